@@ -1,0 +1,62 @@
+/** What a host and its operators can ask of the engine, beyond the FlowRuntime port. */
+import * as Context from "effect/Context"
+import * as Data from "effect/Data"
+import type * as Duration from "effect/Duration"
+import type * as Effect from "effect/Effect"
+import type * as Flow from "../flow/Flow/index.ts"
+import type { Json } from "../store/entries.ts"
+
+/** A command that changed nothing. `message` is written for the person who gave it. */
+export class Refusal extends Data.TaggedError("signalbox/Refusal")<{
+  readonly kind: "malformed" | "not_found" | "conflict" | "too_large" | "invalid" | "unavailable"
+  /** A stable snake_case name for the cause, such as `run_ended`. */
+  readonly code: string
+  readonly message: string
+}> {}
+
+/** Who gives a command. It is audited under `actor`, in the transaction that carries it out. */
+export interface By {
+  readonly actor: string
+  readonly reason?: string | undefined
+}
+
+export interface StartRequest {
+  readonly flow: string
+  /** The JSON form of the payload. */
+  readonly payload: Json
+  readonly id?: string | undefined
+  readonly key?: string | undefined
+}
+
+export type Decision =
+  | { readonly _tag: "happened"; readonly result: Json }
+  | { readonly _tag: "did_not_happen" }
+  | { readonly _tag: "fail" }
+
+export type Health = { readonly ok: true } | { readonly ok: false; readonly message: string }
+
+export class Control extends Context.Service<
+  Control,
+  {
+    /** The flows that were registered by name. */
+    readonly flows: () => ReadonlyArray<Flow.Any>
+    /** Gives the run's id once its admission is durable. */
+    readonly start: (request: StartRequest, by: By) => Effect.Effect<string, Refusal>
+    readonly resume: (runId: string, by: By) => Effect.Effect<void, Refusal>
+    readonly cancel: (runId: string, by: By) => Effect.Effect<void, Refusal>
+    readonly quarantine: (runId: string, by: By & { readonly reason: string }) => Effect.Effect<void, Refusal>
+    /** Completes the `WaitFor` of that name, and never a question. */
+    readonly signal: (runId: string, name: string, value: Json, by: By) => Effect.Effect<void, Refusal>
+    /** Succeeds only if this answer is the one recorded. Whether it fits the question is the caller's check. */
+    readonly answer: (waitId: number, value: Json, by: By) => Effect.Effect<void, Refusal>
+    /** Settles a step that quarantines its run as `outcome_unknown`. */
+    readonly decide: (runId: string, stepKey: string, decision: Decision, by: By) => Effect.Effect<void, Refusal>
+    /** Calls `listener` after each commit with the `no` of every run that it changed. Returns the way to stop. */
+    readonly watch: (listener: (runNos: ReadonlySet<number>) => void) => () => void
+    readonly health: () => Health
+    /** Says that all code is loaded, and takes up stored runs. `services` is what the flows layer provides. */
+    readonly begin: (services: Context.Context<never>) => Effect.Effect<void>
+    /** Starts no more steps, gives those in flight `grace` to finish, and releases every run. */
+    readonly drain: (grace: Duration.Input) => Effect.Effect<void>
+  }
+>()("signalbox/Control") {}

@@ -1,0 +1,72 @@
+/** The data behind a Node. Building one runs nothing; `Graph.build` walks it. */
+import type * as Context from "effect/Context"
+import type * as Schema from "effect/Schema"
+
+export interface SourceLocation {
+  readonly path: string
+  readonly line: number
+}
+
+/** What a plan needs to know of any declaration that it calls. */
+export interface Callee {
+  readonly payloadSchema: Schema.Top
+  readonly successSchema: Schema.Top
+  readonly errorSchema: Schema.Top
+  readonly annotations: Context.Context<never>
+  readonly declaredAt: SourceLocation | undefined
+}
+
+export interface ActionCallee extends Callee {
+  readonly name: string
+  readonly tier: "sealed" | "compensable" | "irreversible"
+  readonly implementationVersion: string | undefined
+  readonly nondeterministic: boolean | undefined
+  /** A constant, or a function of the decoded payload. */
+  readonly idempotencyKey: unknown
+  /** A constant, or a function of the decoded payload. */
+  readonly fileBoundary: unknown
+}
+
+export interface FlowCallee extends Callee {
+  readonly _tag: string
+  readonly body: (payload: never) => unknown
+}
+
+/** Takes a Planned and should return a Node. */
+export type Builder = (planned: never) => unknown
+
+/** Children are typed as `unknown` where an author can get them wrong, so that the build can name the mistake. */
+export type Ast = { readonly priority?: number | undefined } & (
+  | { readonly _tag: "Succeed"; readonly value: unknown; readonly outcome?: "done" | "park" }
+  | { readonly _tag: "Fail"; readonly error: unknown }
+  | { readonly _tag: "All"; readonly members: Readonly<Record<string, unknown>> }
+  | {
+      readonly _tag: "Race"
+      readonly mode: "race" | "any" | "quorum"
+      readonly count: number
+      readonly members: Readonly<Record<string, unknown>>
+    }
+  | { readonly _tag: "Map"; readonly source: Ast; readonly f: (value: never) => unknown }
+  | { readonly _tag: "AndThen"; readonly mode: "barrier"; readonly first: Ast; readonly next: unknown }
+  | { readonly _tag: "AndThen"; readonly mode: "bind"; readonly first: Ast; readonly build: Builder }
+  | {
+      readonly _tag: "Branch"
+      readonly subject: Ast
+      readonly predicate: (value: never) => boolean
+      readonly onTrue: Builder
+      readonly onFalse: Builder
+    }
+  | {
+      readonly _tag: "Catch"
+      readonly source: Ast
+      readonly onFailure: Builder
+      readonly error: Schema.Top | undefined
+    }
+  | { readonly _tag: "ActionCall"; readonly action: ActionCallee; readonly payload: unknown }
+  | {
+      readonly _tag: "FlowCall"
+      readonly mode: "inline" | "child" | "handoff"
+      readonly flow: FlowCallee
+      readonly payload: unknown
+    }
+)

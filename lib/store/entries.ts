@@ -1,0 +1,198 @@
+/** The stored forms of a run's journal, waits and quarantine. Released forms never change without a migration. */
+
+export type Json = null | boolean | number | string | ReadonlyArray<Json> | { readonly [key: string]: Json }
+export type Tier = "sealed" | "compensable" | "irreversible"
+
+export const runStatuses = [
+  "pending",
+  "running",
+  "suspended",
+  "quarantined",
+  "completed",
+  "failed",
+  "cancelled"
+] as const
+export type RunStatus = (typeof runStatuses)[number]
+export type EndStatus = "completed" | "failed" | "cancelled"
+export const hasEnded = (status: string): status is EndStatus =>
+  status === "completed" || status === "failed" || status === "cancelled"
+
+/** Paths to the secrets inside a stored value. Whatever shows the value must hide these. */
+export type Masks = ReadonlyArray<ReadonlyArray<string | number>>
+
+/** The `exit` columns. A defect is `{name, message, ...its own fields}` when it was an Error. */
+export type StoredExit =
+  | { readonly _tag: "Success"; readonly value: Json }
+  | { readonly _tag: "Failure"; readonly cause: ReadonlyArray<StoredReason> }
+
+export type StoredReason =
+  | { readonly _tag: "Fail"; readonly error: Json }
+  | { readonly _tag: "Die"; readonly defect: Json }
+  | { readonly _tag: "Interrupt" }
+
+export type NodeState = "running" | "waiting" | "built" | "clean" | "failed" | "skipped"
+
+/** What every entry about an attempt says of it. */
+export interface AttemptData {
+  readonly key: string
+  readonly attempt: number
+  /** The attempt of the enclosing `Action.retry` or step that this one was dispatched under. Absent means 1. */
+  readonly pass?: number
+  readonly action: string
+  readonly tier: Tier
+  /** Whether the action declares an idempotency key. */
+  readonly keyed?: true
+  readonly version?: string
+  /** The position of its node in the plan recorded last before this entry. */
+  readonly node?: number
+  /** The key of the step whose body dispatched it. */
+  readonly parent?: string
+  /** Where an inline action was dispatched, when that is not its node. */
+  readonly site?: string
+  readonly inputDigest?: string
+  /** Paths into the `input` column. */
+  readonly inputMasks?: Masks
+  readonly startedAt: number
+  /** The workspace's pre-image. */
+  readonly snapshot?: string
+}
+
+export interface OutcomeData extends AttemptData {
+  readonly ok: boolean
+  /** The SHA-256 of the `exit` column. */
+  readonly digest: string
+  /** Paths into the `exit` column. */
+  readonly exitMasks?: Masks
+  /** When the next attempt is due. A failure without it is final. */
+  readonly retryAt?: number
+  /** For a step that waited: the time and rank of what it waited for. */
+  readonly happened?: readonly [at: number, rank: number]
+  /** The attempt put a finalizer or rollback in its round's scope. */
+  readonly cleanup?: true
+  readonly cached?: true
+  /** Files written outside an `expected` boundary. */
+  readonly strayWrites?: ReadonlyArray<string>
+  /** The person who decided an unknown outcome. */
+  readonly decidedBy?: string
+}
+
+/** The `data` column of each kind of entry. */
+export interface EntryData {
+  /** Opens a round, as entry 0. `input` is its payload. */
+  readonly round: {
+    readonly flow: string
+    readonly inputMasks?: Masks
+    readonly maxRounds?: number
+    readonly deadline?: { readonly startedAtMs: number; readonly deadlineMs: number }
+    readonly capabilityCeilings?: ReadonlyArray<ReadonlyArray<string>>
+  }
+  /** The round follows this plan from here on. Each further one is the next generation. */
+  readonly plan: { readonly digest: string }
+  /** Nodes that changed state, by position in the plan recorded last. */
+  readonly nodes: ReadonlyArray<readonly [node: number, state: NodeState]>
+  /** An attempt began, or was entered again. A quick sealed attempt has only its outcome. */
+  readonly started: AttemptData
+  readonly suspended: AttemptData
+  readonly outcome: OutcomeData
+  /** An irreversible attempt was abandoned, and nobody knows whether its effect happened. */
+  readonly unknown: AttemptData
+  /** A person says that an attempt's effect did not happen, so it may run. */
+  readonly cleared: AttemptData & { readonly decidedBy: string }
+  /** These steps' finalizers and rollbacks died with a process, and will not run. */
+  readonly cleanup_lost: { readonly steps: ReadonlyArray<{ readonly key: string; readonly action: string }> }
+  /** The last entry of a run. `exit` is its result. */
+  readonly end: { readonly exitMasks?: Masks }
+}
+
+export type EntryKind = keyof EntryData
+
+/** A node of a stored plan. Its id is its parent's id followed by `segment`, so long chains stay small. */
+export interface PlanNode {
+  /** The position of its parent, which comes after it. The root has none and is last. */
+  readonly parent?: number
+  readonly segment: string
+  readonly kind: string
+  /** What it is to its parent. */
+  readonly role?:
+    | "body"
+    | "member"
+    | "source"
+    | "first"
+    | "next"
+    | "subject"
+    | "then"
+    | "else"
+    | "protected"
+    | "failure"
+  /** A member's name. */
+  readonly name?: string
+  /** `race`, `any` or `quorum`; `inline`, `child` or `handoff`; `barrier` or `bind`; `done` or `park`. */
+  readonly mode?: string
+  /** The tag of the action or flow that it calls. */
+  readonly action?: string
+  readonly tier?: Tier
+  readonly effects?: Json
+  readonly declaredAt?: { readonly path: string; readonly line: number }
+}
+
+/** The `graph` column of a plan. */
+export interface StoredPlan {
+  readonly nodes: ReadonlyArray<PlanNode>
+  readonly edges: ReadonlyArray<readonly [from: number, to: number, reason: "value" | "continuation" | "failure"]>
+}
+
+/** The reasons that the engine gives a wait. `Flow.park` and `annotateWaiting` may give any other. */
+export const waitReasons = {
+  timer: "timer",
+  event: "event",
+  approval: "approval",
+  child: "child",
+  /** A failed step is backing off. */
+  retry: "retry",
+  /** The flow suspends on failure, and a resume tries the step again. */
+  failure: "failure",
+  /** A resume accepts that a recorded outcome is damaged. */
+  evidence: "evidence",
+  /** The run's flow, or one of its actions, is not loaded. */
+  notRegistered: "not_registered"
+} as const
+
+export interface Question {
+  readonly name: string
+  readonly kind: "ask" | "confirm" | "select" | "json"
+  readonly prompt: string
+  readonly options?: ReadonlyArray<string>
+  readonly schema?: Json
+  readonly attempt: number
+  readonly maxAttempts: number
+  /** Why the answer before this attempt was refused. */
+  readonly rejection?: string
+}
+
+/** A wait is named `WaitFor/<name>` for a signal. One named `Park/...` has no wake-up, and ends only by a resume. */
+export interface WaitDetail {
+  /** The id of the node that waits. */
+  readonly node?: string
+  readonly token?: string
+  readonly question?: Question
+  /** The action that failed, or the flow that is awaited or missing. */
+  readonly subject?: string
+  readonly attempt?: number
+  /** The failure or refusal behind the wait. */
+  readonly message?: string
+}
+
+export const quarantineCauses = [
+  "operator",
+  "outcome_unknown",
+  "plan_changed",
+  "evidence_corrupt",
+  "crash_loop"
+] as const
+export type QuarantineCause = (typeof quarantineCauses)[number]
+
+export interface QuarantineDetail {
+  /** The operator's reason, or the engine's account of what it found. */
+  readonly message: string
+  readonly steps?: ReadonlyArray<{ readonly key: string; readonly action: string; readonly node?: string }>
+}

@@ -1,0 +1,125 @@
+/** Folds a round's journal into what is true now. The engine replays from it and the console shows it. */
+import type { AttemptData, EntryData, EntryKind, NodeState, OutcomeData, StoredPlan } from "./entries.ts"
+
+/** An Entry row. A reader that needs no values may leave `input` and `exit` out. */
+export interface EntryRow {
+  readonly seq: number
+  readonly kind: string
+  readonly at: number
+  readonly data: string
+  readonly input?: string | null
+  readonly exit?: string | null
+}
+
+interface AttemptBase {
+  /** The position and time of its latest entry. */
+  readonly seq: number
+  readonly at: number
+}
+
+export type Attempt =
+  | (AttemptBase & { readonly state: "started" | "suspended" | "unknown" | "cleared"; readonly data: AttemptData })
+  | (AttemptBase & { readonly state: "outcome"; readonly data: OutcomeData; readonly exit: string | undefined })
+
+export interface Step {
+  readonly key: string
+  /** The id of the node that first dispatched it. */
+  readonly nodeId: string | undefined
+  readonly input: string | undefined
+  /** Oldest first, and never empty. */
+  readonly attempts: Array<Attempt>
+}
+
+export interface RecordedPlan extends StoredPlan {
+  readonly digest: string
+  readonly generation: number
+  /** Node ids by position. */
+  readonly ids: ReadonlyArray<string>
+}
+
+export interface History {
+  readonly opening: EntryData["round"]
+  readonly openedAt: number
+  readonly payload: string | undefined
+  readonly plan: RecordedPlan | undefined
+  /** By node id. A node that is absent has not been reached. */
+  readonly nodes: Map<string, NodeState>
+  readonly steps: Map<string, Step>
+  readonly lostCleanups: ReadonlyArray<{ readonly key: string; readonly action: string }>
+  readonly nextSeq: number
+}
+
+export const nodeIds = (plan: StoredPlan): ReadonlyArray<string> => {
+  const ids = Array.from<string>({ length: plan.nodes.length })
+  for (let position = plan.nodes.length - 1; position >= 0; position--) {
+    const { parent, segment } = plan.nodes[position]!
+    ids[position] = parent === undefined ? segment : ids[parent]! + segment
+  }
+  return ids
+}
+
+const dataOf = <Kind extends EntryKind>(row: EntryRow, _kind: Kind) => JSON.parse(row.data) as EntryData[Kind]
+
+/** The digests of the plans that `foldHistory` needs for these rows. */
+export const planDigests = (rows: ReadonlyArray<EntryRow>): ReadonlyArray<string> =>
+  rows.filter((row) => row.kind === "plan").map((row) => dataOf(row, "plan").digest)
+
+export const lastAttempt = (step: Step): Attempt => step.attempts.at(-1)!
+
+/** Adds an attempt to its step, in place of an earlier state of the same attempt. */
+export const putAttempt = (
+  steps: Map<string, Step>,
+  attempt: Attempt,
+  first: { readonly nodeId: string | undefined; readonly input: string | undefined }
+): void => {
+  const { key } = attempt.data
+  const step = steps.get(key) ?? { key, ...first, attempts: [] }
+  const known = step.attempts.findLastIndex(({ data }) => data.attempt === attempt.data.attempt)
+  step.attempts[known === -1 ? step.attempts.length : known] = attempt
+  steps.set(key, step)
+}
+
+/** `rows` are one round's entries in order, and `plans` holds each of their `planDigests`. */
+export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<string, StoredPlan>): History => {
+  const first = rows[0]!
+  const nodes = new Map<string, NodeState>()
+  const steps = new Map<string, Step>()
+  const lostCleanups: Array<History["lostCleanups"][number]> = []
+  let plan: RecordedPlan | undefined
+
+  const put = (row: EntryRow, attempt: Attempt) => {
+    const { node } = attempt.data
+    putAttempt(steps, attempt, {
+      nodeId: node === undefined ? undefined : plan?.ids[node],
+      input: row.input ?? undefined
+    })
+  }
+
+  for (const row of rows) {
+    const { kind, seq, at } = row
+    if (kind === "plan") {
+      const { digest } = dataOf(row, kind)
+      const stored = plans.get(digest)!
+      plan = { ...stored, digest, generation: plan ? plan.generation + 1 : 0, ids: nodeIds(stored) }
+    } else if (kind === "nodes") {
+      for (const [position, state] of dataOf(row, kind)) nodes.set(plan!.ids[position]!, state)
+    } else if (kind === "outcome") {
+      put(row, { state: kind, seq, at, data: dataOf(row, kind), exit: row.exit ?? undefined })
+    } else if (kind === "started" || kind === "suspended" || kind === "unknown" || kind === "cleared") {
+      put(row, { state: kind, seq, at, data: dataOf(row, kind) })
+    } else if (kind === "cleanup_lost") {
+      lostCleanups.push(...dataOf(row, kind).steps)
+    }
+  }
+
+  return {
+    opening: dataOf(first, "round"),
+    openedAt: first.at,
+    payload: first.input ?? undefined,
+    plan,
+    nodes,
+    steps,
+    lostCleanups,
+    nextSeq: rows.at(-1)!.seq + 1
+  }
+}
