@@ -1,0 +1,114 @@
+/** The typed HTTP client. It runs in Node and in a browser. */
+import * as Effect from "effect/Effect"
+import * as HttpApiClient from "effect/http-api/HttpApiClient"
+import * as FetchHttpClient from "effect/http/FetchHttpClient"
+import * as HttpClient from "effect/http/HttpClient"
+import * as HttpClientError from "effect/http/HttpClientError"
+import * as HttpClientRequest from "effect/http/HttpClientRequest"
+import type * as HttpClientResponse from "effect/http/HttpClientResponse"
+import * as Schema from "effect/Schema"
+import { Api, Problem } from "./definition/index.ts"
+import type { Credentials, Decision, Json, RunQuery, StartRun, TaskQuery } from "./definition/index.ts"
+
+export * from "./definition/index.ts"
+
+/** What a call rejects with. `status` is 0 when there was no usable reply. */
+export class ApiError extends Error {
+  override readonly name = "ApiError"
+  readonly status: number
+  readonly code: string
+
+  constructor(status: number, problem: Problem, options?: ErrorOptions) {
+    super(problem.message, options)
+    this.status = status
+    this.code = problem.code
+  }
+}
+
+/** Where the server is and how to reach it. A page that Signalbox serves needs none of these. */
+export interface ClientOptions {
+  /** The server's origin, such as `http://127.0.0.1:3000`. */
+  readonly baseUrl?: string | undefined
+  /** A bearer token. */
+  readonly token?: string | undefined
+  readonly fetch?: typeof fetch | undefined
+}
+
+const refusalOf = (response: HttpClientResponse.HttpClientResponse) =>
+  response.json.pipe(
+    Effect.flatMap(Schema.decodeUnknownEffect(Problem)),
+    Effect.orElseSucceed(() => ({ code: "bad_reply", message: `The server replied with status ${response.status}.` })),
+    Effect.flatMap((problem) => Effect.fail(new ApiError(response.status, problem)))
+  )
+
+const asApiError = (cause: Error): ApiError => {
+  if (cause instanceof ApiError) return cause
+  return HttpClientError.isHttpClientError(cause) && cause.reason._tag === "TransportError"
+    ? new ApiError(0, { code: "unreachable", message: "The server cannot be reached." }, { cause })
+    : new ApiError(0, { code: "schema_mismatch", message: cause.message }, { cause })
+}
+
+/** The client for Effect programs, with one method a route. A refusal fails with `ApiError`. */
+export const makeEffectClient = ({ baseUrl, token }: Omit<ClientOptions, "fetch"> = {}) =>
+  Effect.flatMap(HttpClient.HttpClient, (http) =>
+    HttpApiClient.makeWith(Api, {
+      baseUrl,
+      httpClient: http.pipe(
+        HttpClient.mapRequest((request) => (token ? HttpClientRequest.bearerToken(request, token) : request)),
+        HttpClient.transformResponse(
+          Effect.flatMap((response) => (response.status < 400 ? Effect.succeed(response) : refusalOf(response)))
+        )
+      )
+    })
+  )
+
+const given = <Fields extends object>(fields: Fields) =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Fields
+
+/** Makes a client whose methods return promises, and reject with `ApiError`. */
+export const makeClient = (options: ClientOptions = {}) => {
+  const api = Effect.runSync(Effect.provide(makeEffectClient(options), FetchHttpClient.layer))
+  const send: typeof fetch = (...request) => (options.fetch ?? fetch)(...request)
+  const call = <A>(request: Effect.Effect<A, Error | Problem>, signal?: AbortSignal): Promise<A> =>
+    request.pipe(
+      Effect.mapError((error) => asApiError(error as Error)),
+      Effect.provideService(FetchHttpClient.Fetch, send),
+      (effect) => Effect.runPromise(effect, { signal })
+    )
+
+  return {
+    health: (signal?: AbortSignal) => call(api.system.health(), signal),
+    me: (signal?: AbortSignal) => call(api.account.me(), signal),
+    signIn: (payload: Credentials) => call(api.account.signIn({ payload })),
+    /** Gives the first admin an email and password. */
+    setPassword: (payload: Credentials) => call(api.account.setPassword({ payload })),
+    signOut: () => call(api.account.signOut()),
+
+    listFlows: (signal?: AbortSignal) => call(api.flows.list(), signal),
+
+    startRun: (request: StartRun) => call(api.runs.start({ payload: given(request) })),
+    listRuns: (query: RunQuery = {}, signal?: AbortSignal) => call(api.runs.list({ query: given(query) }), signal),
+    getRun: (id: string, signal?: AbortSignal) => call(api.runs.get({ params: { id } }), signal),
+    getGraph: (id: string, query: { round?: number } = {}, signal?: AbortSignal) =>
+      call(api.runs.graph({ params: { id }, query: given(query) }), signal),
+    getNode: (id: string, query: { node: string; round?: number }, signal?: AbortSignal) =>
+      call(api.runs.node({ params: { id }, query: given(query) }), signal),
+    resume: (id: string, reason?: string) => call(api.runs.resume({ params: { id }, payload: given({ reason }) })),
+    /** Cancels the run. */
+    interrupt: (id: string, reason?: string) =>
+      call(api.runs.interrupt({ params: { id }, payload: given({ reason }) })),
+    quarantine: (id: string, reason: string) => call(api.runs.quarantine({ params: { id }, payload: { reason } })),
+    signal: (id: string, name: string, value: Json) =>
+      call(api.runs.signal({ params: { id }, payload: { name, value } })),
+    /** Settles the step with this key, whose outcome is unknown. */
+    decide: (id: string, key: string, decision: Decision) =>
+      call(api.runs.decide({ params: { id, key }, payload: given(decision) })),
+
+    listTasks: (query: TaskQuery = {}, signal?: AbortSignal) => call(api.tasks.list({ query: given(query) }), signal),
+    getTask: (id: string, signal?: AbortSignal) => call(api.tasks.get({ params: { id } }), signal),
+    answer: (id: string, value: Json) => call(api.tasks.answer({ params: { id }, payload: { value } }))
+  }
+}
+
+/** What `makeClient` gives. */
+export type Client = ReturnType<typeof makeClient>

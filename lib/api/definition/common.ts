@@ -1,0 +1,52 @@
+/** Shapes that several routes share. */
+import * as HttpApiSchema from "effect/http-api/HttpApiSchema"
+import * as Schema from "effect/Schema"
+
+/** Any JSON value. */
+export type Json = Schema.Json
+
+/** A moment, in milliseconds since the Unix epoch. */
+export const Time = Schema.Finite.annotate({ description: "Milliseconds since the Unix epoch" })
+
+/** Text that may be left out. */
+export const OptionalText = Schema.optionalKey(Schema.String)
+
+/** What undoing a step takes: nothing, a restore, or more than Signalbox can do. */
+export const Tier = Schema.Literals(["sealed", "compensable", "irreversible"])
+export type Tier = typeof Tier.Type
+
+/** The body of every error reply. `code` is stable, and `message` is for people. */
+export const Problem = Schema.Struct({ code: Schema.String, message: Schema.String }).annotate({
+  identifier: "Problem"
+})
+export type Problem = typeof Problem.Type
+
+/** The errors that any guarded route can give, and those of `statuses`. */
+export const problems = (...statuses: ReadonlyArray<number>) =>
+  [400, 401, 403, ...statuses].map((status) => Problem.pipe(HttpApiSchema.status(status)))
+
+/** The errors of a route that takes a body and changes something. */
+export const commandProblems = problems(404, 409, 413, 422, 503)
+
+/** The query of a paged list. */
+export const pageQuery = {
+  limit: Schema.optionalKey(Schema.Int.check(Schema.isGreaterThanOrEqualTo(1))).annotateKey({
+    description: "50 by default. A page never holds more than 1,000 items."
+  }),
+  cursor: OptionalText
+}
+
+/** The cursor of the page after this one, or null on the last. */
+export const NextCursor = Schema.NullOr(Schema.String)
+
+/** How something ended. `errorKind` says whether `error` is a typed failure or a defect. */
+export const outcomeFields = {
+  result: Schema.optionalKey(Schema.Json),
+  error: Schema.optionalKey(Schema.Json),
+  errorKind: Schema.optionalKey(Schema.Literals(["failure", "defect", "interrupt"])),
+  /** Why there is neither `result` nor `error`: the stored value is damaged or too large. */
+  outcomeOmitted: OptionalText
+}
+
+/** What stands in the place of a secret. */
+export const maskedValue = "<redacted>"

@@ -1,0 +1,94 @@
+/** What the API says of a round's plan and its steps. */
+import * as Schema from "effect/Schema"
+import { OptionalText, outcomeFields, Tier, Time } from "./common.ts"
+
+/** `built` ran to success, and `replayed` took its result from the record. */
+export const NodeState = Schema.Literals([
+  "pending",
+  "running",
+  "waiting",
+  "built",
+  "replayed",
+  "failed",
+  "skipped",
+  "unknown"
+])
+export type NodeState = typeof NodeState.Type
+
+/** A node of a recorded plan. */
+export const GraphNode = Schema.Struct({
+  id: Schema.String,
+  /** `Succeed`, `Fail`, `All`, `Race`, `Map`, `AndThen`, `Branch`, `Catch`, `ActionCall` or `FlowCall`. */
+  kind: Schema.String,
+  /** The action or flow that it calls. */
+  action: OptionalText,
+  state: NodeState,
+  /** Its parent's id. The root has none. */
+  parent: OptionalText,
+  /** What it is to its parent. */
+  role: Schema.optionalKey(
+    Schema.Literals(["body", "member", "source", "first", "next", "subject", "then", "else", "protected", "failure"])
+  ),
+  /** A member's name. */
+  name: OptionalText,
+  /** `race`, `any` or `quorum`; `inline`, `child` or `handoff`; `barrier` or `bind`; `done` or `park`. */
+  mode: OptionalText,
+  tier: Schema.optionalKey(Tier)
+}).annotate({ identifier: "GraphNode" })
+export type GraphNode = typeof GraphNode.Type
+
+/** A dependency between two nodes. */
+export const GraphEdge = Schema.Struct({
+  from: Schema.String,
+  to: Schema.String,
+  reason: Schema.Literals(["value", "continuation", "failure"])
+})
+export type GraphEdge = typeof GraphEdge.Type
+
+/** One round's plan, with children before their parents. It is empty until the round is first driven. */
+export const RunGraph = Schema.Struct({
+  round: Schema.Int,
+  flow: Schema.String,
+  nodes: Schema.Array(GraphNode),
+  edges: Schema.Array(GraphEdge),
+  /** Says so when part of the round's record could not be read. */
+  damage: OptionalText
+}).annotate({ identifier: "RunGraph" })
+export type RunGraph = typeof RunGraph.Type
+
+/** One try at a step. `cleared` means that a person said its effect did not happen. */
+export const StepAttempt = Schema.Struct({
+  attempt: Schema.Int,
+  state: Schema.Literals(["running", "waiting", "succeeded", "failed", "abandoned", "unknown", "cleared"]),
+  startedAt: Time,
+  finishedAt: Schema.optionalKey(Time),
+  retryAt: Schema.optionalKey(Time),
+  cached: Schema.optionalKey(Schema.Boolean),
+  decidedBy: OptionalText,
+  ...outcomeFields
+})
+export type StepAttempt = typeof StepAttempt.Type
+
+/** One dispatch of an action. Its result or error is on its last attempt. */
+export const NodeStep = Schema.Struct({
+  key: Schema.String,
+  action: Schema.String,
+  tier: Tier,
+  /** The key of the step whose body dispatched it. */
+  parent: OptionalText,
+  input: Schema.optionalKey(Schema.Json),
+  /** Why there is no `input`: the stored value is damaged or too large. */
+  inputOmitted: OptionalText,
+  /** The latest 50, oldest first. */
+  attempts: Schema.Array(StepAttempt)
+})
+export type NodeStep = typeof NodeStep.Type
+
+/** A node with its first 100 steps, nested ones among them. */
+export const NodeDetail = Schema.Struct({
+  ...GraphNode.fields,
+  declaredAt: Schema.optionalKey(Schema.Struct({ path: Schema.String, line: Schema.Int })),
+  steps: Schema.Array(NodeStep),
+  stepCount: Schema.Int
+}).annotate({ identifier: "NodeDetail" })
+export type NodeDetail = typeof NodeDetail.Type

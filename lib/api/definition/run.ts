@@ -1,0 +1,131 @@
+/** What the API says of a run. */
+import * as Schema from "effect/Schema"
+import { NextCursor, OptionalText, outcomeFields, Time } from "./common.ts"
+
+/** Where a run is in its life. */
+export const RunStatus = Schema.Literals([
+  "pending",
+  "running",
+  "suspended",
+  "quarantined",
+  "completed",
+  "failed",
+  "cancelled"
+])
+export type RunStatus = typeof RunStatus.Type
+
+/** A run as a list shows it. */
+export const RunSummary = Schema.Struct({
+  id: Schema.String,
+  flow: Schema.String,
+  status: RunStatus,
+  key: OptionalText,
+  startedBy: OptionalText,
+  parentId: OptionalText,
+  createdAt: Time,
+  startedAt: Schema.optionalKey(Time),
+  updatedAt: Time,
+  finishedAt: Schema.optionalKey(Time),
+  cancelRequestedAt: Schema.optionalKey(Time),
+  /** The reason of a suspended run's most pressing wait. */
+  waitReason: OptionalText,
+  wakeAt: Schema.optionalKey(Time),
+  /** The fault tag of a failed run. */
+  fault: OptionalText,
+  /** Irreversible attempts that began and whose outcome nobody knows. */
+  unknownOutcomes: Schema.Int
+}).annotate({ identifier: "RunSummary" })
+export type RunSummary = typeof RunSummary.Type
+
+/** One page of runs, newest first. */
+export const RunPage = Schema.Struct({ items: Schema.Array(RunSummary), nextCursor: NextCursor })
+export type RunPage = typeof RunPage.Type
+
+/** Something that a run waits for. */
+export const RunWait = Schema.Struct({
+  id: Schema.String,
+  /** `timer`, `event`, `approval`, `child`, `retry`, `failure`, `evidence`, `not_registered`, or the flow's own. */
+  reason: Schema.String,
+  wakeAt: Schema.optionalKey(Time),
+  openedAt: Schema.optionalKey(Time),
+  node: OptionalText,
+  /** The name to signal. */
+  signal: OptionalText,
+  taskId: OptionalText,
+  childId: OptionalText,
+  /** The question's name, the action that failed, or the flow that is awaited or missing. */
+  subject: OptionalText,
+  attempt: Schema.optionalKey(Schema.Int),
+  message: OptionalText,
+  /** True when the wait has no wake-up of its own, so that only a resume ends it. */
+  needsResume: Schema.Boolean
+}).annotate({ identifier: "RunWait" })
+export type RunWait = typeof RunWait.Type
+
+/** Names a step of a run. */
+export const StepRef = Schema.Struct({ key: Schema.String, action: Schema.String, node: OptionalText })
+export type StepRef = typeof StepRef.Type
+
+/** Why a run is held. The causes are `operator`, `outcome_unknown`, `plan_changed`, `evidence_corrupt` and `crash_loop`. */
+export const RunQuarantine = Schema.Struct({
+  /** The cause to deal with first. */
+  cause: Schema.String,
+  causes: Schema.Array(
+    Schema.Struct({
+      cause: Schema.String,
+      message: Schema.String,
+      actor: OptionalText,
+      at: Time,
+      steps: Schema.Array(StepRef)
+    })
+  )
+})
+export type RunQuarantine = typeof RunQuarantine.Type
+
+/** A step that failed and will be tried again. `attempt` and `error` are those of the attempt that failed. */
+export const RetryingStep = Schema.Struct({ ...StepRef.fields, ...outcomeFields, attempt: Schema.Int, retryAt: Time })
+export type RetryingStep = typeof RetryingStep.Type
+
+/** An irreversible step that may or may not have had its effect. */
+export const UnknownStep = Schema.Struct({
+  ...StepRef.fields,
+  attempt: Schema.optionalKey(Schema.Int),
+  startedAt: Schema.optionalKey(Time),
+  /** True when the step holds its run in quarantine until a person decides it. */
+  decidable: Schema.Boolean
+})
+export type UnknownStep = typeof UnknownStep.Type
+
+/** Whether the caller can give a command now, and if not, why. */
+export const Availability = Schema.Struct({ available: Schema.Boolean, reason: OptionalText })
+export type Availability = typeof Availability.Type
+
+/** All that the API says of one run. `waits`, `children`, `retrying` and `unknownSteps` hold at most 200 items each. */
+export const Run = Schema.Struct({
+  ...RunSummary.fields,
+  payload: Schema.Json,
+  /** Why `payload` is null: the stored value is damaged or too large. */
+  payloadOmitted: OptionalText,
+  ...outcomeFields,
+  /** Rounds count from 0, so the current one is `rounds - 1`. */
+  rounds: Schema.Int,
+  currentFlow: Schema.String,
+  children: Schema.Array(RunSummary),
+  childCount: Schema.Int,
+  waits: Schema.Array(RunWait),
+  waitCount: Schema.Int,
+  quarantine: Schema.optionalKey(RunQuarantine),
+  retrying: Schema.Array(RetryingStep),
+  unknownSteps: Schema.Array(UnknownStep),
+  lostCleanups: Schema.Array(StepRef),
+  /** Says so when part of the run's record could not be read. */
+  damage: OptionalText,
+  commands: Schema.Struct({
+    resume: Availability,
+    interrupt: Availability,
+    quarantine: Availability,
+    signal: Availability,
+    decide: Availability
+  })
+}).annotate({ identifier: "Run" })
+export type Run = typeof Run.Type

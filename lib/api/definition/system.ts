@@ -1,0 +1,24 @@
+/** Health, live updates and the API's own description. */
+import * as HttpApiEndpoint from "effect/http-api/HttpApiEndpoint"
+import * as HttpApiGroup from "effect/http-api/HttpApiGroup"
+import * as HttpApiSchema from "effect/http-api/HttpApiSchema"
+import * as Schema from "effect/Schema"
+import { unguarded } from "./account.ts"
+import { Problem, problems } from "./common.ts"
+
+/** The data of one Server-Sent Event: the runs that changed or, when `everything` is true, too many to name. */
+export const Change = Schema.Struct({ everything: Schema.Boolean, runs: Schema.Array(Schema.String) })
+export type Change = typeof Change.Type
+
+/** Where an `EventSource` gets a `Change` as each `message`. */
+export const eventsPath = "/api/v1/events"
+
+/** The routes about the server itself. */
+export const system = HttpApiGroup.make("system").add(
+  HttpApiEndpoint.get("health", "/api/health", {
+    success: Schema.Struct({ status: Schema.Literal("ok") }),
+    error: Problem.pipe(HttpApiSchema.status(503))
+  }).annotateMerge(unguarded),
+  HttpApiEndpoint.get("openapi", "/api/openapi.json", { success: Schema.JsonObject, error: problems() }),
+  HttpApiEndpoint.get("events", eventsPath, { success: HttpApiSchema.StreamSse({ data: Change }), error: problems() })
+)
