@@ -1,0 +1,78 @@
+/**
+ * Prisma's libsql adapter, held to one connection.
+ *
+ * The stock client gives its connection away to each transaction and opens another, which forgets every PRAGMA and
+ * leaks file handles. Sharing one is safe because the adapter holds a mutex for the whole of a transaction.
+ */
+import { Sqlite3Client, Sqlite3Transaction } from "@libsql/client/sqlite3"
+import { PrismaLibSql } from "@prisma/adapter-libsql"
+import type Sqlite from "libsql"
+
+class SharedTransaction extends Sqlite3Transaction {
+  readonly #connection: Sqlite.Database
+  #ended = false
+
+  constructor(connection: Sqlite.Database) {
+    super(connection, "number")
+    this.#connection = connection
+  }
+
+  // A statement that comes late must neither commit by itself nor join the next transaction.
+  override get closed(): boolean {
+    return this.#ended || !this.#connection.open || !this.#connection.inTransaction
+  }
+
+  override async commit(): Promise<void> {
+    try {
+      await super.commit()
+    } finally {
+      // SQLite leaves the transaction open after a COMMIT that fails.
+      this.close()
+    }
+  }
+
+  override async rollback(): Promise<void> {
+    this.close()
+  }
+
+  override close(): void {
+    if (!this.closed) this.#connection.exec("ROLLBACK")
+    this.#ended = true
+  }
+}
+
+class SharedClient extends Sqlite3Client {
+  readonly #connection: Sqlite.Database
+
+  constructor(connection: Sqlite.Database) {
+    super("", {}, connection, "number")
+    this.#connection = connection
+  }
+
+  override async transaction(): Promise<SharedTransaction> {
+    await this.execute("BEGIN IMMEDIATE")
+    return new SharedTransaction(this.#connection)
+  }
+
+  // The connection belongs to whoever opened it.
+  override close(): void {}
+
+  override async execute(...statement: Parameters<Sqlite3Client["execute"]>) {
+    if (!this.#connection.open) throw new Error("The database is closed.")
+    return super.execute(...statement)
+  }
+}
+
+/** A Prisma driver adapter that sends everything through `connection`. */
+export class SingleConnectionAdapter extends PrismaLibSql {
+  readonly #connection: Sqlite.Database
+
+  constructor(connection: Sqlite.Database) {
+    super({ url: ":memory:" })
+    this.#connection = connection
+  }
+
+  override createClient(): SharedClient {
+    return new SharedClient(this.#connection)
+  }
+}

@@ -1,0 +1,75 @@
+/** Opens SQLite connections that are locked, durable and migrated. */
+import Sqlite from "libsql"
+import { existsSync, mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs"
+import { dirname } from "node:path"
+import { pathToFileURL } from "node:url"
+import { lock } from "./lock.ts"
+import { apply, foreign, pending, readMigrations } from "./migrations.ts"
+
+export interface Opened {
+  readonly connection: Sqlite.Database
+  readonly directory: string | undefined
+  readonly close: () => void
+}
+
+const busyTimeout = "PRAGMA busy_timeout = 5000"
+
+// fullfsync matters on macOS alone, where a plain fsync stops at the drive's cache.
+const durable = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON"
+
+/** Creates the file if need be, for this user alone, and follows every link to it. */
+const locate = (path: string): string => {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+  // Closing any handle on a file drops the process's POSIX locks on it, so one that exists is never opened here.
+  if (!existsSync(path)) writeFileSync(path, "", { flag: "a", mode: 0o600 })
+  if (!statSync(path).isFile()) throw new Error("it is not a file")
+  return realpathSync.native(path)
+}
+
+/** Looks through a connection that cannot write, so that a file we refuse is not even checkpointed. */
+const inspect = (path: string) => {
+  const reader = new Sqlite(`${pathToFileURL(path).href}?mode=ro`)
+  try {
+    reader.exec(busyTimeout)
+    return pending(reader, readMigrations(), path)
+  } catch (cause) {
+    throw cause instanceof Sqlite.SqliteError && cause.code === "SQLITE_NOTADB" ? foreign(path) : cause
+  } finally {
+    reader.close()
+  }
+}
+
+/** Opens the database file at `givenPath`, which it creates if there is none. */
+export const openFile = (givenPath: string): Opened => {
+  const path = locate(givenPath)
+  const unlock = lock(path)
+  let connection: Sqlite.Database | undefined
+  try {
+    const missing = inspect(path)
+    const opened = (connection = new Sqlite(path))
+    opened.exec(`${busyTimeout}; ${durable}`)
+    apply(opened, missing)
+    const close = () => {
+      try {
+        if (opened.inTransaction) opened.exec("ROLLBACK")
+        // libsql really closes only once its statements are collected, so fold the log into the file now.
+        opened.exec("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)")
+      } finally {
+        opened.close()
+        unlock()
+      }
+    }
+    return { connection: opened, directory: dirname(path), close }
+  } catch (cause) {
+    connection?.close()
+    unlock()
+    throw cause
+  }
+}
+
+/** Opens an empty database that lives as long as its connection. */
+export const openMemory = (): Opened => {
+  const connection = new Sqlite(":memory:")
+  apply(connection, readMigrations())
+  return { connection, directory: undefined, close: () => void connection.close() }
+}

@@ -1,0 +1,121 @@
+-- CreateTable
+CREATE TABLE "Run" (
+    "no" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "id" TEXT NOT NULL,
+    "flow" TEXT NOT NULL,
+    "status" TEXT NOT NULL,
+    "key" TEXT,
+    "round" INTEGER NOT NULL DEFAULT 0,
+    "waitReason" TEXT,
+    "wakeAt" REAL,
+    "fault" TEXT,
+    "unknownOutcomes" INTEGER NOT NULL DEFAULT 0,
+    "parentNo" INTEGER,
+    "parentRound" INTEGER,
+    "startedBy" TEXT,
+    "createdAt" REAL NOT NULL,
+    "startedAt" REAL,
+    "updatedAt" REAL NOT NULL,
+    "finishedAt" REAL,
+    "cancelRequestedAt" REAL,
+    "owner" TEXT,
+    "epoch" INTEGER NOT NULL DEFAULT 0,
+    "wakes" INTEGER NOT NULL DEFAULT 0,
+    "code" TEXT NOT NULL,
+    "crashes" INTEGER NOT NULL DEFAULT 0,
+    "progress" INTEGER NOT NULL DEFAULT 0
+);
+
+-- CreateTable
+CREATE TABLE "Entry" (
+    "runNo" INTEGER NOT NULL,
+    "round" INTEGER NOT NULL,
+    "seq" INTEGER NOT NULL,
+    "kind" TEXT NOT NULL,
+    "at" REAL NOT NULL,
+    "data" TEXT NOT NULL,
+    "input" TEXT,
+    "exit" TEXT,
+
+    PRIMARY KEY ("runNo", "round", "seq")
+);
+
+-- CreateTable
+CREATE TABLE "Plan" (
+    "digest" TEXT NOT NULL PRIMARY KEY,
+    "graph" TEXT NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Wait" (
+    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "runNo" INTEGER NOT NULL,
+    "round" INTEGER NOT NULL,
+    "name" TEXT NOT NULL,
+    "state" TEXT NOT NULL,
+    "reason" TEXT,
+    "wakeAt" REAL,
+    "dueAt" REAL,
+    "childNo" INTEGER,
+    "detail" TEXT,
+    "exit" TEXT,
+    "openedAt" REAL,
+    "settledAt" REAL,
+    "settledRank" INTEGER,
+    "settledBy" TEXT
+);
+
+-- CreateTable
+CREATE TABLE "Quarantine" (
+    "runNo" INTEGER NOT NULL,
+    "cause" TEXT NOT NULL,
+    "detail" TEXT NOT NULL,
+    "at" REAL NOT NULL,
+    "actor" TEXT,
+
+    PRIMARY KEY ("runNo", "cause")
+);
+
+-- CreateTable
+CREATE TABLE "Audit" (
+    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "at" REAL NOT NULL,
+    "actor" TEXT NOT NULL,
+    "action" TEXT NOT NULL,
+    "runId" TEXT,
+    "reason" TEXT,
+    "detail" TEXT
+);
+
+-- CreateTable
+CREATE TABLE "Setting" (
+    "name" TEXT NOT NULL PRIMARY KEY,
+    "value" TEXT NOT NULL
+);
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Run_id_key" ON "Run"("id");
+
+-- CreateIndex
+CREATE INDEX "Run_status_no_idx" ON "Run"("status", "no");
+
+-- CreateIndex
+CREATE INDEX "Run_flow_no_idx" ON "Run"("flow", "no");
+
+-- CreateIndex
+CREATE INDEX "Run_parentNo_idx" ON "Run"("parentNo");
+
+-- CreateIndex
+CREATE INDEX "Wait_dueAt_idx" ON "Wait"("dueAt");
+
+-- CreateIndex
+CREATE INDEX "Wait_childNo_idx" ON "Wait"("childNo");
+
+-- CreateIndex
+CREATE INDEX "Wait_state_reason_id_idx" ON "Wait"("state", "reason", "id");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Wait_runNo_round_name_key" ON "Wait"("runNo", "round", "name");
+
+-- CreateIndex
+CREATE INDEX "Audit_runId_id_idx" ON "Audit"("runId", "id");

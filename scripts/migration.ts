@@ -1,0 +1,33 @@
+/**
+ * Writes the migration that the schema calls for, and regenerates the client.
+ *
+ *   npm run migration -- NAME      adds a migration
+ *   npm run migration -- --reset   rewrites the newest one, which must not have been released
+ */
+import { mkdirSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { parseArgs } from "node:util"
+import { migrationsDirectory, readMigrations } from "../lib/store/database/migrations.ts"
+import { run } from "./support/run.js"
+import { missingSql, readSchema } from "./support/schemaDiff.ts"
+
+const { values, positionals } = parseArgs({ options: { reset: { type: "boolean" } }, allowPositionals: true })
+const [label = ""] = positionals
+if (values.reset ? label !== "" : !/^[a-z0-9_]+$/.test(label)) {
+  console.error("Give either a name in snake_case or --reset, as in: npm run migration -- add_schedules")
+  process.exit(1)
+}
+
+const migrations = readMigrations()
+const rewritten = values.reset ? migrations.pop() : undefined
+const name = rewritten?.name ?? `${String(migrations.length + 1).padStart(4, "0")}_${label || "initial"}`
+const sql = await missingSql(migrations, readSchema())
+
+if (sql === undefined) {
+  console.log(`The migrations before ${name} already match the schema.`)
+} else {
+  mkdirSync(join(migrationsDirectory, name), { recursive: true })
+  writeFileSync(join(migrationsDirectory, name, "migration.sql"), `${sql.trimEnd()}\n`)
+  console.log(`Wrote the migration ${name}.`)
+}
+run(process.execPath, ["scripts/generate.js"])

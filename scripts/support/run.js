@@ -1,0 +1,40 @@
+/** Runs the project's tools. It uses only Node, since it must work before anything is installed. */
+import { spawnSync } from "node:child_process"
+import { readFileSync } from "node:fs"
+import { dirname, join } from "node:path"
+import { fileURLToPath } from "node:url"
+
+export const root = fileURLToPath(new URL("../..", import.meta.url))
+
+/** @typedef {import("node:child_process").SpawnSyncOptions} Options */
+
+const noTelemetry = { NEXT_TELEMETRY_DISABLED: "1", CHECKPOINT_DISABLE: "1" }
+
+/**
+ * Runs a program to its end, and ends this process too if it fails.
+ * @param {string} program
+ * @param {ReadonlyArray<string>} args
+ * @param {Options} [options]
+ */
+export const run = (program, args, options = {}) => {
+  const env = { ...process.env, ...noTelemetry, ...options.env }
+  const result = spawnSync(program, args, { cwd: root, stdio: "inherit", ...options, env })
+  if (result.status === 0) return
+  for (const output of [result.stdout, result.stderr]) if (output) process.stderr.write(output)
+  console.error(`Failed: ${[program, ...args].join(" ")}${result.error ? ` (${result.error.message})` : ""}`)
+  process.exit(result.status ?? 1)
+}
+
+/**
+ * Runs the command of an installed package with this Node.
+ * @param {string} packageName
+ * @param {ReadonlyArray<string>} args
+ * @param {Options} [options]
+ */
+export const tool = (packageName, args, options) => {
+  const manifest = join(root, "node_modules", packageName, "package.json")
+  /** @type {{ bin: string | Record<string, string> }} */
+  const { bin } = JSON.parse(readFileSync(manifest, "utf8"))
+  const [entry = ""] = typeof bin === "string" ? [bin] : Object.values(bin)
+  run(process.execPath, [join(dirname(manifest), entry), ...args], options)
+}
