@@ -4,12 +4,12 @@
  *   npm run migration -- NAME      adds a migration
  *   npm run migration -- --reset   rewrites the newest one, which must not have been released
  */
-import { mkdirSync, writeFileSync } from "node:fs"
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { parseArgs } from "node:util"
 import { migrationsDirectory, readMigrations } from "../lib/store/database/migrations.ts"
 import { run } from "./support/run.js"
-import { missingSql, readSchema } from "./support/schemaDiff.ts"
+import { diff, readSchema, snapshotPath } from "./support/schemaDiff.ts"
 
 const { values, positionals } = parseArgs({ options: { reset: { type: "boolean" } }, allowPositionals: true })
 const [label = ""] = positionals
@@ -21,13 +21,16 @@ if (values.reset ? label !== "" : !/^[a-z0-9_]+$/.test(label)) {
 const migrations = readMigrations()
 const rewritten = values.reset ? migrations.pop() : undefined
 const name = rewritten?.name ?? `${String(migrations.length + 1).padStart(4, "0")}_${label || "initial"}`
-const sql = await missingSql(migrations, readSchema())
+const previous = migrations.at(-1)
+const schema = readSchema()
+const sql = await diff(previous && readFileSync(snapshotPath(previous.name), "utf8"), schema)
 
 if (sql === undefined) {
   console.log(`The migrations before ${name} already match the schema.`)
 } else {
   mkdirSync(join(migrationsDirectory, name), { recursive: true })
   writeFileSync(join(migrationsDirectory, name, "migration.sql"), `${sql.trimEnd()}\n`)
+  writeFileSync(snapshotPath(name), schema.replace(/^\s*\/\/.*\n/gm, ""))
   console.log(`Wrote the migration ${name}.`)
 }
 run(process.execPath, ["scripts/generate.js"])

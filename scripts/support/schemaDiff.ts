@@ -1,18 +1,12 @@
-/** Asks Prisma's schema engine, in its WebAssembly build, for the SQL that the migrations lack. */
+/** Asks Prisma's schema engine, in its WebAssembly build, for the SQL between two schemas. */
+import { PrismaLibSql } from "@prisma/adapter-libsql"
 import { bindMigrationAwareSqlAdapterFactory } from "@prisma/driver-adapter-utils"
-import type { SchemaEngine } from "@prisma/schema-engine-wasm"
+import type { DiffTarget, SchemaEngine } from "@prisma/schema-engine-wasm"
 import * as bindings from "@prisma/schema-engine-wasm/schema_engine_bg"
-import Sqlite from "libsql"
 import { readdirSync, readFileSync } from "node:fs"
 import { createRequire } from "node:module"
 import { dirname, join } from "node:path"
-import { SingleConnectionAdapter } from "../../lib/store/database/adapter.ts"
-import { apply, type Migration, migrationsDirectory } from "../../lib/store/database/migrations.ts"
-
-export interface SchemaFile {
-  readonly path: string
-  readonly content: string
-}
+import { migrationsDirectory } from "../../lib/store/database/migrations.ts"
 
 /** What the package exports but does not declare. */
 const glue = bindings as unknown as WebAssembly.ModuleImports & {
@@ -26,24 +20,32 @@ glue.__wbg_set_wasm(new WebAssembly.Instance(engineModule, { "./schema_engine_bg
 
 const schemaDirectory = dirname(migrationsDirectory)
 
-export const readSchema = (): Array<SchemaFile> =>
+/** The schema's files as one text. */
+export const readSchema = (): string =>
   readdirSync(schemaDirectory)
     .filter((name) => name.endsWith(".prisma"))
     .sort()
-    .map((path) => ({ path, content: readFileSync(join(schemaDirectory, path), "utf8") }))
+    .map((name) => readFileSync(join(schemaDirectory, name), "utf8"))
+    .join("\n")
 
-/** The SQL that takes a database with `migrations` applied to the schema in `files`, or undefined if it is there. */
-export const missingSql = async (migrations: ReadonlyArray<Migration>, files: Array<SchemaFile>) => {
-  const connection = new Sqlite(":memory:")
-  apply(connection, migrations)
+/** Where a migration keeps the schema that it led to, since this build of the engine cannot read a database. */
+export const snapshotPath = (migration: string) => join(migrationsDirectory, migration, "schema.snapshot")
+
+const target = (schema: string | undefined): DiffTarget =>
+  schema === undefined
+    ? { tag: "empty" }
+    : { tag: "schemaDatamodel", files: [{ path: "schema.prisma", content: schema }] }
+
+/** The SQL that leads from one schema (or from nothing) to another, or undefined if they make the same tables. */
+export const diff = async (from: string | undefined, to: string): Promise<string | undefined> => {
   const engine = await glue.SchemaEngine.new(
-    { datamodels: files.map(({ path, content }) => [path, content]) },
+    { datamodels: [["schema.prisma", to]] },
     () => {},
-    bindMigrationAwareSqlAdapterFactory(new SingleConnectionAdapter(connection))
+    bindMigrationAwareSqlAdapterFactory(new PrismaLibSql({ url: ":memory:" }))
   )
   const { exitCode, stdout } = await engine.diff({
-    from: { tag: "schemaDatasource", files, configDir: schemaDirectory },
-    to: { tag: "schemaDatamodel", files },
+    from: target(from),
+    to: target(to),
     script: true,
     exitCode: true,
     filters: { externalTables: [], externalEnums: [] }

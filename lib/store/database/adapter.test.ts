@@ -1,7 +1,8 @@
+import Sqlite from "libsql"
 import { existsSync, readdirSync } from "node:fs"
 import { expect, onTestFinished, test, vi } from "vitest"
 import type { PrismaClient } from "./Database.ts"
-import { open } from "./test-support/databases.ts"
+import { open, scratchFile } from "./test-support/databases.ts"
 
 const row = (name: string) => ({ data: { name, value: "" } })
 const names = async (client: PrismaClient) => (await client.setting.findMany()).map((setting) => setting.name)
@@ -60,6 +61,21 @@ test("a COMMIT that fails is reported, keeps nothing, and leaves the connection 
   await client.setting.create(row("after"))
   await client.$transaction((tx) => tx.setting.create(row("later")))
   expect(await names(client)).toEqual(["after", "later"])
+})
+
+test("after writes that met another program's lock, later writes are really committed", async () => {
+  const path = scratchFile()
+  const { client } = await open(path)
+  await client.$queryRaw`PRAGMA busy_timeout = 0`
+  const other = new Sqlite(path)
+  other.exec("BEGIN IMMEDIATE")
+  await expect(client.$executeRaw`INSERT INTO Setting VALUES ('raw', '')`).rejects.toThrow(/locked|timed out/)
+  await expect(client.setting.create(row("plain"))).rejects.toThrow(/locked|timed out/)
+  await expect(client.$transaction((tx) => tx.setting.count())).rejects.toThrow(/locked|timed ?out/i)
+  other.exec("ROLLBACK")
+
+  await client.setting.create(row("after"))
+  expect(other.prepare("SELECT name FROM Setting").all()).toEqual([{ name: "after" }])
 })
 
 test("once SQLite has rolled a transaction back by itself, the rest of it is refused", async () => {

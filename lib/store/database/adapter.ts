@@ -4,9 +4,20 @@
  * The stock client gives its connection away to each transaction and opens another, which forgets every PRAGMA and
  * leaks file handles. Sharing one is safe because the adapter holds a mutex for the whole of a transaction.
  */
-import { Sqlite3Client, Sqlite3Transaction } from "@libsql/client/sqlite3"
+import { type InStatement, type ResultSet, Sqlite3Client, Sqlite3Transaction } from "@libsql/client/sqlite3"
 import { PrismaLibSql } from "@prisma/adapter-libsql"
 import type Sqlite from "libsql"
+
+/**
+ * Begins or ends a transaction. libsql does not reset a prepared statement that fails, and while one that met a lock
+ * lingers, SQLite acknowledges later writes without committing them. `exec` leaves nothing behind.
+ */
+const control = (connection: Sqlite.Database, sql: "BEGIN IMMEDIATE" | "COMMIT") => {
+  if (!connection.open) throw new Error("The database is closed.")
+  connection.exec(sql)
+}
+
+const mayWrite = /^\s*(INSERT|UPDATE|DELETE|REPLACE|WITH)\b/i
 
 class SharedTransaction extends Sqlite3Transaction {
   readonly #connection: Sqlite.Database
@@ -23,8 +34,9 @@ class SharedTransaction extends Sqlite3Transaction {
   }
 
   override async commit(): Promise<void> {
+    if (this.closed) throw new Error("The transaction is closed.")
     try {
-      await super.commit()
+      control(this.#connection, "COMMIT")
     } finally {
       // SQLite leaves the transaction open after a COMMIT that fails.
       this.close()
@@ -50,16 +62,25 @@ class SharedClient extends Sqlite3Client {
   }
 
   override async transaction(): Promise<SharedTransaction> {
-    await this.execute("BEGIN IMMEDIATE")
+    control(this.#connection, "BEGIN IMMEDIATE")
     return new SharedTransaction(this.#connection)
   }
 
   // The connection belongs to whoever opened it.
   override close(): void {}
 
-  override async execute(...statement: Parameters<Sqlite3Client["execute"]>) {
+  override async execute(statement: InStatement): Promise<ResultSet> {
     if (!this.#connection.open) throw new Error("The database is closed.")
-    return super.execute(...statement)
+    if (!mayWrite.test(typeof statement === "string" ? statement : statement.sql)) return super.execute(statement)
+    // A lone write takes its lock through `control` too, so that the statement itself never meets one.
+    const transaction = await this.transaction()
+    try {
+      const result = await transaction.execute(statement)
+      await transaction.commit()
+      return result
+    } finally {
+      transaction.close()
+    }
   }
 }
 

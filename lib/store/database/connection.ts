@@ -22,7 +22,10 @@ const locate = (path: string): string => {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
   // Closing any handle on a file drops the process's POSIX locks on it, so one that exists is never opened here.
   if (!existsSync(path)) writeFileSync(path, "", { flag: "a", mode: 0o600 })
-  if (!statSync(path).isFile()) throw new Error("it is not a file")
+  const stats = statSync(path)
+  if (!stats.isFile()) throw new Error("it is not a file")
+  // SQLite takes a file of one byte for an empty database, and would overwrite it.
+  if (stats.size === 1) throw foreign(path)
   return realpathSync.native(path)
 }
 
