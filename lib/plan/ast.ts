@@ -1,6 +1,10 @@
 /** The data behind a Node. Building one runs nothing; `Graph.build` walks it. */
 import type * as Context from "effect/Context"
 import type * as Schema from "effect/Schema"
+import type { Template } from "./template.ts"
+
+/** Marks a Node. */
+export const NodeTypeId = "~@smthrs/plan/Node"
 
 export interface SourceLocation {
   readonly path: string
@@ -36,7 +40,11 @@ export interface FlowCallee extends Callee {
 export type Builder = (planned: never) => unknown
 
 /** Children are typed as `unknown` where an author can get them wrong, so that the build can name the mistake. */
-export type Ast = { readonly priority?: number | undefined } & (
+export type Ast = {
+  readonly priority?: number | undefined
+  /** Its value, error or payload as it was when the node was made. */
+  readonly captured?: Template | undefined
+} & (
   | { readonly _tag: "Succeed"; readonly value: unknown; readonly outcome?: "done" | "park" }
   | { readonly _tag: "Fail"; readonly error: unknown }
   | { readonly _tag: "All"; readonly members: Readonly<Record<string, unknown>> }

@@ -52,7 +52,7 @@ export interface GraphNode {
   readonly children: ReadonlyArray<GraphNode>
   /** The value of a Succeed or Fail, or the payload of a call other than the root. */
   readonly input: Template | undefined
-  /** The nodes whose results `input` reads. */
+  /** The earlier nodes whose results `input` reads. Of a `protected` node, it reads the failure. */
   readonly reads: ReadonlyArray<GraphNode>
   /** The innermost `Node.priority` around it, else 0. */
   readonly priority: number

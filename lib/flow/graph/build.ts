@@ -1,0 +1,153 @@
+/** The walk that turns a tree of Nodes into a graph. It keeps its own stack, so depth is refused and never overflows. */
+import type { Ast, FlowCallee } from "../../plan/ast.ts"
+import { isCaptured } from "../../plan/callback.ts"
+import { captureInput } from "../../plan/captureInput.ts"
+import type { GraphBuildError } from "../../plan/GraphBuildError.ts"
+import * as Node from "../../plan/Node.ts"
+import * as Planned from "../../plan/Planned.ts"
+import { type Authority, overreach, rootAuthority } from "./authority.ts"
+import type { BuildOptions, Edge, EdgeReason, Graph } from "./model.ts"
+import { PlanNode, type Slot } from "./PlanNode.ts"
+import { refusal, slotsOf, type Walk } from "./slots.ts"
+
+/** How far beneath the root a node may be. */
+export const maxDepth = 1_000
+
+/** The most nodes in one graph. */
+export const maxNodes = 100_000
+
+const splitAdvice = "Split it into rounds with flow.to, or into children with flow.child."
+
+// Branch and catch arms are not here: they enter no key, since all that they build is in the plan.
+const keyedCallback = (ast: Ast): readonly [label: string, callback: unknown] | undefined => {
+  if (ast._tag === "Map") return ["mapper", ast.f]
+  if (ast._tag === "Branch") return ["predicate", ast.predicate]
+  if (ast._tag === "AndThen" && ast.mode === "bind") return ["builder", ast.build]
+  if (ast._tag === "FlowCall" && ast.mode === "inline") return ["body", ast.flow.body]
+  return undefined
+}
+
+class Builder implements Walk {
+  private readonly nodes: Array<PlanNode> = []
+  private readonly edges: Array<Edge> = []
+  private readonly diagnostics: Array<GraphBuildError> = []
+  private readonly stack: Array<{ readonly node: PlanNode; readonly slots: Iterator<Slot> }> = []
+  // Ids grow with depth and hashing one flattens it, so `byId` holds only the nodes that something may read.
+  private readonly byId = new Map<string, PlanNode>()
+  private indexed = 0
+  private hasDottedName = false
+  private readonly options: BuildOptions
+
+  constructor(options: BuildOptions) {
+    this.options = options
+  }
+
+  plannedFor(node: PlanNode): unknown {
+    this.byId.set(node.id, node)
+    return Planned.make(node.id)
+  }
+
+  report(diagnostic: GraphBuildError): void {
+    this.diagnostics.push(diagnostic)
+  }
+
+  build(ast: Ast, isFlow: boolean): Graph {
+    const authority = rootAuthority(this.options.capabilityCeilings)
+    this.enter(new PlanNode({ ast, segment: this.options.root ?? "root" }, undefined, authority), authority, isFlow)
+    for (let top = this.stack.at(-1); top !== undefined; top = this.stack.at(-1)) {
+      const { node } = top
+      const next = top.slots.next()
+      if (next.done) this.leave(node)
+      else this.enter(new PlanNode(next.value, node, node.authority), node.authority, false)
+    }
+    // Two addresses can spell one id only through a member's name that holds the separator.
+    if (this.hasDottedName) this.refuseDuplicates()
+    return { nodes: this.nodes, edges: this.edges, diagnostics: this.diagnostics }
+  }
+
+  private enter(node: PlanNode, outer: Authority, isRootFlow: boolean): void {
+    const { ast } = node
+    if (this.stack.length > maxDepth) {
+      throw refusal(node, "graph_too_deep", `The plan nests more than ${maxDepth} levels deep. ${splitAdvice}`)
+    }
+    if (this.nodes.length + this.stack.length >= maxNodes) {
+      throw refusal(node, "graph_too_large", `The plan has more than ${maxNodes} nodes. ${splitAdvice}`)
+    }
+    if (!Number.isSafeInteger(node.priority)) {
+      throw refusal(node, "invalid_priority", `The priority of "${node.id}" must be a safe integer.`)
+    }
+    if (node.name?.includes(".")) this.hasDottedName = true
+    if (!isRootFlow) node.input = ast.captured ?? captureInput(ast, node.id)
+    if (node.input?.references.length) {
+      node.reads = [...new Set(node.input.references.flatMap((reference) => this.find(reference.node) ?? []))]
+    }
+    if (ast._tag === "ActionCall") this.diagnostics.push(...overreach(node, ast.action, ast.action.name, outer))
+    if (ast._tag === "FlowCall") this.diagnostics.push(...overreach(node, ast.flow, ast.flow._tag, outer))
+    if (this.options.callbackIdentity === "stable") this.checkCallback(node)
+    this.stack.push({ node, slots: slotsOf(node, this) })
+  }
+
+  private leave(node: PlanNode): void {
+    this.stack.pop()
+    node.index = this.nodes.push(node) - 1
+    node.parent?.children.push(node)
+    this.connect(node)
+    const { resolveLayers } = this.options
+    if (resolveLayers === undefined) return
+    const { id: nodeId, kind, capabilities, placement } = node
+    const layers = resolveLayers({ nodeId, kind, capabilities, effects: node.authority.envelope, placement })
+    node.layers = [...new Set(layers)].toSorted()
+  }
+
+  private connect(node: PlanNode): void {
+    if (node.follows.length + node.reads.length + node.children.length === 0) return
+    const sources = new Set<PlanNode>()
+    const draw = (from: PlanNode, reason: EdgeReason) => {
+      sources.add(from)
+      this.edges.push({ from: from.id, to: node.id, reason })
+    }
+    for (const earlier of node.follows) draw(earlier, earlier.role === "protected" ? "failure" : "continuation")
+    for (const read of node.reads) {
+      // What is read from a protected node is its failure.
+      if (read.role !== "protected") draw(read, "value")
+      else if (!sources.has(read)) draw(read, "failure")
+    }
+    for (const child of node.children) draw(child, "value")
+    node.dependencies = Array.from(sources, (source) => source.id)
+  }
+
+  // A reference made by hand may name any node built so far. One that names none is the interpreter's to refuse.
+  private find(id: string): PlanNode | undefined {
+    while (!this.byId.has(id) && this.indexed < this.nodes.length) {
+      const node = this.nodes[this.indexed++] as PlanNode
+      this.byId.set(node.id, node)
+    }
+    return this.byId.get(id)
+  }
+
+  private checkCallback(node: PlanNode): void {
+    const [label, callback] = keyedCallback(node.ast) ?? []
+    if (label === undefined || isCaptured(callback)) return
+    const message =
+      `The ${label} at "${node.id}" has no stable identity. Wrap it in Node.capture(captures, fn), ` +
+      'or build with callbackIdentity: "process-local".'
+    this.report(refusal(node, "unstable_callback", message, [label]))
+  }
+
+  private refuseDuplicates(): void {
+    const ids = new Set<string>()
+    for (const node of this.nodes) {
+      if (ids.has(node.id)) {
+        throw refusal(node, "duplicate_node", `Two nodes have the id "${node.id}". Rename the member that has a dot.`)
+      }
+      ids.add(node.id)
+    }
+  }
+}
+
+/** Builds the graph of a flow with this payload, or of a bare node. Throws a GraphBuildError for a fatal mistake. */
+export const build = (flowOrNode: FlowCallee | Node.Any, payload: unknown = {}, options: BuildOptions = {}): Graph => {
+  if (Node.isNode(flowOrNode)) return new Builder(options).build(flowOrNode.ast, false)
+  if (typeof flowOrNode?.body !== "function") throw new TypeError("Graph.build takes a flow or a node")
+  return new Builder(options).build({ _tag: "FlowCall", mode: "inline", flow: flowOrNode, payload }, true)
+}

@@ -1,0 +1,130 @@
+/** The children of each kind of node. This is where a body's builders run, and where their mistakes are named. */
+import type { Ast, Builder, FlowCallee } from "../../plan/ast.ts"
+import { GraphBuildError } from "../../plan/GraphBuildError.ts"
+import { isNode } from "../../plan/Node.ts"
+import * as Placement from "../../plan/Placement.ts"
+import * as Planned from "../../plan/Planned.ts"
+import { kindOf } from "../../plan/values.ts"
+import { inlinePayload } from "./calls.ts"
+import type { PlanNode, Slot } from "./PlanNode.ts"
+
+/** What the walk offers to the code that expands a node. */
+export interface Walk {
+  /** A placeholder for the result of a node that is already built. */
+  plannedFor(node: PlanNode): unknown
+  report(diagnostic: GraphBuildError): void
+}
+
+/** A refusal at a node. */
+export const refusal = (node: PlanNode, code: GraphBuildError["code"], message: string, path: Array<string> = []) =>
+  new GraphBuildError({ code, node: node.id, path, message })
+
+const notANode = (value: unknown): string => {
+  if (Planned.isPlanned(value)) return "a planned value, not a node. Wrap it in Node.succeed."
+  if (value instanceof Promise) return "a promise, not a node. A body cannot be async: do the work in an action."
+  return `${kindOf(value)}, not a node. Use an action's call, a flow's call or Node.succeed(value).`
+}
+
+const run = (builder: Builder, argument: unknown): unknown =>
+  typeof builder === "function" ? builder(argument as never) : undefined
+
+function* members(node: PlanNode, ast: Extract<Ast, { _tag: "All" | "Race" }>): Generator<Slot> {
+  const [code, combinator, prefix] =
+    ast._tag === "All"
+      ? (["invalid_all_member", "all", ".all."] as const)
+      : (["invalid_join", ast.mode, ".race."] as const)
+  const site = () => `Node.${combinator} at "${node.id}"`
+  if (typeof ast.members !== "object" || ast.members === null || isNode(ast.members)) {
+    throw refusal(node, code, `${site()} takes its members by name, as in { first: node, second: node }.`)
+  }
+  const names = Object.keys(ast.members)
+  if (ast._tag === "Race") {
+    if (names.length === 0) throw refusal(node, code, `${site()} has no members, so it could never settle.`)
+    if (!Number.isInteger(ast.count) || ast.count < 1 || ast.count > names.length) {
+      throw refusal(node, code, `${site()} needs a whole count from 1 to ${names.length}, its number of members.`)
+    }
+  }
+  for (const name of names) {
+    const member = ast.members[name]
+    if (!isNode(member)) throw refusal(node, code, `Member "${name}" of ${site()} is ${notANode(member)}`, [name])
+    yield { ast: member.ast, segment: prefix + name, role: "member", name }
+  }
+}
+
+const arm = (node: PlanNode, role: "then" | "else" | "failure", builder: Builder, walk: Walk): Slot => {
+  const after = node.children[0] as PlanNode
+  const built = run(builder, walk.plannedFor(after))
+  if (isNode(built)) return { ast: built.ast, segment: `.${role}`, role, after }
+  throw refusal(node, "invalid_continuation", `The ${role} arm of "${node.id}" gave ${notANode(built)}`, [role])
+}
+
+function* sequence(node: PlanNode, ast: Extract<Ast, { _tag: "AndThen" }>, walk: Walk): Generator<Slot> {
+  yield { ast: ast.first, segment: ".andThen", role: "first" }
+  const after = node.children[0] as PlanNode
+  const isBarrier = ast.mode === "barrier"
+  const next = isBarrier ? ast.next : run(ast.build, walk.plannedFor(after))
+  if (isNode(next)) {
+    yield { ast: next.ast, segment: ".then", role: "next", after, isBarrier }
+  } else if (isBarrier) {
+    const isBuilder = typeof next === "function" && !Planned.isPlanned(next)
+    const problem = isBuilder ? "a function, not a node. To use the result, write Node.bindPlanned." : notANode(next)
+    throw refusal(node, "invalid_continuation", `Node.andThen at "${node.id}" was given ${problem}`)
+  } else {
+    const problem = typeof ast.build === "function" ? `built ${notANode(next)}` : "has no function to build with."
+    walk.report(refusal(node, "invalid_continuation", `Node.bindPlanned at "${node.id}" ${problem}`))
+  }
+}
+
+const isInside = (node: PlanNode, flow: FlowCallee): boolean => {
+  for (let outer = node.parent; outer !== undefined; outer = outer.parent) {
+    // Annotating a flow copies it, so the copies are known by what they share.
+    if (outer.ast._tag === "FlowCall" && outer.ast.flow._tag === flow._tag && outer.ast.flow.body === flow.body) {
+      return true
+    }
+  }
+  return false
+}
+
+const body = (node: PlanNode, flow: FlowCallee, given: unknown): Slot => {
+  const site = () => `"${flow._tag}" at "${node.id}"`
+  if (isInside(node, flow)) {
+    const message = `${site()} calls itself inline, so its plan would never end. Use flow.to or flow.child.`
+    throw refusal(node, "recursion_requires_boundary", message)
+  }
+  const outer = node.parent?.placement
+  if (outer !== undefined && node.placement !== undefined && !Placement.equals(outer, node.placement)) {
+    const message = `${site()} asks to run in another place than its caller, so it cannot be inline. Use flow.child.`
+    throw refusal(node, "placement_requires_boundary", message)
+  }
+  const built = run(flow.body, node.input === undefined ? given : inlinePayload(flow, node.input, node.id))
+  if (isNode(built)) return { ast: built.ast, segment: ".flow", role: "body" }
+  throw refusal(node, "invalid_continuation", `The body of ${site()} returned ${notANode(built)}`)
+}
+
+/** Yields a node's children in order. Each is built in full, and is in `node.children`, before the next is asked for. */
+export function* slotsOf(node: PlanNode, walk: Walk): Generator<Slot> {
+  const { ast } = node
+  switch (ast._tag) {
+    case "All":
+    case "Race":
+      return yield* members(node, ast)
+    case "Map":
+      return yield { ast: ast.source, segment: ".map", role: "source" }
+    case "AndThen":
+      return yield* sequence(node, ast, walk)
+    case "Branch":
+      yield { ast: ast.subject, segment: ".branch", role: "subject" }
+      yield arm(node, "then", ast.onTrue, walk)
+      return yield arm(node, "else", ast.onFalse, walk)
+    case "Catch":
+      yield { ast: ast.source, segment: ".protected", role: "protected" }
+      return yield arm(node, "failure", ast.onFailure, walk)
+    case "FlowCall":
+      if (ast.mode === "inline") yield body(node, ast.flow, ast.payload)
+      return
+    case "Succeed":
+    case "Fail":
+    case "ActionCall":
+      return
+  }
+}
