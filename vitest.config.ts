@@ -11,17 +11,24 @@ const sources = Object.entries(manifest.exports).flatMap(([subpath, built]) =>
     : []
 )
 
-export default defineConfig({
+/** Suites that need the production build, each run by `--mode`. */
+const afterBuild: Record<string, string> = {
+  built: "lib/**/*.built.test.ts",
+  package: "scripts/package.test.ts"
+}
+
+export default defineConfig(({ mode }) => ({
   resolve: { alias: [...sources, { find: /^@\//, replacement: fromRoot("./") }] },
   test: {
-    include: ["{lib,components,examples,docs,scripts}/**/*.test.{ts,tsx}"],
+    include: [afterBuild[mode] ?? "{lib,components,examples,docs,scripts}/**/*.test.{ts,tsx}"],
+    exclude: mode in afterBuild ? [] : Object.values(afterBuild),
     // These only end a test that hangs. A busy machine must not fail a sound one.
     testTimeout: 60_000,
     hookTimeout: 60_000,
     typecheck: {
-      enabled: true,
+      enabled: !(mode in afterBuild),
       include: ["{lib,examples,docs}/**/*.test-d.ts"],
       tsconfig: "tsconfig.types.json"
     }
   }
-})
+}))

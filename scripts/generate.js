@@ -1,7 +1,4 @@
 /** Generates the Prisma client. */
-import { tool } from "./support/run.js"
+import { generate } from "./support/steps.js"
 
-// Generating never runs the schema engine, but Prisma downloads one unless this names some executable.
-const env = { PRISMA_SCHEMA_ENGINE_BINARY: process.execPath }
-
-tool("prisma", ["generate", "--schema", "prisma/sqlite"], { env, stdio: "pipe" })
+generate()

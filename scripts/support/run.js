@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url"
 
 export const root = fileURLToPath(new URL("../..", import.meta.url))
 
-/** @typedef {import("node:child_process").SpawnSyncOptions} Options */
+/** @typedef {Omit<import("node:child_process").SpawnSyncOptions, "env"> & { env?: Record<string, string> }} Options */
 
 const noTelemetry = { NEXT_TELEMETRY_DISABLED: "1", CHECKPOINT_DISABLE: "1" }
 

@@ -1,0 +1,19 @@
+#!/usr/bin/env node
+/** The `signalbox` command. */
+import * as Command from "effect/cli/Command"
+import * as Effect from "effect/Effect"
+import { manifest } from "../host/installation.ts"
+import { environment } from "./environment.ts"
+import { start } from "./start.ts"
+
+const signalbox = Command.make("signalbox").pipe(
+  Command.withDescription("Durable workflows with people in the loop"),
+  Command.withSubcommands([start])
+)
+
+await Command.runWith(signalbox, { version: manifest.version })(process.argv.slice(2)).pipe(
+  // The presenter has already said what was wrong.
+  Effect.catchTag("ShowHelp", ({ errors }) => Effect.sync(() => (process.exitCode = errors.length > 0 ? 2 : 0))),
+  Effect.provide(environment),
+  Effect.runPromise
+)

@@ -1,0 +1,86 @@
+/** Loads a user's flows file and builds its Layer. Every failure names the file and the cause. */
+import * as Cause from "effect/Cause"
+import type * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type * as Scope from "effect/Scope"
+import { createJiti } from "jiti"
+import { statSync } from "node:fs"
+import { createRequire } from "node:module"
+import { dirname, join, resolve } from "node:path"
+import { describeError } from "./describeError.ts"
+import { entryPoints } from "./installation.ts"
+import { StartError } from "./StartError.ts"
+
+export interface FlowsFile {
+  readonly path: string
+  /** What it really needs is known only once it is built. */
+  readonly layer: Layer.Layer<never, unknown>
+}
+
+const refuse = (path: string, why: string) => new StartError({ message: `The flows file ${path} ${why}` })
+
+const indented = (text: string) => `\n${text.trim().replace(/^/gm, "  ")}`
+
+/** The engine and the flows must share one copy of each, wherever the file is and whatever is installed beside it. */
+const sharedPackages = () => {
+  const effectManifest = createRequire(import.meta.url).resolve("effect/package.json")
+  return { ...entryPoints(), "effect/package.json": effectManifest, effect: join(dirname(effectManifest), "dist") }
+}
+
+const explainImport = (error: unknown) => {
+  const message = error instanceof Error ? error.message : ""
+  if (message.startsWith("ParseError: ")) return `does not compile:${indented(message.slice("ParseError: ".length))}`
+  if (message.startsWith("Cannot find ")) return `imports something that is not there:${indented(message)}`
+  return `threw an error while loading:${indented(describeError(error))}`
+}
+
+const kindOf = (value: unknown) => {
+  if (Effect.isEffect(value)) return "an Effect"
+  if (Array.isArray(value)) return "an array"
+  if (value === null || value === undefined) return String(value)
+  return typeof value === "object" ? "an object" : `a ${typeof value}`
+}
+
+/** Compiles and runs the file, and takes its default export. */
+export const loadFlowsFile = Effect.fnUntraced(function* (given: string): Effect.fn.Return<FlowsFile, StartError> {
+  const path = resolve(given)
+  const stats = yield* Effect.try({
+    try: () => statSync(path, { throwIfNoEntry: false }),
+    catch: (error) => refuse(path, `cannot be read:${indented(String(error))}`)
+  })
+  if (stats === undefined) return yield* refuse(path, "does not exist.")
+  if (!stats.isFile()) return yield* refuse(path, "is not a file.")
+
+  // jiti's cache may fall back to the shared temporary directory, where another user could plant code.
+  const jiti = createJiti(import.meta.url, { alias: sharedPackages(), fsCache: false })
+  const exports = yield* Effect.tryPromise({
+    try: async () => ({ ...(await jiti.import<{ default?: unknown }>(path)) }),
+    catch: (error) => refuse(path, explainImport(error))
+  })
+  if (Layer.isLayer(exports.default)) return { path, layer: exports.default as Layer.Any as FlowsFile["layer"] }
+
+  const found = "default" in exports ? `its default export is ${kindOf(exports.default)}` : "it has no default export"
+  return yield* refuse(
+    path,
+    `exports no Layer: ${found}. It should end with something like${indented("export default Layer.mergeAll(Refund.toLayer(sendRefund), Interpreter.layer(RefundRequest))")}`
+  )
+})
+
+const explainBuild = (cause: Cause.Cause<unknown>) => {
+  const error = Cause.squash(cause)
+  const service = error instanceof Error ? /^Service not found: (.+)/.exec(error.message)?.[1] : undefined
+  return service === undefined
+    ? `has a Layer that failed:${indented(describeError(error))}`
+    : `has a Layer that needs the service ${service}, and nothing provides it. Add it with Layer.provide.`
+}
+
+/** Builds the file's Layer on the services in context, and gives what it provides. */
+export const buildFlows = (
+  file: FlowsFile,
+  memoMap: Layer.MemoMap,
+  scope: Scope.Scope
+): Effect.Effect<Context.Context<never>, StartError> =>
+  Layer.buildWithMemoMap(file.layer, memoMap, scope).pipe(
+    Effect.catchCause((cause) => Effect.fail(refuse(file.path, explainBuild(cause))))
+  )

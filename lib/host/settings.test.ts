@@ -1,0 +1,65 @@
+import * as Effect from "effect/Effect"
+import { expect, test } from "vitest"
+import { type Flags, originsOf, readSettings } from "./settings.ts"
+
+const read = (flags: Flags, env = {}) => Effect.runSync(readSettings("flows.ts", flags, env))
+const complaint = (flags: Flags, env = {}) => Effect.runSync(Effect.flip(readSettings("flows.ts", flags, env))).message
+
+test("by default it serves loopback from a file of its own, whatever DATABASE_URL and empty variables say", () => {
+  const env = { DATABASE_URL: "file:theirs.db", SIGNALBOX_HOST: "", SIGNALBOX_ADMIN_TOKEN: "" }
+  expect(read({}, env)).toEqual({
+    flowsFile: "flows.ts",
+    port: 3000,
+    host: "127.0.0.1",
+    database: "file:.signalbox/signalbox.db",
+    publicOrigin: undefined,
+    adminToken: undefined
+  })
+})
+
+test("each variable is read, and a flag wins over it", () => {
+  const env = {
+    SIGNALBOX_PORT: "4000",
+    SIGNALBOX_HOST: "::1",
+    SIGNALBOX_DATABASE_URL: "file:a.db",
+    SIGNALBOX_PUBLIC_URL: "HTTPS://Flows.Example.com:443/",
+    SIGNALBOX_ADMIN_TOKEN: "token"
+  }
+  expect(read({ port: "0" }, env)).toMatchObject({
+    port: 0,
+    host: "::1",
+    database: "file:a.db",
+    publicOrigin: "https://flows.example.com",
+    adminToken: "token"
+  })
+})
+
+test.each([
+  ...["", "abc", "-1", "65536", "80.5", "0x50", " 80"].map((value) => ["port", value]),
+  ...["", "http://localhost", "localhost:3000", "a b", "999.1.1.1"].map((value) => ["host", value]),
+  ...["example.com", "ftp://example.com", "https://example.com/flows"].map((value) => ["public-url", value]),
+  ["database", ""]
+])("--%s %j is refused by name and value", (name, value) => {
+  const message = complaint({ [name]: value })
+  expect(message).toContain(`--${name} must be`)
+  expect(message).toContain(JSON.stringify(value))
+})
+
+test("a bad variable is refused under its own name", () => {
+  expect(complaint({}, { SIGNALBOX_PORT: "tcp://10.0.0.1:3000" })).toContain("SIGNALBOX_PORT must be")
+})
+
+test("an admin token that no header can carry is refused without being shown", () => {
+  const message = complaint({}, { SIGNALBOX_ADMIN_TOKEN: "hunter2\n" })
+  expect(message).toContain("SIGNALBOX_ADMIN_TOKEN")
+  expect(message).not.toContain("hunter2")
+})
+
+test("the origins are the public URL, the host and the loopback names, and never a wildcard", () => {
+  const loopback = ["http://127.0.0.1:3000", "http://localhost:3000", "http://[::1]:3000"]
+  const origins = (host: string, publicOrigin?: string) => originsOf({ host, publicOrigin }, 3000)
+  for (const host of ["127.0.0.1", "0.0.0.0", "::"]) expect(origins(host)).toEqual(loopback)
+  expect(origins("::1")[0]).toBe("http://[::1]:3000")
+  expect(origins("Box", "https://example.com")).toEqual(["https://example.com", "http://box:3000", ...loopback])
+  expect(originsOf({ host: "localhost", publicOrigin: undefined }, 80)[0]).toBe("http://localhost")
+})

@@ -1,0 +1,80 @@
+/** What a host is told by its flags and its environment. */
+import * as Effect from "effect/Effect"
+import { isIP, isIPv6 } from "node:net"
+import { StartError } from "./StartError.ts"
+
+export interface Settings {
+  readonly flowsFile: string
+  /** 0 asks for any free port. */
+  readonly port: number
+  readonly host: string
+  readonly database: string
+  readonly publicOrigin: string | undefined
+  readonly adminToken: string | undefined
+}
+
+export const defaults = { port: "3000", host: "127.0.0.1", database: "file:.signalbox/signalbox.db" } as const
+
+/** The environment variable behind each flag. */
+export const variables = {
+  port: "SIGNALBOX_PORT",
+  host: "SIGNALBOX_HOST",
+  database: "SIGNALBOX_DATABASE_URL",
+  "public-url": "SIGNALBOX_PUBLIC_URL"
+} as const
+
+export type Flags = { readonly [Name in keyof typeof variables]?: string | undefined }
+
+const hostInUrl = (host: string) => (isIPv6(host) ? `[${host}]` : host)
+
+const isPort = (text: string) => /^\d{1,5}$/.test(text) && Number(text) <= 65_535
+
+const isHost = (text: string) =>
+  (isIP(text) !== 0 || /^[\w.-]+$/.test(text)) && URL.canParse(`http://${hostInUrl(text)}`)
+
+const isOrigin = (text: string) =>
+  /^https?:\/\//i.test(text) && URL.canParse(text) && new URL(text).href === `${new URL(text).origin}/`
+
+/** A flag wins over its variable, and an empty variable counts as unset. */
+export const readSettings = Effect.fnUntraced(function* (
+  flowsFile: string,
+  flags: Flags,
+  env: Readonly<Record<string, string | undefined>>
+): Effect.fn.Return<Settings, StartError> {
+  const read = (name: keyof Flags, fits: (text: string) => boolean, wanted: string) => {
+    const text = flags[name] ?? (env[variables[name]] || undefined)
+    if (text === undefined || fits(text)) return Effect.succeed(text)
+    const source = flags[name] === undefined ? variables[name] : `--${name}`
+    return Effect.fail(new StartError({ message: `${source} must be ${wanted}, not ${JSON.stringify(text)}.` }))
+  }
+
+  const port = yield* read("port", isPort, "a whole number from 0 to 65535")
+  const host = yield* read("host", isHost, "an address or a host name, such as 127.0.0.1 or ::1")
+  const database = yield* read("database", (text) => text !== "", `a URL such as ${defaults.database}`)
+  const publicUrl = yield* read("public-url", isOrigin, "a URL with no path, such as https://signalbox.example.com")
+
+  const adminToken = env.SIGNALBOX_ADMIN_TOKEN || undefined
+  if (adminToken !== undefined && !/^[!-~]+$/.test(adminToken)) {
+    return yield* new StartError({
+      message: "SIGNALBOX_ADMIN_TOKEN must be printable ASCII with no spaces or line breaks, or no header can carry it."
+    })
+  }
+
+  return {
+    flowsFile,
+    port: Number(port ?? defaults.port),
+    host: host ?? defaults.host,
+    database: database ?? defaults.database,
+    publicOrigin: publicUrl && new URL(publicUrl).origin,
+    adminToken
+  }
+})
+
+/** The origins that the host answers for once it listens on `port`. Links use the first. */
+export const originsOf = (settings: Pick<Settings, "host" | "publicOrigin">, port: number): Array<string> => {
+  const local = [settings.host, "127.0.0.1", "localhost", "::1"]
+    .map((host) => new URL(`http://${hostInUrl(host)}:${port}`))
+    .filter((url) => url.hostname !== "0.0.0.0" && url.hostname !== "[::]")
+    .map((url) => url.origin)
+  return [...new Set(settings.publicOrigin ? [settings.publicOrigin, ...local] : local)]
+}
