@@ -26,7 +26,7 @@ export type Credentials = typeof Credentials.Type
 export const passwordLength = { min: 10, max: 128 } as const
 
 /** Marks a route that needs no credentials. */
-export const unguarded = OpenApi.annotations({ override: { security: [] } })
+export const unguarded = OpenApi.annotations({ override: { "x-open": true } })
 
 /** The routes about the caller. */
 export const account = HttpApiGroup.make("account").add(

@@ -1,0 +1,53 @@
+/** What every request passes before it reaches a route or a page. A route is guarded unless it is named here. */
+import * as Effect from "effect/Effect"
+import * as HttpServerRequest from "effect/http/HttpServerRequest"
+import * as HttpServerResponse from "effect/http/HttpServerResponse"
+import { Auth } from "../../auth/Auth.ts"
+import { bodyLimit, readJsonText, strangersBodyLimit } from "./body.ts"
+import { Caller, stranger } from "./Caller.ts"
+import { changesState, makeOriginChecks } from "./origins.ts"
+
+/** A load balancer probes by address, and the reply tells nothing, so health alone is served for any Host. */
+const probes = new Set(["GET /api/health", "HEAD /api/health"])
+const openRoutes = new Set([...probes, "GET /api/auth/link", "POST /api/auth/sign-in"])
+const openPages = new Set(["/sign-in", "/favicon.ico", "/icon.svg", "/robots.txt"])
+
+/** The request as the routes see it: with a body that has been read and found to be exact JSON. */
+const withBody = (request: Request, body: string) =>
+  new Request(request.url, { method: request.method, headers: { "content-type": "application/json" }, body })
+
+export const makeGate = Effect.fnUntraced(function* (origins: ReadonlyArray<string>) {
+  const auth = yield* Auth
+  const { checkHost, checkOrigin } = makeOriginChecks(origins)
+
+  const admit = Effect.fnUntraced(function* <A, E, R>(request: Request, routes: Effect.Effect<A, E, R>) {
+    const route = `${request.method} ${new URL(request.url).pathname}`
+    if (!probes.has(route)) yield* Effect.andThen(checkHost(request), checkOrigin(request))
+
+    const open = openRoutes.has(route)
+    const principal = open ? undefined : yield* auth.identify(request.headers)
+    if (!open && principal === undefined) return yield* stranger
+
+    const checked = changesState(request)
+      ? withBody(request, yield* readJsonText(request, open ? strangersBodyLimit : bodyLimit))
+      : request
+    return yield* routes.pipe(
+      Effect.provideService(Caller, { principal, headers: request.headers }),
+      Effect.provideService(HttpServerRequest.HttpServerRequest, HttpServerRequest.fromWeb(checked))
+    )
+  })
+
+  /** Gives undefined to let the page through. */
+  const guardPage = Effect.fnUntraced(function* (request: Request) {
+    const origin = yield* checkHost(request)
+    yield* checkOrigin(request)
+    const { pathname, search } = new URL(request.url)
+    if (openPages.has(pathname) || pathname.startsWith("/_next/static/")) return undefined
+    if ((yield* auth.identify(request.headers)) !== undefined) return undefined
+    // Two slashes would make `next` an address on another host.
+    const next = pathname.replace(/^\/+/, "/") + search
+    return HttpServerResponse.redirect(`${origin}/sign-in?${new URLSearchParams({ next }).toString()}`, { status: 303 })
+  })
+
+  return { admit, guardPage }
+})

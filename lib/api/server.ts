@@ -1,0 +1,87 @@
+/** The HTTP API and the guard on the console's pages, as functions of a web `Request`. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as HttpApiBuilder from "effect/http-api/HttpApiBuilder"
+import * as HttpEffect from "effect/http/HttpEffect"
+import * as HttpRouter from "effect/http/HttpRouter"
+import * as HttpServer from "effect/http/HttpServer"
+import * as HttpServerRequest from "effect/http/HttpServerRequest"
+import * as HttpServerResponse from "effect/http/HttpServerResponse"
+import * as Layer from "effect/Layer"
+import type * as Scope from "effect/Scope"
+import { Auth, makeAuth } from "../auth/Auth.ts"
+import type { Control } from "../engine/Control.ts"
+import type { Database } from "../store/database/Database.ts"
+import { Api, passwordLength } from "./definition/index.ts"
+import { accountHandlers } from "./handlers/account.ts"
+import { flowHandlers, runHandlers, taskHandlers } from "./handlers/operator.ts"
+import { systemHandlers } from "./handlers/system.ts"
+import { makeGate } from "./http/gate.ts"
+import { explain } from "./http/problem.ts"
+
+/** How the server is reached, and by whom. */
+export interface ServerOptions {
+  /** The origins that we serve. Links use the first. */
+  readonly origins: ReadonlyArray<string>
+  /** A bearer token with the admin role. */
+  readonly adminToken: string | undefined
+}
+
+/** What a host mounts. */
+export interface Server {
+  /** Answers everything under `/api/`. */
+  readonly handler: (request: Request) => Promise<Response>
+  /** Refuses a request for a page, or redirects it to sign in. Gives undefined to let it through. */
+  readonly guardPage: (request: Request) => Promise<Response | undefined>
+  /** Makes a one-time sign-in link, voiding any other. There is none once an admin has set a password. */
+  readonly signInLink: Effect.Effect<string | undefined>
+}
+
+const routes = HttpApiBuilder.layer(Api).pipe(
+  Layer.provide([systemHandlers, accountHandlers, flowHandlers, runHandlers, taskHandlers]),
+  Layer.provide(HttpServer.layerServices)
+)
+
+// Ids and step keys are longer than the router's default bound, and may hold a semicolon.
+const routerConfig = { maxParamLength: 16_384, useSemicolonDelimiter: false, caseSensitive: true }
+
+const withSafeHeaders = (response: HttpServerResponse.HttpServerResponse) =>
+  HttpServerResponse.setHeaders(response, {
+    "cache-control": response.headers["cache-control"] ?? "no-store",
+    "x-content-type-options": "nosniff"
+  })
+
+/** Builds the server over a running engine. Its live streams end when the scope closes. */
+export const makeServer = Effect.fnUntraced(function* ({
+  origins,
+  adminToken
+}: ServerOptions): Effect.fn.Return<Server, never, Control | Database | Scope.Scope> {
+  const [origin] = origins
+  if (origin === undefined) return yield* Effect.die(new Error("The server needs an origin to serve."))
+  const auth = yield* makeAuth({ origin, adminToken, passwordLength })
+  const services = Context.add(yield* Effect.context<Control | Database | Scope.Scope>(), Auth, auth)
+
+  const gate = yield* Effect.provide(makeGate(origins), services)
+  const router = yield* HttpRouter.toHttpEffect(routes).pipe(
+    Effect.provideService(HttpRouter.RouterConfig, routerConfig),
+    Effect.provide(services)
+  )
+  const app = HttpServerRequest.HttpServerRequest.use(({ source }) => gate.admit(source as Request, router)).pipe(
+    Effect.catchCause(explain),
+    Effect.map(withSafeHeaders)
+  )
+
+  return {
+    handler: HttpEffect.toWebHandlerWith<Control | Database | Auth, Effect.Services<typeof app>>(services)(app),
+    guardPage: (request) =>
+      gate.guardPage(request).pipe(
+        Effect.catchCause(explain),
+        Effect.map((reply) => reply && HttpServerResponse.toWeb(withSafeHeaders(reply))),
+        Effect.runPromiseWith(services)
+      ),
+    signInLink: auth.issueLink.pipe(
+      Effect.map((token) => token && new URL(`/api/auth/link?token=${token}`, origin).href),
+      Effect.provide(services)
+    )
+  }
+})

@@ -1,0 +1,53 @@
+/** What operators do to runs. The engine audits each command in the transaction that carries it out. */
+import * as Effect from "effect/Effect"
+import type { Principal } from "../auth/Principal.ts"
+import { Control, type Decision, Refusal, type StartRequest } from "../engine/Control.ts"
+import type { Json } from "../store/entries.ts"
+import { authorise } from "./access.ts"
+import { getRun } from "./run.ts"
+import { requireRun } from "./runList.ts"
+
+const by = ({ name }: Principal, reason?: string) => ({ actor: name, reason: reason?.trim() || undefined })
+
+export const startRun = Effect.fnUntraced(function* (principal: Principal, request: StartRequest) {
+  yield* authorise(principal, "start runs")
+  // A URL folds these away, so no request could ever reach the run.
+  if (request.id === "." || request.id === "..") {
+    return yield* new Refusal({ kind: "invalid", code: "invalid_id", message: 'A run\'s id cannot be "." or "..".' })
+  }
+  return { id: yield* Control.use((control) => control.start(request, by(principal))) }
+})
+
+/** Gives a command, and then the run as it stands. */
+const steer = Effect.fnUntraced(function* (
+  principal: Principal,
+  id: string,
+  command: (control: Control["Service"]) => Effect.Effect<void, Refusal>
+) {
+  yield* authorise(principal, "steer runs")
+  yield* requireRun(id)
+  yield* Control.use(command)
+  return yield* getRun(principal, id)
+})
+
+export const resumeRun = (principal: Principal, id: string, reason?: string) =>
+  steer(principal, id, (control) => control.resume(id, by(principal, reason)))
+
+export const cancelRun = (principal: Principal, id: string, reason?: string) =>
+  steer(principal, id, (control) => control.cancel(id, by(principal, reason)))
+
+export const quarantineRun = (principal: Principal, id: string, why: string) =>
+  steer(principal, id, (control) => {
+    const { actor, reason } = by(principal, why)
+    return reason === undefined
+      ? Effect.fail(
+          new Refusal({ kind: "invalid", code: "reason_required", message: "Give a reason for the quarantine." })
+        )
+      : control.quarantine(id, { actor, reason })
+  })
+
+export const signalRun = (principal: Principal, id: string, name: string, value: Json) =>
+  steer(principal, id, (control) => control.signal(id, name, value, by(principal)))
+
+export const decideStep = (principal: Principal, id: string, key: string, decision: Decision, reason?: string) =>
+  steer(principal, id, (control) => control.decide(id, key, decision, by(principal, reason)))

@@ -1,0 +1,86 @@
+/** Reads the JSON columns that describe a run. Each reader gives undefined for one that is damaged. */
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+
+const parse = Option.liftThrowable((text: string): unknown => JSON.parse(text))
+
+const reader = <Shape extends Schema.Top>(shape: Shape) => {
+  const fits = Schema.is(shape)
+  return (text: string | null | undefined): Shape["Type"] | undefined =>
+    typeof text === "string" ? Option.getOrUndefined(Option.filter(parse(text), fits)) : undefined
+}
+
+const text = Schema.optionalKey(Schema.String)
+const int = Schema.optionalKey(Schema.Int)
+const Tier = Schema.Literals(["sealed", "compensable", "irreversible"])
+const Masks = Schema.optionalKey(Schema.Array(Schema.Array(Schema.Union([Schema.String, Schema.Int]))))
+const StepRefs = Schema.Array(Schema.Struct({ key: Schema.String, action: Schema.String, node: text }))
+
+export const readMasks = reader(Schema.Struct({ inputMasks: Masks, exitMasks: Masks }))
+export const readOpening = reader(Schema.Struct({ flow: Schema.String }))
+export const readPlanEntry = reader(Schema.Struct({ digest: Schema.String }))
+export const readLostCleanups = reader(Schema.Struct({ steps: StepRefs }))
+export const readQuarantine = reader(Schema.Struct({ message: Schema.String, steps: Schema.optionalKey(StepRefs) }))
+
+export const readNodeStates = reader(
+  Schema.Array(
+    Schema.Tuple([Schema.Int, Schema.Literals(["running", "waiting", "built", "clean", "failed", "skipped"])])
+  )
+)
+
+export const readAttempt = reader(
+  Schema.Struct({
+    key: Schema.String,
+    attempt: Schema.Int,
+    action: Schema.String,
+    tier: Tier,
+    startedAt: Schema.Finite,
+    node: int,
+    parent: text,
+    retryAt: Schema.optionalKey(Schema.Finite),
+    cached: Schema.optionalKey(Schema.Boolean),
+    decidedBy: text
+  })
+)
+
+const PlanNode = Schema.Struct({
+  parent: int,
+  segment: Schema.String,
+  kind: Schema.String,
+  role: Schema.optionalKey(
+    Schema.Literals(["body", "member", "source", "first", "next", "subject", "then", "else", "protected", "failure"])
+  ),
+  name: text,
+  mode: text,
+  action: text,
+  tier: Schema.optionalKey(Tier),
+  declaredAt: Schema.optionalKey(Schema.Struct({ path: Schema.String, line: Schema.Int }))
+})
+
+export const readPlan = reader(
+  Schema.Struct({
+    nodes: Schema.Array(PlanNode),
+    edges: Schema.Array(Schema.Tuple([Schema.Int, Schema.Int, Schema.Literals(["value", "continuation", "failure"])]))
+  }).check(
+    Schema.makeFilter(
+      ({ nodes, edges }) =>
+        nodes.every(({ parent }, position) => parent === undefined || (parent > position && parent in nodes)) &&
+        edges.every(([from, to]) => from in nodes && to in nodes)
+    )
+  )
+)
+
+const Question = Schema.Struct({
+  name: Schema.String,
+  kind: Schema.Literals(["ask", "confirm", "select", "json"]),
+  prompt: Schema.String,
+  options: Schema.optionalKey(Schema.Array(Schema.String)),
+  schema: Schema.optionalKey(Schema.Json),
+  attempt: Schema.Int,
+  maxAttempts: Schema.Int,
+  rejection: text
+})
+
+export const readWaitDetail = reader(
+  Schema.Struct({ node: text, question: Schema.optionalKey(Question), subject: text, attempt: int, message: text })
+)
