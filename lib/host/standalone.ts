@@ -1,5 +1,6 @@
 /** The host as `signalbox start` runs it: our own HTTP server, with the prebuilt console behind it. */
 import * as Effect from "effect/Effect"
+import type { NextServerOptions } from "next/dist/server/next.js"
 import { existsSync } from "node:fs"
 import type { IncomingMessage, ServerResponse } from "node:http"
 import { createRequire } from "node:module"
@@ -13,22 +14,37 @@ import { StartError } from "./StartError.ts"
 
 type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>
 
+type CreateNext = (options: NextServerOptions) => { prepare: () => Promise<void>; getRequestHandler: () => Handler }
+
 const prepareConsole = Effect.fnUntraced(function* (hostname: string, port: number) {
   if (!existsSync(join(packageRoot, ".next/BUILD_ID"))) {
     return yield* new StartError({ message: `The console is not built. Run "npm run build" in ${packageRoot}.` })
   }
   // Next declares a default export, but its module is the function itself.
-  const next: typeof import("next").default.default = createRequire(import.meta.url)("next")
+  const next: CreateNext = createRequire(import.meta.url)("next")
   const app = next({ dev: false, dir: packageRoot, hostname, port })
   yield* Effect.promise(() => app.prepare())
   return app.getRequestHandler()
 })
+
+/** Next answers a path that it cannot decode with a 500. */
+const refuseMalformed = (request: IncomingMessage, response: ServerResponse): boolean => {
+  try {
+    decodeURIComponent(request.url?.split("?")[0] ?? "")
+    return false
+  } catch {
+    response.writeHead(400, { "content-type": "application/json" })
+    response.end(JSON.stringify({ code: "malformed", message: "The path is not valid percent-encoded UTF-8." }))
+    return true
+  }
+}
 
 const front = Effect.fnUntraced(function* (settings: Settings) {
   let letIn: (handler: Handler) => void
   // Requests that come early wait here.
   const ready = new Promise<Handler>((resolve) => (letIn = resolve))
   const port = yield* listen(settings, (request, response) => {
+    if (refuseMalformed(request, response)) return
     ready
       .then((handle) => handle(request, response))
       .catch((error: unknown) => {
@@ -40,7 +56,10 @@ const front = Effect.fnUntraced(function* (settings: Settings) {
 })
 
 /** Takes over the process, and serves `flowsFile` until a signal. */
-export const serve = (flowsFile: string, flags: Flags): Promise<void> =>
-  ownProcess(
+export const serve = (flowsFile: string, flags: Flags): Promise<void> => {
+  // Next would set this later, and the flows would see it change.
+  Object.assign(process.env, { NODE_ENV: process.env.NODE_ENV || "production" })
+  return ownProcess(
     Effect.flatMap(readSettings(flowsFile, flags, process.env), (settings) => startHost(settings, front(settings)))
   )
+}

@@ -1,0 +1,107 @@
+/** Installs the package in empty projects, as its users do, and runs it there. */
+import { execFile } from "node:child_process"
+import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { pathToFileURL } from "node:url"
+import { promisify } from "node:util"
+import { afterAll, beforeAll, describe, expect, test } from "vitest"
+import { badFlows } from "../lib/host/test-support/badFlows.ts"
+import { asAdmin, flowsFile, launch, plainEnv, serve } from "../lib/host/test-support/servers.ts"
+import manifest from "../package.json" with { type: "json" }
+import { root } from "./support/run.js"
+
+const workspace = realpathSync(mkdtempSync(join(tmpdir(), "signalbox-package-")))
+afterAll(() => rmSync(workspace, { recursive: true, force: true }))
+
+const run = async (cwd: string, program: string, ...args: Array<string>) =>
+  (await promisify(execFile)(program, args, { cwd, env: plainEnv, maxBuffer: 2 ** 28 })).stdout
+
+const tarball = async () => {
+  await run(root, "npm", "pack", "--pack-destination", workspace)
+  return join(workspace, `${manifest.name}-${manifest.version}.tgz`)
+}
+
+/** A repository of the work tree as it is now, so that changes not yet committed are checked too. */
+const repository = async () => {
+  const copy = join(workspace, "repository")
+  const files = await run(root, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+  for (const file of files.split("\0")) {
+    if (file !== "" && existsSync(join(root, file))) cpSync(join(root, file), join(copy, file))
+  }
+  const settings = ["user.name=Test", "user.email=test@example.com", "commit.gpgsign=false"].flatMap((s) => ["-c", s])
+  await run(copy, "git", "init", "--quiet")
+  await run(copy, "git", "add", ".")
+  await run(copy, "git", ...settings, "commit", "--quiet", "--message", "Snapshot")
+  return `git+${pathToFileURL(copy).href}`
+}
+
+const publicPaths = Object.entries(manifest.exports)
+  .filter(([subpath, target]) => target !== null && subpath !== "./package.json")
+  .map(([subpath]) => `signalbox${subpath.slice(1)}`)
+
+const privatePaths = [
+  "internal/x",
+  "Action/index",
+  "Action/StepIdentity",
+  "Flow/make",
+  "FlowRuntime/port",
+  "dist/cli/main.js"
+]
+
+describe.each([
+  ["tarball", tarball],
+  ["git", repository]
+])("installed from %s", (name, source) => {
+  const cwd = join(workspace, `from-${name}`)
+  const start = (file: string) => [join(cwd, "node_modules/.bin/signalbox"), "start", file]
+  const evaluate = (code: string) => run(cwd, process.execPath, "--input-type=module", "--eval", code)
+
+  beforeAll(async () => {
+    mkdirSync(cwd)
+    writeFileSync(join(cwd, "package.json"), JSON.stringify({ private: true }))
+    await run(cwd, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", await source())
+    cpSync(flowsFile, join(cwd, "flows.ts"))
+  }, 480_000)
+
+  test("signalbox start serves the console with its assets, and completes a run", async () => {
+    const server = await serve(start("flows.ts"), { cwd })
+    const page = await fetch(`${server.origin}/runs`, { headers: asAdmin, redirect: "manual" })
+    expect(page.status).toBe(200)
+    const assets = new Set((await page.text()).match(/\/_next\/static\/[^"\\]+\.(js|css)/g))
+    expect(assets.size).toBeGreaterThan(1)
+    for (const asset of assets) expect((await fetch(server.origin + asset)).status, asset).toBe(200)
+
+    expect(await server.run("Shout", "hello")).toBe("HELLO")
+    expect((await fetch(`${server.origin}/runs/any`, { headers: asAdmin })).status).toBe(200)
+    server.child.kill("SIGTERM")
+    expect(await server.ended).toMatchObject({ code: 0, stderr: "" })
+  })
+
+  test.each(badFlows)("a flows file that %s is refused with its name and the cause", async (_, text, words) => {
+    rmSync(join(cwd, "bad.ts"), { force: true })
+    if (text !== undefined) writeFileSync(join(cwd, "bad.ts"), text)
+    const { code, stdout, stderr } = await launch(start("bad.ts"), { cwd }).ended
+    for (const expected of [join(cwd, "bad.ts"), ...words]) expect(stderr).toContain(expected)
+    expect({ code, stdout }).toEqual({ code: 1, stdout: "" })
+  })
+
+  test("every public path loads, and no private one resolves", async () => {
+    const paths = [...publicPaths, ...privatePaths.map((path) => `signalbox/${path}`)]
+    const outcomes = await evaluate(`for (const path of ${JSON.stringify(paths)})
+      console.log(path, await import(path).then(() => "loads", (error) => error.code))`)
+    expect(outcomes.trim().split("\n")).toEqual(
+      paths.map((path) => `${path} ${publicPaths.includes(path) ? "loads" : "ERR_PACKAGE_PATH_NOT_EXPORTED"}`)
+    )
+  })
+
+  test("a flows file and every public path have types", async () => {
+    const imports = publicPaths.map((path, index) => `export * as module${index} from "${path}"`)
+    writeFileSync(join(cwd, "everything.mts"), imports.join("\n"))
+    cpSync(flowsFile, join(cwd, "typed.mts"))
+    const options = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"]
+    const files = ["--typeRoots", join(root, "node_modules/@types"), "everything.mts", "typed.mts"]
+    const checked = launch([join(root, "node_modules/.bin/tsc"), ...options, ...files], { cwd })
+    expect(await checked.ended).toMatchObject({ code: 0, stdout: "" })
+  })
+})
