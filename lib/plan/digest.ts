@@ -60,8 +60,8 @@ const findFlaw = (value: unknown, path: string, enclosing: Set<unknown>): Uncano
 /** The first part of a value that is not already plain, canonical JSON. Nothing is converted or left out. */
 export const uncanonical = (value: unknown): Uncanonical | undefined => findFlaw(value, "$", new Set())
 
-// RFC 8785 wherever that has an answer. It has none for a lone surrogate, which JSON.stringify escapes.
-const sortedJson = (source: unknown): string | undefined => {
+/** One text for all equal JSON values: RFC 8785, but with a lone surrogate escaped rather than refused. */
+export const sortedJson = (source: unknown): string | undefined => {
   if (Redacted.isRedacted(source)) return sortedJson(Redacted.value(source))
   const value = hasToJson(source) ? source.toJSON() : source
   if (typeof value === "number") return String(value)
