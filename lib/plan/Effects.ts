@@ -30,7 +30,7 @@ const normalize = (paths: Iterable<string>): ReadonlyArray<string> => {
 /** A frozen envelope with its paths sorted and without repeats. Throws on an unknown mode, tier or conflict rule. */
 export const make = ({ reads, writes, mode, onConflict, tier }: MakeOptions): Declaration => {
   const declaration = { reads: normalize(reads), writes: normalize(writes), mode, onConflict, ...(tier && { tier }) }
-  Declaration.make(declaration)
+  Schema.decodeSync(Declaration)(declaration)
   return Object.freeze(declaration)
 }
 

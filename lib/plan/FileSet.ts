@@ -41,7 +41,7 @@ export type Entry = typeof Entry.Type
 
 /** Names a list of files. Throws if an entry reaches outside the workspace. */
 export const makeFilegroup = (name: string, entries: Filegroup["entries"]): Filegroup =>
-  Filegroup.make({ name, entries })
+  Schema.decodeSync(Filegroup)({ _tag: "Filegroup", name, entries })
 
 /** Whether a pattern matches a workspace-relative path. Wildcards match names that begin with a dot too. */
 export const matchesPattern = (pattern: Pattern, path: string): boolean => {

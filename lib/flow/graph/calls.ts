@@ -2,6 +2,7 @@
 import * as Context from "effect/Context"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import * as SchemaIssue from "effect/SchemaIssue"
 import type { ActionCallee, Ast, Callee, FlowCallee } from "../../plan/ast.ts"
 import type * as FileSet from "../../plan/FileSet.ts"
 import { GraphBuildError } from "../../plan/GraphBuildError.ts"
@@ -33,7 +34,8 @@ export const inlinePayload = (flow: FlowCallee, input: Template, node: string): 
   try {
     return flow.payloadSchema.make(payload)
   } catch (error) {
-    const reason = error instanceof Error ? error.message : String(error)
+    if (!(error instanceof Error && SchemaIssue.isIssue(error.cause))) throw error
+    const reason = SchemaIssue.makeFormatterDefault()(error.cause)
     const message = `The payload given to "${flow._tag}" at "${node}" does not fit its schema: ${reason}`
     throw new GraphBuildError({ code: "invalid_payload", node, path: [], message })
   }
