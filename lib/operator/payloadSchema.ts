@@ -2,7 +2,9 @@
 import { memoize } from "effect/Function"
 import * as Schema from "effect/Schema"
 import type * as SchemaAST from "effect/SchemaAST"
+import type { AnyStructSchema } from "../flow/codec.ts"
 import { hasSecret, isRedacted } from "../flow/secrets/detect.ts"
+import { present } from "./present.ts"
 
 type Rewrite = (ast: SchemaAST.AST) => SchemaAST.AST
 
@@ -10,16 +12,25 @@ type Rewrite = (ast: SchemaAST.AST) => SchemaAST.AST
 const rewriteParts = (ast: SchemaAST.AST, rewrite: Rewrite) =>
   (ast as { recur?: (rewrite: Rewrite) => SchemaAST.AST }).recur?.(rewrite) ?? ast
 
+const schemaOf = (ast: SchemaAST.AST) => Schema.make<Schema.Top>(ast)
+
 const markSecrets: Rewrite = memoize((ast: SchemaAST.AST) => {
   if (!hasSecret(ast)) return ast
-  if (isRedacted(ast)) return Schema.make<Schema.Top>(ast).pipe(Schema.annotateEncoded({ writeOnly: true })).ast
+  if (isRedacted(ast)) {
+    const { title, description } = ast.annotations as Schema.Annotations.Documentation<unknown>
+    return schemaOf(ast).pipe(Schema.annotateEncoded(present({ title, description, writeOnly: true }))).ast
+  }
   const encoded = ast.encoding?.at(-1)?.to
   return encoded === undefined ? rewriteParts(ast, markSecrets) : markSecrets(encoded)
 })
 
 /** The JSON Schema of a payload, with its secrets marked `writeOnly`. */
-export const payloadJsonSchema = (payload: Schema.Top): Schema.JsonObject => {
-  const marked = Schema.make<Schema.Top>(markSecrets(Schema.toCodecJson(payload).ast))
+export const payloadJsonSchema = (payload: AnyStructSchema): Schema.JsonObject => {
+  // Effect describes a struct with no fields as anything but null.
+  if (Object.keys(payload.fields).length === 0) return { type: "object", properties: {} }
+  // The JSON form forgets a RedactedFromValue inside a container, and is the first to have a place for a Redacted.
+  const json = Schema.toCodecJson(schemaOf(markSecrets(payload.ast)))
+  const marked = schemaOf(markSecrets(json.ast))
   const { schema, definitions } = Schema.toJsonSchemaDocument(marked)
   // A named payload comes as a bare reference, and whoever draws a form looks for its fields at the top.
   const root = Object.entries(definitions).find(([name]) => schema.$ref === `#/$defs/${name}`)?.[1] ?? schema

@@ -1,6 +1,6 @@
 /** Reads JSON text without ever changing a number. */
 import * as Result from "effect/Result"
-import { isSafeNumber, parse } from "lossless-json"
+import { compareNumber, parse } from "lossless-json"
 import type { Json } from "./common.ts"
 
 /** Why a text was refused. */
@@ -14,6 +14,12 @@ class Inexact {
   constructor(text: string) {
     this.text = text
   }
+}
+
+/** Whether the number would be written out again with the same value. */
+const survives = (digits: string) => {
+  const number = Number(digits)
+  return String(number) === digits || (Number.isFinite(number) && compareNumber(digits, String(number)) === 0)
 }
 
 const pathTo = (wanted: Inexact, value: unknown, path: string): string | undefined => {
@@ -42,7 +48,7 @@ export const parseExactJson = (source: string): Result.Result<Json, JsonFault> =
   let inexact: Inexact | undefined
   try {
     const checked = parse(text, null, (digits) =>
-      isSafeNumber(digits) ? Number(digits) : (inexact ??= new Inexact(digits))
+      survives(digits) ? Number(digits) : (inexact ??= new Inexact(digits))
     )
     // The value comes from JSON.parse, which alone keeps a key named `__proto__`.
     if (inexact === undefined) return Result.succeed(JSON.parse(text) as Json)
