@@ -1,0 +1,42 @@
+"use client"
+
+import { useQuery } from "@tanstack/react-query"
+import { SearchX } from "lucide-react"
+import { useSearchParams } from "next/navigation"
+import { Loaded } from "../data/Loaded.tsx"
+import { queries } from "../data/queries.ts"
+import { ButtonLink } from "../ui/Button.tsx"
+import { EmptyState } from "../ui/EmptyState.tsx"
+import { Page, PageHeader } from "../ui/Page.tsx"
+import { urls } from "../urls.ts"
+import { StartForm } from "./StartForm.tsx"
+
+export function StartRun() {
+  const name = useSearchParams().get("flow")
+  return (
+    <Page narrow>
+      <Loaded query={useQuery(queries.flows())} what="the flow">
+        {({ items }) => {
+          const flow = items.find((item) => item.name === name)
+          return flow ? (
+            <>
+              <PageHeader title={`Start ${flow.name}`} back={{ href: urls.flows(), label: "Flows" }}>
+                {flow.description}
+              </PageHeader>
+              {/* A deploy that changes the payload's schema gets a fresh form. */}
+              <StartForm key={JSON.stringify([flow.name, flow.payloadSchema])} flow={flow} />
+            </>
+          ) : (
+            <EmptyState
+              icon={SearchX}
+              title="No such flow"
+              action={<ButtonLink href={urls.flows()}>Go to the flows</ButtonLink>}
+            >
+              This server has not loaded a flow of that name.
+            </EmptyState>
+          )
+        }}
+      </Loaded>
+    </Page>
+  )
+}

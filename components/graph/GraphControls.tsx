@@ -1,0 +1,40 @@
+import { Panel, useReactFlow } from "@xyflow/react"
+import { Crosshair, Maximize, Minus, Plus } from "lucide-react"
+import { Button } from "../ui/Button.tsx"
+import type { Layout, Placed } from "./layout.ts"
+
+export function GraphControls({ layout, focus }: { layout: Layout; focus: Placed | undefined }) {
+  const view = useReactFlow()
+  const controls = [
+    { label: "Zoom in", icon: Plus, act: () => view.zoomIn() },
+    { label: "Zoom out", icon: Minus, act: () => view.zoomOut() },
+    {
+      label: "Show the whole plan",
+      icon: Maximize,
+      act: () => view.fitBounds({ x: 0, y: 0, width: layout.width, height: layout.height })
+    },
+    focus && {
+      label: focus.item.state === "failed" ? "Go to the failure" : "Go to the current step",
+      icon: Crosshair,
+      act: () => view.setCenter(focus.x + focus.width / 2, focus.y + focus.height / 2, { zoom: 1 })
+    }
+  ]
+  return (
+    <Panel position="top-left" className="m-2 flex flex-col rounded-md border bg-surface shadow-xs">
+      {controls.map(
+        (control) =>
+          control && (
+            <Button
+              key={control.label}
+              variant="ghost"
+              size="icon"
+              icon={control.icon}
+              aria-label={control.label}
+              title={control.label}
+              onClick={() => void control.act()}
+            />
+          )
+      )}
+    </Panel>
+  )
+}

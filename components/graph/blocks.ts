@@ -1,0 +1,95 @@
+/** Rectangles that compose. A block is entered at its top centre and left at its bottom centre. */
+import type { GraphNode, NodeState } from "../../lib/api/client.ts"
+
+export type Marker = "start" | "end" | "decision" | "catch" | "try" | "parallel" | "flow" | "nothing"
+
+export type Item = { readonly id: string; readonly state: NodeState } & (
+  | { readonly type: "step"; readonly node: GraphNode }
+  | { readonly type: "marker"; readonly marker: Marker; readonly label: string }
+  | { readonly type: "folded"; readonly node: GraphNode; readonly members: ReadonlyArray<NodeState> }
+  | { readonly type: "junction" | "frame" }
+)
+
+export interface Link {
+  readonly from: Item
+  readonly to: Item
+  /** Which end the line turns near, so that it never crosses a neighbour. */
+  readonly bend: "source" | "target"
+  readonly label?: string | undefined
+  readonly failure?: boolean | undefined
+}
+
+export interface Block {
+  readonly width: number
+  readonly height: number
+  readonly entry: Item
+  readonly exit: Item
+  /** What is drawn over the block's whole area. */
+  readonly item?: Item
+  readonly parts: ReadonlyArray<{ readonly block: Block; readonly x: number; readonly y: number }>
+  readonly links: ReadonlyArray<Link>
+}
+
+export interface Arm {
+  readonly block: Block
+  readonly label: string | undefined
+  readonly failure?: boolean
+}
+
+const gap = { row: 22, column: 20, fork: 50, join: 28, frame: 14 }
+
+const sizeOf = (item: Item): readonly [width: number, height: number] => {
+  if (item.type === "marker") return [Math.min(232, 48 + 2 * Math.ceil(item.label.length * 3.4)), 26]
+  if (item.type === "folded") return [280, 72]
+  return item.type === "step" ? [232, 52] : [2, 2]
+}
+
+export const single = (item: Item): Block => {
+  const [width, height] = sizeOf(item)
+  return { width, height, entry: item, exit: item, item, parts: [], links: [] }
+}
+
+export const sequence = (first: Block, next: Block): Block => {
+  const width = Math.max(first.width, next.width)
+  return {
+    width,
+    height: first.height + gap.row + next.height,
+    entry: first.entry,
+    exit: next.exit,
+    parts: [
+      { block: first, x: (width - first.width) / 2, y: 0 },
+      { block: next, x: (width - next.width) / 2, y: first.height + gap.row }
+    ],
+    links: [{ from: first.exit, to: next.entry, bend: "source" }]
+  }
+}
+
+/** Arms side by side, which part at `head` and meet again at `tail`. */
+export const fork = (head: Item, arms: ReadonlyArray<Arm>, tail: Item): Block => {
+  const [top, bottom] = [single(head), single(tail)]
+  const span = arms.reduce((sum, arm) => sum + arm.block.width + gap.column, -gap.column)
+  const width = Math.max(span, top.width)
+  const armsY = top.height + gap.fork
+  const tailY = armsY + arms.reduce((tallest, arm) => Math.max(tallest, arm.block.height), 0) + gap.join
+  const parts = [{ block: top, x: (width - top.width) / 2, y: 0 }]
+  let x = (width - span) / 2
+  for (const { block } of arms) {
+    parts.push({ block, x, y: armsY })
+    x += block.width + gap.column
+  }
+  parts.push({ block: bottom, x: (width - bottom.width) / 2, y: tailY })
+  const links = arms.flatMap(({ block, label, failure }): Array<Link> => [
+    { from: head, to: block.entry, bend: "source", label, failure },
+    { from: block.exit, to: tail, bend: "target" }
+  ])
+  return { width, height: tailY + bottom.height, entry: head, exit: tail, parts, links }
+}
+
+export const framed = (frame: Item, inner: Block): Block => ({
+  ...inner,
+  width: inner.width + 2 * gap.frame,
+  height: inner.height + 2 * gap.frame,
+  item: frame,
+  parts: [{ block: inner, x: gap.frame, y: gap.frame }],
+  links: []
+})

@@ -1,0 +1,165 @@
+/** Lays a plan's tree out from top to bottom, in linear time and without recursion. */
+import type { GraphNode, NodeState } from "../../lib/api/client.ts"
+import { actionName, humanize } from "../text/words.ts"
+import { type Arm, type Block, fork, framed, type Item, type Link, type Marker, sequence, single } from "./blocks.ts"
+
+export interface Placed {
+  readonly item: Item
+  readonly x: number
+  readonly y: number
+  readonly width: number
+  readonly height: number
+}
+
+export interface Layout {
+  readonly width: number
+  readonly height: number
+  /** In reading order. */
+  readonly placed: ReadonlyArray<Placed>
+  readonly links: ReadonlyArray<Link>
+}
+
+/** A node and what it draws, which is nothing for plumbing. */
+interface Drawn {
+  readonly node: GraphNode
+  readonly block: Block | undefined
+}
+
+/** A parallel group with more members than this shows as counts until it is opened. */
+export const foldAbove = 8
+
+export const hasBegun = (state: NodeState) => state !== "pending" && state !== "skipped"
+
+const marker = (node: GraphNode, kind: Marker, label: string, state: NodeState): Item => ({
+  type: "marker",
+  id: `${kind}:${node.id}`,
+  marker: kind,
+  label,
+  state
+})
+
+/** The state of a point on the way through `node`. */
+const pointState = (node: GraphNode, passed: boolean): NodeState =>
+  node.state === "skipped" ? "skipped" : passed ? "built" : "pending"
+
+const succeeded = ({ state }: GraphNode) => state === "built" || state === "replayed"
+
+const split = (node: GraphNode, kind: Marker, label: string, arms: ReadonlyArray<Arm>) => {
+  const begun = arms.some((arm) => hasBegun(arm.block.entry.state))
+  const tail: Item = { type: "junction", id: `join:${node.id}`, state: pointState(node, succeeded(node)) }
+  return fork(marker(node, kind, label, pointState(node, begun)), arms, tail)
+}
+
+const frame = (node: GraphNode, inner: Block) =>
+  framed({ type: "frame", id: `frame:${node.id}`, state: node.state }, inner)
+
+const titled = (node: GraphNode, kind: Marker, label: string, inner: Block) =>
+  frame(node, sequence(single(marker(node, kind, label, pointState(node, hasBegun(inner.entry.state)))), inner))
+
+const chain = (first: Block | undefined, next: Block | undefined) =>
+  first && next ? sequence(first, next) : (first ?? next)
+
+const orNothing = ({ node, block }: Drawn) => block ?? single(marker(node, "nothing", "No steps", node.state))
+
+const joinLabels: Record<string, string> = {
+  race: "First to finish wins",
+  any: "First to succeed wins",
+  quorum: "Until enough succeed"
+}
+
+const group = (node: GraphNode, children: ReadonlyArray<Drawn>, opened: ReadonlySet<string>) => {
+  // A constant in an `all` is plumbing, but in a race it can be the winner.
+  const members = node.kind === "All" ? children.filter(({ block }) => block) : children
+  if (members.length <= 1) return members[0]?.block
+  if (members.length > foldAbove && !opened.has(node.id)) {
+    const states = members.map((member) => member.node.state)
+    return single({ type: "folded", id: `folded:${node.id}`, state: node.state, node, members: states })
+  }
+  const arms = members.map((member) => ({ block: orNothing(member), label: humanize(member.node.name ?? "") }))
+  return frame(node, split(node, "parallel", joinLabels[node.mode ?? ""] ?? "In parallel", arms))
+}
+
+const recovery = (node: GraphNode, tried: Drawn, handler: Drawn) => {
+  const untroubled = tried.node.state === "failed" ? "skipped" : pointState(node, succeeded(tried.node))
+  const arms = [
+    { block: single(marker(tried.node, "nothing", "Carry on", untroubled)), label: "If it succeeds" },
+    { block: orNothing(handler), label: "If it fails", failure: true }
+  ]
+  const scope = tried.block && (tried.block.parts.length === 0 ? tried.block : titled(node, "try", "Try", tried.block))
+  return chain(scope, split(node, "catch", "Outcome", arms))
+}
+
+const draw = (node: GraphNode, children: ReadonlyArray<Drawn>, opened: ReadonlySet<string>): Block | undefined => {
+  const child = (role: GraphNode["role"]) => children.find((drawn) => drawn.node.role === role)!
+  const step = () => single({ type: "step", id: `step:${node.id}`, state: node.state, node })
+  if (children.length === 0) {
+    const plumbing = node.kind === "All" || (node.kind === "Succeed" && node.mode !== "park")
+    return plumbing ? undefined : step()
+  }
+  switch (node.kind) {
+    case "AndThen":
+      return chain(children[0]!.block, children[1]?.block)
+    case "All":
+    case "Race":
+      return group(node, children, opened)
+    case "Branch": {
+      const arms = [
+        { block: orNothing(child("then")), label: "If yes" },
+        { block: orNothing(child("else")), label: "If no" }
+      ]
+      return chain(child("subject").block, split(node, "decision", "Decision", arms))
+    }
+    case "Catch":
+      return recovery(node, child("protected"), child("failure"))
+    default: {
+      const { block } = children[0]!
+      if (node.kind === "FlowCall" && node.parent !== undefined) {
+        return block && titled(node, "flow", actionName(node.action ?? "flow"), block)
+      }
+      // A map is plumbing until it is the one that failed.
+      return node.kind === "Map" && node.state === "failed" && succeeded(children[0]!.node)
+        ? chain(block, step())
+        : block
+    }
+  }
+}
+
+/** Marks whatever lies inside a path not taken. */
+const withSkips = (nodes: ReadonlyArray<GraphNode>) => {
+  const skipped = new Set<string | undefined>()
+  return nodes
+    .toReversed()
+    .map((node): GraphNode => {
+      const state = node.state === "pending" && skipped.has(node.parent) ? "skipped" : node.state
+      if (state === "skipped") skipped.add(node.id)
+      return { ...node, state }
+    })
+    .toReversed()
+}
+
+const place = (whole: Block): Layout => {
+  const placed: Array<Placed> = []
+  const links: Array<Link> = []
+  const stack = [{ block: whole, x: 0, y: 0 }]
+  for (let next = stack.pop(); next; next = stack.pop()) {
+    const { block, x, y } = next
+    if (block.item) placed.push({ item: block.item, x, y, width: block.width, height: block.height })
+    for (const link of block.links) links.push(link)
+    for (const part of block.parts.toReversed()) stack.push({ block: part.block, x: x + part.x, y: y + part.y })
+  }
+  return { width: whole.width, height: whole.height, placed, links }
+}
+
+/** `nodes` has children before their parents and is not empty. `opened` names the wide groups to show in full. */
+export const layOut = (nodes: ReadonlyArray<GraphNode>, opened: ReadonlySet<string> = new Set()): Layout => {
+  const childrenOf = new Map<string | undefined, Array<Drawn>>()
+  for (const node of withSkips(nodes)) {
+    const siblings = childrenOf.get(node.parent) ?? []
+    siblings.push({ node, block: draw(node, childrenOf.get(node.id) ?? [], opened) })
+    childrenOf.set(node.parent, siblings)
+  }
+  const { node: root, block } = childrenOf.get(undefined)![0]!
+  const start = single(marker(root, "start", "Start", "built"))
+  const end = single(marker(root, "end", "End", succeeded(root) ? "built" : "pending"))
+  return place(sequence(block ? sequence(start, block) : start, end))
+}

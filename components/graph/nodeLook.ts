@@ -1,0 +1,33 @@
+import { CircleCheck, CircleDashed, CircleHelp, CircleSlash, CircleX, Clock, History, LoaderCircle } from "lucide-react"
+import type { GraphNode, NodeState, Tier } from "../../lib/api/client.ts"
+import { actionName } from "../text/words.ts"
+import type { Look } from "../ui/Badge.tsx"
+
+export const nodeLooks: Record<NodeState, Look> = {
+  pending: { label: "Not reached", icon: CircleDashed, tone: "neutral" },
+  running: { label: "Running", icon: LoaderCircle, tone: "active", spins: true },
+  waiting: { label: "Waiting", icon: Clock, tone: "waiting" },
+  built: { label: "Done", icon: CircleCheck, tone: "good" },
+  replayed: { label: "Done earlier", icon: History, tone: "good" },
+  failed: { label: "Failed", icon: CircleX, tone: "bad" },
+  skipped: { label: "Skipped", icon: CircleSlash, tone: "neutral" },
+  unknown: { label: "Outcome unknown", icon: CircleHelp, tone: "held" }
+}
+
+export const tierMeanings: Record<Tier, string> = {
+  sealed: "Safe to repeat",
+  compensable: "Can be rolled back",
+  irreversible: "Cannot be undone"
+}
+
+export const nodeTitle = ({ kind, mode, action }: GraphNode): string => {
+  if (action === undefined) {
+    if (mode === "park") return "Park the run"
+    return kind === "Map" ? "Work out a value" : actionName(kind)
+  }
+  if (mode === "child") return `Child run: ${actionName(action)}`
+  return mode === "handoff" ? `Next round: ${actionName(action)}` : actionName(action)
+}
+
+/** Questions, timers and signals are stored as steps, but do nothing to the outside world. */
+export const isIrreversible = ({ tier, action }: GraphNode) => tier === "irreversible" && !action?.startsWith("system/")

@@ -1,0 +1,66 @@
+import { Ban, Ellipsis, Play, Radio, ShieldAlert } from "lucide-react"
+import { useState } from "react"
+import type { Run } from "../../../lib/api/client.ts"
+import { Button } from "../../ui/Button.tsx"
+import { Menu, MenuItem } from "../../ui/Menu.tsx"
+import { CancelDialog } from "./CancelDialog.tsx"
+import { QuarantineDialog } from "./QuarantineDialog.tsx"
+import { ResumeDialog } from "./ResumeDialog.tsx"
+import { SignalDialog } from "./SignalDialog.tsx"
+
+const commands = [
+  { name: "resume", label: "Resume", icon: Play, Dialog: ResumeDialog },
+  { name: "signal", label: "Send signal", icon: Radio, Dialog: SignalDialog },
+  { name: "quarantine", label: "Quarantine", icon: ShieldAlert, Dialog: QuarantineDialog },
+  { name: "interrupt", label: "Cancel", icon: Ban, Dialog: CancelDialog }
+] as const
+
+type Command = (typeof commands)[number]
+
+/** Whether a command would move the run on, as against merely being allowed. */
+const movesOn = (run: Run, { name }: Command) =>
+  name === "resume"
+    ? run.status === "quarantined" || run.waits.some((wait) => wait.needsResume)
+    : name === "signal" && run.waits.some((wait) => wait.signal !== undefined)
+
+/** Buttons for what applies. The menu has the rest, and says why a command cannot be given. */
+export function RunCommands({ run }: { run: Run }) {
+  const [open, setOpen] = useState<Command>()
+  const buttons = commands.filter(
+    (command) =>
+      run.commands[command.name].available &&
+      (command.name === "quarantine" || command.name === "interrupt" || movesOn(run, command))
+  )
+  const rest = commands.filter((command) => !buttons.includes(command))
+  return (
+    <>
+      {buttons.map((command) => (
+        <Button
+          key={command.name}
+          variant={movesOn(run, command) ? "primary" : "secondary"}
+          icon={command.icon}
+          onClick={() => setOpen(command)}
+        >
+          {command.label}
+        </Button>
+      ))}
+      {rest.length > 0 && (
+        <Menu trigger={<Button icon={Ellipsis} aria-label="More actions" />}>
+          {rest.map((command) => {
+            const { available, reason = "Not available now." } = run.commands[command.name]
+            return (
+              <MenuItem
+                key={command.name}
+                icon={command.icon}
+                label={command.label}
+                unavailable={available ? undefined : reason}
+                onSelect={() => setOpen(command)}
+              />
+            )
+          })}
+        </Menu>
+      )}
+      {open && <open.Dialog run={run} onClose={() => setOpen(undefined)} />}
+    </>
+  )
+}

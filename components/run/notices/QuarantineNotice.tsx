@@ -1,0 +1,47 @@
+import { ShieldAlert } from "lucide-react"
+import type { RunQuarantine } from "../../../lib/api/client.ts"
+import { actionName } from "../../text/words.ts"
+import { Notice } from "../../ui/Notice.tsx"
+import { Moment } from "../../ui/Time.tsx"
+
+const causes: Record<string, { title: string; wayOut: string }> = {
+  operator: {
+    title: "A person put this run on hold",
+    wayOut: "No step starts until it is resumed. Answers and signals that arrive meanwhile are kept."
+  },
+  outcome_unknown: {
+    title: "Held because a step that cannot be undone was cut off",
+    wayOut: "Running it again might do it twice, so a person has to say what happened."
+  },
+  plan_changed: {
+    title: "The flow’s code no longer fits this run",
+    wayOut: "Nothing was repeated or lost. Deploy code that fits the steps already taken, then resume."
+  },
+  evidence_corrupt: {
+    title: "A recorded result is damaged",
+    wayOut: "The step will not run again by itself. Check what is damaged before you resume."
+  },
+  crash_loop: {
+    title: "The server keeps stopping while it drives this run",
+    wayOut: "The run is held to protect the others. Find the cause in the server’s log, then resume."
+  }
+}
+
+export function QuarantineNotice({
+  cause: { cause, message, actor, at, steps }
+}: {
+  cause: RunQuarantine["causes"][number]
+}) {
+  const known = causes[cause]
+  return (
+    <Notice tone="held" icon={ShieldAlert} title={known?.title ?? `Quarantined: ${cause}`}>
+      <p className="whitespace-pre-wrap">{cause === "operator" ? `“${message}”` : message}</p>
+      {steps.length > 0 && cause !== "outcome_unknown" && (
+        <p>Steps: {steps.map(({ action }) => actionName(action)).join(", ")}</p>
+      )}
+      <p className="text-muted">
+        {known?.wayOut} Held {actor && `by ${actor} `}since <Moment at={at} />.
+      </p>
+    </Notice>
+  )
+}

@@ -1,0 +1,74 @@
+import { CircleX, FileWarning, RotateCw, Undo2 } from "lucide-react"
+import { useState } from "react"
+import type { Run } from "../../../lib/api/client.ts"
+import { actionName } from "../../text/words.ts"
+import { Button } from "../../ui/Button.tsx"
+import { Notice } from "../../ui/Notice.tsx"
+import { Moment, TimeLeft } from "../../ui/Time.tsx"
+import { errorSummary } from "../outcome.ts"
+import { QuarantineNotice } from "./QuarantineNotice.tsx"
+import { ShowStep } from "./ShowStep.tsx"
+import { UnknownNotice } from "./UnknownNotice.tsx"
+import { needsNotice, WaitNotice } from "./WaitNotice.tsx"
+
+const shownAtFirst = 4
+
+/** What a person should know or do about a run, most pressing first. */
+export function RunNotices({ run }: { run: Run }) {
+  const [all, setAll] = useState(false)
+  const notices = [
+    run.damage && (
+      <Notice key="damage" tone="bad" icon={FileWarning} title="Part of this run’s record cannot be read">
+        <p>{run.damage}</p>
+      </Notice>
+    ),
+    run.quarantine?.causes.map((cause) => <QuarantineNotice key={cause.cause} cause={cause} />),
+    run.unknownSteps.map((step) => <UnknownNotice key={`unknown ${step.key}`} run={run} step={step} />),
+    run.status === "failed" && (
+      <Notice
+        key="failed"
+        tone="bad"
+        icon={CircleX}
+        title={run.errorKind === "defect" ? "The run met an error that its flow does not expect" : "The run failed"}
+      >
+        <p>{errorSummary(run)}</p>
+      </Notice>
+    ),
+    run.lostCleanups.length > 0 && (
+      <Notice key="lost" tone="bad" icon={Undo2} title="Some rollbacks will not run">
+        <p>
+          They were lost when a server stopped. If the run does not complete, undo these by hand:{" "}
+          {run.lostCleanups.map(({ action }) => actionName(action)).join(", ")}.
+        </p>
+      </Notice>
+    ),
+    run.retrying.map((step) => (
+      <Notice
+        key={`retry ${step.key}`}
+        tone="waiting"
+        icon={RotateCw}
+        title={`“${actionName(step.action)}” failed on attempt ${step.attempt}`}
+        action={<ShowStep run={run} node={step.node} />}
+      >
+        <p>{errorSummary(step)}</p>
+        <p className="text-muted">
+          Next try: <Moment at={step.retryAt} /> (<TimeLeft until={step.retryAt} />)
+        </p>
+      </Notice>
+    )),
+    run.waits.filter(needsNotice).map((wait) => <WaitNotice key={`wait ${wait.id}`} run={run} wait={wait} />)
+  ]
+    .flat()
+    .filter(Boolean)
+
+  return (
+    <div className="space-y-2 empty:hidden">
+      {all ? notices : notices.slice(0, shownAtFirst)}
+      {!all && notices.length > shownAtFirst && (
+        <Button size="sm" onClick={() => setAll(true)}>
+          Show {notices.length - shownAtFirst} more
+        </Button>
+      )}
+    </div>
+  )
+}

@@ -1,0 +1,25 @@
+/** Turns a name from code, such as `orderId` or `place-hold`, into words. */
+export const humanize = (name: string): string => {
+  const words = name
+    .replace(/(\p{Ll}|\d)(\p{Lu})/gu, "$1 $2")
+    .split(/[\s_-]+/)
+    .filter((word) => word !== "")
+    .map((word) =>
+      /^(id|url|api)$/i.test(word) || /^\p{Lu}{2,}$/u.test(word) ? word.toUpperCase() : word.toLowerCase()
+    )
+    .join(" ")
+  return words === "" ? JSON.stringify(name) : sentence(words)
+}
+
+export const sentence = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
+
+export const count = (n: number, noun: string): string => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`
+
+const systemActions = new Map([
+  ["system/human-task", "Ask a person"],
+  ["system/sleep", "Wait for a timer"],
+  ["system/wait-for", "Wait for a signal"]
+])
+
+/** An action's tag in words, without its namespace. */
+export const actionName = (tag: string): string => systemActions.get(tag) ?? humanize(tag.split("/").at(-1) || tag)
