@@ -1,8 +1,9 @@
 import { once } from "node:events"
-import { existsSync, readdirSync } from "node:fs"
+import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { connect } from "node:net"
 import { join } from "node:path"
 import { expect, test } from "vitest"
+import { packageRoot } from "../host/installation.ts"
 import { flowsFile, launch, serve, signalbox, upstream } from "../host/test-support/servers.ts"
 import { scratch, scratchFile } from "../store/database/test-support/databases.ts"
 
@@ -82,6 +83,14 @@ test("neither a path that cannot be decoded nor an upload cut short harms the se
     await once(socket, "close")
   }
   expect(await run("Shout", "still here")).toBe("STILL HERE")
+})
+
+test("the key that ships with the build does not open a page", async () => {
+  const { origin } = await serve(start())
+  const { previewModeId } = JSON.parse(readFileSync(join(packageRoot, ".next/server/preview-props.json"), "utf8"))
+  expect(previewModeId).toBeTypeOf("string")
+  const headers = { "x-prerender-revalidate": previewModeId }
+  expect((await fetch(`${origin}/runs`, { headers, redirect: "manual" })).status).toBe(303)
 })
 
 test("--public-url is the address that it prints and links to", async () => {

@@ -45,6 +45,8 @@ const front = Effect.fnUntraced(function* (settings: Settings) {
   const ready = new Promise<Handler>((resolve) => (letIn = resolve))
   const port = yield* listen(settings, (request, response) => {
     if (refuseMalformed(request, response)) return
+    // With the build's key in this header Next skips the page guard, and a published build has no secrets.
+    delete request.headers["x-prerender-revalidate"]
     ready
       .then((handle) => handle(request, response))
       .catch((error: unknown) => {
