@@ -36,8 +36,8 @@ export type NodeState = "running" | "waiting" | "built" | "clean" | "failed" | "
 export interface AttemptData {
   readonly key: string
   readonly attempt: number
-  /** The attempt of the enclosing `Action.retry` or step that this one was dispatched under. Absent means 1. */
-  readonly pass?: number
+  /** The attempts of the steps and `Action.retry` blocks around it, such as "2" or "2.1". Absent for the first. */
+  readonly pass?: string
   readonly action: string
   readonly tier: Tier
   /** Whether the action declares an idempotency key. */

@@ -65,6 +65,7 @@ CREATE TABLE "Run" (
     "unknownOutcomes" INTEGER NOT NULL DEFAULT 0,
     "parentNo" INTEGER,
     "parentRound" INTEGER,
+    "attached" BOOLEAN NOT NULL DEFAULT false,
     "startedBy" TEXT,
     "createdAt" REAL NOT NULL,
     "startedAt" REAL,
@@ -116,6 +117,16 @@ CREATE TABLE "Wait" (
     "settledAt" REAL,
     "settledRank" INTEGER,
     "settledBy" TEXT
+);
+
+-- CreateTable
+CREATE TABLE "EarlyCompletion" (
+    "runId" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "exit" TEXT NOT NULL,
+    "at" REAL NOT NULL,
+
+    PRIMARY KEY ("runId", "name")
 );
 
 -- CreateTable

@@ -1,0 +1,221 @@
+/** One claim on a run: it drives round after round, until the run ends, parks, or must be let go. */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
+import * as Scope from "effect/Scope"
+import type { Claim } from "../store/commands/schedule.ts"
+import { quarantineOwn } from "../store/commands/steer.ts"
+import type { StoredRound } from "../store/Reader.ts"
+import type { Completed, NewEntry } from "../store/write/changes.ts"
+import { StoreUnavailable } from "../store/write/Writer.ts"
+import { freshRound } from "./admit.ts"
+import type { Core } from "./Core.ts"
+import { describe } from "./defects.ts"
+import { interrupted } from "./exits.ts"
+import { cancelled, type Ending, markUnknown, unwind } from "./round/ending.ts"
+import { cutOff, noteLostCleanups } from "./round/evidence.ts"
+import { StoreLedger } from "./round/Ledger.ts"
+import type { Pass } from "./round/pass.ts"
+import { type Next, play } from "./round/play.ts"
+import { type Finding, Round } from "./round/Round.ts"
+
+export class Drive {
+  round: Round<StoreLedger> | undefined
+  #ordinal: number
+  #isCancelled: boolean
+  #isQuarantined = false
+  #isHalted = false
+  #isStopped = false
+  #running: { readonly pass: Pass; readonly fiber: Fiber.Fiber<unknown, unknown> } | undefined
+  /** Completions that came while their round was being loaded. */
+  #unheard: Array<Completed> = []
+  #exit: string | undefined
+  readonly #code: string
+
+  constructor(
+    readonly core: Core,
+    readonly claim: Claim
+  ) {
+    this.#ordinal = claim.round
+    this.#isCancelled = claim.cancelRequestedAt !== null
+    this.#code = core.registry.code
+  }
+
+  start(fresh: StoredRound | undefined, onDone: () => void): void {
+    const drive = Effect.catchCause(this.#drive(fresh), (cause) => Effect.ignoreCause(this.#giveUp(cause)))
+    // Not at once: the writer is in the middle of acknowledging a commit.
+    queueMicrotask(() =>
+      this.core.fork(drive).addObserver(() => {
+        if (this.round) this.round.isOver = true
+        this.core.followers.notify(this.claim.id, this.#exit)
+        onDone()
+      })
+    )
+  }
+
+  hear(completed: Completed): void {
+    if (completed.round === this.round?.address.ordinal) this.round.waits.hear(completed)
+    else this.#unheard.push(completed)
+  }
+
+  /** No new step starts. Those in flight finish and are recorded. */
+  halt(): void {
+    this.#isHalted = true
+    this.round?.halt()
+  }
+
+  quarantined(): void {
+    this.#isQuarantined = true
+    this.halt()
+  }
+
+  cancel(): void {
+    this.#isCancelled = true
+    if (this.#running) this.#running.pass.instance.interrupted = true
+    this.stop()
+  }
+
+  /** Interrupts the steps in flight. Irreversible ones have their grace period, unless they are abandoned. */
+  stop(): void {
+    this.#isStopped = true
+    this.halt()
+    queueMicrotask(() => this.#running?.fiber.interruptUnsafe())
+  }
+
+  abandon(): void {
+    this.stop()
+    this.round?.abandoned.openUnsafe()
+  }
+
+  #drive(fresh: StoredRound | undefined) {
+    const { core, claim } = this
+    return Effect.gen({ self: this }, function* () {
+      for (let stored = fresh; ; this.#ordinal++) {
+        const round = this.#open(stored ?? (yield* Effect.promise(() => core.reader.round(claim.runNo, this.#ordinal))))
+        const played = this.#isCancelled ? undefined : yield* this.#play(round)
+        const next: Next = !played || this.#isCancelled ? { _tag: "End", ending: cancelled } : played
+        const handoff =
+          next._tag === "End" && (this.#isCancelled || !this.#isQuarantined) && (yield* this.#end(round, next.ending))
+        if (this.#exit !== undefined) return
+        if (!handoff) return yield* this.#letGo(round, next)
+        round.isOver = true
+        stored = handoff.carriesSignals ? undefined : freshRound(handoff.opening)
+      }
+    })
+  }
+
+  #open(stored: StoredRound): Round<StoreLedger> {
+    const { core, claim } = this
+    const ordinal = this.#ordinal
+    const held = core.heldScopes.get(claim.runNo)
+    core.heldScopes.delete(claim.runNo)
+    const address = { lease: claim, runId: claim.id, ordinal }
+    const round = new Round(
+      core,
+      address,
+      stored,
+      held ?? Scope.makeUnsafe(),
+      (seq) => new StoreLedger(core, claim, ordinal, seq)
+    )
+    round.hasNewCode = claim.code !== this.#code && ordinal === claim.round
+    this.round = round
+    if (this.#isHalted) round.halt()
+    for (const completed of this.#unheard.splice(0)) if (completed.round === ordinal) round.waits.hear(completed)
+    if (!held) noteLostCleanups(round)
+    return round
+  }
+
+  #play(round: Round) {
+    return play(round, {
+      startedAt: this.claim.startedAt,
+      isRedrive: this.claim.code !== this.#code || round.history.plan !== undefined,
+      onPass: (pass, fiber) => {
+        this.#running = { pass, fiber }
+        if (this.#isStopped) this.stop()
+      }
+    })
+  }
+
+  /** Gives the next round's opening after a handoff. Sets the run's exit if it has ended. */
+  #end(round: Round<StoreLedger>, proposed: Ending) {
+    const { core, claim } = this
+    return Effect.gen({ self: this }, function* () {
+      const hasFinalizers = round.scope.state._tag === "Open"
+      const ending = hasFinalizers ? yield* unwind(round, proposed) : proposed
+      yield* markUnknown(round, cutOff(round))
+      const { status } = ending
+      const entry =
+        status === "handoff"
+          ? ending.opening
+          : round.ledger.entry("end", { exitMasks: ending.written.masks }, { exit: ending.written.text })
+      const fault = status === "handoff" ? undefined : ending.fault
+      const isFinal = hasFinalizers || this.#isCancelled
+      const change = { _tag: "EndRound", lease: claim, round: this.#ordinal, status, fault, isFinal, entry } as const
+      const ended = yield* Effect.promise(() =>
+        core.writer.submit(change, { bytes: (entry.exit ?? entry.input)?.length })
+      )
+      if (ended && status !== "handoff") this.#exit = entry.exit
+      return ended && status === "handoff" ? { ...ended, opening: entry } : undefined
+    })
+  }
+
+  #letGo(round: Round, next: Next) {
+    const { core, claim } = this
+    return Effect.gen({ self: this }, function* () {
+      if (round.scope.state._tag === "Open") core.heldScopes.set(claim.runNo, round.scope)
+      for (const finding of next._tag === "Quarantine" ? next.findings : []) {
+        const steps = finding.cause === "outcome_unknown" ? finding.steps : undefined
+        const quarantined = this.#quarantine(finding)
+        yield* markUnknown(round, steps?.map(({ key }) => round.history.steps.get(key)!) ?? [])
+        yield* Effect.promise(() => quarantined)
+      }
+      // Code that arrived during the drive may be what the run was found to lack.
+      const parks = next._tag === "Park" && !this.#isHalted && (next.fits || this.#code === core.registry.code)
+      yield* this.#release(parks ? round : undefined, parks && next.fits ? this.#code : undefined)
+    })
+  }
+
+  #quarantine({ cause, ...detail }: Finding): Promise<void> {
+    const { core, claim } = this
+    return core.writer.command(quarantineOwn(claim, cause, detail, core.now()), { lease: claim }).catch(() => undefined)
+  }
+
+  /** Without a `parked` round the run is left pending, unless it is in quarantine. */
+  #release(parked: Round | undefined, code: string | undefined) {
+    const { core, claim } = this
+    const wait = parked?.waits.mostPressing()
+    const shown = { waitReason: wait?.reason ?? undefined, wakeAt: wait?.wakeAt ?? undefined }
+    const status = parked ? "suspended" : "pending"
+    return Effect.promise(() =>
+      core.writer.submit({ _tag: "Release", lease: claim, status, wakes: claim.wakes, ...shown, code, at: core.now() })
+    )
+  }
+
+  /** The record could not be read. The run is set aside, where it harms no other and can still be cancelled. */
+  #giveUp(cause: Cause.Cause<unknown>) {
+    const { core, claim } = this
+    return Effect.gen({ self: this }, function* () {
+      const error = Cause.squash(cause)
+      if (error instanceof StoreUnavailable) return
+      yield* Effect.logError(`The run ${JSON.stringify(claim.id)} could not be driven`, cause)
+      if (this.#isCancelled) {
+        const round = this.#ordinal
+        const seq = this.round?.ledger.nextSeq ?? (yield* Effect.promise(() => core.reader.nextSeq(claim.runNo, round)))
+        const entry: NewEntry = { round, seq, kind: "end", at: core.now(), data: "{}", exit: interrupted.text }
+        const change = {
+          _tag: "EndRound",
+          lease: claim,
+          round,
+          status: "cancelled",
+          fault: undefined,
+          isFinal: true,
+          entry
+        } as const
+        return void (yield* Effect.promise(() => core.writer.submit(change)))
+      }
+      const message = `The run's record could not be read: ${describe(error)}`
+      yield* Effect.promise(() => this.#quarantine({ cause: "evidence_corrupt", message }))
+      yield* this.#release(undefined, undefined)
+    })
+  }
+}

@@ -1,0 +1,85 @@
+/** The flows that this process can drive. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import { decodeJson } from "../flow/codec.ts"
+import type * as Flow from "../flow/Flow/model.ts"
+import type { RegisterOptions } from "../flow/FlowRuntime/port.ts"
+import type { Reader } from "../store/Reader.ts"
+
+export interface Registration extends RegisterOptions {
+  readonly flow: Flow.Any
+  readonly handler: (payload: unknown, executionId: string) => Effect.Effect<unknown, unknown>
+  readonly services: Context.Context<never>
+}
+
+export class Registry {
+  readonly #flows = new Map<string, Array<Registration>>()
+  readonly #merged = new WeakMap<Registration, Context.Context<never>>()
+  #version = 0
+
+  /** `beneath` are services that every flow gets unless it was registered with its own. */
+  constructor(
+    readonly owner: string,
+    public beneath: Context.Context<never>,
+    readonly onChange: () => void
+  ) {}
+
+  /** Names the code that is loaded now. No other process, and no other state of this one, has the same name. */
+  get code(): string {
+    return `${this.owner}/${this.#version}`
+  }
+
+  changed(): void {
+    this.#version++
+    this.onChange()
+  }
+
+  /** Gives the way to take the registration back. The latest by name wins. */
+  add(registration: Registration): () => void {
+    const tag = registration.flow._tag
+    const others = () => (this.#flows.get(tag) ?? []).filter((other) => other !== registration)
+    this.#flows.set(tag, registration.implied ? [registration, ...others()] : [...others(), registration])
+    if (!registration.implied) this.changed()
+    return () => {
+      this.#flows.set(tag, others())
+      this.#version++
+    }
+  }
+
+  get(tag: string): Registration | undefined {
+    return this.#flows.get(tag)?.at(-1)
+  }
+
+  named(): ReadonlyArray<Flow.Any> {
+    return [...this.#flows.keys()].flatMap((tag) => {
+      const registration = this.get(tag)
+      return registration && !registration.implied ? [registration.flow] : []
+    })
+  }
+
+  servicesOf(registration: Registration): Context.Context<never> {
+    const services = this.#merged.get(registration) ?? Context.merge(this.beneath, registration.services)
+    this.#merged.set(registration, services)
+    return services
+  }
+
+  /** A flow that was only met in a plan is found again by building the plan that led to it. */
+  async find(tag: string, runNo: number, reader: Reader): Promise<Registration | undefined> {
+    if (this.get(tag)) return this.get(tag)
+    const round = await reader.firstRoundOn(runNo, tag)
+    const run = round === 0 ? await reader.run({ no: runNo }) : undefined
+    const [sourceNo, sourceRound] = run ? [run.parentNo, run.parentRound] : [runNo, round - 1]
+    if (sourceNo === null || sourceRound === null) return undefined
+
+    const opening = await reader.opening(sourceNo, sourceRound)
+    const source = await this.find(opening.flow, sourceNo, reader)
+    if (source?.discover) {
+      const discovery = Effect.flatMap(
+        decodeJson(source.flow.payloadSchema, JSON.parse(opening.payload)),
+        source.discover
+      )
+      await Effect.runPromiseExitWith(this.servicesOf(source))(discovery)
+    }
+    return this.get(tag)
+  }
+}

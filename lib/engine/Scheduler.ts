@@ -1,0 +1,134 @@
+/** Decides which runs are driven. Past its bound, runs wait on disk as `pending`. */
+import { claim, type Claim, suspectAfter } from "../store/commands/schedule.ts"
+import type { StoredRound } from "../store/Reader.ts"
+import type { News } from "../store/write/changes.ts"
+import type { Core } from "./Core.ts"
+import { Drive } from "./Drive.ts"
+
+const claimsAtOnce = 250
+
+export class Scheduler {
+  readonly drives = new Map<number, Drive>()
+  #state: "waiting" | "open" | "draining" = "waiting"
+  /** Places that are kept for claims on their way to the store. */
+  #reserved = 0
+  #mayHaveWork = true
+  #mayHaveSuspects = true
+  #suspect: Drive | undefined
+  #isClaiming = false
+  readonly #whenIdle: Array<() => void> = []
+
+  constructor(readonly core: Core) {}
+
+  get isOpen(): boolean {
+    return this.#state === "open"
+  }
+
+  open(): void {
+    if (this.#state === "waiting") this.#state = "open"
+    void this.#pump()
+  }
+
+  /** Takes no more runs, and tells each driver to start no more steps. */
+  drain(): void {
+    this.#state = "draining"
+    for (const drive of this.drives.values()) drive.halt()
+  }
+
+  /** Resolves once no run is driven, or after this much real time. */
+  idle(withinMillis: number): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, withinMillis)
+      this.#whenIdle.push(() => resolve(clearTimeout(timer)))
+      this.#noticeIdle()
+    })
+  }
+
+  /** Resolves every `idle` now. */
+  stopWaiting(): void {
+    for (const notify of this.#whenIdle.splice(0)) notify()
+  }
+
+  /** Runs `admit` with a place kept for its run, if there is one and no other run is waiting for it. */
+  async withPlace<A>(admit: (hasPlace: boolean) => Promise<A>): Promise<A> {
+    const hasPlace = this.isOpen && !this.#mayHaveWork && this.#free > 0
+    return hasPlace ? this.#reserving(1, () => admit(true)) : admit(false)
+  }
+
+  launch(claimed: Claim, fresh?: StoredRound): void {
+    const drive = new Drive(this.core, claimed)
+    this.drives.set(claimed.runNo, drive)
+    if (claimed.crashes >= suspectAfter) this.#suspect = drive
+    if (this.#state === "draining") drive.halt()
+    drive.start(fresh, () => {
+      if (this.drives.get(claimed.runNo) === drive) this.drives.delete(claimed.runNo)
+      if (this.#suspect === drive) this.#suspect = undefined
+      this.#noticeIdle()
+      void this.#pump()
+    })
+  }
+
+  /** Drives a pending run ahead of the queue. */
+  async claimNow(runNo: number): Promise<void> {
+    if (this.isOpen) await this.#claim("named", runNo, 1)
+  }
+
+  hear(news: News): void {
+    for (const completed of news.completed) this.drives.get(completed.runNo)?.hear(completed)
+    for (const runNo of news.quarantined) this.drives.get(runNo)?.quarantined()
+    for (const runNo of news.cancelled) this.drives.get(runNo)?.cancel()
+    if (!news.hasWork) return
+    this.#mayHaveWork = true
+    void this.#pump()
+  }
+
+  get #free(): number {
+    return this.core.options.maxActiveRuns - this.drives.size - this.#reserved
+  }
+
+  #noticeIdle(): void {
+    if (this.drives.size + this.#reserved === 0) this.stopWaiting()
+  }
+
+  async #reserving<A>(places: number, use: () => Promise<A>): Promise<A> {
+    this.#reserved += places
+    try {
+      return await use()
+    } finally {
+      this.#reserved -= places
+      this.#noticeIdle()
+      void this.#pump()
+    }
+  }
+
+  /** Gives how many it claimed, or nothing if the store failed. The store says so again when it has recovered. */
+  #claim(which: Parameters<typeof claim>[0], argument: number, places: number): Promise<number | undefined> {
+    const { writer, owner } = this.core
+    const onCommit = (claims: ReadonlyArray<Claim>) => claims.forEach((claimed) => this.launch(claimed))
+    return this.#reserving(places, () =>
+      writer.command(claim(which, [argument], owner, this.core.now()), { onCommit }).then(
+        (claims) => claims.length,
+        () => undefined
+      )
+    )
+  }
+
+  async #pump(): Promise<void> {
+    if (this.#isClaiming) return
+    this.#isClaiming = true
+    while (this.isOpen && this.#free > 0) {
+      if (this.#mayHaveWork) {
+        this.#mayHaveWork = false
+        const wanted = Math.min(this.#free, claimsAtOnce)
+        if ((await this.#claim("ordinary", wanted, wanted)) === wanted) this.#mayHaveWork = true
+      } else if (!this.#mayHaveSuspects || this.#suspect) {
+        break
+      }
+      if (!this.#mayHaveSuspects || this.#suspect || !this.isOpen) continue
+      const claimed = await this.#claim("suspect", 1, 1)
+      if (claimed === undefined) break
+      this.#mayHaveSuspects = claimed > 0
+    }
+    this.#isClaiming = false
+  }
+}

@@ -1,0 +1,122 @@
+/** Admitting a run, or joining the one that has its id. */
+import * as Effect from "effect/Effect"
+import type * as Schema from "effect/Schema"
+import { encodeJson } from "../flow/codec.ts"
+import type * as Flow from "../flow/Flow/model.ts"
+import { ExecutionIdentityConflict } from "../flow/FlowRuntime/errors.ts"
+import type { ExecuteOptions } from "../flow/FlowRuntime/port.ts"
+import { digestJson } from "../plan/digest.ts"
+import type { EntryData } from "../store/entries.ts"
+import type { StoredRound } from "../store/Reader.ts"
+import { firstEpoch } from "../store/write/admit.ts"
+import type { Admitted, NewEntry } from "../store/write/changes.ts"
+import type { Core } from "./Core.ts"
+import { FlowNotRegistered } from "./errors.ts"
+import { masksOf } from "./exits.ts"
+import { boundedJson, checkRunId, maxIdLength } from "./limits.ts"
+import type { Round } from "./round/Round.ts"
+
+export interface Origin {
+  readonly actor?: string | undefined
+  readonly parent?: { readonly round: Round; readonly attached: boolean } | undefined
+}
+
+/** `flow` comes first in the data, where the store looks for it. */
+export const openingEntry = (
+  round: number,
+  at: number,
+  { flow, ...rest }: EntryData["round"],
+  payload: string
+): NewEntry => ({
+  round,
+  seq: 0,
+  kind: "round",
+  at,
+  data: JSON.stringify({ flow, ...rest }),
+  input: payload
+})
+
+/** A round of which nothing is recorded but its opening. */
+export const freshRound = (opening: NewEntry): StoredRound => ({
+  rows: [opening],
+  plans: new Map(),
+  waits: [],
+  childExits: new Map()
+})
+
+/** The key is stored for people to search by. The id is what identifies the run. */
+const searchable = (key: string | undefined) => key?.slice(0, maxIdLength).replace(/[\p{Cc}\p{Cs}]/gu, "\uFFFD")
+
+const insert = (
+  core: Core,
+  flow: Flow.Any,
+  { executionId: id, key }: ExecuteOptions,
+  json: Schema.Json,
+  origin: Origin
+) => {
+  const { scheduler, writer, registry } = core
+  const payload = boundedJson(`The payload of the flow "${flow._tag}"`, json)
+  const data = { flow: flow._tag, inputMasks: masksOf(flow.payloadSchema, json), maxRounds: flow.maxRounds }
+  const opening = openingEntry(0, core.now(), data, payload)
+  const parent = origin.parent && { round: origin.parent.round.address.ordinal, attached: origin.parent.attached }
+  const common = { id, flow: flow._tag, code: registry.code }
+
+  return scheduler.withPlace((hasPlace) => {
+    const onCommit = (admitted: Admitted) => {
+      if (!admitted || !hasPlace) return
+      const claim = {
+        ...common,
+        runNo: admitted.no,
+        epoch: firstEpoch,
+        round: 0,
+        wakes: 0,
+        crashes: 0,
+        startedAt: opening.at
+      }
+      scheduler.launch(
+        { ...claim, cancelRequestedAt: null },
+        admitted.hasEarlyCompletions ? undefined : freshRound(opening)
+      )
+    }
+    const lease = origin.parent?.round.address.lease
+    const owner = hasPlace ? core.owner : undefined
+    return writer.submit(
+      { _tag: "Admit", ...common, lease, key: searchable(key), parent, startedBy: origin.actor, owner, opening },
+      { bytes: payload.length, onCommit }
+    )
+  })
+}
+
+const join = Effect.fnUntraced(function* ({ reader }: Core, flow: Flow.Any, executionId: string, json: Schema.Json) {
+  const run = yield* Effect.promise(() => reader.run({ id: executionId }))
+  if (!run) return undefined
+  const { payload } = yield* Effect.promise(() => reader.opening(run.no, 0))
+  if (run.flow === flow._tag && digestJson(JSON.parse(payload)) === digestJson(json))
+    return { no: run.no, isNew: false }
+  const other = run.flow === flow._tag ? "with another payload" : `of the flow "${run.flow}"`
+  return yield* new ExecutionIdentityConflict({
+    executionId,
+    message: `The id or key already belongs to a run ${other}`
+  })
+})
+
+/** Gives the run once it is durable, or nothing if its parent may start no more. It dies if the store fails. */
+export const admit = Effect.fnUntraced(function* (
+  core: Core,
+  flow: Flow.Any,
+  options: ExecuteOptions,
+  origin: Origin = {}
+) {
+  const { executionId } = options
+  checkRunId(executionId)
+  const json = yield* encodeJson(flow.payloadSchema, options.payload)
+  if (!core.registry.get(flow._tag)) {
+    const message = `The flow "${flow._tag}" is not registered. Provide Interpreter.layer for it.`
+    return (
+      (yield* join(core, flow, executionId, json)) ??
+      (yield* Effect.die(new FlowNotRegistered({ flowName: flow._tag, message })))
+    )
+  }
+  const admitted = yield* Effect.promise(() => insert(core, flow, options, json, origin))
+  return admitted ? { no: admitted.no, isNew: true } : yield* join(core, flow, executionId, json)
+})

@@ -1,0 +1,98 @@
+/** `Control`, over one engine. */
+import * as Context from "effect/Context"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { jsonCodec } from "../flow/codec.ts"
+import { CurrentExecutionIds, keyedId } from "../flow/Flow/executionIds.ts"
+import { checkAnswerBounds } from "../flow/human/bounds.ts"
+import { answer, signal } from "../store/commands/complete.ts"
+import { quarantine, resume } from "../store/commands/steer.ts"
+import { admit } from "./admit.ts"
+import { cancelRun } from "./cancel.ts"
+import { type By, type Control, Refusal, type StartRequest } from "./Control.ts"
+import type { Core } from "./Core.ts"
+import { decideOutcome } from "./decide.ts"
+import { successText } from "./exits.ts"
+import { drain } from "./lifecycle.ts"
+import { checkId, checkName } from "./limits.ts"
+import { orRefuse, refusing } from "./refusals.ts"
+
+const invalid = (code: string, message: string) => new Refusal({ kind: "invalid", code, message })
+
+const start = Effect.fnUntraced(function* (core: Core, request: StartRequest, { actor }: By) {
+  const registration = core.registry.get(request.flow)
+  if (!registration || registration.implied) {
+    return yield* new Refusal({
+      kind: "not_found",
+      code: "flow_not_found",
+      message: "There is no flow with this name."
+    })
+  }
+  if (request.id !== undefined && request.key !== undefined) {
+    return yield* new Refusal({ kind: "malformed", code: "id_and_key", message: "Give an id or a key, not both." })
+  }
+  if (request.key !== undefined) checkId("The key", request.key)
+  const { flow } = registration
+  // A misspelt optional field would otherwise be dropped without a word.
+  const decode = Schema.decodeUnknownEffect(jsonCodec(flow.payloadSchema) as unknown as Schema.Codec<unknown>, {
+    errors: "all",
+    onExcessProperty: "error"
+  })
+  const admitted = Effect.gen(function* () {
+    const payload = yield* decode(request.payload)
+    const key = request.id === undefined ? (request.key ?? flow.idempotencyKey?.(payload)) : undefined
+    const executionId =
+      request.id ??
+      (key === undefined ? yield* (yield* CurrentExecutionIds).mint(flow, payload) : keyedId(flow._tag, key))
+    yield* admit(core, flow, { executionId, payload, key }, { actor })
+    return executionId
+  })
+  return yield* Effect.mapError(Effect.setContext(admitted, core.registry.servicesOf(registration)), (error) =>
+    Schema.isSchemaError(error)
+      ? invalid("payload_invalid", `The payload does not fit the flow: ${error.message.slice(0, 2_000)}`)
+      : new Refusal({ kind: "conflict", code: error.code, message: `${error.message}.` })
+  )
+}, refusing)
+
+export const makeControl = (core: Core): Control["Service"] => {
+  const { writer, registry, scheduler } = core
+  const stamp = (by: By) => ({ ...by, at: core.now() })
+  return {
+    flows: () => registry.named(),
+    start: (request, by) => start(core, request, by),
+    resume: (runId, by) => orRefuse(Effect.promise(() => writer.command(resume(runId, false, stamp(by))))),
+    cancel: (runId, by) => orRefuse(Effect.orDie(Effect.suspend(() => cancelRun(core, runId, stamp(by))))),
+    quarantine: (runId, by) =>
+      orRefuse(Effect.promise(() => writer.command(quarantine(runId, { ...by, at: core.now() })))),
+    signal: (runId, name, value, by) =>
+      orRefuse(
+        Effect.promise(async () => {
+          checkName("The signal's name", `WaitFor/${name}`)
+          return writer.command(signal(runId, name, successText("The signal's value", value), stamp(by)))
+        })
+      ),
+    answer: (waitId, value, by) => {
+      const excess = checkAnswerBounds(value)
+      if (excess !== undefined) return Effect.fail(invalid("answer_invalid", excess))
+      return orRefuse(Effect.promise(() => writer.command(answer(waitId, successText("The answer", value), stamp(by)))))
+    },
+    decide: (runId, key, decision, by) =>
+      orRefuse(Effect.suspend(() => decideOutcome(core, runId, key, decision, stamp(by)))),
+    watch: (listener) => {
+      core.watchers.add(listener)
+      return () => void core.watchers.delete(listener)
+    },
+    health: () => {
+      if (writer.failure) return { ok: false, message: writer.failure.message }
+      return scheduler.isOpen ? { ok: true } : { ok: false, message: "The engine is starting or shutting down" }
+    },
+    begin: (services) =>
+      Effect.sync(() => {
+        registry.beneath = Context.merge(registry.beneath, services)
+        scheduler.open()
+        core.wakeUnregistered()
+      }),
+    drain: (grace) => Effect.promise(() => drain(core, Duration.toMillis(grace)))
+  }
+}

@@ -1,0 +1,20 @@
+import * as Schema from "effect/Schema"
+
+/** A value is too large to store, or an id or a name is not one that can be stored. */
+export class LimitExceeded extends Schema.TaggedError<LimitExceeded>()("signalbox/LimitExceeded", {
+  code: Schema.Literals(["value_too_large", "name_invalid"]),
+  message: Schema.String
+}) {}
+
+/** The defect of starting a flow that the engine does not have. */
+export class FlowNotRegistered extends Schema.TaggedError<FlowNotRegistered>()("signalbox/FlowNotRegistered", {
+  code: Schema.tag("flow_not_registered"),
+  flowName: Schema.String,
+  message: Schema.String
+}) {}
+
+/** The defect of a step whose recorded outcome is damaged. The step is not run again. */
+export class AttemptEvidenceQuarantined extends Schema.TaggedError<AttemptEvidenceQuarantined>()(
+  "@smthrs/engine-store/AttemptEvidenceQuarantined",
+  { code: Schema.tag("attempt_evidence_quarantined"), actionName: Schema.String, message: Schema.String }
+) {}

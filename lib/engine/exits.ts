@@ -1,0 +1,90 @@
+/** Between exits and the text that is stored for them. */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import type * as Schema from "effect/Schema"
+import { decodeOutcome, encodeOutcome, type OutcomeSchemas } from "../flow/codec.ts"
+import { secretPaths } from "../flow/secrets.ts"
+import type { Json, Masks, StoredExit, StoredReason } from "../store/entries.ts"
+import { reviveDefect, storeDefect } from "./defects.ts"
+import { boundedJson } from "./limits.ts"
+
+/** An exit as it is written. */
+export interface Written {
+  readonly ok: boolean
+  readonly text: string
+  readonly masks: Masks | undefined
+}
+
+export const masksOf = (schema: Schema.Constraint, json: unknown, prefix: Masks[number] = []): Masks | undefined => {
+  const paths = secretPaths(schema as Schema.Top, json)
+  return paths.length === 0 ? undefined : paths.map((path) => [...prefix, ...path])
+}
+
+const storeReason = (reason: Cause.Reason<unknown>): StoredReason =>
+  Cause.isFailReason(reason)
+    ? { _tag: "Fail", error: reason.error as Json }
+    : Cause.isDieReason(reason)
+      ? { _tag: "Die", defect: storeDefect(reason.defect) }
+      : { _tag: "Interrupt" }
+
+const failureText = (cause: ReadonlyArray<StoredReason>) =>
+  JSON.stringify({ _tag: "Failure", cause } satisfies StoredExit)
+
+export const writeDefect = (defect: unknown): Written => ({
+  ok: false,
+  text: failureText([{ _tag: "Die", defect: storeDefect(defect) }]),
+  masks: undefined
+})
+
+export const interrupted: Written = { ok: false, text: failureText([{ _tag: "Interrupt" }]), masks: undefined }
+
+export const successText = (subject: string, json: unknown): string =>
+  `{"_tag":"Success","value":${boundedJson(subject, json)}}`
+
+/** `exit` is in JSON form already. Throws if it is too large. */
+export const writeEncoded = (exit: Exit.Exit<unknown, unknown>, schemas: OutcomeSchemas, subject: string): Written => {
+  if (Exit.isSuccess(exit)) {
+    const text = successText(`The result of ${subject}`, exit.value ?? null)
+    return { ok: true, text, masks: masksOf(schemas.successSchema, exit.value, ["value"]) }
+  }
+  const cause = exit.cause.reasons.map(storeReason)
+  const masks = cause.flatMap((reason, position) =>
+    reason._tag === "Fail" ? (masksOf(schemas.errorSchema, reason.error, ["cause", position, "error"]) ?? []) : []
+  )
+  const text = boundedJson(`The failure of ${subject}`, { _tag: "Failure", cause } satisfies StoredExit)
+  return { ok: false, text, masks: masks.length > 0 ? masks : undefined }
+}
+
+/** Dies if the exit does not fit its schemas or is too large. */
+export const writeExit = (
+  exit: Exit.Exit<unknown, unknown>,
+  schemas: OutcomeSchemas,
+  subject: string
+): Effect.Effect<Written> =>
+  Effect.flatMap(Effect.exit(encodeOutcome(exit, schemas, subject)), (encoded) =>
+    Exit.isFailure(encoded) && Cause.hasDies(encoded.cause) && !Exit.hasDies(exit)
+      ? Effect.die(Cause.squash(encoded.cause))
+      : Effect.sync(() => writeEncoded(encoded, schemas, subject))
+  )
+
+const reviveReason = (reason: StoredReason): Cause.Reason<Json> =>
+  reason._tag === "Fail"
+    ? Cause.makeFailReason(reason.error)
+    : reason._tag === "Die"
+      ? Cause.makeDieReason(reviveDefect(reason.defect))
+      : Cause.makeInterruptReason()
+
+export const readExit = (
+  text: string,
+  schemas: OutcomeSchemas,
+  onUnfit?: (error: Schema.SchemaError) => Effect.Effect<never>
+): Effect.Effect<Exit.Exit<unknown, unknown>> =>
+  Effect.suspend(() => {
+    const stored = JSON.parse(text) as StoredExit
+    const exit =
+      stored._tag === "Success"
+        ? Exit.succeed(stored.value)
+        : Exit.failCause(Cause.fromReasons(stored.cause.map(reviveReason)))
+    return Effect.exit(decodeOutcome(exit, schemas, onUnfit))
+  })

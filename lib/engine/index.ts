@@ -1,0 +1,2 @@
+/** The durable engine. It needs Node. */
+export * as Engine from "./Engine.ts"

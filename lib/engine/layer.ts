@@ -1,0 +1,50 @@
+/** An engine over a database that is already open. */
+import * as Context from "effect/Context"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import { Implementations, makeImplementations } from "../flow/Action/Implementations.ts"
+import { FlowRuntime } from "../flow/FlowRuntime/port.ts"
+import { HumanTask, Poll, Sleep, WaitFor } from "../flow/index.ts"
+import type { Database, DatabaseError } from "../store/database/Database.ts"
+import { makeControl } from "./commands.ts"
+import { Control } from "./Control.ts"
+import type { Options } from "./Core.ts"
+import { startCore } from "./lifecycle.ts"
+import { makeRuntime } from "./runtime.ts"
+
+/** How an engine runs. */
+export interface Tuning {
+  /** The most runs that are driven at once: 1,000 by default. Others wait on disk. */
+  readonly maxActiveRuns?: number | undefined
+  /** How long an interrupted irreversible step may take to finish: 30 seconds by default. */
+  readonly gracePeriod?: Duration.Input | undefined
+}
+
+/** What every engine provides to flows. */
+export type Services = FlowRuntime | Implementations
+
+const systemActions = Layer.mergeAll(Sleep.layer, WaitFor.layer, HumanTask.layer, Poll.layer)
+
+const build = Effect.fnUntraced(function* (options: Tuning & Partial<Pick<Options, "isHosted" | "intercept">>) {
+  const { maxActiveRuns = 1_000, gracePeriod = "30 seconds", isHosted = false, intercept } = options
+  if (!Number.isSafeInteger(maxActiveRuns) || maxActiveRuns < 1) {
+    return yield* Effect.die(new RangeError("maxActiveRuns must be a whole number of at least 1"))
+  }
+  const core = yield* startCore({ maxActiveRuns, gracePeriod, isHosted, intercept })
+  // They have a table of their own, so that they are there whichever table a flow is composed over.
+  const builtIn = makeImplementations()
+  const runtime = Context.make(FlowRuntime, makeRuntime(core, builtIn.get))
+  yield* Effect.setContext(
+    Layer.buildWithScope(Layer.fresh(systemActions), yield* Effect.scope),
+    Context.add(runtime, Implementations, builtIn)
+  )
+
+  const services = Context.add(runtime, Implementations, makeImplementations())
+  core.registry.beneath = Context.merge(core.registry.beneath, services)
+  return Context.add(services, Control, makeControl(core))
+})
+
+export const layerOverDatabase = (
+  options: Parameters<typeof build>[0] = {}
+): Layer.Layer<Services | Control, DatabaseError, Database> => Layer.effectContext(build(options))

@@ -1,0 +1,47 @@
+/** What the engine refuses to store. */
+import { LimitExceeded } from "./errors.ts"
+import { parseExecutionId } from "./executionIds.ts"
+
+/** The most bytes of JSON in a payload, a result or a signal. */
+export const maxValueBytes = 8 * 1024 * 1024
+/** The most characters in a run's id or key, and in the tag of a flow or an action. */
+export const maxIdLength = 256
+/** The most bytes in the name of a signal, a deferred or a clock. */
+export const maxNameBytes = 2_048
+
+/** The JSON text of a value. Throws if that is too large. */
+export const boundedJson = (subject: string, json: unknown): string => {
+  const text = JSON.stringify(json)
+  // A UTF-16 unit takes at most three bytes, so most texts need no counting.
+  if (text.length * 3 <= maxValueBytes) return text
+  const bytes = Buffer.byteLength(text)
+  if (bytes <= maxValueBytes) return text
+  const message = `${subject} is ${bytes} bytes of JSON, and the limit is ${maxValueBytes} (8 MiB). Store it elsewhere and pass a reference.`
+  throw new LimitExceeded({ code: "value_too_large", message })
+}
+
+const refuse = (subject: string, problem: string): never => {
+  throw new LimitExceeded({ code: "name_invalid", message: `${subject} ${problem}` })
+}
+
+// SQLite cuts text at a NUL, and half a surrogate pair has no UTF-8 form, so two such names could become one.
+const checkText = (subject: string, text: string) => {
+  if (/[\p{Cc}\p{Cs}]/u.test(text)) refuse(subject, "has a control character or half a surrogate pair in it")
+}
+
+export const checkId = (subject: string, id: string): void => {
+  if (id === "") refuse(subject, "is empty")
+  if (id.length > maxIdLength) refuse(subject, `has ${id.length} characters, and the limit is ${maxIdLength}`)
+  checkText(subject, id)
+}
+
+export const checkRunId = (id: string): void => {
+  checkId("The run's id", id)
+  if (id === "." || id === "..") refuse("The run's id", "cannot be only dots, which a URL would drop")
+  if (parseExecutionId(id).round !== undefined) refuse("The run's id", "has the form that is kept for rounds")
+}
+
+export const checkName = (subject: string, name: string): void => {
+  if (Buffer.byteLength(name) > maxNameBytes) refuse(subject, `is longer than ${maxNameBytes} bytes`)
+  checkText(subject, name)
+}

@@ -1,0 +1,47 @@
+/** Why a command changed nothing, in words for the person who gave it. */
+import * as Effect from "effect/Effect"
+import { StoreUnavailable } from "../store/write/Writer.ts"
+import { Refusal } from "./Control.ts"
+import { LimitExceeded } from "./errors.ts"
+
+const refusals = {
+  run_not_found: ["not_found", "There is no run with this id."],
+  run_ended: ["conflict", "The run has already ended."],
+  run_cancelling: ["conflict", "The run is being cancelled."],
+  run_not_parked: ["conflict", "The run is under way, so there is nothing to resume."],
+  run_quarantined: ["conflict", "The run is in quarantine."],
+  run_busy: ["conflict", "Steps of the run are still in flight. Try again when they have finished."],
+  already_quarantined: ["conflict", "Someone has already put the run in quarantine."],
+  outcome_unknown: ["conflict", "A step's outcome is unknown. Decide what became of it, and the run will go on."],
+  outcome_known: ["conflict", "The run has no step with this key whose outcome is unknown."],
+  already_signalled: ["conflict", "The run has already had this signal, and the first value stands."],
+  signal_is_question: ["invalid", "A name that ends in # and a number is a question's. Answer it as a task."],
+  task_not_found: ["not_found", "There is no task with this id."],
+  task_closed: ["conflict", "The question is no longer open."],
+  task_overdue: ["conflict", "The question's deadline has passed."]
+} as const satisfies Record<string, readonly [Refusal["kind"], string]>
+
+export type RefusalCode = keyof typeof refusals
+
+const refusalOf = (defect: unknown): Refusal | undefined => {
+  if (defect instanceof LimitExceeded) {
+    return new Refusal({
+      kind: defect.code === "value_too_large" ? "too_large" : "invalid",
+      code: defect.code,
+      message: defect.message
+    })
+  }
+  const message = "The database cannot be written just now, so this was not acknowledged. Try again."
+  return defect instanceof StoreUnavailable
+    ? new Refusal({ kind: "unavailable", code: "store_unavailable", message })
+    : undefined
+}
+
+/** What is a defect to a program is a refusal to a person: a limit, or a store that fails. */
+export const refusing = <A>(effect: Effect.Effect<A, Refusal>): Effect.Effect<A, Refusal> =>
+  Effect.catchDefect(effect, (defect) => refusalOf(defect) ?? Effect.die(defect))
+
+export const orRefuse = (command: Effect.Effect<RefusalCode | undefined, Refusal>): Effect.Effect<void, Refusal> =>
+  Effect.flatMap(refusing(command), (code) =>
+    code === undefined ? Effect.void : new Refusal({ kind: refusals[code][0], code, message: refusals[code][1] })
+  )

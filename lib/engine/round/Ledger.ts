@@ -1,0 +1,98 @@
+/** Where a round writes. A rehearsal gets a ledger that writes nothing. */
+import * as Effect from "effect/Effect"
+import type { EntryData, EntryKind, StoredPlan } from "../../store/entries.ts"
+import type { Append, Lease, NewEntry, PutWait, WaitState } from "../../store/write/changes.ts"
+import type { Core } from "../Core.ts"
+
+export interface Values {
+  readonly input?: string | undefined
+  readonly exit?: string | undefined
+}
+
+export interface Ledger {
+  /** The number that the next entry will have. */
+  readonly nextSeq: number
+  /** Bookkeeping. `data` is read when it is written. Gives a way to take it back until then. */
+  note<Kind extends EntryKind>(kind: Kind, data: () => EntryData[Kind], values?: Values): () => boolean
+  /** Gives whether the entry is durable. One that `begins` an attempt is refused by a cancel or a quarantine. */
+  record<Kind extends EntryKind>(
+    kind: Kind,
+    data: EntryData[Kind],
+    values?: Values,
+    begins?: boolean
+  ): Effect.Effect<boolean>
+  notePlan(digest: string, plan: StoredPlan, text: string): void
+  noteWait(wait: WaitState): void
+  recordWait(wait: WaitState): Effect.Effect<void>
+}
+
+export const blankLedger: Ledger = {
+  nextSeq: 0,
+  note: () => () => true,
+  record: () => Effect.succeed(false),
+  notePlan: () => undefined,
+  noteWait: () => undefined,
+  recordWait: () => Effect.void
+}
+
+const sizeOf = ({ input = "", exit = "" }: Values) => input.length + exit.length
+
+export class StoreLedger implements Ledger {
+  constructor(
+    readonly core: Core,
+    readonly lease: Lease,
+    readonly round: number,
+    public nextSeq: number
+  ) {}
+
+  /** An entry for a change of another kind to write. */
+  entry<Kind extends EntryKind>(kind: Kind, data: EntryData[Kind], values: Values = {}): NewEntry {
+    return this.#append(kind, () => data, values).entry()
+  }
+
+  note<Kind extends EntryKind>(kind: Kind, data: () => EntryData[Kind], values: Values = {}): () => boolean {
+    return this.core.writer.ride(this.#append(kind, data, values), sizeOf(values))
+  }
+
+  record<Kind extends EntryKind>(kind: Kind, data: EntryData[Kind], values: Values = {}, begins = false) {
+    const written = this.core.writer.submit(
+      { ...this.#append(kind, () => data, values), begins },
+      { bytes: sizeOf(values) }
+    )
+    const accepted = written.catch(() => false)
+    return Effect.promise(() => accepted)
+  }
+
+  notePlan(digest: string, plan: StoredPlan, graph: string): void {
+    const { reader, writer } = this.core
+    if (!reader.hasPlan(digest)) {
+      const onCommit = () => reader.keepPlan(digest, plan)
+      writer
+        .submit({ _tag: "PutPlan", lease: this.lease, digest, graph }, { bytes: graph.length, onCommit })
+        .catch(() => undefined)
+    }
+    this.note("plan", () => ({ digest }))
+  }
+
+  noteWait(wait: WaitState): void {
+    this.core.writer.ride(this.#put(wait), wait.detail?.length)
+  }
+
+  recordWait(wait: WaitState): Effect.Effect<void> {
+    // Only a store that is closing refuses, and then nothing may go on as if the write had happened.
+    return Effect.catch(
+      Effect.tryPromise(() => this.core.writer.submit(this.#put(wait), { bytes: wait.exit?.length })),
+      () => Effect.interrupt
+    )
+  }
+
+  #put(wait: WaitState): PutWait {
+    return { _tag: "PutWait", lease: this.lease, round: this.round, wait, at: this.core.now() }
+  }
+
+  #append(kind: EntryKind, data: () => unknown, values: Values): Append {
+    const fixed = { round: this.round, seq: this.nextSeq++, kind, at: this.core.now(), ...values }
+    let entry: NewEntry | undefined
+    return { _tag: "Append", lease: this.lease, entry: () => (entry ??= { ...fixed, data: JSON.stringify(data()) }) }
+  }
+}

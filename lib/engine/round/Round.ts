@@ -1,0 +1,106 @@
+/** One pass over one round of a run: what is recorded of it, and what has happened since. */
+import * as Context from "effect/Context"
+import * as Latch from "effect/Latch"
+import type * as Scope from "effect/Scope"
+import type { AnyWithProps } from "../../flow/Action/model.ts"
+import type { QuarantineCause, QuarantineDetail } from "../../store/entries.ts"
+import { foldHistory, type History, type Step } from "../../store/history.ts"
+import type { StoredRound } from "../../store/Reader.ts"
+import type { Lease } from "../../store/write/changes.ts"
+import type { Core } from "../Core.ts"
+import { executionIdOf } from "../executionIds.ts"
+import type { Ledger } from "./Ledger.ts"
+import { Nodes } from "./Nodes.ts"
+import { detailOf, Waits } from "./Waits.ts"
+
+export interface RoundAddress {
+  readonly lease: Lease
+  readonly runId: string
+  readonly ordinal: number
+}
+
+export interface Finding extends QuarantineDetail {
+  readonly cause: QuarantineCause
+}
+
+export const firstOf = (step: Step) => step.attempts[0]!.data
+
+export const stepRef = (step: Step) => ({ key: step.key, action: firstOf(step).action, node: step.nodeId })
+
+export class Round<L extends Ledger = Ledger> {
+  readonly executionId: string
+  readonly history: History
+  readonly ledger: L
+  readonly waits: Waits
+  readonly nodes: Nodes
+  readonly childExits: Map<number, string>
+  /** The step, or the name of the child's wait, that each node had begun before this pass. */
+  readonly stepAt = new Map<string, Step>()
+  readonly childAt = new Map<string, string>()
+  /** The actions that this pass has come to, by step key, and the children, by the name of their wait. */
+  readonly reached = new Map<string, AnyWithProps | undefined>()
+  /** The outermost steps that have failed for good in this pass, in order. */
+  readonly failures: Array<{ readonly step: Step; readonly nodeId: string | undefined }> = []
+  /** Open once no new step may start. Recorded steps still replay. */
+  readonly halted = Latch.makeUnsafe(false)
+  /** Open once the process cannot wait for steps in flight any longer. */
+  readonly abandoned = Latch.makeUnsafe(false)
+  /** Why this pass must end in quarantine. */
+  finding: Finding | undefined
+  /** Other code wrote the record, so what it says of inline actions may no longer hold. */
+  hasNewCode = false
+  /** The scope is closing, and its finalizers may run steps whatever has stopped the round. */
+  isUnwinding = false
+  isOver = false
+
+  constructor(
+    readonly core: Core,
+    readonly address: RoundAddress,
+    readonly stored: StoredRound,
+    readonly scope: Scope.Closeable,
+    makeLedger: (nextSeq: number) => L
+  ) {
+    this.executionId = executionIdOf(address.runId, address.ordinal)
+    this.history = foldHistory(stored.rows, stored.plans)
+    this.ledger = makeLedger(this.history.nextSeq)
+    this.waits = new Waits(stored.waits, this.ledger, core.now)
+    this.nodes = new Nodes(this.history, this.ledger, (nodeId) => this.waits.release(nodeId))
+    this.childExits = new Map(stored.childExits)
+    for (const step of this.history.steps.values()) {
+      if (step.nodeId !== undefined && firstOf(step).parent === undefined) this.stepAt.set(step.nodeId, step)
+    }
+    for (const wait of stored.waits) {
+      const node = wait.name.startsWith("Child/") ? detailOf(wait).node : undefined
+      if (node !== undefined && !this.stepAt.has(node)) this.childAt.set(node, wait.name)
+    }
+  }
+
+  get isHalted(): boolean {
+    return Latch.isOpen(this.halted) && !this.isUnwinding
+  }
+
+  halt(finding?: Finding): void {
+    this.finding ??= finding
+    this.halted.openUnsafe()
+  }
+}
+
+/** The round that the running code belongs to. */
+export const CurrentRound = Context.Reference<Round | undefined>("signalbox/CurrentRound", {
+  defaultValue: () => undefined
+})
+
+/** The step whose body is running. */
+export interface Enclosing {
+  readonly key: string
+  readonly attempt: number
+  readonly nodeId: string | undefined
+  /** It, or a step around it, is irreversible and has no key, and so cannot be suspended and entered again. */
+  readonly mustFinish: boolean
+  /** The latest of the completions that the body has read. */
+  waitedFor: readonly [at: number, rank: number] | undefined
+}
+
+export const CurrentStep = Context.Reference<Enclosing | undefined>("signalbox/CurrentStep", {
+  defaultValue: () => undefined
+})

@@ -1,0 +1,212 @@
+/** Runs one attempt of a step, and records what came of it before anything can depend on that. */
+import * as Cause from "effect/Cause"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import {
+  CurrentAttempt,
+  CurrentInvocationKey,
+  CurrentOrdinal,
+  EnclosingAttempts,
+  StepSiteLength
+} from "../../flow/Action/context.ts"
+import { IrreversibleRetryRequiresIdempotencyKey } from "../../flow/Action/errors.ts"
+import { mustNotRepeat } from "../../flow/Action/inline.ts"
+import { DispatchSite } from "../../flow/Action/StepIdentity.ts"
+import { isolate, isSuspension, letsDefectEscape, withoutInterrupts } from "../../flow/Flow/suspension.ts"
+import { FlowInstance } from "../../flow/FlowRuntime/instance.ts"
+import { adoptWaits, FreshInstance, type Instance, noteAwaiting } from "../../flow/strand.ts"
+import { sha256 } from "../../plan/digest.ts"
+import { type AttemptData, type OutcomeData, waitReasons } from "../../store/entries.ts"
+import { type Attempt, putAttempt } from "../../store/history.ts"
+import { masksOf, writeDefect, writeEncoded, type Written } from "../exits.ts"
+import { boundedJson } from "../limits.ts"
+import { withGrace } from "./grace.ts"
+import type { Dispatch } from "./identify.ts"
+import { planRetry } from "./retry.ts"
+import { CurrentStep, type Enclosing } from "./Round.ts"
+
+export type Outcome = Extract<Attempt, { state: "outcome" }>
+
+const describeAttempt = (dispatch: Dispatch, attempt: number, startedAt: number): AttemptData => {
+  const { round, action, key, pass, enclosing, nodeId, site, inputDigest } = dispatch
+  return {
+    key,
+    attempt,
+    pass,
+    action: action.name,
+    tier: action.tier,
+    keyed: action.idempotencyKey !== undefined || undefined,
+    version: action.implementationVersion,
+    node: round.nodes.positionOf(nodeId),
+    parent: enclosing?.key,
+    site,
+    inputDigest,
+    inputMasks: action.input && masksOf(action.input.schema, action.input.json),
+    startedAt
+  }
+}
+
+class AttemptRun {
+  readonly #data: AttemptData
+  readonly #instance: Instance
+  readonly #enclosing: Enclosing
+  readonly #enteredAt: number
+  /** The step's input, for as long as no entry holds it. */
+  #input: string | undefined
+  #takeBackStart: (() => boolean) | undefined
+  #usesScope = false
+
+  constructor(
+    readonly dispatch: Dispatch,
+    attempt: number,
+    readonly before: Attempt | undefined
+  ) {
+    const { round, action, key, nodeId, caller, enclosing } = dispatch
+    this.#enteredAt = round.core.now()
+    this.#data = describeAttempt(dispatch, attempt, before?.data.startedAt ?? this.#enteredAt)
+    if (action.input && !round.history.steps.has(key)) {
+      this.#input = boundedJson(`The payload of the action "${action.name}"`, action.input.json)
+    }
+    this.#instance = new FreshInstance(caller, () => {
+      this.#usesScope = true
+      return round.scope
+    })
+    const mustFinish = mustNotRepeat(action) || enclosing?.mustFinish === true
+    this.#enclosing = { key, attempt, nodeId, mustFinish, waitedFor: undefined }
+  }
+
+  run(): Effect.Effect<Outcome | undefined> {
+    return Effect.uninterruptibleMask((restore) =>
+      Effect.flatMap(this.#begin(), (hasBegun) =>
+        hasBegun ? Effect.flatMap(restore(this.#body()), (exit) => this.#conclude(exit)) : Effect.undefined
+      )
+    )
+  }
+
+  #remember(attempt: Omit<Attempt, "seq" | "at">): void {
+    const { round, nodeId } = this.dispatch
+    const entry = { ...attempt, seq: round.ledger.nextSeq, at: round.core.now() } as Attempt
+    putAttempt(round.history.steps, entry, { nodeId, input: undefined })
+  }
+
+  /** A sealed attempt may simply run again, so its start is only bookkeeping. Any other must be durable first. */
+  #begin(): Effect.Effect<boolean> {
+    const { round, action, enclosing } = this.dispatch
+    const data = this.#data
+    const values = { input: this.#input }
+    if (action.tier === "sealed") {
+      this.#takeBackStart = round.ledger.note("started", () => data, values)
+      this.#remember({ state: "started", data })
+      return Effect.succeed(true)
+    }
+    const mayBeRefused = !round.isUnwinding && !enclosing?.mustFinish
+    return Effect.map(round.ledger.record("started", data, values, mayBeRefused), (isAccepted) => {
+      if (isAccepted) this.#remember({ state: "started", data })
+      else round.halt()
+      return isAccepted
+    })
+  }
+
+  #body(): Effect.Effect<Exit.Exit<unknown, unknown>> {
+    const { action, key, services } = this.dispatch
+    const inside = services.pipe(
+      Context.add(FlowInstance, this.#instance),
+      Context.add(CurrentStep, this.#enclosing),
+      Context.add(CurrentInvocationKey, key),
+      Context.add(CurrentAttempt, this.#data.attempt),
+      Context.add(EnclosingAttempts, []),
+      Context.add(CurrentOrdinal, undefined),
+      Context.add(StepSiteLength, Context.getOrUndefined(services, DispatchSite)?.length ?? 0)
+    )
+    return Effect.setContext(isolate(Effect.scoped(action.executeEncoded as Effect.Effect<unknown, unknown>)), inside)
+  }
+
+  #conclude(exit: Exit.Exit<unknown, unknown>): Effect.Effect<Outcome | undefined> {
+    const { round, action, caller } = this.dispatch
+    const startIsUnwritten = this.#takeBackStart?.() ?? false
+    if (!startIsUnwritten) this.#input = undefined
+
+    if (isSuspension(this.#instance, exit)) {
+      if (!mustNotRepeat(action)) return Effect.sync(() => void this.#suspend(startIsUnwritten))
+      // The engine stopped it, and not a wait of its own. It stays begun, like one that a crash cut off.
+      if (round.isHalted && !this.#instance.awaiting) return Effect.undefined
+      const refusal = new IrreversibleRetryRequiresIdempotencyKey({
+        actionName: action.name,
+        attempt: this.#data.attempt
+      })
+      return this.#record(writeDefect(refusal), undefined)
+    }
+    if (Exit.isFailure(exit) && letsDefectEscape(caller, exit.cause)) return Effect.die(Cause.squash(exit.cause))
+    const written = this.#write(Exit.isSuccess(exit) ? exit : Exit.failCause(withoutInterrupts(exit.cause)))
+    if (written.ok) return this.#record(written, undefined)
+    return Effect.flatMap(planRetry(this.dispatch, this.#data, written), (plan) =>
+      this.#record(plan.written, plan.retryAt)
+    )
+  }
+
+  #write(exit: Exit.Exit<unknown, unknown>): Written {
+    const { action } = this.dispatch
+    try {
+      return writeEncoded(exit, action, `the action "${action.name}"`)
+    } catch (defect) {
+      return writeDefect(defect)
+    }
+  }
+
+  #suspend(startIsUnwritten: boolean): void {
+    const { round, caller, key, nodeId, action } = this.dispatch
+    const instance = this.#instance
+    const data = this.#data
+    if (!startIsUnwritten || this.before?.state !== "suspended")
+      round.ledger.note("suspended", () => data, { input: this.#input })
+    this.#remember({ state: "suspended", data })
+    if (!instance.awaiting && !round.isHalted) {
+      const { reason = waitReasons.event, wakeAt, token } = instance.waiting ?? {}
+      round.waits.open(`Park/${key}`, nodeId, { reason, wakeAt, detail: { token, subject: action.name } })
+      noteAwaiting(instance, [`Park/${key}`])
+    }
+    adoptWaits(caller, instance)
+  }
+
+  /** A step that waited counts as settled when its wait did, plus the time that it worked after that. */
+  #happened(): OutcomeData["happened"] {
+    const { round, action } = this.dispatch
+    const { waitedFor } = this.#enclosing
+    if (!waitedFor || action.name.startsWith("system/")) return waitedFor
+    return this.before ? [waitedFor[0] + round.core.now() - this.#enteredAt, waitedFor[1]] : undefined
+  }
+
+  #record({ ok, text, masks }: Written, retryAt: number | undefined): Effect.Effect<Outcome | undefined> {
+    const { round, enclosing, nodeId } = this.dispatch
+    const data: OutcomeData = {
+      ...this.#data,
+      ok,
+      digest: sha256(text),
+      exitMasks: masks,
+      retryAt,
+      happened: this.#happened(),
+      cleanup: this.#usesScope || undefined
+    }
+    const outcome: Outcome = { state: "outcome", data, exit: text, seq: round.ledger.nextSeq, at: round.core.now() }
+    const recorded = round.ledger.record("outcome", data, { input: this.#input, exit: text })
+    if (!enclosing && nodeId !== undefined) round.waits.release(nodeId)
+    else round.waits.release(nodeId, this.#instance.awaiting ?? [])
+    return Effect.map(recorded, (isAccepted) => {
+      if (!isAccepted) return void round.halt()
+      putAttempt(round.history.steps, outcome, { nodeId, input: undefined })
+      return outcome
+    })
+  }
+}
+
+/** Gives nothing if the attempt suspended, or was not allowed to begin. `before` is how it was left, if it has begun. */
+export const runAttempt = (
+  dispatch: Dispatch,
+  attempt: number,
+  before: Attempt | undefined
+): Effect.Effect<Outcome | undefined> =>
+  Effect.suspend(() => {
+    const run = new AttemptRun(dispatch, attempt, before).run()
+    return dispatch.action.tier === "irreversible" ? withGrace(dispatch.round, run) : run
+  })

@@ -1,0 +1,122 @@
+/** Runs that a round starts, and waits for. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import { reportDispatch } from "../../flow/Action/StepIdentity.ts"
+import type * as Flow from "../../flow/Flow/model.ts"
+import { suspend, wrapActionResult } from "../../flow/Flow/suspension.ts"
+import { FlowCycleDetected } from "../../flow/FlowRuntime/errors.ts"
+import { FlowInstance } from "../../flow/FlowRuntime/instance.ts"
+import type { ExecuteOptions } from "../../flow/FlowRuntime/port.ts"
+import { noteAwaiting } from "../../flow/strand.ts"
+import { waitReasons } from "../../store/entries.ts"
+import type { Reader } from "../../store/Reader.ts"
+import { admit } from "../admit.ts"
+import { readExit } from "../exits.ts"
+import { nodeOf } from "./identify.ts"
+import { CurrentStep, type Round } from "./Round.ts"
+
+/** The ids from `target` down through the runs that it waits for, to `waiter`, if `target` cannot end before it. */
+const pathBetween = async (
+  reader: Reader,
+  target: number,
+  waiter: number
+): Promise<ReadonlyArray<string> | undefined> => {
+  const waitsFor = new Map<number, number | undefined>([[waiter, undefined]])
+  for (const runNo of waitsFor.keys()) {
+    if (runNo === target) break
+    for (const dependent of await reader.dependents(runNo)) if (!waitsFor.has(dependent)) waitsFor.set(dependent, runNo)
+  }
+  if (!waitsFor.has(target)) return undefined
+  const path: Array<string> = []
+  for (let no: number | undefined = target; no !== undefined; no = waitsFor.get(no))
+    path.push((await reader.run({ no }))!.id)
+  return path
+}
+
+const mayBegin = (round: Round, services: Context.Context<never>) =>
+  !round.isHalted || Context.get(services, CurrentStep)?.mustFinish === true
+
+/** Gives whether the child was admitted. */
+const beginChild = Effect.fnUntraced(function* (
+  round: Round,
+  flow: Flow.Any,
+  options: ExecuteOptions,
+  name: string,
+  node: string | undefined
+) {
+  const { executionId } = options
+  const { reader } = round.core
+  const shown = { reason: waitReasons.child, detail: { subject: flow._tag } }
+  // The wait goes first, so that no crash can leave a child which its parent's record does not know of.
+  round.waits.open(name, node, shown)
+  const child = yield* admit(round.core, flow, options, { parent: { round, attached: true } })
+  if (!child) return false
+  const path = child.isNew
+    ? undefined
+    : yield* Effect.promise(() => pathBetween(reader, child.no, round.address.lease.runNo))
+  if (path) return yield* new FlowCycleDetected({ path: [...path, executionId] })
+  round.waits.open(name, node, { ...shown, childNo: child.no })
+  if (!child.isNew) yield* round.waits.sync(name)
+  return true
+})
+
+/** Gives the child's exit, or nothing while there is none. */
+const awaitChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, options: ExecuteOptions) {
+  const services = yield* Effect.context<FlowInstance>()
+  const name = `Child/${options.executionId}`
+  const node = nodeOf(round, services)
+  const ownNode = Context.get(services, CurrentStep) ? undefined : node
+  const doesNotFit = (problem: string) =>
+    round.halt({ cause: "plan_changed", message: `The child flow "${flow._tag}" ${problem}.` })
+  round.reached.set(name, undefined)
+  if (ownNode !== undefined && (round.childAt.get(ownNode) ?? name) !== name) {
+    return void doesNotFit("would now be started with another flow or payload than the child that has begun there")
+  }
+
+  const known = round.waits.get(name)
+  if (known?.state === "open" && known.childNo !== null) round.waits.open(name, node, {})
+  else if (!known?.childNo || known.state !== "done") {
+    if (!mayBegin(round, services)) return undefined
+    const begun = Effect.onError(beginChild(round, flow, options, name, node), () =>
+      Effect.sync(() => round.waits.close(name))
+    )
+    if (!(yield* Effect.uninterruptible(begun))) return void round.halt()
+  }
+
+  const wait = round.waits.read(name)
+  if (!wait) {
+    noteAwaiting(Context.get(services, FlowInstance), [name])
+    if (ownNode !== undefined) round.nodes.set(ownNode, "waiting")
+    return undefined
+  }
+  const childNo = wait.childNo!
+  const text =
+    round.childExits.get(childNo) ?? (yield* Effect.promise(() => round.core.reader.exits([childNo]))).get(childNo)!
+  yield* reportDispatch({ outcome: "executed", happened: [wait.settledAt!, wait.settledRank!] })
+  const exit = yield* readExit(text, flow, (error) => {
+    if (round.hasNewCode) doesNotFit(`has a result that no longer fits its schema: ${error.message}`)
+    return Effect.die(error)
+  })
+  return round.finding ? undefined : exit
+})
+
+/** A child's result. Until it has one, the caller is suspended. */
+export const executeChild = (
+  round: Round,
+  flow: Flow.Any,
+  options: ExecuteOptions
+): Effect.Effect<unknown, unknown, FlowInstance> =>
+  Effect.flatMap(
+    wrapActionResult(awaitChild(round, flow, options), (exit) => exit === undefined),
+    (exit) => exit ?? Effect.flatMap(FlowInstance, suspend)
+  )
+
+/** Admits a run that the round does not wait for. */
+export const startChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, options: ExecuteOptions) {
+  const services = yield* Effect.context<FlowInstance>()
+  const child =
+    mayBegin(round, services) && (yield* admit(round.core, flow, options, { parent: { round, attached: false } }))
+  if (child) return options.executionId
+  round.halt()
+  return yield* suspend(Context.get(services, FlowInstance))
+})

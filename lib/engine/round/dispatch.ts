@@ -1,0 +1,132 @@
+/** What an action's dispatch comes to: the recorded outcome if there is one, and else new attempts. */
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Semaphore from "effect/Semaphore"
+import { ConcurrentKeylessDispatch, IrreversibleRetryRequiresIdempotencyKey } from "../../flow/Action/errors.ts"
+import { mustNotRepeat } from "../../flow/Action/inline.ts"
+import { reportDispatch } from "../../flow/Action/StepIdentity.ts"
+import { Complete, type Result, Suspended } from "../../flow/Flow/result.ts"
+import { type Attempt, lastAttempt, type Step } from "../../store/history.ts"
+import { AttemptEvidenceQuarantined } from "../errors.ts"
+import { readExit } from "../exits.ts"
+import { type Outcome, runAttempt } from "./attempt.ts"
+import { isAcceptedAsDamaged, unknownOutcome } from "./evidence.ts"
+import { differenceFrom, type Dispatch, passedOver } from "./identify.ts"
+import { attemptsOf, backOff, consentToRetry } from "./retry.ts"
+import { type Round, stepRef } from "./Round.ts"
+
+type Answer = Result<unknown, unknown>
+
+const suspended = new Suspended({})
+const dies = (defect: unknown): Answer => new Complete({ exit: Exit.die(defect) })
+
+const doesNotFit = (round: Round, step: Step, message: string): Answer => {
+  round.halt({ cause: "plan_changed", message: `${message}.`, steps: [stepRef(step)] })
+  return suspended
+}
+
+const deliver = Effect.fnUntraced(function* (dispatch: Dispatch, outcome: Outcome, hasRun: boolean) {
+  const { round, action, key, enclosing, nodeId } = dispatch
+  const step = round.history.steps.get(key)!
+  let unfit: string | undefined
+  const exit = yield* readExit(outcome.exit!, action, (error) => {
+    unfit = error.message
+    return Effect.die(new TypeError(`The result of the action "${action.name}" cannot be read back: ${error.message}`))
+  })
+  if (unfit !== undefined && !hasRun && round.hasNewCode) {
+    return doesNotFit(round, step, `The recorded result of "${action.name}" no longer fits its schema: ${unfit}`)
+  }
+  if (!outcome.data.ok && !enclosing) round.failures.push({ step, nodeId })
+  const { attempt, happened = [outcome.at, outcome.seq] as const, cached } = outcome.data
+  yield* reportDispatch({ outcome: hasRun && !cached ? "executed" : "replayed", stepKeyDigest: key, attempt, happened })
+  return new Complete({ exit })
+})
+
+/** The attempt that a dispatch goes by. A success that must not be repeated stands for every later pass too. */
+const standingAttempt = (dispatch: Dispatch, step: Step | undefined): Attempt | undefined => {
+  const own = attemptsOf(dispatch).at(-1)
+  if (own || !step) return own
+  const last = lastAttempt(step)
+  const isOnce = dispatch.action.tier === "irreversible" || dispatch.scope === undefined
+  return isOnce && (last.state !== "outcome" || last.data.ok) ? last : undefined
+}
+
+/** Inline actions have no address, so a new irreversible one is checked against its neighbours when it comes. */
+const checkNeighbours = Effect.fnUntraced(function* (dispatch: Dispatch) {
+  const { round, action } = dispatch
+  if (!round.hasNewCode || round.isUnwinding || action.tier !== "irreversible" || action.input) return undefined
+  // Neighbours on other fibers get a turn in which to replay first.
+  if (passedOver(dispatch)) yield* Effect.yieldNow
+  const step = passedOver(dispatch)
+  const message = `The irreversible action "${action.name}" would run where the record has other steps`
+  return step && doesNotFit(round, step, message)
+})
+
+const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Return<Answer> {
+  const { round, action, key, enclosing, callerAttempt } = dispatch
+  const actionName = action.name
+  for (let hasRun = false; ; hasRun = true) {
+    const step = round.history.steps.get(key)
+    const last = standingAttempt(dispatch, step)
+    if (last?.state === "outcome") {
+      if (isAcceptedAsDamaged(round, last)) {
+        return dies(
+          new AttemptEvidenceQuarantined({ actionName, message: `The recorded outcome of "${actionName}" is damaged` })
+        )
+      }
+      if (last.data.retryAt !== undefined) {
+        if (!(yield* backOff(dispatch, last.data, last.exit!))) return suspended
+      } else if (last.data.ok || !round.waits.isDone(consentToRetry(last.data))) {
+        return yield* deliver(dispatch, last, hasRun)
+      }
+    }
+    const begun = last?.state === "outcome" ? undefined : last
+    const attempt = begun?.data.attempt ?? Math.max(callerAttempt, step ? lastAttempt(step).data.attempt + 1 : 1)
+    if (step && mustNotRepeat(action) && begun?.state !== "cleared") {
+      if (!begun) return dies(new IrreversibleRetryRequiresIdempotencyKey({ actionName, attempt }))
+      round.halt(unknownOutcome([step]))
+      return suspended
+    }
+    if (round.isHalted && !enclosing?.mustFinish) return suspended
+    const refusal = step ? undefined : yield* checkNeighbours(dispatch)
+    if (refusal) return refusal
+    if (!(yield* runAttempt(dispatch, attempt, begun))) return suspended
+  }
+})
+
+const turns = new WeakMap<Round, Map<string, Semaphore.Semaphore>>()
+
+/** Dispatches that are one step take turns, so that the later ones find the outcome of the first. */
+const inTurn = ({ round, key }: Dispatch, effect: Effect.Effect<Answer>) => {
+  const byKey = turns.get(round) ?? new Map<string, Semaphore.Semaphore>()
+  const turn = byKey.get(key) ?? Semaphore.makeUnsafe(1)
+  turns.set(round, byKey.set(key, turn))
+  return turn.withPermit(effect)
+}
+
+const alone = ({ caller, action }: Dispatch, scope: string, effect: Effect.Effect<Answer>) => {
+  const { keylessInFlight } = caller.actionState
+  if (keylessInFlight.has(scope))
+    return Effect.succeed(dies(new ConcurrentKeylessDispatch({ actionName: action.name })))
+  keylessInFlight.add(scope)
+  return Effect.ensuring(
+    effect,
+    Effect.sync(() => keylessInFlight.delete(scope))
+  )
+}
+
+export const dispatchStep = (dispatch: Dispatch): Effect.Effect<Answer> => {
+  const { round, action, key, scope, enclosing, nodeId } = dispatch
+  const ownNode = enclosing ? undefined : nodeId
+  round.reached.set(key, action)
+  if (ownNode !== undefined) {
+    const begun = round.stepAt.get(ownNode)
+    const difference = begun && differenceFrom(begun, dispatch)
+    if (difference) return Effect.succeed(doesNotFit(round, begun, difference))
+    round.nodes.set(ownNode, "running")
+  }
+  const answer = scope === undefined ? inTurn(dispatch, resolve(dispatch)) : alone(dispatch, scope, resolve(dispatch))
+  return ownNode === undefined
+    ? answer
+    : Effect.tap(answer, (result) => Effect.sync(() => result === suspended && round.nodes.set(ownNode, "waiting")))
+}

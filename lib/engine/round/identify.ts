@@ -1,0 +1,125 @@
+/** Which step a dispatch is, and whether it is still the step that the record holds. */
+import * as Context from "effect/Context"
+import { allocate } from "../../flow/Action/allocate.ts"
+import { attemptPath, StepSiteLength } from "../../flow/Action/context.ts"
+import { UncanonicalIdempotencyKey } from "../../flow/Action/errors.ts"
+import { idempotencyText } from "../../flow/Action/keys.ts"
+import type { AnyWithProps } from "../../flow/Action/model.ts"
+import { DispatchSite } from "../../flow/Action/StepIdentity.ts"
+import { FlowInstance } from "../../flow/FlowRuntime/instance.ts"
+import type { Instance } from "../../flow/strand.ts"
+import { digestJson, sha256, uncanonical } from "../../plan/digest.ts"
+import type { Step } from "../../store/history.ts"
+import { checkId } from "../limits.ts"
+import { CurrentStep, type Enclosing, firstOf, type Round } from "./Round.ts"
+
+/** One dispatch of an action. */
+export interface Dispatch {
+  readonly round: Round
+  readonly action: AnyWithProps
+  readonly services: Context.Context<FlowInstance>
+  readonly caller: Instance
+  readonly key: string
+  /** Its allocation scope. A sealed, keyed action has none: every dispatch with its key is one step. */
+  readonly scope: string | undefined
+  /** The attempt that its caller is on, and the whole path of attempts around it. */
+  readonly callerAttempt: number
+  readonly pass: string | undefined
+  readonly enclosing: Enclosing | undefined
+  readonly nodeId: string | undefined
+  /** The part of its site that is not its node's or its step's. */
+  readonly site: string | undefined
+  readonly inputDigest: string | undefined
+}
+
+/** The node that the running code works for. */
+export const nodeOf = (round: Round, services: Context.Context<never>): string | undefined => {
+  const enclosing = Context.get(services, CurrentStep)
+  if (enclosing) return enclosing.nodeId
+  const site = Context.getOrUndefined(services, DispatchSite)
+  return round.nodes.positionOf(site) === undefined ? undefined : site
+}
+
+const checkKey = ({ name: actionName, idempotencyKey }: AnyWithProps) => {
+  const flaw = typeof idempotencyKey === "object" ? uncanonical(idempotencyKey) : undefined
+  if (!flaw) return
+  const message = `The idempotencyKey of the action "${actionName}" must be plain JSON, but at ${flaw.path}: ${flaw.reason}`
+  throw new UncanonicalIdempotencyKey({ actionName, ...flaw, message })
+}
+
+/** A constant key says nothing of the input, so the input must tell two calls apart. */
+const sharedKey = (
+  { executionId }: Round,
+  { name, idempotencyKey, input }: AnyWithProps,
+  inputDigest: string | undefined
+) =>
+  sha256(
+    JSON.stringify([
+      "sealed",
+      executionId,
+      name,
+      idempotencyText(idempotencyKey),
+      input?.determinesKey ? null : (inputDigest ?? null)
+    ])
+  )
+
+export const identify = (
+  round: Round,
+  action: AnyWithProps,
+  callerAttempt: number,
+  services: Context.Context<FlowInstance>
+): Dispatch => {
+  const { name, tier, idempotencyKey: idempotency, input } = action
+  checkId("The name of an action", name)
+  checkKey(action)
+  const caller = Context.get(services, FlowInstance)
+  const enclosing = Context.get(services, CurrentStep)
+  const nodeId = nodeOf(round, services)
+  const inputDigest = input && digestJson(input.identity)
+  const { key, scope } =
+    tier === "sealed" && idempotency !== undefined
+      ? { key: sharedKey(round, action, inputDigest), scope: undefined }
+      : allocate(services, caller, { kind: "action", name, idempotency }, tier === "sealed" ? "unsealed" : tier)
+  const path = attemptPath(services, callerAttempt)
+  const known = enclosing ? Context.get(services, StepSiteLength) : (nodeId?.length ?? 0)
+  const site = Context.getOrUndefined(services, DispatchSite)?.slice(known) || undefined
+  return {
+    round,
+    action,
+    services,
+    caller,
+    key,
+    scope,
+    callerAttempt,
+    pass: path === "1" ? undefined : path,
+    enclosing,
+    nodeId,
+    site,
+    inputDigest
+  }
+}
+
+/** How a node's dispatch differs from the step that it had begun, in words for an operator. */
+export const differenceFrom = (step: Step, { action, key, inputDigest }: Dispatch): string | undefined => {
+  const begun = firstOf(step)
+  const subject = `The step "${begun.action}" has begun`
+  if (begun.action !== action.name) return `${subject}, but its place in the plan now belongs to "${action.name}"`
+  if (begun.tier !== action.tier) return `${subject} as ${begun.tier}, but is now declared ${action.tier}`
+  if (begun.version !== action.implementationVersion) {
+    return `${subject} at version ${begun.version ?? "none"}, but is now at version ${action.implementationVersion ?? "none"}`
+  }
+  if (begun.inputDigest !== inputDigest) return `${subject}, but would now be given another input`
+  return step.key === key ? undefined : `${subject}, but now has another idempotency key`
+}
+
+/** A recorded step beside this inline one that the pass has not come to: the code around them has changed. */
+export const passedOver = ({ round, enclosing, site, pass }: Dispatch): Step | undefined => {
+  for (const step of round.history.steps.values()) {
+    const isBeside = step.attempts.some(
+      ({ data }) => data.parent === enclosing?.key && data.site === site && data.pass === pass
+    )
+    const isInline = enclosing !== undefined || step.nodeId === undefined
+    if (isBeside && isInline && !round.reached.has(step.key)) return step
+  }
+  return undefined
+}

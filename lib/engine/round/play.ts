@@ -1,0 +1,93 @@
+/** Takes one round as far as it will go: checks its record, finds its code, runs it, and says what is to happen next. */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
+import { isSuspension, resultOf } from "../../flow/Flow/suspension.ts"
+import type { Registration } from "../Registry.ts"
+import { completing, dying, type Ending, handingOff } from "./ending.ts"
+import { examine } from "./evidence.ts"
+import { closeParks, parkOnFailure, parkOnRequest, parkUnregistered } from "./park.ts"
+import { Pass } from "./pass.ts"
+import { rehearse } from "./rehearse.ts"
+import type { Finding, Round } from "./Round.ts"
+
+export type Next =
+  | { readonly _tag: "End"; readonly ending: Ending }
+  | { readonly _tag: "Quarantine"; readonly findings: ReadonlyArray<Finding> }
+  /** `fits` is whether the loaded code has shown that it fits the record. */
+  | { readonly _tag: "Park"; readonly fits: boolean }
+  /** It could go on at once, if its driver were not being stopped. */
+  | { readonly _tag: "Yield" }
+
+export interface Stage {
+  readonly startedAt: number
+  readonly isRedrive: boolean
+  /** Told of the pass and its fiber, so that a cancel or a shutdown can interrupt it. */
+  readonly onPass: (pass: Pass, fiber: Fiber.Fiber<unknown, unknown>) => void
+}
+
+const quarantine = (finding: Finding): Next => ({ _tag: "Quarantine", findings: [finding] })
+
+/** A bad deploy never fails a run for good. Without a host, an implementation may simply not have been filed yet. */
+const holdBack = (round: Round, { message, lacksAction }: NonNullable<ReturnType<Pass["brokenCode"]>>): Next => {
+  if (!lacksAction || round.core.options.isHosted) return quarantine({ cause: "plan_changed", message })
+  parkUnregistered(round, round.history.opening.flow, message)
+  return { _tag: "Park", fits: false }
+}
+
+const settle = Effect.fnUntraced(function* (pass: Pass, exit: Exit.Exit<unknown, unknown>): Effect.fn.Return<Next> {
+  const { round, instance } = pass
+  const result = yield* resultOf(instance, exit)
+  if (result._tag === "Handoff") return { _tag: "End", ending: handingOff(round, result) }
+  if (result._tag === "Complete") return { _tag: "End", ending: yield* completing(instance.flow, result.exit) }
+  if (!isSuspension(instance, exit)) {
+    parkOnFailure(round, result.cause!)
+    return { _tag: "Park", fits: true }
+  }
+  if (!instance.awaiting) parkOnRequest(round, instance)
+  // A wait may have been completed from inside the round, after the walk last looked.
+  return [...(instance.awaiting ?? [])].some((name) => round.waits.isDone(name))
+    ? { _tag: "Yield" }
+    : { _tag: "Park", fits: true }
+})
+
+const perform = Effect.fnUntraced(function* (
+  round: Round,
+  registration: Registration,
+  stage: Stage
+): Effect.fn.Return<Next> {
+  const pass = new Pass(round, registration)
+  const fiber = pass.fork(pass.handleInTime(stage.startedAt))
+  stage.onPass(pass, fiber)
+  const exit = yield* Fiber.await(fiber)
+  if (round.finding) return quarantine(round.finding)
+  if (round.isHalted && Exit.isFailure(exit) && Cause.hasInterruptsOnly(exit.cause)) return { _tag: "Yield" }
+  const broken = stage.isRedrive ? pass.brokenCode(exit) : undefined
+  if (broken) return holdBack(round, broken)
+  const settled = Effect.catchDefect(settle(pass, exit), (defect) =>
+    Effect.succeed<Next>({ _tag: "End", ending: dying(defect) })
+  )
+  return yield* Effect.setContext(settled, pass.services)
+})
+
+export const play = Effect.fnUntraced(function* (round: Round, stage: Stage): Effect.fn.Return<Next> {
+  const { core, address, stored, history } = round
+  const findings = examine(round)
+  if (findings.length > 0) return { _tag: "Quarantine", findings }
+  closeParks(round)
+
+  const { flow } = history.opening
+  const registration =
+    core.registry.get(flow) ?? (yield* Effect.promise(() => core.registry.find(flow, address.lease.runNo, core.reader)))
+  if (!registration) {
+    parkUnregistered(round, flow, `The flow "${flow}" is not registered in this process.`)
+    return { _tag: "Park", fits: false }
+  }
+  if (round.hasNewCode && history.plan) {
+    const { broken, finding } = yield* rehearse(core, address, stored, registration)
+    if (broken) return holdBack(round, broken)
+    if (finding) return quarantine(finding)
+  }
+  return round.isHalted ? { _tag: "Yield" } : yield* perform(round, registration, stage)
+})

@@ -1,0 +1,93 @@
+/** Replays a round on the code that is loaded now, with nothing dispatched or written, to see if it fits the record. */
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import * as Scope from "effect/Scope"
+import { isSuspension } from "../../flow/Flow/suspension.ts"
+import type { NodeState, StoredPlan } from "../../store/entries.ts"
+import type { StoredRound } from "../../store/Reader.ts"
+import type { Core } from "../Core.ts"
+import type { Registration } from "../Registry.ts"
+import { blankLedger } from "./Ledger.ts"
+import { hasSucceeded } from "./Nodes.ts"
+import { Pass } from "./pass.ts"
+import { type Finding, Round, type RoundAddress, stepRef } from "./Round.ts"
+
+type StateOf = (nodeId: string) => NodeState | undefined
+
+const isEntered = (state: NodeState | undefined) => state !== undefined && state !== "skipped"
+
+/** Which way a branch or a catch went, if it has been decided. */
+const wayOf = (kind: string, id: string, stateOf: StateOf): string | undefined => {
+  if (kind === "Branch") {
+    const [then, otherwise] = [stateOf(`${id}.then`) === "skipped", stateOf(`${id}.else`) === "skipped"]
+    return then === otherwise ? undefined : then ? "else" : "then"
+  }
+  if (kind !== "Catch") return undefined
+  if (isEntered(stateOf(`${id}.failure`))) return "recovered"
+  return hasSucceeded(stateOf(`${id}.protected`)) ? "succeeded" : undefined
+}
+
+const changedDecision = ({ history, nodes }: Round, recorded: StoredPlan & { readonly ids: ReadonlyArray<string> }) => {
+  const now: StateOf = (id) => nodes.stateOf(id)
+  for (const [position, { kind }] of recorded.nodes.entries()) {
+    const id = recorded.ids[position]!
+    const [was, is] = [wayOf(kind, id, (node) => history.nodes.get(node)), wayOf(kind, id, now)]
+    if (was && is && was !== is) return `A decision that the run has made would now go the other way, at ${id}.`
+    const noLongerRecovers = was === "recovered" && is === undefined && now(id) === "failed"
+    if (noLongerRecovers || (hasSucceeded(history.nodes.get(id)) && now(id) === "failed")) {
+      return `A part of the plan that the run has passed would now fail, at ${id}.`
+    }
+  }
+  return undefined
+}
+
+/** A replay never starts the loser of a join, nor what was still under way when the walk ended. */
+const isLeftOut = ({ nodes }: Round, nodeId: string, callee: string | undefined, hasEnded: boolean) => {
+  const line = [...nodes.lineOf(nodeId)]
+  const planned = nodes.plan!.nodes
+  if (line.length === 0 || (callee !== undefined && planned[line[0]!]!.action !== callee)) return false
+  return (
+    hasEnded || line.some((at) => nodes.seen[at] === "skipped" && planned[planned[at]!.parent ?? -1]?.kind === "Race")
+  )
+}
+
+const unreached = (round: Round, hasEnded: boolean): Finding | undefined => {
+  const steps = [...round.stepAt]
+    .filter(
+      ([nodeId, step]) => !round.reached.has(step.key) && !isLeftOut(round, nodeId, stepRef(step).action, hasEnded)
+    )
+    .map(([, step]) => stepRef(step))
+  if (steps[0]) {
+    const message = `The step "${steps[0].action}" has begun, but the plan no longer comes to it at the same place.`
+    return { cause: "plan_changed", message, steps: steps.slice(0, 100) }
+  }
+  for (const [nodeId, name] of round.childAt) {
+    if (round.reached.has(name) || isLeftOut(round, nodeId, undefined, hasEnded)) continue
+    return {
+      cause: "plan_changed",
+      message: `A child flow has begun at ${nodeId}, but the plan no longer comes to it there.`
+    }
+  }
+  return undefined
+}
+
+export const rehearse = Effect.fnUntraced(function* (
+  core: Core,
+  address: RoundAddress,
+  stored: StoredRound,
+  registration: Registration
+) {
+  const round = new Round(core, address, stored, Scope.makeUnsafe(), () => blankLedger)
+  round.hasNewCode = true
+  round.halt()
+  const pass = new Pass(round, registration)
+  const exit = yield* Fiber.await(pass.fork(pass.handle()))
+  const broken = pass.brokenCode(exit)
+  const { plan } = round.history
+  if (round.finding || broken || !plan) return { round, broken, finding: round.finding }
+  const message = changedDecision(round, plan)
+  const finding: Finding | undefined = message
+    ? { cause: "plan_changed", message }
+    : unreached(round, !isSuspension(pass.instance, exit))
+  return { round, broken, finding }
+})

@@ -1,0 +1,145 @@
+/** The FlowRuntime port, over one engine. */
+import * as Context from "effect/Context"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Scope from "effect/Scope"
+import type { Implementation } from "../flow/Action/model.ts"
+import type { AnyWithProps as AnyDeferred } from "../flow/DurableDeferred.ts"
+import { CancelRequestFailed } from "../flow/FlowRuntime/errors.ts"
+import { FlowInstance } from "../flow/FlowRuntime/instance.ts"
+import type { Completion, FlowRuntime } from "../flow/FlowRuntime/port.ts"
+import { compareMoments } from "../flow/interpreter/verdict.ts"
+import { completeDeferred, completeIfWaiting } from "../store/commands/complete.ts"
+import { resume } from "../store/commands/steer.ts"
+import { waitReasons } from "../store/entries.ts"
+import { admit } from "./admit.ts"
+import { cancelRun } from "./cancel.ts"
+import type { Core } from "./Core.ts"
+import { parseExecutionId } from "./executionIds.ts"
+import { readExit, writeExit } from "./exits.ts"
+import { executeAndFollow, poll } from "./follow.ts"
+import { checkId, checkName } from "./limits.ts"
+import type { Registration } from "./Registry.ts"
+import { executeChild, startChild } from "./round/children.ts"
+import { dispatchStep } from "./round/dispatch.ts"
+import { identify, nodeOf } from "./round/identify.ts"
+import { CurrentRound, CurrentStep, type Round } from "./round/Round.ts"
+import { storedBytes } from "./round/storedPlan.ts"
+
+type Runtime = FlowRuntime["Service"]
+type Inside = Context.Context<FlowInstance>
+
+/** A finalizer keeps the services of the pass that registered it, and runs in the pass that ends the round. */
+const roundIn = (core: Core, services: Context.Context<never>): Round | undefined => {
+  const round = Context.get(services, CurrentRound)
+  if (round?.core !== core) return undefined
+  if (!round.isOver) return round
+  const current = core.scheduler.drives.get(round.address.lease.runNo)?.round
+  return current?.isUnwinding && current.scope === round.scope ? current : undefined
+}
+
+const inRound = <A>(
+  core: Core,
+  use: (round: Round, services: Inside) => Effect.Effect<A>
+): Effect.Effect<A, never, FlowInstance> =>
+  Effect.contextWith((services: Inside) => {
+    const round = roundIn(core, services)
+    return round ? use(round, services) : Effect.die(new Error("A durable operation was used outside a running flow"))
+  })
+
+const note = (core: Core, use: (round: Round, node: string | undefined) => void) =>
+  inRound(core, (round, services) => Effect.sync(() => use(round, nodeOf(round, services))))
+
+const deferredResult = (round: Round, services: Inside, deferred: AnyDeferred) => {
+  const wait = round.waits.read(deferred.name)
+  if (!wait) return Effect.succeedNone
+  const step = Context.get(services, CurrentStep)
+  const moment = [wait.settledAt!, wait.settledRank!] as const
+  if (step && (!step.waitedFor || compareMoments(moment, step.waitedFor) > 0)) step.waitedFor = moment
+  return Effect.map(readExit(wait.exit!, deferred), Option.some)
+}
+
+const prepare = Effect.fnUntraced(function* (
+  deferred: AnyDeferred,
+  { executionId, deferredName: name, exit }: Completion
+) {
+  const address = { ...parseExecutionId(executionId), name }
+  checkId("The run's id", address.runId)
+  checkName("The name of a deferred", name)
+  return { address, text: (yield* writeExit(exit, deferred, `the deferred "${name}"`)).text }
+})
+
+const deferredDone = Effect.fnUntraced(function* (core: Core, deferred: AnyDeferred, completion: Completion) {
+  const { address, text } = yield* prepare(deferred, completion)
+  const round = roundIn(core, yield* Effect.context())
+  if (round?.executionId === completion.executionId) return yield* round.waits.settle(address.name, text)
+  yield* Effect.promise(() => core.writer.command(completeDeferred(address, text, core.now())))
+})
+
+const register = (core: Core, registration: Omit<Registration, "services">) =>
+  Effect.contextWith((all: Context.Context<never>) => {
+    checkId("The tag of a flow", registration.flow._tag)
+    const remove = core.registry.add({ ...registration, services: Context.omit(Scope.Scope)(all) })
+    if (!core.options.isHosted) core.scheduler.open()
+    const scope = Context.getOrUndefined(all, Scope.Scope)
+    return scope ? Scope.addFinalizer(scope, Effect.sync(remove)) : Effect.void
+  })
+
+export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation | undefined): Runtime => ({
+  register: (flow, handler, options) =>
+    register(core, { flow, handler: handler as Registration["handler"], ...options }),
+  execute: (flow, options) =>
+    Effect.contextWith((services: Context.Context<never>) => {
+      const round = roundIn(core, services)
+      // A run that a finalizer starts must outlive the cancel that caused it.
+      if (!round || round.isUnwinding) {
+        return options.discard
+          ? Effect.as(admit(core, flow, options), options.executionId)
+          : executeAndFollow(core, flow, options)
+      }
+      return (options.discard ? startChild : executeChild)(round, flow, options) as Effect.Effect<unknown, unknown>
+    }),
+  poll: (flow, executionId) => poll(core, flow, executionId),
+  interrupt: (_, executionId) =>
+    Effect.suspend(() => cancelRun(core, parseExecutionId(executionId).runId, { at: core.now() })).pipe(
+      Effect.mapError(
+        ({ message }) => new CancelRequestFailed({ code: "cancel_request_failed", executionId, reason: message })
+      ),
+      Effect.asVoid
+    ),
+  interruptUnsafe: (_, executionId) => {
+    const reason = "A durable engine cancels only in order, with interrupt"
+    return Effect.fail(new CancelRequestFailed({ code: "unsafe_interrupt_unsupported", executionId, reason }))
+  },
+  resume: (_, executionId, { delegated = false } = {}) =>
+    Effect.asVoid(
+      Effect.promise(() =>
+        core.writer.command(resume(parseExecutionId(executionId).runId, delegated, { at: core.now() }))
+      )
+    ),
+  actionExecute: (action, attempt) =>
+    inRound(core, (round, services) => dispatchStep(identify(round, action, attempt, services))),
+  deferredResult: (deferred) => inRound(core, (round, services) => deferredResult(round, services, deferred)),
+  deferredDone: (deferred, completion) => deferredDone(core, deferred, completion),
+  deferredDoneIfWaiting: (deferred, completion) =>
+    Effect.flatMap(prepare(deferred, completion), ({ address, text }) =>
+      Effect.promise(() => core.writer.command(completeIfWaiting(address, completion, text, core.now())))
+    ),
+  scheduleClock: (_, { clock, dueAt }) =>
+    note(core, ({ waits }, node) =>
+      waits.open(clock.deferred.name, node, { dueAt: dueAt ?? core.now() + Duration.toMillis(clock.duration) })
+    ) as Effect.Effect<void>,
+  recordNode: (record) => inRound(core, (round) => Effect.sync(() => round.nodes.record(record))),
+  nodeRecordBytes: storedBytes,
+  openWait: ({ deferredName, waiting, question }) =>
+    note(core, ({ waits }, node) => {
+      const byDefault = waits.get(deferredName)?.dueAt ? waitReasons.timer : waitReasons.event
+      const { reason = byDefault, wakeAt, token } = waiting ?? {}
+      waits.open(deferredName, node, { reason, wakeAt, detail: { token, question } })
+    }),
+  closeWaits: (names) => note(core, ({ waits }, node) => waits.release(node, names)),
+  awaitAny: (names) => inRound(core, ({ waits }) => waits.awaitAny(names)),
+  builtIn,
+  codeChanged: () => core.registry.changed()
+})

@@ -1,0 +1,130 @@
+/** One database and one test clock, on which engines are started, stopped and crashed in turn. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Layer from "effect/Layer"
+import * as ManagedRuntime from "effect/ManagedRuntime"
+import * as Scope from "effect/Scope"
+import * as TestClock from "effect/testing/TestClock"
+import { onTestFinished } from "vitest"
+import { Database, layerDatabase, layerMemoryDatabase } from "../../store/database/Database.ts"
+import { foldHistory } from "../../store/history.ts"
+import { Reader } from "../../store/Reader.ts"
+import type { Commit } from "../../store/write/commit.ts"
+import { Control } from "../Control.ts"
+import { layerOverDatabase, type Tuning } from "../layer.ts"
+
+export const operator = { actor: "operator@example.com" }
+
+export interface StartOptions extends Tuning {
+  /** Behave as `Engine.layer` does, with no host to say when all code is loaded. */
+  readonly unhosted?: boolean
+  readonly intercept?: (commit: Commit) => Commit
+}
+
+/** The clock begins at this time. */
+export const epoch = Date.UTC(2030, 0, 1)
+
+/** `database` is a `file:` URL. Without one the database is in memory, and outlives the engines all the same. */
+export const makeWorld = async (database?: string) => {
+  const scope = Scope.makeUnsafe()
+  const base = await Effect.runPromise(
+    Layer.buildWithScope(
+      Layer.merge(database ? layerDatabase(database) : layerMemoryDatabase, TestClock.layer()),
+      scope
+    )
+  )
+  const onClock = Effect.runPromiseWith(base)
+  await onClock(TestClock.setTime(epoch))
+  const { client } = Context.get(base, Database)
+  const stops: Array<() => Promise<void>> = []
+  const close = async () => {
+    for (const stop of stops.splice(0)) await stop()
+    await Effect.runPromise(Scope.close(scope, Exit.void))
+  }
+  onTestFinished(close)
+
+  const runRow = (id: string) => client.run.findUniqueOrThrow({ where: { id } })
+
+  const start = async <Provided, E, R>(flows: Layer.Layer<Provided, E, R>, options: StartOptions = {}) => {
+    let isDead = false
+    const intercept = (commit: Commit): Commit => {
+      const inner = options.intercept?.(commit) ?? commit
+      return (batch) => (isDead ? Promise.reject(new Error("The process is dead")) : inner(batch))
+    }
+    const engine = layerOverDatabase({ ...options, isHosted: !options.unhosted, intercept })
+    const runtime = ManagedRuntime.make(
+      Layer.provideMerge(flows as Layer.Layer<Provided, E>, Layer.provideMerge(engine, Layer.succeedContext(base)))
+    )
+    const stop = () => runtime.dispose()
+    stops.push(stop)
+    const services = await runtime.context()
+    const control = Context.get(services, Control)
+    if (!options.unhosted) await runtime.runPromise(control.begin(services))
+
+    /** Resolves with the first truthy answer, asking again after each commit. */
+    const until = async <A>(ask: () => Promise<A> | A): Promise<NonNullable<A>> => {
+      let wake: (() => void) | undefined
+      const unwatch = control.watch(() => wake?.())
+      try {
+        while (true) {
+          const changed = new Promise<void>((resolve) => (wake = resolve))
+          const answer = await ask()
+          if (answer) return answer
+          await changed
+        }
+      } finally {
+        unwatch()
+      }
+    }
+
+    /** The run, once it has one of these statuses and no driver. */
+    const reaches = (id: string, ...statuses: ReadonlyArray<string>) =>
+      until(async () => {
+        const run = await client.run.findUnique({ where: { id } })
+        return run && statuses.includes(run.status) && run.owner === null ? run : undefined
+      })
+
+    return {
+      control,
+      until,
+      reaches,
+      run: <A, E2, R2>(effect: Effect.Effect<A, E2, R2>) => runtime.runPromise(effect as Effect.Effect<A, E2>),
+      exit: <A, E2, R2>(effect: Effect.Effect<A, E2, R2>) => runtime.runPromiseExit(effect as Effect.Effect<A, E2>),
+      /** The run, once it has ended or parked. */
+      rests: (id: string) => reaches(id, "suspended", "quarantined", "completed", "failed", "cancelled"),
+      stop,
+      /** Stops as `kill -9` would: nothing more is written. */
+      crash: async () => {
+        isDead = true
+        await stop()
+      }
+    }
+  }
+
+  return {
+    client,
+    start,
+    close,
+    runRow,
+    advance: (duration: Parameters<typeof TestClock.adjust>[0]) => onClock(TestClock.adjust(duration)),
+    /** The waits that the run shows. */
+    waits: async (id: string) => {
+      const where = { runNo: (await runRow(id)).no, state: "open", reason: { not: null } }
+      const waits = await client.wait.findMany({ where, orderBy: { id: "asc" } })
+      return waits.map((wait) => ({ ...wait, detail: JSON.parse(wait.detail ?? "{}") }))
+    },
+    quarantines: async (id: string) => {
+      const causes = await client.quarantine.findMany({ where: { runNo: (await runRow(id)).no } })
+      return causes.map(({ cause, detail }) => ({ cause, ...JSON.parse(detail) }))
+    },
+    history: async (id: string, round?: number) => {
+      const run = await runRow(id)
+      const { rows, plans } = await new Reader(client).round(run.no, round ?? run.round)
+      return foldHistory(rows, plans)
+    }
+  }
+}
+
+export type World = Awaited<ReturnType<typeof makeWorld>>
+export type Running = Awaited<ReturnType<World["start"]>>

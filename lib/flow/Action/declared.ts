@@ -1,0 +1,148 @@
+/** The action that a plan calls by name, and the layer that implements it. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Schema from "effect/Schema"
+import * as Scope from "effect/Scope"
+import type { SourceLocation } from "../../plan/ast.ts"
+import { makeNode } from "../../plan/makeNode.ts"
+import {
+  type AnyStructSchema,
+  construct,
+  encodeJson,
+  type PayloadInput,
+  payloadSchemaOf,
+  type PayloadSchemaOf
+} from "../codec.ts"
+import type { DeclaredFrom } from "../declaredAt.ts"
+import { FlowInstance } from "../FlowRuntime/instance.ts"
+import { FlowRuntime } from "../FlowRuntime/port.ts"
+import type { FileBoundary } from "./FileBoundary.ts"
+import { Implementations } from "./Implementations.ts"
+import { inline } from "./inline.ts"
+import type { Declared, IdempotencyKey, Implementation, Policies, Requirement } from "./model.ts"
+
+/** What a declared action says about itself. */
+export interface DeclaredOptions<
+  Payload extends PayloadInput,
+  Success extends Schema.Top,
+  Error extends Schema.Top
+> extends Partial<Policies> {
+  readonly payload: Payload
+  readonly success?: Success | undefined
+  readonly error?: Error | undefined
+  /** Raise it when the code changes so much that a step which has begun must not go on with it. */
+  readonly implementationVersion?: string | undefined
+  readonly idempotencyKey?: IdempotencyKey | ((payload: PayloadSchemaOf<Payload>["Type"]) => IdempotencyKey) | undefined
+  readonly fileBoundary?: FileBoundary | ((payload: PayloadSchemaOf<Payload>["Type"]) => FileBoundary) | undefined
+  readonly annotations?: Context.Context<never> | undefined
+  readonly declaredFrom?: DeclaredFrom | undefined
+}
+
+export type AnyDeclared = Declared<string, AnyStructSchema, Schema.Top, Schema.Top>
+type Declaration = Omit<AnyDeclared, "call" | "toLayer" | "annotate" | "annotateMerge">
+type Handler = (payload: never) => Effect.Effect<unknown, unknown, unknown>
+
+/** Picks the part of an action's input that may not change under a step. By default that is all of it. */
+export const InputIdentity = Context.Reference<(input: Schema.Json) => Schema.Json>("signalbox/Action/InputIdentity", {
+  defaultValue: () => (input) => input
+})
+
+const dispatchWith = Effect.fnUntraced(function* (declaration: Declaration, handler: Handler, input: unknown) {
+  const { name, payloadSchema: schema, idempotencyKey: key, fileBoundary: boundary, annotations } = declaration
+  const unfit = (error: Schema.SchemaError) =>
+    Effect.die(new TypeError(`The payload of the action "${name}" does not fit its schema: ${error.message}`))
+  const payload = yield* Effect.catch(construct(schema, input), unfit)
+  const json = yield* Effect.catch(encodeJson(schema, payload), unfit)
+  const determinesKey = typeof key === "function"
+  return yield* inline({
+    name,
+    annotations,
+    successSchema: declaration.successSchema,
+    errorSchema: declaration.errorSchema,
+    tier: declaration.tier,
+    nondeterministic: declaration.nondeterministic,
+    retryPolicy: declaration.retryPolicy,
+    interruptRetryPolicy: declaration.interruptRetryPolicy,
+    implementationVersion: declaration.implementationVersion,
+    idempotencyKey: determinesKey ? key(payload) : key,
+    fileBoundary: typeof boundary === "function" ? boundary(payload) : boundary,
+    metadata: undefined,
+    input: { schema, json, identity: Context.get(annotations, InputIdentity)(json), determinesKey },
+    execute: Effect.suspend(() => handler(payload as never))
+  })
+})
+
+/** `services` are those that `toLayer` was built with; its type has made sure that they are all the handler needs. */
+export const implement = (
+  declaration: Omit<Declaration, "idempotencyKey" | "fileBoundary" | "requirement">,
+  handler: Handler,
+  services?: Context.Context<never>
+): Implementation => ({
+  name: declaration.name,
+  implementationVersion: declaration.implementationVersion,
+  handler,
+  action: (payload, called = declaration as Declaration) => {
+    const dispatch = dispatchWith(called as Declaration, handler, payload) as ReturnType<Implementation["action"]>
+    return services ? Effect.provideContext(dispatch, services) : dispatch
+  }
+})
+
+const toLayer =
+  (declaration: Declaration): AnyDeclared["toLayer"] =>
+  (handler, { implementationVersion, override } = {}) =>
+    Layer.effect(
+      declaration.requirement,
+      Effect.gen(function* () {
+        if (implementationVersion !== declaration.implementationVersion) {
+          const [declared, given] = [declaration.implementationVersion, implementationVersion].map((v) => v ?? "none")
+          const message = `The action "${declaration.name}" declares the version ${declared}, but toLayer names ${given}`
+          return yield* Effect.die(new TypeError(message))
+        }
+        const context = yield* Effect.context()
+        const implementation = implement(
+          declaration,
+          handler,
+          Context.omit(Scope.Scope, FlowRuntime, FlowInstance)(context)
+        )
+        yield* Context.getOrUndefined(context, Implementations)?.add(implementation, { override }) ?? Effect.void
+        return implementation
+      })
+    )
+
+const assemble = (declaration: Declaration): AnyDeclared => {
+  const action: AnyDeclared = {
+    ...declaration,
+    call: (payload) => makeNode({ _tag: "ActionCall", action, payload }),
+    toLayer: toLayer(declaration),
+    annotate: (key, value) => action.annotateMerge(Context.make(key, value)),
+    annotateMerge: (annotations) =>
+      assemble({ ...declaration, annotations: Context.merge(declaration.annotations, annotations) })
+  }
+  return action
+}
+
+export const declare = (
+  tag: string,
+  options: DeclaredOptions<PayloadInput, Schema.Top, Schema.Top>,
+  declaredAt: SourceLocation | undefined
+): AnyDeclared => {
+  if (tag.trim() === "") throw new TypeError("An action needs a tag that is not blank")
+  if (options.implementationVersion === "") throw new TypeError(`implementationVersion of the action "${tag}" is empty`)
+  return assemble({
+    name: tag,
+    payloadSchema: payloadSchemaOf(options.payload),
+    successSchema: options.success ?? Schema.Void,
+    errorSchema: options.error ?? Schema.Never,
+    tier: options.tier ?? "sealed",
+    implementationVersion: options.implementationVersion,
+    idempotencyKey: options.idempotencyKey as Declaration["idempotencyKey"],
+    fileBoundary: options.fileBoundary as Declaration["fileBoundary"],
+    nondeterministic: options.nondeterministic,
+    retryPolicy: options.retryPolicy,
+    interruptRetryPolicy: options.interruptRetryPolicy,
+    annotations: options.annotations ?? Context.empty(),
+    requirement: Context.Service<Requirement<string>, Implementation>(`@smthrs/flow/Action/Requirement/${tag}`),
+    declaredAt: options.declaredFrom ? options.declaredFrom.declaredAt : declaredAt
+  })
+}

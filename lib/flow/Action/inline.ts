@@ -1,0 +1,90 @@
+/** The action that carries its body: the only thing a runtime dispatches. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Effectable from "effect/Effectable"
+import * as Pull from "effect/Pull"
+import * as Schedule from "effect/Schedule"
+import * as Schema from "effect/Schema"
+import { encodeOutcome, jsonCodec } from "../codec.ts"
+import { suspend, wrapActionResult } from "../Flow/suspension.ts"
+import { FlowInstance } from "../FlowRuntime/instance.ts"
+import { FlowRuntime } from "../FlowRuntime/port.ts"
+import { CurrentAttempt } from "./context.ts"
+import { InfraInterrupt, InfraInterruptRetriesExhausted, IrreversibleRetryRequiresIdempotencyKey } from "./errors.ts"
+import { type Action, type AnyWithProps, TypeId } from "./model.ts"
+
+export type Definition = Omit<AnyWithProps, typeof TypeId | "executeEncoded" | "exitSchemaPartial"> & {
+  readonly execute: Effect.Effect<unknown, unknown, unknown>
+}
+
+/** Whether running the action a second time could repeat its effect on the outside world. */
+export const mustNotRepeat = (action: Pick<AnyWithProps, "tier" | "idempotencyKey">): boolean =>
+  action.tier === "irreversible" && action.idempotencyKey === undefined
+
+const retryInterrupts = Effect.fnUntraced(function* (action: Definition, first: InfraInterrupt) {
+  const { name: actionName, interruptRetryPolicy } = action
+  const pause = yield* Schedule.toStepWithSleep(interruptRetryPolicy ?? Schedule.recurs(0))
+  for (let attempts = 1, interrupt = first; ; attempts++) {
+    if (!(yield* Pull.catchDone(Effect.as(pause(interrupt), true), () => Effect.succeed(false)))) {
+      const message = `The action "${actionName}" was interrupted by its infrastructure ${attempts} times`
+      return yield* Effect.die(new InfraInterruptRetriesExhausted({ actionName, attempts, interrupt, message }))
+    }
+    if (mustNotRepeat(action)) {
+      return yield* Effect.die(new IrreversibleRetryRequiresIdempotencyKey({ actionName, attempt: attempts + 1 }))
+    }
+    const result = yield* Effect.result(action.execute)
+    if (result._tag === "Success") return result.success
+    if (!(result.failure instanceof InfraInterrupt)) return yield* Effect.fail(result.failure)
+    interrupt = result.failure
+  }
+})
+
+const runEncoded = (action: Definition) => {
+  // With no policy, an action that declares the marker among its errors fails with it like with any other.
+  const isRetried = (error: unknown): error is InfraInterrupt =>
+    error instanceof InfraInterrupt && (!!action.interruptRetryPolicy || !Schema.is(action.errorSchema)(error))
+  const body = Effect.catchIf(action.execute, isRetried, (interrupt) => retryInterrupts(action, interrupt))
+  return encodeOutcome(body, action, `the action "${action.name}"`)
+}
+
+const dispatch = (action: AnyWithProps) =>
+  Effect.contextWith((context: Context.Context<FlowRuntime | FlowInstance>) => {
+    const attempt = Context.get(context, FlowRuntime).actionExecute(action, Context.get(context, CurrentAttempt))
+    return Effect.flatMap(
+      wrapActionResult(attempt, (result) => result._tag !== "Complete"),
+      (result) => (result._tag === "Complete" ? result.exit : suspend(Context.get(context, FlowInstance)))
+    )
+  })
+
+type Erased = Action<Schema.Top, Schema.Top, unknown>
+
+const methods: ThisType<Erased & Definition> & object = {
+  [TypeId]: TypeId,
+  get executeEncoded() {
+    return runEncoded(this)
+  },
+  get exitSchema() {
+    return Schema.Exit(jsonCodec(this.successSchema), jsonCodec(this.errorSchema), Schema.Defect())
+  },
+  get exitSchemaPartial() {
+    return Schema.Exit(jsonCodec(this.successSchema), jsonCodec(this.errorSchema), Schema.Unknown)
+  },
+  annotate<I, S>(key: Context.Key<I, S>, value: S) {
+    return this.annotateMerge(Context.make(key, value))
+  },
+  annotateMerge<I>(annotations: Context.Context<I>) {
+    return Object.assign(inline(this), { annotations: Context.merge(this.annotations, annotations) })
+  }
+}
+
+const prototype: object = Object.setPrototypeOf(
+  methods,
+  Effectable.Prototype<Erased>({
+    label: "Action",
+    evaluate() {
+      return dispatch(this)
+    }
+  })
+)
+
+export const inline = (definition: Definition): Erased => Object.assign(Object.create(prototype) as Erased, definition)

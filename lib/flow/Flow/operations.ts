@@ -1,0 +1,93 @@
+/** The methods of a flow, over the runtime port. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import { digestJson } from "../../plan/digest.ts"
+import { makeNode } from "../../plan/makeNode.ts"
+import { idempotencyKey } from "../Action/allocate.ts"
+import { construct, encodeJson } from "../codec.ts"
+import { FlowInstance } from "../FlowRuntime/instance.ts"
+import { FlowRuntime, type ResumeOptions } from "../FlowRuntime/port.ts"
+import { CurrentExecutionIds, fresh, keyedId } from "./executionIds.ts"
+import type { Any } from "./model.ts"
+import { withRollback } from "./scope.ts"
+
+interface Identity {
+  readonly executionId: string
+  readonly key?: string
+}
+
+const keyed = (flow: Any, key: string) => Effect.succeed<Identity>({ executionId: keyedId(flow._tag, key), key })
+
+/**
+ * A new id. Inside a flow it is derived from the place of the call, because code that suspends is entered again
+ * and must find the child that it began. A call that does not wait may come in any order, so its payload counts too.
+ */
+const freshId = Effect.fnUntraced(function* (flow: Any, payload: unknown, waits: boolean) {
+  const instance = Context.getOrUndefined(yield* Effect.context(), FlowInstance)
+  if (!instance) return yield* fresh.mint(flow, payload)
+  const parentScope = waits ? undefined : digestJson(yield* encodeJson(flow.payloadSchema, payload))
+  return yield* idempotencyKey(`Flow/${flow._tag}`, { parentScope, includeAttempt: waits }).pipe(
+    Effect.provideService(FlowInstance, instance)
+  )
+})
+
+const identify = (flow: Any, payload: unknown, waits: boolean) =>
+  flow.idempotencyKey
+    ? keyed(flow, flow.idempotencyKey(payload))
+    : Effect.flatMap(CurrentExecutionIds, (source) =>
+        Effect.map(source === fresh ? freshId(flow, payload, waits) : source.mint(flow, payload), (executionId) => ({
+          executionId
+        }))
+      )
+
+const run = Effect.fnUntraced(function* <E>(
+  flow: Any,
+  input: unknown,
+  discard: boolean,
+  identity: (payload: unknown) => Effect.Effect<Identity, E>
+) {
+  const runtime = yield* FlowRuntime
+  const payload = yield* construct(flow.payloadSchema, input)
+  const named = yield* identity(payload)
+  const result = yield* runtime.execute(flow, {
+    ...named,
+    payload,
+    discard,
+    suspendedRetryPolicy: flow.suspendedRetryPolicy
+  })
+  return discard ? named.executionId : result
+})
+
+/** `self` is read late, because these become its own methods. */
+export const operations = (self: () => Any) => {
+  const callAs = (mode: "inline" | "child" | "handoff") => (payload: unknown) =>
+    makeNode({ _tag: "FlowCall", mode, flow: self(), payload })
+  return {
+    call: callAs("inline"),
+    child: callAs("child"),
+    to: callAs("handoff"),
+    execute: (input: unknown, options?: { readonly executionId?: string | undefined; readonly discard?: boolean }) => {
+      const { executionId, discard = false } = options ?? {}
+      return run(self(), input, discard, (payload) =>
+        executionId === undefined ? identify(self(), payload, !discard) : Effect.succeed({ executionId })
+      )
+    },
+    start: (input: unknown) =>
+      run(self(), input, true, (payload) =>
+        Effect.map(freshId(self(), payload, false), (executionId) => ({ executionId }))
+      ),
+    ensure: (input: unknown, options: { readonly key: string }) =>
+      run(self(), input, true, () => keyed(self(), options.key)),
+    executionId: (input: unknown) =>
+      construct(self().payloadSchema, input).pipe(
+        Effect.flatMap((payload) => identify(self(), payload, true)),
+        Effect.map(({ executionId }) => executionId),
+        Effect.orDie
+      ),
+    poll: (executionId: string) => FlowRuntime.use((runtime) => runtime.poll(self(), executionId)),
+    interrupt: (executionId: string) => FlowRuntime.use((runtime) => runtime.interrupt(self(), executionId)),
+    resume: (executionId: string, options?: ResumeOptions) =>
+      FlowRuntime.use((runtime) => runtime.resume(self(), executionId, options)),
+    withRollback
+  }
+}

@@ -1,0 +1,121 @@
+/** The port between the authoring library and whatever runs it. */
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type * as Exit from "effect/Exit"
+import type * as Option from "effect/Option"
+import type * as Schema from "effect/Schema"
+import type * as Action from "../Action/model.ts"
+import type { DurableClock } from "../DurableClock.ts"
+import type * as DurableDeferred from "../DurableDeferred.ts"
+import type * as Flow from "../Flow/model.ts"
+import type { Result } from "../Flow/result.ts"
+import type { RetryPolicy } from "../RetryPolicy.ts"
+import type { CancelRequestFailed, FlowExecutionNotFound } from "./errors.ts"
+import type { FlowInstance, WaitingAnnotation } from "./instance.ts"
+import type { NodeRecord } from "./records.ts"
+
+/** What came of completing a deferred only if its run waits on it. */
+export type DeferredDoneIfWaitingOutcome = "Completed" | "Existing" | "NotWaiting"
+
+/** A plain `resume` is an operator's consent to recover. A `delegated` one leaves a quarantined run as it is. */
+export interface ResumeOptions {
+  readonly delegated?: boolean | undefined
+}
+
+/** The address of a deferred, and the exit to record there. */
+export interface Completion {
+  readonly flowName: string
+  readonly executionId: string
+  readonly deferredName: string
+  readonly exit: Exit.Exit<unknown, unknown>
+}
+
+/** One attempt at asking a person, as it is shown to them. */
+export interface Question {
+  readonly name: string
+  readonly kind: "ask" | "confirm" | "select" | "json"
+  readonly prompt: string
+  readonly options?: ReadonlyArray<string> | undefined
+  readonly schema?: Schema.Json | undefined
+  readonly attempt: number
+  readonly maxAttempts: number
+  /** Why the answer before this attempt was refused. */
+  readonly rejection?: string | undefined
+}
+
+/** What `register` may be told besides the handler. */
+export interface RegisterOptions {
+  /** The flow was met as the target of a child call or handoff, and not registered by name. */
+  readonly implied?: boolean | undefined
+  /** Registers the targets that the flow's plan names for this payload, and runs nothing. */
+  readonly discover?: ((payload: unknown) => Effect.Effect<void>) | undefined
+}
+
+/** What `execute` is told. */
+export interface ExecuteOptions {
+  readonly executionId: string
+  readonly payload: unknown
+  /** Give the execution id once the run is admitted, and do not wait for its result. */
+  readonly discard?: boolean | undefined
+  readonly suspendedRetryPolicy?: RetryPolicy | undefined
+  /** The key that the id was derived from, so that operators can find the run by it. */
+  readonly key?: string | undefined
+}
+
+/** What runs flows. Values cross it decoded. The optional methods add history and live waits. */
+export class FlowRuntime extends Context.Service<
+  FlowRuntime,
+  {
+    /** The handler runs under the services that were there at registration. */
+    readonly register: <R = never>(
+      flow: Flow.Any,
+      handler: (payload: any, executionId: string) => Effect.Effect<unknown, unknown, R>,
+      options?: RegisterOptions
+    ) => Effect.Effect<void, never, Exclude<R, FlowRuntime | FlowInstance>>
+    readonly execute: (flow: Flow.Any, options: ExecuteOptions) => Effect.Effect<unknown, unknown>
+    readonly poll: (
+      flow: Flow.Any,
+      executionId: string
+    ) => Effect.Effect<Option.Option<Result<unknown, unknown>>, FlowExecutionNotFound>
+    readonly interrupt: (flow: Flow.Any, executionId: string) => Effect.Effect<void, CancelRequestFailed>
+    readonly interruptUnsafe: (flow: Flow.Any, executionId: string) => Effect.Effect<void, CancelRequestFailed>
+    readonly resume: (flow: Flow.Any, executionId: string, options?: ResumeOptions) => Effect.Effect<void>
+    readonly actionExecute: (
+      action: Action.AnyWithProps,
+      attempt: number
+    ) => Effect.Effect<Result<unknown, unknown>, never, FlowInstance>
+    readonly deferredResult: (
+      deferred: DurableDeferred.AnyWithProps
+    ) => Effect.Effect<Option.Option<Exit.Exit<unknown, unknown>>, never, FlowInstance>
+    /** The first completion stands. */
+    readonly deferredDone: (deferred: DurableDeferred.AnyWithProps, options: Completion) => Effect.Effect<void>
+    readonly deferredDoneIfWaiting: (
+      deferred: DurableDeferred.AnyWithProps,
+      options: Completion & { readonly reason: string; readonly token: string }
+    ) => Effect.Effect<DeferredDoneIfWaitingOutcome>
+    /** Completes the clock's deferred after its duration, or at `dueAt`. Only the first call for a clock counts. */
+    readonly scheduleClock: (
+      flow: Flow.Any,
+      options: { readonly executionId: string; readonly clock: DurableClock; readonly dueAt?: number | undefined }
+    ) => Effect.Effect<void>
+    readonly recordNode?: ((record: NodeRecord) => Effect.Effect<void, never, FlowInstance>) | undefined
+    /** An upper bound on the bytes that `recordNode` would store. */
+    readonly nodeRecordBytes?: ((record: NodeRecord) => number) | undefined
+    /** Makes a wait visible at once, while other steps still run. */
+    readonly openWait?:
+      | ((wait: {
+          readonly deferredName: string
+          readonly waiting: WaitingAnnotation | undefined
+          readonly question?: Question | undefined
+        }) => Effect.Effect<void, never, FlowInstance>)
+      | undefined
+    /** Withdraws waits and clocks that nothing needs any more. */
+    readonly closeWaits?: ((deferredNames: Iterable<string>) => Effect.Effect<void, never, FlowInstance>) | undefined
+    /** Returns once any of these deferreds is complete, so that one branch can go on while others run. */
+    readonly awaitAny?: ((deferredNames: ReadonlySet<string>) => Effect.Effect<void, never, FlowInstance>) | undefined
+    /** The runtime's own implementation of a system action. */
+    readonly builtIn?: ((tag: string) => Action.Implementation | undefined) | undefined
+    /** Told whenever an implementation is filed, so that runs which lacked one can go on. */
+    readonly codeChanged?: (() => void) | undefined
+  }
+>()("@smthrs/flow/FlowRuntime") {}

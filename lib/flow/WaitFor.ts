@@ -1,0 +1,57 @@
+/** The step that waits for a signal from outside the run. */
+import * as Effect from "effect/Effect"
+import type * as Layer from "effect/Layer"
+import * as Schema from "effect/Schema"
+import { makeSystem } from "./Action/make.ts"
+import * as DurableDeferred from "./DurableDeferred.ts"
+import { annotateWaiting, FlowInstance } from "./FlowRuntime/instance.ts"
+import type { FlowRuntime } from "./FlowRuntime/port.ts"
+
+/** A wait that names no target, two targets, or a token that is malformed or belongs to another execution. */
+export class WaitForRequestInvalid extends Schema.TaggedError<WaitForRequestInvalid>()(
+  "@smthrs/flow/WaitForRequestInvalid",
+  {
+    code: Schema.Literals(["missing_target", "ambiguous_target", "malformed_token", "foreign_execution"]),
+    message: Schema.String
+  }
+) {}
+
+/** The action's tag. */
+export const tag = "system/wait-for"
+
+/** The deferred behind the wait of this name, for whoever completes it. */
+export const deferred = (name: string): DurableDeferred.DurableDeferred<typeof Schema.Json> =>
+  DurableDeferred.make(`WaitFor/${name}`, { success: Schema.Json })
+
+/** Waits for the signal of this `name`, or for the deferred at this `token`, and gives its value. */
+export const action = makeSystem(tag, {
+  payload: { token: Schema.optional(Schema.String), name: Schema.optional(Schema.String) },
+  success: Schema.Json,
+  error: WaitForRequestInvalid
+})
+
+const invalid = (code: WaitForRequestInvalid["code"], message: string) => new WaitForRequestInvalid({ code, message })
+
+const targetOf = Effect.fnUntraced(function* ({ name, token }: typeof action.payloadSchema.Type) {
+  if (token === undefined) {
+    return name === undefined ? yield* invalid("missing_target", "A wait needs a name or a token") : deferred(name)
+  }
+  if (name !== undefined) return yield* invalid("ambiguous_target", "A wait takes a name or a token, not both")
+  const address = yield* Effect.mapError(DurableDeferred.TokenParsed.parse(token), ({ message }) =>
+    invalid("malformed_token", message)
+  )
+  const { flow, executionId } = yield* FlowInstance
+  if (address.flowName !== flow._tag || address.executionId !== executionId) {
+    return yield* invalid("foreign_execution", "The token is addressed to another execution")
+  }
+  return DurableDeferred.make(address.deferredName, { success: Schema.Json })
+})
+
+const waitFor = Effect.fnUntraced(function* (payload: typeof action.payloadSchema.Type) {
+  const target = yield* targetOf(payload)
+  yield* annotateWaiting({ reason: "event", token: yield* DurableDeferred.token(target) })
+  return yield* DurableDeferred.await(target)
+})
+
+/** The implementation. Our engine has it built in. */
+export const layer: Layer.Layer<never, never, FlowRuntime> = action.toLayer(waitFor)

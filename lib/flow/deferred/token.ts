@@ -1,0 +1,69 @@
+/** A deferred's address. It is not a credential: whoever exposes a completion must authorise the caller. */
+import type * as Brand from "effect/Brand"
+import * as Effect from "effect/Effect"
+import * as Base64Url from "effect/encoding/Base64Url"
+import * as Schema from "effect/Schema"
+import type * as Flow from "../Flow/model.ts"
+import { FlowInstance } from "../FlowRuntime/instance.ts"
+import type { Any } from "./model.ts"
+
+/** The brand of a `Token`. */
+export const TokenTypeId = "@smthrs/flow/DurableDeferred/Token"
+export type TokenTypeId = typeof TokenTypeId
+
+/** The address of one deferred of one execution. */
+export type Token = Brand.Branded<string, TokenTypeId>
+/** The schema of a `Token`. */
+export const Token: Schema.brand<Schema.String, TokenTypeId> = Schema.String.pipe(Schema.brand(TokenTypeId))
+
+/** A token that does not parse, or that names another deferred than the one it was given with. */
+export class TokenInvalid extends Schema.TaggedError<TokenInvalid>()("@smthrs/flow/DurableDeferred/TokenInvalid", {
+  code: Schema.Literals(["malformed_token", "deferred_mismatch"]).pipe(
+    Schema.withConstructorDefault(Effect.succeed("malformed_token" as const))
+  ),
+  message: Schema.String
+}) {}
+
+const decodeParts = Schema.decodeUnknownEffect(
+  Schema.StringFromBase64Url.pipe(
+    Schema.decodeTo(Schema.fromJsonString(Schema.Tuple([Schema.String, Schema.String, Schema.String])))
+  )
+)
+
+/** What a token says. */
+export class TokenParsed extends Schema.Class<TokenParsed>("@smthrs/flow/DurableDeferred/TokenParsed")({
+  flowName: Schema.String,
+  executionId: Schema.String,
+  deferredName: Schema.String
+}) {
+  get asToken(): Token {
+    return Base64Url.encode(JSON.stringify([this.flowName, this.executionId, this.deferredName])) as Token
+  }
+
+  static parse(token: string): Effect.Effect<TokenParsed, TokenInvalid> {
+    return Effect.mapBoth(decodeParts(token), {
+      onSuccess: ([flowName, executionId, deferredName]) => new TokenParsed({ flowName, executionId, deferredName }),
+      onFailure: () => new TokenInvalid({ message: "The token is not the address of a deferred" })
+    })
+  }
+}
+
+/** The token of a deferred in the execution with this id. */
+export const tokenFromExecutionId = (
+  self: Any,
+  options: { readonly flow: Pick<Flow.Any, "_tag">; readonly executionId: string }
+): Token =>
+  new TokenParsed({ flowName: options.flow._tag, executionId: options.executionId, deferredName: self.name }).asToken
+
+/** The token of a deferred in the running execution. */
+export const token = (self: Any): Effect.Effect<Token, never, FlowInstance> =>
+  Effect.map(FlowInstance, (instance) => tokenFromExecutionId(self, instance))
+
+/** The token of a deferred in this payload's execution. It is stable only if the flow's ids come from its payload. */
+export const tokenFromPayload = <F extends Flow.Any>(
+  self: Any,
+  options: { readonly flow: F; readonly payload: Flow.PayloadSchema<F>["~type.make.in"] }
+): Effect.Effect<Token, never, Flow.PayloadSchema<F>["EncodingServices"]> =>
+  Effect.map(options.flow.executionId(options.payload), (executionId) =>
+    tokenFromExecutionId(self, { flow: options.flow, executionId })
+  )

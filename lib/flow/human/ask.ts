@@ -1,0 +1,99 @@
+/** The human-task action, and the loop that asks until an answer fits. */
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import type * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { InputIdentity } from "../Action/declared.ts"
+import { make as makeAction, makeSystem } from "../Action/make.ts"
+import { armClock, recordedNow } from "../clock.ts"
+import { token } from "../deferred/token.ts"
+import { peek, settle, suspendOn } from "../deferred/wait.ts"
+import { annotateWaiting, FlowInstance } from "../FlowRuntime/instance.ts"
+import type { FlowRuntime, Question } from "../FlowRuntime/port.ts"
+import { noteAwaiting } from "../strand.ts"
+import { deferred } from "./answer.ts"
+import { defaultMaxAttempts } from "./limits.ts"
+import { clip, retain } from "./rejections.ts"
+import { checkRequest } from "./request.ts"
+import { Kind, validate } from "./validate.ts"
+
+/** A question that ended without an answer: it could not be asked, every answer was refused, or its time ran out. */
+export class HumanTaskFailed extends Schema.TaggedError<HumanTaskFailed>()("@smthrs/flow/HumanTaskFailed", {
+  code: Schema.Literals(["request_invalid", "rejected", "timeout"]),
+  task: Schema.String,
+  attempts: Schema.Number,
+  rejections: Schema.Array(Schema.String),
+  message: Schema.String
+}) {}
+
+/** The action's tag. */
+export const tag = "system/human-task"
+
+/** Asks a person, and gives their answer. Two calls with one `name` in one execution share that answer. */
+export const action = makeSystem(tag, {
+  payload: {
+    name: Schema.String,
+    kind: Kind,
+    prompt: Schema.String,
+    options: Schema.optional(Schema.Array(Schema.String)),
+    schema: Schema.optional(Schema.Json),
+    timeoutMs: Schema.optional(Schema.Number),
+    maxAttempts: Schema.optional(Schema.Number)
+  },
+  success: Schema.Json,
+  error: HumanTaskFailed,
+  // A question that has been asked keeps its recorded wording, so a later edit to the prompt changes nothing.
+  annotations: Context.make(InputIdentity, (input) => ({ ...(input as Schema.JsonObject), prompt: null }))
+})
+
+/** One clock covers every attempt. */
+const startTimeout = Effect.fnUntraced(function* (name: string, timeoutMs: number) {
+  const dueAt = Math.min((yield* recordedNow) + timeoutMs, Number.MAX_SAFE_INTEGER)
+  const clock = yield* armClock(`${tag}/${name}`, dueAt)
+  const hasPassed = Option.isSome(yield* peek(clock)) || (yield* Clock.currentTimeMillis) >= dueAt
+  return { dueAt, clockName: clock.name, hasPassed }
+})
+
+type Timeout = Effect.Success<ReturnType<typeof startTimeout>>
+
+/** The exit of one attempt: an answer, or a failure if its time ran out. */
+const awaitAnswer = Effect.fnUntraced(function* (question: Question, timeout: Timeout | undefined) {
+  const reply = deferred(question.name, question.attempt)
+  // The timeout competes for the same deferred as the answer, so it can never overturn one.
+  if (timeout?.hasPassed) yield* settle(reply, Exit.die("The question's deadline passed"))
+  const exit = yield* peek(reply)
+  if (Option.isSome(exit)) return exit.value
+  if (timeout) noteAwaiting(yield* FlowInstance, [timeout.clockName])
+  yield* annotateWaiting({ reason: "approval", token: yield* token(reply), ...(timeout && { wakeAt: timeout.dueAt }) })
+  return yield* suspendOn(reply.name, question)
+})
+
+const recordRejection = (reason: string) =>
+  makeAction({ name: `${tag}/rejection`, success: Schema.String, execute: Effect.succeed(reason) })
+
+const ask = Effect.fnUntraced(function* (request: typeof action.payloadSchema.Type) {
+  const { name, kind, prompt, options, schema, timeoutMs, maxAttempts = defaultMaxAttempts } = request
+  const rejections: Array<string> = []
+  const failure = (code: HumanTaskFailed["code"], attempts: number, message: string) =>
+    new HumanTaskFailed({ code, task: clip(name), attempts, rejections: retain(rejections), message })
+
+  const invalid = checkRequest(request)
+  if (invalid !== undefined) return yield* failure("request_invalid", 0, invalid)
+  const timeout = timeoutMs === undefined ? undefined : yield* startTimeout(name, timeoutMs)
+
+  for (let attempt = 1; attempt <= maxAttempts; attempt++) {
+    const question = { name, kind, prompt, options, schema, attempt, maxAttempts, rejection: rejections.at(-1) }
+    const exit = yield* awaitAnswer(question, timeout)
+    if (Exit.isFailure(exit)) return yield* failure("timeout", attempt, `Nobody answered "${clip(name)}" in time`)
+    const rejection = validate(exit.value, request)
+    if (rejection === undefined) return exit.value
+    rejections.push(yield* recordRejection(rejection))
+  }
+  return yield* failure("rejected", maxAttempts, `No answer to "${clip(name)}" fitted, in ${maxAttempts} attempts`)
+})
+
+/** The implementation. Our engine has it built in. */
+export const layer: Layer.Layer<never, never, FlowRuntime> = action.toLayer(ask)

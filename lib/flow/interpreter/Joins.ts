@@ -1,0 +1,115 @@
+/**
+ * Decides the nodes whose result depends on which member comes first: races, and the first failure of an `all`.
+ * A verdict is recorded before anything acts on it, so a replay reaches the same one.
+ */
+import * as Exit from "effect/Exit"
+import type { GraphNode } from "../graph/model.ts"
+import { byName, decidersOf, failureIsObserved, joinDigest, memberName, type Settled, type Verdict } from "./verdict.ts"
+import type { Walk } from "./Walk.ts"
+
+interface Join {
+  readonly settled: Array<Settled>
+  successes: number
+  recording: boolean
+  deciders: ReadonlyArray<GraphNode> | undefined
+}
+
+const membersNamed = (node: GraphNode, names: ReadonlyArray<string>) => {
+  const members = new Map(node.children.map((member) => [memberName(member), member]))
+  return names.flatMap((name) => members.get(name) ?? [])
+}
+
+export class Joins {
+  readonly #joins = new Map<GraphNode, Join>()
+  readonly #due = new Set<GraphNode>()
+
+  constructor(readonly walk: Walk) {}
+
+  isDeciding(node: GraphNode): boolean {
+    return this.#joins.has(node)
+  }
+
+  begin(race: GraphNode): void {
+    this.walk.driver.consult(race, undefined, (recorded) => {
+      if (recorded) this.#adopt(race, recorded)
+      this.walk.startMembers(race, race.children)
+    })
+  }
+
+  memberSettled(node: GraphNode, member: Settled): void {
+    const join = this.#of(node)
+    join.settled.push(member)
+    if (Exit.isSuccess(member.exit)) join.successes++
+    if (join.deciders) return this.#conclude(node)
+    const { ast, children } = node
+    const failures = join.settled.length - join.successes
+    const isDecidable =
+      ast._tag !== "Race" ||
+      ast.mode === "race" ||
+      join.successes >= ast.count ||
+      children.length - failures < ast.count
+    if (isDecidable && !join.recording) this.#due.add(node)
+  }
+
+  /** Decides the innermost join that can be. Call it only once every result that is already known has come in. */
+  decideOne(): boolean {
+    let node: GraphNode | undefined
+    for (const due of this.#due) if (!node || due.index < node.index) node = due
+    if (!node) return false
+    this.#due.delete(node)
+    if (this.walk.isOpen(node)) this.#decide(node)
+    return true
+  }
+
+  #of(node: GraphNode): Join {
+    const join = this.#joins.get(node) ?? { settled: [], successes: 0, recording: false, deciders: undefined }
+    this.#joins.set(node, join)
+    return join
+  }
+
+  #decide(node: GraphNode): void {
+    const join = this.#of(node)
+    const deciders = decidersOf(node, join.settled)!
+    const last = deciders.at(-1)!
+    // A failure that nothing observes ends the walk. It is left unrecorded, so that a resume may try again.
+    if (Exit.isFailure(last.exit) && !failureIsObserved(node)) return this.walk.settle(node, last.exit, last.moment)
+    join.recording = true
+    const proposal = { join: joinDigest(node), deciders: deciders.map((member) => memberName(member.node)) }
+    this.walk.driver.consult(node, proposal, (recorded = proposal) => {
+      this.#adopt(node, recorded)
+      this.#conclude(node)
+    })
+  }
+
+  #adopt(node: GraphNode, verdict: Verdict): void {
+    const deciders = membersNamed(node, verdict.deciders)
+    if (verdict.join !== joinDigest(node) || deciders.length < verdict.deciders.length) return this.#mismatch(node)
+    this.#of(node).deciders = deciders
+    if (node.kind !== "Race") return
+    const winners = new Set(deciders)
+    for (const member of node.children) if (!winners.has(member)) this.walk.skip(member)
+  }
+
+  #conclude(node: GraphNode): void {
+    const { deciders, settled } = this.#of(node)
+    if (!deciders || settled.length < deciders.length) return
+    const members = deciders.map((member) => this.walk.settledOf(member))
+    if (!members.every((member) => member !== undefined)) return
+    const { ast } = node
+    // A decider's failure gives way to a success when an operator has had its step tried again.
+    const failure = (ast._tag === "Race" ? members : [...members, ...settled]).find(({ exit }) => Exit.isFailure(exit))
+    const last = failure ?? members.at(-1)!
+    if (failure || (ast._tag === "Race" && ast.mode !== "quorum")) this.walk.settle(node, last.exit, last.moment)
+    else if (ast._tag !== "Race") return
+    else if (members.length < ast.count) this.#mismatch(node)
+    else this.walk.settle(node, Exit.succeed(byName(members)), last.moment)
+  }
+
+  #mismatch(node: GraphNode): void {
+    this.walk.refusal ??= this.walk.refuse(
+      "join_mismatch",
+      node.id,
+      "This join was decided among other members than it has now"
+    )
+  }
+}

@@ -1,0 +1,209 @@
+/** The state of one pass over a graph. It is synchronous and never recurses; its driver does all that takes time. */
+import * as Exit from "effect/Exit"
+import * as Option from "effect/Option"
+import { resolve } from "../../plan/template.ts"
+import type { Graph, GraphNode } from "../graph/model.ts"
+import type { InterpreterError, Refuse } from "./errors.ts"
+import { Joins } from "./Joins.ts"
+import { attempt, callResult, caught, constantExit, dropsOutcome } from "./values.ts"
+import { always, byName, compareMoments, type Moment, type Settled, type Verdict } from "./verdict.ts"
+
+/** What a walk needs from its driver. */
+export interface Driver {
+  readonly began: (node: GraphNode) => void
+  readonly settled: (settled: Settled) => void
+  readonly skipped: (node: GraphNode) => void
+  /** Runs an action, a child or a handoff, and then calls `Walk.settle`. */
+  readonly dispatch: (node: GraphNode, input: unknown) => void
+  /** Records the proposed verdict unless the node has one, and then gives the recorded one. */
+  readonly consult: (
+    node: GraphNode,
+    proposal: Verdict | undefined,
+    then: (recorded: Verdict | undefined) => void
+  ) => void
+}
+
+interface Slot {
+  /** The producer that a `bindPlanned` makes it wait for, whether or not it reads that. */
+  gate: GraphNode | undefined
+  unmet: number
+  dependents: Array<GraphNode> | undefined
+  successes: number
+  settled: Settled | undefined
+  /** What a reference to it reads: its result, or the error that a Catch recovered from. */
+  readable: boolean
+  skipped: boolean
+}
+
+const isConcurrent = ({ ast }: GraphNode) => ast._tag === "All" || (ast._tag === "AndThen" && ast.mode === "bind")
+
+export class Walk {
+  readonly joins: Joins
+  refusal: InterpreterError | undefined
+  readonly #slots: ReadonlyArray<Slot>
+  readonly #values = new Map<string, unknown>()
+  #queue: Array<() => void> = []
+
+  constructor(
+    readonly graph: Graph,
+    readonly driver: Driver,
+    readonly refuse: Refuse
+  ) {
+    this.#slots = graph.nodes.map(() => ({
+      gate: undefined,
+      unmet: 0,
+      dependents: undefined,
+      successes: 0,
+      settled: undefined,
+      readable: false,
+      skipped: false
+    }))
+    this.joins = new Joins(this)
+    this.start(this.root, undefined)
+  }
+
+  get root(): GraphNode {
+    return this.graph.nodes.at(-1)!
+  }
+
+  settledOf(node: GraphNode): Settled | undefined {
+    return this.#slots[node.index]!.settled
+  }
+
+  isOpen(node: GraphNode): boolean {
+    const slot = this.#slots[node.index]!
+    return !slot.settled && !slot.skipped
+  }
+
+  /** Does all that can be done without the driver. */
+  advance(): void {
+    while (this.#queue.length > 0 && !this.refusal) {
+      const ready = this.#queue
+      this.#queue = []
+      for (const step of ready) step()
+    }
+  }
+
+  start(node: GraphNode, gate: GraphNode | undefined): void {
+    this.#queue.push(() => {
+      if (!this.isOpen(node)) return
+      const slot = this.#slots[node.index]!
+      slot.gate = gate
+      // Only a node that takes an input waits. The others hand the gate down to those that do.
+      const producers = node.input ? (gate ? [gate, ...node.reads] : node.reads) : []
+      for (const producer of producers) {
+        const source = this.#slots[producer.index]!
+        if (source.readable) continue
+        slot.unmet++
+        ;(source.dependents ??= []).push(node)
+      }
+      if (slot.unmet === 0) this.#begin(node)
+    })
+  }
+
+  startMembers(node: GraphNode, members: ReadonlyArray<GraphNode>): void {
+    for (const member of members) this.start(member, this.#slots[node.index]!.gate)
+  }
+
+  settle(node: GraphNode, exit: Exit.Exit<unknown, unknown>, moment: Moment): void {
+    if (!this.isOpen(node)) return
+    const settled = (this.#slots[node.index]!.settled = { node, exit, moment })
+    this.driver.settled(settled)
+    if (Exit.isSuccess(exit)) {
+      if (dropsOutcome(node, exit.value)) {
+        const message = "A handoff or a park must end its round, but the plan goes on after this one. Use a child flow."
+        this.refusal ??= this.refuse("unsupported_call", node.id, message)
+        return
+      }
+      this.#publish(node, exit.value)
+    }
+    const { parent } = node
+    if (parent) this.#queue.push(() => this.isOpen(parent) && this.#continue(parent, settled))
+  }
+
+  /** Gives up on everything in a subtree that has not settled. */
+  skip(top: GraphNode, spare?: (node: GraphNode) => boolean): void {
+    for (const stack = [top]; stack.length > 0;) {
+      const node = stack.pop()!
+      const slot = this.#slots[node.index]!
+      if (slot.skipped) continue
+      for (const child of node.children) stack.push(child)
+      if (slot.settled || spare?.(node)) continue
+      slot.skipped = true
+      this.driver.skipped(node)
+    }
+  }
+
+  #publish(node: GraphNode, value: unknown): void {
+    const slot = this.#slots[node.index]!
+    slot.readable = true
+    this.#values.set(node.id, value)
+    for (const dependent of slot.dependents ?? []) {
+      if (--this.#slots[dependent.index]!.unmet > 0) continue
+      this.#queue.push(() => this.isOpen(dependent) && this.#begin(dependent))
+    }
+  }
+
+  #latest(nodes: ReadonlyArray<GraphNode>): Moment {
+    let latest = always
+    for (const node of nodes) {
+      const moment = this.settledOf(node)?.moment ?? always
+      if (compareMoments(moment, latest) > 0) latest = moment
+    }
+    return latest
+  }
+
+  #begin(node: GraphNode): void {
+    this.driver.began(node)
+    const { ast, children, input } = node
+    if (ast._tag === "Race") return this.joins.begin(node)
+    if (ast._tag === "All") {
+      for (const member of children) this.start(member, undefined)
+      return children.length === 0 ? this.settle(node, Exit.succeed({}), always) : undefined
+    }
+    if (children[0]) {
+      this.start(children[0], this.#slots[node.index]!.gate)
+      return isConcurrent(node) ? this.start(children[1]!, children[0]) : undefined
+    }
+    const value = attempt(() => input && resolve(input, (id) => this.#values.get(id)))
+    if (Exit.isFailure(value)) this.settle(node, value, always)
+    else if (ast._tag === "ActionCall" || ast._tag === "FlowCall") this.driver.dispatch(node, value.value)
+    else this.settle(node, constantExit(node, value.value), this.#latest(node.reads))
+  }
+
+  /** Takes a node on, now that one of its children has settled. */
+  #continue(node: GraphNode, child: Settled): void {
+    const { ast, children } = node
+    const { exit } = child
+    const slot = this.#slots[node.index]!
+    const finish = (result: Exit.Exit<unknown, unknown>) => {
+      for (const other of children) if (!this.settledOf(other) && !isConcurrent(node)) this.skip(other)
+      this.settle(node, result, this.#latest(children))
+    }
+    const take = (arm: GraphNode) => {
+      for (const other of children) if (other !== arm && other !== child.node) this.skip(other)
+      this.start(arm, slot.gate)
+    }
+
+    if (ast._tag === "Race") return this.joins.memberSettled(node, child)
+    if (isConcurrent(node)) {
+      if (Exit.isFailure(exit) || this.joins.isDeciding(node)) this.joins.memberSettled(node, child)
+      if (Exit.isFailure(exit) || ++slot.successes < children.length) return
+      const members = children.map((member) => this.settledOf(member)!)
+      return finish(ast._tag === "All" ? Exit.succeed(byName(members)) : members[1]!.exit)
+    }
+    if (Exit.isFailure(exit)) {
+      const error =
+        ast._tag === "Catch" && child.node.role === "protected" ? caught(ast.error, exit.cause) : Option.none()
+      if (Option.isNone(error)) return finish(exit)
+      this.#publish(child.node, error.value)
+      return take(children[1]!)
+    }
+    if (ast._tag === "Map") return finish(attempt(() => ast.f(exit.value as never)))
+    if (ast._tag === "FlowCall") return finish(Exit.succeed(callResult(node, exit.value)))
+    if (child.node.role === "first") return take(children[1]!)
+    if (ast._tag !== "Branch" || child.node.role !== "subject") return finish(exit)
+    const decision = attempt(() => ast.predicate(exit.value as never))
+    return Exit.isFailure(decision) ? finish(decision) : take(children[decision.value ? 1 : 2]!)
+  }
+}

@@ -1,0 +1,117 @@
+/** Cuts a graph into records that each fit a byte budget, whatever its fan-in. */
+import type { NodeRecord, NodeSummary, PlanRecorded, SubgraphAppended } from "../FlowRuntime/records.ts"
+import type { Edge, Graph, GraphNode } from "../graph/model.ts"
+import type { Refuse } from "./errors.ts"
+
+/** The most bytes in one page of a recorded plan, with its envelope. */
+export const maximumPageBytes = 12_000
+
+export type Measure = (record: NodeRecord) => number
+
+interface Content {
+  readonly nodes: Array<NodeSummary>
+  readonly edges: Array<Edge>
+}
+
+const encoder = new TextEncoder()
+export const jsonBytes: Measure = (record) => encoder.encode(JSON.stringify(record)).length
+
+export const calleeOf = ({ ast }: GraphNode): string | undefined =>
+  ast._tag === "ActionCall" ? ast.action.name : ast._tag === "FlowCall" ? ast.flow._tag : undefined
+
+const summarise = (node: GraphNode): NodeSummary => {
+  const { id, kind, ast, role, effects, declaredAt, parent } = node
+  const action = calleeOf(node)
+  const mode = "mode" in ast ? ast.mode : "outcome" in ast ? ast.outcome : undefined
+  return {
+    id,
+    kind,
+    dependsOn: node.dependencies,
+    tier: ast._tag === "ActionCall" ? ast.action.tier : "sealed",
+    ...(action !== undefined && { action }),
+    ...(effects && { effects }),
+    ...(declaredAt && { declaredAt }),
+    ...(parent && { parentLength: parent.id.length, role }),
+    ...(mode && { mode })
+  }
+}
+
+const incomingEdges = (graph: Graph) => {
+  const incoming = new Map<string, Array<Edge>>()
+  for (const edge of graph.edges) {
+    const edges = incoming.get(edge.to)
+    if (edges) edges.push(edge)
+    else incoming.set(edge.to, [edge])
+  }
+  return incoming
+}
+
+/** Fills pages in order. `cost` must give what a content adds to an empty page, and no less than it adds to any. */
+const fill = (graph: Graph, room: number, cost: (content: Content) => number, refuse: Refuse) => {
+  const pages: Array<Content> = [{ nodes: [], edges: [] }]
+  const incoming = incomingEdges(graph)
+  let used = 0
+
+  const seat = (node: NodeSummary, edges: ReadonlyArray<Edge>, bytes: number) => {
+    if (bytes > room) {
+      throw refuse("node_record_too_large", node.id, `Its record does not fit a page of ${maximumPageBytes} bytes`)
+    }
+    if (used + bytes > room) {
+      pages.push({ nodes: [], edges: [] })
+      used = 0
+    }
+    pages.at(-1)!.nodes.push(node)
+    pages.at(-1)!.edges.push(...edges)
+    used += bytes
+  }
+
+  const spread = (node: NodeSummary, edges: ReadonlyArray<Edge>) => {
+    const bare = cost({ nodes: [{ ...node, dependsOn: [] }], edges: [] })
+    let dependsOn: Array<string> = []
+    seat({ ...node, dependsOn }, [], bare)
+    const makeRoom = (withItem: number) => {
+      const bytes = withItem - bare + 1
+      if (used + bytes <= room) used += bytes
+      else seat({ ...node, dependsOn: (dependsOn = []) }, [], bare + bytes)
+    }
+    for (const dependency of node.dependsOn) {
+      makeRoom(cost({ nodes: [{ ...node, dependsOn: [dependency] }], edges: [] }))
+      dependsOn.push(dependency)
+    }
+    for (const edge of edges) {
+      makeRoom(cost({ nodes: [{ ...node, dependsOn: [] }], edges: [edge] }))
+      pages.at(-1)!.edges.push(edge)
+    }
+  }
+
+  for (const node of graph.nodes.map(summarise)) {
+    const edges = incoming.get(node.id) ?? []
+    const bytes = cost({ nodes: [node], edges })
+    if (bytes <= room) seat(node, edges, bytes)
+    else spread(node, edges)
+  }
+  return pages
+}
+
+/** Throws an InterpreterError if some node cannot fit a page even without its dependencies. */
+export const pagesOf = (
+  graph: Graph,
+  flow: string,
+  measure: Measure,
+  refuse: Refuse
+): ReadonlyArray<PlanRecorded | SubgraphAppended> => {
+  const record = (content: Content, page: number, pages: number): PlanRecorded | SubgraphAppended => {
+    const fields = { sourceId: `plan/0/${page}`, flow, generation: 0, page, pages, ...content }
+    return page === 0
+      ? { _tag: "PlanRecorded", ...fields, nodeCount: graph.nodes.length }
+      : { _tag: "SubgraphAppended", ...fields }
+  }
+  const most = graph.nodes.length + 2 * graph.edges.length
+  const empty = measure(record({ nodes: [], edges: [] }, 0, most))
+  const envelope = Math.max(empty, measure(record({ nodes: [], edges: [] }, most, most)))
+  // Two more for the commas before a node and before its first edge.
+  const cost = (content: Content) => measure(record(content, 0, most)) - empty + 2
+  return fill(graph, maximumPageBytes - envelope, cost, refuse).map((content, page, all) =>
+    record(content, page, all.length)
+  )
+}

@@ -1,0 +1,45 @@
+/** The pure work of a walk: what a node makes of the values that reach it. */
+import * as Cause from "effect/Cause"
+import * as Exit from "effect/Exit"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { jsonCodec } from "../codec.ts"
+import { isOutcome, markOutcome } from "../Flow/outcome.ts"
+import type { GraphNode } from "../graph/model.ts"
+
+export const attempt = <A>(compute: () => A): Exit.Exit<A> => {
+  try {
+    return Exit.succeed(compute())
+  } catch (defect) {
+    return Exit.die(defect)
+  }
+}
+
+/** How a Succeed or a Fail settles, given its input. */
+export const constantExit = ({ ast }: GraphNode, input: unknown): Exit.Exit<unknown, unknown> => {
+  if (ast._tag !== "Succeed") return Exit.fail(input)
+  return Exit.succeed(ast.outcome ? markOutcome(input as object) : input)
+}
+
+/** The error that a Catch recovers from, in its declared type. Defects and interruptions are never recovered. */
+export const caught = (schema: Schema.Top | undefined, cause: Cause.Cause<unknown>): Option.Option<unknown> => {
+  if (Cause.hasDies(cause)) return Option.none()
+  return Option.flatMap(Cause.findErrorOption(cause), (error) =>
+    !schema || Schema.is(schema)(error)
+      ? Option.some(error)
+      : Schema.decodeUnknownOption(jsonCodec(schema) as unknown as Schema.Codec<unknown>)(error)
+  )
+}
+
+/** A nested flow's `done` ends only that flow. */
+export const callResult = (call: GraphNode, value: unknown): unknown =>
+  call.parent && isOutcome(value) && value._tag === "Done" ? value.value : value
+
+/** Whether the parent would carry on past a handoff or a park, as if it were a result. */
+export const dropsOutcome = (child: GraphNode, value: unknown): boolean => {
+  if (!isOutcome(value) || value._tag === "Done") return false
+  const { role, parent, ast } = child
+  if (role === "source") return ast._tag === "FlowCall" && ast.mode === "inline"
+  if (role === "member") return parent?.ast._tag !== "Race" || parent.ast.mode === "quorum"
+  return role === "first" || role === "subject"
+}

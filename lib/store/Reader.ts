@@ -1,0 +1,116 @@
+/** What the engine reads in order to drive and follow runs. */
+import { unknownSteps } from "./commands/unknown.ts"
+import type { PrismaClient } from "./database/Database.ts"
+import type { EntryData, StoredPlan } from "./entries.ts"
+import { type EntryRow, planDigests } from "./history.ts"
+import type { WaitState } from "./write/changes.ts"
+
+export interface StoredRound {
+  readonly rows: ReadonlyArray<EntryRow>
+  readonly plans: ReadonlyMap<string, StoredPlan>
+  readonly waits: ReadonlyArray<WaitState>
+  /** The exits of the awaited runs that have ended, by their number. */
+  readonly childExits: ReadonlyMap<number, string>
+}
+
+/** Plans are immutable and shared, so the most recent stay parsed. The bound counts nodes. */
+const cachedNodes = 50_000
+
+export class Reader {
+  readonly #plans = new Map<string, StoredPlan>()
+  #nodes = 0
+
+  constructor(readonly client: PrismaClient) {}
+
+  run(where: { readonly id: string } | { readonly no: number }) {
+    return this.client.run.findUnique({ where })
+  }
+
+  async opening(runNo: number, round: number) {
+    const row = await this.client.entry.findUniqueOrThrow({ where: { runNo_round_seq: { runNo, round, seq: 0 } } })
+    return { ...(JSON.parse(row.data) as EntryData["round"]), payload: row.input! }
+  }
+
+  async nextSeq(runNo: number, round: number): Promise<number> {
+    const { _max } = await this.client.entry.aggregate({ where: { runNo, round }, _max: { seq: true } })
+    return (_max.seq ?? 0) + 1
+  }
+
+  /** The first round of a run that is on this flow. */
+  async firstRoundOn(runNo: number, flow: string): Promise<number> {
+    const data = { startsWith: JSON.stringify({ flow }).slice(0, -1) }
+    const rows = await this.client.entry.findMany({
+      where: { runNo, seq: 0, data },
+      orderBy: { round: "asc" },
+      take: 16
+    })
+    return rows.find((row) => (JSON.parse(row.data) as EntryData["round"]).flow === flow)?.round ?? 0
+  }
+
+  /** The results of those among these runs that have ended. */
+  async exits(runNos: ReadonlyArray<number>): Promise<Map<number, string>> {
+    if (runNos.length === 0) return new Map()
+    const rows = await this.client.$queryRaw<Array<{ runNo: number; exit: string }>>`
+      SELECT e."runNo", e."exit" FROM json_each(${JSON.stringify(runNos)}) j
+      CROSS JOIN "Run" r ON r."no" = j.value
+      CROSS JOIN "Entry" e ON e."runNo" = r."no" AND e."round" = r."round" AND e."kind" = 'end'`
+    return new Map(rows.map(({ runNo, exit }) => [Number(runNo), exit]))
+  }
+
+  waits(runNo: number, round: number): Promise<ReadonlyArray<WaitState>> {
+    return this.client.wait.findMany({ where: { runNo, round } })
+  }
+
+  async round(runNo: number, round: number): Promise<StoredRound> {
+    const rows = await this.client.entry.findMany({ where: { runNo, round }, orderBy: { seq: "asc" } })
+    const waits = await this.waits(runNo, round)
+    const plans = new Map<string, StoredPlan>()
+    for (const digest of planDigests(rows)) plans.set(digest, await this.#plan(digest))
+    const ended = waits.flatMap(({ childNo, state }) => (childNo !== null && state === "done" ? [childNo] : []))
+    return { rows, plans, waits, childExits: await this.exits(ended) }
+  }
+
+  /** Whether a run is parked on something that gives no wake-up. */
+  async needsResume(runNo: number, round: number): Promise<boolean> {
+    const waits = await this.client.wait.findMany({
+      where: { runNo, round, name: { startsWith: "Park/" } },
+      select: { state: true }
+    })
+    return waits.some(({ state }) => state === "open")
+  }
+
+  /** The runs that cannot end before this one: its parent, and all that wait for it. */
+  async dependents(runNo: number): Promise<ReadonlyArray<number>> {
+    const { parentNo, attached } = await this.client.run.findUniqueOrThrow({ where: { no: runNo } })
+    const waits = await this.client.wait.findMany({ where: { childNo: runNo }, select: { runNo: true, state: true } })
+    const waiting = waits.filter(({ state }) => state === "open").map((wait) => wait.runNo)
+    return parentNo !== null && attached ? [parentNo, ...waiting] : waiting
+  }
+
+  unknownSteps(runNo: number) {
+    return unknownSteps(this.client, runNo)
+  }
+
+  hasPlan(digest: string): boolean {
+    return this.#plans.has(digest)
+  }
+
+  /** Call it only for a plan that is durable. */
+  keepPlan(digest: string, plan: StoredPlan): void {
+    if (!this.#plans.delete(digest)) this.#nodes += plan.nodes.length
+    this.#plans.set(digest, plan)
+    for (const [oldest, { nodes }] of this.#plans) {
+      if (this.#nodes <= cachedNodes) return
+      this.#plans.delete(oldest)
+      this.#nodes -= nodes.length
+    }
+  }
+
+  async #plan(digest: string): Promise<StoredPlan> {
+    const plan =
+      this.#plans.get(digest) ??
+      (JSON.parse((await this.client.plan.findUniqueOrThrow({ where: { digest } })).graph) as StoredPlan)
+    this.keepPlan(digest, plan)
+    return plan
+  }
+}

@@ -1,0 +1,108 @@
+/** Cancelling, quarantining and resuming a run. */
+import type { Transaction } from "../database/Database.ts"
+import { type QuarantineCause, type QuarantineDetail, waitReasons } from "../entries.ts"
+import { requestCancel } from "../write/cancel.ts"
+import type { Lease, News } from "../write/changes.ts"
+import { completeWaits, wake } from "../write/wake.ts"
+import { audit, openRun, type Stamp } from "./audit.ts"
+
+export const cancel = (id: string, stamp: Stamp) => async (tx: Transaction, news: News) => {
+  const run = await openRun(tx, id)
+  if (typeof run === "string") return run
+  await requestCancel(tx, [run.no], "every", stamp.at, news)
+  await audit(tx, stamp, "cancel", id)
+  return { runNo: run.no }
+}
+
+export const impose = async (
+  tx: Transaction,
+  runNo: number,
+  cause: QuarantineCause,
+  detail: QuarantineDetail,
+  { at, actor }: Stamp,
+  news: News
+): Promise<void> => {
+  const row = { detail: JSON.stringify(detail), at, actor }
+  await tx.quarantine.upsert({
+    where: { runNo_cause: { runNo, cause } },
+    create: { runNo, cause, ...row },
+    update: row
+  })
+  await tx.run.update({
+    where: { no: runNo },
+    data: { status: "quarantined", waitReason: null, wakeAt: null, updatedAt: at }
+  })
+  news.changed.add(runNo)
+  news.quarantined.push(runNo)
+}
+
+export const quarantine =
+  (id: string, stamp: Stamp & { readonly reason: string }) => async (tx: Transaction, news: News) => {
+    const run = await openRun(tx, id)
+    if (typeof run === "string") return run
+    if (await tx.quarantine.count({ where: { runNo: run.no, cause: "operator" } })) return "already_quarantined"
+    await impose(tx, run.no, "operator", { message: stamp.reason }, stamp, news)
+    await audit(tx, stamp, "quarantine", id)
+    return undefined
+  }
+
+/** A driver quarantines its own run, unless that has been cancelled or has another driver. */
+export const quarantineOwn =
+  (lease: Lease, cause: QuarantineCause, detail: QuarantineDetail, at: number) =>
+  async (tx: Transaction, news: News) => {
+    const where = { no: lease.runNo, epoch: lease.epoch, owner: { not: null }, cancelRequestedAt: null }
+    if (await tx.run.count({ where })) await impose(tx, lease.runNo, cause, detail, { at }, news)
+  }
+
+/** Takes a run out of quarantine. One whose steps are still in flight keeps its driver, who then looks again. */
+export const lift = async (tx: Transaction, run: { no: number; owner: string | null }, at: number, news: News) => {
+  await tx.quarantine.deleteMany({ where: { runNo: run.no } })
+  await tx.run.update({
+    where: { no: run.no },
+    data: { status: run.owner === null ? "pending" : "running", crashes: 0 }
+  })
+  await wake(tx, [run.no], at, news)
+}
+
+/** A `delegated` resume only drives a parked run again. Any other is consent to retry a failure or leave quarantine. */
+export const resume = (id: string, delegated: boolean, stamp: Stamp) => async (tx: Transaction, news: News) => {
+  const run = await openRun(tx, id)
+  if (typeof run === "string") return run
+  if (run.status === "quarantined") {
+    if (delegated) return "run_quarantined"
+    if (await tx.quarantine.count({ where: { runNo: run.no, cause: "outcome_unknown" } })) return "outcome_unknown"
+    await lift(tx, run, stamp.at, news)
+  } else if (run.status !== "suspended" && stamp.actor !== undefined) {
+    return "run_not_parked"
+  }
+  if (!delegated) {
+    const consents = await tx.wait.findMany({
+      where: { runNo: run.no, round: run.round, name: { startsWith: "Consent/" } },
+      select: { id: true }
+    })
+    await completeWaits(
+      tx,
+      "id",
+      consents.map((wait) => wait.id),
+      { at: stamp.at, by: stamp.actor },
+      news
+    )
+  }
+  await wake(tx, [run.no], stamp.at, news)
+  await audit(tx, stamp, "resume", id)
+  return undefined
+}
+
+/** Wakes every run that is parked for want of a flow or an action. */
+export const wakeUnregistered = (at: number) => async (tx: Transaction, news: News) => {
+  const waits = await tx.wait.findMany({
+    where: { state: "open", reason: waitReasons.notRegistered },
+    select: { runNo: true }
+  })
+  await wake(
+    tx,
+    waits.map(({ runNo }) => runNo),
+    at,
+    news
+  )
+}

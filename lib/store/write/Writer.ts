@@ -1,0 +1,191 @@
+/**
+ * The one write path. It commits everything that is ready together, and only then acknowledges each change.
+ * When a commit fails, a caller from outside is told so. A driver's changes are kept, in order, and tried again,
+ * because they may hold the only record of an effect that has happened.
+ */
+import * as Data from "effect/Data"
+import type { Transaction } from "../database/Database.ts"
+import type { Change, Lease, News, Results } from "./changes.ts"
+import type { Commit } from "./commit.ts"
+
+/** A change was not acknowledged. It is not known whether it was written. */
+export class StoreUnavailable extends Data.TaggedError("signalbox/StoreUnavailable")<{
+  readonly message: string
+  readonly cause?: unknown
+}> {}
+
+interface Queued {
+  readonly change: Change
+  readonly bytes: number
+  readonly onCommit?: ((result: never) => void) | undefined
+  readonly resolve?: (result: never) => void
+  readonly reject?: (error: StoreUnavailable) => void
+}
+
+export interface Hooks {
+  /** After each commit, and before its acknowledgements. */
+  readonly onNews: (news: News) => void
+  /** A write that shows whether the store works again. It is committed alone. */
+  readonly probe: () => Change
+  readonly onHealth: (failure: StoreUnavailable | undefined) => void
+}
+
+/** The longest that bookkeeping waits for a commit to ride with, so that the console is never far behind. */
+const rideMillis = 25
+const retryMillis = 250
+const batchLimit = { changes: 2_000, bytes: 32 * 1024 * 1024 }
+
+export class Writer {
+  failure: StoreUnavailable | undefined
+  readonly #queue = new Set<Queued>()
+  readonly #stalled = new Set<Lease>()
+  #writing: Promise<void> | undefined
+  #isWanted = false
+  #ride: NodeJS.Timeout | undefined
+  #retry: NodeJS.Timeout | undefined
+  #probeIsDue = false
+  #isClosed = false
+
+  constructor(
+    readonly commit: Commit,
+    readonly hooks: Hooks
+  ) {}
+
+  /**
+   * Resolves once the change is durable. `bytes` is roughly what it carries, where that may be much. `onCommit` is
+   * called before the commit's news, so that a driver which it creates misses none of them.
+   */
+  submit<C extends Change>(
+    change: C,
+    { bytes = 0, onCommit }: { readonly bytes?: number; readonly onCommit?: (result: Results[C["_tag"]]) => void } = {}
+  ): Promise<Results[C["_tag"]]> {
+    return new Promise((resolve, reject) => {
+      if (this.#isClosed) return reject(new StoreUnavailable({ message: "The database is closed" }))
+      this.#queue.add({ change, bytes, onCommit, resolve, reject })
+      this.#start()
+    })
+  }
+
+  command<A>(
+    run: (tx: Transaction, news: News) => Promise<A>,
+    { lease, onCommit }: { readonly lease?: Lease; readonly onCommit?: (result: A) => void } = {}
+  ): Promise<A> {
+    return this.submit(
+      { _tag: "Command", lease, run },
+      { onCommit: onCommit as (result: unknown) => void }
+    ) as Promise<A>
+  }
+
+  /** Writes a change that nothing waits for, no later than its lease's next. Gives a way to take it back until then. */
+  ride(change: Change & { readonly lease: Lease }, bytes = 0): () => boolean {
+    const queued = { change, bytes }
+    if (this.#isClosed) return () => false
+    this.#queue.add(queued)
+    this.#ride ??= setTimeout(() => this.#start(), rideMillis).unref()
+    return () => this.#queue.delete(queued)
+  }
+
+  /** Writes what it still can, and refuses the rest. */
+  async close(): Promise<void> {
+    this.#stalled.clear()
+    this.#start()
+    this.#isClosed = true
+    await this.#writing
+    clearTimeout(this.#retry)
+    for (const { reject } of this.#queue)
+      reject?.(this.failure ?? new StoreUnavailable({ message: "The database is closed" }))
+    this.#queue.clear()
+  }
+
+  #start(): void {
+    if (this.#isClosed) return
+    this.#isWanted = true
+    this.#writing ??= this.#writeWhileWanted()
+  }
+
+  async #writeWhileWanted(): Promise<void> {
+    while (this.#isWanted) {
+      // SQLite never yields by itself. This turn lets requests in, and lets every ready driver join the batch.
+      await new Promise((resolve) => setImmediate(resolve))
+      this.#isWanted = false
+      clearTimeout(this.#ride)
+      this.#ride = undefined
+      const batch = this.#takeBatch()
+      if (batch.length > 0 && !(await this.#try(batch))) await this.#tryApart(batch)
+      if (this.#probeIsDue) await this.#probe()
+    }
+    this.#writing = undefined
+  }
+
+  #takeBatch(): Array<Queued> {
+    const batch: Array<Queued> = []
+    let bytes = 0
+    for (const queued of this.#queue) {
+      if (queued.change.lease && this.#stalled.has(queued.change.lease)) continue
+      if (batch.length === batchLimit.changes || bytes > batchLimit.bytes) {
+        this.#isWanted = true
+        break
+      }
+      this.#queue.delete(queued)
+      batch.push(queued)
+      bytes += queued.bytes
+    }
+    return batch
+  }
+
+  async #try(batch: ReadonlyArray<Queued>): Promise<boolean> {
+    const committed = await this.commit(batch.map(({ change }) => change)).catch((cause: unknown) =>
+      this.#failed(cause)
+    )
+    if (!committed) return false
+    for (const { change, onCommit } of batch) onCommit?.(committed.results.get(change) as never)
+    this.hooks.onNews(committed.news)
+    for (const { change, resolve } of batch) resolve?.(committed.results.get(change) as never)
+    return true
+  }
+
+  /** Whatever failed the batch must fail no other lease's or caller's changes. */
+  async #tryApart(batch: ReadonlyArray<Queued>): Promise<void> {
+    const groups = new Map<Lease | Queued, Array<Queued>>()
+    for (const queued of batch) {
+      const owner = queued.change.lease ?? queued
+      groups
+        .set(owner, groups.get(owner) ?? [])
+        .get(owner)!
+        .push(queued)
+    }
+    const kept: Array<Queued> = []
+    for (const group of groups.values()) {
+      if (groups.size > 1 && (await this.#try(group))) continue
+      const { change, reject } = group[0]!
+      if (change.lease) this.#stalled.add(change.lease)
+      if (change.lease) kept.push(...group)
+      else reject?.(this.failure!)
+    }
+    const later = [...this.#queue]
+    this.#queue.clear()
+    for (const queued of [...kept, ...later]) this.#queue.add(queued)
+  }
+
+  #failed(cause: unknown): undefined {
+    const wasHealthy = !this.failure
+    const detail = cause instanceof Error ? cause.message.trim() : String(cause)
+    this.failure = new StoreUnavailable({ message: `The database cannot be written: ${detail}`, cause })
+    if (wasHealthy) this.hooks.onHealth(this.failure)
+    this.#retry ??= setTimeout(() => {
+      this.#retry = undefined
+      this.#stalled.clear()
+      this.#probeIsDue = true
+      this.#start()
+    }, retryMillis)
+  }
+
+  async #probe(): Promise<void> {
+    this.#probeIsDue = false
+    if (this.#retry) return
+    await new Promise((resolve) => setImmediate(resolve))
+    if (!(await this.#try([{ change: this.hooks.probe(), bytes: 0 }]))) return
+    this.failure = undefined
+    this.hooks.onHealth(undefined)
+  }
+}

@@ -1,0 +1,66 @@
+/** Admission of new runs. */
+import type { Transaction } from "../database/Database.ts"
+import type { Appended } from "./append.ts"
+import type { Admit, Admitted, News } from "./changes.ts"
+import { given, query } from "./sql.ts"
+
+const statement = `${given("id", "flow", "key", "parentNo", "parentEpoch", "parentRound", "attached", "startedBy", "owner", "code", "at")}
+  INSERT INTO "Run" ("id", "flow", "key", "parentNo", "parentRound", "attached", "startedBy", "owner", "code",
+    "status", "epoch", "createdAt", "startedAt", "updatedAt")
+  SELECT "id", "flow", "key", "parentNo", "parentRound", "attached", "startedBy", "owner", "code",
+    CASE WHEN "owner" IS NULL THEN 'pending' ELSE 'running' END, 1, "at", CASE WHEN "owner" IS NOT NULL THEN "at" END, "at"
+  FROM given g
+  WHERE g."parentNo" IS NULL OR EXISTS (
+    SELECT 1 FROM "Run" p WHERE p."no" = g."parentNo" AND p."epoch" = g."parentEpoch" AND p."cancelRequestedAt" IS NULL)
+  ORDER BY position
+  ON CONFLICT ("id") DO NOTHING
+  RETURNING "no", "id", EXISTS (SELECT 1 FROM "EarlyCompletion" WHERE "runId" = "Run"."id") AS "hasEarlyCompletions"`
+
+/** The epoch of a run that has just been admitted. */
+export const firstEpoch = 1
+
+const adoptEarlyCompletions = async (tx: Transaction, runNo: number, runId: string) => {
+  const early = await tx.earlyCompletion.findMany({ where: { runId } })
+  await tx.wait.createMany({
+    data: early.map(({ name, exit, at }) => ({
+      runNo,
+      round: 0,
+      name,
+      state: "done",
+      exit,
+      settledAt: at,
+      settledRank: 0
+    }))
+  })
+  await tx.earlyCompletion.deleteMany({ where: { runId } })
+}
+
+/** An admission comes to nothing if its id is taken, or its parent is cancelled or has another driver. */
+export const admit = async (
+  tx: Transaction,
+  admissions: ReadonlyArray<Admit>,
+  entries: Array<Appended>,
+  news: News
+): Promise<Array<Admitted>> => {
+  // Of several with one id only the first is tried, so that a row is never credited to another's payload.
+  const firsts = new Map(admissions.toReversed().map((admission) => [admission.id, admission]))
+  const rows = admissions
+    .filter((admission) => firsts.get(admission.id) === admission)
+    .map(({ id, flow, key, lease, parent, startedBy, owner, code, opening }) => {
+      const parentage = [lease?.runNo, lease?.epoch, parent?.round, parent?.attached ?? false]
+      return [id, flow, key, ...parentage, startedBy, owner, code, opening.at]
+    })
+  const results = new Map<Admit, Admitted>()
+  const audits = []
+  for (const row of await query<{ no: number; id: string; hasEarlyCompletions: number }>(tx, statement, rows)) {
+    const admission = firsts.get(row.id)!
+    const { startedBy: actor, owner, opening: entry } = admission
+    results.set(admission, { no: row.no, hasEarlyCompletions: row.hasEarlyCompletions === 1 })
+    entries.push({ lease: { runNo: row.no, epoch: firstEpoch }, entry })
+    if (row.hasEarlyCompletions) await adoptEarlyCompletions(tx, row.no, row.id)
+    if (actor !== undefined) audits.push({ at: entry.at, actor, action: "start", runId: row.id })
+    if (owner === undefined) news.hasWork = true
+  }
+  if (audits.length > 0) await tx.audit.createMany({ data: audits })
+  return admissions.map((admission) => results.get(admission))
+}

@@ -1,0 +1,64 @@
+/** Requests for cancellation. A driver carries each one out, so that rollbacks run. */
+import type { News } from "./changes.ts"
+import { ended, given, listed, query, type Sql } from "./sql.ts"
+
+const requestStatement = (through: string) => `
+  WITH RECURSIVE family ("no") AS (
+    SELECT value FROM json_each(?1)
+    UNION SELECT c."no" FROM family f JOIN "Run" c ON c."parentNo" = f."no" WHERE ${through})
+  UPDATE "Run" SET "cancelRequestedAt" = ?2, "updatedAt" = ?2, "wakes" = "wakes" + 1, "waitReason" = NULL,
+    "wakeAt" = NULL, "status" = CASE WHEN "owner" IS NULL THEN 'pending' ELSE 'running' END
+  WHERE "no" IN family AND "status" NOT IN ${ended} AND "cancelRequestedAt" IS NULL
+  RETURNING "no"`
+
+const requests = { every: requestStatement("TRUE"), attached: requestStatement(`c."attached"`) }
+
+const closeStatement = `UPDATE "Wait" SET "state" = 'closed', "dueAt" = NULL, "settledAt" = ?2
+  WHERE "runNo" IN ${listed} AND +"state" = 'open'`
+
+const liftStatement = `DELETE FROM "Quarantine" WHERE "runNo" IN ${listed}`
+
+const closeWaitsOf = (sql: Sql, runNos: ReadonlyArray<number>, at: number) => query(sql, closeStatement, runNos, at)
+
+export const liftQuarantines = (sql: Sql, runNos: ReadonlyArray<number>) => query(sql, liftStatement, runNos)
+
+/** Asks for these runs to be cancelled, with `every` descendant or with the `attached` ones only. */
+export const requestCancel = async (
+  sql: Sql,
+  runNos: ReadonlyArray<number>,
+  descendants: keyof typeof requests,
+  at: number,
+  news: News
+): Promise<void> => {
+  const cancelled = (await query<{ no: number }>(sql, requests[descendants], runNos, at)).map(({ no }) => no)
+  await closeWaitsOf(sql, cancelled, at)
+  await liftQuarantines(sql, cancelled)
+  for (const runNo of cancelled) {
+    news.changed.add(runNo)
+    news.cancelled.push(runNo)
+    news.hasWork = true
+  }
+}
+
+const attachedStatement = `${given("parentNo", "childNo")}
+  SELECT c."no" FROM given g CROSS JOIN "Run" c ON c."parentNo" = g."parentNo"
+  WHERE g."childNo" IS NULL AND c."attached" AND c."status" NOT IN ${ended}
+  UNION SELECT c."no" FROM given g CROSS JOIN "Run" c ON c."no" = g."childNo"
+  WHERE +c."parentNo" = g."parentNo" AND c."attached"`
+
+/** Cancels the children that these parents began in order to wait for them: the one named, or else all. */
+export const cancelAttached = async (
+  sql: Sql,
+  pairs: ReadonlyArray<readonly [parentNo: number, childNo: number | null]>,
+  at: number,
+  news: News
+): Promise<void> => {
+  const children = await query<{ no: number }>(sql, attachedStatement, pairs)
+  await requestCancel(
+    sql,
+    children.map(({ no }) => no),
+    "attached",
+    at,
+    news
+  )
+}

@@ -1,0 +1,144 @@
+/** What the engine hands to the writer, and what it hears back after each commit. */
+import type { Transaction } from "../database/Database.ts"
+import type { EndStatus, EntryKind } from "../entries.ts"
+
+/** A driver's claim on a run. The writer keeps the changes of one lease in order, and the store fences them by it. */
+export interface Lease {
+  readonly runNo: number
+  readonly epoch: number
+}
+
+export interface NewEntry {
+  readonly round: number
+  readonly seq: number
+  readonly kind: EntryKind
+  readonly at: number
+  readonly data: string
+  readonly input?: string | undefined
+  readonly exit?: string | undefined
+}
+
+export interface Append {
+  readonly _tag: "Append"
+  readonly lease: Lease
+  /** Read when the commit begins, so that bookkeeping can gather until then. */
+  readonly entry: () => NewEntry
+  /** The start of an attempt, which is refused once the run is cancelled or quarantined. */
+  readonly begins?: boolean
+}
+
+export interface PutPlan {
+  readonly _tag: "PutPlan"
+  readonly lease: Lease
+  readonly digest: string
+  readonly graph: string
+}
+
+/** A deferred as its round knows it. */
+export interface WaitState {
+  readonly name: string
+  readonly state: string
+  readonly reason: string | null
+  readonly wakeAt: number | null
+  readonly dueAt: number | null
+  readonly childNo: number | null
+  readonly detail: string | null
+  readonly exit: string | null
+  readonly openedAt: number | null
+  readonly settledAt: number | null
+  readonly settledRank: number | null
+}
+
+/** Makes a wait as its driver wants it, but never undoes a completion. */
+export interface PutWait {
+  readonly _tag: "PutWait"
+  readonly lease: Lease
+  readonly round: number
+  readonly wait: WaitState
+  readonly at: number
+}
+
+export interface Admit {
+  readonly _tag: "Admit"
+  /** The parent's lease, for a child. */
+  readonly lease: Lease | undefined
+  readonly id: string
+  readonly flow: string
+  readonly key: string | undefined
+  readonly parent: { readonly round: number; readonly attached: boolean } | undefined
+  readonly startedBy: string | undefined
+  /** Claims the run as it is admitted. Without one it queues. */
+  readonly owner: string | undefined
+  readonly code: string
+  readonly opening: NewEntry
+}
+
+export type Admitted = { readonly no: number; readonly hasEarlyCompletions: boolean } | undefined
+
+/** Lets go of a run that has not ended. It becomes pending instead of parked if it was woken since `wakes`. */
+export interface Release {
+  readonly _tag: "Release"
+  readonly lease: Lease
+  readonly status: "suspended" | "pending"
+  readonly wakes: number
+  readonly waitReason: string | undefined
+  readonly wakeAt: number | undefined
+  /** The loaded code, once it is known to fit the run. */
+  readonly code: string | undefined
+  readonly at: number
+}
+
+/** Ends a round: with the run, or by opening the next. A cancel or a quarantine that came first refuses it. */
+export interface EndRound {
+  readonly _tag: "EndRound"
+  readonly lease: Lease
+  readonly round: number
+  readonly status: EndStatus | "handoff"
+  readonly fault: string | undefined
+  /** The round's finalizers have run, so there is no going back. */
+  readonly isFinal: boolean
+  /** The `end` entry, or the next round's opening. */
+  readonly entry: NewEntry
+}
+
+export type RoundEnded = { readonly carriesSignals: boolean } | undefined
+
+/** Anything off the hot path. A refusal is its result: a throw fails the commit. */
+export interface Command {
+  readonly _tag: "Command"
+  readonly lease: Lease | undefined
+  readonly run: (tx: Transaction, news: News) => Promise<unknown>
+}
+
+export type Change = Append | PutPlan | PutWait | Admit | Release | EndRound | Command
+
+export interface Results {
+  readonly Append: boolean
+  readonly PutPlan: undefined
+  readonly PutWait: undefined
+  readonly Admit: Admitted
+  readonly Release: undefined
+  readonly EndRound: RoundEnded
+  readonly Command: unknown
+}
+
+export interface Completed {
+  readonly runNo: number
+  readonly round: number
+  readonly name: string
+  readonly exit: string
+  readonly settledAt: number
+  readonly settledRank: number
+}
+
+/** What a commit did that someone in this process may be waiting to hear. */
+export class News {
+  readonly changed = new Set<number>()
+  readonly completed: Array<Completed> = []
+  readonly cancelled: Array<number> = []
+  readonly quarantined: Array<number> = []
+  /** Some run has become pending. */
+  hasWork = false
+  /** The earliest timer that was armed. */
+  dueAt = Infinity
+}

@@ -1,0 +1,74 @@
+/** Writes one batch of changes, with one statement for all changes of a kind. */
+import type { PrismaClient, Transaction } from "../database/Database.ts"
+import { admit } from "./admit.ts"
+import { append, type Appended } from "./append.ts"
+import { type Change, News, type Results } from "./changes.ts"
+import { endRounds, release } from "./release.ts"
+import { given, query, type Sql } from "./sql.ts"
+import { putWaits } from "./waits.ts"
+
+export interface Committed {
+  /** The result of each change that has one. */
+  readonly results: ReadonlyMap<Change, unknown>
+  readonly news: News
+}
+
+export type Commit = (batch: ReadonlyArray<Change>) => Promise<Committed>
+
+const planStatement = `${given("digest", "graph")}
+  INSERT INTO "Plan" ("digest", "graph") SELECT "digest", "graph" FROM given WHERE TRUE ON CONFLICT DO NOTHING`
+
+class Batch implements Committed {
+  readonly results = new Map<Change, unknown>()
+  readonly news = new News()
+  /** The entries that other changes give rise to. */
+  readonly #entries: Array<Appended> = []
+
+  constructor(readonly changes: ReadonlyArray<Change>) {}
+
+  /** A lease's own changes go in the order in which a driver makes them: waits, then its release. */
+  async writeAll(tx: Transaction): Promise<void> {
+    const { news } = this
+    const plans = new Map(this.#ofKind("PutPlan").map(({ digest, graph }) => [digest, graph]))
+    await query(tx, planStatement, [...plans])
+    await this.#resolve("Admit", (admissions) => admit(tx, admissions, this.#entries, news))
+    await putWaits(tx, this.#ofKind("PutWait"), news)
+    for (const command of this.#ofKind("Command")) this.results.set(command, await command.run(tx, news))
+    await this.#resolve("EndRound", (ends) => endRounds(tx, ends, this.#entries, news))
+    await release(tx, this.#ofKind("Release"), news)
+    await this.writeJournal(tx)
+  }
+
+  writeJournal(sql: Sql): Promise<void> {
+    return this.#resolve("Append", (appends) =>
+      append(
+        sql,
+        [...appends.map(({ lease, entry, begins }) => ({ lease, entry: entry(), begins })), ...this.#entries],
+        this.news
+      )
+    )
+  }
+
+  #ofKind<Tag extends Change["_tag"]>(tag: Tag) {
+    return this.changes.filter((change): change is Extract<Change, { _tag: Tag }> => change._tag === tag)
+  }
+
+  async #resolve<Tag extends Change["_tag"]>(
+    tag: Tag,
+    write: (changes: ReadonlyArray<Extract<Change, { _tag: Tag }>>) => Promise<ReadonlyArray<Results[Tag]>>
+  ): Promise<void> {
+    const changes = this.#ofKind(tag)
+    const results = await write(changes)
+    for (const [position, change] of changes.entries()) this.results.set(change, results[position])
+  }
+}
+
+export const commitTo =
+  (client: PrismaClient): Commit =>
+  async (changes) => {
+    const batch = new Batch(changes)
+    // One statement is atomic by itself, and costs a third of a transaction.
+    if (changes.every((change) => change._tag === "Append")) await batch.writeJournal(client)
+    else await client.$transaction((tx) => batch.writeAll(tx))
+    return batch
+  }
