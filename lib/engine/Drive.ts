@@ -211,7 +211,7 @@ export class Drive {
           isFinal: true,
           entry
         } as const
-        return void (yield* Effect.promise(() => core.writer.submit(change)))
+        return yield* Effect.asVoid(Effect.promise(() => core.writer.submit(change)))
       }
       const message = `The run's record could not be read: ${describe(error)}`
       yield* Effect.promise(() => this.#quarantine({ cause: "evidence_corrupt", message }))

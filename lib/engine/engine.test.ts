@@ -19,15 +19,13 @@ const Refund = Flow.make("refund", {
   body: ({ cents }) =>
     Add.call({ to: cents }).pipe(
       Node.bindPlanned((total) =>
-        HumanTask.action
-          .call({ name: "approve", kind: "confirm", prompt: "Pay?" })
-          .pipe(
-            Node.branch({
-              if: (yes) => yes === true,
-              then: () => Pay.call({ cents: total }),
-              else: () => Node.succeed("declined")
-            })
-          )
+        HumanTask.action.call({ name: "approve", kind: "confirm", prompt: "Pay?" }).pipe(
+          Node.branch({
+            if: (yes) => yes === true,
+            then: () => Pay.call({ cents: total }),
+            else: () => Node.succeed("declined")
+          })
+        )
       )
     )
 })

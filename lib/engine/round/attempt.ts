@@ -128,7 +128,11 @@ class AttemptRun {
     if (!startIsUnwritten) this.#input = undefined
 
     if (isSuspension(this.#instance, exit)) {
-      if (!mustNotRepeat(action)) return Effect.sync(() => void this.#suspend(startIsUnwritten))
+      if (!mustNotRepeat(action))
+        return Effect.as(
+          Effect.sync(() => this.#suspend(startIsUnwritten)),
+          undefined
+        )
       // The engine stopped it, and not a wait of its own. It stays begun, like one that a crash cut off.
       if (round.isHalted && !this.#instance.awaiting) return Effect.undefined
       const refusal = new IrreversibleRetryRequiresIdempotencyKey({
@@ -193,9 +197,9 @@ class AttemptRun {
     if (!enclosing && nodeId !== undefined) round.waits.release(nodeId)
     else round.waits.release(nodeId, this.#instance.awaiting ?? [])
     return Effect.map(recorded, (isAccepted) => {
-      if (!isAccepted) return void round.halt()
-      putAttempt(round.history.steps, outcome, { nodeId, input: undefined })
-      return outcome
+      if (isAccepted) putAttempt(round.history.steps, outcome, { nodeId, input: undefined })
+      else round.halt()
+      return isAccepted ? outcome : undefined
     })
   }
 }

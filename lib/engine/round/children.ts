@@ -50,7 +50,10 @@ const beginChild = Effect.fnUntraced(function* (
   // The wait goes first, so that no crash can leave a child which its parent's record does not know of.
   round.waits.open(name, node, shown)
   const child = yield* admit(round.core, flow, options, { parent: { round, attached: true } })
-  if (!child) return false
+  if (!child) {
+    round.halt()
+    return false
+  }
   const path = child.isNew
     ? undefined
     : yield* Effect.promise(() => pathBetween(reader, child.no, round.address.lease.runNo))
@@ -70,7 +73,8 @@ const awaitChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, op
     round.halt({ cause: "plan_changed", message: `The child flow "${flow._tag}" ${problem}.` })
   round.reached.set(name, undefined)
   if (ownNode !== undefined && (round.childAt.get(ownNode) ?? name) !== name) {
-    return void doesNotFit("would now be started with another flow or payload than the child that has begun there")
+    doesNotFit("would now be started with another flow or payload than the child that has begun there")
+    return undefined
   }
 
   const known = round.waits.get(name)
@@ -80,7 +84,7 @@ const awaitChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, op
     const begun = Effect.onError(beginChild(round, flow, options, name, node), () =>
       Effect.sync(() => round.waits.close(name))
     )
-    if (!(yield* Effect.uninterruptible(begun))) return void round.halt()
+    if (!(yield* Effect.uninterruptible(begun))) return undefined
   }
 
   const wait = round.waits.read(name)

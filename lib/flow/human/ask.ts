@@ -46,7 +46,7 @@ export const action = makeSystem(tag, {
   success: Schema.Json,
   error: HumanTaskFailed,
   // A question that has been asked keeps its recorded wording, so a later edit to the prompt changes nothing.
-  annotations: Context.make(InputIdentity, (input) => ({ ...(input as Schema.JsonObject), prompt: null }))
+  annotations: Context.make(InputIdentity, (input) => ({ ...(input as Record<string, Schema.Json>), prompt: null }))
 })
 
 /** One clock covers every attempt. */

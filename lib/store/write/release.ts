@@ -17,10 +17,9 @@ const releaseStatement = `${given("runNo", "epoch", "status", "wakes", "waitReas
   RETURNING "no", "status"`
 
 export const release = async (sql: Sql, releases: ReadonlyArray<Release>, news: News): Promise<void> => {
-  const rows = releases.map(({ lease, status, wakes, waitReason, wakeAt, code, at }) => [
-    ...[lease.runNo, lease.epoch],
-    ...[status, wakes, waitReason, wakeAt, code, at]
-  ])
+  const rows = releases.map(({ lease, status, wakes, waitReason, wakeAt, code, at }) => {
+    return [lease.runNo, lease.epoch, status, wakes, waitReason, wakeAt, code, at]
+  })
   for (const run of await query<{ no: number; status: string }>(sql, releaseStatement, rows)) {
     news.changed.add(run.no)
     if (run.status === "pending") news.hasWork = true
@@ -71,10 +70,9 @@ export const endRounds = async (
   news: News
 ): Promise<Array<RoundEnded>> => {
   const at = ends.at(-1)?.entry.at ?? 0
-  const rows = ends.map(({ lease, round, status, fault, isFinal, entry }) => [
-    ...[lease.runNo, lease.epoch],
-    ...[round, status, fault, isFinal, entry.at]
-  ])
+  const rows = ends.map(({ lease, round, status, fault, isFinal, entry }) => {
+    return [lease.runNo, lease.epoch, round, status, fault, isFinal, entry.at]
+  })
   const runs = new Map((await query<Ended>(sql, endStatement, rows)).map((run) => [run.no, run]))
   const accepted = ends.flatMap((end) => {
     const run = runs.get(end.lease.runNo)
