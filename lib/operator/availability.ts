@@ -11,28 +11,39 @@ const endings = {
   cancelled: "The run was cancelled."
 }
 
-export const availableCommands = (principal: Principal, run: RunRow, quarantine: ReadonlyArray<QuarantineRow>) => {
-  const causes = new Set(quarantine.map((row) => row.cause))
-  const barred =
-    denial(principal, "steer runs") ??
-    (hasEnded(run.status) ? endings[run.status] : undefined) ??
-    (run.cancelRequestedAt === null ? undefined : "The run is being cancelled.")
-  const unless = (obstacle: string | false) => {
-    const reason = barred ?? (obstacle || undefined)
-    return present({ available: reason === undefined, reason })
-  }
+const verdict = (...obstacles: ReadonlyArray<string | false | undefined>) => {
+  const reason = obstacles.find(Boolean) || undefined
+  return present({ available: reason === undefined, reason })
+}
 
+export const availableCommands = (
+  principal: Principal,
+  run: RunRow,
+  quarantine: ReadonlyArray<QuarantineRow>,
+  unknownSteps: number
+) => {
+  const causes = new Set(quarantine.map((row) => row.cause))
+  const denied = denial(principal, "steer runs")
+  const over = hasEnded(run.status)
+    ? endings[run.status]
+    : run.cancelRequestedAt !== null && "The run is being cancelled."
   const parked = run.status === "suspended" || run.status === "quarantined"
   return {
-    resume: unless(
-      causes.has("outcome_unknown")
-        ? "Decide what happened to the step whose outcome is unknown first."
-        : !parked && "The run is not waiting, so there is nothing to resume."
+    resume: verdict(
+      denied,
+      over,
+      causes.has("outcome_unknown") && "Decide what happened to the step whose outcome is unknown first.",
+      !parked && "The run is not waiting, so there is nothing to resume."
     ),
-    interrupt: unless(false),
-    quarantine: unless(causes.has("operator") && "An operator has already quarantined the run."),
+    interrupt: verdict(denied, over),
+    quarantine: verdict(denied, over, causes.has("operator") && "An operator has already quarantined the run."),
     // A signal that comes before its wait is kept.
-    signal: unless(false),
-    decide: unless(!causes.has("outcome_unknown") && "No step is waiting for a decision.")
+    signal: verdict(denied, over),
+    // A decision about a run that has ended sets its record straight.
+    decide: verdict(
+      denied,
+      unknownSteps === 0 && "No step has an unknown outcome.",
+      run.owner !== null && "Steps of the run are still in flight."
+    )
   }
 }

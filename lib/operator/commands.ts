@@ -11,10 +11,6 @@ const by = ({ name }: Principal, reason?: string) => ({ actor: name, reason: rea
 
 export const startRun = Effect.fnUntraced(function* (principal: Principal, request: StartRequest) {
   yield* authorise(principal, "start runs")
-  // A URL folds these away, so no request could ever reach the run.
-  if (request.id === "." || request.id === "..") {
-    return yield* new Refusal({ kind: "invalid", code: "invalid_id", message: 'A run\'s id cannot be "." or "..".' })
-  }
   return { id: yield* Control.use((control) => control.start(request, by(principal))) }
 })
 

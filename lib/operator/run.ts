@@ -15,6 +15,7 @@ import { showExit, showInput } from "./values.ts"
 
 const maxItems = 200
 const signalPrefix = "WaitFor/"
+const endsByResume = /^(Park|Consent)\//
 
 const showWait = (wait: WaitRow, related: ReadonlyMap<number, RunRow>) => {
   const { node, question, subject, attempt, message } = readWaitDetail(wait.detail) ?? {}
@@ -31,7 +32,7 @@ const showWait = (wait: WaitRow, related: ReadonlyMap<number, RunRow>) => {
     subject: subject ?? question?.name,
     attempt: attempt ?? question?.attempt,
     message: message ?? question?.rejection,
-    needsResume: wait.name.startsWith("Park/")
+    needsResume: endsByResume.test(wait.name)
   })
 }
 
@@ -58,6 +59,6 @@ export const getRun = Effect.fnUntraced(function* (principal: Principal, id: str
     waitCount: record.waitCount,
     ...trouble,
     ...present({ quarantine: showQuarantine(quarantine), damage: damaged || !opening ? damageNotice : undefined }),
-    commands: availableCommands(principal, run, quarantine)
+    commands: availableCommands(principal, run, quarantine, trouble.unknownSteps.length)
   }
 })

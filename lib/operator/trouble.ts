@@ -47,14 +47,14 @@ export const findTrouble = Effect.fnUntraced(function* (
 
   const held = undecided.map((ref) => {
     const data = current?.history.steps.get(ref.key)?.attempts.at(-1)?.data
-    return present({ ...ref, attempt: data?.attempt, startedAt: data?.startedAt, decidable: true })
+    return present({ ...ref, attempt: data?.attempt, startedAt: data?.startedAt })
   })
   const heldKeys = new Set(held.map((step) => step.key))
   const abandoned = rounds.flatMap(abandonedIn).filter((step) => !heldKeys.has(step.key))
 
   return {
     retrying: current === undefined ? [] : yield* retryingIn(current, limit),
-    unknownSteps: [...held, ...abandoned.map((step) => ({ ...step, decidable: false }))].slice(0, limit),
+    unknownSteps: [...held, ...abandoned].slice(0, limit).map((step) => ({ ...step, decidable: run.owner === null })),
     lostCleanups: rounds.flatMap((round) => round.history.lostCleanups).slice(0, limit),
     damaged: rounds.some((round) => round.damaged)
   }

@@ -30,10 +30,10 @@ const redacted = "<redacted>"
 const isContainer = (value: unknown): value is Record<string | number, Json> =>
   typeof value === "object" && value !== null
 
-const isTooDeep = (value: Json): boolean => {
+export const nestsDeeperThan = (limit: number, value: Json): boolean => {
   let level = [value].filter(isContainer)
   for (let depth = 0; level.length > 0; depth++) {
-    if (depth === maxDepth) return true
+    if (depth === limit) return true
     level = level.flatMap((container) => Object.values(container).filter(isContainer))
   }
   return false
@@ -54,7 +54,7 @@ const show = (stored: StoredValue | undefined, column: "inputMasks" | "exitMasks
   if (stored.text.length > limit) return tooLarge
   try {
     const value = JSON.parse(stored.text) as Json
-    if (isTooDeep(value)) return tooLarge
+    if (nestsDeeperThan(maxDepth, value)) return tooLarge
     if (!Schema.is(Schema.Json)(value)) return damaged
     return { value: (masks[column] ?? []).reduce<Json>((masked, path) => hide(masked, path), value) }
   } catch {

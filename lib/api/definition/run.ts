@@ -91,7 +91,7 @@ export const UnknownStep = Schema.Struct({
   ...StepRef.fields,
   attempt: Schema.optionalKey(Schema.Int),
   startedAt: Schema.optionalKey(Time),
-  /** True when the step holds its run in quarantine until a person decides it. */
+  /** False while other steps of the run are in flight. */
   decidable: Schema.Boolean
 })
 export type UnknownStep = typeof UnknownStep.Type

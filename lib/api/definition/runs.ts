@@ -27,7 +27,8 @@ export type RunQuery = typeof RunQuery.Type
 /** A person's verdict on a step whose outcome is unknown. */
 export const Decision = Schema.Union([
   Schema.Struct({ decision: Schema.Literal("happened"), result: Schema.Json, reason: OptionalText }),
-  Schema.Struct({ decision: Schema.Literals(["did_not_happen", "fail"]), reason: OptionalText })
+  Schema.Struct({ decision: Schema.Literal("did_not_happen"), reason: OptionalText }),
+  Schema.Struct({ decision: Schema.Literal("fail"), reason: OptionalText })
 ])
 export type Decision = typeof Decision.Type
 

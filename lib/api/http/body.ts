@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Stream from "effect/Stream"
+import { nestsDeeperThan } from "../../operator/values.ts"
 import { parseExactJson } from "../definition/index.ts"
 import { Rejection } from "./problem.ts"
 
@@ -13,6 +14,9 @@ export interface BodyLimit {
 /** Room for a value of 8 MiB and the fields around it. */
 export const bodyLimit: BodyLimit = { bytes: 8 * 1024 * 1024 + 64 * 1024, words: "8 MiB" }
 export const strangersBodyLimit: BodyLimit = { bytes: 16 * 1024, words: "16 KiB" }
+
+/** Room for a value as deep as a plan allows. What is taken must be able to be shown again. */
+const maxDepth = 1024
 
 const malformed = (code: string, message: string) => new Rejection({ kind: "malformed", code, message })
 
@@ -44,7 +48,13 @@ export const readJsonText = Effect.fnUntraced(function* (request: Request, limit
   })
   if (text.trim() === "") return "{}"
   const parsed = parseExactJson(text)
-  if (Result.isSuccess(parsed)) return text.replace(/^\uFEFF/, "")
-  const { code, message } = parsed.failure
-  return yield* new Rejection({ kind: code === "malformed_json" ? "malformed" : "invalid", code, message })
+  if (Result.isFailure(parsed)) {
+    const { code, message } = parsed.failure
+    return yield* new Rejection({ kind: code === "malformed_json" ? "malformed" : "invalid", code, message })
+  }
+  if (nestsDeeperThan(maxDepth, parsed.success)) {
+    const message = `The JSON is nested more than ${maxDepth} levels deep.`
+    return yield* new Rejection({ kind: "invalid", code: "too_deep", message })
+  }
+  return text
 })
