@@ -3,25 +3,33 @@ import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import { identity } from "effect/Function"
 import type * as Scope from "effect/Scope"
 import { releaseOrphans } from "../store/commands/schedule.ts"
 import { wakeUnregistered } from "../store/commands/steer.ts"
 import type { PrismaClient } from "../store/database/Database.ts"
 import { Reader } from "../store/Reader.ts"
 import { type Commit, commitTo } from "../store/write/commit.ts"
-import { Writer } from "../store/write/Writer.ts"
+import { type Later, Writer } from "../store/write/Writer.ts"
 import { Followers } from "./Followers.ts"
 import { Registry } from "./Registry.ts"
 import { Scheduler } from "./Scheduler.ts"
 import { Timers } from "./Timers.ts"
+
+export type Intercept = (commit: Commit) => Commit & { readonly later?: Later }
 
 export interface Options {
   readonly maxActiveRuns: number
   readonly gracePeriod: Duration.Input
   /** A host says when all code is loaded. Without one, more may come at any time. */
   readonly isHosted: boolean
-  /** Wraps every commit. The simulation crashes the engine here. */
-  readonly intercept?: ((commit: Commit) => Commit) | undefined
+  /** Wraps every commit. The simulation crashes the engine here, and keeps the writer's time, so that it repeats. */
+  readonly intercept?: Intercept | undefined
+}
+
+const later: Later = (run, millis) => {
+  const timer = setTimeout(run, millis)
+  return () => clearTimeout(timer)
 }
 
 export class Core {
@@ -45,11 +53,12 @@ export class Core {
     readonly options: Options
   ) {
     const clock = Context.get(services, Clock.Clock)
-    const commit = commitTo(client)
+    const commit: ReturnType<Intercept> = (options.intercept ?? identity)(commitTo(client))
     this.now = () => clock.currentTimeMillisUnsafe()
     this.reader = new Reader(client)
     this.registry = new Registry(this.owner, services, () => this.wakeUnregistered())
-    this.writer = new Writer(options.intercept?.(commit) ?? commit, {
+    this.writer = new Writer(commit, {
+      later: commit.later ?? later,
       onNews: (news) => {
         this.scheduler.hear(news)
         this.timers.arm(news.dueAt)

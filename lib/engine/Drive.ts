@@ -142,7 +142,7 @@ export class Drive {
     return Effect.gen({ self: this }, function* () {
       const hasFinalizers = round.scope.state._tag === "Open"
       const ending = hasFinalizers ? yield* unwind(round, proposed) : proposed
-      yield* markUnknown(round, cutOff(round))
+      markUnknown(round, cutOff(round))
       const { status } = ending
       const entry =
         status === "handoff"
@@ -161,23 +161,24 @@ export class Drive {
 
   #letGo(round: Round, next: Next) {
     const { core, claim } = this
-    return Effect.gen({ self: this }, function* () {
-      if (round.scope.state._tag === "Open") core.heldScopes.set(claim.runNo, round.scope)
-      for (const finding of next._tag === "Quarantine" ? next.findings : []) {
-        const steps = finding.cause === "outcome_unknown" ? finding.steps : undefined
-        const quarantined = this.#quarantine(finding)
-        yield* markUnknown(round, steps?.map(({ key }) => round.history.steps.get(key)!) ?? [])
-        yield* Effect.promise(() => quarantined)
-      }
-      // Code that arrived during the drive may be what the run was found to lack.
-      const parks = next._tag === "Park" && !this.#isHalted && (next.fits || this.#code === core.registry.code)
-      yield* this.#release(parks ? round : undefined, parks && next.fits ? this.#code : undefined)
-    })
+    if (round.scope.state._tag === "Open") core.heldScopes.set(claim.runNo, round.scope)
+    for (const finding of next._tag === "Quarantine" ? next.findings : []) {
+      const unknown = finding.cause === "outcome_unknown" ? finding.steps! : []
+      markUnknown(
+        round,
+        unknown.map(({ key }) => round.history.steps.get(key)!)
+      )
+      this.#quarantine(finding)
+    }
+    // Code that arrived during the drive may be what the run was found to lack.
+    const parks = next._tag === "Park" && !this.#isHalted && (next.fits || this.#code === core.registry.code)
+    return this.#release(parks ? round : undefined, parks && next.fits ? this.#code : undefined)
   }
 
-  #quarantine({ cause, ...detail }: Finding): Promise<void> {
+  /** It rides with the release that follows. */
+  #quarantine({ cause, ...detail }: Finding): void {
     const { core, claim } = this
-    return core.writer.command(quarantineOwn(claim, cause, detail, core.now()), { lease: claim }).catch(() => undefined)
+    core.writer.ride({ _tag: "Command", lease: claim, run: quarantineOwn(claim, cause, detail, core.now()) })
   }
 
   /** Without a `parked` round the run is left pending, unless it is in quarantine. */
@@ -186,9 +187,16 @@ export class Drive {
     const wait = parked?.waits.mostPressing()
     const shown = { waitReason: wait?.reason ?? undefined, wakeAt: wait?.wakeAt ?? undefined }
     const status = parked ? "suspended" : "pending"
-    return Effect.promise(() =>
-      core.writer.submit({ _tag: "Release", lease: claim, status, wakes: claim.wakes, ...shown, code, at: core.now() })
-    )
+    const released = core.writer.submit({
+      _tag: "Release",
+      lease: claim,
+      status,
+      wakes: claim.wakes,
+      ...shown,
+      code,
+      at: core.now()
+    })
+    return Effect.promise(() => released)
   }
 
   /** The record could not be read. The run is set aside, where it harms no other and can still be cancelled. */
@@ -214,7 +222,7 @@ export class Drive {
         return yield* Effect.asVoid(Effect.promise(() => core.writer.submit(change)))
       }
       const message = `The run's record could not be read: ${describe(error)}`
-      yield* Effect.promise(() => this.#quarantine({ cause: "evidence_corrupt", message }))
+      this.#quarantine({ cause: "evidence_corrupt", message })
       yield* this.#release(undefined, undefined)
     })
   }

@@ -66,15 +66,22 @@ export const unwind = Effect.fnUntraced(function* (round: Round, ending: Ending)
   return Exit.isSuccess(ending.exit) ? dying(Cause.squash(closed.cause)) : ending
 })
 
-/** Records that nobody knows what these steps did, so that the run shows it even after it has ended. */
-export const markUnknown = Effect.fnUntraced(function* (round: Round, steps: ReadonlyArray<Step>) {
-  const { core, address, ledger, history } = round
+/** Notes that nobody knows what these steps did. It rides with the quarantine or the end that must follow at once. */
+export const markUnknown = ({ core, address, ledger, history }: Round, steps: ReadonlyArray<Step>): void => {
   for (const step of steps) {
     const attempt = lastAttempt(step)
     if (attempt.state !== "started") continue
-    yield* ledger.record("unknown", attempt.data)
+    ledger.note("unknown", () => attempt.data)
     putAttempt(history.steps, { ...attempt, state: "unknown" }, step)
   }
   if (steps.length === 0) return
-  yield* Effect.promise(() => core.writer.command(countUnknown(address.lease.runNo), { lease: address.lease }))
-})
+  const { lease } = address
+  core.writer.ride({
+    _tag: "Command",
+    lease,
+    run: countUnknown(
+      lease.runNo,
+      steps.map(({ key }) => key)
+    )
+  })
+}

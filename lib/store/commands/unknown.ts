@@ -29,8 +29,10 @@ export const unknownSteps = async (tx: Pick<Transaction, "entry">, runNo: number
   return unknown
 }
 
-export const countUnknown = (runNo: number) => async (tx: Transaction, news: News) => {
-  await tx.run.update({ where: { no: runNo }, data: { unknownOutcomes: (await unknownSteps(tx, runNo)).size } })
+/** `marked` are the steps that this same commit marks, whose entries are written last. */
+export const countUnknown = (runNo: number, marked: ReadonlyArray<string>) => async (tx: Transaction, news: News) => {
+  const unknownOutcomes = new Set([...(await unknownSteps(tx, runNo)).keys(), ...marked]).size
+  await tx.run.update({ where: { no: runNo }, data: { unknownOutcomes } })
   news.changed.add(runNo)
 }
 
@@ -53,7 +55,7 @@ export const decide =
     await tx.entry.create({
       data: { runNo, round: step.round, seq: _max.seq! + 1, at: stamp.at, ...ruling.entry(step.data) }
     })
-    await countUnknown(runNo)(tx, news)
+    await countUnknown(runNo, [])(tx, news)
     await audit(tx, stamp, "decide", runId, { step: key, action: step.data.action, decision: ruling.name })
 
     const where = { runNo_cause: { runNo, cause: "outcome_unknown" } }

@@ -22,12 +22,16 @@ interface Queued {
   readonly reject?: (error: StoreUnavailable) => void
 }
 
+/** Calls `run` after some real time, and gives the way to call that off. */
+export type Later = (run: () => void, millis: number) => () => void
+
 export interface Hooks {
   /** After each commit, and before its acknowledgements. */
   readonly onNews: (news: News) => void
   /** A write that shows whether the store works again. It is committed alone. */
   readonly probe: () => Change
   readonly onHealth: (failure: StoreUnavailable | undefined) => void
+  readonly later: Later
 }
 
 /** The longest that bookkeeping waits for a commit to ride with, so that the console is never far behind. */
@@ -41,8 +45,8 @@ export class Writer {
   readonly #stalled = new Set<Lease>()
   #writing: Promise<void> | undefined
   #isWanted = false
-  #ride: NodeJS.Timeout | undefined
-  #retry: NodeJS.Timeout | undefined
+  #cancelRide: (() => void) | undefined
+  #cancelRetry: (() => void) | undefined
   #probeIsDue = false
   #isClosed = false
 
@@ -81,7 +85,7 @@ export class Writer {
     const queued = { change, bytes }
     if (this.#isClosed) return () => false
     this.#queue.add(queued)
-    this.#ride ??= setTimeout(() => this.#start(), rideMillis).unref()
+    this.#cancelRide ??= this.hooks.later(() => this.#start(), rideMillis)
     return () => this.#queue.delete(queued)
   }
 
@@ -91,7 +95,7 @@ export class Writer {
     this.#start()
     this.#isClosed = true
     await this.#writing
-    clearTimeout(this.#retry)
+    this.#cancelRetry?.()
     for (const { reject } of this.#queue)
       reject?.(this.failure ?? new StoreUnavailable({ message: "The database is closed" }))
     this.#queue.clear()
@@ -108,8 +112,8 @@ export class Writer {
       // SQLite never yields by itself. This turn lets requests in, and lets every ready driver join the batch.
       await new Promise((resolve) => setImmediate(resolve))
       this.#isWanted = false
-      clearTimeout(this.#ride)
-      this.#ride = undefined
+      this.#cancelRide?.()
+      this.#cancelRide = undefined
       const batch = this.#takeBatch()
       if (batch.length > 0 && !(await this.#try(batch))) await this.#tryApart(batch)
       if (this.#probeIsDue) await this.#probe()
@@ -172,8 +176,8 @@ export class Writer {
     const detail = cause instanceof Error ? cause.message.trim() : String(cause)
     this.failure = new StoreUnavailable({ message: `The database cannot be written: ${detail}`, cause })
     if (wasHealthy) this.hooks.onHealth(this.failure)
-    this.#retry ??= setTimeout(() => {
-      this.#retry = undefined
+    this.#cancelRetry ??= this.hooks.later(() => {
+      this.#cancelRetry = undefined
       this.#stalled.clear()
       this.#probeIsDue = true
       this.#start()
@@ -182,7 +186,7 @@ export class Writer {
 
   async #probe(): Promise<void> {
     this.#probeIsDue = false
-    if (this.#retry) return
+    if (this.#cancelRetry) return
     await new Promise((resolve) => setImmediate(resolve))
     if (!(await this.#try([{ change: this.hooks.probe(), bytes: 0 }]))) return
     this.failure = undefined

@@ -1,0 +1,215 @@
+/** Plays one scenario to its end, with a crash at one commit boundary, and a patient operator. */
+import type * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as TestClock from "effect/testing/TestClock"
+import { Action } from "../../../flow/index.ts"
+import type { Database, PrismaClient } from "../../../store/database/Database.ts"
+import { hasEnded, type QuarantineDetail } from "../../../store/entries.ts"
+import type { Change } from "../../../store/write/changes.ts"
+import { layerOf } from "./flows.ts"
+import { type Fate, Life, type Side } from "./Life.ts"
+import { partsOf, pick, type Random, type Scenario, seeded, type StepShape } from "./scenario.ts"
+import { Witness } from "./Witness.ts"
+
+export interface Crash {
+  readonly commit: number
+  readonly side: Side
+}
+
+const runId = "run"
+const by = { actor: "operator" }
+const mostMoves = 80
+
+export class Trial {
+  readonly witness: Witness
+  commits = 0
+  crashes = 0
+  #life!: Life
+  #serial = 0
+  #stepsInFlight = 0
+  readonly #random: Random
+  readonly #fatal = new Map<number, Side>()
+  /** The flows whose code differs from what the last deploy made of all the others. */
+  readonly #rolledBack = new Set<string>()
+
+  constructor(
+    readonly base: Context.Context<Database>,
+    readonly client: PrismaClient,
+    readonly scenario: Scenario,
+    seed: number,
+    crash: Crash | undefined,
+    readonly sabotage: Fate["sabotage"]
+  ) {
+    this.witness = new Witness(client)
+    this.#random = seeded(~seed)
+    if (crash) this.#fatal.set(crash.commit, crash.side)
+    if (crash && scenario.secondCrash) this.#fatal.set(crash.commit + scenario.secondCrash, crash.side)
+  }
+
+  async play(): Promise<void> {
+    try {
+      await this.#restart()
+      for (let moves = 0; ; moves++) {
+        await this.#life.settle()
+        this.witness.hold(moves < mostMoves, "The run does not finish")
+        this.witness.throwIfBroken()
+        if (this.#life.isDead) {
+          this.crashes++
+          await this.#restart()
+        } else if (!(await this.#move())) break
+      }
+      await this.witness.checkRecord(runId)
+      await this.witness.checkEnd()
+      this.witness.throwIfBroken()
+    } finally {
+      await this.#life.kill()
+    }
+  }
+
+  async #restart(): Promise<void> {
+    if (this.commits > 0) {
+      await this.#life.kill()
+      await this.witness.checkRecord(runId)
+    }
+    const isChanged = (tag: string) => this.crashes > 0 !== this.#rolledBack.has(tag)
+    const flows = layerOf(this.scenario, { isChanged, work: (step, input) => this.#work(life, step, input) })
+    const life: Life = new Life(this.base, flows, {
+      onCommit: (batch) => this.#onCommit(batch),
+      sabotage: this.sabotage
+    })
+    this.#life = life
+    this.#stepsInFlight = 0
+    await life.begin()
+  }
+
+  #work(life: Life, step: StepShape, input: unknown) {
+    return Effect.gen({ self: this }, function* () {
+      if (life.isDead) return yield* Effect.never
+      const attempt = yield* Action.CurrentAttempt
+      const call = { step, input, attempt, value: `${step.name}#${this.#serial++}`, fails: attempt <= step.failures }
+      this.witness.called({ ...call, key: (yield* Action.CurrentInvocationKey)! })
+      life.stir()
+      this.#stepsInFlight++
+      const leave = Effect.sync(() => life.isDead || this.#stepsInFlight--)
+      yield* Effect.ensuring(step.takesMillis > 0 ? Effect.sleep(step.takesMillis) : Effect.void, leave)
+      return call.fails ? yield* Effect.fail(call.value) : call.value
+    })
+  }
+
+  #onCommit(batch: ReadonlyArray<Change>): Side | undefined {
+    const number = ++this.commits
+    const { acknowledged } = this.witness
+    const command = this.scenario.commands.get(number)
+    if (command === "cancel")
+      this.#life.command(
+        (control) => control.cancel(runId, by),
+        () => (acknowledged.cancel = true)
+      )
+    if (command === "quarantine") {
+      this.#life.command(
+        (control) => control.quarantine(runId, { ...by, reason: "A look" }),
+        () => (acknowledged.quarantine = true)
+      )
+    }
+    const signal = [...partsOf(this.scenario.flow)].find((shape) => shape.kind === "signal")
+    if (command === "signal" && signal) this.#signal(runId, signal.name)
+    if (
+      this.scenario.isEager &&
+      batch.some((change) => change._tag === "PutWait" && change.wait.reason === "approval")
+    ) {
+      // This reads after the commit, as both queue for one connection.
+      const questions = Effect.promise(() =>
+        this.client.wait.findMany({ where: { state: "open", reason: "approval" } })
+      )
+      this.#life.command(() =>
+        Effect.map(Effect.andThen(Effect.yieldNow, questions), (open) => open.forEach(({ id }) => this.#answer(id)))
+      )
+    }
+    return this.#fatal.get(number)
+  }
+
+  #answer(waitId: number): void {
+    const value = `answer ${this.#serial++}`
+    this.#life.command(
+      (control) => control.answer(waitId, value, by),
+      () => this.witness.acknowledged.values.add(value)
+    )
+  }
+
+  #signal(id: string, name: string): void {
+    const value = `signal ${this.#serial++}`
+    this.#life.command(
+      (control) => control.signal(id, name, value, by),
+      () => this.witness.acknowledged.values.add(value)
+    )
+  }
+
+  /** Looks at a quiet engine, and does one thing that a person would. Gives false when all runs have ended. */
+  async #move(): Promise<boolean> {
+    const { client, witness } = this
+    const all = await client.run.findMany({ select: { no: true, id: true, status: true, round: true, owner: true } })
+    if (all.length === 0) {
+      const request = { flow: this.scenario.flow.tag, id: runId, payload: { input: "start" } }
+      this.#life.command(
+        (control) => control.start(request, by),
+        () => (witness.acknowledged.start = true)
+      )
+      return true
+    }
+    const runs = all.filter(({ status }) => !hasEnded(status))
+    if (runs.length === 0) return false
+    const waits = await client.wait.findMany({ where: { state: "open" } })
+    const moves: Array<() => unknown> = []
+    for (const run of runs) {
+      const shown = waits.filter(({ runNo, reason }) => runNo === run.no && reason !== null)
+      witness.hold(run.status !== "pending", "A run is pending, and nothing drives it")
+      witness.hold(run.status !== "suspended" || shown.length > 0, "A run is parked, and shows no reason")
+      if (run.status === "quarantined") moves.push(() => this.#recover(run))
+      for (const { id, name, reason } of shown) {
+        if (reason === "approval") moves.push(() => this.#answer(id))
+        if (reason === "event") moves.push(() => this.#signal(run.id, name.slice("WaitFor/".length)))
+      }
+    }
+    const timePasses = this.#stepsInFlight > 0 || runs.some(({ owner }) => owner) || waits.some(({ dueAt }) => dueAt)
+    if (timePasses)
+      moves.push(() => Effect.runPromiseWith(this.base)(TestClock.adjust(pick(this.#random, [1_000, 50_000, 130_000]))))
+    witness.hold(moves.length > 0, "A run waits for something that cannot come")
+    if (moves.length > 0) await pick(this.#random, moves)()
+    return true
+  }
+
+  async #recover(run: {
+    readonly no: number
+    readonly id: string
+    readonly round: number
+    readonly owner: string | null
+  }) {
+    const { client, witness } = this
+    const causes = await client.quarantine.findMany({ where: { runNo: run.no } })
+    const has = (cause: string) => causes.find((held) => held.cause === cause)
+    witness.hold(causes.length > 0, "A run is in quarantine, and shows no cause")
+    witness.hold(!has("evidence_corrupt") && !has("crash_loop"), `A sound run is in quarantine: ${causes[0]?.detail}`)
+
+    const unknown = has("outcome_unknown")
+    if (unknown) {
+      const [step] = (JSON.parse(unknown.detail) as QuarantineDetail).steps!
+      const call = witness.calls.find(({ key }) => key === step!.key)
+      const decision = !call
+        ? { _tag: "did_not_happen" as const }
+        : call.fails
+          ? { _tag: "fail" as const }
+          : { _tag: "happened" as const, result: call.value }
+      return this.#life.command((control) => control.decide(run.id, step!.key, decision, by))
+    }
+    const changed = has("plan_changed")
+    if (changed) {
+      witness.hold(this.scenario.deploy !== "same", `Unchanged code was found not to fit: ${changed.detail}`)
+      const opening = await client.entry.findFirstOrThrow({ where: { runNo: run.no, round: run.round, seq: 0 } })
+      const { flow } = JSON.parse(opening.data) as { flow: string }
+      if (!this.#rolledBack.delete(flow)) this.#rolledBack.add(flow)
+      await this.#restart()
+    }
+    if (run.id === runId) witness.acknowledged.quarantine = false
+    this.#life.command((control) => control.resume(run.id, by))
+  }
+}

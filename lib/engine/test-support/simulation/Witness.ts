@@ -1,0 +1,113 @@
+/** Stands outside the engine, notes what happens and what was acknowledged, and holds the database to it. */
+import type { PrismaClient } from "../../../store/database/Database.ts"
+import { hasEnded, type OutcomeData } from "../../../store/entries.ts"
+import type { StepShape } from "./scenario.ts"
+
+export class BrokenPromise extends Error {}
+
+export interface Call {
+  readonly step: StepShape
+  readonly key: string
+  readonly attempt: number
+  readonly input: unknown
+  /** What it gave, or would have given. */
+  readonly value: string
+  readonly fails: boolean
+}
+
+const valuesIn = (json: unknown) => JSON.stringify(json).match(/step\d+#\d+/g) ?? []
+
+export class Witness {
+  readonly calls: Array<Call> = []
+  readonly acknowledged = {
+    start: false,
+    cancel: false,
+    quarantine: false,
+    /** The values of answers and signals. Each is unique. */
+    values: new Set<string>()
+  }
+  /** The attempts that were recorded when the engine last started, and the steps that had succeeded. */
+  readonly #recorded = new Set<string>()
+  #broken: BrokenPromise | undefined
+
+  constructor(readonly client: PrismaClient) {}
+
+  hold(promise: unknown, otherwise: string): void {
+    if (!promise) this.#broken ??= new BrokenPromise(otherwise)
+  }
+
+  throwIfBroken(): void {
+    if (this.#broken) throw this.#broken
+  }
+
+  called(call: Call): void {
+    const { step, key, attempt, input } = call
+    const earlier = this.calls.filter((other) => other.step.name === step.name)
+    this.hold(
+      !this.#recorded.has(`${step.name}/${attempt}`) && !this.#recorded.has(step.name),
+      `The recorded step ${step.name} ran again`
+    )
+    if (step.tier === "irreversible") {
+      this.hold(step.keyed || earlier.length === 0, `The irreversible step ${step.name} ran twice without a key`)
+      this.hold(
+        earlier.every((other) => other.key === key),
+        `${step.name} ran again under another invocation key`
+      )
+      this.hold(
+        earlier.every((other) => JSON.stringify(other.input) === JSON.stringify(input)),
+        `${step.name} ran again with another input`
+      )
+    }
+    this.calls.push(call)
+  }
+
+  /** What must be true of the database whenever no engine is writing to it. */
+  async checkRecord(runId: string): Promise<void> {
+    const results = new Set<string>()
+    for (const entry of await this.client.entry.findMany({
+      where: { kind: "outcome" },
+      select: { data: true, exit: true }
+    })) {
+      const { action, attempt, ok } = JSON.parse(entry.data) as OutcomeData
+      this.#recorded.add(`${action}/${attempt}`)
+      if (ok) this.#recorded.add(action)
+      for (const value of valuesIn(entry.exit)) results.add(value)
+    }
+    for (const { step, input } of this.calls) {
+      for (const value of valuesIn(input))
+        this.hold(results.has(value), `${step.name} was given ${value}, which is not on record`)
+    }
+    const { start, cancel, quarantine, values } = this.acknowledged
+    const run = await this.client.run.findUnique({ where: { id: runId } })
+    this.hold(run || !start, "An acknowledged run is lost")
+    this.hold(!cancel || run?.cancelRequestedAt, "An acknowledged cancel is lost")
+    this.hold(
+      !cancel || !hasEnded(run!.status) || run!.status === "cancelled",
+      `A cancelled run ended as ${run?.status}`
+    )
+    this.hold(
+      !quarantine || run?.cancelRequestedAt || run?.status === "quarantined",
+      "An acknowledged quarantine is lost"
+    )
+    const exits = values.size === 0 ? [] : await this.client.wait.findMany({ select: { exit: true } })
+    for (const value of values)
+      this.hold(
+        exits.some(({ exit }) => exit?.includes(`"${value}"`)),
+        `The acknowledged ${value} is lost`
+      )
+  }
+
+  /** An irreversible step that did something is recorded, or else shown as unknown. Call it once all runs have ended. */
+  async checkEnd(): Promise<void> {
+    const marks = await this.client.entry.findMany({ where: { kind: "unknown" }, select: { data: true } })
+    const unknown = new Set(marks.map(({ data }) => (JSON.parse(data) as OutcomeData).action))
+    for (const { step, attempt } of this.calls) {
+      const isShown = this.#recorded.has(`${step.name}/${attempt}`) || unknown.has(step.name)
+      this.hold(step.tier !== "irreversible" || isShown, `${step.name} took effect, and its run shows nothing of it`)
+    }
+    this.hold(
+      (await this.client.wait.count({ where: { state: "open" } })) === 0,
+      "A wait is open in a run that has ended"
+    )
+  }
+}

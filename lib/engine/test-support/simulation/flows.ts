@@ -1,0 +1,108 @@
+/** A scenario's flows, written with the public library. Every step reports to the outside world. */
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Schema from "effect/Schema"
+import { Action, DurableClock, Flow, HumanTask, Interpreter, RetryPolicy, Sleep, WaitFor } from "../../../flow/index.ts"
+import { Node } from "../../../plan/index.ts"
+import type { FlowShape, Scenario, Shape, StepShape } from "./scenario.ts"
+
+export interface Outside {
+  /** Does a step's work, and gives a value that no other call gives. */
+  readonly work: (step: StepShape, input: unknown) => Effect.Effect<string, string>
+  /** Whether this flow's code is the changed one. */
+  readonly isChanged: (tag: string) => boolean
+}
+
+const policiesOf = ({ name, tier, keyed, backoffMillis: ms }: StepShape) => ({
+  success: Schema.String,
+  error: Schema.String,
+  tier,
+  idempotencyKey: keyed ? name : undefined,
+  retryPolicy: ms === undefined ? undefined : RetryPolicy.make({ initialMs: ms, factor: 1, maxMs: ms, maxAttempts: 2 })
+})
+
+export const layerOf = (scenario: Scenario, outside: Outside) => {
+  const layers: Array<Layer.Layer<never, never, never>> = []
+  type Builder = (input: unknown) => Node.Node<unknown, unknown, unknown>
+
+  const step = (shape: StepShape): Builder => {
+    const payload = { input: Schema.Any }
+    const declared = shape.nested
+      ? Action.make(`around-${shape.name}`, { payload, success: Schema.String, error: Schema.String })
+      : Action.make(shape.name, { payload, ...policiesOf(shape) })
+    const implementation = (
+      declared as Action.Declared<string, Schema.Struct<typeof payload>, Schema.String, Schema.String>
+    ).toLayer(({ input }) =>
+      shape.nested
+        ? Effect.tap(Action.make({ name: shape.name, ...policiesOf(shape), execute: outside.work(shape, input) }), () =>
+            DurableClock.sleep({ name: shape.name, duration: "2 minutes" })
+          )
+        : outside.work(shape, input)
+    )
+    layers.push(implementation)
+    return (input) => declared.call({ input })
+  }
+
+  const composite = (shape: Extract<Shape, { parts: unknown }>): Builder => {
+    const parts = shape.parts.map(builder)
+    const [first, second, third] = parts as [Builder, Builder, Builder]
+    const members = (input: unknown) => Object.fromEntries(parts.map((part, position) => [`m${position}`, part(input)]))
+    const builders: Record<typeof shape.kind, Builder> = {
+      all: (input) => Node.all(members(input)),
+      race: (input) => Node.race(members(input)),
+      any: (input) => Node.any(members(input)),
+      quorum: (input) => Node.quorum(2, members(input)),
+      andThen: (input) => Node.andThen(first(input), second(input)),
+      bind: (input) => Node.bindPlanned(first(input), second),
+      catch: (input) => Node.catch(first(input), { onFailure: second }),
+      map: (input) => Node.map(first(input), (value) => [value]),
+      priority: (input) => Node.priority(first(input), 1),
+      branch: (input) =>
+        Node.branch(first(input), { if: () => "taken" in shape && shape.taken, then: second, else: third })
+    }
+    return builders[shape.kind]
+  }
+
+  const builder = (shape: Shape): Builder => {
+    if ("parts" in shape) return composite(shape)
+    if (shape.kind === "step") return step(shape)
+    if (shape.kind === "timer") return () => Node.map(Sleep.action.call({ millis: shape.millis }), () => "slept")
+    if (shape.kind === "signal") return () => WaitFor.action.call({ name: shape.name })
+    if (shape.kind === "child") {
+      const child = flowOf(shape.flow)
+      return (input) => child.child({ input })
+    }
+    if (shape.kind !== "question")
+      return () => (shape.kind === "fail" ? Node.fail(shape.name) : Node.succeed(shape.name))
+    const question = HumanTask.action.call({
+      name: shape.name,
+      kind: "ask",
+      prompt: "Well?",
+      timeoutMs: shape.timeoutMs
+    })
+    return () => Node.catch(question, { onFailure: ({ code }) => Node.fail(code) })
+  }
+
+  const flowOf = ({
+    tag,
+    body,
+    next
+  }: FlowShape): Flow.Flow<string, Schema.Struct<{ input: Schema.Any }>, Schema.Any, Schema.Any, unknown> => {
+    const build = builder(body)
+    const following = next && flowOf(next)
+    const change = outside.isChanged(tag) ? scenario.deploy : "same"
+    return Flow.make(tag, {
+      payload: { input: Schema.Any },
+      success: Schema.Any,
+      error: Schema.Any,
+      body: ({ input }) => {
+        const plan =
+          change === "moved" ? Node.map(build(input), (value) => value) : build(change === "same" ? input : [input])
+        return following ? Node.bindPlanned(plan, (value) => following.to({ input: value })) : plan
+      }
+    })
+  }
+
+  const root = Interpreter.layer(flowOf(scenario.flow))
+  return Layer.mergeAll(root, ...layers)
+}

@@ -1,0 +1,84 @@
+/** Plays each seed's scenario once in peace, and then with a crash on each side of each of its commits. */
+import { mkdtempSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as References from "effect/References"
+import * as TestClock from "effect/testing/TestClock"
+import { Database, layerMemoryDatabase, type PrismaClient } from "../../../store/database/Database.ts"
+import type { Fate } from "./Life.ts"
+import { scenarioOf } from "./scenario.ts"
+import { type Crash, Trial } from "./Trial.ts"
+
+export interface Tally {
+  trials: number
+  crashes: number
+  commits: number
+  steps: number
+}
+
+const tables = ["Run", "Entry", "Wait", "Quarantine", "Audit", "sqlite_sequence"]
+
+const quietClock = Layer.merge(TestClock.layer(), Layer.succeed(References.MinimumLogLevel, "None"))
+
+const describeStore = async (client: PrismaClient) => {
+  const runs = await client.run.findMany({ select: { no: true, flow: true, status: true, round: true, crashes: true } })
+  const entries = await client.entry.findMany({
+    select: { runNo: true, round: true, kind: true, data: true, exit: true }
+  })
+  const waits = await client.wait.findMany({
+    select: { runNo: true, name: true, state: true, reason: true, dueAt: true }
+  })
+  const rows = [...runs, ...entries, ...waits, ...(await client.quarantine.findMany())]
+  return rows
+    .map((row) =>
+      Object.values(row)
+        .join(" ")
+        .replace(/(?<=[\da-f]{6})[\da-f]{58}/g, "")
+        .slice(0, 300)
+    )
+    .join("\n")
+}
+
+const sweep = Effect.fnUntraced(function* (seeds: Iterable<number>, sabotage: Fate["sabotage"], directory: string) {
+  const { client } = yield* Database
+  const tally: Tally = { trials: 0, crashes: 0, commits: 0, steps: 0 }
+
+  const play = Effect.fnUntraced(function* (seed: number, crash: Crash | undefined) {
+    for (const table of tables) yield* Effect.promise(() => client.$executeRawUnsafe(`DELETE FROM "${table}"`))
+    const base = Context.add(yield* Layer.build(Layer.fresh(quietClock)), Database, { client, directory })
+    yield* Effect.setContext(TestClock.setTime(1_000_000), base)
+    const trial = new Trial(base, client, scenarioOf(seed), seed, crash, sabotage)
+    const where = crash ? `a crash ${crash.side} commit ${crash.commit}` : "no crash"
+    yield* Effect.promise(() =>
+      trial.play().catch(async ({ message }: Error) => {
+        throw new Error(`Seed ${seed}, ${where}: ${message}`, { cause: await describeStore(client) })
+      })
+    )
+    tally.trials++
+    tally.crashes += trial.crashes
+    tally.commits += trial.commits
+    tally.steps += trial.witness.calls.length
+    return trial
+  }, Effect.scoped)
+
+  for (const seed of seeds) {
+    const { commits } = yield* play(seed, undefined)
+    for (let commit = 1; commit <= commits; commit++) {
+      for (const side of ["before", "after"] as const) yield* play(seed, { commit, side })
+    }
+  }
+  return tally
+})
+
+/** Rejects at the first broken promise, with the seed and the crash that show it. */
+export const simulate = async (seeds: Iterable<number>, sabotage?: Fate["sabotage"]): Promise<Tally> => {
+  const directory = mkdtempSync(join(tmpdir(), "signalbox-simulation-"))
+  try {
+    return await Effect.runPromise(Effect.provide(sweep(seeds, sabotage, directory), layerMemoryDatabase))
+  } finally {
+    rmSync(directory, { recursive: true, force: true })
+  }
+}
