@@ -1,7 +1,21 @@
 import { inspect } from "node:util"
 
-const frameOfOthers = /\n\s+at .*(?:node_modules|\bnode:|<anonymous>\)|[/\\](?:dist|lib)[/\\]host[/\\]).*?( \{|,)?$/gm
+const isFrame = /^\s+at .*:\d+:\d+\)?$/
+const isOthers = /node_modules|\bnode:|[/\\](dist|lib)[/\\]host[/\\]/
 
-/** An error with its fields and causes, and only those stack frames that are the user's own. */
-export const describeError = (error: unknown): string =>
-  typeof error === "string" ? error : inspect(error, { customInspect: false, depth: 4 }).replace(frameOfOthers, "$1")
+/** Tagged errors often have no message, and say everything in their fields. */
+const fieldsOf = (error: Error) =>
+  inspect(Object.fromEntries(Object.entries(error).filter(([key]) => key !== "_tag" && key !== "cause")))
+
+const describeOne = (error: unknown): string => {
+  if (!(error instanceof Error)) return typeof error === "string" ? error : inspect(error)
+  const frames = (error.stack ?? "").split("\n").filter((line) => isFrame.test(line) && !isOthers.test(line))
+  return [`${error.name}: ${error.message || fieldsOf(error)}`, ...frames].join("\n")
+}
+
+/** An error and its causes, with only those stack frames that are the user's own. */
+export const describeError = (error: unknown): string => {
+  const chain = new Set([error])
+  for (const link of chain) if (link instanceof Error && link.cause !== undefined) chain.add(link.cause)
+  return [...chain].map(describeOne).join("\nCaused by ")
+}
