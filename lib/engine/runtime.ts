@@ -139,6 +139,11 @@ export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation
       waits.open(deferredName, node, { reason, wakeAt, detail: { token, question } })
     }),
   closeWaits: (names) => note(core, ({ waits }, node) => waits.release(node, names)),
+  completedAt: (name) =>
+    inRound(core, ({ waits }) => {
+      const wait = waits.get(name)
+      return Effect.succeed(wait?.state === "done" ? ([wait.settledAt!, wait.settledRank!] as const) : undefined)
+    }),
   awaitAny: (names) => inRound(core, ({ waits }) => waits.awaitAny(names)),
   builtIn,
   codeChanged: () => core.registry.changed()

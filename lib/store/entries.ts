@@ -169,7 +169,10 @@ export interface Question {
   readonly rejection?: string
 }
 
-/** A wait is named `WaitFor/<name>` for a signal. One named `Park/...` has no wake-up, and ends only by a resume. */
+/**
+ * A wait's name says what it is: `WaitFor/<name>` a signal or a question, `Child/<id>` a run, `Retry/...` a backoff.
+ * `Park/...` has no wake-up and lasts until the round is driven again. `Consent/...` is completed by a resume.
+ */
 export interface WaitDetail {
   /** The id of the node that waits. */
   readonly node?: string

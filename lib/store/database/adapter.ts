@@ -7,6 +7,7 @@
 import { type InStatement, type ResultSet, Sqlite3Client, Sqlite3Transaction } from "@libsql/client/sqlite3"
 import { PrismaLibSql } from "@prisma/adapter-libsql"
 import type Sqlite from "libsql"
+import { reusingStatements } from "./statements.ts"
 
 /**
  * Begins or ends a transaction. libsql does not reset a prepared statement that fails, and while one that met a lock
@@ -94,6 +95,6 @@ export class SingleConnectionAdapter extends PrismaLibSql {
   }
 
   override createClient(): SharedClient {
-    return new SharedClient(this.#connection)
+    return new SharedClient(reusingStatements(this.#connection))
   }
 }
