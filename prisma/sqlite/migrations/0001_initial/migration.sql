@@ -52,6 +52,55 @@ CREATE TABLE "Verification" (
 );
 
 -- CreateTable
+CREATE TABLE "QueueItem" (
+    "no" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "queue" TEXT NOT NULL,
+    "id" TEXT NOT NULL,
+    "state" TEXT NOT NULL,
+    "element" TEXT,
+    "attempts" INTEGER NOT NULL DEFAULT 0,
+    "visibleAt" REAL NOT NULL,
+    "updatedAt" REAL NOT NULL,
+    "owner" TEXT,
+    "claim" TEXT
+);
+
+-- CreateTable
+CREATE TABLE "CacheEntry" (
+    "key" TEXT NOT NULL PRIMARY KEY,
+    "result" TEXT NOT NULL,
+    "digest" TEXT NOT NULL,
+    "createdAt" REAL NOT NULL,
+    "expiresAt" REAL
+);
+
+-- CreateTable
+CREATE TABLE "CacheFile" (
+    "key" TEXT NOT NULL,
+    "digest" TEXT NOT NULL,
+    "content" BLOB NOT NULL,
+
+    PRIMARY KEY ("key", "digest")
+);
+
+-- CreateTable
+CREATE TABLE "WorkspaceSpell" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "position" INTEGER NOT NULL,
+    "directory" TEXT NOT NULL,
+    "runNo" INTEGER NOT NULL,
+    "round" INTEGER NOT NULL,
+    "step" TEXT NOT NULL,
+    "attempt" INTEGER NOT NULL,
+    "confines" TEXT NOT NULL,
+    "shared" BOOLEAN NOT NULL,
+    "before" TEXT NOT NULL,
+    "after" TEXT,
+    "changed" TEXT,
+    "lost" BOOLEAN NOT NULL DEFAULT false
+);
+
+-- CreateTable
 CREATE TABLE "Run" (
     "no" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
     "id" TEXT NOT NULL,
@@ -174,6 +223,27 @@ CREATE UNIQUE INDEX "Account_providerId_accountId_key" ON "Account"("providerId"
 
 -- CreateIndex
 CREATE INDEX "Verification_identifier_idx" ON "Verification"("identifier");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "QueueItem_claim_key" ON "QueueItem"("claim");
+
+-- CreateIndex
+CREATE INDEX "QueueItem_queue_state_visibleAt_no_idx" ON "QueueItem"("queue", "state", "visibleAt", "no");
+
+-- CreateIndex
+CREATE INDEX "QueueItem_state_updatedAt_idx" ON "QueueItem"("state", "updatedAt");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "QueueItem_queue_id_key" ON "QueueItem"("queue", "id");
+
+-- CreateIndex
+CREATE INDEX "CacheEntry_expiresAt_idx" ON "CacheEntry"("expiresAt");
+
+-- CreateIndex
+CREATE INDEX "WorkspaceSpell_directory_position_idx" ON "WorkspaceSpell"("directory", "position");
+
+-- CreateIndex
+CREATE INDEX "WorkspaceSpell_runNo_idx" ON "WorkspaceSpell"("runNo");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Run_id_key" ON "Run"("id");

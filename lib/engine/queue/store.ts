@@ -1,0 +1,111 @@
+/** Effect's `PersistedQueueStore`, in the engine's database. An idle worker sleeps until it is told of an item. */
+import * as Cause from "effect/Cause"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Latch from "effect/Latch"
+import { isDeadLetterCause, PersistedQueueError, type PersistedQueueStore } from "effect/persistence/PersistedQueue"
+import * as Semaphore from "effect/Semaphore"
+import { setTimeout } from "node:timers/promises"
+import type { Transaction } from "../../store/database/Database.ts"
+import { claimItem, forgetItems, offerItem, settleItem, type Verdict } from "../../store/queue/items.ts"
+import type { Core } from "../Core.ts"
+import { boundedJson, checkName } from "../limits.ts"
+
+type Store = PersistedQueueStore["Service"]
+type TakeOptions = Parameters<Store["take"]>[0]
+
+const resettleMillis = 250
+
+/** Text that is no longer JSON becomes a value that no schema expects, so that the taker's own rules deal with it. */
+const parse = (element: string | null): unknown => {
+  try {
+    return JSON.parse(element ?? "")
+  } catch {
+    return { "signalbox/damaged": true }
+  }
+}
+
+/** `serving` is open while workers may be given items. */
+export const makeQueueStore = (core: Core, serving: Latch.Latch): Store => {
+  const lines = new Map<string, { readonly news: Latch.Latch; readonly front: Semaphore.Semaphore }>()
+  const announce = (queue: string) => void lines.get(queue)?.news.openUnsafe()
+
+  const command = <A>(run: (tx: Transaction) => Promise<A>) =>
+    Effect.tryPromise({
+      try: () => core.writer.command(run),
+      catch: (cause) => new PersistedQueueError({ message: (cause as Error).message, cause })
+    })
+
+  /** If the store is down this goes on in the background, or the item would be nobody's until the next start. */
+  const settle = (queue: string, claim: string, verdict: Verdict): Promise<void> =>
+    core.writer.command(settleItem(claim, verdict, core.now())).then(
+      () => (verdict === "completed" ? undefined : announce(queue)),
+      () => {
+        if (!core.isClosing)
+          void setTimeout(resettleMillis, 0, { ref: false }).then(() => settle(queue, claim, verdict))
+      }
+    )
+
+  const judge = (options: TakeOptions, attempts: number, exit: Exit.Exit<unknown, unknown>): Effect.Effect<Verdict> => {
+    if (Exit.isSuccess(exit)) return Effect.succeed("completed")
+    if (Cause.hasInterruptsOnly(exit.cause)) return Effect.succeed("returned")
+    if (isDeadLetterCause(exit.cause) || attempts >= options.maxAttempts) return Effect.succeed("failed")
+    return Effect.map(options.retryDelay(attempts), (delay) => ({
+      retryAt: Math.min(core.now() + Duration.toMillis(delay), Number.MAX_SAFE_INTEGER)
+    }))
+  }
+
+  const claimNext = Effect.fnUntraced(function* (options: TakeOptions) {
+    const { name, maxAttempts } = options
+    const claim = crypto.randomUUID()
+    const found = yield* Effect.tapError(
+      command(claimItem(name, maxAttempts, { owner: core.owner, claim }, core.now())),
+      // A commit that seemed to fail may have been written.
+      () => Effect.promise(() => settle(name, claim, "returned"))
+    )
+    if (typeof found === "number") return found
+    yield* Effect.addFinalizer((exit) =>
+      Effect.flatMap(judge(options, found.attempts, exit), (verdict) =>
+        Effect.promise(() => settle(name, claim, verdict))
+      )
+    )
+    return { ...found, element: parse(found.element) }
+  }, Effect.uninterruptible)
+
+  const awaitItem = Effect.fnUntraced(function* (options: TakeOptions, news: Latch.Latch) {
+    while (true) {
+      yield* serving.await
+      news.closeUnsafe()
+      const found = yield* claimNext(options)
+      if (typeof found !== "number") return found
+      yield* found === Infinity ? news.await : Effect.raceFirst(news.await, Effect.sleep(found - core.now()))
+    }
+  })
+
+  return {
+    offer: Effect.fnUntraced(function* ({ name: queue, id, element, delay, deduplicate }) {
+      checkName("The name of a queue", queue)
+      checkName("The id of a queue's item", id)
+      const item = {
+        queue,
+        id,
+        element: boundedJson(`An item of the queue "${queue}"`, element),
+        visibleAt: core.now() + (delay ? Duration.toMillis(delay) : 0)
+      }
+      const offered = command(offerItem(item, deduplicate === "untilExecuted", core.now()))
+      yield* Effect.uninterruptible(Effect.onExit(offered, () => Effect.sync(() => announce(queue))))
+    }),
+    // Only the taker at the front looks, so an item costs the same however many are idle.
+    take: (options) =>
+      Effect.suspend(() => {
+        const line = lines.get(options.name) ?? { news: Latch.makeUnsafe(false), front: Semaphore.makeUnsafe(1) }
+        lines.set(options.name, line)
+        return line.front.withPermit(awaitItem(options, line.news))
+      }),
+    cleanup: Effect.fnUntraced(function* ({ timeToLive, failedTimeToLive }) {
+      yield* command(forgetItems("completed", core.now() - Duration.toMillis(timeToLive)))
+      if (failedTimeToLive) yield* command(forgetItems("failed", core.now() - Duration.toMillis(failedTimeToLive)))
+    })
+  }
+}

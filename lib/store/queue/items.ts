@@ -1,0 +1,75 @@
+/** The commands of the persisted queue. Each change of state names the state that it expects, so none needs a lock. */
+import type { Transaction } from "../database/Database.ts"
+
+export interface NewItem {
+  readonly queue: string
+  readonly id: string
+  readonly element: string
+  readonly visibleAt: number
+}
+
+const unclaimed = { owner: null, claim: null }
+
+/** Does nothing if the id is taken. With `reusesId`, a finished item gives its id up. */
+export const offerItem = (item: NewItem, reusesId: boolean, at: number) => async (tx: Transaction) => {
+  const { queue, id } = item
+  if (reusesId) await tx.queueItem.deleteMany({ where: { queue, id, state: { in: ["completed", "failed"] } } })
+  await tx.queueItem.upsert({
+    where: { queue_id: { queue, id } },
+    create: { ...item, state: "pending", updatedAt: at },
+    update: {},
+    select: { no: true }
+  })
+}
+
+export interface Delivery {
+  readonly id: string
+  readonly element: string | null
+  readonly attempts: number
+}
+
+/** Gives the next item, or else the time at which there will be one. */
+export const claimItem =
+  (queue: string, maxAttempts: number, holder: { readonly owner: string; readonly claim: string }, at: number) =>
+  async (tx: Transaction): Promise<Delivery | number> => {
+    while (true) {
+      const item = await tx.queueItem.findFirst({
+        where: { queue, state: "pending" },
+        orderBy: [{ visibleAt: "asc" }, { no: "asc" }]
+      })
+      if (!item || item.visibleAt > at) return item?.visibleAt ?? Infinity
+      const attempts = item.attempts + 1
+      const isSpent = attempts > maxAttempts
+      const { count } = await tx.queueItem.updateMany({
+        where: { no: item.no, state: "pending", attempts: item.attempts },
+        data: { updatedAt: at, ...(isSpent ? { state: "failed" } : { state: "processing", attempts, ...holder }) }
+      })
+      if (count === 1 && !isSpent) return { id: item.id, element: item.element, attempts }
+    }
+  }
+
+/** How a delivery ends. One that is `returned` does not count as an attempt. */
+export type Verdict = "completed" | "failed" | "returned" | { readonly retryAt: number }
+
+const changeFor = (verdict: Verdict) => {
+  if (verdict === "completed") return { state: verdict, element: null }
+  if (verdict === "failed") return { state: verdict }
+  if (verdict === "returned") return { state: "pending", attempts: { decrement: 1 } }
+  return { state: "pending", visibleAt: verdict.retryAt }
+}
+
+export const settleItem = (claim: string, verdict: Verdict, at: number) => async (tx: Transaction) => {
+  await tx.queueItem.updateMany({ where: { claim }, data: { ...changeFor(verdict), ...unclaimed, updatedAt: at } })
+}
+
+/** Takes back the items of every owner but this one, which must all be dead. */
+export const recoverItems = (owner: string, at: number) => async (tx: Transaction) => {
+  await tx.queueItem.updateMany({
+    where: { state: "processing", owner: { not: owner } },
+    data: { state: "pending", ...unclaimed, updatedAt: at }
+  })
+}
+
+export const forgetItems = (state: "completed" | "failed", finishedBy: number) => async (tx: Transaction) => {
+  await tx.queueItem.deleteMany({ where: { state, updatedAt: { lte: finishedBy } } })
+}
