@@ -1,5 +1,6 @@
 /** The demo's outside world: a ledger and some folders, in SIGNALBOX_DEMO_DIR. */
-import { appendFile, mkdir, readFile, writeFile } from "node:fs/promises"
+import { createHash } from "node:crypto"
+import { appendFile, mkdir, readFile, rm, writeFile } from "node:fs/promises"
 import { dirname, join, resolve } from "node:path"
 import { Effect, Schema } from "effect"
 
@@ -32,3 +33,7 @@ export const save = (folder: string, name: string, content: string | Uint8Array)
   Effect.promise(async () => writeFile(await makeRoomFor(inDemo(folder, name)), content))
 
 export const load = (folder: string, name: string) => Effect.promise(() => readFile(inDemo(folder, name)))
+
+export const remove = (folder: string, name: string) => Effect.promise(() => rm(inDemo(folder, name), { force: true }))
+
+export const sha256 = (content: string | Uint8Array) => createHash("sha256").update(content).digest("hex")

@@ -1,10 +1,9 @@
 /** A release: checks side by side, a soak on a timer, and a signal that promotes it. */
-import { createHash } from "node:crypto"
 import { gunzipSync, gzipSync } from "node:zlib"
 import { Effect, Layer, Schema } from "effect"
 import { Action, Flow, Interpreter, Sleep, WaitFor } from "signalbox"
 import { Node } from "signalbox/plan"
-import { load, post, posted, save } from "./books.ts"
+import { load, post, posted, save, sha256 } from "./books.ts"
 
 class CheckFailed extends Schema.TaggedError<CheckFailed>()("release/CheckFailed", { message: Schema.String }) {}
 
@@ -37,11 +36,15 @@ export const Release = Flow.make("release", {
   error: Schema.Union([CheckFailed, Sleep.SleepRequestInvalid, WaitFor.WaitForRequestInvalid]),
   body: ({ version, notes, soakSeconds = 10 }) =>
     Node.bindPlanned(Pack.call({ version, notes }), (archive) =>
-      Node.all({
-        version: CheckVersion.call({ version }),
-        notes: CheckNotes.call({ notes }),
-        archive: CheckArchive.call({ archive })
-      }).pipe(
+      // Reading the archive first holds back the checks that do not read it themselves.
+      Node.succeed(archive).pipe(
+        Node.andThen(
+          Node.all({
+            version: CheckVersion.call({ version }),
+            notes: CheckNotes.call({ notes }),
+            archive: CheckArchive.call({ archive })
+          })
+        ),
         Node.andThen(StageCanary.call({ version })),
         Node.andThen(Sleep.action.call({ millis: soakSeconds * 1_000 })),
         Node.andThen(WaitFor.action.call({ name: "promote" })),
@@ -50,7 +53,6 @@ export const Release = Flow.make("release", {
     )
 })
 
-const sha256 = (bytes: Uint8Array) => createHash("sha256").update(bytes).digest("hex")
 const check = (holds: boolean, message: string) => (holds ? Effect.void : Effect.fail(new CheckFailed({ message })))
 
 const actions: Layer.Layer<Flow.Requirements<typeof Release>> = Layer.mergeAll(
