@@ -1,0 +1,62 @@
+/** The pages of the reference, as Markdown. */
+import { readFileSync } from "node:fs"
+import { join } from "node:path"
+import { fileURLToPath } from "node:url"
+import { format, type FormatConfig } from "oxfmt"
+import { withDeclarations } from "./declarations.ts"
+import { type Entry, type Export, type Namespace, readEntries } from "./read.ts"
+
+export const root = fileURLToPath(new URL("../..", import.meta.url))
+export const referenceDirectory = join(root, "docs/reference")
+
+const publicEntries = {
+  signalbox: "flow/index.ts",
+  "signalbox/plan": "plan/index.ts",
+  "signalbox/engine": "engine/index.ts"
+}
+
+/** What the package exports. */
+export const readLibrary = (lib = join(root, "lib"), entries: Record<string, string> = publicEntries) =>
+  withDeclarations(root, lib, Object.values(entries), (declarations) => readEntries(declarations, entries))
+
+const notice = "<!-- Made by `npm run docs` from the doc comments in lib/. Edit those. -->"
+
+const code = (text: string) => `\`\`\`ts fragment\n${text}\n\`\`\``
+
+const section = (heading: string) => (item: Export) => [`${heading} \`${item.name}\``, item.doc, code(item.signature)]
+
+const namespacePage = (specifier: string, { name, doc, exports, supporting }: Namespace) => [
+  `# ${name}`,
+  doc,
+  code(`import { ${name} } from "${specifier}"`),
+  ...exports.flatMap(section("##")),
+  ...(supporting.length > 0 ? ["## Supporting types", "The signatures above name these. They are not exported."] : []),
+  ...supporting.flatMap(section("###"))
+]
+
+const row = ({ name, doc }: Namespace) => `| [${name}](${name}.md) | ${doc.replaceAll("\n", " ")} |`
+
+const indexPage = (entries: ReadonlyArray<Entry>) => [
+  "# Reference",
+  "Every export of the library. The [guides](../guides/README.md) show them in use.",
+  ...entries.flatMap(({ specifier, doc, namespaces, exports }) => [
+    `## \`${specifier}\``,
+    doc,
+    ["| Namespace | Purpose |", "| - | - |", ...namespaces.map(row)].join("\n"),
+    ...exports.flatMap(section("###"))
+  ])
+]
+
+/** The text of each page by its file name, formatted as the rest of the project is. */
+export const renderPages = async (entries: ReadonlyArray<Entry>): Promise<ReadonlyMap<string, string>> => {
+  const style = JSON.parse(readFileSync(join(root, ".oxfmtrc.json"), "utf8")) as FormatConfig
+  const pages = new Map<string, string>()
+  const add = async (file: string, paragraphs: ReadonlyArray<string>) =>
+    pages.set(file, (await format(file, [notice, ...paragraphs].join("\n\n"), style)).code)
+
+  await add("README.md", indexPage(entries))
+  for (const { specifier, namespaces } of entries) {
+    for (const namespace of namespaces) await add(`${namespace.name}.md`, namespacePage(specifier, namespace))
+  }
+  return pages
+}
