@@ -2,6 +2,7 @@
 import * as Context from "effect/Context"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import * as Latch from "effect/Latch"
 import * as Layer from "effect/Layer"
 import { Implementations, makeImplementations } from "../flow/Action/Implementations.ts"
 import { FlowRuntime } from "../flow/FlowRuntime/port.ts"
@@ -11,6 +12,7 @@ import { makeControl } from "./commands.ts"
 import { Control } from "./Control.ts"
 import type { Options } from "./Core.ts"
 import { startCore } from "./lifecycle.ts"
+import { type Resources, startResources } from "./resources.ts"
 import { makeRuntime } from "./runtime.ts"
 
 /** How an engine runs. */
@@ -22,7 +24,7 @@ export interface Tuning {
 }
 
 /** What every engine provides to flows. */
-export type Services = FlowRuntime | Implementations
+export type Services = FlowRuntime | Implementations | Resources
 
 const systemActions = Layer.mergeAll(Sleep.layer, WaitFor.layer, HumanTask.layer, Poll.layer)
 
@@ -32,17 +34,25 @@ const build = Effect.fnUntraced(function* (options: Tuning & Partial<Pick<Option
     return yield* Effect.die(new RangeError("maxActiveRuns must be a whole number of at least 1"))
   }
   const core = yield* startCore({ maxActiveRuns, gracePeriod, isHosted, intercept })
+  // Under a host, workers are given nothing before all code is loaded, nor once it drains.
+  const serving = Latch.makeUnsafe(!isHosted)
+  const resources = yield* startResources(core, serving)
   // They have a table of their own, so that they are there whichever table a flow is composed over.
   const builtIn = makeImplementations()
-  const runtime = Context.make(FlowRuntime, makeRuntime(core, builtIn.get))
+  const runtime = Context.make(FlowRuntime, resources.environments.noting(makeRuntime(core, builtIn.get)))
   yield* Effect.setContext(
     Layer.buildWithScope(Layer.fresh(systemActions), yield* Effect.scope),
     Context.add(runtime, Implementations, builtIn)
   )
 
-  const services = Context.add(runtime, Implementations, makeImplementations())
+  const services = Context.merge(resources.services, Context.add(runtime, Implementations, makeImplementations()))
   core.registry.beneath = Context.merge(core.registry.beneath, services)
-  return Context.add(services, Control, makeControl(core))
+  const control = makeControl(core)
+  return Context.add(services, Control, {
+    ...control,
+    begin: (flows) => Effect.tap(control.begin(flows), () => serving.open),
+    drain: (grace) => Effect.andThen(serving.close, control.drain(grace))
+  })
 })
 
 export const layerOverDatabase = (

@@ -25,8 +25,16 @@ import { withGrace } from "./grace.ts"
 import type { Dispatch } from "./identify.ts"
 import { planRetry } from "./retry.ts"
 import { CurrentStep, type Enclosing } from "./Round.ts"
+import {
+  CurrentSurround,
+  isReusable,
+  joinMasks,
+  type Outcome,
+  type Surroundings,
+  usesWorkspace
+} from "./surroundings.ts"
 
-export type Outcome = Extract<Attempt, { state: "outcome" }>
+export type { Outcome }
 
 const describeAttempt = (dispatch: Dispatch, attempt: number, startedAt: number): AttemptData => {
   const { round, action, key, pass, enclosing, nodeId, site, inputDigest } = dispatch
@@ -60,11 +68,13 @@ class AttemptRun {
   constructor(
     readonly dispatch: Dispatch,
     attempt: number,
-    readonly before: Attempt | undefined
+    readonly before: Attempt | undefined,
+    readonly surroundings: Surroundings | undefined
   ) {
     const { round, action, key, nodeId, caller, enclosing } = dispatch
     this.#enteredAt = round.core.now()
     this.#data = describeAttempt(dispatch, attempt, before?.data.startedAt ?? this.#enteredAt)
+    if (surroundings) Object.assign(this.#data, surroundings.notes)
     if (action.input && !round.history.steps.has(key)) {
       this.#input = boundedJson(`The payload of the action "${action.name}"`, action.input.json)
     }
@@ -119,13 +129,15 @@ class AttemptRun {
       Context.add(CurrentOrdinal, undefined),
       Context.add(StepSiteLength, Context.getOrUndefined(services, DispatchSite)?.length ?? 0)
     )
-    return Effect.setContext(isolate(Effect.scoped(action.executeEncoded as Effect.Effect<unknown, unknown>)), inside)
+    const body = isolate(Effect.scoped(action.executeEncoded as Effect.Effect<unknown, unknown>))
+    return Effect.setContext(this.surroundings?.around(body) ?? body, inside)
   }
 
   #conclude(exit: Exit.Exit<unknown, unknown>): Effect.Effect<Outcome | undefined> {
     const { round, action, caller } = this.dispatch
     const startIsUnwritten = this.#takeBackStart?.() ?? false
     if (!startIsUnwritten) this.#input = undefined
+    if (this.surroundings) Object.assign(this.#data, this.surroundings.notes)
 
     if (isSuspension(this.#instance, exit)) {
       if (!mustNotRepeat(action))
@@ -187,7 +199,7 @@ class AttemptRun {
       ...this.#data,
       ok,
       digest: sha256(text),
-      exitMasks: masks,
+      exitMasks: joinMasks(masks, this.surroundings?.notes.exitMasks),
       retryAt,
       happened: this.#happened(),
       cleanup: this.#usesScope || undefined
@@ -211,6 +223,10 @@ export const runAttempt = (
   before: Attempt | undefined
 ): Effect.Effect<Outcome | undefined> =>
   Effect.suspend(() => {
-    const run = new AttemptRun(dispatch, attempt, before).run()
-    return dispatch.action.tier === "irreversible" ? withGrace(dispatch.round, run) : run
+    const run = (surroundings?: Surroundings) => {
+      const begun = new AttemptRun(dispatch, attempt, before, surroundings).run()
+      return dispatch.action.tier === "irreversible" ? withGrace(dispatch.round, begun) : begun
+    }
+    if (!usesWorkspace(dispatch) && !isReusable(dispatch)) return run()
+    return Context.get(dispatch.services, CurrentSurround)(dispatch, attempt, run)
   })

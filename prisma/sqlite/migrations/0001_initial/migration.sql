@@ -93,7 +93,7 @@ CREATE TABLE "WorkspaceSpell" (
     "step" TEXT NOT NULL,
     "attempt" INTEGER NOT NULL,
     "confines" TEXT NOT NULL,
-    "shared" BOOLEAN NOT NULL,
+    "company" TEXT NOT NULL,
     "before" TEXT NOT NULL,
     "after" TEXT,
     "changed" TEXT,

@@ -1,0 +1,44 @@
+/** What an engine gives its steps beyond the journal: the queue, the cache and workspaces. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import type * as Latch from "effect/Latch"
+import { makeFactory, PersistedQueueFactory, PersistedQueueStore } from "effect/persistence/PersistedQueue"
+import { Database, DatabaseError } from "../store/database/Database.ts"
+import { recoverItems } from "../store/queue/items.ts"
+import { Environments } from "./cache/environments.ts"
+import { withReuse } from "./cache/reuse.ts"
+import type { Core } from "./Core.ts"
+import { makeQueueStore } from "./queue/store.ts"
+import { bare, CurrentSurround, isReusable, type Surround, usesWorkspace } from "./round/surroundings.ts"
+import type { SnapshotBoundary } from "./workspace/SnapshotBoundary.ts"
+import { startWorkspaces } from "./workspace/start.ts"
+import type { Workspace } from "./workspace/Workspace.ts"
+
+export type Resources = PersistedQueueFactory | PersistedQueueStore | Workspace | SnapshotBoundary
+
+export const startResources = Effect.fnUntraced(function* (core: Core, serving: Latch.Latch) {
+  const { client } = yield* Database
+  yield* Effect.tryPromise({
+    try: () => core.writer.command(recoverItems(core.owner, core.now())),
+    catch: (cause) => new DatabaseError({ code: "unavailable", message: (cause as Error).message, cause })
+  })
+  const queueStore = makeQueueStore(core, serving)
+  const queues = yield* Effect.provideService(makeFactory, PersistedQueueStore, queueStore)
+  const workspaces = yield* startWorkspaces(core, serving)
+  const environments = new Environments()
+
+  const surround: Surround = (dispatch, attempt, run) => {
+    // A step that has waited goes on with what it has begun. Its result came from that wait, and is not for others.
+    const hasWaited = dispatch.round.history.steps.get(dispatch.key)?.attempts.at(-1)?.state === "suspended"
+    const under = isReusable(dispatch) && !hasWaited ? environments.of(dispatch) : []
+    const inner = under.length > 0 ? withReuse(client, dispatch, under, run) : run
+    return usesWorkspace(dispatch) ? workspaces.inWorkspace(dispatch, attempt, inner) : inner(bare())
+  }
+
+  const services: Context.Context<Resources> = workspaces.services.pipe(
+    Context.add(PersistedQueueStore, queueStore),
+    Context.add(PersistedQueueFactory, queues),
+    Context.add(CurrentSurround, surround)
+  )
+  return { services, environments }
+})

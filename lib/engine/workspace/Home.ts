@@ -1,0 +1,59 @@
+/** The folder that holds one database's workspaces and snapshots. Nothing is made until a step needs it. */
+import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises"
+import { tmpdir } from "node:os"
+import { join, sep } from "node:path"
+import { sha256 } from "../../plan/digest.ts"
+import { ensureHomeName } from "../../store/workspace/home.ts"
+import type { Writer } from "../../store/write/Writer.ts"
+
+const isWithin = (path: string, directory: string) => join(path, sep).startsWith(join(directory, sep))
+
+export class Home {
+  #path: Promise<string> | undefined
+
+  /** Without a `databaseDirectory` the folder is a temporary one. */
+  constructor(
+    readonly writer: Writer,
+    readonly databaseDirectory: string | undefined
+  ) {}
+
+  async snapshots(): Promise<string> {
+    return join(await this.#find(), "snapshots")
+  }
+
+  /** The digest tells runs apart. The rest of the name is only there for a person to read. */
+  async workspaceOf(runId: string): Promise<string> {
+    const name = `${runId.replaceAll(/\W+/g, "-").slice(0, 40)}-${sha256(runId).slice(0, 32)}`
+    const directory = join(await this.#find(), "runs", name)
+    await mkdir(directory, { recursive: true })
+    return directory
+  }
+
+  /** The one name of a directory that some `Workspace` gave. Throws if a restore there could reach our own files. */
+  async check(directory: string): Promise<string> {
+    const home = await this.#find()
+    if (isWithin(directory, join(home, "runs"))) return directory
+    await mkdir(directory, { recursive: true })
+    const real = await realpath(directory)
+    if (!isWithin(home, real)) return real
+    throw new Error(`The workspace ${real} holds the engine's own files, in ${home}. Give it a directory of its own.`)
+  }
+
+  async close(): Promise<void> {
+    if (this.databaseDirectory === undefined && this.#path) await rm(await this.#path, { recursive: true, force: true })
+  }
+
+  #find(): Promise<string> {
+    return (this.#path ??= this.#make().catch((error: unknown) => {
+      this.#path = undefined
+      throw error
+    }))
+  }
+
+  async #make(): Promise<string> {
+    if (this.databaseDirectory === undefined) return realpath(await mkdtemp(join(tmpdir(), "signalbox-")))
+    const path = join(this.databaseDirectory, "workspaces", await this.writer.command(ensureHomeName))
+    await mkdir(path, { recursive: true, mode: 0o700 })
+    return realpath(path)
+  }
+}

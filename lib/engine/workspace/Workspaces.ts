@@ -1,0 +1,96 @@
+/** The workspaces that one engine's steps are in. */
+import * as Effect from "effect/Effect"
+import * as Semaphore from "effect/Semaphore"
+import type { PrismaClient } from "../../store/database/Database.ts"
+import type { Core } from "../Core.ts"
+
+import { firstOf, type Round } from "../round/Round.ts"
+import type { SnapshotBoundary } from "./SnapshotBoundary.ts"
+import { Turn, Turns } from "./Turns.ts"
+import type { WriteSet } from "./writeSets.ts"
+
+/** A workspace that some step has, or waits for. */
+export class Place {
+  readonly turns = new Turns()
+  /** By run and step key. */
+  readonly holders = new Map<string, Turn>()
+  /** Held while spells are begun, ended or undone, which steps that work side by side must do one at a time. */
+  readonly desk = Semaphore.makeUnsafe(1)
+
+  constructor(readonly directory: string) {}
+
+  isUnderWay(spellId: string): boolean {
+    return [...this.holders.values()].some(({ spell }) => spell === spellId)
+  }
+}
+
+export interface Seat {
+  readonly place: Place
+  readonly turn: Turn
+  readonly leave: () => void
+}
+
+/** What a run has left in a workspace that must be tidied once it is no longer driven. */
+export interface Traces {
+  readonly snapshots: SnapshotBoundary["Service"] | undefined
+  readonly steps: number
+}
+
+/** The keys of the steps around one, innermost first, beginning with `key`. */
+export function* stepsAround({ history }: Pick<Round, "history">, key: string | undefined): Generator<string> {
+  for (let at = key; at !== undefined;) {
+    yield at
+    const step = history.steps.get(at)
+    at = step && firstOf(step).parent
+  }
+}
+
+const holderName = (round: Round, key: string) => `${round.address.lease.runNo}/${key}`
+
+export class Workspaces {
+  readonly #places = new Map<string, Place>()
+  /** By run, and then by directory. */
+  readonly traces = new Map<number, Map<string, Traces>>()
+
+  constructor(
+    readonly core: Core,
+    readonly client: PrismaClient
+  ) {}
+
+  /** The turn of the step `key`, or of the nearest step around it that has one. */
+  turnAround(directory: string, round: Round, key: string | undefined): Turn | undefined {
+    const holders = this.#places.get(directory)?.holders
+    return [...stepsAround(round, key)].map((step) => holders?.get(holderName(round, step))).find(Boolean)
+  }
+
+  /** Joins the queue for a workspace. Without a `step` it is the engine itself that wants all of it. */
+  queue(
+    directory: string,
+    step?: { readonly round: Round; readonly key: string; readonly parent?: string; readonly writes?: WriteSet }
+  ): Seat {
+    const place = this.#places.get(directory) ?? new Place(directory)
+    this.#places.set(directory, place)
+    const turn = new Turn(step?.writes, step && this.turnAround(directory, step.round, step.parent))
+    const turns = turn.outer?.inner ?? place.turns
+    const name = step ? holderName(step.round, step.key) : crypto.randomUUID()
+    place.holders.set(name, turn)
+    turns.join(turn)
+    const leave = () => {
+      turns.leave(turn)
+      if (place.holders.get(name) === turn) place.holders.delete(name)
+      if (place.holders.size === 0 && this.#places.get(directory) === place) this.#places.delete(directory)
+    }
+    return { place, turn, leave }
+  }
+
+  /** Gives how many of the run's steps have been in the directory. */
+  noteTraces(runNo: number, directory: string, snapshots: Traces["snapshots"]): number {
+    const byDirectory = this.traces.get(runNo) ?? new Map<string, Traces>()
+    const steps = (byDirectory.get(directory)?.steps ?? 0) + 1
+    this.traces.set(runNo, byDirectory.set(directory, { snapshots, steps }))
+    return steps
+  }
+}
+
+export const awaitTurn = ({ turn }: Seat): Effect.Effect<void> =>
+  Effect.forEach(turn.line, ({ granted }) => granted.await, { discard: true })

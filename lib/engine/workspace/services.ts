@@ -1,0 +1,43 @@
+/** The `Workspace` and `SnapshotBoundary` that an engine provides. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import type { Core } from "../Core.ts"
+import { CurrentRound } from "../round/Round.ts"
+import { makeFileSnapshots } from "./fileSnapshots.ts"
+import type { Home } from "./Home.ts"
+import { SnapshotBoundary } from "./SnapshotBoundary.ts"
+import { announced, Workspace } from "./Workspace.ts"
+
+const defaults = new WeakSet<object>()
+
+/**
+ * An action's layer holds on to the engine's own service, which would hide a replacement that is merged beside it in a
+ * flows file, or provided beneath the engine. So the engine's own looks for one at each use.
+ */
+const replacement = <I, S extends object>(core: Core, key: Context.Key<I, S>): S | undefined =>
+  [core.registry.beneath, core.services]
+    .map((services) => Context.getOrUndefined(services, key))
+    .find((service) => service !== undefined && !defaults.has(service))
+
+export const defaultServices = (core: Core, home: Home): Context.Context<Workspace | SnapshotBoundary> => {
+  const ownDirectory = Effect.flatMap(CurrentRound, (round) =>
+    round
+      ? Effect.promise(() => home.workspaceOf(round.address.runId))
+      : Effect.die(new Error("A workspace belongs to a run, and this code is not part of one"))
+  )
+  const workspace = Workspace.of({
+    directory: Effect.suspend(() => replacement(core, Workspace)?.directory ?? announced(ownDirectory))
+  })
+
+  const files = makeFileSnapshots(() => home.snapshots())
+  const chosen = () => replacement(core, SnapshotBoundary) ?? files
+  const snapshots = SnapshotBoundary.of({
+    snapshot: (...given) => chosen().snapshot(...given),
+    restore: (...given) => chosen().restore(...given),
+    diff: (...given) => chosen().diff(...given),
+    prune: (...given) => chosen().prune?.(...given) ?? Effect.void
+  })
+
+  defaults.add(workspace).add(snapshots)
+  return Context.add(Context.make(Workspace, workspace), SnapshotBoundary, snapshots)
+}

@@ -1,0 +1,89 @@
+/** Sets up one engine's workspaces, and keeps them tidy. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as FiberSet from "effect/FiberSet"
+import type * as Latch from "effect/Latch"
+import * as Schema from "effect/Schema"
+import { FileBoundary } from "../../flow/Action/FileBoundary.ts"
+import { Database } from "../../store/database/Database.ts"
+import { findHomeName } from "../../store/workspace/home.ts"
+import { workspacesInUse } from "../../store/workspace/spells.ts"
+import type { Core } from "../Core.ts"
+import type { Dispatch } from "../round/identify.ts"
+import type { Surround } from "../round/surroundings.ts"
+import { removeOtherSnapshots } from "./fileSnapshots.ts"
+import { guarded, visit } from "./guard.ts"
+import { Home } from "./Home.ts"
+import { defaultServices } from "./services.ts"
+import { SnapshotBoundary } from "./SnapshotBoundary.ts"
+import { tidy } from "./tidy.ts"
+import { BeforeUse, Workspace } from "./Workspace.ts"
+import { Workspaces } from "./Workspaces.ts"
+
+/** A run that never rests has its snapshots pruned after this many steps. */
+const stepsBetweenTidyings = 64
+
+const checkBoundary = Schema.decodeUnknownEffect(Schema.UndefinedOr(FileBoundary))
+
+const locate = Effect.fnUntraced(function* (home: Home, { action, services }: Dispatch) {
+  yield* Effect.mapError(
+    checkBoundary(action.fileBoundary),
+    ({ message }) => new TypeError(`The file boundary of the action "${action.name}" is not valid: ${message}`)
+  ).pipe(Effect.orDie)
+  const { directory } = Context.getUnsafe(services, Workspace)
+  const given = yield* Effect.provideService(directory, BeforeUse, () => Effect.void)
+  return yield* Effect.promise(() => home.check(given))
+})
+
+/** Nothing that an earlier process left is undone until `serving` opens, when any replaced services are known. */
+export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving: Latch.Latch) {
+  const { client, directory: databaseDirectory } = yield* Database
+  const home = yield* Effect.acquireRelease(
+    Effect.sync(() => new Home(core.writer, databaseDirectory)),
+    (made) =>
+      Effect.ignoreCause(
+        Effect.promise(() => made.close()),
+        { log: true }
+      )
+  )
+  const workspaces = new Workspaces(core, client)
+  const services = defaultServices(core, home)
+
+  const inBackground = yield* FiberSet.makeRuntime<never, void, never>()
+  const startTidying = (runNo: number) => {
+    const tidied = Effect.andThen(serving.await, tidy(workspaces, runNo, Context.get(services, SnapshotBoundary)))
+    inBackground(Effect.catchDefect(tidied, (defect) => Effect.logWarning("A workspace could not be tidied", defect)))
+  }
+  const tidyIfResting = Effect.fnUntraced(function* (runNo: number) {
+    const run = yield* Effect.promise(() => core.reader.run({ no: runNo }))
+    if (!run?.owner) startTidying(runNo)
+  })
+  const watcher = (runNos: ReadonlySet<number>) => {
+    if (workspaces.traces.size === 0) return
+    for (const runNo of runNos) if (workspaces.traces.has(runNo)) inBackground(tidyIfResting(runNo))
+  }
+  core.watchers.add(watcher)
+
+  if (yield* Effect.promise(() => findHomeName(client))) {
+    const inUse = yield* Effect.promise(() => workspacesInUse(client))
+    const directories = inUse.map(({ directory }) => directory)
+    const removal = Effect.promise(async () => removeOtherSnapshots(await home.snapshots(), directories))
+    yield* Effect.ignoreCause(removal, { log: true })
+    for (const { runNo, directory } of inUse) workspaces.noteTraces(runNo, directory, undefined)
+    watcher(new Set(workspaces.traces.keys()))
+  }
+
+  const inWorkspace: Surround = Effect.fnUntraced(function* (dispatch, attempt, run) {
+    const located = yield* Effect.exit(locate(home, dispatch))
+    if (Exit.isFailure(located)) return yield* run({ notes: {}, around: () => Effect.succeed(located) })
+    const { runNo } = dispatch.round.address.lease
+    const snapshots = Context.getUnsafe(dispatch.services, SnapshotBoundary)
+    const noteTraces = Effect.sync(() => {
+      if (workspaces.noteTraces(runNo, located.value, snapshots) % stepsBetweenTidyings === 0) startTidying(runNo)
+    })
+    return yield* Effect.ensuring(guarded(workspaces, located.value, dispatch, attempt, run), noteTraces)
+  })
+
+  return { inWorkspace, services: Context.add(services, BeforeUse, (directory) => visit(workspaces, directory)) }
+})
