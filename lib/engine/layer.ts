@@ -39,7 +39,7 @@ const build = Effect.fnUntraced(function* (options: Tuning & Partial<Pick<Option
   const resources = yield* startResources(core, serving)
   // They have a table of their own, so that they are there whichever table a flow is composed over.
   const builtIn = makeImplementations()
-  const runtime = Context.make(FlowRuntime, resources.environments.noting(makeRuntime(core, builtIn.get)))
+  const runtime = Context.make(FlowRuntime, resources.extend(makeRuntime(core, builtIn.get)))
   yield* Effect.setContext(
     Layer.buildWithScope(Layer.fresh(systemActions), yield* Effect.scope),
     Context.add(runtime, Implementations, builtIn)

@@ -3,6 +3,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Latch from "effect/Latch"
 import { makeFactory, PersistedQueueFactory, PersistedQueueStore } from "effect/persistence/PersistedQueue"
+import type { FlowRuntime } from "../flow/FlowRuntime/port.ts"
 import { Database, DatabaseError } from "../store/database/Database.ts"
 import { recoverItems } from "../store/queue/items.ts"
 import { Environments } from "./cache/environments.ts"
@@ -40,5 +41,5 @@ export const startResources = Effect.fnUntraced(function* (core: Core, serving: 
     Context.add(PersistedQueueFactory, queues),
     Context.add(CurrentSurround, surround)
   )
-  return { services, environments }
+  return { services, extend: (runtime: FlowRuntime["Service"]) => workspaces.reserving(environments.noting(runtime)) }
 })

@@ -1,4 +1,5 @@
 /** The folder that holds one database's workspaces and snapshots. Nothing is made until a step needs it. */
+import { mkdirSync, realpathSync } from "node:fs"
 import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises"
 import { tmpdir } from "node:os"
 import { join, sep } from "node:path"
@@ -25,7 +26,8 @@ export class Home {
   async workspaceOf(runId: string): Promise<string> {
     const name = `${runId.replaceAll(/\W+/g, "-").slice(0, 40)}-${sha256(runId).slice(0, 32)}`
     const directory = join(await this.#find(), "runs", name)
-    await mkdir(directory, { recursive: true })
+    // Synchronous here and below, so that steps join the workspace's queue in the order in which they came.
+    mkdirSync(directory, { recursive: true })
     return directory
   }
 
@@ -33,8 +35,8 @@ export class Home {
   async check(directory: string): Promise<string> {
     const home = await this.#find()
     if (isWithin(directory, join(home, "runs"))) return directory
-    await mkdir(directory, { recursive: true })
-    const real = await realpath(directory)
+    mkdirSync(directory, { recursive: true })
+    const real = realpathSync(directory)
     if (!isWithin(home, real)) return real
     throw new Error(`The workspace ${real} holds the engine's own files, in ${home}. Give it a directory of its own.`)
   }

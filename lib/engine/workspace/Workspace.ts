@@ -1,7 +1,7 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { mkdir, realpath } from "node:fs/promises"
+import { mkdirSync, realpathSync } from "node:fs"
 import { resolve } from "node:path"
 
 /** How the engine hears that a step is about to use a directory, so that the step can wait for its turn there. */
@@ -25,7 +25,10 @@ export class Workspace extends Context.Service<Workspace, { readonly directory: 
   /** One directory for every run. A restore may change anything in it, so give it nothing else to hold. */
   static layerAt(path: string): Layer.Layer<Workspace> {
     const absolute = resolve(path)
-    const directory = Effect.promise(() => mkdir(absolute, { recursive: true }).then(() => realpath(absolute)))
+    const directory = Effect.sync(() => {
+      mkdirSync(absolute, { recursive: true })
+      return realpathSync(absolute)
+    })
     return Layer.succeed(Workspace, { directory: announced(directory) })
   }
 }

@@ -2,17 +2,20 @@
 import * as Effect from "effect/Effect"
 import * as Semaphore from "effect/Semaphore"
 import type { PrismaClient } from "../../store/database/Database.ts"
+import { lastAttempt } from "../../store/history.ts"
 import type { Core } from "../Core.ts"
 
-import { firstOf, type Round } from "../round/Round.ts"
+import type { Dispatch } from "../round/identify.ts"
+import type { Round } from "../round/Round.ts"
 import type { SnapshotBoundary } from "./SnapshotBoundary.ts"
 import { Turn, Turns } from "./Turns.ts"
-import type { WriteSet } from "./writeSets.ts"
+import { type WriteSet, writeSetOf } from "./writeSets.ts"
 
 /** A workspace that some step has, or waits for. */
 export class Place {
   readonly turns = new Turns()
-  /** By run and step key. */
+  readonly present = new Set<Turn>()
+  /** The turns that running steps are in, by run and step key. */
   readonly holders = new Map<string, Turn>()
   /** Held while spells are begun, ended or undone, which steps that work side by side must do one at a time. */
   readonly desk = Semaphore.makeUnsafe(1)
@@ -20,13 +23,15 @@ export class Place {
   constructor(readonly directory: string) {}
 
   isUnderWay(spellId: string): boolean {
-    return [...this.holders.values()].some(({ spell }) => spell === spellId)
+    return [...this.present].some(({ spell }) => spell === spellId)
   }
 }
 
 export interface Seat {
   readonly place: Place
   readonly turn: Turn
+  /** Says that the step is running in this seat, so that the steps which it dispatches find it. */
+  readonly occupy: () => void
   readonly leave: () => void
 }
 
@@ -41,7 +46,7 @@ export function* stepsAround({ history }: Pick<Round, "history">, key: string | 
   for (let at = key; at !== undefined;) {
     yield at
     const step = history.steps.get(at)
-    at = step && firstOf(step).parent
+    at = step && lastAttempt(step).data.parent
   }
 }
 
@@ -72,15 +77,16 @@ export class Workspaces {
     this.#places.set(directory, place)
     const turn = new Turn(step?.writes, step && this.turnAround(directory, step.round, step.parent))
     const turns = turn.outer?.inner ?? place.turns
-    const name = step ? holderName(step.round, step.key) : crypto.randomUUID()
-    place.holders.set(name, turn)
+    const name = step ? holderName(step.round, step.key) : ""
+    place.present.add(turn)
     turns.join(turn)
     const leave = () => {
       turns.leave(turn)
+      place.present.delete(turn)
       if (place.holders.get(name) === turn) place.holders.delete(name)
-      if (place.holders.size === 0 && this.#places.get(directory) === place) this.#places.delete(directory)
+      if (place.present.size === 0 && this.#places.get(directory) === place) this.#places.delete(directory)
     }
-    return { place, turn, leave }
+    return { place, turn, leave, occupy: () => void place.holders.set(name, turn) }
   }
 
   /** Gives how many of the run's steps have been in the directory. */
@@ -91,6 +97,18 @@ export class Workspaces {
     return steps
   }
 }
+
+export const queueStep = (
+  workspaces: Workspaces,
+  directory: string,
+  { round, action, key, enclosing }: Dispatch
+): Seat =>
+  workspaces.queue(directory, {
+    round,
+    key,
+    parent: enclosing?.key,
+    writes: action.fileBoundary && writeSetOf(action.fileBoundary)
+  })
 
 export const awaitTurn = ({ turn }: Seat): Effect.Effect<void> =>
   Effect.forEach(turn.line, ({ granted }) => granted.await, { discard: true })

@@ -14,10 +14,11 @@ import { CurrentRound, CurrentStep } from "../round/Round.ts"
 import type { Body, Run, Surroundings } from "../round/surroundings.ts"
 import { clearOthers, clearOwn, conclude } from "./clear.ts"
 import { FileBoundaryViolated } from "./errors.ts"
+import { Reserved } from "./reserve.ts"
 import { SnapshotBoundary } from "./SnapshotBoundary.ts"
 import { attemptOf, hasSucceeded, Spells } from "./Spells.ts"
-import { awaitTurn, type Seat, type Workspaces } from "./Workspaces.ts"
-import { allows, writeSetOf } from "./writeSets.ts"
+import { awaitTurn, queueStep, type Seat, type Workspaces } from "./Workspaces.ts"
+import { allows } from "./writeSets.ts"
 
 const mostStrayWrites = 100
 
@@ -141,15 +142,21 @@ export const guarded = (
   run: Run
 ): ReturnType<Run> =>
   Effect.uninterruptibleMask((restore) => {
-    const { round, action, key, enclosing } = dispatch
-    const writes = action.fileBoundary && writeSetOf(action.fileBoundary)
-    const seat = workspaces.queue(directory, { round, key, parent: enclosing?.key, writes })
+    const reserved = Context.get(dispatch.services, Reserved)
+    const isReserved = reserved?.key === dispatch.key
+    const seat = isReserved ? reserved.seat : queueStep(workspaces, directory, dispatch)
+    seat.occupy()
     const guard = new Guard(workspaces, seat, dispatch, attempt)
     return restore(awaitTurn(seat)).pipe(
       Effect.andThen(guard.prepare()),
       Effect.flatMap((surroundings) => (surroundings ? restore(run(surroundings)) : Effect.undefined)),
       Effect.onExit((exit) => guard.finish(Exit.hasInterrupts(exit))),
-      Effect.ensuring(Effect.sync(seat.leave))
+      Effect.ensuring(
+        Effect.sync(() => {
+          seat.turn.spell = undefined
+          if (!isReserved) seat.leave()
+        })
+      )
     )
   })
 
@@ -167,6 +174,7 @@ export const visit = Effect.fnUntraced(function* (workspaces: Workspaces, direct
     Effect.acquireRelease(take, ({ leave }) => Effect.sync(leave)),
     scope
   )
+  seat.occupy()
   yield* awaitTurn(seat)
   const spells = new Spells(workspaces, directory, Context.getUnsafe(services, SnapshotBoundary), round)
   const isClear = yield* Effect.uninterruptible(

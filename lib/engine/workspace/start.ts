@@ -15,6 +15,7 @@ import type { Surround } from "../round/surroundings.ts"
 import { removeOtherSnapshots } from "./fileSnapshots.ts"
 import { guarded, visit } from "./guard.ts"
 import { Home } from "./Home.ts"
+import { reservingSeats } from "./reserve.ts"
 import { defaultServices } from "./services.ts"
 import { SnapshotBoundary } from "./SnapshotBoundary.ts"
 import { tidy } from "./tidy.ts"
@@ -85,5 +86,10 @@ export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving:
     return yield* Effect.ensuring(guarded(workspaces, located.value, dispatch, attempt, run), noteTraces)
   })
 
-  return { inWorkspace, services: Context.add(services, BeforeUse, (directory) => visit(workspaces, directory)) }
+  const reserving = reservingSeats(workspaces, (dispatch) => locate(home, dispatch))
+  return {
+    inWorkspace,
+    reserving,
+    services: Context.add(services, BeforeUse, (directory) => visit(workspaces, directory))
+  }
 })

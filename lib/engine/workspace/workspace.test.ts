@@ -3,9 +3,11 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Latch from "effect/Latch"
 import * as Layer from "effect/Layer"
+import * as Schema from "effect/Schema"
 import * as fs from "node:fs"
 import { dirname } from "node:path"
 import { describe, expect, it, vi } from "vitest"
+import { Action, Flow, Interpreter } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
 import { scratch } from "../../store/database/test-support/databases.ts"
 import { Engine, SnapshotBoundary, Workspace } from "../index.ts"
@@ -89,6 +91,38 @@ describe("Workspace", () => {
     const both = Node.all({ a: Node.catch(a.node, { onFailure: () => Node.succeed(null) }), b: b.node })
     const flow = flowOf(Node.andThen(both, last.node), a, b, last)
     expect(await (await (await worldOnDisk()).start(flow.layer)).run(flow.result())).toEqual({ "b/": null, "b/1": "b" })
+  })
+
+  it("lets a step dispatch a keyed step that is also waiting for its turn outside", async () => {
+    const shared = Action.make({
+      name: "shared",
+      idempotencyKey: "key",
+      fileBoundary: hard("log"),
+      execute: append("log", "once")
+    })
+    const [inside, asked] = [Latch.makeUnsafe(false), Latch.makeUnsafe(false)]
+    const parent = step("parent", Effect.all([inside.open, asked.await, shared], { discard: true }))
+    const askLater = Effect.andThen(
+      Effect.promise(() => fs.promises.stat(".")),
+      asked.open
+    )
+    const outsider = step(
+      "outsider",
+      Effect.andThen(inside.await, Effect.all([shared, askLater], { concurrency: 2, discard: true })),
+      { tier: "sealed" }
+    )
+    const last = step("look", look)
+    const flow = flowOf(Node.andThen(Node.all({ a: parent.node, b: outsider.node }), last.node), parent, outsider, last)
+    expect(await (await (await worldOnDisk()).start(flow.layer)).run(flow.result())).toEqual({ log: "once" })
+  })
+
+  it("lets a step await a child run that needs the same directory", async () => {
+    const inner = step("inner", append("child", "c"))
+    const Child = Flow.make("child", { payload: {}, success: Schema.Any, error: Schema.Any, body: () => inner.node })
+    const parent = step("parent", Effect.andThen(Child.execute({}, { executionId: "child" }), look))
+    const flow = flowOf(parent.node, parent, inner, { layer: Interpreter.layer(Child) })
+    const engine = await (await worldOnDisk()).start(Layer.provide(flow.layer, Workspace.layerAt(scratch())))
+    expect(await engine.run(flow.result())).toEqual({ child: "c" })
   })
 })
 

@@ -8,7 +8,7 @@ import { Node } from "../../../plan/index.ts"
 import { Engine, Workspace } from "../../index.ts"
 
 const [database, victim] = process.argv.slice(2)
-const dieIn = (place: string) => void (victim === place && process.kill(process.pid, "SIGKILL"))
+const dieIn = (place: string) => victim === place && process.kill(process.pid, "SIGKILL")
 
 const text = { payload: { text: Schema.String }, success: Schema.String }
 const Shout = DurableQueue.make({ name: "shout", ...text, idempotencyKey: ({ text }) => text })
