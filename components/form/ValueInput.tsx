@@ -4,7 +4,7 @@ import type { ControlProps } from "../ui/Field.tsx"
 import { Input, Textarea } from "../ui/Input.tsx"
 import { sameJson } from "./draft.ts"
 import type { EditorProps } from "./props.ts"
-import type { Json } from "./shape.ts"
+import type { Json, Shape } from "./shape.ts"
 
 /** Plain labels, unless two options would then look alike, such as `1` and `"1"`. */
 const optionLabels = (options: ReadonlyArray<Json>) => {
@@ -13,6 +13,12 @@ const optionLabels = (options: ReadonlyArray<Json>) => {
     return typeof option === "string" && option.trim() !== "" ? option : JSON.stringify(option)
   })
   return new Set(plain).size === plain.length ? plain : options.map((option) => JSON.stringify(option))
+}
+
+const placeholderOf = (shape: Shape) => {
+  const { example } = shape
+  if (typeof example === "string" || typeof example === "number") return `e.g. ${example}`
+  return shape.kind === "number" ? (shape.integer ? "Whole number" : "Number") : undefined
 }
 
 const inputTypes = { line: "text", multiline: "text", secret: "password", date: "date" }
@@ -60,7 +66,7 @@ export function ValueInput({ shape, draft, onChange, control }: EditorProps & { 
       {...control}
       type={shape.kind === "text" ? inputTypes[shape.format] : "text"}
       className={shape.kind === "number" ? "max-w-64 tabular-nums" : undefined}
-      placeholder={shape.kind === "number" ? (shape.integer ? "Whole number" : "Number") : undefined}
+      placeholder={placeholderOf(shape)}
       autoComplete={shape.kind === "text" && shape.format === "secret" ? "new-password" : "off"}
       value={text}
       onChange={type("typed")}

@@ -1,3 +1,4 @@
+import { conform } from "../../lib/flow/human/conform.ts"
 import type { Draft } from "./draft.ts"
 import { type Parsed, parseJson, parseNumber } from "./exact.ts"
 import { anyJson, type Json, type Shape } from "./shape.ts"
@@ -23,7 +24,7 @@ export const pathKey = (path: Path) => JSON.stringify(path.map(String))
 
 const missing = (shape: Shape) => {
   if (shape.kind === "choice" || shape.kind === "union") return "Choose one."
-  return shape.kind === "number" ? "Enter a number." : "This is required."
+  return shape.kind === "number" ? "Enter a number." : "This field is required."
 }
 
 /** The value that a draft stands for, and what keeps any part of it from being read. */
@@ -41,11 +42,12 @@ export const readDraft = (rootShape: Shape, rootDraft: Draft): Reading => {
     if (draft.kind === "picked") return draft.value
     if (draft.kind === "json") return take(parseJson(draft.text))
     if (draft.kind === "typed") {
-      if (shape.kind !== "number") return draft.text
-      const parsed = parseNumber(draft.text)
-      const fraction = parsed.error === undefined && shape.integer && !Number.isInteger(parsed.value)
-      if (fraction) problems.push({ path, message: "Enter a whole number." })
-      return take(parsed)
+      const value = shape.kind === "number" ? take(parseNumber(draft.text)) : draft.text
+      if (value === undefined) return undefined
+      const rules =
+        shape.kind === "number" && shape.integer ? { ...shape.bounds, type: "integer" as const } : shape.bounds
+      for (const { message } of conform(value, rules ?? true)) problems.push({ path, message })
+      return value
     }
     if (draft.kind === "variant" && shape.kind === "union") {
       return read(shape.variants[draft.index]!, draft.draft, path, true)

@@ -40,7 +40,10 @@ export type Shape = Control & {
   readonly title?: string | undefined
   readonly description?: string | undefined
   readonly default?: Json | undefined
+  readonly example?: Json | undefined
   readonly nullable?: boolean
+  /** The bounds on a typed value, as a schema of their own. */
+  readonly bounds?: JsonObject
 }
 
 export const anyJson: Shape = { kind: "json" }
@@ -71,6 +74,11 @@ const textFormat = ({ writeOnly, format, maxLength }: JsonObject) => {
   if (format === "date") return "date"
   return format === "multiline" || format === "textarea" || number(maxLength, 0) > 200 ? "multiline" : "line"
 }
+
+const boundKeywords = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength"]
+
+const boundsOf = (schema: JsonObject): JsonObject =>
+  Object.fromEntries(Object.entries(schema).filter(([keyword]) => boundKeywords.includes(keyword)))
 
 /** Effect writes a number as "a number, or one of these three strings". The form offers only the number. */
 const isNonFinite = (schema: Json) => {
@@ -115,10 +123,10 @@ const controlOf = (schema: JsonObject, root: Json, depth: number): Shape => {
   if (isList(schema.type)) return unionOf(schema.type.map((type) => within({ ...rest, type })))
   switch (schema.type ?? (schema.properties ? "object" : undefined)) {
     case "string":
-      return { kind: "text", format: textFormat(schema) }
+      return { kind: "text", format: textFormat(schema), bounds: boundsOf(schema) }
     case "number":
     case "integer":
-      return { kind: "number", integer: schema.type === "integer" }
+      return { kind: "number", integer: schema.type === "integer", bounds: boundsOf(schema) }
     case "boolean":
       return { kind: "choice", options: [true, false] }
     case "null":
@@ -149,6 +157,7 @@ export const shapeOf = (schema: Json, root: Json = schema, depth = 0): Shape => 
     title: text(schema.title) ?? control.title,
     description: text(schema.description) ?? control.description,
     default: schema.default === undefined ? control.default : schema.default,
+    example: list(schema.examples)[0] ?? control.example,
     nullable: schema.nullable === true || control.nullable === true
   }
 }

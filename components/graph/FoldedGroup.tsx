@@ -4,6 +4,7 @@ import type { NodeState } from "../../lib/api/client.ts"
 import { toneText } from "../ui/tone.ts"
 import { GraphActions } from "./GraphActions.ts"
 import { nodeLooks } from "./nodeLook.ts"
+import { usePanOnFocus } from "./usePanOnFocus.ts"
 
 export function FoldedGroup({ id, members }: { id: string; members: ReadonlyArray<NodeState> }) {
   const { open } = use(GraphActions)
@@ -13,6 +14,7 @@ export function FoldedGroup({ id, members }: { id: string; members: ReadonlyArra
   return (
     <button
       type="button"
+      onFocus={usePanOnFocus()}
       onClick={() => open(id)}
       className="pointer-events-auto size-full overflow-hidden rounded-lg border border-line-strong bg-surface px-3 text-left shadow-xs hover:border-accent"
     >

@@ -1,6 +1,7 @@
 import { Background, ReactFlow, type Viewport } from "@xyflow/react"
 import { useLayoutEffect, useMemo, useRef, useState } from "react"
-import type { GraphNode } from "../../lib/api/client.ts"
+import type { GraphEdge, GraphNode } from "../../lib/api/client.ts"
+import { earlyStarters } from "./earlyStarters.ts"
 import { edgesOf, nodesOf } from "./elements.ts"
 import { GraphActions } from "./GraphActions.ts"
 import { GraphControls } from "./GraphControls.tsx"
@@ -15,6 +16,7 @@ const renderAllUpTo = 200
 
 interface Props {
   nodes: ReadonlyArray<GraphNode>
+  edges: ReadonlyArray<GraphEdge>
   /** Words to show in place of a node's state, by node id. */
   notes: ReadonlyMap<string, string>
   selected: string | null
@@ -22,13 +24,13 @@ interface Props {
 }
 
 /** Draws a plan. The view is set when it opens and when a group is unfolded, and never by an update. */
-export function PlanGraph({ nodes: plan, notes, selected, onSelect }: Props) {
+export function PlanGraph({ nodes: plan, edges: dependencies, notes, selected, onSelect }: Props) {
   const [opened, setOpened] = useState<ReadonlySet<string>>(new Set())
   const [opening, setOpening] = useState<Viewport>()
   const box = useRef<HTMLDivElement>(null)
   const layout = useMemo(() => layOut(plan, opened), [plan, opened])
   const nodes = useMemo(() => nodesOf(layout, notes), [layout, notes])
-  const edges = useMemo(() => edgesOf(layout), [layout])
+  const edges = useMemo(() => edgesOf(layout, earlyStarters(layout, dependencies)), [layout, dependencies])
   const actions = useMemo(() => {
     const open = (id: string) => {
       setOpened((before) => new Set(before).add(id))
@@ -44,7 +46,7 @@ export function PlanGraph({ nodes: plan, notes, selected, onSelect }: Props) {
   return (
     <div
       ref={box}
-      className="max-h-[65dvh] min-h-72 lg:max-h-[max(32rem,calc(100dvh-15rem))]"
+      className="max-h-[58dvh] min-h-72 lg:max-h-[max(32rem,calc(100dvh-15rem))]"
       style={{ height: layout.height + 2 * margin }}
     >
       {opening && (

@@ -3,7 +3,7 @@ import { clsx } from "clsx"
 import type { Link } from "./blocks.ts"
 import { hasBegun } from "./layout.ts"
 
-export type LinkEdge = Edge<{ link: Link }, "link">
+export type LinkEdge = Edge<{ link: Link; early: boolean }, "link">
 
 export const wasTaken = ({ from, to }: Link) => hasBegun(from.state) && hasBegun(to.state)
 
@@ -18,7 +18,7 @@ const pathOf = (x1: number, y1: number, x2: number, y2: number, y: number) => {
 }
 
 export function PlanLink({ sourceX, sourceY, targetX, targetY, data }: EdgeProps<LinkEdge>) {
-  const { link } = data!
+  const { link, early } = data!
   const { from, to, bend, label, failure } = link
   const skipped = from.state === "skipped" || to.state === "skipped"
   return (
@@ -32,6 +32,16 @@ export function PlanLink({ sourceX, sourceY, targetX, targetY, data }: EdgeProps
         strokeDasharray={skipped || failure ? "4 4" : undefined}
       />
       {to.type !== "junction" && <path d={`M${targetX - 3.5} ${targetY - 5}l3.5 4l3.5 -4`} />}
+      {early && (
+        <text
+          x={targetX - 8}
+          y={targetY - (label ? 13 : 7)}
+          textAnchor="end"
+          className="fill-muted stroke-none text-xs italic"
+        >
+          starts at once
+        </text>
+      )}
       {label && (
         <text
           x={targetX + 8}

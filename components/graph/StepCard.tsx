@@ -6,6 +6,7 @@ import { toneBorder, toneFill, toneText } from "../ui/tone.ts"
 import { GraphActions } from "./GraphActions.ts"
 import { hasBegun } from "./layout.ts"
 import { isIrreversible, nodeLooks, nodeTitle } from "./nodeLook.ts"
+import { usePanOnFocus } from "./usePanOnFocus.ts"
 
 export function StepCard({ node, note }: { node: GraphNode; note: string | undefined }) {
   const { selected, select } = use(GraphActions)
@@ -14,6 +15,7 @@ export function StepCard({ node, note }: { node: GraphNode; note: string | undef
   return (
     <button
       type="button"
+      onFocus={usePanOnFocus()}
       title={title}
       aria-pressed={selected === node.id}
       onClick={() => select(node.id)}

@@ -21,7 +21,7 @@ export const nodesOf = (layout: Layout, notes: ReadonlyMap<string, string>): Arr
     data: { item, note: item.type === "step" ? notes.get(item.node.id) : undefined }
   }))
 
-export const edgesOf = (layout: Layout): Array<LinkEdge> =>
+export const edgesOf = (layout: Layout, early: ReadonlySet<string>): Array<LinkEdge> =>
   layout.links.map((link) => ({
     id: JSON.stringify([link.from.id, link.to.id]),
     type: "link",
@@ -30,5 +30,5 @@ export const edgesOf = (layout: Layout): Array<LinkEdge> =>
     // Arms share their first and last stretch, where the one that was taken must show.
     zIndex: wasTaken(link) ? 1 : 0,
     domAttributes: { "aria-hidden": true },
-    data: { link }
+    data: { link, early: early.has(link.to.id) }
   }))

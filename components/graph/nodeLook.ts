@@ -11,7 +11,7 @@ export const nodeLooks: Record<NodeState, Look> = {
   replayed: { label: "Done earlier", icon: History, tone: "good" },
   failed: { label: "Failed", icon: CircleX, tone: "bad" },
   skipped: { label: "Skipped", icon: CircleSlash, tone: "neutral" },
-  unknown: { label: "Outcome unknown", icon: CircleHelp, tone: "held" }
+  unknown: { label: "Unknown", icon: CircleHelp, tone: "held" }
 }
 
 export const tierMeanings: Record<Tier, string> = {

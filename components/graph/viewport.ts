@@ -2,7 +2,7 @@ import type { NodeState } from "../../lib/api/client.ts"
 import type { Layout, Placed } from "./layout.ts"
 
 export const margin = 24
-const readableZoom = 0.62
+const readableZoom = 0.66
 const urgency: ReadonlyArray<NodeState> = ["unknown", "waiting", "running", "failed"]
 
 const isStep = ({ item }: Placed) => item.type === "step" || item.type === "folded"
@@ -18,13 +18,11 @@ export const focusOf = ({ placed }: Layout, selected: string | null): Placed | u
 
 /** Centres what fits. What does not fit is moved to show `point`, without leaving empty space at an edge. */
 const offset = (view: number, content: number, point: number) =>
-  content + 2 * margin <= view + 1
-    ? (view - content) / 2
-    : Math.min(margin, Math.max(view - content - margin, view / 2 - point))
+  content <= view ? (view - content) / 2 : Math.min(margin, Math.max(view - content - margin, view / 2 - point))
 
 /** Shows the whole plan if it stays readable, and else the part around `focus`. */
 export const openingViewport = (layout: Layout, focus: Placed | undefined, view: { width: number; height: number }) => {
-  const across = Math.min(1, (view.width - 2 * margin) / layout.width)
+  const across = Math.min(1, (view.width - margin) / layout.width)
   const whole = Math.min(across, (view.height - 2 * margin) / layout.height)
   const zoom = whole >= readableZoom ? whole : Math.max(readableZoom, Math.min(across, 0.85))
   return {

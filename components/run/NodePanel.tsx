@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query"
 import { X } from "lucide-react"
 import { useEffect, useRef } from "react"
-import type { NodeDetail, Run } from "../../lib/api/client.ts"
+import type { NodeDetail, NodeStep, Run } from "../../lib/api/client.ts"
 import { Loaded } from "../data/Loaded.tsx"
 import { queries } from "../data/queries.ts"
 import { nodeLooks, nodeTitle, tierMeanings } from "../graph/nodeLook.ts"
@@ -13,6 +13,9 @@ import { Disclosure } from "../ui/Disclosure.tsx"
 import { Fact, Facts } from "../ui/Facts.tsx"
 import { StepDetail } from "./StepDetail.tsx"
 import { useRunFocus } from "./useRunFocus.ts"
+
+/** The library records its own notes, such as the time, as steps nested in a timer or a question. */
+const isBookkeeping = ({ parent, action }: NodeStep) => parent !== undefined && action.startsWith("system/")
 
 function NodeBody({ node }: { node: NodeDetail }) {
   const { steps, stepCount, declaredAt } = node
@@ -29,9 +32,11 @@ function NodeBody({ node }: { node: NodeDetail }) {
         <Badge {...nodeLooks[node.state]} />
         {node.tier && !node.action?.startsWith("system/") && tierMeanings[node.tier]}
       </p>
-      {steps.map((step) => (
-        <StepDetail key={step.key} step={step} named={step.action !== node.action} />
-      ))}
+      {steps
+        .filter((step) => !isBookkeeping(step))
+        .map((step) => (
+          <StepDetail key={step.key} step={step} named={step.action !== node.action} />
+        ))}
       {stepCount > steps.length && <p className="text-muted">And {count(stepCount - steps.length, "more step")}.</p>}
       <Disclosure label="Codes">
         <Facts>
@@ -61,7 +66,7 @@ function OpenPanel({ run, id }: { run: Run; id: string }) {
     <Button variant="ghost" size="icon" icon={X} aria-label="Close the step" onClick={() => showNode(null)} />
   )
   return (
-    <div ref={panel} className="scroll-my-14 rounded-lg ring-2 ring-accent/30">
+    <div ref={panel} className="scroll-mb-4 rounded-lg ring-2 ring-accent/30">
       <Section title={node.data ? nodeTitle(node.data) : "Step"} aside={close}>
         <Loaded query={node} what="the step">
           {(detail) => <NodeBody node={detail} />}

@@ -57,9 +57,9 @@ export function RunGraph({ run }: { run: Run }) {
         {rounds > 1 ? <Rounds run={run} /> : <p className="pr-2.5 text-xs text-muted">Select a step for its details</p>}
       </div>
       <Loaded query={graph} what="the steps">
-        {({ nodes, damage }) =>
+        {({ nodes, edges, damage }) =>
           nodes.length > 0 ? (
-            <PlanGraph key={round} nodes={nodes} notes={notes} selected={node} onSelect={showNode} />
+            <PlanGraph key={round} nodes={nodes} edges={edges} notes={notes} selected={node} onSelect={showNode} />
           ) : (
             <EmptyState icon={Workflow} title="No steps to show">
               {damage ??

@@ -27,7 +27,7 @@ function Value({ label, value, omitted }: { label: string; value: Json | undefin
   )
 }
 
-function Attempt({ attempt }: { attempt: StepAttempt }) {
+function Attempt({ attempt, latest }: { attempt: StepAttempt; latest: boolean }) {
   const { state, startedAt, finishedAt, retryAt } = attempt
   return (
     <li className="border-l-2 pl-3 wrap-anywhere">
@@ -41,7 +41,7 @@ function Attempt({ attempt }: { attempt: StepAttempt }) {
       <div className="text-xs/5 text-muted">
         <Moment at={startedAt} />
         {state === "failed" && <p className="text-bad">{errorSummary(attempt)}</p>}
-        {retryAt !== undefined && (
+        {latest && retryAt !== undefined && (
           <p>
             Next try: <Moment at={retryAt} />
           </p>
@@ -64,7 +64,7 @@ export function StepDetail({ step, named }: { step: NodeStep; named: boolean }) 
         <h3 className={heading}>Attempts</h3>
         <ol className="space-y-2">
           {step.attempts.toReversed().map((attempt) => (
-            <Attempt key={attempt.attempt} attempt={attempt} />
+            <Attempt key={attempt.attempt} attempt={attempt} latest={attempt === last} />
           ))}
         </ol>
       </div>

@@ -54,7 +54,8 @@ const stateSentence = (run: RunSummary, now: number): string => {
     case "completed":
       return `Finished in ${took}`
     case "failed":
-      return run.fault ? `${faultName(run.fault)}, after ${took}` : `Failed after ${took}`
+      // An error that nobody classified has the fault "unregistered", which says nothing of it.
+      return `Failed after ${took}${run.fault && run.fault !== "unregistered" ? `: ${faultName(run.fault)}` : ""}`
     case "cancelled":
       return `Stopped after ${took}`
   }

@@ -1,7 +1,7 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query"
 import { useState } from "react"
 import type { Json, Task } from "../../lib/api/client.ts"
-import { api } from "../data/api.ts"
+import { api, isRefusal } from "../data/api.ts"
 import { queries } from "../data/queries.ts"
 import { RequestError } from "../data/RequestError.tsx"
 import { AnswerForm, ConfirmButtons } from "./AnswerForm.tsx"
@@ -27,7 +27,9 @@ export function Answering({ task }: { task: Task }) {
           <Form task={task} onAnswer={answer.mutate} />
         </fieldset>
       )}
-      {!closed && <RequestError title="Your answer was not recorded" error={answer.error} />}
+      {(!closed || isRefusal(answer.error)) && (
+        <RequestError title="Your answer was not recorded" error={answer.error} />
+      )}
     </div>
   )
 }

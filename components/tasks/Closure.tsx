@@ -3,10 +3,10 @@ import { ArrowRight, Ban, CircleCheck } from "lucide-react"
 import type { Task, TaskClosure } from "../../lib/api/client.ts"
 import { queries } from "../data/queries.ts"
 import { ButtonLink } from "../ui/Button.tsx"
-import { JsonView } from "../ui/JsonView.tsx"
 import { Notice } from "../ui/Notice.tsx"
 import { Moment } from "../ui/Time.tsx"
 import { urls } from "../urls.ts"
+import { RecordedAnswer } from "./RecordedAnswer.tsx"
 
 interface Props {
   task: Task
@@ -34,15 +34,7 @@ export function Closure({ task, closed: { reason, message, at, by, answer }, min
           </p>
         )}
       </Notice>
-      {answer !== undefined && (
-        <figure aria-label="Recorded answer" className="rounded-lg border bg-canvas px-4 py-3">
-          {task.kind === "confirm" ? (
-            <p className="font-medium">{answer ? "Yes" : "No"}</p>
-          ) : (
-            <JsonView value={answer} />
-          )}
-        </figure>
-      )}
+      {answer !== undefined && <RecordedAnswer task={task} answer={answer} />}
       <div className="flex flex-wrap gap-2">
         {next && (
           <ButtonLink variant="primary" href={urls.task(next.id)}>

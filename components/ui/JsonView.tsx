@@ -2,7 +2,7 @@ import { useMemo, useState } from "react"
 import { count } from "../text/words.ts"
 import { Button } from "./Button.tsx"
 
-const pageSize = 4000
+const pageSize = 1200
 const tokens = /("(?:[^"\\]|\\.)*"?:?|-?\d[\d.e+-]*|true|false|null)/
 
 const colourOf = (token: string) =>

@@ -28,11 +28,16 @@ export function Markdown({ children }: { children: string }) {
   )
 }
 
-/** The words of some Markdown on one line, for a list row. */
+/** The words of the first paragraph of some Markdown, for a list row. */
 export function MarkdownExcerpt({ children }: { children: string }) {
   return (
     <ReactMarkdown allowedElements={[]} unwrapDisallowed>
-      {children.slice(0, 400)}
+      {
+        children
+          .trim()
+          .slice(0, 400)
+          .split(/\n\s*\n/)[0]
+      }
     </ReactMarkdown>
   )
 }

@@ -25,7 +25,7 @@ export function PageHeader({ title, back, badge, actions, children }: HeaderProp
         </Link>
       )}
       <div className="flex flex-wrap items-start justify-between gap-x-6 gap-y-3">
-        <div className="min-w-0 flex-1 basis-56 space-y-1">
+        <div className="min-w-0 flex-auto space-y-1">
           <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
             <h1 className="min-w-0 text-xl font-semibold tracking-tight wrap-anywhere">{title}</h1>
             {badge}

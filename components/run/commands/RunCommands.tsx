@@ -29,7 +29,9 @@ export function RunCommands({ run }: { run: Run }) {
   const buttons = commands.filter(
     (command) =>
       run.commands[command.name].available &&
-      (command.name === "quarantine" || command.name === "interrupt" || movesOn(run, command))
+      ((command.name === "quarantine" && run.status !== "quarantined") ||
+        command.name === "interrupt" ||
+        movesOn(run, command))
   )
   const rest = commands.filter((command) => !buttons.includes(command))
   return (
@@ -39,6 +41,7 @@ export function RunCommands({ run }: { run: Run }) {
           key={command.name}
           variant={movesOn(run, command) ? "primary" : "secondary"}
           icon={command.icon}
+          className="max-sm:[&>svg]:hidden"
           onClick={() => setOpen(command)}
         >
           {command.label}

@@ -1,4 +1,4 @@
-import { CircleX, FileWarning, RotateCw, Undo2 } from "lucide-react"
+import { FileWarning, RotateCw, Undo2 } from "lucide-react"
 import { useState } from "react"
 import type { Run } from "../../../lib/api/client.ts"
 import { actionName } from "../../text/words.ts"
@@ -6,6 +6,7 @@ import { Button } from "../../ui/Button.tsx"
 import { Notice } from "../../ui/Notice.tsx"
 import { Moment, TimeLeft } from "../../ui/Time.tsx"
 import { errorSummary } from "../outcome.ts"
+import { FailureNotice } from "./FailureNotice.tsx"
 import { QuarantineNotice } from "./QuarantineNotice.tsx"
 import { ShowStep } from "./ShowStep.tsx"
 import { UnknownNotice } from "./UnknownNotice.tsx"
@@ -22,18 +23,12 @@ export function RunNotices({ run }: { run: Run }) {
         <p>{run.damage}</p>
       </Notice>
     ),
-    run.quarantine?.causes.map((cause) => <QuarantineNotice key={cause.cause} cause={cause} />),
+    run.quarantine?.causes
+      // Each unknown step has a notice of its own.
+      .filter(({ cause }) => cause !== "outcome_unknown" || run.unknownSteps.length === 0)
+      .map((cause) => <QuarantineNotice key={cause.cause} cause={cause} />),
     run.unknownSteps.map((step) => <UnknownNotice key={`unknown ${step.key}`} run={run} step={step} />),
-    run.status === "failed" && (
-      <Notice
-        key="failed"
-        tone="bad"
-        icon={CircleX}
-        title={run.errorKind === "defect" ? "The run met an error that its flow does not expect" : "The run failed"}
-      >
-        <p>{errorSummary(run)}</p>
-      </Notice>
-    ),
+    run.status === "failed" && <FailureNotice key="failed" run={run} />,
     run.lostCleanups.length > 0 && (
       <Notice key="lost" tone="bad" icon={Undo2} title="Some rollbacks will not run">
         <p>

@@ -28,7 +28,8 @@ export function UnknownNotice({ run, step }: { run: Run; step: UnknownStep }) {
       action={actions}
     >
       <p>
-        Look it up in the system that it acts on.{" "}
+        It was cut off and cannot be undone, so it will not run again by itself. Look it up in the system that it acts
+        on.{" "}
         {step.startedAt !== undefined && (
           <>
             It began on <Moment at={step.startedAt} />.

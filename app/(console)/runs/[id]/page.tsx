@@ -1,9 +1,13 @@
 import { RunView } from "../../../../components/run/RunView.tsx"
 import { idFromSegment } from "../../../../components/urls.ts"
 
-export const metadata = { title: "Run" }
+interface Props {
+  params: Promise<{ id: string }>
+}
 
-export default async function RunPage({ params }: { params: Promise<{ id: string }> }) {
+export const generateMetadata = async ({ params }: Props) => ({ title: `Run ${idFromSegment((await params).id)}` })
+
+export default async function RunPage({ params }: Props) {
   const id = idFromSegment((await params).id)
   return <RunView key={id} id={id} />
 }

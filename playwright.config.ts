@@ -1,0 +1,23 @@
+import { defineConfig } from "@playwright/test"
+import { findChromium } from "./scripts/support/chromium.js"
+
+/** The tests start the built command themselves, so run `npm run build` first. */
+export default defineConfig({
+  testDir: "e2e",
+  forbidOnly: Boolean(process.env.CI),
+  workers: 2,
+  fullyParallel: true,
+  reporter: "list",
+  // These only end a test that hangs. A busy machine must not fail a sound one.
+  timeout: 120_000,
+  expect: { timeout: 20_000 },
+  use: {
+    launchOptions: { executablePath: await findChromium(), args: ["--disable-gpu"] },
+    viewport: { width: 1360, height: 900 },
+    reducedMotion: "reduce",
+    actionTimeout: 30_000,
+    locale: "en-US",
+    timezoneId: "Asia/Kathmandu",
+    screenshot: "only-on-failure"
+  }
+})
