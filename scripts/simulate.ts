@@ -1,9 +1,13 @@
-/** npm run simulate -- [--seeds 10000] [--from 0] */
+/** npm run simulate -- [--seeds 10000] [--from 0] [--apart] */
 import { parseArgs } from "node:util"
 import { simulate } from "../lib/engine/test-support/simulation/simulate.ts"
 
 const { values } = parseArgs({
-  options: { seeds: { type: "string", default: "10000" }, from: { type: "string", default: "0" } }
+  options: {
+    seeds: { type: "string", default: "10000" },
+    from: { type: "string", default: "0" },
+    apart: { type: "boolean" }
+  }
 })
 const [count, first] = [Number(values.seeds), Number(values.from)]
 if (!Number.isSafeInteger(count) || !Number.isSafeInteger(first))
@@ -16,7 +20,7 @@ function* seeds() {
   }
 }
 
-const { trials, crashes, commits, steps } = await simulate(seeds()).catch((error: Error) => {
+const { trials, crashes, commits, steps } = await simulate(seeds(), { apart: values.apart }).catch((error: Error) => {
   console.error(`${String(error.cause)}\n\n${error.message}`)
   process.exit(1)
 })

@@ -13,7 +13,7 @@ import type { Admitted, NewEntry } from "../store/write/changes.ts"
 import type { Core } from "./Core.ts"
 import { FlowNotRegistered } from "./errors.ts"
 import { masksOf } from "./exits.ts"
-import { boundedJson, checkRunId, maxIdLength } from "./limits.ts"
+import { boundedJson, checkRunId, printable } from "./limits.ts"
 import type { Round } from "./round/Round.ts"
 
 export interface Origin {
@@ -43,9 +43,6 @@ export const freshRound = (opening: NewEntry): StoredRound => ({
   waits: [],
   childExits: new Map()
 })
-
-/** The key is stored for people to search by. The id is what identifies the run. */
-const searchable = (key: string | undefined) => key?.slice(0, maxIdLength).replace(/[\p{Cc}\p{Cs}]/gu, "\uFFFD")
 
 const insert = (
   core: Core,
@@ -81,7 +78,7 @@ const insert = (
     const lease = origin.parent?.round.address.lease
     const owner = hasPlace ? core.owner : undefined
     return writer.submit(
-      { _tag: "Admit", ...common, lease, key: searchable(key), parent, startedBy: origin.actor, owner, opening },
+      { _tag: "Admit", ...common, lease, key: key && printable(key), parent, startedBy: origin.actor, owner, opening },
       { bytes: payload.length, onCommit }
     )
   })

@@ -1,5 +1,7 @@
 import * as Schema from "effect/Schema"
 
+export * from "./workspace/errors.ts"
+
 /** A value is too large to store, or an id or a name is not one that can be stored. */
 export class LimitExceeded extends Schema.TaggedError<LimitExceeded>()("signalbox/LimitExceeded", {
   code: Schema.Literals(["value_too_large", "name_invalid"]),

@@ -9,9 +9,44 @@ export const maxIdLength = 256
 /** The most bytes in the name of a signal, a deferred or a clock. */
 export const maxNameBytes = 2_048
 
-/** The JSON text of a value. Throws if that is too large. */
+/** The deepest that a payload, a result or a signal may be nested. */
+export const maxValueDepth = 1_000
+
+const isTooDeep = (json: unknown): boolean => {
+  let level = [json]
+  // A value that holds itself ends the search too, and `JSON.stringify` then names it.
+  const seen = new Set<unknown>()
+  for (let depth = 0; depth <= maxValueDepth; depth++) {
+    const containers = level.filter(
+      (value) => typeof value === "object" && value !== null && !seen.has(value) && seen.add(value)
+    )
+    if (containers.length === 0) return false
+    level = containers.flatMap((container) => Object.values(container as object))
+  }
+  return true
+}
+
+const checkDepth = (subject: string, json: unknown): void => {
+  if (!isTooDeep(json)) return
+  throw new LimitExceeded({
+    code: "value_too_large",
+    message: `${subject} is nested more than ${maxValueDepth} levels deep`
+  })
+}
+
+const jsonText = (subject: string, json: unknown) => {
+  try {
+    return JSON.stringify(json)
+  } catch (cause) {
+    checkDepth(subject, json)
+    throw new TypeError(`${subject} is not JSON: ${(cause as Error).message}`, { cause })
+  }
+}
+
+/** The JSON text of a value. Throws if there is none, or it is too large. */
 export const boundedJson = (subject: string, json: unknown): string => {
-  const text = JSON.stringify(json)
+  const text = jsonText(subject, json)
+  if (text.length > 2 * maxValueDepth) checkDepth(subject, json)
   // A UTF-16 unit takes at most three bytes, so most texts need no counting.
   if (text.length * 3 <= maxValueBytes) return text
   const bytes = Buffer.byteLength(text)
@@ -45,3 +80,6 @@ export const checkName = (subject: string, name: string): void => {
   if (Buffer.byteLength(name) > maxNameBytes) refuse(subject, `is longer than ${maxNameBytes} bytes`)
   checkText(subject, name)
 }
+
+/** Makes a text fit to store as a label, where it is only there for people to read and search. */
+export const printable = (text: string): string => text.slice(0, maxIdLength).replace(/[\p{Cc}\p{Cs}]/gu, "\uFFFD")

@@ -73,7 +73,7 @@ const prepare = Effect.fnUntraced(function* (
 const deferredDone = Effect.fnUntraced(function* (core: Core, deferred: AnyDeferred, completion: Completion) {
   const { address, text } = yield* prepare(deferred, completion)
   const round = roundIn(core, yield* Effect.context())
-  if (round?.executionId === completion.executionId) return yield* round.waits.settle(address.name, text)
+  if (round?.executionId === completion.executionId) return yield* round.waits.settle(address.name, text, completion.at)
   yield* Effect.promise(() => core.writer.command(completeDeferred(address, text, core.now())))
 })
 

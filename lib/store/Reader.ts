@@ -4,6 +4,8 @@ import type { PrismaClient } from "./database/Database.ts"
 import type { EntryData, StoredPlan } from "./entries.ts"
 import { type EntryRow, planDigests } from "./history.ts"
 import type { WaitState } from "./write/changes.ts"
+import { query } from "./write/sql.ts"
+import { waitColumns } from "./write/waits.ts"
 
 export interface StoredRound {
   readonly rows: ReadonlyArray<EntryRow>
@@ -12,6 +14,14 @@ export interface StoredRound {
   /** The exits of the awaited runs that have ended, by their number. */
   readonly childExits: ReadonlyMap<number, string>
 }
+
+// Every wake reads these, and the query builder would triple their cost.
+const ofRound = `WHERE "runNo" = ?1 ->> 0 AND "round" = ?1 ->> 1`
+const entriesStatement = `SELECT "seq", "kind", "at", "data", "input", "exit" FROM "Entry" ${ofRound} ORDER BY "seq"`
+const waitsStatement = `SELECT ${waitColumns} FROM "Wait" ${ofRound}`
+const exitsStatement = `SELECT e."runNo", e."exit" FROM json_each(?1) j
+  CROSS JOIN "Run" r ON r."no" = j.value
+  CROSS JOIN "Entry" e ON e."runNo" = r."no" AND e."round" = r."round" AND e."kind" = 'end'`
 
 /** Plans are immutable and shared, so the most recent stay parsed. The bound counts nodes. */
 const cachedNodes = 50_000
@@ -49,20 +59,16 @@ export class Reader {
 
   /** The results of those among these runs that have ended. */
   async exits(runNos: ReadonlyArray<number>): Promise<Map<number, string>> {
-    if (runNos.length === 0) return new Map()
-    const rows = await this.client.$queryRaw<Array<{ runNo: number; exit: string }>>`
-      SELECT e."runNo", e."exit" FROM json_each(${JSON.stringify(runNos)}) j
-      CROSS JOIN "Run" r ON r."no" = j.value
-      CROSS JOIN "Entry" e ON e."runNo" = r."no" AND e."round" = r."round" AND e."kind" = 'end'`
-    return new Map(rows.map(({ runNo, exit }) => [Number(runNo), exit]))
+    const rows = await query<{ runNo: number; exit: string }>(this.client, exitsStatement, runNos)
+    return new Map(rows.map(({ runNo, exit }) => [runNo, exit]))
   }
 
   waits(runNo: number, round: number): Promise<ReadonlyArray<WaitState>> {
-    return this.client.wait.findMany({ where: { runNo, round } })
+    return query<WaitState>(this.client, waitsStatement, [runNo, round])
   }
 
   async round(runNo: number, round: number): Promise<StoredRound> {
-    const rows = await this.client.entry.findMany({ where: { runNo, round }, orderBy: { seq: "asc" } })
+    const rows = await query<EntryRow>(this.client, entriesStatement, [runNo, round])
     const waits = await this.waits(runNo, round)
     const plans = new Map<string, StoredPlan>()
     for (const digest of planDigests(rows)) plans.set(digest, await this.#plan(digest))

@@ -110,10 +110,10 @@ export class Waits {
   }
 
   /** Completes a deferred from inside its round, unless a completion from outside is committed first. */
-  settle(name: string, exit: string): Effect.Effect<void> {
+  settle(name: string, exit: string, settledAt = this.now()): Effect.Effect<void> {
     if (this.isDone(name)) return Effect.void
     checkName("The name of a deferred", name)
-    const settled = { exit, settledAt: this.now(), settledRank: 0 }
+    const settled = { exit, settledAt, settledRank: 0 }
     const wait = { ...(this.get(name) ?? { ...blank, name }), ...settled, state: "done", dueAt: null }
     const written = this.ledger.recordWait({ ...wait, openedAt: wait.openedAt ?? settled.settledAt })
     return Effect.map(written, () => this.hear({ name, ...settled }))

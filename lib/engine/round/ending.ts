@@ -8,13 +8,14 @@ import * as Fault from "../../flow/Fault.ts"
 import { MaxRoundsExceeded } from "../../flow/Flow/errors.ts"
 import type * as Flow from "../../flow/Flow/model.ts"
 import type { Handoff } from "../../flow/Flow/result.ts"
+import { errorTag } from "../../flow/RetryPolicy.ts"
 import { countUnknown } from "../../store/commands/unknown.ts"
 import type { EndStatus } from "../../store/entries.ts"
 import { lastAttempt, putAttempt, type Step } from "../../store/history.ts"
 import type { NewEntry } from "../../store/write/changes.ts"
 import { openingEntry } from "../admit.ts"
 import { interrupted, masksOf, writeDefect, writeExit, type Written } from "../exits.ts"
-import { boundedJson } from "../limits.ts"
+import { boundedJson, printable } from "../limits.ts"
 import type { Round } from "./Round.ts"
 
 export type Ending = { readonly exit: Exit.Exit<unknown, unknown> } & (
@@ -24,7 +25,12 @@ export type Ending = { readonly exit: Exit.Exit<unknown, unknown> } & (
 
 export const cancelled: Ending = { status: "cancelled", exit: Exit.interrupt(), written: interrupted }
 
-const faultOf = (cause: Cause.Cause<unknown>) => Fault.of(Cause.squash(cause)).tag
+/** Failures are grouped by this, so one that nobody registered goes by its own tag. */
+const faultOf = (cause: Cause.Cause<unknown>) => {
+  const error = Cause.squash(cause)
+  const { tag } = Fault.of(error)
+  return printable(tag === "unregistered" ? (errorTag(error) ?? tag) : tag)
+}
 
 export const dying = (defect: unknown): Ending => {
   const exit = Exit.die(defect)

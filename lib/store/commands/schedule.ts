@@ -45,15 +45,12 @@ export const claim =
     return claimed.toSorted((a, b) => a.runNo - b.runNo)
   }
 
+const timersStatement = `SELECT "id", "dueAt" FROM "Wait" WHERE "dueAt" IS NOT NULL ORDER BY "dueAt" LIMIT (?1 ->> 0)`
+
 /** Completes up to `limit` timers that are due, and gives the time of the next. */
 export const fireTimers = (at: number, limit: number) => async (tx: Transaction, news: News) => {
-  const timers = await tx.wait.findMany({
-    where: { dueAt: { not: null } },
-    orderBy: { dueAt: "asc" },
-    take: limit + 1,
-    select: { id: true, dueAt: true }
-  })
-  const due = timers.slice(0, limit).filter(({ dueAt }) => dueAt! <= at)
+  const timers = await query<{ id: number; dueAt: number }>(tx, timersStatement, [limit + 1])
+  const due = timers.slice(0, limit).filter(({ dueAt }) => dueAt <= at)
   await completeWaits(
     tx,
     "id",

@@ -17,14 +17,14 @@ const fields = [
   "settledAt",
   "settledRank"
 ] as const
-const columns = fields.map((field) => `"${field}"`).join(", ")
+export const waitColumns = fields.map((field) => `"${field}"`).join(", ")
 
 const unlessDone = (column: string) =>
   `"${column}" = CASE WHEN "Wait"."state" = 'done' THEN "Wait"."${column}" ELSE excluded."${column}" END`
 
 // A cancel has closed the run's waits, and none may open again.
 const statement = `${given("runNo", "epoch", "round", ...fields)}
-  INSERT INTO "Wait" ("runNo", "round", ${columns})
+  INSERT INTO "Wait" ("runNo", "round", ${waitColumns})
   SELECT g."runNo", g."round", ${fields.map((field) => `g."${field}"`).join(", ")}
   FROM given g CROSS JOIN "Run" r ON r."no" = g."runNo"
   WHERE r."epoch" = g."epoch" AND (r."cancelRequestedAt" IS NULL OR g."state" <> 'open')

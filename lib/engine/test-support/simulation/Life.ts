@@ -9,8 +9,7 @@ import type { Commit } from "../../../store/write/commit.ts"
 import type { Later } from "../../../store/write/Writer.ts"
 import { Control } from "../../Control.ts"
 import { layerOverDatabase, type Services } from "../../layer.ts"
-
-export type Side = "before" | "after"
+import type { Side } from "./killers.ts"
 
 export interface Fate {
   /** Called as each commit begins. It may say on which side of it the process dies. */

@@ -1,24 +1,23 @@
 /** Plays one scenario to its end, with a crash at one commit boundary, and a patient operator. */
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
 import * as TestClock from "effect/testing/TestClock"
 import { Action } from "../../../flow/index.ts"
 import type { Database, PrismaClient } from "../../../store/database/Database.ts"
 import { hasEnded, type QuarantineDetail } from "../../../store/entries.ts"
 import type { Change } from "../../../store/write/changes.ts"
+import { Workspace } from "../../workspace/Workspace.ts"
+import { Files } from "./files.ts"
 import { layerOf } from "./flows.ts"
-import { type Fate, Life, type Side } from "./Life.ts"
+import type { Killer, Side } from "./killers.ts"
+import { type Fate, Life } from "./Life.ts"
 import { partsOf, pick, type Random, type Scenario, seeded, type StepShape } from "./scenario.ts"
 import { Witness } from "./Witness.ts"
 
-export interface Crash {
-  readonly commit: number
-  readonly side: Side
-}
-
 const runId = "run"
 const by = { actor: "operator" }
-const mostMoves = 80
+const mostMoves = 400
 
 export class Trial {
   readonly witness: Witness
@@ -28,22 +27,22 @@ export class Trial {
   #serial = 0
   #stepsInFlight = 0
   readonly #random: Random
-  readonly #fatal = new Map<number, Side>()
+  readonly #files = new Files()
+  #cause = { name: "start", commits: 0 }
   /** The flows whose code differs from what the last deploy made of all the others. */
   readonly #rolledBack = new Set<string>()
+  readonly #versions = new Map<string, ReturnType<typeof layerOf>>()
 
   constructor(
     readonly base: Context.Context<Database>,
     readonly client: PrismaClient,
     readonly scenario: Scenario,
     seed: number,
-    crash: Crash | undefined,
+    readonly killer: Killer,
     readonly sabotage: Fate["sabotage"]
   ) {
     this.witness = new Witness(client)
     this.#random = seeded(~seed)
-    if (crash) this.#fatal.set(crash.commit, crash.side)
-    if (crash && scenario.secondCrash) this.#fatal.set(crash.commit + scenario.secondCrash, crash.side)
   }
 
   async play(): Promise<void> {
@@ -71,23 +70,35 @@ export class Trial {
       await this.#life.kill()
       await this.witness.checkRecord(runId)
     }
-    const isChanged = (tag: string) => this.crashes > 0 !== this.#rolledBack.has(tag)
-    const flows = layerOf(this.scenario, { isChanged, work: (step, input) => this.#work(life, step, input) })
-    const life: Life = new Life(this.base, flows, {
+    const isDeployed = this.crashes > 0 && this.scenario.deploy !== "same"
+    const version = JSON.stringify([isDeployed, [...this.#rolledBack]])
+    const isChanged = (tag: string) => isDeployed !== this.#rolledBack.has(tag)
+    const flows =
+      this.#versions.get(version) ??
+      layerOf(this.scenario, { isChanged, work: (step, input) => this.#work(step, input) })
+    this.#versions.set(version, flows)
+    const life = new Life(this.base, Layer.provideMerge(flows, this.#files.layer), {
       onCommit: (batch) => this.#onCommit(batch),
       sabotage: this.sabotage
     })
     this.#life = life
     this.#stepsInFlight = 0
+    this.#cause = { name: "start", commits: 0 }
     await life.begin()
   }
 
-  #work(life: Life, step: StepShape, input: unknown) {
+  #work(step: StepShape, input: unknown) {
     return Effect.gen({ self: this }, function* () {
+      const life = this.#life
       if (life.isDead) return yield* Effect.never
       const attempt = yield* Action.CurrentAttempt
       const call = { step, input, attempt, value: `${step.name}#${this.#serial++}`, fails: attempt <= step.failures }
       this.witness.called({ ...call, key: (yield* Action.CurrentInvocationKey)! })
+      if (step.tier === "compensable") {
+        const files = this.#files.at(yield* Workspace.directory)
+        this.witness.hold(!files.has(step.name), `${step.name} found what its last attempt had written`)
+        files.add(step.name)
+      }
       life.stir()
       this.#stepsInFlight++
       const leave = Effect.sync(() => life.isDead || this.#stepsInFlight--)
@@ -125,7 +136,7 @@ export class Trial {
         Effect.map(Effect.andThen(Effect.yieldNow, questions), (open) => open.forEach(({ id }) => this.#answer(id)))
       )
     }
-    return this.#fatal.get(number)
+    return this.killer.strikes({ number, batch, cause: `${this.#cause.name}/${this.#cause.commits++}` })
   }
 
   #answer(waitId: number): void {
@@ -147,7 +158,9 @@ export class Trial {
   /** Looks at a quiet engine, and does one thing that a person would. Gives false when all runs have ended. */
   async #move(): Promise<boolean> {
     const { client, witness } = this
-    const all = await client.run.findMany({ select: { no: true, id: true, status: true, round: true, owner: true } })
+    const all = await client.run.findMany({
+      select: { no: true, id: true, status: true, round: true, owner: true, unknownOutcomes: true }
+    })
     if (all.length === 0) {
       const request = { flow: this.scenario.flow.tag, id: runId, payload: { input: "start" } }
       this.#life.command(
@@ -159,22 +172,27 @@ export class Trial {
     const runs = all.filter(({ status }) => !hasEnded(status))
     if (runs.length === 0) return false
     const waits = await client.wait.findMany({ where: { state: "open" } })
-    const moves: Array<() => unknown> = []
+    const moves: Array<readonly [name: string, make: () => unknown]> = []
     for (const run of runs) {
       const shown = waits.filter(({ runNo, reason }) => runNo === run.no && reason !== null)
       witness.hold(run.status !== "pending", "A run is pending, and nothing drives it")
       witness.hold(run.status !== "suspended" || shown.length > 0, "A run is parked, and shows no reason")
-      if (run.status === "quarantined") moves.push(() => this.#recover(run))
+      if (run.status === "quarantined")
+        moves.push([`recover ${run.no} ${run.unknownOutcomes}`, () => this.#recover(run)])
       for (const { id, name, reason } of shown) {
-        if (reason === "approval") moves.push(() => this.#answer(id))
-        if (reason === "event") moves.push(() => this.#signal(run.id, name.slice("WaitFor/".length)))
+        if (reason === "approval") moves.push([name, () => this.#answer(id)])
+        if (reason === "event") moves.push([name, () => this.#signal(run.id, name.slice("WaitFor/".length))])
       }
     }
     const timePasses = this.#stepsInFlight > 0 || runs.some(({ owner }) => owner) || waits.some(({ dueAt }) => dueAt)
-    if (timePasses)
-      moves.push(() => Effect.runPromiseWith(this.base)(TestClock.adjust(pick(this.#random, [1_000, 50_000, 130_000]))))
+    const letTimePass = () =>
+      Effect.runPromiseWith(this.base)(TestClock.adjust(pick(this.#random, [1_000, 50_000, 130_000])))
+    if (timePasses) moves.push([`time ${waits.map(({ dueAt }) => dueAt).join()}`, letTimePass])
     witness.hold(moves.length > 0, "A run waits for something that cannot come")
-    if (moves.length > 0) await pick(this.#random, moves)()
+    witness.throwIfBroken()
+    const [name, make] = pick(this.#random, moves)
+    this.#cause = { name, commits: 0 }
+    await make()
     return true
   }
 
@@ -188,7 +206,10 @@ export class Trial {
     const causes = await client.quarantine.findMany({ where: { runNo: run.no } })
     const has = (cause: string) => causes.find((held) => held.cause === cause)
     witness.hold(causes.length > 0, "A run is in quarantine, and shows no cause")
-    witness.hold(!has("evidence_corrupt") && !has("crash_loop"), `A sound run is in quarantine: ${causes[0]?.detail}`)
+    witness.hold(
+      !has("evidence_corrupt") && (!has("crash_loop") || this.crashes >= 5),
+      `A sound run is in quarantine: ${causes[0]?.detail}`
+    )
 
     const unknown = has("outcome_unknown")
     if (unknown) {

@@ -4,11 +4,12 @@ import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import { Action, DurableClock, Flow, HumanTask, Interpreter, RetryPolicy, Sleep, WaitFor } from "../../../flow/index.ts"
 import { Node } from "../../../plan/index.ts"
+import type { Workspace } from "../../workspace/Workspace.ts"
 import type { FlowShape, Scenario, Shape, StepShape } from "./scenario.ts"
 
 export interface Outside {
   /** Does a step's work, and gives a value that no other call gives. */
-  readonly work: (step: StepShape, input: unknown) => Effect.Effect<string, string>
+  readonly work: (step: StepShape, input: unknown) => Effect.Effect<string, string, Workspace>
   /** Whether this flow's code is the changed one. */
   readonly isChanged: (tag: string) => boolean
 }
@@ -22,7 +23,7 @@ const policiesOf = ({ name, tier, keyed, backoffMillis: ms }: StepShape) => ({
 })
 
 export const layerOf = (scenario: Scenario, outside: Outside) => {
-  const layers: Array<Layer.Layer<never, never, never>> = []
+  const layers: Array<Layer.Layer<never, never, Workspace>> = []
   type Builder = (input: unknown) => Node.Node<unknown, unknown, unknown>
 
   const step = (shape: StepShape): Builder => {

@@ -1,4 +1,4 @@
-/** Plays each seed's scenario once in peace, and then with a crash on each side of each of its commits. */
+/** Plays each seed's scenario in peace, and then with a crash on each side of each of its commits. */
 import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
@@ -8,9 +8,10 @@ import * as Layer from "effect/Layer"
 import * as References from "effect/References"
 import * as TestClock from "effect/testing/TestClock"
 import { Database, layerMemoryDatabase, type PrismaClient } from "../../../store/database/Database.ts"
+import { atCommit, atEveryCommit, type Killer, nobody } from "./killers.ts"
 import type { Fate } from "./Life.ts"
 import { scenarioOf } from "./scenario.ts"
-import { type Crash, Trial } from "./Trial.ts"
+import { Trial } from "./Trial.ts"
 
 export interface Tally {
   trials: number
@@ -19,7 +20,11 @@ export interface Tally {
   steps: number
 }
 
-const tables = ["Run", "Entry", "Wait", "Quarantine", "Audit", "sqlite_sequence"]
+export interface Options {
+  /** Gives each crash a trial of its own, which is slower. Otherwise one trial has all the crashes of a side. */
+  readonly apart?: boolean | undefined
+  readonly sabotage?: Fate["sabotage"]
+}
 
 const quietClock = Layer.merge(TestClock.layer(), Layer.succeed(References.MinimumLogLevel, "None"))
 
@@ -42,19 +47,22 @@ const describeStore = async (client: PrismaClient) => {
     .join("\n")
 }
 
-const sweep = Effect.fnUntraced(function* (seeds: Iterable<number>, sabotage: Fate["sabotage"], directory: string) {
+const sweep = Effect.fnUntraced(function* (seeds: Iterable<number>, { apart, sabotage }: Options, directory: string) {
   const { client } = yield* Database
+  const tables = yield* Effect.promise(
+    () => client.$queryRaw<Array<{ name: string }>>`SELECT name FROM sqlite_schema WHERE type = 'table'`
+  )
   const tally: Tally = { trials: 0, crashes: 0, commits: 0, steps: 0 }
 
-  const play = Effect.fnUntraced(function* (seed: number, crash: Crash | undefined) {
-    for (const table of tables) yield* Effect.promise(() => client.$executeRawUnsafe(`DELETE FROM "${table}"`))
+  const play = Effect.fnUntraced(function* (seed: number, killer: Killer) {
+    for (const { name: table } of tables)
+      yield* Effect.promise(() => client.$executeRawUnsafe(`DELETE FROM "${table}"`))
     const base = Context.add(yield* Layer.build(Layer.fresh(quietClock)), Database, { client, directory })
     yield* Effect.setContext(TestClock.setTime(1_000_000), base)
-    const trial = new Trial(base, client, scenarioOf(seed), seed, crash, sabotage)
-    const where = crash ? `a crash ${crash.side} commit ${crash.commit}` : "no crash"
+    const trial = new Trial(base, client, scenarioOf(seed), seed, killer, sabotage)
     yield* Effect.promise(() =>
       trial.play().catch(async ({ message }: Error) => {
-        throw new Error(`Seed ${seed}, ${where}: ${message}`, { cause: await describeStore(client) })
+        throw new Error(`Seed ${seed}, ${killer.description}: ${message}`, { cause: await describeStore(client) })
       })
     )
     tally.trials++
@@ -65,19 +73,22 @@ const sweep = Effect.fnUntraced(function* (seeds: Iterable<number>, sabotage: Fa
   }, Effect.scoped)
 
   for (const seed of seeds) {
-    const { commits } = yield* play(seed, undefined)
-    for (let commit = 1; commit <= commits; commit++) {
-      for (const side of ["before", "after"] as const) yield* play(seed, { commit, side })
+    const { commits, scenario } = yield* play(seed, nobody)
+    for (const side of ["before", "after"] as const) {
+      if (!apart) yield* play(seed, atEveryCommit(side))
+      else
+        for (let commit = 1; commit <= commits; commit++)
+          yield* play(seed, atCommit(commit, side, scenario.secondCrash))
     }
   }
   return tally
 })
 
 /** Rejects at the first broken promise, with the seed and the crash that show it. */
-export const simulate = async (seeds: Iterable<number>, sabotage?: Fate["sabotage"]): Promise<Tally> => {
+export const simulate = async (seeds: Iterable<number>, options: Options = {}): Promise<Tally> => {
   const directory = mkdtempSync(join(tmpdir(), "signalbox-simulation-"))
   try {
-    return await Effect.runPromise(Effect.provide(sweep(seeds, sabotage, directory), layerMemoryDatabase))
+    return await Effect.runPromise(Effect.provide(sweep(seeds, options, directory), layerMemoryDatabase))
   } finally {
     rmSync(directory, { recursive: true, force: true })
   }

@@ -1,0 +1,80 @@
+import * as Effect from "effect/Effect"
+import { describe, expect, it, vi } from "vitest"
+import { WaitFor } from "../flow/index.ts"
+import { Node } from "../plan/index.ts"
+import { flowOf, makeSteps } from "./test-support/steps.ts"
+import { makeWorld, operator } from "./test-support/world.ts"
+
+const health = (engine, ok) => vi.waitUntil(() => engine.control.health().ok === ok, { timeout: 50_000 })
+
+const scene = async (intercept, result = "paid") => {
+  const world = await makeWorld()
+  const steps = makeSteps()
+  const [pay, next] = [steps.step("pay", { tier: "irreversible" }, Effect.succeed(result)), steps.step("next")]
+  const flow = flowOf(() => pay().pipe(Node.andThen(WaitFor.action.call({ name: "go" })), Node.andThen(next())))
+  const engine = await world.start(steps.layer(flow), { intercept })
+  const start = (id) => engine.control.start({ flow: "flow", id, payload: {} }, operator)
+  const signal = (id, value = null) => engine.control.signal(id, "go", value, operator)
+  return { world, steps, engine, start, signal }
+}
+
+describe("a store that fails", () => {
+  it("acknowledges nothing while it is full, keeps a finished step's outcome, and recovers by itself", async () => {
+    const large = "x".repeat(500_000)
+    const { world, steps, engine, start, signal } = await scene(undefined, large)
+    const gate = steps.hold("pay")
+    await engine.run(start("run"))
+    await gate.entered
+    await world.client.$queryRawUnsafe("PRAGMA max_page_count = 1")
+    gate.release()
+    await health(engine, false)
+    expect(engine.control.health().message).toMatch(/full/)
+    expect(await engine.run(Effect.flip(signal("run", large)))).toMatchObject({ kind: "unavailable" })
+    expect([steps.calls, await world.client.wait.count()]).toEqual([["pay"], 0])
+
+    await world.client.$queryRawUnsafe("PRAGMA max_page_count = 100000")
+    await health(engine, true)
+    await engine.run(signal("run"))
+    await engine.reaches("run", "completed")
+    expect(steps.calls).toEqual(["pay", "next"])
+  })
+
+  it.each(
+    [1, 2, 3, 4, 5, 6, 7, 8].flatMap((number) => [
+      [number, "was"],
+      [number, "was not"]
+    ])
+  )("finishes the run, with each step done once, when commit %i fails and %s written", async (failing, written) => {
+    let commits = -Infinity
+    const intercept = (commit) => async (batch) => {
+      if (++commits !== failing) return commit(batch)
+      if (written === "was") await commit(batch)
+      throw new Error("The connection was lost")
+    }
+    const { steps, engine, start, signal } = await scene(intercept)
+    const insist = (command) => engine.run(Effect.ignore(Effect.retry(command, { times: 1 })))
+    await engine.run(Effect.flip(signal("nobody")))
+    commits = 0
+    await insist(start("run"))
+    await engine.reaches("run", "suspended")
+    await insist(signal("run"))
+    await engine.reaches("run", "completed")
+    await health(engine, true)
+    expect(commits).toBeGreaterThan(failing)
+    expect(steps.calls).toEqual(["pay", "next"])
+  })
+
+  it("holds up only the run whose changes it refuses", async () => {
+    let poisoned = 1
+    const intercept = (commit) => (batch) =>
+      batch.some(({ lease }) => lease?.runNo === poisoned)
+        ? Promise.reject(new Error("A constraint failed"))
+        : commit(batch)
+    const { world, engine, start } = await scene(intercept)
+    await engine.run(Effect.all([start("poisoned"), start("sound")], { concurrency: 2 }))
+    await engine.reaches("sound", "suspended")
+    expect([(await world.runRow("poisoned")).status, engine.control.health().ok]).toEqual(["running", false])
+    poisoned = 0
+    await engine.reaches("poisoned", "suspended")
+  })
+})
