@@ -3,7 +3,8 @@ import * as Clock from "effect/Clock"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { make as makeAction } from "./Action/make.ts"
-import { type DurableClock, makeClock, parkUntil } from "./clock.ts"
+import { armClock, type DurableClock, makeClock } from "./clock.ts"
+import { awaitDeferred } from "./deferred/wait.ts"
 import { durableMillis, isStorableTime } from "./duration.ts"
 import type { FlowInstance } from "./FlowRuntime/instance.ts"
 import type { FlowRuntime } from "./FlowRuntime/port.ts"
@@ -27,7 +28,7 @@ export const sleep = (options: {
   }
   return Effect.flatMap(Clock.currentTimeMillis, (now) =>
     isStorableTime(now + millis)
-      ? parkUntil(name, now + millis)
+      ? Effect.flatMap(armClock(name, now + millis), awaitDeferred)
       : Effect.die(new RangeError(`The clock "${name}" would wake later than a store can record`))
   )
 }

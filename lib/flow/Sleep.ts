@@ -35,7 +35,7 @@ const sleep = Effect.fnUntraced(function* ({ millis, until }: typeof action.payl
   }
   const startedAt = yield* recordedNow
   const dueAt = until ?? startedAt + millis!
-  if ((millis ?? 0) < 0 || !isStorableTime(dueAt)) {
+  if ((millis ?? 0) < 0 || !Number.isFinite(dueAt) || !isStorableTime(Math.max(dueAt, startedAt))) {
     const message = until === undefined ? `${millis} ms is not a length of time to wait` : `${until} is not a time`
     return yield* new SleepRequestInvalid({ code: "invalid_deadline", message })
   }

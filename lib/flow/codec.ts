@@ -76,6 +76,9 @@ export const decodeOutcome = (
 export const construct = (schema: Schema.Top, input: unknown): Effect.Effect<unknown, Schema.SchemaError> =>
   Effect.mapError(schema.makeEffect(input), (issue) => new Schema.SchemaError(issue))
 
+export const unfitPayload = (subject: string, { message }: Schema.SchemaError): TypeError =>
+  new TypeError(`The payload of ${subject} does not fit its schema: ${message}`)
+
 /** `Node.succeed` and `Node.fail` flatten class instances to JSON. This gives them their declared type back. */
 export const revive = (schema: Schema.Top, value: unknown): Effect.Effect<unknown> =>
   Schema.is(schema)(value) ? Effect.succeed(value) : Effect.orElseSucceed(decodeJson(schema, value), () => value)

@@ -90,7 +90,10 @@ export const andThen: {
   makeNode({ _tag: "AndThen", mode: "barrier", first: astOf(self, "andThen"), next })
 )
 
-/** Builds what follows from a placeholder for the node's result. Parts that do not read it may start at once. */
+/**
+ * Builds what follows from a placeholder for the node's result. What follows waits for the node, whether or not it
+ * reads that, with one exception: the members of an `all` that do not read it start at once.
+ */
 export const bindPlanned: {
   <A, N extends Any>(build: (result: Planned<A>) => N): <E, R>(self: Node<A, E, R>) => Then<N, E, R>
   <A, E, R, N extends Any>(self: Node<A, E, R>, build: (result: Planned<A>) => N): Then<N, E, R>

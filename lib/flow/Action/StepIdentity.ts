@@ -54,7 +54,7 @@ const checkIdentity = Schema.decodeUnknownEffect(
     kind: Schema.Literals(["action", "internal"]),
     name: Schema.String,
     idempotency: Schema.optional(
-      Schema.Unknown.check(Schema.makeFilter((key) => (typeof key === "object" ? uncanonical(key)?.reason : undefined)))
+      Schema.Union([Schema.String, Schema.ObjectKeyword.check(Schema.makeFilter((key) => uncanonical(key)?.reason))])
     ),
     site: Schema.optional(Schema.String)
   })

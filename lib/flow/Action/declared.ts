@@ -12,7 +12,8 @@ import {
   encodeJson,
   type PayloadInput,
   payloadSchemaOf,
-  type PayloadSchemaOf
+  type PayloadSchemaOf,
+  unfitPayload
 } from "../codec.ts"
 import type { DeclaredFrom } from "../declaredAt.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
@@ -50,8 +51,7 @@ export const InputIdentity = Context.Reference<(input: Schema.Json) => Schema.Js
 
 const dispatchWith = Effect.fnUntraced(function* (declaration: Declaration, handler: Handler, input: unknown) {
   const { name, payloadSchema: schema, idempotencyKey: key, fileBoundary: boundary, annotations } = declaration
-  const unfit = (error: Schema.SchemaError) =>
-    Effect.die(new TypeError(`The payload of the action "${name}" does not fit its schema: ${error.message}`))
+  const unfit = (error: Schema.SchemaError) => Effect.die(unfitPayload(`the action "${name}"`, error))
   const payload = yield* Effect.catch(construct(schema, input), unfit)
   const json = yield* Effect.catch(encodeJson(schema, payload), unfit)
   const determinesKey = typeof key === "function"

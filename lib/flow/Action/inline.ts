@@ -9,7 +9,7 @@ import { encodeOutcome, jsonCodec } from "../codec.ts"
 import { suspend, wrapActionResult } from "../Flow/suspension.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
-import { CurrentAttempt } from "./context.ts"
+import { BeforeRerun, CurrentAttempt, CurrentOrdinal, EnclosingAttempts } from "./context.ts"
 import { InfraInterrupt, InfraInterruptRetriesExhausted, IrreversibleRetryRequiresIdempotencyKey } from "./errors.ts"
 import { type Action, type AnyWithProps, TypeId } from "./model.ts"
 
@@ -21,7 +21,21 @@ export type Definition = Omit<AnyWithProps, typeof TypeId | "executeEncoded" | "
 export const mustNotRepeat = (action: Pick<AnyWithProps, "tier" | "idempotencyKey">): boolean =>
   action.tier === "irreversible" && action.idempotencyKey === undefined
 
-const retryInterrupts = Effect.fnUntraced(function* (action: Definition, first: InfraInterrupt) {
+type Body = (run: number) => Definition["execute"]
+
+/** Each run of a body gives its nested steps the same keys, so that one which must not repeat is not done again. */
+const pinnedBody = ({ execute, interruptRetryPolicy }: Definition): Body => {
+  if (!interruptRetryPolicy) return () => execute
+  const values = new Map<string, Array<number>>()
+  return (run) =>
+    execute.pipe(
+      Effect.provideService(CurrentOrdinal, { values, cursors: new Map() }),
+      // No attempt is numbered 0, so a later run is never taken for a retry.
+      Effect.provideService(EnclosingAttempts, run === 1 ? [] : [0, run])
+    )
+}
+
+const retryInterrupts = Effect.fnUntraced(function* (action: Definition, body: Body, first: InfraInterrupt) {
   const { name: actionName, interruptRetryPolicy } = action
   const pause = yield* Schedule.toStepWithSleep(interruptRetryPolicy ?? Schedule.recurs(0))
   for (let attempts = 1, interrupt = first; ; attempts++) {
@@ -32,7 +46,8 @@ const retryInterrupts = Effect.fnUntraced(function* (action: Definition, first: 
     if (mustNotRepeat(action)) {
       return yield* Effect.die(new IrreversibleRetryRequiresIdempotencyKey({ actionName, attempt: attempts + 1 }))
     }
-    const result = yield* Effect.result(action.execute)
+    yield* Effect.flatten(BeforeRerun)
+    const result = yield* Effect.result(body(attempts + 1))
     if (result._tag === "Success") return result.success
     if (!(result.failure instanceof InfraInterrupt)) return yield* Effect.fail(result.failure)
     interrupt = result.failure
@@ -43,8 +58,11 @@ const runEncoded = (action: Definition) => {
   // With no policy, an action that declares the marker among its errors fails with it like with any other.
   const isRetried = (error: unknown): error is InfraInterrupt =>
     error instanceof InfraInterrupt && (!!action.interruptRetryPolicy || !Schema.is(action.errorSchema)(error))
-  const body = Effect.catchIf(action.execute, isRetried, (interrupt) => retryInterrupts(action, interrupt))
-  return encodeOutcome(body, action, `the action "${action.name}"`)
+  const runs = Effect.suspend(() => {
+    const body = pinnedBody(action)
+    return Effect.catchIf(body(1), isRetried, (interrupt) => retryInterrupts(action, body, interrupt))
+  })
+  return encodeOutcome(runs, action, `the action "${action.name}"`)
 }
 
 const dispatch = (action: AnyWithProps) =>

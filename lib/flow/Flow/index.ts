@@ -1,4 +1,6 @@
 /** Durable flows: a payload, a pure body that builds a plan, and the means to run it. */
+export type { Placement as PlacementDirective } from "../../plan/Placement.ts"
+export { NodeEffects as Effects } from "../../plan/Plan.ts"
 export type { AnyStructSchema } from "../codec.ts"
 export * from "./annotations.ts"
 export * from "./errors.ts"

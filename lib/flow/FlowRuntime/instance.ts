@@ -54,6 +54,8 @@ export class FlowInstance extends Context.Service<
     readonly actionState: ActionState
     /** The names of the deferreds that it suspended on. */
     awaiting?: Set<string> | undefined
+    /** The names of the deferreds that it awaited and found complete, where a race keeps track of them. */
+    awaited?: Set<string> | undefined
   }
 >()("@smthrs/flow/FlowRuntime/FlowInstance") {}
 

@@ -28,6 +28,8 @@ export interface Completion {
   readonly executionId: string
   readonly deferredName: string
   readonly exit: Exit.Exit<unknown, unknown>
+  /** When it came about, if that was before it could be recorded, as with a timeout during downtime. */
+  readonly at?: number | undefined
 }
 
 /** One attempt at asking a person, as it is shown to them. */
@@ -113,6 +115,10 @@ export class FlowRuntime extends Context.Service<
     readonly closeWaits?: ((deferredNames: Iterable<string>) => Effect.Effect<void, never, FlowInstance>) | undefined
     /** Returns once any of these deferreds is complete, so that one branch can go on while others run. */
     readonly awaitAny?: ((deferredNames: ReadonlySet<string>) => Effect.Effect<void, never, FlowInstance>) | undefined
+    /** When a complete deferred came about, and its rank within that millisecond. Races order their members by it. */
+    readonly completedAt?:
+      | ((deferredName: string) => Effect.Effect<readonly [at: number, rank: number] | undefined, never, FlowInstance>)
+      | undefined
     /** The runtime's own implementation of a system action. */
     readonly builtIn?: ((tag: string) => Action.Implementation | undefined) | undefined
     /** Told whenever an implementation is filed, so that runs which lacked one can go on. */

@@ -25,10 +25,10 @@ export const peek = <Success extends Schema.Constraint, Error extends Schema.Con
   >
 
 /** Records an exit, unless there is one. */
-export const settle = Effect.fnUntraced(function* (self: AnyWithProps, exit: Exit.Exit<unknown, unknown>) {
+export const settle = Effect.fnUntraced(function* (self: AnyWithProps, exit: Exit.Exit<unknown, unknown>, at?: number) {
   const { flow, executionId } = yield* FlowInstance
   const runtime = yield* FlowRuntime
-  yield* runtime.deferredDone(self, { flowName: flow._tag, executionId, deferredName: self.name, exit })
+  yield* runtime.deferredDone(self, { flowName: flow._tag, executionId, deferredName: self.name, exit, at })
 })
 
 /** Suspends until the deferred is complete, under the annotation that was last declared. */
@@ -50,6 +50,7 @@ export const awaitDeferred = <Success extends Schema.Constraint, Error extends S
       ? suspendOn(self.name)
       : Effect.flatMap(FlowInstance, (instance) => {
           instance.waiting = undefined
+          instance.awaited?.add(self.name)
           return exit.value
         })
   )

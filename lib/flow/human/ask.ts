@@ -63,7 +63,7 @@ type Timeout = Effect.Success<ReturnType<typeof startTimeout>>
 const awaitAnswer = Effect.fnUntraced(function* (question: Question, timeout: Timeout | undefined) {
   const reply = deferred(question.name, question.attempt)
   // The timeout competes for the same deferred as the answer, so it can never overturn one.
-  if (timeout?.hasPassed) yield* settle(reply, Exit.die("The question's deadline passed"))
+  if (timeout?.hasPassed) yield* settle(reply, Exit.die("The question's deadline passed"), timeout.dueAt)
   const exit = yield* peek(reply)
   if (Option.isSome(exit)) return exit.value
   if (timeout) noteAwaiting(yield* FlowInstance, [timeout.clockName])

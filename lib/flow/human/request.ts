@@ -15,7 +15,7 @@ export interface Question extends Request {
 
 const checkText = ({ name, prompt }: Question): string | undefined => {
   if (name === "") return "The task's name is empty."
-  if (/\p{Cc}/u.test(name)) return "The task's name holds a control character."
+  if (/[\p{Cc}\p{Cs}]/u.test(name)) return "The task's name holds a control character or half a surrogate pair."
   if (exceeds(name, limits.maxTaskNameBytes)) return `The task's name is over ${limits.maxTaskNameBytes} bytes.`
   return exceeds(prompt, limits.maxPromptBytes) ? `The prompt is over ${limits.maxPromptBytes} bytes.` : undefined
 }

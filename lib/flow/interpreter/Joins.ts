@@ -4,7 +4,17 @@
  */
 import * as Exit from "effect/Exit"
 import type { GraphNode } from "../graph/model.ts"
-import { byName, decidersOf, failureIsObserved, joinDigest, memberName, type Settled, type Verdict } from "./verdict.ts"
+import {
+  byName,
+  compareMoments,
+  decidersOf,
+  failureIsObserved,
+  joinDigest,
+  memberName,
+  racesAround,
+  type Settled,
+  type Verdict
+} from "./verdict.ts"
 import type { Walk } from "./Walk.ts"
 
 interface Join {
@@ -59,6 +69,14 @@ export class Joins {
     this.#due.delete(node)
     if (this.walk.isOpen(node)) this.#decide(node)
     return true
+  }
+
+  /** Whether a race around the node was won before the node became ready, as may be found after downtime. */
+  isOvertaken(node: GraphNode): boolean {
+    return racesAround(node).some((race) => {
+      const last = this.#due.has(race) ? decidersOf(race, this.#of(race).settled)?.at(-1) : undefined
+      return last !== undefined && compareMoments(last.moment, this.walk.sinceOf(node)) < 0
+    })
   }
 
   #of(node: GraphNode): Join {

@@ -5,7 +5,7 @@ import { resolve } from "../../plan/template.ts"
 import type { Graph, GraphNode } from "../graph/model.ts"
 import type { InterpreterError, Refuse } from "./errors.ts"
 import { Joins } from "./Joins.ts"
-import { attempt, callResult, caught, constantExit, dropsOutcome } from "./values.ts"
+import { attempt, callResult, caught, checkInlinePayload, constantExit, dropsOutcome } from "./values.ts"
 import { always, byName, compareMoments, type Moment, type Settled, type Verdict } from "./verdict.ts"
 
 /** What a walk needs from its driver. */
@@ -26,6 +26,8 @@ export interface Driver {
 interface Slot {
   /** The producer that a `bindPlanned` makes it wait for, whether or not it reads that. */
   gate: GraphNode | undefined
+  /** When the last thing that it had to wait for came about. */
+  since: Moment
   unmet: number
   dependents: Array<GraphNode> | undefined
   successes: number
@@ -51,6 +53,7 @@ export class Walk {
   ) {
     this.#slots = graph.nodes.map(() => ({
       gate: undefined,
+      since: always,
       unmet: 0,
       dependents: undefined,
       successes: 0,
@@ -68,6 +71,10 @@ export class Walk {
 
   settledOf(node: GraphNode): Settled | undefined {
     return this.#slots[node.index]!.settled
+  }
+
+  sinceOf(node: GraphNode): Moment {
+    return this.#slots[node.index]!.since
   }
 
   isOpen(node: GraphNode): boolean {
@@ -144,8 +151,7 @@ export class Walk {
     }
   }
 
-  #latest(nodes: ReadonlyArray<GraphNode>): Moment {
-    let latest = always
+  #latest(nodes: ReadonlyArray<GraphNode>, latest = always): Moment {
     for (const node of nodes) {
       const moment = this.settledOf(node)?.moment ?? always
       if (compareMoments(moment, latest) > 0) latest = moment
@@ -155,20 +161,33 @@ export class Walk {
 
   #begin(node: GraphNode): void {
     this.driver.began(node)
-    const { ast, children, input } = node
+    const { ast, children, input, parent, role } = node
+    const slot = this.#slots[node.index]!
+    const earlier = parent && role !== "member" && !isConcurrent(parent) ? parent.children : []
+    const gate = input && slot.gate ? [slot.gate] : []
+    slot.since = this.#latest([...earlier, ...gate, ...node.reads], parent && this.sinceOf(parent))
     if (ast._tag === "Race") return this.joins.begin(node)
     if (ast._tag === "All") {
       for (const member of children) this.start(member, undefined)
       return children.length === 0 ? this.settle(node, Exit.succeed({}), always) : undefined
     }
-    if (children[0]) {
-      this.start(children[0], this.#slots[node.index]!.gate)
-      return isConcurrent(node) ? this.start(children[1]!, children[0]) : undefined
-    }
+    if (children[0] && !input?.references.length) return this.#enter(node)
     const value = attempt(() => input && resolve(input, (id) => this.#values.get(id)))
     if (Exit.isFailure(value)) this.settle(node, value, always)
+    else if (children[0])
+      this.#enter(
+        node,
+        attempt(() => checkInlinePayload(node, value.value))
+      )
     else if (ast._tag === "ActionCall" || ast._tag === "FlowCall") this.driver.dispatch(node, value.value)
     else this.settle(node, constantExit(node, value.value), this.#latest(node.reads))
+  }
+
+  #enter(node: GraphNode, check: Exit.Exit<void> = Exit.void): void {
+    if (Exit.isFailure(check)) return this.settle(node, check, this.sinceOf(node))
+    const [first, next] = node.children
+    this.start(first!, this.#slots[node.index]!.gate)
+    if (isConcurrent(node)) this.start(next!, first)
   }
 
   /** Takes a node on, now that one of its children has settled. */

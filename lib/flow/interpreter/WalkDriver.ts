@@ -17,11 +17,16 @@ import { call, isWait } from "./calls.ts"
 import type { Refuse } from "./errors.ts"
 import { NodeLog } from "./NodeLog.ts"
 import type { Lookup } from "./preflight.ts"
-import { always, type Settled, type Verdict, verdictDeferred } from "./verdict.ts"
+import { always, racesAround, type Settled, type Verdict, verdictDeferred } from "./verdict.ts"
 import { type Driver, Walk } from "./Walk.ts"
 
 type Services = Context.Context<FlowRuntime | FlowInstance>
 type Running = Fiber.Fiber<unknown, unknown>
+
+interface Work {
+  readonly node: GraphNode
+  readonly launch: () => void
+}
 
 export class WalkDriver implements Driver {
   readonly walk: Walk
@@ -29,7 +34,11 @@ export class WalkDriver implements Driver {
   readonly #runtime: FlowRuntime["Service"]
   readonly #log = new NodeLog()
   readonly #news = Latch.makeUnsafe(false)
-  readonly #ready: Array<{ readonly priority: number; readonly launch: () => void }> = []
+  /** What fibers have to report. Only the driver's loop acts on it, so the walk is never entered twice at once. */
+  readonly #inbox: Array<() => void> = []
+  readonly #ready: Array<Work> = []
+  /** Later steps of a race's members. Each starts only once it is known that the race was still on by then. */
+  readonly #contested: Array<Work> = []
   readonly #inFlight = new Set<Running>()
   readonly #fibers = new Map<GraphNode, Running>()
   readonly #parked = new Map<GraphNode, Instance>()
@@ -63,7 +72,8 @@ export class WalkDriver implements Driver {
   }
 
   dispatch(node: GraphNode, input: unknown, enter = makeStrand(this.#instance)): void {
-    this.#whenReady(node, () => {
+    const launch = () => {
+      this.#parked.delete(node)
       const strand = enter()
       const dispatches = this.#log.dispatchesOf(node)
       const services = this.services.pipe(
@@ -75,18 +85,20 @@ export class WalkDriver implements Driver {
         if (isSuspension(strand, exit)) return this.#park(node, strand, () => this.dispatch(node, input, enter))
         this.walk.settle(node, exit, dispatches.at(-1)?.happened ?? [Infinity, this.#arrivals++])
       })
-    })
+    }
+    if (this.walk.sinceOf(node) !== always && racesAround(node).length > 0) this.#contested.push({ node, launch })
+    else this.#ready.push({ node, launch })
   }
 
   consult(node: GraphNode, proposal: Verdict | undefined, then: (recorded: Verdict | undefined) => void): void {
     const deferred = verdictDeferred(node)
     const read = Effect.flatMap(peek(deferred), (recorded) => Option.getOrElse(recorded, () => Effect.undefined))
     const consulted = proposal ? Effect.andThen(settle(deferred, Exit.succeed(proposal)), read) : read
-    this.#whenReady(node, () =>
+    const launch = () =>
       this.#fork(node, this.services, consulted, true, (exit) =>
         Exit.isSuccess(exit) ? then(exit.value) : this.walk.settle(node, exit, always)
       )
-    )
+    this.#ready.push({ node, launch })
   }
 
   /** Gives the root's exit. It suspends if the root cannot settle yet. */
@@ -114,13 +126,17 @@ export class WalkDriver implements Driver {
     return Effect.gen({ self: this }, function* () {
       while (true) {
         this.#news.closeUnsafe()
+        this.#readInbox()
         walk.advance()
         yield* this.#flush()
         if (walk.refusal) return
         if (!walk.isOpen(walk.root)) return yield* this.#wrapUp()
-        if (Latch.isOpen(this.#news)) continue
+        if (this.#inbox.length > 0) continue
+        if (this.#ready.length === 0 && this.#reading === 0) this.#admitContested()
         if (this.#ready.length > 0) {
-          for (const { launch } of this.#ready.splice(0).toSorted((a, b) => b.priority - a.priority)) launch()
+          for (const { node, launch } of this.#ready.splice(0).toSorted((a, b) => b.node.priority - a.node.priority)) {
+            if (walk.isOpen(node)) launch()
+          }
         } else if (this.#reading > 0 || !walk.joins.decideOne()) {
           if (this.#inFlight.size === 0) return
           yield* this.#news.await
@@ -137,6 +153,7 @@ export class WalkDriver implements Driver {
     return Effect.gen({ self: this }, function* () {
       if (willPark) {
         yield* Fiber.awaitAll([...this.#inFlight])
+        this.#readInbox()
         for (const strand of this.#parked.values()) adoptWaits(this.#instance, strand)
       }
       walk.skip(walk.root, (node) => willPark && this.#parked.has(node))
@@ -158,8 +175,11 @@ export class WalkDriver implements Driver {
     return recordNode && records.length > 0 ? Effect.forEach(records, recordNode, { discard: true }) : Effect.void
   }
 
-  #whenReady(node: GraphNode, launch: () => void): void {
-    this.#ready.push({ priority: node.priority, launch: () => this.walk.isOpen(node) && launch() })
+  #admitContested(): void {
+    for (const work of this.#contested.splice(0)) {
+      if (this.walk.joins.isOvertaken(work.node)) this.#contested.push(work)
+      else this.#ready.push(work)
+    }
   }
 
   #fork<A, E>(
@@ -173,12 +193,22 @@ export class WalkDriver implements Driver {
     this.#inFlight.add(fiber)
     this.#fibers.set(node, fiber)
     if (isReading) this.#reading++
-    fiber.addObserver((exit) => {
+    this.#onExit(fiber, (exit) => {
       this.#inFlight.delete(fiber)
       if (isReading) this.#reading--
       if (this.#fibers.delete(node) && this.walk.isOpen(node)) onExit(exit)
+    })
+  }
+
+  #onExit<A, E>(fiber: Fiber.Fiber<A, E>, react: (exit: Exit.Exit<A, E>) => void): void {
+    fiber.addObserver((exit) => {
+      this.#inbox.push(() => react(exit))
       this.#news.openUnsafe()
     })
+  }
+
+  #readInbox(): void {
+    for (const react of this.#inbox.splice(0)) react()
   }
 
   #park(node: GraphNode, strand: Instance, again: () => void): void {
@@ -187,11 +217,6 @@ export class WalkDriver implements Driver {
     if (!awaitAny || !strand.awaiting) return
     const watcher = Effect.runForkWith(this.services)(awaitAny(strand.awaiting))
     this.#fibers.set(node, watcher)
-    watcher.addObserver((exit) => {
-      if (Exit.isFailure(exit) || !this.walk.isOpen(this.walk.root)) return
-      this.#parked.delete(node)
-      again()
-      this.#news.openUnsafe()
-    })
+    this.#onExit(watcher, (exit) => Exit.isSuccess(exit) && again())
   }
 }

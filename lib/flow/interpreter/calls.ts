@@ -1,12 +1,16 @@
 /** What the leaves of a graph do: dispatch an action, run a child, or prepare a handoff. */
 import * as Effect from "effect/Effect"
+import type * as Schema from "effect/Schema"
 import { digestJson, sha256 } from "../../plan/digest.ts"
-import { construct, encodeJson } from "../codec.ts"
+import { construct, encodeJson, unfitPayload } from "../codec.ts"
 import type * as Flow from "../Flow/model.ts"
 import { markOutcome } from "../Flow/outcome.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
 import type { GraphNode } from "../graph/model.ts"
+import * as HumanTask from "../HumanTask.ts"
+import * as Sleep from "../Sleep.ts"
+import * as WaitFor from "../WaitFor.ts"
 import type { Lookup } from "./preflight.ts"
 
 /** The id of the child that a node starts. `payload` is in its JSON form. */
@@ -19,8 +23,7 @@ export const childExecutionId = (
   Effect.sync(() => sha256(JSON.stringify(["child", parentExecutionId, calleeTag, digestJson(payload), nodeId])))
 
 const callFlow = Effect.fnUntraced(function* (node: GraphNode, flow: Flow.Any, isChild: boolean, input: unknown) {
-  const unfit = ({ message }: Error) =>
-    Effect.die(new TypeError(`The payload of the flow "${flow._tag}" does not fit its schema: ${message}`))
+  const unfit = (error: Schema.SchemaError) => Effect.die(unfitPayload(`the flow "${flow._tag}"`, error))
   const payload = yield* Effect.catch(construct(flow.payloadSchema, input), unfit)
   const json = yield* Effect.catch(encodeJson(flow.payloadSchema, payload), unfit)
   if (!isChild) return markOutcome({ _tag: "To", flow: flow._tag, payload: json }, node.capabilityCeilings)
@@ -40,6 +43,8 @@ export const call = (
   )
 }
 
+const waitTags = new Set<string>([Sleep.tag, WaitFor.tag, HumanTask.tag])
+
 /** Whether a call only reads how things stand, and so answers or suspends at once. */
 export const isWait = ({ ast }: GraphNode): boolean =>
-  ast._tag === "FlowCall" || (ast._tag === "ActionCall" && ast.action.name.startsWith("system/"))
+  ast._tag === "FlowCall" || (ast._tag === "ActionCall" && waitTags.has(ast.action.name))

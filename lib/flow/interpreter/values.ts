@@ -1,11 +1,13 @@
 /** The pure work of a walk: what a node makes of the values that reach it. */
 import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { jsonCodec } from "../codec.ts"
+import { construct, jsonCodec, unfitPayload } from "../codec.ts"
 import { isOutcome, markOutcome } from "../Flow/outcome.ts"
 import type { GraphNode } from "../graph/model.ts"
+import { InterpreterError } from "./errors.ts"
 
 export const attempt = <A>(compute: () => A): Exit.Exit<A> => {
   try {
@@ -15,15 +17,22 @@ export const attempt = <A>(compute: () => A): Exit.Exit<A> => {
   }
 }
 
+/** The build cannot check a payload that has planned values in it, so the walk does, once they are real. */
+export const checkInlinePayload = ({ ast }: GraphNode, payload: unknown): void => {
+  if (ast._tag !== "FlowCall") return
+  const checked = Effect.runSync(Effect.result(construct(ast.flow.payloadSchema, payload)))
+  if (checked._tag === "Failure") throw unfitPayload(`the flow "${ast.flow._tag}"`, checked.failure)
+}
+
 /** How a Succeed or a Fail settles, given its input. */
 export const constantExit = ({ ast }: GraphNode, input: unknown): Exit.Exit<unknown, unknown> => {
   if (ast._tag !== "Succeed") return Exit.fail(input)
   return Exit.succeed(ast.outcome ? markOutcome(input as object) : input)
 }
 
-/** The error that a Catch recovers from, in its declared type. Defects and interruptions are never recovered. */
+/** The error that a Catch recovers from, in its declared type. Defects, interruptions and refusals are never recovered. */
 export const caught = (schema: Schema.Top | undefined, cause: Cause.Cause<unknown>): Option.Option<unknown> => {
-  if (Cause.hasDies(cause)) return Option.none()
+  if (Cause.hasDies(cause) || Cause.squash(cause) instanceof InterpreterError) return Option.none()
   return Option.flatMap(Cause.findErrorOption(cause), (error) =>
     !schema || Schema.is(schema)(error)
       ? Option.some(error)

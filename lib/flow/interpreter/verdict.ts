@@ -55,5 +55,11 @@ export const failureIsObserved = (node: GraphNode): boolean => {
   return false
 }
 
+export const racesAround = (node: GraphNode): ReadonlyArray<GraphNode> => {
+  const races: Array<GraphNode> = []
+  for (let at = node.parent; at; at = at.parent) if (at.kind === "Race") races.push(at)
+  return races
+}
+
 export const byName = (members: ReadonlyArray<Settled>): Record<string, unknown> =>
   Object.fromEntries(members.map(({ node, exit }) => [memberName(node), Exit.isSuccess(exit) ? exit.value : undefined]))

@@ -1,0 +1,146 @@
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Schema from "effect/Schema"
+import * as fc from "fast-check"
+import { describe, expect, it } from "vitest"
+import { DurableDeferred, Flow, Interpreter, WaitFor } from "../../flow/index.ts"
+import { Node } from "../../plan/index.ts"
+import { signalled, stage, step } from "./test-support/stage.ts"
+
+/** A random plan, as data. A `read` takes one of the results that are in scope where it stands. */
+const { shape } = fc.letrec((tie) => {
+  const sub = tie("shape")
+  const of = (kind, fields) => fc.record({ kind: fc.constant(kind), ...fields })
+  const n = fc.nat(9)
+  const leaf = fc.oneof(
+    { weight: 4, arbitrary: of("step", { n }) },
+    { weight: 3, arbitrary: of("read", { n }) },
+    ...["succeed", "signal", "fail", "failingStep"].map((kind) => of(kind, { n }))
+  )
+  const members = fc.array(sub, { minLength: 1, maxLength: 3 })
+  return {
+    shape: fc.oneof(
+      { maxDepth: 4 },
+      leaf,
+      ...["map", "call", "child"].map((kind) => of(kind, { a: sub })),
+      ...["andThen", "bind", "catch"].map((kind) => of(kind, { a: sub, b: sub })),
+      ...["all", "any", "quorum"].map((kind) => of(kind, { members })),
+      of("race", { a: sub }),
+      of("branch", { a: sub, b: sub, c: sub })
+    )
+  }
+})
+
+const sum = (values) => values.reduce((total, value) => total + value, 0)
+const pick = (scope, n) => (scope.length > 0 ? scope[n % scope.length] : n)
+const isEven = (value) => value % 2 === 0
+
+/** The naive evaluator. It throws for a failure. */
+const evaluate = (at, scope) => {
+  const sub = (key, inner = scope) => evaluate(at[key], inner)
+  const tried = (compute) => {
+    try {
+      return [compute()]
+    } catch {
+      return []
+    }
+  }
+  const successes = () => at.members.flatMap((member) => tried(() => evaluate(member, scope)))
+  const fail = () => {
+    throw new Error("failed")
+  }
+  const whole = (values) => (values.length === at.members.length ? sum(values) : fail())
+  return {
+    succeed: () => at.n,
+    signal: () => at.n * 10,
+    step: () => at.n,
+    read: () => pick(scope, at.n),
+    fail,
+    failingStep: fail,
+    map: () => sub("a") * 2 + 1,
+    call: () => sub("a", [pick(scope, 0)]),
+    child: () => sub("a", [pick(scope, 0)]),
+    race: () => sub("a"),
+    andThen: () => (sub("a"), sub("b")),
+    bind: () => sub("b", [...scope, sub("a")]),
+    catch: () => tried(() => sub("a"))[0] ?? sub("b"),
+    all: () => whole(successes()),
+    quorum: () => whole(successes()),
+    any: () => (successes().length > 0 ? 1 : fail()),
+    branch: () => {
+      const value = sub("a")
+      return sub(isEven(value) ? "b" : "c", [...scope, value])
+    }
+  }[at.kind]()
+}
+
+/** Where order could show in a result, as in which member of an `any` won, the plan maps that away. */
+const plan = (at, scope, path, isChild = false) => {
+  const sub = (key, inner = scope) => plan(at[key], inner, path + key, isChild)
+  const members = () => ({ ...at.members.map((member, n) => plan(member, scope, path + n, isChild)) })
+  const summed = (join) => Node.map(join, (values) => sum(Object.values(values)))
+  const callee = (inChild) =>
+    Flow.make(path, {
+      payload: { given: Schema.Number },
+      success: Schema.Number,
+      error: Schema.String,
+      body: ({ given }) => plan(at.a, [given], `${path}a`, inChild)
+    })
+  return {
+    succeed: () => Node.succeed(at.n),
+    signal: () => (isChild ? Node.succeed(at.n * 10) : signalled(`s${at.n}`)),
+    step: () => step(path, at.n),
+    read: () => step(path, pick(scope, at.n)),
+    fail: () => Node.fail("fail"),
+    failingStep: () => step(`fail ${path}`),
+    map: () => Node.map(sub("a"), (value) => value * 2 + 1),
+    call: () => callee(isChild).call({ given: pick(scope, 0) }),
+    child: () => callee(true).child({ given: pick(scope, 0) }),
+    race: () => Node.race({ loser: signalled("never"), winner: sub("a") }),
+    andThen: () => Node.andThen(sub("a"), sub("b")),
+    bind: () => Node.bindPlanned(sub("a"), (value) => sub("b", [...scope, value])),
+    catch: () => Node.catch(sub("a"), { onFailure: () => sub("b") }),
+    all: () => summed(Node.all(members())),
+    quorum: () => summed(Node.quorum(at.members.length, members())),
+    any: () => Node.map(Node.any(members()), () => 1),
+    branch: () =>
+      Node.branch(sub("a"), {
+        if: isEven,
+        then: (value) => sub("b", [...scope, value]),
+        else: (value) => sub("c", [...scope, value])
+      })
+  }[at.kind]()
+}
+
+describe("a random plan", () => {
+  it("comes to the same result on the engine as on a naive evaluator, and runs no step twice", async () => {
+    const plans = []
+    const Random = Flow.make("random", {
+      payload: { n: Schema.Number },
+      success: Schema.Number,
+      error: Schema.String,
+      body: ({ n }) => plans[n]
+    })
+    const on = await stage(Interpreter.layer(Random))
+    const agrees = async (at, signals) => {
+      const n = plans.length
+      const executionId = `run${n}:`
+      plans.push(plan(at, [], executionId))
+      await on.engine.run(Random.execute({ n }, { executionId, discard: true }))
+      for (const signal of signals) {
+        if ((await on.rests(executionId)).status !== "suspended") break
+        const deferred = WaitFor.deferred(`s${signal}`)
+        const token = DurableDeferred.tokenFromExecutionId(deferred, { flow: Random, executionId })
+        await on.engine.run(DurableDeferred.succeed(deferred, { token, value: signal * 10 }))
+      }
+
+      const expected = Effect.runSyncExit(Effect.try(() => evaluate(at, [])))
+      expect(await on.outcome(Random.execute({ n }, { executionId }))).toEqual(
+        Exit.isSuccess(expected) ? { value: expected.value } : { error: expect.stringContaining("fail") }
+      )
+      expect(new Set(on.calls).size).toBe(on.calls.length)
+    }
+    const signals = fc.shuffledSubarray([0, 1, 2, 3, 4, 5, 6, 7, 8, 9], { minLength: 10 })
+    await fc.assert(fc.asyncProperty(shape, signals, agrees), { seed: 20_300_101, numRuns: 100 })
+  })
+})

@@ -1,0 +1,43 @@
+/** One action that does as its name says and logs each run of its body, and short forms of the waits. */
+import * as Effect from "effect/Effect"
+import * as Latch from "effect/Latch"
+import * as Schema from "effect/Schema"
+import { Action, HumanTask, Sleep, WaitFor } from "../index.ts"
+
+export const Step = Action.make("step", {
+  payload: { name: Schema.String, value: Schema.optional(Schema.Json) },
+  success: Schema.Json,
+  error: Schema.String
+})
+
+/** Gives `value`, or else its name. A name with `fail` or `die` in it does that, and one with `slow` waits for `release`. */
+export const step = (name: string, value?: Action.PlannedPayload<Schema.Json>) => Step.call({ name, value })
+
+export const signalled = (name: string) => WaitFor.action.call({ name })
+
+export const sleep = (millis: number) => Sleep.action.call({ millis })
+
+export const confirm = (name: string) => HumanTask.action.call({ name, kind: "confirm", prompt: `${name}?` })
+
+export const makeSteps = () => {
+  const calls: Array<string> = []
+  const interrupted: Array<string> = []
+  const latches = new Map<string, Latch.Latch>()
+  const latch = (key: string) => latches.get(key) ?? latches.set(key, Latch.makeUnsafe()).get(key)!
+  const layer = Step.toLayer(({ name, value = name }) =>
+    Effect.gen(function* () {
+      calls.push(name)
+      yield* latch(`began ${name}`).open
+      if (name.includes("slow")) yield* latch(`released ${name}`).await
+      if (name.includes("die")) return yield* Effect.die(new Error(name))
+      return name.includes("fail") ? yield* Effect.fail(name) : value
+    }).pipe(Effect.onInterrupt(() => Effect.sync(() => interrupted.push(name))))
+  )
+  return {
+    calls,
+    interrupted,
+    layer,
+    began: (name: string) => Effect.runPromise(latch(`began ${name}`).await),
+    release: (name: string) => latch(`released ${name}`).openUnsafe()
+  }
+}
