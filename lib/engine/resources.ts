@@ -11,6 +11,7 @@ import { withReuse } from "./cache/reuse.ts"
 import type { Core } from "./Core.ts"
 import { makeQueueStore } from "./queue/store.ts"
 import { bare, CurrentSurround, isReusable, type Surround, usesWorkspace } from "./round/surroundings.ts"
+import { startingOver } from "./workspace/rerun.ts"
 import type { SnapshotBoundary } from "./workspace/SnapshotBoundary.ts"
 import { startWorkspaces } from "./workspace/start.ts"
 import type { Workspace } from "./workspace/Workspace.ts"
@@ -41,5 +42,10 @@ export const startResources = Effect.fnUntraced(function* (core: Core, serving: 
     Context.add(PersistedQueueFactory, queues),
     Context.add(CurrentSurround, surround)
   )
-  return { services, extend: (runtime: FlowRuntime["Service"]) => workspaces.reserving(environments.noting(runtime)) }
+  const extend = (runtime: FlowRuntime["Service"]) =>
+    workspaces.reserving({
+      ...environments.noting(runtime),
+      actionExecute: (action, attempt) => runtime.actionExecute(startingOver(action), attempt)
+    })
+  return { services, extend }
 })

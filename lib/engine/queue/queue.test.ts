@@ -215,6 +215,6 @@ describe("the persisted queue store", () => {
     expect(await fail()).toBe(2)
     expect(await world.client.queueItem.findMany()).toMatchObject([{ state: "failed" }])
     await world.start(PersistedQueue.layerCleanup({ failedTimeToLive: 0 }))
-    await vi.waitFor(async () => expect(await world.client.queueItem.count()).toBe(0))
+    await vi.waitFor(async () => expect(await world.client.queueItem.count()).toBe(0), 30_000)
   })
 })

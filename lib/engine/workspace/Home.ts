@@ -1,6 +1,5 @@
 /** The folder that holds one database's workspaces and snapshots. Nothing is made until a step needs it. */
-import { mkdirSync, realpathSync } from "node:fs"
-import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises"
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join, sep } from "node:path"
 import { sha256 } from "../../plan/digest.ts"
@@ -42,7 +41,7 @@ export class Home {
   }
 
   async close(): Promise<void> {
-    if (this.databaseDirectory === undefined && this.#path) await rm(await this.#path, { recursive: true, force: true })
+    if (this.databaseDirectory === undefined && this.#path) rmSync(await this.#path, { recursive: true, force: true })
   }
 
   #find(): Promise<string> {
@@ -53,9 +52,9 @@ export class Home {
   }
 
   async #make(): Promise<string> {
-    if (this.databaseDirectory === undefined) return realpath(await mkdtemp(join(tmpdir(), "signalbox-")))
+    if (this.databaseDirectory === undefined) return realpathSync(mkdtempSync(join(tmpdir(), "signalbox-")))
     const path = join(this.databaseDirectory, "workspaces", await this.writer.command(ensureHomeName))
-    await mkdir(path, { recursive: true, mode: 0o700 })
-    return realpath(path)
+    mkdirSync(path, { recursive: true, mode: 0o700 })
+    return realpathSync(path)
   }
 }

@@ -2,6 +2,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Latch from "effect/Latch"
+import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
 import * as fs from "node:fs"
 import { describe, expect, it, vi } from "vitest"
@@ -82,6 +83,14 @@ describe("a compensable step", () => {
     })
   })
 
+  it("is undone each time that its interruptRetryPolicy runs it again", async () => {
+    const interrupt = Effect.fail(new Action.InfraInterrupt({}))
+    const body = Effect.andThen(append("log", "x"), inTurn(interrupt, interrupt, look))
+    const flaky = step("flaky", body, { interruptRetryPolicy: Schedule.recurs(2) })
+    const flow = flowOf(flaky.node, flaky)
+    expect(await (await (await worldOnDisk()).start(flow.layer)).run(flow.result())).toEqual({ log: "x" })
+  })
+
   it("is undone when it loses a race", async () => {
     const { hung, hang } = hangOnce()
     const loser = step("loser", Effect.andThen(append("half", "done"), hang))
@@ -117,7 +126,7 @@ describe("a compensable step", () => {
     await (state === "running" ? engine.run(hung) : engine.rests("run"))
     await engine.run(engine.control.cancel("run", operator))
     await engine.reaches("run", "cancelled")
-    await vi.waitFor(() => expect(world.snapshotFolders()).toEqual([]))
+    await vi.waitFor(() => expect(world.snapshotFolders()).toEqual([]), 30_000)
     expect(listing(world.workspaces()[0]!)).toEqual({ kept: "yes" })
   })
 

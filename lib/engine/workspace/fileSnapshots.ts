@@ -3,7 +3,7 @@
  * image is one more object, which lists the others.
  */
 import * as Effect from "effect/Effect"
-import { constants } from "node:fs"
+import { constants, existsSync, readdirSync, rmSync } from "node:fs"
 import { chmod, copyFile, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises"
 import { dirname, join } from "node:path"
 import { sha256 } from "../../plan/digest.ts"
@@ -101,9 +101,9 @@ export const makeFileSnapshots = (root: () => Promise<string>): Required<Snapsho
 }
 
 /** Removes the objects of every workspace but these. Call it only while no step runs. */
-export const removeOtherSnapshots = async (root: string, directories: ReadonlyArray<string>): Promise<void> => {
+export const removeOtherSnapshots = (root: string, directories: ReadonlyArray<string>): void => {
   const needed = new Set(directories.map(folderName))
-  for (const name of (await readdir(root).catch(ifMissing)) ?? []) {
-    if (!needed.has(name)) await rm(join(root, name), { recursive: true, force: true })
+  for (const name of existsSync(root) ? readdirSync(root) : []) {
+    if (!needed.has(name)) rmSync(join(root, name), { recursive: true, force: true })
   }
 }

@@ -14,6 +14,7 @@ import { CurrentRound, CurrentStep } from "../round/Round.ts"
 import type { Body, Run, Surroundings } from "../round/surroundings.ts"
 import { clearOthers, clearOwn, conclude } from "./clear.ts"
 import { FileBoundaryViolated } from "./errors.ts"
+import { StartOver } from "./rerun.ts"
 import { Reserved } from "./reserve.ts"
 import { SnapshotBoundary } from "./SnapshotBoundary.ts"
 import { attemptOf, hasSucceeded, Spells } from "./Spells.ts"
@@ -101,13 +102,26 @@ class Guard {
     return this.#spells.write(beginSpell(spell, () => turn.line.flatMap(({ company }) => company)))
   }
 
+  #startOver(): Effect.Effect<void> {
+    const { round, key: step } = this.dispatch
+    const spells = this.#spells
+    const again = Effect.gen({ self: this }, function* () {
+      yield* spells.rollBack({ runNo: round.address.lease.runNo, round: round.address.ordinal, step }, "retries")
+      yield* this.#beginSpell(yield* spells.snapshots.snapshot(spells.directory))
+    })
+    return Effect.uninterruptible(this.seat.place.desk.withPermit(Effect.orDie(again)))
+  }
+
   #surroundings(snapshot: string): Surroundings {
     const { round, action, key } = this.dispatch
     const entered = attemptOf({ step: key, attempt: this.attempt }, round.history)
     const { snapshot: preImage = snapshot, strayWrites }: Surroundings["notes"] =
       entered?.state === "suspended" ? entered.data : {}
     const notes = { snapshot: action.tier === "compensable" ? preImage : undefined, strayWrites }
-    const around = (body: Body) => (action.fileBoundary ? this.#holdToBoundary(body, snapshot, notes) : body)
+    const around = (inner: Body) => {
+      const body = Effect.provideService(inner, StartOver, this.#startOver())
+      return action.fileBoundary ? this.#holdToBoundary(body, snapshot, notes) : body
+    }
     return { notes, around, directory: this.seat.place.directory }
   }
 

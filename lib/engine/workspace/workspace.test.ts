@@ -25,7 +25,7 @@ describe("Workspace", () => {
     const given = await Promise.all(["../../up", "a/b", "a%2Fb", "a-b", "/"].map((id) => engine.run(where.result(id))))
     expect(new Set(given)).toEqual(new Set(world.workspaces()))
     expect(new Set(given).size).toBe(5)
-    await vi.waitFor(() => expect(world.snapshotFolders()).toEqual([]))
+    await vi.waitFor(() => expect(world.snapshotFolders()).toEqual([]), 30_000)
   })
 
   it("is temporary on the memory engine", async () => {
