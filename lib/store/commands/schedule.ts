@@ -89,7 +89,8 @@ export const recover = (owner: string, at: number) => async (tx: Transaction, ne
   }
 }
 
-const orphanStatement = `UPDATE "Run" SET ${disown} WHERE ${isDriven} AND "owner" = ?3 AND "no" NOT IN ${listed}`
+const orphanStatement = `UPDATE "Run" SET ${disown}, "crashes" = 0
+  WHERE ${isDriven} AND "owner" = ?3 AND "no" NOT IN ${listed}`
 
 /** Gives back what this owner claimed in a commit that seemed to fail. It always writes, so it also tests the store. */
 export const releaseOrphans =

@@ -7,7 +7,7 @@ const requestStatement = (through: string) => `
     SELECT value FROM json_each(?1)
     UNION SELECT c."no" FROM family f JOIN "Run" c ON c."parentNo" = f."no" WHERE ${through})
   UPDATE "Run" SET "cancelRequestedAt" = ?2, "updatedAt" = ?2, "wakes" = "wakes" + 1, "waitReason" = NULL,
-    "wakeAt" = NULL, "status" = CASE WHEN "owner" IS NULL THEN 'pending' ELSE 'running' END
+    "wakeAt" = NULL, "crashes" = 0, "status" = CASE WHEN "owner" IS NULL THEN 'pending' ELSE 'running' END
   WHERE "no" IN family AND "status" NOT IN ${ended} AND "cancelRequestedAt" IS NULL
   RETURNING "no"`
 

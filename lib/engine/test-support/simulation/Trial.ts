@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as TestClock from "effect/testing/TestClock"
 import { Action } from "../../../flow/index.ts"
+import { crashLoopAfter, suspectAfter } from "../../../store/commands/schedule.ts"
 import type { Database, PrismaClient } from "../../../store/database/Database.ts"
 import { hasEnded, type QuarantineDetail } from "../../../store/entries.ts"
 import type { Change } from "../../../store/write/changes.ts"
@@ -159,7 +160,7 @@ export class Trial {
   async #move(): Promise<boolean> {
     const { client, witness } = this
     const all = await client.run.findMany({
-      select: { no: true, id: true, status: true, round: true, owner: true, unknownOutcomes: true }
+      select: { no: true, id: true, status: true, round: true, owner: true, unknownOutcomes: true, crashes: true }
     })
     if (all.length === 0) {
       const request = { flow: this.scenario.flow.tag, id: runId, payload: { input: "start" } }
@@ -175,7 +176,8 @@ export class Trial {
     const moves: Array<readonly [name: string, make: () => unknown]> = []
     for (const run of runs) {
       const shown = waits.filter(({ runNo, reason }) => runNo === run.no && reason !== null)
-      witness.hold(run.status !== "pending", "A run is pending, and nothing drives it")
+      const waitsItsTurn = run.crashes >= suspectAfter && runs.some(({ owner }) => owner)
+      witness.hold(run.status !== "pending" || waitsItsTurn, "A run is pending, and nothing drives it")
       witness.hold(run.status !== "suspended" || shown.length > 0, "A run is parked, and shows no reason")
       if (run.status === "quarantined")
         moves.push([`recover ${run.no} ${run.unknownOutcomes}`, () => this.#recover(run)])
@@ -207,7 +209,7 @@ export class Trial {
     const has = (cause: string) => causes.find((held) => held.cause === cause)
     witness.hold(causes.length > 0, "A run is in quarantine, and shows no cause")
     witness.hold(
-      !has("evidence_corrupt") && (!has("crash_loop") || this.crashes >= 5),
+      !has("evidence_corrupt") && (!has("crash_loop") || this.crashes >= crashLoopAfter),
       `A sound run is in quarantine: ${causes[0]?.detail}`
     )
 
