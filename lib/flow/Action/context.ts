@@ -1,6 +1,5 @@
 /** What a dispatch can read about itself. */
 import * as Context from "effect/Context"
-import * as Effect from "effect/Effect"
 
 /** The ordinals that the attempts of one `Action.retry` share, by allocation scope. */
 export interface OrdinalSlot {
@@ -27,11 +26,6 @@ export const StepSiteLength = Context.Reference<number>("signalbox/Action/StepSi
 /** The attempts of the retry blocks around the innermost one, outermost first. */
 export const EnclosingAttempts = Context.Reference<ReadonlyArray<number>>("signalbox/Action/EnclosingAttempts", {
   defaultValue: () => []
-})
-
-/** What a runtime does before `interruptRetryPolicy` runs a body again, such as restoring its workspace. */
-export const BeforeRerun = Context.Reference<Effect.Effect<void>>("signalbox/Action/BeforeRerun", {
-  defaultValue: () => Effect.void
 })
 
 /** Names one pass through nested retries. Leading firsts are dropped, so adding a retry renames no first attempt. */

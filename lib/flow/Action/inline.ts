@@ -9,7 +9,7 @@ import { encodeOutcome, jsonCodec } from "../codec.ts"
 import { suspend, wrapActionResult } from "../Flow/suspension.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
-import { BeforeRerun, CurrentAttempt, CurrentOrdinal, EnclosingAttempts } from "./context.ts"
+import { CurrentAttempt, CurrentOrdinal, EnclosingAttempts } from "./context.ts"
 import { InfraInterrupt, InfraInterruptRetriesExhausted, IrreversibleRetryRequiresIdempotencyKey } from "./errors.ts"
 import { type Action, type AnyWithProps, TypeId } from "./model.ts"
 
@@ -46,7 +46,6 @@ const retryInterrupts = Effect.fnUntraced(function* (action: Definition, body: B
     if (mustNotRepeat(action)) {
       return yield* Effect.die(new IrreversibleRetryRequiresIdempotencyKey({ actionName, attempt: attempts + 1 }))
     }
-    yield* Effect.flatten(BeforeRerun)
     const result = yield* Effect.result(body(attempts + 1))
     if (result._tag === "Success") return result.success
     if (!(result.failure instanceof InfraInterrupt)) return yield* Effect.fail(result.failure)
