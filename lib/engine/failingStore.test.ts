@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { describe, expect, it, vi } from "vitest"
-import { WaitFor } from "../flow/index.ts"
+import { DurableDeferred, WaitFor } from "../flow/index.ts"
 import { Node } from "../plan/index.ts"
 import { flowOf, makeSteps } from "./test-support/steps.ts"
 import { makeWorld, operator } from "./test-support/world.ts"
@@ -62,6 +62,26 @@ describe("a store that fails", () => {
     await health(engine, true)
     expect(commits).toBeGreaterThan(failing)
     expect(steps.calls).toEqual(["pay", "next"])
+  })
+
+  it("does not fail a step that signals another run meanwhile", async () => {
+    let failures = 0
+    const intercept = (commit) => (batch) =>
+      failures-- > 0 ? Promise.reject(new Error("The disk is full")) : commit(batch)
+    const steps = makeSteps()
+    const listener = flowOf(() => WaitFor.action.call({ name: "go" }), "listener")
+    const go = WaitFor.deferred("go")
+    const token = DurableDeferred.tokenFromExecutionId(go, { flow: listener, executionId: "listener" })
+    const fill = Effect.sync(() => (failures = 2))
+    const send = steps.step(
+      "send",
+      {},
+      Effect.as(Effect.andThen(fill, DurableDeferred.succeed(go, { token, value: 1 })), "sent")
+    )
+    const sender = flowOf(() => send())
+    const engine = await (await makeWorld()).start(steps.layer(listener, sender), { intercept })
+    expect(await engine.run(sender.execute({}))).toBe("sent")
+    expect(await engine.run(listener.execute({}, { executionId: "listener" }))).toBe(1)
   })
 
   it("holds up only the run whose changes it refuses", async () => {

@@ -12,7 +12,9 @@ import type { Completion, FlowRuntime } from "../flow/FlowRuntime/port.ts"
 import { compareMoments } from "../flow/interpreter/verdict.ts"
 import { completeDeferred, completeIfWaiting } from "../store/commands/complete.ts"
 import { resume } from "../store/commands/steer.ts"
+import type { Transaction } from "../store/database/Database.ts"
 import { waitReasons } from "../store/entries.ts"
+import type { News } from "../store/write/changes.ts"
 import { admit } from "./admit.ts"
 import { cancelRun } from "./cancel.ts"
 import type { Core } from "./Core.ts"
@@ -48,6 +50,12 @@ const inRound = <A>(
     return round ? use(round, services) : Effect.die(new Error("A durable operation was used outside a running flow"))
   })
 
+/** From inside a flow, a command is kept until a failing store takes it, so that the failure does not fail the step. */
+const command = <A>(core: Core, run: (tx: Transaction, news: News) => Promise<A>) =>
+  Effect.contextWith((services: Context.Context<never>) =>
+    Effect.promise(() => core.writer.command(run, { lease: roundIn(core, services)?.address.lease }))
+  )
+
 const note = (core: Core, use: (round: Round, node: string | undefined) => void) =>
   inRound(core, (round, services) => Effect.sync(() => use(round, nodeOf(round, services))))
 
@@ -74,7 +82,7 @@ const deferredDone = Effect.fnUntraced(function* (core: Core, deferred: AnyDefer
   const { address, text } = yield* prepare(deferred, completion)
   const round = roundIn(core, yield* Effect.context())
   if (round?.executionId === completion.executionId) return yield* round.waits.settle(address.name, text, completion.at)
-  yield* Effect.promise(() => core.writer.command(completeDeferred(address, text, core.now())))
+  yield* command(core, completeDeferred(address, text, core.now()))
 })
 
 const register = (core: Core, registration: Omit<Registration, "services">) =>
@@ -114,9 +122,7 @@ export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation
   },
   resume: (_, executionId, { delegated = false } = {}) =>
     Effect.asVoid(
-      Effect.promise(() =>
-        core.writer.command(resume(parseExecutionId(executionId).runId, delegated, { at: core.now() }))
-      )
+      Effect.suspend(() => command(core, resume(parseExecutionId(executionId).runId, delegated, { at: core.now() })))
     ),
   actionExecute: (action, attempt) =>
     inRound(core, (round, services) => dispatchStep(identify(round, action, attempt, services))),
@@ -124,7 +130,7 @@ export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation
   deferredDone: (deferred, completion) => deferredDone(core, deferred, completion),
   deferredDoneIfWaiting: (deferred, completion) =>
     Effect.flatMap(prepare(deferred, completion), ({ address, text }) =>
-      Effect.promise(() => core.writer.command(completeIfWaiting(address, completion, text, core.now())))
+      command(core, completeIfWaiting(address, completion, text, core.now()))
     ),
   scheduleClock: (_, { clock, dueAt }) =>
     note(core, ({ waits }, node) =>
