@@ -7,6 +7,7 @@ import type { NodeState, StoredPlan } from "../../store/entries.ts"
 import type { StoredRound } from "../../store/Reader.ts"
 import type { Core } from "../Core.ts"
 import type { Registration } from "../Registry.ts"
+import { hasAcceptedDamage } from "./evidence.ts"
 import { blankLedger } from "./Ledger.ts"
 import { hasSucceeded } from "./Nodes.ts"
 import { Pass } from "./pass.ts"
@@ -84,7 +85,8 @@ export const rehearse = Effect.fnUntraced(function* (
   const exit = yield* Fiber.await(pass.fork(pass.handle()))
   const broken = pass.brokenCode(exit)
   const { plan } = round.history
-  if (round.finding || broken || !plan) return { round, broken, finding: round.finding }
+  // A step whose damage has been accepted fails now, so what came after it is rightly not reached.
+  if (round.finding || broken || !plan || hasAcceptedDamage(round)) return { round, broken, finding: round.finding }
   const message = changedDecision(round, plan)
   const finding: Finding | undefined = message
     ? { cause: "plan_changed", message }

@@ -33,7 +33,10 @@ class Batch implements Committed {
     await query(tx, planStatement, [...plans])
     await this.#resolve("Admit", (admissions) => admit(tx, admissions, this.#entries, news))
     await putWaits(tx, this.#ofKind("PutWait"), news)
-    for (const command of this.#ofKind("Command")) this.results.set(command, await command.run(tx, news))
+    const commands = this.#ofKind("Command")
+    // A command may claim a run that was admitted just now, and the new epoch would fence out its opening.
+    if (commands.length > 0) await append(tx, this.#entries.splice(0), news)
+    for (const command of commands) this.results.set(command, await command.run(tx, news))
     await this.#resolve("EndRound", (ends) => endRounds(tx, ends, this.#entries, news))
     await release(tx, this.#ofKind("Release"), news)
     await this.writeJournal(tx)

@@ -31,7 +31,12 @@ export class Life {
   readonly #timers = new Set<() => void>()
   readonly #runtime
 
-  constructor(base: Context.Context<Database>, flows: Layer.Layer<never, never, Services>, fate: Fate) {
+  constructor(
+    base: Context.Context<Database>,
+    flows: Layer.Layer<never, never, Services>,
+    fate: Fate,
+    maxActiveRuns: number
+  ) {
     const later: Later = (run) => {
       this.#timers.add(run)
       return () => void this.#timers.delete(run)
@@ -49,7 +54,10 @@ export class Life {
       }
       return Object.assign(fate.sabotage?.(mortal) ?? mortal, { later })
     }
-    const engine = Layer.provideMerge(layerOverDatabase({ isHosted: true, intercept }), Layer.succeedContext(base))
+    const engine = Layer.provideMerge(
+      layerOverDatabase({ isHosted: true, intercept, maxActiveRuns }),
+      Layer.succeedContext(base)
+    )
     this.#runtime = ManagedRuntime.make(Layer.provideMerge(flows, engine))
   }
 

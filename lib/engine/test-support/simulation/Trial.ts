@@ -78,10 +78,15 @@ export class Trial {
       this.#versions.get(version) ??
       layerOf(this.scenario, { isChanged, work: (step, input) => this.#work(step, input) })
     this.#versions.set(version, flows)
-    const life = new Life(this.base, Layer.provideMerge(flows, this.#files.layer), {
-      onCommit: (batch) => this.#onCommit(batch),
-      sabotage: this.sabotage
-    })
+    const life = new Life(
+      this.base,
+      Layer.provideMerge(flows, this.#files.layer),
+      {
+        onCommit: (batch) => this.#onCommit(batch),
+        sabotage: this.sabotage
+      },
+      this.scenario.maxActiveRuns
+    )
     this.#life = life
     this.#stepsInFlight = 0
     this.#cause = { name: "start", commits: 0 }
@@ -173,10 +178,11 @@ export class Trial {
     const runs = all.filter(({ status }) => !hasEnded(status))
     if (runs.length === 0) return false
     const waits = await client.wait.findMany({ where: { state: "open" } })
+    const driven = runs.filter(({ owner }) => owner).length
     const moves: Array<readonly [name: string, make: () => unknown]> = []
     for (const run of runs) {
       const shown = waits.filter(({ runNo, reason }) => runNo === run.no && reason !== null)
-      const waitsItsTurn = run.crashes >= suspectAfter && runs.some(({ owner }) => owner)
+      const waitsItsTurn = driven >= (run.crashes >= suspectAfter ? 1 : this.scenario.maxActiveRuns)
       witness.hold(run.status !== "pending" || waitsItsTurn, "A run is pending, and nothing drives it")
       witness.hold(run.status !== "suspended" || shown.length > 0, "A run is parked, and shows no reason")
       if (run.status === "quarantined")
@@ -186,7 +192,7 @@ export class Trial {
         if (reason === "event") moves.push([name, () => this.#signal(run.id, name.slice("WaitFor/".length))])
       }
     }
-    const timePasses = this.#stepsInFlight > 0 || runs.some(({ owner }) => owner) || waits.some(({ dueAt }) => dueAt)
+    const timePasses = this.#stepsInFlight > 0 || driven > 0 || waits.some(({ dueAt }) => dueAt)
     const letTimePass = () =>
       Effect.runPromiseWith(this.base)(TestClock.adjust(pick(this.#random, [1_000, 50_000, 130_000])))
     if (timePasses) moves.push([`time ${waits.map(({ dueAt }) => dueAt).join()}`, letTimePass])

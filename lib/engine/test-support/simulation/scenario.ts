@@ -57,6 +57,7 @@ export interface Scenario {
   readonly deploy: "same" | "moved" | "other input"
   /** The process dies again after this many commits of its recovery. */
   readonly secondCrash: number | undefined
+  readonly maxActiveRuns: number
 }
 
 const shapes = (random: Random) => {
@@ -125,7 +126,8 @@ export const scenarioOf = (seed: number): Scenario => {
     commands: new Map(commands),
     isEager: random(2) === 0,
     deploy: pick(random, ["same", "same", "same", "same", "moved", "other input"]),
-    secondCrash: random(4) === 0 ? 1 + random(6) : undefined
+    secondCrash: random(4) === 0 ? 1 + random(6) : undefined,
+    maxActiveRuns: pick(random, [1, 2, 1_000, 1_000])
   }
 }
 
