@@ -7,8 +7,10 @@ import * as HttpClientError from "effect/http/HttpClientError"
 import * as HttpClientRequest from "effect/http/HttpClientRequest"
 import type * as HttpClientResponse from "effect/http/HttpClientResponse"
 import * as Schema from "effect/Schema"
-import { Api, Problem } from "./definition/index.ts"
-import type { Credentials, Decision, Json, RunQuery, StartRun, TaskQuery } from "./definition/index.ts"
+import { Api, type CompactPlan, expandGraph, Problem } from "./definition/index.ts"
+import type { BulkRequest, BulkResultQuery, Credentials, Decision, HistoryQuery, Json } from "./definition/index.ts"
+import type { OverviewWindow, PlanRequest, RunFilter, RunQuery, StartRun } from "./definition/index.ts"
+import type { TaskQuery, TimelineQuery } from "./definition/index.ts"
 
 export * from "./definition/index.ts"
 
@@ -76,6 +78,15 @@ export const makeClient = (options: ClientOptions = {}) => {
       (effect) => Effect.runPromise(effect, { signal })
     )
 
+  let lastPlan: CompactPlan | undefined
+  const loadGraph = async (id: string, query: { round?: number } = {}, signal?: AbortSignal) => {
+    const known = lastPlan
+    const asked = given({ ...query, have: known?.digest })
+    const graph = await call(api.runs.compactGraph({ params: { id }, query: asked }), signal)
+    lastPlan = graph.plan ?? known!
+    return expandGraph(graph, lastPlan)
+  }
+
   return {
     health: (signal?: AbortSignal) => call(api.system.health(), signal),
     me: (signal?: AbortSignal) => call(api.account.me(), signal),
@@ -85,13 +96,33 @@ export const makeClient = (options: ClientOptions = {}) => {
     signOut: () => call(api.account.signOut()),
 
     listFlows: (signal?: AbortSignal) => call(api.flows.list(), signal),
+    /** Builds the plan that this payload would have. Nothing is dispatched or written. */
+    previewPlan: (name: string, request: PlanRequest, signal?: AbortSignal) =>
+      call(api.flows.plan({ params: { name }, payload: given(request) }), signal),
+
+    getOverview: (window?: OverviewWindow, signal?: AbortSignal) =>
+      call(api.overview.get({ query: given({ window }) }), signal),
 
     startRun: (request: StartRun) => call(api.runs.start({ payload: given(request) })),
     listRuns: (query: RunQuery = {}, signal?: AbortSignal) => call(api.runs.list({ query: given(query) }), signal),
-    getRun: (id: string, signal?: AbortSignal) => call(api.runs.get({ params: { id } }), signal),
+    countRuns: (filter: RunFilter = {}, signal?: AbortSignal) =>
+      call(api.lists.count({ query: given(filter) }), signal),
+    getRun: (id: string, signal?: AbortSignal) => call(api.runs.get({ params: { id }, query: {} }), signal),
+    /** The run without its large values. If it says `abridged`, `getRunValues` gives them. */
+    getRunBrief: (id: string, signal?: AbortSignal) =>
+      call(api.runs.get({ params: { id }, query: { brief: true } }), signal),
+    getRunValues: (id: string, signal?: AbortSignal) => call(api.runs.values({ params: { id } }), signal),
+    poll: (id: string, query: { brief?: boolean } = {}, signal?: AbortSignal) =>
+      call(api.runs.poll({ params: { id }, query: given(query) }), signal),
+    getHistory: (id: string, query: HistoryQuery = {}, signal?: AbortSignal) =>
+      call(api.runs.history({ params: { id }, query: given(query) }), signal),
+    getTimeline: (id: string, query: TimelineQuery = {}, signal?: AbortSignal) =>
+      call(api.runs.timeline({ params: { id }, query: given(query) }), signal),
+    /** What `getGraph` gives, at a fraction of the cost. While the plan stays the same, only states are sent. */
+    loadGraph,
     getGraph: (id: string, query: { round?: number } = {}, signal?: AbortSignal) =>
       call(api.runs.graph({ params: { id }, query: given(query) }), signal),
-    getNode: (id: string, query: { node: string; round?: number }, signal?: AbortSignal) =>
+    getNode: (id: string, query: { node: string; round?: number; brief?: boolean }, signal?: AbortSignal) =>
       call(api.runs.node({ params: { id }, query: given(query) }), signal),
     resume: (id: string, reason?: string) => call(api.runs.resume({ params: { id }, payload: given({ reason }) })),
     /** Cancels the run. */
@@ -103,6 +134,19 @@ export const makeClient = (options: ClientOptions = {}) => {
     /** Settles the step with this key, whose outcome is unknown. */
     decide: (id: string, key: string, decision: Decision) =>
       call(api.runs.decide({ params: { id, key }, payload: given(decision) })),
+
+    /** Begins to resume, cancel or quarantine many runs. Follow it with `getBulk`. */
+    startBulk: ({ filter, ...request }: BulkRequest) =>
+      call(api.bulk.start({ payload: given({ ...request, filter: filter && given(filter) }) })),
+    getBulk: (id: string, signal?: AbortSignal) => call(api.bulk.get({ params: { id } }), signal),
+    listBulkResults: (id: string, query: BulkResultQuery = {}, signal?: AbortSignal) =>
+      call(api.bulk.results({ params: { id }, query: given(query) }), signal),
+    stopBulk: (id: string) => call(api.bulk.stop({ params: { id } })),
+
+    listViews: (signal?: AbortSignal) => call(api.lists.views(), signal),
+    /** Saves a view for the caller, in place of any with the same name. */
+    saveView: (name: string, query: string) => call(api.lists.saveView({ payload: { name, query } })),
+    deleteView: (id: string) => call(api.lists.deleteView({ params: { id } })),
 
     listTasks: (query: TaskQuery = {}, signal?: AbortSignal) => call(api.tasks.list({ query: given(query) }), signal),
     getTask: (id: string, signal?: AbortSignal) => call(api.tasks.get({ params: { id } }), signal),

@@ -14,7 +14,14 @@ import type { Control } from "../engine/Control.ts"
 import type { Database } from "../store/database/Database.ts"
 import { Api, passwordLength } from "./definition/index.ts"
 import { accountHandlers } from "./handlers/account.ts"
-import { flowHandlers, runHandlers, taskHandlers } from "./handlers/operator.ts"
+import {
+  bulkHandlers,
+  listHandlers,
+  overviewHandlers,
+  flowHandlers,
+  runHandlers,
+  taskHandlers
+} from "./handlers/operator.ts"
 import { systemHandlers } from "./handlers/system.ts"
 import { makeGate } from "./http/gate.ts"
 import { explain } from "./http/problem.ts"
@@ -39,6 +46,7 @@ export interface Server {
 
 const routes = HttpApiBuilder.layer(Api).pipe(
   Layer.provide([systemHandlers, accountHandlers, flowHandlers, runHandlers, taskHandlers]),
+  Layer.provide([listHandlers, bulkHandlers, overviewHandlers]),
   Layer.provide(HttpServer.layerServices)
 )
 

@@ -10,7 +10,14 @@ const showFlow = (flow: Flow.Any) =>
   Effect.try(() => payloadJsonSchema(flow.payloadSchema)).pipe(
     // The flow can still be started from raw JSON, and must not hide the others.
     Effect.orElseSucceed(() => ({ $comment: "This payload cannot be described as JSON Schema." })),
-    Effect.map((payloadSchema) => ({ name: flow._tag, description: flow.description ?? "", payloadSchema }))
+    Effect.map((payloadSchema) => ({
+      name: flow._tag,
+      description: flow.description ?? "",
+      payloadSchema,
+      successSchema: {},
+      errorSchema: {},
+      health: { started: 0, completed: 0, failed: 0, cancelled: 0, suspended: 0, quarantined: 0, series: [] }
+    }))
   )
 
 export const listFlows = Effect.fnUntraced(function* (principal: Principal) {

@@ -39,11 +39,27 @@ export const pageQuery = {
 /** The cursor of the page after this one, or null on the last. */
 export const NextCursor = Schema.NullOr(Schema.String)
 
+/** An error, or one of the errors behind it. */
+export const ErrorCause = Schema.Struct({ name: OptionalText, code: OptionalText, message: OptionalText })
+export type ErrorCause = typeof ErrorCause.Type
+
+/** Whose problem a failure is. An error whose tag nobody registered is a `bug`. */
+export const FaultClass = Schema.Literals(["user", "wait", "infra", "dependency", "bug", "factory", "policy"])
+export type FaultClass = typeof FaultClass.Type
+
+/** The query of a reply that can do without its large values. */
+export const briefQuery = {
+  brief: Schema.optionalKey(Schema.Boolean).annotateKey({ description: "Leaves out values of more than 64 KiB." })
+}
+
 /** How something ended. `errorKind` says whether `error` is a typed failure or a defect. */
 export const outcomeFields = {
   result: Schema.optionalKey(Schema.Json),
   error: Schema.optionalKey(Schema.Json),
   errorKind: Schema.optionalKey(Schema.Literals(["failure", "defect", "interrupt"])),
+  /** `error` and the errors behind it, outermost first. */
+  errorChain: Schema.optionalKey(Schema.Array(ErrorCause)),
+  faultClass: Schema.optionalKey(FaultClass),
   /** Why there is neither `result` nor `error`: the stored value is damaged or too large. */
   outcomeOmitted: OptionalText
 }

@@ -33,7 +33,9 @@ export const GraphNode = Schema.Struct({
   name: OptionalText,
   /** `race`, `any` or `quorum`; `inline`, `child` or `handoff`; `barrier` or `bind`; `done` or `park`. */
   mode: OptionalText,
-  tier: Schema.optionalKey(Tier)
+  tier: Schema.optionalKey(Tier),
+  /** The run that it started and waits for. */
+  childId: OptionalText
 }).annotate({ identifier: "GraphNode" })
 export type GraphNode = typeof GraphNode.Type
 
@@ -56,6 +58,10 @@ export const RunGraph = Schema.Struct({
 }).annotate({ identifier: "RunGraph" })
 export type RunGraph = typeof RunGraph.Type
 
+/** One call of `Effect.log`, or of its kin, inside an action. */
+export const LogLine = Schema.Struct({ at: Time, level: Schema.String, message: Schema.String })
+export type LogLine = typeof LogLine.Type
+
 /** One try at a step. `cleared` means that a person said its effect did not happen. */
 export const StepAttempt = Schema.Struct({
   attempt: Schema.Int,
@@ -65,6 +71,9 @@ export const StepAttempt = Schema.Struct({
   retryAt: Schema.optionalKey(Time),
   cached: Schema.optionalKey(Schema.Boolean),
   decidedBy: OptionalText,
+  logs: Schema.optionalKey(Schema.Array(LogLine)),
+  /** How many further lines were logged and not kept. */
+  droppedLogs: Schema.optionalKey(Schema.Int),
   ...outcomeFields
 })
 export type StepAttempt = typeof StepAttempt.Type
@@ -87,8 +96,11 @@ export type NodeStep = typeof NodeStep.Type
 /** A node with its first 100 steps, nested ones among them. */
 export const NodeDetail = Schema.Struct({
   ...GraphNode.fields,
+  /** The path is relative to the server's working directory, if it is inside that. */
   declaredAt: Schema.optionalKey(Schema.Struct({ path: Schema.String, line: Schema.Int })),
   steps: Schema.Array(NodeStep),
-  stepCount: Schema.Int
+  stepCount: Schema.Int,
+  /** True when `brief` left out a value. */
+  abridged: Schema.optionalKey(Schema.Boolean)
 }).annotate({ identifier: "NodeDetail" })
 export type NodeDetail = typeof NodeDetail.Type

@@ -14,33 +14,6 @@ export const RunStatus = Schema.Literals([
 ])
 export type RunStatus = typeof RunStatus.Type
 
-/** A run as a list shows it. */
-export const RunSummary = Schema.Struct({
-  id: Schema.String,
-  flow: Schema.String,
-  status: RunStatus,
-  key: OptionalText,
-  startedBy: OptionalText,
-  parentId: OptionalText,
-  createdAt: Time,
-  startedAt: Schema.optionalKey(Time),
-  updatedAt: Time,
-  finishedAt: Schema.optionalKey(Time),
-  cancelRequestedAt: Schema.optionalKey(Time),
-  /** The reason of a suspended run's most pressing wait. */
-  waitReason: OptionalText,
-  wakeAt: Schema.optionalKey(Time),
-  /** The fault tag of a failed run. */
-  fault: OptionalText,
-  /** Irreversible attempts that began and whose outcome nobody knows. */
-  unknownOutcomes: Schema.Int
-}).annotate({ identifier: "RunSummary" })
-export type RunSummary = typeof RunSummary.Type
-
-/** One page of runs, newest first. */
-export const RunPage = Schema.Struct({ items: Schema.Array(RunSummary), nextCursor: NextCursor })
-export type RunPage = typeof RunPage.Type
-
 /** Something that a run waits for. */
 export const RunWait = Schema.Struct({
   id: Schema.String,
@@ -61,6 +34,37 @@ export const RunWait = Schema.Struct({
   needsResume: Schema.Boolean
 }).annotate({ identifier: "RunWait" })
 export type RunWait = typeof RunWait.Type
+
+/** A run as a list shows it. */
+export const RunSummary = Schema.Struct({
+  id: Schema.String,
+  flow: Schema.String,
+  status: RunStatus,
+  key: OptionalText,
+  startedBy: OptionalText,
+  parentId: OptionalText,
+  createdAt: Time,
+  startedAt: Schema.optionalKey(Time),
+  updatedAt: Time,
+  finishedAt: Schema.optionalKey(Time),
+  cancelRequestedAt: Schema.optionalKey(Time),
+  /** The reason of a suspended run's most pressing wait. */
+  waitReason: OptionalText,
+  wakeAt: Schema.optionalKey(Time),
+  /** The fault tag of a failed run. */
+  fault: OptionalText,
+  /** Irreversible attempts that began and whose outcome nobody knows. */
+  unknownOutcomes: Schema.Int,
+  /** In a list, what a parked run waits for: the wait that the filter asks about, or else the most pressing. */
+  wait: Schema.optionalKey(RunWait),
+  /** In a list, the cause of quarantine to deal with first. */
+  held: Schema.optionalKey(Schema.Struct({ cause: Schema.String, message: Schema.String, actor: OptionalText }))
+}).annotate({ identifier: "RunSummary" })
+export type RunSummary = typeof RunSummary.Type
+
+/** One page of runs. */
+export const RunPage = Schema.Struct({ items: Schema.Array(RunSummary), nextCursor: NextCursor })
+export type RunPage = typeof RunPage.Type
 
 /** Names a step of a run. */
 export const StepRef = Schema.Struct({ key: Schema.String, action: Schema.String, node: OptionalText })
@@ -100,13 +104,36 @@ export type UnknownStep = typeof UnknownStep.Type
 export const Availability = Schema.Struct({ available: Schema.Boolean, reason: OptionalText })
 export type Availability = typeof Availability.Type
 
-/** All that the API says of one run. `waits`, `children`, `retrying` and `unknownSteps` hold at most 200 items each. */
-export const Run = Schema.Struct({
-  ...RunSummary.fields,
+/** A place in a run's graph. There is no `node` when the plan does not show the place. */
+export const Place = Schema.Struct({ round: Schema.Int, node: OptionalText, action: OptionalText })
+export type Place = typeof Place.Type
+
+/** A run's payload and, once it has ended, its outcome. */
+export const RunValues = Schema.Struct({
   payload: Schema.Json,
   /** Why `payload` is null: the stored value is damaged or too large. */
   payloadOmitted: OptionalText,
-  ...outcomeFields,
+  ...outcomeFields
+})
+export type RunValues = typeof RunValues.Type
+
+/** What `flow.poll` answers: `None` while the run is under way, `Suspended` while it is parked, or `Complete`. */
+export const PollAnswer = Schema.Struct({
+  answer: Schema.Literals(["None", "Suspended", "Complete"]),
+  ...outcomeFields
+})
+export type PollAnswer = typeof PollAnswer.Type
+
+/** All that the API says of one run. `waits`, `children`, `retrying` and `unknownSteps` hold at most 200 items each. */
+export const Run = Schema.Struct({
+  ...RunSummary.fields,
+  ...RunValues.fields,
+  /** True when `brief` left out the payload or the outcome. */
+  abridged: Schema.optionalKey(Schema.Boolean),
+  /** Where the run failed, or where it is stuck on a failure, a retry or an unknown outcome. */
+  failure: Schema.optionalKey(Place),
+  /** Where the run of `parentId` started this one. */
+  parentPlace: Schema.optionalKey(Place),
   /** Rounds count from 0, so the current one is `rounds - 1`. */
   rounds: Schema.Int,
   currentFlow: Schema.String,

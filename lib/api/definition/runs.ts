@@ -2,27 +2,23 @@
 import * as HttpApiEndpoint from "effect/http-api/HttpApiEndpoint"
 import * as HttpApiGroup from "effect/http-api/HttpApiGroup"
 import * as Schema from "effect/Schema"
-import { commandProblems, OptionalText, pageQuery, problems } from "./common.ts"
+import { briefQuery, commandProblems, OptionalText, problems } from "./common.ts"
+import { CompactGraph } from "./compactGraph.ts"
+import { RunQuery } from "./filter.ts"
 import { NodeDetail, RunGraph } from "./graph.ts"
-import { Run, RunPage, RunStatus } from "./run.ts"
+import { HistoryPage, HistoryQuery, TimelinePage, TimelineQuery } from "./history.ts"
+import { PollAnswer, Run, RunPage, RunValues } from "./run.ts"
 
 /** Asks for a run. The same `id` or `key` again gives the same run. */
 export const StartRun = Schema.Struct({
   flow: Schema.String,
   payload: Schema.Json,
   id: OptionalText,
-  key: OptionalText
+  key: OptionalText,
+  /** A run of the same flow. Each place that holds the masked marker gets that run's secret from the same place. */
+  secretsFrom: OptionalText
 })
 export type StartRun = typeof StartRun.Type
-
-/** Narrows the list of runs. `q` matches part of an id or key. */
-export const RunQuery = Schema.Struct({
-  status: Schema.optionalKey(RunStatus),
-  flow: OptionalText,
-  q: OptionalText,
-  ...pageQuery
-})
-export type RunQuery = typeof RunQuery.Type
 
 /** A person's verdict on a step whose outcome is unknown. */
 export const Decision = Schema.Union([
@@ -45,12 +41,25 @@ export const runs = HttpApiGroup.make("runs").add(
     success: Schema.Struct({ id: Schema.String }),
     error: commandProblems
   }),
-  HttpApiEndpoint.get("list", "/api/v1/runs", { query: RunQuery, success: RunPage, error: problems() }),
-  HttpApiEndpoint.get("get", "/api/v1/runs/:id", { ...read, success: Run }),
+  HttpApiEndpoint.get("list", "/api/v1/runs", { query: RunQuery, success: RunPage, error: problems(503) }),
+  HttpApiEndpoint.get("get", "/api/v1/runs/:id", { ...read, query: briefQuery, success: Run }),
+  HttpApiEndpoint.get("values", "/api/v1/runs/:id/values", { ...read, success: RunValues }),
+  HttpApiEndpoint.get("poll", "/api/v1/runs/:id/poll", { ...read, query: briefQuery, success: PollAnswer }),
+  HttpApiEndpoint.get("history", "/api/v1/runs/:id/history", { ...read, query: HistoryQuery, success: HistoryPage }),
+  HttpApiEndpoint.get("timeline", "/api/v1/runs/:id/timeline", {
+    ...read,
+    query: TimelineQuery,
+    success: TimelinePage
+  }),
+  HttpApiEndpoint.get("compactGraph", "/api/v1/runs/:id/compact-graph", {
+    ...read,
+    query: { round, have: OptionalText },
+    success: CompactGraph
+  }),
   HttpApiEndpoint.get("graph", "/api/v1/runs/:id/graph", { ...read, query: { round }, success: RunGraph }),
   HttpApiEndpoint.get("node", "/api/v1/runs/:id/node", {
     ...read,
-    query: { node: Schema.String, round },
+    query: { node: Schema.String, round, ...briefQuery },
     success: NodeDetail
   }),
   HttpApiEndpoint.post("resume", "/api/v1/runs/:id/resume", { ...command, payload: why }),

@@ -1,4 +1,5 @@
 /** The routes that pass straight to the operator layer. */
+import * as Effect from "effect/Effect"
 import * as HttpApiBuilder from "effect/http-api/HttpApiBuilder"
 import { cancelRun, decideStep, quarantineRun, resumeRun, signalRun, startRun } from "../../operator/commands.ts"
 import { listFlows } from "../../operator/flows.ts"
@@ -9,17 +10,32 @@ import { answerTask, getTask, listTasks } from "../../operator/tasks.ts"
 import { Api, type Decision } from "../definition/index.ts"
 import { asCaller } from "../http/Caller.ts"
 
+const unbuilt = () => asCaller(() => Effect.die(new Error("This route is not built yet.")))
+
+export const listHandlers = HttpApiBuilder.group(Api, "lists", (handlers) =>
+  handlers.handleAll({ count: unbuilt, export: unbuilt, views: unbuilt, saveView: unbuilt, deleteView: unbuilt })
+)
+export const bulkHandlers = HttpApiBuilder.group(Api, "bulk", (handlers) =>
+  handlers.handleAll({ start: unbuilt, get: unbuilt, results: unbuilt, stop: unbuilt })
+)
+export const overviewHandlers = HttpApiBuilder.group(Api, "overview", (handlers) => handlers.handle("get", unbuilt))
+
 const verdict = (body: Decision) =>
   body.decision === "happened" ? { _tag: body.decision, result: body.result } : { _tag: body.decision }
 
 export const flowHandlers = HttpApiBuilder.group(Api, "flows", (handlers) =>
-  handlers.handle("list", () => asCaller(listFlows))
+  handlers.handleAll({ list: () => asCaller(listFlows), plan: unbuilt })
 )
 
 export const runHandlers = HttpApiBuilder.group(Api, "runs", (handlers) =>
   handlers.handleAll({
     start: ({ payload }) => asCaller((who) => startRun(who, payload)),
-    list: ({ query }) => asCaller((who) => listRuns(who, query)),
+    list: ({ query }) => asCaller((who) => listRuns(who, { ...query, status: [query.status].flat()[0] })),
+    values: unbuilt,
+    poll: unbuilt,
+    history: unbuilt,
+    timeline: unbuilt,
+    compactGraph: unbuilt,
     get: ({ params }) => asCaller((who) => getRun(who, params.id)),
     graph: ({ params, query }) => asCaller((who) => getGraph(who, params.id, query.round)),
     node: ({ params, query }) => asCaller((who) => getNode(who, params.id, query.node, query.round)),

@@ -1,0 +1,81 @@
+/** A graph in a form that stays small at 10,000 nodes, and whose plan need be sent only once. */
+import * as Schema from "effect/Schema"
+import { OptionalText } from "./common.ts"
+import { GraphEdge, GraphNode, NodeState, type RunGraph } from "./graph.ts"
+
+const { kind, action, role, mode, tier } = GraphNode.fields
+
+/** Integers joined by commas, which cost far less to send and check than an array. */
+const Integers = Schema.String
+
+/** The part of a graph that never changes. Each list has one item a node, children before their parents. */
+export const CompactPlan = Schema.Struct({
+  digest: Schema.String,
+  /** What each id adds to its parent's. A member's name is what follows the second dot. */
+  segments: Schema.Array(Schema.String),
+  /** How many places after each node its parent is, or 0 for the root. */
+  parents: Integers,
+  /** Each node's position in `shapes`. */
+  shapeOf: Integers,
+  shapes: Schema.Array(Schema.Struct({ kind, action, role, mode, tier })),
+  /** Three for each edge: the positions of its ends, and that of its reason among `value`, `continuation`, `failure`. */
+  edges: Integers
+})
+export type CompactPlan = typeof CompactPlan.Type
+
+/** A round's graph. There is no `plan` when the request's `have` is its digest. */
+export const CompactGraph = Schema.Struct({
+  round: Schema.Int,
+  flow: Schema.String,
+  plan: Schema.optionalKey(CompactPlan),
+  /** One digit a node: the position of its state among those of `NodeState`. */
+  states: Schema.String,
+  /** The position of each node that started a run, with that run's id. */
+  children: Schema.Array(Schema.Tuple([Schema.Int, Schema.String])),
+  damage: OptionalText
+}).annotate({ identifier: "CompactGraph" })
+export type CompactGraph = typeof CompactGraph.Type
+
+const integers = (text: string) => (text === "" ? [] : text.split(",").map(Number))
+
+const expandPlan = (plan: CompactPlan) => {
+  const [parents, shapeOf, ends] = [integers(plan.parents), integers(plan.shapeOf), integers(plan.edges)]
+  const nodes = Array.from<Omit<GraphNode, "state">>({ length: plan.segments.length })
+  for (let position = nodes.length - 1; position >= 0; position--) {
+    const segment = plan.segments[position]!
+    const shape = plan.shapes[shapeOf[position]!]!
+    const parent = nodes[position + parents[position]!]?.id
+    nodes[position] = {
+      id: (parent ?? "") + segment,
+      ...shape,
+      ...(parent !== undefined && { parent }),
+      ...(shape.role === "member" && { name: segment.slice(segment.indexOf(".", 1) + 1) })
+    }
+  }
+  const edges = Array.from({ length: ends.length / 3 }, (_, edge) => ({
+    from: nodes[ends[3 * edge]!]!.id,
+    to: nodes[ends[3 * edge + 1]!]!.id,
+    reason: GraphEdge.fields.reason.literals[ends[3 * edge + 2]!]!
+  }))
+  return { nodes, edges }
+}
+
+const expanded = new WeakMap<CompactPlan, ReturnType<typeof expandPlan>>()
+
+/** Spells a graph out. For one `plan` object, `edges` is always the same array. */
+export const expandGraph = ({ round, flow, states, children, damage }: CompactGraph, plan: CompactPlan): RunGraph => {
+  if (!expanded.has(plan)) expanded.set(plan, expandPlan(plan))
+  const { nodes, edges } = expanded.get(plan)!
+  const childIds = new Map(children)
+  return {
+    round,
+    flow,
+    nodes: nodes.map((node, position) => ({
+      ...node,
+      state: NodeState.literals[Number(states[position])]!,
+      ...(childIds.has(position) && { childId: childIds.get(position)! })
+    })),
+    edges,
+    ...(damage !== undefined && { damage })
+  }
+}
