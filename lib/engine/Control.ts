@@ -5,6 +5,7 @@ import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Flow from "../flow/Flow/index.ts"
 import type { Json } from "../store/entries.ts"
+import type { Forecast } from "./forecast/model.ts"
 
 /** A command that changed nothing. `message` is written for the person who gave it. */
 export class Refusal extends Data.TaggedError("signalbox/Refusal")<{
@@ -49,6 +50,8 @@ export class Control extends Context.Service<
     readonly signal: (runId: string, name: string, value: Json, by: By) => Effect.Effect<void, Refusal>
     /** Succeeds only if this answer is the one recorded. Whether it fits the question is the caller's check. */
     readonly answer: (waitId: number, value: Json, by: By) => Effect.Effect<void, Refusal>
+    /** What an answer to an open question would lead to. It dispatches and writes nothing. */
+    readonly foresee: (waitId: number, value: Json) => Effect.Effect<Forecast>
     /** Settles a step that quarantines its run as `outcome_unknown`. */
     readonly decide: (runId: string, stepKey: string, decision: Decision, by: By) => Effect.Effect<void, Refusal>
     /** Calls `listener` after each commit with the `no` of every run that it changed. Returns the way to stop. */

@@ -14,6 +14,7 @@ import { type By, type Control, Refusal, type StartRequest } from "./Control.ts"
 import type { Core } from "./Core.ts"
 import { decideOutcome } from "./decide.ts"
 import { successText } from "./exits.ts"
+import { foresee } from "./forecast/foresee.ts"
 import { drain } from "./lifecycle.ts"
 import { checkId, checkName } from "./limits.ts"
 import { orRefuse, refusing } from "./refusals.ts"
@@ -77,6 +78,7 @@ export const makeControl = (core: Core): Control["Service"] => {
       if (excess !== undefined) return Effect.fail(invalid("answer_invalid", excess))
       return orRefuse(Effect.promise(() => writer.command(answer(waitId, successText("The answer", value), stamp(by)))))
     },
+    foresee: (waitId, value) => foresee(core, waitId, value),
     decide: (runId, key, decision, by) =>
       orRefuse(Effect.suspend(() => decideOutcome(core, runId, key, decision, stamp(by)))),
     watch: (listener) => {

@@ -6,6 +6,7 @@ import { jsonCodec } from "./codec.ts"
 export * from "./human/answer.ts"
 export { action, HumanTaskFailed, layer, tag } from "./human/ask.ts"
 export * from "./human/limits.ts"
+export { schemaOf } from "./human/schemaOf.ts"
 export { Kind, type Problem, problems, type Request, validate } from "./human/validate.ts"
 export { validateSchema } from "./human/validateSchema.ts"
 

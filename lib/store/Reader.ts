@@ -63,6 +63,10 @@ export class Reader {
     return new Map(rows.map(({ runNo, exit }) => [runNo, exit]))
   }
 
+  wait(id: number) {
+    return this.client.wait.findUnique({ where: { id } })
+  }
+
   waits(runNo: number, round: number): Promise<ReadonlyArray<WaitState>> {
     return query<WaitState>(this.client, waitsStatement, [runNo, round])
   }

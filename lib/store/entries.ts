@@ -163,6 +163,10 @@ export interface Question {
   readonly prompt: string
   readonly options?: ReadonlyArray<string>
   readonly schema?: Json
+  /** As the flow gave them. One with an @ is a person's address, and any other is a group's name. */
+  readonly assignees?: ReadonlyArray<string>
+  readonly context?: Json
+  readonly excludeStarter?: boolean
   readonly attempt: number
   readonly maxAttempts: number
   /** Why the answer before this attempt was refused. */

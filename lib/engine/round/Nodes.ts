@@ -1,4 +1,5 @@
 /** The plan that a round follows, and the state of each of its nodes. */
+import * as Exit from "effect/Exit"
 import type { NodeRecord } from "../../flow/FlowRuntime/records.ts"
 import { sha256 } from "../../plan/digest.ts"
 import type { NodeState, StoredPlan } from "../../store/entries.ts"
@@ -16,6 +17,8 @@ export class Nodes {
   plan: StoredPlan | undefined
   /** What this pass has seen of each node, by position. */
   readonly seen: Array<NodeState | undefined> = []
+  /** How each node settled. Only a rehearsal keeps them. */
+  exits: Map<string, Exit.Exit<unknown, unknown>> | undefined
   #positions = new Map<string, number>()
   readonly #pages: Array<Page> = []
   /** The changes that no commit has taken yet. */
@@ -44,6 +47,11 @@ export class Nodes {
     if (record._tag === "NodeScheduled") return this.set(record.nodeId, "running")
     if (record._tag === "NodeSettled") {
       if (record.outcome === "skipped") this.onSkipped(record.nodeId)
+      else
+        this.exits?.set(
+          record.nodeId,
+          record.outcome === "failed" ? Exit.fail(record.value) : Exit.succeed(record.value)
+        )
       return this.set(record.nodeId, record.outcome)
     }
     if (this.plan || this.#pages.push(record) < record.pages) return

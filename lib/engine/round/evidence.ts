@@ -31,9 +31,6 @@ const isDamaged = (attempt: Attempt) =>
 export const isAcceptedAsDamaged = (round: Round, attempt: Attempt): boolean =>
   round.waits.isDone(consentToDamage(attempt)) && isDamaged(attempt)
 
-export const hasAcceptedDamage = (round: Round): boolean =>
-  [...round.history.steps.values()].some(({ attempts }) => attempts.some((made) => isAcceptedAsDamaged(round, made)))
-
 const findDamage = (round: Round): Finding | undefined => {
   const steps = [...round.history.steps.values()].filter((step) => {
     const unseen = step.attempts.filter((made) => isDamaged(made) && !round.waits.isDone(consentToDamage(made)))

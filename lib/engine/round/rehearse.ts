@@ -1,13 +1,15 @@
 /** Replays a round on the code that is loaded now, with nothing dispatched or written, to see if it fits the record. */
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Scope from "effect/Scope"
 import { isSuspension } from "../../flow/Flow/suspension.ts"
 import type { NodeState, StoredPlan } from "../../store/entries.ts"
 import type { StoredRound } from "../../store/Reader.ts"
 import type { Core } from "../Core.ts"
+import { AttemptEvidenceQuarantined } from "../errors.ts"
 import type { Registration } from "../Registry.ts"
-import { hasAcceptedDamage } from "./evidence.ts"
 import { blankLedger } from "./Ledger.ts"
 import { hasSucceeded } from "./Nodes.ts"
 import { Pass } from "./pass.ts"
@@ -80,13 +82,15 @@ export const rehearse = Effect.fnUntraced(function* (
 ) {
   const round = new Round(core, address, stored, Scope.makeUnsafe(), () => blankLedger)
   round.hasNewCode = true
+  round.nodes.exits = new Map()
   round.halt()
   const pass = new Pass(round, registration)
   const exit = yield* Fiber.await(pass.fork(pass.handle()))
   const broken = pass.brokenCode(exit)
   const { plan } = round.history
   // A step whose damage has been accepted fails now, so what came after it is rightly not reached.
-  if (round.finding || broken || !plan || hasAcceptedDamage(round)) return { round, broken, finding: round.finding }
+  const failsOnDamage = Exit.isFailure(exit) && Cause.squash(exit.cause) instanceof AttemptEvidenceQuarantined
+  if (round.finding || broken || !plan || failsOnDamage) return { round, broken, finding: round.finding }
   const message = changedDecision(round, plan)
   const finding: Finding | undefined = message
     ? { cause: "plan_changed", message }

@@ -39,6 +39,9 @@ export interface Question {
   readonly prompt: string
   readonly options?: ReadonlyArray<string> | undefined
   readonly schema?: Schema.Json | undefined
+  readonly assignees?: ReadonlyArray<string> | undefined
+  readonly context?: Schema.Json | undefined
+  readonly excludeStarter?: boolean | undefined
   readonly attempt: number
   readonly maxAttempts: number
   /** Why the answer before this attempt was refused. */

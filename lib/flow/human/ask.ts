@@ -6,6 +6,7 @@ import * as Exit from "effect/Exit"
 import type * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 import { InputIdentity } from "../Action/declared.ts"
 import { make as makeAction, makeSystem } from "../Action/make.ts"
 import { armClock, recordedNow } from "../clock.ts"
@@ -32,6 +33,12 @@ export class HumanTaskFailed extends Schema.TaggedError<HumanTaskFailed>()("@smt
 /** The action's tag. */
 export const tag = "system/human-task"
 
+/** A question that has been asked keeps its recorded wording and routing, so a later edit to those changes nothing. */
+const identityOf = (input: Schema.Json) => ({
+  ...Struct.omit(input as Record<string, Schema.Json>, ["assignees", "context", "excludeStarter"]),
+  prompt: null
+})
+
 /** Asks a person, and gives their answer. Two calls with one `name` in one execution share that answer. */
 export const action = makeSystem(tag, {
   payload: {
@@ -41,12 +48,17 @@ export const action = makeSystem(tag, {
     options: Schema.optional(Schema.Array(Schema.String)),
     schema: Schema.optional(Schema.Json),
     timeoutMs: Schema.optional(Schema.Number),
-    maxAttempts: Schema.optional(Schema.Number)
+    maxAttempts: Schema.optional(Schema.Number),
+    /** Who may answer: people by their email address, and groups by name. Without any, every operator may. */
+    assignees: Schema.optional(Schema.Array(Schema.String)),
+    /** Shown beside the question. */
+    context: Schema.optional(Schema.Json),
+    /** Whoever started the run may not answer. */
+    excludeStarter: Schema.optional(Schema.Boolean)
   },
   success: Schema.Json,
   error: HumanTaskFailed,
-  // A question that has been asked keeps its recorded wording, so a later edit to the prompt changes nothing.
-  annotations: Context.make(InputIdentity, (input) => ({ ...(input as Record<string, Schema.Json>), prompt: null }))
+  annotations: Context.make(InputIdentity, identityOf)
 })
 
 /** One clock covers every attempt. */
@@ -75,7 +87,8 @@ const recordRejection = (reason: string) =>
   makeAction({ name: `${tag}/rejection`, success: Schema.String, execute: Effect.succeed(reason) })
 
 const ask = Effect.fnUntraced(function* (request: typeof action.payloadSchema.Type) {
-  const { name, kind, prompt, options, schema, timeoutMs, maxAttempts = defaultMaxAttempts } = request
+  const { timeoutMs, maxAttempts = defaultMaxAttempts, ...asked } = request
+  const { name } = asked
   const rejections: Array<string> = []
   const failure = (code: HumanTaskFailed["code"], attempts: number, message: string) =>
     new HumanTaskFailed({ code, task: clip(name), attempts, rejections: retain(rejections), message })
@@ -85,7 +98,7 @@ const ask = Effect.fnUntraced(function* (request: typeof action.payloadSchema.Ty
   const timeout = timeoutMs === undefined ? undefined : yield* startTimeout(name, timeoutMs)
 
   for (let attempt = 1; attempt <= maxAttempts; attempt++) {
-    const question = { name, kind, prompt, options, schema, attempt, maxAttempts, rejection: rejections.at(-1) }
+    const question = { ...asked, attempt, maxAttempts, rejection: rejections.at(-1) }
     const exit = yield* awaitAnswer(question, timeout)
     if (Exit.isFailure(exit)) return yield* failure("timeout", attempt, `Nobody answered "${clip(name)}" in time`)
     const rejection = validate(exit.value, request)

@@ -42,3 +42,6 @@ export const maxJsonMembers = 10_000
 export const maxDiagnosticChars = 512
 /** The total length of the reasons that a failed task keeps. */
 export const maxRetainedRejectionChars = 8_192
+
+/** The most people and groups that one question may be assigned to. */
+export const maxAssignees = 100

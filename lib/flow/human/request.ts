@@ -1,5 +1,5 @@
 /** Finds what makes a question unanswerable, before anyone is asked it. */
-import { exceeds } from "./bounds.ts"
+import { checkAnswerBounds, exceeds } from "./bounds.ts"
 import * as limits from "./limits.ts"
 import { clip } from "./rejections.ts"
 import type { Request } from "./validate.ts"
@@ -11,6 +11,8 @@ export interface Question extends Request {
   readonly prompt: string
   readonly timeoutMs?: number | undefined
   readonly maxAttempts?: number | undefined
+  readonly assignees?: ReadonlyArray<string> | undefined
+  readonly context?: unknown
 }
 
 const checkText = ({ name, prompt }: Question): string | undefined => {
@@ -40,6 +42,25 @@ const checkSchema = ({ kind, schema }: Question): string | undefined => {
   return kind === "json" ? validateSchema(schema, ["schema"]) : clip(`A schema needs the kind "json", not "${kind}".`)
 }
 
+// An empty list is refused, since a lookup that found nobody must not open the question to everybody.
+const checkAssignees = ({ assignees }: Question): string | undefined => {
+  if (assignees === undefined) return undefined
+  if (assignees.length === 0) return "assignees is empty. Name someone, or leave it out."
+  if (assignees.length > limits.maxAssignees) return `There are more than ${limits.maxAssignees} assignees.`
+  const odd = assignees.findIndex((name) => name.trim() === "" || name.length > 256 || /[\p{Cc}\p{Cs}]/u.test(name))
+  return odd < 0 ? undefined : `Assignee ${odd + 1} is blank, is over 256 characters, or holds a control character.`
+}
+
+const checkContext = ({ context }: Question): string | undefined => {
+  const excess = context === undefined ? undefined : checkAnswerBounds(context)
+  return excess && clip(`The context is out of bounds. ${excess}`)
+}
+
 /** Why a question cannot be asked, or `undefined` if it can. */
 export const checkRequest = (question: Question): string | undefined =>
-  checkText(question) ?? checkBudget(question) ?? checkOptions(question) ?? checkSchema(question)
+  checkText(question) ??
+  checkBudget(question) ??
+  checkOptions(question) ??
+  checkSchema(question) ??
+  checkAssignees(question) ??
+  checkContext(question)
