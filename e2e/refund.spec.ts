@@ -32,6 +32,7 @@ test("a refund survives kill -9 while it waits for approval, and each side effec
     await expect(stepIn(page, "Ask a person Waiting for an answer")).toBeVisible()
     await expect(stepIn(page, /^Pay.* Not reached Irreversible/)).toBeVisible()
     await expect(runStatus(page)).toHaveText("Waiting")
+    await expect(page.getByText("starts at once")).toHaveCount(0)
     expect(ledger()).toEqual([hold])
   })
 

@@ -30,7 +30,7 @@ export function PlanGraph({ nodes: plan, edges: dependencies, notes, selected, o
   const box = useRef<HTMLDivElement>(null)
   const layout = useMemo(() => layOut(plan, opened), [plan, opened])
   const nodes = useMemo(() => nodesOf(layout, notes), [layout, notes])
-  const edges = useMemo(() => edgesOf(layout, earlyStarters(layout, dependencies)), [layout, dependencies])
+  const edges = useMemo(() => edgesOf(layout, earlyStarters(layout, plan, dependencies)), [layout, plan, dependencies])
   const actions = useMemo(() => {
     const open = (id: string) => {
       setOpened((before) => new Set(before).add(id))

@@ -40,8 +40,8 @@ function RunPage({ run }: { run: Run }) {
         <RunGraph run={run} />
         <div className="space-y-4">
           <NodePanel run={run} />
-          <RunValues run={run} />
           <Children run={run} />
+          <RunValues run={run} />
           <RunFacts run={run} />
         </div>
       </div>

@@ -78,13 +78,17 @@ const Recovering = Flow.make("recovering", {
     )
 })
 
+const pair = (word: string) =>
+  Node.all({ left: Prepare.call({ text: word }), right: Prepare.call({ text: `${word}!` }) })
+
+/** Only `loner` starts with the run. The other pairs wait for a decision and a barrier. */
 const Eager = Flow.make("eager", {
   payload: {},
   success: Schema.Json,
   body: () =>
     Node.bindPlanned(Prepare.call({ text: "first" }), (first) =>
       Node.all({ reader: Prepare.call({ text: first }), loner: Prepare.call({ text: "alone" }) })
-    ).pipe(Node.andThen(Node.all({ left: Prepare.call({ text: "left" }), right: Prepare.call({ text: "right" }) })))
+    ).pipe(Node.branch({ if: () => true, then: () => pair("yes"), else: () => pair("no") }), Node.andThen(pair("last")))
 })
 
 const Wide = Flow.make("wide", {

@@ -4,6 +4,7 @@ import { api } from "../../data/api.ts"
 import type { Shape } from "../../form/shape.ts"
 import { useValueForm } from "../../form/useValueForm.ts"
 import { ValueFields } from "../../form/ValueFields.tsx"
+import { hasEnded } from "../../runs/status.ts"
 import { actionName } from "../../text/words.ts"
 import { Choices } from "../../ui/Choices.tsx"
 import { Field } from "../../ui/Field.tsx"
@@ -11,10 +12,16 @@ import { CommandDialog, type CommandProps } from "./CommandDialog.tsx"
 import { ReasonField, reasonIn } from "./ReasonField.tsx"
 import { useCommand } from "./useCommand.ts"
 
-const verdicts = [
+const whileOpen = [
   { decision: "happened", label: "It took effect. Go on with its result." },
   { decision: "did_not_happen", label: "It did not take effect. Run it now." },
   { decision: "fail", label: "Do not run it. Fail the step." }
+] as const
+
+/** A run that has ended goes no further, so the verdict only completes its record. */
+const afterTheEnd = [
+  { decision: "happened", label: "It took effect." },
+  { decision: "did_not_happen", label: "It did not take effect." }
 ] as const
 
 const resultShape: Shape = { kind: "json", description: "What the step would have returned, or null for nothing." }
@@ -24,6 +31,7 @@ export function DecideDialog({ run, step, onClose }: CommandProps & { step: Unkn
   const [tried, setTried] = useState(false)
   const result = useValueForm(resultShape)
   const decide = useCommand((verdict: Decision) => api.decide(run.id, step.key, verdict), "Decision recorded", onClose)
+  const verdicts = hasEnded(run) ? afterTheEnd : whileOpen
   const decision = verdicts[chosen]?.decision
   const submit = (form: HTMLFormElement) => {
     const reason = reasonIn(form) || undefined
