@@ -22,6 +22,8 @@ export default defineConfig(({ mode }) => ({
   test: {
     include: [afterBuild[mode] ?? "{lib,components,examples,docs,scripts}/**/*.test.{ts,tsx}"],
     exclude: mode in afterBuild ? [] : Object.values(afterBuild),
+    // Vitest leaves one core idle by default, which on two cores is half.
+    maxWorkers: "100%",
     // These only end a test that hangs. A busy machine must not fail a sound one.
     testTimeout: 60_000,
     hookTimeout: 60_000,
