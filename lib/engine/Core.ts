@@ -8,6 +8,7 @@ import type * as Scope from "effect/Scope"
 import { releaseOrphans } from "../store/commands/schedule.ts"
 import { wakeUnregistered } from "../store/commands/steer.ts"
 import type { PrismaClient } from "../store/database/Database.ts"
+import type { Outbox } from "../store/outbox/model.ts"
 import { Reader } from "../store/Reader.ts"
 import { type Commit, commitTo } from "../store/write/commit.ts"
 import { type Later, Writer } from "../store/write/Writer.ts"
@@ -25,6 +26,7 @@ export interface Options {
   readonly isHosted: boolean
   /** Wraps every commit. The simulation crashes the engine here, and keeps the writer's time, so that it repeats. */
   readonly intercept?: Intercept | undefined
+  readonly outbox?: Outbox | undefined
 }
 
 const later: Later = (run, millis) => {
@@ -53,7 +55,7 @@ export class Core {
     readonly options: Options
   ) {
     const clock = Context.get(services, Clock.Clock)
-    const commit: ReturnType<Intercept> = (options.intercept ?? identity)(commitTo(client))
+    const commit: ReturnType<Intercept> = (options.intercept ?? identity)(commitTo(client, options.outbox))
     this.now = () => clock.currentTimeMillisUnsafe()
     this.reader = new Reader(client)
     this.registry = new Registry(this.owner, services, () => this.wakeUnregistered())
@@ -62,6 +64,7 @@ export class Core {
       onNews: (news) => {
         this.scheduler.hear(news)
         this.timers.arm(news.dueAt)
+        if (news.hasNotices) options.outbox?.onNotices()
         if (news.changed.size > 0) for (const watcher of this.watchers) queueMicrotask(() => watcher(news.changed))
       },
       probe: () => ({

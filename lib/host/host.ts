@@ -8,6 +8,8 @@ import { AsyncLocalStorage } from "node:async_hooks"
 import { makeServer } from "../api/server.ts"
 import { Control } from "../engine/Control.ts"
 import { layerHosted } from "../engine/hosted.ts"
+import { Notifications } from "../notify/Notifications.ts"
+import { makeNotifier } from "../notify/Notifier.ts"
 import { buildFlows, loadFlowsFile } from "./flowsFile.ts"
 import { mount } from "./mount.ts"
 import { graceSeconds } from "./process.ts"
@@ -33,14 +35,19 @@ export const startHost = Effect.fnUntraced(function* (
 
   const scope = yield* Effect.scope
   const memoMap = yield* Layer.makeMemoMap
-  const engine = yield* Layer.buildWithMemoMap(layerHosted({ database: settings.database }), memoMap, scope).pipe(
+  const notifier = yield* makeNotifier(settings.notifications)
+  const hosted = layerHosted({ database: settings.database, outbox: notifier.outbox })
+  const engine = yield* Layer.buildWithMemoMap(hosted, memoMap, scope).pipe(
     Effect.mapError((error) => new StartError({ message: error.message }))
   )
   const flows = yield* buildFlows(file, memoMap, scope).pipe(Effect.provideContext(engine))
 
   const front = yield* listen
   const origins = originsOf(settings, front.port)
-  const server = yield* makeServer({ origins, adminToken: settings.adminToken }).pipe(Effect.provideContext(engine))
+  const server = yield* makeServer({ origins, adminToken: settings.adminToken }).pipe(
+    Effect.provideServiceEffect(Notifications, notifier.service),
+    Effect.provideContext(engine)
+  )
   // Bound to this moment, so that a run does not carry the state of the Next request that started it.
   mount({ handler: AsyncLocalStorage.bind(server.handler), guardPage: AsyncLocalStorage.bind(server.guardPage) })
   const signInLink = yield* server.signInLink
@@ -49,6 +56,7 @@ export const startHost = Effect.fnUntraced(function* (
   const control = Context.get(engine, Control)
   yield* Effect.addFinalizer(() => control.drain(`${graceSeconds} seconds`))
   yield* control.begin(flows)
+  yield* notifier.send({ origin: origins[0]! }).pipe(Effect.provideContext(engine))
   letIn()
 
   yield* Console.log(`Signalbox is running at ${origins[0]}`)

@@ -1,6 +1,7 @@
 /** What a host is told by its flags and its environment. */
 import * as Effect from "effect/Effect"
 import { isIP, isIPv6 } from "node:net"
+import { type NotifySettings, readNotifySettings } from "../notify/settings.ts"
 import { StartError } from "./StartError.ts"
 
 export interface Settings {
@@ -11,6 +12,7 @@ export interface Settings {
   readonly database: string
   readonly publicOrigin: string | undefined
   readonly adminToken: string | undefined
+  readonly notifications: NotifySettings | undefined
 }
 
 export const defaults = { port: "3000", host: "127.0.0.1", database: "file:.signalbox/signalbox.db" } as const
@@ -66,7 +68,8 @@ export const readSettings = Effect.fnUntraced(function* (
     host: host ?? defaults.host,
     database: database ?? defaults.database,
     publicOrigin: publicUrl && new URL(publicUrl).origin,
-    adminToken
+    adminToken,
+    notifications: yield* Effect.mapError(readNotifySettings(env), ({ message }) => new StartError({ message }))
   }
 })
 

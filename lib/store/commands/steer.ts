@@ -1,6 +1,7 @@
 /** Cancelling, quarantining and resuming a run. */
 import type { Transaction } from "../database/Database.ts"
 import { type QuarantineCause, type QuarantineDetail, waitReasons } from "../entries.ts"
+import { noteQuarantine } from "../outbox/notices.ts"
 import { requestCancel } from "../write/cancel.ts"
 import type { Lease, News } from "../write/changes.ts"
 import { completeWaits, wake } from "../write/wake.ts"
@@ -19,9 +20,10 @@ export const impose = async (
   runNo: number,
   cause: QuarantineCause,
   detail: QuarantineDetail,
-  { at, actor }: Stamp,
+  { at, actor, reason }: Stamp,
   news: News
 ): Promise<void> => {
+  await noteQuarantine(tx, runNo, { cause, by: actor, reason }, at, news)
   const row = { detail: JSON.stringify(detail), at, actor }
   await tx.quarantine.upsert({
     where: { runNo_cause: { runNo, cause } },

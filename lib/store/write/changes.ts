@@ -1,6 +1,7 @@
 /** What the engine hands to the writer, and what it hears back after each commit. */
 import type { Transaction } from "../database/Database.ts"
 import type { EndStatus, EntryKind } from "../entries.ts"
+import type { Outbox } from "../outbox/model.ts"
 
 /** A driver's claim on a run. The writer keeps the changes of one lease in order, and the store fences them by it. */
 export interface Lease {
@@ -141,4 +142,8 @@ export class News {
   hasWork = false
   /** The earliest timer that was armed. */
   dueAt = Infinity
+  hasNotices = false
+
+  /** Without an `outbox`, the commit writes no notices. */
+  constructor(readonly outbox?: Outbox) {}
 }

@@ -1,5 +1,6 @@
 /** Writes one batch of changes, with one statement for all changes of a kind. */
 import type { PrismaClient, Transaction } from "../database/Database.ts"
+import type { Outbox } from "../outbox/model.ts"
 import { admit } from "./admit.ts"
 import { append, type Appended } from "./append.ts"
 import { type Change, News, type Results } from "./changes.ts"
@@ -20,11 +21,13 @@ const planStatement = `${given("digest", "graph")}
 
 class Batch implements Committed {
   readonly results = new Map<Change, unknown>()
-  readonly news = new News()
   /** The entries that other changes give rise to. */
   readonly #entries: Array<Appended> = []
 
-  constructor(readonly changes: ReadonlyArray<Change>) {}
+  constructor(
+    readonly changes: ReadonlyArray<Change>,
+    readonly news: News
+  ) {}
 
   /** A lease's own changes go in the order in which a driver makes them: waits, then its release. */
   async writeAll(tx: Transaction): Promise<void> {
@@ -67,9 +70,9 @@ class Batch implements Committed {
 }
 
 export const commitTo =
-  (client: PrismaClient): Commit =>
+  (client: PrismaClient, outbox?: Outbox): Commit =>
   async (changes) => {
-    const batch = new Batch(changes)
+    const batch = new Batch(changes, new News(outbox))
     // One statement is atomic by itself, and costs a third of a transaction.
     if (changes.every((change) => change._tag === "Append")) await batch.writeJournal(client)
     else await client.$transaction((tx) => batch.writeAll(tx))

@@ -1,4 +1,5 @@
 /** How a driver lets go of a run, and how it ends a round. */
+import { noteFailures } from "../outbox/notices.ts"
 import type { Appended } from "./append.ts"
 import { cancelAttached, liftQuarantines } from "./cancel.ts"
 import type { EndRound, News, Release, RoundEnded } from "./changes.ts"
@@ -105,6 +106,7 @@ export const endRounds = async (
     { at },
     news
   )
+  await noteFailures(sql, finished, news)
   for (const end of accepted) entries.push(end)
 
   const carriers = new Set(carried.map(({ runNo }) => runNo))

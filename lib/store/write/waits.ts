@@ -1,4 +1,5 @@
 /** A driver's writes to its own waits. */
+import { noteQuestions } from "../outbox/notices.ts"
 import { cancelAttached } from "./cancel.ts"
 import type { Completed, News, PutWait } from "./changes.ts"
 import { ended, given, query, type Sql } from "./sql.ts"
@@ -58,13 +59,15 @@ export const putWaits = async (sql: Sql, changes: ReadonlyArray<PutWait>, news: 
   ])
   const overdue: Array<number> = []
   const abandoned: Array<readonly [number, number]> = []
-  for (const wait of await query<Written>(sql, statement, rows)) {
+  const written = await query<Written>(sql, statement, rows)
+  for (const wait of written) {
     news.changed.add(wait.runNo)
     news.dueAt = Math.min(news.dueAt, wait.dueAt ?? Infinity)
     if (wait.state === "done") news.completed.push(wait)
     else if (wait.state === "closed" && wait.childNo !== null) abandoned.push([wait.runNo, wait.childNo])
     else if (wait.childHasEnded) overdue.push(wait.id)
   }
+  await noteQuestions(sql, written, changes, news)
   await completeWaits(sql, "id", overdue, { at }, news)
   await cancelAttached(sql, abandoned, at, news)
 }

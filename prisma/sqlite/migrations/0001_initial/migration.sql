@@ -52,6 +52,105 @@ CREATE TABLE "Verification" (
 );
 
 -- CreateTable
+CREATE TABLE "RunText" (
+    "runNo" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "text" TEXT NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "RunBlock" (
+    "block" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "firstCreatedAt" REAL NOT NULL,
+    "lastCreatedAt" REAL NOT NULL,
+    "lastFinishedAt" REAL NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Untallied" (
+    "runNo" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT
+);
+
+-- CreateTable
+CREATE TABLE "Tally" (
+    "step" REAL NOT NULL,
+    "flow" TEXT NOT NULL,
+    "at" REAL NOT NULL,
+    "started" INTEGER NOT NULL,
+    "completed" INTEGER NOT NULL,
+    "failed" INTEGER NOT NULL,
+    "cancelled" INTEGER NOT NULL,
+    "durations" TEXT NOT NULL,
+
+    PRIMARY KEY ("step", "flow", "at")
+);
+
+-- CreateTable
+CREATE TABLE "FailureTally" (
+    "step" REAL NOT NULL,
+    "at" REAL NOT NULL,
+    "flow" TEXT NOT NULL,
+    "fault" TEXT NOT NULL,
+    "count" INTEGER NOT NULL,
+    "lastAt" REAL NOT NULL,
+
+    PRIMARY KEY ("step", "at", "flow", "fault")
+);
+
+-- CreateTable
+CREATE TABLE "SavedView" (
+    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "owner" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "query" TEXT NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Bulk" (
+    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "action" TEXT NOT NULL,
+    "actor" TEXT NOT NULL,
+    "state" TEXT NOT NULL,
+    "total" INTEGER NOT NULL DEFAULT 0,
+    "done" INTEGER NOT NULL DEFAULT 0,
+    "refused" INTEGER NOT NULL DEFAULT 0,
+    "createdAt" REAL NOT NULL,
+    "finishedAt" REAL
+);
+
+-- CreateTable
+CREATE TABLE "BulkItem" (
+    "bulkId" INTEGER NOT NULL,
+    "position" INTEGER NOT NULL,
+    "runId" TEXT NOT NULL,
+    "outcome" TEXT NOT NULL,
+    "code" TEXT,
+    "message" TEXT,
+
+    PRIMARY KEY ("bulkId", "position")
+);
+
+-- CreateTable
+CREATE TABLE "Delivery" (
+    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "key" TEXT NOT NULL,
+    "messageId" TEXT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "channel" TEXT NOT NULL,
+    "recipient" TEXT,
+    "runNo" INTEGER NOT NULL,
+    "waitId" INTEGER,
+    "detail" TEXT,
+    "at" REAL NOT NULL,
+    "state" TEXT NOT NULL,
+    "dueAt" REAL,
+    "attempts" INTEGER NOT NULL DEFAULT 0,
+    "failingSince" REAL,
+    "triedAt" REAL,
+    "problem" TEXT,
+    "settledAt" REAL
+);
+
+-- CreateTable
 CREATE TABLE "QueueItem" (
     "no" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
     "queue" TEXT NOT NULL,
@@ -225,6 +324,21 @@ CREATE UNIQUE INDEX "Account_providerId_accountId_key" ON "Account"("providerId"
 CREATE INDEX "Verification_identifier_idx" ON "Verification"("identifier");
 
 -- CreateIndex
+CREATE UNIQUE INDEX "SavedView_owner_name_key" ON "SavedView"("owner", "name");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Delivery_key_key" ON "Delivery"("key");
+
+-- CreateIndex
+CREATE INDEX "Delivery_channel_dueAt_idx" ON "Delivery"("channel", "dueAt");
+
+-- CreateIndex
+CREATE INDEX "Delivery_state_id_idx" ON "Delivery"("state", "id");
+
+-- CreateIndex
+CREATE INDEX "Delivery_settledAt_idx" ON "Delivery"("settledAt");
+
+-- CreateIndex
 CREATE UNIQUE INDEX "QueueItem_claim_key" ON "QueueItem"("claim");
 
 -- CreateIndex
@@ -258,6 +372,18 @@ CREATE INDEX "Run_flow_no_idx" ON "Run"("flow", "no");
 CREATE INDEX "Run_parentNo_idx" ON "Run"("parentNo");
 
 -- CreateIndex
+CREATE INDEX "Run_status_updatedAt_idx" ON "Run"("status", "updatedAt");
+
+-- CreateIndex
+CREATE INDEX "Run_flow_status_no_idx" ON "Run"("flow", "status", "no") WHERE status IN ('suspended', 'quarantined', 'failed', 'cancelled');
+
+-- CreateIndex
+CREATE INDEX "Run_fault_no_idx" ON "Run"("fault", "no") WHERE fault IS NOT NULL;
+
+-- CreateIndex
+CREATE INDEX "Run_unknown_idx" ON "Run"("no") WHERE unknownOutcomes > 0;
+
+-- CreateIndex
 CREATE INDEX "Wait_dueAt_idx" ON "Wait"("dueAt");
 
 -- CreateIndex
@@ -267,7 +393,18 @@ CREATE INDEX "Wait_childNo_idx" ON "Wait"("childNo");
 CREATE INDEX "Wait_state_reason_id_idx" ON "Wait"("state", "reason", "id");
 
 -- CreateIndex
+CREATE INDEX "Wait_open_idx" ON "Wait"("reason", "runNo", "openedAt", "wakeAt", "state") WHERE state = 'open';
+
+-- CreateIndex
 CREATE UNIQUE INDEX "Wait_runNo_round_name_key" ON "Wait"("runNo", "round", "name");
 
 -- CreateIndex
+CREATE INDEX "Quarantine_cause_runNo_idx" ON "Quarantine"("cause", "runNo");
+
+-- CreateIndex
 CREATE INDEX "Audit_runId_id_idx" ON "Audit"("runId", "id");
+
+-- Which runs' RunText holds each three characters. It keeps no text and no positions, so a match is only a candidate.
+CREATE VIRTUAL TABLE "RunSearch" USING fts5("text", content = '', detail = none, columnsize = 0, tokenize = 'trigram case_sensitive 1');
+INSERT INTO "RunSearch" ("RunSearch", "rank") VALUES ('pgsz', 1000);
+CREATE VIRTUAL TABLE "RunSearchTerm" USING fts5vocab("RunSearch", instance);

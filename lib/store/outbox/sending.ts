@@ -1,0 +1,62 @@
+/** What a sender reads and writes. */
+import type { PrismaClient } from "../database/Database.ts"
+import { query } from "../write/sql.ts"
+import type { ChannelName, DeliveryRow, DeliveryState } from "./model.ts"
+
+/** A channel's unsettled deliveries, soonest first. */
+export const upcoming = (client: PrismaClient, channel: ChannelName, take: number): Promise<Array<DeliveryRow>> =>
+  client.delivery.findMany({
+    where: { channel, dueAt: { not: null } },
+    orderBy: [{ dueAt: "asc" }, { id: "asc" }],
+    take
+  })
+
+/** What a delivery is about, as it stands now. A child run counts as started by whoever started its ancestor. */
+export const subjectOf = async (client: PrismaClient, { runNo, waitId }: DeliveryRow) => {
+  const run = await client.run.findUnique({ where: { no: runNo } })
+  let starter = run
+  while (starter?.startedBy === null && starter.parentNo !== null) {
+    starter = await client.run.findUnique({ where: { no: starter.parentNo } })
+  }
+  const wait = waitId === null ? null : await client.wait.findUnique({ where: { id: waitId } })
+  return { run, wait, startedBy: starter?.startedBy ?? null }
+}
+
+export type Progress = Partial<
+  Pick<DeliveryRow, "dueAt" | "attempts" | "failingSince" | "triedAt" | "problem" | "settledAt">
+> & { readonly state: DeliveryState }
+
+export const record = (client: PrismaClient, id: number, progress: Progress) =>
+  client.delivery.updateMany({ where: { id }, data: progress })
+
+/** Gives each recipient a delivery of their own, so that one mailbox's trouble neither delays nor repeats another's. */
+export const split = (client: PrismaClient, mail: DeliveryRow, recipients: ReadonlyArray<string>, now: number) =>
+  client.$transaction(async (tx) => {
+    const { id, key, kind, channel, runNo, waitId, detail, at } = mail
+    const { count } = await tx.delivery.updateMany({
+      where: { id, state: { not: "split" } },
+      data: { state: "split", dueAt: null, problem: null, settledAt: now }
+    })
+    if (count === 0) return
+    const shared = { kind, channel, runNo, waitId, detail, at, state: "waiting", dueAt: now }
+    await tx.delivery.createMany({
+      data: recipients.map((recipient, position) => {
+        return { ...shared, key: `${key}${position}`, messageId: crypto.randomUUID(), recipient }
+      })
+    })
+  })
+
+// The rows of an open question stay, since their keys are what keeps it from being announced again.
+const pruneStatement = `
+  DELETE FROM "Delivery" WHERE "id" IN (
+    SELECT d."id" FROM "Delivery" d WHERE d."settledAt" <= ?2
+      AND NOT EXISTS (SELECT 1 FROM "Wait" w WHERE w."id" = d."waitId" AND w."state" = 'open')
+    LIMIT (?1 ->> 0))
+  RETURNING "id"`
+
+/** Deletes up to `limit` deliveries that were settled by `cutoff`, and gives their count. */
+export const prune = async (client: PrismaClient, cutoff: number, limit: number): Promise<number> =>
+  (await client.$transaction((tx) => query(tx, pruneStatement, [limit], cutoff))).length
+
+export const firstSettledAfter = async (client: PrismaClient, cutoff: number): Promise<number | null> =>
+  (await client.delivery.aggregate({ where: { settledAt: { gt: cutoff } }, _min: { settledAt: true } }))._min.settledAt
