@@ -1,17 +1,26 @@
 /** Every address of the console. Nothing else builds one. */
+import type { RunQuery } from "../lib/api/client.ts"
 
-const withQuery = (path: string, query: Record<string, string | undefined>) => {
-  const entries = Object.entries(query).filter((entry): entry is [string, string] => entry[1] !== undefined)
-  return entries.length === 0 ? path : `${path}?${new URLSearchParams(entries).toString()}`
-}
+type Query = Readonly<Record<string, string | number | boolean | ReadonlyArray<string> | undefined>>
+
+/** A list's items are joined by commas. */
+export const queryString = (query: Query): string =>
+  new URLSearchParams(
+    Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]))
+  ).toString()
+
+const withQuery = (path: string, query: Query) => [path, queryString(query)].filter(Boolean).join("?")
 
 export const urls = {
-  runs: (filter: { flow?: string; status?: string } = {}) => withQuery("/runs", filter),
+  home: () => "/",
+  runs: (filter: RunQuery = {}) => withQuery("/runs", filter),
+  savedView: (query: string) => withQuery("/runs", Object.fromEntries(new URLSearchParams(query))),
   run: (id: string, view: { node?: string | undefined } = {}) => withQuery(`/runs/${encodeURIComponent(id)}`, view),
   inbox: () => "/inbox",
   task: (id: string) => `/inbox/${encodeURIComponent(id)}`,
   flows: () => "/flows",
-  start: (flow: string) => withQuery("/flows/start", { flow }),
+  /** `from` is the run whose payload fills the form. */
+  start: (flow: string, from?: string) => withQuery("/flows/start", { flow, from }),
   account: () => "/account",
   signIn: (next?: string) => withQuery("/sign-in", { next })
 }

@@ -6,6 +6,7 @@ import { api } from "./api.ts"
 export const queries = {
   me: () => queryOptions({ queryKey: ["me"], queryFn: ({ signal }) => api.me(signal) }),
   flows: () => queryOptions({ queryKey: ["flows"], queryFn: ({ signal }) => api.listFlows(signal) }),
+  views: () => queryOptions({ queryKey: ["views"], queryFn: ({ signal }) => api.listViews(signal) }),
   runs: (query: RunQuery) =>
     queryOptions({
       queryKey: ["runs", query],

@@ -18,6 +18,7 @@ function RunRow({ run }: { run: RunSummary }) {
       <Link
         href={urls.run(run.id)}
         prefetch={false}
+        data-row
         className={clsx(columns, "py-2.5 -outline-offset-2 hover:bg-canvas")}
       >
         <span className="flex max-lg:order-2 max-lg:justify-end">

@@ -1,4 +1,4 @@
-import { ChevronsUpDown, KeyRound, LogOut, Monitor, Moon, Sun, UserRound } from "lucide-react"
+import { ChevronsUpDown, KeyRound, LogOut, UserRound } from "lucide-react"
 import { useRouter } from "next/navigation"
 import { useState } from "react"
 import { toast } from "sonner"
@@ -7,13 +7,7 @@ import { api } from "../data/api.ts"
 import { sentence } from "../text/words.ts"
 import { Menu, MenuChoice, MenuItem, MenuSeparator } from "../ui/Menu.tsx"
 import { urls } from "../urls.ts"
-import { applyTheme, asTheme } from "./theme.ts"
-
-const themes = [
-  { value: "system", label: "System theme", icon: Monitor },
-  { value: "light", label: "Light", icon: Sun },
-  { value: "dark", label: "Dark", icon: Moon }
-] as const
+import { applyTheme, asTheme, themes } from "./theme.ts"
 
 function ThemeChoice() {
   const [theme, setTheme] = useState(() => asTheme(document.documentElement.dataset.theme))

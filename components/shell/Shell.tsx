@@ -6,6 +6,7 @@ import Link from "next/link"
 import type { ReactNode } from "react"
 import { queries } from "../data/queries.ts"
 import { useLiveUpdates } from "../data/useLiveUpdates.ts"
+import { Commands } from "../palette/Commands.tsx"
 import { urls } from "../urls.ts"
 import { AccountMenu } from "./AccountMenu.tsx"
 import { OfflineBanner, PasswordBanner } from "./Banners.tsx"
@@ -23,14 +24,16 @@ export function Shell({ children }: { children: ReactNode }) {
   const me = useQuery(queries.me()).data
   return (
     <div className="md:pl-52">
-      <header className="sticky top-0 z-20 flex h-12 items-center gap-3 border-b bg-surface pr-2 pl-4 md:fixed md:left-0 md:h-dvh md:w-52 md:flex-col md:items-stretch md:border-r md:border-b-0 md:p-2.5">
+      {/* On a phone the first row scrolls away, and the navigation stays. */}
+      <header className="sticky -top-11 z-20 grid h-23 grid-cols-[1fr_auto_auto] grid-rows-[2.75rem_1fr] gap-x-1 border-b bg-surface px-2 md:fixed md:top-0 md:left-0 md:flex md:h-dvh md:w-52 md:flex-col md:gap-3 md:border-r md:border-b-0 md:p-2.5">
         <a href="#content" className="fixed -top-20 rounded-md bg-surface p-2 focus:top-2">
           Skip to the content
         </a>
-        <Link href={urls.runs()} className="flex items-center gap-2 text-base font-semibold tracking-tight md:p-2">
+        <Link href={urls.home()} className="flex items-center gap-2 p-2 text-base font-semibold tracking-tight">
           <Logo />
-          <span className="max-md:sr-only">Signalbox</span>
+          Signalbox
         </Link>
+        <Commands />
         <Navigation />
         <p className="flex items-center gap-2 px-3 text-xs text-muted max-md:hidden">
           <span className={clsx("size-1.5 rounded-full", connections[connection].dot)} />

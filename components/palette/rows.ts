@@ -1,0 +1,14 @@
+/** Moves through a page's list by keyboard. A list takes part by marking the link of each row `data-row`. */
+
+const focusedRow = () => document.activeElement?.closest("li:has([data-row])")
+
+export const isInRow = () => Boolean(focusedRow())
+
+export const moveRow = (by: 1 | -1) => {
+  const rows = [...document.querySelectorAll<HTMLElement>("main [data-row]")]
+  const current = focusedRow()
+  const at = rows.findIndex((row) => current?.contains(row))
+  rows[at === -1 ? 0 : at + by]?.focus()
+}
+
+export const toggleRow = () => focusedRow()?.querySelector<HTMLElement>("[type=checkbox]")?.click()
