@@ -3,13 +3,15 @@
  *
  *   npm run migration -- NAME      adds a migration
  *   npm run migration -- --reset   rewrites the newest one, which must not have been released
+ *
+ * SQL that a Prisma schema cannot express goes in the migration's extra.sql, which --reset appends to it.
  */
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { parseArgs } from "node:util"
 import { migrationsDirectory, readMigrations } from "../lib/store/database/migrations.ts"
 import { run } from "./support/run.js"
-import { diff, readSchema, snapshotPath } from "./support/schemaDiff.ts"
+import { diff, extraSql, readSchema, snapshotPath } from "./support/schemaDiff.ts"
 
 const { values, positionals } = parseArgs({ options: { reset: { type: "boolean" } }, allowPositionals: true })
 const [label = ""] = positionals
@@ -29,7 +31,7 @@ if (sql === undefined) {
   console.log(`The migrations before ${name} already match the schema.`)
 } else {
   mkdirSync(join(migrationsDirectory, name), { recursive: true })
-  writeFileSync(join(migrationsDirectory, name, "migration.sql"), `${sql.trimEnd()}\n`)
+  writeFileSync(join(migrationsDirectory, name, "migration.sql"), [`${sql.trimEnd()}\n`, ...extraSql(name)].join("\n"))
   writeFileSync(snapshotPath(name), schema.replace(/^\s*\/\/.*\n/gm, ""))
   console.log(`Wrote the migration ${name}.`)
 }

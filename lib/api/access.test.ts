@@ -21,16 +21,32 @@ const table = {
   "GET /api/v1/me": [everyone],
   "POST /api/auth/set-password": [everyone, { email: "", password: "" }],
   "GET /api/v1/flows": [readers],
+  "POST /api/v1/flows/:name/plan": [operators, { payload: {} }],
   "POST /api/v1/runs": [operators, { flow: "Wait", payload: {} }],
   "GET /api/v1/runs": [readers],
   "GET /api/v1/runs/:id": [readers],
   "GET /api/v1/runs/:id/graph": [readers],
+  "GET /api/v1/runs/:id/compact-graph": [readers],
+  "GET /api/v1/runs/:id/values": [readers],
+  "GET /api/v1/runs/:id/poll": [readers],
+  "GET /api/v1/runs/:id/history": [readers],
+  "GET /api/v1/runs/:id/timeline": [readers],
   "GET /api/v1/runs/:id/node": [readers],
   "POST /api/v1/runs/:id/resume": [operators],
   "POST /api/v1/runs/:id/interrupt": [operators],
   "POST /api/v1/runs/:id/quarantine": [operators, { reason: "checking" }],
   "POST /api/v1/runs/:id/signal": [operators, { name: "go", value: 1 }],
   "POST /api/v1/runs/:id/steps/:key/decide": [operators, { decision: "fail" }],
+  "GET /api/v1/overview": [readers],
+  "GET /api/v1/run-count": [readers],
+  "GET /api/v1/run-export": [readers],
+  "GET /api/v1/views": [readers],
+  "POST /api/v1/views": [readers, { name: "Mine", query: "" }],
+  "DELETE /api/v1/views/:id": [readers],
+  "POST /api/v1/bulk": [operators, { action: "resume", ids: [] }],
+  "GET /api/v1/bulk/:id": [operators],
+  "GET /api/v1/bulk/:id/results": [operators],
+  "POST /api/v1/bulk/:id/stop": [operators],
   "GET /api/v1/tasks": [everyone],
   "GET /api/v1/tasks/:id": [everyone],
   "POST /api/v1/tasks/:id/answer": [["approver", ...operators], { value: true }],
@@ -41,7 +57,7 @@ const guarded = Object.keys(table).filter((route) => table[route][0] !== open)
 const call = (box, route, headers) => {
   const [method, path] = route.split(" ")
   const body = table[route][1] && JSON.stringify(table[route][1])
-  return box.send(`${path.replaceAll(/:\w+/g, "1")}?node=root`, { method, body, headers })
+  return box.send(`${path.replaceAll(/:\w+/g, "1")}?node=root&format=csv`, { method, body, headers })
 }
 
 test("the table of who may do what has every route of the definition", () => {

@@ -11,17 +11,12 @@ import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import { Auth, makeAuth } from "../auth/Auth.ts"
 import type { Control } from "../engine/Control.ts"
+import { BulkRunner, makeBulkRunner } from "../operator/BulkRunner.ts"
+import { makeRunIndex, RunIndex } from "../operator/RunIndex.ts"
 import type { Database } from "../store/database/Database.ts"
 import { Api, passwordLength } from "./definition/index.ts"
 import { accountHandlers } from "./handlers/account.ts"
-import {
-  bulkHandlers,
-  listHandlers,
-  overviewHandlers,
-  flowHandlers,
-  runHandlers,
-  taskHandlers
-} from "./handlers/operator.ts"
+import { operatorHandlers } from "./handlers/operator.ts"
 import { systemHandlers } from "./handlers/system.ts"
 import { makeGate } from "./http/gate.ts"
 import { explain } from "./http/problem.ts"
@@ -45,8 +40,7 @@ export interface Server {
 }
 
 const routes = HttpApiBuilder.layer(Api).pipe(
-  Layer.provide([systemHandlers, accountHandlers, flowHandlers, runHandlers, taskHandlers]),
-  Layer.provide([listHandlers, bulkHandlers, overviewHandlers]),
+  Layer.provide([systemHandlers, accountHandlers, ...operatorHandlers]),
   Layer.provide(HttpServer.layerServices)
 )
 
@@ -59,7 +53,7 @@ const withSafeHeaders = (response: HttpServerResponse.HttpServerResponse) =>
     "x-content-type-options": "nosniff"
   })
 
-/** Builds the server over a running engine. Its live streams end when the scope closes. */
+/** Builds the server over a running engine. Its live streams and background work end when the scope closes. */
 export const makeServer = Effect.fnUntraced(function* ({
   origins,
   adminToken
@@ -67,7 +61,11 @@ export const makeServer = Effect.fnUntraced(function* ({
   const [origin] = origins
   if (origin === undefined) return yield* Effect.die(new Error("The server needs an origin to serve."))
   const auth = yield* makeAuth({ origin, adminToken, passwordLength })
-  const services = Context.add(yield* Effect.context<Control | Database | Scope.Scope>(), Auth, auth)
+  const services = (yield* Effect.context<Control | Database | Scope.Scope>()).pipe(
+    Context.add(Auth, auth),
+    Context.add(RunIndex, yield* makeRunIndex),
+    Context.add(BulkRunner, yield* makeBulkRunner)
+  )
 
   const gate = yield* Effect.provide(makeGate(origins), services)
   const router = yield* HttpRouter.toHttpEffect(routes).pipe(
@@ -80,7 +78,10 @@ export const makeServer = Effect.fnUntraced(function* ({
   )
 
   return {
-    handler: HttpEffect.toWebHandlerWith<Control | Database | Auth, Effect.Services<typeof app>>(services)(app),
+    handler: HttpEffect.toWebHandlerWith<
+      Control | Database | Auth | RunIndex | BulkRunner,
+      Effect.Services<typeof app>
+    >(services)(app),
     guardPage: (request) =>
       gate.guardPage(request).pipe(
         Effect.catchCause(explain),

@@ -4,7 +4,7 @@ import * as Data from "effect/Data"
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Flow from "../flow/Flow/index.ts"
-import type { Json } from "../store/entries.ts"
+import type { Json, StoredPlan } from "../store/entries.ts"
 import type { Forecast } from "./forecast/model.ts"
 
 /** A command that changed nothing. `message` is written for the person who gave it. */
@@ -14,6 +14,9 @@ export class Refusal extends Data.TaggedError("signalbox/Refusal")<{
   readonly code: string
   readonly message: string
 }> {}
+
+export const noSuchFlow = (): Refusal =>
+  new Refusal({ kind: "not_found", code: "flow_not_found", message: "There is no flow with this name." })
 
 /** Who gives a command. It is audited under `actor`, in the transaction that carries it out. */
 export interface By {
@@ -34,6 +37,21 @@ export type Decision =
   | { readonly _tag: "did_not_happen" }
   | { readonly _tag: "fail" }
 
+export interface PlanProblem {
+  readonly source: "payload" | "build" | "implementation"
+  readonly severity: "error" | "warning"
+  readonly code: string
+  readonly message: string
+  readonly node?: string
+  readonly path?: ReadonlyArray<string | number>
+}
+
+/** There is no `plan` if none could be built. */
+export interface Preview {
+  readonly plan?: StoredPlan
+  readonly problems: ReadonlyArray<PlanProblem>
+}
+
 export type Health = { readonly ok: true } | { readonly ok: false; readonly message: string }
 
 export class Control extends Context.Service<
@@ -43,6 +61,8 @@ export class Control extends Context.Service<
     readonly flows: () => ReadonlyArray<Flow.Any>
     /** Gives the run's id once its admission is durable. */
     readonly start: (request: StartRequest, by: By) => Effect.Effect<string, Refusal>
+    /** The plan that the flow would follow for this payload. Nothing is dispatched or written. */
+    readonly preview: (flow: string, payload: Json) => Effect.Effect<Preview, Refusal>
     readonly resume: (runId: string, by: By) => Effect.Effect<void, Refusal>
     readonly cancel: (runId: string, by: By) => Effect.Effect<void, Refusal>
     readonly quarantine: (runId: string, by: By & { readonly reason: string }) => Effect.Effect<void, Refusal>

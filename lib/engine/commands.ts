@@ -3,45 +3,39 @@ import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { jsonCodec } from "../flow/codec.ts"
 import { CurrentExecutionIds, keyedId } from "../flow/Flow/executionIds.ts"
 import { checkAnswerBounds } from "../flow/human/bounds.ts"
 import { answer, signal } from "../store/commands/complete.ts"
 import { quarantine, resume } from "../store/commands/steer.ts"
 import { admit } from "./admit.ts"
 import { cancelRun } from "./cancel.ts"
-import { type By, type Control, Refusal, type StartRequest } from "./Control.ts"
+import { type By, type Control, noSuchFlow, Refusal, type StartRequest } from "./Control.ts"
 import type { Core } from "./Core.ts"
 import { decideOutcome } from "./decide.ts"
 import { successText } from "./exits.ts"
 import { foresee } from "./forecast/foresee.ts"
 import { drain } from "./lifecycle.ts"
 import { checkId, checkName } from "./limits.ts"
+import { decodePayload, preview } from "./preview.ts"
 import { orRefuse, refusing } from "./refusals.ts"
 
 const invalid = (code: string, message: string) => new Refusal({ kind: "invalid", code, message })
 
+const named = ({ registry }: Core, flow: string) =>
+  Effect.suspend(() => {
+    const registration = registry.get(flow)
+    return registration && !registration.implied ? Effect.succeed(registration) : Effect.fail(noSuchFlow())
+  })
+
 const start = Effect.fnUntraced(function* (core: Core, request: StartRequest, { actor }: By) {
-  const registration = core.registry.get(request.flow)
-  if (!registration || registration.implied) {
-    return yield* new Refusal({
-      kind: "not_found",
-      code: "flow_not_found",
-      message: "There is no flow with this name."
-    })
-  }
+  const registration = yield* named(core, request.flow)
   if (request.id !== undefined && request.key !== undefined) {
     return yield* new Refusal({ kind: "malformed", code: "id_and_key", message: "Give an id or a key, not both." })
   }
   if (request.key !== undefined) checkId("The key", request.key)
   const { flow } = registration
-  // A misspelt optional field would otherwise be dropped without a word.
-  const decode = Schema.decodeUnknownEffect(jsonCodec(flow.payloadSchema) as unknown as Schema.Codec<unknown>, {
-    errors: "all",
-    onExcessProperty: "error"
-  })
   const admitted = Effect.gen(function* () {
-    const payload = yield* decode(request.payload)
+    const payload = yield* decodePayload(flow, request.payload)
     const key = request.id === undefined ? (request.key ?? flow.idempotencyKey?.(payload)) : undefined
     const executionId =
       request.id ??
@@ -62,6 +56,10 @@ export const makeControl = (core: Core): Control["Service"] => {
   return {
     flows: () => registry.named(),
     start: (request, by) => start(core, request, by),
+    preview: (flow, payload) =>
+      Effect.flatMap(named(core, flow), (found) =>
+        Effect.setContext(preview(found, payload), registry.servicesOf(found))
+      ),
     resume: (runId, by) => orRefuse(Effect.promise(() => writer.command(resume(runId, false, stamp(by))))),
     cancel: (runId, by) => orRefuse(Effect.orDie(Effect.suspend(() => cancelRun(core, runId, stamp(by))))),
     quarantine: (runId, by) =>

@@ -4,15 +4,21 @@ import type { Principal } from "../auth/Principal.ts"
 import { Control, type Decision, Refusal, type StartRequest } from "../engine/Control.ts"
 import type { Json } from "../store/entries.ts"
 import { authorise } from "./access.ts"
+import { requireFlow } from "./flows.ts"
 import { getRun } from "./run.ts"
 import { requireRun } from "./runList.ts"
+import { type Copying, fillSecrets } from "./secrets.ts"
 
-const by = ({ name }: Principal, reason?: string) => ({ actor: name, reason: reason?.trim() || undefined })
+export const by = ({ name }: Principal, reason?: string) => ({ actor: name, reason: reason?.trim() || undefined })
 
-export const startRun = Effect.fnUntraced(function* (principal: Principal, request: StartRequest) {
+export const startRun = Effect.fnUntraced(function* (principal: Principal, request: StartRequest & Copying) {
   yield* authorise(principal, "start runs")
-  return { id: yield* Control.use((control) => control.start(request, by(principal))) }
+  const payload = yield* fillSecrets(yield* requireFlow(request.flow), request)
+  return { id: yield* Control.use((control) => control.start({ ...request, payload }, by(principal))) }
 })
+
+export const reasonRequired = () =>
+  new Refusal({ kind: "invalid", code: "reason_required", message: "Give a reason for the quarantine." })
 
 /** Gives a command, and then the run as it stands. */
 const steer = Effect.fnUntraced(function* (
@@ -35,11 +41,7 @@ export const cancelRun = (principal: Principal, id: string, reason?: string) =>
 export const quarantineRun = (principal: Principal, id: string, why: string) =>
   steer(principal, id, (control) => {
     const { actor, reason } = by(principal, why)
-    return reason === undefined
-      ? Effect.fail(
-          new Refusal({ kind: "invalid", code: "reason_required", message: "Give a reason for the quarantine." })
-        )
-      : control.quarantine(id, { actor, reason })
+    return reason === undefined ? Effect.fail(reasonRequired()) : control.quarantine(id, { actor, reason })
   })
 
 export const signalRun = (principal: Principal, id: string, name: string, value: Json) =>

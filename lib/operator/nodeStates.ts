@@ -5,14 +5,16 @@ import { type Attempt, type History, lastAttempt, type Step } from "../store/his
 export type ShownState = "pending" | "running" | "waiting" | "built" | "replayed" | "failed" | "skipped" | "unknown"
 
 export interface RoundFacts {
-  readonly history: History
+  readonly history: Pick<History, "nodes">
   readonly ended: boolean
+  /** No process is driving the round, so nothing in it is running. */
+  readonly parked?: boolean
   /** The keys of the steps that hold the run in quarantine until a person decides them. */
   readonly undecided: ReadonlySet<string>
 }
 
 /** The steps of each node in the order they began. A nested step belongs to the node of the step around it. */
-export const stepsByNode = ({ steps }: History): ReadonlyMap<string, ReadonlyArray<Step>> => {
+export const stepsByNode = ({ steps }: Pick<History, "steps">): ReadonlyMap<string, ReadonlyArray<Step>> => {
   const nodeOf = (step: Step | undefined, hops: number): string | undefined =>
     step === undefined || hops === 0
       ? undefined
@@ -50,7 +52,9 @@ const asRecorded = (recorded: NodeState | undefined, over: boolean): ShownState 
 
 export const nodeState = (facts: RoundFacts, id: string, steps: ReadonlyArray<Step> = []): ShownState => {
   const over = isOver(facts, id)
-  const recorded = asRecorded(facts.history.nodes.get(id), over)
+  const last = asRecorded(facts.history.nodes.get(id), over)
+  const recorded = last === "running" && facts.parked ? "waiting" : last
+  if (steps.length === 0) return recorded
   const attempts = steps.map(lastAttempt)
   const stateOf = (attempt: Attempt) => attemptState(attempt, over, facts.undecided)
   const own = attempts.findLast((attempt) => attempt.data.parent === undefined)

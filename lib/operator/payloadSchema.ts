@@ -24,12 +24,10 @@ const markSecrets: Rewrite = memoize((ast: SchemaAST.AST) => {
   return encoded === undefined ? rewriteParts(ast, markSecrets) : markSecrets(encoded)
 })
 
-/** The JSON Schema of a payload, with its secrets marked `writeOnly`. */
-export const payloadJsonSchema = (payload: AnyStructSchema): Schema.JsonObject => {
-  // Effect describes a struct with no fields as anything but null.
-  if (Object.keys(payload.fields).length === 0) return { type: "object", properties: {} }
+/** The JSON Schema of a value's JSON form, with its secrets marked `writeOnly`. */
+export const valueJsonSchema = ({ ast }: Pick<Schema.Top, "ast">): Schema.JsonObject => {
   // The JSON form forgets a RedactedFromValue inside a container, and is the first to have a place for a Redacted.
-  const json = Schema.toCodecJson(schemaOf(markSecrets(payload.ast)))
+  const json = Schema.toCodecJson(schemaOf(markSecrets(ast)))
   const marked = schemaOf(markSecrets(json.ast))
   const { schema, definitions } = Schema.toJsonSchemaDocument(marked)
   // A named payload comes as a bare reference, and whoever draws a form looks for its fields at the top.
@@ -37,3 +35,7 @@ export const payloadJsonSchema = (payload: AnyStructSchema): Schema.JsonObject =
   const document = Object.keys(definitions).length === 0 ? root : { ...root, $defs: definitions }
   return JSON.parse(JSON.stringify(document)) as Schema.JsonObject
 }
+
+export const payloadJsonSchema = (payload: AnyStructSchema): Schema.JsonObject =>
+  // Effect describes a struct with no fields as anything but null.
+  Object.keys(payload.fields).length === 0 ? { type: "object", properties: {} } : valueJsonSchema(payload)

@@ -1,75 +1,101 @@
-/** Reads one round for display, passing over what is damaged. */
+/** Reads one round for display, passing over what is damaged, and reading no more of its steps than is wanted. */
 import * as Effect from "effect/Effect"
-import { hasEnded, type StoredPlan } from "../store/entries.ts"
-import { type Attempt, type EntryRow, foldHistory, planDigests, type Step } from "../store/history.ts"
-import { findEntries, findPlans, findValue } from "../store/queries/journal.ts"
+import { hasEnded, type NodeState } from "../store/entries.ts"
+import { type Attempt, type EntryRow, putAttempt, type Step } from "../store/history.ts"
+import { findAttempts, findFrame, findValue } from "../store/queries/journal.ts"
 import type { RunRow } from "../store/queries/runs.ts"
-import { readAttempt, readLostCleanups, readNodeStates, readOpening, readPlan, readPlanEntry } from "./stored.ts"
+import { explained } from "./errors.ts"
+import { type KnownPlan, loadPlan, noPlan } from "./plans.ts"
 import { present } from "./present.ts"
-import { maxValueLength, showExit, showInput, type ShownOutcome, tooLarge } from "./values.ts"
+import { readAttempt, readLostCleanups, readNodeStates, readOpening, readPlanEntry } from "./stored.ts"
+import { maxValueLength, showExit, showInput } from "./values.ts"
 
 export const damageNotice = "Part of this run's record is damaged, and is left out."
 
-const readers: Record<string, (data: string) => unknown> = {
-  plan: readPlanEntry,
-  nodes: readNodeStates,
-  started: readAttempt,
-  suspended: readAttempt,
-  outcome: readAttempt,
-  unknown: readAttempt,
-  cleared: readAttempt,
-  cleanup_lost: readLostCleanups
+/** Which nodes' steps to read. */
+export type Focus = (id: string, state: NodeState | undefined) => boolean
+
+/** The steps of a node that has succeeded change nothing that is shown of the round. */
+export const unsettled: Focus = (_, state) => state !== "built" && state !== "clean"
+
+class Fold {
+  readonly generations: Array<{ readonly seq: number; readonly plan: KnownPlan }> = []
+  readonly nodes = new Map<string, NodeState>()
+  readonly steps = new Map<string, Step>()
+  readonly lostCleanups: Array<{ readonly key: string; readonly action: string }> = []
+  plan: KnownPlan | undefined
+  damaged = false
+
+  checked<A>(value: A | undefined): A | undefined {
+    this.damaged ||= value === undefined
+    return value
+  }
+
+  addStates({ data }: EntryRow): void {
+    const ids = this.checked(this.plan)?.ids ?? []
+    for (const [position, state] of this.checked(readNodeStates(data)) ?? []) {
+      if (position in ids) this.nodes.set(ids[position]!, state)
+    }
+  }
+
+  addAttempt({ kind, seq, at, ...row }: EntryRow): void {
+    const data = this.checked(readAttempt(row.data))
+    if (data === undefined) return
+    const nodeId = this.generations.findLast((generation) => generation.seq < seq)?.plan.ids[data.node ?? -1]
+    // No values are loaded. With its first entry's position as its input, a step says where its real input is.
+    putAttempt(this.steps, { state: kind, seq, at, data } as Attempt, { nodeId, input: String(seq) })
+  }
 }
 
-const isReadable = (row: EntryRow) => !Object.hasOwn(readers, row.kind) || readers[row.kind]!(row.data) !== undefined
-const noPlan: StoredPlan = { nodes: [], edges: [] }
+/** Without a focus, no step is read. */
+export const readRound = Effect.fnUntraced(function* (run: RunRow, round: number, focus?: Focus) {
+  const [first, ...rest] = yield* findFrame(run.no, round)
+  const history = new Fold()
+  const flow = history.checked(readOpening(first?.data))?.flow ?? run.flow
+  for (const row of rest) {
+    if (row.kind === "nodes") history.addStates(row)
+    else if (row.kind === "plan") {
+      history.plan = history.checked(yield* loadPlan(readPlanEntry(row.data)?.digest ?? "")) ?? noPlan
+      history.generations.push({ seq: row.seq, plan: history.plan })
+    } else history.lostCleanups.push(...(history.checked(readLostCleanups(row.data))?.steps ?? []))
+  }
 
-export const readRound = Effect.fnUntraced(function* (run: RunRow, round: number) {
-  const [first, ...rest] = yield* findEntries(run.no, round)
-  const opening = readOpening(first?.data)
-  const readable = rest.filter(isReadable)
-  const digests = planDigests(readable)
-  const stored = new Map((yield* findPlans(digests)).map(({ digest, graph }) => [digest, readPlan(graph)]))
-  const firstPlan = readable.findIndex((row) => row.kind === "plan")
-
-  const rows = readable
-    .filter((row, index) => row.kind !== "nodes" || (firstPlan !== -1 && index > firstPlan))
-    // No values are loaded. With its position as each entry's input, a step says where its real input is.
-    .map((row) => ({ ...row, input: String(row.seq) }))
-  const history = foldHistory(
-    [
-      { seq: 0, kind: "round", at: first?.at ?? run.createdAt, data: JSON.stringify(opening ?? { flow: run.flow }) },
-      ...rows
-    ],
-    new Map(digests.map((digest) => [digest, stored.get(digest) ?? noPlan]))
-  )
-  const damaged = !opening || rows.length < rest.length || digests.some((digest) => !stored.get(digest))
-  return { runNo: run.no, round, history, damaged, ended: round < run.round || hasEnded(run.status) }
+  const ended = round < run.round || hasEnded(run.status)
+  if (focus) {
+    const wanted: Array<number> = []
+    for (const { plan } of history.generations) {
+      plan.ids.forEach((id, position) => focus(id, history.nodes.get(id)) && wanted.push(position))
+    }
+    const isSettled = wanted.length === 0 && history.plan !== undefined && ended
+    for (const row of isSettled ? [] : yield* findAttempts(run.no, round, wanted)) history.addAttempt(row)
+  }
+  return { runNo: run.no, round, flow, history, damaged: history.damaged, ended, parked: !ended && run.owner === null }
 })
 
 export type Round = Effect.Success<ReturnType<typeof readRound>>
 
-/** Reads the values of a round's steps until they come to `allowance` characters. */
-export const valueReader = ({ runNo, round }: Round, allowance = 2 * maxValueLength) => {
+/** Reads the values of a round's steps, none longer than `longest`, until they come to `allowance` bytes. */
+export const valueReader = ({ runNo, round }: Round, allowance = 2 * maxValueLength, longest = maxValueLength) => {
+  let leftOut = false
   const take = Effect.fnUntraced(function* (seq: number, column: "input" | "exit") {
-    const limit = Math.min(allowance, maxValueLength)
-    const stored = yield* findValue(runNo, round, seq, column)
-    allowance -= stored?.text?.length ?? 0
+    const limit = Math.min(allowance, longest)
+    const stored = yield* findValue(runNo, round, seq, column, limit)
+    if ((stored?.bytes ?? 0) > limit) leftOut = true
+    else allowance -= stored?.bytes ?? 0
     return { stored, limit }
   })
 
   return {
+    hasLeftOut: () => leftOut,
     input: Effect.fnUntraced(function* (step: Step) {
-      if (allowance <= 0) return { inputOmitted: tooLarge.omitted }
       const { stored, limit } = yield* take(Number(step.input), "input")
-      if (stored?.text === null) return {}
+      if (stored?.bytes === null) return {}
       const shown = showInput(stored, limit)
       return "value" in shown ? { input: shown.value } : { inputOmitted: shown.omitted }
     }),
     outcome: Effect.fnUntraced(function* (attempt: Attempt) {
-      if (allowance <= 0) return { outcomeOmitted: tooLarge.omitted } as ShownOutcome
       const { stored, limit } = yield* take(attempt.seq, "exit")
-      return showExit(stored, limit)
+      return explained(showExit(stored, limit))
     })
   }
 }

@@ -1,64 +1,84 @@
 /** All that an operator sees of one run. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../auth/Principal.ts"
-import { hasEnded } from "../store/entries.ts"
-import { findRunRecord, type RunRow, type WaitRow } from "../store/queries/runs.ts"
+import { hasEnded, waitReasons } from "../store/entries.ts"
+import { findEnd, findValue } from "../store/queries/journal.ts"
+import { findRunRecord, type RunRow } from "../store/queries/runs.ts"
 import { authorise } from "./access.ts"
 import { availableCommands } from "./availability.ts"
+import { explained } from "./errors.ts"
+import { findFailure, findParentPlace } from "./places.ts"
 import { present } from "./present.ts"
 import { showQuarantine } from "./quarantine.ts"
 import { damageNotice } from "./round.ts"
-import { noSuchRun, summarise } from "./runList.ts"
-import { readOpening, readWaitDetail } from "./stored.ts"
+import { noSuchRun, requireRun, summarise } from "./runList.ts"
+import { readOpening } from "./stored.ts"
 import { findTrouble } from "./trouble.ts"
-import { showExit, showInput } from "./values.ts"
+import { maxBriefLength, maxValueLength, showExit, showInput, tooLarge } from "./values.ts"
+import { showWait } from "./waits.ts"
 
 const maxItems = 200
-const signalPrefix = "WaitFor/"
-const endsByResume = /^(Park|Consent)\//
 
-const showWait = (wait: WaitRow, related: ReadonlyMap<number, RunRow>) => {
-  const { node, question, subject, attempt, message } = readWaitDetail(wait.detail) ?? {}
-  const id = String(wait.id)
-  return present({
-    id,
-    reason: wait.reason!,
-    wakeAt: wait.wakeAt,
-    openedAt: wait.openedAt,
-    node,
-    signal: !question && wait.name.startsWith(signalPrefix) ? wait.name.slice(signalPrefix.length) : undefined,
-    taskId: question && id,
-    childId: related.get(wait.childNo ?? -1)?.id,
-    subject: subject ?? question?.name,
-    attempt: attempt ?? question?.attempt,
-    message: message ?? question?.rejection,
-    needsResume: endsByResume.test(wait.name)
-  })
-}
+const outcomeOf = Effect.fnUntraced(function* (run: RunRow, limit: number) {
+  return explained(hasEnded(run.status) ? showExit(yield* findEnd(run.no, run.round, limit), limit) : {})
+})
 
-export const getRun = Effect.fnUntraced(function* (principal: Principal, id: string) {
+/** A run's payload and outcome, masked. */
+export const valuesOf = Effect.fnUntraced(function* (run: RunRow, limit = maxValueLength) {
+  const shown = showInput(yield* findValue(run.no, 0, 0, "input", limit), limit)
+  const payload = "value" in shown ? { payload: shown.value } : { payload: null, payloadOmitted: shown.omitted }
+  return { ...payload, ...(yield* outcomeOf(run, limit)) }
+})
+
+export const getRun = Effect.fnUntraced(function* (principal: Principal, id: string, brief = false) {
   yield* authorise(principal, "read runs")
   const record = yield* findRunRecord(id, maxItems)
   if (record === undefined) return yield* noSuchRun(id)
-  const { run, first, end, related } = record
+  const { run, related } = record
   const quarantine = hasEnded(run.status) ? [] : record.quarantine
   const { damaged, ...trouble } = yield* findTrouble(run, quarantine, maxItems)
-  const payload = showInput(first ? { data: first.data, text: first.input } : undefined)
+  const values = yield* valuesOf(run, brief ? maxBriefLength : maxValueLength)
   const opening = readOpening(record.current?.data)
   const itself = new Map([[run.no, run]])
+  const waits = record.waits.map((wait) => showWait(wait, related))
+
+  const parked = waits.find(({ reason }) => reason === waitReasons.failure)
+  const stuck =
+    trouble.unknownSteps[0] ?? (parked ? { node: parked.node, action: parked.subject } : trouble.retrying[0])
+  const stuckAt =
+    hasEnded(run.status) || !stuck ? undefined : present({ round: run.round, node: stuck.node, action: stuck.action })
 
   return {
     ...summarise(run, related),
-    ...("value" in payload ? { payload: payload.value } : { payload: null, payloadOmitted: payload.omitted }),
-    ...(hasEnded(run.status) ? showExit(end ? { data: end.data, text: end.exit } : undefined) : {}),
+    ...values,
     rounds: run.round + 1,
     currentFlow: opening?.flow ?? run.flow,
     children: record.children.map((child) => summarise(child, itself)),
     childCount: record.childCount,
-    waits: record.waits.map((wait) => showWait(wait, related)),
+    waits,
     waitCount: record.waitCount,
     ...trouble,
-    ...present({ quarantine: showQuarantine(quarantine), damage: damaged || !opening ? damageNotice : undefined }),
+    ...present({
+      abridged: (brief && [values.payloadOmitted, values.outcomeOmitted].includes(tooLarge.omitted)) || undefined,
+      failure: run.status === "failed" ? yield* findFailure(run) : stuckAt,
+      parentPlace: yield* findParentPlace(run),
+      quarantine: showQuarantine(quarantine),
+      damage: damaged || !opening ? damageNotice : undefined
+    }),
     commands: availableCommands(principal, run, quarantine, trouble.unknownSteps.length)
   }
+})
+
+export const getRunValues = Effect.fnUntraced(function* (principal: Principal, id: string) {
+  yield* authorise(principal, "read runs")
+  return yield* valuesOf(yield* requireRun(id))
+})
+
+/** What `flow.poll` answers, with its secrets masked. It needs none of the flow's code. */
+export const pollRun = Effect.fnUntraced(function* (principal: Principal, id: string, brief = false) {
+  yield* authorise(principal, "read runs")
+  const run = yield* requireRun(id)
+  const isParked = run.status === "suspended" || run.status === "quarantined"
+  const answer = hasEnded(run.status) ? "Complete" : isParked ? "Suspended" : "None"
+  return { answer, ...(yield* outcomeOf(run, brief ? maxBriefLength : maxValueLength)) } as const
 })

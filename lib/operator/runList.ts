@@ -2,11 +2,17 @@
 import * as Effect from "effect/Effect"
 import type { Principal } from "../auth/Principal.ts"
 import { Refusal } from "../engine/Control.ts"
-import type { RunStatus } from "../store/entries.ts"
-import { findRun, findRuns, type RunRow } from "../store/queries/runs.ts"
+import { type RunStatus, waitReasons } from "../store/entries.ts"
+import type { Filter } from "../store/listing/criteria.ts"
+import { countMatches, findMatches, type Match, type Order } from "../store/listing/matches.ts"
+import { findListed } from "../store/listing/rows.ts"
+import { findRun, type RunRow } from "../store/queries/runs.ts"
 import { authorise } from "./access.ts"
-import { cursorAt, type PageRequest, readPage } from "./paging.ts"
+import { countOf, mostCounted, resolveFilter, type RunFilter } from "./filters.ts"
+import { marksCursor, pageLimit, type PageRequest, readMarks } from "./paging.ts"
 import { present } from "./present.ts"
+import { showQuarantine } from "./quarantine.ts"
+import { showWait } from "./waits.ts"
 
 export const noSuchRun = (id: string) =>
   new Refusal({ kind: "not_found", code: "run_not_found", message: `No run has the id ${JSON.stringify(id)}.` })
@@ -34,18 +40,42 @@ export const summarise = (run: RunRow, related: ReadonlyMap<number, RunRow>) =>
     unknownOutcomes: run.unknownOutcomes
   })
 
-export interface RunSearch extends PageRequest {
-  readonly status?: RunStatus | undefined
-  readonly flow?: string | undefined
-  /** Part of an id or key. */
-  readonly q?: string | undefined
-}
+/** Each run's row, and what a list shows of it. */
+export const showMatches = Effect.fnUntraced(function* (matches: ReadonlyArray<Match>, filter: Filter) {
+  if (matches.length === 0) return []
+  const reason = filter.overdueAt === undefined ? filter.waitReason : waitReasons.approval
+  const { runs, waits, quarantine, related } = yield* findListed(
+    matches.map(({ no }) => no),
+    reason
+  )
+  return runs.map((run) => {
+    const wait = waits.get(run.no)
+    const held = showQuarantine(quarantine.filter((row) => row.runNo === run.no))?.causes[0]
+    const why = {
+      wait: wait && showWait(wait, related),
+      held: held && present({ cause: held.cause, message: held.message, actor: held.actor })
+    }
+    return { run, summary: { ...summarise(run, related), ...present(why) } }
+  })
+})
 
-/** One page of runs, newest first. */
+export type RunSearch = RunFilter & PageRequest & { readonly sort?: Order | undefined }
+
+/** One page of runs, by default the newest. */
 export const listRuns = Effect.fnUntraced(function* (principal: Principal, search: RunSearch) {
   yield* authorise(principal, "read runs")
-  const { limit, from } = yield* readPage(search)
-  const filter = { status: search.status, flow: search.flow || undefined, text: search.q?.trim() || undefined }
-  const { runs, parents, next } = yield* findRuns(filter, limit, from)
-  return { items: runs.map((run) => summarise(run, parents)), nextCursor: cursorAt(next) }
+  const limit = pageLimit(search)
+  const marks = yield* readMarks(search.cursor, 2)
+  const filter = yield* resolveFilter(search)
+  const after = marks && { no: marks[0]!, updatedAt: marks[1]! }
+  const matches = yield* findMatches(filter, search.sort ?? "newest", limit + 1, after)
+  const last = matches[limit] && matches[limit - 1]
+  const items = (yield* showMatches(matches.slice(0, limit), filter)).map(({ summary }) => summary)
+  return { items, nextCursor: marksCursor(last && [last.no, last.updatedAt]) }
+})
+
+export const countRuns = Effect.fnUntraced(function* (principal: Principal, asked: RunFilter) {
+  yield* authorise(principal, "read runs")
+  const filter = yield* resolveFilter(asked)
+  return { ...countOf(yield* countMatches(filter, mostCounted + 1)), asOf: filter.through }
 })

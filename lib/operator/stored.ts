@@ -1,6 +1,7 @@
 /** Reads the JSON columns that describe a run. Each reader gives undefined for one that is damaged. */
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import type { EntryData } from "../store/entries.ts"
 
 const parse = Option.liftThrowable((text: string): unknown => JSON.parse(text))
 
@@ -22,9 +23,25 @@ export const readPlanEntry = reader(Schema.Struct({ digest: Schema.String }))
 export const readLostCleanups = reader(Schema.Struct({ steps: StepRefs }))
 export const readQuarantine = reader(Schema.Struct({ message: Schema.String, steps: Schema.optionalKey(StepRefs) }))
 
+export const readAudit = reader(Schema.Struct({ name: text, action: text, decision: text, task: int, attempt: int }))
+
+export const readLog = reader(
+  Schema.Struct({
+    key: Schema.String,
+    attempt: Schema.Int,
+    lines: Schema.Array(Schema.Struct({ at: Schema.Finite, level: Schema.String, message: Schema.String })),
+    dropped: int
+  })
+)
+
+const nodeStates = new Set(["running", "waiting", "built", "clean", "failed", "skipped"])
+
+// Checked by hand, because a large run has tens of thousands and they are read at every refresh.
 export const readNodeStates = reader(
-  Schema.Array(
-    Schema.Tuple([Schema.Int, Schema.Literals(["running", "waiting", "built", "clean", "failed", "skipped"])])
+  Schema.declare(
+    (value): value is EntryData["nodes"] =>
+      Array.isArray(value) &&
+      value.every((pair) => Array.isArray(pair) && Number.isInteger(pair[0]) && nodeStates.has(pair[1]))
   )
 )
 
@@ -35,6 +52,7 @@ export const readAttempt = reader(
     action: Schema.String,
     tier: Tier,
     startedAt: Schema.Finite,
+    ok: Schema.optionalKey(Schema.Boolean),
     node: int,
     parent: text,
     retryAt: Schema.optionalKey(Schema.Finite),

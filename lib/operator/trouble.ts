@@ -6,7 +6,7 @@ import { findTroubledRounds, hasBackedOff } from "../store/queries/journal.ts"
 import type { QuarantineRow, RunRow } from "../store/queries/runs.ts"
 import { present } from "./present.ts"
 import { undecidedSteps } from "./quarantine.ts"
-import { readRound, type Round, stepRef, valueReader } from "./round.ts"
+import { readRound, type Round, stepRef, unsettled, valueReader } from "./round.ts"
 
 const maxRounds = 10
 const errorAllowance = 1024 * 1024
@@ -42,7 +42,9 @@ export const findTrouble = Effect.fnUntraced(function* (
   if (!hasEnded(run.status) && (undecided.length > 0 || (yield* hasBackedOff(run.no, run.round)))) {
     ordinals.add(run.round)
   }
-  const rounds = yield* Effect.forEach(ordinals, (ordinal) => readRound(run, ordinal))
+  const rounds = yield* Effect.forEach(ordinals, (ordinal) =>
+    readRound(run, ordinal, run.unknownOutcomes > 0 ? () => true : unsettled)
+  )
   const current = rounds.find((round) => !round.ended)
 
   const held = undecided.map((ref) => {

@@ -7,6 +7,8 @@ import { readMasks } from "./stored.ts"
 export interface StoredValue {
   readonly text: string | null
   readonly data: string
+  /** The column's size, where `text` may have been left unread for it. */
+  readonly bytes?: number | null
 }
 
 export type Shown = { readonly value: Json } | { readonly omitted: string }
@@ -20,12 +22,14 @@ export interface ShownOutcome {
 
 /** The longest stored text that a reply carries. */
 export const maxValueLength = 16 * 1024 * 1024
+/** The longest that a brief reply carries. */
+export const maxBriefLength = 64 * 1024
 /** Well short of the depth at which JSON.stringify runs out of stack. */
 const maxDepth = 1500
 
 export const tooLarge = { omitted: "The value is too large to show here." }
 const damaged = { omitted: "The stored value is damaged." }
-const redacted = "<redacted>"
+export const redacted = "<redacted>"
 
 const isContainer = (value: unknown): value is Record<string | number, Json> =>
   typeof value === "object" && value !== null
@@ -50,8 +54,9 @@ const hide = (value: Json, path: Masks[number], depth = 0): Json => {
 const show = (stored: StoredValue | undefined, column: "inputMasks" | "exitMasks", limit: number): Shown => {
   // A value whose masks cannot be read may hold a secret anywhere.
   const masks = readMasks(stored?.data)
-  if (masks === undefined || typeof stored?.text !== "string") return damaged
-  if (stored.text.length > limit) return tooLarge
+  if (masks === undefined) return damaged
+  if ((stored?.bytes ?? stored?.text?.length ?? 0) > limit) return tooLarge
+  if (typeof stored?.text !== "string") return damaged
   try {
     const value = JSON.parse(stored.text) as Json
     if (nestsDeeperThan(maxDepth, value)) return tooLarge

@@ -76,6 +76,12 @@ export interface OutcomeData extends AttemptData {
   readonly decidedBy?: string
 }
 
+export interface LogLine {
+  readonly at: number
+  readonly level: string
+  readonly message: string
+}
+
 /** The `data` column of each kind of entry. */
 export interface EntryData {
   /** Opens a round, as entry 0. `input` is its payload. */
@@ -98,6 +104,11 @@ export interface EntryData {
   readonly unknown: AttemptData
   /** A person says that an attempt's effect did not happen, so it may run. */
   readonly cleared: AttemptData & { readonly decidedBy: string }
+  /** Further lines that an attempt logged, and the count of further ones that were not kept. Replay reads none. */
+  readonly log: Pick<AttemptData, "key" | "attempt"> & {
+    readonly lines: ReadonlyArray<LogLine>
+    readonly dropped?: number
+  }
   /** These steps' finalizers and rollbacks died with a process, and will not run. */
   readonly cleanup_lost: { readonly steps: ReadonlyArray<{ readonly key: string; readonly action: string }> }
   /** The last entry of a run. `exit` is its result. */

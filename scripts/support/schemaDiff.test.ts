@@ -2,7 +2,7 @@ import Sqlite from "libsql"
 import { readFileSync } from "node:fs"
 import { expect, test } from "vitest"
 import { apply, type Migration, readMigrations } from "../../lib/store/database/migrations.ts"
-import { diff, readSchema, snapshotPath } from "./schemaDiff.ts"
+import { diff, extraSql, readSchema, snapshotPath } from "./schemaDiff.ts"
 
 const describeTables = [
   `SELECT t.name, c.name, c.type, c."notnull", c.dflt_value, c.pk
@@ -18,7 +18,9 @@ const tablesAfter = (migrations: ReadonlyArray<Migration>) => {
   return describeTables.map((sql) => connection.prepare(sql).raw().all())
 }
 
-const tablesOf = async (schema: string) => tablesAfter([{ name: "whole", sql: (await diff(undefined, schema))! }])
+const extras = readMigrations().flatMap(({ name }) => extraSql(name))
+const tablesOf = async (schema: string) =>
+  tablesAfter([{ name: "whole", sql: [await diff(undefined, schema), ...extras].join("\n") }])
 
 test("the migrations build exactly the schema (if not, run `npm run migration`)", async () => {
   expect(tablesAfter(readMigrations())).toEqual(await tablesOf(readSchema()))

@@ -3,7 +3,7 @@ import { PrismaLibSql } from "@prisma/adapter-libsql"
 import { bindMigrationAwareSqlAdapterFactory } from "@prisma/driver-adapter-utils"
 import type { DiffTarget, SchemaEngine } from "@prisma/schema-engine-wasm"
 import * as bindings from "@prisma/schema-engine-wasm/schema_engine_bg"
-import { readdirSync, readFileSync } from "node:fs"
+import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { createRequire } from "node:module"
 import { dirname, join } from "node:path"
 import { migrationsDirectory } from "../../lib/store/database/migrations.ts"
@@ -30,6 +30,10 @@ export const readSchema = (): string =>
 
 /** Where a migration keeps the schema that it led to, since this build of the engine cannot read a database. */
 export const snapshotPath = (migration: string) => join(migrationsDirectory, migration, "schema.snapshot")
+
+/** The part of a migration that was written by hand, if it has one. */
+export const extraSql = (migration: string): ReadonlyArray<string> =>
+  [join(migrationsDirectory, migration, "extra.sql")].filter(existsSync).map((path) => readFileSync(path, "utf8"))
 
 const target = (schema: string | undefined): DiffTarget =>
   schema === undefined

@@ -1,44 +1,48 @@
 /** The routes that pass straight to the operator layer. */
 import * as Effect from "effect/Effect"
 import * as HttpApiBuilder from "effect/http-api/HttpApiBuilder"
+import { getBulk, listBulkResults, startBulk, stopBulk } from "../../operator/bulk.ts"
 import { cancelRun, decideStep, quarantineRun, resumeRun, signalRun, startRun } from "../../operator/commands.ts"
 import { listFlows } from "../../operator/flows.ts"
-import { getGraph, getNode } from "../../operator/graph.ts"
-import { getRun } from "../../operator/run.ts"
-import { listRuns } from "../../operator/runList.ts"
+import { getGraph, readGraph } from "../../operator/graph.ts"
+import { getHistory } from "../../operator/history.ts"
+import { getNode } from "../../operator/node.ts"
+import { getOverview } from "../../operator/overview.ts"
+import { previewPlan } from "../../operator/preview.ts"
+import { getRun, getRunValues, pollRun } from "../../operator/run.ts"
+import { exportRuns } from "../../operator/runExport.ts"
+import { countRuns, listRuns } from "../../operator/runList.ts"
 import { answerTask, getTask, listTasks } from "../../operator/tasks.ts"
+import { getTimeline } from "../../operator/timeline.ts"
+import { deleteView, listViews, saveView } from "../../operator/views.ts"
 import { Api, type Decision } from "../definition/index.ts"
 import { asCaller } from "../http/Caller.ts"
-
-const unbuilt = () => asCaller(() => Effect.die(new Error("This route is not built yet.")))
-
-export const listHandlers = HttpApiBuilder.group(Api, "lists", (handlers) =>
-  handlers.handleAll({ count: unbuilt, export: unbuilt, views: unbuilt, saveView: unbuilt, deleteView: unbuilt })
-)
-export const bulkHandlers = HttpApiBuilder.group(Api, "bulk", (handlers) =>
-  handlers.handleAll({ start: unbuilt, get: unbuilt, results: unbuilt, stop: unbuilt })
-)
-export const overviewHandlers = HttpApiBuilder.group(Api, "overview", (handlers) => handlers.handle("get", unbuilt))
+import { packGraph } from "./compactGraph.ts"
+import { exportResponse } from "./export.ts"
 
 const verdict = (body: Decision) =>
   body.decision === "happened" ? { _tag: body.decision, result: body.result } : { _tag: body.decision }
 
-export const flowHandlers = HttpApiBuilder.group(Api, "flows", (handlers) =>
-  handlers.handleAll({ list: () => asCaller(listFlows), plan: unbuilt })
+const flows = HttpApiBuilder.group(Api, "flows", (handlers) =>
+  handlers.handleAll({
+    list: () => asCaller(listFlows),
+    plan: ({ params, payload }) => asCaller((who) => previewPlan(who, params.name, payload))
+  })
 )
 
-export const runHandlers = HttpApiBuilder.group(Api, "runs", (handlers) =>
+const runs = HttpApiBuilder.group(Api, "runs", (handlers) =>
   handlers.handleAll({
     start: ({ payload }) => asCaller((who) => startRun(who, payload)),
-    list: ({ query }) => asCaller((who) => listRuns(who, { ...query, status: [query.status].flat()[0] })),
-    values: unbuilt,
-    poll: unbuilt,
-    history: unbuilt,
-    timeline: unbuilt,
-    compactGraph: unbuilt,
-    get: ({ params }) => asCaller((who) => getRun(who, params.id)),
+    list: ({ query }) => asCaller((who) => listRuns(who, query)),
+    get: ({ params, query }) => asCaller((who) => getRun(who, params.id, query.brief)),
+    values: ({ params }) => asCaller((who) => getRunValues(who, params.id)),
+    poll: ({ params, query }) => asCaller((who) => pollRun(who, params.id, query.brief)),
+    history: ({ params, query }) => asCaller((who) => getHistory(who, params.id, query)),
+    timeline: ({ params, query }) => asCaller((who) => getTimeline(who, params.id, query)),
     graph: ({ params, query }) => asCaller((who) => getGraph(who, params.id, query.round)),
-    node: ({ params, query }) => asCaller((who) => getNode(who, params.id, query.node, query.round)),
+    compactGraph: ({ params, query }) =>
+      asCaller((who) => Effect.map(readGraph(who, params.id, query.round), (graph) => packGraph(graph, query.have))),
+    node: ({ params, query }) => asCaller((who) => getNode(who, params.id, query)),
     resume: ({ params, payload }) => asCaller((who) => resumeRun(who, params.id, payload.reason)),
     interrupt: ({ params, payload }) => asCaller((who) => cancelRun(who, params.id, payload.reason)),
     quarantine: ({ params, payload }) => asCaller((who) => quarantineRun(who, params.id, payload.reason)),
@@ -48,10 +52,36 @@ export const runHandlers = HttpApiBuilder.group(Api, "runs", (handlers) =>
   })
 )
 
-export const taskHandlers = HttpApiBuilder.group(Api, "tasks", (handlers) =>
+const lists = HttpApiBuilder.group(Api, "lists", (handlers) =>
+  handlers.handleAll({
+    count: ({ query }) => asCaller((who) => countRuns(who, query)),
+    export: ({ query }) =>
+      asCaller((who) => Effect.map(exportRuns(who, query), (all) => exportResponse(all, query.format))),
+    views: () => asCaller(listViews),
+    saveView: ({ payload }) => asCaller((who) => saveView(who, payload)),
+    deleteView: ({ params }) => asCaller((who) => deleteView(who, params.id))
+  })
+)
+
+const bulk = HttpApiBuilder.group(Api, "bulk", (handlers) =>
+  handlers.handleAll({
+    start: ({ payload }) => asCaller((who) => startBulk(who, payload)),
+    get: ({ params }) => asCaller((who) => getBulk(who, params.id)),
+    results: ({ params, query }) => asCaller((who) => listBulkResults(who, params.id, query)),
+    stop: ({ params }) => asCaller((who) => stopBulk(who, params.id))
+  })
+)
+
+const overview = HttpApiBuilder.group(Api, "overview", (handlers) =>
+  handlers.handle("get", ({ query }) => asCaller((who) => getOverview(who, query.window)))
+)
+
+const tasks = HttpApiBuilder.group(Api, "tasks", (handlers) =>
   handlers.handleAll({
     list: ({ query }) => asCaller((who) => listTasks(who, query)),
     get: ({ params }) => asCaller((who) => getTask(who, params.id)),
     answer: ({ params, payload }) => asCaller((who) => answerTask(who, params.id, payload.value))
   })
 )
+
+export const operatorHandlers = [flows, runs, lists, bulk, overview, tasks] as const

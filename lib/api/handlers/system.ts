@@ -31,7 +31,9 @@ const describeApi = (cookieName: string) => {
     session: { type: "apiKey", in: "cookie", name: cookieName }
   }
   const security = [{ bearer: [] }, { session: [] }]
-  for (const operation of Object.values(document.paths).flatMap(({ get, post }) => [get ?? [], post ?? []].flat())) {
+  for (const operation of Object.values(document.paths).flatMap((path) =>
+    [path.get, path.post, path.delete].flatMap((each) => each ?? [])
+  )) {
     Object.assign(operation, { security: "x-open" in operation ? [] : security })
   }
   return HttpServerResponse.jsonUnsafe({

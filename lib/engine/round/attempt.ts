@@ -23,6 +23,7 @@ import { masksOf, writeDefect, writeEncoded, type Written } from "../exits.ts"
 import { boundedJson } from "../limits.ts"
 import { withGrace } from "./grace.ts"
 import type { Dispatch } from "./identify.ts"
+import { AttemptLog, loggingTo } from "./logs.ts"
 import { planRetry } from "./retry.ts"
 import { CurrentStep, type Enclosing } from "./Round.ts"
 import {
@@ -120,7 +121,9 @@ class AttemptRun {
 
   #body(): Effect.Effect<Exit.Exit<unknown, unknown>> {
     const { action, key, services } = this.dispatch
+    const log = new AttemptLog(this.dispatch.round, this.#data)
     const inside = services.pipe(
+      loggingTo(log),
       Context.add(FlowInstance, this.#instance),
       Context.add(CurrentStep, this.#enclosing),
       Context.add(CurrentInvocationKey, key),
@@ -130,7 +133,11 @@ class AttemptRun {
       Context.add(StepSiteLength, Context.getOrUndefined(services, DispatchSite)?.length ?? 0)
     )
     const body = isolate(Effect.scoped(action.executeEncoded as Effect.Effect<unknown, unknown>))
-    return Effect.setContext(this.surroundings?.around(body) ?? body, inside)
+    const logged = Effect.ensuring(
+      this.surroundings?.around(body) ?? body,
+      Effect.sync(() => log.close())
+    )
+    return Effect.setContext(logged, inside)
   }
 
   #conclude(exit: Exit.Exit<unknown, unknown>): Effect.Effect<Outcome | undefined> {

@@ -11,6 +11,7 @@ import { Handoff } from "../Flow/result.ts"
 import { suspend } from "../Flow/suspension.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
+import { build } from "../graph/build.ts"
 import type { BuildOptions, Graph } from "../graph/model.ts"
 import { refusalsOf } from "./errors.ts"
 import { driveGraph } from "./interpret.ts"
@@ -68,7 +69,10 @@ const install = Effect.fnUntraced(function* (first: Flow.Any, options: BuildOpti
     tags.set(flow._tag, flow)
     ours.push(flow)
     // The layer's own services, and not those of whichever run met the flow.
-    return Effect.setContext(runtime.register(flow, handler, { implied, discover }), services)
+    return Effect.setContext(
+      runtime.register(flow, handler, { implied, discover, build: (payload) => build(flow, payload, options) }),
+      services
+    )
   }
 
   yield* Effect.addFinalizer(() =>

@@ -53,13 +53,16 @@ const checkReferences = ({ id, input, reads }: Graph.GraphNode, refuse: Refuse) 
   )
 }
 
+/** Why this node cannot be driven, if it cannot. */
+export const checkNode = (node: Graph.GraphNode, lookup: Lookup, refuse: Refuse): InterpreterError | undefined =>
+  checkImplementation(node, lookup, refuse) ?? checkOperation(node, refuse) ?? checkReferences(node, refuse)
+
 /** The first reason not to drive the graph, if there is one. */
 export const preflight = (graph: Graph.Graph, lookup: Lookup, refuse: Refuse): InterpreterError | undefined => {
   const [diagnostic] = Graph.refusals(graph)
   if (diagnostic) return refuse("incomplete_graph", diagnostic.node, `${diagnostic.code}: ${diagnostic.message}`)
   for (const node of graph.nodes) {
-    const refusal =
-      checkImplementation(node, lookup, refuse) ?? checkOperation(node, refuse) ?? checkReferences(node, refuse)
+    const refusal = checkNode(node, lookup, refuse)
     if (refusal) return refusal
   }
   return undefined

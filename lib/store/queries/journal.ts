@@ -1,28 +1,64 @@
 /** Reads a run's journal. Values can be large, so they are read apart, one at a time. */
-import { query } from "./query.ts"
+import type { EntryRow } from "../history.ts"
+import { each, query, raw, selectRows, sql, type Sql } from "./query.ts"
 
-/** One round's entries in order, without their values. */
-export const findEntries = (runNo: number, round: number) =>
+export const attemptKinds = raw("('started', 'suspended', 'outcome', 'unknown', 'cleared')")
+
+/** A field of an entry's `data`, or null if that is damaged. */
+export const field = (name: string): Sql => raw(`CASE WHEN json_valid(data) THEN data ->> '${name}' END`)
+
+const findWhere = (runNo: number, round: number, condition: Sql) =>
   query((client) =>
-    client.entry.findMany({
-      where: { runNo, round },
-      select: { seq: true, kind: true, at: true, data: true },
-      orderBy: { seq: "asc" }
-    })
+    selectRows<EntryRow>(
+      client,
+      ["seq", "kind", "at", "data"],
+      sql`SELECT seq, kind, at, data FROM Entry WHERE runNo = ${runNo} AND round = ${round} AND ${condition} ORDER BY seq`
+    )
   )
 
-/** One of an entry's values, with the `data` that holds its masks. */
-export const findValue = (runNo: number, round: number, seq: number, column: "input" | "exit") =>
-  query(async (client) => {
-    const row = await client.entry.findUnique({
-      where: { runNo_round_seq: { runNo, round, seq } },
-      select: { data: true, input: column === "input", exit: column === "exit" }
-    })
-    return row === null ? undefined : { data: row.data, text: row[column] }
+/** One round's entries in order, but for those about its steps. */
+export const findFrame = (runNo: number, round: number) =>
+  findWhere(runNo, round, sql`(seq = 0 OR kind IN ('plan', 'nodes', 'cleanup_lost'))`)
+
+/** The entries about a round's attempts: all, or those at these positions of its plan and those at none. */
+export const findAttempts = (runNo: number, round: number, nodes: ReadonlyArray<number> | undefined) =>
+  findWhere(
+    runNo,
+    round,
+    nodes === undefined
+      ? sql`kind IN ${attemptKinds}`
+      : sql`kind IN ${attemptKinds} AND COALESCE(${field("node")}, -1) IN (SELECT value FROM ${each([-1, ...nodes])})`
+  )
+
+export const findLogs = (runNo: number, round: number, keys: ReadonlyArray<string>) =>
+  findWhere(runNo, round, sql`kind = 'log' AND ${field("key")} IN (SELECT value FROM ${each(keys)})`)
+
+export const findPlanEntries = (runNo: number, round: number) => findWhere(runNo, round, sql`kind = 'plan'`)
+
+/** A value column with the `data` that holds its masks. `text` is null if there are more `bytes` than were asked for. */
+export interface ValueRow {
+  readonly data: string
+  readonly text: string | null
+  readonly bytes: number | null
+}
+
+const selectValue = (column: "input" | "exit", mostBytes: number, where: Sql) =>
+  query(async (client): Promise<ValueRow | undefined> => {
+    const value = raw(`"${column}"`)
+    const [row] = await client.$queryRaw<Array<ValueRow>>`
+      SELECT data, octet_length(${value}) AS bytes, CASE WHEN octet_length(${value}) <= ${mostBytes} THEN ${value} END AS text
+      FROM Entry WHERE ${where}`
+    return row && { ...row, bytes: row.bytes === null ? null : Number(row.bytes) }
   })
 
-export const findPlans = (digests: ReadonlyArray<string>) =>
-  query((client) => client.plan.findMany({ where: { digest: { in: [...digests] } } }))
+export const findValue = (runNo: number, round: number, seq: number, column: "input" | "exit", mostBytes: number) =>
+  selectValue(column, mostBytes, sql`runNo = ${runNo} AND round = ${round} AND seq = ${seq}`)
+
+/** The exit of a run that has ended in this round. */
+export const findEnd = (runNo: number, round: number, mostBytes: number) =>
+  selectValue("exit", mostBytes, sql`runNo = ${runNo} AND round = ${round} AND kind = 'end' ORDER BY seq DESC LIMIT 1`)
+
+export const findPlan = (digest: string) => query((client) => client.plan.findUnique({ where: { digest } }))
 
 /** The latest rounds in which an outcome became unknown or a cleanup was lost. */
 export const findTroubledRounds = (runNo: number, limit: number) =>
@@ -42,3 +78,15 @@ export const hasBackedOff = (runNo: number, round: number) =>
     const where = { runNo, round, kind: "outcome", data: { contains: '"retryAt":' } }
     return (await client.entry.findFirst({ where, select: { seq: true } })) !== null
   })
+
+/** The runs that a round's nodes started and waited for, or just the one numbered `only`. */
+export const findChildNodes = (runNo: number, round: number, only?: number) =>
+  query((client) =>
+    selectRows<{ node: unknown; id: string }>(
+      client,
+      ["node", "id"],
+      sql`SELECT CASE WHEN json_valid(w.detail) THEN w.detail ->> 'node' END AS node, c.id
+        FROM Wait w CROSS JOIN Run c ON c.no = w.childNo
+        WHERE w.runNo = ${runNo} AND w.round = ${round} AND ${only === undefined ? sql`TRUE` : sql`w.childNo = ${only}`}`
+    )
+  )

@@ -1,0 +1,87 @@
+/** Keeps what a step's body logs, in entries that ride with other commits. A step that logs nothing writes nothing. */
+import * as Cause from "effect/Cause"
+import * as Context from "effect/Context"
+import { memoize } from "effect/Function"
+import * as Logger from "effect/Logger"
+import * as References from "effect/References"
+import type { AttemptData, LogLine } from "../../store/entries.ts"
+import { storeDefect } from "../defects.ts"
+import type { Round } from "./Round.ts"
+
+const bounds = { lines: 200, bytes: 64 * 1024, lineCharacters: 4_096 }
+
+/** Values take the path of a defect, which masks each Redacted and keeps only plain data. */
+const textOf = (value: unknown): string => {
+  const stored = storeDefect(value)
+  return typeof stored === "string" ? stored : JSON.stringify(stored)
+}
+
+const messageOf = ({ message, cause, fiber }: Logger.Options<unknown>) => {
+  const annotations = Object.entries(fiber.getRef(References.CurrentLogAnnotations))
+  const text = [
+    ...[message].flat().map(textOf),
+    ...annotations.map(([name, value]) => `${name}=${textOf(value)}`),
+    ...(cause.reasons.length > 0 ? [textOf(Cause.squash(cause))] : [])
+  ].join(" ")
+  return text.length > bounds.lineCharacters ? `${text.slice(0, bounds.lineCharacters)}…` : text
+}
+
+export class AttemptLog {
+  #lines = 0
+  #bytes = 0
+  #isFull = false
+  #isClosed = false
+  /** Lines that were dropped, and that no entry counts yet. */
+  #dropped = 0
+  /** The lines of the entry that no commit has taken yet. */
+  #unwritten: Array<LogLine> | undefined
+
+  constructor(
+    readonly round: Round,
+    readonly attempt: AttemptData
+  ) {}
+
+  add(options: Logger.Options<unknown>): void {
+    if (this.#isClosed || this.round.isOver) return
+    if (this.#isFull) return void this.#dropped++
+    const line = { at: options.date.getTime(), level: options.logLevel, message: messageOf(options) }
+    this.#bytes += Buffer.byteLength(line.message)
+    this.#isFull = ++this.#lines > bounds.lines || this.#bytes > bounds.bytes
+    const lines = this.#entry()
+    if (this.#isFull) this.#dropped++
+    else lines.push(line)
+  }
+
+  /** A fiber that outlives its attempt adds nothing to the journal. */
+  close(): void {
+    if (this.#dropped > 0 && !this.#isClosed) this.#entry()
+    this.#isClosed = true
+  }
+
+  #entry(): Array<LogLine> {
+    if (this.#unwritten) return this.#unwritten
+    const lines: Array<LogLine> = (this.#unwritten = [])
+    this.round.ledger.note("log", () => {
+      const dropped = this.#dropped || undefined
+      this.#unwritten = undefined
+      this.#dropped = 0
+      return { key: this.attempt.key, attempt: this.attempt.attempt, lines, dropped }
+    })
+    return lines
+  }
+}
+
+const CurrentLog = Context.Reference<AttemptLog | undefined>("signalbox/CurrentLog", { defaultValue: () => undefined })
+
+const keeper = Logger.make((options) => options.fiber.getRef(CurrentLog)?.add(options))
+
+const withKeeper = memoize((loggers: ReadonlySet<Logger.Logger<unknown, unknown>>) => new Set([...loggers, keeper]))
+
+/** The same services, in which every line goes to `log` as well as to their own loggers. */
+export const loggingTo =
+  (log: AttemptLog) =>
+  <R>(services: Context.Context<R>): Context.Context<R> =>
+    services.pipe(
+      Context.add(CurrentLog, log),
+      Context.add(Logger.CurrentLoggers, withKeeper(Context.get(services, Logger.CurrentLoggers)))
+    )

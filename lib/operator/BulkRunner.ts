@@ -1,0 +1,107 @@
+/** Carries out bulk commands in the background, a few runs at a time. Each run gets the ordinary, audited command. */
+import * as Cause from "effect/Cause"
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
+import { type By, Control, type Refusal } from "../engine/Control.ts"
+import type { Database } from "../store/database/Database.ts"
+import type { Filter } from "../store/listing/criteria.ts"
+import { findMatchingIds } from "../store/listing/matches.ts"
+import { addItems, dropOldBulk, findItems, moveBulk, type Settled, settleItems } from "../store/queries/bulk.ts"
+import { breathe } from "../store/queries/query.ts"
+import { findRunIds } from "../store/queries/runs.ts"
+import { matchPages } from "./runExport.ts"
+
+const batchSize = 25
+const keptMillis = 7 * 86_400_000
+
+export interface Job {
+  readonly id: number
+  readonly action: "resume" | "cancel" | "quarantine"
+  readonly by: By
+  /** Without one, the command's runs have been recorded already. */
+  readonly filter: Filter | undefined
+}
+
+export class BulkRunner extends Context.Service<
+  BulkRunner,
+  {
+    readonly launch: (job: Job) => Effect.Effect<void>
+    /** The runs that are being dealt with still get their command. */
+    readonly stop: (id: number) => void
+  }
+>()("signalbox/BulkRunner") {}
+
+const movedOn = { code: "no_longer_matches", message: "The run had moved on, and no longer matched the filter." }
+
+const finish = (id: number | undefined, state: string) =>
+  Effect.flatMap(Clock.currentTimeMillis, (finishedAt) => moveBulk(id, { state, finishedAt }))
+
+const command = ({ action, by }: Job, runId: string): Effect.Effect<void, Refusal, Control> =>
+  Control.use((control) =>
+    action === "quarantine" ? control.quarantine(runId, { ...by, reason: by.reason! }) : control[action](runId, by)
+  )
+
+/** Deals with the runs after this position, and gives the last one's. Gives nothing when none is left. */
+const step = Effect.fnUntraced(function* (job: Job, after: number) {
+  const items = yield* findItems(job.id, after, batchSize)
+  if (items.length === 0) return undefined
+  const matching =
+    job.filter &&
+    (yield* findMatchingIds(
+      job.filter,
+      items.map(({ runId }) => runId)
+    ))
+  const settle = ({ position, runId }: (typeof items)[number]): Effect.Effect<Settled, never, Control> =>
+    matching?.includes(runId) === false
+      ? Effect.succeed({ position, refusal: movedOn })
+      : Effect.match(command(job, runId), {
+          onFailure: (refusal) => ({ position, refusal }),
+          onSuccess: () => ({ position, refusal: undefined })
+        })
+  yield* settleItems(job.id, yield* Effect.forEach(items, settle, { concurrency: "unbounded" }))
+  return items.at(-1)!.position
+}, Effect.uninterruptible)
+
+const carryOut = Effect.fnUntraced(function* (job: Job, isWanted: () => boolean) {
+  if (job.filter) {
+    yield* matchPages(job.filter, "oldest", 1_000).pipe(
+      Stream.takeWhile(isWanted),
+      Stream.runForEach((page) => Effect.flatMap(findRunIds(page.map(({ no }) => no)), (ids) => addItems(job.id, ids)))
+    )
+  }
+  yield* moveBulk(job.id, { state: "running" })
+  let last: number | undefined = 0
+  while (last !== undefined && isWanted()) last = yield* Effect.tap(step(job, last), Effect.promise(breathe))
+  yield* finish(job.id, last === undefined ? "finished" : "stopped")
+
+  const longAgo = (yield* Clock.currentTimeMillis) - keptMillis
+  while (yield* dropOldBulk(longAgo)) yield* Effect.promise(breathe)
+})
+
+/** A command that a restart cuts short is not taken up again, because a second resume would be a second retry. */
+export const makeBulkRunner = Effect.gen(function* () {
+  const services = yield* Effect.context<Control | Database>()
+  const scope = yield* Effect.scope
+  const wanted = new Set<number>()
+  yield* Effect.ignoreCause(finish(undefined, "interrupted"))
+
+  const launch = (job: Job) =>
+    Effect.suspend(() => {
+      wanted.add(job.id)
+      return carryOut(job, () => wanted.has(job.id)).pipe(
+        Effect.onError((cause) =>
+          Effect.andThen(
+            Cause.hasInterruptsOnly(cause) ? Effect.void : Effect.logError("A bulk command failed", cause),
+            Effect.ignoreCause(finish(job.id, "interrupted"))
+          )
+        ),
+        Effect.ensuring(Effect.sync(() => wanted.delete(job.id))),
+        Effect.setContext(services),
+        Effect.forkIn(scope),
+        Effect.asVoid
+      )
+    })
+  return BulkRunner.of({ launch, stop: (id) => void wanted.delete(id) })
+})

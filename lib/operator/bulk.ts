@@ -1,0 +1,80 @@
+/** Resuming, cancelling or quarantining many runs at once. */
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import type { Principal } from "../auth/Principal.ts"
+import { Refusal } from "../engine/Control.ts"
+import { addItems, type BulkRow, createBulk, findBulk, findItems } from "../store/queries/bulk.ts"
+import { authorise } from "./access.ts"
+import { BulkRunner, type Job } from "./BulkRunner.ts"
+import { by, reasonRequired } from "./commands.ts"
+import { resolveFilter, type RunFilter } from "./filters.ts"
+import { cursorAt, type PageRequest, readPage, rowNumber } from "./paging.ts"
+import { present } from "./present.ts"
+
+export interface BulkRequest {
+  readonly action: Job["action"]
+  readonly reason?: string | undefined
+  readonly ids?: ReadonlyArray<string> | undefined
+  readonly filter?: RunFilter | undefined
+  readonly asOf?: number | undefined
+}
+
+type State = "selecting" | "running" | "finished" | "stopped" | "interrupted"
+type Outcome = "pending" | "done" | "refused"
+
+const show = (row: BulkRow) =>
+  present({ ...row, id: String(row.id), action: row.action as Job["action"], state: row.state as State })
+
+const requireBulk = Effect.fnUntraced(function* (principal: Principal, id: string) {
+  yield* authorise(principal, "steer runs")
+  const row = yield* findBulk(rowNumber(id) ?? 0)
+  return (
+    row ?? (yield* new Refusal({ kind: "not_found", code: "bulk_not_found", message: "No bulk command has this id." }))
+  )
+})
+
+export const startBulk = Effect.fnUntraced(function* (principal: Principal, request: BulkRequest) {
+  yield* authorise(principal, "steer runs")
+  const { action, ids, asOf = Infinity } = request
+  const giver = by(principal, request.reason)
+  if ((ids === undefined) === (request.filter === undefined)) {
+    return yield* new Refusal({ kind: "invalid", code: "ids_or_filter", message: "Give either ids or a filter." })
+  }
+  if (action === "quarantine" && giver.reason === undefined) return yield* reasonRequired()
+  const found = request.filter && (yield* resolveFilter(request.filter))
+  const filter = found && { ...found, through: Math.min(found.through, asOf) }
+
+  // A caller that hangs up must not leave a command recorded and never begun.
+  const begin = Effect.gen(function* () {
+    const { id } = yield* createBulk({ action, actor: giver.actor, createdAt: yield* Clock.currentTimeMillis })
+    if (ids) yield* addItems(id, [...new Set(ids)])
+    yield* (yield* BulkRunner).launch({ id, action, by: giver, filter })
+    return String(id)
+  })
+  return yield* getBulk(principal, yield* Effect.uninterruptible(begin))
+})
+
+export const getBulk = (principal: Principal, id: string) => Effect.map(requireBulk(principal, id), show)
+
+export const stopBulk = Effect.fnUntraced(function* (principal: Principal, id: string) {
+  const row = yield* requireBulk(principal, id)
+  const runner = yield* BulkRunner
+  runner.stop(row.id)
+  return show(row)
+})
+
+export const listBulkResults = Effect.fnUntraced(function* (
+  principal: Principal,
+  id: string,
+  request: PageRequest & { readonly outcome?: Outcome | undefined }
+) {
+  const bulk = yield* requireBulk(principal, id)
+  const { limit, from = 0 } = yield* readPage(request)
+  const rows = yield* findItems(bulk.id, from, limit + 1, request.outcome)
+  return {
+    items: rows
+      .slice(0, limit)
+      .map(({ runId, outcome, code, message }) => present({ runId, outcome: outcome as Outcome, code, message })),
+    nextCursor: cursorAt(rows[limit] && rows[limit - 1]!.position)
+  }
+})

@@ -1,0 +1,52 @@
+/** What needs a person now, and how runs have fared lately. */
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import type { Principal } from "../auth/Principal.ts"
+import { waitReasons } from "../store/entries.ts"
+import { findProgress } from "../store/listing/intake.ts"
+import { countMatches, findMatches } from "../store/listing/matches.ts"
+import { allFlows, findFailureGroups, findTallies, startOf, windows } from "../store/listing/tallies.ts"
+import { authorise } from "./access.ts"
+import { showActivity } from "./activity.ts"
+import { countOf, mostCounted, resolveFilter } from "./filters.ts"
+import { RunIndex } from "./RunIndex.ts"
+import { showMatches } from "./runList.ts"
+
+const shownRuns = 5
+const shownGroups = 50
+
+const needs = [
+  { kind: "quarantined", filter: { status: "quarantined" } },
+  { kind: "unknown", filter: { unknown: true } },
+  { kind: "failure", filter: { waitReason: waitReasons.failure } },
+  { kind: "retrying", filter: { waitReason: waitReasons.retry } },
+  { kind: "overdue", filter: { overdue: true } }
+] as const
+
+const attend = Effect.fnUntraced(function* (need: (typeof needs)[number]) {
+  const filter = yield* resolveFilter(need.filter)
+  const found = yield* countMatches(filter, mostCounted + 1)
+  const shown = found === 0 ? [] : yield* showMatches(yield* findMatches(filter, "newest", shownRuns), filter)
+  return { ...need, ...countOf(found), runs: shown.map(({ summary }) => summary) }
+})
+
+/** If the database cannot be written, the charts stop at the last moment when it could. */
+export const getOverview = Effect.fnUntraced(function* (principal: Principal, name: keyof typeof windows = "24h") {
+  yield* authorise(principal, "read runs")
+  const newest = (yield* (yield* RunIndex).catchUp) ?? (yield* findProgress).newest
+  const window = windows[name]
+  const from = startOf(window, yield* Clock.currentTimeMillis)
+  const failures = (yield* findFailureGroups(window.step, from, shownGroups)).map((group) => ({
+    ...group,
+    filter: { status: "failed" as const, flow: group.flow, fault: group.fault, endedFrom: from }
+  }))
+  return {
+    window: name,
+    from,
+    stepMs: window.step,
+    hasRuns: newest > 0,
+    attention: yield* Effect.forEach(needs, attend),
+    failures,
+    ...showActivity(yield* findTallies([allFlows], window.step, from), window, from)
+  }
+})

@@ -1,0 +1,127 @@
+/** Counts of starts and ends by time. Each window has rows of its own, so a chart reads one row a point. */
+import type { Transaction } from "../database/Database.ts"
+import { hasEnded } from "../entries.ts"
+import { each, integer, query, selectRows, sql } from "../queries/query.ts"
+import { addHistogram, binOf, type Histogram } from "./histogram.ts"
+
+const minute = 60_000
+const hour = 60 * minute
+
+export const windows = {
+  "1h": { step: minute, steps: 60 },
+  "24h": { step: hour, steps: 24 },
+  "7d": { step: 6 * hour, steps: 28 },
+  "30d": { step: 24 * hour, steps: 30 }
+}
+export type Window = (typeof windows)[keyof typeof windows]
+
+/** Where a window begins. Its last step is the one under way. */
+export const startOf = ({ step, steps }: Window, now: number): number => (Math.floor(now / step) - steps + 1) * step
+
+export const allFlows = ""
+
+export interface Tallied {
+  readonly no: number
+  readonly flow: string
+  readonly status: string
+  readonly fault: string | null
+  readonly createdAt: number
+  readonly finishedAt: number | null
+}
+
+export interface Activity {
+  started: number
+  completed: number
+  failed: number
+  cancelled: number
+  readonly durations: Histogram
+}
+
+export type Tally = Activity & { readonly step: number; readonly flow: string; readonly at: number }
+
+export const noActivity = (): Activity => ({ started: 0, completed: 0, failed: 0, cancelled: 0, durations: {} })
+
+export const addActivity = (into: Activity, other: Activity): Activity => {
+  for (const count of ["started", "completed", "failed", "cancelled"] as const) into[count] += other[count]
+  addHistogram(into.durations, other.durations)
+  return into
+}
+
+const columns = ["step", "flow", "at", "started", "completed", "failed", "cancelled", "durations"] as const
+
+const selectTallies = async (client: Transaction, statement: ReturnType<typeof sql>): Promise<Array<Tally>> =>
+  (await selectRows<Omit<Tally, "durations"> & { durations: string }>(client, columns, statement)).map((row) => ({
+    ...row,
+    durations: JSON.parse(row.durations) as Histogram
+  }))
+
+interface News {
+  readonly started: ReadonlyArray<Tallied>
+  readonly ended: ReadonlyArray<Tallied>
+}
+
+const gather = ({ started, ended }: News, now: number) => {
+  const tallies = new Map<string, Tally>()
+  const tallyAt = (step: number, flow: string, at: number) => {
+    const key = `${step} ${at} ${flow}`
+    return tallies.get(key) ?? tallies.set(key, { step, flow, at, ...noActivity() }).get(key)!
+  }
+  const failures: Array<ReadonlyArray<unknown>> = []
+  for (const window of Object.values(windows)) {
+    const { step } = window
+    const talliesOf = (flow: string, time: number) =>
+      time < startOf(window, now) ? [] : [flow, allFlows].map((name) => tallyAt(step, name, time - (time % step)))
+    for (const run of started) for (const tally of talliesOf(run.flow, run.createdAt)) tally.started++
+    for (const { flow, status, fault, createdAt, finishedAt } of ended) {
+      if (!hasEnded(status)) continue
+      const own = talliesOf(flow, finishedAt!)
+      for (const tally of own) {
+        tally[status]++
+        if (status === "completed") addHistogram(tally.durations, { [binOf(finishedAt! - createdAt)]: 1 })
+      }
+      if (own[0] && fault !== null) failures.push([step, own[0].at, flow, fault, finishedAt])
+    }
+  }
+  return { tallies: [...tallies.values()], failures, tallyAt }
+}
+
+/** Also drops the rows that have left their window. */
+export const addToTallies = async (client: Transaction, news: News, now: number): Promise<void> => {
+  const { tallies, failures, tallyAt } = gather(news, now)
+  if (tallies.length === 0) return
+  const known = await selectTallies(
+    client,
+    sql`SELECT t.* FROM ${each(tallies.map(({ step, flow, at }) => [step, flow, at]))} AS k
+      CROSS JOIN Tally t ON t.step = k.value ->> 0 AND t.flow = k.value ->> 1 AND t.at = k.value ->> 2`
+  )
+  for (const row of known) addActivity(tallyAt(row.step, row.flow, row.at), row)
+  await client.$executeRaw`REPLACE INTO Tally (step, flow, at, started, completed, failed, cancelled, durations)
+    SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5, value ->> 6, value ->> 7
+    FROM ${each(tallies.map((tally) => columns.map((column) => tally[column])))}`
+  await client.$executeRaw`INSERT INTO FailureTally (step, at, flow, fault, count, lastAt)
+    SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, count(*), max(value ->> 4) FROM ${each(failures)}
+    GROUP BY 1, 2, 3, 4 ON CONFLICT DO UPDATE SET count = count + excluded.count, lastAt = max(lastAt, excluded.lastAt)`
+
+  if (known.length === tallies.length) return
+  const OR = Object.values(windows).map((window) => ({ step: window.step, at: { lt: startOf(window, now) } }))
+  await client.tally.deleteMany({ where: { OR } })
+  await client.failureTally.deleteMany({ where: { OR } })
+}
+
+export const findTallies = (flows: ReadonlyArray<string>, step: number, from: number) =>
+  query((client) =>
+    selectTallies(
+      client,
+      sql`SELECT * FROM Tally WHERE step = ${step} AND flow IN (SELECT value FROM ${each(flows)}) AND at >= ${from}`
+    )
+  )
+
+export const findFailureGroups = (step: number, from: number, limit: number) =>
+  query((client) =>
+    selectRows<{ flow: string; fault: string; count: number; lastAt: number }>(
+      client,
+      ["flow", "fault", "count", "lastAt"],
+      sql`SELECT flow, fault, sum(count) AS count, max(lastAt) AS lastAt FROM FailureTally
+        WHERE step = ${step} AND at >= ${from} GROUP BY flow, fault ORDER BY 3 DESC, 4 DESC LIMIT ${integer(limit)}`
+    )
+  )
