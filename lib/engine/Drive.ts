@@ -12,12 +12,15 @@ import { freshRound } from "./admit.ts"
 import type { Core } from "./Core.ts"
 import { describe } from "./defects.ts"
 import { interrupted } from "./exits.ts"
+import { noteLostCleanups } from "./round/cleanups.ts"
 import { cancelled, type Ending, markUnknown, unwind } from "./round/ending.ts"
-import { cutOff, noteLostCleanups } from "./round/evidence.ts"
+import { abandoned } from "./round/evidence.ts"
+import { hasUncheckedSteps } from "./round/inlineFit.ts"
 import { StoreLedger } from "./round/Ledger.ts"
 import type { Pass } from "./round/pass.ts"
 import { type Next, play } from "./round/play.ts"
 import { type Finding, Round } from "./round/Round.ts"
+import { freeUnusedSignals } from "./round/signals.ts"
 
 export class Drive {
   round: Round<StoreLedger> | undefined
@@ -46,7 +49,7 @@ export class Drive {
     // Not at once: the writer is in the middle of acknowledging a commit.
     queueMicrotask(() =>
       this.core.fork(drive).addObserver(() => {
-        if (this.round) this.round.isOver = true
+        this.round?.end()
         this.core.followers.notify(this.claim.id, this.#exit)
         onDone()
       })
@@ -98,7 +101,7 @@ export class Drive {
           next._tag === "End" && (this.#isCancelled || !this.#isQuarantined) && (yield* this.#end(round, next.ending))
         if (this.#exit !== undefined) return
         if (!handoff) return yield* this.#letGo(round, next)
-        round.isOver = true
+        round.end()
         stored = handoff.carriesSignals ? undefined : freshRound(handoff.opening)
       }
     })
@@ -121,7 +124,7 @@ export class Drive {
     this.round = round
     if (this.#isHalted) round.halt()
     for (const completed of this.#unheard.splice(0)) if (completed.round === ordinal) round.waits.hear(completed)
-    if (!held) noteLostCleanups(round)
+    noteLostCleanups(round, false)
     return round
   }
 
@@ -142,8 +145,10 @@ export class Drive {
     return Effect.gen({ self: this }, function* () {
       const hasFinalizers = round.scope.state._tag === "Open"
       const ending = hasFinalizers ? yield* unwind(round, proposed) : proposed
-      markUnknown(round, cutOff(round))
       const { status } = ending
+      markUnknown(round, abandoned(round, true))
+      noteLostCleanups(round, true)
+      if (status === "handoff") freeUnusedSignals(round)
       const entry =
         status === "handoff"
           ? ending.opening
@@ -170,9 +175,11 @@ export class Drive {
       )
       this.#quarantine(finding)
     }
+    if (next._tag === "Park") markUnknown(round, abandoned(round, false))
     // Code that arrived during the drive may be what the run was found to lack.
     const parks = next._tag === "Park" && !this.#isHalted && (next.fits || this.#code === core.registry.code)
-    return this.#release(parks ? round : undefined, parks && next.fits ? this.#code : undefined)
+    const fits = parks && next.fits && !(round.hasNewCode && hasUncheckedSteps(round))
+    return this.#release(parks ? round : undefined, fits ? this.#code : undefined)
   }
 
   /** It rides with the release that follows. */

@@ -1,4 +1,5 @@
 /** Decides which runs are driven. Past its bound, runs wait on disk as `pending`. */
+import * as Effect from "effect/Effect"
 import { claim, type Claim, suspectAfter } from "../store/commands/schedule.ts"
 import type { StoredRound } from "../store/Reader.ts"
 import type { News } from "../store/write/changes.ts"
@@ -12,6 +13,7 @@ export class Scheduler {
   #state: "waiting" | "open" | "draining" = "waiting"
   /** Places that are kept for claims on their way to the store. */
   #reserved = 0
+  #lent = 0
   #mayHaveWork = true
   #mayHaveSuspects = true
   #suspect: Drive | undefined
@@ -55,6 +57,20 @@ export class Scheduler {
     return hasPlace ? this.#reserving(1, () => admit(true)) : admit(false)
   }
 
+  /** A driver that waits in memory for another run gives up its place meanwhile, or all could wait for a place. */
+  lendingPlace<A, E>(wait: Effect.Effect<A, E>): Effect.Effect<A, E> {
+    const lend = (places: number) =>
+      Effect.sync(() => {
+        this.#lent += places
+        void this.#pump()
+      })
+    return Effect.acquireUseRelease(
+      lend(1),
+      () => wait,
+      () => lend(-1)
+    )
+  }
+
   launch(claimed: Claim, fresh?: StoredRound): void {
     const drive = new Drive(this.core, claimed)
     this.drives.set(claimed.runNo, drive)
@@ -83,7 +99,7 @@ export class Scheduler {
   }
 
   get #free(): number {
-    return this.core.options.maxActiveRuns - this.drives.size - this.#reserved
+    return this.core.options.maxActiveRuns + this.#lent - this.drives.size - this.#reserved
   }
 
   #noticeIdle(): void {

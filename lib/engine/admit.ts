@@ -13,7 +13,7 @@ import type { Admitted, NewEntry } from "../store/write/changes.ts"
 import type { Core } from "./Core.ts"
 import { FlowNotRegistered } from "./errors.ts"
 import { masksOf } from "./exits.ts"
-import { boundedJson, checkRunId, printable } from "./limits.ts"
+import { exactJson, checkRunId, printable } from "./limits.ts"
 import type { Round } from "./round/Round.ts"
 
 export interface Origin {
@@ -52,7 +52,7 @@ const insert = (
   origin: Origin
 ) => {
   const { scheduler, writer, registry } = core
-  const payload = boundedJson(`The payload of the flow "${flow._tag}"`, json)
+  const payload = exactJson(`The payload of the flow "${flow._tag}"`, json)
   const data = { flow: flow._tag, inputMasks: masksOf(flow.payloadSchema, json), maxRounds: flow.maxRounds }
   const opening = openingEntry(0, core.now(), data, payload)
   const parent = origin.parent && { round: origin.parent.round.address.ordinal, attached: origin.parent.attached }

@@ -1,8 +1,7 @@
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
-import { Action, DurableDeferred, Flow, HumanTask, Interpreter, Sleep } from "../flow/index.ts"
+import { Action, Flow, HumanTask, Sleep } from "../flow/index.ts"
 import { Node } from "../plan/index.ts"
 import { flowOf, makeSteps } from "./test-support/steps.ts"
 import { makeWorld, operator } from "./test-support/world.ts"
@@ -184,46 +183,5 @@ describe("code that changes under a parked run", () => {
     expect(await changed.world.quarantines("run")).toMatchObject([{ cause: "plan_changed" }])
     expect(changed.calls.filter((name) => name !== "charge")).toEqual([])
     expect((await deploy(code(true), code(true))).status).toBe("completed")
-  })
-})
-
-describe("inline actions under changed code", () => {
-  const go = DurableDeferred.make("go")
-  const Outer = Action.make("outer", { payload: {} })
-  const flow = flowOf(() => Outer.call({}))
-
-  const run = async (before, after) => {
-    const world = await makeWorld()
-    const calls = []
-    const code = (names) => {
-      const inline = (name) =>
-        name === "wait"
-          ? DurableDeferred.await(go)
-          : Action.make({ name, tier: "irreversible", execute: Effect.sync(() => void calls.push(name)) })
-      return Layer.merge(
-        Outer.toLayer(() => Effect.forEach(names, inline, { discard: true })),
-        Interpreter.layer(flow)
-      )
-    }
-    const first = await world.start(code(before))
-    await first.run(flow.execute({}, { executionId: "run", discard: true }))
-    await first.rests("run")
-    await first.stop()
-    const second = await world.start(code(after))
-    await second.run(
-      DurableDeferred.succeed(go, { token: DurableDeferred.tokenFromExecutionId(go, { flow, executionId: "run" }) })
-    )
-    return { status: (await second.reaches("run", "completed", "quarantined")).status, calls }
-  }
-
-  it("quarantine the run when a renamed irreversible one would run in the place of a recorded one", async () => {
-    expect(await run(["charge", "wait"], ["charge-card", "wait"])).toEqual({ status: "quarantined", calls: ["charge"] })
-  })
-
-  it("may be added after those that are recorded", async () => {
-    expect(await run(["charge", "wait"], ["charge", "wait", "mail"])).toEqual({
-      status: "completed",
-      calls: ["charge", "mail"]
-    })
   })
 })

@@ -7,7 +7,7 @@ import { decodeOutcome, encodeOutcome, type OutcomeSchemas } from "../flow/codec
 import { secretPaths } from "../flow/secrets.ts"
 import type { Json, Masks, StoredExit, StoredReason } from "../store/entries.ts"
 import { reviveDefect, storeDefect } from "./defects.ts"
-import { boundedJson } from "./limits.ts"
+import { exactJson } from "./limits.ts"
 
 /** An exit as it is written. */
 export interface Written {
@@ -40,7 +40,7 @@ export const writeDefect = (defect: unknown): Written => ({
 export const interrupted: Written = { ok: false, text: failureText([{ _tag: "Interrupt" }]), masks: undefined }
 
 export const successText = (subject: string, json: unknown): string =>
-  `{"_tag":"Success","value":${boundedJson(subject, json)}}`
+  `{"_tag":"Success","value":${exactJson(subject, json)}}`
 
 /** `exit` is in JSON form already. Throws if it is too large. */
 export const writeEncoded = (exit: Exit.Exit<unknown, unknown>, schemas: OutcomeSchemas, subject: string): Written => {
@@ -52,7 +52,7 @@ export const writeEncoded = (exit: Exit.Exit<unknown, unknown>, schemas: Outcome
   const masks = cause.flatMap((reason, position) =>
     reason._tag === "Fail" ? (masksOf(schemas.errorSchema, reason.error, ["cause", position, "error"]) ?? []) : []
   )
-  const text = boundedJson(`The failure of ${subject}`, { _tag: "Failure", cause } satisfies StoredExit)
+  const text = exactJson(`The failure of ${subject}`, { _tag: "Failure", cause } satisfies StoredExit)
   return { ok: false, text, masks: masks.length > 0 ? masks : undefined }
 }
 

@@ -1,4 +1,5 @@
 /** What the engine refuses to store. */
+import * as Redacted from "effect/Redacted"
 import { LimitExceeded } from "./errors.ts"
 import { parseExecutionId } from "./executionIds.ts"
 
@@ -34,6 +35,9 @@ const checkDepth = (subject: string, json: unknown): void => {
   })
 }
 
+const holdsSecret = (json: unknown): boolean =>
+  Redacted.isRedacted(json) || (typeof json === "object" && json !== null && Object.values(json).some(holdsSecret))
+
 const jsonText = (subject: string, json: unknown) => {
   try {
     return JSON.stringify(json)
@@ -53,6 +57,13 @@ export const boundedJson = (subject: string, json: unknown): string => {
   if (bytes <= maxValueBytes) return text
   const message = `${subject} is ${bytes} bytes of JSON, and the limit is ${maxValueBytes} (8 MiB). Store it elsewhere and pass a reference.`
   throw new LimitExceeded({ code: "value_too_large", message })
+}
+
+/** The text of a value that will be read back. A Redacted that its schema does not declare would be a placeholder. */
+export const exactJson = (subject: string, json: unknown): string => {
+  const text = boundedJson(subject, json)
+  if (!text.includes('"<redacted') || !holdsSecret(json)) return text
+  throw new TypeError(`${subject} holds a Redacted where its schema does not say so. Declare it with Schema.Redacted.`)
 }
 
 const refuse = (subject: string, problem: string): never => {

@@ -185,6 +185,14 @@ describe("a damaged record", () => {
     expect(steps.calls).toEqual(["first", "second"])
   })
 
+  it("is not accepted by the resume that lifts a person's hold", async () => {
+    const { world, engine, damage } = await parked()
+    await damage(exitOf("tampered"))
+    await engine.run(engine.control.quarantine("run", { ...operator, reason: "Restoring" }))
+    await engine.run(engine.control.resume("run", operator))
+    expect(await world.quarantines("run")).toMatchObject([{ cause: "evidence_corrupt" }])
+  })
+
   it("can be cancelled even if it cannot be read at all", async () => {
     const { engine, damage } = await parked()
     await damage({ data: "{" }, "nodes")

@@ -60,7 +60,7 @@ const note = (core: Core, use: (round: Round, node: string | undefined) => void)
   inRound(core, (round, services) => Effect.sync(() => use(round, nodeOf(round, services))))
 
 const deferredResult = (round: Round, services: Inside, deferred: AnyDeferred) => {
-  const wait = round.waits.read(deferred.name)
+  const wait = round.waits.read(deferred.name, nodeOf(round, services))
   if (!wait) return Effect.succeedNone
   const step = Context.get(services, CurrentStep)
   const moment = [wait.settledAt!, wait.settledRank!] as const
@@ -102,9 +102,9 @@ export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation
       const round = roundIn(core, services)
       // A run that a finalizer starts must outlive the cancel that caused it.
       if (!round || round.isUnwinding) {
-        return options.discard
-          ? Effect.as(admit(core, flow, options), options.executionId)
-          : executeAndFollow(core, flow, options)
+        if (options.discard) return Effect.as(admit(core, flow, options), options.executionId)
+        const followed = executeAndFollow(core, flow, options)
+        return round ? core.scheduler.lendingPlace(followed) : followed
       }
       return (options.discard ? startChild : executeChild)(round, flow, options) as Effect.Effect<unknown, unknown>
     }),

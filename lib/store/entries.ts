@@ -82,6 +82,11 @@ export interface LogLine {
   readonly message: string
 }
 
+export interface StepName {
+  readonly key: string
+  readonly action: string
+}
+
 /** The `data` column of each kind of entry. */
 export interface EntryData {
   /** Opens a round, as entry 0. `input` is its payload. */
@@ -109,8 +114,10 @@ export interface EntryData {
     readonly lines: ReadonlyArray<LogLine>
     readonly dropped?: number
   }
-  /** These steps' finalizers and rollbacks died with a process, and will not run. */
-  readonly cleanup_lost: { readonly steps: ReadonlyArray<{ readonly key: string; readonly action: string }> }
+  /** A step has put a finalizer or a rollback in its round's scope. The key `flow` stands for the flow itself. */
+  readonly cleanup: StepName
+  /** These steps' finalizers and rollbacks died with a process. Under the key `flow`, some finalizer failed. */
+  readonly cleanup_lost: { readonly steps: ReadonlyArray<StepName> }
   /** The last entry of a run. `exit` is its result. */
   readonly end: { readonly exitMasks?: Masks }
 }
@@ -192,6 +199,8 @@ export interface WaitDetail {
   /** The id of the node that waits. */
   readonly node?: string
   readonly token?: string
+  /** The nodes that have used a signal. A handler is the empty string. */
+  readonly readers?: ReadonlyArray<string>
   readonly question?: Question
   /** The action that failed, or the flow that is awaited or missing. */
   readonly subject?: string

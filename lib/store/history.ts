@@ -1,5 +1,5 @@
 /** Folds a round's journal into what is true now. The engine replays from it and the console shows it. */
-import type { AttemptData, EntryData, EntryKind, NodeState, OutcomeData, StoredPlan } from "./entries.ts"
+import type { AttemptData, EntryData, EntryKind, NodeState, OutcomeData, StepName, StoredPlan } from "./entries.ts"
 
 /** An Entry row. A reader that needs no values may leave `input` and `exit` out. */
 export interface EntryRow {
@@ -45,7 +45,8 @@ export interface History {
   /** By node id. A node that is absent has not been reached. */
   readonly nodes: Map<string, NodeState>
   readonly steps: Map<string, Step>
-  readonly lostCleanups: ReadonlyArray<{ readonly key: string; readonly action: string }>
+  readonly cleanups: Map<string, StepName>
+  readonly lostCleanups: Array<StepName>
   readonly nextSeq: number
 }
 
@@ -84,7 +85,8 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
   const first = rows[0]!
   const nodes = new Map<string, NodeState>()
   const steps = new Map<string, Step>()
-  const lostCleanups: Array<History["lostCleanups"][number]> = []
+  const cleanups = new Map<string, StepName>()
+  const lostCleanups: Array<StepName> = []
   let plan: RecordedPlan | undefined
 
   const put = (row: EntryRow, attempt: Attempt) => {
@@ -107,6 +109,9 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
       put(row, { state: kind, seq, at, data: dataOf(row, kind), exit: row.exit ?? undefined })
     } else if (kind === "started" || kind === "suspended" || kind === "unknown" || kind === "cleared") {
       put(row, { state: kind, seq, at, data: dataOf(row, kind) })
+    } else if (kind === "cleanup") {
+      const step = dataOf(row, kind)
+      cleanups.set(step.key, step)
     } else if (kind === "cleanup_lost") {
       lostCleanups.push(...dataOf(row, kind).steps)
     }
@@ -119,6 +124,7 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
     plan,
     nodes,
     steps,
+    cleanups,
     lostCleanups,
     nextSeq: rows.at(-1)!.seq + 1
   }

@@ -6,6 +6,7 @@ import type { NodeState, StoredPlan } from "../../store/entries.ts"
 import type { History } from "../../store/history.ts"
 import type { Ledger } from "./Ledger.ts"
 import { assemble, type Page } from "./storedPlan.ts"
+import type { Waits } from "./Waits.ts"
 
 export const hasSucceeded = (state: NodeState | undefined): boolean => state === "built" || state === "clean"
 
@@ -27,7 +28,7 @@ export class Nodes {
   constructor(
     readonly history: History,
     readonly ledger: Ledger,
-    readonly onSkipped: (nodeId: string) => void
+    readonly waits: Waits
   ) {}
 
   positionOf(nodeId: string | undefined): number | undefined {
@@ -46,7 +47,7 @@ export class Nodes {
   record(record: NodeRecord): void {
     if (record._tag === "NodeScheduled") return this.set(record.nodeId, "running")
     if (record._tag === "NodeSettled") {
-      if (record.outcome === "skipped") this.onSkipped(record.nodeId)
+      if (record.outcome === "skipped") this.waits.release(record.nodeId)
       else
         this.exits?.set(
           record.nodeId,
@@ -66,8 +67,9 @@ export class Nodes {
   set(nodeId: string, state: NodeState): void {
     const position = this.positionOf(nodeId)
     if (position === undefined) return
-    this.seen[position] = state
-    if (!isNews(this.history.nodes.get(nodeId), state)) return
+    // A node that still waits is only being replayed.
+    this.seen[position] = state === "running" && this.waits.awaitedBy(nodeId).length > 0 ? "waiting" : state
+    if (!isNews(this.history.nodes.get(nodeId), this.seen[position])) return
     if (!this.#unwritten) {
       const changed = (this.#unwritten = new Map())
       this.ledger.note("nodes", () => this.#take(changed))

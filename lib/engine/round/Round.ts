@@ -56,7 +56,7 @@ export class Round<L extends Ledger = Ledger> {
   constructor(
     readonly core: Core,
     readonly address: RoundAddress,
-    readonly stored: StoredRound,
+    public stored: StoredRound,
     readonly scope: Scope.Closeable,
     makeLedger: (nextSeq: number) => L
   ) {
@@ -64,7 +64,7 @@ export class Round<L extends Ledger = Ledger> {
     this.history = foldHistory(stored.rows, stored.plans)
     this.ledger = makeLedger(this.history.nextSeq)
     this.waits = new Waits(stored.waits, this.ledger, core.now)
-    this.nodes = new Nodes(this.history, this.ledger, (nodeId) => this.waits.release(nodeId))
+    this.nodes = new Nodes(this.history, this.ledger, this.waits)
     this.childExits = new Map(stored.childExits)
     for (const step of this.history.steps.values()) {
       if (step.nodeId !== undefined && firstOf(step).parent === undefined) this.stepAt.set(step.nodeId, step)
@@ -77,6 +77,15 @@ export class Round<L extends Ledger = Ledger> {
 
   get isHalted(): boolean {
     return Latch.isOpen(this.halted) && !this.isUnwinding
+  }
+
+  /** A finalizer may keep this object for as long as its run is parked, so it lets go of all that is large. */
+  end(): void {
+    this.isOver = true
+    const { history, stepAt, reached, childExits } = this
+    for (const held of [history.steps, history.nodes, stepAt, reached, childExits]) held.clear()
+    this.failures.length = 0
+    this.stored = { ...this.stored, rows: [], waits: [], childExits }
   }
 
   halt(finding?: Finding): void {
@@ -94,6 +103,9 @@ export const CurrentRound = Context.Reference<Round | undefined>("signalbox/Curr
 export interface Enclosing {
   readonly key: string
   readonly attempt: number
+  /** The pass that it was dispatched in, and the step around it. */
+  readonly pass: string | undefined
+  readonly enclosing: Enclosing | undefined
   readonly nodeId: string | undefined
   /** It, or a step around it, is irreversible and has no key, and so cannot be suspended and entered again. */
   readonly mustFinish: boolean

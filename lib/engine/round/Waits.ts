@@ -68,12 +68,27 @@ export class Waits {
     return this.get(name)?.state === "done"
   }
 
-  /** A completed wait. Reading one that came early marks it, so that it is not handed on to the next round. */
-  read(name: string): WaitState | undefined {
+  /** A completed wait. Reading a signal marks it, so that it is not handed on to the next round. */
+  read(name: string, node = ""): WaitState | undefined {
     const wait = this.get(name)
     if (wait?.state !== "done") return undefined
-    if (wait.openedAt === null) this.#put({ ...wait, openedAt: this.now() })
+    if (!name.startsWith("WaitFor/") || wait.reason === waitReasons.approval) return wait
+    const { readers = [], ...detail } = detailOf(wait)
+    if (!readers.includes(node))
+      this.#put({ ...wait, detail: JSON.stringify({ ...detail, readers: [...readers, node] }) })
     return wait
+  }
+
+  unread(name: string): void {
+    const wait = this.get(name)!
+    this.#put({ ...wait, detail: JSON.stringify({ ...detailOf(wait), readers: undefined }) })
+  }
+
+  /** The waits that a node has opened, and that are open and shown. */
+  awaitedBy(node: string): ReadonlyArray<string> {
+    return [...(this.#held.get(node) ?? [])].filter(
+      (name) => this.get(name)?.state === "open" && this.get(name)?.reason !== null
+    )
   }
 
   /** Opens a wait for a node. What an open wait already says stands, so its deadline and wording never move. */
@@ -115,7 +130,7 @@ export class Waits {
     checkName("The name of a deferred", name)
     const settled = { exit, settledAt, settledRank: 0 }
     const wait = { ...(this.get(name) ?? { ...blank, name }), ...settled, state: "done", dueAt: null }
-    const written = this.ledger.recordWait({ ...wait, openedAt: wait.openedAt ?? settled.settledAt })
+    const written = this.ledger.recordWait(wait)
     return Effect.map(written, () => this.hear({ name, ...settled }))
   }
 

@@ -21,6 +21,7 @@ import { type AttemptData, type OutcomeData, waitReasons } from "../../store/ent
 import { type Attempt, putAttempt } from "../../store/history.ts"
 import { masksOf, writeDefect, writeEncoded, type Written } from "../exits.ts"
 import { boundedJson } from "../limits.ts"
+import { scopeFor } from "./cleanups.ts"
 import { withGrace } from "./grace.ts"
 import type { Dispatch } from "./identify.ts"
 import { AttemptLog, loggingTo } from "./logs.ts"
@@ -81,10 +82,10 @@ class AttemptRun {
     }
     this.#instance = new FreshInstance(caller, () => {
       this.#usesScope = true
-      return round.scope
+      return scopeFor(round, { key, action: action.name })
     })
     const mustFinish = mustNotRepeat(action) || enclosing?.mustFinish === true
-    this.#enclosing = { key, attempt, nodeId, mustFinish, waitedFor: undefined }
+    this.#enclosing = { key, attempt, pass: dispatch.pass, enclosing, nodeId, mustFinish, waitedFor: undefined }
   }
 
   run(): Effect.Effect<Outcome | undefined> {
@@ -107,7 +108,9 @@ class AttemptRun {
     const data = this.#data
     const values = { input: this.#input }
     if (action.tier === "sealed") {
-      this.#takeBackStart = round.ledger.note("started", () => data, values)
+      // One that waits is entered again at every wake of its run, and the journal must not grow with that.
+      this.#takeBackStart =
+        this.before?.state === "suspended" ? () => true : round.ledger.note("started", () => data, values)
       this.#remember({ state: "started", data })
       return Effect.succeed(true)
     }
@@ -213,8 +216,9 @@ class AttemptRun {
     }
     const outcome: Outcome = { state: "outcome", data, exit: text, seq: round.ledger.nextSeq, at: round.core.now() }
     const recorded = round.ledger.record("outcome", data, { input: this.#input, exit: text })
-    if (!enclosing && nodeId !== undefined) round.waits.release(nodeId)
-    else round.waits.release(nodeId, this.#instance.awaiting ?? [])
+    if (enclosing || nodeId === undefined) round.waits.release(nodeId, this.#instance.awaiting ?? [])
+    // A clock that a step has armed and not awaited may be for a later step. A system action's is its own.
+    else round.waits.release(nodeId, data.action.startsWith("system/") ? undefined : round.waits.awaitedBy(nodeId))
     return Effect.map(recorded, (isAccepted) => {
       if (isAccepted) putAttempt(round.history.steps, outcome, { nodeId, input: undefined })
       else round.halt()

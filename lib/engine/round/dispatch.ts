@@ -11,7 +11,8 @@ import { AttemptEvidenceQuarantined } from "../errors.ts"
 import { readExit } from "../exits.ts"
 import { type Outcome, runAttempt } from "./attempt.ts"
 import { isAcceptedAsDamaged, unknownOutcome } from "./evidence.ts"
-import { differenceFrom, type Dispatch, passedOver } from "./identify.ts"
+import { differenceFrom, type Dispatch } from "./identify.ts"
+import { passedOver } from "./inlineFit.ts"
 import { attemptsOf, backOff, consentToRetry } from "./retry.ts"
 import { type Round, stepRef } from "./Round.ts"
 
@@ -33,6 +34,13 @@ const deliver = Effect.fnUntraced(function* (dispatch: Dispatch, outcome: Outcom
     unfit = error.message
     return Effect.die(new TypeError(`The result of the action "${action.name}" cannot be read back: ${error.message}`))
   })
+  if (unfit !== undefined && outcome.data.decidedBy !== undefined) {
+    round.halt({
+      ...unknownOutcome([step]),
+      message: `The result entered for "${action.name}" does not fit it: ${unfit}`
+    })
+    return suspended
+  }
   if (unfit !== undefined && !hasRun && round.hasNewCode) {
     return doesNotFit(round, step, `The recorded result of "${action.name}" no longer fits its schema: ${unfit}`)
   }
@@ -54,7 +62,7 @@ const standingAttempt = (dispatch: Dispatch, step: Step | undefined): Attempt | 
 /** Inline actions have no address, so a new irreversible one is checked against its neighbours when it comes. */
 const checkNeighbours = Effect.fnUntraced(function* (dispatch: Dispatch) {
   const { round, action } = dispatch
-  if (!round.hasNewCode || round.isUnwinding || action.tier !== "irreversible" || action.input) return undefined
+  if (!round.hasNewCode || round.isUnwinding || action.tier !== "irreversible") return undefined
   // Neighbours on other fibers get a turn in which to replay first.
   if (passedOver(dispatch)) yield* Effect.yieldNow
   const step = passedOver(dispatch)
@@ -62,12 +70,22 @@ const checkNeighbours = Effect.fnUntraced(function* (dispatch: Dispatch) {
   return step && doesNotFit(round, step, message)
 })
 
+/** A declared action that code dispatches is known by its ordinal alone, so the same key may now be another call. */
+const differenceWithin = ({ action, scope, inputDigest }: Dispatch, { state, data }: Attempt) => {
+  const isHarmless = scope === undefined || (state !== "outcome" && data.tier === "sealed")
+  if (isHarmless || (data.inputDigest === inputDigest && data.version === action.implementationVersion))
+    return undefined
+  return `The step "${data.action}" has begun, but would now be given another input or version`
+}
+
 const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Return<Answer> {
   const { round, action, key, enclosing, callerAttempt } = dispatch
   const actionName = action.name
   for (let hasRun = false; ; hasRun = true) {
     const step = round.history.steps.get(key)
     const last = standingAttempt(dispatch, step)
+    const difference = last && differenceWithin(dispatch, last)
+    if (difference) return doesNotFit(round, step!, difference)
     if (last?.state === "outcome") {
       if (isAcceptedAsDamaged(round, last)) {
         return dies(

@@ -15,7 +15,8 @@ import { lastAttempt, putAttempt, type Step } from "../../store/history.ts"
 import type { NewEntry } from "../../store/write/changes.ts"
 import { openingEntry } from "../admit.ts"
 import { interrupted, masksOf, writeDefect, writeExit, type Written } from "../exits.ts"
-import { boundedJson, printable } from "../limits.ts"
+import { exactJson, printable } from "../limits.ts"
+import { handlerOf, noteLost } from "./cleanups.ts"
 import type { Round } from "./Round.ts"
 
 export type Ending = { readonly exit: Exit.Exit<unknown, unknown> } & (
@@ -59,7 +60,7 @@ export const handingOff = (
   }
   const schema = core.registry.get(flow)?.flow.payloadSchema
   const data = { flow, inputMasks: schema && masksOf(schema, payload), maxRounds, deadline, capabilityCeilings }
-  const text = boundedJson(`The payload of the flow "${flow}"`, payload)
+  const text = exactJson(`The payload of the flow "${flow}"`, payload)
   return { status: "handoff", exit: Exit.void, opening: openingEntry(roundOrdinal, core.now(), data, text) }
 }
 
@@ -68,6 +69,7 @@ export const unwind = Effect.fnUntraced(function* (round: Round, ending: Ending)
   round.isUnwinding = true
   const closed = yield* Fiber.await(round.core.fork(Scope.close(round.scope, ending.exit)))
   if (Exit.isSuccess(closed)) return ending
+  noteLost(round, [handlerOf(round)])
   yield* Effect.logError(`A finalizer of the run ${JSON.stringify(round.address.runId)} failed`, closed.cause)
   return Exit.isSuccess(ending.exit) ? dying(Cause.squash(closed.cause)) : ending
 })
@@ -76,9 +78,9 @@ export const unwind = Effect.fnUntraced(function* (round: Round, ending: Ending)
 export const markUnknown = ({ core, address, ledger, history }: Round, steps: ReadonlyArray<Step>): void => {
   for (const step of steps) {
     const attempt = lastAttempt(step)
-    if (attempt.state !== "started") continue
+    if (attempt.state === "unknown") continue
     ledger.note("unknown", () => attempt.data)
-    putAttempt(history.steps, { ...attempt, state: "unknown" }, step)
+    putAttempt(history.steps, { seq: attempt.seq, at: attempt.at, data: attempt.data, state: "unknown" }, step)
   }
   if (steps.length === 0) return
   const { lease } = address

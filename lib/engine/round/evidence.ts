@@ -16,10 +16,19 @@ export const unknownOutcome = (steps: ReadonlyArray<Step>): Finding => ({
 })
 
 /** The irreversible steps that have begun, and have no outcome. Call it only while none is in flight. */
-export const cutOff = (round: Round): ReadonlyArray<Step> =>
+const cutOff = (round: Round): ReadonlyArray<Step> =>
   [...round.history.steps.values()].filter((step) => {
     const { state, data } = lastAttempt(step)
     return state === "started" && data.tier === "irreversible"
+  })
+
+/** Those too that were waiting for something in mid-effect, if they will not be entered again. */
+export const abandoned = (round: Round, isEnding: boolean): ReadonlyArray<Step> =>
+  [...round.history.steps.values()].filter((step) => {
+    const { state, data } = lastAttempt(step)
+    if (data.tier !== "irreversible" || (state !== "started" && state !== "suspended")) return false
+    const hasLost = step.nodeId !== undefined && round.nodes.stateOf(step.nodeId) === "skipped"
+    return isEnding || hasLost || (state === "started" && round.reached.has(step.key))
   })
 
 const consentToDamage = ({ data }: Attempt) => `Consent/evidence/${data.key}#${data.attempt}`
@@ -54,15 +63,4 @@ export const examine = (round: Round): ReadonlyArray<Finding> => {
   return [unknown.length > 0 ? unknownOutcome(unknown) : undefined, findDamage(round)].filter(
     (finding) => finding !== undefined
   )
-}
-
-/** Notes the steps whose finalizers were in a scope that died with its process. */
-export const noteLostCleanups = ({ history, ledger }: Round): void => {
-  const known = new Set(history.lostCleanups.map(({ key }) => key))
-  const steps = [...history.steps.values()]
-    .filter(
-      (step) => !known.has(step.key) && step.attempts.some((made) => made.state === "outcome" && made.data.cleanup)
-    )
-    .map((step) => ({ key: step.key, action: stepRef(step).action }))
-  if (steps.length > 0) ledger.note("cleanup_lost", () => ({ steps }))
 }

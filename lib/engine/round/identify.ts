@@ -111,15 +111,3 @@ export const differenceFrom = (step: Step, { action, key, inputDigest }: Dispatc
   if (begun.inputDigest !== inputDigest) return `${subject}, but would now be given another input`
   return step.key === key ? undefined : `${subject}, but now has another idempotency key`
 }
-
-/** A recorded step beside this inline one that the pass has not come to: the code around them has changed. */
-export const passedOver = ({ round, enclosing, site, pass }: Dispatch): Step | undefined => {
-  for (const step of round.history.steps.values()) {
-    const isBeside = step.attempts.some(
-      ({ data }) => data.parent === enclosing?.key && data.site === site && data.pass === pass
-    )
-    const isInline = enclosing !== undefined || step.nodeId === undefined
-    if (isBeside && isInline && !round.reached.has(step.key)) return step
-  }
-  return undefined
-}

@@ -11,6 +11,7 @@ import { InterpreterError } from "../../flow/interpreter/errors.ts"
 import { FreshInstance, type Instance } from "../../flow/strand.ts"
 import { describe } from "../defects.ts"
 import type { Registration } from "../Registry.ts"
+import { handlerOf, scopeFor } from "./cleanups.ts"
 import { CurrentRound, type Round } from "./Round.ts"
 
 export class Pass {
@@ -30,7 +31,7 @@ export class Pass {
       lineageDeadline,
       capabilityCeilings
     }
-    this.instance = new FreshInstance(identity, () => round.scope)
+    this.instance = new FreshInstance(identity, () => scopeFor(round, handlerOf(round)))
     this.services = core.registry
       .servicesOf(registration)
       .pipe(Context.add(FlowInstance, this.instance), Context.add(CurrentRound, round))
@@ -70,8 +71,10 @@ export class Pass {
   ): { readonly message: string; readonly lacksAction: boolean } | undefined {
     if (Exit.isSuccess(exit) || Cause.hasInterruptsOnly(exit.cause)) return undefined
     const error = Cause.squash(exit.cause)
-    if (error instanceof InterpreterError)
+    // A child's refusal comes as a defect. It is on record, and no deploy can mend it.
+    if (error instanceof InterpreterError && Cause.hasFails(exit.cause)) {
       return { message: error.message, lacksAction: error.code === "unresolved_action" }
+    }
     const hasNoPlan = this.registration.discover !== undefined && !this.round.nodes.plan
     if (!hasNoPlan || error instanceof DeadlineExceeded) return undefined
     return { message: `The flow's plan can no longer be built: ${describe(error)}`, lacksAction: false }

@@ -46,10 +46,9 @@ const settle = Effect.fnUntraced(function* (pass: Pass, exit: Exit.Exit<unknown,
     return { _tag: "Park", fits: true }
   }
   if (!instance.awaiting) parkOnRequest(round, instance)
-  // A wait may have been completed from inside the round, after the walk last looked.
-  return [...(instance.awaiting ?? [])].some((name) => round.waits.isDone(name))
-    ? { _tag: "Yield" }
-    : { _tag: "Park", fits: true }
+  // A wait may have been completed or closed from inside the round, after the walk last looked.
+  const hasMoved = [...(instance.awaiting ?? [])].some((name) => round.waits.get(name)?.state !== "open")
+  return hasMoved ? { _tag: "Yield" } : { _tag: "Park", fits: true }
 })
 
 const perform = Effect.fnUntraced(function* (

@@ -36,36 +36,38 @@ const changedDecision = ({ history, nodes }: Round, recorded: StoredPlan & { rea
     const id = recorded.ids[position]!
     const [was, is] = [wayOf(kind, id, (node) => history.nodes.get(node)), wayOf(kind, id, now)]
     if (was && is && was !== is) return `A decision that the run has made would now go the other way, at ${id}.`
-    const noLongerRecovers = was === "recovered" && is === undefined && now(id) === "failed"
-    if (noLongerRecovers || (hasSucceeded(history.nodes.get(id)) && now(id) === "failed")) {
+    const noLongerDecides = was !== undefined && is === undefined && now(id) === "failed"
+    if (noLongerDecides || (hasSucceeded(history.nodes.get(id)) && now(id) === "failed")) {
       return `A part of the plan that the run has passed would now fail, at ${id}.`
     }
   }
   return undefined
 }
 
-/** A replay never starts the loser of a join, nor what was still under way when the walk ended. */
-const isLeftOut = ({ nodes }: Round, nodeId: string, callee: string | undefined, hasEnded: boolean) => {
-  const line = [...nodes.lineOf(nodeId)]
+/** A replay never starts the loser of a join, nor what was still under way when something else ended the walk. */
+const leftOut = ({ nodes }: Round, hasEnded: boolean) => {
   const planned = nodes.plan!.nodes
-  if (line.length === 0 || (callee !== undefined && planned[line[0]!]!.action !== callee)) return false
-  return (
-    hasEnded || line.some((at) => nodes.seen[at] === "skipped" && planned[planned[at]!.parent ?? -1]?.kind === "Race")
-  )
+  const failedBeneath = new Set(planned.flatMap(({ parent }, at) => (nodes.seen[at] === "failed" ? [parent] : [])))
+  const failsItself = (at: number) => nodes.seen[at] === "failed" && !failedBeneath.has(at)
+  const hasLost = (at: number) => nodes.seen[at] === "skipped" && planned[planned[at]!.parent ?? -1]?.kind === "Race"
+  return (nodeId: string, callee: string | undefined) => {
+    const line = [...nodes.lineOf(nodeId)]
+    if (line.length === 0 || (callee !== undefined && planned[line[0]!]!.action !== callee)) return false
+    return (hasEnded && !line.some(failsItself)) || line.some(hasLost)
+  }
 }
 
 const unreached = (round: Round, hasEnded: boolean): Finding | undefined => {
+  const isLeftOut = leftOut(round, hasEnded)
   const steps = [...round.stepAt]
-    .filter(
-      ([nodeId, step]) => !round.reached.has(step.key) && !isLeftOut(round, nodeId, stepRef(step).action, hasEnded)
-    )
+    .filter(([nodeId, step]) => !round.reached.has(step.key) && !isLeftOut(nodeId, stepRef(step).action))
     .map(([, step]) => stepRef(step))
   if (steps[0]) {
     const message = `The step "${steps[0].action}" has begun, but the plan no longer comes to it at the same place.`
     return { cause: "plan_changed", message, steps: steps.slice(0, 100) }
   }
   for (const [nodeId, name] of round.childAt) {
-    if (round.reached.has(name) || isLeftOut(round, nodeId, undefined, hasEnded)) continue
+    if (round.reached.has(name) || isLeftOut(nodeId, undefined)) continue
     return {
       cause: "plan_changed",
       message: `A child flow has begun at ${nodeId}, but the plan no longer comes to it there.`

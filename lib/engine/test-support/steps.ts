@@ -6,6 +6,7 @@ import * as Schema from "effect/Schema"
 import type { Provided } from "../../flow/Action/model.ts"
 import { Action, Flow, Interpreter } from "../../flow/index.ts"
 import type { Node } from "../../plan/index.ts"
+import { operator, type StartOptions, type World } from "./world.ts"
 
 type Policies = Omit<
   Action.DeclaredOptions<{}, Schema.Any, Schema.Any>,
@@ -53,5 +54,29 @@ export const makeSteps = () => {
     /** The steps so far, with these flows. */
     layer: (...flows: ReadonlyArray<Parameters<typeof Interpreter.layer>[0]>) =>
       Layer.mergeAll(Layer.empty, ...layers.values(), ...flows.map((flow) => Interpreter.layer(flow)))
+  }
+}
+
+type Steps = ReturnType<typeof makeSteps>
+type Body = () => Node.Any
+type Code = (
+  step: Steps["step"],
+  steps: Steps
+) => Body | readonly [ReturnType<typeof flowOf>, ...Array<Layer.Layer<never>>]
+
+/** Starts an engine on one version of a flow: a body, or a flow with further layers. Its run is named "run". */
+export const boot = async (world: World, code: Code, options?: StartOptions) => {
+  const steps = makeSteps()
+  const made = code(steps.step, steps)
+  const [flow, ...layers] = typeof made === "function" ? [flowOf(made)] : made
+  const engine = await world.start(Layer.mergeAll(steps.layer(flow), ...layers), options)
+  return {
+    ...engine,
+    steps,
+    begin: (executionId = "run") => engine.run(flow.execute({}, { executionId, discard: true })),
+    signal: (name: string, value: Schema.Json = null) =>
+      engine.run(engine.control.signal("run", name, value, operator)),
+    resume: () => engine.run(engine.control.resume("run", operator)),
+    result: () => engine.exit(flow.execute({}, { executionId: "run" }))
   }
 }

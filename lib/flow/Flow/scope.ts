@@ -8,6 +8,7 @@ import { dual } from "effect/Function"
 import * as Scope from "effect/Scope"
 import { allocate } from "../Action/allocate.ts"
 import { attemptPath } from "../Action/context.ts"
+import { DispatchReport } from "../Action/StepIdentity.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
 
 /** The round's scope. It stays open while the round is parked. */
@@ -25,6 +26,15 @@ export const provideScope = <A, E, R>(
 // Code that suspends is entered again at each wake, and must not register the same cleanup once more.
 const registered = new WeakMap<Scope.Scope, Map<string, Array<unknown>>>()
 
+// Apart, and without the node's report, so that a parked run keeps nothing of its walk.
+const withServices =
+  <R>(
+    services: Context.Context<never>,
+    finalizer: (exit: Exit.Exit<unknown, unknown>) => Effect.Effect<void, never, R>
+  ) =>
+  (exit: Exit.Exit<unknown, unknown>) =>
+    Effect.provideContext(finalizer(exit), services as Context.Context<R>)
+
 const registerOnce = <R>(
   subject: unknown,
   finalizer: (exit: Exit.Exit<unknown, unknown>) => Effect.Effect<void, never, R>
@@ -37,7 +47,7 @@ const registerOnce = <R>(
     const subjects = slots.get(slot) ?? []
     if (subjects.some((known) => Equal.equals(known, subject))) return Effect.void
     registered.set(instance.scope, slots.set(slot, [...subjects, subject]))
-    return Scope.addFinalizerExit(instance.scope, (exit) => Effect.provideContext(finalizer(exit), context))
+    return Scope.addFinalizerExit(instance.scope, withServices(Context.omit(DispatchReport)(context), finalizer))
   })
 
 /** Runs `finalizer` when the round ends, with the services that are there now. */

@@ -61,14 +61,16 @@ export class Joins {
     if (isDecidable && !join.recording) this.#due.add(node)
   }
 
-  /** Decides the innermost join that can be. Call it only once every result that is already known has come in. */
-  decideOne(): boolean {
-    let node: GraphNode | undefined
-    for (const due of this.#due) if (!node || due.index < node.index) node = due
-    if (!node) return false
-    this.#due.delete(node)
-    if (this.walk.isOpen(node)) this.#decide(node)
-    return true
+  /** Decides the innermost joins that can be. Call it only once every result that is already known has come in. */
+  decideDue(): boolean {
+    const around = new Set<GraphNode>()
+    for (const node of this.#due) for (let at = node.parent; at && !around.has(at); at = at.parent) around.add(at)
+    const innermost = [...this.#due].filter((node) => !around.has(node))
+    for (const node of innermost) {
+      this.#due.delete(node)
+      if (this.walk.isOpen(node)) this.#decide(node)
+    }
+    return innermost.length > 0
   }
 
   /** Whether a race around the node was won before the node became ready, as may be found after downtime. */

@@ -137,7 +137,7 @@ export class WalkDriver implements Driver {
           for (const { node, launch } of this.#ready.splice(0).toSorted((a, b) => b.node.priority - a.node.priority)) {
             if (walk.isOpen(node)) launch()
           }
-        } else if (this.#reading > 0 || !walk.joins.decideOne()) {
+        } else if (this.#reading > 0 || !walk.joins.decideDue()) {
           if (this.#inFlight.size === 0) return
           yield* this.#news.await
         }

@@ -22,8 +22,9 @@ export interface Settled {
 const Verdict = Schema.Struct({ join: Schema.String, deciders: Schema.Array(Schema.String) })
 export type Verdict = typeof Verdict.Type
 
-export const verdictDeferred = (node: GraphNode) =>
-  makeDeferred(`Join/${sha256(JSON.stringify(node.id))}`, { success: Verdict })
+export const verdictName = (nodeId: string): string => `Join/${sha256(JSON.stringify(nodeId))}`
+
+export const verdictDeferred = (node: GraphNode) => makeDeferred(verdictName(node.id), { success: Verdict })
 
 export const memberName = (member: GraphNode): string => member.name ?? member.role!
 

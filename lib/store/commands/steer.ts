@@ -72,7 +72,15 @@ export const resume = (id: string, delegated: boolean, stamp: Stamp) => async (t
   if (typeof run === "string") return run
   if (run.status === "quarantined") {
     if (delegated) return "run_quarantined"
-    if (await tx.quarantine.count({ where: { runNo: run.no, cause: "outcome_unknown" } })) return "outcome_unknown"
+    const causes = new Set((await tx.quarantine.findMany({ where: { runNo: run.no } })).map(({ cause }) => cause))
+    if (causes.has("outcome_unknown")) return "outcome_unknown"
+    // Lifting a person's hold must not also accept damage, which cannot be taken back. That takes a resume of its own.
+    if (causes.has("operator") && causes.has("evidence_corrupt")) {
+      await tx.quarantine.delete({ where: { runNo_cause: { runNo: run.no, cause: "operator" } } })
+      await audit(tx, stamp, "resume", id)
+      news.changed.add(run.no)
+      return undefined
+    }
     await lift(tx, run, stamp.at, news)
   } else if (run.status !== "suspended" && stamp.actor !== undefined) {
     return "run_not_parked"

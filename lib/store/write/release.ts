@@ -49,11 +49,11 @@ const closeRoundStatement = `${given("runNo", "round")}
   UPDATE "Wait" SET "state" = 'closed', "dueAt" = NULL, "settledAt" = ?2 FROM given g
   WHERE "Wait"."runNo" = g."runNo" AND "Wait"."round" = g."round" AND +"state" = 'open'`
 
-// A signal that its round never read belongs to the run, and waits for a later round to read it.
+// A signal that its round has not used belongs to the run, and waits for a later round.
 const carryStatement = `${given("runNo", "round")}
-  UPDATE "Wait" SET "round" = g."round" + 1 FROM given g
-  WHERE "Wait"."runNo" = g."runNo" AND "Wait"."round" = g."round"
-    AND +"state" = 'done' AND "openedAt" IS NULL AND "name" LIKE 'WaitFor/%'
+  UPDATE "Wait" SET "round" = g."round" + 1, "reason" = NULL, "openedAt" = NULL, "detail" = NULL FROM given g
+  WHERE "Wait"."runNo" = g."runNo" AND "Wait"."round" = g."round" AND +"state" = 'done' AND "name" LIKE 'WaitFor/%'
+    AND "detail" ->> 'question' IS NULL AND "detail" ->> 'readers' IS NULL
   RETURNING "runNo"`
 
 interface Ended {

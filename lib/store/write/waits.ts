@@ -47,10 +47,14 @@ interface Written extends Completed {
 
 export const putWaits = async (sql: Sql, changes: ReadonlyArray<PutWait>, news: News): Promise<void> => {
   const at = changes.at(-1)?.at ?? 0
-  // Each change holds a wait's whole state, so the last one stands for those before it.
-  const latest = new Map(
-    changes.map((put) => [`${put.lease.runNo}/${put.lease.epoch}/${put.round}/${put.wait.name}`, put])
-  )
+  // Each change holds a wait's whole state, so the last one stands for those before it, but for a completion.
+  const latest = new Map<string, PutWait>()
+  for (const put of changes) {
+    const address = `${put.lease.runNo}/${put.lease.epoch}/${put.round}/${put.wait.name}`
+    const before = latest.get(address)?.wait
+    const isOverruled = before?.state === "done" && (put.wait.state !== "done" || put.wait.exit !== before.exit)
+    if (!isOverruled) latest.set(address, put)
+  }
   const rows = [...latest.values()].map(({ lease, round, wait }) => [
     lease.runNo,
     lease.epoch,
