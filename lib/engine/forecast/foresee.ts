@@ -3,7 +3,6 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { decodeJson } from "../../flow/codec.ts"
 import { isOutcome } from "../../flow/Flow/outcome.ts"
-import * as Graph from "../../flow/Graph.ts"
 import type { Json } from "../../store/entries.ts"
 import type { Core } from "../Core.ts"
 import { rehearse } from "../round/rehearse.ts"
@@ -31,7 +30,7 @@ export const foresee = Effect.fnUntraced(function* (
   const run = (yield* Effect.promise(() => reader.run({ no: wait.runNo })))!
   const opening = yield* Effect.promise(() => reader.opening(run.no, wait.round))
   const registration = yield* Effect.promise(() => registry.find(opening.flow, run.no, reader))
-  if (!registration?.discover) return unknown("The plan of this run's flow is not loaded.")
+  if (!registration?.build) return unknown("The plan of this run's flow is not loaded.")
 
   const address = { lease: { runNo: run.no, epoch: run.epoch }, runId: run.id, ordinal: wait.round }
   const stored = yield* Effect.promise(() => reader.round(run.no, wait.round))
@@ -42,7 +41,7 @@ export const foresee = Effect.fnUntraced(function* (
   const { flow } = registration
   const decoding = Effect.orDie(decodeJson(flow.payloadSchema, JSON.parse(opening.payload)))
   const payload = yield* Effect.setContext(decoding, registry.servicesOf(registration))
-  const graph = Graph.build(flow, payload, { root: round.nodes.plan!.nodes.at(-1)!.segment })
+  const graph = registration.build(payload)
   const outlook = new Outlook({
     settled: round.nodes.exits!,
     hasBegun: (nodeId) => round.stepAt.has(nodeId) || round.childAt.has(nodeId),
