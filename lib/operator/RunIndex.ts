@@ -62,6 +62,7 @@ export const makeRunIndex = Effect.gen(function* () {
   const changed = new Set<number>()
   // Runs may have ended unheard: before this process began, or during a pass that was cut short.
   let mustSweep = true
+  let hasComplained = false
 
   const note = (nos: ReadonlySet<number>) => {
     if (changed.size > mostChanged) mustSweep = true
@@ -81,13 +82,20 @@ export const makeRunIndex = Effect.gen(function* () {
     if (sweeps) yield* sweep
     else for (let at = 0; at < nos.length; at += 2_000) yield* endsOf(nos.slice(at, at + 2_000))
     for (let last = indexed; last < newest; yield* pause) last = yield* takeInBatch(last)
+    hasComplained = false
     return newest
   })
 
+  const complain = (defect: unknown) => {
+    if (hasComplained) return Effect.void
+    hasComplained = true
+    return Effect.logWarning("Runs cannot be indexed, so search is off and the charts are behind", defect)
+  }
+
   const catchUp = pass.pipe(
     Effect.onError(() => Effect.sync(() => (mustSweep = true))),
-    Effect.catchDefect((defect) => Effect.as(Effect.logDebug("Runs could not be indexed", defect), undefined)),
-    oneAtATime.withPermit,
+    Effect.catchDefect((defect) => Effect.as(complain(defect), undefined)),
+    Semaphore.withPermit(oneAtATime),
     Effect.provideService(Database, database)
   )
 

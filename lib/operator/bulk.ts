@@ -40,6 +40,13 @@ export const startBulk = Effect.fnUntraced(function* (principal: Principal, requ
   if ((ids === undefined) === (request.filter === undefined)) {
     return yield* new Refusal({ kind: "invalid", code: "ids_or_filter", message: "Give either ids or a filter." })
   }
+  // A list passes over a blank field. Here an unset variable in a script would widen the command to every run.
+  const [blank] =
+    Object.entries(request.filter ?? {}).find(([, value]) => value === false || String(value).trim() === "") ?? []
+  if (blank !== undefined) {
+    const message = `The filter's "${blank}" asks nothing. Give it a value, or leave it out.`
+    return yield* new Refusal({ kind: "invalid", code: "blank_filter", message })
+  }
   if (action === "quarantine" && giver.reason === undefined) return yield* reasonRequired()
   const found = request.filter && (yield* resolveFilter(request.filter))
   const filter = found && { ...found, through: Math.min(found.through, asOf) }

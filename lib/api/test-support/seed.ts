@@ -21,12 +21,12 @@ const statements = (count: number, now: number) => [
     rolled AS (SELECT no, ${dice(1, 1000)} AS luck, iif(no = 3, 'migration', ${pick(2, flows)}) AS flow,
       ${now} - ${30 * day} + no * ${30 * day - 600_000} / ${count} AS at, 5 + ${dice(3, 400)} * ${dice(4, 400)} AS took FROM numbers),
     fated AS (SELECT *, CASE WHEN no = 3 OR (luck < 30 AND flow <> 'archive') THEN 'failed' WHEN luck < 960 THEN 'completed'
-      WHEN luck < 970 THEN 'cancelled' WHEN luck < 995 THEN 'suspended' WHEN luck < 997 THEN 'quarantined'
+      WHEN luck < 970 THEN 'cancelled' WHEN luck < 992 THEN 'suspended' WHEN luck < 997 THEN 'quarantined'
       ELSE 'pending' END AS status FROM rolled)
   INSERT INTO Run (no, id, flow, status, key, waitReason, fault, unknownOutcomes, createdAt, updatedAt, finishedAt, code)
   SELECT no, printf('%08x-%04x-4%03x-%08x', no * 2654435761 % 4294967296, ${dice(5, 65536)}, ${dice(6, 4096)}, ${dice(7, 2 ** 32)}),
     flow, status, 'order-' || (1000000 + no), iif(status = 'suspended', ${pick(8, reasons)}, NULL),
-    iif(no = 3, 'Corrupt', iif(status = 'failed', ${pick(9, faults)}, NULL)), luck = 995 AND no <> 3, at, at + took,
+    iif(no = 3, 'Corrupt', iif(status = 'failed', ${pick(9, faults)}, NULL)), status = 'quarantined' AND no % 2 = 0, at, at + took,
     iif(status IN ('completed', 'failed', 'cancelled'), at + took, NULL), 'seed' FROM fated`,
   `INSERT INTO Entry (runNo, round, seq, kind, at, data, input)
   SELECT no, 0, 0, 'round', createdAt, json_object('flow', flow), json_object('customer', ${pick(10, names)} || ${dice(11, 5000)} || '@example.com',

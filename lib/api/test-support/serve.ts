@@ -35,14 +35,14 @@ const newDirectory = () => {
   return directory
 }
 
-export const serve = async ({ directory = newDirectory(), begin = true, ...options } = {}) => {
+export const serve = async ({ directory = newDirectory(), begin = true, flows = layerFlows, ...options } = {}) => {
   const scope = Scope.makeUnsafe()
   const stop = () => Effect.runPromise(Scope.close(scope, Exit.void))
   onTestFinished(stop)
 
   const start = Effect.gen(function* () {
     const engine = layerHosted({ database: `file:${join(directory, "test.db")}` })
-    const services = yield* Layer.build(Layer.provideMerge(layerFlows, engine))
+    const services = yield* Layer.build(Layer.provideMerge(flows, engine))
     const server = yield* Effect.provide(makeServer({ origins: [origin], adminToken: token, ...options }), services)
     const control = Context.get(services, Control)
     yield* Effect.addFinalizer(() => control.drain(0))
@@ -90,6 +90,7 @@ export const serve = async ({ directory = newDirectory(), begin = true, ...optio
     reaches,
     stop,
     services,
+    directory,
     database: Context.get(services, Database).client,
     guardPage: (path, init) => server.guardPage(request(path, init)),
     post: (path, body, headers = asAdmin) => send(path, { method: "POST", body, headers }),
@@ -97,7 +98,7 @@ export const serve = async ({ directory = newDirectory(), begin = true, ...optio
     run: async (flow, payload, status, more) => reaches((await api.startRun({ flow, payload, ...more })).id, status),
     /** Opens a new one-time link, and gives the header of its session. */
     signInByLink: async () => cookieOf(await send(await link())),
-    restart: () => stop().then(() => serve({ directory, ...options }))
+    restart: () => stop().then(() => serve({ directory, flows, ...options }))
   }
 }
 

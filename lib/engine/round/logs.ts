@@ -43,7 +43,10 @@ export class AttemptLog {
 
   add(options: Logger.Options<unknown>): void {
     if (this.#isClosed || this.round.isOver) return
-    if (this.#isFull) return void this.#dropped++
+    if (this.#isFull) {
+      this.#dropped++
+      return
+    }
     const line = { at: options.date.getTime(), level: options.logLevel, message: messageOf(options) }
     this.#bytes += Buffer.byteLength(line.message)
     this.#isFull = ++this.#lines > bounds.lines || this.#bytes > bounds.bytes
@@ -54,7 +57,7 @@ export class AttemptLog {
 
   /** A fiber that outlives its attempt adds nothing to the journal. */
   close(): void {
-    if (this.#dropped > 0 && !this.#isClosed) this.#entry()
+    if (this.#dropped > 0 && !this.round.isOver) this.#entry()
     this.#isClosed = true
   }
 
