@@ -50,7 +50,10 @@ const describeStore = async (client: PrismaClient) => {
 const sweep = Effect.fnUntraced(function* (seeds: Iterable<number>, { apart, sabotage }: Options, directory: string) {
   const { client } = yield* Database
   const tables = yield* Effect.promise(
-    () => client.$queryRaw<Array<{ name: string }>>`SELECT name FROM sqlite_schema WHERE type = 'table'`
+    () =>
+      client.$queryRaw<
+        Array<{ name: string }>
+      >`SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'RunSearch%'`
   )
   const tally: Tally = { trials: 0, crashes: 0, commits: 0, steps: 0 }
 
