@@ -2,7 +2,7 @@
 import type { Transaction } from "../database/Database.ts"
 import { hasEnded } from "../entries.ts"
 import { each, integer, query, selectRows, sql } from "../queries/query.ts"
-import { addHistogram, binOf, type Histogram } from "./histogram.ts"
+import { addDuration, addHistogram, type Histogram } from "./histogram.ts"
 
 const minute = 60_000
 const hour = 60 * minute
@@ -39,7 +39,7 @@ export interface Activity {
 
 export type Tally = Activity & { readonly step: number; readonly flow: string; readonly at: number }
 
-export const noActivity = (): Activity => ({ started: 0, completed: 0, failed: 0, cancelled: 0, durations: {} })
+export const noActivity = (): Activity => ({ started: 0, completed: 0, failed: 0, cancelled: 0, durations: [] })
 
 export const addActivity = (into: Activity, other: Activity): Activity => {
   for (const count of ["started", "completed", "failed", "cancelled"] as const) into[count] += other[count]
@@ -77,7 +77,7 @@ const gather = ({ started, ended }: News, now: number) => {
       const own = talliesOf(flow, finishedAt!)
       for (const tally of own) {
         tally[status]++
-        if (status === "completed") addHistogram(tally.durations, { [binOf(finishedAt! - createdAt)]: 1 })
+        if (status === "completed") addDuration(tally.durations, finishedAt! - createdAt)
       }
       if (own[0] && fault !== null) failures.push([step, own[0].at, flow, fault, finishedAt])
     }
