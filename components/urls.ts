@@ -15,7 +15,9 @@ export const urls = {
   home: () => "/",
   runs: (filter: RunQuery = {}) => withQuery("/runs", filter),
   savedView: (query: string) => withQuery("/runs", Object.fromEntries(new URLSearchParams(query))),
-  run: (id: string, view: { node?: string | undefined } = {}) => withQuery(`/runs/${encodeURIComponent(id)}`, view),
+  /** Rounds count from 0 in the API, and from 1 in an address. */
+  run: (id: string, { node, round }: { node?: string | undefined; round?: number | undefined } = {}) =>
+    withQuery(`/runs/${encodeURIComponent(id)}`, { node, round: round === undefined ? undefined : String(round + 1) }),
   inbox: () => "/inbox",
   task: (id: string) => `/inbox/${encodeURIComponent(id)}`,
   flows: () => "/flows",

@@ -28,7 +28,7 @@ const pages = {
     await server.api.quarantine(runId, longWord)
     await reaches(server, runId, "quarantined")
     await page.goto(urls.run(runId))
-    await stepIn(page, /^Ask a person/).waitFor()
+    await stepIn(page, /Ask a person/).waitFor()
   },
   "a dialog": async (page, server) => {
     await page.goto(urls.run((await start(server, "gate", "suspended")).id))

@@ -53,6 +53,29 @@ test("Resume gives a failed step a new attempt", async ({ page, server }) => {
   ])
 })
 
+test("Poll shows what flow.poll answers and refreshes the page, and Run again names the run", async ({
+  page,
+  server
+}) => {
+  const run = await start(server, "gate", "suspended", {}, "poll/me")
+  await page.route("**/api/v1/events", (route) => route.abort())
+  await page.goto(urls.run(run.id))
+  await button(page, "Poll").click()
+  const answer = page.getByRole("figure", { name: "Answer" })
+  await expect(answer).toContainText("Suspended")
+
+  await server.api.signal(run.id, "go", { ok: false })
+  await resultOf(server, run.id)
+  await button(page, "Poll again").click()
+  await expect(answer).toContainText(/^Complete.*"ok": false/s)
+  await page.keyboard.press("Escape")
+  await expect(runStatus(page)).toHaveText("Completed")
+  await expect(page.getByRole("link", { name: "Run again" })).toHaveAttribute(
+    "href",
+    "/flows/start?flow=gate&from=poll%2Fme"
+  )
+})
+
 test("a run that its flow parked warns that a resume parks it again", async ({ page, server }) => {
   const run = await start(server, "parked", "suspended")
   await page.goto(urls.run(run.id))

@@ -14,16 +14,6 @@ export const queries = {
       placeholderData: keepPreviousData
     }),
   run: (id: string) => queryOptions({ queryKey: ["run", id], queryFn: ({ signal }) => api.getRun(id, signal) }),
-  graph: (id: string, round: number) =>
-    queryOptions({
-      queryKey: ["steps", id, round],
-      queryFn: ({ signal }) => api.getGraph(id, { round }, signal)
-    }),
-  node: (id: string, round: number, node: string) =>
-    queryOptions({
-      queryKey: ["steps", id, round, node],
-      queryFn: ({ signal }) => api.getNode(id, { node, round }, signal)
-    }),
   tasks: (query: TaskQuery) =>
     queryOptions({ queryKey: ["tasks", query], queryFn: ({ signal }) => api.listTasks(query, signal) }),
   task: (id: string) => queryOptions({ queryKey: ["task", id], queryFn: ({ signal }) => api.getTask(id, signal) })
@@ -31,6 +21,7 @@ export const queries = {
 
 /** A run's page also shows its children, so any change renews it. Only its steps depend on the run alone. */
 export const isStaleAfter = (change: Change, [kind, id]: QueryKey): boolean => {
+  if (kind === "fixed") return false
   if (change.everything) return true
   return kind === "steps" ? change.runs.includes(id as string) : kind !== "me" && kind !== "flows"
 }

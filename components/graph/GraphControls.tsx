@@ -1,10 +1,13 @@
 import { Panel, useReactFlow } from "@xyflow/react"
 import { Crosshair, Maximize, Minus, Plus } from "lucide-react"
+import { useMemo } from "react"
 import { Button } from "../ui/Button.tsx"
-import type { Layout, Placed } from "./layout.ts"
+import type { Layout } from "./layout.ts"
+import { currentOf, middleOf } from "./viewport.ts"
 
-export function GraphControls({ layout, focus }: { layout: Layout; focus: Placed | undefined }) {
+export function GraphControls({ layout }: { layout: Layout }) {
   const view = useReactFlow()
+  const current = useMemo(() => currentOf(layout), [layout])
   const controls = [
     { label: "Zoom in", icon: Plus, act: () => view.zoomIn() },
     { label: "Zoom out", icon: Minus, act: () => view.zoomOut() },
@@ -13,11 +16,12 @@ export function GraphControls({ layout, focus }: { layout: Layout; focus: Placed
       icon: Maximize,
       act: () => view.fitBounds({ x: 0, y: 0, width: layout.width, height: layout.height })
     },
-    focus && {
-      label: focus.item.state === "failed" ? "Go to the failure" : "Go to the current step",
-      icon: Crosshair,
-      act: () => view.setCenter(focus.x + focus.width / 2, focus.y + focus.height / 2, { zoom: 1 })
-    }
+    current &&
+      current.item.state !== "failed" && {
+        label: "Go to the current step",
+        icon: Crosshair,
+        act: () => view.setCenter(...middleOf(current), { zoom: 1 })
+      }
   ]
   return (
     <Panel position="top-left" className="m-2 flex flex-col rounded-md border bg-surface shadow-xs">

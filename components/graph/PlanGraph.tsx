@@ -1,84 +1,63 @@
-import { Background, ReactFlow, type Viewport } from "@xyflow/react"
-import { useLayoutEffect, useMemo, useRef, useState } from "react"
+import { ReactFlowProvider } from "@xyflow/react"
+import { CircleX } from "lucide-react"
+import { useMemo } from "react"
 import type { GraphEdge, GraphNode } from "../../lib/api/client.ts"
+import { Button } from "../ui/Button.tsx"
+import { Switch } from "../ui/Switch.tsx"
+import { Canvas } from "./Canvas.tsx"
 import { earlyStarters } from "./earlyStarters.ts"
-import { edgesOf, nodesOf } from "./elements.ts"
 import { GraphActions } from "./GraphActions.ts"
-import { GraphControls } from "./GraphControls.tsx"
+import { GraphSearch } from "./GraphSearch.tsx"
+import { layOutEverything } from "./layers.ts"
 import { layOut } from "./layout.ts"
-import { PlanItem } from "./PlanItem.tsx"
-import { PlanLink } from "./PlanLink.tsx"
-import { focusOf, margin, openingViewport } from "./viewport.ts"
-
-const nodeTypes = { item: PlanItem }
-const edgeTypes = { link: PlanLink }
-const renderAllUpTo = 200
+import { useUnfolding } from "./useUnfolding.ts"
 
 interface Props {
   nodes: ReadonlyArray<GraphNode>
   edges: ReadonlyArray<GraphEdge>
   /** Words to show in place of a node's state, by node id. */
   notes: ReadonlyMap<string, string>
+  /** The names of questions and signals, by node id. */
+  names?: ReadonlyMap<string, string>
+  /** The node that the run failed or is stuck at. */
+  failure?: string | undefined
   selected: string | null
   onSelect: (nodeId: string) => void
 }
 
-/** Draws a plan. The view is set when it opens and when a group is unfolded, and never by an update. */
-export function PlanGraph({ nodes: plan, edges: dependencies, notes, selected, onSelect }: Props) {
-  const [opened, setOpened] = useState<ReadonlySet<string>>(new Set())
-  const [opening, setOpening] = useState<Viewport>()
-  const box = useRef<HTMLDivElement>(null)
-  const layout = useMemo(() => layOut(plan, opened), [plan, opened])
-  const nodes = useMemo(() => nodesOf(layout, notes), [layout, notes])
-  const edges = useMemo(() => edgesOf(layout, earlyStarters(layout, plan, dependencies)), [layout, plan, dependencies])
-  const actions = useMemo(() => {
-    const open = (id: string) => {
-      setOpened((before) => new Set(before).add(id))
-      setOpening(undefined)
-    }
-    return { selected, select: onSelect, open }
-  }, [selected, onSelect])
-
-  useLayoutEffect(() => {
-    if (!opening) setOpening(openingViewport(layout, focusOf(layout, selected), box.current!.getBoundingClientRect()))
-  }, [opening, layout, selected])
+/** Draws a plan. The view moves when the reader asks for something, and never for an update. */
+export function PlanGraph({ nodes, edges, notes, names, failure, selected, onSelect }: Props) {
+  const { opened, everything, aim, toggle, reveal, showEverything } = useUnfolding(nodes, selected)
+  const drawing = useMemo(() => {
+    if (everything) return { layout: layOutEverything(nodes, edges), early: new Set<string>() }
+    const layout = layOut(nodes, opened)
+    return { layout, early: earlyStarters(layout, nodes, edges) }
+  }, [nodes, edges, opened, everything])
+  const actions = useMemo(
+    () => ({ selected, notes, names, select: onSelect, toggle }),
+    [selected, notes, names, onSelect, toggle]
+  )
+  const goTo = (node: string) => {
+    reveal(node)
+    onSelect(node)
+  }
 
   return (
-    <div
-      ref={box}
-      className="max-h-[58dvh] min-h-72 lg:max-h-[max(32rem,calc(100dvh-15rem))]"
-      style={{ height: layout.height + 2 * margin }}
-    >
-      {opening && (
-        <GraphActions value={actions}>
-          <ReactFlow
-            aria-label="Graph of the plan"
-            nodes={nodes}
-            edges={edges}
-            nodeTypes={nodeTypes}
-            edgeTypes={edgeTypes}
-            defaultViewport={opening}
-            minZoom={0.1}
-            maxZoom={1.5}
-            zIndexMode="manual"
-            onlyRenderVisibleElements={nodes.length > renderAllUpTo}
-            nodesDraggable={false}
-            nodesConnectable={false}
-            nodesFocusable={false}
-            edgesFocusable={false}
-            elementsSelectable={false}
-            disableKeyboardA11y
-            deleteKeyCode={null}
-            panActivationKeyCode={null}
-            zoomOnScroll={false}
-            zoomOnDoubleClick={false}
-            preventScrolling={false}
-          >
-            <Background gap={18} />
-            <GraphControls layout={layout} focus={focusOf(layout, null)} />
-          </ReactFlow>
-        </GraphActions>
-      )}
-    </div>
+    <>
+      <div className="flex flex-wrap items-center gap-x-3 gap-y-2 border-b p-2 pr-3">
+        <GraphSearch plan={nodes} everything={everything} names={names} onPick={goTo} />
+        {failure !== undefined && (
+          <Button icon={CircleX} className="text-bad max-sm:order-last max-sm:w-full" onClick={() => goTo(failure)}>
+            Go to the failure
+          </Button>
+        )}
+        <Switch label="Every node" className="ml-auto" checked={everything} onChange={showEverything} />
+      </div>
+      <GraphActions value={actions}>
+        <ReactFlowProvider>
+          <Canvas {...drawing} aim={aim} legend={everything} />
+        </ReactFlowProvider>
+      </GraphActions>
+    </>
   )
 }

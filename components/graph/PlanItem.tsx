@@ -1,12 +1,14 @@
 import { Handle, type Node, type NodeProps, Position } from "@xyflow/react"
 import { clsx } from "clsx"
 import { Columns3, Flag, LifeBuoy, type LucideIcon, MoveDown, Play, Split, Workflow } from "lucide-react"
+import { memo } from "react"
 import type { Item, Marker } from "./blocks.ts"
-import { FoldedGroup } from "./FoldedGroup.tsx"
+import { GroupCard } from "./GroupCard.tsx"
 import { hasBegun } from "./layout.ts"
 import { StepCard } from "./StepCard.tsx"
 
-export type ItemNode = Node<{ item: Item; note: string | undefined }, "item">
+/** A node with no item is out of sight, and there only to hold the far end of a line. */
+export type ItemNode = Node<{ item?: Item; caption?: string | undefined }, "item">
 
 const markerIcons: Record<Marker, LucideIcon> = {
   start: Play,
@@ -35,15 +37,28 @@ function MarkerPill({ item }: { item: Extract<Item, { type: "marker" }> }) {
   )
 }
 
-export function PlanItem({ data: { item, note } }: NodeProps<ItemNode>) {
+const Drawing = memo(function Drawing({ item }: { item: Item }) {
+  switch (item.type) {
+    case "step":
+      return <StepCard node={item.node} />
+    case "group":
+      return <GroupCard group={item} />
+    case "marker":
+      return <MarkerPill item={item} />
+    case "frame":
+      return <div className="size-full rounded-xl border bg-sunken/70" />
+    case "junction":
+      return <div className="size-full scale-300 rounded-full bg-line-strong" />
+  }
+})
+
+export function PlanItem({ data: { item, caption } }: NodeProps<ItemNode>) {
+  if (!item) return null
   return (
     <>
       <Handle type="target" position={Position.Top} className="invisible size-0 min-h-0 min-w-0" />
-      {item.type === "step" && <StepCard node={item.node} note={note} />}
-      {item.type === "folded" && <FoldedGroup id={item.node.id} members={item.members} />}
-      {item.type === "marker" && <MarkerPill item={item} />}
-      {item.type === "frame" && <div className="size-full rounded-xl border bg-sunken/70" />}
-      {item.type === "junction" && <div className="size-full scale-300 rounded-full bg-line-strong" />}
+      {caption && <p className="absolute bottom-full left-1 max-w-52 truncate text-xs/5 text-muted">{caption}</p>}
+      <Drawing item={item} />
       <Handle type="source" position={Position.Bottom} className="invisible size-0 min-h-0 min-w-0" />
     </>
   )

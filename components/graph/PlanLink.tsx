@@ -3,7 +3,7 @@ import { clsx } from "clsx"
 import type { Link } from "./blocks.ts"
 import { hasBegun } from "./layout.ts"
 
-export type LinkEdge = Edge<{ link: Link; early: boolean }, "link">
+export type LinkEdge = Edge<{ link: Link; early: boolean }, "link" | "recorded">
 
 export const wasTaken = ({ from, to }: Link) => hasBegun(from.state) && hasBegun(to.state)
 

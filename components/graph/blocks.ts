@@ -1,12 +1,17 @@
 /** Rectangles that compose. A block is entered at its top centre and left at its bottom centre. */
-import type { GraphNode, NodeState } from "../../lib/api/client.ts"
+import type { GraphEdge, GraphNode, NodeState } from "../../lib/api/client.ts"
 
 export type Marker = "start" | "end" | "decision" | "catch" | "try" | "parallel" | "flow" | "nothing"
 
 export type Item = { readonly id: string; readonly state: NodeState } & (
   | { readonly type: "step"; readonly node: GraphNode }
   | { readonly type: "marker"; readonly marker: Marker; readonly label: string }
-  | { readonly type: "folded"; readonly node: GraphNode; readonly members: ReadonlyArray<NodeState> }
+  | {
+      readonly type: "group"
+      readonly node: GraphNode
+      readonly members: ReadonlyArray<NodeState>
+      readonly open: boolean
+    }
   | { readonly type: "junction" | "frame" }
 )
 
@@ -17,6 +22,16 @@ export interface Link {
   readonly bend: "source" | "target"
   readonly label?: string | undefined
   readonly failure?: boolean | undefined
+  /** Set when the link is a recorded edge. */
+  readonly reason?: GraphEdge["reason"]
+}
+
+interface Part {
+  readonly block: Block
+  readonly x: number
+  readonly y: number
+  /** Written above the block's entry. */
+  readonly caption?: string | undefined
 }
 
 export interface Block {
@@ -26,7 +41,7 @@ export interface Block {
   readonly exit: Item
   /** What is drawn over the block's whole area. */
   readonly item?: Item
-  readonly parts: ReadonlyArray<{ readonly block: Block; readonly x: number; readonly y: number }>
+  readonly parts: ReadonlyArray<Part>
   readonly links: ReadonlyArray<Link>
 }
 
@@ -36,12 +51,14 @@ export interface Arm {
   readonly failure?: boolean
 }
 
-const gap = { row: 22, column: 20, fork: 50, join: 28, frame: 14 }
+const gap = { row: 22, column: 20, fork: 50, join: 28, frame: 14, caption: 30 }
+
+export const card = { width: 232, height: 52 }
 
 const sizeOf = (item: Item): readonly [width: number, height: number] => {
   if (item.type === "marker") return [Math.min(232, 48 + 2 * Math.ceil(item.label.length * 3.4)), 26]
-  if (item.type === "folded") return [280, 72]
-  return item.type === "step" ? [232, 52] : [2, 2]
+  if (item.type === "group") return [300, 72]
+  return item.type === "step" ? [card.width, card.height] : [2, 2]
 }
 
 export const single = (item: Item): Block => {
@@ -83,6 +100,24 @@ export const fork = (head: Item, arms: ReadonlyArray<Arm>, tail: Item): Block =>
     { from: block.exit, to: tail, bend: "target" }
   ])
   return { width, height: tailY + bottom.height, entry: head, exit: tail, parts, links }
+}
+
+/** Arms in rows between `head` and `tail`, about as wide as they are high. Lines to so many would only hide them. */
+export const grid = (head: Item, arms: ReadonlyArray<Arm>, tail: Item): Block => {
+  const [top, bottom] = [single(head), single(tail)]
+  const cell = arms.reduce((widest, { block }) => Math.max(widest, block.width), 0) + gap.column
+  const stacked = arms.reduce((sum, { block }) => sum + block.height + gap.caption, 0)
+  const columns = Math.min(arms.length, Math.max(3, Math.round(Math.sqrt(stacked / cell))))
+  const width = Math.max(top.width, columns * cell - gap.column)
+  const parts: Array<Part> = [{ block: top, x: (width - top.width) / 2, y: 0 }]
+  let [y, floor] = [0, top.height]
+  for (const [index, { block, label }] of arms.entries()) {
+    if (index % columns === 0) y = floor + gap.caption
+    floor = Math.max(floor, y + block.height)
+    parts.push({ block, x: (index % columns) * cell + (cell - gap.column - block.width) / 2, y, caption: label })
+  }
+  parts.push({ block: bottom, x: (width - bottom.width) / 2, y: floor + gap.row })
+  return { width, height: floor + gap.row + bottom.height, entry: head, exit: tail, parts, links: [] }
 }
 
 export const framed = (frame: Item, inner: Block): Block => ({

@@ -35,7 +35,7 @@ export const earlyStarters = (
   const afterAStep = new Set<string>()
   const early = new Set<string>()
   for (const { from, to } of links.toSorted((a, b) => tops.get(a.from.id)! - tops.get(b.from.id)!)) {
-    if (from.type !== "step" && from.type !== "folded" && !afterAStep.has(from.id)) continue
+    if (from.type !== "step" && from.type !== "group" && !afterAStep.has(from.id)) continue
     afterAStep.add(to.id)
     if (to.type === "step" && members.has(to.node.id)) early.add(to.id)
   }

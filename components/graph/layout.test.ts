@@ -1,5 +1,7 @@
 import fc from "fast-check"
 import { expect, test } from "vitest"
+import { elementsOf } from "./elements.ts"
+import { layOutEverything } from "./layers.ts"
 import { foldAbove, layOut } from "./layout.ts"
 
 const step = (action, state = "pending") => ({ kind: "ActionCall", action, state })
@@ -82,7 +84,8 @@ const { tree } = fc.letrec((tie) => ({
     fc.tuple(tie("tree"), tie("tree")).map((parts) => inOrder(...parts)),
     fc.tuple(tie("tree"), tie("tree")).map((parts) => recover(...parts)),
     fc.tuple(tie("tree"), tie("tree"), tie("tree")).map((parts) => branch(...parts)),
-    fc.array(tie("tree"), { maxLength: 3 }).map(all)
+    fc.array(tie("tree"), { maxLength: 3 }).map(all),
+    tie("tree").map((member) => all([member, ...Array.from({ length: foldAbove }, () => step("a"))]))
   )
 }))
 
@@ -92,7 +95,7 @@ test("in any plan each step is drawn once, nothing overlaps and every line runs 
   fc.assert(
     fc.property(tree, (body) => {
       const plan = planOf(body)
-      const layout = layOut(plan)
+      const layout = layOut(plan, new Set(plan.map(({ id }) => id)))
       const boxes = layout.placed.filter(({ item }) => item.type !== "frame")
       const tops = new Map(boxes.map(({ item, y }) => [item.id, y]))
       expect(tops.size).toBe(boxes.length)
@@ -102,4 +105,37 @@ test("in any plan each step is drawn once, nothing overlaps and every line runs 
     }),
     { seed: 1, numRuns: 200 }
   )
+})
+
+const toParents = (plan) =>
+  plan.flatMap(({ id, parent }) => (parent ? [{ from: id, to: parent, reason: "value" }] : []))
+
+test("the view of everything has each node and edge once, with no overlap and every edge running downwards", () => {
+  fc.assert(
+    fc.property(tree, (body) => {
+      const plan = planOf(body)
+      const { placed, links } = layOutEverything(plan, toParents(plan))
+      const tops = new Map(placed.map(({ item, y }) => [item, y]))
+      expect(placed).toHaveLength(plan.length)
+      expect(new Set(placed.map(({ item }) => item.node))).toEqual(new Set(plan))
+      expect(placed.some((a) => placed.some((b) => a !== b && overlap(a, b)))).toBe(false)
+      expect(links.filter(({ from, to }) => tops.get(from) < tops.get(to))).toHaveLength(plan.length - 1)
+    }),
+    { seed: 1, numRuns: 50 }
+  )
+})
+
+test("a view anywhere in 10,000 nodes gets its cards, their lines and little else", () => {
+  const plan = planOf(all(Array.from({ length: 10_000 }, () => step("a"))))
+  const layout = layOutEverything(plan, toParents(plan))
+  const within = elementsOf(layout, new Set())
+  for (const { x, y } of [layout.placed[0], layout.placed[5_000], layout.placed.at(-2)]) {
+    const area = { x: x - 501, y: y - 401, width: 1_000, height: 800 }
+    const { nodes, edges } = within(area)
+    const seen = layout.placed.filter((place) => overlap(place, area) && place.item.node.parent)
+    const ids = new Set(nodes.map(({ id }) => id))
+    expect(edges.map(({ source }) => source)).toEqual(expect.arrayContaining(seen.map(({ item }) => item.id)))
+    expect(edges.every(({ source, target }) => ids.has(source) && ids.has(target))).toBe(true)
+    expect(nodes.length).toBeLessThan(400)
+  }
 })

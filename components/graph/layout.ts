@@ -1,14 +1,20 @@
 /** Lays a plan's tree out from top to bottom, in linear time and without recursion. */
 import type { GraphNode, NodeState } from "../../lib/api/client.ts"
 import { actionName, humanize } from "../text/words.ts"
-import { type Arm, type Block, fork, framed, type Item, type Link, type Marker, sequence, single } from "./blocks.ts"
+import type { Arm, Block, Item, Link, Marker } from "./blocks.ts"
+import { fork, framed, grid, sequence, single } from "./blocks.ts"
+import { isStep, withSkips } from "./tree.ts"
 
-export interface Placed {
-  readonly item: Item
+export interface Box {
   readonly x: number
   readonly y: number
   readonly width: number
   readonly height: number
+}
+
+export interface Placed extends Box {
+  readonly item: Item
+  readonly caption?: string | undefined
 }
 
 export interface Layout {
@@ -44,10 +50,15 @@ const pointState = (node: GraphNode, passed: boolean): NodeState =>
 
 const succeeded = ({ state }: GraphNode) => state === "built" || state === "replayed"
 
+const junction = (node: GraphNode): Item => ({
+  type: "junction",
+  id: `join:${node.id}`,
+  state: pointState(node, succeeded(node))
+})
+
 const split = (node: GraphNode, kind: Marker, label: string, arms: ReadonlyArray<Arm>) => {
   const begun = arms.some((arm) => hasBegun(arm.block.entry.state))
-  const tail: Item = { type: "junction", id: `join:${node.id}`, state: pointState(node, succeeded(node)) }
-  return fork(marker(node, kind, label, pointState(node, begun)), arms, tail)
+  return fork(marker(node, kind, label, pointState(node, begun)), arms, junction(node))
 }
 
 const frame = (node: GraphNode, inner: Block) =>
@@ -61,7 +72,7 @@ const chain = (first: Block | undefined, next: Block | undefined) =>
 
 const orNothing = ({ node, block }: Drawn) => block ?? single(marker(node, "nothing", "No steps", node.state))
 
-const joinLabels: Record<string, string> = {
+export const joinLabels: Record<string, string> = {
   race: "First to finish wins",
   any: "First to succeed wins",
   quorum: "Until enough succeed"
@@ -71,12 +82,13 @@ const group = (node: GraphNode, children: ReadonlyArray<Drawn>, opened: Readonly
   // A constant in an `all` is plumbing, but in a race it can be the winner.
   const members = node.kind === "All" ? children.filter(({ block }) => block) : children
   if (members.length <= 1) return members[0]?.block
-  if (members.length > foldAbove && !opened.has(node.id)) {
-    const states = members.map((member) => member.node.state)
-    return single({ type: "folded", id: `folded:${node.id}`, state: node.state, node, members: states })
+  const arms = () => members.map((member) => ({ block: orNothing(member), label: humanize(member.node.name ?? "") }))
+  if (members.length <= foldAbove) {
+    return frame(node, split(node, "parallel", joinLabels[node.mode ?? ""] ?? "In parallel", arms()))
   }
-  const arms = members.map((member) => ({ block: orNothing(member), label: humanize(member.node.name ?? "") }))
-  return frame(node, split(node, "parallel", joinLabels[node.mode ?? ""] ?? "In parallel", arms))
+  const [states, open] = [members.map((member) => member.node.state), opened.has(node.id)]
+  const head: Item = { type: "group", id: `group:${node.id}`, state: node.state, node, members: states, open }
+  return open ? frame(node, grid(head, arms(), junction(node))) : single(head)
 }
 
 const recovery = (node: GraphNode, tried: Drawn, handler: Drawn) => {
@@ -92,10 +104,7 @@ const recovery = (node: GraphNode, tried: Drawn, handler: Drawn) => {
 const draw = (node: GraphNode, children: ReadonlyArray<Drawn>, opened: ReadonlySet<string>): Block | undefined => {
   const child = (role: GraphNode["role"]) => children.find((drawn) => drawn.node.role === role)!
   const step = () => single({ type: "step", id: `step:${node.id}`, state: node.state, node })
-  if (children.length === 0) {
-    const plumbing = node.kind === "All" || (node.kind === "Succeed" && node.mode !== "park")
-    return plumbing ? undefined : step()
-  }
+  if (children.length === 0) return isStep(node, undefined) ? step() : undefined
   switch (node.kind) {
     case "AndThen":
       return chain(children[0]!.block, children[1]?.block)
@@ -116,36 +125,25 @@ const draw = (node: GraphNode, children: ReadonlyArray<Drawn>, opened: ReadonlyS
       if (node.kind === "FlowCall" && node.parent !== undefined) {
         return block && titled(node, "flow", actionName(node.action ?? "flow"), block)
       }
-      // A map is plumbing until it is the one that failed.
-      return node.kind === "Map" && node.state === "failed" && succeeded(children[0]!.node)
-        ? chain(block, step())
-        : block
+      return isStep(node, children[0]!.node) ? chain(block, step()) : block
     }
   }
-}
-
-/** Marks whatever lies inside a path not taken. */
-const withSkips = (nodes: ReadonlyArray<GraphNode>) => {
-  const skipped = new Set<string | undefined>()
-  return nodes
-    .toReversed()
-    .map((node): GraphNode => {
-      const state = node.state === "pending" && skipped.has(node.parent) ? "skipped" : node.state
-      if (state === "skipped") skipped.add(node.id)
-      return { ...node, state }
-    })
-    .toReversed()
 }
 
 const place = (whole: Block): Layout => {
   const placed: Array<Placed> = []
   const links: Array<Link> = []
+  const captions = new Map<Item, string>()
   const stack = [{ block: whole, x: 0, y: 0 }]
   for (let next = stack.pop(); next; next = stack.pop()) {
     const { block, x, y } = next
-    if (block.item) placed.push({ item: block.item, x, y, width: block.width, height: block.height })
+    const { item, width, height } = block
+    if (item) placed.push({ item, x, y, width, height, caption: captions.get(item) })
     for (const link of block.links) links.push(link)
-    for (const part of block.parts.toReversed()) stack.push({ block: part.block, x: x + part.x, y: y + part.y })
+    for (const part of block.parts.toReversed()) {
+      if (part.caption) captions.set(part.block.entry, part.caption)
+      stack.push({ block: part.block, x: x + part.x, y: y + part.y })
+    }
   }
   return { width: whole.width, height: whole.height, placed, links }
 }

@@ -1,6 +1,6 @@
 import { CircleCheck, CircleDashed, CircleHelp, CircleSlash, CircleX, Clock, History, LoaderCircle } from "lucide-react"
 import type { GraphNode, NodeState, Tier } from "../../lib/api/client.ts"
-import { actionName } from "../text/words.ts"
+import { actionName, humanize } from "../text/words.ts"
 import type { Look } from "../ui/Badge.tsx"
 
 export const nodeLooks: Record<NodeState, Look> = {
@@ -8,7 +8,7 @@ export const nodeLooks: Record<NodeState, Look> = {
   running: { label: "Running", icon: LoaderCircle, tone: "active", spins: true },
   waiting: { label: "Waiting", icon: Clock, tone: "waiting" },
   built: { label: "Done", icon: CircleCheck, tone: "good" },
-  replayed: { label: "Done earlier", icon: History, tone: "good" },
+  replayed: { label: "Replayed", icon: History, tone: "good" },
   failed: { label: "Failed", icon: CircleX, tone: "bad" },
   skipped: { label: "Skipped", icon: CircleSlash, tone: "neutral" },
   unknown: { label: "Unknown", icon: CircleHelp, tone: "held" }
@@ -20,7 +20,13 @@ export const tierMeanings: Record<Tier, string> = {
   irreversible: "Cannot be undone"
 }
 
-export const nodeTitle = ({ kind, mode, action }: GraphNode): string => {
+export const isQuestion = ({ action }: GraphNode) => action === "system/human-task"
+export const isSignal = ({ action }: GraphNode) => action === "system/wait-for"
+
+/** `name` is that of the question or signal, which only a run that has reached it knows. */
+export const nodeTitle = (node: GraphNode, name?: string): string => {
+  const { kind, mode, action } = node
+  if (name !== undefined) return isQuestion(node) ? humanize(name) : `Signal “${name}”`
   if (action === undefined) {
     if (mode === "park") return "Park the run"
     return kind === "Map" ? "Work out a value" : actionName(kind)

@@ -1,27 +1,47 @@
+import type { Viewport } from "@xyflow/react"
 import type { NodeState } from "../../lib/api/client.ts"
-import type { Layout, Placed } from "./layout.ts"
+import type { Box, Layout, Placed } from "./layout.ts"
+
+type Size = Pick<Box, "width" | "height">
 
 export const margin = 24
-const readableZoom = 0.66
+export const readableZoom = 0.66
 const urgency: ReadonlyArray<NodeState> = ["unknown", "waiting", "running", "failed"]
 
-const isStep = ({ item }: Placed) => item.type === "step" || item.type === "folded"
+const isCard = ({ item }: Placed) => item.type === "step" || (item.type === "group" && !item.open)
 
-/** The step that a reader came for: the selected one, else the one that holds the run up or broke it. */
-export const focusOf = ({ placed }: Layout, selected: string | null): Placed | undefined => {
-  const steps = placed.filter(isStep)
-  return (
-    steps.find(({ item }) => item.type === "step" && item.node.id === selected) ??
-    urgency.map((state) => steps.findLast(({ item }) => item.state === state)).find(Boolean)
-  )
+/** The card that stands for a node. */
+export const cardOf = ({ placed }: Layout, nodeId: string | null): Placed | undefined =>
+  nodeId === null ? undefined : placed.find(({ item }) => "node" in item && item.node.id === nodeId)
+
+/** The step that holds the run up or broke it. */
+export const currentOf = ({ placed }: Layout): Placed | undefined => {
+  const cards = placed.filter(isCard)
+  return urgency.map((state) => cards.findLast(({ item }) => item.state === state)).find(Boolean)
 }
+
+export const middleOf = ({ x, y, width, height }: Box) => [x + width / 2, y + height / 2] as const
+
+export const contains = (outer: Box, inner: Box) =>
+  inner.x >= outer.x &&
+  inner.y >= outer.y &&
+  inner.x + inner.width <= outer.x + outer.width &&
+  inner.y + inner.height <= outer.y + outer.height
+
+/** The part of the plan that a view of this size shows. */
+export const seenThrough = ({ x, y, zoom }: Viewport, { width, height }: Size): Box => ({
+  x: -x / zoom,
+  y: -y / zoom,
+  width: width / zoom,
+  height: height / zoom
+})
 
 /** Centres what fits. What does not fit is moved to show `point`, without leaving empty space at an edge. */
 const offset = (view: number, content: number, point: number) =>
   content <= view ? (view - content) / 2 : Math.min(margin, Math.max(view - content - margin, view / 2 - point))
 
 /** Shows the whole plan if it stays readable, and else the part around `focus`. */
-export const openingViewport = (layout: Layout, focus: Placed | undefined, view: { width: number; height: number }) => {
+export const openingViewport = (layout: Layout, focus: Placed | undefined, view: Size) => {
   const across = Math.min(1, (view.width - margin) / layout.width)
   const whole = Math.min(across, (view.height - 2 * margin) / layout.height)
   const zoom = whole >= readableZoom ? whole : Math.max(readableZoom, Math.min(across, 0.85))

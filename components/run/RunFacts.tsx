@@ -32,7 +32,7 @@ export function RunFacts({ run }: { run: Run }) {
         )}
         {run.parentId && (
           <Fact label="Parent run" code>
-            <Link href={urls.run(run.parentId)} className="link">
+            <Link href={urls.run(run.parentId, run.parentPlace)} className="link">
               {run.parentId}
             </Link>
           </Fact>

@@ -1,24 +1,38 @@
+import type { ReactNode } from "react"
 import type { Json, Run } from "../../lib/api/client.ts"
 import { Section } from "../ui/Card.tsx"
-import { CopyButton } from "../ui/CopyButton.tsx"
-import { JsonView } from "../ui/JsonView.tsx"
+import { JsonActions, JsonView } from "../ui/JsonView.tsx"
+import { CauseChain } from "./CauseChain.tsx"
+import { useRunValues } from "./useRunValues.ts"
 
-function Value({ title, value, omitted }: { title: string; value: Json | undefined; omitted?: string | undefined }) {
+interface Props {
+  title: string
+  value: Json | undefined
+  omitted: string | undefined
+  children?: ReactNode
+}
+
+function Value({ title, value, omitted, children }: Props) {
   if (value === undefined && !omitted) return null
-  const copy = <CopyButton label={`Copy the ${title.toLowerCase()}`} text={() => JSON.stringify(value, null, 2)} />
   return (
-    <Section title={title} aside={!omitted && copy}>
+    <Section title={title} aside={!omitted && <JsonActions name={title.toLowerCase()} value={value} />}>
+      {children}
       {omitted ? <p className="text-muted">{omitted}</p> : <JsonView value={value} />}
     </Section>
   )
 }
 
 export function RunValues({ run }: { run: Run }) {
+  const values = useRunValues(run)
   return (
     <>
-      {run.status === "completed" && <Value title="Result" value={run.result} omitted={run.outcomeOmitted} />}
-      {run.status === "failed" && <Value title="Error" value={run.error} omitted={run.outcomeOmitted} />}
-      <Value title="Payload" value={run.payload} omitted={run.payloadOmitted} />
+      {run.status === "completed" && <Value title="Result" value={values.result} omitted={values.outcomeOmitted} />}
+      {run.status === "failed" && (
+        <Value title="Error" value={values.error} omitted={values.outcomeOmitted}>
+          <CauseChain outcome={values} />
+        </Value>
+      )}
+      <Value title="Payload" value={values.payload} omitted={values.payloadOmitted} />
     </>
   )
 }

@@ -4,7 +4,6 @@ import { useQuery } from "@tanstack/react-query"
 import { SearchX } from "lucide-react"
 import type { Run } from "../../lib/api/client.ts"
 import { Loaded } from "../data/Loaded.tsx"
-import { queries } from "../data/queries.ts"
 import { RunSentence } from "../runs/RunSentence.tsx"
 import { runLooks } from "../runs/status.ts"
 import { Badge } from "../ui/Badge.tsx"
@@ -14,10 +13,11 @@ import { Page, PageHeader } from "../ui/Page.tsx"
 import { urls } from "../urls.ts"
 import { Children } from "./Children.tsx"
 import { RunCommands } from "./commands/RunCommands.tsx"
-import { NodePanel } from "./NodePanel.tsx"
+import { NodePanel } from "./node/NodePanel.tsx"
 import { RunNotices } from "./notices/RunNotices.tsx"
+import { runQueries } from "./queries.ts"
 import { RunFacts } from "./RunFacts.tsx"
-import { RunGraph } from "./RunGraph.tsx"
+import { RunTabs } from "./RunTabs.tsx"
 import { RunValues } from "./RunValues.tsx"
 
 function RunPage({ run }: { run: Run }) {
@@ -25,7 +25,11 @@ function RunPage({ run }: { run: Run }) {
     <>
       <PageHeader
         title={run.flow}
-        back={{ href: urls.runs(), label: "Runs" }}
+        back={
+          run.parentId
+            ? { href: urls.run(run.parentId, run.parentPlace), label: "Parent run" }
+            : { href: urls.runs(), label: "Runs" }
+        }
         badge={
           <output aria-label="Status" className="flex">
             <Badge {...runLooks[run.status]} />
@@ -36,8 +40,8 @@ function RunPage({ run }: { run: Run }) {
         <RunSentence run={run} />
       </PageHeader>
       <RunNotices run={run} />
-      <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[minmax(0,1fr)_22rem] 2xl:grid-cols-[minmax(0,1fr)_28rem]">
-        <RunGraph run={run} />
+      <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[minmax(0,1fr)_23rem] 2xl:grid-cols-[minmax(0,1fr)_28rem]">
+        <RunTabs run={run} />
         <div className="space-y-4">
           <NodePanel run={run} />
           <Children run={run} />
@@ -57,7 +61,7 @@ export function RunView({ id }: { id: string }) {
   )
   return (
     <Page>
-      <Loaded query={useQuery(queries.run(id))} what="the run" notFound={notFound}>
+      <Loaded query={useQuery(runQueries.brief(id))} what="the run" notFound={notFound}>
         {(run) => <RunPage run={run} />}
       </Loaded>
     </Page>

@@ -1,18 +1,28 @@
-import { parseAsIndex, parseAsString, useQueryStates } from "nuqs"
+import { parseAsIndex, parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs"
+import { useCallback } from "react"
 import type { Run } from "../../lib/api/client.ts"
 
-const parsers = { node: parseAsString, round: parseAsIndex }
+export const views = ["graph", "timeline", "history"] as const
+export type View = (typeof views)[number]
 
-/** The round and node on show, which live in the address. With no round named, the page follows the latest. */
+const parsers = { node: parseAsString, round: parseAsIndex, view: parseAsStringLiteral(views).withDefault("graph") }
+
+/**
+ * The view, round and node on show, which live in the address. With no round named, the page follows the latest.
+ * A node always names its round, so that it stays selected, and a link to it stays right, when the run moves on.
+ */
 export const useRunFocus = (run: Run) => {
-  const [{ node, round }, setFocus] = useQueryStates(parsers)
+  const [focus, setFocus] = useQueryStates(parsers)
   const latest = run.rounds - 1
+  const round = Math.max(0, Math.min(focus.round ?? latest, latest))
+  const unlessLatest = (shown: number) => (shown === latest ? null : shown)
   return {
-    node,
-    round: Math.max(0, Math.min(round ?? latest, latest)),
-    showNode: (id: string | null) => void setFocus({ node: id }),
-    /** Shows a node of the latest round, whichever round is on show. */
-    showCurrentNode: (id: string) => void setFocus({ node: id, round: null }),
-    showRound: (next: number) => void setFocus({ node: null, round: next === latest ? null : next })
+    ...focus,
+    round,
+    showView: (view: View) => void setFocus({ view }),
+    showNode: useCallback((node: string, at = round) => void setFocus({ node, round: at }), [round, setFocus]),
+    showInGraph: (node: string, at: number) => void setFocus({ node, round: at, view: "graph" }),
+    closeNode: () => void setFocus({ node: null, round: unlessLatest(round) }),
+    showRound: (next: number) => void setFocus({ node: null, round: unlessLatest(next) })
   }
 }

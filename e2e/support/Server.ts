@@ -7,7 +7,9 @@ import { join } from "node:path"
 import { type Client, makeClient } from "../../lib/api/client.ts"
 
 const root = join(import.meta.dirname, "../..")
-const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("SIGNALBOX_")))
+const inherited = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !name.startsWith("SIGNALBOX_"))
+) as NodeJS.ProcessEnv
 
 export const demoFlows = join(root, "examples/flows.ts")
 export const testFlows = join(root, "e2e/support/flows.ts")

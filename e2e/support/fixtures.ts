@@ -31,13 +31,14 @@ export const isolated = guarded.extend<{ server: Server }>({
   }
 })
 
-/** For tests that share a server on the test flows. Their pages are signed in. */
-export const test = guarded.extend<object, { server: Server }>({
+/** For tests that share a server, on the test flows unless they `use` another file. Their pages are signed in. */
+export const test = guarded.extend<object, { flowsFile: string; server: Server }>({
+  flowsFile: [testFlows, { scope: "worker", option: true }],
   server: [
-    async ({ playwright }, provide) => {
+    async ({ playwright, flowsFile }, provide) => {
       const server = new Server()
       try {
-        await server.start(testFlows)
+        await server.start(flowsFile)
         const request = await playwright.request.newContext()
         await request.get(await server.link())
         await request.storageState({ path: `${server.directory}/session.json` })

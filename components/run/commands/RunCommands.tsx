@@ -1,9 +1,14 @@
-import { Ban, Ellipsis, Play, Radio, ShieldAlert } from "lucide-react"
+import { Ban, Ellipsis, Play, Radio, RefreshCw, RotateCcw, ShieldAlert } from "lucide-react"
+import { useRouter } from "next/navigation"
 import { useState } from "react"
 import type { Run } from "../../../lib/api/client.ts"
-import { Button } from "../../ui/Button.tsx"
+import { useMay } from "../../data/useMay.ts"
+import { hasEnded } from "../../runs/status.ts"
+import { Button, ButtonLink } from "../../ui/Button.tsx"
 import { Menu, MenuItem } from "../../ui/Menu.tsx"
+import { urls } from "../../urls.ts"
 import { CancelDialog } from "./CancelDialog.tsx"
+import { PollDialog } from "./PollDialog.tsx"
 import { QuarantineDialog } from "./QuarantineDialog.tsx"
 import { ResumeDialog } from "./ResumeDialog.tsx"
 import { SignalDialog } from "./SignalDialog.tsx"
@@ -26,6 +31,11 @@ const movesOn = (run: Run, { name }: Command) =>
 /** Buttons for what applies. The menu has the rest, and says why a command cannot be given. */
 export function RunCommands({ run }: { run: Run }) {
   const [open, setOpen] = useState<Command>()
+  const [polling, setPolling] = useState(false)
+  const router = useRouter()
+  const may = useMay()
+  const again = urls.start(run.flow, run.id)
+  const offersAgain = may.operate && hasEnded(run)
   const buttons = commands.filter(
     (command) =>
       run.commands[command.name].available &&
@@ -47,22 +57,37 @@ export function RunCommands({ run }: { run: Run }) {
           {command.label}
         </Button>
       ))}
-      {rest.length > 0 && (
-        <Menu trigger={<Button icon={Ellipsis} aria-label="More actions" />}>
-          {rest.map((command) => {
-            const { available, reason = "Not available now." } = run.commands[command.name]
-            return (
-              <MenuItem
-                key={command.name}
-                icon={command.icon}
-                label={command.label}
-                unavailable={available ? undefined : reason}
-                onSelect={() => setOpen(command)}
-              />
-            )
-          })}
-        </Menu>
+      {offersAgain && (
+        <ButtonLink href={again} icon={RotateCcw}>
+          Run again
+        </ButtonLink>
       )}
+      <Button icon={RefreshCw} className="max-sm:[&>svg]:hidden" onClick={() => setPolling(true)}>
+        Poll
+      </Button>
+      <Menu trigger={<Button icon={Ellipsis} aria-label="More actions" />}>
+        {rest.map((command) => {
+          const { available, reason = "Not available now." } = run.commands[command.name]
+          return (
+            <MenuItem
+              key={command.name}
+              icon={command.icon}
+              label={command.label}
+              unavailable={available ? undefined : reason}
+              onSelect={() => setOpen(command)}
+            />
+          )
+        })}
+        {!offersAgain && (
+          <MenuItem
+            icon={RotateCcw}
+            label="Run again"
+            unavailable={may.operate ? undefined : "Your role cannot start runs."}
+            onSelect={() => router.push(again)}
+          />
+        )}
+      </Menu>
+      {polling && <PollDialog run={run} onClose={() => setPolling(false)} />}
       {open && <open.Dialog run={run} onClose={() => setOpen(undefined)} />}
     </>
   )

@@ -1,0 +1,42 @@
+import { CornerDownRight } from "lucide-react"
+import type { FaultClass, StepAttempt } from "../../lib/api/client.ts"
+
+const faultMeanings: Record<FaultClass, string> = {
+  user: "The input, or a person’s choice, is at fault.",
+  wait: "It should pass by itself in time.",
+  infra: "The infrastructure is at fault.",
+  dependency: "A service that it depends on is at fault.",
+  bug: "A bug, or an error that has no registered class.",
+  factory: "The work did not converge.",
+  policy: "A limit stopped the work."
+}
+
+/** An error, the errors behind it, and whose problem it is. */
+export function CauseChain({ outcome }: { outcome: Pick<StepAttempt, "errorChain" | "faultClass"> }) {
+  const { errorChain = [], faultClass } = outcome
+  if (errorChain.length === 0) return null
+  return (
+    <div className="space-y-2 wrap-anywhere">
+      <ol aria-label="Causes" className="space-y-1.5">
+        {errorChain.map(({ name, code, message }, depth) => (
+          <li key={depth} className="flex gap-1.5">
+            {depth > 0 && <CornerDownRight className="mt-0.5 size-3.5 shrink-0 text-muted" />}
+            <div className="min-w-0">
+              <p className="text-xs/5 text-muted">
+                {depth > 0 && "Caused by "}
+                <code className="text-bad">{[name, code].filter(Boolean).join(" · ")}</code>
+              </p>
+              <p className="whitespace-pre-wrap">{message}</p>
+            </div>
+          </li>
+        ))}
+      </ol>
+      {faultClass && (
+        <p className="text-xs/5 text-muted">
+          Fault class <code className="rounded bg-sunken px-1 py-0.5 text-ink">{faultClass}</code>{" "}
+          {faultMeanings[faultClass]}
+        </p>
+      )}
+    </div>
+  )
+}

@@ -1,0 +1,67 @@
+/** Each event of a run as a sentence. */
+import { Ban, CircleCheck, CircleHelp, CircleSlash, CircleX, Clock, FileWarning } from "lucide-react"
+import { type LucideIcon, Play, Repeat, ShieldAlert, Undo2, UserRound } from "lucide-react"
+import type { EventKind, RunEvent } from "../../../lib/api/client.ts"
+import { actionName, humanize, sentence } from "../../text/words.ts"
+import type { Tone } from "../../ui/tone.ts"
+import { awaitedThing } from "../waitWords.ts"
+
+const step = ({ subject }: RunEvent) => (subject === undefined ? "A step" : `“${actionName(subject)}”`)
+const onAttempt = ({ attempt = 1 }: RunEvent) => (attempt > 1 ? ` on attempt ${attempt}` : "")
+
+const verdicts: Partial<Record<string, string>> = {
+  happened: "took effect",
+  did_not_happen: "did not take effect",
+  fail: "counts as failed"
+}
+
+const deed = (event: RunEvent) => {
+  const { command = "command", subject, reason = "" } = event
+  const deeds: Partial<Record<string, string>> = {
+    resume: "resumed the run",
+    cancel: "cancelled the run",
+    quarantine: "quarantined the run",
+    signal: subject ? `sent the signal “${subject}”` : "sent a signal",
+    answer: subject ? `answered “${humanize(subject)}”` : "answered a question",
+    decide: `said that ${step(event)} ${verdicts[reason] ?? "is settled"}`
+  }
+  return deeds[command] ?? `gave the command “${command}”`
+}
+
+type Telling = readonly [icon: LucideIcon, tone: Tone, words: (event: RunEvent) => string]
+
+const tellings: Record<EventKind, Telling> = {
+  run_started: [Play, "neutral", ({ actor }) => (actor ? "started the run" : "The run started")],
+  round_started: [Repeat, "neutral", (event) => `Round ${(event.round ?? 0) + 1} began with ${step(event)}`],
+  run_completed: [CircleCheck, "good", () => "The run completed"],
+  run_failed: [CircleX, "bad", () => "The run failed"],
+  run_cancelled: [Ban, "neutral", () => "The run was cancelled"],
+  step_started: [Play, "neutral", (event) => `${step(event)} began${onAttempt(event)}`],
+  step_waiting: [Clock, "waiting", (event) => `${step(event)} paused to wait`],
+  step_succeeded: [CircleCheck, "good", (event) => `${step(event)} succeeded${onAttempt(event)}`],
+  step_failed: [CircleX, "bad", (event) => `${step(event)} failed${onAttempt(event)}`],
+  step_unknown: [CircleHelp, "held", (event) => `${step(event)} was cut off, and its outcome is unknown`],
+  step_cleared: [CircleSlash, "neutral", (event) => `${step(event)} had no effect, and may run again`],
+  cleanup_lost: [Undo2, "bad", ({ subject }) => `A server stopped and lost the rollback of ${subject ?? "a step"}`],
+  wait_opened: [Clock, "waiting", (event) => `Began to wait for ${awaitedThing(event)}`],
+  wait_ended: [CircleCheck, "neutral", (event) => `The wait for ${awaitedThing(event)} ended`],
+  wait_withdrawn: [CircleSlash, "neutral", (event) => `Gave up waiting for ${awaitedThing(event)}`],
+  quarantined: [
+    ShieldAlert,
+    "held",
+    ({ reason = "" }) => `The engine quarantined the run: ${humanize(reason).toLowerCase()}`
+  ],
+  command: [UserRound, "active", deed],
+  damaged: [FileWarning, "bad", () => "A record here cannot be read"]
+}
+
+/** When there is a `who`, the words go on from that name. */
+export const tell = (event: RunEvent) => {
+  const [icon, tone, words] = tellings[event.kind]
+  const who = event.kind === "command" || event.kind === "run_started" ? event.actor : undefined
+  return { icon, tone, who, words: who ? words(event) : sentence(words(event)) }
+}
+
+/** Timers, questions and signals are stored as steps too. Their waits tell of them better, unless they fail. */
+export const isBookkeeping = ({ kind, subject }: RunEvent) =>
+  kind.startsWith("step_") && kind !== "step_failed" && subject?.startsWith("system/") === true

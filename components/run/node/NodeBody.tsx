@@ -1,0 +1,76 @@
+import { ArrowRight, ArrowUpRight } from "lucide-react"
+import type { NodeDetail, NodeState, NodeStep, Run } from "../../../lib/api/client.ts"
+import { nodeLooks, tierMeanings } from "../../graph/nodeLook.ts"
+import { count } from "../../text/words.ts"
+import { Badge } from "../../ui/Badge.tsx"
+import { Button, ButtonLink } from "../../ui/Button.tsx"
+import { Fact, Facts } from "../../ui/Facts.tsx"
+import { urls } from "../../urls.ts"
+import { useRunFocus } from "../useRunFocus.ts"
+import { StepDetail } from "./StepDetail.tsx"
+import { useWholeSteps } from "./useWholeSteps.ts"
+
+/** The library records its own notes, such as the time, as steps nested in a timer or a question. */
+const isBookkeeping = ({ parent, action }: NodeStep) => parent !== undefined && action.startsWith("system/")
+
+const stateMeanings: Partial<Record<NodeState, string>> = {
+  replayed: "Its result was read from the record, so it did not run again.",
+  unknown: "It was cut off, and may or may not have taken effect."
+}
+
+export function NodeBody({ run, node }: { run: Run; node: NodeDetail }) {
+  const { round, showRound } = useRunFocus(run)
+  const steps = useWholeSteps(run.id, round, node)
+  const { stepCount, declaredAt, childId, tier } = node
+  const taskId = round === run.rounds - 1 ? run.waits.find((wait) => wait.node === node.id)?.taskId : undefined
+  const hasHandedOff = node.mode === "handoff" && nodeLooks[node.state].tone === "good" && round < run.rounds - 1
+  const codes = {
+    Calls: node.action,
+    Tier: tier,
+    Source: declaredAt && `${declaredAt.path}:${declaredAt.line}`,
+    "Step key": steps[0]?.key,
+    Node: node.id
+  }
+  return (
+    <>
+      <p className="flex items-center gap-2 text-muted">
+        <Badge {...nodeLooks[node.state]} />
+        {tier && !node.action?.startsWith("system/") && tierMeanings[tier]}
+      </p>
+      {stateMeanings[node.state] && <p className="text-muted">{stateMeanings[node.state]}</p>}
+      {childId && (
+        <ButtonLink href={urls.run(childId)} icon={ArrowUpRight}>
+          Open the child run
+        </ButtonLink>
+      )}
+      {taskId && (
+        <ButtonLink href={urls.task(taskId)} icon={ArrowUpRight}>
+          Open the question
+        </ButtonLink>
+      )}
+      {hasHandedOff && (
+        <Button icon={ArrowRight} onClick={() => showRound(round + 1)}>
+          Go to round {round + 2}
+        </Button>
+      )}
+      {steps
+        .filter((step) => !isBookkeeping(step))
+        .map((step) => (
+          <StepDetail key={step.key} step={step} named={step.action !== node.action} live={node.state === "waiting"} />
+        ))}
+      {stepCount > steps.length && <p className="text-muted">And {count(stepCount - steps.length, "more step")}.</p>}
+      <div className="border-t pt-3">
+        <Facts>
+          {Object.entries(codes).map(
+            ([label, code]) =>
+              code && (
+                <Fact key={label} label={label} code>
+                  {code}
+                </Fact>
+              )
+          )}
+        </Facts>
+      </div>
+    </>
+  )
+}

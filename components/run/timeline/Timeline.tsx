@@ -1,0 +1,84 @@
+import { useQuery } from "@tanstack/react-query"
+import { ChartGantt } from "lucide-react"
+import { useState } from "react"
+import type { Run, Span } from "../../../lib/api/client.ts"
+import { Loaded } from "../../data/Loaded.tsx"
+import { moment } from "../../text/time.ts"
+import { EmptyState } from "../../ui/EmptyState.tsx"
+import { Switch } from "../../ui/Switch.tsx"
+import { useNow } from "../../ui/useNow.ts"
+import { PagedList } from "../PagedList.tsx"
+import { runQueries } from "../queries.ts"
+import { usePages } from "../usePages.ts"
+import { useRunFocus } from "../useRunFocus.ts"
+import { Axis, Gridlines } from "./Axis.tsx"
+import { scaleOf } from "./scale.ts"
+import { endOf, SpanRow } from "./SpanRow.tsx"
+
+const limit = 100
+
+/** Timers, questions and signals are stored as steps too. Their waits show them better, unless they fail. */
+const isBookkeeping = ({ kind, state, subject }: Span) =>
+  kind === "attempt" && state !== "failed" && subject?.startsWith("system/") === true
+
+function Waterfall({ run, spans, linear }: { run: Run; spans: ReadonlyArray<Span>; linear: boolean }) {
+  const { node, round, showNode } = useRunFocus(run)
+  const now = useNow()
+  const scale = scaleOf(
+    spans.flatMap((span) => [span.startedAt, endOf(span, now)]),
+    linear
+  )
+  return (
+    <>
+      <Axis scale={scale} />
+      <div className="relative">
+        <Gridlines scale={scale} />
+        <ol aria-label="Attempts and waits" className="relative py-1.5">
+          {spans.map((span, index) => (
+            <li key={span.id}>
+              {run.rounds > 1 && span.round !== spans[index - 1]?.round && (
+                <p className="px-4 pt-1.5 text-xs/6 font-medium text-muted">Round {span.round + 1}</p>
+              )}
+              <SpanRow
+                {...{ span, scale, now }}
+                selected={span.node === node && span.round === round}
+                onSelect={showNode}
+              />
+            </li>
+          ))}
+        </ol>
+      </div>
+      <p className="border-t px-4 py-2 text-xs/5 text-muted">
+        The axis starts on {moment(scale.origin)}.{" "}
+        {!linear && `Long stretches are drawn shorter${scale.squeezed.length > 0 ? ", the hatched ones by far" : ""}.`}
+      </p>
+    </>
+  )
+}
+
+export function Timeline({ run }: { run: Run }) {
+  const [linear, setLinear] = useState(false)
+  const pages = usePages()
+  const controls = <Switch label="True scale" checked={linear} onChange={setLinear} />
+  return (
+    <Loaded query={useQuery(runQueries.timeline(run.id, { limit, ...pages.query }))} what="the timeline">
+      {({ items, nextCursor, total }) => {
+        const spans = items.filter((span) => !isBookkeeping(span))
+        const pageCount = Math.ceil(total / limit)
+        const summary =
+          pageCount > 1 ? `Page ${pages.index + 1} of ${pageCount.toLocaleString("en")}` : "Every attempt and wait"
+        return (
+          <PagedList {...{ pages, nextCursor, summary, controls }}>
+            {spans.length > 0 ? (
+              <Waterfall run={run} spans={spans} linear={linear} />
+            ) : (
+              <EmptyState icon={ChartGantt} title="Nothing to time">
+                Steps and waits appear here once they begin.
+              </EmptyState>
+            )}
+          </PagedList>
+        )
+      }}
+    </Loaded>
+  )
+}
