@@ -62,11 +62,18 @@ describe("a step's odd result", () => {
       /8388610 bytes.*limit is 8388608/
     ],
     ["holds a bigint", Effect.succeed({ n: 1n }), Schema.Any, /action "odd".*BigInt/],
+    ["holds a Map", Effect.succeed([new Map([[1, 2]])]), Schema.Any, /action "odd" holds a Map/],
+    ["holds a Date", Effect.succeed({ at: new Date(0) }), Schema.Unknown, /action "odd" holds a Date/],
+    ["holds NaN", Effect.succeed({ n: Number.NaN }), Schema.Any, /action "odd" holds NaN/],
     ["holds itself", Effect.succeed(cyclic), Schema.Any, /action "odd".*circular/],
     ["is nested beyond the bound", Effect.succeed(nested(1_001)), Schema.Any, /action "odd".*1000 levels/],
     ["is nested beyond the stack", Effect.succeed(nested(100_000)), Schema.Any, /action "odd".*1000 levels/]
   ])("fails the step, and names the cause, if it %s", async (_, body, success, message) => {
     expect(errorOf(await outcomeOf(body, { success })).message).toMatch(message)
+  })
+
+  it("may be nothing where its schema is Unknown", async () => {
+    expect(await outcomeOf(Effect.void, { success: Schema.Unknown })).toEqual(Exit.succeed(null))
   })
 
   it("fails the step with its defect, whatever that holds", async () => {

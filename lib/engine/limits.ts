@@ -1,5 +1,6 @@
 /** What the engine refuses to store. */
 import * as Redacted from "effect/Redacted"
+import { isPlainObject } from "../plan/values.ts"
 import { LimitExceeded } from "./errors.ts"
 import { parseExecutionId } from "./executionIds.ts"
 
@@ -35,8 +36,20 @@ const checkDepth = (subject: string, json: unknown): void => {
   })
 }
 
-const holdsSecret = (json: unknown): boolean =>
-  Redacted.isRedacted(json) || (typeof json === "object" && json !== null && Object.values(json).some(holdsSecret))
+/** The first thing in a value that JSON would turn into something else. An error may become its fields. */
+const findInexact = (json: unknown): string | undefined => {
+  if (typeof json === "number") return Number.isFinite(json) ? undefined : String(json)
+  if (typeof json === "function" || typeof json === "symbol") return `a ${typeof json}`
+  if (typeof json !== "object" || json === null) return undefined
+  if (Redacted.isRedacted(json)) return "a Redacted"
+  const isData = Array.isArray(json) || isPlainObject(json) || (json instanceof Error && "_tag" in json)
+  if (!isData) return `a ${json.constructor.name}`
+  for (const member of Object.values(json)) {
+    const found = findInexact(member)
+    if (found !== undefined) return found
+  }
+  return undefined
+}
 
 const jsonText = (subject: string, json: unknown) => {
   try {
@@ -59,11 +72,12 @@ export const boundedJson = (subject: string, json: unknown): string => {
   throw new LimitExceeded({ code: "value_too_large", message })
 }
 
-/** The text of a value that will be read back. A Redacted that its schema does not declare would be a placeholder. */
+/** The text of a value that will be read back. `Schema.Any` lets through what would not come back as it went in. */
 export const exactJson = (subject: string, json: unknown): string => {
   const text = boundedJson(subject, json)
-  if (!text.includes('"<redacted') || !holdsSecret(json)) return text
-  throw new TypeError(`${subject} holds a Redacted where its schema does not say so. Declare it with Schema.Redacted.`)
+  const inexact = findInexact(json)
+  if (inexact === undefined) return text
+  throw new TypeError(`${subject} holds ${inexact}, which JSON cannot keep. Declare it in the schema.`)
 }
 
 const refuse = (subject: string, problem: string): never => {

@@ -11,8 +11,12 @@ export const jsonCodec = <S extends Schema.Constraint>(schema: S): Schema.toCode
   return codecs.get(schema) as Schema.toCodecJson<S>
 }
 
+// Effect's JSON form of Unknown refuses `undefined`, which is what every step without a result gives.
+const isOpen = ({ ast }: Schema.Constraint) => ast._tag === "Unknown" && !ast.checks && !ast.encoding
+
 // Whoever erased a schema's type has already collected its services, in `toLayer` or `execute`.
-const erased = (schema: Schema.Constraint) => jsonCodec(schema) as unknown as Schema.Codec<unknown, Schema.Json>
+const erased = (schema: Schema.Constraint) =>
+  jsonCodec(isOpen(schema) ? Schema.Any : schema) as unknown as Schema.Codec<unknown, Schema.Json>
 
 export const encodeJson = (schema: Schema.Constraint, value: unknown): Effect.Effect<Schema.Json, Schema.SchemaError> =>
   Schema.encodeUnknownEffect(erased(schema))(value)
