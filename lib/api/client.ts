@@ -10,7 +10,7 @@ import * as Schema from "effect/Schema"
 import { Api, type CompactPlan, expandGraph, Problem } from "./definition/index.ts"
 import type { BulkRequest, BulkResultQuery, Credentials, Decision, HistoryQuery, Json } from "./definition/index.ts"
 import type { OverviewWindow, PlanRequest, RunFilter, RunQuery, StartRun } from "./definition/index.ts"
-import type { TaskQuery, TimelineQuery } from "./definition/index.ts"
+import type { AuditQuery, NewPerson, NewToken, Role, TaskQuery, TimelineQuery } from "./definition/index.ts"
 
 export * from "./definition/index.ts"
 
@@ -67,6 +67,8 @@ export const makeEffectClient = ({ baseUrl, token }: Omit<ClientOptions, "fetch"
 const given = <Fields extends object>(fields: Fields) =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Fields
 
+const about = (id: string, reason: string | undefined) => ({ params: { id }, payload: given({ reason }) })
+
 /** Makes a client whose methods return promises, and reject with `ApiError`. */
 export const makeClient = (options: ClientOptions = {}) => {
   const api = Effect.runSync(Effect.provide(makeEffectClient(options), FetchHttpClient.layer))
@@ -93,6 +95,15 @@ export const makeClient = (options: ClientOptions = {}) => {
     signIn: (payload: Credentials) => call(api.account.signIn({ payload })),
     /** Gives the first admin an email and password. */
     setPassword: (payload: Credentials) => call(api.account.setPassword({ payload })),
+    /** Ends the caller's other sessions too. */
+    changePassword: (current: string, password: string) =>
+      call(api.account.changePassword({ payload: { current, password } })),
+    signInOptions: (signal?: AbortSignal) => call(api.account.options(), signal),
+    /** Says whom the link is for, and changes nothing. */
+    getInvitation: (token: string, signal?: AbortSignal) => call(api.account.invitation({ query: { token } }), signal),
+    /** Sets the person's password, uses up the link and signs them in. */
+    acceptInvitation: (token: string, password: string) =>
+      call(api.account.acceptInvitation({ payload: { token, password } })),
     signOut: () => call(api.account.signOut()),
 
     listFlows: (signal?: AbortSignal) => call(api.flows.list(), signal),
@@ -150,7 +161,47 @@ export const makeClient = (options: ClientOptions = {}) => {
 
     listTasks: (query: TaskQuery = {}, signal?: AbortSignal) => call(api.tasks.list({ query: given(query) }), signal),
     getTask: (id: string, signal?: AbortSignal) => call(api.tasks.get({ params: { id } }), signal),
-    answer: (id: string, value: Json) => call(api.tasks.answer({ params: { id }, payload: { value } }))
+    countTasks: (signal?: AbortSignal) => call(api.tasks.count(), signal),
+    /** The caller's most pressing task other than this one, and how many such there are. */
+    nextTask: (id: string, signal?: AbortSignal) => call(api.tasks.next({ params: { id } }), signal),
+    /** What this answer would lead to. Nothing is dispatched or written. */
+    forecast: (id: string, value: Json, signal?: AbortSignal) =>
+      call(api.tasks.forecast({ params: { id }, payload: { value } }), signal),
+    answer: (id: string, value: Json, comment?: string) =>
+      call(api.tasks.answer({ params: { id }, payload: given({ value, comment }) })),
+    /** With no assignees, the task goes to any operator. */
+    reassign: (id: string, assignees: ReadonlyArray<string>, reason?: string) =>
+      call(api.tasks.reassign({ params: { id }, payload: given({ assignees, reason }) })),
+    /** The people and groups that a task can be given to. */
+    listAssignees: (signal?: AbortSignal) => call(api.tasks.assignees(), signal),
+
+    listPeople: (signal?: AbortSignal) => call(api.people.list(), signal),
+    invite: (person: NewPerson) => call(api.people.invite({ payload: given(person) })),
+    /** A new link with which the person sets a password. It voids their last. */
+    renewLink: (id: string, reason?: string) => call(api.people.renewLink(about(id, reason))),
+    setRole: (id: string, role: Role, reason?: string) =>
+      call(api.people.setRole({ params: { id }, payload: given({ role, reason }) })),
+    removePerson: (id: string, reason?: string) => call(api.people.remove(about(id, reason))),
+    listGroups: (signal?: AbortSignal) => call(api.people.groups(), signal),
+    /** `members` are email addresses. */
+    createGroup: (name: string, members: ReadonlyArray<string> = [], reason?: string) =>
+      call(api.people.createGroup({ payload: given({ name, members, reason }) })),
+    changeMembers: (
+      id: string,
+      change: { add?: ReadonlyArray<string>; remove?: ReadonlyArray<string>; reason?: string }
+    ) => call(api.people.changeMembers({ params: { id }, payload: given(change) })),
+    removeGroup: (id: string, reason?: string) => call(api.people.removeGroup(about(id, reason))),
+    listTokens: (signal?: AbortSignal) => call(api.people.tokens(), signal),
+    /** The reply is the only place where the `secret` is ever shown. */
+    createToken: (token: NewToken) => call(api.people.createToken({ payload: given(token) })),
+    revokeToken: (id: string, reason?: string) => call(api.people.revokeToken(about(id, reason))),
+
+    listAudit: (query: AuditQuery = {}, signal?: AbortSignal) => call(api.audit.list({ query: given(query) }), signal),
+
+    listChannels: (signal?: AbortSignal) => call(api.notifications.channels(), signal),
+    listDeliveries: (query: { limit?: number; cursor?: string } = {}, signal?: AbortSignal) =>
+      call(api.notifications.deliveries({ query: given(query) }), signal),
+    retryDelivery: (id: string, reason?: string) => call(api.notifications.retry(about(id, reason)))
   }
 }
 

@@ -4,17 +4,20 @@ import * as HttpApiGroup from "effect/http-api/HttpApiGroup"
 import * as HttpApiSchema from "effect/http-api/HttpApiSchema"
 import * as OpenApi from "effect/http-api/OpenApi"
 import * as Schema from "effect/Schema"
-import { OptionalText, problems } from "./common.ts"
+import { OptionalText, problems, Role, Time } from "./common.ts"
 
 /** The caller. */
 export const Me = Schema.Struct({
   /** The name under which the caller's actions are recorded. */
   name: Schema.String,
   email: OptionalText,
-  role: Schema.Literals(["viewer", "approver", "operator", "admin"]),
+  role: Role,
+  groups: Schema.Array(Schema.String),
   via: Schema.Literals(["session", "token"]),
   /** True for a person who came by the one-time link and has yet to set an email and password. */
-  needsPassword: Schema.Boolean
+  needsPassword: Schema.Boolean,
+  /** False for a token, and for a person who signs in only through the identity provider. */
+  hasPassword: Schema.Boolean
 }).annotate({ identifier: "Me" })
 export type Me = typeof Me.Type
 
@@ -24,6 +27,19 @@ export type Credentials = typeof Credentials.Type
 
 /** The bounds on a new password's length. */
 export const passwordLength = { min: 10, max: 128 } as const
+
+/** The ways to sign in besides a password. `oidc` is the name of the identity provider, if there is one. */
+export const SignInOptions = Schema.Struct({ oidc: OptionalText })
+export type SignInOptions = typeof SignInOptions.Type
+
+/** Whom an invitation's link is for. */
+export const Invitation = Schema.Struct({ email: Schema.String, role: Role, expiresAt: Time })
+export type Invitation = typeof Invitation.Type
+
+const oidcRoute = "/api/auth/oidc"
+
+/** Where a link sends the browser to sign in through the identity provider, and then go on to the path `next`. */
+export const oidcPath = (next = "/"): string => `${oidcRoute}?${new URLSearchParams({ next }).toString()}`
 
 /** Marks a route that needs no credentials. */
 export const unguarded = OpenApi.annotations({ override: { "x-open": true } })
@@ -43,5 +59,26 @@ export const account = HttpApiGroup.make("account").add(
     payload: Credentials,
     error: problems(409, 413, 422)
   }),
+  HttpApiEndpoint.post("changePassword", "/api/auth/change-password", {
+    payload: Schema.Struct({ current: Schema.String, password: Schema.String }),
+    error: problems(409, 413, 422, 429)
+  }),
+  HttpApiEndpoint.get("options", "/api/auth/options", { success: SignInOptions }).annotateMerge(unguarded),
+  HttpApiEndpoint.get("invitation", "/api/auth/invitation", {
+    query: { token: Schema.String },
+    success: Invitation,
+    error: problems(404)
+  }).annotateMerge(unguarded),
+  HttpApiEndpoint.post("acceptInvitation", "/api/auth/invitation", {
+    payload: Schema.Struct({ token: Schema.String, password: Schema.String }),
+    error: problems(404, 413, 422)
+  }).annotateMerge(unguarded),
+  HttpApiEndpoint.get("oidc", oidcRoute, {
+    query: { next: OptionalText },
+    success: HttpApiSchema.Empty(303)
+  }).annotateMerge(unguarded),
+  HttpApiEndpoint.get("oidcCallback", "/api/auth/callback/oidc", {
+    success: HttpApiSchema.Empty(303)
+  }).annotateMerge(unguarded),
   HttpApiEndpoint.post("signOut", "/api/auth/sign-out", { error: problems() })
 )

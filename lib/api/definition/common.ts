@@ -15,6 +15,21 @@ export const OptionalText = Schema.optionalKey(Schema.String)
 export const Tier = Schema.Literals(["sealed", "compensable", "irreversible"])
 export type Tier = typeof Tier.Type
 
+/** What a person or a token may do. */
+export const Role = Schema.Literals(["viewer", "approver", "operator", "admin"])
+export type Role = typeof Role.Type
+
+/** Why something is done, for the audit log. */
+export const Reason = Schema.optionalKey(Schema.String.check(Schema.isMaxLength(2_000)))
+
+/** The address of a download, for a link. */
+export const downloadPath = (route: string, query: object): string => {
+  const pairs = Object.entries(query).flatMap(([name, given]: [string, unknown]) =>
+    [given].flat().flatMap((value) => (value === undefined ? [] : [[name, String(value as string)]]))
+  )
+  return `${route}?${new URLSearchParams(pairs).toString()}`
+}
+
 /** The body of every error reply. `code` is stable, and `message` is for people. */
 export const Problem = Schema.Struct({ code: Schema.String, message: Schema.String }).annotate({
   identifier: "Problem"

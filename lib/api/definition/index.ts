@@ -2,17 +2,21 @@
 import * as HttpApi from "effect/http-api/HttpApi"
 import * as OpenApi from "effect/http-api/OpenApi"
 import { account } from "./account.ts"
+import { audit } from "./audit.ts"
 import { bulk } from "./bulk.ts"
 import { flows } from "./flows.ts"
 import { lists } from "./lists.ts"
+import { notifications } from "./notifications.ts"
 import { overview } from "./overview.ts"
+import { people } from "./people.ts"
 import { runs } from "./runs.ts"
 import { system } from "./system.ts"
 import { tasks } from "./tasks.ts"
 
-export { Credentials, Me, passwordLength } from "./account.ts"
+export { Credentials, Invitation, Me, oidcPath, passwordLength, SignInOptions } from "./account.ts"
+export { auditActions, AuditEntry, auditExportPath, AuditFilter, AuditPage, AuditQuery } from "./audit.ts"
 export { BulkCommand, BulkRequest, BulkResult, BulkResultPage, BulkResultQuery } from "./bulk.ts"
-export { ErrorCause, FaultClass, type Json, maskedValue, Problem, Tier } from "./common.ts"
+export { ErrorCause, FaultClass, type Json, maskedValue, Problem, Role, Tier } from "./common.ts"
 export * from "./compactGraph.ts"
 export { type JsonFault, parseExactJson } from "./exactJson.ts"
 export * from "./filter.ts"
@@ -20,15 +24,18 @@ export { FlowHealth, FlowSummary, PlanPreview, PlanProblem, PlanRequest } from "
 export * from "./graph.ts"
 export * from "./history.ts"
 export { ExportQuery, exportPath, RunCount, SavedView } from "./lists.ts"
+export { Channel, Delivery, DeliveryPage } from "./notifications.ts"
 export { Attention, FailureGroup, Overview, OverviewWindow, SeriesPoint } from "./overview.ts"
+export { ApiToken, Group, InvitationLink, NewPerson, NewToken, Person } from "./people.ts"
 export * from "./run.ts"
 export { Decision, StartRun } from "./runs.ts"
 export { Change, eventsPath } from "./system.ts"
-export { Task, TaskClosure, TaskPage, TaskQuery } from "./tasks.ts"
+export { AnswerBar, Assignee, Forecast, ForeseenStep } from "./tasks.ts"
+export { Task, TaskClosure, TaskCount, TaskPage, TaskQuery, TaskView } from "./tasks.ts"
 
 /** Every route that Signalbox serves. */
 export class Api extends HttpApi.make("signalbox")
-  .add(system, account, flows, runs, lists, bulk, overview, tasks)
+  .add(system, account, flows, runs, lists, bulk, overview, tasks, people, audit, notifications)
   // A misspelt `key` that was ignored would start a second run.
   .annotate(HttpApi.PayloadParseOptions, { onExcessProperty: "error" })
   .annotateMerge(OpenApi.annotations({ title: "Signalbox", version: "1" })) {}

@@ -3,7 +3,7 @@ import * as HttpApiEndpoint from "effect/http-api/HttpApiEndpoint"
 import * as HttpApiGroup from "effect/http-api/HttpApiGroup"
 import * as HttpApiSchema from "effect/http-api/HttpApiSchema"
 import * as Schema from "effect/Schema"
-import { problems } from "./common.ts"
+import { downloadPath, problems } from "./common.ts"
 import { RunFilter, RunSort } from "./filter.ts"
 
 /** How many runs match. Counting stops at 10,000, and `capped` then says that there are more. */
@@ -26,12 +26,7 @@ export type ExportQuery = typeof ExportQuery.Type
 const exportRoute = "/api/v1/run-export"
 
 /** The address that downloads an export, for a link. */
-export const exportPath = (query: ExportQuery): string => {
-  const pairs = Object.entries(query).flatMap(([name, given]) =>
-    [given].flat().flatMap((value) => (value === undefined ? [] : [[name, String(value)]]))
-  )
-  return `${exportRoute}?${new URLSearchParams(pairs).toString()}`
-}
+export const exportPath = (query: ExportQuery): string => downloadPath(exportRoute, query)
 
 const viewFields = {
   name: Schema.String.check(Schema.isMaxLength(100)),

@@ -2,7 +2,7 @@
 import * as HttpApiEndpoint from "effect/http-api/HttpApiEndpoint"
 import * as HttpApiGroup from "effect/http-api/HttpApiGroup"
 import * as Schema from "effect/Schema"
-import { commandProblems, NextCursor, OptionalText, pageQuery, problems, Time } from "./common.ts"
+import { commandProblems, NextCursor, OptionalText, pageQuery, problems, Reason, Tier, Time } from "./common.ts"
 
 /** Why a task takes no answer any more. */
 export const TaskClosure = Schema.Struct({
@@ -11,15 +11,35 @@ export const TaskClosure = Schema.Struct({
   message: Schema.String,
   at: Schema.optionalKey(Time),
   by: OptionalText,
-  answer: Schema.optionalKey(Schema.Json)
+  answer: Schema.optionalKey(Schema.Json),
+  comment: OptionalText,
+  /** True when the caller gave the answer. */
+  byCaller: Schema.optionalKey(Schema.Boolean)
 })
 export type TaskClosure = typeof TaskClosure.Type
+
+/** A person or a group that a task is assigned to. `problem` says why nobody can answer under this name. */
+export const Assignee = Schema.Struct({
+  name: Schema.String,
+  kind: Schema.Literals(["person", "group"]),
+  problem: OptionalText
+})
+export type Assignee = typeof Assignee.Type
+
+/** Why the caller cannot answer a task. */
+export const AnswerBar = Schema.Struct({
+  code: Schema.Literals(["task_closed", "forbidden", "not_assigned", "own_run"]),
+  message: Schema.String
+})
+export type AnswerBar = typeof AnswerBar.Type
 
 /** One asking of a question. A question that is asked again is a new task. */
 export const Task = Schema.Struct({
   id: Schema.String,
-  runId: Schema.String,
+  /** Absent, as `node` is, for a caller who may not read runs. */
+  runId: OptionalText,
   flow: Schema.String,
+  /** Who started the run or, for a child, the run at its root. */
   startedBy: OptionalText,
   node: OptionalText,
   name: Schema.String,
@@ -33,29 +53,99 @@ export const Task = Schema.Struct({
   rejection: OptionalText,
   openedAt: Schema.optionalKey(Time),
   deadline: Schema.optionalKey(Time),
+  /** What to show beside the question. Lists leave it out. */
+  context: Schema.optionalKey(Schema.Json),
+  /** With none, any operator or admin may answer. */
+  assignees: Schema.Array(Assignee),
+  reassigned: Schema.optionalKey(Schema.Struct({ by: Schema.String, at: Time, reason: OptionalText })),
+  excludeStarter: Schema.Boolean,
+  /** True when the task is open and assigned, and none of its assignees can answer it. */
+  unanswerable: Schema.Boolean,
+  mayAnswer: Schema.Boolean,
+  whyNot: Schema.optionalKey(AnswerBar),
+  mayReassign: Schema.Boolean,
+  /** The task that asks this question again, once the flow has refused this one's answer. */
+  askedAgainAs: OptionalText,
   /** Absent while the task is open. */
   closed: Schema.optionalKey(TaskClosure)
 }).annotate({ identifier: "Task" })
 export type Task = typeof Task.Type
 
-/** Narrows the list of open tasks. */
-export const TaskQuery = Schema.Struct({ run: OptionalText, ...pageQuery })
+/** `mine` is the open tasks that the caller may answer, and `all` those that the caller may see. */
+export const TaskView = Schema.Literals(["mine", "all", "answered"])
+export type TaskView = typeof TaskView.Type
+
+/** Narrows the list of tasks. The view is `all` by default. */
+export const TaskQuery = Schema.Struct({
+  view: Schema.optionalKey(TaskView),
+  q: Schema.optionalKey(Schema.String.check(Schema.isMaxLength(200))),
+  run: OptionalText,
+  ...pageQuery
+})
 export type TaskQuery = typeof TaskQuery.Type
 
-/** One page of open tasks, oldest first. `total` counts every page. */
+/** One page of tasks: the nearest deadline first, or the latest answer first. `total` counts every page. */
 export const TaskPage = Schema.Struct({ items: Schema.Array(Task), nextCursor: NextCursor, total: Schema.Int })
 export type TaskPage = typeof TaskPage.Type
 
+/** How many tasks are in each view of open ones. */
+export const TaskCount = Schema.Struct({ mine: Schema.Int, all: Schema.Int })
+export type TaskCount = typeof TaskCount.Type
+
+/** A step that an answer leads to: at once, after some other wait, or depending on a result that is not in yet. */
+export const ForeseenStep = Schema.Struct({
+  kind: Schema.Literals(["action", "flow"]),
+  name: Schema.String,
+  tier: Schema.optionalKey(Tier),
+  when: Schema.Literals(["next", "later", "maybe"]),
+  node: OptionalText,
+  flow: OptionalText
+})
+export type ForeseenStep = typeof ForeseenStep.Type
+
+/** What an answer would lead to if every step succeeds, or why that cannot be known. */
+export const Forecast = Schema.Union([
+  Schema.Struct({ known: Schema.Literal(false), reason: Schema.String }),
+  Schema.Struct({
+    known: Schema.Literal(true),
+    steps: Schema.Array(ForeseenStep),
+    ending: Schema.Literals(["completes", "fails", "open"]),
+    /** Another run may be waiting for this one, and what that does next is not foreseen. */
+    hasDependents: Schema.Boolean
+  })
+])
+export type Forecast = typeof Forecast.Type
+
 const params = { id: Schema.String }
+const command = { params, error: commandProblems }
 
 /** The routes about tasks. */
 export const tasks = HttpApiGroup.make("tasks").add(
   HttpApiEndpoint.get("list", "/api/v1/tasks", { query: TaskQuery, success: TaskPage, error: problems() }),
+  HttpApiEndpoint.get("count", "/api/v1/task-count", { success: TaskCount, error: problems() }),
   HttpApiEndpoint.get("get", "/api/v1/tasks/:id", { params, success: Task, error: problems(404) }),
-  HttpApiEndpoint.post("answer", "/api/v1/tasks/:id/answer", {
+  HttpApiEndpoint.get("next", "/api/v1/tasks/:id/next", {
     params,
+    success: Schema.Struct({ task: Schema.optionalKey(Task), remaining: Schema.Int }),
+    error: problems(404)
+  }),
+  HttpApiEndpoint.post("forecast", "/api/v1/tasks/:id/forecast", {
+    ...command,
     payload: Schema.Struct({ value: Schema.Json }),
-    success: Task,
-    error: commandProblems
+    success: Forecast
+  }),
+  HttpApiEndpoint.post("answer", "/api/v1/tasks/:id/answer", {
+    ...command,
+    payload: Schema.Struct({ value: Schema.Json, comment: Reason }),
+    success: Task
+  }),
+  HttpApiEndpoint.post("reassign", "/api/v1/tasks/:id/reassign", {
+    ...command,
+    payload: Schema.Struct({ assignees: Schema.Array(Schema.String).check(Schema.isMaxLength(100)), reason: Reason }),
+    success: Task
+  }),
+  HttpApiEndpoint.get("assignees", "/api/v1/assignees", {
+    success: Schema.Struct({ items: Schema.Array(Assignee) }),
+    error: problems()
   })
 )
