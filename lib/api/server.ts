@@ -10,14 +10,20 @@ import * as HttpServerResponse from "effect/http/HttpServerResponse"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import { Auth, makeAuth } from "../auth/Auth.ts"
+import { firstLink } from "../auth/links.ts"
+import type { OidcSettings } from "../auth/oidcSettings.ts"
 import type { Control } from "../engine/Control.ts"
+import { Notifications } from "../notify/Notifications.ts"
+import { makeNotifier, type Notifier } from "../notify/Notifier.ts"
 import { BulkRunner, makeBulkRunner } from "../operator/BulkRunner.ts"
 import { makeRunIndex, RunIndex } from "../operator/RunIndex.ts"
 import type { Database } from "../store/database/Database.ts"
 import { Api, passwordLength } from "./definition/index.ts"
 import { accountHandlers } from "./handlers/account.ts"
 import { operatorHandlers } from "./handlers/operator.ts"
+import { oversightHandlers } from "./handlers/oversight.ts"
 import { systemHandlers } from "./handlers/system.ts"
+import { taskHandlers } from "./handlers/tasks.ts"
 import { makeGate } from "./http/gate.ts"
 import { explain } from "./http/problem.ts"
 
@@ -27,6 +33,9 @@ export interface ServerOptions {
   readonly origins: ReadonlyArray<string>
   /** A bearer token with the admin role. */
   readonly adminToken: string | undefined
+  readonly oidc?: OidcSettings | undefined
+  /** Without one, every channel is off. */
+  readonly notifier?: Notifier | undefined
 }
 
 /** What a host mounts. */
@@ -35,12 +44,12 @@ export interface Server {
   readonly handler: (request: Request) => Promise<Response>
   /** Refuses a request for a page, or redirects it to sign in. Gives undefined to let it through. */
   readonly guardPage: (request: Request) => Promise<Response | undefined>
-  /** Makes a one-time sign-in link, voiding any other. There is none once an admin has set a password. */
+  /** Makes a one-time sign-in link, voiding any other. There is none once an admin can sign in. */
   readonly signInLink: Effect.Effect<string | undefined>
 }
 
 const routes = HttpApiBuilder.layer(Api).pipe(
-  Layer.provide([systemHandlers, accountHandlers, ...operatorHandlers]),
+  Layer.provide([systemHandlers, accountHandlers, taskHandlers, ...operatorHandlers, ...oversightHandlers]),
   Layer.provide(HttpServer.layerServices)
 )
 
@@ -56,13 +65,16 @@ const withSafeHeaders = (response: HttpServerResponse.HttpServerResponse) =>
 /** Builds the server over a running engine. Its live streams and background work end when the scope closes. */
 export const makeServer = Effect.fnUntraced(function* ({
   origins,
-  adminToken
+  adminToken,
+  oidc,
+  notifier
 }: ServerOptions): Effect.fn.Return<Server, never, Control | Database | Scope.Scope> {
   const [origin] = origins
   if (origin === undefined) return yield* Effect.die(new Error("The server needs an origin to serve."))
-  const auth = yield* makeAuth({ origin, adminToken, passwordLength })
+  const auth = yield* makeAuth({ origin, adminToken, oidc, passwordLength })
   const services = (yield* Effect.context<Control | Database | Scope.Scope>()).pipe(
     Context.add(Auth, auth),
+    Context.add(Notifications, yield* (notifier ?? (yield* makeNotifier(undefined))).service),
     Context.add(RunIndex, yield* makeRunIndex),
     Context.add(BulkRunner, yield* makeBulkRunner)
   )
@@ -79,7 +91,7 @@ export const makeServer = Effect.fnUntraced(function* ({
 
   return {
     handler: HttpEffect.toWebHandlerWith<
-      Control | Database | Auth | RunIndex | BulkRunner,
+      Control | Database | Auth | Notifications | RunIndex | BulkRunner,
       Effect.Services<typeof app>
     >(services)(app),
     guardPage: (request) =>
@@ -88,9 +100,6 @@ export const makeServer = Effect.fnUntraced(function* ({
         Effect.map((reply) => reply && HttpServerResponse.toWeb(withSafeHeaders(reply))),
         Effect.runPromiseWith(services)
       ),
-    signInLink: auth.issueLink.pipe(
-      Effect.map((token) => token && new URL(`/api/auth/link?token=${token}`, origin).href),
-      Effect.provide(services)
-    )
+    signInLink: Effect.provide(firstLink(origin), services)
   }
 })

@@ -1,4 +1,4 @@
-/** Sessions and passwords, kept by better-auth. Its own routes are never mounted: only these calls reach it. */
+/** Sessions and passwords, kept by better-auth. Its own routes are never mounted: only our calls reach it. */
 import { createHash, randomBytes } from "node:crypto"
 import { createAuthEndpoint, isAPIError } from "better-auth/api"
 import { setSessionCookie } from "better-auth/cookies"
@@ -6,8 +6,7 @@ import { betterAuth } from "better-auth/minimal"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as z from "zod"
-import { authAdapter, settle } from "../store/queries/people.ts"
-import { type Principal, roles } from "./Principal.ts"
+import { authAdapter, settle } from "../store/access/setUp.ts"
 
 const lifetime = Duration.days(14)
 
@@ -23,42 +22,50 @@ const openSession = createAuthEndpoint.serverOnly(
 /** Whether sign-in would take this for an email address. */
 export const isEmail = (text: string): boolean => text.length <= 254 && z.email().safeParse(text).success
 
-/** Each call that changes a session gives the `Set-Cookie` lines of its reply. */
-export const makeSessions = Effect.fnUntraced(function* (origin: string) {
+const readSharedOptions = Effect.fnUntraced(function* (origin: string) {
   const secret = yield* settle("auth_secret", randomBytes(32).toString("base64url"))
-  const auth = betterAuth({
+  return {
     baseURL: origin,
     database: yield* authAdapter,
     secret,
     // Without this, better-auth prefers a BETTER_AUTH_SECRETS that is meant for the user's own app.
     secrets: [{ version: 1, value: secret }],
     telemetry: { enabled: false },
-    logger: { level: "error" },
-    emailAndPassword: { enabled: true, disableSignUp: true },
+    logger: { level: "error" as const },
+    // It counts by an address that a header can forge, or that a proxy gives to everyone.
+    rateLimit: { enabled: false },
     session: { expiresIn: Duration.toSeconds(lifetime), disableSessionRefresh: true },
-    user: { additionalFields: { role: { type: "string", input: false } } },
     advanced: {
       // Cookies ignore ports, so each database needs a name of its own.
       cookiePrefix: `signalbox-${createHash("sha256").update(secret).digest("hex").slice(0, 8)}`,
       ipAddress: { disableIpTracking: true }
-    },
+    }
+  }
+})
+
+/** What another instance of better-auth needs in order to open the same sessions. */
+export type SharedOptions = Effect.Success<ReturnType<typeof readSharedOptions>>
+
+/** Each call that changes a session gives the `Set-Cookie` lines of its reply. */
+export const makeSessions = Effect.fnUntraced(function* (origin: string) {
+  const shared = yield* readSharedOptions(origin)
+  const auth = betterAuth({
+    ...shared,
+    emailAndPassword: { enabled: true, disableSignUp: true },
     plugins: [{ id: "signalbox", endpoints: { openSession } }]
   })
   const context = yield* Effect.promise(() => auth.$context)
   const cookiesOf = (reply: { headers: Headers }): ReadonlyArray<string> => reply.headers.getSetCookie()
 
   return {
+    shared,
     cookieName: context.authCookies.sessionToken.name,
     hashPassword: (password: string) => Effect.promise(() => context.password.hash(password)),
+    verifyPassword: (password: string, hash: string) =>
+      Effect.promise(() => context.password.verify({ password, hash })),
 
-    find: (headers: Headers) =>
-      Effect.promise(async (): Promise<Principal | undefined> => {
-        const found = await auth.api.getSession({ headers })
-        const role = roles.find((known) => known === found?.user.role)
-        if (found === null || role === undefined) return undefined
-        const { id: userId, name, email } = found.user
-        return { name, role, session: { id: found.session.id, userId, email } }
-      }),
+    /** The id of the session whose cookie the request holds. */
+    find: async (headers: Headers) => (await auth.api.getSession({ headers }))?.session.id,
 
     open: (userId: string, headers: Headers) =>
       Effect.promise(() => auth.api.openSession({ body: { userId }, headers, returnHeaders: true }).then(cookiesOf)),

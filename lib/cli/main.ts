@@ -3,12 +3,13 @@
 import * as Command from "effect/cli/Command"
 import * as Effect from "effect/Effect"
 import { manifest } from "../host/installation.ts"
+import { adminLink } from "./adminLink.ts"
 import { environment } from "./environment.ts"
 import { start } from "./start.ts"
 
 const signalbox = Command.make("signalbox").pipe(
   Command.withDescription("Durable workflows with people in the loop"),
-  Command.withSubcommands([start])
+  Command.withSubcommands([start, adminLink])
 )
 
 await Command.runWith(signalbox, { version: manifest.version })(process.argv.slice(2)).pipe(

@@ -1,18 +1,8 @@
 import * as Argument from "effect/cli/Argument"
 import * as Command from "effect/cli/Command"
-import * as Flag from "effect/cli/Flag"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
-import { defaults, variables } from "../host/settings.ts"
-
-/** The host checks the value, as it does the variable's. */
-const setting = (name: keyof typeof variables, metavar: string, description: string) =>
-  Flag.String(name).pipe(
-    Flag.withMetavar(metavar),
-    Flag.withDescription(`${description} [${variables[name]}]`),
-    Flag.optional,
-    Flag.map(Option.getOrUndefined)
-  )
+import { defaults } from "../host/settings.ts"
+import { setting } from "./setting.ts"
 
 /** `signalbox start` */
 export const start = Command.make(

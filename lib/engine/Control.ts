@@ -4,6 +4,7 @@ import * as Data from "effect/Data"
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Flow from "../flow/Flow/index.ts"
+import type { Transaction } from "../store/database/Database.ts"
 import type { Json, StoredPlan } from "../store/entries.ts"
 import type { Forecast } from "./forecast/model.ts"
 
@@ -23,6 +24,9 @@ export interface By {
   readonly actor: string
   readonly reason?: string | undefined
 }
+
+/** Runs first in a command's own transaction. If it gives an objection, the command fails with that. */
+export type Check<Objection> = (tx: Transaction) => Promise<Objection | undefined>
 
 export interface StartRequest {
   readonly flow: string
@@ -69,7 +73,19 @@ export class Control extends Context.Service<
     /** Completes the `WaitFor` of that name, and never a question. */
     readonly signal: (runId: string, name: string, value: Json, by: By) => Effect.Effect<void, Refusal>
     /** Succeeds only if this answer is the one recorded. Whether it fits the question is the caller's check. */
-    readonly answer: (waitId: number, value: Json, by: By) => Effect.Effect<void, Refusal>
+    readonly answer: <E = never>(
+      waitId: number,
+      value: Json,
+      by: By,
+      check?: Check<E>
+    ) => Effect.Effect<void, Refusal | E>
+    /** Gives an open question, and any later attempt at it, to these people and groups. */
+    readonly reassign: <E = never>(
+      waitId: number,
+      assignees: ReadonlyArray<string>,
+      by: By,
+      check?: Check<E>
+    ) => Effect.Effect<void, Refusal | E>
     /** What an answer to an open question would lead to. It dispatches and writes nothing. */
     readonly foresee: (waitId: number, value: Json) => Effect.Effect<Forecast>
     /** Settles a step that quarantines its run as `outcome_unknown`. */

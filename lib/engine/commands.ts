@@ -6,10 +6,13 @@ import * as Schema from "effect/Schema"
 import { CurrentExecutionIds, keyedId } from "../flow/Flow/executionIds.ts"
 import { checkAnswerBounds } from "../flow/human/bounds.ts"
 import { answer, signal } from "../store/commands/complete.ts"
+import { reassign } from "../store/commands/reassign.ts"
 import { quarantine, resume } from "../store/commands/steer.ts"
+import type { Transaction } from "../store/database/Database.ts"
+import type { News } from "../store/write/changes.ts"
 import { admit } from "./admit.ts"
 import { cancelRun } from "./cancel.ts"
-import { type By, type Control, noSuchFlow, Refusal, type StartRequest } from "./Control.ts"
+import { type By, type Check, type Control, noSuchFlow, Refusal, type StartRequest } from "./Control.ts"
 import type { Core } from "./Core.ts"
 import { decideOutcome } from "./decide.ts"
 import { successText } from "./exits.ts"
@@ -17,7 +20,7 @@ import { foresee } from "./forecast/foresee.ts"
 import { drain } from "./lifecycle.ts"
 import { checkId, checkName } from "./limits.ts"
 import { decodePayload, preview } from "./preview.ts"
-import { orRefuse, refusing } from "./refusals.ts"
+import { orRefuse, type RefusalCode, refusing } from "./refusals.ts"
 
 const invalid = (code: string, message: string) => new Refusal({ kind: "invalid", code, message })
 
@@ -50,6 +53,20 @@ const start = Effect.fnUntraced(function* (core: Core, request: StartRequest, { 
   )
 }, refusing)
 
+/** Gives a command, unless `check` objects to it in the same transaction. */
+const checked = <E>(
+  { writer }: Core,
+  check: Check<E> | undefined,
+  make: () => (tx: Transaction, news: News) => Promise<RefusalCode | undefined>
+): Effect.Effect<void, Refusal | E> =>
+  Effect.promise(async () => {
+    const command = make()
+    return writer.command(async (tx, news): Promise<Effect.Effect<void, Refusal | E>> => {
+      const objection = await check?.(tx)
+      return objection === undefined ? orRefuse(Effect.succeed(await command(tx, news))) : Effect.fail(objection)
+    })
+  }).pipe(refusing, Effect.flatten)
+
 export const makeControl = (core: Core): Control["Service"] => {
   const { writer, registry, scheduler } = core
   const stamp = (by: By) => ({ ...by, at: core.now() })
@@ -71,11 +88,12 @@ export const makeControl = (core: Core): Control["Service"] => {
           return writer.command(signal(runId, name, successText("The signal's value", value), stamp(by)))
         })
       ),
-    answer: (waitId, value, by) => {
+    answer: (waitId, value, by, check) => {
       const excess = checkAnswerBounds(value)
       if (excess !== undefined) return Effect.fail(invalid("answer_invalid", excess))
-      return orRefuse(Effect.promise(() => writer.command(answer(waitId, successText("The answer", value), stamp(by)))))
+      return checked(core, check, () => answer(waitId, successText("The answer", value), stamp(by)))
     },
+    reassign: (waitId, assignees, by, check) => checked(core, check, () => reassign(waitId, assignees, stamp(by))),
     foresee: (waitId, value) => foresee(core, waitId, value),
     decide: (runId, key, decision, by) =>
       orRefuse(Effect.suspend(() => decideOutcome(core, runId, key, decision, stamp(by)))),

@@ -8,8 +8,9 @@ import { AsyncLocalStorage } from "node:async_hooks"
 import { makeServer } from "../api/server.ts"
 import { Control } from "../engine/Control.ts"
 import { layerHosted } from "../engine/hosted.ts"
-import { Notifications } from "../notify/Notifications.ts"
 import { makeNotifier } from "../notify/Notifier.ts"
+import { recipientsIn } from "../operator/tasks/directory.ts"
+import { Database } from "../store/database/Database.ts"
 import { buildFlows, loadFlowsFile } from "./flowsFile.ts"
 import { mount } from "./mount.ts"
 import { graceSeconds } from "./process.ts"
@@ -44,10 +45,8 @@ export const startHost = Effect.fnUntraced(function* (
 
   const front = yield* listen
   const origins = originsOf(settings, front.port)
-  const server = yield* makeServer({ origins, adminToken: settings.adminToken }).pipe(
-    Effect.provideServiceEffect(Notifications, notifier.service),
-    Effect.provideContext(engine)
-  )
+  const { adminToken, oidc } = settings
+  const server = yield* makeServer({ origins, adminToken, oidc, notifier }).pipe(Effect.provideContext(engine))
   // Bound to this moment, so that a run does not carry the state of the Next request that started it.
   mount({ handler: AsyncLocalStorage.bind(server.handler), guardPage: AsyncLocalStorage.bind(server.guardPage) })
   const signInLink = yield* server.signInLink
@@ -56,7 +55,8 @@ export const startHost = Effect.fnUntraced(function* (
   const control = Context.get(engine, Control)
   yield* Effect.addFinalizer(() => control.drain(`${graceSeconds} seconds`))
   yield* control.begin(flows)
-  yield* notifier.send({ origin: origins[0]! }).pipe(Effect.provideContext(engine))
+  const recipientsOf = recipientsIn(Context.get(engine, Database).client)
+  yield* notifier.send({ origin: origins[0]!, recipientsOf }).pipe(Effect.provideContext(engine))
   letIn()
 
   yield* Console.log(`Signalbox is running at ${origins[0]}`)

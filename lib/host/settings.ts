@@ -1,6 +1,7 @@
 /** What a host is told by its flags and its environment. */
 import * as Effect from "effect/Effect"
 import { isIP, isIPv6 } from "node:net"
+import { type OidcSettings, readOidcSettings } from "../auth/oidcSettings.ts"
 import { type NotifySettings, readNotifySettings } from "../notify/settings.ts"
 import { StartError } from "./StartError.ts"
 
@@ -12,6 +13,7 @@ export interface Settings {
   readonly database: string
   readonly publicOrigin: string | undefined
   readonly adminToken: string | undefined
+  readonly oidc: OidcSettings | undefined
   readonly notifications: NotifySettings | undefined
 }
 
@@ -37,12 +39,10 @@ const isHost = (text: string) =>
 const isOrigin = (text: string) =>
   /^https?:\/\//i.test(text) && URL.canParse(text) && new URL(text).href === `${new URL(text).origin}/`
 
-/** A flag wins over its variable, and an empty variable counts as unset. */
-export const readSettings = Effect.fnUntraced(function* (
-  flowsFile: string,
-  flags: Flags,
-  env: Readonly<Record<string, string | undefined>>
-): Effect.fn.Return<Settings, StartError> {
+type Environment = Readonly<Record<string, string | undefined>>
+
+/** Where the server and its database are. A flag wins over its variable, and an empty variable counts as unset. */
+export const readPlace = Effect.fnUntraced(function* (flags: Flags, env: Environment) {
   const read = (name: keyof Flags, fits: (text: string) => boolean, wanted: string) => {
     const text = flags[name] ?? (env[variables[name]] || undefined)
     if (text === undefined || fits(text)) return Effect.succeed(text)
@@ -55,6 +55,20 @@ export const readSettings = Effect.fnUntraced(function* (
   const database = yield* read("database", (text) => text !== "", `a URL such as ${defaults.database}`)
   const publicUrl = yield* read("public-url", isOrigin, "a URL with no path, such as https://signalbox.example.com")
 
+  return {
+    port: Number(port ?? defaults.port),
+    host: host ?? defaults.host,
+    database: database ?? defaults.database,
+    publicOrigin: publicUrl && new URL(publicUrl).origin
+  }
+})
+
+export const readSettings = Effect.fnUntraced(function* (
+  flowsFile: string,
+  flags: Flags,
+  env: Environment
+): Effect.fn.Return<Settings, StartError> {
+  const place = yield* readPlace(flags, env)
   const adminToken = env.SIGNALBOX_ADMIN_TOKEN || undefined
   if (adminToken !== undefined && !/^[!-~]+$/.test(adminToken)) {
     return yield* new StartError({
@@ -64,11 +78,9 @@ export const readSettings = Effect.fnUntraced(function* (
 
   return {
     flowsFile,
-    port: Number(port ?? defaults.port),
-    host: host ?? defaults.host,
-    database: database ?? defaults.database,
-    publicOrigin: publicUrl && new URL(publicUrl).origin,
+    ...place,
     adminToken,
+    oidc: yield* Effect.mapError(readOidcSettings(env), (message) => new StartError({ message })),
     notifications: yield* Effect.mapError(readNotifySettings(env), ({ message }) => new StartError({ message }))
   }
 })

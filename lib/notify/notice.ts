@@ -42,7 +42,7 @@ const dateOf = (millis: number | null): string | null => (millis === null ? null
 /** The notice that a delivery carries, or the reason that it is no longer worth sending. */
 export const noticeOf = (
   row: DeliveryRow,
-  { run, wait, startedBy }: Subject,
+  { run, wait, startedBy, reassigned }: Subject,
   origin: string,
   now: number
 ): { readonly notice: Notice; readonly asked?: QuestionWait } | string => {
@@ -61,7 +61,7 @@ export const noticeOf = (
   const stored = isOpen ? (JSON.parse(wait.detail ?? "{}") as WaitDetail).question : undefined
   if (!wait || !stored) return "The question closed before this was sent."
   const { name, kind, prompt, attempt } = stored
-  const routed = { assignees: assignees ?? stored.assignees ?? [] }
+  const routed = { assignees: assignees ?? reassigned ?? stored.assignees ?? [] }
   const question = { id: String(wait.id), name, kind, prompt, attempt, ...routed, deadline: dateOf(wait.wakeAt) }
   return {
     notice: { ...head, data: { url: `${origin}/inbox/${wait.id}`, run: about, question } },

@@ -9,7 +9,11 @@ import { getRun } from "./run.ts"
 import { requireRun } from "./runList.ts"
 import { type Copying, fillSecrets } from "./secrets.ts"
 
-export const by = ({ name }: Principal, reason?: string) => ({ actor: name, reason: reason?.trim() || undefined })
+/** A text column ends at its first NUL, which would lose the rest of the reason. */
+export const by = ({ name }: Principal, reason?: string) => ({
+  actor: name,
+  reason: reason?.trim().replaceAll("\0", "\ufffd") || undefined
+})
 
 export const startRun = Effect.fnUntraced(function* (principal: Principal, request: StartRequest & Copying) {
   yield* authorise(principal, "start runs")

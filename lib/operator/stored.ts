@@ -17,6 +17,7 @@ const Tier = Schema.Literals(["sealed", "compensable", "irreversible"])
 const Masks = Schema.optionalKey(Schema.Array(Schema.Array(Schema.Union([Schema.String, Schema.Int]))))
 const StepRefs = Schema.Array(Schema.Struct({ key: Schema.String, action: Schema.String, node: text }))
 
+export const readJson = reader(Schema.Json)
 export const readMasks = reader(Schema.Struct({ inputMasks: Masks, exitMasks: Masks }))
 export const readOpening = reader(Schema.Struct({ flow: Schema.String }))
 export const readPlanEntry = reader(Schema.Struct({ digest: Schema.String }))
@@ -94,6 +95,8 @@ const Question = Schema.Struct({
   prompt: Schema.String,
   options: Schema.optionalKey(Schema.Array(Schema.String)),
   schema: Schema.optionalKey(Schema.Json),
+  context: Schema.optionalKey(Schema.Json),
+  excludeStarter: Schema.optionalKey(Schema.Boolean),
   attempt: Schema.Int,
   maxAttempts: Schema.Int,
   rejection: text

@@ -59,7 +59,7 @@ export const Task = Schema.Struct({
   assignees: Schema.Array(Assignee),
   reassigned: Schema.optionalKey(Schema.Struct({ by: Schema.String, at: Time, reason: OptionalText })),
   excludeStarter: Schema.Boolean,
-  /** True when the task is open and assigned, and none of its assignees can answer it. */
+  /** True when the task is open, and there is nobody who may answer it. */
   unanswerable: Schema.Boolean,
   mayAnswer: Schema.Boolean,
   whyNot: Schema.optionalKey(AnswerBar),
@@ -127,7 +127,7 @@ export const tasks = HttpApiGroup.make("tasks").add(
   HttpApiEndpoint.get("next", "/api/v1/tasks/:id/next", {
     params,
     success: Schema.Struct({ task: Schema.optionalKey(Task), remaining: Schema.Int }),
-    error: problems(404)
+    error: problems()
   }),
   HttpApiEndpoint.post("forecast", "/api/v1/tasks/:id/forecast", {
     ...command,

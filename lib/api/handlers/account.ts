@@ -4,7 +4,9 @@ import * as HttpApiBuilder from "effect/http-api/HttpApiBuilder"
 import * as Cookies from "effect/http/Cookies"
 import * as HttpServerResponse from "effect/http/HttpServerResponse"
 import { Auth } from "../../auth/Auth.ts"
+import { oidcFailed, type Redirect } from "../../auth/oidc.ts"
 import type { Principal } from "../../auth/Principal.ts"
+import { firstAdmin } from "../../store/access/names.ts"
 import { Api, type Me } from "../definition/index.ts"
 import { asCaller, Caller } from "../http/Caller.ts"
 import { orProblem } from "../http/problem.ts"
@@ -14,18 +16,26 @@ const setting = (lines: ReadonlyArray<string>) => HttpServerResponse.empty({ coo
 const redirect = (location: string, lines: ReadonlyArray<string> = []) =>
   HttpServerResponse.redirect(location, { status: 303, cookies: Cookies.fromSetCookie(lines) })
 
-const describe = ({ name, role, session }: Principal, needsPassword: boolean): Me => ({
-  name,
-  ...(session && !needsPassword && { email: session.email }),
-  role,
-  via: session ? "session" : "token",
-  needsPassword
-})
+const noProvider = Effect.succeed(oidcFailed)
+const follow = ({ location, cookies }: Redirect) => redirect(location, cookies)
+
+const describe = ({ name, role, groups, session }: Principal, hasPassword: boolean): Me => {
+  const needsPassword = session?.email === firstAdmin.email
+  return {
+    name,
+    ...(session && !needsPassword && { email: session.email }),
+    role,
+    groups,
+    via: session ? "session" : "token",
+    needsPassword,
+    hasPassword
+  }
+}
 
 export const accountHandlers = HttpApiBuilder.group(Api, "account", (handlers) =>
   Effect.map(Auth, (auth) =>
     handlers.handleAll({
-      me: () => asCaller((who) => Effect.map(auth.needsPassword(who), (needs) => describe(who, needs))),
+      me: () => asCaller((who) => Effect.map(auth.hasPassword(who), (has) => describe(who, has))),
 
       openLink: Effect.fnUntraced(function* ({ query }) {
         const { headers } = yield* Caller
@@ -38,7 +48,24 @@ export const accountHandlers = HttpApiBuilder.group(Api, "account", (handlers) =
       signIn: ({ payload }) =>
         Caller.use(({ headers }) => orProblem(Effect.map(auth.signIn(payload, headers), setting))),
 
-      setPassword: ({ payload }) => asCaller((who) => auth.setPassword(who, payload)),
+      setPassword: ({ payload }) => asCaller((who) => Effect.map(auth.setPassword(who, payload), setting)),
+
+      changePassword: ({ payload }) => asCaller((who) => auth.changePassword(who, payload.current, payload.password)),
+
+      options: () => Effect.succeed(auth.oidc ? { oidc: auth.oidc.name } : {}),
+
+      invitation: ({ query }) => orProblem(auth.readInvitation(query.token)),
+
+      acceptInvitation: ({ payload: { token, password } }) =>
+        Caller.use(({ headers }) => orProblem(Effect.map(auth.acceptInvitation(token, password, headers), setting))),
+
+      oidc: ({ query }) =>
+        Caller.use(({ headers }) => Effect.map(auth.oidc?.begin(query.next ?? "/", headers) ?? noProvider, follow)),
+
+      oidcCallback: ({ request }) =>
+        Caller.use(({ headers }) =>
+          Effect.map(auth.oidc?.finish(new URL(request.url, auth.origin).search, headers) ?? noProvider, follow)
+        ),
 
       signOut: () => Caller.use(({ headers }) => Effect.map(auth.signOut(headers), setting))
     })

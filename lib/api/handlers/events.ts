@@ -5,25 +5,29 @@ import * as PubSub from "effect/PubSub"
 import * as Stream from "effect/Stream"
 import { Auth } from "../../auth/Auth.ts"
 import type { Principal } from "../../auth/Principal.ts"
-import { watchRuns } from "../../operator/changes.ts"
+import { may } from "../../operator/access.ts"
+import { everything, watchDeliveries, watchRuns } from "../../operator/changes.ts"
 import type { Change } from "../definition/index.ts"
 import { Caller } from "../http/Caller.ts"
 
 const heartbeat = "15 seconds"
 const comment = ": alive\n\n"
 const event = (change: Change) => `data: ${JSON.stringify(change)}\n\n`
+const rightsOf = (principal: Principal | undefined) => JSON.stringify([principal?.role, principal?.groups])
 
-/** The stream ends with the caller's session, or when `closing` completes. */
+/** The stream ends with the caller's session or token, with a change to their role or groups, or when `closing` completes. */
 export const streamEvents = Effect.fnUntraced(function* (principal: Principal, closing: Effect.Effect<void>) {
   const auth = yield* Auth
   const { headers } = yield* Caller
-  const changes = yield* watchRuns(principal)
-  const endings = Stream.fromSubscription(yield* PubSub.subscribe(auth.endings))
-  const stillAllowed = Effect.map(auth.identify(headers), (now) => now?.role === principal.role)
+  const access = Stream.fromSubscription(yield* PubSub.subscribe(auth.changes))
+  const changes = Stream.merge(yield* watchRuns(principal), yield* watchDeliveries(principal))
+  const stillAllowed = Effect.map(auth.identify(headers), (now) => rightsOf(now) === rightsOf(principal))
 
+  const readsRuns = may(principal, "read runs")
+  const afterAccess = Stream.map(access, (change) => (change === "people" && readsRuns ? event(everything) : comment))
   // The first tick is at once, which also sends the headers on their way.
-  const comments = Stream.map(Stream.merge(Stream.tick(heartbeat), endings), () => comment)
-  const frames = Stream.merge(comments, Stream.map(changes, event)).pipe(
+  const heartbeats = Stream.map(Stream.tick(heartbeat), () => comment)
+  const frames = Stream.merge(Stream.merge(heartbeats, afterAccess), Stream.map(changes, event)).pipe(
     Stream.takeWhileEffect(() => stillAllowed),
     Stream.interruptWhen(closing),
     Stream.encodeText

@@ -12,7 +12,6 @@ import { previewPlan } from "../../operator/preview.ts"
 import { getRun, getRunValues, pollRun } from "../../operator/run.ts"
 import { exportRuns } from "../../operator/runExport.ts"
 import { countRuns, listRuns } from "../../operator/runList.ts"
-import { answerTask, getTask, listTasks } from "../../operator/tasks.ts"
 import { getTimeline } from "../../operator/timeline.ts"
 import { deleteView, listViews, saveView } from "../../operator/views.ts"
 import { Api, type Decision } from "../definition/index.ts"
@@ -76,12 +75,4 @@ const overview = HttpApiBuilder.group(Api, "overview", (handlers) =>
   handlers.handle("get", ({ query }) => asCaller((who) => getOverview(who, query.window)))
 )
 
-const tasks = HttpApiBuilder.group(Api, "tasks", (handlers) =>
-  handlers.handleAll({
-    list: ({ query }) => asCaller((who) => listTasks(who, query)),
-    get: ({ params }) => asCaller((who) => getTask(who, params.id)),
-    answer: ({ params, payload }) => asCaller((who) => answerTask(who, params.id, payload.value))
-  })
-)
-
-export const operatorHandlers = [flows, runs, lists, bulk, overview, tasks] as const
+export const operatorHandlers = [flows, runs, lists, bulk, overview] as const

@@ -9,8 +9,17 @@ import { changesState, makeOriginChecks } from "./origins.ts"
 
 /** A load balancer probes by address, and the reply tells nothing, so health alone is served for any Host. */
 const probes = new Set(["GET /api/health", "HEAD /api/health"])
-const openRoutes = new Set([...probes, "GET /api/auth/link", "POST /api/auth/sign-in"])
-const openPages = new Set(["/sign-in", "/favicon.ico", "/icon.svg", "/robots.txt"])
+const openRoutes = new Set([
+  ...probes,
+  "GET /api/auth/link",
+  "POST /api/auth/sign-in",
+  "GET /api/auth/options",
+  "GET /api/auth/invitation",
+  "POST /api/auth/invitation",
+  "GET /api/auth/oidc",
+  "GET /api/auth/callback/oidc"
+])
+const openPages = new Set(["/sign-in", "/invite", "/favicon.ico", "/icon.svg", "/robots.txt"])
 
 /** The request as the routes see it: with a body that has been read and found to be exact JSON. */
 const withBody = (request: Request, body: string) =>

@@ -13,7 +13,7 @@ export const audit = async (
   tx: Transaction,
   stamp: Stamp,
   action: string,
-  runId: string,
+  runId: string | null,
   detail?: Json
 ): Promise<void> => {
   const { at, actor, reason } = stamp

@@ -1,6 +1,6 @@
 /** Completing a run's deferreds from outside it. The first completion stands. */
 import type { Transaction } from "../database/Database.ts"
-import { type WaitDetail, waitReasons } from "../entries.ts"
+import { type Json, type WaitDetail, waitReasons } from "../entries.ts"
 import type { Wait } from "../generated/sqlite/client.ts"
 import type { News } from "../write/changes.ts"
 import { completeWaits } from "../write/wake.ts"
@@ -77,14 +77,26 @@ export const completeIfWaiting =
     return "Completed"
   }
 
-export const answer = (waitId: number, exit: string, stamp: Stamp) => async (tx: Transaction, news: News) => {
+/** The question of this wait, or why it takes no more commands. */
+export const openQuestion = async (tx: Transaction, waitId: number, at: number) => {
   const wait = await tx.wait.findUnique({ where: { id: waitId } })
   const question = wait && detailOf(wait).question
   if (!question) return "task_not_found"
   if (wait.state !== "open") return "task_closed"
-  if (isOverdue(wait, stamp.at)) return "task_overdue"
-  await completeWaits(tx, "id", [waitId], { at: stamp.at, exit, by: stamp.actor }, news)
+  if (isOverdue(wait, at)) return "task_overdue"
   const { id } = await tx.run.findUniqueOrThrow({ where: { no: wait.runNo }, select: { id: true } })
-  await audit(tx, stamp, "answer", id, { task: waitId, name: question.name, attempt: question.attempt })
+  return { wait, question, runId: id }
+}
+
+/** A longer answer is kept with its task alone. */
+const longestAudited = 2_000
+
+export const answer = (waitId: number, exit: string, stamp: Stamp) => async (tx: Transaction, news: News) => {
+  const found = await openQuestion(tx, waitId, stamp.at)
+  if (typeof found === "string") return found
+  const { name, attempt } = found.question
+  await completeWaits(tx, "id", [waitId], { at: stamp.at, exit, by: stamp.actor }, news)
+  const given = exit.length <= longestAudited && { answer: (JSON.parse(exit) as { value: Json }).value }
+  await audit(tx, stamp, "answer", found.runId, { task: waitId, name, attempt, ...given })
   return undefined
 }

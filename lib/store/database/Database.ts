@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { type Prisma, PrismaClient } from "../generated/sqlite/client.ts"
 import { SingleConnectionAdapter } from "./adapter.ts"
-import { type Opened, openFile, openMemory } from "./connection.ts"
+import { type Opened, openFile, openMemory, visitFile } from "./connection.ts"
 import { DatabaseError } from "./DatabaseError.ts"
 import { pathOf } from "./url.ts"
 
@@ -51,6 +51,13 @@ const explain = (url: string, cause: unknown) =>
 /** Opens the database at a `file:` URL, creating and migrating it as needed. It stays locked until the layer closes. */
 export const layerDatabase = (url: string): Layer.Layer<Database, DatabaseError> =>
   Layer.effect(Database, serve(Effect.try({ try: () => openFile(pathOf(url)), catch: (cause) => explain(url, cause) })))
+
+/** Opens a database that exists, without its lock, so that it works beside a running engine. */
+export const layerVisitedDatabase = (url: string): Layer.Layer<Database, DatabaseError> =>
+  Layer.effect(
+    Database,
+    serve(Effect.try({ try: () => visitFile(pathOf(url)), catch: (cause) => explain(url, cause) }))
+  )
 
 /** An empty database that is thrown away when the layer closes. */
 export const layerMemoryDatabase: Layer.Layer<Database> = Layer.effect(Database, serve(Effect.sync(openMemory)))

@@ -70,6 +70,15 @@ export const openFile = (givenPath: string): Opened => {
   }
 }
 
+/** Opens a database that an engine may be running on, for a short change to tables that no engine holds in memory. */
+export const visitFile = (path: string): Opened => {
+  if (!existsSync(path)) throw new Error("there is no such file")
+  if (inspect(path).length > 0) throw new Error("it is not up to date. Start Signalbox on it first.")
+  const connection = new Sqlite(path)
+  connection.exec(`${busyTimeout}; ${durable}`)
+  return { connection, directory: dirname(path), close: () => void connection.close() }
+}
+
 /** Opens an empty database that lives as long as its connection. */
 export const openMemory = (): Opened => {
   const connection = new Sqlite(":memory:")

@@ -1,4 +1,5 @@
 /** What a sender reads and writes. */
+import { reassignedTo } from "../commands/reassign.ts"
 import type { PrismaClient } from "../database/Database.ts"
 import { query } from "../write/sql.ts"
 import type { ChannelName, DeliveryRow, DeliveryState } from "./model.ts"
@@ -19,7 +20,7 @@ export const subjectOf = async (client: PrismaClient, { runNo, waitId }: Deliver
     starter = await client.run.findUnique({ where: { no: starter.parentNo } })
   }
   const wait = waitId === null ? null : await client.wait.findUnique({ where: { id: waitId } })
-  return { run, wait, startedBy: starter?.startedBy ?? null }
+  return { run, wait, startedBy: starter?.startedBy ?? null, reassigned: wait && (await reassignedTo(client, wait)) }
 }
 
 export type Progress = Partial<

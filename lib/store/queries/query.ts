@@ -34,3 +34,13 @@ export const selectRows = <Row>(client: Transaction, columns: ReadonlyArray<keyo
   const fields = raw(columns.map((column) => `'${column}', "${column}"`).join(", "))
   return selectJson<Array<Row>>(client, sql`(SELECT json_group_array(json_object(${fields})) FROM (${statement}))`)
 }
+
+/** A GLOB pattern for text that holds `part` in either case. LIKE knows the cases of ASCII alone. */
+export const containing = (part: string): string => {
+  const anyCase = (character: string) => {
+    const cases = [character, character.toLowerCase(), character.toUpperCase()]
+    const forms = new Set(cases.filter((form) => form.length === character.length))
+    return forms.size > 1 || "*?[".includes(character) ? `[${[...forms].join("")}]` : character
+  }
+  return `*${part.replaceAll("\0", "\ufffd").replaceAll(/./gsu, anyCase)}*`
+}

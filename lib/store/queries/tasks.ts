@@ -1,30 +1,140 @@
-/** Reads the waits that are questions. */
-import { waitReasons } from "../entries.ts"
-import { atomically } from "./query.ts"
+/** Reads the waits that are questions, and whom each is for. */
+import { tokenPrefix } from "../access/names.ts"
+import type { Transaction } from "../database/Database.ts"
 import { runsByNo } from "./runs.ts"
+import { containing, each, empty, integer, selectJson, selectRows, type Sql, sql } from "./query.ts"
 
-/** Up to `limit` open questions newer than `after`, oldest first, with their runs and the count of all. */
-export const findOpenQuestions = (runNo: number | undefined, limit: number, after: number | undefined) =>
-  atomically(async (client) => {
-    const open = { state: "open", reason: waitReasons.approval, runNo, detail: { contains: '"question":' } }
-    const rows = await client.wait.findMany({
-      where: { ...open, id: { gt: after } },
-      orderBy: { id: "asc" },
-      take: limit + 1
-    })
-    const waits = rows.slice(0, limit)
-    const runNos = waits.map((wait) => wait.runNo)
-    return {
-      waits,
-      runs: await runsByNo(client, runNos),
-      next: rows.length > limit ? waits.at(-1)!.id : undefined,
-      total: await client.wait.count({ where: open })
-    }
-  })
+/** All that decides who may answer a question. */
+export interface Routing {
+  readonly assignees: ReadonlyArray<string>
+  /** Who may not answer: the person behind the run's start, if the question excludes them. */
+  readonly excluded: string | null
+}
 
-export const findWait = (id: number) =>
-  atomically(async (client) => {
-    const wait = await client.wait.findUnique({ where: { id } })
-    const run = wait && (await client.run.findUnique({ where: { no: wait.runNo } }))
-    return wait && run ? { wait, run } : undefined
+const field = (name: string) => sql`iif(json_valid(w.detail), w.detail, NULL) -> ${`$.question.${name}`}`
+
+const starter = sql`(WITH RECURSIVE line(startedBy, parentNo) AS (
+    SELECT r.startedBy, r.parentNo
+    UNION SELECT p.startedBy, p.parentNo FROM line JOIN Run p ON p.no = line.parentNo WHERE line.startedBy IS NULL
+  ) SELECT max(startedBy) FROM line)`
+
+const personBehindStart = sql`(SELECT coalesce(t.owner, s.name) FROM (SELECT ${starter} AS name) s
+  LEFT JOIN ApiToken t ON t.name = substr(s.name, ${integer(tokenPrefix.length + 1)}) AND s.name = ${tokenPrefix} || t.name)`
+
+/** The JSON of `Routing`. Many questions share one, so a list judges each distinct text once, and selects by it. */
+const routing = sql`(json_object('assignees', json(coalesce(a.assignees, ${field("assignees")}, '[]')),
+  'excluded', CASE WHEN ${field("excludeStarter")} = 'true' THEN ${personBehindStart} END) || '')`
+
+const tables = sql`Wait w CROSS JOIN Run r ON r.no = w.runNo
+  LEFT JOIN Assignment a ON a.runNo = w.runNo AND a.round = w.round AND a.question = rtrim(w.name, '0123456789')`
+
+export const readRouting = (text: string) => JSON.parse(text) as Routing
+
+/** Which questions to read. */
+export interface Selection {
+  /** Those that are open at this time or, without one, those that were answered. */
+  readonly openAt: number | undefined
+  readonly runNos?: ReadonlyArray<number> | undefined
+  readonly routings?: ReadonlyArray<string> | undefined
+  readonly answeredBy?: string | undefined
+  readonly except?: number | undefined
+  /** Each word must be in the question's name, prompt, context or flow or, if `inRunId`, its run's id. */
+  readonly search?: { readonly words: ReadonlyArray<string>; readonly inRunId: boolean } | undefined
+}
+
+const matching = ({ words, inRunId }: NonNullable<Selection["search"]>) => {
+  const text = sql`concat_ws(char(10), ${field("name")} ->> '$', ${field("prompt")} ->> '$', r.flow,
+    ${field("context")} || '', ${inRunId ? sql`r.id` : sql`NULL`})`
+  return words.reduce((all, word) => sql`${all} AND ${text} GLOB ${containing(word)}`, empty)
+}
+
+const selected = ({ openAt, runNos, routings, answeredBy, except, search }: Selection): Sql => sql`
+  FROM ${tables} WHERE w.reason = 'approval' AND ${field("name")} IS NOT NULL AND ${
+    openAt === undefined
+      ? sql`w.state = 'done' AND iif(json_valid(w.exit), w.exit, NULL) ->> '_tag' = 'Success'`
+      : sql`w.state = 'open' AND (w.wakeAt IS NULL OR w.wakeAt > ${openAt})`
+  }
+  ${runNos ? sql`AND w.runNo IN (SELECT value FROM ${each(runNos)})` : empty}
+  ${routings ? sql`AND ${routing} IN (SELECT value FROM ${each(routings)})` : empty}
+  ${answeredBy === undefined ? empty : sql`AND w.settledBy = ${answeredBy}`}
+  ${except === undefined ? empty : sql`AND w.id <> ${except}`}
+  ${search ? matching(search) : empty}`
+
+export const countQuestions = (tx: Transaction, selection: Selection) =>
+  selectJson<number>(tx, sql`(SELECT count(*) || '' ${selected(selection)})`)
+
+export const countByRouting = (tx: Transaction, selection: Selection) =>
+  selectRows<{ routing: string; count: number }>(
+    tx,
+    ["routing", "count"],
+    sql`SELECT ${routing} AS routing, count(*) AS count ${selected(selection)} GROUP BY 1`
+  )
+
+export const findRoutings = (tx: Transaction, selection: Selection) =>
+  selectRows<{ id: number; runNo: number; routing: string }>(
+    tx,
+    ["id", "runNo", "routing"],
+    sql`SELECT w.id, w.runNo, ${routing} AS routing ${selected(selection)}`
+  )
+
+/** Questions with no deadline, or one beyond any date, come last. */
+const lastOfAll = 9e15
+
+/** The places of up to `limit` questions past `after`: the nearest deadline first, or the latest answer first. */
+export const findPlaces = (tx: Transaction, selection: Selection, limit: number, after?: ReadonlyArray<number>) => {
+  const [time, beyond, order] =
+    selection.openAt === undefined
+      ? [sql`w.settledAt`, sql`<`, sql`DESC`]
+      : [sql`CAST(min(coalesce(w.wakeAt, ${lastOfAll}), ${lastOfAll}) AS INTEGER)`, sql`>`, sql`ASC`]
+  return selectRows<{ time: number; id: number }>(
+    tx,
+    ["time", "id"],
+    sql`SELECT ${time} AS time, w.id ${selected(selection)}
+      ${after ? sql`AND (${time}, w.id) ${beyond} (${after[0]}, ${after[1]})` : empty}
+      ORDER BY 1 ${order}, 2 ${order} LIMIT ${integer(limit)}`
+  )
+}
+
+interface Routed {
+  readonly id: number
+  readonly routing: string
+  readonly startedBy: string | null
+  readonly actor: string | null
+  readonly reason: string | null
+  readonly at: number
+}
+
+/** These waits in this order, each with its run and all that routes it. */
+export const findQuestions = async (tx: Transaction, ids: ReadonlyArray<number>) => {
+  const rows = await selectRows<Routed>(
+    tx,
+    ["id", "routing", "startedBy", "actor", "reason", "at"],
+    sql`SELECT w.id, ${routing} AS routing, ${starter} AS startedBy, a.actor, a.reason, a.at
+      FROM ${each(ids)} wanted CROSS JOIN ${tables} WHERE w.id = wanted.value ORDER BY wanted.key`
+  )
+  const found = await tx.wait.findMany({ where: { id: { in: [...ids] } } })
+  const waits = new Map(found.map((wait) => [wait.id, wait]))
+  const runs = await runsByNo(
+    tx,
+    found.map(({ runNo }) => runNo)
+  )
+  return rows.map(({ id, routing, startedBy, actor, reason, at }) => {
+    const wait = waits.get(id)!
+    const assignment = actor === null ? undefined : { actor, reason, at }
+    return { wait, run: runs.get(wait.runNo)!, routing: readRouting(routing), startedBy, assignment }
   })
+}
+
+export const findQuestion = async (tx: Transaction, id: number) => (await findQuestions(tx, [id])).at(0)
+
+export type QuestionRecord = NonNullable<Awaited<ReturnType<typeof findQuestion>>>
+
+/** What came with a question's answer, and after it: the comment, and the wait of the next attempt. */
+export const findSequel = async (tx: Transaction, { wait, run }: QuestionRecord) => {
+  const name = wait.name.replace(/\d+$/, (attempt) => String(Number(attempt) + 1))
+  const again = await tx.wait.findFirst({ where: { runNo: run.no, round: wait.round, name, detail: { not: null } } })
+  const given = await tx.audit.findFirst({
+    where: { runId: run.id, action: "answer", detail: { startsWith: `{"task":${wait.id},` } }
+  })
+  return { comment: given?.reason, askedAgainAs: again?.id }
+}

@@ -1,4 +1,44 @@
 -- CreateTable
+CREATE TABLE "Group" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "name" TEXT NOT NULL,
+    "key" TEXT NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "ApiToken" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "name" TEXT NOT NULL,
+    "hash" TEXT NOT NULL,
+    "role" TEXT NOT NULL,
+    "owner" TEXT,
+    "createdAt" REAL NOT NULL,
+    "revokedAt" REAL
+);
+
+-- CreateTable
+CREATE TABLE "Invitation" (
+    "userId" TEXT NOT NULL PRIMARY KEY,
+    "hash" TEXT NOT NULL,
+    "issuer" TEXT,
+    "expiresAt" REAL NOT NULL,
+    CONSTRAINT "Invitation_userId_fkey" FOREIGN KEY ("userId") REFERENCES "User" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "Assignment" (
+    "runNo" INTEGER NOT NULL,
+    "round" INTEGER NOT NULL,
+    "question" TEXT NOT NULL,
+    "assignees" TEXT NOT NULL,
+    "actor" TEXT NOT NULL,
+    "reason" TEXT,
+    "at" REAL NOT NULL,
+
+    PRIMARY KEY ("runNo", "round", "question")
+);
+
+-- CreateTable
 CREATE TABLE "User" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "name" TEXT NOT NULL,
@@ -305,6 +345,34 @@ CREATE TABLE "Setting" (
     "value" TEXT NOT NULL
 );
 
+-- CreateTable
+CREATE TABLE "_GroupToUser" (
+    "A" TEXT NOT NULL,
+    "B" TEXT NOT NULL,
+    CONSTRAINT "_GroupToUser_A_fkey" FOREIGN KEY ("A") REFERENCES "Group" ("id") ON DELETE CASCADE ON UPDATE CASCADE,
+    CONSTRAINT "_GroupToUser_B_fkey" FOREIGN KEY ("B") REFERENCES "User" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "_ApiTokenToGroup" (
+    "A" TEXT NOT NULL,
+    "B" TEXT NOT NULL,
+    CONSTRAINT "_ApiTokenToGroup_A_fkey" FOREIGN KEY ("A") REFERENCES "ApiToken" ("id") ON DELETE CASCADE ON UPDATE CASCADE,
+    CONSTRAINT "_ApiTokenToGroup_B_fkey" FOREIGN KEY ("B") REFERENCES "Group" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Group_key_key" ON "Group"("key");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "ApiToken_name_key" ON "ApiToken"("name");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "ApiToken_hash_key" ON "ApiToken"("hash");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Invitation_hash_key" ON "Invitation"("hash");
+
 -- CreateIndex
 CREATE UNIQUE INDEX "User_email_key" ON "User"("email");
 
@@ -396,6 +464,9 @@ CREATE INDEX "Wait_state_reason_id_idx" ON "Wait"("state", "reason", "id");
 CREATE INDEX "Wait_open_idx" ON "Wait"("reason", "runNo", "openedAt", "wakeAt", "state") WHERE state = 'open';
 
 -- CreateIndex
+CREATE INDEX "Wait_answered_idx" ON "Wait"("state", "reason", "settledAt") WHERE state = 'done' AND reason = 'approval';
+
+-- CreateIndex
 CREATE UNIQUE INDEX "Wait_runNo_round_name_key" ON "Wait"("runNo", "round", "name");
 
 -- CreateIndex
@@ -403,6 +474,18 @@ CREATE INDEX "Quarantine_cause_runNo_idx" ON "Quarantine"("cause", "runNo");
 
 -- CreateIndex
 CREATE INDEX "Audit_runId_id_idx" ON "Audit"("runId", "id");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "_GroupToUser_AB_unique" ON "_GroupToUser"("A", "B");
+
+-- CreateIndex
+CREATE INDEX "_GroupToUser_B_index" ON "_GroupToUser"("B");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "_ApiTokenToGroup_AB_unique" ON "_ApiTokenToGroup"("A", "B");
+
+-- CreateIndex
+CREATE INDEX "_ApiTokenToGroup_B_index" ON "_ApiTokenToGroup"("B");
 
 -- Which runs' RunText holds each three characters. It keeps no text and no positions, so a match is only a candidate.
 CREATE VIRTUAL TABLE "RunSearch" USING fts5("text", content = '', detail = none, columnsize = 0, tokenize = 'trigram case_sensitive 1');

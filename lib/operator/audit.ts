@@ -1,0 +1,36 @@
+/** The record of what people did, newest first. */
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Stream from "effect/Stream"
+import type { Principal } from "../auth/Principal.ts"
+import { Database } from "../store/database/Database.ts"
+import { type AuditFilter, type AuditRow, findAudit } from "../store/queries/audit.ts"
+import { breathe } from "../store/queries/query.ts"
+import { authorise } from "./access.ts"
+import { cursorAt, type PageRequest, readPage } from "./paging.ts"
+import { present } from "./present.ts"
+import { readJson } from "./stored.ts"
+
+const exportPage = 500
+
+const show = (row: AuditRow) => present({ ...row, id: String(row.id), detail: readJson(row.detail) })
+
+export type AuditEntry = ReturnType<typeof show>
+
+export const listAudit = Effect.fnUntraced(function* (principal: Principal, request: AuditFilter & PageRequest) {
+  yield* authorise(principal, "read the audit log")
+  const { limit, from } = yield* readPage(request)
+  const rows = yield* findAudit(request, limit + 1, from)
+  return { items: rows.slice(0, limit).map(show), nextCursor: cursorAt(rows[limit] && rows[limit - 1]!.id) }
+})
+
+/** Every entry that matches, read as fast as the reader takes them. */
+export const exportAudit = Effect.fnUntraced(function* (principal: Principal, filter: AuditFilter) {
+  yield* authorise(principal, "read the audit log")
+  return Stream.paginate(undefined, (before: number | undefined) =>
+    Effect.map(
+      Effect.andThen(Effect.promise(breathe), findAudit(filter, exportPage, before)),
+      (rows) => [rows.map(show), Option.fromUndefinedOr(rows[exportPage - 1]?.id)] as const
+    )
+  ).pipe(Stream.provideService(Database, yield* Database))
+})
