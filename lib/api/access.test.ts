@@ -10,12 +10,19 @@ const open = "open"
 const everyone = ["viewer", "approver", "operator", "admin"]
 const readers = ["viewer", "operator", "admin"]
 const operators = ["operator", "admin"]
+const admins = ["admin"]
 
 /** Who may use each route, and a body that fits it. */
 const table = {
   "GET /api/health": [open],
   "GET /api/auth/link": [open],
   "POST /api/auth/sign-in": [open],
+  "GET /api/auth/options": [open],
+  "GET /api/auth/invitation": [open],
+  "POST /api/auth/invitation": [open],
+  "GET /api/auth/oidc": [open],
+  "GET /api/auth/callback/oidc": [open],
+  "POST /api/auth/change-password": [everyone, { current: "", password: "" }],
   "GET /api/openapi.json": [everyone],
   "GET /api/v1/events": [everyone],
   "GET /api/v1/me": [everyone],
@@ -50,6 +57,28 @@ const table = {
   "GET /api/v1/tasks": [everyone],
   "GET /api/v1/tasks/:id": [everyone],
   "POST /api/v1/tasks/:id/answer": [["approver", ...operators], { value: true }],
+  "GET /api/v1/task-count": [everyone],
+  "GET /api/v1/tasks/:id/next": [everyone],
+  "POST /api/v1/tasks/:id/forecast": [everyone, { value: true }],
+  "POST /api/v1/tasks/:id/reassign": [operators, { assignees: [] }],
+  "GET /api/v1/assignees": [operators],
+  "GET /api/v1/audit": [operators],
+  "GET /api/v1/audit/export": [operators],
+  "GET /api/v1/channels": [operators],
+  "GET /api/v1/deliveries": [operators],
+  "POST /api/v1/deliveries/:id/retry": [operators],
+  "GET /api/v1/people": [admins],
+  "POST /api/v1/people": [admins, { email: "ann@example.com", role: "admin" }],
+  "POST /api/v1/people/:id/link": [admins],
+  "POST /api/v1/people/:id/role": [admins, { role: "admin" }],
+  "POST /api/v1/people/:id/remove": [admins],
+  "GET /api/v1/groups": [admins],
+  "POST /api/v1/groups": [admins, { name: "finance" }],
+  "POST /api/v1/groups/:id/members": [admins],
+  "POST /api/v1/groups/:id/remove": [admins],
+  "GET /api/v1/tokens": [admins],
+  "POST /api/v1/tokens": [admins, { name: "ci", role: "admin" }],
+  "POST /api/v1/tokens/:id/revoke": [admins],
   "POST /api/auth/sign-out": [everyone]
 }
 const guarded = Object.keys(table).filter((route) => table[route][0] !== open)
@@ -85,11 +114,21 @@ test.each(everyone)("the %s role can use its routes and no others", async (role)
   const box = await serve()
   const session = await box.signInByLink()
   await box.database.user.updateMany({ data: { role } })
-  for (const route of guarded) {
-    const { status, body } = await call(box, route, session)
-    await body?.cancel()
-    expect([401, 500], route).not.toContain(status)
-    expect(status === 403, route).toBe(!table[route][0].includes(role))
+  const { secret } = await box.api.createToken({ name: role, role })
+  for (const headers of [session, { authorization: `Bearer ${secret}` }]) {
+    for (const route of guarded) {
+      const { status, body } = await call(box, route, headers)
+      await body?.cancel()
+      expect([401, 500], route).not.toContain(status)
+      expect(status === 403, route).toBe(!table[route][0].includes(role))
+    }
+  }
+})
+
+test("the open routes take a stranger", async () => {
+  const box = await serve()
+  for (const route of Object.keys(table).filter((each) => !guarded.includes(each))) {
+    expect([401, 403, 500], route).not.toContain((await call(box, route, {})).status)
   }
 })
 

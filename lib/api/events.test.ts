@@ -4,23 +4,8 @@ import * as Stream from "effect/Stream"
 import { expect, test, vi } from "vitest"
 import { Control } from "../engine/Control.ts"
 import { watchRuns } from "../operator/changes.ts"
+import { ask, join, listen } from "./test-support/people.ts"
 import { asAdmin, serve } from "./test-support/serve.ts"
-
-const listen = async (box, headers) => {
-  const reply = await box.send("/api/v1/events", { headers })
-  expect(reply.headers.get("content-type")).toBe("text/event-stream")
-  const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader()
-  expect((await reader.read()).value).toMatch(/^:/)
-
-  /** The next change, or undefined once the stream has ended. */
-  return async () => {
-    for (;;) {
-      const { done, value } = await reader.read()
-      if (done) return undefined
-      if (value.startsWith("data: ")) return JSON.parse(value.slice("data: ".length))
-    }
-  }
-}
 
 test("the stream opens with a comment, and names a run that changed", async () => {
   const box = await serve()
@@ -40,13 +25,24 @@ test("more changes than can be named gather into one event about everything", as
   expect(gathered).toEqual([{ everything: true, runs: [] }])
 })
 
-test("someone who may not read runs is told of a change, and of no run's id", async () => {
+test("an approver hears only of changes to their own tasks, and of no run's id", async () => {
   const box = await serve()
-  const session = await box.signInByLink()
-  await box.database.user.updateMany({ data: { role: "approver" } })
-  const next = await listen(box, session)
-  await box.api.startRun({ flow: "Wait", payload: {} })
-  expect(await next()).toEqual({ everything: true, runs: [] })
+  const ann = await join(box, "ann", "approver")
+  const next = await listen(box, ann.headers)
+  const change = { everything: true, runs: [] }
+  const task = await ask(box, { assignees: [ann.email] })
+  expect(await next()).toEqual(change)
+  await box.api.reassign(task.id, [])
+  expect(await next()).toEqual(change)
+
+  const [heard, asOperator] = [next(), await listen(box, asAdmin)]
+  await box.api.answer(task.id, true)
+  await asOperator()
+  await ask(box)
+  await asOperator()
+  // Joining a group ends the stream, so that it begins again with the group's tasks.
+  await box.api.createGroup("finance", [ann.email])
+  expect(await heard).toBeUndefined()
 })
 
 test("signing out ends that session's stream and no other", async () => {

@@ -21,7 +21,14 @@ test("the link signs its holder in as an admin who has yet to set a password", a
   expect([reply.status, reply.headers.get("location")]).toEqual([303, "/"])
   expect(reply.headers.get("set-cookie")).toMatch(/HttpOnly.*SameSite=Lax/)
   const me = await box.client(cookieOf(reply)).me()
-  expect(me).toEqual({ name: "admin", role: "admin", via: "session", needsPassword: true })
+  expect(me).toEqual({
+    name: "admin",
+    role: "admin",
+    groups: [],
+    via: "session",
+    needsPassword: true,
+    hasPassword: false
+  })
 })
 
 test("a link works once, even when opened twice at the same time, and is not stored", async () => {

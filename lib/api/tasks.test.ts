@@ -1,12 +1,8 @@
 import { expect, test } from "vitest"
+import { ask, idsOf } from "./test-support/people.ts"
 import { serve } from "./test-support/serve.ts"
 
-const ask = async (box, request = {}) => {
-  const run = await box.run("Ask", { request }, "suspended")
-  return box.api.getTask(run.waits[0].taskId)
-}
-
-test("open tasks are listed oldest first, by page and by run, with a count of all", async () => {
+test("open tasks are listed by page and by run, with a count of all", async () => {
   const box = await serve()
   const first = await ask(box, { kind: "select", options: ["a", "b"], timeoutMs: 3_600_000 })
   const second = await ask(box)
@@ -19,6 +15,52 @@ test("open tasks are listed oldest first, by page and by run, with a count of al
   expect(await box.api.listTasks({ cursor: page.nextCursor })).toEqual({ items: [second], nextCursor: null, total: 2 })
   expect(await box.api.listTasks({ run: second.runId })).toEqual({ items: [second], nextCursor: null, total: 1 })
   expect((await box.api.listTasks({ run: "nobody" })).items).toEqual([])
+})
+
+test("tasks are paged by deadline, with none last, and the next one is the most pressing other", async () => {
+  const box = await serve()
+  const asked = []
+  for (const request of [{}, { timeoutMs: 9e6 }, {}, { timeoutMs: 1e6 }]) asked.push((await ask(box, request)).id)
+  const order = [asked[3], asked[1], asked[0], asked[2]]
+  expect(await box.api.nextTask(order[0])).toMatchObject({ task: { id: order[1] }, remaining: 3 })
+
+  // Each is answered as it is reached, which must not make the paging skip another.
+  let cursor
+  for (const id of order) {
+    const page = await box.api.listTasks({ view: "mine", limit: 1, cursor })
+    expect(await idsOf(page)).toEqual([id])
+    await box.api.answer(id, true)
+    cursor = page.nextCursor
+  }
+  expect([cursor, await box.api.nextTask(order[3])]).toEqual([null, { remaining: 0 }])
+  const latest = await box.api.listTasks({ view: "answered", limit: 3 })
+  const rest = await idsOf(box.api.listTasks({ view: "answered", cursor: latest.nextCursor }))
+  expect([...(await idsOf(latest)), ...rest]).toEqual(order.toReversed())
+})
+
+test("a search finds each of its words in any case, and takes none of them for a pattern", async () => {
+  const box = await serve()
+  const { id } = await ask(box, { prompt: 'Refund "Émile" 5% [now]?', context: { order: "A-17" } })
+  await ask(box)
+  for (const q of ['"éMILE" refund', "5%", "[now]?", "a-17"])
+    expect(await idsOf(box.api.listTasks({ q })), q).toEqual([id])
+  for (const q of ["r*d", "r_fund", "refund other", "\0"]) expect((await box.api.listTasks({ q })).total, q).toBe(0)
+})
+
+test("a damaged question does not stop the list", async () => {
+  const box = await serve()
+  const [damaged, sound] = [await ask(box), await ask(box)]
+  await box.database.wait.update({ where: { id: Number(damaged.id) }, data: { detail: "{" } })
+  expect(await box.api.listTasks({ view: "mine", q: "go" })).toMatchObject({ items: [{ id: sound.id }], total: 1 })
+})
+
+test("a task of a quarantined run closes at its deadline", async () => {
+  const box = await serve()
+  const task = await ask(box, { timeoutMs: 1e6 })
+  await box.api.quarantine(task.runId, "checking")
+  await box.database.wait.update({ where: { id: Number(task.id) }, data: { wakeAt: Date.now() - 1 } })
+  expect(await box.api.countTasks()).toEqual({ mine: 0, all: 0 })
+  expect((await box.api.getTask(task.id)).closed.reason).toBe("timed_out")
 })
 
 test.each([
@@ -50,6 +92,7 @@ test("of answers given at once, only the one that is recorded succeeds", async (
   expect(replies.map((reply) => reply.reason?.status ?? 200)).toEqual(
     ["a", "b", "c", "d"].map((value) => (value === result ? 200 : 409))
   )
+  expect(replies.find(({ reason }) => reason).reason.message).toBe("admin token has answered this question.")
 })
 
 test("cancelling a run closes its task, which says why and refuses a late answer", async () => {
@@ -66,6 +109,7 @@ test("a task that timed out says so", async () => {
   await box.run("Ask", { request: { timeoutMs: 300 } }, "failed")
   const { id } = await box.database.wait.findFirst({ where: { detail: { contains: "question" } } })
   expect((await box.api.getTask(String(id))).closed.reason).toBe("timed_out")
+  expect((await box.api.listTasks({ view: "answered" })).total).toBe(0)
   await expect(box.api.answer(String(id), true)).rejects.toMatchObject({ status: 409 })
 })
 

@@ -10,6 +10,9 @@ import * as Scope from "effect/Scope"
 import { onTestFinished } from "vitest"
 import { Control } from "../../engine/Control.ts"
 import { layerHosted } from "../../engine/hosted.ts"
+import { makeNotifier } from "../../notify/Notifier.ts"
+import { readNotifySettings } from "../../notify/settings.ts"
+import { recipientsIn } from "../../operator/tasks/directory.ts"
 import { Database } from "../../store/database/Database.ts"
 import { makeClient } from "../client.ts"
 import { makeServer } from "../server.ts"
@@ -41,12 +44,18 @@ export const serve = async ({ directory = newDirectory(), begin = true, flows = 
   onTestFinished(stop)
 
   const start = Effect.gen(function* () {
-    const engine = layerHosted({ database: `file:${join(directory, "test.db")}` })
+    const notifier = yield* Effect.flatMap(readNotifySettings(options.env ?? {}), makeNotifier)
+    const engine = layerHosted({ database: `file:${join(directory, "test.db")}`, outbox: notifier.outbox })
     const services = yield* Layer.build(Layer.provideMerge(flows, engine))
-    const server = yield* Effect.provide(makeServer({ origins: [origin], adminToken: token, ...options }), services)
+    const server = yield* Effect.provide(
+      makeServer({ origins: [origin], adminToken: token, notifier, ...options }),
+      services
+    )
     const control = Context.get(services, Control)
     yield* Effect.addFinalizer(() => control.drain(0))
     if (begin) yield* control.begin(services)
+    const recipientsOf = recipientsIn(Context.get(services, Database).client)
+    yield* Effect.provide(notifier.send({ origin, recipientsOf }), services)
     return { server, services }
   })
   const { server, services } = await Effect.runPromise(Scope.provide(start, scope))
