@@ -11,6 +11,7 @@ import { join, relative } from "node:path"
 import { parseArgs } from "node:util"
 import { passwordLength } from "../lib/api/definition/index.ts"
 import { makeAuth } from "../lib/auth/Auth.ts"
+import { firstLink } from "../lib/auth/links.ts"
 import { Database, layerDatabase } from "../lib/store/database/Database.ts"
 import { readMigrations } from "../lib/store/database/migrations.ts"
 import { root } from "./support/run.js"
@@ -29,7 +30,8 @@ const { populate } = await import("../lib/engine/fixtures/test-support/populate.
 
 const signUp = Effect.gen(function* () {
   const auth = yield* makeAuth({ origin: "http://127.0.0.1", adminToken: undefined, passwordLength })
-  const cookies = yield* auth.openLink((yield* auth.issueLink)!, new Headers())
+  const link = new URL((yield* firstLink(auth.origin))!)
+  const cookies = yield* auth.openLink(link.searchParams.get("token")!, new Headers())
   const cookie = cookies!.map((line) => line.split(";")[0]).join("; ")
   yield* auth.setPassword((yield* auth.identify(new Headers({ cookie })))!, admin)
 })

@@ -41,7 +41,7 @@ export function Closure({ task, closed: { reason, message, at, by, answer }, min
             Next question <ArrowRight />
           </ButtonLink>
         )}
-        <ButtonLink href={urls.run(task.runId)}>See the run</ButtonLink>
+        {task.runId && <ButtonLink href={urls.run(task.runId)}>See the run</ButtonLink>}
       </div>
     </>
   )

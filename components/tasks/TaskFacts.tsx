@@ -8,11 +8,13 @@ export function TaskFacts({ task }: { task: Task }) {
   return (
     <div className="px-4 md:px-5">
       <Facts>
-        <Fact label="Run">
-          <Link href={urls.run(task.runId)} className="link">
-            {task.flow} <span className="font-mono text-xs">{task.runId}</span>
-          </Link>
-        </Fact>
+        {task.runId && (
+          <Fact label="Run">
+            <Link href={urls.run(task.runId)} className="link">
+              {task.flow} <span className="font-mono text-xs">{task.runId}</span>
+            </Link>
+          </Fact>
+        )}
         {task.startedBy && <Fact label="Started by">{task.startedBy}</Fact>}
         {task.openedAt !== undefined && (
           <Fact label="Asked">

@@ -51,6 +51,16 @@ test("each action records who, what, when and why, and the log is filtered and p
   expect(await box.api.listAudit({ cursor })).toEqual({ items: items.slice(10), nextCursor: null })
 })
 
+test("a start and a signal keep their reasons", async () => {
+  const box = await serve()
+  const { id } = await box.run("Wait", {}, "suspended", { reason: "a drill" })
+  await box.api.signal(id, "go", 1, "all clear")
+  expect((await box.api.listAudit({ run: id })).items).toMatchObject([
+    { action: "signal", reason: "all clear" },
+    { action: "start", reason: "a drill" }
+  ])
+})
+
 test("a change whose record cannot be written does not happen", async () => {
   const box = await serve()
   const ann = await join(box, "ann", "operator")

@@ -140,8 +140,8 @@ export const makeClient = (options: ClientOptions = {}) => {
     interrupt: (id: string, reason?: string) =>
       call(api.runs.interrupt({ params: { id }, payload: given({ reason }) })),
     quarantine: (id: string, reason: string) => call(api.runs.quarantine({ params: { id }, payload: { reason } })),
-    signal: (id: string, name: string, value: Json) =>
-      call(api.runs.signal({ params: { id }, payload: { name, value } })),
+    signal: (id: string, name: string, value: Json, reason?: string) =>
+      call(api.runs.signal({ params: { id }, payload: given({ name, value, reason }) })),
     /** Settles the step with this key, whose outcome is unknown. */
     decide: (id: string, key: string, decision: Decision) =>
       call(api.runs.decide({ params: { id, key }, payload: given(decision) })),

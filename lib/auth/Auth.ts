@@ -19,7 +19,7 @@ export interface AuthOptions {
   /** The origin that people use. Cookies are `Secure` if it is HTTPS. */
   readonly origin: string
   readonly adminToken: string | undefined
-  readonly oidc: OidcSettings | undefined
+  readonly oidc?: OidcSettings | undefined
   readonly passwordLength: { readonly min: number; readonly max: number }
 }
 

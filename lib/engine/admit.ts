@@ -18,6 +18,7 @@ import type { Round } from "./round/Round.ts"
 
 export interface Origin {
   readonly actor?: string | undefined
+  readonly reason?: string | undefined
   readonly parent?: { readonly round: Round; readonly attached: boolean } | undefined
 }
 
@@ -78,7 +79,17 @@ const insert = (
     const lease = origin.parent?.round.address.lease
     const owner = hasPlace ? core.owner : undefined
     return writer.submit(
-      { _tag: "Admit", ...common, lease, key: key && printable(key), parent, startedBy: origin.actor, owner, opening },
+      {
+        _tag: "Admit",
+        ...common,
+        lease,
+        key: key && printable(key),
+        parent,
+        startedBy: origin.actor,
+        reason: origin.reason,
+        owner,
+        opening
+      },
       { bytes: payload.length, onCommit }
     )
   })

@@ -30,7 +30,7 @@ const named = ({ registry }: Core, flow: string) =>
     return registration && !registration.implied ? Effect.succeed(registration) : Effect.fail(noSuchFlow())
   })
 
-const start = Effect.fnUntraced(function* (core: Core, request: StartRequest, { actor }: By) {
+const start = Effect.fnUntraced(function* (core: Core, request: StartRequest, by: By) {
   const registration = yield* named(core, request.flow)
   if (request.id !== undefined && request.key !== undefined) {
     return yield* new Refusal({ kind: "malformed", code: "id_and_key", message: "Give an id or a key, not both." })
@@ -43,7 +43,7 @@ const start = Effect.fnUntraced(function* (core: Core, request: StartRequest, { 
     const executionId =
       request.id ??
       (key === undefined ? yield* (yield* CurrentExecutionIds).mint(flow, payload) : keyedId(flow._tag, key))
-    yield* admit(core, flow, { executionId, payload, key }, { actor })
+    yield* admit(core, flow, { executionId, payload, key }, by)
     return executionId
   })
   return yield* Effect.mapError(Effect.setContext(admitted, core.registry.servicesOf(registration)), (error) =>

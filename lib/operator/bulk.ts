@@ -3,7 +3,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type { Principal } from "../auth/Principal.ts"
 import { Refusal } from "../engine/Control.ts"
-import { addItems, type BulkRow, createBulk, findBulk, findItems } from "../store/queries/bulk.ts"
+import { addItems, type BulkRow, createBulk, findBulk, findItems, noteStop } from "../store/queries/bulk.ts"
 import { authorise } from "./access.ts"
 import { BulkRunner, type Job } from "./BulkRunner.ts"
 import { by, reasonRequired } from "./commands.ts"
@@ -66,6 +66,7 @@ export const getBulk = (principal: Principal, id: string) => Effect.map(requireB
 export const stopBulk = Effect.fnUntraced(function* (principal: Principal, id: string) {
   const row = yield* requireBulk(principal, id)
   const runner = yield* BulkRunner
+  yield* noteStop(row.id, { ...by(principal), at: yield* Clock.currentTimeMillis })
   runner.stop(row.id)
   return show(row)
 })

@@ -15,10 +15,13 @@ export const by = ({ name }: Principal, reason?: string) => ({
   reason: reason?.trim().replaceAll("\0", "\ufffd") || undefined
 })
 
-export const startRun = Effect.fnUntraced(function* (principal: Principal, request: StartRequest & Copying) {
+export const startRun = Effect.fnUntraced(function* (
+  principal: Principal,
+  request: StartRequest & Copying & { readonly reason?: string }
+) {
   yield* authorise(principal, "start runs")
   const payload = yield* fillSecrets(yield* requireFlow(request.flow), request)
-  return { id: yield* Control.use((control) => control.start({ ...request, payload }, by(principal))) }
+  return { id: yield* Control.use((control) => control.start({ ...request, payload }, by(principal, request.reason))) }
 })
 
 export const reasonRequired = () =>
@@ -48,8 +51,8 @@ export const quarantineRun = (principal: Principal, id: string, why: string) =>
     return reason === undefined ? Effect.fail(reasonRequired()) : control.quarantine(id, { actor, reason })
   })
 
-export const signalRun = (principal: Principal, id: string, name: string, value: Json) =>
-  steer(principal, id, (control) => control.signal(id, name, value, by(principal)))
+export const signalRun = (principal: Principal, id: string, name: string, value: Json, reason?: string) =>
+  steer(principal, id, (control) => control.signal(id, name, value, by(principal, reason)))
 
 export const decideStep = (principal: Principal, id: string, key: string, decision: Decision, reason?: string) =>
   steer(principal, id, (control) => control.decide(id, key, decision, by(principal, reason)))

@@ -15,6 +15,7 @@ export const auditActions = [
   "quarantine",
   "signal",
   "decide",
+  "stop_bulk",
   "retry_delivery",
   "invite",
   "renew_link",

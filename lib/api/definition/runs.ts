@@ -2,7 +2,7 @@
 import * as HttpApiEndpoint from "effect/http-api/HttpApiEndpoint"
 import * as HttpApiGroup from "effect/http-api/HttpApiGroup"
 import * as Schema from "effect/Schema"
-import { briefQuery, commandProblems, OptionalText, problems } from "./common.ts"
+import { briefQuery, commandProblems, OptionalText, problems, Reason } from "./common.ts"
 import { CompactGraph } from "./compactGraph.ts"
 import { RunQuery } from "./filter.ts"
 import { NodeDetail, RunGraph } from "./graph.ts"
@@ -16,7 +16,8 @@ export const StartRun = Schema.Struct({
   id: OptionalText,
   key: OptionalText,
   /** A run of the same flow. Each place that holds the masked marker gets that run's secret from the same place. */
-  secretsFrom: OptionalText
+  secretsFrom: OptionalText,
+  reason: Reason
 })
 export type StartRun = typeof StartRun.Type
 
@@ -70,7 +71,7 @@ export const runs = HttpApiGroup.make("runs").add(
   }),
   HttpApiEndpoint.post("signal", "/api/v1/runs/:id/signal", {
     ...command,
-    payload: Schema.Struct({ name: Schema.String, value: Schema.Json })
+    payload: Schema.Struct({ name: Schema.String, value: Schema.Json, reason: Reason })
   }),
   HttpApiEndpoint.post("decide", "/api/v1/runs/:id/steps/:key/decide", {
     ...command,

@@ -45,7 +45,8 @@ const runs = HttpApiBuilder.group(Api, "runs", (handlers) =>
     resume: ({ params, payload }) => asCaller((who) => resumeRun(who, params.id, payload.reason)),
     interrupt: ({ params, payload }) => asCaller((who) => cancelRun(who, params.id, payload.reason)),
     quarantine: ({ params, payload }) => asCaller((who) => quarantineRun(who, params.id, payload.reason)),
-    signal: ({ params, payload }) => asCaller((who) => signalRun(who, params.id, payload.name, payload.value)),
+    signal: ({ params, payload }) =>
+      asCaller((who) => signalRun(who, params.id, payload.name, payload.value, payload.reason)),
     decide: ({ params, payload }) =>
       asCaller((who) => decideStep(who, params.id, params.key, verdict(payload), payload.reason))
   })

@@ -1,4 +1,5 @@
 /** The record of bulk commands, and of what became of each run. */
+import { audit, type Stamp } from "../commands/audit.ts"
 import type { Bulk } from "../generated/sqlite/client.ts"
 import { atomically, each, query } from "./query.ts"
 
@@ -12,6 +13,13 @@ export const findBulk = (id: number) => query((client) => client.bulk.findUnique
 /** Changes a command that has not ended, or all such. */
 export const moveBulk = (id: number | undefined, data: { state: string; finishedAt?: number }) =>
   atomically((client) => client.bulk.updateMany({ where: { id, finishedAt: null }, data }))
+
+/** Audits a request to stop a command that has not ended. */
+export const noteStop = (id: number, stamp: Stamp) =>
+  atomically(async (client) => {
+    if (await client.bulk.count({ where: { id, finishedAt: null } }))
+      await audit(client, stamp, "stop_bulk", null, { bulk: id })
+  })
 
 export const addItems = (id: number, runIds: ReadonlyArray<string>) =>
   atomically(async (client) => {

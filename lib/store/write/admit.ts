@@ -54,11 +54,11 @@ export const admit = async (
   const audits = []
   for (const row of await query<{ no: number; id: string; hasEarlyCompletions: number }>(tx, statement, rows)) {
     const admission = firsts.get(row.id)!
-    const { startedBy: actor, owner, opening: entry } = admission
+    const { startedBy: actor, reason, owner, opening: entry } = admission
     results.set(admission, { no: row.no, hasEarlyCompletions: row.hasEarlyCompletions === 1 })
     entries.push({ lease: { runNo: row.no, epoch: firstEpoch }, entry })
     if (row.hasEarlyCompletions) await adoptEarlyCompletions(tx, row.no, row.id)
-    if (actor !== undefined) audits.push({ at: entry.at, actor, action: "start", runId: row.id })
+    if (actor !== undefined) audits.push({ at: entry.at, actor, action: "start", runId: row.id, reason })
     if (owner === undefined) news.hasWork = true
   }
   if (audits.length > 0) await tx.audit.createMany({ data: audits })

@@ -68,6 +68,8 @@ export interface Admit {
   readonly key: string | undefined
   readonly parent: { readonly round: number; readonly attached: boolean } | undefined
   readonly startedBy: string | undefined
+  /** Why they started it, for the audit log. */
+  readonly reason?: string | undefined
   /** Claims the run as it is admitted. Without one it queues. */
   readonly owner: string | undefined
   readonly code: string

@@ -41,7 +41,7 @@ export class Customer extends EventEmitter {
     await this.#each(items, async ({ id, runId }) => {
       const value = `answer-${++this.#serial}`
       await api.answer(id, value)
-      this.answered.push({ order: runId, value })
+      this.answered.push({ order: runId!, value })
     })
   }
 
