@@ -15,5 +15,5 @@ test("signing in leads back to the page that was asked for", () => {
 
 test.each([null, "https://example.com/", "//example.com", "/\\example.com", "javascript:alert(1)", "http://"])(
   "signing in does not lead to %s",
-  (next) => expect(afterSignIn(next, origin)).toBe("/runs")
+  (next) => expect(afterSignIn(next, origin)).toBe("/")
 )

@@ -30,8 +30,8 @@ export const urls = {
 /** The id in a route's parameter, which Next hands over still encoded. */
 export const idFromSegment = (segment: string): string => decodeURIComponent(segment)
 
-/** Where to go after signing in: `next` if it is a page of this console, else the run list. */
+/** Where to go after signing in: `next` if it is a page of this console, else the overview. */
 export const afterSignIn = (next: string | null, origin: string): string => {
   const target = next !== null && URL.canParse(next, origin) ? new URL(next, origin) : undefined
-  return target?.origin === origin ? target.href : urls.runs()
+  return target?.origin === origin ? target.href : urls.home()
 }

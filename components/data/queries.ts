@@ -1,11 +1,58 @@
 /** Everything that the console reads. A key's first part tells live updates what it depends on. */
 import { keepPreviousData, type QueryKey, queryOptions } from "@tanstack/react-query"
-import type { Change, RunQuery, TaskQuery } from "../../lib/api/client.ts"
+import type { BulkResultQuery, Change, OverviewWindow, PlanRequest } from "../../lib/api/client.ts"
+import type { RunFilter, RunQuery, TaskQuery } from "../../lib/api/client.ts"
 import { api } from "./api.ts"
+
+/** Read when shown, and then left as the person saw it. */
+const once = { staleTime: Infinity, gcTime: 0 }
 
 export const queries = {
   me: () => queryOptions({ queryKey: ["me"], queryFn: ({ signal }) => api.me(signal) }),
   flows: () => queryOptions({ queryKey: ["flows"], queryFn: ({ signal }) => api.listFlows(signal) }),
+  /** The flows again, for a page that shows their health and so must follow the runs. */
+  health: () => queryOptions({ queryKey: ["health"], queryFn: ({ signal }) => api.listFlows(signal) }),
+  plan: (flow: string, request: PlanRequest) =>
+    queryOptions({
+      // As text, since a key's objects are copied in a way that loses a field named __proto__.
+      queryKey: ["plan", flow, JSON.stringify(request)],
+      queryFn: ({ signal }) => api.previewPlan(flow, request, signal),
+      placeholderData: keepPreviousData,
+      gcTime: 0
+    }),
+  overview: (window: OverviewWindow) =>
+    queryOptions({
+      queryKey: ["overview", window],
+      queryFn: ({ signal }) => api.getOverview(window, signal),
+      placeholderData: keepPreviousData,
+      // A question becomes overdue, and the charts move on, with no event.
+      refetchInterval: 30_000
+    }),
+  count: (filter: RunFilter) =>
+    queryOptions({
+      queryKey: ["count", filter],
+      queryFn: ({ signal }) => api.countRuns(filter, signal),
+      placeholderData: keepPreviousData
+    }),
+  countToConfirm: (filter: RunFilter) =>
+    queryOptions({ queryKey: ["fixed", filter], queryFn: ({ signal }) => api.countRuns(filter, signal), ...once }),
+  runToCopy: (id: string) =>
+    queryOptions({ queryKey: ["fixed", id], queryFn: ({ signal }) => api.getRun(id, signal), ...once }),
+  bulk: (id: string) =>
+    queryOptions({
+      queryKey: ["bulk", id],
+      queryFn: ({ signal }) => api.getBulk(id, signal),
+      // A refusal changes no run, and so sends no event.
+      refetchInterval: ({ state }) => (state.data && state.data.finishedAt === undefined ? 400 : false)
+    }),
+  /** `progress` renews the results whenever the command has moved on. */
+  bulkResults: (id: string, query: BulkResultQuery, progress: string) =>
+    queryOptions({
+      queryKey: ["fixed", id, query, progress],
+      queryFn: ({ signal }) => api.listBulkResults(id, query, signal),
+      placeholderData: keepPreviousData,
+      gcTime: 0
+    }),
   views: () => queryOptions({ queryKey: ["views"], queryFn: ({ signal }) => api.listViews(signal) }),
   runs: (query: RunQuery) =>
     queryOptions({
@@ -23,5 +70,10 @@ export const queries = {
 export const isStaleAfter = (change: Change, [kind, id]: QueryKey): boolean => {
   if (kind === "fixed") return false
   if (change.everything) return true
-  return kind === "steps" ? change.runs.includes(id as string) : kind !== "me" && kind !== "flows"
+  return kind === "steps" ? change.runs.includes(id as string) : kind !== "me" && kind !== "flows" && kind !== "plan"
 }
+
+const summaries = new Set<unknown>(["overview", "health", "count", "flows", "plan", "views"])
+
+/** Whether a query may lag a little on a busy server, because it costs much or seldom changes. */
+export const isSummary = ([kind]: QueryKey): boolean => summaries.has(kind)

@@ -1,11 +1,9 @@
-import type { Query, QueryClient } from "@tanstack/react-query"
+import type { Query, QueryClient, QueryKey } from "@tanstack/react-query"
 import type { Change } from "../../lib/api/client.ts"
-import { isStaleAfter } from "./queries.ts"
-
-const restMs = 200
+import { isStaleAfter, isSummary } from "./queries.ts"
 
 /** Refetches what changes made stale, one batch at a time, so that a busy server neither floods nor starves a page. */
-export const makeRefresher = (client: QueryClient) => {
+const makeLane = (client: QueryClient, holds: (key: QueryKey) => boolean, restMs: number) => {
   let pending: Array<Change> = []
   let busy = false
 
@@ -14,7 +12,8 @@ export const makeRefresher = (client: QueryClient) => {
     while (pending.length > 0) {
       const changes = pending
       pending = []
-      const predicate = (query: Query) => changes.some((change) => isStaleAfter(change, query.queryKey))
+      const predicate = ({ queryKey }: Query) =>
+        holds(queryKey) && changes.some((change) => isStaleAfter(change, queryKey))
       // A first fetch that is under way may predate the change, and invalidating alone would keep it.
       await client.cancelQueries({ predicate })
       await client.invalidateQueries({ predicate })
@@ -27,4 +26,10 @@ export const makeRefresher = (client: QueryClient) => {
     pending.push(change)
     if (!busy) void drain()
   }
+}
+
+/** Summaries have a slower lane of their own, so that they never hold up a list or a run. */
+export const makeRefresher = (client: QueryClient) => {
+  const lanes = [makeLane(client, (key) => !isSummary(key), 200), makeLane(client, isSummary, 1000)]
+  return (change: Change) => lanes.forEach((lane) => lane(change))
 }

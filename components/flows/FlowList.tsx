@@ -1,64 +1,59 @@
 "use client"
 
 import { useQuery } from "@tanstack/react-query"
-import { Play, Workflow } from "lucide-react"
+import { SearchX, Workflow } from "lucide-react"
+import { parseAsString, useQueryState } from "nuqs"
 import type { FlowSummary } from "../../lib/api/client.ts"
 import { Loaded } from "../data/Loaded.tsx"
 import { queries } from "../data/queries.ts"
-import { payloadShapeOf } from "../form/shape.ts"
-import { ButtonLink } from "../ui/Button.tsx"
 import { Card } from "../ui/Card.tsx"
 import { EmptyState } from "../ui/EmptyState.tsx"
+import { SearchInput } from "../ui/Input.tsx"
 import { Page, PageHeader } from "../ui/Page.tsx"
-import { urls } from "../urls.ts"
+import { FlowRow } from "./FlowRow.tsx"
 
-function FlowRow({ flow: { name, description, payloadSchema } }: { flow: FlowSummary }) {
-  const shape = payloadShapeOf(payloadSchema)
-  return (
-    <li className="flex flex-wrap items-center gap-x-6 gap-y-3 px-4 py-3.5">
-      <div className="min-w-0 flex-1 basis-64 space-y-1 wrap-anywhere">
-        <h2 className="text-base font-semibold">{name}</h2>
-        {description && <p className="max-w-3xl text-muted">{description}</p>}
-        <p className="flex flex-wrap gap-1 pt-0.5 empty:hidden">
-          {shape.kind === "object" &&
-            shape.properties.map((property) => (
-              <code key={property.name} className="rounded bg-sunken px-1.5 py-0.5 text-xs text-muted">
-                {property.name}
-              </code>
-            ))}
-        </p>
-      </div>
-      <div className="flex gap-2">
-        <ButtonLink icon={Play} href={urls.start(name)} prefetch={false}>
-          Start<span className="sr-only"> {name}</span>
-        </ButtonLink>
-        <ButtonLink variant="ghost" href={urls.runs({ flow: name })} prefetch={false}>
-          See runs<span className="sr-only"> of {name}</span>
-        </ButtonLink>
-      </div>
-    </li>
+function Flows({ flows, search }: { flows: ReadonlyArray<FlowSummary>; search: string }) {
+  if (flows.length === 0) {
+    return (
+      <EmptyState icon={Workflow} title="No flows are registered">
+        Add <code>Interpreter.layer(YourFlow)</code> to the layer that your flows file exports.
+      </EmptyState>
+    )
+  }
+  const text = search.trim().toLowerCase()
+  const found = flows.filter(({ name, description }) => `${name} ${description}`.toLowerCase().includes(text))
+  return found.length > 0 ? (
+    <ul aria-label="Flows" className="divide-y">
+      {found.map((flow) => (
+        <FlowRow key={flow.name} flow={flow} />
+      ))}
+    </ul>
+  ) : (
+    <EmptyState icon={SearchX} title="No flow matches">
+      The search looks at names and descriptions.
+    </EmptyState>
   )
 }
 
 export function FlowList() {
+  const [search, setSearch] = useQueryState("q", parseAsString.withDefault(""))
+  const field = (
+    <SearchInput
+      aria-label="Search the flows"
+      placeholder="Search the flows"
+      className="w-64"
+      value={search}
+      onChange={(event) => void setSearch(event.target.value)}
+    />
+  )
   return (
     <Page>
-      <PageHeader title="Flows">Everything that this server can run</PageHeader>
+      <PageHeader title="Flows" actions={field}>
+        What this server can run, and how the last 24 hours went
+      </PageHeader>
       <Card>
-        <Loaded query={useQuery(queries.flows())} what="the flows">
-          {({ items }) =>
-            items.length > 0 ? (
-              <ul className="divide-y">
-                {items.map((flow) => (
-                  <FlowRow key={flow.name} flow={flow} />
-                ))}
-              </ul>
-            ) : (
-              <EmptyState icon={Workflow} title="No flows are registered">
-                Add <code>Interpreter.layer(YourFlow)</code> to the layer that your flows file exports.
-              </EmptyState>
-            )
-          }
+        <Loaded query={useQuery(queries.health())} what="the flows">
+          {({ items }) => <Flows flows={items} search={search} />}
         </Loaded>
       </Card>
     </Page>

@@ -1,10 +1,12 @@
 import { useMutation } from "@tanstack/react-query"
-import { Play } from "lucide-react"
+import { Play, WandSparkles } from "lucide-react"
 import { useRouter } from "next/navigation"
 import { useState } from "react"
 import type { FlowSummary, Json } from "../../lib/api/client.ts"
 import { api } from "../data/api.ts"
 import { RequestError } from "../data/RequestError.tsx"
+import { draftOf } from "../form/draft.ts"
+import { readDraft } from "../form/read.ts"
 import { payloadShapeOf } from "../form/shape.ts"
 import { useValueForm } from "../form/useValueForm.ts"
 import { ValueTabs } from "../form/ValueFields.tsx"
@@ -14,46 +16,75 @@ import { Disclosure } from "../ui/Disclosure.tsx"
 import { Field } from "../ui/Field.tsx"
 import { Input } from "../ui/Input.tsx"
 import { urls } from "../urls.ts"
+import { examplePayload } from "./outline.ts"
+import { PlanPanel } from "./PlanPanel.tsx"
 
-export function StartForm({ flow }: { flow: FlowSummary }) {
+interface Props {
+  flow: FlowSummary
+  /** The run whose payload fills the form, and whose secrets the server copies. */
+  earlier?: { readonly id: string; readonly payload: Json }
+}
+
+export function StartForm({ flow, earlier }: Props) {
   const router = useRouter()
-  const [shape] = useState(() => payloadShapeOf(flow.payloadSchema))
+  const [shape] = useState(() => ({
+    ...payloadShapeOf(flow.payloadSchema),
+    ...(earlier && { default: earlier.payload })
+  }))
   const form = useValueForm(shape)
+  const [blank] = useState(() => form.draft)
   const [id, setId] = useState("")
   const start = useMutation({
-    mutationFn: (payload: Json) => api.startRun({ flow: flow.name, payload, id: id || undefined }),
+    mutationFn: (payload: Json) =>
+      api.startRun({ flow: flow.name, payload, id: id || undefined, secretsFrom: earlier?.id }),
     onSuccess: (run) => router.push(urls.run(run.id))
   })
+  const { value, problems } = readDraft(form.shape, form.draft)
+  // It is offered only while it would overwrite nothing.
+  const example = !earlier && form.draft === blank ? examplePayload(shape) : undefined
   return (
-    <Card className="p-4 md:p-5">
-      <form
-        className="space-y-5"
-        onSubmit={(event) => {
-          event.preventDefault()
-          const payload = form.take(event.currentTarget)
-          if (payload !== undefined) start.mutate(payload)
-        }}
-      >
-        <ValueTabs form={form} label="Payload" />
-        <Disclosure label="Choose the run’s id">
-          <Field label="Run id" optional hint="Starting again with the same id and payload opens the same run.">
-            {(control) => (
-              <Input {...control} className="font-mono" value={id} onChange={(event) => setId(event.target.value)} />
-            )}
-          </Field>
-        </Disclosure>
-        <RequestError title="The run was not started" error={start.error} />
-        <Button
-          type="submit"
-          variant="primary"
-          size="lg"
-          icon={Play}
-          busy={start.isPending || start.isSuccess}
-          className="max-sm:w-full"
+    <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[minmax(20rem,2fr)_minmax(0,3fr)]">
+      <Card className="relative p-4 md:p-5">
+        {example !== undefined && (
+          <Button
+            variant="ghost"
+            icon={WandSparkles}
+            className="absolute right-3"
+            onClick={() => form.setDraft(draftOf(form.shape, example))}
+          >
+            Use an example
+          </Button>
+        )}
+        <form
+          className="space-y-5"
+          onSubmit={(event) => {
+            event.preventDefault()
+            const payload = form.take(event.currentTarget)
+            if (payload !== undefined) start.mutate(payload)
+          }}
         >
-          Start run
-        </Button>
-      </form>
-    </Card>
+          <ValueTabs form={form} label="Payload" />
+          <Disclosure label="Choose the run’s id">
+            <Field label="Run id" optional hint="Starting again with the same id and payload opens the same run.">
+              {(control) => (
+                <Input {...control} className="font-mono" value={id} onChange={(event) => setId(event.target.value)} />
+              )}
+            </Field>
+          </Disclosure>
+          <RequestError title="The run was not started" error={start.error} />
+          <Button
+            type="submit"
+            variant="primary"
+            size="lg"
+            icon={Play}
+            busy={start.isPending || start.isSuccess}
+            className="max-sm:w-full"
+          >
+            Start run
+          </Button>
+        </form>
+      </Card>
+      <PlanPanel flow={flow.name} payload={problems.length === 0 ? value : undefined} secretsFrom={earlier?.id} />
+    </div>
   )
 }

@@ -3,18 +3,21 @@
 import { useQuery } from "@tanstack/react-query"
 import { SearchX } from "lucide-react"
 import { useSearchParams } from "next/navigation"
+import { Fragment } from "react"
 import { Loaded } from "../data/Loaded.tsx"
 import { queries } from "../data/queries.ts"
 import { ButtonLink } from "../ui/Button.tsx"
 import { EmptyState } from "../ui/EmptyState.tsx"
 import { Page, PageHeader } from "../ui/Page.tsx"
 import { urls } from "../urls.ts"
+import { RunAgain } from "./RunAgain.tsx"
 import { StartForm } from "./StartForm.tsx"
 
 export function StartRun() {
-  const name = useSearchParams().get("flow")
+  const address = useSearchParams()
+  const [name, from] = [address.get("flow"), address.get("from")]
   return (
-    <Page narrow>
+    <Page>
       <Loaded query={useQuery(queries.flows())} what="the flow">
         {({ items }) => {
           const flow = items.find((item) => item.name === name)
@@ -24,7 +27,9 @@ export function StartRun() {
                 {flow.description}
               </PageHeader>
               {/* A deploy that changes the payload's schema gets a fresh form. */}
-              <StartForm key={JSON.stringify([flow.name, flow.payloadSchema])} flow={flow} />
+              <Fragment key={JSON.stringify([flow.name, flow.payloadSchema, from])}>
+                {from ? <RunAgain flow={flow} from={from} /> : <StartForm flow={flow} />}
+              </Fragment>
             </>
           ) : (
             <EmptyState

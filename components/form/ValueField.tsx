@@ -3,6 +3,7 @@ import { Button } from "../ui/Button.tsx"
 import { Field } from "../ui/Field.tsx"
 import { blankDraft, type Draft } from "./draft.ts"
 import type { EditorProps } from "./props.ts"
+import { isMask } from "./shape.ts"
 import { ValueEditor } from "./ValueEditor.tsx"
 
 interface Props extends EditorProps {
@@ -15,6 +16,7 @@ interface Props extends EditorProps {
 export function ValueField({ label, optional, action, ...editor }: Props) {
   const { form, shape, draft, path } = editor
   const isNull = shape.nullable && draft?.kind === "picked" && draft.value === null
+  const isKept = draft?.kind === "picked" && isMask(shape, draft.value)
   const isEmpty = optional && draft?.kind === "typed" && draft.text === ""
   const change = (next: Draft) => {
     form.touch(path)
@@ -44,11 +46,12 @@ export function ValueField({ label, optional, action, ...editor }: Props) {
       aside={aside}
     >
       {(control) =>
-        isNull ? (
+        isNull || isKept ? (
           <p className="flex items-center justify-between rounded-md border border-dashed py-0.5 pr-0.5 pl-2.5 text-muted">
-            None (null)
+            {isKept ? "Secret, kept from the earlier run" : "None (null)"}
             <Button variant="ghost" size="sm" onClick={() => change(blankDraft(shape))}>
-              Enter a value<span className="sr-only">: {label}</span>
+              {isKept ? "Replace" : "Enter a value"}
+              <span className="sr-only">: {label}</span>
             </Button>
           </p>
         ) : (

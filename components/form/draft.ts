@@ -1,5 +1,5 @@
 /** What a person has entered so far. It keeps their text, so nothing is converted until it is read. */
-import { anyJson, isList, isObject, type Json, type Shape } from "./shape.ts"
+import { anyJson, isList, isMask, isObject, type Json, type Shape } from "./shape.ts"
 
 export interface Entry {
   readonly name: string
@@ -88,7 +88,7 @@ const isVariant = (shape: Shape, value: Json) =>
 
 /** The draft that reads back as exactly `value`, whether or not the value fits the shape. */
 export const draftOf = (shape: Shape, value: Json): Draft => {
-  if (value === null && shape.nullable) return { kind: "picked", value }
+  if ((value === null && shape.nullable) || isMask(shape, value)) return { kind: "picked", value }
   if (shape.kind === "json" || !holds(shape, value)) return { kind: "json", text: JSON.stringify(value, null, 2) }
   if (shape.kind === "object" && isObject(value)) {
     const known = new Set(shape.properties.map(({ name }) => name))

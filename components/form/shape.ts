@@ -1,5 +1,5 @@
 /** Decides which control a JSON Schema gets. It looks one level down at a time, so schemas may be recursive. */
-import type { Json } from "../../lib/api/client.ts"
+import { type Json, maskedValue } from "../../lib/api/client.ts"
 
 export type { Json }
 export type JsonObject = { readonly [key: string]: Json }
@@ -47,6 +47,10 @@ export type Shape = Control & {
 }
 
 export const anyJson: Shape = { kind: "json" }
+
+/** Whether the value stands for a secret that the server holds. In a plain text field the mask is only text. */
+export const isMask = (shape: Shape, value: Json) =>
+  value === maskedValue && shape.kind !== "json" && (shape.kind !== "text" || shape.format === "secret")
 
 const text = (value: Json | undefined) => (typeof value === "string" ? value : undefined)
 const number = (value: Json | undefined, otherwise: number) => (typeof value === "number" ? value : otherwise)

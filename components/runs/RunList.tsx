@@ -1,65 +1,80 @@
 "use client"
 
 import { useQuery } from "@tanstack/react-query"
-import { Activity, Play, SearchX } from "lucide-react"
+import { LoaderCircle, Play } from "lucide-react"
 import { Loaded } from "../data/Loaded.tsx"
 import { Pager } from "../data/Pager.tsx"
 import { queries } from "../data/queries.ts"
-import { Button, ButtonLink } from "../ui/Button.tsx"
+import { useMay } from "../data/useMay.ts"
+import { cappedCount } from "../text/words.ts"
+import { ButtonLink } from "../ui/Button.tsx"
 import { Card } from "../ui/Card.tsx"
-import { EmptyState } from "../ui/EmptyState.tsx"
 import { Page, PageHeader } from "../ui/Page.tsx"
 import { urls } from "../urls.ts"
-import { RunFilters } from "./RunFilters.tsx"
+import { useShownBulk } from "./bulk/actions.ts"
+import { BulkReport } from "./bulk/BulkReport.tsx"
+import { SelectionBar } from "./bulk/SelectionBar.tsx"
+import { useSelection } from "./bulk/useSelection.ts"
+import { ExportMenu } from "./ExportMenu.tsx"
+import { FilterChips } from "./filters/FilterChips.tsx"
+import { RunFilters } from "./filters/RunFilters.tsx"
+import { useRunFilter } from "./filters/useRunFilter.ts"
+import { NoRuns } from "./NoRuns.tsx"
 import { RunRows } from "./RunRows.tsx"
-import { useRunFilter } from "./useRunFilter.ts"
-
-function NoRuns() {
-  const [filter, setFilter] = useRunFilter()
-  return Object.values(filter).some(Boolean) ? (
-    <EmptyState
-      icon={SearchX}
-      title="No run matches"
-      action={<Button onClick={() => void setFilter(null)}>Clear the filters</Button>}
-    >
-      The search looks at ids and keys.
-    </EmptyState>
-  ) : (
-    <EmptyState icon={Activity} title="No runs yet" action={<ButtonLink href={urls.flows()}>Choose a flow</ButtonLink>}>
-      Start one here, from your code or through the API. It shows up at once.
-    </EmptyState>
-  )
-}
+import { SavedViews, ViewAction } from "./SavedViews.tsx"
 
 export function RunList() {
-  const [{ status, flow, q, cursor }, setFilter] = useRunFilter()
-  const runs = useQuery(
-    queries.runs({
-      status: status ?? undefined,
-      flow: flow ?? undefined,
-      q: q?.trim() || undefined,
-      cursor: cursor ?? undefined
-    })
+  const { filter, filterKey, sort, cursor, moveTo } = useRunFilter()
+  const [bulk, showBulk] = useShownBulk()
+  const { operate } = useMay()
+  const page = useQuery(queries.runs({ ...filter, sort, cursor: cursor ?? undefined }))
+  const matching = useQuery(queries.count(filter))
+  const runs = page.data?.items ?? []
+  const selection = useSelection(
+    filterKey,
+    runs.map(({ id }) => id)
   )
-  const start = (
-    <ButtonLink variant="primary" icon={Play} href={flow ? urls.start(flow) : urls.flows()}>
-      Start a run
-    </ButtonLink>
+  const actions = (
+    <>
+      <ExportMenu />
+      {operate && (
+        <ButtonLink variant="primary" icon={Play} href={filter.flow ? urls.start(filter.flow) : urls.flows()}>
+          Start a run
+        </ButtonLink>
+      )}
+    </>
   )
   return (
     <Page>
-      <PageHeader title="Runs" actions={start} />
-      <RunFilters />
-      <Card>
-        <Loaded query={runs} what="the runs">
-          {({ items }) => (items.length > 0 ? <RunRows runs={items} /> : <NoRuns />)}
-        </Loaded>
-      </Card>
-      <Pager
-        cursor={cursor}
-        nextCursor={runs.data?.nextCursor}
-        onMove={(next) => void setFilter({ cursor: next }, { history: "push", scroll: true })}
-      />
+      <PageHeader title="Runs" actions={actions} />
+      {bulk && <BulkReport key={bulk} id={bulk} onClose={() => void showBulk(null)} />}
+      <SavedViews />
+      <div className="space-y-2">
+        <RunFilters reasons={runs.flatMap(({ waitReason }) => waitReason ?? [])} />
+        <div className="flex min-h-7 flex-wrap items-center gap-1.5">
+          <p className="mr-1.5 text-muted tabular-nums">{matching.data && cappedCount(matching.data, "run")}</p>
+          <FilterChips />
+          <ViewAction />
+          {page.isPlaceholderData && <LoaderCircle className="ml-auto size-3.5 text-muted motion-safe:animate-spin" />}
+        </div>
+        <Card aria-busy={page.isPlaceholderData}>
+          <Loaded query={page} what="the runs">
+            {() =>
+              runs.length > 0 ? (
+                <RunRows
+                  runs={runs}
+                  selection={operate ? selection : undefined}
+                  time={sort === "updated" ? "updatedAt" : "createdAt"}
+                />
+              ) : (
+                <NoRuns />
+              )
+            }
+          </Loaded>
+        </Card>
+      </div>
+      <Pager cursor={cursor} nextCursor={page.data?.nextCursor} onMove={moveTo} />
+      {!selection.isEmpty && <SelectionBar selection={selection} matching={matching.data} />}
     </Page>
   )
 }

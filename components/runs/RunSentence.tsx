@@ -4,6 +4,7 @@ import { useNow } from "../ui/useNow.ts"
 import { runSentence } from "./status.ts"
 
 export function RunSentence({ run }: { run: RunSummary }) {
-  const until = run.status === "suspended" && run.wakeAt !== undefined ? `Until ${moment(run.wakeAt)}` : undefined
+  const wakeAt = run.wait?.wakeAt ?? run.wakeAt
+  const until = run.status === "suspended" && wakeAt !== undefined ? `Until ${moment(wakeAt)}` : undefined
   return <span title={until}>{runSentence(run, useNow())}</span>
 }

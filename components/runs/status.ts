@@ -1,7 +1,7 @@
 import { Ban, CircleCheck, CircleDashed, CircleX, Clock, LoaderCircle, ShieldAlert } from "lucide-react"
-import type { RunStatus, RunSummary } from "../../lib/api/client.ts"
+import type { RunStatus, RunSummary, RunWait } from "../../lib/api/client.ts"
 import { duration, roughly, timeLeft } from "../text/time.ts"
-import { count, humanize } from "../text/words.ts"
+import { actionName, count, humanize } from "../text/words.ts"
 import type { Look } from "../ui/Badge.tsx"
 
 export const runLooks: Record<RunStatus, Look> = {
@@ -26,6 +26,7 @@ const waitPhrases = new Map([
   ["retry", "A step failed and will be tried again"],
   ["failure", "Stopped at a failed step until it is resumed"],
   ["evidence", "Stopped at a damaged record until it is resumed"],
+  ["queue", "Waiting for a worker"],
   ["not_registered", "Waiting for its code to be loaded"]
 ])
 
@@ -38,7 +39,52 @@ export const waitSentence = (reason: string | undefined, wakeAt: number | undefi
     : `${phrase}, ${timeLeft(wakeAt, now)}`
 }
 
+const namedWait = ({ reason, subject, signal, attempt }: RunWait): string | undefined => {
+  if (signal !== undefined) return `Waiting for the signal “${signal}”`
+  if (subject === undefined) return undefined
+  if (reason === "approval") return `Waiting for an answer to ${subject}`
+  if (reason === "child") return `Waiting for a run of ${subject}`
+  if (reason === "retry") return `${actionName(subject)} failed${attempt ? ` ${count(attempt, "time")}` : ""}`
+  if (reason === "failure") return `${actionName(subject)} failed, and waits to be resumed`
+  return reason === "not_registered" ? `Waiting for the code of ${subject} to be loaded` : undefined
+}
+
+/** `runWakesAt` is the first wake-up of any of the run's waits. */
+const until = ({ reason, wakeAt, needsResume }: RunWait, runWakesAt: number | undefined, now: number): string => {
+  const soon = (at: number) => (at > now ? `in ${roughly(at - now)}` : "due now")
+  if (wakeAt !== undefined) return reason === "retry" ? `, next try ${soon(wakeAt)}` : `, ${timeLeft(wakeAt, now)}`
+  if (reason === "failure" || reason === "evidence" || reason === "not_registered") return ""
+  if (runWakesAt !== undefined) return `, next wake-up ${soon(runWakesAt)}`
+  if (needsResume) return " until it is resumed"
+  return reason === "child" ? " to end" : ", no deadline"
+}
+
+const parkedSentence = ({ wait, waitReason, wakeAt }: RunSummary, now: number): string =>
+  wait
+    ? (namedWait(wait) ?? waitSentence(wait.reason, undefined, now)) + until(wait, wakeAt, now)
+    : waitSentence(waitReason, wakeAt, now)
+
+const holdPhrases = new Map([
+  ["outcome_unknown", "Held until a person says whether a step took effect"],
+  ["plan_changed", "Held until the flow’s code fits it again"],
+  ["evidence_corrupt", "Held at a damaged record until it is resumed"],
+  ["crash_loop", "Held until it is resumed, because the server kept stopping"]
+])
+
+const heldSentence = ({ held }: RunSummary): string =>
+  holdPhrases.get(held?.cause ?? "") ??
+  (held?.actor ? `Held by ${held.actor} until it is resumed` : "Held until a person releases it")
+
+/** The error or the reason behind a parked run, in its author's words. */
+export const runRemark = ({ status, held, wait }: RunSummary): string | undefined => {
+  if (status === "quarantined") return held?.cause === "outcome_unknown" ? undefined : held?.message
+  return status === "suspended" ? wait?.message : undefined
+}
+
 export const faultName = (tag: string) => humanize(tag.split("/").at(-1) || tag)
+
+/** A fault as the name of a group of runs. */
+export const faultLabel = (tag: string) => (tag === "unregistered" ? "Unclassified error" : faultName(tag))
 
 const stateSentence = (run: RunSummary, now: number): string => {
   if (run.cancelRequestedAt !== undefined && !hasEnded(run)) return "Being cancelled"
@@ -49,9 +95,9 @@ const stateSentence = (run: RunSummary, now: number): string => {
     case "running":
       return `Running, begun ${roughly(now - run.createdAt)} ago`
     case "suspended":
-      return waitSentence(run.waitReason, run.wakeAt, now)
+      return parkedSentence(run, now)
     case "quarantined":
-      return "Held until a person releases it"
+      return heldSentence(run)
     case "completed":
       return `Finished in ${took}`
     case "failed":
@@ -64,4 +110,7 @@ const stateSentence = (run: RunSummary, now: number): string => {
 
 /** Where a run stands, in one line. */
 export const runSentence = (run: RunSummary, now: number): string =>
-  stateSentence(run, now) + (run.unknownOutcomes > 0 ? ` · ${count(run.unknownOutcomes, "unknown outcome")}` : "")
+  stateSentence(run, now) +
+  (run.unknownOutcomes > 0 && run.held?.cause !== "outcome_unknown"
+    ? ` · ${count(run.unknownOutcomes, "unknown outcome")}`
+    : "")

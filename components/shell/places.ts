@@ -1,4 +1,4 @@
-import { Activity, Inbox, type LucideIcon, Workflow } from "lucide-react"
+import { Activity, Inbox, LayoutDashboard, type LucideIcon, Workflow } from "lucide-react"
 import { urls } from "../urls.ts"
 
 export interface Place {
@@ -10,6 +10,7 @@ export interface Place {
 }
 
 const places: ReadonlyArray<Place> = [
+  { href: urls.home(), label: "Overview", icon: LayoutDashboard, key: "o" },
   { href: urls.runs(), label: "Runs", icon: Activity, key: "r" },
   { href: urls.inbox(), label: "Inbox", icon: Inbox, key: "i" },
   { href: urls.flows(), label: "Flows", icon: Workflow, key: "f" }

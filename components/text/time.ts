@@ -37,3 +37,9 @@ export const moment = (at: number): string =>
     second: "2-digit",
     timeZoneName: "short"
   })
+
+/** The name of the reader's zone at this moment, such as "GMT+5:45". */
+export const zoneAt = (at: number): string =>
+  new Intl.DateTimeFormat(undefined, { timeZoneName: "short" })
+    .formatToParts(at)
+    .find(({ type }) => type === "timeZoneName")!.value

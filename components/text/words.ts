@@ -15,6 +15,12 @@ export const sentence = (text: string): string => text.charAt(0).toUpperCase() +
 
 export const count = (n: number, noun: string): string => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`
 
+export const figure = (n: number): string => n.toLocaleString("en")
+
+/** A count that stopped at its limit gets a plus. */
+export const cappedCount = (found: { count: number; capped: boolean }, noun: string): string =>
+  found.capped ? `${figure(found.count)}+ ${noun}s` : count(found.count, noun)
+
 const systemActions = new Map([
   ["system/human-task", "Ask a person"],
   ["system/sleep", "Wait for a timer"],

@@ -30,6 +30,16 @@ export function Select({ className, ...rest }: ComponentProps<"select">) {
   )
 }
 
+/** Looks like a select, and opens a menu. */
+export function SelectButton({ className, children, ...rest }: ComponentProps<"button">) {
+  return (
+    <button type="button" className={clsx(control, "flex h-10 items-center gap-2 px-2.5 md:h-8", className)} {...rest}>
+      <span className="flex-1 truncate text-left">{children}</span>
+      <ChevronDown className="size-3.5 shrink-0 text-muted" />
+    </button>
+  )
+}
+
 export function SearchInput({ className, ...rest }: ComponentProps<"input">) {
   return (
     <div className={clsx("relative", className)}>

@@ -5,12 +5,18 @@ import type { ReactNode } from "react"
 const item = "flex cursor-pointer gap-2 rounded-md px-2 py-1.5 outline-none data-highlighted:bg-sunken"
 const icon = "mt-0.75 size-3.5 shrink-0 text-muted"
 
-export function Menu({ trigger, children }: { trigger: ReactNode; children: ReactNode }) {
+interface MenuProps {
+  trigger: ReactNode
+  align?: "start" | "end"
+  children: ReactNode
+}
+
+export function Menu({ trigger, align = "end", children }: MenuProps) {
   return (
     <DropdownMenu.Root modal={false}>
       <DropdownMenu.Trigger asChild>{trigger}</DropdownMenu.Trigger>
       <DropdownMenu.Content
-        align="end"
+        align={align}
         sideOffset={6}
         collisionPadding={8}
         className="z-30 max-w-72 min-w-52 rounded-lg border bg-surface p-1 shadow-lg outline-none"
@@ -70,6 +76,42 @@ export function MenuChoice<Value extends string>({ label, value, options, onChan
         </DropdownMenu.RadioItem>
       ))}
     </DropdownMenu.RadioGroup>
+  )
+}
+
+interface CheckProps {
+  icon: LucideIcon
+  label: string
+  checked: boolean
+  onChange: (checked: boolean) => void
+}
+
+/** Leaves the menu open, so that several can be ticked. */
+export function MenuCheck({ icon: Icon, label, checked, onChange }: CheckProps) {
+  return (
+    <DropdownMenu.CheckboxItem
+      checked={checked}
+      onCheckedChange={onChange}
+      onSelect={(event) => event.preventDefault()}
+      className={item}
+    >
+      <Icon className={icon} />
+      {label}
+      <DropdownMenu.ItemIndicator className="ml-auto">
+        <Check className={icon} />
+      </DropdownMenu.ItemIndicator>
+    </DropdownMenu.CheckboxItem>
+  )
+}
+
+export function MenuDownload({ icon: Icon, label, href }: { icon: LucideIcon; label: string; href: string }) {
+  return (
+    <DropdownMenu.Item asChild className={item}>
+      <a href={href} download>
+        <Icon className={icon} />
+        {label}
+      </a>
+    </DropdownMenu.Item>
   )
 }
 

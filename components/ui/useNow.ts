@@ -7,5 +7,10 @@ const subscribe = (notify: () => void) => {
 
 const thisSecond = () => Math.ceil(Date.now() / 1000) * 1000
 
+const thisMinute = () => Math.floor(Date.now() / 60_000) * 60_000
+
+/** The start of the current minute. */
+export const useMinute = (): number => useSyncExternalStore(subscribe, thisMinute, thisMinute)
+
 /** The time, renewed every second. */
 export const useNow = (): number => useSyncExternalStore(subscribe, thisSecond, thisSecond)

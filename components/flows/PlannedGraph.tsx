@@ -1,0 +1,42 @@
+import { useMemo, useState } from "react"
+import type { GraphNode, PlanPreview } from "../../lib/api/client.ts"
+import { isIrreversible, tierMeanings } from "../graph/nodeLook.ts"
+import { PlanGraph } from "../graph/PlanGraph.tsx"
+import { count, figure } from "../text/words.ts"
+
+const summaryOf = (nodes: ReadonlyArray<GraphNode>) => {
+  const steps = nodes.filter(({ kind, mode }) => kind === "ActionCall" || mode === "child")
+  const questions = steps.filter(({ action }) => action === "system/human-task").length
+  const irreversible = steps.filter(isIrreversible).length
+  return [
+    count(steps.length, "step"),
+    questions > 0 && `${count(questions, "question")} for a person`,
+    irreversible > 0 && `${figure(irreversible)} that cannot be undone`,
+    nodes.some(({ mode }) => mode === "handoff") && "later rounds are planned when they begin"
+  ]
+    .filter(Boolean)
+    .join(" · ")
+}
+
+export function PlannedGraph({ plan: { nodes, edges, problems } }: { plan: PlanPreview }) {
+  const [selected, setSelected] = useState<string | null>(null)
+  const notes = useMemo(() => {
+    const troubled = new Set(problems.map(({ node }) => node))
+    return new Map(nodes.map(({ id }) => [id, troubled.has(id) ? "Has a problem" : "Planned"]))
+  }, [nodes, problems])
+  const node = nodes.find(({ id }) => id === selected)
+  return (
+    <>
+      <PlanGraph nodes={nodes} edges={edges} notes={notes} selected={selected} onSelect={setSelected} />
+      <div className="space-y-1 border-t px-4 py-2.5 wrap-anywhere">
+        {node && (
+          <p>
+            <code className="text-xs">{node.action ?? node.id}</code>
+            {node.tier && !node.action?.startsWith("system/") && ` · ${tierMeanings[node.tier]}`}
+          </p>
+        )}
+        <p className="text-muted">{summaryOf(nodes)}</p>
+      </div>
+    </>
+  )
+}

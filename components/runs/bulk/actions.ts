@@ -1,0 +1,42 @@
+import { Ban, type LucideIcon, Play, ShieldAlert } from "lucide-react"
+import { parseAsString, useQueryState } from "nuqs"
+import type { BulkRequest } from "../../../lib/api/client.ts"
+
+export type BulkAction = BulkRequest["action"]
+
+interface Wording {
+  readonly verb: string
+  readonly doing: string
+  readonly done: string
+  readonly icon: LucideIcon
+  readonly effect: string
+}
+
+export const bulkActions: Record<BulkAction, Wording> = {
+  resume: {
+    verb: "Resume",
+    doing: "Resuming",
+    done: "Resumed",
+    icon: Play,
+    effect:
+      "Held runs are released and failed steps are tried again, so steps that cannot be undone may follow. A run that cannot be resumed is left alone."
+  },
+  quarantine: {
+    verb: "Quarantine",
+    doing: "Quarantining",
+    done: "Quarantined",
+    icon: ShieldAlert,
+    effect: "No step starts until a run is resumed. Answers and signals are kept. A run that has ended is left alone."
+  },
+  cancel: {
+    verb: "Cancel",
+    doing: "Cancelling",
+    done: "Cancelled",
+    icon: Ban,
+    effect:
+      "This cannot be undone. Open questions close and child runs are cancelled too. A run that has ended is left alone."
+  }
+}
+
+/** The bulk command that the list reports on. It is in the address, so that a reload keeps the report. */
+export const useShownBulk = () => useQueryState("bulk", parseAsString)
