@@ -6,7 +6,7 @@ const none: Chosen = new Set()
 
 /** Runs chosen by id, so that updates and paging keep them, or all that match. Another filter starts afresh. */
 export const useSelection = (filterKey: string, onPage: ReadonlyArray<string>) => {
-  const [chosen, setChosen] = useState(none)
+  const [chosen, setChosen] = useState<Chosen>(none)
   const [anchor, setAnchor] = useState<string>()
   const [madeUnder, setMadeUnder] = useState(filterKey)
   if (madeUnder !== filterKey) {
