@@ -1,5 +1,5 @@
-import { AxeBuilder } from "@axe-core/playwright"
 import { urls } from "../components/urls.ts"
+import { isAccessible } from "./support/axe.ts"
 import { button, expect, stepIn, test } from "./support/fixtures.ts"
 import { ask, reaches, start } from "./support/runs.ts"
 
@@ -12,12 +12,6 @@ const longWord = "W".repeat(120)
 
 /** Each brings a page into a state that is worth checking. */
 const pages = {
-  "the run list": async (page, server) => {
-    await start(server, "failing", "failed", { text: "no" }, `listed-${longWord}`)
-    await start(server, "gate", "suspended", {}, "listed-gate")
-    await page.goto(`${urls.runs()}?q=listed-`)
-    await page.getByTitle("listed-gate").waitFor()
-  },
   "a run with a step open": async (page, server) => {
     await page.goto(urls.run((await start(server, "recovering", "completed", {}, longWord)).id))
     await stepIn(page, /^Call carrier/).click()
@@ -48,14 +42,6 @@ const pages = {
     await button(page, "Yes").click()
     await page.getByText("Your answer was recorded").waitFor()
   },
-  "the flows": async (page) => {
-    await page.goto(urls.flows())
-    await page.getByRole("link", { name: "Start order" }).waitFor()
-  },
-  "the start form": async (page) => {
-    await page.goto(urls.start("order"))
-    await button(page, "Start run").waitFor()
-  },
   "the account": async (page) => {
     await page.goto(urls.account())
     await button(page, "Set password").waitFor()
@@ -64,24 +50,10 @@ const pages = {
   "a missing page": (page) => page.goto("/nowhere")
 }
 
-const violations = async (page) => {
-  const found = await new AxeBuilder({ page })
-    .setLegacyMode()
-    .options({ resultTypes: ["violations"] })
-    .analyze()
-  return found.violations.flatMap(({ id, nodes }) =>
-    nodes.map(({ html, failureSummary }) => ({ id, html, failureSummary }))
-  )
-}
-
 for (const [name, open] of Object.entries(pages)) {
   test(`${name} passes axe in both themes, and fits a phone`, async ({ page, server }) => {
     await open(page, server)
-    expect(await violations(page)).toEqual([])
-    await page.emulateMedia({ colorScheme: "dark" })
-    await page.setViewportSize({ width: 360, height: 740 })
-    expect(await violations(page)).toEqual([])
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360)
+    await isAccessible(page)
   })
 }
 

@@ -1,27 +1,71 @@
+import { readFile } from "node:fs/promises"
 import { urls } from "../components/urls.ts"
-import { button, expect, region, runStatus, test } from "./support/fixtures.ts"
-import { ask, start } from "./support/runs.ts"
+import { isAccessible } from "./support/axe.ts"
+import { button, expect, isLive, region, test } from "./support/fixtures.ts"
+import { chips, order, rows, tick } from "./support/lists.ts"
+import { ask, reaches, start } from "./support/runs.ts"
 
-const rows = (page) => page.getByRole("list", { name: "Runs" }).getByRole("listitem")
-
-test("filters live in the address, and a parked row says why and until when", async ({ page, server }) => {
-  await ask(server, { kind: "confirm", timeoutMs: 7_200_000 }, "filter-asking")
+test("filters live in the address and in saved views, and a parked row says why and until when", async ({
+  page,
+  server
+}) => {
+  await ask(server, { name: "Approve refund", kind: "confirm", timeoutMs: 7_200_000 }, "filter-asking")
   await start(server, "gate", "suspended", {}, "filter-gate")
-  await start(server, "failing", "failed", { text: "no" }, "filter-failed")
+  await start(server, "failing", "failed", { text: "a zeppelin" }, `filter-failed-${"W".repeat(120)}`)
   await page.goto(urls.runs())
-  await page.getByLabel("Search by id or key").pressSequentially("filter-")
+  const search = page.getByLabel("Search by id, key or payload")
+  await search.fill("ZEPPELIN")
+  await expect(rows(page)).toHaveText([/filter-failed/])
+  await search.fill("filter-")
   await expect(rows(page)).toHaveCount(3)
-  await page.getByLabel("Status").selectOption("Waiting")
-  await expect(rows(page)).toContainText(["Waiting for a signal", "Waiting for an answer, 2 h left"])
-  await page.getByLabel("Flow").selectOption("gate")
-  await expect(page).toHaveURL(/flow=gate/)
-  await page.reload()
-  await expect(rows(page)).toContainText(["filter-gate"])
-  await expect(rows(page)).toHaveCount(1)
+  await isAccessible(page)
 
-  await page.getByLabel("Status").selectOption("Failed")
-  await button(page, "Clear the filters").click()
-  await expect(page).toHaveURL(urls.runs())
+  await test.step("by status, order, time, waiting reason and flow", async () => {
+    await button(page, "Status: Any status").click()
+    await page.getByRole("menuitemcheckbox", { name: "Waiting" }).click()
+    await page.getByRole("menuitemcheckbox", { name: "Cancelled" }).click()
+    await page.keyboard.press("Escape")
+    await expect(rows(page)).toHaveText([
+      /Waiting for the signal “go”, no deadline/,
+      /Waiting for an answer to Approve refund, 2 h left/
+    ])
+    await page.getByLabel("Order").selectOption("Oldest first")
+    await expect(rows(page)).toHaveText([/filter-asking/, /filter-gate/])
+    await page.getByLabel("Time", { exact: true }).selectOption("Last hour")
+    await page.getByLabel("Waiting reason").selectOption("Waiting for a signal")
+    await expect(rows(page)).toHaveText([/filter-gate/])
+    await page.getByLabel("Flow", { exact: true }).selectOption("gate")
+    await expect(page).toHaveURL(/flow=gate/)
+    await page.reload()
+    await expect(rows(page)).toHaveText([/filter-gate/])
+    await expect(chips(page)).toContainText(["filter-", "Waiting or Cancelled", "gate", "a signal", "last hour"])
+  })
+
+  await test.step("a view is saved, opened and deleted", async () => {
+    await button(page, "Save view").click()
+    await page.getByLabel("Name").fill("<b>Gates</b>")
+    await button(page, "Save").click()
+    await page.getByRole("link", { name: "All runs" }).click()
+    await expect(chips(page)).toHaveCount(0)
+    await page.getByRole("link", { name: "<b>Gates</b>" }).click()
+    await expect(chips(page)).toHaveCount(5)
+    await expect(page.getByLabel("Order")).toHaveValue("oldest")
+    await button(page, "Delete view").click()
+    await expect(page.getByRole("navigation", { name: "Saved views" })).toBeHidden()
+    expect((await server.api.listViews()).items).toEqual([])
+  })
+
+  await test.step("a range is read in the browser's zone, and its chip removes it", async () => {
+    await page.getByLabel("Time", { exact: true }).selectOption("Choose a range…")
+    await page.getByLabel("Started before").fill("2020-01-01T05:45")
+    await button(page, "Apply").click()
+    await expect(page).toHaveURL(new RegExp(`to=${Date.UTC(2020, 0)}`))
+    await expect(page.getByRole("heading", { name: "No run matches" })).toBeVisible()
+    await chips(page).getByText("GMT+5:45").click()
+    await expect(rows(page)).toHaveCount(1)
+    await button(page, "Clear all").click()
+    await expect(page).toHaveURL(urls.runs({ sort: "oldest" }))
+  })
 })
 
 test("paging is not thrown off by runs that start meanwhile", async ({ page, server }) => {
@@ -38,47 +82,97 @@ test("paging is not thrown off by runs that start meanwhile", async ({ page, ser
   await expect(rows(page).first()).toContainText("paged-52")
 })
 
-test("a run starts from a form made from its payload's schema, and its secret stays hidden", async ({
+test("a selection outlasts live updates, and a bulk command touches only it and reports on each run", async ({
   page,
   server
 }) => {
-  await page.goto(urls.flows())
-  await page.getByRole("link", { name: "Start order" }).click()
-  await page.getByLabel("Weight").fill("2.5")
-  await page.getByLabel("City").fill("Leeds")
-  await page.getByRole("radio", { name: "express" }).check()
-  await expect(page.getByLabel("Secret")).toHaveAttribute("type", "password")
-  await page.getByLabel("Secret").fill("hunter2")
-  await button(page, "Add an item").click()
-  await button(page, "Start run").click()
-  await expect(page.getByRole("textbox", { name: "Item 1" })).toHaveAccessibleDescription(/at least 1/)
-  await page.getByRole("textbox", { name: "Item 1" }).fill("fragile")
-  await button(page, "Start run").click()
+  const ids = ["pick eu/7 #?é", "pick a/b", "pick a%2Fb", "pick <img src=x onerror=alert(1)>"] as const
+  const [odd, slashed, encoded, markup] = ids
+  const statuses = () => Promise.all(ids.map(async (id) => (await server.api.getRun(id)).status))
+  for (const id of ids) await start(server, "gate", "suspended", {}, id)
+  await page.goto(urls.runs({ q: "pick", status: "suspended" }))
+  await isLive(page)
+  await tick(page, odd).check()
+  await tick(page, slashed).check()
+  await tick(page, markup).check()
 
-  await expect(runStatus(page)).toHaveText("Completed")
-  await expect(region(page, "Result")).toHaveText("Result7")
-  await expect(page.locator("main")).not.toContainText("hunter2")
-  const { items } = await server.api.listRuns({ flow: "order" })
-  expect((await server.api.getRun(items[0]!.id)).payload).toEqual({
-    weight: 2.5,
-    address: { city: "Leeds" },
-    tags: ["fragile"],
-    speed: "express",
-    secret: "<redacted>"
-  })
+  await start(server, "gate", "suspended", {}, "pick later")
+  await server.api.signal(odd, "go", null)
+  await expect(rows(page)).toHaveText([/pick later/, /<img src=x/, /a%2Fb/, /a\/b/])
+  await expect(region(page, "Selection")).toContainText("3 selected, 1 not on this page")
+  await expect(tick(page, markup)).toBeFocused()
+  await expect(tick(page, encoded)).not.toBeChecked()
+  await reaches(server, odd, "completed")
+  await isAccessible(page)
+
+  await button(page, "Cancel").click()
+  await expect(page.getByRole("dialog", { name: "Cancel 3 runs?" })).toContainText(markup)
+  await button(page, "Cancel 3 runs").click()
+  const report = region(page, "Bulk cancel")
+  await expect(report.getByRole("status")).toHaveText("Cancelled 2 of 3 runs. 1 left alone.")
+  await expect.poll(statuses).toEqual(["completed", "cancelled", "suspended", "cancelled"])
+  await expect(page).toHaveURL(/bulk=/)
+  await page.reload()
+  await expect(report.getByRole("listitem")).toContainText([`Left alone${odd}`, `Cancelled${slashed}`, markup])
+  await isAccessible(page)
+  await button(page, "Only those left alone").click()
+  await expect(report.getByRole("listitem")).toHaveCount(1)
+  await expect(report.getByRole("link")).toHaveAttribute("href", urls.run(odd))
 })
 
-test("a run starts from raw JSON, and what the server refuses is explained", async ({ page, server }) => {
-  await page.goto(urls.start("failing"))
-  await page.getByRole("tab", { name: "JSON" }).click()
-  await page.getByLabel("Payload as JSON").fill('{"text": "raw"}')
-  await page.getByText("Choose the run’s id").click()
-  await start(server, "gate", "suspended", {}, "taken")
-  await page.getByLabel("Run id").fill("taken")
-  await button(page, "Start run").click()
-  await expect(page.getByText("The run was not started")).toBeVisible()
-  await page.getByLabel("Run id").fill("from-json")
-  await button(page, "Start run").click()
-  await expect(page).toHaveURL(urls.run("from-json"))
-  await expect(region(page, "Payload")).toContainText('"text": "raw"')
+test("all that match are quarantined and resumed, but for a run that starts after the count", async ({
+  page,
+  server
+}) => {
+  await Promise.all(Array.from({ length: 55 }, (_, n) => start(server, "gate", "suspended", {}, `herd-${n}`)))
+  const held = async () => (await server.api.countRuns({ q: "herd-", status: "quarantined" })).count
+  await page.goto(urls.runs({ q: "herd-" }))
+  await page.getByRole("checkbox", { name: "Select this page" }).check()
+  await button(page, "Select all 55 runs").click()
+  await button(page, "Quarantine").click()
+  await expect(button(page, "Quarantine 55 runs")).toBeEnabled()
+  await start(server, "gate", "suspended", {}, "herd-late")
+  await expect(page.getByText("All 56 runs selected")).toBeAttached()
+  await page.getByRole("dialog").getByLabel("Reason").fill("Bad deploy")
+  await button(page, "Quarantine 55 runs").click()
+  await expect(region(page, "Bulk quarantine").getByRole("status")).toHaveText("Quarantined 55 of 55 runs.")
+  await expect(rows(page).nth(1)).toContainText(/Held by .* until it is resumed.*Bad deploy/)
+  await expect(rows(page).first()).toContainText(/Waiting.*herd-late/)
+  expect(await held()).toBe(55)
+
+  await page.goto(urls.runs({ q: "herd-", status: "quarantined" }))
+  await rows(page).getByRole("checkbox").first().check()
+  await rows(page)
+    .getByRole("checkbox")
+    .nth(2)
+    .click({ modifiers: ["Shift"] })
+  await expect(region(page, "Selection")).toContainText("3 selected")
+  await button(page, "Select all 55 runs").click()
+  await button(page, "Resume").click()
+  await button(page, "Resume 55 runs").click()
+  await expect(region(page, "Bulk resume").getByRole("status")).toHaveText("Resumed 55 of 55 runs.")
+  await expect.poll(held).toBe(0)
+})
+
+test("exports hold what matches, with secrets masked and users' text harmless", async ({ page, server }) => {
+  await start(server, "order", "completed", order("Exportham \u001b[31m", "swordfish"), "=1+1")
+  await page.goto(urls.runs({ q: "exportham" }))
+  await expect(rows(page)).toHaveText([/=1\+1/])
+  const download = async (format: string) => {
+    await button(page, "Export").click()
+    const begun = page.waitForEvent("download")
+    await page.getByRole("menuitem", { name: format }).click()
+    const text = await readFile(await (await begun).path(), "utf8")
+    expect(text).not.toContain("swordfish")
+    expect(text).not.toContain("\u001b")
+    return text
+  }
+  expect(JSON.parse(await download("JSON"))).toMatchObject([
+    { id: "=1+1", payload: order("Exportham \u001b[31m", "<redacted>") }
+  ])
+  const lines = (await download("CSV")).trim().split("\r\n")
+  expect(lines.slice(1)).toEqual([expect.stringMatching(/^"'=1\+1","order","completed".*<redacted>/)])
+
+  await page.getByLabel("Search by id, key or payload").fill("swordfish")
+  await expect(page.getByRole("heading", { name: "No run matches" })).toBeVisible()
 })

@@ -72,7 +72,9 @@ export function RunRows({ runs, selection, time }: Shared & { runs: ReadonlyArra
           <Tick
             label="Select this page"
             checked={selection.isWholePage}
-            ref={(input) => { if (input) input.indeterminate = selection.isPartOfPage }}
+            ref={(input) => {
+              if (input) input.indeterminate = selection.isPartOfPage
+            }}
             onChange={selection.togglePage}
           />
         )}

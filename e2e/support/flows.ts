@@ -118,6 +118,22 @@ const Order = Flow.make("order", {
   body: ({ secret }) => CountLetters.call({ secret })
 })
 
+/** Its plan depends on its payload. With `careless`, it computes with a result that does not exist yet. */
+const Batch = Flow.make("batch", {
+  payload: {
+    parts: Schema.Int.check(Schema.isBetween({ minimum: 1, maximum: 5 })),
+    careless: Schema.optionalKey(Schema.Boolean)
+  },
+  success: Schema.Json,
+  body: ({ parts, careless }) =>
+    Node.bindPlanned(
+      Node.all(
+        Object.fromEntries(Array.from({ length: parts }, (_, n) => [`part${n}`, Prepare.call({ text: `${n}` })]))
+      ),
+      (prepared) => Node.andThen(Node.succeed(careless ? JSON.stringify(prepared) : "sound"), Transfer.call({}))
+    )
+})
+
 const unreachable = ({ text: message }: { text: string }) => Effect.fail(new Unreachable({ message }))
 
 export default Layer.mergeAll(
@@ -144,5 +160,6 @@ export default Layer.mergeAll(
   Interpreter.layer(Eager),
   Interpreter.layer(Wide),
   Interpreter.layer(Rounds),
+  Interpreter.layer(Batch),
   Interpreter.layer(Order)
 )

@@ -28,7 +28,8 @@ const parsers = { ...viewParsers, cursor: parseAsString }
 type View = inferParserType<typeof viewParsers>
 export type Asked = { [Name in keyof typeof filterParsers]?: NonNullable<View[Name]> }
 
-const asksSomething = (value: unknown) => Array.isArray(value) ? value.length > 0 : value !== null && value !== false && value !== ""
+const asksSomething = (value: unknown) =>
+  Array.isArray(value) ? value.length > 0 : value !== null && value !== false && value !== ""
 const given = (fields: object): Asked =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => asksSomething(value)))
 
