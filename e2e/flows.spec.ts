@@ -81,6 +81,12 @@ test("running again fills the form, and the server copies a secret that the brow
   expect(replies.join()).toContain("Hull")
   expect(replies.join()).not.toContain("open-sesame")
 
+  await page.goto(urls.start("order", id))
+  await page.getByText("Choose the run’s id").click()
+  await page.getByLabel("Run id").fill(id)
+  await button(page, "Start run").click()
+  await expect(page.getByText("No new run was started")).toBeVisible()
+
   await page.goto(urls.start("gate", id))
   await expect(page.getByText("That run is one of the flow order.")).toBeVisible()
 })

@@ -69,7 +69,7 @@ test("the overview follows a server from its first run through an outage, in eig
     await go("Overview")
     await expect(page.getByRole("heading", { name: "Could not load the overview" })).toBeVisible()
     await page.unrouteAll()
-    await button(page, "Try again").dispatchEvent("click")
+    await button(page, "Try again").click()
     await expect(region(page, "Quarantined")).toBeVisible()
   })
 

@@ -6,6 +6,7 @@ import { parseAsString, useQueryState } from "nuqs"
 import type { FlowSummary } from "../../lib/api/client.ts"
 import { Loaded } from "../data/Loaded.tsx"
 import { queries } from "../data/queries.ts"
+import { enterRows } from "../palette/rows.ts"
 import { Card } from "../ui/Card.tsx"
 import { EmptyState } from "../ui/EmptyState.tsx"
 import { SearchInput } from "../ui/Input.tsx"
@@ -41,7 +42,8 @@ export function FlowList() {
     <SearchInput
       aria-label="Search the flows"
       placeholder="Search the flows"
-      className="w-64"
+      className="w-[calc(100vw-2rem)] max-w-full sm:w-64"
+      onKeyDown={enterRows}
       value={search}
       onChange={(event) => void setSearch(event.target.value)}
     />
@@ -49,7 +51,7 @@ export function FlowList() {
   return (
     <Page>
       <PageHeader title="Flows" actions={field}>
-        What this server can run, and how the last 24 hours went
+        Everything that this server can run
       </PageHeader>
       <Card>
         <Loaded query={useQuery(queries.health())} what="the flows">

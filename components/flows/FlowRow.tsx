@@ -13,7 +13,7 @@ export function FlowRow({ flow }: { flow: FlowSummary }) {
   const { name, description } = flow
   const [showsSchemas, setShowsSchemas] = useState(false)
   return (
-    <li className="grid grid-cols-1 items-center gap-x-6 gap-y-3 px-4 py-3.5 xl:grid-cols-[minmax(0,1fr)_26rem_auto]">
+    <li className="grid grid-cols-1 items-center gap-x-6 gap-y-3 px-4 py-3.5 xl:grid-cols-[minmax(0,1fr)_30rem_auto]">
       <div className="space-y-0.5 wrap-anywhere">
         <h2 className="text-base font-semibold">
           <Link

@@ -7,14 +7,15 @@ import { figure } from "../text/words.ts"
 import { toneText } from "../ui/tone.ts"
 import { urls } from "../urls.ts"
 
-/** Runs that ended, by the hour. The figures beside it say the same in all. */
+/** Runs by the hour: failed, completed, and any more that started. The figures beside it say the same in all. */
 function Hours({ series }: Pick<FlowHealth, "series">) {
-  const most = Math.max(1, ...series.map(({ completed, failed }) => completed + failed))
+  const most = Math.max(1, ...series.map(({ started, completed, failed }) => Math.max(started, completed + failed)))
   const height = (runs: number) => ({ height: `${(100 * runs) / most}%`, minHeight: runs > 0 ? 2 : 0 })
   return (
-    <div aria-hidden="true" className="flex h-8 w-36 shrink-0 gap-px">
-      {series.map(({ at, completed, failed }) => (
-        <div key={at} className="flex flex-1 flex-col justify-end border-b border-line-strong">
+    <div aria-hidden="true" className="flex h-8 w-30 shrink-0 gap-px">
+      {series.map(({ at, started, completed, failed }) => (
+        <div key={at} className="flex flex-1 flex-col justify-end border-b">
+          <div className="bg-line-strong" style={height(Math.max(0, started - completed - failed))} />
           <div className="bg-chart-bad" style={height(failed)} />
           <div className="bg-chart-good" style={height(completed)} />
         </div>

@@ -32,7 +32,7 @@ export function RunAgain({ flow, from }: { flow: FlowSummary; from: string }) {
           <>
             <Notice tone="active" icon={Repeat} title="Filled in from an earlier run">
               <p>
-                A new run does every step again, whatever{" "}
+                A new run starts from the beginning, whatever{" "}
                 <Link href={urls.run(run.id)} className="link font-mono text-xs">
                   {run.id}
                 </Link>{" "}

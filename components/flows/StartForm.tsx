@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query"
-import { Play, WandSparkles } from "lucide-react"
+import { Play, TriangleAlert, WandSparkles } from "lucide-react"
 import { useRouter } from "next/navigation"
 import { useState } from "react"
 import type { FlowSummary, Json } from "../../lib/api/client.ts"
@@ -15,6 +15,7 @@ import { Card } from "../ui/Card.tsx"
 import { Disclosure } from "../ui/Disclosure.tsx"
 import { Field } from "../ui/Field.tsx"
 import { Input } from "../ui/Input.tsx"
+import { Notice } from "../ui/Notice.tsx"
 import { urls } from "../urls.ts"
 import { examplePayload } from "./outline.ts"
 import { PlanPanel } from "./PlanPanel.tsx"
@@ -37,8 +38,9 @@ export function StartForm({ flow, earlier }: Props) {
   const start = useMutation({
     mutationFn: (payload: Json) =>
       api.startRun({ flow: flow.name, payload, id: id || undefined, secretsFrom: earlier?.id }),
-    onSuccess: (run) => router.push(urls.run(run.id))
+    onSuccess: (run) => run.id !== earlier?.id && router.push(urls.run(run.id))
   })
+  const isSameRun = start.isSuccess && start.data.id === earlier?.id
   const { value, problems } = readDraft(form.shape, form.draft)
   // It is offered only while it would overwrite nothing.
   const example = !earlier && form.draft === blank ? examplePayload(shape) : undefined
@@ -71,13 +73,18 @@ export function StartForm({ flow, earlier }: Props) {
               )}
             </Field>
           </Disclosure>
+          {isSameRun && (
+            <Notice role="alert" tone="waiting" icon={TriangleAlert} title="No new run was started">
+              <p>This id, or the flow’s idempotency key, names the earlier run. Choose another id to run it again.</p>
+            </Notice>
+          )}
           <RequestError title="The run was not started" error={start.error} />
           <Button
             type="submit"
             variant="primary"
             size="lg"
             icon={Play}
-            busy={start.isPending || start.isSuccess}
+            busy={start.isPending || (start.isSuccess && !isSameRun)}
             className="max-sm:w-full"
           >
             Start run

@@ -1,41 +1,15 @@
 import { clsx } from "clsx"
 import { ArrowRight, Check, CircleCheck } from "lucide-react"
 import Link from "next/link"
-import type { Attention, RunSummary } from "../../lib/api/client.ts"
-import { RunSentence } from "../runs/RunSentence.tsx"
-import { runRemark } from "../runs/status.ts"
+import type { Attention } from "../../lib/api/client.ts"
 import { cappedCount } from "../text/words.ts"
 import { Card } from "../ui/Card.tsx"
 import { toneFill, toneText } from "../ui/tone.ts"
 import { urls } from "../urls.ts"
 import { needs } from "./needs.ts"
+import { StuckRun } from "./StuckRun.tsx"
 
 const mostShown = 3
-
-function StuckRun({ run }: { run: RunSummary }) {
-  const remark = runRemark(run)
-  return (
-    <li>
-      <Link
-        href={urls.run(run.id)}
-        prefetch={false}
-        data-row
-        className="grid items-baseline gap-x-4 rounded-md px-2 py-1.5 -outline-offset-2 hover:bg-canvas xl:grid-cols-[16rem_minmax(0,1fr)]"
-      >
-        <span className="truncate text-muted" title={run.id}>
-          <span className="mr-1 font-medium text-ink">{run.flow}</span>{" "}
-          <span className="font-mono text-xs">{run.key ?? run.id}</span>
-        </span>
-        <span className="line-clamp-2 wrap-anywhere text-muted xl:line-clamp-1">
-          <span className="text-ink">
-            <RunSentence run={run} />
-          </span>
-          {remark && ` · ${remark}`}
-        </span>
-      </Link>
-    </li>
-  )
-}
 
 function Need({ attention }: { attention: Attention }) {
   const { label, icon: Icon, tone, advice } = needs[attention.kind]
@@ -60,9 +34,9 @@ function Need({ attention }: { attention: Attention }) {
           <p className="text-xs text-muted">{advice}</p>
         </div>
       </Link>
-      <ul className="min-w-0">
+      <ul className="min-w-0 max-sm:*:not-first:hidden">
         {attention.runs.slice(0, mostShown).map((run) => (
-          <StuckRun key={run.id} run={run} />
+          <StuckRun key={run.id} run={run} kind={attention.kind} />
         ))}
       </ul>
     </section>

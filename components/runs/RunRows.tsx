@@ -54,7 +54,11 @@ function RunRow({ run, selection, time }: Shared & { run: RunSummary }) {
         </span>
         <span className={clsx("wrap-anywhere max-lg:order-3 max-lg:col-span-2", hasEnded(run) && "text-muted")}>
           <RunSentence run={run} />
-          {remark && <span className="block truncate text-xs text-muted">{remark}</span>}
+          {remark && (
+            <span title={remark} className="block truncate text-xs text-muted">
+              {remark}
+            </span>
+          )}
         </span>
         <span className="text-right whitespace-nowrap text-muted tabular-nums max-lg:order-5 max-lg:text-xs">
           <Ago at={run[time]} />
@@ -85,7 +89,7 @@ export function RunRows({ runs, selection, time }: Shared & { runs: ReadonlyArra
           <span>Where it stands</span>
           <span className="text-right">{time === "createdAt" ? "Started" : "Changed"}</span>
         </div>
-        <span aria-hidden="true" className="py-3 pl-1 lg:hidden">
+        <span aria-hidden="true" className="pt-3.25 pb-2.5 pl-1 lg:hidden">
           Select this page
         </span>
       </div>

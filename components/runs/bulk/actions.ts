@@ -19,7 +19,7 @@ export const bulkActions: Record<BulkAction, Wording> = {
     done: "Resumed",
     icon: Play,
     effect:
-      "Held runs are released and failed steps are tried again, so steps that cannot be undone may follow. A run that cannot be resumed is left alone."
+      "Held runs are released and failed steps are tried again, so steps that cannot be undone may follow. A run that waits for an answer, a signal or a timer goes on waiting."
   },
   quarantine: {
     verb: "Quarantine",

@@ -4,6 +4,7 @@ import { SlidersHorizontal } from "lucide-react"
 import { useState } from "react"
 import type { RunSort } from "../../../lib/api/client.ts"
 import { queries } from "../../data/queries.ts"
+import { enterRows } from "../../palette/rows.ts"
 import { Button } from "../../ui/Button.tsx"
 import { SearchInput, Select } from "../../ui/Input.tsx"
 import { waitLabel, waitLabels } from "./labels.ts"
@@ -29,6 +30,7 @@ export function RunFilters({ reasons }: { reasons: ReadonlyArray<string> }) {
         aria-label="Search by id, key or payload"
         placeholder="Search by id, key or payload"
         maxLength={1024}
+        onKeyDown={enterRows}
         className="flex-1 basis-48"
         {...bind("q")}
       />
@@ -41,7 +43,7 @@ export function RunFilters({ reasons }: { reasons: ReadonlyArray<string> }) {
       />
       <div
         className={clsx(
-          "grid w-full grid-cols-2 gap-2 sm:grid-cols-3 lg:grid-cols-[5fr_5fr_7fr_5fr_6fr] xl:w-180",
+          "grid w-full grid-cols-2 gap-2 sm:grid-cols-3 lg:grid-cols-[6fr_6fr_8fr_6fr_6fr] xl:w-190",
           !isOpen && "max-sm:hidden"
         )}
       >

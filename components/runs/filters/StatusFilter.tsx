@@ -14,7 +14,7 @@ export function StatusFilter() {
   const trigger = (
     <SelectButton>
       <span className="sr-only">Status: </span>
-      {chosen.map((status) => runLooks[status].label).join(", ") || "Any status"}
+      {chosen.length > 1 ? `${chosen.length} statuses` : chosen[0] ? runLooks[chosen[0]].label : "Any status"}
     </SelectButton>
   )
   return (
