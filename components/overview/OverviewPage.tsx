@@ -8,6 +8,7 @@ import { hasStatus } from "../data/api.ts"
 import { Loaded } from "../data/Loaded.tsx"
 import { queries } from "../data/queries.ts"
 import { NoRunsYet } from "../runs/NoRuns.tsx"
+import { StartButton } from "../runs/StartButton.tsx"
 import { duration, zoneAt } from "../text/time.ts"
 import { windows } from "../text/windows.ts"
 import { Card } from "../ui/Card.tsx"
@@ -56,7 +57,7 @@ export function OverviewPage() {
   if (hasStatus(query.error, 403)) redirect(urls.inbox())
   return (
     <Page>
-      <PageHeader title="Overview" />
+      <PageHeader title="Overview" actions={<StartButton />} />
       {query.data?.hasRuns ? (
         <>
           <NeedsAPerson attention={query.data.attention} />

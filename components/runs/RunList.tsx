@@ -1,16 +1,14 @@
 "use client"
 
 import { useQuery } from "@tanstack/react-query"
-import { LoaderCircle, Play } from "lucide-react"
+import { LoaderCircle } from "lucide-react"
 import { Loaded } from "../data/Loaded.tsx"
 import { Pager } from "../data/Pager.tsx"
 import { queries } from "../data/queries.ts"
 import { useMay } from "../data/useMay.ts"
 import { cappedCount } from "../text/words.ts"
-import { ButtonLink } from "../ui/Button.tsx"
 import { Card } from "../ui/Card.tsx"
 import { Page, PageHeader } from "../ui/Page.tsx"
-import { urls } from "../urls.ts"
 import { useShownBulk } from "./bulk/actions.ts"
 import { BulkReport } from "./bulk/BulkReport.tsx"
 import { SelectionBar } from "./bulk/SelectionBar.tsx"
@@ -22,6 +20,7 @@ import { useRunFilter } from "./filters/useRunFilter.ts"
 import { NoRuns } from "./NoRuns.tsx"
 import { RunRows } from "./RunRows.tsx"
 import { SavedViews, ViewAction } from "./SavedViews.tsx"
+import { StartButton } from "./StartButton.tsx"
 
 export function RunList() {
   const { filter, filterKey, sort, cursor, moveTo } = useRunFilter()
@@ -37,11 +36,7 @@ export function RunList() {
   const actions = (
     <>
       <ExportMenu />
-      {operate && (
-        <ButtonLink variant="primary" icon={Play} href={filter.flow ? urls.start(filter.flow) : urls.flows()}>
-          Start a run
-        </ButtonLink>
-      )}
+      <StartButton flow={filter.flow} />
     </>
   )
   return (
