@@ -32,14 +32,16 @@ const open = async () => {
 }
 
 test("an invited person signs in through the provider, with the role that they were given", async () => {
-  const { box, link, signIn } = await open()
+  const { provider, box, link, signIn } = await open()
   expect(await box.client({}).signInOptions()).toEqual({ oidc: "Acme" })
   const ann = await signIn({ email: "Ann@Example.com", name: "boss@example.com", role: "admin" }, { next: "/inbox/7" })
   expect(ann.location).toBe(`${origin}/inbox/7`)
   expect(await ann.me()).toMatchObject({ name: email, role: "approver", needsPassword: false, hasPassword: false })
   await expect(ann.setPassword({ email: "boss@example.com", password })).rejects.toMatchObject({ status: 409 })
   expect((await accept(box, link)).status).toBe(404)
-  expect(await box.database.account.findMany()).toMatchObject([{ accessToken: null, idToken: null }])
+  expect(await box.database.account.findMany()).toMatchObject([
+    { accountId: `${provider.issuer} Ann@Example.com`, accessToken: null, idToken: null }
+  ])
   expect((await signIn({ email: "Ann@Example.com" }, { next: "//other.example" })).location).toBe(`${origin}/`)
 
   await box.api.removePerson((await box.api.listPeople()).items[0].id)

@@ -1,7 +1,7 @@
 /** Signing in through an OpenID Connect provider, for people who were invited. */
 import { isAPIError } from "better-auth/api"
 import { betterAuth } from "better-auth/minimal"
-import { genericOAuth } from "better-auth/plugins/generic-oauth"
+import { genericOAuth, type GenericOAuthConfig } from "better-auth/plugins/generic-oauth"
 import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
 import { acceptThroughProvider } from "../store/access/invitations.ts"
@@ -26,12 +26,14 @@ const noTokens = { accessToken: null, refreshToken: null, idToken: null }
 export const makeOidc = Effect.fnUntraced(function* (settings: OidcSettings, shared: SharedOptions) {
   const { client } = yield* Database
   const origin = shared.baseURL
-  const provider = {
+  const provider: GenericOAuthConfig = {
     providerId,
     discoveryUrl: `${settings.issuer}/.well-known/openid-configuration`,
     clientId: settings.clientId,
     clientSecret: Redacted.value(settings.clientSecret),
     scopes: ["openid", "email"],
+    // Another provider may give the same subject to someone else.
+    accountSubject: ({ profile }) => (profile.sub ? `${settings.issuer} ${profile.sub}` : ""),
     requireIdTokenVerification: true,
     disableSignUp: true
   }

@@ -27,7 +27,7 @@ export const tokenFor = async (box, maker, request) => {
 }
 
 /** Starts a run that asks a question, and gives its task as the admin token sees it. */
-export const ask = async (box, request = {}, starter = box.api, id = undefined) => {
+export const ask = async (box, request = {}, starter = box.api, id?) => {
   const started = await starter.startRun({ flow: "Ask", payload: { request }, id })
   return box.api.getTask((await box.reaches(started.id, "suspended")).waits[0].taskId)
 }

@@ -2,7 +2,7 @@
 import { tokenPrefix } from "../access/names.ts"
 import type { Transaction } from "../database/Database.ts"
 import { runsByNo } from "./runs.ts"
-import { containing, each, empty, integer, selectJson, selectRows, type Sql, sql } from "./query.ts"
+import { containing, each, empty, integer, raw, selectJson, selectRows, type Sql, sql } from "./query.ts"
 
 /** All that decides who may answer a question. */
 export interface Routing {
@@ -48,11 +48,15 @@ const matching = ({ words, inRunId }: NonNullable<Selection["search"]>) => {
   return words.reduce((all, word) => sql`${all} AND ${text} GLOB ${containing(word)}`, empty)
 }
 
+/** Where runs are named, a plus keeps SQLite from preferring an index of every question to that of their waits. */
+const column = (name: string, { runNos }: Pick<Selection, "runNos">) => raw(`${runNos ? "+" : ""}w.${name}`)
+
 const selected = ({ openAt, runNos, routings, answeredBy, except, search }: Selection): Sql => sql`
-  FROM ${tables} WHERE w.reason = 'approval' AND ${field("name")} IS NOT NULL AND ${
+  FROM ${tables} WHERE ${column("reason", { runNos })} = 'approval' AND ${field("name")} IS NOT NULL
+  AND ${column("state", { runNos })} = ${
     openAt === undefined
-      ? sql`w.state = 'done' AND iif(json_valid(w.exit), w.exit, NULL) ->> '_tag' = 'Success'`
-      : sql`w.state = 'open' AND (w.wakeAt IS NULL OR w.wakeAt > ${openAt})`
+      ? sql`'done' AND iif(json_valid(w.exit), w.exit, NULL) ->> '_tag' = 'Success'`
+      : sql`'open' AND (w.wakeAt IS NULL OR w.wakeAt > ${openAt})`
   }
   ${runNos ? sql`AND w.runNo IN (SELECT value FROM ${each(runNos)})` : empty}
   ${routings ? sql`AND ${routing} IN (SELECT value FROM ${each(routings)})` : empty}
