@@ -23,6 +23,8 @@ const deed = (event: RunEvent) => {
     quarantine: "quarantined the run",
     signal: subject ? `sent the signal “${subject}”` : "sent a signal",
     answer: subject ? `answered “${humanize(subject)}”` : "answered a question",
+    reassign: subject ? `reassigned “${humanize(subject)}”` : "reassigned a question",
+    retry_delivery: "had a notification sent again",
     decide: `said that ${step(event)} ${verdicts[reason] ?? "is settled"}`
   }
   return deeds[command] ?? `gave the command “${command}”`
