@@ -34,7 +34,7 @@ const timeToOpen = async (page: Page, id: string) => {
   })
 }
 
-/** Drags the graph upwards by 12 px on each of 240 frames, and gives the time between frames. */
+/** Drags the graph by 12 px on each of 120 frames, up and then back, and gives the time between frames. */
 const frameTimes = (page: Page) =>
   page.locator(".react-flow__pane").evaluate(async (pane) => {
     const { x, y } = pane.getBoundingClientRect()
@@ -44,25 +44,35 @@ const frameTimes = (page: Page) =>
       pane.dispatchEvent(new MouseEvent(type, { bubbles: true, view: window, clientX: x + 99, clientY: y + 99 - rise }))
     const times = []
     mouse("mousedown", 0)
-    for (let frame = 0, last = await new Promise(requestAnimationFrame); frame < 240; frame++) {
-      mouse("mousemove", 12 * frame)
+    for (let frame = 0, last = await new Promise(requestAnimationFrame); frame < 120; frame++) {
+      mouse("mousemove", 12 * Math.min(frame, 140 - frame))
       const now = await new Promise(requestAnimationFrame)
       times.push(now - last)
       last = now
     }
-    mouse("mouseup", 12 * 239)
+    mouse("mouseup", 0)
     if (viewport.style.transform === before) throw new Error("The graph did not move")
     return times
   })
 
+/** The time between frames depends on what else the machine does. The page's own CPU time hardly does. */
 const reportPanning = async (page: Page, what: string) => {
+  const session = await page.context().newCDPSession(page)
+  await session.send("Performance.enable", { timeDomain: "threadTicks" })
+  const cpuMs = async () =>
+    1000 * (await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")!.value
+  const before = await cpuMs()
   const times = await frameTimes(page)
+  const cpu = ((await cpuMs()) - before) / times.length
+  await session.detach()
   const [median, high, worst] = [0.5, 0.95, 1].map((share) => quantile(times, share).toFixed(1))
-  console.log(`  Frames while panning ${what}: median ${median} ms, 95th percentile ${high} ms, worst ${worst} ms`)
+  console.log(
+    `  Panning ${what}: frames of ${median} ms (95th percentile ${high}, worst ${worst}), ${cpu.toFixed(1)} ms of CPU each`
+  )
 }
 
 const server = new Server()
-const browser = await chromium.launch({ executablePath: await findChromium() })
+const browser = await chromium.launch({ executablePath: await findChromium(), args: ["--disable-gpu"] })
 try {
   await server.start(join(import.meta.dirname, "graphFlows.ts"))
   const page = await browser.newPage({ baseURL: server.origin, viewport: { width: 1360, height: 900 } })
@@ -84,10 +94,13 @@ try {
   Time to open, median of ${samples}: ${small.toFixed(0)} ms for 100 nodes, ${large.toFixed(0)} ms for 10,000 (${(large / small).toFixed(2)} times)`)
     if (large > allowedRatio * small) process.exitCode = 1
 
-    if (flow === "wide") await page.getByRole("button", { name: /Show all/ }).click()
-    await reportPanning(page, "its steps")
+    for (const [index, id] of ids.entries()) {
+      await timeToOpen(page, id)
+      if (flow === "wide") await page.getByRole("button", { name: /Show all/ }).click()
+      await reportPanning(page, `${sizes[index]!.toLocaleString("en")} nodes`)
+    }
     await page.getByRole("switch", { name: "Every node" }).click()
-    await reportPanning(page, "every node and edge")
+    await reportPanning(page, "10,000 with every node and edge")
   }
 } finally {
   await browser.close()

@@ -24,7 +24,7 @@ export function GraphControls({ layout }: { layout: Layout }) {
       }
   ]
   return (
-    <Panel position="top-left" className="m-2 flex flex-col rounded-md border bg-surface shadow-xs">
+    <Panel position="top-left" className="m-2 flex rounded-md border bg-surface shadow-xs sm:flex-col">
       {controls.map(
         (control) =>
           control && (

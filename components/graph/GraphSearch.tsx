@@ -77,7 +77,7 @@ export function GraphSearch({ plan, everything, names, onPick }: Props) {
               >
                 <Icon className={clsx("size-3.5 shrink-0", toneText[tone])} />
                 <span className="min-w-0 flex-1 truncate">
-                  {title} <span className="text-muted">{member}</span>
+                  {title} {member && <span className="text-muted">· {member}</span>}
                 </span>
                 <span className="shrink-0 text-xs text-muted">{label}</span>
               </div>

@@ -1,5 +1,5 @@
 import { useReactFlow, type Viewport } from "@xyflow/react"
-import { type RefObject, useEffectEvent, useLayoutEffect, useState } from "react"
+import { type RefObject, useEffectEvent, useLayoutEffect, useRef, useState } from "react"
 import type { Layout } from "./layout.ts"
 import type { Aim } from "./useUnfolding.ts"
 import { cardOf, contains, currentOf, openingViewport, readableZoom, seenThrough } from "./viewport.ts"
@@ -8,7 +8,11 @@ import { cardOf, contains, currentOf, openingViewport, readableZoom, seenThrough
 export const useAim = (aim: Aim, layout: Layout, box: RefObject<HTMLElement | null>) => {
   const view = useReactFlow()
   const [opening, setOpening] = useState<Viewport>()
-  const follow = useEffectEvent(({ node, refit }: Aim) => {
+  const before = useRef(layout)
+  const follow = useEffectEvent(({ node }: Aim) => {
+    // When something was folded or unfolded, the old view says nothing of the new drawing.
+    const refit = before.current.width !== layout.width || before.current.height !== layout.height
+    before.current = layout
     const size = box.current!.getBoundingClientRect()
     const target = cardOf(layout, node)
     const fitted = openingViewport(layout, target ?? currentOf(layout), size)

@@ -5,8 +5,6 @@ import { ancestorsOf, isPlumbing } from "./tree.ts"
 /** Asks the view to show a node. Each request is a new object, and only a new one moves the view. */
 export interface Aim {
   readonly node: string | null
-  /** Whether to choose the zoom afresh, because the drawing is another. */
-  readonly refit: boolean
 }
 
 interface Unfolding {
@@ -15,7 +13,7 @@ interface Unfolding {
   readonly aim: Aim
 }
 
-const folded: Unfolding = { opened: new Set(), everything: false, aim: { node: null, refit: true } }
+const folded: Unfolding = { opened: new Set(), everything: false, aim: { node: null } }
 
 const revealing = (before: Unfolding, plan: ReadonlyArray<GraphNode>, node: string | null): Unfolding => {
   if (node === null) return before
@@ -24,7 +22,7 @@ const revealing = (before: Unfolding, plan: ReadonlyArray<GraphNode>, node: stri
   return {
     opened: opened.size === before.opened.size ? before.opened : opened,
     everything,
-    aim: { node, refit: everything !== before.everything }
+    aim: { node }
   }
 }
 
@@ -40,13 +38,13 @@ export const useUnfolding = (plan: ReadonlyArray<GraphNode>, selected: string | 
     setState((before) => {
       const opened = new Set(before.opened)
       if (!opened.delete(group)) opened.add(group)
-      return { ...before, opened, aim: { node: group, refit: true } }
+      return { ...before, opened, aim: { node: group } }
     })
   }, [])
   return {
     ...state,
     toggle,
     reveal: (node: string) => setState(revealing(state, plan, node)),
-    showEverything: (everything: boolean) => setState({ ...state, everything, aim: { node: selected, refit: true } })
+    showEverything: (everything: boolean) => setState({ ...state, everything, aim: { node: selected } })
   }
 }

@@ -8,16 +8,22 @@ export const margin = 24
 export const readableZoom = 0.66
 const urgency: ReadonlyArray<NodeState> = ["unknown", "waiting", "running", "failed"]
 
+const nodeOf = ({ item }: Placed) => ("node" in item ? item.node : undefined)
 const isCard = ({ item }: Placed) => item.type === "step" || (item.type === "group" && !item.open)
 
 /** The card that stands for a node. */
 export const cardOf = ({ placed }: Layout, nodeId: string | null): Placed | undefined =>
-  nodeId === null ? undefined : placed.find(({ item }) => "node" in item && item.node.id === nodeId)
+  nodeId === null ? undefined : placed.find((place) => nodeOf(place)?.id === nodeId)
 
 /** The step that holds the run up or broke it. */
 export const currentOf = ({ placed }: Layout): Placed | undefined => {
-  const cards = placed.filter(isCard)
-  return urgency.map((state) => cards.findLast(({ item }) => item.state === state)).find(Boolean)
+  for (const state of urgency) {
+    const cards = placed.filter((place) => isCard(place) && place.item.state === state)
+    // Plumbing only takes on the state of a step inside it.
+    const parents = new Set(cards.map((card) => nodeOf(card)!.parent))
+    const card = cards.findLast((other) => !parents.has(nodeOf(other)!.id))
+    if (card) return card
+  }
 }
 
 export const middleOf = ({ x, y, width, height }: Box) => [x + width / 2, y + height / 2] as const

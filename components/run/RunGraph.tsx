@@ -10,10 +10,10 @@ import { runQueries } from "./queries.ts"
 import { useNames } from "./useNames.ts"
 import { useRunFocus } from "./useRunFocus.ts"
 
-const noteOf = ({ reason, signal, taskId, attempt }: RunWait) => {
+const noteOf = ({ reason, taskId, attempt }: RunWait) => {
   if (taskId) return "Waiting for an answer"
   if (reason === "retry") return `Attempt ${attempt ?? 1} failed`
-  return reason === "queue" ? "Waiting for a worker" : signal && "Waiting for it"
+  return reason === "queue" ? "Waiting for a worker" : undefined
 }
 
 function RoundGraph({ run, graph: { round, flow, nodes, edges } }: { run: Run; graph: Graph }) {

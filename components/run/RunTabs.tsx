@@ -19,7 +19,7 @@ export function RunTabs({ run }: { run: Run }) {
     <Tabs.Root
       value={view}
       onValueChange={(next) => showView(next as View)}
-      className="overflow-clip rounded-lg border bg-surface"
+      className="overflow-clip rounded-lg border bg-surface lg:sticky lg:top-4"
     >
       <div className="flex flex-wrap items-center justify-between gap-x-2 border-b px-1.5">
         <Tabs.List aria-label="Views of the run" className="-mb-px flex">

@@ -2,7 +2,7 @@ import type { ReactNode } from "react"
 import type { Json, Run } from "../../lib/api/client.ts"
 import { Section } from "../ui/Card.tsx"
 import { JsonActions, JsonView } from "../ui/JsonView.tsx"
-import { CauseChain } from "./CauseChain.tsx"
+import { ErrorView } from "./ErrorView.tsx"
 import { useRunValues } from "./useRunValues.ts"
 
 interface Props {
@@ -16,8 +16,7 @@ function Value({ title, value, omitted, children }: Props) {
   if (value === undefined && !omitted) return null
   return (
     <Section title={title} aside={!omitted && <JsonActions name={title.toLowerCase()} value={value} />}>
-      {children}
-      {omitted ? <p className="text-muted">{omitted}</p> : <JsonView value={value} />}
+      {omitted ? <p className="text-muted">{omitted}</p> : (children ?? <JsonView value={value} />)}
     </Section>
   )
 }
@@ -29,7 +28,7 @@ export function RunValues({ run }: { run: Run }) {
       {run.status === "completed" && <Value title="Result" value={values.result} omitted={values.outcomeOmitted} />}
       {run.status === "failed" && (
         <Value title="Error" value={values.error} omitted={values.outcomeOmitted}>
-          <CauseChain outcome={values} />
+          <ErrorView outcome={values} />
         </Value>
       )}
       <Value title="Payload" value={values.payload} omitted={values.payloadOmitted} />

@@ -45,7 +45,7 @@ export function RunCommands({ run }: { run: Run }) {
   )
   const rest = commands.filter((command) => !buttons.includes(command))
   return (
-    <>
+    <div className="flex flex-wrap gap-1.5 max-sm:*:px-2 sm:gap-2">
       {buttons.map((command) => (
         <Button
           key={command.name}
@@ -62,8 +62,8 @@ export function RunCommands({ run }: { run: Run }) {
           Run again
         </ButtonLink>
       )}
-      <Button icon={RefreshCw} className="max-sm:[&>svg]:hidden" onClick={() => setPolling(true)}>
-        Poll
+      <Button icon={RefreshCw} onClick={() => setPolling(true)}>
+        <span className="max-sm:sr-only">Poll</span>
       </Button>
       <Menu trigger={<Button icon={Ellipsis} aria-label="More actions" />}>
         {rest.map((command) => {
@@ -89,6 +89,6 @@ export function RunCommands({ run }: { run: Run }) {
       </Menu>
       {polling && <PollDialog run={run} onClose={() => setPolling(false)} />}
       {open && <open.Dialog run={run} onClose={() => setOpen(undefined)} />}
-    </>
+    </div>
   )
 }

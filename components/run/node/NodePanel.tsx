@@ -44,7 +44,13 @@ function OpenPanel({ run, id }: { run: Run; id: string }) {
   )
   return (
     // oxlint-disable-next-line jsx-a11y/no-static-element-interactions -- Escape is a shortcut for the close button.
-    <div ref={panel} tabIndex={-1} onKeyDown={onKeyDown} className="rounded-lg ring-2 ring-accent/30 outline-none">
+    <div
+      id="step"
+      ref={panel}
+      tabIndex={-1}
+      onKeyDown={onKeyDown}
+      className="rounded-lg ring-2 ring-accent/30 outline-none"
+    >
       <Section title={node.data ? nodeTitle(node.data, nameOf(node.data)) : "Step"} aside={actions}>
         <Loaded query={node} what="the step" notFound={<p className="text-muted">This round has no such step.</p>}>
           {(detail) => <NodeBody run={run} node={detail} />}

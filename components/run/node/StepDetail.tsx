@@ -1,10 +1,9 @@
 import type { ReactNode } from "react"
 import type { Json, NodeStep } from "../../../lib/api/client.ts"
 import { actionName } from "../../text/words.ts"
-import { Disclosure } from "../../ui/Disclosure.tsx"
 import { JsonActions, JsonView } from "../../ui/JsonView.tsx"
 import { Moment, TimeLeft } from "../../ui/Time.tsx"
-import { CauseChain } from "../CauseChain.tsx"
+import { ErrorView } from "../ErrorView.tsx"
 import { Attempt } from "./Attempt.tsx"
 
 const heading = "text-xs font-medium text-muted"
@@ -13,23 +12,18 @@ interface ValueProps {
   label: string
   value: Json | undefined
   omitted?: string | undefined
-  /** An account of the value. With one, the JSON is a click away. */
   children?: ReactNode
 }
 
 function Value({ label, value, omitted, children }: ValueProps) {
   if (value === undefined && !omitted) return null
-  const json = <JsonView value={value} />
   return (
     <figure aria-label={label}>
       <div className="-mt-1 flex min-h-8 items-center justify-between">
         <h3 className={heading}>{label}</h3>
         {!omitted && <JsonActions name={`step’s ${label.toLowerCase()}`} file={label.toLowerCase()} value={value} />}
       </div>
-      <div className="space-y-1 rounded-md border bg-canvas px-3 py-2">
-        {children}
-        {omitted ?? (children ? <Disclosure label="As JSON">{json}</Disclosure> : json)}
-      </div>
+      <div className="rounded-md border bg-canvas px-3 py-2">{omitted ?? children ?? <JsonView value={value} />}</div>
     </figure>
   )
 }
@@ -37,7 +31,6 @@ function Value({ label, value, omitted, children }: ValueProps) {
 export function StepDetail({ step, named, live }: { step: NodeStep; named: boolean; live: boolean }) {
   const last = step.attempts.at(-1)
   const [first] = step.attempts
-  const isExplained = last?.errorChain?.some(({ name, message }) => name ?? message)
   return (
     <div className="space-y-3">
       {named && <h3 className="border-t pt-3 font-semibold wrap-anywhere">{actionName(step.action)}</h3>}
@@ -48,7 +41,7 @@ export function StepDetail({ step, named, live }: { step: NodeStep; named: boole
       )}
       {last?.state === "failed" && (
         <Value label="Error" value={last.error} omitted={last.outcomeOmitted}>
-          {isExplained && <CauseChain outcome={last} />}
+          <ErrorView outcome={last} />
         </Value>
       )}
       <Value label="Input" value={step.input} omitted={step.inputOmitted} />

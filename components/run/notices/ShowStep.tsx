@@ -4,6 +4,11 @@ import { useRunFocus } from "../useRunFocus.ts"
 
 /** Shows a node of the latest round, whichever view and round are on show. */
 export function ShowStep({ run, node }: { run: Run; node: string | undefined }) {
-  const { showInGraph } = useRunFocus(run)
-  return node !== undefined && <Button onClick={() => showInGraph(node, run.rounds - 1)}>Show the step</Button>
+  const { node: selected, showInGraph } = useRunFocus(run)
+  if (node === undefined) return null
+  const show = () => {
+    if (node === selected) document.getElementById("step")?.focus()
+    showInGraph(node, run.rounds - 1)
+  }
+  return <Button onClick={show}>Show the step</Button>
 }

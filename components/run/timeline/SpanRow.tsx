@@ -63,7 +63,7 @@ export function SpanRow({ span, scale, now, selected, onSelect }: Props) {
         <span className="truncate">{title}</span>
         <span className="sr-only">{label}</span>
       </span>
-      <span className="text-right text-xs whitespace-nowrap text-muted tabular-nums">
+      <span className="text-right text-xs whitespace-nowrap text-muted tabular-nums max-sm:bg-surface">
         {finishedAt === undefined && !isOpen(span) ? "No end" : duration(end - startedAt)}
       </span>
       <span className="relative h-3 max-sm:col-span-2 max-sm:my-0.5 max-sm:h-2">

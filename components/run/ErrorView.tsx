@@ -1,5 +1,7 @@
 import { CornerDownRight } from "lucide-react"
 import type { FaultClass, StepAttempt } from "../../lib/api/client.ts"
+import { Disclosure } from "../ui/Disclosure.tsx"
+import { JsonView } from "../ui/JsonView.tsx"
 
 const faultMeanings: Record<FaultClass, string> = {
   user: "The input, or a person’s choice, is at fault.",
@@ -11,13 +13,15 @@ const faultMeanings: Record<FaultClass, string> = {
   policy: "A limit stopped the work."
 }
 
-/** An error, the errors behind it, and whose problem it is. */
-export function CauseChain({ outcome }: { outcome: Pick<StepAttempt, "errorChain" | "faultClass"> }) {
-  const { errorChain = [], faultClass } = outcome
-  if (errorChain.length === 0) return null
+/** An error, the errors behind it, and whose problem it is. One with no name or message shows as JSON. */
+export function ErrorView({ outcome }: { outcome: Pick<StepAttempt, "error" | "errorChain" | "faultClass"> }) {
+  const { error, errorChain = [], faultClass } = outcome
+  const isExplained = errorChain.some(({ name, message }) => name ?? message)
+  const json = <JsonView value={error} />
   return (
     <div className="space-y-2 wrap-anywhere">
-      <ol aria-label="Causes" className="space-y-1.5">
+      {!isExplained && json}
+      <ol aria-label="Causes" hidden={!isExplained} className="space-y-1.5">
         {errorChain.map(({ name, code, message }, depth) => (
           <li key={depth} className="flex gap-1.5">
             {depth > 0 && <CornerDownRight className="mt-0.5 size-3.5 shrink-0 text-muted" />}
@@ -33,10 +37,11 @@ export function CauseChain({ outcome }: { outcome: Pick<StepAttempt, "errorChain
       </ol>
       {faultClass && (
         <p className="text-xs/5 text-muted">
-          Fault class <code className="rounded bg-sunken px-1 py-0.5 text-ink">{faultClass}</code>{" "}
-          {faultMeanings[faultClass]}
+          Fault class <code className="rounded bg-sunken px-1 py-0.5 text-ink">{faultClass}</code>
+          <span className="block">{faultMeanings[faultClass]}</span>
         </p>
       )}
+      {isExplained && <Disclosure label="As JSON">{json}</Disclosure>}
     </div>
   )
 }
