@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs"
 import { urls } from "../components/urls.ts"
+import { isAccessible } from "./support/axe.ts"
 import { button, expect, isLive, region, runStatus, stepIn, test } from "./support/fixtures.ts"
-import { expectAccessible, figure, flowsFile, requestsOf, rowsOf, tab } from "./support/runPage.ts"
+import { figure, flowsFile, requestsOf, rowsOf, tab } from "./support/runPage.ts"
 import { reaches, start } from "./support/runs.ts"
 
 test.use({ flowsFile })
@@ -31,7 +32,7 @@ test("a step that is backing off shows its attempts, causes, logs and next try, 
   await expect(panel.getByRole("definition")).toContainText(["sealed", /runPageFlows\.ts:\d+/, /[\da-f]{32}/])
   await expect(figure(page, "Input").getByTitle(/^A secret/)).toBeVisible()
   expect(await page.content()).not.toContain("hunter2")
-  await expectAccessible(page)
+  await isAccessible(page)
 
   await page.keyboard.press("Escape")
   await expect(panel).toBeHidden()
@@ -54,7 +55,7 @@ test("the timeline keeps milliseconds and days legible, and the history says who
   const widthOf = async (row) => (await spans.nth(row).locator("[style]").boundingBox())!.width
   const squeezed = await widthOf(1)
   expect(await widthOf(2)).toBeGreaterThan(squeezed)
-  await expectAccessible(page)
+  await isAccessible(page)
   await page.getByRole("switch", { name: "True scale" }).click()
   expect(await widthOf(1)).toBeLessThan(squeezed)
 
@@ -71,7 +72,7 @@ test("the timeline keeps milliseconds and days legible, and the history says who
   ])
   await button(page, "“Import row” succeeded").click()
   await expect(figure(page, "Result")).toContainText("1")
-  await expectAccessible(page)
+  await isAccessible(page)
 
   await page.goto(urls.run((await start(server, "printing", "suspended")).id))
   await expect(stepIn(page, "Print Waiting for a worker")).toBeVisible()
@@ -139,5 +140,5 @@ test("markup in an id, a name, a payload, a log or an error stays text in every 
   }
   await button(page, "Poll").click()
   await expect(figure(page, "Answer")).toContainText(markup)
-  await expectAccessible(page)
+  await isAccessible(page)
 })

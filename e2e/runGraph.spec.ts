@@ -1,6 +1,7 @@
 import { urls } from "../components/urls.ts"
+import { isAccessible } from "./support/axe.ts"
 import { button, expect, isLive, region, runStatus, stepIn, test } from "./support/fixtures.ts"
-import { expectAccessible, figure, flowsFile, requestsOf, rowsOf, tab, viewportOf } from "./support/runPage.ts"
+import { figure, flowsFile, requestsOf, rowsOf, tab, viewportOf } from "./support/runPage.ts"
 import { start } from "./support/runs.ts"
 
 test.use({ flowsFile })
@@ -40,7 +41,7 @@ test("pan, zoom, selection, text and focus stay through three live updates", asy
   await expect(stepIn(page, /^Import row/)).toHaveAttribute("aria-pressed", "true")
   await expect(search(page)).toHaveValue("signal")
   await expect(search(page)).toBeFocused()
-  await expectAccessible(page)
+  await isAccessible(page)
 })
 
 test("children and rounds link both ways, and a toggle shows every recorded node and edge", async ({
@@ -60,7 +61,7 @@ test("children and rounds link both ways, and a toggle shows every recorded node
   const { nodes, edges } = await server.api.getGraph(childId, { round: 0 })
   await expect(page.locator(".react-flow__node")).toHaveCount(nodes.length)
   await expect(page.locator(".react-flow__edge")).toHaveCount(edges.length)
-  await expectAccessible(page)
+  await isAccessible(page)
 
   await page.goto(urls.run(childId, { node: "root", round: 0 }))
   await expect(page.getByRole("switch", { name: "Every node" })).toBeChecked()
@@ -79,7 +80,11 @@ test("a run of 25,000 events comes in pages, its failure is one click away, and 
   context,
   server
 }) => {
-  const run = await start(server, "import", "suspended", { rows: 25_000 })
+  const run = await server.api.startRun({ flow: "import", payload: { rows: 25_000 } })
+  // On a busy machine so many steps can hold the server up until it drops a connection, so a poll may fail.
+  await expect(async () => expect((await server.api.poll(run.id)).answer).toBe("Suspended")).toPass({
+    intervals: [250]
+  })
   const asked = requestsOf(page)
   await page.goto(urls.run(run.id))
   await isLive(page)

@@ -11,12 +11,21 @@ const layersOf = (nodes: ReadonlyArray<GraphNode>, edges: ReadonlyArray<GraphEdg
   const sources = new Map(nodes.map(({ id }) => [id, new Array<string>()]))
   for (const { from, to } of edges) sources.get(to)!.push(from)
   const depths = new Map<string, number>()
-  const layers: Array<Array<GraphNode>> = []
-  for (const node of nodes) {
-    const depth = sources.get(node.id)!.reduce((deepest, from) => Math.max(deepest, (depths.get(from) ?? -1) + 1), 0)
-    depths.set(node.id, depth)
-    ;(layers[depth] ??= []).push(node)
+  for (const { id } of nodes) {
+    depths.set(
+      id,
+      sources.get(id)!.reduce((deepest, from) => Math.max(deepest, (depths.get(from) ?? -1) + 1), 0)
+    )
   }
+  // Each node then sinks to just above the first that needs it. Otherwise a late step with no inputs sits at the top.
+  const floors = new Map<string, number>()
+  for (const { id } of nodes.toReversed()) {
+    const depth = floors.get(id) ?? depths.get(id)!
+    depths.set(id, depth)
+    for (const from of sources.get(id)!) floors.set(from, Math.min(floors.get(from) ?? depth, depth - 1))
+  }
+  const layers: Array<Array<GraphNode>> = []
+  for (const node of nodes) (layers[depths.get(node.id)!] ??= []).push(node)
   return layers
 }
 
