@@ -80,6 +80,7 @@ test("a run of 25,000 events comes in pages, its failure is one click away, and 
   context,
   server
 }) => {
+  test.slow()
   const run = await server.api.startRun({ flow: "import", payload: { rows: 25_000 } })
   // On a busy machine so many steps can hold the server up until it drops a connection, so a poll may fail.
   await expect(async () => expect((await server.api.poll(run.id)).answer).toBe("Suspended")).toPass({
