@@ -1,3 +1,4 @@
+import Database from "libsql"
 import { urls } from "../components/urls.ts"
 import { isAccessible } from "./support/axe.ts"
 import { button, expect, isLive, isolated as test, region } from "./support/fixtures.ts"
@@ -97,9 +98,15 @@ test("the overview follows a server from its first run through an outage, in eig
     await server.kill()
     for (const tab of [page, ...others]) await expect(tab.getByText("Offline.")).toBeVisible()
     await expect(region(page, "Retrying")).toBeVisible()
+    const database = new Database(`${server.directory}/signalbox.db`)
+    database.exec("UPDATE Wait SET openedAt = openedAt - 3 * 86400000 WHERE reason = 'approval'")
+    database.close()
     await server.start(testFlows)
     for (const tab of others) await expect(rows(tab)).toContainText(["Held until a person says whether"])
     await expect(region(page, "Unknown outcome")).toContainText("cut-off")
     await expect(page.getByText("Offline.")).toBeHidden()
+    await expect(region(page, "Overdue question")).toContainText("Asked 3 d ago")
+    await page.getByRole("link", { name: /^Answer the question/ }).click()
+    await expect(button(page, "Yes")).toBeVisible()
   })
 })

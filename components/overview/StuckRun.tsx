@@ -1,5 +1,6 @@
 import Link from "next/link"
 import type { Attention, RunSummary } from "../../lib/api/client.ts"
+import { useMay } from "../data/useMay.ts"
 import { RunSentence } from "../runs/RunSentence.tsx"
 import { runRemark } from "../runs/status.ts"
 import { ago } from "../text/time.ts"
@@ -9,6 +10,7 @@ import { urls } from "../urls.ts"
 
 export function StuckRun({ run, kind }: { run: RunSummary; kind: Attention["kind"] }) {
   const now = useNow()
+  const { operate } = useMay()
   // A run may be quarantined as well, but here it is listed for its wait.
   const wait = kind === "quarantined" || kind === "unknown" ? undefined : run.wait
   const told: RunSummary = wait ? { ...run, status: "suspended" } : run
@@ -32,9 +34,9 @@ export function StuckRun({ run, kind }: { run: RunSummary; kind: Attention["kind
           {remark && ` · ${remark}`}
         </span>
       </Link>
-      {wait?.taskId && (
+      {operate && wait?.taskId && (
         <ButtonLink size="sm" href={urls.task(wait.taskId)} prefetch={false}>
-          Open question<span className="sr-only"> of {run.id}</span>
+          Answer<span className="sr-only"> the question of {run.id}</span>
         </ButtonLink>
       )}
     </li>
