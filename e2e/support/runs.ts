@@ -14,7 +14,7 @@ export const start = async (server: Server, flow: string, status: RunStatus, pay
 /** Opens a question, and gives its task. */
 export const ask = async (server: Server, question: Record<string, Json>, id?: string) => {
   const run = await start(server, "question", "suspended", { name: "question", prompt: "Well?", ...question }, id)
-  return (await server.api.listTasks({ run: run.id })).items[0]!
+  return { ...(await server.api.listTasks({ run: run.id })).items[0]!, runId: run.id }
 }
 
 export const resultOf = async (server: Server, id: string) => (await reaches(server, id, "completed")).result

@@ -72,7 +72,7 @@ const about = (id: string, reason: string | undefined) => ({ params: { id }, pay
 /** Makes a client whose methods return promises, and reject with `ApiError`. */
 export const makeClient = (options: ClientOptions = {}) => {
   const api = Effect.runSync(Effect.provide(makeEffectClient(options), FetchHttpClient.layer))
-  const send: typeof fetch = (...request) => (options.fetch ?? fetch)(...request)
+  const send: typeof fetch = (input, init) => (options.fetch ?? fetch)(input, init)
   const call = <A>(request: Effect.Effect<A, Error | Problem>, signal?: AbortSignal): Promise<A> =>
     request.pipe(
       Effect.mapError((error) => asApiError(error as Error)),
