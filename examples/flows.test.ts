@@ -53,6 +53,15 @@ describe("the refund", () => {
     expect(ledger()).toEqual(lines)
     expect(readdirSync(join(directory, "outbox"))).toHaveLength(1)
   })
+
+  it("releases the hold when nobody answers in three days", async () => {
+    const { world, engine } = await openDemo()
+    const id = await engine.run(Refund.start(request))
+    await engine.rests(id)
+    await world.advance("3 days")
+    expect(await engine.run(Refund.execute(request, { executionId: id }))).toEqual({ refunded: false })
+    expect(ledger()).toEqual(["hold", "hold-released"])
+  })
 })
 
 describe("the release", () => {

@@ -16,7 +16,7 @@ const LookUpOrder = Action.make("refund/look-up-order", {
 // An irreversible action with no idempotency key never runs twice by itself, whatever happens to the process.
 const PlaceHold = Action.make("refund/place-hold", { payload: Money, tier: "irreversible" })
 const ReleaseHold = Action.make("refund/release-hold", { payload: Money, tier: "irreversible" })
-const PayRefund = Action.make("refund/pay", { payload: Money, success: Schema.String, tier: "irreversible" })
+const PayRefund = Action.make("refund/pay-refund", { payload: Money, success: Schema.String, tier: "irreversible" })
 
 // This one has a key: its message is filed under the invocation key, so a repeat only writes the same file again.
 const WriteToCustomer = Action.make("refund/write-to-customer", {
@@ -25,17 +25,13 @@ const WriteToCustomer = Action.make("refund/write-to-customer", {
   idempotencyKey: ({ subject }) => subject
 })
 
-const Decision = Schema.Struct({ approve: Schema.Boolean, note: Schema.optional(Schema.String) })
+// One declaration makes the approver's form and types the answer.
+const Decision = Schema.Struct({
+  approve: Schema.Boolean.annotate({ title: "Approve the refund" }),
+  note: Schema.optional(Schema.String.annotate({ title: "Note to the customer" }).check(Schema.isMaxCodePoints(500)))
+})
 
-const decisionForm = {
-  type: "object",
-  properties: {
-    approve: { type: "boolean", title: "Approve the refund" },
-    note: { type: "string", title: "Note to the customer", maxLength: 500 }
-  },
-  required: ["approve"],
-  additionalProperties: false
-}
+const threeDays = 3 * 24 * 60 * 60 * 1000
 
 export const Refund = Flow.make("refund", {
   description: "Holds the money, asks for approval, then pays the refund and writes to the customer.",
@@ -46,23 +42,30 @@ export const Refund = Flow.make("refund", {
     reason: Schema.NonEmptyString.annotate({ title: "Reason", examples: ["Arrived damaged"] })
   },
   success: Schema.Struct({ refunded: Schema.Boolean, receipt: Schema.optional(Schema.String) }),
-  error: HumanTask.HumanTaskFailed,
   body: ({ orderId, customer, amountCents: cents, reason }) => {
-    const question = LookUpOrder.call({ orderId }).pipe(
-      Node.map(({ earlierRefunds, refundedCents }) =>
-        [
-          `Refund **${dollars(cents)}** to ${customer} for order ${orderId}?`,
-          `Reason given: ${reason}`,
-          earlierRefunds === 0
-            ? "This order has had no refund before."
-            : `${dollars(refundedCents)} has been refunded already.`
-        ].join("\n\n")
-      )
+    const facts = LookUpOrder.call({ orderId }).pipe(
+      Node.map(({ earlierRefunds, refundedCents }) => ({
+        order: orderId,
+        customer,
+        reason,
+        earlierRefunds: earlierRefunds === 0 ? "None" : `${earlierRefunds}, for ${dollars(refundedCents)} in all`
+      }))
     )
-    return Node.bindPlanned(question, (prompt) =>
+    return Node.bindPlanned(facts, (context) =>
       PlaceHold.call({ orderId, cents }).pipe(
-        Node.andThen(HumanTask.action.call({ name: "Approve refund", kind: "json", prompt, schema: decisionForm })),
+        Node.andThen(
+          HumanTask.action.call({
+            name: "Approve refund",
+            kind: "json",
+            prompt: `Refund **${dollars(cents)}** for order ${orderId}?`,
+            schema: HumanTask.schemaOf(Decision),
+            context,
+            timeoutMs: threeDays
+          })
+        ),
         HumanTask.decode(Decision),
+        // A question that nobody answers must not leave the money on hold.
+        Node.catch({ onFailure: () => Node.succeed<typeof Decision.Type>({ approve: false }) }),
         Node.branch({
           if: ({ approve }) => approve,
           then: ({ note }) =>

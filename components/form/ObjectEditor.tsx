@@ -3,7 +3,7 @@ import { humanize } from "../text/words.ts"
 import { Button } from "../ui/Button.tsx"
 import { Field } from "../ui/Field.tsx"
 import { Input } from "../ui/Input.tsx"
-import { type Entry, initialDraft } from "./draft.ts"
+import { type Entry, initialDraft, isSettled } from "./draft.ts"
 import type { EditorProps } from "./props.ts"
 import { anyJson } from "./shape.ts"
 import { ValueField } from "./ValueField.tsx"
@@ -17,7 +17,7 @@ export function ObjectEditor({ form, shape, draft, path, onChange }: EditorProps
     <>
       {shape.properties.map(({ name, required, shape: shapeOfField }, index) => {
         const field = shapeOfField()
-        const settled = required && field.kind === "constant" && fields[index]?.kind === "picked"
+        const settled = required && isSettled(field, fields[index])
         return (
           !settled && (
             <ValueField

@@ -27,7 +27,8 @@ const inputTypes = { line: "text", multiline: "text", secret: "password", date: 
 export function ValueInput({ shape, draft, onChange, control }: EditorProps & { control: ControlProps }) {
   const text = draft?.kind === "typed" || draft?.kind === "json" ? draft.text : ""
   // A one-line control would strip the line breaks from a default or from pasted JSON.
-  const [hadLines] = useState(text.includes("\n"))
+  const [hadLines, setHadLines] = useState(false)
+  if (!hadLines && text.includes("\n")) setHadLines(true)
   const type = (kind: "typed" | "json") => (event: { target: { value: string } }) => {
     const { value } = event.target
     const cleared = value === "" && (kind === "json" || shape.kind === "number")

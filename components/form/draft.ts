@@ -1,5 +1,6 @@
 /** What a person has entered so far. It keeps their text, so nothing is converted until it is read. */
 import { anyJson, isList, isMask, isObject, type Json, type Shape } from "./shape.ts"
+import { readDraft } from "./read.ts"
 
 export interface Entry {
   readonly name: string
@@ -54,7 +55,12 @@ export const initialDraft = (shape: Shape, required = true, depth = 0): Draft =>
   return required ? blankDraft(shape, depth) : undefined
 }
 
+/** Whether a required field has the only value that it can take, and so needs no control. */
+export const isSettled = (shape: Shape, draft: Draft) =>
+  shape.kind === "constant" && !shape.nullable && draft?.kind === "picked"
+
 const holds = (shape: Shape, value: Json): boolean => {
+  if (value === null && shape.nullable) return true
   switch (shape.kind) {
     case "text":
       // A date control shows nothing for text that is not a date.
@@ -86,6 +92,19 @@ const isVariant = (shape: Shape, value: Json) =>
     return field.kind !== "constant" || holds(field, value[property.name]!)
   })
 
+/** The first alternative that the value fits, or else the one that it most looks like. */
+const variantOf = (variants: ReadonlyArray<Shape>, value: Json): Draft => {
+  const tagged = variants.filter((variant) => isVariant(variant, value))
+  const holding = variants.filter((variant) => holds(variant, value))
+  const fitting = [...tagged, ...holding.filter(({ kind }) => kind !== "object")]
+  const drafts = (fitting.length > 0 ? fitting : holding.slice(0, 1)).map((variant) => ({
+    kind: "variant" as const,
+    index: variants.indexOf(variant),
+    draft: draftOf(variant, value)
+  }))
+  return drafts.find(({ index, draft }) => readDraft(variants[index]!, draft).problems.length === 0) ?? drafts[0]
+}
+
 /** The draft that reads back as exactly `value`, whether or not the value fits the shape. */
 export const draftOf = (shape: Shape, value: Json): Draft => {
   if ((value === null && shape.nullable) || isMask(shape, value)) return { kind: "picked", value }
@@ -105,11 +124,7 @@ export const draftOf = (shape: Shape, value: Json): Draft => {
   if (shape.kind === "list" && isList(value)) {
     return { kind: "list", items: value.map((item, index) => draftOf(shape.item(index), item)) }
   }
-  if (shape.kind === "union") {
-    const tagged = shape.variants.findIndex((variant) => isVariant(variant, value))
-    const index = tagged === -1 ? shape.variants.findIndex((variant) => holds(variant, value)) : tagged
-    return { kind: "variant", index, draft: draftOf(shape.variants[index]!, value) }
-  }
+  if (shape.kind === "union") return variantOf(shape.variants, value)
   if (shape.kind === "text" || shape.kind === "number") {
     return { kind: "typed", text: typeof value === "string" ? value : JSON.stringify(value) }
   }

@@ -104,11 +104,13 @@ const unionOf = (all: ReadonlyArray<Shape>): Shape => {
 
 const objectOf = (schema: JsonObject, root: Json): Control => {
   const required = list(schema.required)
-  const properties = Object.entries(object(schema.properties))
+  const { additionalProperties: extra = true } = schema
+  const declared = new Map(Object.entries(object(schema.properties)))
+  for (const name of required) if (typeof name === "string" && !declared.has(name)) declared.set(name, extra)
+  const properties = [...declared]
     .filter(([, property]) => property !== false)
     .map(([name, property]) => ({ name, required: required.includes(name), shape: () => shapeOf(property, root) }))
-  const { additionalProperties: extra = true } = schema
-  const offered = isObject(extra) || (extra === true && schema.properties === undefined)
+  const offered = isObject(extra) || (extra === true && Object.keys(object(schema.properties)).length === 0)
   return { kind: "object", properties, extra: offered ? () => shapeOf(extra, root) : undefined }
 }
 
@@ -121,7 +123,7 @@ const controlOf = (schema: JsonObject, root: Json, depth: number): Shape => {
   const variants = list(anyOf ?? oneOf)
   if (variants.length > 0) {
     const numeric = variants.some((variant) => object(variant).type === "number")
-    const offered = variants.filter((variant) => !(numeric && isNonFinite(variant)))
+    const offered = variants.filter((variant) => variant !== false && !(numeric && isNonFinite(variant)))
     return unionOf(offered.map((variant) => within(merge(rest, object(variant)))))
   }
   if (isList(schema.type)) return unionOf(schema.type.map((type) => within({ ...rest, type })))

@@ -1,6 +1,7 @@
 import { useMemo, useState } from "react"
 import { flushSync } from "react-dom"
 import { type Draft, draftOf, initialDraft } from "./draft.ts"
+import type { Entered } from "./entered.ts"
 import { type Path, pathKey, placeProblems, type Problem, readDraft } from "./read.ts"
 import { anyJson, type Json, type Shape } from "./shape.ts"
 
@@ -9,9 +10,9 @@ export type Check = (value: Json) => ReadonlyArray<Problem>
 const noCheck: Check = () => []
 
 /** The state of a form for one JSON value, which can be entered field by field or as JSON text. */
-export const useValueForm = (shape: Shape, check: Check = noCheck) => {
-  const [draft, setDraft] = useState<Draft>(() => initialDraft(shape))
-  const [asJson, setAsJson] = useState(false)
+export const useValueForm = (shape: Shape, check: Check = noCheck, restored?: Entered) => {
+  const [draft, setDraft] = useState<Draft>(() => (restored ? restored.draft : initialDraft(shape)))
+  const [asJson, setAsJson] = useState(restored?.asJson ?? false)
   const [touched, setTouched] = useState<ReadonlySet<string> | "all">(new Set())
   const shown = asJson ? anyJson : shape
 
@@ -37,6 +38,8 @@ export const useValueForm = (shape: Shape, check: Check = noCheck) => {
     setDraft,
     asJson,
     switchTo,
+    /** The value, while it is valid. */
+    value: errors.size === 0 ? reading.value : undefined,
     touch: (path: Path) => setTouched((before) => (before === "all" ? before : new Set(before).add(pathKey(path)))),
     /** A field's message, once the person has changed that field or tried to send the form. */
     errorAt: (path: Path) => (touched === "all" || touched.has(pathKey(path)) ? errors.get(pathKey(path)) : undefined),
