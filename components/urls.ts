@@ -23,6 +23,10 @@ export const urls = {
   flows: () => "/flows",
   /** `from` is the run whose payload fills the form. */
   start: (flow: string, from?: string) => withQuery("/flows/start", { flow, from }),
+  people: () => "/people",
+  tokens: () => "/tokens",
+  audit: () => "/audit",
+  notifications: () => "/notifications",
   account: () => "/account",
   signIn: (next?: string) => withQuery("/sign-in", { next })
 }

@@ -5,10 +5,12 @@ import { toast } from "sonner"
 import { api } from "../data/api.ts"
 import { Loaded } from "../data/Loaded.tsx"
 import { queries } from "../data/queries.ts"
+import { roles } from "../people/roles.ts"
 import { sentence } from "../text/words.ts"
 import { Section } from "../ui/Card.tsx"
 import { Fact, Facts } from "../ui/Facts.tsx"
 import { Page, PageHeader } from "../ui/Page.tsx"
+import { ChangePassword } from "./ChangePassword.tsx"
 import { CredentialsForm } from "./CredentialsForm.tsx"
 
 export function Account() {
@@ -36,12 +38,18 @@ export function Account() {
               </div>
             </Section>
           ) : (
-            <Section title="Signed in">
-              <Facts>
-                <Fact label={me.email ? "Email" : "Name"}>{me.email ?? me.name}</Fact>
-                <Fact label="Role">{sentence(me.role)}</Fact>
-              </Facts>
-            </Section>
+            <>
+              <Section title="Signed in">
+                <Facts>
+                  <Fact label={me.email ? "Email" : "Name"}>{me.email ?? me.name}</Fact>
+                  <Fact label="Role">
+                    {sentence(me.role)} <span className="block text-muted">{sentence(roles[me.role])}.</span>
+                  </Fact>
+                  <Fact label="Groups">{me.groups.join(", ") || "None"}</Fact>
+                </Facts>
+              </Section>
+              {me.hasPassword && <ChangePassword email={me.email} />}
+            </>
           )
         }
       </Loaded>

@@ -1,17 +1,20 @@
 import type { UseMutationResult } from "@tanstack/react-query"
 import type { SubmitEvent } from "react"
-import { type Credentials, passwordLength } from "../../lib/api/client.ts"
+import type { Credentials } from "../../lib/api/client.ts"
 import { RequestError } from "../data/RequestError.tsx"
 import { Button } from "../ui/Button.tsx"
 import { Field } from "../ui/Field.tsx"
 import { Input } from "../ui/Input.tsx"
+import { PasswordField } from "./PasswordField.tsx"
 
 interface Props {
   purpose: "sign-in" | "set"
+  /** An address that is already decided. It is still a field, so that a password manager saves it. */
+  email?: string
   send: UseMutationResult<unknown, Error, Credentials>
 }
 
-export function CredentialsForm({ purpose, send }: Props) {
+export function CredentialsForm({ purpose, email, send }: Props) {
   const setting = purpose === "set"
   const submit = (event: SubmitEvent<HTMLFormElement>) => {
     event.preventDefault()
@@ -22,20 +25,20 @@ export function CredentialsForm({ purpose, send }: Props) {
     // POST keeps the password out of the address if the form is sent before its script has loaded.
     <form method="post" onSubmit={submit} className="space-y-4">
       <Field label="Email">
-        {(control) => <Input {...control} name="email" type="email" autoComplete="username" required />}
-      </Field>
-      <Field label="Password" hint={setting && `At least ${passwordLength.min} characters.`}>
         {(control) => (
           <Input
             {...control}
-            name="password"
-            type="password"
-            autoComplete={setting ? "new-password" : "current-password"}
-            minLength={setting ? passwordLength.min : undefined}
+            name="email"
+            type="email"
+            autoComplete="username"
+            className="read-only:bg-sunken"
+            defaultValue={email}
+            readOnly={email !== undefined}
             required
           />
         )}
       </Field>
+      <PasswordField label="Password" name="password" isNew={setting} />
       <RequestError title={setting ? "The password was not set" : "Could not sign in"} error={send.error} />
       <Button type="submit" variant="primary" size="lg" busy={send.isPending} className="w-full">
         {setting ? "Set password" : "Sign in"}

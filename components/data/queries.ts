@@ -2,6 +2,7 @@
 import { keepPreviousData, type QueryKey, queryOptions } from "@tanstack/react-query"
 import type { BulkResultQuery, Change, OverviewWindow, PlanRequest } from "../../lib/api/client.ts"
 import type { RunFilter, RunQuery, TaskQuery } from "../../lib/api/client.ts"
+import { access, answering } from "./accessQueries.ts"
 import { api } from "./api.ts"
 
 /** Read when shown, and then left as the person saw it. */
@@ -63,7 +64,9 @@ export const queries = {
   run: (id: string) => queryOptions({ queryKey: ["run", id], queryFn: ({ signal }) => api.getRun(id, signal) }),
   tasks: (query: TaskQuery) =>
     queryOptions({ queryKey: ["tasks", query], queryFn: ({ signal }) => api.listTasks(query, signal) }),
-  task: (id: string) => queryOptions({ queryKey: ["task", id], queryFn: ({ signal }) => api.getTask(id, signal) })
+  task: (id: string) => queryOptions({ queryKey: ["task", id], queryFn: ({ signal }) => api.getTask(id, signal) }),
+  ...answering,
+  ...access
 }
 
 /** A run's page also shows its children, so any change renews it. Only its steps depend on the run alone. */
@@ -73,7 +76,7 @@ export const isStaleAfter = (change: Change, [kind, id]: QueryKey): boolean => {
   return kind === "steps" ? change.runs.includes(id as string) : kind !== "me" && kind !== "flows" && kind !== "plan"
 }
 
-const summaries = new Set<unknown>(["overview", "health", "count", "flows", "plan", "views"])
+const summaries = new Set<unknown>(["overview", "health", "count", "flows", "plan", "views", "forecast"])
 
 /** Whether a query may lag a little on a busy server, because it costs much or seldom changes. */
 export const isSummary = ([kind]: QueryKey): boolean => summaries.has(kind)

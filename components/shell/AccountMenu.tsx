@@ -4,6 +4,7 @@ import { useState } from "react"
 import { toast } from "sonner"
 import type { Me } from "../../lib/api/client.ts"
 import { api } from "../data/api.ts"
+import { forgetAllDrafts } from "../tasks/drafts.ts"
 import { sentence } from "../text/words.ts"
 import { Menu, MenuChoice, MenuItem, MenuSeparator } from "../ui/Menu.tsx"
 import { urls } from "../urls.ts"
@@ -26,7 +27,10 @@ function ThemeChoice() {
 
 const signOut = () =>
   api.signOut().then(
-    () => location.assign(urls.signIn()),
+    () => {
+      forgetAllDrafts()
+      location.assign(urls.signIn())
+    },
     (error: Error) => toast.error(`You are still signed in. ${error.message}`)
   )
 

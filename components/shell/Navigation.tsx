@@ -7,7 +7,7 @@ import { usePlaces } from "./places.ts"
 
 export function Navigation() {
   const pathname = usePathname()
-  const open = useQuery(queries.tasks({ limit: 1 })).data?.total ?? 0
+  const open = useQuery(queries.taskCount()).data?.mine ?? 0
   return (
     <nav
       aria-label="Main"

@@ -12,6 +12,7 @@ import { AccountMenu } from "./AccountMenu.tsx"
 import { OfflineBanner, PasswordBanner } from "./Banners.tsx"
 import { Logo } from "./Logo.tsx"
 import { Navigation } from "./Navigation.tsx"
+import { RoleGate } from "./RoleGate.tsx"
 
 const connections = {
   connecting: { label: "Connecting", dot: "bg-line-strong" },
@@ -44,7 +45,7 @@ export function Shell({ children }: { children: ReactNode }) {
       <main id="content">
         {connection === "offline" && <OfflineBanner />}
         {me?.needsPassword && <PasswordBanner />}
-        {children}
+        <RoleGate>{children}</RoleGate>
       </main>
     </div>
   )

@@ -1,4 +1,6 @@
-import { Activity, Inbox, LayoutDashboard, type LucideIcon, Workflow } from "lucide-react"
+import { Activity, Bell, Inbox, KeyRound, LayoutDashboard, type LucideIcon } from "lucide-react"
+import { ScrollText, Users, Workflow } from "lucide-react"
+import { type Permission, useMay } from "../data/useMay.ts"
 import { urls } from "../urls.ts"
 
 export interface Place {
@@ -7,14 +9,26 @@ export interface Place {
   readonly icon: LucideIcon
   /** The key that leads there after `g`. */
   readonly key: string
+  readonly needs?: Permission
 }
 
 const places: ReadonlyArray<Place> = [
-  { href: urls.home(), label: "Overview", icon: LayoutDashboard, key: "o" },
-  { href: urls.runs(), label: "Runs", icon: Activity, key: "r" },
+  { href: urls.home(), label: "Overview", icon: LayoutDashboard, key: "o", needs: "readRuns" },
+  { href: urls.runs(), label: "Runs", icon: Activity, key: "r", needs: "readRuns" },
   { href: urls.inbox(), label: "Inbox", icon: Inbox, key: "i" },
-  { href: urls.flows(), label: "Flows", icon: Workflow, key: "f" }
+  { href: urls.flows(), label: "Flows", icon: Workflow, key: "f", needs: "readRuns" },
+  { href: urls.audit(), label: "Audit log", icon: ScrollText, key: "a", needs: "operate" },
+  { href: urls.notifications(), label: "Notifications", icon: Bell, key: "n", needs: "operate" },
+  { href: urls.people(), label: "People", icon: Users, key: "p", needs: "administer" },
+  { href: urls.tokens(), label: "API tokens", icon: KeyRound, key: "t", needs: "administer" }
 ]
 
+/** What someone must be allowed in order to open this path. */
+export const neededFor = (pathname: string): Permission | undefined =>
+  places.find(({ href }) => pathname === href || pathname.startsWith(`${href}/`))?.needs
+
 /** The pages that the navigation, the palette and the go-to keys offer. */
-export const usePlaces = (): ReadonlyArray<Place> => places
+export const usePlaces = (): ReadonlyArray<Place> => {
+  const may = useMay()
+  return places.filter(({ needs }) => needs === undefined || may[needs])
+}

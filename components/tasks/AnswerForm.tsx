@@ -1,36 +1,45 @@
-import { Check, X } from "lucide-react"
-import { useState } from "react"
+import { type ReactNode, useEffect, useState } from "react"
 import type { Json, Task } from "../../lib/api/client.ts"
+import { parseEntered } from "../form/entered.ts"
 import { useValueForm } from "../form/useValueForm.ts"
 import { ValueFields, ValueTabs } from "../form/ValueFields.tsx"
 import { Button } from "../ui/Button.tsx"
-import { answerCheck, answerShape } from "./question.ts"
+import { Consequences } from "./Consequences.tsx"
+import type { Drafts } from "./drafts.ts"
+import { answerCheck, answerShape, asksForSecret } from "./question.ts"
+import { WhatHappensNext } from "./WhatHappensNext.tsx"
 
-interface Props {
+export interface AnswerProps {
   task: Task
+  drafts: Drafts
+  /** The field for a comment, to be placed before the buttons. */
+  comment: ReactNode
   onAnswer: (value: Json) => void
 }
 
-export function ConfirmButtons({ onAnswer }: Props) {
-  return (
-    <div className="grid grid-cols-2 gap-2 sm:max-w-sm">
-      <Button variant="primary" size="lg" icon={Check} onClick={() => onAnswer(true)}>
-        Yes
-      </Button>
-      <Button size="lg" icon={X} onClick={() => onAnswer(false)}>
-        No
-      </Button>
-    </div>
-  )
+/** The form for a task's answer, which starts from this person's draft and keeps it. */
+const useAnswerForm = (task: Task, drafts: Drafts) => {
+  const [{ shape, check, restored, isKept }] = useState(() => {
+    const whole = answerShape(task)
+    const entered = parseEntered(drafts.read("answer") ?? "", whole)
+    return { shape: whole, check: answerCheck(task), restored: entered, isKept: !asksForSecret(task) }
+  })
+  const form = useValueForm(shape, check, restored)
+  const { draft, asJson } = form
+  const [atFirst] = useState(draft)
+  useEffect(() => {
+    const isBegun = draft !== atFirst || drafts.read("answer") !== undefined
+    if (isKept && isBegun) drafts.write("answer", JSON.stringify({ draft, asJson }))
+  }, [drafts, isKept, atFirst, draft, asJson])
+  return form
 }
 
-export function AnswerForm({ task, onAnswer }: Props) {
-  const [{ shape, check }] = useState(() => ({ shape: answerShape(task), check: answerCheck(task) }))
-  const form = useValueForm(shape, check)
+export function AnswerForm({ task, drafts, comment, onAnswer }: AnswerProps) {
+  const form = useAnswerForm(task, drafts)
   const Fields = task.kind === "json" ? ValueTabs : ValueFields
   return (
     <form
-      className="space-y-5"
+      className="space-y-4"
       onSubmit={(event) => {
         event.preventDefault()
         const value = form.take(event.currentTarget)
@@ -38,6 +47,16 @@ export function AnswerForm({ task, onAnswer }: Props) {
       }}
     >
       <Fields form={form} label="Your answer" />
+      {task.mayAnswer && (
+        <WhatHappensNext>
+          {form.value === undefined ? (
+            <p className="text-muted">Complete your answer to see what it leads to.</p>
+          ) : (
+            <Consequences taskId={task.id} answer={form.value} />
+          )}
+        </WhatHappensNext>
+      )}
+      {comment}
       <Button type="submit" variant="primary" size="lg" className="max-sm:w-full">
         Send answer
       </Button>

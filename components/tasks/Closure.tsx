@@ -1,32 +1,39 @@
-import { useQuery } from "@tanstack/react-query"
-import { ArrowRight, Ban, CircleCheck } from "lucide-react"
+import { Ban, CircleCheck, RotateCcw } from "lucide-react"
 import type { Task, TaskClosure } from "../../lib/api/client.ts"
-import { queries } from "../data/queries.ts"
 import { ButtonLink } from "../ui/Button.tsx"
 import { Notice } from "../ui/Notice.tsx"
 import { Moment } from "../ui/Time.tsx"
 import { urls } from "../urls.ts"
+import { Onward } from "./Onward.tsx"
 import { RecordedAnswer } from "./RecordedAnswer.tsx"
 
 interface Props {
   task: Task
   closed: TaskClosure
   /** Whether this page gave the answer. */
-  mine: boolean
+  sentHere: boolean
 }
 
+const titleOf = ({ reason, byCaller }: TaskClosure) => {
+  if (reason !== "answered") return "This question is closed"
+  return byCaller ? "You have answered this question" : "This question has been answered"
+}
+
+/** The form that had the focus is gone, and on a phone the receipt may be off the screen. */
+const bringIntoView = (receipt: HTMLElement | null) => receipt?.focus()
+
 /** The receipt for an answer, or the reason why a task takes none. */
-export function Closure({ task, closed: { reason, message, at, by, answer }, mine }: Props) {
-  const next = useQuery(queries.tasks({ limit: 2 })).data?.items.find(({ id }) => id !== task.id)
+export function Closure({ task, closed, sentHere }: Props) {
+  const { reason, message, at, by, byCaller, answer, comment } = closed
   const answered = reason === "answered"
-  const title = mine
-    ? "Your answer was recorded"
-    : answered
-      ? "This question has been answered"
-      : "This question is closed"
   return (
-    <>
-      <Notice role="alert" tone={mine ? "good" : "neutral"} icon={answered ? CircleCheck : Ban} title={title}>
+    <div ref={sentHere ? bringIntoView : undefined} tabIndex={-1} className="space-y-4 outline-none">
+      <Notice
+        role="alert"
+        tone={sentHere || byCaller ? "good" : "neutral"}
+        icon={answered ? CircleCheck : Ban}
+        title={sentHere ? "Your answer was recorded" : titleOf(closed)}
+      >
         <p>{answered && by ? `Answered by ${by}` : message}</p>
         {at !== undefined && (
           <p className="text-muted">
@@ -35,14 +42,21 @@ export function Closure({ task, closed: { reason, message, at, by, answer }, min
         )}
       </Notice>
       {answer !== undefined && <RecordedAnswer task={task} answer={answer} />}
-      <div className="flex flex-wrap gap-2">
-        {next && (
-          <ButtonLink variant="primary" href={urls.task(next.id)}>
-            Next question <ArrowRight />
-          </ButtonLink>
-        )}
-        {task.runId && <ButtonLink href={urls.run(task.runId)}>See the run</ButtonLink>}
-      </div>
-    </>
+      {comment && (
+        <p className="wrap-anywhere whitespace-pre-wrap">
+          <span className="text-muted">Why: </span>
+          {comment}
+        </p>
+      )}
+      {task.askedAgainAs !== undefined && (
+        <Notice
+          tone="waiting"
+          icon={RotateCcw}
+          title="This answer was refused, and the question was asked again"
+          action={<ButtonLink href={urls.task(task.askedAgainAs)}>Open it</ButtonLink>}
+        />
+      )}
+      <Onward task={task} />
+    </div>
   )
 }

@@ -3,32 +3,29 @@ import type { Task } from "../../lib/api/client.ts"
 import { Fact, Facts } from "../ui/Facts.tsx"
 import { Moment } from "../ui/Time.tsx"
 import { urls } from "../urls.ts"
+import { Assignees } from "./Assignees.tsx"
 
 export function TaskFacts({ task }: { task: Task }) {
   return (
     <div className="px-4 md:px-5">
       <Facts>
-        {task.runId && (
-          <Fact label="Run">
-            <Link href={urls.run(task.runId)} className="link">
-              {task.flow} <span className="font-mono text-xs">{task.runId}</span>
-            </Link>
-          </Fact>
-        )}
-        {task.startedBy && <Fact label="Started by">{task.startedBy}</Fact>}
+        <Fact label="Assigned to">
+          <Assignees task={task} />
+        </Fact>
         {task.openedAt !== undefined && (
           <Fact label="Asked">
             <Moment at={task.openedAt} />
           </Fact>
         )}
-        {task.deadline !== undefined && (
-          <Fact label="Deadline">
-            <Moment at={task.deadline} />
-          </Fact>
-        )}
-        {task.attempt > 1 && (
-          <Fact label="Attempt">
-            {task.attempt} of {task.maxAttempts}
+        <Fact label="Deadline">{task.deadline === undefined ? "None" : <Moment at={task.deadline} />}</Fact>
+        <Fact label="Attempt">
+          {task.attempt} of {task.maxAttempts}
+        </Fact>
+        {task.runId !== undefined && (
+          <Fact label="Run">
+            <Link href={urls.run(task.runId)} className="link font-mono text-xs">
+              {task.runId}
+            </Link>
           </Fact>
         )}
       </Facts>

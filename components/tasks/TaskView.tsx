@@ -1,10 +1,12 @@
 "use client"
 
 import { useQuery } from "@tanstack/react-query"
-import { CircleAlert, SearchX } from "lucide-react"
+import { CircleAlert, SearchX, UserRoundX } from "lucide-react"
 import type { Task } from "../../lib/api/client.ts"
+import { hasStatus } from "../data/api.ts"
 import { Loaded } from "../data/Loaded.tsx"
 import { queries } from "../data/queries.ts"
+import { ReadableValue } from "../form/ReadableValue.tsx"
 import { humanize } from "../text/words.ts"
 import { ButtonLink } from "../ui/Button.tsx"
 import { Card } from "../ui/Card.tsx"
@@ -24,7 +26,15 @@ function TaskPage({ task }: { task: Task }) {
         title={humanize(task.name)}
         back={{ href: urls.inbox(), label: "Inbox" }}
         badge={!task.closed && task.deadline !== undefined && <Deadline at={task.deadline} />}
-      />
+      >
+        {humanize(task.flow)}
+        {task.startedBy && `, started by ${task.startedBy}`}
+      </PageHeader>
+      {task.unanswerable && (
+        <Notice tone="bad" icon={UserRoundX} title="Nobody can answer this question">
+          <p>None of those it is assigned to is able to. An operator can reassign it.</p>
+        </Notice>
+      )}
       {task.rejection && !task.closed && (
         <Notice tone="waiting" icon={CircleAlert} title="The last answer was refused">
           <p>{task.rejection}</p>
@@ -34,28 +44,45 @@ function TaskPage({ task }: { task: Task }) {
         <section aria-label="Question">
           <Markdown>{task.prompt}</Markdown>
         </section>
-        <Answering task={task} />
+        {task.context !== undefined && (
+          <section aria-label="Details" className="wrap-anywhere">
+            <ReadableValue value={task.context} />
+          </section>
+        )}
+        <Loaded query={useQuery(queries.me())} what="your account">
+          {(me) => <Answering key={me.name} task={task} me={me} />}
+        </Loaded>
       </Card>
       <TaskFacts task={task} />
     </>
   )
 }
 
-export function TaskView({ id }: { id: string }) {
-  const notFound = (
+function NoTask() {
+  const me = useQuery(queries.me()).data
+  return (
     <EmptyState
       icon={SearchX}
-      title="No such question"
+      title="There is no such question for you"
       action={<ButtonLink href={urls.inbox()}>Go to the inbox</ButtonLink>}
     >
-      Check that the link is complete.
+      It may be assigned to someone else, or the link may be incomplete.{me && ` You are signed in as ${me.name}.`}
     </EmptyState>
   )
+}
+
+export function TaskView({ id }: { id: string }) {
+  const task = useQuery(queries.task(id))
   return (
     <Page narrow>
-      <Loaded query={useQuery(queries.task(id))} what="the question" notFound={notFound}>
-        {(task) => <TaskPage task={task} />}
-      </Loaded>
+      {/* A task that is given to someone else is gone for an approver, even while it is on their screen. */}
+      {hasStatus(task.error, 404) ? (
+        <NoTask />
+      ) : (
+        <Loaded query={task} what="the question">
+          {(found) => <TaskPage task={found} />}
+        </Loaded>
+      )}
     </Page>
   )
 }

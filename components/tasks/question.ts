@@ -15,3 +15,6 @@ export const answerCheck =
   (question: Question): Check =>
   (value) =>
     problems(value, question)
+
+/** Whether any field of the answer is typed out of sight, and so must not be kept in a draft. */
+export const asksForSecret = ({ schema = true }: Question) => JSON.stringify(schema).includes('"format":"password"')

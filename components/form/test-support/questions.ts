@@ -48,7 +48,8 @@ export const samples = (unusual: boolean): fc.Arbitrary<Sample> => {
   const objectOf = (fields: Array<[string, Sample]>, required: Array<string>, extra: Sample | boolean | undefined) => {
     const declared = new Map(fields)
     const others = typeof extra === "object" ? extra.answers : anything
-    const hasOthers = typeof extra === "object" || (extra !== false && (unusual || declared.size === 0))
+    const describesOthers = typeof extra === "object" && extra.schema !== true
+    const hasOthers = describesOthers || (extra !== false && (unusual || declared.size === 0))
     const needed = required.filter((key) => declared.has(key) || extra !== false)
     const answers = fc
       .tuple(fc.subarray([...declared.keys()]), fc.array(name, { maxLength: hasOthers ? 2 : 0 }))

@@ -1,0 +1,30 @@
+import type { auditActions } from "../../lib/api/client.ts"
+import { humanize } from "../text/words.ts"
+
+const words: Record<(typeof auditActions)[number], string> = {
+  answer: "Answered a question",
+  reassign: "Reassigned a question",
+  start: "Started a run",
+  resume: "Resumed a run",
+  cancel: "Cancelled a run",
+  quarantine: "Quarantined a run",
+  signal: "Sent a signal",
+  decide: "Decided a step's outcome",
+  retry_delivery: "Retried a notification",
+  invite: "Invited a person",
+  renew_link: "Made a new link",
+  accept_invitation: "Set a password by link",
+  set_role: "Changed a role",
+  remove_person: "Removed a person",
+  set_password: "Set the first password",
+  change_password: "Changed their password",
+  admin_link: "Made a link from the shell",
+  create_group: "Created a group",
+  change_members: "Changed a group's members",
+  remove_group: "Removed a group",
+  create_token: "Created a token",
+  revoke_token: "Revoked a token"
+}
+
+export const actionWords = (action: string): string =>
+  Object.hasOwn(words, action) ? words[action as keyof typeof words] : humanize(action)

@@ -1,0 +1,48 @@
+/** Puts a forecast into words for someone who has never seen the flow. */
+import type { Forecast, ForeseenStep } from "../../lib/api/client.ts"
+import { actionName, count } from "../text/words.ts"
+
+export interface Consequence {
+  readonly text: string
+  readonly weight: "plain" | "irreversible" | "unknown"
+}
+
+const mostLines = 6
+const openings = { next: "", later: "Later: ", maybe: "Possibly: " }
+
+const lineOf = ({ kind, name, tier, when }: ForeseenStep, times: number): Consequence => {
+  const what = `${openings[when]}${actionName(name)}${times > 1 ? ` (${times} times)` : ""}`
+  if (kind === "flow") return { text: `${what}, whose steps cannot be known yet`, weight: "unknown" }
+  return tier === "irreversible"
+    ? { text: `${what}, which cannot be undone`, weight: "irreversible" }
+    : { text: what, weight: "plain" }
+}
+
+/** One line for each different step. A long list drops plain steps, and never an irreversible or unknown one. */
+const linesOf = (steps: ReadonlyArray<ForeseenStep>): ReadonlyArray<Consequence> => {
+  const alike = new Map<string, { step: ForeseenStep; times: number }>()
+  for (const step of steps) {
+    const key = JSON.stringify([step.kind, step.name, step.tier, step.when])
+    alike.set(key, { step, times: (alike.get(key)?.times ?? 0) + 1 })
+  }
+  const all = [...alike.values()].map(({ step, times }) => ({ line: lineOf(step, times), times }))
+  const dropped = all.filter(({ line }, index) => index >= mostLines && line.weight === "plain")
+  const others = dropped.reduce((sum, { times }) => sum + times, 0)
+  const kept = all.filter(({ line }, index) => index < mostLines || line.weight !== "plain").map(({ line }) => line)
+  return others > 0 ? [...kept, { text: `And ${count(others, "other step")}`, weight: "plain" }] : kept
+}
+
+const endings = {
+  completes: ["Nothing more is done, and the run is complete.", "Then the run is complete."],
+  fails: ["Nothing more is done, and the run ends as failed.", "Then the run ends as failed."],
+  open: ["No step follows yet. The run has more to wait for.", "The run then has more to wait for or to decide."]
+} as const
+
+export const consequencesOf = (forecast: Forecast): { lines: ReadonlyArray<Consequence>; closing: string } => {
+  if (!forecast.known) {
+    return { lines: [{ text: "This cannot be known in advance", weight: "unknown" }], closing: forecast.reason }
+  }
+  const { steps, ending, hasDependents } = forecast
+  const dependents = hasDependents ? " Another run may be waiting for it, and what that does cannot be known." : ""
+  return { lines: linesOf(steps), closing: endings[ending][steps.length > 0 ? 1 : 0] + dependents }
+}
