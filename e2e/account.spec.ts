@@ -3,6 +3,7 @@ import { testFlows } from "./support/Server.ts"
 
 const email = "operator@example.com"
 const password = "a long enough password"
+const newPassword = "another long password"
 
 test("the first admin comes in by the link, sets a password, signs out and signs in again", async ({
   page,
@@ -25,6 +26,10 @@ test("the first admin comes in by the link, sets a password, signs out and signs
       "/inbox/1",
       "/flows",
       "/flows/start?flow=gate",
+      "/people",
+      "/tokens",
+      "/audit",
+      "/notifications",
       "/account"
     ]) {
       await page.goto(server.origin + path)
@@ -41,6 +46,19 @@ test("the first admin comes in by the link, sets a password, signs out and signs
     await page.getByRole("link", { name: "Inbox" }).click()
     await expect(page.getByRole("heading", { name: "Nothing to answer" })).toBeVisible()
     await expect(page.getByRole("link", { name: "Set an email and password" })).toBeHidden()
+  })
+
+  await test.step("changing it takes the current one", async () => {
+    await page.goto(`${server.origin}/account`)
+    const change = async (current: string) => {
+      await page.getByLabel("Current password").fill(current)
+      await page.getByLabel("New password").fill(newPassword)
+      await button(page, "Change password").click()
+    }
+    await change("not the password")
+    await expect(page.getByText("The password was not changed")).toBeVisible()
+    await change(password)
+    await expect(page.getByText("Your password is changed")).toBeVisible()
   })
 
   await test.step("signing out ends the session in every tab", async () => {
@@ -60,9 +78,10 @@ test("the first admin comes in by the link, sets a password, signs out and signs
 
   await test.step("only the right password leads on to the page that was asked for", async () => {
     await page.goto(`${server.origin}/runs?status=failed`)
-    await enter("not the password", "Sign in")
-    await expect(page.getByText("Could not sign in")).toBeVisible()
+    await expect(page.getByRole("button", { name: /^Continue with/ })).toBeHidden()
     await enter(password, "Sign in")
+    await expect(page.getByText("Could not sign in")).toBeVisible()
+    await enter(newPassword, "Sign in")
     await expect(page).toHaveURL(`${server.origin}/runs?status=failed`)
   })
 })

@@ -35,7 +35,7 @@ for (const [label, value] of [
 }
 
 test("a select question needs a choice, and a long list can be searched", async ({ page, server }) => {
-  const options = Array.from({ length: 200 }, (_, n) => `Depot ${n}`)
+  const options = Array.from({ length: 256 }, (_, n) => `Depot ${n}`)
   const task = await open(page, server, { kind: "select", options })
   await button(page, "Send answer").click()
   await expect(page.getByRole("radiogroup")).toHaveAccessibleDescription("Choose one.")
@@ -114,7 +114,7 @@ test("the JSON tab names what is wrong, and shares its value with the form", asy
   expect(await resultOf(server, task.runId)).toEqual({ approve: true, amount: 1.5, comment: "a\nb", extra: [null] })
 })
 
-test("a form handles lists, nested objects, null, alternatives and defaults", async ({ page, server }) => {
+test("a form handles lists, nested objects, null, alternatives, defaults and hints, and outlasts a reload", async ({ page, server }) => {
   const properties = {
     lines: {
       type: "array",
@@ -123,7 +123,9 @@ test("a form handles lists, nested objects, null, alternatives and defaults", as
     },
     manager: { type: ["string", "null"] },
     limit: { anyOf: [{ type: "integer", title: "A fixed limit" }, { const: "unlimited" }] },
-    currency: { enum: ["EUR", "USD"], default: "USD" }
+    currency: { enum: ["EUR", "USD"], default: "USD" },
+    due: { type: "string", format: "date" },
+    address: { type: "string", format: "multiline" }
   }
   const task = await open(page, server, {
     kind: "json",
@@ -134,6 +136,9 @@ test("a form handles lists, nested objects, null, alternatives and defaults", as
   await page.getByRole("button", { name: /^Set to none/ }).click()
   await page.getByRole("combobox", { name: "Limit" }).selectOption("A fixed limit")
   await page.getByRole("textbox", { name: "Limit" }).fill("5")
+  await page.getByLabel("Due").fill("2031-02-28")
+  await page.getByLabel("Address").fill("1 Quay\nLeith")
+  await page.reload()
   await button(page, "Send answer").click()
   await expect(page.getByLabel("Sku").last()).toHaveAccessibleDescription(/at least 2/)
   await page.getByLabel("Sku").last().fill("B2")
@@ -142,7 +147,9 @@ test("a form handles lists, nested objects, null, alternatives and defaults", as
     lines: [{ sku: "A1" }, { sku: "B2" }],
     manager: null,
     limit: 5,
-    currency: "USD"
+    currency: "USD",
+    due: "2031-02-28",
+    address: "1 Quay\nLeith"
   })
 })
 
@@ -153,7 +160,7 @@ test("text, focus and selection stay through three live updates, which the inbox
   await answer.press("Shift+ArrowLeft")
   for (let update = 0; update < 3; update++) {
     await ask(server, { kind: "confirm" })
-    const { total } = await server.api.listTasks()
+    const { total } = await server.api.listTasks({ view: "mine" })
     await expect(page.getByRole("navigation").getByRole("link", { name: /^Inbox/ })).toHaveText(`Inbox${total} open`)
   }
   await expect(answer).toBeFocused()
@@ -169,7 +176,7 @@ test("cancelling a run closes its open form, says why, and takes it from the inb
   const task = await open(page, server, { kind: "ask", name: "doomed" })
   await page.getByLabel("Your answer").fill("my words")
   const inbox = await context.newPage()
-  await inbox.goto(urls.inbox())
+  await inbox.goto(`${urls.inbox()}?q=doomed`)
   await expect(inbox.getByRole("link", { name: /Doomed/ })).toBeVisible()
 
   await server.api.interrupt(task.runId)
@@ -189,6 +196,24 @@ test("someone who missed the live update gets 409, and sees the answer that coun
   expect((await reply).status()).toBe(409)
   await expect(page.getByText("Your answer was not recorded")).toBeVisible()
   await expect(recorded(page)).toHaveText("No")
+})
+
+test("an answer that is sent after its run was cancelled gets 409, and the form says why", async ({ page, server }) => {
+  await page.route("**/api/v1/events", (route) => route.abort())
+  const task = await open(page, server, { kind: "confirm" })
+  await expect(button(page, "Yes")).toBeVisible()
+  await server.api.interrupt(task.runId)
+  const reply = page.waitForResponse("**/answer")
+  await button(page, "Yes").click()
+  expect((await reply).status()).toBe(409)
+  await expect(page.getByRole("alert").filter({ hasText: "This question is closed" })).toContainText("was cancelled")
+})
+
+test("a field that is typed out of sight is kept in no draft", async ({ page, server }) => {
+  await open(page, server, { kind: "json", schema: { type: "string", format: "password" } })
+  await page.getByLabel("Your answer").fill("open sesame")
+  await expect(region(page, "What happens next")).toContainText("the run is complete")
+  expect(await page.evaluate(() => JSON.stringify(localStorage))).not.toContain("sesame")
 })
 
 test("a prompt is Markdown in which HTML, images and script links do nothing", async ({ page, server }) => {

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
-import { button, expect, isLive, isolated as test, runStatus, stepIn } from "./support/fixtures.ts"
+import { button, expect, isLive, isolated as test, region, runStatus, stepIn } from "./support/fixtures.ts"
 import { demoFlows } from "./support/Server.ts"
 
 test("a refund survives kill -9 while it waits for approval, and each side effect happens once", async ({
@@ -43,6 +43,8 @@ test("a refund survives kill -9 while it waits for approval, and each side effec
   await test.step("find its question in the inbox", async () => {
     await page.getByRole("link", { name: "Inbox 1 open" }).click()
     await page.getByRole("link", { name: /Approve refund.*\$42\.00/ }).click()
+    await expect(region(page, "Details")).toContainText("Arrived damaged")
+    await expect(page.getByText("3 d left")).toBeVisible()
     await page.getByLabel("Note to the customer").fill("Sorry about that")
   })
 
@@ -55,6 +57,7 @@ test("a refund survives kill -9 while it waits for approval, and each side effec
 
   await test.step("answer in the form that stayed open", async () => {
     await page.getByRole("radio", { name: "Yes" }).check()
+    await expect(region(page, "What happens next")).toContainText("Pay refund, which cannot be undone")
     await button(page, "Send answer").click()
     await expect(page.getByText("Your answer was recorded")).toBeVisible()
   })

@@ -9,7 +9,8 @@ import { actionWords } from "./actions.ts"
 
 /** The name of what was acted on, where the entry has one. */
 const subjectOf = ({ detail }: AuditEntry) =>
-  isObject(detail) ? [detail.email, detail.name, detail.flow].find((name) => typeof name === "string") : undefined
+  isObject(detail)
+ ? [detail.person, detail.group, detail.token, detail.name, detail.flow].find((name) => typeof name === "string") : undefined
 
 export function AuditRow({ entry }: { entry: AuditEntry }) {
   const { at, actor, action, runId, reason, detail = null } = entry

@@ -16,7 +16,7 @@ export function RoleDialog({ person, onClose }: Props) {
   return (
     <ChangeDialog
       title="Change role"
-      description={`This applies to ${person.email} at once.`}
+      description={`This applies to ${person.email} at once. Their API tokens that could then do more than they can are revoked.`}
       confirm="Change role"
       send={(reason) => api.setRole(person.id, role, reason)}
       done="The role is changed"
@@ -68,7 +68,7 @@ export function RemoveDialog({ person, onClose }: Props) {
   return (
     <ChangeDialog
       title="Remove this person?"
-      description={`${person.email} is signed out at once and cannot sign in again. Their answers stay on record.`}
+      description={`${person.email} is signed out at once, and their API tokens are revoked. Their answers stay on record.`}
       confirm="Remove"
       danger
       send={(reason) => api.removePerson(person.id, reason)}

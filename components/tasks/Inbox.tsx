@@ -28,7 +28,9 @@ export function Inbox() {
   const [asked, change] = useQueryStates(parsers)
   const me = useQuery(queries.me())
   const counts = useQuery(queries.taskCount()).data
-  const offered = TaskView.literals.filter((view) => view !== "mine" || me.data?.role !== "viewer")
+  // A viewer can answer nothing, and an approver sees only what they can answer.
+  const needless = me.data?.role === "viewer" ? "mine" : me.data?.role === "approver" ? "all" : undefined
+  const offered = TaskView.literals.filter((view) => view !== needless)
   const view = offered.find((one) => one === asked.view) ?? offered[0]!
   const q = useSettled(asked.q?.trim() || undefined)
   const tasks = useQuery({

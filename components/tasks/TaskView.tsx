@@ -32,7 +32,7 @@ function TaskPage({ task }: { task: Task }) {
       </PageHeader>
       {task.unanswerable && (
         <Notice tone="bad" icon={UserRoundX} title="Nobody can answer this question">
-          <p>None of those it is assigned to is able to. An operator can reassign it.</p>
+          <p>An operator can reassign it, or an admin can invite someone who may answer.</p>
         </Notice>
       )}
       {task.rejection && !task.closed && (

@@ -23,11 +23,11 @@ export class Server {
   private child: ChildProcess | undefined
   private output = ""
 
-  async start(flowsFile: string) {
+  async start(flowsFile: string, settings: Record<string, string> = {}) {
     const port = this.origin ? new URL(this.origin).port : "0"
     const database = `file:${join(this.directory, "signalbox.db")}`
     const command = [join(root, "dist/cli/main.js"), "start", flowsFile, "--port", port, "--database", database]
-    const env = { ...inherited, SIGNALBOX_ADMIN_TOKEN: this.token, SIGNALBOX_DEMO_DIR: this.directory }
+    const env = { ...inherited, ...settings, SIGNALBOX_ADMIN_TOKEN: this.token, SIGNALBOX_DEMO_DIR: this.directory }
     const child = spawn(process.execPath, command, { cwd: this.directory, env })
     this.child = child
     this.output = ""
