@@ -68,7 +68,9 @@ test("an admin manages people, groups and tokens, and reads the audit log and no
   await test.step("a viewer is offered no command, until their role changes", async () => {
     await guest.goto(urls.run("run-1"))
     await expect(guest.getByRole("status", { name: "Status" })).toHaveText("Waiting")
-    await expect(guest.getByRole("main").getByRole("button", { name: /^(Cancel|Resume|More|Quar)/ })).toHaveCount(0)
+    await expect(guest.getByRole("main").getByRole("button", { name: /^(Cancel|Resume|Quarantine|More)/ })).toHaveCount(
+      0
+    )
     await expect(guest.getByRole("link", { name: /^(Run again|Answer|People|API tokens|Audit log)/ })).toHaveCount(0)
     await guest.goto(urls.task(task.id))
     await expect(guest.getByText("You cannot answer this question")).toBeVisible()

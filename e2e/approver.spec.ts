@@ -21,7 +21,7 @@ test("an approver goes from an invitation to an empty inbox on a phone", async (
 
   const routed = { prompt: "Well?", assignees: ["finance"] }
   const context = { supplier: hostile, site: "javascript:alert(1)", lines: [{ sku: "A1", inStock: false, count: 0 }] }
-  const travel = await askAs(starter, server, "allowance", { ...routed, name: "Travel", timeoutMs: 48 * hour }, "run-1")
+  const travel = await askAs(starter, server, "allowance", { ...routed, name: "Travel", timeoutMs: 72 * hour }, "run-1")
   const invoice = { ...routed, name: "Invoice", context, excludeStarter: true, timeoutMs: 2 * hour }
   const payout = await askAs(starter, server, "payout", invoice, "run-2")
   const unassigned = await askAs(starter, server, "payout", { name: "Bonus", prompt: "Well?" }, "run-3")
@@ -43,7 +43,7 @@ test("an approver goes from an invitation to an empty inbox on a phone", async (
     await button(page, "Set password").tap()
     await expect(page).toHaveURL(server.origin + urls.inbox())
     await expect(page.getByRole("navigation", { name: "Main" }).getByRole("link")).toHaveText(["Inbox2 open"])
-    await expect(page.getByRole("listitem")).toHaveText([/^Invoice2 h left/, /^Travel2 d left/])
+    await expect(page.getByRole("listitem")).toHaveText([/^Invoice2 h left/, /^Travel3 d left/])
     await page.getByLabel("Search the questions").fill("trav")
     await expect(page.getByRole("listitem")).toHaveText([/^Travel/])
   })

@@ -114,7 +114,10 @@ test("the JSON tab names what is wrong, and shares its value with the form", asy
   expect(await resultOf(server, task.runId)).toEqual({ approve: true, amount: 1.5, comment: "a\nb", extra: [null] })
 })
 
-test("a form handles lists, nested objects, null, alternatives, defaults and hints, and outlasts a reload", async ({ page, server }) => {
+test("a form handles lists, nested objects, null, alternatives, defaults and hints, and outlasts a reload", async ({
+  page,
+  server
+}) => {
   const properties = {
     lines: {
       type: "array",

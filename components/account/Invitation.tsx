@@ -40,7 +40,8 @@ export function Invitation() {
           {({ email, role }) => (
             <div className="space-y-3 p-5">
               <p className="text-muted">
-                Choose a password to sign in with. You join as {role === "viewer" ? "a" : "an"} {role}: someone who {roles[role]}.
+                Choose a password to sign in with. You join as {role === "viewer" ? "a" : "an"} {role}: someone who{" "}
+                {roles[role]}.
               </p>
               <CredentialsForm purpose="set" email={email} send={accept} />
               <ProviderButton next={null} />

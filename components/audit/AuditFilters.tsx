@@ -26,7 +26,9 @@ export function AuditFilters() {
         )}
       </Field>
       <Field label="Run ID">{(control) => <Input {...control} {...bind("run")} placeholder="Any run" />}</Field>
-      <Field label="First day">{(control) => <Input {...control} {...bind("from")} type="date" max="9999-12-31" />}</Field>
+      <Field label="First day">
+        {(control) => <Input {...control} {...bind("from")} type="date" max="9999-12-31" />}
+      </Field>
       <Field label="Last day">{(control) => <Input {...control} {...bind("to")} type="date" max="9999-12-31" />}</Field>
     </search>
   )

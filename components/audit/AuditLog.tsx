@@ -22,7 +22,11 @@ export function AuditLog() {
   const download = (
     <Menu trigger={<Button icon={Download}>Export</Button>}>
       <MenuDownload icon={Sheet} label="All that match, as CSV" href={auditExportPath({ ...filter, format: "csv" })} />
-      <MenuDownload icon={Braces} label="All that match, as JSON" href={auditExportPath({ ...filter, format: "json" })} />
+      <MenuDownload
+        icon={Braces}
+        label="All that match, as JSON"
+        href={auditExportPath({ ...filter, format: "json" })}
+      />
     </Menu>
   )
   return (

@@ -10,7 +10,8 @@ import { actionWords } from "./actions.ts"
 /** The name of what was acted on, where the entry has one. */
 const subjectOf = ({ detail }: AuditEntry) =>
   isObject(detail)
- ? [detail.person, detail.group, detail.token, detail.name, detail.flow].find((name) => typeof name === "string") : undefined
+    ? [detail.person, detail.group, detail.token, detail.name, detail.flow].find((name) => typeof name === "string")
+    : undefined
 
 export function AuditRow({ entry }: { entry: AuditEntry }) {
   const { at, actor, action, runId, reason, detail = null } = entry
@@ -32,7 +33,7 @@ export function AuditRow({ entry }: { entry: AuditEntry }) {
             {reason}
           </p>
         )}
-        <div className="flex flex-wrap items-baseline gap-x-4 empty:hidden *:open:w-full">
+        <div className="flex flex-wrap items-start gap-x-4 empty:hidden *:open:w-full">
           {runId !== undefined && (
             <Link href={urls.run(runId)} prefetch={false} className="link font-mono text-xs/6">
               {runId}

@@ -10,6 +10,7 @@ const words: Record<(typeof auditActions)[number], string> = {
   quarantine: "Quarantined a run",
   signal: "Sent a signal",
   decide: "Decided a step's outcome",
+  stop_bulk: "Stopped a bulk command",
   retry_delivery: "Retried a notification",
   invite: "Invited a person",
   renew_link: "Made a new link",

@@ -18,7 +18,8 @@ export const answering = {
 }
 
 export const access = {
-  signInOptions: () => queryOptions({ queryKey: ["signInOptions"], queryFn: ({ signal }) => api.signInOptions(signal) }),
+  signInOptions: () =>
+    queryOptions({ queryKey: ["signInOptions"], queryFn: ({ signal }) => api.signInOptions(signal) }),
   invitation: (token: string) =>
     queryOptions({ queryKey: ["invitation", token], queryFn: ({ signal }) => api.getInvitation(token, signal) }),
   people: () => queryOptions({ queryKey: ["people"], queryFn: ({ signal }) => api.listPeople(signal) }),

@@ -38,7 +38,10 @@ function Fields({ value, shape = anyJson, depth = 0 }: Props<JsonObject>) {
           const field = properties.find(({ name }) => name === key)?.shape()
           const nests = hasParts(member)
           return (
-            <div key={key} className={clsx(!nests && "grid grid-cols-[minmax(0,min(36%,10rem))_minmax(0,1fr)] gap-x-3")}>
+            <div
+              key={key}
+              className={clsx(!nests && "grid grid-cols-[minmax(0,min(36%,10rem))_minmax(0,1fr)] gap-x-3")}
+            >
               <dt className="text-muted">{field?.title ?? humanize(key)}</dt>
               <dd className={clsx(nests && "mt-1 border-l-2 pl-3")}>
                 <ReadableValue value={member} shape={field} depth={depth + 1} />

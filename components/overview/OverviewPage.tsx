@@ -1,10 +1,8 @@
 "use client"
 
 import { useQuery } from "@tanstack/react-query"
-import { redirect } from "next/navigation"
 import { parseAsStringLiteral, useQueryState } from "nuqs"
 import { type Overview, OverviewWindow } from "../../lib/api/client.ts"
-import { hasStatus } from "../data/api.ts"
 import { Loaded } from "../data/Loaded.tsx"
 import { queries } from "../data/queries.ts"
 import { NoRunsYet } from "../runs/NoRuns.tsx"
@@ -15,7 +13,6 @@ import { Card } from "../ui/Card.tsx"
 import { Disclosure } from "../ui/Disclosure.tsx"
 import { Page, PageHeader } from "../ui/Page.tsx"
 import { Segments } from "../ui/Segments.tsx"
-import { urls } from "../urls.ts"
 import { ChartCard } from "./ChartCard.tsx"
 import { FailureGroups } from "./FailureGroups.tsx"
 import { FiguresTable } from "./FiguresTable.tsx"
@@ -53,8 +50,6 @@ function Lately({ overview }: { overview: Overview }) {
 
 export function OverviewPage() {
   const query = useQuery(queries.overview(useWindow()[0]))
-  // Someone who may not read runs has come to answer questions.
-  if (hasStatus(query.error, 403)) redirect(urls.inbox())
   return (
     <Page>
       <PageHeader title="Overview" actions={<StartButton />} />

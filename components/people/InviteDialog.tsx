@@ -33,7 +33,9 @@ export function InviteDialog({ onClose }: { onClose: () => void }) {
       done={(reply) => <LinkToSend reply={reply} onClose={onClose} />}
       onClose={onClose}
     >
-      <Field label="Email">{(control) => <Input {...control} name="email" type="email" autoComplete="off" required />}</Field>
+      <Field label="Email">
+        {(control) => <Input {...control} name="email" type="email" autoComplete="off" required />}
+      </Field>
       <RoleField role={role} onChange={setRole} />
       <GroupPicker chosen={groups} onChange={setGroups} />
     </ChangeDialog>

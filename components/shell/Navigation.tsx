@@ -5,9 +5,16 @@ import { queries } from "../data/queries.ts"
 import { urls } from "../urls.ts"
 import { usePlaces } from "./places.ts"
 
+/** On a phone the entries scroll sideways, and the current one may be out of sight. */
+const reveal = (entry: HTMLElement | null) => {
+  const bar = entry?.parentElement
+  if (entry && bar) bar.scrollTo({ left: entry.offsetLeft + (entry.offsetWidth - bar.clientWidth) / 2 })
+}
+
 export function Navigation() {
   const pathname = usePathname()
   const open = useQuery(queries.taskCount()).data?.mine ?? 0
+  const isCurrent = (href: string) => pathname === href || pathname.startsWith(`${href}/`)
   return (
     <nav
       aria-label="Main"
@@ -17,7 +24,8 @@ export function Navigation() {
         <Link
           key={href}
           href={href}
-          aria-current={pathname === href || pathname.startsWith(`${href}/`) ? "page" : undefined}
+          ref={isCurrent(href) ? reveal : undefined}
+          aria-current={isCurrent(href) ? "page" : undefined}
           className="flex h-9 shrink-0 items-center gap-2 rounded-md px-2.5 font-medium text-muted hover:text-ink aria-[current]:bg-sunken aria-[current]:text-ink md:h-8"
         >
           <Icon className="size-4 max-sm:hidden" />

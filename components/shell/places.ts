@@ -24,8 +24,11 @@ const places: ReadonlyArray<Place> = [
 ]
 
 /** What someone must be allowed in order to open this path. */
-export const neededFor = (pathname: string): Permission | undefined =>
-  places.find(({ href }) => pathname === href || pathname.startsWith(`${href}/`))?.needs
+export const neededFor = (pathname: string): Permission | undefined => {
+  const [startPath] = urls.start("").split("?")
+  if (pathname === startPath) return "operate"
+  return places.find(({ href }) => pathname === href || pathname.startsWith(`${href}/`))?.needs
+}
 
 /** The pages that the navigation, the palette and the go-to keys offer. */
 export const usePlaces = (): ReadonlyArray<Place> => {

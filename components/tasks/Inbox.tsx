@@ -19,9 +19,13 @@ import { TaskRow } from "./TaskRow.tsx"
 const parsers = { view: parseAsStringLiteral(TaskView.literals), q: parseAsString, cursor: parseAsString }
 
 const views = {
-  mine: { label: "Mine", about: "Questions that you can answer, the nearest deadline first", none: "Nothing to answer" },
-  all: { label: "All", about: "Every open question, the nearest deadline first", none: "No open questions" },
-  answered: { label: "Answered", about: "Answered questions, the latest first", none: "No answers yet" }
+  mine: {
+    label: "Mine",
+    about: "For you to answer, nearest deadline first",
+    none: "Nothing to answer"
+  },
+  all: { label: "All", about: "Every open question, nearest deadline first", none: "No open questions" },
+  answered: { label: "Answered", about: "Answered questions, latest first", none: "No answers yet" }
 }
 
 export function Inbox() {

@@ -1,11 +1,15 @@
 import { type ReactNode, useId } from "react"
 
-/** A box that never shrinks, so that the buttons under it stay where a finger is heading. */
-const keepHeight = (box: HTMLElement) => {
-  const observer = new ResizeObserver(() => {
-    const height = `${box.offsetHeight}px`
-    requestAnimationFrame(() => (box.style.minHeight = height))
-  })
+/** At one width the box never shrinks, so that the buttons under it stay where a finger is heading. */
+const keepHeight = (box: HTMLDivElement | null) => {
+  if (!box) return undefined
+  let width = box.offsetWidth
+  const observer = new ResizeObserver(() =>
+    requestAnimationFrame(() => {
+      box.style.minHeight = box.offsetWidth === width ? `${box.offsetHeight}px` : ""
+      width = box.offsetWidth
+    })
+  )
   observer.observe(box)
   return () => observer.disconnect()
 }

@@ -11,7 +11,7 @@ const mostLines = 6
 const openings = { next: "", later: "Later: ", maybe: "Possibly: " }
 
 const lineOf = ({ kind, name, tier, when }: ForeseenStep, times: number): Consequence => {
-  const what = `${openings[when]}${actionName(name)}${times > 1 ? ` (${times} times)` : ""}`
+  const what = `${openings[when]}${name === "system/human-task" ? "Ask another question" : actionName(name)}${times > 1 ? ` (${times} times)` : ""}`
   if (kind === "flow") return { text: `${what}, whose steps cannot be known yet`, weight: "unknown" }
   return tier === "irreversible"
     ? { text: `${what}, which cannot be undone`, weight: "irreversible" }

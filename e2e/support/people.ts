@@ -14,7 +14,13 @@ const post = async (page: Page, server: Server, path: string, data: Json) => {
 }
 
 /** A browser of their own for someone who has been invited and has set a password. */
-export const enrol = async (browser: Browser, server: Server, email: string, role: Role, groups: Array<string> = []) => {
+export const enrol = async (
+  browser: Browser,
+  server: Server,
+  email: string,
+  role: Role,
+  groups: Array<string> = []
+) => {
   const { link } = await server.api.invite({ email, role, groups })
   const page = await browser.newPage({ baseURL: server.origin })
   await post(page, server, "/api/auth/invitation", { token: new URL(link).searchParams.get("token"), password })

@@ -65,28 +65,23 @@ export function RunCommands({ run }: { run: Run }) {
       <Button icon={RefreshCw} onClick={() => setPolling(true)}>
         <span className="max-sm:sr-only">Poll</span>
       </Button>
-      <Menu trigger={<Button icon={Ellipsis} aria-label="More actions" />}>
-        {rest.map((command) => {
-          const { available, reason = "Not available now." } = run.commands[command.name]
-          return (
-            <MenuItem
-              key={command.name}
-              icon={command.icon}
-              label={command.label}
-              unavailable={available ? undefined : reason}
-              onSelect={() => setOpen(command)}
-            />
-          )
-        })}
-        {!offersAgain && (
-          <MenuItem
-            icon={RotateCcw}
-            label="Run again"
-            unavailable={may.operate ? undefined : "Your role cannot start runs."}
-            onSelect={() => router.push(again)}
-          />
-        )}
-      </Menu>
+      {may.operate && (
+        <Menu trigger={<Button icon={Ellipsis} aria-label="More actions" />}>
+          {rest.map((command) => {
+            const { available, reason = "Not available now." } = run.commands[command.name]
+            return (
+              <MenuItem
+                key={command.name}
+                icon={command.icon}
+                label={command.label}
+                unavailable={available ? undefined : reason}
+                onSelect={() => setOpen(command)}
+              />
+            )
+          })}
+          {!offersAgain && <MenuItem icon={RotateCcw} label="Run again" onSelect={() => router.push(again)} />}
+        </Menu>
+      )}
       {polling && <PollDialog run={run} onClose={() => setPolling(false)} />}
       {open && <open.Dialog run={run} onClose={() => setOpen(undefined)} />}
     </div>

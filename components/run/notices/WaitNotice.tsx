@@ -1,5 +1,6 @@
 import { CirclePause, CircleX, MessageCircleQuestion, PackageX, Radio } from "lucide-react"
 import type { Run, RunWait } from "../../../lib/api/client.ts"
+import { useMay } from "../../data/useMay.ts"
 import { actionName, humanize } from "../../text/words.ts"
 import { ButtonLink } from "../../ui/Button.tsx"
 import { Notice } from "../../ui/Notice.tsx"
@@ -14,10 +15,11 @@ export const needsNotice = (wait: RunWait) =>
 
 export function WaitNotice({ run, wait }: { run: Run; wait: RunWait }) {
   const { taskId, signal, subject = "", wakeAt, message } = wait
+  const may = useMay()
   if (taskId) {
     const answer = (
       <ButtonLink variant="primary" href={urls.task(taskId)}>
-        Answer
+        {may.operate ? "Answer" : "See the question"}
       </ButtonLink>
     )
     return (
