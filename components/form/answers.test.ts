@@ -8,10 +8,14 @@ import { readDraft } from "./read.ts"
 import { anyJson, isList, isObject, shapeOf } from "./shape.ts"
 import { samples } from "./test-support/questions.ts"
 
-const answered = (unusual) =>
-  samples(unusual)
-    .chain(({ schema, answers }) => answers.map((answer) => ({ schema, answer })))
-    .filter(({ schema, answer }) => problems(answer, { kind: "json", schema }).length === 0)
+const forEveryAnswer = (unusual, check) => {
+  const answered = samples(unusual).chain(({ schema, answers }) => answers.map((answer) => ({ schema, answer })))
+  const property = fc.property(answered, ({ schema, answer }) => {
+    expect(problems(answer, { kind: "json", schema })).toEqual([])
+    check(shapeOf(schema), answer)
+  })
+  fc.assert(property, { seed: 6, numRuns: 1500 })
+}
 
 const typeable = { line: /^[^\n]*$/, multiline: /^/, date: /^(\d{4}-\d\d-\d\d)?$/ }
 
@@ -67,24 +71,16 @@ const gives = (shape, draft, answer) => {
 }
 
 test("the fields alone give any valid answer that keeps to the schema's fields and hints", () => {
-  fc.assert(
-    fc.property(answered(false), ({ schema, answer }) =>
-      gives(shapeOf(schema), fillIn(shapeOf(schema), answer), answer)
-    ),
-    { seed: 6, numRuns: 1500 }
-  )
+  forEveryAnswer(false, (shape, answer) => gives(shape, fillIn(shape, answer), answer))
 })
 
 test("any valid answer at all can be entered as JSON, and is still valid back in the fields and after a reload", () => {
-  fc.assert(
-    fc.property(answered(true), ({ schema, answer }) => {
-      gives(anyJson, fillIn(anyJson, answer), answer)
-      const shape = shapeOf(schema)
-      gives(shape, draftOf(shape, answer), answer)
-      gives(shape, parseEntered(JSON.stringify({ draft: draftOf(shape, answer), asJson: false }), shape).draft, answer)
-    }),
-    { seed: 6, numRuns: 1500 }
-  )
+  forEveryAnswer(true, (shape, answer) => {
+    gives(anyJson, fillIn(anyJson, answer), answer)
+    const draft = draftOf(shape, answer)
+    gives(shape, draft, answer)
+    gives(shape, parseEntered(JSON.stringify({ draft, asJson: false }), shape).draft, answer)
+  })
 })
 
 test.each(["", "null", "{}", '{"asJson":false,"draft":{"kind":"list","items":[]}}', '{"asJson":true,"draft":7}'])(

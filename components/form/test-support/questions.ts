@@ -1,4 +1,4 @@
-/** Random schemas of the subset that questions may use, each with answers that are likely to fit it. */
+/** Random schemas of the subset that questions may use, each with answers that fit it. */
 import fc from "fast-check"
 import type { Json, JsonObject } from "../shape.ts"
 
@@ -34,7 +34,7 @@ export const samples = (unusual: boolean): fc.Arbitrary<Sample> => {
       of({}, anything),
       of({ type: "string", format: "date" }, unusual ? lines : dates),
       of({ type: "string", format: "multiline" }, lines),
-      of({ type: "string", minLength: 1, maxLength: 3 }, line),
+      of({ type: "string", minLength: 1, maxLength: 3 }, fc.constantFrom(" ", "é😀!", "abc")),
       of({ type: "integer", minimum: 0, exclusiveMaximum: 9 }, fc.nat(8)),
       of({ type: "number", exclusiveMinimum: 0, maximum: 1 }, fc.constantFrom(5e-324, 0.1, 1))
     ),
