@@ -44,7 +44,12 @@ export const makeAuth = Effect.fnUntraced(function* ({ origin, adminToken, oidc,
     secure: origin.startsWith("https:")
   })
   const changes = yield* PubSub.sliding<AccessChange>(8)
-  const announce = (change: AccessChange) => Effect.asVoid(PubSub.publish(changes, change))
+  let changeCount = 0
+  const announce = (change: AccessChange) =>
+    Effect.suspend(() => {
+      changeCount++
+      return Effect.asVoid(PubSub.publish(changes, change))
+    })
   yield* noteStart(origin)
 
   return {
@@ -55,6 +60,8 @@ export const makeAuth = Effect.fnUntraced(function* ({ origin, adminToken, oidc,
     /** Gets a message whenever someone's access may have changed. */
     changes,
     announce,
+    /** How many messages there have been. */
+    changeCount: () => changeCount,
 
     /** A bearer token is judged alone. Any other `Authorization`, such as a proxy's, leaves it to the cookie. */
     identify: (headers: Headers): Effect.Effect<Principal | undefined> =>

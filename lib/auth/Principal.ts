@@ -1,5 +1,5 @@
 /** Who is asking. */
-import { findLiveToken, findSessionHolder, type TokenRow, type UserRow } from "../store/access/holders.ts"
+import { findLiveToken, findSessionHolder, findUser, type TokenRow, type UserRow } from "../store/access/holders.ts"
 import { personName, tokenPrefix } from "../store/access/names.ts"
 import type { Transaction } from "../store/database/Database.ts"
 
@@ -51,4 +51,11 @@ export const byToken = async (tx: Transaction, key: { id: string } | { hash: str
 export const reread = async (tx: Transaction, principal: Principal): Promise<Principal | undefined> => {
   if (principal.session) return bySession(tx, principal.session.id)
   return principal.tokenId === undefined ? principal : byToken(tx, { id: principal.tokenId })
+}
+
+/** Like `reread`, for work that outlasts the session in which it was asked for. */
+export const rereadHolder = async (tx: Transaction, principal: Principal): Promise<Principal | undefined> => {
+  if (principal.session === undefined) return reread(tx, principal)
+  const user = await findUser(tx, principal.session.userId)
+  return user ? asPerson(user) : undefined
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, test } from "vitest"
 import { eventsPath } from "../api/client.ts"
@@ -20,6 +21,9 @@ describe.each([
     const stranger = await fetch(`${origin}/runs`, { redirect: "manual" })
     expect(new URL(stranger.headers.get("location")!, origin).href).toBe(`${origin}/sign-in?next=%2Fruns`)
     expect((await fetch(`${origin}/api/v1/runs`)).status).toBe(401)
+    const { previewModeId } = JSON.parse(readFileSync(join(packageRoot, ".next/server/preview-props.json"), "utf8"))
+    const withKey = { "x-prerender-revalidate": previewModeId }
+    expect((await fetch(`${origin}/runs`, { headers: withKey, redirect: "manual" })).status).toBe(303)
 
     const link = await fetch(await printed(/one-time link: (\S+)\n/), { redirect: "manual" })
     const cookies = link.headers.getSetCookie().map((line) => line.split(";")[0])

@@ -4,6 +4,7 @@ import { join } from "node:path"
 import { startHost } from "./host.ts"
 import { packageRoot } from "./installation.ts"
 import { confineToLoopback } from "./loopback.ts"
+import { ignorePreviewKey } from "./previewKey.ts"
 import { ownProcess } from "./process.ts"
 import { readSettings } from "./settings.ts"
 
@@ -16,6 +17,7 @@ export const boot = (): Promise<void> =>
       const settings = yield* readSettings(flowsFile, { port: process.env.PORT }, process.env)
       // Next listens on every interface unless its command line says otherwise.
       if (["127.0.0.1", "::1", "localhost"].includes(settings.host)) confineToLoopback(settings.port)
+      ignorePreviewKey(settings.port)
       yield* startHost(settings, Effect.succeed({ port: settings.port, prepare: Effect.succeed(() => {}) }))
     })
   )

@@ -8,6 +8,7 @@ import { join } from "node:path"
 import { startHost } from "./host.ts"
 import { packageRoot } from "./installation.ts"
 import { listen } from "./listen.ts"
+import { ignorePreviewKey } from "./previewKey.ts"
 import { ownProcess } from "./process.ts"
 import { type Flags, readSettings, type Settings } from "./settings.ts"
 import { StartError } from "./StartError.ts"
@@ -45,8 +46,6 @@ const front = Effect.fnUntraced(function* (settings: Settings) {
   const ready = new Promise<Handler>((resolve) => (letIn = resolve))
   const port = yield* listen(settings, (request, response) => {
     if (refuseMalformed(request, response)) return
-    // With the build's key in this header Next skips the page guard, and a published build has no secrets.
-    delete request.headers["x-prerender-revalidate"]
     ready
       .then((handle) => handle(request, response))
       .catch((error: unknown) => {
@@ -54,6 +53,7 @@ const front = Effect.fnUntraced(function* (settings: Settings) {
         response.destroy()
       })
   })
+  ignorePreviewKey(port)
   return { port, prepare: Effect.map(prepareConsole(settings.host, port), (handler) => () => letIn(handler)) }
 })
 

@@ -30,7 +30,7 @@ const attempt = async (route: Route, row: DeliveryRow, now: number, signal: Abor
   const { messageId, recipient } = row
   const made = noticeOf(row, await subjectOf(client, row), origin, now)
   if (typeof made === "string") return { _tag: "dropped", reason: made }
-  if (channel.operators && (recipient === null || row.attempts > 0)) {
+  if (channel.operators) {
     const recipients = await recipientsFor(made.asked, recipientsOf, channel.operators)
     if (recipients.length === 0) {
       return new NotDelivered({ message: "Nobody who may answer this question has an address.", isPermanent: true })

@@ -30,7 +30,10 @@ const causes: Record<QuarantineCause, string> = {
   crash_loop: "The process keeps dying while it drives this run."
 }
 
-export const wordingOf = ({ type, data: { url, run, question, fault, quarantine } }: Notice): Wording => {
+export const wordingOf = (
+  { type, data: { url, run, question, fault, quarantine } }: Notice,
+  { namesRun = true } = {}
+): Wording => {
   const facts = {
     Deadline: question?.deadline?.replace(/T(\d\d:\d\d).*/, " $1 UTC"),
     "Assigned to": question?.assignees.join(", "),
@@ -39,7 +42,7 @@ export const wordingOf = ({ type, data: { url, run, question, fault, quarantine 
     Cause: quarantine && causes[quarantine.cause],
     "Held by": quarantine?.by,
     Flow: run.flow,
-    Run: run.id,
+    Run: namesRun ? run.id : undefined,
     "Started by": run.startedBy
   }
   const quote = question?.prompt ?? quarantine?.reason

@@ -4,13 +4,15 @@ import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
+import { type Principal, rereadHolder } from "../auth/Principal.ts"
 import { type By, Control, type Refusal } from "../engine/Control.ts"
 import type { Database } from "../store/database/Database.ts"
 import type { Filter } from "../store/listing/criteria.ts"
 import { findMatchingIds } from "../store/listing/matches.ts"
 import { addItems, dropOldBulk, findItems, moveBulk, type Settled, settleItems } from "../store/queries/bulk.ts"
-import { breathe } from "../store/queries/query.ts"
+import { breathe, query } from "../store/queries/query.ts"
 import { findRunIds } from "../store/queries/runs.ts"
+import { may } from "./access.ts"
 import { matchPages } from "./runExport.ts"
 
 const batchSize = 25
@@ -19,6 +21,7 @@ const keptMillis = 7 * 86_400_000
 export interface Job {
   readonly id: number
   readonly action: "resume" | "cancel" | "quarantine"
+  readonly author: Principal
   readonly by: By
   /** Without one, the command's runs have been recorded already. */
   readonly filter: Filter | undefined
@@ -64,6 +67,12 @@ const step = Effect.fnUntraced(function* (job: Job, after: number) {
   return items.at(-1)!.position
 }, Effect.uninterruptible)
 
+const isStillAllowed = ({ author }: Job) =>
+  query(async (tx) => {
+    const current = await rereadHolder(tx, author)
+    return current !== undefined && may(current, "steer runs")
+  })
+
 const carryOut = Effect.fnUntraced(function* (job: Job, isWanted: () => boolean) {
   if (job.filter) {
     yield* matchPages(job.filter, "oldest", 1_000).pipe(
@@ -73,7 +82,9 @@ const carryOut = Effect.fnUntraced(function* (job: Job, isWanted: () => boolean)
   }
   yield* moveBulk(job.id, { state: "running" })
   let last: number | undefined = 0
-  while (last !== undefined && isWanted()) last = yield* Effect.tap(step(job, last), Effect.promise(breathe))
+  while (last !== undefined && isWanted() && (yield* isStillAllowed(job))) {
+    last = yield* Effect.tap(step(job, last), Effect.promise(breathe))
+  }
   yield* finish(job.id, last === undefined ? "finished" : "stopped")
 
   const longAgo = (yield* Clock.currentTimeMillis) - keptMillis

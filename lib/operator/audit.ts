@@ -3,13 +3,13 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Stream from "effect/Stream"
 import type { Principal } from "../auth/Principal.ts"
-import { Database } from "../store/database/Database.ts"
 import { type AuditFilter, type AuditRow, findAudit } from "../store/queries/audit.ts"
 import { breathe } from "../store/queries/query.ts"
 import { authorise } from "./access.ts"
 import { cursorAt, type PageRequest, readPage } from "./paging.ts"
 import { present } from "./present.ts"
 import { readJson } from "./stored.ts"
+import { whileAllowed } from "./whileAllowed.ts"
 
 const exportPage = 500
 
@@ -27,10 +27,11 @@ export const listAudit = Effect.fnUntraced(function* (principal: Principal, requ
 /** Every entry that matches, read as fast as the reader takes them. */
 export const exportAudit = Effect.fnUntraced(function* (principal: Principal, filter: AuditFilter) {
   yield* authorise(principal, "read the audit log")
-  return Stream.paginate(undefined, (before: number | undefined) =>
+  const entries = Stream.paginate(undefined, (before: number | undefined) =>
     Effect.map(
       Effect.andThen(Effect.promise(breathe), findAudit(filter, exportPage, before)),
       (rows) => [rows.map(show), Option.fromUndefinedOr(rows[exportPage - 1]?.id)] as const
     )
-  ).pipe(Stream.provideService(Database, yield* Database))
+  )
+  return yield* whileAllowed(principal, "read the audit log", entries)
 })

@@ -47,6 +47,12 @@ export const startBulk = Effect.fnUntraced(function* (principal: Principal, requ
     const message = `The filter's "${blank}" asks nothing. Give it a value, or leave it out.`
     return yield* new Refusal({ kind: "invalid", code: "blank_filter", message })
   }
+  // No run has such an id. Stored, it would be cut or mended into the id of another.
+  const unfit = ids?.findIndex((id) => /[\0\p{Cs}]/u.test(id)) ?? -1
+  if (unfit !== -1) {
+    const message = `ids[${unfit}] has a NUL or half a surrogate pair in it.`
+    return yield* new Refusal({ kind: "invalid", code: "name_invalid", message })
+  }
   if (action === "quarantine" && giver.reason === undefined) return yield* reasonRequired()
   const found = request.filter && (yield* resolveFilter(request.filter))
   const filter = found && { ...found, through: Math.min(found.through, asOf) }
@@ -55,7 +61,7 @@ export const startBulk = Effect.fnUntraced(function* (principal: Principal, requ
   const begin = Effect.gen(function* () {
     const { id } = yield* createBulk({ action, actor: giver.actor, createdAt: yield* Clock.currentTimeMillis })
     if (ids) yield* addItems(id, [...new Set(ids)])
-    yield* (yield* BulkRunner).launch({ id, action, by: giver, filter })
+    yield* (yield* BulkRunner).launch({ id, action, author: principal, by: giver, filter })
     return String(id)
   })
   return yield* getBulk(principal, yield* Effect.uninterruptible(begin))

@@ -3,7 +3,6 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Stream from "effect/Stream"
 import type { Principal } from "../auth/Principal.ts"
-import { Database } from "../store/database/Database.ts"
 import type { Filter } from "../store/listing/criteria.ts"
 import { findMatches, type Match, type Order } from "../store/listing/matches.ts"
 import { breathe } from "../store/queries/query.ts"
@@ -11,6 +10,7 @@ import { authorise } from "./access.ts"
 import { resolveFilter, type RunFilter } from "./filters.ts"
 import { valuesOf } from "./run.ts"
 import { showMatches } from "./runList.ts"
+import { whileAllowed } from "./whileAllowed.ts"
 
 /** All matches, in pages of `size`. */
 export const matchPages = (filter: Filter, order: Order, size: number) =>
@@ -27,16 +27,16 @@ export const exportRuns = Effect.fnUntraced(function* (
 ) {
   yield* authorise(principal, "read runs")
   const filter = yield* resolveFilter(request)
-  return matchPages(filter, request.sort ?? "newest", 200).pipe(
+  const runs = matchPages(filter, request.sort ?? "newest", 200).pipe(
     Stream.mapEffect((page) => showMatches(page, filter)),
     Stream.flattenIterable,
     // One at a time, since any of them may hold megabytes.
     Stream.rechunk(1),
     Stream.mapEffect(({ run, summary }) =>
       Effect.map(Effect.andThen(Effect.promise(breathe), valuesOf(run)), (values) => ({ ...summary, ...values }))
-    ),
-    Stream.provideService(Database, yield* Database)
+    )
   )
+  return yield* whileAllowed(principal, "read runs", runs)
 })
 
 export type ExportedRun = Stream.Success<Effect.Success<ReturnType<typeof exportRuns>>>

@@ -15,29 +15,64 @@ export interface Copying {
   readonly secretsFrom?: string | undefined
 }
 
-type Path = ReadonlyArray<string>
+/** Where a value's secrets are: it is one, or some of its parts hold one, or it holds none. */
+type Secrets = true | Map<string, Secrets> | undefined
 
 const partOf = (value: Json | undefined, key: string): Json | undefined =>
   typeof value === "object" && value !== null && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined
 
-const mapMarkers = (value: Json, replace: (path: Path) => Json, path: Array<string> = []): Json => {
-  if (value === redacted) return replace([...path])
-  if (typeof value !== "object" || value === null) return value
-  const inside = (part: Json, key: string | number) => {
-    path.push(String(key))
-    const mapped = mapMarkers(part, replace, path)
-    path.pop()
-    return mapped
+const secretsAt = (masks: Masks): Secrets => {
+  const add = (secrets: Secrets, mask: Masks[number], depth: number): Secrets => {
+    if (secrets === true || depth === mask.length) return true
+    const [parts, key] = [secrets ?? new Map<string, Secrets>(), String(mask[depth])]
+    return parts.set(key, add(parts.get(key), mask, depth + 1))
   }
-  return Array.isArray(value)
-    ? value.map(inside)
-    : Object.fromEntries(Object.entries(value).map(([key, part]) => [key, inside(part, key)]))
+  return masks.reduce<Secrets>((secrets, mask) => add(secrets, mask, 0), undefined)
 }
 
-/** Whether a path is at or inside one of these. */
-const covering = (masks: Masks) => {
-  const places = new Set(masks.map((mask) => JSON.stringify(mask.map(String))))
-  return (path: Path) => [...path, ""].some((_, length) => places.has(JSON.stringify(path.slice(0, length))))
+const within = (secrets: Secrets, key: string): Secrets => secrets === true || secrets?.get(key)
+
+const isContainer = (value: Json) => typeof value === "object" && value !== null
+
+const holdsMarker = (value: Json): boolean =>
+  isContainer(value) ? Object.values(value).some(holdsMarker) : value === redacted
+
+/** One place in the earlier run's payload. */
+interface Source {
+  readonly value: Json | undefined
+  readonly secrets: Secrets
+}
+
+const noSource: Source = { value: undefined, secrets: undefined }
+
+const inside = ({ value, secrets }: Source, key: string): Source => ({
+  value: partOf(value, key),
+  secrets: within(secrets, key)
+})
+
+const hasCopy = (source: Source) => source.secrets === true && source.value !== undefined
+
+const fill = (value: Json, source: Source): Json => {
+  if (value === redacted && hasCopy(source)) return source.value as Json
+  if (!isContainer(value) || source.secrets === undefined) return value
+  const parts = Object.entries(value).map(([key, part]) => [key, fill(part, inside(source, key))] as const)
+  return Array.isArray(value) ? parts.map(([, part]) => part) : Object.fromEntries(parts)
+}
+
+/** The first marker that was filled where no secret belongs, or was left where one does. */
+const findWrong = (
+  value: Json,
+  source: Source,
+  secrets: Secrets
+): { path: Array<string>; isCopied: boolean } | undefined => {
+  if (value === redacted)
+    return (secrets === true) === hasCopy(source) ? undefined : { path: [], isCopied: hasCopy(source) }
+  if (!isContainer(value) || (secrets ?? source.secrets) === undefined) return undefined
+  for (const [key, part] of Object.entries(value)) {
+    const wrong = findWrong(part, inside(source, key), within(secrets, key))
+    if (wrong) return { ...wrong, path: [key, ...wrong.path] }
+  }
+  return undefined
 }
 
 const refuse = (code: string, message: string) => new Refusal({ kind: "invalid", code, message })
@@ -48,24 +83,16 @@ const secretsOf = Effect.fnUntraced(function* (flow: Flow.Any, runId: string) {
     return yield* refuse("other_flow", "Secrets can be copied only from a run of the same flow.")
   const stored = yield* findValue(run.no, 0, 0, "input", maxValueLength)
   if ("omitted" in showInput(stored)) return yield* refuse("secret_missing", "That run's payload cannot be read.")
-  const payload = JSON.parse(stored!.text!) as Json
-  const wasSecret = covering(readMasks(stored!.data)!.inputMasks ?? [])
-  return { wasSecret, at: (path: Path) => path.reduce<Json | undefined>(partOf, payload) }
+  return { value: JSON.parse(stored!.text!) as Json, secrets: secretsAt(readMasks(stored!.data)!.inputMasks ?? []) }
 })
 
 /** The payload with each marker filled. Where no secret is or was, the marker is text like any other. */
 export const fillSecrets = Effect.fnUntraced(function* (flow: Flow.Any, { payload, secretsFrom }: Copying) {
-  const source = secretsFrom === undefined ? undefined : yield* secretsOf(flow, secretsFrom)
-  const markers: Array<{ path: Path; isCopied: boolean }> = []
-  const filled = mapMarkers(payload, (path) => {
-    const secret = source?.wasSecret(path) ? source.at(path) : undefined
-    markers.push({ path, isCopied: secret !== undefined })
-    return secret === undefined ? redacted : secret
-  })
-  if (markers.length === 0) return payload
+  const source = secretsFrom === undefined ? noSource : yield* secretsOf(flow, secretsFrom)
+  if (!holdsMarker(payload)) return payload
 
-  const isSecret = covering(secretPaths(flow.payloadSchema, filled))
-  const wrong = markers.find(({ path, isCopied }) => isSecret(path) !== isCopied)
+  const filled = fill(payload, source)
+  const wrong = findWrong(payload, source, secretsAt(secretPaths(flow.payloadSchema, filled)))
   if (wrong === undefined) return filled
   const place = JSON.stringify(wrong.path.join("."))
   return yield* wrong.isCopied

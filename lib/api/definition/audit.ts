@@ -46,7 +46,7 @@ export type AuditEntry = typeof AuditEntry.Type
 
 /** `actor` matches part of a name. `from` is inclusive, and `to` is not. */
 export const AuditFilter = Schema.Struct({
-  actor: OptionalText,
+  actor: Schema.optionalKey(Schema.String.check(Schema.isMaxLength(1_024))),
   action: OptionalText,
   run: OptionalText,
   from: Schema.optionalKey(Time),

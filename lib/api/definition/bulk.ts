@@ -2,7 +2,7 @@
 import * as HttpApiEndpoint from "effect/http-api/HttpApiEndpoint"
 import * as HttpApiGroup from "effect/http-api/HttpApiGroup"
 import * as Schema from "effect/Schema"
-import { commandProblems, NextCursor, OptionalText, pageQuery, problems, Time } from "./common.ts"
+import { commandProblems, NextCursor, OptionalText, pageQuery, Reason, problems, Time } from "./common.ts"
 import { RunFilter } from "./filter.ts"
 
 const BulkAction = Schema.Literals(["resume", "cancel", "quarantine"])
@@ -10,7 +10,7 @@ const BulkAction = Schema.Literals(["resume", "cancel", "quarantine"])
 /** Names its runs by either `ids` or `filter`. A quarantine needs a `reason`. */
 export const BulkRequest = Schema.Struct({
   action: BulkAction,
-  reason: OptionalText,
+  reason: Reason,
   ids: Schema.optionalKey(Schema.Array(Schema.String).check(Schema.isMaxLength(10_000))),
   filter: Schema.optionalKey(RunFilter),
   /** From a count of the filter. Without it, the command takes the runs that exist when it is given. */
@@ -23,7 +23,8 @@ export const BulkCommand = Schema.Struct({
   id: Schema.String,
   action: BulkAction,
   actor: Schema.String,
-  /** `total` grows while it is `selecting`. A person `stopped` it, or a restart or a fault left it `interrupted`. */
+  /** `total` grows while it is `selecting`. It is `stopped` by a person or by its author's loss of access, and
+   * `interrupted` by a restart or a fault. */
   state: Schema.Literals(["selecting", "running", "finished", "stopped", "interrupted"]),
   total: Schema.Int,
   done: Schema.Int,

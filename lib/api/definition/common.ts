@@ -20,7 +20,10 @@ export const Role = Schema.Literals(["viewer", "approver", "operator", "admin"])
 export type Role = typeof Role.Type
 
 /** Why something is done, for the audit log. */
-export const Reason = Schema.optionalKey(Schema.String.check(Schema.isMaxLength(2_000)))
+export const RequiredReason = Schema.String.check(Schema.isMaxLength(2_000))
+
+/** A reason that may be left out. */
+export const Reason = Schema.optionalKey(RequiredReason)
 
 /** The address of a download, for a link. */
 export const downloadPath = (route: string, query: object): string => {

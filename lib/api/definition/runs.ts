@@ -2,7 +2,7 @@
 import * as HttpApiEndpoint from "effect/http-api/HttpApiEndpoint"
 import * as HttpApiGroup from "effect/http-api/HttpApiGroup"
 import * as Schema from "effect/Schema"
-import { briefQuery, commandProblems, OptionalText, problems, Reason } from "./common.ts"
+import { briefQuery, commandProblems, OptionalText, problems, Reason, RequiredReason } from "./common.ts"
 import { CompactGraph } from "./compactGraph.ts"
 import { RunQuery } from "./filter.ts"
 import { NodeDetail, RunGraph } from "./graph.ts"
@@ -23,9 +23,9 @@ export type StartRun = typeof StartRun.Type
 
 /** A person's verdict on a step whose outcome is unknown. */
 export const Decision = Schema.Union([
-  Schema.Struct({ decision: Schema.Literal("happened"), result: Schema.Json, reason: OptionalText }),
-  Schema.Struct({ decision: Schema.Literal("did_not_happen"), reason: OptionalText }),
-  Schema.Struct({ decision: Schema.Literal("fail"), reason: OptionalText })
+  Schema.Struct({ decision: Schema.Literal("happened"), result: Schema.Json, reason: Reason }),
+  Schema.Struct({ decision: Schema.Literal("did_not_happen"), reason: Reason }),
+  Schema.Struct({ decision: Schema.Literal("fail"), reason: Reason })
 ])
 export type Decision = typeof Decision.Type
 
@@ -33,7 +33,7 @@ const params = { id: Schema.String }
 const round = Schema.optionalKey(Schema.Int.check(Schema.isGreaterThanOrEqualTo(0)))
 const read = { params, error: problems(404) }
 const command = { params, success: Run, error: commandProblems }
-const why = Schema.Struct({ reason: OptionalText })
+const why = Schema.Struct({ reason: Reason })
 
 /** The routes about runs. */
 export const runs = HttpApiGroup.make("runs").add(
@@ -67,7 +67,7 @@ export const runs = HttpApiGroup.make("runs").add(
   HttpApiEndpoint.post("interrupt", "/api/v1/runs/:id/interrupt", { ...command, payload: why }),
   HttpApiEndpoint.post("quarantine", "/api/v1/runs/:id/quarantine", {
     ...command,
-    payload: Schema.Struct({ reason: Schema.String })
+    payload: Schema.Struct({ reason: RequiredReason })
   }),
   HttpApiEndpoint.post("signal", "/api/v1/runs/:id/signal", {
     ...command,

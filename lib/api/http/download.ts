@@ -49,7 +49,7 @@ const formats = <Row>(columns: Columns<Row>) => ({
 /** Gives the way to send rows as the file `name`. JSON holds each row whole, and CSV these columns of it. */
 export const download =
   <Row>(name: string, columns: Columns<Row>) =>
-  (rows: Stream.Stream<Row>, format: "csv" | "json") => {
+  (rows: Stream.Stream<Row, unknown>, format: "csv" | "json") => {
     const { contentType, head, row, tail } = formats(columns)[format]
     const text = Stream.make(head).pipe(Stream.concat(Stream.map(rows, row)), Stream.concat(Stream.fromIterable(tail)))
     return HttpServerResponse.stream(Stream.encodeText(text), {

@@ -34,12 +34,16 @@ export const makeGate = Effect.fnUntraced(function* (origins: ReadonlyArray<stri
     if (!probes.has(route)) yield* Effect.andThen(checkHost(request), checkOrigin(request))
 
     const open = openRoutes.has(route)
-    const principal = open ? undefined : yield* auth.identify(request.headers)
-    if (!open && principal === undefined) return yield* stranger
-
-    const checked = changesState(request)
-      ? withBody(request, yield* readJsonText(request, open ? strangersBodyLimit : bodyLimit))
-      : request
+    const identify = open
+      ? Effect.undefined
+      : Effect.flatMap(auth.identify(request.headers), (who) => (who ? Effect.succeed(who) : Effect.fail(stranger)))
+    let principal = yield* identify
+    let checked = request
+    if (changesState(request)) {
+      checked = withBody(request, yield* readJsonText(request, open ? strangersBodyLimit : bodyLimit))
+      // A body takes as long as its sender likes, and their access may have ended meanwhile.
+      principal = yield* identify
+    }
     return yield* routes.pipe(
       Effect.provideService(Caller, { principal, headers: request.headers }),
       Effect.provideService(HttpServerRequest.HttpServerRequest, HttpServerRequest.fromWeb(checked))

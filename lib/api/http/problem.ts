@@ -47,7 +47,7 @@ const faultOf = (error: unknown): Fault | undefined => {
     return { kind: "not_found", code: "route_not_found", message: "No route has this method and path." }
   }
   if (!HttpApiSchemaError.is(error) || error.kind === "Body" || error.kind === "ResponseHeaders") return undefined
-  const detail = error.cause.message.replaceAll(/\s*\n\s*/g, " ").slice(0, 1000)
+  const detail = error.cause.message.slice(0, 1000).replaceAll(/\s*\n\s*/g, " ")
   return error.kind === "Payload"
     ? { kind: "invalid", code: "invalid_body", message: `The body does not fit this route: ${detail}` }
     : { kind: "malformed", code: "invalid_query", message: `The query does not fit this route: ${detail}` }

@@ -60,7 +60,8 @@ export const mailChannel = ({ url, from, operators }: MailSettings): Channel => 
       if (recipient === null || !isAddress(recipient)) {
         throw new NotDelivered({ message: "The recipient is not one mail address.", isPermanent: true })
       }
-      const wording = wordingOf(notice)
+      // A question goes to approvers, who may not see runs.
+      const wording = wordingOf(notice, { namesRun: notice.data.question === undefined })
       await transport
         .sendMail({
           from: { name: "Signalbox", address: from },

@@ -1,5 +1,5 @@
 import { simpleParser } from "mailparser"
-import { expect, test } from "vitest"
+import { expect, test, vi } from "vitest"
 import { operator } from "../../engine/test-support/world.ts"
 import { mailTo, openOffice, origin } from "../test-support/office.ts"
 import { httpReceiver, smtpReceiver } from "../test-support/receivers.ts"
@@ -71,10 +71,26 @@ test("a password goes to another machine only under TLS", () => {
   expect(connectionOf(new URL("smtps://u:p@mail.example.com"))).toMatchObject({ port: 465, secure: true })
 })
 
-test("a prompt and a run's id stay text in a mail's headers, HTML and plain part", async () => {
+test("someone who leaves a group while their mail waits its turn does not get it", async () => {
+  const members = ["ann@example.com", "left@example.com"]
+  const recipientsOf = vi.fn().mockResolvedValueOnce(members).mockResolvedValue(members.slice(0, 1))
+  const [office, smtp] = await open({ recipientsOf })
+  await office.ask({ assignees: ["finance"] })
+  await office.when((rows) => rows.length === 2 && rows.every(({ state }) => state !== "waiting"))
+  expect(addressesOf(smtp)).toEqual(["ann@example.com"])
+})
+
+test("a mail about a question does not name its run, which an approver may not see", async () => {
+  const [office, smtp] = await open()
+  await office.ask({ assignees: ["ann@example.com"] }, "order-4711")
+  const { text, html } = await simpleParser((await smtp.atLeast(1))[0].raw)
+  expect(text + html).not.toContain("order-4711")
+})
+
+test("a prompt and an assignee stay text in a mail's headers, HTML and plain part", async () => {
   const [office, smtp] = await open()
   const prompt = `=?utf-8?Q?a=0Ab?= Pay?\rBcc: x@example.com\r\n.\r\nOpen the question: elsewhere\n${markup}`
-  const id = await office.ask({ prompt }, "<b>run</b>")
+  const id = await office.ask({ prompt, assignees: ["<b>finance</b>"] })
   const [{ to, raw }] = await smtp.atLeast(1)
   const mail = await simpleParser(raw)
   expect(to).toEqual(["ops@example.com"])

@@ -11,6 +11,9 @@ export type TokenRow = Prisma.ApiTokenGetPayload<{ include: typeof withGroups }>
 export const findSessionHolder = async (tx: Transaction, id: string): Promise<UserRow | undefined> =>
   (await tx.session.findUnique({ where: { id }, select: { user: { include: withGroups } } }))?.user
 
+export const findUser = (tx: Transaction, id: string): Promise<UserRow | null> =>
+  tx.user.findUnique({ where: { id }, include: withGroups })
+
 export const findLiveToken = (tx: Transaction, where: { id: string } | { hash: string }): Promise<TokenRow | null> =>
   tx.apiToken.findUnique({ where: { ...where, revokedAt: null }, include: withGroups })
 

@@ -69,7 +69,7 @@ export const renewLink = async (
   return requirePerson(tx, id)
 }
 
-/** The person keeps the tokens that have one of `keptRoles`. */
+/** The person keeps the tokens that have one of `keptRoles` and no group. */
 export const setRole = async (
   tx: Transaction,
   id: string,

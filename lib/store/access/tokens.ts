@@ -32,8 +32,9 @@ export const revokeToken = async (tx: Transaction, id: string, stamp: Stamp) => 
   return tx.apiToken.update({ where: { id }, data: { revokedAt: stamp.at }, include })
 }
 
-/** Revokes the tokens of `owner`, but for those with one of `keptRoles`. */
+/** Revokes the tokens of `owner`, but for those with one of `keptRoles` and no group, which only an admin can give. */
 export const revokeOwned = async (tx: Transaction, owner: string, keptRoles: ReadonlyArray<string>, stamp: Stamp) => {
-  const owned = await tx.apiToken.findMany({ where: { owner, revokedAt: null, role: { notIn: [...keptRoles] } } })
+  const OR = [{ role: { notIn: [...keptRoles] } }, { groups: { some: {} } }]
+  const owned = await tx.apiToken.findMany({ where: { owner, revokedAt: null, OR } })
   for (const { id } of owned) await revokeToken(tx, id, stamp)
 }

@@ -1,4 +1,5 @@
 /** A filter as SQL: the conditions that a run must meet, and the indexes that can offer runs to try. */
+import { chunksOf } from "effect/Array"
 import type { Transaction } from "../database/Database.ts"
 import { hasEnded, type RunStatus, runStatuses, waitReasons } from "../entries.ts"
 import { integer, join, raw, selectJson, sql, type Sql } from "../queries/query.ts"
@@ -117,7 +118,9 @@ export function* criteriaOf(filter: Filter): Generator<Criterion> {
   if (waitReason !== undefined) yield hasWait(sql`state = 'open' AND reason = ${waitReason}`)
   if (overdueAt !== undefined) yield hasWait(isOverdue(overdueAt))
   if (words.length > 0) {
-    const holdsEach = words.map((word) => sql`instr(text, ${word})`)
+    // In groups, because SQLite bounds the depth of an expression, and each AND adds a level.
+    const holds = words.map((word) => sql`instr(text, ${word})`)
+    const holdsEach = chunksOf(holds, 25).map((group) => join(group, " AND ", "(", ")"))
     yield { condition: sql`EXISTS (SELECT 1 FROM RunText WHERE runNo = r.no AND ${join(holdsEach, " AND ")})` }
   }
 }

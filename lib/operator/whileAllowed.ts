@@ -1,0 +1,28 @@
+/** Keeps a download from outlasting its reader's right to it. */
+import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
+import { Auth } from "../auth/Auth.ts"
+import type { Principal } from "../auth/Principal.ts"
+import { Database } from "../store/database/Database.ts"
+import { query } from "../store/queries/query.ts"
+import { Forbidden, type Permission, reauthorise } from "./access.ts"
+
+/** Once the permission is lost the rows fail, since a file that only ended would pass for a whole one. */
+export const whileAllowed = Effect.fnUntraced(function* <Row>(
+  principal: Principal,
+  permission: Permission,
+  rows: Stream.Stream<Row, never, Database>
+) {
+  const { changeCount } = yield* Auth
+  let checkedAt: number | undefined
+  const check = Effect.gen(function* () {
+    if (checkedAt === changeCount()) return
+    checkedAt = changeCount()
+    const current = yield* query((tx) => reauthorise(tx, principal, permission))
+    if (current instanceof Forbidden) return yield* current
+  })
+  return rows.pipe(
+    Stream.mapArrayEffect((chunk) => Effect.as(check, chunk)),
+    Stream.provideService(Database, yield* Database)
+  )
+})
