@@ -85,6 +85,7 @@ test.each([
   [{ action: "cancel", ids: [], filter: {} }, "ids_or_filter"],
   [{ action: "cancel", filter: { flwo: "Wait" } }, "invalid_body"],
   [{ action: "cancel", filter: { flow: "" } }, "blank_filter"],
+  [{ action: "cancel", filter: { q: "\u001b" } }, "blank_filter"],
   [{ action: "cancel", filter: { status: [] } }, "blank_filter"],
   [{ action: "quarantine", ids: [], reason: " " }, "reason_required"]
 ])("%j is refused", async (body, code) => {

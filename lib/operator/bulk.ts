@@ -3,6 +3,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type { Principal } from "../auth/Principal.ts"
 import { Refusal } from "../engine/Control.ts"
+import { wordsOf } from "../store/listing/text.ts"
 import { addItems, type BulkRow, createBulk, findBulk, findItems, noteStop } from "../store/queries/bulk.ts"
 import { authorise } from "./access.ts"
 import { BulkRunner, type Job } from "./BulkRunner.ts"
@@ -42,7 +43,8 @@ export const startBulk = Effect.fnUntraced(function* (principal: Principal, requ
   }
   // A list passes over a blank field. Here an unset variable in a script would widen the command to every run.
   const [blank] =
-    Object.entries(request.filter ?? {}).find(([, value]) => value === false || String(value).trim() === "") ?? []
+    Object.entries(request.filter ?? {}).find(([, value]) => value === false || wordsOf(String(value)).length === 0) ??
+    []
   if (blank !== undefined) {
     const message = `The filter's "${blank}" asks nothing. Give it a value, or leave it out.`
     return yield* new Refusal({ kind: "invalid", code: "blank_filter", message })
