@@ -14,8 +14,10 @@ test("a quarantined run keeps a signal, and goes on with it once resumed", async
   await button(page, "Send signal").click()
   await expect(page.getByLabel("Name")).toHaveValue("go")
   await page.getByLabel("Value").fill('{"ok": false}')
+  await page.getByLabel("Reason").fill("The bank said no")
   await button(page, "Send the signal").click()
   await expect(page.getByText("Signal sent")).toBeVisible()
+  expect((await server.api.listAudit({ action: "signal" })).items[0]).toMatchObject({ reason: "The bank said no" })
   await expect(runStatus(page)).toHaveText("Quarantined")
 
   await button(page, "Resume").click()
@@ -94,6 +96,7 @@ test("runs with awkward ids each open, reload and cancel only themselves", async
     await page.reload()
     await expect(region(page, "Details").getByRole("definition").first()).toHaveText(id)
     await button(page, "Cancel").click()
+    await expect(page.getByRole("dialog")).toContainText(`gate ${id}`)
     await button(page, "Cancel the run").click()
     await expect(runStatus(page)).toHaveText("Cancelled")
     const runs = await Promise.all(ids.map((other) => server.api.getRun(other)))

@@ -98,6 +98,10 @@ test("a selection outlasts live updates, and a bulk command touches only it and 
 
   await start(server, "gate", "suspended", {}, "pick later")
   await server.api.signal(odd, "go", null)
+  // The pointer is still on the row that was ticked last.
+  await expect(page.getByText("The list has changed.")).toBeVisible()
+  await expect(rows(page)).toHaveText([/<img src=x/, /a%2Fb/, /a\/b/, /eu\/7/])
+  await page.mouse.move(0, 0)
   await expect(rows(page)).toHaveText([/pick later/, /<img src=x/, /a%2Fb/, /a\/b/])
   await expect(region(page, "Selection")).toContainText("3 selected, 1 not on this page")
   await expect(tick(page, markup)).toBeFocused()

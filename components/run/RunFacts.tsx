@@ -3,7 +3,7 @@ import type { Run } from "../../lib/api/client.ts"
 import { Section } from "../ui/Card.tsx"
 import { CopyButton } from "../ui/CopyButton.tsx"
 import { Disclosure } from "../ui/Disclosure.tsx"
-import { Fact, Facts } from "../ui/Facts.tsx"
+import { Codes, Fact, Facts } from "../ui/Facts.tsx"
 import { Moment } from "../ui/Time.tsx"
 import { urls } from "../urls.ts"
 
@@ -48,16 +48,7 @@ export function RunFacts({ run }: { run: Run }) {
         )}
       </Facts>
       <Disclosure label="Codes">
-        <Facts>
-          {Object.entries(codes).map(
-            ([label, code]) =>
-              code && (
-                <Fact key={label} label={label} code>
-                  {code}
-                </Fact>
-              )
-          )}
-        </Facts>
+        <Codes codes={codes} />
       </Disclosure>
     </Section>
   )

@@ -9,6 +9,7 @@ import { useMay } from "../data/useMay.ts"
 import { cappedCount } from "../text/words.ts"
 import { Card } from "../ui/Card.tsx"
 import { Page, PageHeader } from "../ui/Page.tsx"
+import { useHeldOrder } from "../ui/useHeldOrder.ts"
 import { useShownBulk } from "./bulk/actions.ts"
 import { BulkReport } from "./bulk/BulkReport.tsx"
 import { SelectionBar } from "./bulk/SelectionBar.tsx"
@@ -22,13 +23,26 @@ import { RunRows } from "./RunRows.tsx"
 import { SavedViews, ViewAction } from "./SavedViews.tsx"
 import { StartButton } from "./StartButton.tsx"
 
+function HeldNote() {
+  return (
+    <p className="pointer-events-none fixed top-3 left-1/2 z-20 -translate-x-1/2 rounded-full border border-line-strong bg-surface px-3 py-1 text-xs shadow-xl">
+      The list has changed. Move the pointer off it to catch up.
+    </p>
+  )
+}
+
 export function RunList() {
   const { filter, filterKey, sort, cursor, moveTo } = useRunFilter()
   const [bulk, showBulk] = useShownBulk()
   const { operate } = useMay()
   const page = useQuery(queries.runs({ ...filter, sort, cursor: cursor ?? undefined }))
   const matching = useQuery(queries.count(filter))
-  const runs = page.data?.items ?? []
+  const listKey = JSON.stringify([filterKey, sort, cursor])
+  const {
+    rows: runs,
+    isBehind,
+    pointerHandlers
+  } = useHeldOrder(page.data?.items ?? [], listKey, page.isFetchedAfterMount)
   const selection = useSelection(
     filterKey,
     runs.map(({ id }) => id)
@@ -52,7 +66,8 @@ export function RunList() {
           <ViewAction />
           {page.isPlaceholderData && <LoaderCircle className="ml-auto size-3.5 text-muted motion-safe:animate-spin" />}
         </div>
-        <Card aria-busy={page.isPlaceholderData}>
+        {isBehind && <HeldNote />}
+        <Card aria-busy={page.isPlaceholderData} {...pointerHandlers}>
           <Loaded query={page} what="the runs">
             {() =>
               runs.length > 0 ? (

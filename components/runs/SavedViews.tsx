@@ -30,7 +30,7 @@ function SaveDialog({ query, onClose }: { query: string; onClose: () => void }) 
       description="It keeps the search, the filters and the order. Only you see it."
       confirm={isTaken ? "Replace" : "Save"}
       busy={save.isPending}
-      onSubmit={save.mutate}
+      onSubmit={() => save.mutate()}
       onClose={onClose}
     >
       <Field label="Name" hint={isTaken && "You already have a view of this name."}>

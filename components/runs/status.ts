@@ -22,7 +22,6 @@ const waitPhrases = new Map([
   ["event", "Waiting for a signal"],
   ["timer", "Waiting for a timer"],
   ["child", "Waiting for a child run"],
-  ["queue", "Waiting for a worker to take its job from a queue"],
   ["retry", "A step failed and will be tried again"],
   ["failure", "Stopped at a failed step until it is resumed"],
   ["evidence", "Stopped at a damaged record until it is resumed"],

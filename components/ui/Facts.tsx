@@ -12,3 +12,19 @@ export function Fact({ label, code, children }: { label: string; code?: boolean;
     </>
   )
 }
+
+/** Codes by their labels. One that is empty is left out. */
+export function Codes({ codes }: { codes: Record<string, string | undefined> }) {
+  return (
+    <Facts>
+      {Object.entries(codes).map(
+        ([label, code]) =>
+          code && (
+            <Fact key={label} label={label} code>
+              {code}
+            </Fact>
+          )
+      )}
+    </Facts>
+  )
+}

@@ -9,9 +9,9 @@ interface Props {
   danger?: boolean
   busy?: boolean
   disabled?: boolean
-  onSubmit: () => void
+  onSubmit: (form: HTMLFormElement) => void
   onClose: () => void
-  children: ReactNode
+  children?: ReactNode
 }
 
 export function FormDialog({ confirm, danger, busy, disabled, onSubmit, children, ...dialog }: Props) {
@@ -21,7 +21,7 @@ export function FormDialog({ confirm, danger, busy, disabled, onSubmit, children
         className="space-y-4"
         onSubmit={(event) => {
           event.preventDefault()
-          onSubmit()
+          onSubmit(event.currentTarget)
         }}
       >
         {children}

@@ -2,6 +2,7 @@ import { api } from "../../data/api.ts"
 import { CommandDialog, type CommandProps } from "./CommandDialog.tsx"
 import { ReasonField, reasonIn } from "./ReasonField.tsx"
 import { useCommand } from "./useCommand.ts"
+import { WhichRun } from "./WhichRun.tsx"
 
 export function CancelDialog({ run, onClose }: CommandProps) {
   const cancel = useCommand((reason: string) => api.interrupt(run.id, reason || undefined), "Cancel accepted", onClose)
@@ -15,6 +16,7 @@ export function CancelDialog({ run, onClose }: CommandProps) {
       onSubmit={(form) => cancel.mutate(reasonIn(form))}
       onClose={onClose}
     >
+      <WhichRun run={run} />
       <ReasonField />
     </CommandDialog>
   )

@@ -2,6 +2,7 @@ import { api } from "../../data/api.ts"
 import { CommandDialog, type CommandProps } from "./CommandDialog.tsx"
 import { ReasonField, reasonIn } from "./ReasonField.tsx"
 import { useCommand } from "./useCommand.ts"
+import { WhichRun } from "./WhichRun.tsx"
 
 export function QuarantineDialog({ run, onClose }: CommandProps) {
   const quarantine = useCommand((reason: string) => api.quarantine(run.id, reason), "Run put on hold", onClose)
@@ -14,6 +15,7 @@ export function QuarantineDialog({ run, onClose }: CommandProps) {
       onSubmit={(form) => quarantine.mutate(reasonIn(form))}
       onClose={onClose}
     >
+      <WhichRun run={run} />
       <ReasonField required />
     </CommandDialog>
   )

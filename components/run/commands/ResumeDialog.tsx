@@ -4,6 +4,7 @@ import { isPark } from "../parking.ts"
 import { CommandDialog, type CommandProps } from "./CommandDialog.tsx"
 import { ReasonField, reasonIn } from "./ReasonField.tsx"
 import { useCommand } from "./useCommand.ts"
+import { WhichRun } from "./WhichRun.tsx"
 
 const consequence = ({ waits, status }: Run) => {
   if (waits.some(({ reason }) => reason === "failure")) return "The step that failed gets a new attempt."
@@ -23,6 +24,7 @@ export function ResumeDialog({ run, onClose }: CommandProps) {
       onSubmit={(form) => resume.mutate(reasonIn(form))}
       onClose={onClose}
     >
+      <WhichRun run={run} />
       <ReasonField />
     </CommandDialog>
   )

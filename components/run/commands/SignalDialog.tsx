@@ -7,7 +7,9 @@ import { ValueFields } from "../../form/ValueFields.tsx"
 import { Field } from "../../ui/Field.tsx"
 import { Input } from "../../ui/Input.tsx"
 import { CommandDialog, type CommandProps } from "./CommandDialog.tsx"
+import { ReasonField, reasonIn } from "./ReasonField.tsx"
 import { useCommand } from "./useCommand.ts"
+import { WhichRun } from "./WhichRun.tsx"
 
 const valueShape: Shape = { kind: "json", default: null, description: "Any JSON. Text goes in double quotes." }
 
@@ -16,10 +18,14 @@ export function SignalDialog({ run, onClose }: CommandProps) {
   const [name, setName] = useState(awaited[0] ?? "")
   const value = useValueForm(valueShape)
   const listId = useId()
-  const signal = useCommand((json: Json) => api.signal(run.id, name, json), "Signal sent", onClose)
+  const signal = useCommand(
+    ({ json, reason }: { json: Json; reason: string }) => api.signal(run.id, name, json, reason || undefined),
+    "Signal sent",
+    onClose
+  )
   const submit = (form: HTMLFormElement) => {
     const json = value.take(form)
-    if (json !== undefined) signal.mutate(json)
+    if (json !== undefined) signal.mutate({ json, reason: reasonIn(form) })
   }
   const hint = awaited.includes(name)
     ? "The run is waiting for this signal."
@@ -33,6 +39,7 @@ export function SignalDialog({ run, onClose }: CommandProps) {
       onSubmit={submit}
       onClose={onClose}
     >
+      <WhichRun run={run} />
       <Field label="Name" hint={name !== "" && hint}>
         {(control) => (
           <Input {...control} required list={listId} value={name} onChange={(event) => setName(event.target.value)} />
@@ -44,6 +51,7 @@ export function SignalDialog({ run, onClose }: CommandProps) {
         ))}
       </datalist>
       <ValueFields form={value} label="Value" />
+      <ReasonField />
     </CommandDialog>
   )
 }

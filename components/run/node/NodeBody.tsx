@@ -4,7 +4,7 @@ import { nodeLooks, tierMeanings } from "../../graph/nodeLook.ts"
 import { count } from "../../text/words.ts"
 import { Badge } from "../../ui/Badge.tsx"
 import { Button, ButtonLink } from "../../ui/Button.tsx"
-import { Fact, Facts } from "../../ui/Facts.tsx"
+import { Codes } from "../../ui/Facts.tsx"
 import { urls } from "../../urls.ts"
 import { useRunFocus } from "../useRunFocus.ts"
 import { StepDetail } from "./StepDetail.tsx"
@@ -60,16 +60,7 @@ export function NodeBody({ run, node }: { run: Run; node: NodeDetail }) {
         ))}
       {stepCount > steps.length && <p className="text-muted">And {count(stepCount - steps.length, "more step")}.</p>}
       <div className="border-t pt-3">
-        <Facts>
-          {Object.entries(codes).map(
-            ([label, code]) =>
-              code && (
-                <Fact key={label} label={label} code>
-                  {code}
-                </Fact>
-              )
-          )}
-        </Facts>
+        <Codes codes={codes} />
       </div>
     </>
   )

@@ -32,7 +32,10 @@ function Matching() {
   return (
     <>
       <p className="font-medium wrap-anywhere">{conditions.join(" · ") || "Every run on this server"}</p>
-      <p className="text-xs text-muted">Runs that start after this count are left alone.</p>
+      <p className="text-xs text-muted">
+        Runs that start after this count are left alone. An older run that comes to match before you confirm is
+        included.
+      </p>
     </>
   )
 }
@@ -70,7 +73,7 @@ export function BulkDialog({ action, selection, onClose }: Props) {
       danger={action === "cancel"}
       busy={start.isPending || counted.isLoading}
       disabled={!size?.count}
-      onSubmit={start.mutate}
+      onSubmit={() => start.mutate()}
       onClose={onClose}
     >
       <div className="space-y-1 rounded-md bg-sunken px-3 py-2">{ids ? <Named ids={ids} /> : <Matching />}</div>
