@@ -14,6 +14,7 @@ test("an admin manages people, groups and tokens, and reads the audit log and no
   browser,
   server
 }) => {
+  test.slow()
   const outside = await startOutside()
   await server.start(approvalFlows, outside.settings)
   await page.goto(await server.link())

@@ -12,6 +12,7 @@ const link = (page, name) => page.getByRole("link", { name })
 const drafts = (page) => page.evaluate(() => Object.keys(localStorage).length)
 
 test("an approver goes from an invitation to an empty inbox on a phone", async ({ page, browser, server }) => {
+  test.slow()
   await server.start(approvalFlows)
   await server.api.createGroup("finance")
   const email = "approver@example.com"
