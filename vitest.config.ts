@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url"
-import { defineConfig } from "vitest/config"
+import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config"
 import manifest from "./package.json" with { type: "json" }
 
 const fromRoot = (path: string) => fileURLToPath(new URL(path, import.meta.url))
@@ -17,20 +17,33 @@ const afterBuild: Record<string, string> = {
   package: "scripts/package.test.ts"
 }
 
+/** These replace modules or change state that the whole process shares. The rest load Effect and Prisma only once. */
+const needIsolation = ["lib/engine/simulationChecker.test.ts", "lib/flow/Fault.test.ts"]
+
+const unit: Array<TestProjectInlineConfiguration> = [
+  {
+    extends: true,
+    test: {
+      name: "unit",
+      include: ["{lib,components,examples,docs,scripts}/**/*.test.{ts,tsx}"],
+      exclude: [...Object.values(afterBuild), ...needIsolation],
+      isolate: false,
+      typecheck: { enabled: true, include: ["{lib,examples,docs}/**/*.test-d.ts"], tsconfig: "tsconfig.types.json" }
+    }
+  },
+  { extends: true, test: { name: "isolated", include: needIsolation } }
+]
+
 export default defineConfig(({ mode }) => ({
   resolve: { alias: [...sources, { find: /^@\//, replacement: fromRoot("./") }] },
   test: {
-    include: [afterBuild[mode] ?? "{lib,components,examples,docs,scripts}/**/*.test.{ts,tsx}"],
-    exclude: mode in afterBuild ? [] : Object.values(afterBuild),
+    ...(mode in afterBuild ? { include: [afterBuild[mode]!] } : { projects: unit }),
     // Vitest leaves one core idle by default, which on two cores is half.
     maxWorkers: "100%",
     // These only end a test that hangs. A busy machine must not fail a sound one.
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
-    typecheck: {
-      enabled: !(mode in afterBuild),
-      include: ["{lib,examples,docs}/**/*.test-d.ts"],
-      tsconfig: "tsconfig.types.json"
-    }
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    unstubEnvs: true,
+    silent: "passed-only"
   }
 }))

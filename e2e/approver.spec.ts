@@ -47,6 +47,8 @@ test("an approver goes from an invitation to an empty inbox on a phone", async (
     await expect(page.getByRole("listitem")).toHaveText([/^Invoice2 h left/, /^Travel3 d left/])
     await page.getByLabel("Search the questions").fill("trav")
     await expect(page.getByRole("listitem")).toHaveText([/^Travel/])
+    await page.keyboard.press("Enter")
+    await expect(link(page, /^Travel/)).toBeFocused()
   })
 
   await test.step("a draft outlasts a reload, but not signing out", async () => {
@@ -118,6 +120,7 @@ test("an approver goes from an invitation to an empty inbox on a phone", async (
     expect(await next.textContent()).toBe("What happens nextWorking it out…")
     await asked
     expect(await next.textContent()).toBe("What happens nextWorking it out…")
+    await expect(button(page, "Send answer")).toBeDisabled()
     release()
     await expect(next).toContainText("Send money, which cannot be undone")
     await button(page, "Send answer").tap()
@@ -147,6 +150,28 @@ test("an approver goes from an invitation to an empty inbox on a phone", async (
     await expect(starter.getByText("This question is assigned to someone else.")).toBeVisible()
     await expect(page.getByText(/Reassigned by starter@example.com .*: Their budget/)).toBeVisible()
     await expect(button(page, "Yes")).toBeEnabled()
+  })
+
+  await test.step("the buttons wait for their forecasts, and one that cannot be had is said to be unknown", async () => {
+    let release = () => {}
+    const released = new Promise<void>((resolve) => (release = resolve))
+    const unknown = { known: false, reason: "The run is quarantined." }
+    await page.route("**/forecast", (route) => released.then(() => route.fulfill({ json: unknown })))
+    await page.reload()
+    await expect(button(page, "Yes")).toBeDisabled()
+    release()
+    await expect(button(page, "Yes")).toBeEnabled()
+    await expect(next).toContainText("This cannot be known in advance")
+  })
+
+  await test.step("a question that is reassigned away from them goes, and an admin still finds it under All", async () => {
+    await server.api.reassign(unassigned.id, ["colleague@example.com"])
+    await expect(page.getByText("There is no such question for you")).toBeVisible()
+    await starter.goto(urls.inbox())
+    await button(starter, "All 1").click()
+    await expect(starter.getByRole("list", { name: "Open questions" })).toContainText("Bonus")
+    await starter.goto(urls.runs())
+    await expect(starter.getByText("Waiting for colleague@example.com to answer Bonus")).toBeVisible()
   })
 
   for (const other of [colleague, starter]) await other.close()

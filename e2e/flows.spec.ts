@@ -121,6 +121,25 @@ test("a run starts from a form made from its payload's schema, and its secret st
   })
 })
 
+test("pressing Start again after a lost reply opens the one run, and the reason is audited", async ({
+  page,
+  server
+}) => {
+  await page.goto(urls.start("failing"))
+  await page.getByRole("tab", { name: "JSON" }).click()
+  await page.getByLabel("Payload as JSON").fill('{"text": "mislaid"}')
+  await page.getByText("Say why").click()
+  await page.getByLabel("Reason for starting").fill("Ticket 12")
+  await page.route("**/api/v1/runs", (route) => route.fetch().then(() => route.abort()), { times: 1 })
+  await button(page, "Start run").click()
+  await expect(page.getByText("No reply from the server")).toBeVisible()
+  await button(page, "Start run").click()
+  await expect(runStatus(page)).toHaveText("Failed")
+  expect((await server.api.listRuns({ flow: "failing", q: "mislaid" })).items).toHaveLength(1)
+  const { items } = await server.api.listAudit({ action: "start" })
+  expect(items.filter(({ reason }) => reason === "Ticket 12")).toHaveLength(1)
+})
+
 test("a run starts from raw JSON, and what the server refuses is explained", async ({ page, server }) => {
   await page.goto(urls.start("failing"))
   await page.getByRole("tab", { name: "JSON" }).click()

@@ -35,9 +35,19 @@ export function StartForm({ flow, earlier }: Props) {
   const form = useValueForm(shape)
   const [blank] = useState(() => form.draft)
   const [id, setId] = useState("")
+  const [reason, setReason] = useState("")
+  // One for the life of the form, so that pressing Start again after a lost reply cannot make a second run.
+  const [requestId] = useState(() => crypto.getRandomValues(new Uint32Array(4)).join("-"))
   const start = useMutation({
     mutationFn: (payload: Json) =>
-      api.startRun({ flow: flow.name, payload, id: id || undefined, secretsFrom: earlier?.id }),
+      api.startRun({
+        flow: flow.name,
+        payload,
+        id: id || undefined,
+        requestId,
+        secretsFrom: earlier?.id,
+        reason: reason.trim() || undefined
+      }),
     onSuccess: (run) => run.id !== earlier?.id && router.push(urls.run(run.id))
   })
   const isSameRun = start.isSuccess && start.data.id === earlier?.id
@@ -66,6 +76,18 @@ export function StartForm({ flow, earlier }: Props) {
           }}
         >
           <ValueTabs form={form} label="Payload" />
+          <Disclosure label="Say why">
+            <Field label="Reason for starting" optional hint="Recorded in the audit log, with your name.">
+              {(control) => (
+                <Input
+                  {...control}
+                  maxLength={2_000}
+                  value={reason}
+                  onChange={(event) => setReason(event.target.value)}
+                />
+              )}
+            </Field>
+          </Disclosure>
           <Disclosure label="Choose the run’s id">
             <Field label="Run id" optional hint="Starting again with the same id and payload opens the same run.">
               {(control) => (

@@ -36,7 +36,8 @@ export function StuckRun({ run, kind }: { run: RunSummary; kind: Attention["kind
       </Link>
       {operate && wait?.taskId && (
         <ButtonLink size="sm" href={urls.task(wait.taskId)} prefetch={false}>
-          Answer<span className="sr-only"> the question of {run.id}</span>
+          {wait.assignees?.length ? "Open" : "Answer"}
+          <span className="sr-only"> the question of {run.id}</span>
         </ButtonLink>
       )}
     </li>

@@ -38,9 +38,14 @@ export const waitSentence = (reason: string | undefined, wakeAt: number | undefi
     : `${phrase}, ${timeLeft(wakeAt, now)}`
 }
 
-const namedWait = ({ reason, subject, signal, attempt }: RunWait): string | undefined => {
+/** A row has room for two names. */
+const anyOf = (names: ReadonlyArray<string>) =>
+  names.length > 2 ? `${names[0]} or one of ${names.length - 1} others` : names.join(" or ")
+
+const namedWait = ({ reason, subject, signal, attempt, assignees }: RunWait): string | undefined => {
   if (signal !== undefined) return `Waiting for the signal “${signal}”`
   if (subject === undefined) return undefined
+  if (assignees?.length) return `Waiting for ${anyOf(assignees)} to answer ${subject}`
   if (reason === "approval") return `Waiting for an answer to ${subject}`
   if (reason === "child") return `Waiting for a run of ${subject}`
   if (reason === "retry") return `${actionName(subject)} failed${attempt ? ` ${count(attempt, "time")}` : ""}`

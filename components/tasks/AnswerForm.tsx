@@ -7,6 +7,7 @@ import { Button } from "../ui/Button.tsx"
 import { Consequences } from "./Consequences.tsx"
 import type { Drafts } from "./drafts.ts"
 import { answerCheck, answerShape, asksForSecret } from "./question.ts"
+import { useForecast } from "./useForecast.ts"
 import { WhatHappensNext } from "./WhatHappensNext.tsx"
 
 export interface AnswerProps {
@@ -36,6 +37,9 @@ const useAnswerForm = (task: Task, drafts: Drafts) => {
 
 export function AnswerForm({ task, drafts, comment, onAnswer }: AnswerProps) {
   const form = useAnswerForm(task, drafts)
+  const forecast = useForecast(task, form.value)
+  // An incomplete answer can be sent for its messages. A complete one waits until its steps are flagged.
+  const isUnforeseen = form.value !== undefined && forecast === undefined
   const Fields = task.kind === "json" ? ValueTabs : ValueFields
   return (
     <form
@@ -52,12 +56,12 @@ export function AnswerForm({ task, drafts, comment, onAnswer }: AnswerProps) {
           {form.value === undefined ? (
             <p className="text-muted">Complete your answer to see what it leads to.</p>
           ) : (
-            <Consequences taskId={task.id} answer={form.value} />
+            <Consequences forecast={forecast} />
           )}
         </WhatHappensNext>
       )}
       {comment}
-      <Button type="submit" variant="primary" size="lg" className="max-sm:w-full">
+      <Button type="submit" variant="primary" size="lg" disabled={isUnforeseen} className="max-sm:w-full">
         Send answer
       </Button>
     </form>

@@ -3,6 +3,7 @@ import { useId } from "react"
 import { Button } from "../ui/Button.tsx"
 import type { AnswerProps } from "./AnswerForm.tsx"
 import { Consequences } from "./Consequences.tsx"
+import { useForecast } from "./useForecast.ts"
 import { WhatHappensNext } from "./WhatHappensNext.tsx"
 
 const answers = [
@@ -12,6 +13,7 @@ const answers = [
 
 export function ConfirmButtons({ task, comment, onAnswer }: AnswerProps) {
   const id = useId()
+  const [ifYes, ifNo] = [useForecast(task, true), useForecast(task, false)]
   return (
     <div className="space-y-4">
       {task.mayAnswer && (
@@ -21,7 +23,7 @@ export function ConfirmButtons({ task, comment, onAnswer }: AnswerProps) {
               <div key={label} className="space-y-1">
                 <h3 className="text-xs font-medium text-muted">If you answer {label}</h3>
                 <div id={id + label} className="space-y-1">
-                  <Consequences taskId={task.id} answer={value} />
+                  <Consequences forecast={value ? ifYes : ifNo} />
                 </div>
               </div>
             ))}
@@ -29,9 +31,17 @@ export function ConfirmButtons({ task, comment, onAnswer }: AnswerProps) {
         </WhatHappensNext>
       )}
       {comment}
+      {/* Nobody approves an irreversible step before it is flagged. */}
       <div className="grid grid-cols-2 gap-2">
         {answers.map(({ value, label, ...look }) => (
-          <Button key={label} {...look} size="lg" aria-describedby={id + label} onClick={() => onAnswer(value)}>
+          <Button
+            key={label}
+            {...look}
+            size="lg"
+            disabled={!ifYes || !ifNo}
+            aria-describedby={id + label}
+            onClick={() => onAnswer(value)}
+          >
             {label}
           </Button>
         ))}

@@ -1,14 +1,12 @@
-import { useQuery } from "@tanstack/react-query"
 import { clsx } from "clsx"
 import { ArrowRight, CircleHelp, TriangleAlert } from "lucide-react"
-import type { Forecast, Json } from "../../lib/api/client.ts"
-import { queries } from "../data/queries.ts"
-import { useSettled } from "../ui/useSettled.ts"
+import type { Forecast } from "../../lib/api/client.ts"
 import { consequencesOf } from "./forecastWords.ts"
 
 const icons = { plain: ArrowRight, irreversible: TriangleAlert, unknown: CircleHelp }
 
-function Foreseen({ forecast }: { forecast: Forecast }) {
+export function Consequences({ forecast }: { forecast: Forecast | undefined }) {
+  if (!forecast) return <p className="text-muted motion-safe:animate-pulse">Working it out…</p>
   const { lines, closing } = consequencesOf(forecast)
   return (
     <>
@@ -26,12 +24,4 @@ function Foreseen({ forecast }: { forecast: Forecast }) {
       <p className="text-muted">{closing}</p>
     </>
   )
-}
-
-/** What this answer leads to. The query's key is the answer itself, so another answer's forecast cannot show. */
-export function Consequences({ taskId, answer }: { taskId: string; answer: Json }) {
-  const text = JSON.stringify(answer)
-  const { data, error } = useQuery({ ...queries.forecast(taskId, text), enabled: useSettled(text) === text })
-  if (error) return <Foreseen forecast={{ known: false, reason: error.message }} />
-  return data ? <Foreseen forecast={data} /> : <p className="text-muted motion-safe:animate-pulse">Working it out…</p>
 }

@@ -7,6 +7,7 @@ import { TaskView } from "../../lib/api/client.ts"
 import { Loaded } from "../data/Loaded.tsx"
 import { Pager } from "../data/Pager.tsx"
 import { queries } from "../data/queries.ts"
+import { enterRows } from "../palette/rows.ts"
 import { Button } from "../ui/Button.tsx"
 import { Card } from "../ui/Card.tsx"
 import { EmptyState } from "../ui/EmptyState.tsx"
@@ -73,6 +74,7 @@ export function Inbox() {
           maxLength={200}
           className="min-w-28 flex-1 sm:max-w-72"
           value={asked.q ?? ""}
+          onKeyDown={enterRows}
           onChange={(event) => void change({ q: event.target.value || null, cursor: null })}
         />
       </search>

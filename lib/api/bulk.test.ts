@@ -52,6 +52,19 @@ test("a filter takes all that matched when it was counted or given, and no later
   expect((await box.api.getRun(afterCommand.id)).status).toBe("suspended")
 })
 
+test("a filter that has come to match more runs than were confirmed touches none", async () => {
+  const box = await serve()
+  const [first, second] = [await box.run("Wait", {}, "suspended"), await box.run("Wait", {}, "suspended")]
+  const filter = { status: "quarantined" }
+  await box.api.quarantine(first.id, "Held")
+  const { count, asOf } = await box.api.countRuns(filter)
+  await box.api.quarantine(second.id, "Held later")
+  const cancel = (atMost) => box.api.startBulk({ action: "cancel", filter, asOf, atMost })
+  await expect(cancel(count)).rejects.toMatchObject({ status: 409, code: "more_runs_match" })
+  expect(await box.api.countRuns(filter)).toMatchObject({ count: 2 })
+  expect(await ended(box, await cancel(2))).toMatchObject({ total: 2, done: 2 })
+})
+
 const underWay = async () => {
   const box = await serve({ begin: false })
   await seed(box.database, 3_000, Date.now())

@@ -152,6 +152,17 @@ test("a task that nobody can answer is flagged, and cannot be reassigned to nobo
   ])
 })
 
+test("a run and its row say whom its question is for, also once it is reassigned", async () => {
+  const box = await serve()
+  const bob = await join(box, "bob", "approver")
+  const task = await ask(box, { assignees: ["finance"] })
+  const shown = async () => [(await box.api.getRun(task.runId)).waits[0], (await box.api.listRuns({})).items[0].wait]
+  await box.reaches(task.runId, "suspended")
+  expect((await shown()).map(({ assignees }) => assignees)).toEqual([["finance"], ["finance"]])
+  await box.api.reassign(task.id, [bob.email])
+  expect((await shown()).map(({ assignees }) => assignees)).toEqual([[bob.email], [bob.email]])
+})
+
 test("a reassignment outlasts a wake, a restart and a second attempt", async () => {
   const before = await serve()
   const [ann, bob] = [await join(before, "ann", "approver"), await join(before, "bob", "approver")]

@@ -30,6 +30,16 @@ test("a key gives one run, and an id cannot be used again for another payload", 
   await expect(start(2, { id: "mine" })).rejects.toMatchObject({ status: 409 })
 })
 
+test("a start that is sent again gives one run, and leaves a key in charge", async () => {
+  const { api } = await serve()
+  const start = (more) => api.startRun({ flow: "Echo", payload: { value: 1 }, ...more })
+  const first = await start({ requestId: "a" })
+  expect(await start({ requestId: "a" })).toEqual(first)
+  expect(await start({ requestId: "b" })).not.toEqual(first)
+  expect(await api.getRun(first.id)).not.toHaveProperty("key")
+  expect(await start({ requestId: "a", key: "k" })).toEqual(await start({ requestId: "b", key: "k" }))
+})
+
 test("a failed run says whether its error is typed or a defect", async () => {
   const box = await serve()
   expect(await box.run("Fail", { typed: true }, "failed")).toMatchObject({

@@ -34,6 +34,8 @@ export interface StartRequest {
   readonly payload: Json
   readonly id?: string | undefined
   readonly key?: string | undefined
+  /** Stands in for a fresh id, so that a request which is sent again gives the same run. */
+  readonly requestId?: string | undefined
 }
 
 export type Decision =

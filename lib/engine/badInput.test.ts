@@ -120,6 +120,15 @@ describe("the limits", () => {
     expect(await refusalOf(command)).toMatchObject({ kind, message: expect.stringMatching(message) })
   })
 
+  it("keep an id that cannot be stored from reaching the run whose id it begins with", async () => {
+    const flow = flowOf(() => WaitFor.action.call({ name: "go" }))
+    const engine = await (await makeWorld()).start(makeSteps().layer(flow))
+    await engine.run(flow.execute({}, { executionId: "a", discard: true }))
+    await engine.run(flow.interrupt("a\u0000b"))
+    expect(await engine.run(Effect.flip(flow.poll("a\u0000b")))).toMatchObject({ code: "execution_not_found" })
+    expect((await engine.rests("a")).status).toBe("suspended")
+  })
+
   it("admit an id of 256 characters and a payload 1,000 levels deep", async () => {
     const engine = await (await makeWorld()).start(makeSteps().layer(Echo))
     const value = nested(999)

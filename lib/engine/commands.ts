@@ -3,7 +3,7 @@ import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { CurrentExecutionIds, keyedId } from "../flow/Flow/executionIds.ts"
+import { CurrentExecutionIds, fresh, keyedId } from "../flow/Flow/executionIds.ts"
 import { checkAnswerBounds } from "../flow/human/bounds.ts"
 import { answer, signal } from "../store/commands/complete.ts"
 import { reassign } from "../store/commands/reassign.ts"
@@ -36,13 +36,14 @@ const start = Effect.fnUntraced(function* (core: Core, request: StartRequest, by
     return yield* new Refusal({ kind: "malformed", code: "id_and_key", message: "Give an id or a key, not both." })
   }
   if (request.key !== undefined) checkId("The key", request.key)
+  if (request.requestId !== undefined) checkId("The request id", request.requestId)
   const { flow } = registration
   const admitted = Effect.gen(function* () {
     const payload = yield* decodePayload(flow, request.payload)
     const key = request.id === undefined ? (request.key ?? flow.idempotencyKey?.(payload)) : undefined
-    const executionId =
-      request.id ??
-      (key === undefined ? yield* (yield* CurrentExecutionIds).mint(flow, payload) : keyedId(flow._tag, key))
+    const ids = yield* CurrentExecutionIds
+    const seed = key ?? (ids === fresh && request.requestId ? `request/${request.requestId}` : undefined)
+    const executionId = request.id ?? (seed === undefined ? yield* ids.mint(flow, payload) : keyedId(flow._tag, seed))
     yield* admit(core, flow, { executionId, payload, key }, by)
     return executionId
   })

@@ -25,7 +25,7 @@ export const poll = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Option.Option<Result<unknown, unknown>>, FlowExecutionNotFound> {
   const { runId, round } = parseExecutionId(executionId)
   const run = yield* Effect.promise(() => core.reader.run({ id: runId }))
-  const isKnown = run && (round === undefined ? run.flow === flow._tag : round <= run.round)
+  const isKnown = run?.id === runId && (round === undefined ? run.flow === flow._tag : round <= run.round)
   if (!isKnown) return yield* new FlowExecutionNotFound({ executionId })
   if (!hasEnded(run.status)) return isParked(run.status) ? Option.some(new Suspended({})) : Option.none()
   return Option.some(new Complete({ exit: yield* readExit(yield* storedExit(core, run.no), flow) }))

@@ -27,7 +27,8 @@ export const listen = (address: Address, listener: RequestListener): Effect.Effe
   Effect.acquireRelease(
     Effect.tryPromise({
       try: async () => {
-        const server = createServer(listener).listen(address.port, address.host)
+        // Longer than proxies keep an idle connection, so that none is reused just as it closes here.
+        const server = createServer({ keepAliveTimeout: 75_000 }, listener).listen(address.port, address.host)
         await once(server, "listening")
         return server
       },

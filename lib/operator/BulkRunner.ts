@@ -23,8 +23,9 @@ export interface Job {
   readonly action: "resume" | "cancel" | "quarantine"
   readonly author: Principal
   readonly by: By
-  /** Without one, the command's runs have been recorded already. */
   readonly filter: Filter | undefined
+  /** Whether the command's runs have been recorded already. */
+  readonly isSelected: boolean
 }
 
 export class BulkRunner extends Context.Service<
@@ -74,7 +75,7 @@ const isStillAllowed = ({ author }: Job) =>
   })
 
 const carryOut = Effect.fnUntraced(function* (job: Job, isWanted: () => boolean) {
-  if (job.filter) {
+  if (job.filter && !job.isSelected) {
     yield* matchPages(job.filter, "oldest", 1_000).pipe(
       Stream.takeWhile(isWanted),
       Stream.runForEach((page) => Effect.flatMap(findRunIds(page.map(({ no }) => no)), (ids) => addItems(job.id, ids)))

@@ -1,16 +1,20 @@
 /** Resuming, cancelling or quarantining many runs at once. */
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
 import type { Principal } from "../auth/Principal.ts"
 import { Refusal } from "../engine/Control.ts"
+import type { Filter } from "../store/listing/criteria.ts"
 import { wordsOf } from "../store/listing/text.ts"
 import { addItems, type BulkRow, createBulk, findBulk, findItems, noteStop } from "../store/queries/bulk.ts"
+import { findRunIds } from "../store/queries/runs.ts"
 import { authorise } from "./access.ts"
 import { BulkRunner, type Job } from "./BulkRunner.ts"
 import { by, reasonRequired } from "./commands.ts"
 import { resolveFilter, type RunFilter } from "./filters.ts"
 import { cursorAt, type PageRequest, readPage, rowNumber } from "./paging.ts"
 import { present } from "./present.ts"
+import { matchPages } from "./runExport.ts"
 
 export interface BulkRequest {
   readonly action: Job["action"]
@@ -18,6 +22,7 @@ export interface BulkRequest {
   readonly ids?: ReadonlyArray<string> | undefined
   readonly filter?: RunFilter | undefined
   readonly asOf?: number | undefined
+  readonly atMost?: number | undefined
 }
 
 type State = "selecting" | "running" | "finished" | "stopped" | "interrupted"
@@ -34,9 +39,21 @@ const requireBulk = Effect.fnUntraced(function* (principal: Principal, id: strin
   )
 })
 
+/** The runs are fixed here, so that none which comes to match later adds to a confirmed count. */
+const selectAtMost = Effect.fnUntraced(function* (filter: Filter, atMost: number) {
+  const matches = yield* matchPages(filter, "oldest", 1_000).pipe(
+    Stream.flattenIterable,
+    Stream.take(atMost + 1),
+    Stream.runCollect
+  )
+  if (matches.length <= atMost) return yield* findRunIds(matches.map(({ no }) => no))
+  const message = `More runs match now than the ${atMost} that were counted. None was touched.`
+  return yield* new Refusal({ kind: "conflict", code: "more_runs_match", message })
+})
+
 export const startBulk = Effect.fnUntraced(function* (principal: Principal, request: BulkRequest) {
   yield* authorise(principal, "steer runs")
-  const { action, ids, asOf = Infinity } = request
+  const { action, ids, asOf = Infinity, atMost } = request
   const giver = by(principal, request.reason)
   if ((ids === undefined) === (request.filter === undefined)) {
     return yield* new Refusal({ kind: "invalid", code: "ids_or_filter", message: "Give either ids or a filter." })
@@ -58,12 +75,21 @@ export const startBulk = Effect.fnUntraced(function* (principal: Principal, requ
   if (action === "quarantine" && giver.reason === undefined) return yield* reasonRequired()
   const found = request.filter && (yield* resolveFilter(request.filter))
   const filter = found && { ...found, through: Math.min(found.through, asOf) }
+  const confirmed = filter && atMost !== undefined ? yield* selectAtMost(filter, atMost) : undefined
 
   // A caller that hangs up must not leave a command recorded and never begun.
   const begin = Effect.gen(function* () {
     const { id } = yield* createBulk({ action, actor: giver.actor, createdAt: yield* Clock.currentTimeMillis })
-    if (ids) yield* addItems(id, [...new Set(ids)])
-    yield* (yield* BulkRunner).launch({ id, action, author: principal, by: giver, filter })
+    const recorded = ids ? [...new Set(ids)] : confirmed
+    if (recorded) yield* addItems(id, recorded)
+    yield* (yield* BulkRunner).launch({
+      id,
+      action,
+      author: principal,
+      by: giver,
+      filter,
+      isSelected: recorded !== undefined
+    })
     return String(id)
   })
   return yield* getBulk(principal, yield* Effect.uninterruptible(begin))

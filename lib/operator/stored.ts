@@ -96,6 +96,7 @@ const Question = Schema.Struct({
   options: Schema.optionalKey(Schema.Array(Schema.String)),
   schema: Schema.optionalKey(Schema.Json),
   context: Schema.optionalKey(Schema.Json),
+  assignees: Schema.optionalKey(Schema.Array(Schema.String)),
   excludeStarter: Schema.optionalKey(Schema.Boolean),
   attempt: Schema.Int,
   maxAttempts: Schema.Int,

@@ -20,7 +20,10 @@ export const describeWait = (wait: Pick<ShownWait, "id" | "name" | "detail">) =>
 }
 
 /** `related` holds the run that it waits for. */
-export const showWait = (wait: ShownWait, related: ReadonlyMap<number, RunRow>) =>
+export const showWait = (
+  wait: ShownWait & { readonly reassignedTo: ReadonlyArray<string> | undefined },
+  related: ReadonlyMap<number, RunRow>
+) =>
   present({
     id: String(wait.id),
     reason: wait.reason!,
@@ -28,5 +31,6 @@ export const showWait = (wait: ShownWait, related: ReadonlyMap<number, RunRow>) 
     openedAt: wait.openedAt,
     childId: related.get(wait.childNo ?? -1)?.id,
     ...describeWait(wait),
+    assignees: wait.reassignedTo ?? readWaitDetail(wait.detail)?.question?.assignees,
     needsResume: endsByResume.test(wait.name)
   })

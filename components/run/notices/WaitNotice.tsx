@@ -19,11 +19,12 @@ export function WaitNotice({ run, wait }: { run: Run; wait: RunWait }) {
   if (taskId) {
     const answer = (
       <ButtonLink variant="primary" href={urls.task(taskId)}>
-        {may.operate ? "Answer" : "See the question"}
+        {may.operate && !wait.assignees?.length ? "Answer" : "See the question"}
       </ButtonLink>
     )
     return (
       <Notice tone="waiting" icon={MessageCircleQuestion} title={`Open question: ${humanize(subject)}`} action={answer}>
+        {!!wait.assignees?.length && <p className="wrap-anywhere">For {wait.assignees.join(", ")}</p>}
         {wakeAt !== undefined && (
           <p className="text-muted">
             Answer by <Moment at={wakeAt} />

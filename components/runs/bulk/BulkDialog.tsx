@@ -32,10 +32,7 @@ function Matching() {
   return (
     <>
       <p className="font-medium wrap-anywhere">{conditions.join(" · ") || "Every run on this server"}</p>
-      <p className="text-xs text-muted">
-        Runs that start after this count are left alone. An older run that comes to match before you confirm is
-        included.
-      </p>
+      <p className="text-xs text-muted">Runs that start after this count are left alone.</p>
     </>
   )
 }
@@ -56,13 +53,15 @@ export function BulkDialog({ action, selection, onClose }: Props) {
   const size = ids ? { count: ids.length, capped: false } : counted.data
   const start = useMutation({
     mutationFn: () => {
-      const runs = ids ? { ids } : { filter, asOf: counted.data!.asOf }
+      const runs = ids ? { ids } : { filter, asOf: counted.data!.asOf, atMost: size!.capped ? undefined : size!.count }
       return api.startBulk({ action, reason: reason.trim() || undefined, ...runs })
     },
     onSuccess: ({ id }) => {
       void show(id, { scroll: true })
       selection.clear()
-    }
+    },
+    // More runs may match than were counted.
+    onError: () => !ids && counted.refetch()
   })
   const command = `${verb} ${size ? cappedCount(size, "run") : "the runs"}`
   return (

@@ -14,7 +14,9 @@ export const BulkRequest = Schema.Struct({
   ids: Schema.optionalKey(Schema.Array(Schema.String).check(Schema.isMaxLength(10_000))),
   filter: Schema.optionalKey(RunFilter),
   /** From a count of the filter. Without it, the command takes the runs that exist when it is given. */
-  asOf: Schema.optionalKey(Schema.Int)
+  asOf: Schema.optionalKey(Schema.Int),
+  /** The count that was confirmed. If the filter now matches more runs, none is touched. */
+  atMost: Schema.optionalKey(Schema.Int.check(Schema.isBetween({ minimum: 0, maximum: 10_000 })))
 })
 export type BulkRequest = typeof BulkRequest.Type
 

@@ -25,6 +25,8 @@ export const RunWait = Schema.Struct({
   /** The name to signal. */
   signal: OptionalText,
   taskId: OptionalText,
+  /** The people and groups whom a question is for, if it names any. */
+  assignees: Schema.optionalKey(Schema.Array(Schema.String)),
   childId: OptionalText,
   /** The question's name, the action that failed, or the flow that is awaited or missing. */
   subject: OptionalText,

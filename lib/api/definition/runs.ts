@@ -15,6 +15,8 @@ export const StartRun = Schema.Struct({
   payload: Schema.Json,
   id: OptionalText,
   key: OptionalText,
+  /** Sent again, it gives the same run. It counts only where the run would get a fresh id. */
+  requestId: OptionalText,
   /** A run of the same flow. Each place that holds the masked marker gets that run's secret from the same place. */
   secretsFrom: OptionalText,
   reason: Reason

@@ -24,7 +24,8 @@ export const audit = async (
 /** The run of this id, or why it takes no more commands. */
 export const openRun = async (tx: Transaction, id: string) => {
   const run = await tx.run.findUnique({ where: { id } })
-  if (!run) return "run_not_found"
+  // The driver cuts text at a NUL and mends what is not well formed, which must not reach another run.
+  if (run?.id !== id) return "run_not_found"
   if (hasEnded(run.status)) return "run_ended"
   return run.cancelRequestedAt === null ? run : "run_cancelling"
 }

@@ -44,7 +44,7 @@ export interface Ruling {
 export const decide =
   (runId: string, key: string, ruling: Ruling, stamp: Stamp) => async (tx: Transaction, news: News) => {
     const run = await tx.run.findUnique({ where: { id: runId } })
-    if (!run) return "run_not_found"
+    if (run?.id !== runId) return "run_not_found"
     const runNo = run.no
     const step = (await unknownSteps(tx, runNo)).get(key)
     if (!step) return "outcome_known"

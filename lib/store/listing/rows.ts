@@ -1,4 +1,5 @@
 /** What a list shows of the runs that it has found. */
+import { withReassignments } from "../queries/assignments.ts"
 import { atomically, each, integer, query, selectRows, sql } from "../queries/query.ts"
 import { runsByNo, type WaitRow } from "../queries/runs.ts"
 import { isTroubled } from "./criteria.ts"
@@ -22,7 +23,7 @@ export const findListed = (nos: ReadonlyArray<number>, waitReason: string | unde
     const held = runs.filter((run) => run.status === "quarantined").map((run) => run.no)
     return {
       runs,
-      waits: new Map(waits.map((wait) => [wait.runNo, wait])),
+      waits: new Map((await withReassignments(client, waits)).map((wait) => [wait.runNo, wait])),
       quarantine:
         held.length === 0
           ? []

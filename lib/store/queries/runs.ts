@@ -1,6 +1,7 @@
 /** Reads runs by id or number. */
 import type { Transaction } from "../database/Database.ts"
 import type { Quarantine, Run, Wait } from "../generated/sqlite/client.ts"
+import { withReassignments } from "./assignments.ts"
 import { atomically, each, query, selectJson, sql } from "./query.ts"
 
 export type { Quarantine as QuarantineRow, Run as RunRow, Wait as WaitRow }
@@ -44,7 +45,7 @@ export const findRunRecord = (id: string, limit: number) =>
         where: { runNo_round_seq: { runNo, round, seq: 0 } },
         select: { data: true }
       }),
-      waits,
+      waits: await withReassignments(client, waits),
       waitCount: waits.length < limit ? waits.length : await client.wait.count({ where: awaited }),
       children,
       childCount: children.length < limit ? children.length : await client.run.count({ where: { parentNo: runNo } }),

@@ -1,4 +1,5 @@
 /** Reads the waits that are questions, and whom each is for. */
+import { assignmentOfWait } from "./assignments.ts"
 import { tokenPrefix } from "../access/names.ts"
 import type { Transaction } from "../database/Database.ts"
 import { runsByNo } from "./runs.ts"
@@ -26,7 +27,7 @@ const routing = sql`(json_object('assignees', json(coalesce(a.assignees, ${field
   'excluded', CASE WHEN ${field("excludeStarter")} = 'true' THEN ${personBehindStart} END) || '')`
 
 const tables = sql`Wait w CROSS JOIN Run r ON r.no = w.runNo
-  LEFT JOIN Assignment a ON a.runNo = w.runNo AND a.round = w.round AND a.question = rtrim(w.name, '0123456789')`
+  LEFT JOIN Assignment a ON ${assignmentOfWait}`
 
 export const readRouting = (text: string) => JSON.parse(text) as Routing
 
