@@ -129,7 +129,7 @@ test("pressing Start again after a lost reply opens the one run, and the reason 
   await page.getByRole("tab", { name: "JSON" }).click()
   await page.getByLabel("Payload as JSON").fill('{"text": "mislaid"}')
   await page.getByText("Say why").click()
-  await page.getByLabel("Reason for starting").fill("Ticket 12")
+  await page.getByLabel("Why you start it").fill("Ticket 12")
   await page.route("**/api/v1/runs", (route) => route.fetch().then(() => route.abort()), { times: 1 })
   await button(page, "Start run").click()
   await expect(page.getByText("No reply from the server")).toBeVisible()

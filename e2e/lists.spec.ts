@@ -82,6 +82,39 @@ test("paging is not thrown off by runs that start meanwhile", async ({ page, ser
   await expect(rows(page).first()).toContainText("paged-52")
 })
 
+test("the list shows that it is loading, and sorts by the last change", async ({ page, server }) => {
+  for (const id of ["sorted-old", "sorted-new"]) await start(server, "gate", "suspended", {}, id)
+  await server.api.quarantine("sorted-old", "Changed last")
+  let release = () => {}
+  const released = new Promise<void>((resolve) => (release = resolve))
+  await page.route("**/api/v1/runs?*", (route) => released.then(() => route.continue()))
+  await page.goto(urls.runs({ q: "sorted-" }))
+  await expect(page.locator("main").getByText("Loading", { exact: true })).toBeAttached()
+  release()
+  await expect(rows(page)).toHaveText([/sorted-new/, /sorted-old/])
+  await page.getByLabel("Order").selectOption("Last changed")
+  await expect(rows(page)).toHaveText([/sorted-old/, /sorted-new/])
+})
+
+test("a bulk command is refused when more runs match than were confirmed, and counts again", async ({
+  page,
+  server
+}) => {
+  const held = Array.from({ length: 52 }, (_, n) => `grown-${n}`)
+  await Promise.all(held.map((id) => start(server, "gate", "suspended", {}, id)))
+  await Promise.all(held.slice(1).map((id) => server.api.quarantine(id, "Held")))
+  await page.goto(urls.runs({ q: "grown-", status: "quarantined" }))
+  await page.getByRole("checkbox", { name: "Select this page" }).check()
+  await button(page, "Select all 51 runs").click()
+  await button(page, "Cancel").click()
+  await expect(button(page, "Cancel 51 runs")).toBeEnabled()
+  await server.api.quarantine(held[0]!, "Held later")
+  await button(page, "Cancel 51 runs").click()
+  await expect(page.getByText("More runs match now than the 51 that were counted.")).toBeVisible()
+  await button(page, "Cancel 52 runs").click()
+  await expect(region(page, "Bulk cancel").getByRole("status")).toHaveText("Cancelled 52 of 52 runs.")
+})
+
 test("a selection outlasts live updates, and a bulk command touches only it and reports on each run", async ({
   page,
   server

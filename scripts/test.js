@@ -1,29 +1,58 @@
-/** Sets up what is missing and runs every check, the quickest first. It stops at the first that fails. */
+/** Sets up what is missing and runs every check. A quick one that fails stops it, and the suites all run. */
 import { findChromium } from "./support/chromium.js"
-import { tool } from "./support/run.js"
+import { tool, toolAside } from "./support/run.js"
 import { build, generate, install } from "./support/steps.js"
 
 install()
 generate()
 const env = { SIGNALBOX_CHROMIUM: await findChromium() }
 
-const checks = {
+const quickChecks = {
   Format: () => tool("oxfmt", ["--check"]),
   Types: () => {
     tool("next", ["typegen"], { stdio: "pipe" })
     tool("typescript", ["-p", "tsconfig.json"])
   },
   Lint: () => tool("oxlint", ["--type-aware", "--deny-warnings"]),
-  "Unit tests": () => tool("vitest", ["run"], { env }),
-  Build: build,
-  "Server tests": () => tool("vitest", ["run", "--mode", "built"]),
-  "Browser tests": () => tool("@playwright/test", ["test"], { env }),
-  Package: () => tool("vitest", ["run", "--mode", "package"])
+  Build: build
 }
 
-for (const [name, check] of Object.entries(checks)) {
-  console.log(`\n== ${name}`)
+/** Each suite spends time waiting, so two lanes run at once. Packing is over before `next dev` writes to the build. */
+const lanes = [
+  {
+    Package: () => toolAside("vitest", ["run", "--mode", "package"], env),
+    "Unit tests": () => toolAside("vitest", ["run"], env)
+  },
+  {
+    "Browser tests": () => toolAside("@playwright/test", ["test"], env),
+    "Server tests": () => toolAside("vitest", ["run", "--mode", "built"], env)
+  }
+]
+
+/** @param {number} began */
+const since = (began) => `${Math.round((performance.now() - began) / 1000)} s`
+
+for (const [name, check] of Object.entries(quickChecks)) {
   const began = performance.now()
   check()
-  console.log(`== ${name} passed in ${Math.round((performance.now() - began) / 1000)} s`)
+  console.log(`== ${name} passed in ${since(began)}`)
+}
+
+/** @type {Array<string>} */
+const failed = []
+await Promise.all(
+  lanes.map(async (lane) => {
+    for (const [name, suite] of Object.entries(lane)) {
+      console.log(`== ${name} began`)
+      const began = performance.now()
+      const { passed, output } = await suite()
+      process.stdout.write(output)
+      console.log(`== ${name} ${passed ? "passed" : "FAILED"} in ${since(began)}`)
+      if (!passed) failed.push(name)
+    }
+  })
+)
+if (failed.length > 0) {
+  console.error(`Failed: ${failed.join(", ")}`)
+  process.exitCode = 1
 }

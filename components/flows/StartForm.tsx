@@ -77,7 +77,7 @@ export function StartForm({ flow, earlier }: Props) {
         >
           <ValueTabs form={form} label="Payload" />
           <Disclosure label="Say why">
-            <Field label="Reason for starting" optional hint="Recorded in the audit log, with your name.">
+            <Field label="Why you start it" optional hint="Recorded in the audit log, with your name.">
               {(control) => (
                 <Input
                   {...control}
