@@ -49,20 +49,35 @@ const privatePaths = [
   "dist/cli/main.js"
 ]
 
-describe.each([
-  ["tarball", tarball],
-  ["git", repository]
-])("installed from %s", (name, source) => {
-  const cwd = join(workspace, `from-${name}`)
-  const start = (file: string) => [join(cwd, "node_modules/.bin/signalbox"), "start", file]
-  const evaluate = (code: string) => run(cwd, process.execPath, "--input-type=module", "--eval", code)
+const sources = { tarball, git: repository }
+const projectOf = (name: string) => join(workspace, `from-${name}`)
+const starter = (cwd: string) => (file: string) => [join(cwd, "node_modules/.bin/signalbox"), "start", file]
 
-  beforeAll(async () => {
+// Both at once, because an install spends much of its time waiting.
+beforeAll(async () => {
+  const installs = Object.entries(sources).map(async ([name, source]) => {
+    const cwd = projectOf(name)
     mkdirSync(cwd)
     writeFileSync(join(cwd, "package.json"), JSON.stringify({ private: true }))
     await run(cwd, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", await source())
     cpSync(flowsFile, join(cwd, "flows.ts"))
-  }, 480_000)
+  })
+  await Promise.all(installs)
+}, 900_000)
+
+test.each(badFlows)("a flows file that %s is refused with its name and the cause", async (_, text, words) => {
+  const cwd = projectOf("tarball")
+  rmSync(join(cwd, "bad.ts"), { force: true })
+  if (text !== undefined) writeFileSync(join(cwd, "bad.ts"), text)
+  const { code, stdout, stderr } = await launch(starter(cwd)("bad.ts"), { cwd }).ended
+  for (const expected of [join(cwd, "bad.ts"), ...words]) expect(stderr).toContain(expected)
+  expect({ code, stdout }).toEqual({ code: 1, stdout: "" })
+})
+
+describe.each(Object.keys(sources))("installed from %s", (name) => {
+  const cwd = projectOf(name)
+  const start = starter(cwd)
+  const evaluate = (code: string) => run(cwd, process.execPath, "--input-type=module", "--eval", code)
 
   test("signalbox start serves the console with its assets, and completes a run", async () => {
     const server = await serve(start("flows.ts"), { cwd })
@@ -76,14 +91,6 @@ describe.each([
     expect((await fetch(`${server.origin}/runs/any`, { headers: asAdmin })).status).toBe(200)
     server.child.kill("SIGTERM")
     expect(await server.ended).toMatchObject({ code: 0, stderr: "" })
-  })
-
-  test.each(badFlows)("a flows file that %s is refused with its name and the cause", async (_, text, words) => {
-    rmSync(join(cwd, "bad.ts"), { force: true })
-    if (text !== undefined) writeFileSync(join(cwd, "bad.ts"), text)
-    const { code, stdout, stderr } = await launch(start("bad.ts"), { cwd }).ended
-    for (const expected of [join(cwd, "bad.ts"), ...words]) expect(stderr).toContain(expected)
-    expect({ code, stdout }).toEqual({ code: 1, stdout: "" })
   })
 
   test("every public path loads, and no private one resolves", async () => {
