@@ -10,6 +10,7 @@ const refusals = {
   run_cancelling: ["conflict", "The run is being cancelled."],
   run_not_parked: ["conflict", "The run is under way, so there is nothing to resume."],
   run_quarantined: ["conflict", "The run is in quarantine."],
+  run_moved: ["conflict", "The run or its code has changed since the preview. Look at the new preview first."],
   run_busy: ["conflict", "Steps of the run are still in flight. Try again when they have finished."],
   already_quarantined: ["conflict", "Someone has already put the run in quarantine."],
   outcome_unknown: ["conflict", "A step's outcome is unknown. Decide what became of it, and the run will go on."],
