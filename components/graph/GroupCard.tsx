@@ -5,7 +5,7 @@ import { toneText } from "../ui/tone.ts"
 import type { Item } from "./blocks.ts"
 import { GraphActions } from "./GraphActions.ts"
 import { joinLabels } from "./layout.ts"
-import { nodeLooks } from "./nodeLook.ts"
+import { lookOf, nodeLooks } from "./nodeLook.ts"
 import { usePanOnFocus } from "./usePanOnFocus.ts"
 
 const pressingFirst = ["failed", "unknown", "running", "waiting", "built", "replayed", "pending", "skipped"] as const
@@ -13,8 +13,13 @@ const pressingFirst = ["failed", "unknown", "running", "waiting", "built", "repl
 /** A wide group as counts. It stays as the group's heading once that is open. */
 export function GroupCard({ group: { node, members, open } }: { group: Extract<Item, { type: "group" }> }) {
   const { toggle } = use(GraphActions)
-  const counts = pressingFirst
-    .map((state) => ({ ...nodeLooks[state], count: members.filter((member) => member === state).length }))
+  const looks = members.map(lookOf)
+  const ofStates = pressingFirst.map((state) => nodeLooks[state])
+  const kinds = new Map(
+    [...looks.filter((look) => !ofStates.includes(look)), ...ofStates].map((look) => [look.label, look])
+  )
+  const counts = [...kinds.values()]
+    .map((kind) => ({ ...kind, count: looks.filter(({ label }) => label === kind.label).length }))
     .filter(({ count }) => count > 0)
   return (
     <button

@@ -2,6 +2,7 @@ import { ReactFlowProvider } from "@xyflow/react"
 import { CircleX } from "lucide-react"
 import { useMemo } from "react"
 import type { GraphEdge, GraphNode } from "../../lib/api/client.ts"
+import type { Look } from "../ui/Badge.tsx"
 import { Button } from "../ui/Button.tsx"
 import { Switch } from "../ui/Switch.tsx"
 import { Canvas } from "./Canvas.tsx"
@@ -19,6 +20,8 @@ interface Props {
   notes: ReadonlyMap<string, string>
   /** The names of questions and signals, by node id. */
   names?: ReadonlyMap<string, string>
+  /** What to draw in place of a node's state, by node id. */
+  marks?: ReadonlyMap<string, Look> | undefined
   /** The node that the run failed or is stuck at. */
   failure?: string | undefined
   selected: string | null
@@ -26,13 +29,14 @@ interface Props {
 }
 
 /** Draws a plan. The view moves when the reader asks for something, and never for an update. */
-export function PlanGraph({ nodes, edges, notes, names, failure, selected, onSelect }: Props) {
+export function PlanGraph({ nodes, edges, notes, names, marks, failure, selected, onSelect }: Props) {
   const { opened, everything, aim, toggle, reveal, showEverything } = useUnfolding(nodes, selected)
   const drawing = useMemo(() => {
-    if (everything) return { layout: layOutEverything(nodes, edges), early: new Set<string>() }
-    const layout = layOut(nodes, opened)
+    const marked = marks ? nodes.map((node) => ({ ...node, mark: marks.get(node.id) })) : nodes
+    if (everything) return { layout: layOutEverything(marked, edges), early: new Set<string>() }
+    const layout = layOut(marked, opened)
     return { layout, early: earlyStarters(layout, nodes, edges) }
-  }, [nodes, edges, opened, everything])
+  }, [nodes, edges, marks, opened, everything])
   const actions = useMemo(
     () => ({ selected, notes, names, select: onSelect, toggle }),
     [selected, notes, names, onSelect, toggle]

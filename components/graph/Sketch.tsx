@@ -1,7 +1,7 @@
 import { memo } from "react"
 import type { Tone } from "../ui/tone.ts"
 import type { Layout } from "./layout.ts"
-import { nodeLooks } from "./nodeLook.ts"
+import { lookOf } from "./nodeLook.ts"
 
 /** Later tones are painted over earlier ones. Trouble has an outline, so that it shows at any scale. */
 const paints: Record<Tone, string> = {
@@ -18,7 +18,7 @@ export const Sketch = memo(function Sketch({ layout, className }: { layout: Layo
   const paths: Partial<Record<string, string>> = {}
   for (const { item, x, y, width, height } of layout.placed) {
     if (!("node" in item)) continue
-    const { tone } = nodeLooks[item.state]
+    const { tone } = lookOf({ ...item.node, state: item.state })
     paths[tone] = `${paths[tone] ?? ""}M${x} ${y}h${width}v${height}h${-width}z`
   }
   const { width, height } = layout

@@ -2,17 +2,18 @@ import { clsx } from "clsx"
 import { ArrowUpRight, MessageCircleQuestion, Radio, TriangleAlert } from "lucide-react"
 import Link from "next/link"
 import { use } from "react"
-import type { GraphNode } from "../../lib/api/client.ts"
 import { toneBorder, toneFill, toneText } from "../ui/tone.ts"
 import { urls } from "../urls.ts"
 import { GraphActions } from "./GraphActions.ts"
 import { hasBegun } from "./layout.ts"
-import { isIrreversible, isQuestion, nodeLooks, nodeTitle } from "./nodeLook.ts"
+import { isIrreversible, isQuestion, lookOf, type MarkedNode, nodeTitle } from "./nodeLook.ts"
 import { usePanOnFocus } from "./usePanOnFocus.ts"
 
-export function StepCard({ node }: { node: GraphNode }) {
+export function StepCard({ node }: { node: MarkedNode }) {
   const { selected, select, notes, names } = use(GraphActions)
-  const { label, icon: Icon, tone, spins } = nodeLooks[node.state]
+  const { label, icon: Icon, tone, spins } = lookOf(node)
+  const isSkipped = node.state === "skipped" && !node.mark
+  const isFilled = node.mark ? tone !== "good" && tone !== "neutral" : hasBegun(node.state) && tone !== "good"
   const name = names?.get(node.id)
   const title = nodeTitle(node, name)
   const Kind = isQuestion(node) ? MessageCircleQuestion : Radio
@@ -29,9 +30,9 @@ export function StepCard({ node }: { node: GraphNode }) {
           "pointer-events-auto flex size-full items-center gap-2.5 rounded-lg border px-3 text-left",
           "hover:border-accent aria-pressed:border-accent aria-pressed:ring-2 aria-pressed:ring-accent/40",
           node.childId && "pr-9",
-          node.state === "skipped" && "border-dashed border-line-strong bg-canvas text-muted",
-          (node.state === "pending" || tone === "good") && "border-line-strong bg-surface shadow-xs",
-          hasBegun(node.state) && tone !== "good" && [toneBorder[tone], toneFill[tone], "shadow-sm"]
+          isSkipped && "border-dashed border-line-strong bg-canvas text-muted",
+          !isSkipped && !isFilled && "border-line-strong bg-surface shadow-xs",
+          isFilled && [toneBorder[tone], toneFill[tone], "shadow-sm"]
         )}
       >
         <Icon className={clsx("size-4.5 shrink-0", toneText[tone], spins && "motion-safe:animate-spin")} />
@@ -47,10 +48,10 @@ export function StepCard({ node }: { node: GraphNode }) {
           </span>
           <span className="flex items-center justify-between gap-2 text-xs">
             <span className={clsx("truncate", tone === "good" ? "text-muted" : toneText[tone])}>
-              {notes.get(node.id) ?? label}
+              {node.mark ? label : (notes.get(node.id) ?? label)}
             </span>
             {isIrreversible(node) && (
-              <span className={clsx("flex shrink-0 items-center gap-1", node.state !== "skipped" && "text-waiting")}>
+              <span className={clsx("flex shrink-0 items-center gap-1", !isSkipped && "text-waiting")}>
                 <TriangleAlert className="size-3" />
                 Irreversible
               </span>

@@ -9,7 +9,7 @@ export type Item = { readonly id: string; readonly state: NodeState } & (
   | {
       readonly type: "group"
       readonly node: GraphNode
-      readonly members: ReadonlyArray<NodeState>
+      readonly members: ReadonlyArray<GraphNode>
       readonly open: boolean
     }
   | { readonly type: "junction" | "frame" }

@@ -86,8 +86,8 @@ const group = (node: GraphNode, children: ReadonlyArray<Drawn>, opened: Readonly
   if (members.length <= foldAbove) {
     return frame(node, split(node, "parallel", joinLabels[node.mode ?? ""] ?? "In parallel", arms()))
   }
-  const [states, open] = [members.map((member) => member.node.state), opened.has(node.id)]
-  const head: Item = { type: "group", id: `group:${node.id}`, state: node.state, node, members: states, open }
+  const [nodes, open] = [members.map((member) => member.node), opened.has(node.id)]
+  const head: Item = { type: "group", id: `group:${node.id}`, state: node.state, node, members: nodes, open }
   return open ? frame(node, grid(head, arms(), junction(node))) : single(head)
 }
 

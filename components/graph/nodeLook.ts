@@ -14,6 +14,11 @@ export const nodeLooks: Record<NodeState, Look> = {
   unknown: { label: "Unknown", icon: CircleHelp, tone: "held" }
 }
 
+/** A node that may be drawn with a mark, such as what a command would do to it, in place of its state. */
+export type MarkedNode = GraphNode & { readonly mark?: Look | undefined }
+
+export const lookOf = ({ mark, state }: MarkedNode): Look => mark ?? nodeLooks[state]
+
 export const tierMeanings: Record<Tier, string> = {
   sealed: "Safe to repeat",
   compensable: "Can be rolled back",

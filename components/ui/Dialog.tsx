@@ -1,3 +1,4 @@
+import { clsx } from "clsx"
 import { X } from "lucide-react"
 import { Dialog as Primitive } from "radix-ui"
 import { type ReactNode, useState } from "react"
@@ -6,19 +7,24 @@ import { Button } from "./Button.tsx"
 interface Props {
   title: string
   description: string
+  /** Makes room for a graph or a table. */
+  wide?: boolean
   onClose: () => void
   children: ReactNode
 }
 
 /** A modal that is open for as long as it is rendered. */
-export function Dialog({ title, description, onClose, children }: Props) {
+export function Dialog({ title, description, wide, onClose, children }: Props) {
   const [opener] = useState(() => document.activeElement)
   return (
     <Primitive.Root open onOpenChange={onClose}>
       <Primitive.Portal>
         <Primitive.Overlay className="fixed inset-0 z-40 grid place-items-center overflow-y-auto bg-scrim p-4">
           <Primitive.Content
-            className="relative w-full max-w-md min-w-0 rounded-xl border bg-surface p-5 shadow-xl outline-none"
+            className={clsx(
+              "relative w-full min-w-0 rounded-xl border bg-surface p-5 shadow-xl outline-none",
+              wide ? "max-w-3xl" : "max-w-md"
+            )}
             onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
           >
             <Primitive.Title className="pr-8 text-lg font-semibold">{title}</Primitive.Title>

@@ -6,6 +6,7 @@ interface Props {
   title: string
   description: string
   confirm: string
+  wide?: boolean
   danger?: boolean
   busy?: boolean
   disabled?: boolean

@@ -10,6 +10,7 @@ import { urls } from "../../urls.ts"
 import { CancelDialog } from "./CancelDialog.tsx"
 import { PollDialog } from "./PollDialog.tsx"
 import { QuarantineDialog } from "./QuarantineDialog.tsx"
+import { forRun } from "./recoveries.tsx"
 import { ResumeDialog } from "./ResumeDialog.tsx"
 import { SignalDialog } from "./SignalDialog.tsx"
 
@@ -46,6 +47,9 @@ export function RunCommands({ run }: { run: Run }) {
   const rest = commands.filter((command) => !buttons.includes(command))
   return (
     <div className="flex flex-wrap gap-1.5 max-sm:*:px-2 sm:gap-2">
+      {Object.entries(forRun).map(([name, Recovery]) => (
+        <Recovery key={name} run={run} />
+      ))}
       {buttons.map((command) => (
         <Button
           key={command.name}

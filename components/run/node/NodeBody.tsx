@@ -6,6 +6,7 @@ import { Badge } from "../../ui/Badge.tsx"
 import { Button, ButtonLink } from "../../ui/Button.tsx"
 import { Codes } from "../../ui/Facts.tsx"
 import { urls } from "../../urls.ts"
+import { forStep } from "../commands/recoveries.tsx"
 import { useRunFocus } from "../useRunFocus.ts"
 import { StepDetail } from "./StepDetail.tsx"
 import { useWholeSteps } from "./useWholeSteps.ts"
@@ -38,6 +39,9 @@ export function NodeBody({ run, node }: { run: Run; node: NodeDetail }) {
         {tier && !node.action?.startsWith("system/") && tierMeanings[tier]}
       </p>
       {stateMeanings[node.state] && <p className="text-muted">{stateMeanings[node.state]}</p>}
+      {Object.entries(forStep).map(([name, Recovery]) => (
+        <Recovery key={name} run={run} node={node} />
+      ))}
       {childId && (
         <ButtonLink href={urls.run(childId)} icon={ArrowUpRight}>
           Open the child run
