@@ -87,6 +87,27 @@ export interface StepName {
   readonly action: string
 }
 
+/** A step or a child, and the call that it was made for. */
+export interface RecordedCall {
+  /** A step's key, or a child's id. */
+  readonly id: string
+  /** The tag of the action, or of the child's flow. */
+  readonly action: string
+  /** Of the step's input or the child's payload. Without one, any input will do. */
+  readonly inputDigest?: string
+  readonly child?: true
+}
+
+/** A node that has this identity, and not the one it would derive, for as long as it makes this call. */
+export interface CarriedNode extends RecordedCall {
+  /** Its position in the plan recorded last. */
+  readonly node: number
+  /** The execution under which the keys inside the step are derived, if that is not this round's. */
+  readonly execution?: string
+  /** It is on record, but a replay does not come to it: not before something new has run, or never as it lost a join. */
+  readonly standing?: "ahead" | "lost"
+}
+
 /** The `data` column of each kind of entry. */
 export interface EntryData {
   /** Opens a round, as entry 0. `input` is its payload. */
@@ -99,6 +120,15 @@ export interface EntryData {
   }
   /** The round follows this plan from here on. Each further one is the next generation. */
   readonly plan: { readonly digest: string }
+  /**
+   * A person has moved the round to the plan recorded last. No node has a state any more, and no step a node, until
+   * `carried` gives it one. What is `guarded` was left behind, and a node that makes the same call is stopped.
+   */
+  readonly adopted: { readonly by: string; readonly guarded: ReadonlyArray<RecordedCall> }
+  /** Gives nodes identities that exist already, in place of any earlier such entry. Nothing may take one that is `retired`. */
+  readonly carried: { readonly nodes: ReadonlyArray<CarriedNode>; readonly retired?: ReadonlyArray<string> }
+  /** The run has come to a carried step or child that was `ahead`. */
+  readonly rejoined: { readonly id: string }
   /** Nodes that changed state, by position in the plan recorded last. */
   readonly nodes: ReadonlyArray<readonly [node: number, state: NodeState]>
   /** An attempt began, or was entered again. A quick sealed attempt has only its outcome. */

@@ -1,5 +1,15 @@
 /** Folds a round's journal into what is true now. The engine replays from it and the console shows it. */
-import type { AttemptData, EntryData, EntryKind, NodeState, OutcomeData, StepName, StoredPlan } from "./entries.ts"
+import { type Carried, carriedBy, nothingCarried, rehome } from "./carried.ts"
+import type {
+  AttemptData,
+  EntryData,
+  EntryKind,
+  NodeState,
+  OutcomeData,
+  RecordedCall,
+  StepName,
+  StoredPlan
+} from "./entries.ts"
 
 /** An Entry row. A reader that needs no values may leave `input` and `exit` out. */
 export interface EntryRow {
@@ -23,7 +33,7 @@ export type Attempt =
 
 export interface Step {
   readonly key: string
-  /** The id of the node that first dispatched it. */
+  /** The id of the node that first dispatched it, or that it has been carried to. */
   readonly nodeId: string | undefined
   readonly input: string | undefined
   /** Oldest first, and never empty. */
@@ -47,6 +57,9 @@ export interface History {
   readonly steps: Map<string, Step>
   readonly cleanups: Map<string, StepName>
   readonly lostCleanups: Array<StepName>
+  readonly carried: Carried
+  /** What the latest adoption left behind, and must not be done again unseen. */
+  readonly guarded: ReadonlyArray<RecordedCall>
   readonly nextSeq: number
 }
 
@@ -88,6 +101,8 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
   const cleanups = new Map<string, StepName>()
   const lostCleanups: Array<StepName> = []
   let plan: RecordedPlan | undefined
+  let carried = nothingCarried()
+  let guarded: History["guarded"] = []
 
   const put = (row: EntryRow, attempt: Attempt) => {
     const { node } = attempt.data
@@ -109,6 +124,16 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
       put(row, { state: kind, seq, at, data: dataOf(row, kind), exit: row.exit ?? undefined })
     } else if (kind === "started" || kind === "suspended" || kind === "unknown" || kind === "cleared") {
       put(row, { state: kind, seq, at, data: dataOf(row, kind) })
+    } else if (kind === "adopted") {
+      guarded = dataOf(row, kind).guarded
+      nodes.clear()
+      rehome(steps, () => undefined)
+    } else if (kind === "carried") {
+      carried = carriedBy(dataOf(row, kind), plan!.ids)
+      const { ids } = carried
+      rehome(steps, (step) => ids.get(step.key) ?? step.nodeId)
+    } else if (kind === "rejoined") {
+      carried.ahead.delete(dataOf(row, kind).id)
     } else if (kind === "cleanup") {
       const step = dataOf(row, kind)
       cleanups.set(step.key, step)
@@ -126,6 +151,8 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
     steps,
     cleanups,
     lostCleanups,
+    carried,
+    guarded,
     nextSeq: rows.at(-1)!.seq + 1
   }
 }

@@ -2,16 +2,19 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import { reportDispatch } from "../../flow/Action/StepIdentity.ts"
+import { encodeJson } from "../../flow/codec.ts"
 import type * as Flow from "../../flow/Flow/model.ts"
 import { suspend, wrapActionResult } from "../../flow/Flow/suspension.ts"
 import { FlowCycleDetected } from "../../flow/FlowRuntime/errors.ts"
 import { FlowInstance } from "../../flow/FlowRuntime/instance.ts"
 import type { ExecuteOptions } from "../../flow/FlowRuntime/port.ts"
 import { noteAwaiting } from "../../flow/strand.ts"
+import { digestJson } from "../../plan/digest.ts"
 import { waitReasons } from "../../store/entries.ts"
 import type { Reader } from "../../store/Reader.ts"
 import { admit } from "../admit.ts"
 import { readExit } from "../exits.ts"
+import { carriedTo, rejoin, unclaimed, wouldRepeat } from "./carried.ts"
 import { nodeOf } from "./identify.ts"
 import { CurrentStep, type Round } from "./Round.ts"
 
@@ -63,12 +66,30 @@ const beginChild = Effect.fnUntraced(function* (
   return true
 })
 
+/** A node's child has the id that it derives, unless the journal says otherwise. Gives nothing if it must not begin. */
+const identifyChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, given: ExecuteOptions, node: string) {
+  const { ids, retired } = round.history.carried
+  if (ids.size === 0 && retired.size === 0) return given
+  const json = yield* Effect.orDie(encodeJson(flow.payloadSchema, given.payload))
+  const call = { action: flow._tag, inputDigest: digestJson(json), child: true } as const
+  const executionId = carriedTo(round, node, call)?.id ?? unclaimed(round, given.executionId)
+  const repeat = round.waits.get(`Child/${executionId}`) ? undefined : wouldRepeat(round, call)
+  if (repeat) {
+    round.halt(repeat)
+    return undefined
+  }
+  rejoin(round, executionId)
+  return { ...given, executionId }
+})
+
 /** Gives the child's exit, or nothing while there is none. */
-const awaitChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, options: ExecuteOptions) {
+const awaitChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, given: ExecuteOptions) {
   const services = yield* Effect.context<FlowInstance>()
-  const name = `Child/${options.executionId}`
   const node = nodeOf(round, services)
   const ownNode = Context.get(services, CurrentStep) ? undefined : node
+  const options = ownNode === undefined ? given : yield* identifyChild(round, flow, given, ownNode)
+  if (!options) return undefined
+  const name = `Child/${options.executionId}`
   const doesNotFit = (problem: string) =>
     round.halt({ cause: "plan_changed", message: `The child flow "${flow._tag}" ${problem}.` })
   round.reached.set(name, undefined)

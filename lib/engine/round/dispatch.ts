@@ -10,6 +10,7 @@ import { type Attempt, lastAttempt, type Step } from "../../store/history.ts"
 import { AttemptEvidenceQuarantined } from "../errors.ts"
 import { readExit } from "../exits.ts"
 import { type Outcome, runAttempt } from "./attempt.ts"
+import { rejoin, wouldRepeat } from "./carried.ts"
 import { isAcceptedAsDamaged, unknownOutcome } from "./evidence.ts"
 import { differenceFrom, type Dispatch } from "./identify.ts"
 import { passedOver } from "./inlineFit.ts"
@@ -71,10 +72,11 @@ const checkNeighbours = Effect.fnUntraced(function* (dispatch: Dispatch) {
 })
 
 /** A declared action that code dispatches is known by its ordinal alone, so the same key may now be another call. */
-const differenceWithin = ({ action, scope, inputDigest }: Dispatch, { state, data }: Attempt) => {
+const differenceWithin = ({ round, action, scope, inputDigest }: Dispatch, { state, data }: Attempt) => {
   const isHarmless = scope === undefined || (state !== "outcome" && data.tier === "sealed")
-  if (isHarmless || (data.inputDigest === inputDigest && data.version === action.implementationVersion))
-    return undefined
+  const isAnyVersion = state === "outcome" && round.history.carried.ids.has(data.key)
+  const fitsVersion = isAnyVersion || data.version === action.implementationVersion
+  if (isHarmless || (data.inputDigest === inputDigest && fitsVersion)) return undefined
   return `The step "${data.action}" has begun, but would now be given another input or version`
 }
 
@@ -141,6 +143,13 @@ export const dispatchStep = (dispatch: Dispatch): Effect.Effect<Answer> => {
     const begun = round.stepAt.get(ownNode)
     const difference = begun && differenceFrom(begun, dispatch)
     if (difference) return Effect.succeed(doesNotFit(round, begun, difference))
+    const call = { action: action.name, inputDigest: dispatch.inputDigest }
+    const repeat = round.history.steps.has(key) ? undefined : wouldRepeat(round, call)
+    if (repeat) {
+      round.halt(repeat)
+      return Effect.succeed(suspended)
+    }
+    if (round.history.carried.ahead.get(key) === ownNode) rejoin(round, key)
     round.nodes.set(ownNode, "running")
   }
   const answer = scope === undefined ? inTurn(dispatch, resolve(dispatch)) : alone(dispatch, scope, resolve(dispatch))

@@ -1,7 +1,7 @@
 /** Which step a dispatch is, and whether it is still the step that the record holds. */
 import * as Context from "effect/Context"
 import { allocate } from "../../flow/Action/allocate.ts"
-import { attemptPath, StepSiteLength } from "../../flow/Action/context.ts"
+import { attemptPath, KeyExecution, StepSiteLength } from "../../flow/Action/context.ts"
 import { UncanonicalIdempotencyKey } from "../../flow/Action/errors.ts"
 import { idempotencyText } from "../../flow/Action/keys.ts"
 import type { AnyWithProps } from "../../flow/Action/model.ts"
@@ -9,8 +9,9 @@ import { DispatchSite } from "../../flow/Action/StepIdentity.ts"
 import { FlowInstance } from "../../flow/FlowRuntime/instance.ts"
 import type { Instance } from "../../flow/strand.ts"
 import { digestJson, sha256, uncanonical } from "../../plan/digest.ts"
-import type { Step } from "../../store/history.ts"
+import { lastAttempt, type Step } from "../../store/history.ts"
 import { checkId } from "../limits.ts"
+import { carriedTo, unclaimed } from "./carried.ts"
 import { CurrentStep, type Enclosing, firstOf, type Round } from "./Round.ts"
 
 /** One dispatch of an action. */
@@ -49,7 +50,7 @@ const checkKey = ({ name: actionName, idempotencyKey }: AnyWithProps) => {
 
 /** A constant key says nothing of the input, so the input must tell two calls apart. */
 const sharedKey = (
-  { executionId }: Round,
+  executionId: string,
   { name, idempotencyKey, input }: AnyWithProps,
   inputDigest: string | undefined
 ) =>
@@ -76,19 +77,21 @@ export const identify = (
   const enclosing = Context.get(services, CurrentStep)
   const nodeId = nodeOf(round, services)
   const inputDigest = input && digestJson(input.identity)
-  const { key, scope } =
+  const execution = Context.get(services, KeyExecution) ?? round.executionId
+  const { key: derived, scope } =
     tier === "sealed" && idempotency !== undefined
-      ? { key: sharedKey(round, action, inputDigest), scope: undefined }
+      ? { key: sharedKey(execution, action, inputDigest), scope: undefined }
       : allocate(services, caller, { kind: "action", name, idempotency }, tier === "sealed" ? "unsealed" : tier)
+  const carried = enclosing ? undefined : carriedTo(round, nodeId, { action: name, inputDigest })
   const path = attemptPath(services, callerAttempt)
   const known = enclosing ? Context.get(services, StepSiteLength) : (nodeId?.length ?? 0)
   const site = Context.getOrUndefined(services, DispatchSite)?.slice(known) || undefined
   return {
     round,
     action,
-    services,
+    services: carried?.execution === undefined ? services : Context.add(services, KeyExecution, carried.execution),
     caller,
-    key,
+    key: carried?.id ?? unclaimed(round, derived, scope === undefined),
     scope,
     callerAttempt,
     pass: path === "1" ? undefined : path,
@@ -100,8 +103,12 @@ export const identify = (
 }
 
 /** How a node's dispatch differs from the step that it had begun, in words for an operator. */
-export const differenceFrom = (step: Step, { action, key, inputDigest }: Dispatch): string | undefined => {
-  const begun = firstOf(step)
+export const differenceFrom = (step: Step, { round, action, key, inputDigest }: Dispatch): string | undefined => {
+  const isCarried = round.history.carried.ids.has(step.key)
+  const last = lastAttempt(step)
+  // Its action and input are the same, or it would not have this key. No other code will go on with its work.
+  if (isCarried && step.key === key && last.state === "outcome") return undefined
+  const begun = isCarried ? last.data : firstOf(step)
   const subject = `The step "${begun.action}" has begun`
   if (begun.action !== action.name) return `${subject}, but its place in the plan now belongs to "${action.name}"`
   if (begun.tier !== action.tier) return `${subject} as ${begun.tier}, but is now declared ${action.tier}`

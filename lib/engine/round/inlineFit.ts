@@ -1,4 +1,5 @@
 /** Steps dispatched by code, and not by a node, have no address. They are checked against their neighbours as they come. */
+import { outermostKey } from "../../store/carried.ts"
 import { lastAttempt, type Step } from "../../store/history.ts"
 import type { Dispatch } from "./identify.ts"
 import { firstOf, type Round } from "./Round.ts"
@@ -12,7 +13,8 @@ const unreachedByParent = (round: Round) => {
   const byParent = new Map<string | undefined, Set<Step>>()
   for (const step of round.history.steps.values()) {
     const { parent, action } = firstOf(step)
-    if ((parent === undefined && step.nodeId !== undefined) || action.startsWith("system/")) continue
+    const isRetired = round.history.carried.retired.has(outermostKey(round.history.steps, step.key))
+    if ((parent === undefined && step.nodeId !== undefined) || action.startsWith("system/") || isRetired) continue
     byParent.set(parent, (byParent.get(parent) ?? new Set<Step>()).add(step))
   }
   recordedInline.set(round, byParent)
@@ -48,6 +50,7 @@ export const passedOver = (dispatch: Dispatch): Step | undefined => {
 
 /** Whether code that has yet to go on may still meet recorded steps that it has not shown it fits. */
 export const hasUncheckedSteps = (round: Round): boolean =>
+  round.history.carried.ahead.size > 0 ||
   [...unreachedByParent(round).keys()].some((parent) => {
     const around = parent === undefined ? undefined : round.history.steps.get(parent)
     return (!around || lastAttempt(around).state !== "outcome") && !unreachedUnder(round, parent).next().done

@@ -10,6 +10,7 @@ import type { StoredRound } from "../../store/Reader.ts"
 import type { Core } from "../Core.ts"
 import { AttemptEvidenceQuarantined } from "../errors.ts"
 import type { Registration } from "../Registry.ts"
+import { mayBeUnreached } from "./carried.ts"
 import { blankLedger } from "./Ledger.ts"
 import { hasSucceeded } from "./Nodes.ts"
 import { Pass } from "./pass.ts"
@@ -58,7 +59,8 @@ const leftOut = ({ nodes }: Round, hasEnded: boolean) => {
 }
 
 const unreached = (round: Round, hasEnded: boolean): Finding | undefined => {
-  const isLeftOut = leftOut(round, hasEnded)
+  const isCutShort = leftOut(round, hasEnded)
+  const isLeftOut: typeof isCutShort = (nodeId, callee) => isCutShort(nodeId, callee) || mayBeUnreached(round, nodeId)
   const steps = [...round.stepAt]
     .filter(([nodeId, step]) => !round.reached.has(step.key) && !isLeftOut(nodeId, stepRef(step).action))
     .map(([, step]) => stepRef(step))

@@ -3,7 +3,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { type Instance, pinOrdinal } from "../strand.ts"
-import { attemptPath, CurrentInvocationKey, CurrentOrdinal, StepSiteLength } from "./context.ts"
+import { attemptPath, CurrentInvocationKey, CurrentOrdinal, KeyExecution, StepSiteLength } from "./context.ts"
 import { keyOf, scopeOf } from "./keys.ts"
 import { type AllocationIdentity, DispatchSite, type InvocationInput } from "./StepIdentity.ts"
 
@@ -25,7 +25,8 @@ export const allocate = (
   const slot = Context.get(context, CurrentOrdinal)
   const { nextOrdinal } = instance.actionState
   const ordinal = slot ? pinOrdinal(slot, scope, nextOrdinal) : nextOrdinal(scope)
-  return { scope, key: keyOf({ runId: instance.executionId, parentScope: scope, ordinal, tier }) }
+  const runId = Context.get(context, KeyExecution) ?? instance.executionId
+  return { scope, key: keyOf({ runId, parentScope: scope, ordinal, tier }) }
 }
 
 /** A key for an operation of your own, new at each call and the same at each replay. */

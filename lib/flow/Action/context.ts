@@ -23,6 +23,11 @@ export const CurrentInvocationKey = Context.Reference<string | undefined>("@smth
 /** The length of the site at which the running step was dispatched. */
 export const StepSiteLength = Context.Reference<number>("signalbox/Action/StepSiteLength", { defaultValue: () => 0 })
 
+/** The execution under which keys are derived, inside a step that has kept the key it had in another. */
+export const KeyExecution = Context.Reference<string | undefined>("signalbox/Action/KeyExecution", {
+  defaultValue: () => undefined
+})
+
 /** The attempts of the retry blocks around the innermost one, outermost first. */
 export const EnclosingAttempts = Context.Reference<ReadonlyArray<number>>("signalbox/Action/EnclosingAttempts", {
   defaultValue: () => []

@@ -1,0 +1,41 @@
+/** What a round's latest `carried` entry says, by node id. */
+import type { CarriedNode, EntryData } from "./entries.ts"
+import type { Step } from "./history.ts"
+
+export interface Carried {
+  readonly byNode: ReadonlyMap<string, CarriedNode>
+  /** The node of each carried key or child's id. Of nodes that share a step, the first. */
+  readonly ids: ReadonlyMap<string, string>
+  /** The same, for those that the run has yet to come back to. */
+  readonly ahead: Map<string, string>
+  readonly retired: ReadonlySet<string>
+}
+
+export const carriedBy = ({ nodes, retired }: EntryData["carried"], nodeIds: ReadonlyArray<string>): Carried => {
+  const nodeOfEach = (some: typeof nodes) => new Map(some.toReversed().map(({ id, node }) => [id, nodeIds[node]!]))
+  return {
+    byNode: new Map(nodes.map((carried) => [nodeIds[carried.node]!, carried])),
+    ids: nodeOfEach(nodes),
+    ahead: nodeOfEach(nodes.filter(({ standing }) => standing === "ahead")),
+    retired: new Set(retired)
+  }
+}
+
+export const nothingCarried = (): Carried => carriedBy({ nodes: [] }, [])
+
+/** The key of the outermost step around this one, or its own. */
+export const outermostKey = (steps: ReadonlyMap<string, Step>, key: string): string => {
+  // The bound is for a damaged record, in which steps may enclose each other.
+  for (let hops = steps.size; hops > 0; hops--) {
+    const parent = steps.get(key)?.attempts[0]!.data.parent
+    if (parent === undefined || !steps.has(parent)) break
+    key = parent
+  }
+  return key
+}
+
+/** Gives each outermost step a node, and the steps inside it the same. */
+export const rehome = (steps: Map<string, Step>, nodeOf: (outermost: Step) => string | undefined): void => {
+  const homes = [...steps.values()].map((step) => [step, nodeOf(steps.get(outermostKey(steps, step.key))!)] as const)
+  for (const [step, nodeId] of homes) steps.set(step.key, { ...step, nodeId })
+}
