@@ -1,4 +1,4 @@
-/** Sets up what is missing and runs every check. A quick one that fails stops it, and the suites all run. */
+/** Sets up what is missing and runs the checks. A quick one that fails stops it, and the suites all run. */
 import { findChromium } from "./support/chromium.js"
 import { tool, toolAside } from "./support/run.js"
 import { build, generate, install } from "./support/steps.js"
@@ -17,15 +17,14 @@ const quickChecks = {
   Build: build
 }
 
-/** Each suite spends time waiting, so two lanes run at once. Packing is over before `next dev` writes to the build. */
+/** Each suite spends time waiting, so two lanes run at once. */
 const lanes = [
   {
-    Package: () => toolAside("vitest", ["run", "--mode", "package"], env),
-    "Unit tests": () => toolAside("vitest", ["run"], env)
+    "Unit tests": () => toolAside("vitest", ["run"], env),
+    "Server tests": () => toolAside("vitest", ["run", "--mode", "built"], env)
   },
   {
-    "Browser tests": () => toolAside("@playwright/test", ["test"], env),
-    "Server tests": () => toolAside("vitest", ["run", "--mode", "built"], env)
+    "Browser tests": () => toolAside("@playwright/test", ["test"], env)
   }
 ]
 

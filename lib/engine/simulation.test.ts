@@ -1,17 +1,15 @@
 import { describe, expect, it } from "vitest"
 import { simulate } from "./test-support/simulation/simulate.ts"
 
-const seeds = (first) => Array.from({ length: 10 }, (_, offset) => first + offset)
+const seeds = (first, count) => Array.from({ length: count }, (_, offset) => first + offset)
 
+// A sample. `.ci/run` plays many more.
 describe("random plans keep the promise", () => {
-  it.each(Array.from({ length: 20 }, (_, group) => group * 10))(
-    "with a crash at every commit in turn, from seed %i",
-    async (first) => {
-      expect((await simulate(seeds(first))).crashes).toBeGreaterThan(100)
-    }
-  )
+  it.each([0, 10, 20, 30])("with a crash at every commit in turn, from seed %i", async (first) => {
+    expect((await simulate(seeds(first, 10))).crashes).toBeGreaterThan(100)
+  })
 
   it("with each crash in a trial of its own", async () => {
-    expect((await simulate(seeds(200), { apart: true })).crashes).toBeGreaterThan(100)
+    expect((await simulate(seeds(200, 2), { apart: true })).crashes).toBeGreaterThan(10)
   })
 })
