@@ -1,9 +1,12 @@
-/** npm run bench:console -- [RUNS]: what the console's requests cost at 1,000,000 runs, against their cost at 10,000. */
+/**
+ * npm run bench:console -- [RUNS] [DIRECTORY]: what the console's requests cost at 1,000,000 runs, against their cost
+ * at 10,000. Databases that are seeded in DIRECTORY stay there for the next time.
+ */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
-import { mkdtempSync, rmSync } from "node:fs"
+import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { type Client, makeClient, type RunQuery } from "../lib/api/client.ts"
@@ -19,8 +22,13 @@ const few = 10_000
 const many = Number(process.argv[2] ?? 1_000_000)
 const repeats = 21
 const bound = 3
-const now = Date.now()
+const kept = process.argv[3]
 const day = 86_400_000
+
+const directory = kept ?? mkdtempSync(join(tmpdir(), "signalbox-bench-"))
+if (kept) mkdirSync(kept, { recursive: true })
+else process.on("exit", () => rmSync(directory, { recursive: true }))
+const now = Math.floor(statSync(directory).birthtimeMs) || Date.now()
 
 const Echo = Action.make("echo", { payload: { index: Schema.Int }, success: Schema.Int })
 // The root, the map and the `all` are nodes too.
@@ -39,15 +47,12 @@ const flows = Layer.merge(
 
 /** The whole server but its socket. It takes up no stored run until it is told to. */
 const serve = Effect.fnUntraced(function* (runs: number) {
-  const directory = yield* Effect.acquireRelease(
-    Effect.sync(() => mkdtempSync(join(tmpdir(), "signalbox-bench-"))),
-    (path) => Effect.sync(() => rmSync(path, { recursive: true }))
-  )
-  const services = yield* Layer.build(
-    Layer.provideMerge(flows, layerHosted({ database: `file:${join(directory, "runs.db")}` }))
-  )
+  const file = join(directory, `${runs}.db`)
+  if (runs === 0) yield* Effect.addFinalizer(() => Effect.sync(() => rmSync(file)))
+  const isNew = !existsSync(file)
+  const services = yield* Layer.build(Layer.provideMerge(flows, layerHosted({ database: `file:${file}` })))
   const [baseUrl, token] = ["http://127.0.0.1", crypto.randomUUID()]
-  if (runs > 0) {
+  if (runs > 0 && isNew) {
     console.error(`Seeding and indexing ${runs.toLocaleString("en")} runs...`)
     yield* Effect.promise(() => seed(Context.get(services, Database).client, runs, now))
   }
@@ -78,7 +83,6 @@ const filters: Record<string, RunQuery> = {
   "quarantine cause": { cause: "plan_changed" },
   "unknown outcome": { unknown: true },
   "overdue question": { overdue: true },
-  "two filters, never together": { waitReason: "approval", unknown: true },
   "fault, rare": { fault: "Corrupt" },
   "failure group": { status: "failed", flow: "refund", fault: "Declined", endedFrom: now - 20 * day },
   "time, a day three weeks ago": { from: now - 21 * day, to: now - 20 * day },
@@ -95,7 +99,15 @@ const filters: Record<string, RunQuery> = {
   "search, rare, and common status": { q: "zeppelin", status: "completed" },
   "search, common, and status": { q: "damaged", status: "failed" },
   "search, common, and rare flow": { q: "example.com", flow: "migration" },
-  "search, common, last updated": { q: "damaged", sort: "updated" }
+  "search, common, last updated": { q: "damaged", sort: "updated" },
+  "apart: wait reason, unknown": { waitReason: "approval", unknown: true },
+  "apart: wait reason, cause": { waitReason: "timer", cause: "plan_changed" },
+  "apart: flow, wait reason": { flow: "archive", waitReason: "approval" },
+  "apart: flow, fault": { flow: "archive", fault: "Declined" },
+  "apart: flow, word": { flow: "archive", q: "damaged" },
+  "apart: flow, word, last updated": { flow: "archive", q: "damaged", sort: "updated" },
+  "apart: two words": { q: "damaged twice" },
+  "apart: the parts of one word": { q: "arrivered" }
 }
 
 type Call = () => Promise<unknown>
@@ -128,7 +140,13 @@ const compareLists = async (small: Client, large: Client) => {
     )
   heading("First page, ms, by runs", few.toLocaleString("en"), many.toLocaleString("en"))
   const ratios = []
-  for (const [name, query] of Object.entries(filters)) ratios.push(await both(name, (api) => api.listRuns(query)))
+  const cutShort = []
+  for (const [name, query] of Object.entries(filters)) {
+    const first = (api: Client) => api.listRuns({ ...query, quick: true })
+    ratios.push(await both(name, first))
+    const { items, nextCursor } = await first(large)
+    if (items.length < 50 && nextCursor !== null) cutShort.push(name)
+  }
   for (const window of ["1h", "24h", "7d", "30d"] as const) {
     ratios.push(await both(`overview, ${window}`, (api) => api.getOverview(window)))
   }
@@ -136,6 +154,8 @@ const compareLists = async (small: Client, large: Client) => {
   console.log(
     `The worst ratio is ${Math.max(...ratios).toFixed(1)}, and ${over} of ${ratios.length} are over ${bound}.`
   )
+  heading("Those cut short, searched in full", few.toLocaleString("en"), many.toLocaleString("en"))
+  for (const name of cutShort) await both(name, (api) => api.listRuns(filters[name]))
 }
 
 /** The requests alone. Opening a page costs these and the browser's own work. */

@@ -4,6 +4,7 @@ import type { BulkResultQuery, Change, OverviewWindow, PlanRequest } from "../..
 import type { RunFilter, RunQuery, TaskQuery } from "../../lib/api/client.ts"
 import { access, answering } from "./accessQueries.ts"
 import { api } from "./api.ts"
+import { loadRunPage } from "./runPage.ts"
 
 /** Read when shown, and then left as the person saw it. */
 const once = { staleTime: Infinity, gcTime: 0 }
@@ -58,7 +59,7 @@ export const queries = {
   runs: (query: RunQuery) =>
     queryOptions({
       queryKey: ["runs", query],
-      queryFn: ({ signal }) => api.listRuns(query, signal),
+      queryFn: (context) => loadRunPage(query, context),
       placeholderData: keepPreviousData
     }),
   run: (id: string) => queryOptions({ queryKey: ["run", id], queryFn: ({ signal }) => api.getRun(id, signal) }),

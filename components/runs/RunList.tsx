@@ -21,6 +21,7 @@ import { useRunFilter } from "./filters/useRunFilter.ts"
 import { NoRuns } from "./NoRuns.tsx"
 import { RunRows } from "./RunRows.tsx"
 import { SavedViews, ViewAction } from "./SavedViews.tsx"
+import { SearchingOn } from "./SearchingOn.tsx"
 import { StartButton } from "./StartButton.tsx"
 
 function HeldNote() {
@@ -37,12 +38,13 @@ export function RunList() {
   const { operate } = useMay()
   const page = useQuery(queries.runs({ ...filter, sort, cursor: cursor ?? undefined }))
   const matching = useQuery(queries.count(filter))
+  const isPartial = page.data?.isPartial === true
   const listKey = JSON.stringify([filterKey, sort, cursor])
   const {
     rows: runs,
     isBehind,
     pointerHandlers
-  } = useHeldOrder(page.data?.items ?? [], listKey, page.isFetchedAfterMount)
+  } = useHeldOrder(page.data?.items ?? [], listKey, page.isFetchedAfterMount && !isPartial)
   const selection = useSelection(
     filterKey,
     runs.map(({ id }) => id)
@@ -67,7 +69,7 @@ export function RunList() {
           {page.isPlaceholderData && <LoaderCircle className="ml-auto size-3.5 text-muted motion-safe:animate-spin" />}
         </div>
         {isBehind && <HeldNote />}
-        <Card aria-busy={page.isPlaceholderData} {...pointerHandlers}>
+        <Card aria-busy={page.isPlaceholderData || isPartial} {...pointerHandlers}>
           <Loaded query={page} what="the runs">
             {() =>
               runs.length > 0 ? (
@@ -77,10 +79,11 @@ export function RunList() {
                   time={sort === "updated" ? "updatedAt" : "createdAt"}
                 />
               ) : (
-                <NoRuns />
+                !isPartial && <NoRuns />
               )
             }
           </Loaded>
+          {isPartial && <SearchingOn error={page.error} onRetry={() => void page.refetch()} />}
         </Card>
       </div>
       <Pager cursor={cursor} nextCursor={page.data?.nextCursor} onMove={moveTo} />

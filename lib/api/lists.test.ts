@@ -52,6 +52,15 @@ const filters = [
   { filter: { q: "damaged grace" }, matches: (run) => run.input.includes("grace") && run.input.includes("damaged") }
 ]
 
+/** Each part is common, and no run has both. */
+const apart = [
+  { waitReason: "approval", unknown: true },
+  { flow: "archive", waitReason: "approval" },
+  { flow: "archive", q: "damaged" },
+  { q: "damaged twice" },
+  { q: "arrivered" }
+]
+
 test("every filter gives exactly its runs in every order, page by page, and counts them", async () => {
   const { api, database } = await seeded(2_000)
   const inputs = await database.entry.findMany({ orderBy: { runNo: "asc" } })
@@ -73,9 +82,10 @@ test("every filter gives exactly its runs in every order, page by page, and coun
       asOf: 2_000
     })
     for (const [sort, ordered] of Object.entries(orders)) {
-      expect(await everyId(api, { ...filter, sort, limit: 20 }), `${about} ${sort}`).toEqual(
-        ordered.filter(matches).map((run) => run.id)
-      )
+      const wanted = ordered.filter(matches).map((run) => run.id)
+      expect(await everyId(api, { ...filter, sort, limit: 20 }), `${about} ${sort}`).toEqual(wanted)
+      if (wanted.length > 100) continue
+      expect(await everyId(api, { ...filter, sort, limit: 9, quick: true }), `${about} ${sort} quick`).toEqual(wanted)
     }
   }
   for (const none of [
@@ -83,6 +93,7 @@ test("every filter gives exactly its runs in every order, page by page, and coun
     { q: "~" },
     { q: "xylophone" },
     { to: 0 },
+    ...apart,
     { status: "completed", fault: "Timeout" }
   ]) {
     expect(await api.listRuns(none)).toEqual({ items: [], nextCursor: null })
@@ -93,8 +104,9 @@ test("no statement behind a list or the overview scans a table that grows with t
   const box = await seeded(600)
   await box.api.getOverview()
   const spies = [Sqlite3Client, Sqlite3Transaction].map((kind) => vi.spyOn(kind.prototype, "execute"))
-  for (const { filter } of [{ filter: {} }, ...filters]) {
+  for (const filter of [{}, ...filters.map(({ filter }) => filter), ...apart]) {
     for (const sort of ["newest", "oldest", "updated"]) await box.api.listRuns({ ...filter, sort, limit: 2 })
+    await box.api.listRuns({ ...filter, limit: 2, quick: true })
   }
   await box.api.getOverview()
   await box.api.listFlows()
@@ -123,6 +135,21 @@ test("no statement behind a list or the overview scans a table that grows with t
   for (const index of indexes) expect(steps.join("\n")).toMatch(new RegExp(`^SEARCH .* INDEX ${index}_idx`, "m"))
   expect(steps.join("\n")).toMatch(/RunSearch VIRTUAL TABLE INDEX \d+:M/)
 }, 60_000)
+
+test("a quick page stops early where common filters never hold together, and its cursor leads to the rest", async () => {
+  const { api, database } = await seeded(2_000)
+  await database.run.updateMany({ where: { no: 1 }, data: { flow: "archive" } })
+  await database.entry.updateMany({ where: { runNo: 1 }, data: { input: '"damaged twice"' } })
+  for (const filter of [{ flow: "archive", q: "damaged" }, { q: "damaged twice" }]) {
+    for (const sort of ["newest", "updated"]) {
+      const { items, nextCursor } = await api.listRuns({ ...filter, sort, limit: 5, quick: true })
+      expect({ items, nextCursor }).toEqual({ items: [], nextCursor: expect.any(String) })
+      const whole = await api.listRuns({ ...filter, sort, limit: 5 })
+      expect(whole).toMatchObject({ items: [{ key: "order-1000001" }], nextCursor: null })
+      expect(await api.listRuns({ ...filter, sort, cursor: nextCursor })).toEqual(whole)
+    }
+  }
+})
 
 test("a search finds a run at once, by any text in its id or payload, however odd", async () => {
   const box = await serve()
@@ -214,7 +241,7 @@ test("a saved view belongs to one person, is replaced by name, and survives a re
 
 test("while the index cannot be written, a search says so and all else works, and nothing is lost", async () => {
   const box = await serve()
-  await box.database.$executeRaw`CREATE TRIGGER full BEFORE INSERT ON Setting BEGIN SELECT RAISE(ABORT, 'full'); END`
+  await box.database.$executeRaw`CREATE TRIGGER full BEFORE INSERT ON RunText BEGIN SELECT RAISE(ABORT, 'full'); END`
   const { id } = await box.run("Echo", { value: "needle" }, "completed")
   await expect(box.api.listRuns({ q: "needle" })).rejects.toMatchObject({ status: 503, code: "search_unavailable" })
   expect(await everyId(box.api, { from: now })).toEqual([id])

@@ -6,7 +6,8 @@ import * as Latch from "effect/Latch"
 import * as Semaphore from "effect/Semaphore"
 import { Control } from "../engine/Control.ts"
 import { Database } from "../store/database/Database.ts"
-import { type Arrival, findArrivals, findProgress, findUntallied, takeIn, takeInEnds } from "../store/listing/intake.ts"
+import { type Arrival, findArrivals, findUntallied, takeIn, takeInEnds } from "../store/listing/intake.ts"
+import { makeWatermark } from "../store/listing/watermark.ts"
 import { findValue } from "../store/queries/journal.ts"
 import { breathe } from "../store/queries/query.ts"
 import { searchText } from "./searchText.ts"
@@ -28,11 +29,11 @@ export class RunIndex extends Context.Service<
 
 const pause = Effect.promise(breathe)
 
-/** Takes in some of the runs after this number, and gives the last of them. */
-const takeInBatch = Effect.fnUntraced(function* (after: number) {
+/** Takes in some of the runs after this number, and gives the number up to which none is left. */
+const takeInBatch = Effect.fnUntraced(function* (after: number, through: number) {
   const batch: Array<Arrival & { text: string }> = []
   let characters = 0
-  for (const run of yield* findArrivals(after, batchSize)) {
+  for (const run of yield* findArrivals(after, through, batchSize)) {
     const payload = run.isLarge
       ? yield* Effect.tap(findValue(run.no, 0, 0, "input", maxValueLength), pause)
       : { data: run.data ?? "", text: run.input }
@@ -40,6 +41,7 @@ const takeInBatch = Effect.fnUntraced(function* (after: number) {
     batch.push({ ...run, text })
     if ((characters += text.length) > batchCharacters) break
   }
+  if (batch.length === 0) return through
   yield* takeIn(batch, yield* Clock.currentTimeMillis)
   return batch.at(-1)!.no
 })
@@ -59,13 +61,14 @@ export const makeRunIndex = Effect.gen(function* () {
   const database = yield* Database
   const oneAtATime = yield* Semaphore.make(1)
   const news = yield* Latch.make(true)
+  const watermark = makeWatermark()
   const changed = new Set<number>()
-  // Runs may have ended unheard: before this process began, or during a pass that was cut short.
+  // Runs may have ended unheard: before this process began, during a pass that was cut short, or while news was lost.
   let mustSweep = true
   let hasComplained = false
 
   const note = (nos: ReadonlySet<number>) => {
-    if (changed.size > mostChanged) mustSweep = true
+    if (nos.size === 0 || changed.size > mostChanged) mustSweep = true
     else for (const no of nos) changed.add(no)
     news.openUnsafe()
   }
@@ -78,10 +81,12 @@ export const makeRunIndex = Effect.gen(function* () {
     const [nos, sweeps] = [[...changed], mustSweep]
     changed.clear()
     mustSweep = false
-    const { newest, indexed } = yield* findProgress
+    const { indexed, newest, settled } = yield* watermark.read
+    for (let last = indexed; last < newest; yield* pause) last = yield* takeInBatch(last, newest)
+    if (settled > indexed) yield* watermark.raise(settled)
+    // Ends come second, so that a start which another process was taking in is there by now.
     if (sweeps) yield* sweep
     else for (let at = 0; at < nos.length; at += 2_000) yield* endsOf(nos.slice(at, at + 2_000))
-    for (let last = indexed; last < newest; yield* pause) last = yield* takeInBatch(last)
     hasComplained = false
     return newest
   })

@@ -4,8 +4,8 @@ import * as Effect from "effect/Effect"
 import { Refusal } from "../engine/Control.ts"
 import type { RunStatus } from "../store/entries.ts"
 import type { Filter } from "../store/listing/criteria.ts"
-import { findProgress } from "../store/listing/intake.ts"
 import { wordsOf } from "../store/listing/text.ts"
+import { findNewest } from "../store/listing/watermark.ts"
 import { RunIndex } from "./RunIndex.ts"
 
 export interface RunFilter extends Pick<Filter, "flow" | "waitReason" | "cause" | "fault" | "unknown"> {
@@ -45,7 +45,7 @@ export const resolveFilter = Effect.fnUntraced(function* (asked: RunFilter) {
     from,
     to,
     endedFrom,
-    through: indexed ?? (yield* findProgress).newest,
+    through: indexed ?? (yield* findNewest),
     isIndexed: indexed !== undefined
   } satisfies Filter
 })

@@ -3,9 +3,9 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type { Principal } from "../auth/Principal.ts"
 import { waitReasons } from "../store/entries.ts"
-import { findProgress } from "../store/listing/intake.ts"
 import { countMatches, findMatches } from "../store/listing/matches.ts"
 import { allFlows, findFailureGroups, findTallies, startOf, windows } from "../store/listing/tallies.ts"
+import { findNewest } from "../store/listing/watermark.ts"
 import { authorise } from "./access.ts"
 import { showActivity } from "./activity.ts"
 import { countOf, mostCounted, resolveFilter } from "./filters.ts"
@@ -26,14 +26,14 @@ const needs = [
 const attend = Effect.fnUntraced(function* (need: (typeof needs)[number]) {
   const filter = yield* resolveFilter(need.filter)
   const found = yield* countMatches(filter, mostCounted + 1)
-  const shown = found === 0 ? [] : yield* showMatches(yield* findMatches(filter, "newest", shownRuns), filter)
+  const shown = found === 0 ? [] : yield* showMatches((yield* findMatches(filter, "newest", shownRuns)).matches, filter)
   return { ...need, ...countOf(found), runs: shown.map(({ summary }) => summary) }
 })
 
 /** If the database cannot be written, the charts stop at the last moment when it could. */
 export const getOverview = Effect.fnUntraced(function* (principal: Principal, name: keyof typeof windows = "24h") {
   yield* authorise(principal, "read runs")
-  const newest = (yield* (yield* RunIndex).catchUp) ?? (yield* findProgress).newest
+  const newest = (yield* (yield* RunIndex).catchUp) ?? (yield* findNewest)
   const window = windows[name]
   const from = startOf(window, yield* Clock.currentTimeMillis)
   const failures = (yield* findFailureGroups(window.step, from, shownGroups)).map((group) => ({

@@ -17,7 +17,7 @@ export const matchPages = (filter: Filter, order: Order, size: number) =>
   Stream.paginate(undefined, (after: Match | undefined) =>
     Effect.map(
       Effect.andThen(Effect.promise(breathe), findMatches(filter, order, size, after)),
-      (page) => [[page], Option.fromUndefinedOr(page[size - 1])] as const
+      ({ matches }) => [[matches], Option.fromUndefinedOr(matches[size - 1])] as const
     )
   )
 

@@ -59,7 +59,8 @@ export const showMatches = Effect.fnUntraced(function* (matches: ReadonlyArray<M
   })
 })
 
-export type RunSearch = RunFilter & PageRequest & { readonly sort?: Order | undefined }
+export type RunSearch = RunFilter &
+  PageRequest & { readonly sort?: Order | undefined; readonly quick?: boolean | undefined }
 
 /** One page of runs, by default the newest. */
 export const listRuns = Effect.fnUntraced(function* (principal: Principal, search: RunSearch) {
@@ -68,8 +69,8 @@ export const listRuns = Effect.fnUntraced(function* (principal: Principal, searc
   const marks = yield* readMarks(search.cursor, 2)
   const filter = yield* resolveFilter(search)
   const after = marks && { no: marks[0]!, updatedAt: marks[1]! }
-  const matches = yield* findMatches(filter, search.sort ?? "newest", limit + 1, after)
-  const last = matches[limit] && matches[limit - 1]
+  const { matches, stoppedAt } = yield* findMatches(filter, search.sort ?? "newest", limit + 1, after, search.quick)
+  const last = matches[limit] ? matches[limit - 1] : stoppedAt
   const items = (yield* showMatches(matches.slice(0, limit), filter)).map(({ summary }) => summary)
   return { items, nextCursor: marksCursor(last && [last.no, last.updatedAt]) }
 })

@@ -36,5 +36,11 @@ export const RunSort = Schema.Literals(["newest", "oldest", "updated"])
 export type RunSort = typeof RunSort.Type
 
 /** Asks for one page of runs, by default the newest. */
-export const RunQuery = Schema.Struct({ ...RunFilter.fields, sort: Schema.optionalKey(RunSort), ...pageQuery })
+export const RunQuery = Schema.Struct({
+  ...RunFilter.fields,
+  sort: Schema.optionalKey(RunSort),
+  /** Answers after a fixed amount of work. The page may then be short or empty, and still have a `nextCursor`. */
+  quick: Flag,
+  ...pageQuery
+})
 export type RunQuery = typeof RunQuery.Type

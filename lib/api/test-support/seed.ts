@@ -16,7 +16,7 @@ const names = ["ada", "grace", "edsger", "barbara", "donald", "leslie", "frances
 const notes = ["arrived damaged", "charged twice", "wrong size", "never delivered", "changed my mind"]
 
 const statements = (count: number, now: number) => [
-  // The third run is the only one of its flow and fault. The flow `archive` never fails.
+  // The third run is the only one of its flow and fault. The flow `archive` never fails, asks or has anything damaged.
   `WITH RECURSIVE numbers (no) AS (SELECT 1 UNION ALL SELECT no + 1 FROM numbers WHERE no < ${count}),
     rolled AS (SELECT no, ${dice(1, 1000)} AS luck, iif(no = 3, 'migration', ${pick(2, flows)}) AS flow,
       ${now} - ${30 * day} + no * ${30 * day - 600_000} / ${count} AS at, 5 + ${dice(3, 400)} * ${dice(4, 400)} AS took FROM numbers),
@@ -25,12 +25,12 @@ const statements = (count: number, now: number) => [
       ELSE 'pending' END AS status FROM rolled)
   INSERT INTO Run (no, id, flow, status, key, waitReason, fault, unknownOutcomes, createdAt, updatedAt, finishedAt, code)
   SELECT no, printf('%08x-%04x-4%03x-%08x', no * 2654435761 % 4294967296, ${dice(5, 65536)}, ${dice(6, 4096)}, ${dice(7, 2 ** 32)}),
-    flow, status, 'order-' || (1000000 + no), iif(status = 'suspended', ${pick(8, reasons)}, NULL),
+    flow, status, 'order-' || (1000000 + no), iif(status = 'suspended', iif(flow = 'archive', 'timer', ${pick(8, reasons)}), NULL),
     iif(no = 3, 'Corrupt', iif(status = 'failed', ${pick(9, faults)}, NULL)), status = 'quarantined' AND no % 2 = 0, at, at + took,
     iif(status IN ('completed', 'failed', 'cancelled'), at + took, NULL), 'seed' FROM fated`,
   `INSERT INTO Entry (runNo, round, seq, kind, at, data, input)
   SELECT no, 0, 0, 'round', createdAt, json_object('flow', flow), json_object('customer', ${pick(10, names)} || ${dice(11, 5000)} || '@example.com',
-    'cents', ${dice(12, 50000)}, 'note', iif(no = 7, 'the zeppelin was late', ${pick(13, notes)})) FROM Run`,
+    'cents', ${dice(12, 50000)}, 'note', iif(no = 7, 'the zeppelin was late', iif(flow = 'archive', 'filed', ${pick(13, notes)}))) FROM Run`,
   `INSERT INTO Wait (runNo, round, name, state, reason, openedAt, wakeAt, detail)
   SELECT no, 0, 'WaitFor/go', 'open', waitReason, updatedAt, iif(waitReason IN ('timer', 'retry'), ${now + day}, NULL), '{}'
   FROM Run WHERE status = 'suspended'`,

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
 import { Refusal } from "../../engine/Control.ts"
 import type { Transaction } from "../../store/database/Database.ts"
-import { atomically } from "../../store/queries/query.ts"
+import { atOneMoment } from "../../store/queries/query.ts"
 import { findRun } from "../../store/queries/runs.ts"
 import * as Questions from "../../store/queries/tasks.ts"
 import { authorise, may } from "../access.ts"
@@ -49,7 +49,7 @@ const findTasks = Effect.fnUntraced(function* (principal: Principal, request: Ta
     search: { words: q.split(/\s+/).filter(Boolean).slice(0, 10), inRunId: readsRuns },
     except
   }
-  return yield* atomically(async (tx) => {
+  return yield* atOneMoment(async (tx) => {
     const { selection, total } =
       view === "mine" || (view === "all" && !readsRuns)
         ? await narrow(tx, principal, wanted)
@@ -75,7 +75,7 @@ export const listTasks = (principal: Principal, request: TaskSearch) => findTask
 export const countTasks = Effect.fnUntraced(function* (principal: Principal) {
   yield* authorise(principal, "read tasks")
   const openAt = yield* Clock.currentTimeMillis
-  const groups = yield* atomically((tx) => Questions.countByRouting(tx, { openAt }))
+  const groups = yield* atOneMoment((tx) => Questions.countByRouting(tx, { openAt }))
   const mine = sum(groups.filter(openTo(principal)))
   return { mine, all: may(principal, "read runs") ? sum(groups) : mine }
 })
@@ -84,7 +84,7 @@ export const countTasks = Effect.fnUntraced(function* (principal: Principal) {
 export const getTask = Effect.fnUntraced(function* (principal: Principal, id: string) {
   yield* authorise(principal, "read tasks")
   const now = yield* Clock.currentTimeMillis
-  const task = yield* atomically(async (tx) => {
+  const task = yield* atOneMoment(async (tx) => {
     const record = await Questions.findQuestion(tx, rowNumber(id) ?? 0)
     if (record === undefined) return undefined
     return showTask(

@@ -2,18 +2,13 @@
 import type { Transaction } from "../database/Database.ts"
 import type { Wait } from "../generated/sqlite/client.ts"
 import { noteReassignment } from "../outbox/notices.ts"
+import { reassignedTo } from "../queries/assignments.ts"
 import type { News } from "../write/changes.ts"
 import { audit, type Stamp } from "./audit.ts"
 import { openQuestion } from "./complete.ts"
 
 /** Every attempt at a question has the same one. */
 const keyOf = ({ runNo, round, name }: Wait) => ({ runNo, round, question: name.replace(/\d+$/, "") })
-
-/** The assignees that an operator has put in place of the flow's, if one has. */
-export const reassignedTo = async (tx: Transaction, wait: Wait) => {
-  const assignment = await tx.assignment.findUnique({ where: { runNo_round_question: keyOf(wait) } })
-  return assignment ? (JSON.parse(assignment.assignees) as ReadonlyArray<string>) : undefined
-}
 
 export const reassign =
   (waitId: number, assignees: ReadonlyArray<string>, stamp: Stamp & { readonly actor: string }) =>

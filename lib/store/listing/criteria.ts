@@ -2,9 +2,10 @@
 import { chunksOf } from "effect/Array"
 import type { Transaction } from "../database/Database.ts"
 import { hasEnded, type RunStatus, runStatuses, waitReasons } from "../entries.ts"
-import { integer, join, raw, selectJson, sql, type Sql } from "../queries/query.ts"
+import { either, indexedBy, join, jsonArray, raw, selectJson, sql, type Sql } from "../queries/sql.ts"
 import { blockSize } from "./intake.ts"
-import { indexQuery } from "./text.ts"
+import { searchIndexOf } from "./search/index.ts"
+import { source, type Source, union } from "./source.ts"
 
 export interface Filter {
   readonly statuses?: ReadonlyArray<RunStatus> | undefined
@@ -25,38 +26,10 @@ export interface Filter {
   readonly isIndexed: boolean
 }
 
-/** The first `limit` run numbers from `low` to `high`, or the last. */
-export interface Slice {
-  readonly low: number
-  readonly high: number
-  readonly descending: boolean
-  readonly limit: number
-}
+const runsBy = (index: string, where: Sql) => source(sql`"Run" ${indexedBy(index)}`, '"no"', where)
+const openWaits = sql`"Wait" ${indexedBy("Wait_open_idx")}`
 
-/** Reads one index in order of run number, as the column `no`. It offers every run that matches, and maybe others. */
-export type Source = (slice: Slice) => Sql
-
-const tail = (column: string, { descending, limit }: Slice) =>
-  sql`ORDER BY ${raw(column)} ${raw(descending ? "DESC" : "ASC")} LIMIT ${integer(limit)}`
-
-const source =
-  (table: string, column: string, where: Sql, select = "SELECT"): Source =>
-  (slice) =>
-    sql`${raw(select)} ${raw(column)} AS no FROM ${raw(table)}
-      WHERE ${where} AND ${raw(column)} BETWEEN ${integer(slice.low)} AND ${integer(slice.high)} ${tail(column, slice)}`
-
-const runsBy = (index: string, where: Sql) => source(`Run INDEXED BY ${index}`, "no", where)
-const waitsWhere = (where: Sql) => source("Wait INDEXED BY Wait_open_idx", "runNo", where, "SELECT DISTINCT")
-
-const union = (sources: ReadonlyArray<Source>): Source =>
-  sources.length === 1
-    ? sources[0]!
-    : (slice) => {
-        const parts = sources.map((part) => sql`SELECT no FROM (${part(slice)})`)
-        return sql`${join(parts, " UNION ")} ${tail("no", slice)}`
-      }
-
-/** SQLite uses a partial index only for a query that repeats its condition. */
+/** A partial index serves only a query that repeats its condition. */
 export const isTroubled = raw("status IN ('suspended', 'quarantined', 'failed', 'cancelled')")
 
 const ofFlow = (flow: string) => runsBy("Run_flow_no_idx", sql`flow = ${flow}`)
@@ -70,7 +43,7 @@ const ofFlowAndStatus = (flow: string, status: RunStatus) => {
 
 const day = 86_400_000
 const isOverdue = (at: number) => sql`state = 'open' AND reason = ${waitReasons.approval}
-  AND COALESCE(openedAt + 0.75 * (wakeAt - openedAt), openedAt + ${day}) <= ${at}`
+  AND COALESCE("openedAt" + 0.75 * ("wakeAt" - "openedAt"), "openedAt" + ${day}) <= ${at}`
 
 /** The statuses that a matching run can have. */
 export const possibleStatuses = (filter: Filter): ReadonlyArray<RunStatus> =>
@@ -89,8 +62,8 @@ interface Criterion {
 }
 
 const hasWait = (where: Sql): Criterion => ({
-  condition: sql`EXISTS (SELECT 1 FROM Wait INDEXED BY Wait_open_idx WHERE runNo = r.no AND ${where})`,
-  source: waitsWhere(where)
+  condition: sql`EXISTS (SELECT 1 FROM ${openWaits} WHERE "runNo" = r.no AND ${where})`,
+  source: source(openWaits, '"runNo"', where, "SELECT DISTINCT")
 })
 
 export function* criteriaOf(filter: Filter): Generator<Criterion> {
@@ -105,23 +78,23 @@ export function* criteriaOf(filter: Filter): Generator<Criterion> {
     yield { condition: sql`r.fault = ${fault}`, source: runsBy("Run_fault_no_idx", sql`fault = ${fault}`) }
   }
   if (unknown)
-    yield { condition: sql`r.unknownOutcomes > 0`, source: runsBy("Run_unknown_idx", sql`unknownOutcomes > 0`) }
-  if (from !== undefined) yield { condition: sql`r.createdAt >= ${from}` }
-  if (to !== undefined) yield { condition: sql`r.createdAt < ${to}` }
-  if (endedFrom !== undefined) yield { condition: sql`r.finishedAt >= ${endedFrom}` }
+    yield { condition: sql`r."unknownOutcomes" > 0`, source: runsBy("Run_unknown_idx", sql`"unknownOutcomes" > 0`) }
+  if (from !== undefined) yield { condition: sql`r."createdAt" >= ${from}` }
+  if (to !== undefined) yield { condition: sql`r."createdAt" < ${to}` }
+  if (endedFrom !== undefined) yield { condition: sql`r."finishedAt" >= ${endedFrom}` }
   if (cause !== undefined) {
     yield {
-      condition: sql`EXISTS (SELECT 1 FROM Quarantine WHERE runNo = r.no AND cause = ${cause})`,
-      source: source("Quarantine INDEXED BY Quarantine_cause_runNo_idx", "runNo", sql`cause = ${cause}`)
+      condition: sql`EXISTS (SELECT 1 FROM "Quarantine" WHERE "runNo" = r.no AND cause = ${cause})`,
+      source: source(sql`"Quarantine" ${indexedBy("Quarantine_cause_runNo_idx")}`, '"runNo"', sql`cause = ${cause}`)
     }
   }
   if (waitReason !== undefined) yield hasWait(sql`state = 'open' AND reason = ${waitReason}`)
   if (overdueAt !== undefined) yield hasWait(isOverdue(overdueAt))
   if (words.length > 0) {
     // In groups, because SQLite bounds the depth of an expression, and each AND adds a level.
-    const holds = words.map((word) => sql`instr(text, ${word})`)
+    const holds = words.map((word) => sql`${either(sql`instr`, sql`strpos`)}("text", ${word}) > 0`)
     const holdsEach = chunksOf(holds, 25).map((group) => join(group, " AND ", "(", ")"))
-    yield { condition: sql`EXISTS (SELECT 1 FROM RunText WHERE runNo = r.no AND ${join(holdsEach, " AND ")})` }
+    yield { condition: sql`EXISTS (SELECT 1 FROM "RunText" WHERE "runNo" = r.no AND ${join(holdsEach, " AND ")})` }
   }
 }
 
@@ -129,11 +102,11 @@ export function* criteriaOf(filter: Filter): Generator<Criterion> {
 const boundsOf = async (client: Transaction, { from, to, endedFrom, through, isIndexed }: Filter) => {
   if (!isIndexed || (from ?? to ?? endedFrom) === undefined) return { low: 0, high: through }
   const far = Number.MAX_SAFE_INTEGER
-  const blocks = sql`SELECT block FROM RunBlock
-    WHERE lastCreatedAt >= ${from ?? -far} AND firstCreatedAt < ${to ?? far} AND lastFinishedAt >= ${endedFrom ?? -far}`
+  const blocks = sql`SELECT block FROM "RunBlock"
+    WHERE "lastCreatedAt" >= ${from ?? -far} AND "firstCreatedAt" < ${to ?? far} AND "lastFinishedAt" >= ${endedFrom ?? -far}`
   const [first, last] = await selectJson<[number | null, number | null]>(
     client,
-    sql`json_array((${blocks} ORDER BY block LIMIT 1), (${blocks} ORDER BY block DESC LIMIT 1))`
+    sql`${jsonArray}((${blocks} ORDER BY block LIMIT 1), (${blocks} ORDER BY block DESC LIMIT 1))`
   )
   return { low: (first ?? 0) * blockSize, high: Math.min(through, ((last ?? -1) + 1) * blockSize - 1) }
 }
@@ -141,12 +114,11 @@ const boundsOf = async (client: Transaction, { from, to, endedFrom, through, isI
 export const conditionOf = (filter: Filter): Sql =>
   join([sql`TRUE`, ...[...criteriaOf(filter)].flatMap(({ condition }) => condition ?? [])], " AND ")
 
-/** All that a search for the filter's runs needs. */
-export const planSearch = async (client: Transaction, filter: Filter) => {
+/** All that a search for the filter's runs needs. With `isQuick`, no source does much more work than it offers runs. */
+export const planSearch = async (client: Transaction, filter: Filter, isQuick = false) => {
   const sources = [...criteriaOf(filter)].flatMap((criterion) => criterion.source ?? [])
-  const match = filter.words?.length ? await indexQuery(client, filter.words) : undefined
-  if (match !== undefined) sources.push(source("RunSearch", "rowid", sql`RunSearch MATCH ${match}`))
-  if (sources.length === 0) sources.push(source("Run", "no", sql`TRUE`))
+  if (filter.words?.length) sources.push(...(await searchIndexOf(client).sources(client, filter.words, isQuick)))
+  if (sources.length === 0) sources.push(source(sql`"Run"`, '"no"', sql`TRUE`))
   return { sources, condition: conditionOf(filter), ...(await boundsOf(client, filter)) }
 }
 

@@ -1,13 +1,32 @@
-/** Takes runs into the background tables: each start once, behind a watermark, and each end once. */
+/**
+ * Takes runs into the background tables: each start once, and each end once, however many processes do so.
+ * A run's start is in when it has a RunText, and its end when it is no longer Untallied.
+ */
 import * as Effect from "effect/Effect"
 import type { Transaction } from "../database/Database.ts"
-import { atomically, each, integer, query, selectJson, selectRows, sql } from "../queries/query.ts"
+import { inTurn, query, takeTurn } from "../queries/query.ts"
+import {
+  among,
+  execute,
+  greatest,
+  integer,
+  least,
+  lookUp,
+  numbers,
+  selectColumn,
+  selectRows,
+  sql,
+  tableOf
+} from "../queries/sql.ts"
+import { searchIndexOf } from "./search/index.ts"
 import { addToTallies, type Tallied } from "./tallies.ts"
 
 export const blockSize = 256
-const watermark = "indexed_through"
 /** A payload of more bytes is read by itself. */
 const largePayload = 16 * 1024
+
+/** These follow from the runs. Left out of a copy, together with the watermark's setting, they fill again. */
+export const derivedTables = ["RunText", "RunSearch", "RunBlock", "Untallied", "Tally", "FailureTally"]
 
 const talliedColumns = ["no", "flow", "status", "fault", "createdAt", "finishedAt"] as const
 
@@ -17,66 +36,82 @@ export interface Arrival extends Tallied {
   /** Of its opening entry. */
   readonly data: string | null
   readonly input: string | null
-  readonly isLarge: 0 | 1 | null
+  readonly isLarge: boolean | 0 | 1 | null
 }
 
-/** The number of the newest run, and that of the newest which has been taken in. */
-export const findProgress = query(async (client) => {
-  const [newest, indexed] = await selectJson<[number | null, string | null]>(
-    client,
-    sql`json_array((SELECT max(no) FROM Run), (SELECT value FROM Setting WHERE name = ${watermark}))`
-  )
-  return { newest: newest ?? 0, indexed: Number(indexed) }
-})
-
-export const findArrivals = (after: number, limit: number) =>
+/** The next runs above `after`, and up to `through`, that have not been taken in. */
+export const findArrivals = (after: number, through: number, limit: number) =>
   query((client) =>
     selectRows<Arrival>(
       client,
       [...talliedColumns, "id", "key", "data", "input", "isLarge"],
-      sql`SELECT r.*, e.data, octet_length(e.input) > ${largePayload} AS isLarge,
-          CASE WHEN octet_length(e.input) <= ${largePayload} THEN e.input END AS input
-        FROM Run r LEFT JOIN Entry e ON e.runNo = r.no AND e.round = 0 AND e.seq = 0
-        WHERE r.no > ${after} ORDER BY r.no LIMIT ${integer(limit)}`
+      sql`SELECT r.*, e.data, octet_length(e.input) > ${largePayload} AS "isLarge",
+          CASE WHEN octet_length(e.input) <= ${largePayload} THEN e.input END AS "input"
+        FROM "Run" r LEFT JOIN "Entry" e ON e."runNo" = r.no AND e.round = 0 AND e.seq = 0 AND e."runNo" > ${integer(after)}
+        WHERE r.no > ${integer(after)} AND r.no <= ${integer(through)}
+          AND (SELECT 1 FROM "RunText" t WHERE t."runNo" = r.no) IS NULL
+        ORDER BY r.no LIMIT ${integer(limit)}`
     )
   )
 
-const widenBlocks = (client: Transaction, runs: ReadonlyArray<Tallied>) => client.$executeRaw`
-  INSERT INTO RunBlock (block, firstCreatedAt, lastCreatedAt, lastFinishedAt)
-  SELECT value ->> 0, min(value ->> 1), max(value ->> 1), max(value ->> 2)
-  FROM ${each(runs.map((run) => [Math.floor(run.no / blockSize), run.createdAt, run.finishedAt ?? -1]))} GROUP BY 1
-  ON CONFLICT DO UPDATE SET firstCreatedAt = min(firstCreatedAt, excluded.firstCreatedAt),
-    lastCreatedAt = max(lastCreatedAt, excluded.lastCreatedAt),
-    lastFinishedAt = max(lastFinishedAt, excluded.lastFinishedAt)`
+const widenBlocks = (client: Transaction, runs: ReadonlyArray<Tallied>) => {
+  const times = tableOf(
+    { block: "bigint", created: "float8", finished: "float8" },
+    runs.map((run) => ({
+      block: Math.floor(run.no / blockSize),
+      created: run.createdAt,
+      finished: run.finishedAt ?? -1
+    }))
+  )
+  return execute(
+    client,
+    sql`INSERT INTO "RunBlock" AS known (block, "firstCreatedAt", "lastCreatedAt", "lastFinishedAt")
+      SELECT block, min(created), max(created), max(finished) FROM ${times} AS times GROUP BY 1
+      ON CONFLICT (block) DO UPDATE SET "firstCreatedAt" = ${least}(known."firstCreatedAt", excluded."firstCreatedAt"),
+        "lastCreatedAt" = ${greatest}(known."lastCreatedAt", excluded."lastCreatedAt"),
+        "lastFinishedAt" = ${greatest}(known."lastFinishedAt", excluded."lastFinishedAt")`
+  )
+}
 
-/** `runs` are the next ones after the watermark, each with its text. */
-export const takeIn = (runs: ReadonlyArray<Tallied & { readonly text: string }>, now: number) =>
-  atomically(async (client) => {
-    const [first, last] = [runs[0]!.no, runs.at(-1)!.no]
-    const open = runs.filter((run) => run.finishedAt === null).map((run) => run.no)
-    await client.$executeRaw`INSERT INTO RunText (runNo, text)
-      SELECT value ->> 0, value ->> 1 FROM ${each(runs.map(({ no, text }) => [no, text]))}`
-    await client.$executeRaw`INSERT INTO RunSearch (rowid, text) SELECT runNo, text FROM RunText WHERE runNo >= ${first}`
-    await client.$executeRaw`INSERT INTO Untallied (runNo) SELECT value FROM ${each(open)}`
+const nosOf = (runs: ReadonlyArray<Tallied>) => numbers(runs.map(({ no }) => no))
+
+/** Passes over those that another process has taken in, or pruned, since they were read. */
+export const takeIn = (arrivals: ReadonlyArray<Tallied & { readonly text: string }>, now: number) =>
+  inTurn("index", async (client) => {
+    const fresh = new Set(
+      await selectColumn<number>(
+        client,
+        "no",
+        sql`SELECT r.no FROM ${nosOf(arrivals)} AS arrived ${lookUp} "Run" r ON r.no = arrived.value
+          WHERE NOT EXISTS (SELECT 1 FROM "RunText" t WHERE t."runNo" = r.no)`
+      )
+    )
+    const runs = arrivals.filter(({ no }) => fresh.has(no))
+    if (runs.length === 0) return
+    const written = tableOf({ no: "bigint", text: "text" }, runs)
+    await execute(client, sql`INSERT INTO "RunText" ("runNo", "text") SELECT "no", "text" FROM ${written} AS written`)
+    await searchIndexOf(client).add(client, runs)
+    const open = nosOf(runs.filter((run) => run.finishedAt === null))
+    await execute(client, sql`INSERT INTO "Untallied" ("runNo") SELECT value FROM ${open} AS unended`)
     await widenBlocks(client, runs)
     await addToTallies(client, { started: runs, ended: runs.filter((run) => run.finishedAt !== null) }, now)
-    const value = String(last)
-    await client.setting.upsert({ where: { name: watermark }, create: { name: watermark, value }, update: { value } })
   })
+
+const untalliedEnds = (client: Transaction, nos: ReadonlyArray<number>) =>
+  selectRows<Tallied>(
+    client,
+    talliedColumns,
+    sql`SELECT r.* FROM ${numbers(nos)} AS changed ${lookUp} "Untallied" u ON u."runNo" = changed.value
+      ${lookUp} "Run" r ON r.no = u."runNo" WHERE r."finishedAt" IS NOT NULL`
+  )
 
 /** Tallies the ends of those of these runs that were open when they were taken in, and have ended since. */
 export const takeInEnds = Effect.fnUntraced(function* (nos: ReadonlyArray<number>, now: number) {
-  const ended = yield* query((client) =>
-    selectRows<Tallied>(
-      client,
-      talliedColumns,
-      sql`SELECT r.* FROM ${each(nos)} AS changed CROSS JOIN Untallied u ON u.runNo = changed.value
-        CROSS JOIN Run r ON r.no = u.runNo WHERE r.finishedAt IS NOT NULL`
-    )
-  )
-  if (ended.length === 0) return
-  yield* atomically(async (client) => {
-    await client.$executeRaw`DELETE FROM Untallied WHERE runNo IN (SELECT value FROM ${each(ended.map(({ no }) => no))})`
+  const seen = (yield* query((client) => untalliedEnds(client, nos))).map(({ no }) => no)
+  if (seen.length === 0) return
+  yield* inTurn("index", async (client) => {
+    const ended = await untalliedEnds(client, seen)
+    await execute(client, sql`DELETE FROM "Untallied" WHERE "runNo" IN ${among(nosOf(ended))}`)
     await widenBlocks(client, ended)
     await addToTallies(client, { started: [], ended }, now)
   })
@@ -84,9 +119,18 @@ export const takeInEnds = Effect.fnUntraced(function* (nos: ReadonlyArray<number
 
 export const findUntallied = (after: number, limit: number) =>
   query((client) =>
-    selectJson<Array<number>>(
+    selectColumn<number>(
       client,
-      sql`(SELECT json_group_array(runNo)
-        FROM (SELECT runNo FROM Untallied WHERE runNo > ${after} ORDER BY runNo LIMIT ${integer(limit)}))`
+      "runNo",
+      sql`SELECT "runNo" FROM "Untallied" WHERE "runNo" > ${integer(after)} ORDER BY 1 LIMIT ${integer(limit)}`
     )
   )
+
+/** Takes runs out of the search index, in the transaction that deletes them. The charts go on counting them. */
+export const forgetRuns = async (tx: Transaction, nos: ReadonlyArray<number>): Promise<void> => {
+  await takeTurn(tx, "index")
+  await searchIndexOf(tx).remove(tx, nos)
+  for (const table of [sql`"RunText"`, sql`"Untallied"`]) {
+    await execute(tx, sql`DELETE FROM ${table} WHERE "runNo" IN ${among(numbers(nos))}`)
+  }
+}

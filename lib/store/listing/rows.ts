@@ -1,24 +1,27 @@
 /** What a list shows of the runs that it has found. */
 import { withReassignments } from "../queries/assignments.ts"
-import { atomically, each, integer, query, selectRows, sql } from "../queries/query.ts"
+import { atOneMoment, query } from "../queries/query.ts"
 import { runsByNo, type WaitRow } from "../queries/runs.ts"
+import { indexedBy, integer, lookUp, selectRows, sql, tableOf, texts } from "../queries/sql.ts"
 import { isTroubled } from "./criteria.ts"
 
 export type ShownWait = Pick<WaitRow, "id" | "runNo" | "name" | "reason" | "wakeAt" | "openedAt" | "childNo" | "detail">
 
 /** The runs in the order given, and for each its soonest wait with `waitReason`, or else with its own. */
 export const findListed = (nos: ReadonlyArray<number>, waitReason: string | undefined) =>
-  atomically(async (client) => {
+  atOneMoment(async (client) => {
     const byNo = await runsByNo(client, nos)
     const runs = nos.flatMap((no) => byNo.get(no) ?? [])
-    const asked = runs.map((run) => [run.no, waitReason ?? run.waitReason]).filter(([, reason]) => reason !== null)
+    const asked = runs
+      .map((run) => ({ no: run.no, reason: waitReason ?? run.waitReason }))
+      .filter(({ reason }) => reason !== null)
     const waits = await selectRows<ShownWait>(
       client,
       ["id", "runNo", "name", "reason", "wakeAt", "openedAt", "childNo", "detail"],
-      sql`SELECT w.* FROM ${each(asked)} AS asked CROSS JOIN Wait w ON w.id = (
-        SELECT id FROM Wait INDEXED BY Wait_open_idx
-        WHERE state = 'open' AND reason = asked.value ->> 1 AND runNo = asked.value ->> 0
-        ORDER BY wakeAt NULLS LAST, id LIMIT 1)`
+      sql`SELECT w.* FROM ${tableOf({ no: "bigint", reason: "text" }, asked)} AS asked ${lookUp} "Wait" w ON w.id = (
+        SELECT id FROM "Wait" ${indexedBy("Wait_open_idx")}
+        WHERE state = 'open' AND reason = asked.reason AND "runNo" = asked.no
+        ORDER BY "wakeAt" NULLS LAST, id LIMIT 1)`
     )
     const held = runs.filter((run) => run.status === "quarantined").map((run) => run.no)
     return {
@@ -34,13 +37,15 @@ export const findListed = (nos: ReadonlyArray<number>, waitReason: string | unde
 
 /** How many runs of each flow are parked now, counted up to `most`. */
 export const countParked = (flows: ReadonlyArray<string>, most: number) => {
-  const count = (status: string) => sql`(SELECT count(*) FROM (SELECT 1 FROM Run INDEXED BY Run_flow_status_no_idx
-    WHERE flow = named.value AND status = ${status} AND ${isTroubled} LIMIT ${integer(most)}))`
+  const count = (
+    status: string
+  ) => sql`(SELECT count(*) FROM (SELECT 1 FROM "Run" ${indexedBy("Run_flow_status_no_idx")}
+    WHERE flow = named.value AND status = ${status} AND ${isTroubled} LIMIT ${integer(most)}) AS parked)`
   return query((client) =>
     selectRows<{ suspended: number; quarantined: number }>(
       client,
       ["suspended", "quarantined"],
-      sql`SELECT ${count("suspended")} AS suspended, ${count("quarantined")} AS quarantined FROM ${each(flows)} AS named`
+      sql`SELECT ${count("suspended")} AS suspended, ${count("quarantined")} AS quarantined FROM ${texts(flows)} AS named`
     )
   )
 }

@@ -1,7 +1,8 @@
 /** Counts of starts and ends by time. Each window has rows of its own, so a chart reads one row a point. */
 import type { Transaction } from "../database/Database.ts"
 import { hasEnded } from "../entries.ts"
-import { each, integer, query, selectRows, sql } from "../queries/query.ts"
+import { query } from "../queries/query.ts"
+import { among, execute, greatest, integer, lookUp, selectRows, sql, type Sql, tableOf, texts } from "../queries/sql.ts"
 import { addDuration, addHistogram, type Histogram } from "./histogram.ts"
 
 const minute = 60_000
@@ -47,9 +48,19 @@ export const addActivity = (into: Activity, other: Activity): Activity => {
   return into
 }
 
-const columns = ["step", "flow", "at", "started", "completed", "failed", "cancelled", "durations"] as const
+const keyTypes = { step: "float8", flow: "text", at: "float8" } as const
+const tallyTypes = {
+  ...keyTypes,
+  started: "bigint",
+  completed: "bigint",
+  failed: "bigint",
+  cancelled: "bigint",
+  durations: "text"
+} as const
+const failureTypes = { ...keyTypes, fault: "text", lastAt: "float8" } as const
+const columns = Object.keys(tallyTypes) as Array<keyof Tally>
 
-const selectTallies = async (client: Transaction, statement: ReturnType<typeof sql>): Promise<Array<Tally>> =>
+const selectTallies = async (client: Transaction, statement: Sql): Promise<Array<Tally>> =>
   (await selectRows<Omit<Tally, "durations"> & { durations: string }>(client, columns, statement)).map((row) => ({
     ...row,
     durations: JSON.parse(row.durations) as Histogram
@@ -66,7 +77,7 @@ const gather = ({ started, ended }: News, now: number) => {
     const key = `${step} ${at} ${flow}`
     return tallies.get(key) ?? tallies.set(key, { step, flow, at, ...noActivity() }).get(key)!
   }
-  const failures: Array<ReadonlyArray<unknown>> = []
+  const failures: Array<Record<keyof typeof failureTypes, unknown>> = []
   for (const window of Object.values(windows)) {
     const { step } = window
     const talliesOf = (flow: string, time: number) =>
@@ -79,28 +90,36 @@ const gather = ({ started, ended }: News, now: number) => {
         tally[status]++
         if (status === "completed") addDuration(tally.durations, finishedAt! - createdAt)
       }
-      if (own[0] && fault !== null) failures.push([step, own[0].at, flow, fault, finishedAt])
+      if (own[0] && fault !== null) failures.push({ step, at: own[0].at, flow, fault, lastAt: finishedAt })
     }
   }
   return { tallies: [...tallies.values()], failures, tallyAt }
 }
 
-/** Also drops the rows that have left their window. */
+/** Call it in the turn of the index. It also drops the rows that have left their window. */
 export const addToTallies = async (client: Transaction, news: News, now: number): Promise<void> => {
   const { tallies, failures, tallyAt } = gather(news, now)
   if (tallies.length === 0) return
   const known = await selectTallies(
     client,
-    sql`SELECT t.* FROM ${each(tallies.map(({ step, flow, at }) => [step, flow, at]))} AS k
-      CROSS JOIN Tally t ON t.step = k.value ->> 0 AND t.flow = k.value ->> 1 AND t.at = k.value ->> 2`
+    sql`SELECT t.* FROM ${tableOf(keyTypes, tallies)} AS k
+      ${lookUp} "Tally" t ON t.step = k.step AND t.flow = k.flow AND t.at = k.at`
   )
   for (const row of known) addActivity(tallyAt(row.step, row.flow, row.at), row)
-  await client.$executeRaw`REPLACE INTO Tally (step, flow, at, started, completed, failed, cancelled, durations)
-    SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5, value ->> 6, value ->> 7
-    FROM ${each(tallies.map((tally) => columns.map((column) => tally[column])))}`
-  await client.$executeRaw`INSERT INTO FailureTally (step, at, flow, fault, count, lastAt)
-    SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, count(*), max(value ->> 4) FROM ${each(failures)}
-    GROUP BY 1, 2, 3, 4 ON CONFLICT DO UPDATE SET count = count + excluded.count, lastAt = max(lastAt, excluded.lastAt)`
+  await execute(
+    client,
+    sql`INSERT INTO "Tally" (step, flow, "at", started, completed, failed, cancelled, durations)
+      SELECT step, flow, "at", started, completed, failed, cancelled, durations FROM ${tableOf(tallyTypes, tallies)} AS t
+      WHERE TRUE ON CONFLICT (step, flow, "at") DO UPDATE SET started = excluded.started, completed = excluded.completed,
+        failed = excluded.failed, cancelled = excluded.cancelled, durations = excluded.durations`
+  )
+  await execute(
+    client,
+    sql`INSERT INTO "FailureTally" AS known (step, "at", flow, fault, "count", "lastAt")
+      SELECT step, "at", flow, fault, count(*), max("lastAt") FROM ${tableOf(failureTypes, failures)} AS f GROUP BY 1, 2, 3, 4
+      ON CONFLICT (step, "at", flow, fault) DO UPDATE
+      SET "count" = known."count" + excluded."count", "lastAt" = ${greatest}(known."lastAt", excluded."lastAt")`
+  )
 
   if (known.length === tallies.length) return
   const OR = Object.values(windows).map((window) => ({ step: window.step, at: { lt: startOf(window, now) } }))
@@ -112,7 +131,7 @@ export const findTallies = (flows: ReadonlyArray<string>, step: number, from: nu
   query((client) =>
     selectTallies(
       client,
-      sql`SELECT * FROM Tally WHERE step = ${step} AND flow IN (SELECT value FROM ${each(flows)}) AND at >= ${from}`
+      sql`SELECT * FROM "Tally" WHERE step = ${step} AND flow IN ${among(texts(flows))} AND "at" >= ${from}`
     )
   )
 
@@ -121,7 +140,7 @@ export const findFailureGroups = (step: number, from: number, limit: number) =>
     selectRows<{ flow: string; fault: string; count: number; lastAt: number }>(
       client,
       ["flow", "fault", "count", "lastAt"],
-      sql`SELECT flow, fault, sum(count) AS count, max(lastAt) AS lastAt FROM FailureTally
-        WHERE step = ${step} AND at >= ${from} GROUP BY flow, fault ORDER BY 3 DESC, 4 DESC LIMIT ${integer(limit)}`
+      sql`SELECT flow, fault, sum("count") AS "count", max("lastAt") AS "lastAt" FROM "FailureTally"
+        WHERE step = ${step} AND "at" >= ${from} GROUP BY flow, fault ORDER BY 3 DESC, 4 DESC, 1, 2 LIMIT ${integer(limit)}`
     )
   )

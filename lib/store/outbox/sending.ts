@@ -1,5 +1,5 @@
 /** What a sender reads and writes. */
-import { reassignedTo } from "../commands/reassign.ts"
+import { reassignedTo } from "../queries/assignments.ts"
 import type { PrismaClient } from "../database/Database.ts"
 import { query } from "../write/sql.ts"
 import type { ChannelName, DeliveryRow, DeliveryState } from "./model.ts"

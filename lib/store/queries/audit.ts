@@ -1,6 +1,7 @@
 /** Reads the record of what people did. */
 import type { Audit } from "../generated/sqlite/client.ts"
-import { containing, empty, integer, query, selectRows, sql } from "./query.ts"
+import { query } from "./query.ts"
+import { empty, holdsInAnyCase, integer, selectRows, sql } from "./sql.ts"
 
 export type { Audit as AuditRow }
 
@@ -18,12 +19,12 @@ export const findAudit = ({ actor, action, run, from, to }: AuditFilter, limit: 
     selectRows<Audit>(
       client,
       ["id", "at", "actor", "action", "runId", "reason", "detail"],
-      sql`SELECT * FROM Audit WHERE id < ${before ?? 2 ** 53}
-        ${actor ? sql`AND actor GLOB ${containing(actor.trim())}` : empty}
+      sql`SELECT * FROM "Audit" WHERE id < ${integer(before ?? 2 ** 53)}
+        ${actor ? sql`AND ${holdsInAnyCase(sql`actor`, actor.trim())}` : empty}
         ${action ? sql`AND action = ${action}` : empty}
-        ${run ? sql`AND runId = ${run}` : empty}
-        ${from === undefined ? empty : sql`AND at >= ${from}`}
-        ${to === undefined ? empty : sql`AND at < ${to}`}
+        ${run ? sql`AND "runId" = ${run}` : empty}
+        ${from === undefined ? empty : sql`AND "at" >= ${from}`}
+        ${to === undefined ? empty : sql`AND "at" < ${to}`}
         ORDER BY id DESC LIMIT ${integer(limit)}`
     )
   )

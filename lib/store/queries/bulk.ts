@@ -1,7 +1,8 @@
 /** The record of bulk commands, and of what became of each run. */
 import { audit, type Stamp } from "../commands/audit.ts"
 import type { Bulk } from "../generated/sqlite/client.ts"
-import { atomically, each, query } from "./query.ts"
+import { atomically, query } from "./query.ts"
+import { execute, integer, sql, tableOf, texts } from "./sql.ts"
 
 export type { Bulk as BulkRow }
 
@@ -24,8 +25,11 @@ export const noteStop = (id: number, stamp: Stamp) =>
 export const addItems = (id: number, runIds: ReadonlyArray<string>) =>
   atomically(async (client) => {
     const { total } = await client.bulk.update({ where: { id }, data: { total: { increment: runIds.length } } })
-    await client.$executeRaw`INSERT INTO BulkItem (bulkId, position, runId, outcome)
-      SELECT ${id}, ${total - runIds.length + 1} + key, value, 'pending' FROM ${each(runIds)}`
+    await execute(
+      client,
+      sql`INSERT INTO "BulkItem" ("bulkId", "position", "runId", outcome)
+        SELECT ${integer(id)}, ${integer(total - runIds.length + 1)} + place, value, 'pending' FROM ${texts(runIds)} AS added`
+    )
   })
 
 /** Positions count from 1. */
@@ -45,15 +49,21 @@ export interface Settled {
 
 export const settleItems = (id: number, items: ReadonlyArray<Settled>) =>
   atomically(async (client) => {
-    const rows = items.map(({ position, refusal }) => [
-      position,
-      refusal ? "refused" : "done",
-      refusal?.code,
-      refusal?.message
-    ])
-    await client.$executeRaw`UPDATE BulkItem SET outcome = value ->> 1, code = value ->> 2, message = value ->> 3
-      FROM (SELECT value FROM ${each(rows)} LIMIT -1) WHERE bulkId = ${id} AND position = value ->> 0
-        AND position BETWEEN ${items[0]!.position} AND ${items.at(-1)!.position}`
+    const settled = tableOf(
+      { no: "bigint", result: "text", code: "text", message: "text" },
+      items.map(({ position, refusal }) => ({
+        no: position,
+        result: refusal ? "refused" : "done",
+        code: refusal?.code,
+        message: refusal?.message
+      }))
+    )
+    await execute(
+      client,
+      sql`UPDATE "BulkItem" SET outcome = settled.result, code = settled.code, message = settled.message
+        FROM ${settled} AS settled WHERE "bulkId" = ${id} AND "position" = settled.no
+          AND "position" BETWEEN ${items[0]!.position} AND ${items.at(-1)!.position}`
+    )
     const refused = items.filter(({ refusal }) => refusal).length
     await client.bulk.update({
       where: { id },
@@ -66,8 +76,8 @@ export const dropOldBulk = (before: number) =>
   atomically(async (client) => {
     const old = await client.bulk.findFirst({ where: { finishedAt: { lt: before } } })
     if (old === null) return false
-    const dropped = await client.$executeRaw`DELETE FROM BulkItem
-      WHERE rowid IN (SELECT rowid FROM BulkItem WHERE bulkId = ${old.id} LIMIT 5000)`
-    if (dropped === 0) await client.bulk.delete({ where: { id: old.id } })
+    const first = await client.bulkItem.findFirst({ where: { bulkId: old.id }, orderBy: { position: "asc" } })
+    if (first) await client.bulkItem.deleteMany({ where: { bulkId: old.id, position: { lt: first.position + 5_000 } } })
+    else await client.bulk.deleteMany({ where: { id: old.id } })
     return true
   })

@@ -1,8 +1,23 @@
 /** The rows behind a run's history and timeline, a page at a time. */
 import type { EntryRow } from "../history.ts"
 import { attemptKinds, field } from "./journal.ts"
-import { integer, query, raw, selectJson, selectRows, sql, type Sql } from "./query.ts"
+import { query } from "./query.ts"
 import type { RunRow, WaitRow } from "./runs.ts"
+import {
+  among,
+  either,
+  integer,
+  jsonArray,
+  jsonRows,
+  numbers,
+  raw,
+  real,
+  selectJson,
+  selectRows,
+  sql,
+  type Sql,
+  unindexed
+} from "./sql.ts"
 
 /** A row's place in its own stream. */
 export type Mark = readonly [number, number]
@@ -16,13 +31,13 @@ export interface Reach {
 const paged = (first: string, second: string, { after, descending, limit }: Reach): Sql => {
   const way = descending ? "DESC" : "ASC"
   const beyond = after
-    ? sql`${raw(`(${first}, ${second}) ${descending ? "<" : ">"}`)} (${after[0]}, ${after[1]})`
+    ? sql`${raw(`(${first}, ${second}) ${descending ? "<" : ">"}`)} (${(first === "round" ? integer : real)(after[0])}, ${integer(after[1])})`
     : sql`TRUE`
   return sql`${beyond} ORDER BY ${raw(`${first} ${way}, ${second} ${way}`)} LIMIT ${integer(limit)}`
 }
 
 // The library reads the clock through a step, so that a replay sees the same time.
-const isBookkeeping = sql`${field("action")} IS 'system/now'`
+const isBookkeeping = sql`${field("action")} IS NOT DISTINCT FROM 'system/now'`
 
 export type EventEntry = EntryRow & { readonly round: number; readonly exit: string | null }
 
@@ -32,9 +47,9 @@ export const findEventEntries = (runNo: number, reach: Reach) =>
     selectRows<EventEntry>(
       client,
       ["round", "seq", "kind", "at", "data", "exit"],
-      sql`SELECT round, seq, kind, at, data,
-          CASE WHEN octet_length(exit) <= 65536 AND exit LIKE '{"_tag":"Failure"%' THEN exit END AS exit
-        FROM Entry WHERE runNo = ${runNo} AND kind NOT IN ('plan', 'nodes', 'log', 'cleanup') AND NOT ${isBookkeeping}
+      sql`SELECT round, seq, kind, "at", "data",
+          CASE WHEN octet_length("exit") <= 65536 AND "exit" LIKE '{"_tag":"Failure"%' THEN "exit" END AS "exit"
+        FROM "Entry" WHERE "runNo" = ${runNo} AND kind NOT IN ('plan', 'nodes', 'log', 'cleanup') AND NOT (${isBookkeeping})
           AND ${paged("round", "seq", reach)}`
     )
   )
@@ -62,14 +77,14 @@ const findWaits = (runNo: number, rest: Sql) =>
     selectRows<EventWait>(
       client,
       waitColumns,
-      sql`SELECT w.*, (SELECT c.id FROM Run c WHERE c.no = w.childNo) AS childId FROM Wait w
-        WHERE runNo = ${runNo} AND +reason IS NOT NULL AND ${rest}`
+      sql`SELECT w.*, (SELECT c.id FROM "Run" c WHERE c.no = w."childNo") AS "childId" FROM "Wait" w
+        WHERE "runNo" = ${runNo} AND ${unindexed("reason")} IS NOT NULL AND ${rest}`
     )
   )
 
 /** The waits that were shown, by when they opened or by when they ended. */
 export const findEventWaits = (runNo: number, by: "openedAt" | "settledAt", reach: Reach) =>
-  findWaits(runNo, sql`${raw(by)} IS NOT NULL AND ${paged(by, "w.id", reach)}`)
+  findWaits(runNo, sql`${raw(`"${by}"`)} IS NOT NULL AND ${paged(`"${by}"`, "w.id", reach)}`)
 
 export const findAudits = (runId: string, { after, descending, limit }: Reach) =>
   query((client) =>
@@ -97,26 +112,29 @@ export interface SpanRow {
 /** One page of a run's attempts and waits by their start, with the count of all. */
 export const findSpans = (run: RunRow, round: number | undefined, after: SpanMark | undefined, limit: number) =>
   query(async (client) => {
-    const within = sql`runNo = ${run.no} AND round BETWEEN ${round ?? 0} AND ${round ?? run.round}`
+    const within = sql`"runNo" = ${run.no} AND round BETWEEN ${integer(round ?? 0)} AND ${integer(round ?? run.round)}`
     const [startedAt, ofRound, tie] = after ?? [-Number.MAX_SAFE_INTEGER, 0, 0]
+    const page = sql`SELECT page.*, e.kind, e.at, e.data FROM (
+        SELECT * FROM spans WHERE ("startedAt", round, tie) > (${real(startedAt)}, ${real(ofRound)}, ${real(tie)})
+        ORDER BY "startedAt", round, tie LIMIT ${integer(limit)}) AS page
+      LEFT JOIN "Entry" e ON e."runNo" = ${run.no} AND e.round = page.round AND e.seq = page.seq
+      ORDER BY page."startedAt", page.round, tie`
     const [total, rows] = await selectJson<[number, Array<SpanRow>]>(
       client,
       // A step that only waits is shown by its wait.
       sql`(WITH spans AS MATERIALIZED (
-          SELECT min(${field("startedAt")}) AS startedAt, round, min(seq) AS tie, max(seq) AS seq FROM Entry
-          WHERE ${within} AND kind IN ${attemptKinds} AND NOT (
+          SELECT min(CAST(${field("startedAt")} AS DOUBLE PRECISION)) AS "startedAt", round, min(seq) AS tie, max(seq) AS seq
+          FROM "Entry" WHERE ${within} AND kind IN ${attemptKinds} AND NOT (
             ${field("action")} IN ('system/now', 'system/sleep', 'system/wait-for', 'system/human-task')
-            AND ${field("ok")} IS NOT 0)
+            AND ${field("ok")} IS DISTINCT FROM ${either(sql`'0'`, sql`'false'`)})
           GROUP BY round, ${field("key")}, ${field("attempt")}
-          UNION ALL SELECT openedAt, round, -id, NULL FROM Wait WHERE ${within} AND +reason IS NOT NULL AND openedAt IS NOT NULL)
-        SELECT json_array((SELECT count(*) FROM spans), json_group_array(json_object('startedAt', startedAt,
-          'round', page.round, 'tie', tie, 'seq', page.seq, 'kind', kind, 'at', at, 'data', data)))
-        FROM (SELECT * FROM spans WHERE (startedAt, round, tie) > (${startedAt}, ${ofRound}, ${tie})
-          ORDER BY startedAt, round, tie LIMIT ${integer(limit)}) AS page
-        LEFT JOIN Entry e ON e.runNo = ${run.no} AND e.round = page.round AND e.seq = page.seq)`
+          UNION ALL SELECT "openedAt", round, -id, NULL FROM "Wait"
+          WHERE ${within} AND ${unindexed("reason")} IS NOT NULL AND "openedAt" IS NOT NULL)
+        SELECT ${jsonArray}((SELECT count(*) FROM spans),
+          ${jsonRows(["startedAt", "round", "tie", "seq", "kind", "at", "data"], page)}))`
     )
     return { total, rows }
   })
 
 export const findWaitsById = (runNo: number, ids: ReadonlyArray<number>) =>
-  findWaits(runNo, sql`w.id IN (SELECT value FROM json_each(${JSON.stringify(ids)}))`)
+  findWaits(runNo, sql`w.id IN ${among(numbers(ids))}`)

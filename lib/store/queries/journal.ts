@@ -1,18 +1,21 @@
 /** Reads a run's journal. Values can be large, so they are read apart, one at a time. */
 import type { EntryRow } from "../history.ts"
-import { each, query, raw, selectRows, sql, type Sql } from "./query.ts"
+import { query } from "./query.ts"
+import { among, integer, jsonIn, lookUp, raw, select, selectRows, sql, type Sql, texts } from "./sql.ts"
 
 export const attemptKinds = raw("('started', 'suspended', 'outcome', 'unknown', 'cleared')")
 
-/** A field of an entry's `data`, or null if that is damaged. */
-export const field = (name: string): Sql => raw(`CASE WHEN json_valid(data) THEN data ->> '${name}' END`)
+/** A field of an entry's `data`, as text, or null if that is damaged. */
+export const field = (name: string): Sql => sql`CAST(${jsonIn('"data"')} ->> ${raw(`'${name}'`)} AS TEXT)`
+
+const ofRound = (runNo: number, round: number) => sql`"runNo" = ${runNo} AND round = ${integer(round)}`
 
 const findWhere = (runNo: number, round: number, condition: Sql) =>
   query((client) =>
     selectRows<EntryRow>(
       client,
       ["seq", "kind", "at", "data"],
-      sql`SELECT seq, kind, at, data FROM Entry WHERE runNo = ${runNo} AND round = ${round} AND ${condition} ORDER BY seq`
+      sql`SELECT seq, kind, "at", "data" FROM "Entry" WHERE ${ofRound(runNo, round)} AND ${condition} ORDER BY seq`
     )
   )
 
@@ -27,11 +30,11 @@ export const findAttempts = (runNo: number, round: number, nodes: ReadonlyArray<
     round,
     nodes === undefined
       ? sql`kind IN ${attemptKinds}`
-      : sql`kind IN ${attemptKinds} AND COALESCE(${field("node")}, -1) IN (SELECT value FROM ${each([-1, ...nodes])})`
+      : sql`kind IN ${attemptKinds} AND COALESCE(${field("node")}, '-1') IN ${among(texts([-1, ...nodes].map(String)))}`
   )
 
 export const findLogs = (runNo: number, round: number, keys: ReadonlyArray<string>) =>
-  findWhere(runNo, round, sql`kind = 'log' AND ${field("key")} IN (SELECT value FROM ${each(keys)})`)
+  findWhere(runNo, round, sql`kind = 'log' AND ${field("key")} IN ${among(texts(keys))}`)
 
 export const findPlanEntries = (runNo: number, round: number) => findWhere(runNo, round, sql`kind = 'plan'`)
 
@@ -45,18 +48,21 @@ export interface ValueRow {
 const selectValue = (column: "input" | "exit", mostBytes: number, where: Sql) =>
   query(async (client): Promise<ValueRow | undefined> => {
     const value = raw(`"${column}"`)
-    const [row] = await client.$queryRaw<Array<ValueRow>>`
-      SELECT data, octet_length(${value}) AS bytes, CASE WHEN octet_length(${value}) <= ${mostBytes} THEN ${value} END AS text
-      FROM Entry WHERE ${where}`
+    const [row] = await select<ValueRow>(
+      client,
+      sql`SELECT "data", octet_length(${value}) AS bytes,
+          CASE WHEN octet_length(${value}) <= ${integer(mostBytes)} THEN ${value} END AS "text"
+        FROM "Entry" WHERE ${where}`
+    )
     return row && { ...row, bytes: row.bytes === null ? null : Number(row.bytes) }
   })
 
 export const findValue = (runNo: number, round: number, seq: number, column: "input" | "exit", mostBytes: number) =>
-  selectValue(column, mostBytes, sql`runNo = ${runNo} AND round = ${round} AND seq = ${seq}`)
+  selectValue(column, mostBytes, sql`${ofRound(runNo, round)} AND seq = ${integer(seq)}`)
 
 /** The exit of a run that has ended in this round. */
 export const findEnd = (runNo: number, round: number, mostBytes: number) =>
-  selectValue("exit", mostBytes, sql`runNo = ${runNo} AND round = ${round} AND kind = 'end' ORDER BY seq DESC LIMIT 1`)
+  selectValue("exit", mostBytes, sql`${ofRound(runNo, round)} AND kind = 'end' ORDER BY seq DESC LIMIT 1`)
 
 export const findPlan = (digest: string) => query((client) => client.plan.findUnique({ where: { digest } }))
 
@@ -85,8 +91,8 @@ export const findChildNodes = (runNo: number, round: number, only?: number) =>
     selectRows<{ node: unknown; id: string }>(
       client,
       ["node", "id"],
-      sql`SELECT CASE WHEN json_valid(w.detail) THEN w.detail ->> 'node' END AS node, c.id
-        FROM Wait w CROSS JOIN Run c ON c.no = w.childNo
-        WHERE w.runNo = ${runNo} AND w.round = ${round} AND ${only === undefined ? sql`TRUE` : sql`w.childNo = ${only}`}`
+      sql`SELECT ${jsonIn("w.detail")} ->> 'node' AS node, c.id FROM "Wait" w ${lookUp} "Run" c ON c.no = w."childNo"
+        WHERE w."runNo" = ${runNo} AND w.round = ${integer(round)} AND ${only === undefined ? sql`TRUE` : sql`w."childNo" = ${only}`}
+        ORDER BY w.name`
     )
   )

@@ -2,7 +2,8 @@
 import type { Transaction } from "../database/Database.ts"
 import type { Quarantine, Run, Wait } from "../generated/sqlite/client.ts"
 import { withReassignments } from "./assignments.ts"
-import { atomically, each, query, selectJson, sql } from "./query.ts"
+import { atOneMoment, query } from "./query.ts"
+import { lookUp, numbers, selectColumn, sql } from "./sql.ts"
 
 export type { Quarantine as QuarantineRow, Run as RunRow, Wait as WaitRow }
 
@@ -23,15 +24,16 @@ export const findRun = (id: string) => query((client) => runById(client, id))
 
 export const findRunIds = (nos: ReadonlyArray<number>) =>
   query((client) =>
-    selectJson<Array<string>>(
+    selectColumn<string>(
       client,
-      sql`(SELECT json_group_array(r.id) FROM ${each(nos)} AS n CROSS JOIN Run r ON r.no = n.value)`
+      "id",
+      sql`SELECT r.id FROM ${numbers(nos)} AS n ${lookUp} "Run" r ON r.no = n.value ORDER BY n.place`
     )
   )
 
 /** A run with the rows around it, all from one moment. Its waits and children stop at `limit`. */
 export const findRunRecord = (id: string, limit: number) =>
-  atomically(async (client) => {
+  atOneMoment(async (client) => {
     const run = await runById(client, id)
     if (run === undefined) return undefined
     const { no: runNo, round } = run

@@ -3,7 +3,26 @@ import { assignmentOfWait } from "./assignments.ts"
 import { tokenPrefix } from "../access/names.ts"
 import type { Transaction } from "../database/Database.ts"
 import { runsByNo } from "./runs.ts"
-import { containing, each, empty, integer, raw, selectJson, selectRows, type Sql, sql } from "./query.ts"
+import {
+  among,
+  either,
+  empty,
+  holdsInAnyCase,
+  integer,
+  jsonIn,
+  jsonObject,
+  least,
+  lookUp,
+  numbers,
+  raw,
+  real,
+  selectJson,
+  selectRows,
+  type Sql,
+  sql,
+  texts,
+  unindexed
+} from "./sql.ts"
 
 /** All that decides who may answer a question. */
 export interface Routing {
@@ -12,22 +31,32 @@ export interface Routing {
   readonly excluded: string | null
 }
 
-const field = (name: string) => sql`iif(json_valid(w.detail), w.detail, NULL) -> ${`$.question.${name}`}`
+/** A field of the question, as JSON or, with `->>`, as a plain value. */
+const field = (name: string, as: "->" | "->>" = "->") =>
+  either(
+    sql`(${jsonIn("w.detail")} ${raw(`${as} '$.question.${name}'`)})`,
+    sql`(${jsonIn("w.detail")} -> 'question' ${raw(`${as} '${name}'`)})`
+  )
 
-const starter = sql`(WITH RECURSIVE line(startedBy, parentNo) AS (
-    SELECT r.startedBy, r.parentNo
-    UNION SELECT p.startedBy, p.parentNo FROM line JOIN Run p ON p.no = line.parentNo WHERE line.startedBy IS NULL
-  ) SELECT max(startedBy) FROM line)`
+const asText = (json: Sql) => either(sql`(${json} || '')`, sql`${json}::text`)
+const asJson = (text: Sql) => either(sql`json(${text})`, sql`${text}::json`)
+
+const starter = sql`(WITH RECURSIVE line("startedBy", "parentNo") AS (
+    SELECT r."startedBy", r."parentNo"
+    UNION SELECT p."startedBy", p."parentNo" FROM line JOIN "Run" p ON p.no = line."parentNo" WHERE line."startedBy" IS NULL
+  ) SELECT max("startedBy") FROM line)`
+
+const prefix = raw(`'${tokenPrefix}'`)
 
 const personBehindStart = sql`(SELECT coalesce(t.owner, s.name) FROM (SELECT ${starter} AS name) s
-  LEFT JOIN ApiToken t ON t.name = substr(s.name, ${integer(tokenPrefix.length + 1)}) AND s.name = ${tokenPrefix} || t.name)`
+  LEFT JOIN "ApiToken" t ON t.name = substr(s.name, length(${prefix}) + 1) AND s.name = ${prefix} || t.name)`
 
 /** The JSON of `Routing`. Many questions share one, so a list judges each distinct text once, and selects by it. */
-const routing = sql`(json_object('assignees', json(coalesce(a.assignees, ${field("assignees")}, '[]')),
-  'excluded', CASE WHEN ${field("excludeStarter")} = 'true' THEN ${personBehindStart} END) || '')`
+const routing = asText(sql`${jsonObject}(
+  'assignees', ${asJson(sql`coalesce(a.assignees, ${asText(field("assignees"))}, '[]')`)},
+  'excluded', CASE WHEN ${asText(field("excludeStarter"))} = 'true' THEN ${personBehindStart} END)`)
 
-const tables = sql`Wait w CROSS JOIN Run r ON r.no = w.runNo
-  LEFT JOIN Assignment a ON ${assignmentOfWait}`
+const withRunAndAssignment = sql`${lookUp} "Run" r ON r.no = w."runNo" LEFT JOIN "Assignment" a ON ${assignmentOfWait}`
 
 export const readRouting = (text: string) => JSON.parse(text) as Routing
 
@@ -44,42 +73,42 @@ export interface Selection {
 }
 
 const matching = ({ words, inRunId }: NonNullable<Selection["search"]>) => {
-  const text = sql`concat_ws(char(10), ${field("name")} ->> '$', ${field("prompt")} ->> '$', r.flow,
-    ${field("context")} || '', ${inRunId ? sql`r.id` : sql`NULL`})`
-  return words.reduce((all, word) => sql`${all} AND ${text} GLOB ${containing(word)}`, empty)
+  const text = sql`concat_ws(${either(sql`char(10)`, sql`chr(10)`)}, ${field("name", "->>")}, ${field("prompt", "->>")}, r.flow,
+    ${asText(field("context"))}, ${inRunId ? sql`r.id` : sql`NULL`})`
+  return words.reduce((all, word) => sql`${all} AND ${holdsInAnyCase(text, word)}`, empty)
 }
 
-/** Where runs are named, a plus keeps SQLite from preferring an index of every question to that of their waits. */
-const column = (name: string, { runNos }: Pick<Selection, "runNos">) => raw(`${runNos ? "+" : ""}w.${name}`)
+/** Where runs are named, an index of every question must not be preferred to that of their waits. */
+const column = (name: string, { runNos }: Pick<Selection, "runNos">) => (runNos ? unindexed : raw)(`w.${name}`)
 
 const selected = ({ openAt, runNos, routings, answeredBy, except, search }: Selection): Sql => sql`
-  FROM ${tables} WHERE ${column("reason", { runNos })} = 'approval' AND ${field("name")} IS NOT NULL
+  FROM "Wait" w ${withRunAndAssignment} WHERE ${column("reason", { runNos })} = 'approval' AND ${field("name")} IS NOT NULL
   AND ${column("state", { runNos })} = ${
     openAt === undefined
-      ? sql`'done' AND iif(json_valid(w.exit), w.exit, NULL) ->> '_tag' = 'Success'`
-      : sql`'open' AND (w.wakeAt IS NULL OR w.wakeAt > ${openAt})`
+      ? sql`'done' AND ${jsonIn("w.exit")} ->> '_tag' = 'Success'`
+      : sql`'open' AND (w."wakeAt" IS NULL OR w."wakeAt" > ${openAt})`
   }
-  ${runNos ? sql`AND w.runNo IN (SELECT value FROM ${each(runNos)})` : empty}
-  ${routings ? sql`AND ${routing} IN (SELECT value FROM ${each(routings)})` : empty}
-  ${answeredBy === undefined ? empty : sql`AND w.settledBy = ${answeredBy}`}
+  ${runNos ? sql`AND w."runNo" IN ${among(numbers(runNos))}` : empty}
+  ${routings ? sql`AND ${routing} IN ${among(texts(routings))}` : empty}
+  ${answeredBy === undefined ? empty : sql`AND w."settledBy" = ${answeredBy}`}
   ${except === undefined ? empty : sql`AND w.id <> ${except}`}
   ${search ? matching(search) : empty}`
 
 export const countQuestions = (tx: Transaction, selection: Selection) =>
-  selectJson<number>(tx, sql`(SELECT count(*) || '' ${selected(selection)})`)
+  selectJson<number>(tx, sql`(SELECT count(*) ${selected(selection)})`)
 
 export const countByRouting = (tx: Transaction, selection: Selection) =>
   selectRows<{ routing: string; count: number }>(
     tx,
     ["routing", "count"],
-    sql`SELECT ${routing} AS routing, count(*) AS count ${selected(selection)} GROUP BY 1`
+    sql`SELECT ${routing} AS routing, count(*) AS "count" ${selected(selection)} GROUP BY 1`
   )
 
 export const findRoutings = (tx: Transaction, selection: Selection) =>
   selectRows<{ id: number; runNo: number; routing: string }>(
     tx,
     ["id", "runNo", "routing"],
-    sql`SELECT w.id, w.runNo, ${routing} AS routing ${selected(selection)}`
+    sql`SELECT w.id, w."runNo", ${routing} AS routing ${selected(selection)}`
   )
 
 /** Questions with no deadline, or one beyond any date, come last. */
@@ -89,13 +118,13 @@ const lastOfAll = 9e15
 export const findPlaces = (tx: Transaction, selection: Selection, limit: number, after?: ReadonlyArray<number>) => {
   const [time, beyond, order] =
     selection.openAt === undefined
-      ? [sql`w.settledAt`, sql`<`, sql`DESC`]
-      : [sql`CAST(min(coalesce(w.wakeAt, ${lastOfAll}), ${lastOfAll}) AS INTEGER)`, sql`>`, sql`ASC`]
+      ? [sql`w."settledAt"`, sql`<`, sql`DESC`]
+      : [sql`CAST(${least}(coalesce(w."wakeAt", ${lastOfAll}), ${lastOfAll}) AS BIGINT)`, sql`>`, sql`ASC`]
   return selectRows<{ time: number; id: number }>(
     tx,
     ["time", "id"],
-    sql`SELECT ${time} AS time, w.id ${selected(selection)}
-      ${after ? sql`AND (${time}, w.id) ${beyond} (${after[0]}, ${after[1]})` : empty}
+    sql`SELECT ${time} AS "time", w.id ${selected(selection)}
+      ${after ? sql`AND (${time}, w.id) ${beyond} (${real(after[0]!)}, ${real(after[1]!)})` : empty}
       ORDER BY 1 ${order}, 2 ${order} LIMIT ${integer(limit)}`
   )
 }
@@ -114,8 +143,8 @@ export const findQuestions = async (tx: Transaction, ids: ReadonlyArray<number>)
   const rows = await selectRows<Routed>(
     tx,
     ["id", "routing", "startedBy", "actor", "reason", "at"],
-    sql`SELECT w.id, ${routing} AS routing, ${starter} AS startedBy, a.actor, a.reason, a.at
-      FROM ${each(ids)} wanted CROSS JOIN ${tables} WHERE w.id = wanted.value ORDER BY wanted.key`
+    sql`SELECT w.id, ${routing} AS routing, ${starter} AS "startedBy", a.actor, a.reason, a.at
+      FROM ${numbers(ids)} AS wanted ${lookUp} "Wait" w ON w.id = wanted.value ${withRunAndAssignment} ORDER BY wanted.place`
   )
   const found = await tx.wait.findMany({ where: { id: { in: [...ids] } } })
   const waits = new Map(found.map((wait) => [wait.id, wait]))

@@ -1,12 +1,12 @@
 /** Each person's saved views. */
-import { atomically, query } from "./query.ts"
+import { inTurn, query } from "./query.ts"
 
 export const findViews = (owner: string) =>
   query((client) => client.savedView.findMany({ where: { owner }, orderBy: { id: "asc" } }))
 
 /** Gives nothing if the owner has `most` views by other names. */
 export const putView = (view: { owner: string; name: string; query: string }, most: number) =>
-  atomically(async (client) => {
+  inTurn("views", async (client) => {
     const { owner, name } = view
     if ((await client.savedView.count({ where: { owner, name: { not: name } } })) >= most) return undefined
     return client.savedView.upsert({ where: { owner_name: { owner, name } }, create: view, update: view })
