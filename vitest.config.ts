@@ -34,10 +34,18 @@ const unit: Array<TestProjectInlineConfiguration> = [
   { extends: true, test: { name: "isolated", include: needIsolation } }
 ]
 
+/** `--mode postgres` runs the same tests of the store and the engine on a PostgreSQL that it starts. */
+const onPostgres = {
+  include: ["lib/**/*.test.ts"],
+  exclude: [...Object.values(afterBuild), ...needIsolation],
+  isolate: false,
+  globalSetup: "lib/store/database/test-support/globalSetup.ts"
+}
+
 export default defineConfig(({ mode }) => ({
   resolve: { alias: [...sources, { find: /^@\//, replacement: fromRoot("./") }] },
   test: {
-    ...(mode in afterBuild ? { include: [afterBuild[mode]!] } : { projects: unit }),
+    ...(mode in afterBuild ? { include: [afterBuild[mode]!] } : mode === "postgres" ? onPostgres : { projects: unit }),
     // Vitest leaves one core idle by default, which on two cores is half.
     maxWorkers: "100%",
     // These only end a test that hangs. A busy machine must not fail a sound one.

@@ -1,8 +1,9 @@
 /**
- * Writes the migration that the schema calls for, and regenerates the client.
+ * Derives the PostgreSQL schema from the SQLite one, writes the migration that each calls for, and regenerates the
+ * clients.
  *
  *   npm run migration -- NAME      adds a migration
- *   npm run migration -- --reset   rewrites the newest one, which must not have been released
+ *   npm run migration -- --reset   rewrites the newest of each, which must not have been released
  *
  * SQL that a Prisma schema cannot express goes in the migration's extra.sql, which --reset appends to it.
  */
@@ -11,7 +12,15 @@ import { join } from "node:path"
 import { parseArgs } from "node:util"
 import { migrationsDirectory, readMigrations } from "../lib/store/database/migrations.ts"
 import { run } from "./support/run.js"
-import { diff, extraSql, readSchema, snapshotPath } from "./support/schemaDiff.ts"
+import {
+  diff,
+  extraSql,
+  forPostgres,
+  readSchema,
+  schemaDirectory,
+  snapshotPath,
+  withoutComments
+} from "./support/schemaDiff.ts"
 
 const { values, positionals } = parseArgs({ options: { reset: { type: "boolean" } }, allowPositionals: true })
 const [label = ""] = positionals
@@ -20,19 +29,24 @@ if (values.reset ? label !== "" : !/^[a-z0-9_]+$/.test(label)) {
   process.exit(1)
 }
 
-const migrations = readMigrations()
-const rewritten = values.reset ? migrations.pop() : undefined
-const name = rewritten?.name ?? `${String(migrations.length + 1).padStart(4, "0")}_${label || "initial"}`
-const previous = migrations.at(-1)
-const schema = readSchema()
-const sql = await diff(previous && readFileSync(snapshotPath(previous.name), "utf8"), schema)
+mkdirSync(migrationsDirectory("postgres"), { recursive: true })
+writeFileSync(join(schemaDirectory("postgres"), "schema.prisma"), forPostgres(readSchema()))
 
-if (sql === undefined) {
-  console.log(`The migrations before ${name} already match the schema.`)
-} else {
-  mkdirSync(join(migrationsDirectory, name), { recursive: true })
-  writeFileSync(join(migrationsDirectory, name, "migration.sql"), [`${sql.trimEnd()}\n`, ...extraSql(name)].join("\n"))
-  writeFileSync(snapshotPath(name), schema.replace(/^\s*\/\/.*\n/gm, ""))
-  console.log(`Wrote the migration ${name}.`)
+for (const provider of ["sqlite", "postgres"] as const) {
+  const migrations = readMigrations(provider)
+  const rewritten = values.reset ? migrations.pop() : undefined
+  const name = rewritten?.name ?? `${String(migrations.length + 1).padStart(4, "0")}_${label || "initial"}`
+  const previous = migrations.at(-1)
+  const schema = readSchema(provider)
+  const sql = await diff(previous && readFileSync(snapshotPath(previous.name, provider), "utf8"), schema)
+  if (sql === undefined) {
+    console.log(`The ${provider} migrations before ${name} already match the schema.`)
+    continue
+  }
+  const directory = join(migrationsDirectory(provider), name)
+  mkdirSync(directory, { recursive: true })
+  writeFileSync(join(directory, "migration.sql"), [`${sql.trimEnd()}\n`, ...extraSql(name, provider)].join("\n"))
+  writeFileSync(snapshotPath(name, provider), withoutComments(schema))
+  console.log(`Wrote the ${provider} migration ${name}.`)
 }
 run(process.execPath, ["scripts/generate.js"])

@@ -22,6 +22,8 @@ export const awaitedThing = ({ reason, subject }: Pick<Span, "reason" | "subject
       return "a resume after a damaged record"
     case "not_registered":
       return "its code to be loaded"
+    case "no_worker":
+      return "a worker that can go on with it"
     default:
       return reason ? `“${reason}”` : "something outside"
   }

@@ -26,7 +26,8 @@ const waitPhrases = new Map([
   ["failure", "Stopped at a failed step until it is resumed"],
   ["evidence", "Stopped at a damaged record until it is resumed"],
   ["queue", "Waiting for a worker"],
-  ["not_registered", "Waiting for its code to be loaded"]
+  ["not_registered", "Waiting for its code to be loaded"],
+  ["no_worker", "Waiting for a worker that can go on with it"]
 ])
 
 /** Why and until when, such as "Waiting for an answer, 2 h left". */
@@ -57,7 +58,7 @@ const namedWait = ({ reason, subject, signal, attempt, assignees }: RunWait): st
 const until = ({ reason, wakeAt, needsResume }: RunWait, runWakesAt: number | undefined, now: number): string => {
   const soon = (at: number) => (at > now ? `in ${roughly(at - now)}` : "due now")
   if (wakeAt !== undefined) return reason === "retry" ? `, next try ${soon(wakeAt)}` : `, ${timeLeft(wakeAt, now)}`
-  if (reason === "failure" || reason === "evidence" || reason === "not_registered") return ""
+  if (["failure", "evidence", "not_registered", "no_worker"].includes(reason ?? "")) return ""
   if (runWakesAt !== undefined) return `, next wake-up ${soon(runWakesAt)}`
   if (needsResume) return " until it is resumed"
   return reason === "child" ? " to end" : ", no deadline"

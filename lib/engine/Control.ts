@@ -92,7 +92,7 @@ export class Control extends Context.Service<
     readonly foresee: (waitId: number, value: Json) => Effect.Effect<Forecast>
     /** Settles a step that quarantines its run as `outcome_unknown`. */
     readonly decide: (runId: string, stepKey: string, decision: Decision, by: By) => Effect.Effect<void, Refusal>
-    /** Calls `listener` after each commit with the `no` of every run that it changed. Returns the way to stop. */
+    /** Calls `listener` after each commit with the `no` of every run that it changed, or with none if any may have. */
     readonly watch: (listener: (runNos: ReadonlySet<number>) => void) => () => void
     readonly health: () => Health
     /** Says that all code is loaded, and takes up stored runs. `services` is what the flows layer provides. */

@@ -5,17 +5,20 @@ import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { identity } from "effect/Function"
 import type * as Scope from "effect/Scope"
-import { releaseOrphans } from "../store/commands/schedule.ts"
+import { releaseOrphans } from "../store/commands/recover.ts"
 import { wakeUnregistered } from "../store/commands/steer.ts"
 import type { PrismaClient } from "../store/database/Database.ts"
 import type { Outbox } from "../store/outbox/model.ts"
 import { Reader } from "../store/Reader.ts"
+import type { News } from "../store/write/changes.ts"
 import { type Commit, commitTo } from "../store/write/commit.ts"
 import { type Later, Writer } from "../store/write/Writer.ts"
+import type { Fleet } from "./fleet/Fleet.ts"
 import { Followers } from "./Followers.ts"
 import { Registry } from "./Registry.ts"
 import { Scheduler } from "./Scheduler.ts"
 import { Timers } from "./Timers.ts"
+import type { Whereabouts } from "./workspace/Whereabouts.ts"
 
 export type Intercept = (commit: Commit) => Commit & { readonly later?: Later }
 
@@ -27,6 +30,8 @@ export interface Options {
   /** Wraps every commit. The simulation crashes the engine here, and keeps the writer's time, so that it repeats. */
   readonly intercept?: Intercept | undefined
   readonly outbox?: Outbox | undefined
+  /** Where workspaces go when the database has no directory of its own. */
+  readonly workspaces?: string | undefined
 }
 
 const later: Later = (run, millis) => {
@@ -42,31 +47,39 @@ export class Core {
   readonly scheduler = new Scheduler(this)
   readonly timers = new Timers()
   readonly followers = new Followers()
+  /** Each is told which runs a commit changed. An empty set means that any may have. */
   readonly watchers = new Set<(runNos: ReadonlySet<number>) => void>()
   /** The open scopes of parked runs that hold finalizers, by run. Nothing else of a parked run is in memory. */
   readonly heldScopes = new Map<number, Scope.Closeable>()
   readonly now: () => number
+  readonly startedAt: number
+  /** There is one if other engines may share the database. */
+  readonly fleet: Fleet | undefined
+  /** Told that these queues, or any, may have an item to take. */
+  onItems: (queues?: Iterable<string>) => void = () => undefined
+  /** It is there once workspaces have been set up, before any run is driven. */
+  whereabouts: Whereabouts | undefined
   isClosing = false
   #wakeIsDue = false
 
   constructor(
     client: PrismaClient,
     readonly services: Context.Context<never>,
-    readonly options: Options
+    readonly options: Options,
+    makeFleet?: (core: Core) => Fleet
   ) {
     const clock = Context.get(services, Clock.Clock)
-    const commit: ReturnType<Intercept> = (options.intercept ?? identity)(commitTo(client, options.outbox))
     this.now = () => clock.currentTimeMillisUnsafe()
-    this.reader = new Reader(client)
-    this.registry = new Registry(this.owner, services, () => this.wakeUnregistered())
+    this.startedAt = this.now()
+    this.fleet = makeFleet?.(this)
+    const commit: ReturnType<Intercept> = (options.intercept ?? identity)(
+      this.fleet?.commit ?? commitTo(client, options.outbox)
+    )
+    this.reader = new Reader(this.fleet?.reads ?? client)
+    this.registry = new Registry(`${this.owner}@${this.startedAt}`, services, () => this.changed())
     this.writer = new Writer(commit, {
       later: commit.later ?? later,
-      onNews: (news) => {
-        this.scheduler.hear(news)
-        this.timers.arm(news.dueAt)
-        if (news.hasNotices) options.outbox?.onNotices()
-        if (news.changed.size > 0) for (const watcher of this.watchers) queueMicrotask(() => watcher(news.changed))
-      },
+      onNews: (news) => this.#hear(news),
       probe: () => ({
         _tag: "Command",
         lease: undefined,
@@ -84,13 +97,35 @@ export class Core {
     return Effect.runForkWith(this.services)(effect)
   }
 
-  /** Lets the runs that lacked a flow or an action look again. Calls close together count as one. */
+  tellWatchers(runNos: ReadonlySet<number>): void {
+    for (const watcher of this.watchers) queueMicrotask(() => watcher(runNos))
+  }
+
+  /** Call it when this engine's code has changed, or it has begun or ceased to take runs. */
+  changed(): void {
+    this.fleet?.peers.changed()
+    this.wakeUnregistered()
+  }
+
+  /** Lets the runs that lacked a flow, an action or a worker look again. Calls close together count as one. */
   wakeUnregistered(): void {
     if (this.#wakeIsDue) return
     this.#wakeIsDue = true
-    setImmediate(() => {
+    const wake = async () => {
       this.#wakeIsDue = false
-      if (this.scheduler.isOpen) this.writer.command(wakeUnregistered(this.now())).catch(() => undefined)
-    })
+      // Whoever takes a woken run must know what this worker has.
+      if (this.fleet && !this.isClosing) await this.fleet.announce()
+      if (this.scheduler.isOpen) await this.writer.command(wakeUnregistered(this.now()))
+    }
+    setImmediate(() => void wake().catch(() => undefined))
+  }
+
+  #hear(news: News): void {
+    this.scheduler.hear(news)
+    this.timers.arm(news.dueAt)
+    if (news.queues.size > 0) this.onItems(news.queues)
+    if (news.hasNotices) this.options.outbox?.onNotices()
+    if (news.changed.size > 0) this.tellWatchers(news.changed)
+    this.fleet?.hear(news)
   }
 }

@@ -3,15 +3,16 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
 import * as Scope from "effect/Scope"
-import type { Claim } from "../store/commands/schedule.ts"
 import { quarantineOwn } from "../store/commands/steer.ts"
+import type { EntryData } from "../store/entries.ts"
 import type { StoredRound } from "../store/Reader.ts"
-import type { Completed, NewEntry } from "../store/write/changes.ts"
+import type { Claim, Completed, NewEntry, Release } from "../store/write/changes.ts"
 import { StoreUnavailable } from "../store/write/Writer.ts"
 import { freshRound } from "./admit.ts"
 import type { Core } from "./Core.ts"
 import { describe } from "./defects.ts"
 import { interrupted } from "./exits.ts"
+import { passOn } from "./fleet/passOn.ts"
 import { noteLostCleanups } from "./round/cleanups.ts"
 import { cancelled, type Ending, markUnknown, unwind } from "./round/ending.ts"
 import { abandoned } from "./round/evidence.ts"
@@ -24,6 +25,8 @@ import { freeUnusedSignals } from "./round/signals.ts"
 
 export class Drive {
   round: Round<StoreLedger> | undefined
+  /** The count of the run's wakes up to which it has heard of every completion. */
+  heardWakes: number
   #ordinal: number
   #isCancelled: boolean
   #isQuarantined = false
@@ -39,6 +42,7 @@ export class Drive {
     readonly core: Core,
     readonly claim: Claim
   ) {
+    this.heardWakes = claim.wakes
     this.#ordinal = claim.round
     this.#isCancelled = claim.cancelRequestedAt !== null
     this.#code = core.registry.code
@@ -102,6 +106,8 @@ export class Drive {
         if (this.#exit !== undefined) return
         if (!handoff) return yield* this.#letGo(round, next)
         round.end()
+        const { flow } = JSON.parse(handoff.opening.data) as EntryData["round"]
+        if (core.fleet?.peers.mayDrive({ flow }) === false) return yield* this.#release(undefined, { code: this.#code })
         stored = handoff.carriesSignals ? undefined : freshRound(handoff.opening)
       }
     })
@@ -129,21 +135,25 @@ export class Drive {
   }
 
   #play(round: Round) {
-    return play(round, {
-      startedAt: this.claim.startedAt,
-      isRedrive: this.claim.code !== this.#code || round.history.plan !== undefined,
+    const { core, claim } = this
+    const { fleet } = core
+    const played = play(round, {
+      startedAt: claim.startedAt,
+      files: claim.files,
+      isRedrive: claim.code !== this.#code || round.history.plan !== undefined,
       onPass: (pass, fiber) => {
         this.#running = { pass, fiber }
         if (this.#isStopped) this.stop()
       }
     })
+    return fleet ? Effect.flatMap(played, (next) => passOn(fleet, round, next, claim)) : played
   }
 
   /** Gives the next round's opening after a handoff. Sets the run's exit if it has ended. */
   #end(round: Round<StoreLedger>, proposed: Ending) {
     const { core, claim } = this
     return Effect.gen({ self: this }, function* () {
-      const hasFinalizers = round.scope.state._tag === "Open"
+      const { hasFinalizers } = round
       const ending = hasFinalizers ? yield* unwind(round, proposed) : proposed
       const { status } = ending
       markUnknown(round, abandoned(round, true))
@@ -166,7 +176,7 @@ export class Drive {
 
   #letGo(round: Round, next: Next) {
     const { core, claim } = this
-    if (round.scope.state._tag === "Open") core.heldScopes.set(claim.runNo, round.scope)
+    if (round.hasFinalizers) core.heldScopes.set(claim.runNo, round.scope)
     for (const finding of next._tag === "Quarantine" ? next.findings : []) {
       const unknown = finding.cause === "outcome_unknown" ? finding.steps! : []
       markUnknown(
@@ -179,7 +189,10 @@ export class Drive {
     // Code that arrived during the drive may be what the run was found to lack.
     const parks = next._tag === "Park" && !this.#isHalted && (next.fits || this.#code === core.registry.code)
     const fits = parks && next.fits && !(round.hasNewCode && hasUncheckedSteps(round))
-    return this.#release(parks ? round : undefined, fits ? this.#code : undefined)
+    // A claim marks the run as touched by this code, which it has not been if no pass began.
+    const code = fits ? this.#code : this.#running ? undefined : claim.code
+    const declinedBy = next._tag === "Decline" ? next.declinedBy : undefined
+    return this.#release(parks ? round : undefined, { code, declinedBy })
   }
 
   /** It rides with the release that follows. */
@@ -189,8 +202,9 @@ export class Drive {
   }
 
   /** Without a `parked` round the run is left pending, unless it is in quarantine. */
-  #release(parked: Round | undefined, code: string | undefined) {
+  #release(parked: Round | undefined, notes: Pick<Release, "code" | "declinedBy">) {
     const { core, claim } = this
+    core.whereabouts!.leave(claim)
     const wait = parked?.waits.mostPressing()
     const shown = { waitReason: wait?.reason ?? undefined, wakeAt: wait?.wakeAt ?? undefined }
     const status = parked ? "suspended" : "pending"
@@ -200,7 +214,8 @@ export class Drive {
       status,
       wakes: claim.wakes,
       ...shown,
-      code,
+      ...notes,
+      heldBy: core.heldScopes.has(claim.runNo) ? core.owner : undefined,
       at: core.now()
     })
     return Effect.promise(() => released)
@@ -230,7 +245,7 @@ export class Drive {
       }
       const message = `The run's record could not be read: ${describe(error)}`
       this.#quarantine({ cause: "evidence_corrupt", message })
-      yield* this.#release(undefined, undefined)
+      yield* this.#release(undefined, { code: undefined })
     })
   }
 }

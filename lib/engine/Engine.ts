@@ -10,7 +10,7 @@ export * from "./errors.ts"
 export { maxIdLength, maxNameBytes, maxValueBytes } from "./limits.ts"
 export type { Services, Tuning }
 
-/** An engine that keeps its runs in the database at a `file:` URL, and takes up those that it finds there. */
+/** An engine that keeps its runs in the database at a `file:` or `postgres:` URL, and takes up those that it finds there. */
 export const layer = (options: Tuning & { readonly database: string }): Layer.Layer<Services, DatabaseError> =>
   Layer.provide(layerOverDatabase(options), layerDatabase(options.database))
 

@@ -8,6 +8,8 @@ export interface Following {
   readonly released: Latch.Latch
   /** The run's stored exit, once it has ended. */
   exit: string | undefined
+  /** What the follower knows of the run, by which news from other processes finds it. */
+  seen?: { readonly no: number; readonly epoch: number }
 }
 
 export class Followers {
@@ -26,6 +28,15 @@ export class Followers {
           if (all.delete(following) && all.size === 0) this.#byRun.delete(runId)
         })
     )
+  }
+
+  *runNos(): Generator<number> {
+    for (const all of this.#byRun.values()) for (const { seen } of all) if (seen) yield seen.no
+  }
+
+  /** Tells those that have not yet seen the run parked under this epoch. */
+  notifyIfMoved(runId: string, epoch: number): void {
+    for (const { seen, released } of this.#byRun.get(runId) ?? []) if (seen?.epoch !== epoch) released.openUnsafe()
   }
 
   notify(runId: string, exit: string | undefined): void {

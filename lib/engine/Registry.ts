@@ -12,21 +12,24 @@ export interface Registration extends RegisterOptions {
   readonly services: Context.Context<never>
 }
 
+/** When the engine that loaded this code started. */
+export const loadedAt = (code: string): number => Number(/@([\d.]+)\//.exec(code)?.[1] ?? 0)
+
 export class Registry {
   readonly #flows = new Map<string, Array<Registration>>()
   readonly #merged = new WeakMap<Registration, Context.Context<never>>()
   #version = 0
 
-  /** `beneath` are services that every flow gets unless it was registered with its own. */
+  /** `engine` is an id and a time of starting. `beneath` are services that a flow gets unless it has its own. */
   constructor(
-    readonly owner: string,
+    readonly engine: `${string}@${number}`,
     public beneath: Context.Context<never>,
     readonly onChange: () => void
   ) {}
 
   /** Names the code that is loaded now. No other process, and no other state of this one, has the same name. */
   get code(): string {
-    return `${this.owner}/${this.#version}`
+    return `${this.engine}/${this.#version}`
   }
 
   changed(): void {

@@ -1,8 +1,8 @@
 /** Decides which runs are driven. Past its bound, runs wait on disk as `pending`. */
 import * as Effect from "effect/Effect"
-import { claim, type Claim, suspectAfter } from "../store/commands/schedule.ts"
+import { claim, suspectAfter, type Wanted } from "../store/commands/schedule.ts"
 import type { StoredRound } from "../store/Reader.ts"
-import type { News } from "../store/write/changes.ts"
+import type { Claim, News } from "../store/write/changes.ts"
 import type { Core } from "./Core.ts"
 import { Drive } from "./Drive.ts"
 
@@ -10,9 +10,11 @@ const claimsAtOnce = 250
 
 export class Scheduler {
   readonly drives = new Map<number, Drive>()
-  #state: "waiting" | "open" | "draining" = "waiting"
+  state: "waiting" | "open" | "draining" = "waiting"
   /** Places that are kept for claims on their way to the store. */
   #reserved = 0
+  /** Places that are kept for the runs which the commit under way has made pending. */
+  #spare = 0
   #lent = 0
   #mayHaveWork = true
   #mayHaveSuspects = true
@@ -23,17 +25,20 @@ export class Scheduler {
   constructor(readonly core: Core) {}
 
   get isOpen(): boolean {
-    return this.#state === "open"
+    return this.state === "open"
   }
 
   open(): void {
-    if (this.#state === "waiting") this.#state = "open"
+    if (this.state !== "waiting") return
+    this.state = "open"
+    this.core.changed()
     void this.#pump()
   }
 
   /** Takes no more runs, and tells each driver to start no more steps. */
   drain(): void {
-    this.#state = "draining"
+    this.state = "draining"
+    this.core.changed()
     for (const drive of this.drives.values()) drive.halt()
   }
 
@@ -52,9 +57,15 @@ export class Scheduler {
   }
 
   /** Runs `admit` with a place kept for its run, if there is one and no other run is waiting for it. */
-  async withPlace<A>(admit: (hasPlace: boolean) => Promise<A>): Promise<A> {
-    const hasPlace = this.isOpen && !this.#mayHaveWork && this.#free > 0
+  async withPlace<A>(flow: string, admit: (hasPlace: boolean) => Promise<A>): Promise<A> {
+    const hasPlace = this.#unwanted > 0 && (this.core.fleet?.peers.mayDrive({ flow }) ?? true)
     return hasPlace ? this.#reserving(1, () => admit(true)) : admit(false)
+  }
+
+  /** Gives how many places it keeps. They are free again when a commit is next heard of. */
+  keepSparePlaces(wanted: number): number {
+    this.#spare = 0
+    return (this.#spare = Math.min(wanted, this.#unwanted))
   }
 
   /** A driver that waits in memory for another run gives up its place meanwhile, or all could wait for a place. */
@@ -73,9 +84,10 @@ export class Scheduler {
 
   launch(claimed: Claim, fresh?: StoredRound): void {
     const drive = new Drive(this.core, claimed)
+    this.drives.get(claimed.runNo)?.stop()
     this.drives.set(claimed.runNo, drive)
     if (claimed.crashes >= suspectAfter) this.#suspect = drive
-    if (this.#state === "draining") drive.halt()
+    if (this.state === "draining") drive.halt()
     drive.start(fresh, () => {
       if (this.drives.get(claimed.runNo) === drive) this.drives.delete(claimed.runNo)
       if (this.#suspect === drive) this.#suspect = undefined
@@ -90,16 +102,27 @@ export class Scheduler {
   }
 
   hear(news: News): void {
+    this.#spare = 0
+    for (const claimed of news.claimed) this.launch(claimed)
     for (const completed of news.completed) this.drives.get(completed.runNo)?.hear(completed)
     for (const runNo of news.quarantined) this.drives.get(runNo)?.quarantined()
     for (const runNo of news.cancelled) this.drives.get(runNo)?.cancel()
-    if (!news.hasWork) return
-    this.#mayHaveWork = true
-    void this.#pump()
+    this.lookForWork(this.core.fleet ? news.hasOffers : news.hasWork, news.hasSuspects)
+  }
+
+  lookForWork(ordinary: boolean, suspects: boolean): void {
+    this.#mayHaveWork ||= ordinary
+    this.#mayHaveSuspects ||= suspects
+    if (ordinary || suspects) void this.#pump()
+  }
+
+  /** The free places that no older run is waiting for. */
+  get #unwanted(): number {
+    return this.isOpen && !this.#mayHaveWork ? Math.max(this.#free, 0) : 0
   }
 
   get #free(): number {
-    return this.core.options.maxActiveRuns + this.#lent - this.drives.size - this.#reserved
+    return this.core.options.maxActiveRuns + this.#lent - this.drives.size - this.#reserved - this.#spare
   }
 
   #noticeIdle(): void {
@@ -117,16 +140,11 @@ export class Scheduler {
     }
   }
 
-  /** Gives how many it claimed, or nothing if the store failed. The store says so again when it has recovered. */
-  #claim(which: Parameters<typeof claim>[0], argument: number, places: number): Promise<number | undefined> {
-    const { writer, owner } = this.core
-    const onCommit = (claims: ReadonlyArray<Claim>) => claims.forEach((claimed) => this.launch(claimed))
-    return this.#reserving(places, () =>
-      writer.command(claim(which, [argument], owner, this.core.now()), { onCommit }).then(
-        (claims) => claims.length,
-        () => undefined
-      )
-    )
+  /** Gives how many it found, or nothing if the store failed. The store says so again when it has recovered. */
+  #claim(which: Wanted, argument: number, places: number): Promise<number | undefined> {
+    const { writer, owner, fleet, now } = this.core
+    const command = fleet ? fleet.handoffs.take(which, argument) : claim(which, [argument], owner, now())
+    return this.#reserving(places, () => writer.command(command).catch(() => undefined))
   }
 
   async #pump(): Promise<void> {
@@ -141,9 +159,10 @@ export class Scheduler {
         break
       }
       if (!this.#mayHaveSuspects || this.#suspect || !this.isOpen) continue
-      const claimed = await this.#claim("suspect", 1, 1)
-      if (claimed === undefined) break
-      this.#mayHaveSuspects = claimed > 0
+      this.#mayHaveSuspects = false
+      const found = await this.#claim("suspect", 1, 1)
+      this.#mayHaveSuspects ||= found !== 0
+      if (found === undefined) break
     }
     this.#isClaiming = false
   }

@@ -2,10 +2,13 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
+import { setTimeout } from "node:timers/promises"
 import { fireTimers } from "../store/commands/schedule.ts"
 import type { Writer } from "../store/write/Writer.ts"
 
 const batchSize = 500
+/** How soon it looks again at a timer that is due, but whose run another process has locked. */
+const lockedMillis = 20
 /** A sleep does not notice the wall clock being set, or the machine being suspended, so it is kept short. */
 const longestSleepMillis = 60_000
 
@@ -23,7 +26,10 @@ export class Timers {
     const fire = (now: number) => {
       this.#nextDueAt = Infinity
       // If the store fails, it arms the timers again when it recovers.
-      const next = writer.command(fireTimers(now, batchSize)).catch(() => Infinity)
+      const next = writer.command(fireTimers(now, batchSize)).then(
+        ({ fired, nextDueAt }) => (fired === 0 && nextDueAt <= now ? setTimeout(lockedMillis, nextDueAt) : nextDueAt),
+        () => Infinity
+      )
       return Effect.map(
         Effect.promise(() => next),
         (dueAt) => this.arm(dueAt)

@@ -59,7 +59,7 @@ const insert = (
   const parent = origin.parent && { round: origin.parent.round.address.ordinal, attached: origin.parent.attached }
   const common = { id, flow: flow._tag, code: registry.code }
 
-  return scheduler.withPlace((hasPlace) => {
+  return scheduler.withPlace(flow._tag, (hasPlace) => {
     const onCommit = (admitted: Admitted) => {
       if (!admitted || !hasPlace) return
       const claim = {
@@ -72,7 +72,7 @@ const insert = (
         startedAt: opening.at
       }
       scheduler.launch(
-        { ...claim, cancelRequestedAt: null },
+        { ...claim, cancelRequestedAt: null, files: null },
         admitted.hasEarlyCompletions ? undefined : freshRound(opening)
       )
     }

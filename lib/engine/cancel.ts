@@ -22,6 +22,7 @@ export const cancelRun = Effect.fnUntraced(function* (core: Core, runId: string,
     catch: (error) => error as StoreUnavailable
   })
   if (typeof outcome === "string") return outcome
+  following.seen = { no: outcome.runNo, epoch: 0 }
   void core.scheduler.claimNow(outcome.runNo)
   const ended: Effect.Effect<void> = Effect.suspend(() => {
     following.released.closeUnsafe()

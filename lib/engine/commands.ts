@@ -110,7 +110,6 @@ export const makeControl = (core: Core): Control["Service"] => {
       Effect.sync(() => {
         registry.beneath = Context.merge(registry.beneath, services)
         scheduler.open()
-        core.wakeUnregistered()
       }),
     drain: (grace) => Effect.promise(() => drain(core, Duration.toMillis(grace)))
   }

@@ -36,6 +36,7 @@ export const executeAndFollow = Effect.fnUntraced(function* (core: Core, flow: F
   const { executionId, suspendedRetryPolicy: budget } = options
   const following = yield* core.followers.follow(executionId)
   const { no, isNew } = (yield* admit(core, flow, options))!
+  following.seen = { no, epoch: 0 }
   const since = core.now()
   if (isNew) yield* following.released.await
 
@@ -43,6 +44,7 @@ export const executeAndFollow = Effect.fnUntraced(function* (core: Core, flow: F
     following.released.closeUnsafe()
     const run = (yield* Effect.promise(() => core.reader.run({ no })))!
     if (hasEnded(run.status)) return yield* Effect.flatten(readExit(yield* storedExit(core, no), flow))
+    if (isParked(run.status)) following.seen = { no, epoch: run.epoch }
     const needsResume =
       run.status === "suspended" && (yield* Effect.promise(() => core.reader.needsResume(no, run.round)))
     if (!needsResume && !(budget && isParked(run.status))) {

@@ -1,4 +1,5 @@
 /** An engine over a database that is already open. */
+import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
@@ -21,6 +22,8 @@ export interface Tuning {
   readonly maxActiveRuns?: number | undefined
   /** How long an interrupted irreversible step may take to finish: 30 seconds by default. */
   readonly gracePeriod?: Duration.Input | undefined
+  /** On PostgreSQL, the directory that holds workspaces and snapshots: `.signalbox` by default. */
+  readonly workspaces?: string | undefined
 }
 
 /** What every engine provides to flows. */
@@ -31,11 +34,11 @@ const systemActions = Layer.mergeAll(Sleep.layer, WaitFor.layer, HumanTask.layer
 const build = Effect.fnUntraced(function* (
   options: Tuning & Partial<Pick<Options, "isHosted" | "intercept" | "outbox">>
 ) {
-  const { maxActiveRuns = 1_000, gracePeriod = "30 seconds", isHosted = false, intercept, outbox } = options
+  const { maxActiveRuns = 1_000, gracePeriod = "30 seconds", isHosted = false, intercept, outbox, workspaces } = options
   if (!Number.isSafeInteger(maxActiveRuns) || maxActiveRuns < 1) {
     return yield* Effect.die(new RangeError("maxActiveRuns must be a whole number of at least 1"))
   }
-  const core = yield* startCore({ maxActiveRuns, gracePeriod, isHosted, intercept, outbox })
+  const core = yield* startCore({ maxActiveRuns, gracePeriod, isHosted, intercept, outbox, workspaces })
   // Under a host, workers are given nothing before all code is loaded, nor once it drains.
   const serving = Latch.makeUnsafe(!isHosted)
   const resources = yield* startResources(core, serving)
@@ -47,7 +50,8 @@ const build = Effect.fnUntraced(function* (
     Context.add(runtime, Implementations, builtIn)
   )
 
-  const services = Context.merge(resources.services, Context.add(runtime, Implementations, makeImplementations()))
+  const own = Context.merge(resources.services, Context.add(runtime, Implementations, makeImplementations()))
+  const services = core.fleet ? Context.add(own, Clock.Clock, core.fleet.clock.clock) : own
   core.registry.beneath = Context.merge(core.registry.beneath, services)
   const control = makeControl(core)
   return Context.add(services, Control, {

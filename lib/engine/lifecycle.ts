@@ -1,8 +1,9 @@
 /** An engine's start and its end. Shutdown counts real time, whatever clock the flows run on. */
 import * as Effect from "effect/Effect"
-import { recover } from "../store/commands/schedule.ts"
 import { Database, DatabaseError } from "../store/database/Database.ts"
+import { succeedAll } from "../store/fleet/workers.ts"
 import { Core, type Options } from "./Core.ts"
+import { describeSelf } from "./fleet/self.ts"
 
 /** How long interrupted steps get to unwind, and their runs to be released. */
 const releaseMillis = 2_000
@@ -20,27 +21,36 @@ export const drain = async (core: Core, graceMillis: number): Promise<void> => {
 
 /** Without a drain first, only irreversible steps are waited for, and briefly. Open scopes are dropped, not closed. */
 const close = async (core: Core) => {
-  const { scheduler, writer } = core
+  const { scheduler, writer, fleet } = core
   core.isClosing = true
   scheduler.drain()
   for (const drive of scheduler.drives.values()) drive.stop()
   await scheduler.idle(writer.failure ? 0 : releaseMillis)
   await abandonAll(core)
+  // If this fails, the others take over when its heartbeat stops.
+  await fleet?.membership.leave().catch(() => undefined)
   await writer.close()
+  await fleet?.close()
 }
 
-export const startCore = Effect.fnUntraced(function* (options: Options) {
-  const { client } = yield* Database
-  const services = yield* Effect.context()
-  const core = yield* Effect.acquireRelease(
-    Effect.sync(() => new Core(client, services, options)),
-    (started) => Effect.promise(() => close(started))
-  )
-  // The database's lock shows that every earlier owner is dead.
-  yield* Effect.tryPromise({
-    try: () => core.writer.command(recover(core.owner, core.now())),
+const starting = <A>(run: () => Promise<A>) =>
+  Effect.tryPromise({
+    try: run,
     catch: (cause) => new DatabaseError({ code: "unavailable", message: (cause as Error).message, cause })
   })
-  yield* Effect.forkScoped(core.timers.run(core.writer))
+
+export const startCore = Effect.fnUntraced(function* (options: Options) {
+  const { client, server } = yield* Database
+  const services = yield* Effect.context()
+  const core = yield* Effect.acquireRelease(
+    server
+      ? starting(async () => (await import("./fleet/Fleet.ts")).makeMember(client, server, services, options))
+      : Effect.sync(() => new Core(client, services, options)),
+    (started) => Effect.promise(() => close(started))
+  )
+  yield* Effect.uninterruptible(
+    starting(() => core.fleet?.join() ?? core.writer.command(succeedAll(describeSelf(core))))
+  )
+  yield* Effect.forkScoped(Effect.setContext(core.timers.run(core.writer), core.services))
   return core
 })

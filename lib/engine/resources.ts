@@ -4,8 +4,6 @@ import * as Effect from "effect/Effect"
 import type * as Latch from "effect/Latch"
 import { makeFactory, PersistedQueueFactory, PersistedQueueStore } from "effect/persistence/PersistedQueue"
 import type { FlowRuntime } from "../flow/FlowRuntime/port.ts"
-import { Database, DatabaseError } from "../store/database/Database.ts"
-import { recoverItems } from "../store/queue/items.ts"
 import { Environments } from "./cache/environments.ts"
 import { withReuse } from "./cache/reuse.ts"
 import type { Core } from "./Core.ts"
@@ -19,11 +17,7 @@ import type { Workspace } from "./workspace/Workspace.ts"
 export type Resources = PersistedQueueFactory | PersistedQueueStore | Workspace | SnapshotBoundary
 
 export const startResources = Effect.fnUntraced(function* (core: Core, serving: Latch.Latch) {
-  const { client } = yield* Database
-  yield* Effect.tryPromise({
-    try: () => core.writer.command(recoverItems(core.owner, core.now())),
-    catch: (cause) => new DatabaseError({ code: "unavailable", message: (cause as Error).message, cause })
-  })
+  const { client } = core.reader
   const queueStore = makeQueueStore(core, serving)
   const queues = yield* Effect.provideService(makeFactory, PersistedQueueStore, queueStore)
   const workspaces = yield* startWorkspaces(core, serving)

@@ -4,7 +4,7 @@ import type { PrismaClient } from "./database/Database.ts"
 import type { EntryData, StoredPlan } from "./entries.ts"
 import { type EntryRow, planDigests } from "./history.ts"
 import type { WaitState } from "./write/changes.ts"
-import { query } from "./write/sql.ts"
+import { type Dialect, query, statement } from "./write/sql.ts"
 import { waitColumns } from "./write/waits.ts"
 
 export interface StoredRound {
@@ -16,12 +16,16 @@ export interface StoredRound {
 }
 
 // Every wake reads these, and the query builder would triple their cost.
-const ofRound = `WHERE "runNo" = ?1 ->> 0 AND "round" = ?1 ->> 1`
-const entriesStatement = `SELECT "seq", "kind", "at", "data", "input", "exit" FROM "Entry" ${ofRound} ORDER BY "seq"`
-const waitsStatement = `SELECT ${waitColumns} FROM "Wait" ${ofRound}`
-const exitsStatement = `SELECT e."runNo", e."exit" FROM json_each(?1) j
-  CROSS JOIN "Run" r ON r."no" = j.value
-  CROSS JOIN "Entry" e ON e."runNo" = r."no" AND e."round" = r."round" AND e."kind" = 'end'`
+const ofRound = ({ number }: Dialect) => `WHERE "runNo" = ${number(0)} AND "round" = ${number(1)}`
+const entriesStatement = statement(
+  (dialect) => `SELECT "seq", "kind", "at", "data", "input", "exit" FROM "Entry" ${ofRound(dialect)} ORDER BY "seq"`
+)
+const waitsStatement = statement((dialect) => `SELECT ${waitColumns} FROM "Wait" ${ofRound(dialect)}`)
+const exitsStatement = statement(
+  ({ join, isAmong, listed }) => `SELECT e."runNo", e."exit" FROM "Run" r
+    ${join} "Entry" e ON e."runNo" = r."no" AND e."round" = r."round" AND e."kind" = 'end'
+    WHERE r."no" ${isAmong(listed)}`
+)
 
 /** Plans are immutable and shared, so the most recent stay parsed. The bound counts nodes. */
 const cachedNodes = 50_000

@@ -202,7 +202,9 @@ export const waitReasons = {
   /** A resume accepts that a recorded outcome is damaged. */
   evidence: "evidence",
   /** The run's flow, or one of its actions, is not loaded. */
-  notRegistered: "not_registered"
+  notRegistered: "not_registered",
+  /** No live worker can reach the run's workspace, or has code as new as that which advanced it. */
+  noWorker: "no_worker"
 } as const
 
 export interface Question {

@@ -18,11 +18,13 @@ export const install = () =>
 
 export const generate = () =>
   unlessFresh(
-    { label: "Generating the database client", inputs: [lockfile, "prisma"], output: "lib/store/generated" },
+    { label: "Generating the database clients", inputs: [lockfile, "prisma"], output: "lib/store/generated" },
     () => {
       // Generating never runs the schema engine, but Prisma downloads one unless this names some executable.
       const env = { PRISMA_SCHEMA_ENGINE_BINARY: process.execPath }
-      tool("prisma", ["generate", "--schema", "prisma/sqlite"], { ...quietly, env })
+      for (const schema of ["prisma/sqlite", "prisma/postgres"]) {
+        tool("prisma", ["generate", "--schema", schema], { ...quietly, env })
+      }
     }
   )
 

@@ -1,4 +1,4 @@
-import { CirclePause, CircleX, MessageCircleQuestion, PackageX, Radio } from "lucide-react"
+import { CirclePause, CircleX, MessageCircleQuestion, PackageX, ServerOff, Radio } from "lucide-react"
 import type { Run, RunWait } from "../../../lib/api/client.ts"
 import { useMay } from "../../data/useMay.ts"
 import { actionName, humanize } from "../../text/words.ts"
@@ -11,7 +11,9 @@ import { ShowStep } from "./ShowStep.tsx"
 
 /** Timers, retries and children end by themselves. These waits need someone to act. */
 export const needsNotice = (wait: RunWait) =>
-  Boolean(wait.taskId ?? wait.signal) || wait.reason === "failure" || wait.reason === "not_registered" || isPark(wait)
+  Boolean(wait.taskId ?? wait.signal) ||
+  ["failure", "not_registered", "no_worker"].includes(wait.reason) ||
+  isPark(wait)
 
 export function WaitNotice({ run, wait }: { run: Run; wait: RunWait }) {
   const { taskId, signal, subject = "", wakeAt, message } = wait
@@ -58,6 +60,13 @@ export function WaitNotice({ run, wait }: { run: Run; wait: RunWait }) {
       <Notice tone="waiting" icon={PackageX} title={`The server has not loaded “${subject || run.currentFlow}”`}>
         <p>{message}</p>
         <p className="text-muted">The run goes on once the server starts with a flows file that has it.</p>
+      </Notice>
+    )
+  }
+  if (wait.reason === "no_worker") {
+    return (
+      <Notice tone="waiting" icon={ServerOff} title="No worker can go on with this run">
+        <p className="wrap-anywhere">{message}</p>
       </Notice>
     )
   }

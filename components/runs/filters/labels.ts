@@ -12,7 +12,8 @@ export const waitLabels = new Map([
   ["retry", "Retrying"],
   ["failure", "Parked on a failure"],
   ["evidence", "Parked on a damaged record"],
-  ["not_registered", "Waiting for its code"]
+  ["not_registered", "Waiting for its code"],
+  ["no_worker", "Waiting for a worker"]
 ])
 
 export const waitLabel = (reason: string) => waitLabels.get(reason) ?? `Parked for “${reason}”`

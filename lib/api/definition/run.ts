@@ -17,7 +17,7 @@ export type RunStatus = typeof RunStatus.Type
 /** Something that a run waits for. */
 export const RunWait = Schema.Struct({
   id: Schema.String,
-  /** `timer`, `event`, `approval`, `child`, `retry`, `failure`, `evidence`, `not_registered`, or the flow's own. */
+  /** `timer`, `event`, `approval`, `child`, `retry`, `failure`, `evidence`, `not_registered`, `no_worker`, or the flow's own. */
   reason: Schema.String,
   wakeAt: Schema.optionalKey(Time),
   openedAt: Schema.optionalKey(Time),

@@ -9,6 +9,7 @@ import * as Semaphore from "effect/Semaphore"
 import { setTimeout } from "node:timers/promises"
 import type { Transaction } from "../../store/database/Database.ts"
 import { claimItem, forgetItems, offerItem, settleItem, type Verdict } from "../../store/queue/items.ts"
+import type { News } from "../../store/write/changes.ts"
 import type { Core } from "../Core.ts"
 import { boundedJson, checkName } from "../limits.ts"
 
@@ -29,9 +30,11 @@ const parse = (element: string | null): unknown => {
 /** `serving` is open while workers may be given items. */
 export const makeQueueStore = (core: Core, serving: Latch.Latch): Store => {
   const lines = new Map<string, { readonly news: Latch.Latch; readonly front: Semaphore.Semaphore }>()
-  const announce = (queue: string) => void lines.get(queue)?.news.openUnsafe()
+  core.onItems = (queues = lines.keys()) => {
+    for (const queue of queues) lines.get(queue)?.news.openUnsafe()
+  }
 
-  const command = <A>(run: (tx: Transaction) => Promise<A>) =>
+  const command = <A>(run: (tx: Transaction, news: News) => Promise<A>) =>
     Effect.tryPromise({
       try: () => core.writer.command(run),
       catch: (cause) => new PersistedQueueError({ message: (cause as Error).message, cause })
@@ -39,13 +42,9 @@ export const makeQueueStore = (core: Core, serving: Latch.Latch): Store => {
 
   /** If the store is down this goes on in the background, or the item would be nobody's until the next start. */
   const settle = (queue: string, claim: string, verdict: Verdict): Promise<void> =>
-    core.writer.command(settleItem(claim, verdict, core.now())).then(
-      () => (verdict === "completed" ? undefined : announce(queue)),
-      () => {
-        if (!core.isClosing)
-          void setTimeout(resettleMillis, 0, { ref: false }).then(() => settle(queue, claim, verdict))
-      }
-    )
+    core.writer.command(settleItem(queue, claim, verdict, core.now())).catch(() => {
+      if (!core.isClosing) void setTimeout(resettleMillis, 0, { ref: false }).then(() => settle(queue, claim, verdict))
+    })
 
   const judge = (options: TakeOptions, attempts: number, exit: Exit.Exit<unknown, unknown>): Effect.Effect<Verdict> => {
     if (Exit.isSuccess(exit)) return Effect.succeed("completed")
@@ -94,7 +93,8 @@ export const makeQueueStore = (core: Core, serving: Latch.Latch): Store => {
         visibleAt: core.now() + (delay ? Duration.toMillis(delay) : 0)
       }
       const offered = command(offerItem(item, deduplicate === "untilExecuted", core.now()))
-      yield* Effect.uninterruptible(Effect.onExit(offered, () => Effect.sync(() => announce(queue))))
+      // A commit that seemed to fail may have been written.
+      yield* Effect.uninterruptible(Effect.onError(offered, () => Effect.sync(() => core.onItems([queue]))))
     }),
     // Only the taker at the front looks, so an item costs the same however many are idle.
     take: (options) =>

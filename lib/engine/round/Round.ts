@@ -75,6 +75,10 @@ export class Round<L extends Ledger = Ledger> {
     }
   }
 
+  get hasFinalizers(): boolean {
+    return this.scope.state._tag === "Open"
+  }
+
   get isHalted(): boolean {
     return Latch.isOpen(this.halted) && !this.isUnwinding
   }

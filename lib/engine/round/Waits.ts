@@ -33,7 +33,12 @@ const addTo = <K, V>(sets: Map<K, Set<V>>, key: K, value: V) =>
   sets.set(key, (sets.get(key) ?? new Set<V>()).add(value))
 
 /** The order in which reasons are worth a person's attention. Any other comes between these and the rest. */
-const pressing: ReadonlyArray<string> = [waitReasons.notRegistered, waitReasons.failure, waitReasons.approval]
+const pressing: ReadonlyArray<string> = [
+  waitReasons.notRegistered,
+  waitReasons.noWorker,
+  waitReasons.failure,
+  waitReasons.approval
+]
 const routine: ReadonlyArray<string> = [waitReasons.retry, waitReasons.event, waitReasons.child, waitReasons.timer]
 const rankOf = (reason: string) =>
   pressing.includes(reason) ? pressing.indexOf(reason) : pressing.length + 1 + routine.indexOf(reason)

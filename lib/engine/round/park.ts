@@ -16,6 +16,9 @@ export const closeParks = ({ waits }: Round): void => {
 export const parkUnregistered = ({ waits }: Round, subject: string, message: string): void =>
   waits.open("Park/unregistered", undefined, { reason: waitReasons.notRegistered, detail: { subject, message } })
 
+export const parkUnserved = ({ waits }: Round, message: string): void =>
+  waits.open("Park/unserved", undefined, { reason: waitReasons.noWorker, detail: { message } })
+
 /** Whether a catch or a join has already gone on from this node's failure. */
 const isRecovered = ({ nodes }: Round, nodeId: string) => {
   const planned = nodes.plan!.nodes

@@ -7,7 +7,7 @@ import { isSuspension, resultOf } from "../../flow/Flow/suspension.ts"
 import type { Registration } from "../Registry.ts"
 import { completing, dying, type Ending, handingOff } from "./ending.ts"
 import { examine } from "./evidence.ts"
-import { closeParks, parkOnFailure, parkOnRequest, parkUnregistered } from "./park.ts"
+import { closeParks, parkOnFailure, parkOnRequest, parkUnregistered, parkUnserved } from "./park.ts"
 import { Pass } from "./pass.ts"
 import { rehearse } from "./rehearse.ts"
 import type { Finding, Round } from "./Round.ts"
@@ -19,9 +19,12 @@ export type Next =
   | { readonly _tag: "Park"; readonly fits: boolean }
   /** It could go on at once, if its driver were not being stopped. */
   | { readonly _tag: "Yield" }
+  /** This worker cannot drive it, and another may. */
+  | { readonly _tag: "Decline"; readonly declinedBy: ReadonlyArray<string> }
 
 export interface Stage {
   readonly startedAt: number
+  readonly files: string | null
   readonly isRedrive: boolean
   /** Told of the pass and its fiber, so that a cancel or a shutdown can interrupt it. */
   readonly onPass: (pass: Pass, fiber: Fiber.Fiber<unknown, unknown>) => void
@@ -81,6 +84,12 @@ export const play = Effect.fnUntraced(function* (round: Round, stage: Stage): Ef
     core.registry.get(flow) ?? (yield* Effect.promise(() => core.registry.find(flow, address.lease.runNo, core.reader)))
   if (!registration) {
     parkUnregistered(round, flow, `The flow "${flow}" is not registered in this process.`)
+    return { _tag: "Park", fits: false }
+  }
+  const { files } = stage
+  const unreachable = files && (yield* Effect.promise(() => core.whereabouts!.obstacleTo(files)))
+  if (unreachable) {
+    parkUnserved(round, unreachable)
     return { _tag: "Park", fits: false }
   }
   if (round.hasNewCode && history.plan) {

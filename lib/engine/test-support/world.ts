@@ -8,6 +8,9 @@ import * as Scope from "effect/Scope"
 import * as TestClock from "effect/testing/TestClock"
 import { onTestFinished } from "vitest"
 import { Database, layerDatabase, layerMemoryDatabase } from "../../store/database/Database.ts"
+import { scratch } from "../../store/database/test-support/databases.ts"
+import { onPostgres, scratchSchema } from "../../store/database/test-support/postgres.ts"
+import { isPostgresUrl } from "../../store/database/url.ts"
 import { foldHistory } from "../../store/history.ts"
 import { Reader } from "../../store/Reader.ts"
 import type { Commit } from "../../store/write/commit.ts"
@@ -25,8 +28,9 @@ export interface StartOptions extends Tuning {
 /** The clock begins at this time. */
 export const epoch = Date.UTC(2030, 0, 1)
 
-/** `database` is a `file:` URL. Without one the database is in memory, and outlives the engines all the same. */
-export const makeWorld = async (database?: string) => {
+/** `database` is a URL. Without one it is in memory, or in an empty schema when the suite runs on PostgreSQL. */
+export const makeWorld = async (database = onPostgres ? scratchSchema() : undefined, workspaces?: string) => {
+  const home = database && isPostgresUrl(database) ? (workspaces ?? scratch()) : undefined
   const scope = Scope.makeUnsafe()
   const base = await Effect.runPromise(
     Layer.buildWithScope(
@@ -52,13 +56,21 @@ export const makeWorld = async (database?: string) => {
       const inner = options.intercept?.(commit) ?? commit
       return (batch) => (isDead ? Promise.reject(new Error("The process is dead")) : inner(batch))
     }
-    const engine = layerOverDatabase({ ...options, isHosted: !options.unhosted, intercept })
+    const engine = layerOverDatabase({ workspaces: home, ...options, isHosted: !options.unhosted, intercept })
     const runtime = ManagedRuntime.make(
       Layer.provideMerge(flows as Layer.Layer<Provided, E>, Layer.provideMerge(engine, Layer.succeedContext(base)))
     )
-    const stop = () => runtime.dispose()
+    let own: Array<string> = []
+    const stop = async () => {
+      await runtime.dispose()
+      // In place of waiting for its heartbeat to stop.
+      for (const id of home ? own.splice(0) : []) await client.worker.deleteMany({ where: { id } })
+    }
     stops.push(stop)
+    const workers = async () => (await client.worker.findMany()).map(({ id }) => id)
+    const others = await workers()
     const services = await runtime.context()
+    own = (await workers()).filter((id) => !others.includes(id))
     const control = Context.get(services, Control)
     if (!options.unhosted) await runtime.runPromise(control.begin(services))
 

@@ -1,10 +1,12 @@
 /** The folder that holds one database's workspaces and snapshots. Nothing is made until a step needs it. */
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs"
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs"
+import { link } from "node:fs/promises"
 import { tmpdir } from "node:os"
-import { join, sep } from "node:path"
+import { dirname, join, relative, resolve, sep } from "node:path"
 import { sha256 } from "../../plan/digest.ts"
 import { ensureHomeName } from "../../store/workspace/home.ts"
 import type { Writer } from "../../store/write/Writer.ts"
+import { flush } from "./tree.ts"
 
 const isWithin = (path: string, directory: string) => join(path, sep).startsWith(join(directory, sep))
 
@@ -19,6 +21,31 @@ export class Home {
 
   async snapshots(): Promise<string> {
     return join(await this.#find(), "snapshots")
+  }
+
+  /** Tells this folder from one of the same name on another disk. It is read each time, as a backup may be put back. */
+  async identity(): Promise<string> {
+    const path = join(await this.#find(), "id")
+    if (!existsSync(path)) {
+      // Workers that share the folder may race. A link appears whole, and only the first succeeds.
+      const draft = `${path}.${crypto.randomUUID()}`
+      mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+      writeFileSync(draft, crypto.randomUUID(), { flush: true })
+      await link(draft, path).catch((error: unknown) => (existsSync(path) ? undefined : Promise.reject(error)))
+      rmSync(draft)
+      await flush(dirname(path))
+    }
+    return readFileSync(path, "utf8")
+  }
+
+  /** What records call a directory. One inside the folder is named from there, so that the folder can move. */
+  async nameOf(directory: string): Promise<string> {
+    const home = await this.#find()
+    return isWithin(directory, home) ? relative(home, directory) : directory
+  }
+
+  async pathOf(name: string): Promise<string> {
+    return resolve(await this.#find(), name)
   }
 
   /** The digest tells runs apart. The rest of the name is only there for a person to read. */

@@ -5,7 +5,7 @@
 import * as Effect from "effect/Effect"
 import type { Transaction } from "../../store/database/Database.ts"
 import { type Attempt, foldHistory, type History } from "../../store/history.ts"
-import { endSpell, forgetSpells, type Spell, spellsIn } from "../../store/workspace/spells.ts"
+import { endSpell, forgetSpells, type Site, type Spell, spellsIn } from "../../store/workspace/spells.ts"
 import type { Lease } from "../../store/write/changes.ts"
 import type { Round } from "../round/Round.ts"
 import type { SnapshotBoundary } from "./SnapshotBoundary.ts"
@@ -51,7 +51,15 @@ export class Spells {
   }
 
   all(): Effect.Effect<ReadonlyArray<Spell>> {
-    return Effect.promise(() => spellsIn(this.workspaces.client, this.directory))
+    return Effect.promise(async () => spellsIn(this.workspaces.client, await this.#site()))
+  }
+
+  /** Writes a command that names the workspace. */
+  writeAt(command: (site: Site) => (tx: Transaction) => Promise<void>): Effect.Effect<void> {
+    return Effect.flatMap(
+      Effect.promise(() => this.#site()),
+      (site) => this.write(command(site))
+    )
   }
 
   write(command: (tx: Transaction) => Promise<void>): Effect.Effect<void> {
@@ -110,6 +118,11 @@ export class Spells {
       }
       yield* this.write(forgetSpells(undone))
     })
+  }
+
+  async #site(): Promise<Site> {
+    const { home } = this.workspaces
+    return { home: await home.identity(), directory: await home.nameOf(this.directory) }
   }
 
   #undo(spell: Spell) {

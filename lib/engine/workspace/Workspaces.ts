@@ -4,11 +4,13 @@ import * as Semaphore from "effect/Semaphore"
 import type { PrismaClient } from "../../store/database/Database.ts"
 import { lastAttempt } from "../../store/history.ts"
 import type { Core } from "../Core.ts"
-
 import type { Dispatch } from "../round/identify.ts"
 import type { Round } from "../round/Round.ts"
+import { hold } from "./hold.ts"
+import type { Home } from "./Home.ts"
 import type { SnapshotBoundary } from "./SnapshotBoundary.ts"
 import { Turn, Turns } from "./Turns.ts"
+import { Whereabouts } from "./Whereabouts.ts"
 import { type WriteSet, writeSetOf } from "./writeSets.ts"
 
 /** A workspace that some step has, or waits for. */
@@ -19,6 +21,8 @@ export class Place {
   readonly holders = new Map<string, Turn>()
   /** Held while spells are begun, ended or undone, which steps that work side by side must do one at a time. */
   readonly desk = Semaphore.makeUnsafe(1)
+  /** Lets other workers in again. */
+  letGo: (() => void) | undefined
 
   constructor(readonly directory: string) {}
 
@@ -56,11 +60,15 @@ export class Workspaces {
   readonly #places = new Map<string, Place>()
   /** By run, and then by directory. */
   readonly traces = new Map<number, Map<string, Traces>>()
+  readonly whereabouts: Whereabouts
 
   constructor(
     readonly core: Core,
-    readonly client: PrismaClient
-  ) {}
+    readonly client: PrismaClient,
+    readonly home: Home
+  ) {
+    this.whereabouts = new Whereabouts(home)
+  }
 
   /** The turn of the step `key`, or of the nearest step around it that has one. */
   turnAround(directory: string, round: Round, key: string | undefined): Turn | undefined {
@@ -73,8 +81,7 @@ export class Workspaces {
     directory: string,
     step?: { readonly round: Round; readonly key: string; readonly parent?: string; readonly writes?: WriteSet }
   ): Seat {
-    const place = this.#places.get(directory) ?? new Place(directory)
-    this.#places.set(directory, place)
+    const place = this.#places.get(directory) ?? this.#open(directory)
     const turn = new Turn(step?.writes, step && this.turnAround(directory, step.round, step.parent))
     const turns = turn.outer?.inner ?? place.turns
     const name = step ? holderName(step.round, step.key) : ""
@@ -84,7 +91,9 @@ export class Workspaces {
       turns.leave(turn)
       place.present.delete(turn)
       if (place.holders.get(name) === turn) place.holders.delete(name)
-      if (place.present.size === 0 && this.#places.get(directory) === place) this.#places.delete(directory)
+      if (place.present.size > 0 || this.#places.get(directory) !== place) return
+      this.#places.delete(directory)
+      place.letGo?.()
     }
     return { place, turn, leave, occupy: () => void place.holders.set(name, turn) }
   }
@@ -95,6 +104,18 @@ export class Workspaces {
     const steps = (byDirectory.get(directory)?.steps ?? 0) + 1
     this.traces.set(runNo, byDirectory.set(directory, { snapshots, steps }))
     return steps
+  }
+
+  #open(directory: string): Place {
+    const place = new Place(directory)
+    this.#places.set(directory, place)
+    if (this.core.fleet) {
+      // The other workers stand first in the queue, until they are known to be out.
+      const others = new Turn(undefined, undefined)
+      place.turns.join(others)
+      place.letGo = hold(this.core, this.home, directory, () => place.turns.leave(others))
+    }
+    return place
   }
 }
 

@@ -81,12 +81,15 @@ class Objects {
 
 const folderName = (directory: string) => sha256(directory).slice(0, 32)
 
-/** `root` gives the folder that holds every workspace's objects. */
-export const makeFileSnapshots = (root: () => Promise<string>): Required<SnapshotBoundary["Service"]> => {
+/** `root` gives the folder that holds every workspace's objects, and `nameOf` what records call a workspace. */
+export const makeFileSnapshots = (
+  root: () => Promise<string>,
+  nameOf = async (directory: string) => directory
+): Required<SnapshotBoundary["Service"]> => {
   const withObjects = <A>(directory: string, use: (objects: Objects) => Promise<A>) =>
     Effect.uninterruptible(
       Effect.tryPromise({
-        try: async () => use(new Objects(join(await root(), folderName(directory)))),
+        try: async () => use(new Objects(join(await root(), folderName(await nameOf(directory))))),
         catch: (cause) => new SnapshotFailed({ message: (cause as Error).message })
       })
     )
@@ -100,9 +103,9 @@ export const makeFileSnapshots = (root: () => Promise<string>): Required<Snapsho
   }
 }
 
-/** Removes the objects of every workspace but these. Call it only while no step runs. */
-export const removeOtherSnapshots = (root: string, directories: ReadonlyArray<string>): void => {
-  const needed = new Set(directories.map(folderName))
+/** Removes the objects of every workspace but those with these names. Call it only while no step runs. */
+export const removeOtherSnapshots = (root: string, names: ReadonlyArray<string>): void => {
+  const needed = new Set(names.map(folderName))
   for (const name of existsSync(root) ? readdirSync(root) : []) {
     if (!needed.has(name)) rmSync(join(root, name), { recursive: true, force: true })
   }

@@ -27,7 +27,7 @@ const failingWith = (defect: unknown): Surroundings => ({ notes: {}, around: () 
 
 /** The steps that have the workspace now must be on record as not alone before this one writes. */
 const joinCompany = (spells: Spells, { turn }: Seat) =>
-  turn.company.length > 0 ? spells.write(shareSpells(spells.directory, turn.writes)) : Effect.void
+  turn.company.length > 0 ? spells.writeAt((site) => shareSpells(site, turn.writes)) : Effect.void
 
 class Guard {
   readonly #spells: Spells
@@ -88,10 +88,9 @@ class Guard {
 
   #beginSpell(before: string) {
     const { round, key: step } = this.dispatch
-    const { place, turn } = this.seat
+    const { turn } = this.seat
     const spell = {
       id: (turn.spell = crypto.randomUUID()),
-      directory: place.directory,
       runNo: round.address.lease.runNo,
       round: round.address.ordinal,
       step,
@@ -99,7 +98,9 @@ class Guard {
       confines: JSON.stringify(turn.line.flatMap(({ writes }) => (writes ? [writes] : []))),
       before
     }
-    return this.#spells.write(beginSpell(spell, () => turn.line.flatMap(({ company }) => company)))
+    return this.#spells.writeAt((site) =>
+      beginSpell({ ...spell, ...site }, () => turn.line.flatMap(({ company }) => company))
+    )
   }
 
   #startOver(): Effect.Effect<void> {
@@ -179,6 +180,7 @@ export const visit = Effect.fnUntraced(function* (workspaces: Workspaces, direct
   const services = yield* Effect.context()
   const [round, step] = [Context.get(services, CurrentRound), Context.get(services, CurrentStep)]
   const scope = Context.getOrUndefined(services, Scope.Scope)
+  if (round) yield* workspaces.whereabouts.note(round, directory)
   if (!round || !step || !scope) return
   const held = workspaces.turnAround(directory, round, step.key)
   if (held) return yield* held.granted.await

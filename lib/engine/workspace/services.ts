@@ -29,7 +29,10 @@ export const defaultServices = (core: Core, home: Home): Context.Context<Workspa
     directory: Effect.suspend(() => replacement(core, Workspace)?.directory ?? announced(ownDirectory))
   })
 
-  const files = makeFileSnapshots(() => home.snapshots())
+  const files = makeFileSnapshots(
+    () => home.snapshots(),
+    (directory) => home.nameOf(directory)
+  )
   const chosen = () => replacement(core, SnapshotBoundary) ?? files
   const snapshots = SnapshotBoundary.of({
     snapshot: (...given) => chosen().snapshot(...given),

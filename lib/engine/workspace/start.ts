@@ -5,8 +5,10 @@ import * as Exit from "effect/Exit"
 import * as FiberSet from "effect/FiberSet"
 import type * as Latch from "effect/Latch"
 import * as Schema from "effect/Schema"
+import { resolve } from "node:path"
 import { FileBoundary } from "../../flow/Action/FileBoundary.ts"
 import { Database } from "../../store/database/Database.ts"
+import { hasEnded } from "../../store/entries.ts"
 import { findHomeName } from "../../store/workspace/home.ts"
 import { workspacesInUse } from "../../store/workspace/spells.ts"
 import type { Core } from "../Core.ts"
@@ -27,19 +29,22 @@ const stepsBetweenTidyings = 64
 
 const checkBoundary = Schema.decodeUnknownEffect(Schema.UndefinedOr(FileBoundary))
 
-const locate = Effect.fnUntraced(function* (home: Home, { action, services }: Dispatch) {
+const locate = Effect.fnUntraced(function* ({ home, whereabouts }: Workspaces, { action, services, round }: Dispatch) {
   yield* Effect.mapError(
     checkBoundary(action.fileBoundary),
     ({ message }) => new TypeError(`The file boundary of the action "${action.name}" is not valid: ${message}`)
   ).pipe(Effect.orDie)
   const { directory } = Context.getUnsafe(services, Workspace)
   const given = yield* Effect.provideService(directory, BeforeUse, () => Effect.void)
-  return yield* Effect.promise(() => home.check(given))
+  const checked = yield* Effect.promise(() => home.check(given))
+  yield* whereabouts.note(round, checked)
+  return checked
 })
 
 /** Nothing that an earlier process left is undone until `serving` opens, when any replaced services are known. */
 export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving: Latch.Latch) {
-  const { client, directory: databaseDirectory } = yield* Database
+  const { client } = core.reader
+  const databaseDirectory = core.fleet ? resolve(core.options.workspaces ?? ".signalbox") : (yield* Database).directory
   const home = yield* Effect.acquireRelease(
     Effect.sync(() => new Home(core.writer, databaseDirectory)),
     (made) =>
@@ -48,7 +53,8 @@ export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving:
         { log: true }
       )
   )
-  const workspaces = new Workspaces(core, client)
+  const workspaces = new Workspaces(core, client, home)
+  core.whereabouts = workspaces.whereabouts
   const services = defaultServices(core, home)
 
   const inBackground = yield* FiberSet.makeRuntime<never, void, never>()
@@ -56,27 +62,40 @@ export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving:
     const tidied = Effect.andThen(serving.await, tidy(workspaces, runNo, Context.get(services, SnapshotBoundary)))
     inBackground(Effect.catchDefect(tidied, (defect) => Effect.logWarning("A workspace could not be tidied", defect)))
   }
-  const tidyIfResting = Effect.fnUntraced(function* (runNo: number) {
+  const tidyIf = Effect.fnUntraced(function* (runNo: number, hasStopped: "resting" | "ended") {
     const run = yield* Effect.promise(() => core.reader.run({ no: runNo }))
-    if (!run?.owner) startTidying(runNo)
+    if (!run || (hasStopped === "ended" ? hasEnded(run.status) : !run.owner)) startTidying(runNo)
   })
-  const watcher = (runNos: ReadonlySet<number>) => {
+  /** Takes note of the spells that other processes have left, and gives the names of their workspaces. */
+  const findTraces = async () => {
+    if (!(await findHomeName(client))) return undefined
+    const inUse = await workspacesInUse(client, await home.identity())
+    for (const { runNo, directory } of inUse) {
+      const path = await home.pathOf(directory)
+      if (!workspaces.traces.get(runNo)?.has(path)) workspaces.noteTraces(runNo, path, undefined)
+    }
+    return inUse.map(({ directory }) => directory)
+  }
+  const tidyAll = (hasStopped: Parameters<typeof tidyIf>[1]) => {
+    for (const runNo of workspaces.traces.keys()) inBackground(tidyIf(runNo, hasStopped))
+  }
+  core.watchers.add((runNos) => {
+    if (runNos.size === 0) inBackground(Effect.map(Effect.promise(findTraces), () => tidyAll("ended")))
     if (workspaces.traces.size === 0) return
-    for (const runNo of runNos) if (workspaces.traces.has(runNo)) inBackground(tidyIfResting(runNo))
-  }
-  core.watchers.add(watcher)
+    for (const runNo of runNos) if (workspaces.traces.has(runNo)) inBackground(tidyIf(runNo, "resting"))
+  })
 
-  if (yield* Effect.promise(() => findHomeName(client))) {
-    const inUse = yield* Effect.promise(() => workspacesInUse(client))
-    const directories = inUse.map(({ directory }) => directory)
-    const removal = Effect.promise(async () => removeOtherSnapshots(await home.snapshots(), directories))
+  const inUse = yield* Effect.promise(findTraces)
+  // Another worker may be taking a snapshot that is not yet on record.
+  if (inUse && !core.fleet) {
+    const removal = Effect.promise(async () => removeOtherSnapshots(await home.snapshots(), inUse))
     yield* Effect.ignoreCause(removal, { log: true })
-    for (const { runNo, directory } of inUse) workspaces.noteTraces(runNo, directory, undefined)
-    watcher(new Set(workspaces.traces.keys()))
   }
+  tidyAll("resting")
 
   const inWorkspace: Surround = Effect.fnUntraced(function* (dispatch, attempt, run) {
-    const located = yield* Effect.exit(locate(home, dispatch))
+    const located = yield* Effect.exit(locate(workspaces, dispatch))
+    if (Exit.hasInterrupts(located)) return yield* Effect.interrupt
     if (Exit.isFailure(located)) return yield* run({ notes: {}, around: () => Effect.succeed(located) })
     const { runNo } = dispatch.round.address.lease
     const snapshots = Context.getUnsafe(dispatch.services, SnapshotBoundary)
@@ -86,7 +105,7 @@ export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving:
     return yield* Effect.ensuring(guarded(workspaces, located.value, dispatch, attempt, run), noteTraces)
   })
 
-  const reserving = reservingSeats(workspaces, (dispatch) => locate(home, dispatch))
+  const reserving = reservingSeats(workspaces, (dispatch) => locate(workspaces, dispatch))
   return {
     inWorkspace,
     reserving,

@@ -3,8 +3,9 @@ import type { Transaction } from "../database/Database.ts"
 import { type Json, type WaitDetail, waitReasons } from "../entries.ts"
 import type { Wait } from "../generated/sqlite/client.ts"
 import type { News } from "../write/changes.ts"
+import { holdAdmissions, lockRuns } from "../write/locks.ts"
 import { completeWaits } from "../write/wake.ts"
-import { audit, openRun, type Stamp } from "./audit.ts"
+import { audit, lockRun, openRun, type Stamp } from "./audit.ts"
 
 export interface Address {
   readonly runId: string
@@ -36,7 +37,11 @@ const record = async (tx: Transaction, { where, wait }: Found, exit: string, sta
 }
 
 export const completeDeferred = (address: Address, exit: string, at: number) => async (tx: Transaction, news: News) => {
-  const found = await find(tx, address)
+  let found = await find(tx, address)
+  if (found === "run_not_found") {
+    await holdAdmissions(tx)
+    found = await find(tx, address)
+  }
   if (found === "run_not_found" && address.round === undefined) {
     const key = { runId: address.runId, name: address.name }
     await tx.earlyCompletion.upsert({ where: { runId_name: key }, create: { ...key, exit, at }, update: {} })
@@ -66,7 +71,7 @@ const detailOf = (wait: Wait) => JSON.parse(wait.detail ?? "{}") as WaitDetail
 export const completeIfWaiting =
   (address: Address, expected: { readonly reason: string; readonly token: string }, exit: string, at: number) =>
   async (tx: Transaction, news: News) => {
-    const run = await tx.run.findUnique({ where: { id: address.runId } })
+    const run = await lockRun(tx, address.runId)
     const where = run && { runNo: run.no, round: address.round ?? 0, name: address.name }
     const wait = where && (await tx.wait.findUnique({ where: { runNo_round_name: where } }))
     if (wait?.state === "done") return "Existing"
@@ -79,6 +84,7 @@ export const completeIfWaiting =
 
 /** The question of this wait, or why it takes no more commands. */
 export const openQuestion = async (tx: Transaction, waitId: number, at: number) => {
+  await lockRuns(tx, "id", [waitId])
   const wait = await tx.wait.findUnique({ where: { id: waitId } })
   const question = wait && detailOf(wait).question
   if (!question) return "task_not_found"

@@ -103,10 +103,10 @@ export const resume = (id: string, delegated: boolean, stamp: Stamp) => async (t
   return undefined
 }
 
-/** Wakes every run that is parked for want of a flow or an action. */
+/** Wakes every run that is parked for want of a flow, an action or a worker. */
 export const wakeUnregistered = (at: number) => async (tx: Transaction, news: News) => {
   const waits = await tx.wait.findMany({
-    where: { state: "open", reason: waitReasons.notRegistered },
+    where: { state: "open", reason: { in: [waitReasons.notRegistered, waitReasons.noWorker] } },
     select: { runNo: true }
   })
   await wake(

@@ -2,7 +2,7 @@
 import type { Transaction } from "../database/Database.ts"
 import type { AttemptData, QuarantineDetail } from "../entries.ts"
 import type { NewEntry, News } from "../write/changes.ts"
-import { audit, type Stamp } from "./audit.ts"
+import { audit, lockRun, type Stamp } from "./audit.ts"
 import { lift } from "./steer.ts"
 
 /** The latest entry of each step whose last word is `unknown`, by step key. */
@@ -43,8 +43,8 @@ export interface Ruling {
 
 export const decide =
   (runId: string, key: string, ruling: Ruling, stamp: Stamp) => async (tx: Transaction, news: News) => {
-    const run = await tx.run.findUnique({ where: { id: runId } })
-    if (run?.id !== runId) return "run_not_found"
+    const run = await lockRun(tx, runId)
+    if (!run) return "run_not_found"
     const runNo = run.no
     const step = (await unknownSteps(tx, runNo)).get(key)
     if (!step) return "outcome_known"

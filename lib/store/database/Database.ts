@@ -6,7 +6,10 @@ import { type Prisma, PrismaClient } from "../generated/sqlite/client.ts"
 import { SingleConnectionAdapter } from "./adapter.ts"
 import { type Opened, openFile, openMemory, visitFile } from "./connection.ts"
 import { DatabaseError } from "./DatabaseError.ts"
-import { pathOf } from "./url.ts"
+import { clientOptions } from "./options.ts"
+import type { Address } from "./postgres/address.ts"
+import type { Purpose } from "./postgres/open.ts"
+import { isPostgresUrl, pathOf } from "./url.ts"
 
 export { DatabaseError }
 export type { PrismaClient }
@@ -14,26 +17,21 @@ export type { PrismaClient }
 /** The client of an interactive transaction. Use no other inside one: the rest wait for it to end. */
 export type Transaction = Prisma.TransactionClient
 
-/** The Prisma client, and the directory of the database file (undefined in memory). */
 export class Database extends Context.Service<
   Database,
-  { readonly client: PrismaClient; readonly directory: string | undefined }
+  {
+    readonly client: PrismaClient
+    /** The directory of a SQLite file. */
+    readonly directory: string | undefined
+    /** Where a PostgreSQL database is. Other processes may be using it too. */
+    readonly server?: Address | undefined
+  }
 >()("signalbox/Database") {}
-
-/** The longest that a timer can wait. Transactions queue for one connection, and a long queue is no failure. */
-const forever = 2 ** 31 - 1
 
 const serve = Effect.fnUntraced(function* <E>(open: Effect.Effect<Opened, E>) {
   const { connection, directory } = yield* Effect.acquireRelease(open, (opened) => Effect.sync(opened.close))
   const client = yield* Effect.acquireRelease(
-    Effect.sync(
-      () =>
-        new PrismaClient({
-          adapter: new SingleConnectionAdapter(connection),
-          errorFormat: "minimal",
-          transactionOptions: { maxWait: forever, timeout: forever }
-        })
-    ),
+    Effect.sync(() => new PrismaClient({ adapter: new SingleConnectionAdapter(connection), ...clientOptions })),
     (client) => Effect.promise(() => client.$disconnect())
   )
   return { client, directory }
@@ -48,16 +46,29 @@ const explain = (url: string, cause: unknown) =>
         cause
       })
 
-/** Opens the database at a `file:` URL, creating and migrating it as needed. It stays locked until the layer closes. */
-export const layerDatabase = (url: string): Layer.Layer<Database, DatabaseError> =>
-  Layer.effect(Database, serve(Effect.try({ try: () => openFile(pathOf(url)), catch: (cause) => explain(url, cause) })))
+const connect = (url: string, purpose: Purpose) =>
+  Effect.acquireRelease(
+    Effect.tryPromise({
+      try: async () => (await import("./postgres/open.ts")).openPostgres(url, purpose),
+      catch: (error) => error as DatabaseError
+    }),
+    ({ client }) => Effect.promise(() => client.$disconnect())
+  )
+
+const layerFor = (url: string, purpose: Purpose, open: (path: string) => Opened) =>
+  Layer.effect(
+    Database,
+    isPostgresUrl(url)
+      ? connect(url, purpose)
+      : serve(Effect.try({ try: () => open(pathOf(url)), catch: (cause) => explain(url, cause) }))
+  )
+
+/** Opens a database, creating and migrating it as needed. A SQLite file stays locked until the layer closes. */
+export const layerDatabase = (url: string): Layer.Layer<Database, DatabaseError> => layerFor(url, "serve", openFile)
 
 /** Opens a database that exists, without its lock, so that it works beside a running engine. */
 export const layerVisitedDatabase = (url: string): Layer.Layer<Database, DatabaseError> =>
-  Layer.effect(
-    Database,
-    serve(Effect.try({ try: () => visitFile(pathOf(url)), catch: (cause) => explain(url, cause) }))
-  )
+  layerFor(url, "visit", visitFile)
 
 /** An empty database that is thrown away when the layer closes. */
 export const layerMemoryDatabase: Layer.Layer<Database> = Layer.effect(Database, serve(Effect.sync(openMemory)))

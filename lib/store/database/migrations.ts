@@ -11,7 +11,10 @@ export interface Migration {
   readonly sql: string
 }
 
-export const migrationsDirectory = fileURLToPath(new URL("../../../prisma/sqlite/migrations", import.meta.url))
+export type Provider = "sqlite" | "postgres"
+
+export const migrationsDirectory = (provider: Provider): string =>
+  fileURLToPath(new URL(`../../../prisma/${provider}/migrations`, import.meta.url))
 
 /** "SBOX", in the field of SQLite's header that says whose file it is. */
 const applicationId = 0x53424f58
@@ -30,17 +33,41 @@ const createRecord = `CREATE TABLE IF NOT EXISTS "_prisma_migrations" (
 const addRecord = `INSERT INTO "_prisma_migrations" (id, checksum, migration_name, finished_at, applied_steps_count)
   VALUES (?, ?, ?, current_timestamp, 1)`
 
-const checksum = (migration: Migration) => createHash("sha256").update(migration.sql).digest("hex")
+export const checksum = (migration: Migration): string => createHash("sha256").update(migration.sql).digest("hex")
 
 const rows = (connection: Sqlite.Database, sql: string) => connection.prepare(sql).raw().all() as Array<Array<unknown>>
 
 /** The migrations of this version, oldest first. */
-export const readMigrations = (): Array<Migration> =>
-  readdirSync(migrationsDirectory, { withFileTypes: true })
+export const readMigrations = (provider: Provider = "sqlite"): Array<Migration> =>
+  readdirSync(migrationsDirectory(provider), { withFileTypes: true })
     .filter((entry) => entry.isDirectory())
     .map((entry) => entry.name)
     .sort()
-    .map((name) => ({ name, sql: readFileSync(join(migrationsDirectory, name, "migration.sql"), "utf8") }))
+    .map((name) => ({ name, sql: readFileSync(join(migrationsDirectory(provider), name, "migration.sql"), "utf8") }))
+
+/** The migrations that are not among the `applied` names and checksums. Throws if those are not this version's. */
+export const lacking = (
+  applied: ReadonlyArray<ReadonlyArray<unknown>>,
+  migrations: ReadonlyArray<Migration>,
+  path: string
+): ReadonlyArray<Migration> => {
+  for (const [name, appliedChecksum] of applied) {
+    const known = migrations.find((migration) => migration.name === name)
+    if (known === undefined) {
+      throw new DatabaseError({
+        code: "newer",
+        message: `The database ${path} was written by a newer version of Signalbox (it has the migration ${JSON.stringify(name)}), and was left as it is. Upgrade Signalbox to open it.`
+      })
+    }
+    if (checksum(known) !== appliedChecksum) {
+      throw new DatabaseError({
+        code: "diverged",
+        message: `The database ${path} was written by a build of Signalbox with a different migration ${known.name}, and was left as it is. Open it with that build, or use a new database.`
+      })
+    }
+  }
+  return migrations.filter((migration) => !applied.some(([name]) => name === migration.name))
+}
 
 /** The refusal of a file that belongs to something else. */
 export const foreign = (path: string): DatabaseError =>
@@ -59,23 +86,7 @@ export const pending = (
   if (owner === 0 && rows(connection, "SELECT 1 FROM sqlite_schema LIMIT 1").length === 0) return migrations
   if (owner !== applicationId) throw foreign(path)
 
-  const applied = rows(connection, `SELECT migration_name, checksum FROM "_prisma_migrations"`)
-  for (const [name, appliedChecksum] of applied) {
-    const known = migrations.find((migration) => migration.name === name)
-    if (known === undefined) {
-      throw new DatabaseError({
-        code: "newer",
-        message: `The database ${path} was written by a newer version of Signalbox (it has the migration ${JSON.stringify(name)}), and was left as it is. Upgrade Signalbox to open it.`
-      })
-    }
-    if (checksum(known) !== appliedChecksum) {
-      throw new DatabaseError({
-        code: "diverged",
-        message: `The database ${path} was written by a build of Signalbox with a different migration ${known.name}, and was left as it is. Open it with that build, or use a new database.`
-      })
-    }
-  }
-  return migrations.filter((migration) => !applied.some(([name]) => name === migration.name))
+  return lacking(rows(connection, `SELECT migration_name, checksum FROM "_prisma_migrations"`), migrations, path)
 }
 
 /** Applies all of `migrations` or none. */

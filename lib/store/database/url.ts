@@ -8,18 +8,14 @@ const invalid = (why: string) =>
     message: `The database URL ${why}. Give one such as file:.signalbox/signalbox.db.`
   })
 
+export const isPostgresUrl = (url: string): boolean => /^postgres(ql)?:/i.test(url)
+
 /**
- * The absolute path that a database URL names. `file:PATH` is taken as written; `file:///PATH` is percent-decoded.
+ * The absolute path that a SQLite URL names. `file:PATH` is taken as written; `file:///PATH` is percent-decoded.
  * No message repeats the URL, which may hold a password.
  */
 export const pathOf = (url: string): string => {
-  if (/^postgres(ql)?:/i.test(url)) {
-    throw new DatabaseError({
-      code: "unsupported",
-      message: "PostgreSQL is not supported yet. Give a SQLite URL such as file:.signalbox/signalbox.db."
-    })
-  }
-  if (!url.startsWith("file:")) throw invalid("must start with file:")
+  if (!url.startsWith("file:")) throw invalid("must start with file: or postgres://")
   const path = url.slice("file:".length)
   if (path === "") throw invalid("names no file")
   if (path === ":memory:") throw invalid("must name a file (Engine.layerMemory is the throw-away store)")

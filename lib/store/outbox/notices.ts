@@ -2,7 +2,7 @@
 import type { Transaction } from "../database/Database.ts"
 import { type QuarantineCause, type WaitDetail, waitReasons } from "../entries.ts"
 import type { News, PutWait, WaitState } from "../write/changes.ts"
-import { given, query, type Sql } from "../write/sql.ts"
+import { query, type Sql, statement } from "../write/sql.ts"
 import type { NoticeDetail, NoticeKind } from "./model.ts"
 
 interface Notice {
@@ -19,9 +19,11 @@ interface Notice {
 const columns = ["key", "messageId", "kind", "channel", "runNo", "waitId", "detail", "at", "dueAt"]
 const quoted = columns.map((column) => `"${column}"`).join(", ")
 
-const statement = `${given(...columns)}
+const addStatement = statement(
+  ({ given }) => `${given(...columns)}
   INSERT INTO "Delivery" (${quoted}, "state") SELECT ${quoted}, 'waiting' FROM given WHERE TRUE ORDER BY position
   ON CONFLICT DO NOTHING`
+)
 
 const add = async (sql: Sql, notices: ReadonlyArray<Notice>, news: News): Promise<void> => {
   const rows = notices.flatMap(({ kind, identity, runNo, waitId, detail, at, dueAt = at }) =>
@@ -30,7 +32,7 @@ const add = async (sql: Sql, notices: ReadonlyArray<Notice>, news: News): Promis
       return [key, crypto.randomUUID(), kind, channel, runNo, waitId, detail && JSON.stringify(detail), at, dueAt]
     })
   )
-  await query(sql, statement, rows)
+  await query(sql, addStatement, rows)
   if (rows.length > 0) news.hasNotices = true
 }
 

@@ -1,7 +1,7 @@
 /** What a sender reads and writes. */
 import { reassignedTo } from "../queries/assignments.ts"
 import type { PrismaClient } from "../database/Database.ts"
-import { query } from "../write/sql.ts"
+import { query, statement } from "../write/sql.ts"
 import type { ChannelName, DeliveryRow, DeliveryState } from "./model.ts"
 
 /** A channel's unsettled deliveries, soonest first. */
@@ -48,12 +48,14 @@ export const split = (client: PrismaClient, mail: DeliveryRow, recipients: Reado
   })
 
 // The rows of an open question stay, since their keys are what keeps it from being announced again.
-const pruneStatement = `
+const pruneStatement = statement(
+  ({ number }) => `
   DELETE FROM "Delivery" WHERE "id" IN (
     SELECT d."id" FROM "Delivery" d WHERE d."settledAt" <= ?2
       AND NOT EXISTS (SELECT 1 FROM "Wait" w WHERE w."id" = d."waitId" AND w."state" = 'open')
-    LIMIT (?1 ->> 0))
+    LIMIT ${number(0)})
   RETURNING "id"`
+)
 
 /** Deletes up to `limit` deliveries that were settled by `cutoff`, and gives their count. */
 export const prune = async (client: PrismaClient, cutoff: number, limit: number): Promise<number> =>

@@ -1,5 +1,6 @@
 /** The commands of the persisted queue. Each change of state names the state that it expects, so none needs a lock. */
 import type { Transaction } from "../database/Database.ts"
+import type { News } from "../write/changes.ts"
 
 export interface NewItem {
   readonly queue: string
@@ -11,8 +12,9 @@ export interface NewItem {
 const unclaimed = { owner: null, claim: null }
 
 /** Does nothing if the id is taken. With `reusesId`, a finished item gives its id up. */
-export const offerItem = (item: NewItem, reusesId: boolean, at: number) => async (tx: Transaction) => {
+export const offerItem = (item: NewItem, reusesId: boolean, at: number) => async (tx: Transaction, news: News) => {
   const { queue, id } = item
+  news.queues.add(queue)
   if (reusesId) await tx.queueItem.deleteMany({ where: { queue, id, state: { in: ["completed", "failed"] } } })
   await tx.queueItem.upsert({
     where: { queue_id: { queue, id } },
@@ -58,17 +60,11 @@ const changeFor = (verdict: Verdict) => {
   return { state: "pending", visibleAt: verdict.retryAt }
 }
 
-export const settleItem = (claim: string, verdict: Verdict, at: number) => async (tx: Transaction) => {
-  await tx.queueItem.updateMany({ where: { claim }, data: { ...changeFor(verdict), ...unclaimed, updatedAt: at } })
-}
-
-/** Takes back the items of every owner but this one, which must all be dead. */
-export const recoverItems = (owner: string, at: number) => async (tx: Transaction) => {
-  await tx.queueItem.updateMany({
-    where: { state: "processing", owner: { not: owner } },
-    data: { state: "pending", ...unclaimed, updatedAt: at }
-  })
-}
+export const settleItem =
+  (queue: string, claim: string, verdict: Verdict, at: number) => async (tx: Transaction, news: News) => {
+    if (verdict !== "completed") news.queues.add(queue)
+    await tx.queueItem.updateMany({ where: { claim }, data: { ...changeFor(verdict), ...unclaimed, updatedAt: at } })
+  }
 
 export const forgetItems = (state: "completed" | "failed", finishedBy: number) => async (tx: Transaction) => {
   await tx.queueItem.deleteMany({ where: { state, updatedAt: { lte: finishedBy } } })

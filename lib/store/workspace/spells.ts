@@ -4,13 +4,23 @@ import type { WorkspaceSpell as Spell } from "../generated/sqlite/client.ts"
 
 export type { Spell }
 
-/** Oldest first. */
-export const spellsIn = (client: PrismaClient, directory: string): Promise<Array<Spell>> =>
-  client.workspaceSpell.findMany({ where: { directory }, orderBy: { position: "asc" } })
+/** A workspace, as records name it. */
+export type Site = Pick<Spell, "home" | "directory">
 
-/** Each run that has spells, with their directories. */
-export const workspacesInUse = (client: PrismaClient): Promise<Array<Pick<Spell, "runNo" | "directory">>> =>
-  client.workspaceSpell.findMany({ distinct: ["runNo", "directory"], select: { runNo: true, directory: true } })
+/** Oldest first. */
+export const spellsIn = (client: PrismaClient, site: Site): Promise<Array<Spell>> =>
+  client.workspaceSpell.findMany({ where: site, orderBy: { position: "asc" } })
+
+/** Each run that has spells in this home, with their directories. */
+export const workspacesInUse = (
+  client: PrismaClient,
+  home: string
+): Promise<Array<Pick<Spell, "runNo" | "directory">>> =>
+  client.workspaceSpell.findMany({
+    where: { home },
+    distinct: ["runNo", "directory"],
+    select: { runNo: true, directory: true }
+  })
 
 export const beginSpell =
   (spell: Omit<Spell, "position" | "after" | "changed" | "lost" | "company">, company: () => ReadonlyArray<unknown>) =>
@@ -24,8 +34,8 @@ export const beginSpell =
   }
 
 /** Another step is about to write beside those that have the directory now. */
-export const shareSpells = (directory: string, writes: unknown) => async (tx: Transaction) => {
-  for (const { id, company } of await tx.workspaceSpell.findMany({ where: { directory, after: null } })) {
+export const shareSpells = (site: Site, writes: unknown) => async (tx: Transaction) => {
+  for (const { id, company } of await tx.workspaceSpell.findMany({ where: { ...site, after: null } })) {
     const joined = [...(JSON.parse(company) as ReadonlyArray<unknown>), writes]
     await tx.workspaceSpell.update({ where: { id }, data: { company: JSON.stringify(joined) } })
   }

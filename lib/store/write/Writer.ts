@@ -14,6 +14,8 @@ export class StoreUnavailable extends Data.TaggedError("signalbox/StoreUnavailab
   readonly cause?: unknown
 }> {}
 
+const runIsLost = () => new StoreUnavailable({ message: "Another worker has taken the run over" })
+
 interface Queued {
   readonly change: Change
   readonly bytes: number
@@ -54,6 +56,10 @@ export class Writer {
     readonly commit: Commit,
     readonly hooks: Hooks
   ) {}
+
+  get isClosed(): boolean {
+    return this.#isClosed
+  }
 
   /**
    * Resolves once the change is durable. `bytes` is roughly what it carries, where that may be much. `onCommit` is
@@ -142,6 +148,7 @@ export class Writer {
       this.#failed(cause)
     )
     if (!committed) return false
+    for (const { change, reject } of batch) if (committed.fenced?.has(change)) reject?.(runIsLost())
     for (const { change, onCommit } of batch) onCommit?.(committed.results.get(change) as never)
     this.hooks.onNews(committed.news)
     for (const { change, resolve } of batch) resolve?.(committed.results.get(change) as never)

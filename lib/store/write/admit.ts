@@ -2,9 +2,12 @@
 import type { Transaction } from "../database/Database.ts"
 import type { Appended } from "./append.ts"
 import type { Admit, Admitted, News } from "./changes.ts"
-import { given, query } from "./sql.ts"
+import { query, statement, type Truth } from "./sql.ts"
 
-const statement = `${given("id", "flow", "key", "parentNo", "parentEpoch", "parentRound", "attached", "startedBy", "owner", "code", "at")}
+const admitStatement = statement(
+  ({
+    given
+  }) => `${given("id", "flow", "key", "parentNo", "parentEpoch", "parentRound", "attached", "startedBy", "owner", "code", "at")}
   INSERT INTO "Run" ("id", "flow", "key", "parentNo", "parentRound", "attached", "startedBy", "owner", "code",
     "status", "epoch", "createdAt", "startedAt", "updatedAt")
   SELECT "id", "flow", "key", "parentNo", "parentRound", "attached", "startedBy", "owner", "code",
@@ -15,6 +18,7 @@ const statement = `${given("id", "flow", "key", "parentNo", "parentEpoch", "pare
   ORDER BY position
   ON CONFLICT ("id") DO NOTHING
   RETURNING "no", "id", EXISTS (SELECT 1 FROM "EarlyCompletion" WHERE "runId" = "Run"."id") AS "hasEarlyCompletions"`
+)
 
 /** The epoch of a run that has just been admitted. */
 export const firstEpoch = 1
@@ -52,10 +56,10 @@ export const admit = async (
     })
   const results = new Map<Admit, Admitted>()
   const audits = []
-  for (const row of await query<{ no: number; id: string; hasEarlyCompletions: number }>(tx, statement, rows)) {
+  for (const row of await query<{ no: number; id: string; hasEarlyCompletions: Truth }>(tx, admitStatement, rows)) {
     const admission = firsts.get(row.id)!
     const { startedBy: actor, reason, owner, opening: entry } = admission
-    results.set(admission, { no: row.no, hasEarlyCompletions: row.hasEarlyCompletions === 1 })
+    results.set(admission, { no: row.no, hasEarlyCompletions: Boolean(row.hasEarlyCompletions) })
     entries.push({ lease: { runNo: row.no, epoch: firstEpoch }, entry })
     if (row.hasEarlyCompletions) await adoptEarlyCompletions(tx, row.no, row.id)
     if (actor !== undefined) audits.push({ at: entry.at, actor, action: "start", runId: row.id, reason })

@@ -1,22 +1,28 @@
 /** Requests for cancellation. A driver carries each one out, so that rollbacks run. */
+import { isPostgres } from "../database/dialect.ts"
 import type { News } from "./changes.ts"
-import { ended, given, listed, query, type Sql } from "./sql.ts"
+import { ended, query, type Sql, statement } from "./sql.ts"
 
-const requestStatement = (through: string) => `
+const requestStatement = (through: string) =>
+  statement(
+    ({ listed, isAmong }) => `
   WITH RECURSIVE family ("no") AS (
-    SELECT value FROM json_each(?1)
+    ${listed}
     UNION SELECT c."no" FROM family f JOIN "Run" c ON c."parentNo" = f."no" WHERE ${through})
   UPDATE "Run" SET "cancelRequestedAt" = ?2, "updatedAt" = ?2, "wakes" = "wakes" + 1, "waitReason" = NULL,
     "wakeAt" = NULL, "crashes" = 0, "status" = CASE WHEN "owner" IS NULL THEN 'pending' ELSE 'running' END
-  WHERE "no" IN family AND "status" NOT IN ${ended} AND "cancelRequestedAt" IS NULL
+  WHERE "no" ${isAmong(`SELECT "no" FROM family`)} AND "status" NOT IN ${ended} AND "cancelRequestedAt" IS NULL
   RETURNING "no"`
+  )
 
 const requests = { every: requestStatement("TRUE"), attached: requestStatement(`c."attached"`) }
 
-const closeStatement = `UPDATE "Wait" SET "state" = 'closed', "dueAt" = NULL, "settledAt" = ?2
-  WHERE "runNo" IN ${listed} AND +"state" = 'open'`
+const closeStatement = statement(
+  ({ isAmong, listed, unindexed }) => `UPDATE "Wait" SET "state" = 'closed', "dueAt" = NULL, "settledAt" = ?2
+  WHERE "runNo" ${isAmong(listed)} AND ${unindexed}"state" = 'open'`
+)
 
-const liftStatement = `DELETE FROM "Quarantine" WHERE "runNo" IN ${listed}`
+const liftStatement = statement(({ isAmong, listed }) => `DELETE FROM "Quarantine" WHERE "runNo" ${isAmong(listed)}`)
 
 const closeWaitsOf = (sql: Sql, runNos: ReadonlyArray<number>, at: number) => query(sql, closeStatement, runNos, at)
 
@@ -30,7 +36,10 @@ export const requestCancel = async (
   at: number,
   news: News
 ): Promise<void> => {
-  const cancelled = (await query<{ no: number }>(sql, requests[descendants], runNos, at)).map(({ no }) => no)
+  const request = async () => (await query<{ no: number }>(sql, requests[descendants], runNos, at)).map(({ no }) => no)
+  let cancelled = await request()
+  // A descendant may have started a child on another process while the statement waited for its row.
+  for (let more = cancelled; more.length > 0 && isPostgres(sql);) cancelled = cancelled.concat((more = await request()))
   await closeWaitsOf(sql, cancelled, at)
   await liftQuarantines(sql, cancelled)
   for (const runNo of cancelled) {
@@ -40,11 +49,13 @@ export const requestCancel = async (
   }
 }
 
-const attachedStatement = `${given("parentNo", "childNo")}
-  SELECT c."no" FROM given g CROSS JOIN "Run" c ON c."parentNo" = g."parentNo"
+const attachedStatement = statement(
+  ({ given, join, unindexed }) => `${given("parentNo", "childNo")}
+  SELECT c."no" FROM given g ${join} "Run" c ON c."parentNo" = g."parentNo"
   WHERE g."childNo" IS NULL AND c."attached" AND c."status" NOT IN ${ended}
-  UNION SELECT c."no" FROM given g CROSS JOIN "Run" c ON c."no" = g."childNo"
-  WHERE +c."parentNo" = g."parentNo" AND c."attached"`
+  UNION SELECT c."no" FROM given g ${join} "Run" c ON c."no" = g."childNo"
+  WHERE ${unindexed}c."parentNo" = g."parentNo" AND c."attached"`
+)
 
 /** Cancels the children that these parents began in order to wait for them: the one named, or else all. */
 export const cancelAttached = async (

@@ -9,6 +9,21 @@ export interface Lease {
   readonly epoch: number
 }
 
+/** What a driver is told of the run that it has claimed. */
+export interface Claim extends Lease {
+  readonly id: string
+  readonly flow: string
+  readonly round: number
+  readonly wakes: number
+  /** The loaded code that last drove the run, before this claim. */
+  readonly code: string
+  readonly crashes: number
+  readonly startedAt: number
+  readonly cancelRequestedAt: number | null
+  readonly files: string | null
+  readonly declinedBy?: ReadonlyArray<string> | undefined
+}
+
 export interface NewEntry {
   readonly round: number
   readonly seq: number
@@ -88,6 +103,10 @@ export interface Release {
   readonly wakeAt: number | undefined
   /** The loaded code, once it is known to fit the run. */
   readonly code: string | undefined
+  /** This engine, if it keeps the run's finalizers. */
+  readonly heldBy?: string | undefined
+  /** The workers that have found that they cannot drive the run, if this is one more. */
+  readonly declinedBy?: ReadonlyArray<string> | undefined
   readonly at: number
 }
 
@@ -140,8 +159,17 @@ export class News {
   readonly completed: Array<Completed> = []
   readonly cancelled: Array<number> = []
   readonly quarantined: Array<number> = []
-  /** Some run has become pending. */
+  /** Runs that this engine has claimed, and must now drive. */
+  readonly claimed: Array<Claim> = []
+  /** Some run has become pending. It must be among those that `changed`. */
   hasWork = false
+  /** Pending runs were offered to every worker: ordinary ones, or some that have been cut off again and again. */
+  hasOffers = false
+  hasSuspects = false
+  /** The queues that may have an item to take. */
+  readonly queues = new Set<string>()
+  /** A worker has come, gone or loaded other flows. */
+  hasNewFleet = false
   /** The earliest timer that was armed. */
   dueAt = Infinity
   hasNotices = false

@@ -5,21 +5,25 @@ import { admit } from "./admit.ts"
 import { append, type Appended } from "./append.ts"
 import { type Change, News, type Results } from "./changes.ts"
 import { endRounds, release } from "./release.ts"
-import { given, query, type Sql } from "./sql.ts"
+import { query, type Sql, statement } from "./sql.ts"
 import { putWaits } from "./waits.ts"
 
 export interface Committed {
   /** The result of each change that has one. */
   readonly results: ReadonlyMap<Change, unknown>
   readonly news: News
+  /** Commands that were not run, because their lease is no longer good. */
+  readonly fenced?: ReadonlySet<Change>
 }
 
 export type Commit = (batch: ReadonlyArray<Change>) => Promise<Committed>
 
-const planStatement = `${given("digest", "graph")}
+const planStatement = statement(
+  ({ given }) => `${given("digest", "graph")}
   INSERT INTO "Plan" ("digest", "graph") SELECT "digest", "graph" FROM given WHERE TRUE ON CONFLICT DO NOTHING`
+)
 
-class Batch implements Committed {
+export class Batch implements Committed {
   readonly results = new Map<Change, unknown>()
   /** The entries that other changes give rise to. */
   readonly #entries: Array<Appended> = []
@@ -69,12 +73,15 @@ class Batch implements Committed {
   }
 }
 
+/** One statement is atomic by itself, and costs a third of a transaction. */
+export const isOneStatement = (changes: ReadonlyArray<Change>): boolean =>
+  changes.every(({ _tag }) => _tag === "Append")
+
 export const commitTo =
   (client: PrismaClient, outbox?: Outbox): Commit =>
   async (changes) => {
     const batch = new Batch(changes, new News(outbox))
-    // One statement is atomic by itself, and costs a third of a transaction.
-    if (changes.every((change) => change._tag === "Append")) await batch.writeJournal(client)
+    if (isOneStatement(changes)) await batch.writeJournal(client)
     else await client.$transaction((tx) => batch.writeAll(tx))
     return batch
   }

@@ -3,23 +3,26 @@ import { noteFailures } from "../outbox/notices.ts"
 import type { Appended } from "./append.ts"
 import { cancelAttached, liftQuarantines } from "./cancel.ts"
 import type { EndRound, News, Release, RoundEnded } from "./changes.ts"
-import { given, query, type Sql } from "./sql.ts"
+import { query, type Sql, statement, type Truth } from "./sql.ts"
 import { completeWaits } from "./wake.ts"
 
 const isOwned = `"Run"."no" = g."runNo" AND "Run"."epoch" = g."epoch" AND "Run"."owner" IS NOT NULL`
 const staysParked = `"Run"."status" = 'running' AND "Run"."wakes" = g."wakes" AND "cancelRequestedAt" IS NULL`
 
-const releaseStatement = `${given("runNo", "epoch", "status", "wakes", "waitReason", "wakeAt", "code", "at")}
-  UPDATE "Run" SET "owner" = NULL, "crashes" = 0, "updatedAt" = g."at", "code" = COALESCE(g."code", "Run"."code"),
+const releaseStatement = statement(
+  ({ given }) => `${given("runNo", "epoch", "status", "wakes", "waitReason", "wakeAt", "code", "heldBy", "at")}
+  UPDATE "Run" SET "owner" = NULL, "crashes" = 0, "updatedAt" = g."at", "heldBy" = g."heldBy",
+    "code" = COALESCE(g."code", "Run"."code"),
     "status" = CASE WHEN "Run"."status" = 'quarantined' THEN 'quarantined' WHEN ${staysParked} THEN g."status" ELSE 'pending' END,
     "waitReason" = CASE WHEN ${staysParked} THEN g."waitReason" END,
     "wakeAt" = CASE WHEN ${staysParked} THEN g."wakeAt" END
   FROM given g WHERE ${isOwned}
-  RETURNING "no", "status"`
+  RETURNING "no", "Run"."status" AS "status"`
+)
 
 export const release = async (sql: Sql, releases: ReadonlyArray<Release>, news: News): Promise<void> => {
-  const rows = releases.map(({ lease, status, wakes, waitReason, wakeAt, code, at }) => {
-    return [lease.runNo, lease.epoch, status, wakes, waitReason, wakeAt, code, at]
+  const rows = releases.map(({ lease, status, wakes, waitReason, wakeAt, code, heldBy, at }) => {
+    return [lease.runNo, lease.epoch, status, wakes, waitReason, wakeAt, code, heldBy, at]
   })
   for (const run of await query<{ no: number; status: string }>(sql, releaseStatement, rows)) {
     news.changed.add(run.no)
@@ -31,7 +34,8 @@ const ifHandoff = (then: string, otherwise: string) =>
   `CASE WHEN g."status" = 'handoff' THEN ${then} ELSE ${otherwise} END`
 
 // What it returns spares the statements that most rounds have no need of.
-const endStatement = `${given("runNo", "epoch", "round", "status", "fault", "isFinal", "at")}
+const endStatement = statement(
+  ({ given }) => `${given("runNo", "epoch", "round", "status", "fault", "isFinal", "at")}
   UPDATE "Run" SET "updatedAt" = g."at", "fault" = g."fault", "crashes" = 0,
     "round" = "Run"."round" + ${ifHandoff("1", "0")},
     "status" = ${ifHandoff(`"Run"."status"`, `g."status"`)},
@@ -40,28 +44,34 @@ const endStatement = `${given("runNo", "epoch", "round", "status", "fault", "isF
   FROM given g
   WHERE ${isOwned} AND "Run"."round" = g."round"
     AND (g."isFinal" OR ("Run"."status" = 'running' AND "cancelRequestedAt" IS NULL))
-  RETURNING "no", "epoch",
+  RETURNING "no", "Run"."epoch" AS "epoch",
     EXISTS (SELECT 1 FROM "Wait" w WHERE w."runNo" = "Run"."no" AND w."round" >= "Run"."round" - 1) AS "hasWaits",
     EXISTS (SELECT 1 FROM "Wait" w WHERE w."childNo" = "Run"."no") AS "isAwaited",
     EXISTS (SELECT 1 FROM "Run" c WHERE c."parentNo" = "Run"."no") AS "hasChildren"`
+)
 
-const closeRoundStatement = `${given("runNo", "round")}
+const closeRoundStatement = statement(
+  ({ given, unindexed }) => `${given("runNo", "round")}
   UPDATE "Wait" SET "state" = 'closed', "dueAt" = NULL, "settledAt" = ?2 FROM given g
-  WHERE "Wait"."runNo" = g."runNo" AND "Wait"."round" = g."round" AND +"state" = 'open'`
+  WHERE "Wait"."runNo" = g."runNo" AND "Wait"."round" = g."round" AND ${unindexed}"state" = 'open'`
+)
 
 // A signal that its round has not used belongs to the run, and waits for a later round.
-const carryStatement = `${given("runNo", "round")}
+// The detail is searched as text, since PostgreSQL cannot parse JSON that has a NUL in it.
+const carryStatement = statement(
+  ({ given, unindexed }) => `${given("runNo", "round")}
   UPDATE "Wait" SET "round" = g."round" + 1, "reason" = NULL, "openedAt" = NULL, "detail" = NULL FROM given g
-  WHERE "Wait"."runNo" = g."runNo" AND "Wait"."round" = g."round" AND +"state" = 'done' AND "name" LIKE 'WaitFor/%'
-    AND "detail" ->> 'question' IS NULL AND "detail" ->> 'readers' IS NULL
-  RETURNING "runNo"`
+  WHERE "Wait"."runNo" = g."runNo" AND "Wait"."round" = g."round" AND ${unindexed}"state" = 'done' AND "name" LIKE 'WaitFor/%'
+    AND COALESCE("detail", '') NOT LIKE '%"question":%' AND COALESCE("detail", '') NOT LIKE '%"readers":%'
+  RETURNING "Wait"."runNo" AS "runNo"`
+)
 
 interface Ended {
   readonly no: number
   readonly epoch: number
-  readonly hasWaits: number
-  readonly isAwaited: number
-  readonly hasChildren: number
+  readonly hasWaits: Truth
+  readonly isAwaited: Truth
+  readonly hasChildren: Truth
 }
 
 export const endRounds = async (

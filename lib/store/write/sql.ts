@@ -1,16 +1,71 @@
-/** Many rows in one statement: they go in as one JSON parameter, which costs a tenth of what `createMany` does. */
+/**
+ * Many rows in one statement: they go in as one JSON parameter, which costs a tenth of what `createMany` does.
+ * A statement is written once, with `?1`, `?2` and so on, and takes the parts that differ from a dialect.
+ */
 import type { Transaction } from "../database/Database.ts"
+import { isPostgres } from "../database/dialect.ts"
 
 export type Sql = Pick<Transaction, "$queryRawUnsafe">
 
-/** A table `given` with these columns and the row's `position`, read from the statement's first parameter. */
-export const given = (...columns: ReadonlyArray<string>): string =>
-  `WITH given AS MATERIALIZED (SELECT key AS position, ${columns
-    .map((column, position) => `value ->> ${position} AS "${column}"`)
-    .join(", ")} FROM json_each(?1))`
+export interface Dialect {
+  /** A table `given` with these columns and the row's `position`, read from the first parameter. */
+  readonly given: (...columns: ReadonlyArray<string>) => string
+  /** Selects the numbers in the first parameter. */
+  readonly listed: string
+  /** Follows a column: it is one of the numbers that a query selects. */
+  readonly isAmong: (query: string) => string
+  /** One of the numbers in the first parameter. */
+  readonly number: (position: number) => string
+  /** A join whose left side is the few rows that lead to the rest. */
+  readonly join: string
+  /** Goes before a column whose index would be a poor way in. */
+  readonly unindexed: string
+  /** What only a database with other writers needs. */
+  readonly ifShared: (text: string) => string
+}
 
-/** The values in the statement's first parameter. */
-export const listed = "(SELECT value FROM json_each(?1))"
+const sqlite: Dialect = {
+  given: (...columns) =>
+    `WITH given AS MATERIALIZED (SELECT key AS position, ${columns
+      .map((column, position) => `value ->> ${position} AS "${column}"`)
+      .join(", ")} FROM json_each(?1))`,
+  listed: "SELECT value FROM json_each(?1)",
+  isAmong: (query) => `IN (${query})`,
+  number: (position) => `(?1 ->> ${position})`,
+  join: "CROSS JOIN",
+  unindexed: "+",
+  ifShared: () => ""
+}
+
+/** PostgreSQL needs a type for each column, and ours say it in their names. */
+const typeOf = (column: string) => {
+  if (/(^at|At)$/.test(column)) return "float8"
+  if (/^(begins|attached|is[A-Z]\w+)$/.test(column)) return "boolean"
+  return /(No|Rank|[eE]poch|[rR]ound|^seq|^wakes|^waitId)$/.test(column) ? "bigint" : "text"
+}
+
+const postgres: Dialect = {
+  given: (...columns) =>
+    `WITH given AS MATERIALIZED (SELECT position, ${columns
+      .map((column, position) => `(value ->> ${position})::${typeOf(column)} AS "${column}"`)
+      .join(", ")} FROM jsonb_array_elements(?1::jsonb) WITH ORDINALITY AS element (value, position))`,
+  listed: "SELECT value::bigint FROM jsonb_array_elements(?1::jsonb)",
+  isAmong: (query) => `= ANY (ARRAY(${query}))`,
+  number: (position) => `(?1::jsonb -> ${position})::bigint`,
+  join: "JOIN",
+  unindexed: "",
+  ifShared: (text) => text
+}
+
+export interface Statement {
+  readonly sqlite: string
+  readonly postgres: string
+}
+
+export const statement = (write: (dialect: Dialect) => string): Statement => ({
+  sqlite: write(sqlite),
+  postgres: write(postgres).replaceAll(/\?(?=\d)/g, "$$")
+})
 
 export const ended = "('completed', 'failed', 'cancelled')"
 
@@ -20,13 +75,23 @@ const withNumbers = (row: Record<string, unknown>) => {
   return row
 }
 
+/** `jsonb` refuses NUL and lone surrogates. Values escape theirs, so only a name, such as a fault's, is touched. */
+const forJsonb = (rows: ReadonlyArray<unknown>) =>
+  JSON.stringify(rows, (_, value: unknown) =>
+    typeof value === "string" ? value.toWellFormed().replaceAll("\0", "\ufffd") : value
+  )
+
+/** A truth value comes back as 0 or 1 from SQLite. */
+export type Truth = boolean | number
+
 export const query = async <Row>(
   sql: Sql,
-  statement: string,
+  texts: Statement,
   rows: ReadonlyArray<unknown>,
   ...more: ReadonlyArray<unknown>
 ): Promise<Array<Row>> => {
   if (rows.length === 0) return []
-  const result = await sql.$queryRawUnsafe<Array<Record<string, unknown>>>(statement, JSON.stringify(rows), ...more)
+  if (isPostgres(sql)) return sql.$queryRawUnsafe<Array<Row>>(texts.postgres, forJsonb(rows), ...more)
+  const result = await sql.$queryRawUnsafe<Array<Record<string, unknown>>>(texts.sqlite, JSON.stringify(rows), ...more)
   return result.map(withNumbers) as Array<Row>
 }

@@ -2,7 +2,7 @@
 import { noteQuestions } from "../outbox/notices.ts"
 import { cancelAttached } from "./cancel.ts"
 import type { Completed, News, PutWait } from "./changes.ts"
-import { ended, given, query, type Sql } from "./sql.ts"
+import { ended, query, type Sql, statement, type Truth } from "./sql.ts"
 import { completeWaits } from "./wake.ts"
 
 const fields = [
@@ -24,10 +24,11 @@ const unlessDone = (column: string) =>
   `"${column}" = CASE WHEN "Wait"."state" = 'done' THEN "Wait"."${column}" ELSE excluded."${column}" END`
 
 // A cancel has closed the run's waits, and none may open again.
-const statement = `${given("runNo", "epoch", "round", ...fields)}
+const putStatement = statement(
+  ({ given, join }) => `${given("runNo", "epoch", "round", ...fields)}
   INSERT INTO "Wait" ("runNo", "round", ${waitColumns})
   SELECT g."runNo", g."round", ${fields.map((field) => `g."${field}"`).join(", ")}
-  FROM given g CROSS JOIN "Run" r ON r."no" = g."runNo"
+  FROM given g ${join} "Run" r ON r."no" = g."runNo"
   WHERE r."epoch" = g."epoch" AND (r."cancelRequestedAt" IS NULL OR g."state" <> 'open')
   ORDER BY position
   ON CONFLICT ("runNo", "round", "name") DO UPDATE SET
@@ -36,13 +37,14 @@ const statement = `${given("runNo", "epoch", "round", ...fields)}
     ${["state", "dueAt", "exit", "settledAt", "settledRank"].map(unlessDone).join(", ")}
   RETURNING "id", "runNo", "round", "name", "state", "dueAt", "childNo", "exit", "settledAt", "settledRank",
     EXISTS (SELECT 1 FROM "Run" WHERE "no" = "childNo" AND "status" IN ${ended}) AS "childHasEnded"`
+)
 
 interface Written extends Completed {
   readonly id: number
   readonly state: string
   readonly dueAt: number | null
   readonly childNo: number | null
-  readonly childHasEnded: number
+  readonly childHasEnded: Truth
 }
 
 export const putWaits = async (sql: Sql, changes: ReadonlyArray<PutWait>, news: News): Promise<void> => {
@@ -63,7 +65,7 @@ export const putWaits = async (sql: Sql, changes: ReadonlyArray<PutWait>, news: 
   ])
   const overdue: Array<number> = []
   const abandoned: Array<readonly [number, number]> = []
-  const written = await query<Written>(sql, statement, rows)
+  const written = await query<Written>(sql, putStatement, rows)
   for (const wait of written) {
     news.changed.add(wait.runNo)
     news.dueAt = Math.min(news.dueAt, wait.dueAt ?? Infinity)

@@ -1,15 +1,18 @@
 /** Completing waits, and waking the runs that they belong to. */
 import type { Completed, News } from "./changes.ts"
-import { ended, listed, query, type Sql } from "./sql.ts"
+import { lockRuns } from "./locks.ts"
+import { ended, query, type Sql, statement } from "./sql.ts"
 
 /** The exit of a timer, and of a wait that only says that something has happened. */
 export const voidExit = JSON.stringify({ _tag: "Success", value: null })
 
-const wakeStatement = `
+const wakeStatement = statement(
+  ({ isAmong, listed }) => `
   UPDATE "Run" SET "wakes" = "wakes" + 1, "updatedAt" = ?2, "waitReason" = NULL, "wakeAt" = NULL,
     "status" = CASE WHEN "status" = 'suspended' THEN 'pending' ELSE "status" END
-  WHERE "no" IN ${listed} AND "status" NOT IN ${ended}
+  WHERE "no" ${isAmong(listed)} AND "status" NOT IN ${ended}
   RETURNING "no", "status"`
+)
 
 /** Makes parked runs pending, and stops the drivers of the others from parking on what they knew before. */
 export const wake = async (sql: Sql, runNos: Iterable<number>, at: number, news: News): Promise<void> => {
@@ -20,12 +23,15 @@ export const wake = async (sql: Sql, runNos: Iterable<number>, at: number, news:
 }
 
 // A timer happened when it was due, however late it is noticed.
-const completeStatement = (column: string) => `
+const completeStatement = (column: string) =>
+  statement(
+    ({ isAmong, listed, unindexed }) => `
   UPDATE "Wait" SET "state" = 'done', "exit" = ?3, "settledBy" = ?4, "dueAt" = NULL,
     "settledAt" = CASE WHEN "dueAt" < ?2 THEN "dueAt" ELSE ?2 END,
     "settledRank" = (SELECT "wakes" + 1 FROM "Run" WHERE "no" = "runNo")
-  WHERE "${column}" IN ${listed} AND +"state" = 'open'
+  WHERE "${column}" ${isAmong(listed)} AND ${unindexed}"state" = 'open'
   RETURNING "runNo", "round", "name", "exit", "settledAt", "settledRank"`
+  )
 
 const statements = { id: completeStatement("id"), childNo: completeStatement("childNo") }
 
@@ -38,6 +44,7 @@ export const completeWaits = async (
   news: News
 ): Promise<void> => {
   const { at, exit = voidExit, by = null } = completion
+  await lockRuns(sql, column, values)
   const completed = await query<Completed>(sql, statements[column], values, at, exit, by)
   for (const wait of completed) news.completed.push(wait)
   await wake(

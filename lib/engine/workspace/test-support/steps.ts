@@ -7,6 +7,7 @@ import { dirname, join } from "node:path"
 import { Action, Flow, Interpreter } from "../../../flow/index.ts"
 import type { Node } from "../../../plan/index.ts"
 import { scratch } from "../../../store/database/test-support/databases.ts"
+import { onPostgres } from "../../../store/database/test-support/postgres.ts"
 import { Workspace } from "../../index.ts"
 import { makeWorld } from "../../test-support/world.ts"
 
@@ -18,7 +19,7 @@ export const worldOnDisk = async () => {
     return fs.readdirSync(folder).map((name) => join(folder, name))
   }
   return {
-    ...(await makeWorld(`file:${join(directory, "test.db")}`)),
+    ...(await makeWorld(onPostgres ? undefined : `file:${join(directory, "test.db")}`, directory)),
     directory,
     workspaces: () => found("runs"),
     snapshotFolders: () => found("snapshots")

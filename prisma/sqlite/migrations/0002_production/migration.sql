@@ -1,3 +1,7 @@
+-- AlterTable
+ALTER TABLE "Run" ADD COLUMN "files" TEXT;
+ALTER TABLE "Run" ADD COLUMN "heldBy" TEXT;
+
 -- CreateTable
 CREATE TABLE "Worker" (
     "id" TEXT NOT NULL PRIMARY KEY,
@@ -7,6 +11,40 @@ CREATE TABLE "Worker" (
     "active" INTEGER NOT NULL,
     "capacity" INTEGER NOT NULL,
     "draining" BOOLEAN NOT NULL DEFAULT false,
+    "job" TEXT,
     "startedAt" REAL NOT NULL,
     "seenAt" REAL NOT NULL
 );
+
+-- CreateTable
+CREATE TABLE "WorkspaceHold" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "owner" TEXT NOT NULL
+);
+
+-- RedefineTables
+PRAGMA defer_foreign_keys=ON;
+PRAGMA foreign_keys=OFF;
+CREATE TABLE "new_WorkspaceSpell" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "position" INTEGER NOT NULL,
+    "directory" TEXT NOT NULL,
+    "home" TEXT NOT NULL DEFAULT '',
+    "runNo" INTEGER NOT NULL,
+    "round" INTEGER NOT NULL,
+    "step" TEXT NOT NULL,
+    "attempt" INTEGER NOT NULL,
+    "confines" TEXT NOT NULL,
+    "company" TEXT NOT NULL,
+    "before" TEXT NOT NULL,
+    "after" TEXT,
+    "changed" TEXT,
+    "lost" BOOLEAN NOT NULL DEFAULT false
+);
+INSERT INTO "new_WorkspaceSpell" ("after", "attempt", "before", "changed", "company", "confines", "directory", "id", "lost", "position", "round", "runNo", "step") SELECT "after", "attempt", "before", "changed", "company", "confines", "directory", "id", "lost", "position", "round", "runNo", "step" FROM "WorkspaceSpell";
+DROP TABLE "WorkspaceSpell";
+ALTER TABLE "new_WorkspaceSpell" RENAME TO "WorkspaceSpell";
+CREATE INDEX "WorkspaceSpell_directory_position_idx" ON "WorkspaceSpell"("directory", "position");
+CREATE INDEX "WorkspaceSpell_runNo_idx" ON "WorkspaceSpell"("runNo");
+PRAGMA foreign_keys=ON;
+PRAGMA defer_foreign_keys=OFF;

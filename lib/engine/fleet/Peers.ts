@@ -1,0 +1,53 @@
+/** The live workers, as this one last saw them. */
+import type { PrismaClient } from "../../store/database/Database.ts"
+import type { Need } from "../../store/fleet/Handoffs.ts"
+import { listWorkers, type WorkerRow } from "../../store/fleet/workers.ts"
+import { audience, type Peer } from "./audience.ts"
+
+const takesRuns = ({ draining, capacity }: WorkerRow) => !draining && capacity > 0
+
+const toPeer = ({ id, flows, startedAt }: WorkerRow): Peer => ({
+  id,
+  flows: new Set(JSON.parse(flows) as ReadonlyArray<string>),
+  startedAt
+})
+
+export class Peers {
+  #others: ReadonlyArray<WorkerRow> = []
+  #all: ReadonlyArray<Peer> | undefined
+  #reading: Promise<unknown> = Promise.resolve()
+
+  constructor(
+    readonly client: PrismaClient,
+    readonly owner: string,
+    readonly describeSelf: () => WorkerRow,
+    readonly onChange: () => void
+  ) {}
+
+  get all(): ReadonlyArray<Peer> {
+    return (this.#all ??= [...this.#others, this.describeSelf()].filter(takesRuns).map(toPeer))
+  }
+
+  mayDrive(need: Need): boolean {
+    return audience(this.all, need).some(({ id }) => id === this.owner)
+  }
+
+  /** Call it when this worker's own flows or state have changed. */
+  changed(): void {
+    this.#all = undefined
+    this.onChange()
+  }
+
+  /** One read at a time, so that an older one never has the last word. */
+  refresh(): Promise<void> {
+    const read = async () => {
+      const others = (await listWorkers(this.client)).filter((row) => row.id !== this.owner && takesRuns(row))
+      const [was, is] = [this.#others, others].map((rows) => JSON.stringify(rows.map(({ id, flows }) => [id, flows])))
+      this.#others = others
+      if (was !== is) this.changed()
+    }
+    const reading = this.#reading.then(read)
+    this.#reading = reading.catch(() => undefined)
+    return reading
+  }
+}

@@ -1,0 +1,56 @@
+/** A run records where its files are before it makes any, and goes on only where they can be reached. */
+import * as Effect from "effect/Effect"
+import { existsSync, mkdirSync } from "node:fs"
+import { hostname } from "node:os"
+import { noteDirectory, type RunFiles } from "../../store/workspace/files.ts"
+import type { Lease } from "../../store/write/changes.ts"
+import { blankLedger } from "../round/Ledger.ts"
+import type { Round } from "../round/Round.ts"
+import type { Home } from "./Home.ts"
+
+export class Whereabouts {
+  /** The directories that each drive has used. */
+  readonly #noted = new WeakMap<Lease, Map<string, Promise<void>>>()
+
+  constructor(readonly home: Home) {}
+
+  /** Each caller waits for the same write, and so they go on in the order in which they came. */
+  note({ core, address: { lease }, ledger, isOver }: Round, directory: string): Effect.Effect<void> {
+    if (ledger === blankLedger || isOver) return Effect.void
+    const write = async () => {
+      const place = { home: await this.home.identity(), host: hostname() }
+      await core.writer.command(noteDirectory(lease.runNo, await this.home.nameOf(directory), place), { lease })
+    }
+    const noted = this.#noted.get(lease) ?? new Map<string, Promise<void>>()
+    const written = noted.get(directory) ?? write()
+    this.#noted.set(lease, noted.set(directory, written))
+    // Only a store that is closing, or a takeover, refuses a driver.
+    return Effect.catch(
+      Effect.tryPromise(() => written),
+      () => Effect.interrupt
+    )
+  }
+
+  /** A step may remove its workspace. That must not look like one that is lost. */
+  leave(lease: Lease): void {
+    for (const directory of this.#noted.get(lease)?.keys() ?? []) {
+      try {
+        mkdirSync(directory)
+      } catch {
+        // It is there, or else all around it has gone too, and the next drive says so.
+      }
+    }
+  }
+
+  /** Why a run's files cannot be reached from here, if they cannot. */
+  async obstacleTo(files: string): Promise<string | undefined> {
+    const { home, host, directories } = JSON.parse(files) as RunFiles
+    const paths = await Promise.all(directories.map((name) => this.home.pathOf(name)))
+    const lost = home === (await this.home.identity()) ? paths.find((path) => !existsSync(path)) : paths[0]
+    if (lost === undefined) return undefined
+    return (
+      `The run's workspace was made on ${host}, and no worker can reach it. ${hostname()} looked for it at ${lost}. ` +
+      `Start a worker that has it, or put back all of ${await this.home.pathOf(".")} and resume.`
+    )
+  }
+}

@@ -1,0 +1,26 @@
+/** What kind of failure PostgreSQL has reported through Prisma. */
+
+interface Reported {
+  readonly name?: string
+  readonly code?: string
+  readonly cause?: { readonly originalCode?: string }
+  readonly meta?: { readonly driverAdapterError?: Reported }
+}
+
+const sqlState = (error: unknown): string | undefined => {
+  const { meta, cause } = (error ?? {}) as Reported
+  return (meta?.driverAdapterError?.cause ?? cause)?.originalCode
+}
+
+/** A deadlock, a lock that took too long, or a row that another process inserted first. Nothing was committed. */
+export const isContention = (error: unknown): boolean =>
+  ["40P01", "40001", "55P03", "23505"].includes(sqlState(error) ?? "")
+
+/** The classes of SQLSTATE for bad data, a bad statement, an exceeded limit and damage. */
+const lasting = /^(0A|2[1-3]|42|54|XX)/
+
+/** Whether the same read may work later. What is not known to be lasting is taken to pass. */
+export const mayPass = (error: unknown): boolean => {
+  const { name, code } = (error ?? {}) as Reported
+  return name !== "PrismaClientValidationError" && code !== "P2025" && !lasting.test(sqlState(error) ?? "")
+}

@@ -1,0 +1,172 @@
+/**
+ * Gives each pending run to a worker. The process that made it pending claims it in the same transaction if it can.
+ * If not, that transaction adds a pg-boss job, which goes in the transaction that claims the run.
+ */
+import { createHash } from "node:crypto"
+import { fromPrisma, type PgBoss } from "pg-boss"
+import { claim, suspectAfter, type Wanted } from "../commands/schedule.ts"
+import type { Transaction } from "../database/Database.ts"
+import type { EntryData } from "../entries.ts"
+import type { News } from "../write/changes.ts"
+import { locking } from "../write/locks.ts"
+import { query, statement } from "../write/sql.ts"
+import { queues } from "./queues.ts"
+
+/** What decides which workers may have a run. */
+export interface Need {
+  /** The flow of its current round. A run that is only to be cancelled needs none. */
+  readonly flow: string | undefined
+  readonly heldBy?: string | undefined
+  readonly declinedBy?: ReadonlyArray<string> | undefined
+}
+
+/** The worker in this process. */
+export interface Taker {
+  readonly owner: string
+  readonly code: () => string
+  readonly now: () => number
+  readonly mayDrive: (need: Need) => boolean
+  /** Keeps up to this many places until the commit is over, and gives how many. */
+  readonly keepPlaces: (wanted: number) => number
+}
+
+export type Declines = ReadonlyMap<number, Need["declinedBy"]>
+
+interface Ticket {
+  readonly runNo: number
+  readonly declinedBy?: Need["declinedBy"]
+}
+
+interface Pending {
+  readonly no: number
+  readonly epoch: number
+  readonly isSuspect: boolean
+  readonly need: Need
+}
+
+interface Row {
+  readonly no: number
+  readonly status: string
+  readonly epoch: number
+  readonly crashes: number
+  readonly flow: string
+  readonly opening: string | null
+  readonly heldBy: string | null
+  readonly cancelRequestedAt: number | null
+}
+
+const columns = `"no", "status", "epoch", "crashes", "flow", "heldBy", "cancelRequestedAt",
+  (SELECT "data" FROM "Entry" e WHERE "Run"."round" > 0 AND e."runNo" = "no" AND e."round" = "Run"."round" AND "seq" = 0) AS "opening"`
+
+// One that is not pending is locked too, or it could become so just as its job is deleted.
+const lockStatement = statement(({ isAmong, listed }) => locking(`"no" ${isAmong(listed)}`, columns))
+
+// This code may advance the run and then die. No other may go on from there without checking that it fits.
+const touchStatement = statement(
+  ({ isAmong, listed }) => `UPDATE "Run" SET "code" = ?2 || '?' WHERE "no" ${isAmong(listed)}`
+)
+
+const lockPending = async (tx: Transaction, runNos: Iterable<number>, declines: Declines): Promise<Array<Pending>> =>
+  (await query<Row>(tx, lockStatement, [...runNos]))
+    .filter(({ status }) => status === "pending")
+    .map(({ no, epoch, crashes, opening, heldBy, cancelRequestedAt, ...run }) => {
+      const { flow } = opening === null ? run : (JSON.parse(opening) as EntryData["round"])
+      const wanting = cancelRequestedAt === null ? { flow, declinedBy: declines.get(no) } : { flow: undefined }
+      return { no, epoch, isSuspect: crashes >= suspectAfter, need: { ...wanting, heldBy: heldBy ?? undefined } }
+    })
+
+const digest = (value: unknown) => createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 32)
+
+const groupOf = ({ flow, heldBy, declinedBy }: Need) => digest([flow, heldBy, declinedBy])
+
+/** The same until the run is next claimed, so that offering it again adds nothing. A cancel widens who may have it. */
+const jobIdOf = ({ no, epoch, need }: Pending) => digest([no, epoch, need.flow === undefined])
+
+export class Handoffs {
+  /** The groups of jobs that this worker has found not to be for it. */
+  readonly #ignored = new Set<string>()
+
+  constructor(
+    readonly boss: PgBoss,
+    readonly taker: Taker
+  ) {}
+
+  /** Call it when what `mayDrive` says may have changed. */
+  reconsider(): void {
+    this.#ignored.clear()
+  }
+
+  /** The last part of a transaction that made runs pending. */
+  async handOut(tx: Transaction, declines: Declines, news: News): Promise<void> {
+    const pending = await lockPending(tx, news.changed, declines)
+    const mine = pending.filter(({ isSuspect, need }) => !isSuspect && this.taker.mayDrive(need))
+    const taken = new Set(mine.slice(0, this.taker.keepPlaces(mine.length)))
+    await this.#claim(tx, [...taken], news)
+    await this.#offer(
+      tx,
+      pending.filter((run) => !taken.has(run)),
+      news
+    )
+  }
+
+  /** Claims the run with this number, or up to this number of runs from a queue. Gives how many it looked at. */
+  take(which: Wanted, argument: number) {
+    return async (tx: Transaction, news: News): Promise<number> => {
+      const tickets: ReadonlyArray<Ticket> =
+        which === "named" ? [{ runNo: argument }] : await this.#fetch(tx, which, argument)
+      const declines = new Map<number, Need["declinedBy"]>(tickets.map(({ runNo, declinedBy }) => [runNo, declinedBy]))
+      const pending = await lockPending(tx, declines.keys(), declines)
+      const mine = new Set(pending.filter(({ need }) => this.taker.mayDrive(need)))
+      const others = pending.filter((run) => !mine.has(run))
+      for (const { need } of others) this.#ignored.add(groupOf(need))
+      await this.#claim(tx, [...mine], news)
+      await this.#offer(tx, others, news)
+      return tickets.length
+    }
+  }
+
+  async #fetch(tx: Transaction, which: "ordinary" | "suspect", batchSize: number) {
+    const db = fromPrisma(tx)
+    const jobs = await this.boss.fetch<Ticket>(queues[which], { batchSize, ignoreGroups: [...this.#ignored], db })
+    const ids = jobs.map(({ id }) => id)
+    if (ids.length > 0) await this.boss.deleteJob(queues[which], ids, { db })
+    return jobs.map(({ data }) => data)
+  }
+
+  async #claim(tx: Transaction, runs: ReadonlyArray<Pending>, news: News): Promise<void> {
+    const { owner, now, code } = this.taker
+    const needs = new Map(runs.map(({ no, need }) => [no, need]))
+    const first = news.claimed.length
+    await claim("named", [...needs.keys()], owner, now())(tx, news)
+    const claims = news.claimed
+      .splice(first)
+      .map((made) => ({ ...made, declinedBy: needs.get(made.runNo)!.declinedBy }))
+    for (const made of claims) news.claimed.push(made)
+    const foreign = claims.filter((made) => made.code !== code()).map(({ runNo }) => runNo)
+    await query(tx, touchStatement, foreign, code())
+  }
+
+  async #offer(tx: Transaction, runs: ReadonlyArray<Pending>, news: News): Promise<void> {
+    for (const isSuspect of [false, true]) {
+      const jobs = runs
+        .filter((run) => run.isSuspect === isSuspect)
+        .map((run) => ({
+          id: jobIdOf(run),
+          data: { runNo: run.no, declinedBy: run.need.declinedBy } satisfies Ticket,
+          group: { id: groupOf(run.need) }
+        }))
+      if (jobs.length === 0) continue
+      await this.boss.insert(isSuspect ? queues.suspect : queues.ordinary, jobs, { db: fromPrisma(tx) })
+      news[isSuspect ? "hasSuspects" : "hasOffers"] = true
+    }
+  }
+}
+
+/** Has up to `limit` pending runs after this number handed out again, for a store that came without jobs. */
+export const offerAgain = (after: number, limit: number) => async (tx: Transaction, news: News) => {
+  const where = { status: "pending", no: { gt: after } }
+  const runs = await tx.run.findMany({ where, orderBy: { no: "asc" }, take: limit, select: { no: true } })
+  for (const { no } of runs) news.changed.add(no)
+  news.hasWork ||= runs.length > 0
+  return runs.at(limit - 1)?.no
+}

@@ -1,0 +1,79 @@
+/** A commit to a database that other processes write too. */
+import { setTimeout } from "node:timers/promises"
+import type { PrismaClient, Transaction } from "../database/Database.ts"
+import { isContention } from "../database/postgres/errors.ts"
+import type { Outbox } from "../outbox/model.ts"
+import { type Change, type Lease, News } from "../write/changes.ts"
+import { Batch, type Commit, type Committed, isOneStatement } from "../write/commit.ts"
+import { admissionsKey, locking } from "../write/locks.ts"
+import { query, statement } from "../write/sql.ts"
+import type { Handoffs } from "./Handoffs.ts"
+
+// The worker's own row makes a takeover wait for this commit, and this commit for an earlier one that is in doubt.
+// A run that ends will wake those that wait for it, so they are locked now, in order with the rest.
+const enterStatement = statement(
+  ({ given }) => `${given("runNo", "isEnding")}, self AS MATERIALIZED (
+      SELECT set_config('lock_timeout', ?3, TRUE), CASE WHEN ?4 THEN pg_advisory_xact_lock_shared(${admissionsKey})::text END
+      FROM "Worker" WHERE "id" = ?2 FOR NO KEY UPDATE)
+    SELECT r."no" AS "runNo", r."epoch" FROM self LEFT JOIN (${locking(
+      `"no" = ANY (ARRAY(SELECT "runNo" FROM given UNION SELECT "runNo" FROM "Wait"
+        WHERE "childNo" = ANY (ARRAY(SELECT "runNo" FROM given WHERE "isEnding")) AND "state" = 'open'))`,
+      `"no", "epoch"`
+    )}) r ON TRUE`
+)
+
+/** An awaited child is locked too, or it could end unseen just as the wait for it is written. */
+const runsOf = (change: Change): ReadonlyArray<readonly [runNo: number, isEnding: boolean]> => {
+  const own = change.lease ? [[change.lease.runNo, change._tag === "EndRound"] as const] : []
+  const awaited = change._tag === "PutWait" && change.wait.state !== "done" ? change.wait.childNo : null
+  return awaited === null ? own : [...own, [awaited, false]]
+}
+
+/** Locks what the changes touch, and gives the commands whose lease is no longer good. */
+const enter = async (tx: Transaction, changes: ReadonlyArray<Change>, owner: string, patienceMillis: number) => {
+  const runs = [[0, false], ...changes.flatMap(runsOf)]
+  const admits = changes.some(({ _tag }) => _tag === "Admit")
+  const locked = await query<Lease>(tx, enterStatement, runs, owner, `${patienceMillis}ms`, admits)
+  if (locked.length === 0) throw new Error("this worker was silent for too long, and was taken for dead")
+  const epochs = new Map(locked.map(({ runNo, epoch }) => [runNo, epoch]))
+  return new Set(
+    changes.filter(({ _tag, lease }) => _tag === "Command" && lease && epochs.get(lease.runNo) !== lease.epoch)
+  )
+}
+
+/** PostgreSQL finds a deadlock only after a second. Giving up early and trying again breaks most of them sooner. */
+const patience = [100, 200, 400, 800, ...Array.from({ length: 8 }, () => 2_000)]
+
+export const commitShared = (client: PrismaClient, handoffs: Handoffs, outbox: Outbox | undefined): Commit => {
+  const attempt = async (changes: ReadonlyArray<Change>, patienceMillis: number): Promise<Committed> => {
+    const news = new News(outbox)
+    if (isOneStatement(changes)) {
+      const batch = new Batch(changes, news)
+      await batch.writeJournal(client)
+      return batch
+    }
+    return client.$transaction(async (tx) => {
+      const fenced = await enter(tx, changes, handoffs.taker.owner, patienceMillis)
+      const batch = new Batch(
+        changes.filter((change) => !fenced.has(change)),
+        news
+      )
+      await batch.writeAll(tx)
+      const releases = changes.filter((change) => change._tag === "Release")
+      const declines = new Map(releases.map(({ lease, declinedBy }) => [lease.runNo, declinedBy]))
+      if (news.hasWork) await handoffs.handOut(tx, declines, news)
+      return { results: batch.results, news, fenced }
+    })
+  }
+
+  return async (changes) => {
+    for (let tries = 0; ; tries++) {
+      try {
+        return await attempt(changes, patience[tries]!)
+      } catch (error) {
+        if (!isContention(error) || tries + 1 === patience.length) throw error
+        await setTimeout(Math.random() * 10 * tries)
+      }
+    }
+  }
+}

@@ -1,0 +1,75 @@
+/** What a worker reads in order to keep up with the others. */
+import { setTimeout } from "node:timers/promises"
+import { suspectAfter } from "../commands/schedule.ts"
+import type { PrismaClient } from "../database/Database.ts"
+import { markPostgres } from "../database/dialect.ts"
+import { mayPass } from "../database/postgres/errors.ts"
+import type { Completed } from "../write/changes.ts"
+import { query, statement } from "../write/sql.ts"
+
+export interface Pulse {
+  /** The database's time. */
+  readonly now: number
+  readonly hasWork: boolean
+  readonly hasSuspects: boolean
+  readonly hasItems: boolean
+  readonly dueAt: number | null
+}
+
+const pulseStatement = `SELECT (extract(epoch FROM clock_timestamp()) * 1000)::float8 AS "now",
+  EXISTS (SELECT 1 FROM "Run" WHERE "status" = 'pending') AS "hasWork",
+  EXISTS (SELECT 1 FROM "Run" WHERE "status" = 'pending' AND "crashes" >= ${suspectAfter}) AS "hasSuspects",
+  EXISTS (SELECT 1 FROM "QueueItem" WHERE "state" = 'pending') AS "hasItems",
+  (SELECT min("dueAt") FROM "Wait") AS "dueAt"`
+
+export const takePulse = async (client: PrismaClient): Promise<Pulse> =>
+  (await client.$queryRawUnsafe<[Pulse]>(pulseStatement))[0]
+
+export interface Standing {
+  readonly no: number
+  readonly id: string
+  readonly status: string
+  readonly epoch: number
+  readonly wakes: number
+  readonly cancelRequestedAt: number | null
+}
+
+const standingsStatement = statement(
+  ({ isAmong, listed }) =>
+    `SELECT "no", "id", "status", "epoch", "wakes", "cancelRequestedAt" FROM "Run" WHERE "no" ${isAmong(listed)}`
+)
+
+export const standings = (client: PrismaClient, runNos: ReadonlyArray<number>) =>
+  query<Standing>(client, standingsStatement, runNos)
+
+const completionsStatement = statement(
+  ({ given }) => `${given("runNo", "wakes")}
+    SELECT w."runNo", w."round", w."name", w."exit", w."settledAt", w."settledRank"
+    FROM given g JOIN "Run" r ON r."no" = g."runNo" JOIN "Wait" w ON w."runNo" = r."no" AND w."round" = r."round"
+    WHERE w."state" = 'done' AND w."settledRank" > g."wakes" ORDER BY w."settledRank"`
+)
+
+/** The waits of each run's current round that were completed after it had been woken this many times. */
+export const completionsSince = (client: PrismaClient, runs: ReadonlyArray<readonly [runNo: number, wakes: number]>) =>
+  query<Completed>(client, completionsStatement, runs)
+
+const retryMillis = 250
+
+/** A client for reads that a run depends on. They wait for a database that is away, rather than fail the run. */
+export const patient = (client: PrismaClient, hasGivenUp: () => boolean): PrismaClient => {
+  const extended = client.$extends({
+    query: {
+      $allOperations: async ({ args, query: read }): Promise<unknown> => {
+        while (true) {
+          try {
+            return await read(args)
+          } catch (error) {
+            if (!mayPass(error) || hasGivenUp()) throw error
+            await setTimeout(retryMillis)
+          }
+        }
+      }
+    }
+  })
+  return markPostgres(extended) as unknown as PrismaClient
+}

@@ -1,0 +1,33 @@
+/**
+ * On PostgreSQL, whatever changes a run or its waits first locks the run's row, so that the statements after that see
+ * all that was committed before. SQLite has one writer, and needs none of this.
+ */
+import { isPostgres } from "../database/dialect.ts"
+import { query, type Sql, type Statement, statement } from "./sql.ts"
+
+/** Always in the order of their numbers, so that two such statements never wait for each other. */
+export const locking = (condition: string, columns = `"no"`, strength = "NO KEY UPDATE"): string =>
+  `SELECT ${columns} FROM "Run" WHERE ${condition} ORDER BY "no" FOR ${strength}`
+
+const ofWaits = (column: string) =>
+  statement(({ isAmong, listed }) =>
+    locking(`"no" ${isAmong(`SELECT "runNo" FROM "Wait" WHERE "${column}" ${isAmong(listed)} AND "state" = 'open'`)}`)
+  )
+
+const statements = {
+  runId: statement(() => locking(`"id" = ?1::jsonb ->> 0`)),
+  id: ofWaits("id"),
+  childNo: ofWaits("childNo")
+} satisfies Record<string, Statement>
+
+/** Locks the run with this `runId`, or the runs of the open waits with one of these `id`s or `childNo`s. */
+export const lockRuns = async (sql: Sql, by: keyof typeof statements, values: ReadonlyArray<number | string>) => {
+  if (isPostgres(sql)) await query(sql, statements[by], values)
+}
+
+/** Admissions share this lock. A run that does not exist has no row to lock, so whoever relies on that takes it alone. */
+export const admissionsKey = "hashtext('signalbox/admissions'), hashtext(current_schema())"
+
+export const holdAdmissions = async (sql: Sql): Promise<void> => {
+  if (isPostgres(sql)) await sql.$queryRawUnsafe(`SELECT pg_advisory_xact_lock(${admissionsKey})::text`)
+}
