@@ -105,7 +105,7 @@ describe("a rollback", () => {
     }
     const engine = await boot(world, code, { maxActiveRuns: 1 })
     await engine.result()
-    expect(await world.client.run.findMany()).toMatchObject([
+    expect(await world.client.run.findMany({ orderBy: { no: "asc" } })).toMatchObject([
       { status: "failed" },
       { flow: "undo", status: "completed" }
     ])

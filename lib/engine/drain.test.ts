@@ -29,7 +29,7 @@ describe("a drain", () => {
     gate.release()
     await drained
     expect(steps.calls).toEqual(["slow"])
-    expect(await world.client.run.findMany()).toMatchObject([
+    expect(await world.client.run.findMany({ orderBy: { no: "asc" } })).toMatchObject([
       { id: "run", status: "pending", owner: null, crashes: 0 },
       { id: "late", status: "pending", owner: null }
     ])

@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import { describe, expect, it, vi } from "vitest"
 import { DurableDeferred, WaitFor } from "../flow/index.ts"
 import { Node } from "../plan/index.ts"
+import { onPostgres } from "../store/database/test-support/postgres.ts"
 import { flowOf, makeSteps } from "./test-support/steps.ts"
 import { makeWorld, operator } from "./test-support/world.ts"
 
@@ -18,6 +19,19 @@ const scene = async (intercept, result = "paid") => {
   return { world, steps, engine, start, signal }
 }
 
+/** PostgreSQL's disk cannot be filled from here, so there its tables raise the error that a full disk does. */
+const fill = async (client) => {
+  const run = (sql) => client.$queryRawUnsafe(sql)
+  if (!onPostgres) {
+    await run("PRAGMA max_page_count = 1")
+    return () => run("PRAGMA max_page_count = 100000")
+  }
+  await run(`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END'`)
+  for (const table of ["Entry", "Wait"])
+    await run(`CREATE TRIGGER refuse BEFORE INSERT ON "${table}" EXECUTE FUNCTION refuse()`)
+  return () => run("DROP FUNCTION refuse CASCADE")
+}
+
 describe("a store that fails", () => {
   it("acknowledges nothing while it is full, keeps a finished step's outcome, and recovers by itself", async () => {
     const large = "x".repeat(500_000)
@@ -25,14 +39,14 @@ describe("a store that fails", () => {
     const gate = steps.hold("pay")
     await engine.run(start("run"))
     await gate.entered
-    await world.client.$queryRawUnsafe("PRAGMA max_page_count = 1")
+    const makeRoom = await fill(world.client)
     gate.release()
     await health(engine, false)
     expect(engine.control.health().message).toMatch(/full/)
     expect(await engine.run(Effect.flip(signal("run", large)))).toMatchObject({ kind: "unavailable" })
     expect([steps.calls, await world.client.wait.count()]).toEqual([["pay"], 0])
 
-    await world.client.$queryRawUnsafe("PRAGMA max_page_count = 100000")
+    await makeRoom()
     await health(engine, true)
     await engine.run(signal("run"))
     await engine.reaches("run", "completed")

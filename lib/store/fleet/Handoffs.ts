@@ -75,12 +75,13 @@ const lockPending = async (tx: Transaction, runNos: Iterable<number>, declines: 
       return { no, epoch, isSuspect: crashes >= suspectAfter, need: { ...wanting, heldBy: heldBy ?? undefined } }
     })
 
-const digest = (value: unknown) => createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 32)
+const groupOf = ({ flow, heldBy, declinedBy }: Need) =>
+  createHash("sha256").update(JSON.stringify([flow, heldBy, declinedBy])).digest("base64url")
 
-const groupOf = ({ flow, heldBy, declinedBy }: Need) => digest([flow, heldBy, declinedBy])
+const hex = (value: number, digits: number) => value.toString(16).padStart(digits, "0")
 
-/** The same until the run is next claimed, so that offering it again adds nothing. A cancel widens who may have it. */
-const jobIdOf = ({ no, epoch, need }: Pending) => digest([no, epoch, need.flow === undefined])
+/** The same until the run is next claimed or cancelled, so that offering it again adds nothing. */
+const jobIdOf = ({ no, epoch, need }: Pending) => hex(no, 16) + hex(epoch, 15) + (need.flow === undefined ? "c" : "0")
 
 export class Handoffs {
   /** The groups of jobs that this worker has found not to be for it. */
@@ -152,6 +153,8 @@ export class Handoffs {
         .filter((run) => run.isSuspect === isSuspect)
         .map((run) => ({
           id: jobIdOf(run),
+          // Oldest run first, as far as 32 bits can say.
+          priority: -(run.no % 2 ** 31),
           data: { runNo: run.no, declinedBy: run.need.declinedBy } satisfies Ticket,
           group: { id: groupOf(run.need) }
         }))
