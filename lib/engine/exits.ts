@@ -86,5 +86,17 @@ export const readExit = (
       stored._tag === "Success"
         ? Exit.succeed(stored.value)
         : Exit.failCause(Cause.fromReasons(stored.cause.map(reviveReason)))
-    return Effect.exit(decodeOutcome(exit, schemas, onUnfit))
+    const decoded = Effect.exit(decodeOutcome(exit, schemas, onUnfit))
+    return stored._tag === "Success" ? decoded : Effect.map(decoded, noteRecorded)
   })
+
+const recorded = new WeakSet<object>()
+
+const noteRecorded = (exit: Exit.Exit<unknown, unknown>) => {
+  const error = Exit.isFailure(exit) ? Cause.squash(exit.cause) : undefined
+  if (error instanceof Error) recorded.add(error)
+  return exit
+}
+
+/** Whether an error is one that a step or a child has on record, and so says nothing about the code loaded now. */
+export const isRecorded = (error: object): boolean => recorded.has(error)

@@ -169,6 +169,11 @@ describe("branch and catch", () => {
       error: Interpreter.InterpreterError
     })
     expect(await resultOf(guarded(Broken.child({})))).toMatchObject({ defect: { code: "unresolved_action" } })
+
+    const redriven = await launch(Node.andThen(signalled("go"), guarded(Broken.child({}))))
+    await redriven.rests()
+    await redriven.signal("go")
+    expect(await redriven.result()).toMatchObject({ defect: { code: "unresolved_action" } })
   })
 })
 

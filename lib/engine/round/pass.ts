@@ -10,6 +10,7 @@ import { FlowInstance } from "../../flow/FlowRuntime/instance.ts"
 import { InterpreterError } from "../../flow/interpreter/errors.ts"
 import { FreshInstance, type Instance } from "../../flow/strand.ts"
 import { describe } from "../defects.ts"
+import { isRecorded } from "../exits.ts"
 import type { Registration } from "../Registry.ts"
 import { handlerOf, scopeFor } from "./cleanups.ts"
 import { CurrentRound, type Round } from "./Round.ts"
@@ -71,8 +72,8 @@ export class Pass {
   ): { readonly message: string; readonly lacksAction: boolean } | undefined {
     if (Exit.isSuccess(exit) || Cause.hasInterruptsOnly(exit.cause)) return undefined
     const error = Cause.squash(exit.cause)
-    // A child's refusal comes as a defect. It is on record, and no deploy can mend it.
-    if (error instanceof InterpreterError && Cause.hasFails(exit.cause)) {
+    // A child's refusal is on record, and no deploy can mend it.
+    if (error instanceof InterpreterError && Cause.hasFails(exit.cause) && !isRecorded(error)) {
       return { message: error.message, lacksAction: error.code === "unresolved_action" }
     }
     const hasNoPlan = this.registration.discover !== undefined && !this.round.nodes.plan

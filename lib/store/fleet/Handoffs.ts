@@ -76,7 +76,9 @@ const lockPending = async (tx: Transaction, runNos: Iterable<number>, declines: 
     })
 
 const groupOf = ({ flow, heldBy, declinedBy }: Need) =>
-  createHash("sha256").update(JSON.stringify([flow, heldBy, declinedBy])).digest("base64url")
+  createHash("sha256")
+    .update(JSON.stringify([flow, heldBy, declinedBy]))
+    .digest("base64url")
 
 const hex = (value: number, digits: number) => value.toString(16).padStart(digits, "0")
 
