@@ -13,7 +13,7 @@ test.each([
   [["start"], 2, "FLOWS_FILE"],
   [["start", flowsFile, "--prot", "1"], 2, "--port"],
   [["start", flowsFile, "--port", "http"], 1, `--port must be a whole number from 0 to 65535, not "http".`],
-  [["start", flowsFile, "--database", "postgres://localhost/db"], 1, "PostgreSQL is not supported yet"]
+  [["start", flowsFile, "--database", "postgres:db"], 1, "must look like postgres://"]
 ])("a mistake is explained on standard error alone (%#)", async (args, code, words) => {
   expect(await launch([...signalbox, ...args]).ended).toEqual({
     code,

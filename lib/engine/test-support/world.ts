@@ -8,9 +8,9 @@ import * as Scope from "effect/Scope"
 import * as TestClock from "effect/testing/TestClock"
 import { onTestFinished } from "vitest"
 import { Database, layerDatabase, layerMemoryDatabase } from "../../store/database/Database.ts"
+import { isPostgres } from "../../store/database/dialect.ts"
 import { scratch } from "../../store/database/test-support/databases.ts"
 import { onPostgres, scratchSchema } from "../../store/database/test-support/postgres.ts"
-import { isPostgresUrl } from "../../store/database/url.ts"
 import { foldHistory } from "../../store/history.ts"
 import { Reader } from "../../store/Reader.ts"
 import type { Commit } from "../../store/write/commit.ts"
@@ -30,7 +30,7 @@ export const epoch = Date.UTC(2030, 0, 1)
 
 /** `database` is a URL. Without one it is in memory, or in an empty schema when the suite runs on PostgreSQL. */
 export const makeWorld = async (database = onPostgres ? scratchSchema() : undefined, workspaces?: string) => {
-  const home = database && isPostgresUrl(database) ? (workspaces ?? scratch()) : undefined
+  const home = workspaces ?? scratch()
   const scope = Scope.makeUnsafe()
   const base = await Effect.runPromise(
     Layer.buildWithScope(
@@ -64,7 +64,7 @@ export const makeWorld = async (database = onPostgres ? scratchSchema() : undefi
     const stop = async () => {
       await runtime.dispose()
       // In place of waiting for its heartbeat to stop.
-      for (const id of home ? own.splice(0) : []) await client.worker.deleteMany({ where: { id } })
+      for (const id of isPostgres(client) ? own.splice(0) : []) await client.worker.deleteMany({ where: { id } })
     }
     stops.push(stop)
     const workers = async () => (await client.worker.findMany()).map(({ id }) => id)

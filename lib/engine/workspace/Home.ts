@@ -1,14 +1,38 @@
 /** The folder that holds one database's workspaces and snapshots. Nothing is made until a step needs it. */
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs"
-import { link } from "node:fs/promises"
+import {
+  appendFileSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync
+} from "node:fs"
 import { tmpdir } from "node:os"
 import { dirname, join, relative, resolve, sep } from "node:path"
 import { sha256 } from "../../plan/digest.ts"
 import { ensureHomeName } from "../../store/workspace/home.ts"
 import type { Writer } from "../../store/write/Writer.ts"
-import { flush } from "./tree.ts"
 
 const isWithin = (path: string, directory: string) => join(path, sep).startsWith(join(directory, sep))
+
+/** Workers that share a folder may race. A link appears whole, and only the first one is made. */
+const createOnce = (path: string, text: string) => {
+  const draft = `${path}.${text}`
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+  writeFileSync(draft, text)
+  try {
+    linkSync(draft, path)
+    // Flushing the file now also makes its new name durable.
+    appendFileSync(draft, "", { flush: true })
+  } catch (error) {
+    if (!existsSync(path)) throw error
+  } finally {
+    rmSync(draft)
+  }
+}
 
 export class Home {
   #path: Promise<string> | undefined
@@ -26,15 +50,7 @@ export class Home {
   /** Tells this folder from one of the same name on another disk. It is read each time, as a backup may be put back. */
   async identity(): Promise<string> {
     const path = join(await this.#find(), "id")
-    if (!existsSync(path)) {
-      // Workers that share the folder may race. A link appears whole, and only the first succeeds.
-      const draft = `${path}.${crypto.randomUUID()}`
-      mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
-      writeFileSync(draft, crypto.randomUUID(), { flush: true })
-      await link(draft, path).catch((error: unknown) => (existsSync(path) ? undefined : Promise.reject(error)))
-      rmSync(draft)
-      await flush(dirname(path))
-    }
+    if (!existsSync(path)) createOnce(path, crypto.randomUUID())
     return readFileSync(path, "utf8")
   }
 

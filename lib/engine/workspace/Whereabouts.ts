@@ -1,4 +1,4 @@
-/** A run records where its files are before it makes any, and goes on only where they can be reached. */
+/** A run records where its files are, and goes on only where they can be reached. */
 import * as Effect from "effect/Effect"
 import { existsSync, mkdirSync } from "node:fs"
 import { hostname } from "node:os"
@@ -14,21 +14,18 @@ export class Whereabouts {
 
   constructor(readonly home: Home) {}
 
-  /** Each caller waits for the same write, and so they go on in the order in which they came. */
+  /** It rides with the run's next commit, before which nothing can depend on the files. */
   note({ core, address: { lease }, ledger, isOver }: Round, directory: string): Effect.Effect<void> {
     if (ledger === blankLedger || isOver) return Effect.void
     const write = async () => {
-      const place = { home: await this.home.identity(), host: hostname() }
-      await core.writer.command(noteDirectory(lease.runNo, await this.home.nameOf(directory), place), { lease })
+      const [name, home] = [await this.home.nameOf(directory), await this.home.identity()]
+      core.writer.ride({ _tag: "Command", lease, run: noteDirectory(lease.runNo, name, { home, host: hostname() }) })
     }
+    // Each caller waits for the same promise, and so they go on in the order in which they came.
     const noted = this.#noted.get(lease) ?? new Map<string, Promise<void>>()
     const written = noted.get(directory) ?? write()
     this.#noted.set(lease, noted.set(directory, written))
-    // Only a store that is closing, or a takeover, refuses a driver.
-    return Effect.catch(
-      Effect.tryPromise(() => written),
-      () => Effect.interrupt
-    )
+    return Effect.promise(() => written)
   }
 
   /** A step may remove its workspace. That must not look like one that is lost. */

@@ -44,7 +44,8 @@ const locate = Effect.fnUntraced(function* ({ home, whereabouts }: Workspaces, {
 /** Nothing that an earlier process left is undone until `serving` opens, when any replaced services are known. */
 export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving: Latch.Latch) {
   const { client } = core.reader
-  const databaseDirectory = core.fleet ? resolve(core.options.workspaces ?? ".signalbox") : (yield* Database).directory
+  const chosen = core.options.workspaces ?? (core.fleet && ".signalbox")
+  const databaseDirectory = (yield* Database).directory ?? (chosen && resolve(chosen))
   const home = yield* Effect.acquireRelease(
     Effect.sync(() => new Home(core.writer, databaseDirectory)),
     (made) =>
@@ -95,7 +96,6 @@ export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving:
 
   const inWorkspace: Surround = Effect.fnUntraced(function* (dispatch, attempt, run) {
     const located = yield* Effect.exit(locate(workspaces, dispatch))
-    if (Exit.hasInterrupts(located)) return yield* Effect.interrupt
     if (Exit.isFailure(located)) return yield* run({ notes: {}, around: () => Effect.succeed(located) })
     const { runNo } = dispatch.round.address.lease
     const snapshots = Context.getUnsafe(dispatch.services, SnapshotBoundary)

@@ -59,8 +59,12 @@ test("databases in memory share nothing", async () => {
 })
 
 test.each([
-  ["postgres://me:secret@localhost/db", "unsupported", "PostgreSQL is not supported yet"],
-  ["postgresql://me:secret@localhost/db", "unsupported", "PostgreSQL is not supported yet"],
+  ["postgres://me:secret#1@localhost/db", "invalid_url", "percent-encoded"],
+  ["postgres://me:secret/1@localhost/db", "invalid_url", "percent-encoded"],
+  ["postgres:me:secret", "invalid_url", "must look like"],
+  ["postgresql://me:secret@localhost/db?schema=public", "invalid_url", "one of its own"],
+  ["postgresql://me:secret@localhost/db?schema=a;b", "invalid_url", "lower-case letters"],
+  ["postgresql://me:secret@localhost/db?connection_limit=many", "invalid_url", "connection_limit"],
   ["mysql://me:secret@localhost/db", "invalid_url", "must start with file:"],
   ["", "invalid_url", "must start with file:"],
   ["file:", "invalid_url", "names no file"],

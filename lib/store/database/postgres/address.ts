@@ -29,7 +29,8 @@ const invalid = (why: string) => new DatabaseError({ code: "invalid_url", messag
 const defaultConnections = 10
 
 export const addressOf = (given: string): Address => {
-  if (!URL.canParse(given) || given.includes("#") || !/^\w+:\/\//.test(given)) {
+  // An @ after the host is the rest of a password, and connecting would send its first part to the wrong place.
+  if (!URL.canParse(given) || !/^\w+:\/\/[^/?#]*([/?][^@#]*)?$/.test(given)) {
     throw invalid("must look like postgres://USER:PASSWORD@HOST:5432/DATABASE, with # / ? and @ percent-encoded")
   }
   const url = new URL(given)
@@ -54,8 +55,7 @@ export const addressOf = (given: string): Address => {
   const session = `signalbox ${crypto.randomUUID()}`
   return {
     schema,
-    // A password with a bare / in it ends up in the path, with the @ that follows it.
-    name: url.pathname.includes("@") ? "at this URL" : `${url.host}${url.pathname} (schema ${schema})`,
+    name: `${url.host}${url.pathname} (schema ${schema})`,
     isPooled,
     session,
     config: {
