@@ -83,7 +83,7 @@ test("a run that its flow parked warns that a resume parks it again", async ({ p
   await page.goto(urls.run(run.id))
   await expect(page.getByText("Parked for “budget”")).toBeVisible()
   await button(page, "Resume").click()
-  await expect(page.getByRole("dialog")).toContainText("parks again")
+  await expect(page.getByRole("dialog")).toContainText("would only park again")
 })
 
 test("runs with awkward ids each open, reload and cancel only themselves", async ({ page, server }) => {

@@ -18,7 +18,7 @@ test("a step that a crash cut off holds its run until a person says what happene
 
   await button(page, "Say what happened").click()
   await page.getByRole("radio", { name: /^It took effect/ }).check()
-  await page.getByLabel("Result as JSON").fill('"receipt-7"')
+  await page.getByRole("textbox", { name: "Result" }).fill("receipt-7")
   await button(page, "Record the decision").click()
   await expect(runStatus(page)).toHaveText("Completed")
   await expect(region(page, "Result")).toContainText('"receipt-7"')

@@ -10,6 +10,8 @@ const words: Record<(typeof auditActions)[number], string> = {
   quarantine: "Quarantined a run",
   signal: "Sent a signal",
   decide: "Decided a step's outcome",
+  retry_now: "Retried a step early",
+  wake_now: "Ended a timer early",
   stop_bulk: "Stopped a bulk command",
   retry_delivery: "Retried a notification",
   invite: "Invited a person",

@@ -9,7 +9,14 @@ import type * as HttpClientResponse from "effect/http/HttpClientResponse"
 import * as Schema from "effect/Schema"
 import { Api, type CompactPlan, expandGraph, Problem } from "./definition/index.ts"
 import type { BulkRequest, BulkResultQuery, Credentials, Decision, HistoryQuery, Json } from "./definition/index.ts"
-import type { OverviewWindow, PlanRequest, RunFilter, RunQuery, StartRun } from "./definition/index.ts"
+import type {
+  BulkPreviewRequest,
+  OverviewWindow,
+  PlanRequest,
+  RunFilter,
+  RunQuery,
+  StartRun
+} from "./definition/index.ts"
 import type { AuditQuery, NewPerson, NewToken, Role, TaskQuery, TimelineQuery } from "./definition/index.ts"
 
 export * from "./definition/index.ts"
@@ -135,7 +142,26 @@ export const makeClient = (options: ClientOptions = {}) => {
       call(api.runs.graph({ params: { id }, query: given(query) }), signal),
     getNode: (id: string, query: { node: string; round?: number; brief?: boolean }, signal?: AbortSignal) =>
       call(api.runs.node({ params: { id }, query: given(query) }), signal),
-    resume: (id: string, reason?: string) => call(api.runs.resume({ params: { id }, payload: given({ reason }) })),
+    /** With the `state` of a preview, this and the commands like it are refused once that preview no longer holds. */
+    resume: (id: string, reason?: string, state?: string) =>
+      call(api.runs.resume({ params: { id }, payload: given({ reason, state }) })),
+    /** What a resume would do. No preview dispatches or writes anything. */
+    previewResume: (id: string, signal?: AbortSignal) => call(api.recovery.previewResume({ params: { id } }), signal),
+    /** What `retryNow` or `wakeNow` would do. */
+    previewWait: (id: string, waitId: string, signal?: AbortSignal) =>
+      call(api.recovery.previewWait({ params: { id, waitId } }), signal),
+    /** Ends the backoff of a failed step. */
+    retryNow: (id: string, waitId: string, reason?: string, state?: string) =>
+      call(api.recovery.retryNow({ params: { id, waitId }, payload: given({ reason, state }) })),
+    /** Ends a timer. */
+    wakeNow: (id: string, waitId: string, reason?: string, state?: string) =>
+      call(api.recovery.wakeNow({ params: { id, waitId }, payload: given({ reason, state }) })),
+    /** What to look up, and what to enter, before `decide`. */
+    previewDecision: (id: string, key: string, signal?: AbortSignal) =>
+      call(api.recovery.previewDecision({ params: { id, key } }), signal),
+    /** One page of what a bulk resume would do. */
+    previewBulkResume: ({ filter, ...request }: BulkPreviewRequest, signal?: AbortSignal) =>
+      call(api.recovery.previewBulkResume({ payload: given({ ...request, filter: filter && given(filter) }) }), signal),
     /** Cancels the run. */
     interrupt: (id: string, reason?: string) =>
       call(api.runs.interrupt({ params: { id }, payload: given({ reason }) })),

@@ -4,8 +4,11 @@ import * as Data from "effect/Data"
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Flow from "../flow/Flow/index.ts"
+import type { Hastening } from "../store/commands/hasten.ts"
 import type { Transaction } from "../store/database/Database.ts"
 import type { Json, StoredPlan } from "../store/entries.ts"
+import type { CommandPreview } from "./consequences/model.ts"
+import type { DecisionPreview } from "./decide.ts"
 import type { Forecast } from "./forecast/model.ts"
 
 /** A command that changed nothing. `message` is written for the person who gave it. */
@@ -69,7 +72,19 @@ export class Control extends Context.Service<
     readonly start: (request: StartRequest, by: By) => Effect.Effect<string, Refusal>
     /** The plan that the flow would follow for this payload. Nothing is dispatched or written. */
     readonly preview: (flow: string, payload: Json) => Effect.Effect<Preview, Refusal>
-    readonly resume: (runId: string, by: By) => Effect.Effect<void, Refusal>
+    /** With the `state` of a preview, this and the other commands are refused if that preview no longer holds. */
+    readonly resume: (runId: string, by: By, state?: string) => Effect.Effect<void, Refusal>
+    /** What a resume would do. No preview dispatches or writes anything. */
+    readonly previewResume: (runId: string) => Effect.Effect<CommandPreview, Refusal>
+    /** Ends a backoff or a timer now. */
+    readonly hasten: (
+      command: Hastening,
+      runId: string,
+      waitId: number,
+      by: By,
+      state?: string
+    ) => Effect.Effect<void, Refusal>
+    readonly previewHastening: (runId: string, waitId: number) => Effect.Effect<CommandPreview, Refusal>
     readonly cancel: (runId: string, by: By) => Effect.Effect<void, Refusal>
     readonly quarantine: (runId: string, by: By & { readonly reason: string }) => Effect.Effect<void, Refusal>
     /** Completes the `WaitFor` of that name, and never a question. */
@@ -91,7 +106,14 @@ export class Control extends Context.Service<
     /** What an answer to an open question would lead to. It dispatches and writes nothing. */
     readonly foresee: (waitId: number, value: Json) => Effect.Effect<Forecast>
     /** Settles a step that quarantines its run as `outcome_unknown`. */
-    readonly decide: (runId: string, stepKey: string, decision: Decision, by: By) => Effect.Effect<void, Refusal>
+    readonly decide: (
+      runId: string,
+      stepKey: string,
+      decision: Decision,
+      by: By,
+      state?: string
+    ) => Effect.Effect<void, Refusal>
+    readonly previewDecision: (runId: string, stepKey: string) => Effect.Effect<DecisionPreview, Refusal>
     /** Calls `listener` after each commit with the `no` of every run that it changed, or with none if any may have. */
     readonly watch: (listener: (runNos: ReadonlySet<number>) => void) => () => void
     readonly health: () => Health

@@ -7,14 +7,15 @@ import { CurrentExecutionIds, fresh, keyedId } from "../flow/Flow/executionIds.t
 import { checkAnswerBounds } from "../flow/human/bounds.ts"
 import { answer, signal } from "../store/commands/complete.ts"
 import { reassign } from "../store/commands/reassign.ts"
-import { quarantine, resume } from "../store/commands/steer.ts"
+import { quarantine } from "../store/commands/steer.ts"
 import type { Transaction } from "../store/database/Database.ts"
 import type { News } from "../store/write/changes.ts"
 import { admit } from "./admit.ts"
 import { cancelRun } from "./cancel.ts"
+import { hastenWait, previewHastening, previewResume, resumeRun } from "./consequences/previews.ts"
 import { type By, type Check, type Control, noSuchFlow, Refusal, type StartRequest } from "./Control.ts"
 import type { Core } from "./Core.ts"
-import { decideOutcome } from "./decide.ts"
+import { decideOutcome, previewDecision } from "./decide.ts"
 import { successText } from "./exits.ts"
 import { foresee } from "./forecast/foresee.ts"
 import { drain } from "./lifecycle.ts"
@@ -78,7 +79,10 @@ export const makeControl = (core: Core): Control["Service"] => {
       Effect.flatMap(named(core, flow), (found) =>
         Effect.setContext(preview(found, payload), registry.servicesOf(found))
       ),
-    resume: (runId, by) => orRefuse(Effect.promise(() => writer.command(resume(runId, false, stamp(by))))),
+    resume: (runId, by, state) => resumeRun(core, runId, () => stamp(by), state),
+    previewResume: (runId) => previewResume(core, runId),
+    hasten: (command, runId, waitId, by, state) => hastenWait(core, { command, runId, waitId }, () => stamp(by), state),
+    previewHastening: (runId, waitId) => previewHastening(core, runId, waitId),
     cancel: (runId, by) => orRefuse(Effect.orDie(Effect.suspend(() => cancelRun(core, runId, stamp(by))))),
     quarantine: (runId, by) =>
       orRefuse(Effect.promise(() => writer.command(quarantine(runId, { ...by, at: core.now() })))),
@@ -96,8 +100,9 @@ export const makeControl = (core: Core): Control["Service"] => {
     },
     reassign: (waitId, assignees, by, check) => checked(core, check, () => reassign(waitId, assignees, stamp(by))),
     foresee: (waitId, value) => foresee(core, waitId, value),
-    decide: (runId, key, decision, by) =>
-      orRefuse(Effect.suspend(() => decideOutcome(core, runId, key, decision, stamp(by)))),
+    decide: (runId, key, decision, by, state) =>
+      orRefuse(Effect.suspend(() => decideOutcome(core, runId, key, decision, stamp(by), state))),
+    previewDecision: (runId, key) => previewDecision(core, runId, key),
     watch: (listener) => {
       core.watchers.add(listener)
       return () => void core.watchers.delete(listener)

@@ -22,12 +22,14 @@ import { assemble, storedBytes } from "./round/storedPlan.ts"
 
 const mostProblems = 100
 
-/** Decodes a payload that a person gave. A misspelt optional field would otherwise be dropped without a word. */
-export const decodePayload = (flow: Flow.Any, json: Json) =>
-  Schema.decodeUnknownEffect(jsonCodec(flow.payloadSchema) as unknown as Schema.Codec<unknown>, {
+/** Decodes a value that a person gave. A misspelt optional field would otherwise be dropped without a word. */
+export const decodeEntered = (schema: Schema.Constraint, json: Json) =>
+  Schema.decodeUnknownEffect(jsonCodec(schema) as unknown as Schema.Codec<unknown>, {
     errors: "all",
     onExcessProperty: "error"
   })(json)
+
+export const decodePayload = (flow: Flow.Any, json: Json) => decodeEntered(flow.payloadSchema, json)
 
 const payloadProblems = ({ issue }: Schema.SchemaError): ReadonlyArray<PlanProblem> =>
   SchemaIssue.makeFormatterStandardSchemaV1()(issue).issues.map(({ message, path = [] }) => ({

@@ -15,6 +15,13 @@ const refusals = {
   already_quarantined: ["conflict", "Someone has already put the run in quarantine."],
   outcome_unknown: ["conflict", "A step's outcome is unknown. Decide what became of it, and the run will go on."],
   outcome_known: ["conflict", "The run has no step with this key whose outcome is unknown."],
+  wait_not_found: ["not_found", "The run has no wait with this id."],
+  wait_over: ["conflict", "The run no longer waits for this."],
+  not_a_backoff: ["invalid", "This wait is not the backoff of a failed step."],
+  not_a_timer: [
+    "invalid",
+    "This wait is not a timer. A question's timeout and a run's deadline cannot be brought forward."
+  ],
   already_signalled: ["conflict", "The run has already had this signal, and the first value stands."],
   signal_is_question: ["invalid", "A name that ends in # and a number is a question's. Answer it as a task."],
   task_not_found: ["not_found", "There is no task with this id."],
@@ -23,6 +30,9 @@ const refusals = {
 } as const satisfies Record<string, readonly [Refusal["kind"], string]>
 
 export type RefusalCode = keyof typeof refusals
+
+export const refusalFor = (code: RefusalCode): Refusal =>
+  new Refusal({ kind: refusals[code][0], code, message: refusals[code][1] })
 
 const refusalOf = (defect: unknown): Refusal | undefined => {
   if (defect instanceof LimitExceeded) {
@@ -43,6 +53,4 @@ export const refusing = <A>(effect: Effect.Effect<A, Refusal>): Effect.Effect<A,
   Effect.catchDefect(effect, (defect) => refusalOf(defect) ?? Effect.die(defect))
 
 export const orRefuse = (command: Effect.Effect<RefusalCode | undefined, Refusal>): Effect.Effect<void, Refusal> =>
-  Effect.flatMap(refusing(command), (code) =>
-    code === undefined ? Effect.void : new Refusal({ kind: refusals[code][0], code, message: refusals[code][1] })
-  )
+  Effect.flatMap(refusing(command), (code) => (code === undefined ? Effect.void : refusalFor(code)))

@@ -24,6 +24,8 @@ export interface Job {
   readonly author: Principal
   readonly by: By
   readonly filter: Filter | undefined
+  /** For a resume that was previewed: the state that was shown of each run, by its id. */
+  readonly states?: ReadonlyMap<string, string> | undefined
   /** Whether the command's runs have been recorded already. */
   readonly isSelected: boolean
 }
@@ -42,9 +44,11 @@ const movedOn = { code: "no_longer_matches", message: "The run had moved on, and
 const finish = (id: number | undefined, state: string) =>
   Effect.flatMap(Clock.currentTimeMillis, (finishedAt) => moveBulk(id, { state, finishedAt }))
 
-const command = ({ action, by }: Job, runId: string): Effect.Effect<void, Refusal, Control> =>
+const command = ({ action, by, states }: Job, runId: string): Effect.Effect<void, Refusal, Control> =>
   Control.use((control) =>
-    action === "quarantine" ? control.quarantine(runId, { ...by, reason: by.reason! }) : control[action](runId, by)
+    action === "quarantine"
+      ? control.quarantine(runId, { ...by, reason: by.reason! })
+      : control[action](runId, by, states && (states.get(runId) ?? ""))
   )
 
 /** Deals with the runs after this position, and gives the last one's. Gives nothing when none is left. */

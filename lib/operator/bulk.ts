@@ -23,6 +23,7 @@ export interface BulkRequest {
   readonly filter?: RunFilter | undefined
   readonly asOf?: number | undefined
   readonly atMost?: number | undefined
+  readonly states?: ReadonlyArray<{ readonly id: string; readonly state: string }> | undefined
 }
 
 type State = "selecting" | "running" | "finished" | "stopped" | "interrupted"
@@ -73,6 +74,9 @@ export const startBulk = Effect.fnUntraced(function* (principal: Principal, requ
     return yield* new Refusal({ kind: "invalid", code: "name_invalid", message })
   }
   if (action === "quarantine" && giver.reason === undefined) return yield* reasonRequired()
+  if (request.states && action !== "resume") {
+    return yield* new Refusal({ kind: "invalid", code: "states_unexpected", message: "Only a resume takes states." })
+  }
   const found = request.filter && (yield* resolveFilter(request.filter))
   const filter = found && { ...found, through: Math.min(found.through, asOf) }
   const confirmed = filter && atMost !== undefined ? yield* selectAtMost(filter, atMost) : undefined
@@ -88,6 +92,7 @@ export const startBulk = Effect.fnUntraced(function* (principal: Principal, requ
       author: principal,
       by: giver,
       filter,
+      states: request.states && new Map(request.states.map((seen) => [seen.id, seen.state])),
       isSelected: recorded !== undefined
     })
     return String(id)

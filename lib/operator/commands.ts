@@ -24,11 +24,17 @@ export const startRun = Effect.fnUntraced(function* (
   return { id: yield* Control.use((control) => control.start({ ...request, payload }, by(principal, request.reason))) }
 })
 
+/** `state` is that of the preview which the person has seen. */
+export interface Tied {
+  readonly reason?: string | undefined
+  readonly state?: string | undefined
+}
+
 export const reasonRequired = () =>
   new Refusal({ kind: "invalid", code: "reason_required", message: "Give a reason for the quarantine." })
 
 /** Gives a command, and then the run as it stands. */
-const steer = Effect.fnUntraced(function* (
+export const steer = Effect.fnUntraced(function* (
   principal: Principal,
   id: string,
   command: (control: Control["Service"]) => Effect.Effect<void, Refusal>
@@ -39,8 +45,8 @@ const steer = Effect.fnUntraced(function* (
   return yield* getRun(principal, id)
 })
 
-export const resumeRun = (principal: Principal, id: string, reason?: string) =>
-  steer(principal, id, (control) => control.resume(id, by(principal, reason)))
+export const resumeRun = (principal: Principal, id: string, reason?: string, state?: string) =>
+  steer(principal, id, (control) => control.resume(id, by(principal, reason), state))
 
 export const cancelRun = (principal: Principal, id: string, reason?: string) =>
   steer(principal, id, (control) => control.cancel(id, by(principal, reason)))
@@ -54,5 +60,10 @@ export const quarantineRun = (principal: Principal, id: string, why: string) =>
 export const signalRun = (principal: Principal, id: string, name: string, value: Json, reason?: string) =>
   steer(principal, id, (control) => control.signal(id, name, value, by(principal, reason)))
 
-export const decideStep = (principal: Principal, id: string, key: string, decision: Decision, reason?: string) =>
-  steer(principal, id, (control) => control.decide(id, key, decision, by(principal, reason)))
+export const decideStep = (
+  principal: Principal,
+  id: string,
+  key: string,
+  decision: Decision,
+  { reason, state }: Tied
+) => steer(principal, id, (control) => control.decide(id, key, decision, by(principal, reason), state))

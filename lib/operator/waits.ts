@@ -1,4 +1,5 @@
 /** What a wait's row says of it. */
+import { hasteningOf } from "../store/commands/hasten.ts"
 import type { ShownWait } from "../store/listing/rows.ts"
 import type { RunRow } from "../store/queries/runs.ts"
 import { present } from "./present.ts"
@@ -32,5 +33,6 @@ export const showWait = (
     childId: related.get(wait.childNo ?? -1)?.id,
     ...describeWait(wait),
     assignees: wait.reassignedTo ?? readWaitDetail(wait.detail)?.question?.assignees,
+    endsEarlyBy: hasteningOf(wait),
     needsResume: endsByResume.test(wait.name)
   })

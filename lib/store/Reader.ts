@@ -105,6 +105,15 @@ export class Reader {
     return unknownSteps(this.client, runNo)
   }
 
+  async quarantineCauses(runNo: number): Promise<ReadonlySet<string>> {
+    const rows = await this.client.quarantine.findMany({ where: { runNo }, select: { cause: true } })
+    return new Set(rows.map(({ cause }) => cause))
+  }
+
+  async hasWorker(id: string): Promise<boolean> {
+    return (await this.client.worker.count({ where: { id } })) > 0
+  }
+
   hasPlan(digest: string): boolean {
     return this.#plans.has(digest)
   }

@@ -32,6 +32,14 @@ export type StoredReason =
 
 export type NodeState = "running" | "waiting" | "built" | "clean" | "failed" | "skipped"
 
+/** An engine, and the process that it ran in. `since` is when that process started. */
+export interface Originator {
+  readonly id: string
+  readonly host: string
+  readonly pid: number
+  readonly since: number
+}
+
 /** What every entry about an attempt says of it. */
 export interface AttemptData {
   readonly key: string
@@ -53,6 +61,8 @@ export interface AttemptData {
   /** Paths into the `input` column. */
   readonly inputMasks?: Masks
   readonly startedAt: number
+  /** Who began an irreversible attempt, or entered it last. */
+  readonly by?: Originator
   /** The workspace's pre-image. */
   readonly snapshot?: string
 }

@@ -1,15 +1,19 @@
-import { useState } from "react"
-import type { Decision, UnknownStep } from "../../../lib/api/client.ts"
-import { api } from "../../data/api.ts"
-import type { Shape } from "../../form/shape.ts"
+import { type Ref, useImperativeHandle, useMemo, useRef, useState } from "react"
+import type { Decision, DecisionPreview, Json, UnknownStep } from "../../../lib/api/client.ts"
+import { api, hasStatus } from "../../data/api.ts"
+import { RequestError } from "../../data/RequestError.tsx"
+import { type Shape, shapeOf } from "../../form/shape.ts"
 import { useValueForm } from "../../form/useValueForm.ts"
-import { ValueFields } from "../../form/ValueFields.tsx"
+import { ValueTabs } from "../../form/ValueFields.tsx"
 import { hasEnded } from "../../runs/status.ts"
 import { actionName } from "../../text/words.ts"
 import { Choices } from "../../ui/Choices.tsx"
 import { Field } from "../../ui/Field.tsx"
+import { Skeleton } from "../../ui/Skeleton.tsx"
+import { usePreview } from "../preview/usePreview.ts"
 import { CommandDialog, type CommandProps } from "./CommandDialog.tsx"
 import { ReasonField, reasonIn } from "./ReasonField.tsx"
+import { StepToLookUp } from "./StepToLookUp.tsx"
 import { useCommand } from "./useCommand.ts"
 
 const whileOpen = [
@@ -24,37 +28,57 @@ const afterTheEnd = [
   { decision: "did_not_happen", label: "It did not take effect." }
 ] as const
 
-const resultShape: Shape = { kind: "json", description: "What the step would have returned, or null for nothing." }
+const anyResult: Shape = { kind: "json", description: "What the step would have returned, or null for nothing." }
+
+type Take = (form: HTMLFormElement) => Json | undefined
+
+/** A step that returns nothing, or always the same, needs no form. */
+function ResultForm({ schema, ref }: { schema: DecisionPreview["resultSchema"]; ref: Ref<Take> }) {
+  const shape = useMemo(() => (schema === undefined ? anyResult : shapeOf(schema)), [schema])
+  const form = useValueForm(shape)
+  useImperativeHandle(ref, () => (shape.kind === "constant" ? () => shape.value : form.take))
+  return shape.kind !== "constant" && <ValueTabs form={form} label="Result" />
+}
 
 export function DecideDialog({ run, step, onClose }: CommandProps & { step: UnknownStep }) {
   const [chosen, setChosen] = useState(-1)
   const [tried, setTried] = useState(false)
-  const result = useValueForm(resultShape)
+  const takeResult = useRef<Take>(null)
+  const preview = usePreview([run.id, step.key], (signal) => api.previewDecision(run.id, step.key, signal))
+  const { state, resultSchema } = preview.data ?? {}
   const decide = useCommand((verdict: Decision) => api.decide(run.id, step.key, verdict), "Decision recorded", onClose)
   const verdicts = hasEnded(run) ? afterTheEnd : whileOpen
   const decision = verdicts[chosen]?.decision
   const submit = (form: HTMLFormElement) => {
-    const reason = reasonIn(form) || undefined
+    const tied = { reason: reasonIn(form) || undefined, state }
+    const renewing = { onError: (error: Error) => hasStatus(error, 409) && void preview.refetch() }
     if (decision === undefined) return setTried(true)
-    if (decision !== "happened") return decide.mutate({ decision, reason })
-    const value = result.take(form)
-    if (value !== undefined) decide.mutate({ decision, result: value, reason })
+    if (decision !== "happened") return decide.mutate({ decision, ...tied }, renewing)
+    const result = takeResult.current!(form)
+    if (result !== undefined) decide.mutate({ decision, result, ...tied }, renewing)
   }
   return (
     <CommandDialog
+      wide
       title="Say what happened"
-      description={`“${actionName(step.action)}” cannot be undone, so check before you choose.`}
+      description={`“${actionName(step.action)}” cannot be undone. Look it up in the system that it acts on before you choose.`}
       confirm="Record the decision"
-      command={decide}
+      command={{ isPending: decide.isPending || preview.isFetching, error: decide.error }}
+      disabled={!preview.data}
       onSubmit={submit}
       onClose={onClose}
     >
+      {preview.data && <StepToLookUp step={preview.data} />}
+      {preview.isPending && <Skeleton rows={3} />}
+      <RequestError title="Could not load the step" error={preview.error} />
       <Field label="Outcome" error={tried && !decision ? "Choose one." : undefined}>
         {(control) => (
           <Choices {...control} labels={verdicts.map(({ label }) => label)} chosen={chosen} onChoose={setChosen} />
         )}
       </Field>
-      {decision === "happened" && <ValueFields form={result} label="Result as JSON" />}
+      {decision === "happened" && preview.data && (
+        <ResultForm key={JSON.stringify(resultSchema)} schema={resultSchema} ref={takeResult} />
+      )}
       <ReasonField />
     </CommandDialog>
   )

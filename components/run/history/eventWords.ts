@@ -25,6 +25,8 @@ const deed = (event: RunEvent) => {
     answer: subject ? `answered “${humanize(subject)}”` : "answered a question",
     reassign: subject ? `reassigned “${humanize(subject)}”` : "reassigned a question",
     retry_delivery: "had a notification sent again",
+    retry_now: `had ${subject ? step(event) : "a step"} tried again at once`,
+    wake_now: "ended a timer early",
     decide: `said that ${step(event)} ${verdicts[reason] ?? "is settled"}`
   }
   return deeds[command] ?? `gave the command “${command}”`

@@ -1,10 +1,11 @@
 import { FileWarning, RotateCw, Undo2 } from "lucide-react"
 import { useState } from "react"
-import type { Run } from "../../../lib/api/client.ts"
+import type { RetryingStep, Run, RunWait } from "../../../lib/api/client.ts"
 import { actionName } from "../../text/words.ts"
 import { Button } from "../../ui/Button.tsx"
 import { Notice } from "../../ui/Notice.tsx"
 import { Moment, TimeLeft } from "../../ui/Time.tsx"
+import { EndWait } from "../commands/EndWait.tsx"
 import { errorSummary } from "../outcome.ts"
 import { FailureNotice } from "./FailureNotice.tsx"
 import { QuarantineNotice } from "./QuarantineNotice.tsx"
@@ -13,6 +14,9 @@ import { UnknownNotice } from "./UnknownNotice.tsx"
 import { needsNotice, WaitNotice } from "./WaitNotice.tsx"
 
 const shownAtFirst = 4
+
+const isBackoffOf = ({ node, action, attempt }: RetryingStep, wait: RunWait) =>
+  wait.endsEarlyBy === "retry_now" && wait.node === node && wait.subject === action && wait.attempt === attempt
 
 /** What a person should know or do about a run, most pressing first. */
 export function RunNotices({ run }: { run: Run }) {
@@ -43,7 +47,12 @@ export function RunNotices({ run }: { run: Run }) {
         tone="waiting"
         icon={RotateCw}
         title={`“${actionName(step.action)}” failed on attempt ${step.attempt}`}
-        action={<ShowStep run={run} node={step.node} />}
+        action={
+          <div className="flex gap-2">
+            <ShowStep run={run} node={step.node} />
+            <EndWait run={run} wait={run.waits.find((wait) => isBackoffOf(step, wait))} />
+          </div>
+        }
       >
         <p>{errorSummary(step)}</p>
         <p className="text-muted">

@@ -10,6 +10,7 @@ import { Textarea } from "../../ui/Input.tsx"
 import { conditionsOf } from "../filters/labels.ts"
 import { useRunFilter } from "../filters/useRunFilter.ts"
 import { type BulkAction, bulkActions, useShownBulk } from "./actions.ts"
+import { ResumeTotal, useResumeTotal } from "./ResumeTotal.tsx"
 import type { Selection } from "./useSelection.ts"
 
 const mostNamed = 5
@@ -51,10 +52,12 @@ export function BulkDialog({ action, selection, onClose }: Props) {
   const ids = selection.chosen === "matching" ? undefined : [...selection.chosen]
   const counted = useQuery({ ...queries.countToConfirm(filter), enabled: !ids })
   const size = ids ? { count: ids.length, capped: false } : counted.data
+  const previewed = ids ? { ids } : counted.data && { filter, asOf: counted.data.asOf }
+  const preview = useResumeTotal(action === "resume" ? previewed : undefined)
   const start = useMutation({
     mutationFn: () => {
       const runs = ids ? { ids } : { filter, asOf: counted.data!.asOf, atMost: size!.capped ? undefined : size!.count }
-      return api.startBulk({ action, reason: reason.trim() || undefined, ...runs })
+      return api.startBulk({ action, reason: reason.trim() || undefined, ...runs, states: preview.query.data?.states })
     },
     onSuccess: ({ id }) => {
       void show(id, { scroll: true })
@@ -70,12 +73,13 @@ export function BulkDialog({ action, selection, onClose }: Props) {
       description={effect}
       confirm={command}
       danger={action === "cancel"}
-      busy={start.isPending || counted.isLoading}
-      disabled={!size?.count}
+      busy={start.isPending || counted.isLoading || preview.query.isLoading}
+      disabled={!size?.count || preview.query.isError}
       onSubmit={() => start.mutate()}
       onClose={onClose}
     >
       <div className="space-y-1 rounded-md bg-sunken px-3 py-2">{ids ? <Named ids={ids} /> : <Matching />}</div>
+      {action === "resume" && <ResumeTotal {...preview} />}
       <Field label="Reason" optional={action !== "quarantine"} hint="Recorded on each run, with your name.">
         {(control) => (
           <Textarea

@@ -19,7 +19,7 @@ export const bulkActions: Record<BulkAction, Wording> = {
     done: "Resumed",
     icon: Play,
     effect:
-      "Held runs are released and failed steps are tried again, so steps that cannot be undone may follow. A run that waits for an answer, a signal or a timer goes on waiting."
+      "Held runs are released and failed steps are tried again. A run that moves on after this preview is left alone."
   },
   quarantine: {
     verb: "Quarantine",

@@ -15,6 +15,8 @@ export const auditActions = [
   "quarantine",
   "signal",
   "decide",
+  "retry_now",
+  "wake_now",
   "stop_bulk",
   "retry_delivery",
   "invite",

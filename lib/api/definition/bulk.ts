@@ -16,7 +16,11 @@ export const BulkRequest = Schema.Struct({
   /** From a count of the filter. Without it, the command takes the runs that exist when it is given. */
   asOf: Schema.optionalKey(Schema.Int),
   /** The count that was confirmed. If the filter now matches more runs, none is touched. */
-  atMost: Schema.optionalKey(Schema.Int.check(Schema.isBetween({ minimum: 0, maximum: 10_000 })))
+  atMost: Schema.optionalKey(Schema.Int.check(Schema.isBetween({ minimum: 0, maximum: 10_000 }))),
+  /** For a resume, from its preview. A run whose preview no longer holds, or that is not among them, is refused. */
+  states: Schema.optionalKey(
+    Schema.Array(Schema.Struct({ id: Schema.String, state: Schema.String })).check(Schema.isMaxLength(10_000))
+  )
 })
 export type BulkRequest = typeof BulkRequest.Type
 

@@ -25,6 +25,12 @@ export const RequiredReason = Schema.String.check(Schema.isMaxLength(2_000))
 /** A reason that may be left out. */
 export const Reason = Schema.optionalKey(RequiredReason)
 
+/** The fields of a command that has a preview. */
+export const tiedFields = {
+  reason: Reason,
+  state: OptionalText.annotateKey({ description: "From the preview. If that no longer holds, the reply is 409." })
+}
+
 /** The address of a download, for a link. */
 export const downloadPath = (route: string, query: object): string => {
   const pairs = Object.entries(query).flatMap(([name, given]: [string, unknown]) =>

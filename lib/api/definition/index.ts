@@ -9,6 +9,7 @@ import { lists } from "./lists.ts"
 import { notifications } from "./notifications.ts"
 import { overview } from "./overview.ts"
 import { people } from "./people.ts"
+import { recovery } from "./recovery.ts"
 import { runs } from "./runs.ts"
 import { system } from "./system.ts"
 import { tasks } from "./tasks.ts"
@@ -27,6 +28,15 @@ export { ExportQuery, exportPath, RunCount, SavedView } from "./lists.ts"
 export { Channel, Delivery, DeliveryPage } from "./notifications.ts"
 export { Attention, FailureGroup, Overview, OverviewWindow, SeriesPoint } from "./overview.ts"
 export { ApiToken, Group, InvitationLink, NewPerson, NewToken, Person } from "./people.ts"
+export {
+  BulkPreviewPage,
+  BulkPreviewRequest,
+  Calls,
+  CommandOutcome,
+  CommandPreview,
+  DecisionPreview,
+  NodeEffect
+} from "./recovery.ts"
 export * from "./run.ts"
 export { Decision, StartRun } from "./runs.ts"
 export { Change, eventsPath } from "./system.ts"
@@ -35,7 +45,7 @@ export { Task, TaskClosure, TaskCount, TaskPage, TaskQuery, TaskView } from "./t
 
 /** Every route that Signalbox serves. */
 export class Api extends HttpApi.make("signalbox")
-  .add(system, account, flows, runs, lists, bulk, overview, tasks, people, audit, notifications)
+  .add(system, account, flows, runs, recovery, lists, bulk, overview, tasks, people, audit, notifications)
   // A misspelt `key` that was ignored would start a second run.
   .annotate(HttpApi.PayloadParseOptions, { onExcessProperty: "error" })
   .annotateMerge(OpenApi.annotations({ title: "Signalbox", version: "1" })) {}

@@ -32,6 +32,8 @@ export const RunWait = Schema.Struct({
   subject: OptionalText,
   attempt: Schema.optionalKey(Schema.Int),
   message: OptionalText,
+  /** The command that ends it before it is due, if one does. */
+  endsEarlyBy: Schema.optionalKey(Schema.Literals(["retry_now", "wake_now"])),
   /** True when the wait has no wake-up of its own, so that only a resume ends it. */
   needsResume: Schema.Boolean
 }).annotate({ identifier: "RunWait" })

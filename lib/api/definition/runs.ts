@@ -2,7 +2,7 @@
 import * as HttpApiEndpoint from "effect/http-api/HttpApiEndpoint"
 import * as HttpApiGroup from "effect/http-api/HttpApiGroup"
 import * as Schema from "effect/Schema"
-import { briefQuery, commandProblems, OptionalText, problems, Reason, RequiredReason } from "./common.ts"
+import { briefQuery, commandProblems, OptionalText, problems, Reason, RequiredReason, tiedFields } from "./common.ts"
 import { CompactGraph } from "./compactGraph.ts"
 import { RunQuery } from "./filter.ts"
 import { NodeDetail, RunGraph } from "./graph.ts"
@@ -25,9 +25,9 @@ export type StartRun = typeof StartRun.Type
 
 /** A person's verdict on a step whose outcome is unknown. */
 export const Decision = Schema.Union([
-  Schema.Struct({ decision: Schema.Literal("happened"), result: Schema.Json, reason: Reason }),
-  Schema.Struct({ decision: Schema.Literal("did_not_happen"), reason: Reason }),
-  Schema.Struct({ decision: Schema.Literal("fail"), reason: Reason })
+  Schema.Struct({ decision: Schema.Literal("happened"), result: Schema.Json, ...tiedFields }),
+  Schema.Struct({ decision: Schema.Literal("did_not_happen"), ...tiedFields }),
+  Schema.Struct({ decision: Schema.Literal("fail"), ...tiedFields })
 ])
 export type Decision = typeof Decision.Type
 
@@ -65,7 +65,7 @@ export const runs = HttpApiGroup.make("runs").add(
     query: { node: Schema.String, round, ...briefQuery },
     success: NodeDetail
   }),
-  HttpApiEndpoint.post("resume", "/api/v1/runs/:id/resume", { ...command, payload: why }),
+  HttpApiEndpoint.post("resume", "/api/v1/runs/:id/resume", { ...command, payload: Schema.Struct(tiedFields) }),
   HttpApiEndpoint.post("interrupt", "/api/v1/runs/:id/interrupt", { ...command, payload: why }),
   HttpApiEndpoint.post("quarantine", "/api/v1/runs/:id/quarantine", {
     ...command,

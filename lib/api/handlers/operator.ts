@@ -18,6 +18,7 @@ import { Api, type Decision } from "../definition/index.ts"
 import { asCaller } from "../http/Caller.ts"
 import { packGraph } from "./compactGraph.ts"
 import { exportResponse } from "./export.ts"
+import { recovery } from "./recovery.ts"
 
 const verdict = (body: Decision) =>
   body.decision === "happened" ? { _tag: body.decision, result: body.result } : { _tag: body.decision }
@@ -42,13 +43,13 @@ const runs = HttpApiBuilder.group(Api, "runs", (handlers) =>
     compactGraph: ({ params, query }) =>
       asCaller((who) => Effect.map(readGraph(who, params.id, query.round), (graph) => packGraph(graph, query.have))),
     node: ({ params, query }) => asCaller((who) => getNode(who, params.id, query)),
-    resume: ({ params, payload }) => asCaller((who) => resumeRun(who, params.id, payload.reason)),
+    resume: ({ params, payload }) => asCaller((who) => resumeRun(who, params.id, payload.reason, payload.state)),
     interrupt: ({ params, payload }) => asCaller((who) => cancelRun(who, params.id, payload.reason)),
     quarantine: ({ params, payload }) => asCaller((who) => quarantineRun(who, params.id, payload.reason)),
     signal: ({ params, payload }) =>
       asCaller((who) => signalRun(who, params.id, payload.name, payload.value, payload.reason)),
     decide: ({ params, payload }) =>
-      asCaller((who) => decideStep(who, params.id, params.key, verdict(payload), payload.reason))
+      asCaller((who) => decideStep(who, params.id, params.key, verdict(payload), payload))
   })
 )
 
@@ -76,4 +77,4 @@ const overview = HttpApiBuilder.group(Api, "overview", (handlers) =>
   handlers.handle("get", ({ query }) => asCaller((who) => getOverview(who, query.window)))
 )
 
-export const operatorHandlers = [flows, runs, lists, bulk, overview] as const
+export const operatorHandlers = [flows, runs, recovery, lists, bulk, overview] as const

@@ -52,6 +52,8 @@ export class Round<L extends Ledger = Ledger> {
   /** The scope is closing, and its finalizers may run steps whatever has stopped the round. */
   isUnwinding = false
   isOver = false
+  /** Only a dry run has one. It hears of each step or child that a halt holds back, and may let a step through. */
+  admits: ((nodeId: string | undefined, action?: AnyWithProps) => boolean) | undefined
 
   constructor(
     readonly core: Core,

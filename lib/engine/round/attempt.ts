@@ -21,6 +21,7 @@ import { type AttemptData, type OutcomeData, waitReasons } from "../../store/ent
 import { type Attempt, putAttempt } from "../../store/history.ts"
 import { masksOf, writeDefect, writeEncoded, type Written } from "../exits.ts"
 import { boundedJson } from "../limits.ts"
+import { originatorOf } from "../originator.ts"
 import { scopeFor } from "./cleanups.ts"
 import { withGrace } from "./grace.ts"
 import type { Dispatch } from "./identify.ts"
@@ -53,7 +54,8 @@ const describeAttempt = (dispatch: Dispatch, attempt: number, startedAt: number)
     site,
     inputDigest,
     inputMasks: action.input && masksOf(action.input.schema, action.input.json),
-    startedAt
+    startedAt,
+    by: action.tier === "irreversible" ? originatorOf(round.core) : undefined
   }
 }
 

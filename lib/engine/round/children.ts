@@ -101,7 +101,7 @@ const awaitChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, gi
   const known = round.waits.get(name)
   if (known?.state === "open" && known.childNo !== null) round.waits.open(name, node, {})
   else if (!known?.childNo || known.state !== "done") {
-    if (!mayBegin(round, services)) return undefined
+    if (!mayBegin(round, services) && !round.admits?.(node)) return undefined
     const begun = Effect.onError(beginChild(round, flow, options, name, node), () =>
       Effect.sync(() => round.waits.close(name))
     )

@@ -107,7 +107,7 @@ const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Retu
       round.halt(unknownOutcome([step]))
       return suspended
     }
-    if (round.isHalted && !enclosing?.mustFinish) return suspended
+    if (round.isHalted && !enclosing?.mustFinish && !round.admits?.(dispatch.nodeId, action)) return suspended
     const refusal = step ? undefined : yield* checkNeighbours(dispatch)
     if (refusal) return refusal
     if (!(yield* runAttempt(dispatch, attempt, begun))) return suspended

@@ -3,6 +3,7 @@ import type { Transaction } from "../database/Database.ts"
 import type { AttemptData, QuarantineDetail } from "../entries.ts"
 import type { NewEntry, News } from "../write/changes.ts"
 import { audit, lockRun, type Stamp } from "./audit.ts"
+import { type Expected, hasMoved } from "./state.ts"
 import { lift } from "./steer.ts"
 
 /** The latest entry of each step whose last word is `unknown`, by step key. */
@@ -42,12 +43,14 @@ export interface Ruling {
 }
 
 export const decide =
-  (runId: string, key: string, ruling: Ruling, stamp: Stamp) => async (tx: Transaction, news: News) => {
+  (runId: string, key: string, ruling: Ruling, stamp: Stamp, expected?: Expected) =>
+  async (tx: Transaction, news: News) => {
     const run = await lockRun(tx, runId)
     if (!run) return "run_not_found"
     const runNo = run.no
     const step = (await unknownSteps(tx, runNo)).get(key)
     if (!step) return "outcome_known"
+    if (await hasMoved(tx, run, expected)) return "run_moved"
     // Only a run's driver may add to its journal.
     if (run.owner !== null) return "run_busy"
 

@@ -12,6 +12,7 @@ export interface Outside {
   readonly work: (step: StepShape, input: unknown) => Effect.Effect<string, string, Workspace>
   /** Whether this flow's code is the changed one. */
   readonly isChanged: (tag: string) => boolean
+  readonly parksOnFailure?: boolean
 }
 
 const policiesOf = ({ name, tier, keyed, backoffMillis: ms }: StepShape) => ({
@@ -101,7 +102,7 @@ export const layerOf = (scenario: Scenario, outside: Outside) => {
           change === "moved" ? Node.map(build(input), (value) => value) : build(change === "same" ? input : [input])
         return following ? Node.bindPlanned(plan, (value) => following.to({ input: value })) : plan
       }
-    })
+    }).annotate(Flow.SuspendOnFailure, outside.parksOnFailure ?? false)
   }
 
   const root = Interpreter.layer(flowOf(scenario.flow))

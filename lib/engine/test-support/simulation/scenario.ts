@@ -60,7 +60,7 @@ export interface Scenario {
   readonly maxActiveRuns: number
 }
 
-const shapes = (random: Random) => {
+export const shapes = (random: Random) => {
   let names = 0
   const name = (prefix: string) => `${prefix}${names++}`
 

@@ -1,0 +1,78 @@
+import { type KeyboardEvent, useMemo, useState } from "react"
+import type { CommandPreview, Run } from "../../../lib/api/client.ts"
+import { RequestError } from "../../data/RequestError.tsx"
+import { PlanGraph } from "../../graph/PlanGraph.tsx"
+import { Skeleton } from "../../ui/Skeleton.tsx"
+import { CommandDialog, type CommandProps } from "../commands/CommandDialog.tsx"
+import { ReasonField, reasonIn } from "../commands/ReasonField.tsx"
+import { useCommand } from "../commands/useCommand.ts"
+import { WhichRun } from "../commands/WhichRun.tsx"
+import { useNames } from "../useNames.ts"
+import { marksOf } from "./marks.ts"
+import { usePreview } from "./usePreview.ts"
+import { Warnings } from "./Warnings.tsx"
+import { remarksOf, summaryOf } from "./words.ts"
+
+const noNotes = new Map<string, string>()
+
+/** Enter in the graph's search box must not give the command. */
+const keepEnter = (event: KeyboardEvent) =>
+  event.key === "Enter" && event.target instanceof HTMLInputElement && event.preventDefault()
+
+function Effects({ run, preview }: { run: Run; preview: CommandPreview }) {
+  const { round, nodes, edges } = preview.graph
+  const [selected, select] = useState<string | null>(null)
+  const marks = useMemo(() => marksOf(preview), [preview])
+  const begun = useMemo(() => nodes.filter(({ state }) => state === "built"), [nodes])
+  const names = useNames(run.id, round, begun, run.waits)
+  return (
+    <>
+      <output aria-label="What would happen" className="block wrap-anywhere">
+        {[summaryOf(preview), ...remarksOf(preview)].join(" ")}
+      </output>
+      <Warnings {...preview} />
+      {nodes.length > 0 && (
+        <section
+          aria-label="What would happen to each step"
+          className="overflow-clip rounded-lg border [&>:last-child]:max-h-[max(20rem,calc(100dvh-34rem))]"
+          onKeyDownCapture={keepEnter}
+        >
+          <PlanGraph {...{ nodes, edges, marks, names, selected }} notes={noNotes} onSelect={select} />
+        </section>
+      )}
+    </>
+  )
+}
+
+interface Props extends CommandProps {
+  title: string
+  confirm: string
+  done: string
+  /** Tells this preview from the run's others. */
+  about: string
+  load: (signal: AbortSignal) => Promise<CommandPreview>
+  send: (reason: string | undefined, state: string | undefined) => Promise<unknown>
+}
+
+/** Shows what a command would do, and gives it only for as long as that holds. */
+export function PreviewDialog({ run, about, load, send, done, ...dialog }: Props) {
+  const preview = usePreview([run.id, about], load)
+  const give = useCommand((reason: string) => send(reason || undefined, preview.data?.state), done, dialog.onClose)
+  const shown = preview.error ? undefined : preview.data
+  return (
+    <CommandDialog
+      {...dialog}
+      wide
+      description="This is what would happen if each step succeeds."
+      command={{ isPending: give.isPending || preview.isFetching, error: give.error }}
+      disabled={!shown || shown.outcome === "refused"}
+      onSubmit={(form) => give.mutate(reasonIn(form), { onError: () => void preview.refetch() })}
+    >
+      <WhichRun run={run} />
+      {shown && <Effects run={run} preview={shown} />}
+      {preview.isPending && <Skeleton rows={4} />}
+      <RequestError title="There is no preview" error={preview.error} />
+      <ReasonField />
+    </CommandDialog>
+  )
+}

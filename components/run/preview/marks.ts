@@ -1,0 +1,28 @@
+import { CircleHelp, Clock, History, LoaderCircle, Play } from "lucide-react"
+import type { CommandPreview, NodeEffect } from "../../../lib/api/client.ts"
+import type { Look } from "../../ui/Badge.tsx"
+
+/** Most pressing first. */
+const looks = {
+  run: { label: "Will run", icon: Play, tone: "active" },
+  mayRun: { label: "May run", icon: CircleHelp, tone: "held" },
+  underWay: { label: "Under way", icon: LoaderCircle, tone: "active" },
+  wait: { label: "Waits", icon: Clock, tone: "waiting" },
+  undecided: { label: "Undecided", icon: CircleHelp, tone: "neutral" },
+  replay: { label: "From the record", icon: History, tone: "good" }
+} satisfies Record<string, Look>
+
+const order: ReadonlyArray<Look> = Object.values(looks)
+
+const lookOf = ({ effect, mayRunNow, underWay }: NodeEffect): Look =>
+  looks[mayRunNow ? "mayRun" : underWay ? "underWay" : effect]
+
+/** A node that holds several steps takes the most pressing mark among them, for when it is folded away. */
+export const marksOf = ({ nodes, graph }: CommandPreview): ReadonlyMap<string, Look> => {
+  const marks = new Map(nodes.map((node) => [node.id, lookOf(node)]))
+  for (const { id, parent } of graph.nodes) {
+    const [own, above] = [marks.get(id), marks.get(parent ?? "")]
+    if (own && parent !== undefined && (!above || order.indexOf(own) < order.indexOf(above))) marks.set(parent, own)
+  }
+  return marks
+}

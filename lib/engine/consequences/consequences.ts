@@ -1,0 +1,142 @@
+/** What driving a round would lead to, once a command has changed its record. Nothing is dispatched or written. */
+import * as Cause from "effect/Cause"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import { decodeJson } from "../../flow/codec.ts"
+import { SuspendOnFailure } from "../../flow/Flow/annotations.ts"
+import { DeadlineExceeded } from "../../flow/Flow/errors.ts"
+import { isOutcome } from "../../flow/Flow/outcome.ts"
+import { waitReasons } from "../../store/entries.ts"
+import { foldHistory, lastAttempt, type Step } from "../../store/history.ts"
+import type { StoredRound } from "../../store/Reader.ts"
+import type { Core } from "../Core.ts"
+import type { Registration } from "../Registry.ts"
+import { detailOf } from "../round/Waits.ts"
+import { ifTrouble, never, will } from "./chance.ts"
+import { type DryRun, dryRun } from "./dryRun.ts"
+import { Effects } from "./effects.ts"
+import { addressOf, flawOf, misfitOf, type RunPlace } from "./fit.ts"
+import { type Consequences, type NodeEffect, nothingRuns } from "./model.ts"
+import { clearing } from "./suppose.ts"
+
+interface Run extends RunPlace {
+  readonly flow: string
+  readonly owner: string | null
+  readonly code: string
+  readonly startedAt: number | null
+}
+
+type Verdict = Pick<Consequences, "outcome" | "cause" | "message">
+
+const recordedEffect = (step: Step | undefined): NodeEffect["effect"] => {
+  const last = step && lastAttempt(step)
+  if (last?.state === "outcome") return last.data.retryAt === undefined ? "replay" : "wait"
+  return last?.state === "unknown" || (last?.state === "started" && last.data.tier === "irreversible")
+    ? "undecided"
+    : "wait"
+}
+
+/** For a run that would get nowhere, drawn from its record alone. */
+export const standingStill = (stored: StoredRound, verdict: Verdict): Consequences => {
+  const { plan, nodes, steps } = foldHistory(stored.rows, stored.plans)
+  if (!plan) return { ...nothingRuns, ...verdict }
+  const own = [...steps.values()].filter((step) => lastAttempt(step).data.parent === undefined)
+  const stepAt = new Map(own.map((step) => [step.nodeId, step]))
+  const unknownAt = new Set(
+    [...steps.values()].flatMap((step) => (recordedEffect(step) === "undecided" ? [step.nodeId] : []))
+  )
+  const states = plan.ids.map((id) => nodes.get(id))
+  const effects = plan.nodes.flatMap(({ kind, mode, action, tier }, at): ReadonlyArray<NodeEffect> => {
+    const [id, state] = [plan.ids[at]!, states[at]]
+    if (action === undefined || (kind === "FlowCall" && mode === "inline") || state === "skipped") return []
+    const hasSettled = state === "built" || state === "clean" || state === "failed"
+    const effect = unknownAt.has(id) ? "undecided" : hasSettled ? "replay" : recordedEffect(stepAt.get(id))
+    return effect === "wait" && verdict.outcome === "fails" ? [] : [{ id, action, effect, ...(tier && { tier }) }]
+  })
+  return { ...nothingRuns, ...verdict, nodes: effects, drawing: { plan, states } }
+}
+
+const verdictOn = ({ dry, sighting, nodes }: Effects, { flow }: Registration): Verdict => {
+  const { succeeds, fails } = sighting.ending
+  const hasMoved =
+    dry.hasMoved || nodes.some(({ effect, mayRunNow, underWay }) => effect === "run" || mayRunNow || underWay)
+  const parks = hasMoved ? "waits" : "parks_again"
+  const root = dry.round.nodes.exits!.get(sighting.survey.root.id)
+  if (root && Exit.isSuccess(root) && isOutcome(root.value) && root.value._tag === "Park") {
+    return { outcome: parks, message: "The flow takes the same path to Flow.park." }
+  }
+  if (succeeds.now === will) return { outcome: "completes" }
+  if (fails.now === will && !Context.get(flow.annotations, SuspendOnFailure)) return { outcome: "fails" }
+  if (fails.now === will) return { outcome: parks, message: "It comes to a failure that no new attempt can mend." }
+  return {
+    outcome:
+      Math.max(succeeds.now, fails.now) <= ifTrouble && succeeds.ever > never ? parks : hasMoved ? "undecided" : parks
+  }
+}
+
+const withdrawn = ({ round }: DryRun, { nodes }: Effects) => {
+  const standing = new Set(nodes.map(({ id }) => id))
+  return round.stored.waits.flatMap((wait) => {
+    const { node, question } = detailOf(wait)
+    const isOpen = wait.state === "open" && wait.reason === waitReasons.approval
+    return isOpen && question && !standing.has(node ?? "") ? [question.name] : []
+  })
+}
+
+export const consequencesOf = Effect.fnUntraced(function* (
+  core: Core,
+  run: Run,
+  supposed: StoredRound
+): Effect.fn.Return<Consequences> {
+  const { registry, reader } = core
+  const address = addressOf(run)
+  const { stored, unfinished } = run.owner === null ? { stored: supposed, unfinished: [] } : clearing(supposed)
+  const held = ({ cause, message }: Omit<Verdict, "outcome">) =>
+    standingStill(supposed, { outcome: "quarantined", cause: cause!, message: message! })
+  const flaw = flawOf(core, address, stored)
+  if (flaw) return held(flaw)
+
+  const { opening, plan, payload } = foldHistory(stored.rows, stored.plans)
+  const registration = yield* Effect.promise(() => registry.find(opening.flow, run.no, reader))
+  if (!registration && core.fleet?.peers.all.some(({ flows }) => flows.has(opening.flow) || flows.has(run.flow))) {
+    const message = `Only other workers have the flow "${opening.flow}", so this server cannot say what they would do.`
+    return { ...nothingRuns, outcome: "undecided", message, unseenFlows: [opening.flow] }
+  }
+  if (!registration) {
+    return standingStill(supposed, { outcome: "parks_again", message: `The flow "${opening.flow}" is not loaded.` })
+  }
+  // A handler may do anything between its steps, so it is not run for a preview.
+  if (!registration.build) {
+    return {
+      ...nothingRuns,
+      outcome: "undecided",
+      message: "This flow is run by a handler of its own, so it has no plan to follow."
+    }
+  }
+  const hasNewCode = run.code !== registry.code
+  const misfit = hasNewCode && plan ? yield* misfitOf(core, address, stored, registration) : undefined
+  if (misfit) return held(misfit)
+
+  const dry = yield* dryRun(core, address, stored, registration, { hasNewCode, startedAt: run.startedAt ?? core.now() })
+  if (dry.round.finding) return held(dry.round.finding)
+  const error = Exit.isFailure(dry.exit) ? Cause.squash(dry.exit.cause) : undefined
+  if (error instanceof DeadlineExceeded)
+    return standingStill(supposed, { outcome: "fails", message: `${error.message}.` })
+  if (dry.broken) {
+    const { message } = dry.broken
+    return hasNewCode || plan ? held({ cause: "plan_changed", message }) : { ...nothingRuns, outcome: "fails", message }
+  }
+
+  const decoding = Effect.orDie(decodeJson(registration.flow.payloadSchema, JSON.parse(payload!)))
+  const graph = registration.build(yield* Effect.setContext(decoding, registry.servicesOf(registration)))
+  const effects = new Effects(dry, graph, new Set(unfinished.map(({ nodeId }) => nodeId)))
+  return {
+    ...verdictOn(effects, registration),
+    nodes: effects.nodes,
+    calls: effects.calls,
+    unseenFlows: [...effects.unseenFlows],
+    withdraws: withdrawn(dry, effects),
+    drawing: { plan: dry.round.nodes.plan!, states: effects.states }
+  }
+})

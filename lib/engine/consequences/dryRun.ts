@@ -1,0 +1,71 @@
+/**
+ * Takes a round as far as it goes without any step of the user's. Timers, signals and questions run on a copy of the
+ * record in memory, so the real walk decides every branch and join that the record can decide.
+ */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import * as Scope from "effect/Scope"
+import { Implementations } from "../../flow/Action/Implementations.ts"
+import { recordedNow } from "../../flow/clock.ts"
+import { FlowRuntime } from "../../flow/FlowRuntime/port.ts"
+import { tag as questionTag } from "../../flow/human/ask.ts"
+import type { StoredRound } from "../../store/Reader.ts"
+import type { Core } from "../Core.ts"
+import type { Registration } from "../Registry.ts"
+import { blankLedger, type Ledger } from "../round/Ledger.ts"
+import { closeParks } from "../round/park.ts"
+import { Pass } from "../round/pass.ts"
+import { Round, type RoundAddress } from "../round/Round.ts"
+import { systemTags } from "./waitsAhead.ts"
+
+/** A system action that the user has replaced might do anything. */
+const harmlessActions = ({ services }: Registration): ReadonlySet<string> => {
+  const filed = Context.getOrUndefined(services, Implementations)
+  const builtIn = Context.getOrUndefined(services, FlowRuntime)?.builtIn
+  const isOurs = (tag: string) => (filed?.get(tag) ?? builtIn?.(tag))?.handler === builtIn?.(tag)?.handler
+  return new Set([...systemTags.filter(isOurs), recordedNow.name, `${questionTag}/rejection`])
+}
+
+export const dryRun = Effect.fnUntraced(function* (
+  core: Core,
+  address: RoundAddress,
+  stored: StoredRound,
+  registration: Registration,
+  stage: { readonly startedAt: number; readonly hasNewCode: boolean }
+) {
+  const forgetful = (nextSeq: number): Ledger => ({
+    ...blankLedger,
+    get nextSeq() {
+      return nextSeq
+    },
+    record: () => Effect.sync(() => ++nextSeq > 0)
+  })
+  const round = new Round(core, address, stored, Scope.makeUnsafe(), forgetful)
+  const harmless = harmlessActions(registration)
+  /** The nodes whose step or child would begin, or be entered again with nothing left to wait for. */
+  const starting = new Set<string | undefined>()
+  let hasMoved = false
+  round.admits = (nodeId, action) => {
+    const isAwaiting = nodeId !== undefined && round.waits.awaitedBy(nodeId).length > 0
+    const isHarmless = action !== undefined && harmless.has(action.name)
+    if (!isAwaiting && !isHarmless) starting.add(nodeId)
+    hasMoved ||= !isAwaiting
+    return isHarmless
+  }
+  round.hasNewCode = stage.hasNewCode
+  round.nodes.exits = new Map()
+  round.halt()
+  closeParks(round)
+  const pass = new Pass(round, registration)
+  const exit = yield* Fiber.await(pass.fork(pass.handleInTime(stage.startedAt)))
+  return {
+    round,
+    exit,
+    starting,
+    broken: pass.brokenCode(exit),
+    hasMoved: hasMoved || round.ledger.nextSeq > round.history.nextSeq
+  }
+})
+
+export type DryRun = Effect.Success<ReturnType<typeof dryRun>>

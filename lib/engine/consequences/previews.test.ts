@@ -1,0 +1,260 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { describe, expect, it } from "vitest"
+import { Flow, HumanTask, RetryPolicy, Sleep, WaitFor } from "../../flow/index.ts"
+import { Node } from "../../plan/index.ts"
+import { boot, flowOf } from "../test-support/steps.ts"
+import { makeWorld, operator } from "../test-support/world.ts"
+
+const irreversible = { tier: "irreversible" }
+const signal = (name = "go") => WaitFor.action.call({ name })
+const ask = (more = {}) => HumanTask.action.call({ name: "review", kind: "confirm", prompt: "Go on?", ...more })
+const inOrder = (...nodes) => nodes.reduce((first, next) => Node.andThen(first, next))
+const choose = (subject, then, otherwise) =>
+  Node.branch(subject, { if: Boolean, then: () => then, else: () => otherwise })
+
+const parked = async (code, world?) => {
+  world ??= await makeWorld()
+  const engine = await boot(world, code)
+  await engine.begin()
+  await engine.rests("run")
+  return { world, ...driving(engine) }
+}
+
+const driving = (engine) => ({
+  ...engine,
+  hold: () => engine.run(engine.control.quarantine("run", { ...operator, reason: "A look" })),
+  preview: () => engine.run(engine.control.previewResume("run")),
+  resumeAt: (state) => engine.run(engine.control.resume("run", operator, state))
+})
+
+const effectsOf = ({ nodes }) =>
+  nodes.map(({ action, effect, mayRunNow }) => `${action}: ${mayRunNow ? "may run" : effect}`)
+
+describe("a resume preview", () => {
+  it("follows an answer that was kept in quarantine down the arm that it chooses", async () => {
+    const run = await parked((step) => {
+      const [look, pay, decline, check, fix] = [
+        step("look"),
+        step("pay", irreversible),
+        step("decline"),
+        step("check"),
+        step("fix")
+      ]
+      return () =>
+        inOrder(look(), choose(ask(), pay(), decline()), choose(check(), Node.succeed(1), fix()), signal(), look(2))
+    })
+    expect(effectsOf(await run.preview()).slice(0, 4)).toEqual([
+      "look: replay",
+      "system/human-task: wait",
+      "pay: undecided",
+      "decline: undecided"
+    ])
+    expect(await run.preview()).toMatchObject({ outcome: "parks_again", calls: [] })
+
+    await run.hold()
+    await run.run(run.control.answer((await run.world.waits("run"))[0].id, true, operator))
+    const preview = await run.preview()
+    expect(effectsOf(preview)).toEqual([
+      "look: replay",
+      "system/human-task: replay",
+      "pay: run",
+      "check: run",
+      "fix: may run",
+      "system/wait-for: wait",
+      "look: wait"
+    ])
+    expect(preview.outcome).toBe("waits")
+    expect(preview.calls).toContainEqual({ action: "pay", tier: "irreversible", will: 1, may: 0 })
+    expect(run.steps.calls).toEqual(["look"])
+  })
+
+  it("counts the steps of a child and of the next round, and names a flow whose payload is not known yet", async () => {
+    const run = await parked((step) => {
+      const [pay, mail, find] = [step("pay", irreversible), step("mail"), step("find")]
+      const [child, next] = [flowOf(() => pay(), "child"), flowOf(() => mail(), "next")]
+      const later = Flow.make("later", {
+        payload: { found: Schema.Any },
+        success: Schema.Any,
+        error: Schema.Any,
+        body: () => pay()
+      })
+      const rest = Node.all({ a: child.child({}), b: Node.bindPlanned(find(), (found) => later.child({ found })) })
+      return () =>
+        inOrder(
+          signal(),
+          child.child({}),
+          choose(
+            find(),
+            next.to({}),
+            Node.map(rest, () => 1)
+          )
+        )
+    })
+    await run.hold()
+    await run.signal("go")
+    const { calls, unseenFlows, nodes, outcome } = await run.preview()
+    expect(calls).toContainEqual({ action: "pay", tier: "irreversible", will: 1, may: 1 })
+    expect(calls).toContainEqual({ action: "mail", tier: "sealed", will: 0, may: 1 })
+    expect(nodes[1]).toMatchObject({ action: "child", effect: "run", tier: "irreversible" })
+    expect([unseenFlows, outcome]).toEqual([["later"], "undecided"])
+  })
+
+  it.each([
+    ["sealed", "completes", "charge: run"],
+    ["irreversible", "parks_again", "charge: replay"]
+  ])("says of a failed %s step that the run %s", async (tier, outcome, effect) => {
+    const run = await parked((step) => {
+      const charge = step("charge", { tier }, Effect.fail("declined"))
+      return [flowOf(() => charge()).annotate(Flow.SuspendOnFailure, true)]
+    })
+    const preview = await run.preview()
+    expect([preview.outcome, ...effectsOf(preview)]).toEqual([outcome, effect])
+  })
+
+  it("says that a flow which parks itself would only park again", async () => {
+    const run = await parked((step) =>
+      (
+        (look) => () =>
+          inOrder(look(), Flow.park("paperwork"))
+      )(step("look"))
+    )
+    expect(await run.preview()).toMatchObject({ outcome: "parks_again", message: expect.stringContaining("Flow.park") })
+  })
+
+  it("says that a run whose deadline passed in quarantine fails, with nothing run", async () => {
+    const run = await parked((step) => {
+      const pay = step("pay", irreversible)
+      const schemas = { payload: {}, success: Schema.Any, error: Schema.Any }
+      return [Flow.make("flow", { ...schemas, deadline: "1 hour", body: () => inOrder(signal(), pay()) })]
+    })
+    await run.hold()
+    await run.signal("go")
+    await run.world.advance("2 hours")
+    expect(await run.preview()).toMatchObject({ outcome: "fails", calls: [] })
+  })
+
+  it("says that accepting a damaged result fails the run, and that an unreadable record holds it", async () => {
+    const run = await parked((step) => {
+      const [look, pay] = [step("look"), step("pay", irreversible)]
+      return () => inOrder(look(), signal(), pay())
+    })
+    const { entry } = run.world.client
+    await entry.updateMany({ where: { kind: "outcome" }, data: { exit: "{" } })
+    expect(await run.preview()).toMatchObject({ outcome: "quarantined", cause: "evidence_corrupt" })
+    await run.signal("go")
+    await run.reaches("run", "quarantined")
+    expect(await run.preview()).toMatchObject({
+      outcome: "fails",
+      calls: [],
+      message: expect.stringContaining("accepts")
+    })
+    await entry.updateMany({ where: { kind: "outcome" }, data: { data: "{" } })
+    expect(await run.preview()).toMatchObject({
+      outcome: "quarantined",
+      message: expect.stringContaining("cannot be read")
+    })
+  })
+
+  it("does not run a system action that the user has replaced", async () => {
+    const naps = []
+    const own = Sleep.action.toLayer(() => Effect.sync(() => void naps.push(1)), { override: true })
+    const run = await parked(() => [flowOf(() => inOrder(signal(), Sleep.action.call({ millis: 5 }))), own])
+    await run.hold()
+    await run.signal("go")
+    expect(effectsOf(await run.preview())).toEqual(["system/wait-for: replay", "system/sleep: run"])
+    expect(naps).toEqual([])
+  })
+})
+
+describe("a preview's state", () => {
+  const version = (last) => (step) => {
+    const [look, next] = [step("look"), step(last, irreversible)]
+    return () => inOrder(look(), signal(), next())
+  }
+
+  it("outlasts a drive that only parks again, and a restart on equal code", async () => {
+    const run = await parked(version("pay"))
+    const { state } = await run.preview()
+    await run.resume()
+    await run.rests("run")
+    await run.stop()
+    const again = driving(await boot(run.world, version("pay")))
+    expect((await again.preview()).state).toBe(state)
+    await again.resumeAt(state)
+  })
+
+  it("is refused once a signal has come, or the code would do something else", async () => {
+    const run = await parked(version("pay"))
+    await run.hold()
+    const { state: before } = await run.preview()
+    await run.signal("go")
+    await expect(run.resumeAt(before)).rejects.toMatchObject({ kind: "conflict", code: "run_moved" })
+
+    const { state } = await run.preview()
+    await run.stop()
+    const changed = driving(await boot(run.world, version("pay twice")))
+    await expect(changed.resumeAt(state)).rejects.toMatchObject({ code: "run_moved" })
+    expect(await run.world.client.audit.count({ where: { action: "resume" } })).toBe(0)
+    await changed.resumeAt((await changed.preview()).state)
+    await changed.reaches("run", "completed")
+  })
+
+  it("lets only one of two people who saw the same failure try it again", async () => {
+    const run = await parked((step) => {
+      const charge = step("charge", {}, Effect.fail("declined"))
+      return [flowOf(() => charge()).annotate(Flow.SuspendOnFailure, true)]
+    })
+    const { state } = await run.preview()
+    const both = await Promise.allSettled([run.resumeAt(state), run.resumeAt(state)])
+    expect(both.map(({ status }) => status).toSorted()).toEqual(["fulfilled", "rejected"])
+    await run.until(() => run.steps.calls.length === 2)
+    await run.rests("run")
+    await expect(run.resumeAt(state)).rejects.toMatchObject({ code: "run_moved" })
+  })
+})
+
+describe("ending a wait early", () => {
+  it("never reaches a question's timeout or a run's deadline, and says which question a timer would beat", async () => {
+    const run = await parked(() => {
+      const body = () =>
+        Node.race({ answer: ask({ timeoutMs: 600_000 }), timer: Sleep.action.call({ millis: 60_000 }) })
+      return [Flow.make("flow", { payload: {}, success: Schema.Any, error: Schema.Any, deadline: "1 hour", body })]
+    })
+    const waits = await run.world.client.wait.findMany({ where: { state: "open" } })
+    const [timer] = waits.filter(({ reason }) => reason === "timer")
+    const end = (command, { id }) => run.run(run.control.hasten(command, "run", id, operator))
+    expect(waits).toHaveLength(4)
+    for (const wait of waits.filter((other) => other !== timer)) {
+      await expect(end("wake_now", wait)).rejects.toMatchObject({ code: "not_a_timer" })
+    }
+    await expect(end("retry_now", timer)).rejects.toMatchObject({ code: "not_a_backoff" })
+    expect(await run.run(run.control.previewHastening("run", timer.id))).toMatchObject({
+      outcome: "completes",
+      withdraws: ["review"]
+    })
+    await end("wake_now", timer)
+    await run.reaches("run", "completed")
+  })
+
+  it("tries a step again while its sibling is still in flight, and only once", async () => {
+    const retryPolicy = RetryPolicy.make({ initialMs: 3_600_000, factor: 1, maxMs: 3_600_000, maxAttempts: 5 })
+    const world = await makeWorld()
+    const run = await boot(world, (step, steps) => {
+      const [flaky, slow] = [step("flaky", { retryPolicy }, Effect.fail("busy")), step("slow")]
+      steps.hold("slow")
+      return () => Node.all({ flaky: flaky(), slow: slow() })
+    })
+    await run.begin()
+    const backoff = (attempt) =>
+      run.until(async () => (await world.waits("run")).find(({ detail }) => detail.attempt === attempt))
+    const { id } = await backoff(1)
+    const preview = await run.run(run.control.previewHastening("run", id))
+    expect(preview.nodes).toMatchObject([{ effect: "run" }, { effect: "wait", underWay: true }])
+    const retry = () => run.run(run.control.hasten("retry_now", "run", id, operator))
+    await retry()
+    await backoff(2)
+    await expect(retry()).rejects.toMatchObject({ kind: "conflict", code: "wait_over" })
+    expect(run.steps.calls).toEqual(["flaky", "slow", "flaky"])
+  })
+})

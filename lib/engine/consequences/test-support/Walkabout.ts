@@ -1,0 +1,188 @@
+/** Takes a random plan through random events, and at random points holds a preview against what its command then does. */
+import * as Effect from "effect/Effect"
+import * as Latch from "effect/Latch"
+import * as Layer from "effect/Layer"
+import * as TestClock from "effect/testing/TestClock"
+import { FlowInstance } from "../../../flow/FlowRuntime/instance.ts"
+import { Action } from "../../../flow/index.ts"
+import { hasteningOf } from "../../../store/commands/hasten.ts"
+import { hasEnded } from "../../../store/entries.ts"
+import { Files } from "../../test-support/simulation/files.ts"
+import { layerOf } from "../../test-support/simulation/flows.ts"
+import { Life } from "../../test-support/simulation/Life.ts"
+import { partsOf, pick, scenarioOf, seeded, shapes } from "../../test-support/simulation/scenario.ts"
+
+const id = "run"
+const by = { actor: "operator" }
+const mostMoves = 25
+
+export class Walkabout {
+  commits = 0
+  /** The calls of steps since the last command that was previewed. */
+  calls = []
+  #life
+  #isChanged = false
+  #holdAt
+  /** While it is closed, the root's slow steps stay in flight. */
+  readonly #gate = Latch.makeUnsafe(false)
+  readonly #files = new Files()
+  readonly #random
+  readonly #parksOnFailure
+  readonly scenario
+
+  constructor(
+    readonly base,
+    readonly client,
+    seed
+  ) {
+    const random = (this.#random = seeded(seed))
+    // A short backoff is over within `settle`, and no timer is.
+    const paced = (key, value) => (key === "backoffMillis" && value === 100 ? 1 : key === "millis" ? 50_000 : value)
+    const flow = JSON.parse(JSON.stringify(shapes(random)(2 + random(7))), paced)
+    this.scenario = { ...scenarioOf(seed), flow }
+    this.#parksOnFailure = random(3) === 0
+    this.#holdAt = 1 + random(4)
+  }
+
+  #work(step) {
+    return Effect.gen({ self: this }, function* () {
+      const life = this.#life
+      if (life.isDead) return yield* Effect.never
+      const fails = (yield* Action.CurrentAttempt) <= step.failures
+      const call = { action: step.nested ? `around-${step.name}` : step.name, fails }
+      this.calls.push(call)
+      life.stir()
+      if (step.takesMillis > 0 && (yield* FlowInstance).lineageId === id && !Latch.isOpen(this.#gate)) {
+        yield* this.#gate.await
+        this.calls.push({ ...call, wasInFlight: true })
+      }
+      return fails ? yield* Effect.fail(step.name) : step.name
+    })
+  }
+
+  async #restart() {
+    await this.#life?.kill()
+    const outside = {
+      work: (step) => this.#work(step),
+      isChanged: () => isChanged,
+      parksOnFailure: this.#parksOnFailure
+    }
+    const isChanged = this.#isChanged
+    const onCommit = () => {
+      if (++this.commits === this.#holdAt) this.#life.command((control) => this.#hold(control))
+      return undefined
+    }
+    const flows = Layer.provideMerge(layerOf(this.scenario, outside), this.#files.layer)
+    this.#life = new Life(this.base, flows, { onCommit, sabotage: undefined }, 1_000)
+    await this.#life.begin()
+  }
+
+  #hold(control) {
+    return control.quarantine(id, { ...by, reason: "A look" })
+  }
+
+  #pass(millis) {
+    return Effect.runPromiseWith(this.base)(TestClock.adjust(millis))
+  }
+
+  async #settle() {
+    for (let before; before !== this.commits;) {
+      await this.#life.settle()
+      before = this.commits
+      await this.#pass(1)
+      await this.#life.settle()
+    }
+  }
+
+  /** Gives the result of a command, or its refusal. */
+  #ask(give) {
+    return new Promise((resolve) =>
+      this.#life.command((control) => Effect.map(Effect.exit(give(control)), resolve))
+    ).then((exit) =>
+      exit._tag === "Success"
+        ? exit.value
+        : (exit.cause.reasons[0].error ?? Promise.reject(exit.cause.reasons[0].defect))
+    )
+  }
+
+  async #move() {
+    const runs = (await this.client.run.findMany()).filter(({ status }) => !hasEnded(status))
+    const open = await this.client.wait.findMany({ where: { state: "open", reason: "approval" } })
+    const signals = [...partsOf(this.scenario.flow)].filter(({ kind }) => kind === "signal")
+    const moves = [
+      () => this.#pass(pick(this.#random, [50_000, 130_000])),
+      () => this.#ask((control) => this.#hold(control)),
+      () => this.#restart(),
+      () => ((this.#isChanged = !this.#isChanged), this.#restart()),
+      ...open.map((wait) => () => this.#ask((control) => control.answer(wait.id, "yes", by))),
+      ...signals.map(
+        ({ name }) =>
+          () =>
+            this.#ask((control) => control.signal(pick(this.#random, runs).id, name, name, by))
+      )
+    ]
+    for (const run of runs) {
+      const held = await this.client.quarantine.findFirst({ where: { runNo: run.no, cause: "outcome_unknown" } })
+      const decision = pick(this.#random, [{ _tag: "did_not_happen" }, { _tag: "happened", result: "done" }])
+      if (held)
+        moves.push(() =>
+          this.#ask((control) => control.decide(run.id, JSON.parse(held.detail).steps[0].key, decision, by))
+        )
+      else if (run.id !== id) moves.push(() => this.#ask((control) => control.resume(run.id, by)))
+    }
+    await pick(this.#random, moves)()
+  }
+
+  /** Previews a resume, or the early end of a wait, and then gives it. */
+  async #previewAndGive(run) {
+    const waits = await this.client.wait.findMany({ where: { runNo: run.no, state: "open" } })
+    const wait = run.status === "quarantined" ? undefined : waits.find((one) => hasteningOf(one))
+    if (run.status === "running" && !wait) return undefined
+    const recorded = await this.client.entry.findMany({ where: { kind: "outcome" } })
+    const quiet = this.commits
+    this.calls = []
+    const preview = await this.#ask((control) =>
+      wait ? control.previewHastening(id, wait.id) : control.previewResume(id)
+    )
+    await this.#life.settle()
+    const sideEffects = this.commits - quiet + this.calls.length
+
+    const refusal = await this.#ask((control) =>
+      wait ? control.hasten(hasteningOf(wait), id, wait.id, by, preview.state) : control.resume(id, by, preview.state)
+    )
+    this.#gate.openUnsafe()
+    await this.#settle()
+    this.#gate.closeUnsafe()
+    const known = new Set(recorded.map((entry) => `${entry.runNo}/${entry.round}/${entry.seq}`))
+    const outcomes = (await this.client.entry.findMany({ where: { kind: "outcome" } }))
+      .filter((entry) => !known.has(`${entry.runNo}/${entry.round}/${entry.seq}`))
+      .map((entry) => ({ ...JSON.parse(entry.data), runNo: entry.runNo, round: entry.round }))
+    const after = await this.client.run.findUniqueOrThrow({ where: { id } })
+    const causes = (await this.client.quarantine.findMany({ where: { runNo: run.no } })).map(({ cause }) => cause)
+    return { run, preview, sideEffects, refusal, calls: this.calls, outcomes, status: after.status, causes }
+  }
+
+  /** Gives each preview, with what followed it. */
+  async *play() {
+    try {
+      await this.#restart()
+      const payload = { input: "start" }
+      await this.#ask((control) => control.start({ flow: this.scenario.flow.tag, id, payload }, by))
+      for (let moves = 0; moves < mostMoves; moves++) {
+        await this.#settle()
+        const run = await this.client.run.findUniqueOrThrow({ where: { id } })
+        if (hasEnded(run.status)) return
+        const seen = this.#random(3) === 0 ? await this.#previewAndGive(run) : undefined
+        if (seen) yield seen
+        else {
+          this.#holdAt = this.#random(2) === 0 ? this.commits + 1 + this.#random(3) : undefined
+          await this.#move()
+          await this.#settle()
+        }
+        this.#holdAt = undefined
+      }
+    } finally {
+      await this.#life.kill()
+    }
+  }
+}
