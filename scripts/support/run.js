@@ -12,14 +12,29 @@ export const root = fileURLToPath(new URL("../..", import.meta.url))
 const noTelemetry = { NEXT_TELEMETRY_DISABLED: "1", CHECKPOINT_DISABLE: "1" }
 
 /**
+ * @param {string} program
+ * @param {ReadonlyArray<string>} args
+ * @param {Options} [options]
+ */
+const attempt = (program, args, options = {}) => {
+  const env = { ...process.env, ...noTelemetry, ...options.env }
+  return spawnSync(program, args, { cwd: root, stdio: "inherit", ...options, env })
+}
+
+/**
+ * Runs a program to its end, and says whether it succeeded.
+ * @param {Parameters<typeof attempt>} command
+ */
+export const succeeds = (...command) => attempt(...command).status === 0
+
+/**
  * Runs a program to its end, and ends this process too if it fails.
  * @param {string} program
  * @param {ReadonlyArray<string>} args
  * @param {Options} [options]
  */
-export const run = (program, args, options = {}) => {
-  const env = { ...process.env, ...noTelemetry, ...options.env }
-  const result = spawnSync(program, args, { cwd: root, stdio: "inherit", ...options, env })
+export const run = (program, args, options) => {
+  const result = attempt(program, args, options)
   if (result.status === 0) return
   for (const output of [result.stdout, result.stderr]) if (output) process.stderr.write(output)
   console.error(`Failed: ${[program, ...args].join(" ")}${result.error ? ` (${result.error.message})` : ""}`)
