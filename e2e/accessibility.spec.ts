@@ -50,12 +50,15 @@ const pages = {
   "a missing page": (page) => page.goto("/nowhere")
 }
 
-for (const [name, open] of Object.entries(pages)) {
-  test(`${name} passes axe in both themes, and fits a phone`, async ({ page, server }) => {
-    await open(page, server)
-    await isAccessible(page)
-  })
-}
+test("each page passes axe in both themes, and fits a phone", async ({ page, server }) => {
+  test.slow()
+  for (const [name, open] of Object.entries(pages)) {
+    await test.step(name, async () => {
+      await open(page, server)
+      await isAccessible(page)
+    })
+  }
+})
 
 test("the theme follows the system until one is chosen, which outlasts a reload", async ({ page }) => {
   const body = page.locator("body")

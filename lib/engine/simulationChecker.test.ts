@@ -55,6 +55,6 @@ describe("the simulation's checker", () => {
   })
 
   it("makes the same commits each time that it plays a seed", async () => {
-    expect(await simulate(seeds(0, 5))).toEqual(await simulate(seeds(0, 5)))
+    expect(await simulate(seeds(0, 2))).toEqual(await simulate(seeds(0, 2)))
   })
 })

@@ -13,10 +13,10 @@ describe.each([
   ["next start", () => next("start")],
   ["next dev", () => next("dev")]
 ])("under %s", { timeout: 180_000 }, (_, commandFor) => {
-  const boot = (env = {}) => serve(commandFor(flowsFile), { env: { SIGNALBOX_FLOWS: flowsFile, ...env } })
-
-  test("pages are guarded, the link signs in, ids arrive intact, and fetch is never cached", async () => {
-    const { origin, printed, run } = await boot()
+  test("pages are guarded, the link signs in, ids arrive intact, fetch is never cached, and SIGTERM drains", async () => {
+    const env = { SIGNALBOX_DATABASE_URL: `file:${scratchFile()}` }
+    const first = await serve(commandFor(flowsFile), { env: { SIGNALBOX_FLOWS: flowsFile, ...env } })
+    const { origin, printed, run } = first
 
     const stranger = await fetch(`${origin}/runs`, { redirect: "manual" })
     expect(new URL(stranger.headers.get("location")!, origin).href).toBe(`${origin}/sign-in?next=%2Fruns`)
@@ -41,15 +41,13 @@ describe.each([
     let calls = 0
     server.on("request", (_, response) => response.end(`call ${++calls}`))
     expect([await run("Download", url), await run("Download", url)]).toEqual(["call 1", "call 2"])
-  })
 
-  test("SIGTERM lets the step in flight finish before the flows close, and an open stream does not hold it", async () => {
-    const env = { SIGNALBOX_DATABASE_URL: `file:${scratchFile()}` }
-    const [first, { url, nextRequest }] = await Promise.all([boot(env), upstream()])
+    // The step in flight finishes before the flows close, and an open stream does not hold the process.
+    const slow = await upstream()
     const events = await fetch(first.origin + eventsPath, { headers: asAdmin })
     expect(events.status).toBe(200)
-    const requested = nextRequest()
-    const { id } = await first.api.startRun({ flow: "Download", payload: { text: url } })
+    const requested = slow.nextRequest()
+    const { id } = await first.api.startRun({ flow: "Download", payload: { text: slow.url } })
     const response = await requested
 
     first.child.kill("SIGTERM")
