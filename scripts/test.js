@@ -1,10 +1,12 @@
 /** Sets up what is missing and runs the checks. A quick one that fails stops it, and the suites all run. */
 import { findChromium } from "./support/chromium.js"
+import { installPostgres } from "./support/postgres.js"
 import { tool, toolAside } from "./support/run.js"
 import { build, generate, install } from "./support/steps.js"
 
 install()
 generate()
+installPostgres()
 const env = { SIGNALBOX_CHROMIUM: await findChromium() }
 
 const quickChecks = {

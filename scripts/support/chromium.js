@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs"
 import { delimiter, join } from "node:path"
+import { tryApt } from "./apt.js"
 import { succeeds } from "./run.js"
 
 const names = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
@@ -17,14 +18,6 @@ const onPath = () => {
 
 const ofPlaywright = async () => [(await import("@playwright/test")).chromium.executablePath()].find(starts)
 
-const installByApt = () => {
-  const env = { DEBIAN_FRONTEND: "noninteractive" }
-  // One source that cannot be reached fails the update, and need not fail the install.
-  succeeds("apt-get", ["update", "-qq"])
-  succeeds("apt-get", ["install", "-qq", "-y", "--no-install-recommends", "chromium"], { env })
-  return onPath()
-}
-
 const installByPlaywright = () => {
   succeeds("npx", ["playwright", "install", "--no-shell", "chromium"])
   return ofPlaywright()
@@ -38,7 +31,8 @@ export const findChromium = async () => {
   if (found) return found
 
   console.error("Installing Chromium...")
-  const installed = (process.getuid?.() === 0 && installByApt()) || (await installByPlaywright())
+  tryApt("chromium")
+  const installed = onPath() ?? (await installByPlaywright())
   if (installed) return installed
   console.error(
     "The browser tests need Chromium, and none could be installed. Install it, such as with " +

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs"
 import { delimiter, join } from "node:path"
+import { tryApt } from "./apt.js"
 
 /** Debian keeps each version's programs here, and off PATH. */
 const debian = "/usr/lib/postgresql"
@@ -15,6 +16,13 @@ export const installedPostgres = () => {
   return (chosen ? [chosen] : places).find((place) =>
     ["initdb", "postgres"].every((name) => existsSync(join(place, name)))
   )
+}
+
+/** Installs PostgreSQL if there is none and that can be done. */
+export const installPostgres = () => {
+  if (process.env.SIGNALBOX_POSTGRES || installedPostgres()) return
+  console.error("Installing PostgreSQL...")
+  tryApt("postgresql")
 }
 
 export const findPostgres = () => {
