@@ -6,10 +6,11 @@ import { manifest } from "../host/installation.ts"
 import { adminLink } from "./adminLink.ts"
 import { environment } from "./environment.ts"
 import { start } from "./start.ts"
+import { worker } from "./worker.ts"
 
 const signalbox = Command.make("signalbox").pipe(
   Command.withDescription("Durable workflows with people in the loop"),
-  Command.withSubcommands([start, adminLink])
+  Command.withSubcommands([start, worker, adminLink])
 )
 
 await Command.runWith(signalbox, { version: manifest.version })(process.argv.slice(2)).pipe(

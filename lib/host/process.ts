@@ -58,6 +58,11 @@ const stopOnSignals = (stop: () => void) => {
   for (const signal of ["SIGINT", "SIGTERM"] as const) process.removeAllListeners(signal).on(signal, onSignal)
 }
 
+/** Next would set this later, and the flows would see it change. A worker's flows see the same. */
+export const assumeProduction = (): void => {
+  Object.assign(process.env, { NODE_ENV: process.env.NODE_ENV || "production" })
+}
+
 /** Runs `start`, and holds what it opened until a signal. Resolves once it has started, and exits if it cannot. */
 export const ownProcess = (start: Effect.Effect<void, StartError, Scope.Scope>): Promise<void> =>
   new Promise((started) => {

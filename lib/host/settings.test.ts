@@ -10,6 +10,7 @@ test("by default it serves loopback from a file of its own, whatever DATABASE_UR
   expect(read({}, env)).toEqual({
     flowsFile: "flows.ts",
     port: 3000,
+    hasPort: false,
     host: "127.0.0.1",
     database: "file:.signalbox/signalbox.db",
     publicOrigin: undefined,
@@ -38,6 +39,8 @@ test.each([
   ...["", "abc", "-1", "65536", "80.5", "0x50", " 80"].map((value) => ["port", value]),
   ...["", "http://localhost", "localhost:3000", "a b", "999.1.1.1"].map((value) => ["host", value]),
   ...["example.com", "ftp://example.com", "https://example.com/flows"].map((value) => ["public-url", value]),
+  ...["0", "1.5", "many"].map((value) => ["max-active-runs", value]),
+  ["workspaces", ""],
   ["database", ""]
 ])("--%s %j is refused by name and value", (name, value) => {
   const message = complaint({ [name]: value })

@@ -9,9 +9,13 @@ export interface Settings {
   readonly flowsFile: string
   /** 0 asks for any free port. */
   readonly port: number
+  /** Whether `port` was given. A worker opens no other. */
+  readonly hasPort: boolean
   readonly host: string
   readonly database: string
   readonly publicOrigin: string | undefined
+  readonly maxActiveRuns: number | undefined
+  readonly workspaces: string | undefined
   readonly adminToken: string | undefined
   readonly oidc: OidcSettings | undefined
   readonly notifications: NotifySettings | undefined
@@ -24,7 +28,9 @@ export const variables = {
   port: "SIGNALBOX_PORT",
   host: "SIGNALBOX_HOST",
   database: "SIGNALBOX_DATABASE_URL",
-  "public-url": "SIGNALBOX_PUBLIC_URL"
+  "public-url": "SIGNALBOX_PUBLIC_URL",
+  "max-active-runs": "SIGNALBOX_MAX_ACTIVE_RUNS",
+  workspaces: "SIGNALBOX_WORKSPACES"
 } as const
 
 export type Flags = { readonly [Name in keyof typeof variables]?: string | undefined }
@@ -41,15 +47,23 @@ const isOrigin = (text: string) =>
 
 type Environment = Readonly<Record<string, string | undefined>>
 
-/** Where the server and its database are. A flag wins over its variable, and an empty variable counts as unset. */
-export const readPlace = Effect.fnUntraced(function* (flags: Flags, env: Environment) {
-  const read = (name: keyof Flags, fits: (text: string) => boolean, wanted: string) => {
+/** A flag wins over its variable, and an empty variable counts as unset. */
+const readerOf =
+  (flags: Flags, env: Environment) =>
+  (
+    name: keyof Flags,
+    fits: (text: string) => boolean,
+    wanted: string
+  ): Effect.Effect<string | undefined, StartError> => {
     const text = flags[name] ?? (env[variables[name]] || undefined)
     if (text === undefined || fits(text)) return Effect.succeed(text)
     const source = flags[name] === undefined ? variables[name] : `--${name}`
     return Effect.fail(new StartError({ message: `${source} must be ${wanted}, not ${JSON.stringify(text)}.` }))
   }
 
+/** Where the server and its database are. */
+export const readPlace = Effect.fnUntraced(function* (flags: Flags, env: Environment) {
+  const read = readerOf(flags, env)
   const port = yield* read("port", isPort, "a whole number from 0 to 65535")
   const host = yield* read("host", isHost, "an address or a host name, such as 127.0.0.1 or ::1")
   const database = yield* read("database", (text) => text !== "", `a URL such as ${defaults.database}`)
@@ -57,6 +71,7 @@ export const readPlace = Effect.fnUntraced(function* (flags: Flags, env: Environ
 
   return {
     port: Number(port ?? defaults.port),
+    hasPort: port !== undefined,
     host: host ?? defaults.host,
     database: database ?? defaults.database,
     publicOrigin: publicUrl && new URL(publicUrl).origin
@@ -69,6 +84,14 @@ export const readSettings = Effect.fnUntraced(function* (
   env: Environment
 ): Effect.fn.Return<Settings, StartError> {
   const place = yield* readPlace(flags, env)
+  const read = readerOf(flags, env)
+  const maxActiveRuns = yield* read("max-active-runs", (text) => /^[1-9]\d{0,8}$/.test(text), "a whole number above 0")
+  const workspaces = yield* read("workspaces", (text) => text !== "", "a directory")
+  if (workspaces !== undefined && place.database.startsWith("file:")) {
+    return yield* new StartError({
+      message: "--workspaces (SIGNALBOX_WORKSPACES) is for PostgreSQL. A SQLite database keeps them beside its file."
+    })
+  }
   const adminToken = env.SIGNALBOX_ADMIN_TOKEN || undefined
   if (adminToken !== undefined && !/^[!-~]+$/.test(adminToken)) {
     return yield* new StartError({
@@ -79,6 +102,8 @@ export const readSettings = Effect.fnUntraced(function* (
   return {
     flowsFile,
     ...place,
+    maxActiveRuns: maxActiveRuns === undefined ? undefined : Number(maxActiveRuns),
+    workspaces,
     adminToken,
     oidc: yield* Effect.mapError(readOidcSettings(env), (message) => new StartError({ message })),
     notifications: yield* Effect.mapError(readNotifySettings(env), ({ message }) => new StartError({ message }))

@@ -9,7 +9,7 @@ import { startHost } from "./host.ts"
 import { packageRoot } from "./installation.ts"
 import { listen } from "./listen.ts"
 import { ignorePreviewKey } from "./previewKey.ts"
-import { ownProcess } from "./process.ts"
+import { assumeProduction, ownProcess } from "./process.ts"
 import { type Flags, readSettings, type Settings } from "./settings.ts"
 import { StartError } from "./StartError.ts"
 
@@ -59,8 +59,7 @@ const front = Effect.fnUntraced(function* (settings: Settings) {
 
 /** Takes over the process, and serves `flowsFile` until a signal. */
 export const serve = (flowsFile: string, flags: Flags): Promise<void> => {
-  // Next would set this later, and the flows would see it change.
-  Object.assign(process.env, { NODE_ENV: process.env.NODE_ENV || "production" })
+  assumeProduction()
   return ownProcess(
     Effect.flatMap(readSettings(flowsFile, flags, process.env), (settings) => startHost(settings, front(settings)))
   )

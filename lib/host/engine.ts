@@ -1,0 +1,39 @@
+/** What `start` and `worker` share: the database, the engine and a flows file over them. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import { Control } from "../engine/Control.ts"
+import { layerHosted } from "../engine/hosted.ts"
+import { makeNotifier } from "../notify/Notifier.ts"
+import { recipientsIn } from "../operator/tasks/directory.ts"
+import { Database } from "../store/database/Database.ts"
+import { buildFlows, loadFlowsFile } from "./flowsFile.ts"
+import { graceSeconds } from "./process.ts"
+import type { Settings } from "./settings.ts"
+import { StartError } from "./StartError.ts"
+
+/** Does all that can fail, and touches no stored run until `begin`. */
+export const openEngine = Effect.fnUntraced(function* (settings: Settings) {
+  const file = yield* loadFlowsFile(settings.flowsFile)
+
+  const scope = yield* Effect.scope
+  const memoMap = yield* Layer.makeMemoMap
+  const notifier = yield* makeNotifier(settings.notifications)
+  const { database, maxActiveRuns, workspaces } = settings
+  const hosted = layerHosted({ database, maxActiveRuns, workspaces, outbox: notifier.outbox })
+  const services = yield* Layer.buildWithMemoMap(hosted, memoMap, scope).pipe(
+    Effect.mapError((error) => new StartError({ message: error.message }))
+  )
+  const flows = yield* buildFlows(file, memoMap, scope).pipe(Effect.provideContext(services))
+
+  /** Takes up runs, and drains when the scope closes. Without an `origin` for links, it sends no notifications. */
+  const begin = Effect.fnUntraced(function* (origin: string | undefined) {
+    const control = Context.get(services, Control)
+    yield* Effect.addFinalizer(() => control.drain(`${graceSeconds} seconds`))
+    yield* control.begin(flows)
+    const recipientsOf = recipientsIn(Context.get(services, Database).client)
+    if (origin !== undefined) yield* notifier.send({ origin, recipientsOf })
+  }, Effect.provideContext(services))
+
+  return { services, notifier, begin }
+})

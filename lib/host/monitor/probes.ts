@@ -1,0 +1,53 @@
+/** What supervisors and scrapers ask of one process. They come by address, so these routes answer for any Host. */
+import * as Effect from "effect/Effect"
+import * as HttpEffect from "effect/http/HttpEffect"
+import * as HttpServerRequest from "effect/http/HttpServerRequest"
+import * as HttpServerResponse from "effect/http/HttpServerResponse"
+import { problem } from "../../api/http/problem.ts"
+import { Control } from "../../engine/Control.ts"
+import type { Database } from "../../store/database/Database.ts"
+import { query } from "../../store/queries/query.ts"
+
+const paths = { live: "/api/live", ready: "/api/ready" }
+
+const pathOf = (request: Request) => new URL(request.url).pathname
+
+const isRead = ({ method }: Request) => method === "GET" || method === "HEAD"
+
+export const isProbe = (request: Request): boolean => isRead(request) && Object.values(paths).includes(pathOf(request))
+
+const ok = HttpServerResponse.jsonUnsafe({ status: "ok" })
+const unavailable = problem({ kind: "unavailable", code: "unavailable", message: "Runs cannot be served." })
+const notFound = problem({ kind: "not_found", code: "not_found", message: "A worker serves only probes and metrics." })
+
+const isHealthy = Control.useSync((control) => control.health().ok)
+
+/** An idle engine writes nothing, and so would not know that its database has gone. */
+const databaseAnswers = query((client) => client.setting.count()).pipe(
+  Effect.timeout("2 seconds"),
+  Effect.as(true),
+  Effect.catchCause(() => Effect.succeed(false))
+)
+
+const answer = Effect.fnUntraced(function* (request: Request) {
+  switch (isRead(request) && pathOf(request)) {
+    case paths.live:
+      return ok
+    case paths.ready:
+      return (yield* isHealthy) && (yield* databaseAnswers) ? ok : unavailable
+    // Only a worker's request gets this far.
+    case "/api/health":
+      return (yield* isHealthy) ? ok : unavailable
+    default:
+      return notFound
+  }
+})
+
+export const makeProbes = Effect.fnUntraced(function* () {
+  const services = yield* Effect.context<Control | Database>()
+  const app = HttpServerRequest.HttpServerRequest.use(({ source }) => answer(source as Request)).pipe(
+    Effect.map(HttpServerResponse.setHeaders({ "cache-control": "no-store", "x-content-type-options": "nosniff" }))
+  )
+  const handler = HttpEffect.toWebHandlerWith<Control | Database, Effect.Services<typeof app>>(services)(app)
+  return (request: Request): Promise<Response> => handler(request)
+})
