@@ -18,6 +18,7 @@ export const urls = {
   /** Rounds count from 0 in the API, and from 1 in an address. */
   run: (id: string, { node, round }: { node?: string | undefined; round?: number | undefined } = {}) =>
     withQuery(`/runs/${encodeURIComponent(id)}`, { node, round: round === undefined ? undefined : String(round + 1) }),
+  adopt: (id: string) => `/runs/${encodeURIComponent(id)}/adopt`,
   inbox: () => "/inbox",
   task: (id: string) => `/inbox/${encodeURIComponent(id)}`,
   flows: () => "/flows",

@@ -12,6 +12,7 @@ const words: Record<(typeof auditActions)[number], string> = {
   decide: "Decided a step's outcome",
   retry_now: "Retried a step early",
   wake_now: "Ended a timer early",
+  adopt: "Adopted a changed plan",
   stop_bulk: "Stopped a bulk command",
   retry_delivery: "Retried a notification",
   invite: "Invited a person",

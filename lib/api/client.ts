@@ -18,6 +18,7 @@ import type {
   StartRun
 } from "./definition/index.ts"
 import type { AuditQuery, NewPerson, NewToken, Role, TaskQuery, TimelineQuery } from "./definition/index.ts"
+import type { Adopt, AdoptionChoices, AdoptMany, AlikeQuery } from "./definition/index.ts"
 
 export * from "./definition/index.ts"
 
@@ -171,6 +172,15 @@ export const makeClient = (options: ClientOptions = {}) => {
     /** Settles the step with this key, whose outcome is unknown. */
     decide: (id: string, key: string, decision: Decision) =>
       call(api.runs.decide({ params: { id, key }, payload: given(decision) })),
+
+    /** How the run would move to the plan that the loaded code gives it. Nothing is dispatched or written. */
+    previewAdoption: (id: string, choices: AdoptionChoices = {}, signal?: AbortSignal) =>
+      call(api.adoption.previewChoices({ params: { id }, payload: { choices } }), signal),
+    /** One page of the parked runs with the same difference, this one among them. */
+    listAlike: (id: string, query: AlikeQuery, signal?: AbortSignal) =>
+      call(api.adoption.alike({ params: { id }, payload: given(query) }), signal),
+    adopt: (id: string, request: Adopt) => call(api.adoption.adopt({ params: { id }, payload: given(request) })),
+    adoptMany: (request: AdoptMany) => call(api.adoption.adoptMany({ payload: given(request) })),
 
     /** Begins to resume, cancel or quarantine many runs. Follow it with `getBulk`. */
     startBulk: ({ filter, ...request }: BulkRequest) =>

@@ -7,6 +7,7 @@ import type * as Flow from "../flow/Flow/index.ts"
 import type { Hastening } from "../store/commands/hasten.ts"
 import type { Transaction } from "../store/database/Database.ts"
 import type { Json, StoredPlan } from "../store/entries.ts"
+import type { Adoptions } from "./adopt/model.ts"
 import type { CommandPreview } from "./consequences/model.ts"
 import type { DecisionPreview } from "./decide.ts"
 import type { Forecast } from "./forecast/model.ts"
@@ -114,6 +115,8 @@ export class Control extends Context.Service<
       state?: string
     ) => Effect.Effect<void, Refusal>
     readonly previewDecision: (runId: string, stepKey: string) => Effect.Effect<DecisionPreview, Refusal>
+    /** Moves parked runs to the plan that the loaded code gives them. */
+    readonly adoptions: Adoptions
     /** Calls `listener` after each commit with the `no` of every run that it changed, or with none if any may have. */
     readonly watch: (listener: (runNos: ReadonlySet<number>) => void) => () => void
     readonly health: () => Health

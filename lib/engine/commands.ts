@@ -11,6 +11,7 @@ import { quarantine } from "../store/commands/steer.ts"
 import type { Transaction } from "../store/database/Database.ts"
 import type { News } from "../store/write/changes.ts"
 import { admit } from "./admit.ts"
+import { makeAdoptions } from "./adopt/adoptions.ts"
 import { cancelRun } from "./cancel.ts"
 import { hastenWait, previewHastening, previewResume, resumeRun } from "./consequences/previews.ts"
 import { type By, type Check, type Control, noSuchFlow, Refusal, type StartRequest } from "./Control.ts"
@@ -103,6 +104,7 @@ export const makeControl = (core: Core): Control["Service"] => {
     decide: (runId, key, decision, by, state) =>
       orRefuse(Effect.suspend(() => decideOutcome(core, runId, key, decision, stamp(by), state))),
     previewDecision: (runId, key) => previewDecision(core, runId, key),
+    adoptions: makeAdoptions(core),
     watch: (listener) => {
       core.watchers.add(listener)
       return () => void core.watchers.delete(listener)

@@ -40,7 +40,7 @@ export const entryEvent = (run: RunRow, { round, seq, kind, at, data, exit }: Ev
   if (step === undefined) return present({ ...base, kind: "damaged" })
   const about = {
     ...base,
-    node: nodeOf(round, seq, step.node),
+    node: nodeOf(round, seq, step),
     subject: step.action,
     attempt: step.attempt,
     actor: step.decidedBy

@@ -4,6 +4,7 @@ import { Database } from "../store/database/Database.ts"
 import type { StoredPlan } from "../store/entries.ts"
 import { nodeIds } from "../store/history.ts"
 import { findPlan, findPlanEntries } from "../store/queries/journal.ts"
+import { Placements } from "./placements.ts"
 import { readPlan, readPlanEntry } from "./stored.ts"
 
 export interface KnownPlan extends StoredPlan {
@@ -38,17 +39,30 @@ export const loadPlan = Effect.fnUntraced(function* (digest: string) {
   return plan
 })
 
+interface Placed {
+  readonly key: string
+  readonly parent?: string
+  readonly node?: number
+}
+
 /** Gives a way to name the node of any entry of these rounds, from the position that the entry holds. */
 export const nodeNamer = Effect.fnUntraced(function* (runNo: number, rounds: Iterable<number>) {
-  const plans = new Map<number, Array<{ seq: number; plan: KnownPlan | undefined }>>()
+  const known = new Map<
+    number,
+    { plans: Array<{ seq: number; plan: KnownPlan | undefined }>; placements: Placements }
+  >()
   for (const round of new Set(rounds)) {
-    const generations = yield* Effect.forEach(yield* findPlanEntries(runNo, round), ({ seq, data }) =>
-      Effect.map(loadPlan(readPlanEntry(data)?.digest ?? ""), (plan) => ({ seq, plan }))
-    )
-    plans.set(round, generations)
+    const { plans, placements } = known.set(round, { plans: [], placements: new Placements() }).get(round)!
+    for (const row of yield* findPlanEntries(runNo, round)) {
+      if (row.kind === "plan")
+        plans.push({ seq: row.seq, plan: yield* loadPlan(readPlanEntry(row.data)?.digest ?? "") })
+      else placements.add(row, plans.at(-1)?.plan)
+    }
   }
-  return (round: number, seq: number, position: number | undefined) =>
-    plans.get(round)?.findLast((generation) => generation.seq < seq)?.plan?.ids[position ?? -1]
+  return (round: number, seq: number, { key, parent = key, node = -1 }: Placed) => {
+    const { plans, placements } = known.get(round) ?? {}
+    return placements?.nodeOf(seq, parent, plans?.findLast((generation) => generation.seq < seq)?.plan?.ids[node])
+  }
 })
 
 export type NodeNamer = Effect.Success<ReturnType<typeof nodeNamer>>

@@ -1,10 +1,12 @@
 /** Reads one round for display, passing over what is damaged, and reading no more of its steps than is wanted. */
 import * as Effect from "effect/Effect"
+import { outermostKey } from "../store/carried.ts"
 import { hasEnded, type NodeState } from "../store/entries.ts"
 import { type Attempt, type EntryRow, putAttempt, type Step } from "../store/history.ts"
 import { findAttempts, findFrame, findValue } from "../store/queries/journal.ts"
 import type { RunRow } from "../store/queries/runs.ts"
 import { explained } from "./errors.ts"
+import { Placements } from "./placements.ts"
 import { type KnownPlan, loadPlan, noPlan } from "./plans.ts"
 import { present } from "./present.ts"
 import { readAttempt, readLostCleanups, readNodeStates, readOpening, readPlanEntry } from "./stored.ts"
@@ -23,6 +25,9 @@ class Fold {
   readonly nodes = new Map<string, NodeState>()
   readonly steps = new Map<string, Step>()
   readonly lostCleanups: Array<{ readonly key: string; readonly action: string }> = []
+  readonly placements = new Placements()
+  /** The keys of the steps that an adoption has left behind. */
+  readonly left = new Set<string>()
   plan: KnownPlan | undefined
   damaged = false
 
@@ -45,6 +50,19 @@ class Fold {
     // No values are loaded. With its first entry's position as its input, a step says where its real input is.
     putAttempt(this.steps, { state: kind, seq, at, data } as Attempt, { nodeId, input: String(seq) })
   }
+
+  addPlacements(row: EntryRow): void {
+    if (row.kind === "adopted") this.nodes.clear()
+    this.placements.add(row, this.plan)
+  }
+
+  placeSteps(): void {
+    for (const step of this.placements.isEmpty ? [] : this.steps.values()) {
+      const [seq, outermost] = [Number(step.input), outermostKey(this.steps, step.key)]
+      if (this.placements.isLeft(outermost)) this.left.add(step.key)
+      this.steps.set(step.key, { ...step, nodeId: this.placements.nodeOf(seq, outermost, step.nodeId) })
+    }
+  }
 }
 
 /** Without a focus, no step is read. */
@@ -54,6 +72,7 @@ export const readRound = Effect.fnUntraced(function* (run: RunRow, round: number
   const flow = history.checked(readOpening(first?.data))?.flow ?? run.flow
   for (const row of rest) {
     if (row.kind === "nodes") history.addStates(row)
+    else if (row.kind === "adopted" || row.kind === "carried") history.addPlacements(row)
     else if (row.kind === "plan") {
       history.plan = history.checked(yield* loadPlan(readPlanEntry(row.data)?.digest ?? "")) ?? noPlan
       history.generations.push({ seq: row.seq, plan: history.plan })
@@ -67,7 +86,10 @@ export const readRound = Effect.fnUntraced(function* (run: RunRow, round: number
       plan.ids.forEach((id, position) => focus(id, history.nodes.get(id)) && wanted.push(position))
     }
     const isSettled = wanted.length === 0 && history.plan !== undefined && ended
-    for (const row of isSettled ? [] : yield* findAttempts(run.no, round, wanted)) history.addAttempt(row)
+    // The position in a carried step's entries is that of a node which it no longer has.
+    const positions = history.placements.isEmpty ? wanted : undefined
+    for (const row of isSettled ? [] : yield* findAttempts(run.no, round, positions)) history.addAttempt(row)
+    history.placeSteps()
   }
   return { runNo: run.no, round, flow, history, damaged: history.damaged, ended, parked: !ended && run.owner === null }
 })

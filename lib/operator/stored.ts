@@ -21,6 +21,12 @@ export const readJson = reader(Schema.Json)
 export const readMasks = reader(Schema.Struct({ inputMasks: Masks, exitMasks: Masks }))
 export const readOpening = reader(Schema.Struct({ flow: Schema.String }))
 export const readPlanEntry = reader(Schema.Struct({ digest: Schema.String }))
+export const readCarried = reader(
+  Schema.Struct({
+    nodes: Schema.Array(Schema.Struct({ id: Schema.String, node: Schema.Int })),
+    retired: Schema.optionalKey(Schema.Array(Schema.String))
+  })
+)
 export const readLostCleanups = reader(Schema.Struct({ steps: StepRefs }))
 export const readQuarantine = reader(Schema.Struct({ message: Schema.String, steps: Schema.optionalKey(StepRefs) }))
 

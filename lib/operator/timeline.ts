@@ -24,7 +24,7 @@ const attemptSpan = (run: RunRow, { round, tie, seq, kind, at, ...row }: SpanRow
     kind: "attempt",
     state: attemptState({ state: kind, data } as Attempt, over, new Set()),
     round,
-    node: nodeOf(round, seq!, data.node),
+    node: nodeOf(round, seq!, data),
     subject: data.action,
     attempt: data.attempt,
     tier: data.tier,

@@ -18,7 +18,7 @@ const retryingIn = Effect.fnUntraced(function* (round: Round, limit: number) {
     if (retrying.length === limit) break
     const last = lastAttempt(step)
     if (last.state !== "outcome" || last.data.ok || last.data.retryAt === undefined) continue
-    if (round.history.nodes.get(step.nodeId ?? "") === "skipped") continue
+    if (round.history.nodes.get(step.nodeId ?? "") === "skipped" || round.history.left.has(step.key)) continue
     const { attempt, retryAt } = last.data
     retrying.push({ ...stepRef(step), ...(yield* read.outcome(last)), attempt, retryAt })
   }

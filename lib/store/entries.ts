@@ -132,7 +132,7 @@ export interface EntryData {
   readonly plan: { readonly digest: string }
   /**
    * A person has moved the round to the plan recorded last. No node has a state any more, and no step a node, until
-   * `carried` gives it one. What is `guarded` was left behind, and a node that makes the same call is stopped.
+   * `carried` gives it one. No other node may make a `guarded` call, while that is left behind or `ahead`.
    */
   readonly adopted: { readonly by: string; readonly guarded: ReadonlyArray<RecordedCall> }
   /** Gives nodes identities that exist already, in place of any earlier such entry. Nothing may take one that is `retired`. */

@@ -58,7 +58,7 @@ export interface History {
   readonly cleanups: Map<string, StepName>
   readonly lostCleanups: Array<StepName>
   readonly carried: Carried
-  /** What the latest adoption left behind, and must not be done again unseen. */
+  /** What the latest adoption left behind or put ahead, and must not be done again unseen. */
   readonly guarded: ReadonlyArray<RecordedCall>
   readonly nextSeq: number
 }

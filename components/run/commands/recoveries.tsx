@@ -1,10 +1,12 @@
 /** Ways to recover a run. Each draws its own button and dialog, or nothing where it does not apply. */
 import type { ComponentType } from "react"
 import type { NodeDetail, Run } from "../../../lib/api/client.ts"
+import { AdoptButton } from "../../adoption/AdoptButton.tsx"
 import { EndStepWait, WakeNow } from "./EndWait.tsx"
 
 /** They lead the run's action bar. */
 export const forRun: Record<string, ComponentType<{ run: Run }>> = {
+  AdoptButton,
   WakeNow
 }
 

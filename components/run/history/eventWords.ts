@@ -21,6 +21,7 @@ const deed = (event: RunEvent) => {
     resume: "resumed the run",
     cancel: "cancelled the run",
     quarantine: "quarantined the run",
+    adopt: "moved the run to the new plan",
     signal: subject ? `sent the signal “${subject}”` : "sent a signal",
     answer: subject ? `answered “${humanize(subject)}”` : "answered a question",
     reassign: subject ? `reassigned “${humanize(subject)}”` : "reassigned a question",

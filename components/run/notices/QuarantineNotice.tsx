@@ -15,7 +15,7 @@ const causes: Record<string, { title: string; wayOut: string }> = {
   },
   plan_changed: {
     title: "The flow’s code no longer fits this run",
-    wayOut: "Nothing was repeated or lost. Deploy code that fits the steps already taken, then resume."
+    wayOut: "Nothing was repeated or lost. Review the new plan and adopt it, or deploy code that fits and resume."
   },
   evidence_corrupt: {
     title: "A recorded result is damaged",

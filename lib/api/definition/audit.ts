@@ -17,6 +17,7 @@ export const auditActions = [
   "decide",
   "retry_now",
   "wake_now",
+  "adopt",
   "stop_bulk",
   "retry_delivery",
   "invite",

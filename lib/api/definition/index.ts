@@ -2,6 +2,7 @@
 import * as HttpApi from "effect/http-api/HttpApi"
 import * as OpenApi from "effect/http-api/OpenApi"
 import { account } from "./account.ts"
+import { adoption } from "./adoption.ts"
 import { audit } from "./audit.ts"
 import { bulk } from "./bulk.ts"
 import { flows } from "./flows.ts"
@@ -15,6 +16,8 @@ import { system } from "./system.ts"
 import { tasks } from "./tasks.ts"
 
 export { Credentials, Invitation, Me, oidcPath, passwordLength, SignInOptions } from "./account.ts"
+export { Adopt, AdoptionChoices, AdoptionPreview, AdoptionResult, AdoptMany } from "./adoption.ts"
+export { AlikePage, AlikeQuery, MappedStep, mostAdoptedAtOnce } from "./adoption.ts"
 export { auditActions, AuditEntry, auditExportPath, AuditFilter, AuditPage, AuditQuery } from "./audit.ts"
 export { BulkCommand, BulkRequest, BulkResult, BulkResultPage, BulkResultQuery } from "./bulk.ts"
 export { ErrorCause, FaultClass, type Json, maskedValue, Problem, Role, Tier } from "./common.ts"
@@ -46,6 +49,7 @@ export { Task, TaskClosure, TaskCount, TaskPage, TaskQuery, TaskView } from "./t
 /** Every route that Signalbox serves. */
 export class Api extends HttpApi.make("signalbox")
   .add(system, account, flows, runs, recovery, lists, bulk, overview, tasks, people, audit, notifications)
+  .add(adoption)
   // A misspelt `key` that was ignored would start a second run.
   .annotate(HttpApi.PayloadParseOptions, { onExcessProperty: "error" })
   .annotateMerge(OpenApi.annotations({ title: "Signalbox", version: "1" })) {}

@@ -16,6 +16,7 @@ import { getTimeline } from "../../operator/timeline.ts"
 import { deleteView, listViews, saveView } from "../../operator/views.ts"
 import { Api, type Decision } from "../definition/index.ts"
 import { asCaller } from "../http/Caller.ts"
+import { adoptionHandlers } from "./adoption.ts"
 import { packGraph } from "./compactGraph.ts"
 import { exportResponse } from "./export.ts"
 import { recovery } from "./recovery.ts"
@@ -77,4 +78,4 @@ const overview = HttpApiBuilder.group(Api, "overview", (handlers) =>
   handlers.handle("get", ({ query }) => asCaller((who) => getOverview(who, query.window)))
 )
 
-export const operatorHandlers = [flows, runs, recovery, lists, bulk, overview] as const
+export const operatorHandlers = [flows, runs, recovery, adoptionHandlers, lists, bulk, overview] as const

@@ -44,9 +44,13 @@ export const wouldRepeat = ({ history, nodes }: Round, call: Call): Finding | un
     const message = `The run had begun "${action}" under an earlier plan, but would now pass it by and begin "${call.action}".`
     return { cause: "plan_changed", message, steps: [{ key, action, node: nodeId }] }
   }
+  const { ids, ahead } = history.carried
   const done = history.guarded.find(
-    ({ action, inputDigest, child }) =>
-      action === call.action && inputDigest === call.inputDigest && child === call.child
+    ({ id, action, inputDigest, child }) =>
+      action === call.action &&
+      inputDigest === call.inputDigest &&
+      child === call.child &&
+      (ahead.has(id) || !ids.has(id))
   )
   const message = `"${call.action}" would run with the same input that it was given under an earlier plan.`
   return done && { cause: "plan_changed", message, steps: [{ key: done.id, action: done.action }] }

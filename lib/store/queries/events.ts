@@ -49,7 +49,7 @@ export const findEventEntries = (runNo: number, reach: Reach) =>
       ["round", "seq", "kind", "at", "data", "exit"],
       sql`SELECT round, seq, kind, "at", "data",
           CASE WHEN octet_length("exit") <= 65536 AND "exit" LIKE '{"_tag":"Failure"%' THEN "exit" END AS "exit"
-        FROM "Entry" WHERE "runNo" = ${runNo} AND kind NOT IN ('plan', 'nodes', 'log', 'cleanup') AND NOT (${isBookkeeping})
+        FROM "Entry" WHERE "runNo" = ${runNo} AND kind NOT IN ('plan', 'nodes', 'log', 'cleanup', 'adopted', 'carried', 'rejoined') AND NOT (${isBookkeeping})
           AND ${paged("round", "seq", reach)}`
     )
   )

@@ -21,7 +21,7 @@ const findWhere = (runNo: number, round: number, condition: Sql) =>
 
 /** One round's entries in order, but for those about its steps. */
 export const findFrame = (runNo: number, round: number) =>
-  findWhere(runNo, round, sql`(seq = 0 OR kind IN ('plan', 'nodes', 'cleanup_lost'))`)
+  findWhere(runNo, round, sql`(seq = 0 OR kind IN ('plan', 'nodes', 'cleanup_lost', 'adopted', 'carried'))`)
 
 /** The entries about a round's attempts: all, or those at these positions of its plan and those at none. */
 export const findAttempts = (runNo: number, round: number, nodes: ReadonlyArray<number> | undefined) =>
@@ -36,7 +36,9 @@ export const findAttempts = (runNo: number, round: number, nodes: ReadonlyArray<
 export const findLogs = (runNo: number, round: number, keys: ReadonlyArray<string>) =>
   findWhere(runNo, round, sql`kind = 'log' AND ${field("key")} IN ${among(texts(keys))}`)
 
-export const findPlanEntries = (runNo: number, round: number) => findWhere(runNo, round, sql`kind = 'plan'`)
+/** The entries that say which node a position means. */
+export const findPlanEntries = (runNo: number, round: number) =>
+  findWhere(runNo, round, sql`kind IN ('plan', 'adopted', 'carried')`)
 
 /** A value column with the `data` that holds its masks. `text` is null if there are more `bytes` than were asked for. */
 export interface ValueRow {

@@ -1,0 +1,35 @@
+import type { MappedStep } from "../../lib/api/client.ts"
+import { stepTitle } from "./words.ts"
+
+interface Props {
+  steps: ReadonlyArray<MappedStep>
+  given: ReadonlyArray<string>
+  onChange: (given: ReadonlyArray<string>) => void
+}
+
+/** One tick for each step that cannot be undone and is left behind. */
+export function Consents({ steps, given, onChange }: Props) {
+  if (steps.length === 0) return null
+  return (
+    <fieldset className="min-w-0 space-y-1.5">
+      <legend className="font-medium">These cannot be undone</legend>
+      <div className="max-h-72 divide-y divide-bad/35 overflow-y-auto rounded-md border border-bad/35 bg-bad-soft">
+        {steps.map((step) => (
+          <label key={step.id} className="flex min-h-10 cursor-pointer items-center gap-2.5 px-3 py-1.5 wrap-anywhere">
+            <input
+              type="checkbox"
+              className="shrink-0"
+              checked={given.includes(step.id)}
+              onChange={({ target }) =>
+                onChange(target.checked ? [...given, step.id] : given.filter((id) => id !== step.id))
+              }
+            />
+            {step.repeatedBy.length > 0
+              ? `“${stepTitle(step)}” may happen a second time`
+              : `Go on without “${stepTitle(step)}”, whose effects remain`}
+          </label>
+        ))}
+      </div>
+    </fieldset>
+  )
+}

@@ -1,0 +1,126 @@
+/** What an adoption would do, in words and in marks on the two graphs. */
+import { CircleCheck, CircleDashed, CircleHelp, CircleMinus, CirclePlus, Clock, RotateCw, Scale } from "lucide-react"
+import type { AdoptionPreview, GraphNode, MappedStep } from "../../lib/api/client.ts"
+import { isIrreversible, nodeTitle } from "../graph/nodeLook.ts"
+import { count, figure, humanize } from "../text/words.ts"
+import type { Look } from "../ui/Badge.tsx"
+
+const fates: Record<MappedStep["fate"], Look> = {
+  kept: { label: "Kept", icon: CircleCheck, tone: "good" },
+  unchecked: { label: "Kept if it fits", icon: Scale, tone: "waiting" },
+  undecided: { label: "Your choice", icon: CircleHelp, tone: "held" },
+  left: { label: "Left behind", icon: CircleMinus, tone: "bad" }
+}
+const goesOn: Look = { label: "Goes on", icon: Clock, tone: "good" }
+const added: Look = { label: "New", icon: CirclePlus, tone: "active" }
+const removed: Look = { label: "Removed", icon: CircleMinus, tone: "bad" }
+const again: Look = { label: "Runs again", icon: RotateCw, tone: "bad" }
+const passed: Look = { label: "Does not run", icon: CircleDashed, tone: "neutral" }
+const ahead: Look = { label: "Still to run", icon: CircleDashed, tone: "neutral" }
+
+export const fateLook = ({ fate, state, answered }: MappedStep): Look =>
+  fate === "kept" && state === "open" && !answered ? goesOn : fates[fate]
+
+export const isPlain = ({ fate, candidates }: MappedStep) => fate === "kept" && candidates.length === 0
+
+export const stepTitle = ({ action, kind, name }: MappedStep) =>
+  nodeTitle({ id: "", state: "pending", kind, action, mode: kind === "child" ? "child" : undefined }, name)
+
+const reasons: Record<NonNullable<MappedStep["because"]>, string> = {
+  removed: "The new plan has no such step with this input.",
+  input_changed: "The new plan gives this step another input.",
+  not_reached: "The new plan takes a way that does not lead to it.",
+  result_unfit: "Its result no longer fits the step’s schema.",
+  declaration_changed: "It had not finished, and its version or tier has changed.",
+  withdrawn: "It was cut short earlier, and cannot be taken up again.",
+  chosen: "You chose to leave it."
+}
+
+const whatIsLost = ({ kind, state, taskId, answered }: MappedStep) => {
+  if (answered) return "Its answer is not used."
+  if (state !== "open") return "Its result is not used, and nothing is undone."
+  if (kind === "child") return "The child run is cancelled."
+  return taskId ? "The question is withdrawn." : "It is given up."
+}
+
+export const explain = (step: MappedStep): string => {
+  const { fate, state, because, from, taskId, answered, repeatedBy } = step
+  if (fate === "undecided") return "Its action and input do not tell which step of the new plan it is."
+  if (fate === "unchecked") {
+    return "Its input now depends on a step that has yet to run. If that makes it differ, the run is held again."
+  }
+  if (fate === "left") {
+    const repeat = repeatedBy.length > 0 ? " The new plan may run this action again." : ""
+    return `${from ? `${reasons[because!]} ${whatIsLost(step)}` : "An earlier adoption left it behind."}${repeat}`
+  }
+  if (taskId) return answered ? "Its answer stands." : "The question stays open, at the same link."
+  if (state === "open") return "It goes on from where it was."
+  return state === "failed" ? "Its failure stands." : "Its result stands."
+}
+
+export const summarise = ({ steps, toRun, added: isNew, current }: AdoptionPreview): string => {
+  const having = (...some: Array<MappedStep["fate"]>) => steps.filter(({ fate }) => some.includes(fate)).length
+  const left = steps.filter(({ fate, from }) => fate === "left" && from !== undefined).length
+  const repeats = steps.filter(({ needsConsent, repeatedBy }) => needsConsent && repeatedBy.length > 0).length
+  const [runs, fresh] = [new Set(toRun), new Set(isNew)]
+  const news = current.nodes.filter(({ id }) => runs.has(id) && fresh.has(id))
+  const grave = news.filter(isIrreversible).length
+  return [
+    `The run keeps ${count(having("kept", "unchecked"), "step")}`,
+    left > 0 ? ` and leaves ${figure(left)} behind.` : having("undecided") > 0 ? "." : ", and repeats nothing.",
+    repeats > 0 && ` It may repeat ${count(repeats, "step")} that cannot be undone.`,
+    having("undecided") > 0 && ` You have to place ${count(having("undecided"), "step")}.`,
+    news.length > 0 && ` The new plan adds ${count(news.length, "step")} to run`,
+    news.length > 0 && (grave > 0 ? `, of which ${figure(grave)} cannot be undone.` : ".")
+  ]
+    .filter(Boolean)
+    .join("")
+}
+
+/** Tells a node from the others that call the same action: by its place among them, and the members that it is in. */
+export const placeNames = (nodes: ReadonlyArray<GraphNode>) => {
+  const byId = new Map(nodes.map((node) => [node.id, node]))
+  const counts = new Map<string | undefined, number>()
+  const numbers = new Map(
+    nodes.map(({ id, action }) => [id, counts.set(action, (counts.get(action) ?? 0) + 1).get(action)!])
+  )
+  return {
+    numberOf: (id: string) => numbers.get(id)!,
+    nameOf: (id: string) => {
+      const node = byId.get(id)!
+      const members: Array<string> = []
+      for (let at: GraphNode | undefined = node; at && members.length < 3; at = byId.get(at.parent ?? "")) {
+        if (at.name !== undefined) members.unshift(humanize(at.name))
+      }
+      return `${nodeTitle(node)} no. ${numbers.get(id)}${members.length > 0 ? `, in ${members.join(" › ")}` : ""}`
+    }
+  }
+}
+
+/** Only what is drawn as a card gets a mark: calls, and the parts that were added or removed. */
+export const marksOf = ({ current, steps, ...preview }: AdoptionPreview) => {
+  const { numberOf } = placeNames(current.nodes)
+  const each = (ids: ReadonlyArray<string>, look: Look) => ids.map((id) => [id, look] as const)
+  const calls = current.nodes.filter(({ kind, mode }) => kind === "ActionCall" || mode === "child").map(({ id }) => id)
+  const undecided = steps.filter(({ fate }) => fate === "undecided")
+  const isNew = new Set(preview.added)
+  return {
+    recorded: new Map([
+      ...each(preview.removed, removed),
+      ...steps.flatMap((step) => (step.from ? [[step.from, fateLook(step)] as const] : []))
+    ]),
+    current: new Map([
+      ...each(preview.added, added),
+      ...each(calls, passed),
+      ...preview.toRun.map((id) => [id, isNew.has(id) ? added : ahead] as const),
+      ...each(
+        steps.flatMap(({ repeatedBy }) => repeatedBy),
+        again
+      ),
+      ...steps.flatMap((step) => (step.to ? [[step.to, fateLook(step)] as const] : [])),
+      ...undecided.flatMap(({ candidates }) =>
+        candidates.map((id) => [id, { ...fates.undecided, label: `No. ${numberOf(id)}` }] as const)
+      )
+    ])
+  }
+}

@@ -1,0 +1,113 @@
+/** What an adoption writes: three entries at the end of the journal, and the waits under their new nodes. */
+import { tag as questionTag } from "../../flow/human/ask.ts"
+import { joinDigest, memberName, verdictName } from "../../flow/interpreter/verdict.ts"
+import { sha256 } from "../../plan/digest.ts"
+import { entriesOf, type Transfer } from "../../store/commands/adopt.ts"
+import type { CarriedNode, EntryData, RecordedCall, StoredPlan } from "../../store/entries.ts"
+import type { StoredRound } from "../../store/Reader.ts"
+import type { WaitState } from "../../store/write/changes.ts"
+import { successText } from "../exits.ts"
+import { firstOf, type Round } from "../round/Round.ts"
+import { detailOf } from "../round/Waits.ts"
+import type { Match } from "./match.ts"
+import { type Begun, isWeighty } from "./record.ts"
+import type { Reviewed } from "./review.ts"
+
+const callOf = ({ id, action, inputDigest, child }: Begun): RecordedCall => ({ id, action, inputDigest, child })
+
+const questionsOf = ({ step, nested }: Begun) =>
+  [...(step ? [step] : []), ...nested]
+    .filter((asked) => firstOf(asked).action === questionTag && asked.input !== undefined)
+    .map((asked) => (JSON.parse(asked.input!) as { readonly name: string }).name)
+
+/** The name of the question that a wait is an attempt at, or the deadline of. */
+const questionIn = ({ name }: WaitState) => {
+  const clock = `DurableClock/${questionTag}/`
+  return name.startsWith(clock) ? name.slice(clock.length) : /^WaitFor\/(.+)#\d+$/s.exec(name)?.[1]
+}
+
+const waitMover = (reviewed: ReadonlyArray<Reviewed>, formerly: string): Transfer["moveWait"] => {
+  const kept = reviewed.filter(({ to }) => to !== undefined)
+  const moves = new Map(kept.map(({ from, to }) => [from, to]))
+  const children = new Map(kept.filter(({ item }) => item.child).map(({ key, to }) => [`Child/${key}`, to]))
+  const askers = new Map(kept.flatMap(({ item, to }) => questionsOf(item).map((name) => [name, to] as const)))
+  const dropped = new Set(reviewed.flatMap(({ item, from, to }) => (from && !to ? questionsOf(item) : [])))
+
+  return (wait, at) => {
+    const { node: from, readers, ...detail } = detailOf(wait)
+    const question = questionIn(wait)
+    const asker = question === undefined ? undefined : askers.get(question)
+    // Both are found by a name that the new plan may use for something else, which must not get their result.
+    const isFormer = wait.name.startsWith("Join/") || (question !== undefined && !asker && dropped.has(question))
+    const node = children.get(wait.name) ?? (from === undefined ? undefined : (moves.get(from) ?? asker))
+    const isWithdrawn = wait.state === "open" && (isFormer || (from !== undefined && node === undefined))
+    // A signal that was used stays used, though its reader is gone.
+    const moved = { node, ...detail, readers: readers?.map((reader) => moves.get(reader) ?? "") }
+    return {
+      ...wait,
+      ...(isFormer && { name: formerly + wait.name }),
+      ...(isWithdrawn && { state: "closed", dueAt: null, settledAt: at }),
+      ...((node !== from || readers) && { detail: JSON.stringify(moved) })
+    }
+  }
+}
+
+/** `pairs` are the plans' nodes by position. `isAhead` is whether a replay of the new plan stops short of a kept step. */
+export const transferOf = (
+  { history, nodes, core }: Round,
+  { found, lost, verdicts }: Match,
+  reviewed: ReadonlyArray<Reviewed>,
+  pairs: ReadonlyMap<number, number>,
+  isAhead: (id: string) => boolean
+): Transfer => {
+  const plan: StoredPlan = nodes.plan!
+  const graph = JSON.stringify(plan)
+  const executions = new Map([...history.carried.byNode.values()].map(({ id, execution }) => [id, execution]))
+  const carry = (item: Begun, nodeId: string, standing: CarriedNode["standing"]): CarriedNode => ({
+    node: nodes.positionOf(nodeId)!,
+    ...callOf(item),
+    execution: executions.get(item.id),
+    standing
+  })
+  const left = reviewed.filter(({ to }) => to === undefined)
+  const known = new Set(reviewed.map(({ key }) => key))
+  // A retry gives a key to a step before that has begun. It follows the node, if that is still there.
+  const successors = new Map([...pairs].map(([from, to]) => [history.plan!.ids[from], to]))
+  const promised = [...history.carried.byNode].flatMap(([nodeId, carried]) => {
+    const node = known.has(carried.id) ? undefined : successors.get(nodeId)
+    return node === undefined ? [] : [{ ...carried, node }]
+  })
+  const carried: EntryData["carried"] = {
+    nodes: [
+      ...promised,
+      ...[...found].map(([node, item]) => carry(item, node.id, isAhead(item.id) ? "ahead" : undefined)),
+      ...[...lost].map(([item, node]) => carry(item, node.id, "lost"))
+    ],
+    retired: [...[...history.carried.retired].filter((id) => !known.has(id)), ...left.map(({ key }) => key)]
+  }
+  const guarded = reviewed
+    .filter(({ item, to }) => to === undefined || (isAhead(item.id) && !lost.has(item)))
+    .filter(({ item, isRepeatShown }) => !isRepeatShown && (item.result || isWeighty(item)))
+  return {
+    // No process has this code, so the next driver rehearses. It tells a worker on older code to leave the run alone.
+    code: `${core.registry.code}/adopted`,
+    plan: { digest: sha256(graph), graph },
+    carried,
+    guarded: guarded.map(({ item }) => callOf(item)),
+    moveWait: waitMover(reviewed, `Former/${history.nextSeq}/`),
+    verdicts: [...verdicts].map(([node, { join, deciders }]) => ({
+      ...join.wait,
+      name: verdictName(node.id),
+      exit: successText("A verdict", { join: joinDigest(node), deciders: deciders.map(memberName) })
+    })),
+    abandoned: left.flatMap(({ item }) => item.childNo ?? [])
+  }
+}
+
+/** The round as it would be stored after the transfer. */
+export const transferred = ({ stored, history, nodes, core }: Round, transfer: Transfer): StoredRound => ({
+  ...stored,
+  rows: [...stored.rows, ...entriesOf(transfer, history.nextSeq, { at: core.now(), actor: "" })],
+  plans: new Map([...stored.plans, [transfer.plan.digest, nodes.plan!]]),
+  waits: [...stored.waits.map((wait) => transfer.moveWait(wait, core.now())), ...transfer.verdicts]
+})

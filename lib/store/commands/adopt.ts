@@ -1,0 +1,75 @@
+/** Moving a parked run to another plan. */
+import type { Transaction } from "../database/Database.ts"
+import type { EntryData, Json } from "../entries.ts"
+import { cancelAttached } from "../write/cancel.ts"
+import type { News, WaitState } from "../write/changes.ts"
+import { wake } from "../write/wake.ts"
+import { audit, openRun, type Stamp } from "./audit.ts"
+import { type Expected, hasMoved } from "./state.ts"
+import { lift } from "./steer.ts"
+
+export interface Transfer {
+  /** What the run is to name as the code that last drove it. */
+  readonly code: string
+  readonly plan: { readonly digest: string; readonly graph: string }
+  readonly carried: EntryData["carried"]
+  readonly guarded: EntryData["adopted"]["guarded"]
+  /** What a wait of the round becomes. It keeps its row, and so a question keeps its link. */
+  readonly moveWait: (wait: WaitState, at: number) => WaitState
+  /** The verdicts of decided joins, under their new names. */
+  readonly verdicts: ReadonlyArray<WaitState>
+  /** The children that are left behind. */
+  readonly abandoned: ReadonlyArray<number>
+}
+
+type Signed = Stamp & { readonly actor: string }
+
+export const entriesOf = ({ plan, carried, guarded }: Transfer, firstSeq: number, { at, actor }: Signed) => {
+  const entries = {
+    plan: { digest: plan.digest },
+    adopted: { by: actor, guarded },
+    carried
+  } satisfies Partial<EntryData>
+  return Object.entries(entries).map(([kind, data], n) => ({ seq: firstSeq + n, kind, at, data: JSON.stringify(data) }))
+}
+
+const moveWaits = async (
+  tx: Transaction,
+  where: { runNo: number; round: number },
+  transfer: Transfer,
+  at: number,
+  news: News
+) => {
+  const children = new Set(transfer.abandoned)
+  for (const wait of await tx.wait.findMany({ where })) {
+    const { name, state, dueAt, settledAt, detail } = transfer.moveWait(wait, at)
+    if (name === wait.name && state === wait.state && detail === wait.detail) continue
+    await tx.wait.update({ where: { id: wait.id }, data: { name, state, dueAt, settledAt, detail } })
+    if (state !== wait.state && wait.childNo !== null) children.add(wait.childNo)
+  }
+  await tx.wait.createMany({ data: transfer.verdicts.map((verdict) => ({ ...verdict, ...where })) })
+  const abandoned = [...children].map((childNo) => [where.runNo, childNo] as const)
+  await cancelAttached(tx, abandoned, at, news)
+}
+
+export const adopt =
+  (id: string, expected: Expected, transfer: Transfer, detail: Json, stamp: Signed) =>
+  async (tx: Transaction, news: News) => {
+    const run = await openRun(tx, id)
+    if (typeof run === "string") return run
+    // Only a run's driver may add to its journal.
+    if (run.owner !== null || (await hasMoved(tx, run, expected))) return "run_moved"
+    const where = { runNo: run.no, round: run.round }
+    const { digest, graph } = transfer.plan
+    await tx.plan.upsert({ where: { digest }, create: { digest, graph }, update: { graph } })
+    const { _max } = await tx.entry.aggregate({ where, _max: { seq: true } })
+    await tx.entry.createMany({ data: entriesOf(transfer, _max.seq! + 1, stamp).map((row) => ({ ...row, ...where })) })
+    await moveWaits(tx, where, transfer, stamp.at, news)
+
+    await tx.run.update({ where: { no: run.no }, data: { code: transfer.code } })
+    await tx.quarantine.deleteMany({ where: { runNo: run.no, cause: "plan_changed" } })
+    if (await tx.quarantine.count({ where: { runNo: run.no } })) await wake(tx, [run.no], stamp.at, news)
+    else await lift(tx, run, stamp.at, news)
+    await audit(tx, stamp, "adopt", id, detail)
+    return undefined
+  }
