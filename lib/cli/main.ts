@@ -4,13 +4,14 @@ import * as Command from "effect/cli/Command"
 import * as Effect from "effect/Effect"
 import { manifest } from "../host/installation.ts"
 import { adminLink } from "./adminLink.ts"
+import { check } from "./check.ts"
 import { environment } from "./environment.ts"
 import { start } from "./start.ts"
 import { worker } from "./worker.ts"
 
 const signalbox = Command.make("signalbox").pipe(
   Command.withDescription("Durable workflows with people in the loop"),
-  Command.withSubcommands([start, worker, adminLink])
+  Command.withSubcommands([start, worker, check, adminLink])
 )
 
 await Command.runWith(signalbox, { version: manifest.version })(process.argv.slice(2)).pipe(

@@ -7,7 +7,10 @@ import type * as Flow from "../flow/Flow/index.ts"
 import type { Hastening } from "../store/commands/hasten.ts"
 import type { Transaction } from "../store/database/Database.ts"
 import type { Json, StoredPlan } from "../store/entries.ts"
+import type { Reader } from "../store/Reader.ts"
 import type { Adoptions } from "./adopt/model.ts"
+import type { FlowFindings } from "./check/flows.ts"
+import type { RunTrouble } from "./check/runs.ts"
 import type { CommandPreview } from "./consequences/model.ts"
 import type { DecisionPreview } from "./decide.ts"
 import type { Forecast } from "./forecast/model.ts"
@@ -117,6 +120,10 @@ export class Control extends Context.Service<
     readonly previewDecision: (runId: string, stepKey: string) => Effect.Effect<DecisionPreview, Refusal>
     /** Moves parked runs to the plan that the loaded code gives them. */
     readonly adoptions: Adoptions
+    /** What the loaded flows lack. `services` is as for `begin`, and `reader` reads another engine's database. */
+    readonly checkFlows: (services: Context.Context<never>, reader?: Reader) => Effect.Effect<FlowFindings>
+    /** What would hold that database's run up if this code took it over. Call `checkFlows` first. */
+    readonly checkRun: (reader: Reader, runNo: number) => Effect.Effect<RunTrouble | undefined>
     /** Calls `listener` after each commit with the `no` of every run that it changed, or with none if any may have. */
     readonly watch: (listener: (runNos: ReadonlySet<number>) => void) => () => void
     readonly health: () => Health

@@ -70,7 +70,7 @@ export class Registry {
   async find(tag: string, runNo: number, reader: Reader): Promise<Registration | undefined> {
     if (this.get(tag)) return this.get(tag)
     const round = await reader.firstRoundOn(runNo, tag)
-    const run = round === 0 ? await reader.run({ no: runNo }) : undefined
+    const run = round === 0 ? await reader.parentOf(runNo) : undefined
     const [sourceNo, sourceRound] = run ? [run.parentNo, run.parentRound] : [runNo, round - 1]
     if (sourceNo === null || sourceRound === null) return undefined
 

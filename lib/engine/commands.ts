@@ -13,6 +13,8 @@ import type { News } from "../store/write/changes.ts"
 import { admit } from "./admit.ts"
 import { makeAdoptions } from "./adopt/adoptions.ts"
 import { cancelRun } from "./cancel.ts"
+import { checkFlows } from "./check/flows.ts"
+import { checkRun } from "./check/runs.ts"
 import { hastenWait, previewHastening, previewResume, resumeRun } from "./consequences/previews.ts"
 import { type By, type Check, type Control, noSuchFlow, Refusal, type StartRequest } from "./Control.ts"
 import type { Core } from "./Core.ts"
@@ -105,6 +107,12 @@ export const makeControl = (core: Core): Control["Service"] => {
       orRefuse(Effect.suspend(() => decideOutcome(core, runId, key, decision, stamp(by), state))),
     previewDecision: (runId, key) => previewDecision(core, runId, key),
     adoptions: makeAdoptions(core),
+    checkFlows: (services, reader) =>
+      Effect.suspend(() => {
+        registry.beneath = Context.merge(registry.beneath, services)
+        return checkFlows(core, reader)
+      }),
+    checkRun: (reader, runNo) => checkRun(core, reader, runNo),
     watch: (listener) => {
       core.watchers.add(listener)
       return () => void core.watchers.delete(listener)

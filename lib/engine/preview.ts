@@ -47,11 +47,16 @@ const thrownProblem = (thrown: unknown): PlanProblem => ({
   ...(thrown instanceof GraphBuildError ? { code: thrown.code, node: thrown.node } : { code: "build_failed" })
 })
 
-const inspect = (graph: Graph.Graph, { flow, services }: Registration): Preview => {
-  const refuse = refusalsOf(flow._tag)
-  const lookup: Lookup = (tag) =>
+/** Finds implementations as a walk on these services would. */
+export const lookupIn =
+  (services: Registration["services"]): Lookup =>
+  (tag) =>
     Context.getOrUndefined(services, Implementations)?.get(tag) ??
     Context.getOrUndefined(services, FlowRuntime)?.builtIn?.(tag)
+
+const inspect = (graph: Graph.Graph, { flow, services }: Registration): Preview => {
+  const refuse = refusalsOf(flow._tag)
+  const lookup = lookupIn(services)
   const refusals = new Set(Graph.refusals(graph))
   const diagnostics = graph.diagnostics.map((diagnostic): PlanProblem => {
     const { code, message, node } = diagnostic

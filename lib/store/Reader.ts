@@ -40,6 +40,10 @@ export class Reader {
     return this.client.run.findUnique({ where })
   }
 
+  parentOf(no: number) {
+    return this.client.run.findUnique({ where: { no }, select: { parentNo: true, parentRound: true } })
+  }
+
   async opening(runNo: number, round: number) {
     const row = await this.client.entry.findUniqueOrThrow({ where: { runNo_round_seq: { runNo, round, seq: 0 } } })
     return { ...(JSON.parse(row.data) as EntryData["round"]), payload: row.input! }

@@ -6,12 +6,12 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Scope from "effect/Scope"
-import { Implementations } from "../../flow/Action/Implementations.ts"
 import { recordedNow } from "../../flow/clock.ts"
 import { FlowRuntime } from "../../flow/FlowRuntime/port.ts"
 import { tag as questionTag } from "../../flow/human/ask.ts"
 import type { StoredRound } from "../../store/Reader.ts"
 import type { Core } from "../Core.ts"
+import { lookupIn } from "../preview.ts"
 import type { Registration } from "../Registry.ts"
 import { blankLedger, type Ledger } from "../round/Ledger.ts"
 import { closeParks } from "../round/park.ts"
@@ -21,9 +21,8 @@ import { systemTags } from "./waitsAhead.ts"
 
 /** A system action that the user has replaced might do anything. */
 const harmlessActions = ({ services }: Registration): ReadonlySet<string> => {
-  const filed = Context.getOrUndefined(services, Implementations)
   const builtIn = Context.getOrUndefined(services, FlowRuntime)?.builtIn
-  const isOurs = (tag: string) => (filed?.get(tag) ?? builtIn?.(tag))?.handler === builtIn?.(tag)?.handler
+  const isOurs = (tag: string) => lookupIn(services)(tag)?.handler === builtIn?.(tag)?.handler
   return new Set([...systemTags.filter(isOurs), recordedNow.name, `${questionTag}/rejection`])
 }
 

@@ -3,6 +3,7 @@ import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
 import { Flow, HumanTask, RetryPolicy, Sleep, WaitFor } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
+import { onPostgres } from "../../store/database/test-support/postgres.ts"
 import { boot, flowOf } from "../test-support/steps.ts"
 import { makeWorld, operator } from "../test-support/world.ts"
 
@@ -256,5 +257,37 @@ describe("ending a wait early", () => {
     await backoff(2)
     await expect(retry()).rejects.toMatchObject({ kind: "conflict", code: "wait_over" })
     expect(run.steps.calls).toEqual(["flaky", "slow", "flaky"])
+  })
+})
+
+describe("a decision's preview", () => {
+  it("says that a worker which the fleet has lost may still be alive, and that one which held a file's lock is gone", async () => {
+    const world = await makeWorld()
+    let gate
+    const code = (step, steps) => {
+      const pay = step("pay", irreversible)
+      gate = steps.hold("pay")
+      return () => pay()
+    }
+    const first = await boot(world, code)
+    await first.begin()
+    await gate.entered
+    await first.crash()
+    const run = await boot(world, code)
+    await run.reaches("run", "quarantined")
+
+    const unknown = await world.client.entry.findFirstOrThrow({ where: { kind: "unknown" } })
+    const { key, by, ...attempt } = JSON.parse(unknown.data)
+    const livenessIf = async (begunBy) => {
+      const data = JSON.stringify({ ...attempt, key, by: begunBy })
+      await world.client.entry.updateMany({ where: { kind: "unknown" }, data: { data } })
+      return (await run.run(run.control.previewDecision("run", key))).liveness
+    }
+    const elsewhere = { ...by, pid: by.pid + 1 }
+    expect(await livenessIf(by)).toBe("alive")
+    expect(await livenessIf(elsewhere)).toBe(onPostgres ? "lost" : "gone")
+    expect(await livenessIf(undefined)).toBe("unknown")
+    const { id } = await world.client.worker.findFirstOrThrow()
+    expect(await livenessIf({ ...elsewhere, id })).toBe(onPostgres ? "alive" : "gone")
   })
 })

@@ -24,7 +24,7 @@ export const buildGraph = (
         : Effect.die(defect)
   )
 
-const checkImplementation = ({ id, ast }: Graph.GraphNode, lookup: Lookup, refuse: Refuse) => {
+export const checkImplementation = ({ id, ast }: Graph.GraphNode, lookup: Lookup, refuse: Refuse) => {
   if (ast._tag !== "ActionCall") return undefined
   const { name, implementationVersion: declared } = ast.action
   const implementation = lookup(name)

@@ -37,7 +37,7 @@ const serve = Effect.fnUntraced(function* <E>(open: Effect.Effect<Opened, E>) {
   return { client, directory }
 })
 
-const explain = (url: string, cause: unknown) =>
+export const explain = (url: string, cause: unknown) =>
   cause instanceof DatabaseError
     ? cause
     : new DatabaseError({

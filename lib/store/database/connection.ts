@@ -12,7 +12,7 @@ export interface Opened {
   readonly close: () => void
 }
 
-const busyTimeout = "PRAGMA busy_timeout = 5000"
+export const busyTimeout = "PRAGMA busy_timeout = 5000"
 
 // fullfsync matters on macOS alone, where a plain fsync stops at the drive's cache.
 const durable = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON"
@@ -30,7 +30,7 @@ const locate = (path: string): string => {
 }
 
 /** Looks through a connection that cannot write, so that a file we refuse is not even checkpointed. */
-const inspect = (path: string) => {
+export const inspect = (path: string) => {
   const reader = new Sqlite(`${pathToFileURL(path).href}?mode=ro`)
   try {
     reader.exec(busyTimeout)

@@ -1,0 +1,64 @@
+/** A check's report, for a terminal or for a program. */
+import type { Trouble } from "../engine/check/runs.ts"
+import type { Report } from "./check.ts"
+
+const mostListed = 100
+
+const escaped = (character: string) =>
+  character.replaceAll(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+
+/** Spells out whatever a terminal would obey rather than show, as JSON spells it. */
+export const asText = (line: string): string => line.replaceAll(/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu, escaped)
+
+export const asLines = (lines: ReadonlyArray<string>): string => `${lines.map(asText).join("\n")}\n`
+
+export const asJson = (value: unknown): string => asLines(JSON.stringify(value, null, 2).split("\n"))
+
+const count = (n: number, noun: string) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`
+
+const headings: Record<Trouble["cause"], string> = {
+  plan_changed: "would be quarantined, because the code no longer fits",
+  not_registered: "would be left without a flow",
+  evidence_corrupt: "would be quarantined, because the record is damaged"
+}
+
+const runsIn = (groups: Report["groups"]) => groups.reduce((sum, { runs }) => sum + runs.length, 0)
+
+const ofCause = (groups: Report["groups"]) => [
+  `${groups[0]!.cause}: ${count(runsIn(groups), "run")} ${headings[groups[0]!.cause]}`,
+  ...groups.flatMap(({ flow, message, runs }) => [
+    `  ${flow}: ${message}`,
+    ...runs
+      .slice(0, mostListed)
+      .map(({ id, status }) => `    ${id}${status === "quarantined" ? "  (in quarantine now)" : ""}`),
+    ...(runs.length > mostListed ? [`    and ${count(runs.length - mostListed, "more run")}, which --json lists`] : [])
+  ]),
+  ""
+]
+
+const verdict = ({ database, openRuns, groups }: Report) => {
+  if (!database.found) return `There is no database at ${database.name}, so only the file was checked.`
+  const unfit = runsIn(groups)
+  const checked = `Checked ${count(openRuns, "open run")} in ${database.name}`
+  return unfit > 0 ? `${checked}: ${unfit.toLocaleString("en")} would not go on.` : `${checked}: none would be held up.`
+}
+
+export const asWords = (report: Report): string => {
+  const { groups, unimplemented, unplanned, database } = report
+  const { pendingMigrations } = database
+  const causes = [...new Set(groups.map(({ cause }) => cause))]
+  const lacking = unimplemented.map(({ flow, message }) => `  ${flow}: ${message}`)
+  const notes = [
+    `Loaded ${count(report.flows, "flow")} from ${report.file}.`,
+    unplanned.length > 0 && `No plan could be built for ${unplanned.join(", ")}, so their actions were not checked.`,
+    pendingMigrations.length > 0 &&
+      `This version will migrate the database when it starts: ${pendingMigrations.join(", ")}.`,
+    verdict(report)
+  ]
+  return asLines([
+    ...causes.flatMap((cause) => ofCause(groups.filter((group) => group.cause === cause))),
+    ...(lacking.length > 0 ? ["Actions that cannot run:", ...lacking, ""] : []),
+    ...notes.filter((note) => note !== false),
+    report.ok ? "The check passed." : "The check failed."
+  ])
+}
