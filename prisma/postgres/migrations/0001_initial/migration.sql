@@ -412,6 +412,23 @@ CREATE TABLE "Setting" (
 );
 
 -- CreateTable
+CREATE TABLE "Retry" (
+    "runNo" BIGINT NOT NULL,
+    "runId" TEXT COLLATE "C" NOT NULL,
+    "sourceNo" BIGINT NOT NULL,
+    "sourceId" TEXT COLLATE "C" NOT NULL,
+    "round" BIGINT NOT NULL,
+    "seq" BIGINT NOT NULL,
+    "origin" TEXT COLLATE "C" NOT NULL,
+    "earlier" TEXT COLLATE "C" NOT NULL,
+    "state" TEXT COLLATE "C" NOT NULL,
+    "actor" TEXT COLLATE "C" NOT NULL,
+    "at" DOUBLE PRECISION NOT NULL,
+
+    CONSTRAINT "Retry_pkey" PRIMARY KEY ("runNo")
+);
+
+-- CreateTable
 CREATE TABLE "_GroupToUser" (
     "A" TEXT COLLATE "C" NOT NULL,
     "B" TEXT COLLATE "C" NOT NULL,
@@ -540,6 +557,9 @@ CREATE INDEX "Quarantine_cause_runNo_idx" ON "Quarantine"("cause", "runNo");
 
 -- CreateIndex
 CREATE INDEX "Audit_runId_id_idx" ON "Audit"("runId", "id");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Retry_sourceNo_key" ON "Retry"("sourceNo");
 
 -- CreateIndex
 CREATE INDEX "_GroupToUser_B_index" ON "_GroupToUser"("B");

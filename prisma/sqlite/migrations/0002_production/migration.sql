@@ -22,6 +22,21 @@ CREATE TABLE "WorkspaceHold" (
     "owner" TEXT NOT NULL
 );
 
+-- CreateTable
+CREATE TABLE "Retry" (
+    "runNo" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "runId" TEXT NOT NULL,
+    "sourceNo" INTEGER NOT NULL,
+    "sourceId" TEXT NOT NULL,
+    "round" INTEGER NOT NULL,
+    "seq" INTEGER NOT NULL,
+    "origin" TEXT NOT NULL,
+    "earlier" TEXT NOT NULL,
+    "state" TEXT NOT NULL,
+    "actor" TEXT NOT NULL,
+    "at" REAL NOT NULL
+);
+
 -- RedefineTables
 PRAGMA defer_foreign_keys=ON;
 PRAGMA foreign_keys=OFF;
@@ -48,3 +63,6 @@ CREATE INDEX "WorkspaceSpell_directory_position_idx" ON "WorkspaceSpell"("direct
 CREATE INDEX "WorkspaceSpell_runNo_idx" ON "WorkspaceSpell"("runNo");
 PRAGMA foreign_keys=ON;
 PRAGMA defer_foreign_keys=OFF;
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Retry_sourceNo_key" ON "Retry"("sourceNo");
