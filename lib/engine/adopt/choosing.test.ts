@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest"
 import { Action, DurableDeferred, Flow, WaitFor } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
 import { boot, flowOf } from "../test-support/steps.ts"
-import { epoch } from "../test-support/world.ts"
+import { epoch, operator } from "../test-support/world.ts"
 import { ask, inOrder, irreversible, park, signal, wrapped } from "./test-support/park.ts"
 
 describe("equal candidates", () => {
@@ -127,6 +127,15 @@ describe("an adoption", () => {
     expect(await run.refusal({ state: second.state })).toMatchObject({ code: "run_moved" })
     await run.deploy((step) => wrapped(plain(step)))
     expect(await run.adopt({ state: second.state })).toBe("completed")
+  })
+
+  it("is made once when two people give it at the same time", async () => {
+    const run = await park(plain)
+    await run.deploy((step) => wrapped(plain(step)))
+    const { state } = await run.preview()
+    const outcomes = await Promise.allSettled([run.adopt({ state }), run.adopt({ state })])
+    expect(outcomes.flatMap(({ reason }) => reason?.code ?? [])).toEqual(["run_moved"])
+    expect(await run.world.client.entry.count({ where: { kind: "adopted" } })).toBe(1)
   })
 
   it("leaves a person's hold in place", async () => {

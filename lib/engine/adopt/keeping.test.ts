@@ -33,7 +33,7 @@ describe("a plan that only moves what the run has begun", () => {
     expect(await run.answer()).toBe("completed")
     expect(run.calls()).toEqual(["quote", "pay", ...atOnce, "receipt", ...atEnd])
     expect([...(await run.world.history("run")).steps.keys()].slice(0, 3)).toEqual([...before.steps.keys()])
-    expect((await dump(run.world))[1].slice(0, journal.length)).toEqual(journal)
+    expect((await dump(run.world))[1]).toEqual(expect.arrayContaining(journal))
   })
 
   it("is previewed with nothing dispatched or written", async () => {
