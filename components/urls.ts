@@ -24,6 +24,7 @@ export const urls = {
   flows: () => "/flows",
   /** `from` is the run whose payload fills the form. */
   start: (flow: string, from?: string) => withQuery("/flows/start", { flow, from }),
+  workers: () => "/workers",
   people: () => "/people",
   tokens: () => "/tokens",
   audit: () => "/audit",

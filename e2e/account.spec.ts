@@ -28,6 +28,7 @@ test("the first admin comes in by the link, sets a password, signs out and signs
       "/flows/start?flow=gate",
       "/people",
       "/tokens",
+      "/workers",
       "/audit",
       "/notifications",
       "/account"

@@ -55,6 +55,13 @@ export const queries = {
       placeholderData: keepPreviousData,
       gcTime: 0
     }),
+  workers: () =>
+    queryOptions({
+      // Workers report on a clock of their own, so a run's change is no reason to ask again.
+      queryKey: ["fixed", { workers: true }],
+      queryFn: ({ signal }) => api.listWorkers(signal),
+      refetchInterval: 3_000
+    }),
   views: () => queryOptions({ queryKey: ["views"], queryFn: ({ signal }) => api.listViews(signal) }),
   runs: (query: RunQuery) =>
     queryOptions({

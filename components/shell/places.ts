@@ -1,5 +1,5 @@
 import { Activity, Bell, Inbox, KeyRound, LayoutDashboard, type LucideIcon } from "lucide-react"
-import { ScrollText, Users, Workflow } from "lucide-react"
+import { ScrollText, Server, Users, Workflow } from "lucide-react"
 import { type Permission, useMay } from "../data/useMay.ts"
 import { urls } from "../urls.ts"
 
@@ -17,6 +17,7 @@ const places: ReadonlyArray<Place> = [
   { href: urls.runs(), label: "Runs", icon: Activity, key: "r", needs: "readRuns" },
   { href: urls.inbox(), label: "Inbox", icon: Inbox, key: "i" },
   { href: urls.flows(), label: "Flows", icon: Workflow, key: "f", needs: "readRuns" },
+  { href: urls.workers(), label: "Workers", icon: Server, key: "w", needs: "readRuns" },
   { href: urls.audit(), label: "Audit log", icon: ScrollText, key: "a", needs: "operate" },
   { href: urls.notifications(), label: "Notifications", icon: Bell, key: "n", needs: "operate" },
   { href: urls.people(), label: "People", icon: Users, key: "p", needs: "administer" },

@@ -56,6 +56,7 @@ const table = {
   "POST /api/v1/runs/:id/adopt": [operators, { state: "" }],
   "POST /api/v1/adoptions": [operators, { difference: "", runs: [] }],
   "GET /api/v1/overview": [readers],
+  "GET /api/v1/workers": [readers],
   "GET /api/v1/run-count": [readers],
   "GET /api/v1/run-export": [readers],
   "GET /api/v1/views": [readers],

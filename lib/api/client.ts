@@ -234,6 +234,8 @@ export const makeClient = (options: ClientOptions = {}) => {
 
     listAudit: (query: AuditQuery = {}, signal?: AbortSignal) => call(api.audit.list({ query: given(query) }), signal),
 
+    listWorkers: (signal?: AbortSignal) => call(api.workers.list(), signal),
+
     listChannels: (signal?: AbortSignal) => call(api.notifications.channels(), signal),
     listDeliveries: (query: { limit?: number; cursor?: string } = {}, signal?: AbortSignal) =>
       call(api.notifications.deliveries({ query: given(query) }), signal),

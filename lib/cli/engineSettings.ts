@@ -15,5 +15,6 @@ export const engineSettings = {
     "COUNT",
     "The most runs that this process drives at once (default 1000)"
   ),
-  workspaces: setting("workspaces", "DIRECTORY", "On PostgreSQL, where workspaces are kept (default .signalbox)")
+  workspaces: setting("workspaces", "DIRECTORY", "On PostgreSQL, where workspaces are kept (default .signalbox)"),
+  "log-format": setting("log-format", "FORMAT", "text or json (default text)")
 }

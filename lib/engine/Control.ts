@@ -13,6 +13,7 @@ import type { FlowFindings } from "./check/flows.ts"
 import type { RunTrouble } from "./check/runs.ts"
 import type { CommandPreview } from "./consequences/model.ts"
 import type { DecisionPreview } from "./decide.ts"
+import type { WorkerStatus } from "./fleet/roster.ts"
 import type { Forecast } from "./forecast/model.ts"
 
 /** A command that changed nothing. `message` is written for the person who gave it. */
@@ -127,6 +128,10 @@ export class Control extends Context.Service<
     /** Calls `listener` after each commit with the `no` of every run that it changed, or with none if any may have. */
     readonly watch: (listener: (runNos: ReadonlySet<number>) => void) => () => void
     readonly health: () => Health
+    /** This process, as it is now. */
+    readonly self: () => WorkerStatus
+    /** Every process on the database, this one included. */
+    readonly workers: () => Effect.Effect<ReadonlyArray<WorkerStatus>>
     /** Says that all code is loaded, and takes up stored runs. `services` is what the flows layer provides. */
     readonly begin: (services: Context.Context<never>) => Effect.Effect<void>
     /** Starts no more steps, gives those in flight `grace` to finish, and releases every run. */

@@ -15,6 +15,7 @@ import { type Commit, commitTo } from "../store/write/commit.ts"
 import { type Later, Writer } from "../store/write/Writer.ts"
 import type { Fleet } from "./fleet/Fleet.ts"
 import { Followers } from "./Followers.ts"
+import { type Observer, observeCommits } from "./Observer.ts"
 import { Registry } from "./Registry.ts"
 import { Scheduler } from "./Scheduler.ts"
 import { Timers } from "./Timers.ts"
@@ -30,6 +31,7 @@ export interface Options {
   /** Wraps every commit. The simulation crashes the engine here, and keeps the writer's time, so that it repeats. */
   readonly intercept?: Intercept | undefined
   readonly outbox?: Outbox | undefined
+  readonly observer?: Observer | undefined
   /** Where workspaces go when the database has no directory of its own. */
   readonly workspaces?: string | undefined
 }
@@ -77,7 +79,7 @@ export class Core {
     )
     this.reader = new Reader(this.fleet?.reads ?? client)
     this.registry = new Registry(`${this.owner}@${this.startedAt}`, services, () => this.changed())
-    this.writer = new Writer(commit, {
+    this.writer = new Writer(observeCommits(this, commit), {
       later: commit.later ?? later,
       onNews: (news) => this.#hear(news),
       probe: () => ({

@@ -20,6 +20,7 @@ import { type By, type Check, type Control, noSuchFlow, Refusal, type StartReque
 import type { Core } from "./Core.ts"
 import { decideOutcome, previewDecision } from "./decide.ts"
 import { successText } from "./exits.ts"
+import { ownStatus, roster } from "./fleet/roster.ts"
 import { foresee } from "./forecast/foresee.ts"
 import { drain } from "./lifecycle.ts"
 import { checkId, checkName } from "./limits.ts"
@@ -121,6 +122,8 @@ export const makeControl = (core: Core): Control["Service"] => {
       if (writer.failure) return { ok: false, message: writer.failure.message }
       return scheduler.isOpen ? { ok: true } : { ok: false, message: "The engine is starting or shutting down" }
     },
+    self: () => ownStatus(core),
+    workers: () => Effect.promise(() => roster(core)),
     begin: (services) =>
       Effect.sync(() => {
         registry.beneath = Context.merge(registry.beneath, services)

@@ -6,6 +6,6 @@ import { layerOverDatabase, type Services, type Tuning } from "./layer.ts"
 
 /** The engine as a host runs it: it takes up stored runs only once `Control.begin` says that all code is loaded. */
 export const layerHosted = (
-  options: Tuning & Pick<Options, "outbox"> & { readonly database: string }
+  options: Tuning & Pick<Options, "outbox" | "observer"> & { readonly database: string }
 ): Layer.Layer<Services | Control | Database, DatabaseError> =>
   Layer.provideMerge(layerOverDatabase({ ...options, isHosted: true }), layerDatabase(options.database))

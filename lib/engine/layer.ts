@@ -32,13 +32,13 @@ export type Services = FlowRuntime | Implementations | Resources
 const systemActions = Layer.mergeAll(Sleep.layer, WaitFor.layer, HumanTask.layer, Poll.layer)
 
 const build = Effect.fnUntraced(function* (
-  options: Tuning & Partial<Pick<Options, "isHosted" | "intercept" | "outbox">>
+  options: Tuning & Partial<Pick<Options, "isHosted" | "intercept" | "outbox" | "observer">>
 ) {
-  const { maxActiveRuns = 1_000, gracePeriod = "30 seconds", isHosted = false, intercept, outbox, workspaces } = options
+  const { maxActiveRuns = 1_000, gracePeriod = "30 seconds", isHosted = false } = options
   if (!Number.isSafeInteger(maxActiveRuns) || maxActiveRuns < 1) {
     return yield* Effect.die(new RangeError("maxActiveRuns must be a whole number of at least 1"))
   }
-  const core = yield* startCore({ maxActiveRuns, gracePeriod, isHosted, intercept, outbox, workspaces })
+  const core = yield* startCore({ ...options, maxActiveRuns, gracePeriod, isHosted })
   // Under a host, workers are given nothing before all code is loaded, nor once it drains.
   const serving = Latch.makeUnsafe(!isHosted)
   const resources = yield* startResources(core, serving)

@@ -8,6 +8,8 @@ import { makeNotifier } from "../notify/Notifier.ts"
 import { recipientsIn } from "../operator/tasks/directory.ts"
 import { Database } from "../store/database/Database.ts"
 import { buildFlows, loadFlowsFile } from "./flowsFile.ts"
+import { makeMonitor } from "./monitor/monitor.ts"
+import { makeProbes } from "./monitor/probes.ts"
 import { graceSeconds } from "./process.ts"
 import type { Settings } from "./settings.ts"
 import { StartError } from "./StartError.ts"
@@ -19,12 +21,14 @@ export const openEngine = Effect.fnUntraced(function* (settings: Settings) {
   const scope = yield* Effect.scope
   const memoMap = yield* Layer.makeMemoMap
   const notifier = yield* makeNotifier(settings.notifications)
+  const { metrics, observer } = yield* makeMonitor(settings)
   const { database, maxActiveRuns, workspaces } = settings
-  const hosted = layerHosted({ database, maxActiveRuns, workspaces, outbox: notifier.outbox })
+  const hosted = layerHosted({ database, maxActiveRuns, workspaces, observer, outbox: notifier.outbox })
   const services = yield* Layer.buildWithMemoMap(hosted, memoMap, scope).pipe(
     Effect.mapError((error) => new StartError({ message: error.message }))
   )
   const flows = yield* buildFlows(file, memoMap, scope).pipe(Effect.provideContext(services))
+  const probes = yield* Effect.provideContext(makeProbes(metrics), services)
 
   /** Takes up runs, and drains when the scope closes. Without an `origin` for links, it sends no notifications. */
   const begin = Effect.fnUntraced(function* (origin: string | undefined) {
@@ -35,5 +39,5 @@ export const openEngine = Effect.fnUntraced(function* (settings: Settings) {
     if (origin !== undefined) yield* notifier.send({ origin, recipientsOf })
   }, Effect.provideContext(services))
 
-  return { services, notifier, begin }
+  return { services, notifier, probes, begin }
 })

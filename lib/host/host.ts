@@ -1,11 +1,11 @@
 /** Composes the engine and the API into one running Signalbox. */
-import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { AsyncLocalStorage } from "node:async_hooks"
 import { makeServer } from "../api/server.ts"
 import { openEngine } from "./engine.ts"
-import { isProbe, makeProbes } from "./monitor/probes.ts"
+import { LogsAreJson, say } from "./monitor/logs.ts"
+import { isProbe } from "./monitor/probes.ts"
 import { mount } from "./mount.ts"
 import { originsOf, type Settings } from "./settings.ts"
 import type { StartError } from "./StartError.ts"
@@ -25,13 +25,12 @@ export const startHost = Effect.fnUntraced(function* (
   settings: Settings,
   listen: Effect.Effect<Front, StartError, Scope.Scope>
 ): Effect.fn.Return<void, StartError, Scope.Scope> {
-  const { services, notifier, begin } = yield* openEngine(settings)
+  const { services, notifier, probes, begin } = yield* openEngine(settings)
 
   const front = yield* listen
   const origins = originsOf(settings, front.port)
   const { adminToken, oidc } = settings
   const server = yield* makeServer({ origins, adminToken, oidc, notifier }).pipe(Effect.provideContext(services))
-  const probes = yield* Effect.provideContext(makeProbes(), services)
   const handler = (request: Request) => (isProbe(request) ? probes(request) : server.handler(request))
   // Bound to this moment, so that a run does not carry the state of the Next request that started it.
   mount({ handler: AsyncLocalStorage.bind(handler), guardPage: AsyncLocalStorage.bind(server.guardPage) })
@@ -41,6 +40,9 @@ export const startHost = Effect.fnUntraced(function* (
   yield* begin(origins[0])
   letIn()
 
-  yield* Console.log(`Signalbox is running at ${origins[0]}`)
-  if (signInLink !== undefined) yield* Console.log(`Sign in with this one-time link: ${signInLink}`)
+  yield* say(`Signalbox is running at ${origins[0]}`)
+  if (signInLink === undefined) return
+  // Logs that are collected have more readers than there should be admins.
+  const isCollected = yield* LogsAreJson
+  yield* say(isCollected ? "To sign in, run signalbox admin-link." : `Sign in with this one-time link: ${signInLink}`)
 })

@@ -11,6 +11,7 @@ import { readSettings } from "./settings.ts"
 /** Takes over the process, and resolves once runs can be served. Next holds requests until then. */
 export const boot = (): Promise<void> =>
   ownProcess(
+    {},
     Effect.gen(function* () {
       const flowsFile = process.env.SIGNALBOX_FLOWS || join(packageRoot, "examples/flows.ts")
       // Next puts the port that it took in PORT.

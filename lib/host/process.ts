@@ -5,6 +5,8 @@ import * as Exit from "effect/Exit"
 import type * as Scope from "effect/Scope"
 import { constants } from "node:os"
 import { inspect } from "node:util"
+import { logServices, say, sayLastWords } from "./monitor/logs.ts"
+import { type Flags, textOf } from "./settings.ts"
 import { StartError } from "./StartError.ts"
 
 /** How long steps in flight get to finish at shutdown. */
@@ -16,13 +18,20 @@ const shutdownSeconds = graceSeconds + 8
 /** One Ctrl-C reaches us twice, from the terminal and again from npm. */
 const echoMillis = 250
 
-const exit = (code: number, message: string): never => {
-  console.error(message)
-  process.exit(code)
+const makeVoice = (flags: Flags) => {
+  const services = logServices(textOf("log-format", flags, process.env))
+  const run = Effect.runSyncWith(services)
+  const exit = (code: number, message: string): never => {
+    run(sayLastWords(message))
+    process.exit(code)
+  }
+  return { services, exit, tell: (message: string) => run(say(message)) }
 }
 
+type Voice = ReturnType<typeof makeVoice>
+
 /** Next logs these and carries on. An engine in an unknown state should die, and recover from what it recorded. */
-const exitOnFatalErrors = () => {
+const exitOnFatalErrors = ({ exit }: Voice) => {
   const fatal = (kind: string) => (error: unknown) => exit(1, `Signalbox stopped on an ${kind}:\n${inspect(error)}`)
   process.prependListener("uncaughtException", fatal("uncaught exception"))
   process.prependListener("unhandledRejection", fatal("unhandled rejection"))
@@ -41,7 +50,7 @@ const keepFetchUncached = () => {
   })
 }
 
-const stopOnSignals = (stop: () => void) => {
+const stopOnSignals = ({ exit, tell }: Voice, stop: () => void) => {
   let state: "running" | "stopping" | "waiting" = "running"
   const onSignal = (signal: NodeJS.Signals) => {
     if (state === "waiting") exit(128 + constants.signals[signal], "Stopped without waiting.")
@@ -49,7 +58,7 @@ const stopOnSignals = (stop: () => void) => {
     state = "stopping"
     setTimeout(() => {
       state = "waiting"
-      console.log(`Waiting up to ${graceSeconds} seconds for steps in flight. Press Ctrl-C again to stop now.`)
+      tell(`Waiting up to ${graceSeconds} seconds for steps in flight. Press Ctrl-C again to stop now.`)
     }, echoMillis)
     setTimeout(() => exit(1, `Signalbox did not close within ${shutdownSeconds} seconds.`), shutdownSeconds * 1000)
     stop()
@@ -64,18 +73,21 @@ export const assumeProduction = (): void => {
 }
 
 /** Runs `start`, and holds what it opened until a signal. Resolves once it has started, and exits if it cannot. */
-export const ownProcess = (start: Effect.Effect<void, StartError, Scope.Scope>): Promise<void> =>
+export const ownProcess = (flags: Flags, start: Effect.Effect<void, StartError, Scope.Scope>): Promise<void> =>
   new Promise((started) => {
+    const voice = makeVoice(flags)
     keepFetchUncached()
-    exitOnFatalErrors()
-    stopOnSignals(() => fiber.interruptUnsafe())
+    exitOnFatalErrors(voice)
+    stopOnSignals(voice, () => fiber.interruptUnsafe())
     // Without this, a start that waits on nothing Node can see would end in silence with code 0.
     setInterval(() => {}, 3_600_000)
 
-    const fiber = Effect.runFork(start.pipe(Effect.map(started), Effect.andThen(Effect.never), Effect.scoped))
+    const fiber = Effect.runForkWith(voice.services)(
+      start.pipe(Effect.map(started), Effect.andThen(Effect.never), Effect.scoped)
+    )
     fiber.addObserver((result) => {
       if (Exit.isSuccess(result) || Cause.hasInterruptsOnly(result.cause)) process.exit(0)
       const error = Cause.squash(result.cause)
-      exit(1, error instanceof StartError ? error.message : Cause.pretty(result.cause))
+      voice.exit(1, error instanceof StartError ? error.message : Cause.pretty(result.cause))
     })
   })

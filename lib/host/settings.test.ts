@@ -41,6 +41,7 @@ test.each([
   ...["example.com", "ftp://example.com", "https://example.com/flows"].map((value) => ["public-url", value]),
   ...["0", "1.5", "many"].map((value) => ["max-active-runs", value]),
   ["workspaces", ""],
+  ["log-format", "yaml"],
   ["database", ""]
 ])("--%s %j is refused by name and value", (name, value) => {
   const message = complaint({ [name]: value })
@@ -56,6 +57,25 @@ test("an admin token that no header can carry is refused without being shown", (
   const message = complaint({}, { SIGNALBOX_ADMIN_TOKEN: "hunter2\n" })
   expect(message).toContain("SIGNALBOX_ADMIN_TOKEN")
   expect(message).not.toContain("hunter2")
+})
+
+test.each([
+  [{ SIGNALBOX_WORKSPACES: "/srv/files" }, "is for PostgreSQL"],
+  [{ SIGNALBOX_ADMIN_TOKEN: "hunter2", SIGNALBOX_METRICS_TOKEN: "hunter2" }, "must differ"],
+  [{ OTEL_EXPORTER_OTLP_ENDPOINT: "127.0.0.1:4318" }, "OTEL_EXPORTER_OTLP_ENDPOINT must be a URL"],
+  [{ OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: "http://me:hunter2@127.0.0.1" }, "with no password"],
+  [{ OTEL_EXPORTER_OTLP_ENDPOINT: "http://127.0.0.1:4317", OTEL_EXPORTER_OTLP_PROTOCOL: "grpc" }, `not "grpc"`]
+])("%j is refused, and no secret is repeated", (env, words) => {
+  expect(complaint({}, env)).toContain(words)
+  expect(complaint({}, env)).not.toContain("hunter2")
+})
+
+test("traces are on only with an endpoint, and either of OpenTelemetry's switches turns them off", () => {
+  const endpoint = { OTEL_EXPORTER_OTLP_ENDPOINT: "http://127.0.0.1:4318" }
+  expect(read({}, endpoint).traces).toMatchObject({ protocol: "http/protobuf" })
+  for (const off of [{ OTEL_TRACES_EXPORTER: "none" }, { OTEL_SDK_DISABLED: "true" }]) {
+    expect(read({}, { ...endpoint, ...off }).traces).toBeUndefined()
+  }
 })
 
 test("the origins are the public URL, the host and the loopback names, and never a wildcard", () => {

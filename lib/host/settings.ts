@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import { isIP, isIPv6 } from "node:net"
 import { type OidcSettings, readOidcSettings } from "../auth/oidcSettings.ts"
 import { type NotifySettings, readNotifySettings } from "../notify/settings.ts"
+import { readTraceSettings, type TraceSettings } from "./monitor/settings.ts"
 import { StartError } from "./StartError.ts"
 
 export interface Settings {
@@ -17,6 +18,8 @@ export interface Settings {
   readonly maxActiveRuns: number | undefined
   readonly workspaces: string | undefined
   readonly adminToken: string | undefined
+  readonly metricsToken: string | undefined
+  readonly traces: TraceSettings | undefined
   readonly oidc: OidcSettings | undefined
   readonly notifications: NotifySettings | undefined
 }
@@ -30,7 +33,8 @@ export const variables = {
   database: "SIGNALBOX_DATABASE_URL",
   "public-url": "SIGNALBOX_PUBLIC_URL",
   "max-active-runs": "SIGNALBOX_MAX_ACTIVE_RUNS",
-  workspaces: "SIGNALBOX_WORKSPACES"
+  workspaces: "SIGNALBOX_WORKSPACES",
+  "log-format": "SIGNALBOX_LOG_FORMAT"
 } as const
 
 export type Flags = { readonly [Name in keyof typeof variables]?: string | undefined }
@@ -48,6 +52,9 @@ const isOrigin = (text: string) =>
 type Environment = Readonly<Record<string, string | undefined>>
 
 /** A flag wins over its variable, and an empty variable counts as unset. */
+export const textOf = (name: keyof Flags, flags: Flags, env: Environment): string | undefined =>
+  flags[name] ?? (env[variables[name]] || undefined)
+
 const readerOf =
   (flags: Flags, env: Environment) =>
   (
@@ -55,11 +62,18 @@ const readerOf =
     fits: (text: string) => boolean,
     wanted: string
   ): Effect.Effect<string | undefined, StartError> => {
-    const text = flags[name] ?? (env[variables[name]] || undefined)
+    const text = textOf(name, flags, env)
     if (text === undefined || fits(text)) return Effect.succeed(text)
     const source = flags[name] === undefined ? variables[name] : `--${name}`
     return Effect.fail(new StartError({ message: `${source} must be ${wanted}, not ${JSON.stringify(text)}.` }))
   }
+
+const readToken = (variable: string, env: Environment): Effect.Effect<string | undefined, StartError> => {
+  const token = env[variable] || undefined
+  if (token === undefined || /^[!-~]+$/.test(token)) return Effect.succeed(token)
+  const message = `${variable} must be printable ASCII with no spaces or line breaks, or no header can carry it.`
+  return Effect.fail(new StartError({ message }))
+}
 
 /** Where the server and its database are. */
 export const readPlace = Effect.fnUntraced(function* (flags: Flags, env: Environment) {
@@ -92,10 +106,12 @@ export const readSettings = Effect.fnUntraced(function* (
       message: "--workspaces (SIGNALBOX_WORKSPACES) is for PostgreSQL. A SQLite database keeps them beside its file."
     })
   }
-  const adminToken = env.SIGNALBOX_ADMIN_TOKEN || undefined
-  if (adminToken !== undefined && !/^[!-~]+$/.test(adminToken)) {
+  yield* read("log-format", (text) => text === "text" || text === "json", "text or json")
+  const adminToken = yield* readToken("SIGNALBOX_ADMIN_TOKEN", env)
+  const metricsToken = yield* readToken("SIGNALBOX_METRICS_TOKEN", env)
+  if (metricsToken !== undefined && metricsToken === adminToken) {
     return yield* new StartError({
-      message: "SIGNALBOX_ADMIN_TOKEN must be printable ASCII with no spaces or line breaks, or no header can carry it."
+      message: "SIGNALBOX_METRICS_TOKEN must differ from SIGNALBOX_ADMIN_TOKEN, or every scraper would be an admin."
     })
   }
 
@@ -105,6 +121,8 @@ export const readSettings = Effect.fnUntraced(function* (
     maxActiveRuns: maxActiveRuns === undefined ? undefined : Number(maxActiveRuns),
     workspaces,
     adminToken,
+    metricsToken,
+    traces: yield* readTraceSettings(env),
     oidc: yield* Effect.mapError(readOidcSettings(env), (message) => new StartError({ message })),
     notifications: yield* Effect.mapError(readNotifySettings(env), ({ message }) => new StartError({ message }))
   }

@@ -1,4 +1,5 @@
 /** The host as `signalbox start` runs it: our own HTTP server, with the prebuilt console behind it. */
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import type { NextServerOptions } from "next/dist/server/next.js"
 import { existsSync } from "node:fs"
@@ -41,6 +42,7 @@ const refuseMalformed = (request: IncomingMessage, response: ServerResponse): bo
 }
 
 const front = Effect.fnUntraced(function* (settings: Settings) {
+  const log = Effect.runSyncWith(yield* Effect.context())
   let letIn: (handler: Handler) => void
   // Requests that come early wait here.
   const ready = new Promise<Handler>((resolve) => (letIn = resolve))
@@ -49,7 +51,7 @@ const front = Effect.fnUntraced(function* (settings: Settings) {
     ready
       .then((handle) => handle(request, response))
       .catch((error: unknown) => {
-        console.error(error)
+        log(Effect.logError("A request failed", Cause.die(error)))
         response.destroy()
       })
   })
@@ -61,6 +63,7 @@ const front = Effect.fnUntraced(function* (settings: Settings) {
 export const serve = (flowsFile: string, flags: Flags): Promise<void> => {
   assumeProduction()
   return ownProcess(
+    flags,
     Effect.flatMap(readSettings(flowsFile, flags, process.env), (settings) => startHost(settings, front(settings)))
   )
 }

@@ -1,14 +1,13 @@
 /** The host as `signalbox worker` runs it: the engine, with no API and no console. */
-import * as Console from "effect/Console"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type { RequestListener } from "node:http"
+import { Control } from "../engine/Control.ts"
 import { lastOrigin } from "../store/access/setUp.ts"
 import { Database } from "../store/database/Database.ts"
-import { Control } from "../engine/Control.ts"
 import { openEngine } from "./engine.ts"
 import { listen } from "./listen.ts"
-import { makeProbes } from "./monitor/probes.ts"
+import { say } from "./monitor/logs.ts"
 import { assumeProduction, ownProcess } from "./process.ts"
 import { defaults, type Flags, originsOf, readSettings, type Settings } from "./settings.ts"
 
@@ -32,19 +31,18 @@ const linkOrigin = Effect.fnUntraced(function* ({ publicOrigin, notifications }:
 })
 
 const startWorker = Effect.fnUntraced(function* (settings: Settings) {
-  const { services, begin } = yield* openEngine(settings)
-  const probes = yield* Effect.provideContext(makeProbes(), services)
+  const { services, probes, begin } = yield* openEngine(settings)
   const port = settings.hasPort ? yield* listen(settings, serving(probes)) : undefined
   yield* begin(yield* Effect.provideContext(linkOrigin(settings), services))
 
   const { length } = Context.get(services, Control).flows()
   const address = port && originsOf({ host: settings.host, publicOrigin: undefined }, port)[0]
   const serves = address ? `, and serves probes at ${address}` : ""
-  yield* Console.log(`Signalbox worker is running with ${length} ${length === 1 ? "flow" : "flows"}${serves}`)
+  yield* say(`Signalbox worker is running with ${length} ${length === 1 ? "flow" : "flows"}${serves}`)
 })
 
 /** Takes over the process, and drives the runs of `flowsFile` until a signal. */
 export const work = (flowsFile: string, flags: Flags): Promise<void> => {
   assumeProduction()
-  return ownProcess(Effect.flatMap(readSettings(flowsFile, flags, process.env), startWorker))
+  return ownProcess(flags, Effect.flatMap(readSettings(flowsFile, flags, process.env), startWorker))
 }

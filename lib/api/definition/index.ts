@@ -14,6 +14,7 @@ import { recovery } from "./recovery.ts"
 import { runs } from "./runs.ts"
 import { system } from "./system.ts"
 import { tasks } from "./tasks.ts"
+import { workers } from "./workers.ts"
 
 export { Credentials, Invitation, Me, oidcPath, passwordLength, SignInOptions } from "./account.ts"
 export { Adopt, AdoptionChoices, AdoptionPreview, AdoptionResult, AdoptMany } from "./adoption.ts"
@@ -45,10 +46,11 @@ export { Decision, StartRun } from "./runs.ts"
 export { Change, eventsPath } from "./system.ts"
 export { AnswerBar, Assignee, Forecast, ForeseenStep } from "./tasks.ts"
 export { Task, TaskClosure, TaskCount, TaskPage, TaskQuery, TaskView } from "./tasks.ts"
+export { MissingFlow, Worker, WorkerList } from "./workers.ts"
 
 /** Every route that Signalbox serves. */
 export class Api extends HttpApi.make("signalbox")
-  .add(system, account, flows, runs, recovery, lists, bulk, overview, tasks, people, audit, notifications)
+  .add(system, account, flows, runs, recovery, lists, bulk, overview, tasks, people, audit, notifications, workers)
   .add(adoption)
   // A misspelt `key` that was ignored would start a second run.
   .annotate(HttpApi.PayloadParseOptions, { onExcessProperty: "error" })

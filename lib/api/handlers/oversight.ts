@@ -1,4 +1,4 @@
-/** The routes about who has access, what they did, and what they were sent. */
+/** The routes about who has access, what they did, what they were sent, and who drives the runs. */
 import * as Effect from "effect/Effect"
 import * as HttpApiBuilder from "effect/http-api/HttpApiBuilder"
 import { type AuditEntry, exportAudit, listAudit } from "../../operator/audit.ts"
@@ -6,6 +6,7 @@ import { listChannels, listDeliveries, retryDelivery } from "../../operator/noti
 import { changeMembers, createGroup, listGroups, removeGroup } from "../../operator/people/groups.ts"
 import { invitePerson, listPeople, removePerson, renewLink, setRole } from "../../operator/people/people.ts"
 import { createToken, listTokens, revokeToken } from "../../operator/people/tokens.ts"
+import { listWorkers } from "../../operator/workers.ts"
 import { Api } from "../definition/index.ts"
 import { asCaller } from "../http/Caller.ts"
 import { download, json, time } from "../http/download.ts"
@@ -52,4 +53,8 @@ const notifications = HttpApiBuilder.group(Api, "notifications", (handlers) =>
   })
 )
 
-export const oversightHandlers = [people, audit, notifications] as const
+const workers = HttpApiBuilder.group(Api, "workers", (handlers) =>
+  handlers.handleAll({ list: () => asCaller(listWorkers) })
+)
+
+export const oversightHandlers = [people, audit, notifications, workers] as const

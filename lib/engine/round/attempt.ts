@@ -21,6 +21,7 @@ import { type AttemptData, type OutcomeData, waitReasons } from "../../store/ent
 import { type Attempt, putAttempt } from "../../store/history.ts"
 import { masksOf, writeDefect, writeEncoded, type Written } from "../exits.ts"
 import { boundedJson } from "../limits.ts"
+import { observeAttempt } from "../Observer.ts"
 import { originatorOf } from "../originator.ts"
 import { scopeFor } from "./cleanups.ts"
 import { withGrace } from "./grace.ts"
@@ -237,7 +238,12 @@ export const runAttempt = (
 ): Effect.Effect<Outcome | undefined> =>
   Effect.suspend(() => {
     const run = (surroundings?: Surroundings) => {
-      const begun = new AttemptRun(dispatch, attempt, before, surroundings).run()
+      // A dry run enters steps too, on a copy.
+      const observer = dispatch.round.admits ? undefined : dispatch.round.core.options.observer
+      const begin = (given: Dispatch) => new AttemptRun(given, attempt, before, surroundings).run()
+      const begun = observer
+        ? observeAttempt(observer, dispatch, { attempt, isReentry: before?.state === "suspended" }, begin)
+        : begin(dispatch)
       return dispatch.action.tier === "irreversible" ? withGrace(dispatch.round, begun) : begun
     }
     if (!usesWorkspace(dispatch) && !isReusable(dispatch)) return run()

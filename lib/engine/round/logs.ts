@@ -76,6 +76,14 @@ export class AttemptLog {
 
 const CurrentLog = Context.Reference<AttemptLog | undefined>("signalbox/CurrentLog", { defaultValue: () => undefined })
 
+/** The attempt for which a fiber logs, if any. */
+export const stepOfLog = (fiber: Logger.Options<unknown>["fiber"]) => {
+  const log = fiber.getRef(CurrentLog)
+  if (!log) return undefined
+  const { action, attempt } = log.attempt
+  return { runId: log.round.address.runId, flow: log.round.history.opening.flow, action, attempt }
+}
+
 const keeper = Logger.make((options) => options.fiber.getRef(CurrentLog)?.add(options))
 
 const withKeeper = memoize((loggers: ReadonlySet<Logger.Logger<unknown, unknown>>) => new Set([...loggers, keeper]))

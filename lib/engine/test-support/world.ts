@@ -16,12 +16,14 @@ import { Reader } from "../../store/Reader.ts"
 import type { Commit } from "../../store/write/commit.ts"
 import { Control } from "../Control.ts"
 import { layerOverDatabase, type Tuning } from "../layer.ts"
+import type { Observer } from "../Observer.ts"
 
 export const operator = { actor: "operator@example.com" }
 
 export interface StartOptions extends Tuning {
   /** Behave as `Engine.layer` does, with no host to say when all code is loaded. */
   readonly unhosted?: boolean
+  readonly observer?: Observer
   readonly intercept?: (commit: Commit) => Commit
 }
 

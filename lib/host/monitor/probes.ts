@@ -4,11 +4,14 @@ import * as HttpEffect from "effect/http/HttpEffect"
 import * as HttpServerRequest from "effect/http/HttpServerRequest"
 import * as HttpServerResponse from "effect/http/HttpServerResponse"
 import { problem } from "../../api/http/problem.ts"
+import { isSame } from "../../auth/secrets.ts"
 import { Control } from "../../engine/Control.ts"
 import type { Database } from "../../store/database/Database.ts"
 import { query } from "../../store/queries/query.ts"
+import type { Metrics } from "./monitor.ts"
+import { scrape } from "./scrape.ts"
 
-const paths = { live: "/api/live", ready: "/api/ready" }
+const paths = { live: "/api/live", ready: "/api/ready", metrics: "/api/metrics" }
 
 const pathOf = (request: Request) => new URL(request.url).pathname
 
@@ -29,12 +32,26 @@ const databaseAnswers = query((client) => client.setting.count()).pipe(
   Effect.catchCause(() => Effect.succeed(false))
 )
 
-const answer = Effect.fnUntraced(function* (request: Request) {
+const serveMetrics = Effect.fnUntraced(function* ({ headers }: Request, metrics: Metrics | undefined) {
+  if (!metrics) {
+    const message = "Metrics are off. Set SIGNALBOX_METRICS_TOKEN to turn them on."
+    return problem({ kind: "not_found", code: "metrics_off", message })
+  }
+  if (!isSame(/^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1] ?? "", metrics.token)) {
+    return problem({ kind: "unauthenticated", code: "unauthenticated", message: "Send the metrics token as a bearer." })
+  }
+  const contentType = "text/plain; version=0.0.4; charset=utf-8"
+  return HttpServerResponse.text(yield* scrape(metrics.counters), { contentType })
+})
+
+const answer = Effect.fnUntraced(function* (request: Request, metrics: Metrics | undefined) {
   switch (isRead(request) && pathOf(request)) {
     case paths.live:
       return ok
     case paths.ready:
       return (yield* isHealthy) && (yield* databaseAnswers) ? ok : unavailable
+    case paths.metrics:
+      return yield* serveMetrics(request, metrics)
     // Only a worker's request gets this far.
     case "/api/health":
       return (yield* isHealthy) ? ok : unavailable
@@ -43,9 +60,9 @@ const answer = Effect.fnUntraced(function* (request: Request) {
   }
 })
 
-export const makeProbes = Effect.fnUntraced(function* () {
+export const makeProbes = Effect.fnUntraced(function* (metrics: Metrics | undefined) {
   const services = yield* Effect.context<Control | Database>()
-  const app = HttpServerRequest.HttpServerRequest.use(({ source }) => answer(source as Request)).pipe(
+  const app = HttpServerRequest.HttpServerRequest.use(({ source }) => answer(source as Request, metrics)).pipe(
     Effect.map(HttpServerResponse.setHeaders({ "cache-control": "no-store", "x-content-type-options": "nosniff" }))
   )
   const handler = HttpEffect.toWebHandlerWith<Control | Database, Effect.Services<typeof app>>(services)(app)
