@@ -26,7 +26,7 @@ const unit: Array<TestProjectInlineConfiguration> = [
     test: {
       name: "unit",
       include: ["{lib,components,examples,docs,scripts}/**/*.test.{ts,tsx}"],
-      exclude: [...Object.values(afterBuild), ...needIsolation],
+      exclude: [...Object.values(afterBuild), ...needIsolation, "**/*.pg.test.ts"],
       isolate: false,
       typecheck: { enabled: true, include: ["{lib,examples,docs}/**/*.test-d.ts"], tsconfig: "tsconfig.types.json" }
     }
@@ -34,7 +34,7 @@ const unit: Array<TestProjectInlineConfiguration> = [
   { extends: true, test: { name: "isolated", include: needIsolation } }
 ]
 
-/** `--mode postgres` runs the same tests of the store and the engine on a PostgreSQL that it starts. */
+/** `--mode postgres` runs the same tests on a PostgreSQL that it starts, and those named *.pg.test.ts, which need one. */
 const onPostgres = {
   include: ["lib/**/*.test.ts"],
   exclude: [...Object.values(afterBuild), ...needIsolation],

@@ -125,9 +125,11 @@ export const makeControl = (core: Core): Control["Service"] => {
     self: () => ownStatus(core),
     workers: () => Effect.promise(() => roster(core)),
     begin: (services) =>
-      Effect.sync(() => {
+      Effect.promise(async () => {
         registry.beneath = Context.merge(registry.beneath, services)
         scheduler.open()
+        // If this fails, the next poll says it.
+        await core.fleet?.announce().catch(() => undefined)
       }),
     drain: (grace) => Effect.promise(() => drain(core, Duration.toMillis(grace)))
   }

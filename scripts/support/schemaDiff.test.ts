@@ -2,7 +2,7 @@ import Sqlite from "libsql"
 import { readFileSync } from "node:fs"
 import { expect, test } from "vitest"
 import { apply, type Migration, readMigrations } from "../../lib/store/database/migrations.ts"
-import { diff, extraSql, readSchema, snapshotPath } from "./schemaDiff.ts"
+import { diff, extraSql, forPostgres, readSchema, snapshotPath } from "./schemaDiff.ts"
 
 const describeTables = [
   `SELECT t.name, c.name, c.type, c."notnull", c.dflt_value, c.pk
@@ -36,4 +36,13 @@ test("a changed schema drifts from the migrations until its diff is added to the
   expect(tablesAfter(readMigrations())).not.toEqual(await tablesOf(changed))
   const next = { name: "next", sql: (await diff(readSchema(), changed))! }
   expect(tablesAfter([...readMigrations(), next])).toEqual(await tablesOf(changed))
+})
+
+test("the PostgreSQL schema and its newest migration follow from the SQLite schema (if not, run `npm run migration`)", async () => {
+  const derived = forPostgres(readSchema())
+  expect(readSchema("postgres")).toBe(derived)
+  const [newest, previous] = readMigrations("postgres").toReversed()
+  const from = previous && readFileSync(snapshotPath(previous.name, "postgres"), "utf8")
+  const sql = [`${(await diff(from, derived)).trimEnd()}\n`, ...extraSql(newest.name, "postgres")].join("\n")
+  expect(newest.sql).toBe(sql)
 })

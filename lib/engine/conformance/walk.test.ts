@@ -3,6 +3,7 @@ import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
 import { Action, Flow, Interpreter } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
+import { onPostgres } from "../../store/database/test-support/postgres.ts"
 import { flowOf, id, launch, launchHandler, resultOf, signalled, step } from "./test-support/stage.ts"
 
 class Declined extends Schema.TaggedError<Declined>()("Declined", { why: Schema.String }) {}
@@ -164,6 +165,8 @@ describe("branch and catch", () => {
   it("recovers neither a defect nor an InterpreterError", async () => {
     const guarded = (node) => Node.catch(node, { onFailure: () => Node.succeed("recovered") })
     expect(await resultOf(guarded(step("die")))).toMatchObject({ defect: { message: "die" } })
+    // In a fleet such a child waits for a worker that has its action.
+    if (onPostgres) return
 
     const Broken = flowOf(Action.make("absent", { payload: {} }).call({}), "broken", {
       error: Interpreter.InterpreterError

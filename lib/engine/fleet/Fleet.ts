@@ -17,8 +17,8 @@ import { catchUp } from "./catchUp.ts"
 import { DatabaseClock } from "./DatabaseClock.ts"
 import { Membership } from "./Membership.ts"
 import { Peers } from "./Peers.ts"
-import { repeat } from "./repeat.ts"
 import { describeSelf } from "./self.ts"
+import { repeat } from "./tasks.ts"
 
 /** How often a worker looks for what no bulletin has told it. */
 const pollMillis = 2_000

@@ -4,8 +4,8 @@ import { Presence } from "../../store/fleet/Presence.ts"
 import { dismiss } from "../../store/fleet/workers.ts"
 import type { Core } from "../Core.ts"
 import type { Fleet } from "./Fleet.ts"
-import { repeat } from "./repeat.ts"
 import { describeSelf } from "./self.ts"
+import { inTurn, repeat } from "./tasks.ts"
 
 const beatMillis = 2_000
 /** After an outage every heartbeat has stopped. Each worker gets this long to come back before another acts on that. */
@@ -34,9 +34,9 @@ export class Membership {
     })
   }
 
-  async report(): Promise<void> {
+  readonly report = inTurn(async () => {
     if (!(await this.#presence.report(describeSelf(this.#core)))) await this.#renew()
-  }
+  })
 
   async inherit(): Promise<void> {
     const { writer, now } = this.#core

@@ -3,6 +3,7 @@ import type { PrismaClient } from "../../store/database/Database.ts"
 import type { Need } from "../../store/fleet/Handoffs.ts"
 import { listWorkers, type WorkerRow } from "../../store/fleet/workers.ts"
 import { audience, type Peer } from "./audience.ts"
+import { inTurn } from "./tasks.ts"
 
 const takesRuns = ({ draining, capacity }: WorkerRow) => !draining && capacity > 0
 
@@ -15,7 +16,6 @@ const toPeer = ({ id, flows, startedAt }: WorkerRow): Peer => ({
 export class Peers {
   #others: ReadonlyArray<WorkerRow> = []
   #all: ReadonlyArray<Peer> | undefined
-  #reading: Promise<unknown> = Promise.resolve()
 
   constructor(
     readonly client: PrismaClient,
@@ -38,16 +38,10 @@ export class Peers {
     this.onChange()
   }
 
-  /** One read at a time, so that an older one never has the last word. */
-  refresh(): Promise<void> {
-    const read = async () => {
-      const others = (await listWorkers(this.client)).filter((row) => row.id !== this.owner && takesRuns(row))
-      const [was, is] = [this.#others, others].map((rows) => JSON.stringify(rows.map(({ id, flows }) => [id, flows])))
-      this.#others = others
-      if (was !== is) this.changed()
-    }
-    const reading = this.#reading.then(read)
-    this.#reading = reading.catch(() => undefined)
-    return reading
-  }
+  readonly refresh = inTurn(async () => {
+    const others = (await listWorkers(this.client)).filter((row) => row.id !== this.owner && takesRuns(row))
+    const [was, is] = [this.#others, others].map((rows) => JSON.stringify(rows.map(({ id, flows }) => [id, flows])))
+    this.#others = others
+    if (was !== is) this.changed()
+  })
 }

@@ -32,9 +32,17 @@ export interface Stage {
 
 const quarantine = (finding: Finding): Next => ({ _tag: "Quarantine", findings: [finding] })
 
+/** A flow that this worker has only met in a plan may have its actions on another, which need not be up yet. */
+const mayBeElsewhere = ({ core }: Round, { implied }: Registration) => core.fleet !== undefined && implied === true
+
 /** A bad deploy never fails a run for good. Without a host, an implementation may simply not have been filed yet. */
-const holdBack = (round: Round, { message, lacksAction }: NonNullable<ReturnType<Pass["brokenCode"]>>): Next => {
-  if (!lacksAction || round.core.options.isHosted) return quarantine({ cause: "plan_changed", message })
+const holdBack = (
+  round: Round,
+  registration: Registration,
+  { message, lacksAction }: NonNullable<ReturnType<Pass["brokenCode"]>>
+): Next => {
+  const mayCome = !round.core.options.isHosted || mayBeElsewhere(round, registration)
+  if (!lacksAction || !mayCome) return quarantine({ cause: "plan_changed", message })
   parkUnregistered(round, round.history.opening.flow, message)
   return { _tag: "Park", fits: false }
 }
@@ -65,8 +73,9 @@ const perform = Effect.fnUntraced(function* (
   const exit = yield* Fiber.await(fiber)
   if (round.finding) return quarantine(round.finding)
   if (round.isHalted && Exit.isFailure(exit) && Cause.hasInterruptsOnly(exit.cause)) return { _tag: "Yield" }
-  const broken = stage.isRedrive ? pass.brokenCode(exit) : undefined
-  if (broken) return holdBack(round, broken)
+  const broken = pass.brokenCode(exit)
+  if (broken && (stage.isRedrive || (broken.lacksAction && mayBeElsewhere(round, registration))))
+    return holdBack(round, registration, broken)
   const settled = Effect.catchDefect(settle(pass, exit), (defect) =>
     Effect.succeed<Next>({ _tag: "End", ending: dying(defect) })
   )
@@ -94,7 +103,7 @@ export const play = Effect.fnUntraced(function* (round: Round, stage: Stage): Ef
   }
   if (round.hasNewCode && history.plan) {
     const { broken, finding } = yield* rehearse(core, address, stored, registration)
-    if (broken) return holdBack(round, broken)
+    if (broken) return holdBack(round, registration, broken)
     if (finding) return quarantine(finding)
   }
   return round.isHalted ? { _tag: "Yield" } : yield* perform(round, registration, stage)
