@@ -4,7 +4,7 @@ import { join } from "node:path"
 import { afterAll, beforeAll, describe, expect, test } from "vitest"
 import { type Evidence, violations } from "./test-support/check.ts"
 import { runKills } from "./test-support/kills.ts"
-import { effectsOf } from "./test-support/outside.ts"
+import { cutOff, effectsOf } from "./test-support/outside.ts"
 
 const directory = mkdtempSync(join(tmpdir(), "signalbox-"))
 let trial: Awaited<ReturnType<typeof runKills>>
@@ -17,7 +17,7 @@ afterAll(() => rmSync(directory, { recursive: true }))
 
 test("five kills of a loaded server lose nothing and double nothing", () => {
   expect(violations(trial.evidence)).toEqual([])
-  expect(trial.cutOff).toBeGreaterThan(0)
+  expect(cutOff(trial.evidence.lines)).toBeGreaterThan(0)
 })
 
 describe("the checker, given the same evidence with one thing wrong", () => {

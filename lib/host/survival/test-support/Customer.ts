@@ -8,9 +8,7 @@ const openOrders = 40
 const requestsAtOnce = 4
 
 /** A request to a dead server has no reply. Any other refusal is a fault. */
-export const unlessDead = (error: unknown): void => {
-  if (!(error instanceof ApiError && error.status === 0)) throw error
-}
+const hasNoReply = (error: unknown) => error instanceof ApiError && error.status === 0
 
 /** Emits `acknowledged` the moment that a start or an answer is. */
 export class Customer extends EventEmitter {
@@ -19,8 +17,15 @@ export class Customer extends EventEmitter {
   readonly decided = { happened: 0, didNotHappen: 0, crashLoops: 0 }
   #serial = 0
 
-  constructor(readonly readOutside: () => ReadonlyArray<Line>) {
+  constructor(
+    readonly readOutside: () => ReadonlyArray<Line>,
+    readonly isExcused = hasNoReply
+  ) {
     super()
+  }
+
+  readonly unlessExcused = (error: unknown): void => {
+    if (!this.isExcused(error)) throw error
   }
 
   /** A start that gets no reply is not sent again, which could hide its loss. */
@@ -45,10 +50,11 @@ export class Customer extends EventEmitter {
     })
   }
 
-  async settle(api: Client): Promise<void> {
+  async settle(api: Client, mayDecide = () => true): Promise<void> {
     for (const { id, parentId } of (await api.listRuns({ status: "quarantined" })).items) {
       const { quarantine, unknownSteps } = await api.getRun(id)
       for (const { key, action } of unknownSteps.filter(({ decidable }) => decidable)) {
+        if (!mayDecide()) return
         const receipt = effectsOf(this.readOutside(), parentId ?? id, action)[0]?.receipt
         await api.decide(id, key, receipt ? { decision: "happened", result: receipt } : { decision: "did_not_happen" })
         this.decided[receipt ? "happened" : "didNotHappen"]++
@@ -62,6 +68,6 @@ export class Customer extends EventEmitter {
   }
 
   async #each<A>(items: ReadonlyArray<A>, send: (item: A) => Promise<void>): Promise<void> {
-    await Promise.all(items.map((item) => send(item).then(() => this.emit("acknowledged"), unlessDead)))
+    await Promise.all(items.map((item) => send(item).then(() => this.emit("acknowledged"), this.unlessExcused)))
   }
 }

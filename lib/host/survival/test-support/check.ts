@@ -1,5 +1,8 @@
 /** Judges the promise from what the client was told, what the server shows and what happened outside. */
-import { effectsOf, type Line, steps } from "./outside.ts"
+import type { Client } from "../../../api/client.ts"
+import type { Customer } from "./Customer.ts"
+import { cutOff, effectsOf, type Line, type StepName, steps } from "./outside.ts"
+import { listRuns } from "./processes.ts"
 
 export interface Evidence {
   /** The starts and answers that were acknowledged. */
@@ -10,10 +13,22 @@ export interface Evidence {
   /** The result of each order that the server lists. */
   readonly results: Readonly<Record<string, Readonly<Record<string, unknown>> | undefined>>
   readonly lines: ReadonlyArray<Line>
+  /** What frozen workers did on waking. They may finish a step that is safe to repeat, and that is never recorded. */
+  readonly belated?: ReadonlySet<Line>
   readonly integrity: string
 }
 
-function* orderViolations(order: string, lines: ReadonlyArray<Line>, result: Evidence["results"][string]) {
+export const readResults = async (api: Client): Promise<Pick<Evidence, "runs" | "results">> => {
+  const runs = await listRuns(api)
+  const results: Record<string, Evidence["results"][string]> = {}
+  for (const { id, parentId } of runs) {
+    if (parentId === undefined) results[id] = (await api.getRun(id)).result as Evidence["results"][string]
+  }
+  return { runs, results }
+}
+
+function* orderViolations(order: string, lines: ReadonlyArray<Line>, { results, belated }: Evidence) {
+  const result = results[order]
   if (result?.draft !== order) yield `${order}: draft was not undone before it ran again`
   for (const [step, { kind, after }] of Object.entries(steps)) {
     const effects = effectsOf(lines, order, step)
@@ -26,13 +41,14 @@ function* orderViolations(order: string, lines: ReadonlyArray<Line>, result: Evi
 
     const began = lines.findIndex((line) => line.step === step)
     for (const earlier of began === -1 ? [] : after) {
-      if (lines.findLastIndex((line) => line.step === earlier) > began)
+      if (lines.findLastIndex((line) => line.step === earlier && !belated?.has(line)) > began)
         yield `${order}: ${earlier} ran after ${step} began`
     }
   }
 }
 
-function* violationsIn({ started, answered, runs, results, lines, integrity }: Evidence) {
+function* violationsIn(evidence: Evidence) {
+  const { started, answered, runs, results, lines, integrity } = evidence
   if (integrity !== "ok") yield `The database is damaged: ${integrity}`
   for (const order of started) if (!(order in results)) yield `${order}: its acknowledged start is lost`
   for (const { order, value } of answered) {
@@ -45,8 +61,29 @@ function* violationsIn({ started, answered, runs, results, lines, integrity }: E
     if (byOrder.has(line.order)) byOrder.get(line.order)!.push(line)
     else yield `${line.order}: a step ran, and there is no such run`
   }
-  for (const [order, own] of byOrder) yield* orderViolations(order, own, results[order])
+  for (const [order, own] of byOrder) yield* orderViolations(order, own, evidence)
 }
 
 /** Empty if the promise held. */
 export const violations = (evidence: Evidence): ReadonlyArray<string> => [...new Set(violationsIn(evidence))]
+
+/** The counts that a command prints. */
+export const summarize = (
+  { started, answered, runs, results, lines }: Evidence,
+  decided: Customer["decided"]
+): string => {
+  const effects = (kind: string) => {
+    const made = lines.filter(({ step, event }) => event === "effect" && steps[step as StepName].kind === kind)
+    return `${made.length} effects of ${new Set(made.map(({ order, step }) => `${order} ${step}`)).size} steps`
+  }
+  const completed = runs.filter(({ status }) => status === "completed").length
+  return `Acknowledged: ${started.length} starts, ${answered.length} answers
+Runs: ${completed} of ${runs.length} completed (${Object.keys(results).length} orders and their children)
+Steps cut off before their effect: ${cutOff(lines)}
+Irreversible, no key: ${effects("keyless")}
+Irreversible, with a key: ${effects("keyed")}
+Compensable: ${effects("compensable")}
+Sealed: ${effects("sealed")}
+Unknown outcomes decided: ${decided.happened} had happened, ${decided.didNotHappen} had not
+Crash loops resumed: ${decided.crashLoops}`
+}

@@ -1,19 +1,14 @@
 /** Kills a loaded `signalbox start` again and again, lets its runs finish, and gathers the evidence. */
 import * as Effect from "effect/Effect"
 import * as Random from "effect/Random"
-import { spawn } from "node:child_process"
-import { randomUUID } from "node:crypto"
-import { once } from "node:events"
 import { watch, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { createInterface } from "node:readline"
 import { setTimeout } from "node:timers/promises"
-import { type Client, makeClient, type RunSummary } from "../../../api/client.ts"
 import { hasEnded } from "../../../store/entries.ts"
-import { packageRoot } from "../../installation.ts"
-import type { Evidence } from "./check.ts"
-import { Customer, unlessDead } from "./Customer.ts"
+import { type Evidence, readResults } from "./check.ts"
+import { Customer } from "./Customer.ts"
 import { follow, outsideVariable } from "./outside.ts"
+import { listRuns, spawnServer } from "./processes.ts"
 import { query } from "./query.ts"
 
 /** A server is killed once this many more lines have been written outside, or this many requests acknowledged. */
@@ -33,28 +28,10 @@ const pollMillis = 20
 /** It only ends a trial that hangs. */
 const patienceMillis = 60_000
 
-const boot = async (database: string, outside: string) => {
-  const token = randomUUID()
-  const flows = join(import.meta.dirname, "orders.ts")
-  const flags = ["--host", "127.0.0.1", "--port", "0", "--database", `file:${database}`]
-  const child = spawn(process.execPath, [join(packageRoot, "dist/cli/main.js"), "start", flows, ...flags], {
-    env: { NODE_ENV: "production", SIGNALBOX_ADMIN_TOKEN: token, [outsideVariable]: outside },
-    stdio: ["ignore", "pipe", "inherit"]
+const boot = (database: string, outside: string) =>
+  spawnServer([join(import.meta.dirname, "orders.ts"), "--database", `file:${database}`], {
+    [outsideVariable]: outside
   })
-  const ended = once(child, "exit")
-  for await (const line of createInterface(child.stdout)) {
-    const baseUrl = /^Signalbox is running at (\S+)$/.exec(line)?.[1]
-    if (baseUrl === undefined) continue
-    child.stdout.resume()
-    return { child, ended, api: makeClient({ baseUrl, token }) }
-  }
-  throw new Error("The server ended before it was ready")
-}
-
-const listRuns = async (api: Client, cursor?: string): Promise<ReadonlyArray<RunSummary>> => {
-  const { items, nextCursor } = await api.listRuns({ limit: 1_000, cursor })
-  return nextCursor === null ? items : [...items, ...(await listRuns(api, nextCursor))]
-}
 
 export interface Options {
   readonly kills: number
@@ -78,7 +55,7 @@ export const runKills = async ({ kills, seed, directory, onKill }: Options) => {
   const repeat = async (work: () => Promise<void>, isDone: () => boolean | Promise<boolean>) => {
     let latest = { lines: progress.lines(), at: Date.now() }
     while (!(await isDone()) && Date.now() - latest.at < patienceMillis) {
-      await work().catch(unlessDead)
+      await work().catch(customer.unlessExcused)
       await setTimeout(pollMillis)
       if (progress.lines() > latest.lines) latest = { lines: progress.lines(), at: Date.now() }
     }
@@ -110,12 +87,7 @@ export const runKills = async ({ kills, seed, directory, onKill }: Options) => {
         () => customer.answer(api).then(() => customer.settle(api)),
         async () => (await listRuns(api)).every(({ status }) => hasEnded(status))
       )
-      const runs = await listRuns(api)
-      const results: Record<string, Evidence["results"][string]> = {}
-      for (const { id, parentId } of runs) {
-        if (parentId === undefined) results[id] = (await api.getRun(id)).result as Evidence["results"][string]
-      }
-      return { runs, results }
+      return await readResults(api)
     } finally {
       child.kill("SIGTERM")
       await ended
@@ -131,6 +103,5 @@ export const runKills = async ({ kills, seed, directory, onKill }: Options) => {
   const integrity = query(database, "PRAGMA integrity_check").flat().join("; ")
   const { started, answered, decided } = customer
   const evidence: Evidence = { ...shown, started, answered, lines: readOutside(), integrity }
-  const cutOff = evidence.lines.reduce((open, { event }) => open + (event === "began" ? 1 : -1), 0)
-  return { evidence, decided, cutOff }
+  return { evidence, decided }
 }
