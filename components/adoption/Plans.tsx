@@ -1,8 +1,10 @@
-import { type ComponentProps, useId, useMemo, useState } from "react"
-import type { AdoptionPreview, GraphNode } from "../../lib/api/client.ts"
+import { useMemo, useState } from "react"
+import type { AdoptionPreview, GraphNode, MappedStep } from "../../lib/api/client.ts"
 import { nodeTitle } from "../graph/nodeLook.ts"
 import { PlanGraph } from "../graph/PlanGraph.tsx"
 import { figure } from "../text/words.ts"
+import type { Look } from "../ui/Badge.tsx"
+import { Section } from "../ui/Card.tsx"
 import { marksOf } from "./words.ts"
 
 const noNotes = new Map<string, string>()
@@ -28,57 +30,56 @@ const listOf = (nodes: ReadonlyArray<GraphNode>, ids: ReadonlyArray<string>) => 
   return new Intl.ListFormat("en").format([...names.slice(0, mostNamed), ...more])
 }
 
-function Plan({ title, note, ...graph }: { title: string; note: string } & ComponentProps<typeof PlanGraph>) {
-  const id = useId()
+const sides = [
+  { plan: "recorded", end: "from", title: "Recorded plan", lead: "Removed from the flow:", changes: "removed" },
+  { plan: "current", end: "to", title: "New plan", lead: "Added to the flow:", changes: "added" }
+] as const
+
+type Selection = Pick<MappedStep, "from" | "to">
+
+interface Props {
+  preview: AdoptionPreview
+  side: (typeof sides)[number]
+  marks: ReadonlyMap<string, Look>
+  selected: Selection
+  onSelect: (selected: Selection) => void
+}
+
+function Plan({ preview, side: { plan, end, title, lead, changes }, marks, selected, onSelect }: Props) {
+  const { steps } = preview
+  const names = useMemo(
+    () => new Map(steps.flatMap((step) => (step.name && step[end] ? [[step[end], step.name] as const] : []))),
+    [steps, end]
+  )
+  const select = (id: string) =>
+    onSelect(steps.find((step) => step[end] === id && step.fate !== "undecided") ?? { [end]: id })
   return (
-    <section aria-labelledby={id} className="min-w-0 overflow-hidden rounded-lg border bg-surface">
-      <div className="flex flex-wrap items-baseline gap-x-3 border-b px-4 py-2.5">
-        <h2 id={id} className="font-semibold">
-          {title}
-        </h2>
-        <p className="min-w-0 wrap-anywhere text-muted">{note}</p>
+    <Section title={title}>
+      <div className="-m-4 overflow-hidden rounded-b-lg">
+        <p className="border-b px-4 py-2 wrap-anywhere text-muted">
+          {lead} {listOf(preview[plan].nodes, preview[changes])}.
+        </p>
+        <PlanGraph
+          {...preview[plan]}
+          {...{ names, marks }}
+          notes={noNotes}
+          selected={selected[end] ?? null}
+          onSelect={select}
+        />
       </div>
-      <PlanGraph {...graph} />
-    </section>
+    </Section>
   )
 }
 
 /** The two plans side by side. Choosing a step in one shows where it is in the other. */
 export function Plans({ preview }: { preview: AdoptionPreview }) {
-  const { recorded, current, steps, added, removed } = preview
-  const [selected, setSelected] = useState<{ from?: string | undefined; to?: string | undefined }>({})
+  const [selected, onSelect] = useState<Selection>({})
   const marks = useMemo(() => marksOf(preview), [preview])
-  const names = useMemo(() => {
-    const on = (side: "from" | "to") =>
-      new Map(
-        steps.flatMap((step) => (step.name !== undefined && step[side] ? [[step[side], step.name] as const] : []))
-      )
-    return { recorded: on("from"), current: on("to") }
-  }, [steps])
-  const select = (side: "from" | "to") => (id: string) =>
-    setSelected(steps.find((step) => step[side] === id && step.fate !== "undecided") ?? { [side]: id })
   return (
     <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-2">
-      <Plan
-        title="Recorded plan"
-        note={`Loses ${listOf(recorded.nodes, removed)}`}
-        {...recorded}
-        notes={noNotes}
-        names={names.recorded}
-        marks={marks.recorded}
-        selected={selected.from ?? null}
-        onSelect={select("from")}
-      />
-      <Plan
-        title="New plan"
-        note={`Gains ${listOf(current.nodes, added)}`}
-        {...current}
-        notes={noNotes}
-        names={names.current}
-        marks={marks.current}
-        selected={selected.to ?? null}
-        onSelect={select("to")}
-      />
+      {sides.map((side) => (
+        <Plan key={side.plan} marks={marks[side.plan]} {...{ preview, side, selected, onSelect }} />
+      ))}
     </div>
   )
 }
