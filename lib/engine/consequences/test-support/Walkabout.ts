@@ -170,6 +170,7 @@ export class Walkabout {
       await this.#ask((control) => control.start({ flow: this.scenario.flow.tag, id, payload }, by))
       for (let moves = 0; moves < mostMoves; moves++) {
         await this.#settle()
+        this.#holdAt = undefined
         const run = await this.client.run.findUniqueOrThrow({ where: { id } })
         if (hasEnded(run.status)) return
         const seen = this.#random(3) === 0 ? await this.#previewAndGive(run) : undefined
@@ -177,9 +178,7 @@ export class Walkabout {
         else {
           this.#holdAt = this.#random(2) === 0 ? this.commits + 1 + this.#random(3) : undefined
           await this.#move()
-          await this.#settle()
         }
-        this.#holdAt = undefined
       }
     } finally {
       await this.#life.kill()
