@@ -1,8 +1,11 @@
+import { GitCompareArrows } from "lucide-react"
 import { type KeyboardEvent, useMemo, useState } from "react"
 import type { CommandPreview, Run } from "../../../lib/api/client.ts"
 import { RequestError } from "../../data/RequestError.tsx"
 import { PlanGraph } from "../../graph/PlanGraph.tsx"
+import { ButtonLink } from "../../ui/Button.tsx"
 import { Skeleton } from "../../ui/Skeleton.tsx"
+import { urls } from "../../urls.ts"
 import { CommandDialog, type CommandProps } from "../commands/CommandDialog.tsx"
 import { ReasonField, reasonIn } from "../commands/ReasonField.tsx"
 import { useCommand } from "../commands/useCommand.ts"
@@ -30,6 +33,11 @@ function Effects({ run, preview }: { run: Run; preview: CommandPreview }) {
       <output aria-label="What would happen" className="block wrap-anywhere">
         {[summaryOf(preview), ...remarksOf(preview)].join(" ")}
       </output>
+      {preview.cause === "plan_changed" && (
+        <ButtonLink icon={GitCompareArrows} href={urls.adopt(run.id)} prefetch={false}>
+          Review the new plan
+        </ButtonLink>
+      )}
       <Warnings {...preview} />
       {nodes.length > 0 && (
         <section

@@ -28,7 +28,7 @@ const endings: Record<CommandOutcome, string> = {
   waits: "The run then waits again.",
   undecided: "",
   parks_again: "The run would only park again.",
-  quarantined: "Nothing would run: the run would be in quarantine again.",
+  quarantined: "Nothing would run: the run would be in quarantine.",
   refused: "The run cannot be resumed yet."
 }
 

@@ -61,7 +61,7 @@ export function ResumeTotal({ query: { data, error }, seen }: ReturnType<typeof 
     [ending("waits"), "goes on and waits again", "go on and wait again"],
     [ending("undecided"), "depends on something not yet known", "depend on something not yet known"],
     [ending("parks_again"), "would only park again", "would only park again"],
-    [ending("quarantined"), "would be in quarantine again", "would be in quarantine again"],
+    [ending("quarantined"), "would be in quarantine", "would be in quarantine"],
     [ending("refused"), "cannot be resumed", "cannot be resumed"]
   ])
   return (
