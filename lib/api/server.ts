@@ -44,7 +44,7 @@ export interface Server {
   readonly handler: (request: Request) => Promise<Response>
   /** Refuses a request for a page, or redirects it to sign in. Gives undefined to let it through. */
   readonly guardPage: (request: Request) => Promise<Response | undefined>
-  /** Makes a one-time sign-in link, voiding any other. There is none once an admin can sign in. */
+  /** Makes a one-time sign-in link. There is none once an admin can sign in. */
   readonly signInLink: Effect.Effect<string | undefined>
 }
 

@@ -6,6 +6,7 @@ import * as PubSub from "effect/PubSub"
 import { fold } from "../store/access/names.ts"
 import { noteStart, spendLink } from "../store/access/setUp.ts"
 import { Database } from "../store/database/Database.ts"
+import { followTopics } from "../store/queries/topics.ts"
 import { AuthRefusal } from "./AuthRefusal.ts"
 import { makeOidc } from "./oidc.ts"
 import type { OidcSettings } from "./oidcSettings.ts"
@@ -34,22 +35,22 @@ const wrongCredentials = new AuthRefusal({
   message: "The email or the password is wrong."
 })
 
-/** Makes the service, and voids the link of the start before. */
+/** Makes the service, which hears of other processes' changes until the scope closes. */
 export const makeAuth = Effect.fnUntraced(function* ({ origin, adminToken, oidc, passwordLength }: AuthOptions) {
   const { client } = yield* Database
   const sessions = yield* makeSessions(origin)
-  const throttle = yield* makeThrottle({
+  const throttle = makeThrottle({
     secret: sessions.shared.secret,
     cookieName: `${sessions.cookieName}-known`,
     secure: origin.startsWith("https:")
   })
   const changes = yield* PubSub.sliding<AccessChange>(8)
   let changeCount = 0
-  const announce = (change: AccessChange) =>
-    Effect.suspend(() => {
-      changeCount++
-      return Effect.asVoid(PubSub.publish(changes, change))
-    })
+  const tell = yield* followTopics(["sessions", "people"], (change) => {
+    changeCount++
+    PubSub.publishUnsafe(changes, change)
+  })
+  const announce = (change: AccessChange) => Effect.sync(() => tell(change))
   yield* noteStart(origin)
 
   return {
@@ -86,7 +87,7 @@ export const makeAuth = Effect.fnUntraced(function* ({ origin, adminToken, oidc,
       yield* throttle.admit(email, headers)
       const cookies = yield* sessions.openWithPassword({ email, password: credentials.password }, headers)
       if (cookies === undefined) return yield* wrongCredentials
-      return [...cookies, throttle.trust(email)]
+      return [...cookies, yield* throttle.trust(email)]
     }),
 
     signOut: (headers: Headers) => Effect.tap(sessions.close(headers), () => announce("sessions"))

@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import { fold } from "../store/access/names.ts"
 import { findPeople, renewLink } from "../store/access/people.ts"
 import { putLink } from "../store/access/setUp.ts"
-import { atomically } from "../store/queries/query.ts"
+import { inTurn } from "../store/queries/query.ts"
 import { AuthRefusal } from "./AuthRefusal.ts"
 import { newSecret } from "./secrets.ts"
 
@@ -18,7 +18,7 @@ export const newInvitation = (origin: string, issuer: string | undefined, now: n
   return { link: `${origin}/invite?token=${secret}`, hash, issuer: issuer ?? null, expiresAt }
 }
 
-/** The link that makes the first admin. It voids any other, and there is none once an admin can sign in. */
+/** The link that makes the first admin. There is none once an admin can sign in. */
 export const firstLink = Effect.fnUntraced(function* (origin: string) {
   const { secret, hash } = newSecret()
   const now = yield* Clock.currentTimeMillis
@@ -32,7 +32,7 @@ export const adminLink = Effect.fnUntraced(function* (origin: string, email: str
   if (first !== undefined) return first
   const at = yield* Clock.currentTimeMillis
   const invitation = newInvitation(origin, undefined, at, shellLinkLifetime)
-  const others = yield* atomically(async (tx) => {
+  const others = yield* inTurn("access", async (tx) => {
     const admins = (await findPeople(tx, "admin")).filter(({ accounts }) => accounts.length > 0)
     const meant = admins.filter((admin) => email === undefined || admin.email === fold(email))
     if (meant.length !== 1) return admins.map((admin) => admin.email)

@@ -5,7 +5,7 @@ import { acceptInvitation, findInvitation } from "../store/access/invitations.ts
 import { firstAdmin, fold } from "../store/access/names.ts"
 import { findPassword, replacePassword } from "../store/access/passwords.ts"
 import { nameFirstAdmin } from "../store/access/setUp.ts"
-import { atomically, query } from "../store/queries/query.ts"
+import { inTurn, query } from "../store/queries/query.ts"
 import { AuthRefusal, invalidEmail } from "./AuthRefusal.ts"
 import type { Principal, Role } from "./Principal.ts"
 import { hashOf } from "./secrets.ts"
@@ -31,7 +31,7 @@ const refuse = (code: keyof typeof refusals) =>
 
 interface Parts {
   readonly sessions: Effect.Success<ReturnType<typeof makeSessions>>
-  readonly throttle: Effect.Success<ReturnType<typeof makeThrottle>>
+  readonly throttle: ReturnType<typeof makeThrottle>
   readonly length: { readonly min: number; readonly max: number }
   /** Runs after each change, since every one ends sessions. */
   readonly announce: Effect.Effect<void>
@@ -62,10 +62,10 @@ export const makePasswords = ({ sessions, throttle, length: { min, max }, announ
       yield* readInvitation(token)
       const hash = yield* hashNew(password)
       const now = yield* Clock.currentTimeMillis
-      const user = yield* atomically((tx) => acceptInvitation(tx, hashOf(token), hash, now))
+      const user = yield* inTurn("access", (tx) => acceptInvitation(tx, hashOf(token), hash, now))
       if (user === undefined) return yield* refuse("link_invalid")
       yield* announce
-      return [...(yield* sessions.open(user.id, headers)), throttle.trust(user.email)]
+      return [...(yield* sessions.open(user.id, headers)), yield* throttle.trust(user.email)]
     }),
 
     /** For the first admin alone: nobody else may choose their address. Gives the cookies to set. */
@@ -77,7 +77,7 @@ export const makePasswords = ({ sessions, throttle, length: { min, max }, announ
       const refusal = yield* nameFirstAdmin(change, email, new Date(yield* Clock.currentTimeMillis))
       if (refusal) return yield* refuse(refusal)
       yield* announce
-      return [throttle.trust(email)]
+      return [yield* throttle.trust(email)]
     }),
 
     changePassword: Effect.fnUntraced(function* ({ session, name }: Principal, current: string, password: string) {
@@ -90,7 +90,7 @@ export const makePasswords = ({ sessions, throttle, length: { min, max }, announ
         return yield* refuse("wrong_password")
       const change = { userId, sessionId, hash: yield* hashNew(password) }
       const now = yield* Clock.currentTimeMillis
-      if (!(yield* atomically((tx) => replacePassword(tx, change, was, name, now))))
+      if (!(yield* inTurn("access", (tx) => replacePassword(tx, change, was, name, now))))
         return yield* refuse("wrong_password")
       return yield* announce
     })

@@ -3,15 +3,14 @@
  * that has signed in before shows so with a cookie, and has a count of its own that no guesser can use up.
  */
 import { createHmac, randomUUID } from "node:crypto"
+import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Cookies from "effect/http/Cookies"
-import * as Layer from "effect/Layer"
-import * as RateLimiter from "effect/persistence/RateLimiter"
+import { type Allowance, restoreAllowance, takeAttempt } from "../store/access/allowances.ts"
 import { AuthRefusal } from "./AuthRefusal.ts"
 import { isSame } from "./secrets.ts"
 
-const perKey = { limit: 10, window: "5 minutes", algorithm: "token-bucket" } as const
-const inAll = { limit: 120, window: "1 minute", algorithm: "token-bucket" } as const
+const inAll: Allowance = { key: "all", limit: 120, millis: 60_000 }
 
 const throttled = new AuthRefusal({
   kind: "throttled",
@@ -25,14 +24,16 @@ interface Marking {
   readonly secure: boolean
 }
 
-export const makeThrottle = Effect.fnUntraced(function* ({ secret, cookieName, secure }: Marking) {
-  const limiter = yield* Effect.provide(RateLimiter.make, yield* Layer.build(RateLimiter.layerStoreMemory))
-  const successes = new Map<string, number>()
-  const take = (limit: typeof perKey | typeof inAll, key: string) =>
-    Effect.mapError(limiter.consume({ ...limit, key }), () => throttled)
+const take = Effect.fnUntraced(function* (...allowances: ReadonlyArray<Allowance>) {
+  const clock = yield* Clock.Clock
+  if (!(yield* takeAttempt(allowances, () => clock.currentTimeMillisUnsafe()))) return yield* throttled
+})
 
-  const markOf = (browser: string, email: string) =>
-    `${browser}.${createHmac("sha256", secret).update(`known browser ${browser} ${email}`).digest("base64url")}`
+export const makeThrottle = ({ secret, cookieName, secure }: Marking) => {
+  const sign = (text: string) => createHmac("sha256", secret).update(text).digest("base64url")
+  // What is typed as an email is sometimes a password, so it is not stored as it is.
+  const allowanceOf = (name: string): Allowance => ({ key: sign(name), limit: 10, millis: 300_000 })
+  const markOf = (browser: string, email: string) => `${browser}.${sign(`known browser ${browser} ${email}`)}`
   const knownBrowser = (email: string, headers: Headers) => {
     const mark = Cookies.parseHeader(headers.get("cookie") ?? "")[cookieName] ?? ""
     const [browser = ""] = mark.split(".")
@@ -44,16 +45,16 @@ export const makeThrottle = Effect.fnUntraced(function* ({ secret, cookieName, s
     admit: (email: string, headers: Headers) => {
       const browser = knownBrowser(email, headers)
       return browser === undefined
-        ? Effect.andThen(take(perKey, `email:${successes.get(email) ?? 0}:${email}`), take(inAll, "all"))
-        : take(perKey, `browser:${browser}`)
+        ? take(allowanceOf(`email:${email}`), inAll)
+        : take(allowanceOf(`browser:${browser}`))
     },
     /** Counts a try at the old password by someone who is signed in. */
-    admitChange: (userId: string) => take(perKey, `change:${userId}`),
+    admitChange: (userId: string) => take(allowanceOf(`change:${userId}`)),
     /** Starts the count for this email afresh, and gives the `Set-Cookie` line that makes the browser known. */
-    trust: (email: string): string => {
-      successes.set(email, (successes.get(email) ?? 0) + 1)
+    trust: Effect.fnUntraced(function* (email: string) {
+      yield* restoreAllowance(allowanceOf(`email:${email}`).key)
       const options = { path: "/api/auth", httpOnly: true, sameSite: "strict", secure, maxAge: "365 days" } as const
       return Cookies.serializeCookie(Cookies.makeCookieUnsafe(cookieName, markOf(randomUUID(), email), options))
-    }
+    })
   }
-})
+}

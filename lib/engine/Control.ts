@@ -127,6 +127,8 @@ export class Control extends Context.Service<
     readonly checkRun: (reader: Reader, runNo: number) => Effect.Effect<RunTrouble | undefined>
     /** Calls `listener` after each commit with the `no` of every run that it changed, or with none if any may have. */
     readonly watch: (listener: (runNos: ReadonlySet<number>) => void) => () => void
+    /** This engine's `id` in the table of workers. */
+    readonly workerId: string
     readonly health: () => Health
     /** This process, as it is now. */
     readonly self: () => WorkerStatus

@@ -118,6 +118,7 @@ export const makeControl = (core: Core): Control["Service"] => {
       core.watchers.add(listener)
       return () => void core.watchers.delete(listener)
     },
+    workerId: core.owner,
     health: () => {
       if (writer.failure) return { ok: false, message: writer.failure.message }
       return scheduler.isOpen ? { ok: true } : { ok: false, message: "The engine is starting or shutting down" }

@@ -3,12 +3,16 @@ import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import type * as Scope from "effect/Scope"
 import { Database } from "../store/database/Database.ts"
+import { isPostgres } from "../store/database/dialect.ts"
 import type { Outbox } from "../store/outbox/model.ts"
+import { askForNotices } from "../store/outbox/shared.ts"
+import { followTopics } from "../store/queries/topics.ts"
 import type { Channel } from "./channels/Channel.ts"
 import { keepPruning, keepSending } from "./loops.ts"
 import { makeService, type Notifications } from "./Notifications.ts"
 import { assignedAddresses, type RecipientsOf } from "./recipients.ts"
 import type { NotifySettings } from "./settings.ts"
+import { stored } from "./stored.ts"
 
 export interface SendOptions {
   /** Where links lead. */
@@ -20,7 +24,7 @@ export interface Notifier {
   /** For the engine. Undefined while notifications are off. */
   readonly outbox: Outbox | undefined
   readonly service: Effect.Effect<Notifications["Service"], never, Database>
-  /** Sends until the scope closes, which cuts off whatever is in flight. That is sent again at the next start. */
+  /** Sends until the scope closes, which cuts off whatever is in flight. The next sender sends that again. */
   readonly send: (options: SendOptions) => Effect.Effect<void, never, Database | Scope.Scope>
 }
 
@@ -48,16 +52,26 @@ export const makeNotifier = Effect.fnUntraced(function* (
     listeners.add(listener)
     return () => void listeners.delete(listener)
   }
+  const outbox = settings && { channels: names, remindMillis: settings.remindMillis, onNotices: wake }
+  // Once it sends, other consoles are told too.
+  let announce = changed
+  const retried = () => {
+    wake()
+    announce()
+  }
   return {
-    outbox: settings && { channels: names, remindMillis: settings.remindMillis, onNotices: wake },
-    service: Database.useSync(({ client }) => makeService(client, names, wake, watch)),
+    outbox,
+    service: Database.useSync(({ client }) => makeService(client, names, retried, watch)),
     send: Effect.fnUntraced(function* ({ origin, recipientsOf = assignedAddresses }) {
-      if (!settings) return
       const { client } = yield* Database
+      if (isPostgres(client)) yield* stored(() => askForNotices(client, outbox))
+      if (!settings) return
+      const tell = yield* followTopics(["deliveries"], changed)
+      announce = () => tell("deliveries")
       for (const { channel, added } of senders) {
-        yield* Effect.forkScoped(keepSending({ client, channel, origin, recipientsOf }, added, changed))
+        yield* Effect.forkScoped(keepSending({ client, channel, origin, recipientsOf }, added, announce))
       }
-      yield* Effect.forkScoped(keepPruning(client, changed))
+      yield* Effect.forkScoped(keepPruning(client, announce))
     })
   }
 })

@@ -23,6 +23,7 @@ type Outcome =
   | { readonly _tag: "split"; readonly recipients: ReadonlyArray<string> }
   | NotDelivered
 
+/** Well within the time for which a delivery is held. */
 const timeoutSeconds = 20
 
 const attempt = async (route: Route, row: DeliveryRow, now: number, signal: AbortSignal): Promise<Outcome> => {
@@ -69,6 +70,6 @@ export const deliver = Effect.fnUntraced(function* (route: Route, row: DeliveryR
   const now = yield* Clock.currentTimeMillis
   if (outcome._tag === "split") return yield* stored(() => split(route.client, row, outcome.recipients, now))
   const progress = progressOf(row, outcome, now)
-  yield* stored(() => record(route.client, row.id, progress))
+  yield* stored(() => record(route.client, row, progress))
   if (progress.state === "failed") yield* Effect.logWarning(`A ${row.channel} notification failed. ${progress.problem}`)
 })

@@ -3,13 +3,18 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type * as Latch from "effect/Latch"
 import type { PrismaClient } from "../store/database/Database.ts"
-import { firstSettledAfter, prune, upcoming } from "../store/outbox/sending.ts"
+import { isPostgres } from "../store/database/dialect.ts"
+import { letGo, takeDue } from "../store/outbox/holds.ts"
+import type { DeliveryRow } from "../store/outbox/model.ts"
+import { firstSettledAfter, nextDue, prune } from "../store/outbox/sending.ts"
 import { deliver, type Route } from "./deliver.ts"
 import { stored } from "./stored.ts"
 
 const hour = 3_600_000
 const keepMillis = 14 * 24 * hour
 const pruneBatch = 500
+/** How soon a sender finds what another process has left or written, if nothing tells it. */
+const pollMillis = 5_000
 
 /** A sleep does not notice the machine being suspended, so the clock is read each minute. The database is not. */
 const sleepUntil = Effect.fnUntraced(function* (time: number) {
@@ -18,16 +23,22 @@ const sleepUntil = Effect.fnUntraced(function* (time: number) {
   }
 })
 
+/** A process that stops lets go of what it was sending, so that another need not wait. */
+const send = (route: Route, row: DeliveryRow) =>
+  Effect.onInterrupt(deliver(route, row), () => Effect.ignore(Effect.tryPromise(() => letGo(route.client, row))))
+
 /** Sends what is due, and then rests until the next is, or until `added` opens. */
 export const keepSending = (route: Route, added: Latch.Latch, onChange: () => void): Effect.Effect<never> =>
   Effect.gen(function* () {
     added.closeUnsafe()
-    const rows = yield* stored(() => upcoming(route.client, route.channel.name, route.channel.concurrency))
-    if (!rows[0]) return yield* added.await
-    const now = yield* Clock.currentTimeMillis
-    const due = rows.filter(({ dueAt }) => dueAt! <= now)
-    if (due.length === 0) return yield* Effect.raceFirst(sleepUntil(rows[0].dueAt!), added.await)
-    yield* Effect.forEach(due, (row) => Effect.map(deliver(route, row), onChange), { concurrency: "unbounded" })
+    const { client, channel } = route
+    const clock = yield* Clock.Clock
+    let now = 0
+    const due = yield* stored(() => takeDue(client, channel.name, channel.concurrency, (now = clock.currentTimeMillisUnsafe())))
+    if (due.length > 0) return yield* Effect.forEach(due, (row) => Effect.map(send(route, row), onChange), { concurrency: "unbounded" })
+    const next = (yield* stored(() => nextDue(client, channel.name, now))) ?? Infinity
+    const until = isPostgres(client) ? Math.min(next, now + pollMillis) : next
+    return yield* until === Infinity ? added.await : Effect.raceFirst(sleepUntil(until), added.await)
   }).pipe(Effect.forever)
 
 /** Wakes when the oldest settled delivery has been kept long enough, and at most once an hour. */

@@ -1,15 +1,15 @@
 /** Carries out bulk commands in the background, a few runs at a time. Each run gets the ordinary, audited command. */
-import * as Cause from "effect/Cause"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import * as Schedule from "effect/Schedule"
 import * as Stream from "effect/Stream"
 import { type Principal, rereadHolder } from "../auth/Principal.ts"
 import { type By, Control, type Refusal } from "../engine/Control.ts"
 import type { Database } from "../store/database/Database.ts"
 import type { Filter } from "../store/listing/criteria.ts"
 import { findMatchingIds } from "../store/listing/matches.ts"
-import { addItems, dropOldBulk, findItems, moveBulk, type Settled, settleItems } from "../store/queries/bulk.ts"
+import { addItems, dropOldBulk, endAbandoned, findItems, isWanted, moveBulk, type Settled, settleItems } from "../store/queries/bulk.ts"
 import { breathe, query } from "../store/queries/query.ts"
 import { findRunIds } from "../store/queries/runs.ts"
 import { may } from "./access.ts"
@@ -32,17 +32,17 @@ export interface Job {
 
 export class BulkRunner extends Context.Service<
   BulkRunner,
-  {
-    readonly launch: (job: Job) => Effect.Effect<void>
-    /** The runs that are being dealt with still get their command. */
-    readonly stop: (id: number) => void
-  }
+  { readonly launch: (job: Job) => Effect.Effect<void> }
 >()("signalbox/BulkRunner") {}
 
 const movedOn = { code: "no_longer_matches", message: "The run had moved on, and no longer matched the filter." }
 
-const finish = (id: number | undefined, state: string) =>
+const finish = (id: number, state: string) =>
   Effect.flatMap(Clock.currentTimeMillis, (finishedAt) => moveBulk(id, { state, finishedAt }))
+
+export const endAbandonedBulks = Effect.gen(function* () {
+  yield* endAbandoned((yield* Control).workerId, yield* Clock.currentTimeMillis)
+})
 
 const command = ({ action, by, states }: Job, runId: string): Effect.Effect<void, Refusal, Control> =>
   Control.use((control) =>
@@ -78,16 +78,16 @@ const isStillAllowed = ({ author }: Job) =>
     return current !== undefined && may(current, "steer runs")
   })
 
-const carryOut = Effect.fnUntraced(function* (job: Job, isWanted: () => boolean) {
+const carryOut = Effect.fnUntraced(function* (job: Job) {
   if (job.filter && !job.isSelected) {
     yield* matchPages(job.filter, "oldest", 1_000).pipe(
-      Stream.takeWhile(isWanted),
+      Stream.takeWhileEffect(() => isWanted(job.id)),
       Stream.runForEach((page) => Effect.flatMap(findRunIds(page.map(({ no }) => no)), (ids) => addItems(job.id, ids)))
     )
   }
   yield* moveBulk(job.id, { state: "running" })
   let last: number | undefined = 0
-  while (last !== undefined && isWanted() && (yield* isStillAllowed(job))) {
+  while (last !== undefined && (yield* isWanted(job.id)) && (yield* isStillAllowed(job))) {
     last = yield* Effect.tap(step(job, last), Effect.promise(breathe))
   }
   yield* finish(job.id, last === undefined ? "finished" : "stopped")
@@ -96,28 +96,23 @@ const carryOut = Effect.fnUntraced(function* (job: Job, isWanted: () => boolean)
   while (yield* dropOldBulk(longAgo)) yield* Effect.promise(breathe)
 })
 
-/** A command that a restart cuts short is not taken up again, because a second resume would be a second retry. */
+/** A command whose process has gone is not taken up again, because a second resume would be a second retry. */
 export const makeBulkRunner = Effect.gen(function* () {
   const services = yield* Effect.context<Control | Database>()
   const scope = yield* Effect.scope
-  const wanted = new Set<number>()
-  yield* Effect.ignoreCause(finish(undefined, "interrupted"))
+  yield* Effect.ignoreCause(endAbandonedBulks)
+
+  // Until this is written the command shows as running, so it outwaits a database that is down.
+  const giveUp = (job: Job) =>
+    Effect.sandbox(finish(job.id, "interrupted")).pipe(Effect.retry(Schedule.spaced("1 second")), Effect.ignore)
 
   const launch = (job: Job) =>
-    Effect.suspend(() => {
-      wanted.add(job.id)
-      return carryOut(job, () => wanted.has(job.id)).pipe(
-        Effect.onError((cause) =>
-          Effect.andThen(
-            Cause.hasInterruptsOnly(cause) ? Effect.void : Effect.logError("A bulk command failed", cause),
-            Effect.ignoreCause(finish(job.id, "interrupted"))
-          )
-        ),
-        Effect.ensuring(Effect.sync(() => wanted.delete(job.id))),
-        Effect.setContext(services),
-        Effect.forkIn(scope),
-        Effect.asVoid
-      )
-    })
-  return BulkRunner.of({ launch, stop: (id) => void wanted.delete(id) })
+    carryOut(job).pipe(
+      Effect.catchDefect((defect) => Effect.andThen(Effect.logError("A bulk command failed", defect), giveUp(job))),
+      Effect.onInterrupt(() => Effect.ignoreCause(finish(job.id, "interrupted"))),
+      Effect.setContext(services),
+      Effect.forkIn(scope),
+      Effect.asVoid
+    )
+  return BulkRunner.of({ launch })
 })

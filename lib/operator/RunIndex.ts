@@ -14,6 +14,8 @@ import { searchText } from "./searchText.ts"
 import { maxValueLength } from "./values.ts"
 
 const gathering = "1 second"
+/** Behind a pooler, news is said to be lost all the time. */
+const betweenSweeps = "10 seconds"
 const batchSize = 500
 const batchCharacters = 256 * 1024
 /** Past this many changed runs, it is as cheap to look at every open one. */
@@ -61,6 +63,7 @@ export const makeRunIndex = Effect.gen(function* () {
   const database = yield* Database
   const oneAtATime = yield* Semaphore.make(1)
   const news = yield* Latch.make(true)
+  const lost = yield* Latch.make(false)
   const watermark = makeWatermark()
   const changed = new Set<number>()
   // Runs may have ended unheard: before this process began, during a pass that was cut short, or while news was lost.
@@ -68,7 +71,8 @@ export const makeRunIndex = Effect.gen(function* () {
   let hasComplained = false
 
   const note = (nos: ReadonlySet<number>) => {
-    if (nos.size === 0 || changed.size > mostChanged) mustSweep = true
+    if (nos.size === 0) return void lost.openUnsafe()
+    if (changed.size > mostChanged) mustSweep = true
     else for (const no of nos) changed.add(no)
     news.openUnsafe()
   }
@@ -108,6 +112,14 @@ export const makeRunIndex = Effect.gen(function* () {
     Effect.andThen(Effect.sleep(gathering)),
     Effect.andThen(news.close),
     Effect.andThen(catchUp),
+    Effect.forever,
+    Effect.forkScoped
+  )
+  yield* lost.await.pipe(
+    Effect.andThen(lost.close),
+    Effect.andThen(Effect.sync(() => (mustSweep = true))),
+    Effect.andThen(news.open),
+    Effect.andThen(Effect.sleep(betweenSweeps)),
     Effect.forever,
     Effect.forkScoped
   )

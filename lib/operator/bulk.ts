@@ -3,13 +3,13 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import type { Principal } from "../auth/Principal.ts"
-import { Refusal } from "../engine/Control.ts"
+import { Control, Refusal } from "../engine/Control.ts"
 import type { Filter } from "../store/listing/criteria.ts"
 import { wordsOf } from "../store/listing/text.ts"
-import { addItems, type BulkRow, createBulk, findBulk, findItems, noteStop } from "../store/queries/bulk.ts"
+import { addItems, askToStop, type BulkRow, createBulk, findBulk, findItems } from "../store/queries/bulk.ts"
 import { findRunIds } from "../store/queries/runs.ts"
 import { authorise } from "./access.ts"
-import { BulkRunner, type Job } from "./BulkRunner.ts"
+import { BulkRunner, endAbandonedBulks, type Job } from "./BulkRunner.ts"
 import { by, reasonRequired } from "./commands.ts"
 import { resolveFilter, type RunFilter } from "./filters.ts"
 import { cursorAt, type PageRequest, readPage, rowNumber } from "./paging.ts"
@@ -34,7 +34,9 @@ const show = (row: BulkRow) =>
 
 const requireBulk = Effect.fnUntraced(function* (principal: Principal, id: string) {
   yield* authorise(principal, "steer runs")
-  const row = yield* findBulk(rowNumber(id) ?? 0)
+  const find = findBulk(rowNumber(id) ?? 0)
+  let row = yield* find
+  if (row?.finishedAt === null && row.owner !== (yield* Control).workerId) row = yield* Effect.andThen(endAbandonedBulks, find)
   return (
     row ?? (yield* new Refusal({ kind: "not_found", code: "bulk_not_found", message: "No bulk command has this id." }))
   )
@@ -83,7 +85,8 @@ export const startBulk = Effect.fnUntraced(function* (principal: Principal, requ
 
   // A caller that hangs up must not leave a command recorded and never begun.
   const begin = Effect.gen(function* () {
-    const { id } = yield* createBulk({ action, actor: giver.actor, createdAt: yield* Clock.currentTimeMillis })
+    const { workerId: owner } = yield* Control
+    const { id } = yield* createBulk({ action, actor: giver.actor, owner, createdAt: yield* Clock.currentTimeMillis })
     const recorded = ids ? [...new Set(ids)] : confirmed
     if (recorded) yield* addItems(id, recorded)
     yield* (yield* BulkRunner).launch({
@@ -102,11 +105,10 @@ export const startBulk = Effect.fnUntraced(function* (principal: Principal, requ
 
 export const getBulk = (principal: Principal, id: string) => Effect.map(requireBulk(principal, id), show)
 
+/** The runs that are being dealt with still get their command. */
 export const stopBulk = Effect.fnUntraced(function* (principal: Principal, id: string) {
   const row = yield* requireBulk(principal, id)
-  const runner = yield* BulkRunner
-  yield* noteStop(row.id, { ...by(principal), at: yield* Clock.currentTimeMillis })
-  runner.stop(row.id)
+  yield* askToStop(row.id, { ...by(principal), at: yield* Clock.currentTimeMillis })
   return show(row)
 })
 

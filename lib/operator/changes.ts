@@ -25,10 +25,12 @@ export const watchRuns = Effect.fnUntraced(function* (principal: Principal) {
   const database = yield* Database
   const changed = new Set<number>()
   const news = yield* Latch.make()
+  let isAnything = false
 
   const note = (runNos: ReadonlySet<number>) => {
     for (const no of runNos) if (changed.size <= maxNamed) changed.add(no)
-    if (changed.size > 0) news.openUnsafe()
+    isAnything ||= runNos.size === 0
+    news.openUnsafe()
   }
   yield* Effect.acquireRelease(
     Effect.sync(() => control.watch(note)),
@@ -40,10 +42,10 @@ export const watchRuns = Effect.fnUntraced(function* (principal: Principal) {
   const next = Effect.gen(function* () {
     yield* news.await
     yield* Effect.sleep(gathering)
-    const runNos = [...changed]
+    const named = isAnything || changed.size > maxNamed ? undefined : [...changed]
     changed.clear()
+    isAnything = false
     news.closeUnsafe()
-    const named = runNos.length > maxNamed ? undefined : runNos
     if (touchesTasks) return (yield* touchesTasks(named)) ? [everything] : []
     return [named ? { everything: false, runs: yield* findRunIds(named) } : everything]
   })

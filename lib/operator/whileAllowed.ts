@@ -7,6 +7,9 @@ import { Database } from "../store/database/Database.ts"
 import { query } from "../store/queries/query.ts"
 import { Forbidden, type Permission, reauthorise } from "./access.ts"
 
+/** Another process may change someone's access, and die before it says so. */
+const trustMillis = 1_000
+
 /** Once the permission is lost the rows fail, since a file that only ended would pass for a whole one. */
 export const whileAllowed = Effect.fnUntraced(function* <Row>(
   principal: Principal,
@@ -14,10 +17,10 @@ export const whileAllowed = Effect.fnUntraced(function* <Row>(
   rows: Stream.Stream<Row, never, Database>
 ) {
   const { changeCount } = yield* Auth
-  let checkedAt: number | undefined
+  let checked = { changes: -1, at: 0 }
   const check = Effect.gen(function* () {
-    if (checkedAt === changeCount()) return
-    checkedAt = changeCount()
+    if (checked.changes === changeCount() && performance.now() - checked.at < trustMillis) return
+    checked = { changes: changeCount(), at: performance.now() }
     const current = yield* query((tx) => reauthorise(tx, principal, permission))
     if (current instanceof Forbidden) return yield* current
   })

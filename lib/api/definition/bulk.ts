@@ -30,7 +30,7 @@ export const BulkCommand = Schema.Struct({
   action: BulkAction,
   actor: Schema.String,
   /** `total` grows while it is `selecting`. It is `stopped` by a person or by its author's loss of access, and
-   * `interrupted` by a restart or a fault. */
+   * `interrupted` by a fault or the end of its process. */
   state: Schema.Literals(["selecting", "running", "finished", "stopped", "interrupted"]),
   total: Schema.Int,
   done: Schema.Int,

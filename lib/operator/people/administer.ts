@@ -7,7 +7,7 @@ import { Refusal } from "../../engine/Control.ts"
 import { Declined } from "../../store/access/Declined.ts"
 import type { Stamp } from "../../store/commands/audit.ts"
 import type { Transaction } from "../../store/database/Database.ts"
-import { atomically } from "../../store/queries/query.ts"
+import { atOneMoment, inTurn } from "../../store/queries/query.ts"
 import { authorise, Forbidden, reauthorise } from "../access.ts"
 import { by } from "../commands.ts"
 
@@ -27,7 +27,7 @@ const refusalOf = ({ code, subject }: Declined): Refusal => {
   return new Refusal({ kind: refusals[code][0], code, message: refusals[code][1] })
 }
 
-/** Makes an admin's change in one transaction, and then has every live stream look at its caller again. */
+/** Makes an admin's change in one transaction and after any other, and then has every live stream look at its caller again. */
 export const administer = Effect.fnUntraced(function* <A>(
   principal: Principal,
   reason: string | undefined,
@@ -35,7 +35,7 @@ export const administer = Effect.fnUntraced(function* <A>(
 ) {
   yield* authorise(principal, "manage access")
   const stamp = { ...by(principal, reason), at: yield* Clock.currentTimeMillis }
-  const result = yield* atomically(async (tx) => {
+  const result = yield* inTurn("access", async (tx) => {
     const current = await reauthorise(tx, principal, "manage access")
     if (current instanceof Forbidden) throw current
     return change(tx, stamp)
@@ -56,7 +56,7 @@ export const listForAdmin = <Row, Item>(
 ) =>
   Effect.andThen(
     authorise(principal, "manage access"),
-    atomically(async (tx) => ({ items: (await find(tx)).map(show) }))
+    atOneMoment(async (tx) => ({ items: (await find(tx)).map(show) }))
   )
 
 /** The name of a group or a token, without the space around it. With an @ it would read as a person's. */

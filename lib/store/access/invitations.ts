@@ -1,6 +1,7 @@
 /** The links with which people set a password. Only the hash of a link's token is kept. */
 import { audit } from "../commands/audit.ts"
 import type { Transaction } from "../database/Database.ts"
+import { takeTurn } from "../queries/query.ts"
 import { putPassword } from "./passwords.ts"
 
 export interface NewInvitation {
@@ -28,6 +29,7 @@ export const acceptInvitation = async (tx: Transaction, hash: string, passwordHa
 
 /** Someone who has come in through the identity provider has no more need of their link. */
 export const acceptThroughProvider = async (tx: Transaction, userId: string, at: number) => {
+  await takeTurn(tx, "access")
   const { email } = await tx.user.findUniqueOrThrow({ where: { id: userId } })
   await tx.invitation.deleteMany({ where: { userId } })
   await audit(tx, { at, actor: email }, "accept_invitation", null, { through: "oidc" })

@@ -3,47 +3,54 @@ import { randomUUID } from "node:crypto"
 import { prismaAdapter } from "better-auth/adapters/prisma"
 import { audit } from "../commands/audit.ts"
 import type { Transaction } from "../database/Database.ts"
-import { atomically, query } from "../queries/query.ts"
+import { isPostgres } from "../database/dialect.ts"
+import { atomically, inTurn, query } from "../queries/query.ts"
+import { findSetting, putSetting, settleSetting } from "../queries/settings.ts"
 import { firstAdmin } from "./names.ts"
 import { type NewPassword, putPassword } from "./passwords.ts"
 
-const linkId = "sign-in-link"
+const links = { identifier: "sign-in-link" }
 
 /** better-auth's way into the database. */
-export const authAdapter = query(async (client) => prismaAdapter(client, { provider: "sqlite" }))
+export const authAdapter = query(async (client) =>
+  prismaAdapter(client, { provider: isPostgres(client) ? "postgresql" : "sqlite" })
+)
 
-/** The value of a setting, which becomes `initial` if it has none. */
-export const settle = (name: string, initial: string) =>
-  query(async (client) => {
-    const setting = await client.setting.upsert({ where: { name }, create: { name, value: initial }, update: {} })
-    return setting.value
-  })
+export const settle = (name: string, initial: string) => query((client) => settleSetting(client, name, initial))
 
-/** Voids the link of the start before, and notes where this one serves, for links that are made from the shell. */
-export const noteStart = (value: string) =>
+/** On PostgreSQL, an earlier link may be the one that another process has just printed. */
+const voidEarlierLinks = async (tx: Transaction) => {
+  if (!isPostgres(tx)) await tx.verification.deleteMany({ where: links })
+}
+
+/** Notes where this start serves, for links that are made from the shell. */
+export const noteStart = (origin: string) =>
   atomically(async (tx) => {
-    await tx.verification.deleteMany({ where: { id: linkId } })
-    await tx.setting.upsert({ where: { name: "origin" }, create: { name: "origin", value }, update: { value } })
+    await voidEarlierLinks(tx)
+    await putSetting(tx, "origin", origin)
   })
 
-export const lastOrigin = query(async (tx) => (await tx.setting.findUnique({ where: { name: "origin" } }))?.value)
+export const lastOrigin = query((tx) => findSetting(tx, "origin"))
 
 const anAdminCanSignIn = async (tx: Transaction) => (await tx.account.count({ where: { user: { role: "admin" } } })) > 0
 
-/** Keeps the hash of the one link, in place of any other. False, and no link, once an admin can sign in. */
+/** Keeps the hash of a link. False, and no link, once an admin can sign in. */
 export const putLink = (hash: string, now: Date, expiresAt: Date) =>
-  atomically(async (tx) => {
+  inTurn("access", async (tx) => {
     if (await anAdminCanSignIn(tx)) return false
-    const link = { identifier: linkId, value: hash, expiresAt, createdAt: now, updatedAt: now }
-    await tx.verification.upsert({ where: { id: linkId }, create: { id: linkId, ...link }, update: link })
+    await voidEarlierLinks(tx)
+    await tx.verification.create({
+      data: { ...links, id: randomUUID(), value: hash, expiresAt, createdAt: now, updatedAt: now }
+    })
     return true
   })
 
-/** Uses up the link. If it was good, gives the id of the first admin, whom it makes if need be. */
+/** If the link is good, uses up every link and gives the id of the first admin, whom it makes if need be. */
 export const spendLink = (hash: string, now: Date) =>
-  atomically(async (tx) => {
-    const spent = await tx.verification.deleteMany({ where: { id: linkId, value: hash, expiresAt: { gt: now } } })
-    if (spent.count === 0 || (await anAdminCanSignIn(tx))) return undefined
+  inTurn("access", async (tx) => {
+    if (!(await tx.verification.count({ where: { ...links, value: hash, expiresAt: { gt: now } } }))) return undefined
+    await tx.verification.deleteMany({ where: links })
+    if (await anAdminCanSignIn(tx)) return undefined
     const admin = await tx.user.upsert({
       where: { email: firstAdmin.email },
       create: { ...firstAdmin, id: randomUUID(), role: "admin", createdAt: now, updatedAt: now },
@@ -54,13 +61,13 @@ export const spendLink = (hash: string, now: Date) =>
 
 /** Gives the first admin an email and a password, and voids the link. */
 export const nameFirstAdmin = (password: NewPassword, email: string, now: Date) =>
-  atomically(async (tx) => {
+  inTurn("access", async (tx) => {
     const where = { id: password.userId, email: firstAdmin.email }
     if (!(await tx.user.count({ where }))) return "password_already_set"
     if (await tx.user.count({ where: { email } })) return "email_taken"
     await tx.user.update({ where, data: { email, name: email, updatedAt: now } })
     await putPassword(tx, password, +now)
-    await tx.verification.deleteMany({ where: { id: linkId } })
+    await tx.verification.deleteMany({ where: links })
     // What they began without a name is still theirs, and so not theirs to approve.
     await tx.run.updateMany({ where: { startedBy: firstAdmin.name }, data: { startedBy: email } })
     await tx.apiToken.updateMany({ where: { owner: firstAdmin.name }, data: { owner: email } })

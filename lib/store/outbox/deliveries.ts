@@ -48,10 +48,12 @@ export const retryDelivery = (id: number, on: ReadonlyArray<string>, stamp: Stam
   const row = await tx.delivery.findUnique({ where: { id } })
   const run = row && (await tx.run.findUnique({ where: { no: row.runNo } }))
   if (!row || !run) return "delivery_not_found"
-  if (row.state !== "failed" && row.state !== "retrying") return "delivery_not_failed"
+  const failed = { id, state: { in: ["failed", "retrying"] } }
+  if (!failed.state.in.includes(row.state)) return "delivery_not_failed"
   if (!on.includes(row.channel)) return "channel_off"
   const data = { state: "retrying", dueAt: stamp.at, failingSince: null, settledAt: null }
-  await tx.delivery.update({ where: { id }, data })
+  // Another process may have delivered it since it was read.
+  if ((await tx.delivery.updateMany({ where: failed, data })).count === 0) return "delivery_not_failed"
   await audit(tx, stamp, "retry_delivery", run.id, { delivery: id, channel: row.channel })
   return undefined
 }

@@ -1,16 +1,13 @@
 /** What a sender reads and writes. */
-import { reassignedTo } from "../queries/assignments.ts"
 import type { PrismaClient } from "../database/Database.ts"
+import { reassignedTo } from "../queries/assignments.ts"
 import { query, statement } from "../write/sql.ts"
+import { stillHeld } from "./holds.ts"
 import type { ChannelName, DeliveryRow, DeliveryState } from "./model.ts"
 
-/** A channel's unsettled deliveries, soonest first. */
-export const upcoming = (client: PrismaClient, channel: ChannelName, take: number): Promise<Array<DeliveryRow>> =>
-  client.delivery.findMany({
-    where: { channel, dueAt: { not: null } },
-    orderBy: [{ dueAt: "asc" }, { id: "asc" }],
-    take
-  })
+/** When the first of a channel's deliveries that is not due yet will be. */
+export const nextDue = async (client: PrismaClient, channel: ChannelName, now: number): Promise<number | undefined> =>
+  (await client.delivery.findFirst({ where: { channel, dueAt: { gt: now } }, orderBy: { dueAt: "asc" } }))?.dueAt ?? undefined
 
 /** What a delivery is about, as it stands now. A child run counts as started by whoever started its ancestor. */
 export const subjectOf = async (client: PrismaClient, { runNo, waitId }: DeliveryRow) => {
@@ -27,8 +24,8 @@ export type Progress = Partial<
   Pick<DeliveryRow, "dueAt" | "attempts" | "failingSince" | "triedAt" | "problem" | "settledAt">
 > & { readonly state: DeliveryState }
 
-export const record = (client: PrismaClient, id: number, progress: Progress) =>
-  client.delivery.updateMany({ where: { id }, data: progress })
+export const record = (client: PrismaClient, row: DeliveryRow, progress: Progress) =>
+  client.delivery.updateMany({ where: stillHeld(row), data: { ...progress, heldUntil: null } })
 
 /** Gives each recipient a delivery of their own, so that one mailbox's trouble neither delays nor repeats another's. */
 export const split = (client: PrismaClient, mail: DeliveryRow, recipients: ReadonlyArray<string>, now: number) =>
@@ -36,7 +33,7 @@ export const split = (client: PrismaClient, mail: DeliveryRow, recipients: Reado
     const { id, key, kind, channel, runNo, waitId, detail, at } = mail
     const { count } = await tx.delivery.updateMany({
       where: { id, state: { not: "split" } },
-      data: { state: "split", dueAt: null, problem: null, settledAt: now }
+      data: { state: "split", dueAt: null, heldUntil: null, problem: null, settledAt: now }
     })
     if (count === 0) return
     const shared = { kind, channel, runNo, waitId, detail, at, state: "waiting", dueAt: now }

@@ -2,25 +2,39 @@
 import { audit, type Stamp } from "../commands/audit.ts"
 import type { Bulk } from "../generated/sqlite/client.ts"
 import { atomically, query } from "./query.ts"
-import { execute, integer, sql, tableOf, texts } from "./sql.ts"
+import { either, empty, execute, integer, sql, tableOf, texts } from "./sql.ts"
 
 export type { Bulk as BulkRow }
 
-export const createBulk = (data: Pick<Bulk, "action" | "actor" | "createdAt">) =>
+export const createBulk = (data: Pick<Bulk, "action" | "actor" | "owner" | "createdAt">) =>
   query((client) => client.bulk.create({ data: { ...data, state: "selecting" } }))
 
 export const findBulk = (id: number) => query((client) => client.bulk.findUnique({ where: { id } }))
 
-/** Changes a command that has not ended, or all such. */
-export const moveBulk = (id: number | undefined, data: { state: string; finishedAt?: number }) =>
+/** Changes a command that has not ended. */
+export const moveBulk = (id: number, data: { state: string; finishedAt?: number }) =>
   atomically((client) => client.bulk.updateMany({ where: { id, finishedAt: null }, data }))
 
-/** Audits a request to stop a command that has not ended. */
-export const noteStop = (id: number, stamp: Stamp) =>
+/** Ends the commands whose process has gone. `self` is this one, and on SQLite there is no other. */
+export const endAbandoned = (self: string, now: number) =>
+  query((client) =>
+    execute(
+      client,
+      sql`UPDATE "Bulk" SET state = 'interrupted', "finishedAt" = ${now}
+        WHERE "finishedAt" IS NULL AND "owner" IS DISTINCT FROM ${self}
+        ${either(empty, sql`AND NOT EXISTS (SELECT 1 FROM "Worker" w WHERE w.id = "Bulk"."owner")`)}`
+    )
+  )
+
+/** Asks whichever process has the command to stop, and audits that. */
+export const askToStop = (id: number, stamp: Stamp) =>
   atomically(async (client) => {
-    if (await client.bulk.count({ where: { id, finishedAt: null } }))
-      await audit(client, stamp, "stop_bulk", null, { bulk: id })
+    const { count } = await client.bulk.updateMany({ where: { id, finishedAt: null }, data: { stoppedAt: stamp.at } })
+    if (count > 0) await audit(client, stamp, "stop_bulk", null, { bulk: id })
   })
+
+export const isWanted = (id: number) =>
+  query(async (client) => (await client.bulk.count({ where: { id, finishedAt: null, stoppedAt: null } })) > 0)
 
 export const addItems = (id: number, runIds: ReadonlyArray<string>) =>
   atomically(async (client) => {

@@ -1,0 +1,24 @@
+/** Lets a process with no notification settings write notices for the consoles of its database to send. */
+import type { Transaction } from "../database/Database.ts"
+import { findSetting, putSetting } from "../queries/settings.ts"
+import type { Outbox } from "./model.ts"
+
+const setting = "notices"
+
+type Wanted = Pick<Outbox, "channels" | "remindMillis">
+
+const none: Wanted = { channels: [], remindMillis: 0 }
+
+/** Each console says this as it starts, and the last one's word stands. */
+export const askForNotices = (client: Transaction, { channels, remindMillis }: Wanted = none) =>
+  putSetting(client, setting, JSON.stringify({ channels, remindMillis }))
+
+export class SharedOutbox implements Outbox {
+  channels = none.channels
+  remindMillis = none.remindMillis
+  readonly onNotices = () => undefined
+
+  async refresh(client: Transaction): Promise<void> {
+    Object.assign(this, JSON.parse((await findSetting(client, setting)) ?? "{}"))
+  }
+}
