@@ -1,4 +1,5 @@
 import { expect, test } from "vitest"
+import { refuseInserts } from "../store/database/test-support/damage.ts"
 import { auditActions, auditExportPath } from "./definition/index.ts"
 import { ask, idsOf, join } from "./test-support/people.ts"
 import { asAdmin, serve } from "./test-support/serve.ts"
@@ -65,7 +66,7 @@ test("a change whose record cannot be written does not happen", async () => {
   const box = await serve()
   const ann = await join(box, "ann", "operator")
   const task = await ask(box)
-  await box.database.$executeRawUnsafe("CREATE TRIGGER no BEFORE INSERT ON Audit BEGIN SELECT RAISE(ABORT, 'no'); END")
+  await refuseInserts(box.database, "Audit")
   const attempts = [
     () => ann.reassign(task.id, [ann.email]),
     () => ann.answer(task.id, true),

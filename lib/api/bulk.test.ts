@@ -88,7 +88,7 @@ test("requests are served while it works, it passes over runs that have moved on
 test("a restart leaves it interrupted, and says which runs it had not reached", async () => {
   const { box, bulk } = await underWay()
   await box.stop()
-  const { api } = await serve({ directory: box.directory, begin: false })
+  const { api } = await serve({ url: box.url, begin: false })
   expect(await api.getBulk(bulk.id)).toMatchObject({ state: "interrupted" })
   expect((await api.listBulkResults(bulk.id, { outcome: "pending", limit: 1 })).items).toHaveLength(1)
 })

@@ -59,8 +59,9 @@ test("a run with 25,000 events is read in pages, names its failure, and can be c
   const { id, failure } = await box.run("Hold", {}, "suspended")
   await box.database.$executeRaw`
     WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < 25000)
-    INSERT INTO Entry SELECT runNo, round, 1000 + n, kind, at + n, json_set(data, '$.key', 'copy' || n), input, exit
-    FROM copies, Entry WHERE kind = 'outcome'`
+    INSERT INTO "Entry" ("runNo", round, seq, kind, "at", "data", "input", "exit")
+    SELECT "runNo", round, 1000 + n, kind, "at" + n, replace("data", '"key":"', '"key":"' || n || '-'), "input", "exit"
+    FROM copies, "Entry" WHERE kind = 'outcome'`
   const page = await box.api.getHistory(id, { order: "newest" })
   expect(page.items).toHaveLength(50)
   expect(page.items[0]).toMatchObject({ kind: "step_failed", node: failure.node, message: "Declined" })

@@ -4,6 +4,7 @@ import * as Layer from "effect/Layer"
 import * as Logger from "effect/Logger"
 import * as Schema from "effect/Schema"
 import { expect, test } from "vitest"
+import { onPostgres } from "../store/database/test-support/postgres.ts"
 import { Action, Fault, Flow, Interpreter, RetryPolicy } from "../flow/index.ts"
 import { Node } from "../plan/index.ts"
 import { serve } from "./test-support/serve.ts"
@@ -95,7 +96,10 @@ const wide = ({ size }) => {
 
 test("a preview is the graph that this payload's run then has, and dispatches and writes nothing", async () => {
   const box = await serveFlow(wide, Effect.log("dispatched"))
-  const changes = () => box.database.$queryRaw`SELECT total_changes()`
+  const changes = async () =>
+    onPostgres
+      ? [await box.database.run.count(), await box.database.plan.count()]
+      : box.database.$queryRaw`SELECT total_changes()`
   await box.api.getOverview()
   const before = await changes()
   const { problems, ...preview } = await box.api.previewPlan("flow", { payload: { size: 2 } })

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest"
+import { hideTable } from "../store/database/test-support/damage.ts"
 import { makeClient } from "./client.ts"
 import { asAdmin, origin, refusal, serve } from "./test-support/serve.ts"
 
@@ -119,13 +120,13 @@ test("a defect is logged, and the caller learns nothing of it", async () => {
   const box = await serve()
   const log = vi.spyOn(console, "log").mockImplementation(() => {})
   onTestFinished(() => log.mockRestore())
-  await box.database.$executeRaw`ALTER TABLE "Wait" RENAME COLUMN "detail" TO "gone"`
+  await hideTable(box.database, "Assignment")
   await expect(box.api.listTasks()).rejects.toMatchObject({
     status: 500,
     code: "internal_error",
     message: "The server failed to handle this request. Its log has the cause."
   })
-  expect(log.mock.calls.flat().join(" ")).toContain("detail")
+  expect(log.mock.calls.flat().join(" ")).toContain("Assignment")
 })
 
 test("the client explains a server that is down, and a proxy that answers for it", async () => {

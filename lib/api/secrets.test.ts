@@ -4,6 +4,7 @@ import * as Logger from "effect/Logger"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import { expect, test } from "vitest"
+import { onPostgres } from "../store/database/test-support/postgres.ts"
 import { Action, Flow, Interpreter, WaitFor } from "../flow/index.ts"
 import { Node } from "../plan/index.ts"
 import { exportPath, maskedValue } from "./client.ts"
@@ -115,7 +116,10 @@ test("a secret, and a planned reference to one, shows nowhere and still replays"
   expect(logged.join()).not.toContain(secret)
   expect((await box.api.countRuns({ q: given.owner })).count).toBeGreaterThan(0)
   expect((await box.api.listRuns({ q: "zebra" })).items).toEqual([])
-  expect(await box.database.$queryRaw`SELECT term FROM RunSearchTerm WHERE term = 'zeb'`).toEqual([])
+  const indexed = onPostgres
+    ? box.database.$queryRaw`SELECT 1 FROM "RunSearch" WHERE trigrams @@ 'zeb'::tsquery`
+    : box.database.$queryRaw`SELECT term FROM RunSearchTerm WHERE term = 'zeb'`
+  expect(await indexed).toEqual([])
   const plans = JSON.stringify(await box.database.plan.findMany())
   expect([plans.includes("Keep"), plans.includes(secret), plans.includes(given.owner)]).toEqual([true, false, false])
 }, 60_000)

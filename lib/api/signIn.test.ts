@@ -1,4 +1,5 @@
 import { expect, test } from "vitest"
+import { onPostgres } from "../store/database/test-support/postgres.ts"
 import { cookieOf, refusal, serve } from "./test-support/serve.ts"
 
 const ada = { email: "ada@example.com", password: "correct horse battery" }
@@ -51,12 +52,12 @@ test("a wrong or expired link signs nobody in", async () => {
   await expectRefused(box.send(link))
 })
 
-test("a restart voids the link and keeps the sessions", async () => {
+test("a restart voids the link, unless other processes may share the database, and keeps the sessions", async () => {
   const before = await serve()
   const session = await before.signInByLink()
   const link = await before.link()
   const box = await before.restart()
-  await expectRefused(box.send(link))
+  expect((await box.send(link)).headers.has("set-cookie")).toBe(onPostgres)
   expect((await box.client(session).me()).role).toBe("admin")
 })
 

@@ -34,8 +34,11 @@ export const keepSending = (route: Route, added: Latch.Latch, onChange: () => vo
     const { client, channel } = route
     const clock = yield* Clock.Clock
     let now = 0
-    const due = yield* stored(() => takeDue(client, channel.name, channel.concurrency, (now = clock.currentTimeMillisUnsafe())))
-    if (due.length > 0) return yield* Effect.forEach(due, (row) => Effect.map(send(route, row), onChange), { concurrency: "unbounded" })
+    const due = yield* stored(() =>
+      takeDue(client, channel.name, channel.concurrency, (now = clock.currentTimeMillisUnsafe()))
+    )
+    if (due.length > 0)
+      return yield* Effect.forEach(due, (row) => Effect.map(send(route, row), onChange), { concurrency: "unbounded" })
     const next = (yield* stored(() => nextDue(client, channel.name, now))) ?? Infinity
     const until = isPostgres(client) ? Math.min(next, now + pollMillis) : next
     return yield* until === Infinity ? added.await : Effect.raceFirst(sleepUntil(until), added.await)

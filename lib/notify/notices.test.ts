@@ -1,5 +1,6 @@
 import { Webhook } from "standardwebhooks"
 import { expect, test } from "vitest"
+import { hideTable, refuseInserts } from "../store/database/test-support/damage.ts"
 import { urls } from "../../components/urls.ts"
 import { epoch, operator } from "../engine/test-support/world.ts"
 import { noteReassignment } from "../store/outbox/notices.ts"
@@ -89,9 +90,7 @@ test("a change is not committed without its notice", async () => {
   const [office] = await open()
   await office.ask()
   await office.reach("delivered")
-  await office.world.client.$executeRawUnsafe(
-    `CREATE TRIGGER refuse BEFORE INSERT ON "Delivery" BEGIN SELECT RAISE(ABORT, 'full'); END`
-  )
+  await refuseInserts(office.world.client, "Delivery")
   const exit = await office.engine.exit(office.engine.control.quarantine("run", { ...operator, reason: "hold" }))
   expect(exit._tag).toBe("Failure")
   expect(await office.world.runRow("run")).toMatchObject({ status: "suspended" })
@@ -159,7 +158,7 @@ test("a reassignment is announced once, with its assignees", async () => {
 
 test("while notifications are off, the engine does not touch the outbox", async () => {
   const office = await openOffice({})
-  await office.world.client.$executeRawUnsafe(`DROP TABLE "Delivery"`)
+  await hideTable(office.world.client, "Delivery")
   await office.ask({ timeoutMs: hour })
   await office.engine.run(office.engine.control.quarantine("run", { ...operator, reason: "hold" }))
   await office.fail("other")

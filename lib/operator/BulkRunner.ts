@@ -9,7 +9,16 @@ import { type By, Control, type Refusal } from "../engine/Control.ts"
 import type { Database } from "../store/database/Database.ts"
 import type { Filter } from "../store/listing/criteria.ts"
 import { findMatchingIds } from "../store/listing/matches.ts"
-import { addItems, dropOldBulk, endAbandoned, findItems, isWanted, moveBulk, type Settled, settleItems } from "../store/queries/bulk.ts"
+import {
+  addItems,
+  dropOldBulk,
+  endAbandoned,
+  findItems,
+  isWanted,
+  moveBulk,
+  type Settled,
+  settleItems
+} from "../store/queries/bulk.ts"
 import { breathe, query } from "../store/queries/query.ts"
 import { findRunIds } from "../store/queries/runs.ts"
 import { may } from "./access.ts"
@@ -30,10 +39,9 @@ export interface Job {
   readonly isSelected: boolean
 }
 
-export class BulkRunner extends Context.Service<
-  BulkRunner,
-  { readonly launch: (job: Job) => Effect.Effect<void> }
->()("signalbox/BulkRunner") {}
+export class BulkRunner extends Context.Service<BulkRunner, { readonly launch: (job: Job) => Effect.Effect<void> }>()(
+  "signalbox/BulkRunner"
+) {}
 
 const movedOn = { code: "no_longer_matches", message: "The run had moved on, and no longer matched the filter." }
 

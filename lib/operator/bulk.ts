@@ -36,7 +36,8 @@ const requireBulk = Effect.fnUntraced(function* (principal: Principal, id: strin
   yield* authorise(principal, "steer runs")
   const find = findBulk(rowNumber(id) ?? 0)
   let row = yield* find
-  if (row?.finishedAt === null && row.owner !== (yield* Control).workerId) row = yield* Effect.andThen(endAbandonedBulks, find)
+  if (row?.finishedAt === null && row.owner !== (yield* Control).workerId)
+    row = yield* Effect.andThen(endAbandonedBulks, find)
   return (
     row ?? (yield* new Refusal({ kind: "not_found", code: "bulk_not_found", message: "No bulk command has this id." }))
   )

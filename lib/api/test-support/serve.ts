@@ -1,4 +1,4 @@
-/** The real handler over the real engine and a SQLite file, for the length of one test. */
+/** The real handler over the real engine and a database of its own, for the length of one test. */
 import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
@@ -14,6 +14,7 @@ import { makeNotifier } from "../../notify/Notifier.ts"
 import { readNotifySettings } from "../../notify/settings.ts"
 import { recipientsIn } from "../../operator/tasks/directory.ts"
 import { Database } from "../../store/database/Database.ts"
+import { onPostgres, scratchSchema } from "../../store/database/test-support/postgres.ts"
 import { makeClient } from "../client.ts"
 import { makeServer } from "../server.ts"
 import { layerFlows } from "./flows.ts"
@@ -38,14 +39,20 @@ const newDirectory = () => {
   return directory
 }
 
-export const serve = async ({ directory = newDirectory(), begin = true, flows = layerFlows, ...options } = {}) => {
+export const serve = async ({
+  directory = newDirectory(),
+  url = onPostgres ? scratchSchema() : `file:${join(directory, "test.db")}`,
+  begin = true,
+  flows = layerFlows,
+  ...options
+} = {}) => {
   const scope = Scope.makeUnsafe()
   const stop = () => Effect.runPromise(Scope.close(scope, Exit.void))
   onTestFinished(stop)
 
   const start = Effect.gen(function* () {
     const notifier = yield* Effect.flatMap(readNotifySettings(options.env ?? {}), makeNotifier)
-    const engine = layerHosted({ database: `file:${join(directory, "test.db")}`, outbox: notifier.outbox })
+    const engine = layerHosted({ database: url, workspaces: directory, outbox: notifier.outbox })
     const services = yield* Layer.build(Layer.provideMerge(flows, engine))
     const server = yield* Effect.provide(
       makeServer({ origins: [origin], adminToken: token, notifier, ...options }),
@@ -100,6 +107,7 @@ export const serve = async ({ directory = newDirectory(), begin = true, flows = 
     stop,
     services,
     directory,
+    url,
     database: Context.get(services, Database).client,
     guardPage: (path, init) => server.guardPage(request(path, init)),
     post: (path, body, headers = asAdmin) => send(path, { method: "POST", body, headers }),
@@ -107,7 +115,7 @@ export const serve = async ({ directory = newDirectory(), begin = true, flows = 
     run: async (flow, payload, status, more) => reaches((await api.startRun({ flow, payload, ...more })).id, status),
     /** Opens a new one-time link, and gives the header of its session. */
     signInByLink: async () => cookieOf(await send(await link())),
-    restart: () => stop().then(() => serve({ directory, flows, ...options }))
+    restart: () => stop().then(() => serve({ directory, url, flows, ...options }))
   }
 }
 

@@ -10,6 +10,7 @@ import { commitShared } from "../../store/fleet/commit.ts"
 import { Handoffs, offerAgain } from "../../store/fleet/Handoffs.ts"
 import { patient, takePulse } from "../../store/fleet/reads.ts"
 import { dismiss } from "../../store/fleet/workers.ts"
+import { SharedOutbox } from "../../store/outbox/shared.ts"
 import type { News } from "../../store/write/changes.ts"
 import type { Commit } from "../../store/write/commit.ts"
 import { Core, type Options } from "../Core.ts"
@@ -33,6 +34,7 @@ export class Fleet {
   readonly membership: Membership
   /** It has parked a run for want of a worker, and so must wake that run if one comes. */
   hasParkedUnserved = false
+  readonly #outbox = new SharedOutbox()
   #changed = new Set<number>()
   #isCatchingUp = false
   #stopPolling: (() => Promise<void>) | undefined
@@ -59,7 +61,7 @@ export class Fleet {
       mayDrive: (need) => this.peers.mayDrive(need),
       keepPlaces: (wanted) => core.scheduler.keepSparePlaces(wanted)
     })
-    this.commit = commitShared(client, this.handoffs, core.options.outbox)
+    this.commit = commitShared(client, this.handoffs, core.options.outbox ?? this.#outbox)
     this.bulletins = new Bulletins(boss, `signalbox_${server.schema}`, owner)
     this.membership = new Membership(this)
   }
@@ -67,6 +69,7 @@ export class Fleet {
   async join(): Promise<void> {
     const { core } = this
     if (!this.server.isPooled) await this.bulletins.listen((bulletin) => this.#read(bulletin))
+    await this.#outbox.refresh(this.client)
     await this.membership.join()
     await core.writer.command(dismiss(null, core.now()))
     await this.peers.refresh()
@@ -101,6 +104,7 @@ export class Fleet {
     await catchUp(core, this.client)
     await this.membership.report()
     await this.membership.inherit()
+    await this.#outbox.refresh(this.client)
   }
 
   /** Call it once the writer is closed. */

@@ -36,6 +36,8 @@ const Charge = Flow.make("charge", {
   body: ({ card }) => Node.fail(new Declined({ card }))
 })
 
+export const layerFlows = Layer.merge(Interpreter.layer(Ask), Interpreter.layer(Charge))
+
 type Env = Record<string, string>
 
 export const openOffice = async (env: Env, options: StartOptions & { recipientsOf?: RecipientsOf } = {}) => {
@@ -43,11 +45,7 @@ export const openOffice = async (env: Env, options: StartOptions & { recipientsO
   const start = async (variables: Env) => {
     const notifier = await Effect.runPromise(Effect.flatMap(readNotifySettings(variables), makeNotifier))
     const sending = Layer.effectDiscard(notifier.send({ origin, recipientsOf: options.recipientsOf }))
-    const code = Layer.mergeAll(
-      Interpreter.layer(Ask),
-      Interpreter.layer(Charge),
-      Layer.provide(sending, Logger.layer([]))
-    )
+    const code = Layer.merge(layerFlows, Layer.provide(sending, Logger.layer([])))
     const withOutbox = { ...options, outbox: notifier.outbox }
     const engine = await world.start(code, withOutbox)
     return { engine, notifications: await engine.run(notifier.service) }

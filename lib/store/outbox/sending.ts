@@ -7,7 +7,8 @@ import type { ChannelName, DeliveryRow, DeliveryState } from "./model.ts"
 
 /** When the first of a channel's deliveries that is not due yet will be. */
 export const nextDue = async (client: PrismaClient, channel: ChannelName, now: number): Promise<number | undefined> =>
-  (await client.delivery.findFirst({ where: { channel, dueAt: { gt: now } }, orderBy: { dueAt: "asc" } }))?.dueAt ?? undefined
+  (await client.delivery.findFirst({ where: { channel, dueAt: { gt: now } }, orderBy: { dueAt: "asc" } }))?.dueAt ??
+  undefined
 
 /** What a delivery is about, as it stands now. A child run counts as started by whoever started its ancestor. */
 export const subjectOf = async (client: PrismaClient, { runNo, waitId }: DeliveryRow) => {

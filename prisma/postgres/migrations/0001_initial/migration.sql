@@ -44,6 +44,14 @@ CREATE TABLE "Assignment" (
 );
 
 -- CreateTable
+CREATE TABLE "Allowance" (
+    "key" TEXT COLLATE "C" NOT NULL,
+    "restoredAt" DOUBLE PRECISION NOT NULL,
+
+    CONSTRAINT "Allowance_pkey" PRIMARY KEY ("key")
+);
+
+-- CreateTable
 CREATE TABLE "User" (
     "id" TEXT COLLATE "C" NOT NULL,
     "name" TEXT COLLATE "C" NOT NULL,
@@ -174,6 +182,8 @@ CREATE TABLE "Bulk" (
     "refused" BIGINT NOT NULL DEFAULT 0,
     "createdAt" DOUBLE PRECISION NOT NULL,
     "finishedAt" DOUBLE PRECISION,
+    "owner" TEXT COLLATE "C",
+    "stoppedAt" DOUBLE PRECISION,
 
     CONSTRAINT "Bulk_pkey" PRIMARY KEY ("id")
 );
@@ -228,6 +238,7 @@ CREATE TABLE "Delivery" (
     "at" DOUBLE PRECISION NOT NULL,
     "state" TEXT COLLATE "C" NOT NULL,
     "dueAt" DOUBLE PRECISION,
+    "heldUntil" DOUBLE PRECISION,
     "attempts" BIGINT NOT NULL DEFAULT 0,
     "failingSince" DOUBLE PRECISION,
     "triedAt" DOUBLE PRECISION,
@@ -457,6 +468,9 @@ CREATE UNIQUE INDEX "ApiToken_hash_key" ON "ApiToken"("hash");
 CREATE UNIQUE INDEX "Invitation_hash_key" ON "Invitation"("hash");
 
 -- CreateIndex
+CREATE INDEX "Allowance_restoredAt_idx" ON "Allowance"("restoredAt");
+
+-- CreateIndex
 CREATE UNIQUE INDEX "User_email_key" ON "User"("email");
 
 -- CreateIndex
@@ -587,3 +601,17 @@ ALTER TABLE "_ApiTokenToGroup" ADD CONSTRAINT "_ApiTokenToGroup_A_fkey" FOREIGN 
 
 -- AddForeignKey
 ALTER TABLE "_ApiTokenToGroup" ADD CONSTRAINT "_ApiTokenToGroup_B_fkey" FOREIGN KEY ("B") REFERENCES "Group"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- Which runs' RunText holds each three characters. Every search reads the index's pending list, so that is kept short.
+CREATE TABLE "RunSearch" ("runNo" BIGINT PRIMARY KEY, "trigrams" tsvector NOT NULL);
+CREATE INDEX "RunSearch_trigrams_idx" ON "RunSearch" USING gin ("trigrams") WITH (gin_pending_list_limit = 256);
+
+-- Stored JSON in a form whose fields can be read, or null if it is damaged. No field of a value can be read if any
+-- of its strings has a NUL or half a surrogate pair, so those become U+FFFD.
+CREATE FUNCTION readable_json(stored text) RETURNS json LANGUAGE plpgsql IMMUTABLE STRICT AS $$
+BEGIN
+  IF strpos(stored, E'\\u') = 0 THEN RETURN stored::json; END IF;
+  RETURN regexp_replace(stored, $r$(?<!\\)((?:\\\\)*)\\u(?:0000|d[89a-f]..)$r$, $r$\1\\ufffd$r$, 'g')::json;
+EXCEPTION WHEN data_exception OR statement_too_complex THEN
+  RETURN NULL;
+END $$;

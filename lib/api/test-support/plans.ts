@@ -1,0 +1,28 @@
+/** How the database goes about the statements that some requests make. */
+import { Sqlite3Client, Sqlite3Transaction } from "@libsql/client/sqlite3"
+import pg from "pg"
+import { vi } from "vitest"
+import { onPostgres } from "../../store/database/test-support/postgres.ts"
+
+const record = async (requests) => {
+  const spies = onPostgres
+    ? [vi.spyOn(pg.Client.prototype, "query")]
+    : [Sqlite3Client, Sqlite3Transaction].map((kind) => vi.spyOn(kind.prototype, "execute"))
+  await requests()
+  const calls = spies.flatMap((spy) => spy.mock.calls)
+  vi.restoreAllMocks()
+  return calls.map(([call, values]) => ({ sql: call.sql ?? call.text, args: call.args ?? call.values ?? values ?? [] }))
+}
+
+/** The lines of the plan of each read. */
+export const plansOf = async (database, requests) => {
+  const reads = (await record(requests)).filter(({ sql }) => /^\s*SELECT/.test(sql))
+  // PostgreSQL's plan depends on the arguments too.
+  const distinct = new Map(reads.map((read) => [onPostgres ? JSON.stringify(read) : read.sql, read]))
+  const lines = []
+  for (const { sql, args } of distinct.values()) {
+    const plan = await database.$queryRawUnsafe(`EXPLAIN ${onPostgres ? "" : "QUERY PLAN"} ${sql}`, ...args)
+    lines.push(...plan.map((row) => row.detail ?? row["QUERY PLAN"]))
+  }
+  return lines
+}
