@@ -112,14 +112,15 @@ const filters: Record<string, RunQuery> = {
 
 type Call = () => Promise<unknown>
 
-/** The best time of each, since whatever else the machine does can only add to it. */
+/** The least CPU time of each, since whatever else the machine does can only add to it. */
 const compare = async (name: string, ...calls: [small: Call, large: Call]) => {
   const times = calls.map((): Array<number> => [])
   for (let repeat = 0; repeat < repeats; repeat++) {
     for (const [side, call] of calls.entries()) {
-      const start = performance.now()
+      const start = process.cpuUsage()
       await call()
-      times[side]!.push(performance.now() - start)
+      const { user, system } = process.cpuUsage(start)
+      times[side]!.push((user + system) / 1_000)
     }
   }
   const [small, large] = times.map((all) => Math.min(...all)) as [number, number]

@@ -34,12 +34,12 @@ describe.runIf(onPostgres)("two consoles on one database", () => {
   test("an invitation works once, one admin stays, and guesses count together", async () => {
     const [one, two] = await serveTwo()
     const { link } = await one.api.invite({ email: "cy@example.com", role: "viewer" })
-    expect(await statusesOf([accept(one, link), accept(two, link)])).toEqual([200, 404])
+    expect(await statusesOf([accept(one, link), accept(two, link)])).toEqual([204, 404])
 
     const admins = [await join(one, "ann", "admin"), await join(two, "bob", "admin")]
     await Promise.allSettled([one.api.removePerson(admins[0].id), two.api.removePerson(admins[1].id)])
     expect(await one.database.user.count({ where: { role: "admin" } })).toBe(1)
-    const made = await Promise.allSettled([one, two].map(({ api }) => api.createGroup({ name: "finance" })))
+    const made = await Promise.allSettled([one, two].map(({ api }) => api.createGroup("finance")))
     expect(made.flatMap(({ reason }) => reason?.code ?? [])).toEqual(["name_taken"])
 
     const guesses = Array.from({ length: 12 }, (_, at) => signIn(at % 2 ? one : two, "cy@example.com", "a wrong guess"))
@@ -52,7 +52,7 @@ describe.runIf(onPostgres)("two consoles on one database", () => {
     await two.api.startRun({ flow: "Wait", payload: {}, id: "there" })
     for (let change; !change?.runs.includes("there") && !change?.everything;) change = await next()
     await two.reaches("there", "suspended")
-    await two.api.createGroup({ name: "finance" })
+    await two.api.createGroup("finance")
     for (let change; !change?.everything;) change = await next()
     expect((await one.api.listRuns({ q: "there" })).items).toMatchObject([{ status: "suspended" }])
   })
@@ -85,11 +85,11 @@ describe.runIf(onPostgres)("two consoles on one database", () => {
   test("a bulk command outlasts another's start, is stopped from it, and is interrupted if its process dies", async () => {
     const one = await serve({ begin: false })
     await seed(one.database, 300, Date.now())
-    // Until the table is free, the command can record no run.
+    // Until the table is free, the command cannot find its runs.
     const { two, bulk } = await one.database.$transaction(async (tx) => {
       await tx.$executeRaw`SET LOCAL idle_in_transaction_session_timeout = 0`
-      await tx.$executeRaw`LOCK "BulkItem" IN SHARE MODE`
-      const bulk = await one.api.startBulk({ action: "resume", filter: { status: "completed" } })
+      await tx.$executeRaw`LOCK "Quarantine"`
+      const bulk = await one.api.startBulk({ action: "resume", filter: { cause: "plan_changed" } })
       const two = await serve({ url: one.url, begin: false })
       expect(await two.api.stopBulk(bulk.id)).toMatchObject({ state: "selecting" })
       return { two, bulk }

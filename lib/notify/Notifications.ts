@@ -61,11 +61,12 @@ export const makeService = (
   const atomically = <A>(use: (tx: Transaction) => Promise<A>) => Effect.promise(() => client.$transaction(use))
   return {
     watch,
-    channels: atomically((tx) =>
-      Promise.all(
-        channelNames.map(async (name) => ({ name, on: on.includes(name), counts: await countDeliveries(tx, name) }))
-      )
-    ),
+    channels: atomically(async (tx) => {
+      const channels = []
+      for (const name of channelNames)
+        channels.push({ name, on: on.includes(name), counts: await countDeliveries(tx, name) })
+      return channels
+    }),
     deliveries: ({ limit = 50, cursor } = {}) => {
       const [, state, id] = cursorPattern.exec(cursor ?? "") ?? []
       if (cursor && !state) return Effect.fail(refuse("bad_cursor"))

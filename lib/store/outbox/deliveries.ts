@@ -1,6 +1,7 @@
 /** What an operator sees of the outbox, and does to it. */
 import { audit, type Stamp } from "../commands/audit.ts"
 import type { Transaction } from "../database/Database.ts"
+import { runsByNo } from "../queries/runs.ts"
 import { type ChannelName, type DeliveryRow, type DeliveryState, deliveryStates, type NoticeKind } from "./model.ts"
 
 /** The last row of a page. */
@@ -24,14 +25,17 @@ export const findDeliveries = async (tx: Transaction, limit: number, after: Posi
     rows.push(...(await tx.delivery.findMany({ where, orderBy: { id: "desc" }, take: limit + 1 - rows.length })))
   }
   const page = rows.slice(0, limit)
-  const found = await Promise.all(page.map(({ runNo }) => tx.run.findUnique({ where: { no: runNo } })))
-  const items = page.map((row, position) => ({
+  const found = await runsByNo(
+    tx,
+    page.map(({ runNo }) => runNo)
+  )
+  const items = page.map((row) => ({
     id: row.id,
     kind: row.kind as NoticeKind,
     channel: row.channel as ChannelName,
     recipient: row.recipient,
-    runId: found[position]?.id ?? null,
-    flow: found[position]?.flow ?? null,
+    runId: found.get(row.runNo)?.id ?? null,
+    flow: found.get(row.runNo)?.flow ?? null,
     taskId: row.waitId,
     state: row.state as DeliveryState,
     attempts: row.attempts,
