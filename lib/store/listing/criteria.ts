@@ -2,7 +2,7 @@
 import { chunksOf } from "effect/Array"
 import type { Transaction } from "../database/Database.ts"
 import { hasEnded, type RunStatus, runStatuses, waitReasons } from "../entries.ts"
-import { either, indexedBy, join, jsonArray, raw, selectJson, sql, type Sql } from "../queries/sql.ts"
+import { either, exists, indexedBy, join, jsonArray, raw, selectJson, sql, type Sql } from "../queries/sql.ts"
 import { blockSize } from "./intake.ts"
 import { searchIndexOf } from "./search/index.ts"
 import { source, type Source, union } from "./source.ts"
@@ -62,7 +62,7 @@ interface Criterion {
 }
 
 const hasWait = (where: Sql): Criterion => ({
-  condition: sql`EXISTS (SELECT 1 FROM ${openWaits} WHERE "runNo" = r.no AND ${where})`,
+  condition: exists(openWaits, sql`"runNo" = r.no AND ${where}`),
   source: source(openWaits, '"runNo"', where, "SELECT DISTINCT")
 })
 
@@ -84,7 +84,7 @@ export function* criteriaOf(filter: Filter): Generator<Criterion> {
   if (endedFrom !== undefined) yield { condition: sql`r."finishedAt" >= ${endedFrom}` }
   if (cause !== undefined) {
     yield {
-      condition: sql`EXISTS (SELECT 1 FROM "Quarantine" WHERE "runNo" = r.no AND cause = ${cause})`,
+      condition: exists(sql`"Quarantine"`, sql`"runNo" = r.no AND cause = ${cause}`),
       source: source(sql`"Quarantine" ${indexedBy("Quarantine_cause_runNo_idx")}`, '"runNo"', sql`cause = ${cause}`)
     }
   }
@@ -94,7 +94,7 @@ export function* criteriaOf(filter: Filter): Generator<Criterion> {
     // In groups, because SQLite bounds the depth of an expression, and each AND adds a level.
     const holds = words.map((word) => sql`${either(sql`instr`, sql`strpos`)}("text", ${word}) > 0`)
     const holdsEach = chunksOf(holds, 25).map((group) => join(group, " AND ", "(", ")"))
-    yield { condition: sql`EXISTS (SELECT 1 FROM "RunText" WHERE "runNo" = r.no AND ${join(holdsEach, " AND ")})` }
+    yield { condition: exists(sql`"RunText"`, sql`"runNo" = r.no AND ${join(holdsEach, " AND ")}`) }
   }
 }
 

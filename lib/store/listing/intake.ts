@@ -8,6 +8,7 @@ import { inTurn, query, takeTurn } from "../queries/query.ts"
 import {
   among,
   execute,
+  exists,
   greatest,
   integer,
   least,
@@ -39,6 +40,8 @@ export interface Arrival extends Tallied {
   readonly isLarge: boolean | 0 | 1 | null
 }
 
+const isTakenIn = exists(sql`"RunText" t`, sql`t."runNo" = r.no`)
+
 /** The next runs above `after`, and up to `through`, that have not been taken in. */
 export const findArrivals = (after: number, through: number, limit: number) =>
   query((client) =>
@@ -49,7 +52,7 @@ export const findArrivals = (after: number, through: number, limit: number) =>
           CASE WHEN octet_length(e.input) <= ${largePayload} THEN e.input END AS "input"
         FROM "Run" r LEFT JOIN "Entry" e ON e."runNo" = r.no AND e.round = 0 AND e.seq = 0 AND e."runNo" > ${integer(after)}
         WHERE r.no > ${integer(after)} AND r.no <= ${integer(through)}
-          AND (SELECT 1 FROM "RunText" t WHERE t."runNo" = r.no) IS NULL
+          AND NOT ${isTakenIn}
         ORDER BY r.no LIMIT ${integer(limit)}`
     )
   )
@@ -82,8 +85,8 @@ export const takeIn = (arrivals: ReadonlyArray<Tallied & { readonly text: string
       await selectColumn<number>(
         client,
         "no",
-        sql`SELECT r.no FROM ${nosOf(arrivals)} AS arrived ${lookUp} "Run" r ON r.no = arrived.value
-          WHERE NOT EXISTS (SELECT 1 FROM "RunText" t WHERE t."runNo" = r.no)`
+        sql`SELECT r.no FROM ${nosOf(arrivals)} AS arrived ${lookUp("Run", "r", sql`r.no = arrived.value`)}
+          WHERE NOT ${isTakenIn}`
       )
     )
     const runs = arrivals.filter(({ no }) => fresh.has(no))
@@ -101,8 +104,8 @@ const untalliedEnds = (client: Transaction, nos: ReadonlyArray<number>) =>
   selectRows<Tallied>(
     client,
     talliedColumns,
-    sql`SELECT r.* FROM ${numbers(nos)} AS changed ${lookUp} "Untallied" u ON u."runNo" = changed.value
-      ${lookUp} "Run" r ON r.no = u."runNo" WHERE r."finishedAt" IS NOT NULL`
+    sql`SELECT r.* FROM ${numbers(nos)} AS changed ${lookUp("Untallied", "u", sql`u."runNo" = changed.value`)}
+      ${lookUp("Run", "r", sql`r.no = u."runNo"`)} WHERE r."finishedAt" IS NOT NULL`
   )
 
 /** Tallies the ends of those of these runs that were open when they were taken in, and have ended since. */

@@ -66,7 +66,7 @@ const passing = async (client: Transaction, nos: ReadonlyArray<number>, conditio
     : selectRows<Match>(
         client,
         ["no", "updatedAt"],
-        sql`SELECT r.no, r."updatedAt" FROM ${numbers(nos)} AS tried ${lookUp} "Run" r ON r.no = tried.value
+        sql`SELECT r.no, r."updatedAt" FROM ${numbers(nos)} AS tried ${lookUp("Run", "r", sql`r.no = tried.value`)}
           WHERE ${condition} ${end}`
       )
 
@@ -174,6 +174,6 @@ export const findMatchingIds = (filter: Filter, ids: ReadonlyArray<string>) =>
     selectColumn<string>(
       client,
       "id",
-      sql`SELECT r.id FROM ${texts(ids)} AS tried ${lookUp} "Run" r ON r.id = tried.value WHERE ${conditionOf(filter)}`
+      sql`SELECT r.id FROM ${texts(ids)} AS tried ${lookUp("Run", "r", sql`r.id = tried.value`)} WHERE ${conditionOf(filter)}`
     )
   )

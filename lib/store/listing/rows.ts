@@ -18,10 +18,14 @@ export const findListed = (nos: ReadonlyArray<number>, waitReason: string | unde
     const waits = await selectRows<ShownWait>(
       client,
       ["id", "runNo", "name", "reason", "wakeAt", "openedAt", "childNo", "detail"],
-      sql`SELECT w.* FROM ${tableOf({ no: "bigint", reason: "text" }, asked)} AS asked ${lookUp} "Wait" w ON w.id = (
+      sql`SELECT w.* FROM ${tableOf({ no: "bigint", reason: "text" }, asked)} AS asked ${lookUp(
+        "Wait",
+        "w",
+        sql`w.id = (
         SELECT id FROM "Wait" ${indexedBy("Wait_open_idx")}
         WHERE state = 'open' AND reason = asked.reason AND "runNo" = asked.no
         ORDER BY "wakeAt" NULLS LAST, id LIMIT 1)`
+      )}`
     )
     const held = runs.filter((run) => run.status === "quarantined").map((run) => run.no)
     return {

@@ -103,7 +103,7 @@ export const addToTallies = async (client: Transaction, news: News, now: number)
   const known = await selectTallies(
     client,
     sql`SELECT t.* FROM ${tableOf(keyTypes, tallies)} AS k
-      ${lookUp} "Tally" t ON t.step = k.step AND t.flow = k.flow AND t.at = k.at`
+      ${lookUp("Tally", "t", sql`t.step = k.step AND t.flow = k.flow AND t.at = k.at`)}`
   )
   for (const row of known) addActivity(tallyAt(row.step, row.flow, row.at), row)
   await execute(

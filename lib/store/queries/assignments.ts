@@ -16,8 +16,8 @@ export const withReassignments = async <Wait extends Asking>(client: Transaction
       : await selectRows<{ id: number; assignees: string }>(
           client,
           ["id", "assignees"],
-          sql`SELECT w.id, a.assignees FROM ${numbers(questions)} AS asked ${lookUp} "Wait" w ON w.id = asked.value
-            ${lookUp} "Assignment" a ON ${assignmentOfWait}`
+          sql`SELECT w.id, a.assignees FROM ${numbers(questions)} AS asked ${lookUp("Wait", "w", sql`w.id = asked.value`)}
+            ${lookUp("Assignment", "a", assignmentOfWait)}`
         )
   const byId = new Map(rows.map(({ id, assignees }) => [id, JSON.parse(assignees) as ReadonlyArray<string>]))
   return waits.map((wait) => ({ ...wait, reassignedTo: byId.get(wait.id) }))

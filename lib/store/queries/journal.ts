@@ -93,7 +93,7 @@ export const findChildNodes = (runNo: number, round: number, only?: number) =>
     selectRows<{ node: unknown; id: string }>(
       client,
       ["node", "id"],
-      sql`SELECT ${jsonIn("w.detail")} ->> 'node' AS node, c.id FROM "Wait" w ${lookUp} "Run" c ON c.no = w."childNo"
+      sql`SELECT ${jsonIn("w.detail")} ->> 'node' AS node, c.id FROM "Wait" w ${lookUp("Run", "c", sql`c.no = w."childNo"`)}
         WHERE w."runNo" = ${runNo} AND w.round = ${integer(round)} AND ${only === undefined ? sql`TRUE` : sql`w."childNo" = ${only}`}
         ORDER BY w.name`
     )

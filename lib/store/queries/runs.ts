@@ -27,7 +27,7 @@ export const findRunIds = (nos: ReadonlyArray<number>) =>
     selectColumn<string>(
       client,
       "id",
-      sql`SELECT r.id FROM ${numbers(nos)} AS n ${lookUp} "Run" r ON r.no = n.value ORDER BY n.place`
+      sql`SELECT r.id FROM ${numbers(nos)} AS n ${lookUp("Run", "r", sql`r.no = n.value`)} ORDER BY n.place`
     )
   )
 

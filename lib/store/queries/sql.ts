@@ -42,8 +42,21 @@ export const indexedBy = (index: string): Sql => either(raw(`INDEXED BY "${index
 /** Keeps SQLite from using an index for this column. */
 export const unindexed = (column: string): Sql => either(raw(`+${column}`), raw(column))
 
-/** A join that looks up a row on its right for each on its left. */
-export const lookUp = either(sql`CROSS JOIN`, sql`JOIN`)
+/**
+ * A join that looks up the rows of `table` for each row on its left. PostgreSQL cannot tell how few rows a JSON
+ * parameter has, and without the OFFSET might read the whole table.
+ */
+export const lookUp = (table: string, alias: string, on: Sql): Sql => {
+  const named = raw(`"${table}" ${alias}`)
+  return either(
+    sql`CROSS JOIN ${named} ON ${on}`,
+    sql`CROSS JOIN LATERAL (SELECT * FROM ${named} WHERE ${on} OFFSET 0) ${raw(alias)}`
+  )
+}
+
+/** Whether there is such a row, looked up in the same way. */
+export const exists = (table: Sql, where: Sql): Sql =>
+  sql`EXISTS (SELECT 1 FROM ${table} WHERE ${where} ${either(empty, sql`OFFSET 0`)})`
 
 export const least = either(sql`min`, sql`LEAST`)
 export const greatest = either(sql`max`, sql`GREATEST`)

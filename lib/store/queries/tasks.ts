@@ -56,7 +56,7 @@ const routing = asText(sql`${jsonObject}(
   'assignees', ${asJson(sql`coalesce(a.assignees, ${asText(field("assignees"))}, '[]')`)},
   'excluded', CASE WHEN ${asText(field("excludeStarter"))} = 'true' THEN ${personBehindStart} END)`)
 
-const withRunAndAssignment = sql`${lookUp} "Run" r ON r.no = w."runNo" LEFT JOIN "Assignment" a ON ${assignmentOfWait}`
+const withRunAndAssignment = sql`${lookUp("Run", "r", sql`r.no = w."runNo"`)} LEFT JOIN "Assignment" a ON ${assignmentOfWait}`
 
 export const readRouting = (text: string) => JSON.parse(text) as Routing
 
@@ -144,7 +144,7 @@ export const findQuestions = async (tx: Transaction, ids: ReadonlyArray<number>)
     tx,
     ["id", "routing", "startedBy", "actor", "reason", "at"],
     sql`SELECT w.id, ${routing} AS routing, ${starter} AS "startedBy", a.actor, a.reason, a.at
-      FROM ${numbers(ids)} AS wanted ${lookUp} "Wait" w ON w.id = wanted.value ${withRunAndAssignment} ORDER BY wanted.place`
+      FROM ${numbers(ids)} AS wanted ${lookUp("Wait", "w", sql`w.id = wanted.value`)} ${withRunAndAssignment} ORDER BY wanted.place`
   )
   const found = await tx.wait.findMany({ where: { id: { in: [...ids] } } })
   const waits = new Map(found.map((wait) => [wait.id, wait]))

@@ -1,6 +1,19 @@
 -- AlterTable
+ALTER TABLE "Bulk" ADD COLUMN "owner" TEXT;
+ALTER TABLE "Bulk" ADD COLUMN "stoppedAt" REAL;
+
+-- AlterTable
+ALTER TABLE "Delivery" ADD COLUMN "heldUntil" REAL;
+
+-- AlterTable
 ALTER TABLE "Run" ADD COLUMN "files" TEXT;
 ALTER TABLE "Run" ADD COLUMN "heldBy" TEXT;
+
+-- CreateTable
+CREATE TABLE "Allowance" (
+    "key" TEXT NOT NULL PRIMARY KEY,
+    "restoredAt" REAL NOT NULL
+);
 
 -- CreateTable
 CREATE TABLE "Worker" (
@@ -63,6 +76,9 @@ CREATE INDEX "WorkspaceSpell_directory_position_idx" ON "WorkspaceSpell"("direct
 CREATE INDEX "WorkspaceSpell_runNo_idx" ON "WorkspaceSpell"("runNo");
 PRAGMA foreign_keys=ON;
 PRAGMA defer_foreign_keys=OFF;
+
+-- CreateIndex
+CREATE INDEX "Allowance_restoredAt_idx" ON "Allowance"("restoredAt");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Retry_sourceNo_key" ON "Retry"("sourceNo");
