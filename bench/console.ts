@@ -1,6 +1,6 @@
 /**
- * npm run bench:console -- [RUNS] [DIRECTORY]: what the console's requests cost at 1,000,000 runs, against their cost
- * at 10,000. Databases that are seeded in DIRECTORY stay there for the next time.
+ * npm run bench:console -- [RUNS] [--keep DIRECTORY | --postgres]: what the console's requests cost at 1,000,000 runs,
+ * against their cost at 10,000. `--keep` seeds its SQLite files once, and `--postgres` starts a throw-away server.
  */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -9,20 +9,26 @@ import * as Schema from "effect/Schema"
 import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
+import { parseArgs } from "node:util"
 import { type Client, makeClient, type RunQuery } from "../lib/api/client.ts"
 import { makeServer } from "../lib/api/server.ts"
-import { seed } from "../lib/api/test-support/seed.ts"
+import { analyse, seed } from "../lib/api/test-support/seed.ts"
 import { Control } from "../lib/engine/Control.ts"
 import { layerHosted } from "../lib/engine/hosted.ts"
 import { Action, Flow, Interpreter } from "../lib/flow/index.ts"
 import { Node } from "../lib/plan/index.ts"
 import { Database } from "../lib/store/database/Database.ts"
+import { Cluster } from "../lib/store/database/test-support/Cluster.ts"
 
 const few = 10_000
-const many = Number(process.argv[2] ?? 1_000_000)
+const { values, positionals } = parseArgs({
+  options: { keep: { type: "string" }, postgres: { type: "boolean" } },
+  allowPositionals: true
+})
+const many = Number(positionals[0] ?? 1_000_000)
 const repeats = 21
 const bound = 3
-const kept = process.argv[3]
+const kept = values.keep
 const day = 86_400_000
 
 const directory = kept ?? mkdtempSync(join(tmpdir(), "signalbox-bench-"))
@@ -46,11 +52,12 @@ const flows = Layer.merge(
 )
 
 /** The whole server but its socket. It takes up no stored run until it is told to. */
-const serve = Effect.fnUntraced(function* (runs: number) {
+const serve = Effect.fnUntraced(function* (runs: number, cluster: Cluster | undefined) {
   const file = join(directory, `${runs}.db`)
-  if (runs === 0) yield* Effect.addFinalizer(() => Effect.sync(() => rmSync(file)))
-  const isNew = !existsSync(file)
-  const services = yield* Layer.build(Layer.provideMerge(flows, layerHosted({ database: `file:${file}` })))
+  if (runs === 0) yield* Effect.addFinalizer(() => Effect.sync(() => rmSync(file, { force: true })))
+  const isNew = cluster !== undefined || !existsSync(file)
+  const database = cluster ? `${cluster.url}?schema=runs_${runs}` : `file:${file}`
+  const services = yield* Layer.build(Layer.provideMerge(flows, layerHosted({ database, workspaces: directory })))
   const [baseUrl, token] = ["http://127.0.0.1", crypto.randomUUID()]
   if (runs > 0 && isNew) {
     console.error(`Seeding and indexing ${runs.toLocaleString("en")} runs...`)
@@ -62,6 +69,7 @@ const serve = Effect.fnUntraced(function* (runs: number) {
   const connect = () => makeClient({ baseUrl, token, fetch: send })
   // The overview waits for the index to catch up.
   yield* Effect.promise(() => connect().getOverview())
+  yield* Effect.promise(() => analyse(Context.get(services, Database).client))
   return { api: connect(), connect, begin: Context.get(services, Control).begin(services) }
 })
 
@@ -112,15 +120,21 @@ const filters: Record<string, RunQuery> = {
 
 type Call = () => Promise<unknown>
 
-/** The least CPU time of each, since whatever else the machine does can only add to it. */
+/** CPU time where the database works in this process, and else time on the clock. */
+const spent = () => {
+  const { user, system } = process.cpuUsage()
+  return values.postgres ? performance.now() : (user + system) / 1_000
+}
+
+/** The least time of each, since whatever else the machine does can only add to it. */
 const compare = async (name: string, ...calls: [small: Call, large: Call]) => {
   const times = calls.map((): Array<number> => [])
-  for (let repeat = 0; repeat < repeats; repeat++) {
+  const deadline = performance.now() + 10_000
+  for (let repeat = 0; repeat < repeats && (repeat < 3 || performance.now() < deadline); repeat++) {
     for (const [side, call] of calls.entries()) {
-      const start = process.cpuUsage()
+      const start = spent()
       await call()
-      const { user, system } = process.cpuUsage(start)
-      times[side]!.push((user + system) / 1_000)
+      times[side]!.push(spent() - start)
     }
   }
   const [small, large] = times.map((all) => Math.min(...all)) as [number, number]
@@ -182,7 +196,13 @@ const compareRuns = async (api: Client, connect: () => Client) => {
 await Effect.runPromise(
   Effect.scoped(
     Effect.gen(function* () {
-      const [small, large, empty] = [yield* serve(few), yield* serve(many), yield* serve(0)]
+      const cluster = values.postgres
+        ? yield* Effect.acquireRelease(
+            Effect.promise(() => Cluster.start()),
+            (own) => Effect.promise(() => own.remove())
+          )
+        : undefined
+      const [small, large, empty] = [yield* serve(few, cluster), yield* serve(many, cluster), yield* serve(0, cluster)]
       yield* Effect.promise(() => compareLists(small.api, large.api))
       yield* empty.begin
       yield* Effect.promise(() => compareRuns(empty.api, empty.connect))
