@@ -16,5 +16,6 @@ export const engineSettings = {
     "The most runs that this process drives at once (default 1000)"
   ),
   workspaces: setting("workspaces", "DIRECTORY", "On PostgreSQL, where workspaces are kept (default .signalbox)"),
+  retention: setting("retention", "PERIOD", "Delete runs this long after they end, such as 90d (default: never)"),
   "log-format": setting("log-format", "FORMAT", "text or json (default text)")
 }

@@ -134,6 +134,10 @@ export class Control extends Context.Service<
     readonly self: () => WorkerStatus
     /** Every process on the database, this one included. */
     readonly workers: () => Effect.Effect<ReadonlyArray<WorkerStatus>>
+    /** Deletes the runs that ended more than `keepMillis` ago and that nothing needs, and tells of each batch. */
+    readonly pruneRuns: (keepMillis: number, onPruned: (runs: number) => void) => Effect.Effect<void>
+    /** Deletes the plans that no run follows any more. */
+    readonly prunePlans: Effect.Effect<void>
     /** Says that all code is loaded, and takes up stored runs. `services` is what the flows layer provides. */
     readonly begin: (services: Context.Context<never>) => Effect.Effect<void>
     /** Starts no more steps, gives those in flight `grace` to finish, and releases every run. */

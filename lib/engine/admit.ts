@@ -14,6 +14,7 @@ import type { Core } from "./Core.ts"
 import { FlowNotRegistered } from "./errors.ts"
 import { masksOf } from "./exits.ts"
 import { exactJson, checkRunId, printable } from "./limits.ts"
+import { holdJoined } from "./retention/hold.ts"
 import type { Round } from "./round/Round.ts"
 
 export interface Origin {
@@ -95,9 +96,16 @@ const insert = (
   })
 }
 
-const join = Effect.fnUntraced(function* ({ reader }: Core, flow: Flow.Any, executionId: string, json: Schema.Json) {
+const join = Effect.fnUntraced(function* (
+  core: Core,
+  flow: Flow.Any,
+  executionId: string,
+  json: Schema.Json,
+  origin: Origin
+) {
+  const { reader } = core
   const run = yield* Effect.promise(() => reader.run({ id: executionId }))
-  if (!run) return undefined
+  if (!run || !(yield* holdJoined(core, run, origin))) return undefined
   const { payload } = yield* Effect.promise(() => reader.opening(run.no, 0))
   if (run.flow === flow._tag && digestJson(JSON.parse(payload)) === digestJson(json))
     return { no: run.no, isNew: false }
@@ -121,10 +129,14 @@ export const admit = Effect.fnUntraced(function* (
   if (!core.registry.get(flow._tag)) {
     const message = `The flow "${flow._tag}" is not registered. Provide Interpreter.layer for it.`
     return (
-      (yield* join(core, flow, executionId, json)) ??
+      (yield* join(core, flow, executionId, json, origin)) ??
       (yield* Effect.die(new FlowNotRegistered({ flowName: flow._tag, message })))
     )
   }
-  const admitted = yield* Effect.promise(() => insert(core, flow, options, json, origin))
-  return admitted ? { no: admitted.no, isNew: true } : yield* join(core, flow, executionId, json)
+  while (true) {
+    const admitted = yield* Effect.promise(() => insert(core, flow, options, json, origin))
+    const run = admitted ? { no: admitted.no, isNew: true } : yield* join(core, flow, executionId, json, origin)
+    // Else the run that had the id was pruned just now. A parent comes back here when it is next driven.
+    if (run || origin.parent) return run
+  }
 })

@@ -26,6 +26,7 @@ import { drain } from "./lifecycle.ts"
 import { checkId, checkName } from "./limits.ts"
 import { decodePayload, preview } from "./preview.ts"
 import { orRefuse, type RefusalCode, refusing } from "./refusals.ts"
+import { prunePlans, pruneRuns } from "./retention/prune.ts"
 
 const invalid = (code: string, message: string) => new Refusal({ kind: "invalid", code, message })
 
@@ -125,6 +126,8 @@ export const makeControl = (core: Core): Control["Service"] => {
     },
     self: () => ownStatus(core),
     workers: () => Effect.promise(() => roster(core)),
+    pruneRuns: (keepMillis, onPruned) => pruneRuns(core, keepMillis, onPruned),
+    prunePlans: prunePlans(core),
     begin: (services) =>
       Effect.promise(async () => {
         registry.beneath = Context.merge(registry.beneath, services)

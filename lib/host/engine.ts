@@ -11,6 +11,7 @@ import { buildFlows, loadFlowsFile } from "./flowsFile.ts"
 import { makeMonitor } from "./monitor/monitor.ts"
 import { makeProbes } from "./monitor/probes.ts"
 import { graceSeconds } from "./process.ts"
+import { keepPruning } from "./retention.ts"
 import type { Settings } from "./settings.ts"
 import { StartError } from "./StartError.ts"
 
@@ -37,6 +38,8 @@ export const openEngine = Effect.fnUntraced(function* (settings: Settings) {
     yield* control.begin(flows)
     const recipientsOf = recipientsIn(Context.get(services, Database).client)
     if (origin !== undefined) yield* notifier.send({ origin, recipientsOf })
+    const { retentionMillis } = settings
+    if (retentionMillis) yield* Effect.forkScoped(keepPruning(retentionMillis, metrics?.counters.notePruned))
   }, Effect.provideContext(services))
 
   return { services, notifier, probes, begin }

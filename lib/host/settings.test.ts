@@ -42,11 +42,20 @@ test.each([
   ...["0", "1.5", "many"].map((value) => ["max-active-runs", value]),
   ["workspaces", ""],
   ["log-format", "yaml"],
+  ...["90", "0d", "3m", "1.5h", "-1d"].map((value) => ["retention", value]),
   ["database", ""]
 ])("--%s %j is refused by name and value", (name, value) => {
   const message = complaint({ [name]: value })
   expect(message).toContain(`--${name} must be`)
   expect(message).toContain(JSON.stringify(value))
+})
+
+test("runs are kept for ever, or for the days or hours that are given", () => {
+  expect([{}, { retention: "2d" }, { retention: "1h" }].map((flags) => read(flags).retentionMillis)).toEqual([
+    undefined,
+    172_800_000,
+    3_600_000
+  ])
 })
 
 test("a bad variable is refused under its own name", () => {

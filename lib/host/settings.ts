@@ -17,6 +17,8 @@ export interface Settings {
   readonly publicOrigin: string | undefined
   readonly maxActiveRuns: number | undefined
   readonly workspaces: string | undefined
+  /** How long an ended run is kept, if not for ever. */
+  readonly retentionMillis: number | undefined
   readonly adminToken: string | undefined
   readonly metricsToken: string | undefined
   readonly traces: TraceSettings | undefined
@@ -34,6 +36,7 @@ export const variables = {
   "public-url": "SIGNALBOX_PUBLIC_URL",
   "max-active-runs": "SIGNALBOX_MAX_ACTIVE_RUNS",
   workspaces: "SIGNALBOX_WORKSPACES",
+  retention: "SIGNALBOX_RETENTION",
   "log-format": "SIGNALBOX_LOG_FORMAT"
 } as const
 
@@ -106,6 +109,11 @@ export const readSettings = Effect.fnUntraced(function* (
       message: "--workspaces (SIGNALBOX_WORKSPACES) is for PostgreSQL. A SQLite database keeps them beside its file."
     })
   }
+  const retention = yield* read(
+    "retention",
+    (text) => /^[1-9]\d{0,4}[dh]$/.test(text),
+    "days or hours, such as 90d or 12h"
+  )
   yield* read("log-format", (text) => text === "text" || text === "json", "text or json")
   const adminToken = yield* readToken("SIGNALBOX_ADMIN_TOKEN", env)
   const metricsToken = yield* readToken("SIGNALBOX_METRICS_TOKEN", env)
@@ -120,6 +128,8 @@ export const readSettings = Effect.fnUntraced(function* (
     ...place,
     maxActiveRuns: maxActiveRuns === undefined ? undefined : Number(maxActiveRuns),
     workspaces,
+    retentionMillis:
+      retention === undefined ? undefined : parseInt(retention) * (retention.endsWith("d") ? 24 : 1) * 3_600_000,
     adminToken,
     metricsToken,
     traces: yield* readTraceSettings(env),

@@ -80,7 +80,7 @@ export const getHistory = Effect.fnUntraced(function* (
     (yield* findEventWaits(run.no, "settledAt", reach(2))).map((row) =>
       marked(waitEndedEvent(row), row.settledAt!, row.id)
     ),
-    (yield* findAudits(id, reach(3))).map((row) => marked(commandEvent(row), 0, row.id)),
+    (yield* findAudits(run, reach(3))).map((row) => marked(commandEvent(row), 0, row.id)),
     yield* quarantine(run, reach(4))
   ]
   const heads = () =>

@@ -30,7 +30,11 @@ const exitsStatement = statement(
 /** Plans are immutable and shared, so the most recent stay parsed. The bound counts nodes. */
 const cachedNodes = 50_000
 
+/** Retention spares a plan for a day after it was stored, so for this long it is surely still there. */
+const planTrustMillis = 3_600_000
+
 export class Reader {
+  readonly #storedAt = new Map<string, number>()
   readonly #plans = new Map<string, StoredPlan>()
   #nodes = 0
 
@@ -118,17 +122,20 @@ export class Reader {
     return (await this.client.worker.count({ where: { id } })) > 0
   }
 
-  hasPlan(digest: string): boolean {
-    return this.#plans.has(digest)
+  /** Whether a journal may name this plan without storing it again. */
+  hasPlan(digest: string, now: number): boolean {
+    return now - (this.#storedAt.get(digest) ?? -Infinity) < planTrustMillis
   }
 
   /** Call it only for a plan that is durable. */
-  keepPlan(digest: string, plan: StoredPlan): void {
+  keepPlan(digest: string, plan: StoredPlan, storedAt?: number): void {
+    if (storedAt !== undefined) this.#storedAt.set(digest, storedAt)
     if (!this.#plans.delete(digest)) this.#nodes += plan.nodes.length
     this.#plans.set(digest, plan)
     for (const [oldest, { nodes }] of this.#plans) {
       if (this.#nodes <= cachedNodes) return
       this.#plans.delete(oldest)
+      this.#storedAt.delete(oldest)
       this.#nodes -= nodes.length
     }
   }

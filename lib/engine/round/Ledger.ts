@@ -65,10 +65,11 @@ export class StoreLedger implements Ledger {
 
   notePlan(digest: string, plan: StoredPlan, graph: string): void {
     const { reader, writer } = this.core
-    if (!reader.hasPlan(digest)) {
-      const onCommit = () => reader.keepPlan(digest, plan)
+    const at = this.core.now()
+    if (!reader.hasPlan(digest, at)) {
+      const onCommit = () => reader.keepPlan(digest, plan, at)
       writer
-        .submit({ _tag: "PutPlan", lease: this.lease, digest, graph }, { bytes: graph.length, onCommit })
+        .submit({ _tag: "PutPlan", lease: this.lease, digest, graph, at }, { bytes: graph.length, onCommit })
         .catch(() => undefined)
     }
     this.note("plan", () => ({ digest }))

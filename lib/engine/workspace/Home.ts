@@ -34,6 +34,10 @@ const createOnce = (path: string, text: string) => {
   }
 }
 
+/** What records call a run's own directory. The digest tells runs apart, and the rest is for a person to read. */
+export const ownWorkspaceOf = (runId: string): string =>
+  join("runs", `${runId.replaceAll(/\W+/g, "-").slice(0, 40)}-${sha256(runId).slice(0, 32)}`)
+
 export class Home {
   #path: Promise<string> | undefined
 
@@ -64,10 +68,8 @@ export class Home {
     return resolve(await this.#find(), name)
   }
 
-  /** The digest tells runs apart. The rest of the name is only there for a person to read. */
   async workspaceOf(runId: string): Promise<string> {
-    const name = `${runId.replaceAll(/\W+/g, "-").slice(0, 40)}-${sha256(runId).slice(0, 32)}`
-    const directory = join(await this.#find(), "runs", name)
+    const directory = join(await this.#find(), ownWorkspaceOf(runId))
     // Synchronous here and below, so that steps join the workspace's queue in the order in which they came.
     mkdirSync(directory, { recursive: true })
     return directory

@@ -79,7 +79,7 @@ class Objects {
   }
 }
 
-const folderName = (directory: string) => sha256(directory).slice(0, 32)
+export const snapshotFolderOf = (directory: string): string => sha256(directory).slice(0, 32)
 
 /** `root` gives the folder that holds every workspace's objects, and `nameOf` what records call a workspace. */
 export const makeFileSnapshots = (
@@ -89,7 +89,7 @@ export const makeFileSnapshots = (
   const withObjects = <A>(directory: string, use: (objects: Objects) => Promise<A>) =>
     Effect.uninterruptible(
       Effect.tryPromise({
-        try: async () => use(new Objects(join(await root(), folderName(await nameOf(directory))))),
+        try: async () => use(new Objects(join(await root(), snapshotFolderOf(await nameOf(directory))))),
         catch: (cause) => new SnapshotFailed({ message: (cause as Error).message })
       })
     )
@@ -105,7 +105,7 @@ export const makeFileSnapshots = (
 
 /** Removes the objects of every workspace but those with these names. Call it only while no step runs. */
 export const removeOtherSnapshots = (root: string, names: ReadonlyArray<string>): void => {
-  const needed = new Set(names.map(folderName))
+  const needed = new Set(names.map(snapshotFolderOf))
   for (const name of existsSync(root) ? readdirSync(root) : []) {
     if (!needed.has(name)) rmSync(join(root, name), { recursive: true, force: true })
   }

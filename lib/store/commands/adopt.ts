@@ -61,7 +61,8 @@ export const adopt =
     if (run.owner !== null || (await hasMoved(tx, run, expected))) return "run_moved"
     const where = { runNo: run.no, round: run.round }
     const { digest, graph } = transfer.plan
-    await tx.plan.upsert({ where: { digest }, create: { digest, graph }, update: { graph } })
+    const plan = { digest, graph, storedAt: stamp.at }
+    await tx.plan.upsert({ where: { digest }, create: plan, update: plan })
     const { _max } = await tx.entry.aggregate({ where, _max: { seq: true } })
     await tx.entry.createMany({ data: entriesOf(transfer, _max.seq! + 1, stamp).map((row) => ({ ...row, ...where })) })
     await moveWaits(tx, where, transfer, stamp.at, news)

@@ -86,10 +86,19 @@ const findWaits = (runNo: number, rest: Sql) =>
 export const findEventWaits = (runNo: number, by: "openedAt" | "settledAt", reach: Reach) =>
   findWaits(runNo, sql`${raw(`"${by}"`)} IS NOT NULL AND ${paged(`"${by}"`, "w.id", reach)}`)
 
-export const findAudits = (runId: string, { after, descending, limit }: Reach) =>
+/** Earlier commands were given to a run of the same id that has been pruned. */
+export const findAudits = (
+  run: { readonly id: string; readonly createdAt: number },
+  { after, descending, limit }: Reach
+) =>
   query((client) =>
     client.audit.findMany({
-      where: { runId, action: { not: "start" }, id: after && (descending ? { lt: after[1] } : { gt: after[1] }) },
+      where: {
+        runId: run.id,
+        at: { gte: run.createdAt },
+        action: { not: "start" },
+        id: after && (descending ? { lt: after[1] } : { gt: after[1] })
+      },
       orderBy: { id: descending ? "desc" : "asc" },
       take: limit
     })

@@ -19,7 +19,7 @@ export const atOneMoment = <A>(run: (client: Transaction) => Promise<A>): Effect
   })
 
 /** What transactions that read and then write take turns at. */
-export type Turn = "access" | "attempts" | "index" | "views"
+export type Turn = "access" | "attempts" | "index" | "retention" | "views"
 
 /** Waits for every other transaction that has taken this turn, in any process. On SQLite, all of them take turns. */
 export const takeTurn = async (tx: Transaction, turn: Turn): Promise<void> => {

@@ -48,6 +48,7 @@ export interface PutPlan {
   readonly lease: Lease
   readonly digest: string
   readonly graph: string
+  readonly at: number
 }
 
 /** A deferred as its round knows it. */

@@ -19,8 +19,9 @@ export interface Committed {
 export type Commit = (batch: ReadonlyArray<Change>) => Promise<Committed>
 
 const planStatement = statement(
-  ({ given }) => `${given("digest", "graph")}
-  INSERT INTO "Plan" ("digest", "graph") SELECT "digest", "graph" FROM given WHERE TRUE ON CONFLICT DO NOTHING`
+  ({ given }) => `${given("digest", "graph", "at")}
+  INSERT INTO "Plan" ("digest", "graph", "storedAt") SELECT "digest", "graph", "at" FROM given WHERE TRUE ORDER BY "digest"
+  ON CONFLICT ("digest") DO UPDATE SET "storedAt" = excluded."storedAt"`
 )
 
 export class Batch implements Committed {
@@ -36,8 +37,8 @@ export class Batch implements Committed {
   /** A lease's own changes go in the order in which a driver makes them: waits, then its release. */
   async writeAll(tx: Transaction): Promise<void> {
     const { news } = this
-    const plans = new Map(this.#ofKind("PutPlan").map(({ digest, graph }) => [digest, graph]))
-    await query(tx, planStatement, [...plans])
+    const plans = new Map(this.#ofKind("PutPlan").map(({ digest, graph, at }) => [digest, [digest, graph, at]]))
+    await query(tx, planStatement, [...plans.values()])
     await this.#resolve("Admit", (admissions) => admit(tx, admissions, this.#entries, news))
     await putWaits(tx, this.#ofKind("PutWait"), news)
     const commands = this.#ofKind("Command")

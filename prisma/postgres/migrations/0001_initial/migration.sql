@@ -305,6 +305,16 @@ CREATE TABLE "WorkspaceSpell" (
 );
 
 -- CreateTable
+CREATE TABLE "RunHold" (
+    "runNo" BIGINT NOT NULL,
+    "byNo" BIGINT NOT NULL,
+    "round" BIGINT NOT NULL,
+    "at" DOUBLE PRECISION NOT NULL,
+
+    CONSTRAINT "RunHold_pkey" PRIMARY KEY ("runNo","byNo")
+);
+
+-- CreateTable
 CREATE TABLE "Run" (
     "no" BIGSERIAL NOT NULL,
     "id" TEXT COLLATE "C" NOT NULL,
@@ -355,6 +365,7 @@ CREATE TABLE "Entry" (
 CREATE TABLE "Plan" (
     "digest" TEXT COLLATE "C" NOT NULL,
     "graph" TEXT COLLATE "C" NOT NULL,
+    "storedAt" DOUBLE PRECISION,
 
     CONSTRAINT "Plan_pkey" PRIMARY KEY ("digest")
 );
@@ -502,6 +513,9 @@ CREATE INDEX "Delivery_state_id_idx" ON "Delivery"("state", "id");
 
 -- CreateIndex
 CREATE INDEX "Delivery_settledAt_idx" ON "Delivery"("settledAt");
+
+-- CreateIndex
+CREATE INDEX "Delivery_runNo_idx" ON "Delivery"("runNo");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "QueueItem_claim_key" ON "QueueItem"("claim");

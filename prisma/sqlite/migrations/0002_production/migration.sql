@@ -9,6 +9,9 @@ ALTER TABLE "Delivery" ADD COLUMN "heldUntil" REAL;
 ALTER TABLE "Run" ADD COLUMN "files" TEXT;
 ALTER TABLE "Run" ADD COLUMN "heldBy" TEXT;
 
+-- AlterTable
+ALTER TABLE "Plan" ADD COLUMN "storedAt" REAL;
+
 -- CreateTable
 CREATE TABLE "Allowance" (
     "key" TEXT NOT NULL PRIMARY KEY,
@@ -33,6 +36,16 @@ CREATE TABLE "Worker" (
 CREATE TABLE "WorkspaceHold" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "owner" TEXT NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "RunHold" (
+    "runNo" INTEGER NOT NULL,
+    "byNo" INTEGER NOT NULL,
+    "round" INTEGER NOT NULL,
+    "at" REAL NOT NULL,
+
+    PRIMARY KEY ("runNo", "byNo")
 );
 
 -- CreateTable
@@ -82,3 +95,6 @@ CREATE INDEX "Allowance_restoredAt_idx" ON "Allowance"("restoredAt");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Retry_sourceNo_key" ON "Retry"("sourceNo");
+
+-- CreateIndex
+CREATE INDEX "Delivery_runNo_idx" ON "Delivery"("runNo");

@@ -1,0 +1,54 @@
+/** Which ended runs nothing needs any more. */
+import { lockRun } from "../commands/audit.ts"
+import type { Transaction } from "../database/Database.ts"
+import type { RunHold } from "../generated/sqlite/client.ts"
+import { among, exists, join, lookUp, numbers, raw, real, selectColumn, type Sql, sql, texts } from "../queries/sql.ts"
+
+/** Gives false if the run has been pruned since it was read. */
+export const holdRun = (runId: string, hold: RunHold) => async (tx: Transaction) => {
+  const { runNo, byNo } = hold
+  if ((await lockRun(tx, runId))?.no !== runNo) return false
+  await tx.runHold.upsert({ where: { runNo_byNo: { runNo, byNo } }, create: hold, update: hold })
+  return true
+}
+
+export interface Policy {
+  /** A run that ended before this time is old. */
+  readonly cutoff: number
+  /** The flows that workers have by name. A run of any other is found through its parent's plan. */
+  readonly named: ReadonlyArray<string>
+}
+
+/**
+ * Those of these old runs that may go. A run is live while it is open, young or has an outcome to be decided, and only a
+ * live run keeps another. So no two old runs can keep each other for ever.
+ */
+export const unneeded = (client: Transaction, nos: ReadonlyArray<number>, { cutoff, named }: Policy) => {
+  const isLive = (alias: string) => {
+    const run = raw(alias)
+    return sql`(${run}."finishedAt" IS NULL OR ${run}."finishedAt" >= ${real(cutoff)} OR ${run}."unknownOutcomes" > 0)`
+  }
+  // A round replays what it began or waited for. Once the run has gone on to another, nothing does.
+  const mayReplay = (no: Sql, round: Sql) =>
+    exists(sql`"Run" p`, sql`p."no" = ${no} AND p."round" <= ${round} AND ${isLive("p")}`)
+  const children = lookUp("Run", "c", sql`c."parentNo" = line."no"`)
+  const needs = [
+    isLive("r"),
+    mayReplay(sql`r."parentNo"`, sql`r."parentRound"`),
+    exists(sql`"Wait" w`, sql`w."childNo" = r."no" AND ${mayReplay(sql`w."runNo"`, sql`w."round"`)}`),
+    exists(
+      sql`"RunHold" h`,
+      sql`h."runNo" = r."no" AND (h."at" >= ${real(cutoff)} OR ${mayReplay(sql`h."byNo"`, sql`h."round"`)})`
+    ),
+    exists(sql`"Delivery" d`, sql`d."runNo" = r."no" AND d."dueAt" IS NOT NULL`),
+    sql`EXISTS (WITH RECURSIVE line ("no") AS (
+        SELECT r."no" UNION ALL SELECT c."no" FROM line ${children} WHERE c."flow" NOT IN ${among(texts(named))})
+      SELECT 1 FROM line ${children} WHERE ${isLive("c")})`
+  ]
+  return selectColumn<number>(
+    client,
+    "no",
+    sql`SELECT r."no" FROM ${numbers(nos)} AS listed ${lookUp("Run", "r", sql`r."no" = listed.value`)}
+      WHERE NOT (${join(needs, " OR ")})`
+  )
+}
