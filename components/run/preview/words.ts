@@ -46,10 +46,13 @@ export const summaryOf = ({ nodes, calls, outcome, message = "" }: CommandPrevie
       "depend on something not yet known"
     ]
   ])
-  const getsNowhere = outcome === "parks_again" || outcome === "quarantined" || outcome === "refused"
-  return (getsNowhere ? [endings[outcome], message, steps] : [steps, endings[outcome], message])
-    .filter(Boolean)
-    .join(" ")
+  const [ending, isHeld] = [endings[outcome], outcome === "quarantined" || outcome === "refused"]
+  const parts = isHeld
+    ? [ending, message]
+    : outcome === "parks_again"
+      ? [ending, message, steps]
+      : [steps, ending, message]
+  return parts.filter(Boolean).join(" ")
 }
 
 /** What cannot be undone, and what cannot be seen. It is empty if there is neither. */
