@@ -1,12 +1,11 @@
+import type { Page } from "@playwright/test"
 import { readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
+import { Cluster } from "../lib/store/database/test-support/Cluster.ts"
 import { button, expect, isLive, isolated as test, region, runStatus, stepIn } from "./support/fixtures.ts"
-import { demoFlows } from "./support/Server.ts"
+import { demoFlows, type Server } from "./support/Server.ts"
 
-test("a refund survives kill -9 while it waits for approval, and each side effect happens once", async ({
-  page,
-  server
-}) => {
+const refund = async (page: Page, server: Server) => {
   const ledger = () =>
     readFileSync(join(server.directory, "ledger.jsonl"), "utf8")
       .trim()
@@ -70,4 +69,14 @@ test("a refund survives kill -9 while it waits for approval, and each side effec
   expect(readdirSync(outbox).map((name) => JSON.parse(readFileSync(join(outbox, name), "utf8")))).toMatchObject([
     { to: "customer@example.com", note: "Sorry about that" }
   ])
+}
+
+test.describe("a refund survives kill -9 while it waits for approval, and each side effect happens once", () => {
+  test("on SQLite", ({ page, server }) => refund(page, server))
+
+  test("on PostgreSQL", async ({ page, server }) => {
+    const cluster = await Cluster.start()
+    server.database = cluster.url
+    await refund(page, server).finally(() => cluster.remove())
+  })
 })

@@ -18,6 +18,7 @@ export const testFlows = join(root, "e2e/support/flows.ts")
 export class Server {
   readonly directory = mkdtempSync(join(tmpdir(), "signalbox-e2e-"))
   readonly token = randomUUID()
+  database = `file:${join(this.directory, "signalbox.db")}`
   origin = ""
   api!: Client
   private child: ChildProcess | undefined
@@ -25,7 +26,7 @@ export class Server {
 
   async start(flowsFile: string, settings: Record<string, string> = {}) {
     const port = this.origin ? new URL(this.origin).port : "0"
-    const database = `file:${join(this.directory, "signalbox.db")}`
+    const { database } = this
     const command = [join(root, "dist/cli/main.js"), "start", flowsFile, "--port", port, "--database", database]
     const env = { ...inherited, ...settings, SIGNALBOX_ADMIN_TOKEN: this.token, SIGNALBOX_DEMO_DIR: this.directory }
     const child = spawn(process.execPath, command, { cwd: this.directory, env })

@@ -8,6 +8,7 @@ import * as HttpServerResponse from "effect/http/HttpServerResponse"
 import type { AuthRefusal } from "../../auth/AuthRefusal.ts"
 import type { Refusal } from "../../engine/Control.ts"
 import type { Forbidden } from "../../operator/access.ts"
+import { isOutage } from "../../store/database/postgres/errors.ts"
 
 const statuses = {
   malformed: 400,
@@ -59,10 +60,17 @@ const internal = problem({
   message: "The server failed to handle this request. Its log has the cause."
 })
 
+const outage = problem({
+  kind: "unavailable",
+  code: "store_unavailable",
+  message: "The database cannot be reached. Try again shortly."
+})
+
 /** The reply to whatever no route dealt with. A defect goes to the log, and nothing of it to the caller. */
 export const explain = (cause: Cause.Cause<unknown>): Effect.Effect<HttpServerResponse.HttpServerResponse> => {
   const fault = faultOf(Cause.squash(cause))
   if (fault !== undefined) return Effect.succeed(problem(fault))
   if (Cause.hasInterruptsOnly(cause)) return Effect.succeed(internal)
+  if (isOutage(Cause.squash(cause))) return Effect.succeed(outage)
   return Effect.as(Effect.logError("A request failed", cause), internal)
 }

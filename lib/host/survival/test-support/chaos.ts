@@ -26,8 +26,8 @@ const longOutageMillis = 15_000
 /** It only ends a trial that hangs. */
 const patienceMillis = 120_000
 
-/** While the database is away, or workers race, a request may fail. One that succeeds is held to its word. */
-const isExcused = (error: unknown) => error instanceof ApiError && [0, 409, 500, 503].includes(error.status)
+/** While the database is away, or a decision races a driver, a request may fail. One that succeeds is held to its word. */
+const isExcused = (error: unknown) => error instanceof ApiError && [0, 409, 503].includes(error.status)
 
 class Chaos {
   readonly takeovers: Array<number> = []

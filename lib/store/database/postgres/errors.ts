@@ -3,14 +3,28 @@
 interface Reported {
   readonly name?: string
   readonly code?: string
-  readonly cause?: { readonly originalCode?: string }
+  readonly message?: string
+  readonly cause?: { readonly kind?: string; readonly originalCode?: string }
   readonly meta?: { readonly driverAdapterError?: Reported }
 }
 
-const sqlState = (error: unknown): string | undefined => {
+const causeOf = (error: unknown) => {
   const { meta, cause } = (error ?? {}) as Reported
-  return (meta?.driverAdapterError?.cause ?? cause)?.originalCode
+  return meta?.driverAdapterError?.cause ?? cause
 }
+
+const sqlState = (error: unknown) => causeOf(error)?.originalCode
+
+const unreachable = ["DatabaseNotReachable", "ConnectionClosed", "SocketTimeout"]
+/** The driver gives these no code. */
+const cutOff =
+  /^(Connection terminated|timeout exceeded when trying to connect|Client has encountered a connection error)/
+
+/** The server is down, starting, stopping or out of connections. */
+export const isOutage = (error: unknown): boolean =>
+  unreachable.includes(causeOf(error)?.kind ?? "") ||
+  /^(08|57P|53300)/.test(sqlState(error) ?? "") ||
+  cutOff.test((error as Reported | undefined)?.message ?? "")
 
 /** A deadlock, a lock that took too long, or a row that another process inserted first. Nothing was committed. */
 export const isContention = (error: unknown): boolean =>
