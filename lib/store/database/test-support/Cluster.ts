@@ -31,7 +31,7 @@ export class Cluster {
     readonly settings: Record<string, string>
   ) {}
 
-  /** Its role owns one database and is no superuser. Without `fsync` it survives being killed, but not a power cut. */
+  /** Its role owns one database, may make more, and is no superuser. Without `fsync` it survives being killed, but not a power cut. */
   static async start({ fsync = false } = {}): Promise<Cluster> {
     const cluster = new Cluster(await freePort(), { fsync: String(fsync) })
     cluster.#create()
@@ -89,7 +89,7 @@ export class Cluster {
       execFileSync(join(this.#programs, program), flags, { ...this.#as, input, stdio: "pipe" })
     run("initdb", ["-D", this.#directory, "-U", "postgres", "--auth-host=md5", "--no-sync", "-E", "UTF8", "--locale=C"])
     // MD5 spares every connection the thousands of hashes that SCRAM takes.
-    const setUp = `SET password_encryption = 'md5'\nCREATE ROLE tester LOGIN PASSWORD '${this.#password}'\nCREATE DATABASE tests OWNER tester\n`
+    const setUp = `SET password_encryption = 'md5'\nCREATE ROLE tester CREATEDB LOGIN PASSWORD '${this.#password}'\nCREATE DATABASE tests OWNER tester\n`
     run("postgres", ["--single", "-F", "-D", this.#directory, "postgres"], setUp)
   }
 }
