@@ -9,13 +9,14 @@ import * as Path from "effect/Path"
 import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Stdio from "effect/Stdio"
 import * as Terminal from "effect/Terminal"
+import { withoutPasswords } from "../host/passwords.ts"
 
 /** A mistake goes to standard error alone, and is not buried under the whole help text. */
 const presenter = CliOutput.layerPresenter({
   present: (event) =>
     event._tag === "InvalidInvocation"
       ? Console.error(
-          `${CliOutput.defaultFormatter().formatErrors(event.errors).trim()}\n\nSee "${event.commandPath.join(" ")} --help".`
+          `${withoutPasswords(CliOutput.defaultFormatter().formatErrors(event.errors).trim())}\n\nSee "${event.commandPath.join(" ")} --help".`
         )
       : CliOutput.defaultPresenter.present(event)
 })

@@ -4,14 +4,16 @@ import * as Command from "effect/cli/Command"
 import * as Effect from "effect/Effect"
 import { manifest } from "../host/installation.ts"
 import { adminLink } from "./adminLink.ts"
+import { backup } from "./backup.ts"
 import { check } from "./check.ts"
+import { copy } from "./copy.ts"
 import { environment } from "./environment.ts"
 import { start } from "./start.ts"
 import { worker } from "./worker.ts"
 
 const signalbox = Command.make("signalbox").pipe(
   Command.withDescription("Durable workflows with people in the loop"),
-  Command.withSubcommands([start, worker, check, adminLink])
+  Command.withSubcommands([start, worker, check, backup, copy, adminLink])
 )
 
 await Command.runWith(signalbox, { version: manifest.version })(process.argv.slice(2)).pipe(

@@ -6,6 +6,7 @@ import type * as Scope from "effect/Scope"
 import { constants } from "node:os"
 import { inspect } from "node:util"
 import { logServices, say, sayLastWords } from "./monitor/logs.ts"
+import { withoutPasswords } from "./passwords.ts"
 import { type Flags, textOf } from "./settings.ts"
 import { StartError } from "./StartError.ts"
 
@@ -22,7 +23,7 @@ const makeVoice = (flags: Flags) => {
   const services = logServices(textOf("log-format", flags, process.env))
   const run = Effect.runSyncWith(services)
   const exit = (code: number, message: string): never => {
-    run(sayLastWords(message))
+    run(sayLastWords(withoutPasswords(message)))
     process.exit(code)
   }
   return { services, exit, tell: (message: string) => run(say(message)) }

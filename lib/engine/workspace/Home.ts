@@ -16,7 +16,7 @@ import { sha256 } from "../../plan/digest.ts"
 import { ensureHomeName } from "../../store/workspace/home.ts"
 import type { Writer } from "../../store/write/Writer.ts"
 
-const isWithin = (path: string, directory: string) => join(path, sep).startsWith(join(directory, sep))
+export const isWithin = (path: string, directory: string): boolean => join(path, sep).startsWith(join(directory, sep))
 
 /** Workers that share a folder may race. A link appears whole, and only the first one is made. */
 const createOnce = (path: string, text: string) => {
