@@ -8,8 +8,11 @@ import { readWaitDetail } from "./stored.ts"
 const signalPrefix = "WaitFor/"
 const endsByResume = /^(Park|Consent)\//
 
-export const describeWait = (wait: Pick<ShownWait, "id" | "name" | "detail">) => {
-  const { node, question, subject, attempt, message } = readWaitDetail(wait.detail) ?? {}
+export const describeWait = (
+  wait: Pick<ShownWait, "id" | "name" | "detail">,
+  detail = readWaitDetail(wait.detail) ?? {}
+) => {
+  const { node, question, subject, attempt, message } = detail
   return {
     node,
     signal: !question && wait.name.startsWith(signalPrefix) ? wait.name.slice(signalPrefix.length) : undefined,
@@ -24,15 +27,17 @@ export const describeWait = (wait: Pick<ShownWait, "id" | "name" | "detail">) =>
 export const showWait = (
   wait: ShownWait & { readonly reassignedTo: ReadonlyArray<string> | undefined },
   related: ReadonlyMap<number, RunRow>
-) =>
-  present({
+) => {
+  const detail = readWaitDetail(wait.detail) ?? {}
+  return present({
     id: String(wait.id),
     reason: wait.reason!,
     wakeAt: wait.wakeAt,
     openedAt: wait.openedAt,
     childId: related.get(wait.childNo ?? -1)?.id,
-    ...describeWait(wait),
-    assignees: wait.reassignedTo ?? readWaitDetail(wait.detail)?.question?.assignees,
+    ...describeWait(wait, detail),
+    assignees: wait.reassignedTo ?? detail.question?.assignees,
     endsEarlyBy: hasteningOf(wait),
     needsResume: endsByResume.test(wait.name)
   })
+}

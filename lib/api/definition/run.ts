@@ -1,5 +1,6 @@
 /** What the API says of a run. */
 import * as Schema from "effect/Schema"
+import type { runStatuses } from "../../store/entries.ts"
 import { NextCursor, OptionalText, outcomeFields, Time } from "./common.ts"
 
 /** Where a run is in its life. */
@@ -11,7 +12,7 @@ export const RunStatus = Schema.Literals([
   "completed",
   "failed",
   "cancelled"
-])
+] satisfies typeof runStatuses)
 export type RunStatus = typeof RunStatus.Type
 
 /** Something that a run waits for. */
