@@ -10,6 +10,7 @@ import { EdgeLegend, RecordedEdge } from "./RecordedEdge.tsx"
 import { Sketch } from "./Sketch.tsx"
 import { useAim } from "./useAim.ts"
 import { useArea } from "./useArea.ts"
+import { useKeptCentre } from "./useKeptCentre.ts"
 import type { Aim } from "./useUnfolding.ts"
 import { cardOf, margin } from "./viewport.ts"
 
@@ -36,6 +37,7 @@ export function Canvas({ layout, early, aim, legend }: Props) {
   const view = useReactFlow()
   const box = useRef<HTMLDivElement>(null)
   const opening = useAim(aim, layout, box)
+  useKeptCentre(box)
   const area = useArea(layout.placed.length > renderAllUpTo)
   const within = useMemo(() => elementsOf(layout, early), [layout, early])
   const aimed = useMemo(() => cardOf(layout, aim.node), [layout, aim])

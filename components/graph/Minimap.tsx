@@ -28,7 +28,7 @@ export function Minimap({ layout }: { layout: Layout }) {
     <Panel
       position="bottom-right"
       className={clsx(
-        "mr-2 mb-6 origin-bottom-right overflow-hidden rounded-md border bg-surface p-2 shadow-xs max-sm:scale-65",
+        "mr-2! mb-6! origin-bottom-right overflow-hidden rounded-md border bg-surface p-2 shadow-xs max-sm:scale-65",
         contains(seen, { x: 0, y: 0, width: layout.width, height: layout.height }) && "invisible"
       )}
     >

@@ -6,6 +6,7 @@ import type { Look } from "../ui/Badge.tsx"
 import { Button } from "../ui/Button.tsx"
 import { Switch } from "../ui/Switch.tsx"
 import { Canvas } from "./Canvas.tsx"
+import { decisionLabels } from "./decisions.ts"
 import { earlyStarters } from "./earlyStarters.ts"
 import { GraphActions } from "./GraphActions.ts"
 import { GraphSearch } from "./GraphSearch.tsx"
@@ -34,9 +35,9 @@ export function PlanGraph({ nodes, edges, notes, names, marks, failure, selected
   const drawing = useMemo(() => {
     const marked = marks ? nodes.map((node) => ({ ...node, mark: marks.get(node.id) })) : nodes
     if (everything) return { layout: layOutEverything(marked, edges), early: new Set<string>() }
-    const layout = layOut(marked, opened)
+    const layout = layOut(marked, opened, decisionLabels(nodes, edges, names))
     return { layout, early: earlyStarters(layout, nodes, edges) }
-  }, [nodes, edges, marks, opened, everything])
+  }, [nodes, edges, names, marks, opened, everything])
   const actions = useMemo(
     () => ({ selected, notes, names, select: onSelect, toggle }),
     [selected, notes, names, onSelect, toggle]

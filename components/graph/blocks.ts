@@ -56,7 +56,8 @@ const gap = { row: 22, column: 20, fork: 50, join: 28, frame: 14, caption: 30 }
 export const card = { width: 232, height: 52 }
 
 const sizeOf = (item: Item): readonly [width: number, height: number] => {
-  if (item.type === "marker") return [Math.min(232, 48 + 2 * Math.ceil(item.label.length * 3.4)), 26]
+  if (item.type === "marker")
+    return [Math.min(item.marker === "decision" ? 400 : 232, 48 + 2 * Math.ceil(item.label.length * 3.4)), 26]
   if (item.type === "group") return [300, 72]
   return item.type === "step" ? [card.width, card.height] : [2, 2]
 }

@@ -53,7 +53,12 @@ test("plumbing is folded away and steps keep their order", () => {
 
 test("branch arms and failure edges are labelled", () => {
   const { links } = layOut(planOf(recover(branch(step("a"), step("b"), constant), step("c"))))
-  expect(links.flatMap(({ label }) => label ?? [])).toEqual(["If yes", "If no", "If it succeeds", "If it fails"])
+  expect(links.flatMap(({ label }) => label ?? [])).toEqual([
+    "Condition met",
+    "Otherwise",
+    "If it succeeds",
+    "If it fails"
+  ])
   expect(links.filter(({ failure }) => failure).map(({ to }) => to.node.action)).toEqual(["c"])
 })
 

@@ -70,7 +70,8 @@ const titled = (node: GraphNode, kind: Marker, label: string, inner: Block) =>
 const chain = (first: Block | undefined, next: Block | undefined) =>
   first && next ? sequence(first, next) : (first ?? next)
 
-const orNothing = ({ node, block }: Drawn) => block ?? single(marker(node, "nothing", "No steps", node.state))
+const orNothing = ({ node, block }: Drawn, label = "No steps") =>
+  block ?? single(marker(node, "nothing", label, node.state))
 
 export const joinLabels: Record<string, string> = {
   race: "First to finish wins",
@@ -95,13 +96,18 @@ const recovery = (node: GraphNode, tried: Drawn, handler: Drawn) => {
   const untroubled = tried.node.state === "failed" ? "skipped" : pointState(node, succeeded(tried.node))
   const arms = [
     { block: single(marker(tried.node, "nothing", "Carry on", untroubled)), label: "If it succeeds" },
-    { block: orNothing(handler), label: "If it fails", failure: true }
+    { block: orNothing(handler, "Use a fallback"), label: "If it fails", failure: true }
   ]
   const scope = tried.block && (tried.block.parts.length === 0 ? tried.block : titled(node, "try", "Try", tried.block))
   return chain(scope, split(node, "catch", "Outcome", arms))
 }
 
-const draw = (node: GraphNode, children: ReadonlyArray<Drawn>, opened: ReadonlySet<string>): Block | undefined => {
+const draw = (
+  node: GraphNode,
+  children: ReadonlyArray<Drawn>,
+  opened: ReadonlySet<string>,
+  decisions: ReadonlyMap<string, string>
+): Block | undefined => {
   const child = (role: GraphNode["role"]) => children.find((drawn) => drawn.node.role === role)!
   const step = () => single({ type: "step", id: `step:${node.id}`, state: node.state, node })
   if (children.length === 0) return isStep(node, undefined) ? step() : undefined
@@ -113,10 +119,10 @@ const draw = (node: GraphNode, children: ReadonlyArray<Drawn>, opened: ReadonlyS
       return group(node, children, opened)
     case "Branch": {
       const arms = [
-        { block: orNothing(child("then")), label: "If yes" },
-        { block: orNothing(child("else")), label: "If no" }
+        { block: orNothing(child("then")), label: "Condition met" },
+        { block: orNothing(child("else")), label: "Otherwise" }
       ]
-      return chain(child("subject").block, split(node, "decision", "Decision", arms))
+      return chain(child("subject").block, split(node, "decision", decisions.get(node.id) ?? "Decision", arms))
     }
     case "Catch":
       return recovery(node, child("protected"), child("failure"))
@@ -148,12 +154,19 @@ const place = (whole: Block): Layout => {
   return { width: whole.width, height: whole.height, placed, links }
 }
 
-/** `nodes` has children before their parents and is not empty. `opened` names the wide groups to show in full. */
-export const layOut = (nodes: ReadonlyArray<GraphNode>, opened: ReadonlySet<string> = new Set()): Layout => {
+/**
+ * `nodes` has children before their parents and is not empty. `opened` names the wide groups to show in full, and
+ * `decisions` has the label of each branch.
+ */
+export const layOut = (
+  nodes: ReadonlyArray<GraphNode>,
+  opened: ReadonlySet<string> = new Set(),
+  decisions: ReadonlyMap<string, string> = new Map()
+): Layout => {
   const childrenOf = new Map<string | undefined, Array<Drawn>>()
   for (const node of withSkips(nodes)) {
     const siblings = childrenOf.get(node.parent) ?? []
-    siblings.push({ node, block: draw(node, childrenOf.get(node.id) ?? [], opened) })
+    siblings.push({ node, block: draw(node, childrenOf.get(node.id) ?? [], opened, decisions) })
     childrenOf.set(node.parent, siblings)
   }
   const { node: root, block } = childrenOf.get(undefined)![0]!
