@@ -85,7 +85,8 @@ test("running again fills the form, and the server copies a secret that the brow
   await page.getByText("Choose the run’s id").click()
   await page.getByLabel("Run id").fill(id)
   await button(page, "Start run").click()
-  await expect(page.getByText("No new run was started")).toBeVisible()
+  await expect(page.getByText("A run has this id already.")).toBeVisible()
+  await expect(page.getByRole("link", { name: "Open that run" })).toHaveAttribute("href", urls.run(id))
 
   await page.goto(urls.start("gate", id))
   await expect(page.getByText("That run is one of the flow order.")).toBeVisible()
@@ -138,6 +139,16 @@ test("pressing Start again after a lost reply opens the one run, and the reason 
   expect((await server.api.listRuns({ flow: "failing", q: "mislaid" })).items).toHaveLength(1)
   const { items } = await server.api.listAudit({ action: "start" })
   expect(items.filter(({ reason }) => reason === "Ticket 12")).toHaveLength(1)
+})
+
+test("a start whose idempotency key names a run that exists says so, and links to it", async ({ page, server }) => {
+  const { id } = await start(server, "keyed", "completed", { text: "once" })
+  await page.goto(urls.start("keyed"))
+  await page.getByLabel("Text").fill("once")
+  await button(page, "Start run").click()
+  await expect(page.getByText("a run has this payload’s key already")).toBeVisible()
+  await page.getByRole("link", { name: "Open that run" }).click()
+  await expect(page).toHaveURL(urls.run(id))
 })
 
 test("a run starts from raw JSON, and what the server refuses is explained", async ({ page, server }) => {

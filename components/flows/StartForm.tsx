@@ -10,7 +10,7 @@ import { readDraft } from "../form/read.ts"
 import { payloadShapeOf } from "../form/shape.ts"
 import { useValueForm } from "../form/useValueForm.ts"
 import { ValueTabs } from "../form/ValueFields.tsx"
-import { Button } from "../ui/Button.tsx"
+import { Button, ButtonLink } from "../ui/Button.tsx"
 import { Card } from "../ui/Card.tsx"
 import { Disclosure } from "../ui/Disclosure.tsx"
 import { Field } from "../ui/Field.tsx"
@@ -39,18 +39,17 @@ export function StartForm({ flow, earlier }: Props) {
   // One for the life of the form, so that pressing Start again after a lost reply cannot make a second run.
   const [requestId] = useState(() => crypto.getRandomValues(new Uint32Array(4)).join("-"))
   const start = useMutation({
-    mutationFn: (payload: Json) =>
+    mutationFn: (asked: { payload: Json; id: string | undefined }) =>
       api.startRun({
         flow: flow.name,
-        payload,
-        id: id || undefined,
+        ...asked,
         requestId,
         secretsFrom: earlier?.id,
         reason: reason.trim() || undefined
       }),
-    onSuccess: (run) => run.id !== earlier?.id && router.push(urls.run(run.id))
+    onSuccess: (run) => !run.existed && router.push(urls.run(run.id))
   })
-  const isSameRun = start.isSuccess && start.data.id === earlier?.id
+  const existing = start.data?.existed ? start.data.id : undefined
   const { value, problems } = readDraft(form.shape, form.draft)
   // It is offered only while it would overwrite nothing.
   const example = !earlier && form.draft === blank ? examplePayload(shape) : undefined
@@ -72,7 +71,7 @@ export function StartForm({ flow, earlier }: Props) {
           onSubmit={(event) => {
             event.preventDefault()
             const payload = form.take(event.currentTarget)
-            if (payload !== undefined) start.mutate(payload)
+            if (payload !== undefined) start.mutate({ payload, id: id || undefined })
           }}
         >
           <ValueTabs form={form} label="Payload" />
@@ -89,15 +88,26 @@ export function StartForm({ flow, earlier }: Props) {
             </Field>
           </Disclosure>
           <Disclosure label="Choose the run’s id">
-            <Field label="Run id" optional hint="Starting again with the same id and payload opens the same run.">
+            <Field label="Run id" optional hint="Starting again with the same id and payload gives the same run.">
               {(control) => (
                 <Input {...control} className="font-mono" value={id} onChange={(event) => setId(event.target.value)} />
               )}
             </Field>
           </Disclosure>
-          {isSameRun && (
-            <Notice role="alert" tone="waiting" icon={TriangleAlert} title="No new run was started">
-              <p>This id, or the flow’s idempotency key, names the earlier run. Choose another id to run it again.</p>
+          {existing !== undefined && (
+            <Notice
+              role="alert"
+              tone="waiting"
+              icon={TriangleAlert}
+              title="No new run was started"
+              action={<ButtonLink href={urls.run(existing)}>Open that run</ButtonLink>}
+            >
+              <p>
+                {start.variables?.id
+                  ? "A run has this id already."
+                  : "This flow runs once for each key, and a run has this payload’s key already."}{" "}
+                To run it again, choose a new id.
+              </p>
             </Notice>
           )}
           <RequestError title="The run was not started" error={start.error} />
@@ -106,7 +116,7 @@ export function StartForm({ flow, earlier }: Props) {
             variant="primary"
             size="lg"
             icon={Play}
-            busy={start.isPending || (start.isSuccess && !isSameRun)}
+            busy={start.isPending || (start.isSuccess && existing === undefined)}
             className="max-sm:w-full"
           >
             Start run

@@ -61,6 +61,13 @@ const Failing = Flow.make("failing", { ...failing, body: (payload) => CallCarrie
 const Retrying = Flow.make("retrying", { ...failing, body: (payload) => FetchRates.call(payload) })
 const CutOff = Flow.make("cut-off", { payload: {}, success: Schema.String, body: () => Transfer.call({}) })
 
+const Keyed = Flow.make("keyed", {
+  payload: { text: Schema.String },
+  success: Schema.String,
+  idempotencyKey: ({ text }) => text,
+  body: (payload) => Prepare.call(payload)
+})
+
 const Fragile = Flow.make("fragile", {
   ...failing,
   annotations: Context.make(Flow.SuspendOnFailure, true),
@@ -155,6 +162,7 @@ export default Layer.mergeAll(
   Interpreter.layer(Failing),
   Interpreter.layer(Retrying),
   Interpreter.layer(CutOff),
+  Interpreter.layer(Keyed),
   Interpreter.layer(Fragile),
   Interpreter.layer(Recovering),
   Interpreter.layer(Eager),

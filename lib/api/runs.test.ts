@@ -37,7 +37,11 @@ test("a start that is sent again gives one run, and leaves a key in charge", asy
   expect(await start({ requestId: "a" })).toEqual(first)
   expect(await start({ requestId: "b" })).not.toEqual(first)
   expect(await api.getRun(first.id)).not.toHaveProperty("key")
-  expect(await start({ requestId: "a", key: "k" })).toEqual(await start({ requestId: "b", key: "k" }))
+  const keyed = await start({ requestId: "a", key: "k" })
+  expect(keyed).not.toHaveProperty("existed")
+  expect(await start({ requestId: "b", key: "k" })).toEqual({ ...keyed, existed: true })
+  expect(await start({ requestId: "c", id: first.id })).toEqual({ ...first, existed: true })
+  expect(await start({ key: "k" })).toEqual(keyed)
 })
 
 test("a failed run says whether its error is typed or a defect", async () => {

@@ -75,6 +75,8 @@ export class Control extends Context.Service<
     readonly flows: () => ReadonlyArray<Flow.Any>
     /** Gives the run's id once its admission is durable. */
     readonly start: (request: StartRequest, by: By) => Effect.Effect<string, Refusal>
+    /** As `start`, and says whether the id or key named a run that was there already. */
+    readonly startOrJoin: (request: StartRequest, by: By) => Effect.Effect<{ id: string; existed: boolean }, Refusal>
     /** The plan that the flow would follow for this payload. Nothing is dispatched or written. */
     readonly preview: (flow: string, payload: Json) => Effect.Effect<Preview, Refusal>
     /** With the `state` of a preview, this and the other commands are refused if that preview no longer holds. */

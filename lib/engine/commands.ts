@@ -50,8 +50,8 @@ const start = Effect.fnUntraced(function* (core: Core, request: StartRequest, by
     const ids = yield* CurrentExecutionIds
     const seed = key ?? (ids === fresh && request.requestId ? `request/${request.requestId}` : undefined)
     const executionId = request.id ?? (seed === undefined ? yield* ids.mint(flow, payload) : keyedId(flow._tag, seed))
-    yield* admit(core, flow, { executionId, payload, key }, by)
-    return executionId
+    const run = yield* admit(core, flow, { executionId, payload, key }, by)
+    return { id: executionId, existed: !run?.isNew && (request.id ?? key) !== undefined }
   })
   return yield* Effect.mapError(Effect.setContext(admitted, core.registry.servicesOf(registration)), (error) =>
     Schema.isSchemaError(error)
@@ -79,7 +79,8 @@ export const makeControl = (core: Core): Control["Service"] => {
   const stamp = (by: By) => ({ ...by, at: core.now() })
   return {
     flows: () => registry.named(),
-    start: (request, by) => start(core, request, by),
+    start: (request, by) => Effect.map(start(core, request, by), ({ id }) => id),
+    startOrJoin: (request, by) => start(core, request, by),
     preview: (flow, payload) =>
       Effect.flatMap(named(core, flow), (found) =>
         Effect.setContext(preview(found, payload), registry.servicesOf(found))

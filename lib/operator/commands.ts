@@ -21,7 +21,9 @@ export const startRun = Effect.fnUntraced(function* (
 ) {
   yield* authorise(principal, "start runs")
   const payload = yield* fillSecrets(yield* requireFlow(request.flow), request)
-  return { id: yield* Control.use((control) => control.start({ ...request, payload }, by(principal, request.reason))) }
+  const { id, existed } = yield* (yield* Control).startOrJoin({ ...request, payload }, by(principal, request.reason))
+  // A plain repeat gets the very reply that the first start got.
+  return existed && request.requestId !== undefined ? { id, existed } : { id }
 })
 
 /** `state` is that of the preview which the person has seen. */

@@ -23,6 +23,12 @@ export const StartRun = Schema.Struct({
 })
 export type StartRun = typeof StartRun.Type
 
+const Started = Schema.Struct({
+  id: Schema.String,
+  /** Told to a start with a `requestId`, if an id or a key named a run that was there already. */
+  existed: Schema.optionalKey(Schema.Boolean)
+})
+
 /** A person's verdict on a step whose outcome is unknown. */
 export const Decision = Schema.Union([
   Schema.Struct({ decision: Schema.Literal("happened"), result: Schema.Json, ...tiedFields }),
@@ -41,7 +47,7 @@ const why = Schema.Struct({ reason: Reason })
 export const runs = HttpApiGroup.make("runs").add(
   HttpApiEndpoint.post("start", "/api/v1/runs", {
     payload: StartRun,
-    success: Schema.Struct({ id: Schema.String }),
+    success: Started,
     error: commandProblems
   }),
   HttpApiEndpoint.get("list", "/api/v1/runs", { query: RunQuery, success: RunPage, error: problems(503) }),
