@@ -1,11 +1,12 @@
 /** A release: checks side by side, a soak on a timer, and a signal that promotes it. */
 import { gunzipSync, gzipSync } from "node:zlib"
 import { Effect, Layer, Schema } from "effect"
-import { Action, Flow, Interpreter, Sleep, WaitFor } from "signalbox"
+import { Action, Fault, Flow, Interpreter, Sleep, WaitFor } from "signalbox"
 import { Node } from "signalbox/plan"
 import { load, post, posted, save, sha256 } from "./books.ts"
 
 class CheckFailed extends Schema.TaggedError<CheckFailed>()("release/CheckFailed", { message: Schema.String }) {}
+Fault.register("release/CheckFailed", "user")
 
 const Version = Schema.String.annotate({ title: "Version", examples: ["1.4.0"] }).check(
   Schema.isPattern(/^\d+\.\d+\.\d+$/, { expected: "a version such as 1.4.0" })

@@ -25,7 +25,7 @@ export function AuditFilters() {
           </Select>
         )}
       </Field>
-      <Field label="Run ID">{(control) => <Input {...control} {...bind("run")} placeholder="Any run" />}</Field>
+      <Field label="Run id">{(control) => <Input {...control} {...bind("run")} placeholder="Any run" />}</Field>
       <Field label="First day">
         {(control) => <Input {...control} {...bind("from")} type="date" max="9999-12-31" />}
       </Field>

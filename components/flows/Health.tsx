@@ -11,8 +11,9 @@ import { urls } from "../urls.ts"
 function Hours({ series }: Pick<FlowHealth, "series">) {
   const most = Math.max(1, ...series.map(({ started, completed, failed }) => Math.max(started, completed + failed)))
   const height = (runs: number) => ({ height: `${(100 * runs) / most}%`, minHeight: runs > 0 ? 2 : 0 })
+  const isEmpty = series.every(({ started, completed, failed }) => started + completed + failed === 0)
   return (
-    <div aria-hidden="true" className="flex h-8 w-30 shrink-0 gap-px">
+    <div aria-hidden="true" className={clsx("flex h-8 w-30 shrink-0 gap-px", isEmpty && "max-sm:hidden")}>
       {series.map(({ at, started, completed, failed }) => (
         <div key={at} className="flex flex-1 flex-col justify-end border-b">
           <div className="bg-line-strong" style={height(Math.max(0, started - completed - failed))} />

@@ -7,7 +7,7 @@ export function Moment({ at }: { at: number }) {
 
 export function Ago({ at }: { at: number }) {
   return (
-    <time dateTime={new Date(at).toJSON()} title={moment(at)}>
+    <time dateTime={new Date(at).toJSON()} title={moment(at)} className="whitespace-nowrap">
       {ago(at, useNow())}
     </time>
   )
@@ -15,7 +15,7 @@ export function Ago({ at }: { at: number }) {
 
 export function TimeLeft({ until }: { until: number }) {
   return (
-    <time dateTime={new Date(until).toJSON()} title={moment(until)}>
+    <time dateTime={new Date(until).toJSON()} title={moment(until)} className="whitespace-nowrap">
       {timeLeft(until, useNow())}
     </time>
   )
