@@ -3,6 +3,7 @@ import { urls } from "../components/urls.ts"
 import { isAccessible } from "./support/axe.ts"
 import { button, expect, isLive, region, test } from "./support/fixtures.ts"
 import { chips, order, rows, tick } from "./support/lists.ts"
+import { enrol } from "./support/people.ts"
 import { ask, reaches, start } from "./support/runs.ts"
 
 test("filters live in the address and in saved views, and a parked row says why and until when", async ({
@@ -68,18 +69,24 @@ test("filters live in the address and in saved views, and a parked row says why 
   })
 })
 
-test("paging is not thrown off by runs that start meanwhile", async ({ page, server }) => {
+test("paging goes both ways, and is not thrown off by runs that start meanwhile", async ({ page, server }) => {
   const begin = (n: number) => server.api.startRun({ flow: "gate", payload: {}, id: `paged-${n}` })
-  for (let n = 0; n < 52; n++) await begin(n)
+  for (let n = 0; n < 102; n++) await begin(n)
   await page.goto(`${urls.runs()}?q=paged-`)
   await expect(rows(page)).toHaveCount(50)
   await button(page, "Next page").click()
+  await expect(rows(page).first()).toContainText("paged-51")
+  await button(page, "Next page").click()
   await expect(rows(page)).toHaveCount(2)
-  await begin(52)
+  await begin(102)
+  await button(page, "Previous").click()
+  await expect(rows(page).first()).toContainText("paged-51")
+  await button(page, "Next page").click()
+  await expect(rows(page)).toHaveCount(2)
   await page.reload()
   await expect(rows(page)).toHaveText([/paged-1/, /paged-0/])
   await button(page, "First page").click()
-  await expect(rows(page).first()).toContainText("paged-52")
+  await expect(rows(page).first()).toContainText("paged-102")
 })
 
 test("the list shows that it is loading, and sorts by the last change", async ({ page, server }) => {
@@ -185,10 +192,75 @@ test("all that match are quarantined and resumed, but for a run that starts afte
     .click({ modifiers: ["Shift"] })
   await expect(region(page, "Selection")).toContainText("3 selected")
   await button(page, "Select all 55 runs").click()
+  for (const id of ["herd-30", "herd-31"]) await tick(page, id).uncheck()
+  await tick(page, "herd-31").check()
+  await expect(region(page, "Selection")).toContainText("All 55 runs selected, but for 1")
   await button(page, "Resume").click()
-  await button(page, "Resume 55 runs").click()
-  await expect(region(page, "Bulk resume").getByRole("status")).toHaveText("Resumed 55 of 55 runs.")
-  await expect.poll(held).toBe(0)
+  await expect(page.getByRole("dialog").getByRole("listitem")).toContainText(["herd-30"])
+  await button(page, "Resume 54 runs").click()
+  await expect(region(page, "Bulk resume").getByRole("status")).toHaveText("Resumed 54 of 54 runs.")
+  await expect(rows(page)).toHaveText([/herd-30/])
+})
+
+test("a long bulk command shows its progress, and Stop spares the runs that it has not reached", async ({
+  page,
+  server
+}) => {
+  for (const id of ["long-first", "long-last"]) await start(server, "gate", "suspended", {}, id)
+  await page.goto(urls.runs({ q: "long-" }))
+  await expect(rows(page)).toHaveCount(2)
+  // An id that names no run takes its turn like any other.
+  const ids = ["long-first", ...Array.from({ length: 9_998 }, (_, n) => `nobody-${n}`), "long-last"]
+  const { id } = await server.api.startBulk({ action: "cancel", ids })
+  await page.evaluate((bulk) => history.pushState(null, "", `${location.search}&bulk=${bulk}`), id)
+  const progress = region(page, "Bulk cancel").getByRole("status")
+  await expect(progress).toHaveText(/^Cancelling: [1-9][\d,]* of 10,000 runs$/)
+  await button(page, "Stop").click()
+  await expect(progress).toHaveText(
+    /^Cancelled 1 of 10,000 runs\. [\d,]+ left alone\. It was stopped before the rest\.$/
+  )
+  await expect(button(page, "Stop")).toBeHidden()
+  await expect(rows(page)).toHaveText([/^Waiting.*long-last/, /^Cancelled.*long-first/])
+})
+
+test("a viewer's list has no ticks", async ({ browser, server }) => {
+  await start(server, "gate", "suspended", {}, "looked-at")
+  const page = await enrol(browser, server, "looker@example.com", "viewer")
+  await page.goto(urls.runs({ q: "looked-at" }))
+  await expect(page.getByRole("button", { name: /^Account.*looker/ })).toBeVisible()
+  await expect(rows(page)).toHaveCount(1)
+  await expect(page.getByRole("checkbox")).toHaveCount(0)
+  await page.close()
+})
+
+test.describe(() => {
+  test.use({ hasTouch: true })
+
+  test("rows keep their places under a finger, and in the inbox under a mouse", async ({ page, server }) => {
+    await page.clock.install()
+    const question = (id: string, timeoutMs: number) => ask(server, { name: id, kind: "confirm", timeoutMs }, id)
+    const begin = (id: string) => start(server, "gate", "suspended", {}, id)
+    await begin("touched-1")
+    await page.goto(urls.runs({ q: "touched-" }))
+    await isLive(page)
+    await tick(page, "touched-1").tap()
+    await begin("touched-2")
+    await expect(page.getByRole("button", { name: "Catch up" })).toBeVisible()
+    await expect(rows(page)).toHaveCount(1)
+    await page.getByRole("button", { name: "Catch up" }).tap()
+    await expect(rows(page)).toHaveCount(2)
+
+    await question("pointed-later", 7_200_000)
+    await page.goto(`${urls.inbox()}?q=pointed-`)
+    await isLive(page)
+    const questions = page.getByRole("list", { name: "Open questions" }).getByRole("listitem")
+    await questions.hover()
+    await question("pointed-sooner", 3_600_000)
+    await expect(page.getByText("The list has changed.")).toBeVisible()
+    await expect(questions).toHaveText([/Pointed later/])
+    await page.clock.fastForward(60_000)
+    await expect(questions).toHaveText([/Pointed sooner/, /Pointed later/])
+  })
 })
 
 test("exports hold what matches, with secrets masked and users' text harmless", async ({ page, server }) => {

@@ -53,6 +53,16 @@ test("the overview follows a server from its first run through an outage, in eig
     await expect(page.getByRole("rowheader", { name: "GMT+5:45" })).toHaveCount(60)
   })
 
+  await test.step("rows keep their places under the pointer", async () => {
+    const held = region(page, "Quarantined").getByRole("listitem")
+    await region(page, "Retrying").hover()
+    await server.api.quarantine((await start(server, "gate", "suspended")).id, "One more")
+    await expect(page.getByText("The list has changed.")).toBeVisible()
+    await expect(held).toHaveCount(1)
+    await page.mouse.move(0, 0)
+    await expect(held).toHaveCount(2)
+  })
+
   await test.step("each group leads to its runs", async () => {
     await region(page, "Failures by flow and fault")
       .getByRole("link", { name: /^failing Unreachable 2 runs/ })
@@ -71,6 +81,7 @@ test("the overview follows a server from its first run through an outage, in eig
     await expect(page.getByRole("heading", { name: "Could not load the overview" })).toBeVisible()
     await page.unrouteAll()
     await button(page, "Try again").click()
+    await page.mouse.move(0, 0)
     await expect(region(page, "Quarantined")).toBeVisible()
   })
 

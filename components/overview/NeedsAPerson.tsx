@@ -9,7 +9,7 @@ import { urls } from "../urls.ts"
 import { needs } from "./needs.ts"
 import { StuckRun } from "./StuckRun.tsx"
 
-const mostShown = 3
+export const mostShown = 3
 
 function Need({ attention }: { attention: Attention }) {
   const { label, icon: Icon, tone, advice } = needs[attention.kind]

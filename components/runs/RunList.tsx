@@ -24,14 +24,6 @@ import { SavedViews, ViewAction } from "./SavedViews.tsx"
 import { SearchingOn } from "./SearchingOn.tsx"
 import { StartButton } from "./StartButton.tsx"
 
-function HeldNote() {
-  return (
-    <p className="pointer-events-none fixed top-3 left-1/2 z-20 -translate-x-1/2 rounded-full border border-line-strong bg-surface px-3 py-1 text-xs shadow-xl">
-      The list has changed. Move the pointer off it to catch up.
-    </p>
-  )
-}
-
 export function RunList() {
   const { filter, filterKey, sort, cursor, moveTo } = useRunFilter()
   const [bulk, showBulk] = useShownBulk()
@@ -42,8 +34,8 @@ export function RunList() {
   const listKey = JSON.stringify([filterKey, sort, cursor])
   const {
     rows: runs,
-    isBehind,
-    pointerHandlers
+    note,
+    handlers
   } = useHeldOrder(page.data?.items ?? [], listKey, page.isFetchedAfterMount && !isPartial)
   const selection = useSelection(
     filterKey,
@@ -68,8 +60,8 @@ export function RunList() {
           <ViewAction />
           {page.isPlaceholderData && <LoaderCircle className="ml-auto size-3.5 text-muted motion-safe:animate-spin" />}
         </div>
-        {isBehind && <HeldNote />}
-        <Card aria-busy={page.isPlaceholderData || isPartial} {...pointerHandlers}>
+        {note}
+        <Card aria-busy={page.isPlaceholderData || isPartial} {...handlers}>
           <Loaded query={page} what="the runs">
             {() =>
               runs.length > 0 ? (

@@ -14,6 +14,7 @@ import { EmptyState } from "../ui/EmptyState.tsx"
 import { SearchInput } from "../ui/Input.tsx"
 import { Page, PageHeader } from "../ui/Page.tsx"
 import { Segments } from "../ui/Segments.tsx"
+import { useHeldOrder } from "../ui/useHeldOrder.ts"
 import { useSettled } from "../ui/useSettled.ts"
 import { TaskRow } from "./TaskRow.tsx"
 
@@ -43,6 +44,9 @@ export function Inbox() {
     placeholderData: (data, before) =>
       (before?.queryKey[1] as { view?: string } | undefined)?.view === view ? keepPreviousData(data) : undefined
   })
+  const isLoaded = tasks.isFetchedAfterMount && !tasks.isPlaceholderData
+  const listKey = JSON.stringify([view, q, asked.cursor])
+  const { rows, note, handlers } = useHeldOrder(tasks.data?.items ?? [], listKey, isLoaded)
   const labelOf = (one: TaskView) => `${views[one].label} ${(one !== "answered" && counts?.[one]) || ""}`.trim()
   const show = (next: TaskView) => void change({ view: next, cursor: null })
   const others = view === "mine" && counts !== undefined && counts.all > counts.mine
@@ -78,14 +82,15 @@ export function Inbox() {
           onChange={(event) => void change({ q: event.target.value || null, cursor: null })}
         />
       </search>
-      <Card>
+      {note}
+      <Card {...handlers}>
         <Loaded query={tasks} what="the inbox">
-          {({ items }) =>
-            items.length === 0 ? (
+          {() =>
+            rows.length === 0 ? (
               none
             ) : (
               <ul aria-label={view === "answered" ? "Answered questions" : "Open questions"} className="divide-y">
-                {items.map((task) => (
+                {rows.map((task) => (
                   <TaskRow key={task.id} task={task} />
                 ))}
               </ul>

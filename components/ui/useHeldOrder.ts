@@ -1,4 +1,4 @@
-import { useState } from "react"
+import { useHeld } from "./useHeld.tsx"
 
 interface Row {
   readonly id: string
@@ -10,21 +10,9 @@ export const inHeldOrder = <R extends Row>(held: ReadonlyArray<R>, live: Readonl
   isBehind: held.length !== live.length || held.some(({ id }, index) => id !== live[index]!.id)
 })
 
-/**
- * Keeps rows in their places while the pointer is on them, so that a click lands on the row that it was aimed at.
- * `listKey` names the list that the person asked for, and `isLoaded` says whether `live` is that list yet.
- */
+/** `useHeld` for one list, whose rows keep their places but still show their newest state. */
 export const useHeldOrder = <R extends Row>(live: ReadonlyArray<R>, listKey: string, isLoaded: boolean) => {
-  const [held, setHeld] = useState<{ rows: ReadonlyArray<R>; listKey: string }>()
-  if (held && held.listKey !== listKey) setHeld(undefined)
-  return {
-    ...inHeldOrder(held?.rows ?? live, live),
-    pointerHandlers: {
-      // Not on entering, which also happens when a list appears under a pointer at rest.
-      onPointerMove: () => {
-        if (!held && isLoaded && live.length > 0) setHeld({ rows: live, listKey })
-      },
-      onPointerLeave: () => setHeld(undefined)
-    }
-  }
+  const { held, handlers, note } = useHeld(live, listKey, isLoaded && live.length > 0)
+  const { rows, isBehind } = inHeldOrder(held, live)
+  return { rows, handlers, note: isBehind && note }
 }

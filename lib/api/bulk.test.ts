@@ -33,6 +33,17 @@ test("a selection gets a result for each run, and each command is audited", asyn
   await box.reaches(parked.id, "suspended")
 })
 
+test("a filter leaves out the runs that it names, from a count and from a command", async () => {
+  const box = await serve()
+  const ids = ["a", "a,b", "b &=é", "c"]
+  for (const id of ids) await box.api.startRun({ flow: "Wait", payload: {}, id })
+  const counted = async (except) => (await box.api.countRuns({ except })).count
+  expect([await counted("a,b"), await counted(["c", "nobody"]), await counted("a\0b")]).toEqual([3, 3, 4])
+  const filter = { flow: "Wait", except: ["a,b", "b &=é"] }
+  const bulk = await ended(box, await box.api.startBulk({ action: "cancel", filter, atMost: 2 }))
+  expect((await box.api.listBulkResults(bulk.id)).items.map(({ runId }) => runId)).toEqual(["a", "c"])
+})
+
 test("a filter takes all that matched when it was counted or given, and no later run", async () => {
   const box = await serve()
   await Promise.all(Array.from({ length: 60 }, () => box.api.startRun({ flow: "Wait", payload: {} })))

@@ -15,6 +15,7 @@ export interface RunFilter extends Pick<Filter, "flow" | "waitReason" | "cause" 
   readonly from?: number | undefined
   readonly to?: number | undefined
   readonly endedFrom?: number | undefined
+  readonly except?: string | ReadonlyArray<string> | undefined
 }
 
 /** Counting stops here. */
@@ -40,6 +41,8 @@ export const resolveFilter = Effect.fnUntraced(function* (asked: RunFilter) {
     cause: asked.cause || undefined,
     fault: asked.fault || undefined,
     overdueAt: asked.overdue ? yield* Clock.currentTimeMillis : undefined,
+    // No run has such an id, and a database would refuse it, or cut or mend it into the id of another.
+    except: [asked.except ?? []].flat().filter((id) => !/[\0\p{Cs}]/u.test(id)),
     words,
     unknown,
     from,

@@ -28,12 +28,15 @@ function Named({ ids }: { ids: ReadonlyArray<string> }) {
   )
 }
 
-function Matching() {
+function Matching({ except }: Pick<Selection, "except">) {
   const conditions = conditionsOf(useRunFilter().asked).map(({ label }) => label)
   return (
     <>
       <p className="font-medium wrap-anywhere">{conditions.join(" · ") || "Every run on this server"}</p>
-      <p className="text-xs text-muted">Runs that start after this count are left alone.</p>
+      <p className="text-xs text-muted">
+        Runs that start after this count are left alone{except ? ", and so are these:" : "."}
+      </p>
+      {except && <Named ids={except} />}
     </>
   )
 }
@@ -47,7 +50,7 @@ interface Props {
 export function BulkDialog({ action, selection, onClose }: Props) {
   const { verb, effect } = bulkActions[action]
   const [, show] = useShownBulk()
-  const [filter] = useState(useRunFilter().filter)
+  const [filter] = useState({ ...useRunFilter().filter, ...(selection.except && { except: selection.except }) })
   const [reason, setReason] = useState("")
   const ids = selection.chosen === "matching" ? undefined : [...selection.chosen]
   const counted = useQuery({ ...queries.countToConfirm(filter), enabled: !ids })
@@ -78,7 +81,9 @@ export function BulkDialog({ action, selection, onClose }: Props) {
       onSubmit={() => start.mutate()}
       onClose={onClose}
     >
-      <div className="space-y-1 rounded-md bg-sunken px-3 py-2">{ids ? <Named ids={ids} /> : <Matching />}</div>
+      <div className="space-y-1 rounded-md bg-sunken px-3 py-2">
+        {ids ? <Named ids={ids} /> : <Matching except={selection.except} />}
+      </div>
       {action === "resume" && <ResumeTotal {...preview} />}
       <Field label="Reason" optional={action !== "quarantine"} hint="Recorded on each run, with your name.">
         {(control) => (

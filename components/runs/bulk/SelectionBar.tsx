@@ -1,6 +1,6 @@
 import { X } from "lucide-react"
 import { useState } from "react"
-import type { RunCount } from "../../../lib/api/client.ts"
+import { mostExcepted, type RunCount } from "../../../lib/api/client.ts"
 import { cappedCount, figure } from "../../text/words.ts"
 import { Button } from "../../ui/Button.tsx"
 import { type BulkAction, bulkActions } from "./actions.ts"
@@ -11,7 +11,8 @@ const order: ReadonlyArray<BulkAction> = ["resume", "quarantine", "cancel"]
 
 export function SelectionBar({ selection, matching }: { selection: Selection; matching: RunCount | undefined }) {
   const [action, setAction] = useState<BulkAction>()
-  const { chosen, offPage } = selection
+  const { chosen, except = [], offPage } = selection
+  const exceptsTooMany = except.length > mostExcepted
   const all = matching ? cappedCount(matching, "run") : "runs"
   return (
     <section
@@ -23,8 +24,12 @@ export function SelectionBar({ selection, matching }: { selection: Selection; ma
         <p className="flex flex-wrap gap-x-3">
           <output className="font-medium tabular-nums">
             {chosen === "matching" ? `All ${all} selected` : `${figure(chosen.size)} selected`}
+            {except.length > 0 && `, but for ${figure(except.length)}`}
             {offPage > 0 && <span className="font-normal text-muted">, {figure(offPage)} not on this page</span>}
           </output>
+          {exceptsTooMany && (
+            <span className="text-bad">At most {mostExcepted} can be left out. Narrow the filter.</span>
+          )}
           {chosen !== "matching" && matching && matching.count > chosen.size - offPage && (
             <button type="button" className="link" onClick={selection.chooseMatching}>
               Select all {all}
@@ -34,7 +39,13 @@ export function SelectionBar({ selection, matching }: { selection: Selection; ma
       </div>
       <div className="flex flex-auto gap-1.5">
         {order.map((name) => (
-          <Button key={name} icon={bulkActions[name].icon} className="grow max-sm:px-2" onClick={() => setAction(name)}>
+          <Button
+            key={name}
+            icon={bulkActions[name].icon}
+            className="grow max-sm:px-2"
+            disabled={exceptsTooMany}
+            onClick={() => setAction(name)}
+          >
             {bulkActions[name].verb}
           </Button>
         ))}

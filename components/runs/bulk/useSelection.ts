@@ -1,33 +1,40 @@
 import { useState } from "react"
 
-type Chosen = ReadonlySet<string> | "matching"
+interface Ticks {
+  /** Whether it began as all that match, in which case `ids` are those left out. */
+  readonly isMatching: boolean
+  readonly ids: ReadonlySet<string>
+}
 
-const none: Chosen = new Set()
+const none: Ticks = { isMatching: false, ids: new Set() }
 
-/** Runs chosen by id, so that updates and paging keep them, or all that match. Another filter starts afresh. */
+/** Runs chosen by id, so that updates and paging keep them, or all that match but some. Another filter starts afresh. */
 export const useSelection = (filterKey: string, onPage: ReadonlyArray<string>) => {
-  const [chosen, setChosen] = useState<Chosen>(none)
+  const [{ isMatching, ids }, setTicks] = useState(none)
   const [anchor, setAnchor] = useState<string>()
   const [madeUnder, setMadeUnder] = useState(filterKey)
   if (madeUnder !== filterKey) {
     setMadeUnder(filterKey)
-    setChosen(none)
+    setTicks(none)
   }
 
-  const has = (id: string) => chosen === "matching" || chosen.has(id)
-  const set = (ids: ReadonlyArray<string>, isChosen: boolean) => {
-    const before = [...(chosen === "matching" ? onPage : chosen)]
-    setChosen(new Set(isChosen ? [...before, ...ids] : before.filter((id) => !ids.includes(id))))
+  const has = (id: string) => ids.has(id) !== isMatching
+  const set = (rows: ReadonlyArray<string>, isChosen: boolean) => {
+    const listed = isChosen === isMatching ? [...ids].filter((id) => !rows.includes(id)) : [...ids, ...rows]
+    setTicks({ isMatching, ids: new Set(listed) })
   }
   const isWholePage = onPage.length > 0 && onPage.every(has)
+  const clear = () => setTicks(none)
 
   return {
-    chosen,
+    chosen: isMatching ? ("matching" as const) : ids,
+    /** The runs unticked since all that match were chosen. */
+    except: isMatching && ids.size > 0 ? [...ids] : undefined,
     has,
-    isEmpty: chosen !== "matching" && chosen.size === 0,
+    isEmpty: !isMatching && ids.size === 0,
     isWholePage,
     isPartOfPage: !isWholePage && onPage.some(has),
-    offPage: chosen === "matching" ? 0 : chosen.size - onPage.filter(has).length,
+    offPage: isMatching ? 0 : ids.size - onPage.filter(has).length,
     /** With `asRange`, the rows since the one that was toggled last follow this one. */
     toggle: (id: string, asRange: boolean) => {
       const here = onPage.indexOf(id)
@@ -35,9 +42,10 @@ export const useSelection = (filterKey: string, onPage: ReadonlyArray<string>) =
       set(onPage.slice(Math.min(here, there), Math.max(here, there) + 1), !has(id))
       setAnchor(id)
     },
-    togglePage: () => set(onPage, !isWholePage),
-    chooseMatching: () => setChosen("matching"),
-    clear: () => setChosen(none)
+    // Emptying the top box reads as "none", and must not leave every other page chosen out of sight.
+    togglePage: () => (isMatching && isWholePage ? clear() : set(onPage, !isWholePage)),
+    chooseMatching: () => setTicks({ isMatching: true, ids: new Set() }),
+    clear
   }
 }
 

@@ -20,7 +20,7 @@ const filterParsers = {
   from: parseAsInteger,
   to: parseAsInteger,
   endedFrom: parseAsInteger
-} satisfies Record<keyof RunFilter | "within", unknown>
+} satisfies Record<Exclude<keyof RunFilter, "except"> | "within", unknown>
 
 const viewParsers = { ...filterParsers, sort: parseAsStringLiteral(RunSort.literals) }
 const parsers = { ...viewParsers, cursor: parseAsString }

@@ -5,6 +5,9 @@ import { RunStatus } from "./run.ts"
 
 const Flag = Schema.optionalKey(Schema.Boolean)
 
+/** The most runs that a filter can leave out by id. They have to fit in an address. */
+export const mostExcepted = 100
+
 /** A run must meet every field that is given. A flag that is false asks nothing. */
 export const RunFilter = Schema.Struct({
   /** One status, or any of several. */
@@ -27,7 +30,11 @@ export const RunFilter = Schema.Struct({
   /** It was created before this time. */
   to: Schema.optionalKey(Time),
   /** It ended at or after this time. */
-  endedFrom: Schema.optionalKey(Time)
+  endedFrom: Schema.optionalKey(Time),
+  /** Its id is not this one, or none of these. */
+  except: Schema.optionalKey(
+    Schema.Union([Schema.String, Schema.Array(Schema.String).check(Schema.isMaxLength(mostExcepted))])
+  )
 })
 export type RunFilter = typeof RunFilter.Type
 

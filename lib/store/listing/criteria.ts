@@ -20,6 +20,8 @@ export interface Filter {
   readonly from?: number | undefined
   readonly to?: number | undefined
   readonly endedFrom?: number | undefined
+  /** The ids of runs to leave out. */
+  readonly except?: ReadonlyArray<string> | undefined
   /** The highest run number to take. */
   readonly through: number
   /** Whether the background tables hold every run up to `through`. */
@@ -82,6 +84,7 @@ export function* criteriaOf(filter: Filter): Generator<Criterion> {
   if (from !== undefined) yield { condition: sql`r."createdAt" >= ${from}` }
   if (to !== undefined) yield { condition: sql`r."createdAt" < ${to}` }
   if (endedFrom !== undefined) yield { condition: sql`r."finishedAt" >= ${endedFrom}` }
+  if (filter.except?.length) yield { condition: sql`r.id NOT IN (${join([...filter.except])})` }
   if (cause !== undefined) {
     yield {
       condition: exists(sql`"Quarantine"`, sql`"runNo" = r.no AND cause = ${cause}`),
