@@ -71,17 +71,22 @@ test("filters live in the address and in saved views, and a parked row says why 
 
 test("paging goes both ways, and is not thrown off by runs that start meanwhile", async ({ page, server }) => {
   const begin = (n: number) => server.api.startRun({ flow: "gate", payload: {}, id: `paged-${n}` })
+  const turn = async (name: string) => {
+    const address = page.url()
+    await button(page, name).click()
+    await expect(page).not.toHaveURL(address)
+  }
   for (let n = 0; n < 102; n++) await begin(n)
   await page.goto(`${urls.runs()}?q=paged-`)
   await expect(rows(page)).toHaveCount(50)
-  await button(page, "Next page").click()
+  await turn("Next page")
   await expect(rows(page).first()).toContainText("paged-51")
-  await button(page, "Next page").click()
+  await turn("Next page")
   await expect(rows(page)).toHaveCount(2)
   await begin(102)
-  await button(page, "Previous").click()
+  await turn("Previous")
   await expect(rows(page).first()).toContainText("paged-51")
-  await button(page, "Next page").click()
+  await turn("Next page")
   await expect(rows(page)).toHaveCount(2)
   await page.reload()
   await expect(rows(page)).toHaveText([/paged-1/, /paged-0/])

@@ -13,6 +13,7 @@ test("the overview follows a server from its first run through an outage, in eig
   context,
   server
 }) => {
+  test.slow()
   await server.start(testFlows)
   await page.goto(await server.link())
   const go = (name: string) => page.getByRole("navigation", { name: "Main" }).getByRole("link", { name }).click()

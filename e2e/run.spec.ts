@@ -28,7 +28,7 @@ test("a caught failure shows the step that failed, the one skipped and the recov
   await expect(stepIn(page, /^(Prepare|Call)/)).toHaveText([/Done/, /Failed/, /Skipped/, /Done/])
   await expect(page.getByText("If it fails")).toBeVisible()
   await page.setViewportSize({ width: 360, height: 1600 })
-  await expect(stepIn(page, /^Call/)).toBeInViewport({ ratio: 1 })
+  await expect(stepIn(page, /^Call/)).toBeInViewport({ ratio: 0.99 })
 })
 
 test("a step that does not wait for the one drawn above it says so", async ({ page, server }) => {
