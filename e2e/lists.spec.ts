@@ -290,3 +290,23 @@ test("exports hold what matches, with secrets masked and users' text harmless", 
   await page.getByLabel("Search by id, key or payload").fill("swordfish")
   await expect(page.getByRole("heading", { name: "No run matches" })).toBeVisible()
 })
+
+test("a search that takes long shows the runs found so far, and goes on by itself", async ({ page, server }) => {
+  for (const name of ["older", "newer"]) await start(server, "gate", "suspended", {}, `slow-${name}`)
+  let goOn = () => {}
+  const mayGoOn = new Promise<void>((resolve) => (goOn = resolve))
+  await page.route(/\/api\/v1\/runs\?/, async (route) => {
+    const url = new URL(route.request().url())
+    // A quick page that has stopped after one run.
+    if (url.searchParams.has("quick")) url.searchParams.set("limit", "1")
+    else await mayGoOn
+    await route.continue({ url: url.href })
+  })
+  await page.goto(`${urls.runs()}?q=slow-`)
+  const note = page.getByText("Looking through the remaining runs")
+  await expect(note).toBeVisible()
+  await expect(rows(page)).toHaveText([/slow-newer/])
+  goOn()
+  await expect(rows(page)).toHaveText([/slow-newer/, /slow-older/])
+  await expect(note).toBeHidden()
+})

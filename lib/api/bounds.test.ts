@@ -1,5 +1,6 @@
 import { expect, test } from "vitest"
 import { maskedValue } from "./client.ts"
+import { ask } from "./test-support/people.ts"
 import { asAdmin, refusal, serve } from "./test-support/serve.ts"
 
 test("an id or a name with a NUL in it never stands for the part before it", async () => {
@@ -48,4 +49,34 @@ test("a field named by a million spaces is refused, and a deep value full of mar
   let value = Array.from({ length: 20_000 }, () => maskedValue)
   for (let depth = 0; depth < 900; depth++) value = [value]
   expect((await box.post("/api/v1/flows/Echo/plan", JSON.stringify({ payload: { value } }))).status).toBe(200)
+})
+
+test("a number beyond any column's range, or with a fraction, is never the database's error", async () => {
+  const box = await serve()
+  const { id } = await box.run("Wait", {}, "suspended")
+  const paths = ["9999999999999999", "-9999999999999999", "1.5"].flatMap((odd) => [
+    `runs?cursor=${odd}_${odd}`,
+    `runs?sort=updated&cursor=${odd}_${odd}`,
+    `runs?from=${odd}&endedFrom=${odd}`,
+    `tasks?cursor=${odd}_${odd}`,
+    `audit?cursor=${odd}&to=${odd}`,
+    `runs/${id}/timeline?cursor=${odd}_${odd}_${odd}`,
+    ...[2, 4, 6, 8].map((marks) => `runs/${id}/history?cursor=${Array(marks).fill(odd).join("_")}`),
+    ...["timeline", "graph"].map((route) => `runs/${id}/${route}?round=${odd.slice(0, 12)}`)
+  ])
+  const failed = []
+  for (const path of paths) if ((await box.send(`/api/v1/${path}`, { headers: asAdmin })).status >= 500) failed.push(path)
+  expect(failed).toEqual([])
+})
+
+test("a question is listed and found whatever its text holds, beside one whose record is damaged", async () => {
+  const box = await serve()
+  const context = { nul: "a\0b", half: "\ud800", path: "C:\\u0000", price: "ÉTÉ (1+1)*[x]?" }
+  const [odd, damaged] = [await ask(box, { context }), await ask(box)]
+  await box.database.wait.update({ where: { id: Number(damaged.id) }, data: { detail: '{"question":' } })
+  for (const q of ["", "été", "(1+1)*[x]?", "\\u0000"]) {
+    expect((await box.api.listTasks({ view: "all", q })).items, q).toMatchObject([{ id: odd.id }])
+  }
+  for (const q of [".*", "***", "[a-z]", "^"]) expect((await box.api.listTasks({ view: "all", q })).items, q).toEqual([])
+  expect((await box.api.getTask(odd.id)).context).toEqual(context)
 })

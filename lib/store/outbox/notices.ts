@@ -1,4 +1,5 @@
 /** Adds notices to the transaction that causes them. While notifications are off, nothing here reads or writes. */
+import { createHash } from "node:crypto"
 import type { Transaction } from "../database/Database.ts"
 import { type QuarantineCause, type WaitDetail, waitReasons } from "../entries.ts"
 import type { News, PutWait, WaitState } from "../write/changes.ts"
@@ -76,7 +77,8 @@ export const noteReassignment = (
   at: number,
   news: News
 ): Promise<void> => {
-  const identity = [id, at, ...assignees]
+  // PostgreSQL bounds the size of an indexed value.
+  const identity = [id, at, createHash("sha256").update(JSON.stringify(assignees)).digest("hex")]
   return add(sql, [{ kind: "question.reassigned", identity, runNo, waitId: id, detail: { assignees }, at }], news)
 }
 

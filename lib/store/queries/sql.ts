@@ -32,7 +32,7 @@ export const select = <Row>(client: Transaction, statement: Sql): Promise<Array<
   client.$queryRaw<Array<Row>>(fit(client, statement))
 
 /** SQLite's driver binds every number as a float, and PostgreSQL would take it for the column's type, which may be narrow. */
-export const integer = (value: number): Sql => sql`CAST(${value} AS BIGINT)`
+export const integer = (value: number): Sql => sql`CAST(${Math.trunc(value)} AS BIGINT)`
 
 export const real = (value: number): Sql => sql`CAST(${value} AS DOUBLE PRECISION)`
 
