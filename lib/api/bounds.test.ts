@@ -65,7 +65,8 @@ test("a number beyond any column's range, or with a fraction, is never the datab
     ...["timeline", "graph"].map((route) => `runs/${id}/${route}?round=${odd.slice(0, 12)}`)
   ])
   const failed = []
-  for (const path of paths) if ((await box.send(`/api/v1/${path}`, { headers: asAdmin })).status >= 500) failed.push(path)
+  for (const path of paths)
+    if ((await box.send(`/api/v1/${path}`, { headers: asAdmin })).status >= 500) failed.push(path)
   expect(failed).toEqual([])
 })
 
@@ -77,6 +78,7 @@ test("a question is listed and found whatever its text holds, beside one whose r
   for (const q of ["", "été", "(1+1)*[x]?", "\\u0000"]) {
     expect((await box.api.listTasks({ view: "all", q })).items, q).toMatchObject([{ id: odd.id }])
   }
-  for (const q of [".*", "***", "[a-z]", "^"]) expect((await box.api.listTasks({ view: "all", q })).items, q).toEqual([])
+  for (const q of [".*", "***", "[a-z]", "^"])
+    expect((await box.api.listTasks({ view: "all", q })).items, q).toEqual([])
   expect((await box.api.getTask(odd.id)).context).toEqual(context)
 })

@@ -162,7 +162,7 @@ test("a search finds a run at once, by any text in its id or payload, however od
     "😀",
     "a\u0000b",
     "2030-01-02T03:04:05.000Z",
-    "o'b\\&:*!",
+    "o'b\\&:*!"
   ]
   for (const [at, text] of texts.entries())
     await box.api.startRun({ flow: "Echo", payload: { value: [{ text }] }, id: `r${at}` })

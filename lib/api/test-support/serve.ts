@@ -39,9 +39,17 @@ const newDirectory = () => {
   return directory
 }
 
+const schemas = new Map()
+
+const databaseFor = (directory) => {
+  if (!onPostgres) return `file:${join(directory, "test.db")}`
+  if (!schemas.has(directory)) schemas.set(directory, scratchSchema())
+  return schemas.get(directory)
+}
+
 export const serve = async ({
   directory = newDirectory(),
-  url = onPostgres ? scratchSchema() : `file:${join(directory, "test.db")}`,
+  url = databaseFor(directory),
   begin = true,
   flows = layerFlows,
   ...options

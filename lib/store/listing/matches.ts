@@ -105,10 +105,28 @@ const updatedBefore = ({ no, updatedAt }: Match) =>
   sql`r."updatedAt" <= ${updatedAt} AND (r."updatedAt" < ${updatedAt} OR r.no < ${integer(no)})`
 const latestFirst = (limit: number) => sql`ORDER BY "updatedAt" DESC, "no" DESC LIMIT ${integer(limit)}`
 
-/** Walks the index of updates, unless a source turns out to have so few runs that sorting them is less work. */
-const byUpdate = async ({ client, signal, search, after, limit, mostSlices }: Walk, filter: Filter): Promise<Found> => {
-  const { low, high } = search
-  const condition = sql`r.no <= ${integer(high)} AND ${search.condition}`
+/** Every run worth trying, if a source has fewer than `limit`. */
+const fewCandidates = async ({ client, search }: Walk, limit: number) => {
+  const { nos, last } = await candidates(client, search, {
+    low: search.low,
+    high: search.high,
+    descending: false,
+    limit
+  })
+  return last === undefined ? nos : undefined
+}
+
+/** Every match, if there are few. */
+const fewMatches = async ({ client, signal, search }: Walk) => {
+  const limit = 4 * largestSlice
+  const { matches } = await byNumber({ client, signal, search, limit }, false)
+  return matches.length < limit ? matches.map(({ no }) => no) : undefined
+}
+
+/** Walks the index of updates, unless there turn out to be so few runs to try that sorting them is less work. */
+const byUpdate = async (walk: Walk, filter: Filter): Promise<Found> => {
+  const { client, signal, search, after, limit, mostSlices } = walk
+  const condition = sql`r.no <= ${integer(search.high)} AND ${search.condition}`
   const matches: Array<Match> = []
   let last = after ?? { no: 0, updatedAt: Number.MAX_SAFE_INTEGER }
   for (
@@ -132,13 +150,11 @@ const byUpdate = async ({ client, signal, search, after, limit, mostSlices }: Wa
     if (slices === mostSlices) return { matches, stoppedAt: last }
 
     if (mayBeFew) {
-      const offer = await candidates(client, search, { low, high, descending: false, limit: 4 * size })
-      if (offer.last === undefined) {
-        const rest = sql`${condition} AND ${updatedBefore(last)}`
-        return {
-          matches: [...matches, ...(await passing(client, offer.nos, rest, latestFirst(limit - matches.length)))]
-        }
-      }
+      const isSparse = size === largestSlice && matches.length === 0
+      const few = await (isSparse ? fewMatches(walk) : fewCandidates(walk, 4 * size))
+      const rest = sql`${condition} AND ${updatedBefore(last)}`
+      if (few)
+        return { matches: [...matches, ...(await passing(client, few, rest, latestFirst(limit - matches.length)))] }
       mayBeFew = size < largestSlice
     }
     await breathe()

@@ -1,13 +1,13 @@
 /**
- * News of changes that do not pass through the engine's writer. On PostgreSQL each topic has a mark in Setting, which
- * a change replaces and every console reads, so no news is lost to a broken connection or a pooler.
+ * News of changes that do not pass through the engine's writer. On PostgreSQL each topic has a count in Setting, which
+ * a change raises and every console reads, so no news is lost to a broken connection or a pooler.
  */
 import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import { setTimeout } from "node:timers/promises"
 import { Database, type Transaction } from "../database/Database.ts"
 import { isPostgres } from "../database/dialect.ts"
-import { putSetting } from "./settings.ts"
+import { execute, sql } from "./sql.ts"
 
 type Topic = "people" | "sessions" | "deliveries"
 
@@ -16,15 +16,22 @@ const gapMillis = 100
 
 const nameOf = (topic: Topic) => `changed_${topic}`
 
-const readMarks = async (client: Transaction, topics: ReadonlyArray<Topic>) => {
+const readCounts = async (client: Transaction, topics: ReadonlyArray<Topic>) => {
   const rows = await client.setting.findMany({ where: { name: { in: topics.map(nameOf) } } })
-  return new Map(rows.map(({ name, value }) => [name, value]))
+  return new Map(topics.map((topic) => [topic, Number(rows.find(({ name }) => name === nameOf(topic))?.value ?? 0)]))
 }
+
+const raiseCount = (client: Transaction, topic: Topic) =>
+  execute(
+    client,
+    sql`INSERT INTO "Setting" AS known (name, value) VALUES (${nameOf(topic)}, '1')
+      ON CONFLICT (name) DO UPDATE SET value = (known.value::bigint + 1)::text`
+  )
 
 /** In real time, whatever the clock in use, since it waits for other processes. */
 const rest = (millis: number) => Effect.promise((signal) => setTimeout(millis, undefined, { signal }))
 
-/** Gives the way to tell of a change. `hear` gets this process's news at once, and the others' within a second. */
+/** Gives the way to tell of a change. `hear` gets this process's news at once, and the others' in about a second. */
 export const followTopics = Effect.fnUntraced(function* <T extends Topic>(
   topics: ReadonlyArray<T>,
   hear: (topic: T) => void
@@ -32,33 +39,36 @@ export const followTopics = Effect.fnUntraced(function* <T extends Topic>(
   const { client } = yield* Database
   if (!isPostgres(client)) return hear
 
-  let seen = yield* Effect.promise(() => readMarks(client, topics))
-  const look = async () => {
-    const marks = await readMarks(client, topics)
-    for (const topic of topics) if (marks.get(nameOf(topic)) !== seen.get(nameOf(topic))) hear(topic)
-    seen = marks
-  }
-
+  let expected = yield* Effect.promise(() => readCounts(client, topics))
   const untold = new Set<T>()
   const hasUntold = Latch.makeUnsafe(false)
-  const note = (topic: T) => {
-    untold.add(topic)
-    hasUntold.openUnsafe()
-  }
+
   const post = async () => {
-    hasUntold.closeUnsafe()
-    for (const topic of topics) {
-      if (untold.delete(topic)) await putSetting(client, nameOf(topic), crypto.randomUUID()).catch(() => note(topic))
+    for (const topic of topics.filter((each) => untold.delete(each))) {
+      await raiseCount(client, topic).then(
+        () => expected.set(topic, expected.get(topic)! + 1),
+        () => untold.add(topic)
+      )
     }
+  }
+  const exchange = async () => {
+    hasUntold.closeUnsafe()
+    await post()
+    const counts = await readCounts(client, topics).catch(() => expected)
+    for (const topic of topics) if (counts.get(topic) !== expected.get(topic)) hear(topic)
+    expected = counts
   }
 
   yield* Effect.addFinalizer(() => Effect.promise(post))
-  const looks = Effect.ignore(Effect.tryPromise(look))
-  const posts = Effect.uninterruptible(Effect.promise(post))
-  yield* rest(pollMillis).pipe(Effect.andThen(looks), Effect.forever, Effect.forkScoped)
-  yield* hasUntold.await.pipe(Effect.andThen(posts), Effect.andThen(rest(gapMillis)), Effect.forever, Effect.forkScoped)
+  yield* Effect.raceFirst(hasUntold.await, rest(pollMillis)).pipe(
+    Effect.andThen(Effect.uninterruptible(Effect.promise(exchange))),
+    Effect.andThen(rest(gapMillis)),
+    Effect.forever,
+    Effect.forkScoped
+  )
   return (topic: T) => {
     hear(topic)
-    note(topic)
+    untold.add(topic)
+    hasUntold.openUnsafe()
   }
 })

@@ -26,11 +26,24 @@ const adapt = <Queryable extends SqlQueryable>(queryable: Queryable): Queryable 
   })
 }
 
+/** Prisma reads the relations of a row all at once, and pg warns of statements that queue on one connection. */
+const oneAtATime = <Queryable extends SqlQueryable>(transaction: Queryable): Queryable => {
+  const queryRaw = transaction.queryRaw.bind(transaction)
+  let last: Promise<unknown> = Promise.resolve()
+  return Object.assign(transaction, {
+    queryRaw: (query: SqlQuery) => {
+      const result = last.then(() => queryRaw(query))
+      last = result.catch(() => undefined)
+      return result
+    }
+  })
+}
+
 export class PostgresAdapter extends PrismaPg {
   override async connect(): ReturnType<PrismaPg["connect"]> {
     const adapter = await super.connect()
     const begin = adapter.startTransaction.bind(adapter)
-    adapter.startTransaction = async (level) => adapt(await begin(level))
+    adapter.startTransaction = async (level) => oneAtATime(adapt(await begin(level)))
     return adapt(adapter)
   }
 }

@@ -1,7 +1,7 @@
 import * as Context from "effect/Context"
 import { describe, expect, test } from "vitest"
 import { Control } from "../engine/Control.ts"
-import { onPostgres, scratchSchema } from "../store/database/test-support/postgres.ts"
+import { scratchSchema } from "../store/database/test-support/postgres.ts"
 import { webhookTo } from "../notify/test-support/office.ts"
 import { httpReceiver } from "../notify/test-support/receivers.ts"
 import { accept, ask, join, listen, signIn } from "./test-support/people.ts"
@@ -15,7 +15,7 @@ const serveTwo = (options = {}) => {
 
 const statusesOf = async (replies) => (await Promise.all(replies)).map(({ status }) => status).toSorted((a, b) => a - b)
 
-describe.runIf(onPostgres)("two consoles on one database", () => {
+describe("two consoles on one database", () => {
   test("each prints a link, one of which makes the first admin, whose session both accept and both end", async () => {
     const [one, two] = await serveTwo()
     const [first, second] = [await one.link(), await two.link()]

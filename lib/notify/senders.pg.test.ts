@@ -1,12 +1,11 @@
 import { describe, expect, test } from "vitest"
-import { onPostgres } from "../store/database/test-support/postgres.ts"
 import { holdMillis, takeDue } from "../store/outbox/holds.ts"
 import { record } from "../store/outbox/sending.ts"
 import { epoch, operator } from "../engine/test-support/world.ts"
 import { layerFlows, openOffice, webhookTo } from "./test-support/office.ts"
 import { httpReceiver } from "./test-support/receivers.ts"
 
-describe.runIf(onPostgres)("among several processes", () => {
+describe("among several processes", () => {
   test("a worker's notice waits for a console, which takes it over from a sender that died", async () => {
     const receiver = await httpReceiver()
     const office = await openOffice(webhookTo(receiver.url))
