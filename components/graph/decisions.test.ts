@@ -13,7 +13,7 @@ const question = HumanTask.action.call({ name: "approve-refund", kind: "confirm"
 const signal = WaitFor.action.call({ name: "go" })
 
 /** The labels of a real plan's decisions. With a `name`, the run has reached its question or signal. */
-const labelsOf = (body, name = undefined) => {
+const labelsOf = (body, name?: string) => {
   const graph = Graph.build(Flow.make("flow", { payload: {}, success: Schema.Json, body: () => body }), {})
   const pages = pagesOf(graph, "flow", () => 1, refusalsOf("flow"))
   const nodes = pages
