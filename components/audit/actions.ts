@@ -13,6 +13,8 @@ const words: Record<(typeof auditActions)[number], string> = {
   retry_now: "Retried a step early",
   wake_now: "Ended a timer early",
   adopt: "Adopted a changed plan",
+  retry_from: "Retried a run from a step",
+  start_retry: "Started a run as a retry",
   stop_bulk: "Stopped a bulk command",
   retry_delivery: "Retried a notification",
   invite: "Invited a person",

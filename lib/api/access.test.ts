@@ -55,6 +55,8 @@ const table = {
   "POST /api/v1/runs/:id/adoption-preview/alike": [readers, { difference: "" }],
   "POST /api/v1/runs/:id/adopt": [operators, { state: "" }],
   "POST /api/v1/adoptions": [operators, { difference: "", runs: [] }],
+  "GET /api/v1/runs/:id/retry-preview": [readers],
+  "POST /api/v1/runs/:id/retry": [operators, { node: "root", state: "" }],
   "GET /api/v1/overview": [readers],
   "GET /api/v1/workers": [readers],
   "GET /api/v1/run-count": [readers],

@@ -18,7 +18,7 @@ import type {
   StartRun
 } from "./definition/index.ts"
 import type { AuditQuery, NewPerson, NewToken, Role, TaskQuery, TimelineQuery } from "./definition/index.ts"
-import type { Adopt, AdoptionChoices, AdoptMany, AlikeQuery } from "./definition/index.ts"
+import type { Adopt, AdoptionChoices, AdoptMany, AlikeQuery, RetryPoint, RetryRequest } from "./definition/index.ts"
 
 export * from "./definition/index.ts"
 
@@ -181,6 +181,12 @@ export const makeClient = (options: ClientOptions = {}) => {
       call(api.adoption.alike({ params: { id }, payload: given(query) }), signal),
     adopt: (id: string, request: Adopt) => call(api.adoption.adopt({ params: { id }, payload: given(request) })),
     adoptMany: (request: AdoptMany) => call(api.adoption.adoptMany({ payload: given(request) })),
+
+    /** What a retry of an ended run from this node would keep and repeat. Nothing is dispatched or written. */
+    previewRetry: (id: string, point: RetryPoint, signal?: AbortSignal) =>
+      call(api.retry.preview({ params: { id }, query: given(point) }), signal),
+    /** Starts that retry, and gives the new run's id. */
+    retry: (id: string, request: RetryRequest) => call(api.retry.start({ params: { id }, payload: given(request) })),
 
     /** Begins to resume, cancel or quarantine many runs. Follow it with `getBulk`. */
     startBulk: ({ filter, ...request }: BulkRequest) =>

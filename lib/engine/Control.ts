@@ -15,6 +15,7 @@ import type { CommandPreview } from "./consequences/model.ts"
 import type { DecisionPreview } from "./decide.ts"
 import type { WorkerStatus } from "./fleet/roster.ts"
 import type { Forecast } from "./forecast/model.ts"
+import type { Retries } from "./retry/model.ts"
 
 /** A command that changed nothing. `message` is written for the person who gave it. */
 export class Refusal extends Data.TaggedError("signalbox/Refusal")<{
@@ -123,6 +124,8 @@ export class Control extends Context.Service<
     readonly previewDecision: (runId: string, stepKey: string) => Effect.Effect<DecisionPreview, Refusal>
     /** Moves parked runs to the plan that the loaded code gives them. */
     readonly adoptions: Adoptions
+    /** Retrying an ended run from one of its steps, as a new run. */
+    readonly retries: Retries
     /** What the loaded flows lack. `services` is as for `begin`, and `reader` reads another engine's database. */
     readonly checkFlows: (services: Context.Context<never>, reader?: Reader) => Effect.Effect<FlowFindings>
     /** What would hold that database's run up if this code took it over. Call `checkFlows` first. */

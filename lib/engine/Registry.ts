@@ -72,7 +72,12 @@ export class Registry {
     const round = await reader.firstRoundOn(runNo, tag)
     const run = round === 0 ? await reader.parentOf(runNo) : undefined
     const [sourceNo, sourceRound] = run ? [run.parentNo, run.parentRound] : [runNo, round - 1]
-    if (sourceNo === null || sourceRound === null) return undefined
+    if (sourceNo === null || sourceRound === null) {
+      // The retry of a child has no parent of its own.
+      const retried = await reader.retriedBy(runNo)
+      return retried === undefined ? undefined : this.find(tag, retried, reader)
+    }
+    if (run && !(await reader.run({ no: sourceNo }))) return undefined
 
     const opening = await reader.opening(sourceNo, sourceRound)
     const source = await this.find(opening.flow, sourceNo, reader)

@@ -27,6 +27,7 @@ import { checkId, checkName } from "./limits.ts"
 import { decodePayload, preview } from "./preview.ts"
 import { orRefuse, type RefusalCode, refusing } from "./refusals.ts"
 import { prunePlans, pruneRuns } from "./retention/prune.ts"
+import { makeRetries } from "./retry/retries.ts"
 
 const invalid = (code: string, message: string) => new Refusal({ kind: "invalid", code, message })
 
@@ -110,6 +111,7 @@ export const makeControl = (core: Core): Control["Service"] => {
       orRefuse(Effect.suspend(() => decideOutcome(core, runId, key, decision, stamp(by), state))),
     previewDecision: (runId, key) => previewDecision(core, runId, key),
     adoptions: makeAdoptions(core),
+    retries: makeRetries(core),
     checkFlows: (services, reader) =>
       Effect.suspend(() => {
         registry.beneath = Context.merge(registry.beneath, services)

@@ -9,6 +9,7 @@ import { findLogs } from "../store/queries/journal.ts"
 import { openRound, showNode } from "./graph.ts"
 import { attemptState, isOver, type RoundFacts } from "./nodeStates.ts"
 import { present } from "./present.ts"
+import { originOf } from "./retryLinks.ts"
 import { type Round, valueReader } from "./round.ts"
 import { readLog } from "./stored.ts"
 import { maxBriefLength } from "./values.ts"
@@ -97,6 +98,7 @@ export const getNode = Effect.fnUntraced(function* (principal: Principal, runId:
       declaredAt: source && { path: withinProject(source.path), line: source.line },
       abridged: (brief && read.hasLeftOut()) || undefined
     }),
+    ...(yield* originOf(round, id, all, round.children.get(id))),
     steps,
     stepCount: all.length
   }

@@ -10,6 +10,7 @@ import { explained } from "./errors.ts"
 import { findFailure, findParentPlace } from "./places.ts"
 import { present } from "./present.ts"
 import { showQuarantine } from "./quarantine.ts"
+import { retryLinksOf } from "./retryLinks.ts"
 import { damageNotice } from "./round.ts"
 import { noSuchRun, requireRun, summarise } from "./runList.ts"
 import { readOpening } from "./stored.ts"
@@ -58,6 +59,7 @@ export const getRun = Effect.fnUntraced(function* (principal: Principal, id: str
     waits,
     waitCount: record.waitCount,
     ...trouble,
+    ...(yield* retryLinksOf(run.no)),
     ...present({
       abridged: (brief && [values.payloadOmitted, values.outcomeOmitted].includes(tooLarge.omitted)) || undefined,
       failure: run.status === "failed" ? yield* findFailure(run) : stuckAt,

@@ -27,6 +27,7 @@ export const readCarried = reader(
     retired: Schema.optionalKey(Schema.Array(Schema.String))
   })
 )
+export const readRetryOrigin = reader(Schema.Struct({ node: Schema.String, action: text }))
 export const readLostCleanups = reader(Schema.Struct({ steps: StepRefs }))
 export const readQuarantine = reader(Schema.Struct({ message: Schema.String, steps: Schema.optionalKey(StepRefs) }))
 

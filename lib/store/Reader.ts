@@ -109,6 +109,12 @@ export class Reader {
     return parentNo !== null && attached ? [parentNo, ...waiting] : waiting
   }
 
+  /** The number of the run that this one retries, while that exists. */
+  async retriedBy(runNo: number): Promise<number | undefined> {
+    const link = await this.client.retry.findUnique({ where: { runNo }, select: { sourceNo: true } })
+    return link ? (await this.run({ no: link.sourceNo }))?.no : undefined
+  }
+
   unknownSteps(runNo: number) {
     return unknownSteps(this.client, runNo)
   }

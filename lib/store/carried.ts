@@ -21,7 +21,15 @@ export const carriedBy = ({ nodes, retired }: EntryData["carried"], nodeIds: Rea
   }
 }
 
-export const nothingCarried = (): Carried => carriedBy({ nodes: [] }, [])
+/** What a round carries from its opening on. */
+export const carriedFrom = ({ heritage }: EntryData["round"]): Carried => {
+  const { pins = [], retired } = heritage ?? {}
+  const nodes = pins.map(({ id, action, inputDigest, child, execution }, node) => {
+    return { node, id, action, inputDigest, child, execution }
+  })
+  const nodeIds = pins.map(({ node }) => node)
+  return carriedBy({ nodes, retired }, nodeIds)
+}
 
 /** The key of the outermost step around this one, or its own. */
 export const outermostKey = (steps: ReadonlyMap<string, Step>, key: string): string => {

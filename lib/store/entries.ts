@@ -1,4 +1,5 @@
 /** The stored forms of a run's journal, waits and quarantine. Released forms never change without a migration. */
+import type { Heritage } from "./heritage.ts"
 
 export type Json = null | boolean | number | string | ReadonlyArray<Json> | { readonly [key: string]: Json }
 export type Tier = "sealed" | "compensable" | "irreversible"
@@ -79,6 +80,8 @@ export interface OutcomeData extends AttemptData {
   readonly happened?: readonly [at: number, rank: number]
   /** The attempt put a finalizer or rollback in its round's scope. */
   readonly cleanup?: true
+  /** The attempt asked for its workspace. */
+  readonly files?: true
   readonly cached?: true
   /** Files written outside an `expected` boundary. */
   readonly strayWrites?: ReadonlyArray<string>
@@ -127,6 +130,8 @@ export interface EntryData {
     readonly maxRounds?: number
     readonly deadline?: { readonly startedAtMs: number; readonly deadlineMs: number }
     readonly capabilityCeilings?: ReadonlyArray<ReadonlyArray<string>>
+    /** In a retry, its children and their later rounds: the keys that steps keep when they run again. */
+    readonly heritage?: Heritage
   }
   /** The round follows this plan from here on. Each further one is the next generation. */
   readonly plan: { readonly digest: string }

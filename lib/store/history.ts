@@ -1,5 +1,5 @@
 /** Folds a round's journal into what is true now. The engine replays from it and the console shows it. */
-import { type Carried, carriedBy, nothingCarried, rehome } from "./carried.ts"
+import { type Carried, carriedBy, carriedFrom, rehome } from "./carried.ts"
 import type {
   AttemptData,
   EntryData,
@@ -96,12 +96,13 @@ export const putAttempt = (
 /** `rows` are one round's entries in order, and `plans` holds each of their `planDigests`. */
 export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<string, StoredPlan>): History => {
   const first = rows[0]!
+  const opening = dataOf(first, "round")
   const nodes = new Map<string, NodeState>()
   const steps = new Map<string, Step>()
   const cleanups = new Map<string, StepName>()
   const lostCleanups: Array<StepName> = []
   let plan: RecordedPlan | undefined
-  let carried = nothingCarried()
+  let carried = carriedFrom(opening)
   let guarded: History["guarded"] = []
 
   const put = (row: EntryRow, attempt: Attempt) => {
@@ -143,7 +144,7 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
   }
 
   return {
-    opening: dataOf(first, "round"),
+    opening,
     openedAt: first.at,
     payload: first.input ?? undefined,
     plan,

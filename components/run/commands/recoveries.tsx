@@ -2,6 +2,7 @@
 import type { ComponentType } from "react"
 import type { NodeDetail, Run } from "../../../lib/api/client.ts"
 import { AdoptButton } from "../../adoption/AdoptButton.tsx"
+import { RetryFromStep } from "../../retry/RetryButton.tsx"
 import { EndStepWait, WakeNow } from "./EndWait.tsx"
 
 /** They lead the run's action bar. */
@@ -12,5 +13,6 @@ export const forRun: Record<string, ComponentType<{ run: Run }>> = {
 
 /** They are in the panel of a step. */
 export const forStep: Record<string, ComponentType<{ run: Run; node: NodeDetail }>> = {
-  EndStepWait
+  EndStepWait,
+  RetryFromStep
 }

@@ -27,6 +27,8 @@ const deed = (event: RunEvent) => {
     reassign: subject ? `reassigned “${humanize(subject)}”` : "reassigned a question",
     retry_delivery: "had a notification sent again",
     retry_now: `had ${subject ? step(event) : "a step"} tried again at once`,
+    retry_from: `retried the run from ${subject ? step(event) : "where it failed"}, as a new run`,
+    start_retry: `started this run, to retry another from ${subject ? step(event) : "where it failed"}`,
     wake_now: "ended a timer early",
     decide: `said that ${step(event)} ${verdicts[reason] ?? "is settled"}`
   }

@@ -1,6 +1,7 @@
 import { ArrowRight, ArrowUpRight } from "lucide-react"
 import type { NodeDetail, NodeState, NodeStep, Run } from "../../../lib/api/client.ts"
 import { nodeLooks, tierMeanings } from "../../graph/nodeLook.ts"
+import { Origin } from "../../retry/Links.tsx"
 import { count } from "../../text/words.ts"
 import { Badge } from "../../ui/Badge.tsx"
 import { Button, ButtonLink } from "../../ui/Button.tsx"
@@ -25,6 +26,7 @@ export function NodeBody({ run, node }: { run: Run; node: NodeDetail }) {
   const { stepCount, declaredAt, childId, tier } = node
   const taskId = round === run.rounds - 1 ? run.waits.find((wait) => wait.node === node.id)?.taskId : undefined
   const hasHandedOff = node.mode === "handoff" && nodeLooks[node.state].tone === "good" && round < run.rounds - 1
+  const meaning = node.keptFrom === undefined && stateMeanings[node.state]
   const codes = {
     Calls: node.action,
     Tier: tier,
@@ -38,7 +40,8 @@ export function NodeBody({ run, node }: { run: Run; node: NodeDetail }) {
         <Badge {...nodeLooks[node.state]} />
         {tier && !node.action?.startsWith("system/") && tierMeanings[tier]}
       </p>
-      {stateMeanings[node.state] && <p className="text-muted">{stateMeanings[node.state]}</p>}
+      {meaning && <p className="text-muted">{meaning}</p>}
+      <Origin run={run} node={node} />
       {Object.entries(forStep).map(([name, Recovery]) => (
         <Recovery key={name} run={run} node={node} />
       ))}

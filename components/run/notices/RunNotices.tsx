@@ -1,6 +1,7 @@
 import { FileWarning, RotateCw, Undo2 } from "lucide-react"
 import { useState } from "react"
 import type { RetryingStep, Run, RunWait } from "../../../lib/api/client.ts"
+import { RetriedNotice, RetryOfNotice } from "../../retry/Links.tsx"
 import { actionName } from "../../text/words.ts"
 import { Button } from "../../ui/Button.tsx"
 import { Notice } from "../../ui/Notice.tsx"
@@ -27,6 +28,8 @@ export function RunNotices({ run }: { run: Run }) {
         <p>{run.damage}</p>
       </Notice>
     ),
+    run.retriedAs && <RetriedNotice key="retried" link={run.retriedAs} />,
+    run.retryOf && <RetryOfNotice key="retry" link={run.retryOf} />,
     run.quarantine?.causes
       // Each unknown step has a notice of its own.
       .filter(({ cause }) => cause !== "outcome_unknown" || run.unknownSteps.length === 0)

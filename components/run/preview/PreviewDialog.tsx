@@ -1,8 +1,7 @@
 import { GitCompareArrows } from "lucide-react"
-import { type KeyboardEvent, useMemo, useState } from "react"
+import { useMemo } from "react"
 import type { CommandPreview, Run } from "../../../lib/api/client.ts"
 import { RequestError } from "../../data/RequestError.tsx"
-import { PlanGraph } from "../../graph/PlanGraph.tsx"
 import { ButtonLink } from "../../ui/Button.tsx"
 import { Skeleton } from "../../ui/Skeleton.tsx"
 import { urls } from "../../urls.ts"
@@ -10,24 +9,14 @@ import { CommandDialog, type CommandProps } from "../commands/CommandDialog.tsx"
 import { ReasonField, reasonIn } from "../commands/ReasonField.tsx"
 import { useCommand } from "../commands/useCommand.ts"
 import { WhichRun } from "../commands/WhichRun.tsx"
-import { useNames } from "../useNames.ts"
+import { MarkedGraph } from "./MarkedGraph.tsx"
 import { marksOf } from "./marks.ts"
 import { usePreview } from "./usePreview.ts"
 import { Warnings } from "./Warnings.tsx"
 import { remarksOf, summaryOf } from "./words.ts"
 
-const noNotes = new Map<string, string>()
-
-/** Enter in the graph's search box must not give the command. */
-const keepEnter = (event: KeyboardEvent) =>
-  event.key === "Enter" && event.target instanceof HTMLInputElement && event.preventDefault()
-
 function Effects({ run, preview }: { run: Run; preview: CommandPreview }) {
-  const { round, nodes, edges } = preview.graph
-  const [selected, select] = useState<string | null>(null)
   const marks = useMemo(() => marksOf(preview), [preview])
-  const begun = useMemo(() => nodes.filter(({ state }) => state === "built"), [nodes])
-  const names = useNames(run.id, round, begun, run.waits)
   return (
     <>
       <output aria-label="What would happen" className="block wrap-anywhere">
@@ -39,15 +28,7 @@ function Effects({ run, preview }: { run: Run; preview: CommandPreview }) {
         </ButtonLink>
       )}
       <Warnings {...preview} />
-      {nodes.length > 0 && (
-        <section
-          aria-label="What would happen to each step"
-          className="overflow-clip rounded-lg border [&>:last-child]:max-h-[max(20rem,calc(100dvh-34rem))]"
-          onKeyDownCapture={keepEnter}
-        >
-          <PlanGraph {...{ nodes, edges, marks, names, selected }} notes={noNotes} onSelect={select} />
-        </section>
-      )}
+      {preview.graph.nodes.length > 0 && <MarkedGraph run={run} graph={preview.graph} marks={marks} />}
     </>
   )
 }

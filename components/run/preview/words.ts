@@ -5,12 +5,12 @@ import { actionName, count, figure, humanize, sentence } from "../../text/words.
 const mostNamed = 5
 const list = new Intl.ListFormat("en-GB")
 
-const named = (names: ReadonlyArray<string>) =>
+export const named = (names: ReadonlyArray<string>) =>
   list.format(
     names.length > mostNamed ? [...names.slice(0, mostNamed), `${figure(names.length - mostNamed)} more`] : names
   )
 
-const quoted = (tag: string) => `“${actionName(tag)}”`
+export const quoted = (tag: string) => `“${actionName(tag)}”`
 
 export const total = (calls: ReadonlyArray<Calls>, grade: "will" | "may") =>
   calls.reduce((sum, call) => sum + call[grade], 0)

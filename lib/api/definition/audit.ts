@@ -18,6 +18,8 @@ export const auditActions = [
   "retry_now",
   "wake_now",
   "adopt",
+  "retry_from",
+  "start_retry",
   "stop_bulk",
   "retry_delivery",
   "invite",

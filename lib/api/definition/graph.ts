@@ -98,6 +98,11 @@ export const NodeDetail = Schema.Struct({
   ...GraphNode.fields,
   /** The path is relative to the server's working directory, if it is inside that. */
   declaredAt: Schema.optionalKey(Schema.Struct({ path: Schema.String, line: Schema.Int })),
+  /** In a retry, the run from which its step or child was kept. */
+  keptFrom: OptionalText,
+  /** Who answered its question, and when. */
+  answeredBy: OptionalText,
+  answeredAt: Schema.optionalKey(Time),
   steps: Schema.Array(NodeStep),
   stepCount: Schema.Int,
   /** True when `brief` left out a value. */

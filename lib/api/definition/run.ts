@@ -113,6 +113,16 @@ export type Availability = typeof Availability.Type
 export const Place = Schema.Struct({ round: Schema.Int, node: OptionalText, action: OptionalText })
 export type Place = typeof Place.Type
 
+/** The other run of a retry, with the place in the first run at which the retry began, and who began it. */
+export const RetryLink = Schema.Struct({
+  id: Schema.String,
+  isDeleted: Schema.Boolean,
+  from: Place,
+  by: Schema.String,
+  at: Time
+}).annotate({ identifier: "RetryLink" })
+export type RetryLink = typeof RetryLink.Type
+
 /** A run's payload and, once it has ended, its outcome. */
 export const RunValues = Schema.Struct({
   payload: Schema.Json,
@@ -139,6 +149,9 @@ export const Run = Schema.Struct({
   failure: Schema.optionalKey(Place),
   /** Where the run of `parentId` started this one. */
   parentPlace: Schema.optionalKey(Place),
+  /** The run that this one retries, and the run that retries this one. */
+  retryOf: Schema.optionalKey(RetryLink),
+  retriedAs: Schema.optionalKey(RetryLink),
   /** Rounds count from 0, so the current one is `rounds - 1`. */
   rounds: Schema.Int,
   currentFlow: Schema.String,

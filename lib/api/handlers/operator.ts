@@ -20,6 +20,7 @@ import { adoptionHandlers } from "./adoption.ts"
 import { packGraph } from "./compactGraph.ts"
 import { exportResponse } from "./export.ts"
 import { recovery } from "./recovery.ts"
+import { retryHandlers } from "./retry.ts"
 
 const verdict = (body: Decision) =>
   body.decision === "happened" ? { _tag: body.decision, result: body.result } : { _tag: body.decision }
@@ -78,4 +79,4 @@ const overview = HttpApiBuilder.group(Api, "overview", (handlers) =>
   handlers.handle("get", ({ query }) => asCaller((who) => getOverview(who, query.window)))
 )
 
-export const operatorHandlers = [flows, runs, recovery, adoptionHandlers, lists, bulk, overview] as const
+export const operatorHandlers = [flows, runs, recovery, adoptionHandlers, retryHandlers, lists, bulk, overview] as const

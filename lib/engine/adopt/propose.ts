@@ -5,6 +5,7 @@ import * as Exit from "effect/Exit"
 import { decodeJson } from "../../flow/codec.ts"
 import { SuspendOnFailure } from "../../flow/Flow/annotations.ts"
 import type { Graph, GraphNode } from "../../flow/graph/model.ts"
+import type { StoredPlan } from "../../store/entries.ts"
 import { findChildRuns, findQuestionWaits } from "../../store/queries/adoption.ts"
 import { Refusal } from "../Control.ts"
 import type { Registration } from "../Registry.ts"
@@ -12,7 +13,7 @@ import { rehearse } from "../round/rehearse.ts"
 import type { Round } from "../round/Round.ts"
 import { calleeKey, calleeOf } from "./calls.ts"
 import { compare, signatureOf } from "./difference.ts"
-import { isWithdrawn, match } from "./match.ts"
+import { isWithdrawn, match, type Task } from "./match.ts"
 import type { Choices, Obstacle } from "./model.ts"
 import { pairNodes } from "./pairing.ts"
 import { type Begun, childIdsOf, readRecord } from "./record.ts"
@@ -50,6 +51,31 @@ const readChoices = Effect.fnUntraced(function* (
   return new Set(targets).size < targets.length ? yield* badChoice("Two steps are given the same node.") : chosen
 })
 
+/** `nodes` have the plan of `graph`, and `before` is the recorded one. */
+export const taskFor = (
+  record: Task["record"],
+  graph: Graph,
+  before: StoredPlan,
+  nodes: Round["nodes"],
+  chosen: Task["chosen"]
+): Task => {
+  const byPosition = new Map(graph.nodes.map((node) => [nodes.positionOf(node.id), node]))
+  const shapes = pairNodes(before, nodes.plan!)
+  const paired = new Map(
+    record.begun.flatMap((item) => {
+      const node = byPosition.get(shapes.get(record.positions.get(item.nodeId ?? "") ?? -1))
+      return node ? [[node, item] as const] : []
+    })
+  )
+  return {
+    record,
+    graph,
+    chosen,
+    paired,
+    inherited: new Set([...shapes.values()].map((at) => byPosition.get(at)))
+  }
+}
+
 /** `round` has been rehearsed on the current plan. Run it in the registration's services. */
 export const propose = Effect.fnUntraced(function* (
   round: Round,
@@ -65,22 +91,8 @@ export const propose = Effect.fnUntraced(function* (
   const record = readRecord(round, yield* Effect.promise(() => findChildRuns(client, childIdsOf(round))))
   const chosen = yield* readChoices(record.begun, graph, choices, isLenient)
 
-  const byPosition = new Map(graph.nodes.map((node) => [nodes.positionOf(node.id), node]))
   const positionOf = ({ nodeId }: Begun) => record.positions.get(nodeId ?? "") ?? -1
-  const shapes = pairNodes(before, after)
-  const paired = new Map(
-    record.begun.flatMap((item) => {
-      const node = byPosition.get(shapes.get(positionOf(item)))
-      return node ? [[node, item] as const] : []
-    })
-  )
-  const task = {
-    record,
-    graph,
-    chosen,
-    paired,
-    inherited: new Set([...shapes.values()].map((at) => byPosition.get(at)))
-  }
+  const task = taskFor(record, graph, before, nodes, chosen)
   const matched = yield* match(task)
   for (const [item, node] of chosen) if (node && matched.found.get(node) !== item) return yield* doesNotFit(item)
   const reviewed = review(task, matched)

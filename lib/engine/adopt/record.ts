@@ -42,7 +42,7 @@ export const childIdsOf = ({ waits }: Round): ReadonlyArray<string> =>
   waits.all().flatMap(({ name }) => (name.startsWith("Child/") ? [name.slice("Child/".length)] : []))
 
 /** Its effect on the outside world may have happened. */
-const mayHaveActed = (step: Step) =>
+export const mayHaveActed = (step: Step) =>
   step.attempts.some(({ state, data }) => data.tier === "irreversible" && state !== "cleared")
 
 /** Whether leaving it behind could repeat, or cut short, something that cannot be undone. */

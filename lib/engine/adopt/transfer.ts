@@ -15,13 +15,13 @@ import type { Reviewed } from "./review.ts"
 
 const callOf = ({ id, action, inputDigest, child }: Begun): RecordedCall => ({ id, action, inputDigest, child })
 
-const questionsOf = ({ step, nested }: Begun) =>
+export const questionsOf = ({ step, nested }: Begun) =>
   [...(step ? [step] : []), ...nested]
     .filter((asked) => firstOf(asked).action === questionTag && asked.input !== undefined)
     .map((asked) => (JSON.parse(asked.input!) as { readonly name: string }).name)
 
 /** The name of the question that a wait is an attempt at, or the deadline of. */
-const questionIn = ({ name }: WaitState) => {
+export const questionIn = ({ name }: WaitState) => {
   const clock = `DurableClock/${questionTag}/`
   return name.startsWith(clock) ? name.slice(clock.length) : /^WaitFor\/(.+)#\d+$/s.exec(name)?.[1]
 }

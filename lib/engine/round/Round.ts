@@ -117,6 +117,8 @@ export interface Enclosing {
   readonly mustFinish: boolean
   /** The latest of the completions that the body has read. */
   waitedFor: readonly [at: number, rank: number] | undefined
+  /** The body has asked for its workspace. */
+  usesFiles?: true
 }
 
 export const CurrentStep = Context.Reference<Enclosing | undefined>("signalbox/CurrentStep", {

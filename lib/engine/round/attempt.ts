@@ -215,6 +215,7 @@ class AttemptRun {
       exitMasks: joinMasks(masks, this.surroundings?.notes.exitMasks),
       retryAt,
       happened: this.#happened(),
+      files: this.#enclosing.usesFiles,
       cleanup: this.#usesScope || undefined
     }
     const outcome: Outcome = { state: "outcome", data, exit: text, seq: round.ledger.nextSeq, at: round.core.now() }

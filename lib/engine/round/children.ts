@@ -12,9 +12,10 @@ import { noteAwaiting } from "../../flow/strand.ts"
 import { digestJson } from "../../plan/digest.ts"
 import { waitReasons } from "../../store/entries.ts"
 import type { Reader } from "../../store/Reader.ts"
-import { admit } from "../admit.ts"
+import { admit, type Origin } from "../admit.ts"
 import { readExit } from "../exits.ts"
 import { carriedTo, rejoin, unclaimed, wouldRepeat } from "./carried.ts"
+import { breaksPromise, heritageOfChild } from "./heritage.ts"
 import { nodeOf } from "./identify.ts"
 import { CurrentStep, type Round } from "./Round.ts"
 
@@ -43,16 +44,16 @@ const mayBegin = (round: Round, services: Context.Context<never>) =>
 const beginChild = Effect.fnUntraced(function* (
   round: Round,
   flow: Flow.Any,
-  options: ExecuteOptions,
+  options: ExecuteOptions & Pick<Origin, "heritage">,
   name: string,
   node: string | undefined
 ) {
-  const { executionId } = options
+  const { executionId, heritage } = options
   const { reader } = round.core
   const shown = { reason: waitReasons.child, detail: { subject: flow._tag } }
   // The wait goes first, so that no crash can leave a child which its parent's record does not know of.
   round.waits.open(name, node, shown)
-  const child = yield* admit(round.core, flow, options, { parent: { round, attached: true } })
+  const child = yield* admit(round.core, flow, options, { parent: { round, attached: true }, heritage })
   if (!child) {
     round.halt()
     return false
@@ -72,14 +73,17 @@ const identifyChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any,
   if (ids.size === 0 && retired.size === 0) return given
   const json = yield* Effect.orDie(encodeJson(flow.payloadSchema, given.payload))
   const call = { action: flow._tag, inputDigest: digestJson(json), child: true } as const
-  const executionId = carriedTo(round, node, call)?.id ?? unclaimed(round, given.executionId)
-  const repeat = round.waits.get(`Child/${executionId}`) ? undefined : wouldRepeat(round, call)
+  const carried = carriedTo(round, node, call)
+  // One that is carried for any payload is a child that a retry starts anew.
+  const executionId = carried?.inputDigest ? carried.id : unclaimed(round, given.executionId)
+  const hasBegun = round.waits.get(`Child/${executionId}`) !== undefined
+  const repeat = hasBegun ? undefined : (wouldRepeat(round, call) ?? breaksPromise(round, node, call))
   if (repeat) {
     round.halt(repeat)
     return undefined
   }
   rejoin(round, executionId)
-  return { ...given, executionId }
+  return { ...given, executionId, heritage: heritageOfChild(round, node, call) }
 })
 
 /** Gives the child's exit, or nothing while there is none. */
@@ -87,7 +91,10 @@ const awaitChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, gi
   const services = yield* Effect.context<FlowInstance>()
   const node = nodeOf(round, services)
   const ownNode = Context.get(services, CurrentStep) ? undefined : node
-  const options = ownNode === undefined ? given : yield* identifyChild(round, flow, given, ownNode)
+  const options =
+    ownNode === undefined
+      ? { ...given, executionId: unclaimed(round, given.executionId, true) }
+      : yield* identifyChild(round, flow, given, ownNode)
   if (!options) return undefined
   const name = `Child/${options.executionId}`
   const doesNotFit = (problem: string) =>

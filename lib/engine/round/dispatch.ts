@@ -12,6 +12,7 @@ import { readExit } from "../exits.ts"
 import { type Outcome, runAttempt } from "./attempt.ts"
 import { rejoin, wouldRepeat } from "./carried.ts"
 import { isAcceptedAsDamaged, unknownOutcome } from "./evidence.ts"
+import { breaksPromise } from "./heritage.ts"
 import { differenceFrom, type Dispatch } from "./identify.ts"
 import { passedOver } from "./inlineFit.ts"
 import { attemptsOf, backOff, consentToRetry } from "./retry.ts"
@@ -144,7 +145,9 @@ export const dispatchStep = (dispatch: Dispatch): Effect.Effect<Answer> => {
     const difference = begun && differenceFrom(begun, dispatch)
     if (difference) return Effect.succeed(doesNotFit(round, begun, difference))
     const call = { action: action.name, inputDigest: dispatch.inputDigest }
-    const repeat = round.history.steps.has(key) ? undefined : wouldRepeat(round, call)
+    const repeat = round.history.steps.has(key)
+      ? undefined
+      : (wouldRepeat(round, call) ?? breaksPromise(round, ownNode, call, action.idempotencyKey !== undefined))
     if (repeat) {
       round.halt(repeat)
       return Effect.succeed(suspended)

@@ -17,6 +17,7 @@ import { openingEntry } from "../admit.ts"
 import { interrupted, masksOf, writeDefect, writeExit, type Written } from "../exits.ts"
 import { exactJson, printable } from "../limits.ts"
 import { handlerOf, noteLost } from "./cleanups.ts"
+import { heritageOfRound } from "./heritage.ts"
 import type { Round } from "./Round.ts"
 
 export type Ending = { readonly exit: Exit.Exit<unknown, unknown> } & (
@@ -61,7 +62,9 @@ export const handingOff = (
   const schema = core.registry.get(flow)?.flow.payloadSchema
   const data = { flow, inputMasks: schema && masksOf(schema, payload), maxRounds, deadline, capabilityCeilings }
   const text = exactJson(`The payload of the flow "${flow}"`, payload)
-  return { status: "handoff", exit: Exit.void, opening: openingEntry(roundOrdinal, core.now(), data, text) }
+  const heritage = heritageOfRound(history.opening.heritage, roundOrdinal, flow, payload)
+  const opening = openingEntry(roundOrdinal, core.now(), { ...data, heritage }, text)
+  return { status: "handoff", exit: Exit.void, opening }
 }
 
 /** Runs the round's finalizers. One that dies fails a round that would have succeeded. */

@@ -182,6 +182,7 @@ export const visit = Effect.fnUntraced(function* (workspaces: Workspaces, direct
   const scope = Context.getOrUndefined(services, Scope.Scope)
   if (round) yield* workspaces.whereabouts.note(round, directory)
   if (!round || !step || !scope) return
+  step.usesFiles = true
   const held = workspaces.turnAround(directory, round, step.key)
   if (held) return yield* held.granted.await
 

@@ -2,6 +2,7 @@
 import type { EntryRow } from "../history.ts"
 import { attemptKinds, field } from "./journal.ts"
 import { query } from "./query.ts"
+import { isOwnEntry } from "./retryLinks.ts"
 import type { RunRow, WaitRow } from "./runs.ts"
 import {
   among,
@@ -49,7 +50,7 @@ export const findEventEntries = (runNo: number, reach: Reach) =>
       ["round", "seq", "kind", "at", "data", "exit"],
       sql`SELECT round, seq, kind, "at", "data",
           CASE WHEN octet_length("exit") <= 65536 AND "exit" LIKE '{"_tag":"Failure"%' THEN "exit" END AS "exit"
-        FROM "Entry" WHERE "runNo" = ${runNo} AND kind NOT IN ('plan', 'nodes', 'log', 'cleanup', 'adopted', 'carried', 'rejoined') AND NOT (${isBookkeeping})
+        FROM "Entry" WHERE "runNo" = ${runNo} AND kind NOT IN ('plan', 'nodes', 'log', 'cleanup', 'adopted', 'carried', 'rejoined') AND NOT (${isBookkeeping}) AND ${isOwnEntry}
           AND ${paged("round", "seq", reach)}`
     )
   )
@@ -133,7 +134,7 @@ export const findSpans = (run: RunRow, round: number | undefined, after: SpanMar
       // A step that only waits is shown by its wait.
       sql`(WITH spans AS MATERIALIZED (
           SELECT min(CAST(${field("startedAt")} AS DOUBLE PRECISION)) AS "startedAt", round, min(seq) AS tie, max(seq) AS seq
-          FROM "Entry" WHERE ${within} AND kind IN ${attemptKinds} AND NOT (
+          FROM "Entry" WHERE ${within} AND kind IN ${attemptKinds} AND ${isOwnEntry} AND NOT (
             ${field("action")} IN ('system/now', 'system/sleep', 'system/wait-for', 'system/human-task')
             AND ${field("ok")} IS DISTINCT FROM ${either(sql`'0'`, sql`'false'`)})
           GROUP BY round, ${field("key")}, ${field("attempt")}

@@ -1,0 +1,94 @@
+/** A retry's preview, in words. */
+import type { RetryPreview, RetryRepeat, RetryStep } from "../../lib/api/client.ts"
+import { named, quoted, tally } from "../run/preview/words.ts"
+
+const distinct = (names: ReadonlyArray<string>) => [...new Set(names)]
+
+/** Names things, and says what is true of one or of several. It is empty if there are none. */
+const saying = (names: ReadonlyArray<string>, one: string, many = one) =>
+  names.length === 0 ? "" : `${named(distinct(names))} ${distinct(names).length === 1 ? one : many}.`
+
+export const summaryOf = ({ steps }: RetryPreview): string => {
+  const having = (effect: RetryStep["effect"]) => steps.filter((step) => step.effect === effect).length
+  return tally("step", [
+    [having("keep"), "is kept", "are kept"],
+    [having("repeat"), "runs again", "run again"],
+    [having("new"), "had not begun", "had not begun"]
+  ])
+}
+
+/** The reasons that nobody would expect from having chosen a step. */
+const reasons = {
+  rolled_back: ["was rolled back, so it is not kept", "were rolled back, so they are not kept"],
+  unfinished: ["had not finished", "had not finished"],
+  failed: ["had failed too", "had failed too"],
+  damaged: ["has a damaged record", "have damaged records"],
+  changed: ["does not fit the current code as it was recorded", "do not fit the current code as they were recorded"],
+  race: ["is part of a race that is run again", "are part of a race that is run again"],
+  workspace: ["had used the workspace", "had used the workspace"]
+} satisfies Partial<Record<NonNullable<RetryStep["because"]>, [one: string, many: string]>>
+
+const workspaces = {
+  copied: "The new run gets a copy of the workspace.",
+  rebuilt: "The workspace cannot be put back as it was, so the new run begins with an empty one."
+}
+
+export const remarksOf = ({ graph, steps, repeats, signals, workspace }: RetryPreview): Array<string> => {
+  const actions = (some: ReadonlyArray<{ action: string }>) => some.map(({ action }) => quoted(action))
+  const answerers = distinct(steps.flatMap(({ answeredBy }) => answeredBy ?? []))
+  const firsts = steps.filter(({ effect, tier }) => effect === "new" && tier === "irreversible")
+  return [
+    graph.round > 0 && `Everything before round ${graph.round + 1} is kept too.`,
+    answerers.length > 0 && `What ${named(answerers)} answered is kept.`,
+    workspace && workspaces[workspace],
+    ...Object.entries(reasons).map(([reason, [one, many]]) =>
+      saying(actions(steps.filter(({ because }) => because === reason)), one, many)
+    ),
+    saying(
+      actions(repeats.filter(({ needsConsent }) => !needsConsent)),
+      "keeps its invocation key, so the outside system can tell that it is the same request",
+      "keep their invocation keys, so the outside system can tell that they are the same requests"
+    ),
+    saying(actions(firsts), "may run for the first time, and cannot be undone"),
+    signals.length > 0 &&
+      saying(
+        signals.map((name) => `“${name}”`),
+        "is a signal that came early, and is handed on",
+        "are signals that came early, and are handed on"
+      )
+  ].filter((remark): remark is string => Boolean(remark))
+}
+
+export const cautionsOf = ({ recoveries }: RetryPreview) => {
+  if (recoveries.length === 0) return []
+  const used = named(distinct(recoveries.map((recovery) => quoted(recovery.used.action))))
+  const undoers = named(distinct(recoveries.map(({ action }) => quoted(action))))
+  return [
+    {
+      title: `${undoers} may have undone ${used}, which is kept`,
+      advice: `It ran after the failure, and used that result. If it undid the work, retry from ${used} instead.`
+    }
+  ]
+}
+
+export const consentWords = ({ action, state }: RetryRepeat): string =>
+  state === "open" || state === "deleted"
+    ? `Let the flow ${quoted(action)} run again`
+    : `Let ${quoted(action)} run again`
+
+const pasts: Record<RetryRepeat["state"], string> = {
+  succeeded: "It succeeded, and would take effect a second time.",
+  failed: "It failed, but may have taken effect.",
+  unknown: "It was cut off, and nobody knows whether it took effect.",
+  open: "Its first run is still going on.",
+  deleted: "Its first run has been deleted, so nobody knows what that did."
+}
+
+const keys: Record<RetryRepeat["key"], string> = {
+  kept: "It keeps its invocation key, but declares no idempotency key.",
+  uncertain: "It keeps its invocation key only if the new run comes to it in the same way.",
+  new: "It gets a new invocation key."
+}
+
+export const pastOf = ({ state, key, startedAt }: RetryRepeat): string =>
+  startedAt === undefined ? pasts[state] : `${pasts[state]} ${keys[key]}`

@@ -1,0 +1,85 @@
+/** Admits a retry: a new run whose journal begins with what it keeps of an ended one. */
+import type { Transaction } from "../database/Database.ts"
+import type { Json } from "../entries.ts"
+import type { Deed } from "../heritage.ts"
+import { areAllThere, findRetries } from "../queries/retry.ts"
+import type { NewEntry, News, WaitState } from "../write/changes.ts"
+import { query, statement } from "../write/sql.ts"
+import { audit, lockRun, type Stamp } from "./audit.ts"
+import { type Expected, hasMoved } from "./state.ts"
+
+/** The round at which a retry begins, as it is to be stored. */
+export interface Seed {
+  readonly round: number
+  readonly plan: { readonly digest: string; readonly graph: string }
+  readonly entries: ReadonlyArray<NewEntry>
+  readonly waits: ReadonlyArray<WaitState & { readonly settledBy: string | null }>
+}
+
+export interface NewRetry {
+  readonly id: string
+  /** The id of the run that is retried, and then of its ancestors. */
+  readonly line: ReadonlyArray<string>
+  /** The runs that had no retry when the preview was made, and must still have none. */
+  readonly unretried: ReadonlyArray<number>
+  readonly seed: Seed
+  readonly origin: { readonly node: string; readonly action: string | undefined }
+  readonly earlier: ReadonlyArray<Deed>
+  readonly startedBy: string | null
+  readonly files: string | null
+  readonly detail: Readonly<Record<string, Json>>
+}
+
+// Earlier rounds may be many and large, so they never leave the database. What a person could still act on stays behind.
+const copyEntries = statement(
+  ({ number }) => `INSERT INTO "Entry" ("runNo", "round", "seq", "kind", "at", "data", "input", "exit")
+  SELECT ${number(0)}, "round", "seq", "kind", "at", "data", "input", "exit" FROM "Entry"
+  WHERE "runNo" = ${number(1)} AND "round" < ${number(2)} AND "kind" NOT IN ('log', 'unknown', 'cleanup', 'cleanup_lost')`
+)
+
+// With no reason a wait is not listed, so an answer is not in the inbox twice.
+const copyWaits = statement(({ number }) => {
+  const columns = `"round", "name", "state", "childNo", "detail", "exit", "settledAt", "settledRank", "settledBy"`
+  return `INSERT INTO "Wait" ("runNo", ${columns}) SELECT ${number(0)}, ${columns} FROM "Wait"
+    WHERE "runNo" = ${number(1)} AND "round" < ${number(2)} ORDER BY "id"`
+})
+
+export const admitRetry =
+  (retry: NewRetry, expected: Expected, stamp: Stamp & { readonly actor: string }) =>
+  async (tx: Transaction, news: News) => {
+    const { id, line, seed, origin, startedBy, files, detail } = retry
+    const { at, actor } = stamp
+    const { round } = seed
+    // From the top down, so that retries of a run and of one of its descendants take turns.
+    let source: Awaited<ReturnType<typeof lockRun>>
+    for (const member of line.toReversed()) source = await lockRun(tx, member)
+    if (!source) return "run_not_found"
+    const rivals = await findRetries(tx, "sourceNo", retry.unretried)
+    if (rivals.length > 0 || (await hasMoved(tx, source, expected))) return "run_moved"
+    if (
+      !(await areAllThere(
+        tx,
+        seed.waits.flatMap(({ childNo }) => childNo ?? [])
+      ))
+    )
+      return "run_moved"
+
+    // No code has driven it, so whichever process does must first show that its own fits.
+    const run = { id, flow: source.flow, status: "pending", round, startedBy, files, code: "" }
+    const { no: runNo } = await tx.run.create({ data: { ...run, createdAt: at, updatedAt: at }, select: { no: true } })
+    for (const copy of round > 0 ? [copyEntries, copyWaits] : []) await query(tx, copy, [runNo, source.no, round])
+    const plan = { ...seed.plan, storedAt: at }
+    await tx.plan.upsert({ where: { digest: plan.digest }, create: plan, update: plan })
+    await tx.entry.createMany({ data: seed.entries.map((entry) => ({ ...entry, runNo })) })
+    await tx.wait.createMany({ data: seed.waits.map((wait) => ({ ...wait, runNo, round })) })
+
+    const ends = { runNo, runId: id, sourceNo: source.no, sourceId: source.id }
+    const texts = { origin: JSON.stringify(origin), earlier: JSON.stringify(retry.earlier), state: expected.token }
+    await tx.retry.create({ data: { ...ends, ...texts, round, seq: seed.entries.length, actor, at } })
+    const place = { round, node: origin.node, ...(origin.action !== undefined && { action: origin.action }) }
+    await audit(tx, stamp, "retry_from", source.id, { retry: id, ...place, ...detail })
+    await audit(tx, stamp, "start_retry", id, { source: source.id, ...place })
+    news.changed.add(runNo).add(source.no)
+    news.hasWork = true
+    return undefined
+  }

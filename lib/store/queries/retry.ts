@@ -1,0 +1,138 @@
+/** What a retry needs to know of the runs around the one that it retries. */
+import * as Array from "effect/Array"
+import type { PrismaClient, Transaction } from "../database/Database.ts"
+import type { StoredPlan } from "../entries.ts"
+import type { Retry, Run, Wait } from "../generated/sqlite/client.ts"
+import { foldHistory, type History, planDigests } from "../history.ts"
+
+export type { Retry as RetryRow }
+
+/** Well within the parameters that one statement may have. */
+const mostInList = 500
+
+/** The run, its parent, and so on up. */
+export const findLine = async (client: Pick<Transaction, "run">, run: Run): Promise<ReadonlyArray<Run>> => {
+  const line = [run]
+  for (const { parentNo } of line) {
+    const parent = parentNo === null ? null : await client.run.findUnique({ where: { no: parentNo } })
+    if (parent) line.push(parent)
+  }
+  return line
+}
+
+/** The links that have one of these runs as their retry, or as their source. */
+export const findRetries = async (
+  client: Pick<Transaction, "retry">,
+  by: "runNo" | "sourceNo",
+  runNos: ReadonlyArray<number>
+): Promise<ReadonlyArray<Retry>> => {
+  const links: Array<Retry> = []
+  for (const some of Array.chunksOf(runNos, mostInList)) {
+    links.push(...(await client.retry.findMany({ where: { [by]: { in: some } } })))
+  }
+  return links
+}
+
+/** Whether none of these runs has been deleted. */
+export const areAllThere = async (
+  client: Pick<Transaction, "run">,
+  runNos: ReadonlyArray<number>
+): Promise<boolean> => {
+  for (const some of Array.chunksOf(new Set(runNos), mostInList)) {
+    if ((await client.run.count({ where: { no: { in: some } } })) < some.length) return false
+  }
+  return true
+}
+
+/** A round's completed waits, and the signals that it handed on to later rounds. */
+export const findSettledWaits = (client: PrismaClient, runNo: number, round: number): Promise<ReadonlyArray<Wait>> =>
+  client.wait.findMany({
+    where: { runNo, state: "done", OR: [{ round }, { round: { gt: round }, name: { startsWith: "WaitFor/" } }] },
+    orderBy: [{ round: "asc" }, { id: "asc" }]
+  })
+
+/** Whether a step in these rounds has an entry whose data holds one of these texts. */
+export const hasEntryWith = async (
+  client: PrismaClient,
+  where: { readonly runNo: number; readonly round: { readonly lt: number } | { readonly gt: number } },
+  texts: ReadonlyArray<string>
+): Promise<boolean> => {
+  const holding = { kind: "outcome", OR: texts.map((contains) => ({ data: { contains } })) }
+  return (await client.entry.findFirst({ where: { ...where, ...holding }, select: { seq: true } })) !== null
+}
+
+/** Whether unfinished steps of the run have yet to be undone in its workspace. */
+export const hasSpells = async (client: PrismaClient, runNo: number): Promise<boolean> =>
+  (await client.workspaceSpell.count({ where: { runNo } })) > 0
+
+/** A run with its rounds, which hold no values, and the runs that it leads to. */
+export interface Kin {
+  readonly run: Run
+  readonly rounds: ReadonlyMap<number, History>
+  readonly awaited: ReadonlyArray<Pick<Wait, "round" | "name" | "childNo" | "detail">>
+  readonly children: ReadonlyArray<Run>
+  readonly retry: Retry | undefined
+}
+
+const telling = ["round", "plan", "adopted", "carried", "started", "suspended", "outcome", "unknown", "cleared"]
+
+const byRun = <Row>(rows: ReadonlyArray<Row>, noOf: (row: Row) => number | null) => {
+  const groups = Array.groupBy(rows, (row) => String(noOf(row)))
+  return (no: number): ReadonlyArray<Row> => groups[no] ?? []
+}
+
+/** Reads runs many at a time, until they have more entries between them than `room`. */
+export class KinReader {
+  readonly #plans = new Map<string, StoredPlan>()
+
+  constructor(
+    readonly client: PrismaClient,
+    public room: number
+  ) {}
+
+  /** A run that has been deleted is left out. It gives nothing once there is no more room. */
+  async read(runNos: ReadonlyArray<number>, firstRound: number): Promise<ReadonlyArray<Kin> | undefined> {
+    const { client } = this
+    const family: Array<Kin> = []
+    for (const some of Array.chunksOf(runNos, mostInList)) {
+      const runs = await client.run.findMany({ where: { no: { in: some } }, orderBy: { no: "asc" } })
+      const entries = await client.entry.findMany({
+        where: { runNo: { in: some }, round: { gte: firstRound }, kind: { in: telling } },
+        select: { runNo: true, round: true, seq: true, kind: true, at: true, data: true },
+        orderBy: [{ runNo: "asc" }, { round: "asc" }, { seq: "asc" }],
+        take: this.room + 1
+      })
+      if ((this.room -= entries.length) < 0) return undefined
+      const awaited = await client.wait.findMany({
+        where: { runNo: { in: some }, round: { gte: firstRound }, childNo: { not: null } },
+        select: { runNo: true, round: true, name: true, childNo: true, detail: true },
+        orderBy: { id: "asc" }
+      })
+      const children = await client.run.findMany({ where: { parentNo: { in: some } }, orderBy: { no: "asc" } })
+      await this.#loadPlans(planDigests(entries))
+
+      const [entriesOf, awaitedBy] = [byRun(entries, ({ runNo }) => runNo), byRun(awaited, ({ runNo }) => runNo)]
+      const childrenOf = byRun(children, ({ parentNo }) => parentNo)
+      const retriesOf = byRun(await findRetries(client, "sourceNo", some), ({ sourceNo }) => sourceNo)
+      for (const run of runs) {
+        const rounds = Object.values(Array.groupBy(entriesOf(run.no), ({ round }) => String(round)))
+        family.push({
+          run,
+          rounds: new Map(rounds.map((rows) => [rows[0].round, foldHistory(rows, this.#plans)])),
+          awaited: awaitedBy(run.no),
+          children: childrenOf(run.no),
+          retry: retriesOf(run.no)[0]
+        })
+      }
+    }
+    return family
+  }
+
+  async #loadPlans(digests: ReadonlyArray<string>): Promise<void> {
+    for (const digest of digests) {
+      if (this.#plans.has(digest)) continue
+      const { graph } = await this.client.plan.findUniqueOrThrow({ where: { digest } })
+      this.#plans.set(digest, JSON.parse(graph) as StoredPlan)
+    }
+  }
+}
