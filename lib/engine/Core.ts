@@ -6,6 +6,7 @@ import * as Effect from "effect/Effect"
 import { identity } from "effect/Function"
 import type * as Scope from "effect/Scope"
 import { releaseOrphans } from "../store/commands/recover.ts"
+import type { Taker } from "../store/commands/schedule.ts"
 import { wakeUnregistered } from "../store/commands/steer.ts"
 import type { PrismaClient } from "../store/database/Database.ts"
 import type { Outbox } from "../store/outbox/model.ts"
@@ -55,6 +56,7 @@ export class Core {
   readonly heldScopes = new Map<number, Scope.Closeable>()
   readonly now: () => number
   readonly startedAt: number
+  readonly taker: Taker
   /** There is one if other engines may share the database. */
   readonly fleet: Fleet | undefined
   /** Told that these queues, or any, may have an item to take. */
@@ -73,9 +75,10 @@ export class Core {
     const clock = Context.get(services, Clock.Clock)
     this.now = () => clock.currentTimeMillisUnsafe()
     this.startedAt = this.now()
+    this.taker = { owner: this.owner, now: this.now, keepPlaces: (wanted) => this.scheduler.keepSparePlaces(wanted) }
     this.fleet = makeFleet?.(this)
     const commit: ReturnType<Intercept> = (options.intercept ?? identity)(
-      this.fleet?.commit ?? commitTo(client, options.outbox)
+      this.fleet?.commit ?? commitTo(client, options.outbox, this.taker)
     )
     this.reader = new Reader(this.fleet?.reads ?? client)
     this.registry = new Registry(`${this.owner}@${this.startedAt}`, services, () => this.changed())

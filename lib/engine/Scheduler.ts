@@ -107,7 +107,7 @@ export class Scheduler {
     for (const completed of news.completed) this.drives.get(completed.runNo)?.hear(completed)
     for (const runNo of news.quarantined) this.drives.get(runNo)?.quarantined()
     for (const runNo of news.cancelled) this.drives.get(runNo)?.cancel()
-    this.lookForWork(this.core.fleet ? news.hasOffers : news.hasWork, news.hasSuspects)
+    this.lookForWork(news.hasOffers, news.hasSuspects)
   }
 
   lookForWork(ordinary: boolean, suspects: boolean): void {
@@ -144,7 +144,7 @@ export class Scheduler {
   #claim(which: Wanted, argument: number, places: number): Promise<number | undefined> {
     const { writer, owner, fleet, now } = this.core
     const command = fleet ? fleet.handoffs.take(which, argument) : claim(which, [argument], owner, now())
-    return this.#reserving(places, () => writer.command(command).catch(() => undefined))
+    return this.#reserving(places, () => writer.raw(command).catch(() => undefined))
   }
 
   async #pump(): Promise<void> {

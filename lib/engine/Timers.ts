@@ -26,7 +26,7 @@ export class Timers {
     const fire = (now: number) => {
       this.#nextDueAt = Infinity
       // If the store fails, it arms the timers again when it recovers.
-      const next = writer.command(fireTimers(now, batchSize)).then(
+      const next = writer.raw(fireTimers(now, batchSize)).then(
         ({ fired, nextDueAt }) => (fired === 0 && nextDueAt <= now ? setTimeout(lockedMillis, nextDueAt) : nextDueAt),
         () => Infinity
       )

@@ -97,7 +97,7 @@ export const makeControl = (core: Core): Control["Service"] => {
       orRefuse(
         Effect.promise(async () => {
           checkName("The signal's name", `WaitFor/${name}`)
-          return writer.command(signal(runId, name, successText("The signal's value", value), stamp(by)))
+          return writer.raw(signal(runId, name, successText("The signal's value", value), stamp(by)))
         })
       ),
     answer: (waitId, value, by, check) => {

@@ -14,7 +14,7 @@ import { completeDeferred, completeIfWaiting } from "../store/commands/complete.
 import { resume } from "../store/commands/steer.ts"
 import type { Transaction } from "../store/database/Database.ts"
 import { waitReasons } from "../store/entries.ts"
-import type { News } from "../store/write/changes.ts"
+import type { Lease, News } from "../store/write/changes.ts"
 import { admit } from "./admit.ts"
 import { cancelRun } from "./cancel.ts"
 import type { Core } from "./Core.ts"
@@ -51,10 +51,13 @@ const inRound = <A>(
   })
 
 /** From inside a flow, a command is kept until a failing store takes it, so that the failure does not fail the step. */
-const command = <A>(core: Core, run: (tx: Transaction, news: News) => Promise<A>) =>
+const owned = <A>(core: Core, submit: (owned: { readonly lease: Lease | undefined }) => Promise<A>) =>
   Effect.contextWith((services: Context.Context<never>) =>
-    Effect.promise(() => core.writer.command(run, { lease: roundIn(core, services)?.address.lease }))
+    Effect.promise(() => submit({ lease: roundIn(core, services)?.address.lease }))
   )
+
+const command = <A>(core: Core, run: (tx: Transaction, news: News) => Promise<A>) =>
+  owned(core, (by) => core.writer.command(run, by))
 
 const note = (core: Core, use: (round: Round, node: string | undefined) => void) =>
   inRound(core, (round, services) => Effect.sync(() => use(round, nodeOf(round, services))))
@@ -82,7 +85,7 @@ const deferredDone = Effect.fnUntraced(function* (core: Core, deferred: AnyDefer
   const { address, text } = yield* prepare(deferred, completion)
   const round = roundIn(core, yield* Effect.context())
   if (round?.executionId === completion.executionId) return yield* round.waits.settle(address.name, text, completion.at)
-  yield* command(core, completeDeferred(address, text, core.now()))
+  yield* owned(core, (by) => core.writer.raw(completeDeferred(address, text, core.now()), by))
 })
 
 const register = (core: Core, registration: Omit<Registration, "services">) =>

@@ -3,6 +3,7 @@ import { unknownSteps } from "./commands/unknown.ts"
 import type { PrismaClient } from "./database/Database.ts"
 import type { EntryData, StoredPlan } from "./entries.ts"
 import { type EntryRow, planDigests } from "./history.ts"
+import { findRun } from "./runRow.ts"
 import type { WaitState } from "./write/changes.ts"
 import { type Dialect, query, statement } from "./write/sql.ts"
 import { waitColumns } from "./write/waits.ts"
@@ -41,7 +42,7 @@ export class Reader {
   constructor(readonly client: PrismaClient) {}
 
   run(where: { readonly id: string } | { readonly no: number }) {
-    return this.client.run.findUnique({ where })
+    return "id" in where ? findRun(this.client, "id", where.id) : findRun(this.client, "no", where.no)
   }
 
   parentOf(no: number) {
@@ -84,8 +85,10 @@ export class Reader {
   }
 
   async round(runNo: number, round: number): Promise<StoredRound> {
-    const rows = await query<EntryRow>(this.client, entriesStatement, [runNo, round])
-    const waits = await this.waits(runNo, round)
+    const [rows, waits] = await Promise.all([
+      query<EntryRow>(this.client, entriesStatement, [runNo, round]),
+      this.waits(runNo, round)
+    ])
     const plans = new Map<string, StoredPlan>()
     for (const digest of planDigests(rows)) plans.set(digest, await this.#plan(digest))
     const ended = waits.flatMap(({ childNo, state }) => (childNo !== null && state === "done" ? [childNo] : []))

@@ -55,11 +55,9 @@ export class Fleet {
       () => this.#onNewPeers()
     )
     this.handoffs = new Handoffs(boss, {
-      owner,
+      ...core.taker,
       code: () => core.registry.code,
-      now: core.now,
-      mayDrive: (need) => this.peers.mayDrive(need),
-      keepPlaces: (wanted) => core.scheduler.keepSparePlaces(wanted)
+      mayDrive: (need) => this.peers.mayDrive(need)
     })
     this.commit = commitShared(client, this.handoffs, core.options.outbox ?? this.#outbox)
     this.bulletins = new Bulletins(boss, `signalbox_${server.schema}`, owner)

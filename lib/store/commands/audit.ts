@@ -1,7 +1,7 @@
 /** What every command of a person's shares: its time, its audit row, and the run that it names. */
-import type { Transaction } from "../database/Database.ts"
 import { hasEnded, type Json } from "../entries.ts"
-import { lockRuns } from "../write/locks.ts"
+import { findRun } from "../runRow.ts"
+import { query, type Sql, statement } from "../write/sql.ts"
 
 /** When a command is given, and by whom. A program's own commands have no actor, and are not audited. */
 export interface Stamp {
@@ -10,28 +10,35 @@ export interface Stamp {
   readonly reason?: string | undefined
 }
 
+const columns = ["at", "actor", "action", "runId", "reason", "detail"] as const
+const quoted = columns.map((column) => `"${column}"`).join(", ")
+const auditStatement = statement(
+  ({ given }) => `${given(...columns)} INSERT INTO "Audit" (${quoted}) SELECT ${quoted} FROM given ORDER BY position`
+)
+
+export const auditAll = (sql: Sql, rows: ReadonlyArray<Partial<Record<(typeof columns)[number], unknown>>>) =>
+  query(
+    sql,
+    auditStatement,
+    rows.map((row) => columns.map((column) => row[column]))
+  )
+
 export const audit = async (
-  tx: Transaction,
+  sql: Sql,
   stamp: Stamp,
   action: string,
   runId: string | null,
   detail?: Json
 ): Promise<void> => {
-  const { at, actor, reason } = stamp
-  if (actor === undefined) return
-  await tx.audit.create({ data: { at, actor, action, runId, reason, detail: detail ? JSON.stringify(detail) : null } })
+  if (stamp.actor !== undefined)
+    await auditAll(sql, [{ ...stamp, action, runId, detail: detail ? JSON.stringify(detail) : null }])
 }
 
 /** The run of this id, which no other process can change until the transaction ends. */
-export const lockRun = async (tx: Transaction, id: string) => {
-  await lockRuns(tx, "runId", [id])
-  const run = await tx.run.findUnique({ where: { id } })
-  // The driver cuts text at a NUL and mends what is not well formed, which must not reach another run.
-  return run?.id === id ? run : undefined
-}
+export const lockRun = (sql: Sql, id: string) => findRun(sql, "locked", id)
 
 /** The same, or why the run takes no more commands. */
-export const openRun = async (tx: Transaction, id: string) => {
+export const openRun = async (tx: Sql, id: string) => {
   const run = await lockRun(tx, id)
   if (!run) return "run_not_found"
   if (hasEnded(run.status)) return "run_ended"

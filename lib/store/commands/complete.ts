@@ -1,10 +1,11 @@
 /** Completing a run's deferreds from outside it. The first completion stands. */
 import type { Transaction } from "../database/Database.ts"
 import { type Json, type WaitDetail, waitReasons } from "../entries.ts"
-import type { Wait } from "../generated/sqlite/client.ts"
-import type { News } from "../write/changes.ts"
+import type { Run, Wait } from "../generated/sqlite/client.ts"
+import type { Completed, News } from "../write/changes.ts"
 import { holdAdmissions, lockRuns } from "../write/locks.ts"
-import { completeWaits } from "../write/wake.ts"
+import { query, type Sql, statement } from "../write/sql.ts"
+import { completeWaits, wake } from "../write/wake.ts"
 import { audit, lockRun, openRun, type Stamp } from "./audit.ts"
 
 export interface Address {
@@ -14,53 +15,65 @@ export interface Address {
   readonly name: string
 }
 
-const find = async (tx: Transaction, { runId, round, name }: Address) => {
-  const run = await openRun(tx, runId)
+// A completion is kept even if nothing waits for it yet, or any more.
+const recordStatement = statement(
+  ({ given }) => `${given("runNo", "round", "name", "exit", "settledAt", "settledRank", "settledBy")}
+    INSERT INTO "Wait" ("runNo", "round", "name", "state", "exit", "settledAt", "settledRank", "settledBy")
+    SELECT "runNo", "round", "name", 'done', "exit", "settledAt", "settledRank", "settledBy" FROM given WHERE TRUE
+    ON CONFLICT ("runNo", "round", "name") DO UPDATE SET "state" = 'done', "dueAt" = NULL,
+      "exit" = excluded."exit", "settledRank" = excluded."settledRank", "settledBy" = excluded."settledBy",
+      "settledAt" = CASE WHEN "Wait"."dueAt" < excluded."settledAt" THEN "Wait"."dueAt" ELSE excluded."settledAt" END,
+      "openedAt" = CASE WHEN "Wait"."state" = 'open' THEN "Wait"."openedAt" END
+    WHERE "Wait"."state" <> 'done'
+    RETURNING "runNo", "round", "name", "exit", "settledAt", "settledRank"`
+)
+
+/** Completes a deferred of a locked run's current round. Gives false if an earlier completion stands. */
+const record = async (sql: Sql, run: Run, name: string, exit: string, { at, actor }: Stamp, news: News) => {
+  const [completed] = await query<Completed>(sql, recordStatement, [
+    [run.no, run.round, name, exit, at, run.wakes + 1, actor]
+  ])
+  if (!completed) return false
+  news.completed.push(completed)
+  await wake(sql, [run.no], at, news)
+  return true
+}
+
+const earlyStatement = statement(
+  ({ given }) => `${given("runId", "name", "exit", "at")}
+    INSERT INTO "EarlyCompletion" ("runId", "name", "exit", "at") SELECT "runId", "name", "exit", "at" FROM given WHERE TRUE
+    ON CONFLICT DO NOTHING`
+)
+
+export const completeDeferred =
+  ({ runId, round, name }: Address, exit: string, at: number) =>
+  async (sql: Sql, news: News) => {
+    let run = await openRun(sql, runId)
+    if (run === "run_not_found") {
+      await holdAdmissions(sql)
+      run = await openRun(sql, runId)
+    }
+    if (run === "run_not_found" && round === undefined) await query(sql, earlyStatement, [[runId, name, exit, at]])
+    else if (typeof run !== "string" && (round ?? run.round) === run.round)
+      await record(sql, run, name, exit, { at }, news)
+  }
+
+const reasonStatement = statement(
+  ({ number }) => `SELECT "reason" FROM "Wait" WHERE "runNo" = ${number(0)} AND "round" = ${number(1)} AND "name" = ?2`
+)
+
+export const signal = (runId: string, name: string, exit: string, stamp: Stamp) => async (sql: Sql, news: News) => {
+  const run = await openRun(sql, runId)
   if (typeof run === "string") return run
-  const where = { runNo: run.no, round: round ?? run.round, name }
-  return { run, where, wait: await tx.wait.findUnique({ where: { runNo_round_name: where } }) }
-}
-
-type Found = Exclude<Awaited<ReturnType<typeof find>>, string>
-
-/** A completion is kept even if nothing waits for it yet, or any more. */
-const record = async (tx: Transaction, { where, wait }: Found, exit: string, stamp: Stamp, news: News) => {
-  const { id } =
-    wait?.state === "open"
-      ? wait
-      : await tx.wait.upsert({
-          where: { runNo_round_name: where },
-          create: { ...where, state: "open" },
-          update: { state: "open", openedAt: null }
-        })
-  await completeWaits(tx, "id", [id], { at: stamp.at, exit, by: stamp.actor }, news)
-}
-
-export const completeDeferred = (address: Address, exit: string, at: number) => async (tx: Transaction, news: News) => {
-  let found = await find(tx, address)
-  if (found === "run_not_found") {
-    await holdAdmissions(tx)
-    found = await find(tx, address)
+  // Questions live in the same namespace, as `<name>#<attempt>`, and a signal must not answer one in advance.
+  if (/#\d+$/.test(name)) {
+    const [wait] = await query<Pick<Wait, "reason">>(sql, reasonStatement, [run.no, run.round], `WaitFor/${name}`)
+    if (wait?.reason !== waitReasons.event) return "signal_is_question"
   }
-  if (found === "run_not_found" && address.round === undefined) {
-    const key = { runId: address.runId, name: address.name }
-    await tx.earlyCompletion.upsert({ where: { runId_name: key }, create: { ...key, exit, at }, update: {} })
-  } else if (typeof found !== "string" && found.where.round === found.run.round && found.wait?.state !== "done") {
-    await record(tx, found, exit, { at }, news)
-  }
+  if (!(await record(sql, run, `WaitFor/${name}`, exit, stamp, news))) return "already_signalled"
+  await audit(sql, stamp, "signal", runId, { name })
+  return undefined
 }
-
-export const signal =
-  (runId: string, name: string, exit: string, stamp: Stamp) => async (tx: Transaction, news: News) => {
-    const found = await find(tx, { runId, round: undefined, name: `WaitFor/${name}` })
-    if (typeof found === "string") return found
-    // Questions live in the same namespace, as `<name>#<attempt>`, and a signal must not answer one in advance.
-    if (/#\d+$/.test(name) && found.wait?.reason !== waitReasons.event) return "signal_is_question"
-    if (found.wait?.state === "done") return "already_signalled"
-    await record(tx, found, exit, stamp, news)
-    await audit(tx, stamp, "signal", runId, { name })
-    return undefined
-  }
 
 /** A question's deadline holds even while its run does nothing, as in quarantine. */
 const isOverdue = (wait: Wait, at: number) =>

@@ -73,6 +73,6 @@ export const releaseOrphans =
     await takeBack(tx, "orphaned", { owner, except: driven(), at }, news)
     const setting = { name: "lastRecovery", value: `${at} ${crypto.randomUUID()}` }
     await tx.setting.upsert({ where: { name: setting.name }, create: setting, update: setting })
-    news.hasWork = true
+    news.hasOffers = true
     news.dueAt = -Infinity
   }

@@ -1,7 +1,6 @@
 /** Handing runs to drivers: claims and due timers. */
-import type { Transaction } from "../database/Database.ts"
 import type { Claim, News } from "../write/changes.ts"
-import { type Dialect, query, type Statement, statement, type Truth } from "../write/sql.ts"
+import { type Dialect, query, type Sql, type Statement, statement, type Truth } from "../write/sql.ts"
 import { completeWaits } from "../write/wake.ts"
 
 /** A run that this many deaths in a row have cut off is driven apart from other such runs. */
@@ -26,23 +25,44 @@ const oldest = (condition: string) =>
       `SELECT "no" FROM "Run" WHERE "status" = 'pending' AND ${condition} ORDER BY "no" LIMIT ${number(0)}`
   )
 
-const claims: Record<Wanted, Statement> = {
+const claims: Record<Wanted | "changed", Statement> = {
+  changed: claimStatement(
+    ({ listed, isAmong, unindexed }) => `SELECT "no" FROM "Run" WHERE "no" ${isAmong(listed)}
+      AND ${unindexed}"status" = 'pending' AND "crashes" < ${suspectAfter} ORDER BY "no" LIMIT CAST(?4 AS INTEGER)`
+  ),
   named: claimStatement(({ listed }) => listed),
   ordinary: oldest(`"crashes" < ${suspectAfter}`),
   suspect: oldest(`"crashes" >= ${suspectAfter}`)
 }
 
+const noteClaims = (claimed: ReadonlyArray<Claim>, news: News): number => {
+  for (const made of claimed.toSorted((a, b) => a.runNo - b.runNo)) {
+    news.changed.add(made.runNo)
+    news.claimed.push(made)
+  }
+  return claimed.length
+}
+
 /** Claims pending runs: those with these numbers, or up to one number of them. Gives how many it claimed. */
 export const claim =
-  (which: Wanted, numbers: ReadonlyArray<number>, owner: string, at: number) =>
-  async (tx: Transaction, news: News): Promise<number> => {
-    const claimed = await query<Claim>(tx, claims[which], numbers, owner, at)
-    for (const made of claimed.toSorted((a, b) => a.runNo - b.runNo)) {
-      news.changed.add(made.runNo)
-      news.claimed.push(made)
-    }
-    return claimed.length
-  }
+  (which: Wanted, numbers: ReadonlyArray<number>, owner: string, at: number) => async (tx: Sql, news: News) =>
+    noteClaims(await query<Claim>(tx, claims[which], numbers, owner, at), news)
+
+/** The engine in this process. */
+export interface Taker {
+  readonly owner: string
+  readonly now: () => number
+  /** Keeps up to this many places until the commit is over, and gives how many. */
+  readonly keepPlaces: (wanted: number) => number
+}
+
+/** Claims the runs that this very transaction has made pending, which spares them a commit. */
+export const claimChanged = async (tx: Sql, { owner, now, keepPlaces }: Taker, news: News): Promise<void> => {
+  const places = keepPlaces(news.changed.size)
+  const among = places > 0 ? [...news.changed] : []
+  const claimed = noteClaims(await query<Claim>(tx, claims.changed, among, owner, now(), places), news)
+  news.hasOffers ||= claimed === places && places < news.changed.size
+}
 
 // A timer whose run another process has locked is left for now, so that no process waits for another's timers.
 const timersStatement = statement(
@@ -54,7 +74,7 @@ const timersStatement = statement(
 )
 
 /** Completes up to `limit` timers that are due. Gives how many, and the time of the next. */
-export const fireTimers = (at: number, limit: number) => async (tx: Transaction, news: News) => {
+export const fireTimers = (at: number, limit: number) => async (tx: Sql, news: News) => {
   const timers = await query<{ id: number; dueAt: number; isReady: Truth }>(tx, timersStatement, [limit + 1], at)
   const fired = new Set(timers.slice(0, limit).flatMap(({ id, isReady }) => (isReady ? [id] : [])))
   await completeWaits(tx, "id", [...fired], { at }, news)

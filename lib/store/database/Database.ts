@@ -6,6 +6,7 @@ import { type Prisma, PrismaClient } from "../generated/sqlite/client.ts"
 import { SingleConnectionAdapter } from "./adapter.ts"
 import { type Opened, openFile, openMemory, visitFile } from "./connection.ts"
 import { DatabaseError } from "./DatabaseError.ts"
+import { makeDirect, withDirect } from "./direct.ts"
 import { clientOptions } from "./options.ts"
 import type { Address } from "./postgres/address.ts"
 import type { Purpose } from "./postgres/open.ts"
@@ -30,8 +31,10 @@ export class Database extends Context.Service<
 
 const serve = Effect.fnUntraced(function* <E>(open: Effect.Effect<Opened, E>) {
   const { connection, directory } = yield* Effect.acquireRelease(open, (opened) => Effect.sync(opened.close))
+  const adapter = new SingleConnectionAdapter(connection)
+  const direct = makeDirect(yield* Effect.promise(() => adapter.connect()))
   const client = yield* Effect.acquireRelease(
-    Effect.sync(() => new PrismaClient({ adapter: new SingleConnectionAdapter(connection), ...clientOptions })),
+    Effect.sync(() => withDirect(new PrismaClient({ adapter, ...clientOptions }), direct)),
     (client) => Effect.promise(() => client.$disconnect())
   )
   return { client, directory }
@@ -52,7 +55,7 @@ const connect = (url: string, purpose: Purpose) =>
       try: async () => (await import("./postgres/open.ts")).openPostgres(url, purpose),
       catch: (error) => error as DatabaseError
     }),
-    ({ client }) => Effect.promise(() => client.$disconnect())
+    ({ close }) => Effect.promise(close)
   )
 
 const layerFor = (url: string, purpose: Purpose, open: (path: string) => Opened) =>

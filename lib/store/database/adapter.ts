@@ -6,6 +6,7 @@
  */
 import { type InStatement, type ResultSet, Sqlite3Client, Sqlite3Transaction } from "@libsql/client/sqlite3"
 import { PrismaLibSql } from "@prisma/adapter-libsql"
+import type { SqlDriverAdapter } from "@prisma/driver-adapter-utils"
 import type Sqlite from "libsql"
 import { reusingStatements } from "./statements.ts"
 
@@ -88,10 +89,16 @@ class SharedClient extends Sqlite3Client {
 /** A Prisma driver adapter that sends everything through `connection`. */
 export class SingleConnectionAdapter extends PrismaLibSql {
   readonly #connection: Sqlite.Database
+  #connected: Promise<SqlDriverAdapter> | undefined
 
   constructor(connection: Sqlite.Database) {
     super({ url: ":memory:" })
     this.#connection = connection
+  }
+
+  /** Whoever asks gets the same one, since its mutex is what keeps transactions apart. */
+  override connect(): Promise<SqlDriverAdapter> {
+    return (this.#connected ??= super.connect())
   }
 
   override createClient(): SharedClient {

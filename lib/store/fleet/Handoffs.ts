@@ -4,12 +4,12 @@
  */
 import { createHash } from "node:crypto"
 import { fromPrisma, type PgBoss } from "pg-boss"
-import { claim, suspectAfter, type Wanted } from "../commands/schedule.ts"
+import { claim, suspectAfter, type Taker, type Wanted } from "../commands/schedule.ts"
 import type { Transaction } from "../database/Database.ts"
 import type { EntryData } from "../entries.ts"
 import type { News } from "../write/changes.ts"
 import { locking } from "../write/locks.ts"
-import { query, statement } from "../write/sql.ts"
+import { query, type Sql, statement } from "../write/sql.ts"
 import { queues } from "./queues.ts"
 
 /** What decides which workers may have a run. */
@@ -21,13 +21,9 @@ export interface Need {
 }
 
 /** The worker in this process. */
-export interface Taker {
-  readonly owner: string
+export interface Member extends Taker {
   readonly code: () => string
-  readonly now: () => number
   readonly mayDrive: (need: Need) => boolean
-  /** Keeps up to this many places until the commit is over, and gives how many. */
-  readonly keepPlaces: (wanted: number) => number
 }
 
 export type Declines = ReadonlyMap<number, Need["declinedBy"]>
@@ -66,7 +62,7 @@ const touchStatement = statement(
   ({ isAmong, listed }) => `UPDATE "Run" SET "code" = ?2 || '?' WHERE "no" ${isAmong(listed)}`
 )
 
-const lockPending = async (tx: Transaction, runNos: Iterable<number>, declines: Declines): Promise<Array<Pending>> =>
+const lockPending = async (tx: Sql, runNos: Iterable<number>, declines: Declines): Promise<Array<Pending>> =>
   (await query<Row>(tx, lockStatement, [...runNos]))
     .filter(({ status }) => status === "pending")
     .map(({ no, epoch, crashes, opening, heldBy, cancelRequestedAt, ...run }) => {
@@ -91,7 +87,7 @@ export class Handoffs {
 
   constructor(
     readonly boss: PgBoss,
-    readonly taker: Taker
+    readonly taker: Member
   ) {}
 
   /** Call it when what `mayDrive` says may have changed. */
@@ -100,7 +96,7 @@ export class Handoffs {
   }
 
   /** The last part of a transaction that made runs pending. */
-  async handOut(tx: Transaction, declines: Declines, news: News): Promise<void> {
+  async handOut(tx: Sql, declines: Declines, news: News): Promise<void> {
     const pending = await lockPending(tx, news.changed, declines)
     const mine = pending.filter(({ isSuspect, need }) => !isSuspect && this.taker.mayDrive(need))
     const taken = new Set(mine.slice(0, this.taker.keepPlaces(mine.length)))
@@ -114,7 +110,7 @@ export class Handoffs {
 
   /** Claims the run with this number, or up to this number of runs from a queue. Gives how many it looked at. */
   take(which: Wanted, argument: number) {
-    return async (tx: Transaction, news: News): Promise<number> => {
+    return async (tx: Sql, news: News): Promise<number> => {
       const tickets: ReadonlyArray<Ticket> =
         which === "named" ? [{ runNo: argument }] : await this.#fetch(tx, which, argument)
       const declines = new Map<number, Need["declinedBy"]>(tickets.map(({ runNo, declinedBy }) => [runNo, declinedBy]))
@@ -128,7 +124,7 @@ export class Handoffs {
     }
   }
 
-  async #fetch(tx: Transaction, which: "ordinary" | "suspect", batchSize: number) {
+  async #fetch(tx: Sql, which: "ordinary" | "suspect", batchSize: number) {
     const db = fromPrisma(tx)
     const jobs = await this.boss.fetch<Ticket>(queues[which], { batchSize, ignoreGroups: [...this.#ignored], db })
     const ids = jobs.map(({ id }) => id)
@@ -136,7 +132,7 @@ export class Handoffs {
     return jobs.map(({ data }) => data)
   }
 
-  async #claim(tx: Transaction, runs: ReadonlyArray<Pending>, news: News): Promise<void> {
+  async #claim(tx: Sql, runs: ReadonlyArray<Pending>, news: News): Promise<void> {
     const { owner, now, code } = this.taker
     const needs = new Map(runs.map(({ no, need }) => [no, need]))
     const first = news.claimed.length
@@ -149,7 +145,7 @@ export class Handoffs {
     await query(tx, touchStatement, foreign, code())
   }
 
-  async #offer(tx: Transaction, runs: ReadonlyArray<Pending>, news: News): Promise<void> {
+  async #offer(tx: Sql, runs: ReadonlyArray<Pending>, news: News): Promise<void> {
     for (const isSuspect of [false, true]) {
       const jobs = runs
         .filter((run) => run.isSuspect === isSuspect)

@@ -4,7 +4,7 @@ import type { PrismaClient, Transaction } from "../database/Database.ts"
 import { isContention } from "../database/postgres/errors.ts"
 import type { Outbox } from "../outbox/model.ts"
 import { type Change, type Lease, News } from "../write/changes.ts"
-import { Batch, type Commit, type Committed, isOneStatement } from "../write/commit.ts"
+import { Batch, type Commit, type Committed, isOneStatement, transact } from "../write/commit.ts"
 import { admissionsKey, locking } from "../write/locks.ts"
 import { query, statement } from "../write/sql.ts"
 import type { Handoffs } from "./Handoffs.ts"
@@ -12,12 +12,12 @@ import type { Handoffs } from "./Handoffs.ts"
 // The worker's own row makes a takeover wait for this commit, and this commit for an earlier one that is in doubt.
 // A run that ends will wake those that wait for it, so they are locked now, in order with the rest.
 const enterStatement = statement(
-  ({ given }) => `${given("runNo", "isEnding")}, self AS MATERIALIZED (
+  ({ given, unindexed }) => `${given("runNo", "isEnding")}, self AS MATERIALIZED (
       SELECT set_config('lock_timeout', ?3, TRUE), CASE WHEN ?4 THEN pg_advisory_xact_lock_shared(${admissionsKey})::text END
       FROM "Worker" WHERE "id" = ?2 FOR NO KEY UPDATE)
     SELECT r."no" AS "runNo", r."epoch" FROM self LEFT JOIN (${locking(
       `"no" = ANY (ARRAY(SELECT "runNo" FROM given UNION SELECT "runNo" FROM "Wait"
-        WHERE "childNo" = ANY (ARRAY(SELECT "runNo" FROM given WHERE "isEnding")) AND "state" = 'open'))`,
+        WHERE "childNo" = ANY (ARRAY(SELECT "runNo" FROM given WHERE "isEnding")) AND ${unindexed}"state" = 'open'))`,
       `"no", "epoch"`
     )}) r ON TRUE`
 )
@@ -52,7 +52,7 @@ export const commitShared = (client: PrismaClient, handoffs: Handoffs, outbox: O
       await batch.writeJournal(client)
       return batch
     }
-    return client.$transaction(async (tx) => {
+    return transact(client, changes, async (tx) => {
       const fenced = await enter(tx, changes, handoffs.taker.owner, patienceMillis)
       const batch = new Batch(
         changes.filter((change) => !fenced.has(change)),

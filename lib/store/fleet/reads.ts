@@ -3,6 +3,7 @@ import { setTimeout } from "node:timers/promises"
 import { suspectAfter } from "../commands/schedule.ts"
 import type { PrismaClient } from "../database/Database.ts"
 import { markPostgres } from "../database/dialect.ts"
+import { type Direct, directOf, withDirect } from "../database/direct.ts"
 import { mayPass } from "../database/postgres/errors.ts"
 import type { Completed } from "../write/changes.ts"
 import { query, statement } from "../write/sql.ts"
@@ -23,7 +24,7 @@ const pulseStatement = `SELECT (extract(epoch FROM clock_timestamp()) * 1000)::f
   (SELECT min("dueAt") FROM "Wait") AS "dueAt"`
 
 export const takePulse = async (client: PrismaClient): Promise<Pulse> =>
-  (await client.$queryRawUnsafe<[Pulse]>(pulseStatement))[0]
+  (await directOf(client)!.$queryRawUnsafe<[Pulse]>(pulseStatement))[0]
 
 export interface Standing {
   readonly no: number
@@ -57,19 +58,21 @@ const retryMillis = 250
 
 /** A client for reads that a run depends on. They wait for a database that is away, rather than fail the run. */
 export const patient = (client: PrismaClient, hasGivenUp: () => boolean): PrismaClient => {
-  const extended = client.$extends({
-    query: {
-      $allOperations: async ({ args, query: read }): Promise<unknown> => {
-        while (true) {
-          try {
-            return await read(args)
-          } catch (error) {
-            if (!mayPass(error) || hasGivenUp()) throw error
-            await setTimeout(retryMillis)
-          }
-        }
+  const insist = async <A>(read: () => Promise<A>): Promise<A> => {
+    while (true) {
+      try {
+        return await read()
+      } catch (error) {
+        if (!mayPass(error) || hasGivenUp()) throw error
+        await setTimeout(retryMillis)
       }
     }
+  }
+  const direct = directOf(client)!
+  const readRaw = (text: string, ...args: Array<unknown>) => insist(() => direct.$queryRawUnsafe(text, ...args))
+  const extended = client.$extends({
+    query: { $allOperations: ({ args, query: read }) => insist<unknown>(() => read(args)) }
   })
-  return markPostgres(extended) as unknown as PrismaClient
+  const patientDirect = { ...direct, $queryRawUnsafe: readRaw } as Direct
+  return withDirect(markPostgres(extended), patientDirect) as unknown as PrismaClient
 }

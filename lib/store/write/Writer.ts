@@ -7,6 +7,7 @@ import * as Data from "effect/Data"
 import type { Transaction } from "../database/Database.ts"
 import type { Change, Lease, News, Results } from "./changes.ts"
 import type { Commit } from "./commit.ts"
+import type { Sql } from "./sql.ts"
 
 /** A change was not acknowledged. It is not known whether it was written. */
 export class StoreUnavailable extends Data.TaggedError("signalbox/StoreUnavailable")<{
@@ -15,6 +16,10 @@ export class StoreUnavailable extends Data.TaggedError("signalbox/StoreUnavailab
 }> {}
 
 const runIsLost = () => new StoreUnavailable({ message: "Another worker has taken the run over" })
+
+interface Owned {
+  readonly lease?: Lease | undefined
+}
 
 interface Queued {
   readonly change: Change
@@ -76,14 +81,13 @@ export class Writer {
     })
   }
 
-  command<A>(
-    run: (tx: Transaction, news: News) => Promise<A>,
-    { lease, onCommit }: { readonly lease?: Lease; readonly onCommit?: (result: A) => void } = {}
-  ): Promise<A> {
-    return this.submit(
-      { _tag: "Command", lease, run },
-      { onCommit: onCommit as (result: unknown) => void }
-    ) as Promise<A>
+  command<A>(run: (tx: Transaction, news: News) => Promise<A>, { lease }: Owned = {}): Promise<A> {
+    return this.submit({ _tag: "Command", lease, run }) as Promise<A>
+  }
+
+  /** A command of raw statements, which costs far less. */
+  raw<A>(run: (sql: Sql, news: News) => Promise<A>, { lease }: Owned = {}): Promise<A> {
+    return this.submit({ _tag: "Command", lease, run, isRaw: true }) as Promise<A>
   }
 
   /** Writes a change that nothing waits for, no later than its lease's next. Gives a way to take it back until then. */

@@ -1,8 +1,8 @@
 /** Admission of new runs. */
-import type { Transaction } from "../database/Database.ts"
+import { auditAll } from "../commands/audit.ts"
 import type { Appended } from "./append.ts"
 import type { Admit, Admitted, News } from "./changes.ts"
-import { query, statement, type Truth } from "./sql.ts"
+import { query, type Sql, statement, type Truth } from "./sql.ts"
 
 const admitStatement = statement(
   ({
@@ -23,25 +23,19 @@ const admitStatement = statement(
 /** The epoch of a run that has just been admitted. */
 export const firstEpoch = 1
 
-const adoptEarlyCompletions = async (tx: Transaction, runNo: number, runId: string) => {
-  const early = await tx.earlyCompletion.findMany({ where: { runId } })
-  await tx.wait.createMany({
-    data: early.map(({ name, exit, at }) => ({
-      runNo,
-      round: 0,
-      name,
-      state: "done",
-      exit,
-      settledAt: at,
-      settledRank: 0
-    }))
-  })
-  await tx.earlyCompletion.deleteMany({ where: { runId } })
-}
+const adoptStatement = statement(
+  ({ given, join }) => `${given("runNo", "id")}
+    INSERT INTO "Wait" ("runNo", "round", "name", "state", "exit", "settledAt", "settledRank")
+    SELECT g."runNo", 0, e."name", 'done', e."exit", e."at", 0 FROM given g ${join} "EarlyCompletion" e ON e."runId" = g."id"`
+)
+
+const forgetStatement = statement(
+  ({ given }) => `${given("runNo", "id")} DELETE FROM "EarlyCompletion" WHERE "runId" IN (SELECT "id" FROM given)`
+)
 
 /** An admission comes to nothing if its id is taken, or its parent is cancelled or has another driver. */
 export const admit = async (
-  tx: Transaction,
+  tx: Sql,
   admissions: ReadonlyArray<Admit>,
   entries: Array<Appended>,
   news: News
@@ -56,15 +50,17 @@ export const admit = async (
     })
   const results = new Map<Admit, Admitted>()
   const audits = []
+  const early = []
   for (const row of await query<{ no: number; id: string; hasEarlyCompletions: Truth }>(tx, admitStatement, rows)) {
     const admission = firsts.get(row.id)!
     const { startedBy: actor, reason, owner, opening: entry } = admission
     results.set(admission, { no: row.no, hasEarlyCompletions: Boolean(row.hasEarlyCompletions) })
     entries.push({ lease: { runNo: row.no, epoch: firstEpoch }, entry })
-    if (row.hasEarlyCompletions) await adoptEarlyCompletions(tx, row.no, row.id)
+    if (row.hasEarlyCompletions) early.push([row.no, row.id])
     if (actor !== undefined) audits.push({ at: entry.at, actor, action: "start", runId: row.id, reason })
     if (owner === undefined) news.hasWork = true
   }
-  if (audits.length > 0) await tx.audit.createMany({ data: audits })
+  if (early.length > 0) for (const moving of [adoptStatement, forgetStatement]) await query(tx, moving, early)
+  await auditAll(tx, audits)
   return admissions.map((admission) => results.get(admission))
 }

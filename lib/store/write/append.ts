@@ -1,7 +1,7 @@
 /** The journal's one statement. */
+import { isPostgres } from "../database/dialect.ts"
 import type { Lease, NewEntry, News } from "./changes.ts"
-import { locking } from "./locks.ts"
-import { query, type Sql, statement } from "./sql.ts"
+import { type Dialect, execute, query, type Sql, statement } from "./sql.ts"
 
 export interface Appended {
   readonly lease: Lease
@@ -9,32 +9,48 @@ export interface Appended {
   readonly begins?: boolean | undefined
 }
 
-// Without the lock, a takeover could commit between the check of the epoch and the commit of the entry.
-const heldRuns = `(${locking(`"no" = ANY (ARRAY(SELECT "runNo" FROM given))`, `"no", "epoch", "status", "cancelRequestedAt"`, "SHARE")})`
+const fence = `r."no" = g."runNo" AND r."epoch" = g."epoch"
+  AND (NOT g."begins" OR (r."status" || '' = 'running' AND r."cancelRequestedAt" IS NULL))`
+
+const givenEntries = ({ given }: Dialect) =>
+  given("runNo", "epoch", "begins", "round", "seq", "kind", "at", "data", "input", "exit")
 
 // A conflict is the same entry, sent again after a commit whose result was unknown.
-const appendStatement = statement(
-  ({
-    given,
-    join,
-    ifShared
-  }) => `${given("runNo", "epoch", "begins", "round", "seq", "kind", "at", "data", "input", "exit")}
+const insertFrom = (source: string) => `
   INSERT INTO "Entry" ("runNo", "round", "seq", "kind", "at", "data", "input", "exit")
-  SELECT g."runNo", g."round", g."seq", g."kind", g."at", g."data", g."input", g."exit"
-  FROM given g ${join} ${ifShared(heldRuns) || `"Run"`} r ON r."no" = g."runNo"
-  WHERE r."epoch" = g."epoch" AND (NOT g."begins" OR (r."status" = 'running' AND r."cancelRequestedAt" IS NULL))
-  ON CONFLICT ("runNo", "round", "seq") DO UPDATE SET "data" = excluded."data"
-  RETURNING "runNo" || '/' || "round" || '/' || "seq" AS "address"`
-)
+  SELECT g."runNo", g."round", g."seq", g."kind", g."at", g."data", g."input", g."exit" FROM ${source}
+  ON CONFLICT ("runNo", "round", "seq") DO UPDATE SET "data" = excluded."data"`
 
-/** Whether each entry was accepted. */
-export const append = async (sql: Sql, entries: ReadonlyArray<Appended>, news: News): Promise<Array<boolean>> => {
-  const rows = entries.map(({ lease, begins = false, entry: { round, seq, kind, at, data, input, exit } }) => {
+const statements = {
+  insert: statement((dialect) => givenEntries(dialect) + insertFrom(`given g CROSS JOIN "Run" r WHERE ${fence}`)),
+  refused: statement(
+    (dialect) =>
+      `${givenEntries(dialect)} SELECT position FROM given g WHERE NOT EXISTS (SELECT 1 FROM "Run" r WHERE ${fence})`
+  ),
+  // Without the lock, a takeover could commit between the check of the epoch and the commit of the entry.
+  shared: statement(
+    (dialect) => `${givenEntries(dialect)},
+      judged AS MATERIALIZED (SELECT g.*, EXISTS (SELECT 1 FROM "Run" r WHERE ${fence} FOR SHARE) AS "isAccepted" FROM given g),
+      written AS (${insertFrom(`judged g WHERE "isAccepted"`)})
+      SELECT position - 1 AS position FROM judged WHERE NOT "isAccepted"`
+  )
+}
+
+const findRefused = async (sql: Sql, rows: ReadonlyArray<unknown>) => {
+  if (isPostgres(sql)) return query<{ position: number }>(sql, statements.shared, rows)
+  // SQLite has one writer, so what refused an entry is still so.
+  if ((await execute(sql, statements.insert, rows)) === rows.length) return []
+  return query<{ position: number }>(sql, statements.refused, rows)
+}
+
+/** Gives the entries that were refused. */
+export const append = async (sql: Sql, entries: ReadonlyArray<Appended>, news: News): Promise<Set<Appended>> => {
+  if (entries.length === 0) return new Set()
+  // Runs are locked in the order of their numbers.
+  const ordered = entries.toSorted((a, b) => a.lease.runNo - b.lease.runNo)
+  const rows = ordered.map(({ lease, begins = false, entry: { round, seq, kind, at, data, input, exit } }) => {
     news.changed.add(lease.runNo)
     return [lease.runNo, lease.epoch, begins, round, seq, kind, at, data, input, exit]
   })
-  const written = await query<{ address: string }>(sql, appendStatement, rows)
-  if (written.length === entries.length) return entries.map(() => true)
-  const accepted = new Set(written.map(({ address }) => address))
-  return entries.map(({ lease, entry }) => accepted.has(`${lease.runNo}/${entry.round}/${entry.seq}`))
+  return new Set((await findRefused(sql, rows)).map(({ position }) => ordered[position]!))
 }

@@ -50,11 +50,11 @@ export const requestCancel = async (
 }
 
 const attachedStatement = statement(
-  ({ given, join, unindexed }) => `${given("parentNo", "childNo")}
+  ({ given, join }) => `${given("parentNo", "childNo")}
   SELECT c."no" FROM given g ${join} "Run" c ON c."parentNo" = g."parentNo"
   WHERE g."childNo" IS NULL AND c."attached" AND c."status" NOT IN ${ended}
   UNION SELECT c."no" FROM given g ${join} "Run" c ON c."no" = g."childNo"
-  WHERE ${unindexed}c."parentNo" = g."parentNo" AND c."attached"`
+  WHERE +c."parentNo" = g."parentNo" AND c."attached"`
 )
 
 /** Cancels the children that these parents began in order to wait for them: the one named, or else all. */

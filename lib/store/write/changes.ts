@@ -126,11 +126,13 @@ export interface EndRound {
 
 export type RoundEnded = { readonly carriesSignals: boolean } | undefined
 
-/** Anything off the hot path. A refusal is its result: a throw fails the commit. */
+/** Anything else. A refusal is its result: a throw fails the commit. */
 export interface Command {
   readonly _tag: "Command"
   readonly lease: Lease | undefined
   readonly run: (tx: Transaction, news: News) => Promise<unknown>
+  /** It sends raw statements only, so its commit needs no transaction of Prisma's client. */
+  readonly isRaw?: boolean | undefined
 }
 
 export type Change = Append | PutPlan | PutWait | Admit | Release | EndRound | Command
@@ -164,7 +166,7 @@ export class News {
   readonly claimed: Array<Claim> = []
   /** Some run has become pending. It must be among those that `changed`. */
   hasWork = false
-  /** Pending runs were offered to every worker: ordinary ones, or some that have been cut off again and again. */
+  /** Pending runs were left for whoever has a place: ordinary ones, or some that have been cut off again and again. */
   hasOffers = false
   hasSuspects = false
   /** The queues that may have an item to take. */

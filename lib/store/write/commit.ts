@@ -1,5 +1,7 @@
 /** Writes one batch of changes, with one statement for all changes of a kind. */
+import { claimChanged, type Taker } from "../commands/schedule.ts"
 import type { PrismaClient, Transaction } from "../database/Database.ts"
+import { directOf } from "../database/direct.ts"
 import type { Outbox } from "../outbox/model.ts"
 import { admit } from "./admit.ts"
 import { append, type Appended } from "./append.ts"
@@ -29,47 +31,44 @@ export class Batch implements Committed {
   /** The entries that other changes give rise to. */
   readonly #entries: Array<Appended> = []
 
+  readonly #byKind: { [Tag in Change["_tag"]]?: Array<Extract<Change, { _tag: Tag }>> } = {}
+
   constructor(
-    readonly changes: ReadonlyArray<Change>,
+    changes: ReadonlyArray<Change>,
     readonly news: News
-  ) {}
+  ) {
+    for (const change of changes) ((this.#byKind[change._tag] ??= []) as Array<Change>).push(change)
+  }
 
   /** A lease's own changes go in the order in which a driver makes them: waits, then its release. */
   async writeAll(tx: Transaction): Promise<void> {
     const { news } = this
-    const plans = new Map(this.#ofKind("PutPlan").map(({ digest, graph, at }) => [digest, [digest, graph, at]]))
-    await query(tx, planStatement, [...plans.values()])
-    await this.#resolve("Admit", (admissions) => admit(tx, admissions, this.#entries, news))
-    await putWaits(tx, this.#ofKind("PutWait"), news)
-    const commands = this.#ofKind("Command")
+    const { PutPlan, Admit, PutWait, Command, EndRound, Release } = this.#byKind
+    if (PutPlan) {
+      const plans = new Map(PutPlan.map(({ digest, graph, at }) => [digest, [digest, graph, at]]))
+      await query(tx, planStatement, [...plans.values()])
+    }
+    if (Admit) this.#resolve(Admit, await admit(tx, Admit, this.#entries, news))
+    if (PutWait) await putWaits(tx, PutWait, news)
     // A command may claim a run that was admitted just now, and the new epoch would fence out its opening.
-    if (commands.length > 0) await append(tx, this.#entries.splice(0), news)
-    for (const command of commands) this.results.set(command, await command.run(tx, news))
-    await this.#resolve("EndRound", (ends) => endRounds(tx, ends, this.#entries, news))
-    await release(tx, this.#ofKind("Release"), news)
+    if (Command) await append(tx, this.#entries.splice(0), news)
+    for (const command of Command ?? []) this.results.set(command, await command.run(tx, news))
+    if (EndRound) this.#resolve(EndRound, await endRounds(tx, EndRound, this.#entries, news))
+    if (Release) await release(tx, Release, news)
     await this.writeJournal(tx)
   }
 
-  writeJournal(sql: Sql): Promise<void> {
-    return this.#resolve("Append", (appends) =>
-      append(
-        sql,
-        [...appends.map(({ lease, entry, begins }) => ({ lease, entry: entry(), begins })), ...this.#entries],
-        this.news
-      )
+  async writeJournal(sql: Sql): Promise<void> {
+    const appends = this.#byKind.Append ?? []
+    const entries = appends.map(({ lease, entry, begins }) => ({ lease, entry: entry(), begins }))
+    const refused = await append(sql, [...entries, ...this.#entries], this.news)
+    this.#resolve(
+      appends,
+      entries.map((entry) => !refused.has(entry))
     )
   }
 
-  #ofKind<Tag extends Change["_tag"]>(tag: Tag) {
-    return this.changes.filter((change): change is Extract<Change, { _tag: Tag }> => change._tag === tag)
-  }
-
-  async #resolve<Tag extends Change["_tag"]>(
-    tag: Tag,
-    write: (changes: ReadonlyArray<Extract<Change, { _tag: Tag }>>) => Promise<ReadonlyArray<Results[Tag]>>
-  ): Promise<void> {
-    const changes = this.#ofKind(tag)
-    const results = await write(changes)
+  #resolve<C extends Change>(changes: ReadonlyArray<C>, results: ReadonlyArray<Results[C["_tag"]]>): void {
     for (const [position, change] of changes.entries()) this.results.set(change, results[position])
   }
 }
@@ -78,11 +77,25 @@ export class Batch implements Committed {
 export const isOneStatement = (changes: ReadonlyArray<Change>): boolean =>
   changes.every(({ _tag }) => _tag === "Append")
 
+/** Only commands that are not raw need more of a transaction than its statements. */
+export const transact = <A>(
+  client: PrismaClient,
+  changes: ReadonlyArray<Change>,
+  use: (tx: Transaction) => Promise<A>
+) =>
+  changes.some((change) => change._tag === "Command" && !change.isRaw)
+    ? client.$transaction(use)
+    : directOf(client)!.transaction((sql) => use(sql as Transaction))
+
+/** For a database with one engine. Without a `taker`, runs that become pending stay so. */
 export const commitTo =
-  (client: PrismaClient, outbox?: Outbox): Commit =>
+  (client: PrismaClient, outbox?: Outbox, taker?: Taker): Commit =>
   async (changes) => {
     const batch = new Batch(changes, new News(outbox))
-    if (isOneStatement(changes)) await batch.writeJournal(client)
-    else await client.$transaction((tx) => batch.writeAll(tx))
+    const writeAll = async (tx: Transaction) => {
+      await batch.writeAll(tx)
+      if (batch.news.hasWork && taker) await claimChanged(tx, taker, batch.news)
+    }
+    await (isOneStatement(changes) ? batch.writeJournal(client) : transact(client, changes, writeAll))
     return batch
   }

@@ -10,18 +10,19 @@ export const locking = (condition: string, columns = `"no"`, strength = "NO KEY 
   `SELECT ${columns} FROM "Run" WHERE ${condition} ORDER BY "no" FOR ${strength}`
 
 const ofWaits = (column: string) =>
-  statement(({ isAmong, listed }) =>
-    locking(`"no" ${isAmong(`SELECT "runNo" FROM "Wait" WHERE "${column}" ${isAmong(listed)} AND "state" = 'open'`)}`)
+  statement(({ isAmong, listed, unindexed }) =>
+    locking(
+      `"no" ${isAmong(`SELECT "runNo" FROM "Wait" WHERE "${column}" ${isAmong(listed)} AND ${unindexed}"state" = 'open'`)}`
+    )
   )
 
 const statements = {
-  runId: statement(() => locking(`"id" = ?1::jsonb ->> 0`)),
   id: ofWaits("id"),
   childNo: ofWaits("childNo")
 } satisfies Record<string, Statement>
 
-/** Locks the run with this `runId`, or the runs of the open waits with one of these `id`s or `childNo`s. */
-export const lockRuns = async (sql: Sql, by: keyof typeof statements, values: ReadonlyArray<number | string>) => {
+/** Locks the runs of the open waits with one of these `id`s or `childNo`s. */
+export const lockRuns = async (sql: Sql, by: keyof typeof statements, values: ReadonlyArray<number>) => {
   if (isPostgres(sql)) await query(sql, statements[by], values)
 }
 

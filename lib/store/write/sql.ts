@@ -2,10 +2,10 @@
  * Many rows in one statement: they go in as one JSON parameter, which costs a tenth of what `createMany` does.
  * A statement is written once, with `?1`, `?2` and so on, and takes the parts that differ from a dialect.
  */
-import type { Transaction } from "../database/Database.ts"
 import { isPostgres } from "../database/dialect.ts"
+import { directOf, type Sql } from "../database/direct.ts"
 
-export type Sql = Pick<Transaction, "$queryRawUnsafe">
+export type { Sql }
 
 export interface Dialect {
   /** A table `given` with these columns and the row's `position`, read from the first parameter. */
@@ -18,7 +18,7 @@ export interface Dialect {
   readonly number: (position: number) => string
   /** A join whose left side is the few rows that lead to the rest. */
   readonly join: string
-  /** Goes before a column whose index would be a poor way in. */
+  /** Goes before a text column whose index would be a poor way in. */
   readonly unindexed: string
   /** What only a database with other writers needs. */
   readonly ifShared: (text: string) => string
@@ -53,7 +53,7 @@ const postgres: Dialect = {
   isAmong: (query) => `= ANY (ARRAY(${query}))`,
   number: (position) => `(?1::jsonb -> ${position})::bigint`,
   join: "JOIN",
-  unindexed: "",
+  unindexed: "'' || ",
   ifShared: (text) => text
 }
 
@@ -75,15 +75,21 @@ const withNumbers = (row: Record<string, unknown>) => {
   return row
 }
 
+const unfitForJsonb = /\\u(0000|d[89a-f])/
+
 /** `jsonb` refuses NUL and lone surrogates. Values escape theirs, so only a name, such as a fault's, is touched. */
-const forJsonb = (rows: ReadonlyArray<unknown>) =>
-  JSON.stringify(rows, (_, value: unknown) =>
+const forJsonb = (rows: ReadonlyArray<unknown>) => {
+  const text = JSON.stringify(rows)
+  if (!unfitForJsonb.test(text)) return text
+  return JSON.stringify(rows, (_, value: unknown) =>
     typeof value === "string" ? value.toWellFormed().replaceAll("\0", "\ufffd") : value
   )
+}
 
 /** A truth value comes back as 0 or 1 from SQLite. */
 export type Truth = boolean | number
 
+/** Runs a statement for these rows, unless there are none. */
 export const query = async <Row>(
   sql: Sql,
   texts: Statement,
@@ -91,7 +97,16 @@ export const query = async <Row>(
   ...more: ReadonlyArray<unknown>
 ): Promise<Array<Row>> => {
   if (rows.length === 0) return []
-  if (isPostgres(sql)) return sql.$queryRawUnsafe<Array<Row>>(texts.postgres, forJsonb(rows), ...more)
-  const result = await sql.$queryRawUnsafe<Array<Record<string, unknown>>>(texts.sqlite, JSON.stringify(rows), ...more)
+  const way = directOf(sql) ?? sql
+  if (isPostgres(way)) return way.$queryRawUnsafe<Array<Row>>(texts.postgres, forJsonb(rows), ...more)
+  const result = await way.$queryRawUnsafe<Array<Record<string, unknown>>>(texts.sqlite, JSON.stringify(rows), ...more)
   return result.map(withNumbers) as Array<Row>
+}
+
+/** Like `query`, but gives the count of the rows that it wrote. */
+export const execute = (sql: Sql, texts: Statement, rows: ReadonlyArray<unknown>): Promise<number> => {
+  const way = directOf(sql) ?? sql
+  return isPostgres(way)
+    ? way.$executeRawUnsafe(texts.postgres, forJsonb(rows))
+    : way.$executeRawUnsafe(texts.sqlite, JSON.stringify(rows))
 }

@@ -4,6 +4,7 @@ import { PrismaClient as PostgresClient } from "../../generated/postgres/client.
 import type { PrismaClient } from "../Database.ts"
 import { DatabaseError } from "../DatabaseError.ts"
 import { markPostgres } from "../dialect.ts"
+import { makeDirect, withDirect } from "../direct.ts"
 import { readMigrations } from "../migrations.ts"
 import { clientOptions } from "../options.ts"
 import { PostgresAdapter } from "./adapter.ts"
@@ -36,6 +37,28 @@ const prepare = async (address: Address, purpose: Purpose) => {
 const describe = (cause: unknown): string =>
   cause instanceof AggregateError ? describe(cause.errors[0]) : cause instanceof Error ? cause.message : String(cause)
 
+const mostPrepared = 400
+
+/**
+ * The engine's statements each go from a few given rows to others by an index, and are planned once a connection. A
+ * plan that was made while the tables were small must not read them whole.
+ */
+const byIndex = ["seqscan", "bitmapscan", "hashjoin", "mergejoin"].map((way) => `-c enable_${way}=off`).join(" ")
+
+/** Connections of their own, so that a commit never queues behind the console's reads. */
+const openForEngines = ({ config, schema, isPooled }: Address, options: string) => {
+  const pool = { ...config, max: 4, idleTimeoutMillis: 0 }
+  if (isPooled) return new PostgresAdapter(pool, { schema }).connect()
+  const names = new Map<string, string>()
+  // pg-boss writes the size of a batch into its statements, which are therefore many.
+  const nameOf = ({ sql }: { readonly sql: string }) => {
+    if (!names.has(sql) && names.size < mostPrepared) names.set(sql, `s${names.size}`)
+    return names.get(sql) ?? ""
+  }
+  const planned = { ...pool, options: `${options} ${byIndex} -c plan_cache_mode=force_generic_plan` }
+  return new PostgresAdapter(planned, { schema, statementNameGenerator: nameOf }).connect()
+}
+
 export const openPostgres = async (url: string, purpose: Purpose) => {
   const address = addressOf(url)
   const missing = await prepare(address, purpose).catch((cause: unknown) => {
@@ -49,5 +72,8 @@ export const openPostgres = async (url: string, purpose: Purpose) => {
   const adapter = new PostgresAdapter({ ...address.config, options }, { schema: address.schema })
   // The two clients are generated from one schema, and differ only in options that nothing here uses.
   const client = markPostgres(new PostgresClient({ adapter, ...clientOptions })) as unknown as PrismaClient
-  return { client, directory: undefined, server: address, missing }
+  const engines = await openForEngines(address, options)
+  withDirect(client, makeDirect(engines))
+  const close = async () => void (await Promise.all([client.$disconnect(), engines.dispose()]))
+  return { client, directory: undefined, server: address, missing, close }
 }
