@@ -13,8 +13,9 @@ DBOS.setConfig({ name: "bench", systemDatabaseUrl: order.database, enableOTLP: f
 await DBOS.launch()
 
 await compete({
-  chain,
-  fan,
+  // DBOS refuses a workflow that is called as a method.
+  chain: (count) => chain(count),
+  fan: (count) => fan(count),
   async park() {
     const handle = await DBOS.startWorkflow(wait)()
     return () => DBOS.send(handle.workflowID, 1, "go").then(() => handle.getResult())

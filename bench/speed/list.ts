@@ -14,7 +14,7 @@ const allowedMs = 250
 export const reportList = (bench: Bench, kind: StoreKind): Promise<void> =>
   bench.stores.lend(kind, async (store) => {
     console.error(`The run list on ${titles[kind]}`)
-    const flags = ["--database", store.url, "--workspaces", bench.stores.directory]
+    const flags = ["--database", store.url, ...(kind === "postgres" ? ["--workspaces", bench.stores.directory] : [])]
     const { api, child, ended } = await spawnServer([join(import.meta.dirname, "signalbox/flatOut.ts"), ...flags], {})
     const times = []
     let [from, to] = [0, 0]

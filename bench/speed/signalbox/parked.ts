@@ -16,7 +16,8 @@ export const parked = async (engine: Signalbox): Promise<Figures> => {
     await pool(parkedRuns, 100, () => engine.park())
     await engine.settled()
   })
-  await sleep(2_000)
+  // V8 shrinks its heap some eight seconds after a program falls quiet, and that is no cost of idling.
+  await sleep(12_000)
   const heap = heapMb() - heapBefore
   await sleep(1_000)
   const idle = await timed(() => sleep(10_000))
