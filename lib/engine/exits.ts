@@ -3,7 +3,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Schema from "effect/Schema"
-import { decodeOutcome, encodeOutcome, type OutcomeSchemas } from "../flow/codec.ts"
+import { decodeJson, decodeOutcome, encodeOutcome, type OutcomeSchemas } from "../flow/codec.ts"
 import { secretPaths } from "../flow/secrets.ts"
 import type { Json, Masks, StoredExit, StoredReason } from "../store/entries.ts"
 import { reviveDefect, storeDefect } from "./defects.ts"
@@ -78,16 +78,15 @@ const reviveReason = (reason: StoredReason): Cause.Reason<Json> =>
 export const readExit = (
   text: string,
   schemas: OutcomeSchemas,
-  onUnfit?: (error: Schema.SchemaError) => Effect.Effect<never>
+  onUnfit: (error: Schema.SchemaError) => Effect.Effect<never> = Effect.die
 ): Effect.Effect<Exit.Exit<unknown, unknown>> =>
   Effect.suspend(() => {
     const stored = JSON.parse(text) as StoredExit
-    const exit =
-      stored._tag === "Success"
-        ? Exit.succeed(stored.value)
-        : Exit.failCause(Cause.fromReasons(stored.cause.map(reviveReason)))
-    const decoded = Effect.exit(decodeOutcome(exit, schemas, onUnfit))
-    return stored._tag === "Success" ? decoded : Effect.map(decoded, noteRecorded)
+    if (stored._tag === "Success") {
+      return Effect.exit(Effect.catchEager(decodeJson(schemas.successSchema, stored.value), onUnfit))
+    }
+    const failure = Exit.failCause(Cause.fromReasons(stored.cause.map(reviveReason)))
+    return Effect.map(Effect.exit(decodeOutcome(failure, schemas, onUnfit)), noteRecorded)
   })
 
 const recorded = new WeakSet<object>()

@@ -9,6 +9,8 @@ import type { AnyWithProps as AnyDeferred } from "../flow/DurableDeferred.ts"
 import { CancelRequestFailed } from "../flow/FlowRuntime/errors.ts"
 import { FlowInstance } from "../flow/FlowRuntime/instance.ts"
 import type { Completion, FlowRuntime } from "../flow/FlowRuntime/port.ts"
+import type { NodeRecord, NodeRecorder } from "../flow/FlowRuntime/records.ts"
+import type { Graph } from "../flow/graph/model.ts"
 import { compareMoments } from "../flow/interpreter/verdict.ts"
 import { completeDeferred, completeIfWaiting } from "../store/commands/complete.ts"
 import { resume } from "../store/commands/steer.ts"
@@ -97,6 +99,11 @@ const register = (core: Core, registration: Omit<Registration, "services">) =>
     return scope ? Scope.addFinalizer(scope, Effect.sync(remove)) : Effect.void
   })
 
+const nodeRecorder = (core: Core): NodeRecorder =>
+  Object.assign((record: NodeRecord) => inRound(core, ({ nodes }) => Effect.succeed(nodes.record(record))), {
+    takeGraph: (graph: Graph) => inRound(core, ({ nodes }) => Effect.succeed(nodes.takeGraph(graph)))
+  })
+
 export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation | undefined): Runtime => ({
   register: (flow, handler, options) =>
     register(core, { flow, handler: handler as Registration["handler"], ...options }),
@@ -139,7 +146,7 @@ export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation
     note(core, ({ waits }, node) =>
       waits.open(clock.deferred.name, node, { dueAt: dueAt ?? core.now() + Duration.toMillis(clock.duration) })
     ) as Effect.Effect<void>,
-  recordNode: (record) => inRound(core, (round) => Effect.sync(() => round.nodes.record(record))),
+  recordNode: nodeRecorder(core),
   nodeRecordBytes: storedBytes,
   openWait: ({ deferredName, waiting, question }) =>
     note(core, ({ waits }, node) => {

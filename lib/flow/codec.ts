@@ -1,6 +1,7 @@
 /** The JSON form of declared schemas, which is how every value is stored. */
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
+import { memoize } from "effect/Function"
 import * as Schema from "effect/Schema"
 
 const codecs = new WeakMap<Schema.Constraint, unknown>()
@@ -15,14 +16,18 @@ export const jsonCodec = <S extends Schema.Constraint>(schema: S): Schema.toCode
 const isOpen = ({ ast }: Schema.Constraint) => ast._tag === "Unknown" && !ast.checks && !ast.encoding
 
 // Whoever erased a schema's type has already collected its services, in `toLayer` or `execute`.
-const erased = (schema: Schema.Constraint) =>
-  jsonCodec(isOpen(schema) ? Schema.Any : schema) as unknown as Schema.Codec<unknown, Schema.Json>
+const parsersOf = memoize((schema: Schema.Constraint) => {
+  const codec = jsonCodec(isOpen(schema) ? Schema.Any : schema) as unknown as Schema.Codec<unknown, Schema.Json>
+  return { encode: Schema.encodeUnknownEffect(codec), decode: Schema.decodeUnknownEffect(codec) }
+})
+
+const guardOf = memoize((schema: Schema.Top) => Schema.is(schema))
 
 export const encodeJson = (schema: Schema.Constraint, value: unknown): Effect.Effect<Schema.Json, Schema.SchemaError> =>
-  Schema.encodeUnknownEffect(erased(schema))(value)
+  parsersOf(schema).encode(value)
 
 export const decodeJson = (schema: Schema.Constraint, json: unknown): Effect.Effect<unknown, Schema.SchemaError> =>
-  Schema.decodeUnknownEffect(erased(schema))(json)
+  parsersOf(schema).decode(json)
 
 /** The schemas of what something succeeds and fails with. */
 export interface OutcomeSchemas {
@@ -60,7 +65,7 @@ export const encodeOutcome = <R>(
   subject: string
 ): Effect.Effect<Schema.Json, Schema.Json, R> =>
   convertOutcome(effect, schemas, (part, schema, value) =>
-    Effect.catch(encodeJson(schema, value), ({ message }) => {
+    Effect.catchEager(encodeJson(schema, value), ({ message }) => {
       // No schema is expected to declare the library's own refusals.
       if (part === "failure" && isOurError(value)) return Effect.die(value)
       const cause = value instanceof Error ? { cause: value } : undefined
@@ -74,18 +79,18 @@ export const decodeOutcome = (
   schemas: OutcomeSchemas,
   onUnfit: (error: Schema.SchemaError) => Effect.Effect<never> = Effect.die
 ): Effect.Effect<unknown, unknown> =>
-  convertOutcome(effect, schemas, (_, schema, json) => Effect.catch(decodeJson(schema, json), onUnfit))
+  convertOutcome(effect, schemas, (_, schema, json) => Effect.catchEager(decodeJson(schema, json), onUnfit))
 
 /** Checks a constructor's input and fills in its defaults. */
 export const construct = (schema: Schema.Top, input: unknown): Effect.Effect<unknown, Schema.SchemaError> =>
-  Effect.mapError(schema.makeEffect(input), (issue) => new Schema.SchemaError(issue))
+  Effect.mapErrorEager(schema.makeEffect(input), (issue) => new Schema.SchemaError(issue))
 
 export const unfitPayload = (subject: string, { message }: Schema.SchemaError): TypeError =>
   new TypeError(`The payload of ${subject} does not fit its schema: ${message}`)
 
 /** `Node.succeed` and `Node.fail` flatten class instances to JSON. This gives them their declared type back. */
 export const revive = (schema: Schema.Top, value: unknown): Effect.Effect<unknown> =>
-  Schema.is(schema)(value) ? Effect.succeed(value) : Effect.orElseSucceed(decodeJson(schema, value), () => value)
+  guardOf(schema)(value) ? Effect.succeed(value) : Effect.orElseSucceed(decodeJson(schema, value), () => value)
 
 /** A struct schema, as a flow or an action takes for its payload. */
 export interface AnyStructSchema extends Schema.Top {

@@ -29,7 +29,6 @@ export class FreshInstance implements Instance {
   readonly flow: Instance["flow"]
   readonly lineageDeadline: Instance["lineageDeadline"]
   readonly capabilityCeilings: Instance["capabilityCeilings"]
-  readonly actionState: ActionState
   suspended = false
   interrupted = false
   waiting: Instance["waiting"] = undefined
@@ -37,15 +36,21 @@ export class FreshInstance implements Instance {
   cause: Instance["cause"] = undefined
   awaiting: Instance["awaiting"] = undefined
   readonly #scope: () => Scope.Closeable
+  #actionState: ActionState | undefined
 
-  constructor(identity: Identity, scope: () => Scope.Closeable, actionState: ActionState = makeActionState()) {
+  constructor(identity: Identity, scope: () => Scope.Closeable, actionState?: ActionState) {
     this.executionId = identity.executionId
     this.lineageId = identity.lineageId
     this.flow = identity.flow
     this.lineageDeadline = identity.lineageDeadline
     this.capabilityCeilings = identity.capabilityCeilings
-    this.actionState = actionState
+    this.#actionState = actionState
     this.#scope = scope
+  }
+
+  /** Most steps dispatch nothing, and never ask for it. */
+  get actionState(): ActionState {
+    return (this.#actionState ??= makeActionState())
   }
 
   get scope(): Scope.Closeable {
@@ -57,12 +62,14 @@ export class FreshInstance implements Instance {
 export const makeStrand = (parent: Instance): (() => Instance) => {
   const pinned = new Map<string, Array<number>>()
   return () => {
-    const cursors = new Map<string, number>()
+    const slot = { values: pinned, cursors: new Map<string, number>() }
+    const { nextOrdinal, snapshots, keylessInFlight } = parent.actionState
     return new FreshInstance(parent, () => parent.scope, {
-      ...parent.actionState,
       count: 0,
       latch: Latch.makeUnsafe(true),
-      nextOrdinal: (scope) => pinOrdinal({ values: pinned, cursors }, scope, parent.actionState.nextOrdinal)
+      nextOrdinal: (scope) => pinOrdinal(slot, scope, nextOrdinal),
+      snapshots,
+      keylessInFlight
     })
   }
 }

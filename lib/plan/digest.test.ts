@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto"
 import * as Redacted from "effect/Redacted"
 import fc from "fast-check"
-import { expect, it } from "vitest"
+import { expect, it, vi } from "vitest"
 import { canonicalJson, digestJson, sha256, uncanonical } from "./digest.ts"
 import { sharedData } from "./test-support/sharedData.ts"
 import { cyclic } from "./test-support/values.ts"
@@ -11,6 +11,14 @@ const vectors = sharedData("rfc8785")
 it("hashes the UTF-8 bytes of a text", () => {
   expect(sha256("abc")).toBe("ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad")
   expect(sha256("é😀\u0000")).toBe(createHash("sha256").update("é😀\u0000").digest("hex"))
+})
+
+it("hashes alike where there is no Node, even half a surrogate pair", async () => {
+  const lookUp = vi.spyOn(process, "getBuiltinModule").mockReturnValue(undefined)
+  const portable = await import("./digest.ts?portable")
+  expect(lookUp).toHaveBeenCalledWith("node:crypto")
+  lookUp.mockRestore()
+  for (const text of ["", "é😀\u0000", "a\ud800b", "x".repeat(1_000)]) expect(portable.sha256(text)).toBe(sha256(text))
 })
 
 it.skipIf(!vectors.isPresent)("gives the published form of every RFC 8785 vector", () => {

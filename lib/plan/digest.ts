@@ -5,8 +5,11 @@ import canonicalize from "canonicalize"
 import * as Redacted from "effect/Redacted"
 import { hasToJson, isPlainObject, kindOf } from "./values.ts"
 
+// Asked for and not imported, so that this file still runs in a browser.
+const native = globalThis.process?.getBuiltinModule?.("node:crypto")?.hash
+
 /** The SHA-256 of a text's UTF-8 bytes, in hex. */
-export const sha256 = (text: string): string => bytesToHex(hash(utf8ToBytes(text)))
+export const sha256 = (text: string): string => (native ? native("sha256", text) : bytesToHex(hash(utf8ToBytes(text))))
 
 // JSON.stringify writes each of these as null, nothing or a placeholder, so that different values would look equal.
 function refuseLossy(this: Record<string, unknown>, key: string, value: unknown): unknown {

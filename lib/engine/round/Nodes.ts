@@ -1,11 +1,12 @@
 /** The plan that a round follows, and the state of each of its nodes. */
 import * as Exit from "effect/Exit"
-import type { NodeRecord } from "../../flow/FlowRuntime/records.ts"
+import type { NodeListener, NodeOutcome, NodeRecord } from "../../flow/FlowRuntime/records.ts"
+import type { Graph } from "../../flow/graph/model.ts"
 import { sha256 } from "../../plan/digest.ts"
 import type { NodeState, StoredPlan } from "../../store/entries.ts"
 import type { History } from "../../store/history.ts"
 import type { Ledger } from "./Ledger.ts"
-import { assemble, type Page } from "./storedPlan.ts"
+import { assemble, isSmall, type Page, planOf } from "./storedPlan.ts"
 import type { Waits } from "./Waits.ts"
 
 export const hasSucceeded = (state: NodeState | undefined): boolean => state === "built" || state === "clean"
@@ -44,29 +45,48 @@ export class Nodes {
     for (let at = this.positionOf(nodeId); at !== undefined; at = this.plan!.nodes[at]!.parent) yield at
   }
 
+  /** Pages are the way for a second graph in one round, and for one that they may refuse as too large. */
+  takeGraph(graph: Graph): NodeListener | undefined {
+    const plan = planOf(graph)
+    if (this.plan || !plan.nodes.every(isSmall)) return undefined
+    for (const { id, index } of graph.nodes) this.#positions.set(id, index)
+    this.#follow(plan)
+    return ({ id, index }, state, value) => {
+      if (state !== "running") this.#leave(id, state, value)
+      this.#setAt(index, id, state)
+    }
+  }
+
   record(record: NodeRecord): void {
     if (record._tag === "NodeScheduled") return this.set(record.nodeId, "running")
     if (record._tag === "NodeSettled") {
-      if (record.outcome === "skipped") this.waits.release(record.nodeId)
-      else
-        this.exits?.set(
-          record.nodeId,
-          record.outcome === "failed" ? Exit.fail(record.value) : Exit.succeed(record.value)
-        )
+      this.#leave(record.nodeId, record.outcome, record.value)
       return this.set(record.nodeId, record.outcome)
     }
     if (this.plan || this.#pages.push(record) < record.pages) return
     const { plan, positions } = assemble(this.#pages.splice(0))
-    const text = JSON.stringify(plan)
-    const digest = sha256(text)
-    this.plan = plan
     this.#positions = positions
-    if (digest !== this.history.plan?.digest) this.ledger.notePlan(digest, plan, text)
+    this.#follow(plan)
   }
 
   set(nodeId: string, state: NodeState): void {
     const position = this.positionOf(nodeId)
-    if (position === undefined) return
+    if (position !== undefined) this.#setAt(position, nodeId, state)
+  }
+
+  #follow(plan: StoredPlan): void {
+    const text = JSON.stringify(plan)
+    const digest = sha256(text)
+    this.plan = plan
+    if (digest !== this.history.plan?.digest) this.ledger.notePlan(digest, plan, text)
+  }
+
+  #leave(nodeId: string, outcome: NodeOutcome, value: unknown): void {
+    if (outcome === "skipped") this.waits.release(nodeId)
+    else this.exits?.set(nodeId, outcome === "failed" ? Exit.fail(value) : Exit.succeed(value))
+  }
+
+  #setAt(position: number, nodeId: string, state: NodeState): void {
     // A node that still waits is only being replayed.
     this.seen[position] = state === "running" && this.waits.awaitedBy(nodeId).length > 0 ? "waiting" : state
     if (!isNews(this.history.nodes.get(nodeId), this.seen[position])) return
@@ -80,11 +100,13 @@ export class Nodes {
   /** A node that went back to its recorded state meanwhile, as a waiting one does at each replay, is left out. */
   #take(changed: ReadonlyMap<number, string>) {
     this.#unwritten = undefined
-    return [...changed].flatMap(([position, nodeId]) => {
+    const news: Array<readonly [number, NodeState]> = []
+    changed.forEach((nodeId, position) => {
       const state = this.seen[position]!
-      if (!isNews(this.history.nodes.get(nodeId), state)) return []
+      if (!isNews(this.history.nodes.get(nodeId), state)) return
       this.history.nodes.set(nodeId, state)
-      return [[position, state] as const]
+      news.push([position, state])
     })
+    return news
   }
 }

@@ -93,15 +93,15 @@ class AttemptRun {
 
   run(): Effect.Effect<Outcome | undefined> {
     return Effect.uninterruptibleMask((restore) =>
-      Effect.flatMap(this.#begin(), (hasBegun) =>
+      Effect.flatMapEager(this.#begin(), (hasBegun) =>
         hasBegun ? Effect.flatMap(restore(this.#body()), (exit) => this.#conclude(exit)) : Effect.undefined
       )
     )
   }
 
-  #remember(attempt: Omit<Attempt, "seq" | "at">): void {
+  #remember(state: "started" | "suspended"): void {
     const { round, nodeId } = this.dispatch
-    const entry = { ...attempt, seq: round.ledger.nextSeq, at: round.core.now() } as Attempt
+    const entry = { state, data: this.#data, seq: round.ledger.nextSeq, at: round.core.now() }
     putAttempt(round.history.steps, entry, { nodeId, input: undefined })
   }
 
@@ -114,36 +114,35 @@ class AttemptRun {
       // One that waits is entered again at every wake of its run, and the journal must not grow with that.
       this.#takeBackStart =
         this.before?.state === "suspended" ? () => true : round.ledger.note("started", () => data, values)
-      this.#remember({ state: "started", data })
+      this.#remember("started")
       return Effect.succeed(true)
     }
     const mayBeRefused = !round.isUnwinding && !enclosing?.mustFinish
     return Effect.map(round.ledger.record("started", data, values, mayBeRefused), (isAccepted) => {
-      if (isAccepted) this.#remember({ state: "started", data })
+      if (isAccepted) this.#remember("started")
       else round.halt()
       return isAccepted
     })
   }
 
   #body(): Effect.Effect<Exit.Exit<unknown, unknown>> {
-    const { action, key, services } = this.dispatch
     const log = new AttemptLog(this.dispatch.round, this.#data)
-    const inside = services.pipe(
-      loggingTo(log),
-      Context.add(FlowInstance, this.#instance),
-      Context.add(CurrentStep, this.#enclosing),
-      Context.add(CurrentInvocationKey, key),
-      Context.add(CurrentAttempt, this.#data.attempt),
-      Context.add(EnclosingAttempts, []),
-      Context.add(CurrentOrdinal, undefined),
-      Context.add(StepSiteLength, Context.getOrUndefined(services, DispatchSite)?.length ?? 0)
-    )
-    const body = isolate(Effect.scoped(action.executeEncoded as Effect.Effect<unknown, unknown>))
-    const logged = Effect.ensuring(
-      this.surroundings?.around(body) ?? body,
-      Effect.sync(() => log.close())
-    )
-    return Effect.setContext(logged, inside)
+    const body = isolate(Effect.scoped(this.dispatch.action.executeEncoded as Effect.Effect<unknown, unknown>))
+    const logged = Effect.onExitPrimitive(this.surroundings?.around(body) ?? body, () => void log.close())
+    return Effect.setContext(logged, loggingTo(log)(this.#servicesInside()))
+  }
+
+  /** What is so already is not added again, because a context is copied whole after every eight additions. */
+  #servicesInside(): Context.Context<FlowInstance> {
+    const { key, services } = this.dispatch
+    const { attempt } = this.#data
+    let inside = Context.add(services, FlowInstance, this.#instance)
+    inside = Context.add(inside, CurrentStep, this.#enclosing)
+    inside = Context.add(inside, CurrentInvocationKey, key)
+    if (Context.get(services, CurrentAttempt) !== attempt) inside = Context.add(inside, CurrentAttempt, attempt)
+    if (Context.get(services, EnclosingAttempts).length > 0) inside = Context.add(inside, EnclosingAttempts, [])
+    if (Context.get(services, CurrentOrdinal)) inside = Context.add(inside, CurrentOrdinal, undefined)
+    return Context.add(inside, StepSiteLength, Context.getOrUndefined(services, DispatchSite)?.length ?? 0)
   }
 
   #conclude(exit: Exit.Exit<unknown, unknown>): Effect.Effect<Outcome | undefined> {
@@ -189,7 +188,7 @@ class AttemptRun {
     const data = this.#data
     if (!startIsUnwritten || this.before?.state !== "suspended")
       round.ledger.note("suspended", () => data, { input: this.#input })
-    this.#remember({ state: "suspended", data })
+    this.#remember("suspended")
     if (!instance.awaiting && !round.isHalted) {
       const { reason = waitReasons.event, wakeAt, token } = instance.waiting ?? {}
       round.waits.open(`Park/${key}`, nodeId, { reason, wakeAt, detail: { token, subject: action.name } })

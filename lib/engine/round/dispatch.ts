@@ -28,29 +28,37 @@ const doesNotFit = (round: Round, step: Step, message: string): Answer => {
   return suspended
 }
 
-const deliver = Effect.fnUntraced(function* (dispatch: Dispatch, outcome: Outcome, hasRun: boolean) {
-  const { round, action, key, enclosing, nodeId } = dispatch
+const refuseUnfit = ({ round, action, key }: Dispatch, outcome: Outcome, hasRun: boolean, unfit: string) => {
   const step = round.history.steps.get(key)!
-  let unfit: string | undefined
-  const exit = yield* readExit(outcome.exit!, action, (error) => {
-    unfit = error.message
-    return Effect.die(new TypeError(`The result of the action "${action.name}" cannot be read back: ${error.message}`))
-  })
-  if (unfit !== undefined && outcome.data.decidedBy !== undefined) {
+  if (outcome.data.decidedBy !== undefined) {
     round.halt({
       ...unknownOutcome([step]),
       message: `The result entered for "${action.name}" does not fit it: ${unfit}`
     })
     return suspended
   }
-  if (unfit !== undefined && !hasRun && round.hasNewCode) {
-    return doesNotFit(round, step, `The recorded result of "${action.name}" no longer fits its schema: ${unfit}`)
-  }
-  if (!outcome.data.ok && !enclosing) round.failures.push({ step, nodeId })
+  if (hasRun || !round.hasNewCode) return undefined
+  return doesNotFit(round, step, `The recorded result of "${action.name}" no longer fits its schema: ${unfit}`)
+}
+
+const report = ({ round, key, enclosing, nodeId }: Dispatch, outcome: Outcome, hasRun: boolean) => {
+  if (!outcome.data.ok && !enclosing) round.failures.push({ step: round.history.steps.get(key)!, nodeId })
   const { attempt, happened = [outcome.at, outcome.seq] as const, cached } = outcome.data
-  yield* reportDispatch({ outcome: hasRun && !cached ? "executed" : "replayed", stepKeyDigest: key, attempt, happened })
-  return new Complete({ exit })
-})
+  return reportDispatch({ outcome: hasRun && !cached ? "executed" : "replayed", stepKeyDigest: key, attempt, happened })
+}
+
+const deliver = (dispatch: Dispatch, outcome: Outcome, hasRun: boolean): Effect.Effect<Answer> => {
+  const { action } = dispatch
+  let unfit: string | undefined
+  const read = readExit(outcome.exit!, action, (error) => {
+    unfit = error.message
+    return Effect.die(new TypeError(`The result of the action "${action.name}" cannot be read back: ${error.message}`))
+  })
+  return Effect.flatMap(read, (exit) => {
+    const refusal = unfit === undefined ? undefined : refuseUnfit(dispatch, outcome, hasRun, unfit)
+    return refusal ? Effect.succeed(refusal) : Effect.as(report(dispatch, outcome, hasRun), new Complete({ exit }))
+  })
+}
 
 /** The attempt that a dispatch goes by. A success that must not be repeated stands for every later pass too. */
 const standingAttempt = (dispatch: Dispatch, step: Step | undefined): Attempt | undefined => {
@@ -64,7 +72,7 @@ const standingAttempt = (dispatch: Dispatch, step: Step | undefined): Attempt | 
 /** Inline actions have no address, so a new irreversible one is checked against its neighbours when it comes. */
 const checkNeighbours = Effect.fnUntraced(function* (dispatch: Dispatch) {
   const { round, action } = dispatch
-  if (!round.hasNewCode || round.isUnwinding || action.tier !== "irreversible") return undefined
+  if (round.isUnwinding || action.tier !== "irreversible") return undefined
   // Neighbours on other fibers get a turn in which to replay first.
   if (passedOver(dispatch)) yield* Effect.yieldNow
   const step = passedOver(dispatch)
@@ -109,7 +117,7 @@ const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Retu
       return suspended
     }
     if (round.isHalted && !enclosing?.mustFinish && !round.admits?.(dispatch.nodeId, action)) return suspended
-    const refusal = step ? undefined : yield* checkNeighbours(dispatch)
+    const refusal = step || !round.hasNewCode ? undefined : yield* checkNeighbours(dispatch)
     if (refusal) return refusal
     if (!(yield* runAttempt(dispatch, attempt, begun))) return suspended
   }
@@ -130,10 +138,7 @@ const alone = ({ caller, action }: Dispatch, scope: string, effect: Effect.Effec
   if (keylessInFlight.has(scope))
     return Effect.succeed(dies(new ConcurrentKeylessDispatch({ actionName: action.name })))
   keylessInFlight.add(scope)
-  return Effect.ensuring(
-    effect,
-    Effect.sync(() => keylessInFlight.delete(scope))
-  )
+  return Effect.onExitPrimitive(effect, () => void keylessInFlight.delete(scope))
 }
 
 export const dispatchStep = (dispatch: Dispatch): Effect.Effect<Answer> => {
@@ -156,7 +161,9 @@ export const dispatchStep = (dispatch: Dispatch): Effect.Effect<Answer> => {
     round.nodes.set(ownNode, "running")
   }
   const answer = scope === undefined ? inTurn(dispatch, resolve(dispatch)) : alone(dispatch, scope, resolve(dispatch))
-  return ownNode === undefined
-    ? answer
-    : Effect.tap(answer, (result) => Effect.sync(() => result === suspended && round.nodes.set(ownNode, "waiting")))
+  if (ownNode === undefined) return answer
+  return Effect.map(answer, (result) => {
+    if (result === suspended) round.nodes.set(ownNode, "waiting")
+    return result
+  })
 }

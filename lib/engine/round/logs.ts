@@ -92,7 +92,8 @@ const withKeeper = memoize((loggers: ReadonlySet<Logger.Logger<unknown, unknown>
 export const loggingTo =
   (log: AttemptLog) =>
   <R>(services: Context.Context<R>): Context.Context<R> =>
-    services.pipe(
-      Context.add(CurrentLog, log),
-      Context.add(Logger.CurrentLoggers, withKeeper(Context.get(services, Logger.CurrentLoggers)))
+    Context.add(
+      Context.add(services, CurrentLog, log),
+      Logger.CurrentLoggers,
+      withKeeper(Context.get(services, Logger.CurrentLoggers))
     )

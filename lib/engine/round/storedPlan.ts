@@ -1,5 +1,8 @@
-/** Turns the pages of a plan into its stored form, in which no id is spelled out. */
+/** Turns a graph, or the pages of one, into its stored form, in which no id is spelled out. */
 import type { NodeRecord, NodeSummary, PlanRecorded, SubgraphAppended } from "../../flow/FlowRuntime/records.ts"
+import { drawEdges } from "../../flow/graph/edges.ts"
+import type { EdgeReason, Graph, GraphNode } from "../../flow/graph/model.ts"
+import { calleeOf, maximumPageBytes, modeOf } from "../../flow/interpreter/pages.ts"
 import type { Json, PlanNode, StoredPlan } from "../../store/entries.ts"
 
 export type Page = PlanRecorded | SubgraphAppended
@@ -41,6 +44,34 @@ export const assemble = (pages: ReadonlyArray<Page>) => {
     page.edges.map(({ from, to, reason }) => [positions.get(from)!, positions.get(to)!, reason] as const)
   )
   return { plan: { nodes, edges } satisfies StoredPlan, positions }
+}
+
+/** What `assemble` would make of the graph's pages. The fields come in the same order, so the digest is the same. */
+export const planOf = (graph: Graph): StoredPlan => {
+  const edges: Array<StoredPlan["edges"][number]> = []
+  const draw = (from: GraphNode, to: GraphNode, reason: EdgeReason) => edges.push([from.index, to.index, reason])
+  const nodes = graph.nodes.map((node): PlanNode => {
+    drawEdges(node, draw)
+    return {
+      segment: node.segment,
+      kind: node.kind,
+      role: node.role,
+      name: node.name,
+      mode: modeOf(node),
+      action: calleeOf(node),
+      tier: node.ast._tag === "ActionCall" ? node.ast.action.tier : undefined,
+      effects: node.effects as Json,
+      declaredAt: node.declaredAt,
+      parent: node.parent?.index
+    }
+  })
+  return { nodes, edges }
+}
+
+/** Whether a node is so far below the size of a page that it need not be measured. A character takes six bytes at most. */
+export const isSmall = ({ segment, action = "", declaredAt, effects }: PlanNode): boolean => {
+  const declared = effects === undefined ? 0 : JSON.stringify(effects).length
+  return 6 * (2 * segment.length + action.length + (declaredAt?.path.length ?? 0) + declared) < maximumPageBytes - 1_000
 }
 
 // The fixed part is field names and positions. A member's name is stored beside the segment that holds it.

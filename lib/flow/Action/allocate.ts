@@ -19,7 +19,7 @@ export const allocate = (
   tier: InvocationInput["tier"]
 ): { readonly scope: string; readonly key: string } => {
   const site = Context.getOrUndefined(context, DispatchSite)?.slice(Context.get(context, StepSiteLength)) || undefined
-  const own = scopeOf({ ...identity, site })
+  const own = scopeOf({ kind: identity.kind, name: identity.name, idempotency: identity.idempotency, site })
   const enclosing = Context.get(context, CurrentInvocationKey)
   const scope = enclosing === undefined ? own : `${enclosing}/${own}`
   const slot = Context.get(context, CurrentOrdinal)

@@ -34,5 +34,10 @@ export const EnclosingAttempts = Context.Reference<ReadonlyArray<number>>("signa
 })
 
 /** Names one pass through nested retries. Leading firsts are dropped, so adding a retry renames no first attempt. */
-export const attemptPath = (context: Context.Context<never>, attempt = Context.get(context, CurrentAttempt)): string =>
-  [...Context.get(context, EnclosingAttempts), attempt].join(".").replace(/^(?:1\.)+/, "")
+export const attemptPath = (
+  context: Context.Context<never>,
+  attempt = Context.get(context, CurrentAttempt)
+): string => {
+  const enclosing = Context.get(context, EnclosingAttempts)
+  return enclosing.length === 0 ? String(attempt) : [...enclosing, attempt].join(".").replace(/^(?:1\.)+/, "")
+}

@@ -49,13 +49,10 @@ export const InputIdentity = Context.Reference<(input: Schema.Json) => Schema.Js
   defaultValue: () => (input) => input
 })
 
-const dispatchWith = Effect.fnUntraced(function* (declaration: Declaration, handler: Handler, input: unknown) {
+const stepOf = (declaration: Declaration, handler: Handler, payload: unknown, json: Schema.Json) => {
   const { name, payloadSchema: schema, idempotencyKey: key, fileBoundary: boundary, annotations } = declaration
-  const unfit = (error: Schema.SchemaError) => Effect.die(unfitPayload(`the action "${name}"`, error))
-  const payload = yield* Effect.catch(construct(schema, input), unfit)
-  const json = yield* Effect.catch(encodeJson(schema, payload), unfit)
   const determinesKey = typeof key === "function"
-  return yield* inline({
+  return inline({
     name,
     annotations,
     successSchema: declaration.successSchema,
@@ -71,7 +68,19 @@ const dispatchWith = Effect.fnUntraced(function* (declaration: Declaration, hand
     input: { schema, json, identity: Context.get(annotations, InputIdentity)(json), determinesKey },
     execute: Effect.suspend(() => handler(payload as never))
   })
-})
+}
+
+// Most schemas answer at once, and the eager forms then cost the fiber nothing.
+const dispatchWith = (declaration: Declaration, handler: Handler, input: unknown) =>
+  Effect.suspend(() => {
+    const { name, payloadSchema: schema } = declaration
+    const unfit = (error: Schema.SchemaError) => Effect.die(unfitPayload(`the action "${name}"`, error))
+    return Effect.flatMapEager(Effect.catchEager(construct(schema, input), unfit), (payload) =>
+      Effect.flatMapEager(Effect.catchEager(encodeJson(schema, payload), unfit), (json) =>
+        stepOf(declaration, handler, payload, json)
+      )
+    )
+  })
 
 /** `services` are those that `toLayer` was built with; its type has made sure that they are all the handler needs. */
 export const implement = (

@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Scope from "effect/Scope"
-import { FlowInstance } from "../FlowRuntime/instance.ts"
+import { type ActionState, FlowInstance } from "../FlowRuntime/instance.ts"
 import type { Instance } from "../strand.ts"
 import { CaptureDefects, SuspendOnFailure } from "./annotations.ts"
 import { DeadlineExceeded } from "./errors.ts"
@@ -26,9 +26,11 @@ export const isSuspension = (instance: Instance, exit: Exit.Exit<unknown, unknow
 /** Runs an effect on a fiber of its own, so that its suspension is an exit and not the caller's end. */
 export const isolate = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<Exit.Exit<A, E>, never, R> =>
   Effect.uninterruptibleMask((restore) =>
-    Effect.flatMap(Effect.forkChild(effect, { startImmediately: true }), (fiber) =>
-      Effect.onInterrupt(restore(Fiber.await(fiber)), () => Fiber.interrupt(fiber))
-    )
+    Effect.flatMap(Effect.forkChild(effect, { startImmediately: true }), (fiber) => {
+      const exit = fiber.pollUnsafe()
+      if (exit) return Effect.succeed(exit)
+      return Effect.onInterrupt(restore(Fiber.await(fiber)), () => Fiber.interrupt(fiber))
+    })
   )
 
 /** Drops the interruptions that a failure caused among its siblings. */
@@ -72,30 +74,29 @@ export const intoResult = <A, E, R>(
     )
   )
 
+// The pause lets a sibling that has just finished one step begin its next.
+const othersDone = (state: ActionState): Effect.Effect<void> =>
+  Effect.flatMap(Effect.andThen(state.latch.await, Effect.yieldNow), () =>
+    state.count === 0 ? Effect.void : othersDone(state)
+  )
+
 /** Counts an effect as a dispatch in flight. If it suspends, it first waits for the others to finish or suspend. */
 export const wrapActionResult = <A, E, R>(
   effect: Effect.Effect<A, E, R>,
   isSuspend: (value: A) => boolean
 ): Effect.Effect<A, E, R | FlowInstance> =>
   Effect.flatMap(FlowInstance, ({ actionState: state }) => {
-    const enter = Effect.sync(() => {
+    let hasEntered = false
+    const entered = Effect.suspend(() => {
+      hasEntered = true
       if (state.count++ === 0) state.latch.closeUnsafe()
+      return effect
     })
-    const leave = Effect.sync(() => {
-      if (--state.count === 0) state.latch.openUnsafe()
-    })
-    // The pause lets a sibling that has just finished one step begin its next.
-    const othersDone: Effect.Effect<void> = Effect.suspend(() =>
-      Effect.flatMap(Effect.andThen(state.latch.await, Effect.yieldNow), () =>
-        state.count === 0 ? Effect.void : othersDone
-      )
-    )
-    return Effect.tap(
-      Effect.acquireUseRelease(
-        enter,
-        () => effect,
-        () => leave
-      ),
-      (value) => (isSuspend(value) ? othersDone : Effect.void)
+    const leave = () => {
+      if (hasEntered && --state.count === 0) state.latch.openUnsafe()
+      return undefined
+    }
+    return Effect.flatMap(Effect.onExitPrimitive(entered, leave, true), (value) =>
+      isSuspend(value) ? Effect.as(othersDone(state), value) : Effect.succeed(value)
     )
   })

@@ -13,7 +13,7 @@ import type { RetryPolicy } from "../RetryPolicy.ts"
 import type { Graph } from "../graph/model.ts"
 import type { CancelRequestFailed, FlowExecutionNotFound } from "./errors.ts"
 import type { FlowInstance, WaitingAnnotation } from "./instance.ts"
-import type { NodeRecord } from "./records.ts"
+import type { NodeRecord, NodeRecorder } from "./records.ts"
 
 /** What came of completing a deferred only if its run waits on it. */
 export type DeferredDoneIfWaitingOutcome = "Completed" | "Existing" | "NotWaiting"
@@ -106,7 +106,7 @@ export class FlowRuntime extends Context.Service<
       flow: Flow.Any,
       options: { readonly executionId: string; readonly clock: DurableClock; readonly dueAt?: number | undefined }
     ) => Effect.Effect<void>
-    readonly recordNode?: ((record: NodeRecord) => Effect.Effect<void, never, FlowInstance>) | undefined
+    readonly recordNode?: NodeRecorder | undefined
     /** An upper bound on the bytes that `recordNode` would store. */
     readonly nodeRecordBytes?: ((record: NodeRecord) => number) | undefined
     /** Makes a wait visible at once, while other steps still run. */

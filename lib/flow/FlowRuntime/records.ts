@@ -1,8 +1,10 @@
 /** What a driven graph tells its runtime about itself. */
+import type * as Effect from "effect/Effect"
 import type { SourceLocation } from "../../plan/ast.ts"
 import type * as Effects from "../../plan/Effects.ts"
 import type * as Plan from "../../plan/Plan.ts"
-import type { Edge, Role } from "../graph/model.ts"
+import type { Edge, Graph, GraphNode, Role } from "../graph/model.ts"
+import type { FlowInstance } from "./instance.ts"
 
 /** One node of the graph that a run was driven from. */
 export interface NodeSummary {
@@ -72,3 +74,13 @@ export interface NodeSettled {
 
 /** Any record of a walk. `sourceId` is the same at every replay, so a runtime can keep one of each. */
 export type NodeRecord = PlanRecorded | SubgraphAppended | NodeScheduled | NodeSettled
+
+/** Hears what `NodeScheduled` and `NodeSettled` would say of a node. */
+export type NodeListener = (node: GraphNode, state: "running" | NodeOutcome, value: unknown) => void
+
+/** Takes the records of a walk. */
+export interface NodeRecorder {
+  (record: NodeRecord): Effect.Effect<void, never, FlowInstance>
+  /** Is offered the graph first. If it gives a listener, that stands in for every record, and none is made. */
+  readonly takeGraph?: ((graph: Graph) => Effect.Effect<NodeListener | undefined, never, FlowInstance>) | undefined
+}

@@ -35,7 +35,6 @@ export class PlanNode implements GraphNode {
   declare readonly declaredAt?: SourceLocation
   readonly authority: Authority
   readonly children: Array<PlanNode> = []
-  /** The nodes that it waits for, whether or not it reads them. */
   readonly follows: ReadonlyArray<PlanNode>
   index = -1
   input: Template | undefined = undefined

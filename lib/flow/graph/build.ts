@@ -6,7 +6,8 @@ import type { GraphBuildError } from "../../plan/GraphBuildError.ts"
 import * as Node from "../../plan/Node.ts"
 import * as Planned from "../../plan/Planned.ts"
 import { type Authority, overreach, rootAuthority } from "./authority.ts"
-import type { BuildOptions, Edge, EdgeReason, Graph } from "./model.ts"
+import { dependenciesOf, edgesOf } from "./edges.ts"
+import type { BuildOptions, Edge, Graph } from "./model.ts"
 import { PlanNode, type Slot } from "./PlanNode.ts"
 import { refusal, slotsOf, type Walk } from "./slots.ts"
 
@@ -27,9 +28,20 @@ const keyedCallback = (ast: Ast): readonly [label: string, callback: unknown] | 
   return undefined
 }
 
+/** A run needs no edges, so they are listed when something asks. */
+const graphOf = (nodes: Graph["nodes"], diagnostics: Graph["diagnostics"]): Graph => {
+  let edges: ReadonlyArray<Edge> | undefined
+  return {
+    nodes,
+    get edges() {
+      return (edges ??= edgesOf(nodes))
+    },
+    diagnostics
+  }
+}
+
 class Builder implements Walk {
   private readonly nodes: Array<PlanNode> = []
-  private readonly edges: Array<Edge> = []
   private readonly diagnostics: Array<GraphBuildError> = []
   private readonly stack: Array<{ readonly node: PlanNode; readonly slots: Iterator<Slot> }> = []
   // Ids grow with depth and hashing one flattens it, so `byId` holds only the nodes that something may read.
@@ -57,12 +69,12 @@ class Builder implements Walk {
     for (let top = this.stack.at(-1); top !== undefined; top = this.stack.at(-1)) {
       const { node } = top
       const next = top.slots.next()
-      if (next.done) this.leave(node)
+      if (next.done) this.leave(this.stack.pop()!.node)
       else this.enter(new PlanNode(next.value, node, node.authority), node.authority, false)
     }
     // Two addresses can spell one id only through a member's name that holds the separator.
     if (this.hasDottedName) this.refuseDuplicates()
-    return { nodes: this.nodes, edges: this.edges, diagnostics: this.diagnostics }
+    return graphOf(this.nodes, this.diagnostics)
   }
 
   private enter(node: PlanNode, outer: Authority, isRootFlow: boolean): void {
@@ -81,39 +93,24 @@ class Builder implements Walk {
     if (node.input?.references.length) {
       node.reads = [...new Set(node.input.references.flatMap((reference) => this.find(reference.node) ?? []))]
     }
-    if (ast._tag === "ActionCall") this.diagnostics.push(...overreach(node, ast.action, ast.action.name, outer))
-    if (ast._tag === "FlowCall") this.diagnostics.push(...overreach(node, ast.flow, ast.flow._tag, outer))
+    if (outer.envelope || outer.granted) {
+      if (ast._tag === "ActionCall") this.diagnostics.push(...overreach(node, ast.action, ast.action.name, outer))
+      if (ast._tag === "FlowCall") this.diagnostics.push(...overreach(node, ast.flow, ast.flow._tag, outer))
+    }
     if (this.options.callbackIdentity === "stable") this.checkCallback(node)
-    this.stack.push({ node, slots: slotsOf(node, this) })
+    if (ast._tag === "ActionCall") this.leave(node)
+    else this.stack.push({ node, slots: slotsOf(node, this) })
   }
 
   private leave(node: PlanNode): void {
-    this.stack.pop()
     node.index = this.nodes.push(node) - 1
     node.parent?.children.push(node)
-    this.connect(node)
+    node.dependencies = dependenciesOf(node)
     const { resolveLayers } = this.options
     if (resolveLayers === undefined) return
     const { id: nodeId, kind, capabilities, placement } = node
     const layers = resolveLayers({ nodeId, kind, capabilities, effects: node.authority.envelope, placement })
     node.layers = [...new Set(layers)].toSorted()
-  }
-
-  private connect(node: PlanNode): void {
-    if (node.follows.length + node.reads.length + node.children.length === 0) return
-    const sources = new Set<PlanNode>()
-    const draw = (from: PlanNode, reason: EdgeReason) => {
-      sources.add(from)
-      this.edges.push({ from: from.id, to: node.id, reason })
-    }
-    for (const earlier of node.follows) draw(earlier, earlier.role === "protected" ? "failure" : "continuation")
-    for (const read of node.reads) {
-      // What is read from a protected node is its failure.
-      if (read.role !== "protected") draw(read, "value")
-      else if (!sources.has(read)) draw(read, "failure")
-    }
-    for (const child of node.children) draw(child, "value")
-    node.dependencies = Array.from(sources, (source) => source.id)
   }
 
   // A reference made by hand may name any node built so far. One that names none is the interpreter's to refuse.

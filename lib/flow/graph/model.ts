@@ -54,6 +54,8 @@ export interface GraphNode {
   readonly input: Template | undefined
   /** The earlier nodes whose results `input` reads. Of a `protected` node, it reads the failure. */
   readonly reads: ReadonlyArray<GraphNode>
+  /** The nodes that it waits for, whether or not it reads them. */
+  readonly follows: ReadonlyArray<GraphNode>
   /** The innermost `Node.priority` around it, else 0. */
   readonly priority: number
   readonly effects: Plan.NodeEffects | undefined

@@ -63,6 +63,7 @@ export class Joins {
 
   /** Decides the innermost joins that can be. Call it only once every result that is already known has come in. */
   decideDue(): boolean {
+    if (this.#due.size === 0) return false
     const around = new Set<GraphNode>()
     for (const node of this.#due) for (let at = node.parent; at && !around.has(at); at = at.parent) around.add(at)
     const innermost = [...this.#due].filter((node) => !around.has(node))

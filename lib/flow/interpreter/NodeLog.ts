@@ -7,13 +7,23 @@ import type { GraphNode } from "../graph/model.ts"
 import { calleeOf } from "./pages.ts"
 import type { Settled } from "./verdict.ts"
 
+interface Change {
+  readonly node: GraphNode
+  readonly state: "running" | NodeOutcome
+  readonly value: unknown
+}
+
+const isReplay = ({ outcome }: DispatchOutcome) => outcome === "replayed"
+
 export class NodeLog {
-  #pending: Array<NodeRecord> = []
+  #pending: Array<Change> = []
   readonly #dispatches = new Map<GraphNode, Array<DispatchOutcome>>()
 
-  /** The records since the last call. */
-  take(): ReadonlyArray<NodeRecord> {
-    return this.#pending.splice(0)
+  /** The changes since the last call. */
+  take(): ReadonlyArray<Change> {
+    const changes = this.#pending
+    this.#pending = []
+    return changes
   }
 
   dispatchesOf(node: GraphNode): Array<DispatchOutcome> {
@@ -23,32 +33,36 @@ export class NodeLog {
   }
 
   began(node: GraphNode): void {
-    const { id: nodeId, kind } = node
-    const sourceId = `node/scheduled/${nodeId}`
-    this.#pending.push({ _tag: "NodeScheduled", sourceId, nodeId, kind, attempt: 1, action: calleeOf(node) })
+    this.#pending.push({ node, state: "running", value: undefined })
   }
 
   settled({ node, exit }: Settled): void {
-    if (Exit.isFailure(exit)) return this.#left(node, "failed", Cause.squash(exit.cause))
-    const isReplay = this.#dispatches.get(node)?.every(({ outcome }) => outcome === "replayed")
-    this.#left(node, isReplay && this.#dispatches.get(node)?.length ? "clean" : "built", exit.value)
+    if (Exit.isFailure(exit)) return void this.#pending.push({ node, state: "failed", value: Cause.squash(exit.cause) })
+    const dispatches = this.#dispatches.get(node)
+    const state = dispatches?.length && dispatches.every(isReplay) ? "clean" : "built"
+    this.#pending.push({ node, state, value: exit.value })
   }
 
   skipped(node: GraphNode): void {
-    this.#left(node, "skipped", undefined)
+    this.#pending.push({ node, state: "skipped", value: undefined })
   }
 
-  #left(node: GraphNode, outcome: NodeOutcome, value: unknown): void {
+  recordOf({ node, state, value }: Change): NodeRecord {
+    const { id: nodeId, kind } = node
+    const action = calleeOf(node)
+    if (state === "running") {
+      return { _tag: "NodeScheduled", sourceId: `node/scheduled/${nodeId}`, nodeId, kind, attempt: 1, action }
+    }
     const dispatches = this.#dispatches.get(node) ?? []
-    this.#pending.push({
+    return {
       _tag: "NodeSettled",
-      sourceId: `node/settled/${node.id}`,
-      nodeId: node.id,
-      outcome,
-      attempts: dispatches.reduce((most, { attempt = 1 }) => Math.max(most, attempt), outcome === "skipped" ? 0 : 1),
+      sourceId: `node/settled/${nodeId}`,
+      nodeId,
+      outcome: state,
+      attempts: dispatches.reduce((most, { attempt = 1 }) => Math.max(most, attempt), state === "skipped" ? 0 : 1),
       stepKeyDigests: [...new Set(dispatches.flatMap(({ stepKeyDigest }) => stepKeyDigest ?? []))],
-      action: calleeOf(node),
+      action,
       value
-    })
+    }
   }
 }

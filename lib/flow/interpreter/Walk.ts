@@ -34,6 +34,7 @@ interface Slot {
   settled: Settled | undefined
   /** What a reference to it reads: its result, or the error that a Catch recovered from. */
   readable: boolean
+  value: unknown
   skipped: boolean
 }
 
@@ -43,7 +44,6 @@ export class Walk {
   readonly joins: Joins
   refusal: InterpreterError | undefined
   readonly #slots: ReadonlyArray<Slot>
-  readonly #values = new Map<string, unknown>()
   #queue: Array<() => void> = []
 
   constructor(
@@ -59,6 +59,7 @@ export class Walk {
       successes: 0,
       settled: undefined,
       readable: false,
+      value: undefined,
       skipped: false
     }))
     this.joins = new Joins(this)
@@ -144,8 +145,9 @@ export class Walk {
   #publish(node: GraphNode, value: unknown): void {
     const slot = this.#slots[node.index]!
     slot.readable = true
-    this.#values.set(node.id, value)
-    for (const dependent of slot.dependents ?? []) {
+    slot.value = value
+    if (!slot.dependents) return
+    for (const dependent of slot.dependents) {
       if (--this.#slots[dependent.index]!.unmet > 0) continue
       this.#queue.push(() => this.isOpen(dependent) && this.#begin(dependent))
     }
@@ -163,16 +165,17 @@ export class Walk {
     this.driver.began(node)
     const { ast, children, input, parent, role } = node
     const slot = this.#slots[node.index]!
-    const earlier = parent && role !== "member" && !isConcurrent(parent) ? parent.children : []
-    const gate = input && slot.gate ? [slot.gate] : []
-    slot.since = this.#latest([...earlier, ...gate, ...node.reads], parent && this.sinceOf(parent))
+    const isInTurn = parent && role !== "member" && !isConcurrent(parent)
+    slot.since = parent ? this.sinceOf(parent) : always
+    if (isInTurn) slot.since = this.#latest(parent.children, slot.since)
+    if (input) slot.since = this.#latest(slot.gate ? [slot.gate, ...node.reads] : node.reads, slot.since)
     if (ast._tag === "Race") return this.joins.begin(node)
     if (ast._tag === "All") {
       for (const member of children) this.start(member, undefined)
       return children.length === 0 ? this.settle(node, Exit.succeed({}), always) : undefined
     }
     if (children[0] && !input?.references.length) return this.#enter(node)
-    const value = attempt(() => input && resolve(input, (id) => this.#values.get(id)))
+    const value = attempt(() => input && resolve(input, this.#readerFor(node)))
     if (Exit.isFailure(value)) this.settle(node, value, always)
     else if (children[0])
       this.#enter(
@@ -183,11 +186,16 @@ export class Walk {
     else this.settle(node, constantExit(node, value.value), this.#latest(node.reads))
   }
 
+  #readerFor({ reads }: GraphNode): (id: string) => unknown {
+    let values: Map<string, unknown> | undefined
+    return (id) => (values ??= new Map(reads.map((read) => [read.id, this.#slots[read.index]!.value]))).get(id)
+  }
+
   #enter(node: GraphNode, check: Exit.Exit<void> = Exit.void): void {
     if (Exit.isFailure(check)) return this.settle(node, check, this.sinceOf(node))
-    const [first, next] = node.children
-    this.start(first!, this.#slots[node.index]!.gate)
-    if (isConcurrent(node)) this.start(next!, first)
+    const first = node.children[0]!
+    this.start(first, this.#slots[node.index]!.gate)
+    if (isConcurrent(node)) this.start(node.children[1]!, first)
   }
 
   /** Takes a node on, now that one of its children has settled. */

@@ -5,12 +5,13 @@ import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Latch from "effect/Latch"
 import * as Option from "effect/Option"
-import { DispatchReport, DispatchSite } from "../Action/StepIdentity.ts"
+import { type DispatchOutcome, DispatchReport, DispatchSite } from "../Action/StepIdentity.ts"
 import { peek, settle } from "../deferred/wait.ts"
 import { SuspendOnFailure } from "../Flow/annotations.ts"
 import { isSuspension, suspend } from "../Flow/suspension.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
+import type { NodeListener } from "../FlowRuntime/records.ts"
 import type { Graph, GraphNode } from "../graph/model.ts"
 import { adoptWaits, type Instance, makeStrand } from "../strand.ts"
 import { call, isWait } from "./calls.ts"
@@ -28,10 +29,16 @@ interface Work {
   readonly launch: () => void
 }
 
+/** How many calls start before the event loop gets a turn, in which requests are served and finished steps let go. */
+const launchesInATurn = 250
+
+const byPriority = (a: Work, b: Work) => b.node.priority - a.node.priority
+
 export class WalkDriver implements Driver {
   readonly walk: Walk
   readonly #instance: Instance
   readonly #runtime: FlowRuntime["Service"]
+  readonly #hasRace: boolean
   readonly #log = new NodeLog()
   readonly #news = Latch.makeUnsafe(false)
   /** What fibers have to report. Only the driver's loop acts on it, so the walk is never entered twice at once. */
@@ -50,8 +57,10 @@ export class WalkDriver implements Driver {
     graph: Graph,
     readonly services: Services,
     readonly lookup: Lookup,
-    refuse: Refuse
+    refuse: Refuse,
+    readonly listener: NodeListener | undefined
   ) {
+    this.#hasRace = graph.nodes.some(({ kind }) => kind === "Race")
     this.#instance = Context.get(services, FlowInstance)
     this.#runtime = Context.get(services, FlowRuntime)
     this.walk = new Walk(graph, this, refuse)
@@ -76,17 +85,16 @@ export class WalkDriver implements Driver {
       this.#parked.delete(node)
       const strand = enter()
       const dispatches = this.#log.dispatchesOf(node)
-      const services = this.services.pipe(
-        Context.add(FlowInstance, strand),
-        Context.add(DispatchSite, node.id),
-        Context.add(DispatchReport, { dispatched: (dispatch) => Effect.sync(() => dispatches.push(dispatch)) })
-      )
+      const report = { dispatched: (dispatch: DispatchOutcome) => Effect.sync(() => dispatches.push(dispatch)) }
+      const sited = Context.add(Context.add(this.services, FlowInstance, strand), DispatchSite, node.id)
+      const services = Context.add(sited, DispatchReport, report)
       this.#fork(node, services, call(node, input, this.lookup), isWait(node), (exit) => {
         if (isSuspension(strand, exit)) return this.#park(node, strand, () => this.dispatch(node, input, enter))
         this.walk.settle(node, exit, dispatches.at(-1)?.happened ?? [Infinity, this.#arrivals++])
       })
     }
-    if (this.walk.sinceOf(node) !== always && racesAround(node).length > 0) this.#contested.push({ node, launch })
+    const isContested = this.#hasRace && this.walk.sinceOf(node) !== always && racesAround(node).length > 0
+    if (isContested) this.#contested.push({ node, launch })
     else this.#ready.push({ node, launch })
   }
 
@@ -103,76 +111,85 @@ export class WalkDriver implements Driver {
 
   /** Gives the root's exit. It suspends if the root cannot settle yet. */
   run(): Effect.Effect<unknown, unknown, FlowInstance> {
-    const { walk } = this
-    return Effect.gen({ self: this }, function* () {
-      yield* Effect.ensuring(this.#untilStill(), this.#stop())
-      if (walk.refusal) return yield* walk.refusal
-      const root = walk.settledOf(walk.root)
-      if (root) return yield* root.exit
-      if (this.#parked.size === 0) {
-        return yield* walk.refuse(
-          "unresolved_reference",
-          walk.root.id,
-          "A node reads a result that this run never makes"
-        )
-      }
-      for (const strand of this.#parked.values()) adoptWaits(this.#instance, strand)
-      return yield* suspend(this.#instance)
-    })
+    return Effect.flatMap(
+      Effect.onExitPrimitive(this.#untilStill(), () => this.#stop()),
+      () => this.#result()
+    )
   }
 
-  #untilStill() {
+  #result(): Effect.Effect<unknown, unknown> {
     const { walk } = this
-    return Effect.gen({ self: this }, function* () {
-      while (true) {
-        this.#news.closeUnsafe()
-        this.#readInbox()
-        walk.advance()
-        yield* this.#flush()
-        if (walk.refusal) return
-        if (!walk.isOpen(walk.root)) return yield* this.#wrapUp()
-        if (this.#inbox.length > 0) continue
-        if (this.#ready.length === 0 && this.#reading === 0) this.#admitContested()
-        if (this.#ready.length > 0) {
-          for (const { node, launch } of this.#ready.splice(0).toSorted((a, b) => b.node.priority - a.node.priority)) {
-            if (walk.isOpen(node)) launch()
-          }
-        } else if (this.#reading > 0 || !walk.joins.decideDue()) {
-          if (this.#inFlight.size === 0) return
-          yield* this.#news.await
-        }
-      }
+    if (walk.refusal) return Effect.fail(walk.refusal)
+    const root = walk.settledOf(walk.root)
+    if (root) return root.exit
+    if (this.#parked.size === 0) {
+      const message = "A node reads a result that this run never makes"
+      return Effect.fail(walk.refuse("unresolved_reference", walk.root.id, message))
+    }
+    for (const strand of this.#parked.values()) adoptWaits(this.#instance, strand)
+    return suspend(this.#instance)
+  }
+
+  #untilStill(): Effect.Effect<void, never, FlowInstance> {
+    const turn: Effect.Effect<void, never, FlowInstance> = Effect.suspend(() => {
+      this.#news.closeUnsafe()
+      this.#readInbox()
+      this.walk.advance()
+      return Effect.flatMapEager(this.#flush(), () => this.#goOn(turn))
     })
+    return turn
+  }
+
+  /** What follows a turn in which the walk has done all that it can. */
+  #goOn(nextTurn: Effect.Effect<void, never, FlowInstance>): Effect.Effect<void, never, FlowInstance> {
+    const { walk } = this
+    if (walk.refusal) return Effect.void
+    if (!walk.isOpen(walk.root)) return this.#wrapUp()
+    if (this.#inbox.length > 0) return nextTurn
+    if (this.#ready.length === 0 && this.#reading === 0) this.#admitContested()
+    if (this.#ready.length > 0) return this.#launch(this.#ready.splice(0).sort(byPriority), nextTurn)
+    if (this.#reading === 0 && walk.joins.decideDue()) return nextTurn
+    return this.#inFlight.size === 0 ? Effect.void : Effect.flatMap(this.#news.await, () => nextTurn)
+  }
+
+  #launch<R>(work: Array<Work>, then: Effect.Effect<void, never, R>): Effect.Effect<void, never, R> {
+    for (const { node, launch } of work.splice(0, launchesInATurn)) if (this.walk.isOpen(node)) launch()
+    return work.length === 0 ? then : Effect.flatMap(Effect.yieldNow, () => this.#launch(work, then))
   }
 
   /** A flow that parks on failure keeps its waits and lets its steps finish, for the resume to find. */
-  #wrapUp() {
+  #wrapUp(): Effect.Effect<void, never, FlowInstance> {
     const { walk } = this
     const willPark =
       Exit.isFailure(walk.settledOf(walk.root)!.exit) && Context.get(this.#instance.flow.annotations, SuspendOnFailure)
-    return Effect.gen({ self: this }, function* () {
-      if (willPark) {
-        yield* Fiber.awaitAll([...this.#inFlight])
-        this.#readInbox()
-        for (const strand of this.#parked.values()) adoptWaits(this.#instance, strand)
-      }
-      walk.skip(walk.root, (node) => willPark && this.#parked.has(node))
-      yield* this.#flush()
+    if (!willPark) {
+      walk.skip(walk.root)
+      return this.#flush()
+    }
+    return Effect.flatMap(Fiber.awaitAll([...this.#inFlight]), () => {
+      this.#readInbox()
+      for (const strand of this.#parked.values()) adoptWaits(this.#instance, strand)
+      walk.skip(walk.root, (node) => this.#parked.has(node))
+      return this.#flush()
     })
   }
 
-  #stop() {
-    return Effect.suspend(() => {
-      const fibers = new Set([...this.#inFlight, ...this.#fibers.values()])
-      this.#fibers.clear()
-      return Fiber.interruptAll(fibers)
-    })
+  #stop(): Effect.Effect<void> | undefined {
+    if (this.#inFlight.size + this.#fibers.size === 0) return undefined
+    const fibers = new Set([...this.#inFlight, ...this.#fibers.values()])
+    this.#fibers.clear()
+    return Fiber.interruptAll(fibers)
   }
 
   #flush(): Effect.Effect<void, never, FlowInstance> {
     const { recordNode } = this.#runtime
-    const records = this.#log.take()
-    return recordNode && records.length > 0 ? Effect.forEach(records, recordNode, { discard: true }) : Effect.void
+    const changes = this.#log.take()
+    if (recordNode && !this.listener) {
+      const records = changes.map((change) => this.#log.recordOf(change))
+      return Effect.forEach(records, recordNode, { discard: true })
+    }
+    for (const { node, state, value } of changes) this.listener?.(node, state, value)
+    return Effect.void
   }
 
   #admitContested(): void {

@@ -36,14 +36,15 @@ export const driveGraph = Effect.fnUntraced(function* (graph: Graph, flowName: s
 
   const refusal = preflight(graph, lookup, refuse)
   if (refusal) return yield* refusal
-  if (recordNode) {
+  const listener = recordNode?.takeGraph && (yield* recordNode.takeGraph(graph))
+  if (recordNode && !listener) {
     const pages = yield* Effect.catchDefect(
       Effect.sync(() => pagesOf(graph, flowName, nodeRecordBytes, refuse)),
       (thrown) => (thrown instanceof InterpreterError ? Effect.fail(thrown) : Effect.die(thrown))
     )
     yield* Effect.forEach(pages, recordNode, { discard: true })
   }
-  const driver = new WalkDriver(graph, services, lookup, refuse)
+  const driver = new WalkDriver(graph, services, lookup, refuse, listener)
   return { value: yield* driver.run(), walk: driver.walk }
 })
 

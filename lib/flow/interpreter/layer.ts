@@ -17,13 +17,12 @@ import { refusalsOf } from "./errors.ts"
 import { driveGraph } from "./interpret.ts"
 import { buildGraph } from "./preflight.ts"
 
-const settleRound = Effect.fnUntraced(function* (flow: Flow.Any, value: unknown) {
-  if (!isOutcome(value)) return yield* revive(flow.successSchema, value)
-  if (value._tag === "Done") return yield* revive(flow.successSchema, value.value)
-  const instance = yield* FlowInstance
+const settleRound = (flow: Flow.Any, instance: FlowInstance["Service"], value: unknown): Effect.Effect<unknown> => {
+  if (!isOutcome(value)) return revive(flow.successSchema, value)
+  if (value._tag === "Done") return revive(flow.successSchema, value.value)
   if (value._tag === "Park") {
     instance.waiting = value.reason
-    return yield* suspend(instance)
+    return suspend(instance)
   }
   const ceilings = ceilingsOf(value)
   instance.handoff = new Handoff({
@@ -31,8 +30,8 @@ const settleRound = Effect.fnUntraced(function* (flow: Flow.Any, value: unknown)
     payload: value.payload,
     ...(ceilings.length > 0 && { capabilityCeilings: ceilings })
   })
-  return undefined
-})
+  return Effect.undefined
+}
 
 /** The tags that each runtime has been given, so that a flow which is merely met never replaces one. */
 const registeredTags = new WeakMap<FlowRuntime["Service"], Map<string, Flow.Any>>()
@@ -44,26 +43,27 @@ const install = Effect.fnUntraced(function* (first: Flow.Any, options: BuildOpti
   const ours: Array<Flow.Any> = []
   registeredTags.set(runtime, tags)
 
-  const meetTargets = (graph: Graph) =>
-    Effect.forEach(
-      graph.nodes.flatMap(({ ast }) =>
-        ast._tag === "FlowCall" && ast.mode !== "inline" ? [ast.flow as Flow.Any] : []
-      ),
-      (target) => Effect.suspend(() => (tags.has(target._tag) ? Effect.void : register(target, true))),
-      { discard: true }
-    )
+  const meetTargets = (graph: Graph): Effect.Effect<Graph> => {
+    for (const { ast } of graph.nodes) {
+      if (ast._tag !== "FlowCall" || ast.mode === "inline" || tags.has(ast.flow._tag)) continue
+      return Effect.flatMap(register(ast.flow as Flow.Any, true), () => meetTargets(graph))
+    }
+    return Effect.succeed(graph)
+  }
 
   const register = (flow: Flow.Any, implied: boolean): Effect.Effect<void> => {
     const refuse = refusalsOf(flow._tag)
     const plan = (payload: unknown, capabilityCeilings?: BuildOptions["capabilityCeilings"]) =>
-      Effect.tap(buildGraph(flow, payload, { ...options, capabilityCeilings }, refuse), meetTargets)
+      Effect.flatMap(buildGraph(flow, payload, { ...options, capabilityCeilings }, refuse), meetTargets)
     const handler = (payload: unknown) =>
-      FlowInstance.use(({ capabilityCeilings }) => plan(payload, capabilityCeilings)).pipe(
-        Effect.flatMap((graph) => driveGraph(graph, flow._tag, refuse)),
-        Effect.matchEffect({
-          onSuccess: ({ value }) => settleRound(flow, value),
-          onFailure: (error) => Effect.flatMap(revive(flow.errorSchema, error), Effect.fail)
-        })
+      FlowInstance.use((instance) =>
+        Effect.matchEffect(
+          Effect.flatMap(plan(payload, instance.capabilityCeilings), (graph) => driveGraph(graph, flow._tag, refuse)),
+          {
+            onSuccess: ({ value }) => settleRound(flow, instance, value),
+            onFailure: (error) => Effect.flatMap(revive(flow.errorSchema, error), Effect.fail)
+          }
+        )
       )
     const discover = (payload: unknown) => Effect.ignoreCause(plan(payload))
     tags.set(flow._tag, flow)

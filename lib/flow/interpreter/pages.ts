@@ -19,10 +19,13 @@ export const jsonBytes: Measure = (record) => encoder.encode(JSON.stringify(reco
 export const calleeOf = ({ ast }: GraphNode): string | undefined =>
   ast._tag === "ActionCall" ? ast.action.name : ast._tag === "FlowCall" ? ast.flow._tag : undefined
 
+export const modeOf = ({ ast }: GraphNode): string | undefined =>
+  "mode" in ast ? ast.mode : "outcome" in ast ? ast.outcome : undefined
+
 const summarise = (node: GraphNode): NodeSummary => {
   const { id, kind, ast, role, effects, declaredAt, parent } = node
   const action = calleeOf(node)
-  const mode = "mode" in ast ? ast.mode : "outcome" in ast ? ast.outcome : undefined
+  const mode = modeOf(node)
   return {
     id,
     kind,

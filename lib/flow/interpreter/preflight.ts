@@ -16,13 +16,14 @@ export const buildGraph = (
   options: Graph.BuildOptions,
   refuse: Refuse
 ): Effect.Effect<Graph.Graph, InterpreterError> =>
-  Effect.catchDefect(
-    Effect.sync(() => Graph.build(source, payload, options)),
-    (defect) =>
-      defect instanceof GraphBuildError && defect.code === "duplicate_node"
-        ? Effect.fail(refuse("duplicate_node_id", defect.node, defect.message))
-        : Effect.die(defect)
-  )
+  Effect.suspend(() => {
+    try {
+      return Effect.succeed(Graph.build(source, payload, options))
+    } catch (defect) {
+      if (!(defect instanceof GraphBuildError) || defect.code !== "duplicate_node") throw defect
+      return Effect.fail(refuse("duplicate_node_id", defect.node, defect.message))
+    }
+  })
 
 export const checkImplementation = ({ id, ast }: Graph.GraphNode, lookup: Lookup, refuse: Refuse) => {
   if (ast._tag !== "ActionCall") return undefined

@@ -1,0 +1,27 @@
+/** The edges of a graph, which all follow from its nodes. */
+import type { Edge, EdgeReason, GraphNode } from "./model.ts"
+
+/** Calls `draw` for each edge that ends on the node, in order. */
+export const drawEdges = (
+  node: GraphNode,
+  draw: (from: GraphNode, to: GraphNode, reason: EdgeReason) => void
+): void => {
+  for (const earlier of node.follows) draw(earlier, node, earlier.role === "protected" ? "failure" : "continuation")
+  for (const read of node.reads) {
+    // What is read from a protected node is its failure.
+    if (read.role !== "protected") draw(read, node, "value")
+    else if (!node.follows.includes(read)) draw(read, node, "failure")
+  }
+  for (const child of node.children) draw(child, node, "value")
+}
+
+export const edgesOf = (nodes: ReadonlyArray<GraphNode>): ReadonlyArray<Edge> => {
+  const edges: Array<Edge> = []
+  for (const node of nodes) drawEdges(node, (from, to, reason) => edges.push({ from: from.id, to: to.id, reason }))
+  return edges
+}
+
+export const dependenciesOf = ({ follows, reads, children }: GraphNode): ReadonlyArray<string> => {
+  const sources = follows.concat(reads, children)
+  return (reads.length === 0 ? sources : [...new Set(sources)]).map((source) => source.id)
+}
