@@ -22,13 +22,15 @@ test("check says by its exit code whether a file fits a running server's runs, a
   await api.startRun({ flow: "first", payload: {}, id: "run-1" })
   const check = (...args) => launch([...signalbox, "check", ...args], { env }).ended
 
-  const [same, other, absent] = await Promise.all([
+  const [same, other, absent, mistyped] = await Promise.all([
     check(flowsNamed("first")),
     check(flowsNamed("second"), "--json"),
-    check("absent.ts")
+    check("absent.ts"),
+    check(flowsNamed("first"), "--database", `${env.SIGNALBOX_DATABASE_URL}x`)
   ])
   expect(same).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Loaded 1 flow.*1 open run.*passed\.\n$/s) })
   expect(other).toMatchObject({ code: 1, stderr: expect.stringContaining("Checking open runs: 1 of 1") })
   expect(JSON.parse(other.stdout).groups).toMatchObject([{ cause: "not_registered", runs: [{ id: "run-1" }] }])
+  expect(mistyped).toMatchObject({ code: 2, stderr: expect.stringContaining("no Signalbox database") })
   expect(absent).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("does not exist") })
 })

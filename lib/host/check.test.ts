@@ -5,7 +5,7 @@ import { expect, test } from "vitest"
 import { makeWorld, operator } from "../engine/test-support/world.ts"
 import { inspectDatabase } from "../store/database/inspect.ts"
 import { scratch } from "../store/database/test-support/databases.ts"
-import { onPostgres, scratchSchema } from "../store/database/test-support/postgres.ts"
+import { newSchemaName, onPostgres, scratchSchema, urlOfSchema } from "../store/database/test-support/postgres.ts"
 import { checkDeploy } from "./check.ts"
 import { asJson, asWords } from "./checkReport.ts"
 import { loadFlowsFile } from "./flowsFile.ts"
@@ -32,8 +32,8 @@ const version = (cents, more) =>
     const Child = flow("child", () => go)
     export default layerOf(flow("order", () => Node.andThen(Pay.call({ cents: ${cents} }), go)), flow("parent", () => Child.child({})), ${more})`)
 
-const check = (file, url, onProgress = () => undefined) =>
-  Effect.runPromise(Effect.scoped(checkDeploy(file, url, onProgress)))
+const check = (file, url, onProgress = () => undefined, isNamed = true) =>
+  Effect.runPromise(Effect.scoped(checkDeploy(file, { url, isNamed }, onProgress)))
 
 test("beside a running engine, it groups the runs that new code would hold up, and changes nothing", async () => {
   const [url, before] = [emptyDatabase(), version(100, `flow("old", () => go)`)]
@@ -101,7 +101,7 @@ test("with no database it finds missing implementations, in arms and children to
       flow("parent", () => Child.child({})),
       flow("broken", () => { throw new Error("no") })
     )`)
-  expect(await check(file, `file:${path}`)).toMatchObject({
+  expect(await check(file, `file:${path}`, undefined, false)).toMatchObject({
     ok: false,
     database: { found: false },
     unimplemented: [
@@ -111,6 +111,11 @@ test("with no database it finds missing implementations, in arms and children to
     unplanned: ["broken"]
   })
   expect(existsSync(join(path, ".."))).toBe(false)
+})
+
+test("a database that was named, and in which Signalbox has never run, does not pass", async () => {
+  const url = onPostgres ? urlOfSchema(newSchemaName()) : emptyDatabase()
+  await expect(check(version(1, ""), url)).rejects.toThrow("There is no Signalbox database at")
 })
 
 test.skipIf(onPostgres)(

@@ -28,6 +28,12 @@ export interface Report extends FlowFindings {
   readonly groups: ReadonlyArray<Trouble & { readonly runs: ReadonlyArray<Pick<RunTrouble, "id" | "status">> }>
 }
 
+export interface Target {
+  readonly url: string
+  /** Someone gave the URL, so a database that is not there is a mistake and not a first deploy. */
+  readonly isNamed: boolean
+}
+
 export type OnProgress = (done: number, total: number) => void
 
 const causesInOrder: ReadonlyArray<Trouble["cause"]> = ["plan_changed", "not_registered", "evidence_corrupt"]
@@ -64,9 +70,18 @@ const unreadable = ({ name, pendingMigrations }: Inspected, defect: unknown) => 
 }
 
 /** The flows are built on an engine of their own, in memory, which is never begun. Only reads reach the database. */
-export const checkDeploy = Effect.fnUntraced(function* (flowsFile: string, url: string, onProgress: OnProgress) {
+export const checkDeploy = Effect.fnUntraced(function* (
+  flowsFile: string,
+  { url, isNamed }: Target,
+  onProgress: OnProgress
+) {
   const file = yield* loadFlowsFile(flowsFile)
   const database = yield* inspectDatabase(url)
+  if (isNamed && !database.client) {
+    const advice =
+      "To check the file alone, as before a first deploy, give neither --database nor SIGNALBOX_DATABASE_URL."
+    return yield* new StartError({ message: `There is no Signalbox database at ${database.name}.\n${advice}` })
+  }
   const [scope, memoMap] = [yield* Effect.scope, yield* Layer.makeMemoMap]
   const scratch = Layer.provide(layerOverDatabase({ isHosted: true }), layerMemoryDatabase)
   const engine = yield* Layer.buildWithMemoMap(scratch, memoMap, scope)

@@ -26,8 +26,8 @@ export const runCheck = async (flowsFile: string, flags: { database?: string | u
   const print = process.stdout.write.bind(process.stdout)
   process.stdout.write = process.stderr.write.bind(process.stderr)
 
-  const checked = Effect.flatMap(readPlace({ database: flags.database }, process.env), ({ database }) =>
-    checkDeploy(flowsFile, database, showProgress())
+  const checked = Effect.flatMap(readPlace({ database: flags.database }, process.env), ({ database, hasDatabase }) =>
+    checkDeploy(flowsFile, { url: database, isNamed: hasDatabase }, showProgress())
   )
   const { code, output } = await Effect.runPromise(
     Effect.matchCause(Effect.scoped(checked), {

@@ -11,6 +11,7 @@ test("by default it serves loopback from a file of its own, whatever DATABASE_UR
     flowsFile: "flows.ts",
     port: 3000,
     hasPort: false,
+    hasDatabase: false,
     host: "127.0.0.1",
     database: "file:.signalbox/signalbox.db",
     publicOrigin: undefined,

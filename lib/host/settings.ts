@@ -91,6 +91,7 @@ export const readPlace = Effect.fnUntraced(function* (flags: Flags, env: Environ
     hasPort: port !== undefined,
     host: host ?? defaults.host,
     database: database ?? defaults.database,
+    hasDatabase: database !== undefined,
     publicOrigin: publicUrl && new URL(publicUrl).origin
   }
 })

@@ -152,7 +152,9 @@ export class Reader {
   async #plan(digest: string): Promise<StoredPlan> {
     const plan =
       this.#plans.get(digest) ??
-      (JSON.parse((await this.client.plan.findUniqueOrThrow({ where: { digest } })).graph) as StoredPlan)
+      (JSON.parse(
+        (await this.client.plan.findUniqueOrThrow({ where: { digest }, select: { graph: true } })).graph
+      ) as StoredPlan)
     this.keepPlan(digest, plan)
     return plan
   }
