@@ -88,7 +88,8 @@ export const previewDecision = Effect.fnUntraced(function* (
 const writeResult = Effect.fnUntraced(function* (core: Core, runId: string, key: string, result: Json) {
   const { place, attempt } = yield* findUnknown(core, runId, key)
   const found = yield* findAction(core, place, attempt)
-  if (!found) return { ok: true, text: successText("The result", result), masks: undefined }
+  // With no schema to say where its secrets are, all of it may be one.
+  if (!found) return { ok: true, text: successText("The result", result), masks: [["value"]] }
   const { action, services } = found
   yield* Effect.mapError(
     Effect.setContext(decodeEntered(action.successSchema, result), services),

@@ -123,7 +123,7 @@ export const serve = async ({
     run: async (flow, payload, status, more) => reaches((await api.startRun({ flow, payload, ...more })).id, status),
     /** Opens a new one-time link, and gives the header of its session. */
     signInByLink: async () => cookieOf(await send(await link())),
-    restart: () => stop().then(() => serve({ directory, url, flows, ...options }))
+    restart: (changes = {}) => stop().then(() => serve({ directory, url, flows, ...options, ...changes }))
   }
 }
 
