@@ -51,7 +51,8 @@ export const explain = (step: MappedStep): string => {
   }
   if (fate === "left") {
     const repeat = repeatedBy.length > 0 ? " The new plan may run this action again." : ""
-    return `${from ? `${reasons[because!]} ${whatIsLost(step)}` : "An earlier adoption left it behind."}${repeat}`
+    const reason = taskId && because === "input_changed" ? "The new plan may ask something else." : reasons[because!]
+    return `${from ? `${reason} ${whatIsLost(step)}` : "An earlier adoption left it behind."}${repeat}`
   }
   if (taskId) return answered ? "Its answer stands." : "The question stays open, at the same link."
   if (state === "open") return "It goes on from where it was."
@@ -67,7 +68,11 @@ export const summarise = ({ steps, toRun, added: isNew, current }: AdoptionPrevi
   const grave = news.filter(isIrreversible).length
   return [
     `The run keeps ${count(having("kept", "unchecked"), "step")}`,
-    left > 0 ? ` and leaves ${figure(left)} behind.` : having("undecided") > 0 ? "." : ", and repeats nothing.",
+    left > 0
+      ? ` and leaves ${figure(left)} behind.`
+      : having("undecided") + repeats > 0
+        ? "."
+        : ", and repeats nothing.",
     repeats > 0 && ` It may repeat ${count(repeats, "step")} that cannot be undone.`,
     having("undecided") > 0 && ` You have to place ${count(having("undecided"), "step")}.`,
     news.length > 0 && ` The new plan adds ${count(news.length, "step")} to run`,
@@ -104,6 +109,7 @@ export const marksOf = ({ current, steps, ...preview }: AdoptionPreview) => {
   const calls = current.nodes.filter(({ kind, mode }) => kind === "ActionCall" || mode === "child").map(({ id }) => id)
   const undecided = steps.filter(({ fate }) => fate === "undecided")
   const isNew = new Set(preview.added)
+  const actionAt = new Map(current.nodes.map(({ id, action }) => [id, action]))
   return {
     recorded: new Map([
       ...each(preview.removed, removed),
@@ -114,7 +120,7 @@ export const marksOf = ({ current, steps, ...preview }: AdoptionPreview) => {
       ...each(calls, passed),
       ...preview.toRun.map((id) => [id, isNew.has(id) ? added : ahead] as const),
       ...each(
-        steps.flatMap(({ repeatedBy }) => repeatedBy),
+        steps.flatMap(({ repeatedBy, action }) => repeatedBy.filter((id) => actionAt.get(id) === action)),
         again
       ),
       ...steps.flatMap((step) => (step.to ? [[step.to, fateLook(step)] as const] : [])),

@@ -119,6 +119,8 @@ export interface CarriedNode extends RecordedCall {
   readonly execution?: string
   /** It is on record, but a replay does not come to it: not before something new has run, or never as it lost a join. */
   readonly standing?: "ahead" | "lost"
+  /** The node's input was not known, and may turn out to be another. */
+  readonly unchecked?: true
 }
 
 /** The `data` column of each kind of entry. */

@@ -14,7 +14,9 @@ const ruleOf = (from: string, to: string) => {
 }
 
 const unpaired = (plan: StoredPlan, paired: ReadonlySet<number>) =>
-  nodeIds(plan).flatMap((id, at) => (paired.has(at) ? [] : [{ id, label: labelOf(plan.nodes[at]!) }]))
+  nodeIds(plan).flatMap((id, at) =>
+    paired.has(at) ? [] : [{ id, label: labelOf(plan.nodes[at]!), tier: plan.nodes[at]!.tier }]
+  )
 
 export const compare = (before: StoredPlan, after: StoredPlan, pairs: ReadonlyMap<number, number>) => {
   const [from, to] = [nodeIds(before), nodeIds(after)]
@@ -34,8 +36,8 @@ export const signatureOf = (
 ): string => {
   const notable = reviewed
     .filter(({ fate, candidates }) => fate !== "kept" || candidates.length > 0)
-    .map(({ from, action, state, fate, to, because, needsConsent, isRepeatShown, inside }) =>
-      JSON.stringify([from, action, state, fate, to, because, needsConsent, isRepeatShown, inside])
+    .map(({ from, action, state, fate, to, because, needsConsent, isRepeatShown, inside, repeatedBy }) =>
+      JSON.stringify([from, action, state, fate, to, because, needsConsent && repeatedBy, isRepeatShown, inside])
     )
   return sha256(JSON.stringify([flow, change, notable.toSorted(), forgottenJoins, wouldFail]))
 }

@@ -71,8 +71,9 @@ export const examineRun = Effect.fnUntraced(function* (core: Core, run: ParkedRu
   const { flow } = yield* Effect.promise(() => reader.opening(run.no, run.round))
   const termsUnder = yield* termsFor(core, run, flow)
   const unchosen = yield* termsUnder({}, false)
-  const { difference, steps, toRun, obstacle } = unchosen.proposal
-  const shown = [difference, steps.map(({ id, to, fate }) => [id, to, fate]), toRun, obstacle?.code]
+  const { difference, steps, toRun, obstacle, current } = unchosen.proposal
+  const tiers = current?.nodes.map(({ tier }) => tier)
+  const shown = [difference, steps.map(({ id, to, fate }) => [id, to, fate]), toRun, tiers, obstacle?.code]
   const state = stateToken(progress, shown)
   const under = (choices: Choices, isLenient: boolean) =>
     Effect.map(

@@ -4,9 +4,10 @@
  */
 import * as Effect from "effect/Effect"
 import type { Graph, GraphNode } from "../../flow/graph/model.ts"
+import { tag as questionTag } from "../../flow/human/ask.ts"
 import { calleeKey, callKey, type Replay, replayAt } from "./calls.ts"
 import type { LeftBecause } from "./model.ts"
-import { type Begun, isShared, type RoundRecord } from "./record.ts"
+import { type Begun, isShared, isWeighty, type RoundRecord } from "./record.ts"
 import { type Guide, type Sighting, Survey } from "./Survey.ts"
 import { Verdicts } from "./Verdicts.ts"
 
@@ -68,10 +69,15 @@ class Attempt implements Guide {
     readonly held: ReadonlyMap<GraphNode, Begun>,
     free: ReadonlyArray<Begun>,
     readonly verdicts: Verdicts,
-    readonly unfit: Map<Begun, LeftBecause>
+    readonly unfit: Map<Begun, LeftBecause>,
+    /** These are not taken on trust by a node whose input is not known. */
+    readonly doubted: ReadonlySet<Begun>
   ) {
     this.#byCall = grouped(free, callKey)
-    this.#byCallee = grouped(free, calleeKey)
+    this.#byCallee = grouped(
+      free.filter((item) => !doubted.has(item)),
+      calleeKey
+    )
   }
 
   replay(sighting: Sighting) {
@@ -121,8 +127,8 @@ class Attempt implements Guide {
   #pick(sighting: Sighting): Begun | undefined {
     const { node, inputDigest, isBeyond } = sighting
     const held = this.held.get(node)
-    if (held && (inputDigest ?? held.inputDigest) === held.inputDigest) return held
     const isKnown = inputDigest !== undefined
+    if (held && (isKnown ? inputDigest === held.inputDigest : !this.doubted.has(held))) return held
     const reach = isKnown ? this.rule.sameInput : isBeyond ? "none" : this.rule.unknownInput
     const free = isKnown ? this.#byCall.get(callKey(sighting)) : this.#byCallee.get(calleeKey(sighting))
     const paired = this.task.paired.get(node)
@@ -134,13 +140,21 @@ class Attempt implements Guide {
   }
 }
 
-/** Run it in the registration's services. Where candidates are equal, it takes the likeliest: see `review`. */
-export const match = Effect.fnUntraced(function* (task: Task) {
+/** What cannot be undone, and whose own place now has another input. That place would do it again with no consent. */
+const withInputChanged = ({ paired, chosen }: Task, sightings: ReadonlyArray<Sighting>, found: Attempt["found"]) =>
+  sightings.flatMap(({ node, inputDigest }) => {
+    const item = paired.get(node)
+    const isChanged = item && !found.has(node) && (inputDigest ?? item.inputDigest) !== item.inputDigest
+    return isChanged && isWeighty(item) && !chosen.has(item) ? [item] : []
+  })
+
+const search = Effect.fnUntraced(function* (task: Task, distrusted: ReadonlyArray<Begun>) {
   const { record, graph, chosen } = task
   const verdicts = new Verdicts(record)
   const unfit = new Map<Begun, LeftBecause>()
   const fixed = [...chosen].flatMap(([item, node]) => (node ? [[node, item] as const] : []))
   let found = new Map<GraphNode, Begun>()
+  let doubted = new Set(distrusted)
   const loose = (held: ReadonlyMap<GraphNode, Begun>) => {
     const placed = new Set([...held.values(), ...verdicts.placeLosers().keys()])
     return record.begun.filter((item) => !placed.has(item) && !chosen.has(item) && !isWithdrawn(item))
@@ -150,18 +164,33 @@ export const match = Effect.fnUntraced(function* (task: Task) {
     const held = new Map([...found, ...fixed])
     // Until the verdicts are found, a loser's finished steps would be taken for others.
     const free = loose(held).filter(({ lostIn }) => turn > 1 || !lostIn)
-    const attempt = new Attempt(task, rules[turn]!, held, free, verdicts, unfit)
+    const attempt = new Attempt(task, rules[turn]!, held, free, verdicts, unfit, doubted)
     const survey = new Survey(attempt)
     const exit = yield* survey.follow(graph.nodes.at(-1)!)
     attempt.finish()
     const lost = verdicts.placeLosers()
     found = new Map([...attempt.found].filter(([node]) => !hasLost(node, verdicts)))
+    doubted = new Set([...distrusted, ...withInputChanged(task, survey.sightings, found)])
     if (turn === rules.length - 1 || (!attempt.isStale && loose(found).length === 0)) {
       const live = new Set(found.values())
       const losers = new Map([...lost].filter(([item]) => !live.has(item) && !chosen.has(item)))
       return { found, lost: losers, verdicts: verdicts.carried, unfit, sightings: survey.sightings, exit }
     }
   }
+})
+
+/** Run it in the registration's services. Where candidates are equal, it takes the likeliest: see `review`. */
+export const match = Effect.fnUntraced(function* (task: Task) {
+  const matched = yield* search(task, [])
+  const { found, lost, sightings } = matched
+  const placed = new Set([...found.values(), ...lost.keys()])
+  if (!task.record.begun.some((item) => item.result && item.nodeId && !placed.has(item))) return matched
+  // A question's wording is no part of its digest, so nothing would notice that it is now about another result.
+  const questions = sightings.flatMap(({ node, action, inputDigest }) => {
+    const item = action === questionTag && inputDigest === undefined ? found.get(node) : undefined
+    return item && !task.chosen.has(item) ? [item] : []
+  })
+  return questions.length === 0 ? matched : yield* search(task, questions)
 })
 
 const hasLost = (node: GraphNode, { carried }: Verdicts) => {

@@ -6,7 +6,7 @@ import { decodeJson } from "../../flow/codec.ts"
 import { SuspendOnFailure } from "../../flow/Flow/annotations.ts"
 import type { Graph, GraphNode } from "../../flow/graph/model.ts"
 import type { StoredPlan } from "../../store/entries.ts"
-import { findChildRuns, findQuestionWaits } from "../../store/queries/adoption.ts"
+import { findChildRuns, findQuestionWaits, findStartedRuns } from "../../store/queries/adoption.ts"
 import { Refusal } from "../Control.ts"
 import type { Registration } from "../Registry.ts"
 import { rehearse } from "../round/rehearse.ts"
@@ -88,7 +88,8 @@ export const propose = Effect.fnUntraced(function* (
   const { client } = core.reader
   const [before, after] = [history.plan!, nodes.plan!]
   const graph = build!(yield* Effect.orDie(decodeJson(flow.payloadSchema, JSON.parse(history.payload!))))
-  const record = readRecord(round, yield* Effect.promise(() => findChildRuns(client, childIdsOf(round))))
+  const started = yield* Effect.promise(() => findStartedRuns(client, address.lease.runNo, address.ordinal))
+  const record = readRecord(round, yield* Effect.promise(() => findChildRuns(client, childIdsOf(round))), started)
   const chosen = yield* readChoices(record.begun, graph, choices, isLenient)
 
   const positionOf = ({ nodeId }: Begun) => record.positions.get(nodeId ?? "") ?? -1

@@ -4,7 +4,7 @@ import { digestJson } from "../../plan/digest.ts"
 import { outermostKey } from "../../store/carried.ts"
 import type { RecordedCall } from "../../store/entries.ts"
 import { lastAttempt, type Step } from "../../store/history.ts"
-import type { ChildRun } from "../../store/queries/adoption.ts"
+import type { ChildRun, StartedRun } from "../../store/queries/adoption.ts"
 import type { WaitState } from "../../store/write/changes.ts"
 import { isAcceptedAsDamaged } from "../round/evidence.ts"
 import { consentToRetry } from "../round/retry.ts"
@@ -45,6 +45,12 @@ export const childIdsOf = ({ waits }: Round): ReadonlyArray<string> =>
 export const mayHaveActed = (step: Step) =>
   step.attempts.some(({ state, data }) => data.tier === "irreversible" && state !== "cleared")
 
+/** Whether the user's code in this step may have been running at a time. */
+export const wasUnderWay = (step: Step, at: number): boolean => {
+  const [{ action, startedAt }, last] = [firstOf(step), lastAttempt(step)]
+  return !action.startsWith("system/") && startedAt <= at && (last.state !== "outcome" || at <= last.at)
+}
+
 /** Whether leaving it behind could repeat, or cut short, something that cannot be undone. */
 export const isWeighty = ({ step, inside }: Begun): boolean => !step || mayHaveActed(step) || inside.length > 0
 
@@ -74,8 +80,15 @@ const decidedJoins = ({ history, waits }: Round) => {
   return joins
 }
 
-/** `children` holds the runs among `childIdsOf`. A child that was never admitted has not begun. */
-export const readRecord = (round: Round, children: ReadonlyMap<string, ChildRun>) => {
+/**
+ * `children` holds the runs among `childIdsOf`. A child that was never admitted has not begun. Nothing records which
+ * step began each of the `started` runs, so every step that can have counts as having done so.
+ */
+export const readRecord = (
+  round: Round,
+  children: ReadonlyMap<string, ChildRun>,
+  started: ReadonlyArray<StartedRun> = []
+) => {
   const { history, waits } = round
   const plan = history.plan!
   const positions = new Map(plan.ids.map((id, at) => [id, at]))
@@ -119,7 +132,8 @@ export const readRecord = (round: Round, children: ReadonlyMap<string, ChildRun>
     if (step.nodeId === undefined && !history.carried.retired.has(key)) continue
     const nested = family.filter((other) => other !== step)
     const acts = nested.filter(mayHaveActed).map((other) => firstOf(other).action)
-    const inside = [...new Set([...acts, ...((step.nodeId && flowsInside.get(step.nodeId)) || [])])]
+    const flows = started.filter(({ createdAt }) => wasUnderWay(step, createdAt)).map(({ flow }) => flow)
+    const inside = [...new Set([...acts, ...flows, ...((step.nodeId && flowsInside.get(step.nodeId)) || [])])]
     const result = resultOf(round, step)
     begun.push({ ...placed(key, step.nodeId), action, inputDigest, step, nested, childNo: undefined, result, inside })
   }

@@ -2,6 +2,7 @@
 import type { GraphNode } from "../../flow/graph/model.ts"
 import type { StoredExit } from "../../store/entries.ts"
 import { lastAttempt } from "../../store/history.ts"
+import { isHandoff } from "../consequences/Lookout.ts"
 import { firstOf } from "../round/Round.ts"
 import { calleeKey, calleeOf, callKey } from "./calls.ts"
 import { isWithdrawn, type Match, type Task } from "./match.ts"
@@ -21,6 +22,8 @@ const indexBy = <A>(values: Iterable<A>, keyOf: (value: A) => string) => {
 
 const listed = (...lists: ReadonlyArray<ReadonlyArray<Sighting>>) =>
   lists.flatMap((list) => list.slice(0, mostListed).map(({ node }) => node.id))
+
+const isIrreversible = ({ ast }: GraphNode) => ast._tag === "ActionCall" && ast.action.tier === "irreversible"
 
 const stateOf = ({ result, step }: Begun): MappedStep["state"] => {
   const last = step && lastAttempt(step)
@@ -72,6 +75,12 @@ export const review = ({ record, graph, chosen, paired, inherited }: Task, match
     ...calls.filter(({ id }) => !record.positions.has(id)).map((node) => calleeKey(calleeOf(node)!)),
     ...undecided.filter((item) => item.nodeId && homes.get(item)?.id !== item.nodeId).map(calleeKey)
   ])
+  const isAdded = (node: GraphNode) => !found.has(node) && !inherited.has(node)
+  const addedFlows = [
+    ...sightings.flatMap(({ node, child }) => (child && isAdded(node) ? [node] : [])),
+    ...graph.nodes.filter((node) => isHandoff(node) && isAdded(node))
+  ]
+  const addedActs = sightings.flatMap(({ node }) => (isIrreversible(node) && isAdded(node) ? [node] : []))
   const blind = (item: Begun) => callKey({ ...item, inputDigest: undefined })
 
   const isInDoubt = (item: Begun, home: GraphNode | undefined) => {
@@ -80,11 +89,17 @@ export const review = ({ record, graph, chosen, paired, inherited }: Task, match
     const equal = openNodesFor(callKey(item))
     if (equal.length > 0 && (isChecked(item) || !home)) {
       const rival = pairedWith.get(item)
-      const hasRival = rival?.inputDigest === undefined && rival?.isBeyond === false && !found.has(rival.node)
+      // Its own place is to run as new, and it may have been taken for a later call that the old plan had too.
+      const isDisplaced = isWeighty(item) && inherited.has(home) && !paired.has(home!)
+      const hasRival =
+        rival?.isBeyond === false && !found.has(rival.node) && (rival.inputDigest === undefined || isDisplaced)
       // The run had not come that far, so the node may as well be a later call that the old plan had too.
       const mayBeLater = equal[0]!.isBeyond && record.unbegun.has(item.action)
       return hasRival || mayBeLater || (!isShared(item) && (equal.length > 1 || equalsOf(callKey(item)).length > 1))
     }
+    // By the time that the inputs turn out to differ, the other node has done it again.
+    const mayBeOther = pairedWith.get(item)?.node !== home || addedNodesOf(calleeKey(item)).length > 0
+    if (home && isWeighty(item) && mayBeOther) return true
     const nodes = blindNodesOf(calleeKey(item)).length
     return nodes > 1 || (nodes === 1 && uncheckedOf(calleeKey(item)).length > 1)
   }
@@ -102,7 +117,10 @@ export const review = ({ record, graph, chosen, paired, inherited }: Task, match
     const pair = pairedWith.get(item)
     const inPlace = pair && !found.has(pair.node) ? [pair] : []
     const mayBeSame = item.action.startsWith("system/") ? [] : newNodesFor(blind(item))
-    return [...new Set(listed(inPlace, newNodesFor(callKey(item)), mayBeSame, addedNodesOf(calleeKey(item))))]
+    const same = listed(inPlace, newNodesFor(callKey(item)), mayBeSame, addedNodesOf(calleeKey(item)))
+    // It may have moved into another flow, or what it did inside may have moved out.
+    const elsewhere = isWeighty(item) ? [...addedFlows, ...(item.child || item.inside.length > 0 ? addedActs : [])] : []
+    return [...new Set([...same, ...elsewhere.slice(0, mostListed).map(({ id }) => id)])]
   }
 
   return record.begun.map((item): Reviewed => {

@@ -63,11 +63,13 @@ export const transferOf = (
   const plan: StoredPlan = nodes.plan!
   const graph = JSON.stringify(plan)
   const executions = new Map([...history.carried.byNode.values()].map(({ id, execution }) => [id, execution]))
+  const unchecked = new Set(reviewed.flatMap(({ key, fate }) => (fate === "unchecked" ? [key] : [])))
   const carry = (item: Begun, nodeId: string, standing: CarriedNode["standing"]): CarriedNode => ({
     node: nodes.positionOf(nodeId)!,
     ...callOf(item),
     execution: executions.get(item.id),
-    standing
+    standing,
+    unchecked: unchecked.has(item.id) || undefined
   })
   const left = reviewed.filter(({ to }) => to === undefined)
   const known = new Set(reviewed.map(({ key }) => key))

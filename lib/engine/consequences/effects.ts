@@ -6,7 +6,19 @@ import type { NodeState, Tier } from "../../store/entries.ts"
 import { lastAttempt } from "../../store/history.ts"
 import { consentToRetry } from "../round/retry.ts"
 import { detailOf } from "../round/Waits.ts"
-import { both, certain, type Chance, impossible, never, type Prospect, prospects, will } from "./chance.ts"
+import {
+  after,
+  both,
+  certain,
+  type Chance,
+  chance,
+  impossible,
+  may,
+  never,
+  type Prospect,
+  prospects,
+  will
+} from "./chance.ts"
 import type { DryRun } from "./dryRun.ts"
 import { Lookout, type Sighting, type Standing } from "./Lookout.ts"
 import { addCalls, type Calls, type NodeEffect } from "./model.ts"
@@ -46,6 +58,9 @@ const keptOutcome = ({ stepAt, waits }: DryRun["round"], { id }: GraphNode): Pro
   return waits.isDone(consentToRetry(last.data)) ? undefined : prospects.failure
 }
 
+/** If its input turns out to be another, the run is quarantined there. */
+const isUnchecked = ({ history }: DryRun["round"], { id }: GraphNode) => history.carried.byNode.get(id)?.unchecked
+
 const standingOf = ({ round }: DryRun, underWay: ReadonlySet<string | undefined>): Standing => {
   const { nodes, waits, stored } = round
   const lastSettled = new Map<string | undefined, number>()
@@ -59,7 +74,10 @@ const standingOf = ({ round }: DryRun, underWay: ReadonlySet<string | undefined>
     )
   )
   const ofBegun = (node: GraphNode): Prospect | undefined => {
-    if (nodes.stateOf(node.id) === undefined) return keptOutcome(round, node)
+    if (nodes.stateOf(node.id) === undefined) {
+      const kept = keptOutcome(round, node)
+      return kept && isUnchecked(round, node) ? after(chance(may), kept) : kept
+    }
     const awaited = waits.awaitedBy(node.id).map((name) => waits.get(name)!)
     if (underWay.has(node.id)) return prospects.step
     if (awaited.length === 0) return parkedItself.has(node.id) ? prospects.either : prospects.step
@@ -138,7 +156,9 @@ export class Effects {
   }
 
   #ahead(node: GraphNode, reach: Chance): Verdict | undefined {
-    if (reach.ever > never && keptOutcome(this.dry.round, node)) return { effect: "replay" }
+    if (reach.ever > never && keptOutcome(this.dry.round, node)) {
+      return { effect: isUnchecked(this.dry.round, node) ? "undecided" : "replay" }
+    }
     if (!isSystem(node)) return byReach(reach)
     const { succeeds, fails } = this.sighting.survey.prospectOf(node)
     if (reach.now === will && (succeeds.now === will || fails.now === will)) return { effect: "replay" }

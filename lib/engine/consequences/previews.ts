@@ -10,6 +10,7 @@ import type { Refusal } from "../Control.ts"
 import type { Core } from "../Core.ts"
 import { orRefuse, refusalFor } from "../refusals.ts"
 import { consequencesOf, standingStill } from "./consequences.ts"
+import { inFleet } from "./elsewhere.ts"
 import { readRecord } from "./fit.ts"
 import { type CommandPreview, type Consequences, nothingRuns } from "./model.ts"
 import { completing, isConsent } from "./suppose.ts"
@@ -51,7 +52,7 @@ const following = (core: Core, { run }: Found, follow: (stored: StoredRound) => 
   Effect.matchEffect(readRecord(core, core.reader, run), {
     onFailure: ({ cause, message }) =>
       Effect.succeed<Consequences>({ ...nothingRuns, outcome: "quarantined", cause, message }),
-    onSuccess: follow
+    onSuccess: (stored) => Effect.flatMap(follow(stored), (found) => inFleet(core, run, found))
   })
 
 /** Whether a snapshot has been put back is found out only when a step needs it. */

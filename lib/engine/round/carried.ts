@@ -36,14 +36,22 @@ export const mayBeUnreached = ({ history, nodes }: Round, nodeId: string): boole
   return carried.standing === "lost" || history.carried.ahead.has(carried.id)
 }
 
-/** Why a call that has no record must not begin: it could do again what the run did under an earlier plan. */
-export const wouldRepeat = ({ history, nodes }: Round, call: Call): Finding | undefined => {
+/** Why nothing new must begin, be it a call or a next round: the walk has skipped a step that it was to come back to. */
+export const passedBy = ({ history, nodes }: Round, next: string): Finding | undefined => {
   for (const nodeId of history.carried.ahead.values()) {
     if (nodes.stateOf(nodeId) !== "skipped") continue
     const { id: key, action } = history.carried.byNode.get(nodeId)!
-    const message = `The run had begun "${action}" under an earlier plan, but would now pass it by and begin "${call.action}".`
+    const message = `The run had begun "${action}" under an earlier plan, but would now pass it by and begin "${next}".`
     return { cause: "plan_changed", message, steps: [{ key, action, node: nodeId }] }
   }
+  return undefined
+}
+
+/** Why a call that has no record must not begin: it could do again what the run did under an earlier plan. */
+export const wouldRepeat = (round: Round, call: Call): Finding | undefined => {
+  const skipped = passedBy(round, call.action)
+  if (skipped) return skipped
+  const { history } = round
   const { ids, ahead } = history.carried
   const done = history.guarded.find(
     ({ id, action, inputDigest, child }) =>

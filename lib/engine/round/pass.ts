@@ -12,6 +12,7 @@ import { FreshInstance, type Instance } from "../../flow/strand.ts"
 import { describe } from "../defects.ts"
 import { isRecorded } from "../exits.ts"
 import type { Registration } from "../Registry.ts"
+import { passedBy } from "./carried.ts"
 import { handlerOf, scopeFor } from "./cleanups.ts"
 import { CurrentRound, type Round } from "./Round.ts"
 
@@ -47,7 +48,19 @@ export class Pass {
       ({ message }) =>
         Effect.die(new TypeError(`The run's payload does not fit the schema of "${flow._tag}": ${message}`))
     )
-    return Effect.scoped(Effect.flatMap(payload, (decoded) => handler(decoded, executionId)))
+    const handled = Effect.scoped(Effect.flatMap(payload, (decoded) => handler(decoded, executionId)))
+    return history.carried.ahead.size === 0
+      ? handled
+      : Effect.ensuring(
+          handled,
+          Effect.sync(() => this.#checkHandoff())
+        )
+  }
+
+  #checkHandoff(): void {
+    const { handoff } = this.instance
+    const finding = handoff && passedBy(this.round, handoff.flow)
+    if (finding) this.round.halt(finding)
   }
 
   /** A lineage has the deadline of its first flow, counted from `startedAtMs`. */

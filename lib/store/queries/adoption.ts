@@ -1,7 +1,7 @@
 /** What adopting a plan needs to know, besides the round itself. */
 import * as Array from "effect/Array"
 import type { Transaction } from "../database/Database.ts"
-import { type QuarantineDetail, type WaitDetail, waitReasons } from "../entries.ts"
+import { type QuarantineCause, type QuarantineDetail, type WaitDetail, waitReasons } from "../entries.ts"
 
 /** Well within the parameters that one statement may have. */
 const mostInList = 500
@@ -26,6 +26,19 @@ export const findChildRuns = async (client: Pick<Transaction, "run" | "entry">, 
   return children
 }
 
+export interface StartedRun {
+  readonly flow: string
+  readonly createdAt: number
+}
+
+/** The runs that a round began and does not wait for. */
+export const findStartedRuns = (
+  client: Pick<Transaction, "run">,
+  parentNo: number,
+  parentRound: number
+): Promise<ReadonlyArray<StartedRun>> =>
+  client.run.findMany({ where: { parentNo, parentRound, attached: false }, select: { flow: true, createdAt: true } })
+
 /** The latest question of each node. */
 export const findQuestionWaits = async (client: Pick<Transaction, "wait">, runNo: number, round: number) => {
   const waits = await client.wait.findMany({
@@ -46,6 +59,9 @@ export const findHolds = async (client: Pick<Transaction, "quarantine">, runNo: 
   const holds = await client.quarantine.findMany({ where: { runNo } })
   return new Map(holds.map(({ cause, detail }) => [cause, (JSON.parse(detail) as QuarantineDetail).message]))
 }
+
+export const heldSince = async (client: Pick<Transaction, "quarantine">, runNo: number, cause: QuarantineCause) =>
+  (await client.quarantine.findUnique({ where: { runNo_cause: { runNo, cause } } }))?.at
 
 /** A flow's runs that no process drives, oldest first, but for those that parked on the code that is loaded. */
 export const findParkedRuns = (
