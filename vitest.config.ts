@@ -34,10 +34,18 @@ const unit: Array<TestProjectInlineConfiguration> = [
   { extends: true, test: { name: "isolated", include: needIsolation } }
 ]
 
+/** These open SQLite by name, and would only run twice. */
+const sqliteOnly = [
+  "lib/store/database/*.test.ts",
+  "lib/engine/fixtures/*.test.ts",
+  "lib/engine/simulation.test.ts",
+  "lib/engine/workspace/{kill,fileSnapshots}.test.ts"
+]
+
 /** `--mode postgres` runs the same tests on a PostgreSQL that it starts, and those named *.pg.test.ts, which need one. */
 const onPostgres = {
-  include: ["lib/**/*.test.ts"],
-  exclude: [...Object.values(afterBuild), ...needIsolation],
+  include: ["lib/{store,engine,operator,api,notify}/**/*.test.ts", "lib/**/*.pg.test.ts"],
+  exclude: [...Object.values(afterBuild), ...needIsolation, ...sqliteOnly],
   isolate: false,
   globalSetup: "lib/store/database/test-support/globalSetup.ts"
 }

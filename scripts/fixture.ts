@@ -6,7 +6,8 @@ import * as ManagedRuntime from "effect/ManagedRuntime"
 import * as References from "effect/References"
 import * as TestClock from "effect/testing/TestClock"
 import { copyFileSync, existsSync, mkdtempSync, rmSync, statSync } from "node:fs"
-import { tmpdir } from "node:os"
+import { syncBuiltinESMExports } from "node:module"
+import os, { tmpdir } from "node:os"
 import { join, relative } from "node:path"
 import { parseArgs } from "node:util"
 import { passwordLength } from "../lib/api/definition/index.ts"
@@ -25,6 +26,8 @@ if (existsSync(target) && !values.force) {
 
 // With no stack to read, a declaration has no location, so no path of this machine enters a plan.
 Error.stackTraceLimit = 0
+os.hostname = () => "fixture"
+syncBuiltinESMExports()
 const { admin } = await import("../lib/engine/fixtures/test-support/flows.ts")
 const { populate } = await import("../lib/engine/fixtures/test-support/populate.ts")
 
@@ -52,6 +55,8 @@ try {
   const { client } = Context.get(base, Database)
   await client.session.deleteMany()
   await client.setting.delete({ where: { name: "auth_secret" } })
+  // Why a run waits for its workspace names the places where this machine looked.
+  await client.wait.updateMany({ where: { reason: "no_worker" }, data: { detail: "{}" } })
   const compact = join(directory, "compact.db")
   await client.$executeRaw`VACUUM INTO ${compact}`
   copyFileSync(compact, target)

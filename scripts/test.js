@@ -19,14 +19,18 @@ const quickChecks = {
   Build: build
 }
 
+/** CI runs the rest of the API's and the notifier's tests there too. */
+const onPostgres = ["lib/store/", "lib/engine/", ".pg.test.ts", "lib/api/lists.test.ts"]
+
 /** Each suite spends time waiting, so two lanes run at once. */
 const lanes = [
   {
     "Unit tests": () => toolAside("vitest", ["run"], env),
-    "Server tests": () => toolAside("vitest", ["run", "--mode", "built"], env)
+    "PostgreSQL tests": () => toolAside("vitest", ["run", "--mode", "postgres", ...onPostgres], env)
   },
   {
-    "Browser tests": () => toolAside("@playwright/test", ["test"], env)
+    "Browser tests": () => toolAside("@playwright/test", ["test"], env),
+    "Server tests": () => toolAside("vitest", ["run", "--mode", "built"], env)
   }
 ]
 

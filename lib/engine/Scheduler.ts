@@ -10,6 +10,8 @@ const claimsAtOnce = 250
 
 export class Scheduler {
   readonly drives = new Map<number, Drive>()
+  /** The same drives, by their run's id. */
+  readonly drivesById = new Map<string, Drive>()
   state: "waiting" | "open" | "draining" = "waiting"
   /** Places that are kept for claims on their way to the store. */
   #reserved = 0
@@ -86,10 +88,12 @@ export class Scheduler {
     const drive = new Drive(this.core, claimed)
     this.drives.get(claimed.runNo)?.stop()
     this.drives.set(claimed.runNo, drive)
+    this.drivesById.set(claimed.id, drive)
     if (claimed.crashes >= suspectAfter) this.#suspect = drive
     if (this.state === "draining") drive.halt()
     drive.start(fresh, () => {
       if (this.drives.get(claimed.runNo) === drive) this.drives.delete(claimed.runNo)
+      if (this.drivesById.get(claimed.id) === drive) this.drivesById.delete(claimed.id)
       if (this.#suspect === drive) this.#suspect = undefined
       this.#noticeIdle()
       void this.#pump()

@@ -134,6 +134,8 @@ export const admit = Effect.fnUntraced(function* (
       (yield* Effect.die(new FlowNotRegistered({ flowName: flow._tag, message })))
     )
   }
+  const driven = core.scheduler.drivesById.has(executionId) && (yield* join(core, flow, executionId, json, origin))
+  if (driven) return driven
   while (true) {
     const admitted = yield* Effect.promise(() => insert(core, flow, options, json, origin))
     const run = admitted ? { no: admitted.no, isNew: true } : yield* join(core, flow, executionId, json, origin)

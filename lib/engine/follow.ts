@@ -38,7 +38,8 @@ export const executeAndFollow = Effect.fnUntraced(function* (core: Core, flow: F
   const { no, isNew } = (yield* admit(core, flow, options))!
   following.seen = { no, epoch: 0 }
   const since = core.now()
-  if (isNew) yield* following.released.await
+  // A driver in this process says when it lets go.
+  if (isNew || core.scheduler.drives.has(no)) yield* following.released.await
 
   for (let attempt = 1; following.exit === undefined;) {
     following.released.closeUnsafe()

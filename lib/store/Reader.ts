@@ -21,6 +21,7 @@ const ofRound = ({ number }: Dialect) => `WHERE "runNo" = ${number(0)} AND "roun
 const entriesStatement = statement(
   (dialect) => `SELECT "seq", "kind", "at", "data", "input", "exit" FROM "Entry" ${ofRound(dialect)} ORDER BY "seq"`
 )
+const openingStatement = statement((dialect) => `SELECT "data", "input" FROM "Entry" ${ofRound(dialect)} AND "seq" = 0`)
 const waitsStatement = statement((dialect) => `SELECT ${waitColumns} FROM "Wait" ${ofRound(dialect)}`)
 const exitsStatement = statement(
   ({ join, isAmong, listed }) => `SELECT e."runNo", e."exit" FROM "Run" r
@@ -50,7 +51,8 @@ export class Reader {
   }
 
   async opening(runNo: number, round: number) {
-    const row = await this.client.entry.findUniqueOrThrow({ where: { runNo_round_seq: { runNo, round, seq: 0 } } })
+    const [row] = await query<EntryRow>(this.client, openingStatement, [runNo, round])
+    if (!row) throw new Error(`Round ${round} of the run has no record`)
     return { ...(JSON.parse(row.data) as EntryData["round"]), payload: row.input! }
   }
 

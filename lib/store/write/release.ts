@@ -35,7 +35,7 @@ const ifHandoff = (then: string, otherwise: string) =>
 
 // What it returns spares the statements that most rounds have no need of.
 const endStatement = statement(
-  ({ given }) => `${given("runNo", "epoch", "round", "status", "fault", "isFinal", "at")}
+  ({ given, unindexed }) => `${given("runNo", "epoch", "round", "status", "fault", "isFinal", "at")}
   UPDATE "Run" SET "updatedAt" = g."at", "fault" = g."fault", "crashes" = 0,
     "round" = "Run"."round" + ${ifHandoff("1", "0")},
     "status" = ${ifHandoff(`"Run"."status"`, `g."status"`)},
@@ -45,7 +45,8 @@ const endStatement = statement(
   WHERE ${isOwned} AND "Run"."round" = g."round"
     AND (g."isFinal" OR ("Run"."status" = 'running' AND "cancelRequestedAt" IS NULL))
   RETURNING "no", "Run"."epoch" AS "epoch",
-    EXISTS (SELECT 1 FROM "Wait" w WHERE w."runNo" = "Run"."no" AND w."round" >= "Run"."round" - 1) AS "hasWaits",
+    EXISTS (SELECT 1 FROM "Wait" w WHERE w."runNo" = "Run"."no" AND w."round" >= "Run"."round" - 1
+      AND ("finishedAt" IS NULL OR ${unindexed}w."state" = 'open')) AS "hasWaits",
     EXISTS (SELECT 1 FROM "Wait" w WHERE w."childNo" = "Run"."no") AS "isAwaited",
     EXISTS (SELECT 1 FROM "Run" c WHERE c."parentNo" = "Run"."no") AS "hasChildren"`
 )
