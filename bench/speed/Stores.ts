@@ -32,7 +32,7 @@ const onPostgres = async <A>(url: string, use: (connection: Connection) => Promi
   await client.connect()
   return use({
     run: (sql) => client.query(sql),
-    ask: async (sql) => Number((await client.query({ text: sql, rowMode: "array" })).rows[0]![0])
+    ask: async (sql) => Number(Object.values((await client.query<object>(sql)).rows[0]!)[0])
   }).finally(() => client.end())
 }
 

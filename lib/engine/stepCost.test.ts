@@ -40,7 +40,8 @@ describe("a step", () => {
     const captured = vi.spyOn(Error, "captureStackTrace")
     const construct = vi.fn(Reflect.construct)
     vi.stubGlobal("Error", new Proxy(Error, { construct }))
-    onTestFinished(() => void (vi.unstubAllGlobals(), captured.mockRestore()))
+    onTestFinished(() => captured.mockRestore())
+    onTestFinished(vi.unstubAllGlobals)
     await run(200)
     // The database's client may capture one for each statement.
     expect(captured.mock.calls.length + construct.mock.calls.length).toBeLessThan(50)

@@ -128,7 +128,10 @@ class AttemptRun {
   #body(): Effect.Effect<Exit.Exit<unknown, unknown>> {
     const log = new AttemptLog(this.dispatch.round, this.#data)
     const body = isolate(Effect.scoped(this.dispatch.action.executeEncoded as Effect.Effect<unknown, unknown>))
-    const logged = Effect.onExitPrimitive(this.surroundings?.around(body) ?? body, () => void log.close())
+    const logged = Effect.onExitPrimitive(this.surroundings?.around(body) ?? body, () => {
+      log.close()
+      return undefined
+    })
     return Effect.setContext(logged, loggingTo(log)(this.#servicesInside()))
   }
 

@@ -154,7 +154,11 @@ export class WalkDriver implements Driver {
 
   #launch<R>(work: Array<Work>, then: Effect.Effect<void, never, R>): Effect.Effect<void, never, R> {
     for (const { node, launch } of work.splice(0, launchesInATurn)) if (this.walk.isOpen(node)) launch()
-    return work.length === 0 ? then : Effect.flatMap(Effect.yieldNow, () => this.#launch(work, then))
+    if (work.length === 0) return then
+    return Effect.flatMap(Effect.yieldNow, () => {
+      this.#readInbox()
+      return this.#launch(work, then)
+    })
   }
 
   /** A flow that parks on failure keeps its waits and lets its steps finish, for the resume to find. */
