@@ -1,4 +1,4 @@
-# Untested: `docker compose config` accepts this file, but no Docker engine has run it. See docs/deploy.md.
+# Untested: `docker-compose config` accepts this file, but no Docker engine has run it. See docs/deploy.md.
 
 x-signalbox: &signalbox
   build: .

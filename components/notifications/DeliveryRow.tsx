@@ -5,7 +5,7 @@ import { toast } from "sonner"
 import type { Delivery } from "../../lib/api/client.ts"
 import { api } from "../data/api.ts"
 import { count } from "../text/words.ts"
-import { Badge } from "../ui/Badge.tsx"
+import { BadgedRow } from "../ui/BadgedRow.tsx"
 import { Button } from "../ui/Button.tsx"
 import { Ago, Moment } from "../ui/Time.tsx"
 import { urls } from "../urls.ts"
@@ -32,34 +32,28 @@ export function DeliveryRow({ delivery }: { delivery: Delivery }) {
   const what = [kindWords[kind], flow].filter(Boolean).join(" in ")
   const isStuck = state === "failed" || state === "retrying"
   return (
-    <li className="flex flex-wrap items-start gap-x-3 gap-y-1.5 px-4 py-3">
-      <div className="w-full sm:w-24">
-        <Badge {...deliveryLooks[state]} />
-      </div>
-      <div className="min-w-0 flex-1 basis-56 space-y-0.5 wrap-anywhere">
-        <p className="font-medium">
-          {href ? (
-            <Link href={href} prefetch={false} data-row className="hover:underline">
-              {what}
-            </Link>
-          ) : (
-            what
-          )}
-        </p>
-        <p className="text-xs text-muted">
-          {channels[channel].label}
-          {recipient && ` to ${recipient}`} · <Ago at={delivery.triedAt ?? delivery.createdAt} />
-          {(isStuck || attempts > 1) && ` · ${count(attempts, "attempt")}`}
-          {nextAttemptAt !== undefined && (state === "retrying" || state === "waiting") && (
-            <>
-              {" "}
-              · due <Moment at={nextAttemptAt} />
-            </>
-          )}
-        </p>
-        {problem && state !== "delivered" && <p className={isStuck ? "text-bad" : "text-muted"}>{problem}</p>}
-      </div>
-      {isStuck && <Retry id={id} />}
-    </li>
+    <BadgedRow look={deliveryLooks[state]} end={isStuck && <Retry id={id} />}>
+      <p className="font-medium">
+        {href ? (
+          <Link href={href} prefetch={false} data-row className="hover:underline">
+            {what}
+          </Link>
+        ) : (
+          what
+        )}
+      </p>
+      <p className="text-xs text-muted">
+        {channels[channel].label}
+        {recipient && ` to ${recipient}`} · <Ago at={delivery.triedAt ?? delivery.createdAt} />
+        {(isStuck || attempts > 1) && ` · ${count(attempts, "attempt")}`}
+        {nextAttemptAt !== undefined && (state === "retrying" || state === "waiting") && (
+          <>
+            {" "}
+            · due <Moment at={nextAttemptAt} />
+          </>
+        )}
+      </p>
+      {problem && state !== "delivered" && <p className={isStuck ? "text-bad" : "text-muted"}>{problem}</p>}
+    </BadgedRow>
   )
 }

@@ -2,7 +2,8 @@ import { clsx } from "clsx"
 import { CircleCheck, LoaderCircle, LogOut, WifiOff } from "lucide-react"
 import type { Worker } from "../../lib/api/client.ts"
 import { count, figure } from "../text/words.ts"
-import { Badge, type Look } from "../ui/Badge.tsx"
+import type { Look } from "../ui/Badge.tsx"
+import { BadgedRow } from "../ui/BadgedRow.tsx"
 import { Disclosure } from "../ui/Disclosure.tsx"
 import { Ago } from "../ui/Time.tsx"
 
@@ -51,33 +52,27 @@ export function WorkerRow({ worker, allFlows }: { worker: Worker; allFlows: Read
   const { host, pid, state, flows, capacity, startedAt, seenAt, isSelf } = worker
   const lacking = state === "working" ? allFlows.filter((flow) => !flows.includes(flow)) : []
   return (
-    <li className="flex flex-wrap items-start gap-x-3 gap-y-1.5 px-4 py-3">
-      <div className="w-full sm:w-24">
-        <Badge {...looks[state]} />
-      </div>
-      <div className="min-w-0 flex-1 basis-56 space-y-0.5 wrap-anywhere">
-        <h2 className="font-medium">
-          {host} <span className="font-normal text-muted">process {pid}</span>
-        </h2>
-        <p className="text-xs text-muted">
-          Started <Ago at={startedAt} />
-          {isSelf && " · serves this page"}
+    <BadgedRow look={looks[state]} end={capacity > 0 && <Load {...worker} />}>
+      <h2 className="font-medium">
+        {host} <span className="font-normal text-muted">process {pid}</span>
+      </h2>
+      <p className="text-xs text-muted">
+        Started <Ago at={startedAt} />
+        {isSelf && " · serves this page"}
+      </p>
+      {state === "silent" && (
+        <p className="text-bad">
+          Last heard from <Ago at={seenAt} />. Unless it comes back, the others take over its runs.
         </p>
-        {state === "silent" && (
-          <p className="text-bad">
-            Last heard from <Ago at={seenAt} />. Unless it comes back, the others take over its runs.
-          </p>
-        )}
-        {state === "draining" && <p className="text-muted">It finishes its steps in flight, and takes no more runs.</p>}
-        {flows.length > 0 && (
-          <Disclosure label={`${count(flows.length, "flow")}${lacking.length > 0 ? ` of ${allFlows.length}` : ""}`}>
-            <FlowNames label="Its flows" flows={flows} />
-            {lacking.length > 0 && <p className="text-xs text-muted">Only other workers have {lacking.join(", ")}.</p>}
-          </Disclosure>
-        )}
-        {flows.length === 0 && state === "working" && <p className="text-xs text-muted">It has no flows.</p>}
-      </div>
-      {capacity > 0 && <Load {...worker} />}
-    </li>
+      )}
+      {state === "draining" && <p className="text-muted">It finishes its steps in flight, and takes no more runs.</p>}
+      {flows.length > 0 && (
+        <Disclosure label={`${count(flows.length, "flow")}${lacking.length > 0 ? ` of ${allFlows.length}` : ""}`}>
+          <FlowNames label="Its flows" flows={flows} />
+          {lacking.length > 0 && <p className="text-xs text-muted">Only other workers have {lacking.join(", ")}.</p>}
+        </Disclosure>
+      )}
+      {flows.length === 0 && state === "working" && <p className="text-xs text-muted">It has no flows.</p>}
+    </BadgedRow>
   )
 }

@@ -1,24 +1,36 @@
 import { join } from "node:path"
 import { expect, test } from "vitest"
+import { makeClient } from "../api/client.ts"
 import { startCollector } from "../host/monitor/test-support/collector.ts"
-import { flowsFile, launch, serve, signalbox, upstream } from "../host/test-support/servers.ts"
+import { flowsFile, launch, signalbox, token, upstream } from "../host/test-support/servers.ts"
 import { scratch, scratchFile } from "../store/database/test-support/databases.ts"
+
+const messagesIn = (output) =>
+  output
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line).message)
 
 test("a worker takes over a console's database, serves probes while it drains, and sends its last spans and JSON logs", async () => {
   const [{ url, nextRequest }, collector] = await Promise.all([upstream(), startCollector()])
-  const flags = [flowsFile, "--database", `file:${scratchFile()}`]
+  const flags = [flowsFile, "--database", `file:${scratchFile()}`, "--log-format", "json"]
   const env = { SIGNALBOX_METRICS_TOKEN: "scraper" }
   const scrape = async (origin) =>
     (await fetch(`${origin}/api/metrics`, { headers: { authorization: "Bearer scraper" } })).text()
-  const server = await serve([...signalbox, "start", ...flags, "--max-active-runs", "3"], { env })
-  await Promise.all([nextRequest(), server.api.startRun({ flow: "Download", payload: { text: url } })])
-  expect(await scrape(server.origin)).toContain("signalbox_active_runs 1\n")
-  expect((await server.api.listWorkers()).items).toMatchObject([{ pid: server.child.pid, active: 1, capacity: 3 }])
+  const server = launch([...signalbox, "start", ...flags, "--max-active-runs", "3"], { env })
+  const baseUrl = await server.printed(/running at (http:[^"]+)"/)
+  const api = makeClient({ baseUrl, token })
+  await Promise.all([nextRequest(), api.startRun({ flow: "Download", payload: { text: url } })])
+  expect(await scrape(baseUrl)).toContain("signalbox_active_runs 1\n")
+  expect((await api.listWorkers()).items).toMatchObject([{ pid: server.child.pid, active: 1, capacity: 3 }])
   server.child.kill("SIGKILL")
-  await server.ended
+  expect(messagesIn((await server.ended).stdout)).toEqual([
+    `Signalbox is running at ${baseUrl}`,
+    "To sign in, run signalbox admin-link."
+  ])
 
   const asked = nextRequest()
-  const worker = launch([...signalbox, "worker", ...flags, "--log-format", "json"], {
+  const worker = launch([...signalbox, "worker", ...flags], {
     env: { ...env, ...collector.env }
   })
   const origin = await worker.printed(/serves probes at (http:[^"]+)"/)
@@ -32,8 +44,7 @@ test("a worker takes over a console's database, serves probes while it drains, a
 
   const { code, stdout, stderr } = await worker.ended
   expect({ code, stderr }).toEqual({ code: 0, stderr: "" })
-  const lines = stdout.replace("The flows are closed.\n", "").trim().split("\n")
-  expect(lines.map((line) => JSON.parse(line).level)).toEqual(["INFO", "INFO"])
+  expect(messagesIn(stdout.replace("The flows are closed.\n", ""))).toHaveLength(2)
   expect(collector.spans().map(({ name }) => name)).toEqual(["DownloadStep", "Download"])
 })
 

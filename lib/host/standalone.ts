@@ -9,6 +9,7 @@ import { join } from "node:path"
 import { startHost } from "./host.ts"
 import { packageRoot } from "./installation.ts"
 import { listen } from "./listen.ts"
+import { LogsAreJson } from "./monitor/logs.ts"
 import { ignorePreviewKey } from "./previewKey.ts"
 import { assumeProduction, ownProcess } from "./process.ts"
 import { type Flags, readSettings, type Settings } from "./settings.ts"
@@ -18,10 +19,19 @@ type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<v
 
 type CreateNext = (options: NextServerOptions) => { prepare: () => Promise<void>; getRequestHandler: () => Handler }
 
+/** Next says how long its settings took to load, whatever it is told, and that line is not JSON. */
+const hushNext = () => {
+  const log = console.log.bind(console)
+  console.log = (...parts: ReadonlyArray<unknown>) => {
+    if (typeof parts[0] !== "string" || !parts[0].includes(" Running next.config.ts took ")) log(...parts)
+  }
+}
+
 const prepareConsole = Effect.fnUntraced(function* (hostname: string, port: number) {
   if (!existsSync(join(packageRoot, ".next/BUILD_ID"))) {
     return yield* new StartError({ message: `The console is not built. Run "npm run build" in ${packageRoot}.` })
   }
+  if (yield* LogsAreJson) hushNext()
   // Next declares a default export, but its module is the function itself.
   const next: CreateNext = createRequire(import.meta.url)("next")
   const app = next({ dev: false, dir: packageRoot, hostname, port })

@@ -178,6 +178,19 @@ test("a run stays while a notice about it is still to be sent", async () => {
   expect([await prune(), await world.client.delivery.count()]).toEqual([[], 0])
 })
 
+test("the link between a run and its retry goes only with the last of the two", async () => {
+  const { world, begin, finish, prune } = await setUp((step) => ({
+    source: flowOf(step("no", {}, Effect.fail("no")), "source"),
+    retry: flowOf(go, "retry")
+  }))
+  const [{ no: sourceNo }, { no: runNo }] = [await begin("source"), await begin("retry")]
+  const rest = { round: 0, seq: 0, origin: "{}", earlier: "[]", state: "", actor: "a", at: 0 }
+  await world.client.retry.create({ data: { runNo, runId: "retry", sourceNo, sourceId: "source", ...rest } })
+  expect([await prune(), await world.client.retry.count()]).toEqual([["retry"], 1])
+  await finish("retry")
+  expect([await prune(), await world.client.retry.count()]).toEqual([[], 0])
+})
+
 test("a plan goes once no run follows it, and a process that had it in memory stores it again", async () => {
   const stage = await setUp((step) => {
     const work = step("work")
