@@ -4,7 +4,7 @@ import { Button } from "../ui/Button.tsx"
 /** Follows the rows of a page whose search has more runs to look through. */
 export function SearchingOn({ error, onRetry }: { error: Error | null; onRetry: () => void }) {
   return (
-    <div role="status" className="flex items-center justify-center gap-2 border-line p-4 text-muted not-first:border-t">
+    <output className="flex items-center justify-center gap-2 border-line p-4 text-muted not-first:border-t">
       {error ? (
         <>
           The search stopped short, so there may be more. {error.message}
@@ -18,6 +18,6 @@ export function SearchingOn({ error, onRetry }: { error: Error | null; onRetry: 
           Looking through the remaining runs
         </>
       )}
-    </div>
+    </output>
   )
 }

@@ -6,7 +6,9 @@ import { isPostgres } from "../dialect.ts"
 const damage = async (client: PrismaClient, harm: string, remedy: string) => {
   await client.$executeRawUnsafe(harm)
   let mended: Promise<unknown> | undefined
-  const mend = async () => void (await (mended ??= client.$executeRawUnsafe(remedy)))
+  const mend = async () => {
+    await (mended ??= client.$executeRawUnsafe(remedy))
+  }
   onTestFinished(mend)
   return mend
 }
