@@ -75,19 +75,22 @@ const reviveReason = (reason: StoredReason): Cause.Reason<Json> =>
       ? Cause.makeDieReason(reviveDefect(reason.defect))
       : Cause.makeInterruptReason()
 
-export const readExit = (
+/** `readExit` begun at once, so it throws if the text is not JSON. Most schemas need no turn of the fiber. */
+export const readExitEager = (
   text: string,
   schemas: OutcomeSchemas,
   onUnfit: (error: Schema.SchemaError) => Effect.Effect<never> = Effect.die
-): Effect.Effect<Exit.Exit<unknown, unknown>> =>
-  Effect.suspend(() => {
-    const stored = JSON.parse(text) as StoredExit
-    if (stored._tag === "Success") {
-      return Effect.exit(Effect.catchEager(decodeJson(schemas.successSchema, stored.value), onUnfit))
-    }
-    const failure = Exit.failCause(Cause.fromReasons(stored.cause.map(reviveReason)))
-    return Effect.map(Effect.exit(decodeOutcome(failure, schemas, onUnfit)), noteRecorded)
-  })
+): Effect.Effect<Exit.Exit<unknown, unknown>> => {
+  const stored = JSON.parse(text) as StoredExit
+  if (stored._tag === "Success") {
+    return Effect.exit(Effect.catchEager(decodeJson(schemas.successSchema, stored.value), onUnfit))
+  }
+  const failure = Exit.failCause(Cause.fromReasons(stored.cause.map(reviveReason)))
+  return Effect.map(Effect.exit(decodeOutcome(failure, schemas, onUnfit)), noteRecorded)
+}
+
+export const readExit: typeof readExitEager = (text, schemas, onUnfit) =>
+  Effect.suspend(() => readExitEager(text, schemas, onUnfit))
 
 const recorded = new WeakSet<object>()
 

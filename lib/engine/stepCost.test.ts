@@ -53,7 +53,7 @@ describe("a step", () => {
     const run = await fanOver({ services: Layer.succeed(Scheduler, scheduler) })
     turns.mockClear()
     await run(100)
-    expect(turns.mock.calls.length / 100).toSatisfy((each) => each > 10 && each < 60)
+    expect(turns.mock.calls.length / 100).toSatisfy((each) => each > 10 && each < 55)
   })
 
   it("among very many does not hold up the event loop until all have begun", async () => {

@@ -8,7 +8,7 @@ import { reportDispatch } from "../../flow/Action/StepIdentity.ts"
 import { Complete, type Result, Suspended } from "../../flow/Flow/result.ts"
 import { type Attempt, lastAttempt, type Step } from "../../store/history.ts"
 import { AttemptEvidenceQuarantined } from "../errors.ts"
-import { readExit } from "../exits.ts"
+import { readExitEager } from "../exits.ts"
 import { type Outcome, runAttempt } from "./attempt.ts"
 import { rejoin, wouldRepeat } from "./carried.ts"
 import { isAcceptedAsDamaged, unknownOutcome } from "./evidence.ts"
@@ -50,11 +50,11 @@ const report = ({ round, key, enclosing, nodeId }: Dispatch, outcome: Outcome, h
 const deliver = (dispatch: Dispatch, outcome: Outcome, hasRun: boolean): Effect.Effect<Answer> => {
   const { action } = dispatch
   let unfit: string | undefined
-  const read = readExit(outcome.exit!, action, (error) => {
+  const read = readExitEager(outcome.exit!, action, (error) => {
     unfit = error.message
     return Effect.die(new TypeError(`The result of the action "${action.name}" cannot be read back: ${error.message}`))
   })
-  return Effect.flatMap(read, (exit) => {
+  return Effect.flatMapEager(read, (exit) => {
     const refusal = unfit === undefined ? undefined : refuseUnfit(dispatch, outcome, hasRun, unfit)
     return refusal ? Effect.succeed(refusal) : Effect.as(report(dispatch, outcome, hasRun), new Complete({ exit }))
   })

@@ -6,7 +6,7 @@ import * as Pull from "effect/Pull"
 import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
 import { encodeOutcome, jsonCodec } from "../codec.ts"
-import { suspend, wrapActionResult } from "../Flow/suspension.ts"
+import { inFlight, othersDone, suspend } from "../Flow/suspension.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
 import { CurrentAttempt, CurrentOrdinal, EnclosingAttempts } from "./context.ts"
@@ -57,21 +57,22 @@ const runEncoded = (action: Definition) => {
   // With no policy, an action that declares the marker among its errors fails with it like with any other.
   const isRetried = (error: unknown): error is InfraInterrupt =>
     error instanceof InfraInterrupt && (!!action.interruptRetryPolicy || !Schema.is(action.errorSchema)(error))
-  const runs = Effect.suspend(() => {
+  const run = () => {
     const body = pinnedBody(action)
     return Effect.catchIf(body(1), isRetried, (interrupt) => retryInterrupts(action, body, interrupt))
-  })
+  }
+  // Only a policy has state, which each run must begin afresh.
+  const runs = action.interruptRetryPolicy ? Effect.suspend(run) : run()
   return encodeOutcome(runs, action, `the action "${action.name}"`)
 }
 
-const dispatch = (action: AnyWithProps) =>
-  Effect.contextWith((context: Context.Context<FlowRuntime | FlowInstance>) => {
-    const attempt = Context.get(context, FlowRuntime).actionExecute(action, Context.get(context, CurrentAttempt))
-    return Effect.flatMap(
-      wrapActionResult(attempt, (result) => result._tag !== "Complete"),
-      (result) => (result._tag === "Complete" ? result.exit : suspend(Context.get(context, FlowInstance)))
-    )
-  })
+const dispatch = (action: AnyWithProps, context: Context.Context<FlowRuntime | FlowInstance>) => {
+  const attempt = Context.get(context, FlowRuntime).actionExecute(action, Context.get(context, CurrentAttempt))
+  const instance = Context.get(context, FlowInstance)
+  return Effect.flatMap(inFlight(instance.actionState, attempt), (result) =>
+    result._tag === "Complete" ? result.exit : Effect.andThen(othersDone(instance.actionState), suspend(instance))
+  )
+}
 
 type Erased = Action<Schema.Top, Schema.Top, unknown>
 
@@ -98,8 +99,8 @@ const prototype: object = Object.setPrototypeOf(
   methods,
   Effectable.Prototype<Erased>({
     label: "Action",
-    evaluate() {
-      return dispatch(this)
+    evaluate(fiber) {
+      return dispatch(this, fiber.context as Context.Context<FlowRuntime | FlowInstance>)
     }
   })
 )

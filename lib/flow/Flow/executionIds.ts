@@ -16,8 +16,11 @@ export interface ExecutionIdSource {
 /** The id that `ensure` and a declared `idempotencyKey` give a key. */
 export const keyedId = (tag: string, key: string): string => sha256(JSON.stringify([tag, key]))
 
+// The platform's own is far quicker, but a page that is not served securely has none.
+const randomId = Effect.sync((): string => crypto.randomUUID?.() ?? SecureRandom.uuidV4Unsafe())
+
 /** The default source: a random UUID each time. */
-export const fresh: ExecutionIdSource = { mint: () => Effect.sync(() => SecureRandom.uuidV4Unsafe()) }
+export const fresh: ExecutionIdSource = { mint: () => randomId }
 
 // The JSON codec would spell these as strings, and so hide that they have no canonical form.
 const holdsNonFinite = (value: unknown): boolean =>

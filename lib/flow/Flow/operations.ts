@@ -18,18 +18,22 @@ interface Identity {
 
 const keyed = (flow: Any, key: string) => Effect.succeed<Identity>({ executionId: keyedId(flow._tag, key), key })
 
+const idAtCall = Effect.fnUntraced(function* (flow: Any, payload: unknown, waits: boolean) {
+  const parentScope = waits ? undefined : digestJson(yield* encodeJson(flow.payloadSchema, payload))
+  return yield* idempotencyKey(`Flow/${flow._tag}`, { parentScope, includeAttempt: waits })
+})
+
 /**
  * A new id. Inside a flow it is derived from the place of the call, because code that suspends is entered again
  * and must find the child that it began. A call that does not wait may come in any order, so its payload counts too.
  */
-const freshId = Effect.fnUntraced(function* (flow: Any, payload: unknown, waits: boolean) {
-  const instance = Context.getOrUndefined(yield* Effect.context(), FlowInstance)
-  if (!instance) return yield* fresh.mint(flow, payload)
-  const parentScope = waits ? undefined : digestJson(yield* encodeJson(flow.payloadSchema, payload))
-  return yield* idempotencyKey(`Flow/${flow._tag}`, { parentScope, includeAttempt: waits }).pipe(
-    Effect.provideService(FlowInstance, instance)
-  )
-})
+const freshId = (flow: Any, payload: unknown, waits: boolean) =>
+  Effect.contextWith((context: Context.Context<never>) => {
+    const instance = Context.getOrUndefined(context, FlowInstance)
+    return instance
+      ? Effect.provideService(idAtCall(flow, payload, waits), FlowInstance, instance)
+      : fresh.mint(flow, payload)
+  })
 
 const identify = (flow: Any, payload: unknown, waits: boolean) =>
   flow.idempotencyKey

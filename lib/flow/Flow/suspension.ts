@@ -75,28 +75,31 @@ export const intoResult = <A, E, R>(
   )
 
 // The pause lets a sibling that has just finished one step begin its next.
-const othersDone = (state: ActionState): Effect.Effect<void> =>
+export const othersDone = (state: ActionState): Effect.Effect<void> =>
   Effect.flatMap(Effect.andThen(state.latch.await, Effect.yieldNow), () =>
     state.count === 0 ? Effect.void : othersDone(state)
   )
+
+/** Counts an effect while it runs. The result is for one use. */
+export const inFlight = <A, E, R>(state: ActionState, effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> => {
+  let hasEntered = false
+  const entered = Effect.suspend(() => {
+    hasEntered = true
+    if (state.count++ === 0) state.latch.closeUnsafe()
+    return effect
+  })
+  const leave = () => {
+    if (hasEntered && --state.count === 0) state.latch.openUnsafe()
+    return undefined
+  }
+  return Effect.onExitPrimitive(entered, leave, true)
+}
 
 /** Counts an effect as a dispatch in flight. If it suspends, it first waits for the others to finish or suspend. */
 export const wrapActionResult = <A, E, R>(
   effect: Effect.Effect<A, E, R>,
   isSuspend: (value: A) => boolean
 ): Effect.Effect<A, E, R | FlowInstance> =>
-  Effect.flatMap(FlowInstance, ({ actionState: state }) => {
-    let hasEntered = false
-    const entered = Effect.suspend(() => {
-      hasEntered = true
-      if (state.count++ === 0) state.latch.closeUnsafe()
-      return effect
-    })
-    const leave = () => {
-      if (hasEntered && --state.count === 0) state.latch.openUnsafe()
-      return undefined
-    }
-    return Effect.flatMap(Effect.onExitPrimitive(entered, leave, true), (value) =>
-      isSuspend(value) ? Effect.as(othersDone(state), value) : Effect.succeed(value)
-    )
-  })
+  Effect.flatMap(FlowInstance, ({ actionState: state }) =>
+    Effect.tap(inFlight(state, effect), (value) => (isSuspend(value) ? othersDone(state) : Effect.void))
+  )

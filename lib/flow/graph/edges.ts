@@ -21,7 +21,11 @@ export const edgesOf = (nodes: ReadonlyArray<GraphNode>): ReadonlyArray<Edge> =>
   return edges
 }
 
+const idOf = (node: GraphNode) => node.id
+
 export const dependenciesOf = ({ follows, reads, children }: GraphNode): ReadonlyArray<string> => {
-  const sources = follows.concat(reads, children)
-  return (reads.length === 0 ? sources : [...new Set(sources)]).map((source) => source.id)
+  if (reads.length > 0) return Array.from(new Set([...follows, ...reads, ...children]), idOf)
+  const ids = follows.map(idOf)
+  for (const child of children) ids.push(child.id)
+  return ids
 }

@@ -19,6 +19,10 @@ export class NodeLog {
   #pending: Array<Change> = []
   readonly #dispatches = new Map<GraphNode, Array<DispatchOutcome>>()
 
+  get isEmpty(): boolean {
+    return this.#pending.length === 0
+  }
+
   /** The changes since the last call. */
   take(): ReadonlyArray<Change> {
     const changes = this.#pending

@@ -198,39 +198,46 @@ export class Walk {
     if (isConcurrent(node)) this.start(node.children[1]!, first)
   }
 
+  #finish(node: GraphNode, result: Exit.Exit<unknown, unknown>): void {
+    if (!isConcurrent(node)) for (const other of node.children) if (!this.settledOf(other)) this.skip(other)
+    this.settle(node, result, this.#latest(node.children))
+  }
+
+  /** Goes on from one child to another, and gives up on the rest. */
+  #take(node: GraphNode, from: GraphNode, arm: GraphNode): void {
+    for (const other of node.children) if (other !== arm && other !== from) this.skip(other)
+    this.start(arm, this.#slots[node.index]!.gate)
+  }
+
   /** Takes a node on, now that one of its children has settled. */
   #continue(node: GraphNode, child: Settled): void {
     const { ast, children } = node
     const { exit } = child
-    const slot = this.#slots[node.index]!
-    const finish = (result: Exit.Exit<unknown, unknown>) => {
-      for (const other of children) if (!this.settledOf(other) && !isConcurrent(node)) this.skip(other)
-      this.settle(node, result, this.#latest(children))
-    }
-    const take = (arm: GraphNode) => {
-      for (const other of children) if (other !== arm && other !== child.node) this.skip(other)
-      this.start(arm, slot.gate)
-    }
-
     if (ast._tag === "Race") return this.joins.memberSettled(node, child)
     if (isConcurrent(node)) {
       if (Exit.isFailure(exit) || this.joins.isDeciding(node)) this.joins.memberSettled(node, child)
-      if (Exit.isFailure(exit) || ++slot.successes < children.length) return
+      if (Exit.isFailure(exit) || ++this.#slots[node.index]!.successes < children.length) return
       const members = children.map((member) => this.settledOf(member)!)
-      return finish(ast._tag === "All" ? Exit.succeed(byName(members)) : members[1]!.exit)
+      return this.#finish(node, ast._tag === "All" ? Exit.succeed(byName(members)) : members[1]!.exit)
     }
     if (Exit.isFailure(exit)) {
       const error =
         ast._tag === "Catch" && child.node.role === "protected" ? caught(ast.error, exit.cause) : Option.none()
-      if (Option.isNone(error)) return finish(exit)
+      if (Option.isNone(error)) return this.#finish(node, exit)
       this.#publish(child.node, error.value)
-      return take(children[1]!)
+      return this.#take(node, child.node, children[1]!)
     }
-    if (ast._tag === "Map") return finish(attempt(() => ast.f(exit.value as never)))
-    if (ast._tag === "FlowCall") return finish(Exit.succeed(callResult(node, exit.value)))
-    if (child.node.role === "first") return take(children[1]!)
-    if (ast._tag !== "Branch" || child.node.role !== "subject") return finish(exit)
+    if (ast._tag === "Map")
+      return this.#finish(
+        node,
+        attempt(() => ast.f(exit.value as never))
+      )
+    if (ast._tag === "FlowCall") return this.#finish(node, Exit.succeed(callResult(node, exit.value)))
+    if (child.node.role === "first") return this.#take(node, child.node, children[1]!)
+    if (ast._tag !== "Branch" || child.node.role !== "subject") return this.#finish(node, exit)
     const decision = attempt(() => ast.predicate(exit.value as never))
-    return Exit.isFailure(decision) ? finish(decision) : take(children[decision.value ? 1 : 2]!)
+    return Exit.isFailure(decision)
+      ? this.#finish(node, decision)
+      : this.#take(node, child.node, children[decision.value ? 1 : 2]!)
   }
 }

@@ -187,6 +187,7 @@ export class WalkDriver implements Driver {
 
   #flush(): Effect.Effect<void, never, FlowInstance> {
     const { recordNode } = this.#runtime
+    if (this.#log.isEmpty) return Effect.void
     const changes = this.#log.take()
     if (recordNode && !this.listener) {
       const records = changes.map((change) => this.#log.recordOf(change))
@@ -229,7 +230,7 @@ export class WalkDriver implements Driver {
   }
 
   #readInbox(): void {
-    for (const react of this.#inbox.splice(0)) react()
+    if (this.#inbox.length > 0) for (const react of this.#inbox.splice(0)) react()
   }
 
   #park(node: GraphNode, strand: Instance, again: () => void): void {
