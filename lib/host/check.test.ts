@@ -118,19 +118,16 @@ test("a database that was named, and in which Signalbox has never run, does not 
   await expect(check(version(1, ""), url)).rejects.toThrow("There is no Signalbox database at")
 })
 
-test.skipIf(onPostgres)(
-  "a database of an earlier version is checked as it is, and its file stays the same",
-  async () => {
-    const fixtures = join(import.meta.dirname, "../engine/fixtures")
-    const path = join(scratch(), "old.db")
-    copyFileSync(join(fixtures, "0001_initial.db"), path)
-    const bytes = readFileSync(path)
-    const report = await check(version(1, ""), `file:${path}`)
-    expect(report.database.pendingMigrations).toContain("0002_production")
-    expect(report.groups.map(({ cause }) => cause)).toContain("not_registered")
-    expect(readFileSync(path).equals(bytes)).toBe(true)
-  }
-)
+test.skipIf(onPostgres)("a database of an earlier version is checked, and its file stays the same", async () => {
+  const fixtures = join(import.meta.dirname, "../engine/fixtures")
+  const path = join(scratch(), "old.db")
+  copyFileSync(join(fixtures, "0001_initial.db"), path)
+  const bytes = readFileSync(path)
+  const report = await check(version(1, ""), `file:${path}`)
+  expect(report.database.pendingMigrations).toContain("0002_production")
+  expect(report.groups.map(({ cause }) => cause)).toContain("not_registered")
+  expect(readFileSync(path).equals(bytes)).toBe(true)
+})
 
 test("users' text stays text in both forms of the report", () => {
   const id = "a\u009B31m\u202E\u{E0041}"
