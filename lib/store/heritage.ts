@@ -45,6 +45,8 @@ export interface Deed {
   /** The round of the retried run that led to it, and the node if that is known. */
   readonly round: number
   readonly node?: string
+  /** What that node calls, and among which others. A later run's plan may have another node at its address. */
+  readonly caller?: Pick<Pin, "action" | "child" | "among">
   /** A digest of the way from that node to it, by which a later doing of the same thing is known. */
   readonly within: string
 }

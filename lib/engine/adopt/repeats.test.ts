@@ -52,6 +52,16 @@ describe("a payment whose input has changed", () => {
     expect(await run.refusal()).toMatchObject({ code: "consent_required" })
   })
 
+  it("is not taken for a new one that waits for it", async () => {
+    const run = await park((step) => inOrder(step("pay", irreversible)(10), signal()))
+    await run.deploy((step) => {
+      const pay = step("pay", irreversible)
+      const paid = Node.bindPlanned(inOrder(pay(11), step("quote")()), (fee) => Node.all({ fee: pay(fee) }))
+      return inOrder(paid, signal())
+    })
+    expect(await run.refusal()).toMatchObject({ code: "consent_required" })
+  })
+
   it("is not taken for a later one that has its old input", async () => {
     const plan =
       (cents) =>

@@ -5,18 +5,12 @@ import { hasEnded, type WaitDetail } from "../../store/entries.ts"
 import type { Deed } from "../../store/heritage.ts"
 import { type History, lastAttempt, type Step } from "../../store/history.ts"
 import type { Kin } from "../../store/queries/retry.ts"
-import { mayHaveActed } from "../adopt/record.ts"
+import { mayHaveActed, wasUnderWay } from "../adopt/record.ts"
 import { firstOf } from "../round/Round.ts"
 import { type Family, offspringOf } from "./family.ts"
 
 export const hasEverSucceeded = ({ attempts }: Step): boolean =>
   attempts.some((made) => made.state === "outcome" && made.data.ok)
-
-/** Whether the user's code in this step may have been running at a time. */
-export const wasUnderWay = (step: Step, at: number): boolean => {
-  const [{ action, startedAt }, last] = [firstOf(step), lastAttempt(step)]
-  return !action.startsWith("system/") && startedAt <= at && (last.state !== "outcome" || at <= last.at)
-}
 
 /** Nothing records which step started a run without awaiting it. This is the least node around all that can have. */
 const starterOf = (history: History | undefined, at: number) => {

@@ -8,6 +8,7 @@ import { Refusal } from "../Control.ts"
 import type { Core } from "../Core.ts"
 import { refusalFor } from "../refusals.ts"
 import { rehearse } from "../round/rehearse.ts"
+import { Anchors } from "./anchors.ts"
 import { Bequest } from "./Bequest.ts"
 import { Course } from "./Course.ts"
 import { deedsOf, outstanding } from "./deeds.ts"
@@ -101,7 +102,12 @@ export const examine = Effect.fnUntraced(function* (core: Core, id: string, poin
       : { code: "still_unfit", message: `The loaded code does not fit what would be kept. ${unfit}` }
 
   const own = deedsOf(family, run.no, keptChildren)
-  const inherited = outstanding(earlier, own)
+  const recorded = new Anchors((at) => family.get(run.no)!.rounds.get(at)?.plan)
+  const inherited = outstanding(
+    earlier.map((deed) => recorded.find(deed)),
+    own
+  )
+  const handedOn = new Anchors((at) => (at === round ? source.after : recorded.planOf(at)))
   const again = [
     ...own.filter((deed) => course.mayRepeat(deed, false)),
     ...inherited.filter((deed) => course.mayRepeat(deed, true))
@@ -143,7 +149,9 @@ export const examine = Effect.fnUntraced(function* (core: Core, id: string, poin
       line: line.map((member) => member.id),
       unretried: [...line.map(({ no }) => no), ...[...family].flatMap(([no, { retry }]) => (retry ? [] : no))],
       origin: { node, action: source.before.nodes[source.chosen]!.action },
-      earlier: [...own, ...inherited].filter((deed) => !copied.has(deed.id)).map((deed) => course.moved(deed)),
+      earlier: [...own, ...inherited]
+        .filter((deed) => !copied.has(deed.id))
+        .map((deed) => handedOn.tie(course.moved(deed))),
       // A question that excludes the starter must go on excluding the person whose request this is.
       startedBy: line.find(({ startedBy }) => startedBy !== null)?.startedBy ?? null
     }

@@ -4,11 +4,10 @@ import type { Seed } from "../../store/commands/retry.ts"
 import type { WaitDetail } from "../../store/entries.ts"
 import type { WaitRow } from "../../store/queries/runs.ts"
 import type { WaitState } from "../../store/write/changes.ts"
-import type { Begun } from "../adopt/record.ts"
+import { type Begun, wasUnderWay } from "../adopt/record.ts"
 import { questionIn, questionsOf } from "../adopt/transfer.ts"
 import { successText } from "../exits.ts"
 import { detailOf } from "../round/Waits.ts"
-import { wasUnderWay } from "./deeds.ts"
 import type { Fates } from "./Fates.ts"
 
 type Kept = Seed["waits"][number]
