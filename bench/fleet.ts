@@ -26,7 +26,10 @@ const ask = async (sql: string) => Number(Object.values((await database.query<ob
 
 const flagsFor = (schema: string, bound: number) => [
   join(import.meta.dirname, "fleetFlows.ts"),
-  ...["--database", `${cluster.url}?schema=${schema}`, "--max-active-runs", String(bound)]
+  "--database",
+  `${cluster.url}?schema=${schema}`,
+  "--max-active-runs",
+  String(bound)
 ]
 
 const stop = (processes: ReadonlyArray<Awaited<ReturnType<typeof spawnWorker>>>) =>

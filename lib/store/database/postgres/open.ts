@@ -74,6 +74,6 @@ export const openPostgres = async (url: string, purpose: Purpose) => {
   const client = markPostgres(new PostgresClient({ adapter, ...clientOptions })) as unknown as PrismaClient
   const engines = await openForEngines(address, options)
   withDirect(client, makeDirect(engines))
-  const close = async () => void (await Promise.all([client.$disconnect(), engines.dispose()]))
+  const close = () => Promise.all([client.$disconnect(), engines.dispose()])
   return { client, directory: undefined, server: address, missing, close }
 }
