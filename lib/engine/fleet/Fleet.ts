@@ -94,6 +94,8 @@ export class Fleet {
   async poll(): Promise<void> {
     const { core } = this
     const { dueAt, hasWork, hasSuspects, hasItems } = await this.clock.setBy(() => takePulse(this.client))
+    // What could not be told earlier is told now.
+    this.bulletins.post({})
     await this.peers.refresh()
     core.timers.arm(dueAt ?? Infinity)
     core.scheduler.lookForWork(hasWork, hasSuspects)
@@ -160,7 +162,7 @@ export const makeMember = async (
   for (let reads = 0; reads < 2; reads++) await clock.setBy(() => takePulse(client))
   const services = Context.add(given, Clock.Clock, clock.clock)
   const boss = await startBoss(server, (error) =>
-    Effect.runForkWith(services)(Effect.logDebug("pg-boss failed", error))
+    Effect.runForkWith(services)(Effect.logDebug(`pg-boss failed: ${error.message}`))
   )
   return new Core(client, services, options, (core) => new Fleet(core, client, server, boss, clock))
 }

@@ -1,6 +1,7 @@
 /** pg-boss, with its tables beside ours. It is loaded only for PostgreSQL. */
-import { PgBoss, type Queue } from "pg-boss"
+import { type ConstructorOptions, PgBoss, type Queue } from "pg-boss"
 import type { Address } from "../database/postgres/address.ts"
+import { watched } from "../database/postgres/watched.ts"
 import { queues } from "./queues.ts"
 
 export type { PgBoss }
@@ -16,11 +17,9 @@ const settings: Record<keyof typeof queues, Omit<Queue, "name">> = {
 }
 
 export const startBoss = async (server: Address, onError: (error: Error) => void): Promise<PgBoss> => {
-  const { connectionString, options, application_name } = server.config
   const boss = new PgBoss({
-    connectionString,
-    options,
-    application_name,
+    // It hands all of its options to its pool.
+    ...(watched(server.config) as ConstructorOptions),
     // Its own connections, so that a heartbeat never queues behind our reads.
     max: 2,
     schema: server.schema,

@@ -20,18 +20,21 @@ const unreachable = ["DatabaseNotReachable", "ConnectionClosed", "SocketTimeout"
 const cutOff =
   /^(Connection terminated|timeout exceeded when trying to connect|Client has encountered a connection error)/
 
-/** The server is down, starting, stopping or out of connections. */
+/** The server is down, starting, stopping, out of connections or read-only, or it refuses our password. */
 export const isOutage = (error: unknown): boolean =>
   unreachable.includes(causeOf(error)?.kind ?? "") ||
-  /^(08|57P|53300)/.test(sqlState(error) ?? "") ||
+  /^(08|25006|28|57P|53300)/.test(sqlState(error) ?? "") ||
   cutOff.test((error as Reported | undefined)?.message ?? "")
 
 /** A deadlock, a lock that took too long, or a row that another process inserted first. Nothing was committed. */
 export const isContention = (error: unknown): boolean =>
   ["40P01", "40001", "55P03", "23505"].includes(sqlState(error) ?? "")
 
-/** The classes of SQLSTATE for bad data, a bad statement, an exceeded limit and damage. */
-const lasting = /^(0A|2[1-3]|42|54|XX)/
+/**
+ * The SQLSTATEs of bad data, a bad statement, an exceeded limit and damage. A missing privilege is none of a run's doing,
+ * and nor is XX000, which any internal fault gives.
+ */
+const lasting = /^(0A|2[1-3]|42(?!501)|54|XX00[12])/
 
 /** Whether the same read may work later. What is not known to be lasting is taken to pass. */
 export const mayPass = (error: unknown): boolean => {

@@ -10,6 +10,7 @@ import { clientOptions } from "../options.ts"
 import { PostgresAdapter } from "./adapter.ts"
 import { type Address, addressOf } from "./address.ts"
 import { checkSettings, migrate, pending } from "./migrate.ts"
+import { watched } from "./watched.ts"
 
 /** A visitor changes no tables, and so needs them to be up to date. A reader takes them as they are. */
 export type Purpose = "serve" | "visit" | "read"
@@ -47,7 +48,7 @@ const byIndex = ["seqscan", "bitmapscan", "hashjoin", "mergejoin"].map((way) => 
 
 /** Connections of their own, so that a commit never queues behind the console's reads. */
 const openForEngines = ({ config, schema, isPooled }: Address, options: string) => {
-  const pool = { ...config, max: 4, idleTimeoutMillis: 0 }
+  const pool = watched({ ...config, max: 4, idleTimeoutMillis: 0 })
   if (isPooled) return new PostgresAdapter(pool, { schema }).connect()
   const names = new Map<string, string>()
   // pg-boss writes the size of a batch into its statements, which are therefore many.
@@ -69,7 +70,7 @@ export const openPostgres = async (url: string, purpose: Purpose) => {
   // A pooler takes no settings at the start of a connection.
   const isReadOnly = purpose === "read" && !address.isPooled
   const options = address.config.options + (isReadOnly ? " -c default_transaction_read_only=on" : "")
-  const adapter = new PostgresAdapter({ ...address.config, options }, { schema: address.schema })
+  const adapter = new PostgresAdapter(watched({ ...address.config, options }), { schema: address.schema })
   // The two clients are generated from one schema, and differ only in options that nothing here uses.
   const client = markPostgres(new PostgresClient({ adapter, ...clientOptions })) as unknown as PrismaClient
   const engines = await openForEngines(address, options)
