@@ -150,6 +150,34 @@ test("an ended parent stays while it is the way to an open run's flow", async ()
   expect(await stage.prune()).toEqual([])
 })
 
+test("a retried child and its parent stay while they are the way to the retry's flow", async () => {
+  let isBroken = true
+  const stage = await setUp((step) => {
+    const work = step(
+      "work",
+      {},
+      Effect.suspend(() => (isBroken ? Effect.fail("no") : Effect.succeed(1)))
+    )
+    const inner = flowOf(() => Node.andThen(work(), go()), "inner")
+    return { outer: flowOf(() => inner.child({}), "outer") }
+  })
+  await stage.begin("outer")
+  const { run, control, reaches } = stage.engine
+  await reaches("outer", "failed")
+  isBroken = false
+  const { id } = await stage.world.client.run.findFirst({ where: { flow: "inner" } })
+  const { plan } = await stage.world.history(id)
+  const point = { node: plan.ids[plan.nodes.findIndex(({ action }) => action === "work")] }
+  const { state } = await run(control.retries.preview(id, point))
+  const retry = await run(control.retries.retry(id, { ...point, state, consent: [] }, operator))
+  await reaches(retry, "suspended")
+  expect(await stage.prune()).toEqual(["outer", "inner", "inner"])
+  await stage.engine.stop()
+  stage.engine = await stage.boot()
+  await stage.finish(retry)
+  expect(await stage.prune()).toEqual([])
+})
+
 test("a key is remembered for a period after it was last asked for, and then starts a new run", async () => {
   const Jobs = DurableQueue.make({ name: "a/b", payload: {}, success: Schema.String, idempotencyKey: () => "job" })
   let handled = 0

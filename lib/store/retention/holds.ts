@@ -31,7 +31,10 @@ export const unneeded = (client: Transaction, nos: ReadonlyArray<number>, { cuto
   // A round replays what it began or waited for. Once the run has gone on to another, nothing does.
   const mayReplay = (no: Sql, round: Sql) =>
     exists(sql`"Run" p`, sql`p."no" = ${no} AND p."round" <= ${round} AND ${isLive("p")}`)
-  const children = lookUp("Run", "c", sql`c."parentNo" = line."no"`)
+  // A retry has no parent, and finds an unnamed flow through the run that it retries.
+  const retry = sql`SELECT "runNo" FROM "Retry" WHERE "sourceNo" = line."no"`
+  const heirs = lookUp("Run", "c", sql`(c."parentNo" = line."no" OR c."no" = (${retry}))`)
+  const isUnnamed = sql`c."flow" NOT IN ${among(texts(named))}`
   const needs = [
     isLive("r"),
     mayReplay(sql`r."parentNo"`, sql`r."parentRound"`),
@@ -42,8 +45,8 @@ export const unneeded = (client: Transaction, nos: ReadonlyArray<number>, { cuto
     ),
     exists(sql`"Delivery" d`, sql`d."runNo" = r."no" AND d."dueAt" IS NOT NULL`),
     sql`EXISTS (WITH RECURSIVE line ("no") AS (
-        SELECT r."no" UNION ALL SELECT c."no" FROM line ${children} WHERE c."flow" NOT IN ${among(texts(named))})
-      SELECT 1 FROM line ${children} WHERE ${isLive("c")})`
+        SELECT r."no" UNION ALL SELECT c."no" FROM line ${heirs} WHERE ${isUnnamed})
+      SELECT 1 FROM line ${heirs} WHERE ${isLive("c")} AND (c."parentNo" IS NOT NULL OR ${isUnnamed}))`
   ]
   return selectColumn<number>(
     client,
