@@ -88,7 +88,11 @@ export class Core {
       probe: () => ({
         _tag: "Command",
         lease: undefined,
-        run: releaseOrphans(this.owner, () => this.scheduler.drives.keys(), this.now())
+        run: releaseOrphans(
+          this.owner,
+          (lease) => this.scheduler.drives.get(lease.runNo)?.claim.epoch === lease.epoch,
+          this.now()
+        )
       }),
       onHealth: (failure) => {
         this.fork(failure ? Effect.logError(failure.message) : Effect.logInfo("The database can be written again"))

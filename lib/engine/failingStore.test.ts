@@ -3,8 +3,11 @@ import { describe, expect, it, vi } from "vitest"
 import { DurableDeferred, WaitFor } from "../flow/index.ts"
 import { Node } from "../plan/index.ts"
 import { onPostgres } from "../store/database/test-support/postgres.ts"
+import { Workspace } from "./index.ts"
 import { flowOf, makeSteps } from "./test-support/steps.ts"
 import { makeWorld, operator } from "./test-support/world.ts"
+
+const lost = () => new Error("Connection terminated unexpectedly")
 
 const health = (engine, ok) => vi.waitUntil(() => engine.control.health().ok === ok, { timeout: 50_000 })
 
@@ -96,6 +99,62 @@ describe("a store that fails", () => {
     const engine = await (await makeWorld()).start(steps.layer(listener, sender), { intercept })
     expect(await engine.run(sender.execute({}))).toBe("sent")
     expect(await engine.run(listener.execute({}, { executionId: "listener" }))).toBe(1)
+  })
+
+  it.each([
+    ["starts a run that exists", (other) => other.execute({}, { executionId: "other", discard: true })],
+    ["is the first to want a workspace", () => Workspace.directory]
+  ])("does not fail a step that %s meanwhile", async (_, act) => {
+    let failures = 0
+    const intercept = (commit) => (batch) =>
+      batch.some(({ _tag }) => _tag === "Command") && failures-- > 0 ? Promise.reject(lost()) : commit(batch)
+    const steps = makeSteps()
+    const other = flowOf(() => WaitFor.action.call({ name: "go" }), "other")
+    const fail = Effect.sync(() => (failures = 2))
+    const flow = flowOf(steps.step("act", {}, Effect.as(Effect.andThen(fail, act(other)), "done")))
+    const engine = await (await makeWorld()).start(steps.layer(other, flow), { intercept })
+    await engine.run(other.execute({}, { executionId: "other", discard: true }))
+    await engine.reaches("other", "suspended")
+    expect(await engine.run(flow.execute({}))).toBe("done")
+    expect([failures < 0, steps.calls]).toEqual([true, ["act"]])
+  })
+
+  it("tells callers whose commit was cut off that it is not known, and does not run their commands again", async () => {
+    let cutsOff = false
+    const intercept = (commit) => async (batch) => {
+      const committed = await commit(batch)
+      if (!cutsOff) return committed
+      cutsOff = false
+      throw lost()
+    }
+    const { engine, start, signal } = await scene(intercept)
+    const ids = ["one", "two"]
+    for (const id of ids) await engine.run(start(id)).then(() => engine.reaches(id, "suspended"))
+    cutsOff = true
+    const refusals = await Promise.all(ids.map((id) => engine.run(Effect.flip(signal(id)))))
+    expect(refusals).toMatchObject([{ kind: "unavailable" }, { kind: "unavailable" }])
+    for (const id of ids) await engine.reaches(id, "completed")
+  })
+
+  it("takes back a claim that it never heard of, while the driver of an earlier claim is still there", async () => {
+    let [failures, probes] = [0, 0]
+    const intercept = (commit) => async (batch) => {
+      if (failures-- > 0) throw lost()
+      const committed = await commit(batch)
+      if (committed.news.dueAt === -Infinity) probes++
+      return committed
+    }
+    const { world, steps, engine, start, signal } = await scene(intercept)
+    const gate = steps.hold("pay")
+    await engine.run(start("run"))
+    await gate.entered
+    await world.client.run.updateMany({ data: { epoch: { increment: 1 } } })
+    failures = 1
+    await engine.run(Effect.flip(signal("run")))
+    await vi.waitUntil(() => probes > 0, { timeout: 50_000 })
+    expect((await world.runRow("run")).epoch).toBeGreaterThan(2)
+    gate.release()
+    await engine.reaches("run", "quarantined")
   })
 
   it("holds up only the run whose changes it refuses", async () => {

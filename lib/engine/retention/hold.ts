@@ -18,5 +18,7 @@ export const holdJoined = (core: Core, run: RunRow, { parent }: Origin): Effect.
   const isOwnChild = run.parentNo === byNo && run.parentRound === round
   const isAgeing = run.finishedAt !== null && at - run.finishedAt > leastRetentionMillis / 2
   if (isOwnChild || !(isAgeing || parent?.attached === false)) return Effect.succeed(true)
-  return Effect.promise(() => core.writer.command(holdRun(run.id, { runNo: run.no, byNo, round, at })))
+  // Under the round's lease it waits out an outage, which would otherwise fail the step that asks.
+  const lease = parent?.round.address.lease
+  return Effect.promise(() => core.writer.command(holdRun(run.id, { runNo: run.no, byNo, round, at }), { lease }))
 }

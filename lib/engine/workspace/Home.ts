@@ -12,6 +12,7 @@ import {
 } from "node:fs"
 import { tmpdir } from "node:os"
 import { dirname, join, relative, resolve, sep } from "node:path"
+import { setTimeout } from "node:timers/promises"
 import { sha256 } from "../../plan/digest.ts"
 import { ensureHomeName } from "../../store/workspace/home.ts"
 import type { Writer } from "../../store/write/Writer.ts"
@@ -37,6 +38,8 @@ const createOnce = (path: string, text: string) => {
 /** What records call a run's own directory. The digest tells runs apart, and the rest is for a person to read. */
 export const ownWorkspaceOf = (runId: string): string =>
   join("runs", `${runId.replaceAll(/\W+/g, "-").slice(0, 40)}-${sha256(runId).slice(0, 32)}`)
+
+const retryMillis = 250
 
 export class Home {
   #path: Promise<string> | undefined
@@ -98,8 +101,20 @@ export class Home {
 
   async #make(): Promise<string> {
     if (this.databaseDirectory === undefined) return realpathSync(mkdtempSync(join(tmpdir(), "signalbox-")))
-    const path = join(this.databaseDirectory, "workspaces", await this.writer.command(ensureHomeName))
+    const path = join(this.databaseDirectory, "workspaces", await this.#name())
     mkdirSync(path, { recursive: true, mode: 0o700 })
     return realpathSync(path)
+  }
+
+  /** The first step to want a workspace waits out an outage, as its other writes do. */
+  async #name(): Promise<string> {
+    while (true) {
+      try {
+        return await this.writer.command(ensureHomeName)
+      } catch (error) {
+        if (this.writer.isClosed) throw error
+        await setTimeout(retryMillis)
+      }
+    }
   }
 }

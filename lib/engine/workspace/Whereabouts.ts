@@ -42,12 +42,16 @@ export class Whereabouts {
   /** Why a run's files cannot be reached from here, if they cannot. */
   async obstacleTo(files: string): Promise<string | undefined> {
     const { home, host, directories } = JSON.parse(files) as RunFiles
+    const problem = await this.#lookFor(home, directories).catch(
+      (error: Error) => `cannot open its folder of workspaces (${error.message}). Mend that and resume.`
+    )
+    return problem && `The run's workspace was made on ${host}, and no worker can reach it. ${hostname()} ${problem}`
+  }
+
+  async #lookFor(home: string, directories: RunFiles["directories"]): Promise<string | undefined> {
     const paths = await Promise.all(directories.map((name) => this.home.pathOf(name)))
     const lost = home === (await this.home.identity()) ? paths.find((path) => !existsSync(path)) : paths[0]
-    if (lost === undefined) return undefined
-    return (
-      `The run's workspace was made on ${host}, and no worker can reach it. ${hostname()} looked for it at ${lost}. ` +
-      `Start a worker that has it, or put back all of ${await this.home.pathOf(".")} and resume.`
-    )
+    const folder = await this.home.pathOf(".")
+    return lost && `looked for it at ${lost}. Start a worker that has it, or put back all of ${folder} and resume.`
   }
 }

@@ -78,6 +78,22 @@ describe.runIf(onPostgres)("in a fleet", () => {
     expect(await elsewhere.exit(flow.result())).toEqual(Exit.succeed({ draft: "kept" }))
   })
 
+  it("a worker that cannot open its folder of workspaces stops a run with the reason, and does not call it damaged", async () => {
+    const world = await worldOnDisk()
+    const [flow, notAFolder] = [twoSteps(), join(scratch(), "file")]
+    fs.writeFileSync(notAFolder, "")
+    const broken = await world.start(flow.layer, { workspaces: notAFolder })
+    const sound = await world.start(flow.layer)
+    await sound.run(flow.start())
+    await sound.reaches("run", "suspended")
+    await sound.stop()
+    await broken.run(broken.control.signal("run", "go", null, operator))
+    expect(await broken.rests("run")).toMatchObject({ status: "suspended", waitReason: "no_worker" })
+    expect((await world.waits("run")).at(-1).detail.message).toContain("ENOTDIR")
+    await world.start(flow.layer)
+    expect(await broken.exit(flow.result())).toEqual(Exit.succeed({ draft: "kept" }))
+  })
+
   it("workers take turns in a directory that their runs share", async () => {
     const world = await worldOnDisk()
     const shared = Workspace.layerAt(scratch())

@@ -9,6 +9,7 @@ import { resolve } from "node:path"
 import { FileBoundary } from "../../flow/Action/FileBoundary.ts"
 import { Database } from "../../store/database/Database.ts"
 import { hasEnded } from "../../store/entries.ts"
+import { standings } from "../../store/fleet/reads.ts"
 import { findHomeName } from "../../store/workspace/home.ts"
 import { workspacesInUse } from "../../store/workspace/spells.ts"
 import type { Core } from "../Core.ts"
@@ -63,9 +64,8 @@ export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving:
     const tidied = Effect.andThen(serving.await, tidy(workspaces, runNo, Context.get(services, SnapshotBoundary)))
     inBackground(Effect.catchDefect(tidied, (defect) => Effect.logWarning("A workspace could not be tidied", defect)))
   }
-  const tidyIf = Effect.fnUntraced(function* (runNo: number, hasStopped: "resting" | "ended") {
-    const run = yield* Effect.promise(() => core.reader.run({ no: runNo }))
-    if (!run || (hasStopped === "ended" ? hasEnded(run.status) : !run.owner)) startTidying(runNo)
+  const tidyIfResting = Effect.fnUntraced(function* (runNo: number) {
+    if (!(yield* Effect.promise(() => core.reader.run({ no: runNo })))?.owner) startTidying(runNo)
   })
   /** Takes note of the spells that other processes have left, and gives the names of their workspaces. */
   const findTraces = async () => {
@@ -77,13 +77,18 @@ export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving:
     }
     return inUse.map(({ directory }) => directory)
   }
-  const tidyAll = (hasStopped: Parameters<typeof tidyIf>[1]) => {
-    for (const runNo of workspaces.traces.keys()) inBackground(tidyIf(runNo, hasStopped))
-  }
+  // Behind a pooler this comes at every poll, so it must not take a statement for each run.
+  const tidyEnded = Effect.gen(function* () {
+    yield* Effect.promise(findTraces)
+    const traced = new Set(workspaces.traces.keys())
+    const runs = yield* Effect.promise(() => standings(client, [...traced]))
+    for (const { no, status } of runs) if (!hasEnded(status)) traced.delete(no)
+    for (const runNo of traced) startTidying(runNo)
+  })
   core.watchers.add((runNos) => {
-    if (runNos.size === 0) inBackground(Effect.map(Effect.promise(findTraces), () => tidyAll("ended")))
+    if (runNos.size === 0) inBackground(tidyEnded)
     if (workspaces.traces.size === 0) return
-    for (const runNo of runNos) if (workspaces.traces.has(runNo)) inBackground(tidyIf(runNo, "resting"))
+    for (const runNo of runNos) if (workspaces.traces.has(runNo)) inBackground(tidyIfResting(runNo))
   })
 
   const inUse = yield* Effect.promise(findTraces)
@@ -92,7 +97,7 @@ export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving:
     const removal = Effect.promise(async () => removeOtherSnapshots(await home.snapshots(), inUse))
     yield* Effect.ignoreCause(removal, { log: true })
   }
-  tidyAll("resting")
+  for (const runNo of workspaces.traces.keys()) inBackground(tidyIfResting(runNo))
 
   const inWorkspace: Surround = Effect.fnUntraced(function* (dispatch, attempt, run) {
     const located = yield* Effect.exit(locate(workspaces, dispatch))

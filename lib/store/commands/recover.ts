@@ -1,6 +1,6 @@
 /** Taking back what an engine held when it died, or claimed without knowing. */
 import type { Transaction } from "../database/Database.ts"
-import type { News } from "../write/changes.ts"
+import type { Lease, News } from "../write/changes.ts"
 import { query, statement } from "../write/sql.ts"
 import { impose } from "./steer.ts"
 
@@ -69,8 +69,12 @@ export const recover = (at: number) => async (tx: Transaction, news: News) => {
 
 /** Gives back what this owner claimed in a commit that seemed to fail. It always writes, so it also tests the store. */
 export const releaseOrphans =
-  (owner: string, driven: () => Iterable<number>, at: number) => async (tx: Transaction, news: News) => {
-    await takeBack(tx, "orphaned", { owner, except: driven(), at }, news)
+  (owner: string, isDriven: (lease: Lease) => boolean, at: number) => async (tx: Transaction, news: News) => {
+    const where = { status: { in: drivenStatuses }, owner }
+    const owned = await tx.run.findMany({ where, select: { no: true, epoch: true } })
+    // The driver of an earlier claim may not have gone yet.
+    const except = owned.filter(({ no, epoch }) => isDriven({ runNo: no, epoch })).map(({ no }) => no)
+    await takeBack(tx, "orphaned", { owner, except, at }, news)
     const setting = { name: "lastRecovery", value: `${at} ${crypto.randomUUID()}` }
     await tx.setting.upsert({ where: { name: setting.name }, create: setting, update: setting })
     news.hasOffers = true

@@ -5,6 +5,7 @@
  */
 import * as Data from "effect/Data"
 import type { Transaction } from "../database/Database.ts"
+import { isOutage } from "../database/postgres/errors.ts"
 import type { Change, Lease, News, Results } from "./changes.ts"
 import type { Commit } from "./commit.ts"
 import type { Sql } from "./sql.ts"
@@ -171,7 +172,8 @@ export class Writer {
     }
     const kept: Array<Queued> = []
     for (const group of groups.values()) {
-      if (groups.size > 1 && (await this.#try(group))) continue
+      // An outage is no change's fault, and the batch may have been written: a caller's command must not run twice.
+      if (groups.size > 1 && !isOutage(this.failure!.cause) && (await this.#try(group))) continue
       const { change, reject } = group[0]!
       if (change.lease) this.#stalled.add(change.lease)
       if (change.lease) kept.push(...group)
