@@ -46,6 +46,9 @@ const whatIsLost = ({ kind, state, taskId, answered }: MappedStep) => {
 export const explain = (step: MappedStep): string => {
   const { fate, state, because, from, taskId, answered, repeatedBy } = step
   if (fate === "undecided") return "Its action and input do not tell which step of the new plan it is."
+  if (fate === "unchecked" && taskId) {
+    return `The new plan words it from a step that has yet to run. ${answered ? "The old answer" : "The old question"} stands, unless its kind, options or limits change.`
+  }
   if (fate === "unchecked") {
     return "Its input now depends on a step that has yet to run. If that makes it differ, the run is held again."
   }

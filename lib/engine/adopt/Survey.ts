@@ -9,6 +9,7 @@ import type { GraphNode } from "../../flow/graph/model.ts"
 import { attempt, callResult, caught, constantExit } from "../../flow/interpreter/values.ts"
 import { always, byName, compareMoments, decidersOf, type Moment } from "../../flow/interpreter/verdict.ts"
 import { resolve } from "../../plan/template.ts"
+import { hasFailed, hasSucceeded, valueOf } from "../lookahead.ts"
 import type { Call } from "../round/carried.ts"
 import { calleeOf, digestOf, type Replay } from "./calls.ts"
 
@@ -41,10 +42,6 @@ interface Place {
 }
 
 const someday: Moment = [Infinity, 0]
-
-const hasFailed = (prospect: Prospect | undefined) => prospect?.exit !== undefined && Exit.isFailure(prospect.exit)
-const hasSucceeded = (prospect: Prospect | undefined) => prospect?.exit !== undefined && Exit.isSuccess(prospect.exit)
-const valueOf = ({ exit }: Prospect) => (exit && Exit.isSuccess(exit) ? exit.value : undefined)
 
 const after = (earlier: ReadonlyArray<Prospect>, exit: Prospect["exit"]): Prospect => ({
   exit,

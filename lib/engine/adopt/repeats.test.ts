@@ -1,11 +1,10 @@
 import * as Effect from "effect/Effect"
-import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
-import { Flow, Interpreter } from "../../flow/index.ts"
+import { Interpreter } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
 import { boot, flowOf } from "../test-support/steps.ts"
 import { makeWorld, operator } from "../test-support/world.ts"
-import { ask, inOrder, irreversible, park, signal, wrapped } from "./test-support/park.ts"
+import { ask, inOrder, irreversible, park, signal } from "./test-support/park.ts"
 
 /** Parks a run by a person's hold, just after its first payment and before anything else has begun. */
 const holdAfterPaying = async (code) => {

@@ -2,7 +2,7 @@
 import type { GraphNode } from "../../flow/graph/model.ts"
 import type { StoredExit } from "../../store/entries.ts"
 import { lastAttempt } from "../../store/history.ts"
-import { isHandoff } from "../consequences/Lookout.ts"
+import { isHandoff } from "../lookahead.ts"
 import { firstOf } from "../round/Round.ts"
 import { calleeKey, calleeOf, callKey } from "./calls.ts"
 import { isWithdrawn, type Match, type Task } from "./match.ts"

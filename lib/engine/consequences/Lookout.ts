@@ -3,11 +3,11 @@ import * as Context from "effect/Context"
 import * as Exit from "effect/Exit"
 import { SuspendOnFailure } from "../../flow/Flow/annotations.ts"
 import { isOutcome } from "../../flow/Flow/outcome.ts"
-import * as Graph from "../../flow/Graph.ts"
-import { attempt } from "../../flow/interpreter/values.ts"
+import type * as Graph from "../../flow/Graph.ts"
 import { failureIsObserved } from "../../flow/interpreter/verdict.ts"
 import type { FlowCallee } from "../../plan/ast.ts"
 import type { WaitState } from "../../store/write/changes.ts"
+import { isHandoff, OtherFlows } from "../lookahead.ts"
 import { blankLedger } from "../round/Ledger.ts"
 import { detailOf, Waits } from "../round/Waits.ts"
 import { any, atMost, both, byHorizon, certain, type Chance, chance, ifTrouble, impossible, may } from "./chance.ts"
@@ -32,14 +32,10 @@ export interface Sighting {
   readonly ending: Prospect
 }
 
-/** Other flows are looked into only while their plans have no more nodes than this in all. */
-const mostForeignNodes = 20_000
-
 const none = () => undefined
 
 const parked: Prospect = { succeeds: chance(never, may), fails: chance(never, ifTrouble) }
 
-export const isHandoff = ({ ast }: Graph.GraphNode): boolean => ast._tag === "FlowCall" && ast.mode === "handoff"
 const isTurn = (node: Graph.GraphNode) =>
   isHandoff(node) || (node.ast._tag === "Succeed" && node.ast.outcome === "park")
 
@@ -68,7 +64,7 @@ const handingOn = (ending: Prospect, turn: Chance, next: Prospect): Prospect => 
 }
 
 export class Lookout {
-  #foreignNodes = 0
+  readonly #others = new OtherFlows()
 
   constructor(readonly now: () => number) {}
 
@@ -103,12 +99,10 @@ export class Lookout {
   }
 
   #enter(flow: FlowCallee, input: unknown, around: ReadonlyArray<string>, signals: ReadonlyArray<WaitState>) {
-    if (around.includes(flow._tag) || this.#foreignNodes >= mostForeignNodes) return undefined
-    const built = attempt(() => Graph.build(flow, flow.payloadSchema.make(input)))
-    if (Exit.isFailure(built) || Graph.refusals(built.value).length > 0) return undefined
-    this.#foreignNodes += built.value.nodes.length
+    const graph = this.#others.planOf(flow, input, around)
+    if (!graph) return undefined
     const standing = { exitOf: none, stateOf: none, ofBegun: none, waits: new Waits(signals, blankLedger, this.now) }
-    const sighting = this.sight(built.value, standing, [...around, flow._tag])
+    const sighting = this.sight(graph, standing, [...around, flow._tag])
     const { ending } = sighting
     const parksOnFailure = Context.get(flow.annotations, SuspendOnFailure)
     return parksOnFailure ? { ...sighting, ending: { ...ending, fails: atMost(ifTrouble, ending.fails) } } : sighting

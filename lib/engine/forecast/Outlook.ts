@@ -6,12 +6,13 @@ import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import { isOutcome } from "../../flow/Flow/outcome.ts"
-import * as Graph from "../../flow/Graph.ts"
+import type * as Graph from "../../flow/Graph.ts"
 import { tag as questionTag } from "../../flow/human/ask.ts"
 import { attempt, callResult, caught, constantExit } from "../../flow/interpreter/values.ts"
 import type { FlowCallee } from "../../plan/ast.ts"
 import * as Planned from "../../plan/Planned.ts"
 import { resolve } from "../../plan/template.ts"
+import { hasFailed, hasSucceeded, OtherFlows, valueOf } from "../lookahead.ts"
 import type { Foreseen } from "./model.ts"
 
 /** What stands between now and a node. */
@@ -48,8 +49,6 @@ export interface Known {
 }
 
 const clear: Lead = { followsAnswer: false, isPending: false, isBlocked: false }
-/** Other flows are looked into only while their plans have no more nodes than this in all. */
-const mostForeignNodes = 20_000
 
 const join = (leads: ReadonlyArray<Lead | undefined>): Lead => ({
   followsAnswer: leads.some((lead) => lead?.followsAnswer),
@@ -58,15 +57,11 @@ const join = (leads: ReadonlyArray<Lead | undefined>): Lead => ({
   isUndecided: leads.some((lead) => lead?.isUndecided)
 })
 
-const isFailure = ({ exit }: Prospect) => exit !== undefined && Exit.isFailure(exit)
-const isSuccess = ({ exit }: Prospect) => exit !== undefined && Exit.isSuccess(exit)
-const valueOf = ({ exit }: Prospect) => (exit && Exit.isSuccess(exit) ? exit.value : undefined)
-
 export class Outlook {
   readonly steps: Array<Foreseen> = []
   readonly #prospects = new Map<string, Prospect>()
   hasMetQuestion = false
-  #foreignNodes = 0
+  readonly #others = new OtherFlows()
 
   constructor(readonly known: Known) {}
 
@@ -92,7 +87,7 @@ export class Outlook {
     const here = node.input
       ? { ...place, lead: join([place.lead, place.gate, ...reads.map(({ lead }) => lead)]) }
       : place
-    if (!children[0]) return this.#leaf(node, here, reads.every(isSuccess))
+    if (!children[0]) return this.#leaf(node, here, reads.every(hasSucceeded))
 
     const first = this.#visit(children[0], here)
     const next = (child: Graph.GraphNode, more?: Partial<Place>) =>
@@ -103,7 +98,7 @@ export class Outlook {
       this.#prospects.set(children[0].id, { exit: Exit.succeed(error.value), lead: first.lead })
       return next(children[1]!)
     }
-    if (isFailure(first)) return first
+    if (hasFailed(first)) return first
     if (ast._tag === "AndThen") {
       const then = next(children[1]!, ast.mode === "bind" ? { lead: place.lead, gate: first.lead } : {})
       return { exit: then.exit, lead: join([first.lead, then.lead]) }
@@ -131,18 +126,20 @@ export class Outlook {
       Exit.succeed(Object.fromEntries(some.map((member) => [member.name, valueOf(member)])))
     if (ast._tag !== "Race") {
       return (
-        members.find(isFailure) ?? {
-          exit: members.every(isSuccess) ? byName(members) : undefined,
+        members.find(hasFailed) ?? {
+          exit: members.every(hasSucceeded) ? byName(members) : undefined,
           lead: leadOf(members)
         }
       )
     }
     const immediate = members.filter(({ exit, lead }) => exit && !lead.isPending)
-    const winners = (ast.mode === "race" ? immediate : immediate.filter(isSuccess)).slice(0, ast.count)
+    const winners = (ast.mode === "race" ? immediate : immediate.filter(hasSucceeded)).slice(0, ast.count)
     if (winners.length === ast.count)
       return { exit: ast.mode === "quorum" ? byName(winners) : winners[0]!.exit, lead: leadOf(winners) }
-    const standing = members.filter((member) => ast.mode === "race" || !immediate.includes(member) || isSuccess(member))
-    if (standing.length < ast.count) return immediate.findLast(isFailure)!
+    const standing = members.filter(
+      (member) => ast.mode === "race" || !immediate.includes(member) || hasSucceeded(member)
+    )
+    if (standing.length < ast.count) return immediate.findLast(hasFailed)!
     const isBlocked = standing.filter(({ lead }) => !lead.isBlocked).length < ast.count
     return { exit: undefined, lead: { ...leadOf(members), isBlocked } }
   }
@@ -152,7 +149,7 @@ export class Outlook {
     const { lead } = place
     const input = resolve(node.input!, (id) => {
       const prospect = this.#prospectOf(id)
-      return isSuccess(prospect) ? valueOf(prospect) : Planned.make(id)
+      return hasSucceeded(prospect) ? valueOf(prospect) : Planned.make(id)
     })
     if (ast._tag === "Succeed" || ast._tag === "Fail") {
       return { exit: isKnown || ast._tag === "Fail" ? constantExit(node, input) : undefined, lead }
@@ -184,16 +181,12 @@ export class Outlook {
 
   /** Gives nothing if the other flow's plan cannot be known yet, as when its payload is not. */
   #enter(node: Graph.GraphNode, flow: FlowCallee, payload: unknown, place: Place): Prospect | undefined {
-    const mayLook = payload !== undefined && !place.flows.includes(flow._tag) && this.#foreignNodes < mostForeignNodes
-    const graph = mayLook
-      ? attempt(() => Graph.build(flow, flow.payloadSchema.make(payload), { root: `${node.id}/` }))
-      : undefined
-    if (!graph || Exit.isFailure(graph) || Graph.refusals(graph.value).length > 0) {
+    const graph = payload === undefined ? undefined : this.#others.planOf(flow, payload, place.flows, `${node.id}/`)
+    if (!graph) {
       this.#note(node, place, { kind: "flow", name: flow._tag })
       return undefined
     }
-    this.#foreignNodes += graph.value.nodes.length
-    const prospect = this.#visit(graph.value.nodes.at(-1)!, {
+    const prospect = this.#visit(graph.nodes.at(-1)!, {
       ...place,
       gate: undefined,
       flows: [...place.flows, flow._tag]
