@@ -1,24 +1,50 @@
 import * as Effect from "effect/Effect"
-import { describe, expect, it } from "vitest"
+import { describe, expect, it, vi } from "vitest"
 import { WaitFor } from "../flow/index.ts"
 import { Node } from "../plan/index.ts"
+import { directOf } from "../store/database/direct.ts"
+import { onPostgres } from "../store/database/test-support/postgres.ts"
+import { notifiedWorld } from "./fleet/test-support/fleet.ts"
 import { flowOf, makeSteps } from "./test-support/steps.ts"
-import { makeWorld } from "./test-support/world.ts"
+import { makeWorld, operator } from "./test-support/world.ts"
+
+/** Bookkeeping is left to ride, so that a slow machine adds no commits. */
+const leavingToRide = (batches) => (commit) =>
+  Object.assign((batch) => (batches.push(batch), commit(batch)), { later: () => () => undefined })
 
 const counting = async (build) => {
-  const world = await makeWorld()
+  // Nor does a worker's poll.
+  const world = await notifiedWorld()
   const steps = makeSteps()
   const step = steps.step("step")
   const flow = flowOf(() => build(step))
   const batches = []
-  // Bookkeeping is left to ride, so that a slow machine adds no commits.
-  const intercept = (commit) =>
-    Object.assign((batch) => (batches.push(batch), commit(batch)), { later: () => () => undefined })
-  const engine = await world.start(steps.layer(flow), { intercept })
+  const engine = await world.start(steps.layer(flow), { intercept: leavingToRide(batches) })
   await engine.run(flow.execute({}))
   batches.length = 0
   return { world, engine, flow, batches }
 }
+
+/** The statements of each commit from now on, less BEGIN and COMMIT. */
+const countStatements = ({ client }) => {
+  const direct = directOf(client)
+  const commits: Array<number> = []
+  const transaction = direct.transaction
+  vi.spyOn(direct, "transaction").mockImplementation((use) =>
+    transaction(async (sql) => {
+      const spies = [vi.spyOn(sql, "$queryRawUnsafe"), vi.spyOn(sql, "$executeRawUnsafe")]
+      const result = await use(sql)
+      commits.push(spies[0].mock.calls.length + spies[1].mock.calls.length)
+      return result
+    })
+  )
+  const lone = [vi.spyOn(direct, "$queryRawUnsafe"), vi.spyOn(direct, "$executeRawUnsafe")]
+  const appends = () => lone.flatMap(({ mock }) => mock.calls).filter(([text]) => text.includes('INSERT INTO "Entry"'))
+  return { commits, appends }
+}
+
+/** On PostgreSQL a transaction begins by taking its locks. */
+const locks = onPostgres ? 1 : 0
 
 const chain = (length) => (step) =>
   Array.from({ length }, (_, n) => step(n)).reduce((first, next) => Node.andThen(first, next))
@@ -36,6 +62,32 @@ describe("the write path", () => {
     await Promise.all(Array.from({ length: 200 }, () => engine.run(flow.execute({}))))
     expect(batches).toHaveLength(5)
     expect(await world.client.plan.count()).toBe(1)
+  })
+
+  it("takes one statement for a step, and two each to admit and to end any number of runs", async () => {
+    const { world, engine, flow } = await counting(chain(3))
+    const { commits, appends } = countStatements(world)
+    await Promise.all(Array.from({ length: 50 }, () => engine.run(flow.execute({}))))
+    expect([commits, appends().length]).toEqual([[locks + 2, locks + 2], 3])
+  })
+
+  it("commits 1,000 parallel steps in a few batches", async () => {
+    const members = (step) => Object.fromEntries(Array.from({ length: 1_000 }, (_, n) => [`s${n}`, step(n)]))
+    const { engine, flow, batches } = await counting((step) => Node.all(members(step)))
+    await engine.run(flow.execute({}))
+    expect(batches.length).toBeLessThanOrEqual(8)
+  })
+
+  it("takes a signal to its run's result in three commits, the first of which claims the run", async () => {
+    const world = await notifiedWorld()
+    const waiting = flowOf(() => WaitFor.action.call({ name: "go" }), "waiting")
+    const engine = await world.start(makeSteps().layer(waiting), { intercept: leavingToRide([]) })
+    await engine.run(waiting.execute({}, { executionId: "run", discard: true }))
+    await engine.reaches("run", "suspended")
+    const { commits } = countStatements(world)
+    await engine.run(engine.control.signal("run", "go", null, operator))
+    await engine.reaches("run", "completed")
+    expect(commits).toEqual([2 * locks + 5, locks + 2, locks + 2])
   })
 
   it("refuses every write of a driver whose run has been claimed by another, and none of its neighbour's", async () => {
