@@ -51,10 +51,8 @@ export const review = ({ record, graph, chosen, paired, inherited }: Task, match
     sightings.filter((sighting) => !isChosen(sighting)),
     callKey
   )
-  const newNodesFor = indexBy(
-    sightings.filter(({ node }) => !found.has(node)),
-    callKey
-  )
+  const toRun = sightings.filter(({ node }) => !found.has(node))
+  const [newNodesFor, newNodesOf] = [indexBy(toRun, callKey), indexBy(toRun, calleeKey)]
   const addedNodesOf = indexBy(
     sightings.filter(({ node, action }) => !found.has(node) && !inherited.has(node) && !action.startsWith("system/")),
     calleeKey
@@ -85,6 +83,8 @@ export const review = ({ record, graph, chosen, paired, inherited }: Task, match
 
   const isInDoubt = (item: Begun, home: GraphNode | undefined) => {
     if (chosen.has(item) || lost.has(item) || isWithdrawn(item) || unfit.has(item)) return false
+    // By the time that the inputs turn out to differ, another node may have done it again.
+    if (home && !isChecked(item) && isWeighty(item) && newNodesOf(calleeKey(item)).length > 0) return true
     if (!moved.has(calleeKey(item)) && equalsOf(callKey(item)).every(({ nodeId }) => nodeId !== undefined)) return false
     const equal = openNodesFor(callKey(item))
     if (equal.length > 0 && (isChecked(item) || !home)) {
@@ -97,9 +97,6 @@ export const review = ({ record, graph, chosen, paired, inherited }: Task, match
       const mayBeLater = equal[0]!.isBeyond && record.unbegun.has(item.action)
       return hasRival || mayBeLater || (!isShared(item) && (equal.length > 1 || equalsOf(callKey(item)).length > 1))
     }
-    // By the time that the inputs turn out to differ, the other node has done it again.
-    const mayBeOther = pairedWith.get(item)?.node !== home || addedNodesOf(calleeKey(item)).length > 0
-    if (home && isWeighty(item) && mayBeOther) return true
     const nodes = blindNodesOf(calleeKey(item)).length
     return nodes > 1 || (nodes === 1 && uncheckedOf(calleeKey(item)).length > 1)
   }
