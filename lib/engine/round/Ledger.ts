@@ -56,7 +56,7 @@ export class StoreLedger implements Ledger {
 
   record<Kind extends EntryKind>(kind: Kind, data: EntryData[Kind], values: Values = {}, begins = false) {
     const written = this.core.writer.submit(
-      { ...this.#append(kind, () => data, values), begins },
+      this.#append(kind, () => data, values, begins),
       { bytes: sizeOf(values) }
     )
     const accepted = written.catch(() => false)
@@ -91,9 +91,12 @@ export class StoreLedger implements Ledger {
     return { _tag: "PutWait", lease: this.lease, round: this.round, wait, at: this.core.now() }
   }
 
-  #append(kind: EntryKind, data: () => unknown, values: Values): Append {
-    const fixed = { round: this.round, seq: this.nextSeq++, kind, at: this.core.now(), ...values }
-    let entry: NewEntry | undefined
-    return { _tag: "Append", lease: this.lease, entry: () => (entry ??= { ...fixed, data: JSON.stringify(data()) }) }
+  #append(kind: EntryKind, data: () => unknown, { input, exit }: Values, begins = false): Append {
+    const { lease, round } = this
+    const seq = this.nextSeq++
+    const at = this.core.now()
+    let made: NewEntry | undefined
+    const entry = () => (made ??= { round, seq, kind, at, input, exit, data: JSON.stringify(data()) })
+    return { _tag: "Append", lease, entry, begins }
   }
 }

@@ -89,7 +89,7 @@ export class Round<L extends Ledger = Ledger> {
   end(): void {
     this.isOver = true
     const { history, stepAt, reached, childExits } = this
-    for (const held of [history.steps, history.nodes, stepAt, reached, childExits]) held.clear()
+    for (const held of [history.steps, history.nodes, stepAt, reached, childExits]) if (held.size > 0) held.clear()
     this.failures.length = 0
     this.stored = { ...this.stored, rows: [], waits: [], childExits }
   }

@@ -91,9 +91,8 @@ export class Waits {
 
   /** The waits that a node has opened, and that are open and shown. */
   awaitedBy(node: string): ReadonlyArray<string> {
-    return [...(this.#held.get(node) ?? [])].filter(
-      (name) => this.get(name)?.state === "open" && this.get(name)?.reason !== null
-    )
+    const held = this.#held.get(node)
+    return held ? [...held].filter((name) => this.get(name)?.state === "open" && this.get(name)?.reason !== null) : []
   }
 
   /** Opens a wait for a node. What an open wait already says stands, so its deadline and wording never move. */
