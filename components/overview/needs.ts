@@ -1,4 +1,4 @@
-import { CircleHelp, CirclePause, Hourglass, RotateCw, ShieldAlert } from "lucide-react"
+import { CircleHelp, CirclePause, Hourglass, PackageX, RotateCw, ServerOff, ShieldAlert } from "lucide-react"
 import type { Attention } from "../../lib/api/client.ts"
 import type { Look } from "../ui/Badge.tsx"
 
@@ -17,6 +17,18 @@ export const needs: Record<Attention["kind"], Look & { readonly advice: string }
     advice: "Find out if the step took effect, then say so on the run."
   },
   failure: { label: "Parked on a failure", icon: CirclePause, tone: "bad", advice: "Mend the cause, then resume." },
+  unregistered: {
+    label: "Missing code",
+    icon: PackageX,
+    tone: "bad",
+    advice: "Deploy the flow again. These then go on by themselves."
+  },
+  unserved: {
+    label: "No worker",
+    icon: ServerOff,
+    tone: "bad",
+    advice: "Start a worker that has the run's workspace and its code."
+  },
   retrying: {
     label: "Retrying",
     icon: RotateCw,

@@ -235,6 +235,8 @@ test("the overview counts each start and end once, across a restart, and its fil
     ["quarantined", "Nap"],
     ["unknown"],
     ["failure", "Hold"],
+    ["unregistered"],
+    ["unserved"],
     ["retrying", "Retry"],
     ["overdue", "Ask"]
   ])
@@ -246,6 +248,17 @@ test("the overview counts each start and end once, across a restart, and its fil
   expect([flows.Nap.health.quarantined, flows.Ask.health.suspended]).toEqual([1, 1])
   expect(flows.Vault.successSchema.properties.pin.writeOnly).toBe(true)
   expect(JSON.stringify(flows.Fail.errorSchema)).toContain("Declined")
+})
+
+test.each([
+  ["not_registered", "unregistered"],
+  ["no_worker", "unserved"]
+])("a run that is parked as %s needs a person", async (reason, kind) => {
+  const box = await serve()
+  const { id } = await box.run("Wait", {}, "suspended")
+  await box.database.wait.updateMany({ data: { reason } })
+  const pressing = (await box.api.getOverview()).attention.filter(({ count }) => count > 0)
+  expect(pressing).toMatchObject([{ kind, runs: [{ id }] }])
 })
 
 test("a saved view belongs to one person, is replaced by name, and survives a restart", async () => {

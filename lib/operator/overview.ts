@@ -19,6 +19,8 @@ const needs = [
   { kind: "quarantined", filter: { status: "quarantined" } },
   { kind: "unknown", filter: { unknown: true } },
   { kind: "failure", filter: { waitReason: waitReasons.failure } },
+  { kind: "unregistered", filter: { waitReason: waitReasons.notRegistered } },
+  { kind: "unserved", filter: { waitReason: waitReasons.noWorker } },
   { kind: "retrying", filter: { waitReason: waitReasons.retry } },
   { kind: "overdue", filter: { overdue: true } }
 ] as const

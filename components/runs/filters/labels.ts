@@ -13,7 +13,7 @@ export const waitLabels = new Map([
   ["failure", "Parked on a failure"],
   ["evidence", "Parked on a damaged record"],
   ["not_registered", "Waiting for its code"],
-  ["no_worker", "Waiting for a worker"]
+  ["no_worker", "No worker can go on with it"]
 ])
 
 export const waitLabel = (reason: string) => waitLabels.get(reason) ?? `Parked for “${reason}”`

@@ -12,7 +12,7 @@ export type OverviewWindow = typeof OverviewWindow.Type
 
 /** The runs that need a person for one reason: the newest five, and the filter that lists them all. */
 export const Attention = Schema.Struct({
-  kind: Schema.Literals(["quarantined", "unknown", "failure", "retrying", "overdue"]),
+  kind: Schema.Literals(["quarantined", "unknown", "failure", "unregistered", "unserved", "retrying", "overdue"]),
   /** Counting stops at 10,000, and `capped` then says that there are more. */
   count: Schema.Int,
   capped: Schema.Boolean,
@@ -45,7 +45,7 @@ export const activityFields = {
 export const SeriesPoint = Schema.Struct({ at: Time, ...activityFields })
 export type SeriesPoint = typeof SeriesPoint.Type
 
-/** The overview. `attention` always has all five kinds, and does not depend on the window. */
+/** The overview. `attention` always has every kind, and does not depend on the window. */
 export const Overview = Schema.Struct({
   window: OverviewWindow,
   from: Time,
