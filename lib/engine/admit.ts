@@ -134,7 +134,9 @@ export const admit = Effect.fnUntraced(function* (
       (yield* Effect.die(new FlowNotRegistered({ flowName: flow._tag, message })))
     )
   }
-  const driven = core.scheduler.drivesById.has(executionId) && (yield* join(core, flow, executionId, json, origin))
+  // Reads wait out an outage, and a request must be refused instead.
+  const isHere = origin.actor === undefined && core.scheduler.drivesById.has(executionId)
+  const driven = isHere && (yield* join(core, flow, executionId, json, origin))
   if (driven) return driven
   while (true) {
     const admitted = yield* Effect.promise(() => insert(core, flow, options, json, origin))

@@ -75,7 +75,8 @@ export class Membership {
       for (const drive of drives) drive.stop()
       core.heldScopes.clear()
       core.fork(Effect.logWarning("This worker was taken for dead, and its runs were taken over. It has joined again."))
-      this.fleet.bulletins.post({ hasNewFleet: true })
+      // Runs may have parked for want of it meanwhile.
+      core.wakeUnregistered()
     }
     return this.#hasLeft ? undefined : (this.#renewing ??= renew().finally(() => (this.#renewing = undefined)))
   }

@@ -4,10 +4,15 @@ import { settingsFor } from "../../../store/database/postgres/address.ts"
 import { scratchSchema } from "../../../store/database/test-support/postgres.ts"
 import { makeWorld } from "../../test-support/world.ts"
 
-/** No worker polls, so whatever one learns of another it has from a notification. */
-export const notifiedWorld = () => {
+/** Workers poll, and beat their hearts, only when the test advances Vitest's timers. */
+export const holdPolls = () => {
   vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] })
   onTestFinished(() => void vi.useRealTimers())
+}
+
+/** No worker polls, so whatever one learns of another it has from a notification. */
+export const notifiedWorld = () => {
+  holdPolls()
   return makeWorld()
 }
 

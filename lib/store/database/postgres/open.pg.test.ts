@@ -69,6 +69,11 @@ test("behind a pooler, a role without our settings is told which to set", async 
   expect(message).toContain(`ALTER ROLE CURRENT_USER SET search_path = '${schema}';`)
 })
 
+test("a role that may not create its schema is told what it needs", async () => {
+  const url = Object.assign(new URL(urlOfSchema("denied")), { pathname: "/postgres" })
+  expect((await refusal(url.href)).message).toMatch(/permission denied.*own or create the schema denied/)
+})
+
 test("a wrong password is named as the cause, and not repeated", async () => {
   const url = Object.assign(new URL(urlOfSchema(newSchemaName())), { password: "hunter2" })
   const error = await refusal(url.href)

@@ -38,6 +38,16 @@ const prepare = async (address: Address, purpose: Purpose) => {
 const describe = (cause: unknown): string =>
   cause instanceof AggregateError ? describe(cause.errors[0]) : cause instanceof Error ? cause.message : String(cause)
 
+/** What to do about the errors that a first start is likely to meet, by their SQLSTATE. */
+const adviceOn = (cause: unknown, { schema }: Address): string => {
+  const { code = "", message = "" } = cause as Partial<pg.DatabaseError>
+  if (code === "08P01" && message.includes("startup parameter"))
+    return ". Behind a pooler, add pgbouncer=true to the URL."
+  return ["3F000", "42501"].includes(code)
+    ? `. Its role must be able to connect, and to own or create the schema ${schema}.`
+    : ""
+}
+
 const mostPrepared = 400
 
 /**
@@ -64,7 +74,7 @@ export const openPostgres = async (url: string, purpose: Purpose) => {
   const address = addressOf(url)
   const missing = await prepare(address, purpose).catch((cause: unknown) => {
     if (cause instanceof DatabaseError) throw cause
-    const message = `Cannot open the database ${address.name}: ${describe(cause)}`
+    const message = `Cannot open the database ${address.name}: ${describe(cause)}${adviceOn(cause, address)}`
     throw new DatabaseError({ code: "unavailable", message })
   })
   // A pooler takes no settings at the start of a connection.

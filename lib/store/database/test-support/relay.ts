@@ -31,7 +31,7 @@ export const startRelay = async (database: string) => {
     refuse: () => {
       isRefusing = true
       breakAll()
-      return () => void (isRefusing = false)
+      return () => (isRefusing = false)
     },
     close: () => {
       server.close()

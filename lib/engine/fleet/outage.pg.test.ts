@@ -1,0 +1,69 @@
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import { expect, it, onTestFinished, vi } from "vitest"
+import { WaitFor } from "../../flow/index.ts"
+import { scratchSchema } from "../../store/database/test-support/postgres.ts"
+import { startRelay } from "../../store/database/test-support/relay.ts"
+import { boot } from "../test-support/steps.ts"
+import { makeWorld, operator } from "../test-support/world.ts"
+import { deafWorld, eventually, holdPolls } from "./test-support/fleet.ts"
+
+const waits = () => () => WaitFor.action.call({ name: "go" })
+
+const relayed = async (database: string) => {
+  const relay = await startRelay(database)
+  onTestFinished(relay.close)
+  return { relay, world: await makeWorld(relay.url) }
+}
+
+it("a request to start a run that is under way is refused in an outage, and the run then finishes", async () => {
+  const { relay, world } = await relayed(scratchSchema())
+  const worker = await boot(world, (step) => step("pay", { tier: "irreversible" }))
+  const gate = worker.steps.hold("pay")
+  await worker.begin()
+  await gate.entered
+  const mend = relay.refuse()
+  const again = worker.control.start({ flow: "flow", id: "run", payload: {} }, operator)
+  expect(await worker.run(Effect.flip(again))).toMatchObject({ kind: "unavailable" })
+  gate.release()
+  mend()
+  await worker.reaches("run", "completed")
+  expect(worker.steps.calls).toEqual(["pay"])
+})
+
+it("news that a worker could not send goes out at its next poll", async () => {
+  holdPolls()
+  const database = scratchSchema()
+  const listener = await (await makeWorld(database)).start(Layer.empty)
+  const { relay, world } = await relayed(database)
+  let mend
+  const intercept = (commit) => async (batch) => {
+    const committed = await commit(batch)
+    if (committed.news.quarantined.length > 0) mend = relay.refuse()
+    return committed
+  }
+  const sender = await boot(world, waits, { intercept })
+  await sender.begin()
+  await listener.reaches("run", "suspended")
+  await sender.run(sender.control.quarantine("run", { ...operator, reason: "Look" }))
+  let hasHeard = false
+  listener.control.watch((runNos) => (hasHeard ||= runNos.size === 0))
+  await sender.run(Effect.flip(sender.control.cancel("run", operator)))
+  mend()
+  await eventually(() => vi.advanceTimersByTime(2_000) && hasHeard)
+})
+
+it("a worker that was taken for dead wakes the runs that parked for want of it, once it is back", async () => {
+  holdPolls()
+  const world = await deafWorld()
+  const able = await boot(world, waits)
+  await able.begin()
+  await able.reaches("run", "suspended")
+  await world.client.worker.deleteMany()
+  const unable = await world.start(Layer.empty)
+  await unable.run(unable.control.signal("run", "go", null, operator))
+  await unable.until(async () => (await world.runRow("run")).waitReason === "not_registered")
+  await unable.stop()
+  vi.advanceTimersByTime(2_000)
+  await able.reaches("run", "completed")
+})
