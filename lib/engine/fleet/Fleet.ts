@@ -37,6 +37,7 @@ export class Fleet {
   readonly #outbox = new SharedOutbox()
   #changed = new Set<number>()
   #isCatchingUp = false
+  #roster: string | null = null
   #stopPolling: (() => Promise<void>) | undefined
 
   constructor(
@@ -93,18 +94,19 @@ export class Fleet {
   /** Finds all that bulletins would have told. */
   async poll(): Promise<void> {
     const { core } = this
-    const { dueAt, hasWork, hasSuspects, hasItems } = await this.clock.setBy(() => takePulse(this.client))
+    const pulse = await this.clock.setBy(() => takePulse(this.client))
+    const { dueAt, hasWork, hasSuspects, hasItems, hasSilence, roster } = pulse
     // What could not be told earlier is told now.
     this.bulletins.post({})
-    await this.peers.refresh()
+    if (roster !== this.#roster) await Promise.all([this.peers.refresh(), this.#outbox.refresh(this.client)])
+    this.#roster = roster
     core.timers.arm(dueAt ?? Infinity)
     core.scheduler.lookForWork(hasWork, hasSuspects)
     if (hasItems) core.onItems()
     if (this.server.isPooled) core.tellWatchers(new Set())
     await catchUp(core, this.client)
     await this.membership.report()
-    await this.membership.inherit()
-    await this.#outbox.refresh(this.client)
+    if (hasSilence) await this.membership.inherit()
   }
 
   /** Call it once the writer is closed. */

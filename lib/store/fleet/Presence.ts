@@ -1,6 +1,7 @@
 /** A worker holds one pg-boss job and keeps its heartbeat. When that stops, pg-boss gives the news to one survivor. */
 import { fromPrisma, type PgBoss } from "pg-boss"
 import type { PrismaClient } from "../database/Database.ts"
+import { directOf } from "../database/direct.ts"
 import { queues } from "./queues.ts"
 import type { WorkerRow } from "./workers.ts"
 
@@ -15,6 +16,9 @@ const renewAfterMillis = 3_600_000
 
 const disconnect = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
   WHERE application_name = $1 AND usename = current_user AND EXISTS (SELECT 1 FROM "Worker" WHERE "job" = $2)`
+
+// An idle worker does little else, and the query builder would double what that costs.
+const report = `UPDATE "Worker" SET "flows" = $2, "active" = $3, "capacity" = $4, "draining" = $5, "seenAt" = $6 WHERE "id" = $1`
 
 export class Presence {
   job: string | null = null
@@ -51,13 +55,14 @@ export class Presence {
   }
 
   /** Gives whether the worker is still known. */
-  async report(self: WorkerRow): Promise<boolean> {
-    return (await this.client.worker.updateMany({ where: { id: self.id }, data: self })).count > 0
+  async report({ id, flows, active, capacity, draining, seenAt }: WorkerRow): Promise<boolean> {
+    return (await directOf(this.client)!.$executeRawUnsafe(report, id, flows, active, capacity, draining, seenAt)) > 0
   }
 
   /** Calls `dismiss` with the job of each worker that pg-boss has found dead. If that fails, another is told. */
   async inherit(dismiss: (job: string) => Promise<void>): Promise<void> {
-    for (const { id, data } of await this.boss.fetch<Held>(queues.dead, { batchSize: 10 })) {
+    for (const queue of [queues.alive, queues.dead]) await this.boss.supervise(queue)
+    for (const { id, data } of await this.boss.fetch<Held>(queues.dead, { batchSize: 100 })) {
       // It may be frozen in the middle of a transaction, with locks on the very runs that are to be taken.
       if (data.session !== this.session) await this.client.$queryRawUnsafe(disconnect, data.session, data.job)
       await dismiss(data.job)

@@ -27,8 +27,9 @@ export const startBoss = async (server: Address, onError: (error: Error) => void
     schedule: false,
     registerInstance: false,
     openTelemetry: { enabled: false },
-    superviseIntervalSeconds: 2,
-    monitorIntervalSeconds: 2
+    // It supervises once a minute by itself, and at each poll while a worker is silent. That must then find work to do.
+    monitorIntervalSeconds: 1,
+    flowIntervalSeconds: 3_600
   })
   boss.on("error", onError)
   try {

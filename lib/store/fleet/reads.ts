@@ -5,6 +5,7 @@ import type { PrismaClient } from "../database/Database.ts"
 import { markPostgres } from "../database/dialect.ts"
 import { type Direct, directOf, withDirect } from "../database/direct.ts"
 import { mayPass } from "../database/postgres/errors.ts"
+import { noticesSetting } from "../outbox/shared.ts"
 import type { Completed } from "../write/changes.ts"
 import { query, statement } from "../write/sql.ts"
 
@@ -15,13 +16,22 @@ export interface Pulse {
   readonly hasSuspects: boolean
   readonly hasItems: boolean
   readonly dueAt: number | null
+  /** Some worker has missed its reports, so it is worth asking pg-boss whether one has died. */
+  readonly hasSilence: boolean
+  /** Changes with the workers, their flows, and the notices that consoles ask for. */
+  readonly roster: string | null
 }
+
+const silenceMillis = 6_000
 
 const pulseStatement = `SELECT (extract(epoch FROM clock_timestamp()) * 1000)::float8 AS "now",
   EXISTS (SELECT 1 FROM "Run" WHERE "status" = 'pending') AS "hasWork",
   EXISTS (SELECT 1 FROM "Run" WHERE "status" = 'pending' AND "crashes" >= ${suspectAfter}) AS "hasSuspects",
   EXISTS (SELECT 1 FROM "QueueItem" WHERE "state" = 'pending') AS "hasItems",
-  (SELECT min("dueAt") FROM "Wait") AS "dueAt"`
+  (SELECT min("dueAt") FROM "Wait") AS "dueAt",
+  EXISTS (SELECT 1 FROM "Worker" WHERE abs("seenAt" - extract(epoch FROM now()) * 1000) > ${silenceMillis}) AS "hasSilence",
+  (SELECT md5(string_agg(concat("id", "flows", "draining", "capacity"), '' ORDER BY "id")
+    || COALESCE((SELECT "value" FROM "Setting" WHERE "name" = '${noticesSetting}'), '')) FROM "Worker") AS "roster"`
 
 export const takePulse = async (client: PrismaClient): Promise<Pulse> =>
   (await directOf(client)!.$queryRawUnsafe<[Pulse]>(pulseStatement))[0]

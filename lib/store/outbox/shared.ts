@@ -3,7 +3,7 @@ import type { Transaction } from "../database/Database.ts"
 import { findSetting, putSetting } from "../queries/settings.ts"
 import type { Outbox } from "./model.ts"
 
-const setting = "notices"
+export const noticesSetting = "notices"
 
 type Wanted = Pick<Outbox, "channels" | "remindMillis">
 
@@ -11,7 +11,7 @@ const none: Wanted = { channels: [], remindMillis: 0 }
 
 /** Each console says this as it starts, and the last one's word stands. */
 export const askForNotices = (client: Transaction, { channels, remindMillis }: Wanted = none) =>
-  putSetting(client, setting, JSON.stringify({ channels, remindMillis }))
+  putSetting(client, noticesSetting, JSON.stringify({ channels, remindMillis }))
 
 export class SharedOutbox implements Outbox {
   channels = none.channels
@@ -19,6 +19,6 @@ export class SharedOutbox implements Outbox {
   readonly onNotices = () => undefined
 
   async refresh(client: Transaction): Promise<void> {
-    Object.assign(this, JSON.parse((await findSetting(client, setting)) ?? "{}"))
+    Object.assign(this, JSON.parse((await findSetting(client, noticesSetting)) ?? "{}"))
   }
 }
