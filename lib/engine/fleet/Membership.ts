@@ -12,6 +12,8 @@ const beatMillis = 2_000
 const steadyMillis = 4_000
 
 export class Membership {
+  /** Told that this worker was taken for dead, and has joined again. */
+  onRejoin: (() => void) | undefined
   readonly #core: Core
   readonly #presence: Presence
   #lastBeat = -Infinity
@@ -74,6 +76,7 @@ export class Membership {
       if (await this.#presence.renew(describeSelf(core))) return
       for (const drive of drives) drive.stop()
       core.heldScopes.clear()
+      this.onRejoin?.()
       core.fork(Effect.logWarning("This worker was taken for dead, and its runs were taken over. It has joined again."))
       // Runs may have parked for want of it meanwhile.
       core.wakeUnregistered()

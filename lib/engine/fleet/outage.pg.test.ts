@@ -48,7 +48,7 @@ it("news that a worker could not send goes out at its next poll", async () => {
   await sender.run(sender.control.quarantine("run", { ...operator, reason: "Look" }))
   let hasHeard = false
   listener.control.watch((runNos) => (hasHeard ||= runNos.size === 0))
-  await sender.run(Effect.flip(sender.control.cancel("run", operator)))
+  await sender.exit(sender.control.workers())
   mend()
   await eventually(() => vi.advanceTimersByTime(2_000) && hasHeard)
 })

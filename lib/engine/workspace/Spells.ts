@@ -97,6 +97,8 @@ export class Spells {
       const inside = (yield* this.all()).filter(
         (spell) => inSameRound(spell, step) && [...stepsAround({ history }, spell.step)].includes(step.step)
       )
+      // A worker that was taken for dead would be undoing what its heir is writing. The store refuses it this.
+      if (this.workspaces.core.fleet) yield* this.write(() => Promise.resolve())
       const isReplayed = (spell: Spell) => {
         const attempt = attemptOf(spell, history)
         if (spell.step === step.step || spell.after === null || !hasSucceeded(attempt)) return false

@@ -21,6 +21,8 @@ export class Place {
   readonly holders = new Map<string, Turn>()
   /** Held while spells are begun, ended or undone, which steps that work side by side must do one at a time. */
   readonly desk = Semaphore.makeUnsafe(1)
+  /** Whether other workers are known to be out. */
+  isHeld = false
   /** Lets other workers in again. */
   letGo: (() => void) | undefined
 
@@ -106,16 +108,27 @@ export class Workspaces {
     return steps
   }
 
+  /** A worker that was taken for dead has lost its holds, though steps of its own may still be in the workspaces. */
+  holdAgain(): void {
+    for (const place of this.#places.values()) if (place.isHeld) this.#hold(place)
+  }
+
   #open(directory: string): Place {
     const place = new Place(directory)
     this.#places.set(directory, place)
-    if (this.core.fleet) {
-      // The other workers stand first in the queue, until they are known to be out.
-      const others = new Turn(undefined, undefined)
-      place.turns.join(others)
-      place.letGo = hold(this.core, this.home, directory, () => place.turns.leave(others))
-    }
+    if (this.core.fleet) this.#hold(place)
     return place
+  }
+
+  /** The other workers stand in the queue, until they are known to be out. */
+  #hold(place: Place): void {
+    const others = new Turn(undefined, undefined)
+    place.isHeld = false
+    place.turns.join(others)
+    place.letGo = hold(this.core, this.home, place.directory, () => {
+      place.isHeld = true
+      place.turns.leave(others)
+    })
   }
 }
 

@@ -57,6 +57,7 @@ export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving:
   )
   const workspaces = new Workspaces(core, client, home)
   core.whereabouts = workspaces.whereabouts
+  if (core.fleet) core.fleet.membership.onRejoin = () => workspaces.holdAgain()
   const services = defaultServices(core, home)
 
   const inBackground = yield* FiberSet.makeRuntime<never, void, never>()
