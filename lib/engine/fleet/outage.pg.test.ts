@@ -27,7 +27,8 @@ it("a request to start a run that is under way is refused in an outage, and the 
   expect(await worker.run(Effect.flip(again))).toMatchObject({ kind: "unavailable" })
   gate.release()
   mend()
-  await worker.reaches("run", "completed")
+  // The test's own reads go through the relay too.
+  await eventually(() => world.client.run.count({ where: { status: "completed" } }).catch(() => 0))
   expect(worker.steps.calls).toEqual(["pay"])
 })
 
