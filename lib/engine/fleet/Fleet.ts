@@ -37,7 +37,7 @@ export class Fleet {
   readonly #outbox = new SharedOutbox()
   #changed = new Set<number>()
   #isCatchingUp = false
-  #roster: string | null = null
+  #roster: string | null | undefined
   #stopPolling: (() => Promise<void>) | undefined
 
   constructor(
@@ -98,8 +98,7 @@ export class Fleet {
     const { dueAt, hasWork, hasSuspects, hasItems, hasSilence, roster } = pulse
     // What could not be told earlier is told now.
     this.bulletins.post({})
-    if (roster !== this.#roster) await Promise.all([this.peers.refresh(), this.#outbox.refresh(this.client)])
-    this.#roster = roster
+    if (roster !== this.#roster) await this.#readRoster(roster)
     core.timers.arm(dueAt ?? Infinity)
     core.scheduler.lookForWork(hasWork, hasSuspects)
     if (hasItems) core.onItems()
@@ -117,7 +116,15 @@ export class Fleet {
     await this.boss.stop({ graceful: false })
   }
 
+  async #readRoster(roster: string | null): Promise<void> {
+    await this.#outbox.refresh(this.client)
+    this.#roster = roster
+    await this.peers.refresh()
+  }
+
   #onNewPeers(): void {
+    // The roster may go back to what the last poll saw, so it no longer vouches for the peers.
+    this.#roster = undefined
     this.handoffs.reconsider()
     this.core.scheduler.lookForWork(true, true)
     if (this.hasParkedUnserved) this.core.wakeUnregistered()

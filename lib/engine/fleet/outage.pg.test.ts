@@ -68,3 +68,21 @@ it("a worker that was taken for dead wakes the runs that parked for want of it, 
   vi.advanceTimersByTime(2_000)
   await able.reaches("run", "completed")
 })
+
+it("a worker that came and went between two polls is not waited for", async () => {
+  holdPolls()
+  const world = await deafWorld()
+  const unable = await world.start(Layer.empty)
+  await new Promise((polled) => {
+    unable.control.watch(polled)
+    vi.advanceTimersByTime(2_000)
+  })
+  const passing = await boot(world, waits)
+  await passing.begin()
+  await passing.reaches("run", "suspended")
+  await unable.run(unable.control.signal("run", "go", null, operator))
+  await unable.reaches("run", "pending")
+  await passing.stop()
+  await eventually(async () => vi.advanceTimersByTime(2_000) && (await world.runRow("run")).status === "suspended")
+  expect(await world.waits("run")).toMatchObject([{ reason: "not_registered" }])
+})
