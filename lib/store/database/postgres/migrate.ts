@@ -37,7 +37,7 @@ export const checkSettings = async (connection: ClientBase, { schema, name }: Ad
   const message =
     wrong[0]![0] === "server_encoding"
       ? `The database ${name} has the encoding ${rows[0]!.value}, which cannot hold all text. Use a UTF8 database.`
-      : `Connections to ${name} do not keep Signalbox's settings. Behind a pooler, give Signalbox a role of its own, and run as that role: ${mend} Then have the pooler connect anew (RECONNECT, in PgBouncer).`
+      : `Connections to ${name} do not keep Signalbox's settings. Behind a pooler, give Signalbox a role of its own, run this as that role, and then have the pooler connect anew: ${mend}`
   throw new DatabaseError({ code: "unsupported", message })
 }
 
