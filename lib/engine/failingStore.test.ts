@@ -26,6 +26,7 @@ const scene = async (intercept, result = "paid") => {
 const fill = async (client) => {
   const run = (sql) => client.$queryRawUnsafe(sql)
   if (!onPostgres) {
+    await run("VACUUM")
     await run("PRAGMA max_page_count = 1")
     return () => run("PRAGMA max_page_count = 100000")
   }

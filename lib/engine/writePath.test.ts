@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { describe, expect, it, vi } from "vitest"
+import { describe, expect, it, onTestFinished, vi } from "vitest"
 import { WaitFor } from "../flow/index.ts"
 import { Node } from "../plan/index.ts"
 import { directOf } from "../store/database/direct.ts"
@@ -28,6 +28,7 @@ const counting = async (build) => {
 /** The statements of each commit from now on, less BEGIN and COMMIT. */
 const countStatements = ({ client }) => {
   const direct = directOf(client)
+  onTestFinished(() => void vi.restoreAllMocks())
   const commits: Array<number> = []
   const transaction = direct.transaction
   vi.spyOn(direct, "transaction").mockImplementation((use) =>

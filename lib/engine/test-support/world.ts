@@ -7,10 +7,10 @@ import * as ManagedRuntime from "effect/ManagedRuntime"
 import * as Scope from "effect/Scope"
 import * as TestClock from "effect/testing/TestClock"
 import { onTestFinished } from "vitest"
-import { Database, layerDatabase, layerMemoryDatabase } from "../../store/database/Database.ts"
+import { Database, layerDatabase } from "../../store/database/Database.ts"
 import { isPostgres } from "../../store/database/dialect.ts"
+import { borrowDatabase } from "../../store/database/test-support/borrowed.ts"
 import { scratch } from "../../store/database/test-support/databases.ts"
-import { onPostgres, scratchSchema } from "../../store/database/test-support/postgres.ts"
 import { foldHistory } from "../../store/history.ts"
 import { Reader } from "../../store/Reader.ts"
 import type { Commit } from "../../store/write/commit.ts"
@@ -31,12 +31,12 @@ export interface StartOptions extends Tuning {
 export const epoch = Date.UTC(2030, 0, 1)
 
 /** `database` is a URL. Without one it is in memory, or in an empty schema when the suite runs on PostgreSQL. */
-export const makeWorld = async (database = onPostgres ? scratchSchema() : undefined, workspaces?: string) => {
+export const makeWorld = async (database?: string, workspaces?: string) => {
   const home = workspaces ?? scratch()
   const scope = Scope.makeUnsafe()
   const base = await Effect.runPromise(
     Layer.buildWithScope(
-      Layer.merge(database ? layerDatabase(database) : layerMemoryDatabase, TestClock.layer()),
+      Layer.merge(database ? layerDatabase(database) : borrowDatabase(), TestClock.layer()),
       scope
     )
   )

@@ -18,13 +18,13 @@ export const onServer = async (text: string) => {
   }
 }
 
-const empty = (schema: string) =>
-  onServer(`DO $$ DECLARE r record; BEGIN
+/** Deletes every row of a schema but its migrations and pg-boss's settings. */
+export const emptying = (schema: string) => `DO $$ DECLARE r record; BEGIN
     FOR r IN SELECT relname, relkind FROM pg_class WHERE relnamespace = to_regnamespace('${schema}')
       AND relkind IN ('r', 'S', 'p') AND (relname ~ '^_?[A-Z]' OR relname = 'job') LOOP
       EXECUTE format(CASE WHEN r.relkind = 'S' THEN 'ALTER SEQUENCE %I.%I RESTART' ELSE 'DELETE FROM %I.%I' END, '${schema}', r.relname);
     END LOOP;
-  END $$`)
+  END $$`
 
 export const newSchemaName = () => `test_${crypto.randomUUID().replaceAll("-", "")}`
 
@@ -37,7 +37,7 @@ export const scratchSchema = () => {
   const schema = unused.pop() ?? newSchemaName()
   // Hooks run last first, so whatever the test opens on it is closed by then.
   onTestFinished(async () => {
-    await empty(schema)
+    await onServer(emptying(schema))
     unused.push(schema)
   })
   return urlOfSchema(schema)
