@@ -44,7 +44,11 @@ const sqliteOnly = [
 
 /** `--mode postgres` runs the same tests on a PostgreSQL that it starts, and those named *.pg.test.ts, which need one. */
 const onPostgres = {
-  include: ["lib/{store,engine,operator,api,notify}/**/*.test.ts", "lib/**/*.pg.test.ts"],
+  include: [
+    "lib/{store,engine,operator,api,notify}/**/*.test.ts",
+    "lib/host/{retention,monitor/probes}.test.ts",
+    "lib/**/*.pg.test.ts"
+  ],
   exclude: [...Object.values(afterBuild), ...needIsolation, ...sqliteOnly],
   isolate: false,
   globalSetup: "lib/store/database/test-support/globalSetup.ts"

@@ -8,6 +8,8 @@ test("keys go to pages and move through a list, but never while a person types",
   for (const id of ["keyed-1", "keyed-2"]) await start(server, "gate", "suspended", {}, id)
   await page.goto(urls.flows())
   await isLive(page)
+  // The keys lead to the pages that the person may see, which the sidebar lists once it knows who that is.
+  await expect(page.getByRole("link", { name: "Runs", exact: true })).toBeVisible()
   await page.keyboard.type("gr")
   await expect(page.getByRole("heading", { name: "Runs", exact: true })).toBeVisible()
 

@@ -26,7 +26,7 @@ const compileAliases = (names) => {
   const file = join(folder, "names.mts")
   const entry = `import * as library from ${JSON.stringify(join(import.meta.dirname, "index.ts"))}`
   writeFileSync(file, [entry, ...names.map((name, n) => `import alias${n} = library.${name}`)].join("\n"))
-  const flags = ["--ignoreConfig", "--noEmit", "--skipLibCheck", "--allowImportingTsExtensions"]
+  const flags = ["--ignoreConfig", "--noEmit", "--skipLibCheck", "--allowImportingTsExtensions", "--types", "node"]
   const { stdout } = spawnSync("npx", ["tsc", ...flags, file], { encoding: "utf8" })
   // TS1379 says that the name exists, as a type alone.
   return stdout.split("\n").filter((line) => line !== "" && !line.includes("TS1379"))

@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import { rmSync } from "node:fs"
 import { dirname } from "node:path"
 import { expect, test } from "vitest"
 import { layerFlows } from "../api/test-support/flows.ts"
@@ -10,7 +11,7 @@ import { append, flowOf, look, step } from "../engine/workspace/test-support/ste
 import { WaitFor } from "../flow/index.ts"
 import { Node } from "../plan/index.ts"
 import { layerDatabase } from "../store/database/Database.ts"
-import { build, open, scratchFile } from "../store/database/test-support/databases.ts"
+import { build, open, refusal, scratchFile } from "../store/database/test-support/databases.ts"
 import { scratchSchema } from "../store/database/test-support/postgres.ts"
 import { derivedTables } from "../store/listing/intake.ts"
 import { watermarkSetting } from "../store/listing/watermark.ts"
@@ -57,6 +58,8 @@ test("every row arrives as it was, and parked runs, people and tokens carry on o
   const copied = await copyToPostgres(from, to, (at) => progress.push(at))
   expect(copied).toMatchObject({ runs: 3, workspaces: dirname(path) })
   expect(progress.at(-1)).toMatchObject({ copied: copied.rows, total: copied.rows })
+  expect(await refusal(from)).toMatchObject({ code: "moved", message: expect.stringContaining(copied.target) })
+  rmSync(`${path}-moved`)
   const [source, target] = [await open(path), await build(layerDatabase(to))]
   expect(await contentsOf(target.client)).toEqual(await contentsOf(source.client))
   await source.close()
@@ -85,6 +88,7 @@ test("a copy that fails leaves no row, and the next one takes a run that a crash
 
   const failing = ({ table }) => expect(table).not.toBe("Run")
   await expect(copyToPostgres(from, to, failing)).rejects.toThrow("Run")
+  await (await makeWorld(from)).close()
   const fleet = await makeWorld(to)
   expect(Object.values(await contentsOf(fleet.client)).flat()).toEqual([])
 

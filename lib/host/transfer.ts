@@ -43,5 +43,4 @@ export const copyCommand = (from: string, to: string): Promise<void> =>
     const { rows, runs, target, workspaces } = await copyToPostgres(from, to, makeReport())
     console.log(`Copied ${counted(runs, "run")} (${counted(rows, "row")}) to ${target}.`)
     if (workspaces) console.log(`Their workspaces stay where they are. Start with --workspaces ${workspaces}`)
-    console.log("Do not start Signalbox on the SQLite file again: its open runs would go on in both places.")
   })

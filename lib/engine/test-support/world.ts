@@ -35,10 +35,7 @@ export const makeWorld = async (database?: string, workspaces?: string) => {
   const home = workspaces ?? scratch()
   const scope = Scope.makeUnsafe()
   const base = await Effect.runPromise(
-    Layer.buildWithScope(
-      Layer.merge(database ? layerDatabase(database) : borrowDatabase(), TestClock.layer()),
-      scope
-    )
+    Layer.buildWithScope(Layer.merge(database ? layerDatabase(database) : borrowDatabase(), TestClock.layer()), scope)
   )
   const onClock = Effect.runPromiseWith(base)
   await onClock(TestClock.setTime(epoch))

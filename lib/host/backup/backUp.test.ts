@@ -10,6 +10,7 @@ import { append, flowOf, inWorkspace, listing, look, step } from "../../engine/w
 import { WaitFor } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
 import { scratch } from "../../store/database/test-support/databases.ts"
+import { LiveFile } from "../../store/transfer/LiveFile.ts"
 import { backUp } from "./backUp.ts"
 import { Mirror } from "./Mirror.ts"
 
@@ -44,6 +45,8 @@ const setUp = async (extra = Layer.empty) => {
       const restored = await (await makeWorld(`file:${path}`)).start(flow.layer)
       return async (id, isParked) => {
         if (isParked) await signal(restored, id)
+        expect(await restored.rests(id)).toMatchObject({ status: "quarantined" })
+        await restored.run(restored.control.resume(id, operator))
         return restored.run(flow.result(id))
       }
     }
@@ -90,6 +93,16 @@ test("what runs do while their files are being copied is in the backup too", asy
   expect(await (await restore(path))("new", true)).toEqual(files)
 })
 
+test("it gives up, and leaves nothing, when no pause is long enough", async () => {
+  const { database, park } = await setUp()
+  await park("run")
+  const pauses = vi.spyOn(LiveFile.prototype, "pause").mockImplementation(() => undefined)
+  onTestFinished(() => void vi.restoreAllMocks())
+  const place = scratch()
+  await expect(backUp(database, join(place, "backup"))).rejects.toThrow("faster than a pause")
+  expect([pauses.mock.calls.length, listing(place)]).toEqual([5, {}])
+})
+
 test("a workspace of the user's own is named, and not copied", async () => {
   const own = scratch()
   const { database, park } = await setUp(Layer.succeed(Workspace, { directory: Effect.succeed(own) }))
@@ -97,7 +110,7 @@ test("a workspace of the user's own is named, and not copied", async () => {
   expect((await backUp(database, join(scratch(), "backup"))).outside).toEqual([own])
 })
 
-test("a database from the first version is backed up as it is", async () => {
+test("a database from the first version is backed up unmigrated", async () => {
   const old = join(scratch(), "old.db")
   fs.copyFileSync(join(import.meta.dirname, "../../engine/fixtures/0001_initial.db"), old)
   const { path, runs } = await backUp(`file:${old}`, join(scratch(), "backup"))

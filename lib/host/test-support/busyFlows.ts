@@ -31,7 +31,8 @@ const add = Effect.fnUntraced(function* ({ size }) {
 
 const fillAll = Effect.forEach(
   ["a", "b", "c", "d"],
-  (executionId) => Effect.exit(Fill.execute({ size: 1 }, { executionId })),
+  // The runs of a backup wait for a resume.
+  (executionId) => Effect.exit(Effect.andThen(Fill.resume(executionId), Fill.execute({ size: 1 }, { executionId }))),
   {
     concurrency: "unbounded"
   }

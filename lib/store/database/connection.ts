@@ -5,6 +5,7 @@ import { dirname } from "node:path"
 import { pathToFileURL } from "node:url"
 import { lock } from "./lock.ts"
 import { apply, foreign, pending, readMigrations } from "./migrations.ts"
+import { refuseIfMoved } from "./moved.ts"
 
 export interface Opened {
   readonly connection: Sqlite.Database
@@ -48,6 +49,7 @@ export const openFile = (givenPath: string): Opened => {
   const unlock = lock(path)
   let connection: Sqlite.Database | undefined
   try {
+    refuseIfMoved(path)
     const missing = inspect(path)
     const opened = (connection = new Sqlite(path))
     opened.exec(`${busyTimeout}; ${durable}`)

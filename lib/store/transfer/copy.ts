@@ -3,6 +3,7 @@ import Sqlite from "libsql"
 import { dirname } from "node:path"
 import pg from "pg"
 import { lock } from "../database/lock.ts"
+import { markMoved } from "../database/moved.ts"
 import { openPostgres } from "../database/postgres/open.ts"
 import { findSource, homeNameIn, rowsOf } from "./source.ts"
 import { describeTable, isDerived, type Table, tableNames } from "./tables.ts"
@@ -103,11 +104,10 @@ const fill = async (source: Sqlite.Database, target: pg.ClientBase, name: string
     if (counts.get(table.name)! > 0) await target.query(`ANALYZE "${table.name}"`)
   }
   if (copied !== total) throw new Error(`The source has ${total} rows, but the target took ${copied}.`)
-  await target.query("COMMIT")
   return { rows: total, runs: counts.get("Run")! }
 }
 
-/** It holds the source's lock throughout, and leaves the source as it is. If it throws, the target has none of the rows. */
+/** It holds the source's lock throughout, and changes nothing in the source. The target gets all of the rows or none. */
 export const copyToPostgres = async (from: string, to: string, report: (at: Progress) => void): Promise<Copied> => {
   const { path, isUpToDate } = findSource(from)
   const unlock = lock(path)
@@ -124,8 +124,15 @@ export const copyToPostgres = async (from: string, to: string, report: (at: Prog
     // A connection that breaks also fails the statement in hand, which is reported.
     target.on("error", () => undefined)
     await target.connect()
-    const counts = await fill(source, target, server.name, report).finally(() => target.end())
-    return { ...counts, target: server.name, workspaces: homeNameIn(source) && dirname(path) }
+    try {
+      const counts = await fill(source, target, server.name, report)
+      // First, since a commit that seems to fail may have been written.
+      markMoved(path, server.name)
+      await target.query("COMMIT")
+      return { ...counts, target: server.name, workspaces: homeNameIn(source) && dirname(path) }
+    } finally {
+      await target.end()
+    }
   } finally {
     if (source?.inTransaction) source.exec("ROLLBACK")
     source?.close()
