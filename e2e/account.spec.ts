@@ -5,7 +5,7 @@ const email = "operator@example.com"
 const password = "a long enough password"
 const newPassword = "another long password"
 
-test("the first admin comes in by the link, sets a password, signs out and signs in again", async ({
+test("the first admin comes in by the link, sets a password, signs out and signs in again @slow", async ({
   page,
   server
 }) => {

@@ -9,7 +9,7 @@ import { approvalFlows, askAs, password } from "./support/people.ts"
 const email = "new@example.com"
 const hostile = '=1+1 <img src=x onerror="alert(1)">'
 
-test("an admin manages people, groups and tokens, and reads the audit log and notifications", async ({
+test("an admin manages people, groups and tokens, and reads the audit log and notifications @slow", async ({
   page,
   browser,
   server

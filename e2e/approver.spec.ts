@@ -11,7 +11,7 @@ const hostile = '<img src=x onerror="alert(1)">'
 const link = (page, name) => page.getByRole("link", { name })
 const drafts = (page) => page.evaluate(() => Object.keys(localStorage).length)
 
-test("an approver goes from an invitation to an empty inbox on a phone", async ({ page, browser, server }) => {
+test("an approver goes from an invitation to an empty inbox on a phone @slow", async ({ page, browser, server }) => {
   test.slow()
   await server.start(approvalFlows)
   await server.api.createGroup("finance")

@@ -86,7 +86,7 @@ test("a run that its flow parked warns that a resume parks it again", async ({ p
   await expect(page.getByRole("dialog")).toContainText("would only park again")
 })
 
-test("runs with awkward ids each open, reload and cancel only themselves", async ({ page, server }) => {
+test("runs with awkward ids each open, reload and cancel only themselves @slow", async ({ page, server }) => {
   const ids = ["eu/7 #?é", "a/b", "a%2Fb", "<img src=x onerror=alert(1)>"]
   for (const id of ids) await start(server, "gate", "suspended", {}, id)
   for (const [index, id] of ids.entries()) {

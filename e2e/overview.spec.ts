@@ -8,7 +8,7 @@ import { testFlows } from "./support/Server.ts"
 
 const markup = "<img src=x onerror=alert(1)>"
 
-test("the overview follows a server from its first run through an outage, in eight tabs", async ({
+test("the overview follows a server from its first run through an outage, in eight tabs @slow", async ({
   page,
   context,
   server

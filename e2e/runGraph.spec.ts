@@ -75,7 +75,7 @@ test("children and rounds link both ways, and a toggle shows every recorded node
   await expect(stepIn(page, /^Child run: Gates/)).toHaveAttribute("aria-pressed", "true")
 })
 
-test("a run of 25,000 events comes in pages, its failure is one click away, and Cancel responds", async ({
+test("a run of 25,000 events comes in pages, its failure is one click away, and Cancel responds @slow", async ({
   page,
   context,
   server

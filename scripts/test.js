@@ -1,4 +1,7 @@
-/** Sets up what is missing and runs the checks. A quick one that fails stops it, and the suites all run. */
+/**
+ * Sets up what is missing and runs the checks. A quick one that fails stops it, and the suites all run.
+ * With `--slow` it runs instead the tests that do not fit into ten minutes on two cores.
+ */
 import { findChromium } from "./support/chromium.js"
 import { installPostgres } from "./support/postgres.js"
 import { tool, toolAside } from "./support/run.js"
@@ -19,20 +22,43 @@ const quickChecks = {
   Build: build
 }
 
-/** CI runs the rest of the API's and the notifier's tests there too. */
-const onPostgres = ["lib/store/", "lib/engine/", ".pg.test.ts", "lib/api/lists.test.ts"]
+/** @param {Array<string>} args */
+const vitest =
+  (...args) =>
+  () =>
+    toolAside("vitest", ["run", ...args], env)
+/** @param {Array<string>} args */
+const playwright =
+  (...args) =>
+  () =>
+    toolAside("@playwright/test", ["test", ...args], env)
 
-/** Each suite spends time waiting, so two lanes run at once. */
-const lanes = [
-  {
-    "Unit tests": () => toolAside("vitest", ["run"], env),
-    "PostgreSQL tests": () => toolAside("vitest", ["run", "--mode", "postgres", ...onPostgres], env)
-  },
-  {
-    "Browser tests": () => toolAside("@playwright/test", ["test"], env),
-    "Server tests": () => toolAside("vitest", ["run", "--mode", "built"], env)
-  }
-]
+const onPostgres = ["lib/store/", "lib/engine/", ".pg.test.ts"]
+const slowServerTests = ["lib/host/host.built.test.ts", "lib/cli/start.built.test.ts"]
+const slowOnPostgres = ["lib/api/", "lib/notify/", "lib/operator/", "lib/host/"]
+
+/** Each suite spends time waiting, so two lanes run at once. Packing is over before `next dev` writes to the build. */
+const lanes = process.argv.includes("--slow")
+  ? [
+      {
+        Package: vitest("--mode", "package"),
+        "Server tests": vitest("--mode", "built", ...slowServerTests)
+      },
+      {
+        "Browser tests": playwright("--grep", "@slow"),
+        "PostgreSQL tests": vitest("--mode", "postgres", "--exclude", "**/*.pg.test.ts", ...slowOnPostgres)
+      }
+    ]
+  : [
+      {
+        "Unit tests": vitest(),
+        "Server tests": vitest("--mode", "built", ...slowServerTests.flatMap((file) => ["--exclude", file]))
+      },
+      {
+        "PostgreSQL tests": vitest("--mode", "postgres", ...onPostgres),
+        "Browser tests": playwright("--grep-invert", "@slow")
+      }
+    ]
 
 /** @param {number} began */
 const since = (began) => `${Math.round((performance.now() - began) / 1000)} s`

@@ -114,7 +114,10 @@ test("a quarantine shows who and why, holds a signal until the resume, and is au
   expect((await box.api.signal(id, "go", 1)).status).toBe("quarantined")
   await box.api.resume(id, "It is fine")
   expect(await box.reaches(id, "completed")).not.toHaveProperty("quarantine")
-  const reasons = await box.database.audit.findMany({ where: { runId: id, reason: { not: null } } })
+  const reasons = await box.database.audit.findMany({
+    where: { runId: id, reason: { not: null } },
+    orderBy: { id: "asc" }
+  })
   expect(reasons).toMatchObject([{ reason: "Looks odd" }, { reason: "It is fine", actor: "admin token" }])
 })
 

@@ -4,6 +4,7 @@ import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
 import { Action, DurableDeferred, Flow, WaitFor } from "../flow/index.ts"
 import { Node } from "../plan/index.ts"
+import { onPostgres } from "../store/database/test-support/postgres.ts"
 import { boot, flowOf } from "./test-support/steps.ts"
 import { makeWorld, operator } from "./test-support/world.ts"
 
@@ -91,11 +92,15 @@ describe("a bad deploy does not fail a parked run", () => {
     expect(await deploy(code(Schema.Number), code(Schema.Int))).toBe("plan_changed")
   })
 
-  it("but a child's own refusal fails its parent, since no deploy could mend that record", async () => {
-    const child = Flow.make("child", { payload: {}, body: () => Action.make("missing", { payload: {} }).call({}) })
-    const code = () => () => Node.andThen(wait, child.child({}))
-    expect(await deploy(code, code)).toBe("failed")
-  })
+  // In a fleet such a child waits for a worker that has its action.
+  it.skipIf(onPostgres)(
+    "but a child's own refusal fails its parent, since no deploy could mend that record",
+    async () => {
+      const child = Flow.make("child", { payload: {}, body: () => Action.make("missing", { payload: {} }).call({}) })
+      const code = () => () => Node.andThen(wait, child.child({}))
+      expect(await deploy(code, code)).toBe("failed")
+    }
+  )
 })
 
 describe("a result that a person enters for an inline step", () => {

@@ -154,7 +154,7 @@ describe("the engine", () => {
     const Parent = flowOf(Node.all({ a: Count.child({ n: 0 }), b: Count.child({ n: 9 }) }))
     const engine = await world.start(Layer.merge(counted().layer, Interpreter.layer(Parent)))
     expect(await engine.run(Parent.execute({}))).toEqual({ a: 5, b: 10 })
-    expect(await world.client.run.findMany({ select: { round: true } })).toEqual([
+    expect(await world.client.run.findMany({ select: { round: true }, orderBy: { no: "asc" } })).toEqual([
       { round: 0 },
       { round: 4 },
       { round: 0 }

@@ -36,7 +36,9 @@ describe("an operator's quarantine", () => {
     await resume()
     await engine.reaches("run", "completed")
     expect(steps.calls).toEqual(["slow", "next"])
-    expect((await world.client.audit.findMany()).map(({ action, reason }) => [action, reason])).toEqual([
+    expect(
+      (await world.client.audit.findMany({ orderBy: { id: "asc" } })).map(({ action, reason }) => [action, reason])
+    ).toEqual([
       ["quarantine", look.reason],
       ["resume", null]
     ])

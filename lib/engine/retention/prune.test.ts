@@ -73,7 +73,7 @@ test("old runs go with all their rows, and open runs, young runs and the audit l
   await client.entry.createMany({ data: long })
   await world.advance(2 * day)
   await finish("young")
-  const audit = await client.audit.findMany()
+  const audit = await client.audit.findMany({ orderBy: { id: "asc" } })
 
   await prune(day / 2)
   expect((await client.run.findMany()).map(({ id }) => id).toSorted()).toEqual(["open", "young"])
@@ -81,7 +81,7 @@ test("old runs go with all their rows, and open runs, young runs and the audit l
   for (const table of tablesOfRuns(client)) {
     expect([table, await client[table].count({ where: { runNo: { gt: 2 } } })]).toEqual([table, 0])
   }
-  expect(await client.audit.findMany()).toEqual(audit)
+  expect(await client.audit.findMany({ orderBy: { id: "asc" } })).toEqual(audit)
   await finish("open")
   expect((await begin("waits", "completed")).no).toBeGreaterThan(runNo)
 })

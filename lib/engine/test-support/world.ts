@@ -126,7 +126,10 @@ export const makeWorld = async (database?: string, workspaces?: string) => {
       return waits.map((wait) => ({ ...wait, detail: JSON.parse(wait.detail ?? "{}") }))
     },
     quarantines: async (id: string) => {
-      const causes = await client.quarantine.findMany({ where: { runNo: (await runRow(id)).no } })
+      const causes = await client.quarantine.findMany({
+        where: { runNo: (await runRow(id)).no },
+        orderBy: { cause: "asc" }
+      })
       return causes.map(({ cause, detail }) => ({ cause, ...JSON.parse(detail) }))
     },
     history: async (id: string, round?: number) => {
