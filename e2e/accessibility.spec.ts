@@ -50,7 +50,7 @@ const pages = {
   "a missing page": (page) => page.goto("/nowhere")
 }
 
-test("each page passes axe in both themes, and fits a phone", async ({ page, server }) => {
+test("each page passes axe in both themes, and fits a phone @slow", async ({ page, server }) => {
   test.slow()
   for (const [name, open] of Object.entries(pages)) {
     await test.step(name, async () => {

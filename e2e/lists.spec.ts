@@ -108,7 +108,7 @@ test("the list shows that it is loading, and sorts by the last change", async ({
   await expect(rows(page)).toHaveText([/sorted-old/, /sorted-new/])
 })
 
-test("a bulk command is refused when more runs match than were confirmed, and counts again", async ({
+test("a bulk command is refused when more runs match than were confirmed, and counts again @slow", async ({
   page,
   server
 }) => {
@@ -169,7 +169,7 @@ test("a selection outlasts live updates, and a bulk command touches only it and 
   await expect(report.getByRole("link")).toHaveAttribute("href", urls.run(odd))
 })
 
-test("all that match are quarantined and resumed, but for a run that starts after the count", async ({
+test("all that match are quarantined and resumed, but for a run that starts after the count @slow", async ({
   page,
   server
 }) => {

@@ -34,7 +34,11 @@ const playwright =
     toolAside("@playwright/test", ["test", ...args], env)
 
 const onPostgres = ["lib/store/", "lib/engine/", ".pg.test.ts"]
-const slowServerTests = ["lib/host/host.built.test.ts", "lib/cli/start.built.test.ts"]
+const slowServerTests = [
+  "lib/host/host.built.test.ts",
+  "lib/host/survival/process.built.test.ts",
+  "lib/cli/start.built.test.ts"
+]
 const slowOnPostgres = ["lib/api/", "lib/notify/", "lib/operator/", "lib/host/"]
 
 /** Each suite spends time waiting, so two lanes run at once. Packing is over before `next dev` writes to the build. */
