@@ -93,13 +93,6 @@ const cost = async (schema: string, runs: number, atOnce: number) => {
   }
 }
 
-const floor = async () => {
-  await database.query("CREATE TABLE floor (value int)")
-  const [commits, began] = [2_000, performance.now()]
-  for (let done = 0; done < commits; done++) await database.query("INSERT INTO floor VALUES (1)")
-  return commits / ((performance.now() - began) / 1000)
-}
-
 const median = (values: ReadonlyArray<number>) => values.toSorted((a, b) => a - b)[values.length >> 1]!
 
 try {
@@ -117,7 +110,6 @@ try {
   console.log(`A run of three steps, started through the API:`)
   console.log(`  alone: ${await cost("cost_alone", 200, 1)}`)
   console.log(`  100 at once: ${await cost("cost_together", 5_000, 100)}`)
-  console.log(`One connection commits ${Math.round(await floor())} bare rows a second.`)
 } finally {
   await database.end()
   await cluster.remove()
