@@ -14,7 +14,7 @@ const sources = Object.entries(manifest.exports).flatMap(([subpath, built]) =>
 /** Suites that need the production build, each run by `--mode`. */
 const afterBuild: Record<string, string> = {
   built: "lib/**/*.built.test.ts",
-  package: "scripts/package.test.ts"
+  package: "scripts/*package.test.ts"
 }
 
 /** These replace modules or change state that the whole process shares. The rest load Effect and Prisma only once. */

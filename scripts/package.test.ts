@@ -1,26 +1,15 @@
 /** Installs the package in empty projects, as its users do, and runs it there. */
-import { execFile } from "node:child_process"
-import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs"
-import { tmpdir } from "node:os"
+import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { pathToFileURL } from "node:url"
-import { promisify } from "node:util"
-import { afterAll, beforeAll, describe, expect, test } from "vitest"
+import { beforeAll, describe, expect, test } from "vitest"
 import { badFlows } from "../lib/host/test-support/badFlows.ts"
-import { asAdmin, flowsFile, launch, plainEnv, serve } from "../lib/host/test-support/servers.ts"
+import { asAdmin, flowsFile, launch, serve } from "../lib/host/test-support/servers.ts"
 import manifest from "../package.json" with { type: "json" }
 import { root } from "./support/run.js"
+import { install, makeWorkspace, pack, run } from "./test-support/packages.ts"
 
-const workspace = realpathSync(mkdtempSync(join(tmpdir(), "signalbox-package-")))
-afterAll(() => rmSync(workspace, { recursive: true, force: true }))
-
-const run = async (cwd: string, program: string, ...args: Array<string>) =>
-  (await promisify(execFile)(program, args, { cwd, env: plainEnv, maxBuffer: 2 ** 28 })).stdout
-
-const tarball = async () => {
-  await run(root, "npm", "pack", "--pack-destination", workspace)
-  return join(workspace, `${manifest.name}-${manifest.version}.tgz`)
-}
+const workspace = makeWorkspace()
 
 /** A repository of the work tree as it is now, so that changes not yet committed are checked too. */
 const repository = async () => {
@@ -49,7 +38,7 @@ const privatePaths = [
   "dist/cli/main.js"
 ]
 
-const sources = { tarball, git: repository }
+const sources = { tarball: () => pack(workspace), git: repository }
 const projectOf = (name: string) => join(workspace, `from-${name}`)
 const starter = (cwd: string) => (file: string) => [join(cwd, "node_modules/.bin/signalbox"), "start", file]
 
@@ -59,7 +48,7 @@ beforeAll(async () => {
     const cwd = projectOf(name)
     mkdirSync(cwd)
     writeFileSync(join(cwd, "package.json"), JSON.stringify({ private: true }))
-    await run(cwd, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", await source())
+    await install(cwd, await source())
     cpSync(flowsFile, join(cwd, "flows.ts"))
   })
   await Promise.all(installs)
