@@ -3,6 +3,8 @@ import * as Context from "effect/Context"
 import * as Data from "effect/Data"
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
+import type * as Layer from "effect/Layer"
+import type * as Scope from "effect/Scope"
 import type * as Flow from "../flow/Flow/index.ts"
 import type { Hastening } from "../store/commands/hasten.ts"
 import type { Transaction } from "../store/database/Database.ts"
@@ -128,6 +130,8 @@ export class Control extends Context.Service<
     readonly retries: Retries
     /** What the loaded flows lack. `services` is as for `begin`, and `reader` reads another engine's database. */
     readonly checkFlows: (services: Context.Context<never>, reader?: Reader) => Effect.Effect<FlowFindings>
+    /** The actions that no run could call, as far as a quick look at the flows that have begun shows. */
+    readonly findUnimplemented: Effect.Effect<FlowFindings["unimplemented"]>
     /** What would hold that database's run up if this code took it over. Call `checkFlows` first. */
     readonly checkRun: (reader: Reader, runNo: number) => Effect.Effect<RunTrouble | undefined>
     /** Calls `listener` after each commit with the `no` of every run that it changed, or with none if any may have. */
@@ -145,6 +149,11 @@ export class Control extends Context.Service<
     readonly prunePlans: Effect.Effect<void>
     /** Says that all code is loaded, and takes up stored runs. `services` is what the flows layer provides. */
     readonly begin: (services: Context.Context<never>) => Effect.Effect<void>
+    /**
+     * Builds `layer` apart, then puts it in the place of all the flows at once. If it fails, nothing changes. The Layer
+     * that it replaces is closed once no step, queue item or rollback needs it, and at the latest with the scope.
+     */
+    readonly replaceFlows: <E>(layer: Layer.Layer<never, E>) => Effect.Effect<void, E, Scope.Scope>
     /** Starts no more steps, gives those in flight `grace` to finish, and releases every run. */
     readonly drain: (grace: Duration.Input) => Effect.Effect<void>
   }

@@ -5,27 +5,40 @@ import { decodeJson } from "../flow/codec.ts"
 import type * as Flow from "../flow/Flow/model.ts"
 import type { RegisterOptions } from "../flow/FlowRuntime/port.ts"
 import type { Reader } from "../store/Reader.ts"
+import { Edition } from "./Edition.ts"
 
 export interface Registration extends RegisterOptions {
   readonly flow: Flow.Any
   readonly handler: (payload: unknown, executionId: string) => Effect.Effect<unknown, unknown>
   readonly services: Context.Context<never>
+  readonly edition: Edition
 }
 
 /** When the engine that loaded this code started. */
 export const loadedAt = (code: string): number => Number(/@([\d.]+)\//.exec(code)?.[1] ?? 0)
 
 export class Registry {
-  readonly #flows = new Map<string, Array<Registration>>()
+  current: Edition
   readonly #merged = new WeakMap<Registration, Context.Context<never>>()
   #version = 0
 
-  /** `engine` is an id and a time of starting. `beneath` are services that a flow gets unless it has its own. */
+  /** `engine` is an id and a time of starting. */
   constructor(
     readonly engine: `${string}@${number}`,
-    public beneath: Context.Context<never>,
+    beneath: Context.Context<never>,
     readonly onChange: () => void
-  ) {}
+  ) {
+    this.current = new Edition(beneath)
+  }
+
+  /** The services that a flow gets unless it has its own. */
+  get beneath(): Context.Context<never> {
+    return this.current.beneath
+  }
+
+  set beneath(services: Context.Context<never>) {
+    this.current.beneath = services
+  }
 
   /** Names the code that is loaded now. No other process, and no other state of this one, has the same name. */
   get code(): string {
@@ -37,31 +50,42 @@ export class Registry {
     this.onChange()
   }
 
+  /** Puts `edition` in the place of all the code there is, and gives that. */
+  replace(edition: Edition): Edition {
+    const old = this.current
+    old.isRetired = true
+    this.current = edition
+    edition.begun.openUnsafe()
+    this.changed()
+    return old
+  }
+
   /** Gives the way to take the registration back. The latest by name wins. */
   add(registration: Registration): () => void {
-    const tag = registration.flow._tag
-    const others = () => (this.#flows.get(tag) ?? []).filter((other) => other !== registration)
-    this.#flows.set(tag, registration.implied ? [registration, ...others()] : [...others(), registration])
-    if (!registration.implied) this.changed()
+    const { edition, flow, implied } = registration
+    const others = () => (edition.flows.get(flow._tag) ?? []).filter((other) => other !== registration)
+    edition.flows.set(flow._tag, implied ? [registration, ...others()] : [...others(), registration])
+    if (!implied && edition === this.current) this.changed()
     return () => {
-      this.#flows.set(tag, others())
-      this.#version++
+      edition.flows.set(flow._tag, others())
+      if (edition === this.current) this.#version++
     }
   }
 
   get(tag: string): Registration | undefined {
-    return this.#flows.get(tag)?.at(-1)
+    return this.current.get(tag)
   }
 
   named(): ReadonlyArray<Flow.Any> {
-    return [...this.#flows.keys()].flatMap((tag) => {
+    return [...this.current.flows.keys()].flatMap((tag) => {
       const registration = this.get(tag)
       return registration && !registration.implied ? [registration.flow] : []
     })
   }
 
   servicesOf(registration: Registration): Context.Context<never> {
-    const services = this.#merged.get(registration) ?? Context.merge(this.beneath, registration.services)
+    const services =
+      this.#merged.get(registration) ?? Context.merge(registration.edition.beneath, registration.services)
     this.#merged.set(registration, services)
     return services
   }

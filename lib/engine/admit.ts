@@ -11,6 +11,7 @@ import type { StoredRound } from "../store/Reader.ts"
 import { firstEpoch } from "../store/write/admit.ts"
 import type { Admitted, NewEntry } from "../store/write/changes.ts"
 import type { Core } from "./Core.ts"
+import { OwnEdition } from "./Edition.ts"
 import { FlowNotRegistered } from "./errors.ts"
 import { masksOf } from "./exits.ts"
 import { exactJson, checkRunId, printable } from "./limits.ts"
@@ -127,7 +128,7 @@ export const admit = Effect.fnUntraced(function* (
   const { executionId } = options
   checkRunId(executionId)
   const json = yield* encodeJson(flow.payloadSchema, options.payload)
-  if (!core.registry.get(flow._tag)) {
+  if (!core.registry.get(flow._tag) && !(yield* OwnEdition)?.get(flow._tag)) {
     const message = `The flow "${flow._tag}" is not registered. Provide Interpreter.layer for it.`
     return (
       (yield* join(core, flow, executionId, json, origin)) ??

@@ -13,7 +13,7 @@ import type { News } from "../store/write/changes.ts"
 import { admit } from "./admit.ts"
 import { makeAdoptions } from "./adopt/adoptions.ts"
 import { cancelRun } from "./cancel.ts"
-import { checkFlows } from "./check/flows.ts"
+import { checkFlows, findUnimplemented } from "./check/flows.ts"
 import { checkRun } from "./check/runs.ts"
 import { hastenWait, previewHastening, previewResume, resumeRun } from "./consequences/previews.ts"
 import { type By, type Check, type Control, noSuchFlow, Refusal, type StartRequest } from "./Control.ts"
@@ -75,7 +75,7 @@ const checked = <E>(
     })
   }).pipe(refusing, Effect.flatten)
 
-export const makeControl = (core: Core): Control["Service"] => {
+export const makeControl = (core: Core): Omit<Control["Service"], "replaceFlows"> => {
   const { writer, registry, scheduler } = core
   const stamp = (by: By) => ({ ...by, at: core.now() })
   return {
@@ -117,6 +117,7 @@ export const makeControl = (core: Core): Control["Service"] => {
         registry.beneath = Context.merge(registry.beneath, services)
         return checkFlows(core, reader)
       }),
+    findUnimplemented: findUnimplemented(core),
     checkRun: (reader, runNo) => checkRun(core, reader, runNo),
     watch: (listener) => {
       core.watchers.add(listener)

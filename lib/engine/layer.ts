@@ -13,6 +13,7 @@ import { makeControl } from "./commands.ts"
 import { Control } from "./Control.ts"
 import type { Options } from "./Core.ts"
 import { startCore } from "./lifecycle.ts"
+import { makeReplaceFlows } from "./replaceFlows.ts"
 import { type Resources, startResources } from "./resources.ts"
 import { makeRuntime } from "./runtime.ts"
 
@@ -56,6 +57,7 @@ const build = Effect.fnUntraced(function* (
   const control = makeControl(core)
   return Context.add(services, Control, {
     ...control,
+    replaceFlows: makeReplaceFlows(core, services),
     begin: (flows) => Effect.tap(control.begin(flows), () => serving.open),
     drain: (grace) => Effect.andThen(serving.close, control.drain(grace))
   })

@@ -20,6 +20,7 @@ import type { Lease, News } from "../store/write/changes.ts"
 import { admit } from "./admit.ts"
 import { cancelRun } from "./cancel.ts"
 import type { Core } from "./Core.ts"
+import { OwnEdition } from "./Edition.ts"
 import { parseExecutionId } from "./executionIds.ts"
 import { readExit, writeExit } from "./exits.ts"
 import { executeAndFollow, poll } from "./follow.ts"
@@ -90,10 +91,11 @@ const deferredDone = Effect.fnUntraced(function* (core: Core, deferred: AnyDefer
   yield* owned(core, (by) => core.writer.raw(completeDeferred(address, text, core.now()), by))
 })
 
-const register = (core: Core, registration: Omit<Registration, "services">) =>
+const register = (core: Core, registration: Omit<Registration, "services" | "edition">) =>
   Effect.contextWith((all: Context.Context<never>) => {
     checkId("The tag of a flow", registration.flow._tag)
-    const remove = core.registry.add({ ...registration, services: Context.omit(Scope.Scope)(all) })
+    const edition = Context.get(all, OwnEdition) ?? core.registry.current
+    const remove = core.registry.add({ ...registration, edition, services: Context.omit(Scope.Scope)(all) })
     if (!core.options.isHosted) core.scheduler.open()
     const scope = Context.getOrUndefined(all, Scope.Scope)
     return scope ? Scope.addFinalizer(scope, Effect.sync(remove)) : Effect.void

@@ -1,6 +1,7 @@
 /** Finds the actions that a flow calls and that nothing implements. A plan depends on its payload, so several are tried. */
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import { createContext, runInContext } from "node:vm"
 import { decodeJson } from "../../flow/codec.ts"
 import type * as Flow from "../../flow/Flow/model.ts"
 import * as Graph from "../../flow/Graph.ts"
@@ -49,7 +50,8 @@ const constantPayloadOf = ({ input }: Graph.GraphNode, flow: Flow.Any) => {
 
 export const checkFlows = Effect.fnUntraced(function* (
   { registry }: Core,
-  reader: Reader | undefined
+  reader: Reader | undefined,
+  plan: (flow: Flow.Any, payload: unknown) => Graph.Graph = Graph.build
 ): Effect.fn.Return<FlowFindings> {
   const subjects = new Map<string, Subject>(
     registry.named().map((flow) => [flow._tag, { flow, registration: registry.get(flow._tag)!, given: [] }])
@@ -64,7 +66,7 @@ export const checkFlows = Effect.fnUntraced(function* (
       : []
     let isPlanned = false
     for (const payload of payloads) {
-      const graph = attempt(() => Graph.build(flow, payload))
+      const graph = attempt(() => plan(flow, payload))
       isPlanned ||= Exit.isSuccess(graph)
       for (const node of Exit.isSuccess(graph) ? graph.value.nodes : []) {
         const { ast } = node
@@ -80,4 +82,21 @@ export const checkFlows = Effect.fnUntraced(function* (
     if (!isPlanned) unplanned.push(tag)
   }
   return { flows: subjects.size, unimplemented: [...unimplemented.values()], unplanned }
+})
+
+/** For each flow. A body may take long, or never end, on a payload that no real run would have. */
+const patienceMillis = 250
+
+export const findUnimplemented = Effect.fnUntraced(function* (core: Core) {
+  const deadlines = new Map<Flow.Any, number>()
+  const timed = createContext()
+  const { unimplemented } = yield* checkFlows(core, undefined, (flow, payload) => {
+    if (!deadlines.has(flow)) deadlines.set(flow, performance.now() + patienceMillis)
+    const timeout = Math.floor(deadlines.get(flow)! - performance.now())
+    if (timeout < 1) throw new RangeError("There is no time left for this flow")
+    timed.build = () => Graph.build(flow, payload)
+    return runInContext("build()", timed, { timeout })
+  })
+  // In a fleet, a flow that is only met in a plan may have its actions on another worker.
+  return unimplemented.filter(({ flow }) => !core.fleet || core.registry.named().some(({ _tag }) => _tag === flow))
 })

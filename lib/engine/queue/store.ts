@@ -11,7 +11,9 @@ import type { Transaction } from "../../store/database/Database.ts"
 import { claimItem, forgetItems, offerItem, settleItem, type Verdict } from "../../store/queue/items.ts"
 import type { News } from "../../store/write/changes.ts"
 import type { Core } from "../Core.ts"
+import { type Edition, OwnEdition } from "../Edition.ts"
 import { boundedJson, checkName } from "../limits.ts"
+import { CurrentRound } from "../round/Round.ts"
 
 type Store = PersistedQueueStore["Service"]
 type TakeOptions = Parameters<Store["take"]>[0]
@@ -72,12 +74,17 @@ export const makeQueueStore = (core: Core, serving: Latch.Latch): Store => {
     return { ...found, element: parse(found.element) }
   }, Effect.uninterruptible)
 
-  const awaitItem = Effect.fnUntraced(function* (options: TakeOptions, news: Latch.Latch) {
+  const awaitItem = Effect.fnUntraced(function* (options: TakeOptions, news: Latch.Latch, edition?: Edition) {
+    const scope = yield* Effect.scope
+    if (edition) yield* Effect.addFinalizer(() => Effect.sync(() => edition.takers.delete(scope)))
     while (true) {
       yield* serving.await
+      if (edition?.isRetired) return undefined
       news.closeUnsafe()
+      edition?.takers.add(scope)
       const found = yield* claimNext(options)
       if (typeof found !== "number") return found
+      edition?.takers.delete(scope)
       yield* found === Infinity ? news.await : Effect.raceFirst(news.await, Effect.sleep(found - core.now()))
     }
   })
@@ -96,13 +103,17 @@ export const makeQueueStore = (core: Core, serving: Latch.Latch): Store => {
       // A commit that seemed to fail may have been written.
       yield* Effect.uninterruptible(Effect.onError(offered, () => Effect.sync(() => core.onItems([queue]))))
     }),
-    // Only the taker at the front looks, so an item costs the same however many are idle.
-    take: (options) =>
-      Effect.suspend(() => {
-        const line = lines.get(options.name) ?? { news: Latch.makeUnsafe(false), front: Semaphore.makeUnsafe(1) }
-        lines.set(options.name, line)
-        return line.front.withPermit(awaitItem(options, line.news))
-      }),
+    take: Effect.fnUntraced(function* (options) {
+      // A step that takes an item must be able to finish on the code that it began on.
+      const edition = (yield* CurrentRound) ? undefined : yield* OwnEdition
+      if (edition) yield* edition.begun.await
+      const line = lines.get(options.name) ?? { news: Latch.makeUnsafe(false), front: Semaphore.makeUnsafe(1) }
+      lines.set(options.name, line)
+      // Only the taker at the front looks, so an item costs the same however many are idle.
+      const item = yield* line.front.withPermit(awaitItem(options, line.news, edition))
+      // A worker whose code has been replaced ends with its Layer.
+      return item ?? (yield* Effect.never)
+    }),
     cleanup: Effect.fnUntraced(function* ({ timeToLive, failedTimeToLive }) {
       yield* command(forgetItems("completed", core.now() - Duration.toMillis(timeToLive)))
       if (failedTimeToLive) yield* command(forgetItems("failed", core.now() - Duration.toMillis(failedTimeToLive)))

@@ -13,6 +13,7 @@ import { countUnknown } from "../../store/commands/unknown.ts"
 import type { EndStatus } from "../../store/entries.ts"
 import { lastAttempt, putAttempt, type Step } from "../../store/history.ts"
 import type { NewEntry } from "../../store/write/changes.ts"
+import type { Edition } from "../Edition.ts"
 import { openingEntry } from "../admit.ts"
 import { interrupted, masksOf, writeDefect, writeExit, type Written } from "../exits.ts"
 import { exactJson, printable } from "../limits.ts"
@@ -51,7 +52,8 @@ export const completing = (flow: Flow.Any, exit: Exit.Exit<unknown, unknown>): E
 /** Throws if the lineage may not have the round that it asks for. */
 export const handingOff = (
   { core, address, history }: Round,
-  { flow, payload, deadline, capabilityCeilings }: Handoff
+  { flow, payload, deadline, capabilityCeilings }: Handoff,
+  edition: Edition
 ): Ending => {
   const { maxRounds, flow: flowName } = history.opening
   const roundOrdinal = address.ordinal + 1
@@ -59,7 +61,7 @@ export const handingOff = (
     const message = `The flow "${flowName}" asked for more than its ${maxRounds} rounds`
     throw new MaxRoundsExceeded({ flowName, lineageId: address.runId, maxRounds, roundOrdinal, message })
   }
-  const schema = core.registry.get(flow)?.flow.payloadSchema
+  const schema = edition.get(flow)?.flow.payloadSchema
   const data = { flow, inputMasks: schema && masksOf(schema, payload), maxRounds, deadline, capabilityCeilings }
   const text = exactJson(`The payload of the flow "${flow}"`, payload)
   const heritage = heritageOfRound(history.opening.heritage, roundOrdinal, flow, payload)

@@ -34,6 +34,7 @@ export class Pass {
       capabilityCeilings
     }
     this.instance = new FreshInstance(identity, () => scopeFor(round, handlerOf(round)))
+    registration.edition.scopes.add(round.scope)
     this.services = core.registry
       .servicesOf(registration)
       .pipe(Context.add(FlowInstance, this.instance), Context.add(CurrentRound, round))

@@ -50,7 +50,7 @@ const holdBack = (
 const settle = Effect.fnUntraced(function* (pass: Pass, exit: Exit.Exit<unknown, unknown>): Effect.fn.Return<Next> {
   const { round, instance } = pass
   const result = yield* resultOf(instance, exit)
-  if (result._tag === "Handoff") return { _tag: "End", ending: handingOff(round, result) }
+  if (result._tag === "Handoff") return { _tag: "End", ending: handingOff(round, result, pass.registration.edition) }
   if (result._tag === "Complete") return { _tag: "End", ending: yield* completing(instance.flow, result.exit) }
   if (!isSuspension(instance, exit)) {
     parkOnFailure(round, result.cause!)

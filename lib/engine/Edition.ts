@@ -1,0 +1,29 @@
+/** One build of the flows. An engine has one for life, unless its host reloads them. */
+import * as Context from "effect/Context"
+import * as Latch from "effect/Latch"
+import type * as Scope from "effect/Scope"
+import type { Registration } from "./Registry.ts"
+
+export class Edition {
+  /** By tag. The last of each is the one that counts. */
+  readonly flows = new Map<string, Array<Registration>>()
+  /** Open once it has become the engine's code. */
+  readonly begun = Latch.makeUnsafe(false)
+  isRetired = false
+  /** The scopes of the rounds that its code has run in, and may have left finalizers in. */
+  readonly scopes = new WeakSet<Scope.Scope>()
+  /** Its queue workers that have an item, or are claiming one. */
+  readonly takers = new Set<Scope.Scope>()
+
+  /** `beneath` are services that a flow gets unless it has its own. */
+  constructor(public beneath: Context.Context<never>) {}
+
+  get(tag: string): Registration | undefined {
+    return this.flows.get(tag)?.at(-1)
+  }
+}
+
+/** The edition that the running code is part of, if it came by a reload. */
+export const OwnEdition = Context.Reference<Edition | undefined>("signalbox/OwnEdition", {
+  defaultValue: () => undefined
+})
