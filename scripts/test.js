@@ -37,6 +37,7 @@ const onPostgres = ["lib/store/", "lib/engine/", ".pg.test.ts"]
 const slowServerTests = [
   "lib/host/host.built.test.ts",
   "lib/host/survival/process.built.test.ts",
+  "lib/cli/dev.built.test.ts",
   "lib/cli/start.built.test.ts"
 ]
 const slowOnPostgres = ["lib/api/", "lib/notify/", "lib/operator/", "lib/host/"]

@@ -11,6 +11,7 @@ const once = { staleTime: Infinity, gcTime: 0 }
 
 export const queries = {
   me: () => queryOptions({ queryKey: ["me"], queryFn: ({ signal }) => api.me(signal) }),
+  dev: () => queryOptions({ queryKey: ["dev"], queryFn: ({ signal }) => api.getDevStatus(signal) }),
   flows: () => queryOptions({ queryKey: ["flows"], queryFn: ({ signal }) => api.listFlows(signal) }),
   /** The flows again, for a page that shows their health and so must follow the runs. */
   health: () => queryOptions({ queryKey: ["health"], queryFn: ({ signal }) => api.listFlows(signal) }),
@@ -77,11 +78,13 @@ export const queries = {
   ...access
 }
 
+const apartFromRuns = new Set<unknown>(["me", "dev", "flows", "plan"])
+
 /** A run's page also shows its children, so any change renews it. Only its steps depend on the run alone. */
 export const isStaleAfter = (change: Change, [kind, id]: QueryKey): boolean => {
   if (kind === "fixed") return false
   if (change.everything) return true
-  return kind === "steps" ? change.runs.includes(id as string) : kind !== "me" && kind !== "flows" && kind !== "plan"
+  return kind === "steps" ? change.runs.includes(id as string) : !apartFromRuns.has(kind)
 }
 
 const summaries = new Set<unknown>(["overview", "health", "count", "flows", "plan", "views", "forecast"])

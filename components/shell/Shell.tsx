@@ -10,6 +10,7 @@ import { Commands } from "../palette/Commands.tsx"
 import { urls } from "../urls.ts"
 import { AccountMenu } from "./AccountMenu.tsx"
 import { OfflineBanner, PasswordBanner } from "./Banners.tsx"
+import { LoadBanner } from "./LoadBanner.tsx"
 import { Logo } from "./Logo.tsx"
 import { Navigation } from "./Navigation.tsx"
 import { RoleGate } from "./RoleGate.tsx"
@@ -23,6 +24,7 @@ const connections = {
 export function Shell({ children }: { children: ReactNode }) {
   const connection = useLiveUpdates()
   const me = useQuery(queries.me()).data
+  const dev = useQuery(queries.dev()).data
   return (
     <div className="md:pl-52">
       {/* On a phone the first row scrolls away, and the navigation stays. */}
@@ -44,7 +46,9 @@ export function Shell({ children }: { children: ReactNode }) {
       </header>
       <main id="content">
         {connection === "offline" && <OfflineBanner />}
-        {me?.needsPassword && <PasswordBanner />}
+        {dev?.problem && <LoadBanner problem={dev.problem} />}
+        {/* A developer gets a new link at each start, and so needs no password. */}
+        {me?.needsPassword && dev?.reloads === false && <PasswordBanner />}
         <RoleGate>{children}</RoleGate>
       </main>
     </div>

@@ -24,6 +24,7 @@ const table = {
   "GET /api/auth/callback/oidc": [open],
   "POST /api/auth/change-password": [everyone, { current: "", password: "" }],
   "GET /api/openapi.json": [everyone],
+  "GET /api/v1/dev": [everyone],
   "GET /api/v1/events": [everyone],
   "GET /api/v1/me": [everyone],
   "POST /api/auth/set-password": [everyone, { email: "", password: "" }],

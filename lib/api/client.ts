@@ -99,6 +99,8 @@ export const makeClient = (options: ClientOptions = {}) => {
 
   return {
     health: (signal?: AbortSignal) => call(api.system.health(), signal),
+    /** Whether the server reloads its flows, and how the last save went. */
+    getDevStatus: (signal?: AbortSignal) => call(api.system.dev(), signal),
     me: (signal?: AbortSignal) => call(api.account.me(), signal),
     signIn: (payload: Credentials) => call(api.account.signIn({ payload })),
     /** Gives the first admin an email and password. */

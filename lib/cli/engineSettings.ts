@@ -19,3 +19,9 @@ export const engineSettings = {
   retention: setting("retention", "PERIOD", "Delete runs this long after they end, such as 90d (default: never)"),
   "log-format": setting("log-format", "FORMAT", "text or json (default text)")
 }
+
+/** What `start` and `dev` both take. */
+export const serverSettings = {
+  port: setting("port", "PORT", `Port to listen on, or 0 for any free one (default ${defaults.port})`),
+  ...engineSettings
+}

@@ -7,13 +7,16 @@ import { adminLink } from "./adminLink.ts"
 import { backup } from "./backup.ts"
 import { check } from "./check.ts"
 import { copy } from "./copy.ts"
+import { dev } from "./dev.ts"
 import { environment } from "./environment.ts"
+import { init } from "./init.ts"
 import { start } from "./start.ts"
+import { test } from "./test.ts"
 import { worker } from "./worker.ts"
 
 const signalbox = Command.make("signalbox").pipe(
   Command.withDescription("Durable workflows with people in the loop"),
-  Command.withSubcommands([start, worker, check, backup, copy, adminLink])
+  Command.withSubcommands([init, dev, test, start, worker, check, backup, copy, adminLink])
 )
 
 await Command.runWith(signalbox, { version: manifest.version })(process.argv.slice(2)).pipe(

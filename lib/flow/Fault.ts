@@ -6,6 +6,7 @@ import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { sortedJson } from "../plan/digest.ts"
+import { type Registration, registry } from "./faultTables.ts"
 import * as RetryPolicy from "./RetryPolicy.ts"
 
 /** Whose problem a failure is. `factory` is work that did not converge, and `policy` is work that a limit stopped. */
@@ -31,18 +32,6 @@ export interface State {
 /** What to do about a fault. */
 export type Response = "retry" | "backup" | "park" | "replan" | "very_hard" | "help" | "close" | "stop"
 
-interface Registration {
-  readonly table: Class | Rows<string>
-  readonly field: string
-}
-
-// On the global object, so that every copy of this module in a process reads the same rows.
-const RegistryKey = Symbol.for("@smthrs/flow/Fault/registry")
-const registry = ((globalThis as { [RegistryKey]?: Map<string, Registration> })[RegistryKey] ??= new Map<
-  string,
-  Registration
->())
-
 /** Gives a tag one class, or one for each value of `field`. Throws if the tag already has other rows. */
 export const register = <Code extends string>(tag: string, table: Class | Rows<Code>, field = "code"): void => {
   const classes: ReadonlyArray<Class> = typeof table === "string" ? [table] : Object.values(table)
@@ -51,7 +40,7 @@ export const register = <Code extends string>(tag: string, table: Class | Rows<C
   }
   const registration = { table: typeof table === "string" ? table : { ...table }, field }
   const known = registry.get(tag)
-  if (known === undefined) registry.set(tag, registration)
+  if (known === undefined || known.isOutdated) registry.set(tag, registration)
   else if (sortedJson(known) !== sortedJson(registration)) {
     throw new Error(`Fault.register: "${tag}" is already registered with different rows`)
   }

@@ -1,4 +1,4 @@
-/** What `start` and `worker` share: the database, the engine and a flows file over them. */
+/** What every host has: the database, the engine and the flows over them. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -7,7 +7,7 @@ import { layerHosted } from "../engine/hosted.ts"
 import { makeNotifier } from "../notify/Notifier.ts"
 import { recipientsIn } from "../operator/tasks/directory.ts"
 import { Database } from "../store/database/Database.ts"
-import { buildFlows, loadFlowsFile } from "./flowsFile.ts"
+import { type FlowsSource, loadedOnce } from "./flowsSource.ts"
 import { makeMonitor } from "./monitor/monitor.ts"
 import { makeProbes } from "./monitor/probes.ts"
 import { graceSeconds } from "./process.ts"
@@ -16,8 +16,11 @@ import type { Settings } from "./settings.ts"
 import { StartError } from "./StartError.ts"
 
 /** Does all that can fail, and touches no stored run until `begin`. */
-export const openEngine = Effect.fnUntraced(function* (settings: Settings) {
-  const file = yield* loadFlowsFile(settings.flowsFile)
+export const openEngine = Effect.fnUntraced(function* (
+  settings: Settings,
+  source: FlowsSource = loadedOnce(settings.flowsFile)
+) {
+  const build = yield* source
 
   const scope = yield* Effect.scope
   const memoMap = yield* Layer.makeMemoMap
@@ -28,14 +31,14 @@ export const openEngine = Effect.fnUntraced(function* (settings: Settings) {
   const services = yield* Layer.buildWithMemoMap(hosted, memoMap, scope).pipe(
     Effect.mapError((error) => new StartError({ message: error.message }))
   )
-  const flows = yield* buildFlows(file, memoMap, scope).pipe(Effect.provideContext(services))
+  const beginFlows = yield* Effect.provideContext(build(memoMap, scope), services)
   const probes = yield* Effect.provideContext(makeProbes(metrics), services)
 
   /** Takes up runs, and drains when the scope closes. Without an `origin` for links, it sends no notifications. */
   const begin = Effect.fnUntraced(function* (origin: string | undefined) {
     const control = Context.get(services, Control)
     yield* Effect.addFinalizer(() => control.drain(`${graceSeconds} seconds`))
-    yield* control.begin(flows)
+    yield* beginFlows
     const recipientsOf = recipientsIn(Context.get(services, Database).client)
     if (origin !== undefined) yield* notifier.send({ origin, recipientsOf })
     const { retentionMillis } = settings

@@ -4,12 +4,10 @@ import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
-import { createJiti } from "jiti"
 import { statSync } from "node:fs"
-import { createRequire } from "node:module"
-import { dirname, join, resolve } from "node:path"
+import { resolve } from "node:path"
 import { describeError } from "./describeError.ts"
-import { entryPoints } from "./installation.ts"
+import { importFile, type Tracker } from "./importFile.ts"
 import { StartError } from "./StartError.ts"
 
 export interface FlowsFile {
@@ -21,12 +19,6 @@ export interface FlowsFile {
 const refuse = (path: string, why: string) => new StartError({ message: `The flows file ${path} ${why}` })
 
 const indented = (text: string) => `\n${text.trim().replace(/^/gm, "  ")}`
-
-/** The engine and the flows must share one copy of each, wherever the file is and whatever is installed beside it. */
-const sharedPackages = () => {
-  const effectManifest = createRequire(import.meta.url).resolve("effect/package.json")
-  return { ...entryPoints(), "effect/package.json": effectManifest, effect: join(dirname(effectManifest), "dist") }
-}
 
 const explainImport = (error: unknown) => {
   const message = error instanceof Error ? error.message : ""
@@ -43,8 +35,12 @@ const kindOf = (value: unknown) => {
 }
 
 /** Compiles and runs the file, and takes its default export. */
-export const loadFlowsFile = Effect.fnUntraced(function* (given: string): Effect.fn.Return<FlowsFile, StartError> {
+export const loadFlowsFile = Effect.fnUntraced(function* (
+  given: string,
+  tracker?: Tracker
+): Effect.fn.Return<FlowsFile, StartError> {
   const path = resolve(given)
+  tracker?.file(path)
   const stats = yield* Effect.try({
     try: () => statSync(path, { throwIfNoEntry: false }),
     catch: (error) => refuse(path, `cannot be read:${indented(String(error))}`)
@@ -52,10 +48,8 @@ export const loadFlowsFile = Effect.fnUntraced(function* (given: string): Effect
   if (stats === undefined) return yield* refuse(path, "does not exist.")
   if (!stats.isFile()) return yield* refuse(path, "is not a file.")
 
-  // jiti's cache may fall back to the shared temporary directory, where another user could plant code.
-  const jiti = createJiti(import.meta.url, { alias: sharedPackages(), fsCache: false })
   const exports = yield* Effect.tryPromise({
-    try: async () => ({ ...(await jiti.import<{ default?: unknown }>(path)) }),
+    try: async () => ({ ...(await importFile(path, tracker)) }),
     catch: (error) => refuse(path, explainImport(error))
   })
   if (Layer.isLayer(exports.default)) return { path, layer: exports.default as Layer.Any as FlowsFile["layer"] }
@@ -75,12 +69,14 @@ const explainBuild = (cause: Cause.Cause<unknown>) => {
     : `has a Layer that needs the service ${service}, and nothing provides it. Add it with Layer.provide.`
 }
 
+/** Says what a failure to build the file's Layer means. */
+export const orExplain = <A, R>(file: FlowsFile, built: Effect.Effect<A, unknown, R>) =>
+  Effect.catchCause(built, (cause) => Effect.fail(refuse(file.path, explainBuild(cause))))
+
 /** Builds the file's Layer on the services in context, and gives what it provides. */
 export const buildFlows = (
   file: FlowsFile,
   memoMap: Layer.MemoMap,
   scope: Scope.Scope
 ): Effect.Effect<Context.Context<never>, StartError> =>
-  Layer.buildWithMemoMap(file.layer, memoMap, scope).pipe(
-    Effect.catchCause((cause) => Effect.fail(refuse(file.path, explainBuild(cause))))
-  )
+  orExplain(file, Layer.buildWithMemoMap(file.layer, memoMap, scope))

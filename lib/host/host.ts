@@ -4,6 +4,7 @@ import type * as Scope from "effect/Scope"
 import { AsyncLocalStorage } from "node:async_hooks"
 import { makeServer } from "../api/server.ts"
 import { openEngine } from "./engine.ts"
+import type { FlowsSource } from "./flowsSource.ts"
 import { LogsAreJson, say } from "./monitor/logs.ts"
 import { isProbe } from "./monitor/probes.ts"
 import { mount } from "./mount.ts"
@@ -23,9 +24,10 @@ export interface Front {
  */
 export const startHost = Effect.fnUntraced(function* (
   settings: Settings,
-  listen: Effect.Effect<Front, StartError, Scope.Scope>
+  listen: Effect.Effect<Front, StartError, Scope.Scope>,
+  source?: FlowsSource
 ): Effect.fn.Return<void, StartError, Scope.Scope> {
-  const { services, notifier, probes, begin } = yield* openEngine(settings)
+  const { services, notifier, probes, begin } = yield* openEngine(settings, source)
 
   const front = yield* listen
   const origins = originsOf(settings, front.port)

@@ -51,7 +51,8 @@ const refuseMalformed = (request: IncomingMessage, response: ServerResponse): bo
   }
 }
 
-const front = Effect.fnUntraced(function* (settings: Settings) {
+/** Our own HTTP server, and the console. */
+export const front = Effect.fnUntraced(function* (settings: Pick<Settings, "host" | "port">) {
   const log = Effect.runSyncWith(yield* Effect.context())
   let letIn: (handler: Handler) => void
   // Requests that come early wait here.

@@ -14,6 +14,7 @@ const granted = {
   "reassign tasks": ["operator", "admin"],
   "read the audit log": ["operator", "admin"],
   "manage notifications": ["operator", "admin"],
+  "read load errors": ["operator", "admin"],
   "manage access": ["admin"]
 } as const satisfies Record<string, ReadonlyArray<Role>>
 

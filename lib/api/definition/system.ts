@@ -13,6 +13,17 @@ export type Change = typeof Change.Type
 /** Where an `EventSource` gets a `Change` as each `message`. */
 export const eventsPath = "/api/v1/events"
 
+/** What is wrong with the flows as last saved: none have loaded, earlier ones still run, or an action is missing. */
+export const LoadProblem = Schema.Struct({
+  kind: Schema.Literals(["not_loaded", "not_reloaded", "incomplete"]),
+  message: Schema.String
+})
+export type LoadProblem = typeof LoadProblem.Type
+
+/** `reloads` is true under `signalbox dev`. Only operators and admins are told of a `problem`. */
+export const DevStatus = Schema.Struct({ reloads: Schema.Boolean, problem: Schema.optionalKey(LoadProblem) })
+export type DevStatus = typeof DevStatus.Type
+
 /** The routes about the server itself. */
 export const system = HttpApiGroup.make("system").add(
   HttpApiEndpoint.get("health", "/api/health", {
@@ -20,5 +31,6 @@ export const system = HttpApiGroup.make("system").add(
     error: Problem.pipe(HttpApiSchema.status(503))
   }).annotateMerge(unguarded),
   HttpApiEndpoint.get("openapi", "/api/openapi.json", { success: Schema.JsonObject, error: problems() }),
+  HttpApiEndpoint.get("dev", "/api/v1/dev", { success: DevStatus, error: problems() }),
   HttpApiEndpoint.get("events", eventsPath, { success: HttpApiSchema.StreamSse({ data: Change }), error: problems() })
 )

@@ -7,6 +7,7 @@ import { Auth } from "../../auth/Auth.ts"
 import type { Principal } from "../../auth/Principal.ts"
 import { may } from "../../operator/access.ts"
 import { everything, watchDeliveries, watchRuns } from "../../operator/changes.ts"
+import { watchReloads } from "../../operator/reloads.ts"
 import type { Change } from "../definition/index.ts"
 import { Caller } from "../http/Caller.ts"
 
@@ -20,7 +21,9 @@ export const streamEvents = Effect.fnUntraced(function* (principal: Principal, c
   const auth = yield* Auth
   const { headers } = yield* Caller
   const access = Stream.fromSubscription(yield* PubSub.subscribe(auth.changes))
-  const changes = Stream.merge(yield* watchRuns(principal), yield* watchDeliveries(principal))
+  const changes = Stream.merge(yield* watchRuns(principal), yield* watchDeliveries(principal)).pipe(
+    Stream.merge(yield* watchReloads(principal))
+  )
   const stillAllowed = Effect.map(auth.identify(headers), (now) => rightsOf(now) === rightsOf(principal))
 
   const readsRuns = may(principal, "read runs")

@@ -6,6 +6,7 @@ import * as HttpServerResponse from "effect/http/HttpServerResponse"
 import * as Latch from "effect/Latch"
 import { Auth } from "../../auth/Auth.ts"
 import { Control } from "../../engine/Control.ts"
+import { showReloads } from "../../operator/reloads.ts"
 import { Api } from "../definition/index.ts"
 import { asCaller, Caller } from "../http/Caller.ts"
 import { problem } from "../http/problem.ts"
@@ -53,6 +54,7 @@ export const systemHandlers = HttpApiBuilder.group(
     return handlers.handleAll({
       health: () => health,
       openapi: () => openapi,
+      dev: () => asCaller(showReloads),
       events: () => asCaller((who) => streamEvents(who, closing.await))
     })
   })

@@ -26,6 +26,10 @@ export const logServices = (format: string | undefined): Context.Context<never> 
 export const say = (text: string): Effect.Effect<void> =>
   LogsAreJson.use((isJson) => (isJson ? Effect.logInfo(text) : Console.log(text)))
 
+/** Something that is wrong and does not end the process, on standard error. */
+export const complain = (text: string): Effect.Effect<void> =>
+  LogsAreJson.use((isJson) => (isJson ? Effect.logWarning(text) : Console.error(text)))
+
 /** Why the process ends, on standard error. */
 export const sayLastWords = (text: string): Effect.Effect<void> =>
   LogsAreJson.use((isJson) => (isJson ? Effect.logFatal(text) : Console.error(text)))

@@ -1,0 +1,36 @@
+/** Where a host gets its flows. */
+import * as Effect from "effect/Effect"
+import type * as Layer from "effect/Layer"
+import type * as Scope from "effect/Scope"
+import { Control } from "../engine/Control.ts"
+import { asLines } from "./checkReport.ts"
+import { buildFlows, loadFlowsFile } from "./flowsFile.ts"
+import { complain } from "./monitor/logs.ts"
+import type { StartError } from "./StartError.ts"
+
+/** Three stages: before the database is opened, once there is an engine, and when runs may be taken up. */
+export type FlowsSource = Effect.Effect<
+  (
+    memoMap: Layer.MemoMap,
+    scope: Scope.Scope
+  ) => Effect.Effect<Effect.Effect<void, never, Control | Scope.Scope>, StartError, Control>,
+  StartError
+>
+
+/** Says on standard error which actions cannot run, and gives that list if there are any. */
+export const warnOfUnimplemented = Effect.gen(function* () {
+  const lines = (yield* (yield* Control).findUnimplemented).map(({ flow, message }) => `${flow}: ${message}`)
+  if (lines.length === 0) return undefined
+  yield* complain(asLines(["Actions that cannot run:", ...lines.map((line) => `  ${line}`)]).trimEnd())
+  return lines.join("\n")
+})
+
+/** A flows file, as it is when the host starts. */
+export const loadedOnce = (path: string): FlowsSource =>
+  Effect.map(
+    loadFlowsFile(path),
+    (file) => (memoMap, scope) =>
+      Effect.map(buildFlows(file, memoMap, scope), (flows) =>
+        Control.use((control) => control.begin(flows)).pipe(Effect.andThen(warnOfUnimplemented), Effect.asVoid)
+      )
+  )

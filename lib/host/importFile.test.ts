@@ -1,0 +1,81 @@
+import * as Effect from "effect/Effect"
+import { expect, test } from "vitest"
+import { Sources } from "./dev/Sources.ts"
+import { importFile } from "./importFile.ts"
+import { makeProject } from "./test-support/project.ts"
+
+const valueOf = async (path: string, sources?: Sources) => (await importFile(path, sources)).default
+
+test("paths come from the nearest tsconfig, with its comments and what it extends, and never replace effect", async () => {
+  const project = makeProject({
+    "config/base.json": `{ "compilerOptions": { "paths": { "@/*": ["../gone/*", "../src/*"], "effect": ["../src/b"] } } }`,
+    "tsconfig.json": `\uFEFF// Ours\r\n{ "extends": "./config/base.json", /* nothing else */ }`,
+    "src/a.ts": `export { b as a } from "@/b.js"`,
+    "src/b.ts": `export const b: string = "found"`,
+    "src/flows.ts": `import { a } from "@/a"; import { Effect } from "effect"; export default [a, Effect.gen]`
+  })
+  expect(await valueOf(project.path("src/flows.ts"))).toEqual(["found", Effect.gen])
+})
+
+test("a tsconfig that extends what is not installed matters only to an import that needs it", async () => {
+  const project = makeProject({
+    "tsconfig.json": `{ "extends": "@tsconfig/absent", "compilerOptions": { "paths": { "@/*": ["./*"] } } }`,
+    "plain.ts": `export default "loads"`,
+    "aliased.ts": `export { default } from "@/plain"`
+  })
+  expect(await valueOf(project.path("plain.ts"))).toBe("loads")
+  await expect(valueOf(project.path("aliased.ts"))).rejects.toThrow(/tsconfig.json were not used: .*@tsconfig\/absent/)
+})
+
+test("compiled files stay strict, and keep their line numbers", async () => {
+  const project = makeProject({ "flows.ts": `#!/usr/bin/env node\nexport default 1\nObject.freeze({ a: 1 }).a = 2` })
+  await expect(valueOf(project.path("flows.ts"))).rejects.toMatchObject({
+    stack: expect.stringContaining("flows.ts:3:")
+  })
+})
+
+test.each(["module", "commonjs"])("in a %s project, each kind of file is run again, and once a load", async (type) => {
+  const kinds = (value: number) => ({
+    "a.ts": `export default ${value}`,
+    "b.mjs": `export { default } from "./deep.mjs"`,
+    "deep.mjs": `export default await Promise.resolve(${value}); export const identity = {}`,
+    "c.js": type === "module" ? `export default ${value}` : `module.exports = ${value}`,
+    "d.cjs": `module.exports = { value: require("./deep.cjs") }`,
+    "deep.cjs": `module.exports = ${value}`,
+    "e.json": `{ "value": ${value} }`
+  })
+  const project = makeProject({
+    "package.json": JSON.stringify({ type }),
+    "node_modules/library/index.js": `exports.loads = globalThis.${type}Loads = (globalThis.${type}Loads ?? 0) + 1`,
+    "other.ts": `export { identity } from "./deep.mjs"`,
+    "flows.ts": `import a from "./a"; import b from "./b.mjs"; import c from "./c.js"; import d from "./d.cjs"
+      import e from "./e.json"; import { loads } from "library"
+      import { identity } from "./deep.mjs"; import * as other from "./other.ts"
+      export default [a, b, c, d.value, e.value, loads, identity === other.identity]`
+  })
+  for (const value of [1, 2]) {
+    project.save(kinds(value))
+    expect(await valueOf(project.path("flows.ts"), new Sources())).toEqual([...Array(5).fill(value), 1, true])
+  }
+})
+
+test("a load notices a new import, one that appears, a deleted directory that comes back, and an install", async () => {
+  const project = makeProject({ "flows.ts": `export default "alone"` })
+  let sources = new Sources()
+  const load = () => valueOf(project.path("flows.ts"), (sources = new Sources())).catch(() => "fails")
+  const after = async (change: () => void) => {
+    change()
+    await Effect.runPromise(sources.changed)
+    return load()
+  }
+  await load()
+  expect(await after(() => project.save({ "flows.ts": `export { default } from "./lib/a.js"` }))).toBe("fails")
+  expect(await after(() => project.save({ "lib/a.ts": `export default "appeared"` }))).toBe("appeared")
+  expect(await after(() => project.remove("lib"))).toBe("fails")
+  expect(await after(() => project.save({ "lib/a.ts": `export { default } from "late"` }))).toBe("fails")
+  const late = {
+    "node_modules/late/package.json": `{ "type": "module", "exports": "./main.js" }`,
+    "node_modules/late/main.js": `export default "installed"`
+  }
+  expect(await after(() => project.save(late))).toBe("installed")
+})

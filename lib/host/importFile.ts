@@ -1,0 +1,110 @@
+/** Runs a user's TypeScript or JavaScript, on the host's `effect` and `signalbox` and with the project's tsconfig paths. */
+import { createJiti, type Jiti, type JitiOptions, type TransformOptions } from "jiti"
+import { readFileSync } from "node:fs"
+import { createRequire } from "node:module"
+import { dirname, isAbsolute, join, normalize, sep } from "node:path"
+import { fileURLToPath } from "node:url"
+import { entryPoints, packageRoot } from "./installation.ts"
+
+/** Hears what a load depends on. With one, the project's files are run again by a later load. */
+export interface Tracker {
+  /** A file that is about to be read, or would be if it were there. */
+  readonly file: (path: string) => void
+  /** An import that was not found, and the way to look again. */
+  readonly missing: (isThere: () => boolean) => void
+}
+
+const effectManifest = createRequire(import.meta.url).resolve("effect/package.json")
+
+const base: JitiOptions = {
+  // The engine and the flows must share one copy of each, wherever the file is and whatever is installed beside it.
+  alias: { ...entryPoints(), "effect/package.json": effectManifest, effect: join(dirname(effectManifest), "dist") },
+  // jiti's cache may fall back to the shared temporary directory, where another user could plant code.
+  fsCache: false
+}
+
+const plain = createJiti(import.meta.url, base)
+
+const isShared = (id: string) => /^(effect|signalbox)(\/|$)/.test(id)
+
+const isProjects = (path: string) =>
+  !path.split(sep).includes("node_modules") &&
+  !["dist", "lib"].some((own) => path.startsWith(join(packageRoot, own, sep)))
+
+const locate = (jiti: Jiti, id: string) => {
+  const found = jiti.esmResolve(id, { try: true })
+  return found?.startsWith("file:") ? fileURLToPath(found) : found
+}
+
+/** jiti has no hook on resolving, so each compiled file begins by trading its two ways to import for ours. */
+const hook = "signalbox:imports"
+const prelude = `[require, jitiImport] = require("${hook}")(require, __filename);`
+
+/** The last compile of each file, so that a reload pays only for what has changed. */
+const compiled = new Map<string, { readonly source: string; readonly code: string }>()
+
+const transform = (options: TransformOptions) => {
+  const { source, filename, async } = options
+  const key = `${async}:${filename}`
+  if (compiled.get(key)?.source !== source) {
+    const code = plain.transform(options).replace(/^(\/\/ #!.*\n)?\s*(["']use strict["'];)?/, `$&${prelude}`)
+    compiled.set(key, { source, code })
+  }
+  return { code: compiled.get(key)!.code }
+}
+
+/** A tsconfig may extend a package that is not installed in production. That matters only if an import needs it. */
+const withPaths = (file: string, options: JitiOptions): { readonly jiti: Jiti; readonly fault?: string } => {
+  try {
+    return { jiti: createJiti(file, options) }
+  } catch (error) {
+    return { jiti: createJiti(file, { ...options, tsconfigPaths: false }), fault: (error as Error).message }
+  }
+}
+
+const ancestorsOf = (path: string): Array<string> =>
+  dirname(path) === path ? [] : [dirname(path), ...ancestorsOf(dirname(path))]
+
+/** The keys in the module cache that tracked loads have added. */
+const cached = new Set<string>()
+
+/** Gives the exports of the file at an absolute `path`. */
+export const importFile = async (path: string, tracker?: Tracker): Promise<{ readonly default?: unknown }> => {
+  const resolving = { ...base, tsconfigPaths: dirname(path) }
+
+  /** Gives the file if it is the project's JavaScript, which Node itself would run once and never again. */
+  const track = (from: Jiti, importer: string, id: string) => {
+    if (!tracker) return undefined
+    const file = locate(from, id)
+    if (file === undefined) tracker.missing(() => locate(withPaths(importer, resolving).jiti, id) !== undefined)
+    if (file === undefined || !isAbsolute(file) || !isProjects(file)) return undefined
+    tracker.file(file)
+    cached.add(file)
+    return /\.[cm]?js$/.test(file) && !(file in from.cache) ? file : undefined
+  }
+
+  const importsOf = (from: Jiti, importer: string) => {
+    const load = (async: boolean) => (id: string) => {
+      // These come before the tsconfig's paths.
+      const jiti = isShared(id) ? plain : from
+      const filename = jiti === plain ? undefined : track(from, importer, id)
+      if (filename === undefined) return async ? jiti.import(id) : jiti(id)
+      return from.evalModule(readFileSync(filename, "utf8"), { filename, async, forceTranspile: true })
+    }
+    return [Object.assign(load(false), from), load(true)] as const
+  }
+
+  if (tracker) {
+    for (const key of Object.keys(plain.cache)) if (cached.has(normalize(key))) delete plain.cache[key]
+    for (const directory of ancestorsOf(path)) tracker.file(join(directory, "tsconfig.json"))
+  }
+  const { jiti, fault } = withPaths(path, { ...resolving, transform, virtualModules: { [hook]: importsOf } })
+  try {
+    return (await importsOf(jiti, path)[1](path)) as { readonly default?: unknown }
+  } catch (error) {
+    if (fault !== undefined && error instanceof Error && error.message.startsWith("Cannot find ")) {
+      error.message += `\nThe paths in tsconfig.json were not used: ${fault}`
+    }
+    throw error
+  }
+}
