@@ -1,5 +1,6 @@
 /** Completes timers as they fall due. They live on disk; all that is held here is the time of the next. */
 import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import { setTimeout } from "node:timers/promises"
@@ -10,7 +11,7 @@ const batchSize = 500
 /** How soon it looks again at a timer that is due, but whose run another process has locked. */
 const lockedMillis = 20
 /** A sleep does not notice the wall clock being set, or the machine being suspended, so it is kept short. */
-const longestSleepMillis = 60_000
+export const LongestSleep = Context.Reference("signalbox/LongestSleep", { defaultValue: () => 60_000 })
 
 export class Timers {
   #nextDueAt = -Infinity
@@ -40,7 +41,8 @@ export class Timers {
         this.#armed.closeUnsafe()
         if (this.#nextDueAt <= now) return fire(now)
         if (this.#nextDueAt === Infinity) return this.#armed.await
-        return Effect.raceFirst(Effect.sleep(Math.min(this.#nextDueAt - now, longestSleepMillis)), this.#armed.await)
+        const sleep = LongestSleep.use((longest) => Effect.sleep(Math.min(this.#nextDueAt - now, longest)))
+        return Effect.raceFirst(sleep, this.#armed.await)
       })
     )
   }

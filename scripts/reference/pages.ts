@@ -12,7 +12,8 @@ export const referenceDirectory = join(root, "docs/reference")
 const publicEntries = {
   signalbox: "flow/index.ts",
   "signalbox/plan": "plan/index.ts",
-  "signalbox/engine": "engine/index.ts"
+  "signalbox/engine": "engine/index.ts",
+  "signalbox/testing": "testing/index.ts"
 }
 
 /** What the package exports. */
@@ -36,15 +37,23 @@ const namespacePage = (specifier: string, { name, doc, exports, supporting }: Na
 
 const row = ({ name, doc }: Namespace) => `| [${name}](${name}.md) | ${doc.replaceAll("\n", " ")} |`
 
+/** An entry without namespaces has a page of its own. */
+const fileOf = ({ specifier }: Entry) => `${specifier.split("/").at(-1)}.md`
+
+const entryPage = ({ specifier, doc, exports }: Entry) => [`# \`${specifier}\``, doc, ...exports.flatMap(section("##"))]
+
+const contentsOf = (entry: Entry) =>
+  entry.namespaces.length === 0
+    ? [`See [its page](${fileOf(entry)}).`]
+    : [
+        ["| Namespace | Purpose |", "| - | - |", ...entry.namespaces.map(row)].join("\n"),
+        ...entry.exports.flatMap(section("###"))
+      ]
+
 const indexPage = (entries: ReadonlyArray<Entry>) => [
   "# Reference",
   "Every export of the library. The [guides](../guides/README.md) show them in use.",
-  ...entries.flatMap(({ specifier, doc, namespaces, exports }) => [
-    `## \`${specifier}\``,
-    doc,
-    ["| Namespace | Purpose |", "| - | - |", ...namespaces.map(row)].join("\n"),
-    ...exports.flatMap(section("###"))
-  ])
+  ...entries.flatMap((entry) => [`## \`${entry.specifier}\``, entry.doc, ...contentsOf(entry)])
 ]
 
 /** The text of each page by its file name, formatted as the rest of the project is. */
@@ -55,7 +64,9 @@ export const renderPages = async (entries: ReadonlyArray<Entry>): Promise<Readon
     pages.set(file, (await format(file, [notice, ...paragraphs].join("\n\n"), style)).code)
 
   await add("README.md", indexPage(entries))
-  for (const { specifier, namespaces } of entries) {
+  for (const entry of entries) {
+    const { specifier, namespaces } = entry
+    if (namespaces.length === 0) await add(fileOf(entry), entryPage(entry))
     for (const namespace of namespaces) await add(`${namespace.name}.md`, namespacePage(specifier, namespace))
   }
   return pages

@@ -157,14 +157,17 @@ export class Waits {
   }
 
   awaitAny(names: ReadonlySet<string>): Effect.Effect<void> {
-    return Effect.callback((resume) => {
-      if ([...names].some((name) => this.isDone(name))) return resume(Effect.void)
-      const listener = () => resume(Effect.void)
-      for (const name of names) addTo(this.#listeners, name, listener)
-      return Effect.sync(() => {
-        for (const name of names) this.#listeners.get(name)?.delete(listener)
-      })
-    })
+    return Effect.callback(
+      (resume) => {
+        if ([...names].some((name) => this.isDone(name))) return resume(Effect.void)
+        const listener = () => resume(Effect.void)
+        for (const name of names) addTo(this.#listeners, name, listener)
+        return Effect.sync(() => {
+          for (const name of names) this.#listeners.get(name)?.delete(listener)
+        })
+      },
+      { blockedOn: this }
+    )
   }
 
   /** What a list of runs shows for this one while it is parked. */

@@ -1,11 +1,7 @@
 /** One database and one test clock, on which engines are started, stopped and crashed in turn. */
 import * as Context from "effect/Context"
-import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
-import * as Layer from "effect/Layer"
-import * as ManagedRuntime from "effect/ManagedRuntime"
-import * as Scope from "effect/Scope"
-import * as TestClock from "effect/testing/TestClock"
+import type * as Effect from "effect/Effect"
+import type * as Layer from "effect/Layer"
 import { onTestFinished } from "vitest"
 import { Database, layerDatabase } from "../../store/database/Database.ts"
 import { isPostgres } from "../../store/database/dialect.ts"
@@ -14,8 +10,10 @@ import { scratch } from "../../store/database/test-support/databases.ts"
 import { foldHistory } from "../../store/history.ts"
 import { Reader } from "../../store/Reader.ts"
 import type { Commit } from "../../store/write/commit.ts"
+import { openGround } from "../../testing/ground.ts"
+import { makeMortalEngine } from "../../testing/mortal.ts"
 import { Control } from "../Control.ts"
-import { layerOverDatabase, type Tuning } from "../layer.ts"
+import type { Tuning } from "../layer.ts"
 import type { Observer } from "../Observer.ts"
 
 export const operator = { actor: "operator@example.com" }
@@ -27,38 +25,28 @@ export interface StartOptions extends Tuning {
   readonly intercept?: (commit: Commit) => Commit
 }
 
-/** The clock begins at this time. */
-export const epoch = Date.UTC(2030, 0, 1)
+export { epoch } from "../../testing/ground.ts"
 
 /** `database` is a URL. Without one it is in memory, or in an empty schema when the suite runs on PostgreSQL. */
 export const makeWorld = async (database?: string, workspaces?: string) => {
   const home = workspaces ?? scratch()
-  const scope = Scope.makeUnsafe()
-  const base = await Effect.runPromise(
-    Layer.buildWithScope(Layer.merge(database ? layerDatabase(database) : borrowDatabase(), TestClock.layer()), scope)
-  )
-  const onClock = Effect.runPromiseWith(base)
-  await onClock(TestClock.setTime(epoch))
-  const { client } = Context.get(base, Database)
+  const ground = await openGround(database ? layerDatabase(database) : borrowDatabase())
+  const { client } = Context.get(ground.services, Database)
   const stops: Array<() => Promise<void>> = []
   const close = async () => {
     for (const stop of stops.splice(0)) await stop()
-    await Effect.runPromise(Scope.close(scope, Exit.void))
+    await ground.close()
   }
   onTestFinished(close)
 
   const runRow = (id: string) => client.run.findUniqueOrThrow({ where: { id } })
 
   const start = async <Provided, E, R>(flows: Layer.Layer<Provided, E, R>, options: StartOptions = {}) => {
-    let isDead = false
-    const intercept = (commit: Commit): Commit => {
-      const inner = options.intercept?.(commit) ?? commit
-      return (batch) => (isDead ? Promise.reject(new Error("The process is dead")) : inner(batch))
-    }
-    const engine = layerOverDatabase({ workspaces: home, ...options, isHosted: !options.unhosted, intercept })
-    const runtime = ManagedRuntime.make(
-      Layer.provideMerge(flows as Layer.Layer<Provided, E>, Layer.provideMerge(engine, Layer.succeedContext(base)))
-    )
+    const { runtime, crash } = makeMortalEngine(ground.services, flows as Layer.Layer<Provided, E>, {
+      workspaces: home,
+      ...options,
+      isHosted: !options.unhosted
+    })
     let own: Array<string> = []
     const stop = async () => {
       await runtime.dispose()
@@ -107,7 +95,7 @@ export const makeWorld = async (database?: string, workspaces?: string) => {
       stop,
       /** Stops as `kill -9` would: nothing more is written. */
       crash: async () => {
-        isDead = true
+        await crash()
         await stop()
       }
     }
@@ -118,7 +106,7 @@ export const makeWorld = async (database?: string, workspaces?: string) => {
     start,
     close,
     runRow,
-    advance: (duration: Parameters<typeof TestClock.adjust>[0]) => onClock(TestClock.adjust(duration)),
+    advance: ground.advance,
     /** The waits that the run shows. */
     waits: async (id: string) => {
       const where = { runNo: (await runRow(id)).no, state: "open", reason: { not: null } }

@@ -21,6 +21,12 @@ export class Implementations extends Context.Service<
   }
 >()("@smthrs/flow/Action/Implementations") {}
 
+/** What a test has put in place of implementations, by tag. It outranks every table, a flow's private one too. */
+export const Replacements = Context.Reference<ReadonlyMap<string, Implementation> | undefined>(
+  "signalbox/Action/Replacements",
+  { defaultValue: () => undefined }
+)
+
 const isSame = (a: Implementation, b: Implementation) =>
   a === b || (a.handler !== undefined && a.handler === b.handler && a.implementationVersion === b.implementationVersion)
 

@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Node from "../../plan/Node.ts"
-import { Implementations } from "../Action/Implementations.ts"
+import { Implementations, Replacements } from "../Action/Implementations.ts"
 import type * as Flow from "../Flow/model.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
@@ -32,7 +32,8 @@ export const driveGraph = Effect.fnUntraced(function* (graph: Graph, flowName: s
   const services = yield* Effect.context<Services>()
   const table = Context.get(services, Implementations)
   const { builtIn, recordNode, nodeRecordBytes = jsonBytes } = Context.get(services, FlowRuntime)
-  const lookup: Lookup = (tag) => table.get(tag) ?? builtIn?.(tag)
+  const replacements = Context.get(services, Replacements)
+  const lookup: Lookup = (tag) => replacements?.get(tag) ?? table.get(tag) ?? builtIn?.(tag)
 
   const refusal = preflight(graph, lookup, refuse)
   if (refusal) return yield* refusal

@@ -22,7 +22,7 @@ const requireOpen = Effect.fnUntraced(function* (principal: Principal, id: strin
     : task
 })
 
-const requireFit = (value: Json, question: Parameters<typeof validate>[1]) => {
+export const requireFit = (value: Json, question: Parameters<typeof validate>[1]) => {
   const message = validate(value, question)
   return message === undefined
     ? Effect.void

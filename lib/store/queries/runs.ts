@@ -57,3 +57,10 @@ export const findRunRecord = (id: string, limit: number) =>
   })
 
 export const findQuarantine = (runNo: number) => query((client) => client.quarantine.findMany({ where: { runNo } }))
+
+/** The ids of a flow's runs, oldest first. */
+export const findRunsOfFlow = (flow: string) =>
+  query(async (client) => {
+    const runs = await client.run.findMany({ where: { flow }, orderBy: { no: "asc" }, select: { id: true } })
+    return runs.map(({ id }) => id)
+  })

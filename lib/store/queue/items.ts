@@ -69,3 +69,7 @@ export const settleItem =
 export const forgetItems = (state: "completed" | "failed", finishedBy: number) => async (tx: Transaction) => {
   await tx.queueItem.deleteMany({ where: { state, updatedAt: { lte: finishedBy } } })
 }
+
+/** Whether some worker is handling an item now. */
+export const isAnyItemTaken = async (tx: Transaction): Promise<boolean> =>
+  (await tx.queueItem.count({ where: { state: "processing" } })) > 0

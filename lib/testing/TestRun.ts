@@ -1,0 +1,129 @@
+/** One run, as a test sees and steers it. */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Option from "effect/Option"
+import { inspect } from "node:util"
+import { Control } from "../engine/Control.ts"
+import type * as Flow from "../flow/Flow/model.ts"
+import { FlowRuntime } from "../flow/FlowRuntime/port.ts"
+import { present } from "../operator/present.ts"
+import { requireFit } from "../operator/tasks/answers.ts"
+import type { Json, QuarantineCause, Question, RunStatus } from "../store/entries.ts"
+import type { Stage } from "./Stage.ts"
+import { describeFamily, readFamily, readStanding, type Standing } from "./standing.ts"
+
+/** A question that is open. */
+export interface TestQuestion extends Question {
+  /** The run that asks it. */
+  readonly runId: string
+  readonly deadline?: Date
+  /** An answer that does not fit is refused with the code `invalid_answer`, and spends no attempt. */
+  answer(value: Json): Promise<void>
+}
+
+/** Something that a run waits for. */
+export interface TestWait {
+  /** `approval`, `event`, `timer`, `retry`, `child`, `failure`, or a reason that the flow gave. */
+  readonly reason: string
+  /** The name of the question, the signal, the action or the child's flow. */
+  readonly name?: string
+  readonly wakeAt?: Date
+  /** The failure that led to it. */
+  readonly message?: string
+}
+
+/** A run. A command that the API would refuse rejects with an error that has the API's `code` and `message`. */
+export interface TestRun<Success, Error> {
+  readonly id: string
+  status(): Promise<RunStatus>
+  /** The run's result. It rejects with the run's error, or with `RunNotFinished` if it has not ended. */
+  result(): Promise<Success>
+  /** The typed error that the run failed with. It rejects if the run came to anything else. */
+  error(): Promise<Error>
+  /** The open questions of this run and of all the runs beneath it. */
+  questions(): Promise<Array<TestQuestion>>
+  /** The only open question, or the only one of this name. */
+  question(name?: string): Promise<TestQuestion>
+  /** Answers the only open question, or the only one of this name. */
+  answer(value: Json, options?: { readonly name?: string | undefined }): Promise<void>
+  /** Completes this run's `WaitFor` of that name. A signal that comes early is kept. */
+  signal(name: string, value?: Json): Promise<void>
+  /** What this run waits for. */
+  waits(): Promise<Array<TestWait>>
+  /** Why this run is in quarantine. Empty if it is not. */
+  quarantine(): Promise<Array<{ readonly cause: QuarantineCause; readonly message: string }>>
+  /** Resumes it, as an operator would. */
+  resume(): Promise<void>
+  /** Cancels it and its children. */
+  cancel(): Promise<void>
+}
+
+/** A test asked for the outcome of a run that has none yet. The message says what the run waits for. */
+export class RunNotFinished extends Error {
+  override readonly name = "RunNotFinished"
+}
+
+const tester = { actor: "test" }
+
+const dateOf = (millis: number | undefined) => (millis === undefined ? undefined : new Date(millis))
+
+const questionsOf = (stage: Stage, { id: runId, waits }: Standing): Array<TestQuestion> =>
+  waits.flatMap(({ id, question, wakeAt }) => {
+    // A deadline holds even while the run does nothing, as in quarantine.
+    if (!question || (wakeAt ?? Infinity) <= stage.ground.now()) return []
+    const answer = (value: Json) =>
+      stage.run(
+        Effect.andThen(
+          requireFit(value, question),
+          Control.use((to) => to.answer(Number(id), value, tester))
+        )
+      )
+    return [{ ...question, ...present({ runId, deadline: dateOf(wakeAt) }), answer }]
+  })
+
+export const makeTestRun = <Success, Failure>(stage: Stage, flow: Flow.Any, id: string): TestRun<Success, Failure> => {
+  const standing = () => stage.run(readStanding(id))
+  const family = () => stage.run(readFamily(id))
+  const command = <E>(give: (control: Control["Service"]) => Effect.Effect<void, E>) => stage.run(Control.use(give))
+
+  const outcome = async () => {
+    const result = Option.getOrUndefined(await stage.run(FlowRuntime.use((runtime) => runtime.poll(flow, id))))
+    if (result?._tag !== "Complete") throw new RunNotFinished(`The run has not ended.${describeFamily(await family())}`)
+    if (Exit.isFailure(result.exit) && Cause.hasInterruptsOnly(result.exit.cause))
+      throw new Error("The run was cancelled.")
+    return result.exit as Exit.Exit<Success, Failure>
+  }
+
+  const question = async (name?: string) => {
+    const runs = await family()
+    const open = runs.flatMap((run) => questionsOf(stage, run)).filter((asked) => (name ?? asked.name) === asked.name)
+    if (open.length === 1) return open[0]!
+    const found = `${open.length === 0 ? "no open question" : `${open.length} open questions`}${name === undefined ? "" : ` named "${name}"`}`
+    const advice = open.length === 0 ? `It is ${runs[0]!.status}.` : "Name one, or pick one from questions()."
+    throw new Error(`The run has ${found}. ${advice}${describeFamily(runs)}`)
+  }
+
+  return {
+    id,
+    status: async () => (await standing()).status,
+    result: async () => Effect.runPromise(await outcome()),
+    error: async () => {
+      const exit = await outcome()
+      if (Exit.isSuccess(exit)) throw new Error(`The run did not fail. Its result is ${inspect(exit.value)}.`)
+      return Effect.runPromise(Effect.flip(exit))
+    },
+    questions: async () => (await family()).flatMap((run) => questionsOf(stage, run)),
+    question,
+    answer: async (value, { name } = {}) => (await question(name)).answer(value),
+    signal: (name, value = null) => command((control) => control.signal(id, name, value, tester)),
+    waits: async () =>
+      (await standing()).waits.map(({ reason, signal, subject, wakeAt, message }) =>
+        present({ reason, name: signal ?? subject, wakeAt: dateOf(wakeAt), message })
+      ),
+    quarantine: async () =>
+      (await standing()).quarantine.map(({ cause, message }) => ({ cause: cause as QuarantineCause, message })),
+    resume: () => command((control) => control.resume(id, tester)),
+    cancel: () => command((control) => control.cancel(id, tester))
+  }
+}
