@@ -19,6 +19,8 @@ const isEmpty = (ast: SchemaAST.AST): boolean => (ast._tag === "Null" || ast._ta
 
 class Search {
   readonly found = new Map<string, Path>()
+  /** Whether some path covers more than a Redacted. */
+  isInDoubt = false
   private readonly entered = new Map<SchemaAST.AST, Set<string>>()
 
   /** `outer` holds the transformations that are applied after the schema's own. */
@@ -30,10 +32,11 @@ class Search {
     const renames = ast._tag === "Objects" && rest.length === 0 ? renamesOf(ast, link) : undefined
     if (ast._tag === "Objects" && renames !== undefined) return this.fields(ast, json, path, renames)
     // Any other transformation may have put the secret anywhere beneath this point.
-    this.mask(path)
+    this.mask(ast, path)
   }
 
-  private mask(path: Path): void {
+  private mask(ast: SchemaAST.AST, path: Path): void {
+    this.isInDoubt ||= !isRedacted(ast)
     this.found.set(JSON.stringify(path), path)
   }
 
@@ -46,7 +49,7 @@ class Search {
     } else if (ast._tag === "Declaration") {
       const form = isRedacted(ast) ? undefined : jsonFormOf(ast)
       if (form !== undefined && hasSecret(form)) this.visit(form, json, path)
-      else this.mask(path)
+      else this.mask(ast, path)
     }
   }
 
@@ -90,4 +93,11 @@ export const secretPaths = (schema: Schema.Top, json: unknown): ReadonlyArray<Pa
   search.visit(schema.ast, json, [])
   const isCovered = (path: Path) => path.some((_, length) => search.found.has(JSON.stringify(path.slice(0, length))))
   return [...search.found.values()].filter((path) => !isCovered(path))
+}
+
+/** Whether each of those paths holds a Redacted and nothing else. */
+export const secretsStandAlone = (schema: Schema.Top, json: unknown): boolean => {
+  const search = new Search()
+  search.visit(schema.ast, json, [])
+  return !search.isInDoubt
 }

@@ -13,7 +13,7 @@ import { showQuarantine } from "./quarantine.ts"
 import { retryLinksOf } from "./retryLinks.ts"
 import { damageNotice } from "./round.ts"
 import { noSuchRun, requireRun, summarise } from "./runList.ts"
-import { readOpening } from "./stored.ts"
+import { readMasks, readOpening } from "./stored.ts"
 import { findTrouble } from "./trouble.ts"
 import { maxBriefLength, maxValueLength, showExit, showInput, tooLarge } from "./values.ts"
 import { showWait } from "./waits.ts"
@@ -82,5 +82,9 @@ export const pollRun = Effect.fnUntraced(function* (principal: Principal, id: st
   const run = yield* requireRun(id)
   const isParked = run.status === "suspended" || run.status === "quarantined"
   const answer = hasEnded(run.status) ? "Complete" : isParked ? "Suspended" : "None"
-  return { answer, ...(yield* outcomeOf(run, brief ? maxBriefLength : maxValueLength)) } as const
+  if (!hasEnded(run.status)) return { answer } as const
+  const limit = brief ? maxBriefLength : maxValueLength
+  const end = yield* findEnd(run.no, run.round, limit)
+  const isMasked = Boolean(readMasks(end?.data)?.exitMasks?.length) || undefined
+  return { answer, ...explained(showExit(end, limit)), ...present({ isMasked }) } as const
 })

@@ -135,7 +135,9 @@ export type RunValues = typeof RunValues.Type
 /** What `flow.poll` answers: `None` while the run is under way, `Suspended` while it is parked, or `Complete`. */
 export const PollAnswer = Schema.Struct({
   answer: Schema.Literals(["None", "Suspended", "Complete"]),
-  ...outcomeFields
+  ...outcomeFields,
+  /** True when the outcome holds a secret. Otherwise `"<redacted>"` in it is text like any other. */
+  isMasked: Schema.optionalKey(Schema.Boolean)
 })
 export type PollAnswer = typeof PollAnswer.Type
 
