@@ -19,6 +19,7 @@ const quickChecks = {
     tool("typescript", ["-p", "tsconfig.json"])
   },
   Lint: () => tool("oxlint", ["--type-aware", "--deny-warnings"]),
+  "Dead code": () => tool("knip", ["--no-progress"]),
   Build: build
 }
 

@@ -13,7 +13,7 @@ import { explain, fateLook, isPlain } from "./words.ts"
 
 const leave = "leave"
 
-export interface Choosing {
+interface Choosing {
   nameOf: (nodeId: string) => string
   onChoose: (step: MappedStep, nodeId: string | null) => void
 }

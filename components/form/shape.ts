@@ -8,7 +8,7 @@ export const isList = (value: Json | undefined): value is ReadonlyArray<Json> =>
 export const isObject = (value: Json | undefined): value is JsonObject =>
   typeof value === "object" && value !== null && !isList(value)
 
-export interface Property {
+interface Property {
   readonly name: string
   readonly required: boolean
   readonly shape: () => Shape

@@ -3,7 +3,7 @@ import type { Overview, SeriesPoint } from "../../lib/api/client.ts"
 import { duration } from "../text/time.ts"
 import { figure } from "../text/words.ts"
 
-export interface Series {
+interface Series {
   readonly field: Exclude<keyof SeriesPoint, "at">
   readonly label: string
   readonly colour: string

@@ -2,7 +2,7 @@ import { parseAsIndex, parseAsString, parseAsStringLiteral, useQueryStates } fro
 import { useCallback } from "react"
 import type { Run } from "../../lib/api/client.ts"
 
-export const views = ["graph", "timeline", "history"] as const
+const views = ["graph", "timeline", "history"] as const
 export type View = (typeof views)[number]
 
 const parsers = { node: parseAsString, round: parseAsIndex, view: parseAsStringLiteral(views).withDefault("graph") }

@@ -31,7 +31,7 @@ const waitPhrases = new Map([
 ])
 
 /** Why and until when, such as "Waiting for an answer, 2 h left". */
-export const waitSentence = (reason: string | undefined, wakeAt: number | undefined, now: number): string => {
+const waitSentence = (reason: string | undefined, wakeAt: number | undefined, now: number): string => {
   const phrase = reason === undefined ? "Waiting" : (waitPhrases.get(reason) ?? `Parked for “${reason}”`)
   if (wakeAt === undefined) return phrase
   return reason === "retry" && wakeAt > now

@@ -4,9 +4,9 @@ import { Fault } from "signalbox"
 import type { ModelSettings } from "./settings.ts"
 
 /** The endpoint answered 429 or 5xx, so the same request may succeed later. */
-export class ModelBusy extends Schema.TaggedError<ModelBusy>()("reply/ModelBusy", { message: Schema.String }) {}
+class ModelBusy extends Schema.TaggedError<ModelBusy>()("reply/ModelBusy", { message: Schema.String }) {}
 
-export class ModelFailed extends Schema.TaggedError<ModelFailed>()("reply/ModelFailed", {
+class ModelFailed extends Schema.TaggedError<ModelFailed>()("reply/ModelFailed", {
   code: Schema.Literals(["unreachable", "timeout", "rejected", "refused", "truncated", "malformed"]),
   message: Schema.String
 }) {}

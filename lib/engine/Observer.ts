@@ -29,14 +29,14 @@ export interface AttemptName extends RunName {
   readonly isReentry: boolean
 }
 
-export interface AttemptEnd {
+interface AttemptEnd {
   /** One that is `unfinished` waits, or was stopped. */
   readonly result: "succeeded" | "cached" | "retrying" | "failed" | "unfinished"
   /** The tag or class of a failure. */
   readonly error?: string | undefined
 }
 
-export interface RunEnd extends RunName {
+interface RunEnd extends RunName {
   readonly status: EndStatus
   readonly fault: string | undefined
   readonly startedAt: number

@@ -12,7 +12,7 @@ export const maxIdLength = 256
 export const maxNameBytes = 2_048
 
 /** The deepest that a payload, a result or a signal may be nested. */
-export const maxValueDepth = 1_000
+const maxValueDepth = 1_000
 
 const isTooDeep = (json: unknown): boolean => {
   let level = [json]

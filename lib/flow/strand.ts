@@ -5,7 +5,7 @@ import type { ActionState, FlowInstance } from "./FlowRuntime/instance.ts"
 
 export type Instance = FlowInstance["Service"]
 
-export const makeActionState = (): ActionState => {
+const makeActionState = (): ActionState => {
   const ordinals = new Map<string, number>()
   return {
     count: 0,

@@ -8,7 +8,7 @@ const escaped = (character: string) =>
   character.replaceAll(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
 
 /** Spells out whatever a terminal would obey rather than show, as JSON spells it. */
-export const asText = (line: string): string => line.replaceAll(/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu, escaped)
+const asText = (line: string): string => line.replaceAll(/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu, escaped)
 
 export const asLines = (lines: ReadonlyArray<string>): string => `${lines.map(asText).join("\n")}\n`
 

@@ -8,7 +8,7 @@ import { countDeliveries, findDeliveries, retryDelivery } from "../store/outbox/
 import { type ChannelName, channelNames, type DeliveryState, deliveryStates } from "../store/outbox/model.ts"
 
 /** One notice on one channel, and how it has fared. */
-export type Delivery = Awaited<ReturnType<typeof findDeliveries>>["items"][number]
+type Delivery = Awaited<ReturnType<typeof findDeliveries>>["items"][number]
 
 export interface DeliveryPage {
   readonly items: ReadonlyArray<Delivery>

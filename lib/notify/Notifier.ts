@@ -14,7 +14,7 @@ import { assignedAddresses, type RecipientsOf } from "./recipients.ts"
 import type { NotifySettings } from "./settings.ts"
 import { stored } from "./stored.ts"
 
-export interface SendOptions {
+interface SendOptions {
   /** Where links lead. */
   readonly origin: string
   readonly recipientsOf?: RecipientsOf | undefined

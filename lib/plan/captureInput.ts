@@ -8,7 +8,7 @@ import type { Part, Template } from "./template.ts"
 import { hasToJson, isPlainObject, kindOf } from "./values.ts"
 
 /** How deep a captured value may nest. */
-export const maxPayloadDepth = 1_000
+const maxPayloadDepth = 1_000
 
 const constant = (value: unknown): Part => ({ _tag: "Constant", value })
 

@@ -6,7 +6,7 @@ import { format, type FormatConfig } from "oxfmt"
 import { withDeclarations } from "./declarations.ts"
 import { type Entry, type Export, type Namespace, readEntries } from "./read.ts"
 
-export const root = fileURLToPath(new URL("../..", import.meta.url))
+const root = fileURLToPath(new URL("../..", import.meta.url))
 export const referenceDirectory = join(root, "docs/reference")
 
 const publicEntries = {

@@ -6,7 +6,7 @@ import { tryApt } from "./apt.js"
 const debian = "/usr/lib/postgresql"
 
 /** The directory of PostgreSQL's server programs: the one in SIGNALBOX_POSTGRES, else Debian's newest, else on PATH. */
-export const installedPostgres = () => {
+const installedPostgres = () => {
   const versions = existsSync(debian) ? readdirSync(debian).toSorted((a, b) => Number(b) - Number(a)) : []
   const places = [
     ...versions.map((version) => join(debian, version, "bin")),

@@ -19,7 +19,7 @@ const fills: Record<Tone, string> = {
   held: "bg-held"
 }
 
-export const isOpen = ({ state }: Span) => state === "running" || state === "waiting"
+const isOpen = ({ state }: Span) => state === "running" || state === "waiting"
 
 /** One that was lost has no end, and is drawn as a point. */
 export const endOf = (span: Span, now: number) => Math.max(span.startedAt, span.finishedAt ?? (isOpen(span) ? now : 0))

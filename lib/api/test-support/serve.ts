@@ -24,7 +24,7 @@ export const token = "a-token-for-tests"
 export const asAdmin = { authorization: `Bearer ${token}` }
 
 /** A request as a server would hand it over. No socket is opened. */
-export const request = (path, { headers, ...init } = {}) =>
+const request = (path, { headers, ...init } = {}) =>
   new Request(new URL(path, origin), {
     duplex: "half",
     ...init,

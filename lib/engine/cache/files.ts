@@ -8,7 +8,7 @@ import { differences, digestBytes, digestFile, scan, type Tree } from "../worksp
 import { leadsInto, namedBy, writeSetOf } from "../workspace/writeSets.ts"
 
 /** A step whose outputs are larger than this is not cached. */
-export const maxOutputBytes = 64 * 1024 * 1024
+const maxOutputBytes = 64 * 1024 * 1024
 
 const readSetOf = ({ readSet }: FileBoundary): ReadonlyArray<Entry> =>
   readSet.map((read) => (typeof read === "object" && "digest" in read ? read.path : read))

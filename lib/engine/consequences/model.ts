@@ -1,7 +1,7 @@
 /** What a command would do to a run, supposing that each step which it starts succeeds. */
 import type { NodeState, QuarantineCause, StoredPlan, Tier } from "../../store/entries.ts"
 
-export type StepEffect = "replay" | "run" | "wait" | "undecided"
+type StepEffect = "replay" | "run" | "wait" | "undecided"
 
 /** A step of the current round. One that can no longer be reached has none. */
 export interface NodeEffect {
@@ -29,7 +29,7 @@ export interface Calls {
  * `waits` has moved on first, and `parks_again` has not. `quarantined` is held again or still, and `refused` is not
  * touched. A flow that has a handler in place of a plan is always `undecided`.
  */
-export type Outcome = "completes" | "fails" | "waits" | "parks_again" | "undecided" | "quarantined" | "refused"
+type Outcome = "completes" | "fails" | "waits" | "parks_again" | "undecided" | "quarantined" | "refused"
 
 export interface Consequences {
   readonly outcome: Outcome

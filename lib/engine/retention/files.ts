@@ -11,7 +11,7 @@ import { snapshotFolderOf } from "../workspace/fileSnapshots.ts"
 import { ownWorkspaceOf } from "../workspace/Home.ts"
 import { ifMissing } from "../workspace/tree.ts"
 
-export const trash = "trash"
+const trash = "trash"
 
 /** Nothing, unless some step has used a workspace. Asking the home for its path would make it. */
 export const findHome = async ({ reader, whereabouts }: Core) =>

@@ -15,7 +15,7 @@ import { allows, namedBy, type WriteSet } from "./writeSets.ts"
 
 type StepOf = Pick<Spell, "runNo" | "round" | "step">
 
-export const inSameRound = (a: StepOf, b: StepOf): boolean => a.runNo === b.runNo && a.round === b.round
+const inSameRound = (a: StepOf, b: StepOf): boolean => a.runNo === b.runNo && a.round === b.round
 
 export const ofSameStep = (a: StepOf, b: StepOf): boolean => inSameRound(a, b) && a.step === b.step
 

@@ -76,7 +76,7 @@ export interface Policies {
 }
 
 /** The payload that a declared action is dispatched with. */
-export interface Input {
+interface Input {
   readonly schema: Schema.Top
   readonly json: Schema.Json
   /** The part of `json` that must not change under a step that has begun. */

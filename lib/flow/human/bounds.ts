@@ -6,8 +6,7 @@ import { describe, type Path, type Problem } from "./problem.ts"
 const encoder = new TextEncoder()
 
 /** The size of a scalar written as JSON, in UTF-8. */
-export const jsonBytes = (value: string | number | boolean | null): number =>
-  encoder.encode(JSON.stringify(value)).length
+const jsonBytes = (value: string | number | boolean | null): number => encoder.encode(JSON.stringify(value)).length
 
 /** Whether a text, written as JSON, is larger than a limit. */
 export const exceeds = (text: string, bytes: number): boolean => text.length > bytes || jsonBytes(text) > bytes

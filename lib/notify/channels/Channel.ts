@@ -11,7 +11,7 @@ export class NotDelivered extends Data.TaggedError("signalbox/NotDelivered")<{
   readonly waitMillis?: number
 }> {}
 
-export interface Envelope {
+interface Envelope {
   readonly messageId: string
   readonly recipient: string | null
   readonly signal: AbortSignal

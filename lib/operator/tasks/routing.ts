@@ -15,7 +15,7 @@ export const isAddress = (assignee: string): boolean => assignee.includes("@")
 export const namesOf = ({ name, groups, tokenId }: Principal): Array<string> =>
   [...(tokenId === undefined && isAddress(name) ? [name] : []), ...groups].map(fold)
 
-export const isAssigned = (principal: Principal, { assignees }: Routing): boolean => {
+const isAssigned = (principal: Principal, { assignees }: Routing): boolean => {
   const names = namesOf(principal)
   return assignees.some((assignee) => names.includes(fold(assignee)))
 }

@@ -5,8 +5,6 @@ import type { StoredPlan } from "../entries.ts"
 import type { Retry, Run, Wait } from "../generated/sqlite/client.ts"
 import { foldHistory, type History, planDigests } from "../history.ts"
 
-export type { Retry as RetryRow }
-
 /** Well within the parameters that one statement may have. */
 const mostInList = 500
 

@@ -3,7 +3,7 @@ import { waitReasons } from "../entries.ts"
 import { query } from "./query.ts"
 import { among, jsonIn, selectRows, sql, texts } from "./sql.ts"
 
-export const openStatuses = ["pending", "running", "suspended", "quarantined"] as const
+const openStatuses = ["pending", "running", "suspended", "quarantined"] as const
 
 const countEach = async <Key extends string>(keys: ReadonlyArray<Key>, count: (key: Key) => Promise<number>) => {
   const counts = new Map<Key, number>()

@@ -43,7 +43,7 @@ export interface Append {
   readonly begins?: boolean
 }
 
-export interface PutPlan {
+interface PutPlan {
   readonly _tag: "PutPlan"
   readonly lease: Lease
   readonly digest: string
@@ -127,7 +127,7 @@ export interface EndRound {
 export type RoundEnded = { readonly carriesSignals: boolean } | undefined
 
 /** Anything else. A refusal is its result: a throw fails the commit. */
-export interface Command {
+interface Command {
   readonly _tag: "Command"
   readonly lease: Lease | undefined
   readonly run: (tx: Transaction, news: News) => Promise<unknown>

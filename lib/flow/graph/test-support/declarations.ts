@@ -5,7 +5,7 @@ import * as Flow from "../../Flow/index.ts"
 import type * as Graph from "../../Graph.ts"
 
 /** An action that takes anything. */
-export const Step = Action.make("step", { payload: { input: Schema.optional(Schema.Unknown) }, success: Schema.Any })
+const Step = Action.make("step", { payload: { input: Schema.optional(Schema.Unknown) }, success: Schema.Any })
 
 /** A call of `Step`. */
 export const step = (input?: unknown) => Step.call({ input })

@@ -10,7 +10,7 @@ import { packageRoot } from "../../installation.ts"
 type Environment = Readonly<Record<string, string>>
 
 /** Resolves once it prints a line that matches `ready`. `log` gets every line, and by default those of errors show. */
-export const spawnCommand = async (
+const spawnCommand = async (
   args: ReadonlyArray<string>,
   env: Environment,
   ready: RegExp,

@@ -2,8 +2,8 @@
 import type { Transaction } from "../../database/Database.ts"
 import { isPostgres } from "../../database/dialect.ts"
 import type { Source } from "../source.ts"
-import * as postgres from "./postgres.ts"
-import * as sqlite from "./sqlite.ts"
+import { postgresIndex } from "./postgres.ts"
+import { sqliteIndex } from "./sqlite.ts"
 
 interface SearchIndex {
   /** Call both while the runs have their RunText. */
@@ -13,4 +13,4 @@ interface SearchIndex {
   readonly sources: (client: Transaction, words: ReadonlyArray<string>, isQuick: boolean) => Promise<Array<Source>>
 }
 
-export const searchIndexOf = (client: Transaction): SearchIndex => (isPostgres(client) ? postgres : sqlite)
+export const searchIndexOf = (client: Transaction): SearchIndex => (isPostgres(client) ? postgresIndex : sqliteIndex)

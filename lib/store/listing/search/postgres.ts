@@ -16,7 +16,7 @@ const vectorOf = (text: string) =>
     .map(quoted)
     .join(" ")
 
-export const add = (tx: Transaction, runs: ReadonlyArray<{ no: number; text: string }>) => {
+const add = (tx: Transaction, runs: ReadonlyArray<{ no: number; text: string }>) => {
   const vectors = runs.map(({ no, text }) => ({ no, vector: vectorOf(text) }))
   return execute(
     tx,
@@ -25,7 +25,7 @@ export const add = (tx: Transaction, runs: ReadonlyArray<{ no: number; text: str
   )
 }
 
-export const remove = (tx: Transaction, nos: ReadonlyArray<number>) =>
+const remove = (tx: Transaction, nos: ReadonlyArray<number>) =>
   execute(tx, sql`DELETE FROM "RunSearch" WHERE "runNo" IN ${among(numbers(nos))}`)
 
 /** Those that are common among both the oldest runs and the newest. */
@@ -41,7 +41,7 @@ const commonOf = (client: Transaction, words: ReadonlyArray<string>) => {
 }
 
 /** GIN finds all its matches before they can be sorted. For a common word, it is less work to try runs in order. */
-export const sources = async (client: Transaction, words: ReadonlyArray<string>) => {
+const sources = async (client: Transaction, words: ReadonlyArray<string>) => {
   const common = await commonOf(client, words)
   const terms = probesOf(words.filter((word) => !common.includes(word))).flatMap(({ word, trigrams }) =>
     trigrams.length > 0 ? trigrams.map(quoted) : `${quoted(word)}:*`
@@ -50,3 +50,5 @@ export const sources = async (client: Transaction, words: ReadonlyArray<string>)
   // The sum keeps the planner from walking the primary key, in the hope that a match comes soon.
   return [source(sql`"RunSearch"`, '"runNo" + 0', sql`trigrams @@ ${terms.join(" & ")}::tsquery`)]
 }
+
+export const postgresIndex = { add, remove, sources }

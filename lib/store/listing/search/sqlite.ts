@@ -12,11 +12,11 @@ const commonGap = 64
 
 const textsOf = (nos: ReadonlyArray<number>) => sql`runNo, text FROM RunText WHERE runNo IN ${among(numbers(nos))}`
 
-export const add = (tx: Transaction, runs: ReadonlyArray<{ no: number }>) =>
+const add = (tx: Transaction, runs: ReadonlyArray<{ no: number }>) =>
   execute(tx, sql`INSERT INTO RunSearch (rowid, text) SELECT ${textsOf(runs.map(({ no }) => no))}`)
 
 /** The table keeps no text, so it must be told what it held. */
-export const remove = (tx: Transaction, nos: ReadonlyArray<number>) =>
+const remove = (tx: Transaction, nos: ReadonlyArray<number>) =>
   execute(tx, sql`INSERT INTO RunSearch (RunSearch, rowid, text) SELECT 'delete', ${textsOf(nos)}`)
 
 const quoted = (term: string) => `"${term.replaceAll('"', '""')}"`
@@ -52,7 +52,7 @@ const continuations = (client: Transaction, word: string) => {
 
 const matching = (match: string) => source(sql`RunSearch`, "rowid", sql`RunSearch MATCH ${match}`)
 
-export const sources = async (client: Transaction, words: ReadonlyArray<string>, isQuick: boolean) => {
+const sources = async (client: Transaction, words: ReadonlyArray<string>, isQuick: boolean) => {
   const probes = probesOf(words)
   const terms: Array<Term> = []
   for (const { word, trigrams } of probes) {
@@ -70,3 +70,5 @@ export const sources = async (client: Transaction, words: ReadonlyArray<string>,
   const areApart = terms.length === 0 || (isQuick && terms.every(({ gap }) => gap !== null && gap < commonGap))
   return areApart ? matches.map(matching) : [matching(matches.join(" AND "))]
 }
+
+export const sqliteIndex = { add, remove, sources }
