@@ -9,7 +9,7 @@ import * as HttpServerRequest from "effect/http/HttpServerRequest"
 import * as HttpServerResponse from "effect/http/HttpServerResponse"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
-import { Auth, makeAuth } from "../auth/Auth.ts"
+import { Auth, makeAuth, type ShellToken } from "../auth/Auth.ts"
 import { firstLink } from "../auth/links.ts"
 import type { OidcSettings } from "../auth/oidcSettings.ts"
 import type { Control } from "../engine/Control.ts"
@@ -33,6 +33,7 @@ export interface ServerOptions {
   readonly origins: ReadonlyArray<string>
   /** A bearer token with the admin role. */
   readonly adminToken: string | undefined
+  readonly shell?: ShellToken | undefined
   readonly oidc?: OidcSettings | undefined
   /** Without one, every channel is off. */
   readonly notifier?: Notifier | undefined
@@ -66,12 +67,13 @@ const withSafeHeaders = (response: HttpServerResponse.HttpServerResponse) =>
 export const makeServer = Effect.fnUntraced(function* ({
   origins,
   adminToken,
+  shell,
   oidc,
   notifier
 }: ServerOptions): Effect.fn.Return<Server, never, Control | Database | Scope.Scope> {
   const [origin] = origins
   if (origin === undefined) return yield* Effect.die(new Error("The server needs an origin to serve."))
-  const auth = yield* makeAuth({ origin, adminToken, oidc, passwordLength })
+  const auth = yield* makeAuth({ origin, adminToken, shell, oidc, passwordLength })
   const services = (yield* Effect.context<Control | Database | Scope.Scope>()).pipe(
     Context.add(Auth, auth),
     Context.add(Notifications, yield* (notifier ?? (yield* makeNotifier(undefined))).service),

@@ -16,10 +16,17 @@ import { hashOf, isSame } from "./secrets.ts"
 import { isEmail, makeSessions } from "./sessions.ts"
 import { makeThrottle } from "./throttle.ts"
 
+/** A bearer token with the operator role, for commands on the server's own machine, and the name to audit them by. */
+export interface ShellToken {
+  readonly token: string
+  readonly name: string
+}
+
 export interface AuthOptions {
   /** The origin that people use. Cookies are `Secure` if it is HTTPS. */
   readonly origin: string
   readonly adminToken: string | undefined
+  readonly shell?: ShellToken | undefined
   readonly oidc?: OidcSettings | undefined
   readonly passwordLength: { readonly min: number; readonly max: number }
 }
@@ -36,7 +43,7 @@ const wrongCredentials = new AuthRefusal({
 })
 
 /** Makes the service, which hears of other processes' changes until the scope closes. */
-export const makeAuth = Effect.fnUntraced(function* ({ origin, adminToken, oidc, passwordLength }: AuthOptions) {
+export const makeAuth = Effect.fnUntraced(function* ({ origin, adminToken, shell, oidc, passwordLength }: AuthOptions) {
   const { client } = yield* Database
   const sessions = yield* makeSessions(origin)
   const throttle = makeThrottle({
@@ -69,6 +76,7 @@ export const makeAuth = Effect.fnUntraced(function* ({ origin, adminToken, oidc,
       Effect.promise(async () => {
         const token = /^Bearer +(.*)$/i.exec(headers.get("authorization") ?? "")?.[1]
         if (token !== undefined) {
+          if (shell && isSame(token, shell.token)) return { name: shell.name, role: "operator", groups: [] }
           return adminToken && isSame(token, adminToken) ? tokenHolder : byToken(client, { hash: hashOf(token) })
         }
         const sessionId = await sessions.find(headers)

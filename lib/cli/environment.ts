@@ -22,8 +22,8 @@ const presenter = CliOutput.layerPresenter({
 })
 
 /**
- * `effect/cli` asks for these on behalf of prompts and file arguments, which no command here has. Effect's Node
- * implementations need Node 22.
+ * `effect/cli` asks for these on behalf of prompts and file checks, which the commands make themselves. Effect's
+ * Node implementations need Node 22.
  */
 const unused = Layer.mergeAll(
   FileSystem.layerNoop({}),

@@ -9,14 +9,17 @@ import { check } from "./check.ts"
 import { copy } from "./copy.ts"
 import { dev } from "./dev.ts"
 import { environment } from "./environment.ts"
+import { flows } from "./flows.ts"
 import { init } from "./init.ts"
+import { runs } from "./runs.ts"
 import { start } from "./start.ts"
+import { tasks } from "./tasks.ts"
 import { test } from "./test.ts"
 import { worker } from "./worker.ts"
 
 const signalbox = Command.make("signalbox").pipe(
   Command.withDescription("Durable workflows with people in the loop"),
-  Command.withSubcommands([init, dev, test, start, worker, check, backup, copy, adminLink])
+  Command.withSubcommands([init, dev, test, start, worker, flows, runs, tasks, check, backup, copy, adminLink])
 )
 
 await Command.runWith(signalbox, { version: manifest.version })(process.argv.slice(2)).pipe(

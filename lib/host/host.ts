@@ -5,6 +5,7 @@ import { AsyncLocalStorage } from "node:async_hooks"
 import { makeServer } from "../api/server.ts"
 import { openEngine } from "./engine.ts"
 import type { FlowsSource } from "./flowsSource.ts"
+import { makeLocalAccess } from "./localAccess.ts"
 import { LogsAreJson, say } from "./monitor/logs.ts"
 import { isProbe } from "./monitor/probes.ts"
 import { mount } from "./mount.ts"
@@ -32,8 +33,12 @@ export const startHost = Effect.fnUntraced(function* (
   const front = yield* listen
   const origins = originsOf(settings, front.port)
   const { adminToken, oidc } = settings
-  const server = yield* makeServer({ origins, adminToken, oidc, notifier }).pipe(Effect.provideContext(services))
-  const handler = (request: Request) => (isProbe(request) ? probes(request) : server.handler(request))
+  const local = makeLocalAccess(settings, front.port)
+  const server = yield* makeServer({ origins, adminToken, shell: local?.shell, oidc, notifier }).pipe(
+    Effect.provideContext(services)
+  )
+  const handler = (request: Request) =>
+    isProbe(request) ? probes(request) : (local?.prove(request) ?? server.handler(request))
   // Bound to this moment, so that a run does not carry the state of the Next request that started it.
   mount({ handler: AsyncLocalStorage.bind(handler), guardPage: AsyncLocalStorage.bind(server.guardPage) })
   const signInLink = yield* server.signInLink
@@ -41,6 +46,7 @@ export const startHost = Effect.fnUntraced(function* (
 
   yield* begin(origins[0])
   letIn()
+  if (local) yield* local.publish
 
   yield* say(`Signalbox is running at ${origins[0]}`)
   if (signInLink === undefined) return

@@ -1,4 +1,4 @@
-/** A flow that puts one question to one assignee. */
+/** A flow that puts one question to one assignee, or with none to any operator. */
 import { Schema } from "effect"
 import { Flow, HumanTask, Interpreter } from "signalbox"
 
@@ -8,6 +8,11 @@ export default Interpreter.layer(
     success: Schema.Json,
     error: HumanTask.HumanTaskFailed,
     body: ({ assignee }) =>
-      HumanTask.action.call({ name: "q", kind: "confirm", prompt: "Go on?", assignees: [assignee] })
+      HumanTask.action.call({
+        name: "q",
+        kind: "confirm",
+        prompt: "Go on?",
+        ...(assignee ? { assignees: [assignee] } : {})
+      })
   })
 )

@@ -1,0 +1,51 @@
+import type { CommandOutcome, CommandPreview } from "../../api/client.ts"
+import { agree, type Previewed, type Proposal } from "./consent.ts"
+import { section } from "./output.ts"
+import type { Act } from "./perform.ts"
+import { printSteered } from "./steer.ts"
+import { table } from "./table.ts"
+
+const outlooks: Record<CommandOutcome, string> = {
+  completes: "If each step succeeds, the run completes.",
+  fails: "The run goes on, and fails.",
+  waits: "If each step succeeds, the run goes on and waits again.",
+  undecided: "How far the run gets depends on results that are not in yet.",
+  parks_again: "The run would only park again.",
+  quarantined: "Nothing would run, and the run would be in quarantine.",
+  refused: "The run cannot go on yet."
+}
+
+/** The preview of a command that lets a parked run go on. */
+export const proposalOf = (preview: CommandPreview, question: string): Proposal => {
+  const { outcome, message, cause, nodes, calls, unseenFlows, withdraws, hasDependents } = preview
+  const replayed = nodes.filter(({ effect }) => effect === "replay").length
+  const due = calls.filter(({ will, may }) => will + may > 0)
+  const rows = due.map(({ action, will, may, tier }) => [
+    action,
+    will,
+    may,
+    tier === "irreversible" ? "cannot be undone" : ""
+  ])
+  return {
+    preview,
+    question,
+    obstacle: outcome === "refused" ? { code: cause ?? outcome, message: message ?? outlooks.refused } : undefined,
+    grave: due
+      .filter(({ tier }) => tier === "irreversible")
+      .map(({ action }) => ({ id: action, action, question: `Let ${action} run, which cannot be undone?` })),
+    lines: [
+      [outlooks[outcome], outcome !== "refused" && message].filter(Boolean).join(" "),
+      ...(replayed > 0 ? [`Steps that replay from the record, and do not run: ${replayed}`] : []),
+      ...(hasDependents ? ["Another run waits for this one, and goes on when it ends."] : []),
+      ...section("Before it next waits", rows.length > 0 ? table([["STEP", "WILL RUN", "MAY RUN", ""], ...rows]) : []),
+      ...section("Flows that may start, with steps that cannot be known yet", unseenFlows),
+      ...section("Questions that are withdrawn", withdraws)
+    ]
+  }
+}
+
+export const resumeRun: Act<Previewed> = async (session, input) => {
+  const preview = await session.client.previewResume(input.id)
+  if (!(await agree(session, input, proposalOf(preview, "Resume the run?")))) return
+  printSteered(session, "Resumed.", await session.client.resume(input.id, input.reason, preview.state))
+}

@@ -1,0 +1,109 @@
+import type { RetryPoint, RetryPreview, RetryRepeat, Run } from "../../api/client.ts"
+import { agree, type Previewed } from "./consent.ts"
+import { misuse, Stop } from "./exit.ts"
+import { type Lines, section } from "./output.ts"
+import type { Act, Session } from "./perform.ts"
+import { proposalOf } from "./resume.ts"
+import { printSteered } from "./steer.ts"
+import { table } from "./table.ts"
+
+interface Input extends Previewed {
+  readonly from: string | undefined
+  readonly round: number | undefined
+}
+
+const pasts: Record<RetryRepeat["state"], string> = {
+  succeeded: "succeeded, and would take effect twice",
+  failed: "failed, but may have taken effect",
+  unknown: "was cut off, and may have taken effect",
+  open: "is still going on",
+  deleted: "has been deleted, so nobody knows what it did"
+}
+
+const describe = ({ steps, repeats, recoveries, signals, workspace, graph }: RetryPreview): Lines => {
+  const rows = (effect: string) =>
+    steps
+      .filter((step) => step.effect === effect)
+      .map(({ action, because, tier, id }) => [action, because, tier === "irreversible" ? "cannot be undone" : "", id])
+  const repeated = (needsConsent: boolean) =>
+    table(
+      repeats
+        .filter((repeat) => repeat.needsConsent === needsConsent)
+        .map(({ action, state, key, id }) => [action, pasts[state], `key: ${key}`, id])
+    )
+  return [
+    `A new run would go on from round ${graph.round}. Steps that keep their results: ${rows("keep").length}`,
+    ...(workspace ? [`Its workspace is ${workspace}.`] : []),
+    ...section("Run again", table(rows("repeat"))),
+    ...section("Had not begun", table(rows("new"))),
+    ...section("Signals that are handed on", signals),
+    ...section(
+      "Kept, but perhaps undone",
+      recoveries.map(({ action, used }) => `${used.action}, whose result ${action} used after the failure`)
+    ),
+    ...section("Cannot be undone, but keep their idempotency keys", repeated(false)),
+    ...section("Cannot be undone, and need your consent", repeated(true))
+  ]
+}
+
+const choice = (nodes: Lines) =>
+  misuse(["Several steps fit. Give --from one of these:", ...nodes.slice(0, 20)].join("\n"))
+
+const pointOf = async ({ client }: Session, run: Run, { from, round }: Input): Promise<RetryPoint> => {
+  if (from === undefined) {
+    if (run.failure?.node !== undefined && round === undefined)
+      return { node: run.failure.node, round: run.failure.round }
+    throw misuse(`Say where to begin with --from. "signalbox runs show" lists the steps.`)
+  }
+  const { nodes } = await client.loadGraph(run.id, { round })
+  if (nodes.some(({ id }) => id === from)) return { node: from, round }
+  const calls = nodes.filter(({ action, parent }) => action === from && parent !== undefined).map(({ id }) => id)
+  if (calls.length > 1) throw choice(calls)
+  if (calls[0] === undefined) throw misuse(`The run has no step "${from}". "signalbox runs show" lists them.`)
+  return { node: calls[0], round }
+}
+
+const retryFromStep = async (session: Session, run: Run, input: Input) => {
+  const point = await pointOf(session, run, input)
+  const preview = await session.client.previewRetry(run.id, point)
+  const grave = preview.repeats
+    .filter(({ needsConsent }) => needsConsent)
+    .map(({ id, action, state }) => ({ id, action, question: `${action} ${pasts[state]}. Let it run again?` }))
+  const proposal = {
+    preview,
+    grave,
+    lines: describe(preview),
+    obstacle: preview.obstacle,
+    question: "Start the retry?"
+  }
+  if (!(await agree(session, input, proposal))) return
+  const request = { ...point, state: preview.state, consent: grave.map(({ id }) => id), reason: input.reason }
+  const started = await session.client.retry(run.id, request)
+  session.print(started, () => [started.id])
+}
+
+const endBackoff = async (session: Session, run: Run, input: Input) => {
+  const waits = run.waits.filter(
+    ({ endsEarlyBy, node, subject }) =>
+      endsEarlyBy === "retry_now" && (input.from === undefined || [node, subject].includes(input.from))
+  )
+  const [wait] = waits
+  if (waits.length > 1) throw choice(waits.flatMap(({ node }) => node ?? []))
+  if (wait === undefined) {
+    const message = `The run is ${run.status}, and no such step is backing off. A parked run takes "runs resume".`
+    throw new Stop("refused", "run_not_ended", message)
+  }
+  const preview = await session.client.previewWait(run.id, wait.id)
+  if (!(await agree(session, input, proposalOf(preview, `Try ${wait.subject ?? "the step"} again now?`)))) return
+  printSteered(
+    session,
+    "Ended the backoff.",
+    await session.client.retryNow(run.id, wait.id, input.reason, preview.state)
+  )
+}
+
+export const retryRun: Act<Input> = async (session, input) => {
+  if (input.round !== undefined && input.round < 0) throw misuse("--round counts from 0.")
+  const run = await session.client.getRunBrief(input.id)
+  return (run.finishedAt === undefined ? endBackoff : retryFromStep)(session, run, input)
+}

@@ -1,0 +1,48 @@
+import type { Run, RunGraph } from "../../api/client.ts"
+import { facts, jsonLines, type Lines, section, timeOf } from "./output.ts"
+import type { Act } from "./perform.ts"
+import { table } from "./table.ts"
+import { statusLine, waitLine } from "./words.ts"
+
+const mostSteps = 100
+
+const andMore = (shown: number, total: number) => (total > shown ? [`and ${total - shown} more`] : [])
+
+const stepLines = ({ nodes }: RunGraph): Lines => {
+  const steps = nodes.filter(({ action, parent }) => action !== undefined && parent !== undefined)
+  const rows = steps.slice(0, mostSteps).map(({ action, state, tier, id }) => [action, state, tier, id])
+  return [...table(rows), ...andMore(rows.length, steps.length)]
+}
+
+const describe = (run: Run, graph: RunGraph): Lines => [
+  ...facts({
+    Run: run.id,
+    Flow: run.flow,
+    Status: statusLine(run),
+    Key: run.key,
+    Started: [timeOf(run.createdAt), run.startedBy].filter(Boolean).join(" by "),
+    Ended: timeOf(run.finishedAt),
+    Parent: run.parentId,
+    "Retry of": run.retryOf?.id,
+    "Retried as": run.retriedAs?.id,
+    Damage: run.damage
+  }),
+  ...section("Payload", run.payloadOmitted === undefined ? jsonLines(run.payload) : [run.payloadOmitted]),
+  ...section("Outcome", run.outcomeOmitted === undefined ? [] : [run.outcomeOmitted]),
+  ...section("Result", run.result === undefined ? [] : jsonLines(run.result)),
+  ...section("Error", run.error === undefined ? [] : jsonLines(run.error)),
+  ...section("Waits for", [...run.waits.map(waitLine), ...andMore(run.waits.length, run.waitCount)]),
+  ...section("May have had their effect", table(run.unknownSteps.map(({ action, node }) => [action, node]))),
+  ...section("Rollbacks that were lost", table(run.lostCleanups.map(({ action, node }) => [action, node]))),
+  ...section(run.rounds > 1 ? `Steps of round ${graph.round}` : "Steps", stepLines(graph)),
+  ...section("Children", [
+    ...table(run.children.map(({ id, flow, status }) => [id, flow, status])),
+    ...andMore(run.children.length, run.childCount)
+  ])
+]
+
+export const showRun: Act<{ readonly id: string }> = async ({ client, print, isJson }, { id }) => {
+  const run = await client.getRun(id)
+  const graph = isJson ? undefined : await client.loadGraph(id)
+  print(run, () => describe(run, graph!))
+}

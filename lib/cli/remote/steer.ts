@@ -1,0 +1,31 @@
+/** The commands that need no preview. */
+import type { Run } from "../../api/client.ts"
+import { parseGiven, readGiven } from "./input.ts"
+import type { Act, Session } from "./perform.ts"
+import { statusLine } from "./words.ts"
+
+interface Input {
+  readonly id: string
+  readonly reason: string | undefined
+}
+
+interface Signal extends Input {
+  readonly name: string
+  readonly value: string | undefined
+  readonly file: string | undefined
+}
+
+export const printSteered = ({ print }: Session, done: string, run: Run): void =>
+  print(run, () => [`${done} The run is ${statusLine(run)}`])
+
+export const cancelRun: Act<Input> = async (session, { id, reason }) =>
+  printSteered(session, "Asked to cancel.", await session.client.interrupt(id, reason))
+
+export const quarantineRun: Act<Input & { readonly reason: string }> = async (session, { id, reason }) =>
+  printSteered(session, "Held.", await session.client.quarantine(id, reason))
+
+export const signalRun: Act<Signal> = async (session, { id, name, value, file, reason }) => {
+  const given = await readGiven("The value", { inline: value, file }, session.stdin)
+  const json = given ? parseGiven(given, file === undefined ? ` Text needs JSON's quotes, as in '"text"'.` : "") : null
+  printSteered(session, "Sent.", await session.client.signal(id, name, json, reason))
+}

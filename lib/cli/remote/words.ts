@@ -1,0 +1,33 @@
+/** Where a run stands, in a line. */
+import type { Run, RunWait } from "../../api/client.ts"
+import { timeOf } from "./output.ts"
+
+const awaited = ({ reason, taskId, signal, childId, subject, message }: RunWait) => {
+  if (taskId !== undefined) return `an answer to task ${taskId}${subject ? ` (${subject})` : ""}`
+  if (signal !== undefined) return `the signal "${signal}"`
+  if (childId !== undefined) return `the run ${childId}`
+  return [reason, subject && `of ${subject}`, message && `(${message})`].filter(Boolean).join(" ")
+}
+
+export const waitLine = (wait: RunWait): string =>
+  [awaited(wait), wait.wakeAt !== undefined && `until ${timeOf(wait.wakeAt)}`, wait.needsResume && "needs a resume"]
+    .filter(Boolean)
+    .join(", ")
+
+export const errorLine = ({ errorChain = [], outcomeOmitted }: Run): string =>
+  outcomeOmitted ??
+  errorChain.map(({ name, message }) => [name, message].filter(Boolean).join(": ")).join(", caused by ")
+
+const mostNamed = 3
+
+export const statusLine = (run: Run): string => {
+  const more = run.waitCount > mostNamed ? [`${run.waitCount - mostNamed} more`] : []
+  const details: Partial<Record<Run["status"], string>> = {
+    suspended: `waits for ${[...run.waits.slice(0, mostNamed).map(waitLine), ...more].join("; ")}`,
+    quarantined: run.quarantine?.causes.map(({ cause, message }) => `${cause}: ${message}`).join("; "),
+    failed: [run.failure?.action, errorLine(run)].filter(Boolean).join(": ")
+  }
+  const isCancelling = run.cancelRequestedAt !== undefined && run.finishedAt === undefined
+  const detail = isCancelling ? "being cancelled" : details[run.status]
+  return detail ? `${run.status}, ${detail}` : run.status
+}
