@@ -7,7 +7,8 @@ import { inspectDatabase } from "../store/database/inspect.ts"
 import { scratch } from "../store/database/test-support/databases.ts"
 import { newSchemaName, onPostgres, scratchSchema, urlOfSchema } from "../store/database/test-support/postgres.ts"
 import { checkDeploy } from "./check.ts"
-import { asJson, asWords } from "./checkReport.ts"
+import { asWords } from "./checkReport.ts"
+import { asJson } from "./terminal.ts"
 import { loadFlowsFile } from "./flowsFile.ts"
 
 const emptyDatabase = () => (onPostgres ? scratchSchema() : `file:${join(scratch(), "test.db")}`)

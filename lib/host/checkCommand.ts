@@ -2,7 +2,8 @@
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import { checkDeploy, type OnProgress } from "./check.ts"
-import { asJson, asLines, asWords } from "./checkReport.ts"
+import { asWords } from "./checkReport.ts"
+import { asJson, asLines } from "./terminal.ts"
 import { readPlace } from "./settings.ts"
 
 const quietMillis = { terminal: 100, log: 5_000 }

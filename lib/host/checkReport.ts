@@ -1,18 +1,9 @@
 /** A check's report, for a terminal or for a program. */
 import type { Trouble } from "../engine/check/runs.ts"
 import type { Report } from "./check.ts"
+import { asLines } from "./terminal.ts"
 
 const mostListed = 100
-
-const escaped = (character: string) =>
-  character.replaceAll(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
-
-/** Spells out whatever a terminal would obey rather than show, as JSON spells it. */
-const asText = (line: string): string => line.replaceAll(/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu, escaped)
-
-export const asLines = (lines: ReadonlyArray<string>): string => `${lines.map(asText).join("\n")}\n`
-
-export const asJson = (value: unknown): string => asLines(JSON.stringify(value, null, 2).split("\n"))
 
 const count = (n: number, noun: string) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`
 

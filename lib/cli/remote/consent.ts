@@ -1,6 +1,6 @@
 /** What stands between a preview and its command. */
 import { createInterface } from "node:readline"
-import { asText } from "../../host/checkReport.ts"
+import { asText } from "../../host/terminal.ts"
 import { Stop } from "./exit.ts"
 import type { Lines } from "./output.ts"
 import type { Session } from "./perform.ts"

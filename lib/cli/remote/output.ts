@@ -1,6 +1,6 @@
 /** The one way out to a terminal. Whatever passes here is shown, and never obeyed. */
 import type { Readable, Writable } from "node:stream"
-import { asJson, asLines } from "../../host/checkReport.ts"
+import { asJson, asLines } from "../../host/terminal.ts"
 import { type Cell, table } from "./table.ts"
 
 /** What a command uses of its process. */

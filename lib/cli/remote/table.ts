@@ -1,5 +1,5 @@
 import stringWidth from "string-width"
-import { asText } from "../../host/checkReport.ts"
+import { asText } from "../../host/terminal.ts"
 
 export type Cell = string | number | undefined
 

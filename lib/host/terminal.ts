@@ -1,0 +1,11 @@
+/** Users' text, made safe to print. */
+
+const escaped = (character: string) =>
+  character.replaceAll(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+
+/** Spells out whatever a terminal would obey rather than show, as JSON spells it. */
+export const asText = (line: string): string => line.replaceAll(/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu, escaped)
+
+export const asLines = (lines: ReadonlyArray<string>): string => `${lines.map(asText).join("\n")}\n`
+
+export const asJson = (value: unknown): string => asLines(JSON.stringify(value, null, 2).split("\n"))
