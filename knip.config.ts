@@ -10,7 +10,7 @@ const loadedByPath = [
   "scripts/*.{js,ts}",
   "templates/*.ts",
   "prisma/*/*.prisma",
-  "bench/*.ts",
+  "bench/{fleet,graph}Flows.ts",
   "bench/speed/main.ts",
   "bench/speed/signalbox/{flatOut,growth,parked,startUp,trial}.ts",
   "e2e/screenshot.ts",

@@ -15,6 +15,7 @@ import { layerHosted } from "../lib/engine/hosted.ts"
 import { Action, Flow, Interpreter, Sleep } from "../lib/flow/index.ts"
 import { Node } from "../lib/plan/index.ts"
 import { Database } from "../lib/store/database/Database.ts"
+import { wideFlow } from "./wide.ts"
 
 const hour = 3_600_000
 const text = { payload: { text: Schema.String }, success: Schema.String }
@@ -26,15 +27,7 @@ const Nap = Flow.make("nap", {
   error: Sleep.SleepRequestInvalid,
   body: () => Node.andThen(Sleep.action.call({ millis: hour }), Echo.call({ text: "awake" }))
 })
-// The root, the map and the `all` are nodes too.
-const Wide = Flow.make("wide", {
-  payload: { nodes: Schema.Int },
-  success: Schema.Int,
-  body: ({ nodes }) => {
-    const members = Array.from({ length: nodes - 3 }, (_, index) => [index, Echo.call({ text: `${index}` })] as const)
-    return Node.map(Node.all(Object.fromEntries(members)), (results) => Object.keys(results).length)
-  }
-})
+const Wide = wideFlow((index) => Echo.call({ text: `${index}` }))
 const flows = Layer.mergeAll(
   Echo.toLayer((payload) => Effect.succeed(payload.text)),
   Interpreter.layer(Relay),

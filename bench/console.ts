@@ -15,10 +15,10 @@ import { makeServer } from "../lib/api/server.ts"
 import { analyse, seed } from "../lib/api/test-support/seed.ts"
 import { Control } from "../lib/engine/Control.ts"
 import { layerHosted } from "../lib/engine/hosted.ts"
-import { Action, Flow, Interpreter } from "../lib/flow/index.ts"
-import { Node } from "../lib/plan/index.ts"
+import { Action, Interpreter } from "../lib/flow/index.ts"
 import { Database } from "../lib/store/database/Database.ts"
 import { Cluster } from "../lib/store/database/test-support/Cluster.ts"
+import { wideFlow } from "./wide.ts"
 
 const few = 10_000
 const { values, positionals } = parseArgs({
@@ -37,15 +37,7 @@ else process.on("exit", () => rmSync(directory, { recursive: true }))
 const now = Math.floor(statSync(directory).birthtimeMs) || Date.now()
 
 const Echo = Action.make("echo", { payload: { index: Schema.Int }, success: Schema.Int })
-// The root, the map and the `all` are nodes too.
-const Wide = Flow.make("wide", {
-  payload: { nodes: Schema.Int },
-  success: Schema.Int,
-  body: ({ nodes }) => {
-    const members = Array.from({ length: nodes - 3 }, (_, index) => [index, Echo.call({ index })] as const)
-    return Node.map(Node.all(Object.fromEntries(members)), (results) => Object.keys(results).length)
-  }
-})
+const Wide = wideFlow((index) => Echo.call({ index }))
 const flows = Layer.merge(
   Echo.toLayer(({ index }) => Effect.succeed(index)),
   Interpreter.layer(Wide)

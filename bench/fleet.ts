@@ -7,6 +7,7 @@ import { setTimeout } from "node:timers/promises"
 import pg from "pg"
 import { spawnServer, spawnWorker } from "../lib/host/survival/test-support/processes.ts"
 import { Cluster } from "../lib/store/database/test-support/Cluster.ts"
+import { percentile } from "./speed/trial/measure.ts"
 
 const places = 20
 const waitMillis = 200
@@ -93,14 +94,12 @@ const cost = async (schema: string, runs: number, atOnce: number) => {
   }
 }
 
-const median = (values: ReadonlyArray<number>) => values.toSorted((a, b) => a - b)[values.length >> 1]!
-
 try {
   const rates: Record<1 | 3, Array<number>> = { 1: [], 3: [] }
   for (let trial = 0; trial < trials; trial++) {
     for (const workers of [1, 3] as const) rates[workers].push(await throughput(workers, `rate_${workers}_${trial}`))
   }
-  const [one, three] = [median(rates[1]), median(rates[3])]
+  const [one, three] = [percentile(rates[1], 50), percentile(rates[3], 50)]
   console.log(
     `Runs of three steps that wait ${waitMillis} ms each, ${places} at once on a worker, medians of ${trials}:`
   )

@@ -6,13 +6,11 @@ import { setTimeout } from "node:timers/promises"
 import { urls } from "../components/urls.ts"
 import { Server } from "../e2e/support/Server.ts"
 import { findChromium } from "../scripts/support/chromium.js"
+import { percentile } from "./speed/trial/measure.ts"
 
 const sizes = [100, 10_000] as const
 const samples = 7
 const allowedRatio = 3
-
-const quantile = (values: ReadonlyArray<number>, share: number) =>
-  values.toSorted((a, b) => a - b)[Math.floor(share * (values.length - 1))]!
 
 const finishedRun = async ({ api }: Server, flow: string, nodes: number) => {
   const { id } = await api.startRun({ flow, payload: { nodes } })
@@ -65,7 +63,7 @@ const reportPanning = async (page: Page, what: string) => {
   const times = await frameTimes(page)
   const cpu = ((await cpuMs()) - before) / times.length
   await session.detach()
-  const [median, high, worst] = [0.5, 0.95, 1].map((share) => quantile(times, share).toFixed(1))
+  const [median, high, worst] = [50, 95, 100].map((rank) => percentile(times, rank).toFixed(1))
   console.log(
     `  Panning ${what}: frames of ${median} ms (95th percentile ${high}, worst ${worst}), ${cpu.toFixed(1)} ms of CPU each`
   )
@@ -89,7 +87,7 @@ try {
     for (let sample = 0; sample < samples; sample++) {
       for (const [index, id] of ids.entries()) times[index]!.push(await timeToOpen(page, id))
     }
-    const [small = 0, large = 0] = times.map((values) => quantile(values, 0.5))
+    const [small = 0, large = 0] = times.map((values) => percentile(values, 50))
     console.log(`${title}
   Time to open, median of ${samples}: ${small.toFixed(0)} ms for 100 nodes, ${large.toFixed(0)} ms for 10,000 (${(large / small).toFixed(2)} times)`)
     if (large > allowedRatio * small) process.exitCode = 1

@@ -1,13 +1,12 @@
 import { conform } from "../../lib/flow/human/conform.ts"
+import type { Path, Problem as Unfit } from "../../lib/flow/human/problem.ts"
 import type { Draft } from "./draft.ts"
 import { type Parsed, parseJson, parseNumber } from "./exact.ts"
 import { anyJson, type Json, type Shape } from "./shape.ts"
 
-export type Path = ReadonlyArray<string | number>
+export type { Path }
 
-export interface Problem {
-  readonly path: Path
-  readonly message: string
+export interface Problem extends Unfit {
   /** Something was entered here, and is not in the value that was read. */
   readonly unread?: boolean
 }

@@ -1,7 +1,7 @@
 /** What the surveys that follow a plan ahead of its run have in common. */
 import * as Exit from "effect/Exit"
 import * as Graph from "../flow/Graph.ts"
-import { attempt } from "../flow/interpreter/values.ts"
+import { attempt, callResult } from "../flow/interpreter/values.ts"
 import type { FlowCallee } from "../plan/ast.ts"
 
 /** How a node would end. It has no exit if that is not known. */
@@ -13,6 +13,15 @@ export const hasFailed = (node: Foreseen | undefined): boolean => node?.exit !==
 export const hasSucceeded = (node: Foreseen | undefined): boolean =>
   node?.exit !== undefined && Exit.isSuccess(node.exit)
 export const valueOf = ({ exit }: Foreseen): unknown => (exit && Exit.isSuccess(exit) ? exit.value : undefined)
+
+/** What a map, an inline call or a branch makes of its first child's value: its own exit, or the arm that it takes. */
+export const onward = (node: Graph.GraphNode, value: unknown): Exit.Exit<unknown> | Graph.GraphNode => {
+  const { ast, children } = node
+  if (ast._tag === "Map") return attempt(() => ast.f(value as never))
+  if (ast._tag !== "Branch") return Exit.succeed(callResult(node, value))
+  const decision = attempt(() => ast.predicate(value as never))
+  return Exit.isFailure(decision) ? decision : children[decision.value ? 1 : 2]!
+}
 
 export const isHandoff = ({ ast }: Graph.GraphNode): boolean => ast._tag === "FlowCall" && ast.mode === "handoff"
 

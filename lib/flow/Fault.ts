@@ -9,6 +9,8 @@ import { sortedJson } from "../plan/digest.ts"
 import { type Registration, registry } from "./faultTables.ts"
 import * as RetryPolicy from "./RetryPolicy.ts"
 
+export { respond, type Response, type State } from "./faultLadder.ts"
+
 /** Whose problem a failure is. `factory` is work that did not converge, and `policy` is work that a limit stopped. */
 export const Class = Schema.Literals(["user", "wait", "infra", "dependency", "bug", "factory", "policy"])
 export type Class = typeof Class.Type
@@ -19,18 +21,6 @@ export type Fault = typeof Fault.Type
 
 /** A class for each code of an error. With `satisfies Rows<Code>`, a new code does not compile until it has one. */
 export type Rows<Code extends string> = { readonly [K in Code]: Class }
-
-/** How far the responses to one piece of work have gone. */
-export interface State {
-  readonly attempt: number
-  readonly seatsLeft: number
-  readonly parksLeft: number
-  readonly replans: number
-  readonly veryHard: boolean
-}
-
-/** What to do about a fault. */
-export type Response = "retry" | "backup" | "park" | "replan" | "very_hard" | "help" | "close" | "stop"
 
 /** Gives a tag one class, or one for each value of `field`. Throws if the tag already has other rows. */
 export const register = <Code extends string>(tag: string, table: Class | Rows<Code>, field = "code"): void => {
@@ -97,31 +87,6 @@ export const retryTransient = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.
       yield* Effect.sleep(delay.value)
     }
   })
-
-const maxAttempts = 3
-const maxReplans = 2
-
-/** The next response to a fault, given those already spent. */
-export const respond = (fault: Fault, state: State): Response => {
-  switch (fault.class) {
-    case "wait":
-      if (state.seatsLeft > 0) return "backup"
-      return state.parksLeft > 0 ? "park" : "stop"
-    case "dependency":
-      if (state.seatsLeft > 0) return "backup"
-      return state.attempt < maxAttempts ? "retry" : "stop"
-    case "infra":
-      return state.attempt < maxAttempts ? "retry" : "park"
-    case "factory":
-      if (state.replans < maxReplans) return "replan"
-      return state.veryHard ? "help" : "very_hard"
-    case "user":
-      return fault.tag === "coding/Error/declined" ? "close" : "help"
-    case "policy":
-    case "bug":
-      return "stop"
-  }
-}
 
 const builtIn: Record<string, Registration["table"]> = {
   "@smthrs/flow/InfraInterrupt": "infra",

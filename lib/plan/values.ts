@@ -20,3 +20,8 @@ export const kindOf = (value: unknown): string => {
   if (typeof value !== "object") return typeof value
   return isPlainObject(value) ? "object" : value.constructor?.name || "object"
 }
+
+const encoder = new TextEncoder()
+
+/** The size of a value written as JSON, in UTF-8. */
+export const jsonBytes = (value: unknown): number => encoder.encode(JSON.stringify(value)).length

@@ -6,10 +6,10 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import type { GraphNode } from "../../flow/graph/model.ts"
-import { attempt, callResult, caught, constantExit } from "../../flow/interpreter/values.ts"
+import { attempt, caught, constantExit } from "../../flow/interpreter/values.ts"
 import { always, byName, compareMoments, decidersOf, type Moment } from "../../flow/interpreter/verdict.ts"
 import { resolve } from "../../plan/template.ts"
-import { hasFailed, hasSucceeded, valueOf } from "../lookahead.ts"
+import { hasFailed, hasSucceeded, onward, valueOf } from "../lookahead.ts"
 import type { Call } from "../round/carried.ts"
 import { calleeOf, digestOf, type Replay } from "./calls.ts"
 
@@ -116,12 +116,9 @@ export class Survey {
         const isOpen = first.isOpen || (ast._tag === "Branch" && arms.some((arm) => arm.isOpen))
         return { exit: undefined, moment: someday, isOpen }
       }
-      const value = valueOf(first)
-      if (ast._tag === "Map") return { ...first, exit: attempt(() => ast.f(value as never)) }
-      if (ast._tag === "FlowCall") return { ...first, exit: Exit.succeed(callResult(node, value)) }
-      if (ast._tag !== "Branch") return first
-      const decision = attempt(() => ast.predicate(value as never))
-      return Exit.isFailure(decision) ? { ...first, exit: decision } : yield* next(children[decision.value ? 1 : 2]!)
+      if (ast._tag === "Catch") return first
+      const way = onward(node, valueOf(first))
+      return Exit.isExit(way) ? { ...first, exit: way } : yield* next(way)
     })
   }
 

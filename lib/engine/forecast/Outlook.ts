@@ -8,11 +8,11 @@ import * as Predicate from "effect/Predicate"
 import { isOutcome } from "../../flow/Flow/outcome.ts"
 import type * as Graph from "../../flow/Graph.ts"
 import { tag as questionTag } from "../../flow/human/ask.ts"
-import { attempt, callResult, caught, constantExit } from "../../flow/interpreter/values.ts"
+import { caught, constantExit } from "../../flow/interpreter/values.ts"
 import type { FlowCallee } from "../../plan/ast.ts"
 import * as Planned from "../../plan/Planned.ts"
 import { resolve } from "../../plan/template.ts"
-import { hasFailed, hasSucceeded, OtherFlows, valueOf } from "../lookahead.ts"
+import { hasFailed, hasSucceeded, onward, OtherFlows, valueOf } from "../lookahead.ts"
 import type { Foreseen } from "./model.ts"
 
 /** What stands between now and a node. */
@@ -110,11 +110,8 @@ export class Outlook {
         lead: { ...join([first.lead, ...arms]), isUndecided: first.lead.isUndecided || arms.length > 0 }
       }
     }
-    const value = valueOf(first)
-    if (ast._tag === "Map") return { ...first, exit: attempt(() => ast.f(value as never)) }
-    if (ast._tag !== "Branch") return { ...first, exit: Exit.succeed(callResult(node, value)) }
-    const decision = attempt(() => ast.predicate(value as never))
-    return Exit.isFailure(decision) ? { ...first, exit: decision } : next(children[decision.value ? 1 : 2]!)
+    const way = onward(node, valueOf(first))
+    return Exit.isExit(way) ? { ...first, exit: way } : next(way)
   }
 
   #members({ ast, children }: Graph.GraphNode, place: Place): Prospect {

@@ -1,12 +1,7 @@
 /** The durable JSON boundary: what may be stored as an answer or a schema, whatever the question. */
-import { isPlainObject, kindOf } from "../../plan/values.ts"
+import { isPlainObject, jsonBytes, kindOf } from "../../plan/values.ts"
 import * as limits from "./limits.ts"
 import { describe, type Path, type Problem } from "./problem.ts"
-
-const encoder = new TextEncoder()
-
-/** The size of a scalar written as JSON, in UTF-8. */
-const jsonBytes = (value: string | number | boolean | null): number => encoder.encode(JSON.stringify(value)).length
 
 /** Whether a text, written as JSON, is larger than a limit. */
 export const exceeds = (text: string, bytes: number): boolean => text.length > bytes || jsonBytes(text) > bytes

@@ -13,9 +13,6 @@ interface Content {
   readonly edges: Array<Edge>
 }
 
-const encoder = new TextEncoder()
-export const jsonBytes: Measure = (record) => encoder.encode(JSON.stringify(record)).length
-
 export const calleeOf = ({ ast }: GraphNode): string | undefined =>
   ast._tag === "ActionCall" ? ast.action.name : ast._tag === "FlowCall" ? ast.flow._tag : undefined
 
