@@ -25,7 +25,7 @@ const unit: Array<TestProjectInlineConfiguration> = [
     extends: true,
     test: {
       name: "unit",
-      include: ["{lib,components,examples,docs,scripts}/**/*.test.{ts,tsx}"],
+      include: ["{lib,components,examples,docs,scripts,templates}/**/*.test.{ts,tsx}"],
       exclude: [...Object.values(afterBuild), ...needIsolation, "**/*.pg.test.ts"],
       isolate: false,
       typecheck: { enabled: true, include: ["{lib,examples,docs}/**/*.test-d.ts"], tsconfig: "tsconfig.types.json" }

@@ -24,10 +24,10 @@ export class Server {
   private child: ChildProcess | undefined
   private output = ""
 
-  async start(flowsFile: string, settings: Record<string, string> = {}) {
+  async start(flowsFile: string, settings: Record<string, string> = {}, mode: "start" | "dev" = "start") {
     const port = this.origin ? new URL(this.origin).port : "0"
     const { database } = this
-    const command = [join(root, "dist/cli/main.js"), "start", flowsFile, "--port", port, "--database", database]
+    const command = [join(root, "dist/cli/main.js"), mode, flowsFile, "--port", port, "--database", database]
     const env = { ...inherited, ...settings, SIGNALBOX_ADMIN_TOKEN: this.token, SIGNALBOX_DEMO_DIR: this.directory }
     const child = spawn(process.execPath, command, { cwd: this.directory, env })
     this.child = child
