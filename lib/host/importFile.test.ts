@@ -27,6 +27,26 @@ test("a tsconfig that extends what is not installed matters only to an import th
   await expect(valueOf(project.path("aliased.ts"))).rejects.toThrow(/tsconfig.json were not used: .*@tsconfig\/absent/)
 })
 
+test("a path that only gives a package its types does not replace the package", async () => {
+  const project = makeProject({
+    "tsconfig.json": `{ "compilerOptions": { "paths": { "untyped": ["./types/untyped.d.ts"] } } }`,
+    "types/untyped.d.ts": `export declare const value: string`,
+    "node_modules/untyped/index.js": `exports.value = "real"`,
+    "flows.ts": `export { value as default } from "untyped"`
+  })
+  expect(await valueOf(project.path("flows.ts"))).toBe("real")
+})
+
+test("a file may have a require and a __filename of its own, and old JavaScript need not be strict", async () => {
+  const project = makeProject({
+    "old.cjs": `var value = 010; module.exports = (function () { return this === globalThis && value })()`,
+    "flows.ts": `import { createRequire } from "node:module"; import old from "./old.cjs"
+      const __filename = import.meta.url, require = createRequire(__filename)
+      export default [require("node:path").basename(__filename), old]`
+  })
+  expect(await valueOf(project.path("flows.ts"), new Sources())).toEqual(["flows.ts", 8])
+})
+
 test("compiled files stay strict, and keep their line numbers", async () => {
   const project = makeProject({ "flows.ts": `#!/usr/bin/env node\nexport default 1\nObject.freeze({ a: 1 }).a = 2` })
   await expect(valueOf(project.path("flows.ts"))).rejects.toMatchObject({

@@ -1,9 +1,10 @@
 /** Runs a user's TypeScript or JavaScript, on the host's `effect` and `signalbox` and with the project's tsconfig paths. */
-import { createJiti, type Jiti, type JitiOptions, type TransformOptions } from "jiti"
+import { createJiti, type Jiti, type JitiOptions } from "jiti"
 import { readFileSync } from "node:fs"
 import { createRequire } from "node:module"
 import { dirname, isAbsolute, join, normalize, sep } from "node:path"
 import { fileURLToPath } from "node:url"
+import { compile, hook } from "./compile.ts"
 import { entryPoints, packageRoot } from "./installation.ts"
 
 /** Hears what a load depends on. With one, the project's files are run again by a later load. */
@@ -36,22 +37,9 @@ const locate = (jiti: Jiti, id: string) => {
   return found?.startsWith("file:") ? fileURLToPath(found) : found
 }
 
-/** jiti has no hook on resolving, so each compiled file begins by trading its two ways to import for ours. */
-const hook = "signalbox:imports"
-const prelude = `[require, jitiImport] = require("${hook}")(require, __filename);`
-
-/** The last compile of each file, so that a reload pays only for what has changed. */
-const compiled = new Map<string, { readonly source: string; readonly code: string }>()
-
-const transform = (options: TransformOptions) => {
-  const { source, filename, async } = options
-  const key = `${async}:${filename}`
-  if (compiled.get(key)?.source !== source) {
-    const code = plain.transform(options).replace(/^(\/\/ #!.*\n)?\s*(["']use strict["'];)?/, `$&${prelude}`)
-    compiled.set(key, { source, code })
-  }
-  return { code: compiled.get(key)!.code }
-}
+/** A tsconfig path may give a package its types. The code is still the package's. */
+const pastDeclarations = (from: Jiti, importer: string, id: string) =>
+  /^[^.]/.test(id) && /\.d\.[cm]?ts$/.test(locate(from, id) ?? "") ? createJiti(importer, base).esmResolve(id) : id
 
 /** A tsconfig may extend a package that is not installed in production. That matters only if an import needs it. */
 const withPaths = (file: string, options: JitiOptions): { readonly jiti: Jiti; readonly fault?: string } => {
@@ -84,11 +72,12 @@ export const importFile = async (path: string, tracker?: Tracker): Promise<{ rea
   }
 
   const importsOf = (from: Jiti, importer: string) => {
-    const load = (async: boolean) => (id: string) => {
+    const load = (async: boolean) => (given: string) => {
       // These come before the tsconfig's paths.
-      const jiti = isShared(id) ? plain : from
-      const filename = jiti === plain ? undefined : track(from, importer, id)
-      if (filename === undefined) return async ? jiti.import(id) : jiti(id)
+      if (isShared(given)) return async ? plain.import(given) : plain(given)
+      const id = pastDeclarations(from, importer, given)
+      const filename = track(from, importer, id)
+      if (filename === undefined) return async ? from.import(id) : from(id)
       return from.evalModule(readFileSync(filename, "utf8"), { filename, async, forceTranspile: true })
     }
     return [Object.assign(load(false), from), load(true)] as const
@@ -98,7 +87,7 @@ export const importFile = async (path: string, tracker?: Tracker): Promise<{ rea
     for (const key of Object.keys(plain.cache)) if (cached.has(normalize(key))) delete plain.cache[key]
     for (const directory of ancestorsOf(path)) tracker.file(join(directory, "tsconfig.json"))
   }
-  const { jiti, fault } = withPaths(path, { ...resolving, transform, virtualModules: { [hook]: importsOf } })
+  const { jiti, fault } = withPaths(path, { ...resolving, transform: compile, virtualModules: { [hook]: importsOf } })
   try {
     return (await importsOf(jiti, path)[1](path)) as { readonly default?: unknown }
   } catch (error) {

@@ -9,7 +9,6 @@ import { join } from "node:path"
 import { startHost } from "./host.ts"
 import { packageRoot } from "./installation.ts"
 import { listen } from "./listen.ts"
-import { LogsAreJson } from "./monitor/logs.ts"
 import { ignorePreviewKey } from "./previewKey.ts"
 import { assumeProduction, ownProcess } from "./process.ts"
 import { type Flags, readSettings, type Settings } from "./settings.ts"
@@ -19,7 +18,7 @@ type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<v
 
 type CreateNext = (options: NextServerOptions) => { prepare: () => Promise<void>; getRequestHandler: () => Handler }
 
-/** Next says how long its settings took to load, whatever it is told, and that line is not JSON. */
+/** Next says how long its settings took to load, whatever it is told. That line is not JSON, and not about the user's project. */
 const hushNext = () => {
   const log = console.log.bind(console)
   console.log = (...parts: ReadonlyArray<unknown>) => {
@@ -31,7 +30,7 @@ const prepareConsole = Effect.fnUntraced(function* (hostname: string, port: numb
   if (!existsSync(join(packageRoot, ".next/BUILD_ID"))) {
     return yield* new StartError({ message: `The console is not built. Run "npm run build" in ${packageRoot}.` })
   }
-  if (yield* LogsAreJson) hushNext()
+  hushNext()
   // Next declares a default export, but its module is the function itself.
   const next: CreateNext = createRequire(import.meta.url)("next")
   const app = next({ dev: false, dir: packageRoot, hostname, port })
