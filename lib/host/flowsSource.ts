@@ -1,6 +1,7 @@
 /** Where a host gets its flows. */
 import * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import { Control } from "../engine/Control.ts"
 import { asLines } from "./terminal.ts"
@@ -19,7 +20,9 @@ export type FlowsSource = Effect.Effect<
 
 /** Says on standard error which actions cannot run, and gives that list if there are any. */
 export const warnOfUnimplemented = Effect.gen(function* () {
-  const lines = (yield* (yield* Control).findUnimplemented).map(({ flow, message }) => `${flow}: ${message}`)
+  // A payload's schema may call on a service, and advice must not hold up a start.
+  const found = yield* Effect.timeoutOption((yield* Control).findUnimplemented, "3 seconds")
+  const lines = Option.getOrElse(found, () => []).map(({ flow, message }) => `${flow}: ${message}`)
   if (lines.length === 0) return undefined
   yield* complain(asLines(["Actions that cannot run:", ...lines.map((line) => `  ${line}`)]).trimEnd())
   return lines.join("\n")

@@ -12,7 +12,7 @@ export interface Tracker {
   /** A file that is about to be read, or would be if it were there. */
   readonly file: (path: string) => void
   /** An import that was not found, and the way to look again. */
-  readonly missing: (isThere: () => boolean) => void
+  readonly missing: (name: string, isThere: () => boolean) => void
 }
 
 const effectManifest = createRequire(import.meta.url).resolve("effect/package.json")
@@ -64,7 +64,8 @@ export const importFile = async (path: string, tracker?: Tracker): Promise<{ rea
   const track = (from: Jiti, importer: string, id: string) => {
     if (!tracker) return undefined
     const file = locate(from, id)
-    if (file === undefined) tracker.missing(() => locate(withPaths(importer, resolving).jiti, id) !== undefined)
+    if (file === undefined)
+      tracker.missing(`${id} from ${importer}`, () => locate(withPaths(importer, resolving).jiti, id) !== undefined)
     if (file === undefined || !isAbsolute(file) || !isProjects(file)) return undefined
     tracker.file(file)
     cached.add(file)

@@ -19,14 +19,14 @@ const stateOf = (path: string) => {
  * and a mounted volume, and misses no save that falls within a load.
  */
 export class Sources implements Tracker {
-  readonly #known = new Map<unknown, { readonly look: () => string; readonly was: string }>()
+  readonly #known = new Map<string, { readonly look: () => string; readonly was: string }>()
 
   file(path: string): void {
     if (!this.#known.has(path)) this.#known.set(path, { look: () => stateOf(path), was: stateOf(path) })
   }
 
-  missing(isThere: () => boolean): void {
-    this.#known.set(isThere, { look: () => String(isThere()), was: "false" })
+  missing(name: string, isThere: () => boolean): void {
+    this.#known.set(name, { look: () => String(isThere()), was: "false" })
   }
 
   #changes(): string {
