@@ -91,8 +91,8 @@ describe.each(Object.keys(sources))("installed from %s", (name) => {
     expect(printed[1]).toMatch(/pass 1\n.*fail 0\n/)
     const flows = readFileSync(join(cwd, "flows.ts"), "utf8")
     expect(flows.replaceAll(/^ +/gm, "")).toContain(blocksOf("ts")[0]!.replaceAll(/^ +/gm, ""))
-    for (const module of ["nodenext", "preserve"]) {
-      const options = ["--noEmit", "--strict", "--skipLibCheck", "--target", "es2022", "--module", module]
+    for (const system of ["nodenext", "preserve"]) {
+      const options = ["--noEmit", "--strict", "--skipLibCheck", "--target", "es2022", "--module", system]
       const checked = launch([join(root, "node_modules/.bin/tsc"), ...options, "flows.ts", "flows.test.ts"], { cwd })
       expect(await checked.ended).toMatchObject({ code: 0, stdout: "" })
     }
