@@ -13,6 +13,7 @@ const loadedByPath = [
   "bench/{fleet,graph}Flows.ts",
   "bench/speed/main.ts",
   "bench/speed/signalbox/{flatOut,growth,parked,startUp,trial}.ts",
+  "scripts/test-support/relay.ts",
   "e2e/screenshot.ts",
   "e2e/support/{flows,*Flows}.ts",
   "lib/host/insideNext.ts",
@@ -25,6 +26,7 @@ const loadedByPath = [
 export default {
   workspaces: {
     ".": { entry: [...published, ...loadedByPath, "**/*.test.{ts,tsx}"] },
+    "examples/next": { ignoreBinaries: ["signalbox"] },
     "bench/peers": {
       entry: ["{dbos,effect,openworkflow,restate}.ts"],
       // The engines' own peer dependencies, and two programs that are found by path.

@@ -45,7 +45,7 @@ const sqliteOnly = [
 /** `--mode postgres` runs the same tests on a PostgreSQL that it starts, and those named *.pg.test.ts, which need one. */
 const onPostgres = {
   include: [
-    "lib/{store,engine,operator,api,notify}/**/*.test.ts",
+    "lib/{store,engine,operator,api,notify,next}/**/*.test.ts",
     "lib/host/{retention,monitor/probes}.test.ts",
     "lib/**/*.pg.test.ts"
   ],

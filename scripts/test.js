@@ -17,6 +17,7 @@ const quickChecks = {
   Types: () => {
     tool("next", ["typegen"], { stdio: "pipe" })
     tool("typescript", ["-p", "tsconfig.json"])
+    tool("typescript", ["-p", "tsconfig.example.json"])
   },
   Lint: () => tool("oxlint", ["--type-aware", "--deny-warnings"]),
   "Dead code": () => tool("knip", ["--no-progress"]),
@@ -41,7 +42,7 @@ const slowServerTests = [
   "lib/cli/dev.built.test.ts",
   "lib/cli/start.built.test.ts"
 ]
-const slowOnPostgres = ["lib/api/", "lib/notify/", "lib/operator/", "lib/host/"]
+const slowOnPostgres = ["lib/api/", "lib/next/", "lib/notify/", "lib/operator/", "lib/host/"]
 
 /** Each suite spends time waiting, so two lanes run at once. Packing is over before `next dev` writes to the build. */
 const lanes = process.argv.includes("--slow")

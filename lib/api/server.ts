@@ -35,6 +35,8 @@ export interface ServerOptions {
   readonly adminToken: string | undefined
   readonly shell?: ShellToken | undefined
   readonly oidc?: OidcSettings | undefined
+  /** Whether an app supplies callers of its own. */
+  readonly isEmbedded?: boolean | undefined
   /** Without one, every channel is off. */
   readonly notifier?: Notifier | undefined
 }
@@ -69,11 +71,12 @@ export const makeServer = Effect.fnUntraced(function* ({
   adminToken,
   shell,
   oidc,
+  isEmbedded,
   notifier
 }: ServerOptions): Effect.fn.Return<Server, never, Control | Database | Scope.Scope> {
   const [origin] = origins
   if (origin === undefined) return yield* Effect.die(new Error("The server needs an origin to serve."))
-  const auth = yield* makeAuth({ origin, adminToken, shell, oidc, passwordLength })
+  const auth = yield* makeAuth({ origin, adminToken, shell, oidc, isEmbedded, passwordLength })
   const services = (yield* Effect.context<Control | Database | Scope.Scope>()).pipe(
     Context.add(Auth, auth),
     Context.add(Notifications, yield* (notifier ?? (yield* makeNotifier(undefined))).service),

@@ -14,6 +14,7 @@ import { type Credentials, makePasswords } from "./passwords.ts"
 import { bySession, byToken, type Principal } from "./Principal.ts"
 import { hashOf, isSame } from "./secrets.ts"
 import { isEmail, makeSessions } from "./sessions.ts"
+import { suppliedFor } from "./supplied.ts"
 import { makeThrottle } from "./throttle.ts"
 
 /** A bearer token with the operator role, for commands on the server's own machine, and the name to audit them by. */
@@ -28,6 +29,8 @@ export interface AuthOptions {
   readonly adminToken: string | undefined
   readonly shell?: ShellToken | undefined
   readonly oidc?: OidcSettings | undefined
+  /** Whether an app supplies callers of its own. */
+  readonly isEmbedded?: boolean | undefined
   readonly passwordLength: { readonly min: number; readonly max: number }
 }
 
@@ -43,7 +46,14 @@ const wrongCredentials = new AuthRefusal({
 })
 
 /** Makes the service, which hears of other processes' changes until the scope closes. */
-export const makeAuth = Effect.fnUntraced(function* ({ origin, adminToken, shell, oidc, passwordLength }: AuthOptions) {
+export const makeAuth = Effect.fnUntraced(function* ({
+  origin,
+  adminToken,
+  shell,
+  oidc,
+  passwordLength,
+  isEmbedded = false
+}: AuthOptions) {
   const { client } = yield* Database
   const sessions = yield* makeSessions(origin)
   const throttle = makeThrottle({
@@ -58,7 +68,7 @@ export const makeAuth = Effect.fnUntraced(function* ({ origin, adminToken, shell
     PubSub.publishUnsafe(changes, change)
   })
   const announce = (change: AccessChange) => Effect.sync(() => tell(change))
-  yield* noteStart(origin)
+  yield* noteStart(origin, isEmbedded)
 
   return {
     ...makePasswords({ sessions, throttle, length: passwordLength, announce: announce("people") }),
@@ -75,10 +85,14 @@ export const makeAuth = Effect.fnUntraced(function* ({ origin, adminToken, shell
     identify: (headers: Headers): Effect.Effect<Principal | undefined> =>
       Effect.promise(async () => {
         const token = /^Bearer +(.*)$/i.exec(headers.get("authorization") ?? "")?.[1]
+        const supplied = suppliedFor(headers)
         if (token !== undefined) {
           if (shell && isSame(token, shell.token)) return { name: shell.name, role: "operator", groups: [] }
-          return adminToken && isSame(token, adminToken) ? tokenHolder : byToken(client, { hash: hashOf(token) })
+          if (adminToken && isSame(token, adminToken)) return tokenHolder
+          // An app may have bearer tokens of its own.
+          return (await byToken(client, { hash: hashOf(token) })) ?? supplied?.()
         }
+        if (supplied) return supplied()
         const sessionId = await sessions.find(headers)
         return sessionId === undefined ? undefined : bySession(client, sessionId)
       }),

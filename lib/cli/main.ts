@@ -6,6 +6,7 @@ import { manifest } from "../host/installation.ts"
 import { adminLink } from "./adminLink.ts"
 import { backup } from "./backup.ts"
 import { check } from "./check.ts"
+import { consoleCommand } from "./console.ts"
 import { copy } from "./copy.ts"
 import { dev } from "./dev.ts"
 import { environment } from "./environment.ts"
@@ -19,7 +20,21 @@ import { worker } from "./worker.ts"
 
 const signalbox = Command.make("signalbox").pipe(
   Command.withDescription("Durable workflows with people in the loop"),
-  Command.withSubcommands([init, dev, test, start, worker, flows, runs, tasks, check, backup, copy, adminLink])
+  Command.withSubcommands([
+    init,
+    dev,
+    test,
+    start,
+    worker,
+    consoleCommand,
+    flows,
+    runs,
+    tasks,
+    check,
+    backup,
+    copy,
+    adminLink
+  ])
 )
 
 await Command.runWith(signalbox, { version: manifest.version })(process.argv.slice(2)).pipe(

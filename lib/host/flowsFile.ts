@@ -61,7 +61,7 @@ export const loadFlowsFile = Effect.fnUntraced(function* (
   )
 })
 
-const explainBuild = (cause: Cause.Cause<unknown>) => {
+export const explainBuild = (cause: Cause.Cause<unknown>) => {
   const error = Cause.squash(cause)
   const service = error instanceof Error ? /^Service not found: (.+)/.exec(error.message)?.[1] : undefined
   return service === undefined

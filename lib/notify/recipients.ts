@@ -1,4 +1,5 @@
 /** Who gets a mail. */
+import { addressOf } from "../store/access/names.ts"
 import type { QuestionWait } from "./notice.ts"
 
 /** Gives the addresses of the people whom a question is assigned to. */
@@ -14,7 +15,7 @@ export const recipientsFor = async (
   recipientsOf: RecipientsOf,
   operators: ReadonlyArray<string>
 ): Promise<Array<string>> => {
-  const excluded = asked?.question.excludeStarter ? asked.startedBy?.toLowerCase() : undefined
+  const excluded = asked?.question.excludeStarter ? addressOf(asked.startedBy ?? "").toLowerCase() : undefined
   const eligible = (addresses: ReadonlyArray<string>) => {
     const distinct = new Map(addresses.map((address) => [address.toLowerCase(), address]))
     return [...distinct].filter(([folded]) => folded !== excluded).map(([, address]) => address)

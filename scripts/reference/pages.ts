@@ -13,7 +13,8 @@ const publicEntries = {
   signalbox: "flow/index.ts",
   "signalbox/plan": "plan/index.ts",
   "signalbox/engine": "engine/index.ts",
-  "signalbox/testing": "testing/index.ts"
+  "signalbox/testing": "testing/index.ts",
+  "signalbox/next": "next/index.ts"
 }
 
 /** What the package exports. */

@@ -13,7 +13,7 @@ export const Me = Schema.Struct({
   email: OptionalText,
   role: Role,
   groups: Schema.Array(Schema.String),
-  via: Schema.Literals(["session", "token"]),
+  via: Schema.Literals(["session", "token", "app"]),
   /** True for a person who came by the one-time link and has yet to set an email and password. */
   needsPassword: Schema.Boolean,
   /** False for a token, and for a person who signs in only through the identity provider. */

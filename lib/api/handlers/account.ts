@@ -6,7 +6,7 @@ import * as HttpServerResponse from "effect/http/HttpServerResponse"
 import { Auth } from "../../auth/Auth.ts"
 import { oidcFailed, type Redirect } from "../../auth/oidc.ts"
 import type { Principal } from "../../auth/Principal.ts"
-import { firstAdmin } from "../../store/access/names.ts"
+import { appPrefix, firstAdmin } from "../../store/access/names.ts"
 import { Api, type Me } from "../definition/index.ts"
 import { asCaller, Caller } from "../http/Caller.ts"
 import { orProblem } from "../http/problem.ts"
@@ -26,7 +26,7 @@ const describe = ({ name, role, groups, session }: Principal, hasPassword: boole
     ...(session && !needsPassword && { email: session.email }),
     role,
     groups,
-    via: session ? "session" : "token",
+    via: session ? "session" : name.startsWith(appPrefix) ? "app" : "token",
     needsPassword,
     hasPassword
   }

@@ -25,6 +25,24 @@ const openPages = new Set(["/sign-in", "/invite", "/favicon.ico", "/icon.svg", "
 const withBody = (request: Request, body: string) =>
   new Request(request.url, { method: request.method, headers: { "content-type": "application/json" }, body })
 
+/** The guard gives undefined to let the page through. */
+export const makePageGuard = (
+  origins: ReadonlyArray<string>,
+  isSignedIn: (request: Request) => Effect.Effect<boolean>
+) => {
+  const { checkHost, checkOrigin } = makeOriginChecks(origins)
+  return Effect.fnUntraced(function* (request: Request) {
+    const origin = yield* checkHost(request)
+    yield* checkOrigin(request)
+    const { pathname, search } = new URL(request.url)
+    if (openPages.has(pathname) || pathname.startsWith("/_next/static/")) return undefined
+    if (yield* isSignedIn(request)) return undefined
+    // Two slashes would make `next` an address on another host.
+    const next = pathname.replace(/^\/+/, "/") + search
+    return HttpServerResponse.redirect(`${origin}/sign-in?${new URLSearchParams({ next }).toString()}`, { status: 303 })
+  })
+}
+
 export const makeGate = Effect.fnUntraced(function* (origins: ReadonlyArray<string>) {
   const auth = yield* Auth
   const { checkHost, checkOrigin } = makeOriginChecks(origins)
@@ -50,17 +68,7 @@ export const makeGate = Effect.fnUntraced(function* (origins: ReadonlyArray<stri
     )
   })
 
-  /** Gives undefined to let the page through. */
-  const guardPage = Effect.fnUntraced(function* (request: Request) {
-    const origin = yield* checkHost(request)
-    yield* checkOrigin(request)
-    const { pathname, search } = new URL(request.url)
-    if (openPages.has(pathname) || pathname.startsWith("/_next/static/")) return undefined
-    if ((yield* auth.identify(request.headers)) !== undefined) return undefined
-    // Two slashes would make `next` an address on another host.
-    const next = pathname.replace(/^\/+/, "/") + search
-    return HttpServerResponse.redirect(`${origin}/sign-in?${new URLSearchParams({ next }).toString()}`, { status: 303 })
-  })
+  const guardPage = makePageGuard(origins, (request) => Effect.map(auth.identify(request.headers), Boolean))
 
   return { admit, guardPage }
 })

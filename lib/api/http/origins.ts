@@ -6,6 +6,19 @@ const refuse = (code: string, message: string) => Effect.fail(new Rejection({ ki
 
 export const changesState = ({ method }: Request): boolean => method !== "GET" && method !== "HEAD"
 
+export const foreignOrigin = {
+  code: "foreign_origin",
+  message: "This server takes no requests from pages of another origin."
+}
+
+export const isFromAnotherOrigin = (request: Request, isOurs: (origin: string) => boolean): boolean => {
+  const origin = request.headers.get("origin")
+  const site = request.headers.get("sec-fetch-site")
+  // Another port of the same host is the same site, and gets our cookie sent for it.
+  const crossSite = changesState(request) && (site === "cross-site" || site === "same-site")
+  return crossSite || (origin !== null && !isOurs(origin))
+}
+
 export const makeOriginChecks = (origins: ReadonlyArray<string>) => {
   const urls = origins.map((origin) => new URL(origin))
   const ours = new Set(urls.map((url) => url.origin))
@@ -22,14 +35,9 @@ export const makeOriginChecks = (origins: ReadonlyArray<string>) => {
         : Effect.succeed(served.origin)
     },
 
-    checkOrigin: (request: Request): Effect.Effect<void, Rejection> => {
-      const origin = request.headers.get("origin")
-      const site = request.headers.get("sec-fetch-site")
-      // Another port of the same host is the same site, and gets our cookie sent for it.
-      const crossSite = changesState(request) && (site === "cross-site" || site === "same-site")
-      return crossSite || (origin !== null && !ours.has(origin))
-        ? refuse("foreign_origin", "This server takes no requests from pages of another origin.")
+    checkOrigin: (request: Request): Effect.Effect<void, Rejection> =>
+      isFromAnotherOrigin(request, (origin) => ours.has(origin))
+        ? refuse(foreignOrigin.code, foreignOrigin.message)
         : Effect.void
-    }
   }
 }

@@ -2,14 +2,18 @@
 import { asPerson, asToken, type Principal } from "../../auth/Principal.ts"
 import type { RecipientsOf } from "../../notify/recipients.ts"
 import { findEveryone } from "../../store/access/holders.ts"
-import { fold } from "../../store/access/names.ts"
+import { addressOf, fold } from "../../store/access/names.ts"
+import { hasAppPeople } from "../../store/access/setUp.ts"
 import type { PrismaClient, Transaction } from "../../store/database/Database.ts"
 import { findQuestion, type Routing } from "../../store/queries/tasks.ts"
 import { present } from "../present.ts"
 import { barTo, isAddress, namesOf } from "./routing.ts"
 
+const ownRun = "This person started the run."
+
 export const readDirectory = async (tx: Transaction) => {
   const { users, tokens, groups } = await findEveryone(tx)
+  const isPartial = await hasAppPeople(tx)
   const people = users.map(asPerson).filter(({ name }) => isAddress(name))
   const everyone = [...users.map(asPerson), ...tokens.map(asToken)]
   const behind = new Map<string, Array<Principal>>(groups.map(({ key }) => [key, []]))
@@ -17,11 +21,13 @@ export const readDirectory = async (tx: Transaction) => {
   for (const principal of everyone) for (const name of namesOf(principal)) behind.get(name)?.push(principal)
 
   const problemWith = (name: string, excluded: string | null): string | undefined => {
+    // Any name may be that of someone in the app.
+    if (isPartial) return isAddress(name) && fold(name) === addressOf(excluded ?? "") ? ownRun : undefined
     const bars = behind.get(fold(name))?.map((principal) => barTo(principal, { assignees: [name], excluded }))
     if (bars === undefined) return isAddress(name) ? "Nobody has this address." : "There is no group with this name."
     if (bars.includes(undefined)) return undefined
     if (!isAddress(name)) return "Nobody in this group may answer."
-    return bars[0]!.code === "own_run" ? "This person started the run." : "This person's role cannot answer tasks."
+    return bars[0]!.code === "own_run" ? ownRun : "This person's role cannot answer tasks."
   }
 
   return {
@@ -31,8 +37,10 @@ export const readDirectory = async (tx: Transaction) => {
       present({ name: name.trim(), kind: isAddress(name) ? "person" : "group", problem: problemWith(name, excluded) }),
     /** The admin token is in no directory, and answers whatever is neither assigned nor kept from its starter. */
     isAnswerable: (routing: Routing) =>
-      (routing.assignees.length === 0 && routing.excluded === null) ||
-      everyone.some((principal) => barTo(principal, routing) === undefined),
+      isPartial
+        ? routing.assignees.length === 0 || routing.assignees.some((name) => !problemWith(name, routing.excluded))
+        : (routing.assignees.length === 0 && routing.excluded === null) ||
+          everyone.some((principal) => barTo(principal, routing) === undefined),
     peopleFor: (routing: Routing) => people.filter((person) => barTo(person, routing) === undefined)
   }
 }

@@ -1,6 +1,6 @@
 /** Who may see a task, and who may answer it. Lists, pages, answers and mail all ask here. */
 import type { Principal } from "../../auth/Principal.ts"
-import { fold } from "../../store/access/names.ts"
+import { addressOf, fold } from "../../store/access/names.ts"
 import type { Routing } from "../../store/queries/tasks.ts"
 import { denial, may } from "../access.ts"
 
@@ -13,7 +13,7 @@ export const isAddress = (assignee: string): boolean => assignee.includes("@")
 
 /** The assignees that mean this principal. A token is meant only through its groups. */
 export const namesOf = ({ name, groups, tokenId }: Principal): Array<string> =>
-  [...(tokenId === undefined && isAddress(name) ? [name] : []), ...groups].map(fold)
+  [...(tokenId === undefined && isAddress(name) ? [addressOf(name)] : []), ...groups].map(fold)
 
 const isAssigned = (principal: Principal, { assignees }: Routing): boolean => {
   const names = namesOf(principal)
@@ -23,7 +23,7 @@ const isAssigned = (principal: Principal, { assignees }: Routing): boolean => {
 const ownRun = ({ name, person }: Principal, excluded: string): string | undefined => {
   // Whoever started the run might be the one who holds such a token.
   if (person === undefined) return "This question is not for whoever started the run, and this token is nobody's."
-  if (person !== excluded) return undefined
+  if (addressOf(person) !== addressOf(excluded)) return undefined
   return `${name === person ? "You" : "This token's owner"} started this run, so someone else must answer.`
 }
 

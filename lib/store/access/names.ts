@@ -11,3 +11,10 @@ export const personName = ({ email }: { readonly email: string }): string =>
 
 /** No address holds a colon, so a token cannot pass for a person. */
 export const tokenPrefix = "token:"
+
+/** Marks someone whom an embedding app vouches for, so that they cannot pass for an account. */
+export const appPrefix = "app:"
+
+/** The address of a person, whether an account or an app vouches for them. Any other name is given as it is. */
+export const addressOf = (name: string): string =>
+  name.startsWith(appPrefix) && name.includes("@") ? name.slice(appPrefix.length) : name

@@ -23,12 +23,17 @@ const voidEarlierLinks = async (tx: Transaction) => {
   if (!isPostgres(tx)) await tx.verification.deleteMany({ where: links })
 }
 
-/** Notes where this start serves, for links that are made from the shell. */
-export const noteStart = (origin: string) =>
+/** Notes where this start serves, for links that are made from the shell, and whether it is inside an app. */
+export const noteStart = (origin: string, isEmbedded: boolean) =>
   atomically(async (tx) => {
     await voidEarlierLinks(tx)
     await putSetting(tx, "origin", origin)
+    // On PostgreSQL, the app may be running beside this process.
+    if (isEmbedded || !isPostgres(tx)) await putSetting(tx, "embedded", String(isEmbedded))
   })
+
+/** Whether an app brings people of its own, of whom Signalbox has no list. */
+export const hasAppPeople = async (tx: Transaction) => (await findSetting(tx, "embedded")) === "true"
 
 export const lastOrigin = query((tx) => findSetting(tx, "origin"))
 

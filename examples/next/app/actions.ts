@@ -1,0 +1,49 @@
+"use server"
+
+import { redirect } from "next/navigation"
+import { ApiError, type Client } from "signalbox/client"
+import { currentPerson, pickPerson } from "../lib/demoSignIn.ts"
+import { Expense } from "../lib/flows.ts"
+import { signalbox } from "../lib/signalbox.ts"
+
+const field = (form: FormData, name: string) => {
+  const value = form.get(name)
+  return typeof value === "string" ? value : ""
+}
+
+/** Anyone can call a server action, so each one finds out for itself who is asking. */
+const asCurrentPerson = async (act: (client: Client) => Promise<void>) => {
+  const person = await currentPerson()
+  if (!person) redirect("/")
+  try {
+    await act(signalbox.as(person))
+  } catch (error) {
+    if (error instanceof ApiError) redirect(`/?${new URLSearchParams({ refused: error.message }).toString()}`)
+    throw error
+  }
+  redirect("/")
+}
+
+/** Waits until the run has ended or has a question, so that the next page shows that. */
+const untilAtRest = async (client: Client, id: string) => {
+  for await (const { status } of client.flow(Expense).run(id).watch()) {
+    if (status !== "pending" && status !== "running") return
+  }
+}
+
+export const signIn = async (form: FormData) => {
+  await pickPerson(field(form, "identity"))
+  redirect("/")
+}
+
+export const claim = async (form: FormData) =>
+  asCurrentPerson(async (client) => {
+    const run = await client.flow(Expense).start({ item: field(form, "item"), dollars: Number(field(form, "dollars")) })
+    await untilAtRest(client, run.id)
+  })
+
+export const answer = async (form: FormData) =>
+  asCurrentPerson(async (client) => {
+    const { runId } = await client.answer(field(form, "task"), field(form, "answer") === "yes")
+    if (runId) await untilAtRest(client, runId)
+  })

@@ -1,0 +1,6 @@
+import type { NextConfig } from "next"
+import { withSignalbox } from "signalbox/next"
+
+const config: NextConfig = { agentRules: false }
+
+export default withSignalbox(config)

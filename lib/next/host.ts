@@ -1,0 +1,107 @@
+/** The engine and the API as a guest in an app's process. */
+import * as Cause from "effect/Cause"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Scope from "effect/Scope"
+import { AsyncLocalStorage } from "node:async_hooks"
+import { setMaxListeners } from "node:events"
+import { makeServer } from "../api/server.ts"
+import { type Supplier, supply } from "../auth/supplied.ts"
+import { Control } from "../engine/Control.ts"
+import { openEngine } from "../host/engine.ts"
+import { logServices, say } from "../host/monitor/logs.ts"
+import { isProbe } from "../host/monitor/probes.ts"
+import { withoutPasswords } from "../host/passwords.ts"
+import { graceSeconds } from "../host/process.ts"
+import { originsOf, textOf } from "../host/settings.ts"
+import { StartError } from "../host/StartError.ts"
+import { detachBody, detachSignal } from "./detach.ts"
+import type { EmbedOptions } from "./embed.ts"
+import { type AppFlows, fixedFlows, reloadingFlows } from "./flows.ts"
+import { readAppSettings } from "./settings.ts"
+import { drainOnSignals } from "./shutdown.ts"
+
+/** Either the app says who a request is from, or it came through the console, which a browser reached at that host. */
+type Arrival = { readonly url?: URL } & ({ readonly supplier: Supplier } | { readonly consoleHost: string })
+
+export interface Host {
+  readonly serve: (request: Request, arrival: Arrival) => Promise<Response>
+  readonly replaceFlows: (flows: EmbedOptions["flows"]) => void
+  readonly close: () => Promise<void>
+}
+
+const compose = Effect.fnUntraced(function* (flows: AppFlows, isDevelopment: boolean) {
+  const settings = yield* readAppSettings(process.env)
+  const { services, notifier, probes, begin } = yield* openEngine(settings, flows.source)
+  const origins = originsOf(settings, settings.port)
+  const { adminToken, oidc } = settings
+  const options = { origins, adminToken, oidc, notifier, isEmbedded: true }
+  const server = yield* Effect.provideContext(makeServer(options), services)
+  // An app's production logs have more readers than there should be admins.
+  const signInLink = isDevelopment ? yield* server.signInLink : undefined
+  yield* begin(origins[0])
+
+  yield* say("Signalbox is running in this app.")
+  if (signInLink) yield* say(`Once "signalbox console" runs, sign in to it with this one-time link: ${signInLink}`)
+  return {
+    ownHost: new URL(origins[0]!).host,
+    handler: (request: Request) => (isProbe(request) ? probes(request) : server.handler(request)),
+    drain: Context.get(services, Control).drain(`${graceSeconds} seconds`)
+  }
+})
+
+const asError = (cause: Cause.Cause<unknown>) => {
+  const error = Cause.squash(cause)
+  const why = error instanceof StartError ? error.message : Cause.pretty(cause)
+  return new Error(`Signalbox could not start. ${withoutPasswords(why)}`)
+}
+
+/** The route has checked where the app's own requests come from, so those are passed on with only their token. */
+const headersFor = ({ headers }: Request, arrival: Arrival, ownHost: string) => {
+  const isConsole = "consoleHost" in arrival
+  const kept = isConsole ? headers : [...headers].filter(([name]) => name !== "origin" && name !== "sec-fetch-site")
+  const passed = new Headers(kept)
+  passed.set("host", isConsole ? arrival.consoleHost : ownHost)
+  return passed
+}
+
+export const openHost = async (layer: EmbedOptions["flows"]): Promise<Host> => {
+  const outside = AsyncLocalStorage.snapshot()
+  const isDevelopment = process.env.NODE_ENV === "development"
+  const flows = isDevelopment ? reloadingFlows(layer) : fixedFlows(layer)
+  const scope = Scope.makeUnsafe()
+  const services = logServices(textOf("log-format", {}, process.env))
+  const run = <A>(effect: Effect.Effect<A>) => outside(() => Effect.runPromiseWith(services)(effect))
+
+  const opened = await run(Effect.exit(Scope.provide(compose(flows, isDevelopment), scope)))
+  if (Exit.isFailure(opened)) {
+    await run(Scope.close(scope, opened))
+    throw asError(opened.cause)
+  }
+  const { ownHost, handler, drain } = opened.value
+
+  const stopping = new AbortController()
+  setMaxListeners(0, stopping.signal)
+  // The API stays open, since the requests and the `after` callbacks that Next lets finish may need it.
+  const shutdown = drainOnSignals(() => {
+    stopping.abort()
+    return run(drain)
+  })
+
+  return {
+    serve: async (request, arrival) => {
+      shutdown.askNextToWait()
+      await outside(flows.settled)
+      const init = { method: request.method, body: request.body, duplex: "half" }
+      const [headers, signal] = [headersFor(request, arrival, ownHost), detachSignal(outside, request.signal)]
+      const passed = new Request(arrival.url ?? request.url, { ...init, headers, signal })
+      const response = await outside(handler, "supplier" in arrival ? supply(passed, arrival.supplier) : passed)
+      // Next waits for every open response before it exits, and this kind never ends by itself.
+      const isEndless = response.headers.get("content-type") === "text/event-stream"
+      return detachBody(outside, response, isEndless ? stopping.signal : undefined)
+    },
+    replaceFlows: (next) => outside(flows.replace, next),
+    close: () => run(Scope.close(scope, Exit.void)).finally(shutdown.dispose)
+  }
+}

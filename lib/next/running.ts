@@ -1,0 +1,54 @@
+/** The one engine of this process. */
+import type { EmbedOptions } from "./embed.ts"
+import type { Host } from "./host.ts"
+
+const key = Symbol.for("signalbox/next")
+
+const slot = globalThis as { [key]?: Promise<Host> | undefined }
+
+const isBuilding = () => process.env.NEXT_PHASE === "phase-production-build"
+
+const whileBuilding =
+  'Signalbox does not run during "next build". Have this page rendered on request, with "await connection()".'
+const notRunning =
+  'Signalbox is not running in this process. Start it with "await signalbox.register()" in instrumentation.ts.'
+
+// Next writes a value in place of `process.browser` in whatever it bundles, and so leaves the engine out.
+const hostLoader = (process as { browser?: boolean }).browser === undefined ? () => import("./host.ts") : undefined
+
+/** The engine is loaded late, so that neither next.config nor a build loads the database's drivers. */
+export const requireUnbundled = () => {
+  if (hostLoader) return hostLoader
+  throw new Error(
+    'Next has bundled Signalbox. In next.config, wrap the settings in withSignalbox from "signalbox/next".'
+  )
+}
+
+const open = async (flows: EmbedOptions["flows"]) => (await requireUnbundled()()).openHost(flows)
+
+export const start = async (flows: EmbedOptions["flows"]): Promise<void> => {
+  if (isBuilding()) return
+  await (slot[key] ??= open(flows).catch((error: unknown) => {
+    slot[key] = undefined
+    throw error
+  }))
+}
+
+export const stop = async (): Promise<void> => {
+  await (await slot[key])?.close()
+  slot[key] = undefined
+}
+
+/** Requests that come after this wait for the new code. Without an engine it does nothing. */
+export const replaceFlows = (flows: EmbedOptions["flows"]): void =>
+  void slot[key]?.then(
+    (host) => host.replaceFlows(flows),
+    // Whoever called `start` is told.
+    () => {}
+  )
+
+export const withHost = async (use: (host: Host) => Promise<Response>): Promise<Response> => {
+  const host = await slot[key]
+  if (host) return use(host)
+  return Response.json({ code: "unavailable", message: isBuilding() ? whileBuilding : notRunning }, { status: 503 })
+}
