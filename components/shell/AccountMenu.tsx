@@ -1,8 +1,8 @@
-import { ChevronsUpDown, KeyRound, LogOut, UserRound } from "lucide-react"
+import { BookOpen, ChevronsUpDown, KeyRound, LogOut, UserRound } from "lucide-react"
 import { useRouter } from "next/navigation"
 import { useState } from "react"
 import { toast } from "sonner"
-import type { Me } from "../../lib/api/client.ts"
+import { type Me, referencePath } from "../../lib/api/client.ts"
 import { api } from "../data/api.ts"
 import { forgetAllDrafts } from "../tasks/drafts.ts"
 import { sentence } from "../text/words.ts"
@@ -56,6 +56,7 @@ export function AccountMenu({ me }: { me: Me | undefined }) {
         label={me?.needsPassword ? "Set a password" : "Your account"}
         onSelect={() => router.push(urls.account())}
       />
+      <MenuItem icon={BookOpen} label="API reference" onSelect={() => open(referencePath, "_blank", "noopener")} />
       <MenuSeparator />
       <ThemeChoice />
       <MenuSeparator />

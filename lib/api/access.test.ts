@@ -23,6 +23,7 @@ const table = {
   "GET /api/auth/oidc": [open],
   "GET /api/auth/callback/oidc": [open],
   "POST /api/auth/change-password": [everyone, { current: "", password: "" }],
+  "GET /api/docs": [everyone],
   "GET /api/openapi.json": [everyone],
   "GET /api/v1/dev": [everyone],
   "GET /api/v1/events": [everyone],

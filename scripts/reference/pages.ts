@@ -15,6 +15,8 @@ const publicEntries = {
   "signalbox/engine": "engine/index.ts",
   "signalbox/testing": "testing/index.ts",
   "signalbox/next": "next/index.ts"
+  "signalbox/client": "api/client/index.ts",
+  "signalbox/testing": "testing/index.ts"
 }
 
 /** What the package exports. */

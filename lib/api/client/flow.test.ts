@@ -73,6 +73,7 @@ test("payloads and outcomes cross the wire in the types of the declaration", asy
     await expect(call()).rejects.toMatchObject({ code: "other_flow" })
   await waiting.cancel()
   await expect(waiting.result()).rejects.toMatchObject({ name: "RunError", code: "cancelled" })
+  await expect(api.flow(Wait).run("..").get()).rejects.toMatchObject({ code: "invalid_id" })
   await expect(api.flow(Wait).run("nobody").result()).rejects.toMatchObject({ status: 404 })
 })
 

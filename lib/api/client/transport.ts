@@ -12,10 +12,11 @@ import { ApiError } from "./errors.ts"
 
 /** Where the server is and how to reach it. A page that Signalbox serves needs none of these. */
 export interface ClientOptions {
-  /** The server's origin, such as `http://127.0.0.1:3000`. */
+  /** The server's address, such as `http://127.0.0.1:3000`, with the path at which an app has mounted it, if any. */
   readonly baseUrl?: string | undefined
   /** A bearer token. */
   readonly token?: string | undefined
+  /** Sends each request, in place of the global `fetch`. */
   readonly fetch?: typeof fetch | undefined
 }
 
@@ -29,6 +30,12 @@ const refusalOf = (response: HttpClientResponse.HttpClientResponse) =>
 /** `fetch` reports a body that was cut short as a TypeError, as it does a refused connection. */
 const isLost = ({ reason }: HttpClientError.HttpClientError) =>
   reason._tag === "TransportError" || (reason._tag === "DecodeError" && reason.cause instanceof TypeError)
+
+/** Effect throws on an id that would name another path. */
+const isBadId = (defect: unknown) => defect instanceof Error && defect.message.startsWith("Invalid path parameter")
+
+const badId = (cause: unknown) =>
+  new ApiError(400, { code: "invalid_id", message: `An id cannot be empty, "." or "..".` }, { cause })
 
 const asApiError = (cause: Error): ApiError => {
   if (cause instanceof ApiError) return cause
@@ -78,6 +85,7 @@ export const makeTransport = (options: ClientOptions): Transport => {
       signal?.throwIfAborted()
       const sent = request.pipe(
         Effect.mapError((error) => asApiError(error as Error)),
+        Effect.catchDefect((defect) => (isBadId(defect) ? Effect.fail(badId(defect)) : Effect.die(defect))),
         Effect.provideService(FetchHttpClient.Fetch, send)
       )
       return Effect.runPromise(sent, { signal }).catch((error: unknown) => {

@@ -45,7 +45,7 @@ export {
 export { RetryPoint, RetryPreview, RetryRepeat, RetryRequest, RetryStep } from "./retry.ts"
 export * from "./run.ts"
 export { Decision, StartRun } from "./runs.ts"
-export { Change, DevStatus, eventsPath, LoadProblem } from "./system.ts"
+export { Change, DevStatus, eventsPath, LoadProblem, referencePath } from "./system.ts"
 export { AnswerBar, Assignee, Forecast, ForeseenStep } from "./tasks.ts"
 export { Task, TaskClosure, TaskCount, TaskPage, TaskQuery, TaskView } from "./tasks.ts"
 export { MissingFlow, Worker, WorkerList } from "./workers.ts"

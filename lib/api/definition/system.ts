@@ -24,12 +24,19 @@ export type LoadProblem = typeof LoadProblem.Type
 export const DevStatus = Schema.Struct({ reloads: Schema.Boolean, problem: Schema.optionalKey(LoadProblem) })
 export type DevStatus = typeof DevStatus.Type
 
+/** The page that describes every route. */
+export const referencePath = "/api/docs"
+
 /** The routes about the server itself. */
 export const system = HttpApiGroup.make("system").add(
   HttpApiEndpoint.get("health", "/api/health", {
     success: Schema.Struct({ status: Schema.Literal("ok") }),
     error: Problem.pipe(HttpApiSchema.status(503))
   }).annotateMerge(unguarded),
+  HttpApiEndpoint.get("reference", referencePath, {
+    success: Schema.String.pipe(HttpApiSchema.asText({ contentType: "text/html" })),
+    error: problems()
+  }),
   HttpApiEndpoint.get("openapi", "/api/openapi.json", { success: Schema.JsonObject, error: problems() }),
   HttpApiEndpoint.get("dev", "/api/v1/dev", { success: DevStatus, error: problems() }),
   HttpApiEndpoint.get("events", eventsPath, { success: HttpApiSchema.StreamSse({ data: Change }), error: problems() })
