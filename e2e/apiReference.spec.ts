@@ -1,6 +1,6 @@
 import { expect, test } from "./support/fixtures.ts"
 
-test("the API's reference opens from the console, sends a request, and asks nothing of another origin", async ({
+test("the API's reference opens from the console, sends a request, and asks nothing of another origin @slow", async ({
   context,
   page,
   server

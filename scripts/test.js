@@ -40,6 +40,7 @@ const slowServerTests = [
   "lib/host/host.built.test.ts",
   "lib/host/survival/process.built.test.ts",
   "lib/cli/dev.built.test.ts",
+  "lib/cli/remote/localServer.built.test.ts",
   "lib/cli/start.built.test.ts"
 ]
 const slowOnPostgres = ["lib/api/", "lib/next/", "lib/notify/", "lib/operator/", "lib/host/"]

@@ -12,7 +12,7 @@ const endings = "exits with 0 if it completes, 3 if it fails, 4 if it is cancell
 
 const previewed = {
   dryRun: toggle("dry-run", "Show the preview, and change nothing"),
-  yes: toggle("yes", "Go on without being asked. A step that cannot be undone still needs --consent"),
+  yes: toggle("yes", "Go on without being asked. It does not stand in for --consent"),
   consent: repeated(Flag.String("consent"), "STEP", "Let a step that cannot be undone run, by its id or its action"),
   state: text("state", "STATE", "Go on only if the preview is still the one with this state"),
   reason

@@ -14,9 +14,8 @@ const publicEntries = {
   "signalbox/plan": "plan/index.ts",
   "signalbox/engine": "engine/index.ts",
   "signalbox/testing": "testing/index.ts",
-  "signalbox/next": "next/index.ts"
-  "signalbox/client": "api/client/index.ts",
-  "signalbox/testing": "testing/index.ts"
+  "signalbox/next": "next/index.ts",
+  "signalbox/client": "api/client/index.ts"
 }
 
 /** What the package exports. */

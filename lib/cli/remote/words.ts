@@ -14,7 +14,7 @@ export const waitLine = (wait: RunWait): string =>
     .filter(Boolean)
     .join(", ")
 
-export const errorLine = ({ errorChain = [], outcomeOmitted }: Run): string =>
+const errorLine = ({ errorChain = [], outcomeOmitted }: Run): string =>
   outcomeOmitted ??
   errorChain.map(({ name, message }) => [name, message].filter(Boolean).join(": ")).join(", caused by ")
 
