@@ -175,10 +175,18 @@ test("a standalone build runs with nothing installed beside it", async () => {
   renameSync(join(app, ".next/standalone"), moved)
 
   const env = { HOSTNAME: "127.0.0.1", PORT: await freePort() }
-  const { api } = await serveApp([process.execPath, join(moved, "server.js")], env)
+  const { api, url } = await serveApp([process.execPath, join(moved, "server.js")], env)
   const outside = await upstream()
   const asked = outside.nextRequest()
   await api.startRun({ flow: "relay", payload: { url: outside.url, millis: 0 }, id: "alone" })
   ;(await asked).end("from afar")
   await reaches(api, "alone", { result: "from afar" })
+
+  // The command line and the reference page both keep the route's path.
+  const watched = await inApp([...signalbox, "runs", "watch", "alone", "--url", url], { SIGNALBOX_TOKEN: token }).ended
+  expect(watched).toMatchObject({ code: 0, stdout: '"from afar"\n' })
+  const page = await newPage()
+  await page.setExtraHTTPHeaders(asAdmin)
+  await page.goto(`${url}/api/docs`)
+  await page.getByRole("region", { name: "Introduction" }).getByText(url).waitFor()
 }, 300_000)
