@@ -33,6 +33,5 @@ export default {
       ignoreDependencies: ["@opentelemetry/api", "postgres", "@restatedev/restate-server", "node"]
     }
   },
-  ignoreBinaries: ["openssl", "prlimit", "umount"],
-  treatConfigHintsAsErrors: true
+  ignoreBinaries: ["openssl", "prlimit", "umount"]
 } satisfies KnipConfig

@@ -96,8 +96,11 @@ export class Core {
       }),
       onHealth: (failure) => {
         this.fork(failure ? Effect.logError(failure.message) : Effect.logInfo("The database can be written again"))
-        if (!failure) this.wakeUnregistered()
-        else if (this.isClosing) this.scheduler.stopWaiting()
+        if (failure && this.isClosing) this.scheduler.stopWaiting()
+        if (failure) return
+        this.announceAndWake()
+        // A commit that seemed to fail may have been written, and had no news.
+        this.tellWatchers(new Set())
       }
     })
   }
@@ -113,11 +116,11 @@ export class Core {
   /** Call it when this engine's code has changed, or it has begun or ceased to take runs. */
   changed(): void {
     this.fleet?.peers.changed()
-    this.wakeUnregistered()
+    this.announceAndWake()
   }
 
-  /** Lets the runs that lacked a flow, an action or a worker look again. Calls close together count as one. */
-  wakeUnregistered(): void {
+  /** Tells the fleet what this engine has, and wakes the runs that lacked any of it. Calls close together count as one. */
+  announceAndWake(): void {
     if (this.#wakeIsDue) return
     this.#wakeIsDue = true
     const wake = async () => {

@@ -6,7 +6,7 @@ import * as Scope from "effect/Scope"
 import { quarantineOwn } from "../store/commands/steer.ts"
 import type { EntryData } from "../store/entries.ts"
 import type { StoredRound } from "../store/Reader.ts"
-import type { Claim, Completed, NewEntry, Release } from "../store/write/changes.ts"
+import type { Claim, Completed, NewEntry, Release, RoundRows } from "../store/write/changes.ts"
 import { StoreUnavailable } from "../store/write/Writer.ts"
 import { freshRound } from "./admit.ts"
 import type { Core } from "./Core.ts"
@@ -37,19 +37,23 @@ export class Drive {
   #unheard: Array<Completed> = []
   #exit: string | undefined
   readonly #code: string
+  /** The round that was claimed, until it is opened. */
+  #claimed: Promise<StoredRound> | undefined
 
   constructor(
     readonly core: Core,
-    readonly claim: Claim
+    readonly claim: Claim,
+    known: RoundRows | undefined
   ) {
+    this.#claimed = known ? core.reader.roundOf(known) : core.reader.round(claim.runNo, claim.round)
     this.heardWakes = claim.wakes
     this.#ordinal = claim.round
     this.#isCancelled = claim.cancelRequestedAt !== null
     this.#code = core.registry.code
   }
 
-  start(fresh: StoredRound | undefined, onDone: () => void): void {
-    const drive = Effect.catchCause(this.#drive(fresh), (cause) => Effect.ignoreCause(this.#giveUp(cause)))
+  start(onDone: () => void): void {
+    const drive = Effect.catchCause(this.#drive(), (cause) => Effect.ignoreCause(this.#giveUp(cause)))
     // Not at once: the writer is in the middle of acknowledging a commit.
     queueMicrotask(() =>
       this.core.fork(drive).addObserver(() => {
@@ -58,6 +62,13 @@ export class Drive {
         onDone()
       })
     )
+  }
+
+  /** What the run was started with, if that is in memory or on its way. */
+  async payload(): Promise<string | undefined> {
+    if (this.#ordinal > 0) return undefined
+    if (!this.#claimed) return this.round?.history.payload
+    return (await this.#claimed.catch(() => undefined))?.rows[0]?.input ?? undefined
   }
 
   hear(completed: Completed): void {
@@ -94,10 +105,11 @@ export class Drive {
     this.round?.abandoned.openUnsafe()
   }
 
-  #drive(fresh: StoredRound | undefined) {
+  #drive() {
     const { core, claim } = this
     return Effect.gen({ self: this }, function* () {
-      for (let stored = fresh; ; this.#ordinal++) {
+      let stored: StoredRound | undefined = yield* Effect.promise(() => this.#claimed!)
+      for (this.#claimed = undefined; ; this.#ordinal++) {
         const round = this.#open(stored ?? (yield* Effect.promise(() => core.reader.round(claim.runNo, this.#ordinal))))
         const played = this.#isCancelled ? undefined : yield* this.#play(round)
         const next: Next = !played || this.#isCancelled ? { _tag: "End", ending: cancelled } : played

@@ -1,8 +1,7 @@
 /** Decides which runs are driven. Past its bound, runs wait on disk as `pending`. */
 import * as Effect from "effect/Effect"
 import { claim, suspectAfter, type Wanted } from "../store/commands/schedule.ts"
-import type { StoredRound } from "../store/Reader.ts"
-import type { Claim, News } from "../store/write/changes.ts"
+import type { Claim, News, RoundRows } from "../store/write/changes.ts"
 import type { Core } from "./Core.ts"
 import { Drive } from "./Drive.ts"
 
@@ -84,14 +83,14 @@ export class Scheduler {
     )
   }
 
-  launch(claimed: Claim, fresh?: StoredRound): void {
-    const drive = new Drive(this.core, claimed)
+  launch(claimed: Claim, known?: RoundRows): void {
+    const drive = new Drive(this.core, claimed, known)
     this.drives.get(claimed.runNo)?.stop()
     this.drives.set(claimed.runNo, drive)
     this.drivesById.set(claimed.id, drive)
     if (claimed.crashes >= suspectAfter) this.#suspect = drive
     if (this.state === "draining") drive.halt()
-    drive.start(fresh, () => {
+    drive.start(() => {
       if (this.drives.get(claimed.runNo) === drive) this.drives.delete(claimed.runNo)
       if (this.drivesById.get(claimed.id) === drive) this.drivesById.delete(claimed.id)
       if (this.#suspect === drive) this.#suspect = undefined
@@ -107,7 +106,7 @@ export class Scheduler {
 
   hear(news: News): void {
     this.#spare = 0
-    for (const claimed of news.claimed) this.launch(claimed)
+    for (const claimed of news.claimed) this.launch(claimed, news.rounds.get(claimed.runNo))
     for (const completed of news.completed) this.drives.get(completed.runNo)?.hear(completed)
     for (const runNo of news.quarantined) this.drives.get(runNo)?.quarantined()
     for (const runNo of news.cancelled) this.drives.get(runNo)?.cancel()

@@ -5,7 +5,7 @@ import { encodeJson } from "../flow/codec.ts"
 import type * as Flow from "../flow/Flow/model.ts"
 import { ExecutionIdentityConflict } from "../flow/FlowRuntime/errors.ts"
 import type { ExecuteOptions } from "../flow/FlowRuntime/port.ts"
-import { digestJson } from "../plan/digest.ts"
+import { sortedJson } from "../plan/digest.ts"
 import type { EntryData } from "../store/entries.ts"
 import type { StoredRound } from "../store/Reader.ts"
 import { firstEpoch } from "../store/write/admit.ts"
@@ -98,6 +98,17 @@ const insert = (
   })
 }
 
+/** The run that has an id. One that is driven here needs no read. */
+const find = Effect.fnUntraced(function* (core: Core, id: string, origin: Origin) {
+  const drive = origin.parent ? undefined : core.scheduler.drivesById.get(id)
+  const known = drive && (yield* Effect.promise(() => drive.payload()))
+  if (drive && known !== undefined) return { no: drive.claim.runNo, flow: drive.claim.flow, payload: known }
+  const run = yield* Effect.promise(() => core.reader.run({ id }))
+  if (!run || !(yield* holdJoined(core, run, origin))) return undefined
+  const { payload } = yield* Effect.promise(() => core.reader.opening(run.no, 0))
+  return { no: run.no, flow: run.flow, payload }
+})
+
 const join = Effect.fnUntraced(function* (
   core: Core,
   flow: Flow.Any,
@@ -105,11 +116,9 @@ const join = Effect.fnUntraced(function* (
   json: Schema.Json,
   origin: Origin
 ) {
-  const { reader } = core
-  const run = yield* Effect.promise(() => reader.run({ id: executionId }))
-  if (!run || !(yield* holdJoined(core, run, origin))) return undefined
-  const { payload } = yield* Effect.promise(() => reader.opening(run.no, 0))
-  if (run.flow === flow._tag && digestJson(JSON.parse(payload)) === digestJson(json))
+  const run = yield* find(core, executionId, origin)
+  if (!run) return undefined
+  if (run.flow === flow._tag && sortedJson(JSON.parse(run.payload)) === sortedJson(json))
     return { no: run.no, isNew: false }
   const other = run.flow === flow._tag ? "with another payload" : `of the flow "${run.flow}"`
   return yield* new ExecutionIdentityConflict({

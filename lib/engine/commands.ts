@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { CurrentExecutionIds, fresh, keyedId } from "../flow/Flow/executionIds.ts"
 import { checkAnswerBounds } from "../flow/human/bounds.ts"
-import { answer, signal } from "../store/commands/complete.ts"
+import { answer, completionBySignal, signal } from "../store/commands/complete.ts"
 import { reassign } from "../store/commands/reassign.ts"
 import { quarantine } from "../store/commands/steer.ts"
 import type { Transaction } from "../store/database/Database.ts"
@@ -97,7 +97,8 @@ export const makeControl = (core: Core): Omit<Control["Service"], "replaceFlows"
       orRefuse(
         Effect.promise(async () => {
           checkName("The signal's name", `WaitFor/${name}`)
-          return writer.raw(signal(runId, name, successText("The signal's value", value), stamp(by)))
+          const given = [runId, name, successText("The signal's value", value), stamp(by)] as const
+          return writer.raw(signal(...given), { completes: completionBySignal(...given) })
         })
       ),
     answer: (waitId, value, by, check) => {

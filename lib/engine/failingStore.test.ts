@@ -82,6 +82,23 @@ describe("a store that fails", () => {
     expect(steps.calls).toEqual(["pay", "next"])
   })
 
+  it("tells watchers, once it works again, of a commit that only seemed to fail", async () => {
+    let hasFailed = false
+    const intercept = (commit) => async (batch) => {
+      const committed = await commit(batch)
+      if (hasFailed || !batch.some(({ completes }) => completes)) return committed
+      hasFailed = true
+      throw new Error("The connection was lost")
+    }
+    const { world, engine, start, signal } = await scene(intercept)
+    await engine.run(start("run"))
+    await engine.reaches("run", "suspended")
+    await engine.run(engine.control.quarantine("run", { ...operator, reason: "Held" }))
+    const heard = engine.until(() => hasFailed && world.client.wait.count({ where: { state: "done" } }))
+    await engine.run(Effect.flip(signal("run")))
+    expect(await heard).toBe(1)
+  })
+
   it("does not fail a step that signals another run meanwhile", async () => {
     let failures = 0
     const intercept = (commit) => (batch) =>

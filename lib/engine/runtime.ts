@@ -88,7 +88,8 @@ const deferredDone = Effect.fnUntraced(function* (core: Core, deferred: AnyDefer
   const { address, text } = yield* prepare(deferred, completion)
   const round = roundIn(core, yield* Effect.context())
   if (round?.executionId === completion.executionId) return yield* round.waits.settle(address.name, text, completion.at)
-  yield* owned(core, (by) => core.writer.raw(completeDeferred(address, text, core.now()), by))
+  const completes = { ...address, exit: text, at: core.now() }
+  yield* owned(core, (by) => core.writer.raw(completeDeferred(completes), { ...by, completes }))
 })
 
 const register = (core: Core, registration: Omit<Registration, "services" | "edition">) =>

@@ -54,15 +54,15 @@ describe("a signal in a race with a timer", () => {
   const next = flowOf(() => wait("paid"), "next")
   const reminding = async (member) => {
     const world = await makeWorld()
-    const engine = await boot(world, (step, steps) => {
+    const engine = await boot(world, (step) => {
       const slow = step("slow")
-      steps.hold("slow")
       return () =>
         Node.andThen(Node.race({ paid: member(slow), timer: Sleep.action.call({ millis: 60_000 }) }), next.to({}))
     })
+    const gate = engine.steps.hold("slow")
     await engine.begin()
     await engine.rests("run")
-    return { world, engine }
+    return { world, engine, gate }
   }
 
   it("goes on to the next round if it comes too late to win", async () => {
@@ -75,9 +75,9 @@ describe("a signal in a race with a timer", () => {
   })
 
   it("does not once a step has begun on the strength of it", async () => {
-    const { world, engine } = await reminding((slow) => Node.andThen(wait("paid"), slow()))
+    const { world, engine, gate } = await reminding((slow) => Node.andThen(wait("paid"), slow()))
     await engine.signal("paid", "used")
-    await engine.until(() => engine.steps.calls.length)
+    await gate.entered
     await world.advance("61 seconds")
     expect(await engine.reaches("run", "suspended", "completed")).toMatchObject({ status: "suspended", round: 1 })
   })

@@ -40,8 +40,8 @@ const countStatements = ({ client }) => {
     })
   )
   const lone = [vi.spyOn(direct, "$queryRawUnsafe"), vi.spyOn(direct, "$executeRawUnsafe")]
-  const appends = () => lone.flatMap(({ mock }) => mock.calls).filter(([text]) => text.includes('INSERT INTO "Entry"'))
-  return { commits, appends }
+  const sent = (part) => lone.flatMap(({ mock }) => mock.calls).filter(([text]) => text.includes(part))
+  return { commits, appends: () => sent('INSERT INTO "Entry"'), updates: () => sent('UPDATE "Run"') }
 }
 
 /** On PostgreSQL a transaction begins by taking its locks. */
@@ -79,17 +79,37 @@ describe("the write path", () => {
     expect(batches.length).toBeLessThanOrEqual(8)
   })
 
-  it("takes a signal to its run's result in three commits, the first of which claims the run", async () => {
+  it("takes a signal to its run's result in two commits, which on PostgreSQL are a statement each", async () => {
     const world = await notifiedWorld()
     const waiting = flowOf(() => WaitFor.action.call({ name: "go" }), "waiting")
     const engine = await world.start(makeSteps().layer(waiting), { intercept: leavingToRide([]) })
     await engine.run(waiting.execute({}, { executionId: "run", discard: true }))
     await engine.reaches("run", "suspended")
-    const { commits } = countStatements(world)
+    const { commits, updates } = countStatements(world)
     await engine.run(engine.control.signal("run", "go", null, operator))
     await engine.reaches("run", "completed")
-    expect(commits).toEqual([2 * locks + 5, locks + 2, locks + 2])
+    expect([commits, updates().length]).toEqual(onPostgres ? [[], 2] : [[5, 3], 0])
   })
+
+  it.each(["sealed", "irreversible"])(
+    "makes a wait's outcome durable before the next step begins, if that is %s",
+    async (tier) => {
+      const world = await notifiedWorld()
+      const steps = makeSteps()
+      const outcomes = Effect.promise(() => world.client.entry.count({ where: { kind: "outcome" } }))
+      const next = steps.step("next", { tier }, outcomes)
+      const flow = flowOf(() => Node.andThen(WaitFor.action.call({ name: "go" }), next()))
+      const batches = []
+      const engine = await world.start(steps.layer(flow), { intercept: leavingToRide(batches) })
+      await engine.run(flow.execute({}, { executionId: "run", discard: true }))
+      await engine.reaches("run", "suspended")
+      batches.length = 0
+      await engine.run(engine.control.signal("run", "go", null, operator))
+      expect(await engine.run(flow.execute({}, { executionId: "run" }))).toBe(1)
+      // The signal, the wait's outcome with the step's start, the step's outcome, and the end.
+      expect(batches).toHaveLength(4)
+    }
+  )
 
   it("refuses every write of a driver whose run has been claimed by another, and none of its neighbour's", async () => {
     const world = await makeWorld()

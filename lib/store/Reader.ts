@@ -4,14 +4,12 @@ import type { PrismaClient } from "./database/Database.ts"
 import type { EntryData, StoredPlan } from "./entries.ts"
 import { type EntryRow, planDigests } from "./history.ts"
 import { findRun } from "./runRow.ts"
-import type { WaitState } from "./write/changes.ts"
+import type { RoundRows, WaitState } from "./write/changes.ts"
 import { type Dialect, query, statement } from "./write/sql.ts"
 import { waitColumns } from "./write/waits.ts"
 
-export interface StoredRound {
-  readonly rows: ReadonlyArray<EntryRow>
+export interface StoredRound extends RoundRows {
   readonly plans: ReadonlyMap<string, StoredPlan>
-  readonly waits: ReadonlyArray<WaitState>
   /** The exits of the awaited runs that have ended, by their number. */
   readonly childExits: ReadonlyMap<number, string>
 }
@@ -91,6 +89,11 @@ export class Reader {
       query<EntryRow>(this.client, entriesStatement, [runNo, round]),
       this.waits(runNo, round)
     ])
+    return this.roundOf({ rows, waits })
+  }
+
+  /** Adds what a round's own rows refer to. */
+  async roundOf({ rows, waits }: RoundRows): Promise<StoredRound> {
     const plans = new Map<string, StoredPlan>()
     for (const digest of planDigests(rows)) plans.set(digest, await this.#plan(digest))
     const ended = waits.flatMap(({ childNo, state }) => (childNo !== null && state === "done" ? [childNo] : []))

@@ -1,15 +1,13 @@
 /** How the database goes about the statements that some requests make. */
-import { Sqlite3Client, Sqlite3Transaction } from "@libsql/client/sqlite3"
 import pg from "pg"
 import { vi } from "vitest"
+import { Statements } from "../../store/database/Statements.ts"
 import { onPostgres } from "../../store/database/test-support/postgres.ts"
 
 const record = async (requests) => {
-  const spies = onPostgres
-    ? [vi.spyOn(pg.Client.prototype, "query")]
-    : [Sqlite3Client, Sqlite3Transaction].map((kind) => vi.spyOn(kind.prototype, "execute"))
+  const spy = onPostgres ? vi.spyOn(pg.Client.prototype, "query") : vi.spyOn(Statements.prototype, "run")
   await requests()
-  const calls = spies.flatMap((spy) => spy.mock.calls)
+  const calls = [...spy.mock.calls]
   vi.restoreAllMocks()
   return calls.map(([call, values]) => ({ sql: call.sql ?? call.text, args: call.args ?? call.values ?? values ?? [] }))
 }

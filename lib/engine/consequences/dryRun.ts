@@ -38,6 +38,7 @@ export const dryRun = Effect.fnUntraced(function* (
     get nextSeq() {
       return nextSeq
     },
+    noteAhead: () => ++nextSeq,
     record: () => Effect.sync(() => ++nextSeq > 0)
   })
   const round = new Round(core, address, stored, Scope.makeUnsafe(), forgetful)

@@ -58,10 +58,11 @@ export class Fleet {
     this.handoffs = new Handoffs(boss, {
       ...core.taker,
       code: () => core.registry.code,
+      flows: () => this.peers.all.find(({ id }) => id === owner)?.flows ?? [],
       mayDrive: (need) => this.peers.mayDrive(need)
     })
     this.commit = commitShared(client, this.handoffs, core.options.outbox ?? this.#outbox)
-    this.bulletins = new Bulletins(boss, `signalbox_${server.schema}`, owner)
+    this.bulletins = new Bulletins(boss, `signalbox_${server.schema}`, owner, () => this.peers.isAlone)
     this.membership = new Membership(this)
   }
 
@@ -96,9 +97,9 @@ export class Fleet {
     const { core } = this
     const pulse = await this.clock.setBy(() => takePulse(this.client))
     const { dueAt, hasWork, hasSuspects, hasItems, hasSilence, roster } = pulse
-    // What could not be told earlier is told now.
-    this.bulletins.post({})
     if (roster !== this.#roster) await this.#readRoster(roster)
+    // What could not be told earlier, or had nobody to hear it, is told now.
+    this.bulletins.post({})
     core.timers.arm(dueAt ?? Infinity)
     core.scheduler.lookForWork(hasWork, hasSuspects)
     if (hasItems) core.onItems()
@@ -127,7 +128,7 @@ export class Fleet {
     this.#roster = undefined
     this.handoffs.reconsider()
     this.core.scheduler.lookForWork(true, true)
-    if (this.hasParkedUnserved) this.core.wakeUnregistered()
+    if (this.hasParkedUnserved) this.core.announceAndWake()
     this.hasParkedUnserved = false
   }
 

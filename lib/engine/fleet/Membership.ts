@@ -79,7 +79,7 @@ export class Membership {
       this.onRejoin?.()
       core.fork(Effect.logWarning("This worker was taken for dead, and its runs were taken over. It has joined again."))
       // Runs may have parked for want of it meanwhile.
-      core.wakeUnregistered()
+      core.announceAndWake()
     }
     return this.#hasLeft ? undefined : (this.#renewing ??= renew().finally(() => (this.#renewing = undefined)))
   }

@@ -14,6 +14,8 @@ const toPeer = ({ id, flows, startedAt }: WorkerRow): Peer => ({
 })
 
 export class Peers {
+  /** There was no other process on the database, not even one that takes no runs. */
+  isAlone = false
   #others: ReadonlyArray<WorkerRow> = []
   #all: ReadonlyArray<Peer> | undefined
 
@@ -39,7 +41,9 @@ export class Peers {
   }
 
   readonly refresh = inTurn(async () => {
-    const others = (await listWorkers(this.client)).filter((row) => row.id !== this.owner && takesRuns(row))
+    const rest = (await listWorkers(this.client)).filter((row) => row.id !== this.owner)
+    this.isAlone = rest.length === 0
+    const others = rest.filter(takesRuns)
     const [was, is] = [this.#others, others].map((rows) => JSON.stringify(rows.map(({ id, flows }) => [id, flows])))
     this.#others = others
     if (was !== is) this.changed()

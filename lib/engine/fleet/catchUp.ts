@@ -32,7 +32,11 @@ const tellFollowers = async ({ followers, reader }: Core, runs: ReadonlyArray<St
 /** Looks at these runs, or at every run that this process cares about. */
 export const catchUp = async (core: Core, client: PrismaClient, changed?: ReadonlySet<number>): Promise<void> => {
   // Taken first: what is read below says nothing about a driver that began after it.
-  const drives = new Map([...core.scheduler.drives].filter(([runNo]) => changed?.has(runNo) ?? true))
+  const drives = new Map<number, Drive>()
+  for (const runNo of changed ?? core.scheduler.drives.keys()) {
+    const drive = core.scheduler.drives.get(runNo)
+    if (drive) drives.set(runNo, drive)
+  }
   const followed = [...core.followers.runNos()].filter((runNo) => !drives.has(runNo) && (changed?.has(runNo) ?? true))
   const runs = await standings(client, [...drives.keys(), ...followed])
   await tellDrivers(

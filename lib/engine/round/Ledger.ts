@@ -21,6 +21,10 @@ export interface Ledger {
     values?: Values,
     begins?: boolean
   ): Effect.Effect<boolean>
+  /** Notes an outcome that the store could give again. Until it is durable, the ledger `isAhead`. */
+  noteAhead(data: EntryData["outcome"], values: Values): void
+  /** No step may begin on the strength of a note: its start must be recorded, which makes all before it durable. */
+  readonly isAhead: boolean
   notePlan(digest: string, plan: StoredPlan, text: string): void
   noteWait(wait: WaitState): void
   recordWait(wait: WaitState): Effect.Effect<void>
@@ -30,6 +34,8 @@ export const blankLedger: Ledger = {
   nextSeq: 0,
   note: () => () => true,
   record: () => Effect.succeed(false),
+  noteAhead: () => undefined,
+  isAhead: false,
   notePlan: () => undefined,
   noteWait: () => undefined,
   recordWait: () => Effect.void
@@ -38,12 +44,19 @@ export const blankLedger: Ledger = {
 const sizeOf = ({ input = "", exit = "" }: Values) => input.length + exit.length
 
 export class StoreLedger implements Ledger {
+  #aheadSeq = -1
+  #durableSeq = -1
+
   constructor(
     readonly core: Core,
     readonly lease: Lease,
     readonly round: number,
     public nextSeq: number
   ) {}
+
+  get isAhead(): boolean {
+    return this.#aheadSeq > this.#durableSeq
+  }
 
   /** An entry for a change of another kind to write. */
   entry<Kind extends EntryKind>(kind: Kind, data: EntryData[Kind], values: Values = {}): NewEntry {
@@ -55,12 +68,18 @@ export class StoreLedger implements Ledger {
   }
 
   record<Kind extends EntryKind>(kind: Kind, data: EntryData[Kind], values: Values = {}, begins = false) {
+    const seq = this.nextSeq
     const written = this.core.writer.submit(
       this.#append(kind, () => data, values, begins),
-      { bytes: sizeOf(values) }
+      { bytes: sizeOf(values), onCommit: (isAccepted) => isAccepted && (this.#durableSeq = seq) }
     )
     const accepted = written.catch(() => false)
     return Effect.promise(() => accepted)
+  }
+
+  noteAhead(data: EntryData["outcome"], values: Values): void {
+    this.#aheadSeq = this.nextSeq
+    this.note("outcome", () => data, values)
   }
 
   notePlan(digest: string, plan: StoredPlan, graph: string): void {

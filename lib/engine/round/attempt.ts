@@ -110,10 +110,10 @@ class AttemptRun {
     const { round, action, enclosing } = this.dispatch
     const data = this.#data
     const values = { input: this.#input }
-    if (action.tier === "sealed") {
+    const isReentry = this.before?.state === "suspended"
+    if (action.tier === "sealed" && (isReentry || !round.ledger.isAhead)) {
       // One that waits is entered again at every wake of its run, and the journal must not grow with that.
-      this.#takeBackStart =
-        this.before?.state === "suspended" ? () => true : round.ledger.note("started", () => data, values)
+      this.#takeBackStart = isReentry ? () => true : round.ledger.note("started", () => data, values)
       this.#remember("started")
       return Effect.succeed(true)
     }
@@ -221,7 +221,11 @@ class AttemptRun {
       cleanup: this.#usesScope || undefined
     }
     const outcome: Outcome = { state: "outcome", data, exit: text, seq: round.ledger.nextSeq, at: round.core.now() }
-    const recorded = round.ledger.record("outcome", data, { input: this.#input, exit: text })
+    const values = { input: this.#input, exit: text }
+    // All that it hands on is a completion, which is durable already. So it can share the commit of what follows.
+    const onlyWaited = ok && !enclosing && data.happened && data.tier === "sealed" && data.action.startsWith("system/")
+    if (onlyWaited) round.ledger.noteAhead(data, values)
+    const recorded = onlyWaited ? Effect.succeed(true) : round.ledger.record("outcome", data, values)
     if (enclosing || nodeId === undefined) round.waits.release(nodeId, this.#instance.awaiting ?? [])
     // A clock that a step has armed and not awaited may be for a later step. A system action's is its own.
     else round.waits.release(nodeId, data.action.startsWith("system/") ? undefined : round.waits.awaitedBy(nodeId))

@@ -2,6 +2,7 @@
 import type * as Brand from "effect/Brand"
 import * as Effect from "effect/Effect"
 import * as Base64Url from "effect/encoding/Base64Url"
+import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import type * as Flow from "../Flow/model.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
@@ -24,11 +25,15 @@ export class TokenInvalid extends Schema.TaggedError<TokenInvalid>()("@smthrs/fl
   message: Schema.String
 }) {}
 
-const decodeParts = Schema.decodeUnknownEffect(
-  Schema.StringFromBase64Url.pipe(
-    Schema.decodeTo(Schema.fromJsonString(Schema.Tuple([Schema.String, Schema.String, Schema.String])))
-  )
-)
+const encode = (...parts: [flowName: string, executionId: string, deferredName: string]) =>
+  Base64Url.encode(JSON.stringify(parts)) as Token
+
+const isParts = (value: unknown): value is Parameters<typeof encode> =>
+  Array.isArray(value) && value.length === 3 && value.every((part) => typeof part === "string")
+
+/** A schema would take longer to compile, at the first signal, than the whole signal takes. */
+const decode = (token: string): unknown =>
+  Result.getOrUndefined(Result.flatMap(Base64Url.decodeString(token), (text) => Result.try(() => JSON.parse(text))))
 
 /** What a token says. */
 export class TokenParsed extends Schema.Class<TokenParsed>("@smthrs/flow/DurableDeferred/TokenParsed")({
@@ -37,14 +42,14 @@ export class TokenParsed extends Schema.Class<TokenParsed>("@smthrs/flow/Durable
   deferredName: Schema.String
 }) {
   get asToken(): Token {
-    return Base64Url.encode(JSON.stringify([this.flowName, this.executionId, this.deferredName])) as Token
+    return encode(this.flowName, this.executionId, this.deferredName)
   }
 
   static parse(token: string): Effect.Effect<TokenParsed, TokenInvalid> {
-    return Effect.mapBoth(decodeParts(token), {
-      onSuccess: ([flowName, executionId, deferredName]) => new TokenParsed({ flowName, executionId, deferredName }),
-      onFailure: () => new TokenInvalid({ message: "The token is not the address of a deferred" })
-    })
+    const parts = decode(token)
+    if (!isParts(parts)) return Effect.fail(new TokenInvalid({ message: "The token is not the address of a deferred" }))
+    const [flowName, executionId, deferredName] = parts
+    return Effect.succeed(new TokenParsed({ flowName, executionId, deferredName }, { disableChecks: true }))
   }
 }
 
@@ -52,8 +57,7 @@ export class TokenParsed extends Schema.Class<TokenParsed>("@smthrs/flow/Durable
 export const tokenFromExecutionId = (
   self: Any,
   options: { readonly flow: Pick<Flow.Any, "_tag">; readonly executionId: string }
-): Token =>
-  new TokenParsed({ flowName: options.flow._tag, executionId: options.executionId, deferredName: self.name }).asToken
+): Token => encode(options.flow._tag, options.executionId, self.name)
 
 /** The token of a deferred in the running execution. */
 export const token = (self: Any): Effect.Effect<Token, never, FlowInstance> =>

@@ -2,29 +2,28 @@
 import type { Transaction } from "../database/Database.ts"
 import { type Json, type WaitDetail, waitReasons } from "../entries.ts"
 import type { Run, Wait } from "../generated/sqlite/client.ts"
-import type { Completed, News } from "../write/changes.ts"
+import type { Completed, Completion, News } from "../write/changes.ts"
 import { holdAdmissions, lockRuns } from "../write/locks.ts"
 import { query, type Sql, statement } from "../write/sql.ts"
 import { completeWaits, wake } from "../write/wake.ts"
 import { audit, lockRun, openRun, type Stamp } from "./audit.ts"
 
-export interface Address {
-  readonly runId: string
-  /** Without one, the run's current round. */
-  readonly round: number | undefined
-  readonly name: string
-}
+export type Address = Pick<Completion, "runId" | "round" | "name">
 
-// A completion is kept even if nothing waits for it yet, or any more.
+/** A completion is kept even if nothing waits for it yet, or any more. */
+export const recordFrom = (source: string): string => `
+  INSERT INTO "Wait" ("runNo", "round", "name", "state", "exit", "settledAt", "settledRank", "settledBy")
+  SELECT "runNo", "round", "name", 'done', "exit", "settledAt", "settledRank", "settledBy" FROM ${source} WHERE TRUE
+  ON CONFLICT ("runNo", "round", "name") DO UPDATE SET "state" = 'done', "dueAt" = NULL,
+    "exit" = excluded."exit", "settledRank" = excluded."settledRank", "settledBy" = excluded."settledBy",
+    "settledAt" = CASE WHEN "Wait"."dueAt" < excluded."settledAt" THEN "Wait"."dueAt" ELSE excluded."settledAt" END,
+    "openedAt" = CASE WHEN "Wait"."state" = 'open' THEN "Wait"."openedAt" END
+  WHERE "Wait"."state" <> 'done'`
+
 const recordStatement = statement(
-  ({ given }) => `${given("runNo", "round", "name", "exit", "settledAt", "settledRank", "settledBy")}
-    INSERT INTO "Wait" ("runNo", "round", "name", "state", "exit", "settledAt", "settledRank", "settledBy")
-    SELECT "runNo", "round", "name", 'done', "exit", "settledAt", "settledRank", "settledBy" FROM given WHERE TRUE
-    ON CONFLICT ("runNo", "round", "name") DO UPDATE SET "state" = 'done', "dueAt" = NULL,
-      "exit" = excluded."exit", "settledRank" = excluded."settledRank", "settledBy" = excluded."settledBy",
-      "settledAt" = CASE WHEN "Wait"."dueAt" < excluded."settledAt" THEN "Wait"."dueAt" ELSE excluded."settledAt" END,
-      "openedAt" = CASE WHEN "Wait"."state" = 'open' THEN "Wait"."openedAt" END
-    WHERE "Wait"."state" <> 'done'
+  ({
+    given
+  }) => `${given("runNo", "round", "name", "exit", "settledAt", "settledRank", "settledBy")} ${recordFrom("given")}
     RETURNING "runNo", "round", "name", "exit", "settledAt", "settledRank"`
 )
 
@@ -46,7 +45,7 @@ const earlyStatement = statement(
 )
 
 export const completeDeferred =
-  ({ runId, round, name }: Address, exit: string, at: number) =>
+  ({ runId, round, name, exit, at }: Completion) =>
   async (sql: Sql, news: News) => {
     let run = await openRun(sql, runId)
     if (run === "run_not_found") {
@@ -62,11 +61,26 @@ const reasonStatement = statement(
   ({ number }) => `SELECT "reason" FROM "Wait" WHERE "runNo" = ${number(0)} AND "round" = ${number(1)} AND "name" = ?2`
 )
 
+/** Questions live in the same namespace, as `<name>#<attempt>`, and a signal must not answer one in advance. */
+const mayBeQuestion = (name: string) => /#\d+$/.test(name)
+
+/** What `signal` comes to for a parked run, unless it has more to check. */
+export const completionBySignal = (
+  runId: string,
+  name: string,
+  exit: string,
+  { at, actor, reason }: Stamp
+): Completion | undefined => {
+  // The database would mend such an id into another run's.
+  if (mayBeQuestion(name) || runId.includes("\0") || !runId.isWellFormed()) return undefined
+  const audited = actor === undefined ? undefined : { actor, reason, detail: JSON.stringify({ name }) }
+  return { runId, round: undefined, name: `WaitFor/${name}`, exit, at, audit: audited }
+}
+
 export const signal = (runId: string, name: string, exit: string, stamp: Stamp) => async (sql: Sql, news: News) => {
   const run = await openRun(sql, runId)
   if (typeof run === "string") return run
-  // Questions live in the same namespace, as `<name>#<attempt>`, and a signal must not answer one in advance.
-  if (/#\d+$/.test(name)) {
+  if (mayBeQuestion(name)) {
     const [wait] = await query<Pick<Wait, "reason">>(sql, reasonStatement, [run.no, run.round], `WaitFor/${name}`)
     if (wait?.reason !== waitReasons.event) return "signal_is_question"
   }

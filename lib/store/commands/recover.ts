@@ -70,6 +70,8 @@ export const recover = (at: number) => async (tx: Transaction, news: News) => {
 /** Gives back what this owner claimed in a commit that seemed to fail. It always writes, so it also tests the store. */
 export const releaseOrphans =
   (owner: string, isDriven: (lease: Lease) => boolean, at: number) => async (tx: Transaction, news: News) => {
+    // A claim that is still on its way was sent before this, and finds that it is too late.
+    await tx.worker.updateMany({ where: { id: owner }, data: { seenAt: at } })
     const where = { status: { in: drivenStatuses }, owner }
     const owned = await tx.run.findMany({ where, select: { no: true, epoch: true } })
     // The driver of an earlier claim may not have gone yet.

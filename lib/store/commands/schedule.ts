@@ -9,14 +9,20 @@ export const suspectAfter = 3
 /** The `named` runs, or the oldest `ordinary` or `suspect` ones. */
 export type Wanted = "named" | "ordinary" | "suspect"
 
-const claimStatement = (chosen: (dialect: Dialect) => string) =>
+/** What a claim sets. The second parameter is the owner, and the third the time. */
+export const claiming = `"status" = 'running', "owner" = ?2, "epoch" = "epoch" + 1, "updatedAt" = ?3,
+  "startedAt" = COALESCE("startedAt", ?3)`
+
+/** The code in the fourth parameter may advance the run and then die. No other may go on without checking that it fits. */
+export const touching = `"code" = CASE WHEN "code" = ?4 THEN ?4 ELSE ?4 || '?' END`
+
+export const claimColumns = `"no" AS "runNo", "epoch", "id", "flow", "round", "wakes", "code", "crashes", "startedAt",
+  "cancelRequestedAt", "files"`
+
+const claimStatement = (chosen: (dialect: Dialect) => string, sets = claiming) =>
   statement(
-    (dialect) => `
-      UPDATE "Run" SET "status" = 'running', "owner" = ?2, "epoch" = "epoch" + 1, "updatedAt" = ?3,
-        "startedAt" = COALESCE("startedAt", ?3)
-      WHERE "no" ${dialect.isAmong(chosen(dialect))} AND ${dialect.unindexed}"status" = 'pending'
-      RETURNING "no" AS "runNo", "epoch", "id", "flow", "round", "wakes", "code", "crashes", "startedAt",
-        "cancelRequestedAt", "files"`
+    (dialect) => `UPDATE "Run" SET ${sets}
+      WHERE "no" ${dialect.isAmong(chosen(dialect))} AND ${dialect.unindexed}"status" = 'pending' RETURNING ${claimColumns}`
   )
 
 const oldest = (condition: string) =>
@@ -25,7 +31,8 @@ const oldest = (condition: string) =>
       `SELECT "no" FROM "Run" WHERE "status" = 'pending' AND ${condition} ORDER BY "no" LIMIT ${number(0)}`
   )
 
-const claims: Record<Wanted | "changed", Statement> = {
+const claims: Record<Wanted | "changed" | "shared", Statement> = {
+  shared: claimStatement(({ listed }) => listed, `${claiming}, ${touching}`),
   changed: claimStatement(
     ({ listed, isAmong, unindexed }) => `SELECT "no" FROM "Run" WHERE "no" ${isAmong(listed)}
       AND ${unindexed}"status" = 'pending' AND "crashes" < ${suspectAfter} ORDER BY "no" LIMIT CAST(?4 AS INTEGER)`
@@ -54,6 +61,20 @@ export interface Taker {
   readonly now: () => number
   /** Keeps up to this many places until the commit is over, and gives how many. */
   readonly keepPlaces: (wanted: number) => number
+}
+
+/** Claims locked runs that other workers' code may drive next. Each comes with what its claim is to say of it. */
+export const claimShared = async (
+  tx: Sql,
+  runs: ReadonlyMap<number, Pick<Claim, "code" | "declinedBy">>,
+  { owner, now, code }: Taker & { readonly code: () => string },
+  news: News
+): Promise<void> => {
+  const claimed = await query<Claim>(tx, claims.shared, [...runs.keys()], owner, now(), code())
+  noteClaims(
+    claimed.map((made) => ({ ...made, ...runs.get(made.runNo) })),
+    news
+  )
 }
 
 /** Claims the runs that this very transaction has made pending, which spares them a commit. */

@@ -32,6 +32,16 @@ test("the directory and the files are created for the user alone", async () => {
   for (const name of ["test.db", "test.db-wal"]) expect(statSync(join(home, name)).mode & 0o777).toBe(0o600)
 })
 
+test("the first commits do not make the log longer, and a kill loses none of them", async () => {
+  const [path, copy] = [scratchFile(), scratchFile()]
+  const { client } = await open(path)
+  const { size } = statSync(`${path}-wal`)
+  for (let n = 0; n < 200; n++) await client.setting.create({ data: { name: `n${n}`, value: "" } })
+  expect(statSync(`${path}-wal`).size).toBe(size)
+  for (const suffix of ["", "-wal"]) copyFileSync(path + suffix, copy + suffix)
+  expect(await (await open(copy)).client.setting.count()).toBe(200)
+})
+
 test("a closed database opens again, and its main file alone holds everything", async () => {
   const [path, copy] = [scratchFile(), scratchFile()]
   const first = await open(path)

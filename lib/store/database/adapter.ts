@@ -4,87 +4,92 @@
  * The stock client gives its connection away to each transaction and opens another, which forgets every PRAGMA and
  * leaks file handles. Sharing one is safe because the adapter holds a mutex for the whole of a transaction.
  */
-import { type InStatement, type ResultSet, Sqlite3Client, Sqlite3Transaction } from "@libsql/client/sqlite3"
 import { PrismaLibSql } from "@prisma/adapter-libsql"
 import type { SqlDriverAdapter } from "@prisma/driver-adapter-utils"
 import type Sqlite from "libsql"
-import { reusingStatements } from "./statements.ts"
-
-/**
- * Begins or ends a transaction. libsql does not reset a prepared statement that fails, and while one that met a lock
- * lingers, SQLite acknowledges later writes without committing them. `exec` leaves nothing behind.
- */
-const control = (connection: Sqlite.Database, sql: "BEGIN IMMEDIATE" | "COMMIT") => {
-  if (!connection.open) throw new Error("The database is closed.")
-  connection.exec(sql)
-}
+import { type Query, type Result, Statements } from "./Statements.ts"
 
 const mayWrite = /^\s*(INSERT|UPDATE|DELETE|REPLACE|WITH)\b/i
 
-class SharedTransaction extends Sqlite3Transaction {
+/** Just what the adapter calls of a client. */
+class SharedClient {
   readonly #connection: Sqlite.Database
-  #ended = false
+  readonly #statements: Statements
 
   constructor(connection: Sqlite.Database) {
-    super(connection, "number")
     this.#connection = connection
+    this.#statements = new Statements(connection)
   }
 
-  // A statement that comes late must neither commit by itself nor join the next transaction.
-  override get closed(): boolean {
-    return this.#ended || !this.#connection.open || !this.#connection.inTransaction
-  }
-
-  override async commit(): Promise<void> {
-    if (this.closed) throw new Error("The transaction is closed.")
+  execute(query: Query): Result {
+    this.#checkOpen()
+    if (!mayWrite.test(query.sql)) return this.#statements.run(query)
+    // A lone write takes its lock through `#begin` too, so that the statement itself never meets one.
+    this.#begin()
     try {
-      control(this.#connection, "COMMIT")
-    } finally {
-      // SQLite leaves the transaction open after a COMMIT that fails.
-      this.close()
+      const result = this.#statements.run(query)
+      this.#connection.exec("COMMIT")
+      return result
+    } catch (error) {
+      this.#rollBack()
+      throw error
     }
   }
 
-  override async rollback(): Promise<void> {
-    this.close()
-  }
-
-  override close(): void {
-    if (!this.closed) this.#connection.exec("ROLLBACK")
-    this.#ended = true
-  }
-}
-
-class SharedClient extends Sqlite3Client {
-  readonly #connection: Sqlite.Database
-
-  constructor(connection: Sqlite.Database) {
-    super("", {}, connection, "number")
-    this.#connection = connection
-  }
-
-  override async transaction(): Promise<SharedTransaction> {
-    control(this.#connection, "BEGIN IMMEDIATE")
-    return new SharedTransaction(this.#connection)
+  transaction() {
+    this.#checkOpen()
+    this.#begin()
+    let hasEnded = false
+    // A statement that comes late must neither commit by itself nor join the next transaction.
+    const checkOngoing = () => {
+      if (hasEnded || !this.#isInTransaction) throw new Error("The transaction is closed.")
+    }
+    const rollback = () => {
+      if (!hasEnded) this.#rollBack()
+      hasEnded = true
+    }
+    const commit = () => {
+      checkOngoing()
+      try {
+        this.#connection.exec("COMMIT")
+        hasEnded = true
+      } finally {
+        rollback()
+      }
+    }
+    const execute = (query: Query) => {
+      checkOngoing()
+      return this.#statements.run(query)
+    }
+    return { execute, commit, rollback }
   }
 
   // The connection belongs to whoever opened it.
-  override close(): void {}
+  close(): void {}
 
-  override async execute(statement: InStatement): Promise<ResultSet> {
+  get #isInTransaction(): boolean {
+    return this.#connection.open && this.#connection.inTransaction
+  }
+
+  #checkOpen(): void {
     if (!this.#connection.open) throw new Error("The database is closed.")
-    if (!mayWrite.test(typeof statement === "string" ? statement : statement.sql)) return super.execute(statement)
-    // A lone write takes its lock through `control` too, so that the statement itself never meets one.
-    const transaction = await this.transaction()
-    try {
-      const result = await transaction.execute(statement)
-      await transaction.commit()
-      return result
-    } finally {
-      transaction.close()
-    }
+  }
+
+  /**
+   * libsql does not reset a prepared statement that fails, and while one that met a lock lingers, SQLite acknowledges
+   * later writes without committing them. `exec` leaves nothing behind.
+   */
+  #begin(): void {
+    this.#connection.exec("BEGIN IMMEDIATE")
+  }
+
+  /** SQLite leaves a transaction open after a COMMIT that fails, and ends it by itself after some other failures. */
+  #rollBack(): void {
+    if (this.#isInTransaction) this.#connection.exec("ROLLBACK")
   }
 }
+
+type Client = ReturnType<PrismaLibSql["createClient"]>
 
 /** A Prisma driver adapter that sends everything through `connection`. */
 export class SingleConnectionAdapter extends PrismaLibSql {
@@ -101,7 +106,7 @@ export class SingleConnectionAdapter extends PrismaLibSql {
     return (this.#connected ??= super.connect())
   }
 
-  override createClient(): SharedClient {
-    return new SharedClient(reusingStatements(this.#connection))
+  override createClient(): Client {
+    return new SharedClient(this.#connection) as unknown as Client
   }
 }

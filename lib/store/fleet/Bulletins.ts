@@ -27,7 +27,8 @@ export class Bulletins {
   constructor(
     readonly boss: PgBoss,
     readonly channel: string,
-    readonly owner: string
+    readonly owner: string,
+    readonly isAlone: () => boolean
   ) {}
 
   /** `hear` also gets a partial bulletin whenever the connection has been made anew. */
@@ -54,8 +55,13 @@ export class Bulletins {
     news: Partial<Pick<News, "changed" | "queues" | "hasOffers" | "hasSuspects" | "hasNotices" | "hasNewFleet">>
   ): void {
     const said: Partial<Record<(typeof flags)[number], boolean>> = { ...news, hasItems: Boolean(news.queues?.size) }
-    for (const runNo of news.changed ?? []) this.#changed.add(runNo)
     for (const flag of flags) if (said[flag]) this.#flags.add(flag)
+    // A newcomer may be listening already. It is told to look for itself, once it has been noticed.
+    if (this.isAlone() && !news.hasNewFleet) {
+      if (news.changed?.size) this.#flags.add("isPartial")
+      return
+    }
+    for (const runNo of news.changed ?? []) this.#changed.add(runNo)
     if (this.#hasNews) this.#sending ??= this.#sendAll()
   }
 

@@ -4,7 +4,7 @@
  */
 import { createHash } from "node:crypto"
 import { fromPrisma, type PgBoss } from "pg-boss"
-import { claim, suspectAfter, type Taker, type Wanted } from "../commands/schedule.ts"
+import { claimShared, suspectAfter, type Taker, type Wanted } from "../commands/schedule.ts"
 import type { Transaction } from "../database/Database.ts"
 import type { EntryData } from "../entries.ts"
 import type { News } from "../write/changes.ts"
@@ -23,6 +23,8 @@ export interface Need {
 /** The worker in this process. */
 export interface Member extends Taker {
   readonly code: () => string
+  /** Those that it has registered by name, while it takes runs. */
+  readonly flows: () => Iterable<string>
   readonly mayDrive: (need: Need) => boolean
 }
 
@@ -36,6 +38,7 @@ interface Ticket {
 interface Pending {
   readonly no: number
   readonly epoch: number
+  readonly code: string
   readonly isSuspect: boolean
   readonly need: Need
 }
@@ -44,6 +47,7 @@ interface Row {
   readonly no: number
   readonly status: string
   readonly epoch: number
+  readonly code: string
   readonly crashes: number
   readonly flow: string
   readonly opening: string | null
@@ -51,24 +55,19 @@ interface Row {
   readonly cancelRequestedAt: number | null
 }
 
-const columns = `"no", "status", "epoch", "crashes", "flow", "heldBy", "cancelRequestedAt",
+const columns = `"no", "status", "epoch", "code", "crashes", "flow", "heldBy", "cancelRequestedAt",
   (SELECT "data" FROM "Entry" e WHERE "Run"."round" > 0 AND e."runNo" = "no" AND e."round" = "Run"."round" AND "seq" = 0) AS "opening"`
 
 // One that is not pending is locked too, or it could become so just as its job is deleted.
 const lockStatement = statement(({ isAmong, listed }) => locking(`"no" ${isAmong(listed)}`, columns))
 
-// This code may advance the run and then die. No other may go on from there without checking that it fits.
-const touchStatement = statement(
-  ({ isAmong, listed }) => `UPDATE "Run" SET "code" = ?2 || '?' WHERE "no" ${isAmong(listed)}`
-)
-
 const lockPending = async (tx: Sql, runNos: Iterable<number>, declines: Declines): Promise<Array<Pending>> =>
   (await query<Row>(tx, lockStatement, [...runNos]))
     .filter(({ status }) => status === "pending")
-    .map(({ no, epoch, crashes, opening, heldBy, cancelRequestedAt, ...run }) => {
+    .map(({ no, epoch, code, crashes, opening, heldBy, cancelRequestedAt, ...run }) => {
       const { flow } = opening === null ? run : (JSON.parse(opening) as EntryData["round"])
       const wanting = cancelRequestedAt === null ? { flow, declinedBy: declines.get(no) } : { flow: undefined }
-      return { no, epoch, isSuspect: crashes >= suspectAfter, need: { ...wanting, heldBy: heldBy ?? undefined } }
+      return { no, epoch, code, isSuspect: crashes >= suspectAfter, need: { ...wanting, heldBy: heldBy ?? undefined } }
     })
 
 const groupOf = ({ flow, heldBy, declinedBy }: Need) =>
@@ -100,12 +99,9 @@ export class Handoffs {
     const pending = await lockPending(tx, news.changed, declines)
     const mine = pending.filter(({ isSuspect, need }) => !isSuspect && this.taker.mayDrive(need))
     const taken = new Set(mine.slice(0, this.taker.keepPlaces(mine.length)))
-    await this.#claim(tx, [...taken], news)
-    await this.#offer(
-      tx,
-      pending.filter((run) => !taken.has(run)),
-      news
-    )
+    const others = pending.filter((run) => !taken.has(run))
+    await this.#offer(tx, others, news)
+    await this.#claim(tx, taken, news)
   }
 
   /** Claims the run with this number, or up to this number of runs from a queue. Gives how many it looked at. */
@@ -118,7 +114,7 @@ export class Handoffs {
       const mine = new Set(pending.filter(({ need }) => this.taker.mayDrive(need)))
       const others = pending.filter((run) => !mine.has(run))
       for (const { need } of others) this.#ignored.add(groupOf(need))
-      await this.#claim(tx, [...mine], news)
+      await this.#claim(tx, mine, news)
       await this.#offer(tx, others, news)
       return tickets.length
     }
@@ -132,17 +128,9 @@ export class Handoffs {
     return jobs.map(({ data }) => data)
   }
 
-  async #claim(tx: Sql, runs: ReadonlyArray<Pending>, news: News): Promise<void> {
-    const { owner, now, code } = this.taker
-    const needs = new Map(runs.map(({ no, need }) => [no, need]))
-    const first = news.claimed.length
-    await claim("named", [...needs.keys()], owner, now())(tx, news)
-    const claims = news.claimed
-      .splice(first)
-      .map((made) => ({ ...made, declinedBy: needs.get(made.runNo)!.declinedBy }))
-    for (const made of claims) news.claimed.push(made)
-    const foreign = claims.filter((made) => made.code !== code()).map(({ runNo }) => runNo)
-    await query(tx, touchStatement, foreign, code())
+  #claim(tx: Sql, runs: ReadonlySet<Pending>, news: News): Promise<void> {
+    const notes = [...runs].map(({ no, code, need }) => [no, { code, declinedBy: need.declinedBy }] as const)
+    return claimShared(tx, new Map(notes), this.taker, news)
   }
 
   async #offer(tx: Sql, runs: ReadonlyArray<Pending>, news: News): Promise<void> {

@@ -7,7 +7,9 @@ import { type Change, type Lease, News } from "../write/changes.ts"
 import { Batch, type Commit, type Committed, isOneStatement, transact } from "../write/commit.ts"
 import { admissionsKey, locking } from "../write/locks.ts"
 import { query, statement } from "../write/sql.ts"
+import { asLoneEnd, endAlone } from "./endAlone.ts"
 import type { Handoffs } from "./Handoffs.ts"
+import { wakeAlone } from "./wakeAlone.ts"
 
 // The worker's own row makes a takeover wait for this commit, and this commit for an earlier one that is in doubt.
 // A run that ends will wake those that wait for it, so they are locked now, in order with the rest.
@@ -44,6 +46,21 @@ const enter = async (tx: Transaction, changes: ReadonlyArray<Change>, owner: str
 /** PostgreSQL finds a deadlock only after a second. Giving up early and trying again breaks most of them sooner. */
 const patience = [100, 200, 400, 800, ...Array.from({ length: 8 }, () => 2_000)]
 
+/** Most commits of a quiet worker come alone, and a transaction's round trips would be most of their time. */
+const commitAlone = async (client: PrismaClient, changes: ReadonlyArray<Change>, { taker }: Handoffs) => {
+  const [first] = changes
+  if (changes.length === 1 && first?._tag === "Command" && first.completes && !first.lease) {
+    const news = await wakeAlone(client, first.completes, taker)
+    return news && { results: new Map(), news }
+  }
+  const lone = asLoneEnd(changes)
+  if (!lone || !(await endAlone(client, lone))) return undefined
+  const results = new Map<Change, unknown>(lone.appends.map((append) => [append, true]))
+  const news = new News()
+  news.changed.add(lone.end.lease.runNo)
+  return { results: results.set(lone.end, { carriesSignals: false }), news }
+}
+
 export const commitShared = (client: PrismaClient, handoffs: Handoffs, outbox: Outbox | undefined): Commit => {
   const attempt = async (changes: ReadonlyArray<Change>, patienceMillis: number): Promise<Committed> => {
     const news = new News(outbox)
@@ -52,6 +69,8 @@ export const commitShared = (client: PrismaClient, handoffs: Handoffs, outbox: O
       await batch.writeJournal(client)
       return batch
     }
+    const alone = await commitAlone(client, changes, handoffs)
+    if (alone) return alone
     return transact(client, changes, async (tx) => {
       const fenced = await enter(tx, changes, handoffs.taker.owner, patienceMillis)
       const batch = new Batch(

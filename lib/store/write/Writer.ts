@@ -6,7 +6,7 @@
 import * as Data from "effect/Data"
 import type { Transaction } from "../database/Database.ts"
 import { isOutage } from "../database/postgres/errors.ts"
-import type { Change, Lease, News, Results } from "./changes.ts"
+import type { Change, Command, Lease, News, Results } from "./changes.ts"
 import type { Commit } from "./commit.ts"
 import type { Sql } from "./sql.ts"
 
@@ -87,8 +87,11 @@ export class Writer {
   }
 
   /** A command of raw statements, which costs far less. */
-  raw<A>(run: (sql: Sql, news: News) => Promise<A>, { lease }: Owned = {}): Promise<A> {
-    return this.submit({ _tag: "Command", lease, run, isRaw: true }) as Promise<A>
+  raw<A>(
+    run: (sql: Sql, news: News) => Promise<A>,
+    { lease, completes }: Owned & Pick<Command, "completes"> = {}
+  ): Promise<A> {
+    return this.submit({ _tag: "Command", lease, run, isRaw: true, completes }) as Promise<A>
   }
 
   /** Writes a change that nothing waits for, no later than its lease's next. Gives a way to take it back until then. */
@@ -96,7 +99,11 @@ export class Writer {
     const queued = { change, bytes }
     if (this.#isClosed) return () => false
     this.#queue.add(queued)
-    this.#cancelRide ??= this.hooks.later(() => this.#start(), rideMillis)
+    // One timer serves many commits, since setting one for each is costly.
+    this.#cancelRide ??= this.hooks.later(() => {
+      this.#cancelRide = undefined
+      if (this.#queue.size > 0) this.#start()
+    }, rideMillis)
     return () => this.#queue.delete(queued)
   }
 
@@ -106,6 +113,7 @@ export class Writer {
     this.#start()
     this.#isClosed = true
     await this.#writing
+    this.#cancelRide?.()
     this.#cancelRetry?.()
     for (const { reject } of this.#queue)
       reject?.(this.failure ?? new StoreUnavailable({ message: "The database is closed" }))
@@ -123,8 +131,6 @@ export class Writer {
       // SQLite never yields by itself. This turn lets requests in, and lets every ready driver join the batch.
       await new Promise((resolve) => setImmediate(resolve))
       this.#isWanted = false
-      this.#cancelRide?.()
-      this.#cancelRide = undefined
       const batch = this.#takeBatch()
       if (batch.length > 0 && !(await this.#try(batch))) await this.#tryApart(batch)
       if (this.#probeIsDue) await this.#probe()

@@ -9,34 +9,41 @@ export interface Appended {
   readonly begins?: boolean | undefined
 }
 
-const fence = `r."no" = g."runNo" AND r."epoch" = g."epoch"
-  AND (NOT g."begins" OR (r."status" || '' = 'running' AND r."cancelRequestedAt" IS NULL))`
+export const entryColumns = ["round", "seq", "kind", "at", "data", "input", "exit"] as const
 
-const givenEntries = ({ given }: Dialect) =>
-  given("runNo", "epoch", "begins", "round", "seq", "kind", "at", "data", "input", "exit")
+export const entryValues = ({ round, seq, kind, at, data, input, exit }: NewEntry) =>
+  [round, seq, kind, at, data, input, exit] as const
 
-// A conflict is the same entry, sent again after a commit whose result was unknown.
-const insertFrom = (source: string) => `
+/** The source is called `g`. A conflict is the same entry, sent again after a commit whose result was unknown. */
+export const insertEntries = (source: string): string => `
   INSERT INTO "Entry" ("runNo", "round", "seq", "kind", "at", "data", "input", "exit")
   SELECT g."runNo", g."round", g."seq", g."kind", g."at", g."data", g."input", g."exit" FROM ${source}
   ON CONFLICT ("runNo", "round", "seq") DO UPDATE SET "data" = excluded."data"`
 
+const givenEntries = ({ given }: Dialect) => given("runNo", "epoch", "begins", ...entryColumns)
+
+const fence = ({ unindexed }: Dialect) => `r."no" = g."runNo" AND r."epoch" = g."epoch"
+  AND (NOT g."begins" OR (${unindexed}r."status" = 'running' AND r."cancelRequestedAt" IS NULL))`
+
 const statements = {
-  insert: statement((dialect) => givenEntries(dialect) + insertFrom(`given g CROSS JOIN "Run" r WHERE ${fence}`)),
+  insert: statement(
+    (dialect) => givenEntries(dialect) + insertEntries(`given g CROSS JOIN "Run" r WHERE ${fence(dialect)}`)
+  ),
   refused: statement(
-    (dialect) =>
-      `${givenEntries(dialect)} SELECT position FROM given g WHERE NOT EXISTS (SELECT 1 FROM "Run" r WHERE ${fence})`
+    (dialect) => `${givenEntries(dialect)}
+      SELECT position FROM given g WHERE NOT EXISTS (SELECT 1 FROM "Run" r WHERE ${fence(dialect)})`
   ),
   // Without the lock, a takeover could commit between the check of the epoch and the commit of the entry.
   shared: statement(
     (dialect) => `${givenEntries(dialect)},
-      judged AS MATERIALIZED (SELECT g.*, EXISTS (SELECT 1 FROM "Run" r WHERE ${fence} FOR SHARE) AS "isAccepted" FROM given g),
-      written AS (${insertFrom(`judged g WHERE "isAccepted"`)})
+      judged AS MATERIALIZED (SELECT g.*, EXISTS (SELECT 1 FROM "Run" r WHERE ${fence(dialect)} FOR SHARE) AS "isAccepted" FROM given g),
+      written AS (${insertEntries(`judged g WHERE "isAccepted"`)})
       SELECT position - 1 AS position FROM judged WHERE NOT "isAccepted"`
   )
 }
 
-const findRefused = async (sql: Sql, rows: ReadonlyArray<unknown>) => {
+/** Gives the positions of the rows that it refused. */
+const insert = async (sql: Sql, rows: ReadonlyArray<unknown>) => {
   if (isPostgres(sql)) return query<{ position: number }>(sql, statements.shared, rows)
   // SQLite has one writer, so what refused an entry is still so.
   if ((await execute(sql, statements.insert, rows)) === rows.length) return []
@@ -48,9 +55,9 @@ export const append = async (sql: Sql, entries: ReadonlyArray<Appended>, news: N
   if (entries.length === 0) return new Set()
   // Runs are locked in the order of their numbers.
   const ordered = entries.toSorted((a, b) => a.lease.runNo - b.lease.runNo)
-  const rows = ordered.map(({ lease, begins = false, entry: { round, seq, kind, at, data, input, exit } }) => {
+  const rows = ordered.map(({ lease, begins = false, entry }) => {
     news.changed.add(lease.runNo)
-    return [lease.runNo, lease.epoch, begins, round, seq, kind, at, data, input, exit]
+    return [lease.runNo, lease.epoch, begins, ...entryValues(entry)]
   })
-  return new Set((await findRefused(sql, rows)).map(({ position }) => ordered[position]!))
+  return new Set((await insert(sql, rows)).map(({ position }) => ordered[position]!))
 }

@@ -1,6 +1,7 @@
 /** What the engine hands to the writer, and what it hears back after each commit. */
 import type { Transaction } from "../database/Database.ts"
 import type { EndStatus, EntryKind } from "../entries.ts"
+import type { EntryRow } from "../history.ts"
 import type { Outbox } from "../outbox/model.ts"
 
 /** A driver's claim on a run. The writer keeps the changes of one lease in order, and the store fences them by it. */
@@ -66,6 +67,12 @@ export interface WaitState {
   readonly settledRank: number | null
 }
 
+export interface RoundRows {
+  /** Its entries, in order. */
+  readonly rows: ReadonlyArray<EntryRow>
+  readonly waits: ReadonlyArray<WaitState>
+}
+
 /** Makes a wait as its driver wants it, but never undoes a completion. */
 export interface PutWait {
   readonly _tag: "PutWait"
@@ -126,13 +133,27 @@ export interface EndRound {
 
 export type RoundEnded = { readonly carriesSignals: boolean } | undefined
 
+/** A deferred that is completed from outside its run. */
+export interface Completion {
+  readonly runId: string
+  /** Without one, the run's current round. */
+  readonly round: number | undefined
+  readonly name: string
+  readonly exit: string
+  readonly at: number
+  /** For a person's signal. */
+  readonly audit?: { readonly actor: string; readonly reason: string | undefined; readonly detail: string } | undefined
+}
+
 /** Anything else. A refusal is its result: a throw fails the commit. */
-interface Command {
+export interface Command {
   readonly _tag: "Command"
   readonly lease: Lease | undefined
   readonly run: (tx: Transaction, news: News) => Promise<unknown>
   /** It sends raw statements only, so its commit needs no transaction of Prisma's client. */
   readonly isRaw?: boolean | undefined
+  /** All that it does if its run is parked, when its result is `undefined`. A commit may do that in its place. */
+  readonly completes?: Completion | undefined
 }
 
 export type Change = Append | PutPlan | PutWait | Admit | Release | EndRound | Command
@@ -164,6 +185,8 @@ export class News {
   readonly quarantined: Array<number> = []
   /** Runs that this engine has claimed, and must now drive. */
   readonly claimed: Array<Claim> = []
+  /** The rounds of those whose claim has read them too. */
+  readonly rounds = new Map<number, RoundRows>()
   /** Some run has become pending. It must be among those that `changed`. */
   hasWork = false
   /** Pending runs were left for whoever has a place: ordinary ones, or some that have been cut off again and again. */

@@ -10,6 +10,8 @@ export type { Sql }
 export interface Dialect {
   /** A table `given` with these columns and the row's `position`, read from the first parameter. */
   readonly given: (...columns: ReadonlyArray<string>) => string
+  /** Another such table, with this name and from this parameter. */
+  readonly alsoGiven: (name: string, parameter: number, ...columns: ReadonlyArray<string>) => string
   /** Selects the numbers in the first parameter. */
   readonly listed: string
   /** Follows a column: it is one of the numbers that a query selects. */
@@ -25,10 +27,11 @@ export interface Dialect {
 }
 
 const sqlite: Dialect = {
-  given: (...columns) =>
-    `WITH given AS MATERIALIZED (SELECT key AS position, ${columns
+  given: (...columns) => `WITH ${sqlite.alsoGiven("given", 1, ...columns)}`,
+  alsoGiven: (name, parameter, ...columns) =>
+    `${name} AS MATERIALIZED (SELECT key AS position, ${columns
       .map((column, position) => `value ->> ${position} AS "${column}"`)
-      .join(", ")} FROM json_each(?1))`,
+      .join(", ")} FROM json_each(?${parameter}))`,
   listed: "SELECT value FROM json_each(?1)",
   isAmong: (query) => `IN (${query})`,
   number: (position) => `(?1 ->> ${position})`,
@@ -45,10 +48,11 @@ const typeOf = (column: string) => {
 }
 
 const postgres: Dialect = {
-  given: (...columns) =>
-    `WITH given AS MATERIALIZED (SELECT position, ${columns
+  given: (...columns) => `WITH ${postgres.alsoGiven("given", 1, ...columns)}`,
+  alsoGiven: (name, parameter, ...columns) =>
+    `${name} AS MATERIALIZED (SELECT position, ${columns
       .map((column, position) => `(value ->> ${position})::${typeOf(column)} AS "${column}"`)
-      .join(", ")} FROM jsonb_array_elements(?1::jsonb) WITH ORDINALITY AS element (value, position))`,
+      .join(", ")} FROM jsonb_array_elements(?${parameter}::jsonb) WITH ORDINALITY AS element (value, position))`,
   listed: "SELECT value::bigint FROM jsonb_array_elements(?1::jsonb)",
   isAmong: (query) => `= ANY (ARRAY(${query}))`,
   number: (position) => `(?1::jsonb -> ${position})::bigint`,
@@ -78,7 +82,7 @@ const withNumbers = (row: Record<string, unknown>) => {
 const unfitForJsonb = /\\u(0000|d[89a-f])/
 
 /** `jsonb` refuses NUL and lone surrogates. Values escape theirs, so only a name, such as a fault's, is touched. */
-const forJsonb = (rows: ReadonlyArray<unknown>) => {
+export const forJsonb = (rows: ReadonlyArray<unknown>): string => {
   const text = JSON.stringify(rows)
   if (!unfitForJsonb.test(text)) return text
   return JSON.stringify(rows, (_, value: unknown) =>

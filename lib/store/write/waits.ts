@@ -1,11 +1,12 @@
 /** A driver's writes to its own waits. */
+import { isPostgres } from "../database/dialect.ts"
 import { noteQuestions } from "../outbox/notices.ts"
 import { cancelAttached } from "./cancel.ts"
 import type { Completed, News, PutWait } from "./changes.ts"
 import { ended, query, type Sql, statement, type Truth } from "./sql.ts"
 import { completeWaits } from "./wake.ts"
 
-const fields = [
+export const waitFields = [
   "name",
   "state",
   "reason",
@@ -18,25 +19,34 @@ const fields = [
   "settledAt",
   "settledRank"
 ] as const
-export const waitColumns = fields.map((field) => `"${field}"`).join(", ")
+export const waitColumns = waitFields.map((field) => `"${field}"`).join(", ")
 
 const unlessDone = (column: string) =>
   `"${column}" = CASE WHEN "Wait"."state" = 'done' THEN "Wait"."${column}" ELSE excluded."${column}" END`
 
-// A cancel has closed the run's waits, and none may open again.
-const putStatement = statement(
-  ({ given, join }) => `${given("runNo", "epoch", "round", ...fields)}
+/** The source is called `g`. A completion is never undone. */
+export const putWaitsFrom = (source: string): string => `
   INSERT INTO "Wait" ("runNo", "round", ${waitColumns})
-  SELECT g."runNo", g."round", ${fields.map((field) => `g."${field}"`).join(", ")}
-  FROM given g ${join} "Run" r ON r."no" = g."runNo"
-  WHERE r."epoch" = g."epoch" AND (r."cancelRequestedAt" IS NULL OR g."state" <> 'open')
+  SELECT g."runNo", g."round", ${waitFields.map((field) => `g."${field}"`).join(", ")} FROM ${source}
   ORDER BY position
   ON CONFLICT ("runNo", "round", "name") DO UPDATE SET
     "reason" = excluded."reason", "wakeAt" = excluded."wakeAt", "childNo" = excluded."childNo",
     "detail" = excluded."detail", "openedAt" = excluded."openedAt",
-    ${["state", "dueAt", "exit", "settledAt", "settledRank"].map(unlessDone).join(", ")}
+    ${["state", "dueAt", "exit", "settledAt", "settledRank"].map(unlessDone).join(", ")}`
+
+// A cancel has closed the run's waits, and none may open again.
+const putStatement = statement(
+  ({ given, join }) => `${given("runNo", "epoch", "round", ...waitFields)}
+  ${putWaitsFrom(`given g ${join} "Run" r ON r."no" = g."runNo"
+    WHERE r."epoch" = g."epoch" AND (r."cancelRequestedAt" IS NULL OR g."state" <> 'open')`)}
   RETURNING "id", "runNo", "round", "name", "state", "dueAt", "childNo", "exit", "settledAt", "settledRank",
-    EXISTS (SELECT 1 FROM "Run" WHERE "no" = "childNo" AND "status" IN ${ended}) AS "childHasEnded"`
+    EXISTS (SELECT 1 FROM "Run" WHERE "no" = "childNo" AND "status" IN ${ended}) AS "childHasEnded",
+    EXISTS (SELECT 1 FROM "Run" WHERE "no" = "childNo" AND "parentNo" IS NULL) AS "childHasNoParent"`
+)
+
+// It changes nothing but the row's version, which is how `endAlone` learns that it has missed a wait.
+const touchStatement = statement(
+  ({ isAmong, listed }) => `UPDATE "Run" SET "crashes" = "crashes" WHERE "no" ${isAmong(listed)}`
 )
 
 interface Written extends Completed {
@@ -45,6 +55,7 @@ interface Written extends Completed {
   readonly dueAt: number | null
   readonly childNo: number | null
   readonly childHasEnded: Truth
+  readonly childHasNoParent: Truth
 }
 
 export const putWaits = async (sql: Sql, changes: ReadonlyArray<PutWait>, news: News): Promise<void> => {
@@ -61,9 +72,10 @@ export const putWaits = async (sql: Sql, changes: ReadonlyArray<PutWait>, news: 
     lease.runNo,
     lease.epoch,
     round,
-    ...fields.map((field) => wait[field])
+    ...waitFields.map((field) => wait[field])
   ])
   const overdue: Array<number> = []
+  const joined: Array<number> = []
   const abandoned: Array<readonly [number, number]> = []
   const written = await query<Written>(sql, putStatement, rows)
   for (const wait of written) {
@@ -72,7 +84,9 @@ export const putWaits = async (sql: Sql, changes: ReadonlyArray<PutWait>, news: 
     if (wait.state === "done") news.completed.push(wait)
     else if (wait.state === "closed" && wait.childNo !== null) abandoned.push([wait.runNo, wait.childNo])
     else if (wait.childHasEnded) overdue.push(wait.id)
+    else if (wait.childHasNoParent) joined.push(wait.childNo!)
   }
+  if (isPostgres(sql)) await query(sql, touchStatement, joined)
   await noteQuestions(sql, written, changes, news)
   await completeWaits(sql, "id", overdue, { at }, news)
   await cancelAttached(sql, abandoned, at, news)

@@ -1,0 +1,80 @@
+/**
+ * A lone completion for a parked run that this worker can drive. One statement records it, claims the run, and reads
+ * the round if that is small.
+ */
+import { recordFrom } from "../commands/complete.ts"
+import { claimColumns, claiming, suspectAfter, touching } from "../commands/schedule.ts"
+import type { EntryRow } from "../history.ts"
+import { type Claim, type Completion, News, type WaitState } from "../write/changes.ts"
+import { query, type Sql, statement } from "../write/sql.ts"
+import { waitColumns } from "../write/waits.ts"
+import type { Member } from "./Handoffs.ts"
+
+/** The writer waits for what the statement reads. */
+const small = { rows: 64, bytes: 16_384 }
+
+/** The round's rows as JSON, with a null for one that is large, and one too many if there are more. */
+const someOf = (table: string, columns: string, size: string) => `(
+  SELECT COALESCE(json_agg(CASE WHEN ${size} <= ${small.bytes} THEN t END), '[]') FROM (
+    SELECT ${columns} FROM "${table}" WHERE "runNo" = claimed."runNo" AND "round" = claimed."round" LIMIT ${small.rows + 1}) t)`
+
+const sizeOf = (...columns: ReadonlyArray<string>) =>
+  columns.map((column) => `COALESCE(octet_length("${column}"), 0)`).join(" + ")
+
+const auditing = `, audited AS (INSERT INTO "Audit" ("at", "actor", "action", "runId", "reason", "detail")
+  SELECT ?3, ?1::jsonb ->> 4, 'signal', "id", ?1::jsonb ->> 5, ?1::jsonb ->> 6 FROM claimed)`
+
+// It waits for no lock, and does nothing where it would have to, or where the run has changed since it began to read.
+// A takeover waits for the worker's row. After a commit that seemed to fail, the worker is seen again before it looks
+// for what it may have claimed. So a statement that was held up on its way cannot claim a run that nobody will drive.
+const wakeStatement = (audit: string) =>
+  statement(
+    ({ unindexed }) => `WITH parked AS MATERIALIZED (
+      SELECT "no" AS "runNo", "round", "code", ?1::jsonb ->> 2 AS "name", ?1::jsonb ->> 3 AS "exit",
+        ?3::float8 AS "settledAt", "wakes" + 1 AS "settledRank", ?1::jsonb ->> 4 AS "settledBy"
+      FROM "Run" r
+      WHERE EXISTS (SELECT 1 FROM "Worker" WHERE "id" = ?2 AND "seenAt" <= ?3 FOR NO KEY UPDATE SKIP LOCKED)
+        AND "id" = ?1::jsonb ->> 0 AND xmin = (SELECT xmin FROM "Run" WHERE "id" = ?1::jsonb ->> 0)
+        AND ${unindexed}"status" = 'suspended' AND "round" = COALESCE((?1::jsonb ->> 1)::bigint, "round")
+        AND "cancelRequestedAt" IS NULL AND "heldBy" IS NULL AND "crashes" < ${suspectAfter}
+        AND (SELECT "data" FROM "Entry" WHERE "runNo" = r."no" AND "round" = r."round" AND "seq" = 0) ^@ ANY (?5::text[])
+      FOR NO KEY UPDATE SKIP LOCKED),
+    recorded AS (${recordFrom("parked")} RETURNING "runNo", ${waitColumns}),
+    claimed AS (UPDATE "Run" SET ${claiming}, ${touching}, "wakes" = "wakes" + 1, "waitReason" = NULL, "wakeAt" = NULL
+      WHERE "no" = (SELECT "runNo" FROM recorded) RETURNING ${claimColumns}) ${audit}
+    SELECT json_build_array(claimed, (SELECT "code" FROM parked), (SELECT recorded FROM recorded),
+      ${someOf("Entry", `"seq", "kind", "at", "data", "input", "exit"`, sizeOf("data", "input", "exit"))},
+      ${someOf("Wait", waitColumns, sizeOf("detail", "exit"))}) AS "woken"
+    FROM claimed`
+  )
+
+const statements = { plain: wakeStatement(""), audited: wakeStatement(auditing) }
+
+type Woken = [Claim, code: string, recorded: WaitState, Array<EntryRow | null>, Array<WaitState | null>]
+
+const isWhole = <Row>(rows: Array<Row | null>): rows is Array<Row> => rows.length <= small.rows && !rows.includes(null)
+
+/** How the opening entry of a round on this flow begins. */
+const openingOf = (flow: string) => JSON.stringify({ flow }).slice(0, -1)
+
+/** Gives nothing, and has written nothing, unless all is as it needs. */
+export const wakeAlone = async (sql: Sql, completion: Completion, taker: Member): Promise<News | undefined> => {
+  const { runId, round, name, exit, at, audit } = completion
+  if (taker.keepPlaces(1) === 0) return undefined
+  const given = [runId, round, name, exit, audit?.actor, audit?.reason, audit?.detail]
+  const text = audit ? statements.audited : statements.plain
+  const openings = Array.from(taker.flows(), openingOf)
+  const [row] = await query<{ woken: Woken }>(sql, text, given, taker.owner, at, taker.code(), openings)
+  if (!row) return undefined
+
+  const [claim, code, recorded, rows, waits] = row.woken
+  const news = new News()
+  news.changed.add(claim.runNo)
+  news.claimed.push({ ...claim, code })
+  if (isWhole(rows) && isWhole(waits)) {
+    // A statement does not read what it writes.
+    const others = waits.filter((wait) => wait.name !== name)
+    news.rounds.set(claim.runNo, { rows: rows.sort((a, b) => a.seq - b.seq), waits: [...others, recorded] })
+  }
+  return news
+}
