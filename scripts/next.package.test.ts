@@ -32,7 +32,7 @@ const freePort = async () => {
 }
 
 /** Sends the server no request. */
-const serveApp = async (command, env) => {
+const serveApp = async (command, env, basePath = "") => {
   const server = inApp(command, env)
   const origin = await server.printed(/Local: +(http:\S+)/)
   // Next stays up when instrumentation fails.
@@ -40,7 +40,7 @@ const serveApp = async (command, env) => {
     server.child.stderr.on("data", (text) => text.includes("instrumentation hook") && reject(new Error(text)))
   )
   await Promise.race([server.printed(/(Signalbox is running in this app)/), failed])
-  const url = `${origin}/api/signalbox`
+  const url = `${origin}${basePath}/api/signalbox`
   return { ...server, origin, url, api: makeClient({ baseUrl: url, token }) }
 }
 
@@ -95,7 +95,7 @@ test("a production build runs an expense from a server action to its end, across
   let server = await start()
   await actAs(page, server, "ada@")
   await claim(page, "a lamp")
-  await relay("timer", 3_000)
+  await relay("timer", 8_000)
   await reaches(server.api, "timer", { status: "suspended" })
   server.child.kill("SIGKILL")
   await server.ended
@@ -112,7 +112,13 @@ test("a production build runs an expense from a server action to its end, across
     name: "app:grace@example.com"
   })
 
-  // An open stream does not hold the exit up, and a step in flight does. Its fetch is not answered from a cache.
+  // Inside a request, Next would keep this reply and give it to the next fetch.
+  const cacheable = outside.nextRequest()
+  await relay("cacheable", 0)
+  ;(await cacheable).end("stale")
+  await reaches(server.api, "cacheable", { result: "stale" })
+
+  // An open stream does not hold the exit up, and a step in flight does.
   const events = await fetch(`${server.url}/api/v1/events`, { headers: asAdmin })
   const inFlight = outside.nextRequest()
   await relay("drained", 0)
@@ -169,13 +175,13 @@ test("next dev keeps one engine through edits, and a run that was parked before 
 }, 300_000)
 
 test("a standalone build runs with nothing installed beside it", async () => {
-  edit("next.config.ts", "agentRules", 'output: "standalone", agentRules')
+  edit("next.config.ts", "agentRules", 'output: "standalone", basePath: "/shop", agentRules')
   expect(await inApp([...next, "build"], {}).ended).toMatchObject({ code: 0 })
   const moved = join(workspace, "standalone")
   renameSync(join(app, ".next/standalone"), moved)
 
   const env = { HOSTNAME: "127.0.0.1", PORT: await freePort() }
-  const { api, url } = await serveApp([process.execPath, join(moved, "server.js")], env)
+  const { api, url } = await serveApp([process.execPath, join(moved, "server.js")], env, "/shop")
   const outside = await upstream()
   const asked = outside.nextRequest()
   await api.startRun({ flow: "relay", payload: { url: outside.url, millis: 0 }, id: "alone" })

@@ -1,6 +1,6 @@
 import type { NextConfig } from "next"
 import { withSignalbox } from "signalbox/next"
 
-const config: NextConfig = { agentRules: false }
+const config: NextConfig = { agentRules: false, experimental: { agentUpgrade: false } }
 
 export default withSignalbox(config)

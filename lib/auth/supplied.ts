@@ -1,6 +1,6 @@
 /** Callers whom an embedding app vouches for. They have no account, and get nothing from one with the same address. */
 import * as z from "zod"
-import { appPrefix, fold } from "../store/access/names.ts"
+import { appPrefix, fold, isPlainName } from "../store/access/names.ts"
 import type { Principal } from "./Principal.ts"
 
 /** Someone whom your app has signed in, or a part of your app that acts by itself. */
@@ -14,10 +14,7 @@ export interface Caller {
 }
 
 const shape = z.object({
-  identity: z
-    .string()
-    .trim()
-    .regex(/^[^\p{Cc}\p{Cs}\p{Bidi_Control}]{1,254}$/u, "It needs 1 to 254 characters, and no control characters"),
+  identity: z.string().trim().refine(isPlainName, "It needs 1 to 254 characters, and no control characters"),
   role: z.enum(["viewer", "approver", "operator"]),
   // With an @, a group would be given the questions of the person who has that address.
   groups: z.array(z.string().regex(/^[^@]+$/, "A group's name cannot be empty or hold an @")).default([])

@@ -1,12 +1,27 @@
 import type { NextConfig } from "next"
 import { dirname, join, relative, sep } from "node:path"
 import { fileURLToPath } from "node:url"
+import { noteBasePath } from "./basePath.ts"
 
 /**
  * Next gives each bundle its own copy of a package. Left to Node, these are loaded once. Next refuses the plain name
  * "effect", which is on its list of packages to optimise, but it matches these against paths too.
  */
 const loadedOnce = ["signalbox", "effect/dist"]
+
+/** Next wraps an import of the whole of Effect in a request of its own. */
+const importOfEffect = /^(?:__barrel_optimize__.*!=!)?(effect(?:\/.+)?)$/
+
+const leaveEffect = async ({ request = "" }: { readonly request?: string }) =>
+  importOfEffect.test(request) ? request.replace(importOfEffect, "module $1") : undefined
+
+/** Under webpack, the list of packages to optimise wins over the one above. */
+const withEffectLeft =
+  (own: NextConfig["webpack"]): NextConfig["webpack"] =>
+  (config, context) => {
+    if (context.nextRuntime === "nodejs") config.externals = [leaveEffect, ...config.externals]
+    return own ? own(config, context) : config
+  }
 
 /** Next finds every other file that the engine reads. The first pattern is for a build run from outside the project. */
 const withMigrations = (includes: Record<string, Array<string>> = {}) => {
@@ -21,10 +36,13 @@ export const withSignalbox = <Config extends object>(config: Config): Config => 
   if (typeof config !== "object" || config instanceof Promise) {
     throw new TypeError("withSignalbox takes an object. If next.config is a function, wrap what it returns.")
   }
-  const { serverExternalPackages = [], output, outputFileTracingIncludes } = config as NextConfig
+  const { serverExternalPackages = [], basePath, webpack, output, outputFileTracingIncludes } = config as NextConfig
+  noteBasePath(basePath)
   return {
     ...config,
     serverExternalPackages: [...new Set([...serverExternalPackages, ...loadedOnce])],
+    // Turbopack refuses to build if it finds settings for webpack.
+    ...(!process.env.TURBOPACK && { webpack: withEffectLeft(webpack) }),
     ...(output === "standalone" && { outputFileTracingIncludes: withMigrations(outputFileTracingIncludes) })
   }
 }

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import { AsyncLocalStorage } from "node:async_hooks"
-import { expect, test, vi } from "vitest"
+import { expect, onTestFinished, test, vi } from "vitest"
 import { password, tokenOf } from "../api/test-support/people.ts"
 import { cookieOf, refusal } from "../api/test-support/serve.ts"
 import { Action, Flow, Interpreter, WaitFor } from "../flow/index.ts"
@@ -81,7 +81,9 @@ test("the app's people are held to roles, assignees and origins, and are audited
   await expect(over("ada").answer(task.id, true)).rejects.toMatchObject({ code: "own_run" })
   await expect(over("grace").answer(task.id, true)).rejects.toMatchObject({ status: 404 })
   expect(await signalbox.as(clerk).countTasks()).toMatchObject({ mine: 1 })
-  await expect(admin.reassign(task.id, ["ada@example.com"])).rejects.toMatchObject({ code: "invalid_assignee" })
+  for (const name of ["ada@example.com", " ", "a\0b"]) {
+    await expect(admin.reassign(task.id, [name])).rejects.toMatchObject({ code: "invalid_assignee" })
+  }
   await admin.reassign(task.id, ["Grace@example.com"])
 
   const answer = (headers) =>
@@ -180,6 +182,20 @@ test("the process stays the app's", async () => {
   expect(Object.getOwnPropertyDescriptor(globalThis, "fetch")).toEqual(fetchBefore)
   await signalbox.stop()
   expect(listeners()).toEqual(before)
+})
+
+test("after a signal, requests can still start runs, and one that waits for a run is let go", async () => {
+  const { signalbox } = makeApp({ flows: reading(() => "") })
+  const appsOwn = () => {}
+  process.on("SIGTERM", appsOwn)
+  onTestFinished(() => void process.off("SIGTERM", appsOwn))
+  await signalbox.register()
+  const waiting = (await parked(signalbox.as(ada))).result()
+
+  process.listeners("SIGTERM")[0]("SIGTERM")
+  await expect(waiting).rejects.toMatchObject({ code: "shutting_down" })
+  const late = await signalbox.as(ada).flow(Twice).start({})
+  expect(await late.get()).toMatchObject({ status: "pending" })
 })
 
 test("a mistake in the set-up is named", async () => {

@@ -1,8 +1,9 @@
 /** What each of an app's bundles holds of the process's one engine. */
 import * as Layer from "effect/Layer"
-import { type Client, makeClient } from "../api/client.ts"
-import { asSupplied, type Caller } from "../auth/supplied.ts"
+import type { Client } from "../api/client.ts"
+import type { Caller } from "../auth/supplied.ts"
 import type { Services } from "../engine/layer.ts"
+import { clientAs } from "./client.ts"
 import { serveRoute } from "./route.ts"
 import { replaceFlows, requireUnbundled, start, stop, withHost } from "./running.ts"
 
@@ -44,11 +45,6 @@ export const embed = ({ flows, identify }: EmbedOptions): Embedded => {
     register: () => start(flows),
     stop,
     handler: (request, { params }) => withHost(async (host) => serveRoute(host, request, await params, identify)),
-    as: (caller) => {
-      const principal = asSupplied(caller)
-      const send: typeof fetch = (input, init) =>
-        withHost((host) => host.serve(new Request(input, init), { supplier: async () => principal }))
-      return makeClient({ baseUrl: "http://signalbox.invalid", fetch: send })
-    }
+    as: clientAs
   }
 }

@@ -28,6 +28,8 @@ type Arrival = { readonly url?: URL } & ({ readonly supplier: Supplier } | { rea
 export interface Host {
   readonly serve: (request: Request, arrival: Arrival) => Promise<Response>
   readonly replaceFlows: (flows: EmbedOptions["flows"]) => void
+  /** Whether the app is stopping, and no run will move again in this process. */
+  readonly isDrained: () => boolean
   readonly close: () => Promise<void>
 }
 
@@ -57,7 +59,7 @@ const asError = (cause: Cause.Cause<unknown>) => {
   return new Error(`Signalbox could not start. ${withoutPasswords(why)}`)
 }
 
-/** The route has checked where the app's own requests come from, so those are passed on with only their token. */
+/** The server knows only the console's origins. Where the app's own requests come from, the route has checked. */
 const headersFor = ({ headers }: Request, arrival: Arrival, ownHost: string) => {
   const isConsole = "consoleHost" in arrival
   const kept = isConsole ? headers : [...headers].filter(([name]) => name !== "origin" && name !== "sec-fetch-site")
@@ -81,12 +83,14 @@ export const openHost = async (layer: EmbedOptions["flows"]): Promise<Host> => {
   }
   const { ownHost, handler, drain } = opened.value
 
+  let isDrained = false
   const stopping = new AbortController()
   setMaxListeners(0, stopping.signal)
   // The API stays open, since the requests and the `after` callbacks that Next lets finish may need it.
-  const shutdown = drainOnSignals(() => {
+  const shutdown = drainOnSignals(async () => {
     stopping.abort()
-    return run(drain)
+    await run(drain)
+    isDrained = true
   })
 
   return {
@@ -102,6 +106,7 @@ export const openHost = async (layer: EmbedOptions["flows"]): Promise<Host> => {
       return detachBody(outside, response, isEndless ? stopping.signal : undefined)
     },
     replaceFlows: (next) => outside(flows.replace, next),
+    isDrained: () => isDrained,
     close: () => run(Scope.close(scope, Exit.void)).finally(shutdown.dispose)
   }
 }

@@ -3,6 +3,7 @@ import { AsyncLocalStorage } from "node:async_hooks"
 import { foreignOrigin, isFromAnotherOrigin } from "../api/http/origins.ts"
 import { asSupplied } from "../auth/supplied.ts"
 import { consoleHeader } from "../host/console/link.ts"
+import { basePath } from "./basePath.ts"
 import type { EmbedOptions } from "./embed.ts"
 import type { Host } from "./host.ts"
 
@@ -47,6 +48,6 @@ export const serveRoute = async (
   })
   const response = await host.serve(request, { url, supplier })
   if (url.pathname !== "/api/openapi.json" || !response.ok) return response
-  const document = { ...((await response.json()) as object), servers: [{ url: prefix || "/" }] }
+  const document = { ...((await response.json()) as object), servers: [{ url: basePath() + prefix || "/" }] }
   return Response.json(document, { headers: { "cache-control": "no-store" } })
 }

@@ -14,6 +14,15 @@ const ownCookies = (headers: Headers) =>
 
 const unavailable = (code: string, message: string) => Response.json({ code, message }, { status: 503 })
 
+/** An event stream breaks whenever the app restarts, which is no error. A download that breaks must show as broken. */
+const bodyOf = ({ body, headers }: Response) => {
+  if (body === null || headers.get("content-type") !== "text/event-stream") return body
+  const { readable, writable } = new TransformStream()
+  // The second failure is that of a browser which has left.
+  body.pipeTo(writable, { preventAbort: true }).catch(() => writable.close().catch(() => {}))
+  return readable
+}
+
 /** `mount` has no slash at its end. The app makes every check of host, origin and caller. */
 export const forwardTo =
   (mount: string) =>
@@ -29,5 +38,5 @@ export const forwardTo =
     if (reply === undefined) return unavailable("app_unreachable", "The app that runs Signalbox cannot be reached.")
     const back = new Headers([...reply.headers].filter(([name]) => passedBack.test(name)))
     for (const cookie of reply.headers.getSetCookie()) back.append("set-cookie", cookie)
-    return new Response(reply.body, { status: reply.status, headers: back })
+    return new Response(bodyOf(reply), { status: reply.status, headers: back })
   }

@@ -2,7 +2,7 @@
 import { asPerson, asToken, type Principal } from "../../auth/Principal.ts"
 import type { RecipientsOf } from "../../notify/recipients.ts"
 import { findEveryone } from "../../store/access/holders.ts"
-import { addressOf, fold } from "../../store/access/names.ts"
+import { addressOf, fold, isPlainName } from "../../store/access/names.ts"
 import { hasAppPeople } from "../../store/access/setUp.ts"
 import type { PrismaClient, Transaction } from "../../store/database/Database.ts"
 import { findQuestion, type Routing } from "../../store/queries/tasks.ts"
@@ -10,6 +10,12 @@ import { present } from "../present.ts"
 import { barTo, isAddress, namesOf } from "./routing.ts"
 
 const ownRun = "This person started the run."
+
+/** Nearly any name may be that of a person or a group in the app. */
+const problemInApp = (name: string, excluded: string | null) => {
+  if (!isPlainName(name.trim())) return "Nobody can have this name."
+  return isAddress(name) && fold(name) === addressOf(excluded ?? "") ? ownRun : undefined
+}
 
 export const readDirectory = async (tx: Transaction) => {
   const { users, tokens, groups } = await findEveryone(tx)
@@ -21,8 +27,7 @@ export const readDirectory = async (tx: Transaction) => {
   for (const principal of everyone) for (const name of namesOf(principal)) behind.get(name)?.push(principal)
 
   const problemWith = (name: string, excluded: string | null): string | undefined => {
-    // Any name may be that of someone in the app.
-    if (isPartial) return isAddress(name) && fold(name) === addressOf(excluded ?? "") ? ownRun : undefined
+    if (isPartial) return problemInApp(name, excluded)
     const bars = behind.get(fold(name))?.map((principal) => barTo(principal, { assignees: [name], excluded }))
     if (bars === undefined) return isAddress(name) ? "Nobody has this address." : "There is no group with this name."
     if (bars.includes(undefined)) return undefined

@@ -18,3 +18,6 @@ export const appPrefix = "app:"
 /** The address of a person, whether an account or an app vouches for them. Any other name is given as it is. */
 export const addressOf = (name: string): string =>
   name.startsWith(appPrefix) && name.includes("@") ? name.slice(appPrefix.length) : name
+
+/** Whether an app may give this name to a person or a group. */
+export const isPlainName = (name: string): boolean => /^[^\p{Cc}\p{Cs}\p{Bidi_Control}]{1,254}$/u.test(name)

@@ -1,0 +1,23 @@
+/** The client of server actions: the typed client, with the engine in this process for its network. */
+import { type Client, eventsPath, makeClient } from "../api/client.ts"
+import { asSupplied, type Caller } from "../auth/supplied.ts"
+import { withHost } from "./running.ts"
+
+const baseUrl = "http://signalbox.invalid"
+
+const shuttingDown = { code: "shutting_down", message: "This server is stopping. The run will go on in the next." }
+
+export const clientAs = (caller: Caller): Client => {
+  const principal = asSupplied(caller)
+  let waitsInVain = false
+
+  const send: typeof fetch = (input, init) =>
+    withHost(async (host) => {
+      const request = new Request(input, init)
+      // Next does not exit while a request waits for a run, and the client would outwait a 503.
+      waitsInVain ||= host.isDrained() && request.url === baseUrl + eventsPath
+      if (waitsInVain && request.method === "GET") return Response.json(shuttingDown, { status: 409 })
+      return host.serve(request, { supplier: async () => principal })
+    })
+  return makeClient({ baseUrl, fetch: send })
+}
