@@ -105,12 +105,15 @@ export class Scheduler {
   }
 
   hear(news: News): void {
+    const hadSpare = this.#spare > 0
     this.#spare = 0
     for (const claimed of news.claimed) this.launch(claimed, news.rounds.get(claimed.runNo))
     for (const completed of news.completed) this.drives.get(completed.runNo)?.hear(completed)
     for (const runNo of news.quarantined) this.drives.get(runNo)?.quarantined()
     for (const runNo of news.cancelled) this.drives.get(runNo)?.cancel()
     this.lookForWork(news.hasOffers, news.hasSuspects)
+    // Work that was offered during the commit may have found every place kept.
+    if (hadSpare) void this.#pump()
   }
 
   lookForWork(ordinary: boolean, suspects: boolean): void {

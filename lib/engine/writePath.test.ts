@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { describe, expect, it, onTestFinished, vi } from "vitest"
-import { WaitFor } from "../flow/index.ts"
+import { Flow, WaitFor } from "../flow/index.ts"
 import { Node } from "../plan/index.ts"
 import { directOf } from "../store/database/direct.ts"
 import { onPostgres } from "../store/database/test-support/postgres.ts"
@@ -110,6 +110,28 @@ describe("the write path", () => {
       expect(batches).toHaveLength(4)
     }
   )
+
+  it("makes a wait's outcome durable before a finalizer runs", async () => {
+    const world = await notifiedWorld()
+    const steps = makeSteps()
+    const seen = []
+    const look = Effect.promise(async () => seen.push(await world.client.entry.count({ where: { kind: "outcome" } })))
+    const first = steps.step(
+      "first",
+      {},
+      Effect.as(
+        Flow.addFinalizer(() => Effect.asVoid(look)),
+        null
+      )
+    )
+    const flow = flowOf(() => Node.andThen(first(), WaitFor.action.call({ name: "go" })))
+    const engine = await world.start(steps.layer(flow), { intercept: leavingToRide([]) })
+    await engine.run(flow.execute({}, { executionId: "run", discard: true }))
+    await engine.reaches("run", "suspended")
+    await engine.run(engine.control.signal("run", "go", null, operator))
+    await engine.reaches("run", "completed")
+    expect(seen).toEqual([2])
+  })
 
   it("refuses every write of a driver whose run has been claimed by another, and none of its neighbour's", async () => {
     const world = await makeWorld()

@@ -42,10 +42,11 @@ export class Peers {
 
   readonly refresh = inTurn(async () => {
     const rest = (await listWorkers(this.client)).filter((row) => row.id !== this.owner)
+    const wasAlone = this.isAlone
     this.isAlone = rest.length === 0
     const others = rest.filter(takesRuns)
     const [was, is] = [this.#others, others].map((rows) => JSON.stringify(rows.map(({ id, flows }) => [id, flows])))
     this.#others = others
-    if (was !== is) this.changed()
+    if (was !== is || wasAlone !== this.isAlone) this.changed()
   })
 }

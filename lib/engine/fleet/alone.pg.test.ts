@@ -8,8 +8,10 @@ import { releaseOrphans } from "../../store/commands/recover.ts"
 import { wakeAlone } from "../../store/fleet/wakeAlone.ts"
 import { News } from "../../store/write/changes.ts"
 import { putWaits } from "../../store/write/waits.ts"
+import { Scheduler } from "../Scheduler.ts"
 import { boot } from "../test-support/steps.ts"
 import { epoch, operator } from "../test-support/world.ts"
+import { Peers } from "./Peers.ts"
 import { eventually, notifiedWorld } from "./test-support/fleet.ts"
 
 const go = () => WaitFor.action.call({ name: "go" })
@@ -122,4 +124,38 @@ it("a worker tells of changed runs only once there is another process to hear", 
       .flatMap((payload) => payload.split(" ")[2].split(",").filter(Boolean))
   await eventually(() => told().length > 0)
   expect(new Set(told())).toEqual(new Set([String(no)]))
+})
+
+// The roster is read again only after a change, and one that comes back under its id leaves the roster as it was.
+it("the loss of the last other process counts as a change, even if that took no runs", async () => {
+  const { client } = await notifiedWorld()
+  const row = { host: "", pid: 1, flows: "[]", active: 0, capacity: 0, draining: false, startedAt: 0, seenAt: 0 }
+  const onChange = vi.fn<() => void>()
+  const peers = new Peers(client, "self", () => ({ ...row, id: "self" }), onChange)
+  await client.worker.create({ data: { ...row, id: "console" } })
+  await peers.refresh()
+  await client.worker.deleteMany()
+  await peers.refresh()
+  expect([peers.isAlone, onChange.mock.calls.length]).toEqual([true, 1])
+})
+
+it("a place that was kept for a claim in vain goes to work that was offered meanwhile", async () => {
+  const world = await notifiedWorld()
+  let duringCommit
+  const intercept = (commit) => async (batch) => {
+    const committed = await commit(batch)
+    if (batch.some(({ completes }) => completes)) await duringCommit()
+    return committed
+  }
+  const hear = vi.spyOn(Scheduler.prototype, "hear")
+  onTestFinished(() => hear.mockRestore())
+  const engine = await boot(world, () => go, { intercept, maxActiveRuns: 1 })
+  await engine.begin()
+  await engine.rests("run")
+  const scheduler = hear.mock.contexts.at(-1)
+  await eventually(() => scheduler.keepSparePlaces(1) === 1)
+  const take = vi.spyOn(scheduler.core.fleet.handoffs, "take")
+  duringCommit = () => scheduler.lookForWork(true, false)
+  await engine.exit(engine.control.signal("missing", "go", null, operator))
+  expect(take).toHaveBeenCalledWith("ordinary", 1)
 })

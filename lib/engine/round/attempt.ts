@@ -208,6 +208,16 @@ class AttemptRun {
     return this.before ? [waitedFor[0] + round.core.now() - this.#enteredAt, waitedFor[1]] : undefined
   }
 
+  /**
+   * A wait hands on a completion that is durable already, so its outcome can share the commit of what follows.
+   * That must be a plan, which commits before any effect. A handler's code and finalizers do not.
+   */
+  #mayShareCommit({ ok, happened, tier, action }: OutcomeData): boolean {
+    const { round, enclosing, nodeId } = this.dispatch
+    const onlyWaited = ok && happened !== undefined && tier === "sealed" && action.startsWith("system/")
+    return onlyWaited && !enclosing && nodeId !== undefined && !round.hasFinalizers
+  }
+
   #record({ ok, text, masks }: Written, retryAt: number | undefined): Effect.Effect<Outcome | undefined> {
     const { round, enclosing, nodeId } = this.dispatch
     const data: OutcomeData = {
@@ -222,10 +232,9 @@ class AttemptRun {
     }
     const outcome: Outcome = { state: "outcome", data, exit: text, seq: round.ledger.nextSeq, at: round.core.now() }
     const values = { input: this.#input, exit: text }
-    // All that it hands on is a completion, which is durable already. So it can share the commit of what follows.
-    const onlyWaited = ok && !enclosing && data.happened && data.tier === "sealed" && data.action.startsWith("system/")
-    if (onlyWaited) round.ledger.noteAhead(data, values)
-    const recorded = onlyWaited ? Effect.succeed(true) : round.ledger.record("outcome", data, values)
+    const sharesCommit = this.#mayShareCommit(data)
+    if (sharesCommit) round.ledger.noteAhead(data, values)
+    const recorded = sharesCommit ? Effect.succeed(true) : round.ledger.record("outcome", data, values)
     if (enclosing || nodeId === undefined) round.waits.release(nodeId, this.#instance.awaiting ?? [])
     // A clock that a step has armed and not awaited may be for a later step. A system action's is its own.
     else round.waits.release(nodeId, data.action.startsWith("system/") ? undefined : round.waits.awaitedBy(nodeId))
