@@ -59,6 +59,13 @@ test("nobody gets in uninvited, unverified, with another's ID token, or from ano
   expect([await box.database.user.count(), await box.database.session.count()]).toEqual([1, 0])
 })
 
+test("a sign-in that is only begun stores nothing", async () => {
+  const { provider, box } = await open()
+  const before = await box.database.verification.count()
+  expect((await box.send(oidcPath())).headers.get("location")).toContain(provider.issuer)
+  expect(await box.database.verification.count()).toBe(before)
+})
+
 test("passwords work while the provider is down, and it is tried again when it is back", async () => {
   const { provider, box, signIn } = await open()
   provider.isUp = false

@@ -42,8 +42,13 @@ export const makeOidc = Effect.fnUntraced(function* (settings: OidcSettings, sha
     betterAuth({
       ...shared,
       onAPIError: { errorURL: failurePath },
-      // An admin vouches for the address here, and the provider must have verified it there.
-      account: { updateAccountOnSignIn: false, accountLinking: { requireLocalEmailVerified: false } },
+      account: {
+        // Anyone may begin a sign-in, so that must store nothing. A throttle would let anyone lock the rest out.
+        storeStateStrategy: "cookie",
+        updateAccountOnSignIn: false,
+        // An admin vouches for the address here, and the provider must have verified it there.
+        accountLinking: { requireLocalEmailVerified: false }
+      },
       databaseHooks: {
         account: {
           create: {
