@@ -28,6 +28,7 @@ const asking = <R>(body: Effect.Effect<unknown, unknown, R>, retryPolicy?: Retry
     Interpreter.layer(flow)
   )
   return {
+    flow,
     layer,
     start: flow.execute({}, { executionId: "run", discard: true }),
     result: flow.execute({}, { executionId: "run" })
@@ -70,6 +71,19 @@ describe("DurableQueue", () => {
     for (const concurrency of [0, -1, 1.5, Infinity, NaN]) {
       expect(() => DurableQueue.makeWorker(Resize, () => Effect.never, { concurrency })).toThrow(RangeError)
     }
+  })
+
+  it("gives no worker the item of a run that has been cancelled, and goes on to the next", async () => {
+    const world = await offered()
+    const second = await world.start(one.layer)
+    await second.run(second.control.cancel("run", operator))
+    await second.reaches("run", "cancelled")
+    await second.stop()
+    const { seen, layer } = counting()
+    const other = asking(DurableQueue.process(Resize, { width: 2 }))
+    const third = await world.start(Layer.merge(other.layer, layer))
+    expect(await third.run(other.flow.execute({}, { executionId: "other" }))).toBe("2px")
+    expect(seen).toEqual([2])
   })
 
   it.each(["crash", "stop"] as const)("gives an item to the next worker after a %s", async (end) => {

@@ -7,11 +7,13 @@ import * as Latch from "effect/Latch"
 import { isDeadLetterCause, PersistedQueueError, type PersistedQueueStore } from "effect/persistence/PersistedQueue"
 import * as Semaphore from "effect/Semaphore"
 import { setTimeout } from "node:timers/promises"
+import { TokenParsed } from "../../flow/deferred/token.ts"
 import type { Transaction } from "../../store/database/Database.ts"
 import { claimItem, forgetItems, offerItem, settleItem, type Verdict } from "../../store/queue/items.ts"
 import type { News } from "../../store/write/changes.ts"
 import type { Core } from "../Core.ts"
 import { type Edition, OwnEdition } from "../Edition.ts"
+import { parseExecutionId } from "../executionIds.ts"
 import { boundedJson, checkName } from "../limits.ts"
 import { CurrentRound } from "../round/Round.ts"
 
@@ -27,6 +29,13 @@ const parse = (element: string | null): unknown => {
   } catch {
     return { "signalbox/damaged": true }
   }
+}
+
+/** The id of a `DurableQueue`'s item is the token of the deferred that its caller awaits. */
+const runOfItem = (queue: string) => (id: string) => {
+  const token = Effect.runSyncExit(TokenParsed.parse(id))
+  const isAwaited = Exit.isSuccess(token) && token.value.deferredName.startsWith(`${queue}/`)
+  return isAwaited ? parseExecutionId(token.value.executionId).runId : undefined
 }
 
 /** `serving` is open while workers may be given items. */
@@ -61,7 +70,7 @@ export const makeQueueStore = (core: Core, serving: Latch.Latch): Store => {
     const { name, maxAttempts } = options
     const claim = crypto.randomUUID()
     const found = yield* Effect.tapError(
-      command(claimItem(name, maxAttempts, { owner: core.owner, claim }, core.now())),
+      command(claimItem(name, { owner: core.owner, claim, maxAttempts, runOf: runOfItem(name) }, core.now())),
       // A commit that seemed to fail may have been written.
       () => Effect.promise(() => settle(name, claim, "returned"))
     )

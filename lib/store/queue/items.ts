@@ -30,9 +30,20 @@ export interface Delivery {
   readonly attempts: number
 }
 
-/** Gives the next item, or else the time at which there will be one. */
+export interface Taker {
+  readonly owner: string
+  readonly claim: string
+  readonly maxAttempts: number
+  /** The id of the run that waits for an item, if one does. */
+  readonly runOf: (itemId: string) => string | undefined
+}
+
+const isCancelled = async (tx: Transaction, id: string | undefined) =>
+  id !== undefined && (await tx.run.count({ where: { id, cancelRequestedAt: { not: null } } })) > 0
+
+/** Gives the next item, or else the time at which to ask again. An item of a cancelled run is dropped. */
 export const claimItem =
-  (queue: string, maxAttempts: number, holder: { readonly owner: string; readonly claim: string }, at: number) =>
+  (queue: string, { maxAttempts, runOf, ...holder }: Taker, at: number) =>
   async (tx: Transaction): Promise<Delivery | number> => {
     while (true) {
       const item = await tx.queueItem.findFirst({
@@ -40,6 +51,12 @@ export const claimItem =
         orderBy: [{ visibleAt: "asc" }, { no: "asc" }]
       })
       if (!item || item.visibleAt > at) return item?.visibleAt ?? Infinity
+      if (await isCancelled(tx, runOf(item.id))) {
+        const data = { ...changeFor("completed"), updatedAt: at }
+        await tx.queueItem.updateMany({ where: { no: item.no, state: "pending" }, data })
+        // One in a transaction, so that a bulk cancel does not hold up every other write.
+        return at
+      }
       const attempts = item.attempts + 1
       const isSpent = attempts > maxAttempts
       const { count } = await tx.queueItem.updateMany({
