@@ -7,7 +7,14 @@ interface Props {
   onChange: (given: ReadonlyArray<string>) => void
 }
 
-/** One tick for each step that cannot be undone and is left behind. */
+const consentTo = (step: MappedStep) => {
+  if (step.fate !== "left") return `What “${stepTitle(step)}” did inside may happen a second time`
+  return step.repeatedBy.length > 0
+    ? `“${stepTitle(step)}” may happen a second time`
+    : `Go on without “${stepTitle(step)}”, whose effects remain`
+}
+
+/** One tick for each step that cannot be undone, and is left behind or may be done again. */
 export function Consents({ steps, given, onChange }: Props) {
   if (steps.length === 0) return null
   return (
@@ -24,9 +31,7 @@ export function Consents({ steps, given, onChange }: Props) {
                 onChange(target.checked ? [...given, step.id] : given.filter((id) => id !== step.id))
               }
             />
-            {step.repeatedBy.length > 0
-              ? `“${stepTitle(step)}” may happen a second time`
-              : `Go on without “${stepTitle(step)}”, whose effects remain`}
+            {consentTo(step)}
           </label>
         ))}
       </div>

@@ -69,7 +69,7 @@ export function StepRow({ step, title, mayLeave, nameOf, onChoose }: Props) {
         <p>
           <span className="mr-1.5 font-medium">{title}</span> <span className="text-muted">{explain(step)}</span>
         </p>
-        {fate === "left" && inside.length > 0 && (
+        {(fate === "left" || step.needsConsent) && inside.length > 0 && (
           <p className="text-muted">Inside it, the run had begun: {inside.map(actionName).join(", ")}.</p>
         )}
         {!isPlain(step) && <Record step={step} />}

@@ -21,7 +21,8 @@ const ahead: Look = { label: "Still to run", icon: CircleDashed, tone: "neutral"
 export const fateLook = ({ fate, state, answered }: MappedStep): Look =>
   fate === "kept" && state === "open" && !answered ? goesOn : fates[fate]
 
-export const isPlain = ({ fate, candidates }: MappedStep) => fate === "kept" && candidates.length === 0
+export const isPlain = ({ fate, candidates, needsConsent }: MappedStep) =>
+  fate === "kept" && candidates.length === 0 && !needsConsent
 
 export const stepTitle = ({ action, kind, name }: MappedStep) =>
   nodeTitle({ id: "", state: "pending", kind, action, mode: kind === "child" ? "child" : undefined }, name)
@@ -46,6 +47,7 @@ const whatIsLost = ({ kind, state, taskId, answered }: MappedStep) => {
 export const explain = (step: MappedStep): string => {
   const { fate, state, because, from, taskId, answered, repeatedBy } = step
   if (fate === "undecided") return "Its action and input do not tell which step of the new plan it is."
+  if (fate !== "left" && repeatedBy.length > 0) return "The new plan adds a step that may repeat what it did inside."
   if (fate === "unchecked" && taskId) {
     return `The new plan words it from a step that has yet to run. ${answered ? "The old answer" : "The old question"} stands, unless its kind, options or limits change.`
   }

@@ -47,7 +47,7 @@ export const MappedStep = Schema.Struct({
   ),
   /** The first of the nodes that may be chosen for it. */
   candidates: Ids,
-  /** Of a step that is left: the first of the nodes that may do its action again. */
+  /** The first of the nodes that may do again what it did: all of it if it is left, or else what it did inside. */
   repeatedBy: Ids,
   /** The irreversible actions and child flows that it has begun inside. */
   inside: Ids,

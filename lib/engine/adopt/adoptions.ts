@@ -50,11 +50,12 @@ const adoptRun = Effect.fnUntraced(function* (core: Core, id: string, adoption: 
     return yield* lacking(
       "consent_required",
       unagreed,
-      "cannot be undone, and would be left behind. That needs consent."
+      "cannot be undone, and would be left behind or done again. That needs consent."
     )
   }
 
   const left = steps.filter(({ fate, from, needsConsent }) => fate === "left" && (from !== undefined || needsConsent))
+  const repeated = steps.filter(({ fate, needsConsent }) => fate !== "left" && needsConsent).map(({ key }) => key)
   const detail = {
     difference: proposal.difference,
     kept: steps.filter(({ to }) => to !== undefined).length,
@@ -64,6 +65,7 @@ const adoptRun = Effect.fnUntraced(function* (core: Core, id: string, adoption: 
       because: because!,
       consent: needsConsent
     })),
+    ...(repeated.length > 0 && { repeated }),
     choices
   }
   const command = adopt(id, { token: state, shown: examined.shown }, transfer, detail, { ...by, at: core.now() })

@@ -35,7 +35,7 @@ export const signatureOf = (
   reviewed: ReadonlyArray<Reviewed>
 ): string => {
   const notable = reviewed
-    .filter(({ fate, candidates }) => fate !== "kept" || candidates.length > 0)
+    .filter(({ fate, candidates, needsConsent }) => fate !== "kept" || candidates.length > 0 || needsConsent)
     .map(({ from, action, state, fate, to, because, needsConsent, isRepeatShown, inside, repeatedBy }) =>
       JSON.stringify([from, action, state, fate, to, because, needsConsent && repeatedBy, isRepeatShown, inside])
     )

@@ -35,7 +35,7 @@ export interface MappedStep {
   readonly because: LeftBecause | undefined
   /** The nodes that a person may choose for it. There are none if it is plainly kept. */
   readonly candidates: ReadonlyArray<string>
-  /** Of a step that is left: the nodes that may do its action again. */
+  /** The nodes that may do again what it did: all of it if it is left, and otherwise what it did inside. */
   readonly repeatedBy: ReadonlyArray<string>
   /** The irreversible actions and the child flows that it has begun inside. */
   readonly inside: ReadonlyArray<string>

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
-import { Interpreter } from "../../flow/index.ts"
+import { Action, Interpreter } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
 import { boot, flowOf } from "../test-support/steps.ts"
 import { makeWorld, operator } from "../test-support/world.ts"
@@ -136,6 +136,19 @@ it("a step that started a run without awaiting it needs consent to run again", a
     inside: ["payout"],
     needsConsent: true
   })
+})
+
+it("an irreversible action that moves out of a kept step needs consent to run again", async () => {
+  const inline = Action.make({ name: "pay", ...irreversible, execute: Effect.void })
+  const run = await park((step) => inOrder(step("outer", {}, inline)(), signal()))
+  await run.deploy((step) => inOrder(step("outer")(), step("post", irreversible)(), signal()))
+  expect((await run.preview()).steps[0]).toMatchObject({ fate: "kept", needsConsent: false })
+  await run.deploy((step) => inOrder(step("outer")(), step("pay", irreversible)(), signal()))
+  const [outer] = (await run.preview()).steps
+  expect(outer).toMatchObject({ fate: "kept", inside: ["pay"], needsConsent: true })
+  expect(await run.refusal()).toMatchObject({ code: "consent_required" })
+  await run.adopt({ consent: [outer.id] })
+  expect(run.calls()).toEqual(["outer", "pay"])
 })
 
 describe("an answer", () => {

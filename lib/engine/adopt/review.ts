@@ -120,6 +120,15 @@ export const review = ({ record, graph, chosen, paired, inherited }: Task, match
     return [...new Set([...same, ...elsewhere.slice(0, mostListed).map(({ id }) => id)])]
   }
 
+  /** What a kept step did inside is not replayed for a new node, which would do it again. */
+  const movedOutOf = ({ inside }: Begun) =>
+    listed(
+      ...inside.flatMap((action) => [
+        addedNodesOf(calleeKey({ action })),
+        addedNodesOf(calleeKey({ action, child: true }))
+      ])
+    )
+
   return record.begun.map((item): Reviewed => {
     const home = homes.get(item)
     const isUndecided = isInDoubt(item, home)
@@ -128,7 +137,7 @@ export const review = ({ record, graph, chosen, paired, inherited }: Task, match
     const isLeft = fate === "left"
     const mayChoose = (fate !== "kept" || chosen.has(item)) && !isWithdrawn(item) && !unfit.has(item)
     const candidates = mayChoose ? listed(nodesFor(callKey(item)), nodesFor(blind(item))) : []
-    const repeatedBy = isLeft ? repeatsOf(item) : []
+    const repeatedBy = isLeft ? repeatsOf(item) : movedOutOf(item)
     const isRepeatShown = newNodesFor(callKey(item)).length + newNodesFor(blind(item)).length > 0
     return {
       item,
@@ -146,7 +155,7 @@ export const review = ({ record, graph, chosen, paired, inherited }: Task, match
       repeatedBy,
       inside: item.inside,
       // What an earlier adoption left behind has had its consent, unless it is now to be done again.
-      needsConsent: isLeft && isWeighty(item) && (item.nodeId !== undefined || isRepeatShown),
+      needsConsent: isLeft ? isWeighty(item) && (item.nodeId !== undefined || isRepeatShown) : repeatedBy.length > 0,
       isRepeatShown,
       record: item.step
     }

@@ -35,6 +35,24 @@ describe("keys and consent", () => {
     expect(isOneKey(bench.keysOf("pay"))).toBe(key === "kept")
   })
 
+  test("an irreversible action that moves out of a kept step needs consent to run again", async () => {
+    const inline = Action.make({ name: "pay", ...irreversible, execute: Effect.void })
+    const bench = await makeBench((step) => {
+      const [outer, tell] = [step("outer", {}, inline), step("tell")]
+      return () => chain(outer(), tell())
+    }, "tell")
+    await bench.begin()
+    expect(repeatsOf(await bench.preview("tell"))).toEqual([])
+    await bench.deploy((step) => {
+      const [outer, tell, pay] = [step("outer"), step("tell"), step("pay", irreversible)]
+      return () => chain(outer(), tell(), pay())
+    })
+    const preview = await bench.preview("tell")
+    expect(repeatsOf(preview)).toEqual([["pay", "succeeded", "new", true]])
+    await expect(bench.send("tell", { state: preview.state })).rejects.toMatchObject({ code: "consent_required" })
+    expect(await bench.retry("tell")).toMatchObject({ status: "completed", calls: ["tell", "pay"] })
+  })
+
   test("a step beside the chosen one whose outcome is unknown needs consent, unless a person decides it", async () => {
     const code = (step) => {
       const [pay, check] = [step("pay", irreversible), step("check")]
