@@ -4,7 +4,7 @@ import { type KeyboardEvent, useId, useMemo, useState } from "react"
 import type { GraphNode } from "../../lib/api/client.ts"
 import { SearchInput } from "../ui/Input.tsx"
 import { toneText } from "../ui/tone.ts"
-import { nodeLooks } from "./nodeLook.ts"
+import { lookOf } from "./nodeLook.ts"
 import { searchOf } from "./search.ts"
 
 const listed = 7
@@ -61,7 +61,7 @@ export function GraphSearch({ plan, everything, names, onPick }: Props) {
       <div hidden={!open} className="absolute top-full z-10 mt-1 w-76 rounded-lg border bg-surface p-1 shadow-lg">
         <div id={id} role="listbox" aria-label="Matching steps" hidden={matches.length === 0}>
           {matches.slice(first, first + listed).map(({ node, title, member }, offset) => {
-            const { icon: Icon, tone, label } = nodeLooks[node.state]
+            const { icon: Icon, tone, label } = lookOf(node)
             return (
               <div
                 key={node.id}

@@ -17,7 +17,10 @@ export const nodeLooks: Record<NodeState, Look> = {
 /** A node that may be drawn with a mark, such as what a command would do to it, in place of its state. */
 export type MarkedNode = GraphNode & { readonly mark?: Look | undefined }
 
-export const lookOf = ({ mark, state }: MarkedNode): Look => mark ?? nodeLooks[state]
+const stopped: Look = { ...nodeLooks.skipped, label: "Interrupted" }
+
+export const lookOf = ({ mark, state, interrupted }: MarkedNode): Look =>
+  mark ?? (interrupted ? stopped : nodeLooks[state])
 
 export const tierMeanings: Record<Tier, string> = {
   sealed: "Safe to repeat",

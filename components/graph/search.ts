@@ -1,6 +1,6 @@
 import type { GraphNode } from "../../lib/api/client.ts"
 import { humanize } from "../text/words.ts"
-import { nodeLooks, nodeTitle } from "./nodeLook.ts"
+import { lookOf, nodeTitle } from "./nodeLook.ts"
 import { memberNames, stepsOf, withSkips } from "./tree.ts"
 
 /** Finds the nodes whose title, action, member name or state holds every word of a query. An exact name comes first. */
@@ -10,7 +10,7 @@ export const searchOf = (plan: ReadonlyArray<GraphNode>, everything: boolean, na
   const entries = (everything ? nodes : stepsOf(nodes)).map((node) => {
     const [title, name] = [nodeTitle(node, names?.get(node.id)), members.get(node.id)]
     const member = name && humanize(name)
-    const terms = [title, name, member, node.action, nodeLooks[node.state].label].map((term) => term?.toLowerCase())
+    const terms = [title, name, member, node.action, lookOf(node).label].map((term) => term?.toLowerCase())
     return { node, title, member, terms, text: terms.join(" ") }
   })
   return (query: string) => {

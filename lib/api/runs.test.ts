@@ -161,6 +161,18 @@ test("an unknown outcome outlives its cancelled run, and can still be decided", 
   expect(decided).toMatchObject({ status: "cancelled", unknownOutcomes: 0, unknownSteps: [] })
 })
 
+test("a step that was stopped beside a failure is told from one that never began", async () => {
+  const box = await serve()
+  const { id } = await box.run("Beside", {}, "failed")
+  const graph = await box.api.getGraph(id)
+  const skipped = calls(graph).filter(({ state }) => state === "skipped")
+  expect(Object.fromEntries(skipped.map((node) => [node.action, node.interrupted]))).toEqual({ Hang: true })
+  expect(skipped).toHaveLength(2)
+  expect(await box.api.loadGraph(id)).toEqual(graph)
+  const node = skipped.find(({ action }) => action === "Hang").id
+  expect(await box.api.getNode(id, { node })).toMatchObject({ interrupted: true })
+})
+
 test("the graph shows the arm that was taken, and a node shows its step's values", async () => {
   const box = await serve()
   const { id } = await box.run("Choose", { left: false }, "completed")

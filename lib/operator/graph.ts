@@ -5,7 +5,7 @@ import { Refusal } from "../engine/Control.ts"
 import { findChildNodes } from "../store/queries/journal.ts"
 import { findQuarantine } from "../store/queries/runs.ts"
 import { authorise } from "./access.ts"
-import { nodeState, type ShownState, stepsByNode } from "./nodeStates.ts"
+import { nodeState, type ShownState, stepsByNode, wasInterrupted } from "./nodeStates.ts"
 import { type KnownPlan, noPlan } from "./plans.ts"
 import { present } from "./present.ts"
 import { undecidedSteps } from "./quarantine.ts"
@@ -29,11 +29,14 @@ export const openRound = Effect.fnUntraced(function* (
   const held = read.ended ? [] : undecidedSteps(yield* findQuarantine(run.no))
   const round = { ...read, undecided: new Set(held.map((step) => step.key)), steps: stepsByNode(read.history) }
   const children = new Map((yield* findChildNodes(run.no, read.round)).map(({ node, id }) => [node, id]))
+  const stateOf = (id: string) => nodeState(round, id, round.steps.get(id))
+  const interrupted = [...round.steps].flatMap(([id, steps]) => (wasInterrupted(stateOf(id), steps) ? [id] : []))
   return {
     ...round,
     plan: read.history.plan ?? noPlan,
     children,
-    stateOf: (id: string) => nodeState(round, id, round.steps.get(id))
+    stateOf,
+    interrupted: new Set(interrupted)
   }
 })
 
@@ -50,16 +53,20 @@ export const showEdges = ({ edges, ids }: Drawable) =>
 
 /** What a reply is drawn from. */
 export const readGraph = Effect.fnUntraced(function* (principal: Principal, runId: string, ordinal?: number) {
-  const { round, flow, plan, stateOf, children, damaged } = yield* openRound(principal, runId, ordinal, unsettled)
+  const opened = yield* openRound(principal, runId, ordinal, unsettled)
+  const { round, flow, plan, stateOf, children, interrupted, damaged } = opened
   const about = present({ round, flow, damage: damaged ? damageNotice : undefined })
-  return { about, plan, states: plan.ids.map(stateOf), children }
+  return { about, plan, states: plan.ids.map(stateOf), children, interrupted }
 })
 
 export type ReadGraph = Effect.Success<ReturnType<typeof readGraph>>
 
 export const getGraph = (principal: Principal, runId: string, ordinal?: number) =>
-  Effect.map(readGraph(principal, runId, ordinal), ({ about, plan, states, children }) => ({
+  Effect.map(readGraph(principal, runId, ordinal), ({ about, plan, states, children, interrupted }) => ({
     ...about,
-    nodes: plan.ids.map((id, position) => showNode(plan, position, states[position]!, children.get(id))),
+    nodes: plan.ids.map((id, position) => ({
+      ...showNode(plan, position, states[position]!, children.get(id)),
+      ...(interrupted.has(id) && { interrupted: true })
+    })),
     edges: showEdges(plan)
   }))

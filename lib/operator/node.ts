@@ -95,6 +95,7 @@ export const getNode = Effect.fnUntraced(function* (principal: Principal, runId:
   return {
     ...showNode(round.plan, position, round.stateOf(id), round.children.get(id)),
     ...present({
+      interrupted: round.interrupted.has(id) || undefined,
       declaredAt: source && { path: withinProject(source.path), line: source.line },
       abridged: (brief && read.hasLeftOut()) || undefined
     }),

@@ -50,6 +50,11 @@ const asRecorded = (recorded: NodeState | undefined, over: boolean): ShownState 
   return over ? "skipped" : (recorded ?? "pending")
 }
 
+/** Whether a node that ended as skipped had a step under way. One that was only waiting had not. */
+export const wasInterrupted = (state: ShownState, steps: ReadonlyArray<Step> = []): boolean =>
+  state === "skipped" &&
+  steps.map(lastAttempt).some((last) => last.state === "started" && !last.data.action.startsWith("system/"))
+
 export const nodeState = (facts: RoundFacts, id: string, steps: ReadonlyArray<Step> = []): ShownState => {
   const over = isOver(facts, id)
   const last = asRecorded(facts.history.nodes.get(id), over)

@@ -1,6 +1,6 @@
 import { ArrowRight, ArrowUpRight } from "lucide-react"
 import type { NodeDetail, NodeState, NodeStep, Run } from "../../../lib/api/client.ts"
-import { nodeLooks, tierMeanings } from "../../graph/nodeLook.ts"
+import { lookOf, tierMeanings } from "../../graph/nodeLook.ts"
 import { Origin } from "../../retry/Links.tsx"
 import { count } from "../../text/words.ts"
 import { Badge } from "../../ui/Badge.tsx"
@@ -25,7 +25,7 @@ export function NodeBody({ run, node }: { run: Run; node: NodeDetail }) {
   const steps = useWholeSteps(run.id, round, node)
   const { stepCount, declaredAt, childId, tier } = node
   const taskId = round === run.rounds - 1 ? run.waits.find((wait) => wait.node === node.id)?.taskId : undefined
-  const hasHandedOff = node.mode === "handoff" && nodeLooks[node.state].tone === "good" && round < run.rounds - 1
+  const hasHandedOff = node.mode === "handoff" && lookOf(node).tone === "good" && round < run.rounds - 1
   const meaning = node.keptFrom === undefined && stateMeanings[node.state]
   const codes = {
     Calls: node.action,
@@ -37,7 +37,7 @@ export function NodeBody({ run, node }: { run: Run; node: NodeDetail }) {
   return (
     <>
       <p className="flex items-center gap-2 text-muted">
-        <Badge {...nodeLooks[node.state]} />
+        <Badge {...lookOf(node)} />
         {tier && !node.action?.startsWith("system/") && tierMeanings[tier]}
       </p>
       {meaning && <p className="text-muted">{meaning}</p>}

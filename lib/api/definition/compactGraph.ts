@@ -32,6 +32,8 @@ export const CompactGraph = Schema.Struct({
   states: Schema.String,
   /** The position of each node that started a run, with that run's id. */
   children: Schema.Array(Schema.Tuple([Schema.Int, Schema.String])),
+  /** The positions of the nodes that are `interrupted`. */
+  interrupted: Schema.optionalKey(Schema.Array(Schema.Int)),
   damage: OptionalText
 }).annotate({ identifier: "CompactGraph" })
 export type CompactGraph = typeof CompactGraph.Type
@@ -63,16 +65,19 @@ const expandPlan = (plan: CompactPlan) => {
 const expanded = new WeakMap<CompactPlan, ReturnType<typeof expandPlan>>()
 
 /** Spells a graph out. For one `plan` object, `edges` is always the same array. */
-export const expandGraph = ({ round, flow, states, children, damage }: CompactGraph, plan: CompactPlan): RunGraph => {
+export const expandGraph = (graph: CompactGraph, plan: CompactPlan): RunGraph => {
+  const { round, flow, states, children, damage } = graph
   if (!expanded.has(plan)) expanded.set(plan, expandPlan(plan))
   const { nodes, edges } = expanded.get(plan)!
   const childIds = new Map(children)
+  const interrupted = new Set(graph.interrupted)
   return {
     round,
     flow,
     nodes: nodes.map((node, position) => ({
       ...node,
       state: NodeState.literals[Number(states[position])]!,
+      ...(interrupted.has(position) && { interrupted: true }),
       ...(childIds.has(position) && { childId: childIds.get(position)! })
     })),
     edges,

@@ -23,6 +23,8 @@ export const GraphNode = Schema.Struct({
   /** The action or flow that it calls. */
   action: OptionalText,
   state: NodeState,
+  /** True if it is `skipped` because it was stopped while it ran. */
+  interrupted: Schema.optionalKey(Schema.Boolean),
   /** Its parent's id. The root has none. */
   parent: OptionalText,
   /** What it is to its parent. */

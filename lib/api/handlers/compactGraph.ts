@@ -21,10 +21,14 @@ const packPlan = memoize(({ digest, nodes, edges }: KnownPlan): CompactPlan => {
   }
 })
 
-export const packGraph = ({ about, plan, states, children }: ReadGraph, have: string | undefined): CompactGraph => ({
+export const packGraph = (
+  { about, plan, states, children, interrupted }: ReadGraph,
+  have: string | undefined
+): CompactGraph => ({
   ...about,
   ...(have !== plan.digest && { plan: packPlan(plan) }),
   states: states.map((state) => NodeState.literals.indexOf(state)).join(""),
+  ...(interrupted.size > 0 && { interrupted: plan.ids.flatMap((id, at) => (interrupted.has(id) ? [at] : [])) }),
   children:
     children.size === 0
       ? []

@@ -19,6 +19,8 @@ const Flake = Action.make("Flake", {
 })
 const Pay = Action.make("Pay", { payload: {}, success: Schema.String, tier: "irreversible" })
 
+const Hang = Action.make("Hang", { payload: {} })
+
 const flow = (name, payload, body, more) =>
   Flow.make(name, { payload, body, success: Schema.Json, error: Schema.Unknown, ...more })
 
@@ -49,6 +51,9 @@ const flows = [
   flow("Park", {}, () => Flow.park("paperwork")),
   flow("Parent", {}, () => Wait.child({})),
   flow("Relay", value, (payload) => Echo.to(payload)),
+  flow("Beside", {}, () =>
+    Node.all({ hang: Hang.call({}), fail: Node.andThen(Break.call({ typed: true }), Copy.call({ value: 1 })) })
+  ),
   flow("Payment", {}, () => Pay.call({}))
 ]
 
@@ -57,6 +62,7 @@ export const layerFlows = Layer.mergeAll(
   Keep.toLayer(Effect.succeed),
   Break.toLayer(({ typed }) => (typed ? new Declined({ why: "no funds" }) : Effect.die(new Error("a bug")))),
   Flake.toLayer(() => new Declined({ why: "busy" })),
+  Hang.toLayer(() => Effect.never),
   Pay.toLayer(() => Effect.never),
   ...flows.map((each) => Interpreter.layer(each))
 )
