@@ -151,6 +151,16 @@ it("an irreversible action that moves out of a kept step needs consent to run ag
   expect(run.calls()).toEqual(["outer", "pay"])
 })
 
+it("a run is held when such an action moves to a place that it has not reached", async () => {
+  const inline = Action.make({ name: "pay", ...irreversible, execute: Effect.void })
+  const run = await park((step) => inOrder(step("outer", {}, inline)(), signal(), step("tell")()))
+  await run.deploy((step) => inOrder(step("outer")(), signal(), step("pay", irreversible)()))
+  expect(await run.signal()).toBe("quarantined")
+  expect(run.calls()).toEqual(["outer"])
+  expect(await run.refusal()).toMatchObject({ code: "consent_required" })
+  expect(await run.adopt({ consent: [(await run.preview()).steps[0].id] })).toBe("completed")
+})
+
 describe("an answer", () => {
   const refund = (step, order) =>
     Node.bindPlanned(step("price")(order), (cents) =>

@@ -1,12 +1,13 @@
 /** Works out a retry: what it keeps, what it may repeat, and all that is to be written. It writes nothing itself. */
 import * as Effect from "effect/Effect"
 import { progressOf, stateToken } from "../../store/commands/state.ts"
-import { hasEnded, type StoredPlan } from "../../store/entries.ts"
+import { hasEnded } from "../../store/entries.ts"
 import type { Deed, Heritage } from "../../store/heritage.ts"
 import { findLine, findRetries, findSettledWaits } from "../../store/queries/retry.ts"
 import { Refusal } from "../Control.ts"
 import type { Core } from "../Core.ts"
 import { refusalFor } from "../refusals.ts"
+import { calledMore } from "../round/movedOut.ts"
 import { rehearse } from "../round/rehearse.ts"
 import { Anchors } from "./anchors.ts"
 import { Bequest } from "./Bequest.ts"
@@ -54,14 +55,6 @@ const placed = ({ source }: Fates, heritage: Heritage): Heritage => {
     return node === undefined ? [] : [{ ...pin, node, among: source.callers.after.among(pin), promised: undefined }]
   })
   return { ...heritage, pins }
-}
-
-/** The actions that the second plan calls at more nodes than the first. */
-const calledMore = (before: StoredPlan, after: StoredPlan) => {
-  const gains = new Map<string | undefined, number>()
-  for (const { action } of after.nodes) gains.set(action, (gains.get(action) ?? 0) + 1)
-  for (const { action } of before.nodes) gains.set(action, (gains.get(action) ?? 0) - 1)
-  return new Set([...gains].flatMap(([action, gain]) => (gain > 0 ? [action] : [])))
 }
 
 const workspaceLost: Obstacle = {
@@ -117,7 +110,6 @@ export const examine = Effect.fnUntraced(function* (core: Core, id: string, poin
   )
   const added = calledMore(source.before, source.after)
   const handedOn = new Anchors((at) => (at === round ? source.after : recorded.planOf(at)))
-  // What a kept step did inside is not replayed for a new node, which would do it again.
   const hasMovedOut = (deed: Deed) =>
     deed.round === round && deed.inside !== undefined && keptNodes.has(deed.node) && added.has(deed.action)
   const again = [

@@ -12,6 +12,7 @@ import { AttemptEvidenceQuarantined } from "../errors.ts"
 import type { Registration } from "../Registry.ts"
 import { mayBeUnreached } from "./carried.ts"
 import { blankLedger } from "./Ledger.ts"
+import { movedOut } from "./movedOut.ts"
 import { hasSucceeded } from "./Nodes.ts"
 import { Pass } from "./pass.ts"
 import { type Finding, Round, type RoundAddress, stepRef } from "./Round.ts"
@@ -98,6 +99,6 @@ export const rehearse = Effect.fnUntraced(function* (
   const message = changedDecision(round, plan)
   const finding: Finding | undefined = message
     ? { cause: "plan_changed", message }
-    : unreached(round, !isSuspension(pass.instance, exit))
+    : (unreached(round, !isSuspension(pass.instance, exit)) ?? movedOut(round))
   return { round, broken, finding }
 })
