@@ -20,9 +20,11 @@ const completion =
   (response) =>
     response.end(JSON.stringify({ choices: [{ index: 0, finish_reason: reason, message }] }))
 const status =
-  (code: number): Respond =>
+  (code: number, headers = {}): Respond =>
   (response) =>
-    response.writeHead(code, { location: "/moved" }).end(JSON.stringify({ error: { message: `Bad key: ${key}` } }))
+    response
+      .writeHead(code, { location: "/moved", ...headers })
+      .end(JSON.stringify({ error: { message: `Bad key: ${key}` } }))
 
 /** An engine whose model is a server on loopback. That gives the responses in turn, and then the last for ever. */
 const openDesk = async (responses: Array<Respond>, settings = {}) => {
@@ -42,7 +44,7 @@ const openDesk = async (responses: Array<Respond>, settings = {}) => {
     const { client } = await engine.runEffect(Database)
     return JSON.stringify([await client.entry.findMany(), await client.wait.findMany(), await client.plan.findMany()])
   }
-  return { engine, asked, responses, stored }
+  return { engine, server, asked, responses, stored }
 }
 
 it("asks for one draft, whatever restarts, and sends only what the reviewer made of it", async () => {
@@ -108,8 +110,7 @@ it("fails at the first try, and says why, on any other bad reply", async () => {
     [completion({ content: " " }), "malformed", "no text"],
     [completion({ content: "a".repeat(10_001) }), "malformed", "10000 characters"],
     [(response) => response.end('{"choices":[{"message":{"content":"Dear'), "malformed", "not a chat completion"],
-    [(response) => response.end('{"choices":[]}'), "malformed", "not a chat completion"],
-    [(response) => response.write("{", () => response.destroy()), "unreachable", "connection to 127.0.0.1"]
+    [(response) => response.end('{"choices":[]}'), "malformed", "not a chat completion"]
   ]
   for (const [respond, code, message] of cases) {
     responses[0] = respond
@@ -120,9 +121,49 @@ it("fails at the first try, and says why, on any other bad reply", async () => {
   expect((await stored()) + inspect(logged.mock.calls, { depth: null })).not.toContain(key)
 })
 
-it("gives up on a reply that never ends", async () => {
+it("waits as long as Retry-After says, across a restart, but not for ever", async () => {
+  const busyFor = (wait: string) => status(429, { "retry-after": wait })
+  const until = "Tue, 01 Jan 2030 00:30:00 GMT"
+  const { engine, asked, responses } = await openDesk([busyFor("600"), busyFor(until), completion({ content: "Hi" })])
+  const run = await engine.start(Reply, request)
+  await engine.restart({ downtime: "599 seconds" })
+  expect(asked).toHaveLength(1)
+  await engine.skip("1 second")
+  expect(await run.waits()).toMatchObject([{ wakeAt: new Date(until) }])
+  await engine.skip("20 minutes")
+  expect((await run.question()).name).toBe("Review reply")
+  expect(asked.splice(0)).toHaveLength(3)
+
+  for (const [wait, tries, tag] of [
+    ["1", 6, "reply/ModelThrottled"],
+    ["3601", 1, "reply/ModelThrottled"],
+    ["soon", 6, "reply/ModelBusy"]
+  ] as const) {
+    responses[0] = busyFor(wait)
+    const doomed = await engine.start(Reply, request)
+    await engine.skip("1 day")
+    expect([(await doomed.error())._tag, asked.splice(0).length]).toEqual([tag, tries])
+  }
+})
+
+it("tries again after a connection that breaks, and gives up on one that is always refused", async () => {
+  const breaks: Respond = (response) => response.write("{", () => response.destroy())
+  const { engine, server } = await openDesk([breaks, completion({ content: "Hi" })])
+  const run = await engine.start(Reply, request)
+  await engine.skip("10 seconds")
+  expect((await run.question()).name).toBe("Review reply")
+
+  server.close().closeAllConnections()
+  const doomed = await engine.start(Reply, request)
+  expect(await doomed.waits()).toMatchObject([{ reason: "retry" }])
+  await engine.skip("1 day")
+  expect((await doomed.error()).message).toContain("connection to 127.0.0.1")
+})
+
+it("leaves a reply that never ends, to try again later", async () => {
   const { engine } = await openDesk([(response) => response.write("{")], { MODEL_TIMEOUT: "100 millis" })
-  expect(await (await engine.start(Reply, request)).error()).toMatchObject({ code: "timeout" })
+  const run = await engine.start(Reply, request)
+  expect(await run.waits()).toMatchObject([{ reason: "retry", message: expect.stringContaining("within 100 ms") }])
 })
 
 it("sends no key where none is set", async () => {

@@ -1,9 +1,10 @@
 /** A flows file of its own: a model drafts a reply to a customer, and a person edits it before it is sent. */
 import { Effect, Layer, Schema } from "effect"
-import { Action, Flow, HumanTask, Interpreter, RetryPolicy } from "signalbox"
+import { Action, Flow, HumanTask, Interpreter } from "signalbox"
 import { Node } from "signalbox/plan"
 import { save } from "../books.ts"
 import { complete, longestText, ModelError } from "./model.ts"
+import { patiently } from "./patiently.ts"
 import { modelSettings } from "./settings.ts"
 
 const Text = Schema.NonEmptyString.check(Schema.isMaxCodePoints(longestText))
@@ -59,30 +60,11 @@ export const Reply = Flow.make("reply", {
     )
 })
 
-const whileBusy = RetryPolicy.make({
-  initialMs: 10_000,
-  factor: 2,
-  maxMs: 300_000,
-  maxAttempts: 6,
-  jitterRatio: 0.2,
-  nonRetryable: ["reply/ModelFailed"]
-})
-
 // The settings are read as the file loads, so a missing one stops the start and not some later run.
 const drafting = Layer.unwrap(
   Effect.map(modelSettings, (settings) =>
-    // A prompt's action has no retry policy, so the request is a step inside it. Its backoff then survives a restart.
     Draft.action.toLayer((payload) =>
-      Action.make({
-        name: "reply/ask-model",
-        success: Schema.String,
-        error: ModelError,
-        // Asking again changes nothing outside, but gives another text.
-        tier: "sealed",
-        nondeterministic: true,
-        retryPolicy: whileBusy,
-        execute: complete(settings, [Draft.system].flat().join("\n"), Draft.prompt(payload))
-      })
+      patiently(complete(settings, [Draft.system].flat().join("\n"), Draft.prompt(payload)))
     )
   )
 )

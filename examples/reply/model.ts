@@ -1,19 +1,26 @@
 /** One request to an OpenAI-compatible chat endpoint. */
-import { Effect, Option, Redacted, Schema } from "effect"
+import { Clock, Effect, Option, Redacted, Schema } from "effect"
 import { Fault } from "signalbox"
 import type { ModelSettings } from "./settings.ts"
 
-/** The endpoint answered 429 or 5xx, so the same request may succeed later. */
+/** The endpoint is away, slow or overloaded, so the same request may succeed later. */
 class ModelBusy extends Schema.TaggedError<ModelBusy>()("reply/ModelBusy", { message: Schema.String }) {}
 
-class ModelFailed extends Schema.TaggedError<ModelFailed>()("reply/ModelFailed", {
-  code: Schema.Literals(["unreachable", "timeout", "rejected", "refused", "truncated", "malformed"]),
+/** The endpoint is busy, and said when to come back. */
+class ModelThrottled extends Schema.TaggedError<ModelThrottled>()("reply/ModelThrottled", {
+  waitMs: Schema.Finite,
   message: Schema.String
 }) {}
 
-export const ModelError = Schema.Union([ModelBusy, ModelFailed])
+class ModelFailed extends Schema.TaggedError<ModelFailed>()("reply/ModelFailed", {
+  code: Schema.Literals(["rejected", "refused", "truncated", "malformed"]),
+  message: Schema.String
+}) {}
+
+export const ModelError = Schema.Union([ModelBusy, ModelThrottled, ModelFailed])
 
 Fault.register("reply/ModelBusy", "dependency")
+Fault.register("reply/ModelThrottled", "dependency")
 Fault.register("reply/ModelFailed", "dependency")
 
 export const longestText = 10_000
@@ -46,18 +53,28 @@ const post = ({ endpoint, key, timeoutMs }: ModelSettings, request: object) => {
       if (response.ok) return { status: response.status, body: await response.text() }
       // An error's body may quote the key, and a failure is stored. So only its status is kept.
       await response.body?.cancel()
-      return { status: response.status }
+      return { status: response.status, retryAfter: response.headers.get("retry-after") }
     },
     catch: () =>
-      timeout.aborted
-        ? failed("timeout", `The model gave no whole reply within ${timeoutMs} ms. MODEL_TIMEOUT sets this.`)
-        : failed("unreachable", `The connection to ${endpoint.host} failed. Check MODEL_BASE_URL.`)
+      new ModelBusy({
+        message: timeout.aborted
+          ? `The model gave no whole reply within ${timeoutMs} ms. MODEL_TIMEOUT sets this.`
+          : `The connection to ${endpoint.host} failed. Check MODEL_BASE_URL.`
+      })
   })
 }
 
-const failureFor = (status: number) => {
+/** Retry-After holds seconds or a date. Anything else gives NaN. */
+const millisUntil = (retryAfter: string, now: number) =>
+  /^\d{1,9}(\.\d+)?$/.test(retryAfter) ? Math.ceil(Number(retryAfter) * 1000) : Date.parse(retryAfter) - now
+
+const failureFor = (status: number, waitMs: number) => {
   const answered = `The model's endpoint answered ${status}.`
-  if (status === 429 || status >= 500) return new ModelBusy({ message: answered })
+  if (status === 408 || status === 429 || status >= 500) {
+    return waitMs > 0
+      ? new ModelThrottled({ waitMs, message: `${answered} It asks for a wait of ${Math.ceil(waitMs / 1000)} s.` })
+      : new ModelBusy({ message: answered })
+  }
   const suspects = status === 401 || status === 403 ? "MODEL_API_KEY" : "MODEL_BASE_URL and MODEL_NAME"
   return failed("rejected", `${answered} Check ${suspects}.`)
 }
@@ -81,6 +98,7 @@ export const complete = Effect.fnUntraced(function* (settings: ModelSettings, sy
     { role: "system", content: system },
     { role: "user", content: prompt }
   ]
-  const { status, body } = yield* post(settings, { model: settings.model, messages })
-  return yield* body === undefined ? failureFor(status) : textOf(body)
+  const { status, body, retryAfter } = yield* post(settings, { model: settings.model, messages })
+  if (body !== undefined) return yield* textOf(body)
+  return yield* failureFor(status, millisUntil(retryAfter ?? "", yield* Clock.currentTimeMillis))
 })
