@@ -79,7 +79,7 @@ test.each(["module", "commonjs"])("in a %s project, each kind of file is run aga
   }
 })
 
-test("a load notices a new import, one that appears, a deleted directory that comes back, and an install", async () => {
+test("a load notices a new import, one that appears, a deleted directory that comes back, an install and new paths", async () => {
   const project = makeProject({ "flows.ts": `export default "alone"` })
   let sources = new Sources()
   const load = () => valueOf(project.path("flows.ts"), (sources = new Sources())).catch(() => "fails")
@@ -98,4 +98,9 @@ test("a load notices a new import, one that appears, a deleted directory that co
     "node_modules/late/main.js": `export default "installed"`
   }
   expect(await after(() => project.save(late))).toBe("installed")
+
+  const pathTo = (file: string) => ({ "base.json": `{ "compilerOptions": { "paths": { "late": ["./${file}"] } } }` })
+  project.save({ "one.ts": `export default 1`, "two.ts": `export default 2`, ...pathTo("one.ts") })
+  expect(await after(() => project.save({ "tsconfig.json": `{ "extends": "./base.json" }` }))).toBe(1)
+  expect(await after(() => project.save(pathTo("two.ts")))).toBe(2)
 })

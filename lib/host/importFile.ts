@@ -1,4 +1,5 @@
 /** Runs a user's TypeScript or JavaScript, on the host's `effect` and `signalbox` and with the project's tsconfig paths. */
+import { getTsconfig } from "get-tsconfig"
 import { createJiti, type Jiti, type JitiOptions } from "jiti"
 import { readFileSync } from "node:fs"
 import { createRequire } from "node:module"
@@ -11,8 +12,8 @@ import { entryPoints, packageRoot } from "./installation.ts"
 export interface Tracker {
   /** A file that is about to be read, or would be if it were there. */
   readonly file: (path: string) => void
-  /** An import that was not found, and the way to look again. */
-  readonly missing: (name: string, isThere: () => boolean) => void
+  /** Something else that it depends on, such as an import that was not found, and the way to look at it. */
+  readonly state: (name: string, look: () => string) => void
 }
 
 const effectManifest = createRequire(import.meta.url).resolve("effect/package.json")
@@ -50,8 +51,14 @@ const withPaths = (file: string, options: JitiOptions): { readonly jiti: Jiti; r
   }
 }
 
-const ancestorsOf = (path: string): Array<string> =>
-  dirname(path) === path ? [] : [dirname(path), ...ancestorsOf(dirname(path))]
+/** The nearest tsconfig with all that it extends, as jiti reads it. */
+const tsconfigOf = (path: string) => {
+  try {
+    return JSON.stringify(getTsconfig(dirname(path)))
+  } catch (error) {
+    return String(error)
+  }
+}
 
 /** The keys in the module cache that tracked loads have added. */
 const cached = new Set<string>()
@@ -65,7 +72,7 @@ export const importFile = async (path: string, tracker?: Tracker): Promise<{ rea
     if (!tracker) return undefined
     const file = locate(from, id)
     if (file === undefined)
-      tracker.missing(`${id} from ${importer}`, () => locate(withPaths(importer, resolving).jiti, id) !== undefined)
+      tracker.state(`${id} from ${importer}`, () => locate(withPaths(importer, resolving).jiti, id) ?? "missing")
     if (file === undefined || !isAbsolute(file) || !isProjects(file)) return undefined
     tracker.file(file)
     cached.add(file)
@@ -86,7 +93,7 @@ export const importFile = async (path: string, tracker?: Tracker): Promise<{ rea
 
   if (tracker) {
     for (const key of Object.keys(plain.cache)) if (cached.has(normalize(key))) delete plain.cache[key]
-    for (const directory of ancestorsOf(path)) tracker.file(join(directory, "tsconfig.json"))
+    tracker.state("tsconfig", () => tsconfigOf(path))
   }
   const { jiti, fault } = withPaths(path, { ...resolving, transform: compile, virtualModules: { [hook]: importsOf } })
   try {

@@ -22,11 +22,11 @@ export class Sources implements Tracker {
   readonly #known = new Map<string, { readonly look: () => string; readonly was: string }>()
 
   file(path: string): void {
-    if (!this.#known.has(path)) this.#known.set(path, { look: () => stateOf(path), was: stateOf(path) })
+    this.state(path, () => stateOf(path))
   }
 
-  missing(name: string, isThere: () => boolean): void {
-    this.#known.set(name, { look: () => String(isThere()), was: "false" })
+  state(name: string, look: () => string): void {
+    if (!this.#known.has(name)) this.#known.set(name, { look, was: look() })
   }
 
   #changes(): string {
