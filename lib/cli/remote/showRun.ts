@@ -2,7 +2,7 @@ import type { Run, RunGraph } from "../../api/client.ts"
 import { facts, jsonLines, type Lines, section, timeOf } from "./output.ts"
 import type { Act } from "./perform.ts"
 import { table } from "./table.ts"
-import { statusLine, waitLine } from "./words.ts"
+import { errorLines, statusLine, waitLine } from "./words.ts"
 
 const mostSteps = 100
 
@@ -10,7 +10,9 @@ const andMore = (shown: number, total: number) => (total > shown ? [`and ${total
 
 const stepLines = ({ nodes }: RunGraph): Lines => {
   const steps = nodes.filter(({ action, parent }) => action !== undefined && parent !== undefined)
-  const rows = steps.slice(0, mostSteps).map(({ action, state, tier, id }) => [action, state, tier, id])
+  const rows = steps
+    .slice(0, mostSteps)
+    .map(({ action, state, tier, id }) => [action, state === "built" ? "done" : state, tier, id])
   return [...table(rows), ...andMore(rows.length, steps.length)]
 }
 
@@ -30,7 +32,7 @@ const describe = (run: Run, graph: RunGraph): Lines => [
   ...section("Payload", run.payloadOmitted === undefined ? jsonLines(run.payload) : [run.payloadOmitted]),
   ...section("Outcome", run.outcomeOmitted === undefined ? [] : [run.outcomeOmitted]),
   ...section("Result", run.result === undefined ? [] : jsonLines(run.result)),
-  ...section("Error", run.error === undefined ? [] : jsonLines(run.error)),
+  ...section("Error", errorLines(run.error)),
   ...section("Waits for", [...run.waits.map(waitLine), ...andMore(run.waits.length, run.waitCount)]),
   ...section("May have had their effect", table(run.unknownSteps.map(({ action, node }) => [action, node]))),
   ...section("Rollbacks that were lost", table(run.lostCleanups.map(({ action, node }) => [action, node]))),

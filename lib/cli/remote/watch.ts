@@ -2,7 +2,7 @@ import type { Run } from "../../api/client.ts"
 import { type Ending, misuse, Stop } from "./exit.ts"
 import { jsonLines, timeOf } from "./output.ts"
 import type { Act, Session } from "./perform.ts"
-import { statusLine } from "./words.ts"
+import { errorLines, statusLine } from "./words.ts"
 
 const endings: Partial<Record<Run["status"], Ending>> = {
   completed: "ok",
@@ -48,7 +48,7 @@ export const follow = async ({ client, print, tell }: Session, id: string, milli
         )
       }
       print(run, () => (ending === "ok" ? jsonLines(run.result) : []))
-      if (run.error !== undefined) tell(jsonLines(run.error))
+      if (run.error !== undefined) tell(errorLines(run.error))
       return ending
     }
   } catch (error) {

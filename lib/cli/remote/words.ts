@@ -1,6 +1,8 @@
-/** Where a run stands, in a line. */
+/** Where a run stands, in words. */
+import * as Predicate from "effect/Predicate"
 import type { Run, RunWait } from "../../api/client.ts"
-import { timeOf } from "./output.ts"
+import { ownFrames } from "../../host/describeError.ts"
+import { jsonLines, type Lines, timeOf } from "./output.ts"
 
 const awaited = ({ reason, taskId, signal, childId, subject, message }: RunWait) => {
   if (taskId !== undefined) return `an answer to task ${taskId}${subject ? ` (${subject})` : ""}`
@@ -17,6 +19,16 @@ export const waitLine = (wait: RunWait): string =>
 const errorLine = ({ errorChain = [], outcomeOmitted }: Run): string =>
   outcomeOmitted ??
   errorChain.map(({ name, message }) => [name, message].filter(Boolean).join(": ")).join(", caused by ")
+
+/** A stack would be one long line of JSON, and mostly the engine's. */
+export const errorLines = (error: Run["error"]): Lines => {
+  if (error === undefined) return []
+  if (!Predicate.hasProperty(error, "stack") || typeof error.stack !== "string") return jsonLines(error)
+  const { stack, ...rest } = error as { readonly stack: string }
+  // A typed error may have a field of that name.
+  if (!/^\s+at /m.test(stack)) return jsonLines(error)
+  return [...jsonLines(rest), ...ownFrames(stack)]
+}
 
 const mostNamed = 3
 
