@@ -51,14 +51,21 @@ test("dev comes up on a broken file, follows five edits on one engine, and keeps
   project.save({ "flows.ts": flows(`Layer.effectDiscard(Effect.andThen(Effect.log("hangs"), Effect.never))`) })
   await server.printed(/(hangs)/)
   await saved({ "flows.ts": flows("") })
-  expect(await problem()).toMatchObject({ kind: "incomplete", message: expect.stringContaining('"greet"') })
+  await eventually(problem).toMatchObject({ kind: "incomplete", message: expect.stringContaining('"greet"') })
+  await saved({ "flows.ts": `${flows()}; void Promise.reject(new Error("floats"))` })
+  await eventually(problem).toMatchObject({ kind: "uncaught", message: expect.stringContaining("floats") })
+  await saved({ "flows.ts": `${flows()}; setTimeout(() => { throw new Error("\\x1b[2Jlate") })` })
+  await eventually(problem).toMatchObject({ kind: "uncaught", message: expect.stringContaining("late") })
   await saved({ "flows.ts": flows() })
   expect([await server.run("hello", ""), await problem()]).toEqual(["Grace 5", undefined])
 
   server.child.kill("SIGTERM")
   const { code, stderr } = await server.ended
   expect(code).toBe(0)
-  expect(stderr).toMatch(/save a fix[^]*\\u001b\[2Jdown\nThe last good code[^]*cannot run[^]*at its next start/)
+  expect(stderr).toMatch(/save a fix[^]*\\u001b\[2Jdown\nThe last good code[^]*at its next start[^]*cannot run/)
+  expect(stderr).toContain("\\u001b[2Jlate")
+  expect(stderr.match(/Error: floats/g)).toHaveLength(1)
+  expect(stderr).not.toContain("\x1b[2J")
 })
 
 test("worker honours the paths too, reads no .env, and names an action that nothing implements", async () => {
@@ -70,6 +77,5 @@ test("worker honours the paths too, reads no .env, and names an action that noth
   })
   const worker = launch([...signalbox, "worker", "flows.ts"], { cwd: project.directory })
   await worker.printed(/(running with 1 flow)/)
-  worker.child.kill("SIGTERM")
-  expect((await worker.ended).stderr).toContain('hello: The action "greet" has no implementation')
+  await worker.printed(/(hello: The action "greet" has no implementation)/, "stderr")
 })

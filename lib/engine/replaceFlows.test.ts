@@ -5,8 +5,9 @@ import * as Latch from "effect/Latch"
 import * as Layer from "effect/Layer"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
+import * as SchemaGetter from "effect/SchemaGetter"
 import * as Scope from "effect/Scope"
-import { expect, onTestFinished, test } from "vitest"
+import { expect, onTestFinished, test, vi } from "vitest"
 import { Action, DurableQueue, Flow, Interpreter, WaitFor } from "../flow/index.ts"
 import { Node } from "../plan/index.ts"
 import { flowOf, makeSteps } from "./test-support/steps.ts"
@@ -213,4 +214,28 @@ test("missing implementations are found, and a body that never ends on a made-up
   }, "endless")
   await replace("only", Layer.merge(Interpreter.layer(endless), Interpreter.layer(flowOf(() => Pay.call({})))))
   expect(await engine.run(engine.control.findUnimplemented)).toMatchObject([{ flow: "flow", action: "pay" }])
+})
+
+test("the search for missing implementations prints nothing, and calls none of the flows' services", async () => {
+  const { engine, replace } = await setUp()
+  const log = vi.spyOn(console, "log")
+  onTestFinished(() => log.mockRestore())
+  const lookUp = vi.fn((id: string) => id)
+  const Customers = Context.Service<{ lookUp: typeof lookUp }>("Customers")
+  const customer = Schema.String.pipe(
+    Schema.decodeTo(Schema.String, {
+      decode: SchemaGetter.transformEffect((id: string) => Customers.useSync((customers) => customers.lookUp(id))),
+      encode: SchemaGetter.passthrough()
+    })
+  )
+  const Pay = Action.make("pay", { payload: {} })
+  const served = Flow.make("served", { payload: { customer }, body: () => Node.succeed(undefined) })
+  const loud = flowOf(() => {
+    console.log("planning")
+    return Pay.call({})
+  })
+  const flows = Layer.merge(Interpreter.layer(served), Interpreter.layer(loud))
+  await replace("only", Layer.provide(flows, Layer.succeed(Customers, { lookUp })))
+  expect(await engine.run(engine.control.findUnimplemented)).toMatchObject([{ flow: "flow", action: "pay" }])
+  expect([log.mock.calls, lookUp.mock.calls]).toEqual([[], []])
 })

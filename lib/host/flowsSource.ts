@@ -1,7 +1,7 @@
 /** Where a host gets its flows. */
+import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
-import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import { Control } from "../engine/Control.ts"
 import { asLines } from "./terminal.ts"
@@ -20,20 +20,19 @@ export type FlowsSource = Effect.Effect<
 
 /** Says on standard error which actions cannot run, and gives that list if there are any. */
 export const warnOfUnimplemented = Effect.gen(function* () {
-  // A payload's schema may call on a service, and advice must not hold up a start.
-  const found = yield* Effect.timeoutOption((yield* Control).findUnimplemented, "3 seconds")
-  const lines = Option.getOrElse(found, () => []).map(({ flow, message }) => `${flow}: ${message}`)
+  const found = yield* (yield* Control).findUnimplemented
+  const lines = found.map(({ flow, message }) => `${flow}: ${message}`)
   if (lines.length === 0) return undefined
   yield* complain(asLines(["Actions that cannot run:", ...lines.map((line) => `  ${line}`)]).trimEnd())
   return lines.join("\n")
 })
 
+/** Takes up runs with the services that the flows provide. Advice comes later, and does not hold up the start. */
+export const beginWith = Effect.fnUntraced(function* (flows: Context.Context<never>) {
+  yield* (yield* Control).begin(flows)
+  yield* Effect.forkScoped(warnOfUnimplemented)
+})
+
 /** A flows file, as it is when the host starts. */
 export const loadedOnce = (path: string): FlowsSource =>
-  Effect.map(
-    loadFlowsFile(path),
-    (file) => (memoMap, scope) =>
-      Effect.map(buildFlows(file, memoMap, scope), (flows) =>
-        Control.use((control) => control.begin(flows)).pipe(Effect.andThen(warnOfUnimplemented), Effect.asVoid)
-      )
-  )
+  Effect.map(loadFlowsFile(path), (file) => (memoMap, scope) => Effect.map(buildFlows(file, memoMap, scope), beginWith))

@@ -8,7 +8,7 @@ import * as Scope from "effect/Scope"
 import { Control } from "../engine/Control.ts"
 import { outdateFaults } from "../flow/faultTables.ts"
 import { explainBuild } from "../host/flowsFile.ts"
-import { type FlowsSource, warnOfUnimplemented } from "../host/flowsSource.ts"
+import { beginWith, type FlowsSource, warnOfUnimplemented } from "../host/flowsSource.ts"
 import { complain } from "../host/monitor/logs.ts"
 import { withoutPasswords } from "../host/passwords.ts"
 import { StartError } from "../host/StartError.ts"
@@ -31,9 +31,7 @@ export interface AppFlows {
 
 export const fixedFlows = (flows: Flows): AppFlows => ({
   source: Effect.succeed((memoMap, scope) =>
-    Effect.map(orExplain(Layer.buildWithMemoMap(overEngine(flows), memoMap, scope)), (services) =>
-      Control.use((control) => control.begin(services)).pipe(Effect.andThen(warnOfUnimplemented), Effect.asVoid)
-    )
+    Effect.map(orExplain(Layer.buildWithMemoMap(overEngine(flows), memoMap, scope)), beginWith)
   ),
   replace: () => {},
   settled: () => undefined
@@ -52,8 +50,8 @@ export const reloadingFlows = (first: Flows): AppFlows => {
       const loading = yield* Scope.provide(FiberHandle.make(), scope)
       const load = (flows: Flows) =>
         orExplain(Scope.provide(control.replaceFlows(overEngine(flows)), layers)).pipe(
-          Effect.andThen(warnOfUnimplemented),
           Effect.andThen(loaded.open),
+          Effect.andThen(Effect.forkIn(warnOfUnimplemented, scope)),
           Effect.catch(({ message }) => {
             const outlook = Latch.isOpen(loaded) ? "The last good code is still running." : "No flow is loaded."
             return complain(`${withoutPasswords(message)}\n${outlook}`)

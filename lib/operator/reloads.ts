@@ -8,8 +8,8 @@ import { may } from "./access.ts"
 import { everything } from "./changes.ts"
 
 export interface LoadProblem {
-  /** Nothing has loaded yet, earlier code is still running, or the new code runs and lacks an implementation. */
-  readonly kind: "not_loaded" | "not_reloaded" | "incomplete"
+  /** Nothing has loaded yet, earlier code still runs, the code lacks an implementation, or it threw and nothing caught it. */
+  readonly kind: "not_loaded" | "not_reloaded" | "incomplete" | "uncaught"
   readonly message: string
 }
 

@@ -15,7 +15,7 @@ export const eventsPath = "/api/v1/events"
 
 /** What is wrong with the flows as last saved: none have loaded, earlier ones still run, or an action is missing. */
 export const LoadProblem = Schema.Struct({
-  kind: Schema.Literals(["not_loaded", "not_reloaded", "incomplete"]),
+  kind: Schema.Literals(["not_loaded", "not_reloaded", "incomplete", "uncaught"]),
   message: Schema.String
 })
 export type LoadProblem = typeof LoadProblem.Type

@@ -1,7 +1,7 @@
 /** Finds the actions that a flow calls and that nothing implements. A plan depends on its payload, so several are tried. */
+import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import { createContext, runInContext } from "node:vm"
 import { decodeJson } from "../../flow/codec.ts"
 import type * as Flow from "../../flow/Flow/model.ts"
 import * as Graph from "../../flow/Graph.ts"
@@ -48,10 +48,17 @@ const constantPayloadOf = ({ input }: Graph.GraphNode, flow: Flow.Any) => {
   return payload && Exit.isSuccess(payload) ? [payload.value] : []
 }
 
+/** How the user's code is run. */
+interface Means {
+  readonly plan?: (flow: Flow.Any, payload: unknown) => Graph.Graph
+  /** What payloads' schemas get in place of their flow's services. */
+  readonly services?: Context.Context<never>
+}
+
 export const checkFlows = Effect.fnUntraced(function* (
   { registry }: Core,
   reader: Reader | undefined,
-  plan: (flow: Flow.Any, payload: unknown) => Graph.Graph = Graph.build
+  { plan = Graph.build, services }: Means = {}
 ): Effect.fn.Return<FlowFindings> {
   const subjects = new Map<string, Subject>(
     registry.named().map((flow) => [flow._tag, { flow, registration: registry.get(flow._tag)!, given: [] }])
@@ -62,10 +69,11 @@ export const checkFlows = Effect.fnUntraced(function* (
     const { flow, registration } = subject
     const [lookup, refuse] = [lookupIn(registration.services), refusalsOf(tag)]
     const payloads = registration.build
-      ? yield* Effect.setContext(payloadsFor(subject, reader), registry.servicesOf(registration))
+      ? yield* Effect.setContext(payloadsFor(subject, reader), services ?? registry.servicesOf(registration))
       : []
     let isPlanned = false
     for (const payload of payloads) {
+      yield* Effect.yieldNow
       const graph = attempt(() => plan(flow, payload))
       isPlanned ||= Exit.isSuccess(graph)
       for (const node of Exit.isSuccess(graph) ? graph.value.nodes : []) {
@@ -82,21 +90,4 @@ export const checkFlows = Effect.fnUntraced(function* (
     if (!isPlanned) unplanned.push(tag)
   }
   return { flows: subjects.size, unimplemented: [...unimplemented.values()], unplanned }
-})
-
-/** For each flow. A body may take long, or never end, on a payload that no real run would have. */
-const patienceMillis = 250
-
-export const findUnimplemented = Effect.fnUntraced(function* (core: Core) {
-  const deadlines = new Map<Flow.Any, number>()
-  const timed = createContext()
-  const { unimplemented } = yield* checkFlows(core, undefined, (flow, payload) => {
-    if (!deadlines.has(flow)) deadlines.set(flow, performance.now() + patienceMillis)
-    const timeout = Math.floor(deadlines.get(flow)! - performance.now())
-    if (timeout < 1) throw new RangeError("There is no time left for this flow")
-    timed.build = () => Graph.build(flow, payload)
-    return runInContext("build()", timed, { timeout })
-  })
-  // In a fleet, a flow that is only met in a plan may have its actions on another worker.
-  return unimplemented.filter(({ flow }) => !core.fleet || core.registry.named().some(({ _tag }) => _tag === flow))
 })

@@ -10,13 +10,15 @@ import { Control } from "../../engine/Control.ts"
 import * as Fault from "../../flow/Fault.ts"
 import { outdateFaults } from "../../flow/faultTables.ts"
 import type { LoadProblem } from "../../operator/reloads.ts"
-import { asLines } from "../terminal.ts"
+import { describeError } from "../describeError.ts"
 import { loadFlowsFile, orExplain } from "../flowsFile.ts"
 import { type FlowsSource, warnOfUnimplemented } from "../flowsSource.ts"
 import { complain, say } from "../monitor/logs.ts"
 import { withoutPasswords } from "../passwords.ts"
+import { asLines } from "../terminal.ts"
 import type { EnvFile } from "./EnvFile.ts"
 import { Sources } from "./Sources.ts"
+import { divertUncaught } from "./uncaught.ts"
 
 /** A first load that takes longer goes on behind a server that is up. */
 const firstLoadPatience = "10 seconds"
@@ -43,6 +45,9 @@ const load = Effect.fnUntraced(function* (path: string, env: EnvFile, sources: S
 const settingsIn = ({ applied }: EnvFile) =>
   JSON.stringify(Object.entries(applied).filter(([name]) => /^(SIGNALBOX|OTEL)_/.test(name)))
 
+const complainOf = (message: string, outlook: string) =>
+  complain(asLines([...message.split(/\r?\n/), outlook]).trimEnd())
+
 export const reloading = (
   path: string,
   env: EnvFile,
@@ -54,32 +59,53 @@ export const reloading = (
       const [tried, loaded] = [Latch.makeUnsafe(), Latch.makeUnsafe()]
       const layers = yield* Scope.fork(scope)
       let settings = settingsIn(env)
-      const report = (found: LoadProblem | undefined) => SubscriptionRef.set(problem, found)
+      // Each is of the last load. A save that did not load says the most, and is never covered by another.
+      let found: Partial<Record<"failure" | "uncaught" | "lack", LoadProblem>> = {}
+      const report = (more: typeof found) =>
+        Effect.suspend(() => {
+          Object.assign(found, more)
+          return SubscriptionRef.set(problem, found.failure ?? found.uncaught ?? found.lack)
+        })
+
+      const onUncaught = Effect.fnUntraced(function* (error: unknown) {
+        const message = withoutPasswords(describeError(error))
+        // A timer may throw the same again and again.
+        if (message === found.uncaught?.message) return
+        yield* report({ uncaught: { kind: "uncaught", message } })
+        yield* complainOf(`Nothing caught this error:\n${message}`, 'It would have ended "signalbox start".')
+      })
+      const fork = Effect.runForkWith(yield* Effect.context())
+      yield* Scope.provide(
+        divertUncaught((error) => void fork(onUncaught(error))),
+        scope
+      )
 
       const onSuccess = Effect.fnUntraced(function* () {
-        const lacking = yield* warnOfUnimplemented
-        yield* report(lacking ? { kind: "incomplete", message: lacking } : undefined)
+        yield* report({})
         if (settings !== settingsIn(env)) yield* complain("Signalbox's own settings in .env apply at its next start.")
         settings = settingsIn(env)
         const names = control.flows().map(({ _tag }) => _tag)
         const line = `${Latch.isOpen(loaded) ? "Reloaded" : "Loaded"} ${path}: ${names.join(", ") || "no flows"}`
         yield* say(asLines([line]).trimEnd())
-        yield* loaded.open
+        yield* Effect.andThen(loaded.open, tried.open)
+        const lacking = yield* warnOfUnimplemented
+        if (lacking) yield* report({ lack: { kind: "incomplete", message: lacking } })
       })
 
       const onFailure = Effect.fnUntraced(function* (error: { readonly message: string }) {
         const message = withoutPasswords(error.message)
         const hasCode = Latch.isOpen(loaded)
-        yield* report({ kind: hasCode ? "not_reloaded" : "not_loaded", message })
+        yield* report({ failure: { kind: hasCode ? "not_reloaded" : "not_loaded", message } })
         const outlook = hasCode ? "The last good code is still running." : "Nothing runs until you save a fix."
-        yield* complain(asLines([...message.split(/\r?\n/), outlook]).trimEnd())
+        yield* complainOf(message, outlook)
+        yield* tried.open
       })
 
       const untilNextSave = Effect.gen(function* () {
         const sources = new Sources()
+        found = {}
         const loading = yield* Scope.provide(load(path, env, sources), layers).pipe(
           Effect.matchEffect({ onSuccess, onFailure }),
-          Effect.andThen(tried.open),
           Effect.forkChild
         )
         yield* sources.changed

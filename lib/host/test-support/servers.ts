@@ -45,12 +45,12 @@ export const launch = ([program, ...args]: ReadonlyArray<string>, { cwd = packag
     await ended
   })
 
-  const printed = async (pattern: RegExp) => {
-    while (!pattern.test(output.stdout)) {
+  const printed = async (pattern: RegExp, stream: keyof typeof output = "stdout") => {
+    while (!pattern.test(output[stream])) {
       if (!running) throw new Error(`It ended without printing ${pattern}:\n${output.stdout}${output.stderr}`)
-      await Promise.race([once(child.stdout, "data"), ended])
+      await Promise.race([once(child[stream], "data"), ended])
     }
-    return pattern.exec(output.stdout)![1]!
+    return pattern.exec(output[stream])![1]!
   }
   return { child, ended, printed }
 }

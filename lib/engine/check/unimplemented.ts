@@ -1,0 +1,39 @@
+/** A look for missing implementations inside an engine that is serving, which nobody asked for and so must not notice. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import { Console } from "node:console"
+import { Writable } from "node:stream"
+import { createContext, runInContext } from "node:vm"
+import type * as Flow from "../../flow/Flow/model.ts"
+import * as Graph from "../../flow/Graph.ts"
+import type { Core } from "../Core.ts"
+import { checkFlows } from "./flows.ts"
+
+/** For each flow. A body may take long, or never end, on a payload that no real run would have. */
+const patienceMillis = 250
+
+export const findUnimplemented = Effect.fnUntraced(function* (core: Core) {
+  const spent = new Map<Flow.Any, number>()
+  const timed = createContext()
+  const silent = new Console(new Writable({ write: (_chunk, _encoding, done) => done() }))
+
+  const plan = (flow: Flow.Any, payload: unknown): Graph.Graph => {
+    const [before, began, { console }] = [spent.get(flow) ?? 0, performance.now(), globalThis]
+    const timeout = Math.floor(patienceMillis - before)
+    if (timeout < 1) throw new RangeError("There is no time left for this flow")
+    timed.build = () => Graph.build(flow, payload)
+    // What a body prints of a made-up payload would pass for a real run's.
+    globalThis.console = silent
+    try {
+      return runInContext("build()", timed, { timeout })
+    } finally {
+      globalThis.console = console
+      spent.set(flow, before + performance.now() - began)
+    }
+  }
+
+  // With services, a schema could look a made-up value up in the user's database.
+  const { unimplemented } = yield* checkFlows(core, undefined, { plan, services: Context.empty() })
+  // In a fleet, a flow that is only met in a plan may have its actions on another worker.
+  return unimplemented.filter(({ flow }) => !core.fleet || core.registry.named().some(({ _tag }) => _tag === flow))
+})
