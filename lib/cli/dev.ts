@@ -9,7 +9,7 @@ export const dev = Command.make(
   {
     ...serverSettings,
     flowsFile: Argument.String("FLOWS_FILE").pipe(
-      Argument.withDescription("The flows file (default flows.ts)"),
+      Argument.withDescription("The flows file"),
       Argument.withDefault("flows.ts")
     )
   },

@@ -10,6 +10,7 @@ import { type Flags, readSettings } from "../settings.ts"
 import { front } from "../standalone.ts"
 import { StartError } from "../StartError.ts"
 import { EnvFile } from "./EnvFile.ts"
+import { Problems } from "./Problems.ts"
 import { reloading } from "./reloading.ts"
 
 /** Takes over the process, and serves `flowsFile` as it was last saved, until a signal. */
@@ -28,7 +29,7 @@ export const develop = (flowsFile: string, flags: Flags): Promise<void> => {
       }
       const settings = yield* readSettings(flowsFile, flags, process.env)
       const problem = yield* SubscriptionRef.make<LoadProblem | undefined>(undefined)
-      const started = startHost(settings, front(settings), reloading(flowsFile, env, problem))
+      const started = startHost(settings, front(settings), reloading(flowsFile, env, new Problems(problem)))
       yield* Effect.provideService(started, LastLoad, problem)
     })
   )

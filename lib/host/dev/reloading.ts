@@ -5,18 +5,15 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Latch from "effect/Latch"
 import * as Scope from "effect/Scope"
-import * as SubscriptionRef from "effect/SubscriptionRef"
 import { Control } from "../../engine/Control.ts"
 import * as Fault from "../../flow/Fault.ts"
 import { outdateFaults } from "../../flow/faultTables.ts"
-import type { LoadProblem } from "../../operator/reloads.ts"
-import { describeError } from "../describeError.ts"
 import { loadFlowsFile, orExplain } from "../flowsFile.ts"
-import { type FlowsSource, warnOfUnimplemented } from "../flowsSource.ts"
+import type { FlowsSource } from "../flowsSource.ts"
 import { complain, say } from "../monitor/logs.ts"
-import { withoutPasswords } from "../passwords.ts"
 import { asLines } from "../terminal.ts"
 import type { EnvFile } from "./EnvFile.ts"
+import type { Problems } from "./Problems.ts"
 import { Sources } from "./Sources.ts"
 import { divertUncaught } from "./uncaught.ts"
 
@@ -45,65 +42,36 @@ const load = Effect.fnUntraced(function* (path: string, env: EnvFile, sources: S
 const settingsIn = ({ applied }: EnvFile) =>
   JSON.stringify(Object.entries(applied).filter(([name]) => /^(SIGNALBOX|OTEL)_/.test(name)))
 
-const complainOf = (message: string, outlook: string) =>
-  complain(asLines([...message.split(/\r?\n/), outlook]).trimEnd())
-
-export const reloading = (
-  path: string,
-  env: EnvFile,
-  problem: SubscriptionRef.SubscriptionRef<LoadProblem | undefined>
-): FlowsSource =>
+export const reloading = (path: string, env: EnvFile, problems: Problems): FlowsSource =>
   Effect.succeed(
     Effect.fnUntraced(function* (_memoMap, scope) {
       const control = yield* Control
       const [tried, loaded] = [Latch.makeUnsafe(), Latch.makeUnsafe()]
       const layers = yield* Scope.fork(scope)
       let settings = settingsIn(env)
-      // Each is of the last load. A save that did not load says the most, and is never covered by another.
-      let found: Partial<Record<"failure" | "uncaught" | "lack", LoadProblem>> = {}
-      const report = (more: typeof found) =>
-        Effect.suspend(() => {
-          Object.assign(found, more)
-          return SubscriptionRef.set(problem, found.failure ?? found.uncaught ?? found.lack)
-        })
-
-      const onUncaught = Effect.fnUntraced(function* (error: unknown) {
-        const message = withoutPasswords(describeError(error))
-        // A timer may throw the same again and again.
-        if (message === found.uncaught?.message) return
-        yield* report({ uncaught: { kind: "uncaught", message } })
-        yield* complainOf(`Nothing caught this error:\n${message}`, 'It would have ended "signalbox start".')
-      })
       const fork = Effect.runForkWith(yield* Effect.context())
       yield* Scope.provide(
-        divertUncaught((error) => void fork(onUncaught(error))),
+        divertUncaught((error) => void fork(problems.uncaught(error))),
         scope
       )
 
       const onSuccess = Effect.fnUntraced(function* () {
-        yield* report({})
+        yield* problems.show
         if (settings !== settingsIn(env)) yield* complain("Signalbox's own settings in .env apply at its next start.")
         settings = settingsIn(env)
         const names = control.flows().map(({ _tag }) => _tag)
         const line = `${Latch.isOpen(loaded) ? "Reloaded" : "Loaded"} ${path}: ${names.join(", ") || "no flows"}`
         yield* say(asLines([line]).trimEnd())
         yield* Effect.andThen(loaded.open, tried.open)
-        const lacking = yield* warnOfUnimplemented
-        if (lacking) yield* report({ lack: { kind: "incomplete", message: lacking } })
+        yield* problems.lookForGaps
       })
 
-      const onFailure = Effect.fnUntraced(function* (error: { readonly message: string }) {
-        const message = withoutPasswords(error.message)
-        const hasCode = Latch.isOpen(loaded)
-        yield* report({ failure: { kind: hasCode ? "not_reloaded" : "not_loaded", message } })
-        const outlook = hasCode ? "The last good code is still running." : "Nothing runs until you save a fix."
-        yield* complainOf(message, outlook)
-        yield* tried.open
-      })
+      const onFailure = ({ message }: { readonly message: string }) =>
+        Effect.andThen(problems.failed(message, Latch.isOpen(loaded)), tried.open)
 
       const untilNextSave = Effect.gen(function* () {
         const sources = new Sources()
-        found = {}
+        problems.forget()
         const loading = yield* Scope.provide(load(path, env, sources), layers).pipe(
           Effect.matchEffect({ onSuccess, onFailure }),
           Effect.forkChild
