@@ -1,7 +1,7 @@
 /** Installs the packed package into a copy of examples/next, and uses that app as its developer and its people would. */
 import { type Browser, chromium } from "@playwright/test"
 import { once } from "node:events"
-import { cpSync, existsSync, readFileSync, renameSync, writeFileSync } from "node:fs"
+import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest"
 import { makeClient } from "../lib/api/client.ts"
@@ -76,6 +76,13 @@ beforeAll(async () => {
   cpSync(join(import.meta.dirname, "test-support/relay.ts"), join(app, "lib/relay.ts"))
   edit("lib/flows.ts", "import", 'import relay from "./relay.ts"\nimport')
   edit("lib/flows.ts", "Layer.mergeAll(", "Layer.mergeAll(relay,")
+  // It reads no cookie, so only its call of Signalbox keeps it from being rendered in the build.
+  mkdirSync(join(app, "app/count"))
+  writeFileSync(
+    join(app, "app/count/page.tsx"),
+    `import { signalbox } from "../../lib/signalbox.ts"
+    export default async () => \`Runs: \${(await signalbox.as({ identity: "page", role: "viewer" }).listRuns()).items.length}\``
+  )
   await pack(app)
   await install(app)
   browser = await chromium.launch({ executablePath: await findChromium() })
@@ -100,11 +107,17 @@ test("a production build runs an expense from a server action to its end, across
   server.child.kill("SIGKILL")
   await server.ended
 
-  // The timer fires although nothing has asked the new server for anything.
+  // The timer fires, and its step holds the exit up, although nothing has asked the new server for anything.
   const afterTimer = outside.nextRequest()
   server = await start()
-  ;(await afterTimer).end("first")
+  const unasked = await afterTimer
+  server.child.kill("SIGTERM")
+  await expect.poll(() => fetch(`${server.origin}/nothing`).catch(() => "closed")).toBe("closed")
+  unasked.end("first")
+  expect(await server.ended).toMatchObject({ code: 143, stderr: "" })
+  server = await start()
   await reaches(server.api, "timer", { result: "first" })
+  expect(await (await fetch(`${server.origin}/count`)).text()).toContain("Runs: 2")
   await actAs(page, server, "grace@")
   await page.getByRole("button", { name: "Approve" }).click()
   await page.getByText("Paid $40 for a lamp").waitFor()
@@ -174,19 +187,21 @@ test("next dev keeps one engine through edits, and a run that was parked before 
   expect((await server.ended).stdout.match(/Signalbox is running/g)).toHaveLength(1)
 }, 300_000)
 
-test("a standalone build runs with nothing installed beside it", async () => {
-  edit("next.config.ts", "agentRules", 'output: "standalone", basePath: "/shop", agentRules')
+test("a standalone build with Cache Components runs with nothing installed beside it", async () => {
+  edit("next.config.ts", "agentRules", 'output: "standalone", basePath: "/shop", cacheComponents: true, agentRules')
+  writeFileSync(join(app, "app/loading.tsx"), "export default () => null")
   expect(await inApp([...next, "build"], {}).ended).toMatchObject({ code: 0 })
   const moved = join(workspace, "standalone")
   renameSync(join(app, ".next/standalone"), moved)
 
   const env = { HOSTNAME: "127.0.0.1", PORT: await freePort() }
-  const { api, url } = await serveApp([process.execPath, join(moved, "server.js")], env, "/shop")
+  const { api, url, origin } = await serveApp([process.execPath, join(moved, "server.js")], env, "/shop")
   const outside = await upstream()
   const asked = outside.nextRequest()
   await api.startRun({ flow: "relay", payload: { url: outside.url, millis: 0 }, id: "alone" })
   ;(await asked).end("from afar")
   await reaches(api, "alone", { result: "from afar" })
+  expect(await (await fetch(`${origin}/shop/count`)).text()).toContain("Runs: 1")
 
   // The command line and the reference page both keep the route's path.
   const watched = await inApp([...signalbox, "runs", "watch", "alone", "--url", url], { SIGNALBOX_TOKEN: token }).ended

@@ -13,11 +13,13 @@ export interface Caller {
   readonly groups?: ReadonlyArray<string> | undefined
 }
 
+const plainName = z.string().trim().refine(isPlainName, "It needs 1 to 254 characters, and no control characters")
+
 const shape = z.object({
-  identity: z.string().trim().refine(isPlainName, "It needs 1 to 254 characters, and no control characters"),
+  identity: plainName,
   role: z.enum(["viewer", "approver", "operator"]),
   // With an @, a group would be given the questions of the person who has that address.
-  groups: z.array(z.string().regex(/^[^@]+$/, "A group's name cannot be empty or hold an @")).default([])
+  groups: z.array(plainName.regex(/^[^@]+$/, "A group's name cannot be empty or hold an @")).default([])
 })
 
 /** Throws a TypeError for what is no caller. */

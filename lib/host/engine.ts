@@ -35,12 +35,12 @@ export const openEngine = Effect.fnUntraced(function* (
   const probes = yield* Effect.provideContext(makeProbes(metrics), services)
 
   /** Takes up runs, and drains when the scope closes. Without an `origin` for links, it sends no notifications. */
-  const begin = Effect.fnUntraced(function* (origin: string | undefined) {
+  const begin = Effect.fnUntraced(function* (origin: string | undefined, appInbox?: string) {
     const control = Context.get(services, Control)
     yield* Effect.addFinalizer(() => control.drain(`${graceSeconds} seconds`))
     yield* beginFlows
-    const recipientsOf = recipientsIn(Context.get(services, Database).client)
-    if (origin !== undefined) yield* notifier.send({ origin, recipientsOf })
+    const recipientsOf = recipientsIn(Context.get(services, Database).client, appInbox !== undefined)
+    if (origin !== undefined) yield* notifier.send({ origin, appInbox, recipientsOf })
     const { retentionMillis } = settings
     if (retentionMillis) yield* Effect.forkScoped(keepPruning(retentionMillis, metrics?.counters.notePruned))
   }, Effect.provideContext(services))

@@ -1,6 +1,9 @@
 /** The client of server actions: the typed client, with the engine in this process for its network. */
-import { type Client, eventsPath, makeClient } from "../api/client.ts"
+import { type Client, eventsPath } from "../api/client.ts"
+import { clientOver } from "../api/client/make.ts"
+import { makeTransport } from "../api/client/transport.ts"
 import { asSupplied, type Caller } from "../auth/supplied.ts"
+import { leavePrerender } from "./prerender.ts"
 import { withHost } from "./running.ts"
 
 const baseUrl = "http://signalbox.invalid"
@@ -19,5 +22,11 @@ export const clientAs = (caller: Caller): Client => {
       if (waitsInVain && request.method === "GET") return Response.json(shuttingDown, { status: 409 })
       return host.serve(request, { supplier: async () => principal })
     })
-  return makeClient({ baseUrl, fetch: send })
+  const transport = makeTransport({ baseUrl, fetch: send })
+  return clientOver({
+    ...transport,
+    // Before Effect runs, since it reads the clock, which fails a prerender.
+    call: (request, signal) => leavePrerender().then(() => transport.call(request, signal)),
+    openEvents: (signal) => leavePrerender().then(() => transport.openEvents(signal))
+  })
 }

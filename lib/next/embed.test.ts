@@ -1,12 +1,15 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
+import { redirect } from "next/navigation.js"
 import { AsyncLocalStorage } from "node:async_hooks"
 import { expect, onTestFinished, test, vi } from "vitest"
 import { password, tokenOf } from "../api/test-support/people.ts"
 import { cookieOf, refusal } from "../api/test-support/serve.ts"
 import { Action, Flow, Interpreter, WaitFor } from "../flow/index.ts"
 import { consoleHeader } from "../host/console/link.ts"
+import { mailTo } from "../notify/test-support/office.ts"
+import { smtpReceiver } from "../notify/test-support/receivers.ts"
 import { Node } from "../plan/index.ts"
 import { embed, withSignalbox } from "./index.ts"
 import { makeApp, site } from "./test-support/app.ts"
@@ -184,11 +187,20 @@ test("the process stays the app's", async () => {
   expect(listeners()).toEqual(before)
 })
 
-test("after a signal, requests can still start runs, and one that waits for a run is let go", async () => {
-  const { signalbox } = makeApp({ flows: reading(() => "") })
+test("after a signal, requests can still start runs, waiters are let go, and the exit comes last", async () => {
+  const order = []
+  const finalizer = Layer.effectDiscard(Effect.addFinalizer(() => Effect.sync(() => order.push("finalizer"))))
+  const { signalbox } = makeApp({
+    flows: Layer.merge(
+      reading(() => ""),
+      finalizer
+    )
+  })
   const appsOwn = () => {}
   process.on("SIGTERM", appsOwn)
-  onTestFinished(() => void process.off("SIGTERM", appsOwn))
+  const exit = Object.getOwnPropertyDescriptor(process, "exit")
+  onTestFinished(() => void Object.defineProperty(process.off("SIGTERM", appsOwn), "exit", exit))
+  process.exit = (code) => order.push(code)
   await signalbox.register()
   const waiting = (await parked(signalbox.as(ada))).result()
 
@@ -196,6 +208,47 @@ test("after a signal, requests can still start runs, and one that waits for a ru
   await expect(waiting).rejects.toMatchObject({ code: "shutting_down" })
   const late = await signalbox.as(ada).flow(Twice).start({})
   expect(await late.get()).toMatchObject({ status: "pending" })
+
+  process.exit(143)
+  process.exit(1)
+  await expect.poll(() => order).toEqual([1, "finalizer", 143])
+})
+
+test("an `identify` that turns a stranger away or fails lets nobody in, and the route signs nobody in", async () => {
+  const ways = {
+    away: () => redirect("/login"),
+    broken: () => JSON.parse("{"),
+    yes: () => true,
+    nul: () => ({ ...clerk, groups: ["a\0"] })
+  }
+  const { signalbox, send } = makeApp({ identify: ({ headers }) => ways[headers.get("cookie")]?.() })
+  await signalbox.register()
+  const statuses = Object.keys(ways).map(async (cookie) => (await send("/api/v1/me", { headers: { cookie } })).status)
+  expect(await Promise.all(statuses)).toEqual([401, 500, 500, 500])
+  for (const path of ["/api/auth/link?token=a", "/api/auth/options", "/api/auth/oidc/"]) {
+    expect((await send(path)).status).toBe(404)
+  }
+
+  const visit = (headers) => send("/api/docs", { headers: { accept: "text/html", ...headers } })
+  expect((await visit({})).status).toBe(401)
+  expect((await visit({ [consoleHeader]: "127.0.0.1:3100" })).headers.get("location")).toBe(
+    "http://127.0.0.1:3100/sign-in?next=%2Fapi%2Fdocs"
+  )
+  expect((await send("/api/health/")).status).toBe(200)
+})
+
+test.each([
+  [undefined, "ops@example.com", "http://127.0.0.1:3100/inbox"],
+  [`${site}/approvals/`, "grace@example.com", `${site}/approvals`]
+])("with the inbox %s, mail about a question goes to %s", async (inboxUrl, recipient, page) => {
+  const smtp = await smtpReceiver()
+  for (const [name, value] of Object.entries(mailTo(smtp.url))) vi.stubEnv(name, value)
+  const { signalbox } = makeApp({ inboxUrl })
+  await signalbox.register()
+  const task = await ask(signalbox.as(ada), { assignees: [ada.identity, "Grace@example.com"], excludeStarter: true })
+  const [mail] = await smtp.atLeast(1)
+  expect(mail.to).toEqual([recipient])
+  expect(mail.raw.toString().replaceAll("=\r\n", "")).toContain(`${page}/${task.id}`)
 })
 
 test("a mistake in the set-up is named", async () => {
@@ -206,6 +259,7 @@ test("a mistake in the set-up is named", async () => {
   ])
   expect(() => withSignalbox(() => ({}))).toThrow("wrap what it returns")
   expect(() => embed({ flows: Twice })).toThrow("must be a Layer")
+  await expect(embed({ flows: Layer.empty, inboxUrl: "/approvals" }).register()).rejects.toThrow("a whole address")
 
   const { signalbox } = makeApp({ flows: Layer.effectDiscard(Effect.fail("no key")) })
   await expect(signalbox.register()).rejects.toThrow(/could not start.*Layer that failed:\s+no key/)

@@ -13,6 +13,8 @@ export interface EmbedOptions {
   readonly flows: Layer.Layer<never, unknown, Services>
   /** Says who sent a request to the route, if anyone. It must not read the body. Without it, only tokens get in. */
   readonly identify?: (request: Request) => Caller | null | undefined | Promise<Caller | null | undefined>
+  /** Where your app shows a question, at `<inboxUrl>/<task id>`. Notices link there, and mail reaches your people. */
+  readonly inboxUrl?: string | undefined
 }
 
 /** What `embed` gives. */
@@ -23,7 +25,7 @@ export interface Embedded {
   readonly handler: (request: Request, context: { readonly params: Promise<unknown> }) => Promise<Response>
   /** A client that acts as this caller, without the network. Roles and assignees hold as they do over HTTP. */
   readonly as: (caller: Caller) => Client
-  /** Drains and closes the engine. It is for an app that handles signals itself. */
+  /** Drains and closes the engine. SIGTERM and SIGINT do that without it. */
   readonly stop: () => Promise<void>
 }
 
@@ -36,13 +38,14 @@ const checkSetUp = (flows: unknown) => {
 }
 
 /** Declares the app's Signalbox. It opens nothing. Call it in one module, which the rest of the app imports. */
-export const embed = ({ flows, identify }: EmbedOptions): Embedded => {
+export const embed = (options: EmbedOptions): Embedded => {
+  const { flows, identify } = options
   checkSetUp(flows)
   // After an edit, Next evaluates the module that calls this again.
   if (process.env.NODE_ENV === "development") replaceFlows(flows)
 
   return {
-    register: () => start(flows),
+    register: () => start(options),
     stop,
     handler: (request, { params }) => withHost(async (host) => serveRoute(host, request, await params, identify)),
     as: clientAs

@@ -19,8 +19,8 @@ import { StartError } from "../host/StartError.ts"
 import { detachBody, detachSignal } from "./detach.ts"
 import type { EmbedOptions } from "./embed.ts"
 import { type AppFlows, fixedFlows, reloadingFlows } from "./flows.ts"
-import { readAppSettings } from "./settings.ts"
-import { drainOnSignals } from "./shutdown.ts"
+import { readAppSettings, readInboxUrl } from "./settings.ts"
+import { stopOnSignals } from "./shutdown.ts"
 
 /** Either the app says who a request is from, or it came through the console, which a browser reached at that host. */
 type Arrival = { readonly url?: URL } & ({ readonly supplier: Supplier } | { readonly consoleHost: string })
@@ -33,7 +33,8 @@ export interface Host {
   readonly close: () => Promise<void>
 }
 
-const compose = Effect.fnUntraced(function* (flows: AppFlows, isDevelopment: boolean) {
+const compose = Effect.fnUntraced(function* (flows: AppFlows, { inboxUrl }: EmbedOptions, isDevelopment: boolean) {
+  const appInbox = yield* readInboxUrl(inboxUrl)
   const settings = yield* readAppSettings(process.env)
   const { services, notifier, probes, begin } = yield* openEngine(settings, flows.source)
   const origins = originsOf(settings, settings.port)
@@ -42,7 +43,7 @@ const compose = Effect.fnUntraced(function* (flows: AppFlows, isDevelopment: boo
   const server = yield* Effect.provideContext(makeServer(options), services)
   // An app's production logs have more readers than there should be admins.
   const signInLink = isDevelopment ? yield* server.signInLink : undefined
-  yield* begin(origins[0])
+  yield* begin(origins[0], appInbox)
 
   yield* say("Signalbox is running in this app.")
   if (signInLink) yield* say(`Once "signalbox console" runs, sign in to it with this one-time link: ${signInLink}`)
@@ -68,15 +69,15 @@ const headersFor = ({ headers }: Request, arrival: Arrival, ownHost: string) => 
   return passed
 }
 
-export const openHost = async (layer: EmbedOptions["flows"]): Promise<Host> => {
+export const openHost = async (options: EmbedOptions): Promise<Host> => {
   const outside = AsyncLocalStorage.snapshot()
   const isDevelopment = process.env.NODE_ENV === "development"
-  const flows = isDevelopment ? reloadingFlows(layer) : fixedFlows(layer)
+  const flows = isDevelopment ? reloadingFlows(options.flows) : fixedFlows(options.flows)
   const scope = Scope.makeUnsafe()
   const services = logServices(textOf("log-format", {}, process.env))
   const run = <A>(effect: Effect.Effect<A>) => outside(() => Effect.runPromiseWith(services)(effect))
 
-  const opened = await run(Effect.exit(Scope.provide(compose(flows, isDevelopment), scope)))
+  const opened = await run(Effect.exit(Scope.provide(compose(flows, options, isDevelopment), scope)))
   if (Exit.isFailure(opened)) {
     await run(Scope.close(scope, opened))
     throw asError(opened.cause)
@@ -86,16 +87,20 @@ export const openHost = async (layer: EmbedOptions["flows"]): Promise<Host> => {
   let isDrained = false
   const stopping = new AbortController()
   setMaxListeners(0, stopping.signal)
-  // The API stays open, since the requests and the `after` callbacks that Next lets finish may need it.
-  const shutdown = drainOnSignals(async () => {
-    stopping.abort()
-    await run(drain)
-    isDrained = true
+  let closed: Promise<void> | undefined
+  const close = () => (closed ??= run(Scope.close(scope, Exit.void)))
+  const forgetSignals = stopOnSignals({
+    // The API stays open, since the requests and the `after` callbacks that Next lets finish may need it.
+    drain: async () => {
+      stopping.abort()
+      await run(drain)
+      isDrained = true
+    },
+    close
   })
 
   return {
     serve: async (request, arrival) => {
-      shutdown.askNextToWait()
       await outside(flows.settled)
       const init = { method: request.method, body: request.body, duplex: "half" }
       const [headers, signal] = [headersFor(request, arrival, ownHost), detachSignal(outside, request.signal)]
@@ -107,6 +112,6 @@ export const openHost = async (layer: EmbedOptions["flows"]): Promise<Host> => {
     },
     replaceFlows: (next) => outside(flows.replace, next),
     isDrained: () => isDrained,
-    close: () => run(Scope.close(scope, Exit.void)).finally(shutdown.dispose)
+    close: () => close().finally(forgetSignals)
   }
 }

@@ -14,7 +14,7 @@ const locate = (request: Request, params: unknown) => {
     throw new Error("Signalbox's handler belongs in a catch-all route, such as app/api/signalbox/[...path]/route.ts.")
   }
   const url = new URL(request.url)
-  const segments = url.pathname.split("/")
+  const segments = url.pathname.replace(/\/$/, "").split("/")
   url.pathname = segments.splice(-caught.length).join("/")
   return { url, prefix: segments.join("/") }
 }
@@ -30,6 +30,18 @@ const isForeign = (request: Request) => {
   )
 }
 
+const consoleOnly = {
+  code: "route_not_found",
+  message: `People sign in to Signalbox's own accounts at the address of "signalbox console".`
+}
+
+/** A session helper often turns a stranger away with `redirect()`, `unauthorized()` or the like, which throw. */
+const nobodyIfTurnedAway = (error: unknown) => {
+  if (/^NEXT_(REDIRECT|HTTP_ERROR_FALLBACK);/.test((error as { digest?: string } | null)?.digest ?? ""))
+    return undefined
+  throw error
+}
+
 export const serveRoute = async (
   host: Host,
   request: Request,
@@ -40,10 +52,12 @@ export const serveRoute = async (
   const consoleHost = request.headers.get(consoleHeader)
   if (consoleHost !== null) return host.serve(request, { url, consoleHost })
   if (isForeign(request)) return Response.json(foreignOrigin, { status: 403 })
+  // These would spend a one-time link, and leave a session's cookie on the app's host.
+  if (url.pathname.startsWith("/api/auth/")) return Response.json(consoleOnly, { status: 404 })
 
   // Bound to the request, so that it can use `cookies()` and `headers()`.
   const supplier = AsyncLocalStorage.bind(async () => {
-    const caller = await identify?.(request)
+    const caller = await (async () => identify?.(request))().catch(nobodyIfTurnedAway)
     return caller ? asSupplied(caller) : undefined
   })
   const response = await host.serve(request, { url, supplier })

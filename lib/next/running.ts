@@ -1,15 +1,13 @@
 /** The one engine of this process. */
 import type { EmbedOptions } from "./embed.ts"
 import type { Host } from "./host.ts"
+import { isBuilding } from "./prerender.ts"
 
 const key = Symbol.for("signalbox/next")
 
 const slot = globalThis as { [key]?: Promise<Host> | undefined }
 
-const isBuilding = () => process.env.NEXT_PHASE === "phase-production-build"
-
-const whileBuilding =
-  'Signalbox does not run during "next build". Have this page rendered on request, with "await connection()".'
+const whileBuilding = 'Signalbox does not run during "next build". Call it only from what is rendered on request.'
 const notRunning =
   'Signalbox is not running in this process. Start it with "await signalbox.register()" in instrumentation.ts.'
 
@@ -24,11 +22,11 @@ export const requireUnbundled = () => {
   )
 }
 
-const open = async (flows: EmbedOptions["flows"]) => (await requireUnbundled()()).openHost(flows)
+const open = async (options: EmbedOptions) => (await requireUnbundled()()).openHost(options)
 
-export const start = async (flows: EmbedOptions["flows"]): Promise<void> => {
+export const start = async (options: EmbedOptions): Promise<void> => {
   if (isBuilding()) return
-  await (slot[key] ??= open(flows).catch((error: unknown) => {
+  await (slot[key] ??= open(options).catch((error: unknown) => {
     slot[key] = undefined
     throw error
   }))

@@ -5,6 +5,16 @@ import { withConsolePort } from "../host/console/link.ts"
 import { readSettings } from "../host/settings.ts"
 import { StartError } from "../host/StartError.ts"
 
+/** Gives it with no slash at its end. */
+export const readInboxUrl = (text: string | undefined): Effect.Effect<string | undefined, StartError> => {
+  if (text === undefined) return Effect.undefined
+  if (/^https?:\/\/[^@?#]+$/i.test(text) && URL.canParse(text))
+    return Effect.succeed(new URL(text).href.replace(/\/+$/, ""))
+  const message =
+    "The `inboxUrl` of embed() must be a whole address with no query, such as https://example.com/approvals."
+  return Effect.fail(new StartError({ message }))
+}
+
 export const readAppSettings = Effect.fnUntraced(function* (env: NodeJS.ProcessEnv) {
   const settings = yield* readSettings("", withConsolePort({}, env), env)
   const { database, workspaces } = settings

@@ -17,6 +17,8 @@ import { stored } from "./stored.ts"
 interface SendOptions {
   /** Where links lead. */
   readonly origin: string
+  /** Where links to questions lead instead, if an app shows them. */
+  readonly appInbox?: string | undefined
   readonly recipientsOf?: RecipientsOf | undefined
 }
 
@@ -62,14 +64,14 @@ export const makeNotifier = Effect.fnUntraced(function* (
   return {
     outbox,
     service: Database.useSync(({ client }) => makeService(client, names, retried, watch)),
-    send: Effect.fnUntraced(function* ({ origin, recipientsOf = assignedAddresses }) {
+    send: Effect.fnUntraced(function* ({ origin, appInbox, recipientsOf = assignedAddresses }) {
       const { client } = yield* Database
       if (isPostgres(client)) yield* stored(() => askForNotices(client, outbox))
       if (!settings) return
       const tell = yield* followTopics(["deliveries"], changed)
       announce = () => tell("deliveries")
       for (const { channel, added } of senders) {
-        yield* Effect.forkScoped(keepSending({ client, channel, origin, recipientsOf }, added, announce))
+        yield* Effect.forkScoped(keepSending({ client, channel, origin, appInbox, recipientsOf }, added, announce))
       }
       yield* Effect.forkScoped(keepPruning(client, announce))
     })

@@ -14,6 +14,7 @@ export interface Route {
   readonly client: PrismaClient
   readonly channel: Channel
   readonly origin: string
+  readonly appInbox?: string | undefined
   readonly recipientsOf: RecipientsOf
 }
 
@@ -27,9 +28,9 @@ type Outcome =
 const timeoutSeconds = 20
 
 const attempt = async (route: Route, row: DeliveryRow, now: number, signal: AbortSignal): Promise<Outcome> => {
-  const { client, channel, origin, recipientsOf } = route
+  const { client, channel, recipientsOf } = route
   const { messageId, recipient } = row
-  const made = noticeOf(row, await subjectOf(client, row), origin, now)
+  const made = noticeOf(row, await subjectOf(client, row), route, now)
   if (typeof made === "string") return { _tag: "dropped", reason: made }
   if (channel.operators) {
     const recipients = await recipientsFor(made.asked, recipientsOf, channel.operators)

@@ -8,7 +8,7 @@ export interface Notice {
   readonly type: NoticeKind
   readonly timestamp: string
   readonly data: {
-    /** The console's page for the question or the run. */
+    /** The page for the question or the run. */
     readonly url: string
     readonly run: { readonly id: string; readonly flow: string; readonly startedBy: string | null }
     readonly question?: Pick<Question, "name" | "kind" | "prompt" | "attempt"> & {
@@ -43,7 +43,7 @@ const dateOf = (millis: number | null): string | null => (millis === null ? null
 export const noticeOf = (
   row: DeliveryRow,
   { run, wait, startedBy, reassigned }: Subject,
-  origin: string,
+  { origin, appInbox }: { readonly origin: string; readonly appInbox?: string | undefined },
   now: number
 ): { readonly notice: Notice; readonly asked?: QuestionWait } | string => {
   if (!run) return "The run is no longer stored."
@@ -64,7 +64,7 @@ export const noticeOf = (
   const routed = { assignees: assignees ?? reassigned ?? stored.assignees ?? [] }
   const question = { id: String(wait.id), name, kind, prompt, attempt, ...routed, deadline: dateOf(wait.wakeAt) }
   return {
-    notice: { ...head, data: { url: `${origin}/inbox/${wait.id}`, run: about, question } },
+    notice: { ...head, data: { url: `${appInbox ?? `${origin}/inbox`}/${wait.id}`, run: about, question } },
     asked: { id: wait.id, runNo: run.no, question: { ...stored, ...routed }, startedBy }
   }
 }

@@ -1,7 +1,7 @@
 import type { Run } from "../definition/index.ts"
 import { type FlowClient, makeFlowClient, type PlainFlow } from "./flow.ts"
 import { makeRoutes, type Routes } from "./routes.ts"
-import { type ClientOptions, makeTransport } from "./transport.ts"
+import { type ClientOptions, makeTransport, type Transport } from "./transport.ts"
 import { makeWatcher, type WaitOptions } from "./watch.ts"
 
 /** What `makeClient` gives: these, and a method for each route, such as `listRuns` and `answer`. */
@@ -12,10 +12,11 @@ export interface Client extends Routes {
   readonly watchRun: (id: string, options?: WaitOptions) => AsyncIterable<Run>
 }
 
-/** Makes a client whose methods return promises, and reject with `ApiError`. */
-export const makeClient = (options: ClientOptions = {}): Client => {
-  const transport = makeTransport(options)
+export const clientOver = (transport: Transport): Client => {
   const routes = makeRoutes(transport)
   const watcher = makeWatcher(transport, routes)
   return { ...routes, flow: (declaration) => makeFlowClient(declaration, routes, watcher), watchRun: watcher.watchRun }
 }
+
+/** Makes a client whose methods return promises, and reject with `ApiError`. */
+export const makeClient = (options: ClientOptions = {}): Client => clientOver(makeTransport(options))

@@ -3,6 +3,8 @@ import * as Effect from "effect/Effect"
 import * as HttpServerRequest from "effect/http/HttpServerRequest"
 import * as HttpServerResponse from "effect/http/HttpServerResponse"
 import { Auth } from "../../auth/Auth.ts"
+import { suppliedFor } from "../../auth/supplied.ts"
+import { referencePath } from "../definition/index.ts"
 import { bodyLimit, readJsonText, strangersBodyLimit } from "./body.ts"
 import { Caller, stranger } from "./Caller.ts"
 import { changesState, makeOriginChecks } from "./origins.ts"
@@ -25,6 +27,10 @@ const openPages = new Set(["/sign-in", "/invite", "/favicon.ico", "/icon.svg", "
 const withBody = (request: Request, body: string) =>
   new Request(request.url, { method: request.method, headers: { "content-type": "application/json" }, body })
 
+/** The one page among the routes. An app's own people have no sign-in of ours to be sent to. */
+const isPageVisit = (route: string, { headers }: Request) =>
+  route === `GET ${referencePath}` && headers.get("accept")?.includes("text/html") && !suppliedFor(headers)
+
 /** The guard gives undefined to let the page through. */
 export const makePageGuard = (
   origins: ReadonlyArray<string>,
@@ -46,10 +52,13 @@ export const makePageGuard = (
 export const makeGate = Effect.fnUntraced(function* (origins: ReadonlyArray<string>) {
   const auth = yield* Auth
   const { checkHost, checkOrigin } = makeOriginChecks(origins)
+  const guardPage = makePageGuard(origins, (request) => Effect.map(auth.identify(request.headers), Boolean))
 
   const admit = Effect.fnUntraced(function* <A, E, R>(request: Request, routes: Effect.Effect<A, E, R>) {
     const route = `${request.method} ${new URL(request.url).pathname}`
     if (!probes.has(route)) yield* Effect.andThen(checkHost(request), checkOrigin(request))
+    const toSignIn = isPageVisit(route, request) && (yield* guardPage(request))
+    if (toSignIn) return toSignIn
 
     const open = openRoutes.has(route)
     const identify = open
@@ -67,8 +76,6 @@ export const makeGate = Effect.fnUntraced(function* (origins: ReadonlyArray<stri
       Effect.provideService(HttpServerRequest.HttpServerRequest, HttpServerRequest.fromWeb(checked))
     )
   })
-
-  const guardPage = makePageGuard(origins, (request) => Effect.map(auth.identify(request.headers), Boolean))
 
   return { admit, guardPage }
 })

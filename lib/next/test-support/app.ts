@@ -19,7 +19,7 @@ export const makeApp = (options = {}) => {
 
   const send = (path, init = {}) => {
     const request = new Request(mount + path, { ...init, headers: { host: new URL(site).host, ...init.headers } })
-    const params = Promise.resolve({ path: path.split("?")[0].split("/").slice(1).map(decodeURIComponent) })
+    const params = Promise.resolve({ path: path.split("?")[0].split("/").filter(Boolean).map(decodeURIComponent) })
     return signalbox.handler(request, { params })
   }
   const client = (headers) =>

@@ -52,12 +52,16 @@ export const readDirectory = async (tx: Transaction) => {
 
 export type Directory = Awaited<ReturnType<typeof readDirectory>>
 
-/** Mail about an assigned question goes to the people who may answer it now, and to no address that is nobody's. */
+/**
+ * Mail about an assigned question goes to the people who may answer it now. An address with no account gets it only
+ * if an app has a page where its own people answer.
+ */
 export const recipientsIn =
-  (client: PrismaClient): RecipientsOf =>
+  (client: PrismaClient, hasAppInbox = false): RecipientsOf =>
   ({ id }) =>
     client.$transaction(async (tx) => {
       const routing = (await findQuestion(tx, id))?.routing
       if (!routing?.assignees.length) return []
-      return (await readDirectory(tx)).peopleFor(routing).map(({ name }) => name)
+      const accounts = (await readDirectory(tx)).peopleFor(routing).map(({ name }) => name)
+      return hasAppInbox ? [...routing.assignees.filter(isAddress).map(fold), ...accounts] : accounts
     })
