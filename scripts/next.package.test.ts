@@ -122,7 +122,8 @@ test("a production build runs an expense from a server action to its end, across
   await page.getByRole("button", { name: "Approve" }).click()
   await page.getByText("Paid $40 for a lamp").waitFor()
   expect(await page.evaluate(async () => (await fetch("/api/signalbox/api/v1/me")).json())).toMatchObject({
-    name: "app:grace@example.com"
+    name: "app:grace@example.com",
+    role: "approver"
   })
 
   // Inside a request, Next would keep this reply and give it to the next fetch.

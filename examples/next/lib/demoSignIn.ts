@@ -5,9 +5,10 @@
 import { cookies } from "next/headers"
 import type { Caller } from "signalbox/next"
 
+/** The route gives people this role over all flows, so it is the least. An action states more for what it alone does. */
 export const demoPeople: ReadonlyArray<Caller> = [
-  { identity: "ada@example.com", role: "operator", groups: ["finance"] },
-  { identity: "grace@example.com", role: "operator", groups: ["finance"] }
+  { identity: "ada@example.com", role: "approver", groups: ["finance"] },
+  { identity: "grace@example.com", role: "approver", groups: ["finance"] }
 ]
 
 export const isDemoOn = () => process.env.NODE_ENV === "development" || process.env.DEMO_SIGN_IN === "anyone"
