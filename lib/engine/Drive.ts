@@ -58,6 +58,8 @@ export class Drive {
     queueMicrotask(() =>
       this.core.fork(drive).addObserver(() => {
         this.round?.end()
+        // The drive itself outlives young collections, in the tables that the scheduler's maps have outgrown.
+        this.round = this.#running = undefined
         this.core.followers.notify(this.claim.id, this.#exit)
         onDone()
       })

@@ -1,4 +1,5 @@
 /** The walk that turns a tree of Nodes into a graph. It keeps its own stack, so depth is refused and never overflows. */
+import { memoize } from "effect/Function"
 import type { Ast, FlowCallee } from "../../plan/ast.ts"
 import { isCaptured } from "../../plan/callback.ts"
 import { captureInput } from "../../plan/captureInput.ts"
@@ -7,7 +8,7 @@ import * as Node from "../../plan/Node.ts"
 import * as Planned from "../../plan/Planned.ts"
 import { type Authority, overreach, rootAuthority } from "./authority.ts"
 import { dependenciesOf, edgesOf } from "./edges.ts"
-import type { BuildOptions, Edge, Graph } from "./model.ts"
+import type { BuildOptions, Graph } from "./model.ts"
 import { PlanNode, type Slot } from "./PlanNode.ts"
 import { refusal, slotsOf, type Walk } from "./slots.ts"
 
@@ -28,17 +29,19 @@ const keyedCallback = (ast: Ast): readonly [label: string, callback: unknown] | 
   return undefined
 }
 
-/** A run needs no edges, so they are listed when something asks. */
-const graphOf = (nodes: Graph["nodes"], diagnostics: Graph["diagnostics"]): Graph => {
-  let edges: ReadonlyArray<Edge> | undefined
-  return {
-    nodes,
-    get edges() {
-      return (edges ??= edgesOf(nodes))
-    },
-    diagnostics
+const edgesOnce = memoize(edgesOf)
+
+// A run needs no edges, so they are listed when something asks. One getter serves all graphs, because V8 keeps each
+// new one, and all that it closes over, until a full collection.
+const lazyEdges = {
+  enumerable: true,
+  get(this: Graph) {
+    return edgesOnce(this.nodes)
   }
 }
+
+const graphOf = (nodes: Graph["nodes"], diagnostics: Graph["diagnostics"]): Graph =>
+  Object.defineProperty({ nodes, diagnostics }, "edges", lazyEdges) as Graph
 
 class Builder implements Walk {
   private readonly nodes: Array<PlanNode> = []

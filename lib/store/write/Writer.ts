@@ -49,7 +49,7 @@ const batchLimit = { changes: 2_000, bytes: 32 * 1024 * 1024 }
 
 export class Writer {
   failure: StoreUnavailable | undefined
-  readonly #queue = new Set<Queued>()
+  #queue = new Set<Queued>()
   readonly #stalled = new Set<Lease>()
   #writing: Promise<void> | undefined
   #isWanted = false
@@ -151,6 +151,8 @@ export class Writer {
       batch.push(queued)
       bytes += queued.bytes
     }
+    // V8 links the tables that a Set outgrows, which keeps all that has been in an old one from being collected young.
+    if (this.#queue.size === 0) this.#queue = new Set()
     return batch
   }
 
