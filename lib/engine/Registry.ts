@@ -84,8 +84,11 @@ export class Registry {
   }
 
   servicesOf(registration: Registration): Context.Context<never> {
-    const services =
-      this.#merged.get(registration) ?? Context.merge(registration.edition.beneath, registration.services)
+    const known = this.#merged.get(registration)
+    if (known) return known
+    const { mapUnsafe } = Context.merge(registration.edition.beneath, registration.services)
+    // By default a context is copied whole after eight additions, and a step makes about a dozen.
+    const services = Context.makeUnsafe(mapUnsafe, { maxDepth: 20 })
     this.#merged.set(registration, services)
     return services
   }

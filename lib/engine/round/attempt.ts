@@ -135,7 +135,7 @@ class AttemptRun {
     return Effect.setContext(logged, loggingTo(log)(this.#servicesInside()))
   }
 
-  /** What is so already is not added again, because a context is copied whole after every eight additions. */
+  /** What is so already is not added again, because each addition slows every lookup. */
   #servicesInside(): Context.Context<FlowInstance> {
     const { key, services } = this.dispatch
     const { attempt } = this.#data

@@ -22,6 +22,7 @@ import type { FileBoundary } from "./FileBoundary.ts"
 import { Implementations } from "./Implementations.ts"
 import { inline } from "./inline.ts"
 import type { Declared, IdempotencyKey, Implementation, Policies, Requirement } from "./model.ts"
+import { overlayOf } from "./overlay.ts"
 
 /** What a declared action says about itself. */
 export interface DeclaredOptions<
@@ -87,15 +88,18 @@ export const implement = (
   declaration: Omit<Declaration, "idempotencyKey" | "fileBoundary" | "requirement">,
   handler: Handler,
   services?: Context.Context<never>
-): Implementation => ({
-  name: declaration.name,
-  implementationVersion: declaration.implementationVersion,
-  handler,
-  action: (payload, called = declaration as Declaration) => {
-    const dispatch = dispatchWith(called as Declaration, handler, payload) as ReturnType<Implementation["action"]>
-    return services ? Effect.provideContext(dispatch, services) : dispatch
+): Implementation => {
+  const overlay = services && overlayOf(services)
+  return {
+    name: declaration.name,
+    implementationVersion: declaration.implementationVersion,
+    handler,
+    action: (payload, called = declaration as Declaration) => {
+      const dispatch = dispatchWith(called as Declaration, handler, payload) as ReturnType<Implementation["action"]>
+      return overlay ? Effect.updateContext(dispatch, overlay<Effect.Services<typeof dispatch>>) : dispatch
+    }
   }
-})
+}
 
 const toLayer =
   (declaration: Declaration): AnyDeclared["toLayer"] =>

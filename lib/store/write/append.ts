@@ -26,8 +26,10 @@ const fence = ({ unindexed }: Dialect) => `r."no" = g."runNo" AND r."epoch" = g.
   AND (NOT g."begins" OR (${unindexed}r."status" = 'running' AND r."cancelRequestedAt" IS NULL))`
 
 const statements = {
+  // Each row is read once, so a table of them would only cost time.
   insert: statement(
-    (dialect) => givenEntries(dialect) + insertEntries(`given g CROSS JOIN "Run" r WHERE ${fence(dialect)}`)
+    (dialect) => `${givenEntries(dialect).replace("AS MATERIALIZED", "AS NOT MATERIALIZED")}
+      ${insertEntries(`given g CROSS JOIN "Run" r WHERE ${fence(dialect)}`)}`
   ),
   refused: statement(
     (dialect) => `${givenEntries(dialect)}
