@@ -6,7 +6,6 @@ import { describeError } from "../describeError.ts"
 import { warnOfUnimplemented } from "../flowsSource.ts"
 import { complain } from "../monitor/logs.ts"
 import { withoutPasswords } from "../passwords.ts"
-import { asLines } from "../terminal.ts"
 
 /** The console shows one problem: the first of these kinds that there is. */
 const gravestFirst = ["not_loaded", "not_reloaded", "uncaught", "incomplete"] as const
@@ -51,6 +50,6 @@ export class Problems {
   }
 
   #tell(problem: LoadProblem, text: string): Effect.Effect<void> {
-    return Effect.andThen(this.#add(problem), complain(asLines(text.split(/\r?\n/)).trimEnd()))
+    return Effect.andThen(this.#add(problem), complain(text))
   }
 }

@@ -7,7 +7,7 @@ import * as Layer from "effect/Layer"
 import { expect, test } from "vitest"
 import { flowOf, makeSteps } from "../../engine/test-support/steps.ts"
 import { makeWorld } from "../../engine/test-support/world.ts"
-import { logServices } from "./logs.ts"
+import { complain, logServices, say, sayLastWords } from "./logs.ts"
 import { tracingWith } from "./spans.ts"
 
 test("a step's line is one JSON object that names its run and its span, and masks its secrets", async () => {
@@ -31,4 +31,12 @@ test("a step's line is one JSON object that names its run and its span, and mask
     attempt: 1,
     traceId: expect.stringMatching(/^[0-9a-f]{32}$/)
   })
+})
+
+test("what the host says keeps its lines, and a terminal obeys nothing else in it", () => {
+  const lines = []
+  const keep = (line) => lines.push(line)
+  const run = Effect.runSyncWith(Context.make(Console.Console, { ...console, log: keep, error: keep }))
+  for (const speak of [say, complain, sayLastWords]) run(speak("Failed:\r\n  \u001b[2J\u202ename"))
+  expect(lines).toEqual(Array.from({ length: 3 }, () => "Failed:\n  \\u001b[2J\\u202ename"))
 })

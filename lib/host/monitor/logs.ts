@@ -6,6 +6,7 @@ import { formatJson } from "effect/Formatter"
 import * as Logger from "effect/Logger"
 import * as Tracer from "effect/Tracer"
 import { stepOfLog } from "../../engine/round/logs.ts"
+import { asText } from "../terminal.ts"
 
 export const LogsAreJson = Context.Reference<boolean>("signalbox/LogsAreJson", { defaultValue: () => false })
 
@@ -22,14 +23,17 @@ export const logServices = (format: string | undefined): Context.Context<never> 
     Context.add(Logger.CurrentLoggers, new Set([format === "json" ? jsonLogger : Logger.defaultLogger]))
   )
 
+/** An error's message may quote anyone's text. */
+const printable = (text: string) => text.split(/\r?\n/).map(asText).join("\n")
+
 /** A line of the host's own, on standard output. */
 export const say = (text: string): Effect.Effect<void> =>
-  LogsAreJson.use((isJson) => (isJson ? Effect.logInfo(text) : Console.log(text)))
+  LogsAreJson.use((isJson) => (isJson ? Effect.logInfo(text) : Console.log(printable(text))))
 
 /** Something that is wrong and does not end the process, on standard error. */
 export const complain = (text: string): Effect.Effect<void> =>
-  LogsAreJson.use((isJson) => (isJson ? Effect.logWarning(text) : Console.error(text)))
+  LogsAreJson.use((isJson) => (isJson ? Effect.logWarning(text) : Console.error(printable(text))))
 
 /** Why the process ends, on standard error. */
 export const sayLastWords = (text: string): Effect.Effect<void> =>
-  LogsAreJson.use((isJson) => (isJson ? Effect.logFatal(text) : Console.error(text)))
+  LogsAreJson.use((isJson) => (isJson ? Effect.logFatal(text) : Console.error(printable(text))))
