@@ -9,6 +9,8 @@ import type { StoredPlan } from "../../store/entries.ts"
 import { findChildRuns, findQuestionWaits, findStartedRuns } from "../../store/queries/adoption.ts"
 import { Refusal } from "../Control.ts"
 import type { Registration } from "../Registry.ts"
+import { childActs } from "../round/childActs.ts"
+import { addedActs } from "../round/movedOut.ts"
 import { rehearse } from "../round/rehearse.ts"
 import type { Round } from "../round/Round.ts"
 import { calleeKey, calleeOf } from "./calls.ts"
@@ -89,7 +91,9 @@ export const propose = Effect.fnUntraced(function* (
   const [before, after] = [history.plan!, nodes.plan!]
   const graph = build!(yield* Effect.orDie(decodeJson(flow.payloadSchema, JSON.parse(history.payload!))))
   const started = yield* Effect.promise(() => findStartedRuns(client, address.lease.runNo, address.ordinal))
-  const record = readRecord(round, yield* Effect.promise(() => findChildRuns(client, childIdsOf(round))), started)
+  const children = yield* Effect.promise(() => findChildRuns(client, childIdsOf(round)))
+  const acts = yield* Effect.promise(() => childActs(round, addedActs(before, after)))
+  const record = readRecord(round, children, started, acts)
   const chosen = yield* readChoices(record.begun, graph, choices, isLenient)
 
   const positionOf = ({ nodeId }: Begun) => record.positions.get(nodeId ?? "") ?? -1

@@ -30,7 +30,7 @@ export interface Begun extends RecordedCall {
   readonly childNo: number | undefined
   /** What a replay would give its node, if nothing more is to come of it. */
   readonly result: { readonly exit: string; readonly moment: Moment } | "damaged" | undefined
-  /** The irreversible actions and the child flows that it has begun inside. */
+  /** The irreversible actions and the child flows that it has begun inside. Of a child, those that the plan gains. */
   readonly inside: ReadonlyArray<string>
   /** The decided joins around it, innermost first, each with the name of the member that it is in. */
   readonly joins: ReadonlyMap<DecidedJoin, string>
@@ -87,7 +87,8 @@ const decidedJoins = ({ history, waits }: Round) => {
 export const readRecord = (
   round: Round,
   children: ReadonlyMap<string, ChildRun>,
-  started: ReadonlyArray<StartedRun> = []
+  started: ReadonlyArray<StartedRun> = [],
+  childActs: ReadonlyMap<number, ReadonlySet<string>> = new Map()
 ) => {
   const { history, waits } = round
   const plan = history.plan!
@@ -123,7 +124,8 @@ export const readRecord = (
     const exit = wait.state === "done" ? round.childExits.get(no) : undefined
     const result = exit === undefined ? undefined : { exit, moment: [wait.settledAt!, wait.settledRank!] as const }
     const call = { action: flow, inputDigest: digestJson(JSON.parse(payload)), child: true } as const
-    begun.push({ ...placed(id, node), ...call, step: undefined, nested: [], childNo: no, result, inside: [] })
+    const inside = [...(childActs.get(no) ?? [])]
+    begun.push({ ...placed(id, node), ...call, step: undefined, nested: [], childNo: no, result, inside })
   }
   for (const [key, family] of families) {
     const step = history.steps.get(key)!

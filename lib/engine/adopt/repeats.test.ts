@@ -151,7 +151,26 @@ it("an irreversible action that moves out of a kept step needs consent to run ag
   expect(run.calls()).toEqual(["outer", "pay"])
 })
 
-it("a run is held when such an action moves to a place that it has not reached", async () => {
+it("an irreversible action that moves out of a kept child's child holds the run, and needs consent", async () => {
+  const family = (inner) => flowOf(() => flowOf(inner, "grandchild").child({}), "child").child({})
+  const run = await park((step) => inOrder(family(step("pay", irreversible)), signal(), step("tell")()))
+  await run.deploy((step) => inOrder(family(step("note")), signal(), step("pay", irreversible)()))
+  expect(await run.signal()).toBe("quarantined")
+  expect(run.calls()).toEqual(["pay"])
+  const [child] = (await run.preview()).steps
+  expect(child).toMatchObject({ kind: "child", fate: "kept", inside: ["pay"], needsConsent: true })
+  expect(await run.refusal()).toMatchObject({ code: "consent_required" })
+  expect(await run.adopt({ consent: [child.id] })).toBe("completed")
+})
+
+it("a plan may gain an irreversible action that no child has begun", async () => {
+  const child = (step) => flowOf(step("pay", irreversible), "child").child({})
+  const run = await park((step) => inOrder(child(step), signal(), step("tell")()))
+  await run.deploy((step) => inOrder(child(step), signal(), step("post", irreversible)()))
+  expect(await run.signal()).toBe("completed")
+})
+
+it("a run is held when an action moves out of a kept step to a place that it has not reached", async () => {
   const inline = Action.make({ name: "pay", ...irreversible, execute: Effect.void })
   const run = await park((step) => inOrder(step("outer", {}, inline)(), signal(), step("tell")()))
   await run.deploy((step) => inOrder(step("outer")(), signal(), step("pay", irreversible)()))

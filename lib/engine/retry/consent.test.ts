@@ -35,6 +35,24 @@ describe("keys and consent", () => {
     expect(isOneKey(bench.keysOf("pay"))).toBe(key === "kept")
   })
 
+  test("an irreversible action that moves out of a kept child needs consent to run again", async () => {
+    const bench = await makeBench((step) => {
+      const [child, tell] = [flowOf(step("pay", irreversible), "child"), step("tell")]
+      return () => chain(child.child({}), tell())
+    }, "tell")
+    await bench.begin()
+    await bench.engine().reaches("run", "failed")
+    expect(repeatsOf(await bench.preview("tell"))).toEqual([])
+    await bench.deploy((step) => {
+      const [child, tell, pay] = [flowOf(step("note"), "child"), step("tell"), step("pay", irreversible)]
+      return () => chain(child.child({}), tell(), pay())
+    })
+    const preview = await bench.preview("tell")
+    expect(repeatsOf(preview)).toEqual([["pay", "succeeded", "new", true]])
+    await expect(bench.send("tell", { state: preview.state })).rejects.toMatchObject({ code: "consent_required" })
+    expect(await bench.retry("tell")).toMatchObject({ status: "completed", calls: ["tell", "pay"] })
+  })
+
   test("an irreversible action that moves out of a kept step needs consent to run again", async () => {
     const inline = Action.make({ name: "pay", ...irreversible, execute: Effect.void })
     const bench = await makeBench((step) => {

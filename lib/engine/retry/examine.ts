@@ -7,7 +7,7 @@ import { findLine, findRetries, findSettledWaits } from "../../store/queries/ret
 import { Refusal } from "../Control.ts"
 import type { Core } from "../Core.ts"
 import { refusalFor } from "../refusals.ts"
-import { calledMore } from "../round/movedOut.ts"
+import { addedActs, calledMore } from "../round/movedOut.ts"
 import { rehearse } from "../round/rehearse.ts"
 import { Anchors } from "./anchors.ts"
 import { Bequest } from "./Bequest.ts"
@@ -110,10 +110,16 @@ export const examine = Effect.fnUntraced(function* (core: Core, id: string, poin
   )
   const added = calledMore(source.before, source.after)
   const handedOn = new Anchors((at) => (at === round ? source.after : recorded.planOf(at)))
+  // A kept child is looked into only if the plan has gained something that it may have done.
+  const looksInside = kept.some(({ child }) => child) && addedActs(source.before, source.after).size > 0
+  const all = looksInside ? deedsOf(yield* readFamily(core, run.no, round, new Set()), run.no, new Set()) : own
+  const isInside = (deed: Deed) => deed.inside !== undefined || deed.seenAt.runId !== run.id
   const hasMovedOut = (deed: Deed) =>
-    deed.round === round && deed.inside !== undefined && keptNodes.has(deed.node) && added.has(deed.action)
+    deed.round === round && isInside(deed) && keptNodes.has(deed.node) && added.has(deed.action)
+  const ownIds = new Set(own.map((deed) => deed.id))
   const again = [
     ...own.filter((deed) => course.mayRepeat(deed, false) || hasMovedOut(deed)),
+    ...all.filter((deed) => !ownIds.has(deed.id) && hasMovedOut(deed)),
     ...inherited.filter((deed) => course.mayRepeat(deed, true))
   ]
   if (again.length > mostRuns) return yield* tooLarge(`${mostRuns.toLocaleString("en")} irreversible steps to repeat`)

@@ -1,6 +1,7 @@
-/** What a finished step did inside is not replayed for a new node of the plan, which would do it again. */
+/** What a finished step or child did inside is not replayed for a new node of the plan, which would do it again. */
 import type { StoredPlan } from "../../store/entries.ts"
 import { lastAttempt } from "../../store/history.ts"
+import { childActs } from "./childActs.ts"
 import type { Finding, Round } from "./Round.ts"
 
 /** The actions that the second plan calls at more nodes than the first. */
@@ -11,17 +12,30 @@ export const calledMore = (before: StoredPlan, after: StoredPlan): ReadonlySet<s
   return new Set([...gains].flatMap(([action, gain]) => (gain > 0 ? [action] : [])))
 }
 
-/** Finds an irreversible action that has begun inside a step, and to which the loaded code's plan adds a call. */
-export const movedOut = ({ history, nodes }: Round): Finding | undefined => {
-  const inside = [...history.steps.values()]
+/** The irreversible ones among those. */
+export const addedActs = (before: StoredPlan, after: StoredPlan): ReadonlySet<string> => {
+  const added = calledMore(before, after)
+  return new Set(
+    after.nodes.flatMap(({ action, tier }) => (tier === "irreversible" && added.has(action) ? action! : []))
+  )
+}
+
+const hasBegun = (action: string, where: string): Finding => ({
+  cause: "plan_changed",
+  message: `"${action}" cannot be undone and has begun inside ${where}, but the plan now has a new call to it.`
+})
+
+/** Finds an irreversible action that has begun inside a step or a child, and to which the loaded code adds a call. */
+export const movedOut = async (round: Round): Promise<Finding | undefined> => {
+  const { history, nodes } = round
+  if (!history.plan || !nodes.plan) return undefined
+  const added = calledMore(history.plan, nodes.plan)
+  const inStep = [...history.steps.values()]
     .map(lastAttempt)
     .filter(({ state, data }) => data.parent !== undefined && data.tier === "irreversible" && state !== "cleared")
-    .map(({ data }) => data.action)
-    .filter((action) => !action.startsWith("system/"))
-  if (inside.length === 0 || !history.plan || !nodes.plan) return undefined
-  const added = calledMore(history.plan, nodes.plan)
-  const action = inside.find((name) => added.has(name))
-  if (action === undefined) return undefined
-  const message = `"${action}" cannot be undone and has begun inside a step, but the plan now has a new call to it.`
-  return { cause: "plan_changed", message }
+    .find(({ data }) => added.has(data.action) && !data.action.startsWith("system/"))
+  if (inStep) return hasBegun(inStep.data.action, "a step")
+  const acts = await childActs(round, addedActs(history.plan, nodes.plan))
+  const [inChild] = [...acts.values()].flatMap((actions) => [...actions])
+  return inChild === undefined ? undefined : hasBegun(inChild, "a child flow")
 }

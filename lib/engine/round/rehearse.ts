@@ -99,6 +99,6 @@ export const rehearse = Effect.fnUntraced(function* (
   const message = changedDecision(round, plan)
   const finding: Finding | undefined = message
     ? { cause: "plan_changed", message }
-    : (unreached(round, !isSuspension(pass.instance, exit)) ?? movedOut(round))
+    : (unreached(round, !isSuspension(pass.instance, exit)) ?? (yield* Effect.promise(() => movedOut(round))))
   return { round, broken, finding }
 })
