@@ -5,7 +5,10 @@ import { start } from "./support/runs.ts"
 
 const flowsFile = join(import.meta.dirname, "support/previewFlows.ts")
 
-test("each stuck run is taken from the overview to its end, with a preview on the way", async ({ page, server }) => {
+test("each stuck run is taken from the overview to its end, with a preview on the way @slow", async ({
+  page,
+  server
+}) => {
   test.slow()
   await server.start(flowsFile)
   await start(server, "sale", "running", { order: "A-7" }, "sale-1")

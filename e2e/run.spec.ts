@@ -2,7 +2,7 @@ import { urls } from "../components/urls.ts"
 import { button, expect, isLive, runStatus, stepIn, test } from "./support/fixtures.ts"
 import { start } from "./support/runs.ts"
 
-test("more tabs than a browser has connections all load and stay live, also when the first closes", async ({
+test("more tabs than a browser has connections all load and stay live, also when the first closes @slow", async ({
   page,
   context,
   server

@@ -37,13 +37,16 @@ const playwright =
 
 const onPostgres = ["lib/store/", "lib/engine/", ".pg.test.ts"]
 const slowServerTests = [
+  "lib/host/access.built.test.ts",
   "lib/host/host.built.test.ts",
   "lib/host/survival/process.built.test.ts",
   "lib/cli/dev.built.test.ts",
   "lib/cli/remote/localServer.built.test.ts",
-  "lib/cli/start.built.test.ts"
+  "lib/cli/start.built.test.ts",
+  "lib/cli/worker.built.test.ts"
 ]
-const slowOnPostgres = ["lib/api/", "lib/next/", "lib/notify/", "lib/operator/", "lib/host/"]
+const slowInEngine = ["lib/engine/adopt/", "lib/engine/retry/"]
+const slowOnPostgres = ["lib/api/", "lib/next/", "lib/notify/", "lib/operator/", "lib/host/", ...slowInEngine]
 
 /** Each suite spends time waiting, so two lanes run at once. Packing is over before `next dev` writes to the build. */
 const lanes = process.argv.includes("--slow")
@@ -63,7 +66,12 @@ const lanes = process.argv.includes("--slow")
         "Server tests": vitest("--mode", "built", ...slowServerTests.flatMap((file) => ["--exclude", file]))
       },
       {
-        "PostgreSQL tests": vitest("--mode", "postgres", ...onPostgres),
+        "PostgreSQL tests": vitest(
+          "--mode",
+          "postgres",
+          ...onPostgres,
+          ...slowInEngine.flatMap((folder) => ["--exclude", `${folder}!(*.pg).test.ts`])
+        ),
         "Browser tests": playwright("--grep-invert", "@slow")
       }
     ]

@@ -1,5 +1,6 @@
+import Sqlite from "libsql"
 import { execFileSync, spawnSync } from "node:child_process"
-import { rmSync, writeFileSync } from "node:fs"
+import { rmSync, statSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, onTestFinished, test, type TestContext } from "vitest"
 import { scratch } from "../../store/database/test-support/databases.ts"
@@ -7,6 +8,13 @@ import { makeSite } from "./test-support/site.ts"
 
 const patiently = { timeout: 60_000 }
 const succeeds = (program: string, ...args: Array<string>) => spawnSync(program, args).status === 0
+
+const emptyLog = (database: string) => {
+  const connection = new Sqlite(database)
+  connection.exec("PRAGMA wal_checkpoint(TRUNCATE)")
+  connection.close()
+  return statSync(`${database}-wal`).size === 0
+}
 
 const smallDisk = (directory: string, skip: TestContext["skip"]) => {
   const bytes = 8 * 2 ** 20
@@ -41,6 +49,8 @@ test.for([
     const [response] = await Promise.all([site.outside.nextRequest(), start("kept")])
     expect(await health()).toBe(200)
 
+    // Commits would go on for as long as they fit into the room that the log has already.
+    await expect.poll(() => emptyLog(join(directory, "signalbox.db")), patiently).toBe(true)
     disk.fill(child.pid)
     site.replyToAll("done")
     response.end("paid")
