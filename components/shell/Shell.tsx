@@ -24,7 +24,7 @@ const connections = {
 export function Shell({ children }: { children: ReactNode }) {
   const connection = useLiveUpdates()
   const me = useQuery(queries.me()).data
-  const dev = useQuery(queries.dev()).data
+  const dev = useQuery({ ...queries.dev(), enabled: me?.role === "operator" || me?.role === "admin" }).data
   return (
     <div className="md:pl-52">
       {/* On a phone the first row scrolls away, and the navigation stays. */}
