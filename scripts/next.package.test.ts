@@ -2,6 +2,7 @@
 import { type Browser, chromium } from "@playwright/test"
 import { once } from "node:events"
 import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs"
+import { connect } from "node:net"
 import { join } from "node:path"
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest"
 import { makeClient } from "../lib/api/client.ts"
@@ -71,6 +72,17 @@ const claim = async (page, item) => {
 
 const reaches = (api, id, expected) => expect.poll(() => api.getRun(id), { timeout: 60_000 }).toMatchObject(expected)
 
+/** Each try is a new connection, since one that is kept alive goes on being served. */
+const stopsListening = ({ origin }) => {
+  const knock = async () => {
+    const socket = connect(Number(new URL(origin).port), "127.0.0.1")
+    const outcome = await once(socket, "connect").catch(({ code }) => code)
+    socket.destroy()
+    return outcome
+  }
+  return expect.poll(knock, { timeout: 60_000 }).toBe("ECONNREFUSED")
+}
+
 beforeAll(async () => {
   cpSync(join(root, "examples/next"), app, { recursive: true })
   cpSync(join(import.meta.dirname, "test-support/relay.ts"), join(app, "lib/relay.ts"))
@@ -112,7 +124,7 @@ test("a production build runs an expense from a server action to its end, across
   server = await start()
   const unasked = await afterTimer
   server.child.kill("SIGTERM")
-  await expect.poll(() => fetch(`${server.origin}/nothing`).catch(() => "closed")).toBe("closed")
+  await stopsListening(server)
   unasked.end("first")
   expect(await server.ended).toMatchObject({ code: 143, stderr: "" })
   server = await start()
@@ -139,7 +151,7 @@ test("a production build runs an expense from a server action to its end, across
   const reply = await inFlight
   server.child.kill("SIGTERM")
   await events.text()
-  await expect.poll(() => server.api.health().catch(({ code }) => code)).toBe("unreachable")
+  await stopsListening(server)
   reply.end("second")
   expect(await server.ended).toMatchObject({ code: 143, stderr: "" })
 
