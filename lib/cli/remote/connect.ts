@@ -8,6 +8,12 @@ export interface Address {
   readonly database: string | undefined
 }
 
+export interface Connection {
+  readonly client: Client
+  /** Where the console is, once the server has replied. An app that mounts the API under a path has none there. */
+  readonly consoleOrigin: () => string | undefined
+}
+
 const replySeconds = 60
 
 /** Codes that mean that no request left. After any other, a command may have been carried out. */
@@ -48,7 +54,7 @@ const checkUrl = (text: string, source: string) => {
 
 const urlOf = (input: Parameters<typeof fetch>[0]) => new URL(input instanceof Request ? input.url : input)
 
-export const connect = ({ url, database }: Address, env: NodeJS.ProcessEnv): Client => {
+export const connect = ({ url, database }: Address, env: NodeJS.ProcessEnv): Connection => {
   if (url !== undefined && database !== undefined) throw misuse("Give --url or --database, not both.")
   const token = env.SIGNALBOX_TOKEN?.trim() || undefined
   if (token !== undefined && !/^[!-~]+$/.test(token)) {
@@ -58,18 +64,22 @@ export const connect = ({ url, database }: Address, env: NodeJS.ProcessEnv): Cli
   const given = url ?? (database === undefined ? env.SIGNALBOX_URL || undefined : undefined)
   if (given !== undefined) {
     const baseUrl = checkUrl(given, url === undefined ? "SIGNALBOX_URL" : "--url")
-    return makeClient({ baseUrl, token, fetch: (input, init) => send(urlOf(input), init) })
+    const client = makeClient({ baseUrl, token, fetch: (input, init) => send(urlOf(input), init) })
+    return { client, consoleOrigin: () => (new URL(baseUrl).origin === baseUrl ? baseUrl : undefined) }
   }
 
-  return makeClient({
+  let lastOrigin: string | undefined
+  const client = makeClient({
     baseUrl: "http://local.invalid",
     // Found anew for each request, because a server that restarts has another token, and perhaps another port.
     fetch: async (input, init) => {
       const server = await findLocalServer(database, env)
+      lastOrigin = server.origin
       const { pathname, search } = urlOf(input)
       const headers = new Headers(init?.headers)
       headers.set("authorization", `Bearer ${token ?? server.token}`)
       return send(new URL(server.origin + pathname + search), { ...init, headers })
     }
   })
+  return { client, consoleOrigin: () => lastOrigin }
 }

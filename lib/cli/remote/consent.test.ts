@@ -6,9 +6,14 @@ import { layerFlows } from "../../api/test-support/flows.ts"
 import { Action, Flow, Interpreter, WaitFor } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
 import { serveCommands } from "../test-support/shell.ts"
+import { connect } from "./connect.ts"
+import { needsOf } from "./needs.ts"
 import { resumeRun } from "./resume.ts"
 import { retryRun } from "./retry.ts"
+import { showRun } from "./showRun.ts"
+import { watchRun } from "./watch.ts"
 
+const Note = Action.make("Note", { payload: { text: Schema.String }, tier: "irreversible" })
 const Charge = Action.make("Charge", { payload: {}, tier: "irreversible" })
 const Order = Flow.make("Order", {
   payload: {},
@@ -76,4 +81,42 @@ test("a run that moves while its preview is on screen is left alone", async () =
   }
   const { code, stdout } = await command(moving, { id, yes: true, json: true })
   expect([code, JSON.parse(stdout).code, (await api.getRun(id)).status]).toEqual([1, "run_moved", "quarantined"])
+})
+
+test("a run that only a decision or an adoption can free says so, with the page for it", async () => {
+  const ordering = (before) => {
+    const body = () => Node.andThen(Note.call({ text: before }), WaitFor.action.call({ name: "go" }))
+    const Noted = Flow.make("Noted", { payload: {}, success: Schema.Json, error: Schema.Unknown, body })
+    return Layer.mergeAll(
+      layerFlows,
+      Note.toLayer(() => Effect.void),
+      Interpreter.layer(Noted)
+    )
+  }
+  const first = await serveCommands({ flows: ordering("old") })
+  await first.run("Noted", {}, "suspended", { id: "changed" })
+  await first.api.startRun({ flow: "Payment", payload: {}, id: "cut/off" })
+  await expect.poll(async () => (await first.api.getGraph("cut/off")).nodes[0].state).toBe("running")
+  await first.stop()
+  const { command, api, reaches } = await serveCommands({ directory: first.directory, flows: ordering("new") })
+  await api.signal("changed", "go", null)
+
+  const cases = [
+    ["cut/off", /"Say what happened".*: http:\/\/127.0.0.1:3000\/runs\/cut%2Foff\n/, 1],
+    ["changed", /adopt the new plan.*: http:\/\/127.0.0.1:3000\/runs\/changed\/adopt\n/, 5]
+  ]
+  for (const [id, words, resumed] of cases) {
+    await reaches(id, "quarantined")
+    const saying = expect.stringMatching(words)
+    expect(await command(showRun, { id })).toMatchObject({ code: 0, stdout: saying })
+    expect(await command(watchRun, { id })).toMatchObject({ code: 5, stderr: saying })
+    expect(await command(retryRun, { id })).toMatchObject({ code: 1, stderr: saying })
+    expect(await command(resumeRun, { id, dryRun: true })).toMatchObject({ code: 0, stdout: saying })
+    expect(await command(resumeRun, { id, yes: true })).toMatchObject({ code: resumed, stderr: saying })
+  }
+})
+
+test("an app's own route gets no link, since its console is elsewhere", () => {
+  const mounted = connect({ url: "http://127.0.0.1:3000/api/signalbox" }, {})
+  expect(needsOf(mounted, "changed", "plan_changed")).toEqual([expect.stringMatching(/in the console\.$/)])
 })

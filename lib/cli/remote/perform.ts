@@ -1,6 +1,6 @@
 /** Runs one command against a server, and gives each way that it can end its words and its exit code. */
-import { ApiError, type Client } from "../../api/client.ts"
-import { type Address, connect } from "./connect.ts"
+import { ApiError } from "../../api/client.ts"
+import { type Address, connect, type Connection } from "./connect.ts"
 import { type Ending, exitCodes, Stop } from "./exit.ts"
 import { makeOutput, type Output, type Shell } from "./output.ts"
 
@@ -8,8 +8,7 @@ export interface Place extends Address {
   readonly json: boolean
 }
 
-export interface Session extends Output {
-  readonly client: Client
+export interface Session extends Output, Connection {
   readonly stdin: Shell["stdin"]
 }
 
@@ -39,7 +38,7 @@ const explain = (error: unknown): Stop => {
 export const performIn = async <Input>(shell: Shell, act: Act<Input>, input: Input & Place): Promise<number> => {
   const output = makeOutput(shell, input.json)
   try {
-    const ending = await act({ ...output, stdin: shell.stdin, client: connect(input, shell.env) }, input)
+    const ending = await act({ ...output, ...connect(input, shell.env), stdin: shell.stdin }, input)
     return exitCodes[ending ?? "ok"]
   } catch (error) {
     const { ending, code, message } = explain(error)

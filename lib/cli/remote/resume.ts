@@ -1,6 +1,7 @@
 import type { CommandOutcome, CommandPreview } from "../../api/client.ts"
 import { agree, type Previewed, type Proposal } from "./consent.ts"
-import { section } from "./output.ts"
+import { needsOf } from "./needs.ts"
+import { type Lines, section } from "./output.ts"
 import type { Act } from "./perform.ts"
 import { printSteered } from "./steer.ts"
 import { table } from "./table.ts"
@@ -16,7 +17,7 @@ const outlooks: Record<CommandOutcome, string> = {
 }
 
 /** The preview of a command that lets a parked run go on. */
-export const proposalOf = (preview: CommandPreview, question: string): Proposal => {
+export const proposalOf = (preview: CommandPreview, question: string, needs: Lines = []): Proposal => {
   const { outcome, message, cause, nodes, calls, unseenFlows, withdraws, hasDependents } = preview
   const replayed = nodes.filter(({ effect }) => effect === "replay").length
   const due = calls.filter(({ will, may }) => will + may > 0)
@@ -26,15 +27,17 @@ export const proposalOf = (preview: CommandPreview, question: string): Proposal 
     may,
     tier === "irreversible" ? "cannot be undone" : ""
   ])
+  const refusal = { code: cause ?? outcome, message: [message ?? outlooks.refused, ...needs].join(" ") }
   return {
     preview,
     question,
-    obstacle: outcome === "refused" ? { code: cause ?? outcome, message: message ?? outlooks.refused } : undefined,
+    obstacle: outcome === "refused" ? refusal : undefined,
     grave: due
       .filter(({ tier }) => tier === "irreversible")
       .map(({ action }) => ({ id: action, action, question: `Let ${action} run, which cannot be undone?` })),
     lines: [
       [outlooks[outcome], outcome !== "refused" && message].filter(Boolean).join(" "),
+      ...(outcome === "quarantined" ? needs : []),
       ...(replayed > 0 ? [`Steps that replay from the record, and do not run: ${replayed}`] : []),
       ...(hasDependents ? ["Another run waits for this one, and goes on when it ends."] : []),
       ...section("Before it next waits", rows.length > 0 ? table([["STEP", "WILL RUN", "MAY RUN", ""], ...rows]) : []),
@@ -46,6 +49,12 @@ export const proposalOf = (preview: CommandPreview, question: string): Proposal 
 
 export const resumeRun: Act<Previewed> = async (session, input) => {
   const preview = await session.client.previewResume(input.id)
-  if (!(await agree(session, input, proposalOf(preview, "Resume the run?")))) return
-  printSteered(session, "Resumed.", await session.client.resume(input.id, input.reason, preview.state))
+  const proposal = proposalOf(preview, "Resume the run?", needsOf(session, input.id, preview.cause))
+  if (!(await agree(session, input, proposal))) return "ok"
+  const run = await session.client.resume(input.id, input.reason, preview.state)
+  // The reply shows it running for a moment.
+  const isHeld = preview.outcome === "quarantined"
+  if (isHeld) session.print(run, () => ["Resumed, but the run goes back into quarantine."])
+  else printSteered(session, "Resumed.", run)
+  return isHeld ? "quarantined" : "ok"
 }

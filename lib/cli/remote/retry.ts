@@ -1,6 +1,7 @@
 import type { RetryPoint, RetryPreview, RetryRepeat, Run } from "../../api/client.ts"
 import { agree, type Previewed } from "./consent.ts"
 import { misuse, Stop } from "./exit.ts"
+import { needsOf } from "./needs.ts"
 import { type Lines, section } from "./output.ts"
 import type { Act, Session } from "./perform.ts"
 import { proposalOf } from "./resume.ts"
@@ -90,7 +91,8 @@ const endBackoff = async (session: Session, run: Run, input: Input) => {
   const [wait] = waits
   if (waits.length > 1) throw choice(waits.flatMap(({ node }) => node ?? []))
   if (wait === undefined) {
-    const message = `The run is ${run.status}, and no such step is backing off. A parked run takes "runs resume".`
+    const [advice = `A parked run takes "runs resume".`] = needsOf(session, run.id, run.quarantine?.cause)
+    const message = `The run is ${run.status}, and no such step is backing off. ${advice}`
     throw new Stop("refused", "run_not_ended", message)
   }
   const preview = await session.client.previewWait(run.id, wait.id)

@@ -1,4 +1,5 @@
 import type { Run, RunGraph } from "../../api/client.ts"
+import { needsOf } from "./needs.ts"
 import { facts, jsonLines, type Lines, section, timeOf } from "./output.ts"
 import type { Act } from "./perform.ts"
 import { table } from "./table.ts"
@@ -16,7 +17,7 @@ const stepLines = ({ nodes }: RunGraph): Lines => {
   return [...table(rows), ...andMore(rows.length, steps.length)]
 }
 
-const describe = (run: Run, graph: RunGraph): Lines => [
+const describe = (run: Run, graph: RunGraph, needs: Lines): Lines => [
   ...facts({
     Run: run.id,
     Flow: run.flow,
@@ -29,6 +30,7 @@ const describe = (run: Run, graph: RunGraph): Lines => [
     "Retried as": run.retriedAs?.id,
     Damage: run.damage
   }),
+  ...section("To go on", needs),
   ...section("Payload", run.payloadOmitted === undefined ? jsonLines(run.payload) : [run.payloadOmitted]),
   ...section("Outcome", run.outcomeOmitted === undefined ? [] : [run.outcomeOmitted]),
   ...section("Result", run.result === undefined ? [] : jsonLines(run.result)),
@@ -43,8 +45,9 @@ const describe = (run: Run, graph: RunGraph): Lines => [
   ])
 ]
 
-export const showRun: Act<{ readonly id: string }> = async ({ client, print, isJson }, { id }) => {
+export const showRun: Act<{ readonly id: string }> = async (session, { id }) => {
+  const { client, print, isJson } = session
   const run = await client.getRun(id)
   const graph = isJson ? undefined : await client.loadGraph(id)
-  print(run, () => describe(run, graph!))
+  print(run, () => describe(run, graph!, needsOf(session, id, run.quarantine?.cause)))
 }

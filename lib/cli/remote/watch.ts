@@ -1,5 +1,6 @@
 import type { Run } from "../../api/client.ts"
 import { type Ending, misuse, Stop } from "./exit.ts"
+import { needsOf } from "./needs.ts"
 import { jsonLines, timeOf } from "./output.ts"
 import type { Act, Session } from "./perform.ts"
 import { errorLines, statusLine } from "./words.ts"
@@ -25,7 +26,8 @@ export const readTimeout = (text: string | undefined): number | undefined => {
 }
 
 /** Tells each change until the run has ended or is quarantined, which only a person can end. */
-export const follow = async ({ client, print, tell }: Session, id: string, millis: number | undefined) => {
+export const follow = async (session: Session, id: string, millis: number | undefined) => {
+  const { client, print, tell } = session
   const signal = millis === undefined ? undefined : AbortSignal.timeout(millis)
   let told = ""
   const report = (line: string) => {
@@ -49,6 +51,7 @@ export const follow = async ({ client, print, tell }: Session, id: string, milli
       }
       print(run, () => (ending === "ok" ? jsonLines(run.result) : []))
       if (run.error !== undefined) tell(errorLines(run.error))
+      if (ending === "quarantined") tell(needsOf(session, id, run.quarantine?.cause))
       return ending
     }
   } catch (error) {

@@ -1,0 +1,28 @@
+/** What lets a quarantined run go on, and where a person does that. */
+import type { QuarantineCause } from "../../store/entries.ts"
+import type { Session } from "./perform.ts"
+
+const resume = `"signalbox runs resume"`
+
+const remedies: Record<QuarantineCause, { readonly words: string; readonly page?: string }> = {
+  operator: { words: `When the reason for the hold is settled, use ${resume}` },
+  outcome_unknown: {
+    words: `Find out whether the step took effect, and press "Say what happened" on the run's page in the console`,
+    page: ""
+  },
+  plan_changed: {
+    words: `Go back to code that fits and use ${resume}, or adopt the new plan in the console`,
+    page: "/adopt"
+  },
+  evidence_corrupt: { words: `Restore what is damaged from a backup, and then use ${resume}` },
+  crash_loop: { words: `Mend what kills the server, and then use ${resume}` }
+}
+
+/** One line, or none if there is no cause. */
+export const needsOf = ({ consoleOrigin }: Session, id: string, cause: string | undefined): Array<string> => {
+  if (cause === undefined || !Object.hasOwn(remedies, cause)) return []
+  const { words, page } = remedies[cause as QuarantineCause]
+  const origin = consoleOrigin()
+  const hasLink = page !== undefined && origin !== undefined
+  return [hasLink ? `${words}: ${origin}/runs/${encodeURIComponent(id)}${page}` : `${words}.`]
+}
