@@ -3,7 +3,7 @@ import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
-import { expect, test } from "vitest"
+import { expect, test, vi } from "vitest"
 import { Action, Flow, Interpreter, WaitFor } from "../../flow/index.ts"
 import { makeClient, RunError } from "../client.ts"
 import { origin, serve, token } from "../test-support/serve.ts"
@@ -73,7 +73,7 @@ test("payloads and outcomes cross the wire in the types of the declaration", asy
     await expect(call()).rejects.toMatchObject({ code: "other_flow" })
   await waiting.cancel()
   await expect(waiting.result()).rejects.toMatchObject({ name: "RunError", code: "cancelled" })
-  await expect(api.flow(Wait).run("..").get()).rejects.toMatchObject({ code: "invalid_id" })
+  await expect(api.flow(Wait).run("..").get()).rejects.toMatchObject({ code: "invalid_request" })
   await expect(api.flow(Wait).run("nobody").result()).rejects.toMatchObject({ status: 404 })
 })
 
@@ -139,4 +139,17 @@ test("waiters share one stream, outlast a restart, and let go when they are abor
 test("waiting on an address that has never answered fails at once", async () => {
   const client = makeClient({ baseUrl: origin, fetch: () => Promise.reject(new TypeError("fetch failed")) })
   await expect(client.flow(Wait).run("any").result()).rejects.toMatchObject({ code: "unreachable" })
+})
+
+test.each([
+  ["no address", { baseUrl: undefined }, {}, "baseUrl must be"],
+  ["an address with no scheme", { baseUrl: "localhost:3000" }, {}, "baseUrl must be"],
+  ["a token that no header can hold", { token: "“secret”" }, {}, "The token has"],
+  ["a payload that is not JSON", {}, { payload: { at: new Date(0) } }, "payload"],
+  ["a reason that is too long", {}, { reason: "x".repeat(100_000) }, "reason"]
+])("a call with %s is refused as the caller's mistake, and nothing is sent", async (_, options, request, words) => {
+  const fetch = vi.fn()
+  const started = makeClient({ baseUrl: origin, fetch, ...options }).startRun({ flow: "Wait", payload: {}, ...request })
+  await expect(started).rejects.toMatchObject({ code: "invalid_request", message: expect.stringContaining(words) })
+  expect(fetch).not.toHaveBeenCalled()
 })

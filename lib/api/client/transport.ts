@@ -34,8 +34,17 @@ const isLost = ({ reason }: HttpClientError.HttpClientError) =>
 /** Effect throws on an id that would name another path. */
 const isBadId = (defect: unknown) => defect instanceof Error && defect.message.startsWith("Invalid path parameter")
 
-const badId = (cause: unknown) =>
-  new ApiError(400, { code: "invalid_id", message: `An id cannot be empty, "." or "..".` }, { cause })
+/** The caller's mistake, found before anything was sent. */
+const unsendable = (message: string, cause?: unknown) =>
+  new ApiError(400, { code: "invalid_request", message }, { cause })
+
+const checkOptions = ({ baseUrl = "", token = "" }: ClientOptions) => {
+  const page = (globalThis as { readonly location?: { readonly href: string } }).location?.href
+  if (!URL.canParse(baseUrl, page) || !/^https?:$/.test(new URL(baseUrl, page).protocol)) {
+    throw unsendable("baseUrl must be the server's address, such as http://127.0.0.1:3000.")
+  }
+  if (/[^ -~]/.test(token.trim())) throw unsendable("The token has a line break or a character outside ASCII.")
+}
 
 const asApiError = (cause: Error): ApiError => {
   if (cause instanceof ApiError) return cause
@@ -83,10 +92,19 @@ export const makeTransport = (options: ClientOptions): Transport => {
     api: Effect.runSync(Effect.provide(makeEffectClient(options), FetchHttpClient.layer)),
     call: async (request, signal) => {
       signal?.throwIfAborted()
+      checkOptions(options)
+      let hasLeft = false
       const sent = request.pipe(
-        Effect.mapError((error) => asApiError(error as Error)),
-        Effect.catchDefect((defect) => (isBadId(defect) ? Effect.fail(badId(defect)) : Effect.die(defect))),
-        Effect.provideService(FetchHttpClient.Fetch, send)
+        Effect.mapError((error) =>
+          hasLeft ? asApiError(error as Error) : unsendable(`The request does not fit the API: ${error.message}`, error)
+        ),
+        Effect.catchDefect((defect) =>
+          isBadId(defect) ? Effect.fail(unsendable(`An id cannot be empty, "." or "..".`, defect)) : Effect.die(defect)
+        ),
+        Effect.provideService(FetchHttpClient.Fetch, (input, init) => {
+          hasLeft = true
+          return send(input, init)
+        })
       )
       return Effect.runPromise(sent, { signal }).catch((error: unknown) => {
         throw signal?.aborted ? signal.reason : error

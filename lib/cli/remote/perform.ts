@@ -27,6 +27,7 @@ const explain = (error: unknown): Stop => {
   if (status === 401) {
     return new Stop("refused", code, "The server needs a valid API token in SIGNALBOX_TOKEN. An admin can make one.")
   }
+  if (code === "invalid_request") return new Stop("usage", code, message)
   if (code === "bad_reply" || code === "schema_mismatch") {
     const what = code === "bad_reply" ? message : "The server's reply was not understood."
     return new Stop("unreachable", code, `${what} ${notSignalbox}`)
