@@ -1,7 +1,8 @@
-import type { Client, Json, Task } from "../../api/client.ts"
+import type { Client, Json, Run, Task } from "../../api/client.ts"
 import { misuse, Stop } from "./exit.ts"
 import { type Given, parseGiven, readGiven } from "./input.ts"
 import type { Act } from "./perform.ts"
+import { statusLine } from "./words.ts"
 
 type Input = Readonly<Record<"first" | "second" | "run" | "name" | "file" | "comment", string | undefined>>
 
@@ -23,32 +24,36 @@ const valueFor = ({ kind, options = [] }: Task, given: Given): Json => {
   throw misuse(`This question takes one of: ${options.map((option) => JSON.stringify(option)).join(", ")}.`)
 }
 
-const openTasksOf = async (client: Client, run: string, name: string | undefined) => {
+/** Gives the run too, as it was last seen, if it had to be followed. */
+const openTasksOf = async (client: Client, id: string, name: string | undefined) => {
   const signal = AbortSignal.timeout(arrivalSeconds * 1000)
   const list = async () =>
-    (await client.listTasks({ run, limit: 1_000 })).items.filter((task) => name === undefined || task.name === name)
+    (await client.listTasks({ run: id, limit: 1_000 })).items.filter((task) => name === undefined || task.name === name)
+  let tasks = await list()
+  let run: Run | undefined
   // An approver may list tasks, but not follow a run.
-  const open = await list()
-  if (open.length > 0 || (await client.me()).role === "approver") return open
+  if (tasks.length > 0 || (await client.me()).role === "approver") return { tasks, run }
   try {
-    for await (const { status } of client.watchRun(run, { signal })) {
-      const tasks = await list()
-      if (tasks.length > 0 || (status !== "pending" && status !== "running")) return tasks
+    for await (run of client.watchRun(id, { signal })) {
+      tasks = await list()
+      if (tasks.length > 0 || (run.status !== "pending" && run.status !== "running")) break
     }
   } catch (error) {
     if (error !== signal.reason) throw error
   }
-  return []
+  return { tasks, run }
 }
 
-const onlyTaskOf = async (client: Client, run: string, name: string | undefined) => {
-  const [task, ...others] = await openTasksOf(client, run, name)
+const onlyTaskOf = async (client: Client, id: string, name: string | undefined) => {
+  const { tasks, run } = await openTasksOf(client, id, name)
+  const [task, ...others] = tasks
   if (task === undefined) {
     const named = name === undefined ? "" : ` named "${name}"`
-    throw new Stop("refused", "task_not_found", `The run has no open question${named}.`)
+    const standing = run ? ` It is ${statusLine(run)}` : ""
+    throw new Stop("refused", "task_not_found", `The run has no open question${named}.${standing}`)
   }
   if (others.length === 0) return task
-  const names = [task, ...others].slice(0, 20).map((each) => `${each.id} (${each.name})`)
+  const names = tasks.slice(0, 20).map((each) => `${each.id} (${each.name})`)
   throw misuse(`The run has several open questions. Give a task's id, or --name: ${names.join(", ")}.`)
 }
 

@@ -50,6 +50,8 @@ test("the exit code says how a run ended, or why the command could not tell", as
     code: 2,
     stderr: saying("would be changed")
   })
+  const wordy = await command(cancelRun, { id: "s", reason: "x".repeat(100_000) })
+  expect(wordy).toMatchObject({ code: 2, stderr: saying("reason") })
   const stranger = await command(listFlows, {}, { env: { SIGNALBOX_TOKEN: "wrong" } })
   expect(stranger).toEqual({ code: 1, stdout: "", stderr: saying("SIGNALBOX_TOKEN") })
   const withPassword = await command(listFlows, { url: "http://me:hunter2@127.0.0.1" })
@@ -77,6 +79,7 @@ test("answers are typed as people would type them, and nobody's text steers the 
   expect(await answered(select, { first: "7" })).toContain(`"Europe", "007"`)
   expect(await answered({ kind: "ask" }, { first: "true" })).toBe("true")
   expect(await answered({ kind: "ask" }, { file: "-" }, { piped: "\uFEFFone\r\ntwo\r\n" })).toBe("one\ntwo")
+  expect(await answered({ kind: "ask" }, { first: "-" }, { piped: "text" })).toContain("--file -")
   expect(await answered({ kind: "json" }, { first: `{"a":1}` })).toEqual({ a: 1 })
 
   const nasty = "\u001b]0;title\u0007\u009b2J\u202eevil\rover"
@@ -94,7 +97,16 @@ test("answers are typed as people would type them, and nobody's text steers the 
 
   const first = JSON.parse((await command(listRuns, { limit: 7, json: true })).stdout)
   const rest = JSON.parse((await command(listRuns, { cursor: first.nextCursor, json: true })).stdout)
-  expect([first.items.length, rest.items.length, rest.nextCursor]).toEqual([7, 3, null])
+  expect([first.items.length, rest.items.length, rest.nextCursor]).toEqual([7, 4, null])
+})
+
+test("a run with no question of its own says what it waits for", async () => {
+  const { command, run } = await serveCommands()
+  const { id, children } = await run("Parent", {}, "suspended")
+  expect(await command(answerTask, { run: id, first: "yes" })).toMatchObject({
+    code: 1,
+    stderr: saying(`waits for the run ${children[0].id}`)
+  })
 })
 
 test("an empty page with a cursor does not end a list", async () => {

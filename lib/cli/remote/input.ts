@@ -57,6 +57,8 @@ export const readGiven = async (
   { inline, file }: { readonly inline: string | undefined; readonly file: string | undefined },
   stdin: Readable
 ): Promise<Given | undefined> => {
+  // It would be recorded as the answer to a question that takes text.
+  if (inline === "-") throw misuse("To read standard input, give --file - in place of the dash.")
   if (file === undefined) return inline === undefined ? undefined : { source: what, text: inline }
   if (inline !== undefined) throw misuse(`${what} was given twice: as an argument, and with --file.`)
   // The parser has made the path absolute, a dash included.
