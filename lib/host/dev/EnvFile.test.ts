@@ -16,6 +16,18 @@ test.each([
   expect(env).toEqual({ PORT: "4000", NAME: "Zoë #1", REAL: "" })
 })
 
+test("a value in an older encoding is refused by its name, and a comment in one does no harm", () => {
+  const load = (text: string) => {
+    const env = {}
+    Effect.runSync(new EnvFile(makeProject({ ".env": Buffer.from(text, "latin1") }).path(".env"), env).load)
+    return env
+  }
+  expect(load("# Für Zoë\nA=1")).toEqual({ A: "1" })
+  expect(() => load("A=1\nPASSWORD=Zoë")).toThrow(
+    /the value of PASSWORD is not valid UTF-8\. Save the file as UTF-8\.$/
+  )
+})
+
 test("a later load changes and removes variables, and a directory counts as no file", () => {
   const project = makeProject({ ".env": "A=1\nB=1\nMODE=file" })
   const env = {}

@@ -7,6 +7,14 @@ import { StartError } from "../StartError.ts"
 
 type Variables = Readonly<Record<string, string>>
 
+/** A comment may be in any encoding. A value must not reach the flows with its letters replaced. */
+const variablesIn = (path: string): Variables => {
+  const variables = parse(legacyHookDecode(readFileSync(path)))
+  const garbled = Object.keys(variables).find((name) => variables[name]!.includes("\uFFFD"))
+  if (garbled !== undefined) throw new Error(`the value of ${garbled} is not valid UTF-8. Save the file as UTF-8.`)
+  return variables
+}
+
 export class EnvFile {
   readonly #real: ReadonlySet<string>
   #applied: Variables = {}
@@ -38,7 +46,7 @@ export class EnvFile {
   readonly load: Effect.Effect<Variables, StartError> = Effect.try({
     try: () => {
       const isThere = statSync(this.path, { throwIfNoEntry: false })?.isFile()
-      return this.apply({ ...this.defaults, ...(isThere && parse(legacyHookDecode(readFileSync(this.path)))) })
+      return this.apply({ ...this.defaults, ...(isThere && variablesIn(this.path)) })
     },
     catch: (error) => new StartError({ message: `${this.path} cannot be read: ${(error as Error).message}` })
   })
