@@ -27,6 +27,14 @@ test("a tsconfig that extends what is not installed matters only to an import th
   await expect(valueOf(project.path("aliased.ts"))).rejects.toThrow(/tsconfig.json were not used: .*@tsconfig\/absent/)
 })
 
+test.each(["signalbox/Node", "effect/Absent"])(
+  "an import of %s, which is not there, is named as it was written",
+  async (id) => {
+    const path = makeProject({ "flows.ts": `import "${id}"` }).path("flows.ts")
+    await expect(valueOf(path)).rejects.toThrow(`Cannot find module '${id}'\nRequire stack:\n- ${path}`)
+  }
+)
+
 test("a path that only gives a package its types does not replace the package", async () => {
   const project = makeProject({
     "tsconfig.json": `{ "compilerOptions": { "paths": { "untyped": ["./types/untyped.d.ts"] } } }`,

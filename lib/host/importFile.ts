@@ -82,7 +82,11 @@ export const importFile = async (path: string, tracker?: Tracker): Promise<{ rea
   const importsOf = (from: Jiti, importer: string) => {
     const load = (async: boolean) => (given: string) => {
       // These come before the tsconfig's paths.
-      if (isShared(given)) return async ? plain.import(given) : plain(given)
+      if (isShared(given)) {
+        // jiti would name the path that the alias made of it, and this file as its importer.
+        if (!locate(plain, given)) throw new Error(`Cannot find module '${given}'\nRequire stack:\n- ${importer}`)
+        return async ? plain.import(given) : plain(given)
+      }
       const id = pastDeclarations(from, importer, given)
       const filename = track(from, importer, id)
       if (filename === undefined) return async ? from.import(id) : from(id)
