@@ -20,6 +20,13 @@ test("an empty project gets a flow and a test for Node's runner, and a second in
   expect([project.read("flows.test.ts"), project.read(".gitignore")].map(String)).toEqual(["mine", ".signalbox/\n"])
 })
 
+test("after an edit of the flow, a second init still finds its test", () => {
+  const project = makeProject()
+  init(project)
+  project.save({ "flows.ts": "edited" })
+  expect(init(project)).toMatch(/^Left flows.ts .*\nLeft flows.test.ts [^]*npx signalbox test\n/)
+})
+
 test("a project with Vitest gets a test for that", () => {
   const project = makeProject({ "node_modules/vitest/package.json": "{}" })
   expect(init(project)).toContain("npx vitest run flows.test.ts")

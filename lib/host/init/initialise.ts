@@ -1,5 +1,5 @@
 /** `signalbox init`: a first flows file and its test. */
-import { lstatSync, readFileSync, statSync, writeFileSync } from "node:fs"
+import { existsSync, lstatSync, readFileSync, statSync, writeFileSync } from "node:fs"
 import { createRequire } from "node:module"
 import { join } from "node:path"
 import { packageRoot } from "../installation.ts"
@@ -40,8 +40,9 @@ export const initialise = (directory: string, say: (line: string) => void): void
 
   const runner = runnerIn(directory)
   const isOurs = offer("flows.ts", template("flows.ts"))
-  if (!isOurs) say("Wrote no flows.test.ts: it would not fit your flows.ts")
-  const hasTest = isOurs && offer("flows.test.ts", runner.adapt(template("flows.test.ts")))
+  const wouldNotFit = !isOurs && !existsSync(join(directory, "flows.test.ts"))
+  if (wouldNotFit) say("Wrote no flows.test.ts: it would not fit your flows.ts")
+  const hasTest = !wouldNotFit && offer("flows.test.ts", runner.adapt(template("flows.test.ts")))
   ignoreData(directory, say)
 
   say("")
