@@ -24,6 +24,14 @@ const payments = Layer.merge(realCharge, Interpreter.layer(Pay))
 const go = WaitFor.action.call({ name: "go" })
 
 describe("replace", () => {
+  it("refuses a flow, whose real code would run unnoticed", async () => {
+    const Ask = Flow.make("ask", { payload: {}, success: Schema.String, prompt: () => "Well?" })
+    const engine = await open(Interpreter.layer(Ask))
+    for (const flow of [Pay, Ask]) expect(() => engine.replace(flow, () => "Yes")).toThrow("flow.action")
+    engine.replace(Ask.action, () => "Yes")
+    expect(await (await engine.start(Ask, {})).result()).toBe("Yes")
+  })
+
   it.each([
     ["the engine's table", payments],
     ["a table of the file's own", Layer.provide(payments, Action.layerImplementations)],
