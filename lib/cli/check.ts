@@ -9,7 +9,7 @@ import { setting } from "./setting.ts"
 export const check = Command.make(
   "check",
   {
-    flowsFile: Argument.String("FLOWS_FILE").pipe(
+    flowsFile: Argument.File("FLOWS_FILE").pipe(
       Argument.withDescription("The flows file that is about to be deployed")
     ),
     database: setting("database", "URL", `The database to read (default ${defaults.database})`),

@@ -8,7 +8,7 @@ export const dev = Command.make(
   "dev",
   {
     ...serverSettings,
-    flowsFile: Argument.String("FLOWS_FILE").pipe(
+    flowsFile: Argument.File("FLOWS_FILE").pipe(
       Argument.withDescription("The flows file"),
       Argument.withDefault("flows.ts")
     )

@@ -4,7 +4,7 @@ import { setting } from "./setting.ts"
 
 /** What `start` and `worker` both take. */
 export const engineSettings = {
-  flowsFile: Argument.String("FLOWS_FILE").pipe(
+  flowsFile: Argument.File("FLOWS_FILE").pipe(
     Argument.withDescription("A TypeScript or JavaScript file whose default export is a Layer")
   ),
   host: setting("host", "HOST", `Address to listen on (default ${defaults.host})`),

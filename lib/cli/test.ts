@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 export const test = Command.make(
   "test",
   {
-    files: Argument.String("TEST_FILE").pipe(
+    files: Argument.File("TEST_FILE").pipe(
       Argument.withDescription("Files written for node:test (default flows.test.ts)"),
       Argument.variadic()
     )

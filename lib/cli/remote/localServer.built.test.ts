@@ -47,10 +47,13 @@ test("a second terminal needs no set-up, follows a run through a kill, and tells
   expect(existsSync(file)).toBe(false)
 })
 
-test("bash completes commands and a flag's values", async () => {
+test("bash completes commands, a flag's values and files", async () => {
   const { stdout: script } = await launch([...signalbox, "--completions", "bash"]).ended
   const complete = (line) => `COMP_LINE="${line}"; COMP_POINT=${line.length}; COMP_WORDS=(${line})
     COMP_CWORD=${line.split(" ").length - 1}; _signalbox signalbox ${line.split(" ").at(-1)}; echo "\${COMPREPLY[*]}"`
-  const input = [script, complete("signalbox runs re"), complete("signalbox runs list --status q")].join("\n")
-  expect(execFileSync("bash", { input, encoding: "utf8" })).toBe("resume retry\nquarantined\n")
+  const lines = ["runs re", "runs list --status q", "dev READ", "start READ", "test READ", "check READ"]
+  const input = [script, ...lines.map((line) => complete(`signalbox ${line}`))].join("\n")
+  expect(execFileSync("bash", { input, encoding: "utf8" })).toBe(
+    `resume retry\nquarantined\n${"README.md\n".repeat(4)}`
+  )
 })

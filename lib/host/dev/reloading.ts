@@ -5,6 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Latch from "effect/Latch"
 import * as Scope from "effect/Scope"
+import { relative } from "node:path"
 import { Control } from "../../engine/Control.ts"
 import * as Fault from "../../flow/Fault.ts"
 import { outdateFaults } from "../../flow/faultTables.ts"
@@ -60,7 +61,7 @@ export const reloading = (path: string, env: EnvFile, problems: Problems): Flows
         if (settings !== settingsIn(env)) yield* complain("Signalbox's own settings in .env apply at its next start.")
         settings = settingsIn(env)
         const names = control.flows().map(({ _tag }) => _tag)
-        const line = `${Latch.isOpen(loaded) ? "Reloaded" : "Loaded"} ${path}: ${names.join(", ") || "no flows"}`
+        const line = `${Latch.isOpen(loaded) ? "Reloaded" : "Loaded"} ${relative(".", path)}: ${names.join(", ") || "no flows"}`
         yield* say(asLines([line]).trimEnd())
         yield* Effect.andThen(loaded.open, tried.open)
         yield* problems.lookForGaps
