@@ -8,12 +8,14 @@ import { isDeadLetterCause, PersistedQueueError, type PersistedQueueStore } from
 import * as Semaphore from "effect/Semaphore"
 import { setTimeout } from "node:timers/promises"
 import { TokenParsed } from "../../flow/deferred/token.ts"
+import { withdrawn } from "../../flow/queue/model.ts"
 import type { Transaction } from "../../store/database/Database.ts"
 import { claimItem, forgetItems, offerItem, settleItem, type Verdict } from "../../store/queue/items.ts"
 import type { News } from "../../store/write/changes.ts"
 import type { Core } from "../Core.ts"
 import { type Edition, OwnEdition } from "../Edition.ts"
 import { parseExecutionId } from "../executionIds.ts"
+import { writeDefect } from "../exits.ts"
 import { boundedJson, checkName } from "../limits.ts"
 import { CurrentRound } from "../round/Round.ts"
 
@@ -32,11 +34,13 @@ const parse = (element: string | null): unknown => {
 }
 
 /** The id of a `DurableQueue`'s item is the token of the deferred that its caller awaits. */
-const runOfItem = (queue: string) => (id: string) => {
+const callerOfItem = (queue: string) => (id: string) => {
   const token = Effect.runSyncExit(TokenParsed.parse(id))
   const isAwaited = Exit.isSuccess(token) && token.value.deferredName.startsWith(`${queue}/`)
-  return isAwaited ? parseExecutionId(token.value.executionId).runId : undefined
+  return isAwaited ? { ...parseExecutionId(token.value.executionId), name: token.value.deferredName } : undefined
 }
+
+const withdrawnExit = writeDefect(withdrawn).text
 
 /** `serving` is open while workers may be given items. */
 export const makeQueueStore = (core: Core, serving: Latch.Latch): Store => {
@@ -69,8 +73,9 @@ export const makeQueueStore = (core: Core, serving: Latch.Latch): Store => {
   const claimNext = Effect.fnUntraced(function* (options: TakeOptions) {
     const { name, maxAttempts } = options
     const claim = crypto.randomUUID()
+    const taker = { owner: core.owner, claim, maxAttempts, callerOf: callerOfItem(name), withdrawn: withdrawnExit }
     const found = yield* Effect.tapError(
-      command(claimItem(name, { owner: core.owner, claim, maxAttempts, runOf: runOfItem(name) }, core.now())),
+      command(claimItem(name, taker, core.now())),
       // A commit that seemed to fail may have been written.
       () => Effect.promise(() => settle(name, claim, "returned"))
     )

@@ -49,6 +49,9 @@ export const make = <
   }
 }
 
+/** The defect that answers an item which was dropped unhandled, since its caller had stopped waiting. */
+export const withdrawn = "signalbox/DurableQueue/withdrawn"
+
 export const patiently = Schedule.min([Schedule.exponential("250 millis"), Schedule.spaced("1 minute")])
 
 // The worker judges items itself. PersistedQueue would set a bad one aside, and nobody would tell its caller.

@@ -1,4 +1,5 @@
 /** The caller's side of a queue: it offers an item, and waits for the answer. */
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
@@ -13,7 +14,8 @@ import { token } from "../deferred/token.ts"
 import { awaitDeferred, peek, settle } from "../deferred/wait.ts"
 import { wrapActionResult } from "../Flow/suspension.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
-import { type DurableQueue, type Erased, itemsOf, type Needs, patiently, unfit } from "./model.ts"
+import { FlowRuntime } from "../FlowRuntime/port.ts"
+import { type DurableQueue, type Erased, itemsOf, type Needs, patiently, unfit, withdrawn } from "./model.ts"
 
 /** Whether this attempt is the first to read the item's failure. A later one is a retry, and gets a new item. */
 const ownsFailure = Effect.fnUntraced(function* (itemName: string) {
@@ -31,18 +33,23 @@ const offerAndAwait = Effect.fnUntraced(function* (queue: Erased, input: unknown
   const payload = yield* Effect.catch(encodeJson(queue.payloadSchema, value), unfit(queue))
   const key = queue.idempotencyKey(value)
   const instance = yield* FlowInstance
+  const { openWait } = yield* FlowRuntime
+  const waiting = { reason: "queue" }
   const items = yield* itemsOf(queue)
   for (let generation = 0; ; generation++) {
     const deferred = makeDeferred(`${name}/${digestJson([key, generation])}`, { success, error })
     if (Option.isNone(yield* peek(deferred))) {
+      // The wait goes first, so that a step which is cut off during the offer has one to close.
+      if (openWait) yield* openWait({ deferredName: deferred.name, waiting })
       // The token is the id as well, so that even an item whose content is lost still leads to its caller.
       const id = yield* token(deferred)
       const offer = Effect.catchTag(items.offer({ token: id, payload }, { id }), "SchemaError", Effect.die)
       // Counted as in flight, so that a call beside this one does not suspend the step before both have offered.
       yield* wrapActionResult(Effect.orDie(Effect.retry(offer, schedule)), () => false)
-      instance.waiting = { reason: "queue" }
+      instance.waiting = waiting
     }
     const exit = yield* Effect.exit(awaitDeferred(deferred))
+    if (Exit.isFailure(exit) && Cause.squash(exit.cause) === withdrawn) continue
     if (Exit.isSuccess(exit) || Exit.hasInterrupts(exit) || (yield* ownsFailure(deferred.name))) return yield* exit
   }
 })

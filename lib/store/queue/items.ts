@@ -1,5 +1,7 @@
 /** The commands of the persisted queue. Each change of state names the state that it expects, so none needs a lock. */
+import { type Address, completeDeferred } from "../commands/complete.ts"
 import type { Transaction } from "../database/Database.ts"
+import { hasEnded } from "../entries.ts"
 import type { News } from "../write/changes.ts"
 
 export interface NewItem {
@@ -34,26 +36,35 @@ export interface Taker {
   readonly owner: string
   readonly claim: string
   readonly maxAttempts: number
-  /** The id of the run that waits for an item, if one does. */
-  readonly runOf: (itemId: string) => string | undefined
+  /** The deferred that an item answers, if it has a caller. */
+  readonly callerOf: (itemId: string) => Address | undefined
+  /** The exit that tells a caller who comes back that the item was dropped. */
+  readonly withdrawn: string
 }
 
-const isCancelled = async (tx: Transaction, id: string | undefined) =>
-  id !== undefined && (await tx.run.count({ where: { id, cancelRequestedAt: { not: null } } })) > 0
+const hasStoppedWaiting = async (tx: Transaction, { runId, round = 0, name }: Address) => {
+  const run = await tx.run.findUnique({ where: { id: runId } })
+  if (!run) return false
+  if (hasEnded(run.status) || run.cancelRequestedAt !== null || run.round !== round) return true
+  return (await tx.wait.count({ where: { runNo: run.no, round, name, state: { not: "open" } } })) > 0
+}
 
-/** Gives the next item, or else the time at which to ask again. An item of a cancelled run is dropped. */
+/** Gives the next item, or else the time at which to ask again. An item whose caller has stopped waiting is dropped. */
 export const claimItem =
-  (queue: string, { maxAttempts, runOf, ...holder }: Taker, at: number) =>
-  async (tx: Transaction): Promise<Delivery | number> => {
+  (queue: string, { maxAttempts, callerOf, withdrawn, ...holder }: Taker, at: number) =>
+  async (tx: Transaction, news: News): Promise<Delivery | number> => {
     while (true) {
       const item = await tx.queueItem.findFirst({
         where: { queue, state: "pending" },
         orderBy: [{ visibleAt: "asc" }, { no: "asc" }]
       })
       if (!item || item.visibleAt > at) return item?.visibleAt ?? Infinity
-      if (await isCancelled(tx, runOf(item.id))) {
+      const caller = callerOf(item.id)
+      if (caller && (await hasStoppedWaiting(tx, caller))) {
         const data = { ...changeFor("completed"), updatedAt: at }
-        await tx.queueItem.updateMany({ where: { no: item.no, state: "pending" }, data })
+        const { count } = await tx.queueItem.updateMany({ where: { no: item.no, state: "pending" }, data })
+        // A later step may ask for the same item, even at this moment, and must not wait for it in vain.
+        if (count === 1) await completeDeferred({ ...caller, round: caller.round ?? 0, exit: withdrawn, at })(tx, news)
         // One in a transaction, so that a bulk cancel does not hold up every other write.
         return at
       }
