@@ -30,7 +30,8 @@ const setUp = async () => {
     closed,
     replace,
     names: () => engine.control.flows().map(({ _tag }) => _tag),
-    start: (id: string, flow = "flow") => engine.run(engine.control.start({ flow, payload: {}, id }, operator)),
+    start: (id: string, payload: Schema.Json = {}) =>
+      engine.run(engine.control.start({ flow: "flow", payload, id }, operator)),
     go: (id: string) => engine.run(engine.control.signal(id, "go", null, operator)),
     /** Two reloads on, the first of which has been closed, an older Layer has had its chance to be closed too. */
     outlast: async (layer: Layer.Layer<never, unknown, any>) => {
@@ -105,6 +106,34 @@ test("parked runs meet new code as after a deploy: they wait for a removed flow,
   await engine.reaches("unfit", "quarantined")
   expect(await world.quarantines("unfit")).toMatchObject([{ cause: "plan_changed" }])
   expect([same.calls, changed.calls]).toEqual([[], []])
+})
+
+test("a run that is being checked against code which is then replaced is judged by the new code", async () => {
+  const { engine, replace, start, closed, go: wake } = await setUp()
+  const [entered, mayLeave] = [Latch.makeUnsafe(), Latch.makeUnsafe()]
+  const decodingAfter = (wait: Effect.Effect<unknown>) => {
+    const steps = makeSteps()
+    const tell = steps.step("tell")
+    const order = Schema.String.pipe(
+      Schema.decodeTo(Schema.String, {
+        decode: SchemaGetter.transformEffect((id: string) => Effect.as(wait, id)),
+        encode: SchemaGetter.passthrough()
+      })
+    )
+    const body = () => Node.andThen(go(), tell())
+    return steps.layer(Flow.make("flow", { payload: { order }, success: Schema.Any, error: Schema.Any, body }))
+  }
+  await replace("first", decodingAfter(Effect.void))
+  await start("run", { order: "17" })
+  await engine.reaches("run", "suspended")
+  await replace("second", decodingAfter(Effect.andThen(entered.open, mayLeave.await)))
+  await wake("run")
+  await engine.run(entered.await)
+
+  await replace("third", decodingAfter(Effect.void))
+  await expect.poll(() => closed).toContain("second")
+  mayLeave.openUnsafe()
+  expect((await engine.reaches("run", "completed", "quarantined")).status).toBe("completed")
 })
 
 test("an old worker finishes the item that it has, and takes no other", async () => {
@@ -214,6 +243,28 @@ test("missing implementations are found, and a body that never ends on a made-up
   }, "endless")
   await replace("only", Layer.merge(Interpreter.layer(endless), Interpreter.layer(flowOf(() => Pay.call({})))))
   expect(await engine.run(engine.control.findUnimplemented)).toMatchObject([{ flow: "flow", action: "pay" }])
+})
+
+test("a search for missing implementations that a reload overtakes reports none that are there", async () => {
+  const { engine, replace, closed } = await setUp()
+  const [entered, mayLeave] = [Latch.makeUnsafe(), Latch.makeUnsafe()]
+  const order = Schema.String.pipe(
+    Schema.decodeTo(Schema.String, {
+      decode: SchemaGetter.transformEffect((id: string) => Effect.as(Effect.andThen(entered.open, mayLeave.await), id)),
+      encode: SchemaGetter.passthrough()
+    })
+  )
+  const steps = makeSteps()
+  const pay = steps.step("pay")
+  const slow = Flow.make("slow", { payload: { order }, success: Schema.Any, error: Schema.Any, body: () => pay() })
+  await replace("old", steps.layer(slow))
+  const found = engine.run(engine.control.findUnimplemented)
+  await engine.run(entered.await)
+
+  await replace("new", payThenTell().layer)
+  await expect.poll(() => closed).toContain("old")
+  mayLeave.openUnsafe()
+  expect(await found).toEqual([])
 })
 
 test("the search for missing implementations prints nothing, and calls none of the flows' services", async () => {

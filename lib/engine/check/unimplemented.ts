@@ -13,6 +13,7 @@ import { checkFlows } from "./flows.ts"
 const patienceMillis = 250
 
 export const findUnimplemented = Effect.fnUntraced(function* (core: Core) {
+  const edition = core.registry.current
   const spent = new Map<Flow.Any, number>()
   const timed = createContext()
   const silent = new Console(new Writable({ write: (_chunk, _encoding, done) => done() }))
@@ -34,6 +35,8 @@ export const findUnimplemented = Effect.fnUntraced(function* (core: Core) {
 
   // With services, a schema could look a made-up value up in the user's database.
   const { unimplemented } = yield* checkFlows(core, undefined, { plan, services: Context.empty() })
+  // Code that has been replaced meanwhile loses its implementations as its Layer closes.
+  if (edition.isRetired) return []
   // In a fleet, a flow that is only met in a plan may have its actions on another worker.
   return unimplemented.filter(({ flow }) => !core.fleet || core.registry.named().some(({ _tag }) => _tag === flow))
 })

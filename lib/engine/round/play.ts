@@ -103,6 +103,8 @@ export const play = Effect.fnUntraced(function* (round: Round, stage: Stage): Ef
   }
   if (round.hasNewCode && history.plan) {
     const { broken, finding } = yield* rehearse(core, address, stored, registration)
+    // A reload has replaced the code meanwhile, and may have closed its Layer.
+    if (registration.edition.isRetired) return { _tag: "Yield" }
     if (broken) return holdBack(round, registration, broken)
     if (finding) return quarantine(finding)
   }
