@@ -10,7 +10,7 @@ import { findChildRuns, findQuestionWaits, findStartedRuns } from "../../store/q
 import { Refusal } from "../Control.ts"
 import type { Registration } from "../Registry.ts"
 import { childActs } from "../round/childActs.ts"
-import { addedActs } from "../round/movedOut.ts"
+import { newCalls } from "../round/newCalls.ts"
 import { rehearse } from "../round/rehearse.ts"
 import type { Round } from "../round/Round.ts"
 import { calleeKey, calleeOf } from "./calls.ts"
@@ -92,7 +92,8 @@ export const propose = Effect.fnUntraced(function* (
   const graph = build!(yield* Effect.orDie(decodeJson(flow.payloadSchema, JSON.parse(history.payload!))))
   const started = yield* Effect.promise(() => findStartedRuns(client, address.lease.runNo, address.ordinal))
   const children = yield* Effect.promise(() => findChildRuns(client, childIdsOf(round)))
-  const acts = yield* Effect.promise(() => childActs(round, addedActs(before, after)))
+  const calls = newCalls(before, nodes)
+  const acts = yield* Effect.promise(() => childActs(round, calls))
   const record = readRecord(round, children, started, acts)
   const chosen = yield* readChoices(record.begun, graph, choices, isLenient)
 
@@ -100,7 +101,7 @@ export const propose = Effect.fnUntraced(function* (
   const task = taskFor(record, graph, before, nodes, chosen)
   const matched = yield* match(task)
   for (const [item, node] of chosen) if (node && matched.found.get(node) !== item) return yield* doesNotFit(item)
-  const reviewed = review(task, matched)
+  const reviewed = review(task, matched, calls)
 
   const kept = reviewed.filter(({ from, to }) => from !== undefined && to !== undefined)
   const pairs = pairNodes(

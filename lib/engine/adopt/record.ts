@@ -30,7 +30,7 @@ export interface Begun extends RecordedCall {
   readonly childNo: number | undefined
   /** What a replay would give its node, if nothing more is to come of it. */
   readonly result: { readonly exit: string; readonly moment: Moment } | "damaged" | undefined
-  /** The irreversible actions and the child flows that it has begun inside. Of a child, those that the plan gains. */
+  /** The irreversible actions and the child flows that it has begun inside. Of other runs', those that the plan gains. */
   readonly inside: ReadonlyArray<string>
   /** The decided joins around it, innermost first, each with the name of the member that it is in. */
   readonly joins: ReadonlyMap<DecidedJoin, string>
@@ -88,7 +88,7 @@ export const readRecord = (
   round: Round,
   children: ReadonlyMap<string, ChildRun>,
   started: ReadonlyArray<StartedRun> = [],
-  childActs: ReadonlyMap<number, ReadonlySet<string>> = new Map()
+  childActs: ReadonlyMap<number, ReadonlyArray<string>> = new Map()
 ) => {
   const { history, waits } = round
   const plan = history.plan!
@@ -112,19 +112,21 @@ export const readRecord = (
 
   const families = new Map<string, Array<Step>>()
   for (const step of history.steps.values()) append(families, outermostKey(history.steps, step.key), step)
-  const flowsInside = new Map<string | undefined, Array<string>>()
+  const actsOf = (no: number) => childActs.get(no) ?? []
+  /** What the children that steps await are and have done. Those of steps that were left behind have no node. */
+  const awaited = new Map<string | undefined, Array<string>>()
   const begun: Array<Begun> = []
   for (const [id, { no, flow, payload }] of children) {
     const wait = waits.get(`Child/${id}`)!
     const { node } = detailOf(wait)
     if (node === undefined ? !history.carried.retired.has(id) : round.childAt.get(node) !== wait.name) {
-      append(flowsInside, node, flow)
+      for (const name of [...(node === undefined ? [] : [flow]), ...actsOf(no)]) append(awaited, node, name)
       continue
     }
     const exit = wait.state === "done" ? round.childExits.get(no) : undefined
     const result = exit === undefined ? undefined : { exit, moment: [wait.settledAt!, wait.settledRank!] as const }
     const call = { action: flow, inputDigest: digestJson(JSON.parse(payload)), child: true } as const
-    const inside = [...(childActs.get(no) ?? [])]
+    const inside = actsOf(no)
     begun.push({ ...placed(id, node), ...call, step: undefined, nested: [], childNo: no, result, inside })
   }
   for (const [key, family] of families) {
@@ -134,8 +136,10 @@ export const readRecord = (
     if (step.nodeId === undefined && !history.carried.retired.has(key)) continue
     const nested = family.filter((other) => other !== step)
     const acts = nested.filter(mayHaveActed).map((other) => firstOf(other).action)
-    const flows = started.filter(({ createdAt }) => wasUnderWay(step, createdAt)).map(({ flow }) => flow)
-    const inside = [...new Set([...acts, ...flows, ...((step.nodeId && flowsInside.get(step.nodeId)) || [])])]
+    const runs = started.flatMap(({ no, flow, createdAt }) =>
+      wasUnderWay(step, createdAt) ? [flow, ...actsOf(no)] : []
+    )
+    const inside = [...new Set([...acts, ...runs, ...(awaited.get(step.nodeId) ?? [])])]
     const result = resultOf(round, step)
     begun.push({ ...placed(key, step.nodeId), action, inputDigest, step, nested, childNo: undefined, result, inside })
   }

@@ -3,6 +3,7 @@ import type { GraphNode } from "../../flow/graph/model.ts"
 import type { StoredExit } from "../../store/entries.ts"
 import { lastAttempt } from "../../store/history.ts"
 import { isHandoff } from "../lookahead.ts"
+import { callsThatBegin, type NewCall } from "../round/newCalls.ts"
 import { firstOf } from "../round/Round.ts"
 import { calleeKey, calleeOf, callKey } from "./calls.ts"
 import { isWithdrawn, type Match, type Task } from "./match.ts"
@@ -37,7 +38,11 @@ export interface Reviewed extends Omit<MappedStep, "question"> {
   readonly isRepeatShown: boolean
 }
 
-export const review = ({ record, graph, chosen, paired, inherited }: Task, match: Match): ReadonlyArray<Reviewed> => {
+export const review = (
+  { record, graph, chosen, paired, inherited }: Task,
+  match: Match,
+  gained: ReadonlyArray<NewCall> = []
+): ReadonlyArray<Reviewed> => {
   const { found, lost, unfit, sightings } = match
   const homes = new Map([...[...found].toReversed().map(([node, item]) => [item, node] as const), ...lost])
   const sightingAt = new Map(sightings.map((sighting) => [sighting.node, sighting]))
@@ -120,14 +125,21 @@ export const review = ({ record, graph, chosen, paired, inherited }: Task, match
     return [...new Set([...same, ...elsewhere.slice(0, mostListed).map(({ id }) => id)])]
   }
 
-  /** What a kept step did inside is not replayed for a new node, which would do it again. */
-  const movedOutOf = ({ inside }: Begun) =>
-    listed(
-      ...inside.flatMap((action) => [
-        addedNodesOf(calleeKey({ action })),
-        addedNodesOf(calleeKey({ action, child: true }))
-      ])
-    )
+  const mayRun = new Set([...toRun.map(({ node }) => node), ...graph.nodes.filter(isHandoff)].map(({ id }) => id))
+  const gainedCallsTo = callsThatBegin(gained.filter(({ nodeId }) => mayRun.has(nodeId)))
+
+  /** What a step or a child did inside is not replayed for a new node, which would do it again. */
+  const movedOutOf = (item: Begun) => {
+    const child = item.child && item.action
+    const nodes = item.inside.flatMap((action) => [
+      ...listed(addedNodesOf(calleeKey({ action }))),
+      ...(action === child ? [] : listed(addedNodesOf(calleeKey({ action, child: true })))),
+      ...gainedCallsTo(action, child)
+        .slice(0, mostListed)
+        .map(({ nodeId }) => nodeId)
+    ])
+    return [...new Set(nodes)]
+  }
 
   return record.begun.map((item): Reviewed => {
     const home = homes.get(item)
@@ -137,7 +149,8 @@ export const review = ({ record, graph, chosen, paired, inherited }: Task, match
     const isLeft = fate === "left"
     const mayChoose = (fate !== "kept" || chosen.has(item)) && !isWithdrawn(item) && !unfit.has(item)
     const candidates = mayChoose ? listed(nodesFor(callKey(item)), nodesFor(blind(item))) : []
-    const repeatedBy = isLeft ? repeatsOf(item) : movedOutOf(item)
+    const movedOut = movedOutOf(item)
+    const repeatedBy = isLeft ? [...new Set([...repeatsOf(item), ...movedOut])] : movedOut
     const isRepeatShown = newNodesFor(callKey(item)).length + newNodesFor(blind(item)).length > 0
     return {
       item,
@@ -155,7 +168,7 @@ export const review = ({ record, graph, chosen, paired, inherited }: Task, match
       repeatedBy,
       inside: item.inside,
       // What an earlier adoption left behind has had its consent, unless it is now to be done again.
-      needsConsent: isLeft ? isWeighty(item) && (item.nodeId !== undefined || isRepeatShown) : repeatedBy.length > 0,
+      needsConsent: movedOut.length > 0 || (isLeft && isWeighty(item) && (item.nodeId !== undefined || isRepeatShown)),
       isRepeatShown,
       record: item.step
     }

@@ -3,13 +3,12 @@ import { digestJson } from "../../plan/digest.ts"
 import { outermostKey } from "../../store/carried.ts"
 import type { WaitDetail } from "../../store/entries.ts"
 import type { Heritage, Pin } from "../../store/heritage.ts"
-import type { Kin } from "../../store/queries/retry.ts"
+import type { Family, Kin } from "../../store/queries/retry.ts"
 import type { Reader } from "../../store/Reader.ts"
 import { executionIdOf } from "../executionIds.ts"
 import { Callers } from "../round/heritage.ts"
 import { firstOf } from "../round/Round.ts"
 import { hasEverSucceeded } from "./deeds.ts"
-import type { Family } from "./family.ts"
 
 /** Each is copied into every opening above or before it. A step beyond these gets a new key, and so needs consent. */
 const mostDepth = 32

@@ -4,10 +4,9 @@ import { outermostKey } from "../../store/carried.ts"
 import { hasEnded, type WaitDetail } from "../../store/entries.ts"
 import type { Deed } from "../../store/heritage.ts"
 import { type History, lastAttempt, type Step } from "../../store/history.ts"
-import type { Kin } from "../../store/queries/retry.ts"
+import { type Family, type Kin, offspringOf } from "../../store/queries/retry.ts"
 import { mayHaveActed, wasUnderWay } from "../adopt/record.ts"
 import { firstOf } from "../round/Round.ts"
-import { type Family, offspringOf } from "./family.ts"
 
 export const hasEverSucceeded = ({ attempts }: Step): boolean =>
   attempts.some((made) => made.state === "outcome" && made.data.ok)

@@ -7,7 +7,6 @@ import { findLine, findRetries, findSettledWaits } from "../../store/queries/ret
 import { Refusal } from "../Control.ts"
 import type { Core } from "../Core.ts"
 import { refusalFor } from "../refusals.ts"
-import { addedActs, calledMore } from "../round/movedOut.ts"
 import { rehearse } from "../round/rehearse.ts"
 import { Anchors } from "./anchors.ts"
 import { Bequest } from "./Bequest.ts"
@@ -17,6 +16,7 @@ import { mostRuns, readFamily, tooLarge } from "./family.ts"
 import { decideFates, type Fates } from "./Fates.ts"
 import { surveyWorkspace } from "./files.ts"
 import type { Obstacle, Repeat, RetryPoint, RetryPreview } from "./model.ts"
+import { MovedDeeds } from "./MovedDeeds.ts"
 import { copiedSteps, seeded, seedOf } from "./seed.ts"
 import { conflict, readEnded } from "./source.ts"
 import { Voucher } from "./Voucher.ts"
@@ -108,19 +108,16 @@ export const examine = Effect.fnUntraced(function* (core: Core, id: string, poin
     earlier.map((deed) => recorded.find(deed)),
     own
   )
-  const added = calledMore(source.before, source.after)
   const handedOn = new Anchors((at) => (at === round ? source.after : recorded.planOf(at)))
-  // A kept child is looked into only if the plan has gained something that it may have done.
-  const looksInside = kept.some(({ child }) => child) && addedActs(source.before, source.after).size > 0
-  const all = looksInside ? deedsOf(yield* readFamily(core, run.no, round, new Set()), run.no, new Set()) : own
-  const isInside = (deed: Deed) => deed.inside !== undefined || deed.seenAt.runId !== run.id
-  const hasMovedOut = (deed: Deed) =>
-    deed.round === round && isInside(deed) && keptNodes.has(deed.node) && added.has(deed.action)
+  const moved = new MovedDeeds(fates, tried.round)
+  const all = moved.mayBeInKeptChild
+    ? deedsOf(yield* readFamily(core, run.no, round, new Set()), run.no, new Set())
+    : own
   const ownIds = new Set(own.map((deed) => deed.id))
   const again = [
-    ...own.filter((deed) => course.mayRepeat(deed, false) || hasMovedOut(deed)),
-    ...all.filter((deed) => !ownIds.has(deed.id) && hasMovedOut(deed)),
-    ...inherited.filter((deed) => course.mayRepeat(deed, true))
+    ...own.filter((deed) => course.mayRepeat(deed, false) || moved.has(deed)),
+    ...all.filter((deed) => !ownIds.has(deed.id) && moved.has(deed)),
+    ...inherited.filter((deed) => course.mayRepeat(deed, true) || moved.has(deed))
   ]
   if (again.length > mostRuns) return yield* tooLarge(`${mostRuns.toLocaleString("en")} irreversible steps to repeat`)
   const voucher = new Voucher(again)

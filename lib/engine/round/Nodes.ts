@@ -21,6 +21,8 @@ export class Nodes {
   readonly seen: Array<NodeState | undefined> = []
   /** How each node settled. Only a rehearsal keeps them. */
   exits: Map<string, Exit.Exit<unknown, unknown>> | undefined
+  /** What the plan was made from. Only a rehearsal keeps it. */
+  graph: Graph | undefined
   #positions = new Map<string, number>()
   readonly #pages: Array<Page> = []
   /** The changes that no commit has taken yet. */
@@ -50,6 +52,7 @@ export class Nodes {
     const plan = planOf(graph)
     if (this.plan || !plan.nodes.every(isSmall)) return undefined
     for (const { id, index } of graph.nodes) this.#positions.set(id, index)
+    if (this.exits) this.graph = graph
     this.#follow(plan)
     return ({ id, index }, state, value) => {
       if (state !== "running") this.#leave(id, state, value)

@@ -1,37 +1,51 @@
-/** What a round's children have done that cannot be undone, and that a changed plan may now do itself. */
-import { KinReader } from "../../store/queries/retry.ts"
+/** What the runs that a round has begun have done that cannot be undone, and that a changed plan may now do again. */
+import { findStartedRuns } from "../../store/queries/adoption.ts"
+import { type Family, kinOf, readKin } from "../../store/queries/retry.ts"
 import { mayHaveActed } from "../adopt/record.ts"
+import { callsThatBegin, isWorthSearching, type NewCall } from "./newCalls.ts"
 import { firstOf, type Round } from "./Round.ts"
+import { detailOf } from "./Waits.ts"
 
-const mostEntries = 200_000
-
-/**
- * Those of these actions that each child has begun, in any round or descendant, by the child's number. Past the bound,
- * every child is taken to have begun them all.
- */
-export const childActs = async (
-  { core, waits }: Round,
-  actions: ReadonlySet<string>
-): Promise<ReadonlyMap<number, ReadonlySet<string>>> => {
-  const children = actions.size === 0 ? [] : waits.all().flatMap(({ childNo }) => childNo ?? [])
-  const reader = new KinReader(core.reader.client, mostEntries)
-  const acts = new Map(children.map((no) => [no, new Set<string>()]))
-  const actsAbove = new Map(acts)
-  for (let level = children; level.length > 0;) {
-    const family = await reader.read(level, 0)
-    if (!family) return new Map(children.map((no) => [no, actions]))
-    level = []
-    for (const { run, rounds, awaited, children: started, retry } of family) {
-      const found = actsAbove.get(run.no)!
-      for (const step of [...rounds.values()].flatMap(({ steps }) => [...steps.values()])) {
-        if (mayHaveActed(step) && actions.has(firstOf(step).action)) found.add(firstOf(step).action)
-      }
-      for (const no of [...awaited.map(({ childNo }) => childNo!), ...started.map((child) => child.no), retry?.runNo]) {
-        if (no === undefined || actsAbove.has(no)) continue
-        actsAbove.set(no, found)
-        level.push(no)
-      }
+/** The irreversible actions of a run and its descendants, and the flows that took them. */
+const actsBeneath = (family: Family, runNo: number, ifUnseen: ReadonlyArray<string>): ReadonlySet<string> => {
+  const acts = new Set<string>()
+  const line = new Set([runNo])
+  for (const no of line) {
+    const kin = family.get(no)
+    for (const name of kin ? [] : ifUnseen) acts.add(name)
+    for (const { steps, opening } of kin?.rounds.values() ?? []) {
+      for (const step of steps.values()) if (mayHaveActed(step)) acts.add(firstOf(step).action).add(opening.flow)
     }
+    for (const next of kin ? kinOf(kin) : []) line.add(next)
   }
   return acts
+}
+
+/**
+ * What each of those runs has begun, in any round or descendant, and one of the `calls` may begin again, by the run's
+ * number. A run that has been deleted, and every run once there is too much to read, is taken to have begun it all.
+ */
+export const childActs = async (
+  { core, address, waits, childAt }: Round,
+  calls: ReadonlyArray<NewCall>
+): Promise<ReadonlyMap<number, ReadonlyArray<string>>> => {
+  if (!calls.some(isWorthSearching)) return new Map()
+  const { client } = core.reader
+  const ofNodes = new Set(childAt.values())
+  /** With the flow of each that is a node's own child. */
+  const runs = new Map<number, string | undefined>()
+  for (const { no } of await findStartedRuns(client, address.lease.runNo, address.ordinal)) runs.set(no, undefined)
+  for (const wait of waits.all()) {
+    if (wait.childNo !== null) runs.set(wait.childNo, ofNodes.has(wait.name) ? detailOf(wait).subject : undefined)
+  }
+  const read = await readKin(client, [...runs.keys()])
+  const family: Family = typeof read === "string" ? new Map() : read
+  const risks = [...new Set(calls.flatMap(({ risk }) => risk ?? []))]
+  const repeatsOf = callsThatBegin(calls)
+  return new Map(
+    [...runs].map(([no, flow]) => [
+      no,
+      [...actsBeneath(family, no, risks)].filter((name) => repeatsOf(name, flow).length > 0)
+    ])
+  )
 }

@@ -27,6 +27,7 @@ export const findChildRuns = async (client: Pick<Transaction, "run" | "entry">, 
 }
 
 export interface StartedRun {
+  readonly no: number
   readonly flow: string
   readonly createdAt: number
 }
@@ -37,7 +38,10 @@ export const findStartedRuns = (
   parentNo: number,
   parentRound: number
 ): Promise<ReadonlyArray<StartedRun>> =>
-  client.run.findMany({ where: { parentNo, parentRound, attached: false }, select: { flow: true, createdAt: true } })
+  client.run.findMany({
+    where: { parentNo, parentRound, attached: false },
+    select: { no: true, flow: true, createdAt: true }
+  })
 
 /** The latest question of each node. */
 export const findQuestionWaits = async (client: Pick<Transaction, "wait">, runNo: number, round: number) => {

@@ -80,7 +80,7 @@ const byRun = <Row>(rows: ReadonlyArray<Row>, noOf: (row: Row) => number | null)
 }
 
 /** Reads runs many at a time, until they have more entries between them than `room`. */
-export class KinReader {
+class KinReader {
   readonly #plans = new Map<string, StoredPlan>()
 
   constructor(
@@ -133,4 +133,50 @@ export class KinReader {
       this.#plans.set(digest, JSON.parse(graph) as StoredPlan)
     }
   }
+}
+
+export type Family = ReadonlyMap<number, Kin>
+
+export const mostEntries = 200_000
+
+/** The numbers of the runs that it awaited or started. Of the rounds that were not read, only the latter. */
+export const offspringOf = ({ awaited, children, rounds }: Kin): ReadonlyArray<number> => [
+  ...awaited.map(({ childNo }) => childNo!),
+  ...children.filter(({ attached, parentRound }) => !attached || rounds.has(parentRound!)).map(({ no }) => no)
+]
+
+/** Those, and its retry. */
+export const kinOf = (kin: Kin): ReadonlyArray<number> => [...offspringOf(kin), ...(kin.retry ? [kin.retry.runNo] : [])]
+
+interface Reach {
+  /** The first round that is read of the given runs. */
+  readonly firstRound?: number
+  /** Runs that are left out, with all that only they lead to. */
+  readonly without?: ReadonlySet<number | undefined>
+  readonly mostRuns?: number
+}
+
+/** These runs and all that they lead to, or else the bound that this would pass. */
+export const readKin = async (
+  client: PrismaClient,
+  runNos: ReadonlyArray<number>,
+  { firstRound = 0, without, mostRuns = Infinity }: Reach = {}
+): Promise<Family | "entries" | "runs"> => {
+  const reader = new KinReader(client, mostEntries)
+  const family = new Map<number, Kin>()
+  const asked = new Set(runNos)
+  for (let level = [...runNos]; level.length > 0;) {
+    const read = await reader.read(level, family.size === 0 ? firstRound : 0)
+    if (!read) return "entries"
+    level = []
+    for (const kin of read) {
+      family.set(kin.run.no, kin)
+      for (const no of kinOf(kin)) {
+        if (!asked.has(no) && !without?.has(no)) level.push(no)
+        asked.add(no)
+      }
+    }
+    if (family.size + level.length > mostRuns) return "runs"
+  }
+  return family
 }
