@@ -2,26 +2,31 @@
 import { type Client, eventsPath } from "../api/client.ts"
 import { clientOver } from "../api/client/make.ts"
 import { makeTransport } from "../api/client/transport.ts"
+import type { Problem } from "../api/definition/index.ts"
 import { asSupplied, type Caller } from "../auth/supplied.ts"
 import { leavePrerender } from "./prerender.ts"
-import { withHost } from "./running.ts"
+import { runningHost, whyNotRunning } from "./running.ts"
 
 const baseUrl = "http://signalbox.invalid"
 
 const shuttingDown = { code: "shutting_down", message: "This server is stopping. The run will go on in the next." }
 
+/** Not 503, which the client would outwait for ever: no engine will come to this process. */
+const refuse = (problem: Problem) => Response.json(problem, { status: 409 })
+
 export const clientAs = (caller: Caller): Client => {
   const principal = asSupplied(caller)
   let waitsInVain = false
 
-  const send: typeof fetch = (input, init) =>
-    withHost(async (host) => {
-      const request = new Request(input, init)
-      // Next does not exit while a request waits for a run, and the client would outwait a 503.
-      waitsInVain ||= host.isDrained() && request.url === baseUrl + eventsPath
-      if (waitsInVain && request.method === "GET") return Response.json(shuttingDown, { status: 409 })
-      return host.serve(request, { supplier: async () => principal })
-    })
+  const send: typeof fetch = async (input, init) => {
+    const host = await runningHost()
+    if (!host) return refuse(whyNotRunning())
+    const request = new Request(input, init)
+    // Next does not exit while a request waits for a run.
+    waitsInVain ||= host.isDrained() && request.url === baseUrl + eventsPath
+    if (waitsInVain && request.method === "GET") return refuse(shuttingDown)
+    return host.serve(request, { supplier: async () => principal })
+  }
   const transport = makeTransport({ baseUrl, fetch: send })
   return clientOver({
     ...transport,

@@ -7,12 +7,11 @@ import { expect, onTestFinished, test, vi } from "vitest"
 import { password, tokenOf } from "../api/test-support/people.ts"
 import { cookieOf, refusal } from "../api/test-support/serve.ts"
 import { Action, Flow, Interpreter, WaitFor } from "../flow/index.ts"
-import { consoleHeader } from "../host/console/link.ts"
 import { mailTo } from "../notify/test-support/office.ts"
 import { smtpReceiver } from "../notify/test-support/receivers.ts"
 import { Node } from "../plan/index.ts"
 import { embed, withSignalbox } from "./index.ts"
-import { makeApp, site } from "./test-support/app.ts"
+import { makeApp, site, viaConsole } from "./test-support/app.ts"
 
 const ada = { identity: "Ada@Example.com", role: "operator", groups: ["Finance"] }
 const grace = { identity: "grace@example.com", role: "approver" }
@@ -59,7 +58,7 @@ test("without a way to identify people, only tokens get in", async () => {
 
   expect((await send("/api/ready")).status).toBe(200)
   expect((await send("/api/v1/runs", { headers: { cookie: "who=ada" } })).status).toBe(401)
-  expect((await send("/api/v1/runs", { headers: { [consoleHeader]: "127.0.0.1:3100" } })).status).toBe(401)
+  expect((await send("/api/v1/runs", { headers: viaConsole })).status).toBe(401)
   await admin.startRun({ flow: "Echo", payload: { value: 1 }, id: "a/b c" })
   expect(await admin.getRun("a/b c")).toMatchObject({ startedBy: "admin token" })
 })
@@ -119,7 +118,6 @@ test("an account and a supplied caller with one address share no rights, and nei
   await admin.createGroup("board")
   const { link } = await admin.invite({ email: "ada@example.com", role: "admin", groups: ["board"] })
   expect(link).toMatch(/^http:\/\/127\.0\.0\.1:3100\//)
-  const viaConsole = { [consoleHeader]: "127.0.0.1:3100" }
   const body = JSON.stringify({ token: tokenOf(link), password })
   const session = cookieOf(await send("/api/auth/invitation", { method: "POST", body, headers: viaConsole }))
   const both = { cookie: `${session.cookie}; who=ada` }
@@ -214,7 +212,7 @@ test("after a signal, requests can still start runs, waiters are let go, and the
   await expect.poll(() => order).toEqual([1, "finalizer", 143])
 })
 
-test("an `identify` that turns a stranger away or fails lets nobody in, and the route signs nobody in", async () => {
+test("an `identify` that turns a stranger away or fails lets nobody in", async () => {
   const ways = {
     away: () => redirect("/login"),
     broken: () => JSON.parse("{"),
@@ -225,15 +223,10 @@ test("an `identify` that turns a stranger away or fails lets nobody in, and the 
   await signalbox.register()
   const statuses = Object.keys(ways).map(async (cookie) => (await send("/api/v1/me", { headers: { cookie } })).status)
   expect(await Promise.all(statuses)).toEqual([401, 500, 500, 500])
-  for (const path of ["/api/auth/link?token=a", "/api/auth/options", "/api/auth/oidc/"]) {
-    expect((await send(path)).status).toBe(404)
-  }
 
   const visit = (headers) => send("/api/docs", { headers: { accept: "text/html", ...headers } })
   expect((await visit({})).status).toBe(401)
-  expect((await visit({ [consoleHeader]: "127.0.0.1:3100" })).headers.get("location")).toBe(
-    "http://127.0.0.1:3100/sign-in?next=%2Fapi%2Fdocs"
-  )
+  expect((await visit(viaConsole)).headers.get("location")).toBe("http://127.0.0.1:3100/sign-in?next=%2Fapi%2Fdocs")
   expect((await send("/api/health/")).status).toBe(200)
 })
 
@@ -249,6 +242,16 @@ test.each([
   const [mail] = await smtp.atLeast(1)
   expect(mail.to).toEqual([recipient])
   expect(mail.raw.toString().replaceAll("=\r\n", "")).toContain(`${page}/${task.id}`)
+})
+
+test("a wait for a run fails, and does not hang, where no engine is running", async () => {
+  const { signalbox } = makeApp({ flows: reading(() => "") })
+  await expect(signalbox.as(ada).flow(Twice).run("any").result()).rejects.toThrow("instrumentation.ts")
+
+  await signalbox.register()
+  const waiting = (await parked(signalbox.as(ada))).result().catch((error) => error)
+  await signalbox.stop()
+  expect(await waiting).toMatchObject({ code: "not_running" })
 })
 
 test("a mistake in the set-up is named", async () => {

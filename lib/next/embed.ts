@@ -5,7 +5,7 @@ import type { Caller } from "../auth/supplied.ts"
 import type { Services } from "../engine/layer.ts"
 import { clientAs } from "./client.ts"
 import { serveRoute } from "./route.ts"
-import { replaceFlows, requireUnbundled, start, stop, withHost } from "./running.ts"
+import { replaceFlows, requireUnbundled, runningHost, start, stop, whyNotRunning } from "./running.ts"
 
 /** What `embed` takes. */
 export interface EmbedOptions {
@@ -47,7 +47,10 @@ export const embed = (options: EmbedOptions): Embedded => {
   return {
     register: () => start(options),
     stop,
-    handler: (request, { params }) => withHost(async (host) => serveRoute(host, request, await params, identify)),
+    handler: async (request, { params }) => {
+      const host = await runningHost()
+      return host ? serveRoute(host, request, await params, identify) : Response.json(whyNotRunning(), { status: 503 })
+    },
     as: clientAs
   }
 }

@@ -9,6 +9,7 @@ import { setMaxListeners } from "node:events"
 import { makeServer } from "../api/server.ts"
 import { type Supplier, supply } from "../auth/supplied.ts"
 import { Control } from "../engine/Control.ts"
+import { makeKeyCheck } from "../host/console/key.ts"
 import { openEngine } from "../host/engine.ts"
 import { logServices, say } from "../host/monitor/logs.ts"
 import { isProbe } from "../host/monitor/probes.ts"
@@ -27,6 +28,7 @@ type Arrival = { readonly url?: URL } & ({ readonly supplier: Supplier } | { rea
 
 export interface Host {
   readonly serve: (request: Request, arrival: Arrival) => Promise<Response>
+  readonly isConsoleKey: (key: string) => Promise<boolean>
   readonly replaceFlows: (flows: EmbedOptions["flows"]) => void
   /** Whether the app is stopping, and no run will move again in this process. */
   readonly isDrained: () => boolean
@@ -36,6 +38,7 @@ export interface Host {
 const compose = Effect.fnUntraced(function* (flows: AppFlows, { inboxUrl }: EmbedOptions, isDevelopment: boolean) {
   const appInbox = yield* readInboxUrl(inboxUrl)
   const settings = yield* readAppSettings(process.env)
+  const isConsoleKey = yield* makeKeyCheck(process.env)
   const { services, notifier, probes, begin } = yield* openEngine(settings, flows.source)
   const origins = originsOf(settings, settings.port)
   const { adminToken, oidc } = settings
@@ -48,6 +51,7 @@ const compose = Effect.fnUntraced(function* (flows: AppFlows, { inboxUrl }: Embe
   yield* say("Signalbox is running in this app.")
   if (signInLink) yield* say(`Once "signalbox console" runs, sign in to it with this one-time link: ${signInLink}`)
   return {
+    isConsoleKey,
     ownHost: new URL(origins[0]!).host,
     handler: (request: Request) => (isProbe(request) ? probes(request) : server.handler(request)),
     drain: Context.get(services, Control).drain(`${graceSeconds} seconds`)
@@ -82,7 +86,7 @@ export const openHost = async (options: EmbedOptions): Promise<Host> => {
     await run(Scope.close(scope, opened))
     throw asError(opened.cause)
   }
-  const { ownHost, handler, drain } = opened.value
+  const { isConsoleKey, ownHost, handler, drain } = opened.value
 
   let isDrained = false
   const stopping = new AbortController()
@@ -110,6 +114,7 @@ export const openHost = async (options: EmbedOptions): Promise<Host> => {
       const isEndless = response.headers.get("content-type") === "text/event-stream"
       return detachBody(outside, response, isEndless ? stopping.signal : undefined)
     },
+    isConsoleKey,
     replaceFlows: (next) => outside(flows.replace, next),
     isDrained: () => isDrained,
     close: () => close().finally(forgetSignals)

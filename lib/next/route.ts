@@ -2,7 +2,7 @@
 import { AsyncLocalStorage } from "node:async_hooks"
 import { foreignOrigin, isFromAnotherOrigin } from "../api/http/origins.ts"
 import { asSupplied } from "../auth/supplied.ts"
-import { consoleHeader } from "../host/console/link.ts"
+import { consoleHeader, keyHeader, unknownConsole } from "../host/console/link.ts"
 import { basePath } from "./basePath.ts"
 import type { EmbedOptions } from "./embed.ts"
 import type { Host } from "./host.ts"
@@ -30,11 +30,6 @@ const isForeign = (request: Request) => {
   )
 }
 
-const consoleOnly = {
-  code: "route_not_found",
-  message: `People sign in to Signalbox's own accounts at the address of "signalbox console".`
-}
-
 /** A session helper often turns a stranger away with `redirect()`, `unauthorized()` or the like, which throw. */
 const nobodyIfTurnedAway = (error: unknown) => {
   if (/^NEXT_(REDIRECT|HTTP_ERROR_FALLBACK);/.test((error as { digest?: string } | null)?.digest ?? ""))
@@ -50,10 +45,11 @@ export const serveRoute = async (
 ): Promise<Response> => {
   const { url, prefix } = locate(request, params)
   const consoleHost = request.headers.get(consoleHeader)
-  if (consoleHost !== null) return host.serve(request, { url, consoleHost })
+  if (consoleHost !== null) {
+    const isKnown = await host.isConsoleKey(request.headers.get(keyHeader) ?? "")
+    return isKnown ? host.serve(request, { url, consoleHost }) : Response.json(unknownConsole, { status: 403 })
+  }
   if (isForeign(request)) return Response.json(foreignOrigin, { status: 403 })
-  // These would spend a one-time link, and leave a session's cookie on the app's host.
-  if (url.pathname.startsWith("/api/auth/")) return Response.json(consoleOnly, { status: 404 })
 
   // Bound to the request, so that it can use `cookies()` and `headers()`.
   const supplier = AsyncLocalStorage.bind(async () => {

@@ -45,8 +45,6 @@ export const replaceFlows = (flows: EmbedOptions["flows"]): void =>
     () => {}
   )
 
-export const withHost = async (use: (host: Host) => Promise<Response>): Promise<Response> => {
-  const host = await slot[key]
-  if (host) return use(host)
-  return Response.json({ code: "unavailable", message: isBuilding() ? whileBuilding : notRunning }, { status: 503 })
-}
+export const runningHost = async (): Promise<Host | undefined> => slot[key]
+
+export const whyNotRunning = () => ({ code: "not_running", message: isBuilding() ? whileBuilding : notRunning })

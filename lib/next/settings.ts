@@ -1,6 +1,7 @@
 /** An embedded engine has the variables of `signalbox start`. Those of the address say where its console is. */
 import * as Effect from "effect/Effect"
 import { isAbsolute } from "node:path"
+import { asBaseUrl } from "../host/baseUrl.ts"
 import { withConsolePort } from "../host/console/link.ts"
 import { readSettings } from "../host/settings.ts"
 import { StartError } from "../host/StartError.ts"
@@ -8,8 +9,8 @@ import { StartError } from "../host/StartError.ts"
 /** Gives it with no slash at its end. */
 export const readInboxUrl = (text: string | undefined): Effect.Effect<string | undefined, StartError> => {
   if (text === undefined) return Effect.undefined
-  if (/^https?:\/\/[^@?#]+$/i.test(text) && URL.canParse(text))
-    return Effect.succeed(new URL(text).href.replace(/\/+$/, ""))
+  const url = asBaseUrl(text)
+  if (url !== undefined) return Effect.succeed(url)
   const message =
     "The `inboxUrl` of embed() must be a whole address with no query, such as https://example.com/approvals."
   return Effect.fail(new StartError({ message }))

@@ -15,7 +15,7 @@ test("only Signalbox's cookies pass, either way, and an app's trailing slash is 
 
   const headers = { cookie: "shop=ada; signalbox-1.session=old", "content-length": "2" }
   const request = new Request("http://console.invalid/api/v1/runs?a=b", { method: "POST", body: "{}", headers })
-  const reply = await forwardTo(`http://127.0.0.1:${app.address().port}/sb`)(request)
+  const reply = await forwardTo(`http://127.0.0.1:${app.address().port}/sb`, "a key")(request)
   expect(await reply.json()).toEqual({ url: "/sb/api/v1/runs/?a=b", cookie: "signalbox-1.session=old", body: "{}" })
   expect(reply.headers.getSetCookie()).toEqual(["signalbox-1.session=new"])
 })

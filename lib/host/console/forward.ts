@@ -1,6 +1,6 @@
 /** Passes the console's requests on to the API that an app has mounted. */
 import { bodyLimit } from "../../api/http/body.ts"
-import { consoleHeader } from "./link.ts"
+import { consoleHeader, keyHeader } from "./link.ts"
 
 const passedOn = ["accept", "authorization", "content-type", "origin", "sec-fetch-site", "user-agent"]
 const passedBack =
@@ -38,12 +38,13 @@ const send = async (url: string, request: Request, headers: Headers) => {
 
 /** `mount` has no slash at its end. The app makes every check of host, origin and caller. */
 export const forwardTo =
-  (mount: string) =>
+  (mount: string, key: string) =>
   async (request: Request): Promise<Response> => {
     const { pathname, search } = new URL(request.url)
     const headers = new Headers([...request.headers].filter(([name]) => passedOn.includes(name)))
     headers.set("cookie", (request.headers.get("cookie") ?? "").split(/;\s*/).filter(isOwnCookie).join("; "))
     headers.set(consoleHeader, request.headers.get("host") ?? "")
+    headers.set(keyHeader, key)
 
     const reply = await send(mount + pathname + search, request, headers).catch(() => undefined)
     if (reply === undefined) return unavailable("app_unreachable", "The app that runs Signalbox cannot be reached.")

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as HttpServerResponse from "effect/http/HttpServerResponse"
 import { makePageGuard } from "../../api/http/gate.ts"
 import { explain } from "../../api/http/problem.ts"
+import { asBaseUrl } from "../baseUrl.ts"
 import { complain, say } from "../monitor/logs.ts"
 import { mount } from "../mount.ts"
 import { assumeProduction, ownProcess } from "../process.ts"
@@ -10,16 +11,12 @@ import { type Flags, originsOf, readPlace } from "../settings.ts"
 import { front } from "../standalone.ts"
 import { StartError } from "../StartError.ts"
 import { forwardTo } from "./forward.ts"
-import { withConsolePort } from "./link.ts"
+import { ownKey } from "./key.ts"
+import { unknownConsole, withConsolePort } from "./link.ts"
 
 type Forward = ReturnType<typeof forwardTo>
 
 const example = "such as http://localhost:3000/api/signalbox"
-
-const readMount = (text: string) =>
-  /^https?:\/\/[^@?#]+$/i.test(text) && URL.canParse(text)
-    ? Effect.succeed(new URL(text).href.replace(/\/+$/, ""))
-    : Effect.fail(new StartError({ message: `URL must be the address of the app's Signalbox route, ${example}.` }))
 
 /** An app that is down may be on its way up. One that answers wrongly will not mend by itself. */
 const checkApp = Effect.fnUntraced(function* (forward: Forward, url: string, origin: string) {
@@ -29,6 +26,7 @@ const checkApp = Effect.fnUntraced(function* (forward: Forward, url: string, ori
   if (reply.ok && body) return
   if (reply.status >= 500)
     return yield* complain(`Signalbox does not answer at ${url} yet. The console will once it does.`)
+  if (body?.code === unknownConsole.code) return yield* new StartError({ message: unknownConsole.message })
   const message =
     body?.code === "foreign_host"
       ? `The app does not expect its console at ${origin}. Start the app with SIGNALBOX_PUBLIC_URL=${origin}.`
@@ -37,11 +35,14 @@ const checkApp = Effect.fnUntraced(function* (forward: Forward, url: string, ori
 })
 
 const startConsole = Effect.fnUntraced(function* (given: string, flags: Flags) {
-  const url = yield* readMount(given)
+  const url = asBaseUrl(given)
+  if (url === undefined) {
+    return yield* new StartError({ message: `URL must be the address of the app's Signalbox route, ${example}.` })
+  }
   const place = yield* readPlace(withConsolePort(flags, process.env), process.env)
   const { port, prepare } = yield* front(place)
   const origins = originsOf(place, port)
-  const forward = forwardTo(url)
+  const forward = forwardTo(url, yield* ownKey(process.env))
   yield* checkApp(forward, url, origins[0]!)
 
   // A page holds no data, so while the app is down it is let through, and says so.
