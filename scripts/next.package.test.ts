@@ -6,6 +6,7 @@ import { connect } from "node:net"
 import { join } from "node:path"
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest"
 import { makeClient } from "../lib/api/client.ts"
+import { client, startProvider } from "../lib/api/test-support/provider.ts"
 import { asAdmin, launch, token, upstream } from "../lib/host/test-support/servers.ts"
 import { scratchFile } from "../lib/store/database/test-support/databases.ts"
 import { findChromium } from "./support/chromium.js"
@@ -155,11 +156,19 @@ test("a production build runs an expense from a server action to its end, across
   reply.end("second")
   expect(await server.ended).toMatchObject({ code: 143, stderr: "" })
 
-  server = await start({ DEMO_SIGN_IN: "" })
+  const provider = await startProvider()
+  server = await start({
+    DEMO_SIGN_IN: "",
+    SIGNALBOX_OIDC_ISSUER: provider.issuer,
+    SIGNALBOX_OIDC_CLIENT_ID: client.id,
+    SIGNALBOX_OIDC_CLIENT_SECRET: client.secret
+  })
   await reaches(server.api, "drained", { result: "second" })
   const asGrace = await fetch(`${server.url}/api/v1/me`, { headers: { cookie: "demo-person=grace@example.com" } })
   expect(asGrace.status).toBe(401)
 
+  const stranger = await inApp([...signalbox, "console", server.url], { SIGNALBOX_CONSOLE_KEY: "x".repeat(32) }).ended
+  expect(stranger).toMatchObject({ code: 1, stderr: expect.stringContaining("does not know this console") })
   const misplaced = await inApp([...signalbox, "console", server.url], {}).ended
   expect(misplaced).toMatchObject({ code: 1, stderr: expect.stringContaining("SIGNALBOX_PUBLIC_URL") })
   const origin = await inApp([...signalbox, "console", server.url], env).printed(/running at (\S+),/)
@@ -169,6 +178,12 @@ test("a production build runs an expense from a server action to its end, across
   const [expense] = (await server.api.listRuns({ flow: "expense" })).items
   await page.goto(`${origin}/runs/${expense.id}`)
   await page.getByText("app:ada@example.com").first().waitFor()
+
+  await server.api.invite({ email: "ann@example.com", role: "viewer" })
+  const ann = await newPage()
+  const begun = await ann.request.get(`${origin}/api/auth/oidc?next=/runs/${expense.id}`, { maxRedirects: 0 })
+  await ann.goto(provider.authorise(begun.headers().location, { email: "ann@example.com" }))
+  await ann.getByText("app:ada@example.com").first().waitFor()
 }, 300_000)
 
 test("next dev keeps one engine through edits, and a run that was parked before them ends on the last", async () => {
@@ -200,27 +215,39 @@ test("next dev keeps one engine through edits, and a run that was parked before 
   expect((await server.ended).stdout.match(/Signalbox is running/g)).toHaveLength(1)
 }, 300_000)
 
-test("a standalone build with Cache Components runs with nothing installed beside it", async () => {
-  edit("next.config.ts", "agentRules", 'output: "standalone", basePath: "/shop", cacheComponents: true, agentRules')
-  writeFileSync(join(app, "app/loading.tsx"), "export default () => null")
-  expect(await inApp([...next, "build"], {}).ended).toMatchObject({ code: 0 })
-  const moved = join(workspace, "standalone")
-  renameSync(join(app, ".next/standalone"), moved)
+test.each(["turbopack", "webpack"])(
+  "a standalone %s build with Cache Components runs by itself",
+  async (bundler) => {
+    cpSync(join(root, "examples/next/next.config.ts"), join(app, "next.config.ts"))
+    edit("next.config.ts", "agentRules", 'output: "standalone", basePath: "/shop", cacheComponents: true, agentRules')
+    writeFileSync(join(app, "app/loading.tsx"), "export default () => null")
+    expect(await inApp([...next, "build", `--${bundler}`], {}).ended).toMatchObject({ code: 0 })
+    const moved = join(workspace, bundler)
+    renameSync(join(app, ".next/standalone"), moved)
 
-  const env = { HOSTNAME: "127.0.0.1", PORT: await freePort() }
-  const { api, url, origin } = await serveApp([process.execPath, join(moved, "server.js")], env, "/shop")
-  const outside = await upstream()
-  const asked = outside.nextRequest()
-  await api.startRun({ flow: "relay", payload: { url: outside.url, millis: 0 }, id: "alone" })
-  ;(await asked).end("from afar")
-  await reaches(api, "alone", { result: "from afar" })
-  expect(await (await fetch(`${origin}/shop/count`)).text()).toContain("Runs: 1")
+    expect(existsSync(join(moved, ".signalbox"))).toBe(false)
 
-  // The command line and the reference page both keep the route's path.
-  const watched = await inApp([...signalbox, "runs", "watch", "alone", "--url", url], { SIGNALBOX_TOKEN: token }).ended
-  expect(watched).toMatchObject({ code: 0, stdout: '"from afar"\n' })
-  const page = await newPage()
-  await page.setExtraHTTPHeaders(asAdmin)
-  await page.goto(`${url}/api/docs`)
-  await page.getByRole("region", { name: "Introduction" }).getByText(url).waitFor()
-}, 300_000)
+    const env = { HOSTNAME: "127.0.0.1", PORT: await freePort() }
+    const command = [process.execPath, join(moved, "server.js")]
+    // Only a private variable of Next's tells Signalbox that it is inside a build.
+    const doomed = serveApp(command, { ...env, PORT: await freePort(), SIGNALBOX_DATABASE_URL: "" })
+    await expect(doomed).rejects.toThrow("the next build deletes")
+    const { api, url, origin } = await serveApp(command, env, "/shop")
+    const outside = await upstream()
+    const asked = outside.nextRequest()
+    await api.startRun({ flow: "relay", payload: { url: outside.url, millis: 0 }, id: "alone" })
+    ;(await asked).end("from afar")
+    await reaches(api, "alone", { result: "from afar" })
+    expect(await (await fetch(`${origin}/shop/count`)).text()).toContain("Runs: 1")
+
+    // The command line and the reference page both keep the route's path.
+    const watched = await inApp([...signalbox, "runs", "watch", "alone", "--url", url], { SIGNALBOX_TOKEN: token })
+      .ended
+    expect(watched).toMatchObject({ code: 0, stdout: '"from afar"\n' })
+    const page = await newPage()
+    await page.setExtraHTTPHeaders(asAdmin)
+    await page.goto(`${url}/api/docs`)
+    await page.getByRole("region", { name: "Introduction" }).getByText(url).waitFor()
+  },
+  300_000
+)

@@ -1,7 +1,6 @@
 import type { NextConfig } from "next"
-import { dirname, join, relative, sep } from "node:path"
-import { fileURLToPath } from "node:url"
 import { noteBasePath } from "./basePath.ts"
+import { untracedFiles } from "./untraced.ts"
 
 /**
  * Next gives each bundle its own copy of a package. Left to Node, these are loaded once. Next refuses the plain name
@@ -23,13 +22,10 @@ const withEffectLeft =
     return own ? own(config, context) : config
   }
 
-/** Next finds every other file that the engine reads. The first pattern is for a build run from outside the project. */
-const withMigrations = (includes: Record<string, Array<string>> = {}) => {
-  const installed = relative(process.cwd(), join(dirname(fileURLToPath(import.meta.url)), "../.."))
-  const roots = new Set(["node_modules/signalbox", installed.replaceAll(sep, "/")])
-  const patterns = [...roots].map((root) => `${root}/prisma/*/migrations/*/migration.sql`)
-  return { ...includes, "/*": [...(includes["/*"] ?? []), ...patterns] }
-}
+const withUntraced = (isWebpack: boolean, includes: Record<string, Array<string>> = {}) => ({
+  ...includes,
+  "/*": [...(includes["/*"] ?? []), ...untracedFiles(isWebpack)]
+})
 
 /** Wraps the object in next.config, so that every route, action and flow shares one Signalbox and one Effect. */
 export const withSignalbox = <Config extends object>(config: Config): Config => {
@@ -38,11 +34,12 @@ export const withSignalbox = <Config extends object>(config: Config): Config => 
   }
   const { serverExternalPackages = [], basePath, webpack, output, outputFileTracingIncludes } = config as NextConfig
   noteBasePath(basePath)
+  const isWebpack = !process.env.TURBOPACK
   return {
     ...config,
     serverExternalPackages: [...new Set([...serverExternalPackages, ...loadedOnce])],
     // Turbopack refuses to build if it finds settings for webpack.
-    ...(!process.env.TURBOPACK && { webpack: withEffectLeft(webpack) }),
-    ...(output === "standalone" && { outputFileTracingIncludes: withMigrations(outputFileTracingIncludes) })
+    ...(isWebpack && { webpack: withEffectLeft(webpack) }),
+    ...(output === "standalone" && { outputFileTracingIncludes: withUntraced(isWebpack, outputFileTracingIncludes) })
   }
 }

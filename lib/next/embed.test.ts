@@ -231,14 +231,15 @@ test("an `identify` that turns a stranger away or fails lets nobody in", async (
 })
 
 test.each([
-  [undefined, "ops@example.com", "http://127.0.0.1:3100/inbox"],
-  [`${site}/approvals/`, "grace@example.com", `${site}/approvals`]
-])("with the inbox %s, mail about a question goes to %s", async (inboxUrl, recipient, page) => {
+  [undefined, "Grace@example.com", "ops@example.com", "http://127.0.0.1:3100/inbox"],
+  [`${site}/approvals/`, "Grace@example.com", "grace@example.com", `${site}/approvals`],
+  [`${site}/approvals`, "finance", "ops@example.com", `${site}/approvals`]
+])("with the inbox %s, mail about a question for %s goes to %s", async (inboxUrl, assignee, recipient, page) => {
   const smtp = await smtpReceiver()
   for (const [name, value] of Object.entries(mailTo(smtp.url))) vi.stubEnv(name, value)
   const { signalbox } = makeApp({ inboxUrl })
   await signalbox.register()
-  const task = await ask(signalbox.as(ada), { assignees: [ada.identity, "Grace@example.com"], excludeStarter: true })
+  const task = await ask(signalbox.as(ada), { assignees: [ada.identity, assignee], excludeStarter: true })
   const [mail] = await smtp.atLeast(1)
   expect(mail.to).toEqual([recipient])
   expect(mail.raw.toString().replaceAll("=\r\n", "")).toContain(`${page}/${task.id}`)

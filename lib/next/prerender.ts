@@ -4,28 +4,33 @@ import { resolve } from "node:path"
 
 export const isBuilding = (): boolean => process.env.NEXT_PHASE === "phase-production-build"
 
-const found = new Map<string, () => Promise<void>>()
+/** From the app's own Next, which need not be the version that the console is built on. */
+const fromNext = (path: string) => createRequire(resolve(process.argv[1] ?? "server.js"))(`next/${path}`)
 
-/** From the app's own Next, which need not be the version that the console is built on, nor have this function. */
-const load = (name: string): (() => Promise<void>) => {
+let io: (() => Promise<void>) | undefined
+
+/** Not from "next/cache", which a standalone build leaves out. Without it, Next itself names a read of the clock. */
+const loadIo = (): (() => Promise<void>) => {
   try {
-    return createRequire(resolve(process.argv[1] ?? "server.js"))(`next/dist/server/request/${name}.js`)[name]
+    return fromNext("dist/server/request/io.js").io
   } catch {
     return async () => {}
   }
 }
 
-const callNext = async (name: "io" | "connection") => {
-  if (!found.has(name)) found.set(name, load(name))
-  await found.get(name)!()
-}
-
-/** Ends a prerender, as reading cookies would. Anywhere else it does nothing, where Next's functions may throw. */
+/** Ends a prerender, as reading cookies would. Anywhere else it does nothing. */
 export const leavePrerender = async (): Promise<void> => {
-  await callNext("io").catch(() => {})
+  try {
+    await (io ??= loadIo())()
+  } catch {
+    // It throws inside `after`, which is no prerender.
+  }
   if (!isBuilding()) return
-  // Without Cache Components, only this error tells Next that the page is dynamic.
-  await callNext("connection").catch((error: { digest?: string }) => {
-    if (error.digest === "DYNAMIC_SERVER_USAGE") throw error
-  })
+  const { connection }: typeof import("next/server.js") = fromNext("server.js")
+  try {
+    await connection()
+  } catch (error) {
+    // Without Cache Components, only this error tells Next that the page is dynamic.
+    if ((error as { digest?: string }).digest === "DYNAMIC_SERVER_USAGE") throw error
+  }
 }
