@@ -9,7 +9,7 @@ const fromNext = (path: string) => createRequire(resolve(process.argv[1] ?? "ser
 
 let io: (() => Promise<void>) | undefined
 
-/** Not from "next/cache", which a standalone build leaves out. Without it, Next itself names a read of the clock. */
+/** An older Next or a standalone build may lack it. A prerender then ends a little later, when Effect reads the clock. */
 const loadIo = (): (() => Promise<void>) => {
   try {
     return fromNext("dist/server/request/io.js").io
