@@ -18,16 +18,16 @@ test("Signalbox's own accounts are out of reach of everyone but the console, how
   await signalbox.register()
   const token = tokenOf((await admin.invite({ email: credentials.email, role: "admin" })).link)
   const ways = [
-    [`invitation?token=${token}`, {}, 200],
-    ["invitation", post({ token, password }), 204],
-    ["sign-in", post(credentials), 204],
-    ["link?token=a", {}, 303],
-    ["options", {}, 200],
-    ["oidc", {}, 303],
-    ["callback/oidc", {}, 303]
+    { way: `invitation?token=${token}`, atConsole: 200 },
+    { way: "invitation", init: post({ token, password }), atConsole: 204 },
+    { way: "sign-in", init: post(credentials), atConsole: 204 },
+    { way: "link?token=a", atConsole: 303 },
+    { way: "options", atConsole: 200 },
+    { way: "oidc", atConsole: 303 },
+    { way: "callback/oidc", atConsole: 303 }
   ]
   const host = { [consoleHeader]: viaConsole[consoleHeader] }
-  for (const [way, init, atConsole] of ways) {
+  for (const { way, init, atConsole } of ways) {
     const status = async (headers, base = "/api/auth") => (await send(`${base}/${way}`, { ...init, headers })).status
     const statuses = [
       await status({}),
