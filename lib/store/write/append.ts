@@ -20,24 +20,23 @@ export const insertEntries = (source: string): string => `
   SELECT g."runNo", g."round", g."seq", g."kind", g."at", g."data", g."input", g."exit" FROM ${source}
   ON CONFLICT ("runNo", "round", "seq") DO UPDATE SET "data" = excluded."data"`
 
-const givenEntries = ({ given }: Dialect) => given("runNo", "epoch", "begins", ...entryColumns)
+const givenColumns = ["runNo", "epoch", "begins", ...entryColumns]
 
 const fence = ({ unindexed }: Dialect) => `r."no" = g."runNo" AND r."epoch" = g."epoch"
   AND (NOT g."begins" OR (${unindexed}r."status" = 'running' AND r."cancelRequestedAt" IS NULL))`
 
 const statements = {
-  // Each row is read once, so a table of them would only cost time.
   insert: statement(
-    (dialect) => `${givenEntries(dialect).replace("AS MATERIALIZED", "AS NOT MATERIALIZED")}
+    (dialect) => `${dialect.givenOnce(...givenColumns)}
       ${insertEntries(`given g CROSS JOIN "Run" r WHERE ${fence(dialect)}`)}`
   ),
   refused: statement(
-    (dialect) => `${givenEntries(dialect)}
+    (dialect) => `${dialect.given(...givenColumns)}
       SELECT position FROM given g WHERE NOT EXISTS (SELECT 1 FROM "Run" r WHERE ${fence(dialect)})`
   ),
   // Without the lock, a takeover could commit between the check of the epoch and the commit of the entry.
   shared: statement(
-    (dialect) => `${givenEntries(dialect)},
+    (dialect) => `${dialect.given(...givenColumns)},
       judged AS MATERIALIZED (SELECT g.*, EXISTS (SELECT 1 FROM "Run" r WHERE ${fence(dialect)} FOR SHARE) AS "isAccepted" FROM given g),
       written AS (${insertEntries(`judged g WHERE "isAccepted"`)})
       SELECT position - 1 AS position FROM judged WHERE NOT "isAccepted"`

@@ -10,6 +10,8 @@ export type { Sql }
 export interface Dialect {
   /** A table `given` with these columns and the row's `position`, read from the first parameter. */
   readonly given: (...columns: ReadonlyArray<string>) => string
+  /** The same for a statement that reads each row once, where making the table would only cost time. */
+  readonly givenOnce: (...columns: ReadonlyArray<string>) => string
   /** Another such table, with this name and from this parameter. */
   readonly alsoGiven: (name: string, parameter: number, ...columns: ReadonlyArray<string>) => string
   /** Selects the numbers in the first parameter. */
@@ -26,12 +28,18 @@ export interface Dialect {
   readonly ifShared: (text: string) => string
 }
 
+const tablesOf = (select: (parameter: number, columns: ReadonlyArray<string>) => string) =>
+  ({
+    given: (...columns) => `WITH given AS MATERIALIZED (${select(1, columns)})`,
+    givenOnce: (...columns) => `WITH given AS NOT MATERIALIZED (${select(1, columns)})`,
+    alsoGiven: (name, parameter, ...columns) => `${name} AS MATERIALIZED (${select(parameter, columns)})`
+  }) satisfies Partial<Dialect>
+
 const sqlite: Dialect = {
-  given: (...columns) => `WITH ${sqlite.alsoGiven("given", 1, ...columns)}`,
-  alsoGiven: (name, parameter, ...columns) =>
-    `${name} AS MATERIALIZED (SELECT key AS position, ${columns
-      .map((column, position) => `value ->> ${position} AS "${column}"`)
-      .join(", ")} FROM json_each(?${parameter}))`,
+  ...tablesOf((parameter, columns) => {
+    const values = columns.map((column, position) => `value ->> ${position} AS "${column}"`)
+    return `SELECT key AS position, ${values.join(", ")} FROM json_each(?${parameter})`
+  }),
   listed: "SELECT value FROM json_each(?1)",
   isAmong: (query) => `IN (${query})`,
   number: (position) => `(?1 ->> ${position})`,
@@ -48,11 +56,11 @@ const typeOf = (column: string) => {
 }
 
 const postgres: Dialect = {
-  given: (...columns) => `WITH ${postgres.alsoGiven("given", 1, ...columns)}`,
-  alsoGiven: (name, parameter, ...columns) =>
-    `${name} AS MATERIALIZED (SELECT position, ${columns
-      .map((column, position) => `(value ->> ${position})::${typeOf(column)} AS "${column}"`)
-      .join(", ")} FROM jsonb_array_elements(?${parameter}::jsonb) WITH ORDINALITY AS element (value, position))`,
+  ...tablesOf((parameter, columns) => {
+    const values = columns.map((column, position) => `(value ->> ${position})::${typeOf(column)} AS "${column}"`)
+    return `SELECT position, ${values.join(", ")}
+      FROM jsonb_array_elements(?${parameter}::jsonb) WITH ORDINALITY AS element (value, position)`
+  }),
   listed: "SELECT value::bigint FROM jsonb_array_elements(?1::jsonb)",
   isAmong: (query) => `= ANY (ARRAY(${query}))`,
   number: (position) => `(?1::jsonb -> ${position})::bigint`,
