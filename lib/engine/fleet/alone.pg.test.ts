@@ -5,6 +5,8 @@ import { expect, it, onTestFinished, vi } from "vitest"
 import { WaitFor } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
 import { releaseOrphans } from "../../store/commands/recover.ts"
+import { markPostgres } from "../../store/database/dialect.ts"
+import { directOf } from "../../store/database/direct.ts"
 import { wakeAlone } from "../../store/fleet/wakeAlone.ts"
 import { News } from "../../store/write/changes.ts"
 import { putWaits } from "../../store/write/waits.ts"
@@ -91,20 +93,24 @@ it("a run that ends just as another begins to await it still wakes that one", as
   expect(await world.client.wait.findFirst({ where: { childNo: ending.no } })).toMatchObject({ state: "done" })
 })
 
-it("a claim that arrives after its worker has looked for lost ones claims nothing", async () => {
+it("a claim that arrives after its worker has looked for lost ones claims nothing, whatever the clock says", async () => {
   const world = await notifiedWorld()
   const engine = await boot(world, () => go)
   await engine.begin()
   const { flow } = await engine.rests("run")
   const { id: owner, seenAt: at } = await world.client.worker.findFirstOrThrow()
   const taker = { owner, keepPlaces: () => 1, code: () => "code", flows: () => [flow] }
-  const arrive = (sentAt) =>
-    wakeAlone(world.client, { runId: "run", name: "WaitFor/go", exit: "{}", at: sentAt }, taker)
+  const send = (sql) => wakeAlone(sql, { runId: "run", name: "WaitFor/go", exit: "{}", at }, taker)
+  const heldUp = markPostgres({
+    $queryRawUnsafe: async (...statement) => {
+      await world.client.$transaction((tx) => releaseOrphans(owner, () => false, at - 60_000)(tx, new News()))
+      return directOf(world.client).$queryRawUnsafe(...statement)
+    }
+  })
 
-  await world.client.$transaction((tx) => releaseOrphans(owner, () => false, at + 250)(tx, new News()))
-  expect(await arrive(at)).toBeUndefined()
+  expect(await send(heldUp)).toBeUndefined()
   expect(await world.runRow("run")).toMatchObject({ status: "suspended", wakes: 0 })
-  expect((await arrive(at + 250)).claimed).toMatchObject([{ id: "run", wakes: 1 }])
+  expect((await send(world.client)).claimed).toMatchObject([{ id: "run", wakes: 1 }])
 })
 
 it("a worker tells of changed runs only once there is another process to hear", async () => {

@@ -71,7 +71,7 @@ export const recover = (at: number) => async (tx: Transaction, news: News) => {
 export const releaseOrphans =
   (owner: string, isDriven: (lease: Lease) => boolean, at: number) => async (tx: Transaction, news: News) => {
     // A claim that is still on its way was sent before this, and finds that it is too late.
-    await tx.worker.updateMany({ where: { id: owner }, data: { seenAt: at } })
+    await tx.worker.updateMany({ where: { id: owner }, data: { sweptAt: performance.now() } })
     const where = { status: { in: drivenStatuses }, owner }
     const owned = await tx.run.findMany({ where, select: { no: true, epoch: true } })
     // The driver of an earlier claim may not have gone yet.

@@ -39,7 +39,7 @@ export class Presence {
       await this.boss.send(queues.alive, { job, session: this.session } satisfies Held, { id: job, db })
       await this.boss.fetch(queues.alive, { db })
       const { count } = await tx.worker.updateMany({ where: { id: self.id }, data: { ...self, job } })
-      if (count === 0) await tx.worker.create({ data: { ...self, job } })
+      if (count === 0) await tx.worker.create({ data: { ...self, job, sweptAt: performance.now() } })
       if (this.job) await this.boss.deleteJob(queues.alive, this.job, { db })
       return count > 0
     })

@@ -25,15 +25,15 @@ const auditing = `, audited AS (INSERT INTO "Audit" ("at", "actor", "action", "r
   SELECT ?3, ?1::jsonb ->> 4, 'signal', "id", ?1::jsonb ->> 5, ?1::jsonb ->> 6 FROM claimed)`
 
 // It waits for no lock, and does nothing where it would have to, or where the run has changed since it began to read.
-// A takeover waits for the worker's row. After a commit that seemed to fail, the worker is seen again before it looks
-// for what it may have claimed. So a statement that was held up on its way cannot claim a run that nobody will drive.
+// A takeover waits for the worker's row. After a commit that seemed to fail, the worker sweeps for what it may have
+// claimed. A statement that was sent before that and held up on its way claims nothing, since nobody would drive it.
 const wakeStatement = (audit: string) =>
   statement(
     ({ unindexed }) => `WITH parked AS MATERIALIZED (
       SELECT "no" AS "runNo", "round", "code", ?1::jsonb ->> 2 AS "name", ?1::jsonb ->> 3 AS "exit",
         ?3::float8 AS "settledAt", "wakes" + 1 AS "settledRank", ?1::jsonb ->> 4 AS "settledBy"
       FROM "Run" r
-      WHERE EXISTS (SELECT 1 FROM "Worker" WHERE "id" = ?2 AND "seenAt" <= ?3 FOR NO KEY UPDATE SKIP LOCKED)
+      WHERE EXISTS (SELECT 1 FROM "Worker" WHERE "id" = ?2 AND "sweptAt" < ?6 FOR NO KEY UPDATE SKIP LOCKED)
         AND "id" = ?1::jsonb ->> 0 AND xmin = (SELECT xmin FROM "Run" WHERE "id" = ?1::jsonb ->> 0)
         AND ${unindexed}"status" = 'suspended' AND "round" = COALESCE((?1::jsonb ->> 1)::bigint, "round")
         AND "cancelRequestedAt" IS NULL AND "heldBy" IS NULL AND "crashes" < ${suspectAfter}
@@ -64,7 +64,8 @@ export const wakeAlone = async (sql: Sql, completion: Completion, taker: Member)
   const given = [runId, round, name, exit, audit?.actor, audit?.reason, audit?.detail]
   const text = audit ? statements.audited : statements.plain
   const openings = Array.from(taker.flows(), openingOf)
-  const [row] = await query<{ woken: Woken }>(sql, text, given, taker.owner, at, taker.code(), openings)
+  const sentAt = performance.now()
+  const [row] = await query<{ woken: Woken }>(sql, text, given, taker.owner, at, taker.code(), openings, sentAt)
   if (!row) return undefined
 
   const [claim, code, recorded, rows, waits] = row.woken

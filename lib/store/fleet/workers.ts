@@ -5,10 +5,10 @@ import type { Worker } from "../generated/sqlite/client.ts"
 import type { News } from "../write/changes.ts"
 
 /** What a worker says of itself. */
-export type WorkerRow = Omit<Worker, "job">
+export type WorkerRow = Omit<Worker, "job" | "sweptAt">
 
 export const listWorkers = (client: PrismaClient): Promise<Array<WorkerRow>> =>
-  client.worker.findMany({ omit: { job: true }, orderBy: [{ startedAt: "asc" }, { id: "asc" }] })
+  client.worker.findMany({ omit: { job: true, sweptAt: true }, orderBy: [{ startedAt: "asc" }, { id: "asc" }] })
 
 /** For SQLite, whose lock shows that every earlier engine is dead. */
 export const succeedAll = (self: WorkerRow) => async (tx: Transaction, news: News) => {

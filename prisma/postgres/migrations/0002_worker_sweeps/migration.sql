@@ -1,0 +1,2 @@
+-- AlterTable
+ALTER TABLE "Worker" ADD COLUMN     "sweptAt" DOUBLE PRECISION NOT NULL DEFAULT 0;
