@@ -37,7 +37,7 @@ const unit: Array<TestProjectInlineConfiguration> = [
 /** These open SQLite by name, and would only run twice. */
 const sqliteOnly = [
   "lib/store/database/*.test.ts",
-  "lib/engine/fixtures/*.test.ts",
+  "lib/engine/fixtures/fixtures.test.ts",
   "lib/engine/simulation.test.ts",
   "lib/engine/workspace/{kill,fileSnapshots}.test.ts"
 ]

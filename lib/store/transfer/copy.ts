@@ -82,7 +82,13 @@ const claimEmpty = async (target: pg.ClientBase, tables: ReadonlyArray<Table>, t
   await refuseRows()
 }
 
-const fill = async (source: Sqlite.Database, target: pg.ClientBase, name: string, report: (at: Progress) => void) => {
+/** Begins a transaction on the target, and leaves it open. */
+export const fill = async (
+  source: Sqlite.Database,
+  target: pg.ClientBase,
+  name: string,
+  report: (at: Progress) => void
+) => {
   await target.query("BEGIN; SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0")
   const all: Array<Table> = []
   for (const table of tableNames(source)) all.push(await describeTable(source, target, table))
