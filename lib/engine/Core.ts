@@ -20,7 +20,8 @@ import { type Observer, observeCommits } from "./Observer.ts"
 import { Registry } from "./Registry.ts"
 import { Scheduler } from "./Scheduler.ts"
 import { Timers } from "./Timers.ts"
-import type { Whereabouts } from "./workspace/Whereabouts.ts"
+import { Home } from "./workspace/Home.ts"
+import { Whereabouts } from "./workspace/Whereabouts.ts"
 
 export type Intercept = (commit: Commit) => Commit & { readonly later?: Later }
 
@@ -33,7 +34,7 @@ export interface Options {
   readonly intercept?: Intercept | undefined
   readonly outbox?: Outbox | undefined
   readonly observer?: Observer | undefined
-  /** Where workspaces go when the database has no directory of its own. */
+  /** Where workspaces go. Without it they are temporary. */
   readonly workspaces?: string | undefined
 }
 
@@ -47,6 +48,7 @@ export class Core {
   readonly reader: Reader
   readonly writer: Writer
   readonly registry: Registry
+  readonly whereabouts: Whereabouts
   readonly scheduler = new Scheduler(this)
   readonly timers = new Timers()
   readonly followers = new Followers()
@@ -61,8 +63,6 @@ export class Core {
   readonly fleet: Fleet | undefined
   /** Told that these queues, or any, may have an item to take. */
   onItems: (queues?: Iterable<string>) => void = () => undefined
-  /** It is there once workspaces have been set up, before any run is driven. */
-  whereabouts: Whereabouts | undefined
   isClosing = false
   #wakeIsDue = false
 
@@ -103,6 +103,7 @@ export class Core {
         this.tellWatchers(new Set())
       }
     })
+    this.whereabouts = new Whereabouts(new Home(this.writer, options.workspaces))
   }
 
   fork<A>(effect: Effect.Effect<A>) {

@@ -218,7 +218,7 @@ export class Drive {
   /** Without a `parked` round the run is left pending, unless it is in quarantine. */
   #release(parked: Round | undefined, notes: Pick<Release, "code" | "declinedBy">) {
     const { core, claim } = this
-    core.whereabouts!.leave(claim)
+    core.whereabouts.leave(claim)
     const wait = parked?.waits.mostPressing()
     const shown = { waitReason: wait?.reason ?? undefined, wakeAt: wait?.wakeAt ?? undefined }
     const status = parked ? "suspended" : "pending"

@@ -1,5 +1,6 @@
 /** An engine's start and its end. Shutdown counts real time, whatever clock the flows run on. */
 import * as Effect from "effect/Effect"
+import { resolve } from "node:path"
 import { Database, DatabaseError } from "../store/database/Database.ts"
 import { succeedAll } from "../store/fleet/workers.ts"
 import { Core, type Options } from "./Core.ts"
@@ -39,8 +40,10 @@ const starting = <A>(run: () => Promise<A>) =>
     catch: (cause) => new DatabaseError({ code: "unavailable", message: (cause as Error).message, cause })
   })
 
-export const startCore = Effect.fnUntraced(function* (options: Options) {
-  const { client, server } = yield* Database
+export const startCore = Effect.fnUntraced(function* (given: Options) {
+  const { client, server, directory } = yield* Database
+  const chosen = given.workspaces ?? (server && ".signalbox")
+  const options = { ...given, workspaces: directory ?? (chosen && resolve(chosen)) }
   const services = yield* Effect.context()
   const core = yield* Effect.acquireRelease(
     server

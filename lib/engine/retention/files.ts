@@ -17,7 +17,7 @@ const trash = "trash"
 export const findHome = async ({ reader, whereabouts }: Core) =>
   (await findHomeName(reader.client)) === undefined
     ? undefined
-    : { path: await whereabouts!.home.pathOf("."), identity: await whereabouts!.home.identity() }
+    : { path: await whereabouts.home.pathOf("."), identity: await whereabouts.home.identity() }
 
 /** Whether a run's files, if it has any, are in the home with this identity. */
 export const isWithinReach = ({ files }: OldRun, identity: string | undefined): boolean =>

@@ -24,7 +24,7 @@ export const surveyWorkspace = Effect.fnUntraced(function* (core: Core, run: Run
   const none: Workspace = { exist: false, areUnfit: false, isInherited: false, path: undefined, shared: undefined }
   if (run.files === null) return none
   const { client } = core.reader
-  const whereabouts = core.whereabouts!
+  const { whereabouts } = core
   const files = JSON.parse(run.files) as RunFiles
   const shared = { ...files, directories: files.directories.filter((name) => isAbsolute(name)) }
   const own = files.directories.find((name) => !isAbsolute(name))
@@ -55,7 +55,7 @@ export const withWorkspace = <A>(
 ): Effect.Effect<A, Refusal> =>
   Effect.gen(function* () {
     if (runId === undefined) return yield* admit(shared?.directories.length ? JSON.stringify(shared) : null)
-    const { home } = whereabouts!
+    const { home } = whereabouts
     const copy = yield* Effect.promise(() => home.workspaceOf(runId))
     const directories = [...shared!.directories, yield* Effect.promise(() => home.nameOf(copy))]
     const copied = Effect.tryPromise({

@@ -96,7 +96,7 @@ export const play = Effect.fnUntraced(function* (round: Round, stage: Stage): Ef
     return { _tag: "Park", fits: false }
   }
   const { files } = stage
-  const unreachable = files && (yield* Effect.promise(() => core.whereabouts!.obstacleTo(files)))
+  const unreachable = files && (yield* Effect.promise(() => core.whereabouts.obstacleTo(files)))
   if (unreachable) {
     parkUnserved(round, unreachable)
     return { _tag: "Park", fits: false }

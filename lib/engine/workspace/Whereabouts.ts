@@ -8,6 +8,9 @@ import { blankLedger } from "../round/Ledger.ts"
 import type { Round } from "../round/Round.ts"
 import type { Home } from "./Home.ts"
 
+const isOnRecord = (files: string | null | undefined, directory: string) =>
+  files != null && (JSON.parse(files) as RunFiles).directories.includes(directory)
+
 export class Whereabouts {
   /** The directories that each drive has used. */
   readonly #noted = new WeakMap<Lease, Map<string, Promise<void>>>()
@@ -19,6 +22,7 @@ export class Whereabouts {
     if (ledger === blankLedger || isOver) return Effect.void
     const write = async () => {
       const [name, home] = [await this.home.nameOf(directory), await this.home.identity()]
+      if (isOnRecord(core.scheduler.drives.get(lease.runNo)?.claim.files, name)) return
       core.writer.ride({ _tag: "Command", lease, run: noteDirectory(lease.runNo, name, { home, host: hostname() }) })
     }
     // Each caller waits for the same promise, and so they go on in the order in which they came.

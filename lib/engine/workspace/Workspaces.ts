@@ -10,7 +10,6 @@ import { hold } from "./hold.ts"
 import type { Home } from "./Home.ts"
 import type { SnapshotBoundary } from "./SnapshotBoundary.ts"
 import { Turn, Turns } from "./Turns.ts"
-import { Whereabouts } from "./Whereabouts.ts"
 import { type WriteSet, writeSetOf } from "./writeSets.ts"
 
 /** A workspace that some step has, or waits for. */
@@ -62,15 +61,12 @@ export class Workspaces {
   readonly #places = new Map<string, Place>()
   /** By run, and then by directory. */
   readonly traces = new Map<number, Map<string, Traces>>()
-  readonly whereabouts: Whereabouts
 
   constructor(
     readonly core: Core,
     readonly client: PrismaClient,
     readonly home: Home
-  ) {
-    this.whereabouts = new Whereabouts(home)
-  }
+  ) {}
 
   /** The turn of the step `key`, or of the nearest step around it that has one. */
   turnAround(directory: string, round: Round, key: string | undefined): Turn | undefined {

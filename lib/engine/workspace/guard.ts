@@ -180,7 +180,7 @@ export const visit = Effect.fnUntraced(function* (workspaces: Workspaces, direct
   const services = yield* Effect.context()
   const [round, step] = [Context.get(services, CurrentRound), Context.get(services, CurrentStep)]
   const scope = Context.getOrUndefined(services, Scope.Scope)
-  if (round) yield* workspaces.whereabouts.note(round, directory)
+  if (round) yield* workspaces.core.whereabouts.note(round, directory)
   if (!round || !step || !scope) return
   step.usesFiles = true
   const held = workspaces.turnAround(directory, round, step.key)

@@ -13,8 +13,8 @@ import { Workspace } from "../index.ts"
 import { operator } from "../test-support/world.ts"
 import { append, flowOf, inWorkspace, look, step, worldOnDisk } from "./test-support/steps.ts"
 
-const twoSteps = (first: Effect.Effect<unknown, unknown, Workspace> = append("draft", "kept")) => {
-  const [write, read] = [step("write", first), step("read", look)]
+const twoSteps = (first: Effect.Effect<unknown, unknown, Workspace> = append("draft", "kept"), reading = {}) => {
+  const [write, read] = [step("write", first), step("read", look, reading)]
   return flowOf(
     write.node.pipe(Node.andThen(WaitFor.action.call({ name: "go" })), Node.andThen(read.node)),
     write,
@@ -31,6 +31,21 @@ const parked = async (flow = twoSteps()) => {
   const stops = (on) => on.until(async () => (await world.runRow("run")).waitReason === "no_worker")
   return { world, engine, flow, go, stops }
 }
+
+it("a run records its workspace once, however often it is driven", async () => {
+  // A sealed step has no snapshot to put on record.
+  const { world, engine, flow, go } = await parked(twoSteps(undefined, { tier: "sealed" }))
+  await engine.stop()
+  const ridden = []
+  const intercept = (commit) => (batch) => {
+    ridden.push(...batch.filter(({ _tag, lease }) => _tag === "Command" && lease))
+    return commit(batch)
+  }
+  const next = await world.start(flow.layer, { intercept })
+  await go(next)
+  await next.reaches("run", "completed")
+  expect([JSON.parse((await world.runRow("run")).files).directories.length, ridden]).toEqual([1, []])
+})
 
 it.each(["its directory", "every workspace"])(
   "a run stops while %s is missing, and goes on once that is back",

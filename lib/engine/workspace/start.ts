@@ -5,9 +5,7 @@ import * as Exit from "effect/Exit"
 import * as FiberSet from "effect/FiberSet"
 import type * as Latch from "effect/Latch"
 import * as Schema from "effect/Schema"
-import { resolve } from "node:path"
 import { FileBoundary } from "../../flow/Action/FileBoundary.ts"
-import { Database } from "../../store/database/Database.ts"
 import { hasEnded } from "../../store/entries.ts"
 import { standings } from "../../store/fleet/reads.ts"
 import { findHomeName } from "../../store/workspace/home.ts"
@@ -17,7 +15,6 @@ import type { Dispatch } from "../round/identify.ts"
 import type { Surround } from "../round/surroundings.ts"
 import { removeOtherSnapshots } from "./fileSnapshots.ts"
 import { guarded, visit } from "./guard.ts"
-import { Home } from "./Home.ts"
 import { reservingSeats } from "./reserve.ts"
 import { defaultServices } from "./services.ts"
 import { SnapshotBoundary } from "./SnapshotBoundary.ts"
@@ -30,7 +27,7 @@ const stepsBetweenTidyings = 64
 
 const checkBoundary = Schema.decodeUnknownEffect(Schema.UndefinedOr(FileBoundary))
 
-const locate = Effect.fnUntraced(function* ({ home, whereabouts }: Workspaces, { action, services, round }: Dispatch) {
+const locate = Effect.fnUntraced(function* ({ core, home }: Workspaces, { action, services, round }: Dispatch) {
   yield* Effect.mapError(
     checkBoundary(action.fileBoundary),
     ({ message }) => new TypeError(`The file boundary of the action "${action.name}" is not valid: ${message}`)
@@ -38,25 +35,17 @@ const locate = Effect.fnUntraced(function* ({ home, whereabouts }: Workspaces, {
   const { directory } = Context.getUnsafe(services, Workspace)
   const given = yield* Effect.provideService(directory, BeforeUse, () => Effect.void)
   const checked = yield* Effect.promise(() => home.check(given))
-  yield* whereabouts.note(round, checked)
+  yield* core.whereabouts.note(round, checked)
   return checked
 })
 
 /** Nothing that an earlier process left is undone until `serving` opens, when any replaced services are known. */
 export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving: Latch.Latch) {
   const { client } = core.reader
-  const chosen = core.options.workspaces ?? (core.fleet && ".signalbox")
-  const databaseDirectory = (yield* Database).directory ?? (chosen && resolve(chosen))
-  const home = yield* Effect.acquireRelease(
-    Effect.sync(() => new Home(core.writer, databaseDirectory)),
-    (made) =>
-      Effect.ignoreCause(
-        Effect.promise(() => made.close()),
-        { log: true }
-      )
-  )
+  const { home } = core.whereabouts
+  const closeHome = Effect.promise(() => home.close())
+  yield* Effect.addFinalizer(() => Effect.ignoreCause(closeHome, { log: true }))
   const workspaces = new Workspaces(core, client, home)
-  core.whereabouts = workspaces.whereabouts
   if (core.fleet) core.fleet.membership.onRejoin = () => workspaces.holdAgain()
   const services = defaultServices(core, home)
 
