@@ -15,7 +15,8 @@ interface Held {
 const renewAfterMillis = 3_600_000
 
 const disconnect = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-  WHERE application_name = $1 AND usename = current_user AND EXISTS (SELECT 1 FROM "Worker" WHERE "job" = $2)`
+  WHERE application_name = $1 AND usename = current_user AND datname = current_database()
+    AND EXISTS (SELECT 1 FROM "Worker" WHERE "job" = $2)`
 
 // An idle worker does little else, and the query builder would double what that costs.
 const report = `UPDATE "Worker" SET "flows" = $2, "active" = $3, "capacity" = $4, "draining" = $5, "seenAt" = $6 WHERE "id" = $1`

@@ -1,25 +1,14 @@
-/** A backup knows nothing of what its runs did later. Going on from it unasked would repeat those steps. */
 import Sqlite from "libsql"
-import type { QuarantineDetail } from "../entries.ts"
+import { holding } from "../database/restored.ts"
 
-const isGoingOn = `"finishedAt" IS NULL AND "cancelRequestedAt" IS NULL`
-
-/** Puts the open runs of a copy in quarantine, from which a resume takes them. */
+/** Puts the open runs of a copy in quarantine. */
 export const holdOpenRuns = (path: string, at: number): void => {
-  const taken = new Date(at).toISOString()
-  const message = `This run comes from a backup taken at ${taken}. Any step that it did after that will run again when it is resumed.`
+  const { note, values, stop } = holding(`a backup taken at ${new Date(at).toISOString()}`, "signalbox backup", at)
   const connection = new Sqlite(path)
   try {
     connection.exec("PRAGMA synchronous = FULL; BEGIN IMMEDIATE")
-    connection
-      .prepare(
-        `INSERT OR IGNORE INTO "Quarantine" ("runNo", "cause", "detail", "at", "actor")
-          SELECT "no", 'operator', ?, ?, 'signalbox backup' FROM "Run" WHERE ${isGoingOn}`
-      )
-      .run([JSON.stringify({ message } satisfies QuarantineDetail), at])
-    connection.exec(
-      `UPDATE "Run" SET "status" = 'quarantined', "waitReason" = NULL, "wakeAt" = NULL WHERE ${isGoingOn}; COMMIT`
-    )
+    connection.prepare(note).run(values)
+    connection.exec(`${stop}; COMMIT`)
   } finally {
     connection.close()
   }

@@ -62,7 +62,7 @@ export const pending = async (connection: ClientBase, migrations: ReadonlyArray<
 }
 
 /** Takes turns with every other process that runs this on the schema, and commits all that `use` does or nothing. */
-const exclusively = async (connection: ClientBase, schema: string, use: () => Promise<void>): Promise<void> => {
+export const exclusively = async (connection: ClientBase, schema: string, use: () => Promise<void>): Promise<void> => {
   await connection.query("BEGIN")
   try {
     await connection.query("SELECT pg_advisory_xact_lock(hashtext('signalbox/migrate'), hashtext($1))", [schema])

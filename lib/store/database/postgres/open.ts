@@ -9,7 +9,8 @@ import { readMigrations } from "../migrations.ts"
 import { clientOptions } from "../options.ts"
 import { PostgresAdapter } from "./adapter.ts"
 import { type Address, addressOf } from "./address.ts"
-import { checkSettings, migrate, pending } from "./migrate.ts"
+import { holdIfRestored } from "./birthmark.ts"
+import { checkSettings, exclusively, migrate, pending } from "./migrate.ts"
 import { watched } from "./watched.ts"
 
 /** A visitor changes no tables, and so needs them to be up to date. A reader takes them as they are. */
@@ -23,7 +24,10 @@ const prepare = async (address: Address, purpose: Purpose) => {
     await connection.connect()
     await checkSettings(connection, address)
     const migrations = readMigrations("postgres")
-    if (purpose === "serve") await migrate(connection, migrations, address)
+    if (purpose === "serve") {
+      await migrate(connection, migrations, address)
+      await exclusively(connection, address.schema, () => holdIfRestored(connection))
+    }
     const { missing } = await pending(connection, migrations, address)
     if (purpose !== "visit") return missing
     if (missing.length === migrations.length) throw new Error("Signalbox has never run on it")

@@ -1,0 +1,3 @@
+-- It holds its own object id. A dump keeps the value and not the id, which is how a restore is noticed.
+CREATE SEQUENCE birthmark;
+SELECT setval('birthmark', 'birthmark'::regclass::oid::bigint);

@@ -1,2 +1,0 @@
--- AlterTable
-ALTER TABLE "Worker" ADD COLUMN     "sweptAt" DOUBLE PRECISION NOT NULL DEFAULT 0;
