@@ -6,7 +6,7 @@ import { Moment } from "../../ui/Time.tsx"
 
 const causes: Record<string, { title: string; wayOut: string }> = {
   operator: {
-    title: "A person put this run on hold",
+    title: "This run is on hold",
     wayOut: "No step starts until it is resumed. Answers and signals that arrive meanwhile are kept."
   },
   outcome_unknown: {
