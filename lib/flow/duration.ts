@@ -8,7 +8,9 @@ export const durableMillis = (field: string, input: Duration.Input, least: "zero
   const millis = Option.match(parsed, { onNone: () => Number.NaN, onSome: Duration.toMillis })
   if ((least === "zero" ? millis >= 0 : millis > 0) && millis <= Number.MAX_SAFE_INTEGER) return millis
   const bound = least === "zero" ? "zero or more" : "more than zero"
-  throw new RangeError(`${field} must be a finite duration of ${bound}, and at most ${Number.MAX_SAFE_INTEGER} ms`)
+  throw new RangeError(
+    `${field} must be a finite duration of ${bound}, such as "3 days", and at most ${Number.MAX_SAFE_INTEGER} ms`
+  )
 }
 
 export const isStorableTime = (epochMillis: number): boolean => Math.abs(epochMillis) <= Number.MAX_SAFE_INTEGER
