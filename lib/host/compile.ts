@@ -10,9 +10,10 @@ const compiler = createJiti(import.meta.url, { fsCache: false })
 
 /** The prelude goes on a line that is there already, so that stack traces stay true. */
 const withPrelude = (options: TransformOptions) => {
-  const { source, ts } = options
+  const { source, ts, jsx } = options
   // Compiling would make CommonJS strict.
-  if (!ts && !/^#!|\b(import|export|await)\b/.test(source)) return `${prelude}(function () {${source}\n}).call(this)`
+  if (!ts && !jsx && !/^#!|\b(import|export|await)\b/.test(source))
+    return `${prelude}(function () {${source}\n}).call(this)`
   return compiler.transform(options).replace(/^(\/\/ #!.*\n)?\s*(["']use strict["'];)?/, `$&${prelude}`)
 }
 
@@ -20,8 +21,10 @@ const withPrelude = (options: TransformOptions) => {
 const compiled = new Map<string, { readonly source: string; readonly code: string }>()
 
 export const compile = (options: TransformOptions): TransformResult => {
-  const { source, filename, async } = options
-  const key = `${async}:${filename}`
-  if (compiled.get(key)?.source !== source) compiled.set(key, { source, code: withPrelude(options) })
+  const { source, filename = "", async } = options
+  // In any other TypeScript file, an angle bracket may begin a cast.
+  const jsx = /\.[jt]sx$/.test(filename) && (options.jsx ?? false)
+  const key = JSON.stringify([filename, async, jsx])
+  if (compiled.get(key)?.source !== source) compiled.set(key, { source, code: withPrelude({ ...options, jsx }) })
   return { code: compiled.get(key)!.code }
 }

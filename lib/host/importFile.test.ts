@@ -35,6 +35,23 @@ test.each(["signalbox/Node", "effect/Absent"])(
   }
 )
 
+test.each([
+  ["react", {}],
+  ["mail", { jsxImportSource: "mail" }]
+])("JSX is made by %s, and a cast in a .ts file stays a cast", async (maker, compilerOptions) => {
+  const project = makeProject({
+    "tsconfig.json": JSON.stringify({ compilerOptions }),
+    [`node_modules/${maker}/jsx-runtime.js`]: `exports.jsx = (tag, { children }) => ["${maker}", tag, children]`,
+    "receipt.tsx": `export const receipt = (cents: number) => <b>{cents}</b>`,
+    "footer.jsx": `export default <i>Thanks</i>`,
+    "flows.ts": `import { receipt } from "./receipt"; import footer from "./footer"; export default [receipt(<number>42), footer]`
+  })
+  expect(await valueOf(project.path("flows.ts"), new Sources())).toEqual([
+    [maker, "b", 42],
+    [maker, "i", "Thanks"]
+  ])
+})
+
 test("a path that only gives a package its types does not replace the package", async () => {
   const project = makeProject({
     "tsconfig.json": `{ "compilerOptions": { "paths": { "untyped": ["./types/untyped.d.ts"] } } }`,

@@ -1,5 +1,5 @@
 /** Runs a user's TypeScript or JavaScript, on the host's `effect` and `signalbox` and with the project's tsconfig paths. */
-import { getTsconfig } from "get-tsconfig"
+import { getTsconfig, type TsConfigJsonResolved } from "get-tsconfig"
 import { createJiti, type Jiti, type JitiOptions } from "jiti"
 import { readFileSync } from "node:fs"
 import { createRequire } from "node:module"
@@ -52,11 +52,11 @@ const withPaths = (file: string, options: JitiOptions): { readonly jiti: Jiti; r
 }
 
 /** The nearest tsconfig with all that it extends, as jiti reads it. */
-const tsconfigOf = (path: string) => {
+const tsconfigOf = (path: string): { readonly config?: TsConfigJsonResolved; readonly fault?: string } => {
   try {
-    return JSON.stringify(getTsconfig(dirname(path)))
+    return getTsconfig(dirname(path)) ?? {}
   } catch (error) {
-    return String(error)
+    return { fault: String(error) }
   }
 }
 
@@ -65,7 +65,13 @@ const cached = new Set<string>()
 
 /** Gives the exports of the file at an absolute `path`. */
 export const importFile = async (path: string, tracker?: Tracker): Promise<{ readonly default?: unknown }> => {
-  const resolving = { ...base, tsconfigPaths: dirname(path) }
+  const importSource = tsconfigOf(path).config?.compilerOptions?.jsxImportSource ?? "react"
+  const resolving: JitiOptions = {
+    ...base,
+    tsconfigPaths: dirname(path),
+    extensions: [...plain.options.extensions!, ".jsx"],
+    jsx: { runtime: "automatic", importSource }
+  }
 
   /** Gives the file if it is the project's JavaScript, which Node itself would run once and never again. */
   const track = (from: Jiti, importer: string, id: string) => {
@@ -97,7 +103,7 @@ export const importFile = async (path: string, tracker?: Tracker): Promise<{ rea
 
   if (tracker) {
     for (const key of Object.keys(plain.cache)) if (cached.has(normalize(key))) delete plain.cache[key]
-    tracker.state("tsconfig", () => tsconfigOf(path))
+    tracker.state("tsconfig", () => JSON.stringify(tsconfigOf(path)))
   }
   const { jiti, fault } = withPaths(path, { ...resolving, transform: compile, virtualModules: { [hook]: importsOf } })
   try {
