@@ -54,6 +54,6 @@ export const findLocalServer = async (database: string | undefined, env: NodeJS.
   throw new Stop(
     "unreachable",
     "unreachable",
-    `No server is running on ${pathOf(databases[0]!)}.\nStart one with "signalbox dev", or ${elsewhere}.`
+    `No server is running on ${pathOf(databases[0]!)}.\nStart one with "signalbox dev". For one that is elsewhere or inside an app, ${elsewhere}.`
   )
 }
