@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import pg from "pg"
 import { expect, it, onTestFinished, vi } from "vitest"
 import { WaitFor } from "../../flow/index.ts"
 import { scratchSchema } from "../../store/database/test-support/postgres.ts"
@@ -46,10 +47,15 @@ it("news that a worker could not send goes out at its next poll", async () => {
   const sender = await boot(world, waits, { intercept })
   await sender.begin()
   await listener.reaches("run", "suspended")
+  const { mock } = vi.spyOn(pg.Pool.prototype, "query")
+  onTestFinished(() => void vi.restoreAllMocks())
   await sender.run(sender.control.quarantine("run", { ...operator, reason: "Look" }))
   let hasHeard = false
   listener.control.watch((runNos) => (hasHeard ||= runNos.size === 0))
-  await sender.exit(sender.control.workers())
+  // A bulletin that closely follows another is sent a moment later, and the outage must last until then.
+  await eventually(() =>
+    mock.calls.some(([text], at) => text.includes?.("pg_notify") && mock.settledResults[at].type === "rejected")
+  )
   mend()
   await eventually(() => vi.advanceTimersByTime(2_000) && hasHeard)
 })
