@@ -72,6 +72,13 @@ describe("the write path", () => {
     expect([commits, appends().length]).toEqual([[locks + 2, locks + 2], 3])
   })
 
+  it("sends a lone run's entries as plain parameters, with no table made from JSON", async () => {
+    const { world, engine, flow } = await counting(chain(3))
+    const { appends } = countStatements(world)
+    await engine.run(flow.execute({}))
+    expect(appends().filter(([text]) => !text.includes("json"))).toHaveLength(3)
+  })
+
   it("commits 1,000 parallel steps in a few batches", async () => {
     const members = (step) => Object.fromEntries(Array.from({ length: 1_000 }, (_, n) => [`s${n}`, step(n)]))
     const { engine, flow, batches } = await counting((step) => Node.all(members(step)))

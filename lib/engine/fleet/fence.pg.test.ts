@@ -8,6 +8,7 @@ import { Node } from "../../plan/index.ts"
 import { readMigrations } from "../../store/database/migrations.ts"
 import { newSchemaName, onServer, scratchSchema, urlOfSchema } from "../../store/database/test-support/postgres.ts"
 import { dismiss } from "../../store/fleet/workers.ts"
+import { append } from "../../store/write/append.ts"
 import { News } from "../../store/write/changes.ts"
 import { Engine } from "../index.ts"
 import { boot, flowOf, makeSteps } from "../test-support/steps.ts"
@@ -56,6 +57,30 @@ it("a worker that was taken for dead writes nothing to its old run, begins no ir
   expect(await journal()).toEqual(entries)
   expect(zombie.steps.calls).toEqual(["look", "look"])
 })
+
+it.each([1, 20])(
+  "a commit of %i entries waits for a takeover that is under way, and is then refused",
+  async (count) => {
+    const world = await notifiedWorld()
+    const { client } = world
+    const run = { no: 1, id: "run", flow: "flow", status: "running", code: "", epoch: 1, createdAt: 0, updatedAt: 0 }
+    await client.run.create({ data: run })
+    const lease = { runNo: 1, epoch: 1 }
+    const entries = Array.from({ length: count }, (_, seq) => ({
+      lease,
+      entry: { round: 0, seq, kind: "log", at: 0, data: "{}" }
+    }))
+    let refused: ReturnType<typeof append>
+    let hasEnded = false
+    await client.$transaction(async (tx) => {
+      await tx.run.update({ where: { no: 1 }, data: { epoch: 2 } })
+      refused = append(client, entries, new News()).finally(() => (hasEnded = true))
+      const blocked = () => tx.$queryRaw`SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid))`
+      await eventually(async () => hasEnded || (await blocked()).length > 0)
+    })
+    expect([(await refused).size, await client.entry.count()]).toEqual([count, 0])
+  }
+)
 
 it("three workers finish many families of runs that end, wake and are cancelled all at once", async () => {
   const world = await notifiedWorld()

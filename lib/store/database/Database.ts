@@ -32,7 +32,7 @@ export class Database extends Context.Service<
 const serve = Effect.fnUntraced(function* <E>(open: Effect.Effect<Opened, E>) {
   const { connection, directory } = yield* Effect.acquireRelease(open, (opened) => Effect.sync(opened.close))
   const adapter = new SingleConnectionAdapter(connection)
-  const direct = makeDirect(yield* Effect.promise(() => adapter.connect()))
+  const direct = makeDirect(yield* Effect.promise(() => adapter.connect()), (query) => adapter.executeIfFree(query))
   const client = yield* Effect.acquireRelease(
     Effect.sync(() => withDirect(new PrismaClient({ adapter, ...clientOptions }), direct)),
     (client) => Effect.promise(() => client.$disconnect())

@@ -2,6 +2,7 @@ import Sqlite from "libsql"
 import { existsSync, readdirSync } from "node:fs"
 import { expect, onTestFinished, test, vi } from "vitest"
 import type { PrismaClient } from "./Database.ts"
+import { directOf } from "./direct.ts"
 import { open, scratchFile } from "./test-support/databases.ts"
 
 const row = (name: string) => ({ data: { name, value: "" } })
@@ -13,12 +14,15 @@ const pragma = async (client: PrismaClient, name: string) => {
 const settings = (client: PrismaClient) =>
   Promise.all(["journal_mode", "synchronous", "busy_timeout", "foreign_keys"].map((name) => pragma(client, name)))
 
-test("a plain write made during another caller's transaction survives its rollback", async () => {
+test.each([
+  ["plain", (client) => client.setting.create(row("plain")).then()],
+  ["direct", (client) => directOf(client).$executeRawUnsafe(`INSERT INTO "Setting" VALUES ('plain', '')`)]
+])("a %s write made during another caller's transaction survives its rollback", async (_, write) => {
   const { client } = await open()
   let plain: Promise<unknown> | undefined
   const doomed = client.$transaction(async (tx) => {
     await tx.setting.create(row("doomed"))
-    plain = client.setting.create(row("plain")).then()
+    plain = write(client)
     // Gives the plain write every chance to slip in.
     for (let turn = 0; turn < 20; turn++) {
       await new Promise(setImmediate)

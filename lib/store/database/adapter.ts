@@ -42,7 +42,7 @@ class SharedClient {
     let hasEnded = false
     // A statement that comes late must neither commit by itself nor join the next transaction.
     const checkOngoing = () => {
-      if (hasEnded || !this.#isInTransaction) throw new Error("The transaction is closed.")
+      if (hasEnded || !this.isInTransaction) throw new Error("The transaction is closed.")
     }
     const rollback = () => {
       if (!hasEnded) this.#rollBack()
@@ -67,7 +67,7 @@ class SharedClient {
   // The connection belongs to whoever opened it.
   close(): void {}
 
-  get #isInTransaction(): boolean {
+  get isInTransaction(): boolean {
     return this.#connection.open && this.#connection.inTransaction
   }
 
@@ -85,7 +85,7 @@ class SharedClient {
 
   /** SQLite leaves a transaction open after a COMMIT that fails, and ends it by itself after some other failures. */
   #rollBack(): void {
-    if (this.#isInTransaction) this.#connection.exec("ROLLBACK")
+    if (this.isInTransaction) this.#connection.exec("ROLLBACK")
   }
 }
 
@@ -93,12 +93,12 @@ type Client = ReturnType<PrismaLibSql["createClient"]>
 
 /** A Prisma driver adapter that sends everything through `connection`. */
 export class SingleConnectionAdapter extends PrismaLibSql {
-  readonly #connection: Sqlite.Database
+  readonly #client: SharedClient
   #connected: Promise<SqlDriverAdapter> | undefined
 
   constructor(connection: Sqlite.Database) {
     super({ url: ":memory:" })
-    this.#connection = connection
+    this.#client = new SharedClient(connection)
   }
 
   /** Whoever asks gets the same one, since its mutex is what keeps transactions apart. */
@@ -107,6 +107,14 @@ export class SingleConnectionAdapter extends PrismaLibSql {
   }
 
   override createClient(): Client {
-    return new SharedClient(this.#connection) as unknown as Client
+    return this.#client as unknown as Client
+  }
+
+  /**
+   * A statement is over before it returns, so one that finds no transaction open need not take the mutex, which costs
+   * half as much again. Gives the count of rows written, or nothing if it must wait its turn.
+   */
+  executeIfFree(query: Query): number | undefined {
+    return this.#client.isInTransaction ? undefined : this.#client.execute(query).rowsAffected
   }
 }

@@ -5,6 +5,7 @@
 import { type ArgType, ColumnTypeEnum, type SqlDriverAdapter, type SqlQueryable } from "@prisma/driver-adapter-utils"
 import type { Transaction } from "./Database.ts"
 import { markPostgres } from "./dialect.ts"
+import type { Query } from "./Statements.ts"
 
 /** A client, a transaction, or a direct way to either. */
 export type Sql = Pick<Transaction, "$queryRawUnsafe" | "$executeRawUnsafe">
@@ -13,13 +14,17 @@ export interface Direct extends Sql {
   readonly transaction: <A>(use: (sql: Sql) => Promise<A>) => Promise<A>
 }
 
+/** A quicker way for a lone statement, which may decline. */
+type ExecuteNow = (query: Query) => number | undefined
+
 const anyType: ArgType = { scalarType: "unknown", arity: "scalar" }
 
 const queryOf = (sql: string, args: Array<unknown> = []) => ({ sql, args, argTypes: args.map(() => anyType) })
 
-const over = (queryable: SqlQueryable): Sql => {
+const over = (queryable: SqlQueryable, executeNow?: ExecuteNow): Sql => {
   const sql = {
-    $executeRawUnsafe: (text: string, ...args: Array<unknown>) => queryable.executeRaw(queryOf(text, args)),
+    $executeRawUnsafe: async (text: string, ...args: Array<unknown>) =>
+      executeNow?.({ sql: text, args }) ?? (await queryable.executeRaw(queryOf(text, args))),
     $queryRawUnsafe: async (text: string, ...args: Array<unknown>) => {
       const { columnNames, columnTypes, rows } = await queryable.queryRaw(queryOf(text, args))
       return rows.map((values) => {
@@ -35,8 +40,8 @@ const over = (queryable: SqlQueryable): Sql => {
   return queryable.provider === "postgres" ? markPostgres(sql) : sql
 }
 
-export const makeDirect = (adapter: SqlDriverAdapter): Direct =>
-  Object.assign(over(adapter), {
+export const makeDirect = (adapter: SqlDriverAdapter, executeNow?: ExecuteNow): Direct =>
+  Object.assign(over(adapter, executeNow), {
     transaction: async <A>(use: (sql: Sql) => Promise<A>) => {
       const tx = await adapter.startTransaction()
       // One adapter ends a transaction by itself, and the other only gives its connection back.

@@ -14,6 +14,8 @@ export interface Dialect {
   readonly givenOnce: (...columns: ReadonlyArray<string>) => string
   /** Another such table, with this name and from this parameter. */
   readonly alsoGiven: (name: string, parameter: number, ...columns: ReadonlyArray<string>) => string
+  /** A parameter of its own, for the column of this name. */
+  readonly bound: (parameter: number, column: string) => string
   /** Selects the numbers in the first parameter. */
   readonly listed: string
   /** Follows a column: it is one of the numbers that a query selects. */
@@ -40,6 +42,7 @@ const sqlite: Dialect = {
     const values = columns.map((column, position) => `value ->> ${position} AS "${column}"`)
     return `SELECT key AS position, ${values.join(", ")} FROM json_each(?${parameter})`
   }),
+  bound: (parameter) => `?${parameter}`,
   listed: "SELECT value FROM json_each(?1)",
   isAmong: (query) => `IN (${query})`,
   number: (position) => `(?1 ->> ${position})`,
@@ -61,6 +64,7 @@ const postgres: Dialect = {
     return `SELECT position, ${values.join(", ")}
       FROM jsonb_array_elements(?${parameter}::jsonb) WITH ORDINALITY AS element (value, position)`
   }),
+  bound: (parameter, column) => `?${parameter}::${typeOf(column)}`,
   listed: "SELECT value::bigint FROM jsonb_array_elements(?1::jsonb)",
   isAmong: (query) => `= ANY (ARRAY(${query}))`,
   number: (position) => `(?1::jsonb -> ${position})::bigint`,
@@ -121,4 +125,10 @@ export const execute = (sql: Sql, texts: Statement, rows: ReadonlyArray<unknown>
   return isPostgres(way)
     ? way.$executeRawUnsafe(texts.postgres, forJsonb(rows))
     : way.$executeRawUnsafe(texts.sqlite, JSON.stringify(rows))
+}
+
+/** Like `execute`, for a statement whose values are each `bound`. */
+export const executeBound = (sql: Sql, texts: Statement, values: ReadonlyArray<unknown>): Promise<number> => {
+  const way = directOf(sql) ?? sql
+  return way.$executeRawUnsafe(isPostgres(way) ? texts.postgres : texts.sqlite, ...values)
 }
