@@ -56,7 +56,7 @@ export class Stores {
     const { url } = await (this.#cluster ??= Cluster.start({ fsync: true }))
     const administer = (sql: string) => onPostgres(url, (connection) => connection.run(sql))
     await administer(`CREATE DATABASE ${name}`)
-    return use({ kind, url: new URL(name, url).href }).finally(() => administer(`DROP DATABASE ${name} WITH (FORCE)`))
+    return use({ kind, url: new URL(name, url).href }).finally(() => administer(`DROP DATABASE ${name}`))
   }
 
   async remove(): Promise<void> {
