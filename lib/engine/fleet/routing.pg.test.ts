@@ -82,14 +82,26 @@ describe("a rolling deploy", () => {
     return () => inOrder(first(), wait("one"), second(), wait("two"), last())
   }
 
+  /** A worker that has just met another may offer the run that it wakes. One that `standsBy` cannot take it. */
+  const bootAside = async (world, code) => {
+    let last = Promise.resolve()
+    const standsBy = (task) => {
+      const mine = last.then(task)
+      last = mine.catch(() => undefined)
+      return mine
+    }
+    const intercept = (commit) => (batch) => standsBy(() => commit(batch))
+    return { ...(await boot(world, code, { intercept })), standsBy }
+  }
+
   /** Old code has parked the run just before the step in which the two differ. */
   const deploying = async () => {
     const world = await notifiedWorld()
-    const old = await boot(world, version("old"))
+    const old = await bootAside(world, version("old"))
     await old.begin()
     await old.reaches("run", "suspended")
     await world.advance("1 minute")
-    const fresh = await boot(world, version("new"))
+    const fresh = await bootAside(world, version("new"))
     return { world, old, fresh }
   }
   const signalAndRest = async (world, worker, name: string) => {
@@ -100,7 +112,7 @@ describe("a rolling deploy", () => {
 
   it("has old code pass a run to the new code that advanced it", async () => {
     const { world, old, fresh } = await deploying()
-    await signalAndRest(world, fresh, "one")
+    await old.standsBy(() => signalAndRest(world, fresh, "one"))
     await old.signal("two")
     await old.reaches("run", "completed", "quarantined")
     expect([old.steps.calls, fresh.steps.calls]).toEqual([["first"], ["new", "last"]])
@@ -108,7 +120,7 @@ describe("a rolling deploy", () => {
 
   it("has new code pass a run to the old code that still fits it", async () => {
     const { world, old, fresh } = await deploying()
-    await signalAndRest(world, old, "one")
+    await fresh.standsBy(() => signalAndRest(world, old, "one"))
     await fresh.signal("two")
     await fresh.reaches("run", "completed", "quarantined")
     expect([old.steps.calls, fresh.steps.calls]).toEqual([["first", "old", "last"], []])
@@ -116,7 +128,7 @@ describe("a rolling deploy", () => {
 
   it("quarantines a run once every worker has newer code that does not fit", async () => {
     const { world, old, fresh } = await deploying()
-    await signalAndRest(world, old, "one")
+    await fresh.standsBy(() => signalAndRest(world, old, "one"))
     await old.stop()
     await boot(world, version("new"))
     await fresh.signal("two")
@@ -130,14 +142,13 @@ describe("a rolling deploy", () => {
       const [second, last] = [step(middle, { tier: "irreversible" }), step("last")]
       return () => inOrder(wait("one"), second(), last())
     }
-    const old = await boot(world, plan("old"))
+    const old = await bootAside(world, plan("old"))
     await old.begin()
     await old.reaches("run", "suspended")
     await world.advance("1 minute")
     const fresh = await boot(world, plan("new"))
     const gate = fresh.steps.hold("last")
-    await fresh.signal("one")
-    await gate.entered
+    await old.standsBy(() => Promise.all([fresh.signal("one"), gate.entered]))
     await fresh.crash()
     // Any worker's start takes back what the dead have left.
     await world.start(Layer.empty)
