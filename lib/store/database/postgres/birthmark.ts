@@ -1,4 +1,4 @@
-/** Notices a schema that came from a dump. Replication, `VACUUM FULL` and `pg_upgrade` all keep an object's id. */
+/** Notices a schema that came from a dump. A standby, `VACUUM FULL` and `pg_upgrade` all keep an object's id. */
 import type { ClientBase } from "pg"
 import { holding } from "../restored.ts"
 
