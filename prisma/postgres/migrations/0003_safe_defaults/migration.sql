@@ -1,5 +1,26 @@
 -- AlterTable
+ALTER TABLE "Run" ADD COLUMN     "hasThrowawayId" BOOLEAN;
+
+-- AlterTable
 ALTER TABLE "Entry" ADD COLUMN     "call" TEXT COLLATE "C";
+
+-- CreateTable
+CREATE TABLE "WorkerProgress" (
+    "id" TEXT COLLATE "C" NOT NULL,
+    "count" BIGINT NOT NULL,
+    "at" DOUBLE PRECISION NOT NULL,
+
+    CONSTRAINT "WorkerProgress_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "PrunedRun" (
+    "id" TEXT COLLATE "C" NOT NULL,
+    "status" TEXT COLLATE "C" NOT NULL,
+    "finishedAt" DOUBLE PRECISION NOT NULL,
+
+    CONSTRAINT "PrunedRun_pkey" PRIMARY KEY ("id")
+);
 
 -- CreateIndex
 CREATE INDEX "Entry_call_idx" ON "Entry"("call") WHERE (call IS NOT NULL);
