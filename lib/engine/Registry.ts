@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import { decodeJson } from "../flow/codec.ts"
 import type * as Flow from "../flow/Flow/model.ts"
 import type { RegisterOptions } from "../flow/FlowRuntime/port.ts"
+import { describeSharedName, isSameFlow } from "../flow/sharedNames.ts"
 import type { Reader } from "../store/Reader.ts"
 import { Edition } from "./Edition.ts"
 
@@ -60,10 +61,12 @@ export class Registry {
     return old
   }
 
-  /** Gives the way to take the registration back. The latest by name wins. */
+  /** Gives the way to take the registration back. Throws if another flow is registered under the same name. */
   add(registration: Registration): () => void {
     const { edition, flow, implied } = registration
     const others = () => (edition.flows.get(flow._tag) ?? []).filter((other) => other !== registration)
+    const rival = implied ? undefined : others().find((other) => !other.implied && !isSameFlow(other.flow, flow))
+    if (rival) throw new Error(describeSharedName("flow", flow._tag, rival.flow, flow))
     edition.flows.set(flow._tag, implied ? [registration, ...others()] : [...others(), registration])
     if (!implied && edition === this.current) this.changed()
     return () => {

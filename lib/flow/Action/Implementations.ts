@@ -3,6 +3,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
+import { describeSharedName } from "../sharedNames.ts"
 import { DuplicateImplementation } from "./errors.ts"
 import type { Implementation } from "./model.ts"
 
@@ -30,6 +31,11 @@ export const Replacements = Context.Reference<ReadonlyMap<string, Implementation
 const isSame = (a: Implementation, b: Implementation) =>
   a === b || (a.handler !== undefined && a.handler === b.handler && a.implementationVersion === b.implementationVersion)
 
+const duplicate = ({ name, declaration: one }: Implementation, { declaration: other }: Implementation) =>
+  one && other && one.declaredAt !== other.declaredAt
+    ? new DuplicateImplementation({ name, conflict: describeSharedName("action", name, one, other) })
+    : new DuplicateImplementation({ name })
+
 export const makeImplementations = (): Implementations["Service"] => {
   const filed = new Map<string, Array<{ readonly implementation: Implementation; readonly override: boolean }>>()
   const listeners = new Set<() => void>()
@@ -40,9 +46,8 @@ export const makeImplementations = (): Implementations["Service"] => {
       Effect.suspend(() => {
         const { name } = implementation
         const entries = filed.get(name) ?? []
-        if (!override && entries.some((known) => !known.override && !isSame(known.implementation, implementation))) {
-          return Effect.die(new DuplicateImplementation({ name }))
-        }
+        const rival = entries.find((known) => !known.override && !isSame(known.implementation, implementation))
+        if (!override && rival) return Effect.die(duplicate(rival.implementation, implementation))
         const entry = { implementation, override }
         // Layers side by side are built in no fixed order, so an override must win even if it came first.
         filed.set(name, override ? [...entries, entry] : [entry, ...entries])

@@ -94,6 +94,7 @@ export const implement = (
     name: declaration.name,
     implementationVersion: declaration.implementationVersion,
     handler,
+    declaration: declaration as Declaration,
     action: (payload, called = declaration as Declaration) => {
       const dispatch = dispatchWith(called as Declaration, handler, payload) as ReturnType<Implementation["action"]>
       return overlay ? Effect.updateContext(dispatch, overlay<Effect.Services<typeof dispatch>>) : dispatch

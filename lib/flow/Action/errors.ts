@@ -3,10 +3,16 @@ import * as Schema from "effect/Schema"
 /** The defect of filing a second, different implementation of a tag without `override`. */
 export class DuplicateImplementation extends Schema.TaggedError<DuplicateImplementation>()(
   "@smthrs/flow/DuplicateImplementation",
-  { name: Schema.String }
+  {
+    name: Schema.String,
+    /** Where each action is declared, if the two implementations are of different ones. */
+    conflict: Schema.optional(Schema.String)
+  }
 ) {
   override get message(): string {
-    return `The action "${this.name}" already has an implementation. Pass { override: true } to replace it.`
+    return (
+      this.conflict ?? `The action "${this.name}" already has an implementation. Pass { override: true } to replace it.`
+    )
   }
 }
 

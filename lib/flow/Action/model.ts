@@ -127,6 +127,8 @@ export interface Implementation {
   ) => Effect.Effect<unknown, unknown, FlowRuntime | FlowInstance>
   /** The author's function. Two implementations with the same one do not conflict. */
   readonly handler?: unknown
+  /** The action that it was written for. */
+  readonly declaration?: ActionCallee | undefined
 }
 
 /** A named step of a plan. It holds no code: `toLayer` attaches that. */

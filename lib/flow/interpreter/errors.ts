@@ -5,6 +5,7 @@ export class InterpreterError extends Schema.TaggedError<InterpreterError>()("@s
   code: Schema.Literals([
     "incomplete_graph",
     "duplicate_node_id",
+    "duplicate_name",
     "unresolved_action",
     "implementation_version_mismatch",
     "missing_implementation_version",

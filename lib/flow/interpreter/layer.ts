@@ -13,9 +13,9 @@ import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
 import { build } from "../graph/build.ts"
 import type { BuildOptions, Graph } from "../graph/model.ts"
-import { refusalsOf } from "./errors.ts"
+import { type InterpreterError, type Refuse, refusalsOf } from "./errors.ts"
 import { driveGraph } from "./interpret.ts"
-import { buildGraph } from "./preflight.ts"
+import { buildGraph, checkTarget } from "./preflight.ts"
 
 const settleRound = (flow: Flow.Any, instance: FlowInstance["Service"], value: unknown): Effect.Effect<unknown> => {
   if (!isOutcome(value)) return revive(flow.successSchema, value)
@@ -43,10 +43,17 @@ const install = Effect.fnUntraced(function* (first: Flow.Any, options: BuildOpti
   const ours: Array<Flow.Any> = []
   registeredTags.set(runtime, tags)
 
-  const meetTargets = (graph: Graph): Effect.Effect<Graph> => {
-    for (const { ast } of graph.nodes) {
-      if (ast._tag !== "FlowCall" || ast.mode === "inline" || tags.has(ast.flow._tag)) continue
-      return Effect.flatMap(register(ast.flow as Flow.Any, true), () => meetTargets(graph))
+  const find = (tag: string) => tags.get(tag)
+
+  const meetTargets = (graph: Graph, refuse: Refuse): Effect.Effect<Graph, InterpreterError> => {
+    for (const node of graph.nodes) {
+      const { ast } = node
+      if (ast._tag !== "FlowCall" || ast.mode === "inline") continue
+      if (!tags.has(ast.flow._tag)) {
+        return Effect.flatMap(register(ast.flow as Flow.Any, true), () => meetTargets(graph, refuse))
+      }
+      const refusal = checkTarget(node, find, refuse)
+      if (refusal) return Effect.fail(refusal)
     }
     return Effect.succeed(graph)
   }
@@ -54,7 +61,9 @@ const install = Effect.fnUntraced(function* (first: Flow.Any, options: BuildOpti
   const register = (flow: Flow.Any, implied: boolean): Effect.Effect<void> => {
     const refuse = refusalsOf(flow._tag)
     const plan = (payload: unknown, capabilityCeilings?: BuildOptions["capabilityCeilings"]) =>
-      Effect.flatMap(buildGraph(flow, payload, { ...options, capabilityCeilings }, refuse), meetTargets)
+      Effect.flatMap(buildGraph(flow, payload, { ...options, capabilityCeilings }, refuse), (graph) =>
+        meetTargets(graph, refuse)
+      )
     const handler = (payload: unknown) =>
       FlowInstance.use((instance) =>
         Effect.matchEffect(

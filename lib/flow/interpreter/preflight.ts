@@ -1,10 +1,14 @@
 /** Everything that is checked before a graph's first dispatch, in arms that may never be taken too. */
 import * as Effect from "effect/Effect"
 import type { FlowCallee } from "../../plan/ast.ts"
+import { digestJson } from "../../plan/digest.ts"
 import { GraphBuildError } from "../../plan/GraphBuildError.ts"
 import type * as Node from "../../plan/Node.ts"
 import type { Implementation } from "../Action/model.ts"
+import type * as Flow from "../Flow/model.ts"
 import * as Graph from "../Graph.ts"
+import { inlinePayload } from "../graph/calls.ts"
+import { describeSharedName, isSameAction, isSameFlow, isSameSource } from "../sharedNames.ts"
 import type { InterpreterError, Refuse } from "./errors.ts"
 
 export type Lookup = (tag: string) => Implementation | undefined
@@ -33,11 +37,35 @@ export const checkImplementation = ({ id, ast }: Graph.GraphNode, lookup: Lookup
     return refuse("unresolved_action", id, `The action "${name}" has no implementation. Provide its toLayer.`)
   }
   const filed = implementation.implementationVersion
-  if (filed === declared) return undefined
+  if (filed === declared) {
+    const implemented = implementation.declaration
+    if (!implemented || isSameAction(implemented, ast.action)) return undefined
+    return refuse("duplicate_name", id, describeSharedName("action", name, implemented, ast.action))
+  }
   const declaration = `The action "${name}" is declared ${declared === undefined ? "without a version" : `at version ${declared}`}`
   return filed === undefined
     ? refuse("missing_implementation_version", id, `${declaration}, but its implementation names none`)
     : refuse("implementation_version_mismatch", id, `${declaration}, but its implementation is at version ${filed}`)
+}
+
+/** The plan that a flow would have for the payload of a call, if that can be built before the payload is real. */
+const planFor = (flow: FlowCallee, { id, input }: Graph.GraphNode): string | undefined => {
+  try {
+    return digestJson(Graph.drafts(Graph.build(flow, inlinePayload(flow, input!, id))))
+  } catch {
+    return undefined
+  }
+}
+
+/** A child or a next round is found by its name, so the flow that `find` gives must be the one that the node calls. */
+export const checkTarget = (node: Graph.GraphNode, find: (tag: string) => Flow.Any | undefined, refuse: Refuse) => {
+  const { ast } = node
+  if (ast._tag !== "FlowCall" || ast.mode === "inline") return undefined
+  const [called, found] = [ast.flow as Flow.Any, find(ast.flow._tag)]
+  if (found === undefined || isSameFlow(found, called)) return undefined
+  // A function may make its flow anew at each call. That does no harm while the copies would do the same.
+  if (isSameSource(found, called) && planFor(found, node) === planFor(called, node)) return undefined
+  return refuse("duplicate_name", node.id, describeSharedName("flow", called._tag, found, called))
 }
 
 const checkOperation = ({ id, ast }: Graph.GraphNode, refuse: Refuse) =>
