@@ -1,5 +1,9 @@
 -- AlterTable
-ALTER TABLE "Run" ADD COLUMN     "hasThrowawayId" BOOLEAN;
+ALTER TABLE "QueueItem" ADD COLUMN     "runNo" BIGINT;
+
+-- AlterTable
+ALTER TABLE "Run" ADD COLUMN     "hasThrowawayId" BOOLEAN,
+ADD COLUMN     "owedRollbacks" BIGINT;
 
 -- AlterTable
 ALTER TABLE "Entry" ADD COLUMN     "call" TEXT COLLATE "C";
@@ -21,6 +25,12 @@ CREATE TABLE "PrunedRun" (
 
     CONSTRAINT "PrunedRun_pkey" PRIMARY KEY ("id")
 );
+
+-- CreateIndex
+CREATE INDEX "QueueItem_runNo_idx" ON "QueueItem"("runNo") WHERE (state = 'held');
+
+-- CreateIndex
+CREATE INDEX "Run_owed_idx" ON "Run"("no") WHERE ("owedRollbacks" > 0);
 
 -- CreateIndex
 CREATE INDEX "Entry_call_idx" ON "Entry"("call") WHERE (call IS NOT NULL);

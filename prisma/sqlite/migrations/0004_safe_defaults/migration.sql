@@ -1,5 +1,9 @@
 -- AlterTable
+ALTER TABLE "QueueItem" ADD COLUMN "runNo" INTEGER;
+
+-- AlterTable
 ALTER TABLE "Run" ADD COLUMN "hasThrowawayId" BOOLEAN;
+ALTER TABLE "Run" ADD COLUMN "owedRollbacks" INTEGER;
 
 -- AlterTable
 ALTER TABLE "Entry" ADD COLUMN "call" TEXT;
@@ -17,6 +21,12 @@ CREATE TABLE "PrunedRun" (
     "status" TEXT NOT NULL,
     "finishedAt" REAL NOT NULL
 );
+
+-- CreateIndex
+CREATE INDEX "QueueItem_runNo_idx" ON "QueueItem"("runNo") WHERE state = 'held';
+
+-- CreateIndex
+CREATE INDEX "Run_owed_idx" ON "Run"("no") WHERE owedRollbacks > 0;
 
 -- CreateIndex
 CREATE INDEX "Entry_call_idx" ON "Entry"("call") WHERE call IS NOT NULL;
