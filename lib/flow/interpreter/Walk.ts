@@ -1,6 +1,7 @@
 /** The state of one pass over a graph. It is synchronous and never recurses; its driver does all that takes time. */
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
 import { resolve } from "../../plan/template.ts"
 import type { Graph, GraphNode } from "../graph/model.ts"
 import type { InterpreterError, Refuse } from "./errors.ts"
@@ -119,7 +120,9 @@ export class Walk {
     this.driver.settled(settled)
     if (Exit.isSuccess(exit)) {
       if (dropsOutcome(node, exit.value)) {
-        const message = "A handoff or a park must end its round, but the plan goes on after this one. Use a child flow."
+        const message = Predicate.isTagged(exit.value, "Done")
+          ? "Flow.done must end its flow, but the plan goes on after this one. Move what follows into the other arm."
+          : "A handoff or a park must end its round, but the plan goes on after this one. Use a child flow."
         this.refusal ??= this.refuse("unsupported_call", node.id, message)
         return
       }
