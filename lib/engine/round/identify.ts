@@ -12,6 +12,7 @@ import { digestJson, sha256, uncanonical } from "../../plan/digest.ts"
 import { lastAttempt, type Step } from "../../store/history.ts"
 import { checkId } from "../limits.ts"
 import { carriedTo, unclaimed } from "./carried.ts"
+import { allocateAcrossRetries } from "./effectRetry.ts"
 import { CurrentStep, type Enclosing, firstOf, type Round } from "./Round.ts"
 
 /** One dispatch of an action. */
@@ -78,12 +79,25 @@ export const identify = (
   const nodeId = nodeOf(round, services)
   const inputDigest = input && digestJson(input.identity)
   const execution = Context.get(services, KeyExecution) ?? round.executionId
-  const { key: derived, scope } =
+  const newStep = () =>
+    allocate(services, caller, { kind: "action", name, idempotency }, tier === "sealed" ? "unsealed" : tier)
+  const step: { readonly key: string; readonly scope?: string; readonly pass?: string } =
     tier === "sealed" && idempotency !== undefined
-      ? { key: sharedKey(execution, action, inputDigest), scope: undefined }
-      : allocate(services, caller, { kind: "action", name, idempotency }, tier === "sealed" ? "unsealed" : tier)
+      ? { key: sharedKey(execution, action, inputDigest) }
+      : tier === "irreversible" && (enclosing || nodeId === undefined)
+        ? allocateAcrossRetries({
+            action,
+            inputDigest,
+            services,
+            caller: enclosing ?? caller,
+            callerErrors: (enclosing ? round.reached.get(enclosing.key) : caller.flow)?.errorSchema,
+            recorded: round.history.steps,
+            allocate: newStep
+          })
+        : newStep()
+  const { key: derived, scope } = step
   const carried = enclosing ? undefined : carriedTo(round, nodeId, { action: name, inputDigest })
-  const path = attemptPath(services, callerAttempt)
+  const path = attemptPath(services, callerAttempt) + (step.pass ?? "")
   const known = enclosing ? Context.get(services, StepSiteLength) : (nodeId?.length ?? 0)
   const site = Context.getOrUndefined(services, DispatchSite)?.slice(known) || undefined
   return {

@@ -7,6 +7,13 @@ import { attemptPath, CurrentInvocationKey, CurrentOrdinal, KeyExecution, StepSi
 import { keyOf, scopeOf } from "./keys.ts"
 import { type AllocationIdentity, DispatchSite, type InvocationInput } from "./StepIdentity.ts"
 
+export interface Allocation {
+  readonly scope: string
+  readonly key: string
+  /** The key that the scope gives after this one. */
+  readonly nextKey: () => string
+}
+
 /**
  * The next key of an identity at the current site. Inside a step it is counted under that step's key: a recorded
  * step does not replay what it dispatched, so a count shared with other steps would shift. It then leaves out that
@@ -17,7 +24,7 @@ export const allocate = (
   instance: Instance,
   identity: Omit<AllocationIdentity, "site">,
   tier: InvocationInput["tier"]
-): { readonly scope: string; readonly key: string } => {
+): Allocation => {
   const site = Context.getOrUndefined(context, DispatchSite)?.slice(Context.get(context, StepSiteLength)) || undefined
   const own = scopeOf({ kind: identity.kind, name: identity.name, idempotency: identity.idempotency, site })
   const enclosing = Context.get(context, CurrentInvocationKey)
@@ -26,7 +33,8 @@ export const allocate = (
   const { nextOrdinal } = instance.actionState
   const ordinal = slot ? pinOrdinal(slot, scope, nextOrdinal) : nextOrdinal(scope)
   const runId = Context.get(context, KeyExecution) ?? instance.executionId
-  return { scope, key: keyOf({ runId, parentScope: scope, ordinal, tier }) }
+  const keyAt = (at: number) => keyOf({ runId, parentScope: scope, ordinal: at, tier })
+  return { scope, key: keyAt(ordinal), nextKey: () => keyAt(ordinal + 1) }
 }
 
 /** A key for an operation of your own, new at each call and the same at each replay. */

@@ -2,6 +2,7 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import { dual } from "effect/Function"
+import * as Schedule from "effect/Schedule"
 import type * as Types from "effect/Types"
 import { CurrentAttempt, CurrentOrdinal, EnclosingAttempts, type OrdinalSlot } from "./context.ts"
 
@@ -26,10 +27,15 @@ export const retry: {
       for (const [scope, position] of cursors)
         outer?.cursors.set(scope, Math.max(position, outer.cursors.get(scope) ?? 0))
     }
+    // The engine looks for a bare `Effect.retry` by its metadata, and must not take the one below for such.
+    const around = Context.pick(Schedule.CurrentMetadata)(context)
+    const hideOwnTries = (inner: Context.Context<R>) =>
+      Context.merge(Context.omit(Schedule.CurrentMetadata)(inner), around) as Context.Context<R>
     let attempt = 0
     const once = Effect.suspend(() => {
       const slot = { values, cursors: new Map(atEntry) }
       return self.pipe(
+        Effect.updateContext(hideOwnTries),
         Effect.provideService(CurrentOrdinal, slot),
         Effect.provideService(CurrentAttempt, ++attempt),
         Effect.provideService(EnclosingAttempts, enclosing),
