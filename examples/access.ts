@@ -56,10 +56,7 @@ export const Access = Flow.make("access", {
       if: (answer) => answer === true,
       then: () =>
         Node.bindPlanned(grant, (id) =>
-          Node.succeed(id).pipe(
-            Node.andThen(ending),
-            Node.bindPlanned((how) => Node.andThen(Revoke.call({ grant: id }), Node.succeed(how)))
-          )
+          Node.bindPlanned(ending, (how) => Node.andThen(Revoke.call({ grant: id }), Node.succeed(how)))
         ),
       else: () => Node.succeed("refused" as const)
     })

@@ -37,15 +37,11 @@ export const Release = Flow.make("release", {
   error: Schema.Union([CheckFailed, Sleep.SleepRequestInvalid, WaitFor.WaitForRequestInvalid]),
   body: ({ version, notes, soakSeconds = 10 }) =>
     Node.bindPlanned(Pack.call({ version, notes }), (archive) =>
-      // Reading the archive first holds back the checks that do not read it themselves.
-      Node.succeed(archive).pipe(
-        Node.andThen(
-          Node.all({
-            version: CheckVersion.call({ version }),
-            notes: CheckNotes.call({ notes }),
-            archive: CheckArchive.call({ archive })
-          })
-        ),
+      Node.all({
+        version: CheckVersion.call({ version }),
+        notes: CheckNotes.call({ notes }),
+        archive: CheckArchive.call({ archive })
+      }).pipe(
         Node.andThen(StageCanary.call({ version })),
         Node.andThen(Sleep.action.call({ millis: soakSeconds * 1_000 })),
         Node.andThen(WaitFor.action.call({ name: "promote" })),

@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { expect, it } from "vitest"
 import { Node, Planned } from "../plan/index.ts"
+import * as Action from "./Action/index.ts"
 import * as Flow from "./Flow/index.ts"
 import * as Graph from "./Graph.ts"
 import { flowOf, nodeAt, step } from "./graph/test-support/declarations.ts"
@@ -71,6 +72,13 @@ it("orders only the readers of a bound result, and the continuation itself", () 
   expect(nodeAt(graph, "root.then.all.reads").dependencies).toEqual(["root.andThen"])
   expect(nodeAt(graph, "root.then.all.reads").reads).toEqual([graph.nodes[0]])
   expect(nodeAt(graph, "root.then.all.free").dependencies).toEqual([])
+})
+
+it("draws an edge to each member that waits for a bound result without reading it", () => {
+  const pay = Action.make("pay", { payload: {}, tier: "irreversible" }).call({})
+  const node = Node.bindPlanned(step(), () => Node.all({ pay, free: step() }))
+  expect(edgesOf(node, "continuation")).toEqual(["r.andThen > r.then.all.pay", "r.andThen > r.then"])
+  expect(nodeAt(Graph.build(node), "root.then.all.pay").dependencies).toEqual(["root.andThen"])
 })
 
 it("leads to a branch's arms by continuation, and to a catch's by failure", () => {

@@ -92,7 +92,8 @@ export const andThen: {
 
 /**
  * Builds what follows from a placeholder for the node's result. What follows waits for the node, whether or not it
- * reads that, with one exception: the members of an `all` that do not read it start at once.
+ * reads that. Only the sealed members of an `all` that do not read it start at once, and not even those if the node
+ * holds a question or a child.
  */
 export const bindPlanned: {
   <A, N extends Any>(build: (result: Planned<A>) => N): <E, R>(self: Node<A, E, R>) => Then<N, E, R>

@@ -38,7 +38,6 @@ interface Prospect {
 
 interface Place {
   readonly isBeyond: boolean
-  readonly gate: Prospect | undefined
 }
 
 const someday: Moment = [Infinity, 0]
@@ -58,13 +57,13 @@ export class Survey {
 
   /** Gives the root's exit, if the record alone settles it. */
   follow(root: GraphNode): Effect.Effect<Prospect["exit"]> {
-    return Effect.map(this.#visit(root, { isBeyond: false, gate: undefined }), ({ exit }) => exit)
+    return Effect.map(this.#visit(root, { isBeyond: false }), ({ exit }) => exit)
   }
 
   #visit(node: GraphNode, place: Place): Effect.Effect<Prospect> {
     const { ast, children } = node
     const visited = Effect.suspend(() => {
-      const needed = node.input ? [place.gate, ...node.reads.map(({ id }) => this.#prospects.get(id))] : []
+      const needed = [...node.gates, ...node.reads].map(({ id }) => this.#prospects.get(id))
       const before = needed.filter((prospect) => prospect !== undefined)
       // It never starts, and the failure that it waits for settles its parent.
       if (before.some(hasFailed)) return Effect.succeed(after(before, undefined))
@@ -126,11 +125,7 @@ export class Survey {
     return Effect.gen({ self: this }, function* () {
       const { ast, children } = node
       const start = this.sightings.length
-      const members: Array<Prospect> = []
-      for (const child of children) {
-        const gate = ast._tag === "All" ? undefined : (members[0] ?? place.gate)
-        members.push(yield* this.#visit(child, { ...place, gate }))
-      }
+      const members = yield* Effect.forEach(children, (child) => this.#visit(child, place))
       if (members.some(hasFailed)) {
         const recorded = this.guide.knownDeciders(node) ?? this.guide.findDeciders(node, this.sightings.slice(start))
         const culprit = recorded?.find(({ id }) => hasFailed(this.#prospects.get(id)))

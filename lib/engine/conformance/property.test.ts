@@ -5,7 +5,7 @@ import * as fc from "fast-check"
 import { describe, expect, it } from "vitest"
 import { DurableDeferred, Flow, Interpreter, WaitFor } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
-import { signalled, stage, step } from "./test-support/stage.ts"
+import { pay, signalled, stage, step } from "./test-support/stage.ts"
 
 /** A random plan, as data. A `read` takes one of the results that are in scope where it stands. */
 const { shape } = fc.letrec((tie) => {
@@ -15,7 +15,7 @@ const { shape } = fc.letrec((tie) => {
   const leaf = fc.oneof(
     { weight: 4, arbitrary: of("step", { n }) },
     { weight: 3, arbitrary: of("read", { n }) },
-    ...["succeed", "signal", "fail", "failingStep"].map((kind) => of(kind, { n }))
+    ...["pay", "pay", "succeed", "signal", "fail", "failingStep"].map((kind) => of(kind, { n }))
   )
   const members = fc.array(sub, { minLength: 1, maxLength: 3 })
   return {
@@ -54,6 +54,7 @@ const evaluate = (at, scope) => {
     succeed: () => at.n,
     signal: () => at.n * 10,
     step: () => at.n,
+    pay: () => at.n,
     read: () => pick(scope, at.n),
     fail,
     failingStep: fail,
@@ -90,6 +91,7 @@ const plan = (at, scope, path, isChild = false) => {
     succeed: () => Node.succeed(at.n),
     signal: () => (isChild ? Node.succeed(at.n * 10) : signalled(`s${at.n}`)),
     step: () => step(path, at.n),
+    pay: () => pay(path, at.n),
     read: () => step(path, pick(scope, at.n)),
     fail: () => Node.fail("fail"),
     failingStep: () => step(`fail ${path}`),
@@ -112,8 +114,29 @@ const plan = (at, scope, path, isChild = false) => {
   }[at.kind]()
 }
 
+/** Every part of a plan, by the path that names its steps. */
+const partsOf = (at, path) => [
+  { at, path },
+  ...["a", "b", "c"].flatMap((key) => (at[key] ? partsOf(at[key], path + key) : [])),
+  ...(at.members ?? []).flatMap((member, n) => partsOf(member, path + n))
+]
+
+/** The naive rule of order: no payment of a continuation comes before a step that its producer needed. */
+const paidTooSoon = (at, path, calls) =>
+  partsOf(at, path)
+    .filter((part) => part.at.kind === "bind")
+    .flatMap((bind) => {
+      const producer = partsOf(bind.at.a, `${bind.path}a`)
+      // What loses a join, or stands beside a caught failure, may still be under way when the producer succeeds.
+      if (producer.some((part) => ["any", "catch"].includes(part.at.kind))) return []
+      const last = Math.max(...producer.map((part) => calls.indexOf(part.path)))
+      const paid = partsOf(bind.at.b, `${bind.path}b`).filter((part) => part.at.kind === "pay")
+      const hasFailed = producer.some((part) => calls.includes(`fail ${part.path}`))
+      return paid.filter((part) => calls.includes(part.path) && (hasFailed || calls.indexOf(part.path) < last))
+    })
+
 describe("a random plan", () => {
-  it("comes to the same result on the engine as on a naive evaluator, and runs no step twice", async () => {
+  it("comes to the same result on the engine as on a naive evaluator, runs no step twice, and pays in order", async () => {
     const plans = []
     const Random = Flow.make("random", {
       payload: { n: Schema.Number },
@@ -139,6 +162,7 @@ describe("a random plan", () => {
         Exit.isSuccess(expected) ? { value: expected.value } : { error: expect.stringContaining("fail") }
       )
       expect(new Set(on.calls).size).toBe(on.calls.length)
+      expect(paidTooSoon(at, executionId, on.calls)).toEqual([])
     }
     const signals = fc.shuffledSubarray([0, 1, 2, 3, 4, 5, 6, 7, 8, 9], { minLength: 10 })
     await fc.assert(fc.asyncProperty(shape, signals, agrees), { seed: 20_300_101, numRuns: 100 })

@@ -33,8 +33,6 @@ const followedBy = (first: Prospect, next: Prospect): Prospect => {
 
 export class Survey {
   readonly #prospects: Array<Prospect> = []
-  /** The node that a bind makes each wait for, whether or not it reads that. */
-  readonly #gates: Array<GraphNode | undefined> = []
   /** The chance that each node begins, once its parent has. */
   readonly #entries: Array<Chance> = []
   readonly #reaches: Array<Chance> = []
@@ -45,7 +43,6 @@ export class Survey {
     readonly ground: Ground
   ) {
     const topDown = graph.nodes.toReversed()
-    for (const node of topDown) this.#gates[node.index] = this.#gateOf(node)
     for (const node of graph.nodes) this.#prospects[node.index] = this.#assess(node)
     for (const node of topDown) this.#arriveAt(node)
   }
@@ -67,16 +64,8 @@ export class Survey {
   }
 
   /** An arm is entered only once what it reads is there, so only the first half of a bind is ever waited for. */
-  readonly awaitedBy = (node: GraphNode): ReadonlyArray<GraphNode> => {
-    const gate = this.#gates[node.index]
-    const producers = node.input ? [...node.reads, ...(gate ? [gate] : [])] : []
-    return producers.filter(({ role }) => role === "first")
-  }
-
-  #gateOf({ parent, role }: GraphNode): GraphNode | undefined {
-    if (!parent || parent.kind === "All") return undefined
-    return isBind(parent) && role === "next" ? parent.children[0] : this.#gates[parent.index]
-  }
+  readonly awaitedBy = ({ reads, gates }: GraphNode): ReadonlyArray<GraphNode> =>
+    [...reads, ...gates].filter(({ role }) => role === "first")
 
   #assess(node: GraphNode): Prospect {
     const exit = this.ground.exitOf(node)

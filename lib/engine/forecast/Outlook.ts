@@ -34,7 +34,6 @@ export interface Prospect {
 
 interface Place {
   readonly lead: Lead
-  readonly gate: Lead | undefined
   readonly isDoubtful: boolean
   /** The flows that have been entered on the way here, which is how a loop is noticed. */
   readonly flows: ReadonlyArray<string>
@@ -66,7 +65,7 @@ export class Outlook {
   constructor(readonly known: Known) {}
 
   follow(graph: Graph.Graph, flow: string): Prospect {
-    return this.#visit(graph.nodes.at(-1)!, { lead: clear, gate: undefined, isDoubtful: false, flows: [flow] })
+    return this.#visit(graph.nodes.at(-1)!, { lead: clear, isDoubtful: false, flows: [flow] })
   }
 
   #prospectOf(nodeId: string): Prospect {
@@ -79,14 +78,12 @@ export class Outlook {
     return prospect
   }
 
-  #work(node: Graph.GraphNode, place: Place): Prospect {
-    const { ast, children } = node
-    if (ast._tag === "All" || ast._tag === "Race")
-      return this.#members(node, ast._tag === "All" ? { ...place, gate: undefined } : place)
+  #work(node: Graph.GraphNode, outer: Place): Prospect {
+    const { ast, children, gates } = node
+    const place = { ...outer, lead: join([outer.lead, ...gates.map(({ id }) => this.#prospectOf(id).lead)]) }
+    if (ast._tag === "All" || ast._tag === "Race") return this.#members(node, place)
     const reads = node.input?.references.map((reference) => this.#prospectOf(reference.node)) ?? []
-    const here = node.input
-      ? { ...place, lead: join([place.lead, place.gate, ...reads.map(({ lead }) => lead)]) }
-      : place
+    const here = node.input ? { ...place, lead: join([place.lead, ...reads.map(({ lead }) => lead)]) } : place
     if (!children[0]) return this.#leaf(node, here, reads.every(hasSucceeded))
 
     const first = this.#visit(children[0], here)
@@ -100,7 +97,7 @@ export class Outlook {
     }
     if (hasFailed(first)) return first
     if (ast._tag === "AndThen") {
-      const then = next(children[1]!, ast.mode === "bind" ? { lead: place.lead, gate: first.lead } : {})
+      const then = next(children[1]!, ast.mode === "bind" ? { lead: place.lead } : {})
       return { exit: then.exit, lead: join([first.lead, then.lead]) }
     }
     if (!first.exit) {
@@ -185,7 +182,6 @@ export class Outlook {
     }
     const prospect = this.#visit(graph.nodes.at(-1)!, {
       ...place,
-      gate: undefined,
       flows: [...place.flows, flow._tag]
     })
     const value = valueOf(prospect)

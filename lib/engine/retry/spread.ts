@@ -1,4 +1,5 @@
 /** What else a plan must do again when some of its nodes do. It follows the order that a walk keeps. */
+import { gatesIn } from "../../flow/graph/gates.ts"
 import type { StoredPlan } from "../../store/entries.ts"
 
 /** The members that decided a join. Only they bear on its result, for as long as the verdict stands. */
@@ -16,6 +17,8 @@ export interface Spread {
 export class Tree {
   readonly children: ReadonlyArray<Array<number>>
   readonly reads: ReadonlyArray<Array<number>>
+  /** The `bindPlanned` producers that each node waits for. */
+  readonly #gates: ReadonlyMap<number, ReadonlyArray<number>>
   /** A subtree's positions run from this one to its top's. */
   readonly #firsts: Array<number> = []
 
@@ -30,6 +33,11 @@ export class Tree {
     for (const [from, to, reason] of edges) {
       if (reason !== "continuation" && nodes[from]!.parent !== to) this.reads[to]!.push(from)
     }
+    this.#gates = gatesIn(nodes.keys(), {
+      childrenOf: (at) => this.children[at]!,
+      readsOf: (at) => this.reads[at]!,
+      describe: (at) => nodes[at]!
+    })
   }
 
   holds(top: number, at: number): boolean {
@@ -45,19 +53,15 @@ export class Tree {
     const [affected, downstream, reopened] = [new Set<number>(), new Set<number>(), new Set<number>()]
     const { nodes } = this.plan
 
-    // `isGated` says that a `bindPlanned` makes it wait for something affected, which only a node with an input does.
-    const visit = (at: number, isAfter: boolean, isGated: boolean): boolean => {
+    const visit = (at: number, isAfter: boolean): boolean => {
       const { kind, mode } = nodes[at]!
       const children = this.children[at]!
-      const hasInput = kind === "FlowCall" || (children.length === 0 && kind !== "All")
-      const waits = isAfter || (hasInput && (isGated || this.reads[at]!.some((read) => affected.has(read))))
+      const producers = [...this.reads[at]!, ...(this.#gates.get(at) ?? [])]
+      const waits = isAfter || producers.some((producer) => affected.has(producer))
       const [first, ...rest] = children
-      const isFirstAffected = first !== undefined && visit(first, waits, isGated && kind !== "All")
-      for (const child of rest) {
-        if (kind === "All" || kind === "Race") visit(child, waits, isGated && kind === "Race")
-        else if (mode === "bind") visit(child, waits, isFirstAffected)
-        else visit(child, waits || isFirstAffected, isGated)
-      }
+      const isFirstAffected = first !== undefined && visit(first, waits)
+      const isConcurrent = kind === "All" || kind === "Race" || mode === "bind"
+      for (const child of rest) visit(child, waits || (isFirstAffected && !isConcurrent))
       const deciders = verdicts.get(at)
       const isAffected = waits || seeds.has(at) || [...(deciders ?? children)].some((child) => affected.has(child))
       if (waits) downstream.add(at)
@@ -65,7 +69,7 @@ export class Tree {
       if (isAffected && deciders) reopened.add(at)
       return isAffected
     }
-    visit(nodes.length - 1, false, false)
+    visit(nodes.length - 1, false)
     return { affected, downstream, reopened }
   }
 }

@@ -10,6 +10,7 @@ import type { StoredRound } from "../../store/Reader.ts"
 import type { Core } from "../Core.ts"
 import { AttemptEvidenceQuarantined } from "../errors.ts"
 import type { Registration } from "../Registry.ts"
+import { beganEarly } from "./beganEarly.ts"
 import { mayBeUnreached } from "./carried.ts"
 import { blankLedger } from "./Ledger.ts"
 import { movedOut } from "./movedOut.ts"
@@ -47,7 +48,9 @@ const changedDecision = ({ history, nodes }: Round, recorded: StoredPlan & { rea
 }
 
 /** A replay never starts the loser of a join, nor what was still under way when something else ended the walk. */
-const leftOut = ({ nodes }: Round, hasEnded: boolean) => {
+const leftOut = (round: Round, hasEnded: boolean) => {
+  const { nodes } = round
+  const isStillGated = beganEarly(round)
   const planned = nodes.plan!.nodes
   const failedBeneath = new Set(planned.flatMap(({ parent }, at) => (nodes.seen[at] === "failed" ? [parent] : [])))
   const failsItself = (at: number) => nodes.seen[at] === "failed" && !failedBeneath.has(at)
@@ -55,7 +58,7 @@ const leftOut = ({ nodes }: Round, hasEnded: boolean) => {
   return (nodeId: string, callee: string | undefined) => {
     const line = [...nodes.lineOf(nodeId)]
     if (line.length === 0 || (callee !== undefined && planned[line[0]!]!.action !== callee)) return false
-    return (hasEnded && !line.some(failsItself)) || line.some(hasLost)
+    return (hasEnded && !line.some(failsItself)) || line.some(hasLost) || line.some(isStillGated)
   }
 }
 

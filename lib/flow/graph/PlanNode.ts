@@ -35,7 +35,9 @@ export class PlanNode implements GraphNode {
   declare readonly declaredAt?: SourceLocation
   readonly authority: Authority
   readonly children: Array<PlanNode> = []
-  readonly follows: ReadonlyArray<PlanNode>
+  follows: ReadonlyArray<PlanNode>
+  gates: ReadonlyArray<PlanNode> = none
+  aheadOf: ReadonlyArray<PlanNode> = none
   index = -1
   input: Template | undefined = undefined
   reads: ReadonlyArray<PlanNode> = none

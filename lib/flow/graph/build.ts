@@ -7,7 +7,7 @@ import type { GraphBuildError } from "../../plan/GraphBuildError.ts"
 import * as Node from "../../plan/Node.ts"
 import * as Planned from "../../plan/Planned.ts"
 import { type Authority, overreach, rootAuthority } from "./authority.ts"
-import { dependenciesOf, edgesOf } from "./edges.ts"
+import { dependenciesOf, edgesOf, placeGates } from "./edges.ts"
 import type { BuildOptions, Graph } from "./model.ts"
 import { PlanNode, type Slot } from "./PlanNode.ts"
 import { refusal, slotsOf, type Walk } from "./slots.ts"
@@ -109,6 +109,7 @@ class Builder implements Walk {
     node.index = this.nodes.push(node) - 1
     node.parent?.children.push(node)
     node.dependencies = dependenciesOf(node)
+    placeGates(node)
     const { resolveLayers } = this.options
     if (resolveLayers === undefined) return
     const { id: nodeId, kind, capabilities, placement } = node

@@ -1,5 +1,7 @@
 /** The edges of a graph, which all follow from its nodes. */
+import { gatingOf, type PlanView, subtreeOf } from "./gates.ts"
 import type { Edge, EdgeReason, GraphNode } from "./model.ts"
+import type { PlanNode } from "./PlanNode.ts"
 
 /** Calls `draw` for each edge that ends on the node, in order. */
 export const drawEdges = (
@@ -28,4 +30,29 @@ export const dependenciesOf = ({ follows, reads, children }: GraphNode): Readonl
   const ids = follows.map(idOf)
   for (const child of children) ids.push(child.id)
   return ids
+}
+
+const builtView: PlanView<PlanNode> = {
+  childrenOf: (node) => node.children,
+  readsOf: (node) => node.reads,
+  describe: ({ kind, ast }) =>
+    ast._tag === "ActionCall"
+      ? { kind, action: ast.action.name, tier: ast.action.tier }
+      : { kind, mode: ast._tag === "FlowCall" ? ast.mode : undefined }
+}
+
+/** Once a `bindPlanned` is built in full, tells each part of its continuation whether it waits for the producer. */
+export const placeGates = ({ ast, children }: PlanNode): void => {
+  if (ast._tag !== "AndThen" || ast.mode !== "bind") return
+  const [producer, continuation] = children
+  if (!producer || !continuation) return
+  const { waiting, early } = gatingOf(producer, continuation, builtView)
+  for (const node of waiting) {
+    node.gates = [...node.gates, producer]
+    if (node.follows.includes(producer) || node.reads.includes(producer)) continue
+    node.follows = [...node.follows, producer]
+    node.dependencies = dependenciesOf(node)
+  }
+  for (const member of early)
+    for (const node of subtreeOf(member, builtView)) node.aheadOf = [...node.aheadOf, producer]
 }

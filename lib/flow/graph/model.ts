@@ -56,6 +56,10 @@ export interface GraphNode {
   readonly reads: ReadonlyArray<GraphNode>
   /** The nodes that it waits for, whether or not it reads them. */
   readonly follows: ReadonlyArray<GraphNode>
+  /** The `bindPlanned` producers that must succeed before it, or anything inside it, begins. */
+  readonly gates: ReadonlyArray<GraphNode>
+  /** The `bindPlanned` producers that it is written after, but may start before. */
+  readonly aheadOf: ReadonlyArray<GraphNode>
   /** The innermost `Node.priority` around it, else 0. */
   readonly priority: number
   readonly effects: Plan.NodeEffects | undefined

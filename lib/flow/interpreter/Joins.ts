@@ -42,7 +42,7 @@ export class Joins {
   begin(race: GraphNode): void {
     this.walk.driver.consult(race, undefined, (recorded) => {
       if (recorded) this.#adopt(race, recorded)
-      this.walk.startMembers(race, race.children)
+      for (const member of race.children) this.walk.start(member)
     })
   }
 

@@ -25,8 +25,6 @@ export interface Driver {
 }
 
 interface Slot {
-  /** The producer that a `bindPlanned` makes it wait for, whether or not it reads that. */
-  gate: GraphNode | undefined
   /** When the last thing that it had to wait for came about. */
   since: Moment
   unmet: number
@@ -41,6 +39,8 @@ interface Slot {
 
 const isConcurrent = ({ ast }: GraphNode) => ast._tag === "All" || (ast._tag === "AndThen" && ast.mode === "bind")
 
+const producersOf = ({ gates, reads }: GraphNode) => (gates.length === 0 ? reads : [...gates, ...reads])
+
 export class Walk {
   readonly joins: Joins
   refusal: InterpreterError | undefined
@@ -53,7 +53,6 @@ export class Walk {
     readonly refuse: Refuse
   ) {
     this.#slots = graph.nodes.map(() => ({
-      gate: undefined,
       since: always,
       unmet: 0,
       dependents: undefined,
@@ -64,7 +63,7 @@ export class Walk {
       skipped: false
     }))
     this.joins = new Joins(this)
-    this.start(this.root, undefined)
+    this.start(this.root)
   }
 
   get root(): GraphNode {
@@ -84,6 +83,11 @@ export class Walk {
     return !slot.settled && !slot.skipped
   }
 
+  /** Whether a `bindPlanned` producer that the node started ahead of has yet to succeed. */
+  isEarly({ aheadOf }: GraphNode): boolean {
+    return aheadOf.length > 0 && aheadOf.some((producer) => !this.#slots[producer.index]!.readable)
+  }
+
   /** Does all that can be done without the driver. */
   advance(): void {
     while (this.#queue.length > 0 && !this.refusal) {
@@ -93,14 +97,11 @@ export class Walk {
     }
   }
 
-  start(node: GraphNode, gate: GraphNode | undefined): void {
+  start(node: GraphNode): void {
     this.#queue.push(() => {
       if (!this.isOpen(node)) return
       const slot = this.#slots[node.index]!
-      slot.gate = gate
-      // Only a node that takes an input waits. The others hand the gate down to those that do.
-      const producers = node.input ? (gate ? [gate, ...node.reads] : node.reads) : []
-      for (const producer of producers) {
+      for (const producer of producersOf(node)) {
         const source = this.#slots[producer.index]!
         if (source.readable) continue
         slot.unmet++
@@ -108,10 +109,6 @@ export class Walk {
       }
       if (slot.unmet === 0) this.#begin(node)
     })
-  }
-
-  startMembers(node: GraphNode, members: ReadonlyArray<GraphNode>): void {
-    for (const member of members) this.start(member, this.#slots[node.index]!.gate)
   }
 
   settle(node: GraphNode, exit: Exit.Exit<unknown, unknown>, moment: Moment): void {
@@ -171,10 +168,10 @@ export class Walk {
     const isInTurn = parent && role !== "member" && !isConcurrent(parent)
     slot.since = parent ? this.sinceOf(parent) : always
     if (isInTurn) slot.since = this.#latest(parent.children, slot.since)
-    if (input) slot.since = this.#latest(slot.gate ? [slot.gate, ...node.reads] : node.reads, slot.since)
+    slot.since = this.#latest(producersOf(node), slot.since)
     if (ast._tag === "Race") return this.joins.begin(node)
     if (ast._tag === "All") {
-      for (const member of children) this.start(member, undefined)
+      for (const member of children) this.start(member)
       return children.length === 0 ? this.settle(node, Exit.succeed({}), always) : undefined
     }
     if (children[0] && !input?.references.length) return this.#enter(node)
@@ -196,9 +193,8 @@ export class Walk {
 
   #enter(node: GraphNode, check: Exit.Exit<void> = Exit.void): void {
     if (Exit.isFailure(check)) return this.settle(node, check, this.sinceOf(node))
-    const first = node.children[0]!
-    this.start(first, this.#slots[node.index]!.gate)
-    if (isConcurrent(node)) this.start(node.children[1]!, first)
+    this.start(node.children[0]!)
+    if (isConcurrent(node)) this.start(node.children[1]!)
   }
 
   #finish(node: GraphNode, result: Exit.Exit<unknown, unknown>): void {
@@ -209,7 +205,7 @@ export class Walk {
   /** Goes on from one child to another, and gives up on the rest. */
   #take(node: GraphNode, from: GraphNode, arm: GraphNode): void {
     for (const other of node.children) if (other !== arm && other !== from) this.skip(other)
-    this.start(arm, this.#slots[node.index]!.gate)
+    this.start(arm)
   }
 
   /** Takes a node on, now that one of its children has settled. */

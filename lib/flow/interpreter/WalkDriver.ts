@@ -15,6 +15,7 @@ import type { NodeListener } from "../FlowRuntime/records.ts"
 import type { Graph, GraphNode } from "../graph/model.ts"
 import { adoptWaits, type Instance, makeStrand } from "../strand.ts"
 import { call, isWait } from "./calls.ts"
+import { sealedOnly } from "./earlyStart.ts"
 import type { Refuse } from "./errors.ts"
 import { NodeLog } from "./NodeLog.ts"
 import type { Lookup } from "./preflight.ts"
@@ -49,6 +50,8 @@ export class WalkDriver implements Driver {
   readonly #inFlight = new Set<Running>()
   readonly #fibers = new Map<GraphNode, Running>()
   readonly #parked = new Map<GraphNode, Instance>()
+  /** Steps that started early and must now wait for their producer after all, and how to enter each again. */
+  readonly #heldBack = new Map<GraphNode, () => void>()
   /** Work in flight that only reads how things stand. A join is not decided before that has come in. */
   #reading = 0
   #arrivals = 0
@@ -87,9 +90,16 @@ export class WalkDriver implements Driver {
       const dispatches = this.#log.dispatchesOf(node)
       const report = { dispatched: (dispatch: DispatchOutcome) => Effect.sync(() => dispatches.push(dispatch)) }
       const sited = Context.add(Context.add(this.services, FlowInstance, strand), DispatchSite, node.id)
-      const services = Context.add(sited, DispatchReport, report)
+      let services = Context.add(sited, DispatchReport, report)
+      let isHeldBack = false
+      if (this.walk.isEarly(node)) {
+        const holdBack = () => this.walk.isEarly(node) && (isHeldBack = true)
+        services = Context.add(services, FlowRuntime, sealedOnly(this.#runtime, holdBack))
+      }
       this.#fork(node, services, call(node, input, this.lookup), isWait(node), (exit) => {
-        if (isSuspension(strand, exit)) return this.#park(node, strand, () => this.dispatch(node, input, enter))
+        if (isSuspension(strand, exit)) {
+          return this.#park(node, strand, isHeldBack, () => this.dispatch(node, input, enter))
+        }
         this.walk.settle(node, exit, dispatches.at(-1)?.happened ?? [Infinity, this.#arrivals++])
       })
     }
@@ -135,6 +145,7 @@ export class WalkDriver implements Driver {
       this.#news.closeUnsafe()
       this.#readInbox()
       this.walk.advance()
+      this.#releaseHeldBack()
       return Effect.flatMapEager(this.#flush(), () => this.#goOn(turn))
     })
     return turn
@@ -233,8 +244,13 @@ export class WalkDriver implements Driver {
     if (this.#inbox.length > 0) for (const react of this.#inbox.splice(0)) react()
   }
 
-  #park(node: GraphNode, strand: Instance, again: () => void): void {
+  #releaseHeldBack(): void {
+    for (const [node, again] of this.#heldBack) if (!this.walk.isEarly(node) && this.#heldBack.delete(node)) again()
+  }
+
+  #park(node: GraphNode, strand: Instance, isHeldBack: boolean, again: () => void): void {
     this.#parked.set(node, strand)
+    if (isHeldBack) return void this.#heldBack.set(node, again)
     const { awaitAny } = this.#runtime
     if (!awaitAny || !strand.awaiting) return
     const watcher = Effect.runForkWith(this.services)(awaitAny(strand.awaiting))
