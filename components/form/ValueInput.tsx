@@ -4,7 +4,7 @@ import type { ControlProps } from "../ui/Field.tsx"
 import { Input, Textarea } from "../ui/Input.tsx"
 import { sameJson } from "./draft.ts"
 import type { EditorProps } from "./props.ts"
-import type { Json, Shape } from "./shape.ts"
+import { hasCheckedFormat, type Json, type Shape } from "./shape.ts"
 
 /** Plain labels, unless two options would then look alike, such as `1` and `"1"`. */
 const optionLabels = (options: ReadonlyArray<Json>) => {
@@ -31,7 +31,8 @@ export function ValueInput({ shape, draft, onChange, control }: EditorProps & { 
   if (!hadLines && text.includes("\n")) setHadLines(true)
   const type = (kind: "typed" | "json") => (event: { target: { value: string } }) => {
     const { value } = event.target
-    const cleared = value === "" && (kind === "json" || shape.kind === "number")
+    // Where empty text is no value, emptying the control leaves the field out.
+    const cleared = value === "" && (kind === "json" || shape.kind === "number" || hasCheckedFormat(shape))
     onChange(cleared ? undefined : { kind, text: value })
   }
 

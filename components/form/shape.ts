@@ -1,5 +1,6 @@
 /** Decides which control a JSON Schema gets. It looks one level down at a time, so schemas may be recursive. */
 import { type Json, maskedValue } from "../../lib/api/client.ts"
+import { formatExample } from "../../lib/flow/input/formats.ts"
 
 export type { Json }
 export type JsonObject = { readonly [key: string]: Json }
@@ -42,7 +43,7 @@ export type Shape = Control & {
   readonly default?: Json | undefined
   readonly example?: Json | undefined
   readonly nullable?: boolean
-  /** The bounds on a typed value, as a schema of their own. */
+  /** The bounds and format of a typed value, as a schema of their own. */
   readonly bounds?: JsonObject
 }
 
@@ -53,6 +54,9 @@ export const isMask = (shape: Shape, value: Json) =>
   value === maskedValue && shape.kind !== "json" && (shape.kind !== "text" || shape.format === "secret")
 
 const text = (value: Json | undefined) => (typeof value === "string" ? value : undefined)
+
+export const hasCheckedFormat = ({ bounds }: Shape) => formatExample(text(bounds?.format)) !== undefined
+
 const number = (value: Json | undefined, otherwise: number) => (typeof value === "number" ? value : otherwise)
 const list = (value: Json | undefined) => (isList(value) ? value : [])
 const object = (value: Json | undefined): JsonObject => (isObject(value) ? value : {})
@@ -79,7 +83,7 @@ const textFormat = ({ writeOnly, format, maxLength }: JsonObject) => {
   return format === "multiline" || format === "textarea" || number(maxLength, 0) > 200 ? "multiline" : "line"
 }
 
-const boundKeywords = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength"]
+const boundKeywords = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "format"]
 
 const boundsOf = (schema: JsonObject): JsonObject =>
   Object.fromEntries(Object.entries(schema).filter(([keyword]) => boundKeywords.includes(keyword)))
@@ -163,7 +167,7 @@ export const shapeOf = (schema: Json, root: Json = schema, depth = 0): Shape => 
     title: text(schema.title) ?? control.title,
     description: text(schema.description) ?? control.description,
     default: schema.default === undefined ? control.default : schema.default,
-    example: list(schema.examples)[0] ?? control.example,
+    example: list(schema.examples)[0] ?? control.example ?? formatExample(text(schema.format)),
     nullable: schema.nullable === true || control.nullable === true
   }
 }

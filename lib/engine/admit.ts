@@ -58,7 +58,7 @@ const insert = (
   const { scheduler, writer, registry } = core
   const payload = exactJson(`The payload of the flow "${flow._tag}"`, json)
   const data = { flow: flow._tag, inputMasks: masksOf(flow.payloadSchema, json), maxRounds: flow.maxRounds }
-  const opening = openingEntry(0, core.now(), { ...data, heritage: origin.heritage }, payload)
+  const opening = openingEntry(0, core.now(), { ...data, strict: true, heritage: origin.heritage }, payload)
   const parent = origin.parent && { round: origin.parent.round.address.ordinal, attached: origin.parent.attached }
   const common = { id, flow: flow._tag, code: registry.code }
 

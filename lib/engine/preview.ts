@@ -6,10 +6,10 @@ import * as Exit from "effect/Exit"
 import * as Schema from "effect/Schema"
 import * as SchemaIssue from "effect/SchemaIssue"
 import { Implementations } from "../flow/Action/Implementations.ts"
-import { jsonCodec } from "../flow/codec.ts"
 import type * as Flow from "../flow/Flow/model.ts"
 import { FlowRuntime } from "../flow/FlowRuntime/port.ts"
 import * as Graph from "../flow/Graph.ts"
+import { decodeEntered } from "../flow/input/decodeEntered.ts"
 import { refusalsOf } from "../flow/interpreter/errors.ts"
 import { pagesOf } from "../flow/interpreter/pages.ts"
 import { checkNode, type Lookup } from "../flow/interpreter/preflight.ts"
@@ -21,13 +21,6 @@ import type { Registration } from "./Registry.ts"
 import { assemble, storedBytes } from "./round/storedPlan.ts"
 
 const mostProblems = 100
-
-/** Decodes a value that a person gave. A misspelt optional field would otherwise be dropped without a word. */
-export const decodeEntered = (schema: Schema.Constraint, json: Json) =>
-  Schema.decodeUnknownEffect(jsonCodec(schema) as unknown as Schema.Codec<unknown>, {
-    errors: "all",
-    onExcessProperty: "error"
-  })(json)
 
 export const decodePayload = (flow: Flow.Any, json: Json) => decodeEntered(flow.payloadSchema, json)
 

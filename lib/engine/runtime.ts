@@ -11,6 +11,7 @@ import { FlowInstance } from "../flow/FlowRuntime/instance.ts"
 import type { Completion, FlowRuntime } from "../flow/FlowRuntime/port.ts"
 import type { NodeRecord, NodeRecorder } from "../flow/FlowRuntime/records.ts"
 import type { Graph } from "../flow/graph/model.ts"
+import { withStrictSuccess } from "../flow/input/strictCodec.ts"
 import { compareMoments } from "../flow/interpreter/verdict.ts"
 import { completeDeferred, completeIfWaiting } from "../store/commands/complete.ts"
 import { resume } from "../store/commands/steer.ts"
@@ -71,7 +72,8 @@ const deferredResult = (round: Round, services: Inside, deferred: AnyDeferred) =
   const step = Context.get(services, CurrentStep)
   const moment = [wait.settledAt!, wait.settledRank!] as const
   if (step && (!step.waitedFor || compareMoments(moment, step.waitedFor) > 0)) step.waitedFor = moment
-  return Effect.map(readExit(wait.exit!, deferred), Option.some)
+  const maybeTyped = deferred.name.startsWith("WaitFor/") && round.history.opening.strict
+  return Effect.map(readExit(wait.exit!, maybeTyped ? withStrictSuccess(deferred) : deferred), Option.some)
 }
 
 const prepare = Effect.fnUntraced(function* (

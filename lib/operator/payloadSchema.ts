@@ -3,14 +3,9 @@ import { memoize } from "effect/Function"
 import * as Schema from "effect/Schema"
 import type * as SchemaAST from "effect/SchemaAST"
 import type { AnyStructSchema } from "../flow/codec.ts"
+import { type Rewrite, rewriteParts } from "../flow/rewriteSchema.ts"
 import { hasSecret, isRedacted } from "../flow/secrets/detect.ts"
 import { present } from "./present.ts"
-
-type Rewrite = (ast: SchemaAST.AST) => SchemaAST.AST
-
-// Each schema that has parts can rebuild itself around new ones, though Effect's types leave the method out.
-const rewriteParts = (ast: SchemaAST.AST, rewrite: Rewrite) =>
-  (ast as { recur?: (rewrite: Rewrite) => SchemaAST.AST }).recur?.(rewrite) ?? ast
 
 const schemaOf = (ast: SchemaAST.AST) => Schema.make<Schema.Top>(ast)
 

@@ -3,6 +3,7 @@ import * as Schema from "effect/Schema"
 import type * as Effects from "./Effects.ts"
 import * as FileSet from "./FileSet.ts"
 import type * as Placement from "./Placement.ts"
+import { describeRemovedWrite } from "./removedWrites.ts"
 
 /** The files that a node reads, writes and removes, and how strictly it is held to them. */
 export const NodeEffects = Schema.Struct({
@@ -10,7 +11,7 @@ export const NodeEffects = Schema.Struct({
   writes: Schema.Array(FileSet.Entry),
   removes: Schema.optional(Schema.Array(FileSet.Pattern)),
   boundaryMode: FileSet.BoundaryMode
-})
+}).check(Schema.makeFilter(({ writes, removes }) => describeRemovedWrite(writes, removes)))
 export type NodeEffects = typeof NodeEffects.Type
 
 /** What a node depends on: a value written in the body (as a digest), another node's result, or only its turn. */

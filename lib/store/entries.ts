@@ -129,6 +129,8 @@ export interface EntryData {
   readonly round: {
     readonly flow: string
     readonly inputMasks?: Masks
+    /** Its answers, signals and decided results are read strictly. A round that 0.1.0 opened lacks this. */
+    readonly strict?: true
     readonly maxRounds?: number
     readonly deadline?: { readonly startedAtMs: number; readonly deadlineMs: number }
     readonly capabilityCeilings?: ReadonlyArray<ReadonlyArray<string>>

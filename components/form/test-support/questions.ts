@@ -12,7 +12,7 @@ export const samples = (unusual: boolean): fc.Arbitrary<Sample> => {
   const name = fc.constantFrom("a", "b", "c", "constructor", "__proto__", "", "0")
   const line = fc.oneof(fc.constantFrom("", " ", "1", "null"), fc.string({ unit: "grapheme", maxLength: 4 }))
   const lines = fc.array(line, { maxLength: 3 }).map((parts) => parts.join("\n"))
-  const dates = fc.constantFrom("", "2026-01-31", "1999-12-01")
+  const dates = fc.constantFrom("2026-01-31", "1999-12-01")
   const numbers = fc.double({ noNaN: true, min: -1e15, max: 1e15 }).map((value) => value + 0)
   const literal = fc.constantFrom<Json>(null, true, false, 0, 1, 1.5, "", "1", "a", [], [1], { a: null })
   const anything = fc.oneof(literal, lines, numbers)
@@ -32,7 +32,7 @@ export const samples = (unusual: boolean): fc.Arbitrary<Sample> => {
       ...typed,
       of(true, anything),
       of({}, anything),
-      of({ type: "string", format: "date" }, unusual ? lines : dates),
+      of({ type: "string", format: "date" }, dates),
       of({ type: "string", format: "multiline" }, lines),
       of({ type: "string", minLength: 1, maxLength: 3 }, fc.constantFrom(" ", "é😀!", "abc")),
       of({ type: "integer", minimum: 0, exclusiveMaximum: 9 }, fc.nat(8)),

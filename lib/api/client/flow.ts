@@ -1,8 +1,9 @@
 /** Starts and follows the runs of one flow, in the types of its declaration. */
 import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
-import { construct, encodeJson, unfitPayload } from "../../flow/codec.ts"
+import { encodeJson, unfitPayload } from "../../flow/codec.ts"
 import type * as Flow from "../../flow/Flow/model.ts"
+import { constructGiven } from "../../flow/input/misspelt.ts"
 import type { Json, Run, StartRun, Task } from "../definition/index.ts"
 import { ApiError, RunError } from "./errors.ts"
 import { decodeOutcome, type RunOutcome } from "./outcome.ts"
@@ -61,7 +62,7 @@ export interface FlowClient<F extends PlainFlow> {
 }
 
 const encodePayload = ({ _tag, payloadSchema }: Flow.Any, payload: unknown) =>
-  construct(payloadSchema, payload).pipe(
+  constructGiven(payloadSchema, payload).pipe(
     Effect.flatMap((value) => encodeJson(payloadSchema, value)),
     Effect.mapError((error) => {
       return new ApiError(422, { code: "payload_invalid", message: unfitPayload(`the flow "${_tag}"`, error).message })

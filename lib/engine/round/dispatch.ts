@@ -1,4 +1,5 @@
 /** What an action's dispatch comes to: the recorded outcome if there is one, and else new attempts. */
+import { withStrictSuccess } from "../../flow/input/strictCodec.ts"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Semaphore from "effect/Semaphore"
@@ -50,7 +51,8 @@ const report = ({ round, key, enclosing, nodeId }: Dispatch, outcome: Outcome, h
 const deliver = (dispatch: Dispatch, outcome: Outcome, hasRun: boolean): Effect.Effect<Answer> => {
   const { action } = dispatch
   let unfit: string | undefined
-  const read = readExitEager(outcome.exit!, action, (error) => {
+  const isTyped = outcome.data.decidedBy !== undefined && dispatch.round.history.opening.strict
+  const read = readExitEager(outcome.exit!, isTyped ? withStrictSuccess(action) : action, (error) => {
     unfit = error.message
     return Effect.die(new TypeError(`The result of the action "${action.name}" cannot be read back: ${error.message}`))
   })

@@ -65,7 +65,7 @@ export const handingOff = (
   const data = { flow, inputMasks: schema && masksOf(schema, payload), maxRounds, deadline, capabilityCeilings }
   const text = exactJson(`The payload of the flow "${flow}"`, payload)
   const heritage = heritageOfRound(history.opening.heritage, roundOrdinal, flow, payload)
-  const opening = openingEntry(roundOrdinal, core.now(), { ...data, heritage }, text)
+  const opening = openingEntry(roundOrdinal, core.now(), { ...data, strict: true, heritage }, text)
   return { status: "handoff", exit: Exit.void, opening }
 }
 

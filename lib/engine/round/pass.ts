@@ -7,6 +7,7 @@ import { decodeJson } from "../../flow/codec.ts"
 import * as Deadline from "../../flow/Deadline.ts"
 import { DeadlineExceeded } from "../../flow/Flow/errors.ts"
 import { FlowInstance } from "../../flow/FlowRuntime/instance.ts"
+import { ReadsLeniently } from "../../flow/input/lenient.ts"
 import { InterpreterError } from "../../flow/interpreter/errors.ts"
 import { FreshInstance, type Instance } from "../../flow/strand.ts"
 import { describe } from "../defects.ts"
@@ -35,9 +36,10 @@ export class Pass {
     }
     this.instance = new FreshInstance(identity, () => scopeFor(round, handlerOf(round)))
     registration.edition.scopes.add(round.scope)
-    this.services = core.registry
+    const services = core.registry
       .servicesOf(registration)
       .pipe(Context.add(FlowInstance, this.instance), Context.add(CurrentRound, round))
+    this.services = history.opening.strict ? services : Context.add(services, ReadsLeniently, true)
   }
 
   /** The handler, without the run's deadline. It is a defect if the payload does not decode. */

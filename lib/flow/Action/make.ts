@@ -30,7 +30,8 @@ export interface InlineOptions<
 
 type ErasedOptions = DeclaredOptions<PayloadInput, Schema.Top, Schema.Top>
 
-const isBoundary = Schema.is(FileBoundary)
+// Only the shape counts here, so that a boundary which contradicts itself is refused at dispatch and not ignored.
+const isBoundary = Schema.is(Schema.Struct(FileBoundary.fields))
 
 const makeInline = (options: InlineOptions<Schema.Top, Schema.Top, unknown>) => {
   const { name, execute, metadata, idempotencyKey, nondeterministic, retryPolicy, interruptRetryPolicy } = options

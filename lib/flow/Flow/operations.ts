@@ -7,6 +7,7 @@ import { idempotencyKey } from "../Action/allocate.ts"
 import { construct, encodeJson } from "../codec.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { FlowRuntime, type ResumeOptions } from "../FlowRuntime/port.ts"
+import { constructGiven } from "../input/misspelt.ts"
 import { CurrentExecutionIds, fresh, keyedId } from "./executionIds.ts"
 import type { Any } from "./model.ts"
 import { withRollback } from "./scope.ts"
@@ -51,7 +52,7 @@ const run = Effect.fnUntraced(function* <E>(
   identity: (payload: unknown) => Effect.Effect<Identity, E>
 ) {
   const runtime = yield* FlowRuntime
-  const payload = yield* construct(flow.payloadSchema, input)
+  const payload = yield* constructGiven(flow.payloadSchema, input)
   const named = yield* identity(payload)
   const result = yield* runtime.execute(flow, {
     ...named,

@@ -1,6 +1,7 @@
 /** Checks a bounded JSON value against a schema of the supported subset, as JSON Schema 2020-12 does. */
 import { sortedJson } from "../../plan/digest.ts"
 import { isPlainObject } from "../../plan/values.ts"
+import { formatFault } from "../input/formats.ts"
 import type { Path, Problem } from "./problem.ts"
 import { clip } from "./rejections.ts"
 import type { Keywords, Subschema, TypeName } from "./validateSchema.ts"
@@ -50,7 +51,7 @@ const fitsType = (value: unknown, { type }: Keywords): boolean =>
   type === undefined || [type].flat().some((name) => types[name].has(value))
 
 /** Every way in which a value does not fit a schema, found only as they are asked for. */
-export const conform = (root: unknown, rootSchema: Subschema): Iterable<Problem> => {
+export const conform = (root: unknown, rootSchema: Subschema, checksFormats = true): Iterable<Problem> => {
   // A long list checked against a long enum would otherwise take the product of the two lengths.
   const choiceSets = new Map<Keywords, { readonly texts: Set<string | undefined>; readonly message: string }>()
 
@@ -100,6 +101,8 @@ export const conform = (root: unknown, rootSchema: Subschema): Iterable<Problem>
     const notAChoice = schema.enum && choiceFault(value, schema, schema.enum)
     if (notAChoice !== undefined) yield { path, message: notAChoice }
     for (const message of rangeFaults(value, schema)) yield { path, message }
+    const malformed = checksFormats && typeof value === "string" ? formatFault(schema.format, value) : undefined
+    if (malformed !== undefined) yield { path, message: malformed }
     if (Array.isArray(value) && schema.items !== undefined) {
       for (const [index, item] of value.entries()) yield* check(item, schema.items, [...path, index])
     }

@@ -67,7 +67,7 @@ describe("schemaOf", () => {
     [Schema.String.check(Schema.isPattern(/a/u)), /pattern|RegExp/],
     [Schema.NumberFromString, /transformation/],
     [Schema.Date, /format: "date"/],
-    [Schema.Redacted(Schema.String), /Only JSON/],
+    [Schema.Redacted(Schema.Date), /Only JSON/],
     [Schema.Tuple([Schema.String]), /tuples/],
     [Tree, /recursive/]
   ])("refuses what a form could not enforce, and names its field (%#)", (field, message) => {

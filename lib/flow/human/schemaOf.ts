@@ -1,6 +1,7 @@
 /** Turns an Effect Schema into a question's schema. It refuses whatever would let an accepted answer fail to decode. */
 import * as Schema from "effect/Schema"
 import * as SchemaAST from "effect/SchemaAST"
+import { isRedacted } from "../secrets/detect.ts"
 import { maxSchemaDepth } from "./limits.ts"
 import { describe, type Path } from "./problem.ts"
 import { validateSchema } from "./validateSchema.ts"
@@ -82,6 +83,12 @@ const simpleTypes: Readonly<Record<string, string>> = {
 
 const shapeOf = (ast: SchemaAST.AST, path: Path): Keywords => {
   const encoded = ast.encoding?.[0].to
+  if (SchemaAST.isDeclaration(ast) && isRedacted(ast)) {
+    // RedactedFromValue is encoded as its own content. Any other encoding is a transformation.
+    const content = ast.typeParameters[0]!
+    if (!encoded || (ast.encoding?.length === 1 && SchemaAST.toType(encoded) === content))
+      return convert(encoded ?? content, path)
+  }
   const isClass = SchemaAST.isDeclaration(ast) && encoded && "~constructor" in (ast.annotations ?? {})
   if (isClass && ast.encoding?.length === 1) return convert(encoded, path)
   if (encoded)
@@ -100,13 +107,15 @@ const shapeOf = (ast: SchemaAST.AST, path: Path): Keywords => {
 
 const convert = (ast: SchemaAST.AST, path: Path): Keywords => {
   if (path.length > maxSchemaDepth) return refuse(path.slice(0, 3), "The schema is recursive, or nested too deeply.")
-  const keywords = [withChecks(shapeOf(ast, path), ast, path), hintsOf(ast)].flatMap(Object.entries)
+  const hints = isRedacted(ast) ? { ...hintsOf(ast), format: "password" } : hintsOf(ast)
+  const keywords = [withChecks(shapeOf(ast, path), ast, path), hints].flatMap(Object.entries)
   return Object.fromEntries(keywords.filter(([, value]) => value !== undefined))
 }
 
 /**
  * The `schema` of a `json` question, from the Effect Schema that `decode` is given. It keeps the annotations `title`,
- * `description`, `format`, `default` and `examples`. It throws a TypeError for what a form could not enforce.
+ * `description`, `format`, `default` and `examples`. A `Redacted` becomes a password field.
+ * It throws a TypeError for what a form could not enforce.
  */
 export const schemaOf = (schema: Schema.Constraint): Schema.JsonObject => {
   const converted = convert(schema.ast, []) as Schema.JsonObject

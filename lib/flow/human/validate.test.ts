@@ -14,7 +14,8 @@ it.skipIf(!suite.isPresent)("agrees with the JSON Schema test suite wherever it 
   const wrong = cases.filter(
     ({ data, schema, valid }) => (validate(data, { kind: "json", schema }) === undefined) !== valid
   )
-  expect(wrong).toEqual([])
+  // The suite takes every format for an annotation.
+  expect(wrong.map(({ schema }) => schema.format).toSorted()).toEqual(["date", "date-time", "email", "uri"])
   expect(cases.length).toBeGreaterThanOrEqual(430)
 })
 

@@ -1,6 +1,7 @@
 /** Checks an answer against its question. The engine, the API and the console's forms all use this one check. */
 import * as Iterable from "effect/Iterable"
 import * as Schema from "effect/Schema"
+import { readsLeniently } from "../input/lenient.ts"
 import { answerBudget, findExcess } from "./bounds.ts"
 import { conform, mustBe, mustBeOneOf } from "./conform.ts"
 import { describe, type Problem } from "./problem.ts"
@@ -37,7 +38,7 @@ const find = (value: unknown, { kind, options = [], schema = true }: Request): g
     case "json": {
       const unsupported = validateSchema(schema)
       if (unsupported !== undefined) return whole(`The question's schema cannot be used. ${unsupported}`)
-      return conform(value, schema as Subschema)
+      return conform(value, schema as Subschema, !readsLeniently())
     }
     default:
       return whole("The question is of an unknown kind.")

@@ -31,6 +31,7 @@ export interface Keywords {
   readonly maxLength?: number
   readonly minItems?: number
   readonly maxItems?: number
+  readonly format?: string
 }
 
 type Rule = readonly [expected: string, accepts: (value: unknown) => boolean]
