@@ -13,6 +13,7 @@ const refusals = {
   run_moved: ["conflict", "The run or its code has changed since the preview. Look at the new preview first."],
   run_busy: ["conflict", "Steps of the run are still in flight. Try again when they have finished."],
   already_quarantined: ["conflict", "Someone has already put the run in quarantine."],
+  held_by_ancestor: ["conflict", "The run is held by the quarantine of a run that led to it. Resume that run instead."],
   outcome_unknown: ["conflict", "A step's outcome is unknown. Decide what became of it, and the run will go on."],
   outcome_known: ["conflict", "The run has no step with this key whose outcome is unknown."],
   wait_not_found: ["not_found", "The run has no wait with this id."],

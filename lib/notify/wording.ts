@@ -24,6 +24,7 @@ const titles: Record<NoticeKind, string> = {
 // The engine's own account may quote a stored value, so it is not sent.
 const causes: Record<QuarantineCause, string> = {
   operator: "An operator put it on hold.",
+  ancestor: "An operator put a run that led to it on hold.",
   outcome_unknown: "A step that cannot be undone was cut off, and nobody knows if it took effect.",
   plan_changed: "The flow's code no longer fits what the run has done.",
   evidence_corrupt: "Its record is damaged.",

@@ -262,6 +262,7 @@ export interface WaitDetail {
 
 export const quarantineCauses = [
   "operator",
+  "ancestor",
   "outcome_unknown",
   "plan_changed",
   "evidence_corrupt",
@@ -272,5 +273,7 @@ export type QuarantineCause = (typeof quarantineCauses)[number]
 export interface QuarantineDetail {
   /** The operator's reason, or the engine's account of what it found. */
   readonly message: string
+  /** For the cause `ancestor`: the id of the run that an operator quarantined. */
+  readonly through?: string
   readonly steps?: ReadonlyArray<{ readonly key: string; readonly action: string; readonly node?: string }>
 }

@@ -10,7 +10,8 @@ const byId = ({ ifShared }: Dialect) => select(`"id" = ?1${ifShared("::jsonb")} 
 const statements = {
   no: statement(({ number }) => select(`"no" = ${number(0)}`)),
   id: statement(byId),
-  locked: statement((dialect) => byId(dialect) + dialect.ifShared(" FOR NO KEY UPDATE"))
+  locked: statement((dialect) => byId(dialect) + dialect.ifShared(" FOR NO KEY UPDATE")),
+  lockedNo: statement(({ number, ifShared }) => select(`"no" = ${number(0)}`) + ifShared(" FOR NO KEY UPDATE"))
 }
 
 export const findRun = async (
@@ -20,5 +21,7 @@ export const findRun = async (
 ): Promise<Run | undefined> => {
   const [run] = await query<Run>(sql, statements[by], [value])
   // A database cuts text at a NUL or mends what is not well formed, which must not reach another run.
-  return run && (by === "no" || run.id === value) ? { ...run, attached: Boolean(run.attached) } : undefined
+  return run && (typeof value === "number" || run.id === value)
+    ? { ...run, attached: Boolean(run.attached) }
+    : undefined
 }

@@ -6,6 +6,7 @@ const resume = `"signalbox runs resume"`
 
 const remedies: Record<QuarantineCause, { readonly words: string; readonly page?: string }> = {
   operator: { words: `When the reason for the hold is settled, use ${resume}` },
+  ancestor: { words: `It goes on with the run that holds it. Use ${resume} on that run` },
   outcome_unknown: {
     words: `Find out whether the step took effect, and press "Say what happened" on the run's page in the console`,
     page: ""

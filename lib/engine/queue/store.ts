@@ -111,7 +111,8 @@ export const makeQueueStore = (core: Core, serving: Latch.Latch): Store => {
         queue,
         id,
         element: boundedJson(`An item of the queue "${queue}"`, element),
-        visibleAt: core.now() + (delay ? Duration.toMillis(delay) : 0)
+        visibleAt: core.now() + (delay ? Duration.toMillis(delay) : 0),
+        runNo: (yield* CurrentRound)?.address.lease.runNo
       }
       const offered = command(offerItem(item, deduplicate === "untilExecuted", core.now()))
       // A commit that seemed to fail may have been written.

@@ -42,7 +42,10 @@ const measureDatabase = Effect.fnUntraced(function* ({ set, setEach }: Gauges) {
   const vitals = yield* findVitals
   const now = yield* Clock.currentTimeMillis
   const secondsSince = (at = now) => Math.max(0, now - at) / 1000
-  const quarantines = quarantineCauses.map((cause) => [cause, vitals.quarantines.get(cause) ?? 0] as const)
+  // A run that is held with its ancestor needs nobody, and must not set off an alert on the causes other than `operator`.
+  const quarantines = quarantineCauses
+    .filter((cause) => cause !== "ancestor")
+    .map((cause) => [cause, vitals.quarantines.get(cause) ?? 0] as const)
 
   set("workers", "Processes that take runs", workers.filter(({ state }) => state === "working").length)
   setEach("open_runs", "Runs that have not ended", "status", vitals.runs)

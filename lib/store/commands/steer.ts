@@ -2,6 +2,8 @@
 import type { Transaction } from "../database/Database.ts"
 import { type QuarantineCause, type QuarantineDetail, waitReasons } from "../entries.ts"
 import { noteQuarantine } from "../outbox/notices.ts"
+import { holdDescendants, releaseDescendants } from "../quarantine/family.ts"
+import { releaseItems } from "../quarantine/heldItems.ts"
 import { requestCancel } from "../write/cancel.ts"
 import type { Lease, News } from "../write/changes.ts"
 import { completeWaits, wake } from "../write/wake.ts"
@@ -44,6 +46,7 @@ export const quarantine =
     if (typeof run === "string") return run
     if (await tx.quarantine.count({ where: { runNo: run.no, cause: "operator" } })) return "already_quarantined"
     await impose(tx, run.no, "operator", { message: stamp.reason }, stamp, news)
+    await holdDescendants(tx, run.no, stamp.at, news)
     await audit(tx, stamp, "quarantine", id)
     return undefined
   }
@@ -56,13 +59,19 @@ export const quarantineOwn =
     if (await tx.run.count({ where })) await impose(tx, lease.runNo, cause, detail, { at }, news)
   }
 
-/** Takes a run out of quarantine. One whose steps are still in flight keeps its driver, who then looks again. */
+/**
+ * Clears a run's own causes of quarantine, and takes it out unless an ancestor holds it. One whose steps are still in
+ * flight keeps its driver, who then looks again.
+ */
 export const lift = async (tx: Transaction, run: { no: number; owner: string | null }, at: number, news: News) => {
-  await tx.quarantine.deleteMany({ where: { runNo: run.no } })
+  await tx.quarantine.deleteMany({ where: { runNo: run.no, cause: { not: "ancestor" } } })
+  const staysHeld = (await tx.quarantine.count({ where: { runNo: run.no } })) > 0
+  const status = run.owner === null ? "pending" : "running"
   await tx.run.update({
     where: { no: run.no },
-    data: { status: run.owner === null ? "pending" : "running", crashes: 0 }
+    data: { status: staysHeld ? "quarantined" : status, crashes: 0 }
   })
+  if (!staysHeld) await releaseItems(tx, [run.no], news)
   await wake(tx, [run.no], at, news)
 }
 
@@ -74,6 +83,8 @@ export const resume = (id: string, delegated: boolean, stamp: Stamp) => async (t
     if (delegated) return "run_quarantined"
     const causes = new Set((await tx.quarantine.findMany({ where: { runNo: run.no } })).map(({ cause }) => cause))
     if (causes.has("outcome_unknown")) return "outcome_unknown"
+    if (causes.has("ancestor") && causes.size === 1) return "held_by_ancestor"
+    if (causes.has("operator")) await releaseDescendants(tx, run, stamp.at, news)
     // Lifting a person's hold must not also accept damage, which cannot be taken back. That takes a resume of its own.
     if (causes.has("operator") && causes.has("evidence_corrupt")) {
       await tx.quarantine.delete({ where: { runNo_cause: { runNo: run.no, cause: "operator" } } })

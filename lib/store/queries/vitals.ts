@@ -33,7 +33,9 @@ export const findVitals = query(async (client) => {
     ),
     unknownOutcomes: await client.run.count({ where: { unknownOutcomes: { gt: 0 } } }),
     questions: await client.wait.count({ where: questions }),
-    queueItems: await countEach(["pending", "processing"], (state) => client.queueItem.count({ where: { state } })),
+    queueItems: await countEach(["pending", "held", "processing"], (state) =>
+      client.queueItem.count({ where: { state } })
+    ),
     deliveries: await countEach(["retrying", "failed"], (state) => client.delivery.count({ where: { state } })),
     pendingSince: oldestPending?.updatedAt,
     askedSince: oldestQuestion?.openedAt ?? undefined,

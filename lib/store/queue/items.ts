@@ -1,7 +1,11 @@
-/** The commands of the persisted queue. Each change of state names the state that it expects, so none needs a lock. */
+/** The commands of the persisted queue. Each change of state names the state that it expects, so no item needs a lock. */
+import { lockRun } from "../commands/audit.ts"
 import { type Address, completeDeferred } from "../commands/complete.ts"
 import type { Transaction } from "../database/Database.ts"
 import { hasEnded } from "../entries.ts"
+import type { Run } from "../generated/sqlite/client.ts"
+import { holderOfItems } from "../quarantine/heldItems.ts"
+import { findRun } from "../runRow.ts"
 import type { News } from "../write/changes.ts"
 
 export interface NewItem {
@@ -9,6 +13,8 @@ export interface NewItem {
   readonly id: string
   readonly element: string
   readonly visibleAt: number
+  /** The run that offers it, if one does. */
+  readonly runNo: number | undefined
 }
 
 const unclaimed = { owner: null, claim: null }
@@ -42,31 +48,48 @@ export interface Taker {
   readonly withdrawn: string
 }
 
-const hasStoppedWaiting = async (tx: Transaction, { runId, round = 0, name }: Address) => {
-  const run = await tx.run.findUnique({ where: { id: runId } })
-  if (!run) return false
+const hasStoppedWaiting = async (tx: Transaction, run: Run, { round = 0, name }: Address) => {
   if (hasEnded(run.status) || run.cancelRequestedAt !== null || run.round !== round) return true
   return (await tx.wait.count({ where: { runNo: run.no, round, name, state: { not: "open" } } })) > 0
 }
 
-/** Gives the next item, or else the time at which to ask again. An item whose caller has stopped waiting is dropped. */
+/** The lock puts a claim wholly before or after a quarantine or a resume of the item's run. */
+const lockRunOfItem = async (tx: Transaction, runNo: number | null, caller: Address | undefined) => {
+  if (caller) return lockRun(tx, caller.runId)
+  return runNo === null ? undefined : findRun(tx, "lockedNo", runNo)
+}
+
+/** So many items are set aside in one transaction, which holds up every other write. */
+const heldAtOnce = 20
+
+/**
+ * Gives the next item, or else the time at which to ask again. An item whose caller has stopped waiting is dropped, and
+ * one whose run is in quarantine is set aside.
+ */
 export const claimItem =
   (queue: string, { maxAttempts, callerOf, withdrawn, ...holder }: Taker, at: number) =>
   async (tx: Transaction, news: News): Promise<Delivery | number> => {
-    while (true) {
+    for (let held = 0; held < heldAtOnce;) {
       const item = await tx.queueItem.findFirst({
         where: { queue, state: "pending" },
         orderBy: [{ visibleAt: "asc" }, { no: "asc" }]
       })
       if (!item || item.visibleAt > at) return item?.visibleAt ?? Infinity
       const caller = callerOf(item.id)
-      if (caller && (await hasStoppedWaiting(tx, caller))) {
+      const run = await lockRunOfItem(tx, item.runNo, caller)
+      if (run && caller && (await hasStoppedWaiting(tx, run, caller))) {
         const data = { ...changeFor("completed"), updatedAt: at }
         const { count } = await tx.queueItem.updateMany({ where: { no: item.no, state: "pending" }, data })
         // A later step may ask for the same item, even at this moment, and must not wait for it in vain.
         if (count === 1) await completeDeferred({ ...caller, round: caller.round ?? 0, exit: withdrawn, at })(tx, news)
         // One in a transaction, so that a bulk cancel does not hold up every other write.
         return at
+      }
+      const runNo = run && (await holderOfItems(tx, run))
+      if (runNo !== undefined) {
+        await tx.queueItem.updateMany({ where: { no: item.no, state: "pending" }, data: { state: "held", runNo } })
+        held++
+        continue
       }
       const attempts = item.attempts + 1
       const isSpent = attempts > maxAttempts
@@ -76,6 +99,7 @@ export const claimItem =
       })
       if (count === 1 && !isSpent) return { id: item.id, element: item.element, attempts }
     }
+    return at
   }
 
 /** How a delivery ends. One that is `returned` does not count as an attempt. */

@@ -1,5 +1,6 @@
 /** Admission of new runs. */
 import { auditAll } from "../commands/audit.ts"
+import { holdThrough } from "../quarantine/family.ts"
 import type { Appended } from "./append.ts"
 import type { Admit, Admitted, News } from "./changes.ts"
 import { query, type Sql, statement, type Truth } from "./sql.ts"
@@ -17,8 +18,16 @@ const admitStatement = statement(
     SELECT 1 FROM "Run" p WHERE p."no" = g."parentNo" AND p."epoch" = g."parentEpoch" AND p."cancelRequestedAt" IS NULL)
   ORDER BY position
   ON CONFLICT ("id") DO NOTHING
-  RETURNING "no", "id", EXISTS (SELECT 1 FROM "EarlyCompletion" WHERE "runId" = "Run"."id") AS "hasEarlyCompletions"`
+  RETURNING "no", "id", EXISTS (SELECT 1 FROM "EarlyCompletion" WHERE "runId" = "Run"."id") AS "hasEarlyCompletions",
+    "parentNo" IS NOT NULL AND EXISTS (SELECT 1 FROM "Quarantine" WHERE "runNo" = "Run"."parentNo") AS "isParentHeld"`
 )
+
+interface AdmittedRow {
+  readonly no: number
+  readonly id: string
+  readonly hasEarlyCompletions: Truth
+  readonly isParentHeld: Truth
+}
 
 /** The epoch of a run that has just been admitted. */
 export const firstEpoch = 1
@@ -51,16 +60,20 @@ export const admit = async (
   const results = new Map<Admit, Admitted>()
   const audits = []
   const early = []
-  for (const row of await query<{ no: number; id: string; hasEarlyCompletions: Truth }>(tx, admitStatement, rows)) {
+  const mayBeHeld: Array<readonly [runNo: number, parentNo: number]> = []
+  for (const row of await query<AdmittedRow>(tx, admitStatement, rows)) {
     const admission = firsts.get(row.id)!
     const { startedBy: actor, reason, owner, opening: entry } = admission
     results.set(admission, { no: row.no, hasEarlyCompletions: Boolean(row.hasEarlyCompletions) })
     entries.push({ lease: { runNo: row.no, epoch: firstEpoch }, entry })
     if (row.hasEarlyCompletions) early.push([row.no, row.id])
+    if (row.isParentHeld) mayBeHeld.push([row.no, admission.lease!.runNo])
     if (actor !== undefined) audits.push({ at: entry.at, actor, action: "start", runId: row.id, reason })
     if (owner === undefined) news.hasWork = true
   }
   if (early.length > 0) for (const moving of [adoptStatement, forgetStatement]) await query(tx, moving, early)
+  // A step in flight may start a child after its run was quarantined. Refusing the child would cut that step off.
+  if (mayBeHeld.length > 0) await holdThrough(tx, mayBeHeld, admissions.at(-1)!.opening.at, news)
   await auditAll(tx, audits)
   return admissions.map((admission) => results.get(admission))
 }

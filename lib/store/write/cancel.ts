@@ -1,5 +1,7 @@
 /** Requests for cancellation. A driver carries each one out, so that rollbacks run. */
 import { isPostgres } from "../database/dialect.ts"
+import { type Hold, holdColumns, passHoldOn } from "../quarantine/family.ts"
+import { releaseItems } from "../quarantine/heldItems.ts"
 import type { News } from "./changes.ts"
 import { ended, query, type Sql, statement } from "./sql.ts"
 
@@ -22,11 +24,22 @@ const closeStatement = statement(
   WHERE "runNo" ${isAmong(listed)} AND ${unindexed}"state" = 'open'`
 )
 
-const liftStatement = statement(({ isAmong, listed }) => `DELETE FROM "Quarantine" WHERE "runNo" ${isAmong(listed)}`)
+const liftStatement = statement(
+  ({ isAmong, listed }) => `DELETE FROM "Quarantine" WHERE "runNo" ${isAmong(listed)} RETURNING ${holdColumns}`
+)
 
 const closeWaitsOf = (sql: Sql, runNos: ReadonlyArray<number>, at: number) => query(sql, closeStatement, runNos, at)
 
-export const liftQuarantines = (sql: Sql, runNos: ReadonlyArray<number>) => query(sql, liftStatement, runNos)
+/** For runs that end, or are about to. */
+export const liftQuarantines = async (sql: Sql, runNos: ReadonlyArray<number>, at: number, news: News) => {
+  const lifted = await query<Hold>(sql, liftStatement, runNos)
+  await releaseItems(
+    sql,
+    lifted.map(({ runNo }) => runNo),
+    news
+  )
+  for (const hold of lifted) if (hold.cause === "operator") await passHoldOn(sql, hold, at, news)
+}
 
 /** Asks for these runs to be cancelled, with `every` descendant or with the `attached` ones only. */
 export const requestCancel = async (
@@ -41,7 +54,7 @@ export const requestCancel = async (
   // A descendant may have started a child on another process while the statement waited for its row.
   for (let more = cancelled; more.length > 0 && isPostgres(sql);) cancelled = cancelled.concat((more = await request()))
   await closeWaitsOf(sql, cancelled, at)
-  await liftQuarantines(sql, cancelled)
+  await liftQuarantines(sql, cancelled, at, news)
   for (const runNo of cancelled) {
     news.changed.add(runNo)
     news.cancelled.push(runNo)

@@ -100,13 +100,15 @@ export const endRounds = async (
     carryStatement,
     withWaits(accepted.filter(({ status }) => status === "handoff"))
   )
-  await liftQuarantines(
-    sql,
-    finished.filter(({ isFinal }) => isFinal).map(({ no }) => no)
-  )
   await cancelAttached(
     sql,
     accepted.filter(({ hasChildren }) => hasChildren).map(({ no }) => [no, null]),
+    at,
+    news
+  )
+  await liftQuarantines(
+    sql,
+    finished.filter(({ isFinal }) => isFinal).map(({ no }) => no),
     at,
     news
   )
