@@ -15,6 +15,7 @@ const words: Record<(typeof auditActions)[number], string> = {
   adopt: "Adopted a changed plan",
   retry_from: "Retried a run from a step",
   start_retry: "Started a run as a retry",
+  free_id: "Freed the id of a pruned run",
   stop_bulk: "Stopped a bulk command",
   retry_delivery: "Retried a notification",
   invite: "Invited a person",

@@ -43,6 +43,7 @@ const table = {
   "GET /api/v1/runs/:id/node": [readers],
   "POST /api/v1/runs/:id/resume": [operators],
   "POST /api/v1/runs/:id/interrupt": [operators],
+  "POST /api/v1/runs/:id/free-id": [operators],
   "POST /api/v1/runs/:id/quarantine": [operators, { reason: "checking" }],
   "POST /api/v1/runs/:id/signal": [operators, { name: "go", value: 1 }],
   "POST /api/v1/runs/:id/steps/:key/decide": [operators, { decision: "fail" }],

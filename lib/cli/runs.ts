@@ -153,8 +153,17 @@ const signal = Command.make(
   Command.withExamples(examples(["With a value", `runs signal order-17 shipped '{"carrier":"DHL"}'`]))
 )
 
+const freeId = Command.make(
+  "free-id",
+  { id, reason, ...common },
+  handler(async () => (await import("./remote/steer.ts")).freeRunId)
+).pipe(
+  Command.withDescription("Let the id or key of a pruned run start a new run, which does every step again"),
+  Command.withExamples(examples(["With a reason", `runs free-id refund-1042 --reason "The refund bounced"`]))
+)
+
 /** `signalbox runs` */
 export const runs = Command.make("runs").pipe(
   Command.withDescription("Start, follow and steer a running server's runs"),
-  Command.withSubcommands([list, show, start, watch, resume, retry, cancel, quarantine, signal])
+  Command.withSubcommands([list, show, start, watch, resume, retry, cancel, quarantine, signal, freeId])
 )

@@ -147,6 +147,8 @@ export class Control extends Context.Service<
     readonly pruneRuns: (keepMillis: number, onPruned: (runs: number) => void) => Effect.Effect<void>
     /** Deletes the plans that no run follows any more. */
     readonly prunePlans: Effect.Effect<void>
+    /** Lets the id of a pruned run, and so its key, start a new run. */
+    readonly freeId: (runId: string, by: By) => Effect.Effect<void, Refusal>
     /** Says that all code is loaded, and takes up stored runs. `services` is what the flows layer provides. */
     readonly begin: (services: Context.Context<never>) => Effect.Effect<void>
     /**

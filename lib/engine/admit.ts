@@ -16,6 +16,7 @@ import { FlowNotRegistered } from "./errors.ts"
 import { masksOf } from "./exits.ts"
 import { exactJson, checkRunId, printable } from "./limits.ts"
 import { holdJoined } from "./retention/hold.ts"
+import { refuseIfPruned } from "./retention/usedIds.ts"
 import type { Round } from "./round/Round.ts"
 
 export interface Origin {
@@ -51,7 +52,7 @@ export const freshRound = (opening: NewEntry): StoredRound => ({
 const insert = (
   core: Core,
   flow: Flow.Any,
-  { executionId: id, key }: ExecuteOptions,
+  { executionId: id, key, hasThrowawayId }: ExecuteOptions,
   json: Schema.Json,
   origin: Origin
 ) => {
@@ -87,6 +88,7 @@ const insert = (
         ...common,
         lease,
         key: key && printable(key),
+        hasThrowawayId,
         parent,
         startedBy: origin.actor,
         reason: origin.reason,
@@ -112,12 +114,12 @@ const find = Effect.fnUntraced(function* (core: Core, id: string, origin: Origin
 const join = Effect.fnUntraced(function* (
   core: Core,
   flow: Flow.Any,
-  executionId: string,
+  { executionId, hasThrowawayId }: ExecuteOptions,
   json: Schema.Json,
   origin: Origin
 ) {
   const run = yield* find(core, executionId, origin)
-  if (!run) return undefined
+  if (!run) return hasThrowawayId ? undefined : yield* refuseIfPruned(core.reader.client, executionId)
   if (run.flow === flow._tag && sortedJson(JSON.parse(run.payload)) === sortedJson(json))
     return { no: run.no, isNew: false }
   const other = run.flow === flow._tag ? "with another payload" : `of the flow "${run.flow}"`
@@ -140,18 +142,18 @@ export const admit = Effect.fnUntraced(function* (
   if (!core.registry.get(flow._tag) && !(yield* OwnEdition)?.get(flow._tag)) {
     const message = `The flow "${flow._tag}" is not registered. Provide Interpreter.layer for it.`
     return (
-      (yield* join(core, flow, executionId, json, origin)) ??
+      (yield* join(core, flow, options, json, origin)) ??
       (yield* Effect.die(new FlowNotRegistered({ flowName: flow._tag, message })))
     )
   }
   // Reads wait out an outage, and a request must be refused instead.
   const isHere = origin.actor === undefined && core.scheduler.drivesById.has(executionId)
-  const driven = isHere && (yield* join(core, flow, executionId, json, origin))
+  const driven = isHere && (yield* join(core, flow, options, json, origin))
   if (driven) return driven
   while (true) {
     const admitted = yield* Effect.promise(() => insert(core, flow, options, json, origin))
-    const run = admitted ? { no: admitted.no, isNew: true } : yield* join(core, flow, executionId, json, origin)
-    // Else the run that had the id was pruned just now. A parent comes back here when it is next driven.
+    const run = admitted ? { no: admitted.no, isNew: true } : yield* join(core, flow, options, json, origin)
+    // Else the run that had the id has gone just now, and left the id free. A parent comes back here when it is next driven.
     if (run || origin.parent) return run
   }
 })

@@ -9,6 +9,7 @@ import { answer, completionBySignal, signal } from "../store/commands/complete.t
 import { reassign } from "../store/commands/reassign.ts"
 import { quarantine } from "../store/commands/steer.ts"
 import type { Transaction } from "../store/database/Database.ts"
+import { freeId } from "../store/retention/prunedRuns.ts"
 import type { News } from "../store/write/changes.ts"
 import { admit } from "./admit.ts"
 import { makeAdoptions } from "./adopt/adoptions.ts"
@@ -52,13 +53,14 @@ const start = Effect.fnUntraced(function* (core: Core, request: StartRequest, by
     const ids = yield* CurrentExecutionIds
     const seed = key ?? (ids === fresh && request.requestId ? `request/${request.requestId}` : undefined)
     const executionId = request.id ?? (seed === undefined ? yield* ids.mint(flow, payload) : keyedId(flow._tag, seed))
-    const run = yield* admit(core, flow, { executionId, payload, key }, by)
+    const hasThrowawayId = ids === fresh && (request.id ?? seed) === undefined
+    const run = yield* admit(core, flow, { executionId, payload, key, hasThrowawayId }, by)
     return { id: executionId, existed: !run?.isNew && (request.id ?? key) !== undefined }
   })
   return yield* Effect.mapError(Effect.setContext(admitted, core.registry.servicesOf(registration)), (error) =>
     Schema.isSchemaError(error)
       ? invalid("payload_invalid", `The payload does not fit the flow: ${error.message.slice(0, 2_000)}`)
-      : new Refusal({ kind: "conflict", code: error.code, message: `${error.message}.` })
+      : new Refusal({ kind: "conflict", code: error.pruned ? "run_pruned" : error.code, message: `${error.message}.` })
   )
 }, refusing)
 
@@ -134,6 +136,7 @@ export const makeControl = (core: Core): Omit<Control["Service"], "replaceFlows"
     workers: () => Effect.promise(() => roster(core)),
     pruneRuns: (keepMillis, onPruned) => pruneRuns(core, keepMillis, onPruned),
     prunePlans: prunePlans(core),
+    freeId: (runId, by) => orRefuse(Effect.promise(() => writer.command(freeId(runId, stamp(by))))),
     begin: (services) =>
       Effect.promise(async () => {
         registry.beneath = Context.merge(registry.beneath, services)

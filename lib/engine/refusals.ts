@@ -7,6 +7,7 @@ import { LimitExceeded } from "./errors.ts"
 const refusals = {
   run_not_found: ["not_found", "There is no run with this id."],
   run_ended: ["conflict", "The run has already ended."],
+  run_not_pruned: ["conflict", "No pruned run has this id. It is free already, or its run is still there."],
   run_cancelling: ["conflict", "The run is being cancelled."],
   run_not_parked: ["conflict", "The run is under way, so there is nothing to resume."],
   run_quarantined: ["conflict", "The run is in quarantine."],

@@ -26,6 +26,9 @@ test("a pruned run leaves the lists and the search, its audit rows stay, and a n
   expect([await search("again"), await search("needle")]).toEqual([[], ["kept"]])
   expect(JSON.stringify(await api.listAudit())).toContain("a reason of the past")
 
+  const repeated = api.startRun({ flow: "Echo", payload: { value: 1 }, id: "again" })
+  await expect(repeated).rejects.toMatchObject({ status: 409, code: "run_pruned" })
+  await api.freeId("again")
   await run("Echo", { value: 1 }, "completed", { id: "again" })
   await expect.poll(() => search("again")).toEqual(["again"])
   const history = await send("/api/v1/runs/again/history", { headers: asAdmin })

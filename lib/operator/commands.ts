@@ -59,6 +59,12 @@ export const quarantineRun = (principal: Principal, id: string, why: string) =>
     return reason === undefined ? Effect.fail(reasonRequired()) : control.quarantine(id, { actor, reason })
   })
 
+export const freeRunId = Effect.fnUntraced(function* (principal: Principal, id: string, reason?: string) {
+  yield* authorise(principal, "steer runs")
+  yield* (yield* Control).freeId(id, by(principal, reason))
+  return { id }
+})
+
 export const signalRun = (principal: Principal, id: string, name: string, value: Json, reason?: string) =>
   steer(principal, id, (control) => control.signal(id, name, value, by(principal, reason)))
 

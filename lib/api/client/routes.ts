@@ -102,6 +102,8 @@ export const makeRoutes = ({ api, call }: Transport) => {
     quarantine: (id: string, reason: string) => call(api.runs.quarantine({ params: { id }, payload: { reason } })),
     signal: (id: string, name: string, value: Json, reason?: string) =>
       call(api.runs.signal({ params: { id }, payload: given({ name, value, reason }) })),
+    /** Lets the id or key of a run that retention has deleted start a new run, which does every step again. */
+    freeId: (id: string, reason?: string) => call(api.runs.freeId(about(id, reason))),
     /** Settles the step with this key, whose outcome is unknown. */
     decide: (id: string, key: string, decision: Decision) =>
       call(api.runs.decide({ params: { id, key }, payload: given(decision) })),

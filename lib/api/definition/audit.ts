@@ -20,6 +20,7 @@ export const auditActions = [
   "adopt",
   "retry_from",
   "start_retry",
+  "free_id",
   "stop_bulk",
   "retry_delivery",
   "invite",

@@ -81,6 +81,11 @@ export const runs = HttpApiGroup.make("runs").add(
     ...command,
     payload: Schema.Struct({ name: Schema.String, value: Schema.Json, reason: Reason })
   }),
+  HttpApiEndpoint.post("freeId", "/api/v1/runs/:id/free-id", {
+    ...command,
+    payload: why,
+    success: Schema.Struct({ id: Schema.String })
+  }),
   HttpApiEndpoint.post("decide", "/api/v1/runs/:id/steps/:key/decide", {
     ...command,
     params: { ...params, key: Schema.String },

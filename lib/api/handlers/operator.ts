@@ -2,7 +2,15 @@
 import * as Effect from "effect/Effect"
 import * as HttpApiBuilder from "effect/http-api/HttpApiBuilder"
 import { getBulk, listBulkResults, startBulk, stopBulk } from "../../operator/bulk.ts"
-import { cancelRun, decideStep, quarantineRun, resumeRun, signalRun, startRun } from "../../operator/commands.ts"
+import {
+  cancelRun,
+  decideStep,
+  freeRunId,
+  quarantineRun,
+  resumeRun,
+  signalRun,
+  startRun
+} from "../../operator/commands.ts"
 import { listFlows } from "../../operator/flows.ts"
 import { getGraph, readGraph } from "../../operator/graph.ts"
 import { getHistory } from "../../operator/history.ts"
@@ -46,6 +54,7 @@ const runs = HttpApiBuilder.group(Api, "runs", (handlers) =>
       asCaller((who) => Effect.map(readGraph(who, params.id, query.round), (graph) => packGraph(graph, query.have))),
     node: ({ params, query }) => asCaller((who) => getNode(who, params.id, query)),
     resume: ({ params, payload }) => asCaller((who) => resumeRun(who, params.id, payload.reason, payload.state)),
+    freeId: ({ params, payload }) => asCaller((who) => freeRunId(who, params.id, payload.reason)),
     interrupt: ({ params, payload }) => asCaller((who) => cancelRun(who, params.id, payload.reason)),
     quarantine: ({ params, payload }) => asCaller((who) => quarantineRun(who, params.id, payload.reason)),
     signal: ({ params, payload }) =>

@@ -53,6 +53,7 @@ export const summaries: Readonly<Record<Operation, readonly [summary: string, de
   "runs.interrupt": ["Cancel a run", "The run is cancelled, or being cancelled."],
   "runs.quarantine": ["Quarantine a run"],
   "runs.signal": ["Signal a run", "Completes the `WaitFor` of that name."],
+  "runs.freeId": ["Free a pruned run's id", "The same `id`, `key` or `requestId` then starts a new run."],
   "runs.decide": ["Decide a step", "Settles a step whose outcome is unknown."],
 
   "recovery.previewResume": ["Preview a resume", "409 if the run is under way or has ended."],

@@ -24,6 +24,9 @@ export const cancelRun: Act<Input> = async (session, { id, reason }) =>
 export const quarantineRun: Act<Input & { readonly reason: string }> = async (session, { id, reason }) =>
   printSteered(session, "Held.", await session.client.quarantine(id, reason))
 
+export const freeRunId: Act<Input> = async ({ client, print }, { id, reason }) =>
+  print(await client.freeId(id, reason), () => ["Freed. The same id or key now starts a new run."])
+
 export const signalRun: Act<Signal> = async (session, { id, name, value, file, reason }) => {
   const given = await readGiven("The value", { inline: value, file }, session.stdin)
   const json = given ? parseGiven(given, file === undefined ? ` Text needs JSON's quotes, as in '"text"'.` : "") : null

@@ -83,6 +83,7 @@ test("old runs go with all their rows, and open runs, young runs and the audit l
   }
   expect(await client.audit.findMany({ orderBy: { id: "asc" } })).toEqual(audit)
   await finish("open")
+  await engine.run(engine.control.freeId("completed", operator))
   expect((await begin("waits", "completed")).no).toBeGreaterThan(runNo)
 })
 
@@ -178,7 +179,7 @@ test("a retried child and its parent stay while they are the way to the retry's 
   expect(await stage.prune()).toEqual([])
 })
 
-test("a key is remembered for a period after it was last asked for, and then starts a new run", async () => {
+test("a run stays for a period after it was last asked for, and its freed id starts with no queue item", async () => {
   const Jobs = DurableQueue.make({ name: "a/b", payload: {}, success: Schema.String, idempotencyKey: () => "job" })
   let handled = 0
   const { world, begin, engine, prune } = await setUp(
@@ -192,6 +193,7 @@ test("a key is remembered for a period after it was last asked for, and then sta
   await ask()
   expect([await prune(day / 2), handled]).toEqual([["keyed"], 1])
   expect(await prune(day)).toEqual([])
+  await engine.run(engine.control.freeId("keyed", operator))
   await ask()
   expect(handled).toBe(2)
 })
@@ -230,6 +232,7 @@ test("a plan goes once no run follows it, and a process that had it in memory st
   await stage.prune()
   await stage.engine.run(stage.engine.control.prunePlans)
   expect(await stage.world.client.plan.count()).toBe(1)
+  await stage.engine.run(stage.engine.control.freeId("twice", operator))
   await stage.begin("twice")
   await stage.engine.stop()
   stage.engine = await stage.boot()
@@ -246,7 +249,7 @@ test("a run's directory goes with it, links in it are not followed, and its id s
     symlinkSync(kept, join(directory, "link"))
     chmodSync(join(directory, "cache"), 0o500)
   })
-  const { begin, prune } = await setUp((step) => {
+  const { begin, engine, prune } = await setUp((step) => {
     const body = Effect.all([Effect.map(look, (files) => seen.push(files)), append("cache/file", "text"), litter])
     return { writes: flowOf(step("write", {}, Effect.as(body, 1)), "writes") }
   }, world)
@@ -255,6 +258,7 @@ test("a run's directory goes with it, links in it are not followed, and its id s
   await prune()
   expect([existsSync(directory), readdirSync(join(dirname(directory), "../trash"))]).toEqual([false, []])
   expect(readdirSync(kept)).toEqual(["file"])
+  await engine.run(engine.control.freeId("writes", operator))
   await begin("writes")
   expect(seen).toEqual([{}, {}])
   await prune()

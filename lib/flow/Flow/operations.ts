@@ -15,6 +15,7 @@ import { withRollback } from "./scope.ts"
 interface Identity {
   readonly executionId: string
   readonly key?: string
+  readonly hasThrowawayId?: boolean
 }
 
 const keyed = (flow: Any, key: string) => Effect.succeed<Identity>({ executionId: keyedId(flow._tag, key), key })
@@ -41,7 +42,9 @@ const identify = (flow: Any, payload: unknown, waits: boolean) =>
     ? keyed(flow, flow.idempotencyKey(payload))
     : Effect.flatMap(CurrentExecutionIds, (source) =>
         Effect.map(source === fresh ? freshId(flow, payload, waits) : source.mint(flow, payload), (executionId) => ({
-          executionId
+          executionId,
+          // A caller that does not wait is given the id, and may ask for the run by it at any later time.
+          hasThrowawayId: source === fresh && waits
         }))
       )
 

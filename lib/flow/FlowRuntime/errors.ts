@@ -19,10 +19,16 @@ export class FlowExecutionNotFound extends Schema.TaggedError<FlowExecutionNotFo
   { code: Schema.tag("execution_not_found"), executionId: Schema.String }
 ) {}
 
-/** An execution id was used again with another flow or another payload. */
+/** An execution id was used again with another flow or another payload, or after retention deleted its run. */
 export class ExecutionIdentityConflict extends Schema.TaggedError<ExecutionIdentityConflict>()(
   "@smthrs/flow/ExecutionIdentityConflict",
-  { code: Schema.tag("execution_identity_conflict"), executionId: Schema.String, message: Schema.String }
+  {
+    code: Schema.tag("execution_identity_conflict"),
+    executionId: Schema.String,
+    message: Schema.String,
+    /** How and when the run ended, if retention has deleted it. */
+    pruned: Schema.optionalKey(Schema.Struct({ status: Schema.String, finishedAt: Schema.Number }))
+  }
 ) {}
 
 /** The defect of a caller whose `suspendedRetryPolicy` ran out. The execution stays parked. */

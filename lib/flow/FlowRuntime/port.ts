@@ -68,6 +68,8 @@ export interface ExecuteOptions {
   readonly suspendedRetryPolicy?: RetryPolicy | undefined
   /** The key that the id was derived from, so that operators can find the run by it. */
   readonly key?: string | undefined
+  /** The id was made up for this call and no caller is told it, so it need not be remembered once its run is pruned. */
+  readonly hasThrowawayId?: boolean | undefined
 }
 
 /** What runs flows. Values cross it decoded. The optional methods add history and live waits. */

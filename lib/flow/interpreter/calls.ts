@@ -28,7 +28,7 @@ const callFlow = Effect.fnUntraced(function* (node: GraphNode, flow: Flow.Any, i
   const json = yield* Effect.catch(encodeJson(flow.payloadSchema, payload), unfit)
   if (!isChild) return markOutcome({ _tag: "To", flow: flow._tag, payload: json }, node.capabilityCeilings)
   const executionId = yield* childExecutionId((yield* FlowInstance).executionId, node.id, flow._tag, json)
-  return yield* (yield* FlowRuntime).execute(flow, { executionId, payload })
+  return yield* (yield* FlowRuntime).execute(flow, { executionId, payload, hasThrowawayId: true })
 })
 
 export const call = (

@@ -38,10 +38,11 @@ const record = async (sql: Sql, run: Run, name: string, exit: string, { at, acto
   return true
 }
 
+// One that was meant for a pruned run is dropped, or a later run with that id would take it for its own.
 const earlyStatement = statement(
   ({ given }) => `${given("runId", "name", "exit", "at")}
-    INSERT INTO "EarlyCompletion" ("runId", "name", "exit", "at") SELECT "runId", "name", "exit", "at" FROM given WHERE TRUE
-    ON CONFLICT DO NOTHING`
+    INSERT INTO "EarlyCompletion" ("runId", "name", "exit", "at") SELECT "runId", "name", "exit", "at" FROM given
+    WHERE NOT EXISTS (SELECT 1 FROM "PrunedRun" WHERE "id" = given."runId") ON CONFLICT DO NOTHING`
 )
 
 export const completeDeferred =

@@ -7,6 +7,7 @@ import { takeTurn } from "../queries/query.ts"
 import type { RunRow } from "../queries/runs.ts"
 import { among, execute, integer, numbers, select, sql } from "../queries/sql.ts"
 import { type Policy, unneeded } from "./holds.ts"
+import { rememberIds } from "./prunedRuns.ts"
 
 export const runsAtOnce = 200
 const entriesAtOnce = 2_000
@@ -83,6 +84,7 @@ export const deleteRuns = async (
     await tx.delivery.deleteMany({ where })
     await tx.workspaceSpell.deleteMany({ where })
     await tx.runHold.deleteMany({ where })
+    await rememberIds(tx, nos)
     await tx.run.deleteMany({ where: { no: { in: nos } } })
     await forgetRetries(tx, nos)
     await tx.setting.create({ data: { name: leftover + nos[0], value: JSON.stringify(nos) } })

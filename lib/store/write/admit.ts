@@ -8,14 +8,14 @@ import { query, type Sql, statement, type Truth } from "./sql.ts"
 const admitStatement = statement(
   ({
     given
-  }) => `${given("id", "flow", "key", "parentNo", "parentEpoch", "parentRound", "attached", "startedBy", "owner", "code", "at")}
+  }) => `${given("id", "flow", "key", "parentNo", "parentEpoch", "parentRound", "attached", "startedBy", "owner", "code", "at", "isThrowaway")}
   INSERT INTO "Run" ("id", "flow", "key", "parentNo", "parentRound", "attached", "startedBy", "owner", "code",
-    "status", "epoch", "createdAt", "startedAt", "updatedAt")
+    "hasThrowawayId", "status", "epoch", "createdAt", "startedAt", "updatedAt")
   SELECT "id", "flow", "key", "parentNo", "parentRound", "attached", "startedBy", "owner", "code",
-    CASE WHEN "owner" IS NULL THEN 'pending' ELSE 'running' END, 1, "at", CASE WHEN "owner" IS NOT NULL THEN "at" END, "at"
+    "isThrowaway", CASE WHEN "owner" IS NULL THEN 'pending' ELSE 'running' END, 1, "at", CASE WHEN "owner" IS NOT NULL THEN "at" END, "at"
   FROM given g
-  WHERE g."parentNo" IS NULL OR EXISTS (
-    SELECT 1 FROM "Run" p WHERE p."no" = g."parentNo" AND p."epoch" = g."parentEpoch" AND p."cancelRequestedAt" IS NULL)
+  WHERE (g."isThrowaway" OR NOT EXISTS (SELECT 1 FROM "PrunedRun" used WHERE used."id" = g."id")) AND (g."parentNo" IS NULL OR EXISTS (
+    SELECT 1 FROM "Run" p WHERE p."no" = g."parentNo" AND p."epoch" = g."parentEpoch" AND p."cancelRequestedAt" IS NULL))
   ORDER BY position
   ON CONFLICT ("id") DO NOTHING
   RETURNING "no", "id", EXISTS (SELECT 1 FROM "EarlyCompletion" WHERE "runId" = "Run"."id") AS "hasEarlyCompletions",
@@ -42,7 +42,7 @@ const forgetStatement = statement(
   ({ given }) => `${given("runNo", "id")} DELETE FROM "EarlyCompletion" WHERE "runId" IN (SELECT "id" FROM given)`
 )
 
-/** An admission comes to nothing if its id is taken, or its parent is cancelled or has another driver. */
+/** An admission comes to nothing if a run has or had its id, or its parent is cancelled or has another driver. */
 export const admit = async (
   tx: Sql,
   admissions: ReadonlyArray<Admit>,
@@ -53,9 +53,9 @@ export const admit = async (
   const firsts = new Map(admissions.toReversed().map((admission) => [admission.id, admission]))
   const rows = admissions
     .filter((admission) => firsts.get(admission.id) === admission)
-    .map(({ id, flow, key, lease, parent, startedBy, owner, code, opening }) => {
+    .map(({ id, flow, key, lease, parent, startedBy, owner, code, opening, hasThrowawayId = false }) => {
       const parentage = [lease?.runNo, lease?.epoch, parent?.round, parent?.attached ?? false]
-      return [id, flow, key, ...parentage, startedBy, owner, code, opening.at]
+      return [id, flow, key, ...parentage, startedBy, owner, code, opening.at, hasThrowawayId]
     })
   const results = new Map<Admit, Admitted>()
   const audits = []

@@ -89,6 +89,7 @@ export interface Admit {
   readonly id: string
   readonly flow: string
   readonly key: string | undefined
+  readonly hasThrowawayId?: boolean | undefined
   readonly parent: { readonly round: number; readonly attached: boolean } | undefined
   readonly startedBy: string | undefined
   /** Why they started it, for the audit log. */
