@@ -13,10 +13,9 @@ import type { Reader } from "../store/Reader.ts"
 import type { Adoptions } from "./adopt/model.ts"
 import type { FlowFindings } from "./check/flows.ts"
 import type { RunTrouble } from "./check/runs.ts"
-import type { CommandPreview } from "./consequences/model.ts"
+import type { CommandPreview, Forecast } from "./consequences/model.ts"
 import type { DecisionPreview } from "./decide.ts"
 import type { WorkerStatus } from "./fleet/roster.ts"
-import type { Forecast } from "./forecast/model.ts"
 import type { Retries } from "./retry/model.ts"
 
 /** A command that changed nothing. `message` is written for the person who gave it. */

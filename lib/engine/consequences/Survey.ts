@@ -73,7 +73,17 @@ export class Survey {
     this.#entries[node.index] = ready
     if (exit) return Exit.isSuccess(exit) ? giving(exit.value) : prospects.failure
     if (this.ground.stateOf(node) === "skipped") return prospects.nothing
-    return after(ready, node.children.length > 0 || node.kind === "All" ? this.#composite(node) : this.#leaf(node))
+    if (node.children.length === 0 && node.kind !== "All") return after(ready, this.#leaf(node))
+    return after(ready, { ...this.#composite(node), defects: this.#defectsBeneath(node) })
+  }
+
+  /** Call it once the children have been entered. */
+  #defectsBeneath({ children }: GraphNode): Prospect["defects"] {
+    const failing = children
+      .filter((child) => both(this.#entries[child.index]!, this.prospectOf(child).fails).ever >= may)
+      .map((child) => this.prospectOf(child).defects)
+    if (!failing.some(Boolean)) return undefined
+    return failing.every((defects) => defects === "all") ? "all" : "some"
   }
 
   #leaf(node: GraphNode): Prospect {
@@ -145,11 +155,16 @@ export class Survey {
 
   #recovery({ children }: GraphNode, isSelective: boolean): Prospect {
     const [tried, handler] = [children[0]!, children[1]!]
-    const { succeeds, fails, result } = this.prospectOf(tried)
+    const { succeeds, fails, result, defects } = this.prospectOf(tried)
+    if (defects === "all") {
+      this.#enter(handler, atMost(ifTrouble, fails))
+      return { succeeds, fails }
+    }
+    const mayPassOver = isSelective || defects === "some"
     // The dry run has offered a settled failure to the catch, which would have settled too had it passed it over.
     const isCaught = this.ground.exitOf(tried) !== undefined
-    const recovered = this.#enter(handler, isSelective && !isCaught ? atMost(may, fails) : fails)
-    const escapes = isCaught ? impossible : atMost(isSelective ? may : ifTrouble, fails)
+    const recovered = this.#enter(handler, mayPassOver && !isCaught ? atMost(may, fails) : fails)
+    const escapes = isCaught ? impossible : atMost(mayPassOver ? may : ifTrouble, fails)
     return {
       succeeds: any(succeeds, recovered.succeeds),
       fails: any(escapes, recovered.fails),

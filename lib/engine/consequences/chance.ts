@@ -39,6 +39,8 @@ export interface Prospect {
   readonly fails: Chance
   /** Its result, if that is the same however it comes to succeed. */
   readonly result?: { readonly value: unknown } | undefined
+  /** Whether `all` or only `some` of its foreseen failures are defects, which no catch takes. */
+  readonly defects?: "all" | "some" | undefined
 }
 
 export const giving = (value: unknown): Prospect => ({ succeeds: certain, fails: impossible, result: { value } })
@@ -51,6 +53,10 @@ export const prospects = {
   wait: { succeeds: chance(never, will), fails: chance(never, ifTrouble) },
   /** It may end at once, or wait first. */
   either: { succeeds: chance(may, will), fails: chance(ifTrouble) },
+  /** Its body meets a failure that is on record, and may catch it. */
+  troubled: { succeeds: chance(may), fails: chance(may) },
+  /** Its body meets a defect that is on record. */
+  doomed: { succeeds: impossible, fails: certain, defects: "all" },
   /** A flow whose plan is not known. */
   unseen: { succeeds: chance(may), fails: chance(may) },
   /** The plan's own code threw. */
@@ -58,8 +64,8 @@ export const prospects = {
 } satisfies Record<string, Prospect>
 
 /** The prospect of something that begins only with this chance. */
-export const after = (begins: Chance, { succeeds, fails, result }: Prospect): Prospect => ({
+export const after = (begins: Chance, { succeeds, fails, ...rest }: Prospect): Prospect => ({
+  ...rest,
   succeeds: both(begins, succeeds),
-  fails: both(begins, fails),
-  result
+  fails: both(begins, fails)
 })

@@ -57,22 +57,36 @@ export const standingStill = (stored: StoredRound, verdict: Verdict): Consequenc
   return { ...nothingRuns, ...verdict, nodes: effects, drawing: { plan, states } }
 }
 
-const verdictOn = ({ dry, sighting, nodes }: Effects, { flow }: Registration): Verdict => {
+const wayOn = "To go on, cancel the run and retry it from the failed step."
+
+const refusedAgain = (actions: ReadonlySet<string>) =>
+  `"${[...actions][0]}" has failed inside a step. It cannot be undone and has no idempotency key, so it is not tried ` +
+  `again, and the step fails when it comes to it. ${wayOn}`
+
+const outcomeOf = ({ dry, sighting, hasProgress }: Effects, { flow }: Registration): Verdict => {
   const { succeeds, fails } = sighting.ending
-  const hasMoved =
-    dry.hasMoved || nodes.some(({ effect, mayRunNow, underWay }) => effect === "run" || mayRunNow || underWay)
-  const parks = hasMoved ? "waits" : "parks_again"
+  const parks = hasProgress ? "waits" : "parks_again"
   const root = dry.round.nodes.exits!.get(sighting.survey.root.id)
   if (root && Exit.isSuccess(root) && isOutcome(root.value) && root.value._tag === "Park") {
     return { outcome: parks, message: "The flow takes the same path to Flow.park." }
   }
   if (succeeds.now === will) return { outcome: "completes" }
   if (fails.now === will && !Context.get(flow.annotations, SuspendOnFailure)) return { outcome: "fails" }
-  if (fails.now === will) return { outcome: parks, message: "It comes to a failure that no new attempt can mend." }
+  if (fails.now === will)
+    return { outcome: parks, message: `It comes to a failure that no new attempt can mend. ${wayOn}` }
   return {
     outcome:
-      Math.max(succeeds.now, fails.now) <= ifTrouble && succeeds.ever > never ? parks : hasMoved ? "undecided" : parks
+      Math.max(succeeds.now, fails.now) <= ifTrouble && succeeds.ever > never
+        ? parks
+        : hasProgress
+          ? "undecided"
+          : parks
   }
+}
+
+const verdictOn = (effects: Effects, registration: Registration): Verdict => {
+  const { unrepeatable } = effects
+  return { ...outcomeOf(effects, registration), ...(unrepeatable.size > 0 && { message: refusedAgain(unrepeatable) }) }
 }
 
 const withdrawn = ({ round }: DryRun, { nodes }: Effects) => {
@@ -84,11 +98,12 @@ const withdrawn = ({ round }: DryRun, { nodes }: Effects) => {
   })
 }
 
-export const consequencesOf = Effect.fnUntraced(function* (
+/** Gives only consequences if the run would not get as far as walking its plan. */
+const follow = Effect.fnUntraced(function* (
   core: Core,
   run: Run,
   supposed: StoredRound
-): Effect.fn.Return<Consequences> {
+): Effect.fn.Return<Consequences | { readonly effects: Effects; readonly registration: Registration }> {
   const { registry, reader } = core
   const address = addressOf(run)
   const { stored, unfinished } = run.owner === null ? { stored: supposed, unfinished: [] } : clearing(supposed)
@@ -130,13 +145,26 @@ export const consequencesOf = Effect.fnUntraced(function* (
 
   const decoding = Effect.orDie(decodeJson(registration.flow.payloadSchema, JSON.parse(payload!)))
   const graph = registration.build(yield* Effect.setContext(decoding, registry.servicesOf(registration)))
-  const effects = new Effects(dry, graph, new Set(unfinished.map(({ nodeId }) => nodeId)))
+  return { effects: new Effects(dry, graph, new Set(unfinished.map(({ nodeId }) => nodeId))), registration }
+})
+
+/** The one look-ahead. `supposed` is the round's record as a resume, an ended wait or an answer would leave it. */
+export const lookAhead = Effect.fnUntraced(function* (
+  core: Core,
+  run: Run,
+  supposed: StoredRound
+): Effect.fn.Return<{ readonly consequences: Consequences; readonly effects?: Effects }> {
+  const found = yield* follow(core, run, supposed)
+  if (!("effects" in found)) return { consequences: found }
+  const { effects, registration } = found
+  const { dry, nodes, calls, unseenFlows, states } = effects
+  const drawing = { plan: dry.round.nodes.plan!, states }
+  const withdraws = withdrawn(dry, effects)
   return {
-    ...verdictOn(effects, registration),
-    nodes: effects.nodes,
-    calls: effects.calls,
-    unseenFlows: [...effects.unseenFlows],
-    withdraws: withdrawn(dry, effects),
-    drawing: { plan: dry.round.nodes.plan!, states: effects.states }
+    effects,
+    consequences: { ...verdictOn(effects, registration), nodes, calls, unseenFlows, withdraws, drawing }
   }
 })
+
+export const consequencesOf = (core: Core, run: Run, supposed: StoredRound): Effect.Effect<Consequences> =>
+  Effect.map(lookAhead(core, run, supposed), ({ consequences }) => consequences)

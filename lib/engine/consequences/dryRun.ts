@@ -45,12 +45,13 @@ export const dryRun = Effect.fnUntraced(function* (
   const harmless = harmlessActions(registration)
   /** The nodes whose step or child would begin, or be entered again with nothing left to wait for. */
   const starting = new Set<string | undefined>()
-  let hasMoved = false
+  /** Those, and the timers, signals and questions that the walk comes to with nothing to wait for yet. */
+  const entered = new Set<string | undefined>()
   round.admits = (nodeId, action) => {
     const isAwaiting = nodeId !== undefined && round.waits.awaitedBy(nodeId).length > 0
     const isHarmless = action !== undefined && harmless.has(action.name)
     if (!isAwaiting && !isHarmless) starting.add(nodeId)
-    hasMoved ||= !isAwaiting
+    if (!isAwaiting) entered.add(nodeId)
     return isHarmless
   }
   round.hasNewCode = stage.hasNewCode
@@ -64,7 +65,8 @@ export const dryRun = Effect.fnUntraced(function* (
     exit,
     starting,
     broken: pass.brokenCode(exit),
-    hasMoved: hasMoved || round.ledger.nextSeq > round.history.nextSeq
+    entered,
+    hasRecorded: round.ledger.nextSeq > round.history.nextSeq
   }
 })
 

@@ -8,6 +8,7 @@ import { consentToRetry } from "../round/retry.ts"
 import { detailOf } from "../round/Waits.ts"
 import {
   after,
+  atMost,
   both,
   certain,
   type Chance,
@@ -20,6 +21,7 @@ import {
   will
 } from "./chance.ts"
 import type { DryRun } from "./dryRun.ts"
+import { InnerActions, type Inside } from "./InnerActions.ts"
 import { Lookout, type Sighting, type Standing } from "./Lookout.ts"
 import { addCalls, type Calls, type NodeEffect } from "./model.ts"
 import { systemTags } from "./waitsAhead.ts"
@@ -61,7 +63,9 @@ const keptOutcome = ({ stepAt, waits }: DryRun["round"], { id }: GraphNode): Pro
 /** If its input turns out to be another, the run is quarantined there. */
 const isUnchecked = ({ history }: DryRun["round"], { id }: GraphNode) => history.carried.byNode.get(id)?.unchecked
 
-const standingOf = ({ round }: DryRun, underWay: ReadonlySet<string | undefined>): Standing => {
+const failing = { error: prospects.troubled, defect: prospects.doomed }
+
+const standingOf = ({ round }: DryRun, underWay: ReadonlySet<string | undefined>, inner: InnerActions): Standing => {
   const { nodes, waits, stored } = round
   const lastSettled = new Map<string | undefined, number>()
   for (const wait of stored.waits.filter(({ state }) => state === "done")) {
@@ -80,6 +84,8 @@ const standingOf = ({ round }: DryRun, underWay: ReadonlySet<string | undefined>
     }
     const awaited = waits.awaitedBy(node.id).map((name) => waits.get(name)!)
     if (underWay.has(node.id)) return prospects.step
+    const { failure } = inner.of(node.id)
+    if (awaited.length === 0 && failure) return failing[failure]
     if (awaited.length === 0) return parkedItself.has(node.id) ? prospects.either : prospects.step
     // A body that waits for several things may have had one of them since it was last entered.
     const hasNews = awaited.every(({ openedAt }) => openedAt! < (lastSettled.get(node.id) ?? -Infinity))
@@ -93,12 +99,36 @@ const standingOf = ({ round }: DryRun, underWay: ReadonlySet<string | undefined>
   return { waits, ofBegun, exitOf: ({ id }) => nodes.exits!.get(id), stateOf: ({ id }) => nodes.stateOf(id) }
 }
 
+/** A call that has yet to run: a node of the round, or what such a node leads to. */
+export interface CallAhead {
+  /** The node of the round that it is, or that leads to it. */
+  readonly from: GraphNode
+  /** Its own node. An action inside a step has none. */
+  readonly node: GraphNode | undefined
+  /** The child or next round that it is in. */
+  readonly flow: string | undefined
+  readonly name: string
+  /** It has none if it is a flow whose plan cannot be known yet. */
+  readonly tier: Tier | undefined
+  /** The chance that it begins. */
+  readonly begins: Chance
+}
+
+/** A timer, signal or question that does not hold the walk up. */
+const passesAtOnce = ({ survey }: Sighting, node: GraphNode) => {
+  const { succeeds, fails } = survey.prospectOf(node)
+  return isSystem(node) && (succeeds.now === will || fails.now === will)
+}
+
 export class Effects {
   readonly sighting: Sighting
   readonly nodes: ReadonlyArray<NodeEffect>
-  readonly unseenFlows = new Set<string>()
+  /** In the order of the plan. */
+  readonly callsAhead: Array<CallAhead> = []
+  /** The irreversible actions inside steps that would be refused a second attempt. */
+  readonly unrepeatable = new Set<string>()
   readonly #standing: Standing
-  readonly #calls = new Map<string, Calls>()
+  readonly #inner: InnerActions
 
   /** `underWay` are the nodes whose steps a driver has in flight. */
   constructor(
@@ -106,19 +136,46 @@ export class Effects {
     readonly graph: Graph,
     readonly underWay: ReadonlySet<string | undefined>
   ) {
-    this.#standing = standingOf(dry, underWay)
+    this.#inner = new InnerActions(dry.round)
+    this.#standing = standingOf(dry, underWay, this.#inner)
     this.sighting = new Lookout(dry.round.core.now).sight(graph, this.#standing)
     this.nodes = graph.nodes.filter(isCall).flatMap((node) => {
       const verdict = this.#verdictOn(node)
       if (!verdict) return []
-      if (verdict.effect === "run" || verdict.mayRunNow) this.#count(node, this.sighting, verdict.effect === "run")
+      const begins = this.#chanceToBegin(node, verdict)
+      this.#listCalls({ from: node, node, flow: undefined, begins }, this.sighting)
+      if (begins.now > never) this.#listInside(node, this.#inner.of(node.id), begins)
       const tier = tierOf(node, this.sighting)
       return [{ id: node.id, action: calleeOf(node)!, ...verdict, ...(tier && { tier }) }]
     })
   }
 
+  /** The user's actions that will or may run before the run next waits. */
   get calls(): ReadonlyArray<Calls> {
-    return [...this.#calls.values()]
+    const calls = new Map<string, Calls>()
+    for (const { from, node, name: action, tier, begins } of this.callsAhead) {
+      const isOnlyWait = node && isSystem(node) && !(node === from && this.dry.starting.has(node.id))
+      if (tier === undefined || begins.now === never || isOnlyWait) continue
+      addCalls(calls, { action, tier, will: begins.now === will ? 1 : 0, may: begins.now === will ? 0 : 1 })
+    }
+    return [...calls.values()]
+  }
+
+  /** The flows that may start before the run next waits, and whose plans cannot be known yet. */
+  get unseenFlows(): ReadonlyArray<string> {
+    const unseen = this.callsAhead.filter(({ tier, begins }) => tier === undefined && begins.now > never)
+    return [...new Set(unseen.map(({ name }) => name))]
+  }
+
+  /** Whether a step would get anywhere. One that only runs into a defect on record does not. */
+  get hasProgress(): boolean {
+    const isFruitful = (id: string | undefined) => id === undefined || this.#inner.of(id).failure !== "defect"
+    return (
+      this.dry.hasRecorded ||
+      [...this.dry.entered].some(isFruitful) ||
+      this.nodes.some(({ id, effect, underWay }) => underWay || (effect === "run" && isFruitful(id))) ||
+      this.callsAhead.some(({ from, begins }) => begins.now >= may && isFruitful(from.id))
+    )
   }
 
   /** The state to draw each node in. One that can no longer be reached is skipped. */
@@ -160,24 +217,46 @@ export class Effects {
       return { effect: isUnchecked(this.dry.round, node) ? "undecided" : "replay" }
     }
     if (!isSystem(node)) return byReach(reach)
-    const { succeeds, fails } = this.sighting.survey.prospectOf(node)
-    if (reach.now === will && (succeeds.now === will || fails.now === will)) return { effect: "replay" }
+    if (reach.now === will && passesAtOnce(this.sighting, node)) return { effect: "replay" }
     return byReach({ now: never, ever: reach.ever })
   }
 
-  /** Counts a call that will or may begin, and all that it leads to in another flow. */
-  #count(node: GraphNode, sighting: Sighting, isSure: boolean): void {
-    const { ast } = node
-    if (ast._tag === "ActionCall") {
-      const { name: action, tier } = ast.action
-      return addCalls(this.#calls, { action, tier, will: isSure ? 1 : 0, may: isSure ? 0 : 1 })
-    }
+  #chanceToBegin(node: GraphNode, { effect, mayRunNow: mayRun }: Verdict): Chance {
+    const { survey, turns } = this.sighting
+    if (effect === "replay") return impossible
+    if (effect === "run") return certain
+    if (turns.has(node)) return turns.get(node)!
+    if (this.#standing.stateOf(node) === undefined)
+      return keptOutcome(this.dry.round, node) ? impossible : survey.reachOf(node)
+    if (mayRun) return chance(may)
+    // The dry run has opened this wait.
+    return isSystem(node) && !this.dry.round.stepAt.has(node.id) ? certain : impossible
+  }
+
+  /** Lists a call, or else all that it leads to in another flow. */
+  #listCalls(call: Omit<CallAhead, "name" | "tier"> & { readonly node: GraphNode }, sighting: Sighting): void {
+    const { node, begins } = call
+    if (begins.ever === never) return
+    const name = calleeOf(node)!
     const other = sighting.beyond.get(node)
-    if (!other) return void this.unseenFlows.add(calleeOf(node)!)
+    if (!other) {
+      this.callsAhead.push({ ...call, name, tier: node.ast._tag === "ActionCall" ? node.ast.action.tier : undefined })
+      return
+    }
     const leeway = sighting.turns.has(node) ? certain : sighting.survey.leewayOf(node)
-    for (const call of other.survey.graph.nodes.filter((one) => isCall(one) && !isSystem(one))) {
-      const { now } = both(leeway, other.turns.get(call) ?? other.survey.reachOf(call))
-      if (now > never) this.#count(call, other, isSure && now === will)
+    for (const inner of other.survey.graph.nodes.filter((one) => isCall(one) && !passesAtOnce(other, one))) {
+      const reach = both(leeway, other.turns.get(inner) ?? other.survey.reachOf(inner))
+      this.#listCalls({ from: call.from, node: inner, flow: name, begins: both(begins, reach) }, other)
+    }
+  }
+
+  #listInside(from: GraphNode, { runs, failure, unrepeatable }: Inside, begins: Chance): void {
+    if (unrepeatable !== undefined) this.unrepeatable.add(unrepeatable)
+    // The body may be cut short before it comes to them, by that failure or by what runs beside it.
+    const reach = both(begins, failure ? chance(may) : this.sighting.survey.leewayOf(from))
+    for (const { action: name, tier, isSure } of runs) {
+      const place = { from, node: undefined, flow: undefined }
+      this.callsAhead.push({ ...place, name, tier, begins: isSure ? reach : atMost(may, reach) })
     }
   }
 }

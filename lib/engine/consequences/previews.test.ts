@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
-import { Flow, HumanTask, RetryPolicy, Sleep, WaitFor } from "../../flow/index.ts"
+import { Action, Flow, HumanTask, RetryPolicy, Sleep, WaitFor } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
 import { onPostgres } from "../../store/database/test-support/postgres.ts"
 import { boot, flowOf } from "../test-support/steps.ts"
@@ -165,6 +165,64 @@ describe("a resume preview", () => {
     await run.signal("go")
     expect(effectsOf(await run.preview())).toEqual(["system/wait-for: replay", "system/sleep: run"])
     expect(naps).toEqual([])
+  })
+})
+
+describe("the actions inside a step", () => {
+  const inline = (name, policies, execute) =>
+    Action.make({ name, success: Schema.Any, error: Schema.Any, ...policies, execute })
+  const declined = Effect.fail("declined")
+  const parkedAfter = (body, around = (node) => node) =>
+    parked((step) => {
+      const [order, ship] = [step("order", {}, body), step("ship", irreversible)]
+      return [flowOf(() => inOrder(around(order()), ship())).annotate(Flow.SuspendOnFailure, true)]
+    })
+
+  it.each([
+    ["directly", inline("charge", irreversible, declined)],
+    ["inside another", inline("outer", {}, inline("charge", irreversible, declined))],
+    ["and was caught", Effect.andThen(Effect.ignore(inline("charge", irreversible, declined)), declined)]
+  ])("park the run again if a keyless irreversible one has failed %s, and the way on works", async (_, body) => {
+    const run = await parkedAfter(body)
+    const preview = await run.preview()
+    expect(preview).toMatchObject({
+      outcome: "parks_again",
+      message: expect.stringMatching(/"charge".*cancel the run and retry/)
+    })
+    expect(preview.calls.filter(({ tier }) => tier === "irreversible")).toEqual([])
+    await run.resumeAt(preview.state)
+    await run.until(() => run.steps.calls.length === 2)
+    expect(await run.rests("run")).toMatchObject({ status: "suspended" })
+    expect(await run.preview()).toMatchObject({ outcome: "parks_again" })
+
+    await run.run(run.control.cancel("run", operator))
+    await run.reaches("run", "cancelled")
+    const retry = await run.run(run.control.retries.preview("run", { node: preview.nodes[0].id }))
+    expect(retry).toMatchObject({ obstacle: undefined, repeats: [{ action: "charge", needsConsent: true }] })
+  })
+
+  it("fail the run past a catch, when a step around a failed keyless one is tried again", async () => {
+    const retryPolicy = RetryPolicy.make({ initialMs: 60_000, factor: 1, maxMs: 60_000, maxAttempts: 5 })
+    const run = await parked((step) => {
+      const [order, sorry] = [step("order", { retryPolicy }, inline("charge", irreversible, declined)), step("sorry")]
+      return () => Node.catch(order(), { onFailure: () => sorry() })
+    })
+    const [{ id }] = await run.world.waits("run")
+    expect(await run.run(run.control.previewHastening("run", id))).toMatchObject({ outcome: "fails" })
+    await run.run(run.control.hasten("retry_now", "run", id, operator))
+    await run.reaches("run", "failed")
+  })
+
+  it("are counted if they run again, and not if their success stands", async () => {
+    const reserve = inline("reserve", irreversible, Effect.succeed(null))
+    const charge = inline("charge", { ...irreversible, idempotencyKey: "order" }, declined)
+    const { outcome, calls } = await (await parkedAfter(Effect.andThen(reserve, charge))).preview()
+    expect([outcome, ...calls.map(({ action, will }) => `${action} ${will}`)]).toEqual([
+      "completes",
+      "order 1",
+      "charge 1",
+      "ship 1"
+    ])
   })
 })
 

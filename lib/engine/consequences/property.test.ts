@@ -26,23 +26,57 @@ const flowsIn = (flow) => {
   return [flow, ...children].flatMap(rounds)
 }
 
-/** The ways in which what happened differs from what was shown. */
-const differences = async ({ scenario, client }, seen) => {
+/** The actions that nothing can announce: those of flows whose plans are not known, and inner ones with no record. */
+const unknowable = (scenario, unseenFlows, { onRecord }) => {
+  const unseen = flowsIn(scenario.flow).filter(({ tag }) => unseenFlows.includes(tag))
+  return [
+    ...unseen.flatMap((flow) => [...partsOf(flow)]).flatMap(({ name }) => [name, `around-${name}`]),
+    ...[...partsOf(scenario.flow)].flatMap(({ inner }) => (inner && !onRecord.has(inner.name) ? [inner.name] : []))
+  ]
+}
+
+/** Most is promised only if each step succeeds, and none stops to wait inside its body. */
+const hasTrouble = (actions, { calls }) =>
+  [...actions].some((action) => action?.startsWith("around-")) || calls.some(({ fails }) => fails)
+
+const actionsRun = ({ calls, outcomes }) => {
+  const finished = outcomes.filter(({ action, parent }) => !parent && !action.startsWith("system/"))
+  return new Set([...calls, ...finished].map(({ action }) => action))
+}
+
+/** The ways in which what an answer did differs from its forecast. */
+const forecastDifferences = ({ scenario }, seen, hold) => {
+  const { run, forecast, status } = seen
+  if (forecast._tag === "Unknown") {
+    return hold(seen.refusal || seen.causes.length > 0, `It could have been known: ${forecast.reason}`)
+  }
+  const ran = actionsRun(seen)
+  const named = (...whens) => forecast.steps.filter(({ when }) => whens.includes(when)).map(({ name }) => name)
+  if (seen.refusal || hasTrouble([...ran, ...named("next", "maybe")], seen)) return undefined
+  for (const name of named("next"))
+    hold(name.startsWith("system/") || ran.has(name) || name.startsWith("flow"), `${name} did not run`)
+  for (const name of named("later")) hold(!ran.has(name), `${name} ran at once`)
+  hold((statuses[forecast.ending] ?? status) === status, `It is ${status}`)
+  // Steps in flight lead to others whatever the answer is, and a parent goes on unforeseen.
+  if (run.status === "running" || forecast.hasDependents || seen.calls.some((call) => call.wasInFlight))
+    return undefined
+  const announced = new Set([...named("next", "maybe"), ...unknowable(scenario, named("next", "maybe"), seen)])
+  for (const action of ran) hold(announced.has(action), `${action} ran unannounced`)
+  return undefined
+}
+
+/** The ways in which what a resume, or the early end of a wait, did differs from its preview. */
+const previewDifferences = async ({ scenario, client }, seen, hold) => {
   const { run, preview, calls, outcomes } = seen
-  const found = []
-  const hold = (claim, otherwise) => claim || found.push(otherwise)
-  hold(seen.sideEffects === 0, "The preview dispatched or wrote something")
   hold(
     seen.refusal?.code === (preview.outcome === "refused" ? "outcome_unknown" : undefined),
     `Refusal: ${seen.refusal?.code}`
   )
 
   const underWay = new Set(preview.nodes.flatMap((node) => (node.underWay ? [node.action] : [])))
-  const finished = outcomes.filter(({ action, parent }) => !parent && !action.startsWith("system/"))
   const inFlight = new Set(calls.flatMap((call) => (call.wasInFlight ? [call.action] : [])))
-  const ran = new Set([...calls, ...finished].map(({ action }) => action))
-  const unseen = flowsIn(scenario.flow).filter(({ tag }) => preview.unseenFlows.includes(tag))
-  const hidden = unseen.flatMap((flow) => [...partsOf(flow)]).flatMap(({ name }) => [name, `around-${name}`])
+  const ran = actionsRun(seen)
+  const hidden = unknowable(scenario, preview.unseenFlows, seen)
   const announced = new Set([...preview.calls.map(({ action }) => action), ...hidden, ...underWay, ...inFlight])
   for (const action of ran) hold(announced.has(action), `${action} ran unannounced`)
 
@@ -54,15 +88,16 @@ const differences = async ({ scenario, client }, seen) => {
     if (effect === "wait" && !node.underWay) hold(!settled.has(id), `${id} did not keep waiting`)
     if (effect === "replay") hold(!ran.has(action), `${id} was not replayed`)
   }
-  if (preview.outcome === "parks_again") hold(own.length === 0, "It did more than park again")
+  if (preview.outcome === "parks_again")
+    hold(
+      own.every(({ ok, action }) => !ok && seen.onRecord.has(`inside-${action}`)),
+      "It did more than park again"
+    )
   if (preview.outcome === "quarantined") hold(seen.causes.includes(preview.cause), "It was not quarantined")
 
-  // The rest is promised only if each step succeeds, and none stops to wait inside its body.
-  const waitsInside = [...announced].some((action) => action?.startsWith("around-"))
-  if (waitsInside || calls.some(({ fails }) => fails)) return found
+  if (hasTrouble(announced, seen)) return
   for (const { action, will } of preview.calls) hold(will === 0 || ran.has(action), `${action} did not run`)
   hold((statuses[preview.outcome] ?? seen.status) === seen.status, `It is ${seen.status}`)
-  return found
 }
 
 const world = Layer.mergeAll(layerMemoryDatabase, TestClock.layer(), Layer.succeed(References.MinimumLogLevel, "None"))
@@ -79,9 +114,14 @@ it.skipIf(onPostgres)(
       const { client } = Context.get(base, Database)
       const walkabout = new Walkabout(Context.add(base, Database, { client, directory }), client, seed)
       for await (const seen of walkabout.play()) {
-        const { outcome, nodes } = seen.preview
-        for (const word of [outcome, ...nodes.map(({ effect }) => effect)]) met.add(word)
-        faults.push(...(await differences(walkabout, seen)).map((fault) => `Seed ${seed}, "${outcome}": ${fault}`))
+        const { preview, forecast } = seen
+        const outcome = preview?.outcome ?? `answer ${forecast.ending}`
+        const words = preview?.nodes.map(({ effect }) => effect) ?? forecast.steps?.map(({ when }) => when) ?? []
+        for (const word of [outcome, ...words]) met.add(word)
+        if (preview?.calls.some(({ action }) => action.startsWith("inside-"))) met.add("inner action")
+        const hold = (claim, otherwise) => void (claim || faults.push(`Seed ${seed}, "${outcome}": ${otherwise}`))
+        hold(seen.sideEffects === 0, "The preview dispatched or wrote something")
+        await (preview ? previewDifferences : forecastDifferences)(walkabout, seen, hold)
       }
     }
     for (let seed = firstSeed; seed < firstSeed + seeds; seed++) {
@@ -91,6 +131,9 @@ it.skipIf(onPostgres)(
     expect(faults).toEqual([])
     expect([...met]).toEqual(
       expect.arrayContaining(["replay", "run", "wait", "undecided", "quarantined", ...Object.keys(statuses)])
+    )
+    expect([...met]).toEqual(
+      expect.arrayContaining(["answer completes", "answer open", "next", "later", "inner action"])
     )
   }
 )

@@ -7,8 +7,13 @@ import { voidExit } from "../../store/write/wake.ts"
 export const isConsent = ({ name }: WaitState): boolean => name.startsWith("Consent/")
 
 /** With these of its open waits completed now. */
-export const completing = (stored: StoredRound, at: number, isChosen: (wait: WaitState) => boolean): StoredRound => {
-  const settled = { state: "done", exit: voidExit, dueAt: null, settledAt: at, settledRank: Number.MAX_SAFE_INTEGER }
+export const completing = (
+  stored: StoredRound,
+  at: number,
+  isChosen: (wait: WaitState) => boolean,
+  exit = voidExit
+): StoredRound => {
+  const settled = { state: "done", exit, dueAt: null, settledAt: at, settledRank: Number.MAX_SAFE_INTEGER }
   const waits = stored.waits.map((wait) => (wait.state === "open" && isChosen(wait) ? { ...wait, ...settled } : wait))
   return { ...stored, waits }
 }

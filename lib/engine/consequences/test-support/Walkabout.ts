@@ -2,9 +2,10 @@
 import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import * as Layer from "effect/Layer"
+import * as Schema from "effect/Schema"
 import * as TestClock from "effect/testing/TestClock"
 import { FlowInstance } from "../../../flow/FlowRuntime/instance.ts"
-import { Action } from "../../../flow/index.ts"
+import { Action, RetryPolicy } from "../../../flow/index.ts"
 import { hasteningOf } from "../../../store/commands/hasten.ts"
 import { hasEnded } from "../../../store/entries.ts"
 import { Files } from "../../test-support/simulation/files.ts"
@@ -15,6 +16,15 @@ import { partsOf, pick, scenarioOf, seeded, shapes } from "../../test-support/si
 const id = "run"
 const by = { actor: "operator" }
 const mostMoves = 25
+
+/** An inline action, which its step dispatches before it does its own work. */
+const innerShape = (random, { name }) => ({
+  name: `inside-${name}`,
+  tier: pick(random, ["sealed", "irreversible", "irreversible"]),
+  idempotencyKey: pick(random, [undefined, undefined, name]),
+  failures: pick(random, [0, 1, 1, 2]),
+  backoffMillis: pick(random, [undefined, undefined, 60_000])
+})
 
 export class Walkabout {
   commits = 0
@@ -39,9 +49,22 @@ export class Walkabout {
     // A short backoff is over within `settle`, and no timer is.
     const paced = (key, value) => (key === "backoffMillis" && value === 100 ? 1 : key === "millis" ? 50_000 : value)
     const flow = JSON.parse(JSON.stringify(shapes(random)(2 + random(7))), paced)
+    for (const shape of partsOf(flow)) {
+      if (shape.kind === "step" && !shape.nested && random(3) === 0) shape.inner = innerShape(random, shape)
+    }
     this.scenario = { ...scenarioOf(seed), flow }
     this.#parksOnFailure = random(3) === 0
     this.#holdAt = 1 + random(4)
+  }
+
+  #inline({ failures, backoffMillis: ms, ...declared }) {
+    const execute = Effect.flatMap(Action.CurrentAttempt, (attempt) => {
+      const fails = attempt <= failures
+      this.calls.push({ action: declared.name, fails })
+      return fails ? Effect.fail(declared.name) : Effect.void
+    })
+    const retryPolicy = ms && RetryPolicy.make({ initialMs: ms, factor: 1, maxMs: ms, maxAttempts: 2 })
+    return Action.make({ ...declared, error: Schema.String, retryPolicy, execute })
   }
 
   #work(step) {
@@ -52,6 +75,7 @@ export class Walkabout {
       const call = { action: step.nested ? `around-${step.name}` : step.name, fails }
       this.calls.push(call)
       life.stir()
+      if (step.inner) yield* this.#inline(step.inner)
       if (step.takesMillis > 0 && (yield* FlowInstance).lineageId === id && !Latch.isOpen(this.#gate)) {
         yield* this.#gate.await
         this.calls.push({ ...call, wasInFlight: true })
@@ -133,23 +157,45 @@ export class Walkabout {
     await pick(this.#random, moves)()
   }
 
-  /** Previews a resume, or the early end of a wait, and then gives it. */
-  async #previewAndGive(run) {
-    const waits = await this.client.wait.findMany({ where: { runNo: run.no, state: "open" } })
-    const wait = run.status === "quarantined" ? undefined : waits.find((one) => hasteningOf(one))
-    if (run.status === "running" && !wait) return undefined
+  /** An answer, a resume, or the early end of a wait, as the run that it is for, its preview and the command itself. */
+  async #chooseCommand(root) {
+    const questions = await this.client.wait.findMany({ where: { state: "open", reason: "approval" } })
+    if (questions.length > 0 && this.#random(3) > 0) {
+      const wait = pick(this.#random, questions)
+      return {
+        run: await this.client.run.findUniqueOrThrow({ where: { no: wait.runNo } }),
+        look: (control) => Effect.map(control.foresee(wait.id, "yes"), (forecast) => ({ forecast })),
+        give: (control) => control.answer(wait.id, "yes", by)
+      }
+    }
+    const waits = await this.client.wait.findMany({ where: { runNo: root.no, state: "open" } })
+    const wait = root.status === "quarantined" ? undefined : waits.find((one) => hasteningOf(one))
+    if (root.status === "running" && !wait) return undefined
+    return {
+      run: root,
+      look: (control) =>
+        Effect.map(wait ? control.previewHastening(id, wait.id) : control.previewResume(id), (preview) => ({
+          preview
+        })),
+      give: (control, { preview: { state } }) =>
+        wait ? control.hasten(hasteningOf(wait), id, wait.id, by, state) : control.resume(id, by, state)
+    }
+  }
+
+  async #previewAndGive(root) {
+    const command = await this.#chooseCommand(root)
+    if (!command) return undefined
+    const { run, look, give } = command
     const recorded = await this.client.entry.findMany({ where: { kind: "outcome" } })
+    const ownRound = recorded.filter(({ runNo, round }) => runNo === run.no && round === run.round)
+    const onRecord = new Set(ownRound.map(({ data }) => JSON.parse(data).action))
     const quiet = this.commits
     this.calls = []
-    const preview = await this.#ask((control) =>
-      wait ? control.previewHastening(id, wait.id) : control.previewResume(id)
-    )
+    const shown = await this.#ask(look)
     await this.#life.settle()
     const sideEffects = this.commits - quiet + this.calls.length
 
-    const refusal = await this.#ask((control) =>
-      wait ? control.hasten(hasteningOf(wait), id, wait.id, by, preview.state) : control.resume(id, by, preview.state)
-    )
+    const refusal = await this.#ask((control) => give(control, shown))
     this.#gate.openUnsafe()
     await this.#settle()
     this.#gate.closeUnsafe()
@@ -157,9 +203,9 @@ export class Walkabout {
     const outcomes = (await this.client.entry.findMany({ where: { kind: "outcome" } }))
       .filter((entry) => !known.has(`${entry.runNo}/${entry.round}/${entry.seq}`))
       .map((entry) => ({ ...JSON.parse(entry.data), runNo: entry.runNo, round: entry.round }))
-    const after = await this.client.run.findUniqueOrThrow({ where: { id } })
+    const after = await this.client.run.findUniqueOrThrow({ where: { no: run.no } })
     const causes = (await this.client.quarantine.findMany({ where: { runNo: run.no } })).map(({ cause }) => cause)
-    return { run, preview, sideEffects, refusal, calls: this.calls, outcomes, status: after.status, causes }
+    return { run, ...shown, onRecord, sideEffects, refusal, calls: this.calls, outcomes, status: after.status, causes }
   }
 
   /** Gives each preview, with what followed it. */
@@ -173,7 +219,7 @@ export class Walkabout {
         this.#holdAt = undefined
         const run = await this.client.run.findUniqueOrThrow({ where: { id } })
         if (hasEnded(run.status)) return
-        const seen = this.#random(3) === 0 ? await this.#previewAndGive(run) : undefined
+        const seen = this.#random(2) === 0 ? await this.#previewAndGive(run) : undefined
         if (seen) yield seen
         else {
           this.#holdAt = this.#random(2) === 0 ? this.commits + 1 + this.#random(3) : undefined

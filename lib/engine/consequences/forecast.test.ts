@@ -1,6 +1,6 @@
 import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
-import { Flow, HumanTask, Sleep } from "../../flow/index.ts"
+import { Flow, HumanTask, Sleep, WaitFor } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
 import { flowOf, makeSteps } from "../test-support/steps.ts"
 import { makeWorld, operator } from "../test-support/world.ts"
@@ -73,7 +73,7 @@ describe("the forecast of an answer", () => {
         note()
       )
     )
-    expect(await outline(true)).toEqual(["next look", "maybe pay", "next note", "open"])
+    expect(await outline(true)).toEqual(["next look", "maybe pay", "next note", "completes"])
   })
 
   it("says later for what another wait must come before", async () => {
@@ -81,6 +81,38 @@ describe("the forecast of an answer", () => {
       ask().pipe(Node.andThen(note()), Node.andThen(Sleep.action.call({ millis: 5 })), Node.andThen(pay()))
     )
     expect(await outline(true)).toEqual(["next note", "next system/sleep", "later pay", "open"])
+  })
+
+  it("says that the answer pays once the signal between them has come", async () => {
+    const { steps, engine, idOf, outline } = await asking(({ pay }) =>
+      ask().pipe(Node.andThen(WaitFor.action.call({ name: "go" })), Node.andThen(pay()))
+    )
+    expect(await outline(true)).toEqual(["next system/wait-for", "later pay", "open"])
+    await engine.run(engine.control.signal("run", "go", null, operator))
+    await engine.rests("run")
+    expect(await outline(true)).toEqual(["next pay", "completes"])
+    await engine.run(engine.control.answer(await idOf("q"), true, operator))
+    await engine.reaches("run", "completed")
+    expect(steps.calls).toEqual(["pay"])
+  })
+
+  it("sees through an early signal behind a step, and a timer that is already due", async () => {
+    const { engine, outline } = await asking(({ pay, note }) =>
+      ask().pipe(
+        Node.andThen(note()),
+        Node.andThen(Sleep.action.call({ until: 0 })),
+        Node.andThen(ifYes(WaitFor.action.call({ name: "go" }), () => pay()))
+      )
+    )
+    await engine.run(engine.control.signal("run", "go", true, operator))
+    await engine.rests("run")
+    expect(await outline(true)).toEqual(["next note", "next pay", "completes"])
+  })
+
+  it("says later while the run is quarantined", async () => {
+    const { engine, outline } = await asking(({ pay }) => ifYes(ask(), () => pay()))
+    await engine.run(engine.control.quarantine("run", { ...operator, reason: "A look" }))
+    expect([await outline(true), await outline(false)]).toEqual([["later pay", "open"], ["open"]])
   })
 
   it("knows which answer completes a quorum, and leaves out what does not follow from it", async () => {
