@@ -44,3 +44,37 @@ test("a failed run is taken from the overview, through a retry from its step, to
   await page.getByRole("link", { name: "Open the retry" }).click()
   await expect(runStatus(page)).toHaveText("Completed")
 })
+
+test(
+  "a retry asks whether a booking that a catch may have cancelled still stands",
+  { tag: "@slow" },
+  async ({ page, server }) => {
+    await server.start(join(import.meta.dirname, "support/retryFlows.ts"))
+    await start(server, "trip", "failed", { order: "A-7" }, "trip-7")
+    await page.goto(await server.link())
+    await region(page, "Failures by flow and fault").getByRole("link", { name: /^trip/ }).click()
+    await page.getByTitle("trip-7", { exact: true }).click()
+    await stepIn(page, /^Book train/).click()
+    await button(page, "Retry from here").click()
+
+    const dialog = page.getByRole("dialog")
+    const answer = (step: string, name: RegExp) =>
+      dialog
+        .getByRole("radiogroup", { name: `Does “${step}” still stand?` })
+        .getByRole("radio", { name })
+        .check()
+    await dialog.getByRole("checkbox", { name: "Let “Cancel room” run again" }).check()
+    await answer("Check dates", /^It stands/)
+    await expect(button(page, "Start the retry")).toBeDisabled()
+    await answer("Book room", /^It was undone/)
+    await expect(dialog.getByRole("status", { name: "What would happen" })).toContainText("“Book room” was undone")
+    await isAccessible(page)
+    for (const step of ["Book room", "Cancel room"]) {
+      await dialog.getByRole("checkbox", { name: `Let “${step}” run again` }).check()
+    }
+    await page.screenshot({ path: "/tmp/previews-shot.png" })
+    await button(page, "Start the retry").dblclick()
+    await expect(runStatus(page)).toHaveText("Completed")
+    expect((await server.api.listRuns()).items).toHaveLength(2)
+  }
+)

@@ -1,11 +1,11 @@
-import { Ban, History, Play, RotateCcw, TriangleAlert } from "lucide-react"
+import { Ban, History, Play, RotateCcw } from "lucide-react"
 import { useMemo } from "react"
 import type { RetryPreview, RetryStep, Run } from "../../lib/api/client.ts"
 import { MarkedGraph } from "../run/preview/MarkedGraph.tsx"
 import { withGroups } from "../run/preview/marks.ts"
 import type { Look } from "../ui/Badge.tsx"
 import { Notice } from "../ui/Notice.tsx"
-import { cautionsOf, remarksOf, summaryOf } from "./words.ts"
+import { remarksOf, summaryOf } from "./words.ts"
 
 /** Most pressing first. */
 const looks = {
@@ -32,11 +32,6 @@ export function Outlook({ run, preview }: { run: Run; preview: RetryPreview }) {
       <output aria-label="What would happen" className="block wrap-anywhere">
         {[summaryOf(preview), ...remarksOf(preview)].join(" ")}
       </output>
-      {cautionsOf(preview).map(({ title, advice }) => (
-        <Notice key={title} tone="waiting" icon={TriangleAlert} title={title}>
-          <p>{advice}</p>
-        </Notice>
-      ))}
       <MarkedGraph run={run} graph={graph} marks={marks} />
     </>
   )

@@ -11,24 +11,28 @@ import { usePreview } from "../run/preview/usePreview.ts"
 import { actionName } from "../text/words.ts"
 import { Skeleton } from "../ui/Skeleton.tsx"
 import { urls } from "../urls.ts"
+import { type Answers, Doubts } from "./Doubts.tsx"
 import { Outlook } from "./Outlook.tsx"
 import { Repeats } from "./Repeats.tsx"
 
 export function RetryDialog({ run, place, onClose }: CommandProps & { place: Place & { node: string } }) {
   const { node, round, action } = place
   const router = useRouter()
-  const preview = usePreview([run.id, "retry", round, node], (signal) =>
-    api.previewRetry(run.id, { node, round }, signal)
-  )
+  const [answers, setAnswers] = useState<Answers>({})
+  const saidToBe = (standing: boolean) => Object.keys(answers).filter((id) => answers[id] === standing)
+  const point = { node, round, undone: saidToBe(false) }
+  const preview = usePreview([run.id, "retry", point], (signal) => api.previewRetry(run.id, point, signal))
   const shown = preview.error ? undefined : preview.data
   // A consent is given to one preview, and does not pass to the next.
   const [ticked, tick] = useState<{ state?: string; ids: ReadonlyArray<string> }>({ ids: [] })
   const consent = ticked.state === shown?.state ? ticked.ids : []
   const given = new Set(consent)
   const isAgreed = shown?.repeats.every(({ id, needsConsent }) => !needsConsent || given.has(id))
+  const isAnswered = shown?.doubts.every(({ id }) => answers[id] !== undefined)
 
   const start = async (reason: string) => {
-    const { id } = await api.retry(run.id, { node, round, consent, state: shown!.state, reason: reason || undefined })
+    const request = { ...point, stands: saidToBe(true), consent, state: shown!.state, reason: reason || undefined }
+    const { id } = await api.retry(run.id, request)
     router.push(urls.run(id))
   }
   const command = useCommand(start, "The retry has started", onClose)
@@ -39,12 +43,13 @@ export function RetryDialog({ run, place, onClose }: CommandProps & { place: Pla
       description="This starts a new run on the current code. The first run stays as it is."
       confirm="Start the retry"
       command={{ isPending: command.isPending || preview.isFetching, error: preview.error ? null : command.error }}
-      disabled={!isAgreed || shown?.obstacle !== undefined}
+      disabled={!isAgreed || !isAnswered || shown?.obstacle !== undefined}
       onSubmit={(form) => command.mutate(reasonIn(form), { onError: () => void preview.refetch() })}
       onClose={onClose}
     >
       <WhichRun run={run} />
       {shown && <Outlook run={run} preview={shown} />}
+      {shown && <Doubts preview={shown} answers={answers} onChange={setAnswers} />}
       {shown && !shown.obstacle && (
         <Repeats
           run={run}

@@ -20,6 +20,7 @@ export const summaryOf = ({ steps }: RetryPreview): string => {
 /** The reasons that nobody would expect from having chosen a step. */
 const reasons = {
   rolled_back: ["was rolled back, so it is not kept", "were rolled back, so they are not kept"],
+  undone: ["was undone, so it runs again", "were undone, so they run again"],
   unfinished: ["had not finished", "had not finished"],
   failed: ["had failed too", "had failed too"],
   damaged: ["has a damaged record", "have damaged records"],
@@ -59,17 +60,11 @@ export const remarksOf = ({ graph, steps, repeats, signals, workspace }: RetryPr
   ].filter((remark): remark is string => Boolean(remark))
 }
 
-export const cautionsOf = ({ recoveries }: RetryPreview) => {
-  if (recoveries.length === 0) return []
-  const used = named(distinct(recoveries.map((recovery) => quoted(recovery.used.action))))
-  const undoers = named(distinct(recoveries.map(({ action }) => quoted(action))))
-  return [
-    {
-      title: `${undoers} may have undone ${used}, which is kept`,
-      advice: `It ran after the failure, and used that result. If it undid the work, retry from ${used} instead.`
-    }
-  ]
-}
+export const recoveryWords = ({ recoveries }: RetryPreview): string =>
+  saying(
+    recoveries.map(({ action }) => quoted(action)),
+    "ran after a failure, and may have undone earlier work. What was undone runs again, with all that depends on it"
+  )
 
 export const consentWords = ({ action, state }: RetryRepeat): string =>
   state === "open" || state === "deleted"

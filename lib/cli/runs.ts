@@ -105,6 +105,12 @@ const retry = Command.make(
     id,
     from: text("from", "STEP", "The step's action or node id (default: where the run failed)"),
     round: optional(Flag.Int("round"), "NUMBER", "The step's round, from 0 (default: the last)"),
+    stands: repeated(
+      Flag.String("stands"),
+      "STEP",
+      "Keep a step that a catch arm may have undone, by its id or its action"
+    ),
+    undone: repeated(Flag.String("undone"), "STEP", "Run such a step again, with what depends on it"),
     ...previewed,
     ...common
   },

@@ -18,13 +18,14 @@ export const previewRetry = Effect.fnUntraced(function* (principal: Principal, i
   yield* authorise(principal, "read runs")
   yield* requireRun(id)
   const preview = yield* Control.use(({ retries }) => retries.preview(id, point))
-  const { round, flow, plan, states, steps, repeats, ...shown } = preview
+  const { round, flow, plan, states, steps, repeats, doubts, ...shown } = preview
   const drawn = { ...plan, ids: nodeIds(plan) }
   const nodes = plan.nodes.map((_, at) => showNode(drawn, at, shownState(states[at])))
   return present({
     ...shown,
     graph: { round, flow, nodes, edges: showEdges(drawn) },
     steps: steps.map((step) => present(step)),
+    doubts: doubts.map((doubt) => present(doubt)),
     repeats: repeats.map((repeat) => present({ ...repeat, seenAt: present(repeat.seenAt) }))
   })
 })

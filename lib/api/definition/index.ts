@@ -42,7 +42,7 @@ export {
   DecisionPreview,
   NodeEffect
 } from "./recovery.ts"
-export { RetryPoint, RetryPreview, RetryRepeat, RetryRequest, RetryStep } from "./retry.ts"
+export { RetryDoubt, RetryPoint, RetryPreview, RetryRepeat, RetryRequest, RetryStep } from "./retry.ts"
 export * from "./run.ts"
 export { Decision, StartRun } from "./runs.ts"
 export { Change, DevStatus, eventsPath, LoadProblem, referencePath } from "./system.ts"

@@ -22,6 +22,7 @@ export const RetryStep = Schema.Struct({
       "unfinished",
       "failed",
       "rolled_back",
+      "undone",
       "damaged",
       "changed",
       "race",
@@ -53,6 +54,20 @@ export const RetryRepeat = Schema.Struct({
 }).annotate({ identifier: "RetryRepeat" })
 export type RetryRepeat = typeof RetryRepeat.Type
 
+const SeenAt = Schema.Struct({ runId: Schema.String, flow: Schema.String, round: Schema.Int, node: Schema.String })
+
+/** A finished step or child that the arm of a catch may have undone. A retry must say whether it stands. */
+export const RetryDoubt = Schema.Struct({
+  /** `stands` or `undone` names it. */
+  id: Schema.String,
+  action: Schema.String,
+  startedAt: Schema.optionalKey(Time),
+  seenAt: SeenAt,
+  /** It was named in `undone`, so it runs again. */
+  undone: Schema.Boolean
+}).annotate({ identifier: "RetryDoubt" })
+export type RetryDoubt = typeof RetryDoubt.Type
+
 /** What a retry would keep and what it would do again. */
 export const RetryPreview = Schema.Struct({
   /** The plan that the loaded code gives the round. */
@@ -61,10 +76,9 @@ export const RetryPreview = Schema.Struct({
   from: OptionalText,
   steps: Schema.Array(RetryStep),
   repeats: Schema.Array(RetryRepeat),
-  /** Steps in the arm of a catch that used the result of a kept step, and so may have undone it. */
-  recoveries: Schema.Array(
-    Schema.Struct({ action: Schema.String, used: Schema.Struct({ node: Schema.String, action: Schema.String }) })
-  ),
+  doubts: Schema.Array(RetryDoubt),
+  /** The steps and flows in catch arms that give rise to the doubts. */
+  recoveries: Schema.Array(Schema.Struct({ action: Schema.String, seenAt: SeenAt })),
   /** The signals that the run received and never used. The new run gets them. */
   signals: Schema.Array(Schema.String),
   /** The new run gets a copy of the run's files, or makes them again. */
@@ -78,7 +92,10 @@ export type RetryPreview = typeof RetryPreview.Type
 /** A node of the run's graph, by default in its last round. */
 export const RetryPoint = Schema.Struct({
   node: Schema.String,
-  round: Schema.optionalKey(Schema.Int.check(Schema.isGreaterThanOrEqualTo(0)))
+  round: Schema.optionalKey(Schema.Int.check(Schema.isGreaterThanOrEqualTo(0))),
+  undone: Schema.optionalKey(Schema.Array(Schema.String)).annotateKey({
+    description: "The id of each doubt whose step does not stand. It runs again, with what depends on it."
+  })
 })
 export type RetryPoint = typeof RetryPoint.Type
 
@@ -88,6 +105,9 @@ export const RetryRequest = Schema.Struct({
   state: Schema.String.annotateKey({ description: "From the preview. If that no longer holds, the reply is 409." }),
   consent: Schema.optionalKey(Schema.Array(Schema.String)).annotateKey({
     description: "The id of each of the preview's repeats that needs consent."
+  }),
+  stands: Schema.optionalKey(Schema.Array(Schema.String)).annotateKey({
+    description: "The id of each of the preview's doubts whose step still stands, and is kept."
   }),
   reason: Reason
 })

@@ -1,5 +1,5 @@
 /** What stands between a preview and its command. */
-import { createInterface } from "node:readline"
+import { createInterface, type Interface } from "node:readline"
 import { asText } from "../../host/terminal.ts"
 import { Stop } from "./exit.ts"
 import type { Lines } from "./output.ts"
@@ -27,23 +27,35 @@ export interface Proposal {
 /** Up to this many steps are asked about one by one. */
 const few = 10
 
-/** The end of input is a no. */
-const agreesToAll = async (terminal: NonNullable<Session["terminal"]>, questions: Lines) => {
-  const reader = createInterface({ input: terminal.input, terminal: false })
-  const replies = reader[Symbol.asyncIterator]()
+/** Gives nothing for a reply that is neither a yes nor a no, or at the end of input. */
+export type Ask = (question: string, hint: string) => Promise<boolean | undefined>
+
+/** All of a command's questions share one reader, or lines that were typed ahead would be lost between them. */
+export const asking = async <A>({ terminal }: Session, use: (ask: Ask | undefined) => Promise<A>): Promise<A> => {
+  if (!terminal) return use(undefined)
+  let reader: Interface | undefined
+  let replies: AsyncIterator<string> | undefined
+  const ask: Ask = async (question, hint) => {
+    reader ??= createInterface({ input: terminal.input, terminal: false })
+    replies ??= reader[Symbol.asyncIterator]()
+    terminal.output.write(`${asText(question)} [${hint}] `)
+    const reply = String((await replies.next()).value).trim()
+    return /^y(es)?$/i.test(reply) ? true : /^no?$/i.test(reply) ? false : undefined
+  }
   try {
-    for (const question of questions) {
-      terminal.output.write(`${asText(question)} [y/N] `)
-      if (!/^y(es)?$/i.test(String((await replies.next()).value).trim())) return false
-    }
-    return true
+    return await use(ask)
   } finally {
-    reader.close()
+    reader?.close()
   }
 }
 
 /** Shows the preview, and gives true once the command and each grave step are agreed to. A dry run gives false. */
-export const agree = async (session: Session, input: Previewed, proposal: Proposal): Promise<boolean> => {
+export const agreeBy = async (
+  ask: Ask | undefined,
+  session: Session,
+  input: Previewed,
+  proposal: Proposal
+): Promise<boolean> => {
   const { preview, lines, obstacle, grave, question } = proposal
   if (input.dryRun) {
     const notes = [obstacle && `It would be refused: ${obstacle.message}`, preview.state && `State: ${preview.state}`]
@@ -58,7 +70,7 @@ export const agree = async (session: Session, input: Previewed, proposal: Propos
 
   const lacking = grave.filter(({ id, action }) => !input.consent.includes(id) && !input.consent.includes(action))
   if (input.yes && lacking.length === 0) return true
-  if (input.yes || !session.terminal) {
+  if (input.yes || !ask) {
     const actions = [...new Set(lacking.map(({ action }) => JSON.stringify(action)))].join(", ")
     const needs = [!input.yes && "--yes", actions && `--consent for what cannot be undone: ${actions}`].filter(Boolean)
     const code = actions ? "consent_required" : "confirmation_required"
@@ -69,6 +81,12 @@ export const agree = async (session: Session, input: Previewed, proposal: Propos
     lacking.length > few
       ? [`Let all ${lacking.length} steps that cannot be undone run?`]
       : lacking.map((step) => step.question)
-  if (await agreesToAll(session.terminal, [...consents, question])) return true
-  throw new Stop("unconfirmed", "declined", "Nothing was done.")
+  for (const asked of [...consents, question]) {
+    if (!(await ask(asked, "y/N"))) throw new Stop("unconfirmed", "declined", "Nothing was done.")
+  }
+  return true
 }
+
+/** The same, for a command that has nothing else to ask. */
+export const agree = (session: Session, input: Previewed, proposal: Proposal): Promise<boolean> =>
+  asking(session, (ask) => agreeBy(ask, session, input, proposal))

@@ -1,5 +1,6 @@
 import type { RetryPoint, RetryPreview, RetryRepeat, Run } from "../../api/client.ts"
-import { agree, type Previewed } from "./consent.ts"
+import { agree, agreeBy, type Ask, asking, type Previewed } from "./consent.ts"
+import { answerNext, type Answers, describeDoubts, undoneAmong } from "./doubts.ts"
 import { misuse, Stop } from "./exit.ts"
 import { needsOf } from "./needs.ts"
 import { type Lines, section } from "./output.ts"
@@ -8,7 +9,7 @@ import { proposalOf } from "./resume.ts"
 import { printSteered } from "./steer.ts"
 import { table } from "./table.ts"
 
-interface Input extends Previewed {
+interface Input extends Previewed, Answers {
   readonly from: string | undefined
   readonly round: number | undefined
 }
@@ -21,7 +22,8 @@ const pasts: Record<RetryRepeat["state"], string> = {
   deleted: "has been deleted, so nobody knows what it did"
 }
 
-const describe = ({ steps, repeats, recoveries, signals, workspace, graph }: RetryPreview): Lines => {
+const describe = (preview: RetryPreview): Lines => {
+  const { steps, repeats, signals, workspace, graph } = preview
   const rows = (effect: string) =>
     steps
       .filter((step) => step.effect === effect)
@@ -38,10 +40,7 @@ const describe = ({ steps, repeats, recoveries, signals, workspace, graph }: Ret
     ...section("Run again", table(rows("repeat"))),
     ...section("Had not begun", table(rows("new"))),
     ...section("Signals that are handed on", signals),
-    ...section(
-      "Kept, but perhaps undone",
-      recoveries.map(({ action, used }) => `${used.action}, whose result ${action} used after the failure`)
-    ),
+    ...describeDoubts(preview),
     ...section("Cannot be undone, but keep their idempotency keys", repeated(false)),
     ...section("Cannot be undone, and need your consent", repeated(true))
   ]
@@ -64,9 +63,23 @@ const pointOf = async ({ client }: Session, run: Run, { from, round }: Input): P
   return { node: calls[0], round }
 }
 
-const retryFromStep = async (session: Session, run: Run, input: Input) => {
-  const point = await pointOf(session, run, input)
-  const preview = await session.client.previewRetry(run.id, point)
+/** Each step that was undone changes the retry, and what is left to ask. */
+const previewAnswered = async (session: Session, run: Run, input: Input, ask: Ask | undefined) => {
+  const place = await pointOf(session, run, input)
+  const first = await session.client.previewRetry(run.id, place)
+  let answers: Answers = { stands: input.stands, undone: undoneAmong(first, input) }
+  while (true) {
+    const point = { ...place, undone: answers.undone }
+    const preview = point.undone.length > 0 ? await session.client.previewRetry(run.id, point) : first
+    const more =
+      input.dryRun || preview.obstacle ? undefined : await answerNext(preview, answers, input.yes ? undefined : ask)
+    if (!more) return { point, preview }
+    answers = more
+  }
+}
+
+const retryFromStep = async (session: Session, run: Run, input: Input, ask: Ask | undefined) => {
+  const { point, preview } = await previewAnswered(session, run, input, ask)
   const grave = preview.repeats
     .filter(({ needsConsent }) => needsConsent)
     .map(({ id, action, state }) => ({ id, action, question: `${action} ${pasts[state]}. Let it run again?` }))
@@ -77,8 +90,9 @@ const retryFromStep = async (session: Session, run: Run, input: Input) => {
     obstacle: preview.obstacle,
     question: "Start the retry?"
   }
-  if (!(await agree(session, input, proposal))) return
-  const request = { ...point, state: preview.state, consent: grave.map(({ id }) => id), reason: input.reason }
+  if (!(await agreeBy(ask, session, input, proposal))) return
+  const stands = preview.doubts.flatMap(({ id, undone }) => (undone ? [] : [id]))
+  const request = { ...point, stands, state: preview.state, consent: grave.map(({ id }) => id), reason: input.reason }
   const started = await session.client.retry(run.id, request)
   session.print(started, () => [started.id])
 }
@@ -107,5 +121,6 @@ const endBackoff = async (session: Session, run: Run, input: Input) => {
 export const retryRun: Act<Input> = async (session, input) => {
   if (input.round !== undefined && input.round < 0) throw misuse("--round counts from 0.")
   const run = await session.client.getRunBrief(input.id)
-  return (run.finishedAt === undefined ? endBackoff : retryFromStep)(session, run, input)
+  if (run.finishedAt === undefined) return endBackoff(session, run, input)
+  return asking(session, (ask) => retryFromStep(session, run, input, ask))
 }

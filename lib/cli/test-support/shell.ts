@@ -5,7 +5,7 @@ import { origin, serve, token } from "../../api/test-support/serve.ts"
 import { performIn } from "../remote/perform.ts"
 
 /** What the parser gives for flags that are left out. */
-const unset = { json: false, limit: 50, status: [], set: [], consent: [] }
+const unset = { json: false, limit: 50, status: [], set: [], consent: [], stands: [], undone: [] }
 
 export const serveCommands = async (options) => {
   const box = await serve(options)

@@ -7,7 +7,7 @@ import { hasSucceeded } from "../round/Nodes.ts"
 import type { Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
 import type { Fates } from "./Fates.ts"
-import type { Obstacle, PlannedStep, Recovery } from "./model.ts"
+import type { Obstacle, PlannedStep } from "./model.ts"
 
 export class Course {
   /** The chosen node in the loaded code's plan. */
@@ -69,31 +69,11 @@ export class Course {
       const dropped = item && fates.dropped.get(item)
       const isKept = !pinned.has(id) && trial.history.carried.byNode.has(id)
       const effect = isKept ? "keep" : item || pinned.has(id) ? "repeat" : "new"
-      const because = id === this.from ? "chosen" : dropped === "removed" ? undefined : dropped
+      const because = id === this.from && dropped !== "undone" ? "chosen" : dropped === "removed" ? undefined : dropped
       const key = effect !== "repeat" || callee.child ? undefined : pinned.has(id) ? "kept" : "new"
       const answeredBy = (isKept && answers.get(id)?.settledBy) || undefined
       return [{ id, action: callee.action, tier: after.nodes[at]!.tier, effect, because, key, answeredBy }]
     })
-  }
-
-  /** The engine cannot know what a step in the arm of a catch has undone. It can say whose result that step used. */
-  recoveries(): ReadonlyArray<Recovery> {
-    const { fates } = this
-    const { tree, spread } = fates
-    const arms = [...tree.plan.nodes.keys()].filter(
-      (at) => tree.plan.nodes[at]!.role === "failure" && spread.downstream.has(at)
-    )
-    const found = new Map<string, Recovery>()
-    for (const at of arms.flatMap((arm) => [...tree.within(arm)])) {
-      const step = fates.itemAt(at)
-      if (!step || step.action.startsWith("system/")) continue
-      for (const position of tree.reads[at]!.flatMap((read) => [...tree.within(read)])) {
-        const used = fates.itemAt(position)
-        if (!used || !fates.isKept(used) || used.action.startsWith("system/")) continue
-        found.set(`${at}/${position}`, { action: step.action, used: { node: used.nodeId!, action: used.action } })
-      }
-    }
-    return [...found.values()]
   }
 
   #isSkipped(nodeId: string | undefined): boolean {

@@ -37,9 +37,11 @@ export class Fates {
   readonly #items = new Map<number, Begun>()
   readonly #failures: ReadonlySet<Begun>
 
+  /** `undone` are the nodes whose work the operator has said does not stand. */
   constructor(
     readonly source: Source,
-    readonly files: Files
+    readonly files: Files,
+    undone: ReadonlySet<string | undefined>
   ) {
     const { before, record, matched, chosen } = source
     this.tree = new Tree(before)
@@ -51,7 +53,7 @@ export class Fates {
       if (join.kind !== "Race" || !this.tree.holds(at, chosen)) this.standing.set(at, join)
     }
     for (const [at, item] of this.#items) {
-      const flaw = at === chosen ? "chosen" : this.#flawOf(item)
+      const flaw = undone.has(item.nodeId) ? "undone" : at === chosen ? "chosen" : this.#flawOf(item)
       if (flaw) this.dropped.set(item, flaw)
     }
     const extent = () => this.dropped.size - this.standing.size
@@ -75,6 +77,17 @@ export class Fates {
   /** The new run may come to it, and has no record of it. */
   isRepeated(item: Begun): boolean {
     return this.dropped.has(item) && !this.hasLost(item)
+  }
+
+  /** Whether the new run takes the work of the node at this position for done. */
+  keepsSuccess(position: number | undefined): boolean {
+    const item = this.#items.get(position ?? -1)
+    return item !== undefined && this.isKept(item) && !this.#failures.has(item) && !this.hasLost(item)
+  }
+
+  hasFailedOnRecord(position: number): boolean {
+    const item = this.#items.get(position)
+    return item !== undefined && this.#failures.has(item)
   }
 
   itemAt(position: number): Begun | undefined {
@@ -185,10 +198,10 @@ export class Fates {
 }
 
 /** What is kept of a race that is run again must be matched anew, and that may reopen another. */
-export const decideFates = Effect.fnUntraced(function* (ended: Ended, files: Files) {
+export const decideFates = Effect.fnUntraced(function* (ended: Ended, files: Files, undone: ReadonlySet<string>) {
   const reopened = new Set<DecidedJoin>()
   while (true) {
-    const fates = new Fates(yield* matchSource(ended, reopened), files)
+    const fates = new Fates(yield* matchSource(ended, reopened), files, undone)
     const more = fates.source.record.begun.flatMap((item) => (item.lostIn && !fates.hasLost(item) ? item.lostIn : []))
     if (more.length === 0) return fates
     for (const race of more) reopened.add(race)

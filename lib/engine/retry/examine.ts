@@ -12,6 +12,7 @@ import { Anchors } from "./anchors.ts"
 import { Bequest } from "./Bequest.ts"
 import { Course } from "./Course.ts"
 import { deedsOf, outstanding } from "./deeds.ts"
+import { findDoubts, findUndone } from "./doubts.ts"
 import { mostRuns, readFamily, tooLarge } from "./family.ts"
 import { decideFates, type Fates } from "./Fates.ts"
 import { surveyWorkspace } from "./files.ts"
@@ -67,14 +68,18 @@ export const examine = Effect.fnUntraced(function* (core: Core, id: string, poin
   const { reader } = core
   const { run, line, earlier } = yield* findRetriable(core, id)
   const progress = yield* Effect.promise(() => progressOf(reader.client, run))
-  const { node, round = run.round } = point
-  if (round > run.round) {
-    const message = `The run has no round ${round}. Its latest is ${run.round}.`
+  const asked = { node: point.node, round: point.round ?? run.round }
+  if (asked.round > run.round) {
+    const message = `The run has no round ${asked.round}. Its latest is ${run.round}.`
     return yield* new Refusal({ kind: "not_found", code: "round_not_found", message })
   }
+  const undone = yield* findUndone(reader, run, asked.round, new Set(point.undone))
+  // Every later round depends on a step that was undone, so the retry goes back to the earliest of those.
+  const { node, round } = undone.find(({ seenAt }) => seenAt.round < asked.round)?.seenAt ?? asked
+  const undoneHere = new Set(undone.flatMap(({ seenAt }) => (seenAt.round === round ? [seenAt.node] : [])))
   const ended = yield* readEnded(core, run, round, node)
   const workspace = yield* surveyWorkspace(core, run, round)
-  const fates = yield* decideFates(ended, workspace)
+  const fates = yield* decideFates(ended, workspace, undoneHere)
   const { source } = fates
   const kept = source.record.begun.filter((item) => fates.isKept(item))
   const keptNodes = new Set(kept.map(({ nodeId }) => nodeId))
@@ -135,7 +140,7 @@ export const examine = Effect.fnUntraced(function* (core: Core, id: string, poin
     from: course.from,
     steps: course.steps(heritage, waits),
     repeats,
-    recoveries: course.recoveries(),
+    ...(yield* findDoubts(reader, { fates, family, line, undone })),
     signals: waits.filter(isUnusedSignal).map(({ name }) => name.slice("WaitFor/".length)),
     workspace: workspace.exist ? (fates.rebuilds ? "rebuilt" : "copied") : undefined,
     obstacle

@@ -161,18 +161,6 @@ describe("rollbacks", () => {
     await bench.begin()
     expect((await bench.retry("pay")).calls).toEqual(["pay"])
   })
-
-  test("a kept step whose result the arm of a catch has used is pointed out", async () => {
-    const code = (step) => {
-      const [room, train, cancel] = ["room", "train", "cancel"].map((name) => step(name))
-      const undo = (booked) => (error) => Node.andThen(cancel(booked), Node.fail(error))
-      return () => Node.bindPlanned(room(), (booked) => Node.catch(train(), { onFailure: undo(booked) }))
-    }
-    const bench = await makeBench(code, "train")
-    await bench.begin()
-    expect((await bench.preview("train")).recoveries).toMatchObject([{ action: "cancel", used: { action: "room" } }])
-    expect((await bench.preview("room")).recoveries).toEqual([])
-  })
 })
 
 describe("waits", () => {

@@ -11,6 +11,7 @@ export type Because =
   | "unfinished"
   | "failed"
   | "rolled_back"
+  | "undone"
   | "damaged"
   | "changed"
   | "race"
@@ -37,10 +38,28 @@ export interface Repeat extends Pick<Deed, "id" | "action" | "state" | "startedA
   readonly needsConsent: boolean
 }
 
-/** A step that ran in the arm of a catch, and used a result that is kept. It may have undone that step. */
+/** A node of some round of some run. */
+interface Place {
+  readonly runId: string
+  readonly flow: string
+  readonly round: number
+  readonly node: string
+}
+
+/** A step or a flow that began in the arm of a catch, and that the new run would know nothing of. */
 export interface Recovery {
   readonly action: string
-  readonly used: { readonly node: string; readonly action: string }
+  readonly seenAt: Place
+}
+
+/** A finished step or child that a recovery may have undone. The operator must say whether it stands. */
+export interface Doubt {
+  readonly id: string
+  readonly action: string
+  readonly startedAt: number | undefined
+  readonly seenAt: Place
+  /** The operator has said that it does not stand, so it runs again. */
+  readonly undone: boolean
 }
 
 export interface Obstacle {
@@ -52,6 +71,8 @@ export interface RetryPoint {
   readonly node: string
   /** By default the last. */
   readonly round?: number | undefined
+  /** The ids of the doubts whose steps do not stand. */
+  readonly undone?: ReadonlyArray<string> | undefined
 }
 
 export interface RetryPreview {
@@ -65,6 +86,7 @@ export interface RetryPreview {
   readonly steps: ReadonlyArray<PlannedStep>
   readonly repeats: ReadonlyArray<Repeat>
   readonly recoveries: ReadonlyArray<Recovery>
+  readonly doubts: ReadonlyArray<Doubt>
   /** The names of the signals that the first run received and never used. */
   readonly signals: ReadonlyArray<string>
   readonly workspace: "copied" | "rebuilt" | undefined
@@ -76,6 +98,8 @@ export interface RetryRequest extends RetryPoint {
   readonly state: string
   /** The repeats that need consent, and have it. */
   readonly consent: ReadonlyArray<string>
+  /** The ids of the doubts whose steps stand. */
+  readonly stands?: ReadonlyArray<string> | undefined
 }
 
 export interface Retries {

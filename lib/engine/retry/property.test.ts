@@ -114,12 +114,14 @@ test(
           const node = calls[next.pick % calls.length]
           shop.edits.push(next)
           breakSteps(next)
-          const { state, repeats, obstacle } = await engine.run(retries.preview(id, { node }))
+          const { state, repeats, doubts, obstacle } = await engine.run(retries.preview(id, { node }))
           expect(obstacle?.code, obstacle?.message).not.toBe("still_unfit")
           if (obstacle) continue
           const consent = repeats.filter(({ needsConsent }) => needsConsent).map((repeat) => repeat.id)
           const earlier = [...shop.effects]
-          id = await engine.run(retries.retry(id, { node, state, consent }, operator))
+          id = await engine.run(
+            retries.retry(id, { node, state, consent, stands: doubts.map((doubt) => doubt.id) }, operator)
+          )
           expect((await engine.reaches(id, "completed", "failed", "quarantined")).status).not.toBe("quarantined")
           await allEnded()
 

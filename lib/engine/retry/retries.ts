@@ -7,21 +7,35 @@ import type { Core } from "../Core.ts"
 import { refusalFor, refusing } from "../refusals.ts"
 import { examine } from "./examine.ts"
 import { withWorkspace } from "./files.ts"
-import type { Repeat, Retries, RetryRequest } from "./model.ts"
+import type { Repeat, Retries, RetryPreview, RetryRequest } from "./model.ts"
 import { conflict } from "./source.ts"
 
+const listed = (steps: ReadonlyArray<{ readonly action: string }>) => {
+  const names = [...new Set(steps.map(({ action }) => `"${action}"`))]
+  return names.slice(0, 5).join(", ") + (names.length > 5 ? " and others" : "")
+}
+
 const lackingConsent = (repeats: ReadonlyArray<Repeat>) => {
-  const names = [...new Set(repeats.map(({ action }) => `"${action}"`))]
-  const listed = names.slice(0, 5).join(", ") + (names.length > 5 ? " and others" : "")
-  const message = `${listed} had begun, cannot be undone, and may run again. Each needs its own consent.`
+  const message = `${listed(repeats)} had begun, cannot be undone, and may run again. Each needs its own consent.`
   return new Refusal({ kind: "invalid", code: "consent_required", message })
+}
+
+/** Each doubt needs exactly one answer. */
+const checkAnswers = ({ doubts, recoveries }: RetryPreview, stands: ReadonlySet<string>) => {
+  const unanswered = doubts.filter(({ id, undone }) => undone === stands.has(id))
+  if (unanswered.length === 0) return Effect.void
+  const message =
+    `${listed(recoveries) || "A catch arm"} ran after a failure, and may have undone ${listed(unanswered)}. ` +
+    `Give the id of each of the preview's doubts in either "stands" or "undone".`
+  return Effect.fail(new Refusal({ kind: "invalid", code: "doubt_unanswered", message }))
 }
 
 const admit = Effect.fnUntraced(function* (core: Core, id: string, request: RetryRequest, by: By) {
   const { preview, shown, workspace, seedAt, admission } = yield* examine(core, id, request)
-  const { state: token, obstacle, repeats, steps } = preview
+  const { state: token, obstacle, repeats, steps, doubts } = preview
   if (token !== request.state) return yield* refusalFor("run_moved")
   if (obstacle) return yield* conflict(obstacle.code, obstacle.message)
+  yield* checkAnswers(preview, new Set(request.stands))
   const agreed = new Set(request.consent)
   const unagreed = repeats.filter((repeat) => repeat.needsConsent && !agreed.has(repeat.id))
   if (unagreed.length > 0) return yield* lackingConsent(unagreed)
@@ -31,6 +45,9 @@ const admit = Effect.fnUntraced(function* (core: Core, id: string, request: Retr
     kept: steps.filter(({ effect }) => effect === "keep").length,
     repeats: repeats.map(({ id: step, action, seenAt, needsConsent }) => {
       return { step, action, run: seenAt.runId, consent: needsConsent }
+    }),
+    ...(doubts.length > 0 && {
+      doubts: doubts.map(({ action, seenAt: { round, node }, undone }) => ({ action, round, node, stands: !undone }))
     })
   }
   yield* withWorkspace(core, workspace, preview.workspace === "copied" ? runId : undefined, (files) =>

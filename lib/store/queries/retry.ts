@@ -135,6 +135,14 @@ class KinReader {
   }
 }
 
+/** One run from a round on, without the runs that it leads to. It gives nothing if that has more entries than `room`. */
+export const readAlone = async (
+  client: PrismaClient,
+  runNo: number,
+  firstRound: number,
+  room: number
+): Promise<Kin | undefined> => (await new KinReader(client, room).read([runNo], firstRound))?.[0]
+
 export type Family = ReadonlyMap<number, Kin>
 
 export const mostEntries = 200_000

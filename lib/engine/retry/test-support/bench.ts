@@ -7,6 +7,7 @@ import { makeWorld, operator } from "../../test-support/world.ts"
 
 export const irreversible = { tier: "irreversible" }
 export const keyed = { tier: "irreversible", idempotencyKey: "order-1" }
+const idsOf = (things) => things.map(({ id }) => id)
 export const chain = (...nodes) => nodes.reduce((first, next) => Node.andThen(first, next))
 
 /** `code` is given `step`, and gives a flow's body. `broken` names the steps that fail. */
@@ -35,15 +36,21 @@ export const makeBench = async (code, ...broken) => {
     const { plan } = await world.history(id, round)
     return { node: plan.ids[plan.nodes.findIndex((node) => node.action === action)] ?? action, round }
   }
-  const preview = async (action, id = "run", round) =>
-    engine.run(engine.control.retries.preview(id, await pointOf(id, action, round)))
+  const preview = async (action, id = "run", round, undone) =>
+    engine.run(engine.control.retries.preview(id, { ...(await pointOf(id, action, round)), undone }))
   const send = async (action, request, { id = "run", round, by = operator } = {}) =>
     engine.run(engine.control.retries.retry(id, { ...(await pointOf(id, action, round)), consent: [], ...request }, by))
-  /** Gives every consent that is asked for, and the new run's id. */
-  const start = async (action, id = "run", round) => {
-    const { state, repeats } = await preview(action, id, round)
-    const consent = repeats.filter(({ needsConsent }) => needsConsent).map((repeat) => repeat.id)
-    return send(action, { state, consent }, { id, round })
+  /** Gives every consent that is asked for, and the new run's id. Every step stands but those of `undoneActions`. */
+  const start = async (action, id = "run", round, undoneActions = []) => {
+    const first = await preview(action, id, round)
+    const undone = idsOf(first.doubts.filter((doubt) => undoneActions.includes(doubt.action)))
+    const { state, repeats, doubts } = undone.length > 0 ? await preview(action, id, round, undone) : first
+    const consent = idsOf(repeats.filter(({ needsConsent }) => needsConsent))
+    return send(
+      action,
+      { state, consent, undone, stands: idsOf(doubts.filter((doubt) => !doubt.undone)) },
+      { id, round }
+    )
   }
 
   return {
@@ -60,10 +67,10 @@ export const makeBench = async (code, ...broken) => {
       return engine.rests(id)
     },
     /** Mends every step, retries, and gives the new run once it rests, with the steps that it called. */
-    retry: async (action, id, round) => {
+    retry: async (action, id, round, undoneActions) => {
       failing.clear()
       const before = steps.calls.length
-      const runId = await start(action, id, round)
+      const runId = await start(action, id, round, undoneActions)
       const run = await engine.reaches(runId, "quarantined", "completed", "failed")
       return { ...run, calls: steps.calls.slice(before) }
     },
