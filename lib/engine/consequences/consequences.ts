@@ -57,7 +57,7 @@ export const standingStill = (stored: StoredRound, verdict: Verdict): Consequenc
   return { ...nothingRuns, ...verdict, nodes: effects, drawing: { plan, states } }
 }
 
-const wayOn = "To go on, cancel the run and retry it from the failed step."
+const wayOn = "To go on, cancel the run and retry it from a step."
 
 const refusedAgain = (actions: ReadonlySet<string>) =>
   `"${[...actions][0]}" has failed inside a step. It cannot be undone and has no idempotency key, so it is not tried ` +

@@ -36,8 +36,11 @@ const unknowable = (scenario, unseenFlows, { onRecord }) => {
 }
 
 /** Most is promised only if each step succeeds, and none stops to wait inside its body. */
-const hasTrouble = (actions, { calls }) =>
-  [...actions].some((action) => action?.startsWith("around-")) || calls.some(({ fails }) => fails)
+const hasTrouble = (actions, { calls, status, onRecord }) =>
+  [...actions].some((action) => action?.startsWith("around-")) ||
+  calls.some(({ fails }) => fails) ||
+  // Inside a step that must not be entered twice, a backoff is waited out in memory.
+  (status === "running" && [...onRecord].some((action) => action.startsWith("inside-")))
 
 const actionsRun = ({ calls, outcomes }) => {
   const finished = outcomes.filter(({ action, parent }) => !parent && !action.startsWith("system/"))

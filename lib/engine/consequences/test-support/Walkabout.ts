@@ -73,9 +73,10 @@ export class Walkabout {
       if (life.isDead) return yield* Effect.never
       const fails = (yield* Action.CurrentAttempt) <= step.failures
       const call = { action: step.nested ? `around-${step.name}` : step.name, fails }
-      this.calls.push(call)
       life.stir()
+      // A body that waits for its inner action is entered at every drive, and does no work of its own until then.
       if (step.inner) yield* this.#inline(step.inner)
+      this.calls.push(call)
       if (step.takesMillis > 0 && (yield* FlowInstance).lineageId === id && !Latch.isOpen(this.#gate)) {
         yield* this.#gate.await
         this.calls.push({ ...call, wasInFlight: true })
