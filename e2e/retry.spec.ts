@@ -72,7 +72,6 @@ test(
     for (const step of ["Book room", "Cancel room"]) {
       await dialog.getByRole("checkbox", { name: `Let “${step}” run again` }).check()
     }
-    await page.screenshot({ path: "/tmp/previews-shot.png" })
     await button(page, "Start the retry").dblclick()
     await expect(runStatus(page)).toHaveText("Completed")
     expect((await server.api.listRuns()).items).toHaveLength(2)

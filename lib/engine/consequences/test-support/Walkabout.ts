@@ -49,6 +49,9 @@ export class Walkabout {
     // A short backoff is over within `settle`, and no timer is.
     const paced = (key, value) => (key === "backoffMillis" && value === 100 ? 1 : key === "millis" ? 50_000 : value)
     const flow = JSON.parse(JSON.stringify(shapes(random)(2 + random(7))), paced)
+    // Few random plans have much that follows a question, so some are put behind one, and a signal.
+    const gates = pick(random, [[], [], [], ["question"], ["signal", "question"]])
+    for (const kind of gates) flow.body = { kind: "andThen", parts: [{ kind, name: `first-${kind}` }, flow.body] }
     for (const shape of partsOf(flow)) {
       if (shape.kind === "step" && !shape.nested && random(3) === 0) shape.inner = innerShape(random, shape)
     }
