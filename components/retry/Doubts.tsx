@@ -40,7 +40,7 @@ function Doubt({
         <span id={`${id}-question`} className="font-medium">
           Does {quoted(action)} still stand?
         </span>{" "}
-        <span className="text-xs/5">
+        <span id={`${id}-place`} className="text-xs/5">
           {startedAt !== undefined && (
             <>
               It began on <Moment at={startedAt} />.{" "}
@@ -54,7 +54,7 @@ function Doubt({
       <Choices
         id={id}
         aria-labelledby={`${id}-question`}
-        aria-describedby={undefined}
+        aria-describedby={`${id}-place`}
         aria-invalid={false}
         labels={labels}
         chosen={stands === undefined ? -1 : stands ? 0 : 1}
