@@ -5,6 +5,7 @@ import type * as Flow from "../flow/Flow/index.ts"
 import { secretPaths } from "../flow/secrets.ts"
 import type { Json, Masks } from "../store/entries.ts"
 import { findValue } from "../store/queries/journal.ts"
+import { findOriginals } from "./listItems.ts"
 import { requireRun } from "./runList.ts"
 import { readMasks } from "./stored.ts"
 import { maxValueLength, redacted, showInput } from "./values.ts"
@@ -52,6 +53,36 @@ const inside = ({ value, secrets }: Source, key: string): Source => ({
 
 const hasCopy = (source: Source) => source.secrets === true && source.value !== undefined
 
+const masked = (value: Json, secrets: Secrets): Json => {
+  if (secrets === true) return redacted
+  if (!isContainer(value) || secrets === undefined) return value
+  const parts = Object.entries(value).map(([key, part]) => [key, masked(part, secrets.get(key))] as const)
+  return Array.isArray(value) ? parts.map(([, part]) => part) : Object.fromEntries(parts)
+}
+
+const originalsIn = (edited: ReadonlyArray<Json>, earlier: ReadonlyArray<Json>, secrets: Secrets) => {
+  const secretsOfItem = (at: number) => within(secrets, String(at))
+  return findOriginals(
+    edited.map((item, at) => ({ visible: masked(item, secretsOfItem(at)), hasSecret: holdsMarker(item) })),
+    earlier.map((item, at) => ({ visible: masked(item, secretsOfItem(at)), hasSecret: !!secretsOfItem(at) }))
+  )
+}
+
+/** The source with the items of each list where `value` has them, since items may have been removed or moved. */
+const alignedWith = (value: Json, source: Source): Source => {
+  if (!isContainer(value) || !(source.secrets instanceof Map)) return source
+  const originals =
+    Array.isArray(value) && Array.isArray(source.value) ? originalsIn(value, source.value, source.secrets) : undefined
+  const parts = Object.entries(value).map(([key, part], at) => {
+    const from = originals ? originals[at] : key
+    return [key, from === undefined ? noSource : alignedWith(part, inside(source, String(from)))] as const
+  })
+  return {
+    value: Object.fromEntries(parts.map(([key, part]) => [key, part.value])) as Json,
+    secrets: new Map(parts.map(([key, part]) => [key, part.secrets]))
+  }
+}
+
 const fill = (value: Json, source: Source): Json => {
   if (value === redacted && hasCopy(source)) return source.value as Json
   if (!isContainer(value) || source.secrets === undefined) return value
@@ -88,9 +119,10 @@ const secretsOf = Effect.fnUntraced(function* (flow: Flow.Any, runId: string) {
 
 /** The payload with each marker filled. Where no secret is or was, the marker is text like any other. */
 export const fillSecrets = Effect.fnUntraced(function* (flow: Flow.Any, { payload, secretsFrom }: Copying) {
-  const source = secretsFrom === undefined ? noSource : yield* secretsOf(flow, secretsFrom)
+  const earlier = secretsFrom === undefined ? noSource : yield* secretsOf(flow, secretsFrom)
   if (!holdsMarker(payload)) return payload
 
+  const source = alignedWith(payload, earlier)
   const filled = fill(payload, source)
   const wrong = findWrong(payload, source, secretsAt(secretPaths(flow.payloadSchema, filled)))
   if (wrong === undefined) return filled
