@@ -14,6 +14,7 @@ import { tmpdir } from "node:os"
 import { dirname, join, relative, resolve, sep } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import { sha256 } from "../../plan/digest.ts"
+import { makeDataDirectory } from "../../store/dataDirectory.ts"
 import { ensureHomeName } from "../../store/workspace/home.ts"
 import type { Writer } from "../../store/write/Writer.ts"
 
@@ -101,6 +102,7 @@ export class Home {
 
   async #make(): Promise<string> {
     if (this.databaseDirectory === undefined) return realpathSync(mkdtempSync(join(tmpdir(), "signalbox-")))
+    makeDataDirectory(this.databaseDirectory)
     const path = join(this.databaseDirectory, "workspaces", await this.#name())
     mkdirSync(path, { recursive: true, mode: 0o700 })
     return realpathSync(path)

@@ -3,10 +3,11 @@
  * passwords there, although the console listens on loopback.
  */
 import * as Effect from "effect/Effect"
-import { mkdirSync, writeFileSync } from "node:fs"
+import { writeFileSync } from "node:fs"
 import { readFile } from "node:fs/promises"
 import { dirname, join } from "node:path"
 import { isSame, newSecret } from "../../auth/secrets.ts"
+import { makeDataDirectory } from "../../store/dataDirectory.ts"
 import { pathOf } from "../../store/database/url.ts"
 import { defaults } from "../settings.ts"
 import { StartError } from "../StartError.ts"
@@ -31,7 +32,7 @@ const givenKey = (env: NodeJS.ProcessEnv): Effect.Effect<string | undefined, Sta
 
 const storeNewKey = () => {
   const [file, { secret }] = [keyFile(), newSecret()]
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 })
+  makeDataDirectory(dirname(file))
   writeFileSync(file, secret, { mode: 0o600, flag: "wx" })
   return secret
 }

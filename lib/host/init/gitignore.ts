@@ -1,6 +1,6 @@
 /** Keeps the default database out of git. */
 import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js"
-import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs"
+import { appendFileSync, existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 
 const line = ".signalbox/"
@@ -24,10 +24,4 @@ export const ignoreData = (directory: string, say: (line: string) => void): void
     appendFileSync(path, encoders[encoding](`${text === "" || text.endsWith("\n") ? "" : newline}${line}${newline}`))
     say(`Added ${line} to .gitignore`)
   }
-
-  const inner = join(directory, line, ".gitignore")
-  if (encoding === "utf-8" || existsSync(inner)) return
-  mkdirSync(join(directory, line), { recursive: true, mode: 0o700 })
-  writeFileSync(inner, "*\n")
-  say(`Wrote ${line}.gitignore too, because your .gitignore is UTF-16, which git cannot read`)
 }

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process"
 import { existsSync } from "node:fs"
 import { expect, test } from "vitest"
+import { makeDataDirectory } from "../../store/dataDirectory.ts"
 import { makeProject, utf16 } from "../test-support/project.ts"
 import { initialise } from "./initialise.ts"
 
@@ -56,6 +57,7 @@ test.each([
   init(project)
   expect(project.read(".gitignore")).toEqual(Buffer.from(after))
 
+  makeDataDirectory(`${project.directory}/.signalbox`)
   project.save({ ".signalbox/signalbox.db": "" })
   const git = (...args: Array<string>) => execFileSync("git", args, { cwd: project.directory, encoding: "utf8" })
   git("init", "--quiet")

@@ -1,8 +1,9 @@
 /** Opens SQLite connections that are locked, durable and migrated. */
 import Sqlite from "libsql"
-import { existsSync, mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs"
+import { existsSync, realpathSync, statSync, writeFileSync } from "node:fs"
 import { dirname } from "node:path"
 import { pathToFileURL } from "node:url"
+import { makeDataDirectory } from "../dataDirectory.ts"
 import { lock } from "./lock.ts"
 import { apply, foreign, pending, readMigrations } from "./migrations.ts"
 import { refuseIfMoved } from "./moved.ts"
@@ -20,7 +21,7 @@ const durable = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fu
 
 /** Creates the file if need be, for this user alone, and follows every link to it. */
 const locate = (path: string): string => {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+  makeDataDirectory(dirname(path))
   // Closing any handle on a file drops the process's POSIX locks on it, so one that exists is never opened here.
   if (!existsSync(path)) writeFileSync(path, "", { flag: "a", mode: 0o600 })
   const stats = statSync(path)
