@@ -8,6 +8,7 @@ import { Environments } from "./cache/environments.ts"
 import { withReuse } from "./cache/reuse.ts"
 import type { Core } from "./Core.ts"
 import { makeQueueStore } from "./queue/store.ts"
+import { CurrentRound } from "./round/Round.ts"
 import { bare, CurrentSurround, isReusable, type Surround, usesWorkspace } from "./round/surroundings.ts"
 import { startingOver } from "./workspace/rerun.ts"
 import type { SnapshotBoundary } from "./workspace/SnapshotBoundary.ts"
@@ -39,7 +40,14 @@ export const startResources = Effect.fnUntraced(function* (core: Core, serving: 
   const extend = (runtime: FlowRuntime["Service"]) =>
     workspaces.reserving({
       ...environments.noting(runtime),
-      actionExecute: (action, attempt) => runtime.actionExecute(startingOver(action), attempt)
+      actionExecute: (action, attempt) =>
+        Effect.contextWith((context: Context.Context<never>) => {
+          const round = Context.get(context, CurrentRound)
+          return runtime.actionExecute(
+            startingOver(round ? workspaces.askingForPassedPaths(round, action) : action),
+            attempt
+          )
+        })
     })
   return { services, extend }
 })

@@ -32,6 +32,13 @@ export class Whereabouts {
     return Effect.promise(() => written)
   }
 
+  /** The workspaces that a run has used, each by its path or by the end of its path. */
+  usedBy({ core, address: { lease } }: Round): ReadonlyArray<string> {
+    const files = core.scheduler.drives.get(lease.runNo)?.claim.files
+    const onRecord = files ? (JSON.parse(files) as RunFiles).directories : []
+    return [...onRecord, ...(this.#noted.get(lease)?.keys() ?? [])]
+  }
+
   /** A step may remove its workspace. That must not look like one that is lost. */
   leave(lease: Lease): void {
     for (const directory of this.#noted.get(lease)?.keys() ?? []) {

@@ -6,15 +6,18 @@ import * as FiberSet from "effect/FiberSet"
 import type * as Latch from "effect/Latch"
 import * as Schema from "effect/Schema"
 import { FileBoundary } from "../../flow/Action/FileBoundary.ts"
+import type { AnyWithProps } from "../../flow/Action/model.ts"
 import { hasEnded } from "../../store/entries.ts"
 import { standings } from "../../store/fleet/reads.ts"
 import { findHomeName } from "../../store/workspace/home.ts"
 import { workspacesInUse } from "../../store/workspace/spells.ts"
 import type { Core } from "../Core.ts"
 import type { Dispatch } from "../round/identify.ts"
+import type { Round } from "../round/Round.ts"
 import type { Surround } from "../round/surroundings.ts"
 import { removeOtherSnapshots } from "./fileSnapshots.ts"
 import { guarded, visit } from "./guard.ts"
+import { askingForPassedPaths } from "./passedPaths.ts"
 import { reservingSeats } from "./reserve.ts"
 import { defaultServices } from "./services.ts"
 import { SnapshotBoundary } from "./SnapshotBoundary.ts"
@@ -104,6 +107,7 @@ export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving:
   return {
     inWorkspace,
     reserving,
+    askingForPassedPaths: (round: Round, action: AnyWithProps) => askingForPassedPaths(workspaces, round, action),
     services: Context.add(services, BeforeUse, (directory) => visit(workspaces, directory))
   }
 })

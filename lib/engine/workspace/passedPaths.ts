@@ -1,0 +1,39 @@
+/**
+ * A step takes its turn in the workspace when it asks for the directory. One that is handed a path by an earlier step
+ * never asks, so undoing a compensable step beside it would undo its writes too. This asks on its behalf.
+ */
+import * as Effect from "effect/Effect"
+import { isAbsolute } from "node:path"
+import { type Definition, inline } from "../../flow/Action/inline.ts"
+import type { AnyWithProps } from "../../flow/Action/model.ts"
+import type { Round } from "../round/Round.ts"
+import { ownWorkspaceOf } from "./Home.ts"
+import { Workspace } from "./Workspace.ts"
+import type { Workspaces } from "./Workspaces.ts"
+
+const compensablePlans = new WeakMap<object, boolean>()
+
+const plansCompensableStep = ({ nodes: { plan } }: Round): boolean => {
+  if (!plan) return false
+  const answer = compensablePlans.get(plan) ?? plan.nodes.some(({ tier }) => tier === "compensable")
+  compensablePlans.set(plan, answer)
+  return answer
+}
+
+export const askingForPassedPaths = (workspaces: Workspaces, round: Round, action: AnyWithProps): AnyWithProps => {
+  const { input, tier, fileBoundary, name } = action
+  if (!input || tier === "compensable" || fileBoundary || name.startsWith("system/")) return action
+  const directories = workspaces.core.whereabouts.usedBy(round)
+  if (directories.length === 0) return action
+
+  // Steps that nothing can undo lose no writes, and stay free to run side by side.
+  const mayBeUndone = plansCompensableStep(round) || workspaces.traces.has(round.address.lease.runNo)
+  const isShared = (directory: string) =>
+    isAbsolute(directory) && !directory.endsWith(ownWorkspaceOf(round.address.runId))
+  const atRisk = mayBeUndone ? directories : directories.filter(isShared)
+  const text = atRisk.length > 0 ? JSON.stringify(input.json) : ""
+  if (!atRisk.some((directory) => text.includes(JSON.stringify(directory).slice(1, -1)))) return action
+
+  const definition = action as AnyWithProps & Definition
+  return inline({ ...definition, execute: Effect.andThen(Workspace.directory, definition.execute) })
+}
