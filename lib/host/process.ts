@@ -6,6 +6,7 @@ import type * as Scope from "effect/Scope"
 import { constants } from "node:os"
 import { inspect } from "node:util"
 import { logServices, say, sayLastWords } from "./monitor/logs.ts"
+import { onPackageScriptEnd } from "./packageScript.ts"
 import { withoutPasswords } from "./passwords.ts"
 import { type Flags, textOf } from "./settings.ts"
 import { StartError } from "./StartError.ts"
@@ -66,6 +67,7 @@ const stopOnSignals = ({ exit, tell }: Voice, stop: () => void) => {
   }
   // Next's own listeners would exit before the drain.
   for (const signal of ["SIGINT", "SIGTERM"] as const) process.removeAllListeners(signal).on(signal, onSignal)
+  onPackageScriptEnd(() => state === "running" && onSignal("SIGTERM"))
 }
 
 /** Next would set this later, and the flows would see it change. A worker's flows see the same. */
