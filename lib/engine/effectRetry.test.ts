@@ -73,6 +73,16 @@ describe("an irreversible action under Effect.retry", () => {
     await checkOut(Effect.all([retry(bank.charge("A-1")), bank.charge("A-1"), sleep]))
     expect(bank.counts()).toEqual({ requests: 4, keys: 2 })
   })
+
+  it.each(["A-1", undefined])("replays tries that version 0.1.0 recorded as separate steps, key %s", async (key) => {
+    const bank = makeBank(failsAtFirst(2))
+    const charge = bank.charge(key)
+    // `eventually` leaves the record that 0.1.0 left of a retry. The step is entered again after the sleep.
+    const entries = [Effect.eventually(charge), retry(charge)]
+    const sleep = DurableClock.sleep({ name: "cooling off", duration: "1 hour" })
+    await checkOut(Effect.suspend(() => Effect.andThen(entries.shift()!, sleep)))
+    expect([entries, bank.counts()]).toEqual([[], { requests: 3, keys: 3 }])
+  })
 })
 
 describe("a loop of irreversible actions", () => {
