@@ -3,7 +3,7 @@ import * as Clock from "effect/Clock"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { make as makeAction } from "./Action/make.ts"
-import { armClock, type DurableClock, makeClock } from "./clock.ts"
+import { armClock, type DurableClock, makeClock, nextClockName } from "./clock.ts"
 import { awaitDeferred } from "./deferred/wait.ts"
 import { durableMillis, isStorableTime } from "./duration.ts"
 import type { FlowInstance } from "./FlowRuntime/instance.ts"
@@ -15,7 +15,7 @@ export type { DurableClock }
 export const make = (options: { readonly name: string; readonly duration: Duration.Input }): DurableClock =>
   makeClock(options.name, durableMillis("duration", options.duration))
 
-/** Waits: in memory up to `inMemoryThreshold` (60 seconds), and parked on the clock of this name beyond it. */
+/** Waits: in memory up to `inMemoryThreshold` (60 seconds), and parked beyond it. A loop may use one name. */
 export const sleep = (options: {
   readonly name: string
   readonly duration: Duration.Input
@@ -28,7 +28,10 @@ export const sleep = (options: {
   }
   return Effect.flatMap(Clock.currentTimeMillis, (now) =>
     isStorableTime(now + millis)
-      ? Effect.flatMap(armClock(name, now + millis), awaitDeferred)
+      ? Effect.flatMap(
+          Effect.flatMap(nextClockName(name), (own) => armClock(own, now + millis)),
+          awaitDeferred
+        )
       : Effect.die(new RangeError(`The clock "${name}" would wake later than a store can record`))
   )
 }
