@@ -39,7 +39,7 @@ export interface Repeat extends Pick<Deed, "id" | "action" | "state" | "startedA
 }
 
 /** A node of some round of some run. */
-interface Place {
+export interface SeenAt {
   readonly runId: string
   readonly flow: string
   readonly round: number
@@ -49,7 +49,7 @@ interface Place {
 /** A step or a flow that began in the arm of a catch, and that the new run would know nothing of. */
 export interface Recovery {
   readonly action: string
-  readonly seenAt: Place
+  readonly seenAt: SeenAt
 }
 
 /** A finished step or child that a recovery may have undone. The operator must say whether it stands. */
@@ -57,7 +57,7 @@ export interface Doubt {
   readonly id: string
   readonly action: string
   readonly startedAt: number | undefined
-  readonly seenAt: Place
+  readonly seenAt: SeenAt
   /** The operator has said that it does not stand, so it runs again. */
   readonly undone: boolean
 }
