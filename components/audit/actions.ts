@@ -10,6 +10,7 @@ const words: Record<(typeof auditActions)[number], string> = {
   quarantine: "Quarantined a run",
   signal: "Sent a signal",
   decide: "Decided a step's outcome",
+  decide_repeat: "Decided whether a step repeats",
   retry_now: "Retried a step early",
   wake_now: "Ended a timer early",
   adopt: "Adopted a changed plan",

@@ -72,6 +72,7 @@ const parkedSentence = ({ wait, waitReason, wakeAt }: RunSummary, now: number): 
 const holdPhrases = new Map([
   ["outcome_unknown", "Held until a person says whether a step took effect"],
   ["plan_changed", "Held until the flow’s code fits it again"],
+  ["may_repeat", "Held until a person says whether a step may run again"],
   ["evidence_corrupt", "Held at a damaged record until it is resumed"],
   ["crash_loop", "Held until it is resumed, because the server kept stopping"]
 ])

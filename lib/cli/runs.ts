@@ -143,6 +143,30 @@ const quarantine = Command.make(
   Command.withExamples(examples(["Hold it", `runs quarantine refund-1042 --reason "Checking with the bank"`]))
 )
 
+const decideRepeat = Command.make(
+  "decide-repeat",
+  {
+    id,
+    decision: Flag.Literals("decision", ["run", "reuse"]).pipe(
+      Flag.withMetavar("CHOICE"),
+      Flag.withDescription("Let the step run, or give it the result of the earlier call")
+    ),
+    step: Flag.String("step").pipe(
+      Flag.atLeast(1),
+      Flag.withMetavar("STEP"),
+      Flag.withDescription("The held step, by its action or its node id")
+    ),
+    reason,
+    ...common
+  },
+  handler(async () => (await import("./remote/steer.ts")).decideRepeat)
+).pipe(
+  Command.withDescription("Say whether a step that may repeat an earlier call runs"),
+  Command.withExamples(
+    examples(["It was paid already", "runs decide-repeat refund-1042 --step SendRefund --decision reuse"])
+  )
+)
+
 const signal = Command.make(
   "signal",
   {
@@ -171,5 +195,5 @@ const freeId = Command.make(
 /** `signalbox runs` */
 export const runs = Command.make("runs").pipe(
   Command.withDescription("Start, follow and steer a running server's runs"),
-  Command.withSubcommands([list, show, start, watch, resume, retry, cancel, quarantine, signal, freeId])
+  Command.withSubcommands([list, show, start, watch, resume, retry, cancel, quarantine, decideRepeat, signal, freeId])
 )

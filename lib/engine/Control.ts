@@ -7,6 +7,7 @@ import type * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import type * as Flow from "../flow/Flow/index.ts"
 import type { Hastening } from "../store/commands/hasten.ts"
+import type { RepeatChoice } from "../store/commands/repeat.ts"
 import type { Transaction } from "../store/database/Database.ts"
 import type { Json, StoredPlan } from "../store/entries.ts"
 import type { Reader } from "../store/Reader.ts"
@@ -121,6 +122,13 @@ export class Control extends Context.Service<
       decision: Decision,
       by: By,
       state?: string
+    ) => Effect.Effect<void, Refusal>
+    /** Settles steps that quarantine their run as `may_repeat`. */
+    readonly decideRepeat: (
+      runId: string,
+      stepKeys: ReadonlyArray<string>,
+      decision: RepeatChoice,
+      by: By
     ) => Effect.Effect<void, Refusal>
     readonly previewDecision: (runId: string, stepKey: string) => Effect.Effect<DecisionPreview, Refusal>
     /** Moves parked runs to the plan that the loaded code gives them. */

@@ -32,6 +32,8 @@ export interface Options {
   readonly isHosted: boolean
   /** Wraps every commit. The simulation crashes the engine here, and keeps the writer's time, so that it repeats. */
   readonly intercept?: Intercept | undefined
+  /** Enters the code's fingerprint. A test may deploy another version of a flow whose source is the same. */
+  readonly deployment?: string | undefined
   readonly outbox?: Outbox | undefined
   readonly observer?: Observer | undefined
   /** Where workspaces go. Without it they are temporary. */
@@ -81,7 +83,7 @@ export class Core {
       this.fleet?.commit ?? commitTo(client, options.outbox, this.taker)
     )
     this.reader = new Reader(this.fleet?.reads ?? client)
-    this.registry = new Registry(`${this.owner}@${this.startedAt}`, services, () => this.changed())
+    this.registry = new Registry(`${this.owner}@${this.startedAt}`, services, () => this.changed(), options.deployment)
     this.writer = new Writer(observeCommits(this, commit), {
       later: commit.later ?? later,
       onNews: (news) => this.#hear(news),

@@ -2,6 +2,7 @@
 import * as Context from "effect/Context"
 import * as Latch from "effect/Latch"
 import type * as Scope from "effect/Scope"
+import { Fingerprint } from "./Fingerprint.ts"
 import type { Registration } from "./Registry.ts"
 
 export class Edition {
@@ -10,6 +11,7 @@ export class Edition {
   /** Open once it has become the engine's code. */
   readonly begun = Latch.makeUnsafe(false)
   isRetired = false
+  readonly fingerprint = new Fingerprint()
   /** The scopes of the rounds that its code has run in, and may have left finalizers in. */
   readonly scopes = new WeakSet<Scope.Scope>()
   /** Its queue workers that have an item, or are claiming one. */

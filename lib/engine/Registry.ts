@@ -27,7 +27,8 @@ export class Registry {
   constructor(
     readonly engine: `${string}@${number}`,
     beneath: Context.Context<never>,
-    readonly onChange: () => void
+    readonly onChange: () => void,
+    readonly deployment: string | undefined
   ) {
     this.current = new Edition(beneath)
   }
@@ -46,7 +47,15 @@ export class Registry {
     return `${this.engine}/${this.#version}`
   }
 
+  /** Names an edition's code by what it says, and so stays the same through a restart. */
+  fingerprintOf(edition: Edition = this.current): string {
+    const named = () =>
+      [...edition.flows.keys()].flatMap((tag) => edition.get(tag) ?? []).filter(({ implied }) => !implied)
+    return edition.fingerprint.of(named, this.deployment)
+  }
+
   changed(): void {
+    this.current.fingerprint.refresh()
     this.#version++
     this.onChange()
   }

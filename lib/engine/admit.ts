@@ -17,7 +17,7 @@ import { masksOf } from "./exits.ts"
 import { exactJson, checkRunId, printable } from "./limits.ts"
 import { holdJoined } from "./retention/hold.ts"
 import { refuseIfPruned } from "./retention/usedIds.ts"
-import type { Round } from "./round/Round.ts"
+import { familyOf, type Round } from "./round/Round.ts"
 
 export interface Origin {
   readonly actor?: string | undefined
@@ -59,7 +59,8 @@ const insert = (
   const { scheduler, writer, registry } = core
   const payload = exactJson(`The payload of the flow "${flow._tag}"`, json)
   const data = { flow: flow._tag, inputMasks: masksOf(flow.payloadSchema, json), maxRounds: flow.maxRounds }
-  const opening = openingEntry(0, core.now(), { ...data, strict: true, heritage: origin.heritage }, payload)
+  const family = origin.parent && familyOf(origin.parent.round)
+  const opening = openingEntry(0, core.now(), { ...data, strict: true, family, heritage: origin.heritage }, payload)
   const parent = origin.parent && { round: origin.parent.round.address.ordinal, attached: origin.parent.attached }
   const common = { id, flow: flow._tag, code: registry.code }
 

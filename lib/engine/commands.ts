@@ -7,6 +7,7 @@ import { CurrentExecutionIds, fresh, keyedId } from "../flow/Flow/executionIds.t
 import { checkAnswerBounds } from "../flow/human/bounds.ts"
 import { answer, completionBySignal, signal } from "../store/commands/complete.ts"
 import { reassign } from "../store/commands/reassign.ts"
+import { decideRepeat } from "../store/commands/repeat.ts"
 import { quarantine } from "../store/commands/steer.ts"
 import type { Transaction } from "../store/database/Database.ts"
 import { freeId } from "../store/retention/prunedRuns.ts"
@@ -113,6 +114,8 @@ export const makeControl = (core: Core): Omit<Control["Service"], "replaceFlows"
     foresee: (waitId, value) => foresee(core, waitId, value),
     decide: (runId, key, decision, by, state) =>
       orRefuse(Effect.suspend(() => decideOutcome(core, runId, key, decision, stamp(by), state))),
+    decideRepeat: (runId, keys, decision, by) =>
+      orRefuse(Effect.promise(() => writer.command(decideRepeat(runId, keys, decision, stamp(by))))),
     previewDecision: (runId, key) => previewDecision(core, runId, key),
     adoptions: makeAdoptions(core),
     retries: makeRetries(core),

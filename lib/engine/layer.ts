@@ -33,7 +33,7 @@ export type Services = FlowRuntime | Implementations | Resources
 const systemActions = Layer.mergeAll(Sleep.layer, WaitFor.layer, HumanTask.layer, Poll.layer)
 
 const build = Effect.fnUntraced(function* (
-  options: Tuning & Partial<Pick<Options, "isHosted" | "intercept" | "outbox" | "observer">>
+  options: Tuning & Partial<Pick<Options, "isHosted" | "intercept" | "outbox" | "observer" | "deployment">>
 ) {
   const { maxActiveRuns = 1_000, gracePeriod = "30 seconds", isHosted = false } = options
   if (!Number.isSafeInteger(maxActiveRuns) || maxActiveRuns < 1) {

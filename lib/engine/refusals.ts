@@ -24,6 +24,11 @@ const refusals = {
     "invalid",
     "This wait is not a timer. A question's timeout and a run's deadline cannot be brought forward."
   ],
+  step_not_held: ["conflict", "The run is not held before this step. Someone may have decided it already."],
+  no_earlier_result: [
+    "conflict",
+    "The earlier call has no result to give: it failed, has not finished, or has been deleted."
+  ],
   already_signalled: ["conflict", "The run has already had this signal, and the first value stands."],
   signal_is_question: ["invalid", "A name that ends in # and a number is a question's. Answer it as a task."],
   task_not_found: ["not_found", "There is no task with this id."],

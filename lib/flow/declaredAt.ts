@@ -11,11 +11,15 @@ const frames = (): ReadonlyArray<SourceLocation> =>
 
 const libraryFolder = frames()[0]?.path.replace(/declaredAt\.\w+$/, "")
 
+/** The files that declare or implement a flow or an action, and any others that a host has loaded for them. */
+export const sourceFiles = new Set<string>()
+
 /** The caller of the function that calls this. The library's own declarations have no location. */
 export const callerLocation = (): SourceLocation | undefined => {
   const caller = frames()[3]
   const isOurs =
     libraryFolder !== undefined && caller?.path.startsWith(libraryFolder) && !/\.test\.\w+$/.test(caller.path)
+  if (caller && !isOurs) sourceFiles.add(caller.path)
   return isOurs ? undefined : caller
 }
 

@@ -5,6 +5,7 @@ import { readFileSync } from "node:fs"
 import { createRequire } from "node:module"
 import { dirname, isAbsolute, join, normalize, sep } from "node:path"
 import { fileURLToPath } from "node:url"
+import { sourceFiles } from "../flow/declaredAt.ts"
 import { compile, hook } from "./compile.ts"
 import { entryPoints, packageRoot } from "./installation.ts"
 
@@ -73,13 +74,14 @@ export const importFile = async (path: string, tracker?: Tracker): Promise<{ rea
     jsx: { runtime: "automatic", importSource }
   }
 
-  /** Gives the file if it is the project's JavaScript, which Node itself would run once and never again. */
+  /** Notes the project's files. Under a tracker it gives one that is JavaScript, which Node itself would run once and never again. */
   const track = (from: Jiti, importer: string, id: string) => {
-    if (!tracker) return undefined
     const file = locate(from, id)
     if (file === undefined)
-      tracker.state(`${id} from ${importer}`, () => locate(withPaths(importer, resolving).jiti, id) ?? "missing")
+      tracker?.state(`${id} from ${importer}`, () => locate(withPaths(importer, resolving).jiti, id) ?? "missing")
     if (file === undefined || !isAbsolute(file) || !isProjects(file)) return undefined
+    sourceFiles.add(file)
+    if (!tracker) return undefined
     tracker.file(file)
     cached.add(file)
     return /\.[cm]?js$/.test(file) && !(file in from.cache) ? file : undefined

@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import type { Principal } from "../auth/Principal.ts"
 import { Control, type Decision, Refusal, type StartRequest } from "../engine/Control.ts"
+import type { RepeatChoice } from "../store/commands/repeat.ts"
 import type { Json } from "../store/entries.ts"
 import { authorise } from "./access.ts"
 import { requireFlow } from "./flows.ts"
@@ -67,6 +68,15 @@ export const freeRunId = Effect.fnUntraced(function* (principal: Principal, id: 
 
 export const signalRun = (principal: Principal, id: string, name: string, value: Json, reason?: string) =>
   steer(principal, id, (control) => control.signal(id, name, value, by(principal, reason)))
+
+export const decideRepeat = (
+  principal: Principal,
+  id: string,
+  request: { readonly steps: ReadonlyArray<string>; readonly decision: RepeatChoice; readonly reason?: string }
+) =>
+  steer(principal, id, (control) =>
+    control.decideRepeat(id, request.steps, request.decision, by(principal, request.reason))
+  )
 
 export const decideStep = (
   principal: Principal,

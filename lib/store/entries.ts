@@ -64,6 +64,8 @@ export interface AttemptData {
   readonly startedAt: number
   /** Who began an irreversible attempt, or entered it last. */
   readonly by?: Originator
+  /** The fingerprint of the code that made the attempt, if it is irreversible or has no node of its own. */
+  readonly code?: string
   /** The workspace's pre-image. */
   readonly snapshot?: string
 }
@@ -85,7 +87,7 @@ export interface OutcomeData extends AttemptData {
   readonly cached?: true
   /** Files written outside an `expected` boundary. */
   readonly strayWrites?: ReadonlyArray<string>
-  /** The person who decided an unknown outcome. */
+  /** The person who decided an unknown outcome, or gave the step an earlier call's result. */
   readonly decidedBy?: string
 }
 
@@ -132,6 +134,8 @@ export interface EntryData {
     /** Its answers, signals and decided results are read strictly. A round that 0.1.0 opened lacks this. */
     readonly strict?: true
     readonly maxRounds?: number
+    /** In a child or a retry, the number of the run that its family began with. */
+    readonly family?: number
     readonly deadline?: { readonly startedAtMs: number; readonly deadlineMs: number }
     readonly capabilityCeilings?: ReadonlyArray<ReadonlyArray<string>>
     /** In a retry, its children and their later rounds: the keys that steps keep when they run again. */
@@ -245,6 +249,7 @@ export interface Question {
 /**
  * A wait's name says what it is: `WaitFor/<name>` a signal or a question, `Child/<id>` a run, `Retry/...` a backoff.
  * `Park/...` has no wake-up and lasts until the round is driven again. `Consent/...` is completed by a resume.
+ * `Repeat/<step key>` holds a person's decision about a step that may repeat another.
  */
 export interface WaitDetail {
   /** The id of the node that waits. */
@@ -266,14 +271,34 @@ export const quarantineCauses = [
   "outcome_unknown",
   "plan_changed",
   "evidence_corrupt",
-  "crash_loop"
+  "crash_loop",
+  "may_repeat"
 ] as const
 export type QuarantineCause = (typeof quarantineCauses)[number]
+
+/** A step somewhere in a run's family. */
+export interface EarlierStep {
+  readonly runNo: number
+  readonly runId: string
+  readonly round: number
+  readonly node?: string
+  readonly key: string
+  readonly hasResult: boolean
+}
+
+export interface HeldStep extends StepName {
+  readonly node?: string
+  /** Under `may_repeat`: the step's input, and the step whose call it may repeat. */
+  readonly inputDigest?: string
+  readonly earlier?: EarlierStep
+}
 
 export interface QuarantineDetail {
   /** The operator's reason, or the engine's account of what it found. */
   readonly message: string
   /** For the cause `ancestor`: the id of the run that an operator quarantined. */
   readonly through?: string
-  readonly steps?: ReadonlyArray<{ readonly key: string; readonly action: string; readonly node?: string }>
+  readonly steps?: ReadonlyArray<HeldStep>
+  /** Under `may_repeat`: the fingerprint of the code that was held. */
+  readonly code?: string
 }

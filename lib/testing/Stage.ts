@@ -8,6 +8,7 @@ import { LongestSleep } from "../engine/Timers.ts"
 import { Database } from "../store/database/Database.ts"
 import { isAnyItemTaken } from "../store/queue/items.ts"
 import { Activity, closed } from "./Activity.ts"
+import { deploymentOf } from "./deployment.ts"
 import type { Ground } from "./ground.ts"
 import { makeMortalEngine } from "./mortal.ts"
 
@@ -16,7 +17,7 @@ export type Flows = Layer.Layer<never, unknown>
 const boot = async (services: Context.Context<Database>, flows: Flows, workspaces: string) => {
   const activity = new Activity(() => isAnyItemTaken(Context.get(services, Database).client))
   const watched = services.pipe(Context.add(Supervisor.Supervisor, activity), Context.add(LongestSleep, Infinity))
-  const options = { isHosted: true, workspaces, intercept: activity.intercept }
+  const options = { isHosted: true, workspaces, intercept: activity.intercept, deployment: deploymentOf(flows) }
   const { runtime, crash } = makeMortalEngine(watched, flows, options)
   const built = await runtime.context().catch(async (error: unknown) => {
     await runtime.dispose()

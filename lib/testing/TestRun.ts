@@ -55,6 +55,8 @@ export interface TestRun<Success, Error> {
   quarantine(): Promise<Array<{ readonly cause: QuarantineCause; readonly message: string }>>
   /** Resumes it, as an operator would. */
   resume(): Promise<void>
+  /** Settles the steps that hold it as `may_repeat`: they `run`, or `reuse` the result of the earlier call. */
+  decideRepeat(decision: "run" | "reuse"): Promise<void>
   /** Cancels it and its children. */
   cancel(): Promise<void>
 }
@@ -124,6 +126,11 @@ export const makeTestRun = <Success, Failure>(stage: Stage, flow: Flow.Any, id: 
     quarantine: async () =>
       (await standing()).quarantine.map(({ cause, message }) => ({ cause: cause as QuarantineCause, message })),
     resume: () => command((control) => control.resume(id, tester)),
+    decideRepeat: async (decision) => {
+      const steps = (await standing()).quarantine.find(({ cause }) => cause === "may_repeat")?.steps ?? []
+      const keys = steps.map(({ key }) => key)
+      await command((control) => control.decideRepeat(id, keys, decision, tester))
+    },
     cancel: () => command((control) => control.cancel(id, tester))
   }
 }

@@ -30,6 +30,8 @@ const deed = (event: RunEvent) => {
     retry_from: `retried the run from ${subject ? step(event) : "where it failed"}, as a new run`,
     start_retry: `started this run, to retry another from ${subject ? step(event) : "where it failed"}`,
     wake_now: "ended a timer early",
+    decide_repeat:
+      reason === "reuse" ? `gave ${step(event)} the result of its earlier call` : `let ${step(event)} run again`,
     decide: `said that ${step(event)} ${verdicts[reason] ?? "is settled"}`
   }
   return deeds[command] ?? `gave the command “${command}”`

@@ -10,6 +10,7 @@ import { EndWait } from "../commands/EndWait.tsx"
 import { errorSummary } from "../outcome.ts"
 import { FailureNotice } from "./FailureNotice.tsx"
 import { QuarantineNotice } from "./QuarantineNotice.tsx"
+import { RepeatNotice } from "./RepeatNotice.tsx"
 import { ShowStep } from "./ShowStep.tsx"
 import { UnknownNotice } from "./UnknownNotice.tsx"
 import { needsNotice, WaitNotice } from "./WaitNotice.tsx"
@@ -33,7 +34,13 @@ export function RunNotices({ run }: { run: Run }) {
     run.quarantine?.causes
       // Each unknown step has a notice of its own.
       .filter(({ cause }) => cause !== "outcome_unknown" || run.unknownSteps.length === 0)
-      .map((cause) => <QuarantineNotice key={cause.cause} cause={cause} />),
+      .map((cause) =>
+        cause.cause === "may_repeat" ? (
+          <RepeatNotice key={cause.cause} run={run} cause={cause} />
+        ) : (
+          <QuarantineNotice key={cause.cause} cause={cause} />
+        )
+      ),
     run.unknownSteps.map((step) => <UnknownNotice key={`unknown ${step.key}`} run={run} step={step} />),
     run.status === "failed" && <FailureNotice key="failed" run={run} />,
     run.lostCleanups.length > 0 && (

@@ -22,6 +22,7 @@ const causeLabels = new Map([
   ["operator", "Held by a person"],
   ["outcome_unknown", "Held for an unknown outcome"],
   ["plan_changed", "Held because the code changed"],
+  ["may_repeat", "Held because a step may repeat"],
   ["evidence_corrupt", "Held for a damaged record"],
   ["crash_loop", "Held because the server kept stopping"]
 ])

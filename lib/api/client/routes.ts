@@ -5,6 +5,7 @@ import type {
   BulkPreviewRequest,
   OverviewWindow,
   PlanRequest,
+  RepeatDecision,
   RunFilter,
   RunQuery,
   StartRun
@@ -107,6 +108,9 @@ export const makeRoutes = ({ api, call }: Transport) => {
     /** Settles the step with this key, whose outcome is unknown. */
     decide: (id: string, key: string, decision: Decision) =>
       call(api.runs.decide({ params: { id, key }, payload: given(decision) })),
+    /** Settles steps that are held as `may_repeat`. */
+    decideRepeat: (id: string, decision: RepeatDecision) =>
+      call(api.runs.decideRepeat({ params: { id }, payload: given(decision) })),
 
     /** How the run would move to the plan that the loaded code gives it. Nothing is dispatched or written. */
     previewAdoption: (id: string, choices: AdoptionChoices = {}, signal?: AbortSignal) =>

@@ -15,6 +15,7 @@ export const auditActions = [
   "quarantine",
   "signal",
   "decide",
+  "decide_repeat",
   "retry_now",
   "wake_now",
   "adopt",

@@ -44,7 +44,7 @@ export {
 } from "./recovery.ts"
 export { RetryDoubt, RetryPoint, RetryPreview, RetryRepeat, RetryRequest, RetryStep } from "./retry.ts"
 export * from "./run.ts"
-export { Decision, StartRun } from "./runs.ts"
+export { Decision, RepeatDecision, StartRun } from "./runs.ts"
 export { Change, DevStatus, eventsPath, LoadProblem, referencePath } from "./system.ts"
 export { AnswerBar, Assignee, Forecast, ForeseenStep } from "./tasks.ts"
 export { Task, TaskClosure, TaskCount, TaskPage, TaskQuery, TaskView } from "./tasks.ts"

@@ -75,7 +75,19 @@ export type RunPage = typeof RunPage.Type
 export const StepRef = Schema.Struct({ key: Schema.String, action: Schema.String, node: OptionalText })
 export type StepRef = typeof StepRef.Type
 
-/** Why a run is held. The causes are `operator`, `outcome_unknown`, `plan_changed`, `evidence_corrupt` and `crash_loop`. */
+/** A step that a quarantine is about. Under `may_repeat` it names the earlier call. */
+export const HeldStep = Schema.Struct({
+  ...StepRef.fields,
+  earlier: Schema.optionalKey(
+    Schema.Struct({ runId: Schema.String, round: Schema.Int, node: OptionalText, hasResult: Schema.Boolean })
+  )
+})
+export type HeldStep = typeof HeldStep.Type
+
+/**
+ * Why a run is held. The causes are `operator`, `outcome_unknown`, `plan_changed`, `may_repeat`, `evidence_corrupt` and
+ * `crash_loop`.
+ */
 export const RunQuarantine = Schema.Struct({
   /** The cause to deal with first. */
   cause: Schema.String,
@@ -85,7 +97,7 @@ export const RunQuarantine = Schema.Struct({
       message: Schema.String,
       actor: OptionalText,
       at: Time,
-      steps: Schema.Array(StepRef)
+      steps: Schema.Array(HeldStep)
     })
   )
 })

@@ -37,6 +37,15 @@ export const Decision = Schema.Union([
 ])
 export type Decision = typeof Decision.Type
 
+/** A person's choice for steps that are held as `may_repeat`: `run` them, or `reuse` the earlier call's result. */
+export const RepeatDecision = Schema.Struct({
+  /** The keys of the steps, from the run's cause of quarantine. */
+  steps: Schema.Array(Schema.String).check(Schema.isMinLength(1), Schema.isMaxLength(100)),
+  decision: Schema.Literals(["run", "reuse"]),
+  reason: Reason
+})
+export type RepeatDecision = typeof RepeatDecision.Type
+
 const params = { id: Schema.String }
 const round = Schema.optionalKey(Schema.Int.check(Schema.isGreaterThanOrEqualTo(0)))
 const read = { params, error: problems(404) }
@@ -90,5 +99,6 @@ export const runs = HttpApiGroup.make("runs").add(
     ...command,
     params: { ...params, key: Schema.String },
     payload: Decision
-  })
+  }),
+  HttpApiEndpoint.post("decideRepeat", "/api/v1/runs/:id/decide-repeat", { ...command, payload: RepeatDecision })
 )

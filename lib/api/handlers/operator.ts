@@ -4,6 +4,7 @@ import * as HttpApiBuilder from "effect/http-api/HttpApiBuilder"
 import { getBulk, listBulkResults, startBulk, stopBulk } from "../../operator/bulk.ts"
 import {
   cancelRun,
+  decideRepeat,
   decideStep,
   freeRunId,
   quarantineRun,
@@ -59,6 +60,7 @@ const runs = HttpApiBuilder.group(Api, "runs", (handlers) =>
     quarantine: ({ params, payload }) => asCaller((who) => quarantineRun(who, params.id, payload.reason)),
     signal: ({ params, payload }) =>
       asCaller((who) => signalRun(who, params.id, payload.name, payload.value, payload.reason)),
+    decideRepeat: ({ params, payload }) => asCaller((who) => decideRepeat(who, params.id, payload)),
     decide: ({ params, payload }) =>
       asCaller((who) => decideStep(who, params.id, params.key, verdict(payload), payload))
   })

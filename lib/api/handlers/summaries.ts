@@ -54,6 +54,10 @@ export const summaries: Readonly<Record<Operation, readonly [summary: string, de
   "runs.quarantine": ["Quarantine a run"],
   "runs.signal": ["Signal a run", "Completes the `WaitFor` of that name."],
   "runs.freeId": ["Free a pruned run's id", "The same `id`, `key` or `requestId` then starts a new run."],
+  "runs.decideRepeat": [
+    "Decide about steps that may repeat an earlier call",
+    "For a run that is held as `may_repeat`. `run` lets the steps run, and `reuse` gives each the result of its earlier call."
+  ],
   "runs.decide": ["Decide a step", "Settles a step whose outcome is unknown."],
 
   "recovery.previewResume": ["Preview a resume", "409 if the run is under way or has ended."],

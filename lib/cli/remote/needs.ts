@@ -15,6 +15,10 @@ const remedies: Record<QuarantineCause, { readonly words: string; readonly page?
     words: `Go back to code that fits and use ${resume}, or adopt the new plan in the console`,
     page: "/adopt"
   },
+  may_repeat: {
+    words: `Say whether the step runs again, with "signalbox runs decide-repeat" or in the console`,
+    page: ""
+  },
   evidence_corrupt: { words: `Restore what is damaged from a backup, and then use ${resume}` },
   crash_loop: { words: `Mend what kills the server, and then use ${resume}` }
 }

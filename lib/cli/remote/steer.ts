@@ -1,5 +1,5 @@
 /** The commands that need no preview. */
-import type { Run } from "../../api/client.ts"
+import type { RepeatDecision, Run } from "../../api/client.ts"
 import { parseGiven, readGiven } from "./input.ts"
 import type { Act, Session } from "./perform.ts"
 import { statusLine } from "./words.ts"
@@ -26,6 +26,19 @@ export const quarantineRun: Act<Input & { readonly reason: string }> = async (se
 
 export const freeRunId: Act<Input> = async ({ client, print }, { id, reason }) =>
   print(await client.freeId(id, reason), () => ["Freed. The same id or key now starts a new run."])
+
+export const decideRepeat: Act<
+  Input & { readonly decision: RepeatDecision["decision"]; readonly step: ReadonlyArray<string> }
+> = async (session, { id, decision, step, reason }) => {
+  const { quarantine } = await session.client.getRun(id)
+  const held = quarantine?.causes.find(({ cause }) => cause === "may_repeat")?.steps ?? []
+  // A name that matches nothing goes to the server, which refuses it.
+  const steps = step.flatMap((name) => {
+    const named = held.filter(({ action, node }) => action === name || node === name).map(({ key }) => key)
+    return named.length > 0 ? named : [name]
+  })
+  printSteered(session, "Decided.", await session.client.decideRepeat(id, { steps, decision, reason }))
+}
 
 export const signalRun: Act<Signal> = async (session, { id, name, value, file, reason }) => {
   const given = await readGiven("The value", { inline: value, file }, session.stdin)

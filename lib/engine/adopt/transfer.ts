@@ -52,9 +52,19 @@ const waitMover = (reviewed: ReadonlyArray<Reviewed>, formerly: string): Transfe
   }
 }
 
+const shownRepeats = (runId: string, reviewed: ReadonlyArray<Reviewed>): Transfer["repeats"] => {
+  const shown = reviewed.filter(({ needsConsent, repeatedBy }) => needsConsent && repeatedBy.length > 0)
+  const keys = shown.flatMap(({ item, to }) => (item.step ? [...(to ? [] : [item.step]), ...item.nested] : []))
+  const children = shown.filter(({ item }) => item.child)
+  return [
+    { runId, keys: keys.map(({ key }) => key) },
+    ...children.map(({ item, to }) => ({ runId: item.id, actions: to ? item.inside : ("all" as const) }))
+  ]
+}
+
 /** `pairs` are the plans' nodes by position. `isAhead` is whether a replay of the new plan stops short of a kept step. */
 export const transferOf = (
-  { history, nodes, core }: Round,
+  { history, nodes, core, address }: Round,
   { found, lost, verdicts }: Match,
   reviewed: ReadonlyArray<Reviewed>,
   pairs: ReadonlyMap<number, number>,
@@ -102,7 +112,8 @@ export const transferOf = (
       name: verdictName(node.id),
       exit: successText("A verdict", { join: joinDigest(node), deciders: deciders.map(memberName) })
     })),
-    abandoned: left.flatMap(({ item }) => item.childNo ?? [])
+    abandoned: left.flatMap(({ item }) => item.childNo ?? []),
+    repeats: shownRepeats(address.runId, reviewed)
   }
 }
 

@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import { admitRetry } from "../../store/commands/retry.ts"
 import { findRetries } from "../../store/queries/retry.ts"
+import { append } from "../adopt/pairing.ts"
 import { type By, Refusal } from "../Control.ts"
 import type { Core } from "../Core.ts"
 import { refusalFor, refusing } from "../refusals.ts"
@@ -30,6 +31,12 @@ const checkAnswers = ({ doubts, recoveries }: RetryPreview, stands: ReadonlySet<
   return Effect.fail(new Refusal({ kind: "invalid", code: "doubt_unanswered", message }))
 }
 
+const consented = (repeats: ReadonlyArray<Repeat>) => {
+  const keys = new Map<string, Array<string>>()
+  for (const { id, seenAt, needsConsent } of repeats) if (needsConsent) append(keys, seenAt.runId, id)
+  return [...keys].map(([runId, ofRun]) => ({ runId, keys: ofRun }))
+}
+
 const admit = Effect.fnUntraced(function* (core: Core, id: string, request: RetryRequest, by: By) {
   const { preview, shown, workspace, seedAt, admission } = yield* examine(core, id, request)
   const { state: token, obstacle, repeats, steps, doubts } = preview
@@ -53,7 +60,7 @@ const admit = Effect.fnUntraced(function* (core: Core, id: string, request: Retr
   yield* withWorkspace(core, workspace, preview.workspace === "copied" ? runId : undefined, (files) =>
     Effect.gen(function* () {
       const stamp = { ...by, at: core.now() }
-      const retry = { ...admission, id: runId, seed: seedAt(stamp.at), files, detail }
+      const retry = { ...admission, id: runId, seed: seedAt(stamp.at), files, detail, repeats: consented(repeats) }
       const refused = yield* Effect.promise(() => core.writer.command(admitRetry(retry, { token, shown }, stamp)))
       if (refused) yield* refusalFor(refused)
     })

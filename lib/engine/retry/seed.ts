@@ -8,7 +8,7 @@ import type { NewEntry } from "../../store/write/changes.ts"
 import { openingEntry } from "../admit.ts"
 import type { Begun } from "../adopt/record.ts"
 import { executionIdOf } from "../executionIds.ts"
-import type { Round } from "../round/Round.ts"
+import { familyOf, type Round } from "../round/Round.ts"
 import type { Fates } from "./Fates.ts"
 import { isSound } from "./source.ts"
 
@@ -44,6 +44,7 @@ const openingOf = ({ source }: Fates, heritage: Heritage, at: number) => {
   const { deadline, maxRounds } = history.opening
   const opening: EntryData["round"] = {
     ...history.opening,
+    family: familyOf(source.round),
     maxRounds: address.ordinal === 0 ? source.registration.flow.maxRounds : maxRounds,
     deadline: deadline && { ...deadline, startedAtMs: at },
     heritage

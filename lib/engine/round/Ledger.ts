@@ -7,6 +7,7 @@ import type { Core } from "../Core.ts"
 export interface Values {
   readonly input?: string | undefined
   readonly exit?: string | undefined
+  readonly call?: string | undefined
 }
 
 export interface Ledger {
@@ -110,12 +111,12 @@ export class StoreLedger implements Ledger {
     return { _tag: "PutWait", lease: this.lease, round: this.round, wait, at: this.core.now() }
   }
 
-  #append(kind: EntryKind, data: () => unknown, { input, exit }: Values, begins = false): Append {
+  #append(kind: EntryKind, data: () => unknown, { input, exit, call }: Values, begins = false): Append {
     const { lease, round } = this
     const seq = this.nextSeq++
     const at = this.core.now()
     let made: NewEntry | undefined
-    const entry = () => (made ??= { round, seq, kind, at, input, exit, data: JSON.stringify(data()) })
+    const entry = () => (made ??= { round, seq, kind, at, input, exit, call, data: JSON.stringify(data()) })
     return { _tag: "Append", lease, entry, begins }
   }
 }

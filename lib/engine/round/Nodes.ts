@@ -1,7 +1,7 @@
 /** The plan that a round follows, and the state of each of its nodes. */
 import * as Exit from "effect/Exit"
 import type { NodeListener, NodeOutcome, NodeRecord } from "../../flow/FlowRuntime/records.ts"
-import type { Graph } from "../../flow/graph/model.ts"
+import type { Graph, GraphNode } from "../../flow/graph/model.ts"
 import { sha256 } from "../../plan/digest.ts"
 import type { NodeState, StoredPlan } from "../../store/entries.ts"
 import type { History } from "../../store/history.ts"
@@ -15,14 +15,23 @@ export const hasSucceeded = (state: NodeState | undefined): boolean => state ===
 const isNews = (recorded: NodeState | undefined, state: NodeState) =>
   recorded !== state && !hasSucceeded(recorded) && !(recorded === "failed" && state === "skipped")
 
+/** The body has built another plan than the one that was checked against the record. */
+export class UncheckedPlan extends Error {}
+
 export class Nodes {
   plan: StoredPlan | undefined
+  digest: string | undefined
+  /** If set, a plan with another digest is refused before any of it is recorded or walked. */
+  checkedDigest: string | undefined
+  /** A branch that has been decided keeps its arm, though its predicate might now say otherwise. */
+  keepsArms = true
   /** What this pass has seen of each node, by position. */
   readonly seen: Array<NodeState | undefined> = []
   /** How each node settled. Only a rehearsal keeps them. */
   exits: Map<string, Exit.Exit<unknown, unknown>> | undefined
   /** What the plan was made from. Only a rehearsal keeps it. */
   graph: Graph | undefined
+  #entered: ReadonlySet<number> | undefined
   #positions = new Map<string, number>()
   readonly #pages: Array<Page> = []
   /** The changes that no commit has taken yet. */
@@ -51,13 +60,35 @@ export class Nodes {
   takeGraph(graph: Graph): NodeListener | undefined {
     const plan = planOf(graph)
     if (this.plan || !plan.nodes.every(isSmall)) return undefined
+    this.#positions.clear()
     for (const { id, index } of graph.nodes) this.#positions.set(id, index)
     if (this.exits) this.graph = graph
     this.#follow(plan)
-    return ({ id, index }, state, value) => {
+    const listener: NodeListener = ({ id, index }, state, value) => {
       if (state !== "running") this.#leave(id, state, value)
       this.#setAt(index, id, state)
     }
+    const hasRecord = this.keepsArms && this.history.nodes.size > 0
+    return hasRecord
+      ? Object.assign(listener, { wasEntered: ({ index }: GraphNode) => this.#wasEntered(index) })
+      : listener
+  }
+
+  /** A failure beside a node marks it skipped though it had begun, so what lies beneath it counts too. */
+  #wasEntered(position: number): boolean {
+    if (!this.#entered) {
+      const entered = new Set<number>()
+      const { nodes, steps } = this.history
+      const begun = [...steps.values()].flatMap(({ nodeId }) => nodeId ?? [])
+      for (const id of [...begun, ...[...nodes].flatMap(([node, state]) => (state === "skipped" ? [] : [node]))]) {
+        for (const at of this.lineOf(id)) {
+          if (entered.has(at)) break
+          entered.add(at)
+        }
+      }
+      this.#entered = entered
+    }
+    return this.#entered.has(position)
   }
 
   record(record: NodeRecord): void {
@@ -80,7 +111,9 @@ export class Nodes {
   #follow(plan: StoredPlan): void {
     const text = JSON.stringify(plan)
     const digest = sha256(text)
+    if ((this.checkedDigest ?? digest) !== digest) throw new UncheckedPlan()
     this.plan = plan
+    this.digest = digest
     if (digest !== this.history.plan?.digest) this.ledger.notePlan(digest, plan, text)
   }
 

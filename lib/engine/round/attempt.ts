@@ -19,6 +19,7 @@ import { adoptWaits, FreshInstance, type Instance, noteAwaiting } from "../../fl
 import { sha256 } from "../../plan/digest.ts"
 import { type AttemptData, type OutcomeData, waitReasons } from "../../store/entries.ts"
 import { type Attempt, putAttempt } from "../../store/history.ts"
+import { callColumn } from "../../store/irreversibleCalls.ts"
 import { masksOf, writeDefect, writeEncoded, type Written } from "../exits.ts"
 import { boundedJson } from "../limits.ts"
 import { observeAttempt } from "../Observer.ts"
@@ -27,6 +28,7 @@ import { scopeFor } from "./cleanups.ts"
 import { withGrace } from "./grace.ts"
 import type { Dispatch } from "./identify.ts"
 import { AttemptLog, loggingTo } from "./logs.ts"
+import { callOf } from "./repeatGuard.ts"
 import { planRetry } from "./retry.ts"
 import { CurrentStep, type Enclosing } from "./Round.ts"
 import {
@@ -56,8 +58,36 @@ const describeAttempt = (dispatch: Dispatch, attempt: number, startedAt: number)
     inputDigest,
     inputMasks: action.input && masksOf(action.input.schema, action.input.json),
     startedAt,
-    by: action.tier === "irreversible" ? originatorOf(round.core) : undefined
+    by: action.tier === "irreversible" ? originatorOf(round.core) : undefined,
+    code:
+      action.tier === "irreversible" || (enclosing && !action.name.startsWith("system/"))
+        ? round.fingerprint
+        : undefined
   }
+}
+
+const inputText = ({ action }: Dispatch) =>
+  action.input && boundedJson(`The payload of the action "${action.name}"`, action.input.json)
+
+/** Records a step that does not run, because a person has given it the outcome of an earlier one. */
+export const recordEarlierResult = (
+  dispatch: Dispatch,
+  earlier: Outcome,
+  decidedBy: string
+): Effect.Effect<boolean> => {
+  const { round, nodeId, callerAttempt } = dispatch
+  const { ok, digest, exitMasks } = earlier.data
+  const at = round.core.now()
+  const data = { ...describeAttempt(dispatch, callerAttempt, at), ok, digest, exitMasks, decidedBy }
+  const outcome = { ...earlier, data, at, seq: round.ledger.nextSeq }
+  return Effect.map(
+    round.ledger.record("outcome", data, { input: inputText(dispatch), exit: earlier.exit }),
+    (isAccepted) => {
+      if (isAccepted) putAttempt(round.history.steps, outcome, { nodeId, input: undefined })
+      else round.halt()
+      return isAccepted
+    }
+  )
 }
 
 class AttemptRun {
@@ -80,15 +110,24 @@ class AttemptRun {
     this.#enteredAt = round.core.now()
     this.#data = describeAttempt(dispatch, attempt, before?.data.startedAt ?? this.#enteredAt)
     if (surroundings) Object.assign(this.#data, surroundings.notes)
-    if (action.input && !round.history.steps.has(key)) {
-      this.#input = boundedJson(`The payload of the action "${action.name}"`, action.input.json)
-    }
+    if (!round.history.steps.has(key)) this.#input = inputText(dispatch)
     this.#instance = new FreshInstance(caller, () => {
       this.#usesScope = true
       return scopeFor(round, { key, action: action.name })
     })
     const mustFinish = mustNotRepeat(action) || enclosing?.mustFinish === true
-    this.#enclosing = { key, attempt, pass: dispatch.pass, enclosing, nodeId, mustFinish, waitedFor: undefined }
+    const inside = round.stepsInside.get(key)
+    const unreached = inside && new Set(inside)
+    this.#enclosing = {
+      key,
+      attempt,
+      pass: dispatch.pass,
+      enclosing,
+      nodeId,
+      mustFinish,
+      waitedFor: undefined,
+      unreached
+    }
   }
 
   run(): Effect.Effect<Outcome | undefined> {
@@ -118,7 +157,12 @@ class AttemptRun {
       return Effect.succeed(true)
     }
     const mayBeRefused = !round.isUnwinding && !enclosing?.mustFinish
-    return Effect.map(round.ledger.record("started", data, values, mayBeRefused), (isAccepted) => {
+    const { lease, ordinal } = round.address
+    const call =
+      action.tier === "irreversible"
+        ? callColumn(callOf(this.dispatch), lease.runNo, ordinal, this.#enteredAt)
+        : undefined
+    return Effect.map(round.ledger.record("started", data, { ...values, call }, mayBeRefused), (isAccepted) => {
       if (isAccepted) this.#remember("started")
       else round.halt()
       return isAccepted
@@ -127,7 +171,12 @@ class AttemptRun {
 
   #body(): Effect.Effect<Exit.Exit<unknown, unknown>> {
     const log = new AttemptLog(this.dispatch.round, this.#data)
-    const body = isolate(Effect.scoped(this.dispatch.action.executeEncoded as Effect.Effect<unknown, unknown>))
+    const body = isolate(
+      Effect.withFiber((fiber) => {
+        this.#enclosing.fiber = fiber
+        return Effect.scoped(this.dispatch.action.executeEncoded as Effect.Effect<unknown, unknown>)
+      })
+    )
     const logged = Effect.onExitPrimitive(this.surroundings?.around(body) ?? body, () => {
       log.close()
       return undefined

@@ -53,6 +53,7 @@ const beginChild = Effect.fnUntraced(function* (
   const shown = { reason: waitReasons.child, detail: { subject: flow._tag } }
   // The wait goes first, so that no crash can leave a child which its parent's record does not know of.
   round.waits.open(name, node, shown)
+  round.isWholeFamily = false
   const child = yield* admit(round.core, flow, options, { parent: { round, attached: true }, heritage })
   if (!child) {
     round.halt()
@@ -146,6 +147,7 @@ export const executeChild = (
 /** Admits a run that the round does not wait for. */
 export const startChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, options: ExecuteOptions) {
   const services = yield* Effect.context<FlowInstance>()
+  round.isWholeFamily = false
   const child =
     mayBegin(round, services) && (yield* admit(round.core, flow, options, { parent: { round, attached: false } }))
   if (child) return options.executionId

@@ -16,6 +16,7 @@ import { isAcceptedAsDamaged, unknownOutcome } from "./evidence.ts"
 import { breaksPromise } from "./heritage.ts"
 import { differenceFrom, type Dispatch } from "./identify.ts"
 import { passedOver } from "./inlineFit.ts"
+import { guardAgainstRepeat } from "./repeats.ts"
 import { attemptsOf, backOff, consentToRetry } from "./retry.ts"
 import { type Round, stepRef } from "./Round.ts"
 
@@ -74,13 +75,19 @@ const standingAttempt = (dispatch: Dispatch, step: Step | undefined): Attempt | 
 /** Inline actions have no address, so a new irreversible one is checked against its neighbours when it comes. */
 const checkNeighbours = Effect.fnUntraced(function* (dispatch: Dispatch) {
   const { round, action } = dispatch
-  if (round.isUnwinding || action.tier !== "irreversible") return undefined
+  const fiber = yield* Effect.fiber
   // Neighbours on other fibers get a turn in which to replay first.
-  if (passedOver(dispatch)) yield* Effect.yieldNow
-  const step = passedOver(dispatch)
+  if (passedOver(dispatch, fiber)) yield* Effect.yieldNow
+  const step = passedOver(dispatch, fiber)
   const message = `The irreversible action "${action.name}" would run where the record has other steps`
   return step && doesNotFit(round, step, message)
 })
+
+/** A preview must find what a drive would, and one hold should name all the steps that it is about. A rollback cannot wait. */
+const needsGuard = ({ round, action, enclosing }: Dispatch) =>
+  action.tier === "irreversible" &&
+  !round.isUnwinding &&
+  (!round.isHalted || enclosing?.mustFinish || round.admits !== undefined || round.finding?.cause === "may_repeat")
 
 /** A declared action that code dispatches is known by its ordinal alone, so the same key may now be another call. */
 const differenceWithin = ({ round, action, scope, inputDigest }: Dispatch, { state, data }: Attempt) => {
@@ -118,9 +125,12 @@ const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Retu
       round.halt(unknownOutcome([step]))
       return suspended
     }
+    if (!step && needsGuard(dispatch)) {
+      const verdict = (yield* checkNeighbours(dispatch)) ? "held" : yield* guardAgainstRepeat(dispatch)
+      if (verdict === "held") return suspended
+      if (verdict === "recorded") continue
+    }
     if (round.isHalted && !enclosing?.mustFinish && !round.admits?.(dispatch.nodeId, action)) return suspended
-    const refusal = step || !round.hasNewCode ? undefined : yield* checkNeighbours(dispatch)
-    if (refusal) return refusal
     if (!(yield* runAttempt(dispatch, attempt, begun))) return suspended
   }
 })
@@ -147,6 +157,10 @@ export const dispatchStep = (dispatch: Dispatch): Effect.Effect<Answer> => {
   const { round, action, key, scope, enclosing, nodeId } = dispatch
   const ownNode = enclosing ? undefined : nodeId
   round.reached.set(key, action)
+  if (enclosing) {
+    enclosing.unreached?.delete(key)
+    round.noteInside(enclosing.key, key)
+  }
   if (ownNode !== undefined) {
     const begun = round.stepAt.get(ownNode)
     const difference = begun && differenceFrom(begun, dispatch)

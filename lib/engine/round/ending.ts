@@ -55,7 +55,7 @@ export const handingOff = (
   { flow, payload, deadline, capabilityCeilings }: Handoff,
   edition: Edition
 ): Ending => {
-  const { maxRounds, flow: flowName } = history.opening
+  const { maxRounds, family, flow: flowName } = history.opening
   const roundOrdinal = address.ordinal + 1
   if (maxRounds !== undefined && roundOrdinal >= maxRounds) {
     const message = `The flow "${flowName}" asked for more than its ${maxRounds} rounds`
@@ -65,7 +65,7 @@ export const handingOff = (
   const data = { flow, inputMasks: schema && masksOf(schema, payload), maxRounds, deadline, capabilityCeilings }
   const text = exactJson(`The payload of the flow "${flow}"`, payload)
   const heritage = heritageOfRound(history.opening.heritage, roundOrdinal, flow, payload)
-  const opening = openingEntry(roundOrdinal, core.now(), { ...data, strict: true, heritage }, text)
+  const opening = openingEntry(roundOrdinal, core.now(), { ...data, strict: true, family, heritage }, text)
   return { status: "handoff", exit: Exit.void, opening }
 }
 

@@ -32,6 +32,8 @@ export interface Dispatch {
   /** The part of its site that is not its node's or its step's. */
   readonly site: string | undefined
   readonly inputDigest: string | undefined
+  /** For an irreversible step, the one before it in its allocation scope. */
+  readonly previousKey: string | undefined
 }
 
 /** The node that the running code works for. */
@@ -100,19 +102,23 @@ export const identify = (
   const path = attemptPath(services, callerAttempt) + (step.pass ?? "")
   const known = enclosing ? Context.get(services, StepSiteLength) : (nodeId?.length ?? 0)
   const site = Context.getOrUndefined(services, DispatchSite)?.slice(known) || undefined
+  const key = carried?.id ?? unclaimed(round, derived, scope === undefined)
+  const previousKey = tier === "irreversible" ? round.lastInScope.get(scope!) : undefined
+  if (tier === "irreversible") round.lastInScope.set(scope!, key)
   return {
     round,
     action,
     services: carried?.execution === undefined ? services : Context.add(services, KeyExecution, carried.execution),
     caller,
-    key: carried?.id ?? unclaimed(round, derived, scope === undefined),
+    key,
     scope,
     callerAttempt,
     pass: path === "1" ? undefined : path,
     enclosing,
     nodeId,
     site,
-    inputDigest
+    inputDigest,
+    previousKey
   }
 }
 

@@ -7,9 +7,10 @@ import { isSuspension, resultOf } from "../../flow/Flow/suspension.ts"
 import type { Registration } from "../Registry.ts"
 import { completing, dying, type Ending, handingOff } from "./ending.ts"
 import { examine } from "./evidence.ts"
+import { UncheckedPlan } from "./Nodes.ts"
 import { closeParks, parkOnFailure, parkOnRequest, parkUnregistered, parkUnserved } from "./park.ts"
 import { Pass } from "./pass.ts"
-import { rehearse } from "./rehearse.ts"
+import { changedDecision, failsOnDamage, rehearse } from "./rehearse.ts"
 import type { Finding, Round } from "./Round.ts"
 
 export type Next =
@@ -31,6 +32,15 @@ export interface Stage {
 }
 
 const quarantine = (finding: Finding): Next => ({ _tag: "Quarantine", findings: [finding] })
+
+const yielded: Next = { _tag: "Yield" }
+
+const unsteadyPlan: Finding = {
+  cause: "plan_changed",
+  message:
+    "The flow's body builds another plan each time that it is called. Move what it reads, such as the time or a " +
+    "random number, into a step."
+}
 
 /** A flow that this worker has only met in a plan may have its actions on another, which need not be up yet. */
 const mayBeElsewhere = ({ core }: Round, { implied }: Registration) => core.fleet !== undefined && implied === true
@@ -59,23 +69,29 @@ const settle = Effect.fnUntraced(function* (pass: Pass, exit: Exit.Exit<unknown,
   if (!instance.awaiting) parkOnRequest(round, instance)
   // A wait may have been completed or closed from inside the round, after the walk last looked.
   const hasMoved = [...(instance.awaiting ?? [])].some((name) => round.waits.get(name)?.state !== "open")
-  return hasMoved ? { _tag: "Yield" } : { _tag: "Park", fits: true }
+  return hasMoved ? yielded : { _tag: "Park", fits: true }
 })
 
+/** Gives nothing, and has done nothing, if the body builds a plan that has not been checked. */
 const perform = Effect.fnUntraced(function* (
   round: Round,
   registration: Registration,
   stage: Stage
-): Effect.fn.Return<Next> {
+): Effect.fn.Return<Next | undefined> {
   const pass = new Pass(round, registration)
   const fiber = pass.fork(pass.handleInTime(stage.startedAt))
   stage.onPass(pass, fiber)
   const exit = yield* Fiber.await(fiber)
   if (round.finding) return quarantine(round.finding)
-  if (round.isHalted && Exit.isFailure(exit) && Cause.hasInterruptsOnly(exit.cause)) return { _tag: "Yield" }
+  if (Exit.isFailure(exit) && Cause.squash(exit.cause) instanceof UncheckedPlan) return undefined
+  if (round.isHalted && Exit.isFailure(exit) && Cause.hasInterruptsOnly(exit.cause)) return yielded
   const broken = pass.brokenCode(exit)
   if (broken && (stage.isRedrive || (broken.lacksAction && mayBeElsewhere(round, registration))))
     return holdBack(round, registration, broken)
+  const { plan } = round.history
+  const mayHaveStrayed = plan && Exit.isFailure(exit) && Cause.hasDies(exit.cause) && !failsOnDamage(exit)
+  const message = mayHaveStrayed && changedDecision(round, plan)
+  if (message) return quarantine({ cause: "plan_changed", message })
   const settled = Effect.catchDefect(settle(pass, exit), (defect) =>
     Effect.succeed<Next>({ _tag: "End", ending: dying(defect) })
   )
@@ -101,12 +117,18 @@ export const play = Effect.fnUntraced(function* (round: Round, stage: Stage): Ef
     parkUnserved(round, unreachable)
     return { _tag: "Park", fits: false }
   }
-  if (round.hasNewCode && history.plan) {
-    const { broken, finding } = yield* rehearse(core, address, stored, registration)
-    // A reload has replaced the code meanwhile, and may have closed its Layer.
-    if (registration.edition.isRetired) return { _tag: "Yield" }
-    if (broken) return holdBack(round, registration, broken)
-    if (finding) return quarantine(finding)
+  if (!round.hasNewCode || !history.plan) {
+    // Unchanged code needs no rehearsal, unless its body reads the clock or the like and so builds another plan.
+    round.nodes.checkedDigest = history.plan?.digest
+    const next = round.isHalted ? yielded : yield* perform(round, registration, stage)
+    if (next) return next
+    round.hasNewCode = true
   }
-  return round.isHalted ? { _tag: "Yield" } : yield* perform(round, registration, stage)
+  const rehearsal = yield* rehearse(core, address, stored, registration)
+  // A reload has replaced the code meanwhile, and may have closed its Layer.
+  if (registration.edition.isRetired) return yielded
+  if (rehearsal.broken) return holdBack(round, registration, rehearsal.broken)
+  if (rehearsal.finding) return quarantine(rehearsal.finding)
+  round.nodes.checkedDigest = rehearsal.round.nodes.digest
+  return round.isHalted ? yielded : ((yield* perform(round, registration, stage)) ?? quarantine(unsteadyPlan))
 })

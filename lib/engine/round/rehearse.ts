@@ -5,7 +5,8 @@ import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Scope from "effect/Scope"
 import { isSuspension } from "../../flow/Flow/suspension.ts"
-import type { NodeState, StoredPlan } from "../../store/entries.ts"
+import type { NodeState } from "../../store/entries.ts"
+import type { RecordedPlan } from "../../store/history.ts"
 import type { StoredRound } from "../../store/Reader.ts"
 import type { Core } from "../Core.ts"
 import { AttemptEvidenceQuarantined } from "../errors.ts"
@@ -33,7 +34,7 @@ const wayOf = (kind: string, id: string, stateOf: StateOf): string | undefined =
   return hasSucceeded(stateOf(`${id}.protected`)) ? "succeeded" : undefined
 }
 
-const changedDecision = ({ history, nodes }: Round, recorded: StoredPlan & { readonly ids: ReadonlyArray<string> }) => {
+export const changedDecision = ({ history, nodes }: Round, recorded: RecordedPlan): string | undefined => {
   const now: StateOf = (id) => nodes.stateOf(id)
   for (const [position, { kind }] of recorded.nodes.entries()) {
     const id = recorded.ids[position]!
@@ -82,7 +83,8 @@ const unreached = (round: Round, hasEnded: boolean): Finding | undefined => {
   return undefined
 }
 
-export const rehearse = Effect.fnUntraced(function* (
+/** Walks the plan as far as the record takes it, with every predicate asked anew. */
+export const replay = Effect.fnUntraced(function* (
   core: Core,
   address: RoundAddress,
   stored: StoredRound,
@@ -91,14 +93,21 @@ export const rehearse = Effect.fnUntraced(function* (
   const round = new Round(core, address, stored, Scope.makeUnsafe(), () => blankLedger)
   round.hasNewCode = true
   round.nodes.exits = new Map()
+  round.nodes.keepsArms = false
   round.halt()
   const pass = new Pass(round, registration)
-  const exit = yield* Fiber.await(pass.fork(pass.handle()))
+  return { round, pass, exit: yield* Fiber.await(pass.fork(pass.handle())) }
+})
+
+/** A step whose damage has been accepted fails now, so what came after it is rightly not reached. */
+export const failsOnDamage = (exit: Exit.Exit<unknown, unknown>): boolean =>
+  Exit.isFailure(exit) && Cause.squash(exit.cause) instanceof AttemptEvidenceQuarantined
+
+export const rehearse = Effect.fnUntraced(function* (...given: Parameters<typeof replay>) {
+  const { round, pass, exit } = yield* replay(...given)
   const broken = pass.brokenCode(exit)
   const { plan } = round.history
-  // A step whose damage has been accepted fails now, so what came after it is rightly not reached.
-  const failsOnDamage = Exit.isFailure(exit) && Cause.squash(exit.cause) instanceof AttemptEvidenceQuarantined
-  if (round.finding || broken || !plan || failsOnDamage) return { round, broken, finding: round.finding }
+  if (round.finding || broken || !plan || failsOnDamage(exit)) return { round, broken, finding: round.finding }
   const message = changedDecision(round, plan)
   const finding: Finding | undefined = message
     ? { cause: "plan_changed", message }

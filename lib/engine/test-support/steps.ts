@@ -6,6 +6,7 @@ import * as Schema from "effect/Schema"
 import type { Provided } from "../../flow/Action/model.ts"
 import { Action, Flow, Interpreter } from "../../flow/index.ts"
 import type { Node } from "../../plan/index.ts"
+import { deploymentOf } from "../../testing/deployment.ts"
 import { operator, type StartOptions, type World } from "./world.ts"
 
 type Policies = Omit<
@@ -69,7 +70,10 @@ export const boot = async (world: World, code: Code, options?: StartOptions) => 
   const steps = makeSteps()
   const made = code(steps.step, steps)
   const [flow, ...layers] = typeof made === "function" ? [flowOf(made)] : made
-  const engine = await world.start(Layer.mergeAll(steps.layer(flow), ...layers), options)
+  const engine = await world.start(Layer.mergeAll(steps.layer(flow), ...layers), {
+    deployment: deploymentOf(code),
+    ...options
+  })
   return {
     ...engine,
     steps,

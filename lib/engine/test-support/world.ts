@@ -22,6 +22,7 @@ export interface StartOptions extends Tuning {
   /** Behave as `Engine.layer` does, with no host to say when all code is loaded. */
   readonly unhosted?: boolean
   readonly observer?: Observer
+  readonly deployment?: string
   readonly intercept?: (commit: Commit) => Commit
 }
 

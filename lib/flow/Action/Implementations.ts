@@ -17,6 +17,8 @@ export class Implementations extends Context.Service<
       options?: { readonly override?: boolean | undefined }
     ) => Effect.Effect<void, never, Scope.Scope>
     readonly get: (tag: string) => Implementation | undefined
+    /** The one that counts, of each tag. */
+    readonly all: () => ReadonlyArray<Implementation>
     /** Calls `listener` whenever one is filed. */
     readonly watch: (listener: () => void) => void
   }
@@ -41,6 +43,7 @@ export const makeImplementations = (): Implementations["Service"] => {
   const listeners = new Set<() => void>()
   return {
     get: (tag) => filed.get(tag)?.at(-1)?.implementation,
+    all: () => [...filed.values()].flatMap((entries) => entries.at(-1)?.implementation ?? []),
     watch: (listener) => void listeners.add(listener),
     add: (implementation, { override = false } = {}) =>
       Effect.suspend(() => {

@@ -15,7 +15,7 @@ import {
   type PayloadSchemaOf,
   unfitPayload
 } from "../codec.ts"
-import type { DeclaredFrom } from "../declaredAt.ts"
+import { callerLocation, type DeclaredFrom } from "../declaredAt.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
 import type { FileBoundary } from "./FileBoundary.ts"
@@ -104,8 +104,10 @@ export const implement = (
 
 const toLayer =
   (declaration: Declaration): AnyDeclared["toLayer"] =>
-  (handler, { implementationVersion, override } = {}) =>
-    Layer.effect(
+  (handler, { implementationVersion, override } = {}) => {
+    // It notes the file, which is part of what tells a deploy from a restart.
+    callerLocation()
+    return Layer.effect(
       declaration.requirement,
       Effect.gen(function* () {
         if (implementationVersion !== declaration.implementationVersion) {
@@ -123,6 +125,7 @@ const toLayer =
         return implementation
       })
     )
+  }
 
 const assemble = (declaration: Declaration): AnyDeclared => {
   const action: AnyDeclared = {

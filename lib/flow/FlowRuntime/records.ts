@@ -76,7 +76,11 @@ export interface NodeSettled {
 export type NodeRecord = PlanRecorded | SubgraphAppended | NodeScheduled | NodeSettled
 
 /** Hears what `NodeScheduled` and `NodeSettled` would say of a node. */
-export type NodeListener = (node: GraphNode, state: "running" | NodeOutcome, value: unknown) => void
+export interface NodeListener {
+  (node: GraphNode, state: "running" | NodeOutcome, value: unknown): void
+  /** Whether an earlier walk went into this node. A branch keeps the arm that it took then. */
+  readonly wasEntered?: (node: GraphNode) => boolean
+}
 
 /** Takes the records of a walk. */
 export interface NodeRecorder {

@@ -14,6 +14,8 @@ export interface Driver {
   readonly began: (node: GraphNode) => void
   readonly settled: (settled: Settled) => void
   readonly skipped: (node: GraphNode) => void
+  /** Whether an earlier walk of this execution went into the node. */
+  readonly wasEntered?: (node: GraphNode) => boolean
   /** Runs an action, a child or a handoff, and then calls `Walk.settle`. */
   readonly dispatch: (node: GraphNode, input: unknown) => void
   /** Records the proposed verdict unless the node has one, and then gives the recorded one. */
@@ -234,6 +236,9 @@ export class Walk {
     if (ast._tag === "FlowCall") return this.#finish(node, Exit.succeed(callResult(node, exit.value)))
     if (child.node.role === "first") return this.#take(node, child.node, children[1]!)
     if (ast._tag !== "Branch" || child.node.role !== "subject") return this.#finish(node, exit)
+    // A predicate may read the clock, and a run must never take both arms.
+    const [taken, other] = children.slice(1).filter((arm) => this.driver.wasEntered?.(arm))
+    if (taken && !other) return this.#take(node, child.node, taken)
     const decision = attempt(() => ast.predicate(exit.value as never))
     return Exit.isFailure(decision)
       ? this.#finish(node, decision)

@@ -83,6 +83,10 @@ export class WalkDriver implements Driver {
     this.#fibers.get(node)?.interruptUnsafe()
   }
 
+  wasEntered(node: GraphNode): boolean {
+    return this.listener?.wasEntered?.(node) ?? false
+  }
+
   dispatch(node: GraphNode, input: unknown, enter = makeStrand(this.#instance)): void {
     const launch = () => {
       this.#parked.delete(node)

@@ -1,6 +1,7 @@
 /** Moving a parked run to another plan. */
 import type { Transaction } from "../database/Database.ts"
 import type { EntryData, Json } from "../entries.ts"
+import { type AllowedRepeat, allowRepeats } from "../irreversibleCalls.ts"
 import { cancelAttached } from "../write/cancel.ts"
 import type { News, WaitState } from "../write/changes.ts"
 import { wake } from "../write/wake.ts"
@@ -20,6 +21,8 @@ export interface Transfer {
   readonly verdicts: ReadonlyArray<WaitState>
   /** The children that are left behind. */
   readonly abandoned: ReadonlyArray<number>
+  /** What the review showed that the new plan may do again. */
+  readonly repeats: ReadonlyArray<AllowedRepeat>
 }
 
 type Signed = Stamp & { readonly actor: string }
@@ -66,6 +69,7 @@ export const adopt =
     const { _max } = await tx.entry.aggregate({ where, _max: { seq: true } })
     await tx.entry.createMany({ data: entriesOf(transfer, _max.seq! + 1, stamp).map((row) => ({ ...row, ...where })) })
     await moveWaits(tx, where, transfer, stamp.at, news)
+    await allowRepeats(tx, transfer.repeats)
 
     await tx.run.update({ where: { no: run.no }, data: { code: transfer.code } })
     await tx.quarantine.deleteMany({ where: { runNo: run.no, cause: "plan_changed" } })

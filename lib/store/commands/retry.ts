@@ -2,6 +2,7 @@
 import type { Transaction } from "../database/Database.ts"
 import type { Json } from "../entries.ts"
 import type { Deed } from "../heritage.ts"
+import { type AllowedRepeat, allowRepeats } from "../irreversibleCalls.ts"
 import { areAllThere, findRetries } from "../queries/retry.ts"
 import type { NewEntry, News, WaitState } from "../write/changes.ts"
 import { query, statement } from "../write/sql.ts"
@@ -25,6 +26,8 @@ export interface NewRetry {
   readonly seed: Seed
   readonly origin: { readonly node: string; readonly action: string | undefined }
   readonly earlier: ReadonlyArray<Deed>
+  /** The steps that have had consent to run again. */
+  readonly repeats: ReadonlyArray<AllowedRepeat>
   readonly startedBy: string | null
   readonly files: string | null
   readonly detail: Readonly<Record<string, Json>>
@@ -73,6 +76,7 @@ export const admitRetry =
     await tx.entry.createMany({ data: seed.entries.map((entry) => ({ ...entry, runNo })) })
     await tx.wait.createMany({ data: seed.waits.map((wait) => ({ ...wait, runNo, round })) })
 
+    await allowRepeats(tx, retry.repeats)
     const ends = { runNo, runId: id, sourceNo: source.no, sourceId: source.id }
     const texts = { origin: JSON.stringify(origin), earlier: JSON.stringify(retry.earlier), state: expected.token }
     await tx.retry.create({ data: { ...ends, ...texts, round, seq: seed.entries.length, actor, at } })

@@ -9,15 +9,15 @@ export interface Appended {
   readonly begins?: boolean | undefined
 }
 
-export const entryColumns = ["round", "seq", "kind", "at", "data", "input", "exit"] as const
+export const entryColumns = ["round", "seq", "kind", "at", "data", "input", "exit", "call"] as const
 
-export const entryValues = ({ round, seq, kind, at, data, input, exit }: NewEntry) =>
-  [round, seq, kind, at, data, input, exit] as const
+export const entryValues = ({ round, seq, kind, at, data, input, exit, call }: NewEntry) =>
+  [round, seq, kind, at, data, input, exit, call] as const
 
 /** The source is called `g`. A conflict is the same entry, sent again after a commit whose result was unknown. */
 export const insertEntries = (source: string): string => `
-  INSERT INTO "Entry" ("runNo", "round", "seq", "kind", "at", "data", "input", "exit")
-  SELECT g."runNo", g."round", g."seq", g."kind", g."at", g."data", g."input", g."exit" FROM ${source}
+  INSERT INTO "Entry" ("runNo", "round", "seq", "kind", "at", "data", "input", "exit", "call")
+  SELECT g."runNo", g."round", g."seq", g."kind", g."at", g."data", g."input", g."exit", g."call" FROM ${source}
   ON CONFLICT ("runNo", "round", "seq") DO UPDATE SET "data" = excluded."data"`
 
 const fenceColumns = ["runNo", "epoch", "begins"]

@@ -33,6 +33,7 @@ export interface NewEntry {
   readonly data: string
   readonly input?: string | undefined
   readonly exit?: string | undefined
+  readonly call?: string | undefined
 }
 
 export interface Append {

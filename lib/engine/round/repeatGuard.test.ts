@@ -1,0 +1,359 @@
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Schema from "effect/Schema"
+import { describe, expect, it } from "vitest"
+import { Action, DurableDeferred, Flow, Interpreter, WaitFor } from "../../flow/index.ts"
+import { Node } from "../../plan/index.ts"
+import { inOrder, signal } from "../adopt/test-support/park.ts"
+import { makeWorld, operator } from "../test-support/world.ts"
+
+const any = { success: Schema.Any, error: Schema.Any }
+const Pay = Action.make("pay", { payload: { to: Schema.String }, ...any, tier: "irreversible" })
+const go = (name = "go") => DurableDeferred.await(WaitFor.deferred(name))
+const flow = (tag, body) => Flow.make(tag, { payload: { n: Schema.Number }, ...any, body })
+const nothing = () => Node.succeed(null)
+
+/** Runs one run through versions of its code. A version is given the ways to pay, and gives the root's body. */
+const live = async (first) => {
+  const world = await makeWorld()
+  const paid = []
+  const paying = (to) => Effect.sync(() => `receipt ${paid.push(to)}`)
+  let engine
+  const rest = async () => {
+    await engine.until(
+      async () => !(await world.client.run.count({ where: { status: { in: ["pending", "running"] } } }))
+    )
+    const held = await world.client.quarantine.findFirst()
+    return held?.cause ?? (await world.runRow("run")).status
+  }
+  const load = async (version, deployment) => {
+    await engine?.stop()
+    const layers = []
+    const kit = {
+      pay: (to = "ann") => Pay.call({ to }),
+      payInside: (to = "ann") => Pay.requirement.use(({ action }) => action({ to })),
+      payInline: (to = "ann", more = {}) =>
+        Action.make({ name: "pay", tier: "irreversible", ...any, execute: paying(to), ...more }),
+      step: (name, body = Effect.void) => {
+        const declared = Action.make(name, { payload: {}, ...any })
+        layers.push(declared.toLayer(() => body))
+        return declared.call({})
+      }
+    }
+    const made = version(kit)
+    const root = Node.isNode(made) ? flow("root", () => made) : made
+    const pay = Pay.toLayer(({ to }) => paying(to))
+    engine = await world.start(Layer.provideMerge(Layer.mergeAll(Interpreter.layer(root), ...layers), pay), {
+      deployment
+    })
+    return root
+  }
+  let [current, deploys] = [first, 0]
+  const root = await load(first, "0")
+  await engine.run(root.execute({ n: 0 }, { executionId: "run", discard: true }))
+  await rest()
+  const heldSteps = async () => {
+    const { runNo, detail } = await world.client.quarantine.findFirstOrThrow()
+    const { id } = await world.client.run.findUniqueOrThrow({ where: { no: runNo } })
+    return { id, steps: JSON.parse(detail).steps }
+  }
+  const command = (give) => engine.run(give(engine.control)).then(rest)
+  return {
+    world,
+    paid,
+    heldSteps,
+    command,
+    engine: () => engine,
+    deploy: (version = current) => load((current = version), `${++deploys}`),
+    /** The same files, though a setting may have them behave otherwise. */
+    restart: (version = current) => load((current = version), `${deploys}`),
+    signal: (name = "go") => command((control) => control.signal("run", name, null, operator)),
+    decide: async (decision) => {
+      const { id, steps } = await heldSteps()
+      const keys = steps.map(({ key }) => key)
+      return command((control) => control.decideRepeat(id, keys, decision, operator))
+    },
+    result: () => engine.run(root.execute({ n: 0 }, { executionId: "run" }))
+  }
+}
+
+const child = (tag, node) => flow(tag, () => node).child({ n: 0 })
+const next = (tag, node) => flow(tag, () => node).to({ n: 0 })
+
+/** Each place takes a way to pay, or nothing. */
+const places = {
+  "a step": (kit, tag, pays) => kit.step(tag, pays ? kit.payInside() : undefined),
+  "a step, inline": (kit, tag, pays) => kit.step(tag, pays ? kit.payInline() : undefined),
+  "a child": (kit, tag, pays) => child(tag, pays ? kit.pay() : nothing()),
+  "a step of a child": (kit, tag, pays) => child(tag, kit.step(`${tag}/step`, pays ? kit.payInside() : undefined)),
+  "a grandchild": (kit, tag, pays) => child(tag, child(`${tag}/child`, pays ? kit.pay() : nothing())),
+  "a child's later round": (kit, tag, pays) => child(tag, next(`${tag}/next`, pays ? kit.pay() : nothing()))
+}
+const pairs = Object.keys(places).flatMap((from) => Object.keys(places).map((to) => [from, to]))
+
+describe.each(pairs)("a payment in %s, and then in %s", (from, to) => {
+  const version = (before, after) => (kit) =>
+    inOrder(places[from](kit, "first", before), signal(), places[to](kit, "second", after))
+
+  it("is held if a deploy has moved it, and is not if a restart finds both", async () => {
+    const moved = await live(version(true, false))
+    await moved.deploy(version(false, true))
+    expect([await moved.signal(), moved.paid]).toEqual(["may_repeat", ["ann"]])
+    await moved.world.close()
+
+    const both = await live(version(true, true))
+    await both.restart()
+    expect([await both.signal(), both.paid]).toEqual(["completed", ["ann", "ann"]])
+  })
+})
+
+const intoFulfil = [
+  (kit) => inOrder(kit.step("prepare", kit.payInside()), signal(), kit.step("fulfil")),
+  (kit) => inOrder(kit.step("prepare"), signal(), kit.step("fulfil", kit.payInside()))
+]
+
+const held = async ([before, after] = intoFulfil) => {
+  const run = await live(before)
+  await run.deploy(after)
+  expect(await run.signal()).toBe("may_repeat")
+  return run
+}
+
+describe("a run that is held before a repeat", () => {
+  it("gives the step the earlier result if a person says that it is the same call", async () => {
+    const run = await held()
+    expect((await run.heldSteps()).steps).toMatchObject([{ action: "pay", earlier: { runId: "run", hasResult: true } }])
+    expect([await run.decide("reuse"), await run.result(), run.paid]).toEqual(["completed", "receipt 1", ["ann"]])
+    expect(await run.world.client.audit.findMany({ where: { action: "decide_repeat" } })).toMatchObject([operator])
+  })
+
+  it("runs the step if a person lets it, even after a restart", async () => {
+    const run = await held()
+    await run.restart()
+    expect([await run.decide("run"), await run.result(), run.paid]).toEqual(["completed", "receipt 2", ["ann", "ann"]])
+  })
+
+  it("is held again by a bare resume, as its preview says, and goes on once the earlier code is back", async () => {
+    const run = await held()
+    const resume = () => run.command((control) => control.resume("run", operator))
+    const preview = () => run.engine().run(run.engine().control.previewResume("run"))
+    expect(await preview()).toMatchObject({ outcome: "quarantined", cause: "may_repeat" })
+    expect(await resume()).toBe("may_repeat")
+    await run.deploy(intoFulfil[0])
+    expect(await preview()).toMatchObject({ outcome: "completes" })
+    expect([await resume(), run.paid]).toEqual(["completed", ["ann"]])
+  })
+
+  it("takes one decision, and only about the step that it is held for", async () => {
+    const run = await held()
+    const { steps } = await run.heldSteps()
+    const send = (keys) => run.command((control) => control.decideRepeat("run", keys, "run", operator))
+    await expect(send([steps[0].key, "other"])).rejects.toMatchObject({ code: "step_not_held" })
+    await run.decide("reuse")
+    await expect(send([steps[0].key])).rejects.toMatchObject({ code: "run_ended" })
+    expect(run.paid).toEqual(["ann"])
+  })
+
+  it("cannot reuse a call that failed", async () => {
+    const declined = (kit) => Effect.ignore(kit.payInline("ann", { execute: Effect.fail("declined") }))
+    const run = await held([
+      (kit) => inOrder(kit.step("prepare", declined(kit)), signal(), kit.step("fulfil")),
+      intoFulfil[1]
+    ])
+    await expect(run.decide("reuse")).rejects.toMatchObject({ code: "no_earlier_result" })
+  })
+
+  it("names each of the steps that were about to begin together", async () => {
+    const both = (kit) => Effect.all([kit.payInside("ann"), kit.payInside("bob")])
+    const apart = (kit, pays) =>
+      Node.all({
+        ann: kit.step("ann", pays ? kit.payInside("ann") : undefined),
+        bob: kit.step("bob", pays ? kit.payInside("bob") : undefined)
+      })
+    const run = await held([
+      (kit) => inOrder(kit.step("prepare", both(kit)), signal(), apart(kit, false)),
+      (kit) => inOrder(kit.step("prepare"), signal(), apart(kit, true))
+    ])
+    await run.decide("reuse")
+    expect(await run.result()).toEqual({ ann: "receipt 1", bob: "receipt 2" })
+  })
+})
+
+it("a payment that an adoption has left behind is held when it turns up inside a step", async () => {
+  const run = await live((kit) => inOrder(kit.pay(), signal(), kit.step("fulfil")))
+  await run.deploy((kit) => inOrder(signal(), kit.step("fulfil", kit.payInside())))
+  expect(await run.signal()).toBe("plan_changed")
+  const { state, steps } = await run.engine().run(run.engine().control.adoptions.preview("run", {}))
+  const consent = steps.filter(({ needsConsent }) => needsConsent).map(({ id }) => id)
+  const adopted = await run.command(({ adoptions }) =>
+    adoptions.adopt("run", { state, choices: {}, consent }, operator)
+  )
+  expect([adopted, run.paid]).toEqual(["may_repeat", ["ann"]])
+})
+
+it("a retry is held before it repeats inside a step what a kept step did", async () => {
+  const version = (first, second) => (kit) => inOrder(kit.step("prepare", first(kit)), kit.step("fulfil", second(kit)))
+  const [pays, fails, idles] = [(kit) => kit.payInside(), () => Effect.fail("down"), () => Effect.void]
+  const run = await live(version(pays, fails))
+  await run.deploy(version(idles, pays))
+  const point = { node: "root.flow.then" }
+  const { state } = await run.engine().run(run.engine().control.retries.preview("run", point))
+  const retried = await run.command(({ retries }) => retries.retry("run", { ...point, state, consent: [] }, operator))
+  expect([retried, run.paid]).toEqual(["may_repeat", ["ann"]])
+})
+
+describe("rounds", () => {
+  const loop = (round) => (kit) => {
+    const bodies = [0, 1, 2].map((n) => round(kit, n))
+    const self = flow("root", ({ n }) =>
+      inOrder(bodies[n], signal(`go ${n}`), n < 2 ? self.to({ n: n + 1 }) : nothing())
+    )
+    return self
+  }
+  const charge = (kit, n) => (n === 0 ? (kit.charge = kit.step("charge", kit.payInline())) : kit.charge)
+
+  it.each([
+    ["in its plan", (kit) => kit.pay(), (kit) => kit.pay()],
+    ["in its plan, at a new address", (kit) => kit.pay(), (kit) => Node.map(kit.pay(), String)],
+    ["inside a step", charge, charge],
+    ["in a child", (kit) => child("payout", kit.pay()), (kit) => child("payout", Node.map(kit.pay(), String))]
+  ])("a loop that pays each round %s is held by no deploy", async (_, before, after) => {
+    const version = (first, later) => loop((kit, n) => (n === 0 ? first : later)(kit, n))
+    const run = await live(version(before, before))
+    await run.deploy(version(before, after))
+    await run.signal("go 0")
+    await run.deploy()
+    await run.signal("go 1")
+    expect([await run.signal("go 2"), run.paid.length]).toEqual(["completed", 3])
+  })
+
+  it.each(["deploy", "restart"])("a payment that a %s moves to a later round is held", async (how) => {
+    const payingIn = (chosen) => loop((kit, n) => (n === chosen ? kit.pay() : nothing()))
+    const run = await live(payingIn(0))
+    await run.signal("go 0")
+    await run[how](payingIn(2))
+    expect([await run.signal("go 1"), run.paid]).toEqual(["may_repeat", ["ann"]])
+  })
+
+  it("a payment is held when the child that made it in an earlier round is no longer started there", async () => {
+    const payingIn = (chosen) => loop((kit, n) => (n === chosen ? child("payout", kit.pay()) : nothing()))
+    const run = await live(payingIn(0))
+    await run.signal("go 0")
+    await run.deploy(payingIn(2))
+    expect([await run.signal("go 1"), run.paid]).toEqual(["may_repeat", ["ann"]])
+  })
+})
+
+describe("a deploy holds nothing", () => {
+  it.each([
+    ["where the inputs differ", (kit) => [kit.step("a", kit.payInside("ann")), kit.step("b", kit.payInside("bob"))]],
+    [
+      "where the keys of inline actions differ",
+      (kit) => ["ann", "bob"].map((to) => kit.step(to, kit.payInline(to, { idempotencyKey: to })))
+    ],
+    ["where one plan shows both calls", (kit) => [kit.pay(), kit.pay()]],
+    ["where two children both still pay", (kit) => [child("a", kit.pay()), child("b", kit.pay())]],
+    ["where a child and its parent both still pay", (kit) => [child("a", kit.pay()), kit.pay()]],
+    ["where one step is called twice", (kit) => Array(2).fill(kit.step("a", kit.payInline()))],
+    ["where one child is started twice", (kit) => Array(2).fill(child("a", kit.step("a/step", kit.payInline())))]
+  ])("%s", async (_, calls) => {
+    const run = await live((kit) => (([first, second]) => inOrder(first, signal(), second))(calls(kit)))
+    await run.deploy()
+    expect([await run.signal(), run.paid.length]).toEqual(["completed", 2])
+  })
+
+  it("for a call that was begun before the engine kept fingerprints", async () => {
+    const version = (kit) => inOrder(kit.step("a", kit.payInline()), signal(), kit.step("b", kit.payInline()))
+    const run = await live(version)
+    await run.world.client.entry.updateMany({ data: { call: null } })
+    await run.deploy()
+    expect(await run.signal()).toBe("completed")
+  })
+})
+
+describe("inline payments that only their order tells apart", () => {
+  const paysEach =
+    (names, more = () => ({})) =>
+    (kit) =>
+      kit.step(
+        "all",
+        Effect.forEach(names, (to) => Effect.andThen(kit.payInline(to, more(to)), go()))
+      )
+
+  it("are held after a deploy", async () => {
+    const run = await live(paysEach(["b", "a"]))
+    await run.deploy(paysEach(["a", "b"]))
+    expect([await run.signal(), run.paid]).toEqual(["may_repeat", ["b"]])
+  })
+
+  it("go on after a restart", async () => {
+    const run = await live(paysEach(["b", "a"]))
+    await run.restart()
+    expect([await run.signal(), run.paid]).toEqual(["completed", ["b", "a"]])
+  })
+
+  it("go on after a deploy if each has a key", async () => {
+    const run = await live(paysEach(["b", "a"], (to) => ({ idempotencyKey: to })))
+    await run.deploy()
+    expect([await run.signal(), run.paid]).toEqual(["completed", ["b", "a"]])
+  })
+
+  it("need one decision, however many follow", async () => {
+    const run = await live(paysEach(["a", "b", "c"]))
+    await run.deploy()
+    await run.signal()
+    expect([await run.decide("run"), run.paid]).toEqual(["completed", ["a", "b", "c"]])
+  })
+})
+
+describe("code that reads the clock, while its process stays up", () => {
+  const pastCutoff = async (version) => {
+    let isEarly = true
+    const run = await live((kit) => version(kit, () => isEarly))
+    isEarly = false
+    return [await run.signal(), ...run.paid]
+  }
+  const thenWait = (node) => inOrder(node, signal())
+
+  it("keeps the arm that a branch has taken", async () => {
+    const version = (kit, isEarly) =>
+      thenWait(Node.branch(nothing(), { if: isEarly, then: () => kit.pay("early"), else: () => kit.pay("late") }))
+    expect(await pastCutoff(version)).toEqual(["completed", "early"])
+  })
+
+  it("keeps an arm in which nothing was done", async () => {
+    const version = (kit, isEarly) =>
+      thenWait(Node.branch(nothing(), { if: isEarly, then: nothing, else: () => kit.pay("late") }))
+    expect(await pastCutoff(version)).toEqual(["completed"])
+  })
+
+  it("is held if the body builds a plan in which the payment has another place", async () => {
+    const version = (kit, isEarly) =>
+      flow("root", () => thenWait(Node.all(isEarly() ? { early: kit.pay("early") } : { late: kit.pay("late") })))
+    expect(await pastCutoff(version)).toEqual(["plan_changed", "early"])
+  })
+
+  it("goes on if the body builds a plan that differs only further on", async () => {
+    const version = (kit, isEarly) =>
+      flow("root", () => inOrder(kit.pay("first"), signal(), isEarly() ? nothing() : kit.pay("late")))
+    expect(await pastCutoff(version)).toEqual(["completed", "first", "late"])
+  })
+
+  it("is held, and not failed, if a map that had passed now throws", async () => {
+    const version = (kit, isEarly) => thenWait(Node.map(kit.pay(), () => isEarly() || JSON.parse("")))
+    expect(await pastCutoff(version)).toEqual(["plan_changed", "ann"])
+  })
+
+  it("is held if a step that waits now makes another inline payment", async () => {
+    const either = (kit, isEarly) =>
+      Effect.suspend(() => (isEarly() ? kit.payInline("early") : kit.payInline("late", { name: "pay late" })))
+    const version = (kit, isEarly) => kit.step("either", Effect.andThen(either(kit, isEarly), go()))
+    expect(await pastCutoff(version)).toEqual(["plan_changed", "early"])
+  })
+
+  it("is held if the body never builds the same plan twice", async () => {
+    let builds = 0
+    const run = await live((kit) => flow("root", () => inOrder(signal(), Node.all({ [builds++]: kit.pay() }))))
+    expect([await run.signal(), run.paid]).toEqual(["plan_changed", []])
+  })
+})

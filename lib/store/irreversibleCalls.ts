@@ -1,0 +1,122 @@
+/**
+ * The index of the irreversible attempts that a family of runs has begun. It is the `call` column of the entry that
+ * starts each attempt, so keeping it costs no write of its own. The text sorts by family, action, input, site, run and
+ * time, in that order, and every search here reads one end of a range of it.
+ */
+import { sha256 } from "../plan/digest.ts"
+import type { Transaction } from "./database/Database.ts"
+import type { AttemptData } from "./entries.ts"
+import { query, type Sql, statement } from "./write/sql.ts"
+
+/** A declared action has a payload. An inline one has at most an idempotency key to say what it acts on. */
+const inputKinds = ["payload", "key", "none"] as const
+
+export interface IrreversibleCall {
+  /** The number of the run that the family began with. */
+  readonly family: number
+  readonly action: string
+  readonly input: { readonly kind: (typeof inputKinds)[number]; readonly text: string }
+  /** The flow of the round, and then the steps around the call, outermost first. It has no address, which edits move. */
+  readonly site: ReadonlyArray<string>
+}
+
+export interface BegunCall {
+  readonly runNo: number
+  readonly runId: string
+  readonly round: number
+  readonly at: number
+  readonly attempt: AttemptData
+  readonly isSameSite: boolean
+}
+
+const short = (text: string) => sha256(text).slice(0, 16)
+const sortable = (whole: number, digits: number) => Math.floor(whole).toString(36).padStart(digits, "0")
+
+const kindPrefix = ({ family, action }: IrreversibleCall, kind: string) => `${family}/${short(action)}/${kind[0]}/`
+const inputPrefix = (call: IrreversibleCall) => `${kindPrefix(call, call.input.kind)}${short(call.input.text)}/`
+const sitePart = ({ site }: IrreversibleCall) => `${short(JSON.stringify(site))}/`
+const runPart = (runNo: number) => `${sortable(runNo, 8)}/`
+
+export const callColumn = (call: IrreversibleCall, runNo: number, round: number, at: number): string =>
+  `${inputPrefix(call)}${sitePart(call)}${runPart(runNo)}${sortable(round, 6)}${sortable(at, 9)}`
+
+type Range = readonly [from: string, until: string]
+
+const under = (prefix: string): Range => [prefix, `${prefix}~`]
+
+interface Row {
+  readonly from: string
+  readonly call: string
+  readonly runNo: number
+  readonly runId: string
+  readonly round: number
+  readonly at: number
+  readonly data: string
+}
+
+const lastInEachRange = statement(
+  ({ given, join }) => `${given("from", "until")}
+    SELECT g."from", e."call", e."runNo", r."id" AS "runId", e."round", e."at", e."data" FROM given g ${join} "Entry" e
+    ON (e."runNo", e."round", e."seq") = (SELECT "runNo", "round", "seq" FROM "Entry"
+      WHERE "call" >= g."from" AND "call" < g."until" ORDER BY "call" DESC LIMIT 1)
+    ${join} "Run" r ON r."no" = e."runNo"`
+)
+
+/** Only an action that is called both with and without a payload can have more sites and inputs than this to go over. */
+const mostSearches = 100
+
+/**
+ * The calls that may be the same as this one, because their inputs are equal or cannot be compared. For each site it
+ * gives the latest in the newest run, and the latest in `runNo`.
+ */
+export const findSameCalls = async (
+  sql: Sql,
+  call: IrreversibleCall,
+  runNo: number
+): Promise<ReadonlyArray<BegunCall>> => {
+  const found: Array<Row> = []
+  const inOwnRun: Array<Range> = []
+  let ranges = inputKinds.map((kind) => under(kind === call.input.kind ? inputPrefix(call) : kindPrefix(call, kind)))
+  for (let searches = 0; ranges.length > 0 && searches < mostSearches; searches++) {
+    const rows = await query<Row>(sql, lastInEachRange, ranges)
+    found.push(...rows)
+    ranges = rows.map((row): Range => {
+      const upToSite = `${row.call.split("/", 5).join("/")}/`
+      if (row.runNo > runNo) inOwnRun.push(under(upToSite + runPart(runNo)))
+      return [row.from, upToSite]
+    })
+  }
+  found.push(...(await query<Row>(sql, lastInEachRange, inOwnRun)))
+  return found.map(({ call: text, runNo: no, runId, round, at, data }) => ({
+    runNo: no,
+    runId,
+    round,
+    at,
+    attempt: JSON.parse(data) as AttemptData,
+    isSameSite: `${text.split("/")[4]}/` === sitePart(call)
+  }))
+}
+
+/** Attempts that a person has agreed may happen again: these steps of a run, or these actions in it and beneath it. */
+export type AllowedRepeat =
+  | { readonly runId: string; readonly keys: ReadonlyArray<string> }
+  | { readonly runId: string; readonly actions: ReadonlyArray<string> | "all" }
+
+/** Takes attempts out of the index, so that nobody is asked about them a second time. */
+export const allowRepeats = async (tx: Transaction, allowed: ReadonlyArray<AllowedRepeat>): Promise<void> => {
+  for (const which of allowed) {
+    const names = new Set("keys" in which ? which.keys : which.actions === "all" ? [] : which.actions)
+    const isAllowed = ({ key, action }: AttemptData) =>
+      "keys" in which ? names.has(key) : which.actions === "all" || names.has(action)
+    const runs = await tx.run.findMany({ where: { id: which.runId }, select: { no: true } })
+    for (const { no: runNo } of runs) {
+      if ("actions" in which)
+        runs.push(...(await tx.run.findMany({ where: { parentNo: runNo }, select: { no: true } })))
+      const select = { round: true, seq: true, data: true, call: true }
+      for (const { round, seq, data, call } of await tx.entry.findMany({ where: { runNo, kind: "started" }, select })) {
+        if (call === null || !isAllowed(JSON.parse(data) as AttemptData)) continue
+        await tx.entry.updateMany({ where: { runNo, round, seq }, data: { call: null } })
+      }
+    }
+  }
+}
