@@ -127,9 +127,10 @@ export class Reader {
     return unknownSteps(this.client, runNo)
   }
 
-  async quarantineCauses(runNo: number): Promise<ReadonlySet<string>> {
-    const rows = await this.client.quarantine.findMany({ where: { runNo }, select: { cause: true } })
-    return new Set(rows.map(({ cause }) => cause))
+  /** The JSON of each cause's `QuarantineDetail`. */
+  async quarantineCauses(runNo: number): Promise<ReadonlyMap<string, string>> {
+    const rows = await this.client.quarantine.findMany({ where: { runNo }, select: { cause: true, detail: true } })
+    return new Map(rows.map(({ cause, detail }) => [cause, detail]))
   }
 
   async hasWorker(id: string): Promise<boolean> {

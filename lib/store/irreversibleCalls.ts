@@ -97,26 +97,35 @@ export const findSameCalls = async (
   }))
 }
 
-/** Attempts that a person has agreed may happen again: these steps of a run, or these actions in it and beneath it. */
-export type AllowedRepeat =
-  | { readonly runId: string; readonly keys: ReadonlyArray<string> }
-  | { readonly runId: string; readonly actions: ReadonlyArray<string> | "all" }
+/**
+ * Attempts that a person has agreed may happen again: the steps of a run with these `keys`, and in it or beneath it
+ * those whose action or flow has one of the `names`.
+ */
+export interface AllowedRepeat {
+  readonly runId: string
+  readonly keys?: ReadonlyArray<string>
+  readonly names?: ReadonlyArray<string>
+}
+
+const forget = async (tx: Transaction, runNo: number, isAllowed: (attempt: AttemptData) => boolean) => {
+  const select = { round: true, seq: true, data: true, call: true }
+  for (const { round, seq, data, call } of await tx.entry.findMany({ where: { runNo, kind: "started" }, select })) {
+    if (call === null || !isAllowed(JSON.parse(data) as AttemptData)) continue
+    await tx.entry.updateMany({ where: { runNo, round, seq }, data: { call: null } })
+  }
+}
 
 /** Takes attempts out of the index, so that nobody is asked about them a second time. */
 export const allowRepeats = async (tx: Transaction, allowed: ReadonlyArray<AllowedRepeat>): Promise<void> => {
-  for (const which of allowed) {
-    const names = new Set("keys" in which ? which.keys : which.actions === "all" ? [] : which.actions)
-    const isAllowed = ({ key, action }: AttemptData) =>
-      "keys" in which ? names.has(key) : which.actions === "all" || names.has(action)
-    const runs = await tx.run.findMany({ where: { id: which.runId }, select: { no: true } })
-    for (const { no: runNo } of runs) {
-      if ("actions" in which)
-        runs.push(...(await tx.run.findMany({ where: { parentNo: runNo }, select: { no: true } })))
-      const select = { round: true, seq: true, data: true, call: true }
-      for (const { round, seq, data, call } of await tx.entry.findMany({ where: { runNo, kind: "started" }, select })) {
-        if (call === null || !isAllowed(JSON.parse(data) as AttemptData)) continue
-        await tx.entry.updateMany({ where: { runNo, round, seq }, data: { call: null } })
-      }
+  const select = { no: true, flow: true }
+  for (const { runId, keys = [], names = [] } of allowed) {
+    const chosen = new Set(keys)
+    const runs = (await tx.run.findMany({ where: { id: runId }, select })).map((run) => ({ ...run, isNamed: false }))
+    for (const { no, flow, isNamed: isBeneathNamed } of runs) {
+      const isNamed = isBeneathNamed || names.includes(flow)
+      await forget(tx, no, ({ key, action }) => isNamed || chosen.has(key) || names.includes(action))
+      const children = names.length > 0 ? await tx.run.findMany({ where: { parentNo: no }, select }) : []
+      for (const child of children) runs.push({ ...child, isNamed })
     }
   }
 }

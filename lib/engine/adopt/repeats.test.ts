@@ -116,7 +116,10 @@ describe("a payment that moves to another flow", () => {
     expect(await run.adopt()).toBe("quarantined")
     expect(run.calls()).toEqual(["pay", "route"])
     expect(await run.refusal()).toMatchObject({ code: "consent_required" })
-    expect(await run.adopt({ consent: ["root.flow.then.andThen"] })).toBe("completed")
+    // That consent is to leave the payment behind. The review did not show that the next round makes it again.
+    expect(await run.adopt({ consent: ["root.flow.then.andThen"] })).toBe("quarantined")
+    expect(await run.world.quarantines("run")).toMatchObject([{ cause: "may_repeat" }])
+    expect(run.calls()).toEqual(["pay", "route"])
   })
 })
 

@@ -52,15 +52,15 @@ const waitMover = (reviewed: ReadonlyArray<Reviewed>, formerly: string): Transfe
   }
 }
 
-const shownRepeats = (runId: string, reviewed: ReadonlyArray<Reviewed>): Transfer["repeats"] => {
-  const shown = reviewed.filter(({ needsConsent, repeatedBy }) => needsConsent && repeatedBy.length > 0)
-  const keys = shown.flatMap(({ item, to }) => (item.step ? [...(to ? [] : [item.step]), ...item.nested] : []))
-  const children = shown.filter(({ item }) => item.child)
-  return [
-    { runId, keys: keys.map(({ key }) => key) },
-    ...children.map(({ item, to }) => ({ runId: item.id, actions: to ? item.inside : ("all" as const) }))
-  ]
-}
+const shownRepeats = (runId: string, reviewed: ReadonlyArray<Reviewed>): Transfer["repeats"] =>
+  reviewed
+    .filter(({ needsConsent, repeatedBy }) => needsConsent && repeatedBy.length > 0)
+    .map(({ item: { id, action, step, nested, inside }, to }) => {
+      if (!step) return { runId: id, names: to === undefined ? [action] : inside }
+      const keys = [...(to === undefined ? [step] : []), ...nested].map(({ key }) => key)
+      const ownActions = new Set(nested.map((inner) => firstOf(inner).action))
+      return { runId, keys, names: inside.filter((name) => !ownActions.has(name)) }
+    })
 
 /** `pairs` are the plans' nodes by position. `isAhead` is whether a replay of the new plan stops short of a kept step. */
 export const transferOf = (

@@ -4,7 +4,7 @@ import { openRun, type Stamp } from "../../store/commands/audit.ts"
 import { findHastenable, hasten, type Hastening } from "../../store/commands/hasten.ts"
 import { type Expected, hasMoved, progressOf, stateToken } from "../../store/commands/state.ts"
 import { resume } from "../../store/commands/steer.ts"
-import { hasEnded, waitReasons } from "../../store/entries.ts"
+import { hasEnded, type QuarantineDetail, waitReasons } from "../../store/entries.ts"
 import type { StoredRound } from "../../store/Reader.ts"
 import type { Refusal } from "../Control.ts"
 import type { Core } from "../Core.ts"
@@ -79,6 +79,13 @@ export const previewResume = Effect.fnUntraced(function* (core: Core, runId: str
     if (causes.has("operator") && causes.has("evidence_corrupt")) {
       const message = "This lifts only the hold that a person put on it. Accepting the damage takes a second resume."
       return Effect.sync(() => standingStill(stored, { outcome: "quarantined", cause: "evidence_corrupt", message }))
+    }
+    // The call may be inside a step, where no preview sees it. The same code would come to it again.
+    const { code, message } = JSON.parse(causes.get("may_repeat") ?? "{}") as Partial<QuarantineDetail>
+    if (code === core.registry.fingerprintOf()) {
+      return Effect.sync(() =>
+        standingStill(stored, { outcome: "quarantined", cause: "may_repeat", message: message! })
+      )
     }
     const resumed = consequencesOf(core, run, completing(stored, core.now(), isConsent))
     return Effect.map(resumed, (consequences) => withDamage(stored, consequences))

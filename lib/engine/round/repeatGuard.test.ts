@@ -210,13 +210,15 @@ describe("rounds", () => {
     )
     return self
   }
-  const charge = (kit, n) => (n === 0 ? (kit.charge = kit.step("charge", kit.payInline())) : kit.charge)
+  const charge = (kit) => (kit.charge ??= kit.step("charge", kit.payInline()))
+
+  const payout = (kit) => (kit.payout ??= child("payout", kit.pay()))
 
   it.each([
     ["in its plan", (kit) => kit.pay(), (kit) => kit.pay()],
     ["in its plan, at a new address", (kit) => kit.pay(), (kit) => Node.map(kit.pay(), String)],
     ["inside a step", charge, charge],
-    ["in a child", (kit) => child("payout", kit.pay()), (kit) => child("payout", Node.map(kit.pay(), String))]
+    ["in a child", payout, payout]
   ])("a loop that pays each round %s is held by no deploy", async (_, before, after) => {
     const version = (first, later) => loop((kit, n) => (n === 0 ? first : later)(kit, n))
     const run = await live(version(before, before))
