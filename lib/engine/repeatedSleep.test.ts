@@ -7,8 +7,12 @@ import { createTestEngine } from "../testing/index.ts"
 it("a loop that sleeps under one name sleeps at each turn, through restarts", async () => {
   const Remind = Action.make("remind", { payload: {} })
   const Dunning = Flow.make("dunning", { payload: {}, body: () => Remind.call({}) })
-  let sent = 0
-  const send = Action.make({ name: "send", tier: "irreversible", execute: Effect.sync(() => void sent++) })
+  const sent: Array<string> = []
+  const send = Action.make({
+    name: "send",
+    tier: "irreversible",
+    execute: Effect.sync(() => void sent.push("reminder"))
+  })
   const turn = Effect.andThen(DurableClock.sleep({ name: "next reminder", duration: "1 day" }), send)
   const reminding = Remind.toLayer(() => Effect.all([turn, turn, turn], { discard: true }))
   const engine = await createTestEngine(Layer.merge(reminding, Interpreter.layer(Dunning)))
@@ -18,7 +22,7 @@ it("a loop that sleeps under one name sleeps at each turn, through restarts", as
   for (const days of [1, 2, 3]) {
     await engine.restart()
     await engine.skip("1 day")
-    expect(sent).toBe(days)
+    expect(sent).toHaveLength(days)
   }
   await run.result()
 })
