@@ -45,6 +45,8 @@ export interface StartRequest {
   readonly payload: Json
   readonly id?: string | undefined
   readonly key?: string | undefined
+  /** Password answers that were copied into the payload from an earlier run. */
+  readonly passwords?: ReadonlyArray<string> | undefined
   /** Stands in for a fresh id, so that a request which is sent again gives the same run. */
   readonly requestId?: string | undefined
 }

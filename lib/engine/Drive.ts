@@ -138,7 +138,7 @@ export class Drive {
       address,
       stored,
       held ?? Scope.makeUnsafe(),
-      (seq) => new StoreLedger(core, claim, ordinal, seq)
+      (seq, passwords) => new StoreLedger(core, claim, ordinal, seq, passwords)
     )
     round.hasNewCode = claim.code !== this.#code && ordinal === claim.round
     this.round = round
@@ -176,7 +176,11 @@ export class Drive {
       const entry =
         status === "handoff"
           ? ending.opening
-          : round.ledger.entry("end", { exitMasks: ending.written.masks }, { exit: ending.written.text })
+          : round.ledger.entry(
+              "end",
+              { exitMasks: ending.written.masks },
+              { exit: round.passwords.listInExit(ending.written.text) }
+            )
       const fault = status === "handoff" ? undefined : ending.fault
       const isFinal = hasFinalizers || this.#isCancelled
       const change = { _tag: "EndRound", lease: claim, round: this.#ordinal, status, fault, isFinal, entry } as const

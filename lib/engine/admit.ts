@@ -8,6 +8,7 @@ import type { ExecuteOptions } from "../flow/FlowRuntime/port.ts"
 import { sortedJson } from "../plan/digest.ts"
 import type { EntryData } from "../store/entries.ts"
 import type { StoredRound } from "../store/Reader.ts"
+import { type Passwords, passwordsIn } from "../store/secrets/passwords.ts"
 import { firstEpoch } from "../store/write/admit.ts"
 import type { Admitted, NewEntry } from "../store/write/changes.ts"
 import type { Core } from "./Core.ts"
@@ -18,13 +19,18 @@ import { exactJson, checkRunId, printable } from "./limits.ts"
 import { holdJoined } from "./retention/hold.ts"
 import { refuseIfPruned } from "./retention/usedIds.ts"
 import { familyOf, type Round } from "./round/Round.ts"
+import { shownKey } from "./shownKey.ts"
 
 export interface Origin {
   readonly actor?: string | undefined
   readonly reason?: string | undefined
   readonly parent?: { readonly round: Round; readonly attached: boolean } | undefined
   readonly heritage?: EntryData["round"]["heritage"]
+  /** Password answers that the payload or the key may hold, if it has no parent to tell. */
+  readonly passwords?: Passwords | undefined
 }
+
+const passwordsOf = ({ passwords, parent }: Origin) => passwords ?? parent?.round.passwords.all ?? []
 
 /** `flow` comes first in the data, where the store looks for it. */
 export const openingEntry = (
@@ -60,7 +66,14 @@ const insert = (
   const payload = exactJson(`The payload of the flow "${flow._tag}"`, json)
   const data = { flow: flow._tag, inputMasks: masksOf(flow.payloadSchema, json), maxRounds: flow.maxRounds }
   const family = origin.parent && familyOf(origin.parent.round)
-  const opening = openingEntry(0, core.now(), { ...data, strict: true, family, heritage: origin.heritage }, payload)
+  const passwords = passwordsOf(origin)
+  const inputPasswords = passwords.length === 0 ? undefined : passwordsIn(json, passwords)
+  const opening = openingEntry(
+    0,
+    core.now(),
+    { ...data, inputPasswords, strict: true, family, heritage: origin.heritage },
+    payload
+  )
   const parent = origin.parent && { round: origin.parent.round.address.ordinal, attached: origin.parent.attached }
   const common = { id, flow: flow._tag, code: registry.code }
 
@@ -151,8 +164,9 @@ export const admit = Effect.fnUntraced(function* (
   const isHere = origin.actor === undefined && core.scheduler.drivesById.has(executionId)
   const driven = isHere && (yield* join(core, flow, options, json, origin))
   if (driven) return driven
+  const key = options.key && (yield* shownKey(flow, options.key, json, passwordsOf(origin)))
   while (true) {
-    const admitted = yield* Effect.promise(() => insert(core, flow, options, json, origin))
+    const admitted = yield* Effect.promise(() => insert(core, flow, { ...options, key }, json, origin))
     const run = admitted ? { no: admitted.no, isNew: true } : yield* join(core, flow, options, json, origin)
     // Else the run that had the id has gone just now, and left the id free. A parent comes back here when it is next driven.
     if (run || origin.parent) return run

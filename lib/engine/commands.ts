@@ -55,7 +55,12 @@ const start = Effect.fnUntraced(function* (core: Core, request: StartRequest, by
     const seed = key ?? (ids === fresh && request.requestId ? `request/${request.requestId}` : undefined)
     const executionId = request.id ?? (seed === undefined ? yield* ids.mint(flow, payload) : keyedId(flow._tag, seed))
     const hasThrowawayId = ids === fresh && (request.id ?? seed) === undefined
-    const run = yield* admit(core, flow, { executionId, payload, key, hasThrowawayId }, by)
+    const run = yield* admit(
+      core,
+      flow,
+      { executionId, payload, key, hasThrowawayId },
+      { ...by, passwords: request.passwords }
+    )
     return { id: executionId, existed: !run?.isNew && (request.id ?? key) !== undefined }
   })
   return yield* Effect.mapError(Effect.setContext(admitted, core.registry.servicesOf(registration)), (error) =>

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import { resolve } from "node:path"
 import { Database, DatabaseError } from "../store/database/Database.ts"
 import { succeedAll } from "../store/fleet/workers.ts"
+import { maskEarlierSecrets } from "../store/secrets/upgrade.ts"
 import { Core, type Options } from "./Core.ts"
 import { describeSelf } from "./fleet/self.ts"
 
@@ -42,6 +43,7 @@ const starting = <A>(run: () => Promise<A>) =>
 
 export const startCore = Effect.fnUntraced(function* (given: Options) {
   const { client, server, directory } = yield* Database
+  yield* starting(() => maskEarlierSecrets(client))
   const chosen = given.workspaces ?? (server && ".signalbox")
   const options = { ...given, workspaces: directory ?? (chosen && resolve(chosen)) }
   const services = yield* Effect.context()

@@ -2,6 +2,7 @@
 import type { QuarantineCause, Question, WaitDetail } from "../store/entries.ts"
 import type { DeliveryRow, NoticeDetail, NoticeKind } from "../store/outbox/model.ts"
 import type { subjectOf } from "../store/outbox/sending.ts"
+import { maskDetail } from "../store/secrets/waits.ts"
 
 /** The body of a webhook, and the source of every other message. */
 export interface Notice {
@@ -58,7 +59,7 @@ export const noticeOf = (
 
   // A wait that opened after the notice has been closed and asked anew, and has notices of its own.
   const isOpen = wait?.state === "open" && wait.openedAt! <= row.at && (wait.wakeAt ?? Infinity) > now
-  const stored = isOpen ? (JSON.parse(wait.detail ?? "{}") as WaitDetail).question : undefined
+  const stored = isOpen ? maskDetail(JSON.parse(wait.detail ?? "{}") as WaitDetail).question : undefined
   if (!wait || !stored) return "The question closed before this was sent."
   const { name, kind, prompt, attempt } = stored
   const routed = { assignees: assignees ?? reassigned ?? stored.assignees ?? [] }

@@ -1,10 +1,13 @@
 /** The record of what people did, newest first. */
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
 import * as Stream from "effect/Stream"
 import type { Principal } from "../auth/Principal.ts"
+import type { Json } from "../store/entries.ts"
 import { type AuditFilter, type AuditRow, findAudit } from "../store/queries/audit.ts"
 import { breathe } from "../store/queries/query.ts"
+import { hidePasswords, textsIn } from "../store/secrets/passwords.ts"
 import { authorise } from "./access.ts"
 import { cursorAt, type PageRequest, readPage } from "./paging.ts"
 import { present } from "./present.ts"
@@ -13,7 +16,14 @@ import { whileAllowed } from "./whileAllowed.ts"
 
 const exportPage = 500
 
-const show = (row: AuditRow) => present({ ...row, id: String(row.id), detail: readJson(row.detail) })
+/** An answer from 0.1.0 is `withheld` if its question is gone, since any of its fields may be a password. */
+const showDetail = (detail: Json | undefined): Json | undefined => {
+  if (!Predicate.hasProperty(detail, "withheld")) return detail
+  const { withheld: _, answer = null, ...rest } = detail as Readonly<Record<string, Json>>
+  return { ...rest, answer: hidePasswords(answer, textsIn(answer)) }
+}
+
+const show = (row: AuditRow) => present({ ...row, id: String(row.id), detail: showDetail(readJson(row.detail)) })
 
 export type AuditEntry = ReturnType<typeof show>
 

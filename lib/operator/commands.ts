@@ -21,8 +21,8 @@ export const startRun = Effect.fnUntraced(function* (
   request: StartRequest & Copying & { readonly reason?: string }
 ) {
   yield* authorise(principal, "start runs")
-  const payload = yield* fillSecrets(yield* requireFlow(request.flow), request)
-  const { id, existed } = yield* (yield* Control).startOrJoin({ ...request, payload }, by(principal, request.reason))
+  const filled = yield* fillSecrets(yield* requireFlow(request.flow), request)
+  const { id, existed } = yield* (yield* Control).startOrJoin({ ...request, ...filled }, by(principal, request.reason))
   // A plain repeat gets the very reply that the first start got.
   return existed && request.requestId !== undefined ? { id, existed } : { id }
 })

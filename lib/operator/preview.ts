@@ -13,7 +13,7 @@ export const previewPlan = Effect.fnUntraced(function* (principal: Principal, na
   yield* authorise(principal, "start runs")
   const control = yield* Control
   const { plan = noPlan, problems } = yield* fillSecrets(yield* requireFlow(name), request).pipe(
-    Effect.flatMap((payload) => control.preview(name, payload)),
+    Effect.flatMap(({ payload }) => control.preview(name, payload)),
     Effect.catchIf(
       (refusal) => refusal.kind === "invalid",
       ({ code, message }) =>

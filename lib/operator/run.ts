@@ -4,6 +4,7 @@ import type { Principal } from "../auth/Principal.ts"
 import { hasEnded, waitReasons } from "../store/entries.ts"
 import { findEnd, findValue } from "../store/queries/journal.ts"
 import { findRunRecord, type RunRow } from "../store/queries/runs.ts"
+import { passwordsOfExit } from "../store/secrets/passwords.ts"
 import { authorise } from "./access.ts"
 import { availableCommands } from "./availability.ts"
 import { explained } from "./errors.ts"
@@ -85,6 +86,6 @@ export const pollRun = Effect.fnUntraced(function* (principal: Principal, id: st
   if (!hasEnded(run.status)) return { answer } as const
   const limit = brief ? maxBriefLength : maxValueLength
   const end = yield* findEnd(run.no, run.round, limit)
-  const isMasked = Boolean(readMasks(end?.data)?.exitMasks?.length) || undefined
+  const isMasked = Boolean(readMasks(end?.data)?.exitMasks?.length || passwordsOfExit(end?.text).length) || undefined
   return { answer, ...explained(showExit(end, limit)), ...present({ isMasked }) } as const
 })

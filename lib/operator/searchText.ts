@@ -1,12 +1,13 @@
 /** The text in which a search looks for a run. It comes from the masked payload, so it holds no secret. */
 import type { Json } from "../store/entries.ts"
 import { foldText, padding } from "../store/listing/text.ts"
-import { redacted, showInput, type StoredValue } from "./values.ts"
+import { redacted } from "../store/secrets/passwords.ts"
+import { showInput, type StoredValue } from "./values.ts"
 
 const mostCharacters = 64 * 1024
 
 export const searchText = (run: { id: string; key: string | null }, payload: StoredValue | undefined): string => {
-  const parts = [run.id, run.key ?? ""]
+  const parts = [run.id, run.key === redacted ? "" : (run.key ?? "")]
   const shown = showInput(payload)
   // Level by level, so that one huge value cannot use up the room before the fields beside it.
   const values: Array<Json> = "value" in shown ? [shown.value] : []

@@ -5,10 +5,12 @@ import type * as Flow from "../flow/Flow/index.ts"
 import { secretPaths } from "../flow/secrets.ts"
 import type { Json, Masks } from "../store/entries.ts"
 import { findValue } from "../store/queries/journal.ts"
+import { mapParts, redacted } from "../store/secrets/passwords.ts"
+import { fillPasswords, quotesMask } from "./copiedPasswords.ts"
 import { findOriginals } from "./listItems.ts"
 import { requireRun } from "./runList.ts"
 import { readMasks } from "./stored.ts"
-import { maxValueLength, redacted, showInput } from "./values.ts"
+import { maxValueLength, showInput } from "./values.ts"
 
 export interface Copying {
   readonly payload: Json
@@ -56,8 +58,7 @@ const hasCopy = (source: Source) => source.secrets === true && source.value !== 
 const masked = (value: Json, secrets: Secrets): Json => {
   if (secrets === true) return redacted
   if (!isContainer(value) || secrets === undefined) return value
-  const parts = Object.entries(value).map(([key, part]) => [key, masked(part, secrets.get(key))] as const)
-  return Array.isArray(value) ? parts.map(([, part]) => part) : Object.fromEntries(parts)
+  return mapParts(value, (part, key) => masked(part, secrets.get(key)))
 }
 
 const originalsIn = (edited: ReadonlyArray<Json>, earlier: ReadonlyArray<Json>, secrets: Secrets) => {
@@ -86,8 +87,7 @@ const alignedWith = (value: Json, source: Source): Source => {
 const fill = (value: Json, source: Source): Json => {
   if (value === redacted && hasCopy(source)) return source.value as Json
   if (!isContainer(value) || source.secrets === undefined) return value
-  const parts = Object.entries(value).map(([key, part]) => [key, fill(part, inside(source, key))] as const)
-  return Array.isArray(value) ? parts.map(([, part]) => part) : Object.fromEntries(parts)
+  return mapParts(value, (part, key) => fill(part, inside(source, key)))
 }
 
 /** The first marker that was filled where no secret belongs, or was left where one does. */
@@ -114,12 +114,11 @@ const secretsOf = Effect.fnUntraced(function* (flow: Flow.Any, runId: string) {
     return yield* refuse("other_flow", "Secrets can be copied only from a run of the same flow.")
   const stored = yield* findValue(run.no, 0, 0, "input", maxValueLength)
   if ("omitted" in showInput(stored)) return yield* refuse("secret_missing", "That run's payload cannot be read.")
-  return { value: JSON.parse(stored!.text!) as Json, secrets: secretsAt(readMasks(stored!.data)!.inputMasks ?? []) }
+  const { inputMasks = [], inputPasswords: passwords } = readMasks(stored!.data)!
+  return { value: JSON.parse(stored!.text!) as Json, secrets: secretsAt(inputMasks), passwords }
 })
 
-/** The payload with each marker filled. Where no secret is or was, the marker is text like any other. */
-export const fillSecrets = Effect.fnUntraced(function* (flow: Flow.Any, { payload, secretsFrom }: Copying) {
-  const earlier = secretsFrom === undefined ? noSource : yield* secretsOf(flow, secretsFrom)
+const fillRedacted = Effect.fnUntraced(function* (flow: Flow.Any, payload: Json, earlier: Source) {
   if (!holdsMarker(payload)) return payload
 
   const source = alignedWith(payload, earlier)
@@ -133,4 +132,15 @@ export const fillSecrets = Effect.fnUntraced(function* (flow: Flow.Any, { payloa
         "secret_missing",
         `${place} holds the mask of a secret, and there is none to copy. Enter the secret itself.`
       )
+})
+
+/** The payload with each marker filled. Where no secret is or was, the marker is text like any other. */
+export const fillSecrets = Effect.fnUntraced(function* (flow: Flow.Any, { payload: given, secretsFrom }: Copying) {
+  const source = secretsFrom === undefined ? undefined : yield* secretsOf(flow, secretsFrom)
+  const filled = yield* fillRedacted(flow, given, source ?? noSource)
+  const passwords = source?.passwords
+  if (passwords === undefined) return { payload: filled, passwords }
+  const payload = fillPasswords(filled, source?.value, passwords)
+  if (!quotesMask(payload)) return { payload, passwords }
+  return yield* refuse("secret_missing", "A value with the mask of a password in it was changed. Enter all of it.")
 })

@@ -2,6 +2,7 @@
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { EntryData } from "../store/entries.ts"
+import { maskDetail } from "../store/secrets/waits.ts"
 
 const parse = Option.liftThrowable((text: string): unknown => JSON.parse(text))
 
@@ -12,13 +13,14 @@ const reader = <Shape extends Schema.Top>(shape: Shape) => {
 }
 
 const text = Schema.optionalKey(Schema.String)
+const texts = Schema.optionalKey(Schema.Array(Schema.String))
 const int = Schema.optionalKey(Schema.Int)
 const Tier = Schema.Literals(["sealed", "compensable", "irreversible"])
 const Masks = Schema.optionalKey(Schema.Array(Schema.Array(Schema.Union([Schema.String, Schema.Int]))))
 const StepRefs = Schema.Array(Schema.Struct({ key: Schema.String, action: Schema.String, node: text }))
 
 export const readJson = reader(Schema.Json)
-export const readMasks = reader(Schema.Struct({ inputMasks: Masks, exitMasks: Masks }))
+export const readMasks = reader(Schema.Struct({ inputMasks: Masks, exitMasks: Masks, inputPasswords: texts }))
 export const readOpening = reader(Schema.Struct({ flow: Schema.String }))
 export const readPlanEntry = reader(Schema.Struct({ digest: Schema.String }))
 export const readCarried = reader(
@@ -112,6 +114,19 @@ const Question = Schema.Struct({
   rejection: text
 })
 
-export const readWaitDetail = reader(
-  Schema.Struct({ node: text, question: Schema.optionalKey(Question), subject: text, attempt: int, message: text })
+const readDetail = reader(
+  Schema.Struct({
+    node: text,
+    question: Schema.optionalKey(Question),
+    subject: text,
+    attempt: int,
+    message: text,
+    passwords: texts
+  })
 )
+
+/** With its passwords masked. */
+export const readWaitDetail: typeof readDetail = (stored) => {
+  const detail = readDetail(stored)
+  return detail && maskDetail(detail)
+}

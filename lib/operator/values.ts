@@ -1,6 +1,7 @@
 /** The one way out for a stored value: masked, bounded, and harmless when damaged. */
 import * as Schema from "effect/Schema"
 import type { Json, Masks } from "../store/entries.ts"
+import { hidePasswords, passwordsOfExit, redacted } from "../store/secrets/passwords.ts"
 import { readMasks } from "./stored.ts"
 
 /** A value column, with the `data` of the same entry, which holds its masks. */
@@ -29,7 +30,6 @@ const maxDepth = 1500
 
 export const tooLarge = { omitted: "The value is too large to show here." }
 const damaged = { omitted: "The stored value is damaged." }
-export const redacted = "<redacted>"
 
 const isContainer = (value: unknown): value is Record<string | number, Json> =>
   typeof value === "object" && value !== null
@@ -61,7 +61,8 @@ const show = (stored: StoredValue | undefined, column: "inputMasks" | "exitMasks
     const value = JSON.parse(stored.text) as Json
     if (nestsDeeperThan(maxDepth, value)) return tooLarge
     if (!Schema.is(Schema.Json)(value)) return damaged
-    return { value: (masks[column] ?? []).reduce<Json>((masked, path) => hide(masked, path), value) }
+    const masked = (masks[column] ?? []).reduce<Json>((left, path) => hide(left, path), value)
+    return { value: column === "inputMasks" ? hidePasswords(masked, masks.inputPasswords) : masked }
   } catch {
     return damaged
   }
@@ -91,9 +92,10 @@ export const showExit = (stored: StoredValue | undefined, limit = maxValueLength
   if ("omitted" in shown) return { outcomeOmitted: shown.omitted }
   const exit: unknown = shown.value
   if (!isExit(exit)) return { outcomeOmitted: damaged.omitted }
-  if (exit._tag === "Success") return { result: exit.value ?? null }
+  const masked = (value: Json) => hidePasswords(value, passwordsOfExit(stored?.text))
+  if (exit._tag === "Success") return { result: masked(exit.value ?? null) }
   const failure = exit.cause.find((reason) => reason._tag === "Fail")
-  if (failure) return { error: failure.error, errorKind: "failure" }
+  if (failure) return { error: masked(failure.error), errorKind: "failure" }
   const defect = exit.cause.find((reason) => reason._tag === "Die")
-  return defect ? { error: defect.defect, errorKind: "defect" } : { errorKind: "interrupt" }
+  return defect ? { error: masked(defect.defect), errorKind: "defect" } : { errorKind: "interrupt" }
 }

@@ -21,7 +21,10 @@ export const hasEnded = (status: string): status is EndStatus =>
 /** Paths to the secrets inside a stored value. Whatever shows the value must hide these. */
 export type Masks = ReadonlyArray<ReadonlyArray<string | number>>
 
-/** The `exit` columns. A defect is `{name, message, ...its own fields}` when it was an Error. */
+/**
+ * The `exit` columns. A defect is `{name, message, ...its own fields}` when it was an Error.
+ * One that holds password answers lists them last, as `passwords`.
+ */
 export type StoredExit =
   | { readonly _tag: "Success"; readonly value: Json }
   | { readonly _tag: "Failure"; readonly cause: ReadonlyArray<StoredReason> }
@@ -61,6 +64,8 @@ export interface AttemptData {
   readonly inputDigest?: string
   /** Paths into the `input` column. */
   readonly inputMasks?: Masks
+  /** The passwords in the `input` column. An `exit` column lists its own. */
+  readonly inputPasswords?: ReadonlyArray<string>
   readonly startedAt: number
   /** Who began an irreversible attempt, or entered it last. */
   readonly by?: Originator
@@ -131,6 +136,7 @@ export interface EntryData {
   readonly round: {
     readonly flow: string
     readonly inputMasks?: Masks
+    readonly inputPasswords?: ReadonlyArray<string>
     /** Its answers, signals and decided results are read strictly. A round that 0.1.0 opened lacks this. */
     readonly strict?: true
     readonly maxRounds?: number
@@ -263,6 +269,10 @@ export interface WaitDetail {
   readonly attempt?: number
   /** The failure or refusal behind the wait. */
   readonly message?: string
+  /** The passwords in the message, the prompt and the context. */
+  readonly passwords?: ReadonlyArray<string>
+  /** The prompt and the context without those passwords. A search looks here in their place. */
+  readonly searchText?: string
 }
 
 export const quarantineCauses = [

@@ -21,7 +21,7 @@ const unusable = (code: string, message: string) => new ApiError(0, { code, mess
 const countMasks = (json: Json): number =>
   typeof json === "object" && json !== null
     ? Object.values(json).reduce<number>((count, part) => count + countMasks(part), 0)
-    : Number(json === maskedValue)
+    : Number(typeof json === "string" && json.includes(maskedValue))
 
 const masksIn = (value: unknown) => {
   const reached = new Set([value])

@@ -87,6 +87,7 @@ class Reuse {
         if (!hasSoundContents(new Map(outputs), contents)) return yield* this.#evict(found, "output file")
         yield* Effect.promise(() => restoreOutputs(...files, new Map(outputs), contents))
       }
+      round.passwords.learnFrom(exit)
       Object.assign(this.surroundings.notes, { cached: true, exitMasks: masks })
       return Exit.succeed(value)
     })

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import type { EntryData, EntryKind, StoredPlan } from "../../store/entries.ts"
 import type { Append, Lease, NewEntry, PutWait, WaitState } from "../../store/write/changes.ts"
 import type { Core } from "../Core.ts"
+import type { KnownPasswords } from "./KnownPasswords.ts"
 
 export interface Values {
   readonly input?: string | undefined
@@ -52,7 +53,8 @@ export class StoreLedger implements Ledger {
     readonly core: Core,
     readonly lease: Lease,
     readonly round: number,
-    public nextSeq: number
+    public nextSeq: number,
+    readonly passwords: KnownPasswords
   ) {}
 
   get isAhead(): boolean {
@@ -108,7 +110,13 @@ export class StoreLedger implements Ledger {
   }
 
   #put(wait: WaitState): PutWait {
-    return { _tag: "PutWait", lease: this.lease, round: this.round, wait, at: this.core.now() }
+    return {
+      _tag: "PutWait",
+      lease: this.lease,
+      round: this.round,
+      wait: this.passwords.listInWait(wait),
+      at: this.core.now()
+    }
   }
 
   #append(kind: EntryKind, data: () => unknown, { input, exit, call }: Values, begins = false): Append {

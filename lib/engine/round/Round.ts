@@ -11,6 +11,7 @@ import type { Lease } from "../../store/write/changes.ts"
 import type { Core } from "../Core.ts"
 import type { Edition } from "../Edition.ts"
 import { executionIdOf } from "../executionIds.ts"
+import { KnownPasswords } from "./KnownPasswords.ts"
 import type { Ledger } from "./Ledger.ts"
 import { Nodes } from "./Nodes.ts"
 import { detailOf, Waits } from "./Waits.ts"
@@ -38,6 +39,7 @@ export class Round<L extends Ledger = Ledger> {
   readonly waits: Waits
   readonly nodes: Nodes
   readonly childExits: Map<number, string>
+  readonly passwords: KnownPasswords
   /** The step, or the name of the child's wait, that each node had begun before this pass. */
   readonly stepAt = new Map<string, Step>()
   readonly childAt = new Map<string, string>()
@@ -71,12 +73,13 @@ export class Round<L extends Ledger = Ledger> {
     readonly address: RoundAddress,
     public stored: StoredRound,
     readonly scope: Scope.Closeable,
-    makeLedger: (nextSeq: number) => L
+    makeLedger: (nextSeq: number, passwords: KnownPasswords) => L
   ) {
     this.#edition = core.registry.current
     this.executionId = executionIdOf(address.runId, address.ordinal)
     this.history = foldHistory(stored.rows, stored.plans)
-    this.ledger = makeLedger(this.history.nextSeq)
+    this.passwords = new KnownPasswords(stored, this.history.opening.inputPasswords)
+    this.ledger = makeLedger(this.history.nextSeq, this.passwords)
     this.waits = new Waits(stored.waits, this.ledger, core.now)
     this.nodes = new Nodes(this.history, this.ledger, this.waits)
     this.childExits = new Map(stored.childExits)
@@ -121,7 +124,7 @@ export class Round<L extends Ledger = Ledger> {
   }
 
   halt(finding?: Finding): void {
-    this.finding ??= finding
+    this.finding ??= finding && { ...finding, message: this.passwords.hide(finding.message) }
     this.halted.openUnsafe()
   }
 }

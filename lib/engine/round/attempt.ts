@@ -57,6 +57,7 @@ const describeAttempt = (dispatch: Dispatch, attempt: number, startedAt: number)
     site,
     inputDigest,
     inputMasks: action.input && masksOf(action.input.schema, action.input.json),
+    inputPasswords: round.passwords.in(action.input?.json),
     startedAt,
     by: action.tier === "irreversible" ? originatorOf(round.core) : undefined,
     code:
@@ -267,8 +268,9 @@ class AttemptRun {
     return onlyWaited && !enclosing && nodeId !== undefined && !round.hasFinalizers
   }
 
-  #record({ ok, text, masks }: Written, retryAt: number | undefined): Effect.Effect<Outcome | undefined> {
-    const { round, enclosing, nodeId } = this.dispatch
+  #record(written: Written, retryAt: number | undefined): Effect.Effect<Outcome | undefined> {
+    const { round, action, enclosing, nodeId } = this.dispatch
+    const { ok, text, masks } = round.passwords.listInOutcome(action, written)
     const data: OutcomeData = {
       ...this.#data,
       ok,

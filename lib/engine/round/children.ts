@@ -125,6 +125,7 @@ const awaitChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, gi
   const childNo = wait.childNo!
   const text =
     round.childExits.get(childNo) ?? (yield* Effect.promise(() => round.core.reader.exits([childNo]))).get(childNo)!
+  round.passwords.learnFrom(text)
   yield* reportDispatch({ outcome: "executed", happened: [wait.settledAt!, wait.settledRank!] })
   const exit = yield* readExit(text, flow, (error) => {
     if (round.hasNewCode) doesNotFit(`has a result that no longer fits its schema: ${error.message}`)

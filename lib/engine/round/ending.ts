@@ -51,7 +51,7 @@ export const completing = (flow: Flow.Any, exit: Exit.Exit<unknown, unknown>): E
 
 /** Throws if the lineage may not have the round that it asks for. */
 export const handingOff = (
-  { core, address, history }: Round,
+  { core, address, history, passwords }: Round,
   { flow, payload, deadline, capabilityCeilings }: Handoff,
   edition: Edition
 ): Ending => {
@@ -65,7 +65,12 @@ export const handingOff = (
   const data = { flow, inputMasks: schema && masksOf(schema, payload), maxRounds, deadline, capabilityCeilings }
   const text = exactJson(`The payload of the flow "${flow}"`, payload)
   const heritage = heritageOfRound(history.opening.heritage, roundOrdinal, flow, payload)
-  const opening = openingEntry(roundOrdinal, core.now(), { ...data, strict: true, family, heritage }, text)
+  const opening = openingEntry(
+    roundOrdinal,
+    core.now(),
+    { ...data, inputPasswords: passwords.in(payload), strict: true, family, heritage },
+    text
+  )
   return { status: "handoff", exit: Exit.void, opening }
 }
 

@@ -5,23 +5,25 @@ import { memoize } from "effect/Function"
 import * as Logger from "effect/Logger"
 import * as References from "effect/References"
 import type { AttemptData, LogLine } from "../../store/entries.ts"
+import { hidePasswords, type Passwords } from "../../store/secrets/passwords.ts"
 import { storeDefect } from "../defects.ts"
+import { hidingPasswords } from "./hidingPasswords.ts"
 import type { Round } from "./Round.ts"
 
 const bounds = { lines: 200, bytes: 64 * 1024, lineCharacters: 4_096 }
 
 /** Values take the path of a defect, which masks each Redacted and keeps only plain data. */
-const textOf = (value: unknown): string => {
-  const stored = storeDefect(value)
+const textOf = (value: unknown, passwords: Passwords): string => {
+  const stored = hidePasswords(storeDefect(value), passwords)
   return typeof stored === "string" ? stored : JSON.stringify(stored)
 }
 
-const messageOf = ({ message, cause, fiber }: Logger.Options<unknown>) => {
+const messageOf = ({ message, cause, fiber }: Logger.Options<unknown>, passwords: Passwords) => {
   const annotations = Object.entries(fiber.getRef(References.CurrentLogAnnotations))
   const text = [
-    ...[message].flat().map(textOf),
-    ...annotations.map(([name, value]) => `${name}=${textOf(value)}`),
-    ...(cause.reasons.length > 0 ? [textOf(Cause.squash(cause))] : [])
+    ...[message].flat().map((part) => textOf(part, passwords)),
+    ...annotations.map(([name, value]) => `${name}=${textOf(value, passwords)}`),
+    ...(cause.reasons.length > 0 ? [textOf(Cause.squash(cause), passwords)] : [])
   ].join(" ")
   return text.length > bounds.lineCharacters ? `${text.slice(0, bounds.lineCharacters)}…` : text
 }
@@ -47,7 +49,11 @@ export class AttemptLog {
       this.#dropped++
       return
     }
-    const line = { at: options.date.getTime(), level: options.logLevel, message: messageOf(options) }
+    const line = {
+      at: options.date.getTime(),
+      level: options.logLevel,
+      message: messageOf(options, this.round.passwords.all)
+    }
     this.#bytes += Buffer.byteLength(line.message)
     this.#isFull = ++this.#lines > bounds.lines || this.#bytes > bounds.bytes
     const lines = this.#entry()
@@ -95,5 +101,5 @@ export const loggingTo =
     Context.add(
       Context.add(services, CurrentLog, log),
       Logger.CurrentLoggers,
-      withKeeper(Context.get(services, Logger.CurrentLoggers))
+      withKeeper(hidingPasswords(Context.get(services, Logger.CurrentLoggers), log.round.passwords.all, keeper))
     )

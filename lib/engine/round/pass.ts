@@ -94,6 +94,9 @@ export class Pass {
     }
     const hasNoPlan = this.registration.discover !== undefined && !this.round.nodes.plan
     if (!hasNoPlan || error instanceof DeadlineExceeded) return undefined
-    return { message: `The flow's plan can no longer be built: ${describe(error)}`, lacksAction: false }
+    return {
+      message: `The flow's plan can no longer be built: ${this.round.passwords.hide(describe(error))}`,
+      lacksAction: false
+    }
   }
 }

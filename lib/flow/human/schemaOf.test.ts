@@ -75,3 +75,8 @@ describe("schemaOf", () => {
     expect(() => schemaOf(Schema.Struct({ due: field }))).toThrow(/due/)
   })
 })
+
+it.each([Schema.Redacted, Schema.RedactedFromValue])("asks for a secret in a password field", (secret) => {
+  const schema = secret(Schema.String.check(Schema.isMinCodePoints(8))).annotate({ title: "Key" })
+  expect(schemaOf(schema)).toEqual({ type: "string", minLength: 8, title: "Key", format: "password" })
+})

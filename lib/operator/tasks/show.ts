@@ -2,6 +2,7 @@
 import type { Principal } from "../../auth/Principal.ts"
 import { hasEnded } from "../../store/entries.ts"
 import type { QuestionRecord } from "../../store/queries/tasks.ts"
+import { maskAnswer } from "../../store/secrets/answers.ts"
 import { may } from "../access.ts"
 import { present } from "../present.ts"
 import { readWaitDetail } from "../stored.ts"
@@ -27,14 +28,13 @@ const timedOut = (at: number | null) =>
 const closureOf = ({ wait, run }: QuestionRecord, { principal, now }: Reading, comment: Sequel["comment"]) => {
   const at = wait.settledAt
   if (wait.state === "done") {
-    // An answer is plain JSON, so it has no masks.
     const { result, errorKind } = showExit({ text: wait.exit, data: "{}" })
     if (errorKind) return timedOut(at)
     const by = wait.settledBy
     const message = by === null ? "This question has been answered." : `${by} has answered this question.`
     return {
       ...present({ reason: "answered", message, at, by, comment, byCaller: by === principal.name }),
-      ...(result === undefined ? {} : { answer: result })
+      ...(result === undefined ? {} : { answer: maskAnswer(readWaitDetail(wait.detail)?.question?.schema, result) })
     }
   }
   if (run.status === "cancelled" || run.cancelRequestedAt !== null) {

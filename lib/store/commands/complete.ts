@@ -2,6 +2,7 @@
 import type { Transaction } from "../database/Database.ts"
 import { type Json, type WaitDetail, waitReasons } from "../entries.ts"
 import type { Run, Wait } from "../generated/sqlite/client.ts"
+import { maskAnswer } from "../secrets/answers.ts"
 import type { Completed, Completion, News } from "../write/changes.ts"
 import { holdAdmissions, lockRuns } from "../write/locks.ts"
 import { query, type Sql, statement } from "../write/sql.ts"
@@ -130,7 +131,13 @@ export const answer = (waitId: number, exit: string, stamp: Stamp) => async (tx:
   if (typeof found === "string") return found
   const { name, attempt } = found.question
   await completeWaits(tx, "id", [waitId], { at: stamp.at, exit, by: stamp.actor }, news)
-  const given = exit.length <= longestAudited && { answer: (JSON.parse(exit) as { value: Json }).value }
+  const given = exit.length <= longestAudited && {
+    answer: maskAnswer(
+      found.question.schema,
+      (JSON.parse(exit) as { value: Json }).value,
+      detailOf(found.wait).passwords
+    )
+  }
   await audit(tx, stamp, "answer", found.runId, { task: waitId, name, attempt, ...given })
   return undefined
 }

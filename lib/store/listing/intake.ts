@@ -19,8 +19,10 @@ import {
   sql,
   tableOf
 } from "../queries/sql.ts"
+import { shortestInsideText } from "../secrets/passwords.ts"
 import { searchIndexOf } from "./search/index.ts"
 import { addToTallies, type Tallied } from "./tallies.ts"
+import { foldText, padding } from "./text.ts"
 
 export const blockSize = 256
 /** A payload of more bytes is read by itself. */
@@ -136,4 +138,17 @@ export const forgetRuns = async (tx: Transaction, nos: ReadonlyArray<number>): P
   for (const table of [sql`"RunText"`, sql`"Untallied"`]) {
     await execute(tx, sql`DELETE FROM ${table} WHERE "runNo" IN ${among(numbers(nos))}`)
   }
+}
+
+/** Takes secrets out of the search text of a run that has been taken in. */
+export const hideInSearchText = async (tx: Transaction, no: number, secrets: ReadonlyArray<string>): Promise<void> => {
+  await takeTurn(tx, "index")
+  const row = await tx.runText.findUnique({ where: { runNo: no } })
+  if (!row) return
+  // A short secret is sought as a word, so that it is not cut out of every other value.
+  const sought = secrets.map((secret) => foldText(secret.length < shortestInsideText ? ` ${secret} ` : secret))
+  const text = sought.reduce((left, secret) => left.replaceAll(secret, " "), row.text) + padding
+  await searchIndexOf(tx).remove(tx, [no])
+  await tx.runText.update({ where: { runNo: no }, data: { text } })
+  await searchIndexOf(tx).add(tx, [{ no, text }])
 }

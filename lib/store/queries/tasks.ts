@@ -73,8 +73,10 @@ export interface Selection {
 }
 
 const matching = ({ words, inRunId }: NonNullable<Selection["search"]>) => {
-  const text = sql`concat_ws(${either(sql`char(10)`, sql`chr(10)`)}, ${field("name", "->>")}, ${field("prompt", "->>")}, r.flow,
-    ${asText(field("context"))}, ${inRunId ? sql`r.id` : sql`NULL`})`
+  const lineBreak = either(sql`char(10)`, sql`chr(10)`)
+  const wording = sql`COALESCE(${jsonIn("w.detail")} ->> 'searchText',
+    concat_ws(${lineBreak}, ${field("prompt", "->>")}, ${asText(field("context"))}))`
+  const text = sql`concat_ws(${lineBreak}, ${field("name", "->>")}, ${wording}, r.flow, ${inRunId ? sql`r.id` : sql`NULL`})`
   return words.reduce((all, word) => sql`${all} AND ${holdsInAnyCase(text, word)}`, empty)
 }
 
