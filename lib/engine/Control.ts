@@ -101,11 +101,15 @@ export class Control extends Context.Service<
     readonly quarantine: (runId: string, by: By & { readonly reason: string }) => Effect.Effect<void, Refusal>
     /** Completes the `WaitFor` of that name, and never a question. */
     readonly signal: (runId: string, name: string, value: Json, by: By) => Effect.Effect<void, Refusal>
+    /** Words an open question as the loaded code would ask it. Call it before showing one. */
+    readonly refreshQuestion: (waitId: number) => Effect.Effect<void>
+    /** Notes that `actor` was shown this revision of a reworded question, and so may answer it without naming one. */
+    readonly noteRead: (waitId: number, actor: string, revision: string) => Effect.Effect<void>
     /** Succeeds only if this answer is the one recorded. Whether it fits the question is the caller's check. */
     readonly answer: <E = never>(
       waitId: number,
       value: Json,
-      by: By,
+      by: By & { readonly revision?: string | undefined },
       check?: Check<E>
     ) => Effect.Effect<void, Refusal | E>
     /** Gives an open question, and any later attempt at it, to these people and groups. */

@@ -13,6 +13,7 @@ import type { Core } from "./Core.ts"
 import { describe } from "./defects.ts"
 import { interrupted } from "./exits.ts"
 import { passOn } from "./fleet/passOn.ts"
+import { staleAnswers } from "./questions/staleAnswers.ts"
 import { noteLostCleanups } from "./round/cleanups.ts"
 import { cancelled, type Ending, markUnknown, unwind } from "./round/ending.ts"
 import { abandoned } from "./round/evidence.ts"
@@ -206,7 +207,9 @@ export class Drive {
     if (next._tag === "Park") markUnknown(round, abandoned(round, false))
     // Code that arrived during the drive may be what the run was found to lack.
     const parks = next._tag === "Park" && !this.#isHalted && (next.fits || this.#code === core.registry.code)
-    const fits = parks && next.fits && !(round.hasNewCode && hasUncheckedSteps(round))
+    // A run with a stale answer is yet to be held, so an adoption for all alike runs must still find it.
+    const isUnchecked = parks && round.hasNewCode && (hasUncheckedSteps(round) || staleAnswers(round).length > 0)
+    const fits = parks && next.fits && !isUnchecked
     // A claim marks the run as touched by this code, which it has not been if no pass began.
     const code = fits ? this.#code : this.#running ? undefined : claim.code
     const declinedBy = next._tag === "Decline" ? next.declinedBy : undefined

@@ -58,7 +58,7 @@ describe("code that changes under a parked run", () => {
       (step) => ({ last: () => Node.all({ a: step("a")(), b: step("b")() }) }),
       ["a", "b"]
     ],
-    ["the prompt of the open question", () => ({ question: () => ask({ prompt: "Reworded?" }) }), ["receipt"]],
+    ["the assignees of the open question", () => ({ question: () => ask({ assignees: ["finance"] }) }), ["receipt"]],
     [
       "a recorded result's schema, for one that it fits",
       (step) => ({ first: () => charge(step, { success: Schema.String })(100) }),

@@ -8,6 +8,7 @@ import { checkAnswerBounds } from "../flow/human/bounds.ts"
 import { answer, completionBySignal, signal } from "../store/commands/complete.ts"
 import { reassign } from "../store/commands/reassign.ts"
 import { decideRepeat } from "../store/commands/repeat.ts"
+import { noteCaller } from "../store/commands/reword.ts"
 import { quarantine } from "../store/commands/steer.ts"
 import type { Transaction } from "../store/database/Database.ts"
 import { freeId } from "../store/retention/prunedRuns.ts"
@@ -28,6 +29,7 @@ import { ownStatus, roster } from "./fleet/roster.ts"
 import { drain } from "./lifecycle.ts"
 import { checkId, checkName } from "./limits.ts"
 import { decodePayload, preview } from "./preview.ts"
+import { refreshQuestion, wasShown } from "./questions/reword.ts"
 import { orRefuse, type RefusalCode, refusing } from "./refusals.ts"
 import { prunePlans, pruneRuns } from "./retention/prune.ts"
 import { makeRetries } from "./retry/retries.ts"
@@ -110,10 +112,20 @@ export const makeControl = (core: Core): Omit<Control["Service"], "replaceFlows"
           return writer.raw(signal(...given), { completes: completionBySignal(...given) })
         })
       ),
-    answer: (waitId, value, by, check) => {
+    refreshQuestion: (waitId) => refreshQuestion(core, waitId),
+    // While the store cannot be written, a question can still be read.
+    noteRead: (waitId, actor, revision) =>
+      Effect.ignore(
+        Effect.tryPromise(() =>
+          writer.command((tx) => noteCaller(tx, waitId, "readBy", actor, (detail) => wasShown(detail, revision)))
+        )
+      ),
+    answer: (waitId, value, { revision, ...by }, check) => {
       const excess = checkAnswerBounds(value)
       if (excess !== undefined) return Effect.fail(invalid("answer_invalid", excess))
-      return checked(core, check, () => answer(waitId, successText("The answer", value), stamp(by)))
+      const command = () =>
+        answer(waitId, successText("The answer", value), stamp(by), (detail) => wasShown(detail, revision, by.actor))
+      return Effect.andThen(refreshQuestion(core, waitId), checked(core, check, command))
     },
     reassign: (waitId, assignees, by, check) => checked(core, check, () => reassign(waitId, assignees, stamp(by))),
     foresee: (waitId, value) => foresee(core, waitId, value),

@@ -33,6 +33,10 @@ const refusals = {
   signal_is_question: ["invalid", "A name that ends in # and a number is a question's. Answer it as a task."],
   task_not_found: ["not_found", "There is no task with this id."],
   task_closed: ["conflict", "The question is no longer open."],
+  question_changed: [
+    "conflict",
+    "The question has changed, and this answer may be to its earlier wording. Open the task, read it, and answer again."
+  ],
   task_overdue: ["conflict", "The question's deadline has passed."]
 } as const satisfies Record<string, readonly [Refusal["kind"], string]>
 

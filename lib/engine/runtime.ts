@@ -16,7 +16,7 @@ import { compareMoments } from "../flow/interpreter/verdict.ts"
 import { completeDeferred, completeIfWaiting } from "../store/commands/complete.ts"
 import { resume } from "../store/commands/steer.ts"
 import type { Transaction } from "../store/database/Database.ts"
-import { waitReasons } from "../store/entries.ts"
+import { type WaitDetail, waitReasons } from "../store/entries.ts"
 import type { Lease, News } from "../store/write/changes.ts"
 import { admit } from "./admit.ts"
 import { cancelRun } from "./cancel.ts"
@@ -26,6 +26,8 @@ import { parseExecutionId } from "./executionIds.ts"
 import { readExit, writeExit } from "./exits.ts"
 import { executeAndFollow, poll } from "./follow.ts"
 import { checkId, checkName } from "./limits.ts"
+import { refreshQuestion, rewordInDrive, wasShown } from "./questions/reword.ts"
+import { openQuestionAt } from "./questions/tokens.ts"
 import type { Registration } from "./Registry.ts"
 import { executeChild, startChild } from "./round/children.ts"
 import { dispatchStep } from "./round/dispatch.ts"
@@ -94,6 +96,18 @@ const deferredDone = Effect.fnUntraced(function* (core: Core, deferred: AnyDefer
   yield* owned(core, (by) => core.writer.raw(completeDeferred(completes), { ...by, completes }))
 })
 
+const deferredDoneIfWaiting = Effect.fnUntraced(function* (
+  core: Core,
+  ...[deferred, completion]: Parameters<Runtime["deferredDoneIfWaiting"]>
+) {
+  const { address, text } = yield* prepare(deferred, completion)
+  const { reason, token, revision } = completion
+  const open = reason === waitReasons.approval ? yield* openQuestionAt(core.reader, token, core.now()) : undefined
+  if (open) yield* refreshQuestion(core, open.waitId)
+  const expected = { reason, token, wasShown: (detail: WaitDetail) => wasShown(detail, revision) }
+  return yield* command(core, completeIfWaiting(address, expected, text, core.now()))
+})
+
 const register = (core: Core, registration: Omit<Registration, "services" | "edition">) =>
   Effect.contextWith((all: Context.Context<never>) => {
     checkId("The tag of a flow", registration.flow._tag)
@@ -143,10 +157,8 @@ export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation
     inRound(core, (round, services) => dispatchStep(identify(round, action, attempt, services))),
   deferredResult: (deferred) => inRound(core, (round, services) => deferredResult(round, services, deferred)),
   deferredDone: (deferred, completion) => deferredDone(core, deferred, completion),
-  deferredDoneIfWaiting: (deferred, completion) =>
-    Effect.flatMap(prepare(deferred, completion), ({ address, text }) =>
-      command(core, completeIfWaiting(address, completion, text, core.now()))
-    ),
+  deferredDoneIfWaiting: (deferred, completion) => deferredDoneIfWaiting(core, deferred, completion),
+  openQuestion: (token) => Effect.map(openQuestionAt(core.reader, token, core.now()), (open) => open?.question),
   scheduleClock: (_, { clock, dueAt }) =>
     note(core, ({ waits }, node) =>
       waits.open(clock.deferred.name, node, { dueAt: dueAt ?? core.now() + Duration.toMillis(clock.duration) })
@@ -154,10 +166,14 @@ export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation
   recordNode: nodeRecorder(core),
   nodeRecordBytes: storedBytes,
   openWait: ({ deferredName, waiting, question }) =>
-    note(core, ({ waits }, node) => {
+    inRound(core, (round, services) => {
+      const { waits } = round
       const byDefault = waits.get(deferredName)?.dueAt ? waitReasons.timer : waitReasons.event
       const { reason = byDefault, wakeAt, token } = waiting ?? {}
-      waits.open(deferredName, node, { reason, wakeAt, detail: { token, question } })
+      const detail = { token, question, wordedBy: question && core.registry.code }
+      waits.open(deferredName, nodeOf(round, services), { reason, wakeAt, detail })
+      const step = question && Context.get(services, CurrentStep)
+      return step ? rewordInDrive(round, step.key, deferredName, question) : Effect.void
     }),
   closeWaits: (names) => note(core, ({ waits }, node) => waits.release(node, names)),
   completedAt: (name) =>

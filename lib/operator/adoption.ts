@@ -4,6 +4,7 @@ import * as Predicate from "effect/Predicate"
 import type { Principal } from "../auth/Principal.ts"
 import type { Choices, MappedStep } from "../engine/adopt/model.ts"
 import { Control } from "../engine/Control.ts"
+import type { Wording } from "../flow/human/wording.ts"
 import { lastAttempt, nodeIds, type Step } from "../store/history.ts"
 import { authorise } from "./access.ts"
 import { by } from "./commands.ts"
@@ -30,7 +31,9 @@ const valuesOf = (step: Step) => {
   return { input: inputOf(step, longestValue), ...outcome }
 }
 
-const showStep = ({ record, question, ...step }: MappedStep) => {
+const showWording = ({ prompt, context }: Wording) => ({ prompt, ...(context !== undefined && { context }) })
+
+const showStep = ({ record, question, reworded, ...step }: MappedStep) => {
   const asked = record && step.action.startsWith("system/") ? inputOf(record) : undefined
   const isPlain = step.fate === "kept" && step.candidates.length === 0
   return present({
@@ -39,6 +42,10 @@ const showStep = ({ record, question, ...step }: MappedStep) => {
     startedAt: record?.attempts[0]!.data.startedAt,
     taskId: question?.waitId.toString(),
     answered: question?.isAnswered,
+    reworded:
+      reworded.length === 0
+        ? undefined
+        : reworded.map(({ name, was, now }) => ({ name, was: showWording(was), now: showWording(now) })),
     ...(record && !isPlain && valuesOf(record))
   })
 }

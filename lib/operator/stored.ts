@@ -114,10 +114,18 @@ const Question = Schema.Struct({
   rejection: text
 })
 
+const Reworded = Schema.Struct({
+  at: Schema.Finite,
+  hasNewContext: Schema.Boolean,
+  readBy: Schema.Array(Schema.String),
+  refused: Schema.Array(Schema.String)
+})
+
 const readDetail = reader(
   Schema.Struct({
     node: text,
     question: Schema.optionalKey(Question),
+    reworded: Schema.optionalKey(Reworded),
     subject: text,
     attempt: int,
     message: text,

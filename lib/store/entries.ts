@@ -73,6 +73,8 @@ export interface AttemptData {
   readonly code?: string
   /** The workspace's pre-image. */
   readonly snapshot?: string
+  /** A question's address, which its waits are named after. Without one, that is the question's name. */
+  readonly question?: string
 }
 
 export interface OutcomeData extends AttemptData {
@@ -252,6 +254,22 @@ export interface Question {
   readonly rejection?: string
 }
 
+export interface Reworded {
+  readonly at: number
+  readonly hasNewContext: boolean
+  /** Who has been shown the present wording, and who has had an answer refused for want of that. */
+  readonly readBy: ReadonlyArray<string>
+  readonly refused: ReadonlyArray<string>
+}
+
+/** A person has let an answer stand for another wording than its giver saw. */
+export interface KeptAnswer {
+  readonly revision: string
+  /** The loaded code that was reviewed, and the other workers that were alive then. */
+  readonly code: string
+  readonly workers: ReadonlyArray<string>
+}
+
 /**
  * A wait's name says what it is: `WaitFor/<name>` a signal or a question, `Child/<id>` a run, `Retry/...` a backoff.
  * `Park/...` has no wake-up and lasts until the round is driven again. `Consent/...` is completed by a resume.
@@ -264,6 +282,13 @@ export interface WaitDetail {
   /** The nodes that have used a signal. A handler is the empty string. */
   readonly readers?: ReadonlyArray<string>
   readonly question?: Question
+  /** The loaded code that gave the question its prompt and context. */
+  readonly wordedBy?: string
+  /** Set once those have changed while the question was open. */
+  readonly reworded?: Reworded
+  /** What a step would have asked in place of its answered question, when its run was held for that. */
+  readonly wouldAsk?: Pick<Question, "prompt" | "context">
+  readonly kept?: KeptAnswer
   /** The action that failed, or the flow that is awaited or missing. */
   readonly subject?: string
   readonly attempt?: number

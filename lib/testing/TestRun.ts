@@ -7,6 +7,7 @@ import { inspect } from "node:util"
 import { Control } from "../engine/Control.ts"
 import type * as Flow from "../flow/Flow/model.ts"
 import { FlowRuntime } from "../flow/FlowRuntime/port.ts"
+import { revisionOf } from "../flow/human/wording.ts"
 import { present } from "../operator/present.ts"
 import { requireFit } from "../operator/tasks/answers.ts"
 import type { Json, QuarantineCause, Question, RunStatus } from "../store/entries.ts"
@@ -18,7 +19,10 @@ export interface TestQuestion extends Question {
   /** The run that asks it. */
   readonly runId: string
   readonly deadline?: Date
-  /** An answer that does not fit is refused with the code `invalid_answer`, and spends no attempt. */
+  /**
+   * An answer that does not fit is refused with the code `invalid_answer`, and spends no attempt. If the question has
+   * been reworded since it was read, the code is `question_changed`.
+   */
   answer(value: Json): Promise<void>
 }
 
@@ -45,7 +49,7 @@ export interface TestRun<Success, Error> {
   questions(): Promise<Array<TestQuestion>>
   /** The only open question, or the only one of this name. */
   question(name?: string): Promise<TestQuestion>
-  /** Answers the only open question, or the only one of this name. */
+  /** Answers the only open question, or the only one of this name. A reworded one must be read first. */
   answer(value: Json, options?: { readonly name?: string | undefined }): Promise<void>
   /** Completes this run's `WaitFor` of that name. A signal that comes early is kept. */
   signal(name: string, value?: Json): Promise<void>
@@ -70,19 +74,39 @@ const tester = { actor: "test" }
 
 const dateOf = (millis: number | undefined) => (millis === undefined ? undefined : new Date(millis))
 
-const questionsOf = (stage: Stage, { id: runId, waits }: Standing): Array<TestQuestion> =>
-  waits.flatMap(({ id, question, wakeAt }) => {
-    // A deadline holds even while the run does nothing, as in quarantine.
-    if (!question || (wakeAt ?? Infinity) <= stage.ground.now()) return []
-    const answer = (value: Json) =>
-      stage.run(
-        Effect.andThen(
-          requireFit(value, question),
-          Control.use((to) => to.answer(Number(id), value, tester))
-        )
-      )
-    return [{ ...question, ...present({ runId, deadline: dateOf(wakeAt) }), answer }]
-  })
+interface Open {
+  readonly waitId: number
+  readonly runId: string
+  readonly question: Question
+  readonly wakeAt: number | undefined
+  readonly isReworded: boolean
+}
+
+const openIn = (stage: Stage, runs: ReadonlyArray<Standing>): Array<Open> =>
+  runs.flatMap(({ id: runId, waits }) =>
+    waits.flatMap(({ id, question, wakeAt, isReworded }) =>
+      // A deadline holds even while the run does nothing, as in quarantine.
+      !question || (wakeAt ?? Infinity) <= stage.ground.now()
+        ? []
+        : [{ waitId: Number(id), runId, question, wakeAt, isReworded }]
+    )
+  )
+
+const answerTo = (stage: Stage, { waitId, question }: Open, value: Json, revision?: string) =>
+  stage.run(
+    Effect.andThen(
+      requireFit(value, question),
+      Control.use((control) => control.answer(waitId, value, { ...tester, revision }))
+    )
+  )
+
+const readQuestion = async (stage: Stage, open: Open): Promise<TestQuestion> => {
+  const { waitId, runId, question, wakeAt } = open
+  const revision = revisionOf(question)
+  if (open.isReworded) await stage.run(Control.use((control) => control.noteRead(waitId, tester.actor, revision)))
+  const answer = (value: Json) => answerTo(stage, open, value, revision)
+  return { ...question, ...present({ runId, deadline: dateOf(wakeAt) }), answer }
+}
 
 export const makeTestRun = <Success, Failure>(stage: Stage, flow: Flow.Any, id: string): TestRun<Success, Failure> => {
   const standing = () => stage.run(readStanding(id))
@@ -97,9 +121,16 @@ export const makeTestRun = <Success, Failure>(stage: Stage, flow: Flow.Any, id: 
     return result.exit as Exit.Exit<Success, Failure>
   }
 
-  const question = async (name?: string) => {
-    const runs = await family()
-    const open = runs.flatMap((run) => questionsOf(stage, run)).filter((asked) => (name ?? asked.name) === asked.name)
+  /** With each open question worded as the loaded code would ask it. */
+  const refreshedFamily = async () => {
+    const open = openIn(stage, await family())
+    await command((control) => Effect.forEach(open, ({ waitId }) => control.refreshQuestion(waitId), { discard: true }))
+    return family()
+  }
+
+  const onlyOpen = async (name?: string) => {
+    const runs = await refreshedFamily()
+    const open = openIn(stage, runs).filter(({ question }) => (name ?? question.name) === question.name)
     if (open.length === 1) return open[0]!
     const found = `${open.length === 0 ? "no open question" : `${open.length} open questions`}${name === undefined ? "" : ` named "${name}"`}`
     const advice = open.length === 0 ? `It is ${runs[0]!.status}.` : "Name one, or pick one from questions()."
@@ -115,9 +146,9 @@ export const makeTestRun = <Success, Failure>(stage: Stage, flow: Flow.Any, id: 
       if (Exit.isSuccess(exit)) throw new Error(`The run did not fail. Its result is ${inspect(exit.value)}.`)
       return Effect.runPromise(Effect.flip(exit))
     },
-    questions: async () => (await family()).flatMap((run) => questionsOf(stage, run)),
-    question,
-    answer: async (value, { name } = {}) => (await question(name)).answer(value),
+    questions: async () => Promise.all(openIn(stage, await refreshedFamily()).map((open) => readQuestion(stage, open))),
+    question: async (name) => readQuestion(stage, await onlyOpen(name)),
+    answer: async (value, { name } = {}) => answerTo(stage, await onlyOpen(name), value),
     signal: (name, value = null) => command((control) => control.signal(id, name, value, tester)),
     waits: async () =>
       (await standing()).waits.map(({ reason, signal, subject, wakeAt, message }) =>

@@ -14,7 +14,10 @@ export const readStanding = Effect.fnUntraced(function* (id: string) {
     id,
     flow: run.flow,
     status: run.status as RunStatus,
-    waits: waits.map((wait) => ({ ...showWait(wait, related), question: readWaitDetail(wait.detail)?.question })),
+    waits: waits.map((wait) => {
+      const { question, reworded } = readWaitDetail(wait.detail) ?? {}
+      return { ...showWait(wait, related), question, isReworded: reworded !== undefined }
+    }),
     quarantine: (!hasEnded(run.status) && showQuarantine(quarantine)?.causes) || [],
     children: children.map((child) => child.id)
   }

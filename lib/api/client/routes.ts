@@ -148,8 +148,9 @@ export const makeRoutes = ({ api, call }: Transport) => {
     /** What this answer would lead to. Nothing is dispatched or written. */
     forecast: (id: string, value: Json, signal?: AbortSignal) =>
       call(api.tasks.forecast({ params: { id }, payload: { value } }), signal),
-    answer: (id: string, value: Json, comment?: string) =>
-      call(api.tasks.answer({ params: { id }, payload: given({ value, comment }) })),
+    /** With the task's `revision`, the answer counts only for that prompt and context. */
+    answer: (id: string, value: Json, comment?: string, revision?: string) =>
+      call(api.tasks.answer({ params: { id }, payload: given({ value, comment, revision }) })),
     /** With no assignees, the task goes to any operator. */
     reassign: (id: string, assignees: ReadonlyArray<string>, reason?: string) =>
       call(api.tasks.reassign({ params: { id }, payload: given({ assignees, reason }) })),

@@ -12,6 +12,8 @@ const Ids = Schema.Array(Schema.String)
 export const AdoptionChoices = Schema.Record(Schema.String, Schema.NullOr(Schema.String))
 export type AdoptionChoices = typeof AdoptionChoices.Type
 
+const Wording = Schema.Struct({ prompt: Schema.String, context: Schema.optionalKey(Schema.Json) })
+
 /** A step or a child that a run has begun, and what adopting would do with it. */
 export const MappedStep = Schema.Struct({
   /** What `choices` and `consent` call it. Runs with the same difference have it in common. */
@@ -28,7 +30,7 @@ export const MappedStep = Schema.Struct({
   /** The question that it has asked. */
   taskId: OptionalText,
   answered: Schema.optionalKey(Schema.Boolean),
-  /** Its node in the recorded plan. It has none if an earlier adoption left it behind. */
+  /** Its node in the recorded plan. It has none if an earlier adoption left it behind, or if it is an answer from another round or run. */
   from: OptionalText,
   /** Its node in the current plan. While it is `undecided`, this is only a suggestion. */
   to: OptionalText,
@@ -51,6 +53,8 @@ export const MappedStep = Schema.Struct({
   repeatedBy: Ids,
   /** The irreversible actions and child flows that it has begun inside. */
   inside: Ids,
+  /** Questions that were answered as `was`, and would be asked as `now`. Consent keeps the answers, and leaving the step asks again. */
+  reworded: Schema.optionalKey(Schema.Array(Schema.Struct({ name: Schema.String, was: Wording, now: Wording }))),
   needsConsent: Schema.Boolean,
   /** A step that is plainly kept has no values here, and neither has one whose values are large. */
   input: Schema.optionalKey(Schema.Json),

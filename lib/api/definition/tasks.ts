@@ -45,6 +45,20 @@ export const Task = Schema.Struct({
   name: Schema.String,
   kind: Schema.Literals(["ask", "confirm", "select", "json"]),
   prompt: Schema.String,
+  /** Names the prompt and the context. Send it with the answer, which gets 409 if they have changed since. */
+  revision: Schema.String,
+  /** Present if the prompt or the context has changed since the question was asked. */
+  changed: Schema.optionalKey(
+    Schema.Struct({
+      at: Time,
+      /** True if the context has, which lists leave out. */
+      context: Schema.Boolean,
+      /** True if the caller had not been shown the change before this reply. */
+      unread: Schema.Boolean,
+      /** True if an answer of the caller's has been refused for it. */
+      refused: Schema.Boolean
+    })
+  ),
   options: Schema.optionalKey(Schema.Array(Schema.String)),
   schema: Schema.optionalKey(Schema.Json),
   attempt: Schema.Int,
@@ -136,7 +150,7 @@ export const tasks = HttpApiGroup.make("tasks").add(
   }),
   HttpApiEndpoint.post("answer", "/api/v1/tasks/:id/answer", {
     ...command,
-    payload: Schema.Struct({ value: Schema.Json, comment: Reason }),
+    payload: Schema.Struct({ value: Schema.Json, comment: Reason, revision: OptionalText }),
     success: Task
   }),
   HttpApiEndpoint.post("reassign", "/api/v1/tasks/:id/reassign", {

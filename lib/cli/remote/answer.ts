@@ -57,6 +57,12 @@ const onlyTaskOf = async (client: Client, id: string, name: string | undefined) 
   throw misuse(`The run has several open questions. Give a task's id, or --name: ${names.join(", ")}.`)
 }
 
+const changedQuestion = ({ id, prompt, context }: Task) => {
+  const asked = [prompt, ...(context === undefined ? [] : [JSON.stringify(context, null, 2)])].join("\n\n")
+  const message = `Task ${id} has changed, so your answer was not recorded. Read it and answer again. It now asks:\n\n${asked}`
+  return new Stop("refused", "question_changed", message)
+}
+
 export const answerTask: Act<Input> = async ({ client, print, stdin }, { first, second, run, name, file, comment }) => {
   if (run === undefined && !first) throw misuse(`Give a task's id, or --run. "signalbox tasks list" shows them.`)
   if (run !== undefined && second !== undefined) {
@@ -67,11 +73,14 @@ export const answerTask: Act<Input> = async ({ client, print, stdin }, { first, 
   // A file's line ends are its editor's, and so is the last of them.
   const given = file === undefined ? read : { ...read, text: read.text.replaceAll("\r\n", "\n").replace(/\n$/, "") }
 
-  const task = run === undefined ? await client.getTask(first!) : await onlyTaskOf(client, run, name)
+  const listed = run === undefined ? undefined : await onlyTaskOf(client, run, name)
+  const task = await client.getTask(listed?.id ?? first!)
   if (name !== undefined && task.name !== name) {
     throw new Stop("refused", "other_task", `Task ${task.id} is named "${task.name}", not "${name}".`)
   }
   if (task.whyNot) throw new Stop("refused", task.whyNot.code, task.closed?.message ?? task.whyNot.message)
-  const answered = await client.answer(task.id, valueFor(task, given), comment)
+  // The answer was typed before this command read the question.
+  if (task.changed?.unread || listed?.changed?.unread) throw changedQuestion(task)
+  const answered = await client.answer(task.id, valueFor(task, given), comment, task.revision)
   print(answered, () => [`Answered task ${task.id} (${task.name}).`])
 }

@@ -145,7 +145,7 @@ export class Survey {
         known ??
         this.guide.findDeciders(node, this.sightings.slice(start)) ??
         decidersOf(node, this.#settled(node.children))?.map((settled) => settled.node)
-      if (!deciders) return { ...after(members, undefined), moment: someday }
+      if (!deciders?.length) return { ...after(members, undefined), moment: someday }
       const winners = deciders.map(({ id }) => this.#prospects.get(id)!)
       const isQuorum = node.ast._tag === "Race" && node.ast.mode === "quorum"
       if (!isQuorum || winners.some(hasFailed)) return winners.find(hasFailed) ?? winners.at(-1)!

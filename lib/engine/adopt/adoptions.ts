@@ -46,6 +46,11 @@ const adoptRun = Effect.fnUntraced(function* (core: Core, id: string, adoption: 
   }
   const agreed = new Set(consent)
   const unagreed = steps.filter((step) => step.needsConsent && !agreed.has(step.id))
+  const [unkept] = unagreed.flatMap(({ reworded }) => reworded)
+  if (unkept) {
+    const message = `The answer to "${unkept.name}" was given to another wording. Keeping it needs consent.`
+    return yield* new Refusal({ kind: "invalid", code: "consent_required", message })
+  }
   if (unagreed.length > 0) {
     return yield* lacking(
       "consent_required",
@@ -55,7 +60,10 @@ const adoptRun = Effect.fnUntraced(function* (core: Core, id: string, adoption: 
   }
 
   const left = steps.filter(({ fate, from, needsConsent }) => fate === "left" && (from !== undefined || needsConsent))
-  const repeated = steps.filter(({ fate, needsConsent }) => fate !== "left" && needsConsent).map(({ key }) => key)
+  const repeated = steps
+    .filter(({ fate, repeatedBy }) => fate !== "left" && repeatedBy.length > 0)
+    .map(({ key }) => key)
+  const keptAnswers = steps.flatMap(({ reworded }) => reworded.map(({ name }) => name))
   const detail = {
     difference: proposal.difference,
     kept: steps.filter(({ to }) => to !== undefined).length,
@@ -66,6 +74,7 @@ const adoptRun = Effect.fnUntraced(function* (core: Core, id: string, adoption: 
       consent: needsConsent
     })),
     ...(repeated.length > 0 && { repeated }),
+    ...(keptAnswers.length > 0 && { keptAnswers }),
     choices
   }
   const command = adopt(id, { token: state, shown: examined.shown }, transfer, detail, { ...by, at: core.now() })

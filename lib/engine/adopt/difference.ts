@@ -2,9 +2,9 @@
 import { sha256 } from "../../plan/digest.ts"
 import type { StoredPlan } from "../../store/entries.ts"
 import { nodeIds } from "../../store/history.ts"
+import type { ReviewedStep } from "./answers.ts"
 import type { Proposal } from "./model.ts"
 import { labelOf } from "./pairing.ts"
-import type { Reviewed } from "./review.ts"
 
 /** What a move does to the start of an address. A fan-out moves by one rule, however many members a run has. */
 const ruleOf = (from: string, to: string) => {
@@ -32,12 +32,23 @@ export const compare = (before: StoredPlan, after: StoredPlan, pairs: ReadonlyMa
 export const signatureOf = (
   { flow, forgottenJoins, wouldFail }: Pick<Proposal, "flow" | "forgottenJoins" | "wouldFail">,
   change: ReturnType<typeof compare>,
-  reviewed: ReadonlyArray<Reviewed>
+  reviewed: ReadonlyArray<ReviewedStep>
 ): string => {
   const notable = reviewed
     .filter(({ fate, candidates, needsConsent }) => fate !== "kept" || candidates.length > 0 || needsConsent)
-    .map(({ from, action, state, fate, to, because, needsConsent, isRepeatShown, inside, repeatedBy }) =>
-      JSON.stringify([from, action, state, fate, to, because, needsConsent && repeatedBy, isRepeatShown, inside])
+    .map(({ from, action, state, fate, to, because, needsConsent, isRepeatShown, inside, repeatedBy, reworded }) =>
+      JSON.stringify([
+        from,
+        action,
+        state,
+        fate,
+        to,
+        because,
+        needsConsent && repeatedBy,
+        isRepeatShown,
+        inside,
+        ...reworded.map(({ name }) => name)
+      ])
     )
   return sha256(JSON.stringify([flow, change, notable.toSorted(), forgottenJoins, wouldFail]))
 }

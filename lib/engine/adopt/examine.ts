@@ -1,12 +1,15 @@
 /** Whether a parked run can adopt the plan that the loaded code gives it, and on what terms. */
 import * as Effect from "effect/Effect"
+import { revisionOf } from "../../flow/human/wording.ts"
 import type { Transfer } from "../../store/commands/adopt.ts"
 import { progressOf, stateToken } from "../../store/commands/state.ts"
 import { findHolds, type ParkedRun } from "../../store/queries/adoption.ts"
 import type { Refusal } from "../Control.ts"
 import type { Core } from "../Core.ts"
+import { describeStale } from "../questions/staleAnswers.ts"
 import { examine } from "../round/evidence.ts"
 import { rehearse } from "../round/rehearse.ts"
+import { findStaleAnswers } from "./answers.ts"
 import type { Choices, Obstacle, Proposal } from "./model.ts"
 import { propose } from "./propose.ts"
 
@@ -47,7 +50,8 @@ const termsFor = Effect.fnUntraced(function* (core: Core, run: ParkedRun, flow: 
   const address = { lease: { runNo: run.no, epoch: run.epoch }, runId: run.id, ordinal: run.round }
   const stored = yield* Effect.promise(() => reader.round(run.no, run.round))
   const { round, broken, finding } = yield* rehearse(core, address, stored, registration)
-  const misfit = (broken ?? finding)?.message
+  const [stale] = (broken ?? finding) ? [] : yield* findStaleAnswers(round)
+  const misfit = stale ? describeStale(stale) : (broken ?? finding)?.message
   if (examine(round).length > 0) return blocked(decideFirst)
   if (misfit === undefined && held === undefined) return blocked(fits)
   if (broken && !round.nodes.plan) return blocked({ code: "code_broken", message: broken.message })
@@ -73,7 +77,8 @@ export const examineRun = Effect.fnUntraced(function* (core: Core, run: ParkedRu
   const unchosen = yield* termsUnder({}, false)
   const { difference, steps, toRun, obstacle, current } = unchosen.proposal
   const tiers = current?.nodes.map(({ tier }) => tier)
-  const shown = [difference, steps.map(({ id, to, fate }) => [id, to, fate]), toRun, tiers, obstacle?.code]
+  const fates = steps.map(({ id, to, fate, reworded }) => [id, to, fate, ...reworded.map(({ now }) => revisionOf(now))])
+  const shown = [difference, fates, toRun, tiers, obstacle?.code]
   const state = stateToken(progress, shown)
   const under = (choices: Choices, isLenient: boolean) =>
     Effect.map(

@@ -1,5 +1,6 @@
 /** What the engine says of moving a run to the plan that the loaded code gives it. */
 import type * as Effect from "effect/Effect"
+import type { Wording } from "../../flow/human/wording.ts"
 import type { Step } from "../../store/history.ts"
 import type { StoredPlan, Tier } from "../../store/entries.ts"
 import type { By, Refusal } from "../Control.ts"
@@ -15,6 +16,13 @@ export type LeftBecause =
   | "declaration_changed"
   | "withdrawn"
   | "chosen"
+
+/** A question that was answered as `was`, and that the loaded code would ask as `now`. */
+export interface RewordedAnswer {
+  readonly name: string
+  readonly was: Wording
+  readonly now: Wording
+}
 
 /** A step or a child that the run has begun, and what becomes of it. */
 export interface MappedStep {
@@ -39,6 +47,8 @@ export interface MappedStep {
   readonly repeatedBy: ReadonlyArray<string>
   /** The irreversible actions and the child flows that it has begun inside. */
   readonly inside: ReadonlyArray<string>
+  /** The answers that keeping it lets stand for another wording. */
+  readonly reworded: ReadonlyArray<RewordedAnswer>
   readonly needsConsent: boolean
   readonly record: Step | undefined
 }

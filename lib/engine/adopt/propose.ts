@@ -5,6 +5,7 @@ import * as Exit from "effect/Exit"
 import { decodeJson } from "../../flow/codec.ts"
 import { SuspendOnFailure } from "../../flow/Flow/annotations.ts"
 import type { Graph, GraphNode } from "../../flow/graph/model.ts"
+import type { Transfer } from "../../store/commands/adopt.ts"
 import type { StoredPlan } from "../../store/entries.ts"
 import { findChildRuns, findQuestionWaits, findStartedRuns } from "../../store/queries/adoption.ts"
 import { Refusal } from "../Control.ts"
@@ -13,6 +14,7 @@ import { childActs } from "../round/childActs.ts"
 import { newCalls } from "../round/newCalls.ts"
 import { rehearse } from "../round/rehearse.ts"
 import type { Round } from "../round/Round.ts"
+import { findStaleAnswers, keptAnswers, withAnswers } from "./answers.ts"
 import { calleeKey, calleeOf } from "./calls.ts"
 import { compare, signatureOf } from "./difference.ts"
 import { isWithdrawn, match, type Task } from "./match.ts"
@@ -113,10 +115,16 @@ export const propose = Effect.fnUntraced(function* (
 
   // The engine itself has the last word on whether the mapping fits, and on how far a replay of it comes.
   const draft = transferOf(round, matched, reviewed, pairs, () => true)
-  const trial = yield* rehearse(core, address, transferred(round, draft), registration)
+  const tryOut = (transfer: Transfer) => rehearse(core, address, transferred(round, transfer), registration)
+  const firstTrial = yield* tryOut(draft)
+  const stale = yield* findStaleAnswers(firstTrial.round)
+  const keeping = { keptAnswers: keptAnswers(round, stale) }
+  const trial = stale.length === 0 ? firstTrial : yield* tryOut({ ...draft, ...keeping })
+  const steps = withAnswers(round, reviewed, stale)
   const unfit = (trial.broken ?? trial.finding)?.message
   const obstacle: Obstacle | undefined = unfit === undefined ? undefined : { code: "still_unfit", message: unfit }
-  const transfer = transferOf(round, matched, reviewed, pairs, (id) => trial.round.history.carried.ahead.has(id))
+  const isAhead = (id: string) => trial.round.history.carried.ahead.has(id)
+  const transfer = { ...transferOf(round, matched, reviewed, pairs, isAhead), ...keeping }
 
   const carriedJoins = new Set([...matched.verdicts.values()].map(({ join }) => join))
   const isInLoser = (nodeId: string) =>
@@ -135,11 +143,11 @@ export const propose = Effect.fnUntraced(function* (
     found: {
       forgottenJoins: facts.forgottenJoins,
       wouldFail: facts.wouldFail,
-      difference: signatureOf(facts, change, reviewed),
+      difference: signatureOf(facts, change, steps),
       current: after,
       added: change.added.map(({ id }) => id),
       removed: change.removed.map(({ id }) => id),
-      steps: reviewed.map(({ item: _item, isRepeatShown: _shown, ...step }) => ({
+      steps: steps.map(({ isRepeatShown: _shown, ...step }) => ({
         ...step,
         question: questions.get(step.from)
       })),

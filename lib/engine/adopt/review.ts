@@ -32,7 +32,7 @@ const stateOf = ({ result, step }: Begun): MappedStep["state"] => {
   return result !== "damaged" && (JSON.parse(result.exit) as StoredExit)._tag === "Success" ? "succeeded" : "failed"
 }
 
-export interface Reviewed extends Omit<MappedStep, "question"> {
+export interface Reviewed extends Omit<MappedStep, "question" | "reworded"> {
   readonly item: Begun
   /** A person has been shown a node, still to run, that may make the very same call. */
   readonly isRepeatShown: boolean

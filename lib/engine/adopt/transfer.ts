@@ -1,12 +1,11 @@
 /** What an adoption writes: three entries at the end of the journal, and the waits under their new nodes. */
-import { tag as questionTag } from "../../flow/human/ask.ts"
 import { joinDigest, memberName, verdictName } from "../../flow/interpreter/verdict.ts"
 import { sha256 } from "../../plan/digest.ts"
-import { entriesOf, type Transfer } from "../../store/commands/adopt.ts"
+import { entriesOf, type Transfer, withKept } from "../../store/commands/adopt.ts"
 import type { CarriedNode, EntryData, RecordedCall, StoredPlan } from "../../store/entries.ts"
 import type { StoredRound } from "../../store/Reader.ts"
-import type { WaitState } from "../../store/write/changes.ts"
 import { successText } from "../exits.ts"
+import { addressIn, isQuestion, recordedAddress } from "../questions/RoundQuestions.ts"
 import { firstOf, type Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
 import type { Match } from "./match.ts"
@@ -15,16 +14,9 @@ import type { Reviewed } from "./review.ts"
 
 const callOf = ({ id, action, inputDigest, child }: Begun): RecordedCall => ({ id, action, inputDigest, child })
 
-export const questionsOf = ({ step, nested }: Begun) =>
-  [...(step ? [step] : []), ...nested]
-    .filter((asked) => firstOf(asked).action === questionTag && asked.input !== undefined)
-    .map((asked) => (JSON.parse(asked.input!) as { readonly name: string }).name)
-
-/** The name of the question that a wait is an attempt at, or the deadline of. */
-export const questionIn = ({ name }: WaitState) => {
-  const clock = `DurableClock/${questionTag}/`
-  return name.startsWith(clock) ? name.slice(clock.length) : /^WaitFor\/(.+)#\d+$/s.exec(name)?.[1]
-}
+/** The addresses of the questions that a step is, or has asked inside. */
+export const questionsOf = ({ step, nested }: Begun): ReadonlyArray<string> =>
+  [...(step ? [step] : []), ...nested].filter(isQuestion).flatMap((asked) => recordedAddress(asked) ?? [])
 
 const waitMover = (reviewed: ReadonlyArray<Reviewed>, formerly: string): Transfer["moveWait"] => {
   const kept = reviewed.filter(({ to }) => to !== undefined)
@@ -35,7 +27,7 @@ const waitMover = (reviewed: ReadonlyArray<Reviewed>, formerly: string): Transfe
 
   return (wait, at) => {
     const { node: from, readers, ...detail } = detailOf(wait)
-    const question = questionIn(wait)
+    const question = addressIn(wait)
     const asker = question === undefined ? undefined : askers.get(question)
     // Both are found by a name that the new plan may use for something else, which must not get their result.
     const isFormer = wait.name.startsWith("Join/") || (question !== undefined && !asker && dropped.has(question))
@@ -113,14 +105,26 @@ export const transferOf = (
       exit: successText("A verdict", { join: joinDigest(node), deciders: deciders.map(memberName) })
     })),
     abandoned: left.flatMap(({ item }) => item.childNo ?? []),
-    repeats: shownRepeats(address.runId, reviewed)
+    repeats: shownRepeats(address.runId, reviewed),
+    keptAnswers: []
   }
 }
 
 /** The round as it would be stored after the transfer. */
-export const transferred = ({ stored, history, nodes, core }: Round, transfer: Transfer): StoredRound => ({
-  ...stored,
-  rows: [...stored.rows, ...entriesOf(transfer, history.nextSeq, { at: core.now(), actor: "" })],
-  plans: new Map([...stored.plans, [transfer.plan.digest, nodes.plan!]]),
-  waits: [...stored.waits.map((wait) => transfer.moveWait(wait, core.now())), ...transfer.verdicts]
-})
+export const transferred = ({ stored, history, nodes, core, address }: Round, transfer: Transfer): StoredRound => {
+  const own = transfer.keptAnswers.filter(
+    ({ runNo, round }) => runNo === address.lease.runNo && round === address.ordinal
+  )
+  const keptAnswers = new Map(own.map(({ name, kept }) => [name, kept]))
+  const waits = stored.waits.map((wait) => {
+    const moved = transfer.moveWait(wait, core.now())
+    const kept = keptAnswers.get(moved.name)
+    return kept ? { ...moved, detail: withKept(moved.detail, kept) } : moved
+  })
+  return {
+    ...stored,
+    rows: [...stored.rows, ...entriesOf(transfer, history.nextSeq, { at: core.now(), actor: "" })],
+    plans: new Map([...stored.plans, [transfer.plan.digest, nodes.plan!]]),
+    waits: [...waits, ...transfer.verdicts]
+  }
+}

@@ -6,6 +6,7 @@ import type { Reader, StoredRound } from "../../store/Reader.ts"
 import { addressOf, flawOf, misfitOf, readRecord, type RunPlace } from "../consequences/fit.ts"
 import { clearing, completing, isConsent } from "../consequences/suppose.ts"
 import type { Core } from "../Core.ts"
+import { staleAnswerAhead } from "../questions/guard.ts"
 
 export interface Trouble {
   readonly cause: "plan_changed" | "not_registered" | "evidence_corrupt"
@@ -35,7 +36,9 @@ const judge = Effect.fnUntraced(function* (
   if (!registration) return { cause: "not_registered", flow, message: "The file does not register this flow." }
   // A handler that has recorded no plan is checked only as it runs.
   if (!plan && !registration.build) return undefined
-  const misfit = yield* misfitOf(core, addressOf(run), stored, registration)
+  const misfit =
+    (yield* misfitOf(core, addressOf(run), stored, registration)) ??
+    (yield* staleAnswerAhead(core, reader, addressOf(run), stored, registration))
   return misfit && { cause: "plan_changed", flow, message: misfit.message }
 })
 

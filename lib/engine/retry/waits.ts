@@ -5,8 +5,9 @@ import type { WaitDetail } from "../../store/entries.ts"
 import type { WaitRow } from "../../store/queries/runs.ts"
 import type { WaitState } from "../../store/write/changes.ts"
 import { type Begun, wasUnderWay } from "../adopt/record.ts"
-import { questionIn, questionsOf } from "../adopt/transfer.ts"
+import { questionsOf } from "../adopt/transfer.ts"
 import { successText } from "../exits.ts"
+import { addressIn } from "../questions/RoundQuestions.ts"
 import { detailOf } from "../round/Waits.ts"
 import type { Fates } from "./Fates.ts"
 
@@ -42,8 +43,8 @@ export const keptWaits = (fates: Fates, settled: ReadonlyArray<WaitRow>): Readon
     if (isUnusedSignal(wait)) return copy({})
     if (wait.round !== round.address.ordinal || /^(Join|Former|Consent|Park|Retry)\//.test(wait.name)) return undefined
     const detail = { ...rest, node: homeOf(node) }
-    // Two questions of one name share their answer. The one that is asked again must not find it.
-    if (askedAgain.has(questionIn(wait)!)) {
+    // Two equal calls may share their answer. The one that is asked again must not find it.
+    if (askedAgain.has(addressIn(wait)!)) {
       return detail.node && rest.question ? { ...copy(detail), name: `Former/kept/${wait.name}` } : undefined
     }
     if (readers && !rest.question) {

@@ -89,13 +89,19 @@ export class Waits {
     this.#put({ ...wait, detail: JSON.stringify({ ...detailOf(wait), readers: undefined }) })
   }
 
+  /** Changes part of what a wait says. */
+  amend(name: string, change: WaitDetail): void {
+    const wait = this.get(name)!
+    this.#put({ ...wait, detail: JSON.stringify({ ...detailOf(wait), ...change }) })
+  }
+
   /** The waits that a node has opened, and that are open and shown. */
   awaitedBy(node: string): ReadonlyArray<string> {
     const held = this.#held.get(node)
     return held ? [...held].filter((name) => this.get(name)?.state === "open" && this.get(name)?.reason !== null) : []
   }
 
-  /** Opens a wait for a node. What an open wait already says stands, so its deadline and wording never move. */
+  /** Opens a wait for a node. What an open wait already says stands, so its deadline never moves. */
   open(name: string, node: string | undefined, opening: Opening): void {
     const known = this.get(name)
     if (known?.state === "done") return

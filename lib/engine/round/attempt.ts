@@ -58,6 +58,7 @@ const describeAttempt = (dispatch: Dispatch, attempt: number, startedAt: number)
     inputDigest,
     inputMasks: action.input && masksOf(action.input.schema, action.input.json),
     inputPasswords: round.passwords.in(action.input?.json),
+    question: dispatch.question,
     startedAt,
     by: action.tier === "irreversible" ? originatorOf(round.core) : undefined,
     code:

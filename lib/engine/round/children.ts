@@ -14,6 +14,7 @@ import { waitReasons } from "../../store/entries.ts"
 import type { Reader } from "../../store/Reader.ts"
 import { admit, type Origin } from "../admit.ts"
 import { readExit } from "../exits.ts"
+import { holdOnStaleAnswer } from "../questions/staleAnswers.ts"
 import { carriedTo, rejoin, unclaimed, wouldRepeat } from "./carried.ts"
 import { breaksPromise, heritageOfChild } from "./heritage.ts"
 import { nodeOf } from "./identify.ts"
@@ -37,8 +38,8 @@ const pathBetween = async (
   return path
 }
 
-const mayBegin = (round: Round, services: Context.Context<never>) =>
-  !round.isHalted || Context.get(services, CurrentStep)?.mustFinish === true
+const mayBegin = (round: Round, services: Context.Context<never>, flow: Flow.Any) =>
+  Context.get(services, CurrentStep)?.mustFinish === true || (!holdOnStaleAnswer(round, flow._tag) && !round.isHalted)
 
 /** Gives whether the child was admitted. */
 const beginChild = Effect.fnUntraced(function* (
@@ -109,7 +110,7 @@ const awaitChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, gi
   const known = round.waits.get(name)
   if (known?.state === "open" && known.childNo !== null) round.waits.open(name, node, {})
   else if (!known?.childNo || known.state !== "done") {
-    if (!mayBegin(round, services) && !round.admits?.(node)) return undefined
+    if (!mayBegin(round, services, flow) && !round.admits?.(node)) return undefined
     const begun = Effect.onError(beginChild(round, flow, options, name, node), () =>
       Effect.sync(() => round.waits.close(name))
     )
@@ -150,7 +151,7 @@ export const startChild = Effect.fnUntraced(function* (round: Round, flow: Flow.
   const services = yield* Effect.context<FlowInstance>()
   round.isWholeFamily = false
   const child =
-    mayBegin(round, services) && (yield* admit(round.core, flow, options, { parent: { round, attached: false } }))
+    mayBegin(round, services, flow) && (yield* admit(round.core, flow, options, { parent: { round, attached: false } }))
   if (child) return options.executionId
   round.halt()
   return yield* suspend(Context.get(services, FlowInstance))

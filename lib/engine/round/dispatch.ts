@@ -10,6 +10,8 @@ import { Complete, type Result, Suspended } from "../../flow/Flow/result.ts"
 import { type Attempt, lastAttempt, type Step } from "../../store/history.ts"
 import { AttemptEvidenceQuarantined } from "../errors.ts"
 import { readExitEager } from "../exits.ts"
+import { holdIrreversibleStep } from "../questions/guard.ts"
+import { reachQuestion, withAddress } from "../questions/steps.ts"
 import { type Outcome, runAttempt } from "./attempt.ts"
 import { rejoin, wouldRepeat } from "./carried.ts"
 import { isAcceptedAsDamaged, unknownOutcome } from "./evidence.ts"
@@ -125,13 +127,16 @@ const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Retu
       round.halt(unknownOutcome([step]))
       return suspended
     }
+    const isNewEffect =
+      action.tier === "irreversible" && !enclosing?.mustFinish && (!begun || begun.state === "cleared")
+    if (isNewEffect && (yield* holdIrreversibleStep(round, actionName))) return suspended
     if (!step && needsGuard(dispatch)) {
       const verdict = (yield* checkNeighbours(dispatch)) ? "held" : yield* guardAgainstRepeat(dispatch)
       if (verdict === "held") return suspended
       if (verdict === "recorded") continue
     }
     if (round.isHalted && !enclosing?.mustFinish && !round.admits?.(dispatch.nodeId, action)) return suspended
-    if (!(yield* runAttempt(dispatch, attempt, begun))) return suspended
+    if (!(yield* runAttempt(withAddress(dispatch, begun !== undefined), attempt, begun))) return suspended
   }
 })
 
@@ -176,6 +181,7 @@ export const dispatchStep = (dispatch: Dispatch): Effect.Effect<Answer> => {
     if (round.history.carried.ahead.get(key) === ownNode) rejoin(round, key)
     round.nodes.set(ownNode, "running")
   }
+  reachQuestion(dispatch)
   const answer = scope === undefined ? inTurn(dispatch, resolve(dispatch)) : alone(dispatch, scope, resolve(dispatch))
   if (ownNode === undefined) return answer
   return Effect.map(answer, (result) => {

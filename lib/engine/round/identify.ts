@@ -34,6 +34,8 @@ export interface Dispatch {
   readonly inputDigest: string | undefined
   /** For an irreversible step, the one before it in its allocation scope. */
   readonly previousKey: string | undefined
+  /** The address of the question that it asks. */
+  readonly question?: string
 }
 
 /** The node that the running code works for. */

@@ -12,6 +12,7 @@ import { InterpreterError } from "../../flow/interpreter/errors.ts"
 import { FreshInstance, type Instance } from "../../flow/strand.ts"
 import { describe } from "../defects.ts"
 import { isRecorded } from "../exits.ts"
+import { holdOnStaleAnswer } from "../questions/staleAnswers.ts"
 import type { Registration } from "../Registry.ts"
 import { passedBy } from "./carried.ts"
 import { handlerOf, scopeFor } from "./cleanups.ts"
@@ -52,18 +53,14 @@ export class Pass {
         Effect.die(new TypeError(`The run's payload does not fit the schema of "${flow._tag}": ${message}`))
     )
     const handled = Effect.scoped(Effect.flatMap(payload, (decoded) => handler(decoded, executionId)))
-    return history.carried.ahead.size === 0
-      ? handled
-      : Effect.ensuring(
-          handled,
-          Effect.sync(() => this.#checkHandoff())
-        )
+    return Effect.onExitPrimitive(handled, () => void this.#checkHandoff())
   }
 
   #checkHandoff(): void {
     const { handoff } = this.instance
     const finding = handoff && passedBy(this.round, handoff.flow)
     if (finding) this.round.halt(finding)
+    else if (handoff) holdOnStaleAnswer(this.round, handoff.flow)
   }
 
   /** A lineage has the deadline of its first flow, counted from `startedAtMs`. */

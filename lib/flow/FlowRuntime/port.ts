@@ -101,7 +101,7 @@ export class FlowRuntime extends Context.Service<
     readonly deferredDone: (deferred: DurableDeferred.AnyWithProps, options: Completion) => Effect.Effect<void>
     readonly deferredDoneIfWaiting: (
       deferred: DurableDeferred.AnyWithProps,
-      options: Completion & { readonly reason: string; readonly token: string }
+      options: Completion & { readonly reason: string; readonly token: string; readonly revision?: string | undefined }
     ) => Effect.Effect<DeferredDoneIfWaitingOutcome>
     /** Completes the clock's deferred after its duration, or at `dueAt`. Only the first call for a clock counts. */
     readonly scheduleClock: (
@@ -119,6 +119,8 @@ export class FlowRuntime extends Context.Service<
           readonly question?: Question | undefined
         }) => Effect.Effect<void, never, FlowInstance>)
       | undefined
+    /** The question that is open at this token, as it is worded now. */
+    readonly openQuestion?: ((token: string) => Effect.Effect<Question | undefined>) | undefined
     /** Withdraws waits and clocks that nothing needs any more. */
     readonly closeWaits?: ((deferredNames: Iterable<string>) => Effect.Effect<void, never, FlowInstance>) | undefined
     /** Returns once any of these deferreds is complete, so that one branch can go on while others run. */

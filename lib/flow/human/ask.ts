@@ -15,6 +15,7 @@ import { peek, settle, suspendOn } from "../deferred/wait.ts"
 import { annotateWaiting, FlowInstance } from "../FlowRuntime/instance.ts"
 import type { FlowRuntime, Question } from "../FlowRuntime/port.ts"
 import { noteAwaiting } from "../strand.ts"
+import { ownAddress } from "./address.ts"
 import { deferred } from "./answer.ts"
 import { defaultMaxAttempts } from "./limits.ts"
 import { clip, retain } from "./rejections.ts"
@@ -33,13 +34,13 @@ export class HumanTaskFailed extends Schema.TaggedError<HumanTaskFailed>()("@smt
 /** The action's tag. */
 export const tag = "system/human-task"
 
-/** A question that has been asked keeps its recorded wording and routing, so a later edit to those changes nothing. */
+/** An edit to the wording or the routing leaves a step the same step. The engine compares wordings by itself. */
 const identityOf = (input: Schema.Json) => ({
   ...Struct.omit(input as Record<string, Schema.Json>, ["assignees", "context", "excludeStarter"]),
   prompt: null
 })
 
-/** Asks a person, and gives their answer. Two calls with one `name` in one execution share that answer. */
+/** Asks a person, and gives their answer. Two calls share it only if they are equal, and in one call of a body. */
 export const action = makeSystem(tag, {
   payload: {
     name: Schema.String,
@@ -62,9 +63,9 @@ export const action = makeSystem(tag, {
 })
 
 /** One clock covers every attempt. */
-const startTimeout = Effect.fnUntraced(function* (name: string, timeoutMs: number) {
+const startTimeout = Effect.fnUntraced(function* (address: string, timeoutMs: number) {
   const dueAt = Math.min((yield* recordedNow) + timeoutMs, Number.MAX_SAFE_INTEGER)
-  const clock = yield* armClock(`${tag}/${name}`, dueAt)
+  const clock = yield* armClock(`${tag}/${address}`, dueAt)
   const hasPassed = Option.isSome(yield* peek(clock)) || (yield* Clock.currentTimeMillis) >= dueAt
   return { dueAt, clockName: clock.name, hasPassed }
 })
@@ -72,8 +73,8 @@ const startTimeout = Effect.fnUntraced(function* (name: string, timeoutMs: numbe
 type Timeout = Effect.Success<ReturnType<typeof startTimeout>>
 
 /** The exit of one attempt: an answer, or a failure if its time ran out. */
-const awaitAnswer = Effect.fnUntraced(function* (question: Question, timeout: Timeout | undefined) {
-  const reply = deferred(question.name, question.attempt)
+const awaitAnswer = Effect.fnUntraced(function* (address: string, question: Question, timeout: Timeout | undefined) {
+  const reply = deferred(address, question.attempt)
   // The timeout competes for the same deferred as the answer, so it can never overturn one.
   if (timeout?.hasPassed) yield* settle(reply, Exit.die("The question's deadline passed"), timeout.dueAt)
   const exit = yield* peek(reply)
@@ -95,11 +96,12 @@ const ask = Effect.fnUntraced(function* (request: typeof action.payloadSchema.Ty
 
   const invalid = checkRequest(request)
   if (invalid !== undefined) return yield* failure("request_invalid", 0, invalid)
-  const timeout = timeoutMs === undefined ? undefined : yield* startTimeout(name, timeoutMs)
+  const address = yield* ownAddress(name)
+  const timeout = timeoutMs === undefined ? undefined : yield* startTimeout(address, timeoutMs)
 
   for (let attempt = 1; attempt <= maxAttempts; attempt++) {
     const question = { ...asked, attempt, maxAttempts, rejection: rejections.at(-1) }
-    const exit = yield* awaitAnswer(question, timeout)
+    const exit = yield* awaitAnswer(address, question, timeout)
     if (Exit.isFailure(exit)) return yield* failure("timeout", attempt, `Nobody answered "${clip(name)}" in time`)
     const rejection = validate(exit.value, request)
     if (rejection === undefined) return exit.value

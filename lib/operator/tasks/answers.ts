@@ -33,8 +33,7 @@ export const requireFit = (value: Json, question: Parameters<typeof validate>[1]
 export const answerTask = Effect.fnUntraced(function* (
   principal: Principal,
   id: string,
-  value: Json,
-  comment?: string
+  { value, comment, revision }: { readonly value: Json; readonly comment?: string; readonly revision?: string }
 ) {
   yield* authorise(principal, "answer tasks")
   const task = yield* requireOpen(principal, id)
@@ -48,7 +47,9 @@ export const answerTask = Effect.fnUntraced(function* (
     const bar = record && barTo(current, record.routing)
     return bar && new Forbidden(bar)
   }
-  yield* Control.use((control) => control.answer(Number(id), value, by(principal, comment), check)).pipe(
+  yield* Control.use((control) =>
+    control.answer(Number(id), value, { ...by(principal, comment), revision }, check)
+  ).pipe(
     // Someone who loses a race is told who won.
     Effect.tapError(({ code }) => (code === "task_closed" ? requireOpen(principal, id) : Effect.void))
   )

@@ -1,5 +1,6 @@
 /** What a principal is told of a task. */
 import type { Principal } from "../../auth/Principal.ts"
+import { revisionOf } from "../../flow/human/wording.ts"
 import { hasEnded } from "../../store/entries.ts"
 import type { QuestionRecord } from "../../store/queries/tasks.ts"
 import { maskAnswer } from "../../store/secrets/answers.ts"
@@ -53,7 +54,7 @@ const closureOf = ({ wait, run }: QuestionRecord, { principal, now }: Reading, c
 export const showTask = (record: QuestionRecord, reading: Reading, sequel?: Sequel) => {
   const { wait, run, routing, assignment } = record
   const { principal, directory } = reading
-  const { question, node } = readWaitDetail(wait.detail) ?? {}
+  const { question, node, reworded } = readWaitDetail(wait.detail) ?? {}
   if (question === undefined || !maySee(principal, routing, wait.settledBy)) return undefined
   const { name, kind, prompt, options, schema, attempt, maxAttempts, rejection, context } = question
   const closed = closureOf(record, reading, sequel?.comment)
@@ -68,6 +69,13 @@ export const showTask = (record: QuestionRecord, reading: Reading, sequel?: Sequ
     name,
     kind,
     prompt,
+    revision: revisionOf(question),
+    changed: reworded && {
+      at: reworded.at,
+      context: reworded.hasNewContext,
+      unread: !closed && !reworded.readBy.includes(principal.name),
+      refused: reworded.refused.includes(principal.name)
+    },
     options,
     schema,
     attempt,

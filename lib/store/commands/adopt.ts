@@ -1,7 +1,8 @@
 /** Moving a parked run to another plan. */
 import type { Transaction } from "../database/Database.ts"
-import type { EntryData, Json } from "../entries.ts"
 import { type AllowedRepeat, allowRepeats } from "../irreversibleCalls.ts"
+import type { EntryData, Json, KeptAnswer } from "../entries.ts"
+import { findWait } from "../queries/answers.ts"
 import { cancelAttached } from "../write/cancel.ts"
 import type { News, WaitState } from "../write/changes.ts"
 import { wake } from "../write/wake.ts"
@@ -23,7 +24,12 @@ export interface Transfer {
   readonly abandoned: ReadonlyArray<number>
   /** What the review showed that the new plan may do again. */
   readonly repeats: ReadonlyArray<AllowedRepeat>
+  /** The answers that are to stand for another wording, by their waits. They may be of other rounds and runs. */
+  readonly keptAnswers: ReadonlyArray<{ runNo: number; round: number; name: string; kept: KeptAnswer }>
 }
+
+export const withKept = (detail: string | null, kept: KeptAnswer): string =>
+  JSON.stringify({ ...(JSON.parse(detail ?? "{}") as object), kept })
 
 type Signed = Stamp & { readonly actor: string }
 
@@ -70,6 +76,10 @@ export const adopt =
     await tx.entry.createMany({ data: entriesOf(transfer, _max.seq! + 1, stamp).map((row) => ({ ...row, ...where })) })
     await moveWaits(tx, where, transfer, stamp.at, news)
     await allowRepeats(tx, transfer.repeats)
+    for (const { runNo, round, name, kept } of transfer.keptAnswers) {
+      const wait = await findWait(tx, runNo, round, name)
+      if (wait) await tx.wait.update({ where: { id: wait.id }, data: { detail: withKept(wait.detail, kept) } })
+    }
 
     await tx.run.update({ where: { no: run.no }, data: { code: transfer.code } })
     await tx.quarantine.deleteMany({ where: { runNo: run.no, cause: "plan_changed" } })

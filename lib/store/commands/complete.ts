@@ -8,6 +8,7 @@ import { holdAdmissions, lockRuns } from "../write/locks.ts"
 import { query, type Sql, statement } from "../write/sql.ts"
 import { completeWaits, wake } from "../write/wake.ts"
 import { audit, lockRun, openRun, type Stamp } from "./audit.ts"
+import { noteCaller } from "./reword.ts"
 
 export type Address = Pick<Completion, "runId" | "round" | "name">
 
@@ -92,21 +93,29 @@ export const signal = (runId: string, name: string, exit: string, stamp: Stamp) 
 }
 
 /** A question's deadline holds even while its run does nothing, as in quarantine. */
-const isOverdue = (wait: Wait, at: number) =>
+export const isOverdue = (wait: Wait, at: number) =>
   wait.reason === waitReasons.approval && wait.wakeAt !== null && wait.wakeAt <= at
 
 const detailOf = (wait: Wait) => JSON.parse(wait.detail ?? "{}") as WaitDetail
 
+/** Whether the one who answers has seen the question as it is worded now. */
+type WasShown = (detail: WaitDetail) => boolean
+
+interface Expected {
+  readonly reason: string
+  readonly token: string
+  readonly wasShown: WasShown
+}
+
 export const completeIfWaiting =
-  (address: Address, expected: { readonly reason: string; readonly token: string }, exit: string, at: number) =>
-  async (tx: Transaction, news: News) => {
+  (address: Address, expected: Expected, exit: string, at: number) => async (tx: Transaction, news: News) => {
     const run = await lockRun(tx, address.runId)
     const where = run && { runNo: run.no, round: address.round ?? 0, name: address.name }
     const wait = where && (await tx.wait.findUnique({ where: { runNo_round_name: where } }))
     if (wait?.state === "done") return "Existing"
     const isWaiting =
       wait?.state === "open" && wait.reason === expected.reason && detailOf(wait).token === expected.token
-    if (!isWaiting || isOverdue(wait, at)) return "NotWaiting"
+    if (!isWaiting || isOverdue(wait, at) || !expected.wasShown(detailOf(wait))) return "NotWaiting"
     await completeWaits(tx, "id", [wait.id], { at, exit }, news)
     return "Completed"
   }
@@ -126,18 +135,23 @@ export const openQuestion = async (tx: Transaction, waitId: number, at: number) 
 /** A longer answer is kept with its task alone. */
 const longestAudited = 2_000
 
-export const answer = (waitId: number, exit: string, stamp: Stamp) => async (tx: Transaction, news: News) => {
-  const found = await openQuestion(tx, waitId, stamp.at)
-  if (typeof found === "string") return found
-  const { name, attempt } = found.question
-  await completeWaits(tx, "id", [waitId], { at: stamp.at, exit, by: stamp.actor }, news)
-  const given = exit.length <= longestAudited && {
-    answer: maskAnswer(
-      found.question.schema,
-      (JSON.parse(exit) as { value: Json }).value,
-      detailOf(found.wait).passwords
-    )
+export const answer =
+  (waitId: number, exit: string, stamp: Stamp, wasShown: WasShown) => async (tx: Transaction, news: News) => {
+    const found = await openQuestion(tx, waitId, stamp.at)
+    if (typeof found === "string") return found
+    if (!wasShown(detailOf(found.wait))) {
+      if (stamp.actor !== undefined) await noteCaller(tx, waitId, "refused", stamp.actor)
+      return "question_changed"
+    }
+    const { name, attempt } = found.question
+    await completeWaits(tx, "id", [waitId], { at: stamp.at, exit, by: stamp.actor }, news)
+    const given = exit.length <= longestAudited && {
+      answer: maskAnswer(
+        found.question.schema,
+        (JSON.parse(exit) as { value: Json }).value,
+        detailOf(found.wait).passwords
+      )
+    }
+    await audit(tx, stamp, "answer", found.runId, { task: waitId, name, attempt, ...given })
+    return undefined
   }
-  await audit(tx, stamp, "answer", found.runId, { task: waitId, name, attempt, ...given })
-  return undefined
-}

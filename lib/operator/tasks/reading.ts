@@ -1,0 +1,27 @@
+/** Showing tasks to a caller. Whoever has been shown a reworded question may answer it without naming its revision. */
+import * as Effect from "effect/Effect"
+import type { Principal } from "../../auth/Principal.ts"
+import { Control } from "../../engine/Control.ts"
+import { getTask, listTasks, type TaskSearch } from "./inbox.ts"
+
+const noteRead = ({ name }: Principal, task: { readonly id: string; readonly revision: string }) =>
+  Control.use((control) => control.noteRead(Number(task.id), name, task.revision))
+
+/** A task as the loaded code would ask it. */
+export const readTask = Effect.fnUntraced(function* (principal: Principal, id: string) {
+  const stored = yield* getTask(principal, id)
+  if (stored.closed) return stored
+  yield* Control.use((control) => control.refreshQuestion(Number(id)))
+  const task = yield* getTask(principal, id)
+  if (task.changed?.unread && task.mayAnswer) yield* noteRead(principal, task)
+  return task
+})
+
+/** A page is often fetched with nobody reading it. It counts only after a refusal, and if it shows all that has changed. */
+export const readTasks = Effect.fnUntraced(function* (principal: Principal, request: TaskSearch) {
+  const page = yield* listTasks(principal, request)
+  for (const task of page.items) {
+    if (task.changed?.unread && task.changed.refused && !task.changed.context) yield* noteRead(principal, task)
+  }
+  return page
+})

@@ -1,0 +1,63 @@
+/** Finds the questions that a run's family has had answered. */
+import type { Transaction } from "../database/Database.ts"
+import { type StoredExit, type WaitDetail } from "../entries.ts"
+import { query, type Sql, statement } from "../write/sql.ts"
+
+/** Only the latest are read, so that a long loop or a wide fan-out costs no more than a short one. */
+const mostRead = 200
+
+export interface Ancestor {
+  readonly no: number
+  readonly parentNo: number | null
+  readonly createdAt: number
+}
+
+const lineStatement = statement(
+  ({ number }) => `WITH RECURSIVE line AS (
+    SELECT "no", "parentNo", "createdAt" FROM "Run" WHERE "no" = ${number(0)}
+    UNION SELECT r."no", r."parentNo", r."createdAt" FROM line JOIN "Run" r ON r."no" = line."parentNo"
+  ) SELECT "no", "parentNo", "createdAt" FROM line ORDER BY "no" DESC`
+)
+
+/** A run, then its parent, and so on up. */
+export const findLine = (sql: Sql, runNo: number) => query<Ancestor>(sql, lineStatement, [runNo])
+
+const askersStatement = statement(
+  ({ number, unindexed }) => `WITH RECURSIVE beneath AS (
+    SELECT "no" FROM "Run" WHERE "parentNo" = ${number(0)}
+    UNION SELECT r."no" FROM beneath JOIN "Run" r ON r."parentNo" = beneath."no"
+  ) SELECT "no" FROM beneath WHERE EXISTS (
+    SELECT 1 FROM "Wait" WHERE "runNo" = beneath."no" AND ${unindexed}"state" = 'done' AND "detail" LIKE '%"question":%'
+  ) ORDER BY "no" DESC LIMIT ${mostRead}`
+)
+
+/** The descendants of a run that have had a question settled. */
+export const findAskersBeneath = async (sql: Sql, runNo: number): Promise<ReadonlyArray<number>> =>
+  (await query<{ no: number }>(sql, askersStatement, [runNo])).map(({ no }) => no)
+
+const answersStatement = statement(
+  ({ isAmong, listed, join, unindexed }) => `SELECT w."runNo", w."round", w."detail", w."exit", r."flow", r."finishedAt"
+  FROM "Run" r ${join} "Wait" w ON w."runNo" = r."no"
+  WHERE r."no" ${isAmong(listed)} AND ${unindexed}w."state" = 'done' AND w."name" LIKE 'WaitFor/%' AND w."detail" LIKE '%"question":%'
+  ORDER BY w."settledAt" DESC, w."id" DESC LIMIT ${mostRead}`
+)
+
+interface AnswerRow {
+  readonly runNo: number
+  readonly round: number
+  readonly detail: string
+  readonly exit: string
+  readonly flow: string
+  readonly finishedAt: number | null
+}
+
+/** The answers that these runs have had, the latest first. */
+export const findAnswers = async (sql: Sql, runNos: ReadonlyArray<number>) =>
+  (await query<AnswerRow>(sql, answersStatement, runNos)).flatMap(({ detail, exit, ...place }) => {
+    const { question, wordedBy } = JSON.parse(detail) as WaitDetail
+    const isAnswer = (JSON.parse(exit) as StoredExit)._tag === "Success"
+    return question && isAnswer ? [{ ...place, name: question.name, wordedBy }] : []
+  })
+
+export const findWait = (client: Pick<Transaction, "wait">, runNo: number, round: number, name: string) =>
+  client.wait.findUnique({ where: { runNo_round_name: { runNo, round, name } } })
