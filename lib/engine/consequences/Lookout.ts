@@ -20,6 +20,8 @@ export interface Standing extends Omit<Ground, "call"> {
   readonly waits: Waits
   /** The prospect of a call that the dry run came to. */
   readonly ofBegun: (node: Graph.GraphNode) => Prospect | undefined
+  /** How a node's child would end, if that has begun and the command lets it go on too. */
+  readonly ofFreedChild: (node: Graph.GraphNode) => Prospect | undefined
 }
 
 export interface Sighting {
@@ -63,6 +65,10 @@ const handingOn = (ending: Prospect, turn: Chance, next: Prospect): Prospect => 
   return { succeeds: both(ending.succeeds, byHorizon(bound)), fails: any(ending.fails, both(turn, next.fails)) }
 }
 
+/** How a flow ends for the run that awaits it. One that parks on a failure does not fail. */
+export const endingFromOutside = ({ annotations }: Pick<FlowCallee, "annotations">, { ending }: Sighting): Prospect =>
+  Context.get(annotations, SuspendOnFailure) ? { ...ending, fails: atMost(ifTrouble, ending.fails) } : ending
+
 export class Lookout {
   readonly #others = new OtherFlows()
 
@@ -76,7 +82,7 @@ export class Lookout {
       const begun = standing.ofBegun(node)
       if (ast._tag === "ActionCall")
         return begun ?? prospectOfSystemAction(ast.action.name, input, standing.waits) ?? prospects.step
-      if (begun === prospects.wait || ast._tag !== "FlowCall") return prospects.wait
+      if (begun === prospects.wait || ast._tag !== "FlowCall") return standing.ofFreedChild(node) ?? prospects.wait
       const signals = isHandoff(node) ? standing.waits.all().filter(isUnreadSignal) : []
       const other = isKnown ? this.#enter(ast.flow, input, around, signals) : undefined
       beyond.set(node, other)
@@ -101,10 +107,14 @@ export class Lookout {
   #enter(flow: FlowCallee, input: unknown, around: ReadonlyArray<string>, signals: ReadonlyArray<WaitState>) {
     const graph = this.#others.planOf(flow, input, around)
     if (!graph) return undefined
-    const standing = { exitOf: none, stateOf: none, ofBegun: none, waits: new Waits(signals, blankLedger, this.now) }
+    const standing = {
+      exitOf: none,
+      stateOf: none,
+      ofBegun: none,
+      ofFreedChild: none,
+      waits: new Waits(signals, blankLedger, this.now)
+    }
     const sighting = this.sight(graph, standing, [...around, flow._tag])
-    const { ending } = sighting
-    const parksOnFailure = Context.get(flow.annotations, SuspendOnFailure)
-    return parksOnFailure ? { ...sighting, ending: { ...ending, fails: atMost(ifTrouble, ending.fails) } } : sighting
+    return { ...sighting, ending: endingFromOutside(flow, sighting) }
   }
 }

@@ -13,10 +13,11 @@ import type { StoredRound } from "../../store/Reader.ts"
 import type { Core } from "../Core.ts"
 import type { Registration } from "../Registry.ts"
 import { detailOf } from "../round/Waits.ts"
-import { ifTrouble, never, will } from "./chance.ts"
+import { ifTrouble, never, type Prospect, prospects, will } from "./chance.ts"
 import { type DryRun, dryRun } from "./dryRun.ts"
-import { Effects } from "./effects.ts"
+import { type ChildEndings, Effects } from "./effects.ts"
 import { addressOf, flawOf, misfitOf, type RunPlace } from "./fit.ts"
+import { endingFromOutside } from "./Lookout.ts"
 import { type Consequences, type NodeEffect, nothingRuns } from "./model.ts"
 import { clearing } from "./suppose.ts"
 
@@ -102,7 +103,8 @@ const withdrawn = ({ round }: DryRun, { nodes }: Effects) => {
 const follow = Effect.fnUntraced(function* (
   core: Core,
   run: Run,
-  supposed: StoredRound
+  supposed: StoredRound,
+  children: ChildEndings
 ): Effect.fn.Return<Consequences | { readonly effects: Effects; readonly registration: Registration }> {
   const { registry, reader } = core
   const address = addressOf(run)
@@ -145,23 +147,36 @@ const follow = Effect.fnUntraced(function* (
 
   const decoding = Effect.orDie(decodeJson(registration.flow.payloadSchema, JSON.parse(payload!)))
   const graph = registration.build(yield* Effect.setContext(decoding, registry.servicesOf(registration)))
-  return { effects: new Effects(dry, graph, new Set(unfinished.map(({ nodeId }) => nodeId))), registration }
+  return { effects: new Effects(dry, graph, new Set(unfinished.map(({ nodeId }) => nodeId)), children), registration }
 })
+
+export interface LookAhead {
+  readonly consequences: Consequences
+  /** How the run ends, for a parent that awaits it. */
+  readonly ending: Prospect
+  /** There are none if the run would not get as far as walking its plan. */
+  readonly effects?: Effects
+}
+
+const endingWithoutWalk = ({ outcome }: Consequences): Prospect =>
+  outcome === "fails" ? prospects.failure : outcome === "undecided" ? prospects.unseen : prospects.wait
 
 /** The one look-ahead. `supposed` is the round's record as a resume, an ended wait or an answer would leave it. */
 export const lookAhead = Effect.fnUntraced(function* (
   core: Core,
   run: Run,
-  supposed: StoredRound
-): Effect.fn.Return<{ readonly consequences: Consequences; readonly effects?: Effects }> {
-  const found = yield* follow(core, run, supposed)
-  if (!("effects" in found)) return { consequences: found }
+  supposed: StoredRound,
+  children: ChildEndings = new Map()
+): Effect.fn.Return<LookAhead> {
+  const found = yield* follow(core, run, supposed, children)
+  if (!("effects" in found)) return { consequences: found, ending: endingWithoutWalk(found) }
   const { effects, registration } = found
   const { dry, nodes, calls, unseenFlows, states } = effects
   const drawing = { plan: dry.round.nodes.plan!, states }
   const withdraws = withdrawn(dry, effects)
   return {
     effects,
+    ending: endingFromOutside(registration.flow, effects.sighting),
     consequences: { ...verdictOn(effects, registration), nodes, calls, unseenFlows, withdraws, drawing }
   }
 })

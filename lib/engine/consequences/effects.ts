@@ -65,7 +65,17 @@ const isUnchecked = ({ history }: DryRun["round"], { id }: GraphNode) => history
 
 const failing = { error: prospects.troubled, defect: prospects.doomed }
 
-const standingOf = ({ round }: DryRun, underWay: ReadonlySet<string | undefined>, inner: InnerActions): Standing => {
+/** How each child that goes on together with the run would end, by the child's number. */
+export type ChildEndings = ReadonlyMap<number, Prospect>
+
+const mayEndNow = ({ succeeds, fails }: Prospect) => Math.max(succeeds.now, fails.now)
+
+const standingOf = (
+  { round }: DryRun,
+  underWay: ReadonlySet<string | undefined>,
+  inner: InnerActions,
+  children: ChildEndings
+): Standing => {
   const { nodes, waits, stored } = round
   const lastSettled = new Map<string | undefined, number>()
   for (const wait of stored.waits.filter(({ state }) => state === "done")) {
@@ -77,6 +87,9 @@ const standingOf = ({ round }: DryRun, underWay: ReadonlySet<string | undefined>
       wait.state === "open" && wait.name.startsWith("Park/") ? [detailOf(wait).node] : []
     )
   )
+  const childrenOf = ({ id }: GraphNode) =>
+    waits.awaitedBy(id).flatMap((name) => children.get(waits.get(name)!.childNo ?? -1) ?? [])
+  const ofFreedChild = (node: GraphNode) => (node.kind === "FlowCall" ? childrenOf(node)[0] : undefined)
   const ofBegun = (node: GraphNode): Prospect | undefined => {
     if (nodes.stateOf(node.id) === undefined) {
       const kept = keptOutcome(round, node)
@@ -87,6 +100,8 @@ const standingOf = ({ round }: DryRun, underWay: ReadonlySet<string | undefined>
     const { failure } = inner.of(node.id)
     if (awaited.length === 0 && failure) return failing[failure]
     if (awaited.length === 0) return parkedItself.has(node.id) ? prospects.either : prospects.step
+    if (node.kind === "ActionCall" && childrenOf(node).some((ending) => mayEndNow(ending) > never))
+      return prospects.either
     // A body that waits for several things may have had one of them since it was last entered.
     const hasNews = awaited.every(({ openedAt }) => openedAt! < (lastSettled.get(node.id) ?? -Infinity))
     return hasNews &&
@@ -96,7 +111,13 @@ const standingOf = ({ round }: DryRun, underWay: ReadonlySet<string | undefined>
       ? prospects.either
       : prospects.wait
   }
-  return { waits, ofBegun, exitOf: ({ id }) => nodes.exits!.get(id), stateOf: ({ id }) => nodes.stateOf(id) }
+  return {
+    waits,
+    ofBegun,
+    ofFreedChild,
+    exitOf: ({ id }) => nodes.exits!.get(id),
+    stateOf: ({ id }) => nodes.stateOf(id)
+  }
 }
 
 /** A call that has yet to run: a node of the round, or what such a node leads to. */
@@ -134,10 +155,11 @@ export class Effects {
   constructor(
     readonly dry: DryRun,
     readonly graph: Graph,
-    readonly underWay: ReadonlySet<string | undefined>
+    readonly underWay: ReadonlySet<string | undefined>,
+    children: ChildEndings
   ) {
     this.#inner = new InnerActions(dry.round)
-    this.#standing = standingOf(dry, underWay, this.#inner)
+    this.#standing = standingOf(dry, underWay, this.#inner, children)
     this.sighting = new Lookout(dry.round.core.now).sight(graph, this.#standing)
     this.nodes = graph.nodes.filter(isCall).flatMap((node) => {
       const verdict = this.#verdictOn(node)
@@ -178,6 +200,16 @@ export class Effects {
     )
   }
 
+  /** Whether a child that the round awaits may be cancelled before it next waits, as when it loses a race. */
+  mayCancel(childNo: number): boolean {
+    const { stored, waits, nodes } = this.dry.round
+    const wait = stored.waits.find((one) => one.childNo === childNo)
+    const node = wait && this.graph.nodes[nodes.positionOf(detailOf(wait).node) ?? -1]
+    if (!wait || !node) return false
+    const isLeft = waits.get(wait.name)!.state !== "open" || nodes.stateOf(node.id) === "skipped"
+    return isLeft || this.sighting.survey.leewayOf(node).now < will
+  }
+
   /** The state to draw each node in. One that can no longer be reached is skipped. */
   get states(): ReadonlyArray<NodeState | undefined> {
     return this.graph.nodes.map((node) => {
@@ -201,6 +233,8 @@ export class Effects {
 
     const leeway = survey.leewayOf(node)
     const prospect = this.#standing.ofBegun(node)
+    const childEnds = mayEndNow(this.#standing.ofFreedChild(node) ?? prospects.wait)
+    if (childEnds >= may) return childEnds === will && leeway.now === will ? { effect: "run" } : mayRunNow
     if (prospect === prospects.wait) return { effect: leeway.now === will ? "wait" : "undecided" }
     if (prospect === prospects.either && !this.dry.starting.has(node.id)) return mayRunNow
     // Whatever has to wait for its turn, or for the last seconds of a backoff, may be overtaken meanwhile.
@@ -223,7 +257,8 @@ export class Effects {
 
   #chanceToBegin(node: GraphNode, { effect, mayRunNow: mayRun }: Verdict): Chance {
     const { survey, turns } = this.sighting
-    if (effect === "replay") return impossible
+    // The steps of a child that has begun are in its own preview.
+    if (effect === "replay" || this.#standing.ofFreedChild(node)) return impossible
     if (effect === "run") return certain
     if (turns.has(node)) return turns.get(node)!
     if (this.#standing.stateOf(node) === undefined)
