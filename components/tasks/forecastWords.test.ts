@@ -24,7 +24,7 @@ test("a long list is cut short, but never at the cost of an irreversible step", 
 })
 
 test("what cannot be known is said", () => {
-  expect(told([], { ending: "completes", hasDependents: true }).closing).toMatch(/complete.*cannot be known/)
+  expect(told([], { ending: "completes", hasDependents: true }).closing).toMatch(/complete.*Another run waits/)
   expect(consequencesOf({ known: false, reason: "The run is quarantined." })).toEqual({
     lines: [{ text: "This cannot be known in advance", weight: "unknown" }],
     closing: "The run is quarantined."

@@ -43,6 +43,6 @@ export const consequencesOf = (forecast: Forecast): { lines: ReadonlyArray<Conse
     return { lines: [{ text: "This cannot be known in advance", weight: "unknown" }], closing: forecast.reason }
   }
   const { steps, ending, hasDependents } = forecast
-  const dependents = hasDependents ? " Another run may be waiting for it, and what that does cannot be known." : ""
+  const dependents = hasDependents ? " Another run waits for this one, and goes on when it ends." : ""
   return { lines: linesOf(steps), closing: endings[ending][steps.length > 0 ? 1 : 0] + dependents }
 }

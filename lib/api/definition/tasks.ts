@@ -124,7 +124,7 @@ export const Forecast = Schema.Union([
     known: Schema.Literal(true),
     steps: Schema.Array(ForeseenStep),
     ending: Schema.Literals(["completes", "fails", "open"]),
-    /** Another run may be waiting for this one, and what that does next is not foreseen. */
+    /** Another run waits for this one. What that does once this one ends is among the steps, and not in the ending. */
     hasDependents: Schema.Boolean
   })
 ])

@@ -26,6 +26,9 @@ export const both = (a: Chance, b: Chance): Chance => byHorizon((at) => Math.min
 export const any = (a: Chance, b: Chance): Chance => byHorizon((at) => Math.max(a[at], b[at]))
 export const atMost = (grade: number, a: Chance): Chance => both(chance(grade), a)
 
+/** The same, but not before the run has next waited. */
+export const postponed = ({ ever }: Chance): Chance => chance(never, ever)
+
 /** One of the two applies, and it is not known which. */
 export const either = (a: Chance, b: Chance): Chance =>
   byHorizon((at) => (a[at] === will && b[at] === will ? will : Math.min(may, Math.max(a[at], b[at]))))

@@ -4,6 +4,7 @@ import type { Graph, GraphNode } from "../../flow/graph/model.ts"
 import { calleeOf } from "../../flow/interpreter/pages.ts"
 import type { NodeState, Tier } from "../../store/entries.ts"
 import { lastAttempt } from "../../store/history.ts"
+import { Tree } from "../retry/spread.ts"
 import { consentToRetry } from "../round/retry.ts"
 import { detailOf } from "../round/Waits.ts"
 import {
@@ -197,6 +198,15 @@ export class Effects {
       [...this.dry.entered].some(isFruitful) ||
       this.nodes.some(({ id, effect, underWay }) => underWay || (effect === "run" && isFruitful(id))) ||
       this.callsAhead.some(({ from, begins }) => begins.now >= may && isFruitful(from.id))
+    )
+  }
+
+  /** The calls that come of these nodes' ending. All that a parked run does next comes of what has woken it. */
+  callsAfter(nodeIds: ReadonlyArray<string>, status: string): ReadonlyArray<CallAhead> {
+    const { nodes } = this.dry.round
+    const { downstream } = new Tree(nodes.plan!).spread(new Set(nodeIds.flatMap((id) => nodes.positionOf(id) ?? [])))
+    return this.callsAhead.filter(
+      ({ from, begins }) => downstream.has(from.index) || (status === "suspended" && begins.now >= may)
     )
   }
 

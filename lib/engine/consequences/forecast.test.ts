@@ -2,7 +2,7 @@ import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
 import { Flow, HumanTask, Sleep, WaitFor } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
-import { flowOf, makeSteps } from "../test-support/steps.ts"
+import { boot, flowOf, makeSteps } from "../test-support/steps.ts"
 import { makeWorld, operator } from "../test-support/world.ts"
 
 const ask = (name = "q") => HumanTask.action.call({ name, kind: "confirm", prompt: "Well?" })
@@ -107,6 +107,31 @@ describe("the forecast of an answer", () => {
     await engine.run(engine.control.signal("run", "go", true, operator))
     await engine.rests("run")
     expect(await outline(true)).toEqual(["next note", "next pay", "completes"])
+  })
+
+  it("follows the answer out of a child, into what its parent does with it", async () => {
+    const world = await makeWorld()
+    const run = await boot(world, (step) => {
+      const [pay, decline, approval] = [
+        step("pay", { tier: "irreversible" }),
+        step("decline"),
+        flowOf(() => ask(), "approval")
+      ]
+      return () =>
+        ifYes(
+          approval.child({}),
+          () => pay(),
+          () => decline()
+        )
+    })
+    await run.begin()
+    const { id } = await run.until(() => world.client.wait.findFirst({ where: { reason: "approval" } }))
+    await run.rests("run")
+    const stepsOn = async (answer) => (await run.run(run.control.foresee(id, answer))).steps
+    expect(await stepsOn(true)).toEqual([
+      { kind: "action", name: "pay", tier: "irreversible", when: "next", flow: "flow" }
+    ])
+    expect(await stepsOn(false)).toMatchObject([{ name: "decline" }])
   })
 
   it("says later while the run is quarantined", async () => {

@@ -2,13 +2,14 @@
 import * as Effect from "effect/Effect"
 import { tag as questionTag } from "../../flow/human/ask.ts"
 import type { Json } from "../../store/entries.ts"
+import type { Step } from "../../store/history.ts"
 import type { Core } from "../Core.ts"
 import { successText } from "../exits.ts"
-import { Tree } from "../retry/spread.ts"
 import { firstOf, type Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
-import { type Chance, may, will } from "./chance.ts"
+import { type Chance, may, postponed, will } from "./chance.ts"
 import { lookAhead } from "./consequences.ts"
+import { followDependents } from "./dependents.ts"
 import type { CallAhead } from "./effects.ts"
 import { readRecord } from "./fit.ts"
 import type { Consequences, Forecast, Foreseen } from "./model.ts"
@@ -27,26 +28,28 @@ const withoutPlan = ({ outcome, cause }: Pick<Consequences, "outcome" | "cause">
   )
 }
 
-/** The positions of the nodes that cannot begin before the question at `nodeId`, or one that shares its answer, ends. */
-const waitingFor = ({ nodes, stepAt }: Round, nodeId: string): ReadonlySet<number> | undefined => {
+/** The node of a question, and those that share its answer. It has none if a step asked it from inside. */
+const askersOf = ({ nodes, stepAt }: Round, nodeId: string): ReadonlyArray<string> => {
   const asked = stepAt.get(nodeId)
-  if (!asked || firstOf(asked).action !== questionTag) return undefined
-  const alike = [...stepAt].filter(
-    ([id, step]) => firstOf(step).inputDigest === firstOf(asked).inputDigest && (id === nodeId || nodes.exits!.has(id))
-  )
-  return new Tree(nodes.plan!).spread(new Set(alike.flatMap(([id]) => nodes.positionOf(id) ?? []))).downstream
+  if (!asked || firstOf(asked).action !== questionTag) return []
+  const isAlike = (step: Step) => firstOf(step).inputDigest === firstOf(asked).inputDigest
+  return [...stepAt].flatMap(([id, step]) => (id === nodeId || (isAlike(step) && nodes.exits!.has(id)) ? [id] : []))
 }
 
 /** Gives nothing for a step that runs only if another fails. */
-const whenOf = ({ now, ever }: Chance, isHeld: boolean): Foreseen["when"] | undefined => {
-  if (!isHeld && now >= may) return now === will ? "next" : "maybe"
+const whenOf = ({ now, ever }: Chance): Foreseen["when"] | undefined => {
+  if (now >= may) return now === will ? "next" : "maybe"
   return ever === will ? "later" : ever === may ? "maybe" : undefined
 }
 
-const foreseen = ({ from, flow, name, tier, begins }: CallAhead, isHeld: boolean): ReadonlyArray<Foreseen> => {
-  const when = whenOf(begins, isHeld)
+const foreseen = (
+  call: Pick<CallAhead, "name" | "tier" | "flow"> & Partial<CallAhead>,
+  begins: Chance
+): ReadonlyArray<Foreseen> => {
+  const { from, flow, name, tier } = call
+  const when = whenOf(begins)
   const what = tier ? ({ kind: "action", name, tier } as const) : ({ kind: "flow", name } as const)
-  return when ? [{ ...what, when, ...(flow === undefined ? { node: from.id } : { flow }) }] : []
+  return when ? [{ ...what, when, ...(flow === undefined ? { node: from!.id } : { flow }) }] : []
 }
 
 export const foresee = Effect.fnUntraced(
@@ -59,20 +62,18 @@ export const foresee = Effect.fnUntraced(
 
     const stored = yield* readRecord(core, reader, run)
     const answered = completing(stored, core.now(), ({ name }) => name === wait.name, successText("The answer", answer))
-    const { consequences, effects } = yield* lookAhead(core, run, answered)
+    const { consequences, effects, ending } = yield* lookAhead(core, run, answered)
     if (!effects) return withoutPlan(consequences)
-    const following = waitingFor(effects.dry.round, detailOf(wait).node ?? "")
-    if (!following) return unknown("The plan does not show where this answer goes.")
+    const askers = askersOf(effects.dry.round, detailOf(wait).node ?? "")
+    if (askers.length === 0) return unknown("The plan does not show where this answer goes.")
 
     // A quarantined run keeps the answer, and acts on it once it is resumed.
     const isHeld = run.status === "quarantined"
-    // Whatever a parked run does next, it does because the answer has woken it.
-    const follows = ({ from, begins }: CallAhead) =>
-      following.has(from.index) || (run.status === "suspended" && begins.now >= may)
+    const calls = [...effects.callsAfter(askers, run.status), ...(yield* followDependents(core, run.no, ending))]
     const { outcome } = consequences
     return {
       _tag: "Known",
-      steps: effects.callsAhead.filter(follows).flatMap((call) => foreseen(call, isHeld)),
+      steps: calls.flatMap((call) => foreseen(call, isHeld ? postponed(call.begins) : call.begins)),
       ending: !isHeld && (outcome === "completes" || outcome === "fails") ? outcome : "open",
       hasDependents: (yield* Effect.promise(() => reader.dependents(run.no))).length > 0
     } satisfies Forecast

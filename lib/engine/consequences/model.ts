@@ -88,6 +88,6 @@ export type Forecast =
       readonly steps: ReadonlyArray<Foreseen>
       /** What becomes of the run after them. It is `open` while it has more to wait for or to decide. */
       readonly ending: "completes" | "fails" | "open"
-      /** Another run may be waiting for this one, and what that does next is not foreseen. */
+      /** Another run waits for this one. What that does once this one ends is among the steps, and not in the ending. */
       readonly hasDependents: boolean
     }

@@ -49,7 +49,7 @@ const actionsRun = ({ calls, outcomes }) => {
 
 /** The ways in which what an answer did differs from its forecast. */
 const forecastDifferences = ({ scenario }, seen, hold) => {
-  const { run, forecast, status } = seen
+  const { forecast, status } = seen
   if (forecast._tag === "Unknown") {
     return hold(seen.refusal || seen.causes.length > 0, `It could have been known: ${forecast.reason}`)
   }
@@ -60,9 +60,8 @@ const forecastDifferences = ({ scenario }, seen, hold) => {
     hold(name.startsWith("system/") || ran.has(name) || name.startsWith("flow"), `${name} did not run`)
   for (const name of named("later")) hold(!ran.has(name), `${name} ran at once`)
   hold((statuses[forecast.ending] ?? status) === status, `It is ${status}`)
-  // Steps in flight lead to others whatever the answer is, and a parent goes on unforeseen.
-  if (run.status === "running" || forecast.hasDependents || seen.calls.some((call) => call.wasInFlight))
-    return undefined
+  // Steps in flight lead to others whatever the answer is.
+  if (seen.wasBusy || seen.calls.some((call) => call.wasInFlight)) return undefined
   const announced = new Set([...named("next", "maybe"), ...unknowable(scenario, named("next", "maybe"), seen)])
   for (const action of ran) hold(announced.has(action), `${action} ran unannounced`)
   return undefined

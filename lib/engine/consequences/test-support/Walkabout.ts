@@ -209,7 +209,18 @@ export class Walkabout {
       .map((entry) => ({ ...JSON.parse(entry.data), runNo: entry.runNo, round: entry.round }))
     const after = await this.client.run.findUniqueOrThrow({ where: { no: run.no } })
     const causes = (await this.client.quarantine.findMany({ where: { runNo: run.no } })).map(({ cause }) => cause)
-    return { run, ...shown, onRecord, sideEffects, refusal, calls: this.calls, outcomes, status: after.status, causes }
+    return {
+      run,
+      ...shown,
+      wasBusy: root.status === "running" || run.status === "running",
+      onRecord,
+      sideEffects,
+      refusal,
+      calls: this.calls,
+      outcomes,
+      status: after.status,
+      causes
+    }
   }
 
   /** Gives each preview, with what followed it. */
