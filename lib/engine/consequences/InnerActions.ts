@@ -11,7 +11,7 @@ import { firstOf, type Round } from "../round/Round.ts"
 export interface Inside {
   /** The actions that would run. One that is not `isSure` may go on waiting. */
   readonly runs: Array<{ readonly action: string; readonly tier: Tier; readonly isSure: boolean }>
-  /** The body may catch an `error`. A `defect` ends the step. */
+  /** The body may get past an `error`. A `defect` ends the step. */
   failure?: "error" | "defect"
   /** An irreversible action with no key that has failed. The engine refuses it a second attempt, with a defect. */
   unrepeatable?: string
@@ -57,11 +57,13 @@ export class InnerActions {
       // A body that went on to wait after a failure has caught it.
       const isCaught =
         lastAttempt(step).state === "suspended" && last.seq > boundary && last.seq < lastAttempt(step).seq
+      // Other code may no longer dispatch it.
+      const isSameCode = last.data.code === undefined || last.data.code === this.round.fingerprint
       if (fate === "runs" || fate === "may_run") {
-        inside.runs.push({ action, tier, isSure: fate === "runs" })
+        inside.runs.push({ action, tier, isSure: fate === "runs" && isSameCode })
         this.#enter(inner, boundary, inside)
       } else if (fate !== undefined && !isCaught) {
-        if (inside.failure !== "defect") inside.failure = fate
+        if (inside.failure !== "defect") inside.failure = isSameCode ? fate : "error"
         if (fate === "defect" && isUnrepeatable(last)) inside.unrepeatable ??= action
       }
     }

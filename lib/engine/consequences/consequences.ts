@@ -17,6 +17,7 @@ import { ifTrouble, never, type Prospect, prospects, will } from "./chance.ts"
 import { type DryRun, dryRun } from "./dryRun.ts"
 import { type ChildEndings, Effects } from "./effects.ts"
 import { addressOf, flawOf, misfitOf, type RunPlace } from "./fit.ts"
+import { heldAhead } from "./heldAhead.ts"
 import { endingFromOutside } from "./Lookout.ts"
 import { type Consequences, type NodeEffect, nothingRuns } from "./model.ts"
 import { clearing } from "./suppose.ts"
@@ -62,7 +63,7 @@ const wayOn = "To go on, cancel the run and retry it from a step."
 
 const refusedAgain = (actions: ReadonlySet<string>) =>
   `"${[...actions][0]}" has failed inside a step. It cannot be undone and has no idempotency key, so it is not tried ` +
-  `again, and the step fails when it comes to it. ${wayOn}`
+  `again, and the step fails if it comes to it. ${wayOn}`
 
 const outcomeOf = ({ dry, sighting, hasProgress }: Effects, { flow }: Registration): Verdict => {
   const { succeeds, fails } = sighting.ending
@@ -154,7 +155,7 @@ export interface LookAhead {
   readonly consequences: Consequences
   /** How the run ends, for a parent that awaits it. */
   readonly ending: Prospect
-  /** There are none if the run would not get as far as walking its plan. */
+  /** There are none if the run would not get as far as walking its plan, or would be held on the way. */
   readonly effects?: Effects
 }
 
@@ -174,11 +175,10 @@ export const lookAhead = Effect.fnUntraced(function* (
   const { dry, nodes, calls, unseenFlows, states } = effects
   const drawing = { plan: dry.round.nodes.plan!, states }
   const withdraws = withdrawn(dry, effects)
-  return {
-    effects,
-    ending: endingFromOutside(registration.flow, effects.sighting),
-    consequences: { ...verdictOn(effects, registration), nodes, calls, unseenFlows, withdraws, drawing }
-  }
+  const consequences = { ...verdictOn(effects, registration), nodes, calls, unseenFlows, withdraws, drawing }
+  const held = yield* heldAhead(effects, consequences)
+  if (held) return { consequences: held, ending: endingWithoutWalk(held) }
+  return { consequences, effects, ending: endingFromOutside(registration.flow, effects.sighting) }
 })
 
 export const consequencesOf = (core: Core, run: Run, supposed: StoredRound): Effect.Effect<Consequences> =>

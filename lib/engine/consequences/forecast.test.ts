@@ -134,6 +134,14 @@ describe("the forecast of an answer", () => {
     expect(await stepsOn(false)).toMatchObject([{ name: "decline" }])
   })
 
+  it("says later for what stands behind another question of the same name", async () => {
+    const { outline } = await asking(({ pay }) => {
+      const release = flowOf(() => Node.andThen(ask(), pay()), "release")
+      return Node.andThen(release.call({}), release.call({}))
+    })
+    expect(await outline(true)).toEqual(["next pay", "next system/human-task", "later pay", "open"])
+  })
+
   it("says later while the run is quarantined", async () => {
     const { engine, outline } = await asking(({ pay }) => ifYes(ask(), () => pay()))
     await engine.run(engine.control.quarantine("run", { ...operator, reason: "A look" }))

@@ -157,6 +157,24 @@ describe("a resume preview", () => {
     })
   })
 
+  it("says that a stale answer holds the run, even behind a step that has yet to run", async () => {
+    const version = (prompt) => (step) => {
+      const [look, pay] = [step("look"), step("pay", irreversible)]
+      return () => inOrder(ask({ prompt }), look(), pay())
+    }
+    const first = await parked(version("Pay 100?"))
+    await first.hold()
+    await first.run(first.control.answer((await first.world.waits("run"))[0].id, true, operator))
+    await first.stop()
+    const run = driving(await boot(first.world, version("Pay 10,000?")))
+    const preview = await run.preview()
+    expect(preview).toMatchObject({ outcome: "quarantined", cause: "plan_changed", calls: [{ action: "look" }] })
+    await run.resumeAt(preview.state)
+    await run.until(() => run.steps.calls.length > 0)
+    await run.reaches("run", "quarantined")
+    expect(run.steps.calls).toEqual(["look"])
+  })
+
   it("does not run a system action that the user has replaced", async () => {
     const naps = []
     const own = Sleep.action.toLayer(() => Effect.sync(() => void naps.push(1)), { override: true })
@@ -199,6 +217,17 @@ describe("the actions inside a step", () => {
     await run.reaches("run", "cancelled")
     const retry = await run.run(run.control.retries.preview("run", { node: preview.nodes[0].id }))
     expect(retry).toMatchObject({ obstacle: undefined, repeats: [{ action: "charge", needsConsent: true }] })
+  })
+
+  it("are not counted on once other code is loaded, so what follows may run", async () => {
+    const first = await parkedAfter(inline("charge", irreversible, declined))
+    await first.stop()
+    const mended = await boot(first.world, (step) => {
+      const [order, ship] = [step("order"), step("ship", irreversible)]
+      return [flowOf(() => Node.andThen(order(), ship())).annotate(Flow.SuspendOnFailure, true)]
+    })
+    const { outcome, calls } = await driving(mended).preview()
+    expect([outcome, calls.at(-1)]).toMatchObject(["undecided", { action: "ship", may: 1 }])
   })
 
   it("fail the run past a catch, when a step around a failed keyless one is tried again", async () => {

@@ -1,9 +1,12 @@
 /** Whether a timer, a signal or a question that the walk has yet to come to would hold it up. */
 import * as Predicate from "effect/Predicate"
+import type { GraphNode } from "../../flow/graph/model.ts"
+import { nthAddress } from "../../flow/human/address.ts"
 import { deferred as answerTo } from "../../flow/human/answer.ts"
 import { HumanTask, Poll, Sleep, WaitFor } from "../../flow/index.ts"
 import type { StoredExit } from "../../store/entries.ts"
-import type { Waits } from "../round/Waits.ts"
+import type { WaitState } from "../../store/write/changes.ts"
+import { detailOf, type Waits } from "../round/Waits.ts"
 import { giving, type Prospect, prospects } from "./chance.ts"
 
 type Input = Readonly<Record<string, unknown>>
@@ -23,13 +26,31 @@ const ofSignal = ({ name }: Input, waits: Waits) => {
   return exit._tag === "Success" ? giving(exit.value) : prospects.failure
 }
 
-/** Two questions of one name share an answer. */
-const ofQuestion = ({ name, timeoutMs = Infinity }: Input, waits: Waits) =>
-  typeof name === "string" && typeof timeoutMs === "number" && timeoutMs > 0 && !waits.isDone(answerTo(name, 1).name)
-    ? prospects.wait
-    : prospects.either
+/** The id of the body that a node is written in. Each call of a sub-flow has its own. */
+const bodyOf = (node: GraphNode): string => {
+  let body = node
+  while (body.role !== "body" && body.parent) body = body.parent
+  return body.id
+}
 
-const systemActions = new Map<string, (input: Input, waits: Waits) => Prospect>([
+/** A call shares the answer to an equal question of its own body. Any other is asked for itself. */
+const ofQuestion = ({ name, prompt, timeoutMs = Infinity }: Input, waits: Waits, node: GraphNode) => {
+  if (typeof name !== "string" || typeof timeoutMs !== "number" || timeoutMs <= 0) return prospects.either
+  const mayShare = (wait: WaitState) => {
+    const { question, node: asker = "" } = detailOf(wait)
+    return (
+      question?.name === name &&
+      (typeof prompt !== "string" || question.prompt === prompt) &&
+      asker.startsWith(bodyOf(node))
+    )
+  }
+  for (let occurrence = 1, wait; (wait = waits.get(answerTo(nthAddress(name, occurrence), 1).name)); occurrence++) {
+    if (wait.state === "done" && mayShare(wait)) return prospects.either
+  }
+  return prospects.wait
+}
+
+const systemActions = new Map<string, (input: Input, waits: Waits, node: GraphNode) => Prospect>([
   [Sleep.tag, ofSleep],
   [WaitFor.tag, ofSignal],
   [HumanTask.tag, ofQuestion],
@@ -40,5 +61,9 @@ const systemActions = new Map<string, (input: Input, waits: Waits) => Prospect>(
 export const systemTags: ReadonlyArray<string> = [...systemActions.keys()]
 
 /** Gives nothing for any other action. What is not known of `input` is a Planned. */
-export const prospectOfSystemAction = (name: string, input: unknown, waits: Waits): Prospect | undefined =>
-  systemActions.get(name)?.(Predicate.isObject(input) ? input : {}, waits)
+export const prospectOfSystemAction = (
+  name: string,
+  input: unknown,
+  waits: Waits,
+  node: GraphNode
+): Prospect | undefined => systemActions.get(name)?.(Predicate.isObject(input) ? input : {}, waits, node)
