@@ -39,6 +39,7 @@ const sqliteOnly = [
   "lib/store/database/*.test.ts",
   "lib/engine/fixtures/fixtures.test.ts",
   "lib/engine/simulation.test.ts",
+  "lib/engine/restore/files.test.ts",
   "lib/engine/workspace/{kill,fileSnapshots}.test.ts"
 ]
 

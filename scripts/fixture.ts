@@ -55,6 +55,8 @@ try {
   const { client } = Context.get(base, Database)
   await client.session.deleteMany()
   await client.setting.delete({ where: { name: "auth_secret" } })
+  // It says which file of this machine the database is, and tests open copies of it.
+  await client.databaseFile.deleteMany()
   // Why a run waits for its workspace names the places where this machine looked.
   await client.wait.updateMany({ where: { reason: "no_worker" }, data: { detail: "{}" } })
   const compact = join(directory, "compact.db")

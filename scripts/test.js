@@ -53,6 +53,7 @@ const lanes = process.argv.includes("--slow")
   ? [
       {
         Package: vitest("--mode", "package"),
+        "Restores of PostgreSQL": vitest("--mode", "postgres", ".slow.pg.test.ts"),
         "Server tests": vitest("--mode", "built", ...slowServerTests)
       },
       {
@@ -70,6 +71,8 @@ const lanes = process.argv.includes("--slow")
           "--mode",
           "postgres",
           ...onPostgres,
+          "--exclude",
+          "**/*.slow.pg.test.ts",
           ...slowInEngine.flatMap((folder) => ["--exclude", `${folder}!(*.pg).test.ts`])
         ),
         "Browser tests": playwright("--grep-invert", "@slow")

@@ -17,6 +17,8 @@ const words: Record<(typeof auditActions)[number], string> = {
   retry_from: "Retried a run from a step",
   start_retry: "Started a run as a retry",
   free_id: "Freed the id of a pruned run",
+  release_items: "Released restored queue items",
+  drop_items: "Dropped restored queue items",
   stop_bulk: "Stopped a bulk command",
   retry_delivery: "Retried a notification",
   invite: "Invited a person",

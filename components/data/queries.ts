@@ -63,6 +63,13 @@ export const queries = {
       queryFn: ({ signal }) => api.listWorkers(signal),
       refetchInterval: 3_000
     }),
+  // Only a restore adds any, so a run's change is no reason to ask again.
+  restoredItems: () =>
+    queryOptions({
+      queryKey: ["fixed", { restoredItems: true }],
+      queryFn: ({ signal }) => api.listRestoredItems(signal),
+      refetchInterval: 30_000
+    }),
   views: () => queryOptions({ queryKey: ["views"], queryFn: ({ signal }) => api.listViews(signal) }),
   runs: (query: RunQuery) =>
     queryOptions({

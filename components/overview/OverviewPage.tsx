@@ -19,6 +19,7 @@ import { FailureGroups } from "./FailureGroups.tsx"
 import { FiguresTable } from "./FiguresTable.tsx"
 import { measures } from "./measures.ts"
 import { mostShown, NeedsAPerson } from "./NeedsAPerson.tsx"
+import { RestoredItems } from "./RestoredItems.tsx"
 
 const useWindow = () => useQueryState("window", parseAsStringLiteral(OverviewWindow.literals).withDefault("24h"))
 const choices = OverviewWindow.literals.map((value) => ({ value, label: windows[value].short }))
@@ -76,6 +77,7 @@ export function OverviewPage() {
   return (
     <Page>
       <PageHeader title="Overview" actions={<StartButton />} />
+      <RestoredItems />
       {query.data?.hasRuns ? (
         <>
           <Lists overview={query.data} isLoaded={query.isFetchedAfterMount} />

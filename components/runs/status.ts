@@ -74,6 +74,7 @@ const holdPhrases = new Map([
   ["plan_changed", "Held until the flow’s code fits it again"],
   ["may_repeat", "Held until a person says whether a step may run again"],
   ["evidence_corrupt", "Held at a damaged record until it is resumed"],
+  ["restored", "Held until it is resumed, because it comes from a backup"],
   ["crash_loop", "Held until it is resumed, because the server kept stopping"]
 ])
 

@@ -12,6 +12,7 @@ import { dev } from "./dev.ts"
 import { environment } from "./environment.ts"
 import { flows } from "./flows.ts"
 import { init } from "./init.ts"
+import { restore } from "./restore.ts"
 import { runs } from "./runs.ts"
 import { start } from "./start.ts"
 import { tasks } from "./tasks.ts"
@@ -32,6 +33,7 @@ const signalbox = Command.make("signalbox").pipe(
     tasks,
     check,
     backup,
+    restore,
     copy,
     adminLink
   ])

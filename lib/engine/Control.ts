@@ -10,6 +10,7 @@ import type { Hastening } from "../store/commands/hasten.ts"
 import type { RepeatChoice } from "../store/commands/repeat.ts"
 import type { Transaction } from "../store/database/Database.ts"
 import type { Json, StoredPlan } from "../store/entries.ts"
+import type { ItemsDecision } from "../store/queue/restoredItems.ts"
 import type { Reader } from "../store/Reader.ts"
 import type { Adoptions } from "./adopt/model.ts"
 import type { FlowFindings } from "./check/flows.ts"
@@ -160,6 +161,12 @@ export class Control extends Context.Service<
     readonly pruneRuns: (keepMillis: number, onPruned: (runs: number) => void) => Effect.Effect<void>
     /** Deletes the plans that no run follows any more. */
     readonly prunePlans: Effect.Effect<void>
+    /** Releases or drops the queue items that a restore has put on hold, and gives their count. */
+    readonly decideRestoredItems: (
+      decision: ItemsDecision,
+      queue: string | undefined,
+      by: By
+    ) => Effect.Effect<number, Refusal>
     /** Lets the id of a pruned run, and so its key, start a new run. */
     readonly freeId: (runId: string, by: By) => Effect.Effect<void, Refusal>
     /** Says that all code is loaded, and takes up stored runs. `services` is what the flows layer provides. */

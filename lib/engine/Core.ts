@@ -9,10 +9,12 @@ import { releaseOrphans } from "../store/commands/recover.ts"
 import type { Taker } from "../store/commands/schedule.ts"
 import { wakeUnregistered } from "../store/commands/steer.ts"
 import type { PrismaClient } from "../store/database/Database.ts"
+import type { RestoreGuard } from "../store/database/restore/RestoreGuard.ts"
 import type { Outbox } from "../store/outbox/model.ts"
 import { Reader } from "../store/Reader.ts"
 import type { News } from "../store/write/changes.ts"
 import { type Commit, commitTo } from "../store/write/commit.ts"
+import { countCommits } from "../store/write/countCommits.ts"
 import { type Later, Writer } from "../store/write/Writer.ts"
 import type { Fleet } from "./fleet/Fleet.ts"
 import { Followers } from "./Followers.ts"
@@ -35,6 +37,7 @@ export interface Options {
   /** Enters the code's fingerprint. A test may deploy another version of a flow whose source is the same. */
   readonly deployment?: string | undefined
   readonly outbox?: Outbox | undefined
+  readonly restoreGuard?: RestoreGuard | undefined
   readonly observer?: Observer | undefined
   /** Where workspaces go. Without it they are temporary. */
   readonly workspaces?: string | undefined
@@ -80,7 +83,7 @@ export class Core {
     this.taker = { owner: this.owner, now: this.now, keepPlaces: (wanted) => this.scheduler.keepSparePlaces(wanted) }
     this.fleet = makeFleet?.(this)
     const commit: ReturnType<Intercept> = (options.intercept ?? identity)(
-      this.fleet?.commit ?? commitTo(client, options.outbox, this.taker)
+      countCommits(options.restoreGuard, this.fleet?.commit ?? commitTo(client, options.outbox, this.taker))
     )
     this.reader = new Reader(this.fleet?.reads ?? client)
     this.registry = new Registry(`${this.owner}@${this.startedAt}`, services, () => this.changed(), options.deployment)

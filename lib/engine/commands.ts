@@ -11,6 +11,7 @@ import { decideRepeat } from "../store/commands/repeat.ts"
 import { noteCaller } from "../store/commands/reword.ts"
 import { quarantine } from "../store/commands/steer.ts"
 import type { Transaction } from "../store/database/Database.ts"
+import { decideRestoredItems } from "../store/queue/restoredItems.ts"
 import { freeId } from "../store/retention/prunedRuns.ts"
 import type { News } from "../store/write/changes.ts"
 import { admit } from "./admit.ts"
@@ -156,6 +157,8 @@ export const makeControl = (core: Core): Omit<Control["Service"], "replaceFlows"
     workers: () => Effect.promise(() => roster(core)),
     pruneRuns: (keepMillis, onPruned) => pruneRuns(core, keepMillis, onPruned),
     prunePlans: prunePlans(core),
+    decideRestoredItems: (decision, queue, by) =>
+      refusing(Effect.promise(() => writer.command(decideRestoredItems(decision, queue, stamp(by))))),
     freeId: (runId, by) => orRefuse(Effect.promise(() => writer.command(freeId(runId, stamp(by))))),
     begin: (services) =>
       Effect.promise(async () => {

@@ -6,6 +6,7 @@ import { succeedAll } from "../store/fleet/workers.ts"
 import { maskEarlierSecrets } from "../store/secrets/upgrade.ts"
 import { Core, type Options } from "./Core.ts"
 import { describeSelf } from "./fleet/self.ts"
+import { guardRestores } from "./restore/guardRestores.ts"
 
 /** How long interrupted steps get to unwind, and their runs to be released. */
 const releaseMillis = 2_000
@@ -45,7 +46,8 @@ export const startCore = Effect.fnUntraced(function* (given: Options) {
   const { client, server, directory } = yield* Database
   yield* starting(() => maskEarlierSecrets(client))
   const chosen = given.workspaces ?? (server && ".signalbox")
-  const options = { ...given, workspaces: directory ?? (chosen && resolve(chosen)) }
+  const workspaces = directory ?? (chosen && resolve(chosen))
+  const options = { ...given, workspaces, restoreGuard: yield* guardRestores(workspaces) }
   const services = yield* Effect.context()
   const core = yield* Effect.acquireRelease(
     server

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { rmSync } from "node:fs"
+import { copyFileSync, rmSync } from "node:fs"
 import { dirname } from "node:path"
 import { expect, test } from "vitest"
 import { layerFlows } from "../api/test-support/flows.ts"
@@ -27,7 +27,7 @@ const flows = Layer.merge(layerFlows, files.layer)
 
 /** Every row of every model that a copy takes, in one order. */
 const contentsOf = async (client) => {
-  const derived = derivedTables.map((name) => name.toLowerCase())
+  const derived = [...derivedTables, "DatabaseFile"].map((name) => name.toLowerCase())
   const models = Object.keys(client).filter((name) => /^[a-z]/.test(name) && client[name]?.fields)
   const contents = {}
   for (const model of models.filter((name) => !derived.includes(name.toLowerCase()))) {
@@ -50,6 +50,7 @@ test("every row arrives as it was, and parked runs, people and tokens carry on o
   await before.run("Echo", { value: text }, "completed", { id: "needle" })
   await before.run("Echo", { value: 1 }, "completed", { id: "pruned" })
   const pruned = await before.database.run.delete({ where: { id: "pruned" } })
+  await before.database.prunedRun.create({ data: { id: "pruned", status: "completed", finishedAt: 1 } })
   await before.database.cacheFile.create({ data: { key: "NULL", digest: "", content: Uint8Array.of(0, 255, 92) } })
   await expect(copyToPostgres(from, to, () => {})).rejects.toThrow("is in use")
   await before.stop()
@@ -95,6 +96,16 @@ test("a copy that fails leaves no row, and the next one takes a run that a crash
   await copyToPostgres(from, to, () => {})
   const works = step("work", Effect.succeed("done"), { tier: "sealed" })
   await (await fleet.start(flowOf(works.node, works).layer)).reaches("run", "completed")
+})
+
+test("the open runs of a restored file are held in the copy too", async () => {
+  const [original, restored, to] = [scratchFile(), scratchFile(), scratchSchema()]
+  const before = await serve({ url: `file:${original}` })
+  await before.run("Wait", {}, "suspended", { id: "run" })
+  await before.stop()
+  copyFileSync(original, restored)
+  await copyToPostgres(`file:${restored}`, to, () => {})
+  expect(await (await makeWorld(to)).quarantines("run")).toMatchObject([{ cause: "restored" }])
 })
 
 test("a table that the target has no place for stops the copy", async () => {

@@ -1,5 +1,8 @@
-/** `signalbox backup` and `signalbox copy`. Results go to standard output, and the rest to standard error. */
+/** `signalbox backup`, `copy` and `restore declare`. Results go to standard output, and the rest to standard error. */
 import * as Effect from "effect/Effect"
+import { Database, layerDatabase } from "../store/database/Database.ts"
+import { declaredSetting } from "../store/database/restore/hold.ts"
+import { findSource } from "../store/transfer/source.ts"
 import { isPostgresUrl } from "../store/database/url.ts"
 import type { Progress } from "../store/transfer/copy.ts"
 import { backUp } from "./backup/backUp.ts"
@@ -21,6 +24,19 @@ export const backUpCommand = (destination: string, flags: Flags): Promise<void> 
     const { path, runs, outside } = await backUp(database, destination)
     console.log(`Backed up ${counted(runs, "run")} to ${path}`)
     for (const directory of outside) console.error(`Not in the backup: ${directory}, a workspace of your own choosing.`)
+  })
+
+export const declareRestoreCommand = (flags: Flags): Promise<void> =>
+  orComplain("Nothing was changed.", async () => {
+    const { database } = await Effect.runPromise(readPlace(flags, process.env))
+    const row = { name: declaredSetting, value: "An operator has said so." }
+    const declare = Database.use(({ client }) =>
+      Effect.promise(() => client.setting.upsert({ where: { name: row.name }, create: row, update: {} }))
+    )
+    // Opening a file that is not there would make it.
+    if (!isPostgresUrl(database)) findSource(database)
+    await Effect.runPromise(Effect.provide(declare, layerDatabase(database)))
+    console.log("The next start on this database will hold its open runs and queue items.")
   })
 
 /** A line a second at most, so that it suits a log as well as a terminal. */

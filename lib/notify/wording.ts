@@ -29,6 +29,7 @@ const causes: Record<QuarantineCause, string> = {
   plan_changed: "The flow's code no longer fits what the run has done.",
   may_repeat: "Changed code was about to repeat a step that cannot be undone.",
   evidence_corrupt: "Its record is damaged.",
+  restored: "It comes from a backup, and may have gone further since.",
   crash_loop: "The process keeps dying while it drives this run."
 }
 

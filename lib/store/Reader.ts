@@ -142,6 +142,10 @@ export class Reader {
     return now - (this.#storedAt.get(digest) ?? -Infinity) < planTrustMillis
   }
 
+  forgetStoredPlans(): void {
+    this.#storedAt.clear()
+  }
+
   /** Call it only for a plan that is durable. */
   keepPlan(digest: string, plan: StoredPlan, storedAt?: number): void {
     if (storedAt !== undefined) this.#storedAt.set(digest, storedAt)

@@ -306,6 +306,7 @@ export const quarantineCauses = [
   "outcome_unknown",
   "plan_changed",
   "evidence_corrupt",
+  "restored",
   "crash_loop",
   "may_repeat"
 ] as const

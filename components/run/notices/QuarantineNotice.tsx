@@ -21,6 +21,10 @@ const causes: Record<string, { title: string; wayOut: string }> = {
     title: "A recorded result is damaged",
     wayOut: "The step will not run again by itself. Check what is damaged before you resume."
   },
+  restored: {
+    title: "Held because the database was restored",
+    wayOut: "Find out whether the run had gone further. Cancel it if it had, and resume it if not."
+  },
   crash_loop: {
     title: "The server keeps stopping while it drives this run",
     wayOut: "The run is held to protect the others. Find the cause in the server’s log, then resume."

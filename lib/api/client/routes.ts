@@ -180,6 +180,14 @@ export const makeRoutes = ({ api, call }: Transport) => {
 
     listAudit: (query: AuditQuery = {}, signal?: AbortSignal) => call(api.audit.list({ query: given(query) }), signal),
 
+    /** The queue items that a restore has put on hold and that belong to no open run, counted by queue. */
+    listRestoredItems: (signal?: AbortSignal) => call(api.restoredItems.list(), signal),
+    /** Lets workers handle those of one `queue`, or all. */
+    releaseRestoredItems: (request: { queue?: string; reason?: string } = {}) =>
+      call(api.restoredItems.release({ payload: given(request) })),
+    dropRestoredItems: (request: { queue?: string; reason?: string } = {}) =>
+      call(api.restoredItems.drop({ payload: given(request) })),
+
     listWorkers: (signal?: AbortSignal) => call(api.workers.list(), signal),
 
     listChannels: (signal?: AbortSignal) => call(api.notifications.channels(), signal),

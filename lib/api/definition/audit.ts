@@ -22,6 +22,8 @@ export const auditActions = [
   "retry_from",
   "start_retry",
   "free_id",
+  "release_items",
+  "drop_items",
   "stop_bulk",
   "retry_delivery",
   "invite",

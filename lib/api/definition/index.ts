@@ -11,6 +11,7 @@ import { notifications } from "./notifications.ts"
 import { overview } from "./overview.ts"
 import { people } from "./people.ts"
 import { recovery } from "./recovery.ts"
+import { restoredItems } from "./restoredItems.ts"
 import { retry } from "./retry.ts"
 import { runs } from "./runs.ts"
 import { system } from "./system.ts"
@@ -42,6 +43,7 @@ export {
   DecisionPreview,
   NodeEffect
 } from "./recovery.ts"
+export { RestoredItems } from "./restoredItems.ts"
 export { RetryDoubt, RetryPoint, RetryPreview, RetryRepeat, RetryRequest, RetryStep } from "./retry.ts"
 export * from "./run.ts"
 export { Decision, RepeatDecision, StartRun } from "./runs.ts"
@@ -53,7 +55,7 @@ export { MissingFlow, Worker, WorkerList } from "./workers.ts"
 /** Every route that Signalbox serves. */
 export class Api extends HttpApi.make("signalbox")
   .add(system, account, flows, runs, recovery, lists, bulk, overview, tasks, people, audit, notifications, workers)
-  .add(adoption, retry)
+  .add(adoption, restoredItems, retry)
   // A misspelt `key` that was ignored would start a second run.
   .annotate(HttpApi.PayloadParseOptions, { onExcessProperty: "error" })
   .annotateMerge(OpenApi.annotations({ title: "Signalbox", version: "1" })) {}

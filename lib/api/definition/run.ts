@@ -85,8 +85,8 @@ export const HeldStep = Schema.Struct({
 export type HeldStep = typeof HeldStep.Type
 
 /**
- * Why a run is held. The causes are `operator`, `outcome_unknown`, `plan_changed`, `may_repeat`, `evidence_corrupt` and
- * `crash_loop`.
+ * Why a run is held. The causes are `operator`, `outcome_unknown`, `plan_changed`, `may_repeat`, `evidence_corrupt`,
+ * `restored` and `crash_loop`.
  */
 export const RunQuarantine = Schema.Struct({
   /** The cause to deal with first. */

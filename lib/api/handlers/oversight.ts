@@ -10,6 +10,7 @@ import { listWorkers } from "../../operator/workers.ts"
 import { Api } from "../definition/index.ts"
 import { asCaller } from "../http/Caller.ts"
 import { download, json, time } from "../http/download.ts"
+import { restoredItems } from "./restoredItems.ts"
 
 const people = HttpApiBuilder.group(Api, "people", (handlers) =>
   handlers.handleAll({
@@ -57,4 +58,4 @@ const workers = HttpApiBuilder.group(Api, "workers", (handlers) =>
   handlers.handleAll({ list: () => asCaller(listWorkers) })
 )
 
-export const oversightHandlers = [people, audit, notifications, workers] as const
+export const oversightHandlers = [people, audit, notifications, workers, restoredItems] as const

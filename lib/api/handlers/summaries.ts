@@ -112,6 +112,10 @@ export const summaries: Readonly<Record<Operation, readonly [summary: string, de
   "notifications.deliveries": ["List deliveries", "Failures come first."],
   "notifications.retry": ["Retry a delivery", "409 if it has not failed."],
 
+  "restoredItems.list": ["Count restored queue items", "Those that a restore holds and that belong to no open run."],
+  "restoredItems.release": ["Release restored queue items", "Those of one `queue`, or all."],
+  "restoredItems.drop": ["Drop restored queue items", "Those of one `queue`, or all."],
+
   "workers.list": ["List workers", "Each process, and the flows that open runs need and none of them has."],
 
   "adoption.preview": ["Preview an adoption", "How the run would move to the plan that the loaded code gives it."],

@@ -5,6 +5,7 @@ import { findHastenable, hasten, type Hastening } from "../../store/commands/has
 import { type Expected, hasMoved, progressOf, stateToken } from "../../store/commands/state.ts"
 import { resume } from "../../store/commands/steer.ts"
 import { hasEnded, type QuarantineDetail, waitReasons } from "../../store/entries.ts"
+import { liftedAlone } from "../../store/quarantine/liftedAlone.ts"
 import type { StoredRound } from "../../store/Reader.ts"
 import type { Refusal } from "../Control.ts"
 import type { Core } from "../Core.ts"
@@ -76,9 +77,10 @@ export const previewResume = Effect.fnUntraced(function* (core: Core, runId: str
       const { message } = refusalFor("outcome_unknown")
       return Effect.sync(() => standingStill(stored, { outcome: "refused", cause: "outcome_unknown", message }))
     }
-    if (causes.has("operator") && causes.has("evidence_corrupt")) {
-      const message = "This lifts only the hold that a person put on it. Accepting the damage takes a second resume."
-      return Effect.sync(() => standingStill(stored, { outcome: "quarantined", cause: "evidence_corrupt", message }))
+    const alone = liftedAlone(causes)
+    if (alone) {
+      const { remains: cause, message } = alone
+      return Effect.sync(() => standingStill(stored, { outcome: "quarantined", cause, message }))
     }
     // The call may be inside a step, where no preview sees it. The same code would come to it again.
     const { code, message } = JSON.parse(causes.get("may_repeat") ?? "{}") as Partial<QuarantineDetail>

@@ -76,6 +76,9 @@ export class Membership {
       if (await this.#presence.renew(describeSelf(core))) return
       for (const drive of drives) drive.stop()
       core.heldScopes.clear()
+      // A restore also removes every worker. It may have lost plans that were stored, and leaves claims to take back.
+      core.reader.forgetStoredPlans()
+      core.writer.command(dismiss(null, core.now())).catch(() => undefined)
       this.onRejoin?.()
       core.fork(Effect.logWarning("This worker was taken for dead, and its runs were taken over. It has joined again."))
       // Runs may have parked for want of it meanwhile.

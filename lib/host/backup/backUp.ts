@@ -9,7 +9,7 @@ import { existsSync, lstatSync, mkdirSync, mkdtempSync, realpathSync, renameSync
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path"
 import { isWithin, ownWorkspaceOf } from "../../engine/workspace/Home.ts"
 import { flush } from "../../engine/workspace/tree.ts"
-import { holdOpenRuns } from "../../store/transfer/hold.ts"
+import { markAsBackup } from "../../store/transfer/hold.ts"
 import { checkCopy, LiveFile, type Mark } from "../../store/transfer/LiveFile.ts"
 import { Mirror } from "./Mirror.ts"
 
@@ -124,7 +124,7 @@ export const backUp = async (database: string, destination: string): Promise<Bac
     draft = mkdtempSync(`${target}.partial-`)
     const backup = new Backup(live, draft)
     await backup.make()
-    holdOpenRuns(backup.path, Date.now())
+    markAsBackup(backup.path, Date.now())
     const runs = checkCopy(backup.path)
     refuseTaken(target)
     renameSync(draft, target)

@@ -76,6 +76,7 @@ test("metrics count attempts and endings, show what waits for a person, and hold
     'runs_ended_total{flow="flow",status="failed"}': 1,
     'open_runs{status="suspended"}': 1,
     'quarantined_runs{cause="operator"}': 1,
+    'quarantined_runs{cause="restored"}': 0,
     'quarantined_runs{cause="crash_loop"}': 0,
     open_questions: 2,
     oldest_pending_run_seconds: 0,

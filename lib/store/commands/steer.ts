@@ -4,6 +4,7 @@ import { type QuarantineCause, type QuarantineDetail, waitReasons } from "../ent
 import { noteQuarantine } from "../outbox/notices.ts"
 import { holdDescendants, releaseDescendants } from "../quarantine/family.ts"
 import { releaseItems } from "../quarantine/heldItems.ts"
+import { liftedAlone } from "../quarantine/liftedAlone.ts"
 import { requestCancel } from "../write/cancel.ts"
 import type { Lease, News } from "../write/changes.ts"
 import { completeWaits, wake } from "../write/wake.ts"
@@ -84,10 +85,10 @@ export const resume = (id: string, delegated: boolean, stamp: Stamp) => async (t
     const causes = new Set((await tx.quarantine.findMany({ where: { runNo: run.no } })).map(({ cause }) => cause))
     if (causes.has("outcome_unknown")) return "outcome_unknown"
     if (causes.has("ancestor") && causes.size === 1) return "held_by_ancestor"
-    if (causes.has("operator")) await releaseDescendants(tx, run, stamp.at, news)
-    // Lifting a person's hold must not also accept damage, which cannot be taken back. That takes a resume of its own.
-    if (causes.has("operator") && causes.has("evidence_corrupt")) {
-      await tx.quarantine.delete({ where: { runNo_cause: { runNo: run.no, cause: "operator" } } })
+    const alone = liftedAlone(causes)
+    if (causes.has("operator") && alone?.remains !== "operator") await releaseDescendants(tx, run, stamp.at, news)
+    if (alone) {
+      await tx.quarantine.delete({ where: { runNo_cause: { runNo: run.no, cause: alone.lifted } } })
       await audit(tx, stamp, "resume", id)
       news.changed.add(run.no)
       return undefined

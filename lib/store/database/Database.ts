@@ -10,6 +10,7 @@ import { makeDirect, withDirect } from "./direct.ts"
 import { clientOptions } from "./options.ts"
 import type { Address } from "./postgres/address.ts"
 import type { Purpose } from "./postgres/open.ts"
+import type { StartGuard } from "./restore/RestoreGuard.ts"
 import { isPostgresUrl, pathOf } from "./url.ts"
 
 export { DatabaseError }
@@ -26,18 +27,22 @@ export class Database extends Context.Service<
     readonly directory: string | undefined
     /** Where a PostgreSQL database is. Other processes may be using it too. */
     readonly server?: Address | undefined
+    /** An engine calls it before it does anything else. A database in memory cannot be restored, and has none. */
+    readonly startGuard?: StartGuard | undefined
   }
 >()("signalbox/Database") {}
 
 const serve = Effect.fnUntraced(function* <E>(open: Effect.Effect<Opened, E>) {
-  const { connection, directory } = yield* Effect.acquireRelease(open, (opened) => Effect.sync(opened.close))
+  const { connection, directory, startGuard } = yield* Effect.acquireRelease(open, (opened) =>
+    Effect.sync(opened.close)
+  )
   const adapter = new SingleConnectionAdapter(connection)
   const direct = makeDirect(yield* Effect.promise(() => adapter.connect()), (query) => adapter.executeIfFree(query))
   const client = yield* Effect.acquireRelease(
     Effect.sync(() => withDirect(new PrismaClient({ adapter, ...clientOptions }), direct)),
     (client) => Effect.promise(() => client.$disconnect())
   )
-  return { client, directory }
+  return { client, directory, startGuard }
 })
 
 export const explain = (url: string, cause: unknown) =>

@@ -7,10 +7,13 @@ import { makeDataDirectory } from "../dataDirectory.ts"
 import { lock } from "./lock.ts"
 import { apply, foreign, pending, readMigrations } from "./migrations.ts"
 import { refuseIfMoved } from "./moved.ts"
+import type { StartGuard } from "./restore/RestoreGuard.ts"
+import { takeFileIntoUse } from "./restore/sqlite.ts"
 
 export interface Opened {
   readonly connection: Sqlite.Database
   readonly directory: string | undefined
+  readonly startGuard?: StartGuard
   readonly close: () => void
 }
 
@@ -68,19 +71,23 @@ export const openFile = (givenPath: string): Opened => {
     const opened = (connection = new Sqlite(path))
     opened.exec(`${busyTimeout}; ${durable}`)
     apply(opened, missing)
+    const { startGuard, leave } = takeFileIntoUse(opened, path)
     growLog(opened)
     const close = () => {
       try {
         if (opened.inTransaction) opened.exec("ROLLBACK")
+        opened.exec("PRAGMA busy_timeout = 0")
+        leave()
         // libsql really closes only once its statements are collected, so fold the log into the file now.
-        opened.exec("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)")
+        opened.exec("PRAGMA wal_checkpoint(TRUNCATE)")
       } finally {
         opened.close()
         unlock()
       }
     }
-    return { connection: opened, directory: dirname(path), close }
+    return { connection: opened, directory: dirname(path), startGuard, close }
   } catch (cause) {
+    if (connection?.inTransaction) connection.exec("ROLLBACK")
     connection?.close()
     unlock()
     throw cause

@@ -5,8 +5,10 @@ import pg from "pg"
 import { lock } from "../database/lock.ts"
 import { markMoved } from "../database/moved.ts"
 import { openPostgres } from "../database/postgres/open.ts"
+import { holdOnPostgres } from "../database/restore/hold.ts"
+import { findRestore } from "../database/restore/sqlite.ts"
 import { findSource, homeNameIn, rowsOf } from "./source.ts"
-import { describeTable, isDerived, type Table, tableNames } from "./tables.ts"
+import { describeTable, isLeftBehind, type Table, tableNames } from "./tables.ts"
 
 const batchLimit = { rows: 2_000, bytes: 8 * 1024 * 1024 }
 
@@ -94,7 +96,7 @@ export const fill = async (
   for (const table of tableNames(source)) all.push(await describeTable(source, target, table))
   await claimEmpty(target, all, name)
 
-  const tables = all.filter((table) => !isDerived(table.name))
+  const tables = all.filter((table) => !isLeftBehind(table.name))
   const counts = new Map(
     tables.map((table) => [table.name, rowsOf<[number]>(source, `SELECT count(*) ${table.source}`)[0]![0]])
   )
@@ -132,6 +134,9 @@ export const copyToPostgres = async (from: string, to: string, report: (at: Prog
     await target.connect()
     try {
       const counts = await fill(source, target, server.name, report)
+      // The source may be a backup on which Signalbox has not started yet.
+      const evidence = findRestore(source, path)
+      if (evidence !== undefined) await holdOnPostgres(target, evidence, Date.now())
       // First, since a commit that seems to fail may have been written.
       markMoved(path, server.name)
       await target.query("COMMIT")

@@ -1,14 +1,13 @@
 import Sqlite from "libsql"
-import { holding } from "../database/restored.ts"
+import { declareRestore } from "../database/restore/hold.ts"
 
-/** Puts the open runs of a copy in quarantine. */
-export const holdOpenRuns = (path: string, at: number): void => {
-  const { note, values, stop } = holding(`a backup taken at ${new Date(at).toISOString()}`, "signalbox backup", at)
+/** Has the first start on a backup hold its open work. The backup keeps its schema, which may be an earlier version's. */
+export const markAsBackup = (path: string, at: number): void => {
   const connection = new Sqlite(path)
   try {
     connection.exec("PRAGMA synchronous = FULL; BEGIN IMMEDIATE")
-    connection.prepare(note).run(values)
-    connection.exec(`${stop}; COMMIT`)
+    declareRestore(connection, `The backup was taken at ${new Date(at).toISOString()}.`, at)
+    connection.exec("COMMIT")
   } finally {
     connection.close()
   }

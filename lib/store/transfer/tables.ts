@@ -26,8 +26,8 @@ export const tableNames = (source: Sqlite.Database): ReadonlyArray<string> => {
   return [...ordered]
 }
 
-/** The first console on the target builds these again. */
-export const isDerived = (name: string): boolean => derivedTables.includes(name)
+/** `DatabaseFile` is about the source's own file. The first console on the target builds the others again. */
+export const isLeftBehind = (name: string): boolean => name === "DatabaseFile" || derivedTables.includes(name)
 
 export const describeTable = async (source: Sqlite.Database, target: ClientBase, name: string): Promise<Table> => {
   const { rows } = await target.query<Table["columns"][number]>(

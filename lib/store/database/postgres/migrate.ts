@@ -62,12 +62,13 @@ export const pending = async (connection: ClientBase, migrations: ReadonlyArray<
 }
 
 /** Takes turns with every other process that runs this on the schema, and commits all that `use` does or nothing. */
-export const exclusively = async (connection: ClientBase, schema: string, use: () => Promise<void>): Promise<void> => {
+export const exclusively = async <A>(connection: ClientBase, schema: string, use: () => Promise<A>): Promise<A> => {
   await connection.query("BEGIN")
   try {
     await connection.query("SELECT pg_advisory_xact_lock(hashtext('signalbox/migrate'), hashtext($1))", [schema])
-    await use()
+    const result = await use()
     await connection.query("COMMIT")
+    return result
   } catch (error) {
     await connection.query("ROLLBACK").catch(() => undefined)
     throw error

@@ -7,10 +7,10 @@ import { markPostgres } from "../dialect.ts"
 import { makeDirect, withDirect } from "../direct.ts"
 import { readMigrations } from "../migrations.ts"
 import { clientOptions } from "../options.ts"
+import { guardConnections } from "../restore/PostgresGuard.ts"
 import { PostgresAdapter } from "./adapter.ts"
 import { type Address, addressOf } from "./address.ts"
-import { holdIfRestored } from "./birthmark.ts"
-import { checkSettings, exclusively, migrate, pending } from "./migrate.ts"
+import { checkSettings, migrate, pending } from "./migrate.ts"
 import { watched } from "./watched.ts"
 
 /** A visitor changes no tables, and so needs them to be up to date. A reader takes them as they are. */
@@ -24,10 +24,7 @@ const prepare = async (address: Address, purpose: Purpose) => {
     await connection.connect()
     await checkSettings(connection, address)
     const migrations = readMigrations("postgres")
-    if (purpose === "serve") {
-      await migrate(connection, migrations, address)
-      await exclusively(connection, address.schema, () => holdIfRestored(connection))
-    }
+    if (purpose === "serve") await migrate(connection, migrations, address)
     const { missing } = await pending(connection, migrations, address)
     if (purpose !== "visit") return missing
     if (missing.length === migrations.length) throw new Error("Signalbox has never run on it")
@@ -61,7 +58,7 @@ const mostPrepared = 400
 const byIndex = ["seqscan", "bitmapscan", "hashjoin", "mergejoin"].map((way) => `-c enable_${way}=off`).join(" ")
 
 /** Connections of their own, so that a commit never queues behind the console's reads. */
-const openForEngines = ({ config, schema, isPooled }: Address, options: string) => {
+const openForEngines = ({ schema, isPooled }: Address, config: pg.PoolConfig, options: string) => {
   const pool = watched({ ...config, max: 4, idleTimeoutMillis: 0 })
   if (isPooled) return new PostgresAdapter(pool, { schema }).connect()
   const names = new Map<string, string>()
@@ -84,11 +81,13 @@ export const openPostgres = async (url: string, purpose: Purpose) => {
   // A pooler takes no settings at the start of a connection.
   const isReadOnly = purpose === "read" && !address.isPooled
   const options = address.config.options + (isReadOnly ? " -c default_transaction_read_only=on" : "")
-  const adapter = new PostgresAdapter(watched({ ...address.config, options }), { schema: address.schema })
+  const { onConnect, startGuard } = guardConnections(address)
+  const config = { ...address.config, onConnect }
+  const adapter = new PostgresAdapter(watched({ ...config, options }), { schema: address.schema })
   // The two clients are generated from one schema, and differ only in options that nothing here uses.
   const client = markPostgres(new PostgresClient({ adapter, ...clientOptions })) as unknown as PrismaClient
-  const engines = await openForEngines(address, options)
+  const engines = await openForEngines(address, config, options)
   withDirect(client, makeDirect(engines))
   const close = () => Promise.all([client.$disconnect(), engines.dispose()])
-  return { client, directory: undefined, server: address, missing, close }
+  return { client, directory: undefined, server: address, missing, startGuard, close }
 }

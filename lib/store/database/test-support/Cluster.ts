@@ -1,7 +1,7 @@
 /** A throw-away PostgreSQL on loopback. */
 import { type ChildProcess, execFileSync, spawn } from "node:child_process"
 import { once } from "node:events"
-import { chownSync, mkdtempSync, rmSync } from "node:fs"
+import { chownSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { type AddressInfo, createServer } from "node:net"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
@@ -23,12 +23,12 @@ export class Cluster {
   readonly #programs = findPostgres()
   readonly #directory = mkdtempSync(join(tmpdir(), "signalbox-postgres-"))
   readonly #as = { ...account(), cwd: this.#directory }
-  readonly #password = crypto.randomUUID()
   #server: ChildProcess | undefined
 
   private constructor(
     readonly port: number,
-    readonly settings: Record<string, string>
+    readonly settings: Record<string, string>,
+    readonly password: string = crypto.randomUUID()
   ) {}
 
   /** Its role owns one database, may make more, and is no superuser. Without `fsync` it survives being killed, but not a power cut. */
@@ -40,7 +40,7 @@ export class Cluster {
   }
 
   get url(): string {
-    return `postgres://tester:${this.#password}@127.0.0.1:${this.port}/tests`
+    return `postgres://tester:${this.password}@127.0.0.1:${this.port}/tests`
   }
 
   async resume(): Promise<void> {
@@ -77,19 +77,62 @@ export class Cluster {
     await once(server, "exit")
   }
 
+  /** Shuts down in order, with a checkpoint. */
+  async stop(): Promise<void> {
+    this.#server!.kill("SIGINT")
+    await once(this.#server!, "exit")
+  }
+
+  /** A base backup of the running server, as a cluster that can take its place. `recovers` starts it on a new timeline. */
+  backUp({ recovers = false } = {}): Cluster {
+    const backup = this.#twin()
+    const source = `postgres://copier:${this.password}@127.0.0.1:${this.port}`
+    backup.#run(join(this.#programs, "pg_basebackup"), [
+      "-d",
+      source,
+      "-D",
+      backup.#directory,
+      "-c",
+      "fast",
+      "--no-sync"
+    ])
+    return recovers ? backup.#recovering() : backup
+  }
+
+  /** A copy of the stopped server's directory. With `recovers` it is like a promoted standby that had every commit. */
+  copy({ recovers = false } = {}): Cluster {
+    const copy = this.#twin()
+    copy.#run("cp", ["-a", `${this.#directory}/.`, copy.#directory])
+    return recovers ? copy.#recovering() : copy
+  }
+
   async remove(): Promise<void> {
     await this.crash()
     rmSync(this.#directory, { recursive: true, force: true })
   }
 
-  #create(): void {
+  #twin(): Cluster {
+    return new Cluster(this.port, { ...this.settings }, this.password)
+  }
+
+  #recovering(): this {
+    writeFileSync(join(this.#directory, "recovery.signal"), "")
+    this.settings["restore_command"] = "false"
+    return this
+  }
+
+  #run(program: string, flags: ReadonlyArray<string>, input?: string): void {
     const { uid, gid } = this.#as
     if (uid !== undefined) chownSync(this.#directory, uid, gid!)
+    execFileSync(program, flags, { ...this.#as, input, stdio: "pipe" })
+  }
+
+  #create(): void {
     const run = (program: string, flags: ReadonlyArray<string>, input?: string) =>
-      execFileSync(join(this.#programs, program), flags, { ...this.#as, input, stdio: "pipe" })
+      this.#run(join(this.#programs, program), flags, input)
     run("initdb", ["-D", this.#directory, "-U", "postgres", "--auth-host=md5", "--no-sync", "-E", "UTF8", "--locale=C"])
     // MD5 spares every connection the thousands of hashes that SCRAM takes.
-    const setUp = `SET password_encryption = 'md5'\nCREATE ROLE tester CREATEDB LOGIN PASSWORD '${this.#password}'\nCREATE DATABASE tests OWNER tester\n`
+    const setUp = `SET password_encryption = 'md5'\nCREATE ROLE tester CREATEDB LOGIN PASSWORD '${this.password}'\nCREATE ROLE copier REPLICATION LOGIN PASSWORD '${this.password}'\nCREATE DATABASE tests OWNER tester\n`
     run("postgres", ["--single", "-F", "-D", this.#directory, "postgres"], setUp)
   }
 }

@@ -18,6 +18,14 @@ CREATE TABLE "WorkerProgress" (
 );
 
 -- CreateTable
+CREATE TABLE "DatabaseFile" (
+    "place" TEXT COLLATE "C" NOT NULL,
+    "count" BIGINT NOT NULL,
+
+    CONSTRAINT "DatabaseFile_pkey" PRIMARY KEY ("place")
+);
+
+-- CreateTable
 CREATE TABLE "PrunedRun" (
     "id" TEXT COLLATE "C" NOT NULL,
     "status" TEXT COLLATE "C" NOT NULL,

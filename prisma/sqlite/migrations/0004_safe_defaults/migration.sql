@@ -16,6 +16,12 @@ CREATE TABLE "WorkerProgress" (
 );
 
 -- CreateTable
+CREATE TABLE "DatabaseFile" (
+    "place" TEXT NOT NULL PRIMARY KEY,
+    "count" INTEGER NOT NULL
+);
+
+-- CreateTable
 CREATE TABLE "PrunedRun" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "status" TEXT NOT NULL,

@@ -37,7 +37,9 @@ it("a restored dump holds its open runs until a resume, and the original goes on
   const second = await start(restored)
   await second.signal("go")
   expect(await second.world.runRow("run")).toMatchObject({ status: "quarantined" })
-  expect(await second.world.quarantines("run")).toMatchObject([{ message: expect.stringContaining("a backup") }])
+  expect(await second.world.quarantines("run")).toMatchObject([
+    { cause: "restored", message: expect.stringContaining("a backup") }
+  ])
   expect(await second.world.client.worker.count()).toBe(1)
 
   await (await start(original)).signal("go")
@@ -48,8 +50,16 @@ it("a restored dump holds its open runs until a resume, and the original goes on
   await second.rests("later")
   await second.resume()
   expect(await second.result()).toEqual(Exit.succeed("pay"))
-  expect(await (await makeWorld(restored)).runRow("later")).toMatchObject({ status: "suspended" })
+  expect(await (await start(restored)).world.runRow("later")).toMatchObject({ status: "suspended" })
+})
 
-  tool("psql", [restored, "-c", "ALTER SEQUENCE signalbox.birthmark RESTART"])
-  expect(await (await makeWorld(restored)).runRow("later")).toMatchObject({ status: "quarantined" })
+it("a worker whose connections outlast a restore begins no payment, and holds the run", async () => {
+  const { world, begin, rests, signal, reaches, steps } = await start(await newDatabase())
+  await begin()
+  await rests("run")
+  await world.client.workerProgress.updateMany({ data: { count: 0 } })
+  await signal("go").catch(() => undefined)
+  await reaches("run", "quarantined")
+  expect(await world.quarantines("run")).toMatchObject([{ cause: "restored" }])
+  expect(steps.calls).toEqual([])
 })
