@@ -144,8 +144,8 @@ export class Control extends Context.Service<
     readonly retries: Retries
     /** What the loaded flows lack. `services` is as for `begin`, and `reader` reads another engine's database. */
     readonly checkFlows: (services: Context.Context<never>, reader?: Reader) => Effect.Effect<FlowFindings>
-    /** The actions that no run could call, as far as a quick look at the flows that have begun shows. */
-    readonly findUnimplemented: Effect.Effect<FlowFindings["unimplemented"]>
+    /** What would stop a run, as far as a quick look at the flows that have begun shows. */
+    readonly findUnrunnable: Effect.Effect<ReadonlyArray<{ readonly flow: string; readonly message: string }>>
     /** What would hold that database's run up if this code took it over. Call `checkFlows` first. */
     readonly checkRun: (reader: Reader, runNo: number) => Effect.Effect<RunTrouble | undefined>
     /** Calls `listener` after each commit with the `no` of every run that it changed, or with none if any may have. */

@@ -19,8 +19,8 @@ import { makeAdoptions } from "./adopt/adoptions.ts"
 import { cancelRun } from "./cancel.ts"
 import { checkFlows } from "./check/flows.ts"
 import { checkRun } from "./check/runs.ts"
-import { findUnimplemented } from "./check/unimplemented.ts"
 import { foresee } from "./consequences/forecast.ts"
+import { findUnrunnable } from "./check/unrunnable.ts"
 import { hastenWait, previewHastening, previewResume, resumeRun } from "./consequences/previews.ts"
 import { type By, type Check, type Control, noSuchFlow, Refusal, type StartRequest } from "./Control.ts"
 import type { Core } from "./Core.ts"
@@ -142,7 +142,7 @@ export const makeControl = (core: Core): Omit<Control["Service"], "replaceFlows"
         registry.beneath = Context.merge(registry.beneath, services)
         return checkFlows(core, reader)
       }),
-    findUnimplemented: findUnimplemented(core),
+    findUnrunnable: findUnrunnable(core),
     checkRun: (reader, runNo) => checkRun(core, reader, runNo),
     watch: (listener) => {
       core.watchers.add(listener)

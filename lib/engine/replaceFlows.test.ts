@@ -242,7 +242,7 @@ test("missing implementations are found, and a body that never ends on a made-up
     while (true);
   }, "endless")
   await replace("only", Layer.merge(Interpreter.layer(endless), Interpreter.layer(flowOf(() => Pay.call({})))))
-  expect(await engine.run(engine.control.findUnimplemented)).toMatchObject([{ flow: "flow", action: "pay" }])
+  expect(await engine.run(engine.control.findUnrunnable)).toMatchObject([{ flow: "flow", action: "pay" }])
 })
 
 test("a search for missing implementations that a reload overtakes reports none that are there", async () => {
@@ -258,7 +258,7 @@ test("a search for missing implementations that a reload overtakes reports none 
   const pay = steps.step("pay")
   const slow = Flow.make("slow", { payload: { order }, success: Schema.Any, error: Schema.Any, body: () => pay() })
   await replace("old", steps.layer(slow))
-  const found = engine.run(engine.control.findUnimplemented)
+  const found = engine.run(engine.control.findUnrunnable)
   await engine.run(entered.await)
 
   await replace("new", payThenTell().layer)
@@ -287,6 +287,6 @@ test("the search for missing implementations prints nothing, and calls none of t
   })
   const flows = Layer.merge(Interpreter.layer(served), Interpreter.layer(loud))
   await replace("only", Layer.provide(flows, Layer.succeed(Customers, { lookUp })))
-  expect(await engine.run(engine.control.findUnimplemented)).toMatchObject([{ flow: "flow", action: "pay" }])
+  expect(await engine.run(engine.control.findUnrunnable)).toMatchObject([{ flow: "flow", action: "pay" }])
   expect([log.mock.calls, lookUp.mock.calls]).toEqual([[], []])
 })

@@ -36,6 +36,35 @@ const version = (cents, more) =>
 const check = (file, url, onProgress = () => undefined, isNamed = true) =>
   Effect.runPromise(Effect.scoped(checkDeploy(file, { url, isNamed }, onProgress)))
 
+test("it fails for a body that tests a placeholder, even behind a rare payload, and for two flows of one name", async () => {
+  const file = fileOf(`
+    const decide = (yes) => (yes ? Pay.call({ cents: 1 }) : Node.succeed("no"))
+    const rare = ({ code }) => code !== "x7-rare" ? go : Node.bindPlanned(go, (answer) =>
+      answer.ok ? Pay.call({ cents: 2 }) : go)
+    const other = flow("always", () => go)
+    export default layerOf(
+      flow("always", () => Node.bindPlanned(go, decide)),
+      flow("rare", rare, { code: Schema.String }),
+      flow("parent", () => other.child({})))`)
+  const report = await check(file, emptyDatabase(), undefined, false)
+  const lineOf = (text) =>
+    readFileSync(file, "utf8")
+      .split("\n")
+      .findIndex((line) => line.includes(text)) + 1
+  expect(report).toMatchObject({ ok: false, unplanned: [] })
+  expect(report.refused).toEqual([
+    { flow: "always", message: expect.stringContaining(`\`yes\` at ${file}:${lineOf("const decide")}.`) },
+    { flow: "rare", message: expect.stringContaining(`\`answer.ok\` at ${file}:${lineOf("answer.ok")}.`) },
+    { flow: "parent", message: expect.stringContaining('Two different flows are named "always"') }
+  ])
+  expect(asWords(report)).toContain("Plans that are refused:\n  always: The body")
+
+  const twice = fileOf(`export default layerOf(flow("report", () => go), flow("report", () => Mail.call({})))`)
+  await expect(check(twice, emptyDatabase(), undefined, false)).rejects.toThrow(
+    'Two different flows are named "report"'
+  )
+})
+
 test("beside a running engine, it groups the runs that new code would hold up, and changes nothing", async () => {
   const [url, before] = [emptyDatabase(), version(100, `flow("old", () => go)`)]
   const world = await makeWorld(url)
@@ -134,7 +163,17 @@ test("users' text stays text in both forms of the report", () => {
   const id = "a\u009B31m\u202E\u{E0041}"
   const database = { name: "test.db", found: true, pendingMigrations: [] }
   const groups = [{ cause: "plan_changed", flow: "f", message: "\u001B[2J\nThe check passed.", runs: [{ id }] }]
-  const report = { ok: false, file: "f.ts", flows: 1, openRuns: 1, unimplemented: [], unplanned: [], database, groups }
+  const report = {
+    ok: false,
+    file: "f.ts",
+    flows: 1,
+    openRuns: 1,
+    unimplemented: [],
+    refused: [],
+    unplanned: [],
+    database,
+    groups
+  }
   expect(asWords(report)).toContain("  f: \\u001b[2J\\u000aThe check passed.\n    a\\u009b31m\\u202e\\udb40\\udc41\n")
   expect(asJson(report)).toMatch(/^[\n -~]+$/)
   expect(JSON.parse(asJson(report))).toEqual(report)

@@ -95,7 +95,7 @@ export const checkDeploy = Effect.fnUntraced(function* (
   ])
   const [flows, runs] = yield* Effect.catchDefect(checks, (defect) => Effect.fail(unreadable(database, defect)))
   const { name, pendingMigrations } = database
-  const ok = runs.groups.length === 0 && flows.unimplemented.length === 0
+  const ok = runs.groups.length === 0 && flows.unimplemented.length === 0 && flows.refused.length === 0
   const report: Report = {
     ok,
     file: file.path,

@@ -34,11 +34,13 @@ const verdict = ({ database, openRuns, groups }: Report) => {
   return unfit > 0 ? `${checked}: ${unfit.toLocaleString("en")} would not go on.` : `${checked}: none would be held up.`
 }
 
+const section = (heading: string, findings: Report["refused"]) =>
+  findings.length > 0 ? [heading, ...findings.map(({ flow, message }) => `  ${flow}: ${message}`), ""] : []
+
 export const asWords = (report: Report): string => {
-  const { groups, unimplemented, unplanned, database } = report
+  const { groups, unimplemented, refused, unplanned, database } = report
   const { pendingMigrations } = database
   const causes = [...new Set(groups.map(({ cause }) => cause))]
-  const lacking = unimplemented.map(({ flow, message }) => `  ${flow}: ${message}`)
   const notes = [
     `Loaded ${count(report.flows, "flow")} from ${report.file}.`,
     unplanned.length > 0 && `No plan could be built for ${unplanned.join(", ")}, so their actions were not checked.`,
@@ -48,7 +50,8 @@ export const asWords = (report: Report): string => {
   ]
   return asLines([
     ...causes.flatMap((cause) => ofCause(groups.filter((group) => group.cause === cause))),
-    ...(lacking.length > 0 ? ["Actions that cannot run:", ...lacking, ""] : []),
+    ...section("Plans that are refused:", refused),
+    ...section("Actions that cannot run:", unimplemented),
     ...notes.filter((note) => note !== false),
     report.ok ? "The check passed." : "The check failed."
   ])

@@ -18,19 +18,19 @@ export type FlowsSource = Effect.Effect<
   StartError
 >
 
-/** Says on standard error which actions cannot run, and gives that list if there are any. */
-export const warnOfUnimplemented = Effect.gen(function* () {
-  const found = yield* (yield* Control).findUnimplemented
+/** Says on standard error which flows cannot run, and gives that list if there are any. */
+export const warnOfUnrunnable = Effect.gen(function* () {
+  const found = yield* (yield* Control).findUnrunnable
   const lines = found.map(({ flow, message }) => `${flow}: ${message}`)
   if (lines.length === 0) return undefined
-  yield* complain(asLines(["Actions that cannot run:", ...lines.map((line) => `  ${line}`)]).trimEnd())
+  yield* complain(asLines(["Flows that cannot run:", ...lines.map((line) => `  ${line}`)]).trimEnd())
   return lines.join("\n")
 })
 
 /** Takes up runs with the services that the flows provide. Advice comes later, and does not hold up the start. */
 export const beginWith = Effect.fnUntraced(function* (flows: Context.Context<never>) {
   yield* (yield* Control).begin(flows)
-  yield* Effect.forkScoped(warnOfUnimplemented)
+  yield* Effect.forkScoped(warnOfUnrunnable)
 })
 
 /** A flows file, as it is when the host starts. */

@@ -8,7 +8,7 @@ import * as Scope from "effect/Scope"
 import { Control } from "../engine/Control.ts"
 import { outdateFaults } from "../flow/faultTables.ts"
 import { explainBuild } from "../host/flowsFile.ts"
-import { beginWith, type FlowsSource, warnOfUnimplemented } from "../host/flowsSource.ts"
+import { beginWith, type FlowsSource, warnOfUnrunnable } from "../host/flowsSource.ts"
 import { complain } from "../host/monitor/logs.ts"
 import { withoutPasswords } from "../host/passwords.ts"
 import { StartError } from "../host/StartError.ts"
@@ -51,7 +51,7 @@ export const reloadingFlows = (first: Flows): AppFlows => {
       const load = (flows: Flows) =>
         orExplain(Scope.provide(control.replaceFlows(overEngine(flows)), layers)).pipe(
           Effect.andThen(loaded.open),
-          Effect.andThen(Effect.forkIn(warnOfUnimplemented, scope)),
+          Effect.andThen(Effect.forkIn(warnOfUnrunnable, scope)),
           Effect.catch(({ message }) => {
             const outlook = Latch.isOpen(loaded) ? "The last good code is still running." : "No flow is loaded."
             return complain(`${withoutPasswords(message)}\n${outlook}`)

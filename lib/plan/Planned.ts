@@ -1,5 +1,6 @@
 /** Placeholders for results that do not exist yet. A body may pass one on or pick a field of it, and nothing else. */
 import type * as Redacted from "effect/Redacted"
+import { noteFieldRead } from "./fieldReads.ts"
 import { GraphBuildError } from "./GraphBuildError.ts"
 
 /** The key under which a placeholder holds its reference. */
@@ -57,7 +58,9 @@ const placeholder = (target: Reference): unknown => {
       if (conversions.has(key)) return refuse
       // With a `then`, promises would take the placeholder for one of their own.
       if (key === "then" || typeof key === "symbol") return undefined
-      return placeholder({ node: target.node, path: [...target.path, key] })
+      const field = { node: target.node, path: [...target.path, key] }
+      noteFieldRead(field)
+      return placeholder(field)
     },
     apply: refuse,
     has: refuse,

@@ -2,8 +2,10 @@
 import { digestJson, sha256, uncanonical } from "./digest.ts"
 
 const Identity = Symbol.for("@smthrs/plan/Node/capture")
+const Inner = Symbol.for("signalbox/plan/Node/captured")
 
 interface Captured {
+  readonly [Inner]?: unknown
   readonly [Identity]?: () => string
 }
 
@@ -14,6 +16,10 @@ const freeze = (value: unknown): void => {
 /** Whether a function was made with `Node.capture`. */
 export const isCaptured = (callback: unknown): boolean =>
   typeof callback === "function" && (callback as Captured)[Identity] !== undefined
+
+/** The function that was given to `Node.capture`, or any other function as it is. */
+export const uncaptured = (callback: unknown): unknown =>
+  isCaptured(callback) ? uncaptured((callback as Captured)[Inner]) : callback
 
 /** A digest of a function's source, and of its captures if it declares them. */
 export const callbackDigest = (callback: unknown): string | undefined =>
@@ -35,5 +41,6 @@ export const capture = <Captures extends object, Args extends ReadonlyArray<unkn
   freeze(captures)
   let digest: string | undefined
   const identity = () => (digest ??= digestJson([callbackDigest(callback), captures]))
-  return Object.defineProperty((...args: Args) => callback.call(captures, ...args), Identity, { value: identity })
+  const bound = (...args: Args) => callback.call(captures, ...args)
+  return Object.defineProperties(bound, { [Identity]: { value: identity }, [Inner]: { value: callback } })
 }

@@ -3,12 +3,15 @@ import { memoize } from "effect/Function"
 import type { Ast, FlowCallee } from "../../plan/ast.ts"
 import { isCaptured } from "../../plan/callback.ts"
 import { captureInput } from "../../plan/captureInput.ts"
+import { watchFieldReads } from "../../plan/fieldReads.ts"
 import type { GraphBuildError } from "../../plan/GraphBuildError.ts"
 import * as Node from "../../plan/Node.ts"
 import * as Planned from "../../plan/Planned.ts"
+import type { Template } from "../../plan/template.ts"
 import { type Authority, overreach, rootAuthority } from "./authority.ts"
 import { dependenciesOf, edgesOf, placeGates } from "./edges.ts"
 import type { BuildOptions, Graph } from "./model.ts"
+import { Guard } from "./placeholders/Guard.ts"
 import { PlanNode, type Slot } from "./PlanNode.ts"
 import { refusal, slotsOf, type Walk } from "./slots.ts"
 
@@ -53,8 +56,15 @@ class Builder implements Walk {
   private hasDottedName = false
   private readonly options: BuildOptions
 
-  constructor(options: BuildOptions) {
+  private readonly guard: Guard | undefined
+
+  constructor(options: BuildOptions, isGuarded: boolean) {
     this.options = options
+    this.guard = isGuarded ? new Guard((id) => this.find(id)) : undefined
+  }
+
+  checkUse(node: PlanNode, callback: unknown, input: Template): void {
+    this.guard?.check(node, callback, input)
   }
 
   plannedFor(node: PlanNode): unknown {
@@ -67,6 +77,17 @@ class Builder implements Walk {
   }
 
   build(ast: Ast, isFlow: boolean): Graph {
+    watchFieldReads(
+      (field) => this.guard?.reads.push(field),
+      () => this.walk(ast, isFlow)
+    )
+    // Two addresses can spell one id only through a member's name that holds the separator.
+    if (this.hasDottedName) this.refuseDuplicates()
+    this.guard?.finish(this.nodes)
+    return graphOf(this.nodes, this.diagnostics)
+  }
+
+  private walk(ast: Ast, isFlow: boolean): void {
     const authority = rootAuthority(this.options.capabilityCeilings)
     this.enter(new PlanNode({ ast, segment: this.options.root ?? "root" }, undefined, authority), authority, isFlow)
     for (let top = this.stack.at(-1); top !== undefined; top = this.stack.at(-1)) {
@@ -75,9 +96,6 @@ class Builder implements Walk {
       if (next.done) this.leave(this.stack.pop()!.node)
       else this.enter(new PlanNode(next.value, node, node.authority), node.authority, false)
     }
-    // Two addresses can spell one id only through a member's name that holds the separator.
-    if (this.hasDottedName) this.refuseDuplicates()
-    return graphOf(this.nodes, this.diagnostics)
   }
 
   private enter(node: PlanNode, outer: Authority, isRootFlow: boolean): void {
@@ -148,7 +166,11 @@ class Builder implements Walk {
 
 /** Builds the graph of a flow with this payload, or of a bare node. Throws a GraphBuildError for a fatal mistake. */
 export const build = (flowOrNode: FlowCallee | Node.Any, payload: unknown = {}, options: BuildOptions = {}): Graph => {
-  if (Node.isNode(flowOrNode)) return new Builder(options).build(flowOrNode.ast, false)
+  if (Node.isNode(flowOrNode)) return new Builder(options, true).build(flowOrNode.ast, false)
   if (typeof flowOrNode?.body !== "function") throw new TypeError("Graph.build takes a flow or a node")
-  return new Builder(options).build({ _tag: "FlowCall", mode: "inline", flow: flowOrNode, payload }, true)
+  return new Builder(options, true).build({ _tag: "FlowCall", mode: "inline", flow: flowOrNode, payload }, true)
 }
+
+/** Builds a flow's graph without looking for tests of placeholders. Such a graph must never be run. */
+export const buildUnguarded = (flow: FlowCallee, payload: unknown): Graph =>
+  new Builder({}, false).build({ _tag: "FlowCall", mode: "inline", flow, payload }, true)

@@ -4,6 +4,7 @@ import { GraphBuildError } from "../../plan/GraphBuildError.ts"
 import { isNode } from "../../plan/Node.ts"
 import * as Placement from "../../plan/Placement.ts"
 import * as Planned from "../../plan/Planned.ts"
+import type { Template } from "../../plan/template.ts"
 import { kindOf } from "../../plan/values.ts"
 import { inlinePayload } from "./calls.ts"
 import type { PlanNode, Slot } from "./PlanNode.ts"
@@ -12,6 +13,8 @@ import type { PlanNode, Slot } from "./PlanNode.ts"
 export interface Walk {
   /** A placeholder for the result of a node that is already built. */
   plannedFor(node: PlanNode): unknown
+  /** Refuses a callback that would test a placeholder in `input`. */
+  checkUse(node: PlanNode, callback: unknown, input: Template): void
   report(diagnostic: GraphBuildError): void
 }
 
@@ -27,6 +30,14 @@ const notANode = (value: unknown): string => {
 
 const run = (builder: Builder, argument: unknown): unknown =>
   typeof builder === "function" ? builder(argument as never) : undefined
+
+/** Calls a builder with a placeholder for the result of the node's first child. */
+const runOnResult = (node: PlanNode, builder: Builder, walk: Walk): unknown => {
+  const planned = walk.plannedFor(node.children[0] as PlanNode)
+  const reference = Planned.reference(planned)!
+  walk.checkUse(node, builder, { root: { _tag: "Reference", reference }, references: [reference] })
+  return run(builder, planned)
+}
 
 function* members(node: PlanNode, ast: Extract<Ast, { _tag: "All" | "Race" }>): Generator<Slot> {
   const [code, combinator, prefix] =
@@ -53,7 +64,7 @@ function* members(node: PlanNode, ast: Extract<Ast, { _tag: "All" | "Race" }>): 
 
 const arm = (node: PlanNode, role: "then" | "else" | "failure", builder: Builder, walk: Walk): Slot => {
   const after = node.children[0] as PlanNode
-  const built = run(builder, walk.plannedFor(after))
+  const built = runOnResult(node, builder, walk)
   if (isNode(built)) return { ast: built.ast, segment: `.${role}`, role, after }
   throw refusal(node, "invalid_continuation", `The ${role} arm of "${node.id}" gave ${notANode(built)}`, [role])
 }
@@ -62,7 +73,7 @@ function* sequence(node: PlanNode, ast: Extract<Ast, { _tag: "AndThen" }>, walk:
   yield { ast: ast.first, segment: ".andThen", role: "first" }
   const after = node.children[0] as PlanNode
   const isBarrier = ast.mode === "barrier"
-  const next = isBarrier ? ast.next : run(ast.build, walk.plannedFor(after))
+  const next = isBarrier ? ast.next : runOnResult(node, ast.build, walk)
   if (isNode(next)) {
     yield { ast: next.ast, segment: ".then", role: "next", after, isBarrier }
   } else if (isBarrier) {
@@ -85,7 +96,7 @@ const isInside = (node: PlanNode, flow: FlowCallee): boolean => {
   return false
 }
 
-const body = (node: PlanNode, flow: FlowCallee, given: unknown): Slot => {
+const body = (node: PlanNode, flow: FlowCallee, given: unknown, walk: Walk): Slot => {
   const site = () => `"${flow._tag}" at "${node.id}"`
   if (isInside(node, flow)) {
     const message = `${site()} calls itself inline, so its plan would never end. Use flow.to or flow.child.`
@@ -96,6 +107,7 @@ const body = (node: PlanNode, flow: FlowCallee, given: unknown): Slot => {
     const message = `${site()} asks to run in another place than its caller, so it cannot be inline. Use flow.child.`
     throw refusal(node, "placement_requires_boundary", message)
   }
+  if (node.input !== undefined) walk.checkUse(node, flow.body, node.input)
   const built = run(flow.body, node.input === undefined ? given : inlinePayload(flow, node.input, node.id))
   if (isNode(built)) return { ast: built.ast, segment: ".flow", role: "body" }
   throw refusal(node, "invalid_continuation", `The body of ${site()} returned ${notANode(built)}`)
@@ -120,7 +132,7 @@ export function* slotsOf(node: PlanNode, walk: Walk): Generator<Slot> {
       yield { ast: ast.source, segment: ".protected", role: "protected" }
       return yield arm(node, "failure", ast.onFailure, walk)
     case "FlowCall":
-      if (ast.mode === "inline") yield body(node, ast.flow, ast.payload)
+      if (ast.mode === "inline") yield body(node, ast.flow, ast.payload, walk)
       return
     case "Succeed":
     case "Fail":

@@ -13,9 +13,9 @@ import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
 import { build } from "../graph/build.ts"
 import type { BuildOptions, Graph } from "../graph/model.ts"
-import { type InterpreterError, type Refuse, refusalsOf } from "./errors.ts"
+import { refusalsOf } from "./errors.ts"
 import { driveGraph } from "./interpret.ts"
-import { buildGraph, checkTarget } from "./preflight.ts"
+import { buildGraph, checkTargets } from "./preflight.ts"
 
 const settleRound = (flow: Flow.Any, instance: FlowInstance["Service"], value: unknown): Effect.Effect<unknown> => {
   if (!isOutcome(value)) return revive(flow.successSchema, value)
@@ -45,15 +45,10 @@ const install = Effect.fnUntraced(function* (first: Flow.Any, options: BuildOpti
 
   const find = (tag: string) => tags.get(tag)
 
-  const meetTargets = (graph: Graph, refuse: Refuse): Effect.Effect<Graph, InterpreterError> => {
-    for (const node of graph.nodes) {
-      const { ast } = node
-      if (ast._tag !== "FlowCall" || ast.mode === "inline") continue
-      if (!tags.has(ast.flow._tag)) {
-        return Effect.flatMap(register(ast.flow as Flow.Any, true), () => meetTargets(graph, refuse))
-      }
-      const refusal = checkTarget(node, find, refuse)
-      if (refusal) return Effect.fail(refusal)
+  const meetTargets = (graph: Graph): Effect.Effect<Graph> => {
+    for (const { ast } of graph.nodes) {
+      if (ast._tag !== "FlowCall" || ast.mode === "inline" || tags.has(ast.flow._tag)) continue
+      return Effect.flatMap(register(ast.flow as Flow.Any, true), () => meetTargets(graph))
     }
     return Effect.succeed(graph)
   }
@@ -61,9 +56,10 @@ const install = Effect.fnUntraced(function* (first: Flow.Any, options: BuildOpti
   const register = (flow: Flow.Any, implied: boolean): Effect.Effect<void> => {
     const refuse = refusalsOf(flow._tag)
     const plan = (payload: unknown, capabilityCeilings?: BuildOptions["capabilityCeilings"]) =>
-      Effect.flatMap(buildGraph(flow, payload, { ...options, capabilityCeilings }, refuse), (graph) =>
-        meetTargets(graph, refuse)
-      )
+      Effect.flatMap(buildGraph(flow, payload, { ...options, capabilityCeilings }, refuse), (graph) => {
+        const refusal = checkTargets(graph, find, refuse)
+        return refusal ? Effect.fail(refusal) : meetTargets(graph)
+      })
     const handler = (payload: unknown) =>
       FlowInstance.use((instance) =>
         Effect.matchEffect(
@@ -75,13 +71,16 @@ const install = Effect.fnUntraced(function* (first: Flow.Any, options: BuildOpti
         )
       )
     const discover = (payload: unknown) => Effect.ignoreCause(plan(payload))
+    const graphFor = (payload: unknown) => {
+      const graph = build(flow, payload, options)
+      const refusal = checkTargets(graph, find, refuse)
+      if (refusal) throw refusal
+      return graph
+    }
     tags.set(flow._tag, flow)
     ours.push(flow)
     // The layer's own services, and not those of whichever run met the flow.
-    return Effect.setContext(
-      runtime.register(flow, handler, { implied, discover, build: (payload) => build(flow, payload, options) }),
-      services
-    )
+    return Effect.setContext(runtime.register(flow, handler, { implied, discover, build: graphFor }), services)
   }
 
   yield* Effect.addFinalizer(() =>

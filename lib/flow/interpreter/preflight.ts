@@ -57,15 +57,21 @@ const planFor = (flow: FlowCallee, { id, input }: Graph.GraphNode): string | und
   }
 }
 
-/** A child or a next round is found by its name, so the flow that `find` gives must be the one that the node calls. */
-export const checkTarget = (node: Graph.GraphNode, find: (tag: string) => Flow.Any | undefined, refuse: Refuse) => {
-  const { ast } = node
-  if (ast._tag !== "FlowCall" || ast.mode === "inline") return undefined
-  const [called, found] = [ast.flow as Flow.Any, find(ast.flow._tag)]
-  if (found === undefined || isSameFlow(found, called)) return undefined
-  // A function may make its flow anew at each call. That does no harm while the copies would do the same.
-  if (isSameSource(found, called) && planFor(found, node) === planFor(called, node)) return undefined
-  return refuse("duplicate_name", node.id, describeSharedName("flow", called._tag, found, called))
+/** A child or a next round is found by its name, so the flow that `find` gives must be the one that a node calls. */
+export const checkTargets = (graph: Graph.Graph, find: (tag: string) => Flow.Any | undefined, refuse: Refuse) => {
+  let met: Map<string, Flow.Any> | undefined
+  for (const node of graph.nodes) {
+    const { ast } = node
+    if (ast._tag !== "FlowCall" || ast.mode === "inline") continue
+    const called = ast.flow as Flow.Any
+    const found = find(called._tag) ?? met?.get(called._tag)
+    if (found === undefined) (met ??= new Map()).set(called._tag, called)
+    if (found === undefined || isSameFlow(found, called)) continue
+    // A function may make its flow anew at each call. That does no harm while the copies would do the same.
+    if (isSameSource(found, called) && planFor(found, node) === planFor(called, node)) continue
+    return refuse("duplicate_name", node.id, describeSharedName("flow", called._tag, found, called))
+  }
+  return undefined
 }
 
 const checkOperation = ({ id, ast }: Graph.GraphNode, refuse: Refuse) =>

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as SubscriptionRef from "effect/SubscriptionRef"
 import type { LoadProblem } from "../../operator/reloads.ts"
 import { describeError } from "../describeError.ts"
-import { warnOfUnimplemented } from "../flowsSource.ts"
+import { warnOfUnrunnable } from "../flowsSource.ts"
 import { complain } from "../monitor/logs.ts"
 import { withoutPasswords } from "../passwords.ts"
 
@@ -24,7 +24,7 @@ export class Problems {
     SubscriptionRef.set(this.shown, gravestFirst.map((kind) => this.#found.get(kind)).find(Boolean))
   )
 
-  readonly lookForGaps = Effect.flatMap(warnOfUnimplemented, (message) =>
+  readonly lookForGaps = Effect.flatMap(warnOfUnrunnable, (message) =>
     message ? this.#add({ kind: "incomplete", message }) : Effect.void
   )
 

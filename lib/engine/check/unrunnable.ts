@@ -1,4 +1,4 @@
-/** A look for missing implementations inside an engine that is serving, which nobody asked for and so must not notice. */
+/** A look for flows that cannot run, inside an engine that is serving, which nobody asked for and so must not notice. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import { Console } from "node:console"
@@ -6,13 +6,14 @@ import { Writable } from "node:stream"
 import { createContext, runInContext } from "node:vm"
 import type * as Flow from "../../flow/Flow/model.ts"
 import * as Graph from "../../flow/Graph.ts"
+import { buildUnguarded } from "../../flow/graph/build.ts"
 import type { Core } from "../Core.ts"
 import { checkFlows } from "./flows.ts"
 
 /** For each flow. A body may take long, or never end, on a payload that no real run would have. */
 const patienceMillis = 250
 
-export const findUnimplemented = Effect.fnUntraced(function* (core: Core) {
+export const findUnrunnable = Effect.fnUntraced(function* (core: Core) {
   const edition = core.registry.current
   const spent = new Map<Flow.Any, number>()
   const timed = createContext()
@@ -22,11 +23,13 @@ export const findUnimplemented = Effect.fnUntraced(function* (core: Core) {
     const [before, began, { console }] = [spent.get(flow) ?? 0, performance.now(), globalThis]
     const timeout = Math.floor(patienceMillis - before)
     if (timeout < 1) throw new RangeError("There is no time left for this flow")
-    timed.build = () => Graph.build(flow, payload)
+    timed.build = () => buildUnguarded(flow, payload)
     // What a body prints of a made-up payload would pass for a real run's.
     globalThis.console = silent
     try {
-      return runInContext("build()", timed, { timeout })
+      runInContext("build()", timed, { timeout })
+      // The guard may use the inspector, which must not be cut off halfway. The body is now known to end.
+      return Graph.build(flow, payload)
     } finally {
       globalThis.console = console
       spent.set(flow, before + performance.now() - began)
@@ -34,9 +37,12 @@ export const findUnimplemented = Effect.fnUntraced(function* (core: Core) {
   }
 
   // With services, a schema could look a made-up value up in the user's database.
-  const { unimplemented } = yield* checkFlows(core, undefined, { plan, services: Context.empty() })
+  const services = Context.empty()
+  // A search of all the code that bodies can reach would hold up the runs, and is left to `signalbox check`.
+  const { unimplemented, refused } = yield* checkFlows(core, undefined, { plan, search: () => [], services })
   // Code that has been replaced meanwhile loses its implementations as its Layer closes.
   if (edition.isRetired) return []
   // In a fleet, a flow that is only met in a plan may have its actions on another worker.
-  return unimplemented.filter(({ flow }) => !core.fleet || core.registry.named().some(({ _tag }) => _tag === flow))
+  const isOurs = (flow: string) => !core.fleet || core.registry.named().some(({ _tag }) => _tag === flow)
+  return [...refused, ...unimplemented.filter(({ flow }) => isOurs(flow))]
 })

@@ -1,0 +1,169 @@
+/** The state of one trace, which follows placeholders through source text without running it. */
+import type { AnyNode } from "acorn"
+import * as Planned from "../../../plan/Planned.ts"
+import { scopesOf } from "./inspect.ts"
+import {
+  type Cell,
+  type Closure,
+  isPlaceholder,
+  type Outer,
+  type Placeholder,
+  type Possible,
+  type Scope,
+  type Source,
+  union,
+  unknown,
+  type Value
+} from "./values.ts"
+
+/** What a placeholder always seems to be. A test of that is right if the real value is sure to be so too. */
+export type Assumption = "present" | "truthy"
+
+/** A place where a placeholder is used as if it were its value. */
+export interface Misuse {
+  readonly source: Source
+  readonly node: AnyNode
+  readonly placeholder: Placeholder
+  /** Set where the code is also meant for real values, and is right if this holds. */
+  readonly rightIf: Assumption | undefined
+}
+
+/** How far a trace looks. Each level takes in those before it. */
+export const Reach = {
+  /** The function's own source. The result holds for every function with that source. */
+  source: 0,
+  /** The helpers that it hands a placeholder to. */
+  helpers: 1,
+  /** Every outer variable, since one may hold a placeholder. */
+  variables: 2,
+  /** Every function that it calls, and the builders that it writes. */
+  everything: 3
+} as const
+export type Reach = (typeof Reach)[keyof typeof Reach]
+
+/** Bounds a trace to some tens of milliseconds, however much code it can reach. */
+const mostSteps = 200_000
+
+const keyOf = ({ index, path }: Placeholder) => JSON.stringify([index, path])
+
+export class Trace {
+  readonly misuses: Array<Misuse> = []
+  /** What each placeholder stands for, by its index. */
+  readonly references: Array<Planned.Reference>
+  /** A placeholder went to a function that was not read. */
+  isIncomplete = false
+  /** A placeholder was put in an outer variable, where any other callback may find it. */
+  hasLeak = false
+  /** The functions that are being traced, outermost first. */
+  stack: ReadonlyArray<AnyNode> = []
+  /** Whether the code at hand may be given real values too, as a helper or a flow's body may. */
+  isShared = false
+  /** Closures that nothing has called so far, each with the state in which it was made. */
+  readonly uncalled = new Map<Closure, Pick<Trace, "stack" | "isShared">>()
+  /** Callbacks that run with the flow, such as a `map`'s. Nothing fills in a placeholder that one of them returns. */
+  readonly runLater = new Set<Possible>()
+  /** The real values that were met, at `Reach.everything`. */
+  readonly met = new Set<unknown>()
+  /** The real functions that were traced with nothing of note in their arguments. */
+  readonly visited = new Set<unknown>()
+  /** The functions of which an outer variable was read that is not their module's, and so may differ at the next call. */
+  readonly withLocals = new Set<unknown>()
+  readonly reach: Reach
+  readonly #recognised = new Set<string>()
+  readonly #scopes = new Map<unknown, ReadonlyArray<object> | undefined>()
+  #changes: Map<Cell, Value> | undefined
+  #steps = 0
+
+  constructor(reach: Reach, references: ReadonlyArray<Planned.Reference>) {
+    this.reach = reach
+    this.references = [...references]
+  }
+
+  /** Counts a step, and says whether it may be taken. */
+  mayGoOn(): boolean {
+    if (++this.#steps > mostSteps) this.isIncomplete = true
+    return this.#steps <= mostSteps
+  }
+
+  placeholderFor(reference: Planned.Reference): Value {
+    return [{ kind: "placeholder", index: this.references.push(reference) - 1, path: [] }]
+  }
+
+  /** Notes that `node` needs the real value of something. */
+  use(value: Value, node: AnyNode, { source }: Scope, assumption?: Assumption): void {
+    const rightIf = this.isShared || value.length > 1 ? assumption : undefined
+    for (const placeholder of value.filter(isPlaceholder)) {
+      if (!this.#recognised.has(keyOf(placeholder))) this.misuses.push({ source, node, placeholder, rightIf })
+    }
+  }
+
+  /** Code that has asked whether a value is a placeholder is trusted with it from there on. */
+  recognise(value: Value): void {
+    for (const placeholder of value.filter(isPlaceholder)) this.#recognised.add(keyOf(placeholder))
+  }
+
+  assign(cell: Cell, value: Value): void {
+    if (this.#changes?.has(cell) === false) this.#changes.set(cell, cell.value)
+    cell.value = value
+  }
+
+  /**
+   * Traces paths of which one is taken, each from the same state, and then merges what they assigned. A path gives
+   * `true` if it leaves the function, and so does this if all of them do.
+   */
+  oneOf(...paths: ReadonlyArray<() => boolean>): boolean {
+    const outer = this.#changes
+    const endings: Array<Map<Cell, Value>> = []
+    const kept = new Map<Cell, Value>()
+    for (const path of paths) {
+      const changes = (this.#changes = new Map<Cell, Value>())
+      const leaves = path()
+      const ending = new Map(Array.from(changes.keys(), (cell) => [cell, cell.value]))
+      for (const [cell, before] of changes) cell.value = before
+      if (!leaves) endings.push(ending)
+      // A closure that the path has made is traced later, and must still find the path's own variables.
+      for (const [cell, value] of ending) if (cell.value.length === 0) kept.set(cell, value)
+    }
+    this.#changes = outer
+    for (const cell of new Set(endings.flatMap((ending) => [...ending.keys()]))) {
+      kept.set(cell, union(endings.map((ending) => ending.get(cell) ?? cell.value)))
+    }
+    for (const [cell, value] of kept) this.assign(cell, value)
+    return endings.length === 0
+  }
+
+  /** Traces a path that may or may not be taken. */
+  maybe(path: () => unknown): void {
+    this.oneOf(
+      () => path() === true,
+      () => false
+    )
+  }
+
+  /** A variable that the source does not declare. */
+  outerVariable(name: string, { callback }: Source): Outer {
+    const read = () => {
+      if (this.reach === Reach.source) return undefined
+      if (!this.#scopes.has(callback)) this.#scopes.set(callback, scopesOf(callback))
+      const scopes = this.#scopes.get(callback) ?? []
+      const scope = scopes.find((variables) => name in variables)
+      // The last two scopes are the module's and the globals.
+      if (scope && scopes.indexOf(scope) < scopes.length - 2) this.withLocals.add(callback)
+      return scope && { value: Reflect.get(scope, name) as unknown }
+    }
+    return { kind: "outer", name, read }
+  }
+
+  /** The value, with any outer variable that holds a placeholder turned into that placeholder. */
+  lookInto(value: Value): Value {
+    if (this.reach < Reach.variables) return value
+    return value.flatMap((possible) => {
+      if (possible.kind !== "outer") return [possible]
+      const found = possible.read()
+      if (found === undefined) return unknown
+      this.met.add(found.value)
+      const reference = Planned.reference(found.value)
+      return reference ? this.placeholderFor(reference) : [possible]
+    })
+  }
+}

@@ -1,0 +1,174 @@
+/** What a call does with the placeholders that it is given. */
+import type { AnyNode } from "acorn"
+import { uncaptured } from "../../../plan/callback.ts"
+import { makeNode } from "../../../plan/makeNode.ts"
+import * as Node from "../../../plan/Node.ts"
+import { TypeId as FlowTypeId } from "../../Flow/model.ts"
+import { builtInFunction, builtInMethod } from "./builtIns.ts"
+import { parseFunction, sourceOf } from "./parse.ts"
+import { Reach, type Trace } from "./Trace.ts"
+import {
+  type Closure,
+  fieldOf,
+  holdsPlaceholder,
+  itemsOf,
+  listOf,
+  type Outer,
+  type Possible,
+  type Scope,
+  union,
+  unknown,
+  type Value
+} from "./values.ts"
+
+export interface Evaluator {
+  readonly trace: Trace
+  enter(closure: Closure, args: Value, self: Value): Value
+}
+
+export interface Call {
+  readonly node: AnyNode
+  readonly scope: Scope
+  /** A list. */
+  readonly args: Value
+}
+
+// Signalbox's own functions only place what they are given. Most are known by name, which spares a look at the closure.
+const ownFunction = /(^|\.)(Node\.(succeed|fail)|Flow\.(done|park))$/
+const ownMethods = new Set(["call", "child", "to"])
+const mapping = /(^|\.)Node\.map$/
+const recogniser = /(^|\.)(isPlanned|Planned\.reference)$/
+/** These give back the function that they are given. Some compilers wrap each named function in `__name`. */
+const wrapper = /(^|\.)(capture|__name)$/
+
+/** A real function as a closure to trace, if its source can be read. */
+export const closureOf = (given: unknown): Closure | undefined => {
+  const callback = uncaptured(given)
+  const parsed = parseFunction(callback)
+  if (parsed === undefined) return undefined
+  const scope = { variables: new Map(), parent: undefined, source: { ...parsed, callback } }
+  return { kind: "closure", node: parsed.node, scope }
+}
+
+const isNative = (callee: unknown) =>
+  typeof callee === "function" && !callee.name.startsWith("bound ") && sourceOf(callee).endsWith("[native code] }")
+
+// By name too, since the flows may have been loaded with their own copy of this library.
+const isMakeNode = (callee: unknown) =>
+  typeof callee === "function" && (callee.name === "makeNode" || callee === makeNode)
+
+const unread = ({ args }: Call, { trace }: Evaluator): Value => {
+  trace.isIncomplete ||= holdsPlaceholder(args)
+  return unknown
+}
+
+const sharing = (isShared: boolean, { trace }: Evaluator, work: () => Value): Value => {
+  const before = trace.isShared
+  trace.isShared = isShared
+  const result = work()
+  trace.isShared = before
+  return result
+}
+
+const enterReal = (callee: unknown, call: Call, evaluator: Evaluator, self: Value): Value => {
+  const { visited } = evaluator.trace
+  if (isMakeNode(callee) || isNative(callee)) return unknown
+  if (!holdsPlaceholder(call.args) && itemsOf(call.args).every(({ kind }) => kind === "unknown")) {
+    if (visited.has(callee)) return unknown
+    visited.add(callee)
+  }
+  const closure = typeof callee === "function" ? closureOf(callee) : undefined
+  return closure ? evaluator.enter(closure, call.args, self) : unread(call, evaluator)
+}
+
+/** The name of a function of `Node`, whether it is written as `Node.map` or has been given another name. */
+const combinatorOf = ({ name }: Outer, real: unknown): string | undefined =>
+  /(?:^|\.)Node\.(\w+)$/.exec(name)?.[1] ?? Object.entries(Node).find(([, own]) => own === real)?.[0]
+
+/** The functions among a combinator's arguments that it gives a placeholder. */
+const buildersOf = (combinator: string, { args }: Call): Value => {
+  const given = itemsOf(args)
+  if (combinator === "bindPlanned") return given
+  if (combinator === "branch") return union([fieldOf(given, "then"), fieldOf(given, "else")])
+  return combinator === "catch" ? fieldOf(given, "onFailure") : []
+}
+
+const callBuilders = (builders: Value, call: Call, evaluator: Evaluator): Value =>
+  sharing(false, evaluator, () => {
+    const args = listOf([evaluator.trace.placeholderFor({ node: "", path: [] })])
+    for (const builder of builders) {
+      if (builder.kind === "closure") evaluator.enter(builder, args, unknown)
+      const real = builder.kind === "outer" ? builder.read()?.value : undefined
+      if (typeof real === "function") enterReal(real, { ...call, args }, evaluator, unknown)
+    }
+    return unknown
+  })
+
+const callOuter = (callee: Outer, call: Call, evaluator: Evaluator, self: Value): Value => {
+  const { trace } = evaluator
+  const { args } = call
+  const builtIn = builtInFunction(callee.name, call, trace)
+  if (builtIn) return builtIn
+  if (wrapper.test(callee.name) && !holdsPlaceholder(args))
+    return itemsOf(args).filter(({ kind }) => kind !== "container")
+  if (mapping.test(callee.name)) for (const callback of itemsOf(args)) trace.runLater.add(callback)
+  if (recogniser.test(callee.name)) trace.recognise(itemsOf(args))
+  if (recogniser.test(callee.name) || ownFunction.test(callee.name)) return unknown
+  if (trace.reach < Reach.everything && !holdsPlaceholder(args)) return unknown
+  const real = callee.read()?.value
+  const combinator = combinatorOf(callee, real)
+  if (combinator) return callBuilders(buildersOf(combinator, call), call, evaluator)
+  return sharing(true, evaluator, () => enterReal(real, call, evaluator, self))
+}
+
+export const callValue = (callee: Value, call: Call, evaluator: Evaluator, self: Value = unknown): Value =>
+  union(
+    callee.map((possible) => {
+      if (possible.kind === "outer") return callOuter(possible, call, evaluator, self)
+      if (possible.kind !== "closure") return unread(call, evaluator)
+      return sharing(true, evaluator, () => evaluator.enter(possible, call.args, self))
+    })
+  )
+
+/** `Pay.call(payload)` and its like. A search of everything goes on into the body of a flow that is called so. */
+const callDeclaration = (receiver: Possible, method: string, call: Call, evaluator: Evaluator): Value => {
+  const real = evaluator.trace.reach === Reach.everything && receiver.kind === "outer" && receiver.read()?.value
+  if (typeof real === "object" && real !== null && FlowTypeId in real && "body" in real) {
+    const args = method === "call" ? call.args : unknown
+    sharing(true, evaluator, () => enterReal(real.body, { ...call, args }, evaluator, unknown))
+  }
+  return unknown
+}
+
+const callMethodOf = (receiver: Possible, method: string | undefined, call: Call, evaluator: Evaluator): Value => {
+  const own = receiver.kind === "container" && method !== undefined && receiver.fields.has(method)
+  const callee = fieldOf([receiver], method)
+  if (own || method === undefined) return callValue(callee, call, evaluator, [receiver])
+  const [list] = call.args
+  const given = list?.kind === "container" ? Array.from(list.fields.values(), (cell) => cell.value) : []
+  if (ownMethods.has(method) && given.length <= 1) return callDeclaration(receiver, method, call, evaluator)
+  if (method === "call" || method === "apply") {
+    const args = method === "call" ? listOf(given.slice(1)) : (given[1] ?? unknown)
+    return callValue([receiver], { ...call, args }, evaluator, given[0])
+  }
+  const invoke = (callback: Value, ...args: ReadonlyArray<Value>) =>
+    callValue(callback, { ...call, args: listOf(args, unknown) }, evaluator)
+  const asBuiltIn = () => builtInMethod(receiver, method, call, evaluator.trace, invoke)
+  const [outer] = callee
+  // A helper of the user's may be named `get` or `has` too, so the real method is looked at before a verdict.
+  if (outer?.kind === "outer" && holdsPlaceholder(call.args) && !isNative(outer.read()?.value)) {
+    return callOuter(outer, call, evaluator, [receiver])
+  }
+  const isNamespace = receiver.kind === "outer" && /(^|\.)Node$/.test(receiver.name)
+  return (isNamespace ? undefined : asBuiltIn()) ?? callValue(callee, call, evaluator, [receiver])
+}
+
+export const callMethod = (receiver: Value, method: string | undefined, call: Call, evaluator: Evaluator): Value =>
+  union(receiver.map((possible) => callMethodOf(possible, method, call, evaluator)))
+
+export const construct = ([callee]: Value, call: Call, evaluator: Evaluator): Value => {
+  const name = callee?.kind === "outer" ? callee.name : undefined
+  const items = itemsOf(fieldOf(call.args, "0"))
+  if (name === "Set") return listOf([], items)
+  return name === "Map" ? listOf([], fieldOf(items, "1")) : unread(call, evaluator)
+}
