@@ -21,5 +21,6 @@ export const kindWords: Record<Delivery["kind"], string> = {
   "question.reassigned": "A question was reassigned",
   "question.deadline_near": "A deadline is near",
   "run.failed": "A run failed",
-  "run.quarantined": "A run was quarantined"
+  "run.quarantined": "A run was quarantined",
+  "run.rollback_owed": "A rollback did not run"
 }

@@ -1,4 +1,4 @@
-import { CircleHelp, CirclePause, Hourglass, PackageX, RotateCw, ServerOff, ShieldAlert } from "lucide-react"
+import { CircleHelp, CirclePause, Hourglass, PackageX, RotateCw, ServerOff, ShieldAlert, Undo2 } from "lucide-react"
 import type { Attention } from "../../lib/api/client.ts"
 import type { Look } from "../ui/Badge.tsx"
 
@@ -15,6 +15,12 @@ export const needs: Record<Attention["kind"], Look & { readonly advice: string }
     icon: CircleHelp,
     tone: "held",
     advice: "Find out if the step took effect, then say so on the run."
+  },
+  rollback: {
+    label: "Rollback owed",
+    icon: Undo2,
+    tone: "bad",
+    advice: "A rollback did not run. Undo its step by hand, then say so on the run."
   },
   failure: { label: "Parked on a failure", icon: CirclePause, tone: "bad", advice: "Mend the cause, then resume." },
   unregistered: {

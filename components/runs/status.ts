@@ -78,9 +78,13 @@ const holdPhrases = new Map([
   ["crash_loop", "Held until it is resumed, because the server kept stopping"]
 ])
 
-const heldSentence = ({ held }: RunSummary): string =>
-  holdPhrases.get(held?.cause ?? "") ??
-  (held?.actor ? `Held by ${held.actor} until it is resumed` : "Held until a person releases it")
+const heldSentence = ({ held }: RunSummary): string => {
+  const resumed = held?.through === undefined ? "it" : `the run ${held.through}`
+  return (
+    holdPhrases.get(held?.cause ?? "") ??
+    (held?.actor ? `Held by ${held.actor} until ${resumed} is resumed` : "Held until a person releases it")
+  )
+}
 
 /** The error or the reason behind a parked run, in its author's words. */
 export const runRemark = ({ status, held, wait }: RunSummary): string | undefined => {
@@ -120,4 +124,5 @@ export const runSentence = (run: RunSummary, now: number): string =>
   stateSentence(run, now) +
   (run.unknownOutcomes > 0 && run.held?.cause !== "outcome_unknown"
     ? ` · ${count(run.unknownOutcomes, "unknown outcome")}`
-    : "")
+    : "") +
+  (run.owedRollbacks ? ` · ${count(run.owedRollbacks, "rollback")} owed` : "")

@@ -234,6 +234,7 @@ test("the overview counts each start and end once, across a restart, and its fil
   expect(attention.map(({ kind, runs }) => [kind, ...runs.map((run) => run.flow)])).toEqual([
     ["quarantined", "Nap"],
     ["unknown"],
+    ["rollback"],
     ["failure", "Hold"],
     ["unregistered"],
     ["unserved"],

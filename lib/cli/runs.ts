@@ -24,6 +24,10 @@ const list = Command.make(
     status: repeated(Flag.Literals("status", runStatuses), "STATUS", "Only those with this status"),
     flow: text("flow", "FLOW", "Only this flow's"),
     search: text("search", "WORDS", "Only those with each word in their id, key or payload"),
+    rollbackOwed: toggle(
+      "rollback-owed",
+      "Only those with a rollback that did not run, and that nobody has dealt with"
+    ),
     sort: optional(Flag.Literals("sort", ["newest", "oldest", "updated"]), "ORDER", "Which come first"),
     ...paging,
     ...common
@@ -139,7 +143,9 @@ const quarantine = Command.make(
   { id, reason: Flag.String("reason").pipe(Flag.withMetavar("TEXT"), Flag.withDescription("Why")), ...common },
   handler(async () => (await import("./remote/steer.ts")).quarantineRun)
 ).pipe(
-  Command.withDescription("Hold a run, so that it starts no step until it is resumed"),
+  Command.withDescription(
+    "Hold a run with its descendants and queue items, so that nothing starts until it is resumed"
+  ),
   Command.withExamples(examples(["Hold it", `runs quarantine refund-1042 --reason "Checking with the bank"`]))
 )
 
@@ -164,6 +170,17 @@ const decideRepeat = Command.make(
   Command.withDescription("Say whether a step that may repeat an earlier call runs"),
   Command.withExamples(
     examples(["It was paid already", "runs decide-repeat refund-1042 --step SendRefund --decision reuse"])
+  )
+)
+
+const resolveRollbacks = Command.make(
+  "resolve-rollbacks",
+  { id, note: Flag.String("note").pipe(Flag.withMetavar("TEXT"), Flag.withDescription("What was done")), ...common },
+  handler(async () => (await import("./remote/steer.ts")).resolveRollbacks)
+).pipe(
+  Command.withDescription("Record that a run's rollbacks which did not run are dealt with"),
+  Command.withExamples(
+    examples(["After undoing it by hand", `runs resolve-rollbacks trip-7 --note "Cancelled the room by phone"`])
   )
 )
 
@@ -195,5 +212,18 @@ const freeId = Command.make(
 /** `signalbox runs` */
 export const runs = Command.make("runs").pipe(
   Command.withDescription("Start, follow and steer a running server's runs"),
-  Command.withSubcommands([list, show, start, watch, resume, retry, cancel, quarantine, decideRepeat, signal, freeId])
+  Command.withSubcommands([
+    list,
+    show,
+    start,
+    watch,
+    resume,
+    retry,
+    cancel,
+    quarantine,
+    decideRepeat,
+    resolveRollbacks,
+    signal,
+    freeId
+  ])
 )

@@ -88,7 +88,10 @@ export class Control extends Context.Service<
     /** With the `state` of a preview, this and the other commands are refused if that preview no longer holds. */
     readonly resume: (runId: string, by: By, state?: string) => Effect.Effect<void, Refusal>
     /** What a resume would do. No preview dispatches or writes anything. */
-    readonly previewResume: (runId: string) => Effect.Effect<CommandPreview, Refusal>
+    readonly previewResume: (
+      runId: string,
+      options?: { readonly withHolder?: boolean }
+    ) => Effect.Effect<CommandPreview, Refusal>
     /** Ends a backoff or a timer now. */
     readonly hasten: (
       command: Hastening,
@@ -100,6 +103,8 @@ export class Control extends Context.Service<
     readonly previewHastening: (runId: string, waitId: number) => Effect.Effect<CommandPreview, Refusal>
     readonly cancel: (runId: string, by: By) => Effect.Effect<void, Refusal>
     readonly quarantine: (runId: string, by: By & { readonly reason: string }) => Effect.Effect<void, Refusal>
+    /** Records that a person has dealt with the rollbacks that an ended run owes. The reason says how. */
+    readonly resolveRollbacks: (runId: string, by: By & { readonly reason: string }) => Effect.Effect<void, Refusal>
     /** Completes the `WaitFor` of that name, and never a question. */
     readonly signal: (runId: string, name: string, value: Json, by: By) => Effect.Effect<void, Refusal>
     /** Words an open question as the loaded code would ask it. Call it before showing one. */

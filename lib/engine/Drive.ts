@@ -21,6 +21,7 @@ import { hasUncheckedSteps } from "./round/inlineFit.ts"
 import { StoreLedger } from "./round/Ledger.ts"
 import type { Pass } from "./round/pass.ts"
 import { type Next, play } from "./round/play.ts"
+import { missedRollbacks } from "./round/rollbacks.ts"
 import { type Finding, Round } from "./round/Round.ts"
 import { freeUnusedSignals } from "./round/signals.ts"
 
@@ -174,19 +175,21 @@ export class Drive {
       markUnknown(round, abandoned(round, true))
       noteLostCleanups(round, true)
       if (status === "handoff") freeUnusedSignals(round)
+      const missed = status === "failed" || status === "cancelled" ? missedRollbacks(round) : []
+      const owed = missed.length > 0 ? { missedRollbacks: missed } : undefined
       const entry =
         status === "handoff"
           ? ending.opening
           : round.ledger.entry(
               "end",
-              { exitMasks: ending.written.masks },
+              { exitMasks: ending.written.masks, ...owed },
               { exit: round.passwords.listInExit(ending.written.text) }
             )
       const fault = status === "handoff" ? undefined : ending.fault
       const isFinal = hasFinalizers || this.#isCancelled
       const change = { _tag: "EndRound", lease: claim, round: this.#ordinal, status, fault, isFinal, entry } as const
       const ended = yield* Effect.promise(() =>
-        core.writer.submit(change, { bytes: (entry.exit ?? entry.input)?.length })
+        core.writer.submit({ ...change, owedRollbacks: missed.length }, { bytes: (entry.exit ?? entry.input)?.length })
       )
       if (ended && status !== "handoff") this.#exit = entry.exit
       return ended && status === "handoff" ? { ...ended, opening: entry } : undefined
@@ -252,7 +255,11 @@ export class Drive {
       if (this.#isCancelled) {
         const round = this.#ordinal
         const seq = this.round?.ledger.nextSeq ?? (yield* Effect.promise(() => core.reader.nextSeq(claim.runNo, round)))
-        const entry: NewEntry = { round, seq, kind: "end", at: core.now(), data: "{}", exit: interrupted.text }
+        // No rollback runs from here, and a record that cannot be read does not say whose they were.
+        const where = { runNo: claim.runNo, round, kind: "cleanup" }
+        const owedRollbacks = Math.min(1, yield* Effect.promise(() => core.reader.client.entry.count({ where })))
+        const data = JSON.stringify(owedRollbacks > 0 ? { missedRollbacks: [] } : {})
+        const entry: NewEntry = { round, seq, kind: "end", at: core.now(), data, exit: interrupted.text }
         const change = {
           _tag: "EndRound",
           lease: claim,
@@ -260,6 +267,7 @@ export class Drive {
           status: "cancelled",
           fault: undefined,
           isFinal: true,
+          owedRollbacks,
           entry
         } as const
         return yield* Effect.asVoid(Effect.promise(() => core.writer.submit(change)))

@@ -9,6 +9,7 @@ import { answer, completionBySignal, signal } from "../store/commands/complete.t
 import { reassign } from "../store/commands/reassign.ts"
 import { decideRepeat } from "../store/commands/repeat.ts"
 import { noteCaller } from "../store/commands/reword.ts"
+import { resolveRollbacks } from "../store/commands/rollbacks.ts"
 import { quarantine } from "../store/commands/steer.ts"
 import type { Transaction } from "../store/database/Database.ts"
 import { decideRestoredItems } from "../store/queue/restoredItems.ts"
@@ -21,7 +22,8 @@ import { checkFlows } from "./check/flows.ts"
 import { checkRun } from "./check/runs.ts"
 import { foresee } from "./consequences/forecast.ts"
 import { findUnrunnable } from "./check/unrunnable.ts"
-import { hastenWait, previewHastening, previewResume, resumeRun } from "./consequences/previews.ts"
+import { checkFamilyState, previewFamilyResume } from "./consequences/family.ts"
+import { hastenWait, previewerOf, previewHastening, resumeRun } from "./consequences/previews.ts"
 import { type By, type Check, type Control, noSuchFlow, Refusal, type StartRequest } from "./Control.ts"
 import type { Core } from "./Core.ts"
 import { decideOutcome, previewDecision } from "./decide.ts"
@@ -90,6 +92,7 @@ const checked = <E>(
 export const makeControl = (core: Core): Omit<Control["Service"], "replaceFlows"> => {
   const { writer, registry, scheduler } = core
   const stamp = (by: By) => ({ ...by, at: core.now() })
+  const previewer = previewerOf(core)
   return {
     flows: () => registry.named(),
     start: (request, by) => Effect.map(start(core, request, by), ({ id }) => id),
@@ -98,13 +101,15 @@ export const makeControl = (core: Core): Omit<Control["Service"], "replaceFlows"
       Effect.flatMap(named(core, flow), (found) =>
         Effect.setContext(preview(found, payload), registry.servicesOf(found))
       ),
-    resume: (runId, by, state) => resumeRun(core, runId, () => stamp(by), state),
-    previewResume: (runId) => previewResume(core, runId),
+    resume: (runId, by, state) =>
+      Effect.flatMap(checkFamilyState(previewer, runId, state), (own) => resumeRun(core, runId, () => stamp(by), own)),
+    previewResume: (runId, options) => previewFamilyResume(previewer, runId, options),
     hasten: (command, runId, waitId, by, state) => hastenWait(core, { command, runId, waitId }, () => stamp(by), state),
     previewHastening: (runId, waitId) => previewHastening(core, runId, waitId),
     cancel: (runId, by) => orRefuse(Effect.orDie(Effect.suspend(() => cancelRun(core, runId, stamp(by))))),
     quarantine: (runId, by) =>
       orRefuse(Effect.promise(() => writer.command(quarantine(runId, { ...by, at: core.now() })))),
+    resolveRollbacks: (runId, by) => orRefuse(Effect.promise(() => writer.command(resolveRollbacks(runId, stamp(by))))),
     signal: (runId, name, value, by) =>
       orRefuse(
         Effect.promise(async () => {

@@ -17,6 +17,7 @@ const refusals = {
   held_by_ancestor: ["conflict", "The run is held by the quarantine of a run that led to it. Resume that run instead."],
   outcome_unknown: ["conflict", "A step's outcome is unknown. Decide what became of it, and the run will go on."],
   outcome_known: ["conflict", "The run has no step with this key whose outcome is unknown."],
+  no_rollback_owed: ["conflict", "The run owes no rollback. If it did, someone has already dealt with that."],
   wait_not_found: ["not_found", "The run has no wait with this id."],
   wait_over: ["conflict", "The run no longer waits for this."],
   not_a_backoff: ["invalid", "This wait is not the backoff of a failed step."],

@@ -32,6 +32,7 @@ import type { Registration } from "./Registry.ts"
 import { executeChild, startChild } from "./round/children.ts"
 import { dispatchStep } from "./round/dispatch.ts"
 import { identify, nodeOf } from "./round/identify.ts"
+import { noteRollback, noteRollbackRan } from "./round/rollbacks.ts"
 import { CurrentRound, CurrentStep, type Round } from "./round/Round.ts"
 import { storedBytes } from "./round/storedPlan.ts"
 
@@ -182,6 +183,14 @@ export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation
       return Effect.succeed(wait?.state === "done" ? ([wait.settledAt!, wait.settledRank!] as const) : undefined)
     }),
   awaitAny: (names) => inRound(core, ({ waits }) => waits.awaitAny(names)),
+  noteRollback: (id, event) =>
+    Effect.contextWith((services: Inside) => {
+      // A step that was abandoned may get here after its round has ended. Its outcome is unknown, which says as much.
+      const round = roundIn(core, services)
+      if (!round) return Effect.void
+      if (event === "ran") return noteRollbackRan(round, id)
+      return Effect.sync(() => noteRollback(round, id, Context.get(services, CurrentStep)?.key))
+    }),
   builtIn,
   codeChanged: () => core.registry.changed()
 })

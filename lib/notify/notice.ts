@@ -18,6 +18,8 @@ export interface Notice {
       readonly deadline: string | null
     }
     readonly fault?: string
+    /** How many steps have a rollback that did not run. */
+    readonly owedRollbacks?: number
     readonly quarantine?: {
       readonly cause: QuarantineCause
       readonly by?: string | undefined
@@ -53,6 +55,11 @@ export const noticeOf = (
   const about = { id: run.id, flow: run.flow, startedBy }
   if (row.waitId === null) {
     const url = `${origin}/runs/${encodeURIComponent(run.id)}`
+    if (head.type === "run.rollback_owed") {
+      const { owedRollbacks } = run
+      if (!owedRollbacks) return "The rollbacks were dealt with before this was sent."
+      return { notice: { ...head, data: { url, run: about, owedRollbacks } } }
+    }
     const more = cause ? { quarantine: { cause, by, reason } } : { fault: run.fault ?? "unknown" }
     return { notice: { ...head, data: { url, run: about, ...more } } }
   }

@@ -18,7 +18,8 @@ const titles: Record<NoticeKind, string> = {
   "question.reassigned": "Question reassigned",
   "question.deadline_near": "Answer due soon",
   "run.failed": "Run failed",
-  "run.quarantined": "Run quarantined"
+  "run.quarantined": "Run quarantined",
+  "run.rollback_owed": "Rollback did not run"
 }
 
 // The engine's own account may quote a stored value, so it is not sent.
@@ -34,7 +35,7 @@ const causes: Record<QuarantineCause, string> = {
 }
 
 export const wordingOf = (
-  { type, data: { url, run, question, fault, quarantine } }: Notice,
+  { type, data: { url, run, question, fault, quarantine, owedRollbacks } }: Notice,
   { namesRun = true } = {}
 ): Wording => {
   const facts = {
@@ -42,6 +43,7 @@ export const wordingOf = (
     "Assigned to": question?.assignees.join(", "),
     Attempt: question && question.attempt > 1 ? `${question.attempt}, as the last answer was refused` : undefined,
     Failure: fault,
+    "Steps to undo by hand": owedRollbacks?.toString(),
     Cause: quarantine && causes[quarantine.cause],
     "Held by": quarantine?.by,
     Flow: run.flow,

@@ -6,6 +6,7 @@ import * as Schedule from "effect/Schedule"
 import * as Stream from "effect/Stream"
 import { type Principal, rereadHolder } from "../auth/Principal.ts"
 import { type By, Control, type Refusal } from "../engine/Control.ts"
+import { refusalFor } from "../engine/refusals.ts"
 import type { Database } from "../store/database/Database.ts"
 import type { Filter } from "../store/listing/criteria.ts"
 import { findMatchingIds } from "../store/listing/matches.ts"
@@ -19,6 +20,7 @@ import {
   type Settled,
   settleItems
 } from "../store/queries/bulk.ts"
+import { findHeldByAncestor } from "../store/queries/family.ts"
 import { breathe, query } from "../store/queries/query.ts"
 import { findRunIds } from "../store/queries/runs.ts"
 import { may } from "./access.ts"
@@ -59,25 +61,59 @@ const command = ({ action, by, states }: Job, runId: string): Effect.Effect<void
       : control[action](runId, by, states && (states.get(runId) ?? ""))
   )
 
+const idsOf = (items: ReadonlyArray<{ readonly runId: string }>) => items.map(({ runId }) => runId)
+
+/**
+ * The ids of the runs of a resume that only an ancestor holds. They need no command of their own: one would be refused
+ * before the ancestor's resume, and after it would retry a failed step that no preview showed.
+ */
+const findFreedByOthers = Effect.fnUntraced(function* ({ id, action }: Job) {
+  const found = new Set<string>()
+  for (let after = 0; action === "resume";) {
+    const items = yield* findItems(id, after, 500)
+    if (items.length === 0) break
+    for (const held of yield* findHeldByAncestor(idsOf(items))) if (!held.hasOwnCause) found.add(held.id)
+    after = items.at(-1)!.position
+  }
+  return found
+})
+
+/** Reports on those runs, once every other has had its command. */
+const settleFreedByOthers = Effect.fnUntraced(function* ({ id }: Job) {
+  while (true) {
+    const items = yield* findItems(id, 0, 500, "pending")
+    if (items.length === 0) return
+    const held = new Set((yield* findHeldByAncestor(idsOf(items))).map((run) => run.id))
+    const refusal = refusalFor("held_by_ancestor")
+    yield* settleItems(
+      id,
+      items.map(({ position, runId }) => ({ position, refusal: held.has(runId) ? refusal : undefined }))
+    )
+  }
+})
+
+/** The runs that the command is still for. The quarantine of one run must not take its descendants out of the selection. */
+const stillSelected = Effect.fnUntraced(function* ({ filter, action }: Job, ids: ReadonlyArray<string>) {
+  if (!filter) return ids
+  const held = action === "quarantine" ? yield* findHeldByAncestor(ids) : []
+  return [...(yield* findMatchingIds(filter, ids)), ...held.map(({ id }) => id)]
+})
+
 /** Deals with the runs after this position, and gives the last one's. Gives nothing when none is left. */
-const step = Effect.fnUntraced(function* (job: Job, after: number) {
-  const items = yield* findItems(job.id, after, batchSize)
-  if (items.length === 0) return undefined
-  const matching =
-    job.filter &&
-    (yield* findMatchingIds(
-      job.filter,
-      items.map(({ runId }) => runId)
-    ))
+const step = Effect.fnUntraced(function* (job: Job, after: number, freedByOthers: ReadonlySet<string>) {
+  const batch = yield* findItems(job.id, after, batchSize)
+  const items = batch.filter(({ runId }) => !freedByOthers.has(runId))
+  if (items.length === 0) return batch.at(-1)?.position
+  const matching = yield* stillSelected(job, idsOf(items))
   const settle = ({ position, runId }: (typeof items)[number]): Effect.Effect<Settled, never, Control> =>
-    matching?.includes(runId) === false
+    !matching.includes(runId)
       ? Effect.succeed({ position, refusal: movedOn })
       : Effect.match(command(job, runId), {
           onFailure: (refusal) => ({ position, refusal }),
           onSuccess: () => ({ position, refusal: undefined })
         })
   yield* settleItems(job.id, yield* Effect.forEach(items, settle, { concurrency: "unbounded" }))
-  return items.at(-1)!.position
+  return batch.at(-1)!.position
 }, Effect.uninterruptible)
 
 const isStillAllowed = ({ author }: Job) =>
@@ -94,10 +130,12 @@ const carryOut = Effect.fnUntraced(function* (job: Job) {
     )
   }
   yield* moveBulk(job.id, { state: "running" })
+  const freedByOthers = yield* findFreedByOthers(job)
   let last: number | undefined = 0
   while (last !== undefined && (yield* isWanted(job.id)) && (yield* isStillAllowed(job))) {
-    last = yield* Effect.tap(step(job, last), Effect.promise(breathe))
+    last = yield* Effect.tap(step(job, last, freedByOthers), Effect.promise(breathe))
   }
+  if (last === undefined && freedByOthers.size > 0) yield* settleFreedByOthers(job)
   yield* finish(job.id, last === undefined ? "finished" : "stopped")
 
   const longAgo = (yield* Clock.currentTimeMillis) - keptMillis

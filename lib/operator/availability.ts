@@ -33,12 +33,14 @@ export const availableCommands = (
       denied,
       over,
       causes.has("outcome_unknown") && "Decide what happened to the step whose outcome is unknown first.",
+      causes.has("ancestor") && causes.size === 1 && "The run is held with a run that led to it. Resume that one.",
       !parked && "The run is not waiting, so there is nothing to resume."
     ),
     interrupt: verdict(denied, over),
     quarantine: verdict(denied, over, causes.has("operator") && "An operator has already quarantined the run."),
     // A signal that comes before its wait is kept.
     signal: verdict(denied, over),
+    resolveRollbacks: verdict(denied, !run.owedRollbacks && "The run owes no rollback."),
     // A decision about a run that has ended sets its record straight.
     decide: verdict(
       denied,

@@ -66,6 +66,15 @@ export const freeRunId = Effect.fnUntraced(function* (principal: Principal, id: 
   return { id }
 })
 
+const noteRequired = () =>
+  new Refusal({ kind: "invalid", code: "note_required", message: "Say what was done about the rollbacks." })
+
+export const resolveRollbacks = (principal: Principal, id: string, note: string) =>
+  steer(principal, id, (control) => {
+    const { actor, reason } = by(principal, note)
+    return reason === undefined ? Effect.fail(noteRequired()) : control.resolveRollbacks(id, { actor, reason })
+  })
+
 export const signalRun = (principal: Principal, id: string, name: string, value: Json, reason?: string) =>
   steer(principal, id, (control) => control.signal(id, name, value, by(principal, reason)))
 

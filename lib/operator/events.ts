@@ -88,7 +88,16 @@ export const commandEvent = ({ id, at, actor, action: command, reason, detail }:
   return present({ id: `command-${id}`, at, kind: "command", actor, command, message: reason, ...about })
 }
 
-export const quarantineEvent = ({ cause, at, detail }: QuarantineRow) => {
-  const { message, steps } = readQuarantine(detail) ?? {}
-  return present({ id: `held-${cause}`, at, kind: "quarantined", reason: cause, message, node: steps?.[0]?.node })
+export const quarantineEvent = ({ cause, at, actor, detail }: QuarantineRow) => {
+  const { message, steps, through } = readQuarantine(detail) ?? {}
+  const holder = through === undefined ? undefined : { actor, subject: through }
+  return present({
+    ...holder,
+    id: `held-${cause}`,
+    at,
+    kind: "quarantined",
+    reason: cause,
+    message,
+    node: steps?.[0]?.node
+  })
 }

@@ -8,7 +8,10 @@ import { wordsOf } from "../store/listing/text.ts"
 import { findNewest } from "../store/listing/watermark.ts"
 import { RunIndex } from "./RunIndex.ts"
 
-export interface RunFilter extends Pick<Filter, "flow" | "waitReason" | "cause" | "fault" | "unknown"> {
+export interface RunFilter extends Pick<
+  Filter,
+  "flow" | "waitReason" | "cause" | "fault" | "unknown" | "rollbackOwed"
+> {
   readonly status?: RunStatus | ReadonlyArray<RunStatus> | undefined
   readonly q?: string | undefined
   readonly overdue?: boolean | undefined
@@ -25,7 +28,7 @@ export const countOf = (found: number) => ({ count: Math.min(found, mostCounted)
 
 /** The filter over the runs that exist now. An empty field asks nothing. */
 export const resolveFilter = Effect.fnUntraced(function* (asked: RunFilter) {
-  const { unknown, from, to, endedFrom } = asked
+  const { unknown, rollbackOwed, from, to, endedFrom } = asked
   const statuses = [...new Set([asked.status ?? []].flat())]
   const words = wordsOf(asked.q ?? "")
   const needsIndex = words.length > 0 || (from ?? to ?? endedFrom) !== undefined
@@ -45,6 +48,7 @@ export const resolveFilter = Effect.fnUntraced(function* (asked: RunFilter) {
     except: [asked.except ?? []].flat().filter((id) => !/[\0\p{Cs}]/u.test(id)),
     words,
     unknown,
+    rollbackOwed,
     from,
     to,
     endedFrom,

@@ -18,6 +18,7 @@ const shownGroups = 50
 const needs = [
   { kind: "quarantined", filter: { status: "quarantined" } },
   { kind: "unknown", filter: { unknown: true } },
+  { kind: "rollback", filter: { rollbackOwed: true } },
   { kind: "failure", filter: { waitReason: waitReasons.failure } },
   { kind: "unregistered", filter: { waitReason: waitReasons.notRegistered } },
   { kind: "unserved", filter: { waitReason: waitReasons.noWorker } },
@@ -28,7 +29,9 @@ const needs = [
 const attend = Effect.fnUntraced(function* (need: (typeof needs)[number]) {
   const filter = yield* resolveFilter(need.filter)
   const found = yield* countMatches(filter, mostCounted + 1)
-  const shown = found === 0 ? [] : yield* showMatches((yield* findMatches(filter, "newest", shownRuns)).matches, filter)
+  // The descendants of one held run would crowd out the runs that a person can act on.
+  const sample = { ...filter, hasOwnCause: need.kind === "quarantined" }
+  const shown = found === 0 ? [] : yield* showMatches((yield* findMatches(sample, "newest", shownRuns)).matches, filter)
   return { ...need, ...countOf(found), runs: shown.map(({ summary }) => summary) }
 })
 

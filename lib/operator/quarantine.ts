@@ -9,13 +9,20 @@ const isUnknownOutcome = (row: QuarantineRow) => row.cause === "outcome_unknown"
 export const undecidedSteps = (rows: ReadonlyArray<QuarantineRow>) =>
   rows.filter(isUnknownOutcome).flatMap((row) => readQuarantine(row.detail)?.steps ?? [])
 
-/** The causes, with the one that blocks a resume first. */
+/** An unknown outcome blocks a resume, and an ancestor's hold cannot be lifted from this run at all. */
+const urgencyOf = (row: QuarantineRow) => (isUnknownOutcome(row) ? 2 : Number(row.cause !== "ancestor"))
+
+/** The causes, with the one to deal with first at the front. */
 export const showQuarantine = (rows: ReadonlyArray<QuarantineRow>) => {
   const causes = rows
-    .toSorted((a, b) => Number(isUnknownOutcome(b)) - Number(isUnknownOutcome(a)))
+    .toSorted((a, b) => urgencyOf(b) - urgencyOf(a))
     .map(({ cause, detail, actor, at }) => {
-      const { message, steps = [] } = readQuarantine(detail) ?? { message: "The stored account of this is damaged." }
-      return present({ cause, message, actor, at, steps })
+      const {
+        message,
+        through,
+        steps = []
+      } = readQuarantine(detail) ?? { message: "The stored account of this is damaged." }
+      return present({ cause, message, through, actor, at, steps })
     })
   return causes[0] && { cause: causes[0].cause, causes }
 }

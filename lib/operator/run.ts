@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import type { Principal } from "../auth/Principal.ts"
 import { hasEnded, waitReasons } from "../store/entries.ts"
+import { countFamily } from "../store/queries/family.ts"
 import { findEnd, findValue } from "../store/queries/journal.ts"
 import { findRunRecord, type RunRow } from "../store/queries/runs.ts"
 import { passwordsOfExit } from "../store/secrets/passwords.ts"
@@ -12,6 +13,7 @@ import { findFailure, findParentPlace } from "./places.ts"
 import { present } from "./present.ts"
 import { showQuarantine } from "./quarantine.ts"
 import { retryLinksOf } from "./retryLinks.ts"
+import { findMissedRollbacks } from "./rollbacks.ts"
 import { damageNotice } from "./round.ts"
 import { noSuchRun, requireRun, summarise } from "./runList.ts"
 import { readMasks, readOpening } from "./stored.ts"
@@ -66,6 +68,7 @@ export const getRun = Effect.fnUntraced(function* (principal: Principal, id: str
       failure: run.status === "failed" ? yield* findFailure(run) : stuckAt,
       parentPlace: yield* findParentPlace(run),
       quarantine: showQuarantine(quarantine),
+      missedRollbacks: yield* findMissedRollbacks(run, maxItems),
       damage: damaged || !opening ? damageNotice : undefined
     }),
     commands: availableCommands(principal, run, quarantine, trouble.unknownSteps.length)
@@ -75,6 +78,12 @@ export const getRun = Effect.fnUntraced(function* (principal: Principal, id: str
 export const getRunValues = Effect.fnUntraced(function* (principal: Principal, id: string) {
   yield* authorise(principal, "read runs")
   return yield* valuesOf(yield* requireRun(id))
+})
+
+/** What a quarantine of the run would hold with it. */
+export const getFamily = Effect.fnUntraced(function* (principal: Principal, id: string) {
+  yield* authorise(principal, "read runs")
+  return yield* countFamily((yield* requireRun(id)).no)
 })
 
 /** What `flow.poll` answers, with its secrets masked. It needs none of the flow's code. */

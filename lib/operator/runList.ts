@@ -37,7 +37,8 @@ export const summarise = (run: RunRow, related: ReadonlyMap<number, RunRow>) =>
     waitReason: run.waitReason,
     wakeAt: run.wakeAt,
     fault: run.fault,
-    unknownOutcomes: run.unknownOutcomes
+    unknownOutcomes: run.unknownOutcomes,
+    owedRollbacks: run.owedRollbacks
   })
 
 /** Each run's row, and what a list shows of it. */
@@ -53,7 +54,7 @@ export const showMatches = Effect.fnUntraced(function* (matches: ReadonlyArray<M
     const held = showQuarantine(quarantine.filter((row) => row.runNo === run.no))?.causes[0]
     const why = {
       wait: wait && showWait(wait, related),
-      held: held && present({ cause: held.cause, message: held.message, actor: held.actor })
+      held: held && present({ cause: held.cause, message: held.message, actor: held.actor, through: held.through })
     }
     return { run, summary: { ...summarise(run, related), ...present(why) } }
   })

@@ -31,9 +31,20 @@ export const readCarried = reader(
 )
 export const readRetryOrigin = reader(Schema.Struct({ node: Schema.String, action: text }))
 export const readLostCleanups = reader(Schema.Struct({ steps: StepRefs }))
+export const readEnd = reader(
+  Schema.Struct({
+    missedRollbacks: Schema.optionalKey(
+      Schema.Array(
+        Schema.Struct({ key: Schema.String, action: Schema.String, why: Schema.Literals(["lost", "failed"]) })
+      )
+    )
+  })
+)
 const Earlier = Schema.Struct({ runId: Schema.String, round: Schema.Int, node: text, hasResult: Schema.Boolean })
 const HeldSteps = Schema.Array(Schema.Struct({ ...StepRefs.value.fields, earlier: Schema.optionalKey(Earlier) }))
-export const readQuarantine = reader(Schema.Struct({ message: Schema.String, steps: Schema.optionalKey(HeldSteps) }))
+export const readQuarantine = reader(
+  Schema.Struct({ message: Schema.String, through: text, steps: Schema.optionalKey(HeldSteps) })
+)
 
 export const readAudit = reader(Schema.Struct({ name: text, action: text, decision: text, task: int, attempt: int }))
 

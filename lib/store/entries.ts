@@ -109,6 +109,11 @@ export interface StepName {
   readonly action: string
 }
 
+/** A step whose rollback was due, and was `lost` with a process or began and `failed` to finish. */
+export interface MissedRollback extends StepName {
+  readonly why: "lost" | "failed"
+}
+
 /** A step or a child, and the call that it was made for. */
 export interface RecordedCall {
   /** A step's key, or a child's id. */
@@ -175,12 +180,15 @@ export interface EntryData {
     readonly lines: ReadonlyArray<LogLine>
     readonly dropped?: number
   }
-  /** A step has put a finalizer or a rollback in its round's scope. The key `flow` stands for the flow itself. */
-  readonly cleanup: StepName
+  /**
+   * A step has put something in its round's scope. The key `flow` stands for the flow itself. Each rollback has a further
+   * entry with its id, and another once it `hasRun`. Version 0.1.0 wrote no `rollback`, and did not tell them apart.
+   */
+  readonly cleanup: StepName & { readonly rollback?: string | false; readonly hasRun?: true }
   /** These steps' finalizers and rollbacks died with a process. Under the key `flow`, some finalizer failed. */
   readonly cleanup_lost: { readonly steps: ReadonlyArray<StepName> }
   /** The last entry of a run. `exit` is its result. */
-  readonly end: { readonly exitMasks?: Masks }
+  readonly end: { readonly exitMasks?: Masks; readonly missedRollbacks?: ReadonlyArray<MissedRollback> }
 }
 
 export type EntryKind = keyof EntryData

@@ -57,6 +57,10 @@ export interface History {
   readonly steps: Map<string, Step>
   readonly cleanups: Map<string, StepName>
   readonly lostCleanups: Array<StepName>
+  /** The rollbacks that are registered and have not run, by id. */
+  readonly rollbacks: Map<string, StepName>
+  /** The keys of the steps whose record does not say whether their cleanup is a rollback or a finalizer. */
+  readonly mayHaveRollbacks: ReadonlySet<string>
   readonly carried: Carried
   /** What the latest adoption left behind or put ahead, and must not be done again unseen. */
   readonly guarded: ReadonlyArray<RecordedCall>
@@ -101,6 +105,8 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
   const steps = new Map<string, Step>()
   const cleanups = new Map<string, StepName>()
   const lostCleanups: Array<StepName> = []
+  const rollbacks = new Map<string, StepName>()
+  const mayHaveRollbacks = new Set<string>()
   let plan: RecordedPlan | undefined
   let carried = carriedFrom(opening)
   let guarded: History["guarded"] = []
@@ -136,8 +142,11 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
     } else if (kind === "rejoined") {
       carried.ahead.delete(dataOf(row, kind).id)
     } else if (kind === "cleanup") {
-      const step = dataOf(row, kind)
+      const { rollback, hasRun, ...step } = dataOf(row, kind)
       cleanups.set(step.key, step)
+      if (rollback === undefined) mayHaveRollbacks.add(step.key)
+      else if (rollback && hasRun) rollbacks.delete(rollback)
+      else if (rollback) rollbacks.set(rollback, step)
     } else if (kind === "cleanup_lost") {
       lostCleanups.push(...dataOf(row, kind).steps)
     }
@@ -152,6 +161,8 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
     steps,
     cleanups,
     lostCleanups,
+    rollbacks,
+    mayHaveRollbacks,
     carried,
     guarded,
     nextSeq: rows.at(-1)!.seq + 1

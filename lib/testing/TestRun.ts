@@ -9,6 +9,8 @@ import type * as Flow from "../flow/Flow/model.ts"
 import { FlowRuntime } from "../flow/FlowRuntime/port.ts"
 import { revisionOf } from "../flow/human/wording.ts"
 import { present } from "../operator/present.ts"
+import { findMissedRollbacks } from "../operator/rollbacks.ts"
+import { requireRun } from "../operator/runList.ts"
 import { requireFit } from "../operator/tasks/answers.ts"
 import type { Json, QuarantineCause, Question, RunStatus } from "../store/entries.ts"
 import type { Stage } from "./Stage.ts"
@@ -57,6 +59,8 @@ export interface TestRun<Success, Error> {
   waits(): Promise<Array<TestWait>>
   /** Why this run is in quarantine. Empty if it is not. */
   quarantine(): Promise<Array<{ readonly cause: QuarantineCause; readonly message: string }>>
+  /** The actions whose rollbacks were due when it ended and did not run, as after a restart. A person would be told. */
+  missedRollbacks(): Promise<Array<string>>
   /** Resumes it, as an operator would. */
   resume(): Promise<void>
   /** Settles the steps that hold it as `may_repeat`: they `run`, or `reuse` the result of the earlier call. */
@@ -156,6 +160,10 @@ export const makeTestRun = <Success, Failure>(stage: Stage, flow: Flow.Any, id: 
       ),
     quarantine: async () =>
       (await standing()).quarantine.map(({ cause, message }) => ({ cause: cause as QuarantineCause, message })),
+    missedRollbacks: async () => {
+      const missed = await stage.run(Effect.flatMap(requireRun(id), (run) => findMissedRollbacks(run, Infinity)))
+      return missed?.steps.map(({ action }) => action) ?? []
+    },
     resume: () => command((control) => control.resume(id, tester)),
     decideRepeat: async (decision) => {
       const steps = (await standing()).quarantine.find(({ cause }) => cause === "may_repeat")?.steps ?? []

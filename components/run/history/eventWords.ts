@@ -21,6 +21,7 @@ const deed = (event: RunEvent) => {
     resume: "resumed the run",
     cancel: "cancelled the run",
     quarantine: "quarantined the run",
+    resolve_rollbacks: "recorded that the missed rollbacks are dealt with",
     adopt: "moved the run to the new plan",
     signal: subject ? `sent the signal “${subject}”` : "sent a signal",
     answer: subject ? `answered “${humanize(subject)}”` : "answered a question",
@@ -58,7 +59,10 @@ const tellings: Record<EventKind, Telling> = {
   quarantined: [
     ShieldAlert,
     "held",
-    ({ reason = "" }) => `The engine quarantined the run: ${humanize(reason).toLowerCase()}`
+    ({ reason = "", actor, subject }) =>
+      reason === "ancestor"
+        ? `${actor ?? "An operator"} quarantined the run ${subject}, which holds this one`
+        : `The engine quarantined the run: ${humanize(reason).toLowerCase()}`
   ],
   command: [UserRound, "active", deed],
   damaged: [FileWarning, "bad", () => "A record here cannot be read"]

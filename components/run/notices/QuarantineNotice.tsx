@@ -1,13 +1,20 @@
 import { ShieldAlert } from "lucide-react"
 import type { RunQuarantine } from "../../../lib/api/client.ts"
 import { actionName } from "../../text/words.ts"
+import { ButtonLink } from "../../ui/Button.tsx"
 import { Notice } from "../../ui/Notice.tsx"
 import { Moment } from "../../ui/Time.tsx"
+import { urls } from "../../urls.ts"
 
 const causes: Record<string, { title: string; wayOut: string }> = {
   operator: {
     title: "This run is on hold",
-    wayOut: "No step starts until it is resumed. Answers and signals that arrive meanwhile are kept."
+    wayOut:
+      "No step or queue item starts, here or in the runs that it has started, until it is resumed. Answers and signals that arrive meanwhile are kept."
+  },
+  ancestor: {
+    title: "Held with a run that led to this one",
+    wayOut: "It goes on when that run is resumed. Answers and signals that arrive meanwhile are kept."
   },
   outcome_unknown: {
     title: "Held because a step that cannot be undone was cut off",
@@ -32,14 +39,30 @@ const causes: Record<string, { title: string; wayOut: string }> = {
 }
 
 export function QuarantineNotice({
-  cause: { cause, message, actor, at, steps }
+  cause: { cause, message, actor, at, steps, through }
 }: {
   cause: RunQuarantine["causes"][number]
 }) {
   const known = causes[cause]
   return (
-    <Notice tone="held" icon={ShieldAlert} title={known?.title ?? `Quarantined: ${cause}`}>
-      <p className="whitespace-pre-wrap">{cause === "operator" ? `“${message}”` : message}</p>
+    <Notice
+      tone="held"
+      icon={ShieldAlert}
+      title={known?.title ?? `Quarantined: ${cause}`}
+      action={
+        through !== undefined && (
+          <ButtonLink href={urls.run(through)} prefetch={false}>
+            Open that run
+          </ButtonLink>
+        )
+      }
+    >
+      {through !== undefined && (
+        <p className="wrap-anywhere">
+          The run <span className="font-mono text-xs">{through}</span> is on hold:
+        </p>
+      )}
+      <p className="whitespace-pre-wrap">{cause === "operator" || cause === "ancestor" ? `“${message}”` : message}</p>
       {steps.length > 0 && cause !== "outcome_unknown" && (
         <p>Steps: {steps.map(({ action }) => actionName(action)).join(", ")}</p>
       )}

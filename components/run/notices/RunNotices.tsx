@@ -1,4 +1,4 @@
-import { FileWarning, RotateCw, Undo2 } from "lucide-react"
+import { FileWarning, RotateCw } from "lucide-react"
 import { useState } from "react"
 import type { RetryingStep, Run, RunWait } from "../../../lib/api/client.ts"
 import { RetriedNotice, RetryOfNotice } from "../../retry/Links.tsx"
@@ -11,6 +11,7 @@ import { errorSummary } from "../outcome.ts"
 import { FailureNotice } from "./FailureNotice.tsx"
 import { QuarantineNotice } from "./QuarantineNotice.tsx"
 import { RepeatNotice } from "./RepeatNotice.tsx"
+import { LostCleanupNotice, RollbackNotice } from "./RollbackNotice.tsx"
 import { ShowStep } from "./ShowStep.tsx"
 import { UnknownNotice } from "./UnknownNotice.tsx"
 import { needsNotice, WaitNotice } from "./WaitNotice.tsx"
@@ -42,15 +43,9 @@ export function RunNotices({ run }: { run: Run }) {
         )
       ),
     run.unknownSteps.map((step) => <UnknownNotice key={`unknown ${step.key}`} run={run} step={step} />),
+    run.missedRollbacks && <RollbackNotice key="rollbacks" run={run} missed={run.missedRollbacks} />,
     run.status === "failed" && <FailureNotice key="failed" run={run} />,
-    run.lostCleanups.length > 0 && (
-      <Notice key="lost" tone="bad" icon={Undo2} title="Some rollbacks will not run">
-        <p>
-          They were lost when a server stopped. If the run does not complete, undo these by hand:{" "}
-          {run.lostCleanups.map(({ action }) => actionName(action)).join(", ")}.
-        </p>
-      </Notice>
-    ),
+    !run.missedRollbacks && run.lostCleanups.length > 0 && <LostCleanupNotice key="lost" run={run} />,
     run.retrying.map((step) => (
       <Notice
         key={`retry ${step.key}`}

@@ -33,7 +33,7 @@ const endings: Record<CommandOutcome, string> = {
 }
 
 /** Calls are counted in children and later rounds too, which the graph does not show. */
-export const summaryOf = ({ nodes, calls, outcome, message = "" }: CommandPreview): string => {
+export const summaryOf = ({ nodes, calls, outcome, family, message = "" }: CommandPreview): string => {
   const having = (effect: NodeEffect["effect"]) =>
     nodes.filter((node) => node.effect === effect && !node.mayRunNow).length
   const steps = tally("step", [
@@ -46,7 +46,8 @@ export const summaryOf = ({ nodes, calls, outcome, message = "" }: CommandPrevie
       "depend on something not yet known"
     ]
   ])
-  const [ending, isHeld] = [endings[outcome], outcome === "quarantined" || outcome === "refused"]
+  const isHeld = outcome === "quarantined" || outcome === "refused"
+  const ending = isHeld && family?.freed ? "The run itself would be in quarantine." : endings[outcome]
   const parts = isHeld
     ? [ending, message]
     : outcome === "parks_again"
@@ -69,12 +70,21 @@ export const warningsOf = ({ calls, unseenFlows }: Pick<CommandPreview, "calls" 
   return lines.flatMap(([names, rest]) => (names.length > 0 ? [`${named(names)} ${rest}`] : []))
 }
 
-export const remarksOf = ({ withdraws, hasDependents, outcome }: CommandPreview): Array<string> => {
+export const remarksOf = ({ withdraws, hasDependents, outcome, family }: CommandPreview): Array<string> => {
   const questions = named(withdraws.map((name) => `“${humanize(name)}”`))
   const mayEnd = outcome === "completes" || outcome === "fails" || outcome === "undecided"
   return [
     withdraws.length > 0 &&
       `The open ${withdraws.length > 1 ? `questions ${questions} are` : `question ${questions} is`} withdrawn.`,
+    family !== undefined &&
+      family.freed + family.staysHeld > 0 &&
+      tally("descendant", [
+        [family.freed, "is freed with it", "are freed with it"],
+        [family.staysHeld, "stays held for another reason", "stay held for other reasons"]
+      ]),
+    family !== undefined &&
+      family.queueItems > 0 &&
+      tally("queue item", [[family.queueItems, "goes to a worker", "go to workers"]]),
     hasDependents && mayEnd && "Another run waits for this one, and goes on when it ends."
   ].filter((remark) => remark !== false)
 }

@@ -19,14 +19,15 @@ export const bulkActions: Record<BulkAction, Wording> = {
     done: "Resumed",
     icon: Play,
     effect:
-      "Held runs are released and failed steps are tried again. A run that moves on after this preview is left alone."
+      "Held runs are released with their descendants, and failed steps are tried again. A run that moves on after this preview is left alone."
   },
   quarantine: {
     verb: "Quarantine",
     doing: "Quarantining",
     done: "Quarantined",
     icon: ShieldAlert,
-    effect: "No step starts until a run is resumed. Answers and signals are kept. A run that has ended is left alone."
+    effect:
+      "Until a run is resumed, no step or queue item starts in it or in the runs that it has started. Answers and signals are kept. A run that has ended is left alone."
   },
   cancel: {
     verb: "Cancel",

@@ -20,6 +20,7 @@ export const waitLabel = (reason: string) => waitLabels.get(reason) ?? `Parked f
 
 const causeLabels = new Map([
   ["operator", "Held by a person"],
+  ["ancestor", "Held with a run that led to it"],
   ["outcome_unknown", "Held for an unknown outcome"],
   ["plan_changed", "Held because the code changed"],
   ["may_repeat", "Held because a step may repeat"],
@@ -38,6 +39,7 @@ const describers: { [Name in keyof Fields]: (value: Fields[Name]) => string } = 
   cause: (cause) => causeLabels.get(cause) ?? `Held for “${cause}”`,
   fault: (tag) => `Fault: ${faultLabel(tag)}`,
   unknown: () => "Has an unknown outcome",
+  rollbackOwed: () => "Owes a rollback",
   overdue: () => "Has an overdue question",
   within: (window) => `Started in the last ${windows[window].name}`,
   from: (at) => `Started since ${moment(at)}`,

@@ -14,6 +14,7 @@ const filterParsers = {
   cause: parseAsString,
   fault: parseAsString,
   unknown: parseAsBoolean,
+  rollbackOwed: parseAsBoolean,
   overdue: parseAsBoolean,
   /** Counts back from now, so that a saved view stays recent. */
   within: parseAsStringLiteral(OverviewWindow.literals),

@@ -101,6 +101,11 @@ export const makeRoutes = ({ api, call }: Transport) => {
     interrupt: (id: string, reason?: string) =>
       call(api.runs.interrupt({ params: { id }, payload: given({ reason }) })),
     quarantine: (id: string, reason: string) => call(api.runs.quarantine({ params: { id }, payload: { reason } })),
+    /** What a quarantine of the run would hold with it. */
+    getFamily: (id: string, signal?: AbortSignal) => call(api.runs.family({ params: { id } }), signal),
+    /** Records that the rollbacks which the run owes are dealt with. The note says how. */
+    resolveRollbacks: (id: string, note: string) =>
+      call(api.runs.resolveRollbacks({ params: { id }, payload: { note } })),
     signal: (id: string, name: string, value: Json, reason?: string) =>
       call(api.runs.signal({ params: { id }, payload: given({ name, value, reason }) })),
     /** Lets the id or key of a run that retention has deleted start a new run, which does every step again. */

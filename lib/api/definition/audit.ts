@@ -16,6 +16,7 @@ export const auditActions = [
   "signal",
   "decide",
   "decide_repeat",
+  "resolve_rollbacks",
   "retry_now",
   "wake_now",
   "adopt",

@@ -23,6 +23,8 @@ export const RunFilter = Schema.Struct({
   fault: OptionalText,
   /** It has a step whose outcome is unknown. */
   unknown: Flag,
+  /** It has a rollback that did not run, and nobody has dealt with that. */
+  rollbackOwed: Flag,
   /** It has an open question that has used three quarters of its time or, with no deadline, is a day old. */
   overdue: Flag,
   /** It was created at or after this time. */

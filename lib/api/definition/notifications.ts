@@ -20,7 +20,8 @@ export const Delivery = Schema.Struct({
     "question.reassigned",
     "question.deadline_near",
     "run.failed",
-    "run.quarantined"
+    "run.quarantined",
+    "run.rollback_owed"
   ]),
   channel: ChannelName,
   recipient: OptionalText,

@@ -12,7 +12,16 @@ export type OverviewWindow = typeof OverviewWindow.Type
 
 /** The runs that need a person for one reason: the newest five, and the filter that lists them all. */
 export const Attention = Schema.Struct({
-  kind: Schema.Literals(["quarantined", "unknown", "failure", "unregistered", "unserved", "retrying", "overdue"]),
+  kind: Schema.Literals([
+    "quarantined",
+    "unknown",
+    "rollback",
+    "failure",
+    "unregistered",
+    "unserved",
+    "retrying",
+    "overdue"
+  ]),
   /** Counting stops at 10,000, and `capped` then says that there are more. */
   count: Schema.Int,
   capped: Schema.Boolean,

@@ -57,6 +57,10 @@ export const CommandPreview = Schema.Struct({
   withdraws: Schema.Array(Schema.String),
   /** Another run waits for this one, and what that does next is not foreseen. */
   hasDependents: Schema.Boolean,
+  /** The descendants that a resume frees, whose steps are in `calls`, those that stay held, and the queue items that go on. */
+  family: Schema.optionalKey(Schema.Struct({ freed: Schema.Int, staysHeld: Schema.Int, queueItems: Schema.Int })),
+  /** The id of the ancestor whose quarantine would still hold the run. */
+  heldThrough: OptionalText,
   /** The plan that the run would follow, which may be newer than the recorded one. */
   graph: RunGraph,
   /** Send it with the command. A run that is under way has none. */

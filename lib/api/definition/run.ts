@@ -60,10 +60,14 @@ export const RunSummary = Schema.Struct({
   fault: OptionalText,
   /** Irreversible attempts that began and whose outcome nobody knows. */
   unknownOutcomes: Schema.Int,
+  /** How many steps have a rollback that did not run, until a person records that it is dealt with. */
+  owedRollbacks: Schema.optionalKey(Schema.Int),
   /** In a list, what a parked run waits for: the wait that the filter asks about, or else the most pressing. */
   wait: Schema.optionalKey(RunWait),
   /** In a list, the cause of quarantine to deal with first. */
-  held: Schema.optionalKey(Schema.Struct({ cause: Schema.String, message: Schema.String, actor: OptionalText }))
+  held: Schema.optionalKey(
+    Schema.Struct({ cause: Schema.String, message: Schema.String, actor: OptionalText, through: OptionalText })
+  )
 }).annotate({ identifier: "RunSummary" })
 export type RunSummary = typeof RunSummary.Type
 
@@ -85,8 +89,8 @@ export const HeldStep = Schema.Struct({
 export type HeldStep = typeof HeldStep.Type
 
 /**
- * Why a run is held. The causes are `operator`, `outcome_unknown`, `plan_changed`, `may_repeat`, `evidence_corrupt`,
- * `restored` and `crash_loop`.
+ * Why a run is held. The causes are `operator`, `ancestor`, `outcome_unknown`, `plan_changed`, `may_repeat`,
+ * `evidence_corrupt`, `restored` and `crash_loop`.
  */
 export const RunQuarantine = Schema.Struct({
   /** The cause to deal with first. */
@@ -96,6 +100,8 @@ export const RunQuarantine = Schema.Struct({
       cause: Schema.String,
       message: Schema.String,
       actor: OptionalText,
+      /** For the cause `ancestor`: the id of the run whose quarantine holds this one, and whose resume frees it. */
+      through: OptionalText,
       at: Time,
       steps: Schema.Array(HeldStep)
     })
@@ -116,6 +122,20 @@ export const UnknownStep = Schema.Struct({
   decidable: Schema.Boolean
 })
 export type UnknownStep = typeof UnknownStep.Type
+
+/** The steps whose rollbacks were due when a run ended and did not run, and who has dealt with them since. */
+export const MissedRollbacks = Schema.Struct({
+  /** A rollback is `lost` with its process, or has `failed` to finish. There are none if the run's record was unreadable. */
+  steps: Schema.Array(
+    Schema.Struct({ key: Schema.String, action: Schema.String, why: Schema.Literals(["lost", "failed"]) })
+  ),
+  resolved: Schema.optionalKey(Schema.Struct({ actor: Schema.String, at: Time, note: Schema.String }))
+})
+export type MissedRollbacks = typeof MissedRollbacks.Type
+
+/** What a quarantine of a run holds with it: its open descendants, and the queue items that they and it wait for. */
+export const RunFamily = Schema.Struct({ descendants: Schema.Int, queueItems: Schema.Int })
+export type RunFamily = typeof RunFamily.Type
 
 /** Whether the caller can give a command now, and if not, why. */
 export const Availability = Schema.Struct({ available: Schema.Boolean, reason: OptionalText })
@@ -177,6 +197,7 @@ export const Run = Schema.Struct({
   retrying: Schema.Array(RetryingStep),
   unknownSteps: Schema.Array(UnknownStep),
   lostCleanups: Schema.Array(StepRef),
+  missedRollbacks: Schema.optionalKey(MissedRollbacks),
   /** Says so when part of the run's record could not be read. */
   damage: OptionalText,
   commands: Schema.Struct({
@@ -184,6 +205,7 @@ export const Run = Schema.Struct({
     interrupt: Availability,
     quarantine: Availability,
     signal: Availability,
+    resolveRollbacks: Availability,
     decide: Availability
   })
 }).annotate({ identifier: "Run" })

@@ -7,7 +7,7 @@ import { CompactGraph } from "./compactGraph.ts"
 import { RunQuery } from "./filter.ts"
 import { NodeDetail, RunGraph } from "./graph.ts"
 import { HistoryPage, HistoryQuery, TimelinePage, TimelineQuery } from "./history.ts"
-import { PollAnswer, Run, RunPage, RunValues } from "./run.ts"
+import { PollAnswer, Run, RunFamily, RunPage, RunValues } from "./run.ts"
 
 /** Asks for a run. The same `id` or `key` again gives the same run. */
 export const StartRun = Schema.Struct({
@@ -62,6 +62,7 @@ export const runs = HttpApiGroup.make("runs").add(
   HttpApiEndpoint.get("list", "/api/v1/runs", { query: RunQuery, success: RunPage, error: problems(503) }),
   HttpApiEndpoint.get("get", "/api/v1/runs/:id", { ...read, query: briefQuery, success: Run }),
   HttpApiEndpoint.get("values", "/api/v1/runs/:id/values", { ...read, success: RunValues }),
+  HttpApiEndpoint.get("family", "/api/v1/runs/:id/family", { ...read, success: RunFamily }),
   HttpApiEndpoint.get("poll", "/api/v1/runs/:id/poll", { ...read, query: briefQuery, success: PollAnswer }),
   HttpApiEndpoint.get("history", "/api/v1/runs/:id/history", { ...read, query: HistoryQuery, success: HistoryPage }),
   HttpApiEndpoint.get("timeline", "/api/v1/runs/:id/timeline", {
@@ -85,6 +86,10 @@ export const runs = HttpApiGroup.make("runs").add(
   HttpApiEndpoint.post("quarantine", "/api/v1/runs/:id/quarantine", {
     ...command,
     payload: Schema.Struct({ reason: RequiredReason })
+  }),
+  HttpApiEndpoint.post("resolveRollbacks", "/api/v1/runs/:id/resolve-rollbacks", {
+    ...command,
+    payload: Schema.Struct({ note: RequiredReason })
   }),
   HttpApiEndpoint.post("signal", "/api/v1/runs/:id/signal", {
     ...command,

@@ -8,6 +8,7 @@ import {
   decideStep,
   freeRunId,
   quarantineRun,
+  resolveRollbacks,
   resumeRun,
   signalRun,
   startRun
@@ -18,7 +19,7 @@ import { getHistory } from "../../operator/history.ts"
 import { getNode } from "../../operator/node.ts"
 import { getOverview } from "../../operator/overview.ts"
 import { previewPlan } from "../../operator/preview.ts"
-import { getRun, getRunValues, pollRun } from "../../operator/run.ts"
+import { getFamily, getRun, getRunValues, pollRun } from "../../operator/run.ts"
 import { exportRuns } from "../../operator/runExport.ts"
 import { countRuns, listRuns } from "../../operator/runList.ts"
 import { getTimeline } from "../../operator/timeline.ts"
@@ -58,6 +59,8 @@ const runs = HttpApiBuilder.group(Api, "runs", (handlers) =>
     freeId: ({ params, payload }) => asCaller((who) => freeRunId(who, params.id, payload.reason)),
     interrupt: ({ params, payload }) => asCaller((who) => cancelRun(who, params.id, payload.reason)),
     quarantine: ({ params, payload }) => asCaller((who) => quarantineRun(who, params.id, payload.reason)),
+    family: ({ params }) => asCaller((who) => getFamily(who, params.id)),
+    resolveRollbacks: ({ params, payload }) => asCaller((who) => resolveRollbacks(who, params.id, payload.note)),
     signal: ({ params, payload }) =>
       asCaller((who) => signalRun(who, params.id, payload.name, payload.value, payload.reason)),
     decideRepeat: ({ params, payload }) => asCaller((who) => decideRepeat(who, params.id, payload)),

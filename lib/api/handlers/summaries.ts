@@ -51,7 +51,12 @@ export const summaries: Readonly<Record<Operation, readonly [summary: string, de
   "runs.node": ["Get a node's steps", "With their inputs, attempts, outcomes and logs."],
   "runs.resume": ["Resume a run"],
   "runs.interrupt": ["Cancel a run", "The run is cancelled, or being cancelled."],
-  "runs.quarantine": ["Quarantine a run"],
+  "runs.quarantine": ["Quarantine a run", "Its descendants and their queue items are held with it."],
+  "runs.family": ["Count a run's family", "What a quarantine of the run would hold with it."],
+  "runs.resolveRollbacks": [
+    "Resolve a run's rollbacks",
+    "Records that the rollbacks which did not run are dealt with."
+  ],
   "runs.signal": ["Signal a run", "Completes the `WaitFor` of that name."],
   "runs.freeId": ["Free a pruned run's id", "The same `id`, `key` or `requestId` then starts a new run."],
   "runs.decideRepeat": [

@@ -7,10 +7,22 @@ import { gather } from "./pages.ts"
 import { showRun } from "./showRun.ts"
 import { listTasks, showTask } from "./showTasks.ts"
 import { startRun } from "./start.ts"
-import { cancelRun, quarantineRun, signalRun } from "./steer.ts"
+import { cancelRun, quarantineRun, resolveRollbacks, signalRun } from "./steer.ts"
 import { watchRun } from "./watch.ts"
 
 const saying = (words) => expect.stringContaining(words)
+
+test("a run that owes a rollback is listed and shown as such, until it is resolved", async () => {
+  const { command, api, database } = await serveCommands()
+  for (const id of ["owing", "other"]) await api.startRun({ flow: "Fail", payload: { typed: true }, id })
+  await command(watchRun, { id: "owing" })
+  await database.run.update({ where: { id: "owing" }, data: { owedRollbacks: 1 } })
+  const listed = async () => (await command(listRuns, { status: [], limit: 10, rollbackOwed: true })).stdout
+  expect(await listed()).toMatch(/^ID.*\nowing.*a rollback did not run\n$/)
+  expect((await command(showRun, { id: "owing" })).stdout).toContain("signalbox runs resolve-rollbacks")
+  expect(await command(resolveRollbacks, { id: "owing", note: "Rang the hotel" })).toMatchObject({ code: 0 })
+  expect(await listed()).not.toContain("owing")
+})
 
 test("the exit code says how a run ended, or why the command could not tell", async () => {
   const { command, api } = await serveCommands()

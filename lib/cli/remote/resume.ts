@@ -16,6 +16,16 @@ const outlooks: Record<CommandOutcome, string> = {
   refused: "The run cannot go on yet."
 }
 
+const familyLines = ({ family }: CommandPreview): Lines =>
+  Object.entries({
+    "Descendants that are freed with it": family?.freed,
+    "Descendants that stay held for another reason": family?.staysHeld,
+    "Queue items that go to workers": family?.queueItems
+  }).flatMap(([label, count]) => (count ? [`${label}: ${count}`] : []))
+
+const outlookOf = ({ outcome, family }: CommandPreview) =>
+  outcome === "quarantined" && family?.freed ? "The run itself would be in quarantine." : outlooks[outcome]
+
 /** The preview of a command that lets a parked run go on. */
 export const proposalOf = (preview: CommandPreview, question: string, needs: Lines = []): Proposal => {
   const { outcome, message, cause, nodes, calls, unseenFlows, withdraws, hasDependents } = preview
@@ -36,8 +46,9 @@ export const proposalOf = (preview: CommandPreview, question: string, needs: Lin
       .filter(({ tier }) => tier === "irreversible")
       .map(({ action }) => ({ id: action, action, question: `Let ${action} run, which cannot be undone?` })),
     lines: [
-      [outlooks[outcome], outcome !== "refused" && message].filter(Boolean).join(" "),
+      [outlookOf(preview), outcome !== "refused" && message].filter(Boolean).join(" "),
       ...(outcome === "quarantined" ? needs : []),
+      ...familyLines(preview),
       ...(replayed > 0 ? [`Steps that replay from the record, and do not run: ${replayed}`] : []),
       ...(hasDependents ? ["Another run waits for this one, and goes on when it ends."] : []),
       ...section("Before it next waits", rows.length > 0 ? table([["STEP", "WILL RUN", "MAY RUN", ""], ...rows]) : []),

@@ -17,6 +17,17 @@ const stepLines = ({ nodes }: RunGraph): Lines => {
   return [...table(rows), ...andMore(rows.length, steps.length)]
 }
 
+const rollbackLines = ({ missedRollbacks }: Run): Lines => {
+  if (!missedRollbacks) return []
+  const { steps, resolved } = missedRollbacks
+  return [
+    ...table(steps.map(({ action, why }) => [action, why === "lost" ? "lost with its process" : "did not finish"])),
+    resolved
+      ? `Dealt with by ${resolved.actor} at ${timeOf(resolved.at)}: ${resolved.note}`
+      : `Undo these steps by hand, and then use "signalbox runs resolve-rollbacks".`
+  ]
+}
+
 const describe = (run: Run, graph: RunGraph, needs: Lines): Lines => [
   ...facts({
     Run: run.id,
@@ -37,7 +48,11 @@ const describe = (run: Run, graph: RunGraph, needs: Lines): Lines => [
   ...section("Error", errorLines(run.error)),
   ...section("Waits for", [...run.waits.map(waitLine), ...andMore(run.waits.length, run.waitCount)]),
   ...section("May have had their effect", table(run.unknownSteps.map(({ action, node }) => [action, node]))),
-  ...section("Rollbacks that were lost", table(run.lostCleanups.map(({ action, node }) => [action, node]))),
+  ...section("Rollbacks that did not run", rollbackLines(run)),
+  ...section(
+    "Cleanup that was lost",
+    run.missedRollbacks ? [] : table(run.lostCleanups.map(({ action, node }) => [action, node]))
+  ),
   ...section(run.rounds > 1 ? `Steps of round ${graph.round}` : "Steps", stepLines(graph)),
   ...section("Children", [
     ...table(run.children.map(({ id, flow, status }) => [id, flow, status])),

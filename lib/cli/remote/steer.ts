@@ -40,6 +40,9 @@ export const decideRepeat: Act<
   printSteered(session, "Decided.", await session.client.decideRepeat(id, { steps, decision, reason }))
 }
 
+export const resolveRollbacks: Act<{ readonly id: string; readonly note: string }> = async (session, { id, note }) =>
+  printSteered(session, "Recorded.", await session.client.resolveRollbacks(id, note))
+
 export const signalRun: Act<Signal> = async (session, { id, name, value, file, reason }) => {
   const given = await readGiven("The value", { inline: value, file }, session.stdin)
   const json = given ? parseGiven(given, file === undefined ? ` Text needs JSON's quotes, as in '"text"'.` : "") : null

@@ -1,6 +1,6 @@
 /** Where a run stands, in words. */
 import * as Predicate from "effect/Predicate"
-import type { Run, RunWait } from "../../api/client.ts"
+import type { Run, RunQuarantine, RunWait } from "../../api/client.ts"
 import { ownFrames } from "../../host/describeError.ts"
 import { jsonLines, type Lines, timeOf } from "./output.ts"
 
@@ -30,16 +30,19 @@ export const errorLines = (error: Run["error"]): Lines => {
   return [...jsonLines(rest), ...ownFrames(stack)]
 }
 
+const causeLine = ({ cause, message, through, actor }: RunQuarantine["causes"][number]) =>
+  `${through === undefined ? cause : `held by ${actor} through the run ${through}`}: ${message}`
+
 const mostNamed = 3
 
 export const statusLine = (run: Run): string => {
   const more = run.waitCount > mostNamed ? [`${run.waitCount - mostNamed} more`] : []
   const details: Partial<Record<Run["status"], string>> = {
     suspended: `waits for ${[...run.waits.slice(0, mostNamed).map(waitLine), ...more].join("; ")}`,
-    quarantined: run.quarantine?.causes.map(({ cause, message }) => `${cause}: ${message}`).join("; "),
+    quarantined: run.quarantine?.causes.map(causeLine).join("; "),
     failed: [run.failure?.action, errorLine(run)].filter(Boolean).join(": ")
   }
   const isCancelling = run.cancelRequestedAt !== undefined && run.finishedAt === undefined
   const detail = isCancelling ? "being cancelled" : details[run.status]
-  return detail ? `${run.status}, ${detail}` : run.status
+  return [run.status, detail, run.owedRollbacks && "and a rollback did not run"].filter(Boolean).join(", ")
 }

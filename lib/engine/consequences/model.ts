@@ -51,6 +51,10 @@ export interface CommandPreview extends Consequences {
   readonly flow: string
   /** Another run waits for this one, and what that does next is not foreseen. */
   readonly hasDependents: boolean
+  /** The descendants that a resume frees and those that stay held, and the queue items that then go to workers. */
+  readonly family?: { readonly freed: number; readonly staysHeld: number; readonly queueItems: number }
+  /** The ancestor whose quarantine still holds the run. */
+  readonly heldThrough?: string
   /** Ties the command to this preview. A run that is under way never holds still, so it has none. */
   readonly state?: string
 }

@@ -12,6 +12,7 @@ import type { Core } from "../Core.ts"
 import { orRefuse, refusalFor } from "../refusals.ts"
 import { consequencesOf, standingStill } from "./consequences.ts"
 import { inFleet } from "./elsewhere.ts"
+import type { Previewer } from "./family.ts"
 import { readRecord } from "./fit.ts"
 import { type CommandPreview, type Consequences, nothingRuns } from "./model.ts"
 import { completing, isConsent } from "./suppose.ts"
@@ -49,7 +50,11 @@ const present = Effect.fnUntraced(function* ({ reader }: Core, { run, progress }
   return holdsStill ? { ...preview, state: stateToken(progress, shownOf(found)) } : preview
 })
 
-const following = (core: Core, { run }: Found, follow: (stored: StoredRound) => Effect.Effect<Consequences>) =>
+const following = (
+  core: Core,
+  { run }: Pick<Found, "run">,
+  follow: (stored: StoredRound) => Effect.Effect<Consequences>
+) =>
   Effect.matchEffect(readRecord(core, core.reader, run), {
     onFailure: ({ cause, message }) =>
       Effect.succeed<Consequences>({ ...nothingRuns, outcome: "quarantined", cause, message }),
@@ -65,7 +70,7 @@ const withDamage = ({ waits }: StoredRound, found: Consequences): Consequences =
   return { ...found, message, outcome: isInWorkspace ? "undecided" : found.outcome }
 }
 
-export const previewResume = Effect.fnUntraced(function* (core: Core, runId: string) {
+const previewResume = Effect.fnUntraced(function* (core: Core, runId: string) {
   const { reader } = core
   const found = yield* findOpenRun(core, runId)
   const { run } = found
@@ -93,6 +98,12 @@ export const previewResume = Effect.fnUntraced(function* (core: Core, runId: str
     return Effect.map(resumed, (consequences) => withDamage(stored, consequences))
   }
   return yield* present(core, found, yield* following(core, found, follow))
+})
+
+export const previewerOf = (core: Core): Previewer => ({
+  reader: core.reader,
+  resumed: (runId) => previewResume(core, runId),
+  driven: (run) => following(core, { run }, (stored) => consequencesOf(core, run, stored))
 })
 
 export const previewHastening = Effect.fnUntraced(function* (

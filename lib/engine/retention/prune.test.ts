@@ -47,6 +47,24 @@ const setUp = async (define, world?, ...layers) => {
 const tablesOfRuns = (client) =>
   Object.keys(client).filter((name) => /^[a-z]/.test(name) && client[name]?.fields && "runNo" in client[name].fields)
 
+test("an old run stays while it links an open run to a descendant", async () => {
+  const { begin, engine, finish, prune } = await setUp((step) => {
+    const starting = (flow) =>
+      step(`start ${flow._tag}`, {}, flow.execute({}, { executionId: flow._tag, discard: true }))
+    const leaf = flowOf(go, "leaf")
+    const lower = flowOf(starting(leaf), "lower")
+    const middle = flowOf(starting(lower), "middle")
+    const upper = flowOf(starting(middle), "upper")
+    const startUpper = starting(upper)
+    return { top: flowOf(() => Node.andThen(startUpper(), go()), "top"), upper, middle, lower, leaf }
+  })
+  await begin("top")
+  for (const id of ["upper", "middle", "lower", "leaf"]) await engine.rests(id)
+  expect(await prune()).toEqual(["top", "upper", "middle", "lower", "leaf"])
+  await finish("top")
+  expect(await prune()).toEqual(["lower", "leaf"])
+})
+
 test("old runs go with all their rows, and open runs, young runs and the audit log stay", async () => {
   const { world, engine, begin, finish, prune } = await setUp((step) => ({
     waits: flowOf(go, "waits"),

@@ -16,7 +16,7 @@ export const scopeFor = (round: Round, step: StepName): Scope.Closeable => {
   registrants.set(scope, (registrants.get(scope) ?? new Set<string>()).add(step.key))
   if (!round.isOver && !round.isUnwinding && !history.cleanups.has(step.key)) {
     history.cleanups.set(step.key, step)
-    ledger.note("cleanup", () => step)
+    ledger.note("cleanup", () => ({ ...step, rollback: false }))
   }
   return scope
 }

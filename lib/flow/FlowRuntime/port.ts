@@ -129,6 +129,10 @@ export class FlowRuntime extends Context.Service<
     readonly completedAt?:
       | ((deferredName: string) => Effect.Effect<readonly [at: number, rank: number] | undefined, never, FlowInstance>)
       | undefined
+    /** Told that a rollback is `registered`, and later that it `ran`. Its id is the same in every process. */
+    readonly noteRollback?:
+      | ((id: string, event: "registered" | "ran") => Effect.Effect<void, never, FlowInstance>)
+      | undefined
     /** The runtime's own implementation of a system action. */
     readonly builtIn?: ((tag: string) => Action.Implementation | undefined) | undefined
     /** Told whenever an implementation is filed, so that runs which lacked one can go on. */

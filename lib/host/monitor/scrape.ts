@@ -52,6 +52,11 @@ const measureDatabase = Effect.fnUntraced(function* ({ set, setEach }: Gauges) {
   setEach("quarantined_runs", "Runs that each cause holds in quarantine", "cause", quarantines)
   setEach("stalled_waits", "Waits that only a person or a deploy can end", "reason", vitals.stalled)
   set("unknown_outcome_runs", "Runs with an irreversible step whose outcome nobody knows", vitals.unknownOutcomes)
+  set(
+    "owed_rollback_runs",
+    "Ended runs with a rollback that did not run, and that nobody has dealt with",
+    vitals.owedRollbacks
+  )
   set("oldest_pending_run_seconds", "How long a run has waited for a worker", secondsSince(vitals.pendingSince))
   set("timer_lag_seconds", "How far the earliest timer is overdue", secondsSince(vitals.nextTimerAt))
   set("open_questions", "Questions that wait for an answer", vitals.questions)

@@ -26,7 +26,11 @@ export const progressOf = async (tx: Reading, run: RunRow): Promise<string> => {
   const { no: runNo, id, status, round, cancelRequestedAt } = run
   const entries = await tx.entry.count({ where: { runNo, kind: { notIn: ["log", "nodes"] } } })
   const waits = await tx.wait.findMany({ where: { runNo, round }, select: { name: true, state: true } })
-  const holds = await tx.quarantine.findMany({ where: { runNo }, select: { cause: true, at: true, detail: true } })
+  // An ancestor's hold is left out, so that a bulk resume may come to a family's runs in any order.
+  const holds = await tx.quarantine.findMany({
+    where: { runNo, cause: { not: "ancestor" } },
+    select: { cause: true, at: true, detail: true }
+  })
   const live = waits.filter(({ state }) => state !== "closed")
   return digest([id, hasEnded(status) && status, cancelRequestedAt, round, entries, inOrder(live), inOrder(holds)])
 }

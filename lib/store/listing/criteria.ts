@@ -15,6 +15,9 @@ export interface Filter {
   readonly cause?: string | undefined
   readonly fault?: string | undefined
   readonly unknown?: boolean | undefined
+  readonly rollbackOwed?: boolean | undefined
+  /** It has a cause of quarantine other than an ancestor's hold. */
+  readonly hasOwnCause?: boolean | undefined
   /** It has a question that is overdue at this time. */
   readonly overdueAt?: number | undefined
   readonly from?: number | undefined
@@ -81,6 +84,10 @@ export function* criteriaOf(filter: Filter): Generator<Criterion> {
   }
   if (unknown)
     yield { condition: sql`r."unknownOutcomes" > 0`, source: runsBy("Run_unknown_idx", sql`"unknownOutcomes" > 0`) }
+  if (filter.rollbackOwed) {
+    yield { condition: sql`r."owedRollbacks" > 0`, source: runsBy("Run_owed_idx", sql`"owedRollbacks" > 0`) }
+  }
+  if (filter.hasOwnCause) yield { condition: exists(sql`"Quarantine"`, sql`"runNo" = r.no AND cause <> 'ancestor'`) }
   if (from !== undefined) yield { condition: sql`r."createdAt" >= ${from}` }
   if (to !== undefined) yield { condition: sql`r."createdAt" < ${to}` }
   if (endedFrom !== undefined) yield { condition: sql`r."finishedAt" >= ${endedFrom}` }

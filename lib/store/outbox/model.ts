@@ -12,6 +12,7 @@ export type NoticeKind =
   | "question.deadline_near"
   | "run.failed"
   | "run.quarantined"
+  | "run.rollback_owed"
 
 /** What may have changed by the time that a notice is sent. */
 export interface NoticeDetail {

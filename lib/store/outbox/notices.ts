@@ -94,6 +94,17 @@ export const noteFailures = (
   return add(sql, notices, news)
 }
 
+export const noteOwedRollbacks = (
+  sql: Sql,
+  ended: ReadonlyArray<{ readonly no: number; readonly entry: { readonly at: number } }>,
+  news: News
+): Promise<void> =>
+  add(
+    sql,
+    ended.map(({ no, entry }) => ({ kind: "run.rollback_owed", identity: [no], runNo: no, at: entry.at })),
+    news
+  )
+
 /** Call it before the cause is stored: one that holds the run already is no news. */
 export const noteQuarantine = async (
   tx: Transaction,

@@ -6,11 +6,12 @@ import { ended, query, type Sql, statement, type Truth } from "../write/sql.ts"
 export interface Descendant {
   readonly no: number
   readonly id: string
+  readonly flow: string
   readonly parentNo: number
   /** It has not ended, and is not being cancelled. */
   readonly isOpen: Truth
   /** The `detail` of its `ancestor` cause, if it has one. */
-  readonly heldThrough: string | null
+  readonly ancestorHold: string | null
   readonly hasOperatorHold: Truth
   /** It has some cause of quarantine other than `ancestor`. */
   readonly hasOwnCause: Truth
@@ -24,8 +25,8 @@ const causeOfChild = (condition: string) => `FROM "Quarantine" q WHERE q."runNo"
 
 const childrenStatement = statement(
   ({ isAmong, listed, unindexed }) => `
-  SELECT c."no", c."id", c."parentNo", c."status" NOT IN ${ended} AND c."cancelRequestedAt" IS NULL AS "isOpen",
-    (SELECT q."detail" ${causeOfChild("= 'ancestor'")}) AS "heldThrough",
+  SELECT c."no", c."id", c."flow", c."parentNo", c."status" NOT IN ${ended} AND c."cancelRequestedAt" IS NULL AS "isOpen",
+    (SELECT q."detail" ${causeOfChild("= 'ancestor'")}) AS "ancestorHold",
     EXISTS (SELECT 1 ${causeOfChild("= 'operator'")}) AS "hasOperatorHold",
     EXISTS (SELECT 1 ${causeOfChild("<> 'ancestor'")}) AS "hasOwnCause"
   FROM "Run" c WHERE c."parentNo" ${isAmong(listed)}

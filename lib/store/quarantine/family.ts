@@ -57,6 +57,9 @@ const parse = (detail: string): Partial<QuarantineDetail> => {
   }
 }
 
+/** The id of the run that the `detail` of an `ancestor` cause names. */
+export const heldThrough = (detail: string): string | undefined => parse(detail).through
+
 /** The hold that each of these runs hands down, by run. One from above outranks the run's own. */
 const findHolds = async (sql: Sql, runNos: Iterable<number>) =>
   new Map((await query<Hold>(sql, statements.holds, [...new Set(runNos)])).map((hold) => [hold.runNo, hold]))
@@ -111,7 +114,7 @@ export const planRelease = (descendants: ReadonlyArray<Descendant>, rootId: stri
   for (const run of descendants) {
     const holder = holders.get(run.parentNo)
     if (holder !== undefined || run.hasOperatorHold) holders.set(run.no, holder ?? run.no)
-    if (run.heldThrough === null || (parse(run.heldThrough).through ?? rootId) !== rootId) continue
+    if (run.ancestorHold === null || (heldThrough(run.ancestorHold) ?? rootId) !== rootId) continue
     if (holder === undefined) released.push(run)
     else heldByOthers.push([run.no, holder])
   }

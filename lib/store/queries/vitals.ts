@@ -32,6 +32,7 @@ export const findVitals = query(async (client) => {
       client.wait.count({ where: { state: "open", reason } })
     ),
     unknownOutcomes: await client.run.count({ where: { unknownOutcomes: { gt: 0 } } }),
+    owedRollbacks: await client.run.count({ where: { owedRollbacks: { gt: 0 } } }),
     questions: await client.wait.count({ where: questions }),
     queueItems: await countEach(["pending", "held", "processing"], (state) =>
       client.queueItem.count({ where: { state } })

@@ -20,13 +20,14 @@ export interface Policy {
 }
 
 /**
- * Those of these old runs that may go. A run is live while it is open, young or has an outcome to be decided, and only a
+ * Those of these old runs that may go. A run is live while it is open, young or needs a person, and only a
  * live run keeps another. So no two old runs can keep each other for ever.
  */
 export const unneeded = (client: Transaction, nos: ReadonlyArray<number>, { cutoff, named }: Policy) => {
   const isLive = (alias: string) => {
     const run = raw(alias)
-    return sql`(${run}."finishedAt" IS NULL OR ${run}."finishedAt" >= ${real(cutoff)} OR ${run}."unknownOutcomes" > 0)`
+    return sql`(${run}."finishedAt" IS NULL OR ${run}."finishedAt" >= ${real(cutoff)} OR ${run}."unknownOutcomes" > 0
+      OR COALESCE(${run}."owedRollbacks", 0) > 0)`
   }
   // A round replays what it began or waited for. Once the run has gone on to another, nothing does.
   const mayReplay = (no: Sql, round: Sql) =>
@@ -43,6 +44,11 @@ export const unneeded = (client: Transaction, nos: ReadonlyArray<number>, { cuto
       sql`"RunHold" h`,
       sql`h."runNo" = r."no" AND (h."at" >= ${real(cutoff)} OR ${mayReplay(sql`h."byNo"`, sql`h."round"`)})`
     ),
+    // A quarantine or a cancel of an open run reaches its descendants through the runs in between.
+    sql`(${exists(sql`"Run" c`, sql`c."parentNo" = r."no"`)} AND EXISTS (WITH RECURSIVE above ("parentNo", "finishedAt") AS (
+        SELECT r."parentNo", r."finishedAt"
+        UNION ALL SELECT p."parentNo", p."finishedAt" FROM above ${lookUp("Run", "p", sql`p."no" = above."parentNo"`)})
+      SELECT 1 FROM above WHERE "finishedAt" IS NULL))`,
     exists(sql`"Delivery" d`, sql`d."runNo" = r."no" AND d."dueAt" IS NOT NULL`),
     sql`EXISTS (WITH RECURSIVE line ("no") AS (
         SELECT r."no" UNION ALL SELECT c."no" FROM line ${heirs} WHERE ${isUnnamed})

@@ -129,6 +129,8 @@ export interface EndRound {
   readonly fault: string | undefined
   /** The round's finalizers have run, so there is no going back. */
   readonly isFinal: boolean
+  /** How many steps have a rollback that was due and did not run. */
+  readonly owedRollbacks?: number
   /** The `end` entry, or the next round's opening. */
   readonly entry: NewEntry
 }

@@ -1,5 +1,5 @@
 /** How a driver lets go of a run, and how it ends a round. */
-import { noteFailures } from "../outbox/notices.ts"
+import { noteFailures, noteOwedRollbacks } from "../outbox/notices.ts"
 import type { Appended } from "./append.ts"
 import { cancelAttached, liftQuarantines } from "./cancel.ts"
 import type { EndRound, News, Release, RoundEnded } from "./changes.ts"
@@ -67,6 +67,11 @@ const carryStatement = statement(
   RETURNING "Wait"."runNo" AS "runNo"`
 )
 
+const oweStatement = statement(
+  ({ given }) => `${given("runNo", "steps")}
+  UPDATE "Run" SET "owedRollbacks" = CAST(g."steps" AS INTEGER) FROM given g WHERE "Run"."no" = g."runNo"`
+)
+
 interface Ended {
   readonly no: number
   readonly epoch: number
@@ -120,6 +125,15 @@ export const endRounds = async (
     news
   )
   await noteFailures(sql, finished, news)
+  const owing = finished.filter(({ owedRollbacks }) => owedRollbacks)
+  if (owing.length > 0) {
+    await query(
+      sql,
+      oweStatement,
+      owing.map(({ no, owedRollbacks }) => [no, owedRollbacks])
+    )
+    await noteOwedRollbacks(sql, owing, news)
+  }
   for (const end of accepted) entries.push(end)
 
   const carriers = new Set(carried.map(({ runNo }) => runNo))

@@ -1,0 +1,106 @@
+/** What a resume means for a run's family: the descendants that it frees, and the ancestor that may still hold the run. */
+import * as Effect from "effect/Effect"
+import { stateToken } from "../../store/commands/state.ts"
+import { findDescendants } from "../../store/quarantine/descendants.ts"
+import { heldThrough, planRelease } from "../../store/quarantine/family.ts"
+import { countQueueItems } from "../../store/queries/family.ts"
+import type { Reader } from "../../store/Reader.ts"
+import type { Refusal } from "../Control.ts"
+import { refusalFor } from "../refusals.ts"
+import { addCalls, type Calls, type CommandPreview, type Consequences, nothingRuns } from "./model.ts"
+
+type Run = NonNullable<Awaited<ReturnType<Reader["run"]>>>
+
+export interface Previewer {
+  readonly reader: Reader
+  /** The preview of a resume of this run, as if it had no family. */
+  readonly resumed: (runId: string) => Effect.Effect<CommandPreview, Refusal>
+  /** What this run does when it is driven again with no consent to anything. */
+  readonly driven: (run: Run) => Effect.Effect<Consequences>
+}
+
+/** The plans of further descendants are not walked, and their flows are named as unseen. */
+const mostWalked = 200
+
+/** A `state` has a second part, for the family, where the preview has one. The first is the run's own. */
+export const ownState = (state: string): string => state.split(".")[0]!
+
+const withFamilyState = (preview: CommandPreview): CommandPreview => {
+  const { state, outcome, calls, unseenFlows, family, heldThrough: through } = preview
+  if (state === undefined) return preview
+  return { ...preview, state: `${state}.${stateToken("", [outcome, calls, unseenFlows, family?.freed, through])}` }
+}
+
+/** Adds what the descendants do once `holderId` no longer holds them. */
+const addDescendants = Effect.fnUntraced(function* (
+  { reader, driven }: Previewer,
+  run: Run,
+  own: CommandPreview,
+  holderId: string | undefined
+): Effect.fn.Return<CommandPreview> {
+  const descendants = holderId === undefined ? [] : yield* Effect.promise(() => findDescendants(reader.client, run.no))
+  const { freed, released, heldByOthers } = planRelease(descendants, holderId ?? run.id)
+  const leaving = [...(own.outcome === "quarantined" ? [] : [run]), ...freed].map(({ no }) => no)
+  const queueItems = yield* Effect.promise(() => countQueueItems(reader.client, leaving))
+  const staysHeld = released.length - freed.length + heldByOthers.length
+  if (freed.length + staysHeld + queueItems === 0) return own
+
+  const calls = new Map<string, Calls>()
+  const unseenFlows = new Set([...own.unseenFlows, ...freed.slice(mostWalked).map(({ flow }) => flow)])
+  for (const more of own.calls) addCalls(calls, more)
+  for (const { no } of freed.slice(0, mostWalked)) {
+    const descendant = yield* Effect.promise(() => reader.run({ no }))
+    const found = descendant ? yield* driven(descendant) : nothingRuns
+    for (const more of found.calls) addCalls(calls, more)
+    for (const flow of found.unseenFlows) unseenFlows.add(flow)
+  }
+  return {
+    ...own,
+    outcome: own.outcome === "parks_again" && freed.length + queueItems > 0 ? "waits" : own.outcome,
+    calls: [...calls.values()],
+    unseenFlows: [...unseenFlows],
+    family: { freed: freed.length, staysHeld, queueItems }
+  }
+})
+
+/**
+ * The whole preview of a resume. `withHolder` supposes that the ancestor which holds the run is resumed too, as in a bulk
+ * command. A run that only the ancestor holds then has no calls here, since the ancestor's preview has them.
+ */
+export const previewFamilyResume = Effect.fnUntraced(function* (
+  previewer: Previewer,
+  runId: string,
+  { withHolder = false }: { readonly withHolder?: boolean } = {}
+): Effect.fn.Return<CommandPreview, Refusal> {
+  const { reader } = previewer
+  const own = yield* previewer.resumed(runId)
+  const run = yield* Effect.promise(() => reader.run({ id: runId }))
+  if (run?.status !== "quarantined" || own.outcome === "refused") return own
+  const holds = yield* Effect.promise(() => reader.client.quarantine.findMany({ where: { runNo: run.no } }))
+  const fromAbove = holds.find(({ cause }) => cause === "ancestor")
+  const through = fromAbove && (heldThrough(fromAbove.detail) ?? "")
+
+  if (through !== undefined && !withHolder) {
+    const verdict =
+      holds.length === 1
+        ? ({ outcome: "refused", message: refusalFor("held_by_ancestor").message } as const)
+        : ({
+            outcome: "quarantined",
+            message: `This clears only the run's own causes. It stays held until the run ${JSON.stringify(through)} is resumed.`
+          } as const)
+    return withFamilyState({ ...own, ...nothingRuns, ...verdict, cause: "ancestor", heldThrough: through })
+  }
+  if (through !== undefined && holds.length === 1) {
+    return { ...own, ...nothingRuns, outcome: (yield* previewer.driven(run)).outcome }
+  }
+  const hasOperatorHold = holds.some(({ cause }) => cause === "operator")
+  const whole = yield* addDescendants(previewer, run, own, through ?? (hasOperatorHold ? run.id : undefined))
+  return whole === own ? own : withFamilyState(whole)
+})
+
+/** Refuses a `state` whose part for the family no longer holds. Gives the run's own part, which the command checks. */
+export const checkFamilyState = Effect.fnUntraced(function* (previewer: Previewer, runId: string, state?: string) {
+  if (state === undefined || ownState(state) === state) return state
+  if ((yield* previewFamilyResume(previewer, runId)).state !== state) return yield* refusalFor("run_moved")
+  return ownState(state)
+})
