@@ -154,8 +154,8 @@ export interface EntryData {
     /** In a retry, its children and their later rounds: the keys that steps keep when they run again. */
     readonly heritage?: Heritage
   }
-  /** The round follows this plan from here on. Each further one is the next generation. */
-  readonly plan: { readonly digest: string }
+  /** The round follows this plan from here on. Each further one is the next generation. `code` is a fingerprint. */
+  readonly plan: { readonly digest: string; readonly code?: string }
   /**
    * A person has moved the round to the plan recorded last. No node has a state any more, and no step a node, until
    * `carried` gives it one. No other node may make a `guarded` call, while that is left behind or `ahead`.

@@ -42,6 +42,8 @@ export interface Step {
 
 export interface RecordedPlan extends StoredPlan {
   readonly digest: string
+  /** The fingerprint of the code that recorded it, if a driver did. */
+  readonly code?: string | undefined
   readonly generation: number
   /** Node ids by position. */
   readonly ids: ReadonlyArray<string>
@@ -122,9 +124,9 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
   for (const row of rows) {
     const { kind, seq, at } = row
     if (kind === "plan") {
-      const { digest } = dataOf(row, kind)
+      const { digest, code } = dataOf(row, kind)
       const stored = plans.get(digest)!
-      plan = { ...stored, digest, generation: plan ? plan.generation + 1 : 0, ids: nodeIds(stored) }
+      plan = { ...stored, digest, code, generation: plan ? plan.generation + 1 : 0, ids: nodeIds(stored) }
     } else if (kind === "nodes") {
       for (const [position, state] of dataOf(row, kind)) nodes.set(plan!.ids[position]!, state)
     } else if (kind === "outcome") {

@@ -94,7 +94,8 @@ export class StoreLedger implements Ledger {
         .submit({ _tag: "PutPlan", lease: this.lease, digest, graph, at }, { bytes: graph.length, onCommit })
         .catch(() => undefined)
     }
-    this.note("plan", () => ({ digest }))
+    const code = this.core.registry.fingerprintOf()
+    this.note("plan", () => ({ digest, code }))
   }
 
   noteWait(wait: WaitState): void {

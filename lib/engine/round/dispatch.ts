@@ -8,6 +8,7 @@ import { mustNotRepeat } from "../../flow/Action/inline.ts"
 import { reportDispatch } from "../../flow/Action/StepIdentity.ts"
 import { Complete, type Result, Suspended } from "../../flow/Flow/result.ts"
 import { type Attempt, lastAttempt, type Step } from "../../store/history.ts"
+import { mayHaveActed } from "../adopt/record.ts"
 import { AttemptEvidenceQuarantined } from "../errors.ts"
 import { readExitEager } from "../exits.ts"
 import { holdIrreversibleStep } from "../questions/guard.ts"
@@ -130,7 +131,7 @@ const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Retu
     const isNewEffect =
       action.tier === "irreversible" && !enclosing?.mustFinish && (!begun || begun.state === "cleared")
     if (isNewEffect && (yield* holdIrreversibleStep(round, actionName))) return suspended
-    if (!step && needsGuard(dispatch)) {
+    if (!(step && mayHaveActed(step)) && needsGuard(dispatch)) {
       const verdict = (yield* checkNeighbours(dispatch)) ? "held" : yield* guardAgainstRepeat(dispatch)
       if (verdict === "held") return suspended
       if (verdict === "recorded") continue

@@ -83,17 +83,21 @@ const unreached = (round: Round, hasEnded: boolean): Finding | undefined => {
   return undefined
 }
 
-/** Walks the plan as far as the record takes it, with every predicate asked anew. */
+/**
+ * Walks the plan as far as the record takes it. A predicate is asked anew if the code has changed, or if `asksAgain`.
+ * Otherwise a restart would hold every run whose predicate reads the clock.
+ */
 export const replay = Effect.fnUntraced(function* (
   core: Core,
   address: RoundAddress,
   stored: StoredRound,
-  registration: Registration
+  registration: Registration,
+  asksAgain = false
 ) {
   const round = new Round(core, address, stored, Scope.makeUnsafe(), () => blankLedger)
   round.hasNewCode = true
   round.nodes.exits = new Map()
-  round.nodes.keepsArms = false
+  round.nodes.keepsArms = !asksAgain && round.history.plan?.code === round.fingerprint
   round.halt()
   const pass = new Pass(round, registration)
   return { round, pass, exit: yield* Fiber.await(pass.fork(pass.handle())) }

@@ -308,7 +308,7 @@ describe("inline payments that only their order tells apart", () => {
   })
 })
 
-describe("code that reads the clock, while its process stays up", () => {
+describe("code that reads the clock", () => {
   const pastCutoff = async (version) => {
     let isEarly = true
     const run = await live((kit) => version(kit, () => isEarly))
@@ -321,6 +321,14 @@ describe("code that reads the clock, while its process stays up", () => {
     const version = (kit, isEarly) =>
       thenWait(Node.branch(nothing(), { if: isEarly, then: () => kit.pay("early"), else: () => kit.pay("late") }))
     expect(await pastCutoff(version)).toEqual(["completed", "early"])
+  })
+
+  it("keeps that arm through a restart too", async () => {
+    const version = (isEarly) => (kit) =>
+      thenWait(Node.branch(nothing(), { if: () => isEarly, then: () => kit.pay("early"), else: () => kit.pay("late") }))
+    const run = await live(version(true))
+    await run.restart(version(false))
+    expect([await run.signal(), run.paid]).toEqual(["completed", ["early"]])
   })
 
   it("keeps an arm in which nothing was done", async () => {

@@ -44,7 +44,7 @@ const replayed = Effect.fnUntraced(function* ({ core }: Round, { runNo, round }:
   // A handler of the user's own may do anything between its steps, so it is not run.
   if (!registration?.build) return { flow, round: undefined, isLoaded: registration !== undefined }
   const address = { lease: { runNo, epoch: -1 }, runId: run.id, ordinal: round }
-  const made = yield* replay(core, address, stored, registration)
+  const made = yield* replay(core, address, stored, registration, true)
   return { flow, round: made.round.nodes.plan && made.round, isLoaded: true }
 })
 

@@ -11,7 +11,7 @@ import { hasEnded } from "../../../store/entries.ts"
 import { Files } from "../../test-support/simulation/files.ts"
 import { layerOf } from "../../test-support/simulation/flows.ts"
 import { Life } from "../../test-support/simulation/Life.ts"
-import { partsOf, pick, scenarioOf, seeded, shapes } from "../../test-support/simulation/scenario.ts"
+import { partsOf, pick, plainScenarioOf, seeded, shapes } from "../../test-support/simulation/scenario.ts"
 
 const id = "run"
 const by = { actor: "operator" }
@@ -55,7 +55,7 @@ export class Walkabout {
     for (const shape of partsOf(flow)) {
       if (shape.kind === "step" && !shape.nested && random(3) === 0) shape.inner = innerShape(random, shape)
     }
-    this.scenario = { ...scenarioOf(seed), flow }
+    this.scenario = { ...plainScenarioOf(seed), flow }
     this.#parksOnFailure = random(3) === 0
     this.#holdAt = 1 + random(4)
   }

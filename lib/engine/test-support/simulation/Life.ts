@@ -35,7 +35,8 @@ export class Life {
     base: Context.Context<Database>,
     flows: Layer.Layer<never, never, Services>,
     fate: Fate,
-    maxActiveRuns: number
+    maxActiveRuns: number,
+    deployment?: string
   ) {
     const later: Later = (run) => {
       this.#timers.add(run)
@@ -55,7 +56,7 @@ export class Life {
       return Object.assign(fate.sabotage?.(mortal) ?? mortal, { later })
     }
     const engine = Layer.provideMerge(
-      layerOverDatabase({ isHosted: true, intercept, maxActiveRuns }),
+      layerOverDatabase({ isHosted: true, intercept, maxActiveRuns, deployment }),
       Layer.succeedContext(base)
     )
     this.#runtime = ManagedRuntime.make(Layer.provideMerge(flows, engine))

@@ -4,22 +4,35 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as TestClock from "effect/testing/TestClock"
 import { Action } from "../../../flow/index.ts"
+import { revisionOf } from "../../../flow/human/wording.ts"
 import { crashLoopAfter } from "../../../store/commands/recover.ts"
+import type { RepeatChoice } from "../../../store/commands/repeat.ts"
 import { suspectAfter } from "../../../store/commands/schedule.ts"
 import type { Database, PrismaClient } from "../../../store/database/Database.ts"
-import { hasEnded, type QuarantineDetail } from "../../../store/entries.ts"
+import {
+  hasEnded,
+  type HeldStep,
+  type QuarantineDetail,
+  type Question,
+  type WaitDetail
+} from "../../../store/entries.ts"
 import type { Change } from "../../../store/write/changes.ts"
+import type { Control } from "../../Control.ts"
 import { Workspace } from "../../workspace/Workspace.ts"
 import { Files } from "./files.ts"
 import { layerOf } from "./flows.ts"
 import type { Killer, Side } from "./killers.ts"
 import { type Fate, Life } from "./Life.ts"
-import { partsOf, pick, type Random, type Scenario, seeded, type StepShape } from "./scenario.ts"
+import { batchAction, movedAction } from "./patterns.ts"
+import { partsOf, tagsOf, pick, type Random, type Scenario, seeded, type StepShape } from "./scenario.ts"
 import { Witness } from "./Witness.ts"
 
 const runId = "run"
 const by = { actor: "operator" }
 const mostMoves = 400
+const mostRollbacks = 6
+
+const toggle = <A>(set: Set<A>, value: A) => set.delete(value) || set.add(value)
 
 export class Trial {
   readonly witness: Witness
@@ -31,6 +44,17 @@ export class Trial {
   readonly #random: Random
   readonly #files = new Files()
   #cause = { name: "start", commits: 0 }
+  #isDeployed = false
+  /** How often a person has changed the code back or forth for a held run. */
+  #rollbacks = 0
+  #coin = false
+  /** The flows whose impure body now builds its other plan, and how often that has changed by itself. */
+  readonly #regrouped = new Set<string>()
+  #regroupings = 0
+  /** The questions as they were when a person opened them, by wait. */
+  readonly #pages = new Map<number, Question>()
+  readonly #wasReread = new Set<number>()
+  #reads = 0
   /** The flows whose code differs from what the last deploy made of all the others. */
   readonly #rolledBack = new Set<string>()
   readonly #versions = new Map<string, ReturnType<typeof layerOf>>()
@@ -72,12 +96,18 @@ export class Trial {
       await this.#life.kill()
       await this.witness.checkRecord(runId)
     }
-    const isDeployed = this.crashes > 0 && this.scenario.deploy !== "same"
+    const isDeployed = (this.#isDeployed ||= this.commits > 0 && this.#isDeployDue())
     const version = JSON.stringify([isDeployed, [...this.#rolledBack]])
-    const isChanged = (tag: string) => isDeployed !== this.#rolledBack.has(tag)
+    const rolledBack = new Set(this.#rolledBack)
+    const isChanged = (tag: string) => isDeployed !== rolledBack.has(tag)
     const flows =
       this.#versions.get(version) ??
-      layerOf(this.scenario, { isChanged, work: (step, input) => this.#work(step, input) })
+      layerOf(this.scenario, {
+        isChanged,
+        work: (step, input) => this.#work(step, input),
+        coin: () => (this.#coin = !this.#coin),
+        isRegrouped: (tag) => this.#regrouped.has(tag)
+      })
     this.#versions.set(version, flows)
     const life = new Life(
       this.base,
@@ -86,12 +116,18 @@ export class Trial {
         onCommit: (batch) => this.#onCommit(batch),
         sabotage: this.sabotage
       },
-      this.scenario.maxActiveRuns
+      this.scenario.maxActiveRuns,
+      version
     )
     this.#life = life
     this.#stepsInFlight = 0
     this.#cause = { name: "start", commits: 0 }
     await life.begin()
+  }
+
+  #isDeployDue(): boolean {
+    const { deploy, deployAfter } = this.scenario
+    return deploy !== "same" && this.witness.calls.length + this.#reads >= deployAfter
   }
 
   #work(step: StepShape, input: unknown) {
@@ -146,10 +182,31 @@ export class Trial {
     return this.killer.strikes({ number, batch, cause: `${this.#cause.name}/${this.#cause.commits++}` })
   }
 
+  #read(control: Control["Service"], waitId: number) {
+    return Effect.gen({ self: this }, function* () {
+      yield* control.refreshQuestion(waitId)
+      const wait = yield* Effect.promise(() => this.client.wait.findUniqueOrThrow({ where: { id: waitId } }))
+      const { question } = JSON.parse(wait.detail!) as WaitDetail
+      this.#reads++
+      this.#pages.set(waitId, question!)
+      return question!
+    })
+  }
+
+  /** Answers from a page that may have been open since before a deploy. Some programs do not say what they have read. */
   #answer(waitId: number): void {
     const value = `answer ${this.#serial++}`
+    const page = this.#pages.get(waitId)
+    const isBlind = page !== undefined && this.#random(2) === 0 && !this.#wasReread.has(waitId)
+    const answer = (control: Control["Service"], question: Question) => {
+      this.#pages.delete(waitId)
+      this.#wasReread.add(waitId)
+      this.witness.shown.set(value, question.prompt)
+      return control.answer(waitId, value, { ...by, revision: isBlind ? undefined : revisionOf(question) })
+    }
     this.#life.command(
-      (control) => control.answer(waitId, value, by),
+      (control) =>
+        Effect.flatMap(page ? Effect.succeed(page) : this.#read(control, waitId), (read) => answer(control, read)),
       () => this.witness.acknowledged.values.add(value)
     )
   }
@@ -190,6 +247,13 @@ export class Trial {
         moves.push([`recover ${run.no} ${run.unknownOutcomes}`, () => this.#recover(run)])
       for (const { id, name, reason } of shown) {
         if (reason === "approval") moves.push([name, () => this.#answer(id)])
+        if (
+          reason === "approval" &&
+          !this.#isDeployed &&
+          this.scenario.deploy === "other amount" &&
+          !this.#pages.has(id)
+        )
+          moves.push([`read ${name}`, () => this.#life.command((control) => this.#read(control, id))])
         if (reason === "event") moves.push([name, () => this.#signal(run.id, name.slice("WaitFor/".length))])
       }
     }
@@ -199,9 +263,46 @@ export class Trial {
     if (timePasses) moves.push([`time ${waits.map(({ dueAt }) => dueAt).join()}`, letTimePass])
     witness.hold(moves.length > 0, "A run waits for something that cannot come")
     witness.throwIfBroken()
+    if (!this.#isDeployed && this.#isDeployDue()) moves.push(["deploy", () => this.#restart()])
+    if (this.scenario.hasImpureBodies && this.#regroupings < 2) {
+      const run = pick(this.#random, runs)
+      moves.push(["regroup", async () => (this.#regroupings++, toggle(this.#regrouped, await this.#flowOf(run)))])
+    }
     const [name, make] = pick(this.#random, moves)
     this.#cause = { name, commits: 0 }
     await make()
+    return true
+  }
+
+  async #flowOf({ no, round }: { readonly no: number; readonly round: number }): Promise<string> {
+    const opening = await this.client.entry.findFirstOrThrow({ where: { runNo: no, round, seq: 0 } })
+    return (JSON.parse(opening.data) as { flow: string }).flow
+  }
+
+  /** A deploy that changes what flows do between them is taken back as a whole. */
+  async #rollBack(flow: string): Promise<void> {
+    const { deploy, flow: root } = this.scenario
+    const isWhole = deploy === "call moved" || deploy === "other amount"
+    for (const tag of isWhole ? tagsOf(root) : [flow]) toggle(this.#rolledBack, tag)
+    this.#rollbacks++
+    await this.#restart()
+  }
+
+  /** Gives whether the hold is settled by a decision. If not, the code is to be taken back. */
+  #decideRepeat(id: string, { message, steps }: QuarantineDetail): boolean {
+    const { deploy } = this.scenario
+    const [{ key, action, earlier }] = steps as [HeldStep]
+    const mayRepeat = action === movedAction ? deploy === "call moved" : action === batchAction && deploy !== "same"
+    this.witness.hold(mayRepeat, `A step that repeats nothing is held: ${message}`)
+    const decision = pick<RepeatChoice | undefined>(this.#random, [
+      "run",
+      earlier!.hasResult ? "reuse" : "run",
+      undefined
+    ])
+    if (decision === undefined) return false
+    this.#life.command((control) => control.decideRepeat(id, [key], decision, by))
+    // A decision may be written though a crash keeps it from being acknowledged.
+    if (decision === "run") this.witness.consents++
     return true
   }
 
@@ -232,12 +333,22 @@ export class Trial {
       return this.#life.command((control) => control.decide(run.id, step!.key, decision, by))
     }
     const changed = has("plan_changed")
-    if (changed) {
-      witness.hold(this.scenario.deploy !== "same", `Unchanged code was found not to fit: ${changed.detail}`)
-      const opening = await client.entry.findFirstOrThrow({ where: { runNo: run.no, round: run.round, seq: 0 } })
-      const { flow } = JSON.parse(opening.data) as { flow: string }
-      if (!this.#rolledBack.delete(flow)) this.#rolledBack.add(flow)
-      await this.#restart()
+    const repeat = has("may_repeat")
+    if (repeat && this.#decideRepeat(run.id, JSON.parse(repeat.detail) as QuarantineDetail)) return
+    const { deploy, hasImpureBodies } = this.scenario
+    if (changed && hasImpureBodies) toggle(this.#regrouped, await this.#flowOf(run))
+    else if (changed || repeat) {
+      witness.hold(
+        repeat || (deploy !== "same" && deploy !== "harmless"),
+        `Unchanged code was found not to fit: ${changed?.detail}`
+      )
+      // Answers to both amounts, or steps from both versions, may leave the run with no code that fits.
+      if (this.#rollbacks >= mostRollbacks && (deploy === "other amount" || deploy === "call moved"))
+        return this.#life.command(
+          (control) => control.cancel(runId, by),
+          () => (witness.acknowledged.cancel = true)
+        )
+      await this.#rollBack(await this.#flowOf(run))
     }
     if (run.id === runId) witness.acknowledged.quarantine = false
     this.#life.command((control) => control.resume(run.id, by))

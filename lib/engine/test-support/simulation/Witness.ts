@@ -1,6 +1,8 @@
 /** Stands outside the engine, notes what happens and what was acknowledged, and holds the database to it. */
+import * as Predicate from "effect/Predicate"
 import type { PrismaClient } from "../../../store/database/Database.ts"
 import { hasEnded, type OutcomeData } from "../../../store/entries.ts"
+import type { Approved } from "./patterns.ts"
 import type { StepShape } from "./scenario.ts"
 
 export class BrokenPromise extends Error {}
@@ -15,6 +17,8 @@ export interface Call {
   readonly fails: boolean
 }
 
+const isApproved = (input: unknown): input is Approved => Predicate.hasProperty(input, "prompt")
+
 const valuesIn = (json: unknown) => JSON.stringify(json).match(/step\d+#\d+/g) ?? []
 
 export class Witness {
@@ -26,7 +30,11 @@ export class Witness {
     /** The values of answers and signals. Each is unique. */
     values: new Set<string>()
   }
-  /** The attempts that were recorded when the engine last started, and the steps that had succeeded. */
+  /** The prompt that the giver of each answer had read. */
+  readonly shown = new Map<unknown, string>()
+  /** How many more times a person has let an irreversible step repeat. */
+  consents = 0
+  /** By key: the attempts that were recorded when the engine last started, and the steps that had succeeded. */
   readonly #recorded = new Set<string>()
   #broken: BrokenPromise | undefined
 
@@ -42,9 +50,13 @@ export class Witness {
 
   called(call: Call): void {
     const { step, key, attempt, input } = call
-    const earlier = this.calls.filter((other) => other.step.name === step.name)
+    const same = this.calls.filter((other) => other.step.name === step.name)
+    const isElsewhere = step.tier === "irreversible" && !step.keyed && same.some((other) => other.key !== key)
+    if (isElsewhere) this.hold(this.consents-- > 0, `${step.name} was repeated without a person's consent`)
+    const earlier = isElsewhere ? same.filter((other) => other.key === key) : same
+    this.#checkApproval(call)
     this.hold(
-      !this.#recorded.has(`${step.name}/${attempt}`) && !this.#recorded.has(step.name),
+      !earlier.some((other) => this.#recorded.has(`${other.key}/${attempt}`) || this.#recorded.has(other.key)),
       `The recorded step ${step.name} ran again`
     )
     if (step.tier === "irreversible") {
@@ -61,6 +73,17 @@ export class Witness {
     this.calls.push(call)
   }
 
+  #checkApproval({ step, input }: Call): void {
+    if (!isApproved(input)) return
+    const isUsed = this.calls.some(
+      (other) => isApproved(other.input) && other.input.answer === input.answer && other.step.name !== step.name
+    )
+    this.hold(
+      this.shown.get(input.answer) === input.prompt && !isUsed,
+      `${step.name} ran on an answer to another question`
+    )
+  }
+
   /** What must be true of the database whenever no engine is writing to it. */
   async checkRecord(runId: string): Promise<void> {
     const results = new Set<string>()
@@ -68,9 +91,9 @@ export class Witness {
       where: { kind: "outcome" },
       select: { data: true, exit: true }
     })) {
-      const { action, attempt, ok } = JSON.parse(entry.data) as OutcomeData
-      this.#recorded.add(`${action}/${attempt}`)
-      if (ok) this.#recorded.add(action)
+      const { key, attempt, ok } = JSON.parse(entry.data) as OutcomeData
+      this.#recorded.add(`${key}/${attempt}`)
+      if (ok) this.#recorded.add(key)
       for (const value of valuesIn(entry.exit)) results.add(value)
     }
     for (const { step, input } of this.calls) {
@@ -100,9 +123,9 @@ export class Witness {
   /** An irreversible step that did something is recorded, or else shown as unknown. Call it once all runs have ended. */
   async checkEnd(): Promise<void> {
     const marks = await this.client.entry.findMany({ where: { kind: "unknown" }, select: { data: true } })
-    const unknown = new Set(marks.map(({ data }) => (JSON.parse(data) as OutcomeData).action))
-    for (const { step, attempt } of this.calls) {
-      const isShown = this.#recorded.has(`${step.name}/${attempt}`) || unknown.has(step.name)
+    const unknown = new Set(marks.map(({ data }) => (JSON.parse(data) as OutcomeData).key))
+    for (const { step, key, attempt } of this.calls) {
+      const isShown = this.#recorded.has(`${key}/${attempt}`) || unknown.has(key)
       this.hold(step.tier !== "irreversible" || isShown, `${step.name} took effect, and its run shows nothing of it`)
     }
     this.hold(

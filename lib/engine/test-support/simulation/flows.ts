@@ -1,10 +1,12 @@
 /** A scenario's flows, written with the public library. Every step reports to the outside world. */
 import * as Effect from "effect/Effect"
+import { constant } from "effect/Function"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import { Action, DurableClock, Flow, HumanTask, Interpreter, RetryPolicy, Sleep, WaitFor } from "../../../flow/index.ts"
 import { Node } from "../../../plan/index.ts"
 import type { Workspace } from "../../workspace/Workspace.ts"
+import { makePatterns } from "./patterns.ts"
 import type { FlowShape, Scenario, Shape, StepShape } from "./scenario.ts"
 
 export interface Outside {
@@ -12,6 +14,9 @@ export interface Outside {
   readonly work: (step: StepShape, input: unknown) => Effect.Effect<string, string, Workspace>
   /** Whether this flow's code is the changed one. */
   readonly isChanged: (tag: string) => boolean
+  /** What impure code reads: one for predicates, and one for the body of each flow. */
+  readonly coin?: () => boolean
+  readonly isRegrouped?: (tag: string) => boolean
   readonly parksOnFailure?: boolean
 }
 
@@ -25,6 +30,7 @@ const policiesOf = ({ name, tier, keyed, backoffMillis: ms }: StepShape) => ({
 
 export const layerOf = (scenario: Scenario, outside: Outside) => {
   const layers: Array<Layer.Layer<never, never, Workspace>> = []
+  const patterns = makePatterns(scenario, outside)
   type Builder = (input: unknown) => Node.Node<unknown, unknown, unknown>
 
   const step = (shape: StepShape): Builder => {
@@ -45,8 +51,8 @@ export const layerOf = (scenario: Scenario, outside: Outside) => {
     return (input) => declared.call({ input })
   }
 
-  const composite = (shape: Extract<Shape, { parts: unknown }>): Builder => {
-    const parts = shape.parts.map(builder)
+  const composite = (shape: Extract<Shape, { parts: unknown }>, tag: string): Builder => {
+    const parts = shape.parts.map((part) => builder(part, tag))
     const [first, second, third] = parts as [Builder, Builder, Builder]
     const members = (input: unknown) => Object.fromEntries(parts.map((part, position) => [`m${position}`, part(input)]))
     const builders: Record<typeof shape.kind, Builder> = {
@@ -65,8 +71,9 @@ export const layerOf = (scenario: Scenario, outside: Outside) => {
     return builders[shape.kind]
   }
 
-  const builder = (shape: Shape): Builder => {
-    if ("parts" in shape) return composite(shape)
+  const builder = (shape: Shape, tag: string): Builder => {
+    if ("parts" in shape) return composite(shape, tag)
+    if (shape.kind === "pattern") return constant(patterns.build(shape, tag))
     if (shape.kind === "step") return step(shape)
     if (shape.kind === "timer") return () => Node.map(Sleep.action.call({ millis: shape.millis }), () => "slept")
     if (shape.kind === "signal") return () => WaitFor.action.call({ name: shape.name })
@@ -90,7 +97,7 @@ export const layerOf = (scenario: Scenario, outside: Outside) => {
     body,
     next
   }: FlowShape): Flow.Flow<string, Schema.Struct<{ input: Schema.Any }>, Schema.Any, Schema.Any, unknown> => {
-    const build = builder(body)
+    const build = builder(body, tag)
     const following = next && flowOf(next)
     const change = outside.isChanged(tag) ? scenario.deploy : "same"
     return Flow.make(tag, {
@@ -98,13 +105,13 @@ export const layerOf = (scenario: Scenario, outside: Outside) => {
       success: Schema.Any,
       error: Schema.Any,
       body: ({ input }) => {
-        const plan =
-          change === "moved" ? Node.map(build(input), (value) => value) : build(change === "same" ? input : [input])
+        const built = build(change === "other input" ? [input] : input)
+        const plan = change === "moved" || outside.isRegrouped?.(tag) ? Node.map(built, (value) => value) : built
         return following ? Node.bindPlanned(plan, (value) => following.to({ input: value })) : plan
       }
     }).annotate(Flow.SuspendOnFailure, outside.parksOnFailure ?? false)
   }
 
   const root = Interpreter.layer(flowOf(scenario.flow))
-  return Layer.mergeAll(root, ...layers)
+  return Layer.mergeAll(root, ...layers, ...patterns.layers)
 }

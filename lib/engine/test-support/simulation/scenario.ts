@@ -29,8 +29,16 @@ export interface StepShape {
   readonly nested: boolean
 }
 
+/** `patterns.ts` has the code of each. */
+export type Pattern = { readonly kind: "pattern"; readonly name: string } & (
+  | { readonly pattern: "approval"; readonly payee: string }
+  | { readonly pattern: "slot"; readonly way: "plan" | "inside" | "inline"; readonly isFirst: boolean }
+  | { readonly pattern: "fee" | "batch" | "fickle branch" }
+)
+
 export type Shape =
   | StepShape
+  | Pattern
   | { readonly kind: "question"; readonly name: string; readonly timeoutMs: number | undefined }
   | { readonly kind: "signal"; readonly name: string }
   | { readonly kind: "timer"; readonly millis: number }
@@ -53,14 +61,22 @@ export interface Scenario {
   readonly commands: ReadonlyMap<number, "cancel" | "quarantine" | "signal">
   /** Questions are answered the moment they are written, and not once all is quiet. */
   readonly isEager: boolean
-  /** The code that comes up after the crash differs in this way. */
-  readonly deploy: "same" | "moved" | "other input"
+  /** The code that a deploy brings differs in this way. A `harmless` one has only another fingerprint. */
+  readonly deploy: "same" | "harmless" | "moved" | "other input" | "other amount" | "call moved" | "reordered"
+  /** It comes with the first restart after this many steps have run or questions been read. */
+  readonly deployAfter: number
+  /** Now and then its bodies build another plan, with no deploy. */
+  readonly hasImpureBodies: boolean
   /** The process dies again after this many commits of its recovery. */
   readonly secondCrash: number | undefined
   readonly maxActiveRuns: number
 }
 
-export const shapes = (random: Random) => {
+/** Gives a pattern in place of the leaf at this position, or nothing. */
+type Patterns = (position: number, name: string) => Pattern | undefined
+
+export const shapes = (random: Random, patterns?: Patterns) => {
+  let leaves = 0
   let names = 0
   const name = (prefix: string) => `${prefix}${names++}`
 
@@ -100,8 +116,12 @@ export const shapes = (random: Random) => {
   const shape = (size: number): Shape => {
     if (random(8) === 0) return { kind: "child", flow: flow(size) }
     if (random(10) === 0) return { kind: pick(random, ["map", "priority"]), parts: [shape(size)] }
-    if (size === 1) return leaf()
-    const kind = pick(random, ["all", "race", "any", "quorum", "andThen", "bind", "bind", "catch", "branch"])
+    if (size === 1) return patterns?.(leaves++, name("step")) ?? leaf()
+    // A pattern needs both of two parts to run more often than chance would have it.
+    const kind =
+      patterns && random(2) === 0
+        ? "andThen"
+        : pick(random, ["all", "race", "any", "quorum", "andThen", "bind", "bind", "catch", "branch"])
     const first = 1 + random(size - 1)
     const parts = [shape(first), shape(size - first)]
     if (kind === "branch") return { kind, parts: [...parts, leaf()], taken: random(2) === 0 }
@@ -115,21 +135,67 @@ export const shapes = (random: Random) => {
   return flow
 }
 
-export const scenarioOf = (seed: number): Scenario => {
+type Code = Pick<Scenario, "flow" | "deploy" | "hasImpureBodies">
+
+const plainCode = (random: Random): Code => ({
+  flow: shapes(random)(pick(random, [1, 2, 2, 3, 3, 4, 5])),
+  deploy: pick(random, ["same", "same", "same", "harmless", "moved", "other input"]),
+  hasImpureBodies: false
+})
+
+const impureCode = (random: Random): Code => {
+  const patterns: Patterns = (_, name) => (random(2) ? { kind: "pattern", pattern: "fickle branch", name } : undefined)
+  return { flow: shapes(random, patterns)(2 + random(2)), deploy: "same", hasImpureBodies: random(2) === 0 }
+}
+
+/** One sub-flow asks and pays, and is called for several payees or twice for one. */
+const approvingCode = (random: Random): Code => {
+  const patterns: Patterns = (_, name) =>
+    random(4) ? { kind: "pattern", pattern: "approval", name, payee: pick(random, ["Ann", "Bob"]) } : undefined
+  const flow = shapes(random, patterns)(2 + random(2))
+  return { flow, deploy: pick(random, ["same", "harmless", "other amount", "other amount"]), hasImpureBodies: false }
+}
+
+/** A payment that may move between two slots, anywhere among steps, children and rounds, beside others that stay. */
+const movingCode = (random: Random): Code => {
+  const size = 2 + random(3)
+  const first = random(size - 1)
+  const second = first + 1 + random(size - first - 1)
+  const deploy = pick(random, ["same", "harmless", "moved", "reordered", "call moved", "call moved", "call moved"])
+  const patterns: Patterns = (position, name) => {
+    const isSlot = position === first || position === second
+    if (isSlot && (deploy === "call moved" || deploy === "same")) {
+      const way = pick(random, ["plan", "inside", "inline"])
+      return { kind: "pattern", pattern: "slot", name, way, isFirst: position === first }
+    }
+    const isBatch = deploy === "reordered" ? position === first : random(6) === 0
+    return isSlot || random(2) ? { kind: "pattern", pattern: isBatch ? "batch" : "fee", name } : undefined
+  }
+  return { flow: shapes(random, patterns)(size), deploy, hasImpureBodies: false }
+}
+
+/** `kinds` are what its code may be like. */
+export const scenarioOf = (
+  seed: number,
+  kinds = [plainCode, plainCode, plainCode, plainCode, impureCode, approvingCode, movingCode, movingCode]
+): Scenario => {
   const random = seeded(seed)
-  const flow = shapes(random)(pick(random, [1, 2, 2, 3, 3, 4, 5]))
+  const code = pick(random, kinds)(random)
   const commands = Array.from({ length: pick(random, [0, 0, 1, 2]) }, () => {
     return [3 + random(8), pick(random, ["cancel", "quarantine", "quarantine", "signal"])] as const
   })
   return {
-    flow,
+    ...code,
     commands: new Map(commands),
     isEager: random(2) === 0,
-    deploy: pick(random, ["same", "same", "same", "same", "moved", "other input"]),
+    deployAfter: pick(random, [0, 1, 1, 1, 2]),
     secondCrash: random(4) === 0 ? 1 + random(6) : undefined,
     maxActiveRuns: pick(random, [1, 2, 1_000, 1_000])
   }
 }
+
+/** A scenario with no pattern in it. */
+export const plainScenarioOf = (seed: number): Scenario => scenarioOf(seed, [plainCode])
 
 export function* partsOf(flow: FlowShape | undefined): Generator<Shape> {
   for (const stack = flow ? [flow.body] : []; stack.length > 0;) {
@@ -139,4 +205,11 @@ export function* partsOf(flow: FlowShape | undefined): Generator<Shape> {
     if (shape.kind === "child") yield* partsOf(shape.flow)
   }
   if (flow) yield* partsOf(flow.next)
+}
+
+export const tagsOf = (root: FlowShape): ReadonlyArray<string> => {
+  const withRounds = (flow: FlowShape | undefined): Array<string> => (flow ? [flow.tag, ...withRounds(flow.next)] : [])
+  return [root, ...[...partsOf(root)].flatMap((shape) => (shape.kind === "child" ? [shape.flow] : []))].flatMap(
+    withRounds
+  )
 }
