@@ -26,6 +26,7 @@ export interface Origin {
   readonly reason?: string | undefined
   readonly parent?: { readonly round: Round; readonly attached: boolean } | undefined
   readonly heritage?: EntryData["round"]["heritage"]
+  readonly startedIn?: EntryData["round"]["startedIn"]
   /** Password answers that the payload or the key may hold, if it has no parent to tell. */
   readonly passwords?: Passwords | undefined
 }
@@ -65,13 +66,13 @@ const insert = (
   const { scheduler, writer, registry } = core
   const payload = exactJson(`The payload of the flow "${flow._tag}"`, json)
   const data = { flow: flow._tag, inputMasks: masksOf(flow.payloadSchema, json), maxRounds: flow.maxRounds }
-  const family = origin.parent && familyOf(origin.parent.round)
+  const family = origin.parent && { family: familyOf(origin.parent.round), startedIn: origin.startedIn }
   const passwords = passwordsOf(origin)
   const inputPasswords = passwords.length === 0 ? undefined : passwordsIn(json, passwords)
   const opening = openingEntry(
     0,
     core.now(),
-    { ...data, inputPasswords, strict: true, family, heritage: origin.heritage },
+    { ...data, inputPasswords, strict: true, ...family, heritage: origin.heritage },
     payload
   )
   const parent = origin.parent && { round: origin.parent.round.address.ordinal, attached: origin.parent.attached }

@@ -28,7 +28,7 @@ const causes: Record<QuarantineCause, string> = {
   ancestor: "An operator put a run that led to it on hold.",
   outcome_unknown: "A step that cannot be undone was cut off, and nobody knows if it took effect.",
   plan_changed: "The flow's code no longer fits what the run has done.",
-  may_repeat: "Changed code was about to repeat a step that cannot be undone.",
+  may_repeat: "It was about to repeat a step that cannot be undone.",
   evidence_corrupt: "Its record is damaged.",
   restored: "It comes from a backup, and may have gone further since.",
   crash_loop: "The process keeps dying while it drives this run."

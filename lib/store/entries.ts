@@ -149,6 +149,8 @@ export interface EntryData {
     readonly maxRounds?: number
     /** In a child or a retry, the number of the run that its family began with. */
     readonly family?: number
+    /** For each step whose code started this run or one above it, by key: the attempt that did, as a path of numbers. */
+    readonly startedIn?: Readonly<Record<string, string>>
     readonly deadline?: { readonly startedAtMs: number; readonly deadlineMs: number }
     readonly capabilityCeilings?: ReadonlyArray<ReadonlyArray<string>>
     /** In a retry, its children and their later rounds: the keys that steps keep when they run again. */

@@ -30,7 +30,7 @@ export function RepeatNotice({ run, cause }: { run: Run; cause: RunQuarantine["c
     <Notice tone="held" icon={CopyCheck} title={`Held before ${subject} could run a second time`} action={actions}>
       <p>{message}</p>
       <p className="text-muted">
-        Nothing has been repeated. Decide whether it runs, or put the earlier code back and resume. Held since{" "}
+        Nothing has been repeated. The run goes on once someone has decided whether the step runs. Held since{" "}
         <Moment at={at} />.
       </p>
       {deciding && <RepeatDialog run={run} steps={deciding} onClose={() => setDeciding(undefined)} />}

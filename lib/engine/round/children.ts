@@ -1,6 +1,7 @@
 /** Runs that a round starts, and waits for. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import { attemptPath } from "../../flow/Action/context.ts"
 import { reportDispatch } from "../../flow/Action/StepIdentity.ts"
 import { encodeJson } from "../../flow/codec.ts"
 import type * as Flow from "../../flow/Flow/model.ts"
@@ -41,6 +42,18 @@ const pathBetween = async (
 const mayBegin = (round: Round, services: Context.Context<never>, flow: Flow.Any) =>
   Context.get(services, CurrentStep)?.mustFinish === true || (!holdOnStaleAnswer(round, flow._tag) && !round.isHalted)
 
+/** Each attempt of a step starts children of its own, and those of a later one must not pay again unasked. */
+const startedIn = ({ history }: Round, services: Context.Context<never>): Origin["startedIn"] => {
+  const attempts = [attemptPath(services)]
+  let outermost: string | undefined
+  for (let step = Context.get(services, CurrentStep); step; step = step.enclosing) {
+    attempts.push(String(step.attempt))
+    outermost = step.key
+  }
+  const inherited = history.opening.startedIn
+  return outermost === undefined ? inherited : { ...inherited, [outermost]: attempts.join(".") }
+}
+
 /** Gives whether the child was admitted. */
 const beginChild = Effect.fnUntraced(function* (
   round: Round,
@@ -55,7 +68,11 @@ const beginChild = Effect.fnUntraced(function* (
   // The wait goes first, so that no crash can leave a child which its parent's record does not know of.
   round.waits.open(name, node, shown)
   round.isWholeFamily = false
-  const child = yield* admit(round.core, flow, options, { parent: { round, attached: true }, heritage })
+  const child = yield* admit(round.core, flow, options, {
+    parent: { round, attached: true },
+    heritage,
+    startedIn: startedIn(round, yield* Effect.context())
+  })
   if (!child) {
     round.halt()
     return false

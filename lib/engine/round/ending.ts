@@ -55,7 +55,7 @@ export const handingOff = (
   { flow, payload, deadline, capabilityCeilings }: Handoff,
   edition: Edition
 ): Ending => {
-  const { maxRounds, family, flow: flowName } = history.opening
+  const { maxRounds, family, startedIn, flow: flowName } = history.opening
   const roundOrdinal = address.ordinal + 1
   if (maxRounds !== undefined && roundOrdinal >= maxRounds) {
     const message = `The flow "${flowName}" asked for more than its ${maxRounds} rounds`
@@ -68,7 +68,7 @@ export const handingOff = (
   const opening = openingEntry(
     roundOrdinal,
     core.now(),
-    { ...data, inputPasswords: passwords.in(payload), strict: true, family, heritage },
+    { ...data, inputPasswords: passwords.in(payload), strict: true, family, startedIn, heritage },
     text
   )
   return { status: "handoff", exit: Exit.void, opening }

@@ -202,6 +202,30 @@ it("a retry is held before it repeats inside a step what a kept step did", async
   expect([retried, run.paid]).toEqual(["may_repeat", ["ann"]])
 })
 
+describe("a step that is tried again, and starts its child again", () => {
+  const retrying = (pays) => (kit) => {
+    const paid = pays(kit)
+    const Payout = flow("payout", () => paid)
+    const secondTime = Effect.flatMap(Action.CurrentAttempt, (n) => (n > 1 ? Effect.void : Effect.fail("down")))
+    const body = Action.retry(Effect.tap(Payout.execute({ n: 0 }), secondTime), { times: 1 })
+    // The arm that is not taken has the child's flow registered.
+    const step = kit.step("outer", body)
+    return Node.branch(nothing(), { if: () => true, then: () => step, else: () => Payout.child({ n: 0 }) })
+  }
+
+  it("is held before that child pays a second time", async () => {
+    const run = await live(retrying((kit) => kit.pay()))
+    expect([await run.decide("reuse"), await run.result(), run.paid]).toEqual(["completed", "receipt 1", ["ann"]])
+  })
+
+  it("is not held if the first payment failed", async () => {
+    let tries = 0
+    const execute = Effect.suspend(() => (tries++ === 0 ? Effect.fail("declined") : Effect.succeed("paid")))
+    const run = await live(retrying((kit) => kit.step("pays", kit.payInline("ann", { execute }))))
+    expect([await run.result(), tries]).toEqual(["paid", 2])
+  })
+})
+
 describe("rounds", () => {
   const loop = (round) => (kit) => {
     const bodies = [0, 1, 2].map((n) => round(kit, n))

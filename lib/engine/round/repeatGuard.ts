@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import { idempotencyText } from "../../flow/Action/keys.ts"
 import { outermostKey } from "../../store/carried.ts"
 import type { EarlierStep } from "../../store/entries.ts"
-import { foldHistory, type History, planDigests, type Step } from "../../store/history.ts"
+import { foldHistory, type History, lastAttempt, planDigests, type Step } from "../../store/history.ts"
 import { type BegunCall, findSameCalls, type IrreversibleCall } from "../../store/irreversibleCalls.ts"
 import { mayHaveActed } from "../adopt/record.ts"
 import type { Dispatch } from "./identify.ts"
@@ -95,7 +95,9 @@ const judge = Effect.fnUntraced(function* (
   const { key, code, by } = earlier.attempt
   const isOtherCode = code !== round.fingerprint
   // A loop or a fan-out, and nothing has been loaded since.
-  if (earlier.isSameSite && !isOtherCode && by?.id === core.owner) return undefined
+  const { startedIn = {} } = round.history.opening
+  const isLaterAttempt = Object.values(startedIn).some((path) => !/^[1.]+$/.test(path))
+  if (earlier.isSameSite && !isOtherCode && by?.id === core.owner && !isLaterAttempt) return undefined
   // The run has called from here with that call behind it, or the code that made that call made both.
   if (own && own !== earlier && (isAfter(own, earlier) || (isOtherCode && own.attempt.code === code))) return undefined
 
@@ -107,6 +109,15 @@ const judge = Effect.fnUntraced(function* (
   const { steps, opening } = stored ? foldHistory(stored.rows, stored.plans) : round.history
   const step = steps.get(key)
   if (!step || !mayHaveActed(step) || belongsToOtherWorkers(round, opening.flow)) return undefined
+
+  const described = { runNo: earlier.runNo, runId: earlier.runId, round: earlier.round, ...describeStep(step) }
+  const hasFailed = !described.hasResult && lastAttempt(step).state === "outcome"
+  if (!hasFailed && Object.entries(opening.startedIn ?? {}).some(([at, path]) => (startedIn[at] ?? path) !== path)) {
+    const message =
+      `"${action.name}" cannot be undone, and has begun before in the flow "${opening.flow}". ` +
+      "The step that started that run is being tried again, and has started this one in its place."
+    return { earlier: described, message }
+  }
 
   const hasNoInput = call.input.kind === "none" && earlier.attempt.inputDigest === undefined
   // Each member of a fan-out has work of its own, and without an input nothing suggests otherwise.
@@ -120,7 +131,7 @@ const judge = Effect.fnUntraced(function* (
   const isPlanned = !enclosing && nodeId !== undefined
   const place = around.length > 0 ? `inside "${around[0]}", in the flow` : "in the flow"
   const repeat: Repeat = {
-    earlier: { runNo: earlier.runNo, runId: earlier.runId, round: earlier.round, ...describeStep(step) },
+    earlier: described,
     message:
       `"${action.name}" cannot be undone, and has begun before ${place} "${opening.flow}"` +
       `${hasNoInput ? "" : " with the same input"}. The code has changed, and may have moved that call here.`
