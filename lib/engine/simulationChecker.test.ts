@@ -1,8 +1,12 @@
+import * as Effect from "effect/Effect"
 import { afterEach, describe, expect, it, vi } from "vitest"
 import { News } from "../store/write/changes.ts"
+import { RoundQuestions } from "./questions/RoundQuestions.ts"
+import { Nodes } from "./round/Nodes.ts"
+import { partsOf, scenarioOf } from "./test-support/simulation/scenario.ts"
 import { simulate } from "./test-support/simulation/simulate.ts"
 
-const broken = vi.hoisted(() => ({ guard: false, wakeUp: false }))
+const broken = vi.hoisted(() => ({ guard: false, wakeUp: false, repeats: false, wording: false }))
 
 vi.mock("../flow/Action/inline.ts", async (original) => {
   const real = await original()
@@ -19,10 +23,29 @@ vi.mock("../store/write/wake.ts", async (original) => {
   })
   return { ...real, completeWaits: (sql, ...more) => real.completeWaits(broken.wakeUp ? deaf(sql) : sql, ...more) }
 })
+vi.mock("./round/repeatGuard.ts", async (original) => {
+  const real = await original()
+  return { ...real, findRepeat: (dispatch) => (broken.repeats ? Effect.undefined : real.findRepeat(dispatch)) }
+})
+vi.mock("./questions/guard.ts", async (original) => {
+  const real = await original()
+  const holdIrreversibleStep = (...given) =>
+    broken.wording ? Effect.succeed(false) : real.holdIrreversibleStep(...given)
+  return { ...real, holdIrreversibleStep }
+})
 
-afterEach(() => void Object.assign(broken, { guard: false, wakeUp: false }))
+afterEach(() => {
+  for (const part of Object.keys(broken)) broken[part] = false
+  vi.restoreAllMocks()
+})
 
 const seeds = (first, count) => Array.from({ length: count }, (_, offset) => first + offset)
+
+/** The first seeds whose scenario has what a planted bug needs. */
+const seedsWith = (isWanted) =>
+  seeds(0, 2_000)
+    .filter((seed) => isWanted(scenarioOf(seed)))
+    .slice(0, 40)
 
 /** Says yes to entries and plans at once, and writes them with the next commit. */
 const acknowledgeEarly = (commit) => {
@@ -38,7 +61,7 @@ const acknowledgeEarly = (commit) => {
 describe("the simulation's checker", () => {
   it("catches an engine that acknowledges before it commits", async () => {
     await expect(simulate(seeds(0, 50), { sabotage: acknowledgeEarly })).rejects.toThrow(
-      /ran twice without a key|not on record/
+      /ran twice without a key|without a person's consent|not on record/
     )
   })
 
@@ -52,6 +75,42 @@ describe("the simulation's checker", () => {
     const { message } = await simulate(seeds(0, 50)).catch((error) => error)
     expect(message).toMatch(/parked, and shows no reason|cannot come/)
     await expect(simulate([Number(/Seed (\d+)/.exec(message)[1])])).rejects.toThrow(message)
+  })
+
+  it.each(["call moved", "reordered"])(
+    "catches an engine that lets a payment repeat after the deploy: %s",
+    async (kind) => {
+      broken.repeats = true
+      await expect(simulate(seedsWith(({ deploy }) => deploy === kind))).rejects.toThrow(/without a person's consent/)
+    }
+  )
+
+  it("catches an engine that gives all questions of a name one answer", async () => {
+    // The check of the wording would stop some of these by itself.
+    broken.wording = true
+    vi.spyOn(RoundQuestions.prototype, "addressFor").mockReturnValue("Approve")
+    const asksTwice = ({ flow, deploy }) =>
+      deploy === "same" && [...partsOf(flow)].filter(({ pattern }) => pattern === "approval").length > 1
+    await expect(simulate(seedsWith(asksTwice))).rejects.toThrow(/an answer to another question/)
+  })
+
+  it("catches an engine that pays a new amount on the answer to the old one", async () => {
+    broken.wording = true
+    await expect(simulate(seedsWith(({ deploy }) => deploy === "other amount"))).rejects.toThrow(
+      /an answer to another question/
+    )
+  })
+
+  it("catches an engine that asks a predicate again", async () => {
+    const { takeGraph } = Nodes.prototype
+    vi.spyOn(Nodes.prototype, "takeGraph").mockImplementation(function (graph) {
+      this.keepsArms = false
+      return takeGraph.call(this, graph)
+    })
+    const isFickle = ({ flow }) => [...partsOf(flow)].some(({ pattern }) => pattern === "fickle branch")
+    await expect(simulate(seedsWith(isFickle))).rejects.toThrow(
+      /without a person's consent|Unchanged code was found not to fit/
+    )
   })
 
   it("makes the same commits each time that it plays a seed", async () => {
