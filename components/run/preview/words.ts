@@ -47,7 +47,8 @@ export const summaryOf = ({ nodes, calls, outcome, family, message = "" }: Comma
     ]
   ])
   const isHeld = outcome === "quarantined" || outcome === "refused"
-  const ending = isHeld && family?.freed ? "The run itself would be in quarantine." : endings[outcome]
+  const ending =
+    isHeld && (family?.freed || calls.length > 0) ? "The run itself would be in quarantine." : endings[outcome]
   const parts = isHeld
     ? [ending, message]
     : outcome === "parks_again"

@@ -216,7 +216,7 @@ export class Effects {
     const wait = stored.waits.find((one) => one.childNo === childNo)
     const node = wait && this.graph.nodes[nodes.positionOf(detailOf(wait).node) ?? -1]
     if (!wait || !node) return false
-    const isLeft = waits.get(wait.name)!.state !== "open" || nodes.stateOf(node.id) === "skipped"
+    const isLeft = waits.get(wait.name)!.state === "closed" || nodes.stateOf(node.id) === "skipped"
     return isLeft || this.sighting.survey.leewayOf(node).now < will
   }
 

@@ -1,13 +1,16 @@
 /** What a resume means for a run's family: the descendants that it frees, and the ancestor that may still hold the run. */
 import * as Effect from "effect/Effect"
 import { stateToken } from "../../store/commands/state.ts"
-import { findDescendants } from "../../store/quarantine/descendants.ts"
+import { type Descendant, findDescendants } from "../../store/quarantine/descendants.ts"
 import { heldThrough, planRelease } from "../../store/quarantine/family.ts"
 import { countQueueItems } from "../../store/queries/family.ts"
 import type { Reader } from "../../store/Reader.ts"
 import type { Refusal } from "../Control.ts"
 import { refusalFor } from "../refusals.ts"
-import { addCalls, type Calls, type CommandPreview, type Consequences, nothingRuns } from "./model.ts"
+import { prospects } from "./chance.ts"
+import type { LookAhead } from "./consequences.ts"
+import type { ChildEndings } from "./effects.ts"
+import { addCalls, type Calls, type CommandPreview, nothingRuns } from "./model.ts"
 
 type Run = NonNullable<Awaited<ReturnType<Reader["run"]>>>
 
@@ -15,8 +18,12 @@ export interface Previewer {
   readonly reader: Reader
   /** The preview of a resume of this run, as if it had no family. */
   readonly resumed: (runId: string) => Effect.Effect<CommandPreview, Refusal>
-  /** What this run does when it is driven again with no consent to anything. */
-  readonly driven: (run: Run) => Effect.Effect<Consequences>
+  /** What this run does when it is driven again together with `children`. Only a resume consents to new attempts. */
+  readonly driven: (
+    run: Run,
+    children: ChildEndings,
+    options?: { readonly isResumed?: boolean }
+  ) => Effect.Effect<LookAhead>
 }
 
 /** The plans of further descendants are not walked, and their flows are named as unseen. */
@@ -31,27 +38,53 @@ const withFamilyState = (preview: CommandPreview): CommandPreview => {
   return { ...preview, state: `${state}.${stateToken("", [outcome, calls, unseenFlows, family?.freed, through])}` }
 }
 
+/** Looks ahead in each freed run, children first, since a child that ends lets its parent go on. */
+const followFreed = Effect.fnUntraced(function* ({ reader, driven }: Previewer, freed: ReadonlyArray<Descendant>) {
+  const endings = new Map(freed.slice(mostWalked).map(({ no }) => [no, prospects.unseen]))
+  const ahead = new Map<number, LookAhead>()
+  for (const { no } of freed.slice(0, mostWalked).toReversed()) {
+    const descendant = yield* Effect.promise(() => reader.run({ no }))
+    if (!descendant) continue
+    const found = yield* driven(descendant, endings)
+    ahead.set(no, found)
+    endings.set(no, found.ending)
+  }
+  return { endings, ahead }
+})
+
+const mayCancel = (parent: LookAhead | undefined, childNo: number) =>
+  parent?.effects ? parent.effects.mayCancel(childNo) : parent?.consequences.outcome === "fails"
+
 /** Adds what the descendants do once `holderId` no longer holds them. */
 const addDescendants = Effect.fnUntraced(function* (
-  { reader, driven }: Previewer,
+  previewer: Previewer,
   run: Run,
-  own: CommandPreview,
+  alone: CommandPreview,
   holderId: string | undefined
 ): Effect.fn.Return<CommandPreview> {
+  const { reader } = previewer
   const descendants = holderId === undefined ? [] : yield* Effect.promise(() => findDescendants(reader.client, run.no))
   const { freed, released, heldByOthers } = planRelease(descendants, holderId ?? run.id)
-  const leaving = [...(own.outcome === "quarantined" ? [] : [run]), ...freed].map(({ no }) => no)
+  const leaving = [...(alone.outcome === "quarantined" ? [] : [run]), ...freed].map(({ no }) => no)
   const queueItems = yield* Effect.promise(() => countQueueItems(reader.client, leaving))
   const staysHeld = released.length - freed.length + heldByOthers.length
-  if (freed.length + staysHeld + queueItems === 0) return own
+  if (freed.length + staysHeld + queueItems === 0) return alone
 
+  const { endings, ahead } = yield* followFreed(previewer, freed)
+  if (freed.length > 0 && alone.outcome !== "quarantined") {
+    ahead.set(run.no, yield* previewer.driven(run, endings, { isResumed: true }))
+  }
+  const own = { ...alone, ...ahead.get(run.no)?.consequences }
   const calls = new Map<string, Calls>()
   const unseenFlows = new Set([...own.unseenFlows, ...freed.slice(mostWalked).map(({ flow }) => flow)])
   for (const more of own.calls) addCalls(calls, more)
-  for (const { no } of freed.slice(0, mostWalked)) {
-    const descendant = yield* Effect.promise(() => reader.run({ no }))
-    const found = descendant ? yield* driven(descendant) : nothingRuns
-    for (const more of found.calls) addCalls(calls, more)
+  /** The runs that may be cancelled as they are freed, as when a timer has meanwhile won their race. */
+  const doubtful = new Set<number>()
+  for (const { no, parentNo } of freed) {
+    const found = ahead.get(no)?.consequences ?? nothingRuns
+    if (doubtful.has(parentNo) || mayCancel(ahead.get(parentNo), no)) doubtful.add(no)
+    for (const more of found.calls)
+      addCalls(calls, doubtful.has(no) ? { ...more, will: 0, may: more.will + more.may } : more)
     for (const flow of found.unseenFlows) unseenFlows.add(flow)
   }
   return {
@@ -91,7 +124,7 @@ export const previewFamilyResume = Effect.fnUntraced(function* (
     return withFamilyState({ ...own, ...nothingRuns, ...verdict, cause: "ancestor", heldThrough: through })
   }
   if (through !== undefined && holds.length === 1) {
-    return { ...own, ...nothingRuns, outcome: (yield* previewer.driven(run)).outcome }
+    return { ...own, ...nothingRuns, outcome: (yield* previewer.driven(run, new Map())).consequences.outcome }
   }
   const hasOperatorHold = holds.some(({ cause }) => cause === "operator")
   const whole = yield* addDescendants(previewer, run, own, through ?? (hasOperatorHold ? run.id : undefined))

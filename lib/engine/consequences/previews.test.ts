@@ -175,6 +175,23 @@ describe("a resume preview", () => {
     expect(run.steps.calls).toEqual(["look"])
   })
 
+  it("follows a child that it frees to its end, and on into the parent", async () => {
+    const run = await parked((step) => {
+      const [look, pay] = [step("look"), step("pay", irreversible)]
+      const child = flowOf(() => inOrder(signal(), look()), "child")
+      return () => inOrder(child.child({}), pay())
+    })
+    const { id } = await run.until(() =>
+      run.world.client.run.findFirst({ where: { flow: "child", status: "suspended" } })
+    )
+    await run.hold()
+    await run.run(run.control.signal(id, "go", null, operator))
+    const { outcome, calls, state } = await run.preview()
+    expect([outcome, ...calls.map(({ action, will }) => `${action} ${will}`)]).toEqual(["completes", "pay 1", "look 1"])
+    await run.resumeAt(state)
+    await run.reaches("run", "completed")
+  })
+
   it("does not run a system action that the user has replaced", async () => {
     const naps = []
     const own = Sleep.action.toLayer(() => Effect.sync(() => void naps.push(1)), { override: true })

@@ -10,7 +10,8 @@ import type { StoredRound } from "../../store/Reader.ts"
 import type { Refusal } from "../Control.ts"
 import type { Core } from "../Core.ts"
 import { orRefuse, refusalFor } from "../refusals.ts"
-import { consequencesOf, standingStill } from "./consequences.ts"
+import { prospects } from "./chance.ts"
+import { consequencesOf, type LookAhead, lookAhead, standingStill } from "./consequences.ts"
 import { inFleet } from "./elsewhere.ts"
 import type { Previewer } from "./family.ts"
 import { readRecord } from "./fit.ts"
@@ -50,11 +51,7 @@ const present = Effect.fnUntraced(function* ({ reader }: Core, { run, progress }
   return holdsStill ? { ...preview, state: stateToken(progress, shownOf(found)) } : preview
 })
 
-const following = (
-  core: Core,
-  { run }: Pick<Found, "run">,
-  follow: (stored: StoredRound) => Effect.Effect<Consequences>
-) =>
+const following = (core: Core, { run }: Found, follow: (stored: StoredRound) => Effect.Effect<Consequences>) =>
   Effect.matchEffect(readRecord(core, core.reader, run), {
     onFailure: ({ cause, message }) =>
       Effect.succeed<Consequences>({ ...nothingRuns, outcome: "quarantined", cause, message }),
@@ -103,7 +100,25 @@ const previewResume = Effect.fnUntraced(function* (core: Core, runId: string) {
 export const previewerOf = (core: Core): Previewer => ({
   reader: core.reader,
   resumed: (runId) => previewResume(core, runId),
-  driven: (run) => following(core, { run }, (stored) => consequencesOf(core, run, stored))
+  driven: (run, children, { isResumed = false } = {}) =>
+    Effect.gen(function* () {
+      const stored = yield* readRecord(core, core.reader, run)
+      const found = yield* lookAhead(
+        core,
+        run,
+        isResumed ? completing(stored, core.now(), isConsent) : stored,
+        children
+      )
+      const consequences = isResumed ? withDamage(stored, found.consequences) : found.consequences
+      return { ...found, consequences: yield* inFleet(core, run, consequences) }
+    }).pipe(
+      Effect.catch(({ cause, message }) =>
+        Effect.succeed<LookAhead>({
+          consequences: { ...nothingRuns, outcome: "quarantined", cause, message },
+          ending: prospects.wait
+        })
+      )
+    )
 })
 
 export const previewHastening = Effect.fnUntraced(function* (
