@@ -5,14 +5,12 @@ import { Node } from "../plan/index.ts"
 import { boot, flowOf } from "./test-support/steps.ts"
 import { makeWorld, operator } from "./test-support/world.ts"
 
-const wait = WaitFor.action.call({ name: "go" })
 const go = DurableDeferred.await(WaitFor.deferred("go"))
 
 describe("an irreversible step that is interrupted", () => {
   const timer = Sleep.action.call({ millis: 10_000 })
+  const racing = (pay) => flowOf(() => Node.race({ pay: pay(), timer }))
   const plans = {
-    "a lost race": (pay) => flowOf(() => Node.race({ pay: pay(), timer })),
-    "a lost race in a run that then parks": (pay) => flowOf(() => Node.andThen(Node.race({ pay: pay(), timer }), wait)),
     "a failed sibling": (pay) => flowOf(() => Node.all({ pay: pay(), other: Node.andThen(timer, Node.fail("no")) })),
     "a deadline": (pay) => Flow.make("flow", { payload: {}, deadline: 10_000, body: () => pay() })
   }
@@ -43,15 +41,13 @@ describe("an irreversible step that is interrupted", () => {
     })
   })
 
-  it("while it waits in mid-effect is shown as unknown", async () => {
+  it("while it waits in mid-effect holds the race that it would lose", async () => {
     const world = await makeWorld()
-    const engine = await boot(world, (step) => [
-      plans["a lost race"](step("pay", { tier: "irreversible", idempotencyKey: "k" }, go))
-    ])
+    const engine = await boot(world, (step) => [racing(step("pay", { tier: "irreversible", idempotencyKey: "k" }, go))])
     await engine.begin()
     await engine.rests("run")
     await world.advance("10 seconds")
-    expect(await engine.reaches("run", "completed")).toMatchObject({ unknownOutcomes: 1 })
+    expect(await engine.reaches("run", "quarantined")).toMatchObject({ unknownOutcomes: 1 })
   })
 })
 

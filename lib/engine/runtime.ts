@@ -30,9 +30,11 @@ import { refreshQuestion, rewordInDrive, wasShown } from "./questions/reword.ts"
 import { openQuestionAt } from "./questions/tokens.ts"
 import type { Registration } from "./Registry.ts"
 import { executeChild, startChild } from "./round/children.ts"
+import { contendChild } from "./round/contend.ts"
 import { dispatchStep } from "./round/dispatch.ts"
 import { identify, nodeOf } from "./round/identify.ts"
 import { noteRollback, noteRollbackRan } from "./round/rollbacks.ts"
+import { irreversibleWorkIn } from "./round/irreversibleWork.ts"
 import { CurrentRound, CurrentStep, type Round } from "./round/Round.ts"
 import { storedBytes } from "./round/storedPlan.ts"
 
@@ -136,7 +138,10 @@ export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation
         const followed = executeAndFollow(core, flow, options)
         return round ? core.scheduler.lendingPlace(followed) : followed
       }
-      return (options.discard ? startChild : executeChild)(round, flow, options) as Effect.Effect<unknown, unknown>
+      const child = options.discard
+        ? startChild(round, flow, options)
+        : contendChild(round, services, options.executionId, executeChild(round, flow, options))
+      return child as Effect.Effect<unknown, unknown>
     }),
   poll: (flow, executionId) => poll(core, flow, executionId),
   interrupt: (_, executionId) =>
@@ -191,6 +196,7 @@ export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation
       if (event === "ran") return noteRollbackRan(round, id)
       return Effect.sync(() => noteRollback(round, id, Context.get(services, CurrentStep)?.key))
     }),
+  irreversibleWork: inRound(core, (round, services) => Effect.succeed(irreversibleWorkIn(round, services))),
   builtIn,
   codeChanged: () => core.registry.changed()
 })

@@ -25,6 +25,7 @@ import { boundedJson } from "../limits.ts"
 import { observeAttempt } from "../Observer.ts"
 import { originatorOf } from "../originator.ts"
 import { scopeFor } from "./cleanups.ts"
+import { contendAttempt } from "./contend.ts"
 import { withGrace } from "./grace.ts"
 import type { Dispatch } from "./identify.ts"
 import { AttemptLog, loggingTo } from "./logs.ts"
@@ -314,6 +315,9 @@ export const runAttempt = (
         : begin(dispatch)
       return dispatch.action.tier === "irreversible" ? withGrace(dispatch.round, begun) : begun
     }
-    if (!usesWorkspace(dispatch) && !isReusable(dispatch)) return run()
-    return Context.get(dispatch.services, CurrentSurround)(dispatch, attempt, run)
+    const whole = () =>
+      usesWorkspace(dispatch) || isReusable(dispatch)
+        ? Context.get(dispatch.services, CurrentSurround)(dispatch, attempt, run)
+        : run()
+    return dispatch.action.tier === "irreversible" ? contendAttempt(dispatch, before, Effect.suspend(whole)) : whole()
   })

@@ -13,6 +13,7 @@ import type { RetryPolicy } from "../RetryPolicy.ts"
 import type { Graph } from "../graph/model.ts"
 import type { CancelRequestFailed, FlowExecutionNotFound } from "./errors.ts"
 import type { FlowInstance, WaitingAnnotation } from "./instance.ts"
+import type { IrreversibleWork } from "./irreversibleWork.ts"
 import type { NodeRecord, NodeRecorder } from "./records.ts"
 
 /** What came of completing a deferred only if its run waits on it. */
@@ -133,6 +134,8 @@ export class FlowRuntime extends Context.Service<
     readonly noteRollback?:
       | ((id: string, event: "registered" | "ran") => Effect.Effect<void, never, FlowInstance>)
       | undefined
+    /** What the calling code has begun that cannot be undone. Without it, a join goes by the order of results alone. */
+    readonly irreversibleWork?: Effect.Effect<IrreversibleWork, never, FlowInstance> | undefined
     /** The runtime's own implementation of a system action. */
     readonly builtIn?: ((tag: string) => Action.Implementation | undefined) | undefined
     /** Told whenever an implementation is filed, so that runs which lacked one can go on. */

@@ -2,19 +2,21 @@
 import type { NonEmptyReadonlyArray } from "effect/Array"
 import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
-import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import * as Latch from "effect/Latch"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import type * as Schema from "effect/Schema"
 import { DispatchSite } from "../Action/StepIdentity.ts"
 import type { CodecServices } from "../codec.ts"
+import { type Contender, CurrentContender } from "../contest/Contender.ts"
+import { RaceMembers } from "../contest/RaceMembers.ts"
 import { isolate, isSuspension, suspend, wrapActionResult } from "../Flow/suspension.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
 import { compareMoments } from "../interpreter/verdict.ts"
-import { adoptWaits, type Instance, makeStrand } from "../strand.ts"
+import { adoptWaits, type Instance, makeStrand, noteAwaiting } from "../strand.ts"
 import { type AnyWithProps, make } from "./model.ts"
 import { peek, settle } from "./wait.ts"
 
@@ -23,6 +25,7 @@ type Member<R> = Effect.Effect<unknown, unknown, R>
 interface Finisher {
   readonly exit: Exit.Exit<unknown, unknown>
   readonly awaited: ReadonlySet<string>
+  readonly contender: Contender
 }
 
 /** After downtime several members finish at once. The one whose waits were over first has won. */
@@ -34,54 +37,76 @@ const earliest = Effect.fnUntraced(function* (finishers: ReadonlyArray<Finisher>
       moment: moments.filter(Predicate.isNotUndefined).toSorted(compareMoments).at(-1) ?? ([Infinity, 0] as const)
     }))
   )
-  return ranked.toSorted((a, b) => compareMoments(a.moment, b.moment))[0]?.exit
+  return ranked.toSorted((a, b) => compareMoments(a.moment, b.moment))[0]!.exit
+})
+
+/** Waits until the race may be decided, and gives false if all that is left of it has suspended. */
+const referee = Effect.fnUntraced(function* (members: RaceMembers, hasFinisher: () => boolean) {
+  while (true) {
+    members.changed.closeUnsafe()
+    if (hasFinisher() && (yield* members.areAtRest())) return true
+    for (const contender of members.contenders) {
+      // A member may finish while the others are being looked at.
+      const mayBegin = contender.isAsking && !hasFinisher() && (yield* members.areAtRest(contender)) && !hasFinisher()
+      if (mayBegin) contender.answer(true)
+    }
+    if (Latch.isOpen(members.changed)) continue
+    if (!members.isMoving) {
+      const asking = members.contenders.filter(({ isAsking }) => isAsking)
+      if (hasFinisher()) members.holdIfUnfinished()
+      if (asking.length === 0) return false
+      for (const contender of asking) contender.answer(false)
+    }
+    yield* members.changed.await
+  }
 })
 
 /** Runs the members until the race is decided and recorded, or all that are left have suspended. */
 const contest = Effect.fnUntraced(function* <R>(verdict: AnyWithProps, effects: ReadonlyArray<Member<R>>) {
   const parent = yield* FlowInstance
-  const { awaitAny } = yield* FlowRuntime
+  const { awaitAny, irreversibleWork } = yield* FlowRuntime
   const site = Context.getOrUndefined(yield* Effect.context(), DispatchSite) ?? ""
-  const decided = yield* Deferred.make<Exit.Exit<unknown, unknown> | undefined>()
+  // A decided race does not replay its members, so they must not share ordinals with what comes after it.
+  const sites = effects.map((_, position) => `${site}/${verdict.name}/${position}`)
+  const members = new RaceMembers(sites, irreversibleWork && (yield* irreversibleWork), yield* CurrentContender)
   const parked = new Set<Instance>()
   const failures: Array<Cause.Reason<unknown>> = []
   const finishers: Array<Finisher> = []
-  let running = effects.length
 
-  const member = Effect.fnUntraced(function* (effect: Member<R>, position: number) {
+  const member = Effect.fnUntraced(function* (effect: Member<R>, contender: Contender) {
     const enter = makeStrand(parent)
-    // A decided race does not replay its members, so they must not share ordinals with what comes after it.
-    const sited = Effect.provideService(effect, DispatchSite, `${site}/${verdict.name}/${position}`)
+    const sited = effect.pipe(
+      Effect.provideService(DispatchSite, contender.site),
+      Effect.provideService(CurrentContender, contender)
+    )
     while (true) {
       const strand = enter()
-      const awaited = (strand.awaited = new Set<string>())
+      const awaited = (strand.awaited = members.noteWaitsIn(contender))
       const exit = yield* isolate(Effect.provideService(sited, FlowInstance, strand))
-      if (Exit.isSuccess(exit)) {
-        finishers.push({ exit, awaited })
-        return yield* Deferred.succeed(decided, exit)
-      }
-      if (isSuspension(strand, exit)) parked.add(strand)
+      const isParked = isSuspension(strand, exit)
+      if (Exit.isSuccess(exit)) finishers.push({ exit, awaited, contender })
+      else if (isParked) parked.add(strand)
       else failures.push(...exit.cause.reasons)
-      if (--running === 0) {
-        return yield* Deferred.succeed(
-          decided,
-          parked.size > 0 ? undefined : Exit.failCause(Cause.fromReasons(failures))
-        )
-      }
-      if (!parked.has(strand) || !strand.awaiting || !awaitAny) return false
+      contender.hasSettled = !isParked
+      contender.exited(isParked ? strand : undefined)
+      members.changed.openUnsafe()
+      if (!isParked || !strand.awaiting || !awaitAny) return
       yield* awaitAny(strand.awaiting)
       parked.delete(strand)
-      running++
+      contender.entered()
     }
   })
 
   for (const [position, effect] of effects.entries()) {
-    yield* Effect.forkScoped(member(effect, position), { startImmediately: true })
+    yield* Effect.forkScoped(member(effect, members.contenders[position]!), { startImmediately: true })
   }
-  const first = yield* Deferred.await(decided)
-  const exit = (yield* earliest([...finishers])) ?? first
-  if (exit) yield* settle(verdict, exit)
-  return { parked, undecided: !exit }
+  members.started()
+  if (yield* referee(members, () => finishers.length > 0)) {
+    const acted = finishers.filter(({ contender }) => members.hasActed(contender))
+    yield* settle(verdict, yield* earliest(acted.length > 0 ? acted : [...finishers]))
+  } else if (parked.size === 0) yield* settle(verdict, Exit.failCause(Cause.fromReasons(failures)))
+  else return { parked, rechecks: members.rechecks, undecided: true }
+  return { parked, rechecks: [], undecided: false }
 }, Effect.scoped)
 
 /** Gives the first success among the effects, and fails only if all do. A replay reads the recorded winner. */
@@ -100,11 +125,13 @@ export const raceAll = <
     const recorded = yield* peek(verdict)
     if (Option.isSome(recorded)) return yield* recorded.value
 
-    const { parked } = yield* wrapActionResult(contest(verdict, options.effects), ({ undecided }) => undecided)
+    const contested = contest(verdict, options.effects)
+    const { parked, rechecks } = yield* wrapActionResult(contested, ({ undecided }) => undecided)
     const instance = yield* FlowInstance
     const decided = yield* peek(verdict)
     if (Option.isNone(decided)) {
       for (const strand of parked) adoptWaits(instance, strand)
+      noteAwaiting(instance, rechecks)
       return yield* suspend(instance)
     }
     const { closeWaits } = yield* FlowRuntime

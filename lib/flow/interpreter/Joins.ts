@@ -39,6 +39,17 @@ export class Joins {
     return this.#joins.has(node)
   }
 
+  /** Whether a join could be decided, and has no verdict yet. */
+  isClosing(node: GraphNode): boolean {
+    const join = this.#joins.get(node)
+    return this.#due.has(node) || (join !== undefined && join.recording && !join.deciders)
+  }
+
+  /** Whether a join that could be decided has had to wait. */
+  get isAnyPutOff(): boolean {
+    return this.#due.size > 0
+  }
+
   begin(race: GraphNode): void {
     this.walk.driver.consult(race, undefined, (recorded) => {
       if (recorded) this.#adopt(race, recorded)
@@ -67,11 +78,9 @@ export class Joins {
     const around = new Set<GraphNode>()
     for (const node of this.#due) for (let at = node.parent; at && !around.has(at); at = at.parent) around.add(at)
     const innermost = [...this.#due].filter((node) => !around.has(node))
-    for (const node of innermost) {
-      this.#due.delete(node)
-      if (this.walk.isOpen(node)) this.#decide(node)
-    }
-    return innermost.length > 0
+    const decided = innermost.filter((node) => !this.walk.isOpen(node) || this.#decide(node))
+    for (const node of decided) this.#due.delete(node)
+    return decided.length > 0
   }
 
   /** Whether a race around the node was won before the node became ready, as may be found after downtime. */
@@ -88,13 +97,18 @@ export class Joins {
     return join
   }
 
-  #decide(node: GraphNode): void {
-    const join = this.#of(node)
-    const deciders = decidersOf(node, join.settled)!
+  /** Gives false if the join must wait for an irreversible step. */
+  #decide(node: GraphNode): boolean {
+    const deciders = this.walk.driver.decidersOf(node, this.#of(node).settled)
+    if (deciders) this.#record(node, deciders)
+    return deciders !== undefined
+  }
+
+  #record(node: GraphNode, deciders: ReadonlyArray<Settled>): void {
     const last = deciders.at(-1)!
     // A failure that nothing observes ends the walk. It is left unrecorded, so that a resume may try again.
     if (Exit.isFailure(last.exit) && !failureIsObserved(node)) return this.walk.settle(node, last.exit, last.moment)
-    join.recording = true
+    this.#of(node).recording = true
     const proposal = { join: joinDigest(node), deciders: deciders.map((member) => memberName(member.node)) }
     this.walk.driver.consult(node, proposal, (recorded = proposal) => {
       this.#adopt(node, recorded)

@@ -18,6 +18,8 @@ export interface Driver {
   readonly wasEntered?: (node: GraphNode) => boolean
   /** Runs an action, a child or a handoff, and then calls `Walk.settle`. */
   readonly dispatch: (node: GraphNode, input: unknown) => void
+  /** The members that decide a join, of those that have settled. Gives nothing while the join must wait. */
+  readonly decidersOf: (join: GraphNode, settled: ReadonlyArray<Settled>) => ReadonlyArray<Settled> | undefined
   /** Records the proposed verdict unless the node has one, and then gives the recorded one. */
   readonly consult: (
     node: GraphNode,

@@ -6,20 +6,23 @@ import * as Fiber from "effect/Fiber"
 import * as Latch from "effect/Latch"
 import * as Option from "effect/Option"
 import { type DispatchOutcome, DispatchReport, DispatchSite } from "../Action/StepIdentity.ts"
+import { CurrentContender } from "../contest/Contender.ts"
 import { peek, settle } from "../deferred/wait.ts"
 import { SuspendOnFailure } from "../Flow/annotations.ts"
 import { isSuspension, suspend } from "../Flow/suspension.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
+import type { IrreversibleWork } from "../FlowRuntime/irreversibleWork.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
 import type { NodeListener } from "../FlowRuntime/records.ts"
 import type { Graph, GraphNode } from "../graph/model.ts"
-import { adoptWaits, type Instance, makeStrand } from "../strand.ts"
+import { adoptWaits, type Instance, makeStrand, noteAwaiting } from "../strand.ts"
 import { call, isWait } from "./calls.ts"
 import { sealedOnly } from "./earlyStart.ts"
 import type { Refuse } from "./errors.ts"
 import { NodeLog } from "./NodeLog.ts"
 import type { Lookup } from "./preflight.ts"
-import { always, racesAround, type Settled, type Verdict, verdictDeferred } from "./verdict.ts"
+import { type Arena, Rivals } from "./Rivals.ts"
+import { always, decidersOf, racesAround, type Settled, type Verdict, verdictDeferred } from "./verdict.ts"
 import { type Driver, Walk } from "./Walk.ts"
 
 type Services = Context.Context<FlowRuntime | FlowInstance>
@@ -50,23 +53,29 @@ export class WalkDriver implements Driver {
   readonly #inFlight = new Set<Running>()
   readonly #fibers = new Map<GraphNode, Running>()
   readonly #parked = new Map<GraphNode, Instance>()
-  /** Steps that started early and must now wait for their producer after all, and how to enter each again. */
-  readonly #heldBack = new Map<GraphNode, () => void>()
+  /** Calls that the walk itself has suspended: whether each may go on by now, and how to enter it again. */
+  readonly #heldBack = new Map<GraphNode, { readonly isFree: () => boolean; readonly again: () => void }>()
+  readonly #rivals: Rivals | undefined
+  /** Fibers that only give the loop a turn. They do not keep the run from parking. */
+  readonly #alarms = new Set<Running>()
   /** Work in flight that only reads how things stand. A join is not decided before that has come in. */
   #reading = 0
   #arrivals = 0
+  #settlements = 0
 
   constructor(
     graph: Graph,
     readonly services: Services,
     readonly lookup: Lookup,
     refuse: Refuse,
-    readonly listener: NodeListener | undefined
+    readonly listener: NodeListener | undefined,
+    work: IrreversibleWork | undefined
   ) {
     this.#hasRace = graph.nodes.some(({ kind }) => kind === "Race")
     this.#instance = Context.get(services, FlowInstance)
     this.#runtime = Context.get(services, FlowRuntime)
     this.walk = new Walk(graph, this, refuse)
+    this.#rivals = work && new Rivals(work, this.#arena(), Context.get(services, CurrentContender))
   }
 
   began(node: GraphNode): void {
@@ -75,6 +84,8 @@ export class WalkDriver implements Driver {
 
   settled(settled: Settled): void {
     this.#log.settled(settled)
+    this.#settlements++
+    this.#rivals?.settled(settled.node)
   }
 
   skipped(node: GraphNode): void {
@@ -100,16 +111,27 @@ export class WalkDriver implements Driver {
         const holdBack = () => this.walk.isEarly(node) && (isHeldBack = true)
         services = Context.add(services, FlowRuntime, sealedOnly(this.#runtime, holdBack))
       }
-      this.#fork(node, services, call(node, input, this.lookup), isWait(node), (exit) => {
+      const contender = this.#rivals?.launch(node)
+      if (contender) services = Context.add(services, CurrentContender, contender)
+      const onEnd = (exit: Exit.Exit<unknown, unknown>) =>
+        contender?.exited(isSuspension(strand, exit) ? strand : undefined)
+      const onExit = (exit: Exit.Exit<unknown, unknown>) => {
         if (isSuspension(strand, exit)) {
           return this.#park(node, strand, isHeldBack, () => this.dispatch(node, input, enter))
         }
+        // A child that its race has cancelled has lost, and has not failed.
+        if (node.kind === "FlowCall" && Exit.hasInterrupts(exit) && this.#rivals?.isInClosingRace(node)) return
         this.walk.settle(node, exit, dispatches.at(-1)?.happened ?? [Infinity, this.#arrivals++])
-      })
+      }
+      this.#fork(node, services, call(node, input, this.lookup), isWait(node), onExit, onEnd)
     }
     const isContested = this.#hasRace && this.walk.sinceOf(node) !== always && racesAround(node).length > 0
     if (isContested) this.#contested.push({ node, launch })
     else this.#ready.push({ node, launch })
+  }
+
+  decidersOf(join: GraphNode, settled: ReadonlyArray<Settled>): ReadonlyArray<Settled> | undefined {
+    return this.#rivals ? this.#rivals.decidersOf(join, settled) : decidersOf(join, settled)
   }
 
   consult(node: GraphNode, proposal: Verdict | undefined, then: (recorded: Verdict | undefined) => void): void {
@@ -136,11 +158,12 @@ export class WalkDriver implements Driver {
     if (walk.refusal) return Effect.fail(walk.refusal)
     const root = walk.settledOf(walk.root)
     if (root) return root.exit
-    if (this.#parked.size === 0) {
+    if (this.#parked.size === 0 && !walk.joins.isAnyPutOff) {
       const message = "A node reads a result that this run never makes"
       return Effect.fail(walk.refuse("unresolved_reference", walk.root.id, message))
     }
     for (const strand of this.#parked.values()) adoptWaits(this.#instance, strand)
+    noteAwaiting(this.#instance, this.#rivals?.awaiting ?? [])
     return suspend(this.#instance)
   }
 
@@ -161,9 +184,12 @@ export class WalkDriver implements Driver {
     if (walk.refusal) return Effect.void
     if (!walk.isOpen(walk.root)) return this.#wrapUp()
     if (this.#inbox.length > 0) return nextTurn
-    if (this.#ready.length === 0 && this.#reading === 0) this.#admitContested()
+    // A child that waits for leave to start has no result to bring in.
+    const isUpToDate = this.#reading === (this.#rivals?.asking.filter(isWait).length ?? 0)
+    if (this.#ready.length === 0 && isUpToDate) this.#admitContested()
     if (this.#ready.length > 0) return this.#launch(this.#ready.splice(0).sort(byPriority), nextTurn)
-    if (this.#reading === 0 && walk.joins.decideDue()) return nextTurn
+    if (isUpToDate && (walk.joins.decideDue() || this.#rivals?.admit())) return nextTurn
+    if (this.#rivals?.refuseIfIdle(this.#inFlight.size)) return nextTurn
     return this.#inFlight.size === 0 ? Effect.void : Effect.flatMap(this.#news.await, () => nextTurn)
   }
 
@@ -185,6 +211,7 @@ export class WalkDriver implements Driver {
       walk.skip(walk.root)
       return this.#flush()
     }
+    this.#rivals?.close()
     return Effect.flatMap(Fiber.awaitAll([...this.#inFlight]), () => {
       this.#readInbox()
       for (const strand of this.#parked.values()) adoptWaits(this.#instance, strand)
@@ -194,8 +221,8 @@ export class WalkDriver implements Driver {
   }
 
   #stop(): Effect.Effect<void> | undefined {
-    if (this.#inFlight.size + this.#fibers.size === 0) return undefined
-    const fibers = new Set([...this.#inFlight, ...this.#fibers.values()])
+    if (this.#inFlight.size + this.#fibers.size + this.#alarms.size === 0) return undefined
+    const fibers = new Set([...this.#inFlight, ...this.#fibers.values(), ...this.#alarms])
     this.#fibers.clear()
     return Fiber.interruptAll(fibers)
   }
@@ -214,17 +241,19 @@ export class WalkDriver implements Driver {
 
   #admitContested(): void {
     for (const work of this.#contested.splice(0)) {
-      if (this.walk.joins.isOvertaken(work.node)) this.#contested.push(work)
+      if (this.walk.joins.isOvertaken(work.node) && !this.#rivals?.isCatchingUp(work.node)) this.#contested.push(work)
       else this.#ready.push(work)
     }
   }
 
+  /** `onEnd` hears of every exit, and `onExit` only of one that the walk still wants. */
   #fork<A, E>(
     node: GraphNode,
     services: Services,
     effect: Effect.Effect<A, E, FlowRuntime | FlowInstance>,
     isReading: boolean,
-    onExit: (exit: Exit.Exit<A, E>) => void
+    onExit: (exit: Exit.Exit<A, E>) => void,
+    onEnd?: (exit: Exit.Exit<A, E>) => void
   ): void {
     const fiber = Effect.runForkWith(services)(effect)
     this.#inFlight.add(fiber)
@@ -233,8 +262,46 @@ export class WalkDriver implements Driver {
     this.#onExit(fiber, (exit) => {
       this.#inFlight.delete(fiber)
       if (isReading) this.#reading--
+      onEnd?.(exit)
       if (this.#fibers.delete(node) && this.walk.isOpen(node)) onExit(exit)
     })
+  }
+
+  #arena(): Arena {
+    const { walk } = this
+    const start = <A>(
+      among: Set<Running>,
+      effect: Effect.Effect<A, never, FlowInstance>,
+      then?: (exit: Exit.Exit<A>) => void
+    ) => {
+      const fiber = Effect.runForkWith(this.services)(effect)
+      among.add(fiber)
+      this.#onExit(fiber, (exit) => {
+        among.delete(fiber)
+        then?.(exit)
+      })
+    }
+    return {
+      isOpen: (node) => walk.isOpen(node),
+      settledOf: (node) => walk.settledOf(node),
+      isClosing: (join) => walk.joins.isClosing(join),
+      stop: (node) => {
+        const fiber = this.#fibers.get(node)
+        // One that is parked is about to be entered again, and is stopped then.
+        if (!fiber || !this.#inFlight.has(fiber)) return
+        this.#fibers.delete(node)
+        fiber.interruptUnsafe()
+      },
+      fork: (node, effect, then) =>
+        start(this.#inFlight, effect, (exit) =>
+          Exit.isSuccess(exit) ? then(exit.value) : walk.settle(node, exit, always)
+        ),
+      wake: (names) => {
+        const { awaitAny } = this.#runtime
+        if (names && awaitAny) start(this.#alarms, awaitAny(new Set(names)))
+        else this.#news.openUnsafe()
+      }
+    }
   }
 
   #onExit<A, E>(fiber: Fiber.Fiber<A, E>, react: (exit: Exit.Exit<A, E>) => void): void {
@@ -249,12 +316,16 @@ export class WalkDriver implements Driver {
   }
 
   #releaseHeldBack(): void {
-    for (const [node, again] of this.#heldBack) if (!this.walk.isEarly(node) && this.#heldBack.delete(node)) again()
+    for (const [node, { isFree, again }] of this.#heldBack) if (isFree() && this.#heldBack.delete(node)) again()
   }
 
   #park(node: GraphNode, strand: Instance, isHeldBack: boolean, again: () => void): void {
     this.#parked.set(node, strand)
-    if (isHeldBack) return void this.#heldBack.set(node, again)
+    if (isHeldBack) return void this.#heldBack.set(node, { isFree: () => !this.walk.isEarly(node), again })
+    const refusedAt = this.#rivals?.refused.delete(node) ? this.#settlements : undefined
+    if (refusedAt !== undefined) {
+      return void this.#heldBack.set(node, { isFree: () => this.#settlements > refusedAt, again })
+    }
     const { awaitAny } = this.#runtime
     if (!awaitAny || !strand.awaiting) return
     const watcher = Effect.runForkWith(this.services)(awaitAny(strand.awaiting))

@@ -32,7 +32,7 @@ export type Services = FlowRuntime | FlowInstance | Implementations
 export const driveGraph = Effect.fnUntraced(function* (graph: Graph, flowName: string, refuse: Refuse) {
   const services = yield* Effect.context<Services>()
   const table = Context.get(services, Implementations)
-  const { builtIn, recordNode, nodeRecordBytes = jsonBytes } = Context.get(services, FlowRuntime)
+  const { builtIn, irreversibleWork, recordNode, nodeRecordBytes = jsonBytes } = Context.get(services, FlowRuntime)
   const replacements = Context.get(services, Replacements)
   const lookup: Lookup = (tag) => replacements?.get(tag) ?? table.get(tag) ?? builtIn?.(tag)
 
@@ -46,7 +46,9 @@ export const driveGraph = Effect.fnUntraced(function* (graph: Graph, flowName: s
     )
     yield* Effect.forEach(pages, recordNode, { discard: true })
   }
-  const driver = new WalkDriver(graph, services, lookup, refuse, listener)
+  const hasJoins = graph.nodes.some(({ kind }) => kind === "Race" || kind === "Catch")
+  const work = hasJoins && irreversibleWork ? yield* irreversibleWork : undefined
+  const driver = new WalkDriver(graph, services, lookup, refuse, listener, work)
   return { value: yield* driver.run(), walk: driver.walk }
 })
 

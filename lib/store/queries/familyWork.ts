@@ -1,0 +1,73 @@
+/** How far a child and the runs that it waits for have come with their irreversible steps. */
+import { lockRun } from "../commands/audit.ts"
+import type { Transaction } from "../database/Database.ts"
+import { type AttemptData, hasEnded } from "../entries.ts"
+import { requestCancel } from "../write/cancel.ts"
+import type { News } from "../write/changes.ts"
+import { query, statement } from "../write/sql.ts"
+
+export interface FamilyWork {
+  readonly runNos: ReadonlySet<number>
+  /** How many irreversible steps they have begun. */
+  readonly begun: number
+  /** One of those has no outcome. */
+  readonly isUnfinished: boolean
+  /** A run is being driven, or waits for a driver. */
+  readonly isActive: boolean
+  readonly hasEnded: boolean
+  readonly isCancelled: boolean
+}
+
+interface Member {
+  readonly no: number
+  readonly id: string
+  readonly status: string
+  readonly cancelRequestedAt: number | null
+}
+
+// One statement, so that a run's end and the wake of its parent are seen together or not at all.
+const familyStatement = statement(
+  ({ listed, isAmong }) => `
+  WITH RECURSIVE family ("no") AS (
+    ${listed}
+    UNION SELECT c."no" FROM family f JOIN "Run" c ON c."parentNo" = f."no" WHERE c."attached")
+  SELECT "no", "id", "status", "cancelRequestedAt" FROM "Run" WHERE "no" ${isAmong(`SELECT "no" FROM family`)}
+  ORDER BY "no"`
+)
+
+const runsInAQuery = 500
+
+export const familyWork = async (tx: Transaction, childNo: number): Promise<FamilyWork> => {
+  const runs = await query<Member>(tx, familyStatement, [childNo])
+  const runNos = runs.map(({ no }) => no)
+  const lastKinds = new Map<string, string>()
+  for (let from = 0; from < runNos.length; from += runsInAQuery) {
+    const entries = await tx.entry.findMany({
+      where: {
+        runNo: { in: runNos.slice(from, from + runsInAQuery) },
+        kind: { in: ["started", "outcome", "cleared"] },
+        data: { contains: '"tier":"irreversible"' }
+      },
+      orderBy: [{ runNo: "asc" }, { round: "asc" }, { seq: "asc" }],
+      select: { kind: true, data: true }
+    })
+    for (const { kind, data } of entries) lastKinds.set((JSON.parse(data) as AttemptData).key, kind)
+  }
+  const child = runs.find(({ no }) => no === childNo)
+  return {
+    runNos: new Set(runNos),
+    begun: lastKinds.size,
+    isUnfinished: [...lastKinds.values()].includes("started"),
+    isActive: runs.some(({ status }) => status === "pending" || status === "running"),
+    hasEnded: !child || hasEnded(child.status),
+    isCancelled: child?.cancelRequestedAt != null
+  }
+}
+
+/** Cancels the child if `mayCancel` holds of its work. No step can begin between that look and the cancel. */
+export const cancelChildIf =
+  (childNo: number, mayCancel: (work: FamilyWork) => boolean, at: number) => async (tx: Transaction, news: News) => {
+    const runs = await query<Member>(tx, familyStatement, [childNo])
+    for (const { id, status } of runs) if (!hasEnded(status)) await lockRun(tx, id)
+    if (mayCancel(await familyWork(tx, childNo))) await requestCancel(tx, [childNo], "attached", at, news)
+  }
