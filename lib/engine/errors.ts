@@ -20,3 +20,10 @@ export class AttemptEvidenceQuarantined extends Schema.TaggedError<AttemptEviden
   "@smthrs/engine-store/AttemptEvidenceQuarantined",
   { code: Schema.tag("attempt_evidence_quarantined"), actionName: Schema.String, message: Schema.String }
 ) {}
+
+/** The defect of a step that puts a durable wait under `Effect.race`, `Effect.timeout` or their kin. */
+export class DurableWaitInRace extends Schema.TaggedError<DurableWaitInRace>()("signalbox/DurableWaitInRace", {
+  code: Schema.tag("durable_wait_in_race"),
+  actionName: Schema.String,
+  message: Schema.String
+}) {}

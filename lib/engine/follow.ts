@@ -7,11 +7,12 @@ import { FlowExecutionNotFound, SuspendedResumeGaveUp } from "../flow/FlowRuntim
 import type { ExecuteOptions } from "../flow/FlowRuntime/port.ts"
 import * as RetryPolicy from "../flow/RetryPolicy.ts"
 import { resume } from "../store/commands/steer.ts"
-import { hasEnded } from "../store/entries.ts"
+import { hasEnded, waitReasons } from "../store/entries.ts"
 import { admit } from "./admit.ts"
 import type { Core } from "./Core.ts"
 import { parseExecutionId } from "./executionIds.ts"
 import { readExit } from "./exits.ts"
+import { parkedFailure } from "./parkedFailure.ts"
 
 const isParked = (status: string) => status === "suspended" || status === "quarantined"
 
@@ -27,7 +28,12 @@ export const poll = Effect.fnUntraced(function* (
   const run = yield* Effect.promise(() => core.reader.run({ id: runId }))
   const isKnown = run?.id === runId && (round === undefined ? run.flow === flow._tag : round <= run.round)
   if (!isKnown) return yield* new FlowExecutionNotFound({ executionId })
-  if (!hasEnded(run.status)) return isParked(run.status) ? Option.some(new Suspended({})) : Option.none()
+  if (isParked(run.status)) {
+    const mayHaveFailed = run.waitReason === waitReasons.failure || run.status === "quarantined"
+    const cause = mayHaveFailed ? yield* parkedFailure(core.reader, flow, run.no, run.round) : undefined
+    return Option.some(new Suspended(cause ? { cause } : {}))
+  }
+  if (!hasEnded(run.status)) return Option.none()
   return Option.some(new Complete({ exit: yield* readExit(yield* storedExit(core, run.no), flow) }))
 })
 

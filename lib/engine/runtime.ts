@@ -35,6 +35,7 @@ import { dispatchStep } from "./round/dispatch.ts"
 import { identify, nodeOf } from "./round/identify.ts"
 import { noteRollback, noteRollbackRan } from "./round/rollbacks.ts"
 import { irreversibleWorkIn } from "./round/irreversibleWork.ts"
+import { refuseIfRaced } from "./round/racedWaits.ts"
 import { CurrentRound, CurrentStep, type Round } from "./round/Round.ts"
 import { storedBytes } from "./round/storedPlan.ts"
 
@@ -79,6 +80,18 @@ const deferredResult = (round: Round, services: Inside, deferred: AnyDeferred) =
   if (step && (!step.waitedFor || compareMoments(moment, step.waitedFor) > 0)) step.waitedFor = moment
   const maybeTyped = deferred.name.startsWith("WaitFor/") && round.history.opening.strict
   return Effect.map(readExit(wait.exit!, maybeTyped ? withStrictSuccess(deferred) : deferred), Option.some)
+}
+
+type Opening = Parameters<NonNullable<Runtime["openWait"]>>[0]
+
+const openWait = (round: Round, services: Inside, { deferredName, waiting, question }: Opening) => {
+  const { waits, core } = round
+  const byDefault = waits.get(deferredName)?.dueAt ? waitReasons.timer : waitReasons.event
+  const { reason = byDefault, wakeAt, token } = waiting ?? {}
+  const detail = { token, question, wordedBy: question && core.registry.code }
+  waits.open(deferredName, nodeOf(round, services), { reason, wakeAt, detail })
+  const step = question && Context.get(services, CurrentStep)
+  return step ? rewordInDrive(round, step.key, deferredName, question) : Effect.void
 }
 
 const prepare = Effect.fnUntraced(function* (
@@ -138,10 +151,9 @@ export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation
         const followed = executeAndFollow(core, flow, options)
         return round ? core.scheduler.lendingPlace(followed) : followed
       }
-      const child = options.discard
-        ? startChild(round, flow, options)
-        : contendChild(round, services, options.executionId, executeChild(round, flow, options))
-      return child as Effect.Effect<unknown, unknown>
+      if (options.discard) return startChild(round, flow, options) as Effect.Effect<unknown, unknown>
+      const child = contendChild(round, services, options.executionId, executeChild(round, flow, options))
+      return refuseIfRaced(round, `Child/${options.executionId}`, child) as Effect.Effect<unknown, unknown>
     }),
   poll: (flow, executionId) => poll(core, flow, executionId),
   interrupt: (_, executionId) =>
@@ -171,16 +183,14 @@ export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation
     ) as Effect.Effect<void>,
   recordNode: nodeRecorder(core),
   nodeRecordBytes: storedBytes,
-  openWait: ({ deferredName, waiting, question }) =>
-    inRound(core, (round, services) => {
-      const { waits } = round
-      const byDefault = waits.get(deferredName)?.dueAt ? waitReasons.timer : waitReasons.event
-      const { reason = byDefault, wakeAt, token } = waiting ?? {}
-      const detail = { token, question, wordedBy: question && core.registry.code }
-      waits.open(deferredName, nodeOf(round, services), { reason, wakeAt, detail })
-      const step = question && Context.get(services, CurrentStep)
-      return step ? rewordInDrive(round, step.key, deferredName, question) : Effect.void
-    }),
+  openWait: (wait) =>
+    inRound(core, (round, services) =>
+      refuseIfRaced(
+        round,
+        wait.deferredName,
+        Effect.suspend(() => openWait(round, services, wait))
+      )
+    ),
   closeWaits: (names) => note(core, ({ waits }, node) => waits.release(node, names)),
   completedAt: (name) =>
     inRound(core, ({ waits }) => {

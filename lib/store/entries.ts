@@ -308,6 +308,8 @@ export interface WaitDetail {
   readonly passwords?: ReadonlyArray<string>
   /** The prompt and the context without those passwords. A search looks here in their place. */
   readonly searchText?: string
+  /** The whole failure, without its secrets, where no step has it on record. */
+  readonly failure?: Json
 }
 
 export const quarantineCauses = [

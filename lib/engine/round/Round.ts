@@ -150,6 +150,10 @@ export interface Enclosing {
   readonly unreached: Set<string> | undefined
   /** The fiber that its body began on. */
   fiber?: Fiber.Fiber<unknown, unknown>
+  /** It had suspended, and is being entered again. */
+  readonly isReentry: boolean
+  /** The defect with which the engine has stopped its body. */
+  refusal?: Error
   /** The body has asked for its workspace. */
   usesFiles?: true
 }

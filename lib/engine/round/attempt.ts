@@ -29,6 +29,7 @@ import { contendAttempt } from "./contend.ts"
 import { withGrace } from "./grace.ts"
 import type { Dispatch } from "./identify.ts"
 import { AttemptLog, loggingTo } from "./logs.ts"
+import { watchRaces } from "./racedWaits.ts"
 import { callOf } from "./repeatGuard.ts"
 import { planRetry } from "./retry.ts"
 import { CurrentStep, type Enclosing } from "./Round.ts"
@@ -129,6 +130,7 @@ class AttemptRun {
       nodeId,
       mustFinish,
       waitedFor: undefined,
+      isReentry: before?.state === "suspended",
       unreached
     }
   }
@@ -191,7 +193,7 @@ class AttemptRun {
   #servicesInside(): Context.Context<FlowInstance> {
     const { key, services } = this.dispatch
     const { attempt } = this.#data
-    let inside = Context.add(services, FlowInstance, this.#instance)
+    let inside = Context.add(watchRaces(services), FlowInstance, this.#instance)
     inside = Context.add(inside, CurrentStep, this.#enclosing)
     inside = Context.add(inside, CurrentInvocationKey, key)
     if (Context.get(services, CurrentAttempt) !== attempt) inside = Context.add(inside, CurrentAttempt, attempt)
@@ -200,7 +202,8 @@ class AttemptRun {
     return Context.add(inside, StepSiteLength, Context.getOrUndefined(services, DispatchSite)?.length ?? 0)
   }
 
-  #conclude(exit: Exit.Exit<unknown, unknown>): Effect.Effect<Outcome | undefined> {
+  #conclude(own: Exit.Exit<unknown, unknown>): Effect.Effect<Outcome | undefined> {
+    const exit = this.#enclosing.refusal ? Exit.die(this.#enclosing.refusal) : own
     const { round, action, caller } = this.dispatch
     const startIsUnwritten = this.#takeBackStart?.() ?? false
     if (!startIsUnwritten) this.#input = undefined

@@ -44,8 +44,11 @@ export const parkOnFailure = (round: Round, cause: Cause.Cause<unknown>): void =
     waits.open(consentToRetry(failed.data), nodeId, { reason: waitReasons.failure, detail })
   }
   if (culprits.length > 0) return
-  const message = describe(storeDefect(Cause.squash(cause)))
-  waits.open("Park/failure", undefined, { reason: waitReasons.failure, detail: { message } })
+  const failure = storeDefect(Cause.squash(cause))
+  waits.open("Park/failure", undefined, {
+    reason: waitReasons.failure,
+    detail: { message: describe(failure), failure }
+  })
 }
 
 /** For a round that suspended on nothing, as with `Flow.park`. */

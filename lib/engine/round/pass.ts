@@ -3,6 +3,7 @@ import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import { memoize } from "effect/Function"
 import { decodeJson } from "../../flow/codec.ts"
 import * as Deadline from "../../flow/Deadline.ts"
 import { DeadlineExceeded } from "../../flow/Flow/errors.ts"
@@ -16,7 +17,11 @@ import { holdOnStaleAnswer } from "../questions/staleAnswers.ts"
 import type { Registration } from "../Registry.ts"
 import { passedBy } from "./carried.ts"
 import { handlerOf, scopeFor } from "./cleanups.ts"
+import { watchRaces } from "./racedWaits.ts"
 import { CurrentRound, type Round } from "./Round.ts"
+
+/** Once for each registration, so that no step pays for it. */
+const watched = memoize(watchRaces<never>)
 
 export class Pass {
   readonly instance: Instance
@@ -37,9 +42,10 @@ export class Pass {
     }
     this.instance = new FreshInstance(identity, () => scopeFor(round, handlerOf(round)))
     registration.edition.scopes.add(round.scope)
-    const services = core.registry
-      .servicesOf(registration)
-      .pipe(Context.add(FlowInstance, this.instance), Context.add(CurrentRound, round))
+    const services = watched(core.registry.servicesOf(registration)).pipe(
+      Context.add(FlowInstance, this.instance),
+      Context.add(CurrentRound, round)
+    )
     this.services = history.opening.strict ? services : Context.add(services, ReadsLeniently, true)
   }
 

@@ -64,18 +64,21 @@ export class Contender implements Contestant {
   run<A, E, R>(effect: Effect.Effect<A, E, R>, isNew: boolean): Effect.Effect<A | undefined, E, R> {
     const own = Effect.suspend(() => {
       let isCounted = false
-      const admitted = Effect.callback<boolean>((resume) => {
-        const reply = (isAdmitted: boolean) => {
-          this.#requests.delete(reply)
-          isCounted = isAdmitted
-          if (isAdmitted) this.#inFlight++
-          resume(Effect.succeed(isAdmitted))
-        }
-        if (!isNew) return reply(true)
-        this.#requests.add(reply)
-        this.onChange(this)
-        return Effect.sync(() => void this.#requests.delete(reply))
-      })
+      const admitted = Effect.callback<boolean>(
+        (resume) => {
+          const reply = (isAdmitted: boolean) => {
+            this.#requests.delete(reply)
+            isCounted = isAdmitted
+            if (isAdmitted) this.#inFlight++
+            resume(Effect.succeed(isAdmitted))
+          }
+          if (!isNew) return reply(true)
+          this.#requests.add(reply)
+          this.onChange(this)
+          return Effect.sync(() => void this.#requests.delete(reply))
+        },
+        { blockedOn: this }
+      )
       const leave = Effect.sync(() => {
         if (isCounted) this.#inFlight--
         this.onChange(this)
