@@ -30,7 +30,7 @@ import { refreshQuestion, rewordInDrive, wasShown } from "./questions/reword.ts"
 import { openQuestionAt } from "./questions/tokens.ts"
 import type { Registration } from "./Registry.ts"
 import { executeChild, startChild } from "./round/children.ts"
-import { contendChild } from "./round/contend.ts"
+import { contendChild, noteDispatch } from "./round/contend.ts"
 import { dispatchStep } from "./round/dispatch.ts"
 import { identify, nodeOf } from "./round/identify.ts"
 import { noteRollback, noteRollbackRan } from "./round/rollbacks.ts"
@@ -172,7 +172,7 @@ export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation
       Effect.suspend(() => command(core, resume(parseExecutionId(executionId).runId, delegated, { at: core.now() })))
     ),
   actionExecute: (action, attempt) =>
-    inRound(core, (round, services) => dispatchStep(identify(round, action, attempt, services))),
+    inRound(core, (round, services) => dispatchStep(noteDispatch(identify(round, action, attempt, services)))),
   deferredResult: (deferred) => inRound(core, (round, services) => deferredResult(round, services, deferred)),
   deferredDone: (deferred, completion) => deferredDone(core, deferred, completion),
   deferredDoneIfWaiting: (deferred, completion) => deferredDoneIfWaiting(core, deferred, completion),

@@ -72,7 +72,8 @@ describe("a sealed step that starts early", () => {
 
   it.each(["an inline action", "a child", "a queue item"])("waits for the producer before %s", async (kind) => {
     let payments = 0
-    const payment = Action.make({ name: "pay", tier: "irreversible", execute: Effect.sync(() => void payments++) })
+    const count = Effect.asVoid(Effect.sync(() => payments++))
+    const payment = Action.make({ name: "pay", tier: "irreversible", execute: count })
     const Paying = Action.make("paying", { payload: {} })
     const Child = flowOf(Paying.call({}), "child")
     const body = {
@@ -82,9 +83,9 @@ describe("a sealed step that starts early", () => {
     }[kind]
     const code = Layer.mergeAll(
       Inner.toLayer(() => Effect.as(body, "paid")),
-      Paying.toLayer(() => Effect.sync(() => void payments++)),
+      Paying.toLayer(() => count),
       Interpreter.layer(Child),
-      DurableQueue.worker(Queue, () => Effect.sync(() => void payments++))
+      DurableQueue.worker(Queue, () => count)
     )
     const plan = Node.bindPlanned(Node.andThen(signalled("go"), step("slow")), () => Node.all({ a: Inner.call({}) }))
     const run = await launch(plan, {}, code)

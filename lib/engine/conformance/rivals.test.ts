@@ -267,7 +267,9 @@ describe("raceAll", () => {
     const { card, cash, outer, doing, begun, release, paid } = bank()
     const run = await launch(outer, {}, doing(Action.raceAll("both", [card, cash])))
     await begun()
-    await run.engine.until(() => paid.includes("cash"))
+    await run.engine.until(async () =>
+      [...(await run.world.history(id)).steps.values()].some(({ attempts }) => attempts[0].data.ok)
+    )
     release()
     expect([await run.result(), paid]).toEqual([{ value: "cash" }, ["cash", "card"]])
   })

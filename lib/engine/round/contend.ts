@@ -17,6 +17,12 @@ const isInsideIrreversible = (round: Round, services: Context.Context<never>) =>
   return false
 }
 
+/** Called before the checks that may put off an irreversible step's first attempt. */
+export const noteDispatch = (dispatch: Dispatch): Dispatch => {
+  if (dispatch.action.tier === "irreversible") Context.get(dispatch.services, CurrentContender)?.noteDispatch()
+  return dispatch
+}
+
 /** Gives nothing if the attempt may not begin now. `before` is how it was left, if it has begun. */
 export const contendAttempt = <A>(
   { round, services }: Dispatch,

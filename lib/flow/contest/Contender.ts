@@ -6,6 +6,8 @@ import type { Contestant, IrreversibleWork } from "../FlowRuntime/irreversibleWo
 export class Contender implements Contestant {
   readonly childWaits = new Set<string>()
   hasSettled = false
+  /** It has dispatched an irreversible step, which may not have come as far as asking for leave. */
+  hasDispatched = false
   /** Whether it has a fiber now. */
   isRunning = false
   /** What it suspended on, while it is parked. */
@@ -53,6 +55,11 @@ export class Contender implements Contestant {
 
   answer(isAdmitted: boolean): void {
     for (const reply of Array.from(this.#requests)) reply(isAdmitted)
+  }
+
+  noteDispatch(): void {
+    this.hasDispatched = true
+    this.outer?.noteDispatch()
   }
 
   noteChild(waitName: string): void {

@@ -14,7 +14,9 @@ export class RaceMembers {
   /** The deferreds to wait for, when a child keeps the race from being decided. */
   rechecks: ReadonlyArray<string> = []
   readonly #awaited = new Map<Contender, ReadonlySet<string>>()
-  #isStarting: boolean
+  /** The members that began with an irreversible step, and have not asked for leave yet. */
+  readonly #openers = new Set<Contender>()
+  readonly #isFresh: boolean
 
   constructor(
     sites: ReadonlyArray<string>,
@@ -23,7 +25,7 @@ export class RaceMembers {
   ) {
     this.contenders = sites.map((site) => new Contender(site, outer, (contender) => this.#hear(contender)))
     for (const contender of this.contenders) contender.entered()
-    this.#isStarting = !this.contenders.some((one) => this.hasActed(one) || work?.hasWaited(one))
+    this.#isFresh = !this.contenders.some((one) => this.hasActed(one) || work?.hasWaited(one))
   }
 
   /** A set in which to note the complete deferreds that a member reads as it is entered. */
@@ -35,7 +37,11 @@ export class RaceMembers {
 
   /** Call it once every member has had its first turn. */
   started(): void {
-    this.#isStarting = false
+    for (const one of this.#isFresh ? this.contenders : []) {
+      if ((!one.hasDispatched && one.childWaits.size === 0) || this.#awaited.get(one)?.size) continue
+      this.#openers.add(one)
+      this.#hear(one)
+    }
   }
 
   hasActed(contender: Contender): boolean {
@@ -64,15 +70,22 @@ export class RaceMembers {
     })
   }
 
+  /** From here on, a member that has yet to begin its first irreversible step takes its turn like any other. */
+  admit(contender: Contender): void {
+    this.#openers.clear()
+    contender.answer(true)
+  }
+
   /** Holds the run if a member that is about to lose is parked in the middle of an irreversible step. */
   holdIfUnfinished(): void {
     const unfinished = this.contenders.filter((one) => !one.hasSettled && this.work?.progressOf(one) === "unfinished")
     if (unfinished.length > 0) this.work?.holdForDecision(unfinished)
   }
 
-  /** Members that begin with an irreversible step are meant to run side by side. */
+  /** Members that begin with an irreversible step or a child are meant to run side by side. */
   #hear(contender: Contender): void {
-    if (this.#isStarting && !this.#awaited.get(contender)?.size) contender.answer(true)
+    const isOpening = contender.isAsking && this.#openers.delete(contender)
+    if (isOpening && !this.contenders.some((one) => one.hasSettled)) contender.answer(true)
     this.changed.openUnsafe()
   }
 }

@@ -48,7 +48,7 @@ const referee = Effect.fnUntraced(function* (members: RaceMembers, hasFinisher: 
     for (const contender of members.contenders) {
       // A member may finish while the others are being looked at.
       const mayBegin = contender.isAsking && !hasFinisher() && (yield* members.areAtRest(contender)) && !hasFinisher()
-      if (mayBegin) contender.answer(true)
+      if (mayBegin) members.admit(contender)
     }
     if (Latch.isOpen(members.changed)) continue
     if (!members.isMoving) {

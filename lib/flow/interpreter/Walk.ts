@@ -89,7 +89,7 @@ export class Walk {
 
   /** Whether a `bindPlanned` producer that the node started ahead of has yet to succeed. */
   isEarly({ aheadOf }: GraphNode): boolean {
-    return aheadOf.length > 0 && aheadOf.some((producer) => !this.#slots[producer.index]!.readable)
+    return aheadOf.some((producer) => !this.#slots[producer.index]!.readable)
   }
 
   /** Does all that can be done without the driver. */
