@@ -18,7 +18,7 @@ const earlyAfter = (producer) => {
 }
 
 it("marks only a sealed member that ignores the result as starting at once", () => {
-  expect(earlyAfter(step("first"))).toEqual(["root.then.all.free"])
+  expect(earlyAfter(step("first"))).toEqual(["step:root.then.all.free"])
 })
 
 it("marks no member after a question", () => {
