@@ -5,7 +5,7 @@
 import type { FlowCallee } from "../../../plan/ast.ts"
 import { uncaptured } from "../../../plan/callback.ts"
 import type * as Planned from "../../../plan/Planned.ts"
-import { resolve, type Template } from "../../../plan/template.ts"
+import type { Template } from "../../../plan/template.ts"
 import type { GraphNode } from "../model.ts"
 import { SourceCache, sourceOf } from "./parse.ts"
 import { refuseDependence, refuseMisuse } from "./refusal.ts"
@@ -129,8 +129,7 @@ export class Guard {
       if (!isNew && (unplaced.length === 0 || !mayLook(reading))) continue
       const trace = traceCallback(callback, argumentOf(use, true), Reach.helpers)
       this.#refuse(node, trace)
-      const build = (make: (id: string) => unknown) => (callback as (given: unknown) => unknown)(resolve(input, make))
-      const decisive = trace.isIncomplete && unplaced.find((field) => decidesPlan(field, build))
+      const decisive = trace.isIncomplete && unplaced.find((field) => decidesPlan(field, callback, input))
       if (decisive) throw refuseDependence(callback, decisive, flowAround(node))
       // The real fields of an inline flow's payload may rule a test out at one build and not at the next.
       const mayVary =

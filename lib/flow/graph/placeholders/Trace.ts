@@ -19,10 +19,16 @@ import {
 /** What a placeholder always seems to be. A test of that is right if the real value is sure to be so too. */
 export type Assumption = "present" | "truthy"
 
-/** A place where a placeholder is used as if it were its value. */
-export interface Misuse {
+/** A piece of a function's source. */
+export interface Place {
   readonly source: Source
   readonly node: AnyNode
+}
+
+/** A place where a placeholder is used as if it were its value. */
+export interface Misuse extends Place {
+  /** The calls that lead there, innermost first. */
+  readonly callers: ReadonlyArray<Place>
   readonly placeholder: Placeholder
   /** Set where the code is also meant for real values, and is right if this holds. */
   readonly rightIf: Assumption | undefined
@@ -56,10 +62,12 @@ export class Trace {
   hasLeak = false
   /** The functions that are being traced, outermost first. */
   stack: ReadonlyArray<AnyNode> = []
+  /** The calls of real functions that are being traced, innermost first. */
+  callers: ReadonlyArray<Place> = []
   /** Whether the code at hand may be given real values too, as a helper or a flow's body may. */
   isShared = false
   /** Closures that nothing has called so far, each with the state in which it was made. */
-  readonly uncalled = new Map<Closure, Pick<Trace, "stack" | "isShared">>()
+  readonly uncalled = new Map<Closure, Pick<Trace, "stack" | "callers" | "isShared">>()
   /** Callbacks that run with the flow, such as a `map`'s. Nothing fills in a placeholder that one of them returns. */
   readonly runLater = new Set<Possible>()
   /** The real values that were met, at `Reach.everything`. */
@@ -93,7 +101,8 @@ export class Trace {
   use(value: Value, node: AnyNode, { source }: Scope, assumption?: Assumption): void {
     const rightIf = this.isShared || value.length > 1 ? assumption : undefined
     for (const placeholder of value.filter(isPlaceholder)) {
-      if (!this.#recognised.has(keyOf(placeholder))) this.misuses.push({ source, node, placeholder, rightIf })
+      if (!this.#recognised.has(keyOf(placeholder)))
+        this.misuses.push({ source, node, callers: this.callers, placeholder, rightIf })
     }
   }
 

@@ -1,14 +1,16 @@
 /** Follows values through the statements and expressions of a function. `calls.ts` says what each call does. */
 import type * as Syntax from "acorn"
-import { type Call, callMethod, callValue, construct, type Evaluator } from "./calls.ts"
+import { callMethod, callValue, construct, type Evaluator } from "./calls.ts"
 import { childrenOf, isFunctionNode } from "./parse.ts"
 import { blockScope, cellOf, functionScope } from "./scopes.ts"
 import type { Assumption, Trace } from "./Trace.ts"
 import {
+  type Call,
   type Closure,
   constant,
   constantIn,
   container,
+  exactItems,
   fieldOf,
   holdsPlaceholder,
   isPlaceholder,
@@ -191,7 +193,7 @@ export class Tracer implements Evaluator {
     if (!trace.mayGoOn()) return unknown
     if (isFunctionNode(node)) {
       const closure: Closure = { kind: "closure", node, scope }
-      trace.uncalled.set(closure, { stack: trace.stack, isShared: trace.isShared })
+      trace.uncalled.set(closure, { stack: trace.stack, callers: trace.callers, isShared: trace.isShared })
       return [closure]
     }
     switch (node.type) {
@@ -206,7 +208,7 @@ export class Tracer implements Evaluator {
       case "ThisExpression":
         return cellOf("this", scope)?.value ?? unknown
       case "MemberExpression":
-        return trace.lookInto(fieldOf(this.#evaluate(node.object, scope), this.#key(node, scope)))
+        return this.#member(node, scope)
       // A path through a missing value gives `undefined` when the flow runs, so `a?.b` is right as it stands.
       case "ChainExpression":
         return this.#evaluate(node.expression, scope)
@@ -256,6 +258,14 @@ export class Tracer implements Evaluator {
     }
   }
 
+  #member(node: Syntax.MemberExpression, scope: Scope): Value {
+    const [owner, key] = [this.#evaluate(node.object, scope), this.#key(node, scope)]
+    // Effect's functions count their arguments to tell `f(a, b)` from `f(b)(a)`.
+    const counted = key === "length" && node.object.type === "Identifier" && node.object.name === "arguments"
+    const items = counted ? exactItems(owner) : undefined
+    return items ? constant(items.length) : this.trace.lookInto(fieldOf(owner, key))
+  }
+
   #call(node: Syntax.AnyNode, callee: Syntax.AnyNode, args: Value, scope: Scope): Value {
     const call: Call = { node, scope, args }
     if (callee.type !== "MemberExpression") return callValue(this.#evaluate(callee, scope), call, this)
@@ -288,10 +298,8 @@ export class Tracer implements Evaluator {
         continue
       }
       const spread = this.#use(element.argument, scope)
-      const [list] = spread
-      const isExact = others.length === 0 && spread.length === 1 && list?.kind === "container"
-      if (isExact && list.others.value.length === 0)
-        placed.push(...Array.from(list.fields.values(), (cell) => cell.value))
+      const items = others.length === 0 ? exactItems(spread) : undefined
+      if (items) placed.push(...items)
       else others.push(itemsOf(spread))
     }
     return listOf(placed, union(others))
@@ -345,6 +353,10 @@ export class Tracer implements Evaluator {
     this.trace.use(left, node.left, scope, isEquality && isAbsent(right) ? "present" : undefined)
     this.trace.use(right, node.right, scope, isEquality && isAbsent(left) ? "present" : undefined)
     const [one, other] = [constantIn(left), constantIn(right)]
+    if (typeof one?.value === "number" && typeof other?.value === "number") {
+      const order = one.value < other.value ? "<" : one.value > other.value ? ">" : "="
+      if (/^[<>]=?$/.test(node.operator)) return constant(node.operator.includes(order))
+    }
     if (!isEquality || !one || !other) return unknown
     const isLoose = node.operator.length === 2
     // Minifiers write `==` only between equal types or beside `null`. Any other is left undecided.
@@ -396,14 +408,13 @@ export class Tracer implements Evaluator {
   }
 
   #bindItems(targets: ReadonlyArray<Syntax.Pattern | null>, list: Value, scope: Scope): void {
-    const [only, second] = list
-    const exact = only?.kind === "container" && !second && only.others.value.length === 0 ? only : undefined
+    const items = exactItems(list)
     for (const [index, target] of targets.entries()) {
       if (target?.type === "RestElement") {
-        const rest = exact && listOf(Array.from(exact.fields.values(), (cell) => cell.value).slice(index))
+        const rest = items && listOf(items.slice(index))
         this.#bind(target.argument, rest ?? (index === 0 ? list : unknown), scope)
       } else if (target) {
-        const isMissing = exact?.isList && index >= exact.fields.size
+        const isMissing = items !== undefined && index >= items.length
         this.#bind(target, isMissing ? constant(undefined) : fieldOf(list, String(index)), scope)
       }
     }

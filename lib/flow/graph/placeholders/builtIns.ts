@@ -1,7 +1,7 @@
 /** What JavaScript's own functions, which have no source to read, do with a placeholder. */
-import type { AnyNode } from "acorn"
 import type { Trace } from "./Trace.ts"
 import {
+  type Call,
   constant,
   container,
   fieldOf,
@@ -9,17 +9,10 @@ import {
   itemsOf,
   listOf,
   type Possible,
-  type Scope,
   union,
   unknown,
   type Value
 } from "./values.ts"
-
-interface Site {
-  readonly node: AnyNode
-  readonly scope: Scope
-  readonly args: Value
-}
 
 const needsValue =
   /^(String|Number|BigInt|isNaN|isFinite|parseInt|parseFloat|Array\.isArray|Object\.is|(Number|Math)\.\w+)$/
@@ -33,12 +26,23 @@ const entriesOf = (value: Value): Value =>
       : unknown
   )
 
+const merged = (sources: Value): Value => {
+  const fields = sources.flatMap((owner) => (owner.kind === "container" ? [...owner.fields] : []))
+  return [
+    container(
+      false,
+      fields.map(([key, cell]) => [key, union([cell.value, unknown])])
+    )
+  ]
+}
+
 /** The result of a global function, or `undefined` if `name` is not one that matters here. */
-export const builtInFunction = (name: string, { node, scope, args }: Site, trace: Trace): Value | undefined => {
+export const builtInFunction = (name: string, { node, scope, args }: Call, trace: Trace): Value | undefined => {
   const first = fieldOf(args, "0")
   if (name === "Boolean") trace.use(first, node, scope, "truthy")
   else if (needsValue.test(name)) trace.use(itemsOf(args), node, scope)
   else if (name === "Object.freeze") return first
+  else if (name === "Object.assign") return merged(itemsOf(args))
   else if (name === "Object.values") return listOf([], itemsOf(first))
   else if (name === "Object.entries") return listOf([], entriesOf(first))
   else if (name === "Object.fromEntries") return [container(false, [], fieldOf(itemsOf(first), "1"))]
@@ -50,10 +54,11 @@ export const builtInFunction = (name: string, { node, scope, args }: Site, trace
 export const builtInMethod = (
   receiver: Possible,
   method: string,
-  { node, scope, args }: Site,
+  { node, scope, args }: Call,
   trace: Trace,
   invoke: (callback: Value, ...args: ReadonlyArray<Value>) => Value
 ): Value | undefined => {
+  if (receiver.kind === "container" && !receiver.isList) return undefined
   const [items, first] = [itemsOf([receiver]), fieldOf(args, "0")]
   const isEmpty = items.length === 0
   switch (method) {

@@ -1,5 +1,4 @@
 /** What a call does with the placeholders that it is given. */
-import type { AnyNode } from "acorn"
 import { uncaptured } from "../../../plan/callback.ts"
 import { makeNode } from "../../../plan/makeNode.ts"
 import * as Node from "../../../plan/Node.ts"
@@ -8,6 +7,7 @@ import { builtInFunction, builtInMethod } from "./builtIns.ts"
 import { parseFunction, sourceOf } from "./parse.ts"
 import { Reach, type Trace } from "./Trace.ts"
 import {
+  type Call,
   type Closure,
   fieldOf,
   holdsPlaceholder,
@@ -15,7 +15,6 @@ import {
   listOf,
   type Outer,
   type Possible,
-  type Scope,
   union,
   unknown,
   type Value
@@ -24,13 +23,6 @@ import {
 export interface Evaluator {
   readonly trace: Trace
   enter(closure: Closure, args: Value, self: Value): Value
-}
-
-export interface Call {
-  readonly node: AnyNode
-  readonly scope: Scope
-  /** A list. */
-  readonly args: Value
 }
 
 // Signalbox's own functions only place what they are given. Most are known by name, which spares a look at the closure.
@@ -71,14 +63,19 @@ const sharing = (isShared: boolean, { trace }: Evaluator, work: () => Value): Va
 }
 
 const enterReal = (callee: unknown, call: Call, evaluator: Evaluator, self: Value): Value => {
-  const { visited } = evaluator.trace
+  const { trace } = evaluator
+  const { visited, callers } = trace
   if (isMakeNode(callee) || isNative(callee)) return unknown
   if (!holdsPlaceholder(call.args) && itemsOf(call.args).every(({ kind }) => kind === "unknown")) {
     if (visited.has(callee)) return unknown
     visited.add(callee)
   }
   const closure = typeof callee === "function" ? closureOf(callee) : undefined
-  return closure ? evaluator.enter(closure, call.args, self) : unread(call, evaluator)
+  if (closure === undefined) return unread(call, evaluator)
+  trace.callers = [{ source: call.scope.source, node: call.node }, ...callers]
+  const result = evaluator.enter(closure, call.args, self)
+  trace.callers = callers
+  return result
 }
 
 /** The name of a function of `Node`, whether it is written as `Node.map` or has been given another name. */

@@ -1,7 +1,9 @@
+import * as Match from "effect/Match"
 import * as Option from "effect/Option"
 import { pipe } from "effect/Function"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 import { readFileSync } from "node:fs"
 import { describe, expect, onTestFinished, test, vi } from "vitest"
 import { Node, Planned } from "../../../plan/index.ts"
@@ -154,6 +156,12 @@ const unsound = [
   (r) => (isApproved(r) ? pay : no),
   (r) => policy.judge(r),
   (r) => step(Option.getOrElse(Option.fromNullishOr(r.note), () => "none")),
+  (x) =>
+    Match.value(x).pipe(
+      Match.when("yes", () => pay),
+      Match.orElse(() => no)
+    ),
+  (x) => (Object.assign({}, { a: x.a }).a ? step(x.a) : no),
   policy.builder,
   decide.bind(null),
   Node.capture({ limit: 1 }, (yes) => (yes ? pay : no))
@@ -216,6 +224,7 @@ const sound = [
   (x) => Node.andThen(rules.get(x), rules.has(x)),
   (x) => pipe(x, step, Node.map(isYes)),
   (x) => Node.andThen(step(x), decide(true)),
+  (x) => step(Struct.pick({ a: x.a, b: 1 }, ["a"])),
   policy.passing,
   ignoring.bind(null),
   Node.succeed,
@@ -292,6 +301,7 @@ test("the refusal has the file and line of the test, the field, and the way to w
   expect(refusal.message).toMatch(/^The body of "refund" .* `r\.approved` .* Node\.branch.* Node\.map/)
   expect(lineIn(refusal)).toContain("if (r.approved)")
   expect(lineIn(refusalOf(after((r) => policy.judge(r))))).toContain("r.level === 3")
+  expect(lineIn(refusalOf(after((r) => step(Option.fromNullishOr(r)))))).toContain("step(Option.fromNullishOr(r))")
 })
 
 describe("an inline flow", () => {

@@ -1,9 +1,20 @@
 /** The test for code whose source cannot be read: call the builder with a real value in a placeholder's place. */
+import type { AnyNode } from "acorn"
 import type { Ast } from "../../../plan/ast.ts"
+import { uncaptured } from "../../../plan/callback.ts"
 import { isNode } from "../../../plan/Node.ts"
 import * as Planned from "../../../plan/Planned.ts"
+import { resolve, type Template } from "../../../plan/template.ts"
+import { childrenOf, parseFunction } from "./parse.ts"
 
-const standIns = [false, undefined, true]
+const literalsIn = (node: AnyNode): ReadonlyArray<unknown> =>
+  node.type === "Literal" ? [node.value] : childrenOf(node).flatMap(literalsIn)
+
+/** The values to try: those that any test tells apart, and those that the builder names, as in `Match.when("yes")`. */
+const standInsFor = (callback: unknown): ReadonlyArray<unknown> => {
+  const body = parseFunction(uncaptured(callback))?.node.body
+  return [...new Set([false, undefined, true, ...(body ? literalsIn(body) : [])])].slice(0, 32)
+}
 
 /** A placeholder whose field at `path` is a real value. */
 const replacing = (planned: unknown, path: ReadonlyArray<string>, standIn: unknown): unknown =>
@@ -26,21 +37,18 @@ const outlineOf = (ast: Ast): string =>
     return typeof value === "bigint" ? String(value) : value
   })
 
-/**
- * Whether the plan depends on the real value of `field`, which it never places. `build` calls the builder, and takes
- * the way to make the placeholder for a node.
- */
-export const decidesPlan = (field: Planned.Reference, build: (make: (node: string) => unknown) => unknown): boolean => {
+/** Whether what `callback` builds from `input` depends on the real value of `field`, which the plan never places. */
+export const decidesPlan = (field: Planned.Reference, callback: unknown, input: Template): boolean => {
   const outlineWith = (make: (node: string) => unknown) => {
     try {
-      const built = build(make)
+      const built = (callback as (given: unknown) => unknown)(resolve(input, make))
       return isNode(built) ? outlineOf(built.ast) : undefined
     } catch {
       return undefined
     }
   }
   const usual = outlineWith(Planned.make)
-  const differs = standIns.some((standIn) => {
+  const differs = standInsFor(callback).some((standIn) => {
     const outline = outlineWith((node) =>
       node === field.node ? replacing(Planned.make(node), field.path, standIn) : Planned.make(node)
     )

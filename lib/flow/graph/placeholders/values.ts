@@ -1,5 +1,5 @@
 /** What a trace knows of the values in a function: above all, which of them are placeholders. */
-import type { Function as FunctionNode } from "acorn"
+import type { AnyNode, Function as FunctionNode } from "acorn"
 import type { Part } from "../../../plan/template.ts"
 import type { Parsed } from "./parse.ts"
 
@@ -58,6 +58,13 @@ export interface Scope {
   readonly source: Source
 }
 
+export interface Call {
+  readonly node: AnyNode
+  readonly scope: Scope
+  /** A list. */
+  readonly args: Value
+}
+
 export const unknown: Value = [{ kind: "unknown" }]
 
 export const constant = (value: unknown): Value => [{ kind: "constant", value }]
@@ -92,6 +99,12 @@ const contentOf = ({ fields, others }: Container) => union([...fields.values(), 
 /** What iterating over a value may give. */
 export const itemsOf = (value: Value): Value =>
   union(value.map((possible) => (possible.kind === "container" ? contentOf(possible) : unknown)))
+
+/** The items of a list in order, if all of them are known. */
+export const exactItems = ([only, second]: Value): ReadonlyArray<Value> | undefined =>
+  only?.kind === "container" && only.isList && second === undefined && only.others.value.length === 0
+    ? Array.from(only.fields.values(), (cell) => cell.value)
+    : undefined
 
 export const isPlaceholder = (possible: Possible): possible is Placeholder => possible.kind === "placeholder"
 
