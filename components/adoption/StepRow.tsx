@@ -9,6 +9,7 @@ import { Select } from "../ui/Input.tsx"
 import { JsonView } from "../ui/JsonView.tsx"
 import { Moment } from "../ui/Time.tsx"
 import { urls } from "../urls.ts"
+import { Rewordings } from "./Rewordings.tsx"
 import { explain, fateLook, isPlain } from "./words.ts"
 
 const leave = "leave"
@@ -60,6 +61,7 @@ interface Props extends Choosing {
 export function StepRow({ step, title, mayLeave, nameOf, onChoose }: Props) {
   const { fate, to, inside } = step
   const options = step.candidates.length === 0 && mayLeave && to ? [to] : step.candidates
+  const askAgain = step.name === undefined ? "Start the step over, and ask again" : "Ask again"
   return (
     <li className="flex flex-wrap items-start gap-x-4 gap-y-1.5 py-2.5 first:pt-0 last:pb-0">
       <span className="flex w-28 shrink-0">
@@ -76,7 +78,7 @@ export function StepRow({ step, title, mayLeave, nameOf, onChoose }: Props) {
       </div>
       {options.length > 0 && (
         <Select
-          aria-label={`Where ${title} goes`}
+          aria-label={step.reworded ? `The answer to ${title}` : `Where ${title} goes`}
           className="w-full sm:w-72"
           value={fate === "undecided" ? "" : (to ?? leave)}
           onChange={({ target }) => onChoose(step, target.value === leave ? null : target.value)}
@@ -88,12 +90,13 @@ export function StepRow({ step, title, mayLeave, nameOf, onChoose }: Props) {
           )}
           {options.map((id) => (
             <option key={id} value={id}>
-              {nameOf(id)}
+              {step.reworded && id === to ? "Keep the answer" : nameOf(id)}
             </option>
           ))}
-          <option value={leave}>None: leave it behind</option>
+          <option value={leave}>{step.reworded ? askAgain : "None: leave it behind"}</option>
         </Select>
       )}
+      <Rewordings step={step} />
     </li>
   )
 }

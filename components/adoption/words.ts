@@ -18,8 +18,12 @@ const again: Look = { label: "Runs again", icon: RotateCw, tone: "bad" }
 const passed: Look = { label: "Does not run", icon: CircleDashed, tone: "neutral" }
 const ahead: Look = { label: "Still to run", icon: CircleDashed, tone: "neutral" }
 
-export const fateLook = ({ fate, state, answered }: MappedStep): Look =>
-  fate === "kept" && state === "open" && !answered ? goesOn : fates[fate]
+const askedOtherwise: Look = { label: "Reworded", icon: CircleHelp, tone: "held" }
+
+export const fateLook = ({ fate, state, answered, reworded }: MappedStep): Look => {
+  if (reworded) return askedOtherwise
+  return fate === "kept" && state === "open" && !answered ? goesOn : fates[fate]
+}
 
 export const isPlain = ({ fate, candidates, needsConsent }: MappedStep) =>
   fate === "kept" && candidates.length === 0 && !needsConsent
@@ -47,9 +51,14 @@ const whatIsLost = ({ kind, state, taskId, answered }: MappedStep) => {
 export const explain = (step: MappedStep): string => {
   const { fate, state, because, from, taskId, answered, repeatedBy } = step
   if (fate === "undecided") return "Its action and input do not tell which step of the new plan it is."
+  if (step.reworded) {
+    return from
+      ? "It was answered, but the new plan words the question otherwise."
+      : "It was answered in another round or run, so it cannot be asked again here. Keep the answer, or cancel the run."
+  }
   if (fate !== "left" && repeatedBy.length > 0) return "The new plan adds a step that may repeat what it did inside."
   if (fate === "unchecked" && taskId) {
-    return `The new plan words it from a step that has yet to run. ${answered ? "The old answer" : "The old question"} stands, unless its kind, options or limits change.`
+    return `The new plan words it from a step that has yet to run. ${answered ? "If that changes the wording, the run is held again." : "It keeps its link, and will show that wording."}`
   }
   if (fate === "unchecked") {
     return "Its input now depends on a step that has yet to run. If that makes it differ, the run is held again."
@@ -68,6 +77,7 @@ export const summarise = ({ steps, toRun, added: isNew, current }: AdoptionPrevi
   const having = (...some: Array<MappedStep["fate"]>) => steps.filter(({ fate }) => some.includes(fate)).length
   const left = steps.filter(({ fate, from }) => fate === "left" && from !== undefined).length
   const repeats = steps.filter(({ needsConsent, repeatedBy }) => needsConsent && repeatedBy.length > 0).length
+  const answers = steps.flatMap(({ reworded = [] }) => reworded).length
   const [runs, fresh] = [new Set(toRun), new Set(isNew)]
   const news = current.nodes.filter(({ id }) => runs.has(id) && fresh.has(id))
   const grave = news.filter(isIrreversible).length
@@ -79,6 +89,7 @@ export const summarise = ({ steps, toRun, added: isNew, current }: AdoptionPrevi
         ? "."
         : ", and repeats nothing.",
     repeats > 0 && ` It may repeat ${count(repeats, "step")} that cannot be undone.`,
+    answers > 0 && ` It would rest on ${count(answers, "answer")} to a question that is now worded otherwise.`,
     having("undecided") > 0 && ` You have to place ${count(having("undecided"), "step")}.`,
     news.length > 0 && ` The new plan adds ${count(news.length, "step")} to run`,
     news.length > 0 && (grave > 0 ? `, of which ${figure(grave)} cannot be undone.` : ".")

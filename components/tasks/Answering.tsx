@@ -1,7 +1,7 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query"
 import { Lock } from "lucide-react"
 import { useEffect, useState } from "react"
-import type { Json, Me, Task } from "../../lib/api/client.ts"
+import { ApiError, type Json, type Me, type Task } from "../../lib/api/client.ts"
 import { api, isRefusal } from "../data/api.ts"
 import { queries } from "../data/queries.ts"
 import { RequestError } from "../data/RequestError.tsx"
@@ -11,6 +11,11 @@ import { Closure } from "./Closure.tsx"
 import { CommentField } from "./CommentField.tsx"
 import { ConfirmButtons } from "./ConfirmButtons.tsx"
 import { draftsOf } from "./drafts.ts"
+import { QuestionChanged } from "./QuestionChanged.tsx"
+
+const doubleClickMillis = 1_000
+
+const isChangedQuestion = (error: unknown) => error instanceof ApiError && error.code === "question_changed"
 
 /** The form of an open task, or why it has none. If it closes under someone's hands, what they typed stays in view. */
 export function Answering({ task, me }: { task: Task; me: Me }) {
@@ -19,9 +24,21 @@ export function Answering({ task, me }: { task: Task; me: Me }) {
   const [comment, setComment] = useState(() => drafts.read("comment") ?? "")
   const [hasForm, setHasForm] = useState(false)
   if (task.mayAnswer && !hasForm) setHasForm(true)
+  // An answer is for the wording that the person has read, not for one that a live update has put in its place.
+  const [first] = useState(task)
+  const [read, setRead] = useState(task.revision)
   const answer = useMutation({
-    mutationFn: (value: Json) => api.answer(task.id, value, comment.trim() || undefined),
+    mutationFn: (value: Json) => api.answer(task.id, value, comment.trim() || undefined, read),
     onSuccess: (answered) => client.setQueryData(queries.task(task.id).queryKey, answered),
+    onError: async (error) => {
+      if (!isChangedQuestion(error)) return
+      const [current] = await Promise.all([
+        client.fetchQuery({ ...queries.task(task.id), staleTime: 0 }).catch(() => undefined),
+        // The second click of a double click must not answer a wording that has only just appeared.
+        new Promise((resolve) => setTimeout(resolve, doubleClickMillis))
+      ])
+      if (current) setRead(current.revision)
+    },
     onSettled: () => void client.invalidateQueries()
   })
   // The live update may outrun the reply to one's own answer.
@@ -34,6 +51,8 @@ export function Answering({ task, me }: { task: Task; me: Me }) {
     setComment(text)
     drafts.write("comment", text)
   }
+  const wasRefused = isChangedQuestion(answer.error)
+  const hasChanged = !task.closed && (wasRefused || first.revision !== task.revision || read !== task.revision)
   const Form = task.kind === "confirm" ? ConfirmButtons : AnswerForm
   return (
     <div className="space-y-4">
@@ -42,6 +61,13 @@ export function Answering({ task, me }: { task: Task; me: Me }) {
         <Notice tone="neutral" icon={Lock} title="You cannot answer this question">
           <p>{task.whyNot.message}</p>
         </Notice>
+      )}
+      {hasChanged && (
+        <QuestionChanged
+          before={first}
+          wasRefused={wasRefused}
+          onRead={read === task.revision || answer.isPending ? undefined : () => setRead(task.revision)}
+        />
       )}
       {hasForm && !answer.isSuccess && (
         <fieldset disabled={!task.mayAnswer || answer.isPending} className="min-w-0">
@@ -53,7 +79,7 @@ export function Answering({ task, me }: { task: Task; me: Me }) {
           />
         </fieldset>
       )}
-      {(!closed || isRefusal(answer.error)) && (
+      {(!closed || isRefusal(answer.error)) && !(hasChanged && wasRefused) && (
         <RequestError title="Your answer was not recorded" error={answer.error} />
       )}
     </div>

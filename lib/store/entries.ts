@@ -264,7 +264,7 @@ export interface Question {
   readonly rejection?: string
 }
 
-export interface Reworded {
+interface Reworded {
   readonly at: number
   readonly hasNewContext: boolean
   /** Who has been shown the present wording, and who has had an answer refused for want of that. */

@@ -6,21 +6,19 @@ import { outermostKey } from "../../store/carried.ts"
 import type { Transfer } from "../../store/commands/adopt.ts"
 import { maskDetail } from "../../store/secrets/waits.ts"
 import { staleInFamily } from "../questions/family.ts"
+import { memoPerCode } from "../questions/memo.ts"
 import { type StaleAnswer, staleAnswers, staleInSteps } from "../questions/staleAnswers.ts"
 import type { Round } from "../round/Round.ts"
 import type { RewordedAnswer } from "./model.ts"
 import type { Reviewed } from "./review.ts"
 
-const mostRemembered = 10_000
-const firstSeen = new WeakMap<object, Map<string, Wording>>()
+const firstSeen = memoPerCode<string, Wording>(10_000)
 
 /** A prompt with the time in it differs at every look. One loaded code shows one wording, or no preview could be applied. */
 const steady = ({ core: { registry } }: Round, stale: StaleAnswer): StaleAnswer => {
-  const seen = firstSeen.get(registry) ?? new Map<string, Wording>()
-  firstSeen.set(registry, seen)
-  const key = JSON.stringify([registry.code, stale.runNo, stale.round, stale.step.key])
+  const seen = firstSeen(registry)
+  const key = `${stale.runNo}/${stale.round}/${stale.step.key}`
   const now = seen.get(key) ?? stale.now
-  if (seen.size >= mostRemembered) seen.clear()
   seen.set(key, now)
   return { ...stale, now }
 }

@@ -1,10 +1,9 @@
 /** What a driver would find before it ran anything: the checks of `play`, with nothing written. */
 import * as Effect from "effect/Effect"
-import * as Predicate from "effect/Predicate"
 import * as Scope from "effect/Scope"
 import type { Reader, StoredRound } from "../../store/Reader.ts"
 import type { Core } from "../Core.ts"
-import { describe } from "../defects.ts"
+import { describe, isDamage } from "../defects.ts"
 import type { Registration } from "../Registry.ts"
 import { examine } from "../round/evidence.ts"
 import { blankLedger } from "../round/Ledger.ts"
@@ -27,10 +26,6 @@ export const addressOf = ({ no, id, round }: RunPlace): RoundAddress => ({
 /** What is wrong with the record itself, whatever code is loaded. */
 export const flawOf = (core: Core, address: RoundAddress, stored: StoredRound): Finding | undefined =>
   examine(new Round(core, address, stored, Scope.makeUnsafe(), () => blankLedger))[0]
-
-/** Damaged JSON, what is made of it, or a missing row. A database that fails is no fault of the run's. */
-const isDamage = (error: unknown) =>
-  error instanceof SyntaxError || error instanceof TypeError || (Predicate.isObject(error) && error.code === "P2025")
 
 /** The record of a run's current round. It fails if no driver could read that. */
 export const readRecord = (core: Core, reader: Reader, run: RunPlace): Effect.Effect<StoredRound, Finding> =>

@@ -5,21 +5,20 @@
 import * as Effect from "effect/Effect"
 import { findAnswers, findAskersBeneath, findLine } from "../../store/queries/answers.ts"
 import type { Reader } from "../../store/Reader.ts"
+import { isDamage } from "../defects.ts"
+import type { Registry } from "../Registry.ts"
 import { rehearse } from "../round/rehearse.ts"
 import type { Round } from "../round/Round.ts"
+import { memoPerCode } from "./memo.ts"
 import { type StaleAnswer, staleAnswers } from "./staleAnswers.ts"
 
-const mostRemembered = 1_000
-const remembered = new WeakMap<Reader, Map<string, ReadonlyArray<number>>>()
+const knownAskers = memoPerCode<number, ReadonlyArray<number>>(1_000)
 
 /** Each child of a fan-out would otherwise search all the others. A later answer was given to this code's wording. */
-const askersBeneath = async (reader: Reader, code: string, runNo: number) => {
-  const known = remembered.get(reader) ?? new Map<string, ReadonlyArray<number>>()
-  remembered.set(reader, known)
-  const key = `${code} ${runNo}`
-  const askers = known.get(key) ?? (await findAskersBeneath(reader.client, runNo))
-  if (known.size >= mostRemembered) known.clear()
-  known.set(key, askers)
+const askersBeneath = async (reader: Reader, registry: Registry, runNo: number) => {
+  const known = knownAskers(registry)
+  const askers = known.get(runNo) ?? (await findAskersBeneath(reader.client, runNo))
+  known.set(runNo, askers)
   return askers
 }
 
@@ -33,8 +32,8 @@ const answersOutside = async ({ core, address, waits }: Round, reader: Reader) =
   if (!own || !root || (own === root && !hasPast)) return []
 
   const above = new Set(line.map(({ no }) => no))
-  const beneath = new Set(hasPast ? await askersBeneath(reader, code, runNo) : [])
-  const beside = own === root ? [] : await askersBeneath(reader, code, root.no)
+  const beneath = new Set(hasPast ? await askersBeneath(reader, core.registry, runNo) : [])
+  const beside = own === root ? [] : await askersBeneath(reader, core.registry, root.no)
   const others = [...new Set([...beneath, ...beside])].filter((no) => !above.has(no))
   const ended = (await findAnswers(reader.client, others)).filter(
     ({ runNo: no, finishedAt }) => finishedAt !== null && (beneath.has(no) || finishedAt <= own.createdAt)
@@ -48,22 +47,29 @@ const answersOutside = async ({ core, address, waits }: Round, reader: Reader) =
   })
 }
 
+const staleInRound = Effect.fnUntraced(function* ({ core }: Round, reader: Reader, runNo: number, ordinal: number) {
+  const run = yield* Effect.promise(() => reader.run({ no: runNo }))
+  if (!run) return []
+  const { flow } = yield* Effect.promise(() => reader.opening(runNo, ordinal))
+  const registration = yield* Effect.promise(() => core.registry.find(flow, runNo, reader))
+  if (!registration?.build) return []
+  const address = { lease: { runNo, epoch: -1 }, runId: run.id, ordinal }
+  const stored = yield* Effect.promise(() => reader.round(runNo, ordinal))
+  return staleAnswers((yield* rehearse(core, address, stored, registration)).round)
+})
+
+/** Another round's damaged record shows nothing. It must not stop this one, which could never get past it. */
+const unlessDamaged = <A>(found: Effect.Effect<ReadonlyArray<A>>) =>
+  Effect.catchDefect(found, (defect) => (isDamage(defect) ? Effect.succeed([]) : Effect.die(defect)))
+
 /** The stale answers that a round may rest on, other than its own. */
 export const staleInFamily = Effect.fnUntraced(function* (round: Round, reader: Reader = round.core.reader) {
-  const { core } = round
-  const answers = yield* Effect.promise(() => answersOutside(round, reader))
+  const answers = yield* unlessDamaged(Effect.promise(() => answersOutside(round, reader)))
   const stale: Array<StaleAnswer> = []
   for (const { runNo, round: ordinal } of new Map(answers.map((one) => [`${one.runNo}/${one.round}`, one])).values()) {
-    const run = yield* Effect.promise(() => reader.run({ no: runNo }))
-    if (!run) continue
-    const { flow } = yield* Effect.promise(() => reader.opening(runNo, ordinal))
-    const registration = yield* Effect.promise(() => core.registry.find(flow, runNo, reader))
-    if (!registration?.build) continue
-    const address = { lease: { runNo, epoch: -1 }, runId: run.id, ordinal }
-    const stored = yield* Effect.promise(() => reader.round(runNo, ordinal))
-    const rehearsed = yield* rehearse(core, address, stored, registration)
     const names = new Set(answers.filter((one) => one.runNo === runNo && one.round === ordinal).map(({ name }) => name))
-    stale.push(...staleAnswers(rehearsed.round).filter(({ question }) => names.has(question.name)))
+    const found = yield* unlessDamaged(staleInRound(round, reader, runNo, ordinal))
+    stale.push(...found.filter(({ question }) => names.has(question.name)))
   }
   return stale
 })

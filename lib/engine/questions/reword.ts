@@ -10,6 +10,7 @@ import { loadedAt } from "../Registry.ts"
 import { rehearse } from "../round/rehearse.ts"
 import type { Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
+import { memoPerCode } from "./memo.ts"
 import { addressIn, isQuestion, questionsOf, recordedAddress } from "./RoundQuestions.ts"
 
 /** An answer that names no revision counts as one to the first wording, until its giver has read a later one. */
@@ -67,6 +68,9 @@ const isAskedInStep = ({ history }: Round, address: string | undefined) =>
     (step) => isQuestion(step) && step.attempts[0]!.data.parent !== undefined && recordedAddress(step) === address
   )
 
+/** A page reads its task again at each change of the run, and a wake is such a change. */
+const refreshed = memoPerCode<number, true>(10_000)
+
 /**
  * Brings a question up to date before someone reads or answers it. Loaded code rewords a question once at most, and
  * never after code that was loaded later. So a prompt with the time in it holds still, and so does one in a rolling deploy.
@@ -74,6 +78,8 @@ const isAskedInStep = ({ history }: Round, address: string | undefined) =>
 const refresh = Effect.fnUntraced(function* (core: Core, waitId: number) {
   const { reader, registry, writer } = core
   const { code } = registry
+  const done = refreshed(registry)
+  if (done.has(waitId)) return
   const wait = yield* Effect.promise(() => reader.wait(waitId))
   const { question, wordedBy = "" } = wait?.state === "open" ? detailOf(wait) : {}
   if (!wait || !question || wordedBy === code || loadedAt(wordedBy) > loadedAt(code)) return
@@ -102,6 +108,7 @@ const refresh = Effect.fnUntraced(function* (core: Core, waitId: number) {
     const command = reword({ ...where, wording: call.asking, code, isDriver: false, at: core.now() })
     yield* Effect.promise(() => writer.command(command))
   }
+  done.set(waitId, true)
 })
 
 /** A damaged record or a failing store leaves the question as it is. The run is then held to the wording that it shows. */

@@ -169,6 +169,23 @@ describe("an answer that a deploy makes stale", () => {
     expect([state, current.state]).not.toContain((await desk.preview()).state)
   })
 
+  it("is not paid on by a retry that keeps it", async () => {
+    const code =
+      (amount, isBroken) =>
+      ({ pay, step }) => {
+        const prepare = step("prepare", {}, isBroken ? Effect.fail("broken") : undefined)
+        return () => inOrder(ask(amount), prepare(), pay(amount))
+      }
+    const desk = await openDesk(code(100, true))
+    expect(await desk.answer()).toBe("failed")
+    await desk.deploy(code(10_000, false))
+    const node = "root.flow.then.andThen"
+    const { state } = await desk.control(({ retries }) => retries.preview("run", { node }))
+    const id = await desk.control(({ retries }) => retries.retry("run", { node, state, consent: [] }, operator))
+    expect([await desk.rest(id), desk.paid]).toEqual(["quarantined", []])
+    expect([await desk.adopt({}, id), desk.paid]).toEqual(["completed", [10_000]])
+  })
+
   it("is found when the question has moved too", async () => {
     const desk = await openDesk(simple(100))
     await desk.deploy((tools) => () => wrapped(simple(10_000)(tools)()))

@@ -117,8 +117,8 @@ describe("two calls in one body", () => {
     const ask = () => approve({ timeoutMs: 1_000 })
     const desk = await openDesk(() => () => Node.catch(ask(), { onFailure: ask }))
     await desk.world.advance(1_500)
-    expect(await desk.rest()).toBe("suspended")
-    expect(await desk.answer()).toBe("completed")
+    const again = await desk.until(async () => (await desk.questions()).find(({ wait }) => wait.includes("~2")))
+    expect(await desk.answer(true, again)).toBe("completed")
   })
 })
 

@@ -59,7 +59,10 @@ export class Pass {
         Effect.die(new TypeError(`The run's payload does not fit the schema of "${flow._tag}": ${message}`))
     )
     const handled = Effect.scoped(Effect.flatMap(payload, (decoded) => handler(decoded, executionId)))
-    return Effect.onExitPrimitive(handled, () => void this.#checkHandoff())
+    return Effect.onExitPrimitive(handled, () => {
+      this.#checkHandoff()
+      return undefined
+    })
   }
 
   #checkHandoff(): void {

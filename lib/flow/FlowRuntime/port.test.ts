@@ -95,6 +95,13 @@ describe("a runtime with only the required methods", () => {
     expect(await on.result()).toEqual({ a: true, b: false })
   })
 
+  it("asks two different questions of one name each for itself", async () => {
+    const ask = (prompt) => HumanTask.action.call({ name: "q", kind: "confirm", prompt })
+    const on = await launch(Node.all({ a: ask("A?"), b: ask("B?") }))
+    for (const value of [true, false]) await on.run(HumanTask.answer({ token: (await on.parked()).token, value }))
+    expect(await on.result()).toEqual({ a: true, b: false })
+  })
+
   it("times a question out", async () => {
     const question = HumanTask.action.call({ name: "q", kind: "ask", prompt: "?", timeoutMs: hour })
     const on = await launch(question)

@@ -59,6 +59,7 @@ export const openDesk = async (first, database?: string) => {
     questions,
     control,
     preview,
+    until: (ask) => engine.until(ask),
     run: (effect) => engine.run(effect),
     /** Answers the oldest open question, or the one with this id. */
     answer: async (value = true, { id, revision } = {}) => {

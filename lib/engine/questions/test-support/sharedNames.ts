@@ -1,6 +1,6 @@
 /**
  * The flows of `sharedNames.db.gz`. The code of version 0.1.0 wrote that database: it started one run of each flow, under
- * the flow's name, answered the first question of each in `answered`, and was stopped.
+ * the flow's name, answered the first question of `between` and of `shared`, and was stopped.
  */
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -29,9 +29,7 @@ const bodies = {
   shared: () => Node.andThen(Node.all({ a: ask("A?"), b: ask("B?") }), Node.andThen(go(), Deploy.call({ to: "both" })))
 }
 
-export const answered = ["between", "shared"]
-
-export const flows = Object.entries(bodies).map(([tag, body]) => Flow.make(tag, { payload: {}, ...results, body }))
+const flows = Object.entries(bodies).map(([tag, body]) => Flow.make(tag, { payload: {}, ...results, body }))
 
 export const sharedNames = (deployed: Array<string>) =>
   Layer.mergeAll(

@@ -1,0 +1,17 @@
+/** What an engine has worked out for its loaded code, and may forget at any time. */
+
+interface Loaded {
+  readonly code: string
+}
+
+/** Gives the entries of a registry. They are dropped when its code changes, or when there are `most` of them. */
+export const memoPerCode = <Key, Value>(most: number) => {
+  const memos = new WeakMap<Loaded, Loaded & { readonly entries: Map<Key, Value> }>()
+  return (registry: Loaded): Map<Key, Value> => {
+    const known = memos.get(registry)
+    if (known?.code === registry.code && known.entries.size < most) return known.entries
+    const entries = new Map<Key, Value>()
+    memos.set(registry, { code: registry.code, entries })
+    return entries
+  }
+}
