@@ -156,6 +156,29 @@ test("a form handles lists, nested objects, null, alternatives, defaults and hin
   })
 })
 
+test("a form checks formats, and keeps a password out of its draft and its receipt @slow", async ({ page, server }) => {
+  const properties = {
+    due: { type: "string", format: "date" },
+    at: { type: "string", format: "date-time" },
+    contact: { type: "string", format: "email" },
+    passphrase: { type: "string", format: "password" }
+  }
+  await open(page, server, { kind: "json", schema: { type: "object", properties } })
+  await page.getByLabel("Due").fill("2031-02-28")
+  await page.getByLabel("Due").fill("")
+  await page.getByLabel(/^At/).fill("2031-02-28T10:00")
+  await page.getByLabel("Passphrase").fill("zebra-one")
+  await button(page, "Send answer").click()
+  await expect(page.getByLabel(/^At/)).toHaveAccessibleDescription(/with its zone/)
+  expect(await page.evaluate(() => JSON.stringify(localStorage))).not.toContain("zebra")
+
+  await page.getByLabel(/^At/).fill("2031-02-28T10:00:00+01:00")
+  await button(page, "Send answer").click()
+  const receipt = page.getByRole("figure", { name: "Recorded answer" })
+  await expect(receipt).toContainText("2031-02-28T10:00:00+01:00")
+  await expect(receipt).not.toContainText("zebra")
+})
+
 test("text, focus and selection stay through three live updates, which the inbox counts", async ({ page, server }) => {
   await open(page, server, { kind: "ask" })
   const answer = page.getByLabel("Your answer")

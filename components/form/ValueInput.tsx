@@ -66,7 +66,9 @@ export function ValueInput({ shape, draft, onChange, control }: EditorProps & { 
   return (
     <Input
       {...control}
-      type={shape.kind === "text" ? inputTypes[shape.format] : "text"}
+      type={
+        shape.kind === "text" ? inputTypes[shape.format] : shape.bounds?.format === "password" ? "password" : "text"
+      }
       className={shape.kind === "number" ? "max-w-64 tabular-nums" : undefined}
       placeholder={placeholderOf(shape)}
       autoComplete={shape.kind === "text" && shape.format === "secret" ? "new-password" : "off"}

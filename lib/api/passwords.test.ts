@@ -47,7 +47,7 @@ const everyReply = async ({ api, send }) => {
     (path) => paths[path].get && path.startsWith("/api/v1/") && !path.endsWith("/events")
   )
   const addresses = new Set(routes.filter((route) => !route.includes("{")))
-  for (const route of [...addresses]) {
+  for (const route of routes) {
     if (route.includes("export")) for (const format of ["csv", "json"]) addresses.add(`${route}?format=${format}`)
   }
   addresses.add("/api/v1/tasks?view=answered")

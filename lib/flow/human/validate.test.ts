@@ -15,7 +15,7 @@ it.skipIf(!suite.isPresent)("agrees with the JSON Schema test suite wherever it 
     ({ data, schema, valid }) => (validate(data, { kind: "json", schema }) === undefined) !== valid
   )
   // The suite takes every format for an annotation.
-  expect(wrong.map(({ schema }) => schema.format).toSorted()).toEqual(["date", "date-time", "email", "uri"])
+  expect(wrong.map(({ schema }) => String(schema.format)).toSorted()).toEqual(["date", "date-time", "email", "uri"])
   expect(cases.length).toBeGreaterThanOrEqual(430)
 })
 

@@ -55,7 +55,7 @@ it.each([
   ["DurationFromMillis", ["NaN"], { Infinity: "Infinity" }],
   ["DurationFromString", ["", "5", "1,5 seconds"], { "1.5 seconds": "1500 millis" }]
 ])("reads a %s exactly, or names the field", (name, refused, accepted) => {
-  const schema = Schema.Struct({ field: Schema[name] })
+  const schema = Schema.Struct({ field: Reflect.get(Schema, name) })
   for (const field of refused)
     expect([field, enter(schema, { field }).message]).toEqual([field, expect.stringContaining('["field"]')])
   for (const [field, stored] of Object.entries(accepted))
