@@ -126,7 +126,8 @@ test.runIf(onPostgres)("a start that meets the commit which prunes its run is re
   }
   // Pruning writes this row last, so it stops with the run deleted and nothing committed.
   const name = `pruned/${(await world.runRow("run")).no}`
-  let pruning, starting
+  let pruning: Promise<unknown> | undefined
+  let starting: Promise<unknown> | undefined
   const stalling = client.$transaction(async (tx) => {
     await tx.setting.create({ data: { name, value: "[]" } })
     pruning = run(control.pruneRuns(day, () => {}))
