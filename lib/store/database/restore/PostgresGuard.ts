@@ -49,7 +49,7 @@ class PostgresGuard implements RestoreGuard {
   readonly #pool: pg.Pool
   #known: Known | undefined
   #timer: NodeJS.Timeout | undefined
-  #ticking: Promise<void> | undefined
+  #isTicking = false
   #hasComplained = false
 
   constructor(
@@ -107,6 +107,8 @@ class PostgresGuard implements RestoreGuard {
   }
 
   #tick(checksFirst: boolean): void {
+    if (this.#isTicking) return
+    this.#isTicking = true
     const tick = async () => {
       const connection = await this.#pool.connect()
       try {
@@ -120,9 +122,9 @@ class PostgresGuard implements RestoreGuard {
       }
     }
     // The writer reports an outage, and the next tick tries again.
-    this.#ticking ??= tick()
+    void tick()
       .catch(() => undefined)
-      .finally(() => (this.#ticking = undefined))
+      .finally(() => (this.#isTicking = false))
   }
 
   #keep(progress: Progress): void {
