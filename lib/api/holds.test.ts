@@ -74,6 +74,16 @@ describe("a family", () => {
     expect([payments(), (await api.getRun("leaf")).status]).toEqual([1, "quarantined"])
   })
 
+  test("is not in the preview of a resume that lifts only the hold from a restore", async () => {
+    const { api, database } = await family()
+    await api.quarantine("top", "Fraud?")
+    const { no: runNo } = await database.run.findUniqueOrThrow({ where: { id: "top" } })
+    await database.quarantine.create({ data: { runNo, cause: "restored", detail: `{"message":""}`, at: 0 } })
+    expect((await api.previewResume("top")).family).toBeUndefined()
+    await api.resume("top")
+    expect((await api.getRun("leaf")).status).toBe("quarantined")
+  })
+
   test.each([
     ["the top run is held", ["top"], ids],
     ["the top run is held, and is named last", ["top"], ids.toReversed()],

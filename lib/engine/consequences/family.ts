@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import { stateToken } from "../../store/commands/state.ts"
 import { type Descendant, findDescendants } from "../../store/quarantine/descendants.ts"
 import { heldThrough, planRelease } from "../../store/quarantine/family.ts"
+import { liftedAlone } from "../../store/quarantine/liftedAlone.ts"
 import { countQueueItems } from "../../store/queries/family.ts"
 import type { Reader } from "../../store/Reader.ts"
 import type { Refusal } from "../Control.ts"
@@ -126,8 +127,10 @@ export const previewFamilyResume = Effect.fnUntraced(function* (
   if (through !== undefined && holds.length === 1) {
     return { ...own, ...nothingRuns, outcome: (yield* previewer.driven(run, new Map())).consequences.outcome }
   }
-  const hasOperatorHold = holds.some(({ cause }) => cause === "operator")
-  const whole = yield* addDescendants(previewer, run, own, through ?? (hasOperatorHold ? run.id : undefined))
+  const causes = new Set(holds.map(({ cause }) => cause))
+  const staysOnHold = liftedAlone(causes)?.remains === "operator"
+  const holderId = through ?? (causes.has("operator") ? run.id : undefined)
+  const whole = yield* addDescendants(previewer, run, own, staysOnHold ? undefined : holderId)
   return whole === own ? own : withFamilyState(whole)
 })
 
