@@ -3,6 +3,7 @@ import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
 import { Action, Flow, HumanTask, Sleep } from "../flow/index.ts"
 import { Node } from "../plan/index.ts"
+import { deploymentOf } from "../testing/deployment.ts"
 import { flowOf, makeSteps } from "./test-support/steps.ts"
 import { makeWorld, operator } from "./test-support/world.ts"
 
@@ -25,7 +26,7 @@ const deploy = async (before, after) => {
     const steps = makeSteps()
     const made = code(steps.step)
     const flow = typeof made === "function" ? flowOf(made) : made
-    const engine = await world.start(steps.layer(flow))
+    const engine = await world.start(steps.layer(flow), { deployment: deploymentOf(code) })
     const stop = async () => {
       await engine.stop()
       calls.push(...steps.calls)

@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { Node } from "../../../plan/index.ts"
+import { deploymentOf } from "../../../testing/deployment.ts"
 import { flowOf, makeSteps } from "../../test-support/steps.ts"
 import { makeWorld, operator } from "../../test-support/world.ts"
 
@@ -27,7 +28,7 @@ export const makeBench = async (code, ...broken) => {
     const made = version(step)
     const [first, ...layers] = typeof made === "function" ? [flowOf(made)] : made
     flow = first
-    engine = await world.start(Layer.mergeAll(steps.layer(flow), ...layers))
+    engine = await world.start(Layer.mergeAll(steps.layer(flow), ...layers), { deployment: deploymentOf(version) })
   }
   await deploy(code)
 
