@@ -61,6 +61,12 @@ const keptOutcome = ({ stepAt, waits }: DryRun["round"], { id }: GraphNode): Pro
   return waits.isDone(consentToRetry(last.data)) ? undefined : prospects.failure
 }
 
+/** A resume has given it a new attempt. A drive may begin that while it records the verdict of a race that it loses. */
+const isToBeRetried = ({ stepAt, waits }: DryRun["round"], { id }: GraphNode) => {
+  const step = stepAt.get(id)
+  return step !== undefined && waits.isDone(consentToRetry(lastAttempt(step).data))
+}
+
 /** If its input turns out to be another, the run is quarantined there. */
 const isUnchecked = ({ history }: DryRun["round"], { id }: GraphNode) => history.carried.byNode.get(id)?.unchecked
 
@@ -238,7 +244,8 @@ export class Effects {
     if (this.#standing.exitOf(node)) return { effect: "replay" }
     if (this.underWay.has(node.id) && state) return { effect: "wait", underWay: true }
     // It begins, and is cut off at once by the end of its race or its round.
-    if (state === "skipped") return this.dry.starting.has(node.id) ? mayRunNow : undefined
+    if (state === "skipped")
+      return this.dry.starting.has(node.id) || isToBeRetried(this.dry.round, node) ? mayRunNow : undefined
     if (state === undefined) return this.#ahead(node, survey.reachOf(node))
 
     const leeway = survey.leewayOf(node)

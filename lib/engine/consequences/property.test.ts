@@ -121,7 +121,7 @@ it.skipIf(onPostgres)(
         const words = preview?.nodes.map(({ effect }) => effect) ?? forecast.steps?.map(({ when }) => when) ?? []
         for (const word of [outcome, ...words]) met.add(word)
         if (preview?.calls.some(({ action }) => action.startsWith("inside-"))) met.add("inner action")
-        const hold = (claim, otherwise) => void (claim || faults.push(`Seed ${seed}, "${outcome}": ${otherwise}`))
+        const hold = (claim, otherwise) => claim || faults.push(`Seed ${seed}, "${outcome}": ${otherwise}`)
         hold(seen.sideEffects === 0, "The preview dispatched or wrote something")
         await (preview ? previewDifferences : forecastDifferences)(walkabout, seen, hold)
       }
