@@ -9,7 +9,7 @@ import type { CallAhead } from "./effects.ts"
 import { readRecord } from "./fit.ts"
 
 /** A call in a run that waits, or the whole of that run if its plan cannot be followed. */
-export type DependentCall = Pick<CallAhead, "name" | "tier" | "begins"> & { readonly flow: string }
+type DependentCall = Pick<CallAhead, "name" | "tier" | "begins"> & { readonly flow: string }
 
 /** A preview is asked for often, so it follows no more runs than this, and none with more waits. */
 const mostRuns = 20

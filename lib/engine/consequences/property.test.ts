@@ -42,6 +42,9 @@ const hasTrouble = (actions, { calls, status, onRecord }) =>
   // Inside a step that must not be entered twice, a backoff is waited out in memory.
   (status === "running" && [...onRecord].some((action) => action.startsWith("inside-")))
 
+/** The name of the inline action that a step may have. */
+const innerOf = (action) => (action.startsWith("around-") ? action.slice("around-".length) : `inside-${action}`)
+
 const actionsRun = ({ calls, outcomes }) => {
   const finished = outcomes.filter(({ action, parent }) => !parent && !action.startsWith("system/"))
   return new Set([...calls, ...finished].map(({ action }) => action))
@@ -92,7 +95,7 @@ const previewDifferences = async ({ scenario, client }, seen, hold) => {
   }
   if (preview.outcome === "parks_again")
     hold(
-      own.every(({ ok, action }) => !ok && seen.onRecord.has(`inside-${action}`)),
+      own.every(({ ok, action }) => !ok && seen.onRecord.has(innerOf(action))),
       "It did more than park again"
     )
   if (preview.outcome === "quarantined") hold(seen.causes.includes(preview.cause), "It was not quarantined")

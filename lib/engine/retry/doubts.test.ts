@@ -64,7 +64,7 @@ describe("a retry that goes back to before the arm of a catch", () => {
   test.each([
     [
       "reads the booking",
-      (s) => Node.bindPlanned(s.room(), (booked) => undoing(s.train(), s.cancel(booked))),
+      (s) => Node.bindPlanned(s.room(), (booked) => undoing(s.train(), s.cancel({ booked }))),
       "cancel"
     ],
     ["guards the booking too", (s) => undoing(chain(s.room(), s.train()), s.cancel()), "cancel"],

@@ -39,7 +39,7 @@ export interface Repeat extends Pick<Deed, "id" | "action" | "state" | "startedA
 }
 
 /** A node of some round of some run. */
-export interface SeenAt {
+type SeenAt = {
   readonly runId: string
   readonly flow: string
   readonly round: number
