@@ -259,8 +259,17 @@ export class Effects {
       this.dry.starting.has(node.id) &&
       node.kind === "ActionCall" &&
       !node.effects &&
+      !this.#hasFinishedRival(node) &&
       tierOf(node, this.sighting) !== "compensable"
     return isPrompt || leeway.now === will ? { effect: "run" } : mayRunNow
+  }
+
+  /** A race around it has a member that has ended, and may be decided before this step is let in. */
+  #hasFinishedRival(node: GraphNode): boolean {
+    for (let at = node.parent; at; at = at.parent) {
+      if (at.kind === "Race" && at.children.some((member) => this.#standing.exitOf(member))) return true
+    }
+    return false
   }
 
   #ahead(node: GraphNode, reach: Chance): Verdict | undefined {
