@@ -50,6 +50,7 @@ const table = {
   "POST /api/v1/runs/:id/signal": [operators, { name: "go", value: 1 }],
   "POST /api/v1/runs/:id/steps/:key/decide": [operators, { decision: "fail" }],
   "GET /api/v1/runs/:id/resume-preview": [readers],
+  "POST /api/v1/runs/:id/decide-repeat": [operators, { steps: ["key"], decision: "run" }],
   "GET /api/v1/runs/:id/steps/:key/decide-preview": [readers],
   "GET /api/v1/runs/:id/waits/:waitId/preview": [readers],
   "POST /api/v1/runs/:id/waits/:waitId/retry-now": [operators],

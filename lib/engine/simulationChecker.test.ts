@@ -102,7 +102,7 @@ describe("the simulation's checker", () => {
   })
 
   it("catches an engine that asks a predicate again", async () => {
-    const { takeGraph } = Nodes.prototype
+    const takeGraph = Reflect.get(Nodes.prototype, "takeGraph")
     vi.spyOn(Nodes.prototype, "takeGraph").mockImplementation(function (graph) {
       this.keepsArms = false
       return takeGraph.call(this, graph)

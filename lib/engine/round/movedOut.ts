@@ -1,9 +1,12 @@
 /** What a finished step or child did inside is not replayed for a new node of the plan, which would do it again. */
+import * as Effect from "effect/Effect"
+import type { Step } from "../../store/history.ts"
 import { mayHaveActed } from "../adopt/record.ts"
-import { childActs } from "./childActs.ts"
+import { childActs, type Counts } from "./childActs.ts"
 import { callsThatBegin, newCalls } from "./newCalls.ts"
 import type { Nodes } from "./Nodes.ts"
 import { type Finding, firstOf, type Round } from "./Round.ts"
+import { stillMakesCall } from "./stillCalled.ts"
 
 const mayRepeat = (name: string, how: string): Finding => ({
   cause: "plan_changed",
@@ -20,6 +23,17 @@ const passedBy = (nodes: Nodes) => {
     [...nodes.lineOf(nodeId)].some((at) => isArm(at) && isSkipped(at) && entered.has(planned[at]!.parent))
 }
 
+/** The guard at dispatch compares this step's input exactly, so a new call with another input need not hold the run. */
+const isLeftToGuard = (step: Step) => firstOf(step).code !== undefined && firstOf(step).inputDigest !== undefined
+
+/** A call that a child's plan has lost has moved, even if it was given another input on the way. */
+const mayHaveLeftChild =
+  (round: Round): Counts =>
+  async (step, place) =>
+    !isLeftToGuard(step) ||
+    (firstOf(step).parent === undefined &&
+      !(await Effect.runPromiseWith(round.core.services)(stillMakesCall(round, place, step, true))))
+
 /** Finds an irreversible action that has begun inside a step or another run, and that a new call may begin again. */
 export const movedOut = async (round: Round): Promise<Finding | undefined> => {
   const { history, nodes } = round
@@ -30,10 +44,10 @@ export const movedOut = async (round: Round): Promise<Finding | undefined> => {
   const calls = gained.filter(({ nodeId }) => !isPassedBy(nodeId))
   const repeatsOf = callsThatBegin(calls)
   const inStep = [...history.steps.values()]
-    .filter(mayHaveActed)
+    .filter((step) => mayHaveActed(step) && !isLeftToGuard(step))
     .map(firstOf)
     .find(({ parent, action }) => parent !== undefined && repeatsOf(action).length > 0)
   if (inStep) return mayRepeat(inStep.action, "has begun inside a step")
-  const [inChild] = [...(await childActs(round, calls)).values()].flat()
+  const [inChild] = [...(await childActs(round, calls, mayHaveLeftChild(round))).values()].flat()
   return inChild === undefined ? undefined : mayRepeat(inChild, "may have begun inside a child flow")
 }

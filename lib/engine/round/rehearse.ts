@@ -2,22 +2,16 @@
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import * as Fiber from "effect/Fiber"
-import * as Scope from "effect/Scope"
 import { isSuspension } from "../../flow/Flow/suspension.ts"
 import type { NodeState } from "../../store/entries.ts"
 import type { RecordedPlan } from "../../store/history.ts"
-import type { StoredRound } from "../../store/Reader.ts"
-import type { Core } from "../Core.ts"
 import { AttemptEvidenceQuarantined } from "../errors.ts"
-import type { Registration } from "../Registry.ts"
 import { beganEarly } from "./beganEarly.ts"
 import { mayBeUnreached } from "./carried.ts"
-import { blankLedger } from "./Ledger.ts"
 import { movedOut } from "./movedOut.ts"
 import { hasSucceeded } from "./Nodes.ts"
-import { Pass } from "./pass.ts"
-import { type Finding, Round, type RoundAddress, stepRef } from "./Round.ts"
+import { replay } from "./replay.ts"
+import { type Finding, type Round, stepRef } from "./Round.ts"
 
 type StateOf = (nodeId: string) => NodeState | undefined
 
@@ -82,26 +76,6 @@ const unreached = (round: Round, hasEnded: boolean): Finding | undefined => {
   }
   return undefined
 }
-
-/**
- * Walks the plan as far as the record takes it. A predicate is asked anew if the code has changed, or if `asksAgain`.
- * Otherwise a restart would hold every run whose predicate reads the clock.
- */
-export const replay = Effect.fnUntraced(function* (
-  core: Core,
-  address: RoundAddress,
-  stored: StoredRound,
-  registration: Registration,
-  asksAgain = false
-) {
-  const round = new Round(core, address, stored, Scope.makeUnsafe(), () => blankLedger)
-  round.hasNewCode = true
-  round.nodes.exits = new Map()
-  round.nodes.keepsArms = !asksAgain && round.history.plan?.code === round.fingerprint
-  round.halt()
-  const pass = new Pass(round, registration)
-  return { round, pass, exit: yield* Fiber.await(pass.fork(pass.handle())) }
-})
 
 /** A step whose damage has been accepted fails now, so what came after it is rightly not reached. */
 export const failsOnDamage = (exit: Exit.Exit<unknown, unknown>): boolean =>

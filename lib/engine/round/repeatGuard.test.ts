@@ -270,6 +270,27 @@ describe("rounds", () => {
   })
 })
 
+describe("a new call at the end of the plan", () => {
+  const gaining = async (before, after, to) => {
+    const run = await live((kit) => inOrder(before(kit), signal(), nothing()))
+    await run.deploy((kit) => inOrder(after(kit), signal(), kit.pay(to)))
+    return [await run.signal(), ...run.paid]
+  }
+  const [inStep, inChild] = ["a step", "a child"].map((place) => (kit) => places[place](kit, "first", true))
+
+  it("runs if a step or a child has made that call with another input", async () => {
+    for (const pays of [inStep, inChild]) expect(await gaining(pays, pays, "bob")).toEqual(["completed", "ann", "bob"])
+  })
+
+  it("is held if a step has made it with the same input", async () => {
+    expect(await gaining(inStep, (kit) => kit.step("first"), "ann")).toEqual(["may_repeat", "ann"])
+  })
+
+  it("is held whatever its input, if the child that made it no longer does", async () => {
+    expect(await gaining(inChild, () => child("first", nothing()), "Ann")).toEqual(["plan_changed", "ann"])
+  })
+})
+
 describe("a deploy holds nothing", () => {
   it.each([
     ["where the inputs differ", (kit) => [kit.step("a", kit.payInside("ann")), kit.step("b", kit.payInside("bob"))]],

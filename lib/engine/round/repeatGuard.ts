@@ -5,13 +5,14 @@
 import * as Effect from "effect/Effect"
 import { idempotencyText } from "../../flow/Action/keys.ts"
 import { outermostKey } from "../../store/carried.ts"
-import type { EarlierStep } from "../../store/entries.ts"
-import { foldHistory, type History, lastAttempt, planDigests, type Step } from "../../store/history.ts"
+import type { EarlierStep, EntryData } from "../../store/entries.ts"
+import { foldHistory, type History, lastAttempt, type Step } from "../../store/history.ts"
 import { type BegunCall, findSameCalls, type IrreversibleCall } from "../../store/irreversibleCalls.ts"
 import { mayHaveActed } from "../adopt/record.ts"
 import type { Dispatch } from "./identify.ts"
+import { newCalls } from "./newCalls.ts"
 import { familyOf, firstOf, type Round } from "./Round.ts"
-import { isBeneath, stillMakesCall } from "./stillCalled.ts"
+import { stillMakesCall } from "./stillCalled.ts"
 
 /** The names of the steps around a step, outermost first. */
 const namesAround = (steps: History["steps"], parentKey: string | undefined): ReadonlyArray<string> => {
@@ -61,13 +62,16 @@ const dependsOnOrder = ({ round, action, inputDigest, previousKey }: Dispatch): 
   }
 }
 
-/** Whether this round's plan had all its present calls to the action by the time that the earlier call began. */
-const wasPlanned = ({ round, action }: Dispatch, at: number) => {
-  const digest = planDigests(round.stored.rows.filter((row) => row.at <= at)).at(-1)
-  const [then, now] = [round.stored.plans.get(digest ?? ""), round.nodes.plan].map(
-    (plan) => plan?.nodes.filter((node) => node.action === action.name).length ?? 0
+/** Whether this call is a node that its round's plan had already when the earlier call began. */
+const wasPlanned = ({ round, enclosing, nodeId }: Dispatch, { at, attempt }: BegunCall) => {
+  if (enclosing || nodeId === undefined) return false
+  const plans = round.stored.rows
+    .filter(({ kind }) => kind === "plan")
+    .map((row) => ({ at: row.at, ...(JSON.parse(row.data) as EntryData["plan"]) }))
+  const then = round.stored.plans.get(
+    plans.findLast((plan) => plan.at < at || plan.code === attempt.code)?.digest ?? ""
   )
-  return now! <= then!
+  return then !== undefined && !newCalls(then, round.nodes).some((gained) => gained.nodeId === nodeId)
 }
 
 /** A fleet may have workers for different flows. Their code differs all the time, and that is no deploy. */
@@ -83,73 +87,90 @@ const areSiblings = async ({ core, address }: Round, runNo: number) => {
 const isAfter = (a: BegunCall, b: BegunCall) =>
   a.runNo === b.runNo && a.round !== b.round ? a.round > b.round : a.at > b.at
 
-/** `own` is the latest such call that this run has made from the site of this one. */
+/** An earlier call, with its step and the round that it was made in. */
+interface Earlier extends BegunCall {
+  readonly step: Step
+  readonly history: History
+  readonly isSameRound: boolean
+}
+
+/** Gives nothing if the call is known to have had no effect, or retention has just deleted its run. */
+const readEarlier = async (round: Round, begun: BegunCall): Promise<Earlier | undefined> => {
+  const { core, address } = round
+  const isSameRound = begun.runNo === address.lease.runNo && begun.round === address.ordinal
+  const stored = isSameRound ? undefined : await core.reader.round(begun.runNo, begun.round)
+  if (stored?.rows.length === 0) return undefined
+  const history = stored ? foldHistory(stored.rows, stored.plans) : round.history
+  const step = history.steps.get(begun.attempt.key)
+  return step && mayHaveActed(step) ? { ...begun, step, history, isSameRound } : undefined
+}
+
+const isInLaterAttempt = ({ history }: Round) =>
+  Object.values(history.opening.startedIn ?? {}).some((path) => !/^[1.]+$/.test(path))
+
+/** A step started the earlier call's run, is being tried again, and has started this run in its place. */
+const isRetriedChild = (round: Round, { step, history }: Earlier) => {
+  const last = lastAttempt(step)
+  const hasFailed = last.state === "outcome" && !last.data.ok
+  const own = round.history.opening.startedIn ?? {}
+  return (
+    !hasFailed && Object.entries(history.opening.startedIn ?? {}).some(([key, path]) => (own[key] ?? path) !== path)
+  )
+}
+
+const mayHaveMoved = Effect.fnUntraced(function* (dispatch: Dispatch, call: IrreversibleCall, earlier: Earlier) {
+  const { round, enclosing, nodeId } = dispatch
+  const { step, history, attempt } = earlier
+  if (belongsToOtherWorkers(round, history.opening.flow)) return false
+  const hasNoInput = call.input.kind === "none" && attempt.inputDigest === undefined
+  // Each member of a fan-out has work of its own, and without an input nothing suggests otherwise.
+  const isAlikeRun = earlier.runNo !== round.address.lease.runNo && history.opening.flow === call.site[0]
+  if (hasNoInput && isAlikeRun && (yield* Effect.promise(() => areSiblings(round, earlier.runNo)))) return false
+
+  const isOtherCode = attempt.code !== round.fingerprint
+  const isInSameSteps =
+    JSON.stringify(namesAround(history.steps, attempt.parent)) === JSON.stringify(call.site.slice(1))
+  // Nothing can see into an implementation, so under other code the earlier call may be gone from it.
+  if (isOtherCode && !isInSameSteps && !wasPlanned(dispatch, earlier)) return true
+  // The round has been held to its record, so the earlier step is where it was. Only a step's own code may differ.
+  if (earlier.isSameRound) return isOtherCode && enclosing !== undefined && !hasNoInput && step.nodeId !== nodeId
+  const outermost = history.steps.get(outermostKey(history.steps, step.key))!
+  return !(yield* stillMakesCall(round, earlier, outermost, isOtherCode))
+})
+
+/** Most earlier calls are cleared without a look at their record. `own` is this run's latest from the site of this one. */
+const isPlainlyAnother = ({ round, enclosing }: Dispatch, begun: BegunCall, own: BegunCall | undefined) => {
+  const { code, by } = begun.attempt
+  const isSameCode = code === round.fingerprint
+  // A loop or a fan-out, and nothing has been loaded since.
+  if (begun.isSameSite && isSameCode && by?.id === round.core.owner && !isInLaterAttempt(round)) return true
+  // Another node of this plan says nothing of this one.
+  if (!own || own === begun || (!enclosing && own.round === round.address.ordinal)) return false
+  // The run has called from here with that call behind it, or the code that made that call made both.
+  return isAfter(own, begun) || (!isSameCode && own.attempt.code === code)
+}
+
 const judge = Effect.fnUntraced(function* (
   dispatch: Dispatch,
   call: IrreversibleCall,
-  earlier: BegunCall,
-  own: BegunCall | undefined
+  begun: BegunCall
 ): Effect.fn.Return<Repeat | undefined> {
-  const { round, action, enclosing, nodeId } = dispatch
-  const { core, address } = round
-  const { key, code, by } = earlier.attempt
-  const isOtherCode = code !== round.fingerprint
-  // A loop or a fan-out, and nothing has been loaded since.
-  const { startedIn = {} } = round.history.opening
-  const isLaterAttempt = Object.values(startedIn).some((path) => !/^[1.]+$/.test(path))
-  if (earlier.isSameSite && !isOtherCode && by?.id === core.owner && !isLaterAttempt) return undefined
-  // The run has called from here with that call behind it, or the code that made that call made both.
-  if (own && own !== earlier && (isAfter(own, earlier) || (isOtherCode && own.attempt.code === code))) return undefined
+  const earlier = yield* Effect.promise(() => readEarlier(dispatch.round, begun))
+  if (!earlier) return undefined
+  const isRetried = isRetriedChild(dispatch.round, earlier)
+  if (!isRetried && !(yield* mayHaveMoved(dispatch, call, earlier))) return undefined
 
-  const isSameRun = earlier.runNo === address.lease.runNo
-  const isSameRound = isSameRun && earlier.round === address.ordinal
-  const stored = isSameRound ? undefined : yield* Effect.promise(() => core.reader.round(earlier.runNo, earlier.round))
-  // Retention has just deleted its run.
-  if (stored?.rows.length === 0) return undefined
-  const { steps, opening } = stored ? foldHistory(stored.rows, stored.plans) : round.history
-  const step = steps.get(key)
-  if (!step || !mayHaveActed(step) || belongsToOtherWorkers(round, opening.flow)) return undefined
-
-  const described = { runNo: earlier.runNo, runId: earlier.runId, round: earlier.round, ...describeStep(step) }
-  const hasFailed = !described.hasResult && lastAttempt(step).state === "outcome"
-  if (!hasFailed && Object.entries(opening.startedIn ?? {}).some(([at, path]) => (startedIn[at] ?? path) !== path)) {
-    const message =
-      `"${action.name}" cannot be undone, and has begun before in the flow "${opening.flow}". ` +
-      "The step that started that run is being tried again, and has started this one in its place."
-    return { earlier: described, message }
+  const { runNo, runId, round, step, history, attempt } = earlier
+  const [outermost] = namesAround(history.steps, attempt.parent)
+  const place = `${outermost === undefined ? "" : `inside "${outermost}", `}in the flow "${history.opening.flow}"`
+  const input = call.input.kind === "payload" && attempt.inputDigest !== undefined ? " with the same input" : ""
+  const why = isRetried
+    ? "The step that started that run is being tried again, and has started this one in its place."
+    : "The code has changed, and may have moved that call here."
+  return {
+    earlier: { runNo, runId, round, ...describeStep(step) },
+    message: `"${call.action}" cannot be undone, and has begun before ${place}${input}. ${why}`
   }
-
-  const hasNoInput = call.input.kind === "none" && earlier.attempt.inputDigest === undefined
-  // Each member of a fan-out has work of its own, and without an input nothing suggests otherwise.
-  if (hasNoInput && !isSameRun && opening.flow === call.site[0]) {
-    if (yield* Effect.promise(() => areSiblings(round, earlier.runNo))) return undefined
-  }
-
-  const around = namesAround(steps, firstOf(step).parent)
-  const isInSameSteps = JSON.stringify(around) === JSON.stringify(call.site.slice(1))
-  const outermost: Step = steps.get(outermostKey(steps, key))!
-  const isPlanned = !enclosing && nodeId !== undefined
-  const place = around.length > 0 ? `inside "${around[0]}", in the flow` : "in the flow"
-  const repeat: Repeat = {
-    earlier: described,
-    message:
-      `"${action.name}" cannot be undone, and has begun before ${place} "${opening.flow}"` +
-      `${hasNoInput ? "" : " with the same input"}. The code has changed, and may have moved that call here.`
-  }
-
-  if (isSameRound) {
-    // One plan shows both, or else an adoption has shown a person the call that the plan gained.
-    if (isPlanned) return undefined
-    if (!isInSameSteps) return isOtherCode ? repeat : undefined
-    return isOtherCode && !hasNoInput && step.nodeId !== nodeId ? repeat : undefined
-  }
-  // Nothing can see into an implementation, so under other code the earlier call may be gone from it.
-  if (isOtherCode && !isInSameSteps) {
-    const isKnown =
-      isPlanned && (wasPlanned(dispatch, earlier.at) || (yield* Effect.promise(() => isBeneath(round, earlier))))
-    if (!isKnown) return repeat
-  }
-  return (yield* stillMakesCall(round, earlier, outermost, isOtherCode)) ? undefined : repeat
 })
 
 /** The earlier call that a step which has not begun may repeat. */
@@ -161,9 +182,10 @@ export const findRepeat = Effect.fnUntraced(function* (dispatch: Dispatch): Effe
   const call = callOf(dispatch)
   const found = yield* Effect.promise(() => findSameCalls(core.reader.client, call, address.lease.runNo))
   const own = found.find(({ runNo, isSameSite }) => isSameSite && runNo === address.lease.runNo)
-  for (const earlier of found) {
+  for (const begun of found) {
     // A retry gives a step its old key, and the outside system drops the second call.
-    const repeat = earlier.attempt.key === dispatch.key ? undefined : yield* judge(dispatch, call, earlier, own)
+    if (begun.attempt.key === dispatch.key || isPlainlyAnother(dispatch, begun, own)) continue
+    const repeat = yield* judge(dispatch, call, begun)
     if (repeat) return repeat
   }
   return undefined

@@ -5,11 +5,11 @@
 import * as Effect from "effect/Effect"
 import type { Step } from "../../store/history.ts"
 import type { Reader } from "../../store/Reader.ts"
-import { replay } from "./rehearse.ts"
+import { replay } from "./replay.ts"
 import { firstOf, type Round } from "./Round.ts"
 import { detailOf } from "./Waits.ts"
 
-interface Place {
+export interface Place {
   readonly runNo: number
   readonly round: number
 }
@@ -29,9 +29,6 @@ const ancestorsOf = async (reader: Reader, runNo: number): Promise<ReadonlyArray
   for (let at = await parentOf(reader, runNo); at; at = await parentOf(reader, at.runNo)) line.push(at)
   return line
 }
-
-export const isBeneath = async (round: Round, { runNo }: Place): Promise<boolean> =>
-  (await ancestorsOf(round.core.reader, runNo)).some((ancestor) => isSame(ancestor, placeOf(round)))
 
 /** An earlier round, replayed on the loaded code. There is none if that gives it no plan. */
 const replayed = Effect.fnUntraced(function* ({ core }: Round, { runNo, round }: Place) {

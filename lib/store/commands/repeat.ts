@@ -6,8 +6,7 @@ import { audit, openRun, type Stamp } from "./audit.ts"
 import { lift } from "./steer.ts"
 
 /** `run` lets the step run. `reuse` gives it the result of the earlier call. */
-export const repeatChoices = ["run", "reuse"] as const
-export type RepeatChoice = (typeof repeatChoices)[number]
+export type RepeatChoice = "run" | "reuse"
 
 /** The value of the wait that holds a decision until the run's driver comes to the step. */
 export interface RepeatDecision extends Pick<HeldStep, "inputDigest"> {
