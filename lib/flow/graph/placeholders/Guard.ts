@@ -168,6 +168,7 @@ export class Guard {
   #isRight({ rightIf }: Misuse, { node, path }: Planned.Reference): boolean {
     const producer = rightIf && this.#find(node)
     // The placeholder for a protected node is its failure, of which the success schema says nothing.
-    return producer !== undefined && producer.role !== "protected" && isAlways(producer, path, rightIf!)
+    if (producer === undefined || producer.role === "protected") return rightIf === "given"
+    return isAlways(producer, path, rightIf!)
   }
 }

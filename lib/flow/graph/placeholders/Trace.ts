@@ -16,8 +16,11 @@ import {
   type Value
 } from "./values.ts"
 
-/** What a placeholder always seems to be. A test of that is right if the real value is sure to be so too. */
-export type Assumption = "present" | "truthy"
+/**
+ * What a placeholder always seems to be. A test of that is right if the real value is sure to be so too. An argument
+ * counts as `given` unless a schema says that it may be missing, since a parameter's default is for callers that omit it.
+ */
+export type Assumption = "given" | "present" | "truthy"
 
 /** A piece of a function's source. */
 export interface Place {

@@ -388,7 +388,9 @@ export class Tracer implements Evaluator {
         return this.#setField(this.#evaluate(target.object, scope), this.#key(target, scope), value)
       case "AssignmentPattern": {
         // A default is a test for `undefined`, and the code that has one is plainly meant for any value.
-        trace.use(union([value, unknown]), target, scope, "present")
+        const owner = trace.stack.at(-1)
+        const isParameter = owner !== undefined && "params" in owner && owner.params.includes(target)
+        trace.use(union([value, unknown]), target, scope, isParameter ? "given" : "present")
         const known = constantIn(value)
         if (known && known.value !== undefined) return this.#bind(target.left, value, scope)
         const fallback = this.#evaluate(target.right, scope)
