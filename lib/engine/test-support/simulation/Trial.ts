@@ -4,35 +4,25 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as TestClock from "effect/testing/TestClock"
 import { Action } from "../../../flow/index.ts"
-import { revisionOf } from "../../../flow/human/wording.ts"
 import { crashLoopAfter } from "../../../store/commands/recover.ts"
 import type { RepeatChoice } from "../../../store/commands/repeat.ts"
 import { suspectAfter } from "../../../store/commands/schedule.ts"
 import type { Database, PrismaClient } from "../../../store/database/Database.ts"
-import {
-  hasEnded,
-  type HeldStep,
-  type QuarantineDetail,
-  type Question,
-  type WaitDetail
-} from "../../../store/entries.ts"
+import { hasEnded, type HeldStep, type QuarantineDetail } from "../../../store/entries.ts"
 import type { Change } from "../../../store/write/changes.ts"
-import type { Control } from "../../Control.ts"
 import { Workspace } from "../../workspace/Workspace.ts"
+import { Approver } from "./Approver.ts"
+import { Deploys } from "./Deploys.ts"
 import { Files } from "./files.ts"
-import { layerOf } from "./flows.ts"
 import type { Killer, Side } from "./killers.ts"
 import { type Fate, Life } from "./Life.ts"
 import { batchAction, movedAction } from "./patterns.ts"
-import { partsOf, tagsOf, pick, type Random, type Scenario, seeded, type StepShape } from "./scenario.ts"
+import { partsOf, pick, type Random, type Scenario, seeded, type StepShape } from "./scenario.ts"
 import { Witness } from "./Witness.ts"
 
 const runId = "run"
 const by = { actor: "operator" }
 const mostMoves = 400
-const mostRollbacks = 6
-
-const toggle = <A>(set: Set<A>, value: A) => set.delete(value) || set.add(value)
 
 export class Trial {
   readonly witness: Witness
@@ -44,20 +34,8 @@ export class Trial {
   readonly #random: Random
   readonly #files = new Files()
   #cause = { name: "start", commits: 0 }
-  #isDeployed = false
-  /** How often a person has changed the code back or forth for a held run. */
-  #rollbacks = 0
-  #coin = false
-  /** The flows whose impure body now builds its other plan, and how often that has changed by itself. */
-  readonly #regrouped = new Set<string>()
-  #regroupings = 0
-  /** The questions as they were when a person opened them, by wait. */
-  readonly #pages = new Map<number, Question>()
-  readonly #wasReread = new Set<number>()
-  #reads = 0
-  /** The flows whose code differs from what the last deploy made of all the others. */
-  readonly #rolledBack = new Set<string>()
-  readonly #versions = new Map<string, ReturnType<typeof layerOf>>()
+  readonly #deploys: Deploys
+  readonly #approver: Approver
 
   constructor(
     readonly base: Context.Context<Database>,
@@ -69,6 +47,8 @@ export class Trial {
   ) {
     this.witness = new Witness(client)
     this.#random = seeded(~seed)
+    this.#deploys = new Deploys(scenario, (step, input) => this.#work(step, input))
+    this.#approver = new Approver(this.witness, this.#random)
   }
 
   async play(): Promise<void> {
@@ -96,19 +76,8 @@ export class Trial {
       await this.#life.kill()
       await this.witness.checkRecord(runId)
     }
-    const isDeployed = (this.#isDeployed ||= this.commits > 0 && this.#isDeployDue())
-    const version = JSON.stringify([isDeployed, [...this.#rolledBack]])
-    const rolledBack = new Set(this.#rolledBack)
-    const isChanged = (tag: string) => isDeployed !== rolledBack.has(tag)
-    const flows =
-      this.#versions.get(version) ??
-      layerOf(this.scenario, {
-        isChanged,
-        work: (step, input) => this.#work(step, input),
-        coin: () => (this.#coin = !this.#coin),
-        isRegrouped: (tag) => this.#regrouped.has(tag)
-      })
-    this.#versions.set(version, flows)
+    this.#deploys.isDeployed ||= this.commits > 0 && this.#isDeployDue()
+    const { version, flows } = this.#deploys.load()
     const life = new Life(
       this.base,
       Layer.provideMerge(flows, this.#files.layer),
@@ -126,8 +95,7 @@ export class Trial {
   }
 
   #isDeployDue(): boolean {
-    const { deploy, deployAfter } = this.scenario
-    return deploy !== "same" && this.witness.calls.length + this.#reads >= deployAfter
+    return this.#deploys.isDue(this.witness.calls.length + this.#approver.reads)
   }
 
   #work(step: StepShape, input: unknown) {
@@ -154,11 +122,7 @@ export class Trial {
     const number = ++this.commits
     const { acknowledged } = this.witness
     const command = this.scenario.commands.get(number)
-    if (command === "cancel")
-      this.#life.command(
-        (control) => control.cancel(runId, by),
-        () => (acknowledged.cancel = true)
-      )
+    if (command === "cancel") this.#cancel()
     if (command === "quarantine") {
       this.#life.command(
         (control) => control.quarantine(runId, { ...by, reason: "A look" }),
@@ -182,32 +146,18 @@ export class Trial {
     return this.killer.strikes({ number, batch, cause: `${this.#cause.name}/${this.#cause.commits++}` })
   }
 
-  #read(control: Control["Service"], waitId: number) {
-    return Effect.gen({ self: this }, function* () {
-      yield* control.refreshQuestion(waitId)
-      const wait = yield* Effect.promise(() => this.client.wait.findUniqueOrThrow({ where: { id: waitId } }))
-      const { question } = JSON.parse(wait.detail!) as WaitDetail
-      this.#reads++
-      this.#pages.set(waitId, question!)
-      return question!
-    })
-  }
-
-  /** Answers from a page that may have been open since before a deploy. Some programs do not say what they have read. */
   #answer(waitId: number): void {
     const value = `answer ${this.#serial++}`
-    const page = this.#pages.get(waitId)
-    const isBlind = page !== undefined && this.#random(2) === 0 && !this.#wasReread.has(waitId)
-    const answer = (control: Control["Service"], question: Question) => {
-      this.#pages.delete(waitId)
-      this.#wasReread.add(waitId)
-      this.witness.shown.set(value, question.prompt)
-      return control.answer(waitId, value, { ...by, revision: isBlind ? undefined : revisionOf(question) })
-    }
     this.#life.command(
-      (control) =>
-        Effect.flatMap(page ? Effect.succeed(page) : this.#read(control, waitId), (read) => answer(control, read)),
+      (control) => this.#approver.answer(control, waitId, value),
       () => this.witness.acknowledged.values.add(value)
+    )
+  }
+
+  #cancel(): void {
+    this.#life.command(
+      (control) => control.cancel(runId, by),
+      () => (this.witness.acknowledged.cancel = true)
     )
   }
 
@@ -237,6 +187,7 @@ export class Trial {
     if (runs.length === 0) return false
     const waits = await client.wait.findMany({ where: { state: "open" } })
     const driven = runs.filter(({ owner }) => owner).length
+    const mayBeReworded = this.scenario.deploy === "other amount" && !this.#deploys.isDeployed
     const moves: Array<readonly [name: string, make: () => unknown]> = []
     for (const run of runs) {
       const shown = waits.filter(({ runNo, reason }) => runNo === run.no && reason !== null)
@@ -247,13 +198,8 @@ export class Trial {
         moves.push([`recover ${run.no} ${run.unknownOutcomes}`, () => this.#recover(run)])
       for (const { id, name, reason } of shown) {
         if (reason === "approval") moves.push([name, () => this.#answer(id)])
-        if (
-          reason === "approval" &&
-          !this.#isDeployed &&
-          this.scenario.deploy === "other amount" &&
-          !this.#pages.has(id)
-        )
-          moves.push([`read ${name}`, () => this.#life.command((control) => this.#read(control, id))])
+        if (reason === "approval" && mayBeReworded && !this.#approver.hasOpen(id))
+          moves.push([`read ${name}`, () => this.#life.command((control) => this.#approver.read(control, id))])
         if (reason === "event") moves.push([name, () => this.#signal(run.id, name.slice("WaitFor/".length))])
       }
     }
@@ -263,10 +209,10 @@ export class Trial {
     if (timePasses) moves.push([`time ${waits.map(({ dueAt }) => dueAt).join()}`, letTimePass])
     witness.hold(moves.length > 0, "A run waits for something that cannot come")
     witness.throwIfBroken()
-    if (!this.#isDeployed && this.#isDeployDue()) moves.push(["deploy", () => this.#restart()])
-    if (this.scenario.hasImpureBodies && this.#regroupings < 2) {
+    if (this.#isDeployDue()) moves.push(["deploy", () => this.#restart()])
+    if (this.#deploys.mayRegroup) {
       const run = pick(this.#random, runs)
-      moves.push(["regroup", async () => (this.#regroupings++, toggle(this.#regrouped, await this.#flowOf(run)))])
+      moves.push(["regroup", async () => this.#deploys.regroup(await this.#flowOf(run))])
     }
     const [name, make] = pick(this.#random, moves)
     this.#cause = { name, commits: 0 }
@@ -277,15 +223,6 @@ export class Trial {
   async #flowOf({ no, round }: { readonly no: number; readonly round: number }): Promise<string> {
     const opening = await this.client.entry.findFirstOrThrow({ where: { runNo: no, round, seq: 0 } })
     return (JSON.parse(opening.data) as { flow: string }).flow
-  }
-
-  /** A deploy that changes what flows do between them is taken back as a whole. */
-  async #rollBack(flow: string): Promise<void> {
-    const { deploy, flow: root } = this.scenario
-    const isWhole = deploy === "call moved" || deploy === "other amount"
-    for (const tag of isWhole ? tagsOf(root) : [flow]) toggle(this.#rolledBack, tag)
-    this.#rollbacks++
-    await this.#restart()
   }
 
   /** Gives whether the hold is settled by a decision. If not, the code is to be taken back. */
@@ -336,19 +273,14 @@ export class Trial {
     const repeat = has("may_repeat")
     if (repeat && this.#decideRepeat(run.id, JSON.parse(repeat.detail) as QuarantineDetail)) return
     const { deploy, hasImpureBodies } = this.scenario
-    if (changed && hasImpureBodies) toggle(this.#regrouped, await this.#flowOf(run))
+    if (changed && hasImpureBodies) this.#deploys.regroup(await this.#flowOf(run))
     else if (changed || repeat) {
       witness.hold(
         repeat || (deploy !== "same" && deploy !== "harmless"),
         `Unchanged code was found not to fit: ${changed?.detail}`
       )
-      // Answers to both amounts, or steps from both versions, may leave the run with no code that fits.
-      if (this.#rollbacks >= mostRollbacks && (deploy === "other amount" || deploy === "call moved"))
-        return this.#life.command(
-          (control) => control.cancel(runId, by),
-          () => (witness.acknowledged.cancel = true)
-        )
-      await this.#rollBack(await this.#flowOf(run))
+      if (!this.#deploys.rollBack(await this.#flowOf(run))) return this.#cancel()
+      await this.#restart()
     }
     if (run.id === runId) witness.acknowledged.quarantine = false
     this.#life.command((control) => control.resume(run.id, by))
