@@ -65,6 +65,8 @@ export default defineConfig(({ mode }) => ({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     unstubEnvs: true,
+    // Servers list withdrawn access there, which would otherwise be in the home directory.
+    env: { XDG_STATE_HOME: fromRoot("./node_modules/.cache/state") },
     silent: "passed-only"
   }
 }))

@@ -34,7 +34,8 @@ const words: Record<(typeof auditActions)[number], string> = {
   change_members: "Changed a group's members",
   remove_group: "Removed a group",
   create_token: "Created a token",
-  revoke_token: "Revoked a token"
+  revoke_token: "Revoked a token",
+  withdraw_again: "Withdrew access again"
 }
 
 export const actionWords = (action: string): string =>

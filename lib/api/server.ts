@@ -12,7 +12,7 @@ import type * as Scope from "effect/Scope"
 import { Auth, makeAuth, type ShellToken } from "../auth/Auth.ts"
 import { firstLink } from "../auth/links.ts"
 import type { OidcSettings } from "../auth/oidcSettings.ts"
-import type { Control } from "../engine/Control.ts"
+import { Control } from "../engine/Control.ts"
 import { Notifications } from "../notify/Notifications.ts"
 import { makeNotifier, type Notifier } from "../notify/Notifier.ts"
 import { BulkRunner, makeBulkRunner } from "../operator/BulkRunner.ts"
@@ -76,7 +76,8 @@ export const makeServer = Effect.fnUntraced(function* ({
 }: ServerOptions): Effect.fn.Return<Server, never, Control | Database | Scope.Scope> {
   const [origin] = origins
   if (origin === undefined) return yield* Effect.die(new Error("The server needs an origin to serve."))
-  const auth = yield* makeAuth({ origin, adminToken, shell, oidc, isEmbedded, passwordLength })
+  const { directory } = yield* Control
+  const auth = yield* makeAuth({ origin, adminToken, shell, oidc, isEmbedded, directory, passwordLength })
   const services = (yield* Effect.context<Control | Database | Scope.Scope>()).pipe(
     Context.add(Auth, auth),
     Context.add(Notifications, yield* (notifier ?? (yield* makeNotifier(undefined))).service),

@@ -2,6 +2,7 @@
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import * as Latch from "effect/Latch"
 import * as PubSub from "effect/PubSub"
 import { fold } from "../store/access/names.ts"
 import { noteStart, spendLink } from "../store/access/setUp.ts"
@@ -16,6 +17,7 @@ import { hashOf, isSame } from "./secrets.ts"
 import { isEmail, makeSessions } from "./sessions.ts"
 import { suppliedFor } from "./supplied.ts"
 import { makeThrottle } from "./throttle.ts"
+import { syncWithdrawals } from "./withdrawalFiles.ts"
 
 /** A bearer token with the operator role, for commands on the server's own machine, and the name to audit them by. */
 export interface ShellToken {
@@ -31,6 +33,8 @@ export interface AuthOptions {
   readonly oidc?: OidcSettings | undefined
   /** Whether an app supplies callers of its own. */
   readonly isEmbedded?: boolean | undefined
+  /** Where the list of withdrawn access goes. Without it, none is kept. */
+  readonly directory?: string | undefined
   readonly passwordLength: { readonly min: number; readonly max: number }
 }
 
@@ -52,9 +56,11 @@ export const makeAuth = Effect.fnUntraced(function* ({
   shell,
   oidc,
   passwordLength,
+  directory,
   isEmbedded = false
 }: AuthOptions) {
-  const { client } = yield* Database
+  const database = yield* Database
+  const { client } = database
   const sessions = yield* makeSessions(origin)
   const throttle = makeThrottle({
     secret: sessions.shared.secret,
@@ -63,11 +69,28 @@ export const makeAuth = Effect.fnUntraced(function* ({
   })
   const changes = yield* PubSub.sliding<AccessChange>(8)
   let changeCount = 0
+  const peopleChanged = Latch.makeUnsafe(false)
   const tell = yield* followTopics(["sessions", "people"], (change) => {
     changeCount++
     PubSub.publishUnsafe(changes, change)
+    if (change === "people") peopleChanged.openUnsafe()
   })
-  const announce = (change: AccessChange) => Effect.sync(() => tell(change))
+
+  const databaseId = hashOf(`withdrawn/${sessions.shared.secret}`).slice(0, 32)
+  const sync = Effect.gen(function* () {
+    peopleChanged.closeUnsafe()
+    if (directory !== undefined && (yield* syncWithdrawals(directory, databaseId))) tell("people")
+  }).pipe(Effect.provideService(Database, database))
+  // The change itself is committed, and the next sync makes up for one that fails.
+  const trySync = Effect.catchDefect(sync, (defect) => Effect.logWarning("Withdrawn access was not listed", defect))
+  yield* sync
+  yield* Effect.forkScoped(Effect.forever(Effect.andThen(peopleChanged.await, trySync)))
+
+  const announce = (change: AccessChange) =>
+    Effect.andThen(
+      Effect.sync(() => tell(change)),
+      change === "people" ? trySync : Effect.void
+    )
   yield* noteStart(origin, isEmbedded)
 
   return {

@@ -77,6 +77,8 @@ export type Health = { readonly ok: true } | { readonly ok: false; readonly mess
 export class Control extends Context.Service<
   Control,
   {
+    /** Where this engine keeps files: beside a SQLite database, or `--workspaces`. */
+    readonly directory: string | undefined
     /** The flows that were registered by name. */
     readonly flows: () => ReadonlyArray<Flow.Any>
     /** Gives the run's id once its admission is durable. */

@@ -94,6 +94,7 @@ export const makeControl = (core: Core): Omit<Control["Service"], "replaceFlows"
   const stamp = (by: By) => ({ ...by, at: core.now() })
   const previewer = previewerOf(core)
   return {
+    directory: core.options.workspaces,
     flows: () => registry.named(),
     start: (request, by) => Effect.map(start(core, request, by), ({ id }) => id),
     startOrJoin: (request, by) => start(core, request, by),

@@ -39,7 +39,8 @@ export const auditActions = [
   "change_members",
   "remove_group",
   "create_token",
-  "revoke_token"
+  "revoke_token",
+  "withdraw_again"
 ] as const
 
 /** Who did what, when and why. */

@@ -1,7 +1,7 @@
 import * as Exit from "effect/Exit"
 import { execFileSync } from "node:child_process"
 import { join } from "node:path"
-import { expect, inject, it, onTestFinished, vi } from "vitest"
+import { expect, inject, it } from "vitest"
 import { findPostgres } from "../../../scripts/support/postgres.js"
 import { WaitFor } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
@@ -57,10 +57,6 @@ it("a worker whose connections outlast a restore begins no payment, and holds th
   const { world, begin, rests, signal, reaches, steps } = await start(await newDatabase())
   await begin()
   await rests("run")
-  // A restore takes longer than commits share a count for.
-  const now = performance.now.bind(performance)
-  vi.spyOn(performance, "now").mockImplementation(() => now() + 100)
-  onTestFinished(() => void vi.restoreAllMocks())
   await world.client.workerProgress.updateMany({ data: { count: 0 } })
   await signal("go").catch(() => undefined)
   await reaches("run", "quarantined")

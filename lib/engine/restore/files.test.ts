@@ -105,6 +105,18 @@ it("the mark is ahead of an earlier copy as soon as a payment has begun, with no
   await expectHeld(await start())
 })
 
+it("each payment raises the count, however soon it follows another", async () => {
+  const { world, begin, result } = await setUp().start("data/s.db", (step) => {
+    const pay = step("pay", { tier: "irreversible" })
+    return () => [1, 2, 3, 4].reduce((before, amount) => Node.andThen(before, pay(amount)), pay(0))
+  })
+  const count = async () => (await world.client.databaseFile.findFirstOrThrow()).count
+  const before = await count()
+  await begin()
+  await result()
+  expect((await count()) - before).toBeGreaterThanOrEqual(5)
+})
+
 it.each([
   ["a restart", "true"],
   ["a rename of the directory", "mv data other", "other/s.db"],

@@ -11,25 +11,14 @@ const mustNotBeLost = (change: Change): boolean => {
   return (JSON.parse(change.entry().data) as EntryData["started"]).tier === "irreversible"
 }
 
-/**
- * Writing a mark costs about as much as a commit, so commits this close together share a count. A backup would have to
- * be taken between two of them, and the engine be killed before it counts again, for its restore to go unnoticed.
- */
-const sharedMillis = 25
-
 export const countCommits = (guard: RestoreGuard | undefined, commit: Commit): Commit => {
   if (!guard) return commit
   const counting: Command = { _tag: "Command", lease: undefined, isRaw: true, run: (tx) => guard.raiseCount(tx) }
-  let countedAt = -Infinity
   const commitCounted: Commit = async (changes) => {
     const committed = await commit([...changes, counting])
     const writeMark = committed.results.get(counting) as () => void
     writeMark()
-    countedAt = performance.now()
     return committed
   }
-  return (changes) =>
-    changes.some(mustNotBeLost) && performance.now() - countedAt > sharedMillis
-      ? commitCounted(changes)
-      : commit(changes)
+  return (changes) => (changes.some(mustNotBeLost) ? commitCounted(changes) : commit(changes))
 }

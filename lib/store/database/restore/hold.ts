@@ -15,6 +15,13 @@ export interface Held {
 export const declaredSetting = "restoreDeclared"
 const forgetDeclared = `DELETE FROM "Setting" WHERE "name" = '${declaredSetting}'`
 
+/** The row of `Setting` with the time at which the last restore was noticed. */
+export const restoredSetting = "restoredAt"
+
+// The second row has every console look at access again, and so withdraw what the restore has brought back.
+const noteRestore = `INSERT INTO "Setting" ("name", "value") VALUES ('${restoredSetting}', $1), ('changed_people', $1)
+  ON CONFLICT ("name") DO UPDATE SET "value" = excluded."value"`
+
 const isGoingOn = `"finishedAt" IS NULL AND "cancelRequestedAt" IS NULL`
 
 const noteCause = `INSERT INTO "Quarantine" ("runNo", "cause", "detail", "at")
@@ -35,6 +42,7 @@ const causeValues = (evidence: string, at: number) => {
 /** Quarantines every open run, and holds the waiting items that belong to none. Call it in a transaction. */
 export const holdOnSqlite = (connection: Sqlite.Database, evidence: string, at: number): Held => {
   connection.exec(forgetDeclared)
+  connection.prepare(noteRestore).run([String(Math.ceil(at))])
   connection.prepare(noteCause).run(causeValues(evidence, at))
   const runs = connection.prepare(stopRuns).run().changes
   return { evidence, runs, items: connection.prepare(holdOtherItems).run().changes }
@@ -52,6 +60,7 @@ export const declareRestore = (connection: Sqlite.Database, evidence: string, at
 /** As `holdOnSqlite`. */
 export const holdOnPostgres = async (connection: ClientBase, evidence: string, at: number): Promise<Held> => {
   await connection.query(forgetDeclared)
+  await connection.query(noteRestore, [String(Math.ceil(at))])
   await connection.query(noteCause, causeValues(evidence, at))
   const runs = (await connection.query(stopRuns)).rowCount ?? 0
   return { evidence, runs, items: (await connection.query(holdOtherItems)).rowCount ?? 0 }
