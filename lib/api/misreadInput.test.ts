@@ -36,7 +36,7 @@ test("a payload or an answer that would be guessed at is refused with its field"
   const payload = { on: "2027-02-30" }
   await expect(api.startRun({ flow: "Book", payload })).rejects.toMatchObject({ code: "payload_invalid" })
   expect((await api.previewPlan("Book", { payload })).problems).toMatchObject([{ path: ["on"] }])
-  await expect(api.flow(Book).start({ on: new Date(), nte: "a" })).rejects.toThrow('Did you mean "note"?')
+  await expect(api.flow(Book).start({ on: new Date(), Note: "a" })).rejects.toThrow('Did you mean "note"?')
 
   const { waits } = await run("Ask", {}, "suspended")
   await expect(api.answer(waits[0].taskId, { on: "next Friday" })).rejects.toThrow("on: Must be a date that exists")

@@ -4,6 +4,7 @@ import { expect, it } from "vitest"
 import { decodeJson, encodeJson } from "../codec.ts"
 import { validate } from "../human/validate.ts"
 import { decodeEntered } from "./decodeEntered.ts"
+import { ReadsLeniently } from "./lenient.ts"
 import { constructGiven } from "./misspelt.ts"
 
 /** The value as it would be stored, or the message of its refusal. */
@@ -125,8 +126,28 @@ it("refuses a misspelt optional field from a program, and allows a wider object"
   const schema = Schema.Struct({ note: Schema.optionalKey(Schema.String), lines: Schema.optional(Schema.Array(Line)) })
   const refusal = (input) =>
     Effect.runSync(Effect.match(constructGiven(schema, input), { onSuccess: () => undefined, onFailure: String }))
-  for (const key of ["nte", "notes", "ntoe", "Note", "nite"])
-    expect(refusal({ [key]: "a" })).toContain('Did you mean "note"?')
+  for (const key of ["Lines", "linse", "linnes"]) expect(refusal({ [key]: [] })).toContain('Did you mean "lines"?')
   expect(refusal({ lines: [{ dry_run: true }] })).toContain('["lines"][0]["dry_run"]')
   expect([refusal({ customer: 1, name: "a" }), refusal({ note: "a", notes: [] })]).toEqual([undefined, undefined])
+})
+
+it.each([
+  ["data", "date"],
+  ["country", "county"],
+  ["address1", "address2"],
+  ["userIds", "userId"],
+  ["form", "from"]
+])("lets a program pass %s beside an optional %s", (given, known) => {
+  const schema = Schema.Struct({ [known]: Schema.optionalKey(Schema.String) })
+  expect(Effect.runSync(constructGiven(schema, { [given]: "a" }))).toEqual({})
+})
+
+it("refuses no start by a round that 0.1.0 opened, since it may be a replay", () => {
+  const given = constructGiven.bind(null, Schema.Struct({ dryRun: Schema.optionalKey(Schema.Boolean) }))
+  const replay = Effect.provideService(
+    Effect.suspend(() => given({ dry_run: true })),
+    ReadsLeniently,
+    true
+  )
+  expect(Effect.runSync(replay)).toEqual({})
 })

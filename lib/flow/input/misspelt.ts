@@ -8,18 +8,24 @@ import type * as SchemaAST from "effect/SchemaAST"
 import * as SchemaIssue from "effect/SchemaIssue"
 import { isPlainObject } from "../../plan/values.ts"
 import { construct } from "../codec.ts"
+import { readsLeniently } from "./lenient.ts"
 
 const fold = (name: string) => name.toLowerCase().replaceAll(/[-_ ]/g, "")
 
-/** Whether two names differ only in case and separators, and by one letter added, dropped, changed or swapped. */
+const undoubled = (name: string) => name.replaceAll(/([a-z])\1+/g, "$1")
+
+/**
+ * Whether two names differ only in case and separators, in doubled letters, or by two letters that are swapped. Any other
+ * change of a letter too often makes the name of another field, as with `data` and `date`, or `country` and `county`.
+ */
 const isNearly = (given: string, known: string): boolean => {
   const [a, b] = [fold(given), fold(known)]
-  if (a === b || b.length < 4) return a === b
+  // Short names have more such neighbours: `form` and `from`, or `to` and `too`.
+  if (a === b || b.length < 5) return a === b
+  if (a.length !== b.length) return undoubled(a) === undoubled(b) && a !== `${b}s` && b !== `${a}s`
   let at = 0
   while (a[at] === b[at]) at++
-  const [x, y] = [a.slice(at), b.slice(at)]
-  const swapped = x.charAt(1) + x.charAt(0) + x.slice(2)
-  return x.slice(1) === y || x === y.slice(1) || x.slice(1) === y.slice(1) || swapped === y
+  return /^[a-z]{2}/.test(a.slice(at)) && a.charAt(at + 1) + a.charAt(at) + a.slice(at + 2) === b.slice(at)
 }
 
 const within = (key: string | number, issue: SchemaIssue.Issue | undefined) =>
@@ -67,6 +73,6 @@ export const findMisspelt = (ast: SchemaAST.AST, value: unknown): Schema.SchemaE
 /** `construct`, for the payload with which a program starts a run. */
 export const constructGiven = (schema: Schema.Top, input: unknown): Effect.Effect<unknown, Schema.SchemaError> =>
   Effect.flatMapEager(construct(schema, input), (payload) => {
-    const misspelt = findMisspelt(schema.ast, input)
+    const misspelt = readsLeniently() ? undefined : findMisspelt(schema.ast, input)
     return misspelt ? Effect.fail(misspelt) : Effect.succeed(payload)
   })
