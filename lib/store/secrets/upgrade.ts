@@ -7,12 +7,14 @@ import { maskAnswer, passwordKeyword, passwordsOfAnswer } from "./answers.ts"
 import { quotesSecret, secretsAt } from "./keys.ts"
 import { redacted } from "./passwords.ts"
 import { listPasswordsFrom } from "./upgradeRun.ts"
-import { inPages, parsed } from "./upgradeRows.ts"
+import { inPages, parsed, progressPrefix } from "./upgradeRows.ts"
 
 const doneSetting = "secrets_masked"
 
 const maskKeys = async (client: PrismaClient) => {
   const runs = inPages(
+    client,
+    "keys",
     (after, take) =>
       client.$queryRaw<Array<{ id: number | bigint; key: string }>>`SELECT r."no" AS id, r."key" FROM "Run" r
       JOIN "Entry" e ON e."runNo" = r."no" AND e."round" = 0 AND e."seq" = 0
@@ -34,7 +36,7 @@ const maskKeys = async (client: PrismaClient) => {
 
 const followAnswers = async (client: PrismaClient) => {
   const where = { state: "done", detail: { contains: passwordKeyword } }
-  const waits = inPages((gt, take) =>
+  const waits = inPages(client, "answers", (gt, take) =>
     client.wait.findMany({ where: { ...where, id: { gt } }, orderBy: { id: "asc" }, take })
   )
   for await (const { runNo, detail, exit } of waits) {
@@ -45,7 +47,7 @@ const followAnswers = async (client: PrismaClient) => {
 }
 
 const maskAudit = async (client: PrismaClient) => {
-  const rows = inPages((gt, take) =>
+  const rows = inPages(client, "audit", (gt, take) =>
     client.audit.findMany({ where: { action: "answer", id: { gt } }, orderBy: { id: "asc" }, take })
   )
   for await (const row of rows) {
@@ -68,4 +70,5 @@ export const maskEarlierSecrets = async (client: PrismaClient): Promise<void> =>
   await maskKeys(client)
   await maskAudit(client)
   await putSetting(client, doneSetting, "1")
+  await client.setting.deleteMany({ where: { name: { startsWith: progressPrefix } } })
 }
