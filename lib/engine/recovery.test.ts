@@ -197,7 +197,7 @@ describe("a damaged record", () => {
     const { engine, damage } = await parked()
     await damage({ data: "{" }, "nodes")
     await engine.run(engine.control.cancel("run", operator))
-    await engine.reaches("run", "cancelled")
+    expect((await engine.reaches("run", "cancelled")).owedRollbacks).toBeFalsy()
   })
 })
 

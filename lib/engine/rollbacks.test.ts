@@ -101,6 +101,15 @@ describe("a rollback that was lost with its process", () => {
     expect(await owed(world, engine)).toEqual(["book lost", "connect lost"])
   })
 
+  it("is supposed if the run is cancelled when its record cannot be read", async () => {
+    const { world, engine } = await restarted(booking(Effect.void))
+    await world.client.entry.updateMany({ where: { kind: "nodes" }, data: { data: "{" } })
+    await cancel(engine)
+    expect(await engine.reaches("run", "cancelled")).toMatchObject({ owedRollbacks: 1 })
+    await engine.run(engine.control.resolveRollbacks("run", { ...operator, reason: "Rang the hotel" }))
+    expect((await world.runRow("run")).owedRollbacks).toBeFalsy()
+  })
+
   it("keeps its run from being pruned until a person has dealt with it", async () => {
     const { world, engine } = await restarted(booking(Effect.void))
     const left = async () => {

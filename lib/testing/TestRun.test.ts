@@ -85,3 +85,20 @@ it("keeps a signal that comes early, and refuses a second", async () => {
   await run.answer(true)
   expect([run.id, await run.result()]).toEqual(["mine", { by: "ci" }])
 })
+
+it("names the rollbacks that a restart lost, once they were due", async () => {
+  const steps = makeSteps()
+  const book = steps.step(
+    "book",
+    {},
+    Flow.withRollback(Effect.void, () => Effect.void)
+  )
+  const flow = flowOf(() => Node.andThen(book(), confirm("Go")))
+  const engine = await open(steps.layer(flow))
+  const before = await engine.start(flow, {})
+  await engine.restart()
+  const after = await engine.start(flow, {})
+  expect(await before.missedRollbacks()).toEqual([])
+  for (const run of [before, after]) await run.cancel()
+  expect([await before.missedRollbacks(), await after.missedRollbacks()]).toEqual([["book"], []])
+})

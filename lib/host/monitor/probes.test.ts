@@ -4,7 +4,7 @@ import * as Metric from "effect/Metric"
 import { expect, test, vi } from "vitest"
 import { boot } from "../../engine/test-support/steps.ts"
 import { makeWorld, operator } from "../../engine/test-support/world.ts"
-import { Action, HumanTask } from "../../flow/index.ts"
+import { Action, Flow, HumanTask } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
 import { Database } from "../../store/database/Database.ts"
 import { makeCounters, mostNames } from "./counters.ts"
@@ -106,4 +106,14 @@ test("actions that are named after their data cannot make series without end", a
     mostNames + 1
   )
   expect(samples['step_attempts_total{action="(other)",result="succeeded"}']).toBe(21)
+})
+
+test("a run that owes a rollback is counted until a person has dealt with it", async () => {
+  const booking = Flow.withRollback(Effect.void, () => Effect.die("down"))
+  const { engine, scrape } = await start((step) => step("book", {}, Effect.andThen(booking, Effect.fail("no"))))
+  await engine.begin()
+  await engine.reaches("run", "failed")
+  expect(await scrape()).toMatchObject({ owed_rollback_runs: 1 })
+  await engine.run(engine.control.resolveRollbacks("run", { ...operator, reason: "Rang the hotel" }))
+  await expect.poll(scrape, { timeout: 20_000 }).toMatchObject({ owed_rollback_runs: 0 })
 })
