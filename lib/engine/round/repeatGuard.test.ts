@@ -302,6 +302,7 @@ describe("a deploy holds nothing", () => {
     ["where two children both still pay", (kit) => [child("a", kit.pay()), child("b", kit.pay())]],
     ["where a child and its parent both still pay", (kit) => [child("a", kit.pay()), kit.pay()]],
     ["where one step is called twice", (kit) => Array(2).fill(kit.step("a", kit.payInline()))],
+    ["where one step is called twice, and pays the same", (kit) => Array(2).fill(kit.step("a", kit.payInside()))],
     ["where one child is started twice", (kit) => Array(2).fill(child("a", kit.step("a/step", kit.payInline())))]
   ])("%s", async (_, calls) => {
     const run = await live((kit) => (([first, second]) => inOrder(first, signal(), second))(calls(kit)))
@@ -331,6 +332,33 @@ describe("inline payments that only their order tells apart", () => {
     const run = await live(paysEach(["b", "a"]))
     await run.deploy(paysEach(["a", "b"]))
     expect([await run.signal(), run.paid]).toEqual(["may_repeat", ["b"]])
+  })
+
+  describe.each(["payInline", "payInside"])("each in an inline action of its own, by %s", (how) => {
+    const wrapsEach =
+      (names, more = () => ({})) =>
+      (kit) => {
+        const wrap = (to) => Action.make({ name: "settle", ...any, execute: kit[how](to), ...more(to) })
+        return kit.step(
+          "all",
+          Effect.forEach(names, (to) => Effect.andThen(wrap(to), go()))
+        )
+      }
+
+    it("are held after a deploy", async () => {
+      const run = await live(wrapsEach(["b", "a"]))
+      await run.deploy(wrapsEach(["a", "b"]))
+      expect([await run.signal(), run.paid]).toEqual(["may_repeat", ["b"]])
+    })
+
+    it.each([
+      ["restart", undefined],
+      ["deploy", (to) => ({ idempotencyKey: to })]
+    ])("go on after a %s that cannot have mixed them up", async (event, more) => {
+      const run = await live(wrapsEach(["b", "a"], more))
+      await run[event]()
+      expect([await run.signal(), run.paid]).toEqual(["completed", ["b", "a"]])
+    })
   })
 
   it("go on after a restart", async () => {

@@ -14,15 +14,18 @@ import { newCalls } from "./newCalls.ts"
 import { familyOf, firstOf, type Round } from "./Round.ts"
 import { stillMakesCall } from "./stillCalled.ts"
 
-/** The names of the steps around a step, outermost first. */
-const namesAround = (steps: History["steps"], parentKey: string | undefined): ReadonlyArray<string> => {
-  const names: Array<string> = []
-  for (let step = steps.get(parentKey ?? ""); step && names.length < steps.size;) {
-    names.unshift(firstOf(step).action)
+/** The steps around a step, outermost first. */
+const stepsAround = (steps: History["steps"], parentKey: string | undefined): ReadonlyArray<Step> => {
+  const around: Array<Step> = []
+  for (let step = steps.get(parentKey ?? ""); step && around.length < steps.size;) {
+    around.unshift(step)
     step = steps.get(firstOf(step).parent ?? "")
   }
-  return names
+  return around
 }
+
+const namesAround = (steps: History["steps"], parentKey: string | undefined): ReadonlyArray<string> =>
+  stepsAround(steps, parentKey).map((step) => firstOf(step).action)
 
 const inputOf = ({ action, inputDigest }: Dispatch): IrreversibleCall["input"] => {
   if (inputDigest !== undefined) return { kind: "payload", text: inputDigest }
@@ -118,8 +121,26 @@ const isRetriedChild = (round: Round, { step, history }: Earlier) => {
   )
 }
 
+/** For an earlier call of this round, made under other code inside steps of the same names as those around this one. */
+const mayHaveChangedSteps = (
+  { round, enclosing, nodeId }: Dispatch,
+  { step, attempt }: Earlier,
+  hasNoInput: boolean
+) => {
+  const { steps } = round.history
+  const [before, around] = [stepsAround(steps, attempt.parent), stepsAround(steps, enclosing?.key)]
+  const depth = before.findIndex((one, at) => one !== around[at])
+  if (depth < 0) return false
+  const [then, now] = [firstOf(before[depth]!), firstOf(around[depth]!)]
+  // A loop wraps each call in an inline action, and only their order tells those apart.
+  if (step.nodeId === nodeId) return now.inputDigest === undefined && !now.keyed
+  // The plan calls one step twice with one input, and no code can treat the two differently.
+  const isCalledTwice = then.inputDigest === now.inputDigest && round.reached.has(then.key)
+  return !hasNoInput && !isCalledTwice
+}
+
 const mayHaveMoved = Effect.fnUntraced(function* (dispatch: Dispatch, call: IrreversibleCall, earlier: Earlier) {
-  const { round, enclosing, nodeId } = dispatch
+  const { round, enclosing } = dispatch
   const { step, history, attempt } = earlier
   if (belongsToOtherWorkers(round, history.opening.flow)) return false
   const hasNoInput = call.input.kind === "none" && attempt.inputDigest === undefined
@@ -133,7 +154,8 @@ const mayHaveMoved = Effect.fnUntraced(function* (dispatch: Dispatch, call: Irre
   // Nothing can see into an implementation, so under other code the earlier call may be gone from it.
   if (isOtherCode && !isInSameSteps && !wasPlanned(dispatch, earlier)) return true
   // The round has been held to its record, so the earlier step is where it was. Only a step's own code may differ.
-  if (earlier.isSameRound) return isOtherCode && enclosing !== undefined && !hasNoInput && step.nodeId !== nodeId
+  if (earlier.isSameRound)
+    return isOtherCode && enclosing !== undefined && mayHaveChangedSteps(dispatch, earlier, hasNoInput)
   const outermost = history.steps.get(outermostKey(history.steps, step.key))!
   return !(yield* stillMakesCall(round, earlier, outermost, isOtherCode))
 })
