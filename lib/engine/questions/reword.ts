@@ -12,6 +12,7 @@ import type { Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
 import { memoPerCode } from "./memo.ts"
 import { addressIn, isQuestion, questionsOf, recordedAddress } from "./RoundQuestions.ts"
+import { isSameWording } from "./sameWording.ts"
 
 /** An answer that names no revision counts as one to the first wording, until its giver has read a later one. */
 export const wasShown = (detail: WaitDetail, revision: string | undefined, actor?: string): boolean => {
@@ -27,7 +28,7 @@ export const rewordInDrive = (round: Round, key: string, name: string, wording: 
   const wait = waits.get(name)
   const shown = wait?.state === "open" ? detailOf(wait).question : undefined
   // A dry run enters questions too, and writes nothing.
-  if (!shown || round.admits || revisionOf(shown) === revisionOf(wording)) return Effect.void
+  if (!shown || round.admits || isSameWording(shown, wording)) return Effect.void
   if (questionsOf(round).askerOf(shown.name, addressIn({ name }))?.key !== key) return Effect.void
   const { lease, runId, ordinal } = address
   const place = { runId, round: ordinal, name, epoch: lease.epoch, passwords: round.passwords.all }
@@ -73,7 +74,7 @@ const refreshed = memoPerCode<number, true>(10_000)
 
 /**
  * Brings a question up to date before someone reads or answers it. Loaded code rewords a question once at most, and
- * never after code that was loaded later. So a prompt with the time in it holds still, and so does one in a rolling deploy.
+ * never after code that was loaded later. So a prompt with a random part holds still, and so does one in a rolling deploy.
  */
 const refresh = Effect.fnUntraced(function* (core: Core, waitId: number) {
   const { reader, registry, writer } = core
@@ -97,7 +98,7 @@ const refresh = Effect.fnUntraced(function* (core: Core, waitId: number) {
   if (!call) {
     const mayWake = run.status === "suspended" && !broken && !finding && isAskedInStep(round, address)
     if (mayWake) yield* Effect.promise(() => askTheStep(core, run))
-  } else if (revisionOf(call.asking) !== revisionOf(question)) {
+  } else if (!isSameWording(question, call.asking)) {
     const where = {
       runId: run.id,
       round: wait.round,

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { describe, expect, it } from "vitest"
+import { describe, expect, it, onTestFinished, vi } from "vitest"
 import { revisionOf } from "../../flow/human/wording.ts"
 import { DurableDeferred, Flow, HumanTask, Sleep } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
@@ -247,6 +247,43 @@ it("a restart, a harmless deploy and other assignees refuse nothing and hold not
   await desk.answer()
   await desk.deploy(code({ context: { a: 1, b: 2 }, assignees: ["directors"] }, Node.succeed(null)))
   expect([await desk.check(), await desk.signal(), desk.paid]).toEqual([undefined, "completed", [1]])
+})
+
+describe("a question that gives the current time", () => {
+  const asking =
+    (wording) =>
+    ({ pay }) =>
+    () =>
+      inOrder(approve(wording(new Date())), signal(), pay(1))
+  const passTime = () => {
+    vi.setSystemTime(Date.now() + 60_000)
+    onTestFinished(() => vi.useRealTimers())
+  }
+
+  it.each(["toISOString", "toString", "toUTCString", "toLocaleString", "getTime"])(
+    "by %s is neither reworded nor held by a restart",
+    async (format) => {
+      const code = asking((now) => ({ prompt: `Asked at ${now[format]("en-US")}.`, context: { at: now.getTime() } }))
+      const desk = await openDesk(code)
+      passTime()
+      await desk.deploy(code)
+      await desk.answer()
+      passTime()
+      await desk.deploy(code)
+      expect([await desk.check(), await desk.signal(), desk.paid]).toEqual([undefined, "completed", [1]])
+    }
+  )
+
+  it.each([
+    ["its amount", (now) => `Pay 100 at ${now.toISOString()}`, (now) => `Pay 10000 at ${now.toISOString()}`],
+    ["a later date to now", () => "Pay at 2999-01-01T00:00:00Z", (now) => `Pay at ${now.toISOString()}`],
+    ["a past date", () => "For 2001-01-01T00:00:00Z", () => "For 2002-01-01T00:00:00Z"]
+  ])("is held once a deploy changes %s", async (_, before, after) => {
+    const desk = await openDesk(asking((now) => ({ prompt: before(now) })))
+    await desk.answer()
+    await desk.deploy(asking((now) => ({ prompt: after(now) })))
+    expect([await desk.signal(), desk.paid]).toEqual(["quarantined", []])
+  })
 })
 
 it("a prompt that never comes out the same can be answered, and the answer kept", async () => {

@@ -13,6 +13,7 @@ import {
   recordedAsking,
   type Shown
 } from "./RoundQuestions.ts"
+import { isSameWording } from "./sameWording.ts"
 
 export interface StaleAnswer extends Shown {
   readonly runNo: number
@@ -28,7 +29,7 @@ export interface StaleAnswer extends Shown {
 const isAnswered = ({ wait }: Shown): boolean =>
   wait.state === "done" && (JSON.parse(wait.exit!) as StoredExit)._tag === "Success"
 
-/** A prompt with the time in it never comes out the same, so the code that was reviewed may word it as it likes. */
+/** A prompt with a random part never comes out the same, so the code that was reviewed may word it as it likes. */
 const isKept = ({ core }: Round, kept: KeptAnswer | undefined, revision: string) =>
   kept !== undefined &&
   (kept.revision === revision || kept.code === core.registry.code || kept.workers.includes(core.owner))
@@ -45,7 +46,7 @@ const judge = (round: Round, step: Step, shown: Shown, { prompt, context }: Word
   if (!isAnswered(shown) || (last.state === "outcome" && !last.data.ok)) return undefined
   const now = { prompt, context }
   const revision = revisionOf(now)
-  if (revision === revisionOf(shown.question)) return undefined
+  if (isSameWording(shown.question, now)) return undefined
   if (isKept(round, shown.detail.kept, revision) || wasSharedBefore(step, shown, revision)) return undefined
   const passwords = [...round.passwords.all, ...(shown.detail.passwords ?? [])]
   return { ...shown, passwords, runNo: round.address.lease.runNo, round: round.address.ordinal, step, now }
