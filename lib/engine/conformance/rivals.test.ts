@@ -57,6 +57,7 @@ const inChild = (node) => flowOf(node, "child").child({})
 const payers = {
   "a step": pay("slow"),
   "the last step of a chain": step("look up").pipe(Node.andThen(pay("slow")), Node.map(String)),
+  "a step that others follow": pay("slow").pipe(Node.andThen(step("receipt")), Node.andThen(step("file"))),
   "an inner race": Node.race({ pay: pay("slow"), never: signalled("never") }),
   "a child": inChild(Node.andThen(pay("slow"), step("receipt"))),
   "a grandchild": flowOf(inChild(pay("slow")), "parent").child({})
@@ -102,6 +103,32 @@ describe("a join that waits for a payment", () => {
     expect(await run.result()).toEqual({ value: "timer" })
     expect(run.calls).toEqual(["slow"])
     expect(await run.states()).toMatchObject({ "root.flow.race.payer": "skipped" })
+  })
+
+  describe.each([
+    ["after the race", (payer) => orElse(Node.race({ timer, payer }))],
+    ["in the timer's arm", (payer) => Node.race({ timer: Node.andThen(timer, pay("other way")), payer })]
+  ])("and for its receipt, with the other way %s", (_, plan) => {
+    const atReceipt = async () => {
+      const run = await waiting(plan(Node.andThen(pay("slow"), step("slow receipt"))))
+      run.release("slow")
+      await run.began("slow receipt")
+      return run
+    }
+
+    it("pays once through a crash", async () => {
+      const run = await atReceipt()
+      await run.restart()
+      run.release("slow receipt")
+      expect(await run.result()).toHaveProperty("value")
+      expect(run.calls).not.toContain("other way")
+    })
+
+    it("waits no longer than the grace period", async () => {
+      const run = await atReceipt()
+      await run.world.advance("30 seconds")
+      expect(await run.result()).toEqual({ value: "other way" })
+    })
   })
 
   it("cancels a child that goes on to further payments", async () => {

@@ -100,6 +100,7 @@ export const irreversibleWorkIn = (round: Round, services: Context.Context<never
   })
 
   return {
+    gracePeriod: Effect.sleep(round.core.options.gracePeriod),
     progressOf: (contestant) => {
       const progress = stepsOf(contestant).filter(isIrreversible).map(progressOfStep)
       if (progress.includes("unfinished")) return "unfinished"

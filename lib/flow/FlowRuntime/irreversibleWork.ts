@@ -19,6 +19,8 @@ export interface ChildPolicy {
 
 /** The record of the irreversible steps that contestants have begun, at any depth. */
 export interface IrreversibleWork {
+  /** Lasts as long as a join waits for the steps that follow a payment. */
+  readonly gracePeriod: Effect.Effect<void>
   /** `unfinished` if a step has begun and has no outcome. Children count once `awaitChildren` has looked at them. */
   readonly progressOf: (contestant: Contestant) => "none" | "unfinished" | "done"
   /** Whether it has slept, or has been woken by a wait. */

@@ -35,9 +35,12 @@ export class Contender implements Contestant {
 
   /** Whether an irreversible step is in flight, or the code around a finished one is still on its way to a result. */
   isAtWork(work: IrreversibleWork): boolean {
-    if (this.isInFlight) return true
-    const isMoving = this.isRunning ? !this.isAsking : this.#isHalted || work.isAnyDone(this.awaiting ?? [])
-    return isMoving && work.progressOf(this) !== "none"
+    return this.isInFlight || (this.isMoving(work) && work.progressOf(this) !== "none")
+  }
+
+  /** Whether it will get further without a wait, and without leave. */
+  isMoving(work: IrreversibleWork): boolean {
+    return this.isRunning ? !this.isAsking : this.#isHalted || work.isAnyDone(this.awaiting ?? [])
   }
 
   entered(): void {

@@ -2,7 +2,8 @@
  * Keeps a join from being decided, and a member from paying, while another member is in mid-payment.
  *
  * Say a payment races a timer, and the timer fires first. The join waits for the payment, and admits no further
- * irreversible step meanwhile. If the payment settles its member, that member wins. If not, the timer does.
+ * irreversible step meanwhile. The member then has the grace period for the steps that follow, such as a receipt. If that
+ * settles it, it wins. If it comes to a wait or to another irreversible step, the timer does.
  */
 import * as Cause from "effect/Cause"
 import type * as Effect from "effect/Effect"
@@ -11,7 +12,7 @@ import { Contender } from "../contest/Contender.ts"
 import type { ChildPolicy, IrreversibleWork } from "../FlowRuntime/irreversibleWork.ts"
 import type { GraphNode } from "../graph/model.ts"
 import { isWait } from "./calls.ts"
-import { compareMoments, decidersOf, failureIsObserved, type Settled } from "./verdict.ts"
+import { compareMoments, decidersOf, failureIsObserved, type Moment, type Settled } from "./verdict.ts"
 
 /** What the rivals need from the walk and its driver. */
 export interface Arena {
@@ -22,6 +23,8 @@ export interface Arena {
   /** Interrupts a call, and drops its exit. */
   readonly stop: (call: GraphNode) => void
   readonly fork: <A>(forNode: GraphNode, effect: Effect.Effect<A>, then: (value: A) => void) => void
+  /** Like `fork`, but it does not keep the run from parking. */
+  readonly after: (delay: Effect.Effect<void>, then: () => void) => void
   /** Gives the driver another turn: now, or once one of these deferreds is complete. */
   readonly wake: (deferredNames?: ReadonlyArray<string>) => void
 }
@@ -30,6 +33,8 @@ export interface Arena {
 type ChildCheck = "running" | "clear" | ReadonlyArray<string>
 
 const isCall = ({ kind, children }: GraphNode) => kind === "ActionCall" || (kind === "FlowCall" && !children[0])
+
+const isIrreversible = ({ ast }: GraphNode) => ast._tag === "ActionCall" && ast.action.tier === "irreversible"
 
 const byMoment = (a: Settled, b: Settled) => compareMoments(a.moment, b.moment)
 
@@ -46,6 +51,10 @@ export class Rivals {
   readonly #asking = new Set<GraphNode>()
   /** The races, and their members, in which a timer, signal, question or child has settled. */
   readonly #waited = new Set<GraphNode>()
+  /** For each race, when the latest wait of each such member ended. */
+  readonly #waitsEnded = new Map<GraphNode, Map<GraphNode, Moment>>()
+  /** The members that have paid while another's wait was over, and whether their grace period still lasts. */
+  readonly #finishing = new Map<GraphNode, boolean>()
   /** By the join or the call that waits for the check. */
   readonly #childChecks = new Map<GraphNode, ChildCheck>()
   #isClosed = false
@@ -81,8 +90,12 @@ export class Rivals {
     const contender = this.#contenders.get(node)
     if (!contender) return
     contender.hasSettled = true
+    const { moment } = this.arena.settledOf(node)!
     for (const [race, member] of racesWithMember(node)) {
-      if (isWait(node) || this.work.hasWaited(contender)) this.#waited.add(race).add(member)
+      if (isWait(node) || this.work.hasWaited(contender)) {
+        this.#waited.add(race).add(member)
+        this.#waitsEnded.set(race, (this.#waitsEnded.get(race) ?? new Map<GraphNode, Moment>()).set(member, moment))
+      }
       if (typeof this.#childChecks.get(race) === "object") this.#childChecks.delete(race)
     }
   }
@@ -91,9 +104,15 @@ export class Rivals {
     return [...racesWithMember(call)].some(([race]) => this.arena.isClosing(race))
   }
 
-  /** Whether a replay has yet to come to an irreversible step that the call's member has on record. */
-  isCatchingUp(call: GraphNode): boolean {
-    return [...racesWithMember(call)].some(([, member]) => this.#isBehindRecord(member))
+  /**
+   * Whether a call may start although another member has come first. It may if a replay has yet to come to an
+   * irreversible step that its member has on record, or if it follows the payment that the join has waited for.
+   */
+  mayStartLate(call: GraphNode): boolean {
+    const mayFollow = !isWait(call) && !isIrreversible(call)
+    return [...racesWithMember(call)].some(
+      ([, member]) => this.#isBehindRecord(member) || (mayFollow && this.#isFinishing(member))
+    )
   }
 
   /** Gives leave to the calls that may begin. Call it only once every result that is already known has come in. */
@@ -141,7 +160,7 @@ export class Rivals {
     const ranked = givesWay ? this.#callsOf(join).filter((call) => this.arena.settledOf(call)) : []
     const policy = { mayFinish: givesWay, cancel: isRace && !endsWalk }
     if (!this.#childrenAreClear(join, [...open, ...ranked], policy)) return undefined
-    if (others.some((member) => this.#isBusy(member))) return undefined
+    if (others.some((member) => this.#isBusy(member) || (givesWay && this.#isOnLastSteps(member)))) return undefined
 
     const unfinished = open.filter((call) => this.#progressOf(call) === "unfinished")
     if (unfinished.length === 0) return deciders
@@ -156,13 +175,9 @@ export class Rivals {
     const waiter = inOrder.find(({ node }) => this.#waited.has(node))
     if (!waiter || join.ast._tag !== "Race") return inOrder
     const failureWins = join.ast.mode === "race"
-    const actedSince = (call: GraphNode) => {
-      const own = this.arena.settledOf(call)
-      return own !== undefined && byMoment(own, waiter) >= 0 && this.#progressOf(call) !== "none"
-    }
     const goesFirst = ({ node, exit }: Settled) =>
       (Exit.isSuccess(exit) || (failureWins && !Cause.hasInterruptsOnly(exit.cause))) &&
-      this.#callsOf(node).some(actedSince)
+      this.#hasActedSince(node, waiter.moment)
     const reordered = settled
       .toSorted(byMoment)
       .map((member, place): Settled => ({ ...member, moment: [goesFirst(member) ? 0 : 1, place] }))
@@ -178,7 +193,7 @@ export class Rivals {
       if (this.arena.isClosing(race)) return false
       if (!this.#waited.has(race) && !this.work.hasWaited(this.#contenderOf(call))) continue
       const rivals = race.children.filter((member) => member !== own && this.arena.isOpen(member))
-      const paying = rivals.filter((member) => this.#isBusy(member) || this.#hasUnfinished(member))
+      const paying = rivals.filter((one) => this.#isBusy(one) || this.#hasUnfinished(one) || this.#isOnLastSteps(one))
       const lacking = this.#successesLacking(race)
       if (paying.length > 0 && paying.length >= lacking) return false
       if (lacking <= 1) for (const member of rivals) rivalCalls.push(...this.#openCallsOf(member))
@@ -210,6 +225,29 @@ export class Rivals {
     if (open.some((call) => this.#isAtWork(call))) return true
     const isMoving = open.map((call) => this.#contenderOf(call)).some((one) => one.isRunning && !one.isAsking)
     return isMoving && this.#isBehindRecord(member)
+  }
+
+  #isOnLastSteps(member: GraphNode): boolean {
+    const isMoving = this.#openCallsOf(member).some((call) => this.#contenderOf(call).isMoving(this.work))
+    return isMoving && this.#isFinishing(member)
+  }
+
+  /** Whether the member ended an irreversible step after another's wait was over. The first yes starts its grace period. */
+  #isFinishing(member: GraphNode): boolean {
+    const known = this.#finishing.get(member)
+    if (known !== undefined) return known
+    const ends = [...(this.#waitsEnded.get(member.parent!) ?? [])].filter(([other]) => other !== member)
+    if (!ends.some(([, moment]) => this.#hasActedSince(member, moment))) return false
+    this.#finishing.set(member, true)
+    this.arena.after(this.work.gracePeriod, () => this.#finishing.set(member, false))
+    return true
+  }
+
+  #hasActedSince(member: GraphNode, moment: Moment): boolean {
+    return this.#callsOf(member).some((call) => {
+      const own = this.arena.settledOf(call)
+      return own !== undefined && compareMoments(own.moment, moment) >= 0 && this.#progressOf(call) !== "none"
+    })
   }
 
   #isBehindRecord(member: GraphNode): boolean {

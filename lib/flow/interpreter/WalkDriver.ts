@@ -241,7 +241,7 @@ export class WalkDriver implements Driver {
 
   #admitContested(): void {
     for (const work of this.#contested.splice(0)) {
-      if (this.walk.joins.isOvertaken(work.node) && !this.#rivals?.isCatchingUp(work.node)) this.#contested.push(work)
+      if (this.walk.joins.isOvertaken(work.node) && !this.#rivals?.mayStartLate(work.node)) this.#contested.push(work)
       else this.#ready.push(work)
     }
   }
@@ -296,6 +296,7 @@ export class WalkDriver implements Driver {
         start(this.#inFlight, effect, (exit) =>
           Exit.isSuccess(exit) ? then(exit.value) : walk.settle(node, exit, always)
         ),
+      after: (delay, then) => start(this.#alarms, delay, then),
       wake: (names) => {
         const { awaitAny } = this.#runtime
         if (names && awaitAny) start(this.#alarms, awaitAny(new Set(names)))
