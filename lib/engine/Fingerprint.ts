@@ -8,12 +8,14 @@ import { readFileSync } from "node:fs"
 import { Implementations } from "../flow/Action/Implementations.ts"
 import type * as Flow from "../flow/Flow/model.ts"
 import { sourceFiles } from "../flow/declaredAt.ts"
+import { withoutComments } from "./withoutComments.ts"
 
 const digest = (content: string | Uint8Array) => createHash("sha256").update(content).digest("base64url")
 
 const digestOfFile = (path: string) => {
   try {
-    return digest(readFileSync(path))
+    // In JSX, `//` may be text.
+    return digest(/\.[cm]?[jt]s$/.test(path) ? withoutComments(readFileSync(path, "utf8")) : readFileSync(path))
   } catch {
     // A stack trace may name a file that a bundler has since merged into another.
     return undefined
@@ -43,8 +45,10 @@ export class Fingerprint {
     const tables = new Set(flows.flatMap(({ services }) => Context.getOrUndefined(services, Implementations) ?? []))
     const parts = new Set([
       ...[...this.#files.values()].filter((file) => file !== undefined),
-      ...flows.map(({ flow }) => `${flow._tag} ${String(flow.body)}`),
-      ...[...tables].flatMap((table) => table.all().map(({ name, handler }) => `${name} ${String(handler)}`))
+      ...flows.map(({ flow }) => `${flow._tag} ${withoutComments(String(flow.body))}`),
+      ...[...tables].flatMap((table) =>
+        table.all().map(({ name, handler }) => `${name} ${withoutComments(String(handler))}`)
+      )
     ])
     return (this.#text = digest(JSON.stringify([deployment, ...[...parts].toSorted()])).slice(0, 16))
   }
