@@ -4,6 +4,7 @@ import {
   type Call,
   constant,
   container,
+  exactItems,
   fieldOf,
   holdsPlaceholder,
   itemsOf,
@@ -26,6 +27,9 @@ const entriesOf = (value: Value): Value =>
       : unknown
   )
 
+const flattened = (items: Value): Value =>
+  items.flatMap((one) => (one.kind === "container" && one.isList ? itemsOf([one]) : [one]))
+
 const merged = (sources: Value): Value => {
   const fields = sources.flatMap((owner) => (owner.kind === "container" ? [...owner.fields] : []))
   return [
@@ -43,6 +47,7 @@ export const builtInFunction = (name: string, { node, scope, args }: Call, trace
   else if (needsValue.test(name)) trace.use(itemsOf(args), node, scope)
   else if (name === "Object.freeze") return first
   else if (name === "Object.assign") return merged(itemsOf(args))
+  else if (name === "Array.from" && exactItems(args)?.length === 1) return listOf([], itemsOf(first))
   else if (name === "Object.values") return listOf([], itemsOf(first))
   else if (name === "Object.entries") return listOf([], entriesOf(first))
   else if (name === "Object.fromEntries") return [container(false, [], fieldOf(itemsOf(first), "1"))]
@@ -103,13 +108,9 @@ export const builtInMethod = (
     case "shift":
       return union([items, unknown])
     case "concat":
-      return listOf(
-        [],
-        union([
-          items,
-          itemsOf(args).flatMap((one) => (one.kind === "container" && one.isList ? itemsOf([one]) : [one]))
-        ])
-      )
+      return listOf([], union([items, flattened(itemsOf(args))]))
+    case "flat":
+      return listOf([], flattened(items))
     case "slice":
     case "values":
     case "reverse":

@@ -99,6 +99,8 @@ const unsound = [
   (x) => step(allowed.has(x)),
   (x) => step(new Map([["yes", 1]]).get(x)),
   (x) => step([x.a, x.b].every(Boolean)),
+  (x) => step(Array.from([x.a, x.b]).every(Boolean)),
+  (x) => step([[x.a], [x.b]].flat().every(Boolean)),
   (x) => step([x.a, x.b].some((one) => one.ok)),
   (x) => step(["a", "b"].filter((key) => x[key])),
   (x) => step(Object.entries({ a: x.a }).filter(([, value]) => value !== undefined)),
