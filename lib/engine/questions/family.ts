@@ -22,7 +22,27 @@ const askersBeneath = async (reader: Reader, registry: Registry, runNo: number) 
   return askers
 }
 
-/** Of each question of a flow only the latest answer counts: a loop that asks every round has used up the others. */
+type Answer = Awaited<ReturnType<typeof findAnswers>>[number]
+
+/**
+ * A loop that asks every round has used up all but its latest answer to a question. Children that one round started
+ * are no loop, so the latest answer of each counts. `answers` come latest first.
+ */
+const stillCounting = (answers: ReadonlyArray<Answer>) => {
+  const latest = new Map<string, Array<Answer>>()
+  for (const answer of answers) {
+    const question = JSON.stringify([answer.flow, answer.name])
+    const later = latest.get(question) ?? []
+    const isBeside = ({ runNo, finishedAt, parentNo, parentRound }: Answer) =>
+      finishedAt !== null &&
+      runNo !== answer.runNo &&
+      parentNo === answer.parentNo &&
+      parentRound === answer.parentRound
+    if (later.every(isBeside)) latest.set(question, [...later, answer])
+  }
+  return [...latest.values()].flat()
+}
+
 const answersOutside = async ({ core, address, waits }: Round, reader: Reader) => {
   const { code } = core.registry
   const { runNo } = address.lease
@@ -38,16 +58,18 @@ const answersOutside = async ({ core, address, waits }: Round, reader: Reader) =
   const ended = (await findAnswers(reader.client, others)).filter(
     ({ runNo: no, finishedAt }) => finishedAt !== null && (beneath.has(no) || finishedAt <= own.createdAt)
   )
-  const seen = new Set<string>()
-  return [...(await findAnswers(reader.client, [...above])), ...ended].filter((answer) => {
-    const question = JSON.stringify([answer.flow, answer.name])
-    const isLatest = !seen.has(question)
-    seen.add(question)
-    return isLatest && answer.wordedBy !== code && (answer.runNo !== runNo || answer.round !== address.ordinal)
-  })
+  return stillCounting([...(await findAnswers(reader.client, [...above])), ...ended]).filter(
+    (answer) => answer.wordedBy !== code && (answer.runNo !== runNo || answer.round !== address.ordinal)
+  )
 }
 
+/** The rounds of ended runs that have no stale answer. Each child of a fan-out would otherwise rehearse them all. */
+const soundRounds = memoPerCode<string, true>(10_000)
+
 const staleInRound = Effect.fnUntraced(function* ({ core }: Round, reader: Reader, runNo: number, ordinal: number) {
+  // `signalbox check` reads another database, whose runs have numbers of their own.
+  const sound = reader === core.reader ? soundRounds(core.registry) : new Map<string, true>()
+  if (sound.has(`${runNo}/${ordinal}`)) return []
   const run = yield* Effect.promise(() => reader.run({ no: runNo }))
   if (!run) return []
   const { flow } = yield* Effect.promise(() => reader.opening(runNo, ordinal))
@@ -55,7 +77,9 @@ const staleInRound = Effect.fnUntraced(function* ({ core }: Round, reader: Reade
   if (!registration?.build) return []
   const address = { lease: { runNo, epoch: -1 }, runId: run.id, ordinal }
   const stored = yield* Effect.promise(() => reader.round(runNo, ordinal))
-  return staleAnswers((yield* rehearse(core, address, stored, registration)).round)
+  const stale = staleAnswers((yield* rehearse(core, address, stored, registration)).round)
+  if (stale.length === 0 && run.status === "completed") sound.set(`${runNo}/${ordinal}`, true)
+  return stale
 })
 
 /** Another round's damaged record shows nothing. It must not stop this one, which could never get past it. */

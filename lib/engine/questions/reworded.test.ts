@@ -133,6 +133,20 @@ describe("an answer that a deploy makes stale", () => {
     expect([await desk.adopt({}, id), desk.paid]).toEqual(["completed", [10_000]])
   })
 
+  it("is found in the first of two children of one flow", async () => {
+    const code = inBody((amount, { pay }) => {
+      const body = ({ isFirst }) => ask(isFirst ? amount : 5)
+      const Ask = Flow.make("ask", { payload: { isFirst: Schema.Boolean }, success: Schema.Any, body })
+      return inOrder(Ask.child({ isFirst: true }), Ask.child({ isFirst: false }), signal(), pay(amount))
+    })
+    const desk = await openDesk(code(100))
+    await desk.answer()
+    await desk.answer()
+    await desk.deploy(code(10_000))
+    expect([await desk.signal(), desk.paid]).toEqual(["quarantined", []])
+    expect([await desk.adopt(), desk.paid]).toEqual(["completed", [10_000]])
+  })
+
   it("holds a step that asked inside", async () => {
     const go = DurableDeferred.await(DurableDeferred.make("WaitFor/go", { success: Schema.Json }))
     const code =

@@ -36,7 +36,8 @@ export const findAskersBeneath = async (sql: Sql, runNo: number): Promise<Readon
   (await query<{ no: number }>(sql, askersStatement, [runNo])).map(({ no }) => no)
 
 const answersStatement = statement(
-  ({ isAmong, listed, join, unindexed }) => `SELECT w."runNo", w."round", w."detail", w."exit", r."flow", r."finishedAt"
+  ({ isAmong, listed, join, unindexed }) => `SELECT w."runNo", w."round", w."detail", w."exit", r."flow",
+    r."finishedAt", r."parentNo", r."parentRound"
   FROM "Run" r ${join} "Wait" w ON w."runNo" = r."no"
   WHERE r."no" ${isAmong(listed)} AND ${unindexed}w."state" = 'done' AND w."name" LIKE 'WaitFor/%' AND w."detail" LIKE '%"question":%'
   ORDER BY w."settledAt" DESC, w."id" DESC LIMIT ${mostRead}`
@@ -49,6 +50,8 @@ interface AnswerRow {
   readonly exit: string
   readonly flow: string
   readonly finishedAt: number | null
+  readonly parentNo: number | null
+  readonly parentRound: number | null
 }
 
 /** The answers that these runs have had, the latest first. */
