@@ -312,3 +312,47 @@ describe("raceAll", () => {
     expect(await run.result()).toEqual({ value: "found" })
   })
 })
+
+describe("a payment under one of Effect's races", () => {
+  /** Runs `body` until its time limit has run out during the payment. */
+  const overdue = async (body, plan = (outer) => outer) => {
+    const desk = bank()
+    const run = await launch(plan(desk.outer), {}, desk.doing(body(desk)))
+    await desk.begun()
+    await run.world.advance(1_000)
+    return { ...desk, run }
+  }
+  const orCash = ({ card, cash }) => Effect.catch(Effect.timeout(card, 1_000), () => cash)
+  const wrap = (execute) => Action.make({ name: "wrap", success: Schema.Any, error: Schema.Any, execute })
+
+  it.each([
+    ["after a timeout", orCash],
+    ["after a timeout in an inner action", (desk) => wrap(orCash(desk))],
+    ["after a timeout around an inner action", ({ card, cash }) => orCash({ card: wrap(card), cash })],
+    ["on the other side", ({ card, cash }) => Effect.race(card, Effect.delay(cash, 1_000))],
+    [
+      "in the plan",
+      ({ card }) => Effect.mapError(Effect.timeout(card, 1_000), String),
+      (outer) => Node.catch(outer, { onFailure: () => pay("other way") })
+    ]
+  ])("wins, and the other way %s is not taken", async (_, body, plan) => {
+    const { run, release, paid } = await overdue(body, plan)
+    release()
+    expect([await run.result(), paid, run.calls]).toEqual([{ value: "card" }, ["card"], []])
+  })
+
+  it("holds the run if it outlasts its grace period", async () => {
+    const { run, paid } = await overdue(orCash)
+    await run.world.advance("30 seconds")
+    await run.engine.reaches(id, "quarantined")
+    await decide(run, { _tag: "happened", result: "found" })
+    expect([await run.result(), paid]).toEqual([{ value: "found" }, []])
+  })
+
+  it("does not hold back a payment under a timeout of its own", async () => {
+    const { card, cash, outer, doing, release, paid } = bank()
+    const both = [card, Effect.tap(cash, Effect.sync(release))].map((one) => Effect.timeout(one, "1 hour"))
+    const run = await launch(outer, {}, doing(Effect.all(both, { concurrency: 2 })))
+    expect([await run.result(), paid]).toEqual([{ value: ["card", "cash"] }, ["cash", "card"]])
+  })
+})

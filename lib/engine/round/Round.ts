@@ -154,6 +154,8 @@ export interface Enclosing {
   readonly isReentry: boolean
   /** The defect with which the engine has stopped its body. */
   refusal?: Error
+  /** The engine has stopped its body, to enter it again in the next drive. */
+  startsOver?: true
   /** The body has asked for its workspace. */
   usesFiles?: true
 }

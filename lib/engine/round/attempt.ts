@@ -29,7 +29,8 @@ import { contendAttempt } from "./contend.ts"
 import { withGrace } from "./grace.ts"
 import type { Dispatch } from "./identify.ts"
 import { AttemptLog, loggingTo } from "./logs.ts"
-import { watchRaces } from "./racedWaits.ts"
+import { guardRacedPayment } from "./racedPayments.ts"
+import { watchRaces } from "./raceSides.ts"
 import { callOf } from "./repeatGuard.ts"
 import { planRetry } from "./retry.ts"
 import { CurrentStep, type Enclosing } from "./Round.ts"
@@ -209,7 +210,9 @@ class AttemptRun {
     if (!startIsUnwritten) this.#input = undefined
     if (this.surroundings) Object.assign(this.#data, this.surroundings.notes)
 
-    if (isSuspension(this.#instance, exit)) {
+    const startsOver = this.#enclosing.startsOver && !this.#enclosing.refusal
+    if (startsOver) round.halt()
+    if (startsOver || isSuspension(this.#instance, exit)) {
       if (!mustNotRepeat(action))
         return Effect.as(
           Effect.sync(() => this.#suspend(startIsUnwritten)),
@@ -322,5 +325,6 @@ export const runAttempt = (
       usesWorkspace(dispatch) || isReusable(dispatch)
         ? Context.get(dispatch.services, CurrentSurround)(dispatch, attempt, run)
         : run()
-    return dispatch.action.tier === "irreversible" ? contendAttempt(dispatch, before, Effect.suspend(whole)) : whole()
+    if (dispatch.action.tier !== "irreversible") return whole()
+    return guardRacedPayment(dispatch, contendAttempt(dispatch, before, Effect.suspend(whole)))
   })

@@ -17,7 +17,7 @@ import { holdOnStaleAnswer } from "../questions/staleAnswers.ts"
 import type { Registration } from "../Registry.ts"
 import { passedBy } from "./carried.ts"
 import { handlerOf, scopeFor } from "./cleanups.ts"
-import { watchRaces } from "./racedWaits.ts"
+import { watchRaces } from "./raceSides.ts"
 import { CurrentRound, type Round } from "./Round.ts"
 
 /** Once for each registration, so that no step pays for it. */
