@@ -14,7 +14,7 @@ import type { Reviewed } from "./review.ts"
 
 const firstSeen = memoPerCode<string, Wording>(10_000)
 
-/** A prompt with the time in it differs at every look. One loaded code shows one wording, or no preview could be applied. */
+/** A prompt with a random part differs at every look. One loaded code shows one wording, or no preview could be applied. */
 const steady = ({ core: { registry } }: Round, stale: StaleAnswer): StaleAnswer => {
   const seen = firstSeen(registry)
   const key = `${stale.runNo}/${stale.round}/${stale.step.key}`

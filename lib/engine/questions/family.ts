@@ -10,7 +10,7 @@ import type { Registry } from "../Registry.ts"
 import { rehearse } from "../round/rehearse.ts"
 import type { Round } from "../round/Round.ts"
 import { memoPerCode } from "./memo.ts"
-import { type StaleAnswer, staleAnswers } from "./staleAnswers.ts"
+import { type StaleAnswer, staleAnswers, staleOnceMoved } from "./staleAnswers.ts"
 
 const knownAskers = memoPerCode<number, ReadonlyArray<number>>(1_000)
 
@@ -77,7 +77,8 @@ const staleInRound = Effect.fnUntraced(function* ({ core }: Round, reader: Reade
   if (!registration?.build) return []
   const address = { lease: { runNo, epoch: -1 }, runId: run.id, ordinal }
   const stored = yield* Effect.promise(() => reader.round(runNo, ordinal))
-  const stale = staleAnswers((yield* rehearse(core, address, stored, registration)).round)
+  const { round } = yield* rehearse(core, address, stored, registration)
+  const stale = [...staleAnswers(round), ...staleOnceMoved(round)]
   if (stale.length === 0 && run.status === "completed") sound.set(`${runNo}/${ordinal}`, true)
   return stale
 })

@@ -147,6 +147,20 @@ describe("an answer that a deploy makes stale", () => {
     expect([await desk.adopt(), desk.paid]).toEqual(["completed", [10_000]])
   })
 
+  it.each([
+    [100, "completed"],
+    [10_000, "quarantined"]
+  ])("is judged where the question of an ended child has moved to, for %i", async (changedTo, status) => {
+    const code = (place) =>
+      inBody((amount, { pay }) => inOrder(flowOf(() => place(ask(amount)), "child").child({}), signal(), pay(amount)))
+    const desk = await openDesk(code((node) => node)(100))
+    await desk.answer()
+    await desk.deploy(code(wrapped)(changedTo))
+    expect(await desk.signal()).toBe(status)
+    if (status === "quarantined") await desk.adopt()
+    expect(desk.paid).toEqual([changedTo])
+  })
+
   it("holds a step that asked inside", async () => {
     const go = DurableDeferred.await(DurableDeferred.make("WaitFor/go", { success: Schema.Json }))
     const code =

@@ -67,6 +67,23 @@ export const staleAnswers = (round: Round): ReadonlyArray<StaleAnswer> => {
   })
 }
 
+/**
+ * Those whose question a rehearsal met only at another place in the plan. A round that goes on is held for such a move,
+ * but nothing holds one that has ended.
+ */
+export const staleOnceMoved = (round: Round): ReadonlyArray<StaleAnswer> => {
+  const { steps } = round.history
+  const questions = questionsOf(round)
+  const moved = questions.unchecked().filter(({ key }) => !steps.has(key))
+  return [...steps.values()].filter(isQuestion).flatMap((step) => {
+    const shown = round.reached.has(step.key) ? undefined : questions.shown(recordedAddress(step) ?? "")
+    if (!shown) return []
+    const namesakes = moved.filter(({ asking }) => asking.name === shown.question.name)
+    const verdicts = namesakes.map(({ asking }) => judge(round, step, shown, asking))
+    return verdicts.includes(undefined) ? [] : (verdicts[0] ?? [])
+  })
+}
+
 /** Those that a drive found inside steps which have not finished. A rehearsal does not come to them. */
 export const staleInSteps = (round: Round): ReadonlyArray<StaleAnswer> => {
   const { steps, carried } = round.history
