@@ -10,12 +10,18 @@ import type * as Flow from "../flow/Flow/model.ts"
 import { sourceFiles } from "../flow/declaredAt.ts"
 import { withoutComments } from "./withoutComments.ts"
 
-const digest = (content: string | Uint8Array) => createHash("sha256").update(content).digest("base64url")
+const digest = (content: string) => createHash("sha256").update(content).digest("base64url")
+
+/** The last reading of each file, so that a reload pays only for those that have changed. */
+const read = new Map<string, { readonly text: string; readonly digest: string }>()
 
 const digestOfFile = (path: string) => {
   try {
+    const text = readFileSync(path, "utf8")
     // In JSX, `//` may be text.
-    return digest(/\.[cm]?[jt]s$/.test(path) ? withoutComments(readFileSync(path, "utf8")) : readFileSync(path))
+    if (read.get(path)?.text !== text)
+      read.set(path, { text, digest: digest(/\.[cm]?[jt]s$/.test(path) ? withoutComments(text) : text) })
+    return read.get(path)!.digest
   } catch {
     // A stack trace may name a file that a bundler has since merged into another.
     return undefined
