@@ -1,12 +1,12 @@
 /** The state of one pass over a graph. It is synchronous and never recurses; its driver does all that takes time. */
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
-import * as Predicate from "effect/Predicate"
 import { resolve } from "../../plan/template.ts"
+import { isOutcome, type Outcome } from "../Flow/outcome.ts"
 import type { Graph, GraphNode } from "../graph/model.ts"
 import type { InterpreterError, Refuse } from "./errors.ts"
 import { Joins } from "./Joins.ts"
-import { attempt, callResult, caught, checkInlinePayload, constantExit, dropsOutcome } from "./values.ts"
+import { attempt, callResult, caught, checkInlinePayload, constantExit, dropsOutcome, isFollowed } from "./values.ts"
 import { always, byName, compareMoments, type Moment, type Settled, type Verdict } from "./verdict.ts"
 
 /** What a walk needs from its driver. */
@@ -49,6 +49,8 @@ export class Walk {
   readonly joins: Joins
   refusal: InterpreterError | undefined
   readonly #slots: ReadonlyArray<Slot>
+  /** The nodes that ended in a `done`, a handoff or a park, even if a map has since put another value in its place. */
+  readonly #outcomes = new Map<GraphNode, Outcome>()
   #queue: Array<() => void> = []
 
   constructor(
@@ -120,10 +122,13 @@ export class Walk {
     const settled = (this.#slots[node.index]!.settled = { node, exit, moment })
     this.driver.settled(settled)
     if (Exit.isSuccess(exit)) {
-      if (dropsOutcome(node, exit.value)) {
-        const message = Predicate.isTagged(exit.value, "Done")
-          ? "Flow.done must end its flow, but the plan goes on after this one. Move what follows into the other arm."
-          : "A handoff or a park must end its round, but the plan goes on after this one. Use a child flow."
+      const outcome = isOutcome(exit.value) ? exit.value : this.#replacedOutcome(node, exit.value)
+      if (outcome) this.#outcomes.set(node, outcome)
+      if (outcome && (isFollowed(node) || dropsOutcome(node, exit.value))) {
+        const message =
+          outcome._tag === "Done"
+            ? "Flow.done must end its flow, but the plan goes on after this one. Move what follows into the other arm."
+            : "A handoff or a park must end its round, but the plan goes on after this one. Use a child flow."
         this.refusal ??= this.refuse("unsupported_call", node.id, message)
         return
       }
@@ -144,6 +149,15 @@ export class Walk {
       slot.skipped = true
       this.driver.skipped(node)
     }
+  }
+
+  /** The outcome of the child that gave a node its value. A called flow's outcome ends only that flow. */
+  #replacedOutcome({ ast, children }: GraphNode, value: unknown): Outcome | undefined {
+    if (this.#outcomes.size === 0 || ast._tag === "FlowCall") return undefined
+    const takesEvery = ast._tag === "Map" || ast._tag === "All" || (ast._tag === "Race" && ast.mode === "quorum")
+    const gaveValue = (child: GraphNode) => takesEvery || Object.is(this.#slots[child.index]!.value, value)
+    const source = children.find((child) => this.#outcomes.has(child) && gaveValue(child))
+    return source && this.#outcomes.get(source)
   }
 
   #publish(node: GraphNode, value: unknown): void {

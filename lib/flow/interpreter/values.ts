@@ -44,11 +44,14 @@ export const caught = (schema: Schema.Top | undefined, cause: Cause.Cause<unknow
 export const callResult = (call: GraphNode, value: unknown): unknown =>
   call.parent && isOutcome(value) && value._tag === "Done" ? value.value : value
 
+/** Whether more of the plan begins once this node has succeeded. */
+export const isFollowed = ({ role }: GraphNode): boolean => role === "first" || role === "subject"
+
 /** Whether the parent would carry on past a `done`, a handoff or a park, as if it were a result. */
 export const dropsOutcome = (child: GraphNode, value: unknown): boolean => {
   if (!isOutcome(value)) return false
   const { role, parent, ast } = child
   if (role === "source") return ast._tag === "FlowCall" && ast.mode === "inline"
   if (role === "member") return parent?.ast._tag !== "Race" || parent.ast.mode === "quorum"
-  return role === "first" || role === "subject"
+  return isFollowed(child)
 }
