@@ -179,6 +179,28 @@ test("a form checks formats, and keeps a password out of its draft and its recei
   await expect(receipt).not.toContainText("zebra")
 })
 
+test("a double click sends one answer, and its receipt replaces the form @slow", async ({ page, server }) => {
+  await open(page, server, { kind: "json", schema: { type: "string", format: "password" } })
+  let sent = 0
+  page.on("request", (request) => void (sent += Number(request.url().endsWith("/answer"))))
+  await page.getByLabel("Your answer").fill("open sesame")
+  await expect(button(page, "Send answer")).toBeEnabled()
+  // Both clicks come before the page is drawn again, as they do on a busy machine.
+  await button(page, "Send answer").evaluate((send: HTMLElement) => [send.click(), send.click()])
+  await expect(page.getByRole("figure", { name: "Recorded answer" })).toBeVisible()
+  await expect(button(page, "Send answer")).toBeHidden()
+  expect(sent).toBe(1)
+})
+
+test("an answer whose reply is lost leaves no typed password on the page @slow", async ({ page, server }) => {
+  await open(page, server, { kind: "json", schema: { type: "string", format: "password" } })
+  await page.route("**/answer", (route) => route.fetch().then(() => route.abort()))
+  await page.getByLabel("Your answer").fill("open sesame")
+  await button(page, "Send answer").click()
+  await expect(page.getByRole("figure", { name: "Recorded answer" })).toBeVisible()
+  await expect(button(page, "Send answer")).toBeHidden()
+})
+
 test("text, focus and selection stay through three live updates, which the inbox counts", async ({ page, server }) => {
   await open(page, server, { kind: "ask" })
   const answer = page.getByLabel("Your answer")

@@ -33,6 +33,7 @@ test("an answer counts only for the amount that its giver saw", { tag: "@slow" }
     await server.api.signal("refund", "funds", null)
     await page.goto(server.origin + urls.run("refund"))
     await expect(page.getByRole("link", { name: "Review the new plan" })).toBeVisible()
+    await expect(page.getByText("Held until the flow’s code fits it again")).toBeVisible()
     await page.getByRole("link", { name: "Review the new plan" }).click()
     await expect(region(page, "What was answered")).toContainText("250")
     await expect(region(page, "What the new plan asks")).toContainText("900")

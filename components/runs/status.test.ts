@@ -20,3 +20,13 @@ test.each([
   [parked({ reason: "budget", needsResume: true }), "Parked for “budget” until it is resumed"],
   [parked({ reason: "not_registered", subject: "ship" }), "Waiting for the code of ship to be loaded"]
 ])("a parked run says why and until when (%#)", (run, sentence) => expect(runSentence(run, 0)).toBe(sentence))
+
+test.each([
+  [{ cause: "plan_changed" }, "Held until the flow’s code fits it again"],
+  [{ cause: "ancestor", actor: "ada", through: "p" }, "Held by ada until the run p is resumed"]
+])("a held run gives its cause in a list and on its own page (%#)", (why, sentence) => {
+  const held = { ...why, message: "", at: 0, steps: [] }
+  const run = { ...base, status: "quarantined" as const }
+  expect(runSentence({ ...run, held }, 0)).toBe(sentence)
+  expect(runSentence({ ...run, quarantine: { cause: held.cause, causes: [held] } }, 0)).toBe(sentence)
+})

@@ -1,5 +1,5 @@
 import { Ban, CircleCheck, CircleDashed, CircleX, Clock, LoaderCircle, ShieldAlert } from "lucide-react"
-import type { RunStatus, RunSummary, RunWait } from "../../lib/api/client.ts"
+import type { Run, RunStatus, RunSummary, RunWait } from "../../lib/api/client.ts"
 import { duration, roughly, timeLeft } from "../text/time.ts"
 import { actionName, count, humanize } from "../text/words.ts"
 import type { Look } from "../ui/Badge.tsx"
@@ -78,7 +78,13 @@ const holdPhrases = new Map([
   ["crash_loop", "Held until it is resumed, because the server kept stopping"]
 ])
 
-const heldSentence = ({ held }: RunSummary): string => {
+/** A list gives the first cause as `held`. A run's own page has them all in `quarantine`. */
+type Told = RunSummary & Pick<Run, "quarantine">
+
+const holdOf = ({ held, quarantine }: Told) => held ?? quarantine?.causes[0]
+
+const heldSentence = (run: Told): string => {
+  const held = holdOf(run)
   const resumed = held?.through === undefined ? "it" : `the run ${held.through}`
   return (
     holdPhrases.get(held?.cause ?? "") ??
@@ -97,7 +103,7 @@ export const faultName = (tag: string) => humanize(tag.split("/").at(-1) || tag)
 /** A fault as the name of a group of runs. */
 export const faultLabel = (tag: string) => (tag === "unregistered" ? "Unclassified error" : faultName(tag))
 
-const stateSentence = (run: RunSummary, now: number): string => {
+const stateSentence = (run: Told, now: number): string => {
   if (run.cancelRequestedAt !== undefined && !hasEnded(run)) return "Being cancelled"
   const took = duration((run.finishedAt ?? now) - run.createdAt)
   switch (run.status) {
@@ -120,9 +126,9 @@ const stateSentence = (run: RunSummary, now: number): string => {
 }
 
 /** Where a run stands, in one line. */
-export const runSentence = (run: RunSummary, now: number): string =>
+export const runSentence = (run: Told, now: number): string =>
   stateSentence(run, now) +
-  (run.unknownOutcomes > 0 && run.held?.cause !== "outcome_unknown"
+  (run.unknownOutcomes > 0 && holdOf(run)?.cause !== "outcome_unknown"
     ? ` · ${count(run.unknownOutcomes, "unknown outcome")}`
     : "") +
   (run.owedRollbacks ? ` · ${count(run.owedRollbacks, "rollback")} owed` : "")

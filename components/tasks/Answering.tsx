@@ -1,6 +1,6 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query"
 import { Lock } from "lucide-react"
-import { useEffect, useState } from "react"
+import { useEffect, useRef, useState } from "react"
 import { ApiError, type Json, type Me, type Task } from "../../lib/api/client.ts"
 import { api, isRefusal } from "../data/api.ts"
 import { queries } from "../data/queries.ts"
@@ -47,6 +47,16 @@ export function Answering({ task, me }: { task: Task; me: Me }) {
     if (closed) drafts.forget()
   }, [closed, drafts])
 
+  // The form is disabled only at the next render, which the second click of a double click may come before.
+  const isSent = useRef(false)
+  const send = (value: Json) => {
+    if (isSent.current) return
+    isSent.current = true
+    answer.mutate(value, { onError: () => (isSent.current = false) })
+  }
+  const lostReply = answer.isError && !isRefusal(answer.error) && closed?.byCaller === true
+  const isRecorded = answer.isSuccess || lostReply
+
   const changeComment = (text: string) => {
     setComment(text)
     drafts.write("comment", text)
@@ -56,7 +66,7 @@ export function Answering({ task, me }: { task: Task; me: Me }) {
   const Form = task.kind === "confirm" ? ConfirmButtons : AnswerForm
   return (
     <div className="space-y-4">
-      {closed && <Closure task={task} closed={closed} sentHere={answer.isSuccess} />}
+      {closed && <Closure task={task} closed={closed} sentHere={isRecorded} />}
       {!task.closed && task.whyNot && (
         <Notice tone="neutral" icon={Lock} title="You cannot answer this question">
           <p>{task.whyNot.message}</p>
@@ -69,13 +79,13 @@ export function Answering({ task, me }: { task: Task; me: Me }) {
           onRead={read === task.revision || answer.isPending ? undefined : () => setRead(task.revision)}
         />
       )}
-      {hasForm && !answer.isSuccess && (
+      {hasForm && !isRecorded && (
         <fieldset disabled={!task.mayAnswer || answer.isPending} className="min-w-0">
           <Form
             task={task}
             drafts={drafts}
             comment={<CommentField text={comment} onChange={changeComment} />}
-            onAnswer={answer.mutate}
+            onAnswer={send}
           />
         </fieldset>
       )}
