@@ -1,4 +1,4 @@
-import { expect, test } from "vitest"
+import { expect, onTestFinished, test, vi } from "vitest"
 import { ask, idsOf } from "./test-support/people.ts"
 import { serve } from "./test-support/serve.ts"
 
@@ -105,12 +105,16 @@ test("cancelling a run closes its task, which says why and refuses a late answer
 })
 
 test("a task that timed out says so", async () => {
-  const box = await serve()
-  await box.run("Ask", { request: { timeoutMs: 300 } }, "failed")
-  const { id } = await box.database.wait.findFirst({ where: { detail: { contains: "question" } } })
-  expect((await box.api.getTask(String(id))).closed.reason).toBe("timed_out")
+  const first = await serve()
+  const { id, runId, deadline } = await ask(first, { timeoutMs: 3_600_000 })
+  await first.stop()
+  vi.useFakeTimers({ toFake: ["Date"], now: deadline, shouldAdvanceTime: true })
+  onTestFinished(() => void vi.useRealTimers())
+  const box = await first.restart()
+  await box.reaches(runId, "failed")
+  expect((await box.api.getTask(id)).closed.reason).toBe("timed_out")
   expect((await box.api.listTasks({ view: "answered" })).total).toBe(0)
-  await expect(box.api.answer(String(id), true)).rejects.toMatchObject({ status: 409 })
+  await expect(box.api.answer(id, true)).rejects.toMatchObject({ status: 409 })
 })
 
 test("a wait that is no question cannot be answered as a task", async () => {
