@@ -174,3 +174,28 @@ test("what 0.1.0 stored in clear is masked by the upgrade, and its runs finish",
   await box.api.answer(check.id, true)
   expect([(await box.reaches(ids.Parent, "completed")).result, used]).toEqual([maskedValue, [password, password]])
 }, 120_000)
+
+test.each([password, "password"])(
+  "%s is masked in options, in a schema and as a key, and an answer to the masked question counts",
+  async (secret) => {
+    const { flows, used } = passwordFlows()
+    const box = await serve({ flows })
+    const { id } = await box.api.startRun({ flow: "Offering", payload: {} })
+    await box.api.answer((await openTask(box, "login")).id, { login: { password: secret } })
+    const [pick, fill, keys] = [await openTask(box, "pick"), await openTask(box, "fill"), await openTask(box, "keys")]
+    const leaks = async () => (await everyReply(box)).filter((reply) => secrets.test(reply))
+    expect(pick.options).toEqual([maskedValue, maskedValue + maskedValue, "none"])
+    expect(fill.schema).toMatchObject({ required: [maskedValue], properties: { again: { format: "password" } } })
+    expect(await leaks()).toEqual([])
+    const refusal = await box.api.answer(pick.id, "other").catch((error) => error)
+    expect(refusal).toMatchObject({ code: "invalid_answer", message: expect.not.stringMatching(secrets) })
+
+    expect(await box.api.answer(pick.id, pick.options[1])).toMatchObject({ closed: { answer: pick.options[1] } })
+    await box.api.answer(fill.id, { [maskedValue]: maskedValue })
+    await box.api.answer(keys.id, true)
+    expect((await box.reaches(id, "completed")).result).toEqual({ [maskedValue]: true })
+    expect(used).toEqual([JSON.stringify([secret + secret, { [secret]: secret }])])
+    expect(await leaks()).toEqual([])
+  },
+  120_000
+)

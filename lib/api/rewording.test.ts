@@ -7,6 +7,7 @@ import { serveCommands } from "../cli/test-support/shell.ts"
 import { Action, Flow, HumanTask, Interpreter, WaitFor } from "../flow/index.ts"
 import { Node } from "../plan/index.ts"
 import { open } from "../testing/test-support/open.ts"
+import { join } from "./test-support/people.ts"
 import { serve } from "./test-support/serve.ts"
 
 const Pay = Action.make("Pay", { payload: { amount: Schema.Int }, success: Schema.Int, tier: "irreversible" })
@@ -115,4 +116,36 @@ test("the testing kit refuses an answer until the new wording has been read", as
   await run.answer(true)
   await run.signal("go")
   expect(await run.result()).toBe(10_000)
+})
+
+const routed = (routing) => refund(100, routing)
+
+test("an open question follows a deploy to other assignees, whose answer needs no second reading", async () => {
+  const box = await deployed(routed({ assignees: ["sam@example.com"] }), routed({ assignees: ["fay@example.com"] }))
+  const [sam, fay] = [await join(box, "sam", "operator"), await join(box, "fay", "approver")]
+  await expect(sam.answer(box.task.id, true)).rejects.toMatchObject({ code: "not_assigned" })
+  expect(await fay.answer(box.task.id, true)).toMatchObject({ closed: { answer: true } })
+  await box.api.signal("run", "go", null)
+  await box.reaches("run", "completed")
+})
+
+test("someone whom a deploy adds can answer before anybody else has opened the question", async () => {
+  const box = await deployed(
+    routed({ assignees: ["sam@example.com"] }),
+    routed({ assignees: ["sam@example.com", "fay@example.com"] })
+  )
+  const fay = await join(box, "fay", "approver")
+  expect(await fay.answer(box.task.id, true, undefined, box.task.revision)).toMatchObject({ closed: { answer: true } })
+})
+
+test("a deploy that excludes the starter reaches an open question, and leaves an operator's reassignment", async () => {
+  const first = await serve(routed({}))
+  const [sam, fay] = [await join(first, "sam", "operator"), await join(first, "fay", "approver")]
+  await sam.startRun({ flow: "Refund", payload: {}, id: "run" })
+  const { taskId } = (await first.reaches("run", "suspended")).waits[0]
+  await first.api.reassign(taskId, [sam.email, fay.email])
+
+  const { client } = await first.restart(routed({ assignees: ["fay@example.com"], excludeStarter: true }))
+  await expect(client(sam.headers).answer(taskId, true)).rejects.toMatchObject({ code: "own_run" })
+  expect(await client(fay.headers).answer(taskId, true)).toMatchObject({ closed: { answer: true } })
 })

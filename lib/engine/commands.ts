@@ -32,6 +32,7 @@ import { ownStatus, roster } from "./fleet/roster.ts"
 import { drain } from "./lifecycle.ts"
 import { checkId, checkName } from "./limits.ts"
 import { decodePayload, preview } from "./preview.ts"
+import { meantAnswer } from "./questions/meantAnswer.ts"
 import { refreshQuestion, wasShown } from "./questions/reword.ts"
 import { orRefuse, type RefusalCode, refusing } from "./refusals.ts"
 import { prunePlans, pruneRuns } from "./retention/prune.ts"
@@ -130,12 +131,16 @@ export const makeControl = (core: Core): Omit<Control["Service"], "replaceFlows"
     answer: (waitId, value, { revision, ...by }, check) => {
       const excess = checkAnswerBounds(value)
       if (excess !== undefined) return Effect.fail(invalid("answer_invalid", excess))
-      const command = () =>
-        answer(waitId, successText("The answer", value), stamp(by), (detail) => wasShown(detail, revision, by.actor))
-      return Effect.andThen(refreshQuestion(core, waitId), checked(core, check, command))
+      const command = (meant: typeof value) => () =>
+        answer(waitId, successText("The answer", meant), stamp(by), (detail) => wasShown(detail, revision, by.actor))
+      return refreshQuestion(core, waitId).pipe(
+        Effect.andThen(meantAnswer(core.reader, waitId, value)),
+        Effect.flatMap((meant) => checked(core, check, command(meant)))
+      )
     },
     reassign: (waitId, assignees, by, check) => checked(core, check, () => reassign(waitId, assignees, stamp(by))),
-    foresee: (waitId, value) => foresee(core, waitId, value),
+    foresee: (waitId, value) =>
+      Effect.flatMap(meantAnswer(core.reader, waitId, value), (meant) => foresee(core, waitId, meant)),
     decide: (runId, key, decision, by, state) =>
       orRefuse(Effect.suspend(() => decideOutcome(core, runId, key, decision, stamp(by), state))),
     decideRepeat: (runId, keys, decision, by) =>

@@ -1,9 +1,9 @@
 /** Puts password answers back into a payload that was read with them masked, such as a child's. */
 import { sortedJson } from "../plan/digest.ts"
 import type { Json } from "../store/entries.ts"
-import { hidePasswords, mapParts, type Passwords, redacted, textsIn } from "../store/secrets/passwords.ts"
+import { hidePasswords, mapParts, type Passwords, redacted, textsAndKeysIn } from "../store/secrets/passwords.ts"
 
-export const quotesMask = (value: Json): boolean => textsIn(value).some((text) => text.includes(redacted))
+export const quotesMask = (value: Json): boolean => textsAndKeysIn(value).some((text) => text.includes(redacted))
 
 /** Each part that is still as it was shown gets its original. One that cannot be traced keeps its mask. */
 export const fillPasswords = (value: Json, earlier: Json | undefined, passwords: Passwords): Json => {

@@ -39,6 +39,22 @@ const Child = flow("Child", text, (payload) =>
     Last.to(payload)
   )
 )
+const Choosing = flow("Choosing", text, ({ text: given }) => {
+  const options = [given, `${given}${given}`, "none"]
+  const properties = {
+    [given]: { type: "string", enum: options, default: given, description: `Not ${given}` },
+    again: password
+  }
+  const form = { type: "object", properties, required: [given], additionalProperties: false }
+  return Node.all({
+    pick: HumanTask.action.call({ name: "pick", kind: "select", prompt: "Which?", options }),
+    fill: HumanTask.action.call({ name: "fill", kind: "json", prompt: "Fill in", schema: form }),
+    keys: HumanTask.action.call({ name: "keys", kind: "confirm", prompt: "Right?", context: { [given]: 1 } })
+  }).pipe(
+    Node.map((answers) => JSON.stringify([answers.pick, answers.fill])),
+    Node.bindPlanned((chosen) => Node.andThen(Use.call({ text: chosen }), Node.succeed({ [given]: true })))
+  )
+})
 const keyed = { token: Schema.Redacted(Schema.String), order: Schema.String }
 const keyedBy = (name, key) =>
   flow(name, keyed, () => Node.succeed(null), {
@@ -54,6 +70,8 @@ const flows = [
       Node.bindPlanned(Use.call({ text: login.password }), (used) => Child.child({ text: used }))
     )
   ),
+  Choosing,
+  afterAsking("Offering", (given) => Choosing.child({ text: given })),
   afterAsking("Failing", (given) => Reject.call({ text: given })),
   afterAsking("Parking", (given) => Reject.call({ text: given })).annotate(Flow.SuspendOnFailure, true),
   keyedBy("ByToken", (token) => `sync-${token}`),

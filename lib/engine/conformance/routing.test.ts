@@ -8,7 +8,7 @@ import { makeWorld, operator } from "../test-support/world.ts"
 const ask = (more) => HumanTask.action.call({ name: "q", kind: "confirm", prompt: "Well?", ...more })
 
 describe("a question's routing", () => {
-  it("is recorded with it, planned context included, and stands when the code changes", async () => {
+  it("is recorded with it, planned context included, and follows a change of the code", async () => {
     const world = await makeWorld()
     const steps = makeSteps()
     const look = steps.step("look")
@@ -23,7 +23,7 @@ describe("a question's routing", () => {
     await second.run(second.control.resume(id, operator))
     expect((await second.rests(id)).status).toBe("suspended")
     const [{ detail }] = await world.waits(id)
-    expect(detail.question).toMatchObject({ assignees: ["finance"], context: { seen: "look" }, excludeStarter: true })
+    expect(detail.question).toMatchObject({ assignees: ["legal"], context: { seen: "look" }, excludeStarter: true })
   })
 
   it.each([

@@ -1,7 +1,7 @@
-/** Keeps an open question worded as the loaded code would ask it, and refuses an answer to an earlier wording. */
+/** Keeps an open question worded and routed as the loaded code would ask it, and refuses an answer to an earlier wording. */
 import * as Effect from "effect/Effect"
-import { revisionOf, type Wording } from "../../flow/human/wording.ts"
-import { reword } from "../../store/commands/reword.ts"
+import { revisionOf } from "../../flow/human/wording.ts"
+import { hasSameRouting, reword, type Rewording } from "../../store/commands/reword.ts"
 import { resume } from "../../store/commands/steer.ts"
 import type { WaitDetail } from "../../store/entries.ts"
 import { maskDetail } from "../../store/secrets/waits.ts"
@@ -22,17 +22,26 @@ export const wasShown = (detail: WaitDetail, revision: string | undefined, actor
   return !reworded || (actor !== undefined && reworded.readBy.includes(actor))
 }
 
+type Asked = Rewording["wording"]
+
+/** What must change for an open question to be as the loaded code asks it, if anything must. */
+const changeTo = (wording: Asked, shown: Asked) => {
+  const isNewWording = !isSameWording(shown, wording)
+  return isNewWording || !hasSameRouting(shown, wording) ? { wording, isNewWording } : undefined
+}
+
 /** For the step with this key, when it finds its question open. */
-export const rewordInDrive = (round: Round, key: string, name: string, wording: Wording): Effect.Effect<void> => {
+export const rewordInDrive = (round: Round, key: string, name: string, asked: Asked): Effect.Effect<void> => {
   const { core, address, waits } = round
   const wait = waits.get(name)
   const shown = wait?.state === "open" ? detailOf(wait).question : undefined
+  const change = shown && changeTo(asked, shown)
   // A dry run enters questions too, and writes nothing.
-  if (!shown || round.admits || isSameWording(shown, wording)) return Effect.void
+  if (!change || round.admits) return Effect.void
   if (questionsOf(round).askerOf(shown.name, addressIn({ name }))?.key !== key) return Effect.void
   const { lease, runId, ordinal } = address
   const place = { runId, round: ordinal, name, epoch: lease.epoch, passwords: round.passwords.all }
-  const command = reword({ ...place, wording, code: core.registry.code, isDriver: true, at: core.now() })
+  const command = reword({ ...place, ...change, code: core.registry.code, isDriver: true, at: core.now() })
   return Effect.map(
     Effect.promise(() => core.writer.command(command, { lease })),
     (detail) => detail && waits.amend(name, detail)
@@ -95,10 +104,11 @@ const refresh = Effect.fnUntraced(function* (core: Core, waitId: number) {
   const { round, broken, finding } = yield* rehearse(core, place, stored, registration)
   const address = addressIn(wait)
   const call = questionsOf(round).askerOf(question.name, address)
+  const change = call && changeTo(call.asking, question)
   if (!call) {
     const mayWake = run.status === "suspended" && !broken && !finding && isAskedInStep(round, address)
     if (mayWake) yield* Effect.promise(() => askTheStep(core, run))
-  } else if (!isSameWording(question, call.asking)) {
+  } else if (change) {
     const where = {
       runId: run.id,
       round: wait.round,
@@ -106,7 +116,7 @@ const refresh = Effect.fnUntraced(function* (core: Core, waitId: number) {
       epoch: run.epoch,
       passwords: round.passwords.all
     }
-    const command = reword({ ...where, wording: call.asking, code, isDriver: false, at: core.now() })
+    const command = reword({ ...where, ...change, code, isDriver: false, at: core.now() })
     yield* Effect.promise(() => writer.command(command))
   }
   done.set(waitId, true)

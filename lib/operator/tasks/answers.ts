@@ -6,17 +6,18 @@ import { Control, Refusal } from "../../engine/Control.ts"
 import { validate } from "../../flow/human/validate.ts"
 import { fold } from "../../store/access/names.ts"
 import type { Transaction } from "../../store/database/Database.ts"
-import type { Json } from "../../store/entries.ts"
+import type { Json, WaitDetail } from "../../store/entries.ts"
 import { atomically } from "../../store/queries/query.ts"
 import { findQuestion } from "../../store/queries/tasks.ts"
 import { authorise, Forbidden, may, reauthorise } from "../access.ts"
 import { by } from "../commands.ts"
 import { readDirectory } from "./directory.ts"
 import { getTask } from "./inbox.ts"
+import { currentTask } from "./reading.ts"
 import { barTo } from "./routing.ts"
 
 const requireOpen = Effect.fnUntraced(function* (principal: Principal, id: string) {
-  const task = yield* getTask(principal, id)
+  const task = yield* currentTask(principal, id)
   return task.closed
     ? yield* new Refusal({ kind: "conflict", code: "task_closed", message: task.closed.message })
     : task
@@ -29,6 +30,18 @@ export const requireFit = (value: Json, question: Parameters<typeof validate>[1]
     : Effect.fail(new Refusal({ kind: "invalid", code: "invalid_answer", message }))
 }
 
+/** A program that knows a password in the question may answer with it in place of its mask. */
+const requireFitForTask = (value: Json, task: Parameters<typeof validate>[1] & { readonly id: string }) =>
+  Effect.catch(requireFit(value, task), (refusal) =>
+    Effect.flatMap(
+      atomically((tx) => findQuestion(tx, Number(task.id))),
+      (record) => {
+        const { question } = JSON.parse(record?.wait.detail ?? "{}") as WaitDetail
+        return question && validate(value, question) === undefined ? Effect.void : Effect.fail(refusal)
+      }
+    )
+  )
+
 /** Succeeds only if this answer is the one recorded. One that does not fit the question spends no attempt. */
 export const answerTask = Effect.fnUntraced(function* (
   principal: Principal,
@@ -38,7 +51,7 @@ export const answerTask = Effect.fnUntraced(function* (
   yield* authorise(principal, "answer tasks")
   const task = yield* requireOpen(principal, id)
   if (task.whyNot) return yield* new Forbidden(task.whyNot)
-  yield* requireFit(value, task)
+  yield* requireFitForTask(value, task)
 
   const check = async (tx: Transaction) => {
     const current = await reauthorise(tx, principal, "answer tasks")

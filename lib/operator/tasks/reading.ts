@@ -2,17 +2,23 @@
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
 import { Control } from "../../engine/Control.ts"
+import { authorise } from "../access.ts"
+import { rowNumber } from "../paging.ts"
 import { getTask, listTasks, type TaskSearch } from "./inbox.ts"
 
 const noteRead = ({ name }: Principal, task: { readonly id: string; readonly revision: string }) =>
   Control.use((control) => control.noteRead(Number(task.id), name, task.revision))
 
-/** A task as the loaded code would ask it. */
+/** A task as the loaded code would ask it. That may be for other people, so it is settled before who may see it. */
+export const currentTask = Effect.fnUntraced(function* (principal: Principal, id: string) {
+  yield* authorise(principal, "read tasks")
+  const waitId = rowNumber(id)
+  if (waitId !== undefined) yield* Control.use((control) => control.refreshQuestion(waitId))
+  return yield* getTask(principal, id)
+})
+
 export const readTask = Effect.fnUntraced(function* (principal: Principal, id: string) {
-  const stored = yield* getTask(principal, id)
-  if (stored.closed) return stored
-  yield* Control.use((control) => control.refreshQuestion(Number(id)))
-  const task = yield* getTask(principal, id)
+  const task = yield* currentTask(principal, id)
   if (task.changed?.unread && task.mayAnswer) yield* noteRead(principal, task)
   return task
 })

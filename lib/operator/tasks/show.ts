@@ -1,7 +1,7 @@
 /** What a principal is told of a task. */
 import type { Principal } from "../../auth/Principal.ts"
 import { revisionOf } from "../../flow/human/wording.ts"
-import { hasEnded } from "../../store/entries.ts"
+import { hasEnded, type Json, type WaitDetail } from "../../store/entries.ts"
 import type { QuestionRecord } from "../../store/queries/tasks.ts"
 import { maskAnswer } from "../../store/secrets/answers.ts"
 import { may } from "../access.ts"
@@ -26,6 +26,12 @@ interface Sequel {
 const timedOut = (at: number | null) =>
   present({ reason: "timed_out", message: "The time to answer this question ran out.", at })
 
+/** It takes the question as it is stored to tell which parts of an answer are passwords. */
+const maskedAnswer = (detail: string | null, answer: Json) => {
+  const { question, passwords } = JSON.parse(detail ?? "{}") as WaitDetail
+  return maskAnswer(question?.schema, answer, passwords)
+}
+
 const closureOf = ({ wait, run }: QuestionRecord, { principal, now }: Reading, comment: Sequel["comment"]) => {
   const at = wait.settledAt
   if (wait.state === "done") {
@@ -35,7 +41,7 @@ const closureOf = ({ wait, run }: QuestionRecord, { principal, now }: Reading, c
     const message = by === null ? "This question has been answered." : `${by} has answered this question.`
     return {
       ...present({ reason: "answered", message, at, by, comment, byCaller: by === principal.name }),
-      ...(result === undefined ? {} : { answer: maskAnswer(readWaitDetail(wait.detail)?.question?.schema, result) })
+      ...(result === undefined ? {} : { answer: maskedAnswer(wait.detail, result) })
     }
   }
   if (run.status === "cancelled" || run.cancelRequestedAt !== null) {

@@ -1,7 +1,9 @@
-/** Giving an open question another prompt or context, and keeping track of who has read that. */
+/** Giving an open question another prompt, context or routing, and keeping track of who has read that. */
 import type { Transaction } from "../database/Database.ts"
 import type { Question, WaitDetail } from "../entries.ts"
+import { noteReassignment } from "../outbox/notices.ts"
 import { findWait } from "../queries/answers.ts"
+import { reassignedTo } from "../queries/assignments.ts"
 import type { Passwords } from "../secrets/passwords.ts"
 import { detailWithPasswords } from "../secrets/waits.ts"
 import type { News } from "../write/changes.ts"
@@ -13,7 +15,9 @@ export interface Rewording {
   readonly round: number
   /** The name of the question's wait. */
   readonly name: string
-  readonly wording: Pick<Question, "prompt" | "context">
+  readonly wording: Pick<Question, "prompt" | "context" | "assignees" | "excludeStarter">
+  /** If only the routing has changed, whoever has read the question need not read it again. */
+  readonly isNewWording: boolean
   /** Those that the round knows, which the new wording may hold. */
   readonly passwords: Passwords
   readonly code: string
@@ -24,12 +28,21 @@ export interface Rewording {
   readonly at: number
 }
 
+type Routed = Pick<Question, "assignees" | "excludeStarter">
+
+const namesIn = ({ assignees = [] }: Routed) => JSON.stringify(assignees.toSorted())
+
+const hasSameAssignees = (a: Routed, b: Routed) => namesIn(a) === namesIn(b)
+
+export const hasSameRouting = (a: Routed, b: Routed): boolean =>
+  hasSameAssignees(a, b) && Boolean(a.excludeStarter) === Boolean(b.excludeStarter)
+
 /**
  * Gives the wait's new detail, or nothing if it is too late: an answered question keeps what its giver saw. While a run
  * has a driver only that may reword, since it compares the answer with the wording that it has in memory.
  */
 export const reword =
-  ({ runId, round, name, wording, passwords, code, epoch, isDriver, at }: Rewording) =>
+  ({ runId, round, name, wording, isNewWording, passwords, code, epoch, isDriver, at }: Rewording) =>
   async (tx: Transaction, news: News): Promise<WaitDetail | undefined> => {
     const run = await lockRun(tx, runId)
     if (run?.epoch !== epoch || (run.owner !== null && !isDriver)) return undefined
@@ -38,12 +51,17 @@ export const reword =
     if (wait?.state !== "open" || !before.question) return undefined
     // Two people may have opened the question at once.
     if (before.wordedBy === code && !isDriver) return undefined
-    const question = { ...before.question, prompt: wording.prompt, context: wording.context }
+    const { prompt, context, assignees, excludeStarter } = wording
+    const question = { ...before.question, prompt, context, assignees, excludeStarter }
     const isSameContext = JSON.stringify(before.question.context) === JSON.stringify(wording.context)
     const hasNewContext = before.reworded?.hasNewContext === true || !isSameContext
-    const detail = { ...before, question, wordedBy: code, reworded: { at, hasNewContext, readBy: [], refused: [] } }
+    const reworded = isNewWording ? { at, hasNewContext, readBy: [], refused: [] } : before.reworded
+    const detail = { ...before, question, wordedBy: code, reworded }
     const text = detailWithPasswords(JSON.stringify(detail), passwords)
     await tx.wait.update({ where: { id: wait.id }, data: { detail: text } })
+    // An operator's reassignment is stored apart from the question, and goes before its assignees.
+    if (!hasSameAssignees(before.question, question) && !(await reassignedTo(tx, wait)))
+      await noteReassignment(tx, wait, assignees ?? [], at, news)
     news.changed.add(run.no)
     return JSON.parse(text) as WaitDetail
   }

@@ -36,27 +36,58 @@ export const mapParts = (container: object, change: (part: Json, key: string) =>
   return Array.isArray(container) ? parts.map(([, part]) => part) : Object.fromEntries(parts)
 }
 
+/** What is shown for each of these texts that holds a password. A number tells apart those that would look the same. */
+export const masksFor = (texts: ReadonlyArray<string>, passwords: Passwords): ReadonlyMap<string, string> => {
+  const masks = new Map<string, string>()
+  const taken = new Set(texts)
+  for (const text of new Set(texts)) {
+    const hidden = hideInText(text, passwords)
+    if (hidden === text) continue
+    let mask = hidden
+    for (let count = 2; taken.has(mask); count++) mask = `${hidden} (${count})`
+    taken.add(mask)
+    masks.set(text, mask)
+  }
+  return masks
+}
+
 /** A copy of a value, with the mask in the place of each password. */
 export const hidePasswords = (value: Json, passwords: Passwords = []): Json => {
   if (passwords.length === 0) return value
   if (typeof value === "string") return hideInText(value, passwords)
   if (typeof value === "number") return passwords.includes(String(value)) ? redacted : value
   if (typeof value !== "object" || value === null) return value
-  return mapParts(value, (part) => hidePasswords(part, passwords))
+  if (Array.isArray(value)) return value.map((item: Json) => hidePasswords(item, passwords))
+  const masks = masksFor(Object.keys(value), passwords)
+  return Object.fromEntries(
+    Object.entries(value).map(([key, part]: [string, Json]) => [masks.get(key) ?? key, hidePasswords(part, passwords)])
+  )
 }
 
-/** The texts and numbers in a value, as text. */
-export const textsIn = (value: unknown): Array<string> => {
+/** The value and all that is in it, at any depth. */
+const partsIn = (value: unknown): Array<unknown> => {
   const reached = [value]
   for (const part of reached) {
     if (typeof part === "object" && part !== null) for (const member of Object.values(part)) reached.push(member)
   }
-  return reached.filter((part) => (typeof part === "string" && part !== "") || typeof part === "number").map(String)
+  return reached
 }
+
+/** The texts and numbers in a value, as text. */
+export const textsIn = (value: unknown): Array<string> =>
+  partsIn(value)
+    .filter((part) => (typeof part === "string" && part !== "") || typeof part === "number")
+    .map(String)
+
+/** The same, and the keys of its objects. */
+export const textsAndKeysIn = (value: unknown): Array<string> => [
+  ...textsIn(value),
+  ...partsIn(value).flatMap((part) => (Predicate.isObject(part) ? Object.keys(part) : []))
+]
 
 /** Those of the `known` passwords that are in a value, or `undefined` if none is. */
 export const passwordsIn = (value: unknown, known: Iterable<string>): Passwords | undefined => {
-  const texts = textsIn(value)
+  const texts = textsAndKeysIn(value)
   const found = [...known].filter((password) => {
     const spellings = password.length < shortestInsideText ? [] : [...spellingsOf(password)]
     return texts.some((text) => text === password || spellings.some((spelling) => text.includes(spelling)))

@@ -1,10 +1,11 @@
 /** The passwords in what a wait says of itself. A question is stored as it was asked, and masked when it is shown. */
 import type { Json, WaitDetail } from "../entries.ts"
+import { type Choices, maskChoices } from "./choices.ts"
 import { hideInText, hidePasswords, type Passwords, passwordsIn } from "./passwords.ts"
 
 interface Wording {
   readonly message?: string
-  readonly question?: { readonly prompt: string; readonly context?: Json }
+  readonly question?: Choices & { readonly prompt: string; readonly context?: Json; readonly rejection?: string }
   readonly passwords?: Passwords | undefined
 }
 
@@ -12,7 +13,8 @@ interface Wording {
 export const detailWithPasswords = (text: string, known: Iterable<string>): string => {
   const { passwords: listed = [], searchText: _, ...detail } = JSON.parse(text) as WaitDetail
   const { message, question } = detail
-  const passwords = passwordsIn([message, question?.prompt, question?.context], new Set([...listed, ...known]))
+  const { prompt, context, options, schema, rejection } = question ?? {}
+  const passwords = passwordsIn([message, prompt, context, options, schema, rejection], new Set([...listed, ...known]))
   if (passwords === undefined) return listed.length === 0 ? text : JSON.stringify(detail)
   const shown = maskDetail({ ...detail, passwords }).question
   const searchText = shown && `${shown.prompt}\n${JSON.stringify(shown.context) ?? ""}`
@@ -23,10 +25,19 @@ export const maskDetail = <Detail extends Wording>(detail: Detail): Detail => {
   const { message, question, passwords } = detail
   if (passwords === undefined) return detail
   const context = question?.context === undefined ? {} : { context: hidePasswords(question.context, passwords) }
+  const rejection = question?.rejection === undefined ? {} : { rejection: hideInText(question.rejection, passwords) }
   return {
     ...detail,
     passwords: undefined,
     ...(message !== undefined && { message: hideInText(message, passwords) }),
-    ...(question && { question: { ...question, prompt: hideInText(question.prompt, passwords), ...context } })
+    ...(question && {
+      question: {
+        ...question,
+        prompt: hideInText(question.prompt, passwords),
+        ...context,
+        ...rejection,
+        ...maskChoices(question, passwords)
+      }
+    })
   }
 }
