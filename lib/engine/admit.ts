@@ -26,6 +26,7 @@ export interface Origin {
   readonly reason?: string | undefined
   readonly parent?: { readonly round: Round; readonly attached: boolean } | undefined
   readonly heritage?: EntryData["round"]["heritage"]
+  readonly uncached?: true | undefined
   readonly startedIn?: EntryData["round"]["startedIn"]
   /** Password answers that the payload or the key may hold, if it has no parent to tell. */
   readonly passwords?: Passwords | undefined
@@ -72,7 +73,7 @@ const insert = (
   const opening = openingEntry(
     0,
     core.now(),
-    { ...data, inputPasswords, strict: true, ...family, heritage: origin.heritage },
+    { ...data, inputPasswords, strict: true, ...family, heritage: origin.heritage, uncached: origin.uncached },
     payload
   )
   const parent = origin.parent && { round: origin.parent.round.address.ordinal, attached: origin.parent.attached }

@@ -29,7 +29,9 @@ import { checkId, checkName } from "./limits.ts"
 import { refreshQuestion, rewordInDrive, wasShown } from "./questions/reword.ts"
 import { openQuestionAt } from "./questions/tokens.ts"
 import type { Registration } from "./Registry.ts"
+import { findSuccessor } from "./retry/successor.ts"
 import { executeChild, startChild } from "./round/children.ts"
+import { claimClock } from "./round/clocks.ts"
 import { contendChild, noteDispatch } from "./round/contend.ts"
 import { dispatchStep } from "./round/dispatch.ts"
 import { identify, nodeOf } from "./round/identify.ts"
@@ -109,7 +111,9 @@ const deferredDone = Effect.fnUntraced(function* (core: Core, deferred: AnyDefer
   const round = roundIn(core, yield* Effect.context())
   if (round?.executionId === completion.executionId) return yield* round.waits.settle(address.name, text, completion.at)
   const completes = { ...address, exit: text, at: core.now() }
-  yield* owned(core, (by) => core.writer.raw(completeDeferred(completes), { ...by, completes }))
+  const notOpen = yield* owned(core, (by) => core.writer.raw(completeDeferred(completes), { ...by, completes }))
+  const retriedAs = notOpen && (yield* Effect.promise(() => findSuccessor(core.reader, address)))
+  return retriedAs === undefined ? undefined : { retriedAs }
 })
 
 const deferredDoneIfWaiting = Effect.fnUntraced(function* (
@@ -181,6 +185,10 @@ export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation
     note(core, ({ waits }, node) =>
       waits.open(clock.deferred.name, node, { dueAt: dueAt ?? core.now() + Duration.toMillis(clock.duration) })
     ) as Effect.Effect<void>,
+  claimClock: (name) =>
+    inRound(core, (round, services) =>
+      Effect.sync(() => claimClock(round.waits, name, Context.get(services, CurrentStep), nodeOf(round, services)))
+    ),
   recordNode: nodeRecorder(core),
   nodeRecordBytes: storedBytes,
   openWait: (wait) =>

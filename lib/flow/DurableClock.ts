@@ -15,7 +15,7 @@ export type { DurableClock }
 export const make = (options: { readonly name: string; readonly duration: Duration.Input }): DurableClock =>
   makeClock(options.name, durableMillis("duration", options.duration))
 
-/** Waits: in memory up to `inMemoryThreshold` (60 seconds), and parked beyond it. A loop may use one name. */
+/** Waits: in memory up to `inMemoryThreshold` (60 seconds), and parked beyond it. Sleeps may share a name. */
 export const sleep = (options: {
   readonly name: string
   readonly duration: Duration.Input

@@ -30,11 +30,12 @@ export const makeClock = (name: string, millis: number): DurableClock => ({
 export const recordedNow = makeAction({ name: "system/now", success: Schema.Number, execute: Clock.currentTimeMillis })
 
 /** A clock fires once, so each further sleep under one name needs a clock of its own. The first keeps the name. */
-export const nextClockName = (name: string): Effect.Effect<string, never, FlowInstance> =>
-  Effect.map(FlowInstance, ({ actionState }) => {
-    const earlier = actionState.nextOrdinal(`DurableClock/${name}`)
-    return earlier === 0 ? name : `${name} (${earlier + 1})`
-  })
+export const nextClockName = Effect.fnUntraced(function* (name: string) {
+  const earlier = (yield* FlowInstance).actionState.nextOrdinal(`DurableClock/${name}`)
+  const inStep = earlier === 0 ? name : `${name} (${earlier + 1})`
+  const { claimClock } = yield* FlowRuntime
+  return claimClock ? yield* claimClock(inStep) : inStep
+})
 
 /** Arms the clock of this name for an epoch time, and gives its deferred. */
 export const armClock = Effect.fnUntraced(function* (name: string, dueAt: number) {

@@ -155,6 +155,8 @@ export interface EntryData {
     readonly capabilityCeilings?: ReadonlyArray<ReadonlyArray<string>>
     /** In a retry, its children and their later rounds: the keys that steps keep when they run again. */
     readonly heritage?: Heritage
+    /** The node that a retry was asked to run again, which takes nothing from the cache. In its child, `true` for all. */
+    readonly uncached?: string | true
   }
   /** The round follows this plan from here on. Each further one is the next generation. `code` is a fingerprint. */
   readonly plan: { readonly digest: string; readonly code?: string }
@@ -289,12 +291,14 @@ export interface WaitDetail {
   /** The id of the node that waits. */
   readonly node?: string
   readonly token?: string
+  /** For a clock, the key of the step that sleeps on it. */
+  readonly sleeper?: string
   /** The nodes that have used a signal. A handler is the empty string. */
   readonly readers?: ReadonlyArray<string>
   readonly question?: Question
-  /** The loaded code that gave the question its prompt and context. */
+  /** The loaded code that gave the question its prompt, its context and its routing. */
   readonly wordedBy?: string
-  /** Set once those have changed while the question was open. */
+  /** Set once the prompt or the context has changed while the question was open. */
   readonly reworded?: Reworded
   /** What a step would have asked in place of its answered question, when its run was held for that. */
   readonly wouldAsk?: Pick<Question, "prompt" | "context">
@@ -304,7 +308,7 @@ export interface WaitDetail {
   readonly attempt?: number
   /** The failure or refusal behind the wait. */
   readonly message?: string
-  /** The passwords in the message, the prompt and the context. */
+  /** The passwords in the message and the question. */
   readonly passwords?: ReadonlyArray<string>
   /** The prompt and the context without those passwords. A search looks here in their place. */
   readonly searchText?: string

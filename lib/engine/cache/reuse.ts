@@ -7,6 +7,7 @@ import { sha256 } from "../../plan/digest.ts"
 import * as Results from "../../store/cache/results.ts"
 import type { PrismaClient } from "../../store/database/Database.ts"
 import type { Json } from "../../store/entries.ts"
+import { skipsCache } from "../round/heritage.ts"
 import type { Dispatch } from "../round/identify.ts"
 import type { Body, Outcome, Run, Surroundings } from "../round/surroundings.ts"
 import type { Tree } from "../workspace/tree.ts"
@@ -74,6 +75,7 @@ class Reuse {
       const key = cacheKey(dispatch, this.environments, reads)
       const found = yield* Effect.promise(() => Results.findResult(client, key))
       this.#slot = { key, reads, found }
+      if (skipsCache(round, dispatch.nodeId)) return undefined
       const ttlMs = cachePolicyOf(action.annotations)?.ttlMs ?? Infinity
       if (!found || round.core.now() - found.createdAt >= ttlMs) return undefined
       if (sha256(key + found.result) !== found.digest) return yield* this.#evict(found, "result")

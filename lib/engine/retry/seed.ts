@@ -9,6 +9,7 @@ import { openingEntry } from "../admit.ts"
 import type { Begun } from "../adopt/record.ts"
 import { executionIdOf } from "../executionIds.ts"
 import { familyOf, type Round } from "../round/Round.ts"
+import { Course } from "./Course.ts"
 import type { Fates } from "./Fates.ts"
 import { isSound } from "./source.ts"
 
@@ -39,7 +40,8 @@ const keptNodes = (fates: Fates, trial: Round | undefined): ReadonlyArray<Carrie
     })
 }
 
-const openingOf = ({ source }: Fates, heritage: Heritage, at: number) => {
+const openingOf = (fates: Fates, heritage: Heritage, at: number, trial: Round | undefined) => {
+  const { source } = fates
   const { history, address } = source.round
   const { deadline, maxRounds } = history.opening
   const opening: EntryData["round"] = {
@@ -47,7 +49,8 @@ const openingOf = ({ source }: Fates, heritage: Heritage, at: number) => {
     family: familyOf(source.round),
     maxRounds: address.ordinal === 0 ? source.registration.flow.maxRounds : maxRounds,
     deadline: deadline && { ...deadline, startedAtMs: at },
-    heritage
+    heritage,
+    uncached: trial && new Course(fates, trial).from
   }
   return openingEntry(address.ordinal, at, opening, history.payload!)
 }
@@ -58,7 +61,7 @@ export const seedOf = (fates: Fates, heritage: Heritage, waits: Seed["waits"], a
   const { ordinal } = round.address
   const graph = JSON.stringify(after)
   const plan = { digest: sha256(graph), graph }
-  const entries = [openingOf(fates, heritage, at)]
+  const entries = [openingOf(fates, heritage, at, trial)]
   const add = <Kind extends EntryKind>(kind: Kind, data: EntryData[Kind], more: Partial<NewEntry> = {}) =>
     entries.push({ round: ordinal, seq: entries.length, kind, at, data: JSON.stringify(data), ...more })
 

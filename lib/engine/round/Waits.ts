@@ -110,13 +110,14 @@ export class Waits {
     const wait = known?.state === "open" ? known : { ...blank, name }
     const dueAt = wait.dueAt ?? opening.dueAt ?? null
     const childNo = wait.childNo ?? opening.childNo ?? null
+    const own = () => ({ node, sleeper: known && detailOf(known).sleeper })
     if (wait.reason === null && opening.reason !== undefined) {
       const { reason, wakeAt, detail } = opening
       checkId("The reason of a wait", reason)
       const shown = { reason, wakeAt: dueAt ?? (Number.isFinite(wakeAt) ? wakeAt! : null), openedAt: this.now() }
-      this.#put({ ...wait, ...shown, dueAt, childNo, detail: JSON.stringify({ node, ...detail }) })
+      this.#put({ ...wait, ...shown, dueAt, childNo, detail: JSON.stringify({ ...own(), ...detail }) })
     } else if (wait !== known || dueAt !== wait.dueAt || childNo !== wait.childNo) {
-      this.#put({ ...wait, dueAt, childNo, detail: wait.detail ?? JSON.stringify({ node }) })
+      this.#put({ ...wait, dueAt, childNo, detail: wait.detail ?? JSON.stringify(own()) })
     }
   }
 

@@ -17,7 +17,7 @@ import { admit, type Origin } from "../admit.ts"
 import { readExit } from "../exits.ts"
 import { holdOnStaleAnswer } from "../questions/staleAnswers.ts"
 import { carriedTo, rejoin, unclaimed, wouldRepeat } from "./carried.ts"
-import { breaksPromise, heritageOfChild } from "./heritage.ts"
+import { breaksPromise, heritageOfChild, skipsCache } from "./heritage.ts"
 import { nodeOf } from "./identify.ts"
 import { CurrentStep, type Round } from "./Round.ts"
 
@@ -71,6 +71,7 @@ const beginChild = Effect.fnUntraced(function* (
   const child = yield* admit(round.core, flow, options, {
     parent: { round, attached: true },
     heritage,
+    uncached: skipsCache(round, node) || undefined,
     startedIn: startedIn(round, yield* Effect.context())
   })
   if (!child) {

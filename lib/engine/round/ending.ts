@@ -65,10 +65,11 @@ export const handingOff = (
   const data = { flow, inputMasks: schema && masksOf(schema, payload), maxRounds, deadline, capabilityCeilings }
   const text = exactJson(`The payload of the flow "${flow}"`, payload)
   const heritage = heritageOfRound(history.opening.heritage, roundOrdinal, flow, payload)
+  const uncached = history.opening.uncached === true || undefined
   const opening = openingEntry(
     roundOrdinal,
     core.now(),
-    { ...data, inputPasswords: passwords.in(payload), strict: true, family, startedIn, heritage },
+    { ...data, inputPasswords: passwords.in(payload), strict: true, family, startedIn, heritage, uncached },
     text
   )
   return { status: "handoff", exit: Exit.void, opening }

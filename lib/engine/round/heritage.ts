@@ -104,3 +104,9 @@ export const heritageOfRound = (before: Heritage | undefined, round: number, flo
   )
   return { ...(own ?? blank), later: before.later.filter((other) => other.round > round) }
 }
+
+/** Whether an operator chose this node, or one that led to this run, to run again. */
+export const skipsCache = ({ history }: Round, nodeId: string | undefined): boolean => {
+  const { uncached } = history.opening
+  return uncached === true || (uncached !== undefined && uncached === nodeId)
+}

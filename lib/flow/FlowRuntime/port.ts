@@ -98,8 +98,11 @@ export class FlowRuntime extends Context.Service<
     readonly deferredResult: (
       deferred: DurableDeferred.AnyWithProps
     ) => Effect.Effect<Option.Option<Exit.Exit<unknown, unknown>>, never, FlowInstance>
-    /** The first completion stands. */
-    readonly deferredDone: (deferred: DurableDeferred.AnyWithProps, options: Completion) => Effect.Effect<void>
+    /** The first completion stands. If a retry has replaced the execution, this gives that one's id and records nothing. */
+    readonly deferredDone: (
+      deferred: DurableDeferred.AnyWithProps,
+      options: Completion
+    ) => Effect.Effect<void | { readonly retriedAs: string }>
     readonly deferredDoneIfWaiting: (
       deferred: DurableDeferred.AnyWithProps,
       options: Completion & { readonly reason: string; readonly token: string; readonly revision?: string | undefined }
@@ -109,6 +112,8 @@ export class FlowRuntime extends Context.Service<
       flow: Flow.Any,
       options: { readonly executionId: string; readonly clock: DurableClock; readonly dueAt?: number | undefined }
     ) => Effect.Effect<void>
+    /** The name under which the running step sleeps: this one, unless another step's clock has it. */
+    readonly claimClock?: ((name: string) => Effect.Effect<string, never, FlowInstance>) | undefined
     readonly recordNode?: NodeRecorder | undefined
     /** An upper bound on the bytes that `recordNode` would store. */
     readonly nodeRecordBytes?: ((record: NodeRecord) => number) | undefined

@@ -7,6 +7,17 @@ import { FlowRuntime } from "../FlowRuntime/port.ts"
 import type { DurableDeferred } from "./model.ts"
 import { type Token, TokenInvalid, TokenParsed } from "./token.ts"
 
+const runRetried = (flowName: string, executionId: string, deferredName: string) =>
+  Effect.fail(
+    new TokenInvalid({
+      code: "run_retried",
+      message:
+        `The token's run has ended and was retried as "${executionId}", so nothing was recorded. ` +
+        "If this result holds for the retry too, send it again with this error's retryToken",
+      retryToken: new TokenParsed({ flowName, executionId, deferredName }).asToken
+    })
+  )
+
 /** Completes the deferred with an exit. */
 export const done = <Success extends Schema.Constraint, Error extends Schema.Constraint>(
   self: DurableDeferred<Success, Error>,
@@ -16,6 +27,8 @@ export const done = <Success extends Schema.Constraint, Error extends Schema.Con
     deferredName === self.name
       ? FlowRuntime.use((runtime) =>
           runtime.deferredDone(self, { flowName, executionId, deferredName, exit: options.exit })
+        ).pipe(
+          Effect.flatMap((missed) => (missed ? runRetried(flowName, missed.retriedAs, deferredName) : Effect.void))
         )
       : new TokenInvalid({ code: "deferred_mismatch", message: `The token is not for the deferred "${self.name}"` })
   )

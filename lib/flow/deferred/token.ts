@@ -19,10 +19,12 @@ export const Token: Schema.brand<Schema.String, TokenTypeId> = Schema.String.pip
 
 /** A token that does not parse, or that names another deferred than the one it was given with. */
 export class TokenInvalid extends Schema.TaggedError<TokenInvalid>()("@smthrs/flow/DurableDeferred/TokenInvalid", {
-  code: Schema.Literals(["malformed_token", "deferred_mismatch"]).pipe(
+  code: Schema.Literals(["malformed_token", "deferred_mismatch", "run_retried"]).pipe(
     Schema.withConstructorDefault(Effect.succeed("malformed_token" as const))
   ),
-  message: Schema.String
+  message: Schema.String,
+  /** With `run_retried`, the token of the same deferred in the retry. */
+  retryToken: Schema.optionalKey(Token)
 }) {}
 
 const encode = (...parts: [flowName: string, executionId: string, deferredName: string]) =>

@@ -47,6 +47,7 @@ const earlyStatement = statement(
     WHERE NOT EXISTS (SELECT 1 FROM "PrunedRun" WHERE "id" = given."runId") ON CONFLICT DO NOTHING`
 )
 
+/** Gives the reason if no open run has this id. */
 export const completeDeferred =
   ({ runId, round, name, exit, at }: Completion) =>
   async (sql: Sql, news: News) => {
@@ -58,6 +59,7 @@ export const completeDeferred =
     if (run === "run_not_found" && round === undefined) await query(sql, earlyStatement, [[runId, name, exit, at]])
     else if (typeof run !== "string" && (round ?? run.round) === run.round)
       await record(sql, run, name, exit, { at }, news)
+    return typeof run === "string" ? run : undefined
   }
 
 const reasonStatement = statement(

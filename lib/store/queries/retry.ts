@@ -31,6 +31,15 @@ export const findRetries = async (
   return links
 }
 
+/** The link to a run's retry or, if that has been retried in turn, to the last of them. */
+export const findLatestRetry = async (
+  client: Pick<Transaction, "retry">,
+  source: Pick<Retry, "sourceNo"> | Pick<Retry, "sourceId">
+): Promise<Retry | undefined> => {
+  const link = await client.retry.findFirst({ where: source, orderBy: { runNo: "desc" } })
+  return link ? ((await findLatestRetry(client, { sourceNo: link.runNo })) ?? link) : undefined
+}
+
 /** Whether none of these runs has been deleted. */
 export const areAllThere = async (
   client: Pick<Transaction, "run">,
