@@ -1,4 +1,6 @@
-import { expect, onTestFinished, test, vi } from "vitest"
+import * as Effect from "effect/Effect"
+import { expect, test } from "vitest"
+import { DurableClock, DurableDeferred, HumanTask } from "../flow/index.ts"
 import { ask, idsOf } from "./test-support/people.ts"
 import { serve } from "./test-support/serve.ts"
 
@@ -105,12 +107,12 @@ test("cancelling a run closes its task, which says why and refuses a late answer
 })
 
 test("a task that timed out says so", async () => {
-  const first = await serve()
-  const { id, runId, deadline } = await ask(first, { timeoutMs: 3_600_000 })
-  await first.stop()
-  vi.useFakeTimers({ toFake: ["Date"], now: deadline, shouldAdvanceTime: true })
-  onTestFinished(() => void vi.useRealTimers())
-  const box = await first.restart()
+  const box = await serve()
+  const { id, runId, name } = await ask(box, { timeoutMs: 3_600_000 })
+  // The test fires the deadline's clock itself, so that the question is sure to be open by then.
+  const { deferred } = DurableClock.make({ name: `${HumanTask.tag}/${name}`, duration: 0 })
+  const token = DurableDeferred.tokenFromExecutionId(deferred, { flow: { _tag: "Ask" }, executionId: runId })
+  await Effect.runPromiseWith(box.services)(DurableDeferred.succeed(deferred, { token, value: undefined }))
   await box.reaches(runId, "failed")
   expect((await box.api.getTask(id)).closed.reason).toBe("timed_out")
   expect((await box.api.listTasks({ view: "answered" })).total).toBe(0)
