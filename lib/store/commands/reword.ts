@@ -51,9 +51,10 @@ export const reword =
     if (wait?.state !== "open" || !before.question) return undefined
     // Two people may have opened the question at once.
     if (before.wordedBy === code && !isDriver) return undefined
-    const { prompt, context, assignees, excludeStarter } = wording
+    const { prompt, context } = isNewWording ? wording : before.question
+    const { assignees, excludeStarter } = wording
     const question = { ...before.question, prompt, context, assignees, excludeStarter }
-    const isSameContext = JSON.stringify(before.question.context) === JSON.stringify(wording.context)
+    const isSameContext = JSON.stringify(before.question.context) === JSON.stringify(context)
     const hasNewContext = before.reworded?.hasNewContext === true || !isSameContext
     const reworded = isNewWording ? { at, hasNewContext, readBy: [], refused: [] } : before.reworded
     const detail = { ...before, question, wordedBy: code, reworded }
