@@ -21,5 +21,11 @@ export const isDate = (text: string): boolean => /^\d{4}-\d\d-\d\d$/.test(text) 
 /** A time of RFC 3339, which has seconds and a zone. A leap second is refused, since a `Date` cannot hold it. */
 export const isDateTime = (text: string): boolean => rfc3339.test(text) && dayExists(text)
 
-/** A day, which means its start in UTC, or a time of ISO 8601 with its zone. */
-export const isInstant = (text: string): boolean => iso8601.test(text) && dayExists(text)
+/** Databases and Python write a space for the `T`. `Date` guesses at the century of an early year in that form. */
+const withT = (text: string) => text.replace(/^([1-9]\d{3}-\d\d-\d\d) /, "$1T")
+
+/** As in `Thu, 04 Mar 2027 10:00:00 GMT`. */
+const isHttpDate = (text: string) => text.endsWith(" GMT") && new Date(text).toUTCString() === text
+
+/** A day, which means its start in UTC, or a time with its zone. */
+export const isInstant = (text: string): boolean => (iso8601.test(withT(text)) && dayExists(text)) || isHttpDate(text)

@@ -151,3 +151,14 @@ it("refuses no start by a round that 0.1.0 opened, since it may be a replay", ()
   )
   expect(Effect.runSync(replay)).toEqual({})
 })
+
+it.each([Schema.Date, Schema.DateTimeUtc])("takes other ways to write a time that name its zone (%#)", (schema) => {
+  const read = (text) =>
+    Effect.runSync(
+      Effect.match(decodeEntered(schema, text), { onSuccess: (time) => time.toJSON(), onFailure: () => "refused" })
+    )
+  for (const text of ["2027-03-04 11:00:00+01:00", "2027-03-04 10:00Z", "Thu, 04 Mar 2027 10:00:00 GMT"])
+    expect(read(text)).toBe("2027-03-04T10:00:00.000Z")
+  for (const text of ["2027-03-04 10:00:00", "0027-03-04 10:00Z", "2027-02-30 10:00Z", "Tue, 30 Feb 2027 10:00:00 GMT"])
+    expect(read(text)).toBe("refused")
+})
