@@ -22,6 +22,9 @@ const disabledFeatures = [
   "PaintHolding"
 ]
 
+// Servers list withdrawn access there, which would otherwise be in the home directory.
+process.env.XDG_STATE_HOME = `${import.meta.dirname}/node_modules/.cache/state`
+
 /** The tests start the built command themselves, so run `npm run build` first. */
 export default defineConfig({
   testDir: "e2e",
