@@ -5,7 +5,7 @@ import * as PersistedQueue from "effect/persistence/PersistedQueue"
 import * as Schema from "effect/Schema"
 import { execFileSync, execSync } from "node:child_process"
 import { join } from "node:path"
-import { describe, expect, it } from "vitest"
+import { describe, expect, it, onTestFinished, vi } from "vitest"
 import { DurableQueue, WaitFor } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
 import { scratch } from "../../store/database/test-support/databases.ts"
@@ -112,6 +112,8 @@ it("each payment raises the count, however soon it follows another", async () =>
   })
   const count = async () => (await world.client.databaseFile.findFirstOrThrow()).count
   const before = await count()
+  vi.spyOn(performance, "now").mockReturnValue(performance.now())
+  onTestFinished(() => void vi.restoreAllMocks())
   await begin()
   await result()
   expect((await count()) - before).toBeGreaterThanOrEqual(5)
