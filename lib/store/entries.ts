@@ -336,6 +336,8 @@ export interface EarlierStep {
   readonly node?: string
   readonly key: string
   readonly hasResult: boolean
+  /** It had another input, and is suspect only because its plan has lost it. */
+  readonly hasOtherInput?: true
 }
 
 export interface HeldStep extends StepName {

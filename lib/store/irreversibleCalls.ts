@@ -32,7 +32,8 @@ export interface BegunCall {
 const short = (text: string) => sha256(text).slice(0, 16)
 const sortable = (whole: number, digits: number) => Math.floor(whole).toString(36).padStart(digits, "0")
 
-const kindPrefix = ({ family, action }: IrreversibleCall, kind: string) => `${family}/${short(action)}/${kind[0]}/`
+const actionPrefix = ({ family, action }: IrreversibleCall) => `${family}/${short(action)}/`
+const kindPrefix = (call: IrreversibleCall, kind: string) => `${actionPrefix(call)}${kind[0]}/`
 const inputPrefix = (call: IrreversibleCall) => `${kindPrefix(call, call.input.kind)}${short(call.input.text)}/`
 const sitePart = ({ site }: IrreversibleCall) => `${short(JSON.stringify(site))}/`
 const runPart = (runNo: number) => `${sortable(runNo, 8)}/`
@@ -54,9 +55,20 @@ interface Row {
   readonly data: string
 }
 
+const rowColumns = `g."from", e."call", e."runNo", r."id" AS "runId", e."round", e."at", e."data"`
+
+const begunCall = ({ call: text, runNo, runId, round, at, data }: Row, call: IrreversibleCall): BegunCall => ({
+  runNo,
+  runId,
+  round,
+  at,
+  attempt: JSON.parse(data) as AttemptData,
+  isSameSite: `${text.split("/")[4]}/` === sitePart(call)
+})
+
 const lastInEachRange = statement(
   ({ given, join }) => `${given("from", "until")}
-    SELECT g."from", e."call", e."runNo", r."id" AS "runId", e."round", e."at", e."data" FROM given g ${join} "Entry" e
+    SELECT ${rowColumns} FROM given g ${join} "Entry" e
     ON (e."runNo", e."round", e."seq") = (SELECT "runNo", "round", "seq" FROM "Entry"
       WHERE "call" >= g."from" AND "call" < g."until" ORDER BY "call" DESC LIMIT 1)
     ${join} "Run" r ON r."no" = e."runNo"`
@@ -87,45 +99,52 @@ export const findSameCalls = async (
     })
   }
   found.push(...(await query<Row>(sql, lastInEachRange, inOwnRun)))
-  return found.map(({ call: text, runNo: no, runId, round, at, data }) => ({
-    runNo: no,
-    runId,
-    round,
-    at,
-    attempt: JSON.parse(data) as AttemptData,
-    isSameSite: `${text.split("/")[4]}/` === sitePart(call)
-  }))
+  return found.map((row) => begunCall(row, call))
 }
 
-/**
- * Attempts that a person has agreed may happen again: the steps of a run with these `keys`, and in it or beneath it
- * those whose action or flow has one of the `names`.
- */
+const lastOfEachRun = statement(
+  ({ given, join }) => `${given("from", "until", "runNo")}
+    SELECT ${rowColumns} FROM given g ${join} "Entry" e
+    ON (e."runNo", e."round", e."seq") = (SELECT "runNo", "round", "seq" FROM "Entry"
+      WHERE "runNo" = g."runNo" AND "call" >= g."from" AND "call" < g."until" ORDER BY "call" DESC LIMIT 1)
+    ${join} "Run" r ON r."no" = e."runNo"`
+)
+
+/** Calls of the same action with any input: one of the run `runNo`, one of the family's first run, and one of any. */
+export const sampleCalls = async (
+  sql: Sql,
+  call: IrreversibleCall,
+  runNo: number
+): Promise<ReadonlyArray<BegunCall>> => {
+  const range = under(actionPrefix(call))
+  const ofAny = await query<Row>(sql, lastInEachRange, [range])
+  const others = ofAny.length === 0 ? [] : [...new Set([runNo, call.family])].filter((no) => no !== ofAny[0]!.runNo)
+  const ofRuns = await query<Row>(
+    sql,
+    lastOfEachRun,
+    others.map((no) => [...range, no])
+  )
+  return [...ofRuns, ...ofAny].map((row) => begunCall(row, call))
+}
+
+/** Steps of a run whose call a person has agreed may happen again. */
 export interface AllowedRepeat {
   readonly runId: string
-  readonly keys?: ReadonlyArray<string>
-  readonly names?: ReadonlyArray<string>
+  readonly keys: ReadonlyArray<string>
 }
 
-const forget = async (tx: Transaction, runNo: number, isAllowed: (attempt: AttemptData) => boolean) => {
-  const select = { round: true, seq: true, data: true, call: true }
-  for (const { round, seq, data, call } of await tx.entry.findMany({ where: { runNo, kind: "started" }, select })) {
-    if (call === null || !isAllowed(JSON.parse(data) as AttemptData)) continue
-    await tx.entry.updateMany({ where: { runNo, round, seq }, data: { call: null } })
-  }
-}
-
-/** Takes attempts out of the index, so that nobody is asked about them a second time. */
+/** Takes their attempts out of the index, so that nobody is asked about them a second time. */
 export const allowRepeats = async (tx: Transaction, allowed: ReadonlyArray<AllowedRepeat>): Promise<void> => {
-  const select = { no: true, flow: true }
-  for (const { runId, keys = [], names = [] } of allowed) {
+  for (const { runId, keys } of allowed) {
+    const run = await tx.run.findUnique({ where: { id: runId }, select: { no: true } })
+    const where = { runNo: run?.no ?? 0, call: { not: null } }
     const chosen = new Set(keys)
-    const runs = (await tx.run.findMany({ where: { id: runId }, select })).map((run) => ({ ...run, isNamed: false }))
-    for (const { no, flow, isNamed: isBeneathNamed } of runs) {
-      const isNamed = isBeneathNamed || names.includes(flow)
-      await forget(tx, no, ({ key, action }) => isNamed || chosen.has(key) || names.includes(action))
-      const children = names.length > 0 ? await tx.run.findMany({ where: { parentNo: no }, select }) : []
-      for (const child of children) runs.push({ ...child, isNamed })
+    for (const { round, seq, data } of await tx.entry.findMany({
+      where,
+      select: { round: true, seq: true, data: true }
+    })) {
+      if (!chosen.has((JSON.parse(data) as AttemptData).key)) continue
+      await tx.entry.updateMany({ where: { ...where, round, seq }, data: { call: null } })
     }
   }
 }

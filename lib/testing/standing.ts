@@ -2,8 +2,10 @@
 import * as Effect from "effect/Effect"
 import { showQuarantine } from "../operator/quarantine.ts"
 import { readWaitDetail } from "../operator/stored.ts"
+import { maxBriefLength, showExit } from "../operator/values.ts"
 import { showWait } from "../operator/waits.ts"
 import { hasEnded, type RunStatus, waitReasons } from "../store/entries.ts"
+import { findEnd } from "../store/queries/journal.ts"
 import { findRunRecord } from "../store/queries/runs.ts"
 
 const unlimited = 2 ** 31 - 1
@@ -19,6 +21,10 @@ export const readStanding = Effect.fnUntraced(function* (id: string) {
       return { ...showWait(wait, related), question, isReworded: reworded !== undefined }
     }),
     quarantine: (!hasEnded(run.status) && showQuarantine(quarantine)?.causes) || [],
+    failure:
+      run.status === "failed"
+        ? showExit(yield* findEnd(run.no, run.round, maxBriefLength), maxBriefLength).error
+        : undefined,
     children: children.map((child) => child.id)
   }
 })
@@ -48,7 +54,8 @@ const describeWait = ({ reason, question, signal, subject, wakeAt, message }: St
   return `"${reason}"${subject ? ` of "${subject}"` : ""}${message ? `: ${message}` : ""}`
 }
 
-const describeStanding = ({ flow, status, waits, quarantine }: Standing) => [
+const describeStanding = ({ flow, status, waits, quarantine, failure }: Standing) => [
+  ...(failure ? [`"${flow}" has failed: ${JSON.stringify(failure)}`] : []),
   ...quarantine.map(({ cause, message }) => `"${flow}" is quarantined as ${cause}: ${message}`),
   ...waits.map((wait) => `"${flow}" waits for ${describeWait(wait)}`),
   ...(status === "running"

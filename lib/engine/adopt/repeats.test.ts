@@ -151,6 +151,7 @@ it("an irreversible action that moves out of a kept step needs consent to run ag
   expect(outer).toMatchObject({ fate: "kept", inside: ["pay"], needsConsent: true })
   expect(await run.refusal()).toMatchObject({ code: "consent_required" })
   await run.adopt({ consent: [outer.id] })
+  await run.letRepeat()
   expect(run.calls()).toEqual(["outer", "pay"])
 })
 
@@ -163,7 +164,8 @@ it("an irreversible action that moves out of a kept child's child holds the run,
   const [child] = (await run.preview()).steps
   expect(child).toMatchObject({ kind: "child", fate: "kept", inside: ["pay"], needsConsent: true })
   expect(await run.refusal()).toMatchObject({ code: "consent_required" })
-  expect(await run.adopt({ consent: [child.id] })).toBe("completed")
+  expect(await run.adopt({ consent: [child.id] })).toBe("quarantined")
+  expect(await run.letRepeat()).toBe("completed")
 })
 
 it("a plan may gain an irreversible action that no child has begun", async () => {
@@ -180,7 +182,8 @@ it("a run is held when an action moves out of a kept step to a place that it has
   expect(await run.signal()).toBe("quarantined")
   expect(run.calls()).toEqual(["outer"])
   expect(await run.refusal()).toMatchObject({ code: "consent_required" })
-  expect(await run.adopt({ consent: [(await run.preview()).steps[0].id] })).toBe("completed")
+  expect(await run.adopt({ consent: [(await run.preview()).steps[0].id] })).toBe("quarantined")
+  expect(await run.letRepeat()).toBe("completed")
 })
 
 describe("an answer", () => {

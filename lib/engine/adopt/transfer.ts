@@ -44,19 +44,9 @@ const waitMover = (reviewed: ReadonlyArray<Reviewed>, formerly: string): Transfe
   }
 }
 
-const shownRepeats = (runId: string, reviewed: ReadonlyArray<Reviewed>): Transfer["repeats"] =>
-  reviewed
-    .filter(({ needsConsent, repeatedBy }) => needsConsent && repeatedBy.length > 0)
-    .map(({ item: { id, action, step, nested, inside }, to }) => {
-      if (!step) return { runId: id, names: to === undefined ? [action] : inside }
-      const keys = [...(to === undefined ? [step] : []), ...nested].map(({ key }) => key)
-      const ownActions = new Set(nested.map((inner) => firstOf(inner).action))
-      return { runId, keys, names: inside.filter((name) => !ownActions.has(name)) }
-    })
-
 /** `pairs` are the plans' nodes by position. `isAhead` is whether a replay of the new plan stops short of a kept step. */
 export const transferOf = (
-  { history, nodes, core, address }: Round,
+  { history, nodes, core }: Round,
   { found, lost, verdicts }: Match,
   reviewed: ReadonlyArray<Reviewed>,
   pairs: ReadonlyMap<number, number>,
@@ -105,7 +95,6 @@ export const transferOf = (
       exit: successText("A verdict", { join: joinDigest(node), deciders: deciders.map(memberName) })
     })),
     abandoned: left.flatMap(({ item }) => item.childNo ?? []),
-    repeats: shownRepeats(address.runId, reviewed),
     keptAnswers: []
   }
 }

@@ -94,7 +94,8 @@ const expectConsentFor = async (run, action) => {
   const asked = (await run.preview()).steps.filter(({ needsConsent }) => needsConsent)
   expect(asked).toMatchObject([{ action: action ?? expect.any(String) }])
   expect(await run.refusal()).toMatchObject({ code: "consent_required" })
-  expect(await run.adopt({ consent: [asked[0].id] })).toBe("completed")
+  await run.adopt({ consent: [asked[0].id] })
+  expect(await run.letRepeat()).toBe("completed")
 }
 
 /** Code for a retry: the run fails at "tell". */

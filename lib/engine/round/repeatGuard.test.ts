@@ -73,6 +73,11 @@ const live = async (first) => {
       const keys = steps.map(({ key }) => key)
       return command((control) => control.decideRepeat(id, keys, decision, operator))
     },
+    adopt: async () => {
+      const { state, steps } = await engine.run(engine.control.adoptions.preview("run", {}))
+      const consent = steps.filter(({ needsConsent }) => needsConsent).map(({ id }) => id)
+      return command(({ adoptions }) => adoptions.adopt("run", { state, choices: {}, consent }, operator))
+    },
     result: () => engine.run(root.execute({ n: 0 }, { executionId: "run" }))
   }
 }
@@ -183,12 +188,25 @@ it("a payment that an adoption has left behind is held when it turns up inside a
   const run = await live((kit) => inOrder(kit.pay(), signal(), kit.step("fulfil")))
   await run.deploy((kit) => inOrder(signal(), kit.step("fulfil", kit.payInside())))
   expect(await run.signal()).toBe("plan_changed")
-  const { state, steps } = await run.engine().run(run.engine().control.adoptions.preview("run", {}))
-  const consent = steps.filter(({ needsConsent }) => needsConsent).map(({ id }) => id)
-  const adopted = await run.command(({ adoptions }) =>
-    adoptions.adopt("run", { state, choices: {}, consent }, operator)
-  )
-  expect([adopted, run.paid]).toEqual(["may_repeat", ["ann"]])
+  expect([await run.adopt(), run.paid]).toEqual(["may_repeat", ["ann"]])
+})
+
+it("a payment that moves with another input into a child that waits is held there", async () => {
+  const version = (first, last) => (kit) => inOrder(first(kit), child("kid", inOrder(signal(), last(kit))))
+  const run = await live(version((kit) => kit.pay("ann"), nothing))
+  await run.deploy(version(nothing, (kit) => kit.pay("Ann")))
+  const { id } = await run.world.client.run.findFirstOrThrow({ where: { flow: "kid" } })
+  expect([await run.command((control) => control.signal(id, "go", null, operator)), run.paid]).toEqual([
+    "may_repeat",
+    ["ann"]
+  ])
+})
+
+it("a payment that has moved out of a child can take the earlier result after the adoption", async () => {
+  const run = await live((kit) => inOrder(child("kid", kit.pay()), signal(), nothing()))
+  await run.deploy((kit) => inOrder(child("kid", nothing()), signal(), kit.pay()))
+  expect([await run.signal(), await run.adopt()]).toEqual(["plan_changed", "may_repeat"])
+  expect([await run.decide("reuse"), await run.result(), run.paid]).toEqual(["completed", "receipt 1", ["ann"]])
 })
 
 it("a retry is held before it repeats inside a step what a kept step did", async () => {
@@ -259,6 +277,22 @@ describe("rounds", () => {
     await run.signal("go 0")
     await run[how](payingIn(2))
     expect([await run.signal("go 1"), run.paid]).toEqual(["may_repeat", ["ann"]])
+  })
+
+  it("a payment that moves to a later round with another input is held once", async () => {
+    const run = await live(loop((kit, n) => (n === 0 ? kit.pay("ann") : nothing())))
+    await run.signal("go 0")
+    await run.deploy(loop((kit, n) => (n === 2 ? inOrder(kit.pay("Ann"), kit.pay("bob")) : nothing())))
+    expect(await run.signal("go 1")).toBe("may_repeat")
+    expect([await run.decide("reuse"), run.paid]).toEqual(["suspended", ["ann", "bob"]])
+  })
+
+  it("a loop whose amount a deploy changes is not held", async () => {
+    const run = await live(loop((kit, n) => kit.pay(`old ${n}`)))
+    await run.deploy(loop((kit, n) => kit.pay(n === 0 ? "old 0" : `new ${n}`)))
+    await run.signal("go 0")
+    await run.deploy(loop((kit, n) => kit.pay(`new ${n}`)))
+    expect([await run.signal("go 1"), run.paid]).toEqual(["suspended", ["old 0", "new 1", "new 2"]])
   })
 
   it("a payment is held when the child that made it in an earlier round is no longer started there", async () => {

@@ -7,12 +7,12 @@ import { idempotencyText } from "../../flow/Action/keys.ts"
 import { outermostKey } from "../../store/carried.ts"
 import type { EarlierStep, EntryData } from "../../store/entries.ts"
 import { foldHistory, type History, lastAttempt, type Step } from "../../store/history.ts"
-import { type BegunCall, findSameCalls, type IrreversibleCall } from "../../store/irreversibleCalls.ts"
+import { type BegunCall, findSameCalls, type IrreversibleCall, sampleCalls } from "../../store/irreversibleCalls.ts"
 import { mayHaveActed } from "../adopt/record.ts"
 import type { Dispatch } from "./identify.ts"
 import { newCalls } from "./newCalls.ts"
 import { familyOf, firstOf, type Round } from "./Round.ts"
-import { stillMakesCall } from "./stillCalled.ts"
+import { hasLostCall, stillMakesCall } from "./stillCalled.ts"
 
 /** The steps around a step, outermost first. */
 const stepsAround = (steps: History["steps"], parentKey: string | undefined): ReadonlyArray<Step> => {
@@ -61,7 +61,8 @@ const dependsOnOrder = ({ round, action, inputDigest, previousKey }: Dispatch): 
     earlier: { runNo: lease.runNo, runId, round: ordinal, ...describeStep(previous!) },
     message:
       `"${action.name}" is called several times in one place, and only their order tells the calls apart. ` +
-      "The code has changed since the last of them, so the next may do again what an earlier one did."
+      "The code has changed since the last of them, so the next may do again what an earlier one did. " +
+      "An idempotencyKey for each item would tell them apart."
   }
 }
 
@@ -195,6 +196,33 @@ const judge = Effect.fnUntraced(function* (
   }
 })
 
+/** Say a deploy moves a payment to the next round, and takes a fee off it. The inputs differ, but a plan has lost it. */
+const findLostCall = Effect.fnUntraced(function* (
+  dispatch: Dispatch,
+  call: IrreversibleCall
+): Effect.fn.Return<Repeat | undefined> {
+  const { round } = dispatch
+  const ownNo = round.address.lease.runNo
+  for (const begun of yield* Effect.promise(() => sampleCalls(round.core.reader.client, call, ownNo))) {
+    if (begun.attempt.code === round.fingerprint || wasPlanned(dispatch, begun)) continue
+    const earlier = yield* Effect.promise(() => readEarlier(round, begun))
+    if (!earlier || earlier.isSameRound) continue
+    const { runNo, runId, step, history } = earlier
+    const { flow } = history.opening
+    // Another member of a fan-out has paid for something else.
+    if (runNo !== ownNo && runNo !== call.family && flow === call.site[0]) continue
+    const outermost = history.steps.get(outermostKey(history.steps, step.key))!
+    if (!(yield* hasLostCall(round, earlier, outermost))) continue
+    return {
+      earlier: { runNo, runId, round: earlier.round, ...describeStep(step), hasOtherInput: true },
+      message:
+        `"${call.action}" cannot be undone, and has begun before in the flow "${flow}", with another input. ` +
+        "The code has changed so that it is no longer called there, and may have moved that call here."
+    }
+  }
+  return undefined
+})
+
 /** The earlier call that a step which has not begun may repeat. */
 export const findRepeat = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Return<Repeat | undefined> {
   const { core, address } = dispatch.round
@@ -210,5 +238,5 @@ export const findRepeat = Effect.fnUntraced(function* (dispatch: Dispatch): Effe
     const repeat = yield* judge(dispatch, call, begun)
     if (repeat) return repeat
   }
-  return undefined
+  return found.length === 0 ? yield* findLostCall(dispatch, call) : undefined
 })

@@ -66,6 +66,13 @@ const comesToChild = (round: Round, childNo: number) => {
   return hasCalls(round, subject!, begun.length)
 }
 
+/** Whether the loaded code gives that round a plan with no call at all to the step's action, in any arm. */
+export const hasLostCall = (current: Round, place: Place, step: Step): Effect.Effect<boolean> =>
+  Effect.map(replayed(current, place), (earlier) => {
+    const planned = earlier?.round?.nodes.plan?.nodes
+    return planned !== undefined && !planned.some(({ action }) => action === firstOf(step).action)
+  })
+
 /** Whether the loaded code, given what that round was given, would still come to `step`, the outermost around the call. */
 export const stillMakesCall = Effect.fnUntraced(function* (
   current: Round,

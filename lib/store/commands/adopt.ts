@@ -1,6 +1,5 @@
 /** Moving a parked run to another plan. */
 import type { Transaction } from "../database/Database.ts"
-import { type AllowedRepeat, allowRepeats } from "../irreversibleCalls.ts"
 import type { EntryData, Json, KeptAnswer } from "../entries.ts"
 import { findWait } from "../queries/answers.ts"
 import { cancelAttached } from "../write/cancel.ts"
@@ -22,8 +21,6 @@ export interface Transfer {
   readonly verdicts: ReadonlyArray<WaitState>
   /** The children that are left behind. */
   readonly abandoned: ReadonlyArray<number>
-  /** What the review showed that the new plan may do again. */
-  readonly repeats: ReadonlyArray<AllowedRepeat>
   /** The answers that are to stand for another wording, by their waits. They may be of other rounds and runs. */
   readonly keptAnswers: ReadonlyArray<{ runNo: number; round: number; name: string; kept: KeptAnswer }>
 }
@@ -75,7 +72,6 @@ export const adopt =
     const { _max } = await tx.entry.aggregate({ where, _max: { seq: true } })
     await tx.entry.createMany({ data: entriesOf(transfer, _max.seq! + 1, stamp).map((row) => ({ ...row, ...where })) })
     await moveWaits(tx, where, transfer, stamp.at, news)
-    await allowRepeats(tx, transfer.repeats)
     for (const { runNo, round, name, kept } of transfer.keptAnswers) {
       const wait = await findWait(tx, runNo, round, name)
       if (wait) await tx.wait.update({ where: { id: wait.id }, data: { detail: withKept(wait.detail, kept) } })

@@ -1,6 +1,7 @@
 /** A person's decision about steps that are held because they may repeat an earlier call. */
 import type { Transaction } from "../database/Database.ts"
 import type { EarlierStep, HeldStep, OutcomeData, QuarantineDetail } from "../entries.ts"
+import { allowRepeats } from "../irreversibleCalls.ts"
 import type { News } from "../write/changes.ts"
 import { audit, openRun, type Stamp } from "./audit.ts"
 import { lift } from "./steer.ts"
@@ -45,6 +46,8 @@ export const decideRepeat =
       const exit = JSON.stringify({ _tag: "Success", value })
       const done = { state: "done", exit, settledAt: stamp.at, settledRank: 0, settledBy: stamp.actor }
       await tx.wait.upsert({ where: { runNo_round_name: wait }, create: { ...wait, ...done }, update: done })
+      // Any later call of the action would be held for the same reason, and the person has dealt with that.
+      if (earlier!.hasOtherInput) await allowRepeats(tx, [{ runId: earlier!.runId, keys: [earlier!.key] }])
       await audit(tx, stamp, "decide_repeat", runId, { step: key, action, decision })
     }
 

@@ -48,6 +48,15 @@ export const park = async (first) => {
     fates: async (choices) =>
       (await preview(choices)).steps.map(({ action, fate, because }) => [action, because ?? fate]),
     adopt: async (terms) => engine.run(await command(terms)).then(rest),
+    /** Lets each step run that is held, in any run, because it may repeat another. */
+    letRepeat: async () => {
+      for (const { runNo, detail } of await world.client.quarantine.findMany({ where: { cause: "may_repeat" } })) {
+        const { id } = await world.client.run.findUniqueOrThrow({ where: { no: runNo } })
+        const keys = JSON.parse(detail).steps.map(({ key }) => key)
+        await engine.run(engine.control.decideRepeat(id, keys, "run", operator))
+      }
+      return rest()
+    },
     refusal: async (terms) => engine.run(Effect.flip(await command(terms))),
     signal: (name = "go", value = null) => engine.signal(name, value).then(rest),
     answer: async (value = true) => {

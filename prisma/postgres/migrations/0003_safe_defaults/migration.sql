@@ -42,3 +42,6 @@ CREATE INDEX "Run_owed_idx" ON "Run"("no") WHERE ("owedRollbacks" > 0);
 
 -- CreateIndex
 CREATE INDEX "Entry_call_idx" ON "Entry"("call") WHERE (call IS NOT NULL);
+
+-- CreateIndex
+CREATE INDEX "Entry_runNo_call_idx" ON "Entry"("runNo", "call") WHERE (call IS NOT NULL);
