@@ -19,7 +19,7 @@ describe("a completion that comes after a run has checked its wait, but before i
     [
       "answer",
       HumanTask.action.call({ name: "q", kind: "ask", prompt: "Well?" }),
-      async (tx) => answer((await tx.wait.findFirst()).id, exit, stamp)(tx, new News())
+      async (tx) => answer((await tx.wait.findFirst()).id, exit, stamp, () => true)(tx, new News())
     ]
   ])("wakes it with no resume, though its driver never hears of the %s", async (_, plan, complete) => {
     const world = await makeWorld()
