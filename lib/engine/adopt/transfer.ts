@@ -6,7 +6,7 @@ import type { CarriedNode, EntryData, RecordedCall, StoredPlan } from "../../sto
 import type { StoredRound } from "../../store/Reader.ts"
 import { successText } from "../exits.ts"
 import { addressIn, isQuestion, recordedAddress } from "../questions/RoundQuestions.ts"
-import { firstOf, type Round } from "../round/Round.ts"
+import type { Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
 import type { Match } from "./match.ts"
 import { type Begun, isWeighty } from "./record.ts"
