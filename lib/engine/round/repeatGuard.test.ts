@@ -1,89 +1,10 @@
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
-import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
-import { Action, DurableDeferred, Flow, Interpreter, WaitFor } from "../../flow/index.ts"
+import { Action } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
 import { inOrder, signal } from "../adopt/test-support/park.ts"
-import { makeWorld, operator } from "../test-support/world.ts"
-
-const any = { success: Schema.Any, error: Schema.Any }
-const Pay = Action.make("pay", { payload: { to: Schema.String }, ...any, tier: "irreversible" })
-const go = (name = "go") => DurableDeferred.await(WaitFor.deferred(name))
-const flow = (tag, body) => Flow.make(tag, { payload: { n: Schema.Number }, ...any, body })
-const nothing = () => Node.succeed(null)
-
-/** Runs one run through versions of its code. A version is given the ways to pay, and gives the root's body. */
-const live = async (first) => {
-  const world = await makeWorld()
-  const paid = []
-  const paying = (to) => Effect.sync(() => `receipt ${paid.push(to)}`)
-  let engine
-  const rest = async () => {
-    await engine.until(
-      async () => !(await world.client.run.count({ where: { status: { in: ["pending", "running"] } } }))
-    )
-    const held = await world.client.quarantine.findFirst()
-    return held?.cause ?? (await world.runRow("run")).status
-  }
-  const load = async (version, deployment) => {
-    await engine?.stop()
-    const layers = []
-    const kit = {
-      pay: (to = "ann") => Pay.call({ to }),
-      payInside: (to = "ann") => Pay.requirement.use(({ action }) => action({ to })),
-      payInline: (to = "ann", more = {}) =>
-        Action.make({ name: "pay", tier: "irreversible", ...any, execute: paying(to), ...more }),
-      step: (name, body = Effect.void) => {
-        const declared = Action.make(name, { payload: {}, ...any })
-        layers.push(declared.toLayer(() => body))
-        return declared.call({})
-      }
-    }
-    const made = version(kit)
-    const root = Node.isNode(made) ? flow("root", () => made) : made
-    const pay = Pay.toLayer(({ to }) => paying(to))
-    engine = await world.start(Layer.provideMerge(Layer.mergeAll(Interpreter.layer(root), ...layers), pay), {
-      deployment
-    })
-    return root
-  }
-  let [current, deploys] = [first, 0]
-  const root = await load(first, "0")
-  await engine.run(root.execute({ n: 0 }, { executionId: "run", discard: true }))
-  await rest()
-  const heldSteps = async () => {
-    const { runNo, detail } = await world.client.quarantine.findFirstOrThrow()
-    const { id } = await world.client.run.findUniqueOrThrow({ where: { no: runNo } })
-    return { id, steps: JSON.parse(detail).steps }
-  }
-  const command = (give) => engine.run(give(engine.control)).then(rest)
-  return {
-    world,
-    paid,
-    heldSteps,
-    command,
-    engine: () => engine,
-    deploy: (version = current) => load((current = version), `${++deploys}`),
-    /** The same files, though a setting may have them behave otherwise. */
-    restart: (version = current) => load((current = version), `${deploys}`),
-    signal: (name = "go") => command((control) => control.signal("run", name, null, operator)),
-    decide: async (decision) => {
-      const { id, steps } = await heldSteps()
-      const keys = steps.map(({ key }) => key)
-      return command((control) => control.decideRepeat(id, keys, decision, operator))
-    },
-    adopt: async () => {
-      const { state, steps } = await engine.run(engine.control.adoptions.preview("run", {}))
-      const consent = steps.filter(({ needsConsent }) => needsConsent).map(({ id }) => id)
-      return command(({ adoptions }) => adoptions.adopt("run", { state, choices: {}, consent }, operator))
-    },
-    result: () => engine.run(root.execute({ n: 0 }, { executionId: "run" }))
-  }
-}
-
-const child = (tag, node) => flow(tag, () => node).child({ n: 0 })
-const next = (tag, node) => flow(tag, () => node).to({ n: 0 })
+import { operator } from "../test-support/world.ts"
+import { any, child, flow, go, live, next, nothing } from "./test-support/payments.ts"
 
 /** Each place takes a way to pay, or nothing. */
 const places = {
@@ -415,62 +336,10 @@ describe("inline payments that only their order tells apart", () => {
   })
 })
 
-describe("code that reads the clock", () => {
-  const pastCutoff = async (version) => {
-    let isEarly = true
-    const run = await live((kit) => version(kit, () => isEarly))
-    isEarly = false
-    return [await run.signal(), ...run.paid]
-  }
-  const thenWait = (node) => inOrder(node, signal())
-
-  it("keeps the arm that a branch has taken", async () => {
-    const version = (kit, isEarly) =>
-      thenWait(Node.branch(nothing(), { if: isEarly, then: () => kit.pay("early"), else: () => kit.pay("late") }))
-    expect(await pastCutoff(version)).toEqual(["completed", "early"])
-  })
-
-  it("keeps that arm through a restart too", async () => {
-    const version = (isEarly) => (kit) =>
-      thenWait(Node.branch(nothing(), { if: () => isEarly, then: () => kit.pay("early"), else: () => kit.pay("late") }))
-    const run = await live(version(true))
-    await run.restart(version(false))
-    expect([await run.signal(), run.paid]).toEqual(["completed", ["early"]])
-  })
-
-  it("keeps an arm in which nothing was done", async () => {
-    const version = (kit, isEarly) =>
-      thenWait(Node.branch(nothing(), { if: isEarly, then: nothing, else: () => kit.pay("late") }))
-    expect(await pastCutoff(version)).toEqual(["completed"])
-  })
-
-  it("is held if the body builds a plan in which the payment has another place", async () => {
-    const version = (kit, isEarly) =>
-      flow("root", () => thenWait(Node.all(isEarly() ? { early: kit.pay("early") } : { late: kit.pay("late") })))
-    expect(await pastCutoff(version)).toEqual(["plan_changed", "early"])
-  })
-
-  it("goes on if the body builds a plan that differs only further on", async () => {
-    const version = (kit, isEarly) =>
-      flow("root", () => inOrder(kit.pay("first"), signal(), isEarly() ? nothing() : kit.pay("late")))
-    expect(await pastCutoff(version)).toEqual(["completed", "first", "late"])
-  })
-
-  it("is held, and not failed, if a map that had passed now throws", async () => {
-    const version = (kit, isEarly) => thenWait(Node.map(kit.pay(), () => isEarly() || JSON.parse("")))
-    expect(await pastCutoff(version)).toEqual(["plan_changed", "ann"])
-  })
-
-  it("is held if a step that waits now makes another inline payment", async () => {
-    const either = (kit, isEarly) =>
-      Effect.suspend(() => (isEarly() ? kit.payInline("early") : kit.payInline("late", { name: "pay late" })))
-    const version = (kit, isEarly) => kit.step("either", Effect.andThen(either(kit, isEarly), go()))
-    expect(await pastCutoff(version)).toEqual(["plan_changed", "early"])
-  })
-
-  it("is held if the body never builds the same plan twice", async () => {
-    let builds = 0
-    const run = await live((kit) => flow("root", () => inOrder(signal(), Node.all({ [builds++]: kit.pay() }))))
-    expect([await run.signal(), run.paid]).toEqual(["plan_changed", []])
-  })
+it("a call is held, and the run not failed, if the record of the same call in a child is damaged", async () => {
+  const run = await live((kit) => inOrder(child("kid", kit.pay()), signal(), kit.pay()))
+  const { no } = await run.world.client.run.findFirstOrThrow({ where: { flow: "kid" } })
+  await run.world.client.entry.updateMany({ where: { runNo: no, kind: "outcome" }, data: { data: "{" } })
+  expect([await run.signal(), run.paid]).toEqual(["may_repeat", ["ann"]])
+  expect([await run.decide("run"), run.paid]).toEqual(["completed", ["ann", "ann"]])
 })

@@ -3,42 +3,17 @@
  * No plan shows that, so the engine asks instead whether the run's family has begun the same call somewhere else.
  */
 import * as Effect from "effect/Effect"
-import { idempotencyText } from "../../flow/Action/keys.ts"
 import { outermostKey } from "../../store/carried.ts"
 import type { EarlierStep, EntryData } from "../../store/entries.ts"
 import { foldHistory, type History, lastAttempt, type Step } from "../../store/history.ts"
 import { type BegunCall, findSameCalls, type IrreversibleCall, sampleCalls } from "../../store/irreversibleCalls.ts"
 import { mayHaveActed } from "../adopt/record.ts"
+import { isDamage } from "../defects.ts"
 import type { Dispatch } from "./identify.ts"
+import { callOf, namesAround, stepsAround } from "./irreversibleCall.ts"
 import { newCalls } from "./newCalls.ts"
-import { familyOf, firstOf, type Round } from "./Round.ts"
+import { firstOf, type Round } from "./Round.ts"
 import { hasLostCall, stillMakesCall } from "./stillCalled.ts"
-
-/** The steps around a step, outermost first. */
-const stepsAround = (steps: History["steps"], parentKey: string | undefined): ReadonlyArray<Step> => {
-  const around: Array<Step> = []
-  for (let step = steps.get(parentKey ?? ""); step && around.length < steps.size;) {
-    around.unshift(step)
-    step = steps.get(firstOf(step).parent ?? "")
-  }
-  return around
-}
-
-const namesAround = (steps: History["steps"], parentKey: string | undefined): ReadonlyArray<string> =>
-  stepsAround(steps, parentKey).map((step) => firstOf(step).action)
-
-const inputOf = ({ action, inputDigest }: Dispatch): IrreversibleCall["input"] => {
-  if (inputDigest !== undefined) return { kind: "payload", text: inputDigest }
-  const key = idempotencyText(action.idempotencyKey)
-  return { kind: key === null ? "none" : "key", text: JSON.stringify(key) }
-}
-
-export const callOf = (dispatch: Dispatch): IrreversibleCall => {
-  const { round, action, enclosing } = dispatch
-  const { opening, steps } = round.history
-  const site = [opening.flow, ...namesAround(steps, enclosing?.key)]
-  return { family: familyOf(round), action: action.name, input: inputOf(dispatch), site }
-}
 
 export interface Repeat {
   readonly message: string
@@ -223,6 +198,15 @@ const findLostCall = Effect.fnUntraced(function* (
   return undefined
 })
 
+/** A damaged record cannot show that the call is another, so a person must say. */
+const orUnreadable = (defect: unknown, { runNo, runId, round, attempt }: BegunCall): Effect.Effect<Repeat> =>
+  isDamage(defect)
+    ? Effect.succeed({
+        earlier: { runNo, runId, round, key: attempt.key, hasResult: false },
+        message: `"${attempt.action}" cannot be undone, and has begun before in a round whose record cannot be read.`
+      })
+    : Effect.die(defect)
+
 /** The earlier call that a step which has not begun may repeat. */
 export const findRepeat = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Return<Repeat | undefined> {
   const { core, address } = dispatch.round
@@ -235,8 +219,11 @@ export const findRepeat = Effect.fnUntraced(function* (dispatch: Dispatch): Effe
   for (const begun of found) {
     // A retry gives a step its old key, and the outside system drops the second call.
     if (begun.attempt.key === dispatch.key || isPlainlyAnother(dispatch, begun, own)) continue
-    const repeat = yield* judge(dispatch, call, begun)
+    const repeat = yield* Effect.catchDefect(judge(dispatch, call, begun), (defect) => orUnreadable(defect, begun))
     if (repeat) return repeat
   }
-  return found.length === 0 ? yield* findLostCall(dispatch, call) : undefined
+  if (found.length > 0) return undefined
+  return yield* Effect.catchDefect(findLostCall(dispatch, call), (defect) =>
+    isDamage(defect) ? Effect.undefined : Effect.die(defect)
+  )
 })

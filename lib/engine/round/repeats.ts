@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import { type RepeatDecision, repeatWaitName } from "../../store/commands/repeat.ts"
 import { foldHistory, lastAttempt } from "../../store/history.ts"
+import { LimitExceeded } from "../errors.ts"
 import { recordEarlierResult } from "./attempt.ts"
 import type { Dispatch } from "./identify.ts"
 import { findRepeat, type Repeat } from "./repeatGuard.ts"
@@ -33,10 +34,10 @@ const earlierOutcome = async ({ round }: Dispatch, { earlier }: RepeatDecision) 
   return last?.state === "outcome" ? last : undefined
 }
 
-/** For an irreversible step that has no record: it may `begin`, it is `held`, or it has been given a result. */
-export const guardAgainstRepeat = Effect.fnUntraced(function* (
-  dispatch: Dispatch
-): Effect.fn.Return<"begin" | "held" | "recorded"> {
+/** The step may `begin`, it is `held`, or it has been given a result. */
+type Verdict = "begin" | "held" | "recorded"
+
+const guard = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Return<Verdict> {
   const decided = decisionOn(dispatch)
   if (decided?.decision === "run") return "begin"
   const outcome = decided && (yield* Effect.promise(() => earlierOutcome(dispatch, decided)))
@@ -45,3 +46,12 @@ export const guardAgainstRepeat = Effect.fnUntraced(function* (
   if (repeat) hold(dispatch, repeat)
   return repeat ? "held" : "begin"
 })
+
+/** For an irreversible step that has not begun. If the store cannot be read, the run is let go and its next drive looks again. */
+export const guardAgainstRepeat = (dispatch: Dispatch): Effect.Effect<Verdict> =>
+  Effect.catchDefect(guard(dispatch), (defect) => {
+    // The step's own input is at fault, and that fails it as it would fail any step.
+    if (defect instanceof LimitExceeded) return Effect.die(defect)
+    dispatch.round.halt()
+    return Effect.as(Effect.logWarning("A run's earlier calls could not be read", defect), "held" as const)
+  })
