@@ -1,4 +1,4 @@
-/** npm run simulate -- [--seeds 10000] [--from 0] [--apart] */
+/** npm run simulate -- [--seeds 10000] [--from 0] [--apart] [--go-on] */
 import { parseArgs } from "node:util"
 import { simulate } from "../lib/engine/test-support/simulation/simulate.ts"
 
@@ -6,7 +6,8 @@ const { values } = parseArgs({
   options: {
     seeds: { type: "string", default: "10000" },
     from: { type: "string", default: "0" },
-    apart: { type: "boolean" }
+    apart: { type: "boolean" },
+    "go-on": { type: "boolean" }
   }
 })
 const [count, first] = [Number(values.seeds), Number(values.from)]
@@ -20,10 +21,19 @@ function* seeds() {
   }
 }
 
-const { trials, crashes, commits, steps } = await simulate(seeds(), { apart: values.apart }).catch((error: Error) => {
+let failures = 0
+const onFailure = ({ message }: Error) => {
+  failures++
+  console.error(message)
+}
+
+const options = { apart: values.apart, onFailure: values["go-on"] ? onFailure : undefined }
+const { trials, crashes, commits, steps } = await simulate(seeds(), options).catch((error: Error) => {
   console.error(`${String(error.cause)}\n\n${error.message}`)
   process.exit(1)
 })
+const verdict = failures === 0 ? "The promise held." : `${failures} trials failed.`
+process.exitCode = failures === 0 ? 0 : 1
 console.log(
-  `Seeds ${first} to ${first + count - 1}: ${trials} trials, ${crashes} crashes, ${commits} commits, ${steps} steps. The promise held.`
+  `Seeds ${first} to ${first + count - 1}: ${trials} trials, ${crashes} crashes, ${commits} commits, ${steps} steps. ${verdict}`
 )

@@ -19,7 +19,8 @@ export class Scheduler {
   #lent = 0
   #mayHaveWork = true
   #mayHaveSuspects = true
-  #suspect: Drive | undefined
+  /** The suspects that are being driven, each with the number of its waits for other runs. */
+  readonly #suspects = new Map<Drive, number>()
   #isClaiming = false
   readonly #whenIdle: Array<() => void> = []
 
@@ -69,11 +70,16 @@ export class Scheduler {
     return (this.#spare = Math.min(wanted, this.#unwanted))
   }
 
-  /** A driver that waits in memory for another run gives up its place meanwhile, or all could wait for a place. */
-  lendingPlace<A, E>(wait: Effect.Effect<A, E>): Effect.Effect<A, E> {
+  /**
+   * A driver that waits in memory for another run gives up its place meanwhile, or all could wait for a place.
+   * A suspect gives up its turn too, since the other run may be one as well.
+   */
+  lendingPlace<A, E>(runNo: number, wait: Effect.Effect<A, E>): Effect.Effect<A, E> {
+    const drive = this.drives.get(runNo)
     const lend = (places: number) =>
       Effect.sync(() => {
         this.#lent += places
+        if (drive && this.#suspects.has(drive)) this.#suspects.set(drive, this.#suspects.get(drive)! + places)
         void this.#pump()
       })
     return Effect.acquireUseRelease(
@@ -88,12 +94,12 @@ export class Scheduler {
     this.drives.get(claimed.runNo)?.stop()
     this.drives.set(claimed.runNo, drive)
     this.drivesById.set(claimed.id, drive)
-    if (claimed.crashes >= suspectAfter) this.#suspect = drive
+    if (claimed.crashes >= suspectAfter) this.#suspects.set(drive, 0)
     if (this.state === "draining") drive.halt()
     drive.start(() => {
       if (this.drives.get(claimed.runNo) === drive) this.drives.delete(claimed.runNo)
       if (this.drivesById.get(claimed.id) === drive) this.drivesById.delete(claimed.id)
-      if (this.#suspect === drive) this.#suspect = undefined
+      this.#suspects.delete(drive)
       this.#noticeIdle()
       void this.#pump()
     })
@@ -125,6 +131,10 @@ export class Scheduler {
   /** The free places that no older run is waiting for. */
   get #unwanted(): number {
     return this.isOpen && !this.#mayHaveWork ? Math.max(this.#free, 0) : 0
+  }
+
+  get #isDrivingSuspect(): boolean {
+    return [...this.#suspects.values()].includes(0)
   }
 
   get #free(): number {
@@ -161,10 +171,10 @@ export class Scheduler {
         this.#mayHaveWork = false
         const wanted = Math.min(this.#free, claimsAtOnce)
         if ((await this.#claim("ordinary", wanted, wanted)) === wanted) this.#mayHaveWork = true
-      } else if (!this.#mayHaveSuspects || this.#suspect) {
+      } else if (!this.#mayHaveSuspects || this.#isDrivingSuspect) {
         break
       }
-      if (!this.#mayHaveSuspects || this.#suspect || !this.isOpen) continue
+      if (!this.#mayHaveSuspects || this.#isDrivingSuspect || !this.isOpen) continue
       this.#mayHaveSuspects = false
       const found = await this.#claim("suspect", 1, 1)
       this.#mayHaveSuspects ||= found !== 0

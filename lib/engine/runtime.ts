@@ -153,7 +153,7 @@ export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation
       if (!round || round.isUnwinding) {
         if (options.discard) return Effect.as(admit(core, flow, options), options.executionId)
         const followed = executeAndFollow(core, flow, options)
-        return round ? core.scheduler.lendingPlace(followed) : followed
+        return round ? core.scheduler.lendingPlace(round.address.lease.runNo, followed) : followed
       }
       if (options.discard) return startChild(round, flow, options) as Effect.Effect<unknown, unknown>
       const child = contendChild(round, services, options.executionId, executeChild(round, flow, options))

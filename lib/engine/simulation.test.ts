@@ -9,6 +9,10 @@ describe("random plans keep the promise", () => {
     expect((await simulate(seeds(first, 10))).crashes).toBeGreaterThan(100)
   })
 
+  it("where a join waits for a child, and crashes have made both runs suspects", async () => {
+    expect((await simulate([392])).crashes).toBeGreaterThan(10)
+  })
+
   it("with each crash in a trial of its own", async () => {
     expect((await simulate(seeds(200, 2), { apart: true })).crashes).toBeGreaterThan(10)
   })

@@ -43,7 +43,7 @@ export const awaitChildAtRest = Effect.fnUntraced(function* (round: Round, child
       yield* Effect.promise(() => core.writer.command(cancelChildIf(childNo, hasLost, core.now()), { lease }))
     } else if (isAtWork(work)) {
       const news = Effect.raceAllFirst([changed.await, round.halted.await, Effect.sleep(pollMillis)])
-      yield* core.scheduler.lendingPlace(news)
+      yield* core.scheduler.lendingPlace(round.address.lease.runNo, news)
     } else return work
   }
 }, Effect.scoped)

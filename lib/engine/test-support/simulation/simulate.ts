@@ -24,6 +24,8 @@ export interface Options {
   /** Gives each crash a trial of its own, which is slower. Otherwise one trial has all the crashes of a side. */
   readonly apart?: boolean | undefined
   readonly sabotage?: Fate["sabotage"]
+  /** Hears of each broken promise. Without it the first one ends the sweep. */
+  readonly onFailure?: ((error: Error) => void) | undefined
 }
 
 const quietClock = Layer.merge(TestClock.layer(), Layer.succeed(References.MinimumLogLevel, "None"))
@@ -47,7 +49,11 @@ const describeStore = async (client: PrismaClient) => {
     .join("\n")
 }
 
-const sweep = Effect.fnUntraced(function* (seeds: Iterable<number>, { apart, sabotage }: Options, directory: string) {
+const sweep = Effect.fnUntraced(function* (
+  seeds: Iterable<number>,
+  { apart, sabotage, onFailure }: Options,
+  directory: string
+) {
   const { client } = yield* Database
   const tables = yield* Effect.promise(
     () =>
@@ -65,7 +71,11 @@ const sweep = Effect.fnUntraced(function* (seeds: Iterable<number>, { apart, sab
     const trial = new Trial(base, client, scenarioOf(seed), seed, killer, sabotage)
     yield* Effect.promise(() =>
       trial.play().catch(async ({ message }: Error) => {
-        throw new Error(`Seed ${seed}, ${killer.description}: ${message}`, { cause: await describeStore(client) })
+        const failure = new Error(`Seed ${seed}, ${killer.description}: ${message}`, {
+          cause: await describeStore(client)
+        })
+        if (!onFailure) throw failure
+        onFailure(failure)
       })
     )
     tally.trials++
