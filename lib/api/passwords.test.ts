@@ -159,6 +159,8 @@ test("what 0.1.0 stored in clear is masked by the upgrade, and its runs finish",
   const first = await serve({ flows })
   const { ids, check } = await plant(first)
   await storeAsEarlier(first, ids)
+  // A search waits for the index, which would otherwise put its watermark back after the next lines.
+  await first.api.countRuns({ q: "zebra" })
   await first.database.$transaction(async (tx) => {
     await forgetRuns(
       tx,

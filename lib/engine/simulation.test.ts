@@ -9,8 +9,11 @@ describe("random plans keep the promise", () => {
     expect((await simulate(seeds(first, 10))).crashes).toBeGreaterThan(100)
   })
 
-  it("where a join waits for a child, and crashes have made both runs suspects", async () => {
-    expect((await simulate([392])).crashes).toBeGreaterThan(10)
+  it.each([
+    ["a join waits for a child, and crashes have made both runs suspects", 392],
+    ["a harmless deploy finds the same call cut off in a child", 617]
+  ])("where %s", async (_, seed) => {
+    expect((await simulate([seed])).crashes).toBeGreaterThan(10)
   })
 
   it("with each crash in a trial of its own", async () => {

@@ -25,7 +25,7 @@ const inCompany = (commit) => (batch) =>
 it("a signal and an end that come alone store what a transaction would", async () => {
   const stored = async (intercept) => {
     const world = await notifiedWorld()
-    const engine = await boot(world, () => go, { intercept })
+    const engine = await boot(world, () => go, { intercept, deployment: "one" })
     await engine.begin()
     await engine.rests("run")
     await world.advance("1 minute")

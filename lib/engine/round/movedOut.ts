@@ -4,24 +4,14 @@ import type { Step } from "../../store/history.ts"
 import { mayHaveActed } from "../adopt/record.ts"
 import { childActs, type Counts } from "./childActs.ts"
 import { callsThatBegin, newCalls } from "./newCalls.ts"
-import type { Nodes } from "./Nodes.ts"
 import { type Finding, firstOf, type Round } from "./Round.ts"
 import { stillMakesCall } from "./stillCalled.ts"
+import { inUntakenArm } from "./untakenArms.ts"
 
 const mayRepeat = (name: string, how: string): Finding => ({
   cause: "plan_changed",
   message: `"${name}" cannot be undone and ${how}, but the plan now has a new call that may do it again.`
 })
-
-/** Whether a node is in the arm that a branch did not take. What a failure has skipped may still run, after a resume. */
-const passedBy = (nodes: Nodes) => {
-  const planned = nodes.plan!.nodes
-  const isArm = (at: number) => planned[at]!.role === "then" || planned[at]!.role === "else"
-  const isSkipped = (at: number) => nodes.seen[at] === "skipped"
-  const entered = new Set(planned.flatMap(({ parent }, at) => (isArm(at) && !isSkipped(at) ? [parent] : [])))
-  return (nodeId: string) =>
-    [...nodes.lineOf(nodeId)].some((at) => isArm(at) && isSkipped(at) && entered.has(planned[at]!.parent))
-}
 
 /** The guard at dispatch compares this step's input exactly, so a new call with another input need not hold the run. */
 const isLeftToGuard = (step: Step) => firstOf(step).code !== undefined && firstOf(step).inputDigest !== undefined
@@ -40,8 +30,8 @@ export const movedOut = async (round: Round): Promise<Finding | undefined> => {
   if (!history.plan || !nodes.plan) return undefined
   const gained = newCalls(history.plan, nodes)
   if (gained.length === 0) return undefined
-  const isPassedBy = passedBy(nodes)
-  const calls = gained.filter(({ nodeId }) => !isPassedBy(nodeId))
+  const isPassedBy = inUntakenArm(nodes)
+  const calls = gained.filter(({ nodeId }) => !isPassedBy(nodes.positionOf(nodeId)!))
   const repeatsOf = callsThatBegin(calls)
   const inStep = [...history.steps.values()]
     .filter((step) => mayHaveActed(step) && !isLeftToGuard(step))

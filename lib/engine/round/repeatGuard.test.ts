@@ -255,14 +255,19 @@ describe("a deploy holds nothing", () => {
     ],
     ["where one plan shows both calls", (kit) => [kit.pay(), kit.pay()]],
     ["where two children both still pay", (kit) => [child("a", kit.pay()), child("b", kit.pay())]],
+    [
+      "where a payment of one child lost a race",
+      (kit) => [child("a", Node.race({ x: kit.pay(), y: kit.pay() })), child("b", kit.pay())],
+      3
+    ],
     ["where a child and its parent both still pay", (kit) => [child("a", kit.pay()), kit.pay()]],
     ["where one step is called twice", (kit) => Array(2).fill(kit.step("a", kit.payInline()))],
     ["where one step is called twice, and pays the same", (kit) => Array(2).fill(kit.step("a", kit.payInside()))],
     ["where one child is started twice", (kit) => Array(2).fill(child("a", kit.step("a/step", kit.payInline())))]
-  ])("%s", async (_, calls) => {
+  ])("%s", async (_, calls, count = 2) => {
     const run = await live((kit) => (([first, second]) => inOrder(first, signal(), second))(calls(kit)))
     await run.deploy()
-    expect([await run.signal(), run.paid.length]).toEqual(["completed", 2])
+    expect([await run.signal(), run.paid.length]).toEqual(["completed", count])
   })
 
   it("for a call that was begun before the engine kept fingerprints", async () => {

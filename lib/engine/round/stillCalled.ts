@@ -7,6 +7,7 @@ import type { Step } from "../../store/history.ts"
 import type { Reader } from "../../store/Reader.ts"
 import { replay } from "./replay.ts"
 import { firstOf, type Round } from "./Round.ts"
+import { inUntakenArm } from "./untakenArms.ts"
 import { detailOf } from "./Waits.ts"
 
 export interface Place {
@@ -46,12 +47,14 @@ const replayed = Effect.fnUntraced(function* ({ core }: Round, { runNo, round }:
 })
 
 /** Edits move addresses, so calls are counted, leaving out those in arms that the replay did not take. */
-const hasCalls = ({ nodes }: Round, callee: string, count: number) =>
-  nodes.plan!.nodes.filter(({ action }, at) => action === callee && nodes.seen[at] !== "skipped").length >= count
+const hasCalls = ({ nodes }: Round, callee: string, count: number) => {
+  const isPassedBy = inUntakenArm(nodes)
+  return nodes.plan!.nodes.filter(({ action }, at) => action === callee && !isPassedBy(at)).length >= count
+}
 
 const comesToStep = (round: Round, step: Step) => {
   const { action } = firstOf(step)
-  const isRefused = round.finding?.steps?.some(({ key }) => key === step.key) ?? false
+  const isRefused = round.finding?.cause === "plan_changed" && round.finding.steps?.some(({ key }) => key === step.key)
   if (round.reached.get(step.key)?.name === action) return !isRefused || firstOf(step).tier !== "irreversible"
   const begun = [...round.stepAt.values()].filter((other) => firstOf(other).action === action)
   return hasCalls(round, action, Math.max(begun.length, 1))

@@ -104,7 +104,7 @@ describe.runIf(onPostgres)("in a fleet", () => {
     await sound.stop()
     await broken.run(broken.control.signal("run", "go", null, operator))
     expect(await broken.rests("run")).toMatchObject({ status: "suspended", waitReason: "no_worker" })
-    expect((await world.waits("run")).at(-1).detail.message).toContain("ENOTDIR")
+    expect((await world.waits("run")).at(-1).detail.message).toContain("cannot open its folder of workspaces (EEXIST")
     await world.start(flow.layer)
     expect(await broken.exit(flow.result())).toEqual(Exit.succeed({ draft: "kept" }))
   })
