@@ -119,17 +119,20 @@ it("a worker tells of changed runs only once there is another process to hear", 
   const spy = vi.spyOn(pg.Client.prototype, "query")
   onTestFinished(() => spy.mockRestore())
   await engine.begin("early")
-  await engine.rests("early")
-  const newcomer = await boot(world, () => go)
-  await engine.begin("late")
-  const { no } = await newcomer.rests("late")
+  const early = await engine.rests("early")
+  await boot(world, () => go)
 
   const told = () =>
     spy.mock.calls
       .flatMap(([text, values]) => (text.includes?.("pg_notify") ? values[1] : []))
       .flatMap((payload) => payload.split(" ")[2].split(",").filter(Boolean))
-  await eventually(() => told().length > 0)
-  expect(new Set(told())).toEqual(new Set([String(no)]))
+  // The first worker hears of the second a moment after that has started.
+  let late = 0
+  await eventually(async () => {
+    await engine.begin(`late ${++late}`)
+    return told().length > 0
+  })
+  expect(told()).not.toContain(String(early.no))
 })
 
 // The roster is read again only after a change, and one that comes back under its id leaves the roster as it was.

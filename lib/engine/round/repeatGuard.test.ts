@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
 import { Action } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
+import { onPostgres } from "../../store/database/test-support/postgres.ts"
 import { inOrder, signal } from "../adopt/test-support/park.ts"
 import { operator } from "../test-support/world.ts"
 import { any, child, flow, go, live, next, nothing } from "./test-support/payments.ts"
@@ -15,7 +16,10 @@ const places = {
   "a grandchild": (kit, tag, pays) => child(tag, child(`${tag}/child`, pays ? kit.pay() : nothing())),
   "a child's later round": (kit, tag, pays) => child(tag, next(`${tag}/next`, pays ? kit.pay() : nothing()))
 }
-const pairs = Object.keys(places).flatMap((from) => Object.keys(places).map((to) => [from, to]))
+// The database has no part in most of what tells these apart, so PostgreSQL tries only a few.
+const pairs = Object.keys(places).flatMap((from) =>
+  (onPostgres ? ["a child"] : Object.keys(places)).map((to) => [from, to])
+)
 
 describe.each(pairs)("a payment in %s, and then in %s", (from, to) => {
   const version = (before, after) => (kit) =>
