@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import { expect, test, vi } from "vitest"
 import { Control } from "../engine/Control.ts"
-import { watchRuns } from "../operator/changes.ts"
+import { watchRuns } from "../operator/monitoring/changes.ts"
 import { ask, join, listen } from "./test-support/people.ts"
 import { asAdmin, serve } from "./test-support/serve.ts"
 

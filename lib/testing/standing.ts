@@ -1,9 +1,9 @@
 /** How a run stands, with the runs beneath it. */
 import * as Effect from "effect/Effect"
-import { showQuarantine } from "../operator/quarantine.ts"
-import { readWaitDetail } from "../operator/stored.ts"
-import { maxBriefLength, showExit } from "../operator/values.ts"
-import { showWait } from "../operator/waits.ts"
+import { showQuarantine } from "../operator/run/quarantine.ts"
+import { readWaitDetail } from "../operator/values/stored.ts"
+import { maxBriefLength, showExit } from "../operator/values/values.ts"
+import { showWait } from "../operator/run/waits.ts"
 import { hasEnded, type RunStatus, waitReasons } from "../store/entries.ts"
 import { findEnd } from "../store/queries/journal.ts"
 import { findRunRecord } from "../store/queries/runs.ts"

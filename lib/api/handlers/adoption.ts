@@ -1,6 +1,6 @@
 /** The routes about adopting a changed plan. */
 import * as HttpApiBuilder from "effect/http-api/HttpApiBuilder"
-import { adoptMany, adoptPlan, findAlike, previewAdoption } from "../../operator/adoption.ts"
+import { adoptMany, adoptPlan, findAlike, previewAdoption } from "../../operator/commands/adoption.ts"
 import { Api } from "../definition/index.ts"
 import { asCaller } from "../http/Caller.ts"
 

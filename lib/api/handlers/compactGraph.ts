@@ -1,7 +1,7 @@
 /** Packs a graph into the form that `expandGraph` unpacks. */
 import { memoize } from "effect/Function"
-import type { ReadGraph } from "../../operator/graph.ts"
-import type { KnownPlan } from "../../operator/plans.ts"
+import type { ReadGraph } from "../../operator/graph/graph.ts"
+import type { KnownPlan } from "../../operator/graph/plans.ts"
 import { present } from "../../operator/present.ts"
 import { type CompactGraph, type CompactPlan, GraphEdge, NodeState } from "../definition/index.ts"
 

@@ -1,5 +1,5 @@
 /** The file that runs are exported as. */
-import type { ExportedRun } from "../../operator/runExport.ts"
+import type { ExportedRun } from "../../operator/search/runExport.ts"
 import { download, json, time } from "../http/download.ts"
 
 export const exportResponse = download<ExportedRun>("runs", {

@@ -1,7 +1,7 @@
 /** The routes that pass straight to the operator layer. */
 import * as Effect from "effect/Effect"
 import * as HttpApiBuilder from "effect/http-api/HttpApiBuilder"
-import { getBulk, listBulkResults, startBulk, stopBulk } from "../../operator/bulk.ts"
+import { getBulk, listBulkResults, startBulk, stopBulk } from "../../operator/bulk/bulk.ts"
 import {
   cancelRun,
   decideRepeat,
@@ -12,18 +12,18 @@ import {
   resumeRun,
   signalRun,
   startRun
-} from "../../operator/commands.ts"
-import { listFlows } from "../../operator/flows.ts"
-import { getGraph, readGraph } from "../../operator/graph.ts"
-import { getHistory } from "../../operator/history.ts"
-import { getNode } from "../../operator/node.ts"
-import { getOverview } from "../../operator/overview.ts"
-import { previewPlan } from "../../operator/preview.ts"
-import { getFamily, getRun, getRunValues, pollRun } from "../../operator/run.ts"
-import { exportRuns } from "../../operator/runExport.ts"
-import { countRuns, listRuns } from "../../operator/runList.ts"
-import { getTimeline } from "../../operator/timeline.ts"
-import { deleteView, listViews, saveView } from "../../operator/views.ts"
+} from "../../operator/commands/commands.ts"
+import { listFlows } from "../../operator/flows/flows.ts"
+import { getGraph, readGraph } from "../../operator/graph/graph.ts"
+import { getHistory } from "../../operator/history/history.ts"
+import { getNode } from "../../operator/graph/node.ts"
+import { getOverview } from "../../operator/monitoring/overview.ts"
+import { previewPlan } from "../../operator/flows/planPreview.ts"
+import { getFamily, getRun, getRunValues, pollRun } from "../../operator/run/run.ts"
+import { exportRuns } from "../../operator/search/runExport.ts"
+import { countRuns, listRuns } from "../../operator/search/runList.ts"
+import { getTimeline } from "../../operator/history/timeline.ts"
+import { deleteView, listViews, saveView } from "../../operator/search/savedViews.ts"
 import { Api, type Decision } from "../definition/index.ts"
 import { asCaller } from "../http/Caller.ts"
 import { adoptionHandlers } from "./adoption.ts"

@@ -1,6 +1,6 @@
 import * as HttpApiBuilder from "effect/http-api/HttpApiBuilder"
-import { previewBulkResume } from "../../operator/bulkPreview.ts"
-import { hastenWait, previewDecision, previewResume, previewWait } from "../../operator/recovery.ts"
+import { previewBulkResume } from "../../operator/bulk/bulkPreview.ts"
+import { hastenWait, previewDecision, previewResume, previewWait } from "../../operator/commands/recovery.ts"
 import { Api } from "../definition/index.ts"
 import { asCaller } from "../http/Caller.ts"
 

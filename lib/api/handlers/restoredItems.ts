@@ -1,5 +1,5 @@
 import * as HttpApiBuilder from "effect/http-api/HttpApiBuilder"
-import { decideItems, listRestoredItems } from "../../operator/restoredItems.ts"
+import { decideItems, listRestoredItems } from "../../operator/commands/restoredItems.ts"
 import { Api } from "../definition/index.ts"
 import { asCaller } from "../http/Caller.ts"
 

@@ -1,6 +1,6 @@
 /** The routes about retrying a run from a step. */
 import * as HttpApiBuilder from "effect/http-api/HttpApiBuilder"
-import { previewRetry, retryRun } from "../../operator/retry.ts"
+import { previewRetry, retryRun } from "../../operator/commands/retry.ts"
 import { Api } from "../definition/index.ts"
 import { asCaller } from "../http/Caller.ts"
 

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import type { AuthRefusal } from "../../auth/AuthRefusal.ts"
 import type { Principal } from "../../auth/Principal.ts"
 import type { Refusal } from "../../engine/Control.ts"
-import type { Forbidden } from "../../operator/access.ts"
+import type { Forbidden } from "../../operator/access/permissions.ts"
 import { orProblem, Rejection } from "./problem.ts"
 
 /** Who sent this request, and the headers that show it. There is no principal on a route that is open to all. */

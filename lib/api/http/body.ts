@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Stream from "effect/Stream"
-import { nestsDeeperThan } from "../../operator/values.ts"
+import { nestsDeeperThan } from "../../operator/values/values.ts"
 import { parseExactJson } from "../definition/index.ts"
 import { Rejection } from "./problem.ts"
 

@@ -1,7 +1,7 @@
 /** What is wrong with the last load, as the terminal and the console are told it. */
 import * as Effect from "effect/Effect"
 import * as SubscriptionRef from "effect/SubscriptionRef"
-import type { LoadProblem } from "../../operator/reloads.ts"
+import type { LoadProblem } from "../../operator/flows/reloads.ts"
 import { describeError } from "../describeError.ts"
 import { warnOfUnrunnable } from "../flowsSource.ts"
 import { complain } from "../monitor/logs.ts"

@@ -8,8 +8,8 @@ import { Declined } from "../../store/access/Declined.ts"
 import type { Stamp } from "../../store/commands/audit.ts"
 import type { Transaction } from "../../store/database/Database.ts"
 import { atOneMoment, inTurn } from "../../store/queries/query.ts"
-import { authorise, Forbidden, reauthorise } from "../access.ts"
-import { by } from "../commands.ts"
+import { authorise, Forbidden, reauthorise } from "../access/permissions.ts"
+import { by } from "../commands/commands.ts"
 
 const refusalOf = ({ code, subject }: Declined): Refusal => {
   const name = JSON.stringify(subject.slice(0, 254))

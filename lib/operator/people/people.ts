@@ -10,7 +10,7 @@ import { fold } from "../../store/access/names.ts"
 import * as People from "../../store/access/people.ts"
 import type { Stamp } from "../../store/commands/audit.ts"
 import type { Transaction } from "../../store/database/Database.ts"
-import { authorise, rolesWithin } from "../access.ts"
+import { authorise, rolesWithin } from "../access/permissions.ts"
 import { present } from "../present.ts"
 import { administer, listForAdmin } from "./administer.ts"
 

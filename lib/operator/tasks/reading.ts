@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
 import { Control } from "../../engine/Control.ts"
-import { authorise } from "../access.ts"
+import { authorise } from "../access/permissions.ts"
 import { rowNumber } from "../paging.ts"
 import { getTask, listTasks, type TaskSearch } from "./inbox.ts"
 

@@ -2,7 +2,7 @@
 import type { Principal } from "../../auth/Principal.ts"
 import { addressOf, fold } from "../../store/access/names.ts"
 import type { Routing } from "../../store/queries/tasks.ts"
-import { denial, may } from "../access.ts"
+import { denial, may } from "../access/permissions.ts"
 
 export interface Bar {
   readonly code: "forbidden" | "not_assigned" | "own_run"

@@ -1,0 +1,96 @@
+/** What operators do to runs. The engine audits each command in the transaction that carries it out. */
+import * as Effect from "effect/Effect"
+import type { Principal } from "../../auth/Principal.ts"
+import { Control, type Decision, Refusal, type StartRequest } from "../../engine/Control.ts"
+import type { RepeatChoice } from "../../store/commands/repeat.ts"
+import type { Json } from "../../store/entries.ts"
+import { authorise } from "../access/permissions.ts"
+import { requireFlow } from "../flows/flows.ts"
+import { getRun } from "../run/run.ts"
+import { requireRun } from "../search/runList.ts"
+import { type Copying, fillSecrets } from "../secrets/fillSecrets.ts"
+
+/** A text column ends at its first NUL, which would lose the rest of the reason. */
+export const by = ({ name }: Principal, reason?: string) => ({
+  actor: name,
+  reason: reason?.trim().replaceAll("\0", "\ufffd") || undefined
+})
+
+export const startRun = Effect.fnUntraced(function* (
+  principal: Principal,
+  request: StartRequest & Copying & { readonly reason?: string }
+) {
+  yield* authorise(principal, "start runs")
+  const filled = yield* fillSecrets(yield* requireFlow(request.flow), request)
+  const { id, existed } = yield* (yield* Control).startOrJoin({ ...request, ...filled }, by(principal, request.reason))
+  // A plain repeat gets the very reply that the first start got.
+  return existed && request.requestId !== undefined ? { id, existed } : { id }
+})
+
+/** `state` is that of the preview which the person has seen. */
+export interface Tied {
+  readonly reason?: string | undefined
+  readonly state?: string | undefined
+}
+
+export const reasonRequired = () =>
+  new Refusal({ kind: "invalid", code: "reason_required", message: "Give a reason for the quarantine." })
+
+/** Gives a command, and then the run as it stands. */
+export const steer = Effect.fnUntraced(function* (
+  principal: Principal,
+  id: string,
+  command: (control: Control["Service"]) => Effect.Effect<void, Refusal>
+) {
+  yield* authorise(principal, "steer runs")
+  yield* requireRun(id)
+  yield* Control.use(command)
+  return yield* getRun(principal, id)
+})
+
+export const resumeRun = (principal: Principal, id: string, reason?: string, state?: string) =>
+  steer(principal, id, (control) => control.resume(id, by(principal, reason), state))
+
+export const cancelRun = (principal: Principal, id: string, reason?: string) =>
+  steer(principal, id, (control) => control.cancel(id, by(principal, reason)))
+
+export const quarantineRun = (principal: Principal, id: string, why: string) =>
+  steer(principal, id, (control) => {
+    const { actor, reason } = by(principal, why)
+    return reason === undefined ? Effect.fail(reasonRequired()) : control.quarantine(id, { actor, reason })
+  })
+
+export const freeRunId = Effect.fnUntraced(function* (principal: Principal, id: string, reason?: string) {
+  yield* authorise(principal, "steer runs")
+  yield* (yield* Control).freeId(id, by(principal, reason))
+  return { id }
+})
+
+const noteRequired = () =>
+  new Refusal({ kind: "invalid", code: "note_required", message: "Say what was done about the rollbacks." })
+
+export const resolveRollbacks = (principal: Principal, id: string, note: string) =>
+  steer(principal, id, (control) => {
+    const { actor, reason } = by(principal, note)
+    return reason === undefined ? Effect.fail(noteRequired()) : control.resolveRollbacks(id, { actor, reason })
+  })
+
+export const signalRun = (principal: Principal, id: string, name: string, value: Json, reason?: string) =>
+  steer(principal, id, (control) => control.signal(id, name, value, by(principal, reason)))
+
+export const decideRepeat = (
+  principal: Principal,
+  id: string,
+  request: { readonly steps: ReadonlyArray<string>; readonly decision: RepeatChoice; readonly reason?: string }
+) =>
+  steer(principal, id, (control) =>
+    control.decideRepeat(id, request.steps, request.decision, by(principal, request.reason))
+  )
+
+export const decideStep = (
+  principal: Principal,
+  id: string,
+  key: string,
+  decision: Decision,
+  { reason, state }: Tied
+) => steer(principal, id, (control) => control.decide(id, key, decision, by(principal, reason), state))

@@ -1,0 +1,76 @@
+/** What an operator sees before letting a run go on, and the commands that end a wait early. */
+import * as Effect from "effect/Effect"
+import type { Principal } from "../../auth/Principal.ts"
+import type { CommandPreview } from "../../engine/consequences/model.ts"
+import { Control, type Refusal } from "../../engine/Control.ts"
+import type { Hastening } from "../../store/commands/hasten.ts"
+import { nodeIds } from "../../store/history.ts"
+import { authorise } from "../access/permissions.ts"
+import { by, steer, type Tied } from "./commands.ts"
+import { showEdges, showNode } from "../graph/graph.ts"
+import { rowNumber } from "../paging.ts"
+import { valueJsonSchema } from "../flows/payloadSchema.ts"
+import { noPlan } from "../graph/plans.ts"
+import { present } from "../present.ts"
+import { readRound, valueReader } from "../graph/round.ts"
+import { requireRun } from "../search/runList.ts"
+
+const show = ({ drawing, round, flow, ...preview }: CommandPreview) => {
+  const { plan = noPlan, states = [] } = drawing ?? {}
+  const drawn = { ...plan, ids: nodeIds(plan) }
+  const nodes = plan.nodes.map((_, at) => {
+    const state = states[at] ?? "pending"
+    return showNode(drawn, at, state === "clean" ? "built" : state === "running" ? "waiting" : state)
+  })
+  return { ...preview, graph: { round, flow, nodes, edges: showEdges(drawn) } }
+}
+
+const look = Effect.fnUntraced(function* <A>(
+  principal: Principal,
+  id: string,
+  ask: (control: Control["Service"]) => Effect.Effect<A, Refusal>
+) {
+  yield* authorise(principal, "read runs")
+  return { run: yield* requireRun(id), seen: yield* Control.use(ask) }
+})
+
+export const previewResume = (principal: Principal, id: string) =>
+  Effect.map(
+    look(principal, id, (control) => control.previewResume(id)),
+    ({ seen }) => show(seen)
+  )
+
+export const previewWait = (principal: Principal, id: string, waitId: string) =>
+  Effect.map(
+    look(principal, id, (control) => control.previewHastening(id, rowNumber(waitId) ?? 0)),
+    ({ seen }) => show(seen)
+  )
+
+export const hastenWait = (
+  principal: Principal,
+  command: Hastening,
+  { id, waitId }: { readonly id: string; readonly waitId: string },
+  { reason, state }: Tied
+) =>
+  steer(principal, id, (control) => control.hasten(command, id, rowNumber(waitId) ?? 0, by(principal, reason), state))
+
+export const previewDecision = Effect.fnUntraced(function* (principal: Principal, id: string, key: string) {
+  const { run, seen } = yield* look(principal, id, (control) => control.previewDecision(id, key))
+  const { attempt, liveness, successSchema } = seen
+  const round = yield* readRound(run, seen.round, () => true)
+  const step = round.history.steps.get(key)
+  return present({
+    key,
+    action: attempt.action,
+    node: step?.nodeId,
+    round: seen.round,
+    attempt: attempt.attempt,
+    startedAt: attempt.startedAt,
+    invocationKey: key,
+    ...(step && (yield* valueReader(round).input(step))),
+    resultSchema: successSchema && valueJsonSchema(successSchema),
+    worker: present({ status: liveness, id: attempt.by?.id, host: attempt.by?.host, pid: attempt.by?.pid }),
+    mayBeAlive: liveness !== "gone",
+    state: seen.state
+  })
+})

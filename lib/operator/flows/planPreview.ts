@@ -1,0 +1,28 @@
+/** The plan that a payload would have, drawn before any run starts. */
+import * as Effect from "effect/Effect"
+import type { Principal } from "../../auth/Principal.ts"
+import { Control, type PlanProblem, type Preview } from "../../engine/Control.ts"
+import { nodeIds } from "../../store/history.ts"
+import { authorise } from "../access/permissions.ts"
+import { requireFlow } from "./flows.ts"
+import { showEdges, showNode } from "../graph/graph.ts"
+import { noPlan } from "../graph/plans.ts"
+import { type Copying, fillSecrets } from "../secrets/fillSecrets.ts"
+
+export const previewPlan = Effect.fnUntraced(function* (principal: Principal, name: string, request: Copying) {
+  yield* authorise(principal, "start runs")
+  const control = yield* Control
+  const { plan = noPlan, problems } = yield* fillSecrets(yield* requireFlow(name), request).pipe(
+    Effect.flatMap(({ payload }) => control.preview(name, payload)),
+    Effect.catchIf(
+      (refusal) => refusal.kind === "invalid",
+      ({ code, message }) =>
+        Effect.succeed<Preview>({
+          problems: [{ source: "payload", severity: "error", code, message } satisfies PlanProblem]
+        })
+    )
+  )
+  const drawn = { ...plan, ids: nodeIds(plan) }
+  const nodes = plan.nodes.map((_, position) => showNode(drawn, position, "pending"))
+  return { round: 0, flow: name, nodes, edges: showEdges(drawn), problems }
+})

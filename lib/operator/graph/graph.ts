@@ -1,0 +1,72 @@
+/** A round's plan with the state of each node. */
+import * as Effect from "effect/Effect"
+import type { Principal } from "../../auth/Principal.ts"
+import { Refusal } from "../../engine/Control.ts"
+import { findChildNodes } from "../../store/queries/journal.ts"
+import { findQuarantine } from "../../store/queries/runs.ts"
+import { authorise } from "../access/permissions.ts"
+import { nodeState, type ShownState, stepsByNode, wasInterrupted } from "./nodeStates.ts"
+import { type KnownPlan, noPlan } from "./plans.ts"
+import { present } from "../present.ts"
+import { undecidedSteps } from "../run/quarantine.ts"
+import { damageNotice, type Focus, readRound, unsettled } from "./round.ts"
+import { requireRun } from "../search/runList.ts"
+
+/** Opens a round, by default the current one. */
+export const openRound = Effect.fnUntraced(function* (
+  principal: Principal,
+  runId: string,
+  ordinal: number | undefined,
+  focus: Focus
+) {
+  yield* authorise(principal, "read runs")
+  const run = yield* requireRun(runId)
+  if (ordinal !== undefined && ordinal > run.round) {
+    const message = `The run has no round ${ordinal}. Its latest is ${run.round}.`
+    return yield* new Refusal({ kind: "not_found", code: "round_not_found", message })
+  }
+  const read = yield* readRound(run, ordinal ?? run.round, focus)
+  const held = read.ended ? [] : undecidedSteps(yield* findQuarantine(run.no))
+  const round = { ...read, undecided: new Set(held.map((step) => step.key)), steps: stepsByNode(read.history) }
+  const children = new Map((yield* findChildNodes(run.no, read.round)).map(({ node, id }) => [node, id]))
+  const stateOf = (id: string) => nodeState(round, id, round.steps.get(id))
+  const interrupted = [...round.steps].flatMap(([id, steps]) => (wasInterrupted(stateOf(id), steps) ? [id] : []))
+  return {
+    ...round,
+    plan: read.history.plan ?? noPlan,
+    children,
+    stateOf,
+    interrupted: new Set(interrupted)
+  }
+})
+
+type Drawable = Pick<KnownPlan, "nodes" | "edges" | "ids">
+
+export const showNode = (plan: Drawable, position: number, state: ShownState, childId?: string) => {
+  const { kind, action, parent, role, name, mode, tier } = plan.nodes[position]!
+  const id = plan.ids[position]!
+  return present({ id, kind, action, state, parent: plan.ids[parent ?? -1], role, name, mode, tier, childId })
+}
+
+export const showEdges = ({ edges, ids }: Drawable) =>
+  edges.map(([from, to, reason]) => ({ from: ids[from]!, to: ids[to]!, reason }))
+
+/** What a reply is drawn from. */
+export const readGraph = Effect.fnUntraced(function* (principal: Principal, runId: string, ordinal?: number) {
+  const opened = yield* openRound(principal, runId, ordinal, unsettled)
+  const { round, flow, plan, stateOf, children, interrupted, damaged } = opened
+  const about = present({ round, flow, damage: damaged ? damageNotice : undefined })
+  return { about, plan, states: plan.ids.map(stateOf), children, interrupted }
+})
+
+export type ReadGraph = Effect.Success<ReturnType<typeof readGraph>>
+
+export const getGraph = (principal: Principal, runId: string, ordinal?: number) =>
+  Effect.map(readGraph(principal, runId, ordinal), ({ about, plan, states, children, interrupted }) => ({
+    ...about,
+    nodes: plan.ids.map((id, position) => ({
+      ...showNode(plan, position, states[position]!, children.get(id)),
+      ...(interrupted.has(id) && { interrupted: true })
+    })),
+    edges: showEdges(plan)
+  }))

@@ -1,0 +1,44 @@
+/** What can be told of a stored error: the errors behind it, and whose problem it is. */
+import * as Predicate from "effect/Predicate"
+import * as Fault from "../../flow/Fault.ts"
+import { present } from "../present.ts"
+import type { ShownOutcome } from "./values.ts"
+
+const mostCauses = 16
+
+const textOf = (value: unknown) =>
+  (typeof value === "string" && value !== "") || typeof value === "number" ? String(value).slice(0, 1_000) : undefined
+
+const describe = (error: unknown) =>
+  Predicate.isObject(error)
+    ? present({
+        name: textOf(error._tag) ?? textOf(error.name),
+        code: textOf(error.code),
+        message: textOf(error.message)
+      })
+    : present({ name: undefined, code: undefined, message: textOf(error) })
+
+const chainOf = (error: unknown) => {
+  const chain = [error]
+  for (const link of chain) {
+    if (chain.length < mostCauses && Predicate.isObject(link) && Predicate.isNotNullish(link.cause))
+      chain.push(link.cause)
+  }
+  return chain.map(describe)
+}
+
+export type ExplainedOutcome = ShownOutcome & {
+  readonly errorChain?: ReturnType<typeof chainOf>
+  readonly faultClass?: Fault.Class
+}
+
+export const explained = (outcome: ShownOutcome): ExplainedOutcome =>
+  outcome.error === undefined
+    ? outcome
+    : { ...outcome, errorChain: chainOf(outcome.error), faultClass: Fault.of(outcome.error).class }
+
+/** One line about an outcome's error. */
+export const errorLine = ({ error }: ShownOutcome): string | undefined => {
+  const { name, message } = describe(error)
+  return message ?? name
+}
