@@ -4,7 +4,9 @@ import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { format, type FormatConfig } from "oxfmt"
 import { withDeclarations } from "./declarations.ts"
-import { type Entry, type Export, type Namespace, readEntries } from "./read.ts"
+import type { Export } from "./describe.ts"
+import { type Entry, type Namespace, readEntries } from "./read.ts"
+import { sectionsOf } from "./sections.ts"
 
 const root = fileURLToPath(new URL("../..", import.meta.url))
 export const referenceDirectory = join(root, "docs/reference")
@@ -26,15 +28,45 @@ const notice = "<!-- Made by `npm run docs` from the doc comments in lib/. Edit 
 
 const code = (text: string) => `\`\`\`ts fragment\n${text}\n\`\`\``
 
-const section = (heading: string) => (item: Export) => [`${heading} \`${item.name}\``, item.doc, code(item.signature)]
+const inline = (text: string) => (text.includes("`") ? `\`\` ${text} \`\`` : `\`${text}\``)
+
+const mostTypedFields = 8
+
+/** Documented fields get a line each. The others share one, with their types if they are few or a user writes them. */
+const fieldList = ({ name: owner, fields }: Export) => {
+  const documented = fields.filter(({ doc }) => doc !== "")
+  const undocumented = fields.filter(({ doc }) => doc === "")
+  const typed = owner.endsWith("Options") || undocumented.length <= mostTypedFields
+  const others = undocumented.map(({ name, label }) => inline(typed ? label : name))
+  return [
+    others.length > 0 ? `- ${others.join(", ")}` : [],
+    documented.map(({ label, doc }) => `- ${inline(label)}: ${doc.replaceAll("\n", " ")}`)
+  ]
+    .flat()
+    .join("\n")
+}
+
+/** The formatter passes over a function whose name is a keyword, so such a name wears this until it is formatted. */
+const keywordMark = "$keyword_"
+
+const item = (member: Export) => [
+  `### \`${member.name}\``,
+  member.doc,
+  member.signature &&
+    code(member.signature.replaceAll(/^function (?=(catch|await)\b)/gm, () => `function ${keywordMark}`)),
+  fieldList(member)
+]
+
+const body = (page: string, exports: ReadonlyArray<Export>) =>
+  sectionsOf(page, exports).flatMap(({ title, items }) => [`## ${title}`, ...items.flatMap(item)])
 
 const namespacePage = (specifier: string, { name, doc, exports, supporting }: Namespace) => [
   `# ${name}`,
   doc,
   code(`import { ${name} } from "${specifier}"`),
-  ...exports.flatMap(section("##")),
+  ...body(name, exports),
   ...(supporting.length > 0 ? ["## Supporting types", "The signatures above name these. They are not exported."] : []),
-  ...supporting.flatMap(section("###"))
+  ...supporting.flatMap(item)
 ]
 
 const row = ({ name, doc }: Namespace) => `| [${name}](${name}.md) | ${doc.replaceAll("\n", " ")} |`
@@ -42,19 +74,20 @@ const row = ({ name, doc }: Namespace) => `| [${name}](${name}.md) | ${doc.repla
 /** An entry without namespaces has a page of its own. */
 const fileOf = ({ specifier }: Entry) => `${specifier.split("/").at(-1)}.md`
 
-const entryPage = ({ specifier, doc, exports }: Entry) => [`# \`${specifier}\``, doc, ...exports.flatMap(section("##"))]
+const entryPage = ({ specifier, doc, exports }: Entry) => [`# \`${specifier}\``, doc, ...body(specifier, exports)]
 
 const contentsOf = (entry: Entry) =>
   entry.namespaces.length === 0
     ? [`See [its page](${fileOf(entry)}).`]
     : [
         ["| Namespace | Purpose |", "| - | - |", ...entry.namespaces.map(row)].join("\n"),
-        ...entry.exports.flatMap(section("###"))
+        ...entry.exports.flatMap(item)
       ]
 
 const indexPage = (entries: ReadonlyArray<Entry>) => [
   "# Reference",
   "Every export of the library. The [guides](../guides/README.md) show them in use.",
+  "Each page begins with what you call. Long types are given by their fields, and long lists of type parameters are left out. Your editor shows both in full.",
   ...entries.flatMap((entry) => [`## \`${entry.specifier}\``, entry.doc, ...contentsOf(entry)])
 ]
 
@@ -63,7 +96,7 @@ export const renderPages = async (entries: ReadonlyArray<Entry>): Promise<Readon
   const style = JSON.parse(readFileSync(join(root, ".oxfmtrc.json"), "utf8")) as FormatConfig
   const pages = new Map<string, string>()
   const add = async (file: string, paragraphs: ReadonlyArray<string>) =>
-    pages.set(file, (await format(file, [notice, ...paragraphs].join("\n\n"), style)).code)
+    pages.set(file, (await format(file, [notice, ...paragraphs].join("\n\n"), style)).code.replaceAll(keywordMark, ""))
 
   await add("README.md", indexPage(entries))
   for (const entry of entries) {

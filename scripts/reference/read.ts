@@ -3,12 +3,7 @@ import type { Node } from "typescript/ast"
 import * as is from "typescript/ast/is"
 import { type Symbol, SymbolFlags } from "typescript/sync"
 import type { Declarations } from "./declarations.ts"
-
-export interface Export {
-  readonly name: string
-  readonly doc: string
-  readonly signature: string
-}
+import { descendantsOf, type Export, makeDescribe, type Named, nodesOf } from "./describe.ts"
 
 export interface Namespace {
   readonly name: string
@@ -27,10 +22,6 @@ export interface Entry {
   readonly exports: ReadonlyArray<Export>
 }
 
-type Named = readonly [name: string, symbol: Symbol]
-
-const nodesOf = (symbol: Symbol): ReadonlyArray<Node> => symbol.declarations.map((handle) => handle.resolve()!)
-
 const isModule = (symbol: Symbol) => nodesOf(symbol).some(is.isSourceFile)
 
 const proseOf = (comment: string) =>
@@ -39,15 +30,15 @@ const proseOf = (comment: string) =>
     .replaceAll(/^\s*\* ?/gm, "")
     .trim()
 
-const descendantsOf = (node: Node): ReadonlyArray<Node> => [node, ...[...node.childrenIter()].flatMap(descendantsOf)]
-
 const byName = ([left]: Named, [right]: Named) => left.localeCompare(right, "en")
 
 /** `entries` gives each import specifier its file. */
 export const readEntries = (
-  { checker, fileOf, sourceOf }: Declarations,
+  declarations: Declarations,
   entries: Readonly<Record<string, string>>
 ): ReadonlyArray<Entry> => {
+  const { checker, fileOf, sourceOf } = declarations
+  const describe = makeDescribe(declarations)
   const resolve = (symbol: Symbol) => (symbol.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol)
 
   const exportsOf = (module: Symbol): ReadonlyArray<Named> =>
@@ -65,28 +56,6 @@ export const readEntries = (
     const [comment] = /^\/\*\*.*?\*\//s.exec(sourceOf(nodesOf(module)[0]!)!.text) ?? []
     return comment ? proseOf(comment) : ""
   }
-
-  const textOf = (node: Node) => {
-    if (is.isVariableDeclaration(node)) return `declare const ${node.getText()}`
-    const text = node.getText().replace(/^(export )?(declare )?/, "")
-    if (!is.isClassDeclaration(node)) return text
-    // The compiler replaces a computed base class with a name. As it was written, it shows the tag and the fields.
-    const written = sourceOf(node)?.statements.find(
-      (statement) => is.isClassDeclaration(statement) && statement.name?.text === node.name?.text
-    )
-    const base = written && is.isClassDeclaration(written) ? written.heritageClauses?.[0]?.getText() : undefined
-    return base ? text.replace(node.heritageClauses![0]!.getText(), () => base) : text
-  }
-
-  const describe = ([name, symbol]: Named): Export => ({
-    name,
-    doc: checker.getDocumentationCommentOfSymbol(symbol).trim(),
-    signature: nodesOf(symbol)
-      .map((node) => textOf(node).replace(symbol.name, name.split(".").at(-1)!))
-      .join("\n")
-      .replaceAll(/import\("effect\/(\w+)"(?:, \{.*?\}\s*\})?\)/g, "$1")
-      .replaceAll(/import\(".*?"\)\./g, "")
-  })
 
   const modules = Object.entries(entries).map(([specifier, path]) => ({
     specifier,
@@ -115,7 +84,14 @@ export const readEntries = (
 
   const namespace = ([name, module]: Named): Namespace => {
     const leaves = leavesOf(module)
-    return { name, doc: moduleDoc(module), exports: leaves.map(describe), supporting: supporting(leaves).map(describe) }
+    return {
+      name,
+      doc: moduleDoc(module),
+      exports: leaves.map(describe),
+      supporting: supporting(leaves)
+        .map(describe)
+        .filter(({ doc, signature, fields }) => doc || signature || fields.length > 0)
+    }
   }
 
   return modules.map(({ specifier, module }) => {

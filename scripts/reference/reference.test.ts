@@ -21,6 +21,15 @@ describe("the reference", () => {
     }
   })
 
+  it("gives every export a heading, and expands no long declaration", async () => {
+    const pages = await renderPages(entries)
+    for (const { name, exports } of entries.flatMap(({ namespaces }) => namespaces)) {
+      for (const item of exports) expect(pages.get(`${name}.md`)).toContain(`### \`${item.name}\`\n`)
+    }
+    const blocks = [...pages.values()].flatMap((page) => page.match(/```ts.*?```/gs) ?? [])
+    expect(blocks.filter((block) => block.split("\n").length > 25)).toEqual([])
+  })
+
   it("lists every value that the library exports when it runs", async () => {
     const library = { ...(await import("signalbox")), ...(await import("signalbox/plan")) }
     const listed = entries
@@ -53,9 +62,15 @@ describe("the reference's generator", () => {
     const entries = readLibrary(lib, { words: "index.ts" })
     const page = (await renderPages(entries)).get("Text.md")
     expect(undocumented(entries)).toEqual(["Text.limit"])
-    expect(page).toContain(
-      "Repeats it.\n\n```ts fragment\ndeclare const repeat: (text: string, options: Options) => string\n"
-    )
-    expect(page).toContain("readonly times: number")
+    expect(page).toContain("Repeats it.\n\n```ts fragment\nfunction repeat(text: string, options: Options): string\n")
+    expect(page).toContain("`times: number`")
+    expect(page!.match(/^##+ .*/gm)).toEqual([
+      "## Functions",
+      "### `repeat`",
+      "## Constants, schemas and services",
+      "### `limit`",
+      "## Supporting types",
+      "### `Options`"
+    ])
   })
 })
