@@ -55,8 +55,6 @@ interface Row {
   readonly data: string
 }
 
-const rowColumns = `g."from", e."call", e."runNo", r."id" AS "runId", e."round", e."at", e."data"`
-
 const begunCall = ({ call: text, runNo, runId, round, at, data }: Row, call: IrreversibleCall): BegunCall => ({
   runNo,
   runId,
@@ -66,13 +64,16 @@ const begunCall = ({ call: text, runNo, runId, round, at, data }: Row, call: Irr
   isSameSite: `${text.split("/")[4]}/` === sitePart(call)
 })
 
-const lastInEachRange = statement(
-  ({ given, join }) => `${given("from", "until")}
-    SELECT ${rowColumns} FROM given g ${join} "Entry" e
-    ON (e."runNo", e."round", e."seq") = (SELECT "runNo", "round", "seq" FROM "Entry"
-      WHERE "call" >= g."from" AND "call" < g."until" ORDER BY "call" DESC LIMIT 1)
-    ${join} "Run" r ON r."no" = e."runNo"`
-)
+const lastCalls = (columns: ReadonlyArray<string>, condition: string) =>
+  statement(
+    ({ given, join, joinFirstEntry }) => `${given("from", "until", ...columns)}
+      SELECT g."from", e."call", e."runNo", r."id" AS "runId", e."round", e."at", e."data" FROM given g
+      ${joinFirstEntry(`WHERE ${condition} AND "call" >= g."from" AND "call" < g."until" ORDER BY "call" DESC`)}
+      ${join} "Run" r ON r."no" = e."runNo"`
+  )
+
+const lastInEachRange = lastCalls([], "TRUE")
+const lastOfEachRun = lastCalls(["runNo"], `"runNo" = g."runNo"`)
 
 /** Only an action that is called both with and without a payload can have more sites and inputs than this to go over. */
 const mostSearches = 100
@@ -101,14 +102,6 @@ export const findSameCalls = async (
   found.push(...(await query<Row>(sql, lastInEachRange, inOwnRun)))
   return found.map((row) => begunCall(row, call))
 }
-
-const lastOfEachRun = statement(
-  ({ given, join }) => `${given("from", "until", "runNo")}
-    SELECT ${rowColumns} FROM given g ${join} "Entry" e
-    ON (e."runNo", e."round", e."seq") = (SELECT "runNo", "round", "seq" FROM "Entry"
-      WHERE "runNo" = g."runNo" AND "call" >= g."from" AND "call" < g."until" ORDER BY "call" DESC LIMIT 1)
-    ${join} "Run" r ON r."no" = e."runNo"`
-)
 
 /** Calls of the same action with any input: one of the run `runNo`, one of the family's first run, and one of any. */
 export const sampleCalls = async (

@@ -25,7 +25,9 @@ const explainOnSqlite = async (database, reads) => {
 
 /** The lines of the plan of each read. */
 export const plansOf = async (database, requests) => {
-  const reads = (await record(requests)).filter(({ sql }) => /^\s*SELECT/.test(sql))
+  const reads = (await record(requests)).filter(({ sql }) =>
+    /^\s*(SELECT|WITH (?![^]*\b(INSERT|UPDATE|DELETE)\b))/.test(sql)
+  )
   // PostgreSQL's plan depends on the arguments too.
   const distinct = new Map(reads.map((read) => [onPostgres ? JSON.stringify(read) : read.sql, read]))
   if (!onPostgres) return explainOnSqlite(database, [...distinct.values()])

@@ -24,6 +24,8 @@ export interface Dialect {
   readonly number: (position: number) => string
   /** A join whose left side is the few rows that lead to the rest. */
   readonly join: string
+  /** Joins, as `e`, the first journal entry that a `WHERE ... ORDER BY ...` finds for each row on the left. */
+  readonly joinFirstEntry: (search: string) => string
   /** Goes before a text column whose index would be a poor way in. */
   readonly unindexed: string
   /** What only a database with other writers needs. */
@@ -47,6 +49,8 @@ const sqlite: Dialect = {
   isAmong: (query) => `IN (${query})`,
   number: (position) => `(?1 ->> ${position})`,
   join: "CROSS JOIN",
+  joinFirstEntry: (search) => `CROSS JOIN "Entry" e
+    ON (e."runNo", e."round", e."seq") = (SELECT "runNo", "round", "seq" FROM "Entry" ${search} LIMIT 1)`,
   unindexed: "+",
   ifShared: () => ""
 }
@@ -69,6 +73,7 @@ const postgres: Dialect = {
   isAmong: (query) => `= ANY (ARRAY(${query}))`,
   number: (position) => `(?1::jsonb -> ${position})::bigint`,
   join: "JOIN",
+  joinFirstEntry: (search) => `CROSS JOIN LATERAL (SELECT * FROM "Entry" ${search} LIMIT 1) e`,
   unindexed: "'' || ",
   ifShared: (text) => text
 }
