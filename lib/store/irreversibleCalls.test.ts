@@ -36,6 +36,6 @@ test("finds the latest equal call of each site, among thousands, by its indexes"
     ])
     expect((await sampleCalls(client, callWith("new"), 2)).map(({ runNo }) => runNo).toSorted()).toEqual([1, 2])
   })
-  expect(plans.join("\n")).toContain("Entry_call_idx")
+  for (const index of ["Entry_call_idx", "Entry_runNo_call_idx"]) expect(plans.join("\n")).toContain(index)
   expect(plans.filter((step) => /^SCAN (e|Entry)\b|Seq Scan on "Entry"|SubPlan/.test(step))).toEqual([])
 })

@@ -64,16 +64,21 @@ const begunCall = ({ call: text, runNo, runId, round, at, data }: Row, call: Irr
   isSameSite: `${text.split("/")[4]}/` === sitePart(call)
 })
 
-const lastCalls = (columns: ReadonlyArray<string>, condition: string) =>
+const lastCalls = (columns: ReadonlyArray<string>, search: string) =>
   statement(
     ({ given, join, joinFirstEntry }) => `${given("from", "until", ...columns)}
       SELECT g."from", e."call", e."runNo", r."id" AS "runId", e."round", e."at", e."data" FROM given g
-      ${joinFirstEntry(`WHERE ${condition} AND "call" >= g."from" AND "call" < g."until" ORDER BY "call" DESC`)}
+      ${joinFirstEntry(search)}
       ${join} "Run" r ON r."no" = e."runNo"`
   )
 
-const lastInEachRange = lastCalls([], "TRUE")
-const lastOfEachRun = lastCalls(["runNo"], `"runNo" = g."runNo"`)
+const lastInEachRange = lastCalls([], `WHERE "call" >= g."from" AND "call" < g."until" ORDER BY "call" DESC`)
+// Compared as pairs, or PostgreSQL may go through the whole family's calls for those of one run.
+const lastOfEachRun = lastCalls(
+  ["runNo"],
+  `WHERE "call" IS NOT NULL AND ("runNo", "call") >= (g."runNo", g."from")
+    AND ("runNo", "call") < (g."runNo", g."until") ORDER BY "runNo" DESC, "call" DESC`
+)
 
 /** Only an action that is called both with and without a payload can have more sites and inputs than this to go over. */
 const mostSearches = 100

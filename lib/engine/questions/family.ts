@@ -12,13 +12,15 @@ import type { Round } from "../round/Round.ts"
 import { memoPerCode } from "./memo.ts"
 import { type StaleAnswer, staleAnswers, staleOnceMoved } from "./staleAnswers.ts"
 
-const knownAskers = memoPerCode<number, ReadonlyArray<number>>(1_000)
+const knownAskers = memoPerCode<number, Promise<ReadonlyArray<number>>>(1_000)
 
 /** Each child of a fan-out would otherwise search all the others. A later answer was given to this code's wording. */
-const askersBeneath = async (reader: Reader, registry: Registry, runNo: number) => {
+const askersBeneath = (reader: Reader, registry: Registry, runNo: number) => {
   const known = knownAskers(registry)
-  const askers = known.get(runNo) ?? (await findAskersBeneath(reader.client, runNo))
+  // The search itself is shared, since the children of a fan-out all ask at once. One that fails is made again.
+  const askers = known.get(runNo) ?? findAskersBeneath(reader.client, runNo)
   known.set(runNo, askers)
+  askers.catch(() => known.delete(runNo))
   return askers
 }
 

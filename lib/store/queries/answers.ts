@@ -12,11 +12,12 @@ export interface Ancestor {
   readonly createdAt: number
 }
 
+// Each parent is looked up by itself. Given a join, PostgreSQL may read all runs at each step.
 const lineStatement = statement(
-  ({ number }) => `WITH RECURSIVE line AS (
-    SELECT "no", "parentNo", "createdAt" FROM "Run" WHERE "no" = ${number(0)}
-    UNION SELECT r."no", r."parentNo", r."createdAt" FROM line JOIN "Run" r ON r."no" = line."parentNo"
-  ) SELECT "no", "parentNo", "createdAt" FROM line ORDER BY "no" DESC`
+  ({ number, isAmong }) => `WITH RECURSIVE line ("no") AS (
+    SELECT ${number(0)}
+    UNION SELECT (SELECT "parentNo" FROM "Run" r WHERE r."no" = line."no") FROM line WHERE line."no" IS NOT NULL
+  ) SELECT "no", "parentNo", "createdAt" FROM "Run" WHERE "no" ${isAmong(`SELECT "no" FROM line`)} ORDER BY "no" DESC`
 )
 
 /** A run, then its parent, and so on up. */
