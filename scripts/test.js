@@ -39,6 +39,7 @@ const onPostgres = ["lib/store/", "lib/engine/", ".pg.test.ts"]
 const slowServerTests = [
   "lib/host/access.built.test.ts",
   "lib/host/host.built.test.ts",
+  "lib/host/survival/chaos.built.test.ts",
   "lib/host/survival/process.built.test.ts",
   "lib/cli/dev.built.test.ts",
   "lib/cli/remote/localServer.built.test.ts",

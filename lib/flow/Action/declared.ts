@@ -30,11 +30,15 @@ export interface DeclaredOptions<
   Success extends Schema.Top,
   Error extends Schema.Top
 > extends Partial<Policies> {
+  /** The schema of its input, or the fields of one. */
   readonly payload: Payload
+  /** The schema of its result. Without one it gives nothing. */
   readonly success?: Success | undefined
+  /** The schema of the failures that `Node.catch` can see. */
   readonly error?: Error | undefined
   /** Raise it when the code changes so much that a step which has begun must not go on with it. */
   readonly implementationVersion?: string | undefined
+  /** On an irreversible action, says that the outside system drops duplicates, so that the step may run again. */
   readonly idempotencyKey?: IdempotencyKey | ((payload: PayloadSchemaOf<Payload>["Type"]) => IdempotencyKey) | undefined
   readonly fileBoundary?: FileBoundary | ((payload: PayloadSchemaOf<Payload>["Type"]) => FileBoundary) | undefined
   readonly annotations?: Context.Context<never> | undefined

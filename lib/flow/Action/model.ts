@@ -68,10 +68,13 @@ export interface Any {
 
 /** What both forms of action say about how they run. */
 export interface Policies {
+  /** What running it again would mean: nothing (`sealed`, the default), undoing its files first, or a second effect. */
   readonly tier: Tier
   /** The result must be read from the record, because running again would give another. */
   readonly nondeterministic: boolean | undefined
+  /** How often and when a typed failure is tried again. */
   readonly retryPolicy: RetryPolicy | undefined
+  /** How often the body runs again after an `InfraInterrupt`. */
   readonly interruptRetryPolicy: Schedule.Schedule<unknown, InfraInterrupt> | undefined
 }
 
