@@ -34,7 +34,9 @@ test("finds the latest equal call of each site, among thousands, by its indexes"
       "2 true",
       "3 false"
     ])
-    expect((await sampleCalls(client, callWith("new"), 2)).map(({ runNo }) => runNo).toSorted()).toEqual([1, 2])
+    expect((await sampleCalls(client, callWith("new"), 2)).map(({ runNo }) => runNo).toSorted((a, b) => a - b)).toEqual(
+      [1, 2]
+    )
   })
   for (const index of ["Entry_call_idx", "Entry_runNo_call_idx"]) expect(plans.join("\n")).toContain(index)
   expect(plans.filter((step) => /^SCAN (e|Entry)\b|Seq Scan on "Entry"|SubPlan/.test(step))).toEqual([])
