@@ -11,14 +11,15 @@ const sources = Object.entries(manifest.exports).flatMap(([subpath, built]) =>
     : []
 )
 
-/** Suites that need the production build, each run by `--mode`. */
-const afterBuild: Record<string, string> = {
+/** Suites that need the production build or take long, each run by `--mode`. */
+const byMode: Record<string, string> = {
   built: "lib/**/*.built.test.ts",
-  package: "scripts/*package.test.ts"
+  package: "scripts/*package.test.ts",
+  slow: "lib/**/*.slow.test.ts"
 }
 
-/** These replace modules or change state that the whole process shares. The rest load Effect and Prisma only once. */
-const needIsolation = ["lib/engine/simulationChecker.test.ts", "lib/flow/Fault.test.ts"]
+/** These change state that the whole process shares. The rest load Effect and Prisma only once. */
+const needIsolation = ["lib/flow/Fault.test.ts"]
 
 const unit: Array<TestProjectInlineConfiguration> = [
   {
@@ -26,7 +27,7 @@ const unit: Array<TestProjectInlineConfiguration> = [
     test: {
       name: "unit",
       include: ["{lib,components,examples,docs,scripts,templates}/**/*.test.{ts,tsx}"],
-      exclude: [...Object.values(afterBuild), ...needIsolation, "**/*.pg.test.ts"],
+      exclude: [...Object.values(byMode), ...needIsolation, "**/*.pg.test.ts"],
       isolate: false,
       typecheck: { enabled: true, include: ["{lib,examples,docs}/**/*.test-d.ts"], tsconfig: "tsconfig.types.json" }
     }
@@ -40,7 +41,7 @@ const sqliteOnly = [
   "lib/engine/fixtures/fixtures.test.ts",
   "lib/engine/simulation.test.ts",
   "lib/engine/restore/files.test.ts",
-  "lib/engine/workspace/{kill,fileSnapshots}.test.ts"
+  "lib/engine/workspace/fileSnapshots.test.ts"
 ]
 
 /** `--mode postgres` runs the same tests on a PostgreSQL that it starts, and those named *.pg.test.ts, which need one. */
@@ -50,7 +51,7 @@ const onPostgres = {
     "lib/host/{retention,monitor/probes}.test.ts",
     "lib/**/*.pg.test.ts"
   ],
-  exclude: [...Object.values(afterBuild), ...needIsolation, ...sqliteOnly],
+  exclude: [...Object.values(byMode), ...needIsolation, ...sqliteOnly],
   isolate: false,
   globalSetup: "lib/store/database/test-support/globalSetup.ts"
 }
@@ -58,7 +59,7 @@ const onPostgres = {
 export default defineConfig(({ mode }) => ({
   resolve: { alias: [...sources, { find: /^@\//, replacement: fromRoot("./") }] },
   test: {
-    ...(mode in afterBuild ? { include: [afterBuild[mode]!] } : mode === "postgres" ? onPostgres : { projects: unit }),
+    ...(mode in byMode ? { include: [byMode[mode]!] } : mode === "postgres" ? onPostgres : { projects: unit }),
     // Vitest leaves one core idle by default, which on two cores is half.
     maxWorkers: "100%",
     // These only end a test that hangs. A busy machine must not fail a sound one.

@@ -6,7 +6,7 @@ import { button, expect, isolated as test, region, runStatus, stepIn } from "./s
 
 const flows = join(import.meta.dirname, "support/adoptionFlows.ts")
 
-test("runs that a deploy has quarantined adopt the new plan, and repeat only what a person agrees to", async ({
+test("runs that a deploy has quarantined adopt the new plan, and repeat only what a person agrees to @slow", async ({
   page,
   server
 }) => {

@@ -75,7 +75,7 @@ const refund = async (page: Page, server: Server) => {
 test.describe("a refund survives kill -9 while it waits for approval, and each side effect happens once", () => {
   test("on SQLite", ({ page, server }) => refund(page, server))
 
-  test("on PostgreSQL", async ({ page, server }) => {
+  test("on PostgreSQL @slow", async ({ page, server }) => {
     const cluster = await Cluster.start()
     server.database = cluster.url
     await refund(page, server).finally(() => cluster.remove())

@@ -5,7 +5,7 @@ import { expect, isolated as test } from "./support/fixtures.ts"
 import { start } from "./support/runs.ts"
 import { demoFlows, testFlows } from "./support/Server.ts"
 
-test("the Workers page shows the process, and leads to the runs whose flow a deploy has dropped", async ({
+test("the Workers page shows the process, and leads to the runs whose flow a deploy has dropped @slow", async ({
   page,
   server
 }) => {

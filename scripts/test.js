@@ -35,6 +35,9 @@ const playwright =
   () =>
     toolAside("@playwright/test", ["test", ...args], env)
 
+/** @param {Array<string>} files */
+const without = (files) => files.flatMap((file) => ["--exclude", file])
+
 const onPostgres = ["lib/store/", "lib/engine/", ".pg.test.ts"]
 const slowServerTests = [
   "lib/host/access.built.test.ts",
@@ -59,22 +62,21 @@ const lanes = process.argv.includes("--slow")
       },
       {
         "Browser tests": playwright("--grep", "@slow"),
-        "PostgreSQL tests": vitest("--mode", "postgres", "--exclude", "**/*.pg.test.ts", ...slowOnPostgres)
+        "PostgreSQL tests": vitest("--mode", "postgres", "--exclude", "**/*.pg.test.ts", ...slowOnPostgres),
+        "Unit tests": vitest("--mode", "slow")
       }
     ]
   : [
       {
         "Unit tests": vitest(),
-        "Server tests": vitest("--mode", "built", ...slowServerTests.flatMap((file) => ["--exclude", file]))
+        "Server tests": vitest("--mode", "built", ...without(slowServerTests))
       },
       {
         "PostgreSQL tests": vitest(
           "--mode",
           "postgres",
           ...onPostgres,
-          "--exclude",
-          "**/*.slow.pg.test.ts",
-          ...slowInEngine.flatMap((folder) => ["--exclude", `${folder}!(*.pg).test.ts`])
+          ...without(["**/*.slow.pg.test.ts", ...slowInEngine.map((folder) => `${folder}!(*.pg).test.ts`)])
         ),
         "Browser tests": playwright("--grep-invert", "@slow")
       }

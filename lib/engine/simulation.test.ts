@@ -5,8 +5,8 @@ const seeds = (first, count) => Array.from({ length: count }, (_, offset) => fir
 
 // A sample. `.ci/run` plays many more.
 describe("random plans keep the promise", () => {
-  it.each([0, 10])("with a crash at every commit in turn, from seed %i", async (first) => {
-    expect((await simulate(seeds(first, 10))).crashes).toBeGreaterThan(100)
+  it("with a crash at every commit in turn", async () => {
+    expect((await simulate(seeds(0, 10))).crashes).toBeGreaterThan(100)
   })
 
   it.each([

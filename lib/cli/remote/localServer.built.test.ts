@@ -54,6 +54,6 @@ test("bash completes commands, a flag's values and files", async () => {
   const lines = ["runs re", "runs list --status q", "dev READ", "start READ", "test READ", "check READ"]
   const input = [script, ...lines.map((line) => complete(`signalbox ${line}`))].join("\n")
   expect(execFileSync("bash", { input, encoding: "utf8" })).toBe(
-    `resume retry\nquarantined\n${"README.md\n".repeat(4)}`
+    `resume retry resolve-rollbacks\nquarantined\n${"README.md\n".repeat(4)}`
   )
 })
