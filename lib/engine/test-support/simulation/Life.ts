@@ -30,6 +30,7 @@ export class Life {
   #isCommitting = false
   readonly #timers = new Set<() => void>()
   readonly #runtime
+  #onDeath: (() => void) | undefined
 
   constructor(
     base: Context.Context<Database>,
@@ -51,6 +52,7 @@ export class Life {
         this.stir()
         if (committed && !side) return committed
         this.isDead = true
+        this.#onDeath?.()
         throw new Error("The process is dead")
       }
       return Object.assign(fate.sabotage?.(mortal) ?? mortal, { later })
@@ -66,7 +68,15 @@ export class Life {
     this.#activity++
   }
 
-  async begin(): Promise<void> {
+  /** A start that a crash has cut off may never end, as in a real process. */
+  begin(): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.#onDeath = resolve
+      this.#start().then(resolve, reject)
+    })
+  }
+
+  async #start(): Promise<void> {
     const services = await this.#runtime.context().catch((error: unknown) => {
       if (!this.isDead) throw error
     })

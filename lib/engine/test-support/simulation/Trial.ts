@@ -7,6 +7,7 @@ import { Action } from "../../../flow/index.ts"
 import { crashLoopAfter } from "../../../store/commands/recover.ts"
 import type { RepeatChoice } from "../../../store/commands/repeat.ts"
 import { suspectAfter } from "../../../store/commands/schedule.ts"
+import { unknownSteps } from "../../../store/commands/unknown.ts"
 import type { Database, PrismaClient } from "../../../store/database/Database.ts"
 import { hasEnded, type HeldStep, type QuarantineDetail } from "../../../store/entries.ts"
 import type { Change } from "../../../store/write/changes.ts"
@@ -203,6 +204,13 @@ export class Trial {
         if (reason === "event") moves.push([name, () => this.#signal(run.id, name.slice("WaitFor/".length))])
       }
     }
+    // A cancelled child is in no quarantine, but a join still waits to learn what its cut-off step did.
+    if (waits.some(({ name }) => name.startsWith("Recheck/"))) {
+      for (const run of all.filter(({ status, unknownOutcomes }) => hasEnded(status) && unknownOutcomes > 0)) {
+        const [key] = (await unknownSteps(client, run.no)).keys()
+        moves.push([`decide ${run.no} ${run.unknownOutcomes}`, () => this.#decide(run.id, key!)])
+      }
+    }
     const timePasses = this.#stepsInFlight > 0 || driven > 0 || waits.some(({ dueAt }) => dueAt)
     const letTimePass = () =>
       Effect.runPromiseWith(this.base)(TestClock.adjust(pick(this.#random, [1_000, 50_000, 130_000])))
@@ -243,6 +251,17 @@ export class Trial {
     return true
   }
 
+  /** Says truthfully what a step with an unknown outcome did. */
+  #decide(id: string, key: string): void {
+    const call = this.witness.calls.find((made) => made.key === key)
+    const decision = !call
+      ? { _tag: "did_not_happen" as const }
+      : call.fails
+        ? { _tag: "fail" as const }
+        : { _tag: "happened" as const, result: call.value }
+    this.#life.command((control) => control.decide(id, key, decision, by))
+  }
+
   async #recover(run: {
     readonly no: number
     readonly id: string
@@ -261,13 +280,7 @@ export class Trial {
     const unknown = has("outcome_unknown")
     if (unknown) {
       const [step] = (JSON.parse(unknown.detail) as QuarantineDetail).steps!
-      const call = witness.calls.find(({ key }) => key === step!.key)
-      const decision = !call
-        ? { _tag: "did_not_happen" as const }
-        : call.fails
-          ? { _tag: "fail" as const }
-          : { _tag: "happened" as const, result: call.value }
-      return this.#life.command((control) => control.decide(run.id, step!.key, decision, by))
+      return this.#decide(run.id, step!.key)
     }
     const changed = has("plan_changed")
     const repeat = has("may_repeat")
