@@ -45,3 +45,6 @@ CREATE INDEX "Entry_call_idx" ON "Entry"("call") WHERE (call IS NOT NULL);
 
 -- CreateIndex
 CREATE INDEX "Entry_runNo_call_idx" ON "Entry"("runNo", "call") WHERE (call IS NOT NULL);
+
+-- CreateIndex
+CREATE INDEX "Wait_answers_of_run_idx" ON "Wait"("runNo", "settledAt") WHERE (state = 'done' AND reason = 'approval');
