@@ -39,8 +39,8 @@ const unit: Array<TestProjectInlineConfiguration> = [
 const sqliteOnly = [
   "lib/store/database/*.test.ts",
   "lib/engine/fixtures/fixtures.test.ts",
-  "lib/engine/simulation.test.ts",
-  "lib/engine/restore/files.test.ts",
+  "lib/engine/simulation/simulation.test.ts",
+  "lib/engine/services/restore/files.test.ts",
   "lib/engine/workspace/fileSnapshots.test.ts"
 ]
 

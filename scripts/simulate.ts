@@ -1,6 +1,6 @@
 /** npm run simulate -- [--seeds 10000] [--from 0] [--apart] [--go-on] */
 import { parseArgs } from "node:util"
-import { simulate } from "../lib/engine/test-support/simulation/simulate.ts"
+import { simulate } from "../lib/engine/simulation/test-support/simulate.ts"
 
 const { values } = parseArgs({
   options: {

@@ -49,7 +49,13 @@ const slowServerTests = [
   "lib/cli/start.built.test.ts",
   "lib/cli/worker.built.test.ts"
 ]
-const slowInEngine = ["lib/engine/adopt/", "lib/engine/retry/", "lib/engine/round/", "lib/engine/questions/"]
+const slowInEngine = [
+  "lib/engine/analysis/adopt/",
+  "lib/engine/analysis/retry/",
+  "lib/engine/runtime/changedCode/",
+  "lib/engine/runtime/questions/",
+  "lib/engine/runtime/repeats/"
+]
 const slowOnPostgres = ["lib/api/", "lib/next/", "lib/notify/", "lib/operator/", "lib/host/", ...slowInEngine]
 
 /** Each suite spends time waiting, so two lanes run at once. Packing is over before `next dev` writes to the build. */

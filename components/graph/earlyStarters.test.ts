@@ -1,5 +1,5 @@
 import { expect, it } from "vitest"
-import { planOf } from "../../lib/engine/round/storedPlan.ts"
+import { planOf } from "../../lib/engine/runtime/round/storedPlan.ts"
 import { Graph } from "../../lib/flow/index.ts"
 import { confirm, pay, step } from "../../lib/flow/test-support/steps.ts"
 import { Node } from "../../lib/plan/index.ts"

@@ -1,6 +1,6 @@
 import * as Context from "effect/Context"
 import { describe, expect, test } from "vitest"
-import { Control } from "../engine/Control.ts"
+import { Control } from "../engine/commands/Control.ts"
 import { scratchSchema } from "../store/database/test-support/postgres.ts"
 import { webhookTo } from "../notify/test-support/office.ts"
 import { httpReceiver } from "../notify/test-support/receivers.ts"

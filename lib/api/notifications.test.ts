@@ -1,7 +1,7 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import { expect, test } from "vitest"
-import { Control } from "../engine/Control.ts"
+import { Control } from "../engine/commands/Control.ts"
 import { mailTo, webhookTo } from "../notify/test-support/office.ts"
 import { httpReceiver, smtpReceiver } from "../notify/test-support/receivers.ts"
 import { ask, join, listen } from "./test-support/people.ts"

@@ -7,7 +7,7 @@ export { DatabaseError } from "../store/database/Database.ts"
 export { StoreUnavailable } from "../store/write/Writer.ts"
 export * from "./cache/errors.ts"
 export * from "./errors.ts"
-export { maxIdLength, maxNameBytes, maxValueBytes } from "./limits.ts"
+export { maxIdLength, maxNameBytes, maxValueBytes } from "./values/limits.ts"
 export type { Services, Tuning }
 
 /** An engine that keeps its runs in the database at a `file:` or `postgres:` URL, and takes up those that it finds there. */

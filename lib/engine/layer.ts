@@ -9,13 +9,13 @@ import { Implementations, makeImplementations } from "../flow/Action/Implementat
 import { FlowRuntime } from "../flow/FlowRuntime/port.ts"
 import { HumanTask, Poll, Sleep, WaitFor } from "../flow/index.ts"
 import type { Database, DatabaseError } from "../store/database/Database.ts"
-import { makeControl } from "./commands.ts"
-import { Control } from "./Control.ts"
-import type { Options } from "./Core.ts"
+import { makeControl } from "./commands/commands.ts"
+import { Control } from "./commands/Control.ts"
+import type { Options } from "./runtime/Core.ts"
 import { startCore } from "./lifecycle.ts"
-import { makeReplaceFlows } from "./replaceFlows.ts"
+import { makeReplaceFlows } from "./runtime/code/replaceFlows.ts"
 import { type Resources, startResources } from "./resources.ts"
-import { makeRuntime } from "./runtime.ts"
+import { makeRuntime } from "./runtime/flowRuntime.ts"
 
 /** How an engine runs. */
 export interface Tuning {

@@ -4,9 +4,9 @@ import { resolve } from "node:path"
 import { Database, DatabaseError } from "../store/database/Database.ts"
 import { succeedAll } from "../store/fleet/workers.ts"
 import { maskEarlierSecrets } from "../store/secrets/upgrade.ts"
-import { Core, type Options } from "./Core.ts"
-import { describeSelf } from "./fleet/self.ts"
-import { guardRestores } from "./restore/guardRestores.ts"
+import { Core, type Options } from "./runtime/Core.ts"
+import { describeSelf } from "./cluster/self.ts"
+import { guardRestores } from "./services/restore/guardRestores.ts"
 
 /** How long interrupted steps get to unwind, and their runs to be released. */
 const releaseMillis = 2_000
@@ -51,7 +51,7 @@ export const startCore = Effect.fnUntraced(function* (given: Options) {
   const services = yield* Effect.context()
   const core = yield* Effect.acquireRelease(
     server
-      ? starting(async () => (await import("./fleet/Fleet.ts")).makeMember(client, server, services, options))
+      ? starting(async () => (await import("./cluster/Fleet.ts")).makeMember(client, server, services, options))
       : Effect.sync(() => new Core(client, services, options)),
     (started) => Effect.promise(() => close(started))
   )

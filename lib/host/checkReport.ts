@@ -1,5 +1,5 @@
 /** A check's report, for a terminal or for a program. */
-import type { Trouble } from "../engine/check/runs.ts"
+import type { Trouble } from "../engine/analysis/check/runs.ts"
 import type { Report } from "./check.ts"
 import { asLines } from "./terminal.ts"
 

@@ -2,7 +2,7 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { Control } from "../engine/Control.ts"
+import { Control } from "../engine/commands/Control.ts"
 import { layerHosted } from "../engine/hosted.ts"
 import { makeNotifier } from "../notify/Notifier.ts"
 import { recipientsIn } from "../operator/tasks/directory.ts"

@@ -2,7 +2,7 @@
 import * as Cause from "effect/Cause"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { Control } from "../engine/Control.ts"
+import { Control } from "../engine/commands/Control.ts"
 
 const day = 86_400_000
 

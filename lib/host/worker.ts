@@ -2,7 +2,7 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type { RequestListener } from "node:http"
-import { Control } from "../engine/Control.ts"
+import { Control } from "../engine/commands/Control.ts"
 import { lastOrigin } from "../store/access/setUp.ts"
 import { Database } from "../store/database/Database.ts"
 import { openEngine } from "./engine.ts"

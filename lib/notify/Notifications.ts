@@ -2,7 +2,7 @@
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import { type By, Refusal } from "../engine/Control.ts"
+import { type By, Refusal } from "../engine/commands/Control.ts"
 import type { PrismaClient, Transaction } from "../store/database/Database.ts"
 import { countDeliveries, findDeliveries, retryDelivery } from "../store/outbox/deliveries.ts"
 import { type ChannelName, channelNames, type DeliveryState, deliveryStates } from "../store/outbox/model.ts"

@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import { cachePolicyOf } from "../../flow/Action/CacheEnvironment.ts"
 import { idempotencyText } from "../../flow/Action/keys.ts"
 import { digestJson } from "../../plan/digest.ts"
-import type { Dispatch } from "../round/identify.ts"
+import type { Dispatch } from "../runtime/step/identify.ts"
 import type { Tree } from "../workspace/tree.ts"
 
 const digests = new WeakMap<object, string>()

@@ -12,12 +12,12 @@ import { withdrawn } from "../../flow/queue/model.ts"
 import type { Transaction } from "../../store/database/Database.ts"
 import { claimItem, forgetItems, offerItem, settleItem, type Verdict } from "../../store/queue/items.ts"
 import type { News } from "../../store/write/changes.ts"
-import type { Core } from "../Core.ts"
-import { type Edition, OwnEdition } from "../Edition.ts"
-import { parseExecutionId } from "../executionIds.ts"
-import { writeDefect } from "../exits.ts"
-import { boundedJson, checkName } from "../limits.ts"
-import { CurrentRound } from "../round/Round.ts"
+import type { Core } from "../runtime/Core.ts"
+import { type Edition, OwnEdition } from "../runtime/code/Edition.ts"
+import { parseExecutionId } from "../values/executionIds.ts"
+import { writeDefect } from "../values/exits.ts"
+import { boundedJson, checkName } from "../values/limits.ts"
+import { CurrentRound } from "../runtime/round/Round.ts"
 
 type Store = PersistedQueueStore["Service"]
 type TakeOptions = Parameters<Store["take"]>[0]

@@ -6,7 +6,7 @@ import * as Schema from "effect/Schema"
 import { expect, it } from "vitest"
 import { DurableQueue } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
-import { inOrder, signal } from "../adopt/test-support/park.ts"
+import { inOrder, signal } from "../analysis/adopt/test-support/park.ts"
 import { boot, flowOf } from "../test-support/steps.ts"
 import { makeWorld } from "../test-support/world.ts"
 

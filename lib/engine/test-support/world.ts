@@ -12,9 +12,9 @@ import { Reader } from "../../store/Reader.ts"
 import type { Commit } from "../../store/write/commit.ts"
 import { openGround } from "../../testing/ground.ts"
 import { makeMortalEngine } from "../../testing/mortal.ts"
-import { Control } from "../Control.ts"
+import { Control } from "../commands/Control.ts"
 import type { Tuning } from "../layer.ts"
-import type { Observer } from "../Observer.ts"
+import type { Observer } from "../runtime/Observer.ts"
 
 export const operator = { actor: "operator@example.com" }
 

@@ -4,8 +4,8 @@ import { existsSync, mkdirSync } from "node:fs"
 import { hostname } from "node:os"
 import { noteDirectory, type RunFiles } from "../../store/workspace/files.ts"
 import type { Lease } from "../../store/write/changes.ts"
-import { blankLedger } from "../round/Ledger.ts"
-import type { Round } from "../round/Round.ts"
+import { blankLedger } from "../runtime/round/Ledger.ts"
+import type { Round } from "../runtime/round/Round.ts"
 import type { Home } from "./Home.ts"
 
 const isOnRecord = (files: string | null | undefined, directory: string) =>

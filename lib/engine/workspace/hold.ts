@@ -3,7 +3,7 @@ import { setTimeout } from "node:timers/promises"
 import { sha256 } from "../../plan/digest.ts"
 import type { Transaction } from "../../store/database/Database.ts"
 import { dropHold, takeHold } from "../../store/workspace/files.ts"
-import type { Core } from "../Core.ts"
+import type { Core } from "../runtime/Core.ts"
 import type { Home } from "./Home.ts"
 
 const retryMillis = 100

@@ -1,8 +1,8 @@
 /** The `Workspace` and `SnapshotBoundary` that an engine provides. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import type { Core } from "../Core.ts"
-import { CurrentRound } from "../round/Round.ts"
+import type { Core } from "../runtime/Core.ts"
+import { CurrentRound } from "../runtime/round/Round.ts"
 import { makeFileSnapshots } from "./fileSnapshots.ts"
 import type { Home } from "./Home.ts"
 import { SnapshotBoundary } from "./SnapshotBoundary.ts"

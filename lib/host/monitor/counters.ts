@@ -1,7 +1,7 @@
 /** The metrics that count what this process has done since it started. */
 import type * as Context from "effect/Context"
 import * as Metric from "effect/Metric"
-import type { Observer } from "../../engine/Observer.ts"
+import type { Observer } from "../../engine/runtime/Observer.ts"
 
 /** An inline action may be named after its data. Past this many names, the rest share one. */
 export const mostNames = 500

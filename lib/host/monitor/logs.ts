@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import { formatJson } from "effect/Formatter"
 import * as Logger from "effect/Logger"
 import * as Tracer from "effect/Tracer"
-import { stepOfLog } from "../../engine/round/logs.ts"
+import { stepOfLog } from "../../engine/runtime/step/logs.ts"
 import { asText } from "../terminal.ts"
 
 export const LogsAreJson = Context.Reference<boolean>("signalbox/LogsAreJson", { defaultValue: () => false })

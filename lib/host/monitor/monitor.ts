@@ -1,6 +1,6 @@
 /** Turns on the metrics and the traces that the settings ask for. With neither, the engine is not observed at all. */
 import * as Effect from "effect/Effect"
-import type { Observer } from "../../engine/Observer.ts"
+import type { Observer } from "../../engine/runtime/Observer.ts"
 import type { Settings } from "../settings.ts"
 import { type Counters, makeCounters } from "./counters.ts"
 import { tracingWith } from "./spans.ts"

@@ -4,7 +4,7 @@ import * as Context from "effect/Context"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Tracer from "effect/Tracer"
-import type { Observer, RunName } from "../../engine/Observer.ts"
+import type { Observer, RunName } from "../../engine/runtime/Observer.ts"
 import { sha256 } from "../../plan/digest.ts"
 
 /** The ids follow from the run, so that its steps meet in one trace across restarts and machines. */

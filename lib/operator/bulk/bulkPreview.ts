@@ -1,9 +1,9 @@
 /** What a bulk resume would do, a page of runs at a time. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { ownState } from "../../engine/consequences/family.ts"
-import { addCalls, type Calls } from "../../engine/consequences/model.ts"
-import { Control, Refusal } from "../../engine/Control.ts"
+import { ownState } from "../../engine/analysis/preview/family.ts"
+import { addCalls, type Calls } from "../../engine/analysis/preview/model.ts"
+import { Control, Refusal } from "../../engine/commands/Control.ts"
 import { findMatches, findMatchingIds } from "../../store/listing/matches.ts"
 import { breathe } from "../../store/queries/query.ts"
 import { findRunIds } from "../../store/queries/runs.ts"

@@ -1,8 +1,8 @@
 /** What an operator sees before letting a run go on, and the commands that end a wait early. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import type { CommandPreview } from "../../engine/consequences/model.ts"
-import { Control, type Refusal } from "../../engine/Control.ts"
+import type { CommandPreview } from "../../engine/analysis/preview/model.ts"
+import { Control, type Refusal } from "../../engine/commands/Control.ts"
 import type { Hastening } from "../../store/commands/hasten.ts"
 import { nodeIds } from "../../store/history.ts"
 import { authorise } from "../access/permissions.ts"

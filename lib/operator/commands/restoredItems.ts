@@ -1,7 +1,7 @@
 /** What operators do about the queue items that a restore has put on hold. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control } from "../../engine/Control.ts"
+import { Control } from "../../engine/commands/Control.ts"
 import { countRestoredItems, type ItemsDecision } from "../../store/queue/restoredItems.ts"
 import { authorise } from "../access/permissions.ts"
 import { by } from "./commands.ts"

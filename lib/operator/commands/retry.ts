@@ -1,8 +1,8 @@
 /** Retrying an ended run from one of its steps. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control } from "../../engine/Control.ts"
-import type { RetryPoint, RetryRequest } from "../../engine/retry/model.ts"
+import { Control } from "../../engine/commands/Control.ts"
+import type { RetryPoint, RetryRequest } from "../../engine/analysis/retry/model.ts"
 import type { NodeState } from "../../store/entries.ts"
 import { nodeIds } from "../../store/history.ts"
 import { authorise } from "../access/permissions.ts"

@@ -1,7 +1,7 @@
 /** The plan that a payload would have, drawn before any run starts. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control, type PlanProblem, type Preview } from "../../engine/Control.ts"
+import { Control, type PlanProblem, type Preview } from "../../engine/commands/Control.ts"
 import { nodeIds } from "../../store/history.ts"
 import { authorise } from "../access/permissions.ts"
 import { requireFlow } from "./flows.ts"

@@ -1,7 +1,7 @@
 /** Who drives runs, and which flows nobody does. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control } from "../../engine/Control.ts"
+import { Control } from "../../engine/commands/Control.ts"
 import { Database } from "../../store/database/Database.ts"
 import { findMissingFlows } from "../../store/queries/vitals.ts"
 import { authorise } from "../access/permissions.ts"

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control, Refusal } from "../../engine/Control.ts"
+import { Control, Refusal } from "../../engine/commands/Control.ts"
 import { validate } from "../../flow/human/validate.ts"
 import { fold } from "../../store/access/names.ts"
 import type { Transaction } from "../../store/database/Database.ts"

@@ -1,7 +1,7 @@
 /** Showing tasks to a caller. Whoever has been shown a reworded question may answer it without naming its revision. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control } from "../../engine/Control.ts"
+import { Control } from "../../engine/commands/Control.ts"
 import { authorise } from "../access/permissions.ts"
 import { rowNumber } from "../paging.ts"
 import { getTask, listTasks, type TaskSearch } from "./inbox.ts"

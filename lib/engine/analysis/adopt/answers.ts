@@ -1,0 +1,90 @@
+/** The answers that an adoption would let stand, though the loaded code words their questions otherwise. */
+import * as Effect from "effect/Effect"
+import { tag as questionTag } from "../../../flow/human/ask.ts"
+import { revisionOf, type Wording } from "../../../flow/human/wording.ts"
+import { outermostKey } from "../../../store/carried.ts"
+import type { Transfer } from "../../../store/commands/adopt.ts"
+import { maskDetail } from "../../../store/secrets/waits.ts"
+import { staleInFamily } from "../../runtime/questions/family.ts"
+import { memoPerCode } from "../../runtime/questions/memo.ts"
+import { type StaleAnswer, staleAnswers, staleInSteps } from "../../runtime/questions/staleAnswers.ts"
+import type { Round } from "../../runtime/round/Round.ts"
+import type { RewordedAnswer } from "./model.ts"
+import type { Reviewed } from "./review.ts"
+
+const firstSeen = memoPerCode<string, Wording>(10_000)
+
+/** A prompt with a random part differs at every look. One loaded code shows one wording, or no preview could be applied. */
+const steady = ({ core: { registry } }: Round, stale: StaleAnswer): StaleAnswer => {
+  const seen = firstSeen(registry)
+  const key = `${stale.runNo}/${stale.round}/${stale.step.key}`
+  const now = seen.get(key) ?? stale.now
+  seen.set(key, now)
+  return { ...stale, now }
+}
+
+/** `round` has been rehearsed. */
+export const findStaleAnswers = (round: Round): Effect.Effect<ReadonlyArray<StaleAnswer>> =>
+  Effect.map(staleInFamily(round), (outside) =>
+    [...staleAnswers(round), ...staleInSteps(round), ...outside].map((stale) => steady(round, stale))
+  )
+
+export const keptAnswers = ({ core }: Round, answers: ReadonlyArray<StaleAnswer>): Transfer["keptAnswers"] => {
+  const workers = core.fleet?.peers.all.map(({ id }) => id).filter((id) => id !== core.owner) ?? []
+  return answers.map(({ runNo, round, wait, now }) => ({
+    runNo,
+    round,
+    name: wait.name,
+    kept: { revision: revisionOf(now), code: core.registry.code, workers }
+  }))
+}
+
+const rewordedAnswer = ({ question, now, passwords }: StaleAnswer): RewordedAnswer => {
+  const masked = ({ prompt, context }: Wording) => maskDetail({ question: { prompt, context }, passwords }).question
+  return { name: question.name, was: masked(question), now: masked(now) }
+}
+
+export type ReviewedStep = Omit<Reviewed, "item"> & { readonly reworded: ReadonlyArray<RewordedAnswer> }
+
+/** An answer from another round or run is no step of this plan. It can be kept, but not asked for again. */
+const outsideStep = (id: string, answers: ReadonlyArray<StaleAnswer>): ReviewedStep => ({
+  id,
+  key: answers[0]!.step.key,
+  action: questionTag,
+  kind: "step",
+  tier: "sealed",
+  state: "succeeded",
+  from: undefined,
+  to: undefined,
+  fate: "kept",
+  because: undefined,
+  candidates: [],
+  repeatedBy: [],
+  inside: [],
+  needsConsent: true,
+  isRepeatShown: false,
+  record: answers[0]!.step,
+  reworded: answers.map(rewordedAnswer)
+})
+
+/** Each step that is kept with a stale answer needs consent, and may be left behind so that it asks again. */
+export const withAnswers = (
+  { address, history }: Round,
+  reviewed: ReadonlyArray<Reviewed>,
+  answers: ReadonlyArray<StaleAnswer>
+): ReadonlyArray<ReviewedStep> => {
+  const keys = new Set(reviewed.map(({ key }) => key))
+  const byStep = new Map<string, Array<StaleAnswer>>()
+  for (const stale of answers) {
+    const isOwn = stale.runNo === address.lease.runNo && stale.round === address.ordinal
+    const key = isOwn ? outermostKey(history.steps, stale.step.key) : ""
+    const id = keys.has(key) ? key : `answer:${stale.question.name}`
+    byStep.set(id, [...(byStep.get(id) ?? []), stale])
+  }
+  const own = reviewed.map(({ item: _item, ...step }): ReviewedStep => {
+    const reworded = (byStep.get(step.key) ?? []).map(rewordedAnswer)
+    if (reworded.length === 0 || step.to === undefined) return { ...step, reworded: [] }
+    return { ...step, reworded, needsConsent: true, candidates: [...new Set([...step.candidates, step.to])] }
+  })
+  return [...own, ...[...byStep].flatMap(([id, some]) => (keys.has(id) ? [] : [outsideStep(id, some)]))]
+}

@@ -1,0 +1,69 @@
+/** The call that a node of the current plan would make, and whether something on record can stand for it. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import { InputIdentity } from "../../../flow/Action/declared.ts"
+import type { AnyDeclared } from "../../../flow/Action/declared.ts"
+import { construct, encodeJson } from "../../../flow/codec.ts"
+import type * as Flow from "../../../flow/Flow/model.ts"
+import type { GraphNode } from "../../../flow/graph/model.ts"
+import { always, type Moment } from "../../../flow/interpreter/verdict.ts"
+import { digestJson } from "../../../plan/digest.ts"
+import { lastAttempt } from "../../../store/history.ts"
+import { readExit } from "../../values/exits.ts"
+import type { Call } from "../../runtime/round/carried.ts"
+import type { LeftBecause } from "./model.ts"
+import type { Begun } from "./record.ts"
+
+const actionOf = ({ ast }: GraphNode) => (ast._tag === "ActionCall" ? (ast.action as AnyDeclared) : undefined)
+
+const childOf = ({ ast }: GraphNode) =>
+  ast._tag === "FlowCall" && ast.mode === "child" ? (ast.flow as Flow.Any) : undefined
+
+/** What a node calls, if it is a step or a child. */
+export const calleeOf = (node: GraphNode): Call | undefined => {
+  const [action, flow] = [actionOf(node), childOf(node)]
+  return action ? { action: action.name } : flow && { action: flow._tag, child: true }
+}
+
+export const calleeKey = ({ action, child }: Call): string => `${child ? "child" : "step"}/${action}`
+
+export const callKey = (call: Call): string => `${call.inputDigest}/${calleeKey(call)}`
+
+/** The digest that a dispatch would record. It fails for an input that does not fit. */
+export const digestOf = Effect.fnUntraced(function* (node: GraphNode, input: unknown) {
+  const action = actionOf(node)
+  const { payloadSchema } = action ?? childOf(node)!
+  const json = yield* encodeJson(payloadSchema, yield* construct(payloadSchema, input))
+  return digestJson(action ? Context.get(action.annotations, InputIdentity)(json) : json)
+})
+
+/** An unfinished one has neither. */
+export interface Replay {
+  readonly exit?: Exit.Exit<unknown, unknown>
+  readonly moment?: Moment
+}
+
+/** What the node would get from this step or child, or why it can take nothing from it. */
+export const replayAt = Effect.fnUntraced(function* (
+  node: GraphNode,
+  { result, step }: Begun
+): Effect.fn.Return<Replay | LeftBecause> {
+  const action = actionOf(node)
+  if (result === "damaged") return { exit: Exit.die("The recorded outcome is damaged"), moment: always }
+  if (result) {
+    let fits = true
+    const exit = yield* readExit(result.exit, action ?? childOf(node)!, (error) => {
+      fits = false
+      return Effect.die(error)
+    })
+    return fits ? { exit, moment: result.moment } : "result_unfit"
+  }
+  const last = step && lastAttempt(step)
+  // Other code must not go on with an attempt that has begun.
+  const isChanged =
+    last &&
+    last.state !== "outcome" &&
+    (last.data.tier !== action!.tier || last.data.version !== action!.implementationVersion)
+  return isChanged ? "declaration_changed" : {}
+})

@@ -1,0 +1,89 @@
+/** Whether a parked run can adopt the plan that the loaded code gives it, and on what terms. */
+import * as Effect from "effect/Effect"
+import { revisionOf } from "../../../flow/human/wording.ts"
+import type { Transfer } from "../../../store/commands/adopt.ts"
+import { progressOf, stateToken } from "../../../store/commands/state.ts"
+import { findHolds, type ParkedRun } from "../../../store/queries/adoption.ts"
+import type { Refusal } from "../../commands/Control.ts"
+import type { Core } from "../../runtime/Core.ts"
+import { describeStale } from "../../runtime/questions/staleAnswers.ts"
+import { examine } from "../../runtime/round/evidence.ts"
+import { rehearse } from "../../runtime/changedCode/rehearse.ts"
+import { findStaleAnswers } from "./answers.ts"
+import type { Choices, Obstacle, Proposal } from "./model.ts"
+import { propose } from "./propose.ts"
+
+interface Terms {
+  readonly proposal: Omit<Proposal, "flow" | "round" | "state">
+  /** There is none while there is an obstacle. */
+  readonly transfer: Transfer | undefined
+}
+
+/** With `isLenient`, a choice about a step that the run has not begun is passed over. */
+type TermsUnder = (choices: Choices, isLenient: boolean) => Effect.Effect<Terms, Refusal>
+
+const decideFirst: Obstacle = {
+  code: "decide_first",
+  message: "The run has a step whose outcome is unknown or damaged. Deal with that first."
+}
+const fits: Obstacle = { code: "plan_fits", message: "The loaded code fits this run, so there is no plan to adopt." }
+const noPlan: Obstacle = {
+  code: "no_plan",
+  message: "The run has no plan to compare. Restore the code that it began on, or cancel it."
+}
+
+const nothing = { current: undefined, added: [], removed: [], steps: [], toRun: [], forgottenJoins: [] }
+
+const termsFor = Effect.fnUntraced(function* (core: Core, run: ParkedRun, flow: string): Effect.fn.Return<TermsUnder> {
+  const { reader, registry } = core
+  const holds = yield* Effect.promise(() => findHolds(reader.client, run.no))
+  const held = holds.get("plan_changed")
+  const blocked = (obstacle: Obstacle) => () =>
+    Effect.succeed({
+      proposal: { ...nothing, difference: "", wouldFail: false, misfit: held, obstacle },
+      transfer: undefined
+    })
+
+  if (holds.has("outcome_unknown") || holds.has("evidence_corrupt")) return blocked(decideFirst)
+  const registration = yield* Effect.promise(() => registry.find(flow, run.no, reader))
+  if (!registration) return blocked({ code: "flow_missing", message: `The flow "${flow}" is not loaded.` })
+  const address = { lease: { runNo: run.no, epoch: run.epoch }, runId: run.id, ordinal: run.round }
+  const stored = yield* Effect.promise(() => reader.round(run.no, run.round))
+  const { round, broken, finding } = yield* rehearse(core, address, stored, registration)
+  const [stale] = (broken ?? finding) ? [] : yield* findStaleAnswers(round)
+  const misfit = stale ? describeStale(stale) : (broken ?? finding)?.message
+  if (examine(round).length > 0) return blocked(decideFirst)
+  if (misfit === undefined && held === undefined) return blocked(fits)
+  if (broken && !round.nodes.plan) return blocked({ code: "code_broken", message: broken.message })
+  if (!registration.build || !round.history.plan || !round.nodes.plan) return blocked(noPlan)
+
+  return Effect.fnUntraced(function* (choices, isLenient) {
+    const proposing = propose(round, registration, choices, isLenient)
+    const proposed = yield* Effect.setContext(proposing, registry.servicesOf(registration))
+    // A rehearsal does not enter a step. If the change is inside one, the only way on is to leave that step behind.
+    const isNeeded = misfit !== undefined || proposed.found.steps.some(({ because }) => because === "chosen")
+    const obstacle = isNeeded ? proposed.obstacle : fits
+    const proposal = { ...proposed.found, misfit: misfit ?? held, obstacle }
+    return { proposal, transfer: obstacle ? undefined : proposed.transfer }
+  })
+})
+
+/** The token stands for the run and the code, and so holds whatever a person then chooses. */
+export const examineRun = Effect.fnUntraced(function* (core: Core, run: ParkedRun) {
+  const { reader } = core
+  const progress = yield* Effect.promise(() => progressOf(reader.client, run))
+  const { flow } = yield* Effect.promise(() => reader.opening(run.no, run.round))
+  const termsUnder = yield* termsFor(core, run, flow)
+  const unchosen = yield* termsUnder({}, false)
+  const { difference, steps, toRun, obstacle, current } = unchosen.proposal
+  const tiers = current?.nodes.map(({ tier }) => tier)
+  const fates = steps.map(({ id, to, fate, reworded }) => [id, to, fate, ...reworded.map(({ now }) => revisionOf(now))])
+  const shown = [difference, fates, toRun, tiers, obstacle?.code]
+  const state = stateToken(progress, shown)
+  const under = (choices: Choices, isLenient: boolean) =>
+    Effect.map(
+      Object.keys(choices).length === 0 ? Effect.succeed(unchosen) : termsUnder(choices, isLenient),
+      ({ proposal, transfer }) => ({ proposal: { flow, round: run.round, state, ...proposal }, transfer })
+    )
+  return { state, shown, under }
+})

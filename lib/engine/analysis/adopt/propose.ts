@@ -1,0 +1,157 @@
+/** Works out how a run would move to the plan that the loaded code gives it. Nothing is dispatched or written. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import { decodeJson } from "../../../flow/codec.ts"
+import { SuspendOnFailure } from "../../../flow/Flow/annotations.ts"
+import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
+import type { Transfer } from "../../../store/commands/adopt.ts"
+import type { StoredPlan } from "../../../store/entries.ts"
+import { findChildRuns, findQuestionWaits, findStartedRuns } from "../../../store/queries/adoption.ts"
+import { Refusal } from "../../commands/Control.ts"
+import type { Registration } from "../../runtime/code/Registry.ts"
+import { childActs } from "../../runtime/changedCode/childActs.ts"
+import { newCalls } from "../../runtime/changedCode/newCalls.ts"
+import { rehearse } from "../../runtime/changedCode/rehearse.ts"
+import type { Round } from "../../runtime/round/Round.ts"
+import { findStaleAnswers, keptAnswers, withAnswers } from "./answers.ts"
+import { calleeKey, calleeOf } from "./calls.ts"
+import { compare, signatureOf } from "./difference.ts"
+import { isWithdrawn, match, type Task } from "./match.ts"
+import type { Choices, Obstacle } from "./model.ts"
+import { pairNodes } from "./pairing.ts"
+import { type Begun, childIdsOf, readRecord } from "./record.ts"
+import { review } from "./review.ts"
+import { transferOf, transferred } from "./transfer.ts"
+
+const badChoice = (message: string) => new Refusal({ kind: "invalid", code: "choice_invalid", message })
+
+const doesNotFit = ({ action }: Begun) =>
+  badChoice(
+    `The node chosen for "${action}" cannot take it: the run must come to it, with the same action and the same input.`
+  )
+
+const readChoices = Effect.fnUntraced(function* (
+  begun: ReadonlyArray<Begun>,
+  graph: Graph,
+  choices: Choices,
+  isLenient: boolean
+) {
+  const items = new Map(begun.map((item) => [item.ref, item]))
+  const nodes = new Map(graph.nodes.map((node) => [node.id, node]))
+  const chosen = new Map<Begun, GraphNode | null>()
+  for (const [ref, nodeId] of Object.entries(choices)) {
+    const item = items.get(ref)
+    if (!item && isLenient) continue
+    if (!item)
+      return yield* badChoice(`A choice names ${JSON.stringify(ref.slice(0, 200))}, which the run has not begun.`)
+    const node = nodeId === null ? null : nodes.get(nodeId)
+    const callee = node && calleeOf(node)
+    if (node !== null && (!callee || calleeKey(callee) !== calleeKey(item) || isWithdrawn(item)))
+      return yield* doesNotFit(item)
+    chosen.set(item, node ?? null)
+  }
+  const targets = [...chosen.values()].filter((node) => node !== null)
+  return new Set(targets).size < targets.length ? yield* badChoice("Two steps are given the same node.") : chosen
+})
+
+/** `nodes` have the plan of `graph`, and `before` is the recorded one. */
+export const taskFor = (
+  record: Task["record"],
+  graph: Graph,
+  before: StoredPlan,
+  nodes: Round["nodes"],
+  chosen: Task["chosen"]
+): Task => {
+  const byPosition = new Map(graph.nodes.map((node) => [nodes.positionOf(node.id), node]))
+  const shapes = pairNodes(before, nodes.plan!)
+  const paired = new Map(
+    record.begun.flatMap((item) => {
+      const node = byPosition.get(shapes.get(record.positions.get(item.nodeId ?? "") ?? -1))
+      return node ? [[node, item] as const] : []
+    })
+  )
+  return {
+    record,
+    graph,
+    chosen,
+    paired,
+    inherited: new Set([...shapes.values()].map((at) => byPosition.get(at)))
+  }
+}
+
+/** `round` has been rehearsed on the current plan. Run it in the registration's services. */
+export const propose = Effect.fnUntraced(function* (
+  round: Round,
+  registration: Registration,
+  choices: Choices,
+  isLenient: boolean
+) {
+  const { core, address, history, nodes } = round
+  const { flow, build } = registration
+  const { client } = core.reader
+  const [before, after] = [history.plan!, nodes.plan!]
+  const graph = build!(yield* Effect.orDie(decodeJson(flow.payloadSchema, JSON.parse(history.payload!))))
+  const started = yield* Effect.promise(() => findStartedRuns(client, address.lease.runNo, address.ordinal))
+  const children = yield* Effect.promise(() => findChildRuns(client, childIdsOf(round)))
+  const calls = newCalls(before, nodes)
+  const acts = yield* Effect.promise(() => childActs(round, calls))
+  const record = readRecord(round, children, started, acts)
+  const chosen = yield* readChoices(record.begun, graph, choices, isLenient)
+
+  const positionOf = ({ nodeId }: Begun) => record.positions.get(nodeId ?? "") ?? -1
+  const task = taskFor(record, graph, before, nodes, chosen)
+  const matched = yield* match(task)
+  for (const [item, node] of chosen) if (node && matched.found.get(node) !== item) return yield* doesNotFit(item)
+  const reviewed = review(task, matched, calls)
+
+  const kept = reviewed.filter(({ from, to }) => from !== undefined && to !== undefined)
+  const pairs = pairNodes(
+    before,
+    after,
+    kept.map(({ item, to }) => [positionOf(item), nodes.positionOf(to)!])
+  )
+  const change = compare(before, after, pairs)
+
+  // The engine itself has the last word on whether the mapping fits, and on how far a replay of it comes.
+  const draft = transferOf(round, matched, reviewed, pairs, () => true)
+  const tryOut = (transfer: Transfer) => rehearse(core, address, transferred(round, transfer), registration)
+  const firstTrial = yield* tryOut(draft)
+  const stale = yield* findStaleAnswers(firstTrial.round)
+  const keeping = { keptAnswers: keptAnswers(round, stale) }
+  const trial = stale.length === 0 ? firstTrial : yield* tryOut({ ...draft, ...keeping })
+  const steps = withAnswers(round, reviewed, stale)
+  const unfit = (trial.broken ?? trial.finding)?.message
+  const obstacle: Obstacle | undefined = unfit === undefined ? undefined : { code: "still_unfit", message: unfit }
+  const isAhead = (id: string) => trial.round.history.carried.ahead.has(id)
+  const transfer = { ...transferOf(round, matched, reviewed, pairs, isAhead), ...keeping }
+
+  const carriedJoins = new Set([...matched.verdicts.values()].map(({ join }) => join))
+  const isInLoser = (nodeId: string) =>
+    record.begun.some((item) => matched.lost.has(item) && `${item.nodeId}.`.startsWith(`${nodeId}.`))
+  const races = record.joins.filter((join) => join.kind === "Race" && !carriedJoins.has(join))
+  const fails = matched.exit !== undefined && Exit.isFailure(matched.exit)
+  const facts = {
+    flow: flow._tag,
+    forgottenJoins: races.map(({ nodeId }) => nodeId).filter((nodeId) => !isInLoser(nodeId)),
+    wouldFail: fails && !Context.get(flow.annotations, SuspendOnFailure)
+  }
+  const questions = yield* Effect.promise(() => findQuestionWaits(client, address.lease.runNo, address.ordinal))
+  return {
+    transfer,
+    obstacle,
+    found: {
+      forgottenJoins: facts.forgottenJoins,
+      wouldFail: facts.wouldFail,
+      difference: signatureOf(facts, change, steps),
+      current: after,
+      added: change.added.map(({ id }) => id),
+      removed: change.removed.map(({ id }) => id),
+      steps: steps.map(({ isRepeatShown: _shown, ...step }) => ({
+        ...step,
+        question: questions.get(step.from)
+      })),
+      toRun: matched.sightings.filter(({ node }) => !matched.found.has(node)).map(({ node }) => node.id)
+    }
+  }
+})

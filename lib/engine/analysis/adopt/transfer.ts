@@ -1,0 +1,119 @@
+/** What an adoption writes: three entries at the end of the journal, and the waits under their new nodes. */
+import { joinDigest, memberName, verdictName } from "../../../flow/interpreter/verdict.ts"
+import { sha256 } from "../../../plan/digest.ts"
+import { entriesOf, type Transfer, withKept } from "../../../store/commands/adopt.ts"
+import type { CarriedNode, EntryData, RecordedCall, StoredPlan } from "../../../store/entries.ts"
+import type { StoredRound } from "../../../store/Reader.ts"
+import { successText } from "../../values/exits.ts"
+import { addressIn, isQuestion, recordedAddress } from "../../runtime/questions/RoundQuestions.ts"
+import type { Round } from "../../runtime/round/Round.ts"
+import { detailOf } from "../../runtime/round/Waits.ts"
+import type { Match } from "./match.ts"
+import { type Begun, isWeighty } from "./record.ts"
+import type { Reviewed } from "./review.ts"
+
+const callOf = ({ id, action, inputDigest, child }: Begun): RecordedCall => ({ id, action, inputDigest, child })
+
+/** The addresses of the questions that a step is, or has asked inside. */
+export const questionsOf = ({ step, nested }: Begun): ReadonlyArray<string> =>
+  [...(step ? [step] : []), ...nested].filter(isQuestion).flatMap((asked) => recordedAddress(asked) ?? [])
+
+const waitMover = (reviewed: ReadonlyArray<Reviewed>, formerly: string): Transfer["moveWait"] => {
+  const kept = reviewed.filter(({ to }) => to !== undefined)
+  const moves = new Map(kept.map(({ from, to }) => [from, to]))
+  const children = new Map(kept.filter(({ item }) => item.child).map(({ key, to }) => [`Child/${key}`, to]))
+  const askers = new Map(kept.flatMap(({ item, to }) => questionsOf(item).map((name) => [name, to] as const)))
+  const dropped = new Set(reviewed.flatMap(({ item, from, to }) => (from && !to ? questionsOf(item) : [])))
+
+  return (wait, at) => {
+    const { node: from, readers, ...detail } = detailOf(wait)
+    const question = addressIn(wait)
+    const asker = question === undefined ? undefined : askers.get(question)
+    // Both are found by a name that the new plan may use for something else, which must not get their result.
+    const isFormer = wait.name.startsWith("Join/") || (question !== undefined && !asker && dropped.has(question))
+    const node = children.get(wait.name) ?? (from === undefined ? undefined : (moves.get(from) ?? asker))
+    const isWithdrawn = wait.state === "open" && (isFormer || (from !== undefined && node === undefined))
+    // A signal that was used stays used, though its reader is gone.
+    const moved = { node, ...detail, readers: readers?.map((reader) => moves.get(reader) ?? "") }
+    return {
+      ...wait,
+      ...(isFormer && { name: formerly + wait.name }),
+      ...(isWithdrawn && { state: "closed", dueAt: null, settledAt: at }),
+      ...((node !== from || readers) && { detail: JSON.stringify(moved) })
+    }
+  }
+}
+
+/** `pairs` are the plans' nodes by position. `isAhead` is whether a replay of the new plan stops short of a kept step. */
+export const transferOf = (
+  { history, nodes, core }: Round,
+  { found, lost, verdicts }: Match,
+  reviewed: ReadonlyArray<Reviewed>,
+  pairs: ReadonlyMap<number, number>,
+  isAhead: (id: string) => boolean
+): Transfer => {
+  const plan: StoredPlan = nodes.plan!
+  const graph = JSON.stringify(plan)
+  const executions = new Map([...history.carried.byNode.values()].map(({ id, execution }) => [id, execution]))
+  const unchecked = new Set(reviewed.flatMap(({ key, fate }) => (fate === "unchecked" ? [key] : [])))
+  const carry = (item: Begun, nodeId: string, standing: CarriedNode["standing"]): CarriedNode => ({
+    node: nodes.positionOf(nodeId)!,
+    ...callOf(item),
+    execution: executions.get(item.id),
+    standing,
+    unchecked: unchecked.has(item.id) || undefined
+  })
+  const left = reviewed.filter(({ to }) => to === undefined)
+  const known = new Set(reviewed.map(({ key }) => key))
+  // A retry gives a key to a step before that has begun. It follows the node, if that is still there.
+  const successors = new Map([...pairs].map(([from, to]) => [history.plan!.ids[from], to]))
+  const promised = [...history.carried.byNode].flatMap(([nodeId, carried]) => {
+    const node = known.has(carried.id) ? undefined : successors.get(nodeId)
+    return node === undefined ? [] : [{ ...carried, node }]
+  })
+  const carried: EntryData["carried"] = {
+    nodes: [
+      ...promised,
+      ...[...found].map(([node, item]) => carry(item, node.id, isAhead(item.id) ? "ahead" : undefined)),
+      ...[...lost].map(([item, node]) => carry(item, node.id, "lost"))
+    ],
+    retired: [...[...history.carried.retired].filter((id) => !known.has(id)), ...left.map(({ key }) => key)]
+  }
+  const guarded = reviewed
+    .filter(({ item, to }) => to === undefined || (isAhead(item.id) && !lost.has(item)))
+    .filter(({ item, isRepeatShown }) => !isRepeatShown && (item.result || isWeighty(item)))
+  return {
+    // No process has this code, so the next driver rehearses. It tells a worker on older code to leave the run alone.
+    code: `${core.registry.code}/adopted`,
+    plan: { digest: sha256(graph), graph },
+    carried,
+    guarded: guarded.map(({ item }) => callOf(item)),
+    moveWait: waitMover(reviewed, `Former/${history.nextSeq}/`),
+    verdicts: [...verdicts].map(([node, { join, deciders }]) => ({
+      ...join.wait,
+      name: verdictName(node.id),
+      exit: successText("A verdict", { join: joinDigest(node), deciders: deciders.map(memberName) })
+    })),
+    abandoned: left.flatMap(({ item }) => item.childNo ?? []),
+    keptAnswers: []
+  }
+}
+
+/** The round as it would be stored after the transfer. */
+export const transferred = ({ stored, history, nodes, core, address }: Round, transfer: Transfer): StoredRound => {
+  const own = transfer.keptAnswers.filter(
+    ({ runNo, round }) => runNo === address.lease.runNo && round === address.ordinal
+  )
+  const keptAnswers = new Map(own.map(({ name, kept }) => [name, kept]))
+  const waits = stored.waits.map((wait) => {
+    const moved = transfer.moveWait(wait, core.now())
+    const kept = keptAnswers.get(moved.name)
+    return kept ? { ...moved, detail: withKept(moved.detail, kept) } : moved
+  })
+  return {
+    ...stored,
+    rows: [...stored.rows, ...entriesOf(transfer, history.nextSeq, { at: core.now(), actor: "" })],
+    plans: new Map([...stored.plans, [transfer.plan.digest, nodes.plan!]]),
+    waits: [...waits, ...transfer.verdicts]
+  }
+}

@@ -1,0 +1,86 @@
+/** Builds the plan that a payload would have, and says what would stop it. Nothing is dispatched or written. */
+import * as Cause from "effect/Cause"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Schema from "effect/Schema"
+import * as SchemaIssue from "effect/SchemaIssue"
+import { Implementations } from "../../flow/Action/Implementations.ts"
+import type * as Flow from "../../flow/Flow/model.ts"
+import { FlowRuntime } from "../../flow/FlowRuntime/port.ts"
+import * as Graph from "../../flow/Graph.ts"
+import { decodeEntered } from "../../flow/input/decodeEntered.ts"
+import { refusalsOf } from "../../flow/interpreter/errors.ts"
+import { pagesOf } from "../../flow/interpreter/pages.ts"
+import { checkNode, type Lookup } from "../../flow/interpreter/preflight.ts"
+import { GraphBuildError } from "../../plan/GraphBuildError.ts"
+import type { Json } from "../../store/entries.ts"
+import type { PlanProblem, Preview } from "../commands/Control.ts"
+import { describe, storeDefect } from "../values/defects.ts"
+import type { Registration } from "../runtime/code/Registry.ts"
+import { assemble, storedBytes } from "../runtime/round/storedPlan.ts"
+
+const mostProblems = 100
+
+export const decodePayload = (flow: Flow.Any, json: Json) => decodeEntered(flow.payloadSchema, json)
+
+const payloadProblems = ({ issue }: Schema.SchemaError): ReadonlyArray<PlanProblem> =>
+  SchemaIssue.makeFormatterStandardSchemaV1()(issue).issues.map(({ message, path = [] }) => ({
+    source: "payload",
+    severity: "error",
+    code: "payload_invalid",
+    message: message.slice(0, 1_000),
+    path: path.map((key) => (typeof key === "number" ? key : String(typeof key === "object" ? key.key : key)))
+  }))
+
+const thrownProblem = (thrown: unknown): PlanProblem => ({
+  source: "build",
+  severity: "error",
+  message: describe(storeDefect(thrown)),
+  ...(thrown instanceof GraphBuildError ? { code: thrown.code, node: thrown.node } : { code: "build_failed" })
+})
+
+/** Finds implementations as a walk on these services would. */
+export const lookupIn =
+  (services: Registration["services"]): Lookup =>
+  (tag) =>
+    Context.getOrUndefined(services, Implementations)?.get(tag) ??
+    Context.getOrUndefined(services, FlowRuntime)?.builtIn?.(tag)
+
+const inspect = (graph: Graph.Graph, { flow, services }: Registration): Preview => {
+  const refuse = refusalsOf(flow._tag)
+  const lookup = lookupIn(services)
+  const refusals = new Set(Graph.refusals(graph))
+  const diagnostics = graph.diagnostics.map((diagnostic): PlanProblem => {
+    const { code, message, node } = diagnostic
+    return { source: "build", severity: refusals.has(diagnostic) ? "error" : "warning", code, message, node }
+  })
+  const unfit = graph.nodes.flatMap((node): ReadonlyArray<PlanProblem> => {
+    const { code, message } = checkNode(node, lookup, refuse) ?? {}
+    if (code === undefined || message === undefined) return []
+    const source = code === "unresolved_action" || code.includes("implementation") ? "implementation" : "build"
+    return [{ source, severity: "error", code, message, node: node.id }]
+  })
+  return { plan: assemble(pagesOf(graph, flow._tag, storedBytes, refuse)).plan, problems: [...diagnostics, ...unfit] }
+}
+
+const unplanned: PlanProblem = {
+  source: "build",
+  severity: "warning",
+  code: "no_plan",
+  message: "This flow is run by a handler of its own, so it has no plan to draw."
+}
+
+/** Run it in the registration's services. */
+export const preview = Effect.fnUntraced(function* (registration: Registration, json: Json): Effect.fn.Return<Preview> {
+  const { flow, build } = registration
+  const exit = yield* Effect.exit(
+    Effect.map(decodePayload(flow, json), (payload) =>
+      build ? inspect(build(payload), registration) : { problems: [unplanned] }
+    )
+  )
+  if (Exit.isSuccess(exit)) return { ...exit.value, problems: exit.value.problems.slice(0, mostProblems) }
+  const error = Cause.squash(exit.cause)
+  const isPayloads = Cause.hasFails(exit.cause) && Schema.isSchemaError(error)
+  return { problems: isPayloads ? payloadProblems(error).slice(0, mostProblems) : [thrownProblem(error)] }
+})

@@ -1,0 +1,84 @@
+/**
+ * What the record shows of the actions that a step's own code has dispatched. No plan shows those, so a preview
+ * supposes that the step's body, when it is entered again, comes to the same ones. The rules are those of `dispatch.ts`.
+ */
+import type { StoredExit, Tier } from "../../../store/entries.ts"
+import { type Attempt, lastAttempt, type Step } from "../../../store/history.ts"
+import { isAcceptedAsDamaged } from "../../runtime/round/evidence.ts"
+import { firstOf, type Round } from "../../runtime/round/Round.ts"
+
+/** What a step's body would meet. */
+export interface Inside {
+  /** The actions that would run. One that is not `isSure` may go on waiting. */
+  readonly runs: Array<{ readonly action: string; readonly tier: Tier; readonly isSure: boolean }>
+  /** The body may get past an `error`. A `defect` ends the step. */
+  failure?: "error" | "defect"
+  /** An irreversible action with no key that has failed. The engine refuses it a second attempt, with a defect. */
+  unrepeatable?: string
+}
+
+const isUnrepeatable = ({ data }: Attempt) => data.tier === "irreversible" && !data.keyed
+
+/** A success that stands for every later attempt of the step around it. */
+const isDoneOnce = ({ data }: Attempt) => data.tier === "irreversible" || (data.tier === "sealed" && data.keyed)
+
+const isDefect = (exit: string) => {
+  const stored = JSON.parse(exit) as StoredExit
+  return stored._tag === "Failure" && stored.cause.some(({ _tag }) => _tag === "Die")
+}
+
+export class InnerActions {
+  readonly #byParent = new Map<string, Array<Step>>()
+
+  constructor(readonly round: Round) {
+    for (const step of round.history.steps.values()) {
+      const { parent, action } = firstOf(step)
+      if (parent === undefined || action.startsWith("system/")) continue
+      if (!this.#byParent.get(parent)?.push(step)) this.#byParent.set(parent, [step])
+    }
+  }
+
+  /** For the step of this node, supposing that its body is entered now. */
+  of(nodeId: string): Inside {
+    const inside: Inside = { runs: [] }
+    const step = this.round.stepAt.get(nodeId)
+    if (step) this.#enter(step, -1, inside)
+    return inside
+  }
+
+  /** What is on record up to the entry `staleUpTo` belongs to earlier attempts of the steps around this one. */
+  #enter(step: Step, staleUpTo: number, inside: Inside): void {
+    const previous = step.attempts.findLast(({ state }) => state === "outcome")
+    const boundary = Math.max(staleUpTo, previous?.seq ?? -1)
+    for (const inner of this.#byParent.get(step.key) ?? []) {
+      const last = lastAttempt(inner)
+      const fate = this.#fateOf(last, last.seq <= boundary)
+      const { action, tier } = last.data
+      // A body that went on to wait after a failure has caught it.
+      const isCaught =
+        lastAttempt(step).state === "suspended" && last.seq > boundary && last.seq < lastAttempt(step).seq
+      // Other code may no longer dispatch it.
+      const isSameCode = last.data.code === undefined || last.data.code === this.round.fingerprint
+      if (fate === "runs" || fate === "may_run") {
+        inside.runs.push({ action, tier, isSure: fate === "runs" && isSameCode })
+        this.#enter(inner, boundary, inside)
+      } else if (fate !== undefined && !isCaught) {
+        if (inside.failure !== "defect") inside.failure = isSameCode ? fate : "error"
+        if (fate === "defect" && isUnrepeatable(last)) inside.unrepeatable ??= action
+      }
+    }
+  }
+
+  /** Gives nothing for an action that replays its success, or goes on backing off. */
+  #fateOf(last: Attempt, isStale: boolean): "runs" | "may_run" | Inside["failure"] {
+    const { round } = this
+    if (last.state !== "outcome") return last.state === "suspended" ? "may_run" : "runs"
+    const { ok, retryAt, key, attempt } = last.data
+    if (isStale && !(ok && isDoneOnce(last))) return isUnrepeatable(last) ? "defect" : "runs"
+    if (isAcceptedAsDamaged(round, last)) return "defect"
+    if (ok) return undefined
+    if (retryAt === undefined) return isDefect(last.exit!) ? "defect" : "error"
+    const isBackingOff = retryAt > round.core.now() && round.waits.get(`Retry/${key}#${attempt}`)?.state === "open"
+    return isBackingOff ? undefined : "runs"
+  }
+}

@@ -1,0 +1,52 @@
+/** What the runs that wait for a run would do, given how it ends: its parent, that one's parent, and so on. */
+import * as Effect from "effect/Effect"
+import { hasEnded } from "../../../store/entries.ts"
+import type { Core } from "../../runtime/Core.ts"
+import { detailOf } from "../../runtime/round/Waits.ts"
+import { any, type Chance, may, postponed, type Prospect } from "./chance.ts"
+import { lookAhead } from "./consequences.ts"
+import type { CallAhead } from "./effects.ts"
+import { readRecord } from "./fit.ts"
+
+/** A call in a run that waits, or the whole of that run if its plan cannot be followed. */
+type DependentCall = Pick<CallAhead, "name" | "tier" | "begins"> & { readonly flow: string }
+
+/** A preview is asked for often, so it follows no more runs than this, and none with more waits. */
+const mostRuns = 20
+const mostWaits = 1_000
+
+export const followDependents = Effect.fnUntraced(function* (core: Core, runNo: number, ending: Prospect) {
+  const { reader } = core
+  const calls: Array<DependentCall> = []
+  const endings = new Map([[runNo, ending]])
+  for (const [childNo, childEnding] of endings) {
+    const ends = any(childEnding.succeeds, childEnding.fails)
+    if (ends.ever < may) continue
+    for (const no of yield* Effect.promise(() => reader.dependents(childNo))) {
+      const run = yield* Effect.promise(() => reader.run({ no }))
+      if (!run || endings.has(no) || hasEnded(run.status) || run.cancelRequestedAt !== null) continue
+      // A quarantined run does nothing until it is resumed.
+      const inTime = (chance: Chance) => (run.status === "quarantined" ? postponed(chance) : chance)
+      const waits = yield* Effect.promise(() => reader.client.wait.count({ where: { runNo: no, round: run.round } }))
+      const found =
+        waits > mostWaits || endings.size > mostRuns
+          ? undefined
+          : yield* readRecord(core, reader, run).pipe(
+              Effect.flatMap((stored) => lookAhead(core, run, stored, new Map([[childNo, childEnding]]))),
+              Effect.orElseSucceed(() => undefined)
+            )
+      if (!found?.effects) {
+        calls.push({ flow: run.flow, name: run.flow, tier: undefined, begins: inTime(ends) })
+        continue
+      }
+      const { effects } = found
+      const { stored, history } = effects.dry.round
+      const nodes = stored.waits.flatMap((wait) => (wait.childNo === childNo ? (detailOf(wait).node ?? []) : []))
+      for (const { flow = history.opening.flow, name, tier, begins } of effects.callsAfter(nodes, run.status)) {
+        calls.push({ flow, name, tier, begins: inTime(begins) })
+      }
+      endings.set(no, { ...found.ending, succeeds: inTime(found.ending.succeeds), fails: inTime(found.ending.fails) })
+    }
+  }
+  return calls
+})

@@ -1,0 +1,73 @@
+/**
+ * Takes a round as far as it goes without any step of the user's. Timers, signals and questions run on a copy of the
+ * record in memory, so the real walk decides every branch and join that the record can decide.
+ */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import * as Scope from "effect/Scope"
+import { recordedNow } from "../../../flow/clock.ts"
+import { FlowRuntime } from "../../../flow/FlowRuntime/port.ts"
+import { tag as questionTag } from "../../../flow/human/ask.ts"
+import type { StoredRound } from "../../../store/Reader.ts"
+import type { Core } from "../../runtime/Core.ts"
+import { lookupIn } from "../planPreview.ts"
+import type { Registration } from "../../runtime/code/Registry.ts"
+import { blankLedger, type Ledger } from "../../runtime/round/Ledger.ts"
+import { closeParks } from "../../runtime/round/park.ts"
+import { Pass } from "../../runtime/round/pass.ts"
+import { Round, type RoundAddress } from "../../runtime/round/Round.ts"
+import { systemTags } from "./waitsAhead.ts"
+
+/** A system action that the user has replaced might do anything. */
+const harmlessActions = ({ services }: Registration): ReadonlySet<string> => {
+  const builtIn = Context.getOrUndefined(services, FlowRuntime)?.builtIn
+  const isOurs = (tag: string) => lookupIn(services)(tag)?.handler === builtIn?.(tag)?.handler
+  return new Set([...systemTags.filter(isOurs), recordedNow.name, `${questionTag}/rejection`])
+}
+
+export const dryRun = Effect.fnUntraced(function* (
+  core: Core,
+  address: RoundAddress,
+  stored: StoredRound,
+  registration: Registration,
+  stage: { readonly startedAt: number; readonly hasNewCode: boolean }
+) {
+  const forgetful = (nextSeq: number): Ledger => ({
+    ...blankLedger,
+    get nextSeq() {
+      return nextSeq
+    },
+    noteAhead: () => ++nextSeq,
+    record: () => Effect.sync(() => ++nextSeq > 0)
+  })
+  const round = new Round(core, address, stored, Scope.makeUnsafe(), forgetful)
+  const harmless = harmlessActions(registration)
+  /** The nodes whose step or child would begin, or be entered again with nothing left to wait for. */
+  const starting = new Set<string | undefined>()
+  /** Those, and the timers, signals and questions that the walk comes to with nothing to wait for yet. */
+  const entered = new Set<string | undefined>()
+  round.admits = (nodeId, action) => {
+    const isAwaiting = nodeId !== undefined && round.waits.awaitedBy(nodeId).length > 0
+    const isHarmless = action !== undefined && harmless.has(action.name)
+    if (!isAwaiting && !isHarmless) starting.add(nodeId)
+    if (!isAwaiting) entered.add(nodeId)
+    return isHarmless
+  }
+  round.hasNewCode = stage.hasNewCode
+  round.nodes.exits = new Map()
+  round.halt()
+  closeParks(round)
+  const pass = new Pass(round, registration)
+  const exit = yield* Fiber.await(pass.fork(pass.handleInTime(stage.startedAt)))
+  return {
+    round,
+    exit,
+    starting,
+    broken: pass.brokenCode(exit),
+    entered,
+    hasRecorded: round.ledger.nextSeq > round.history.nextSeq
+  }
+})
+
+export type DryRun = Effect.Success<ReturnType<typeof dryRun>>

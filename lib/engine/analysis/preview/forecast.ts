@@ -1,0 +1,82 @@
+/** What an answer to an open question would lead to: the preview of a drive in which that question has its answer. */
+import * as Effect from "effect/Effect"
+import { tag as questionTag } from "../../../flow/human/ask.ts"
+import type { Json } from "../../../store/entries.ts"
+import type { Step } from "../../../store/history.ts"
+import type { Core } from "../../runtime/Core.ts"
+import { successText } from "../../values/exits.ts"
+import { firstOf, type Round } from "../../runtime/round/Round.ts"
+import { detailOf } from "../../runtime/round/Waits.ts"
+import { type Chance, may, postponed, will } from "./chance.ts"
+import { lookAhead } from "./consequences.ts"
+import { followDependents } from "./dependents.ts"
+import type { CallAhead } from "./effects.ts"
+import { readRecord } from "./fit.ts"
+import type { Consequences, Forecast, Foreseen } from "./model.ts"
+import { completing } from "./suppose.ts"
+
+const unknown = (reason: string): Forecast => ({ _tag: "Unknown", reason })
+
+/** The person who answers may not be allowed to read the run, so this says less than a preview's own message. */
+const withoutPlan = ({ outcome, cause }: Pick<Consequences, "outcome" | "cause">): Forecast => {
+  if (outcome === "fails") return { _tag: "Known", steps: [], ending: "fails", hasDependents: false }
+  if (cause === undefined) return unknown("The plan of this run's flow is not loaded.")
+  return unknown(
+    cause === "plan_changed"
+      ? "The flow has changed since this run began, so an operator must look at it first."
+      : "An operator must look at this run before it goes on."
+  )
+}
+
+/** The node of a question, and those that share its answer. It has none if a step asked it from inside. */
+const askersOf = ({ nodes, stepAt }: Round, nodeId: string): ReadonlyArray<string> => {
+  const asked = stepAt.get(nodeId)
+  if (!asked || firstOf(asked).action !== questionTag) return []
+  const isAlike = (step: Step) => firstOf(step).inputDigest === firstOf(asked).inputDigest
+  return [...stepAt].flatMap(([id, step]) => (id === nodeId || (isAlike(step) && nodes.exits!.has(id)) ? [id] : []))
+}
+
+/** Gives nothing for a step that runs only if another fails. */
+const whenOf = ({ now, ever }: Chance): Foreseen["when"] | undefined => {
+  if (now >= may) return now === will ? "next" : "maybe"
+  return ever === will ? "later" : ever === may ? "maybe" : undefined
+}
+
+const foreseen = (
+  call: Pick<CallAhead, "name" | "tier" | "flow"> & Partial<CallAhead>,
+  begins: Chance
+): ReadonlyArray<Foreseen> => {
+  const { from, flow, name, tier } = call
+  const when = whenOf(begins)
+  const what = tier ? ({ kind: "action", name, tier } as const) : ({ kind: "flow", name } as const)
+  return when ? [{ ...what, when, ...(flow === undefined ? { node: from!.id } : { flow }) }] : []
+}
+
+export const foresee = Effect.fnUntraced(
+  function* (core: Core, waitId: number, answer: Json) {
+    const { reader } = core
+    const wait = yield* Effect.promise(() => reader.wait(waitId))
+    if (wait?.state !== "open" || !detailOf(wait).question) return unknown("The question is not open.")
+    const run = (yield* Effect.promise(() => reader.run({ no: wait.runNo })))!
+    if (run.round !== wait.round || run.cancelRequestedAt !== null) return unknown("The question is not open.")
+
+    const stored = yield* readRecord(core, reader, run)
+    const answered = completing(stored, core.now(), ({ name }) => name === wait.name, successText("The answer", answer))
+    const { consequences, effects, ending } = yield* lookAhead(core, run, answered)
+    if (!effects) return withoutPlan(consequences)
+    const askers = askersOf(effects.dry.round, detailOf(wait).node ?? "")
+    if (askers.length === 0) return unknown("The plan does not show where this answer goes.")
+
+    // A quarantined run keeps the answer, and acts on it once it is resumed.
+    const isHeld = run.status === "quarantined"
+    const calls = [...effects.callsAfter(askers, run.status), ...(yield* followDependents(core, run.no, ending))]
+    const { outcome } = consequences
+    return {
+      _tag: "Known",
+      steps: calls.flatMap((call) => foreseen(call, isHeld ? postponed(call.begins) : call.begins)),
+      ending: !isHeld && (outcome === "completes" || outcome === "fails") ? outcome : "open",
+      hasDependents: (yield* Effect.promise(() => reader.dependents(run.no))).length > 0
+    } satisfies Forecast
+  },
+  Effect.catch(({ cause }) => Effect.succeed(withoutPlan({ outcome: "quarantined", cause })))
+)

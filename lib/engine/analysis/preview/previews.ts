@@ -1,0 +1,166 @@
+/** The previews of the commands that let a run go on, and those commands, tied to them. */
+import * as Effect from "effect/Effect"
+import { openRun, type Stamp } from "../../../store/commands/audit.ts"
+import { findHastenable, hasten, type Hastening } from "../../../store/commands/hasten.ts"
+import { type Expected, hasMoved, progressOf, stateToken } from "../../../store/commands/state.ts"
+import { resume } from "../../../store/commands/steer.ts"
+import { hasEnded, type QuarantineDetail, waitReasons } from "../../../store/entries.ts"
+import { liftedAlone } from "../../../store/quarantine/liftedAlone.ts"
+import type { StoredRound } from "../../../store/Reader.ts"
+import type { Refusal } from "../../commands/Control.ts"
+import type { Core } from "../../runtime/Core.ts"
+import { orRefuse, refusalFor } from "../../commands/refusals.ts"
+import { prospects } from "./chance.ts"
+import { consequencesOf, type LookAhead, lookAhead, standingStill } from "./consequences.ts"
+import { inFleet } from "./elsewhere.ts"
+import type { Previewer } from "./family.ts"
+import { readRecord } from "./fit.ts"
+import { type CommandPreview, type Consequences, nothingRuns } from "./model.ts"
+import { completing, isConsent } from "./suppose.ts"
+
+/** The plan's source lines and the wording of a message differ between builds that would do the same. */
+const shownOf = ({ outcome, cause, nodes, calls, unseenFlows, withdraws }: Consequences) => [
+  outcome,
+  cause,
+  nodes,
+  calls,
+  unseenFlows,
+  withdraws
+]
+
+const findOpenRun = Effect.fnUntraced(function* ({ reader }: Core, runId: string) {
+  const run = yield* Effect.promise(() => reader.run({ id: runId }))
+  if (run?.id !== runId) return yield* refusalFor("run_not_found")
+  if (hasEnded(run.status)) return yield* refusalFor("run_ended")
+  if (run.cancelRequestedAt !== null) return yield* refusalFor("run_cancelling")
+  return { run, progress: yield* Effect.promise(() => progressOf(reader.client, run)) }
+})
+
+type Found = Effect.Success<ReturnType<typeof findOpenRun>>
+
+const present = Effect.fnUntraced(function* ({ reader }: Core, { run, progress }: Found, found: Consequences) {
+  const opening = yield* Effect.promise(() => reader.opening(run.no, run.round).catch(() => run))
+  const dependents = yield* Effect.promise(() => reader.dependents(run.no))
+  const holdsStill = run.status === "suspended" || run.status === "quarantined"
+  const preview: CommandPreview = {
+    ...found,
+    round: run.round,
+    flow: opening.flow,
+    hasDependents: dependents.length > 0
+  }
+  return holdsStill ? { ...preview, state: stateToken(progress, shownOf(found)) } : preview
+})
+
+const following = (core: Core, { run }: Found, follow: (stored: StoredRound) => Effect.Effect<Consequences>) =>
+  Effect.matchEffect(readRecord(core, core.reader, run), {
+    onFailure: ({ cause, message }) =>
+      Effect.succeed<Consequences>({ ...nothingRuns, outcome: "quarantined", cause, message }),
+    onSuccess: (stored) => Effect.flatMap(follow(stored), (found) => inFleet(core, run, found))
+  })
+
+/** Whether a snapshot has been put back is found out only when a step needs it. */
+const withDamage = ({ waits }: StoredRound, found: Consequences): Consequences => {
+  const accepted = waits.filter(({ state, reason }) => state === "open" && reason === waitReasons.evidence)
+  if (accepted.length === 0 || found.outcome === "quarantined") return found
+  const isInWorkspace = accepted.some(({ name }) => name.startsWith("Consent/evidence/workspace/"))
+  const message = "A resume accepts the damage: unless it has been restored, its step fails without running."
+  return { ...found, message, outcome: isInWorkspace ? "undecided" : found.outcome }
+}
+
+const previewResume = Effect.fnUntraced(function* (core: Core, runId: string) {
+  const { reader } = core
+  const found = yield* findOpenRun(core, runId)
+  const { run } = found
+  if (run.status !== "suspended" && run.status !== "quarantined") return yield* refusalFor("run_not_parked")
+  const causes = yield* Effect.promise(() => reader.quarantineCauses(run.no))
+
+  const follow = (stored: StoredRound) => {
+    if (causes.has("outcome_unknown")) {
+      const { message } = refusalFor("outcome_unknown")
+      return Effect.sync(() => standingStill(stored, { outcome: "refused", cause: "outcome_unknown", message }))
+    }
+    const alone = liftedAlone(causes)
+    if (alone) {
+      const { remains: cause, message } = alone
+      return Effect.sync(() => standingStill(stored, { outcome: "quarantined", cause, message }))
+    }
+    // The call may be inside a step, where no preview sees it. The same code would come to it again.
+    const { code, message } = JSON.parse(causes.get("may_repeat") ?? "{}") as Partial<QuarantineDetail>
+    if (code === core.registry.fingerprintOf()) {
+      return Effect.sync(() =>
+        standingStill(stored, { outcome: "quarantined", cause: "may_repeat", message: message! })
+      )
+    }
+    const resumed = consequencesOf(core, run, completing(stored, core.now(), isConsent))
+    return Effect.map(resumed, (consequences) => withDamage(stored, consequences))
+  }
+  return yield* present(core, found, yield* following(core, found, follow))
+})
+
+export const previewerOf = (core: Core): Previewer => ({
+  reader: core.reader,
+  resumed: (runId) => previewResume(core, runId),
+  driven: (run, children, { isResumed = false } = {}) =>
+    Effect.gen(function* () {
+      const stored = yield* readRecord(core, core.reader, run)
+      const found = yield* lookAhead(
+        core,
+        run,
+        isResumed ? completing(stored, core.now(), isConsent) : stored,
+        children
+      )
+      const consequences = isResumed ? withDamage(stored, found.consequences) : found.consequences
+      return { ...found, consequences: yield* inFleet(core, run, consequences) }
+    }).pipe(
+      Effect.catch(({ cause, message }) =>
+        Effect.succeed<LookAhead>({
+          consequences: { ...nothingRuns, outcome: "quarantined", cause, message },
+          ending: prospects.wait
+        })
+      )
+    )
+})
+
+export const previewHastening = Effect.fnUntraced(function* (
+  core: Core,
+  runId: string,
+  waitId: number,
+  command?: Hastening
+) {
+  const { reader } = core
+  const found = yield* findOpenRun(core, runId)
+  const { run } = found
+  const wait = yield* Effect.promise(() => findHastenable(reader.client, run, waitId, command))
+  if (typeof wait === "string") return yield* refusalFor(wait)
+  const follow = (stored: StoredRound) =>
+    consequencesOf(
+      core,
+      run,
+      completing(stored, core.now(), ({ name }) => name === wait.name)
+    )
+  return yield* present(core, found, yield* following(core, found, follow))
+})
+
+const expecting = (token: string | undefined, preview: Effect.Effect<Consequences, Refusal>) =>
+  token === undefined ? Effect.undefined : Effect.map(preview, (again): Expected => ({ token, shown: shownOf(again) }))
+
+export const resumeRun = (core: Core, runId: string, stamp: () => Stamp, state: string | undefined) =>
+  Effect.flatMap(expecting(state, previewResume(core, runId)), (expected) =>
+    Effect.promise(() =>
+      core.writer.command(async (tx, news) => {
+        const run = expected && (await openRun(tx, runId))
+        if (typeof run === "object" && (await hasMoved(tx, run, expected))) return "run_moved"
+        return resume(runId, false, stamp())(tx, news)
+      })
+    )
+  ).pipe(orRefuse)
+
+export const hastenWait = (
+  core: Core,
+  { command, runId, waitId }: { readonly command: Hastening; readonly runId: string; readonly waitId: number },
+  stamp: () => Stamp,
+  state: string | undefined
+) =>
+  Effect.flatMap(expecting(state, previewHastening(core, runId, waitId, command)), (expected) =>
+    Effect.promise(() => core.writer.command(hasten(command, runId, waitId, stamp(), expected)))
+  ).pipe(orRefuse)

@@ -1,0 +1,69 @@
+/** Whether a timer, a signal or a question that the walk has yet to come to would hold it up. */
+import * as Predicate from "effect/Predicate"
+import type { GraphNode } from "../../../flow/graph/model.ts"
+import { nthAddress } from "../../../flow/human/address.ts"
+import { deferred as answerTo } from "../../../flow/human/answer.ts"
+import { HumanTask, Poll, Sleep, WaitFor } from "../../../flow/index.ts"
+import type { StoredExit } from "../../../store/entries.ts"
+import type { WaitState } from "../../../store/write/changes.ts"
+import { detailOf, type Waits } from "../../runtime/round/Waits.ts"
+import { giving, type Prospect, prospects } from "./chance.ts"
+
+type Input = Readonly<Record<string, unknown>>
+
+const ofSleep = ({ millis, until }: Input, waits: Waits) => {
+  const left = typeof until === "number" ? until - waits.now() : millis
+  if (typeof left !== "number") return prospects.either
+  return left > 0 ? prospects.wait : prospects.step
+}
+
+/** A signal that came early has been kept. */
+const ofSignal = ({ name }: Input, waits: Waits) => {
+  if (typeof name !== "string") return prospects.either
+  const wait = waits.get(WaitFor.deferred(name).name)
+  if (wait?.state !== "done") return prospects.wait
+  const exit = JSON.parse(wait.exit!) as StoredExit
+  return exit._tag === "Success" ? giving(exit.value) : prospects.failure
+}
+
+/** The id of the body that a node is written in. Each call of a sub-flow has its own. */
+const bodyOf = (node: GraphNode): string => {
+  let body = node
+  while (body.role !== "body" && body.parent) body = body.parent
+  return body.id
+}
+
+/** A call shares the answer to an equal question of its own body. Any other is asked for itself. */
+const ofQuestion = ({ name, prompt, timeoutMs = Infinity }: Input, waits: Waits, node: GraphNode) => {
+  if (typeof name !== "string" || typeof timeoutMs !== "number" || timeoutMs <= 0) return prospects.either
+  const mayShare = (wait: WaitState) => {
+    const { question, node: asker = "" } = detailOf(wait)
+    return (
+      question?.name === name &&
+      (typeof prompt !== "string" || question.prompt === prompt) &&
+      asker.startsWith(bodyOf(node))
+    )
+  }
+  for (let occurrence = 1, wait; (wait = waits.get(answerTo(nthAddress(name, occurrence), 1).name)); occurrence++) {
+    if (wait.state === "done" && mayShare(wait)) return prospects.either
+  }
+  return prospects.wait
+}
+
+const systemActions = new Map<string, (input: Input, waits: Waits, node: GraphNode) => Prospect>([
+  [Sleep.tag, ofSleep],
+  [WaitFor.tag, ofSignal],
+  [HumanTask.tag, ofQuestion],
+  [Poll.exhaustedTag, () => prospects.failure]
+])
+
+/** The actions that only read and write their run's own record. */
+export const systemTags: ReadonlyArray<string> = [...systemActions.keys()]
+
+/** Gives nothing for any other action. What is not known of `input` is a Planned. */
+export const prospectOfSystemAction = (
+  name: string,
+  input: unknown,
+  waits: Waits,
+  node: GraphNode
+): Prospect | undefined => systemActions.get(name)?.(Predicate.isObject(input) ? input : {}, waits, node)

@@ -1,0 +1,88 @@
+/**
+ * The finished steps that a retry would keep, and that a catch arm may have undone. An arm can cancel a booking by its
+ * order's id without reading its result, so no plan says which. The operator is asked about each.
+ */
+import * as Effect from "effect/Effect"
+import { sha256 } from "../../../plan/digest.ts"
+import { type Family, type Kin, mostEntries, readAlone } from "../../../store/queries/retry.ts"
+import type { RunRow } from "../../../store/queries/runs.ts"
+import type { Reader } from "../../../store/Reader.ts"
+import { Refusal } from "../../commands/Control.ts"
+import { firstOf } from "../../runtime/round/Round.ts"
+import { hasEverSucceeded } from "./deeds.ts"
+import { tooLarge } from "./family.ts"
+import type { Fates } from "./Fates.ts"
+import type { Doubt, Recovery } from "./model.ts"
+import { begunCalls, recoveriesInParent, recoveriesInRun } from "./recoveries.ts"
+
+type Finished = Omit<Doubt, "undone">
+
+/** Short, because a preview is asked for with these in its address. */
+const idOf = (runId: string, round: number, node: string) => sha256(JSON.stringify([runId, round, node])).slice(0, 12)
+
+const finishedIn = (kin: Kin, lastRound: number): ReadonlyArray<Finished> =>
+  [...kin.rounds].flatMap(([round, { opening }]) =>
+    (round > lastRound ? [] : begunCalls(kin, round))
+      .filter(({ step }) => !step || hasEverSucceeded(step))
+      .map(({ node, action, step }) => ({
+        id: idOf(kin.run.id, round, node),
+        action,
+        startedAt: step && firstOf(step).startedAt,
+        seenAt: { runId: kin.run.id, flow: opening.flow, round, node }
+      }))
+  )
+
+/** The steps and children that a run has finished up to this round, oldest round first. */
+const readFinished = Effect.fnUntraced(function* ({ client }: Reader, run: RunRow, lastRound: number) {
+  const kin = yield* Effect.promise(() => readAlone(client, run.no, 0, mostEntries))
+  return kin ? finishedIn(kin, lastRound) : yield* tooLarge(`${mostEntries.toLocaleString("en")} journal entries`)
+})
+
+/** The steps that the operator has said were undone, oldest round first. */
+export const findUndone = Effect.fnUntraced(function* (
+  reader: Reader,
+  run: RunRow,
+  lastRound: number,
+  ids: ReadonlySet<string>
+) {
+  const found = ids.size === 0 ? [] : (yield* readFinished(reader, run, lastRound)).filter(({ id }) => ids.has(id))
+  if (found.length === ids.size) return found
+  const message = `Each of "undone" must be the id of one of the preview's doubts.`
+  return yield* new Refusal({ kind: "invalid", code: "unknown_doubt", message })
+})
+
+/** `line` is the run, its parent, and so on up. A parent of any size is read, as it is whenever it is driven. */
+const recoveriesAbove = async ({ client }: Reader, line: ReadonlyArray<RunRow>) => {
+  const found = []
+  for (const { no, parentNo, parentRound } of line.slice(0, -1)) {
+    const parent = await readAlone(client, parentNo!, parentRound ?? 0, 2 ** 30)
+    if (parent) found.push(recoveriesInParent(parent, parentRound ?? 0, no))
+  }
+  return found.flat()
+}
+
+interface Retried {
+  readonly fates: Fates
+  readonly family: Family
+  readonly line: ReadonlyArray<RunRow>
+  readonly undone: ReadonlyArray<Finished>
+}
+
+/** Those that were said to be undone stay in the list, so that the answer can be changed. */
+export const findDoubts = Effect.fnUntraced(function* (reader: Reader, { fates, family, line, undone }: Retried) {
+  const { run, round, record } = fates.source
+  const { ordinal } = round.address
+  const arms = [...recoveriesInRun(fates, family), ...(yield* Effect.promise(() => recoveriesAbove(reader, line)))]
+  const lastEnd = arms.reduce((latest, { endedAt }) => Math.max(latest, endedAt), -Infinity)
+  const isKept = ({ seenAt }: Finished) =>
+    seenAt.round < ordinal || fates.keepsSuccess(record.positions.get(seenAt.node))
+  const undoneIds = new Set(undone.map(({ id }) => id))
+  const finished = arms.length > 0 ? yield* readFinished(reader, run, ordinal) : []
+  const asked = finished.filter((step) => undoneIds.has(step.id) || (isKept(step) && (step.startedAt ?? 0) <= lastEnd))
+  const doubts = [...new Map([...asked, ...undone].map((step) => [step.id, step])).values()].map((step): Doubt => ({
+    ...step,
+    undone: undoneIds.has(step.id)
+  }))
+  const recoveries = doubts.length > 0 ? arms.map(({ action, seenAt }): Recovery => ({ action, seenAt })) : []
+  return { doubts, recoveries }
+})

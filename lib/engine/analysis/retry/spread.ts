@@ -1,0 +1,75 @@
+/** What else a plan must do again when some of its nodes do. It follows the order that a walk keeps. */
+import { gatesIn } from "../../../flow/graph/gates.ts"
+import type { StoredPlan } from "../../../store/entries.ts"
+
+/** The members that decided a join. Only they bear on its result, for as long as the verdict stands. */
+export type Deciders = ReadonlySet<number>
+
+export interface Spread {
+  /** The nodes whose result may differ. */
+  readonly affected: ReadonlySet<number>
+  /** Those that could not begin before one of them had settled. */
+  readonly downstream: ReadonlySet<number>
+  /** The joins whose verdict no longer holds. */
+  readonly reopened: ReadonlySet<number>
+}
+
+export class Tree {
+  readonly children: ReadonlyArray<Array<number>>
+  readonly reads: ReadonlyArray<Array<number>>
+  /** The `bindPlanned` producers that each node waits for. */
+  readonly #gates: ReadonlyMap<number, ReadonlyArray<number>>
+  /** A subtree's positions run from this one to its top's. */
+  readonly #firsts: Array<number> = []
+
+  constructor(readonly plan: StoredPlan) {
+    const { nodes, edges } = plan
+    this.children = nodes.map(() => [])
+    this.reads = nodes.map(() => [])
+    for (const [at, { parent = -1 }] of nodes.entries()) {
+      this.children[parent]?.push(at)
+      this.#firsts.push(this.#firsts[this.children[at]![0] ?? -1] ?? at)
+    }
+    for (const [from, to, reason] of edges) {
+      if (reason !== "continuation" && nodes[from]!.parent !== to) this.reads[to]!.push(from)
+    }
+    this.#gates = gatesIn(nodes.keys(), {
+      childrenOf: (at) => this.children[at]!,
+      readsOf: (at) => this.reads[at]!,
+      describe: (at) => nodes[at]!
+    })
+  }
+
+  holds(top: number, at: number): boolean {
+    return this.#firsts[top]! <= at && at <= top
+  }
+
+  /** The positions of a subtree, from its top backwards. */
+  *within(top: number): Generator<number> {
+    for (let at = top; at >= this.#firsts[top]!; at--) yield at
+  }
+
+  spread(seeds: ReadonlySet<number>, verdicts: ReadonlyMap<number, Deciders> = new Map()): Spread {
+    const [affected, downstream, reopened] = [new Set<number>(), new Set<number>(), new Set<number>()]
+    const { nodes } = this.plan
+
+    const visit = (at: number, isAfter: boolean): boolean => {
+      const { kind, mode } = nodes[at]!
+      const children = this.children[at]!
+      const producers = [...this.reads[at]!, ...(this.#gates.get(at) ?? [])]
+      const waits = isAfter || producers.some((producer) => affected.has(producer))
+      const [first, ...rest] = children
+      const isFirstAffected = first !== undefined && visit(first, waits)
+      const isConcurrent = kind === "All" || kind === "Race" || mode === "bind"
+      for (const child of rest) visit(child, waits || (isFirstAffected && !isConcurrent))
+      const deciders = verdicts.get(at)
+      const isAffected = waits || seeds.has(at) || [...(deciders ?? children)].some((child) => affected.has(child))
+      if (waits) downstream.add(at)
+      if (isAffected) affected.add(at)
+      if (isAffected && deciders) reopened.add(at)
+      return isAffected
+    }
+    visit(nodes.length - 1, false)
+    return { affected, downstream, reopened }
+  }
+}

@@ -1,0 +1,280 @@
+/** One claim on a run: it drives round after round, until the run ends, parks, or must be let go. */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
+import * as Scope from "effect/Scope"
+import { quarantineOwn } from "../../store/commands/steer.ts"
+import type { EntryData } from "../../store/entries.ts"
+import type { StoredRound } from "../../store/Reader.ts"
+import type { Claim, Completed, NewEntry, Release, RoundRows } from "../../store/write/changes.ts"
+import { StoreUnavailable } from "../../store/write/Writer.ts"
+import { freshRound } from "./admit.ts"
+import type { Core } from "./Core.ts"
+import { describe } from "../values/defects.ts"
+import { interrupted } from "../values/exits.ts"
+import { passOn } from "./passOn.ts"
+import { staleAnswers } from "./questions/staleAnswers.ts"
+import { noteLostCleanups } from "./round/cleanups.ts"
+import { cancelled, type Ending, markUnknown, unwind } from "./round/ending.ts"
+import { abandoned } from "./round/evidence.ts"
+import { hasUncheckedSteps } from "./changedCode/inlineFit.ts"
+import { StoreLedger } from "./round/Ledger.ts"
+import type { Pass } from "./round/pass.ts"
+import { type Next, play } from "./round/play.ts"
+import { missedRollbacks } from "./round/rollbacks.ts"
+import { type Finding, Round } from "./round/Round.ts"
+import { freeUnusedSignals } from "./round/signals.ts"
+
+export class Drive {
+  round: Round<StoreLedger> | undefined
+  /** The count of the run's wakes up to which it has heard of every completion. */
+  heardWakes: number
+  #ordinal: number
+  #isCancelled: boolean
+  #isQuarantined = false
+  #isHalted = false
+  #isStopped = false
+  #running: { readonly pass: Pass; readonly fiber: Fiber.Fiber<unknown, unknown> } | undefined
+  /** Completions that came while their round was being loaded. */
+  #unheard: Array<Completed> = []
+  #exit: string | undefined
+  readonly #code: string
+  /** The round that was claimed, until it is opened. */
+  #claimed: Promise<StoredRound> | undefined
+
+  constructor(
+    readonly core: Core,
+    readonly claim: Claim,
+    known: RoundRows | undefined
+  ) {
+    this.#claimed = known ? core.reader.roundOf(known) : core.reader.round(claim.runNo, claim.round)
+    this.heardWakes = claim.wakes
+    this.#ordinal = claim.round
+    this.#isCancelled = claim.cancelRequestedAt !== null
+    this.#code = core.registry.code
+  }
+
+  start(onDone: () => void): void {
+    const drive = Effect.catchCause(this.#drive(), (cause) => Effect.ignoreCause(this.#giveUp(cause)))
+    // Not at once: the writer is in the middle of acknowledging a commit.
+    queueMicrotask(() =>
+      this.core.fork(drive).addObserver(() => {
+        this.round?.end()
+        // The drive itself outlives young collections, in the tables that the scheduler's maps have outgrown.
+        this.round = this.#running = undefined
+        this.core.followers.notify(this.claim.id, this.#exit)
+        onDone()
+      })
+    )
+  }
+
+  /** What the run was started with, if that is in memory or on its way. */
+  async payload(): Promise<string | undefined> {
+    if (this.#ordinal > 0) return undefined
+    if (!this.#claimed) return this.round?.history.payload
+    return (await this.#claimed.catch(() => undefined))?.rows[0]?.input ?? undefined
+  }
+
+  hear(completed: Completed): void {
+    if (completed.round === this.round?.address.ordinal) this.round.waits.hear(completed)
+    else this.#unheard.push(completed)
+  }
+
+  /** No new step starts. Those in flight finish and are recorded. */
+  halt(): void {
+    this.#isHalted = true
+    this.round?.halt()
+  }
+
+  quarantined(): void {
+    this.#isQuarantined = true
+    this.halt()
+  }
+
+  cancel(): void {
+    this.#isCancelled = true
+    if (this.#running) this.#running.pass.instance.interrupted = true
+    this.stop()
+  }
+
+  /** Interrupts the steps in flight. Irreversible ones have their grace period, unless they are abandoned. */
+  stop(): void {
+    this.#isStopped = true
+    this.halt()
+    queueMicrotask(() => this.#running?.fiber.interruptUnsafe())
+  }
+
+  abandon(): void {
+    this.stop()
+    this.round?.abandoned.openUnsafe()
+  }
+
+  #drive() {
+    const { core, claim } = this
+    return Effect.gen({ self: this }, function* () {
+      let stored: StoredRound | undefined = yield* Effect.promise(() => this.#claimed!)
+      for (this.#claimed = undefined; ; this.#ordinal++) {
+        const round = this.#open(stored ?? (yield* Effect.promise(() => core.reader.round(claim.runNo, this.#ordinal))))
+        const played = this.#isCancelled ? undefined : yield* this.#play(round)
+        const next: Next = !played || this.#isCancelled ? { _tag: "End", ending: cancelled } : played
+        const handoff =
+          next._tag === "End" && (this.#isCancelled || !this.#isQuarantined) && (yield* this.#end(round, next.ending))
+        if (this.#exit !== undefined) return
+        if (!handoff) return yield* this.#letGo(round, next)
+        round.end()
+        const { flow } = JSON.parse(handoff.opening.data) as EntryData["round"]
+        if (core.fleet?.peers.mayDrive({ flow }) === false) return yield* this.#release(undefined, { code: this.#code })
+        stored = handoff.carriesSignals ? undefined : freshRound(handoff.opening)
+      }
+    })
+  }
+
+  #open(stored: StoredRound): Round<StoreLedger> {
+    const { core, claim } = this
+    const ordinal = this.#ordinal
+    const held = core.heldScopes.get(claim.runNo)
+    core.heldScopes.delete(claim.runNo)
+    const address = { lease: claim, runId: claim.id, ordinal }
+    const round = new Round(
+      core,
+      address,
+      stored,
+      held ?? Scope.makeUnsafe(),
+      (seq, passwords) => new StoreLedger(core, claim, ordinal, seq, passwords)
+    )
+    round.hasNewCode = claim.code !== this.#code && ordinal === claim.round
+    this.round = round
+    if (this.#isHalted) round.halt()
+    for (const completed of this.#unheard.splice(0)) if (completed.round === ordinal) round.waits.hear(completed)
+    noteLostCleanups(round, false)
+    return round
+  }
+
+  #play(round: Round) {
+    const { core, claim } = this
+    const { fleet } = core
+    const played = play(round, {
+      startedAt: claim.startedAt,
+      files: claim.files,
+      isRedrive: claim.code !== this.#code || round.history.plan !== undefined,
+      onPass: (pass, fiber) => {
+        this.#running = { pass, fiber }
+        if (this.#isStopped) this.stop()
+      }
+    })
+    return fleet ? Effect.flatMap(played, (next) => passOn(fleet, round, next, claim)) : played
+  }
+
+  /** Gives the next round's opening after a handoff. Sets the run's exit if it has ended. */
+  #end(round: Round<StoreLedger>, proposed: Ending) {
+    const { core, claim } = this
+    return Effect.gen({ self: this }, function* () {
+      const { hasFinalizers } = round
+      const ending = hasFinalizers ? yield* unwind(round, proposed) : proposed
+      const { status } = ending
+      markUnknown(round, abandoned(round, true))
+      noteLostCleanups(round, true)
+      if (status === "handoff") freeUnusedSignals(round)
+      const missed = status === "failed" || status === "cancelled" ? missedRollbacks(round) : []
+      const owed = missed.length > 0 ? { missedRollbacks: missed } : undefined
+      const entry =
+        status === "handoff"
+          ? ending.opening
+          : round.ledger.entry(
+              "end",
+              { exitMasks: ending.written.masks, ...owed },
+              { exit: round.passwords.listInExit(ending.written.text) }
+            )
+      const fault = status === "handoff" ? undefined : ending.fault
+      const isFinal = hasFinalizers || this.#isCancelled
+      const change = { _tag: "EndRound", lease: claim, round: this.#ordinal, status, fault, isFinal, entry } as const
+      const ended = yield* Effect.promise(() =>
+        core.writer.submit({ ...change, owedRollbacks: missed.length }, { bytes: (entry.exit ?? entry.input)?.length })
+      )
+      if (ended && status !== "handoff") this.#exit = entry.exit
+      return ended && status === "handoff" ? { ...ended, opening: entry } : undefined
+    })
+  }
+
+  #letGo(round: Round, next: Next) {
+    const { core, claim } = this
+    if (round.hasFinalizers) core.heldScopes.set(claim.runNo, round.scope)
+    for (const finding of next._tag === "Quarantine" ? next.findings : []) {
+      const unknown = finding.cause === "outcome_unknown" ? finding.steps! : []
+      markUnknown(
+        round,
+        unknown.map(({ key }) => round.history.steps.get(key)!)
+      )
+      this.#quarantine(finding)
+    }
+    if (next._tag === "Park") markUnknown(round, abandoned(round, false))
+    // Code that arrived during the drive may be what the run was found to lack.
+    const parks = next._tag === "Park" && !this.#isHalted && (next.fits || this.#code === core.registry.code)
+    // A run with a stale answer is yet to be held, so an adoption for all alike runs must still find it.
+    const isUnchecked = parks && round.hasNewCode && (hasUncheckedSteps(round) || staleAnswers(round).length > 0)
+    const fits = parks && next.fits && !isUnchecked
+    // A claim marks the run as touched by this code, which it has not been if no pass began.
+    const code = fits ? this.#code : this.#running ? undefined : claim.code
+    const declinedBy = next._tag === "Decline" ? next.declinedBy : undefined
+    return this.#release(parks ? round : undefined, { code, declinedBy })
+  }
+
+  /** It rides with the release that follows. */
+  #quarantine({ cause, ...detail }: Finding): void {
+    const { core, claim } = this
+    core.writer.ride({ _tag: "Command", lease: claim, run: quarantineOwn(claim, cause, detail, core.now()) })
+  }
+
+  /** Without a `parked` round the run is left pending, unless it is in quarantine. */
+  #release(parked: Round | undefined, notes: Pick<Release, "code" | "declinedBy">) {
+    const { core, claim } = this
+    core.whereabouts.leave(claim)
+    const wait = parked?.waits.mostPressing()
+    const shown = { waitReason: wait?.reason ?? undefined, wakeAt: wait?.wakeAt ?? undefined }
+    const status = parked ? "suspended" : "pending"
+    const released = core.writer.submit({
+      _tag: "Release",
+      lease: claim,
+      status,
+      wakes: claim.wakes,
+      ...shown,
+      ...notes,
+      heldBy: core.heldScopes.has(claim.runNo) ? core.owner : undefined,
+      at: core.now()
+    })
+    return Effect.promise(() => released)
+  }
+
+  /** The record could not be read. The run is set aside, where it harms no other and can still be cancelled. */
+  #giveUp(cause: Cause.Cause<unknown>) {
+    const { core, claim } = this
+    return Effect.gen({ self: this }, function* () {
+      const error = Cause.squash(cause)
+      if (error instanceof StoreUnavailable) return
+      yield* Effect.logError(`The run ${JSON.stringify(claim.id)} could not be driven`, cause)
+      if (this.#isCancelled) {
+        const round = this.#ordinal
+        const seq = this.round?.ledger.nextSeq ?? (yield* Effect.promise(() => core.reader.nextSeq(claim.runNo, round)))
+        // No rollback runs from here, and a record that cannot be read does not say whose they were.
+        const where = { runNo: claim.runNo, round, kind: "cleanup" }
+        const owedRollbacks = Math.min(1, yield* Effect.promise(() => core.reader.client.entry.count({ where })))
+        const data = JSON.stringify(owedRollbacks > 0 ? { missedRollbacks: [] } : {})
+        const entry: NewEntry = { round, seq, kind: "end", at: core.now(), data, exit: interrupted.text }
+        const change = {
+          _tag: "EndRound",
+          lease: claim,
+          round,
+          status: "cancelled",
+          fault: undefined,
+          isFinal: true,
+          owedRollbacks,
+          entry
+        } as const
+        return yield* Effect.asVoid(Effect.promise(() => core.writer.submit(change)))
+      }
+      const message = `The run's record could not be read: ${describe(error)}`
+      this.#quarantine({ cause: "evidence_corrupt", message })
+      yield* this.#release(undefined, { code: undefined })
+    })
+  }
+}

@@ -1,0 +1,176 @@
+/** Admitting a run, or joining the one that has its id. */
+import * as Effect from "effect/Effect"
+import type * as Schema from "effect/Schema"
+import { encodeJson } from "../../flow/codec.ts"
+import type * as Flow from "../../flow/Flow/model.ts"
+import { ExecutionIdentityConflict } from "../../flow/FlowRuntime/errors.ts"
+import type { ExecuteOptions } from "../../flow/FlowRuntime/port.ts"
+import { sortedJson } from "../../plan/digest.ts"
+import type { EntryData } from "../../store/entries.ts"
+import type { StoredRound } from "../../store/Reader.ts"
+import { type Passwords, passwordsIn } from "../../store/secrets/passwords.ts"
+import { firstEpoch } from "../../store/write/admit.ts"
+import type { Admitted, NewEntry } from "../../store/write/changes.ts"
+import type { Core } from "./Core.ts"
+import { OwnEdition } from "./code/Edition.ts"
+import { FlowNotRegistered } from "../errors.ts"
+import { masksOf } from "../values/exits.ts"
+import { exactJson, checkRunId, printable } from "../values/limits.ts"
+import { holdJoined } from "./holdJoined.ts"
+import { refuseIfPruned } from "./usedIds.ts"
+import { familyOf, type Round } from "./round/Round.ts"
+import { shownKey } from "./shownKey.ts"
+
+export interface Origin {
+  readonly actor?: string | undefined
+  readonly reason?: string | undefined
+  readonly parent?: { readonly round: Round; readonly attached: boolean } | undefined
+  readonly heritage?: EntryData["round"]["heritage"]
+  readonly uncached?: true | undefined
+  readonly startedIn?: EntryData["round"]["startedIn"]
+  /** Password answers that the payload or the key may hold, if it has no parent to tell. */
+  readonly passwords?: Passwords | undefined
+}
+
+const passwordsOf = ({ passwords, parent }: Origin) => passwords ?? parent?.round.passwords.all ?? []
+
+/** `flow` comes first in the data, where the store looks for it. */
+export const openingEntry = (
+  round: number,
+  at: number,
+  { flow, ...rest }: EntryData["round"],
+  payload: string
+): NewEntry => ({
+  round,
+  seq: 0,
+  kind: "round",
+  at,
+  data: JSON.stringify({ flow, ...rest }),
+  input: payload
+})
+
+/** A round of which nothing is recorded but its opening. */
+export const freshRound = (opening: NewEntry): StoredRound => ({
+  rows: [opening],
+  plans: new Map(),
+  waits: [],
+  childExits: new Map()
+})
+
+const insert = (
+  core: Core,
+  flow: Flow.Any,
+  { executionId: id, key, hasThrowawayId }: ExecuteOptions,
+  json: Schema.Json,
+  origin: Origin
+) => {
+  const { scheduler, writer, registry } = core
+  const payload = exactJson(`The payload of the flow "${flow._tag}"`, json)
+  const data = { flow: flow._tag, inputMasks: masksOf(flow.payloadSchema, json), maxRounds: flow.maxRounds }
+  const family = origin.parent && { family: familyOf(origin.parent.round), startedIn: origin.startedIn }
+  const passwords = passwordsOf(origin)
+  const inputPasswords = passwords.length === 0 ? undefined : passwordsIn(json, passwords)
+  const opening = openingEntry(
+    0,
+    core.now(),
+    { ...data, inputPasswords, strict: true, ...family, heritage: origin.heritage, uncached: origin.uncached },
+    payload
+  )
+  const parent = origin.parent && { round: origin.parent.round.address.ordinal, attached: origin.parent.attached }
+  const common = { id, flow: flow._tag, code: registry.code }
+
+  return scheduler.withPlace(flow._tag, (hasPlace) => {
+    const onCommit = (admitted: Admitted) => {
+      if (!admitted || !hasPlace) return
+      const claim = {
+        ...common,
+        runNo: admitted.no,
+        epoch: firstEpoch,
+        round: 0,
+        wakes: 0,
+        crashes: 0,
+        startedAt: opening.at
+      }
+      scheduler.launch(
+        { ...claim, cancelRequestedAt: null, files: null },
+        admitted.hasEarlyCompletions ? undefined : freshRound(opening)
+      )
+    }
+    const lease = origin.parent?.round.address.lease
+    const owner = hasPlace ? core.owner : undefined
+    return writer.submit(
+      {
+        _tag: "Admit",
+        ...common,
+        lease,
+        key: key && printable(key),
+        hasThrowawayId,
+        parent,
+        startedBy: origin.actor,
+        reason: origin.reason,
+        owner,
+        opening
+      },
+      { bytes: payload.length, onCommit }
+    )
+  })
+}
+
+/** The run that has an id. One that is driven here needs no read. */
+const find = Effect.fnUntraced(function* (core: Core, id: string, origin: Origin) {
+  const drive = origin.parent ? undefined : core.scheduler.drivesById.get(id)
+  const known = drive && (yield* Effect.promise(() => drive.payload()))
+  if (drive && known !== undefined) return { no: drive.claim.runNo, flow: drive.claim.flow, payload: known }
+  const run = yield* Effect.promise(() => core.reader.run({ id }))
+  if (!run || !(yield* holdJoined(core, run, origin))) return undefined
+  const { payload } = yield* Effect.promise(() => core.reader.opening(run.no, 0))
+  return { no: run.no, flow: run.flow, payload }
+})
+
+const join = Effect.fnUntraced(function* (
+  core: Core,
+  flow: Flow.Any,
+  { executionId, hasThrowawayId }: ExecuteOptions,
+  json: Schema.Json,
+  origin: Origin
+) {
+  const run = yield* find(core, executionId, origin)
+  if (!run) return hasThrowawayId ? undefined : yield* refuseIfPruned(core.reader.client, executionId)
+  if (run.flow === flow._tag && sortedJson(JSON.parse(run.payload)) === sortedJson(json))
+    return { no: run.no, isNew: false }
+  const other = run.flow === flow._tag ? "with another payload" : `of the flow "${run.flow}"`
+  return yield* new ExecutionIdentityConflict({
+    executionId,
+    message: `The id or key already belongs to a run ${other}`
+  })
+})
+
+/** Gives the run once it is durable, or nothing if its parent may start no more. It dies if the store fails. */
+export const admit = Effect.fnUntraced(function* (
+  core: Core,
+  flow: Flow.Any,
+  options: ExecuteOptions,
+  origin: Origin = {}
+) {
+  const { executionId } = options
+  checkRunId(executionId)
+  const json = yield* encodeJson(flow.payloadSchema, options.payload)
+  if (!core.registry.get(flow._tag) && !(yield* OwnEdition)?.get(flow._tag)) {
+    const message = `The flow "${flow._tag}" is not registered. Provide Interpreter.layer for it.`
+    return (
+      (yield* join(core, flow, options, json, origin)) ??
+      (yield* Effect.die(new FlowNotRegistered({ flowName: flow._tag, message })))
+    )
+  }
+  // Reads wait out an outage, and a request must be refused instead.
+  const isHere = origin.actor === undefined && core.scheduler.drivesById.has(executionId)
+  const driven = isHere && (yield* join(core, flow, options, json, origin))
+  if (driven) return driven
+  const key = options.key && (yield* shownKey(flow, options.key, json, passwordsOf(origin)))
+  while (true) {
+    const admitted = yield* Effect.promise(() => insert(core, flow, { ...options, key }, json, origin))
+    const run = admitted ? { no: admitted.no, isNew: true } : yield* join(core, flow, options, json, origin)
+    // Else the run that had the id has gone just now, and left the id free. A parent comes back here when it is next driven.
+    if (run || origin.parent) return run
+  }
+})

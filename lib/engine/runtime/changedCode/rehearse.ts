@@ -1,0 +1,94 @@
+/** Replays a round on the code that is loaded now, with nothing dispatched or written, to see if it fits the record. */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import { isSuspension } from "../../../flow/Flow/suspension.ts"
+import type { NodeState } from "../../../store/entries.ts"
+import type { RecordedPlan } from "../../../store/history.ts"
+import { AttemptEvidenceQuarantined } from "../../errors.ts"
+import { beganEarly } from "./beganEarly.ts"
+import { mayBeUnreached } from "../round/carried.ts"
+import { movedOut } from "./movedOut.ts"
+import { hasSucceeded } from "../round/Nodes.ts"
+import { replay } from "./replay.ts"
+import { type Finding, type Round, stepRef } from "../round/Round.ts"
+
+type StateOf = (nodeId: string) => NodeState | undefined
+
+const isEntered = (state: NodeState | undefined) => state !== undefined && state !== "skipped"
+
+/** Which way a branch or a catch went, if it has been decided. */
+const wayOf = (kind: string, id: string, stateOf: StateOf): string | undefined => {
+  if (kind === "Branch") {
+    const [then, otherwise] = [stateOf(`${id}.then`) === "skipped", stateOf(`${id}.else`) === "skipped"]
+    return then === otherwise ? undefined : then ? "else" : "then"
+  }
+  if (kind !== "Catch") return undefined
+  if (isEntered(stateOf(`${id}.failure`))) return "recovered"
+  return hasSucceeded(stateOf(`${id}.protected`)) ? "succeeded" : undefined
+}
+
+export const changedDecision = ({ history, nodes }: Round, recorded: RecordedPlan): string | undefined => {
+  const now: StateOf = (id) => nodes.stateOf(id)
+  for (const [position, { kind }] of recorded.nodes.entries()) {
+    const id = recorded.ids[position]!
+    const [was, is] = [wayOf(kind, id, (node) => history.nodes.get(node)), wayOf(kind, id, now)]
+    if (was && is && was !== is) return `A decision that the run has made would now go the other way, at ${id}.`
+    const noLongerDecides = was !== undefined && is === undefined && now(id) === "failed"
+    if (noLongerDecides || (hasSucceeded(history.nodes.get(id)) && now(id) === "failed")) {
+      return `A part of the plan that the run has passed would now fail, at ${id}.`
+    }
+  }
+  return undefined
+}
+
+/** A replay never starts the loser of a join, nor what was still under way when something else ended the walk. */
+const leftOut = (round: Round, hasEnded: boolean) => {
+  const { nodes } = round
+  const isStillGated = beganEarly(round)
+  const planned = nodes.plan!.nodes
+  const failedBeneath = new Set(planned.flatMap(({ parent }, at) => (nodes.seen[at] === "failed" ? [parent] : [])))
+  const failsItself = (at: number) => nodes.seen[at] === "failed" && !failedBeneath.has(at)
+  const hasLost = (at: number) => nodes.seen[at] === "skipped" && planned[planned[at]!.parent ?? -1]?.kind === "Race"
+  return (nodeId: string, callee: string | undefined) => {
+    const line = [...nodes.lineOf(nodeId)]
+    if (line.length === 0 || (callee !== undefined && planned[line[0]!]!.action !== callee)) return false
+    return (hasEnded && !line.some(failsItself)) || line.some(hasLost) || line.some(isStillGated)
+  }
+}
+
+const unreached = (round: Round, hasEnded: boolean): Finding | undefined => {
+  const isCutShort = leftOut(round, hasEnded)
+  const isLeftOut: typeof isCutShort = (nodeId, callee) => isCutShort(nodeId, callee) || mayBeUnreached(round, nodeId)
+  const steps = [...round.stepAt]
+    .filter(([nodeId, step]) => !round.reached.has(step.key) && !isLeftOut(nodeId, stepRef(step).action))
+    .map(([, step]) => stepRef(step))
+  if (steps[0]) {
+    const message = `The step "${steps[0].action}" has begun, but the plan no longer comes to it at the same place.`
+    return { cause: "plan_changed", message, steps: steps.slice(0, 100) }
+  }
+  for (const [nodeId, name] of round.childAt) {
+    if (round.reached.has(name) || isLeftOut(nodeId, undefined)) continue
+    return {
+      cause: "plan_changed",
+      message: `A child flow has begun at ${nodeId}, but the plan no longer comes to it there.`
+    }
+  }
+  return undefined
+}
+
+/** A step whose damage has been accepted fails now, so what came after it is rightly not reached. */
+export const failsOnDamage = (exit: Exit.Exit<unknown, unknown>): boolean =>
+  Exit.isFailure(exit) && Cause.squash(exit.cause) instanceof AttemptEvidenceQuarantined
+
+export const rehearse = Effect.fnUntraced(function* (...given: Parameters<typeof replay>) {
+  const { round, pass, exit } = yield* replay(...given)
+  const broken = pass.brokenCode(exit)
+  const { plan } = round.history
+  if (round.finding || broken || !plan || failsOnDamage(exit)) return { round, broken, finding: round.finding }
+  const message = changedDecision(round, plan)
+  const finding: Finding | undefined = message
+    ? { cause: "plan_changed", message }
+    : (unreached(round, !isSuspension(pass.instance, exit)) ?? (yield* Effect.promise(() => movedOut(round))))
+  return { round, broken, finding }
+})

@@ -1,0 +1,107 @@
+/**
+ * Say one child has paid, and another is about to pay the same amount. If the loaded code would still have the first
+ * child pay, there are two payments by design. If it would not, the payment has moved.
+ */
+import * as Effect from "effect/Effect"
+import type { Step } from "../../../store/history.ts"
+import type { Reader } from "../../../store/Reader.ts"
+import { replay } from "./replay.ts"
+import { firstOf, type Round } from "../round/Round.ts"
+import { inUntakenArm } from "./untakenArms.ts"
+import { detailOf } from "../round/Waits.ts"
+
+export interface Place {
+  readonly runNo: number
+  readonly round: number
+}
+
+const placeOf = ({ address }: Round): Place => ({ runNo: address.lease.runNo, round: address.ordinal })
+
+const isSame = (a: Place, b: Place) => a.runNo === b.runNo && a.round === b.round
+
+const parentOf = async (reader: Reader, runNo: number): Promise<Place | undefined> => {
+  const run = await reader.parentOf(runNo)
+  return run && run.parentNo !== null ? { runNo: run.parentNo, round: run.parentRound! } : undefined
+}
+
+/** The round that started a run, the round that started that one's, and so on. */
+const ancestorsOf = async (reader: Reader, runNo: number): Promise<ReadonlyArray<Place>> => {
+  const line: Array<Place> = []
+  for (let at = await parentOf(reader, runNo); at; at = await parentOf(reader, at.runNo)) line.push(at)
+  return line
+}
+
+/** An earlier round, replayed on the loaded code. There is none if that gives it no plan. */
+const replayed = Effect.fnUntraced(function* ({ core }: Round, { runNo, round }: Place) {
+  const { reader, registry } = core
+  const run = yield* Effect.promise(() => reader.run({ no: runNo }))
+  if (!run) return undefined
+  const stored = yield* Effect.promise(() => reader.round(runNo, round))
+  const { flow } = yield* Effect.promise(() => reader.opening(runNo, round))
+  const registration = yield* Effect.promise(() => registry.find(flow, runNo, reader))
+  // A handler of the user's own may do anything between its steps, so it is not run.
+  if (!registration?.build) return { flow, round: undefined, isLoaded: registration !== undefined }
+  const address = { lease: { runNo, epoch: -1 }, runId: run.id, ordinal: round }
+  const made = yield* replay(core, address, stored, registration, true)
+  return { flow, round: made.round.nodes.plan && made.round, isLoaded: true }
+})
+
+/** Edits move addresses, so calls are counted, leaving out those in arms that the replay did not take. */
+const hasCalls = ({ nodes }: Round, callee: string, count: number) => {
+  const isPassedBy = inUntakenArm(nodes)
+  return nodes.plan!.nodes.filter(({ action }, at) => action === callee && !isPassedBy(at)).length >= count
+}
+
+const comesToStep = (round: Round, step: Step) => {
+  const { action } = firstOf(step)
+  const isRefused = round.finding?.cause === "plan_changed" && round.finding.steps?.some(({ key }) => key === step.key)
+  if (round.reached.get(step.key)?.name === action) return !isRefused || firstOf(step).tier !== "irreversible"
+  const begun = [...round.stepAt.values()].filter((other) => firstOf(other).action === action)
+  return hasCalls(round, action, Math.max(begun.length, 1))
+}
+
+const comesToChild = (round: Round, childNo: number) => {
+  const wait = round.waits.all().find((other) => other.childNo === childNo)
+  // A run that a step's own code started is in no plan.
+  if (!wait || ![...round.childAt.values()].includes(wait.name) || round.reached.has(wait.name)) return true
+  const { subject } = detailOf(wait)
+  const begun = [...round.childAt.values()].filter((name) => detailOf(round.waits.get(name)!).subject === subject)
+  return hasCalls(round, subject!, begun.length)
+}
+
+/** Whether the loaded code gives that round a plan with no call at all to the step's action, in any arm. */
+export const hasLostCall = (current: Round, place: Place, step: Step): Effect.Effect<boolean> =>
+  Effect.map(replayed(current, place), (earlier) => {
+    const planned = earlier?.round?.nodes.plan?.nodes
+    return planned !== undefined && !planned.some(({ action }) => action === firstOf(step).action)
+  })
+
+/** Whether the loaded code, given what that round was given, would still come to `step`, the outermost around the call. */
+export const stillMakesCall = Effect.fnUntraced(function* (
+  current: Round,
+  place: Place,
+  step: Step,
+  isOtherCode: boolean
+) {
+  const { reader } = current.core
+  const earlier = yield* replayed(current, place)
+  if (!earlier) return true
+  // With no plan to look at, only a call in this very flow, or under the same code, is taken to be still there.
+  if (!earlier.round) return earlier.isLoaded && (!isOtherCode || earlier.flow === current.history.opening.flow)
+  if (!comesToStep(earlier.round, step)) return false
+  if (place.round > 0 && earlier.flow !== current.history.opening.flow) {
+    const before = yield* replayed(current, { ...place, round: place.round - 1 })
+    if (before?.round && !hasCalls(before.round, earlier.flow, 1)) return false
+  }
+
+  // The rounds that wait for this run are held to their own records, and need no replay.
+  const ownLine = [placeOf(current), ...(yield* Effect.promise(() => ancestorsOf(reader, placeOf(current).runNo)))]
+  let childNo = place.runNo
+  for (const ancestor of yield* Effect.promise(() => ancestorsOf(reader, place.runNo))) {
+    if (ownLine.some((own) => isSame(own, ancestor) || own.runNo === childNo)) break
+    const parent = yield* replayed(current, ancestor)
+    if (parent?.round && !comesToChild(parent.round, childNo)) return false
+    childNo = ancestor.runNo
+  }
+  return true
+})

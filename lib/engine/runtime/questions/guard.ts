@@ -1,0 +1,57 @@
+/** Keeps an irreversible step from beginning on a stale answer. */
+import * as Effect from "effect/Effect"
+import type { Reader, StoredRound } from "../../../store/Reader.ts"
+import type { Core } from "../Core.ts"
+import type { Registration } from "../code/Registry.ts"
+import { hasSucceeded } from "../round/Nodes.ts"
+import { rehearse } from "../changedCode/rehearse.ts"
+import type { Round, RoundAddress } from "../round/Round.ts"
+import { staleInFamily } from "./family.ts"
+import { describeStale, holdOnStaleAnswer, type StaleAnswer, staleAnswers, staleFinding } from "./staleAnswers.ts"
+
+/** The family is looked at once a pass, however many steps ask. */
+const looks = new WeakMap<Round, Promise<ReadonlyArray<StaleAnswer>>>()
+
+/** Gives whether it has halted the round. `next` is the action that would begin. */
+export const holdIrreversibleStep = (round: Round, next: string): Effect.Effect<boolean> => {
+  if (holdOnStaleAnswer(round, next)) return Effect.succeed(true)
+  // A rehearsal is halted too, and must not set off rehearsals of its own. A dry run is not one.
+  if (round.isUnwinding || (round.isHalted && !round.admits)) return Effect.succeed(false)
+  const look = looks.get(round) ?? Effect.runPromiseWith(round.core.services)(staleInFamily(round))
+  looks.set(round, look)
+  return Effect.promise(() =>
+    look.then(
+      ([stale]) => {
+        if (stale) round.halt(staleFinding(stale, next))
+        return stale !== undefined
+      },
+      // The store could not be read. The run is let go, and its next drive looks again.
+      () => {
+        round.halt()
+        return true
+      }
+    )
+  )
+}
+
+/** Any step of the user's may have an irreversible one inside, and so may another flow. */
+const hasWorkAhead = ({ nodes }: Round) =>
+  nodes.plan?.nodes.some(({ kind, mode, action }, at) => {
+    const state = nodes.seen[at]
+    if (mode === "handoff") return state !== "skipped"
+    const isWork = mode === "child" || (kind === "ActionCall" && !action?.startsWith("system/"))
+    return isWork && state !== "skipped" && !hasSucceeded(state)
+  }) ?? false
+
+/** Why the loaded code would hold a run later on, for `signalbox check`. `reader` reads the run's database. */
+export const staleAnswerAhead = Effect.fnUntraced(function* (
+  core: Core,
+  reader: Reader,
+  address: RoundAddress,
+  stored: StoredRound,
+  registration: Registration
+) {
+  const { round } = yield* rehearse(core, address, stored, registration)
+  const stale = hasWorkAhead(round) ? (staleAnswers(round)[0] ?? (yield* staleInFamily(round, reader))[0]) : undefined
+  return stale && { message: `${describeStale(stale)} The run would be held before its next irreversible step.` }
+})

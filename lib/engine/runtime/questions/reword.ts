@@ -1,0 +1,127 @@
+/** Keeps an open question worded and routed as the loaded code would ask it, and refuses an answer to an earlier wording. */
+import * as Effect from "effect/Effect"
+import { revisionOf } from "../../../flow/human/wording.ts"
+import { hasSameRouting, reword, type Rewording } from "../../../store/commands/reword.ts"
+import { resume } from "../../../store/commands/steer.ts"
+import type { WaitDetail } from "../../../store/entries.ts"
+import { maskDetail } from "../../../store/secrets/waits.ts"
+import type { Core } from "../Core.ts"
+import { loadedAt } from "../code/Registry.ts"
+import { rehearse } from "../changedCode/rehearse.ts"
+import type { Round } from "../round/Round.ts"
+import { detailOf } from "../round/Waits.ts"
+import { memoPerCode } from "./memo.ts"
+import { addressIn, isQuestion, questionsOf, recordedAddress } from "./RoundQuestions.ts"
+import { isSameWording } from "./sameWording.ts"
+
+/** An answer that names no revision counts as one to the first wording, until its giver has read a later one. */
+export const wasShown = (detail: WaitDetail, revision: string | undefined, actor?: string): boolean => {
+  // People are given the revision of what they see, so it tells nothing of a password in the question.
+  const { question, reworded } = maskDetail(detail)
+  if (revision !== undefined) return question !== undefined && revision === revisionOf(question)
+  return !reworded || (actor !== undefined && reworded.readBy.includes(actor))
+}
+
+type Asked = Rewording["wording"]
+
+/** What must change for an open question to be as the loaded code asks it, if anything must. */
+const changeTo = (wording: Asked, shown: Asked) => {
+  const isNewWording = !isSameWording(shown, wording)
+  return isNewWording || !hasSameRouting(shown, wording) ? { wording, isNewWording } : undefined
+}
+
+/** For the step with this key, when it finds its question open. */
+export const rewordInDrive = (round: Round, key: string, name: string, asked: Asked): Effect.Effect<void> => {
+  const { core, address, waits } = round
+  const wait = waits.get(name)
+  const shown = wait?.state === "open" ? detailOf(wait).question : undefined
+  const change = shown && changeTo(asked, shown)
+  // A dry run enters questions too, and writes nothing.
+  if (!change || round.admits) return Effect.void
+  if (questionsOf(round).askerOf(shown.name, addressIn({ name }))?.key !== key) return Effect.void
+  const { lease, runId, ordinal } = address
+  const place = { runId, round: ordinal, name, epoch: lease.epoch, passwords: round.passwords.all }
+  const command = reword({ ...place, ...change, code: core.registry.code, isDriver: true, at: core.now() })
+  return Effect.map(
+    Effect.promise(() => core.writer.command(command, { lease })),
+    (detail) => detail && waits.amend(name, detail)
+  ).pipe(Effect.uninterruptible)
+}
+
+/** How long a reader waits for a run's driver to come to the question. */
+const patience = 2_000
+
+const untilLetGo = (core: Core, runNo: number, epoch: number) =>
+  new Promise<void>((resolve) => {
+    const finish = () => {
+      clearTimeout(timer)
+      core.watchers.delete(look)
+      resolve()
+    }
+    const look = () =>
+      void core.reader.run({ no: runNo }).then((run) => {
+        if (!run || (run.epoch > epoch && run.owner === null)) finish()
+      }, finish)
+    const timer = setTimeout(finish, patience)
+    core.watchers.add(look)
+    look()
+  })
+
+/** Only a step's own code knows how it words a question. Any wake enters a step that waits, so one more does no harm. */
+const askTheStep = async (core: Core, run: { readonly no: number; readonly id: string; readonly epoch: number }) => {
+  const refusal = await core.writer.command(resume(run.id, true, { at: core.now() }))
+  if (refusal === undefined) await untilLetGo(core, run.no, run.epoch)
+}
+
+const isAskedInStep = ({ history }: Round, address: string | undefined) =>
+  [...history.steps.values()].some(
+    (step) => isQuestion(step) && step.attempts[0]!.data.parent !== undefined && recordedAddress(step) === address
+  )
+
+/** A page reads its task again at each change of the run, and a wake is such a change. */
+const refreshed = memoPerCode<number, true>(10_000)
+
+/**
+ * Brings a question up to date before someone reads or answers it. Loaded code rewords a question once at most, and
+ * never after code that was loaded later. So a prompt with a random part holds still, and so does one in a rolling deploy.
+ */
+const refresh = Effect.fnUntraced(function* (core: Core, waitId: number) {
+  const { reader, registry, writer } = core
+  const { code } = registry
+  const done = refreshed(registry)
+  if (done.has(waitId)) return
+  const wait = yield* Effect.promise(() => reader.wait(waitId))
+  const { question, wordedBy = "" } = wait?.state === "open" ? detailOf(wait) : {}
+  if (!wait || !question || wordedBy === code || loadedAt(wordedBy) > loadedAt(code)) return
+  const run = yield* Effect.promise(() => reader.run({ no: wait.runNo }))
+  if (!run || run.owner !== null || (run.code === code && run.status === "suspended")) return
+  const { flow } = yield* Effect.promise(() => reader.opening(run.no, wait.round))
+  const registration = yield* Effect.promise(() => registry.find(flow, run.no, reader))
+  if (!registration) return
+
+  const place = { lease: { runNo: run.no, epoch: -1 }, runId: run.id, ordinal: wait.round }
+  const stored = yield* Effect.promise(() => reader.round(run.no, wait.round))
+  const { round, broken, finding } = yield* rehearse(core, place, stored, registration)
+  const address = addressIn(wait)
+  const call = questionsOf(round).askerOf(question.name, address)
+  const change = call && changeTo(call.asking, question)
+  if (!call) {
+    const mayWake = run.status === "suspended" && !broken && !finding && isAskedInStep(round, address)
+    if (mayWake) yield* Effect.promise(() => askTheStep(core, run))
+  } else if (change) {
+    const where = {
+      runId: run.id,
+      round: wait.round,
+      name: wait.name,
+      epoch: run.epoch,
+      passwords: round.passwords.all
+    }
+    const command = reword({ ...where, ...change, code, isDriver: false, at: core.now() })
+    yield* Effect.promise(() => writer.command(command))
+  }
+  done.set(waitId, true)
+})
+
+/** A damaged record or a failing store leaves the question as it is. The run is then held to the wording that it shows. */
+export const refreshQuestion = (core: Core, waitId: number): Effect.Effect<void> =>
+  Effect.catchDefect(refresh(core, waitId), (defect) => Effect.logDebug("A question could not be refreshed", defect))

@@ -1,0 +1,127 @@
+/** Tells a join, from the round's record, what irreversible steps its members have begun. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import { StepSiteLength } from "../../../flow/Action/context.ts"
+import type { ChildPolicy, Contestant, IrreversibleWork } from "../../../flow/FlowRuntime/irreversibleWork.ts"
+import { lastAttempt, type Step } from "../../../store/history.ts"
+import { unknownOutcome } from "../round/evidence.ts"
+import { nodeOf } from "../step/identify.ts"
+import { awaitChildAtRest, closeRechecks, scheduleRecheck, workOfChild } from "./rivalChildren.ts"
+import { CurrentStep, firstOf, type Round } from "../round/Round.ts"
+import { detailOf } from "../round/Waits.ts"
+
+const addTo = <V>(lists: Map<string | undefined, Array<V>>, key: string | undefined, value: V) => {
+  const list = lists.get(key)
+  if (list) list.push(value)
+  else lists.set(key, [value])
+}
+
+/** A round's steps and stored children by their node, so that a wide plan's joins do not each read all of them. */
+class ByNode {
+  readonly children = new Map<string | undefined, Array<string>>()
+  /** The waits of the children that are known to have begun an irreversible step. */
+  readonly actingChildren = new Set<string>()
+  readonly #steps = new Map<string | undefined, Array<Step>>()
+  readonly #unread: Iterator<Step, undefined>
+  #read = 0
+
+  constructor(readonly round: Round) {
+    this.#unread = round.history.steps.values()
+    for (const wait of round.stored.waits)
+      if (wait.childNo !== null) addTo(this.children, detailOf(wait).node, wait.name)
+  }
+
+  stepsOf(nodeId: string | undefined): ReadonlyArray<Step> {
+    // A map's iterator also gives what is added later, as long as it has never been run to its end.
+    for (; this.#read < this.round.history.steps.size; this.#read++) {
+      const step = this.#unread.next().value!
+      addTo(this.#steps, step.nodeId, step)
+    }
+    return this.#steps.get(nodeId) ?? []
+  }
+}
+
+const indexes = new WeakMap<Round, ByNode>()
+
+const isIrreversible = (step: Step) => firstOf(step).tier === "irreversible"
+
+/** A step that is backing off has neither an attempt in flight nor a result. Nor has one that a person has cleared. */
+const progressOfStep = (step: Step) => {
+  const last = lastAttempt(step)
+  if (last.state === "outcome") return last.data.retryAt === undefined ? "done" : "none"
+  return last.state === "cleared" ? "none" : "unfinished"
+}
+
+const isSleepOrWoken = (step: Step) => {
+  const last = lastAttempt(step)
+  const isWoken = last.state === "outcome" && last.data.happened !== undefined
+  return isWoken || (last.state === "outcome" && last.data.action.startsWith("DurableClock/"))
+}
+
+/** `services` are those of the code that holds the join: a plan's walk, or the caller of a `raceAll`. */
+export const irreversibleWorkIn = (round: Round, services: Context.Context<never>): IrreversibleWork => {
+  const index = indexes.get(round) ?? new ByNode(round)
+  indexes.set(round, index)
+  const enclosing = Context.get(services, CurrentStep)
+  const ownNode = nodeOf(round, services)
+  const isNode = ({ site }: Contestant) => !enclosing && round.nodes.positionOf(site) !== undefined
+
+  /** The site of the outermost step that the join's own code dispatched, on the way to this one. */
+  const siteOf = (step: Step): string | undefined => {
+    let at: Step | undefined = step
+    while (at && firstOf(at).parent !== enclosing?.key) at = round.history.steps.get(firstOf(at).parent ?? "")
+    return at && firstOf(at).site
+  }
+  const stepsOf = (contestant: Contestant) => {
+    if (isNode(contestant)) return index.stepsOf(contestant.site)
+    const own = contestant.site.slice(enclosing ? Context.get(services, StepSiteLength) : 0)
+    return index.stepsOf(ownNode).filter((step) => `${siteOf(step)}/`.startsWith(`${own}/`))
+  }
+  const childrenOf = (contestant: Contestant) => {
+    const stored = isNode(contestant) ? (index.children.get(contestant.site) ?? []) : []
+    return [...new Set([...stored, ...contestant.childWaits])]
+  }
+
+  const awaitChild = Effect.fnUntraced(function* (contestant: Contestant, name: string, policy: ChildPolicy) {
+    const { childNo, state } = round.waits.get(name) ?? {}
+    if (!childNo || state === "closed") return []
+    // A child that a step has started by id may be awaited elsewhere too, and is cancelled only once nothing does.
+    const cancel = policy.cancel && isNode(contestant) && index.stepsOf(contestant.site).length === 0
+    const work = yield* contestant.hasSettled
+      ? workOfChild(round, childNo)
+      : awaitChildAtRest(round, childNo, { ...policy, cancel })
+    if (work.begun > 0) index.actingChildren.add(name)
+    if (work.isUnfinished && !contestant.hasSettled) {
+      return [scheduleRecheck(round, childNo, isNode(contestant) ? contestant.site : ownNode)]
+    }
+    closeRechecks(round, childNo)
+    if (work.hasEnded && round.waits.get(name)?.state === "open") yield* round.waits.sync(name)
+    return []
+  })
+
+  return {
+    gracePeriod: Effect.sleep(round.core.options.gracePeriod),
+    progressOf: (contestant) => {
+      const progress = stepsOf(contestant).filter(isIrreversible).map(progressOfStep)
+      if (progress.includes("unfinished")) return "unfinished"
+      const hasActed =
+        progress.includes("done") || childrenOf(contestant).some((name) => index.actingChildren.has(name))
+      return hasActed ? "done" : "none"
+    },
+    hasWaited: (contestant) => stepsOf(contestant).some(isSleepOrWoken),
+    hasChildren: (contestant) => childrenOf(contestant).length > 0,
+    isAnyDone: (names) => [...names].some((name) => round.waits.isDone(name)),
+    awaitChildren: (contestants, policy) => {
+      const checks = contestants.flatMap((one) => childrenOf(one).map((name) => awaitChild(one, name, policy)))
+      return Effect.map(Effect.all(checks, { concurrency: "unbounded" }), (rechecks) =>
+        rechecks.flat().length > 0 ? rechecks.flat() : undefined
+      )
+    },
+    holdForDecision: (contestants) => {
+      // The halt is then why they have not finished, and the next drive takes them up.
+      if (round.isHalted) return
+      const steps = contestants.flatMap(stepsOf).filter(isIrreversible)
+      round.halt(unknownOutcome(steps.filter((step) => progressOfStep(step) === "unfinished")))
+    }
+  }
+}

@@ -1,0 +1,66 @@
+/** Waits until a child that is about to lose a join is no longer in the middle of an irreversible step. */
+import * as Effect from "effect/Effect"
+import * as Latch from "effect/Latch"
+import type { ChildPolicy } from "../../../flow/FlowRuntime/irreversibleWork.ts"
+import { waitReasons } from "../../../store/entries.ts"
+import { cancelChildIf, type FamilyWork, familyWork } from "../../../store/queries/familyWork.ts"
+import type { Round } from "../round/Round.ts"
+
+/** News of another worker's run may be lost, so a wait for it is never longer than this. */
+const pollMillis = 1_000
+const longestRecheckMillis = 300_000
+
+export const workOfChild = ({ core }: Round, childNo: number): Effect.Effect<FamilyWork> =>
+  Effect.promise(() => familyWork(core.reader.client, childNo))
+
+/** Gives the child's work once there is no more point in waiting for it. */
+export const awaitChildAtRest = Effect.fnUntraced(function* (round: Round, childNo: number, policy: ChildPolicy) {
+  const { core } = round
+  const changed = Latch.makeUnsafe(false)
+  let family: ReadonlySet<number> | undefined
+  const watcher = (runNos: ReadonlySet<number>) => {
+    if (runNos.size === 0 || [...runNos].some((runNo) => family?.has(runNo) ?? true)) changed.openUnsafe()
+  }
+  core.watchers.add(watcher)
+  yield* Effect.addFinalizer(() => Effect.sync(() => core.watchers.delete(watcher)))
+
+  let begunAtFirst = 0
+  const isAtWork = ({ isActive, isUnfinished, isCancelled, begun }: FamilyWork) =>
+    isActive && (isUnfinished || (policy.mayFinish && begun > 0 && !isCancelled))
+  // A child that goes on to a further irreversible step was not completed by the one that the join waited for.
+  const hasLost = (work: FamilyWork) =>
+    !policy.mayFinish || (begunAtFirst > 0 && work.begun > begunAtFirst) || !(isAtWork(work) || work.isUnfinished)
+
+  while (true) {
+    changed.closeUnsafe()
+    const work = yield* workOfChild(round, childNo)
+    family = work.runNos
+    begunAtFirst ||= work.begun
+    // This includes every rehearsal, which must neither write nor wait.
+    if (round.isHalted) return { ...work, isUnfinished: work.isUnfinished || isAtWork(work) }
+    if (policy.cancel && !work.hasEnded && !work.isCancelled && hasLost(work)) {
+      const { lease } = round.address
+      yield* Effect.promise(() => core.writer.command(cancelChildIf(childNo, hasLost, core.now()), { lease }))
+    } else if (isAtWork(work)) {
+      const news = Effect.raceAllFirst([changed.await, round.halted.await, Effect.sleep(pollMillis)])
+      yield* core.scheduler.lendingPlace(round.address.lease.runNo, news)
+    } else return work
+  }
+}, Effect.scoped)
+
+const rechecksOf = ({ waits }: Round, childNo: number) =>
+  waits.all().filter(({ name }) => name.startsWith(`Recheck/${childNo}/`))
+
+/** Only a child's end wakes its parent. So a parent that waits for less than that looks again, ever more rarely. */
+export const scheduleRecheck = (round: Round, childNo: number, node: string | undefined): string => {
+  const rechecks = rechecksOf(round, childNo)
+  const name = rechecks.find(({ state }) => state === "open")?.name ?? `Recheck/${childNo}/${rechecks.length}`
+  const dueAt = round.core.now() + Math.min(pollMillis * 2 ** rechecks.length, longestRecheckMillis)
+  const message = "The join waits to learn what an irreversible step of a child run did."
+  round.waits.open(name, node, { reason: waitReasons.timer, dueAt, detail: { message } })
+  return name
+}
+
+export const closeRechecks = (round: Round, childNo: number): void => {
+  for (const { name } of rechecksOf(round, childNo)) round.waits.close(name)
+}

@@ -1,0 +1,32 @@
+/** Describes a dispatch by what it does and where, so that it can be compared with calls in other rounds and runs. */
+import { idempotencyText } from "../../../flow/Action/keys.ts"
+import type { History, Step } from "../../../store/history.ts"
+import type { IrreversibleCall } from "../../../store/irreversibleCalls.ts"
+import type { Dispatch } from "../step/identify.ts"
+import { familyOf, firstOf } from "../round/Round.ts"
+
+/** The steps around a step, outermost first. */
+export const stepsAround = (steps: History["steps"], parentKey: string | undefined): ReadonlyArray<Step> => {
+  const around: Array<Step> = []
+  for (let step = steps.get(parentKey ?? ""); step && around.length < steps.size;) {
+    around.unshift(step)
+    step = steps.get(firstOf(step).parent ?? "")
+  }
+  return around
+}
+
+export const namesAround = (steps: History["steps"], parentKey: string | undefined): ReadonlyArray<string> =>
+  stepsAround(steps, parentKey).map((step) => firstOf(step).action)
+
+const inputOf = ({ action, inputDigest }: Dispatch): IrreversibleCall["input"] => {
+  if (inputDigest !== undefined) return { kind: "payload", text: inputDigest }
+  const key = idempotencyText(action.idempotencyKey)
+  return { kind: key === null ? "none" : "key", text: JSON.stringify(key) }
+}
+
+export const callOf = (dispatch: Dispatch): IrreversibleCall => {
+  const { round, action, enclosing } = dispatch
+  const { opening, steps } = round.history
+  const site = [opening.flow, ...namesAround(steps, enclosing?.key)]
+  return { family: familyOf(round), action: action.name, input: inputOf(dispatch), site }
+}

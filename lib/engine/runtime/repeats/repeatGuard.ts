@@ -1,0 +1,229 @@
+/**
+ * The last check before an irreversible step begins. Say a deploy moves `pay` from a finished step into a later one.
+ * No plan shows that, so the engine asks instead whether the run's family has begun the same call somewhere else.
+ */
+import * as Effect from "effect/Effect"
+import { outermostKey } from "../../../store/carried.ts"
+import type { EarlierStep, EntryData } from "../../../store/entries.ts"
+import { foldHistory, type History, lastAttempt, type Step } from "../../../store/history.ts"
+import { type BegunCall, findSameCalls, type IrreversibleCall, sampleCalls } from "../../../store/irreversibleCalls.ts"
+import { mayHaveActed } from "../../analysis/adopt/record.ts"
+import { isDamage } from "../../values/defects.ts"
+import type { Dispatch } from "../step/identify.ts"
+import { callOf, namesAround, stepsAround } from "./irreversibleCall.ts"
+import { newCalls } from "../changedCode/newCalls.ts"
+import { firstOf, type Round } from "../round/Round.ts"
+import { hasLostCall, stillMakesCall } from "../changedCode/stillCalled.ts"
+
+export interface Repeat {
+  readonly message: string
+  readonly earlier: EarlierStep
+}
+
+const describeStep = ({ key, nodeId: node, attempts }: Step) => ({
+  key,
+  node,
+  hasResult: attempts.some((made) => made.state === "outcome" && made.data.ok)
+})
+
+/** A loop inside a step calls an inline action many times, and nothing but their order tells the calls apart. */
+const dependsOnOrder = ({ round, action, inputDigest, previousKey }: Dispatch): Repeat | undefined => {
+  const previous = inputDigest === undefined ? round.history.steps.get(previousKey ?? "") : undefined
+  const code = previous && firstOf(previous).code
+  if (code === undefined || code === round.fingerprint) return undefined
+  const { lease, runId, ordinal } = round.address
+  return {
+    earlier: { runNo: lease.runNo, runId, round: ordinal, ...describeStep(previous!) },
+    message:
+      `"${action.name}" is called several times in one place, and only their order tells the calls apart. ` +
+      "The code has changed since the last of them, so the next may do again what an earlier one did. " +
+      "An idempotencyKey for each item would tell them apart."
+  }
+}
+
+/** Whether this call is a node that its round's plan had already when the earlier call began. */
+const wasPlanned = ({ round, enclosing, nodeId }: Dispatch, { at, attempt }: BegunCall) => {
+  if (enclosing || nodeId === undefined) return false
+  const plans = round.stored.rows
+    .filter(({ kind }) => kind === "plan")
+    .map((row) => ({ at: row.at, ...(JSON.parse(row.data) as EntryData["plan"]) }))
+  const then = round.stored.plans.get(
+    plans.findLast((plan) => plan.at < at || plan.code === attempt.code)?.digest ?? ""
+  )
+  return then !== undefined && !newCalls(then, round.nodes).some((gained) => gained.nodeId === nodeId)
+}
+
+/** A fleet may have workers for different flows. Their code differs all the time, and that is no deploy. */
+const belongsToOtherWorkers = ({ core }: Round, flow: string) =>
+  !core.registry.get(flow) &&
+  core.fleet?.peers.all.some(({ flows }) => flows.has(flow) && ![...flows].some((tag) => core.registry.get(tag)))
+
+const areSiblings = async ({ core, address }: Round, runNo: number) => {
+  const [own, other] = await Promise.all([address.lease.runNo, runNo].map((no) => core.reader.parentOf(no)))
+  return typeof own?.parentNo === "number" && own.parentNo === other?.parentNo
+}
+
+const isAfter = (a: BegunCall, b: BegunCall) =>
+  a.runNo === b.runNo && a.round !== b.round ? a.round > b.round : a.at > b.at
+
+/** An earlier call, with its step and the round that it was made in. */
+interface Earlier extends BegunCall {
+  readonly step: Step
+  readonly history: History
+  readonly isSameRound: boolean
+}
+
+/** Gives nothing if the call is known to have had no effect, or retention has just deleted its run. */
+const readEarlier = async (round: Round, begun: BegunCall): Promise<Earlier | undefined> => {
+  const { core, address } = round
+  const isSameRound = begun.runNo === address.lease.runNo && begun.round === address.ordinal
+  const stored = isSameRound ? undefined : await core.reader.round(begun.runNo, begun.round)
+  if (stored?.rows.length === 0) return undefined
+  const history = stored ? foldHistory(stored.rows, stored.plans) : round.history
+  const step = history.steps.get(begun.attempt.key)
+  return step && mayHaveActed(step) ? { ...begun, step, history, isSameRound } : undefined
+}
+
+const isInLaterAttempt = ({ history }: Round) =>
+  Object.values(history.opening.startedIn ?? {}).some((path) => !/^[1.]+$/.test(path))
+
+/** A step started the earlier call's run, is being tried again, and has started this run in its place. */
+const isRetriedChild = (round: Round, { step, history }: Earlier) => {
+  const last = lastAttempt(step)
+  const hasFailed = last.state === "outcome" && !last.data.ok
+  const own = round.history.opening.startedIn ?? {}
+  return (
+    !hasFailed && Object.entries(history.opening.startedIn ?? {}).some(([key, path]) => (own[key] ?? path) !== path)
+  )
+}
+
+/** For an earlier call of this round, made under other code inside steps of the same names as those around this one. */
+const mayHaveChangedSteps = (
+  { round, enclosing, nodeId }: Dispatch,
+  { step, attempt }: Earlier,
+  hasNoInput: boolean
+) => {
+  const { steps } = round.history
+  const [before, around] = [stepsAround(steps, attempt.parent), stepsAround(steps, enclosing?.key)]
+  const depth = before.findIndex((one, at) => one !== around[at])
+  if (depth < 0) return false
+  const [then, now] = [firstOf(before[depth]!), firstOf(around[depth]!)]
+  // A loop wraps each call in an inline action, and only their order tells those apart.
+  if (step.nodeId === nodeId) return now.inputDigest === undefined && !now.keyed
+  // The plan calls one step twice with one input, and no code can treat the two differently.
+  const isCalledTwice = then.inputDigest === now.inputDigest && round.reached.has(then.key)
+  return !hasNoInput && !isCalledTwice
+}
+
+const mayHaveMoved = Effect.fnUntraced(function* (dispatch: Dispatch, call: IrreversibleCall, earlier: Earlier) {
+  const { round, enclosing } = dispatch
+  const { step, history, attempt } = earlier
+  if (belongsToOtherWorkers(round, history.opening.flow)) return false
+  const hasNoInput = call.input.kind === "none" && attempt.inputDigest === undefined
+  // Each member of a fan-out has work of its own, and without an input nothing suggests otherwise.
+  const isAlikeRun = earlier.runNo !== round.address.lease.runNo && history.opening.flow === call.site[0]
+  if (hasNoInput && isAlikeRun && (yield* Effect.promise(() => areSiblings(round, earlier.runNo)))) return false
+
+  const isOtherCode = attempt.code !== round.fingerprint
+  const isInSameSteps =
+    JSON.stringify(namesAround(history.steps, attempt.parent)) === JSON.stringify(call.site.slice(1))
+  // Nothing can see into an implementation, so under other code the earlier call may be gone from it.
+  if (isOtherCode && !isInSameSteps && !wasPlanned(dispatch, earlier)) return true
+  // The round has been held to its record, so the earlier step is where it was. Only a step's own code may differ.
+  if (earlier.isSameRound)
+    return isOtherCode && enclosing !== undefined && mayHaveChangedSteps(dispatch, earlier, hasNoInput)
+  const outermost = history.steps.get(outermostKey(history.steps, step.key))!
+  return !(yield* stillMakesCall(round, earlier, outermost, isOtherCode))
+})
+
+/** Most earlier calls are cleared without a look at their record. `own` is this run's latest from the site of this one. */
+const isPlainlyAnother = ({ round, enclosing }: Dispatch, begun: BegunCall, own: BegunCall | undefined) => {
+  const { code, by } = begun.attempt
+  const isSameCode = code === round.fingerprint
+  // A loop or a fan-out, and nothing has been loaded since.
+  if (begun.isSameSite && isSameCode && by?.id === round.core.owner && !isInLaterAttempt(round)) return true
+  // Another node of this plan says nothing of this one.
+  if (!own || own === begun || (!enclosing && own.round === round.address.ordinal)) return false
+  // The run has called from here with that call behind it, or the code that made that call made both.
+  return isAfter(own, begun) || (!isSameCode && own.attempt.code === code)
+}
+
+const judge = Effect.fnUntraced(function* (
+  dispatch: Dispatch,
+  call: IrreversibleCall,
+  begun: BegunCall
+): Effect.fn.Return<Repeat | undefined> {
+  const earlier = yield* Effect.promise(() => readEarlier(dispatch.round, begun))
+  if (!earlier) return undefined
+  const isRetried = isRetriedChild(dispatch.round, earlier)
+  if (!isRetried && !(yield* mayHaveMoved(dispatch, call, earlier))) return undefined
+
+  const { runNo, runId, round, step, history, attempt } = earlier
+  const [outermost] = namesAround(history.steps, attempt.parent)
+  const place = `${outermost === undefined ? "" : `inside "${outermost}", `}in the flow "${history.opening.flow}"`
+  const input = call.input.kind === "payload" && attempt.inputDigest !== undefined ? " with the same input" : ""
+  const why = isRetried
+    ? "The step that started that run is being tried again, and has started this one in its place."
+    : "The code has changed, and may have moved that call here."
+  return {
+    earlier: { runNo, runId, round, ...describeStep(step) },
+    message: `"${call.action}" cannot be undone, and has begun before ${place}${input}. ${why}`
+  }
+})
+
+/** Say a deploy moves a payment to the next round, and takes a fee off it. The inputs differ, but a plan has lost it. */
+const findLostCall = Effect.fnUntraced(function* (
+  dispatch: Dispatch,
+  call: IrreversibleCall
+): Effect.fn.Return<Repeat | undefined> {
+  const { round } = dispatch
+  const ownNo = round.address.lease.runNo
+  for (const begun of yield* Effect.promise(() => sampleCalls(round.core.reader.client, call, ownNo))) {
+    if (begun.attempt.code === round.fingerprint || wasPlanned(dispatch, begun)) continue
+    const earlier = yield* Effect.promise(() => readEarlier(round, begun))
+    if (!earlier || earlier.isSameRound) continue
+    const { runNo, runId, step, history } = earlier
+    const { flow } = history.opening
+    // Another member of a fan-out has paid for something else.
+    if (runNo !== ownNo && runNo !== call.family && flow === call.site[0]) continue
+    const outermost = history.steps.get(outermostKey(history.steps, step.key))!
+    if (!(yield* hasLostCall(round, earlier, outermost))) continue
+    return {
+      earlier: { runNo, runId, round: earlier.round, ...describeStep(step), hasOtherInput: true },
+      message:
+        `"${call.action}" cannot be undone, and has begun before in the flow "${flow}", with another input. ` +
+        "The code has changed so that it is no longer called there, and may have moved that call here."
+    }
+  }
+  return undefined
+})
+
+/** A damaged record cannot show that the call is another, so a person must say. */
+const orUnreadable = (defect: unknown, { runNo, runId, round, attempt }: BegunCall): Effect.Effect<Repeat> =>
+  isDamage(defect)
+    ? Effect.succeed({
+        earlier: { runNo, runId, round, key: attempt.key, hasResult: false },
+        message: `"${attempt.action}" cannot be undone, and has begun before in a round whose record cannot be read.`
+      })
+    : Effect.die(defect)
+
+/** The earlier call that a step which has not begun may repeat. */
+export const findRepeat = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Return<Repeat | undefined> {
+  const { core, address } = dispatch.round
+  if (dispatch.round.isWholeFamily) return undefined
+  const byOrder = dependsOnOrder(dispatch)
+  if (byOrder) return byOrder
+  const call = callOf(dispatch)
+  const found = yield* Effect.promise(() => findSameCalls(core.reader.client, call, address.lease.runNo))
+  const own = found.find(({ runNo, isSameSite }) => isSameSite && runNo === address.lease.runNo)
+  for (const begun of found) {
+    // A retry gives a step its old key, and the outside system drops the second call.
+    if (begun.attempt.key === dispatch.key || isPlainlyAnother(dispatch, begun, own)) continue
+    const repeat = yield* Effect.catchDefect(judge(dispatch, call, begun), (defect) => orUnreadable(defect, begun))
+    if (repeat) return repeat
+  }
+  if (found.length > 0) return undefined
+  return yield* Effect.catchDefect(findLostCall(dispatch, call), (defect) =>
+    isDamage(defect) ? Effect.undefined : Effect.die(defect)
+  )
+})

@@ -1,0 +1,67 @@
+/** The passwords that have reached a round: in its answers, its payload, or the result of a child or of the cache. */
+import type { AnyWithProps } from "../../../flow/Action/model.ts"
+import { tag as humanTask } from "../../../flow/human/ask.ts"
+import type { Json } from "../../../store/entries.ts"
+import type { StoredRound } from "../../../store/Reader.ts"
+import { passwordsOfAnswer } from "../../../store/secrets/answers.ts"
+import {
+  hideInText,
+  type Passwords,
+  passwordsIn,
+  passwordsOfExit,
+  withPasswordsListed
+} from "../../../store/secrets/passwords.ts"
+import { detailWithPasswords } from "../../../store/secrets/waits.ts"
+import type { WaitState } from "../../../store/write/changes.ts"
+import type { Written } from "../../values/exits.ts"
+
+/** Most rounds have none, and then each method returns at once. */
+export class KnownPasswords {
+  #all: Passwords
+
+  constructor({ rows, childExits }: StoredRound, ofPayload: Passwords = []) {
+    this.#all = ofPayload
+    for (const { exit } of rows) this.learnFrom(exit)
+    for (const exit of childExits.values()) this.learnFrom(exit)
+  }
+
+  get all(): Passwords {
+    return this.#all
+  }
+
+  learnFrom(exit: string | null | undefined): void {
+    this.#add(passwordsOfExit(exit))
+  }
+
+  /** Those that are in a value. */
+  in(value: unknown): Passwords | undefined {
+    return this.#all.length === 0 ? undefined : passwordsIn(value, this.#all)
+  }
+
+  /** For a message, which nothing reads back. */
+  hide(text: string): string {
+    return this.#all.length === 0 ? text : hideInText(text, this.#all)
+  }
+
+  listInExit(exit: string): string {
+    return this.#all.length === 0 ? exit : withPasswordsListed(exit, this.#all)
+  }
+
+  /** The outcome of a question is where a password comes from. */
+  listInOutcome({ name, input }: AnyWithProps, written: Written): Written {
+    const schema =
+      name === humanTask && written.ok ? (input?.json as { readonly schema?: Json } | undefined)?.schema : undefined
+    if (schema !== undefined) this.#add(passwordsOfAnswer(schema, (JSON.parse(written.text) as { value: Json }).value))
+    return this.#all.length === 0 ? written : { ...written, text: this.listInExit(written.text) }
+  }
+
+  listInWait(wait: WaitState): WaitState {
+    return this.#all.length === 0 || wait.detail === null
+      ? wait
+      : { ...wait, detail: detailWithPasswords(wait.detail, this.#all) }
+  }
+
+  #add(passwords: Passwords): void {
+    if (passwords.length > 0) this.#all = [...new Set([...this.#all, ...passwords])]
+  }
+}

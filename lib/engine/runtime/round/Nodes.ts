@@ -1,0 +1,148 @@
+/** The plan that a round follows, and the state of each of its nodes. */
+import * as Exit from "effect/Exit"
+import type { NodeListener, NodeOutcome, NodeRecord } from "../../../flow/FlowRuntime/records.ts"
+import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
+import { sha256 } from "../../../plan/digest.ts"
+import type { NodeState, StoredPlan } from "../../../store/entries.ts"
+import type { History } from "../../../store/history.ts"
+import type { Ledger } from "./Ledger.ts"
+import { assemble, isSmall, type Page, planOf } from "./storedPlan.ts"
+import type { Waits } from "./Waits.ts"
+
+export const hasSucceeded = (state: NodeState | undefined): boolean => state === "built" || state === "clean"
+
+/** A replay passes through every node again, and must not make one that has settled look otherwise. */
+const isNews = (recorded: NodeState | undefined, state: NodeState) =>
+  recorded !== state && !hasSucceeded(recorded) && !(recorded === "failed" && state === "skipped")
+
+/** The body has built another plan than the one that was checked against the record. */
+export class UncheckedPlan extends Error {}
+
+export class Nodes {
+  plan: StoredPlan | undefined
+  digest: string | undefined
+  /** If set, a plan with another digest is refused before any of it is recorded or walked. */
+  checkedDigest: string | undefined
+  /** A branch that has been decided keeps its arm, though its predicate might now say otherwise. */
+  keepsArms = true
+  /** What this pass has seen of each node, by position. */
+  readonly seen: Array<NodeState | undefined> = []
+  /** How each node settled. Only a rehearsal keeps them. */
+  exits: Map<string, Exit.Exit<unknown, unknown>> | undefined
+  /** What the plan was made from. Only a rehearsal keeps it. */
+  graph: Graph | undefined
+  #entered: ReadonlySet<number> | undefined
+  #positions = new Map<string, number>()
+  readonly #pages: Array<Page> = []
+  /** The changes that no commit has taken yet. */
+  #unwritten: Map<number, string> | undefined
+
+  constructor(
+    readonly history: History,
+    readonly ledger: Ledger,
+    readonly waits: Waits
+  ) {}
+
+  positionOf(nodeId: string | undefined): number | undefined {
+    return nodeId === undefined ? undefined : this.#positions.get(nodeId)
+  }
+
+  stateOf(nodeId: string): NodeState | undefined {
+    return this.seen[this.positionOf(nodeId) ?? -1]
+  }
+
+  /** The positions from a node up to the root. */
+  *lineOf(nodeId: string): Generator<number> {
+    for (let at = this.positionOf(nodeId); at !== undefined; at = this.plan!.nodes[at]!.parent) yield at
+  }
+
+  /** Pages are the way for a second graph in one round, and for one that they may refuse as too large. */
+  takeGraph(graph: Graph): NodeListener | undefined {
+    const plan = planOf(graph)
+    if (this.plan || !plan.nodes.every(isSmall)) return undefined
+    this.#positions.clear()
+    for (const { id, index } of graph.nodes) this.#positions.set(id, index)
+    if (this.exits) this.graph = graph
+    this.#follow(plan)
+    const listener: NodeListener = ({ id, index }, state, value) => {
+      if (state !== "running") this.#leave(id, state, value)
+      this.#setAt(index, id, state)
+    }
+    const hasRecord = this.keepsArms && this.history.nodes.size > 0
+    return hasRecord
+      ? Object.assign(listener, { wasEntered: ({ index }: GraphNode) => this.#wasEntered(index) })
+      : listener
+  }
+
+  /** A failure beside a node marks it skipped though it had begun, so what lies beneath it counts too. */
+  #wasEntered(position: number): boolean {
+    if (!this.#entered) {
+      const entered = new Set<number>()
+      const { nodes, steps } = this.history
+      const begun = [...steps.values()].flatMap(({ nodeId }) => nodeId ?? [])
+      for (const id of [...begun, ...[...nodes].flatMap(([node, state]) => (state === "skipped" ? [] : [node]))]) {
+        for (const at of this.lineOf(id)) {
+          if (entered.has(at)) break
+          entered.add(at)
+        }
+      }
+      this.#entered = entered
+    }
+    return this.#entered.has(position)
+  }
+
+  record(record: NodeRecord): void {
+    if (record._tag === "NodeScheduled") return this.set(record.nodeId, "running")
+    if (record._tag === "NodeSettled") {
+      this.#leave(record.nodeId, record.outcome, record.value)
+      return this.set(record.nodeId, record.outcome)
+    }
+    if (this.plan || this.#pages.push(record) < record.pages) return
+    const { plan, positions } = assemble(this.#pages.splice(0))
+    this.#positions = positions
+    this.#follow(plan)
+  }
+
+  set(nodeId: string, state: NodeState): void {
+    const position = this.positionOf(nodeId)
+    if (position !== undefined) this.#setAt(position, nodeId, state)
+  }
+
+  #follow(plan: StoredPlan): void {
+    const text = JSON.stringify(plan)
+    const digest = sha256(text)
+    if ((this.checkedDigest ?? digest) !== digest) throw new UncheckedPlan()
+    this.plan = plan
+    this.digest = digest
+    if (digest !== this.history.plan?.digest) this.ledger.notePlan(digest, plan, text)
+  }
+
+  #leave(nodeId: string, outcome: NodeOutcome, value: unknown): void {
+    if (outcome === "skipped") this.waits.release(nodeId)
+    else this.exits?.set(nodeId, outcome === "failed" ? Exit.fail(value) : Exit.succeed(value))
+  }
+
+  #setAt(position: number, nodeId: string, state: NodeState): void {
+    // A node that still waits is only being replayed.
+    this.seen[position] = state === "running" && this.waits.awaitedBy(nodeId).length > 0 ? "waiting" : state
+    if (!isNews(this.history.nodes.get(nodeId), this.seen[position])) return
+    if (!this.#unwritten) {
+      const changed = (this.#unwritten = new Map())
+      this.ledger.note("nodes", () => this.#take(changed))
+    }
+    this.#unwritten.set(position, nodeId)
+  }
+
+  /** A node that went back to its recorded state meanwhile, as a waiting one does at each replay, is left out. */
+  #take(changed: ReadonlyMap<number, string>) {
+    this.#unwritten = undefined
+    const news: Array<readonly [number, NodeState]> = []
+    changed.forEach((nodeId, position) => {
+      const state = this.seen[position]!
+      if (!isNews(this.history.nodes.get(nodeId), state)) return
+      this.history.nodes.set(nodeId, state)
+      news.push([position, state])
+    })
+    return news
+  }
+}

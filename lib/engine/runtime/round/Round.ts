@@ -1,0 +1,165 @@
+/** One pass over one round of a run: what is recorded of it, and what has happened since. */
+import * as Context from "effect/Context"
+import type * as Fiber from "effect/Fiber"
+import * as Latch from "effect/Latch"
+import type * as Scope from "effect/Scope"
+import type { AnyWithProps } from "../../../flow/Action/model.ts"
+import type { QuarantineCause, QuarantineDetail } from "../../../store/entries.ts"
+import { foldHistory, type History, type Step } from "../../../store/history.ts"
+import type { StoredRound } from "../../../store/Reader.ts"
+import type { Lease } from "../../../store/write/changes.ts"
+import type { Core } from "../Core.ts"
+import type { Edition } from "../code/Edition.ts"
+import { executionIdOf } from "../../values/executionIds.ts"
+import { KnownPasswords } from "./KnownPasswords.ts"
+import type { Ledger } from "./Ledger.ts"
+import { Nodes } from "./Nodes.ts"
+import { detailOf, Waits } from "./Waits.ts"
+
+export interface RoundAddress {
+  readonly lease: Lease
+  readonly runId: string
+  readonly ordinal: number
+}
+
+export interface Finding extends QuarantineDetail {
+  readonly cause: QuarantineCause
+}
+
+export const firstOf = (step: Step) => step.attempts[0]!.data
+
+export const stepRef = (step: Step) => ({ key: step.key, action: firstOf(step).action, node: step.nodeId })
+
+export const familyOf = ({ history, address }: Round): number => history.opening.family ?? address.lease.runNo
+
+export class Round<L extends Ledger = Ledger> {
+  readonly executionId: string
+  readonly history: History
+  readonly ledger: L
+  readonly waits: Waits
+  readonly nodes: Nodes
+  readonly childExits: Map<number, string>
+  readonly passwords: KnownPasswords
+  /** The step, or the name of the child's wait, that each node had begun before this pass. */
+  readonly stepAt = new Map<string, Step>()
+  readonly childAt = new Map<string, string>()
+  /** The actions that this pass has come to, by step key, and the children, by the name of their wait. */
+  readonly reached = new Map<string, AnyWithProps | undefined>()
+  /** The keys of the steps that each step has dispatched, by its own. */
+  readonly stepsInside = new Map<string, Set<string>>()
+  /** The key of the irreversible step that was dispatched last in each allocation scope. */
+  readonly lastInScope = new Map<string, string>()
+  /** The outermost steps that have failed for good in this pass, in order. */
+  readonly failures: Array<{ readonly step: Step; readonly nodeId: string | undefined }> = []
+  /** Open once no new step may start. Recorded steps still replay. */
+  readonly halted = Latch.makeUnsafe(false)
+  /** Open once the process cannot wait for steps in flight any longer. */
+  readonly abandoned = Latch.makeUnsafe(false)
+  /** Why this pass must end in quarantine. */
+  finding: Finding | undefined
+  /** Other code wrote the record, so what it says of inline actions may no longer hold. */
+  hasNewCode = false
+  /** The run has just begun and has started no other, so its family has done nothing but what this pass has. */
+  isWholeFamily: boolean
+  /** The scope is closing, and its finalizers may run steps whatever has stopped the round. */
+  isUnwinding = false
+  isOver = false
+  /** Only a dry run has one. It hears of each step or child that a halt holds back, and may let a step through. */
+  admits: ((nodeId: string | undefined, action?: AnyWithProps) => boolean) | undefined
+  readonly #edition: Edition
+
+  constructor(
+    readonly core: Core,
+    readonly address: RoundAddress,
+    public stored: StoredRound,
+    readonly scope: Scope.Closeable,
+    makeLedger: (nextSeq: number, passwords: KnownPasswords) => L
+  ) {
+    this.#edition = core.registry.current
+    this.executionId = executionIdOf(address.runId, address.ordinal)
+    this.history = foldHistory(stored.rows, stored.plans)
+    this.passwords = new KnownPasswords(stored, this.history.opening.inputPasswords)
+    this.ledger = makeLedger(this.history.nextSeq, this.passwords)
+    this.waits = new Waits(stored.waits, this.ledger, core.now)
+    this.nodes = new Nodes(this.history, this.ledger, this.waits)
+    this.childExits = new Map(stored.childExits)
+    this.isWholeFamily = address.ordinal === 0 && stored.rows.length === 1 && this.history.opening.family === undefined
+    for (const step of this.history.steps.values()) {
+      const { parent } = firstOf(step)
+      if (parent !== undefined) this.noteInside(parent, step.key)
+      else if (step.nodeId !== undefined) this.stepAt.set(step.nodeId, step)
+    }
+    for (const wait of stored.waits) {
+      const node = wait.name.startsWith("Child/") ? detailOf(wait).node : undefined
+      if (node !== undefined && !this.stepAt.has(node)) this.childAt.set(node, wait.name)
+    }
+  }
+
+  /** That of the code which this round runs on, even if a reload has replaced it since. */
+  get fingerprint(): string {
+    return this.core.registry.fingerprintOf(this.#edition)
+  }
+
+  noteInside(parentKey: string, key: string): void {
+    this.stepsInside.set(parentKey, (this.stepsInside.get(parentKey) ?? new Set<string>()).add(key))
+  }
+
+  get hasFinalizers(): boolean {
+    return this.scope.state._tag === "Open"
+  }
+
+  get isHalted(): boolean {
+    return Latch.isOpen(this.halted) && !this.isUnwinding
+  }
+
+  /** A finalizer may keep this object for as long as its run is parked, so it lets go of all that is large. */
+  end(): void {
+    this.isOver = true
+    const { history, stepAt, stepsInside, lastInScope, reached, childExits } = this
+    for (const held of [history.steps, history.nodes, stepAt, stepsInside, lastInScope, reached, childExits]) {
+      if (held.size > 0) held.clear()
+    }
+    this.failures.length = 0
+    this.stored = { ...this.stored, rows: [], waits: [], childExits }
+  }
+
+  halt(finding?: Finding): void {
+    this.finding ??= finding && { ...finding, message: this.passwords.hide(finding.message) }
+    this.halted.openUnsafe()
+  }
+}
+
+/** The round that the running code belongs to. */
+export const CurrentRound = Context.Reference<Round | undefined>("signalbox/CurrentRound", {
+  defaultValue: () => undefined
+})
+
+/** The step whose body is running. */
+export interface Enclosing {
+  readonly key: string
+  readonly attempt: number
+  /** The pass that it was dispatched in, and the step around it. */
+  readonly pass: string | undefined
+  readonly enclosing: Enclosing | undefined
+  readonly nodeId: string | undefined
+  /** It, or a step around it, is irreversible and has no key, and so cannot be suspended and entered again. */
+  readonly mustFinish: boolean
+  /** The latest of the completions that the body has read. */
+  waitedFor: readonly [at: number, rank: number] | undefined
+  /** The recorded steps inside it that this entry into its body has not come to yet. */
+  readonly unreached: Set<string> | undefined
+  /** The fiber that its body began on. */
+  fiber?: Fiber.Fiber<unknown, unknown>
+  /** It had suspended, and is being entered again. */
+  readonly isReentry: boolean
+  /** The defect with which the engine has stopped its body. */
+  refusal?: Error
+  /** The engine has stopped its body, to enter it again in the next drive. */
+  startsOver?: true
+  /** The body has asked for its workspace. */
+  usesFiles?: true
+}
+
+export const CurrentStep = Context.Reference<Enclosing | undefined>("signalbox/CurrentStep", {
+  defaultValue: () => undefined
+})

@@ -1,0 +1,200 @@
+/** A round's deferreds, as its driver knows them. */
+import * as Effect from "effect/Effect"
+import { type WaitDetail, waitReasons } from "../../../store/entries.ts"
+import type { Completed, WaitState } from "../../../store/write/changes.ts"
+import { checkId, checkName } from "../../values/limits.ts"
+import type { Ledger } from "./Ledger.ts"
+
+const blank: Omit<WaitState, "name"> = {
+  state: "open",
+  reason: null,
+  wakeAt: null,
+  dueAt: null,
+  childNo: null,
+  detail: null,
+  exit: null,
+  openedAt: null,
+  settledAt: null,
+  settledRank: null
+}
+
+export interface Opening {
+  /** Without one the wait is not shown, as for a clock that nothing awaits yet. */
+  readonly reason?: string | undefined
+  readonly wakeAt?: number | undefined
+  readonly dueAt?: number | undefined
+  readonly childNo?: number | undefined
+  readonly detail?: WaitDetail | undefined
+}
+
+export const detailOf = (wait: WaitState): WaitDetail => JSON.parse(wait.detail ?? "{}") as WaitDetail
+
+const addTo = <K, V>(sets: Map<K, Set<V>>, key: K, value: V) =>
+  sets.set(key, (sets.get(key) ?? new Set<V>()).add(value))
+
+/** The order in which reasons are worth a person's attention. Any other comes between these and the rest. */
+const pressing: ReadonlyArray<string> = [
+  waitReasons.notRegistered,
+  waitReasons.noWorker,
+  waitReasons.failure,
+  waitReasons.approval
+]
+const routine: ReadonlyArray<string> = [waitReasons.retry, waitReasons.event, waitReasons.child, waitReasons.timer]
+const rankOf = (reason: string) =>
+  pressing.includes(reason) ? pressing.indexOf(reason) : pressing.length + 1 + routine.indexOf(reason)
+
+export class Waits {
+  readonly #waits = new Map<string, WaitState>()
+  /** Two nodes may wait on one deferred, which stays open while either does. */
+  readonly #holders = new Map<string, Set<string>>()
+  readonly #held = new Map<string, Set<string>>()
+  readonly #listeners = new Map<string, Set<() => void>>()
+
+  constructor(
+    stored: ReadonlyArray<WaitState>,
+    readonly ledger: Ledger,
+    readonly now: () => number
+  ) {
+    for (const wait of stored) {
+      this.#waits.set(wait.name, wait)
+      if (wait.state === "open") this.#hold(wait.name, detailOf(wait).node)
+    }
+  }
+
+  get(name: string): WaitState | undefined {
+    return this.#waits.get(name)
+  }
+
+  all(): ReadonlyArray<WaitState> {
+    return [...this.#waits.values()]
+  }
+
+  isDone(name: string): boolean {
+    return this.get(name)?.state === "done"
+  }
+
+  /** A completed wait. Reading a signal marks it, so that it is not handed on to the next round. */
+  read(name: string, node = ""): WaitState | undefined {
+    const wait = this.get(name)
+    if (wait?.state !== "done") return undefined
+    if (!name.startsWith("WaitFor/") || wait.reason === waitReasons.approval) return wait
+    const { readers = [], ...detail } = detailOf(wait)
+    if (!readers.includes(node))
+      this.#put({ ...wait, detail: JSON.stringify({ ...detail, readers: [...readers, node] }) })
+    return wait
+  }
+
+  unread(name: string): void {
+    const wait = this.get(name)!
+    this.#put({ ...wait, detail: JSON.stringify({ ...detailOf(wait), readers: undefined }) })
+  }
+
+  /** Changes part of what a wait says. */
+  amend(name: string, change: WaitDetail): void {
+    const wait = this.get(name)!
+    this.#put({ ...wait, detail: JSON.stringify({ ...detailOf(wait), ...change }) })
+  }
+
+  /** The waits that a node has opened, and that are open and shown. */
+  awaitedBy(node: string): ReadonlyArray<string> {
+    const held = this.#held.get(node)
+    return held ? [...held].filter((name) => this.get(name)?.state === "open" && this.get(name)?.reason !== null) : []
+  }
+
+  /** Opens a wait for a node. What an open wait already says stands, so its deadline never moves. */
+  open(name: string, node: string | undefined, opening: Opening): void {
+    const known = this.get(name)
+    if (known?.state === "done") return
+    if (!known) checkName("The name of a wait", name)
+    this.#hold(name, node)
+    const wait = known?.state === "open" ? known : { ...blank, name }
+    const dueAt = wait.dueAt ?? opening.dueAt ?? null
+    const childNo = wait.childNo ?? opening.childNo ?? null
+    const own = () => ({ node, sleeper: known && detailOf(known).sleeper })
+    if (wait.reason === null && opening.reason !== undefined) {
+      const { reason, wakeAt, detail } = opening
+      checkId("The reason of a wait", reason)
+      const shown = { reason, wakeAt: dueAt ?? (Number.isFinite(wakeAt) ? wakeAt! : null), openedAt: this.now() }
+      this.#put({ ...wait, ...shown, dueAt, childNo, detail: JSON.stringify({ ...own(), ...detail }) })
+    } else if (wait !== known || dueAt !== wait.dueAt || childNo !== wait.childNo) {
+      this.#put({ ...wait, dueAt, childNo, detail: wait.detail ?? JSON.stringify(own()) })
+    }
+  }
+
+  close(name: string): void {
+    const wait = this.get(name)
+    if (wait?.state === "open") this.#put({ ...wait, state: "closed", dueAt: null, settledAt: this.now() })
+  }
+
+  /** A node lets go of these waits, or of all of its own. Each is closed unless another node holds it. */
+  release(node: string | undefined, names: Iterable<string> = this.#held.get(node ?? "") ?? []): void {
+    for (const name of names) {
+      const holders = this.#holders.get(name)
+      holders?.delete(node ?? "")
+      if (!holders?.size) this.close(name)
+    }
+  }
+
+  /** Completes a deferred from inside its round, unless a completion from outside is committed first. */
+  settle(name: string, exit: string, settledAt = this.now()): Effect.Effect<void> {
+    if (this.isDone(name)) return Effect.void
+    checkName("The name of a deferred", name)
+    const settled = { exit, settledAt, settledRank: 0 }
+    const wait = { ...(this.get(name) ?? { ...blank, name }), ...settled, state: "done", dueAt: null }
+    const written = this.ledger.recordWait(wait)
+    return Effect.map(written, () => this.hear({ name, ...settled }))
+  }
+
+  /** Writes a wait now, and so learns of a completion that the store already knows of. */
+  sync(name: string): Effect.Effect<void> {
+    return this.ledger.recordWait(this.get(name)!)
+  }
+
+  hear({ name, exit, settledAt, settledRank }: Omit<Completed, "runNo" | "round">): void {
+    if (this.isDone(name)) return
+    this.#waits.set(name, {
+      ...(this.get(name) ?? { ...blank, name }),
+      state: "done",
+      dueAt: null,
+      exit,
+      settledAt,
+      settledRank
+    })
+    for (const listener of this.#listeners.get(name) ?? []) queueMicrotask(listener)
+  }
+
+  awaitAny(names: ReadonlySet<string>): Effect.Effect<void> {
+    return Effect.callback(
+      (resume) => {
+        if ([...names].some((name) => this.isDone(name))) return resume(Effect.void)
+        const listener = () => resume(Effect.void)
+        for (const name of names) addTo(this.#listeners, name, listener)
+        return Effect.sync(() => {
+          for (const name of names) this.#listeners.get(name)?.delete(listener)
+        })
+      },
+      { blockedOn: this }
+    )
+  }
+
+  /** What a list of runs shows for this one while it is parked. */
+  mostPressing(): WaitState | undefined {
+    return this.all()
+      .filter(({ state, reason }) => state === "open" && reason !== null)
+      .toSorted(
+        (a, b) =>
+          rankOf(a.reason!) - rankOf(b.reason!) || (a.wakeAt ?? Number.MAX_VALUE) - (b.wakeAt ?? Number.MAX_VALUE)
+      )[0]
+  }
+
+  #hold(name: string, node: string | undefined): void {
+    if (node === undefined) return
+    addTo(this.#holders, name, node)
+    addTo(this.#held, node, name)
+  }
+
+  #put(wait: WaitState): void {
+    this.#waits.set(wait.name, wait)
+    this.ledger.noteWait(wait)
+  }
+}

@@ -1,0 +1,106 @@
+/** How a round ends: its result in stored form, its finalizers, and the steps that it leaves unknown. */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
+import * as Scope from "effect/Scope"
+import * as Fault from "../../../flow/Fault.ts"
+import { MaxRoundsExceeded } from "../../../flow/Flow/errors.ts"
+import type * as Flow from "../../../flow/Flow/model.ts"
+import type { Handoff } from "../../../flow/Flow/result.ts"
+import { errorTag } from "../../../flow/RetryPolicy.ts"
+import { countUnknown } from "../../../store/commands/unknown.ts"
+import type { EndStatus } from "../../../store/entries.ts"
+import { lastAttempt, putAttempt, type Step } from "../../../store/history.ts"
+import type { NewEntry } from "../../../store/write/changes.ts"
+import type { Edition } from "../code/Edition.ts"
+import { openingEntry } from "../admit.ts"
+import { interrupted, masksOf, writeDefect, writeExit, type Written } from "../../values/exits.ts"
+import { exactJson, printable } from "../../values/limits.ts"
+import { handlerOf, noteLost } from "./cleanups.ts"
+import { heritageOfRound } from "./heritage.ts"
+import type { Round } from "./Round.ts"
+
+export type Ending = { readonly exit: Exit.Exit<unknown, unknown> } & (
+  | { readonly status: EndStatus; readonly written: Written; readonly fault?: string }
+  | { readonly status: "handoff"; readonly opening: NewEntry }
+)
+
+export const cancelled: Ending = { status: "cancelled", exit: Exit.interrupt(), written: interrupted }
+
+/** Failures are grouped by this, so one that nobody registered goes by its own tag. */
+const faultOf = (cause: Cause.Cause<unknown>) => {
+  const error = Cause.squash(cause)
+  const { tag } = Fault.of(error)
+  return printable(tag === "unregistered" ? (errorTag(error) ?? tag) : tag)
+}
+
+export const dying = (defect: unknown): Ending => {
+  const exit = Exit.die(defect)
+  return { status: "failed", exit, written: writeDefect(defect), fault: faultOf(Cause.die(defect)) }
+}
+
+export const completing = (flow: Flow.Any, exit: Exit.Exit<unknown, unknown>): Effect.Effect<Ending> => {
+  if (Exit.isFailure(exit) && Cause.hasInterruptsOnly(exit.cause)) return Effect.succeed(cancelled)
+  return Effect.map(writeExit(exit, flow, `the flow "${flow._tag}"`), (written) =>
+    Exit.isSuccess(exit)
+      ? { status: "completed", exit, written }
+      : { status: "failed", exit, written, fault: faultOf(exit.cause) }
+  )
+}
+
+/** Throws if the lineage may not have the round that it asks for. */
+export const handingOff = (
+  { core, address, history, passwords }: Round,
+  { flow, payload, deadline, capabilityCeilings }: Handoff,
+  edition: Edition
+): Ending => {
+  const { maxRounds, family, startedIn, flow: flowName } = history.opening
+  const roundOrdinal = address.ordinal + 1
+  if (maxRounds !== undefined && roundOrdinal >= maxRounds) {
+    const message = `The flow "${flowName}" asked for more than its ${maxRounds} rounds`
+    throw new MaxRoundsExceeded({ flowName, lineageId: address.runId, maxRounds, roundOrdinal, message })
+  }
+  const schema = edition.get(flow)?.flow.payloadSchema
+  const data = { flow, inputMasks: schema && masksOf(schema, payload), maxRounds, deadline, capabilityCeilings }
+  const text = exactJson(`The payload of the flow "${flow}"`, payload)
+  const heritage = heritageOfRound(history.opening.heritage, roundOrdinal, flow, payload)
+  const uncached = history.opening.uncached === true || undefined
+  const opening = openingEntry(
+    roundOrdinal,
+    core.now(),
+    { ...data, inputPasswords: passwords.in(payload), strict: true, family, startedIn, heritage, uncached },
+    text
+  )
+  return { status: "handoff", exit: Exit.void, opening }
+}
+
+/** Runs the round's finalizers. One that dies fails a round that would have succeeded. */
+export const unwind = Effect.fnUntraced(function* (round: Round, ending: Ending) {
+  round.isUnwinding = true
+  const closed = yield* Fiber.await(round.core.fork(Scope.close(round.scope, ending.exit)))
+  if (Exit.isSuccess(closed)) return ending
+  noteLost(round, [handlerOf(round)])
+  yield* Effect.logError(`A finalizer of the run ${JSON.stringify(round.address.runId)} failed`, closed.cause)
+  return Exit.isSuccess(ending.exit) ? dying(Cause.squash(closed.cause)) : ending
+})
+
+/** Notes that nobody knows what these steps did. It rides with the quarantine or the end that must follow at once. */
+export const markUnknown = ({ core, address, ledger, history }: Round, steps: ReadonlyArray<Step>): void => {
+  for (const step of steps) {
+    const attempt = lastAttempt(step)
+    if (attempt.state === "unknown") continue
+    ledger.note("unknown", () => attempt.data)
+    putAttempt(history.steps, { seq: attempt.seq, at: attempt.at, data: attempt.data, state: "unknown" }, step)
+  }
+  if (steps.length === 0) return
+  const { lease } = address
+  core.writer.ride({
+    _tag: "Command",
+    lease,
+    run: countUnknown(
+      lease.runNo,
+      steps.map(({ key }) => key)
+    )
+  })
+}

@@ -1,0 +1,134 @@
+/** Takes one round as far as it will go: checks its record, finds its code, runs it, and says what is to happen next. */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
+import { isSuspension, resultOf } from "../../../flow/Flow/suspension.ts"
+import type { Registration } from "../code/Registry.ts"
+import { completing, dying, type Ending, handingOff } from "./ending.ts"
+import { examine } from "./evidence.ts"
+import { UncheckedPlan } from "./Nodes.ts"
+import { closeParks, parkOnFailure, parkOnRequest, parkUnregistered, parkUnserved } from "./park.ts"
+import { Pass } from "./pass.ts"
+import { changedDecision, failsOnDamage, rehearse } from "../changedCode/rehearse.ts"
+import type { Finding, Round } from "./Round.ts"
+
+export type Next =
+  | { readonly _tag: "End"; readonly ending: Ending }
+  | { readonly _tag: "Quarantine"; readonly findings: ReadonlyArray<Finding> }
+  /** `fits` is whether the loaded code has shown that it fits the record. */
+  | { readonly _tag: "Park"; readonly fits: boolean }
+  /** It could go on at once, if its driver were not being stopped. */
+  | { readonly _tag: "Yield" }
+  /** This worker cannot drive it, and another may. */
+  | { readonly _tag: "Decline"; readonly declinedBy: ReadonlyArray<string> }
+
+export interface Stage {
+  readonly startedAt: number
+  readonly files: string | null
+  readonly isRedrive: boolean
+  /** Told of the pass and its fiber, so that a cancel or a shutdown can interrupt it. */
+  readonly onPass: (pass: Pass, fiber: Fiber.Fiber<unknown, unknown>) => void
+}
+
+const quarantine = (finding: Finding): Next => ({ _tag: "Quarantine", findings: [finding] })
+
+const yielded: Next = { _tag: "Yield" }
+
+const unsteadyPlan: Finding = {
+  cause: "plan_changed",
+  message:
+    "The flow's body builds another plan each time that it is called. Move what it reads, such as the time or a " +
+    "random number, into a step."
+}
+
+/** A flow that this worker has only met in a plan may have its actions on another, which need not be up yet. */
+const mayBeElsewhere = ({ core }: Round, { implied }: Registration) => core.fleet !== undefined && implied === true
+
+/** A bad deploy never fails a run for good. Without a host, an implementation may simply not have been filed yet. */
+const holdBack = (
+  round: Round,
+  registration: Registration,
+  { message, lacksAction }: NonNullable<ReturnType<Pass["brokenCode"]>>
+): Next => {
+  const mayCome = !round.core.options.isHosted || mayBeElsewhere(round, registration)
+  if (!lacksAction || !mayCome) return quarantine({ cause: "plan_changed", message })
+  parkUnregistered(round, round.history.opening.flow, message)
+  return { _tag: "Park", fits: false }
+}
+
+const settle = Effect.fnUntraced(function* (pass: Pass, exit: Exit.Exit<unknown, unknown>): Effect.fn.Return<Next> {
+  const { round, instance } = pass
+  const result = yield* resultOf(instance, exit)
+  if (result._tag === "Handoff") return { _tag: "End", ending: handingOff(round, result, pass.registration.edition) }
+  if (result._tag === "Complete") return { _tag: "End", ending: yield* completing(instance.flow, result.exit) }
+  if (!isSuspension(instance, exit)) {
+    parkOnFailure(round, result.cause!)
+    return { _tag: "Park", fits: true }
+  }
+  if (!instance.awaiting) parkOnRequest(round, instance)
+  // A wait may have been completed or closed from inside the round, after the walk last looked.
+  const hasMoved = [...(instance.awaiting ?? [])].some((name) => round.waits.get(name)?.state !== "open")
+  return hasMoved ? yielded : { _tag: "Park", fits: true }
+})
+
+/** Gives nothing, and has done nothing, if the body builds a plan that has not been checked. */
+const perform = Effect.fnUntraced(function* (
+  round: Round,
+  registration: Registration,
+  stage: Stage
+): Effect.fn.Return<Next | undefined> {
+  const pass = new Pass(round, registration)
+  const fiber = pass.fork(pass.handleInTime(stage.startedAt))
+  stage.onPass(pass, fiber)
+  const exit = yield* Fiber.await(fiber)
+  if (round.finding) return quarantine(round.finding)
+  if (Exit.isFailure(exit) && Cause.squash(exit.cause) instanceof UncheckedPlan) return undefined
+  if (round.isHalted && Exit.isFailure(exit) && Cause.hasInterruptsOnly(exit.cause)) return yielded
+  const broken = pass.brokenCode(exit)
+  if (broken && (stage.isRedrive || (broken.lacksAction && mayBeElsewhere(round, registration))))
+    return holdBack(round, registration, broken)
+  const { plan } = round.history
+  const mayHaveStrayed = plan && Exit.isFailure(exit) && Cause.hasDies(exit.cause) && !failsOnDamage(exit)
+  const message = mayHaveStrayed && changedDecision(round, plan)
+  if (message) return quarantine({ cause: "plan_changed", message })
+  const settled = Effect.catchDefect(settle(pass, exit), (defect) =>
+    Effect.succeed<Next>({ _tag: "End", ending: dying(defect) })
+  )
+  return yield* Effect.setContext(settled, pass.services)
+})
+
+export const play = Effect.fnUntraced(function* (round: Round, stage: Stage): Effect.fn.Return<Next> {
+  const { core, address, stored, history } = round
+  const findings = examine(round)
+  if (findings.length > 0) return { _tag: "Quarantine", findings }
+  closeParks(round)
+
+  const { flow } = history.opening
+  const registration =
+    core.registry.get(flow) ?? (yield* Effect.promise(() => core.registry.find(flow, address.lease.runNo, core.reader)))
+  if (!registration) {
+    parkUnregistered(round, flow, `The flow "${flow}" is not registered in this process.`)
+    return { _tag: "Park", fits: false }
+  }
+  const { files } = stage
+  const unreachable = files && (yield* Effect.promise(() => core.whereabouts.obstacleTo(files)))
+  if (unreachable) {
+    parkUnserved(round, unreachable)
+    return { _tag: "Park", fits: false }
+  }
+  if (!round.hasNewCode || !history.plan) {
+    // Unchanged code needs no rehearsal, unless its body reads the clock or the like and so builds another plan.
+    round.nodes.checkedDigest = history.plan?.digest
+    const next = round.isHalted ? yielded : yield* perform(round, registration, stage)
+    if (next) return next
+    round.hasNewCode = true
+  }
+  const rehearsal = yield* rehearse(core, address, stored, registration)
+  // A reload has replaced the code meanwhile, and may have closed its Layer.
+  if (registration.edition.isRetired) return yielded
+  if (rehearsal.broken) return holdBack(round, registration, rehearsal.broken)
+  if (rehearsal.finding) return quarantine(rehearsal.finding)
+  round.nodes.checkedDigest = rehearsal.round.nodes.digest
+  return round.isHalted ? yielded : ((yield* perform(round, registration, stage)) ?? quarantine(unsteadyPlan))
+})

@@ -1,0 +1,330 @@
+/** Runs one attempt of a step, and records what came of it before anything can depend on that. */
+import * as Cause from "effect/Cause"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import {
+  CurrentAttempt,
+  CurrentInvocationKey,
+  CurrentOrdinal,
+  EnclosingAttempts,
+  StepSiteLength
+} from "../../../flow/Action/context.ts"
+import { IrreversibleRetryRequiresIdempotencyKey } from "../../../flow/Action/errors.ts"
+import { mustNotRepeat } from "../../../flow/Action/inline.ts"
+import { DispatchSite } from "../../../flow/Action/StepIdentity.ts"
+import { isolate, isSuspension, letsDefectEscape, withoutInterrupts } from "../../../flow/Flow/suspension.ts"
+import { FlowInstance } from "../../../flow/FlowRuntime/instance.ts"
+import { adoptWaits, FreshInstance, type Instance, noteAwaiting } from "../../../flow/strand.ts"
+import { sha256 } from "../../../plan/digest.ts"
+import { type AttemptData, type OutcomeData, waitReasons } from "../../../store/entries.ts"
+import { type Attempt, putAttempt } from "../../../store/history.ts"
+import { callColumn } from "../../../store/irreversibleCalls.ts"
+import { masksOf, writeDefect, writeEncoded, type Written } from "../../values/exits.ts"
+import { boundedJson } from "../../values/limits.ts"
+import { observeAttempt } from "../Observer.ts"
+import { originatorOf } from "../originator.ts"
+import { scopeFor } from "../round/cleanups.ts"
+import { contendAttempt } from "../races/contend.ts"
+import { withGrace } from "./grace.ts"
+import type { Dispatch } from "./identify.ts"
+import { callOf } from "../repeats/irreversibleCall.ts"
+import { AttemptLog, loggingTo } from "./logs.ts"
+import { guardRacedPayment } from "../races/racedPayments.ts"
+import { watchRaces } from "../races/raceSides.ts"
+import { planRetry } from "./retry.ts"
+import { CurrentStep, type Enclosing } from "../round/Round.ts"
+import {
+  CurrentSurround,
+  isReusable,
+  joinMasks,
+  type Outcome,
+  type Surroundings,
+  usesWorkspace
+} from "./surroundings.ts"
+
+export type { Outcome }
+
+const describeAttempt = (dispatch: Dispatch, attempt: number, startedAt: number): AttemptData => {
+  const { round, action, key, pass, enclosing, nodeId, site, inputDigest } = dispatch
+  return {
+    key,
+    attempt,
+    pass,
+    action: action.name,
+    tier: action.tier,
+    keyed: action.idempotencyKey !== undefined || undefined,
+    version: action.implementationVersion,
+    node: round.nodes.positionOf(nodeId),
+    parent: enclosing?.key,
+    site,
+    inputDigest,
+    inputMasks: action.input && masksOf(action.input.schema, action.input.json),
+    inputPasswords: round.passwords.in(action.input?.json),
+    question: dispatch.question,
+    startedAt,
+    by: action.tier === "irreversible" ? originatorOf(round.core) : undefined,
+    code:
+      action.tier === "irreversible" || (enclosing && !action.name.startsWith("system/"))
+        ? round.fingerprint
+        : undefined
+  }
+}
+
+const inputText = ({ action }: Dispatch) =>
+  action.input && boundedJson(`The payload of the action "${action.name}"`, action.input.json)
+
+/** Records a step that does not run, because a person has given it the outcome of an earlier one. */
+export const recordEarlierResult = (
+  dispatch: Dispatch,
+  earlier: Outcome,
+  decidedBy: string
+): Effect.Effect<boolean> => {
+  const { round, nodeId, callerAttempt } = dispatch
+  const { ok, digest, exitMasks } = earlier.data
+  const at = round.core.now()
+  const data = { ...describeAttempt(dispatch, callerAttempt, at), ok, digest, exitMasks, decidedBy }
+  const outcome = { ...earlier, data, at, seq: round.ledger.nextSeq }
+  return Effect.map(
+    round.ledger.record("outcome", data, { input: inputText(dispatch), exit: earlier.exit }),
+    (isAccepted) => {
+      if (isAccepted) putAttempt(round.history.steps, outcome, { nodeId, input: undefined })
+      else round.halt()
+      return isAccepted
+    }
+  )
+}
+
+class AttemptRun {
+  readonly #data: AttemptData
+  readonly #instance: Instance
+  readonly #enclosing: Enclosing
+  readonly #enteredAt: number
+  /** The step's input, for as long as no entry holds it. */
+  #input: string | undefined
+  #takeBackStart: (() => boolean) | undefined
+  #usesScope = false
+
+  constructor(
+    readonly dispatch: Dispatch,
+    attempt: number,
+    readonly before: Attempt | undefined,
+    readonly surroundings: Surroundings | undefined
+  ) {
+    const { round, action, key, nodeId, caller, enclosing } = dispatch
+    this.#enteredAt = round.core.now()
+    this.#data = describeAttempt(dispatch, attempt, before?.data.startedAt ?? this.#enteredAt)
+    if (surroundings) Object.assign(this.#data, surroundings.notes)
+    if (!round.history.steps.has(key)) this.#input = inputText(dispatch)
+    this.#instance = new FreshInstance(caller, () => {
+      this.#usesScope = true
+      return scopeFor(round, { key, action: action.name })
+    })
+    const mustFinish = mustNotRepeat(action) || enclosing?.mustFinish === true
+    const inside = round.stepsInside.get(key)
+    const unreached = inside && new Set(inside)
+    this.#enclosing = {
+      key,
+      attempt,
+      pass: dispatch.pass,
+      enclosing,
+      nodeId,
+      mustFinish,
+      waitedFor: undefined,
+      isReentry: before?.state === "suspended",
+      unreached
+    }
+  }
+
+  run(): Effect.Effect<Outcome | undefined> {
+    return Effect.uninterruptibleMask((restore) =>
+      Effect.flatMapEager(this.#begin(), (hasBegun) =>
+        hasBegun ? Effect.flatMap(restore(this.#body()), (exit) => this.#conclude(exit)) : Effect.undefined
+      )
+    )
+  }
+
+  #remember(state: "started" | "suspended"): void {
+    const { round, nodeId } = this.dispatch
+    const entry = { state, data: this.#data, seq: round.ledger.nextSeq, at: round.core.now() }
+    putAttempt(round.history.steps, entry, { nodeId, input: undefined })
+  }
+
+  /** A sealed attempt may simply run again, so its start is only bookkeeping. Any other must be durable first. */
+  #begin(): Effect.Effect<boolean> {
+    const { round, action, enclosing } = this.dispatch
+    const data = this.#data
+    const values = { input: this.#input }
+    const isReentry = this.before?.state === "suspended"
+    if (action.tier === "sealed" && (isReentry || !round.ledger.isAhead)) {
+      // One that waits is entered again at every wake of its run, and the journal must not grow with that.
+      this.#takeBackStart = isReentry ? () => true : round.ledger.note("started", () => data, values)
+      this.#remember("started")
+      return Effect.succeed(true)
+    }
+    const mayBeRefused = !round.isUnwinding && !enclosing?.mustFinish
+    const { lease, ordinal } = round.address
+    const call =
+      action.tier === "irreversible"
+        ? callColumn(callOf(this.dispatch), lease.runNo, ordinal, this.#enteredAt)
+        : undefined
+    return Effect.map(round.ledger.record("started", data, { ...values, call }, mayBeRefused), (isAccepted) => {
+      if (isAccepted) this.#remember("started")
+      else round.halt()
+      return isAccepted
+    })
+  }
+
+  #body(): Effect.Effect<Exit.Exit<unknown, unknown>> {
+    const log = new AttemptLog(this.dispatch.round, this.#data)
+    const body = isolate(
+      Effect.withFiber((fiber) => {
+        this.#enclosing.fiber = fiber
+        return Effect.scoped(this.dispatch.action.executeEncoded as Effect.Effect<unknown, unknown>)
+      })
+    )
+    const logged = Effect.onExitPrimitive(this.surroundings?.around(body) ?? body, () => {
+      log.close()
+      return undefined
+    })
+    return Effect.setContext(logged, loggingTo(log)(this.#servicesInside()))
+  }
+
+  /** What is so already is not added again, because each addition slows every lookup. */
+  #servicesInside(): Context.Context<FlowInstance> {
+    const { key, services } = this.dispatch
+    const { attempt } = this.#data
+    let inside = Context.add(watchRaces(services), FlowInstance, this.#instance)
+    inside = Context.add(inside, CurrentStep, this.#enclosing)
+    inside = Context.add(inside, CurrentInvocationKey, key)
+    if (Context.get(services, CurrentAttempt) !== attempt) inside = Context.add(inside, CurrentAttempt, attempt)
+    if (Context.get(services, EnclosingAttempts).length > 0) inside = Context.add(inside, EnclosingAttempts, [])
+    if (Context.get(services, CurrentOrdinal)) inside = Context.add(inside, CurrentOrdinal, undefined)
+    return Context.add(inside, StepSiteLength, Context.getOrUndefined(services, DispatchSite)?.length ?? 0)
+  }
+
+  #conclude(own: Exit.Exit<unknown, unknown>): Effect.Effect<Outcome | undefined> {
+    const exit = this.#enclosing.refusal ? Exit.die(this.#enclosing.refusal) : own
+    const { round, action, caller } = this.dispatch
+    const startIsUnwritten = this.#takeBackStart?.() ?? false
+    if (!startIsUnwritten) this.#input = undefined
+    if (this.surroundings) Object.assign(this.#data, this.surroundings.notes)
+
+    const startsOver = this.#enclosing.startsOver && !this.#enclosing.refusal
+    if (startsOver) round.halt()
+    if (startsOver || isSuspension(this.#instance, exit)) {
+      if (!mustNotRepeat(action))
+        return Effect.as(
+          Effect.sync(() => this.#suspend(startIsUnwritten)),
+          undefined
+        )
+      // The engine stopped it, and not a wait of its own. It stays begun, like one that a crash cut off.
+      if (round.isHalted && !this.#instance.awaiting) return Effect.undefined
+      const refusal = new IrreversibleRetryRequiresIdempotencyKey({
+        actionName: action.name,
+        attempt: this.#data.attempt
+      })
+      return this.#record(writeDefect(refusal), undefined)
+    }
+    if (Exit.isFailure(exit) && letsDefectEscape(caller, exit.cause)) return Effect.die(Cause.squash(exit.cause))
+    const written = this.#write(Exit.isSuccess(exit) ? exit : Exit.failCause(withoutInterrupts(exit.cause)))
+    if (written.ok) return this.#record(written, undefined)
+    return Effect.flatMap(planRetry(this.dispatch, this.#data, written), (plan) =>
+      this.#record(plan.written, plan.retryAt)
+    )
+  }
+
+  #write(exit: Exit.Exit<unknown, unknown>): Written {
+    const { action } = this.dispatch
+    try {
+      return writeEncoded(exit, action, `the action "${action.name}"`)
+    } catch (defect) {
+      return writeDefect(defect)
+    }
+  }
+
+  #suspend(startIsUnwritten: boolean): void {
+    const { round, caller, key, nodeId, action } = this.dispatch
+    const instance = this.#instance
+    const data = this.#data
+    if (!startIsUnwritten || this.before?.state !== "suspended")
+      round.ledger.note("suspended", () => data, { input: this.#input })
+    this.#remember("suspended")
+    if (!instance.awaiting && !round.isHalted) {
+      const { reason = waitReasons.event, wakeAt, token } = instance.waiting ?? {}
+      round.waits.open(`Park/${key}`, nodeId, { reason, wakeAt, detail: { token, subject: action.name } })
+      noteAwaiting(instance, [`Park/${key}`])
+    }
+    adoptWaits(caller, instance)
+  }
+
+  /** A step that waited counts as settled when its wait did, plus the time that it worked after that. */
+  #happened(): OutcomeData["happened"] {
+    const { round, action } = this.dispatch
+    const { waitedFor } = this.#enclosing
+    if (!waitedFor || action.name.startsWith("system/")) return waitedFor
+    return this.before ? [waitedFor[0] + round.core.now() - this.#enteredAt, waitedFor[1]] : undefined
+  }
+
+  /**
+   * A wait hands on a completion that is durable already, so its outcome can share the commit of what follows.
+   * That must be a plan, which commits before any effect. A handler's code and finalizers do not.
+   */
+  #mayShareCommit({ ok, happened, tier, action }: OutcomeData): boolean {
+    const { round, enclosing, nodeId } = this.dispatch
+    const onlyWaited = ok && happened !== undefined && tier === "sealed" && action.startsWith("system/")
+    return onlyWaited && !enclosing && nodeId !== undefined && !round.hasFinalizers
+  }
+
+  #record(written: Written, retryAt: number | undefined): Effect.Effect<Outcome | undefined> {
+    const { round, action, enclosing, nodeId } = this.dispatch
+    const { ok, text, masks } = round.passwords.listInOutcome(action, written)
+    const data: OutcomeData = {
+      ...this.#data,
+      ok,
+      digest: sha256(text),
+      exitMasks: joinMasks(masks, this.surroundings?.notes.exitMasks),
+      retryAt,
+      happened: this.#happened(),
+      files: this.#enclosing.usesFiles,
+      cleanup: this.#usesScope || undefined
+    }
+    const outcome: Outcome = { state: "outcome", data, exit: text, seq: round.ledger.nextSeq, at: round.core.now() }
+    const values = { input: this.#input, exit: text }
+    const sharesCommit = this.#mayShareCommit(data)
+    if (sharesCommit) round.ledger.noteAhead(data, values)
+    const recorded = sharesCommit ? Effect.succeed(true) : round.ledger.record("outcome", data, values)
+    if (enclosing || nodeId === undefined) round.waits.release(nodeId, this.#instance.awaiting ?? [])
+    // A clock that a step has armed and not awaited may be for a later step. A system action's is its own.
+    else round.waits.release(nodeId, data.action.startsWith("system/") ? undefined : round.waits.awaitedBy(nodeId))
+    return Effect.map(recorded, (isAccepted) => {
+      if (isAccepted) putAttempt(round.history.steps, outcome, { nodeId, input: undefined })
+      else round.halt()
+      return isAccepted ? outcome : undefined
+    })
+  }
+}
+
+/** Gives nothing if the attempt suspended, or was not allowed to begin. `before` is how it was left, if it has begun. */
+export const runAttempt = (
+  dispatch: Dispatch,
+  attempt: number,
+  before: Attempt | undefined
+): Effect.Effect<Outcome | undefined> =>
+  Effect.suspend(() => {
+    const run = (surroundings?: Surroundings) => {
+      // A dry run enters steps too, on a copy.
+      const observer = dispatch.round.admits ? undefined : dispatch.round.core.options.observer
+      const begin = (given: Dispatch) => new AttemptRun(given, attempt, before, surroundings).run()
+      const begun = observer
+        ? observeAttempt(observer, dispatch, { attempt, isReentry: before?.state === "suspended" }, begin)
+        : begin(dispatch)
+      return dispatch.action.tier === "irreversible" ? withGrace(dispatch.round, begun) : begun
+    }
+    const whole = () =>
+      usesWorkspace(dispatch) || isReusable(dispatch)
+        ? Context.get(dispatch.services, CurrentSurround)(dispatch, attempt, run)
+        : run()
+    if (dispatch.action.tier !== "irreversible") return whole()
+    return guardRacedPayment(dispatch, contendAttempt(dispatch, before, Effect.suspend(whole)))
+  })

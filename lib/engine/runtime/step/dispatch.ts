@@ -1,0 +1,192 @@
+/** What an action's dispatch comes to: the recorded outcome if there is one, and else new attempts. */
+import { withStrictSuccess } from "../../../flow/input/strictCodec.ts"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Semaphore from "effect/Semaphore"
+import { ConcurrentKeylessDispatch, IrreversibleRetryRequiresIdempotencyKey } from "../../../flow/Action/errors.ts"
+import { mustNotRepeat } from "../../../flow/Action/inline.ts"
+import { reportDispatch } from "../../../flow/Action/StepIdentity.ts"
+import { Complete, type Result, Suspended } from "../../../flow/Flow/result.ts"
+import { type Attempt, lastAttempt, type Step } from "../../../store/history.ts"
+import { mayHaveActed } from "../../analysis/adopt/record.ts"
+import { AttemptEvidenceQuarantined } from "../../errors.ts"
+import { readExitEager } from "../../values/exits.ts"
+import { holdIrreversibleStep } from "../questions/guard.ts"
+import { reachQuestion, withAddress } from "../questions/steps.ts"
+import { type Outcome, runAttempt } from "./attempt.ts"
+import { rejoin, wouldRepeat } from "../round/carried.ts"
+import { isAcceptedAsDamaged, unknownOutcome } from "../round/evidence.ts"
+import { breaksPromise } from "../round/heritage.ts"
+import { differenceFrom, type Dispatch } from "./identify.ts"
+import { passedOver } from "../changedCode/inlineFit.ts"
+import { guardAgainstRepeat } from "../repeats/repeats.ts"
+import { attemptsOf, backOff, consentToRetry } from "./retry.ts"
+import { type Round, stepRef } from "../round/Round.ts"
+
+type Answer = Result<unknown, unknown>
+
+const suspended = new Suspended({})
+const dies = (defect: unknown): Answer => new Complete({ exit: Exit.die(defect) })
+
+const doesNotFit = (round: Round, step: Step, message: string): Answer => {
+  round.halt({ cause: "plan_changed", message: `${message}.`, steps: [stepRef(step)] })
+  return suspended
+}
+
+const refuseUnfit = ({ round, action, key }: Dispatch, outcome: Outcome, hasRun: boolean, unfit: string) => {
+  const step = round.history.steps.get(key)!
+  if (outcome.data.decidedBy !== undefined) {
+    round.halt({
+      ...unknownOutcome([step]),
+      message: `The result entered for "${action.name}" does not fit it: ${unfit}`
+    })
+    return suspended
+  }
+  if (hasRun || !round.hasNewCode) return undefined
+  return doesNotFit(round, step, `The recorded result of "${action.name}" no longer fits its schema: ${unfit}`)
+}
+
+const report = ({ round, key, enclosing, nodeId }: Dispatch, outcome: Outcome, hasRun: boolean) => {
+  if (!outcome.data.ok && !enclosing) round.failures.push({ step: round.history.steps.get(key)!, nodeId })
+  const { attempt, happened = [outcome.at, outcome.seq] as const, cached } = outcome.data
+  return reportDispatch({ outcome: hasRun && !cached ? "executed" : "replayed", stepKeyDigest: key, attempt, happened })
+}
+
+const deliver = (dispatch: Dispatch, outcome: Outcome, hasRun: boolean): Effect.Effect<Answer> => {
+  const { action } = dispatch
+  let unfit: string | undefined
+  const isTyped = outcome.data.decidedBy !== undefined && dispatch.round.history.opening.strict
+  const read = readExitEager(outcome.exit!, isTyped ? withStrictSuccess(action) : action, (error) => {
+    unfit = error.message
+    return Effect.die(new TypeError(`The result of the action "${action.name}" cannot be read back: ${error.message}`))
+  })
+  return Effect.flatMapEager(read, (exit) => {
+    const refusal = unfit === undefined ? undefined : refuseUnfit(dispatch, outcome, hasRun, unfit)
+    return refusal ? Effect.succeed(refusal) : Effect.as(report(dispatch, outcome, hasRun), new Complete({ exit }))
+  })
+}
+
+/** The attempt that a dispatch goes by. A success that must not be repeated stands for every later pass too. */
+const standingAttempt = (dispatch: Dispatch, step: Step | undefined): Attempt | undefined => {
+  const own = attemptsOf(dispatch).at(-1)
+  if (own || !step) return own
+  const last = lastAttempt(step)
+  const isOnce = dispatch.action.tier === "irreversible" || dispatch.scope === undefined
+  return isOnce && (last.state !== "outcome" || last.data.ok) ? last : undefined
+}
+
+/** Inline actions have no address, so a new irreversible one is checked against its neighbours when it comes. */
+const checkNeighbours = Effect.fnUntraced(function* (dispatch: Dispatch) {
+  const { round, action } = dispatch
+  const fiber = yield* Effect.fiber
+  // Neighbours on other fibers get a turn in which to replay first.
+  if (passedOver(dispatch, fiber)) yield* Effect.yieldNow
+  const step = passedOver(dispatch, fiber)
+  const message = `The irreversible action "${action.name}" would run where the record has other steps`
+  return step && doesNotFit(round, step, message)
+})
+
+/** A preview must find what a drive would, and one hold should name all the steps that it is about. A rollback cannot wait. */
+const needsGuard = ({ round, action, enclosing }: Dispatch) =>
+  action.tier === "irreversible" &&
+  !round.isUnwinding &&
+  (!round.isHalted || enclosing?.mustFinish || round.admits !== undefined || round.finding?.cause === "may_repeat")
+
+/** A declared action that code dispatches is known by its ordinal alone, so the same key may now be another call. */
+const differenceWithin = ({ round, action, scope, inputDigest }: Dispatch, { state, data }: Attempt) => {
+  const isHarmless = scope === undefined || (state !== "outcome" && data.tier === "sealed")
+  const isAnyVersion = state === "outcome" && round.history.carried.ids.has(data.key)
+  const fitsVersion = isAnyVersion || data.version === action.implementationVersion
+  if (isHarmless || (data.inputDigest === inputDigest && fitsVersion)) return undefined
+  return `The step "${data.action}" has begun, but would now be given another input or version`
+}
+
+const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Return<Answer> {
+  const { round, action, key, enclosing, callerAttempt } = dispatch
+  const actionName = action.name
+  for (let hasRun = false; ; hasRun = true) {
+    const step = round.history.steps.get(key)
+    const last = standingAttempt(dispatch, step)
+    const difference = last && differenceWithin(dispatch, last)
+    if (difference) return doesNotFit(round, step!, difference)
+    if (last?.state === "outcome") {
+      if (isAcceptedAsDamaged(round, last)) {
+        return dies(
+          new AttemptEvidenceQuarantined({ actionName, message: `The recorded outcome of "${actionName}" is damaged` })
+        )
+      }
+      if (last.data.retryAt !== undefined) {
+        if (!(yield* backOff(dispatch, last.data, last.exit!))) return suspended
+      } else if (last.data.ok || !round.waits.isDone(consentToRetry(last.data))) {
+        return yield* deliver(dispatch, last, hasRun)
+      }
+    }
+    const begun = last?.state === "outcome" ? undefined : last
+    const attempt = begun?.data.attempt ?? Math.max(callerAttempt, step ? lastAttempt(step).data.attempt + 1 : 1)
+    if (step && mustNotRepeat(action) && begun?.state !== "cleared") {
+      if (!begun) return dies(new IrreversibleRetryRequiresIdempotencyKey({ actionName, attempt }))
+      round.halt(unknownOutcome([step]))
+      return suspended
+    }
+    const isNewEffect =
+      action.tier === "irreversible" && !enclosing?.mustFinish && (!begun || begun.state === "cleared")
+    if (isNewEffect && (yield* holdIrreversibleStep(round, actionName))) return suspended
+    if (!(step && mayHaveActed(step)) && needsGuard(dispatch)) {
+      const verdict = (yield* checkNeighbours(dispatch)) ? "held" : yield* guardAgainstRepeat(dispatch)
+      if (verdict === "held") return suspended
+      if (verdict === "recorded") continue
+    }
+    if (round.isHalted && !enclosing?.mustFinish && !round.admits?.(dispatch.nodeId, action)) return suspended
+    if (!(yield* runAttempt(withAddress(dispatch, begun !== undefined), attempt, begun))) return suspended
+  }
+})
+
+const turns = new WeakMap<Round, Map<string, Semaphore.Semaphore>>()
+
+/** Dispatches that are one step take turns, so that the later ones find the outcome of the first. */
+const inTurn = ({ round, key }: Dispatch, effect: Effect.Effect<Answer>) => {
+  const byKey = turns.get(round) ?? new Map<string, Semaphore.Semaphore>()
+  const turn = byKey.get(key) ?? Semaphore.makeUnsafe(1)
+  turns.set(round, byKey.set(key, turn))
+  return turn.withPermit(effect)
+}
+
+const alone = ({ caller, action }: Dispatch, scope: string, effect: Effect.Effect<Answer>) => {
+  const { keylessInFlight } = caller.actionState
+  if (keylessInFlight.has(scope))
+    return Effect.succeed(dies(new ConcurrentKeylessDispatch({ actionName: action.name })))
+  keylessInFlight.add(scope)
+  return Effect.onExitPrimitive(effect, () => void keylessInFlight.delete(scope))
+}
+
+export const dispatchStep = (dispatch: Dispatch): Effect.Effect<Answer> => {
+  const { round, action, key, scope, enclosing, nodeId } = dispatch
+  const ownNode = enclosing ? undefined : nodeId
+  round.reached.set(key, action)
+  if (enclosing) {
+    enclosing.unreached?.delete(key)
+    round.noteInside(enclosing.key, key)
+  }
+  if (ownNode !== undefined) {
+    const begun = round.stepAt.get(ownNode)
+    const difference = begun && differenceFrom(begun, dispatch)
+    if (difference) return Effect.succeed(doesNotFit(round, begun, difference))
+    const call = { action: action.name, inputDigest: dispatch.inputDigest }
+    const repeat = round.history.steps.has(key)
+      ? undefined
+      : (wouldRepeat(round, call) ?? breaksPromise(round, ownNode, call, action.idempotencyKey !== undefined))
+    if (repeat) {
+      round.halt(repeat)
+      return Effect.succeed(suspended)
+    }
+    if (round.history.carried.ahead.get(key) === ownNode) rejoin(round, key)
+    round.nodes.set(ownNode, "running")
+  }
+  reachQuestion(dispatch)
+  const answer = scope === undefined ? inTurn(dispatch, resolve(dispatch)) : alone(dispatch, scope, resolve(dispatch))
+  if (ownNode === undefined) return answer
+  return Effect.map(answer, (result) => {
+    if (result === suspended) round.nodes.set(ownNode, "waiting")
+    return result
+  })
+}

@@ -1,0 +1,44 @@
+/** The seam at which the workspace and the cache take part in an attempt. */
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type * as Exit from "effect/Exit"
+import type * as Types from "effect/Types"
+import type { Masks, OutcomeData } from "../../../store/entries.ts"
+import type { Attempt } from "../../../store/history.ts"
+import type { Dispatch } from "./identify.ts"
+
+export type Outcome = Extract<Attempt, { state: "outcome" }>
+
+/** An action's body, giving its exit in JSON form. */
+export type Body = Effect.Effect<Exit.Exit<unknown, unknown>>
+
+export interface Surroundings {
+  /** May change the body's exit, or give one without running it. */
+  readonly around: (body: Body) => Body
+  /** Goes into the attempt's entries, as it stands when each is made. */
+  readonly notes: Types.Mutable<Pick<OutcomeData, "snapshot" | "strayWrites" | "cached" | "exitMasks">>
+  /** The workspace, if the attempt has its turn in one. */
+  readonly directory?: string
+}
+
+/** Begins the attempt, runs its body and records its outcome. */
+export type Run = (surroundings: Surroundings) => Effect.Effect<Outcome | undefined>
+
+export type Surround = (dispatch: Dispatch, attempt: number, run: Run) => Effect.Effect<Outcome | undefined>
+
+export const bare = (): Surroundings => ({ around: (body) => body, notes: {} })
+
+export const CurrentSurround = Context.Reference<Surround>("signalbox/CurrentSurround", {
+  defaultValue: () => (_dispatch, _attempt, run) => run(bare())
+})
+
+/** A cached value stays as secret as it was where it came from, whatever the reader's schema says. */
+export const joinMasks = (own: Masks | undefined, cached: Masks | undefined): Masks | undefined =>
+  cached ? [...new Map([...(own ?? []), ...cached].map((path) => [JSON.stringify(path), path])).values()] : own
+
+export const usesWorkspace = ({ action }: Dispatch): boolean =>
+  action.tier === "compensable" || action.fileBoundary !== undefined
+
+/** A system action's result is a moment or an answer, which is of no use to another run. */
+export const isReusable = ({ action, scope }: Dispatch): boolean =>
+  scope === undefined && !action.name.startsWith("system/")
