@@ -5,7 +5,7 @@ import type { EntryData, StoredPlan } from "./entries.ts"
 import { type EntryRow, planDigests } from "./history.ts"
 import { findRun } from "./runRow.ts"
 import type { RoundRows, WaitState } from "./write/changes.ts"
-import { type Dialect, query, statement } from "./write/sql.ts"
+import { fixed, isAmong, joinFromFew, listed, numberAt, prepared } from "./sql/index.ts"
 import { waitColumns } from "./write/waits.ts"
 
 export interface StoredRound extends RoundRows {
@@ -15,17 +15,13 @@ export interface StoredRound extends RoundRows {
 }
 
 // Every wake reads these, and the query builder would triple their cost.
-const ofRound = ({ number }: Dialect) => `WHERE "runNo" = ${number(0)} AND "round" = ${number(1)}`
-const entriesStatement = statement(
-  (dialect) => `SELECT "seq", "kind", "at", "data", "input", "exit" FROM "Entry" ${ofRound(dialect)} ORDER BY "seq"`
-)
-const openingStatement = statement((dialect) => `SELECT "data", "input" FROM "Entry" ${ofRound(dialect)} AND "seq" = 0`)
-const waitsStatement = statement((dialect) => `SELECT ${waitColumns} FROM "Wait" ${ofRound(dialect)}`)
-const exitsStatement = statement(
-  ({ join, isAmong, listed }) => `SELECT e."runNo", e."exit" FROM "Run" r
-    ${join} "Entry" e ON e."runNo" = r."no" AND e."round" = r."round" AND e."kind" = 'end'
+const ofRound = fixed`WHERE "runNo" = ${numberAt(0)} AND "round" = ${numberAt(1)}`
+const entriesStatement = prepared`SELECT "seq", "kind", "at", "data", "input", "exit" FROM "Entry" ${ofRound} ORDER BY "seq"`
+const openingStatement = prepared`SELECT "data", "input" FROM "Entry" ${ofRound} AND "seq" = 0`
+const waitsStatement = prepared`SELECT ${waitColumns} FROM "Wait" ${ofRound}`
+const exitsStatement = prepared`SELECT e."runNo", e."exit" FROM "Run" r
+    ${joinFromFew} "Entry" e ON e."runNo" = r."no" AND e."round" = r."round" AND e."kind" = 'end'
     WHERE r."no" ${isAmong(listed)}`
-)
 
 /** Plans are immutable and shared, so the most recent stay parsed. The bound counts nodes. */
 const cachedNodes = 50_000
@@ -49,7 +45,7 @@ export class Reader {
   }
 
   async opening(runNo: number, round: number) {
-    const [row] = await query<EntryRow>(this.client, openingStatement, [runNo, round])
+    const [row] = await openingStatement.query<EntryRow>(this.client, [runNo, round])
     if (!row) throw new Error(`Round ${round} of the run has no record`)
     return { ...(JSON.parse(row.data) as EntryData["round"]), payload: row.input! }
   }
@@ -72,7 +68,7 @@ export class Reader {
 
   /** The results of those among these runs that have ended. */
   async exits(runNos: ReadonlyArray<number>): Promise<Map<number, string>> {
-    const rows = await query<{ runNo: number; exit: string }>(this.client, exitsStatement, runNos)
+    const rows = await exitsStatement.query<{ runNo: number; exit: string }>(this.client, runNos)
     return new Map(rows.map(({ runNo, exit }) => [runNo, exit]))
   }
 
@@ -81,12 +77,12 @@ export class Reader {
   }
 
   waits(runNo: number, round: number): Promise<ReadonlyArray<WaitState>> {
-    return query<WaitState>(this.client, waitsStatement, [runNo, round])
+    return waitsStatement.query<WaitState>(this.client, [runNo, round])
   }
 
   async round(runNo: number, round: number): Promise<StoredRound> {
     const [rows, waits] = await Promise.all([
-      query<EntryRow>(this.client, entriesStatement, [runNo, round]),
+      entriesStatement.query<EntryRow>(this.client, [runNo, round]),
       this.waits(runNo, round)
     ])
     return this.roundOf({ rows, waits })

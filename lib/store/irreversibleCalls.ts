@@ -6,7 +6,7 @@
 import { sha256 } from "../plan/digest.ts"
 import type { Transaction } from "./database/Database.ts"
 import type { AttemptData } from "./entries.ts"
-import { query, type Sql, statement } from "./write/sql.ts"
+import { either, given, joinFromFew, prepared, type Sql } from "./sql/index.ts"
 
 /** A declared action has a payload. An inline one has at most an idempotency key to say what it acts on. */
 const inputKinds = ["payload", "key", "none"] as const
@@ -64,13 +64,18 @@ const begunCall = ({ call: text, runNo, runId, round, at, data }: Row, call: Irr
   isSameSite: `${text.split("/")[4]}/` === sitePart(call)
 })
 
+/** Joins, as `e`, the first entry that a `WHERE ... ORDER BY ...` finds for each row on the left. */
+const joinFirstEntry = (search: string) =>
+  either(
+    `CROSS JOIN "Entry" e ON (e."runNo", e."round", e."seq") = (SELECT "runNo", "round", "seq" FROM "Entry" ${search} LIMIT 1)`,
+    `CROSS JOIN LATERAL (SELECT * FROM "Entry" ${search} LIMIT 1) e`
+  )
+
 const lastCalls = (columns: ReadonlyArray<string>, search: string) =>
-  statement(
-    ({ given, join, joinFirstEntry }) => `${given("from", "until", ...columns)}
+  prepared`${given("from", "until", ...columns)}
       SELECT g."from", e."call", e."runNo", r."id" AS "runId", e."round", e."at", e."data" FROM given g
       ${joinFirstEntry(search)}
-      ${join} "Run" r ON r."no" = e."runNo"`
-  )
+      ${joinFromFew} "Run" r ON r."no" = e."runNo"`
 
 const lastInEachRange = lastCalls([], `WHERE "call" >= g."from" AND "call" < g."until" ORDER BY "call" DESC`)
 // Compared as pairs, or PostgreSQL may go through the whole family's calls for those of one run.
@@ -96,7 +101,7 @@ export const findSameCalls = async (
   const inOwnRun: Array<Range> = []
   let ranges = inputKinds.map((kind) => under(kind === call.input.kind ? inputPrefix(call) : kindPrefix(call, kind)))
   for (let searches = 0; ranges.length > 0 && searches < mostSearches; searches++) {
-    const rows = await query<Row>(sql, lastInEachRange, ranges)
+    const rows = await lastInEachRange.query<Row>(sql, ranges)
     found.push(...rows)
     ranges = rows.map((row): Range => {
       const upToSite = `${row.call.split("/", 5).join("/")}/`
@@ -104,7 +109,7 @@ export const findSameCalls = async (
       return [row.from, upToSite]
     })
   }
-  found.push(...(await query<Row>(sql, lastInEachRange, inOwnRun)))
+  found.push(...(await lastInEachRange.query<Row>(sql, inOwnRun)))
   return found.map((row) => begunCall(row, call))
 }
 
@@ -115,11 +120,10 @@ export const sampleCalls = async (
   runNo: number
 ): Promise<ReadonlyArray<BegunCall>> => {
   const range = under(actionPrefix(call))
-  const ofAny = await query<Row>(sql, lastInEachRange, [range])
+  const ofAny = await lastInEachRange.query<Row>(sql, [range])
   const others = ofAny.length === 0 ? [] : [...new Set([runNo, call.family])].filter((no) => no !== ofAny[0]!.runNo)
-  const ofRuns = await query<Row>(
+  const ofRuns = await lastOfEachRun.query<Row>(
     sql,
-    lastOfEachRun,
     others.map((no) => [...range, no])
   )
   return [...ofRuns, ...ofAny].map((row) => begunCall(row, call))

@@ -1,17 +1,17 @@
 /** One run's row. Every command and every follower reads it, and the query builder would triple the cost. */
 import { Prisma, type Run } from "./generated/sqlite/client.ts"
-import { type Dialect, query, type Sql, statement } from "./write/sql.ts"
+import { columnList, fixed, ifPostgres, numberAt, prepared, type Sql } from "./sql/index.ts"
 
-const columns = Object.keys(Prisma.RunScalarFieldEnum).map((column) => `"${column}"`)
-
-const select = (condition: string) => `SELECT ${columns.join(", ")} FROM "Run" WHERE ${condition}`
-const byId = ({ ifShared }: Dialect) => select(`"id" = ?1${ifShared("::jsonb")} ->> 0`)
+const select = `SELECT ${columnList(Object.keys(Prisma.RunScalarFieldEnum))} FROM "Run"`
+const byNo = fixed`${select} WHERE "no" = ${numberAt(0)}`
+const byId = fixed`${select} WHERE "id" = ?1${ifPostgres("::jsonb")} ->> 0`
+const lock = ifPostgres(" FOR NO KEY UPDATE")
 
 const statements = {
-  no: statement(({ number }) => select(`"no" = ${number(0)}`)),
-  id: statement(byId),
-  locked: statement((dialect) => byId(dialect) + dialect.ifShared(" FOR NO KEY UPDATE")),
-  lockedNo: statement(({ number, ifShared }) => select(`"no" = ${number(0)}`) + ifShared(" FOR NO KEY UPDATE"))
+  no: prepared`${byNo}`,
+  id: prepared`${byId}`,
+  locked: prepared`${byId}${lock}`,
+  lockedNo: prepared`${byNo}${lock}`
 }
 
 export const findRun = async (
@@ -19,7 +19,7 @@ export const findRun = async (
   by: keyof typeof statements,
   value: number | string
 ): Promise<Run | undefined> => {
-  const [run] = await query<Run>(sql, statements[by], [value])
+  const [run] = await statements[by].query<Run>(sql, [value])
   // A database cuts text at a NUL or mends what is not well formed, which must not reach another run.
   return run && (typeof value === "number" || run.id === value)
     ? { ...run, attached: Boolean(run.attached) }

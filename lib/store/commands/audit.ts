@@ -1,7 +1,7 @@
 /** What every command of a person's shares: its time, its audit row, and the run that it names. */
 import { hasEnded, type Json } from "../entries.ts"
 import { findRun } from "../runRow.ts"
-import { query, type Sql, statement } from "../write/sql.ts"
+import { columnList, given, prepared, type Sql } from "../sql/index.ts"
 
 /** When a command is given, and by whom. A program's own commands have no actor, and are not audited. */
 export interface Stamp {
@@ -11,15 +11,12 @@ export interface Stamp {
 }
 
 const columns = ["at", "actor", "action", "runId", "reason", "detail"] as const
-const quoted = columns.map((column) => `"${column}"`).join(", ")
-const auditStatement = statement(
-  ({ given }) => `${given(...columns)} INSERT INTO "Audit" (${quoted}) SELECT ${quoted} FROM given ORDER BY position`
-)
+const quoted = columnList(columns)
+const auditStatement = prepared`${given(...columns)} INSERT INTO "Audit" (${quoted}) SELECT ${quoted} FROM given ORDER BY place`
 
 export const auditAll = (sql: Sql, rows: ReadonlyArray<Partial<Record<(typeof columns)[number], unknown>>>) =>
-  query(
+  auditStatement.query(
     sql,
-    auditStatement,
     rows.map((row) => columns.map((column) => row[column]))
   )
 

@@ -5,7 +5,7 @@ import type { Run, Wait } from "../generated/sqlite/client.ts"
 import { maskAnswer } from "../secrets/answers.ts"
 import type { Completed, Completion, News } from "../write/changes.ts"
 import { holdAdmissions, lockRuns } from "../write/locks.ts"
-import { query, type Sql, statement } from "../write/sql.ts"
+import { given, numberAt, prepared, type Sql } from "../sql/index.ts"
 import { completeWaits, wake } from "../write/wake.ts"
 import { audit, lockRun, openRun, type Stamp } from "./audit.ts"
 import { noteCaller } from "./reword.ts"
@@ -22,16 +22,12 @@ export const recordFrom = (source: string): string => `
     "openedAt" = CASE WHEN "Wait"."state" = 'open' THEN "Wait"."openedAt" END
   WHERE "Wait"."state" <> 'done'`
 
-const recordStatement = statement(
-  ({
-    given
-  }) => `${given("runNo", "round", "name", "exit", "settledAt", "settledRank", "settledBy")} ${recordFrom("given")}
+const recordStatement = prepared`${given("runNo", "round", "name", "exit", "settledAt", "settledRank", "settledBy")} ${recordFrom("given")}
     RETURNING "runNo", "round", "name", "exit", "settledAt", "settledRank"`
-)
 
 /** Completes a deferred of a locked run's current round. Gives false if an earlier completion stands. */
 const record = async (sql: Sql, run: Run, name: string, exit: string, { at, actor }: Stamp, news: News) => {
-  const [completed] = await query<Completed>(sql, recordStatement, [
+  const [completed] = await recordStatement.query<Completed>(sql, [
     [run.no, run.round, name, exit, at, run.wakes + 1, actor]
   ])
   if (!completed) return false
@@ -41,11 +37,9 @@ const record = async (sql: Sql, run: Run, name: string, exit: string, { at, acto
 }
 
 // One that was meant for a pruned run is dropped, or a later run with that id would take it for its own.
-const earlyStatement = statement(
-  ({ given }) => `${given("runId", "name", "exit", "at")}
+const earlyStatement = prepared`${given("runId", "name", "exit", "at")}
     INSERT INTO "EarlyCompletion" ("runId", "name", "exit", "at") SELECT "runId", "name", "exit", "at" FROM given
     WHERE NOT EXISTS (SELECT 1 FROM "PrunedRun" WHERE "id" = given."runId") ON CONFLICT DO NOTHING`
-)
 
 /** Gives the reason if no open run has this id. */
 export const completeDeferred =
@@ -56,15 +50,13 @@ export const completeDeferred =
       await holdAdmissions(sql)
       run = await openRun(sql, runId)
     }
-    if (run === "run_not_found" && round === undefined) await query(sql, earlyStatement, [[runId, name, exit, at]])
+    if (run === "run_not_found" && round === undefined) await earlyStatement.query(sql, [[runId, name, exit, at]])
     else if (typeof run !== "string" && (round ?? run.round) === run.round)
       await record(sql, run, name, exit, { at }, news)
     return typeof run === "string" ? run : undefined
   }
 
-const reasonStatement = statement(
-  ({ number }) => `SELECT "reason" FROM "Wait" WHERE "runNo" = ${number(0)} AND "round" = ${number(1)} AND "name" = ?2`
-)
+const reasonStatement = prepared`SELECT "reason" FROM "Wait" WHERE "runNo" = ${numberAt(0)} AND "round" = ${numberAt(1)} AND "name" = ?2`
 
 /** Questions live in the same namespace, as `<name>#<attempt>`, and a signal must not answer one in advance. */
 const mayBeQuestion = (name: string) => /#\d+$/.test(name)
@@ -86,7 +78,7 @@ export const signal = (runId: string, name: string, exit: string, stamp: Stamp) 
   const run = await openRun(sql, runId)
   if (typeof run === "string") return run
   if (mayBeQuestion(name)) {
-    const [wait] = await query<Pick<Wait, "reason">>(sql, reasonStatement, [run.no, run.round], `WaitFor/${name}`)
+    const [wait] = await reasonStatement.query<Pick<Wait, "reason">>(sql, [run.no, run.round], `WaitFor/${name}`)
     if (wait?.reason !== waitReasons.event) return "signal_is_question"
   }
   if (!(await record(sql, run, `WaitFor/${name}`, exit, stamp, news))) return "already_signalled"
@@ -147,13 +139,13 @@ export const answer =
     }
     const { name, attempt } = found.question
     await completeWaits(tx, "id", [waitId], { at: stamp.at, exit, by: stamp.actor }, news)
-    const given = exit.length <= longestAudited && {
+    const shown = exit.length <= longestAudited && {
       answer: maskAnswer(
         found.question.schema,
         (JSON.parse(exit) as { value: Json }).value,
         detailOf(found.wait).passwords
       )
     }
-    await audit(tx, stamp, "answer", found.runId, { task: waitId, name, attempt, ...given })
+    await audit(tx, stamp, "answer", found.runId, { task: waitId, name, attempt, ...shown })
     return undefined
   }

@@ -1,7 +1,7 @@
 /** Taking back what an engine held when it died, or claimed without knowing. */
 import type { Transaction } from "../database/Database.ts"
 import type { Lease, News } from "../write/changes.ts"
-import { query, statement } from "../write/sql.ts"
+import { isAmong, listed, prepared } from "../sql/index.ts"
 import { impose } from "./steer.ts"
 
 export const crashLoopAfter = 5
@@ -14,11 +14,9 @@ const disown = `"owner" = NULL, "epoch" = "epoch" + 1, "updatedAt" = ?2,
 const progress = `"round" + (SELECT COUNT(*) FROM "Entry" WHERE "runNo" = "Run"."no" AND "kind" = 'outcome')`
 
 const disowning = (changes: string) =>
-  statement(
-    ({ isAmong, listed }) => `UPDATE "Run" SET ${disown}, ${changes}
+  prepared`UPDATE "Run" SET ${disown}, ${changes}
       WHERE ${isDrivenBy} AND NOT "no" ${isAmong(listed)}
       RETURNING "no", "crashes", "cancelRequestedAt"`
-  )
 
 const statements = {
   dead: disowning(
@@ -35,7 +33,7 @@ const takeBack = async (
 ) => {
   type Taken = { no: number; crashes: number; cancelRequestedAt: number | null }
   // No run has the number 0, and a statement is not sent with an empty list.
-  const runs = await query<Taken>(tx, statements[why], [0, ...except], at, owner)
+  const runs = await statements[why].query<Taken>(tx, [0, ...except], at, owner)
   const message = `The process died ${crashLoopAfter} times while driving this run, and it made no progress in between.`
   for (const { no, crashes, cancelRequestedAt } of runs) {
     news.changed.add(no)

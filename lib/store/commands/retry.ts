@@ -5,7 +5,7 @@ import type { Deed } from "../heritage.ts"
 import { type AllowedRepeat, allowRepeats } from "../irreversibleCalls.ts"
 import { areAllThere, findRetries } from "../queries/retry.ts"
 import type { NewEntry, News, WaitState } from "../write/changes.ts"
-import { query, statement } from "../write/sql.ts"
+import { numberAt, prepared } from "../sql/index.ts"
 import { audit, lockRun, type Stamp } from "./audit.ts"
 import { type Expected, hasMoved } from "./state.ts"
 
@@ -34,18 +34,14 @@ export interface NewRetry {
 }
 
 // Earlier rounds may be many and large, so they never leave the database. What a person could still act on stays behind.
-const copyEntries = statement(
-  ({ number }) => `INSERT INTO "Entry" ("runNo", "round", "seq", "kind", "at", "data", "input", "exit")
-  SELECT ${number(0)}, "round", "seq", "kind", "at", "data", "input", "exit" FROM "Entry"
-  WHERE "runNo" = ${number(1)} AND "round" < ${number(2)} AND "kind" NOT IN ('log', 'unknown', 'cleanup', 'cleanup_lost')`
-)
+const copyEntries = prepared`INSERT INTO "Entry" ("runNo", "round", "seq", "kind", "at", "data", "input", "exit")
+  SELECT ${numberAt(0)}, "round", "seq", "kind", "at", "data", "input", "exit" FROM "Entry"
+  WHERE "runNo" = ${numberAt(1)} AND "round" < ${numberAt(2)} AND "kind" NOT IN ('log', 'unknown', 'cleanup', 'cleanup_lost')`
 
 // With no reason a wait is not listed, so an answer is not in the inbox twice.
-const copyWaits = statement(({ number }) => {
-  const columns = `"round", "name", "state", "childNo", "detail", "exit", "settledAt", "settledRank", "settledBy"`
-  return `INSERT INTO "Wait" ("runNo", ${columns}) SELECT ${number(0)}, ${columns} FROM "Wait"
-    WHERE "runNo" = ${number(1)} AND "round" < ${number(2)} ORDER BY "id"`
-})
+const copiedColumns = `"round", "name", "state", "childNo", "detail", "exit", "settledAt", "settledRank", "settledBy"`
+const copyWaits = prepared`INSERT INTO "Wait" ("runNo", ${copiedColumns}) SELECT ${numberAt(0)}, ${copiedColumns} FROM "Wait"
+  WHERE "runNo" = ${numberAt(1)} AND "round" < ${numberAt(2)} ORDER BY "id"`
 
 export const admitRetry =
   (retry: NewRetry, expected: Expected, stamp: Stamp & { readonly actor: string }) =>
@@ -70,7 +66,7 @@ export const admitRetry =
     // No code has driven it, so whichever process does must first show that its own fits.
     const run = { id, flow: source.flow, status: "pending", round, startedBy, files, code: "" }
     const { no: runNo } = await tx.run.create({ data: { ...run, createdAt: at, updatedAt: at }, select: { no: true } })
-    for (const copy of round > 0 ? [copyEntries, copyWaits] : []) await query(tx, copy, [runNo, source.no, round])
+    for (const copy of round > 0 ? [copyEntries, copyWaits] : []) await copy.query(tx, [runNo, source.no, round])
     const plan = { ...seed.plan, storedAt: at }
     await tx.plan.upsert({ where: { digest: plan.digest }, create: plan, update: plan })
     await tx.entry.createMany({ data: seed.entries.map((entry) => ({ ...entry, runNo })) })

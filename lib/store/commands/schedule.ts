@@ -1,6 +1,18 @@
 /** Handing runs to drivers: claims and due timers. */
 import type { Claim, News } from "../write/changes.ts"
-import { type Dialect, query, type Sql, type Statement, statement, type Truth } from "../write/sql.ts"
+import {
+  fixed,
+  type Fragment,
+  ifPostgres,
+  isAmong,
+  listed,
+  numberAt,
+  prepared,
+  type Prepared,
+  type Sql,
+  type Truth,
+  unindexed
+} from "../sql/index.ts"
 import { completeWaits } from "../write/wake.ts"
 
 /** A run that this many deaths in a row have cut off is driven apart from other such runs. */
@@ -19,25 +31,22 @@ export const touching = `"code" = CASE WHEN "code" = ?4 THEN ?4 ELSE ?4 || '?' E
 export const claimColumns = `"no" AS "runNo", "epoch", "id", "flow", "round", "wakes", "code", "crashes", "startedAt",
   "cancelRequestedAt", "files"`
 
-const claimStatement = (chosen: (dialect: Dialect) => string, sets = claiming) =>
-  statement(
-    (dialect) => `UPDATE "Run" SET ${sets}
-      WHERE "no" ${dialect.isAmong(chosen(dialect))} AND ${dialect.unindexed}"status" = 'pending' RETURNING ${claimColumns}`
-  )
+const claimStatement = (chosen: Fragment, sets = claiming) =>
+  prepared`UPDATE "Run" SET ${sets}
+      WHERE "no" ${isAmong(chosen)} AND ${unindexed}"status" = 'pending' RETURNING ${claimColumns}`
 
 const oldest = (condition: string) =>
   claimStatement(
-    ({ number }) =>
-      `SELECT "no" FROM "Run" WHERE "status" = 'pending' AND ${condition} ORDER BY "no" LIMIT ${number(0)}`
+    fixed`SELECT "no" FROM "Run" WHERE "status" = 'pending' AND ${condition} ORDER BY "no" LIMIT ${numberAt(0)}`
   )
 
-const claims: Record<Wanted | "changed" | "shared", Statement> = {
-  shared: claimStatement(({ listed }) => listed, `${claiming}, ${touching}`),
+const claims: Record<Wanted | "changed" | "shared", Prepared> = {
+  shared: claimStatement(listed, `${claiming}, ${touching}`),
   changed: claimStatement(
-    ({ listed, isAmong, unindexed }) => `SELECT "no" FROM "Run" WHERE "no" ${isAmong(listed)}
+    fixed`SELECT "no" FROM "Run" WHERE "no" ${isAmong(listed)}
       AND ${unindexed}"status" = 'pending' AND "crashes" < ${suspectAfter} ORDER BY "no" LIMIT CAST(?4 AS INTEGER)`
   ),
-  named: claimStatement(({ listed }) => listed),
+  named: claimStatement(listed),
   ordinary: oldest(`"crashes" < ${suspectAfter}`),
   suspect: oldest(`"crashes" >= ${suspectAfter}`)
 }
@@ -53,7 +62,7 @@ const noteClaims = (claimed: ReadonlyArray<Claim>, news: News): number => {
 /** Claims pending runs: those with these numbers, or up to one number of them. Gives how many it claimed. */
 export const claim =
   (which: Wanted, numbers: ReadonlyArray<number>, owner: string, at: number) => async (tx: Sql, news: News) =>
-    noteClaims(await query<Claim>(tx, claims[which], numbers, owner, at), news)
+    noteClaims(await claims[which].query<Claim>(tx, numbers, owner, at), news)
 
 /** The engine in this process. */
 export interface Taker {
@@ -70,7 +79,7 @@ export const claimShared = async (
   { owner, now, code }: Taker & { readonly code: () => string },
   news: News
 ): Promise<void> => {
-  const claimed = await query<Claim>(tx, claims.shared, [...runs.keys()], owner, now(), code())
+  const claimed = await claims.shared.query<Claim>(tx, [...runs.keys()], owner, now(), code())
   noteClaims(
     claimed.map((made) => ({ ...made, ...runs.get(made.runNo) })),
     news
@@ -81,22 +90,20 @@ export const claimShared = async (
 export const claimChanged = async (tx: Sql, { owner, now, keepPlaces }: Taker, news: News): Promise<void> => {
   const places = keepPlaces(news.changed.size)
   const among = places > 0 ? [...news.changed] : []
-  const claimed = noteClaims(await query<Claim>(tx, claims.changed, among, owner, now(), places), news)
+  const claimed = noteClaims(await claims.changed.query<Claim>(tx, among, owner, now(), places), news)
   news.hasOffers ||= claimed === places && places < news.changed.size
 }
 
 // A timer whose run another process has locked is left for now, so that no process waits for another's timers.
-const timersStatement = statement(
-  ({ number, ifShared }) => `
+const timersStatement = prepared`
     SELECT "id", "dueAt", "dueAt" <= ?2
-      ${ifShared(`AND EXISTS (SELECT 1 FROM "Run" WHERE "no" = "runNo" FOR NO KEY UPDATE SKIP LOCKED)`)} AS "isReady"
-    FROM (SELECT "id", "dueAt", "runNo" FROM "Wait" WHERE "dueAt" IS NOT NULL ORDER BY "dueAt" LIMIT ${number(0)}) w
+      ${ifPostgres(`AND EXISTS (SELECT 1 FROM "Run" WHERE "no" = "runNo" FOR NO KEY UPDATE SKIP LOCKED)`)} AS "isReady"
+    FROM (SELECT "id", "dueAt", "runNo" FROM "Wait" WHERE "dueAt" IS NOT NULL ORDER BY "dueAt" LIMIT ${numberAt(0)}) w
     ORDER BY "dueAt"`
-)
 
 /** Completes up to `limit` timers that are due. Gives how many, and the time of the next. */
 export const fireTimers = (at: number, limit: number) => async (tx: Sql, news: News) => {
-  const timers = await query<{ id: number; dueAt: number; isReady: Truth }>(tx, timersStatement, [limit + 1], at)
+  const timers = await timersStatement.query<{ id: number; dueAt: number; isReady: Truth }>(tx, [limit + 1], at)
   const fired = new Set(timers.slice(0, limit).flatMap(({ id, isReady }) => (isReady ? [id] : [])))
   await completeWaits(tx, "id", [...fired], { at }, news)
   return { fired: fired.size, nextDueAt: timers.find(({ id }) => !fired.has(id))?.dueAt ?? Infinity }

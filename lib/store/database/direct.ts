@@ -3,12 +3,12 @@
  * ours take to run, and a transaction there more than two of them.
  */
 import { type ArgType, ColumnTypeEnum, type SqlDriverAdapter, type SqlQueryable } from "@prisma/driver-adapter-utils"
-import type { Transaction } from "./Database.ts"
+import type { Prisma } from "../generated/sqlite/client.ts"
 import { markPostgres } from "./dialect.ts"
 import type { Query } from "./Statements.ts"
 
 /** A client, a transaction, or a direct way to either. */
-export type Sql = Pick<Transaction, "$queryRawUnsafe" | "$executeRawUnsafe">
+export type Sql = Pick<Prisma.TransactionClient, "$queryRawUnsafe" | "$executeRawUnsafe">
 
 export interface Direct extends Sql {
   readonly transaction: <A>(use: (sql: Sql) => Promise<A>) => Promise<A>

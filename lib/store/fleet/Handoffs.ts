@@ -9,7 +9,7 @@ import type { Transaction } from "../database/Database.ts"
 import type { EntryData } from "../entries.ts"
 import type { News } from "../write/changes.ts"
 import { locking } from "../write/locks.ts"
-import { query, type Sql, statement } from "../write/sql.ts"
+import { fixed, isAmong, listed, prepared, type Sql } from "../sql/index.ts"
 import { queues } from "./queues.ts"
 
 /** What decides which workers may have a run. */
@@ -59,10 +59,10 @@ const columns = `"no", "status", "epoch", "code", "crashes", "flow", "heldBy", "
   (SELECT "data" FROM "Entry" e WHERE "Run"."round" > 0 AND e."runNo" = "no" AND e."round" = "Run"."round" AND "seq" = 0) AS "opening"`
 
 // One that is not pending is locked too, or it could become so just as its job is deleted.
-const lockStatement = statement(({ isAmong, listed }) => locking(`"no" ${isAmong(listed)}`, columns))
+const lockStatement = prepared`${locking(fixed`"no" ${isAmong(listed)}`, columns)}`
 
 const lockPending = async (tx: Sql, runNos: Iterable<number>, declines: Declines): Promise<Array<Pending>> =>
-  (await query<Row>(tx, lockStatement, [...runNos]))
+  (await lockStatement.query<Row>(tx, [...runNos]))
     .filter(({ status }) => status === "pending")
     .map(({ no, epoch, code, crashes, opening, heldBy, cancelRequestedAt, ...run }) => {
       const { flow } = opening === null ? run : (JSON.parse(opening) as EntryData["round"])

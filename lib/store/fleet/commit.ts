@@ -6,23 +6,21 @@ import type { Outbox } from "../outbox/model.ts"
 import { type Change, type Lease, News } from "../write/changes.ts"
 import { Batch, type Commit, type Committed, isOneStatement, transact } from "../write/commit.ts"
 import { admissionsKey, locking } from "../write/locks.ts"
-import { query, statement } from "../write/sql.ts"
+import { fixed, given, prepared, unindexed } from "../sql/index.ts"
 import { asLoneEnd, endAlone } from "./endAlone.ts"
 import type { Handoffs } from "./Handoffs.ts"
 import { wakeAlone } from "./wakeAlone.ts"
 
 // The worker's own row makes a takeover wait for this commit, and this commit for an earlier one that is in doubt.
 // A run that ends will wake those that wait for it, so they are locked now, in order with the rest.
-const enterStatement = statement(
-  ({ given, unindexed }) => `${given("runNo", "isEnding")}, self AS MATERIALIZED (
+const enterStatement = prepared`${given("runNo", "isEnding")}, self AS MATERIALIZED (
       SELECT set_config('lock_timeout', ?3, TRUE), CASE WHEN ?4 THEN pg_advisory_xact_lock_shared(${admissionsKey})::text END
       FROM "Worker" WHERE "id" = ?2 FOR NO KEY UPDATE)
     SELECT r."no" AS "runNo", r."epoch" FROM self LEFT JOIN (${locking(
-      `"no" = ANY (ARRAY(SELECT "runNo" FROM given UNION SELECT "runNo" FROM "Wait"
+      fixed`"no" = ANY (ARRAY(SELECT "runNo" FROM given UNION SELECT "runNo" FROM "Wait"
         WHERE "childNo" = ANY (ARRAY(SELECT "runNo" FROM given WHERE "isEnding")) AND ${unindexed}"state" = 'open'))`,
       `"no", "epoch"`
     )}) r ON TRUE`
-)
 
 /** An awaited child is locked too, or it could end unseen just as the wait for it is written. */
 const runsOf = (change: Change): ReadonlyArray<readonly [runNo: number, isEnding: boolean]> => {
@@ -35,7 +33,7 @@ const runsOf = (change: Change): ReadonlyArray<readonly [runNo: number, isEnding
 const enter = async (tx: Transaction, changes: ReadonlyArray<Change>, owner: string, patienceMillis: number) => {
   const runs = [[0, false], ...changes.flatMap(runsOf)]
   const admits = changes.some(({ _tag }) => _tag === "Admit")
-  const locked = await query<Lease>(tx, enterStatement, runs, owner, `${patienceMillis}ms`, admits)
+  const locked = await enterStatement.query<Lease>(tx, runs, owner, `${patienceMillis}ms`, admits)
   if (locked.length === 0) throw new Error("this worker was silent for too long, and was taken for dead")
   const epochs = new Map(locked.map(({ runNo, epoch }) => [runNo, epoch]))
   return new Set(

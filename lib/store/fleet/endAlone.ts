@@ -1,13 +1,12 @@
 /** The lone last commit of a run that completes, and whose end concerns no other: one statement, not a transaction. */
 import { entryColumns, entryValues, insertEntries } from "../write/append.ts"
 import type { Append, Change, EndRound, PutWait } from "../write/changes.ts"
-import { forJsonb, query, type Sql, statement } from "../write/sql.ts"
+import { forJsonb, given, prepared, rowsIn, type Sql, unindexed } from "../sql/index.ts"
 import { putWaitsFrom, waitFields } from "../write/waits.ts"
 
 // What it reads may be older than the row that it gets to write. Whoever begins to await a run with no parent
 // therefore writes that row, and the statement does nothing if the row is not the version that it has seen.
-const endStatement = statement(
-  ({ given, alsoGiven, unindexed }) => `${given(...entryColumns)}, ${alsoGiven("waits", 2, ...waitFields)},
+const endStatement = prepared`${given(...entryColumns)}, waits AS MATERIALIZED ${rowsIn(2, waitFields)},
   ended AS (
     UPDATE "Run" SET "status" = 'completed', "owner" = NULL, "fault" = NULL, "crashes" = 0, "updatedAt" = ?6, "finishedAt" = ?6
     WHERE "no" = ?3 AND "epoch" = ?4 AND "round" = ?5 AND xmin = (SELECT xmin FROM "Run" WHERE "no" = ?3)
@@ -19,7 +18,6 @@ const endStatement = statement(
   put AS (${putWaitsFrom("(SELECT * FROM ended, waits) g")}),
   written AS (${insertEntries(`(SELECT ended."runNo", given.* FROM ended, given) g`)})
   SELECT "runNo" FROM ended`
-)
 
 export interface LoneEnd {
   readonly end: EndRound
@@ -46,6 +44,6 @@ export const endAlone = async (sql: Sql, { end, appends, puts }: LoneEnd): Promi
   const { lease, round, entry } = end
   const entries = [...appends.map((append) => append.entry()), entry].map(entryValues)
   const waits = puts.map(({ wait }) => waitFields.map((field) => wait[field]))
-  const ended = await query(sql, endStatement, entries, forJsonb(waits), lease.runNo, lease.epoch, round, entry.at)
+  const ended = await endStatement.query(sql, entries, forJsonb(waits), lease.runNo, lease.epoch, round, entry.at)
   return ended.length > 0
 }

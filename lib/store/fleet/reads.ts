@@ -7,7 +7,7 @@ import { type Direct, directOf, withDirect } from "../database/direct.ts"
 import { mayPass } from "../database/postgres/errors.ts"
 import { noticesSetting } from "../outbox/shared.ts"
 import type { Completed } from "../write/changes.ts"
-import { query, statement } from "../write/sql.ts"
+import { given, isAmong, listed, prepared } from "../sql/index.ts"
 
 export interface Pulse {
   /** The database's time. */
@@ -45,24 +45,19 @@ export interface Standing {
   readonly cancelRequestedAt: number | null
 }
 
-const standingsStatement = statement(
-  ({ isAmong, listed }) =>
-    `SELECT "no", "id", "status", "epoch", "wakes", "cancelRequestedAt" FROM "Run" WHERE "no" ${isAmong(listed)}`
-)
+const standingsStatement = prepared`SELECT "no", "id", "status", "epoch", "wakes", "cancelRequestedAt" FROM "Run" WHERE "no" ${isAmong(listed)}`
 
 export const standings = (client: PrismaClient, runNos: ReadonlyArray<number>) =>
-  query<Standing>(client, standingsStatement, runNos)
+  standingsStatement.query<Standing>(client, runNos)
 
-const completionsStatement = statement(
-  ({ given }) => `${given("runNo", "wakes")}
+const completionsStatement = prepared`${given("runNo", "wakes")}
     SELECT w."runNo", w."round", w."name", w."exit", w."settledAt", w."settledRank"
     FROM given g JOIN "Run" r ON r."no" = g."runNo" JOIN "Wait" w ON w."runNo" = r."no" AND w."round" = r."round"
     WHERE w."state" = 'done' AND w."settledRank" > g."wakes" ORDER BY w."settledRank"`
-)
 
 /** The waits of each run's current round that were completed after it had been woken this many times. */
 export const completionsSince = (client: PrismaClient, runs: ReadonlyArray<readonly [runNo: number, wakes: number]>) =>
-  query<Completed>(client, completionsStatement, runs)
+  completionsStatement.query<Completed>(client, runs)
 
 const retryMillis = 250
 

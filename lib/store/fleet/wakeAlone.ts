@@ -6,7 +6,7 @@ import { recordFrom } from "../commands/complete.ts"
 import { claimColumns, claiming, suspectAfter, touching } from "../commands/schedule.ts"
 import type { EntryRow } from "../history.ts"
 import { type Claim, type Completion, News, type WaitState } from "../write/changes.ts"
-import { query, type Sql, statement } from "../write/sql.ts"
+import { prepared, type Sql, unindexed } from "../sql/index.ts"
 import { waitColumns } from "../write/waits.ts"
 import type { Member } from "./Handoffs.ts"
 
@@ -28,8 +28,7 @@ const auditing = `, audited AS (INSERT INTO "Audit" ("at", "actor", "action", "r
 // A takeover waits for the worker's row. After a commit that seemed to fail, the worker sweeps for what it may have
 // claimed. A statement that was sent before that and held up on its way claims nothing, since nobody would drive it.
 const wakeStatement = (audit: string) =>
-  statement(
-    ({ unindexed }) => `WITH parked AS MATERIALIZED (
+  prepared`WITH parked AS MATERIALIZED (
       SELECT "no" AS "runNo", "round", "code", ?1::jsonb ->> 2 AS "name", ?1::jsonb ->> 3 AS "exit",
         ?3::float8 AS "settledAt", "wakes" + 1 AS "settledRank", ?1::jsonb ->> 4 AS "settledBy"
       FROM "Run" r
@@ -46,7 +45,6 @@ const wakeStatement = (audit: string) =>
       ${someOf("Entry", `"seq", "kind", "at", "data", "input", "exit"`, sizeOf("data", "input", "exit"))},
       ${someOf("Wait", waitColumns, sizeOf("detail", "exit"))}) AS "woken"
     FROM claimed`
-  )
 
 const statements = { plain: wakeStatement(""), audited: wakeStatement(auditing) }
 
@@ -65,7 +63,7 @@ export const wakeAlone = async (sql: Sql, completion: Completion, taker: Member)
   const text = audit ? statements.audited : statements.plain
   const openings = Array.from(taker.flows(), openingOf)
   const sentAt = performance.now()
-  const [row] = await query<{ woken: Woken }>(sql, text, given, taker.owner, at, taker.code(), openings, sentAt)
+  const [row] = await text.query<{ woken: Woken }>(sql, given, taker.owner, at, taker.code(), openings, sentAt)
   if (!row) return undefined
 
   const [claim, code, recorded, rows, waits] = row.woken

@@ -2,7 +2,7 @@
 import { chunksOf } from "effect/Array"
 import type { Transaction } from "../database/Database.ts"
 import { hasEnded, type RunStatus, runStatuses, waitReasons } from "../entries.ts"
-import { either, exists, indexedBy, join, jsonArray, raw, selectJson, sql, type Sql } from "../queries/sql.ts"
+import { either, exists, type Fragment, indexedBy, join, jsonArray, raw, selectJson, sql } from "../sql/index.ts"
 import { blockSize } from "./intake.ts"
 import { searchIndexOf } from "./search/index.ts"
 import { source, type Source, union } from "./source.ts"
@@ -31,7 +31,7 @@ export interface Filter {
   readonly isIndexed: boolean
 }
 
-const runsBy = (index: string, where: Sql) => source(sql`"Run" ${indexedBy(index)}`, '"no"', where)
+const runsBy = (index: string, where: Fragment) => source(sql`"Run" ${indexedBy(index)}`, '"no"', where)
 const openWaits = sql`"Wait" ${indexedBy("Wait_open_idx")}`
 
 /** A partial index serves only a query that repeats its condition. */
@@ -62,11 +62,11 @@ export const possibleStatuses = (filter: Filter): ReadonlyArray<RunStatus> =>
 
 /** One part of a filter. `condition` is on the run `r`. A source that comes with one offers just the runs that meet it. */
 interface Criterion {
-  readonly condition?: Sql
+  readonly condition?: Fragment
   readonly source?: Source
 }
 
-const hasWait = (where: Sql): Criterion => ({
+const hasWait = (where: Fragment): Criterion => ({
   condition: exists(openWaits, sql`"runNo" = r.no AND ${where}`),
   source: source(openWaits, '"runNo"', where, "SELECT DISTINCT")
 })
@@ -121,7 +121,7 @@ const boundsOf = async (client: Transaction, { from, to, endedFrom, through, isI
   return { low: (first ?? 0) * blockSize, high: Math.min(through, ((last ?? -1) + 1) * blockSize - 1) }
 }
 
-export const conditionOf = (filter: Filter): Sql =>
+export const conditionOf = (filter: Filter): Fragment =>
   join([sql`TRUE`, ...[...criteriaOf(filter)].flatMap(({ condition }) => condition ?? [])], " AND ")
 
 /** All that a search for the filter's runs needs. With `isQuick`, no source does much more work than it offers runs. */

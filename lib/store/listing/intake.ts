@@ -18,7 +18,7 @@ import {
   selectRows,
   sql,
   tableOf
-} from "../queries/sql.ts"
+} from "../sql/index.ts"
 import { shortestInsideText } from "../secrets/passwords.ts"
 import { searchIndexOf } from "./search/index.ts"
 import { addToTallies, type Tallied } from "./tallies.ts"

@@ -10,6 +10,7 @@ import { breathe, query } from "../queries/query.ts"
 import {
   either,
   empty,
+  type Fragment,
   indexedBy,
   integer,
   join,
@@ -21,9 +22,8 @@ import {
   selectJson,
   selectRows,
   sql,
-  type Sql,
   texts
-} from "../queries/sql.ts"
+} from "../sql/index.ts"
 import { conditionOf, criteriaOf, type Filter, planSearch, possibleStatuses, type Search } from "./criteria.ts"
 import type { Slice } from "./source.ts"
 
@@ -60,7 +60,7 @@ const candidates = async (client: Transaction, { sources }: Search, slice: Slice
   return { nos, last: best!.nos[slice.limit - 1] }
 }
 
-const passing = async (client: Transaction, nos: ReadonlyArray<number>, condition: Sql, end: Sql) =>
+const passing = async (client: Transaction, nos: ReadonlyArray<number>, condition: Fragment, end: Fragment) =>
   nos.length === 0
     ? []
     : selectRows<Match>(

@@ -2,7 +2,7 @@
 import { withReassignments } from "../queries/assignments.ts"
 import { atOneMoment, query } from "../queries/query.ts"
 import { runsByNo, type WaitRow } from "../queries/runs.ts"
-import { indexedBy, integer, lookUp, selectRows, sql, tableOf, texts } from "../queries/sql.ts"
+import { indexedBy, integer, lookUp, selectRows, sql, tableOf, texts } from "../sql/index.ts"
 import { isTroubled } from "./criteria.ts"
 
 export type ShownWait = Pick<WaitRow, "id" | "runNo" | "name" | "reason" | "wakeAt" | "openedAt" | "childNo" | "detail">

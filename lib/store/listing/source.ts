@@ -1,5 +1,5 @@
 /** The indexes that can offer runs for a search to try. */
-import { integer, join, raw, sql, type Sql } from "../queries/sql.ts"
+import { type Fragment, integer, join, raw, sql } from "../sql/index.ts"
 
 /** The first `limit` run numbers from `low` to `high`, or the last. */
 export interface Slice {
@@ -10,13 +10,13 @@ export interface Slice {
 }
 
 /** Reads one index in order of run number, as the column `no`. It offers every run that matches, and maybe others. */
-export type Source = (slice: Slice) => Sql
+export type Source = (slice: Slice) => Fragment
 
 const tail = (column: string, { descending, limit }: Slice) =>
   sql`ORDER BY ${raw(column)} ${raw(descending ? "DESC" : "ASC")} LIMIT ${integer(limit)}`
 
 export const source =
-  (table: Sql, column: string, where: Sql, select = "SELECT"): Source =>
+  (table: Fragment, column: string, where: Fragment, select = "SELECT"): Source =>
   (slice) =>
     sql`${raw(select)} ${raw(column)} AS "no" FROM ${table}
       WHERE ${where} AND ${raw(column)} BETWEEN ${integer(slice.low)} AND ${integer(slice.high)} ${tail(column, slice)}`

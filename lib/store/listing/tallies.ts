@@ -2,7 +2,18 @@
 import type { Transaction } from "../database/Database.ts"
 import { hasEnded } from "../entries.ts"
 import { query } from "../queries/query.ts"
-import { among, execute, greatest, integer, lookUp, selectRows, sql, type Sql, tableOf, texts } from "../queries/sql.ts"
+import {
+  among,
+  execute,
+  type Fragment,
+  greatest,
+  integer,
+  lookUp,
+  selectRows,
+  sql,
+  tableOf,
+  texts
+} from "../sql/index.ts"
 import { addDuration, addHistogram, type Histogram } from "./histogram.ts"
 
 const minute = 60_000
@@ -60,7 +71,7 @@ const tallyTypes = {
 const failureTypes = { ...keyTypes, fault: "text", lastAt: "float8" } as const
 const columns = Object.keys(tallyTypes) as Array<keyof Tally>
 
-const selectTallies = async (client: Transaction, statement: Sql): Promise<Array<Tally>> =>
+const selectTallies = async (client: Transaction, statement: Fragment): Promise<Array<Tally>> =>
   (await selectRows<Omit<Tally, "durations"> & { durations: string }>(client, columns, statement)).map((row) => ({
     ...row,
     durations: JSON.parse(row.durations) as Histogram

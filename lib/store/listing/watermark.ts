@@ -7,7 +7,7 @@
 import type { Transaction } from "../database/Database.ts"
 import { isPostgres } from "../database/dialect.ts"
 import { query } from "../queries/query.ts"
-import { execute, jsonArray, selectColumn, selectJson, sql } from "../queries/sql.ts"
+import { execute, jsonArray, selectColumn, selectJson, sql } from "../sql/index.ts"
 
 /** The name of its row in Setting. */
 export const watermarkSetting = "indexed_through"

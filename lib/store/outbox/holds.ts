@@ -1,7 +1,7 @@
 /** Which sender has which delivery. Only on PostgreSQL can there be more than one. */
 import type { Transaction } from "../database/Database.ts"
 import { isPostgres } from "../database/dialect.ts"
-import { integer, select, sql } from "../queries/sql.ts"
+import { integer, select, sql } from "../sql/index.ts"
 import type { ChannelName, DeliveryRow } from "./model.ts"
 
 /** Longer than an attempt can take. After it, a delivery whose sender has died is anyone's. */

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto"
 import type { Transaction } from "../database/Database.ts"
 import { type QuarantineCause, type WaitDetail, waitReasons } from "../entries.ts"
 import type { News, PutWait, WaitState } from "../write/changes.ts"
-import { query, type Sql, statement } from "../write/sql.ts"
+import { columnList, given, prepared, type Sql } from "../sql/index.ts"
 import type { NoticeDetail, NoticeKind } from "./model.ts"
 
 interface Notice {
@@ -18,13 +18,11 @@ interface Notice {
 }
 
 const columns = ["key", "messageId", "kind", "channel", "runNo", "waitId", "detail", "at", "dueAt"]
-const quoted = columns.map((column) => `"${column}"`).join(", ")
+const quoted = columnList(columns)
 
-const addStatement = statement(
-  ({ given }) => `${given(...columns)}
-  INSERT INTO "Delivery" (${quoted}, "state") SELECT ${quoted}, 'waiting' FROM given WHERE TRUE ORDER BY position
+const addStatement = prepared`${given(...columns)}
+  INSERT INTO "Delivery" (${quoted}, "state") SELECT ${quoted}, 'waiting' FROM given WHERE TRUE ORDER BY place
   ON CONFLICT DO NOTHING`
-)
 
 const add = async (sql: Sql, notices: ReadonlyArray<Notice>, news: News): Promise<void> => {
   const rows = notices.flatMap(({ kind, identity, runNo, waitId, detail, at, dueAt = at }) =>
@@ -33,7 +31,7 @@ const add = async (sql: Sql, notices: ReadonlyArray<Notice>, news: News): Promis
       return [key, crypto.randomUUID(), kind, channel, runNo, waitId, detail && JSON.stringify(detail), at, dueAt]
     })
   )
-  await query(sql, addStatement, rows)
+  await addStatement.query(sql, rows)
   if (rows.length > 0) news.hasNotices = true
 }
 

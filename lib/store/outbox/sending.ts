@@ -1,7 +1,7 @@
 /** What a sender reads and writes. */
 import type { PrismaClient } from "../database/Database.ts"
 import { reassignedTo } from "../queries/assignments.ts"
-import { query, statement } from "../write/sql.ts"
+import { numberAt, prepared } from "../sql/index.ts"
 import { stillHeld } from "./holds.ts"
 import type { ChannelName, DeliveryRow, DeliveryState } from "./model.ts"
 
@@ -46,18 +46,16 @@ export const split = (client: PrismaClient, mail: DeliveryRow, recipients: Reado
   })
 
 // The rows of an open question stay, since their keys are what keeps it from being announced again.
-const pruneStatement = statement(
-  ({ number }) => `
+const pruneStatement = prepared`
   DELETE FROM "Delivery" WHERE "id" IN (
     SELECT d."id" FROM "Delivery" d WHERE d."settledAt" <= ?2
       AND NOT EXISTS (SELECT 1 FROM "Wait" w WHERE w."id" = d."waitId" AND w."state" = 'open')
-    LIMIT ${number(0)})
+    LIMIT ${numberAt(0)})
   RETURNING "id"`
-)
 
 /** Deletes up to `limit` deliveries that were settled by `cutoff`, and gives their count. */
 export const prune = async (client: PrismaClient, cutoff: number, limit: number): Promise<number> =>
-  (await client.$transaction((tx) => query(tx, pruneStatement, [limit], cutoff))).length
+  (await client.$transaction((tx) => pruneStatement.query(tx, [limit], cutoff))).length
 
 export const firstSettledAfter = async (client: PrismaClient, cutoff: number): Promise<number | null> =>
   (await client.delivery.aggregate({ where: { settledAt: { gt: cutoff } }, _min: { settledAt: true } }))._min.settledAt

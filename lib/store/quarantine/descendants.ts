@@ -1,7 +1,8 @@
 /** Reads the runs below a run, at any depth, with what holds each of them. */
 import { isPostgres } from "../database/dialect.ts"
 import { locking } from "../write/locks.ts"
-import { ended, query, type Sql, statement, type Truth } from "../write/sql.ts"
+import { ended } from "../status/conditions.ts"
+import { fixed, isAmong, listed, prepared, type Sql, type Truth, unindexed } from "../sql/index.ts"
 
 export interface Descendant {
   readonly no: number
@@ -17,14 +18,11 @@ export interface Descendant {
   readonly hasOwnCause: Truth
 }
 
-const lockStatement = statement(({ isAmong, listed, unindexed }) =>
-  locking(`"parentNo" ${isAmong(listed)} AND ${unindexed}"status" NOT IN ${ended}`)
-)
+const lockStatement = prepared`${locking(fixed`"parentNo" ${isAmong(listed)} AND ${unindexed}"status" NOT IN ${ended}`)}`
 
 const causeOfChild = (condition: string) => `FROM "Quarantine" q WHERE q."runNo" = c."no" AND q."cause" ${condition}`
 
-const childrenStatement = statement(
-  ({ isAmong, listed, unindexed }) => `
+const childrenStatement = prepared`
   SELECT c."no", c."id", c."flow", c."parentNo", c."status" NOT IN ${ended} AND c."cancelRequestedAt" IS NULL AS "isOpen",
     (SELECT q."detail" ${causeOfChild("= 'ancestor'")}) AS "ancestorHold",
     EXISTS (SELECT 1 ${causeOfChild("= 'operator'")}) AS "hasOperatorHold",
@@ -32,7 +30,6 @@ const childrenStatement = statement(
   FROM "Run" c WHERE c."parentNo" ${isAmong(listed)}
     AND (${unindexed}c."status" NOT IN ${ended} OR EXISTS (SELECT 1 FROM "Run" g WHERE g."parentNo" = c."no"))
   ORDER BY c."no"`
-)
 
 /**
  * Parents come before their children. A run that has ended is listed only if it has children.
@@ -42,8 +39,8 @@ const childrenStatement = statement(
 export const findDescendants = async (sql: Sql, rootNo: number, { lock = false } = {}): Promise<Array<Descendant>> => {
   const generations: Array<Array<Descendant>> = []
   for (let parents = [rootNo]; parents.length > 0;) {
-    if (lock && isPostgres(sql)) await query(sql, lockStatement, parents)
-    const children = await query<Descendant>(sql, childrenStatement, parents)
+    if (lock && isPostgres(sql)) await lockStatement.query(sql, parents)
+    const children = await childrenStatement.query<Descendant>(sql, parents)
     generations.push(children)
     parents = children.map(({ no }) => no)
   }

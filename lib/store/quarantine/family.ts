@@ -4,7 +4,7 @@
  */
 import type { QuarantineDetail } from "../entries.ts"
 import type { News } from "../write/changes.ts"
-import { query, type Sql, statement } from "../write/sql.ts"
+import { given, isAmong, listed, prepared, type Sql, unindexed } from "../sql/index.ts"
 import { wake } from "../write/wake.ts"
 import { type Descendant, findDescendants } from "./descendants.ts"
 import { releaseItems } from "./heldItems.ts"
@@ -23,29 +23,18 @@ export const holdColumns = `"runNo", "cause", "detail", "at", "actor",
   (SELECT "id" FROM "Run" WHERE "no" = "runNo") AS "runId"`
 
 const statements = {
-  holds: statement(
-    ({ isAmong, listed, unindexed }) => `SELECT ${holdColumns} FROM "Quarantine"
-    WHERE "runNo" ${isAmong(listed)} AND ${unindexed}"cause" IN ('operator', 'ancestor') ORDER BY "Quarantine"."cause" DESC`
-  ),
-  put: statement(
-    ({ given }) => `${given("runNo", "cause", "detail", "at", "actor")}
+  holds: prepared`SELECT ${holdColumns} FROM "Quarantine"
+    WHERE "runNo" ${isAmong(listed)} AND ${unindexed}"cause" IN ('operator', 'ancestor') ORDER BY "Quarantine"."cause" DESC`,
+  put: prepared`${given("runNo", "cause", "detail", "at", "actor")}
     INSERT INTO "Quarantine" ("runNo", "cause", "detail", "at", "actor")
     SELECT "runNo", "cause", "detail", "at", "actor" FROM given WHERE TRUE
-    ON CONFLICT ("runNo", "cause") DO UPDATE SET "detail" = excluded."detail", "at" = excluded."at", "actor" = excluded."actor"`
-  ),
-  drop: statement(
-    ({ isAmong, listed, unindexed }) =>
-      `DELETE FROM "Quarantine" WHERE "runNo" ${isAmong(listed)} AND ${unindexed}"cause" = 'ancestor'`
-  ),
-  stop: statement(
-    ({ isAmong, listed }) => `UPDATE "Run" SET "status" = 'quarantined', "waitReason" = NULL, "wakeAt" = NULL,
-    "updatedAt" = ?2 WHERE "no" ${isAmong(listed)}`
-  ),
+    ON CONFLICT ("runNo", "cause") DO UPDATE SET "detail" = excluded."detail", "at" = excluded."at", "actor" = excluded."actor"`,
+  drop: prepared`DELETE FROM "Quarantine" WHERE "runNo" ${isAmong(listed)} AND ${unindexed}"cause" = 'ancestor'`,
+  stop: prepared`UPDATE "Run" SET "status" = 'quarantined', "waitReason" = NULL, "wakeAt" = NULL,
+    "updatedAt" = ?2 WHERE "no" ${isAmong(listed)}`,
   // One whose steps are still in flight keeps its driver, who then looks again.
-  free: statement(
-    ({ isAmong, listed }) => `UPDATE "Run" SET "status" = CASE WHEN "owner" IS NULL THEN 'pending' ELSE 'running' END
+  free: prepared`UPDATE "Run" SET "status" = CASE WHEN "owner" IS NULL THEN 'pending' ELSE 'running' END
     WHERE "no" ${isAmong(listed)}`
-  )
 }
 
 /** A damaged account must not keep a run from being resumed or cancelled. */
@@ -62,7 +51,7 @@ export const heldThrough = (detail: string): string | undefined => parse(detail)
 
 /** The hold that each of these runs hands down, by run. One from above outranks the run's own. */
 const findHolds = async (sql: Sql, runNos: Iterable<number>) =>
-  new Map((await query<Hold>(sql, statements.holds, [...new Set(runNos)])).map((hold) => [hold.runNo, hold]))
+  new Map((await statements.holds.query<Hold>(sql, [...new Set(runNos)])).map((hold) => [hold.runNo, hold]))
 
 const handedDown = (runNo: number, { runId, detail, at, actor }: Hold) => {
   const { message = "", through = runId } = parse(detail)
@@ -82,12 +71,11 @@ export const holdThrough = async (
   )
   const held = pairs.filter(([, ancestorNo]) => holds.has(ancestorNo))
   const runNos = held.map(([runNo]) => runNo)
-  await query(
+  await statements.put.query(
     sql,
-    statements.put,
     held.map(([runNo, ancestorNo]) => handedDown(runNo, holds.get(ancestorNo)!))
   )
-  await query(sql, statements.stop, runNos, at)
+  await statements.stop.query(sql, runNos, at)
   for (const runNo of runNos) {
     news.changed.add(runNo)
     news.quarantined.push(runNo)
@@ -129,15 +117,14 @@ export const releaseDescendants = async (
   news: News
 ): Promise<void> => {
   const { released, heldByOthers, freed } = planRelease(await findDescendants(sql, root.no, { lock: true }), root.id)
-  await query(
+  await statements.drop.query(
     sql,
-    statements.drop,
     released.map(({ no }) => no)
   )
   for (const { no } of released) news.changed.add(no)
   await holdThrough(sql, heldByOthers, at, news)
   const runNos = freed.map(({ no }) => no)
-  await query(sql, statements.free, runNos)
+  await statements.free.query(sql, runNos)
   await wake(sql, runNos, at, news)
   await releaseItems(sql, runNos, news)
 }
@@ -160,9 +147,8 @@ export const passHoldOn = async (sql: Sql, hold: Hold, at: number, news: News): 
   const { message: reason = "" } = parse(hold.detail)
   const message = `${reason} (Given for the run ${JSON.stringify(hold.runId)}, which led to this one and has since ended.)`
   const detail = JSON.stringify({ message } satisfies QuarantineDetail)
-  await query(
+  await statements.put.query(
     sql,
-    statements.put,
     heirs.map(({ no }) => [no, "operator", detail, hold.at, hold.actor])
   )
   await releaseDescendants(sql, { no: hold.runNo, id: hold.runId }, at, news)

@@ -7,7 +7,7 @@ import { hasEnded } from "../entries.ts"
 import type { Run } from "../generated/sqlite/client.ts"
 import { findRun } from "../runRow.ts"
 import type { News } from "../write/changes.ts"
-import { query, type Sql, statement } from "../write/sql.ts"
+import { isAmong, listed, prepared, type Sql } from "../sql/index.ts"
 
 /**
  * The run whose quarantine an item of this locked run must wait out, if there is one. A run may end before its item is
@@ -24,12 +24,10 @@ export const holderOfItems = async (tx: Transaction, run: Run): Promise<number |
   return holds > 0 ? nearest.no : undefined
 }
 
-const releaseStatement = statement(
-  ({ isAmong, listed }) => `UPDATE "QueueItem" SET "state" = 'pending'
+const releaseStatement = prepared`UPDATE "QueueItem" SET "state" = 'pending'
   WHERE "runNo" ${isAmong(listed)} AND "state" = 'held' RETURNING "queue"`
-)
 
 /** Call it for every run that leaves quarantine. Its items go back to the places that they had in their queues. */
 export const releaseItems = async (sql: Sql, runNos: ReadonlyArray<number>, news: News): Promise<void> => {
-  for (const { queue } of await query<{ queue: string }>(sql, releaseStatement, runNos)) news.queues.add(queue)
+  for (const { queue } of await releaseStatement.query<{ queue: string }>(sql, runNos)) news.queues.add(queue)
 }

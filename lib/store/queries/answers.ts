@@ -1,7 +1,7 @@
 /** Finds the questions that a run's family has had answered. */
 import type { Transaction } from "../database/Database.ts"
 import { type StoredExit, type WaitDetail } from "../entries.ts"
-import { query, type Sql, statement } from "../write/sql.ts"
+import { isAmong, joinFromFew, listed, numberAt, prepared, type Sql, unindexed } from "../sql/index.ts"
 
 /** Only the latest are read, so that a long loop or a wide fan-out costs no more than a short one. */
 const mostRead = 200
@@ -13,36 +13,30 @@ export interface Ancestor {
 }
 
 // Each parent is looked up by itself. Given a join, PostgreSQL may read all runs at each step.
-const lineStatement = statement(
-  ({ number, isAmong }) => `WITH RECURSIVE line ("no") AS (
-    SELECT ${number(0)}
+const lineStatement = prepared`WITH RECURSIVE line ("no") AS (
+    SELECT ${numberAt(0)}
     UNION SELECT (SELECT "parentNo" FROM "Run" r WHERE r."no" = line."no") FROM line WHERE line."no" IS NOT NULL
   ) SELECT "no", "parentNo", "createdAt" FROM "Run" WHERE "no" ${isAmong(`SELECT "no" FROM line`)} ORDER BY "no" DESC`
-)
 
 /** A run, then its parent, and so on up. */
-export const findLine = (sql: Sql, runNo: number) => query<Ancestor>(sql, lineStatement, [runNo])
+export const findLine = (sql: Sql, runNo: number) => lineStatement.query<Ancestor>(sql, [runNo])
 
-const askersStatement = statement(
-  ({ number, unindexed }) => `WITH RECURSIVE beneath AS (
-    SELECT "no" FROM "Run" WHERE "parentNo" = ${number(0)}
+const askersStatement = prepared`WITH RECURSIVE beneath AS (
+    SELECT "no" FROM "Run" WHERE "parentNo" = ${numberAt(0)}
     UNION SELECT r."no" FROM beneath JOIN "Run" r ON r."parentNo" = beneath."no"
   ) SELECT "no" FROM beneath WHERE EXISTS (
     SELECT 1 FROM "Wait" WHERE "runNo" = beneath."no" AND ${unindexed}"state" = 'done' AND "detail" LIKE '%"question":%'
   ) ORDER BY "no" DESC LIMIT ${mostRead}`
-)
 
 /** The descendants of a run that have had a question settled. */
 export const findAskersBeneath = async (sql: Sql, runNo: number): Promise<ReadonlyArray<number>> =>
-  (await query<{ no: number }>(sql, askersStatement, [runNo])).map(({ no }) => no)
+  (await askersStatement.query<{ no: number }>(sql, [runNo])).map(({ no }) => no)
 
-const answersStatement = statement(
-  ({ isAmong, listed, join, unindexed }) => `SELECT w."runNo", w."round", w."detail", w."exit", r."flow",
+const answersStatement = prepared`SELECT w."runNo", w."round", w."detail", w."exit", r."flow",
     r."finishedAt", r."parentNo", r."parentRound"
-  FROM "Run" r ${join} "Wait" w ON w."runNo" = r."no"
+  FROM "Run" r ${joinFromFew} "Wait" w ON w."runNo" = r."no"
   WHERE r."no" ${isAmong(listed)} AND ${unindexed}w."state" = 'done' AND w."name" LIKE 'WaitFor/%' AND w."detail" LIKE '%"question":%'
   ORDER BY w."settledAt" DESC, w."id" DESC LIMIT ${mostRead}`
-)
 
 interface AnswerRow {
   readonly runNo: number
@@ -57,7 +51,7 @@ interface AnswerRow {
 
 /** The answers that these runs have had, the latest first. */
 export const findAnswers = async (sql: Sql, runNos: ReadonlyArray<number>) =>
-  (await query<AnswerRow>(sql, answersStatement, runNos)).flatMap(({ detail, exit, ...place }) => {
+  (await answersStatement.query<AnswerRow>(sql, runNos)).flatMap(({ detail, exit, ...place }) => {
     const { question, wordedBy } = JSON.parse(detail) as WaitDetail
     const isAnswer = (JSON.parse(exit) as StoredExit)._tag === "Success"
     return question && isAnswer ? [{ ...place, name: question.name, wordedBy }] : []

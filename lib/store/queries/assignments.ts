@@ -1,7 +1,7 @@
 /** Whom an operator has given a question to, in place of the flow's assignees. */
 import type { Transaction } from "../database/Database.ts"
 import { waitReasons } from "../entries.ts"
-import { lookUp, numbers, selectRows, sql } from "./sql.ts"
+import { lookUp, numbers, selectRows, sql } from "../sql/index.ts"
 
 /** Joins the wait `w` to its assignment `a`. Every attempt at a question shares one. */
 export const assignmentOfWait = sql`a."runNo" = w."runNo" AND a.round = w.round AND a.question = rtrim(w.name, '0123456789')`

@@ -2,7 +2,7 @@
 import { audit, type Stamp } from "../commands/audit.ts"
 import type { Bulk } from "../generated/sqlite/client.ts"
 import { atomically, query } from "./query.ts"
-import { either, empty, execute, integer, sql, tableOf, texts } from "./sql.ts"
+import { either, empty, execute, integer, sql, tableOf, texts } from "../sql/index.ts"
 
 export type { Bulk as BulkRow }
 
@@ -42,7 +42,7 @@ export const addItems = (id: number, runIds: ReadonlyArray<string>) =>
     await execute(
       client,
       sql`INSERT INTO "BulkItem" ("bulkId", "position", "runId", outcome)
-        SELECT ${integer(id)}, ${integer(total - runIds.length + 1)} + place, value, 'pending' FROM ${texts(runIds)} AS added`
+        SELECT ${integer(id)}, ${integer(total - runIds.length)} + place, value, 'pending' FROM ${texts(runIds)} AS added`
     )
   })
 

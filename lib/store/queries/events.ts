@@ -4,7 +4,7 @@ import { field } from "./journal.ts"
 import { query } from "./query.ts"
 import { isOwnEntry } from "./retryLinks.ts"
 import type { WaitRow } from "./runs.ts"
-import { among, integer, numbers, raw, real, selectRows, sql, type Sql, unindexed } from "./sql.ts"
+import { among, type Fragment, integer, numbers, raw, real, selectRows, sql, unindexedOnSqlite } from "../sql/index.ts"
 
 /** A row's place in its own stream. */
 export type Mark = readonly [number, number]
@@ -15,7 +15,7 @@ export interface Reach {
   readonly limit: number
 }
 
-const paged = (first: string, second: string, { after, descending, limit }: Reach): Sql => {
+const paged = (first: string, second: string, { after, descending, limit }: Reach): Fragment => {
   const way = descending ? "DESC" : "ASC"
   const beyond = after
     ? sql`${raw(`(${first}, ${second}) ${descending ? "<" : ">"}`)} (${(first === "round" ? integer : real)(after[0])}, ${integer(after[1])})`
@@ -59,13 +59,13 @@ const waitColumns = [
   "childId"
 ] as const
 
-const findWaits = (runNo: number, rest: Sql) =>
+const findWaits = (runNo: number, rest: Fragment) =>
   query((client) =>
     selectRows<EventWait>(
       client,
       waitColumns,
       sql`SELECT w.*, (SELECT c.id FROM "Run" c WHERE c.no = w."childNo") AS "childId" FROM "Wait" w
-        WHERE "runNo" = ${runNo} AND ${unindexed("reason")} IS NOT NULL AND ${rest}`
+        WHERE "runNo" = ${runNo} AND ${unindexedOnSqlite}reason IS NOT NULL AND ${rest}`
     )
   )
 

@@ -1,17 +1,15 @@
 /** Reads what a quarantine or a resume means for the runs below a run. */
 import type { Transaction } from "../database/Database.ts"
 import { findDescendants } from "../quarantine/descendants.ts"
-import { query as sqlQuery, statement } from "../write/sql.ts"
+import { isAmong, listed, prepared } from "../sql/index.ts"
 import { query } from "./query.ts"
 
-const itemsStatement = statement(
-  ({ isAmong, listed }) => `SELECT COUNT(*) AS "count" FROM "Wait"
+const itemsStatement = prepared`SELECT COUNT(*) AS "count" FROM "Wait"
   WHERE "state" = 'open' AND "reason" = 'queue' AND "runNo" ${isAmong(listed)}`
-)
 
 /** How many items of durable queues these runs wait for. */
 export const countQueueItems = async (client: Transaction, runNos: ReadonlyArray<number>): Promise<number> =>
-  Number((await sqlQuery<{ count: number }>(client, itemsStatement, runNos))[0]?.count ?? 0)
+  Number((await itemsStatement.query<{ count: number }>(client, runNos))[0]?.count ?? 0)
 
 /** What an operator's quarantine of this run would hold beside the run itself. */
 export const countFamily = (runNo: number) =>

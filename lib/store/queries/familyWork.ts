@@ -4,7 +4,7 @@ import type { Transaction } from "../database/Database.ts"
 import { type AttemptData, hasEnded } from "../entries.ts"
 import { requestCancel } from "../write/cancel.ts"
 import type { News } from "../write/changes.ts"
-import { query, statement } from "../write/sql.ts"
+import { isAmong, listed, prepared } from "../sql/index.ts"
 
 export interface FamilyWork {
   readonly runNos: ReadonlySet<number>
@@ -26,19 +26,17 @@ interface Member {
 }
 
 // One statement, so that a run's end and the wake of its parent are seen together or not at all.
-const familyStatement = statement(
-  ({ listed, isAmong }) => `
+const familyStatement = prepared`
   WITH RECURSIVE family ("no") AS (
     ${listed}
     UNION SELECT c."no" FROM family f JOIN "Run" c ON c."parentNo" = f."no" WHERE c."attached")
   SELECT "no", "id", "status", "cancelRequestedAt" FROM "Run" WHERE "no" ${isAmong(`SELECT "no" FROM family`)}
   ORDER BY "no"`
-)
 
 const runsInAQuery = 500
 
 export const familyWork = async (tx: Transaction, childNo: number): Promise<FamilyWork> => {
-  const runs = await query<Member>(tx, familyStatement, [childNo])
+  const runs = await familyStatement.query<Member>(tx, [childNo])
   const runNos = runs.map(({ no }) => no)
   const lastKinds = new Map<string, string>()
   for (let from = 0; from < runNos.length; from += runsInAQuery) {
@@ -67,7 +65,7 @@ export const familyWork = async (tx: Transaction, childNo: number): Promise<Fami
 /** Cancels the child if `mayCancel` holds of its work. No step can begin between that look and the cancel. */
 export const cancelChildIf =
   (childNo: number, mayCancel: (work: FamilyWork) => boolean, at: number) => async (tx: Transaction, news: News) => {
-    const runs = await query<Member>(tx, familyStatement, [childNo])
+    const runs = await familyStatement.query<Member>(tx, [childNo])
     for (const { id, status } of runs) if (!hasEnded(status)) await lockRun(tx, id)
     if (mayCancel(await familyWork(tx, childNo))) await requestCancel(tx, [childNo], "attached", at, news)
   }

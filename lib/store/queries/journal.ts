@@ -1,16 +1,16 @@
 /** Reads a run's journal. Values can be large, so they are read apart, one at a time. */
 import type { EntryRow } from "../history.ts"
 import { query } from "./query.ts"
-import { among, integer, jsonIn, lookUp, raw, select, selectRows, sql, type Sql, texts } from "./sql.ts"
+import { among, type Fragment, integer, jsonIn, lookUp, raw, select, selectRows, sql, texts } from "../sql/index.ts"
 
 export const attemptKinds = raw("('started', 'suspended', 'outcome', 'unknown', 'cleared')")
 
 /** A field of an entry's `data`, as text, or null if that is damaged. */
-export const field = (name: string): Sql => sql`CAST(${jsonIn('"data"')} ->> ${raw(`'${name}'`)} AS TEXT)`
+export const field = (name: string): Fragment => sql`CAST(${jsonIn('"data"')} ->> ${raw(`'${name}'`)} AS TEXT)`
 
 const ofRound = (runNo: number, round: number) => sql`"runNo" = ${runNo} AND round = ${integer(round)}`
 
-const findWhere = (runNo: number, round: number, condition: Sql) =>
+const findWhere = (runNo: number, round: number, condition: Fragment) =>
   query((client) =>
     selectRows<EntryRow>(
       client,
@@ -47,7 +47,7 @@ export interface ValueRow {
   readonly bytes: number | null
 }
 
-const selectValue = (column: "input" | "exit", mostBytes: number, where: Sql) =>
+const selectValue = (column: "input" | "exit", mostBytes: number, where: Fragment) =>
   query(async (client): Promise<ValueRow | undefined> => {
     const value = raw(`"${column}"`)
     const [row] = await select<ValueRow>(

@@ -3,7 +3,7 @@ import type { Transaction } from "../database/Database.ts"
 import type { Quarantine, Run, Wait } from "../generated/sqlite/client.ts"
 import { withReassignments } from "./assignments.ts"
 import { atOneMoment, query } from "./query.ts"
-import { lookUp, numbers, selectColumn, sql } from "./sql.ts"
+import { lookUp, numbers, selectColumn, sql } from "../sql/index.ts"
 
 export type { Quarantine as QuarantineRow, Run as RunRow, Wait as WaitRow }
 

@@ -1,6 +1,6 @@
 /** Rows of Setting. Each write is one statement, so that two processes can make the same row at once. */
 import type { Transaction } from "../database/Database.ts"
-import { execute, sql } from "./sql.ts"
+import { execute, sql } from "../sql/index.ts"
 
 const insert = (name: string, value: string) =>
   sql`INSERT INTO "Setting" (name, value) VALUES (${name}, ${value}) ON CONFLICT (name)`

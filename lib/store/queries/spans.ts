@@ -3,7 +3,7 @@ import { attemptKinds, field } from "./journal.ts"
 import { query } from "./query.ts"
 import { isOwnEntry } from "./retryLinks.ts"
 import type { RunRow } from "./runs.ts"
-import { either, integer, jsonArray, jsonRows, real, selectJson, sql, unindexed } from "./sql.ts"
+import { either, integer, jsonArray, jsonRows, real, selectJson, sql, unindexedOnSqlite } from "../sql/index.ts"
 
 /** A span's place: its start, then its round, then the first entry of an attempt or the negated id of a wait. */
 export type SpanMark = readonly [number, number, number]
@@ -39,7 +39,7 @@ export const findSpans = (run: RunRow, round: number | undefined, after: SpanMar
             AND ${field("ok")} IS DISTINCT FROM ${either(sql`'0'`, sql`'false'`)})
           GROUP BY round, ${field("key")}, ${field("attempt")}
           UNION ALL SELECT "openedAt", round, -id, NULL FROM "Wait"
-          WHERE ${within} AND ${unindexed("reason")} IS NOT NULL AND "openedAt" IS NOT NULL)
+          WHERE ${within} AND ${unindexedOnSqlite}reason IS NOT NULL AND "openedAt" IS NOT NULL)
         SELECT ${jsonArray}((SELECT count(*) FROM spans),
           ${jsonRows(["startedAt", "round", "tie", "seq", "kind", "at", "data"], page)}))`
     )

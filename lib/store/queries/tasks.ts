@@ -7,6 +7,7 @@ import {
   among,
   either,
   empty,
+  type Fragment,
   holdsInAnyCase,
   integer,
   jsonIn,
@@ -18,11 +19,10 @@ import {
   real,
   selectJson,
   selectRows,
-  type Sql,
   sql,
   texts,
-  unindexed
-} from "./sql.ts"
+  unindexedOnSqlite
+} from "../sql/index.ts"
 
 /** All that decides who may answer a question. */
 export interface Routing {
@@ -38,8 +38,8 @@ const field = (name: string, as: "->" | "->>" = "->") =>
     sql`(${jsonIn("w.detail")} -> 'question' ${raw(`${as} '${name}'`)})`
   )
 
-const asText = (json: Sql) => either(sql`(${json} || '')`, sql`${json}::text`)
-const asJson = (text: Sql) => either(sql`json(${text})`, sql`${text}::json`)
+const asText = (json: Fragment) => either(sql`(${json} || '')`, sql`${json}::text`)
+const asJson = (text: Fragment) => either(sql`json(${text})`, sql`${text}::json`)
 
 const starter = sql`(WITH RECURSIVE line("startedBy", "parentNo") AS (
     SELECT r."startedBy", r."parentNo"
@@ -81,9 +81,10 @@ const matching = ({ words, inRunId }: NonNullable<Selection["search"]>) => {
 }
 
 /** Where runs are named, an index of every question must not be preferred to that of their waits. */
-const column = (name: string, { runNos }: Pick<Selection, "runNos">) => (runNos ? unindexed : raw)(`w.${name}`)
+const column = (name: string, { runNos }: Pick<Selection, "runNos">) =>
+  sql`${runNos ? unindexedOnSqlite : empty}w.${raw(name)}`
 
-const selected = ({ openAt, runNos, routings, answeredBy, except, search }: Selection): Sql => sql`
+const selected = ({ openAt, runNos, routings, answeredBy, except, search }: Selection): Fragment => sql`
   FROM "Wait" w ${withRunAndAssignment} WHERE ${column("reason", { runNos })} = 'approval' AND ${field("name")} IS NOT NULL
   AND ${column("state", { runNos })} = ${
     openAt === undefined

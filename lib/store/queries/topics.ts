@@ -7,7 +7,7 @@ import * as Latch from "effect/Latch"
 import { setTimeout } from "node:timers/promises"
 import { Database, type Transaction } from "../database/Database.ts"
 import { isPostgres } from "../database/dialect.ts"
-import { execute, sql } from "./sql.ts"
+import { execute, sql } from "../sql/index.ts"
 
 type Topic = "people" | "sessions" | "deliveries"
 

@@ -2,7 +2,19 @@
 import { lockRun } from "../commands/audit.ts"
 import type { Transaction } from "../database/Database.ts"
 import type { RunHold } from "../generated/sqlite/client.ts"
-import { among, exists, join, lookUp, numbers, raw, real, selectColumn, type Sql, sql, texts } from "../queries/sql.ts"
+import {
+  among,
+  exists,
+  type Fragment,
+  join,
+  lookUp,
+  numbers,
+  raw,
+  real,
+  selectColumn,
+  sql,
+  texts
+} from "../sql/index.ts"
 
 /** Gives false if the run has been pruned since it was read. */
 export const holdRun = (runId: string, hold: RunHold) => async (tx: Transaction) => {
@@ -30,7 +42,7 @@ export const unneeded = (client: Transaction, nos: ReadonlyArray<number>, { cuto
       OR COALESCE(${run}."owedRollbacks", 0) > 0)`
   }
   // A round replays what it began or waited for. Once the run has gone on to another, nothing does.
-  const mayReplay = (no: Sql, round: Sql) =>
+  const mayReplay = (no: Fragment, round: Fragment) =>
     exists(sql`"Run" p`, sql`p."no" = ${no} AND p."round" <= ${round} AND ${isLive("p")}`)
   // A retry has no parent, and finds an unnamed flow through the run that it retries.
   const retry = sql`SELECT "runNo" FROM "Retry" WHERE "sourceNo" = line."no"`

@@ -4,7 +4,7 @@
  */
 import type { PrismaClient } from "../database/Database.ts"
 import type { EntryData } from "../entries.ts"
-import { among, execute, integer, real, selectColumn, sql, texts } from "../queries/sql.ts"
+import { among, execute, integer, real, selectColumn, sql, texts } from "../sql/index.ts"
 
 const plansAtOnce = 100_000
 const runsAtOnce = 500

@@ -1,7 +1,7 @@
 /** The ids of pruned runs. An id stays taken until a person frees it, so that a repeated request does not run twice. */
 import { audit, type Stamp } from "../commands/audit.ts"
 import type { Transaction } from "../database/Database.ts"
-import { among, execute, numbers, sql } from "../queries/sql.ts"
+import { among, execute, numbers, sql } from "../sql/index.ts"
 import { holdAdmissions } from "../write/locks.ts"
 
 /** Call it just before these runs are deleted, in the same transaction. */

@@ -5,7 +5,7 @@ import type { EndStatus } from "../entries.ts"
 import { forgetRuns } from "../listing/intake.ts"
 import { takeTurn } from "../queries/query.ts"
 import type { RunRow } from "../queries/runs.ts"
-import { among, execute, integer, numbers, select, sql } from "../queries/sql.ts"
+import { among, execute, integer, numbers, select, sql } from "../sql/index.ts"
 import { type Policy, unneeded } from "./holds.ts"
 import { rememberIds } from "./prunedRuns.ts"
 

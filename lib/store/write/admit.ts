@@ -3,12 +3,9 @@ import { auditAll } from "../commands/audit.ts"
 import { holdThrough } from "../quarantine/family.ts"
 import type { Appended } from "./append.ts"
 import type { Admit, Admitted, News } from "./changes.ts"
-import { query, type Sql, statement, type Truth } from "./sql.ts"
+import { given, joinFromFew, prepared, type Sql, type Truth } from "../sql/index.ts"
 
-const admitStatement = statement(
-  ({
-    given
-  }) => `${given("id", "flow", "key", "parentNo", "parentEpoch", "parentRound", "attached", "startedBy", "owner", "code", "at", "isThrowaway")}
+const admitStatement = prepared`${given("id", "flow", "key", "parentNo", "parentEpoch", "parentRound", "attached", "startedBy", "owner", "code", "at", "isThrowaway")}
   INSERT INTO "Run" ("id", "flow", "key", "parentNo", "parentRound", "attached", "startedBy", "owner", "code",
     "hasThrowawayId", "status", "epoch", "createdAt", "startedAt", "updatedAt")
   SELECT "id", "flow", "key", "parentNo", "parentRound", "attached", "startedBy", "owner", "code",
@@ -16,11 +13,10 @@ const admitStatement = statement(
   FROM given g
   WHERE (g."isThrowaway" OR NOT EXISTS (SELECT 1 FROM "PrunedRun" used WHERE used."id" = g."id")) AND (g."parentNo" IS NULL OR EXISTS (
     SELECT 1 FROM "Run" p WHERE p."no" = g."parentNo" AND p."epoch" = g."parentEpoch" AND p."cancelRequestedAt" IS NULL))
-  ORDER BY position
+  ORDER BY place
   ON CONFLICT ("id") DO NOTHING
   RETURNING "no", "id", EXISTS (SELECT 1 FROM "EarlyCompletion" WHERE "runId" = "Run"."id") AS "hasEarlyCompletions",
     "parentNo" IS NOT NULL AND EXISTS (SELECT 1 FROM "Quarantine" WHERE "runNo" = "Run"."parentNo") AS "isParentHeld"`
-)
 
 interface AdmittedRow {
   readonly no: number
@@ -32,15 +28,11 @@ interface AdmittedRow {
 /** The epoch of a run that has just been admitted. */
 export const firstEpoch = 1
 
-const adoptStatement = statement(
-  ({ given, join }) => `${given("runNo", "id")}
+const adoptStatement = prepared`${given("runNo", "id")}
     INSERT INTO "Wait" ("runNo", "round", "name", "state", "exit", "settledAt", "settledRank")
-    SELECT g."runNo", 0, e."name", 'done', e."exit", e."at", 0 FROM given g ${join} "EarlyCompletion" e ON e."runId" = g."id"`
-)
+    SELECT g."runNo", 0, e."name", 'done', e."exit", e."at", 0 FROM given g ${joinFromFew} "EarlyCompletion" e ON e."runId" = g."id"`
 
-const forgetStatement = statement(
-  ({ given }) => `${given("runNo", "id")} DELETE FROM "EarlyCompletion" WHERE "runId" IN (SELECT "id" FROM given)`
-)
+const forgetStatement = prepared`${given("runNo", "id")} DELETE FROM "EarlyCompletion" WHERE "runId" IN (SELECT "id" FROM given)`
 
 /** An admission comes to nothing if a run has or had its id, or its parent is cancelled or has another driver. */
 export const admit = async (
@@ -61,7 +53,7 @@ export const admit = async (
   const audits = []
   const early = []
   const mayBeHeld: Array<readonly [runNo: number, parentNo: number]> = []
-  for (const row of await query<AdmittedRow>(tx, admitStatement, rows)) {
+  for (const row of await admitStatement.query<AdmittedRow>(tx, rows)) {
     const admission = firsts.get(row.id)!
     const { startedBy: actor, reason, owner, opening: entry } = admission
     results.set(admission, { no: row.no, hasEarlyCompletions: Boolean(row.hasEarlyCompletions) })
@@ -71,7 +63,7 @@ export const admit = async (
     if (actor !== undefined) audits.push({ at: entry.at, actor, action: "start", runId: row.id, reason })
     if (owner === undefined) news.hasWork = true
   }
-  if (early.length > 0) for (const moving of [adoptStatement, forgetStatement]) await query(tx, moving, early)
+  if (early.length > 0) for (const moving of [adoptStatement, forgetStatement]) await moving.query(tx, early)
   // A step in flight may start a child after its run was quarantined. Refusing the child would cut that step off.
   if (mayBeHeld.length > 0) await holdThrough(tx, mayBeHeld, admissions.at(-1)!.opening.at, news)
   await auditAll(tx, audits)

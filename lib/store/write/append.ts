@@ -1,7 +1,20 @@
 /** The journal's one statement. */
 import { isPostgres } from "../database/dialect.ts"
 import type { Lease, NewEntry, News } from "./changes.ts"
-import { type Dialect, execute, executeBound, query, type Sql, statement } from "./sql.ts"
+import {
+  bound,
+  columnList,
+  fixed,
+  type Fixed,
+  type Fragment,
+  given,
+  ifPostgres,
+  join,
+  prepared,
+  rowsIn,
+  type Sql,
+  unindexed
+} from "../sql/index.ts"
 
 export interface Appended {
   readonly lease: Lease
@@ -15,7 +28,7 @@ export const entryValues = ({ round, seq, kind, at, data, input, exit, call }: N
   [round, seq, kind, at, data, input, exit, call] as const
 
 /** The source is called `g`. A conflict is the same entry, sent again after a commit whose result was unknown. */
-export const insertEntries = (source: string): string => `
+export const insertEntries = (source: Fixed): Fragment => fixed`
   INSERT INTO "Entry" ("runNo", "round", "seq", "kind", "at", "data", "input", "exit", "call")
   SELECT g."runNo", g."round", g."seq", g."kind", g."at", g."data", g."input", g."exit", g."call" FROM ${source}
   ON CONFLICT ("runNo", "round", "seq") DO UPDATE SET "data" = excluded."data"`
@@ -23,58 +36,53 @@ export const insertEntries = (source: string): string => `
 const fenceColumns = ["runNo", "epoch", "begins"]
 const givenColumns = [...fenceColumns, ...entryColumns]
 
-const fence = ({ unindexed }: Dialect, of = (column: string) => `g."${column}"`) =>
-  `r."no" = ${of("runNo")} AND r."epoch" = ${of("epoch")}
+const fence = (of = (column: string): Fixed => `g."${column}"`) =>
+  fixed`r."no" = ${of("runNo")} AND r."epoch" = ${of("epoch")}
     AND (NOT ${of("begins")} OR (${unindexed}r."status" = 'running' AND r."cancelRequestedAt" IS NULL))`
 
 const statements = {
-  insert: statement(
-    (dialect) => `${dialect.givenOnce(...givenColumns)}
-      ${insertEntries(`given g CROSS JOIN "Run" r WHERE ${fence(dialect)}`)}`
-  ),
-  refused: statement(
-    (dialect) => `${dialect.given(...givenColumns)}
-      SELECT position FROM given g WHERE NOT EXISTS (SELECT 1 FROM "Run" r WHERE ${fence(dialect)})`
-  ),
+  // It reads each row once, so making the table would only cost time.
+  insert: prepared`WITH given AS NOT MATERIALIZED ${rowsIn(1, givenColumns)}
+      ${insertEntries(fixed`given g CROSS JOIN "Run" r WHERE ${fence()}`)}`,
+  refused: prepared`${given(...givenColumns)}
+      SELECT place FROM given g WHERE NOT EXISTS (SELECT 1 FROM "Run" r WHERE ${fence()})`,
   // Without the lock, a takeover could commit between the check of the epoch and the commit of the entry.
-  shared: statement(
-    (dialect) => `${dialect.given(...givenColumns)},
-      judged AS MATERIALIZED (SELECT g.*, EXISTS (SELECT 1 FROM "Run" r WHERE ${fence(dialect)} FOR SHARE) AS "isAccepted" FROM given g),
+  shared: prepared`${given(...givenColumns)},
+      judged AS MATERIALIZED (SELECT g.*, EXISTS (SELECT 1 FROM "Run" r WHERE ${fence()} FOR SHARE) AS "isAccepted" FROM given g),
       written AS (${insertEntries(`judged g WHERE "isAccepted"`)})
-      SELECT position - 1 AS position FROM judged WHERE NOT "isAccepted"`
-  )
+      SELECT place FROM judged WHERE NOT "isAccepted"`
 }
 
 /** By the count of entries. Making a table of so few from JSON would cost more than inserting them. */
-const fewStatements = [1, 2, 3, 4].map((count) =>
-  statement((dialect) => {
-    const { bound, ifShared } = dialect
-    const lease = fence(dialect, (column) => bound(fenceColumns.indexOf(column) + 1, column))
-    const rows = Array.from({ length: count }, (_, row) => {
-      const first = fenceColumns.length + row * entryColumns.length + 1
-      return `(${entryColumns.map((column, at) => bound(first + at, column)).join(", ")})`
-    })
-    return `WITH given ("${entryColumns.join('", "')}") AS (VALUES ${rows.join(", ")})
-      ${insertEntries(`(SELECT * FROM (SELECT "no" AS "runNo" FROM "Run" r WHERE ${lease} ${ifShared("FOR SHARE")}) r
-        CROSS JOIN given) g WHERE TRUE`)}`
+const fewStatements = [1, 2, 3, 4].map((count) => {
+  const lease = fence((column) => bound(fenceColumns.indexOf(column) + 1, column))
+  const rows = Array.from({ length: count }, (_, row) => {
+    const first = fenceColumns.length + row * entryColumns.length + 1
+    return fixed`(${join(
+      entryColumns.map((column, at) => bound(first + at, column)),
+      ", "
+    )})`
   })
-)
+  return prepared`WITH given (${columnList(entryColumns)}) AS (VALUES ${join(rows, ", ")})
+    ${insertEntries(fixed`(SELECT * FROM (SELECT "no" AS "runNo" FROM "Run" r WHERE ${lease} ${ifPostgres("FOR SHARE")}) r
+      CROSS JOIN given) g WHERE TRUE`)}`
+})
 
 /** Writes a few entries of one lease, all or none. Gives whether it did. */
 const insertFew = async (sql: Sql, entries: ReadonlyArray<Appended>): Promise<boolean> => {
-  const [{ lease }, text] = [entries[0]!, fewStatements[entries.length - 1]]
-  if (!text || entries.some((other) => other.lease !== lease)) return false
+  const [{ lease }, statement] = [entries[0]!, fewStatements[entries.length - 1]]
+  if (!statement || entries.some((other) => other.lease !== lease)) return false
   const values: Array<unknown> = [lease.runNo, lease.epoch, entries.some(({ begins }) => begins)]
   for (const { entry } of entries) for (const value of entryValues(entry)) values.push(value ?? null)
-  return (await executeBound(sql, text, values)) > 0
+  return (await statement.execute(sql, values)) > 0
 }
 
-/** Gives the positions of the rows that it refused. */
+/** Gives the places of the rows that it refused. */
 const insert = async (sql: Sql, rows: ReadonlyArray<unknown>) => {
-  if (isPostgres(sql)) return query<{ position: number }>(sql, statements.shared, rows)
+  if (isPostgres(sql)) return statements.shared.query<{ place: number }>(sql, rows)
   // SQLite has one writer, so what refused an entry is still so.
-  if ((await execute(sql, statements.insert, rows)) === rows.length) return []
-  return query<{ position: number }>(sql, statements.refused, rows)
+  if ((await statements.insert.execute(sql, [JSON.stringify(rows)])) === rows.length) return []
+  return statements.refused.query<{ place: number }>(sql, rows)
 }
 
 /** Gives the entries that were refused. */
@@ -89,5 +97,5 @@ export const append = async (sql: Sql, entries: ReadonlyArray<Appended>, news: N
     begins,
     ...entryValues(entry)
   ])
-  return new Set((await insert(sql, rows)).map(({ position }) => ordered[position]!))
+  return new Set((await insert(sql, rows)).map(({ place }) => ordered[place - 1]!))
 }

@@ -3,11 +3,11 @@ import { isPostgres } from "../database/dialect.ts"
 import { type Hold, holdColumns, passHoldOn } from "../quarantine/family.ts"
 import { releaseItems } from "../quarantine/heldItems.ts"
 import type { News } from "./changes.ts"
-import { ended, query, type Sql, statement } from "./sql.ts"
+import { ended } from "../status/conditions.ts"
+import { given, isAmong, joinFromFew, listed, prepared, type Sql, unindexed } from "../sql/index.ts"
 
 const requestStatement = (through: string) =>
-  statement(
-    ({ listed, isAmong }) => `
+  prepared`
   WITH RECURSIVE family ("no") AS (
     ${listed}
     UNION SELECT c."no" FROM family f JOIN "Run" c ON c."parentNo" = f."no" WHERE ${through})
@@ -15,24 +15,19 @@ const requestStatement = (through: string) =>
     "wakeAt" = NULL, "crashes" = 0, "status" = CASE WHEN "owner" IS NULL THEN 'pending' ELSE 'running' END
   WHERE "no" ${isAmong(`SELECT "no" FROM family`)} AND "status" NOT IN ${ended} AND "cancelRequestedAt" IS NULL
   RETURNING "no"`
-  )
 
 const requests = { every: requestStatement("TRUE"), attached: requestStatement(`c."attached"`) }
 
-const closeStatement = statement(
-  ({ isAmong, listed, unindexed }) => `UPDATE "Wait" SET "state" = 'closed', "dueAt" = NULL, "settledAt" = ?2
+const closeStatement = prepared`UPDATE "Wait" SET "state" = 'closed', "dueAt" = NULL, "settledAt" = ?2
   WHERE "runNo" ${isAmong(listed)} AND ${unindexed}"state" = 'open'`
-)
 
-const liftStatement = statement(
-  ({ isAmong, listed }) => `DELETE FROM "Quarantine" WHERE "runNo" ${isAmong(listed)} RETURNING ${holdColumns}`
-)
+const liftStatement = prepared`DELETE FROM "Quarantine" WHERE "runNo" ${isAmong(listed)} RETURNING ${holdColumns}`
 
-const closeWaitsOf = (sql: Sql, runNos: ReadonlyArray<number>, at: number) => query(sql, closeStatement, runNos, at)
+const closeWaitsOf = (sql: Sql, runNos: ReadonlyArray<number>, at: number) => closeStatement.query(sql, runNos, at)
 
 /** For runs that end, or are about to. */
 export const liftQuarantines = async (sql: Sql, runNos: ReadonlyArray<number>, at: number, news: News) => {
-  const lifted = await query<Hold>(sql, liftStatement, runNos)
+  const lifted = await liftStatement.query<Hold>(sql, runNos)
   await releaseItems(
     sql,
     lifted.map(({ runNo }) => runNo),
@@ -49,7 +44,7 @@ export const requestCancel = async (
   at: number,
   news: News
 ): Promise<void> => {
-  const request = async () => (await query<{ no: number }>(sql, requests[descendants], runNos, at)).map(({ no }) => no)
+  const request = async () => (await requests[descendants].query<{ no: number }>(sql, runNos, at)).map(({ no }) => no)
   let cancelled = await request()
   // A descendant may have started a child on another process while the statement waited for its row.
   for (let more = cancelled; more.length > 0 && isPostgres(sql);) cancelled = cancelled.concat((more = await request()))
@@ -62,13 +57,11 @@ export const requestCancel = async (
   }
 }
 
-const attachedStatement = statement(
-  ({ given, join }) => `${given("parentNo", "childNo")}
-  SELECT c."no" FROM given g ${join} "Run" c ON c."parentNo" = g."parentNo"
+const attachedStatement = prepared`${given("parentNo", "childNo")}
+  SELECT c."no" FROM given g ${joinFromFew} "Run" c ON c."parentNo" = g."parentNo"
   WHERE g."childNo" IS NULL AND c."attached" AND c."status" NOT IN ${ended}
-  UNION SELECT c."no" FROM given g ${join} "Run" c ON c."no" = g."childNo"
+  UNION SELECT c."no" FROM given g ${joinFromFew} "Run" c ON c."no" = g."childNo"
   WHERE +c."parentNo" = g."parentNo" AND c."attached"`
-)
 
 /** Cancels the children that these parents began in order to wait for them: the one named, or else all. */
 export const cancelAttached = async (
@@ -77,7 +70,7 @@ export const cancelAttached = async (
   at: number,
   news: News
 ): Promise<void> => {
-  const children = await query<{ no: number }>(sql, attachedStatement, pairs)
+  const children = await attachedStatement.query<{ no: number }>(sql, pairs)
   await requestCancel(
     sql,
     children.map(({ no }) => no),

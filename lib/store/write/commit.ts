@@ -7,7 +7,7 @@ import { admit } from "./admit.ts"
 import { append, type Appended } from "./append.ts"
 import { type Change, News, type Results } from "./changes.ts"
 import { endRounds, release } from "./release.ts"
-import { query, type Sql, statement } from "./sql.ts"
+import { given, prepared, type Sql } from "../sql/index.ts"
 import { putWaits } from "./waits.ts"
 
 export interface Committed {
@@ -20,11 +20,9 @@ export interface Committed {
 
 export type Commit = (batch: ReadonlyArray<Change>) => Promise<Committed>
 
-const planStatement = statement(
-  ({ given }) => `${given("digest", "graph", "at")}
+const planStatement = prepared`${given("digest", "graph", "at")}
   INSERT INTO "Plan" ("digest", "graph", "storedAt") SELECT "digest", "graph", "at" FROM given WHERE TRUE ORDER BY "digest"
   ON CONFLICT ("digest") DO UPDATE SET "storedAt" = excluded."storedAt"`
-)
 
 export class Batch implements Committed {
   readonly results = new Map<Change, unknown>()
@@ -46,7 +44,7 @@ export class Batch implements Committed {
     const { PutPlan, Admit, PutWait, Command, EndRound, Release } = this.#byKind
     if (PutPlan) {
       const plans = new Map(PutPlan.map(({ digest, graph, at }) => [digest, [digest, graph, at]]))
-      await query(tx, planStatement, [...plans.values()])
+      await planStatement.query(tx, [...plans.values()])
     }
     if (Admit) this.#resolve(Admit, await admit(tx, Admit, this.#entries, news))
     if (PutWait) await putWaits(tx, PutWait, news)

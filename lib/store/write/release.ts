@@ -3,14 +3,13 @@ import { noteFailures, noteOwedRollbacks } from "../outbox/notices.ts"
 import type { Appended } from "./append.ts"
 import { cancelAttached, liftQuarantines } from "./cancel.ts"
 import type { EndRound, News, Release, RoundEnded } from "./changes.ts"
-import { query, type Sql, statement, type Truth } from "./sql.ts"
+import { given, prepared, type Sql, type Truth, unindexed } from "../sql/index.ts"
 import { completeWaits } from "./wake.ts"
 
 const isOwned = `"Run"."no" = g."runNo" AND "Run"."epoch" = g."epoch" AND "Run"."owner" IS NOT NULL`
 const staysParked = `"Run"."status" = 'running' AND "Run"."wakes" = g."wakes" AND "cancelRequestedAt" IS NULL`
 
-const releaseStatement = statement(
-  ({ given }) => `${given("runNo", "epoch", "status", "wakes", "waitReason", "wakeAt", "code", "heldBy", "at")}
+const releaseStatement = prepared`${given("runNo", "epoch", "status", "wakes", "waitReason", "wakeAt", "code", "heldBy", "at")}
   UPDATE "Run" SET "owner" = NULL, "crashes" = 0, "updatedAt" = g."at", "heldBy" = g."heldBy",
     "code" = COALESCE(g."code", "Run"."code"),
     "status" = CASE WHEN "Run"."status" = 'quarantined' THEN 'quarantined' WHEN ${staysParked} THEN g."status" ELSE 'pending' END,
@@ -18,13 +17,12 @@ const releaseStatement = statement(
     "wakeAt" = CASE WHEN ${staysParked} THEN g."wakeAt" END
   FROM given g WHERE ${isOwned}
   RETURNING "no", "Run"."status" AS "status"`
-)
 
 export const release = async (sql: Sql, releases: ReadonlyArray<Release>, news: News): Promise<void> => {
   const rows = releases.map(({ lease, status, wakes, waitReason, wakeAt, code, heldBy, at }) => {
     return [lease.runNo, lease.epoch, status, wakes, waitReason, wakeAt, code, heldBy, at]
   })
-  for (const run of await query<{ no: number; status: string }>(sql, releaseStatement, rows)) {
+  for (const run of await releaseStatement.query<{ no: number; status: string }>(sql, rows)) {
     news.changed.add(run.no)
     if (run.status === "pending") news.hasWork = true
   }
@@ -34,8 +32,7 @@ const ifHandoff = (then: string, otherwise: string) =>
   `CASE WHEN g."status" = 'handoff' THEN ${then} ELSE ${otherwise} END`
 
 // What it returns spares the statements that most rounds have no need of.
-const endStatement = statement(
-  ({ given, unindexed }) => `${given("runNo", "epoch", "round", "status", "fault", "isFinal", "at")}
+const endStatement = prepared`${given("runNo", "epoch", "round", "status", "fault", "isFinal", "at")}
   UPDATE "Run" SET "updatedAt" = g."at", "fault" = g."fault", "crashes" = 0,
     "round" = "Run"."round" + ${ifHandoff("1", "0")},
     "status" = ${ifHandoff(`"Run"."status"`, `g."status"`)},
@@ -49,28 +46,21 @@ const endStatement = statement(
       AND ("finishedAt" IS NULL OR ${unindexed}w."state" = 'open')) AS "hasWaits",
     EXISTS (SELECT 1 FROM "Wait" w WHERE w."childNo" = "Run"."no") AS "isAwaited",
     EXISTS (SELECT 1 FROM "Run" c WHERE c."parentNo" = "Run"."no") AS "hasChildren"`
-)
 
-const closeRoundStatement = statement(
-  ({ given, unindexed }) => `${given("runNo", "round")}
+const closeRoundStatement = prepared`${given("runNo", "round")}
   UPDATE "Wait" SET "state" = 'closed', "dueAt" = NULL, "settledAt" = ?2 FROM given g
   WHERE "Wait"."runNo" = g."runNo" AND "Wait"."round" = g."round" AND ${unindexed}"state" = 'open'`
-)
 
 // A signal that its round has not used belongs to the run, and waits for a later round.
 // The detail is searched as text, since PostgreSQL cannot parse JSON that has a NUL in it.
-const carryStatement = statement(
-  ({ given, unindexed }) => `${given("runNo", "round")}
+const carryStatement = prepared`${given("runNo", "round")}
   UPDATE "Wait" SET "round" = g."round" + 1, "reason" = NULL, "openedAt" = NULL, "detail" = NULL FROM given g
   WHERE "Wait"."runNo" = g."runNo" AND "Wait"."round" = g."round" AND ${unindexed}"state" = 'done' AND "name" LIKE 'WaitFor/%'
     AND COALESCE("detail", '') NOT LIKE '%"question":%' AND COALESCE("detail", '') NOT LIKE '%"readers":%'
   RETURNING "Wait"."runNo" AS "runNo"`
-)
 
-const oweStatement = statement(
-  ({ given }) => `${given("runNo", "steps")}
+const oweStatement = prepared`${given("runNo", "steps")}
   UPDATE "Run" SET "owedRollbacks" = CAST(g."steps" AS INTEGER) FROM given g WHERE "Run"."no" = g."runNo"`
-)
 
 interface Ended {
   readonly no: number
@@ -90,7 +80,7 @@ export const endRounds = async (
   const rows = ends.map(({ lease, round, status, fault, isFinal, entry }) => {
     return [lease.runNo, lease.epoch, round, status, fault, isFinal, entry.at]
   })
-  const runs = new Map((await query<Ended>(sql, endStatement, rows)).map((run) => [run.no, run]))
+  const runs = new Map((await endStatement.query<Ended>(sql, rows)).map((run) => [run.no, run]))
   const accepted = ends.flatMap((end) => {
     const run = runs.get(end.lease.runNo)
     return run && run.epoch === end.lease.epoch ? [{ ...end, ...run }] : []
@@ -99,10 +89,9 @@ export const endRounds = async (
   const withWaits = (list: typeof accepted) =>
     list.filter(({ hasWaits }) => hasWaits).map(({ no, round }) => [no, round])
 
-  await query(sql, closeRoundStatement, withWaits(accepted), at)
-  const carried = await query<{ runNo: number }>(
+  await closeRoundStatement.query(sql, withWaits(accepted), at)
+  const carried = await carryStatement.query<{ runNo: number }>(
     sql,
-    carryStatement,
     withWaits(accepted.filter(({ status }) => status === "handoff"))
   )
   await cancelAttached(
@@ -127,9 +116,8 @@ export const endRounds = async (
   await noteFailures(sql, finished, news)
   const owing = finished.filter(({ owedRollbacks }) => owedRollbacks)
   if (owing.length > 0) {
-    await query(
+    await oweStatement.query(
       sql,
-      oweStatement,
       owing.map(({ no, owedRollbacks }) => [no, owedRollbacks])
     )
     await noteOwedRollbacks(sql, owing, news)

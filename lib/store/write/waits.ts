@@ -3,7 +3,20 @@ import { isPostgres } from "../database/dialect.ts"
 import { noteQuestions } from "../outbox/notices.ts"
 import { cancelAttached } from "./cancel.ts"
 import type { Completed, News, PutWait } from "./changes.ts"
-import { ended, query, type Sql, statement, type Truth } from "./sql.ts"
+import { ended } from "../status/conditions.ts"
+import {
+  columnList,
+  type Fixed,
+  fixed,
+  type Fragment,
+  given,
+  isAmong,
+  joinFromFew,
+  listed,
+  prepared,
+  type Sql,
+  type Truth
+} from "../sql/index.ts"
 import { completeWaits } from "./wake.ts"
 
 export const waitFields = [
@@ -19,35 +32,31 @@ export const waitFields = [
   "settledAt",
   "settledRank"
 ] as const
-export const waitColumns = waitFields.map((field) => `"${field}"`).join(", ")
+export const waitColumns = columnList(waitFields)
 
 const unlessDone = (column: string) =>
   `"${column}" = CASE WHEN "Wait"."state" = 'done' THEN "Wait"."${column}" ELSE excluded."${column}" END`
 
 /** The source is called `g`. A completion is never undone. */
-export const putWaitsFrom = (source: string): string => `
+export const putWaitsFrom = (source: Fixed): Fragment => fixed`
   INSERT INTO "Wait" ("runNo", "round", ${waitColumns})
   SELECT g."runNo", g."round", ${waitFields.map((field) => `g."${field}"`).join(", ")} FROM ${source}
-  ORDER BY position
+  ORDER BY place
   ON CONFLICT ("runNo", "round", "name") DO UPDATE SET
     "reason" = excluded."reason", "wakeAt" = excluded."wakeAt", "childNo" = excluded."childNo",
     "detail" = excluded."detail", "openedAt" = excluded."openedAt",
     ${["state", "dueAt", "exit", "settledAt", "settledRank"].map(unlessDone).join(", ")}`
 
 // A cancel has closed the run's waits, and none may open again.
-const putStatement = statement(
-  ({ given, join }) => `${given("runNo", "epoch", "round", ...waitFields)}
-  ${putWaitsFrom(`given g ${join} "Run" r ON r."no" = g."runNo"
+const putStatement = prepared`${given("runNo", "epoch", "round", ...waitFields)}
+  ${putWaitsFrom(fixed`given g ${joinFromFew} "Run" r ON r."no" = g."runNo"
     WHERE r."epoch" = g."epoch" AND (r."cancelRequestedAt" IS NULL OR g."state" <> 'open')`)}
   RETURNING "id", "runNo", "round", "name", "state", "dueAt", "childNo", "exit", "settledAt", "settledRank",
     EXISTS (SELECT 1 FROM "Run" WHERE "no" = "childNo" AND "status" IN ${ended}) AS "childHasEnded",
     EXISTS (SELECT 1 FROM "Run" WHERE "no" = "childNo" AND "parentNo" IS NULL) AS "childHasNoParent"`
-)
 
 // It changes nothing but the row's version, which is how `endAlone` learns that it has missed a wait.
-const touchStatement = statement(
-  ({ isAmong, listed }) => `UPDATE "Run" SET "crashes" = "crashes" WHERE "no" ${isAmong(listed)}`
-)
+const touchStatement = prepared`UPDATE "Run" SET "crashes" = "crashes" WHERE "no" ${isAmong(listed)}`
 
 interface Written extends Completed {
   readonly id: number
@@ -77,7 +86,7 @@ export const putWaits = async (sql: Sql, changes: ReadonlyArray<PutWait>, news: 
   const overdue: Array<number> = []
   const joined: Array<number> = []
   const abandoned: Array<readonly [number, number]> = []
-  const written = await query<Written>(sql, putStatement, rows)
+  const written = await putStatement.query<Written>(sql, rows)
   for (const wait of written) {
     news.changed.add(wait.runNo)
     news.dueAt = Math.min(news.dueAt, wait.dueAt ?? Infinity)
@@ -86,7 +95,7 @@ export const putWaits = async (sql: Sql, changes: ReadonlyArray<PutWait>, news: 
     else if (wait.childHasEnded) overdue.push(wait.id)
     else if (wait.childHasNoParent) joined.push(wait.childNo!)
   }
-  if (isPostgres(sql)) await query(sql, touchStatement, joined)
+  if (isPostgres(sql)) await touchStatement.query(sql, joined)
   await noteQuestions(sql, written, changes, news)
   await completeWaits(sql, "id", overdue, { at }, news)
   await cancelAttached(sql, abandoned, at, news)

@@ -1,6 +1,6 @@
 /** The search index as a GIN index over each run's trigrams, which are the lexemes of a tsvector. It needs no extension. */
 import type { Transaction } from "../../database/Database.ts"
-import { among, execute, numbers, selectColumn, sql, type Sql, tableOf, texts } from "../../queries/sql.ts"
+import { among, execute, type Fragment, numbers, selectColumn, sql, tableOf, texts } from "../../sql/index.ts"
 import { source } from "../source.ts"
 import { probesOf, trigramsOf } from "../text.ts"
 
@@ -30,7 +30,7 @@ const remove = (tx: Transaction, nos: ReadonlyArray<number>) =>
 
 /** Those that are common among both the oldest runs and the newest. */
 const commonOf = (client: Transaction, words: ReadonlyArray<string>) => {
-  const isCommon = (order: Sql) => sql`(SELECT count(*)
+  const isCommon = (order: Fragment) => sql`(SELECT count(*)
     FROM (SELECT "text" FROM "RunText" ORDER BY "runNo" ${order} LIMIT ${sampled}) AS sample
     WHERE strpos("text", word.value) > 0) >= ${leastCommon}`
   return selectColumn<string>(

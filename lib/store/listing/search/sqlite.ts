@@ -1,6 +1,6 @@
 /** The search index as an FTS5 table, which gives its matches in order of run number. */
 import type { Transaction } from "../../database/Database.ts"
-import { among, execute, numbers, selectJson, selectRows, sql, texts } from "../../queries/sql.ts"
+import { among, execute, numbers, selectJson, selectRows, sql, texts } from "../../sql/index.ts"
 import { source } from "../source.ts"
 import { padding, probesOf } from "../text.ts"
 
