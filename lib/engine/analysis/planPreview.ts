@@ -14,11 +14,25 @@ import { refusalsOf } from "../../flow/interpreter/errors.ts"
 import { pagesOf } from "../../flow/interpreter/pages.ts"
 import { checkNode, type Lookup } from "../../flow/interpreter/preflight.ts"
 import { GraphBuildError } from "../../plan/GraphBuildError.ts"
-import type { Json } from "../../store/entries.ts"
-import type { PlanProblem, Preview } from "../commands/Control.ts"
+import type { Json, StoredPlan } from "../../store/entries.ts"
 import { describe, storeDefect } from "../values/defects.ts"
 import type { Registration } from "../runtime/code/Registry.ts"
 import { assemble, storedBytes } from "../runtime/round/storedPlan.ts"
+
+export interface PlanProblem {
+  readonly source: "payload" | "build" | "implementation"
+  readonly severity: "error" | "warning"
+  readonly code: string
+  readonly message: string
+  readonly node?: string
+  readonly path?: ReadonlyArray<string | number>
+}
+
+/** There is no `plan` if none could be built. */
+export interface Preview {
+  readonly plan?: StoredPlan
+  readonly problems: ReadonlyArray<PlanProblem>
+}
 
 const mostProblems = 100
 

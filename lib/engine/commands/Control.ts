@@ -1,6 +1,5 @@
 /** What a host and its operators can ask of the engine, beyond the FlowRuntime port. */
 import * as Context from "effect/Context"
-import * as Data from "effect/Data"
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
@@ -9,33 +8,19 @@ import type * as Flow from "../../flow/Flow/index.ts"
 import type { Hastening } from "../../store/commands/hasten.ts"
 import type { RepeatChoice } from "../../store/commands/repeat.ts"
 import type { Transaction } from "../../store/database/Database.ts"
-import type { Json, StoredPlan } from "../../store/entries.ts"
+import type { Json } from "../../store/entries.ts"
 import type { ItemsDecision } from "../../store/queue/restoredItems.ts"
 import type { Reader } from "../../store/Reader.ts"
-import type { Adoptions } from "../analysis/adopt/model.ts"
 import type { FlowFindings } from "../analysis/check/flows.ts"
 import type { RunTrouble } from "../analysis/check/runs.ts"
 import type { CommandPreview, Forecast } from "../analysis/preview/model.ts"
-import type { DecisionPreview } from "./decide.ts"
+import type { DecisionPreview } from "../analysis/preview/decision.ts"
+import type { Preview } from "../analysis/planPreview.ts"
+import type { By } from "../values/By.ts"
+import type { Refusal } from "../values/Refusal.ts"
+import type { makeAdoptions } from "./adopt.ts"
+import type { makeRetries } from "./retry.ts"
 import type { WorkerStatus } from "../cluster/roster.ts"
-import type { Retries } from "../analysis/retry/model.ts"
-
-/** A command that changed nothing. `message` is written for the person who gave it. */
-export class Refusal extends Data.TaggedError("signalbox/Refusal")<{
-  readonly kind: "malformed" | "not_found" | "conflict" | "too_large" | "invalid" | "unavailable"
-  /** A stable snake_case name for the cause, such as `run_ended`. */
-  readonly code: string
-  readonly message: string
-}> {}
-
-export const noSuchFlow = (): Refusal =>
-  new Refusal({ kind: "not_found", code: "flow_not_found", message: "There is no flow with this name." })
-
-/** Who gives a command. It is audited under `actor`, in the transaction that carries it out. */
-export interface By {
-  readonly actor: string
-  readonly reason?: string | undefined
-}
 
 /** Runs first in a command's own transaction. If it gives an objection, the command fails with that. */
 export type Check<Objection> = (tx: Transaction) => Promise<Objection | undefined>
@@ -56,21 +41,6 @@ export type Decision =
   | { readonly _tag: "happened"; readonly result: Json }
   | { readonly _tag: "did_not_happen" }
   | { readonly _tag: "fail" }
-
-export interface PlanProblem {
-  readonly source: "payload" | "build" | "implementation"
-  readonly severity: "error" | "warning"
-  readonly code: string
-  readonly message: string
-  readonly node?: string
-  readonly path?: ReadonlyArray<string | number>
-}
-
-/** There is no `plan` if none could be built. */
-export interface Preview {
-  readonly plan?: StoredPlan
-  readonly problems: ReadonlyArray<PlanProblem>
-}
 
 export type Health = { readonly ok: true } | { readonly ok: false; readonly message: string }
 
@@ -146,9 +116,9 @@ export class Control extends Context.Service<
     ) => Effect.Effect<void, Refusal>
     readonly previewDecision: (runId: string, stepKey: string) => Effect.Effect<DecisionPreview, Refusal>
     /** Moves parked runs to the plan that the loaded code gives them. */
-    readonly adoptions: Adoptions
+    readonly adoptions: ReturnType<typeof makeAdoptions>
     /** Retrying an ended run from one of its steps, as a new run. */
-    readonly retries: Retries
+    readonly retries: ReturnType<typeof makeRetries>
     /** What the loaded flows lack. `services` is as for `begin`, and `reader` reads another engine's database. */
     readonly checkFlows: (services: Context.Context<never>, reader?: Reader) => Effect.Effect<FlowFindings>
     /** What would stop a run, as far as a quick look at the flows that have begun shows. */

@@ -1,7 +1,8 @@
 /** What operators do to runs. The engine audits each command in the transaction that carries it out. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control, type Decision, Refusal, type StartRequest } from "../../engine/commands/Control.ts"
+import { Control, type Decision, type StartRequest } from "../../engine/commands/Control.ts"
+import { Refusal } from "../../engine/values/Refusal.ts"
 import type { RepeatChoice } from "../../store/commands/repeat.ts"
 import type { Json } from "../../store/entries.ts"
 import { authorise } from "../access/permissions.ts"

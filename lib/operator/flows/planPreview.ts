@@ -1,7 +1,8 @@
 /** The plan that a payload would have, drawn before any run starts. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control, type PlanProblem, type Preview } from "../../engine/commands/Control.ts"
+import { Control } from "../../engine/commands/Control.ts"
+import type { PlanProblem, Preview } from "../../engine/analysis/planPreview.ts"
 import { nodeIds } from "../../store/history.ts"
 import { authorise } from "../access/permissions.ts"
 import { requireFlow } from "./flows.ts"

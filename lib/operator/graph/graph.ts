@@ -1,7 +1,7 @@
 /** A round's plan with the state of each node. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Refusal } from "../../engine/commands/Control.ts"
+import { Refusal } from "../../engine/values/Refusal.ts"
 import { findChildNodes } from "../../store/queries/journal.ts"
 import { findQuarantine } from "../../store/queries/runs.ts"
 import { authorise } from "../access/permissions.ts"

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { isAbsolute, relative, sep } from "node:path"
 import type { Principal } from "../../auth/Principal.ts"
-import { Refusal } from "../../engine/commands/Control.ts"
+import { Refusal } from "../../engine/values/Refusal.ts"
 import type { LogLine } from "../../store/entries.ts"
 import type { Attempt } from "../../store/history.ts"
 import { findLogs } from "../../store/queries/journal.ts"

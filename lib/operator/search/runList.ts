@@ -1,7 +1,7 @@
 /** Finds runs. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Refusal } from "../../engine/commands/Control.ts"
+import { Refusal } from "../../engine/values/Refusal.ts"
 import { type RunStatus, waitReasons } from "../../store/entries.ts"
 import type { Filter } from "../../store/listing/criteria.ts"
 import { countMatches, findMatches, type Match, type Order } from "../../store/listing/matches.ts"

@@ -1,6 +1,6 @@
 /** Puts an earlier run's secrets back into a payload that was read with them masked. */
 import * as Effect from "effect/Effect"
-import { Refusal } from "../../engine/commands/Control.ts"
+import { Refusal } from "../../engine/values/Refusal.ts"
 import type * as Flow from "../../flow/Flow/index.ts"
 import { secretPaths } from "../../flow/secrets.ts"
 import type { Json, Masks } from "../../store/entries.ts"

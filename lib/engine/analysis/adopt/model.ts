@@ -1,9 +1,7 @@
 /** What the engine says of moving a run to the plan that the loaded code gives it. */
-import type * as Effect from "effect/Effect"
 import type { Wording } from "../../../flow/human/wording.ts"
 import type { Step } from "../../../store/history.ts"
 import type { StoredPlan, Tier } from "../../../store/entries.ts"
-import type { By, Refusal } from "../../commands/Control.ts"
 
 /** For a recorded step, the node of the current plan that it is, or null to leave it behind. */
 export type Choices = Readonly<Record<string, string | null>>
@@ -100,12 +98,4 @@ export interface AlikeQuery {
 export interface AlikePage {
   readonly runs: ReadonlyArray<{ readonly id: string; readonly state: string }>
   readonly next: number | undefined
-}
-
-export interface Adoptions {
-  /** Dispatches and writes nothing. */
-  readonly preview: (runId: string, choices: Choices) => Effect.Effect<Proposal, Refusal>
-  /** Looks through some of the flow's parked runs for those with this difference. It writes nothing either. */
-  readonly alike: (query: AlikeQuery) => Effect.Effect<AlikePage>
-  readonly adopt: (runId: string, adoption: Adoption, by: By) => Effect.Effect<void, Refusal>
 }

@@ -6,8 +6,8 @@ import { heldThrough, planRelease } from "../../../store/quarantine/family.ts"
 import { liftedAlone } from "../../../store/quarantine/liftedAlone.ts"
 import { countQueueItems } from "../../../store/queries/family.ts"
 import type { Reader } from "../../../store/Reader.ts"
-import type { Refusal } from "../../commands/Control.ts"
-import { refusalFor } from "../../commands/refusals.ts"
+import type { Refusal } from "../../values/Refusal.ts"
+import { refusalFor } from "../../values/refusals.ts"
 import { prospects } from "./chance.ts"
 import type { LookAhead } from "./consequences.ts"
 import type { ChildEndings } from "./effects.ts"
@@ -132,11 +132,4 @@ export const previewFamilyResume = Effect.fnUntraced(function* (
   const holderId = through ?? (causes.has("operator") ? run.id : undefined)
   const whole = yield* addDescendants(previewer, run, own, staysOnHold ? undefined : holderId)
   return whole === own ? own : withFamilyState(whole)
-})
-
-/** Refuses a `state` whose part for the family no longer holds. Gives the run's own part, which the command checks. */
-export const checkFamilyState = Effect.fnUntraced(function* (previewer: Previewer, runId: string, state?: string) {
-  if (state === undefined || ownState(state) === state) return state
-  if ((yield* previewFamilyResume(previewer, runId)).state !== state) return yield* refusalFor("run_moved")
-  return ownState(state)
 })

@@ -1,15 +1,12 @@
-/** The previews of the commands that let a run go on, and those commands, tied to them. */
+/** The previews of the commands that let a run go on. */
 import * as Effect from "effect/Effect"
-import { openRun, type Stamp } from "../../../store/commands/audit.ts"
-import { findHastenable, hasten, type Hastening } from "../../../store/commands/hasten.ts"
-import { type Expected, hasMoved, progressOf, stateToken } from "../../../store/commands/state.ts"
-import { resume } from "../../../store/commands/steer.ts"
+import { findHastenable, type Hastening } from "../../../store/commands/hasten.ts"
+import { progressOf, stateToken } from "../../../store/commands/state.ts"
 import { hasEnded, type QuarantineDetail, waitReasons } from "../../../store/entries.ts"
 import { liftedAlone } from "../../../store/quarantine/liftedAlone.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
-import type { Refusal } from "../../commands/Control.ts"
 import type { Core } from "../../runtime/Core.ts"
-import { orRefuse, refusalFor } from "../../commands/refusals.ts"
+import { refusalFor } from "../../values/refusals.ts"
 import { prospects } from "./chance.ts"
 import { consequencesOf, type LookAhead, lookAhead, standingStill } from "./consequences.ts"
 import { inFleet } from "./elsewhere.ts"
@@ -19,7 +16,7 @@ import { type CommandPreview, type Consequences, nothingRuns } from "./model.ts"
 import { completing, isConsent } from "./suppose.ts"
 
 /** The plan's source lines and the wording of a message differ between builds that would do the same. */
-const shownOf = ({ outcome, cause, nodes, calls, unseenFlows, withdraws }: Consequences) => [
+export const shownOf = ({ outcome, cause, nodes, calls, unseenFlows, withdraws }: Consequences) => [
   outcome,
   cause,
   nodes,
@@ -67,7 +64,7 @@ const withDamage = ({ waits }: StoredRound, found: Consequences): Consequences =
   return { ...found, message, outcome: isInWorkspace ? "undecided" : found.outcome }
 }
 
-const previewResume = Effect.fnUntraced(function* (core: Core, runId: string) {
+export const previewResume = Effect.fnUntraced(function* (core: Core, runId: string) {
   const { reader } = core
   const found = yield* findOpenRun(core, runId)
   const { run } = found
@@ -140,27 +137,3 @@ export const previewHastening = Effect.fnUntraced(function* (
     )
   return yield* present(core, found, yield* following(core, found, follow))
 })
-
-const expecting = (token: string | undefined, preview: Effect.Effect<Consequences, Refusal>) =>
-  token === undefined ? Effect.undefined : Effect.map(preview, (again): Expected => ({ token, shown: shownOf(again) }))
-
-export const resumeRun = (core: Core, runId: string, stamp: () => Stamp, state: string | undefined) =>
-  Effect.flatMap(expecting(state, previewResume(core, runId)), (expected) =>
-    Effect.promise(() =>
-      core.writer.command(async (tx, news) => {
-        const run = expected && (await openRun(tx, runId))
-        if (typeof run === "object" && (await hasMoved(tx, run, expected))) return "run_moved"
-        return resume(runId, false, stamp())(tx, news)
-      })
-    )
-  ).pipe(orRefuse)
-
-export const hastenWait = (
-  core: Core,
-  { command, runId, waitId }: { readonly command: Hastening; readonly runId: string; readonly waitId: number },
-  stamp: () => Stamp,
-  state: string | undefined
-) =>
-  Effect.flatMap(expecting(state, previewHastening(core, runId, waitId, command)), (expected) =>
-    Effect.promise(() => core.writer.command(hasten(command, runId, waitId, stamp(), expected)))
-  ).pipe(orRefuse)

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { hasEnded } from "../../../store/entries.ts"
 import { mostEntries, readKin } from "../../../store/queries/retry.ts"
-import { Refusal } from "../../commands/Control.ts"
+import { Refusal } from "../../values/Refusal.ts"
 import type { Core } from "../../runtime/Core.ts"
 import { conflict } from "./source.ts"
 

@@ -1,13 +1,11 @@
 /** A retry's workspace. It gets a copy of the first run's own, and shares any directory that all runs share. */
 import * as Effect from "effect/Effect"
-import { cp, readdir, rm } from "node:fs/promises"
+import { readdir } from "node:fs/promises"
 import { isAbsolute } from "node:path"
 import { hasEntryWith, hasSpells } from "../../../store/queries/retry.ts"
 import type { RunRow } from "../../../store/queries/runs.ts"
 import type { RunFiles } from "../../../store/workspace/files.ts"
-import { Refusal } from "../../commands/Control.ts"
 import type { Core } from "../../runtime/Core.ts"
-import { describe } from "../../values/defects.ts"
 import type { Files } from "./Fates.ts"
 import { conflict } from "./source.ts"
 
@@ -45,28 +43,3 @@ export const surveyWorkspace = Effect.fnUntraced(function* (core: Core, run: Run
     }
   })
 })
-
-/** Gives `admit` the new run's `files`. The copy is made first, so that no run can begin without it. */
-export const withWorkspace = <A>(
-  { whereabouts }: Core,
-  { path, shared }: Workspace,
-  runId: string | undefined,
-  admit: (files: string | null) => Effect.Effect<A, Refusal>
-): Effect.Effect<A, Refusal> =>
-  Effect.gen(function* () {
-    if (runId === undefined) return yield* admit(shared?.directories.length ? JSON.stringify(shared) : null)
-    const { home } = whereabouts
-    const copy = yield* Effect.promise(() => home.workspaceOf(runId))
-    const directories = [...shared!.directories, yield* Effect.promise(() => home.nameOf(copy))]
-    const copied = Effect.tryPromise({
-      try: () => cp(path!, copy, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true }),
-      catch: (error) => {
-        const message = `The run's workspace could not be copied: ${describe(error)}`
-        return new Refusal({ kind: "unavailable", code: "workspace_not_copied", message })
-      }
-    })
-    // After a defect the run may have been admitted all the same, so only a refusal takes the copy away.
-    return yield* Effect.tapError(Effect.andThen(copied, admit(JSON.stringify({ ...shared, directories }))), () =>
-      Effect.promise(() => rm(copy, { recursive: true, force: true }))
-    )
-  })

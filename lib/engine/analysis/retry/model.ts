@@ -1,8 +1,6 @@
 /** What the engine says of retrying an ended run from one of its steps. */
-import type * as Effect from "effect/Effect"
 import type { NodeState, StoredPlan, Tier } from "../../../store/entries.ts"
 import type { Deed } from "../../../store/heritage.ts"
-import type { By, Refusal } from "../../commands/Control.ts"
 
 /** Why something that the first run had begun is not kept. */
 export type Because =
@@ -100,11 +98,4 @@ export interface RetryRequest extends RetryPoint {
   readonly consent: ReadonlyArray<string>
   /** The ids of the doubts whose steps stand. */
   readonly stands?: ReadonlyArray<string> | undefined
-}
-
-export interface Retries {
-  /** Dispatches and writes nothing. */
-  readonly preview: (runId: string, point: RetryPoint) => Effect.Effect<RetryPreview, Refusal>
-  /** Gives the id of the new run, once that is durable. */
-  readonly retry: (runId: string, request: RetryRequest, by: By) => Effect.Effect<string, Refusal>
 }

@@ -1,7 +1,7 @@
 /** Why a command changed nothing, in words for the person who gave it. */
 import * as Effect from "effect/Effect"
 import { StoreUnavailable } from "../../store/write/Writer.ts"
-import { Refusal } from "./Control.ts"
+import { Refusal } from "./Refusal.ts"
 import { LimitExceeded } from "../errors.ts"
 
 const refusals = {

@@ -1,26 +1,13 @@
-/** The engine's side of adopting a changed plan, for one run or for many. */
+/** Moves a parked run to the plan that the loaded code gives it. */
 import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
-import { adopt } from "../../../store/commands/adopt.ts"
-import { hasEnded } from "../../../store/entries.ts"
-import { findParkedRuns, type ParkedRun } from "../../../store/queries/adoption.ts"
-import { type By, Refusal } from "../../commands/Control.ts"
-import type { Core } from "../../runtime/Core.ts"
-import { orRefuse, type RefusalCode, refusalFor } from "../../commands/refusals.ts"
-import { examineRun } from "./examine.ts"
-import type { Adoption, Adoptions, AlikePage, AlikeQuery, Choices, MappedStep } from "./model.ts"
-
-/** How many runs one call looks through. Each costs a rehearsal or two. */
-const runsPerPage = 100
-
-const parkedRun = Effect.fnUntraced(function* ({ reader }: Core, id: string, otherwise: RefusalCode) {
-  const run = yield* Effect.promise(() => reader.run({ id }))
-  if (run?.id !== id) return yield* refusalFor("run_not_found")
-  if (hasEnded(run.status)) return yield* refusalFor("run_ended")
-  if (run.cancelRequestedAt !== null) return yield* refusalFor("run_cancelling")
-  const isParked = run.owner === null && (run.status === "suspended" || run.status === "quarantined")
-  return isParked ? run : yield* refusalFor(otherwise)
-})
+import { adopt } from "../../store/commands/adopt.ts"
+import { examineRun } from "../analysis/adopt/examine.ts"
+import type { Adoption, AlikeQuery, Choices, MappedStep } from "../analysis/adopt/model.ts"
+import { findAlike, parkedRun, previewAdoption } from "../analysis/adopt/preview.ts"
+import type { Core } from "../runtime/Core.ts"
+import type { By } from "../values/By.ts"
+import { Refusal } from "../values/Refusal.ts"
+import { orRefuse, refusalFor } from "../values/refusals.ts"
 
 const lacking = (code: string, steps: ReadonlyArray<MappedStep>, rest: string) => {
   const names = [...new Set(steps.map(({ action }) => `"${action}"`))]
@@ -81,31 +68,8 @@ const adoptRun = Effect.fnUntraced(function* (core: Core, id: string, adoption: 
   return yield* orRefuse(Effect.promise(() => core.writer.command(command)))
 })
 
-const termsOf = (core: Core, run: ParkedRun, choices: Choices, isLenient: boolean) =>
-  Effect.flatMap(examineRun(core, run), ({ under }) => under(choices, isLenient))
-
-const alike = Effect.fnUntraced(function* (core: Core, query: AlikeQuery): Effect.fn.Return<AlikePage> {
-  const { flow, difference, choices, after } = query
-  const parked = yield* Effect.promise(() =>
-    findParkedRuns(core.reader.client, { flow, after, fittingCode: core.registry.code }, runsPerPage)
-  )
-  const runs: Array<AlikePage["runs"][number]> = []
-  for (const run of parked) {
-    // A run whose record is damaged, or which the choices do not fit, has another difference.
-    const terms = yield* Effect.exit(termsOf(core, run, choices, true))
-    if (Exit.isSuccess(terms) && terms.value.transfer && terms.value.proposal.difference === difference) {
-      runs.push({ id: run.id, state: terms.value.proposal.state })
-    }
-    yield* Effect.yieldNow
-  }
-  return { runs, next: parked.length === runsPerPage ? parked.at(-1)!.no : undefined }
-})
-
-export const makeAdoptions = (core: Core): Adoptions => ({
-  preview: (id, choices) =>
-    Effect.flatMap(parkedRun(core, id, "run_busy"), (run) =>
-      Effect.map(termsOf(core, run, choices, false), ({ proposal }) => proposal)
-    ),
-  alike: (query) => alike(core, query),
-  adopt: (id, adoption, by) => adoptRun(core, id, adoption, by)
+export const makeAdoptions = (core: Core) => ({
+  preview: (id: string, choices: Choices) => previewAdoption(core, id, choices),
+  alike: (query: AlikeQuery) => findAlike(core, query),
+  adopt: (id: string, adoption: Adoption, by: By) => adoptRun(core, id, adoption, by)
 })

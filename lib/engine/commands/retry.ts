@@ -1,15 +1,16 @@
 /** The engine's side of retrying an ended run from one of its steps. */
 import * as Effect from "effect/Effect"
-import { admitRetry } from "../../../store/commands/retry.ts"
-import { findRetries } from "../../../store/queries/retry.ts"
-import { append } from "../adopt/pairing.ts"
-import { type By, Refusal } from "../../commands/Control.ts"
-import type { Core } from "../../runtime/Core.ts"
-import { refusalFor, refusing } from "../../commands/refusals.ts"
-import { examine } from "./examine.ts"
-import { withWorkspace } from "./files.ts"
-import type { Repeat, Retries, RetryPreview, RetryRequest } from "./model.ts"
-import { conflict } from "./source.ts"
+import { admitRetry } from "../../store/commands/retry.ts"
+import { findRetries } from "../../store/queries/retry.ts"
+import { append } from "../analysis/adopt/pairing.ts"
+import type { By } from "../values/By.ts"
+import { Refusal } from "../values/Refusal.ts"
+import type { Core } from "../runtime/Core.ts"
+import { refusalFor, refusing } from "../values/refusals.ts"
+import { examine } from "../analysis/retry/examine.ts"
+import { withWorkspace } from "./retryWorkspace.ts"
+import type { Repeat, RetryPoint, RetryPreview, RetryRequest } from "../analysis/retry/model.ts"
+import { conflict } from "../analysis/retry/source.ts"
 
 const listed = (steps: ReadonlyArray<{ readonly action: string }>) => {
   const names = [...new Set(steps.map(({ action }) => `"${action}"`))]
@@ -77,9 +78,9 @@ const second = Effect.fnUntraced(function* (core: Core, id: string, request: Ret
   return yield* refusal
 })
 
-export const makeRetries = (core: Core): Retries => ({
-  preview: (id, point) => Effect.map(examine(core, id, point), ({ preview }) => preview),
-  retry: (id, request, by) =>
+export const makeRetries = (core: Core) => ({
+  preview: (id: string, point: RetryPoint) => Effect.map(examine(core, id, point), ({ preview }) => preview),
+  retry: (id: string, request: RetryRequest, by: By) =>
     Effect.catchIf(
       admit(core, id, request, by),
       ({ kind }) => kind === "conflict",

@@ -1,0 +1,79 @@
+/** What a person is shown before deciding about an irreversible step whose outcome is unknown. */
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { decodeJson, jsonCodec } from "../../../flow/codec.ts"
+import { progressOf, stateToken } from "../../../store/commands/state.ts"
+import type { AttemptData } from "../../../store/entries.ts"
+import { rehearse } from "../../runtime/changedCode/rehearse.ts"
+import type { Core } from "../../runtime/Core.ts"
+import { type Liveness, livenessOf } from "../../runtime/originator.ts"
+import type { Refusal } from "../../values/Refusal.ts"
+import { refusalFor } from "../../values/refusals.ts"
+import { addressOf, type RunPlace } from "./fit.ts"
+
+/** What a person needs in order to look a step up in the outside system, and to say what it did. */
+export interface DecisionPreview {
+  readonly round: number
+  readonly attempt: AttemptData
+  /** What the result is checked against. An action that only another step's body knows has none. */
+  readonly successSchema: Schema.Constraint | undefined
+  readonly liveness: Liveness
+  readonly state: string
+}
+
+/**
+ * A step is found by replaying up to it, or else by its name in the plan, since a replay leaves out the loser of a
+ * race. One that another step dispatches is checked when the run comes to it.
+ */
+export const findAction = Effect.fnUntraced(function* (core: Core, run: RunPlace, { key, action: name }: AttemptData) {
+  const { reader, registry } = core
+  const opening = yield* Effect.promise(() => reader.opening(run.no, run.round))
+  const registration = yield* Effect.promise(() => registry.find(opening.flow, run.no, reader))
+  if (!registration) return undefined
+  const services = registry.servicesOf(registration)
+  const stored = yield* Effect.promise(() => reader.round(run.no, run.round))
+  const { round } = yield* rehearse(core, addressOf(run), stored, registration)
+  const reached = round.reached.get(key)
+  if (reached?.name === name) return { action: reached, services }
+
+  const planned = yield* decodeJson(registration.flow.payloadSchema, JSON.parse(opening.payload)).pipe(
+    Effect.map((payload) => registration.build?.(payload).nodes ?? []),
+    Effect.setContext(services),
+    Effect.catchCause(() => Effect.succeed([]))
+  )
+  const action = planned.flatMap(({ ast }) =>
+    ast._tag === "ActionCall" && ast.action.name === name ? [ast.action] : []
+  )[0]
+  return action && { action, services }
+})
+
+export const findUnknown = Effect.fnUntraced(function* ({ reader }: Core, runId: string, key: string) {
+  const run = yield* Effect.promise(() => reader.run({ id: runId }))
+  if (run?.id !== runId) return yield* refusalFor("run_not_found")
+  const progress = yield* Effect.promise(() => progressOf(reader.client, run))
+  const step = (yield* Effect.promise(() => reader.unknownSteps(run.no))).get(key)
+  return step
+    ? { place: { ...run, round: step.round }, attempt: step.data, progress }
+    : yield* refusalFor("outcome_known")
+})
+
+export const shownOf = (key: string, schema: Schema.Constraint | undefined) => [
+  key,
+  schema && Schema.toJsonSchemaDocument(jsonCodec(schema))
+]
+
+export const previewDecision = Effect.fnUntraced(function* (
+  core: Core,
+  runId: string,
+  key: string
+): Effect.fn.Return<DecisionPreview, Refusal> {
+  const { place, attempt, progress } = yield* findUnknown(core, runId, key)
+  const successSchema = (yield* findAction(core, place, attempt))?.action.successSchema
+  return {
+    round: place.round,
+    attempt,
+    successSchema,
+    liveness: yield* Effect.promise(() => livenessOf(core, attempt.by)),
+    state: stateToken(progress, shownOf(key, successSchema))
+  }
+})
