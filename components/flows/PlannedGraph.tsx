@@ -1,12 +1,13 @@
 import { useMemo, useState } from "react"
 import type { GraphNode, PlanPreview } from "../../lib/api/client.ts"
+import { stepKindOf } from "../../lib/plan/stepKind.ts"
 import { isIrreversible, tierMeanings } from "../graph/nodeLook.ts"
 import { PlanGraph } from "../graph/PlanGraph.tsx"
 import { count, figure } from "../text/words.ts"
 
 const summaryOf = (nodes: ReadonlyArray<GraphNode>) => {
   const steps = nodes.filter(({ kind, mode }) => kind === "ActionCall" || mode === "child")
-  const questions = steps.filter(({ action }) => action === "system/human-task").length
+  const questions = steps.filter(({ action }) => stepKindOf(action) === "question").length
   const irreversible = steps.filter(isIrreversible).length
   return [
     count(steps.length, "step"),
@@ -32,7 +33,7 @@ export function PlannedGraph({ plan: { nodes, edges, problems } }: { plan: PlanP
         {node && (
           <p>
             <code className="text-xs">{node.action ?? node.id}</code>
-            {node.tier && !node.action?.startsWith("system/") && ` · ${tierMeanings[node.tier]}`}
+            {node.tier && stepKindOf(node.action) === "user" && ` · ${tierMeanings[node.tier]}`}
           </p>
         )}
         <p className="text-muted">{summaryOf(nodes)}</p>

@@ -1,5 +1,6 @@
 import { CircleCheck, CircleDashed, CircleHelp, CircleSlash, CircleX, Clock, History, LoaderCircle } from "lucide-react"
 import type { GraphNode, NodeState, Tier } from "../../lib/api/client.ts"
+import { stepKindOf } from "../../lib/plan/stepKind.ts"
 import { actionName, humanize } from "../text/words.ts"
 import type { Look } from "../ui/Badge.tsx"
 
@@ -28,8 +29,8 @@ export const tierMeanings: Record<Tier, string> = {
   irreversible: "Cannot be undone"
 }
 
-export const isQuestion = ({ action }: GraphNode) => action === "system/human-task"
-export const isSignal = ({ action }: GraphNode) => action === "system/wait-for"
+export const isQuestion = ({ action }: GraphNode) => stepKindOf(action) === "question"
+export const isSignal = ({ action }: GraphNode) => stepKindOf(action) === "signal"
 
 /** `name` is that of the question or signal, which only a run that has reached it knows. */
 export const nodeTitle = (node: GraphNode, name?: string): string => {
@@ -44,4 +45,4 @@ export const nodeTitle = (node: GraphNode, name?: string): string => {
 }
 
 /** Questions, timers and signals are stored as steps, but do nothing to the outside world. */
-export const isIrreversible = ({ tier, action }: GraphNode) => tier === "irreversible" && !action?.startsWith("system/")
+export const isIrreversible = ({ tier, action }: GraphNode) => tier === "irreversible" && stepKindOf(action) === "user"

@@ -1,5 +1,6 @@
 /** Puts a forecast into words for someone who has never seen the flow. */
 import type { Forecast, ForeseenStep } from "../../lib/api/client.ts"
+import { stepKindOf } from "../../lib/plan/stepKind.ts"
 import { actionName, count } from "../text/words.ts"
 
 export interface Consequence {
@@ -11,7 +12,7 @@ const mostLines = 6
 const openings = { next: "", later: "Later: ", maybe: "Possibly: " }
 
 const lineOf = ({ kind, name, tier, when }: ForeseenStep, times: number): Consequence => {
-  const what = `${openings[when]}${name === "system/human-task" ? "Ask another question" : actionName(name)}${times > 1 ? ` (${times} times)` : ""}`
+  const what = `${openings[when]}${stepKindOf(name) === "question" ? "Ask another question" : actionName(name)}${times > 1 ? ` (${times} times)` : ""}`
   if (kind === "flow") return { text: `${what}, whose steps cannot be known yet`, weight: "unknown" }
   return tier === "irreversible"
     ? { text: `${what}, which cannot be undone`, weight: "irreversible" }

@@ -1,4 +1,6 @@
 /** Turns a name from code, such as `orderId` or `place-hold`, into words. */
+import { type StepKind, stepKindOf } from "../../lib/plan/stepKind.ts"
+
 export const humanize = (name: string): string => {
   const words = name
     .replace(/(\p{Ll}|\d)(\p{Lu})/gu, "$1 $2")
@@ -21,11 +23,12 @@ export const figure = (n: number): string => n.toLocaleString("en")
 export const cappedCount = (found: { count: number; capped: boolean }, noun: string): string =>
   found.capped ? `${figure(found.count)}+ ${noun}s` : count(found.count, noun)
 
-const systemActions = new Map([
-  ["system/human-task", "Ask a person"],
-  ["system/sleep", "Wait for a timer"],
-  ["system/wait-for", "Wait for a signal"]
+const builtInNames = new Map<StepKind, string>([
+  ["question", "Ask a person"],
+  ["timer", "Wait for a timer"],
+  ["signal", "Wait for a signal"]
 ])
 
 /** An action's tag in words, without its namespace. */
-export const actionName = (tag: string): string => systemActions.get(tag) ?? humanize(tag.split("/").at(-1) || tag)
+export const actionName = (tag: string): string =>
+  builtInNames.get(stepKindOf(tag)) ?? humanize(tag.split("/").at(-1) || tag)

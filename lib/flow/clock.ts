@@ -3,6 +3,7 @@ import * as Clock from "effect/Clock"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import { builtInActions } from "../plan/stepKind.ts"
 import { make as makeAction } from "./Action/make.ts"
 import { type DurableDeferred, make as makeDeferred } from "./deferred/model.ts"
 import { awaitDeferred } from "./deferred/wait.ts"
@@ -27,7 +28,11 @@ export const makeClock = (name: string, millis: number): DurableClock => ({
 })
 
 /** The time at which the execution first came here. */
-export const recordedNow = makeAction({ name: "system/now", success: Schema.Number, execute: Clock.currentTimeMillis })
+export const recordedNow = makeAction({
+  name: builtInActions.clockReading,
+  success: Schema.Number,
+  execute: Clock.currentTimeMillis
+})
 
 /** A clock fires once, so each further sleep under one name needs a clock of its own. The first keeps the name. */
 export const nextClockName = Effect.fnUntraced(function* (name: string) {

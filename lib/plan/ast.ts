@@ -1,6 +1,7 @@
 /** The data behind a Node. Building one runs nothing; `Graph.build` walks it. */
 import type * as Context from "effect/Context"
 import type * as Schema from "effect/Schema"
+import type { StepKind } from "./stepKind.ts"
 import type { Template } from "./template.ts"
 
 /** Marks a Node. */
@@ -22,6 +23,8 @@ export interface Callee {
 
 export interface ActionCallee extends Callee {
   readonly name: string
+  /** `user`, unless it is one of the built-in actions. */
+  readonly kind: StepKind
   readonly tier: "sealed" | "compensable" | "irreversible"
   readonly implementationVersion: string | undefined
   readonly nondeterministic: boolean | undefined

@@ -1,4 +1,5 @@
 /** Folds a round's journal into what is true now. The engine replays from it and the console shows it. */
+import { type StepKind, stepKindOf } from "../plan/stepKind.ts"
 import { type Carried, carriedBy, carriedFrom, rehome } from "./carried.ts"
 import type {
   AttemptData,
@@ -33,6 +34,7 @@ export type Attempt =
 
 export interface Step {
   readonly key: string
+  readonly kind: StepKind
   /** The id of the node that first dispatched it, or that it has been carried to. */
   readonly nodeId: string | undefined
   readonly input: string | undefined
@@ -92,8 +94,8 @@ export const putAttempt = (
   attempt: Attempt,
   first: { readonly nodeId: string | undefined; readonly input: string | undefined }
 ): void => {
-  const { key } = attempt.data
-  const step = steps.get(key) ?? { key, ...first, attempts: [] }
+  const { key, action } = attempt.data
+  const step = steps.get(key) ?? { key, kind: stepKindOf(action), ...first, attempts: [] }
   const known = step.attempts.findLastIndex(({ data }) => data.attempt === attempt.data.attempt)
   step.attempts[known === -1 ? step.attempts.length : known] = attempt
   steps.set(key, step)

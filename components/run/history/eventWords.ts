@@ -2,6 +2,7 @@
 import { Ban, CircleCheck, CircleHelp, CircleSlash, CircleX, Clock, FileWarning } from "lucide-react"
 import { type LucideIcon, Play, Repeat, ShieldAlert, Undo2, UserRound } from "lucide-react"
 import type { EventKind, RunEvent } from "../../../lib/api/client.ts"
+import { stepKindOf } from "../../../lib/plan/stepKind.ts"
 import { actionName, humanize, sentence } from "../../text/words.ts"
 import type { Tone } from "../../ui/tone.ts"
 import { awaitedThing } from "../waitWords.ts"
@@ -77,4 +78,4 @@ export const tell = (event: RunEvent) => {
 
 /** Timers, questions and signals are stored as steps too. Their waits tell of them better, unless they fail. */
 export const isBookkeeping = ({ kind, subject }: RunEvent) =>
-  kind.startsWith("step_") && kind !== "step_failed" && subject?.startsWith("system/") === true
+  kind.startsWith("step_") && kind !== "step_failed" && stepKindOf(subject) !== "user"

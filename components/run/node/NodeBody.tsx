@@ -1,5 +1,6 @@
 import { ArrowRight, ArrowUpRight } from "lucide-react"
 import type { NodeDetail, NodeState, NodeStep, Run } from "../../../lib/api/client.ts"
+import { stepKindOf } from "../../../lib/plan/stepKind.ts"
 import { lookOf, tierMeanings } from "../../graph/nodeLook.ts"
 import { Origin } from "../../retry/Links.tsx"
 import { count } from "../../text/words.ts"
@@ -13,7 +14,7 @@ import { StepDetail } from "./StepDetail.tsx"
 import { useWholeSteps } from "./useWholeSteps.ts"
 
 /** The library records its own notes, such as the time, as steps nested in a timer or a question. */
-const isBookkeeping = ({ parent, action }: NodeStep) => parent !== undefined && action.startsWith("system/")
+const isBookkeeping = ({ parent, action }: NodeStep) => parent !== undefined && stepKindOf(action) !== "user"
 
 const stateMeanings: Partial<Record<NodeState, string>> = {
   replayed: "Its result was read from the record, so it did not run again.",
@@ -38,7 +39,7 @@ export function NodeBody({ run, node }: { run: Run; node: NodeDetail }) {
     <>
       <p className="flex items-center gap-2 text-muted">
         <Badge {...lookOf(node)} />
-        {tier && !node.action?.startsWith("system/") && tierMeanings[tier]}
+        {tier && stepKindOf(node.action) === "user" && tierMeanings[tier]}
       </p>
       {meaning && <p className="text-muted">{meaning}</p>}
       <Origin run={run} node={node} />

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query"
 import { ChartGantt } from "lucide-react"
 import { useState } from "react"
 import type { Run, Span } from "../../../lib/api/client.ts"
+import { stepKindOf } from "../../../lib/plan/stepKind.ts"
 import { Loaded } from "../../data/Loaded.tsx"
 import { moment } from "../../text/time.ts"
 import { EmptyState } from "../../ui/EmptyState.tsx"
@@ -19,7 +20,7 @@ const limit = 100
 
 /** Timers, questions and signals are stored as steps too. Their waits show them better, unless they fail. */
 const isBookkeeping = ({ kind, state, subject }: Span) =>
-  kind === "attempt" && state !== "failed" && subject?.startsWith("system/") === true
+  kind === "attempt" && state !== "failed" && stepKindOf(subject) !== "user"
 
 function Waterfall({ run, spans, linear }: { run: Run; spans: ReadonlyArray<Span>; linear: boolean }) {
   const { node, round, showNode } = useRunFocus(run)

@@ -55,6 +55,7 @@ describe("the cache", () => {
   it.each<[string, Variant, Variant, boolean]>([
     ["nothing differs", {}, {}, true],
     ["the flow differs", {}, { flow: "other" }, true],
+    ["the action is named like a built-in one", { name: "system/count" }, { name: "system/count" }, true],
     ["the action is renamed under an object key", { options: objectKey }, { name: "other", options: objectKey }, true],
     [
       "the input differs and the key is computed",

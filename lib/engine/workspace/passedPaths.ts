@@ -21,8 +21,8 @@ const plansCompensableStep = ({ nodes: { plan } }: Round): boolean => {
 }
 
 export const askingForPassedPaths = (workspaces: Workspaces, round: Round, action: AnyWithProps): AnyWithProps => {
-  const { input, tier, fileBoundary, name } = action
-  if (!input || tier === "compensable" || fileBoundary || name.startsWith("system/")) return action
+  const { input, tier, fileBoundary, kind } = action
+  if (!input || tier === "compensable" || fileBoundary || kind !== "user") return action
   const directories = workspaces.core.whereabouts.usedBy(round)
   if (directories.length === 0) return action
 

@@ -6,6 +6,7 @@ import * as Schema from "effect/Schema"
 import * as Scope from "effect/Scope"
 import type { SourceLocation } from "../../plan/ast.ts"
 import { makeNode } from "../../plan/makeNode.ts"
+import { stepKindOf } from "../../plan/stepKind.ts"
 import {
   type AnyStructSchema,
   construct,
@@ -59,6 +60,7 @@ const stepOf = (declaration: Declaration, handler: Handler, payload: unknown, js
   const determinesKey = typeof key === "function"
   return inline({
     name,
+    kind: declaration.kind,
     annotations,
     successSchema: declaration.successSchema,
     errorSchema: declaration.errorSchema,
@@ -152,6 +154,7 @@ export const declare = (
   if (options.implementationVersion === "") throw new TypeError(`implementationVersion of the action "${tag}" is empty`)
   return assemble({
     name: tag,
+    kind: stepKindOf(tag),
     payloadSchema: payloadSchemaOf(options.payload),
     successSchema: options.success ?? Schema.Void,
     errorSchema: options.error ?? Schema.Never,

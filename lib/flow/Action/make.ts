@@ -3,6 +3,7 @@ import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
+import { stepKindOf } from "../../plan/stepKind.ts"
 import type { PayloadInput, PayloadSchemaOf } from "../codec.ts"
 import { callerLocation } from "../declaredAt.ts"
 import { declare, type DeclaredOptions } from "./declared.ts"
@@ -37,6 +38,7 @@ const makeInline = (options: InlineOptions<Schema.Top, Schema.Top, unknown>) => 
   const { name, execute, metadata, idempotencyKey, nondeterministic, retryPolicy, interruptRetryPolicy } = options
   return inline({
     name,
+    kind: stepKindOf(name),
     execute,
     metadata,
     idempotencyKey,

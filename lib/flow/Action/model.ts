@@ -10,6 +10,7 @@ import type { ActionCallee } from "../../plan/ast.ts"
 import type { Tier } from "../../plan/Effects.ts"
 import type * as Node from "../../plan/Node.ts"
 import type * as Planned from "../../plan/Planned.ts"
+import type { StepKind } from "../../plan/stepKind.ts"
 import type { AnyStructSchema, CodecServices } from "../codec.ts"
 import type { FlowInstance } from "../FlowRuntime/instance.ts"
 import type { FlowRuntime } from "../FlowRuntime/port.ts"
@@ -90,6 +91,8 @@ interface Input {
 
 /** Any inline action, with all that a runtime needs to dispatch it. */
 export interface AnyWithProps extends Any, Policies {
+  /** `user`, unless it is one of the built-in actions. */
+  readonly kind: StepKind
   readonly successSchema: Schema.Constraint
   readonly errorSchema: Schema.Constraint
   readonly exitSchemaPartial: Schema.Top

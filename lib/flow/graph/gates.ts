@@ -2,6 +2,7 @@
  * What waits for the producer of a `bindPlanned`. All of the continuation does, with one exception: a member of an
  * `all` starts at once if it has only sealed steps, does not read the result, and the producer asks nobody.
  */
+import { stepKindOf } from "../../plan/stepKind.ts"
 
 /** What the rule needs to know of a plan, so that it serves a built graph, a stored plan and the console alike. */
 export interface PlanView<N> {
@@ -21,9 +22,6 @@ export interface Gating<N> {
   /** The members of an `all` that do not wait for it. */
   readonly early: ReadonlyArray<N>
 }
-
-/** `HumanTask.tag`, which this module cannot import: questions are built on graphs. */
-export const questionTag = "system/human-task"
 
 /** These begin with their first child, so an `all` in that place is the first thing that the continuation does. */
 const wrappers: ReadonlySet<string> = new Set(["Map", "AndThen", "Branch", "Catch"])
@@ -47,7 +45,7 @@ export const gatingOf = <N>(producer: N, continuation: N, view: PlanView<N>): Ga
   // Another run's plan is not known here, so it may hold a question.
   const mayAsk = (node: N) => {
     const { kind, mode, action } = describe(node)
-    return kind === "FlowCall" ? mode !== "inline" : kind === "ActionCall" && action === questionTag
+    return kind === "FlowCall" ? mode !== "inline" : kind === "ActionCall" && stepKindOf(action) === "question"
   }
   const mustWait = (node: N) => {
     const { kind, tier } = describe(node)

@@ -7,6 +7,7 @@ import type * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
+import { builtInActions } from "../../plan/stepKind.ts"
 import { InputIdentity } from "../Action/declared.ts"
 import { make as makeAction, makeSystem } from "../Action/make.ts"
 import { armClock, recordedNow } from "../clock.ts"
@@ -85,7 +86,7 @@ const awaitAnswer = Effect.fnUntraced(function* (address: string, question: Ques
 })
 
 const recordRejection = (reason: string) =>
-  makeAction({ name: `${tag}/rejection`, success: Schema.String, execute: Effect.succeed(reason) })
+  makeAction({ name: builtInActions.answerRejection, success: Schema.String, execute: Effect.succeed(reason) })
 
 const ask = Effect.fnUntraced(function* (request: typeof action.payloadSchema.Type) {
   const { timeoutMs, maxAttempts = defaultMaxAttempts, ...asked } = request

@@ -2,15 +2,13 @@
 import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
 import { digestJson, sha256 } from "../../plan/digest.ts"
+import type { StepKind } from "../../plan/stepKind.ts"
 import { construct, encodeJson, unfitPayload } from "../codec.ts"
 import type * as Flow from "../Flow/model.ts"
 import { markOutcome } from "../Flow/outcome.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
 import type { GraphNode } from "../graph/model.ts"
-import * as HumanTask from "../HumanTask.ts"
-import * as Sleep from "../Sleep.ts"
-import * as WaitFor from "../WaitFor.ts"
 import type { Lookup } from "./preflight.ts"
 
 /** The id of the child that a node starts. `payload` is in its JSON form. */
@@ -43,8 +41,8 @@ export const call = (
   )
 }
 
-const waitTags = new Set<string>([Sleep.tag, WaitFor.tag, HumanTask.tag])
+const waitKinds = new Set<StepKind>(["timer", "signal", "question"])
 
 /** Whether a call only reads how things stand, and so answers or suspends at once. */
 export const isWait = ({ ast }: GraphNode): boolean =>
-  ast._tag === "FlowCall" || (ast._tag === "ActionCall" && waitTags.has(ast.action.name))
+  ast._tag === "FlowCall" || (ast._tag === "ActionCall" && waitKinds.has(ast.action.kind))

@@ -7,7 +7,6 @@ import { Suspended } from "../Flow/result.ts"
 import { suspend } from "../Flow/suspension.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
 import type { FlowRuntime } from "../FlowRuntime/port.ts"
-import { questionTag } from "../graph/gates.ts"
 
 type Runtime = FlowRuntime["Service"]
 
@@ -19,7 +18,7 @@ export const sealedOnly = (runtime: Runtime, holdBack: () => boolean): Runtime =
   return {
     ...runtime,
     actionExecute: (action, attempt) =>
-      (action.tier !== "sealed" || action.name === questionTag) && holdBack()
+      (action.tier !== "sealed" || action.kind === "question") && holdBack()
         ? Effect.succeed(new Suspended({}))
         : runtime.actionExecute(action, attempt),
     execute: (flow, options) => (holdBack() ? stop : runtime.execute(flow, options)),

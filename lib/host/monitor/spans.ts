@@ -6,6 +6,7 @@ import * as Option from "effect/Option"
 import * as Tracer from "effect/Tracer"
 import type { Observer, RunName } from "../../engine/runtime/Observer.ts"
 import { sha256 } from "../../plan/digest.ts"
+import { stepKindOf } from "../../plan/stepKind.ts"
 
 /** The ids follow from the run, so that its steps meet in one trace across restarts and machines. */
 const rootOf = ({ runId, runNo }: RunName) => {
@@ -56,7 +57,7 @@ export const tracingWith = (tracer: Tracer.Tracer): Observer => {
         services: services.pipe(Context.add(Tracer.Tracer, tracer), Context.add(Tracer.ParentSpan, span)),
         end: ({ result, error }) => {
           // A sleep or a question is entered at every wake of its run, only to go on waiting.
-          if (result === "unfinished" && isReentry && action.startsWith("system/")) return
+          if (result === "unfinished" && isReentry && stepKindOf(action) !== "user") return
           span.attribute("signalbox.step.result", result)
           close(span, clock.currentTimeNanosUnsafe(), error)
         }

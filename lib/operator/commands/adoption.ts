@@ -34,7 +34,7 @@ const valuesOf = (step: Step) => {
 const showWording = ({ prompt, context }: Wording) => ({ prompt, ...(context !== undefined && { context }) })
 
 const showStep = ({ record, question, reworded, ...step }: MappedStep) => {
-  const asked = record && step.action.startsWith("system/") ? inputOf(record) : undefined
+  const asked = record && record.kind !== "user" ? inputOf(record) : undefined
   const isPlain = step.fate === "kept" && step.candidates.length === 0
   return present({
     ...step,

@@ -52,8 +52,7 @@ const asRecorded = (recorded: NodeState | undefined, over: boolean): ShownState 
 
 /** Whether a node that ended as skipped had a step under way. One that was only waiting had not. */
 export const wasInterrupted = (state: ShownState, steps: ReadonlyArray<Step> = []): boolean =>
-  state === "skipped" &&
-  steps.map(lastAttempt).some((last) => last.state === "started" && !last.data.action.startsWith("system/"))
+  state === "skipped" && steps.some((step) => step.kind === "user" && lastAttempt(step).state === "started")
 
 export const nodeState = (facts: RoundFacts, id: string, steps: ReadonlyArray<Step> = []): ShownState => {
   const over = isOver(facts, id)

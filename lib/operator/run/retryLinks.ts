@@ -1,6 +1,6 @@
 /** How a run and its retry show each other. */
 import * as Effect from "effect/Effect"
-import { tag as questionTag } from "../../flow/human/ask.ts"
+import { stepKindOf } from "../../plan/stepKind.ts"
 import { lastAttempt, type Step } from "../../store/history.ts"
 import { findAnswerer, findRetryLinks } from "../../store/queries/retryLinks.ts"
 import { findRun } from "../../store/queries/runs.ts"
@@ -31,6 +31,6 @@ export const originOf = Effect.fnUntraced(function* (
   const last = step && lastAttempt(step)
   const isKept =
     back && (last ? (round - back.round || last.seq - back.seq) < 0 : (yield* findRun(childId!))?.parentNo !== runNo)
-  const answer = last?.data.action === questionTag ? yield* findAnswerer(runNo, round, node) : undefined
+  const answer = stepKindOf(last?.data.action) === "question" ? yield* findAnswerer(runNo, round, node) : undefined
   return present({ keptFrom: isKept ? back.sourceId : undefined, answeredBy: answer?.by, answeredAt: answer?.at })
 })

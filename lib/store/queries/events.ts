@@ -1,4 +1,5 @@
 /** The rows behind a run's history, a page at a time. */
+import { builtInActions } from "../../plan/stepKind.ts"
 import type { EntryRow } from "../history.ts"
 import { field } from "./journal.ts"
 import { query } from "./query.ts"
@@ -24,7 +25,7 @@ const paged = (first: string, second: string, { after, descending, limit }: Reac
 }
 
 // The library reads the clock through a step, so that a replay sees the same time.
-const isBookkeeping = sql`${field("action")} IS NOT DISTINCT FROM 'system/now'`
+const isBookkeeping = sql`${field("action")} IS NOT DISTINCT FROM ${builtInActions.clockReading}`
 
 export type EventEntry = EntryRow & { readonly round: number; readonly exit: string | null }
 

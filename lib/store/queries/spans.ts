@@ -1,4 +1,5 @@
 /** The rows behind a run's timeline, a page at a time. */
+import { builtInActions } from "../../plan/stepKind.ts"
 import { attemptKinds, field } from "./journal.ts"
 import { query } from "./query.ts"
 import { isOwnEntry } from "./retryLinks.ts"
@@ -19,6 +20,8 @@ export interface SpanRow {
   readonly data: string | null
 }
 
+const { clockReading, timer, signal, question } = builtInActions
+
 /** One page of a run's attempts and waits by their start, with the count of all. */
 export const findSpans = (run: RunRow, round: number | undefined, after: SpanMark | undefined, limit: number) =>
   query(async (client) => {
@@ -35,7 +38,7 @@ export const findSpans = (run: RunRow, round: number | undefined, after: SpanMar
       sql`(WITH spans AS MATERIALIZED (
           SELECT min(CAST(${field("startedAt")} AS DOUBLE PRECISION)) AS "startedAt", round, min(seq) AS tie, max(seq) AS seq
           FROM "Entry" WHERE ${within} AND kind IN ${attemptKinds} AND ${isOwnEntry} AND NOT (
-            ${field("action")} IN ('system/now', 'system/sleep', 'system/wait-for', 'system/human-task')
+            ${field("action")} IN (${clockReading}, ${timer}, ${signal}, ${question})
             AND ${field("ok")} IS DISTINCT FROM ${either(sql`'0'`, sql`'false'`)})
           GROUP BY round, ${field("key")}, ${field("attempt")}
           UNION ALL SELECT "openedAt", round, -id, NULL FROM "Wait"

@@ -4,7 +4,7 @@
  */
 import * as Effect from "effect/Effect"
 import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
-import { tag as questionTag } from "../../../flow/human/ask.ts"
+import { stepKindOf } from "../../../plan/stepKind.ts"
 import { calleeKey, callKey, type Replay, replayAt } from "./calls.ts"
 import type { LeftBecause } from "./model.ts"
 import { type Begun, isShared, isWeighty, type RoundRecord } from "./record.ts"
@@ -187,7 +187,7 @@ export const match = Effect.fnUntraced(function* (task: Task) {
   if (!task.record.begun.some((item) => item.result && item.nodeId && !placed.has(item))) return matched
   // A question's wording is no part of its digest, so nothing would notice that it is now about another result.
   const questions = sightings.flatMap(({ node, action, inputDigest }) => {
-    const item = action === questionTag && inputDigest === undefined ? found.get(node) : undefined
+    const item = stepKindOf(action) === "question" && inputDigest === undefined ? found.get(node) : undefined
     return item && !task.chosen.has(item) ? [item] : []
   })
   return questions.length === 0 ? matched : yield* search(task, questions)

@@ -47,8 +47,8 @@ export const mayHaveActed = (step: Step) =>
 
 /** Whether the user's code in this step may have been running at a time. */
 export const wasUnderWay = (step: Step, at: number): boolean => {
-  const [{ action, startedAt }, last] = [firstOf(step), lastAttempt(step)]
-  return !action.startsWith("system/") && startedAt <= at && (last.state !== "outcome" || at <= last.at)
+  const [{ startedAt }, last] = [firstOf(step), lastAttempt(step)]
+  return step.kind === "user" && startedAt <= at && (last.state !== "outcome" || at <= last.at)
 }
 
 /** Whether leaving it behind could repeat, or cut short, something that cannot be undone. */

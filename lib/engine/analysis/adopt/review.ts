@@ -1,5 +1,6 @@
 /** Says of each thing that a run has begun what a match does with it, and where only a person can tell. */
 import type { GraphNode } from "../../../flow/graph/model.ts"
+import { stepKindOf } from "../../../plan/stepKind.ts"
 import type { StoredExit } from "../../../store/entries.ts"
 import { lastAttempt } from "../../../store/history.ts"
 import { isHandoff } from "../lookahead.ts"
@@ -59,7 +60,7 @@ export const review = (
   const toRun = sightings.filter(({ node }) => !found.has(node))
   const [newNodesFor, newNodesOf] = [indexBy(toRun, callKey), indexBy(toRun, calleeKey)]
   const addedNodesOf = indexBy(
-    sightings.filter(({ node, action }) => !found.has(node) && !inherited.has(node) && !action.startsWith("system/")),
+    sightings.filter(({ node, action }) => !found.has(node) && !inherited.has(node) && stepKindOf(action) === "user"),
     calleeKey
   )
   const blindNodesOf = indexBy(
@@ -118,7 +119,7 @@ export const review = (
   const repeatsOf = (item: Begun) => {
     const pair = pairedWith.get(item)
     const inPlace = pair && !found.has(pair.node) ? [pair] : []
-    const mayBeSame = item.action.startsWith("system/") ? [] : newNodesFor(blind(item))
+    const mayBeSame = item.step && item.step.kind !== "user" ? [] : newNodesFor(blind(item))
     const same = listed(inPlace, newNodesFor(callKey(item)), mayBeSame, addedNodesOf(calleeKey(item)))
     // It may have moved into another flow, or what it did inside may have moved out.
     const elsewhere = isWeighty(item) ? [...addedFlows, ...(item.child || item.inside.length > 0 ? addedActs : [])] : []

@@ -32,8 +32,8 @@ export class InnerActions {
 
   constructor(readonly round: Round) {
     for (const step of round.history.steps.values()) {
-      const { parent, action } = firstOf(step)
-      if (parent === undefined || action.startsWith("system/")) continue
+      const { parent } = firstOf(step)
+      if (parent === undefined || step.kind !== "user") continue
       if (!this.#byParent.get(parent)?.push(step)) this.#byParent.set(parent, [step])
     }
   }

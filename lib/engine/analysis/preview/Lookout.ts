@@ -81,7 +81,7 @@ export class Lookout {
       const { ast } = node
       const begun = standing.ofBegun(node)
       if (ast._tag === "ActionCall")
-        return begun ?? prospectOfSystemAction(ast.action.name, input, standing.waits, node) ?? prospects.step
+        return begun ?? prospectOfSystemAction(ast.action.kind, input, standing.waits, node) ?? prospects.step
       if (begun === prospects.wait || ast._tag !== "FlowCall") return standing.ofFreedChild(node) ?? prospects.wait
       const signals = isHandoff(node) ? standing.waits.all().filter(isUnreadSignal) : []
       const other = isKnown ? this.#enter(ast.flow, input, around, signals) : undefined

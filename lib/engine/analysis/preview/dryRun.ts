@@ -6,9 +6,8 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Scope from "effect/Scope"
-import { recordedNow } from "../../../flow/clock.ts"
 import { FlowRuntime } from "../../../flow/FlowRuntime/port.ts"
-import { tag as questionTag } from "../../../flow/human/ask.ts"
+import { builtInActions } from "../../../plan/stepKind.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
 import type { Core } from "../../runtime/Core.ts"
 import { lookupIn } from "../planPreview.ts"
@@ -17,13 +16,12 @@ import { blankLedger, type Ledger } from "../../runtime/round/Ledger.ts"
 import { closeParks } from "../../runtime/round/park.ts"
 import { Pass } from "../../runtime/round/pass.ts"
 import { Round, type RoundAddress } from "../../runtime/round/Round.ts"
-import { systemTags } from "./waitsAhead.ts"
 
 /** A system action that the user has replaced might do anything. */
 const harmlessActions = ({ services }: Registration): ReadonlySet<string> => {
   const builtIn = Context.getOrUndefined(services, FlowRuntime)?.builtIn
   const isOurs = (tag: string) => lookupIn(services)(tag)?.handler === builtIn?.(tag)?.handler
-  return new Set([...systemTags.filter(isOurs), recordedNow.name, `${questionTag}/rejection`])
+  return new Set(Object.values(builtInActions).filter(isOurs))
 }
 
 export const dryRun = Effect.fnUntraced(function* (

@@ -25,13 +25,12 @@ import type { DryRun } from "./dryRun.ts"
 import { InnerActions, type Inside } from "./InnerActions.ts"
 import { Lookout, type Sighting, type Standing } from "./Lookout.ts"
 import { addCalls, type Calls, type NodeEffect } from "./model.ts"
-import { systemTags } from "./waitsAhead.ts"
 
 const tiers: ReadonlyArray<Tier> = ["sealed", "compensable", "irreversible"]
 
 const isCall = ({ kind, children }: GraphNode) =>
   children.length === 0 && (kind === "ActionCall" || kind === "FlowCall")
-const isSystem = ({ ast }: GraphNode) => ast._tag === "ActionCall" && systemTags.includes(ast.action.name)
+const isSystem = ({ ast }: GraphNode) => ast._tag === "ActionCall" && ast.action.kind !== "user"
 
 const tierOf = (node: GraphNode, { beyond }: Sighting): Tier | undefined => {
   if (node.ast._tag === "ActionCall") return node.ast.action.tier

@@ -1,6 +1,5 @@
 /** What an answer to an open question would lead to: the preview of a drive in which that question has its answer. */
 import * as Effect from "effect/Effect"
-import { tag as questionTag } from "../../../flow/human/ask.ts"
 import type { Json } from "../../../store/entries.ts"
 import type { Step } from "../../../store/history.ts"
 import type { Core } from "../../runtime/Core.ts"
@@ -31,7 +30,7 @@ const withoutPlan = ({ outcome, cause }: Pick<Consequences, "outcome" | "cause">
 /** The node of a question, and those that share its answer. It has none if a step asked it from inside. */
 const askersOf = ({ nodes, stepAt }: Round, nodeId: string): ReadonlyArray<string> => {
   const asked = stepAt.get(nodeId)
-  if (!asked || firstOf(asked).action !== questionTag) return []
+  if (asked?.kind !== "question") return []
   const isAlike = (step: Step) => firstOf(step).inputDigest === firstOf(asked).inputDigest
   return [...stepAt].flatMap(([id, step]) => (id === nodeId || (isAlike(step) && nodes.exits!.has(id)) ? [id] : []))
 }

@@ -3,7 +3,8 @@ import * as Predicate from "effect/Predicate"
 import type { GraphNode } from "../../../flow/graph/model.ts"
 import { nthAddress } from "../../../flow/human/address.ts"
 import { deferred as answerTo } from "../../../flow/human/answer.ts"
-import { HumanTask, Poll, Sleep, WaitFor } from "../../../flow/index.ts"
+import { WaitFor } from "../../../flow/index.ts"
+import type { StepKind } from "../../../plan/stepKind.ts"
 import type { StoredExit } from "../../../store/entries.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
 import { detailOf, type Waits } from "../../runtime/round/Waits.ts"
@@ -50,20 +51,17 @@ const ofQuestion = ({ name, prompt, timeoutMs = Infinity }: Input, waits: Waits,
   return prospects.wait
 }
 
-const systemActions = new Map<string, (input: Input, waits: Waits, node: GraphNode) => Prospect>([
-  [Sleep.tag, ofSleep],
-  [WaitFor.tag, ofSignal],
-  [HumanTask.tag, ofQuestion],
-  [Poll.exhaustedTag, () => prospects.failure]
+const systemActions = new Map<StepKind, (input: Input, waits: Waits, node: GraphNode) => Prospect>([
+  ["timer", ofSleep],
+  ["signal", ofSignal],
+  ["question", ofQuestion],
+  ["pollExhausted", () => prospects.failure]
 ])
-
-/** The actions that only read and write their run's own record. */
-export const systemTags: ReadonlyArray<string> = [...systemActions.keys()]
 
 /** Gives nothing for any other action. What is not known of `input` is a Planned. */
 export const prospectOfSystemAction = (
-  name: string,
+  kind: StepKind,
   input: unknown,
   waits: Waits,
   node: GraphNode
-): Prospect | undefined => systemActions.get(name)?.(Predicate.isObject(input) ? input : {}, waits, node)
+): Prospect | undefined => systemActions.get(kind)?.(Predicate.isObject(input) ? input : {}, waits, node)

@@ -53,7 +53,7 @@ export class Bequest {
       if (node === undefined) continue
       if (parent !== undefined) {
         const isAgain = !hasEverSucceeded(steps.get(outermostKey(steps, id))!)
-        if (isAgain && hasEverSucceeded(step) && !action.startsWith("system/")) retired.add(id)
+        if (isAgain && hasEverSucceeded(step) && step.kind === "user") retired.add(id)
         continue
       }
       begunAt.add(node)

@@ -2,6 +2,7 @@
  * Finds the work of catch arms that a retry would forget. Say an arm cancelled a booking, and the retry goes back to
  * before the failure: the new run has the booking on record, and nothing of the cancellation.
  */
+import { stepKindOf } from "../../../plan/stepKind.ts"
 import type { WaitDetail } from "../../../store/entries.ts"
 import { type History, lastAttempt, type RecordedPlan, type Step } from "../../../store/history.ts"
 import { type Family, type Kin, offspringOf } from "../../../store/queries/retry.ts"
@@ -22,7 +23,7 @@ export interface TimedRecovery extends Recovery {
   readonly endedAt: number
 }
 
-const isUsers = (action: string) => !action.startsWith("system/")
+const isUsers = (action: string) => stepKindOf(action) === "user"
 
 const childNodes = ({ awaited }: Kin, round: number) =>
   awaited.flatMap((wait) => {

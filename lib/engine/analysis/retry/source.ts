@@ -2,7 +2,6 @@
 import * as Effect from "effect/Effect"
 import * as Scope from "effect/Scope"
 import { decodeJson } from "../../../flow/codec.ts"
-import { tag as questionTag } from "../../../flow/human/ask.ts"
 import { sha256 } from "../../../plan/digest.ts"
 import { lastAttempt, type RecordedPlan, type Step } from "../../../store/history.ts"
 import { findChildRuns } from "../../../store/queries/adoption.ts"
@@ -124,7 +123,7 @@ export const matchSource = Effect.fnUntraced(function* (ended: Ended, reopened: 
   // An input that is not known yet is checked only when the run comes to it. By then the step's true node may have run
   // with another input, so this must be the same node beyond doubt. The wording of a question is never checked.
   const mayGoUnchecked = (item: Begun, to: string) =>
-    item.action !== questionTag && to === (isWeighty(item) ? sameNode(item.nodeId!, item) : likeliest.get(item))
+    item.step?.kind !== "question" && to === (isWeighty(item) ? sameNode(item.nodeId!, item) : likeliest.get(item))
 
   /** The node that makes the very call that each item was, and can take its result. */
   const homes = new Map<Begun, string>()

@@ -16,7 +16,7 @@ const isInDecidedRace = ({ waits }: Round, step: Step) => {
 const mustBeReached = (round: Round, step: Step) => {
   const { steps, carried } = round.history
   const isLeftBehind = carried.retired.has(outermostKey(steps, step.key))
-  return !firstOf(step).action.startsWith("system/") && !isLeftBehind && !isInDecidedRace(round, step)
+  return step.kind === "user" && !isLeftBehind && !isInDecidedRace(round, step)
 }
 
 const unreachedByHandler = new WeakMap<Round, Set<string>>()

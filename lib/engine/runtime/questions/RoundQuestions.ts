@@ -32,7 +32,7 @@ interface Call {
   isReached: boolean
 }
 
-export const isQuestion = (step: Step): boolean => step.attempts[0]!.data.action === tag
+export const isQuestion = (step: Step): boolean => step.kind === "question"
 
 export const recordedAsking = ({ input }: Step): Asking | undefined =>
   input === undefined ? undefined : (JSON.parse(input) as Asking)

@@ -1,5 +1,6 @@
 /** Keeps an irreversible step from beginning on a stale answer. */
 import * as Effect from "effect/Effect"
+import { stepKindOf } from "../../../plan/stepKind.ts"
 import type { Reader, StoredRound } from "../../../store/Reader.ts"
 import type { Core } from "../Core.ts"
 import type { Registration } from "../code/Registry.ts"
@@ -39,7 +40,7 @@ const hasWorkAhead = ({ nodes }: Round) =>
   nodes.plan?.nodes.some(({ kind, mode, action }, at) => {
     const state = nodes.seen[at]
     if (mode === "handoff") return state !== "skipped"
-    const isWork = mode === "child" || (kind === "ActionCall" && !action?.startsWith("system/"))
+    const isWork = mode === "child" || (kind === "ActionCall" && stepKindOf(action) === "user")
     return isWork && state !== "skipped" && !hasSucceeded(state)
   }) ?? false
 

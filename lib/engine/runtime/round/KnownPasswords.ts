@@ -1,6 +1,5 @@
 /** The passwords that have reached a round: in its answers, its payload, or the result of a child or of the cache. */
 import type { AnyWithProps } from "../../../flow/Action/model.ts"
-import { tag as humanTask } from "../../../flow/human/ask.ts"
 import type { Json } from "../../../store/entries.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
 import { passwordsOfAnswer } from "../../../store/secrets/answers.ts"
@@ -48,9 +47,9 @@ export class KnownPasswords {
   }
 
   /** The outcome of a question is where a password comes from. */
-  listInOutcome({ name, input }: AnyWithProps, written: Written): Written {
+  listInOutcome({ kind, input }: AnyWithProps, written: Written): Written {
     const schema =
-      name === humanTask && written.ok ? (input?.json as { readonly schema?: Json } | undefined)?.schema : undefined
+      kind === "question" && written.ok ? (input?.json as { readonly schema?: Json } | undefined)?.schema : undefined
     if (schema !== undefined) this.#add(passwordsOfAnswer(schema, (JSON.parse(written.text) as { value: Json }).value))
     return this.#all.length === 0 ? written : { ...written, text: this.listInExit(written.text) }
   }

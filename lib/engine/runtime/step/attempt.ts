@@ -64,10 +64,7 @@ const describeAttempt = (dispatch: Dispatch, attempt: number, startedAt: number)
     question: dispatch.question,
     startedAt,
     by: action.tier === "irreversible" ? originatorOf(round.core) : undefined,
-    code:
-      action.tier === "irreversible" || (enclosing && !action.name.startsWith("system/"))
-        ? round.fingerprint
-        : undefined
+    code: action.tier === "irreversible" || (enclosing && action.kind === "user") ? round.fingerprint : undefined
   }
 }
 
@@ -262,7 +259,7 @@ class AttemptRun {
   #happened(): OutcomeData["happened"] {
     const { round, action } = this.dispatch
     const { waitedFor } = this.#enclosing
-    if (!waitedFor || action.name.startsWith("system/")) return waitedFor
+    if (!waitedFor || action.kind !== "user") return waitedFor
     return this.before ? [waitedFor[0] + round.core.now() - this.#enteredAt, waitedFor[1]] : undefined
   }
 
@@ -270,9 +267,9 @@ class AttemptRun {
    * A wait hands on a completion that is durable already, so its outcome can share the commit of what follows.
    * That must be a plan, which commits before any effect. A handler's code and finalizers do not.
    */
-  #mayShareCommit({ ok, happened, tier, action }: OutcomeData): boolean {
-    const { round, enclosing, nodeId } = this.dispatch
-    const onlyWaited = ok && happened !== undefined && tier === "sealed" && action.startsWith("system/")
+  #mayShareCommit({ ok, happened, tier }: OutcomeData): boolean {
+    const { round, action, enclosing, nodeId } = this.dispatch
+    const onlyWaited = ok && happened !== undefined && tier === "sealed" && action.kind !== "user"
     return onlyWaited && !enclosing && nodeId !== undefined && !round.hasFinalizers
   }
 
@@ -296,7 +293,7 @@ class AttemptRun {
     const recorded = sharesCommit ? Effect.succeed(true) : round.ledger.record("outcome", data, values)
     if (enclosing || nodeId === undefined) round.waits.release(nodeId, this.#instance.awaiting ?? [])
     // A clock that a step has armed and not awaited may be for a later step. A system action's is its own.
-    else round.waits.release(nodeId, data.action.startsWith("system/") ? undefined : round.waits.awaitedBy(nodeId))
+    else round.waits.release(nodeId, this.dispatch.action.kind !== "user" ? undefined : round.waits.awaitedBy(nodeId))
     return Effect.map(recorded, (isAccepted) => {
       if (isAccepted) putAttempt(round.history.steps, outcome, { nodeId, input: undefined })
       else round.halt()

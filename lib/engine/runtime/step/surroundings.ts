@@ -40,5 +40,4 @@ export const usesWorkspace = ({ action }: Dispatch): boolean =>
   action.tier === "compensable" || action.fileBoundary !== undefined
 
 /** A system action's result is a moment or an answer, which is of no use to another run. */
-export const isReusable = ({ action, scope }: Dispatch): boolean =>
-  scope === undefined && !action.name.startsWith("system/")
+export const isReusable = ({ action, scope }: Dispatch): boolean => scope === undefined && action.kind === "user"
