@@ -6,7 +6,7 @@ import { layerOverDatabase, type Services, type Tuning } from "./layer.ts"
 export { DatabaseError } from "../store/database/Database.ts"
 export { StoreUnavailable } from "../store/write/Writer.ts"
 export * from "./cache/errors.ts"
-export * from "./errors.ts"
+export * from "./values/errors.ts"
 export { maxIdLength, maxNameBytes, maxValueBytes } from "./values/limits.ts"
 export type { Services, Tuning }
 

@@ -1,21 +1,39 @@
-/** An engine over a database that is already open. */
+/** Builds an engine's parts, each from those before it. They are closed in the opposite order. */
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import * as Layer from "effect/Layer"
+import { resolve } from "node:path"
 import { Implementations, makeImplementations } from "../flow/Action/Implementations.ts"
 import { FlowRuntime } from "../flow/FlowRuntime/port.ts"
 import { HumanTask, Poll, Sleep, WaitFor } from "../flow/index.ts"
-import type { Database, DatabaseError } from "../store/database/Database.ts"
+import { Database, type DatabaseError, layerDatabase } from "../store/database/Database.ts"
+import type { Outbox } from "../store/outbox/model.ts"
+import { maskEarlierSecrets } from "../store/secrets/upgrade.ts"
+import { onClose, starting } from "./cluster/Cluster.ts"
+import { makeEvents } from "./cluster/Events.ts"
+import { connectSingle } from "./cluster/single.ts"
 import { makeControl } from "./commands/commands.ts"
 import { Control } from "./commands/Control.ts"
-import type { Options } from "./runtime/Core.ts"
-import { startCore } from "./lifecycle.ts"
-import { makeReplaceFlows } from "./runtime/code/replaceFlows.ts"
 import { type Resources, startResources } from "./resources.ts"
+import { ActiveRuns } from "./runtime/ActiveRuns.ts"
+import { keepCatchingUp } from "./runtime/catchUp.ts"
+import { Registry } from "./runtime/code/Registry.ts"
+import { Drive } from "./runtime/Drive.ts"
+import type { Environment } from "./runtime/Environment.ts"
 import { makeRuntime } from "./runtime/flowRuntime.ts"
+import { Followers } from "./runtime/Followers.ts"
+import { makeLifecycle } from "./runtime/lifecycle.ts"
+import { type Intercept, makeLocalWorker } from "./runtime/localWorker.ts"
+import type { Observer } from "./runtime/Observer.ts"
+import { Scheduler } from "./runtime/Scheduler.ts"
+import { keepFiringTimers } from "./runtime/Timers.ts"
+import { guardRestores } from "./services/restore/guardRestores.ts"
+import { keepWakingUnserved } from "./services/wakeUnserved.ts"
+import { Home } from "./workspace/Home.ts"
+import { Whereabouts } from "./workspace/Whereabouts.ts"
 
 /** How an engine runs. */
 export interface Tuning {
@@ -27,42 +45,114 @@ export interface Tuning {
   readonly workspaces?: string | undefined
 }
 
+interface Options extends Tuning {
+  /** Stored runs are taken up only once the host says that all code is loaded. Otherwise more may come at any time. */
+  readonly isHosted?: boolean | undefined
+  readonly outbox?: Outbox | undefined
+  readonly observer?: Observer | undefined
+  readonly intercept?: Intercept | undefined
+  /** Enters the code's fingerprint. A test may deploy another version of a flow whose source is the same. */
+  readonly deployment?: string | undefined
+}
+
 /** What every engine provides to flows. */
 export type Services = FlowRuntime | Implementations | Resources
 
 const systemActions = Layer.mergeAll(Sleep.layer, WaitFor.layer, HumanTask.layer, Poll.layer)
 
-const build = Effect.fnUntraced(function* (
-  options: Tuning & Partial<Pick<Options, "isHosted" | "intercept" | "outbox" | "observer" | "deployment">>
-) {
-  const { maxActiveRuns = 1_000, gracePeriod = "30 seconds", isHosted = false } = options
+const connect = Effect.flatMap(Database, ({ client, server }) =>
+  server
+    ? Effect.flatMap(
+        Effect.promise(() => import("./cluster/postgres/connect.ts")),
+        ({ connectPostgres }) => connectPostgres(client, server)
+      )
+    : Effect.succeed(connectSingle(client))
+)
+
+const build = Effect.fnUntraced(function* (options: Options) {
+  const { maxActiveRuns = 1_000, gracePeriod = "30 seconds", isHosted = false, outbox, observer, intercept } = options
   if (!Number.isSafeInteger(maxActiveRuns) || maxActiveRuns < 1) {
     return yield* Effect.die(new RangeError("maxActiveRuns must be a whole number of at least 1"))
   }
-  const core = yield* startCore({ ...options, maxActiveRuns, gracePeriod, isHosted })
-  // Under a host, workers are given nothing before all code is loaded, nor once it drains.
+  const database = yield* Database
+  const chosen = options.workspaces ?? (database.server && ".signalbox")
+  const directory = database.directory ?? (chosen && resolve(chosen))
+  yield* starting(() => maskEarlierSecrets(database.client))
+  const restoreGuard = yield* guardRestores(directory)
+
+  // This worker, and its place among the others.
+  const connection = yield* connect
+  const ownClock = connection.clock ? Context.make(Clock.Clock, connection.clock) : Context.empty()
+  const services = Context.merge(yield* Effect.context(), ownClock)
+  const clock = Context.get(services, Clock.Clock)
+  const now = () => clock.currentTimeMillisUnsafe()
+  const [workerId, startedAt] = [crypto.randomUUID(), now()]
+  const events = makeEvents()
+  const onNewCode = () => void events.emit("workerChanged")
+  const registry = new Registry(`${workerId}@${startedAt}`, services, onNewCode, options.deployment)
+  const activeRuns = new ActiveRuns(maxActiveRuns)
+  const self = { workerId, now, services, registry }
+  const worker = makeLocalWorker({ ...self, startedAt, activeRuns, events, restoreGuard, outbox, observer, intercept })
+  const { cluster, writer, reader, client } = yield* connection.join(worker)
+
+  // What drives runs.
+  const home = new Home(writer, directory)
+  const whereabouts = new Whereabouts(home)
+  const env: Environment = { ...self, reader, cluster, gracePeriod, workspaces: whereabouts }
+  const followers = new Followers()
+  const { drives, heldScopes } = activeRuns
+  const driveParts = { env, writer, cluster, followers, heldScopes, workspaces: whereabouts, observer, isHosted }
+  const scheduler = new Scheduler({
+    activeRuns,
+    cluster,
+    events,
+    isStoreDown: () => writer.failure !== undefined,
+    makeDrive: (claim, known) => new Drive(driveParts, claim, known)
+  })
+  yield* onClose(() => scheduler.close())
+
+  // What goes on in the background.
+  yield* Effect.provideContext(keepFiringTimers(writer, events), services)
+  yield* keepCatchingUp({ client, reader, events, drives, followers })
+  keepWakingUnserved({ events, cluster, activeRuns, writer, now })
+
+  // What flows are given. Under a host, queue workers get nothing before all code is loaded, nor once it drains.
   const serving = Latch.makeUnsafe(!isHosted)
-  const resources = yield* startResources(core, serving)
-  // They have a table of their own, so that they are there whichever table a flow is composed over.
+  const isClosing = () => activeRuns.state === "closing"
+  const resources = yield* startResources(
+    { ...self, reader, writer, cluster, events, home, whereabouts, isClosing },
+    serving
+  )
+  // System actions have a table of their own, so that they are there whichever table a flow is composed over.
   const builtIn = makeImplementations()
-  const runtime = Context.make(FlowRuntime, resources.extend(makeRuntime(core, builtIn.get)))
+  const driving = { writer, events, scheduler, activeRuns, followers }
+  const port = resources.extend(makeRuntime({ ...env, ...driving, isHosted }, builtIn.get))
+  const runtime = Context.make(FlowRuntime, port)
   yield* Effect.setContext(
     Layer.buildWithScope(Layer.fresh(systemActions), yield* Effect.scope),
     Context.add(runtime, Implementations, builtIn)
   )
+  const provided = Context.mergeAll(resources.services, runtime, ownClock).pipe(
+    Context.add(Implementations, makeImplementations())
+  )
+  registry.beneath = Context.merge(registry.beneath, provided)
 
-  const own = Context.merge(resources.services, Context.add(runtime, Implementations, makeImplementations()))
-  const services = core.fleet ? Context.add(own, Clock.Clock, core.fleet.clock.clock) : own
-  core.registry.beneath = Context.merge(core.registry.beneath, services)
-  const control = makeControl(core)
-  return Context.add(services, Control, {
-    ...control,
-    replaceFlows: makeReplaceFlows(core, services),
-    begin: (flows) => Effect.tap(control.begin(flows), () => serving.open),
-    drain: (grace) => Effect.andThen(serving.close, control.drain(grace))
-  })
+  // What hosts and operators are given.
+  const describeSelf = worker.describe
+  const lifecycle = makeLifecycle(
+    { registry, activeRuns, scheduler, cluster, events, writer, describeSelf, serving, workerId, directory },
+    provided
+  )
+  const control = makeControl({ ...env, ...driving, client, home, describeSelf })
+  return Context.add(provided, Control, { ...control, ...lifecycle })
 })
 
-export const layerOverDatabase = (
-  options: Parameters<typeof build>[0] = {}
-): Layer.Layer<Services | Control, DatabaseError, Database> => Layer.effectContext(build(options))
+/** An engine over a database that is already open. */
+export const layerOverDatabase = (options: Options = {}): Layer.Layer<Services | Control, DatabaseError, Database> =>
+  Layer.effectContext(build(options))
+
+/** The engine as a host runs it, with its database. */
+export const layerHosted = (
+  options: Tuning & Pick<Options, "outbox" | "observer"> & { readonly database: string }
+): Layer.Layer<Services | Control | Database, DatabaseError> =>
+  Layer.provideMerge(layerOverDatabase({ ...options, isHosted: true }), layerDatabase(options.database))

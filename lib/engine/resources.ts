@@ -6,7 +6,6 @@ import { makeFactory, PersistedQueueFactory, PersistedQueueStore } from "effect/
 import type { FlowRuntime } from "../flow/FlowRuntime/port.ts"
 import { Environments } from "./cache/environments.ts"
 import { withReuse } from "./cache/reuse.ts"
-import type { Core } from "./runtime/Core.ts"
 import { makeQueueStore } from "./queue/store.ts"
 import { CurrentRound } from "./runtime/round/Round.ts"
 import { bare, CurrentSurround, isReusable, type Surround, usesWorkspace } from "./runtime/step/surroundings.ts"
@@ -17,18 +16,19 @@ import type { Workspace } from "./workspace/Workspace.ts"
 
 export type Resources = PersistedQueueFactory | PersistedQueueStore | Workspace | SnapshotBoundary
 
-export const startResources = Effect.fnUntraced(function* (core: Core, serving: Latch.Latch) {
-  const { client } = core.reader
-  const queueStore = makeQueueStore(core, serving)
+type Parts = Parameters<typeof makeQueueStore>[0] & Parameters<typeof startWorkspaces>[0]
+
+export const startResources = Effect.fnUntraced(function* (parts: Parts, serving: Latch.Latch) {
+  const queueStore = makeQueueStore(parts, serving)
   const queues = yield* Effect.provideService(makeFactory, PersistedQueueStore, queueStore)
-  const workspaces = yield* startWorkspaces(core, serving)
+  const workspaces = yield* startWorkspaces(parts, serving)
   const environments = new Environments()
 
   const surround: Surround = (dispatch, attempt, run) => {
     // A step that has waited goes on with what it has begun. Its result came from that wait, and is not for others.
     const hasWaited = dispatch.round.history.steps.get(dispatch.key)?.attempts.at(-1)?.state === "suspended"
     const under = isReusable(dispatch) && !hasWaited ? environments.of(dispatch) : []
-    const inner = under.length > 0 ? withReuse(client, dispatch, under, run) : run
+    const inner = under.length > 0 ? withReuse(parts.reader.client, parts.writer, dispatch, under, run) : run
     return usesWorkspace(dispatch) ? workspaces.inWorkspace(dispatch, attempt, inner) : inner(bare())
   }
 

@@ -1,7 +1,7 @@
 /** Knows when an engine has settled: every fiber waits for another or for the test's clock, and all is written. */
 import type * as Fiber from "effect/Fiber"
 import type * as Supervisor from "effect/Supervisor"
-import type { Intercept } from "../engine/runtime/Core.ts"
+import type { Intercept } from "../engine/runtime/localWorker.ts"
 import { breathe } from "../store/queries/query.ts"
 import type { Commit } from "../store/write/commit.ts"
 import type { Later } from "../store/write/Writer.ts"

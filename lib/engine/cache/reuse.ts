@@ -14,6 +14,7 @@ import type { Tree } from "../workspace/tree.ts"
 import { CacheCorruptionDetected } from "./errors.ts"
 import { captureOutputs, hasSoundContents, measureReads, readsHaveMoved, restoreOutputs } from "./files.ts"
 import { cacheKey } from "./key.ts"
+import type { Writer } from "../../store/write/Writer.ts"
 
 const noFiles = { outputs: new Map<string, never>(), contents: new Map<string, never>() }
 
@@ -23,6 +24,7 @@ class Reuse {
 
   constructor(
     readonly client: PrismaClient,
+    readonly writer: Writer,
     readonly dispatch: Dispatch,
     readonly environments: ReadonlyArray<string>,
     readonly surroundings: Surroundings
@@ -43,11 +45,11 @@ class Reuse {
       const captured = files ? await captureOutputs(...files) : noFiles
       if (!captured) return
       const cached: Results.CachedResult = { exit: exit!, masks: data.exitMasks, outputs: [...captured.outputs] }
-      const [key, result, createdAt] = [slot.key, JSON.stringify(cached), round.core.now()]
+      const [key, result, createdAt] = [slot.key, JSON.stringify(cached), round.env.now()]
       const ttlMs = cachePolicyOf(action.annotations)?.ttlMs
       const expiresAt = ttlMs === undefined ? null : createdAt + ttlMs
       const entry = { key, result, digest: sha256(key + result), createdAt, expiresAt }
-      await round.core.writer.command(Results.putResult(entry, captured.contents, slot.found))
+      await this.writer.command(Results.putResult(entry, captured.contents, slot.found))
     })
     return this.#orNothing(published)
   }
@@ -77,7 +79,7 @@ class Reuse {
       this.#slot = { key, reads, found }
       if (skipsCache(round, dispatch.nodeId)) return undefined
       const ttlMs = cachePolicyOf(action.annotations)?.ttlMs ?? Infinity
-      if (!found || round.core.now() - found.createdAt >= ttlMs) return undefined
+      if (!found || round.env.now() - found.createdAt >= ttlMs) return undefined
       if (sha256(key + found.result) !== found.digest) return yield* this.#evict(found, "result")
 
       const { exit, masks, outputs } = JSON.parse(found.result) as Results.CachedResult
@@ -99,7 +101,7 @@ class Reuse {
     const { action, round } = this.dispatch
     const message = `A cached ${part} of "${action.name}" no longer matches its digest, so the step runs again`
     return Effect.logWarning(new CacheCorruptionDetected({ actionName: action.name, key: entry.key, message })).pipe(
-      Effect.andThen(Effect.promise(() => round.core.writer.command(Results.evictResult(entry)))),
+      Effect.andThen(Effect.promise(() => this.writer.command(Results.evictResult(entry)))),
       Effect.as(undefined)
     )
   }
@@ -107,9 +109,9 @@ class Reuse {
 
 /** Puts the cache directly around the step's body, inside whatever else surrounds it. */
 export const withReuse =
-  (client: PrismaClient, dispatch: Dispatch, environments: ReadonlyArray<string>, run: Run): Run =>
+  (client: PrismaClient, writer: Writer, dispatch: Dispatch, environments: ReadonlyArray<string>, run: Run): Run =>
   (surroundings) => {
-    const reuse = new Reuse(client, dispatch, environments, surroundings)
+    const reuse = new Reuse(client, writer, dispatch, environments, surroundings)
     const outcome = run({ ...surroundings, around: (body) => surroundings.around(reuse.around(body)) })
     return Effect.tap(outcome, (recorded) => (recorded ? reuse.publish(recorded) : Effect.void))
   }

@@ -20,7 +20,7 @@ import type { By } from "../values/By.ts"
 import type { Refusal } from "../values/Refusal.ts"
 import type { makeAdoptions } from "./adopt.ts"
 import type { makeRetries } from "./retry.ts"
-import type { WorkerStatus } from "../cluster/roster.ts"
+import type { WorkerStatus } from "../cluster/workerStatus.ts"
 
 /** Runs first in a command's own transaction. If it gives an objection, the command fails with that. */
 export type Check<Objection> = (tx: Transaction) => Promise<Objection | undefined>

@@ -4,7 +4,7 @@ import { adopt } from "../../store/commands/adopt.ts"
 import { examineRun } from "../analysis/adopt/examine.ts"
 import type { Adoption, AlikeQuery, Choices, MappedStep } from "../analysis/adopt/model.ts"
 import { findAlike, parkedRun, previewAdoption } from "../analysis/adopt/preview.ts"
-import type { Core } from "../runtime/Core.ts"
+import type { CommandParts } from "./CommandParts.ts"
 import type { By } from "../values/By.ts"
 import { Refusal } from "../values/Refusal.ts"
 import { orRefuse, refusalFor } from "../values/refusals.ts"
@@ -18,7 +18,7 @@ const lacking = (code: string, steps: ReadonlyArray<MappedStep>, rest: string) =
 const otherDifference = () =>
   new Refusal({ kind: "conflict", code: "other_difference", message: "The run's plan differs in another way." })
 
-const adoptRun = Effect.fnUntraced(function* (core: Core, id: string, adoption: Adoption, by: By) {
+const adoptRun = Effect.fnUntraced(function* (core: CommandParts, id: string, adoption: Adoption, by: By) {
   const { state, choices, consent, difference } = adoption
   const run = yield* parkedRun(core, id, "run_moved")
   const examined = yield* examineRun(core, run)
@@ -68,7 +68,7 @@ const adoptRun = Effect.fnUntraced(function* (core: Core, id: string, adoption: 
   return yield* orRefuse(Effect.promise(() => core.writer.command(command)))
 })
 
-export const makeAdoptions = (core: Core) => ({
+export const makeAdoptions = (core: CommandParts) => ({
   preview: (id: string, choices: Choices) => previewAdoption(core, id, choices),
   alike: (query: AlikeQuery) => findAlike(core, query),
   adopt: (id: string, adoption: Adoption, by: By) => adoptRun(core, id, adoption, by)

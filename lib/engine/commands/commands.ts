@@ -1,6 +1,5 @@
 /** `Control`, over one engine. */
 import * as Context from "effect/Context"
-import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { CurrentExecutionIds, fresh, keyedId } from "../../flow/Flow/executionIds.ts"
@@ -27,14 +26,12 @@ import { previewerOf, previewHastening } from "../analysis/preview/previews.ts"
 import type { By } from "../values/By.ts"
 import type { Check, Control, StartRequest } from "./Control.ts"
 import { noSuchFlow, Refusal } from "../values/Refusal.ts"
-import type { Core } from "../runtime/Core.ts"
+import type { CommandParts } from "./CommandParts.ts"
 import { previewDecision } from "../analysis/preview/decision.ts"
 import { decideOutcome } from "./decide.ts"
 import { hastenWait } from "./hasten.ts"
 import { checkFamilyState, resumeRun } from "./resume.ts"
 import { successText } from "../values/exits.ts"
-import { ownStatus, roster } from "../cluster/roster.ts"
-import { drain } from "../lifecycle.ts"
 import { checkId, checkName } from "../values/limits.ts"
 import { decodePayload, preview } from "../analysis/planPreview.ts"
 import { meantAnswer } from "../runtime/questions/meantAnswer.ts"
@@ -42,16 +39,17 @@ import { refreshQuestion, wasShown } from "../runtime/questions/reword.ts"
 import { orRefuse, type RefusalCode, refusing } from "../values/refusals.ts"
 import { prunePlans, pruneRuns } from "../services/retention/prune.ts"
 import { makeRetries } from "./retry.ts"
+import type { makeLifecycle } from "../runtime/lifecycle.ts"
 
 const invalid = (code: string, message: string) => new Refusal({ kind: "invalid", code, message })
 
-const named = ({ registry }: Core, flow: string) =>
+const named = ({ registry }: CommandParts, flow: string) =>
   Effect.suspend(() => {
     const registration = registry.get(flow)
     return registration && !registration.implied ? Effect.succeed(registration) : Effect.fail(noSuchFlow())
   })
 
-const start = Effect.fnUntraced(function* (core: Core, request: StartRequest, by: By) {
+const start = Effect.fnUntraced(function* (core: CommandParts, request: StartRequest, by: By) {
   const registration = yield* named(core, request.flow)
   if (request.id !== undefined && request.key !== undefined) {
     return yield* new Refusal({ kind: "malformed", code: "id_and_key", message: "Give an id or a key, not both." })
@@ -83,7 +81,7 @@ const start = Effect.fnUntraced(function* (core: Core, request: StartRequest, by
 
 /** Gives a command, unless `check` objects to it in the same transaction. */
 const checked = <E>(
-  { writer }: Core,
+  { writer }: CommandParts,
   check: Check<E> | undefined,
   make: () => (tx: Transaction, news: News) => Promise<RefusalCode | undefined>
 ): Effect.Effect<void, Refusal | E> =>
@@ -95,12 +93,11 @@ const checked = <E>(
     })
   }).pipe(refusing, Effect.flatten)
 
-export const makeControl = (core: Core): Omit<Control["Service"], "replaceFlows"> => {
-  const { writer, registry, scheduler } = core
+export const makeControl = (core: CommandParts): Omit<Control["Service"], keyof ReturnType<typeof makeLifecycle>> => {
+  const { writer, registry } = core
   const stamp = (by: By) => ({ ...by, at: core.now() })
   const previewer = previewerOf(core)
   return {
-    directory: core.options.workspaces,
     flows: () => registry.named(),
     start: (request, by) => Effect.map(start(core, request, by), ({ id }) => id),
     startOrJoin: (request, by) => start(core, request, by),
@@ -160,29 +157,10 @@ export const makeControl = (core: Core): Omit<Control["Service"], "replaceFlows"
       }),
     findUnrunnable: findUnrunnable(core),
     checkRun: (reader, runNo) => checkRun(core, reader, runNo),
-    watch: (listener) => {
-      core.watchers.add(listener)
-      return () => void core.watchers.delete(listener)
-    },
-    workerId: core.owner,
-    health: () => {
-      if (writer.failure) return { ok: false, message: writer.failure.message }
-      return scheduler.isOpen ? { ok: true } : { ok: false, message: "The engine is starting or shutting down" }
-    },
-    self: () => ownStatus(core),
-    workers: () => Effect.promise(() => roster(core)),
     pruneRuns: (keepMillis, onPruned) => pruneRuns(core, keepMillis, onPruned),
     prunePlans: prunePlans(core),
     decideRestoredItems: (decision, queue, by) =>
       refusing(Effect.promise(() => writer.command(decideRestoredItems(decision, queue, stamp(by))))),
-    freeId: (runId, by) => orRefuse(Effect.promise(() => writer.command(freeId(runId, stamp(by))))),
-    begin: (services) =>
-      Effect.promise(async () => {
-        registry.beneath = Context.merge(registry.beneath, services)
-        scheduler.open()
-        // If this fails, the next poll says it.
-        await core.fleet?.announce().catch(() => undefined)
-      }),
-    drain: (grace) => Effect.promise(() => drain(core, Duration.toMillis(grace)))
+    freeId: (runId, by) => orRefuse(Effect.promise(() => writer.command(freeId(runId, stamp(by)))))
   }
 }

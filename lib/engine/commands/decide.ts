@@ -10,10 +10,10 @@ import type { AttemptData, Json } from "../../store/entries.ts"
 import { findAction, findUnknown, previewDecision, shownOf } from "../analysis/preview/decision.ts"
 import type { Decision } from "./Control.ts"
 import { Refusal } from "../values/Refusal.ts"
-import type { Core } from "../runtime/Core.ts"
+import type { CommandParts } from "./CommandParts.ts"
 import { successText, writeDefect, writeEncoded, type Written } from "../values/exits.ts"
 
-const writeResult = Effect.fnUntraced(function* (core: Core, runId: string, key: string, result: Json) {
+const writeResult = Effect.fnUntraced(function* (core: CommandParts, runId: string, key: string, result: Json) {
   const { place, attempt } = yield* findUnknown(core, runId, key)
   const found = yield* findAction(core, place, attempt)
   // With no schema to say where its secrets are, all of it may be one.
@@ -32,7 +32,7 @@ const writeResult = Effect.fnUntraced(function* (core: Core, runId: string, key:
 })
 
 export const decideOutcome = Effect.fnUntraced(function* (
-  core: Core,
+  core: CommandParts,
   runId: string,
   key: string,
   decision: Decision,

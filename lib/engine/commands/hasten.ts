@@ -3,11 +3,11 @@ import * as Effect from "effect/Effect"
 import type { Stamp } from "../../store/commands/audit.ts"
 import { hasten, type Hastening } from "../../store/commands/hasten.ts"
 import { previewHastening, shownOf } from "../analysis/preview/previews.ts"
-import type { Core } from "../runtime/Core.ts"
+import type { CommandParts } from "./CommandParts.ts"
 import { orRefuse } from "../values/refusals.ts"
 
 export const hastenWait = Effect.fnUntraced(function* (
-  core: Core,
+  core: CommandParts,
   { command, runId, waitId }: { readonly command: Hastening; readonly runId: string; readonly waitId: number },
   stamp: () => Stamp,
   token?: string

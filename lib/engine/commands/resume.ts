@@ -5,7 +5,7 @@ import { hasMoved } from "../../store/commands/state.ts"
 import { resume } from "../../store/commands/steer.ts"
 import { ownState, type Previewer, previewFamilyResume } from "../analysis/preview/family.ts"
 import { previewResume, shownOf } from "../analysis/preview/previews.ts"
-import type { Core } from "../runtime/Core.ts"
+import type { CommandParts } from "./CommandParts.ts"
 import { orRefuse, refusalFor } from "../values/refusals.ts"
 
 /** Refuses a `state` whose part for the family no longer holds. Gives the run's own part, which the command checks. */
@@ -15,7 +15,12 @@ export const checkFamilyState = Effect.fnUntraced(function* (previewer: Previewe
   return ownState(state)
 })
 
-export const resumeRun = Effect.fnUntraced(function* (core: Core, runId: string, stamp: () => Stamp, token?: string) {
+export const resumeRun = Effect.fnUntraced(function* (
+  core: CommandParts,
+  runId: string,
+  stamp: () => Stamp,
+  token?: string
+) {
   const expected = token === undefined ? undefined : { token, shown: shownOf(yield* previewResume(core, runId)) }
   return yield* Effect.promise(() =>
     core.writer.command(async (tx, news) => {

@@ -5,7 +5,7 @@ import { findRetries } from "../../store/queries/retry.ts"
 import { append } from "../analysis/adopt/pairing.ts"
 import type { By } from "../values/By.ts"
 import { Refusal } from "../values/Refusal.ts"
-import type { Core } from "../runtime/Core.ts"
+import type { CommandParts } from "./CommandParts.ts"
 import { refusalFor, refusing } from "../values/refusals.ts"
 import { examine } from "../analysis/retry/examine.ts"
 import { withWorkspace } from "./retryWorkspace.ts"
@@ -38,7 +38,7 @@ const consented = (repeats: ReadonlyArray<Repeat>) => {
   return [...keys].map(([runId, ofRun]) => ({ runId, keys: ofRun }))
 }
 
-const admit = Effect.fnUntraced(function* (core: Core, id: string, request: RetryRequest, by: By) {
+const admit = Effect.fnUntraced(function* (core: CommandParts, id: string, request: RetryRequest, by: By) {
   const { preview, shown, workspace, seedAt, admission } = yield* examine(core, id, request)
   const { state: token, obstacle, repeats, steps, doubts } = preview
   if (token !== request.state) return yield* refusalFor("run_moved")
@@ -70,7 +70,13 @@ const admit = Effect.fnUntraced(function* (core: Core, id: string, request: Retr
 }, refusing)
 
 /** A request that is sent twice gives the same run. Anyone else who comes second is told who was first. */
-const second = Effect.fnUntraced(function* (core: Core, id: string, request: RetryRequest, by: By, refusal: Refusal) {
+const second = Effect.fnUntraced(function* (
+  core: CommandParts,
+  id: string,
+  request: RetryRequest,
+  by: By,
+  refusal: Refusal
+) {
   const run = yield* Effect.promise(() => core.reader.run({ id }))
   const [link] = yield* Effect.promise(() => findRetries(core.reader.client, "sourceNo", run ? [run.no] : []))
   if (link?.state === request.state && link.actor === by.actor) return link.runId
@@ -78,7 +84,7 @@ const second = Effect.fnUntraced(function* (core: Core, id: string, request: Ret
   return yield* refusal
 })
 
-export const makeRetries = (core: Core) => ({
+export const makeRetries = (core: CommandParts) => ({
   preview: (id: string, point: RetryPoint) => Effect.map(examine(core, id, point), ({ preview }) => preview),
   retry: (id: string, request: RetryRequest, by: By) =>
     Effect.catchIf(

@@ -2,20 +2,19 @@
 import * as Effect from "effect/Effect"
 import { cp, rm } from "node:fs/promises"
 import type { Workspace } from "../analysis/retry/files.ts"
-import type { Core } from "../runtime/Core.ts"
+import type { CommandParts } from "./CommandParts.ts"
 import { describe } from "../values/defects.ts"
 import { Refusal } from "../values/Refusal.ts"
 
 /** Gives `admit` the new run's `files`. The copy is made first, so that no run can begin without it. */
 export const withWorkspace = <A>(
-  { whereabouts }: Core,
+  { home }: CommandParts,
   { path, shared }: Workspace,
   runId: string | undefined,
   admit: (files: string | null) => Effect.Effect<A, Refusal>
 ): Effect.Effect<A, Refusal> =>
   Effect.gen(function* () {
     if (runId === undefined) return yield* admit(shared?.directories.length ? JSON.stringify(shared) : null)
-    const { home } = whereabouts
     const copy = yield* Effect.promise(() => home.workspaceOf(runId))
     const directories = [...shared!.directories, yield* Effect.promise(() => home.nameOf(copy))]
     const copied = Effect.tryPromise({

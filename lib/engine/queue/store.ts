@@ -12,7 +12,9 @@ import { withdrawn } from "../../flow/queue/model.ts"
 import type { Transaction } from "../../store/database/Database.ts"
 import { claimItem, forgetItems, offerItem, settleItem, type Verdict } from "../../store/queue/items.ts"
 import type { News } from "../../store/write/changes.ts"
-import type { Core } from "../runtime/Core.ts"
+import type { Writer } from "../../store/write/Writer.ts"
+import type { Events } from "../cluster/Events.ts"
+import type { Environment } from "../runtime/Environment.ts"
 import { type Edition, OwnEdition } from "../runtime/code/Edition.ts"
 import { parseExecutionId } from "../values/executionIds.ts"
 import { writeDefect } from "../values/exits.ts"
@@ -42,23 +44,28 @@ const callerOfItem = (queue: string) => (id: string) => {
 
 const withdrawnExit = writeDefect(withdrawn).text
 
+interface Parts extends Pick<Environment, "workerId" | "now"> {
+  readonly writer: Writer
+  readonly events: Events
+}
+
 /** `serving` is open while workers may be given items. */
-export const makeQueueStore = (core: Core, serving: Latch.Latch): Store => {
+export const makeQueueStore = ({ writer, events, workerId, now }: Parts, serving: Latch.Latch): Store => {
   const lines = new Map<string, { readonly news: Latch.Latch; readonly front: Semaphore.Semaphore }>()
-  core.onItems = (queues = lines.keys()) => {
+  events.on("itemsOffered", (queues = lines.keys()) => {
     for (const queue of queues) lines.get(queue)?.news.openUnsafe()
-  }
+  })
 
   const command = <A>(run: (tx: Transaction, news: News) => Promise<A>) =>
     Effect.tryPromise({
-      try: () => core.writer.command(run),
+      try: () => writer.command(run),
       catch: (cause) => new PersistedQueueError({ message: (cause as Error).message, cause })
     })
 
   /** If the store is down this goes on in the background, or the item would be nobody's until the next start. */
   const settle = (queue: string, claim: string, verdict: Verdict): Promise<void> =>
-    core.writer.command(settleItem(queue, claim, verdict, core.now())).catch(() => {
-      if (!core.isClosing) void setTimeout(resettleMillis, 0, { ref: false }).then(() => settle(queue, claim, verdict))
+    writer.command(settleItem(queue, claim, verdict, now())).catch(() => {
+      if (!writer.isClosed) void setTimeout(resettleMillis, 0, { ref: false }).then(() => settle(queue, claim, verdict))
     })
 
   const judge = (options: TakeOptions, attempts: number, exit: Exit.Exit<unknown, unknown>): Effect.Effect<Verdict> => {
@@ -66,16 +73,16 @@ export const makeQueueStore = (core: Core, serving: Latch.Latch): Store => {
     if (Cause.hasInterruptsOnly(exit.cause)) return Effect.succeed("returned")
     if (isDeadLetterCause(exit.cause) || attempts >= options.maxAttempts) return Effect.succeed("failed")
     return Effect.map(options.retryDelay(attempts), (delay) => ({
-      retryAt: Math.min(core.now() + Duration.toMillis(delay), Number.MAX_SAFE_INTEGER)
+      retryAt: Math.min(now() + Duration.toMillis(delay), Number.MAX_SAFE_INTEGER)
     }))
   }
 
   const claimNext = Effect.fnUntraced(function* (options: TakeOptions) {
     const { name, maxAttempts } = options
     const claim = crypto.randomUUID()
-    const taker = { owner: core.owner, claim, maxAttempts, callerOf: callerOfItem(name), withdrawn: withdrawnExit }
+    const taker = { owner: workerId, claim, maxAttempts, callerOf: callerOfItem(name), withdrawn: withdrawnExit }
     const found = yield* Effect.tapError(
-      command(claimItem(name, taker, core.now())),
+      command(claimItem(name, taker, now())),
       // A commit that seemed to fail may have been written.
       () => Effect.promise(() => settle(name, claim, "returned"))
     )
@@ -99,7 +106,7 @@ export const makeQueueStore = (core: Core, serving: Latch.Latch): Store => {
       const found = yield* claimNext(options)
       if (typeof found !== "number") return found
       edition?.takers.delete(scope)
-      yield* found === Infinity ? news.await : Effect.raceFirst(news.await, Effect.sleep(found - core.now()))
+      yield* found === Infinity ? news.await : Effect.raceFirst(news.await, Effect.sleep(found - now()))
     }
   })
 
@@ -111,12 +118,14 @@ export const makeQueueStore = (core: Core, serving: Latch.Latch): Store => {
         queue,
         id,
         element: boundedJson(`An item of the queue "${queue}"`, element),
-        visibleAt: core.now() + (delay ? Duration.toMillis(delay) : 0),
+        visibleAt: now() + (delay ? Duration.toMillis(delay) : 0),
         runNo: (yield* CurrentRound)?.address.lease.runNo
       }
-      const offered = command(offerItem(item, deduplicate === "untilExecuted", core.now()))
+      const offered = command(offerItem(item, deduplicate === "untilExecuted", now()))
       // A commit that seemed to fail may have been written.
-      yield* Effect.uninterruptible(Effect.onError(offered, () => Effect.sync(() => core.onItems([queue]))))
+      yield* Effect.uninterruptible(
+        Effect.onError(offered, () => Effect.sync(() => events.emit("itemsOffered", [queue])))
+      )
     }),
     take: Effect.fnUntraced(function* (options) {
       // A step that takes an item must be able to finish on the code that it began on.
@@ -130,8 +139,8 @@ export const makeQueueStore = (core: Core, serving: Latch.Latch): Store => {
       return item ?? (yield* Effect.never)
     }),
     cleanup: Effect.fnUntraced(function* ({ timeToLive, failedTimeToLive }) {
-      yield* command(forgetItems("completed", core.now() - Duration.toMillis(timeToLive)))
-      if (failedTimeToLive) yield* command(forgetItems("failed", core.now() - Duration.toMillis(failedTimeToLive)))
+      yield* command(forgetItems("completed", now() - Duration.toMillis(timeToLive)))
+      if (failedTimeToLive) yield* command(forgetItems("failed", now() - Duration.toMillis(failedTimeToLive)))
     })
   }
 }

@@ -6,10 +6,13 @@ import * as Scope from "effect/Scope"
 import { quarantineOwn } from "../../store/commands/steer.ts"
 import type { EntryData } from "../../store/entries.ts"
 import type { StoredRound } from "../../store/Reader.ts"
-import type { Claim, Completed, NewEntry, Release, RoundRows } from "../../store/write/changes.ts"
-import { StoreUnavailable } from "../../store/write/Writer.ts"
-import { freshRound } from "./admit.ts"
-import type { Core } from "./Core.ts"
+import type { Claim, Completed, Lease, NewEntry, Release, RoundRows } from "../../store/write/changes.ts"
+import { StoreUnavailable, type Writer } from "../../store/write/Writer.ts"
+import { freshRound } from "./round/opening.ts"
+import type { Cluster } from "../cluster/Cluster.ts"
+import type { Environment } from "./Environment.ts"
+import type { Followers } from "./Followers.ts"
+import type { Observer } from "./Observer.ts"
 import { describe } from "../values/defects.ts"
 import { interrupted } from "../values/exits.ts"
 import { passOn } from "./passOn.ts"
@@ -18,15 +21,26 @@ import { noteLostCleanups } from "./round/cleanups.ts"
 import { cancelled, type Ending, markUnknown, unwind } from "./round/ending.ts"
 import { abandoned } from "./round/evidence.ts"
 import { hasUncheckedSteps } from "./changedCode/inlineFit.ts"
-import { StoreLedger } from "./round/Ledger.ts"
 import type { Pass } from "./round/pass.ts"
 import { type Next, play } from "./round/play.ts"
 import { missedRollbacks } from "./round/rollbacks.ts"
 import { type Finding, Round } from "./round/Round.ts"
 import { freeUnusedSignals } from "./round/signals.ts"
 
+export interface DriveParts {
+  readonly env: Environment
+  readonly writer: Writer
+  readonly cluster: Pick<Cluster, "mayDrive" | "whoIsLeft">
+  readonly followers: Pick<Followers, "notify">
+  /** Where a run that parks leaves its finalizers, for its next drive. */
+  readonly heldScopes: Map<number, Scope.Closeable>
+  readonly workspaces: { readonly leave: (lease: Lease) => void }
+  readonly observer: Observer | undefined
+  readonly isHosted: boolean
+}
+
 export class Drive {
-  round: Round<StoreLedger> | undefined
+  round: Round | undefined
   /** The count of the run's wakes up to which it has heard of every completion. */
   heardWakes: number
   #ordinal: number
@@ -43,26 +57,27 @@ export class Drive {
   #claimed: Promise<StoredRound> | undefined
 
   constructor(
-    readonly core: Core,
+    readonly parts: DriveParts,
     readonly claim: Claim,
     known: RoundRows | undefined
   ) {
-    this.#claimed = known ? core.reader.roundOf(known) : core.reader.round(claim.runNo, claim.round)
+    const { reader, registry } = parts.env
+    this.#claimed = known ? reader.roundOf(known) : reader.round(claim.runNo, claim.round)
     this.heardWakes = claim.wakes
     this.#ordinal = claim.round
     this.#isCancelled = claim.cancelRequestedAt !== null
-    this.#code = core.registry.code
+    this.#code = registry.code
   }
 
   start(onDone: () => void): void {
     const drive = Effect.catchCause(this.#drive(), (cause) => Effect.ignoreCause(this.#giveUp(cause)))
     // Not at once: the writer is in the middle of acknowledging a commit.
     queueMicrotask(() =>
-      this.core.fork(drive).addObserver(() => {
+      Effect.runForkWith(this.parts.env.services)(drive).addObserver(() => {
         this.round?.end()
         // The drive itself outlives young collections, in the tables that the scheduler's maps have outgrown.
         this.round = this.#running = undefined
-        this.core.followers.notify(this.claim.id, this.#exit)
+        this.parts.followers.notify(this.claim.id, this.#exit)
         onDone()
       })
     )
@@ -110,11 +125,13 @@ export class Drive {
   }
 
   #drive() {
-    const { core, claim } = this
+    const { parts, claim } = this
     return Effect.gen({ self: this }, function* () {
       let stored: StoredRound | undefined = yield* Effect.promise(() => this.#claimed!)
       for (this.#claimed = undefined; ; this.#ordinal++) {
-        const round = this.#open(stored ?? (yield* Effect.promise(() => core.reader.round(claim.runNo, this.#ordinal))))
+        const round = this.#open(
+          stored ?? (yield* Effect.promise(() => parts.env.reader.round(claim.runNo, this.#ordinal)))
+        )
         const played = this.#isCancelled ? undefined : yield* this.#play(round)
         const next: Next = !played || this.#isCancelled ? { _tag: "End", ending: cancelled } : played
         const handoff =
@@ -123,26 +140,21 @@ export class Drive {
         if (!handoff) return yield* this.#letGo(round, next)
         round.end()
         const { flow } = JSON.parse(handoff.opening.data) as EntryData["round"]
-        if (core.fleet?.peers.mayDrive({ flow }) === false) return yield* this.#release(undefined, { code: this.#code })
+        if (!parts.cluster.mayDrive({ flow })) return yield* this.#release(undefined, { code: this.#code })
         stored = handoff.carriesSignals ? undefined : freshRound(handoff.opening)
       }
     })
   }
 
-  #open(stored: StoredRound): Round<StoreLedger> {
-    const { core, claim } = this
+  #open(stored: StoredRound): Round {
+    const { env, writer, observer, heldScopes } = this.parts
+    const { claim } = this
     const ordinal = this.#ordinal
-    const held = core.heldScopes.get(claim.runNo)
-    core.heldScopes.delete(claim.runNo)
-    const address = { lease: claim, runId: claim.id, ordinal }
-    const round = new Round(
-      core,
-      address,
-      stored,
-      held ?? Scope.makeUnsafe(),
-      (seq, passwords) => new StoreLedger(core, claim, ordinal, seq, passwords)
-    )
-    round.hasNewCode = claim.code !== this.#code && ordinal === claim.round
+    const scope = heldScopes.get(claim.runNo) ?? Scope.makeUnsafe()
+    heldScopes.delete(claim.runNo)
+    const hasNewCode = claim.code !== this.#code && ordinal === claim.round
+    const mode = { kind: "drive", writer, observer, scope, files: claim.files, hasNewCode } as const
+    const round = new Round(env, { lease: claim, runId: claim.id, ordinal }, stored, mode)
     this.round = round
     if (this.#isHalted) round.halt()
     for (const completed of this.#unheard.splice(0)) if (completed.round === ordinal) round.waits.hear(completed)
@@ -151,10 +163,11 @@ export class Drive {
   }
 
   #play(round: Round) {
-    const { core, claim } = this
-    const { fleet } = core
+    const { cluster, isHosted } = this.parts
+    const { claim } = this
     const played = play(round, {
       startedAt: claim.startedAt,
+      isHosted,
       files: claim.files,
       isRedrive: claim.code !== this.#code || round.history.plan !== undefined,
       onPass: (pass, fiber) => {
@@ -162,12 +175,12 @@ export class Drive {
         if (this.#isStopped) this.stop()
       }
     })
-    return fleet ? Effect.flatMap(played, (next) => passOn(fleet, round, next, claim)) : played
+    return Effect.flatMap(played, (next) => passOn(cluster, round, next, claim))
   }
 
   /** Gives the next round's opening after a handoff. Sets the run's exit if it has ended. */
-  #end(round: Round<StoreLedger>, proposed: Ending) {
-    const { core, claim } = this
+  #end(round: Round, proposed: Ending) {
+    const { parts, claim } = this
     return Effect.gen({ self: this }, function* () {
       const { hasFinalizers } = round
       const ending = hasFinalizers ? yield* unwind(round, proposed) : proposed
@@ -180,25 +193,29 @@ export class Drive {
       const entry =
         status === "handoff"
           ? ending.opening
-          : round.ledger.entry(
-              "end",
+          : this.#endEntry(
+              round.ledger.takeSeq(),
               { exitMasks: ending.written.masks, ...owed },
-              { exit: round.passwords.listInExit(ending.written.text) }
+              round.passwords.listInExit(ending.written.text)
             )
       const fault = status === "handoff" ? undefined : ending.fault
       const isFinal = hasFinalizers || this.#isCancelled
       const change = { _tag: "EndRound", lease: claim, round: this.#ordinal, status, fault, isFinal, entry } as const
       const ended = yield* Effect.promise(() =>
-        core.writer.submit({ ...change, owedRollbacks: missed.length }, { bytes: (entry.exit ?? entry.input)?.length })
+        parts.writer.submit({ ...change, owedRollbacks: missed.length }, { bytes: (entry.exit ?? entry.input)?.length })
       )
       if (ended && status !== "handoff") this.#exit = entry.exit
       return ended && status === "handoff" ? { ...ended, opening: entry } : undefined
     })
   }
 
+  #endEntry(seq: number, data: EntryData["end"], exit: string): NewEntry {
+    return { round: this.#ordinal, seq, kind: "end", at: this.parts.env.now(), data: JSON.stringify(data), exit }
+  }
+
   #letGo(round: Round, next: Next) {
-    const { core, claim } = this
-    if (round.hasFinalizers) core.heldScopes.set(claim.runNo, round.scope)
+    const { parts, claim } = this
+    if (round.hasFinalizers) parts.heldScopes.set(claim.runNo, round.scope)
     for (const finding of next._tag === "Quarantine" ? next.findings : []) {
       const unknown = finding.cause === "outcome_unknown" ? finding.steps! : []
       markUnknown(
@@ -209,7 +226,7 @@ export class Drive {
     }
     if (next._tag === "Park") markUnknown(round, abandoned(round, false))
     // Code that arrived during the drive may be what the run was found to lack.
-    const parks = next._tag === "Park" && !this.#isHalted && (next.fits || this.#code === core.registry.code)
+    const parks = next._tag === "Park" && !this.#isHalted && (next.fits || this.#code === parts.env.registry.code)
     // A run with a stale answer is yet to be held, so an adoption for all alike runs must still find it.
     const isUnchecked = parks && round.hasNewCode && (hasUncheckedSteps(round) || staleAnswers(round).length > 0)
     const fits = parks && next.fits && !isUnchecked
@@ -221,45 +238,45 @@ export class Drive {
 
   /** It rides with the release that follows. */
   #quarantine({ cause, ...detail }: Finding): void {
-    const { core, claim } = this
-    core.writer.ride({ _tag: "Command", lease: claim, run: quarantineOwn(claim, cause, detail, core.now()) })
+    const { parts, claim } = this
+    parts.writer.ride({ _tag: "Command", lease: claim, run: quarantineOwn(claim, cause, detail, parts.env.now()) })
   }
 
   /** Without a `parked` round the run is left pending, unless it is in quarantine. */
   #release(parked: Round | undefined, notes: Pick<Release, "code" | "declinedBy">) {
-    const { core, claim } = this
-    core.whereabouts.leave(claim)
+    const { parts, claim } = this
+    parts.workspaces.leave(claim)
     const wait = parked?.waits.mostPressing()
     const shown = { waitReason: wait?.reason ?? undefined, wakeAt: wait?.wakeAt ?? undefined }
     const status = parked ? "suspended" : "pending"
-    const released = core.writer.submit({
+    const released = parts.writer.submit({
       _tag: "Release",
       lease: claim,
       status,
       wakes: claim.wakes,
       ...shown,
       ...notes,
-      heldBy: core.heldScopes.has(claim.runNo) ? core.owner : undefined,
-      at: core.now()
+      heldBy: parts.heldScopes.has(claim.runNo) ? parts.env.workerId : undefined,
+      at: parts.env.now()
     })
     return Effect.promise(() => released)
   }
 
   /** The record could not be read. The run is set aside, where it harms no other and can still be cancelled. */
   #giveUp(cause: Cause.Cause<unknown>) {
-    const { core, claim } = this
+    const { parts, claim } = this
     return Effect.gen({ self: this }, function* () {
       const error = Cause.squash(cause)
       if (error instanceof StoreUnavailable) return
       yield* Effect.logError(`The run ${JSON.stringify(claim.id)} could not be driven`, cause)
       if (this.#isCancelled) {
         const round = this.#ordinal
-        const seq = this.round?.ledger.nextSeq ?? (yield* Effect.promise(() => core.reader.nextSeq(claim.runNo, round)))
+        const seq =
+          this.round?.ledger.nextSeq ?? (yield* Effect.promise(() => parts.env.reader.nextSeq(claim.runNo, round)))
         // No rollback runs from here, and a record that cannot be read does not say whose they were.
         const where = { runNo: claim.runNo, round, kind: "cleanup" }
-        const owedRollbacks = Math.min(1, yield* Effect.promise(() => core.reader.client.entry.count({ where })))
-        const data = JSON.stringify(owedRollbacks > 0 ? { missedRollbacks: [] } : {})
-        const entry: NewEntry = { round, seq, kind: "end", at: core.now(), data, exit: interrupted.text }
+        const owedRollbacks = Math.min(1, yield* Effect.promise(() => parts.env.reader.client.entry.count({ where })))
+        const entry = this.#endEntry(seq, owedRollbacks > 0 ? { missedRollbacks: [] } : {}, interrupted.text)
         const change = {
           _tag: "EndRound",
           lease: claim,
@@ -270,7 +287,7 @@ export class Drive {
           owedRollbacks,
           entry
         } as const
-        return yield* Effect.asVoid(Effect.promise(() => core.writer.submit(change)))
+        return yield* Effect.asVoid(Effect.promise(() => parts.writer.submit(change)))
       }
       const message = `The run's record could not be read: ${describe(error)}`
       this.#quarantine({ cause: "evidence_corrupt", message })

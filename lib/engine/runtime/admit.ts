@@ -7,19 +7,28 @@ import { ExecutionIdentityConflict } from "../../flow/FlowRuntime/errors.ts"
 import type { ExecuteOptions } from "../../flow/FlowRuntime/port.ts"
 import { sortedJson } from "../../plan/digest.ts"
 import type { EntryData } from "../../store/entries.ts"
-import type { StoredRound } from "../../store/Reader.ts"
 import { type Passwords, passwordsIn } from "../../store/secrets/passwords.ts"
 import { firstEpoch } from "../../store/write/admit.ts"
-import type { Admitted, NewEntry } from "../../store/write/changes.ts"
-import type { Core } from "./Core.ts"
+import type { Admitted } from "../../store/write/changes.ts"
+import type { Environment } from "./Environment.ts"
 import { OwnEdition } from "./code/Edition.ts"
-import { FlowNotRegistered } from "../errors.ts"
+import { FlowNotRegistered } from "../values/errors.ts"
 import { masksOf } from "../values/exits.ts"
 import { exactJson, checkRunId, printable } from "../values/limits.ts"
 import { holdJoined } from "./holdJoined.ts"
 import { refuseIfPruned } from "./usedIds.ts"
 import { familyOf, type Round } from "./round/Round.ts"
 import { shownKey } from "./shownKey.ts"
+import { freshRound, openingEntry } from "./round/opening.ts"
+import type { Writer } from "../../store/write/Writer.ts"
+import type { ActiveRuns } from "./ActiveRuns.ts"
+import type { Scheduler } from "./Scheduler.ts"
+
+export interface AdmitParts extends Pick<Environment, "reader" | "registry" | "workerId" | "now"> {
+  readonly writer: Writer
+  readonly scheduler: Pick<Scheduler, "withPlace" | "launch">
+  readonly activeRuns: Pick<ActiveRuns, "drivesById">
+}
 
 export interface Origin {
   readonly actor?: string | undefined
@@ -34,37 +43,14 @@ export interface Origin {
 
 const passwordsOf = ({ passwords, parent }: Origin) => passwords ?? parent?.round.passwords.all ?? []
 
-/** `flow` comes first in the data, where the store looks for it. */
-export const openingEntry = (
-  round: number,
-  at: number,
-  { flow, ...rest }: EntryData["round"],
-  payload: string
-): NewEntry => ({
-  round,
-  seq: 0,
-  kind: "round",
-  at,
-  data: JSON.stringify({ flow, ...rest }),
-  input: payload
-})
-
-/** A round of which nothing is recorded but its opening. */
-export const freshRound = (opening: NewEntry): StoredRound => ({
-  rows: [opening],
-  plans: new Map(),
-  waits: [],
-  childExits: new Map()
-})
-
 const insert = (
-  core: Core,
+  parts: AdmitParts,
   flow: Flow.Any,
   { executionId: id, key, hasThrowawayId }: ExecuteOptions,
   json: Schema.Json,
   origin: Origin
 ) => {
-  const { scheduler, writer, registry } = core
+  const { scheduler, writer, registry } = parts
   const payload = exactJson(`The payload of the flow "${flow._tag}"`, json)
   const data = { flow: flow._tag, inputMasks: masksOf(flow.payloadSchema, json), maxRounds: flow.maxRounds }
   const family = origin.parent && { family: familyOf(origin.parent.round), startedIn: origin.startedIn }
@@ -72,7 +58,7 @@ const insert = (
   const inputPasswords = passwords.length === 0 ? undefined : passwordsIn(json, passwords)
   const opening = openingEntry(
     0,
-    core.now(),
+    parts.now(),
     { ...data, inputPasswords, strict: true, ...family, heritage: origin.heritage, uncached: origin.uncached },
     payload
   )
@@ -97,7 +83,7 @@ const insert = (
       )
     }
     const lease = origin.parent?.round.address.lease
-    const owner = hasPlace ? core.owner : undefined
+    const owner = hasPlace ? parts.workerId : undefined
     return writer.submit(
       {
         _tag: "Admit",
@@ -117,25 +103,25 @@ const insert = (
 }
 
 /** The run that has an id. One that is driven here needs no read. */
-const find = Effect.fnUntraced(function* (core: Core, id: string, origin: Origin) {
-  const drive = origin.parent ? undefined : core.scheduler.drivesById.get(id)
+const find = Effect.fnUntraced(function* (parts: AdmitParts, id: string, origin: Origin) {
+  const drive = origin.parent ? undefined : parts.activeRuns.drivesById.get(id)
   const known = drive && (yield* Effect.promise(() => drive.payload()))
   if (drive && known !== undefined) return { no: drive.claim.runNo, flow: drive.claim.flow, payload: known }
-  const run = yield* Effect.promise(() => core.reader.run({ id }))
-  if (!run || !(yield* holdJoined(core, run, origin))) return undefined
-  const { payload } = yield* Effect.promise(() => core.reader.opening(run.no, 0))
+  const run = yield* Effect.promise(() => parts.reader.run({ id }))
+  if (!run || !(yield* holdJoined(parts, run, origin.parent))) return undefined
+  const { payload } = yield* Effect.promise(() => parts.reader.opening(run.no, 0))
   return { no: run.no, flow: run.flow, payload }
 })
 
 const join = Effect.fnUntraced(function* (
-  core: Core,
+  parts: AdmitParts,
   flow: Flow.Any,
   { executionId, hasThrowawayId }: ExecuteOptions,
   json: Schema.Json,
   origin: Origin
 ) {
-  const run = yield* find(core, executionId, origin)
-  if (!run) return hasThrowawayId ? undefined : yield* refuseIfPruned(core.reader.client, executionId)
+  const run = yield* find(parts, executionId, origin)
+  if (!run) return hasThrowawayId ? undefined : yield* refuseIfPruned(parts.reader.client, executionId)
   if (run.flow === flow._tag && sortedJson(JSON.parse(run.payload)) === sortedJson(json))
     return { no: run.no, isNew: false }
   const other = run.flow === flow._tag ? "with another payload" : `of the flow "${run.flow}"`
@@ -147,7 +133,7 @@ const join = Effect.fnUntraced(function* (
 
 /** Gives the run once it is durable, or nothing if its parent may start no more. It dies if the store fails. */
 export const admit = Effect.fnUntraced(function* (
-  core: Core,
+  parts: AdmitParts,
   flow: Flow.Any,
   options: ExecuteOptions,
   origin: Origin = {}
@@ -155,21 +141,21 @@ export const admit = Effect.fnUntraced(function* (
   const { executionId } = options
   checkRunId(executionId)
   const json = yield* encodeJson(flow.payloadSchema, options.payload)
-  if (!core.registry.get(flow._tag) && !(yield* OwnEdition)?.get(flow._tag)) {
+  if (!parts.registry.get(flow._tag) && !(yield* OwnEdition)?.get(flow._tag)) {
     const message = `The flow "${flow._tag}" is not registered. Provide Interpreter.layer for it.`
     return (
-      (yield* join(core, flow, options, json, origin)) ??
+      (yield* join(parts, flow, options, json, origin)) ??
       (yield* Effect.die(new FlowNotRegistered({ flowName: flow._tag, message })))
     )
   }
   // Reads wait out an outage, and a request must be refused instead.
-  const isHere = origin.actor === undefined && core.scheduler.drivesById.has(executionId)
-  const driven = isHere && (yield* join(core, flow, options, json, origin))
+  const isHere = origin.actor === undefined && parts.activeRuns.drivesById.has(executionId)
+  const driven = isHere && (yield* join(parts, flow, options, json, origin))
   if (driven) return driven
   const key = options.key && (yield* shownKey(flow, options.key, json, passwordsOf(origin)))
   while (true) {
-    const admitted = yield* Effect.promise(() => insert(core, flow, { ...options, key }, json, origin))
-    const run = admitted ? { no: admitted.no, isNew: true } : yield* join(core, flow, options, json, origin)
+    const admitted = yield* Effect.promise(() => insert(parts, flow, { ...options, key }, json, origin))
+    const run = admitted ? { no: admitted.no, isNew: true } : yield* join(parts, flow, options, json, origin)
     // Else the run that had the id has gone just now, and left the id free. A parent comes back here when it is next driven.
     if (run || origin.parent) return run
   }

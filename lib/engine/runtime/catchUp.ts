@@ -1,9 +1,22 @@
 /** Tells this process's drivers and followers what other processes have done to their runs. */
+import * as Effect from "effect/Effect"
+import * as Latch from "effect/Latch"
+import { backgroundLoop } from "../../background.ts"
 import type { PrismaClient } from "../../store/database/Database.ts"
 import { hasEnded } from "../../store/entries.ts"
 import { completionsSince, type Standing, standings } from "../../store/fleet/reads.ts"
-import type { Core } from "./Core.ts"
+import type { Reader } from "../../store/Reader.ts"
+import type { Events } from "../cluster/Events.ts"
 import type { Drive } from "./Drive.ts"
+import type { Followers } from "./Followers.ts"
+
+interface Parts {
+  readonly client: PrismaClient
+  readonly reader: Reader
+  readonly events: Events
+  readonly drives: ReadonlyMap<number, Drive>
+  readonly followers: Followers
+}
 
 const tellDrivers = async (client: PrismaClient, drives: ReadonlyMap<number, Drive>, runs: ReadonlyArray<Standing>) => {
   const woken: Array<Standing> = []
@@ -21,7 +34,7 @@ const tellDrivers = async (client: PrismaClient, drives: ReadonlyMap<number, Dri
   for (const { no, wakes } of woken) drives.get(no)!.heardWakes = wakes
 }
 
-const tellFollowers = async ({ followers, reader }: Core, runs: ReadonlyArray<Standing>) => {
+const tellFollowers = async ({ followers, reader }: Parts, runs: ReadonlyArray<Standing>) => {
   const exits = await reader.exits(runs.filter(({ status }) => hasEnded(status)).map(({ no }) => no))
   for (const run of runs) {
     if (exits.has(run.no)) followers.notify(run.id, exits.get(run.no))
@@ -30,14 +43,15 @@ const tellFollowers = async ({ followers, reader }: Core, runs: ReadonlyArray<St
 }
 
 /** Looks at these runs, or at every run that this process cares about. */
-export const catchUp = async (core: Core, client: PrismaClient, changed?: ReadonlySet<number>): Promise<void> => {
+const catchUp = async (parts: Parts, changed: ReadonlySet<number> | undefined): Promise<void> => {
+  const { client } = parts
   // Taken first: what is read below says nothing about a driver that began after it.
   const drives = new Map<number, Drive>()
-  for (const runNo of changed ?? core.scheduler.drives.keys()) {
-    const drive = core.scheduler.drives.get(runNo)
+  for (const runNo of changed ?? parts.drives.keys()) {
+    const drive = parts.drives.get(runNo)
     if (drive) drives.set(runNo, drive)
   }
-  const followed = [...core.followers.runNos()].filter((runNo) => !drives.has(runNo) && (changed?.has(runNo) ?? true))
+  const followed = [...parts.followers.runNos()].filter((runNo) => !drives.has(runNo) && (changed?.has(runNo) ?? true))
   const runs = await standings(client, [...drives.keys(), ...followed])
   await tellDrivers(
     client,
@@ -45,7 +59,26 @@ export const catchUp = async (core: Core, client: PrismaClient, changed?: Readon
     runs.filter(({ no }) => drives.has(no))
   )
   await tellFollowers(
-    core,
+    parts,
     runs.filter(({ no }) => !drives.has(no))
   )
+}
+
+export const keepCatchingUp = (parts: Parts) => {
+  const hasNews = Latch.makeUnsafe(false)
+  /** It is not set while every run must be looked at. */
+  let changed: Set<number> | undefined = new Set()
+  parts.events.on("changedElsewhere", (runNos) => {
+    if (!runNos) changed = undefined
+    for (const runNo of runNos ?? []) changed?.add(runNo)
+    hasNews.openUnsafe()
+  })
+  // What a failed turn misses is found after the next poll, which has every run looked at.
+  const turn = Effect.promise(() => {
+    const taken = changed
+    changed = new Set()
+    hasNews.closeUnsafe()
+    return catchUp(parts, taken)
+  })
+  return backgroundLoop("Reading what other workers did to this one's runs", Effect.andThen(hasNews.await, turn))
 }

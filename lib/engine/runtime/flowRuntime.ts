@@ -18,15 +18,16 @@ import { resume } from "../../store/commands/steer.ts"
 import type { Transaction } from "../../store/database/Database.ts"
 import { type WaitDetail, waitReasons } from "../../store/entries.ts"
 import type { Lease, News } from "../../store/write/changes.ts"
-import { admit } from "./admit.ts"
-import { cancelRun } from "./cancel.ts"
-import type { Core } from "./Core.ts"
+import { admit, type AdmitParts } from "./admit.ts"
+import { type CancelParts, cancelRun } from "./cancel.ts"
+import type { ActiveRuns } from "./ActiveRuns.ts"
+import type { Scheduler } from "./Scheduler.ts"
 import { OwnEdition } from "./code/Edition.ts"
 import { parseExecutionId } from "../values/executionIds.ts"
 import { readExit, writeExit } from "../values/exits.ts"
 import { executeAndFollow, poll } from "./follow.ts"
 import { checkId, checkName } from "../values/limits.ts"
-import { refreshQuestion, rewordInDrive, wasShown } from "./questions/reword.ts"
+import { type RefreshParts, refreshQuestion, rewordInDrive, wasShown } from "./questions/reword.ts"
 import { openQuestionAt } from "./questions/tokens.ts"
 import type { Registration } from "./code/Registry.ts"
 import { findSuccessor } from "./successor.ts"
@@ -37,42 +38,53 @@ import { dispatchStep } from "./step/dispatch.ts"
 import { identify, nodeOf } from "./step/identify.ts"
 import { noteRollback, noteRollbackRan } from "./round/rollbacks.ts"
 import { irreversibleWorkIn } from "./races/irreversibleWork.ts"
+import type { WaitingParts } from "./races/rivalChildren.ts"
 import { refuseIfRaced } from "./races/racedWaits.ts"
 import { CurrentRound, CurrentStep, type Round } from "./round/Round.ts"
 import { storedBytes } from "./round/storedPlan.ts"
+
+type Parts = AdmitParts &
+  CancelParts &
+  RefreshParts &
+  WaitingParts & {
+    readonly activeRuns: Pick<ActiveRuns, "drives">
+    readonly scheduler: Pick<Scheduler, "open">
+    /** A host says when all code is loaded. Without one, runs are taken up from the first registration on. */
+    readonly isHosted: boolean
+  }
 
 type Runtime = FlowRuntime["Service"]
 type Inside = Context.Context<FlowInstance>
 
 /** A finalizer keeps the services of the pass that registered it, and runs in the pass that ends the round. */
-const roundIn = (core: Core, services: Context.Context<never>): Round | undefined => {
+const roundIn = (parts: Parts, services: Context.Context<never>): Round | undefined => {
   const round = Context.get(services, CurrentRound)
-  if (round?.core !== core) return undefined
+  if (round?.env.workerId !== parts.workerId) return undefined
   if (!round.isOver) return round
-  const current = core.scheduler.drives.get(round.address.lease.runNo)?.round
+  const current = parts.activeRuns.drives.get(round.address.lease.runNo)?.round
   return current?.isUnwinding && current.scope === round.scope ? current : undefined
 }
 
 const inRound = <A>(
-  core: Core,
+  parts: Parts,
   use: (round: Round, services: Inside) => Effect.Effect<A>
 ): Effect.Effect<A, never, FlowInstance> =>
   Effect.contextWith((services: Inside) => {
-    const round = roundIn(core, services)
+    const round = roundIn(parts, services)
     return round ? use(round, services) : Effect.die(new Error("A durable operation was used outside a running flow"))
   })
 
 /** From inside a flow, a command is kept until a failing store takes it, so that the failure does not fail the step. */
-const owned = <A>(core: Core, submit: (owned: { readonly lease: Lease | undefined }) => Promise<A>) =>
+const owned = <A>(parts: Parts, submit: (owned: { readonly lease: Lease | undefined }) => Promise<A>) =>
   Effect.contextWith((services: Context.Context<never>) =>
-    Effect.promise(() => submit({ lease: roundIn(core, services)?.address.lease }))
+    Effect.promise(() => submit({ lease: roundIn(parts, services)?.address.lease }))
   )
 
-const command = <A>(core: Core, run: (tx: Transaction, news: News) => Promise<A>) =>
-  owned(core, (by) => core.writer.command(run, by))
+const command = <A>(parts: Parts, run: (tx: Transaction, news: News) => Promise<A>) =>
+  owned(parts, (by) => parts.writer.command(run, by))
 
-const note = (core: Core, use: (round: Round, node: string | undefined) => void) =>
-  inRound(core, (round, services) => Effect.sync(() => use(round, nodeOf(round, services))))
+const note = (parts: Parts, use: (round: Round, node: string | undefined) => void) =>
+  inRound(parts, (round, services) => Effect.sync(() => use(round, nodeOf(round, services))))
 
 const deferredResult = (round: Round, services: Inside, deferred: AnyDeferred) => {
   const wait = round.waits.read(deferred.name, nodeOf(round, services))
@@ -87,10 +99,10 @@ const deferredResult = (round: Round, services: Inside, deferred: AnyDeferred) =
 type Opening = Parameters<NonNullable<Runtime["openWait"]>>[0]
 
 const openWait = (round: Round, services: Inside, { deferredName, waiting, question }: Opening) => {
-  const { waits, core } = round
+  const { waits, env } = round
   const byDefault = waits.get(deferredName)?.dueAt ? waitReasons.timer : waitReasons.event
   const { reason = byDefault, wakeAt, token } = waiting ?? {}
-  const detail = { token, question, wordedBy: question && core.registry.code }
+  const detail = { token, question, wordedBy: question && env.registry.code }
   waits.open(deferredName, nodeOf(round, services), { reason, wakeAt, detail })
   const step = question && Context.get(services, CurrentStep)
   return step ? rewordInDrive(round, step.key, deferredName, question) : Effect.void
@@ -106,62 +118,62 @@ const prepare = Effect.fnUntraced(function* (
   return { address, text: (yield* writeExit(exit, deferred, `the deferred "${name}"`)).text }
 })
 
-const deferredDone = Effect.fnUntraced(function* (core: Core, deferred: AnyDeferred, completion: Completion) {
+const deferredDone = Effect.fnUntraced(function* (parts: Parts, deferred: AnyDeferred, completion: Completion) {
   const { address, text } = yield* prepare(deferred, completion)
-  const round = roundIn(core, yield* Effect.context())
+  const round = roundIn(parts, yield* Effect.context())
   if (round?.executionId === completion.executionId) return yield* round.waits.settle(address.name, text, completion.at)
-  const completes = { ...address, exit: text, at: core.now() }
-  const notOpen = yield* owned(core, (by) => core.writer.raw(completeDeferred(completes), { ...by, completes }))
-  const retriedAs = notOpen && (yield* Effect.promise(() => findSuccessor(core.reader, address)))
+  const completes = { ...address, exit: text, at: parts.now() }
+  const notOpen = yield* owned(parts, (by) => parts.writer.raw(completeDeferred(completes), { ...by, completes }))
+  const retriedAs = notOpen && (yield* Effect.promise(() => findSuccessor(parts.reader, address)))
   return retriedAs === undefined ? undefined : { retriedAs }
 })
 
 const deferredDoneIfWaiting = Effect.fnUntraced(function* (
-  core: Core,
+  parts: Parts,
   ...[deferred, completion]: Parameters<Runtime["deferredDoneIfWaiting"]>
 ) {
   const { address, text } = yield* prepare(deferred, completion)
   const { reason, token, revision } = completion
-  const open = reason === waitReasons.approval ? yield* openQuestionAt(core.reader, token, core.now()) : undefined
-  if (open) yield* refreshQuestion(core, open.waitId)
+  const open = reason === waitReasons.approval ? yield* openQuestionAt(parts.reader, token, parts.now()) : undefined
+  if (open) yield* refreshQuestion(parts, open.waitId)
   const expected = { reason, token, wasShown: (detail: WaitDetail) => wasShown(detail, revision) }
-  return yield* command(core, completeIfWaiting(address, expected, text, core.now()))
+  return yield* command(parts, completeIfWaiting(address, expected, text, parts.now()))
 })
 
-const register = (core: Core, registration: Omit<Registration, "services" | "edition">) =>
+const register = (parts: Parts, registration: Omit<Registration, "services" | "edition">) =>
   Effect.contextWith((all: Context.Context<never>) => {
     checkId("The tag of a flow", registration.flow._tag)
-    const edition = Context.get(all, OwnEdition) ?? core.registry.current
-    const remove = core.registry.add({ ...registration, edition, services: Context.omit(Scope.Scope)(all) })
-    if (!core.options.isHosted) core.scheduler.open()
+    const edition = Context.get(all, OwnEdition) ?? parts.registry.current
+    const remove = parts.registry.add({ ...registration, edition, services: Context.omit(Scope.Scope)(all) })
+    if (!parts.isHosted) parts.scheduler.open()
     const scope = Context.getOrUndefined(all, Scope.Scope)
     return scope ? Scope.addFinalizer(scope, Effect.sync(remove)) : Effect.void
   })
 
-const nodeRecorder = (core: Core): NodeRecorder =>
-  Object.assign((record: NodeRecord) => inRound(core, ({ nodes }) => Effect.succeed(nodes.record(record))), {
-    takeGraph: (graph: Graph) => inRound(core, ({ nodes }) => Effect.succeed(nodes.takeGraph(graph)))
+const nodeRecorder = (parts: Parts): NodeRecorder =>
+  Object.assign((record: NodeRecord) => inRound(parts, ({ nodes }) => Effect.succeed(nodes.record(record))), {
+    takeGraph: (graph: Graph) => inRound(parts, ({ nodes }) => Effect.succeed(nodes.takeGraph(graph)))
   })
 
-export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation | undefined): Runtime => ({
+export const makeRuntime = (parts: Parts, builtIn: (tag: string) => Implementation | undefined): Runtime => ({
   register: (flow, handler, options) =>
-    register(core, { flow, handler: handler as Registration["handler"], ...options }),
+    register(parts, { flow, handler: handler as Registration["handler"], ...options }),
   execute: (flow, options) =>
     Effect.contextWith((services: Context.Context<never>) => {
-      const round = roundIn(core, services)
+      const round = roundIn(parts, services)
       // A run that a finalizer starts must outlive the cancel that caused it.
       if (!round || round.isUnwinding) {
-        if (options.discard) return Effect.as(admit(core, flow, options), options.executionId)
-        const followed = executeAndFollow(core, flow, options)
-        return round ? core.scheduler.lendingPlace(round.address.lease.runNo, followed) : followed
+        if (options.discard) return Effect.as(admit(parts, flow, options), options.executionId)
+        const followed = executeAndFollow(parts, flow, options)
+        return round ? parts.scheduler.lendingPlace(round.address.lease.runNo, followed) : followed
       }
-      if (options.discard) return startChild(round, flow, options) as Effect.Effect<unknown, unknown>
-      const child = contendChild(round, services, options.executionId, executeChild(round, flow, options))
+      if (options.discard) return startChild(parts, round, flow, options) as Effect.Effect<unknown, unknown>
+      const child = contendChild(round, services, options.executionId, executeChild(parts, round, flow, options))
       return refuseIfRaced(round, `Child/${options.executionId}`, child) as Effect.Effect<unknown, unknown>
     }),
-  poll: (flow, executionId) => poll(core, flow, executionId),
+  poll: (flow, executionId) => poll(parts.reader, flow, executionId),
   interrupt: (_, executionId) =>
-    Effect.suspend(() => cancelRun(core, parseExecutionId(executionId).runId, { at: core.now() })).pipe(
+    Effect.suspend(() => cancelRun(parts, parseExecutionId(executionId).runId, { at: parts.now() })).pipe(
       Effect.mapError(
         ({ message }) => new CancelRequestFailed({ code: "cancel_request_failed", executionId, reason: message })
       ),
@@ -173,48 +185,48 @@ export const makeRuntime = (core: Core, builtIn: (tag: string) => Implementation
   },
   resume: (_, executionId, { delegated = false } = {}) =>
     Effect.asVoid(
-      Effect.suspend(() => command(core, resume(parseExecutionId(executionId).runId, delegated, { at: core.now() })))
+      Effect.suspend(() => command(parts, resume(parseExecutionId(executionId).runId, delegated, { at: parts.now() })))
     ),
   actionExecute: (action, attempt) =>
-    inRound(core, (round, services) => dispatchStep(noteDispatch(identify(round, action, attempt, services)))),
-  deferredResult: (deferred) => inRound(core, (round, services) => deferredResult(round, services, deferred)),
-  deferredDone: (deferred, completion) => deferredDone(core, deferred, completion),
-  deferredDoneIfWaiting: (deferred, completion) => deferredDoneIfWaiting(core, deferred, completion),
-  openQuestion: (token) => Effect.map(openQuestionAt(core.reader, token, core.now()), (open) => open?.question),
+    inRound(parts, (round, services) => dispatchStep(noteDispatch(identify(round, action, attempt, services)))),
+  deferredResult: (deferred) => inRound(parts, (round, services) => deferredResult(round, services, deferred)),
+  deferredDone: (deferred, completion) => deferredDone(parts, deferred, completion),
+  deferredDoneIfWaiting: (deferred, completion) => deferredDoneIfWaiting(parts, deferred, completion),
+  openQuestion: (token) => Effect.map(openQuestionAt(parts.reader, token, parts.now()), (open) => open?.question),
   scheduleClock: (_, { clock, dueAt }) =>
-    note(core, ({ waits }, node) =>
-      waits.open(clock.deferred.name, node, { dueAt: dueAt ?? core.now() + Duration.toMillis(clock.duration) })
+    note(parts, ({ waits }, node) =>
+      waits.open(clock.deferred.name, node, { dueAt: dueAt ?? parts.now() + Duration.toMillis(clock.duration) })
     ) as Effect.Effect<void>,
   claimClock: (name) =>
-    inRound(core, (round, services) =>
+    inRound(parts, (round, services) =>
       Effect.sync(() => claimClock(round.waits, name, Context.get(services, CurrentStep), nodeOf(round, services)))
     ),
-  recordNode: nodeRecorder(core),
+  recordNode: nodeRecorder(parts),
   nodeRecordBytes: storedBytes,
   openWait: (wait) =>
-    inRound(core, (round, services) =>
+    inRound(parts, (round, services) =>
       refuseIfRaced(
         round,
         wait.deferredName,
         Effect.suspend(() => openWait(round, services, wait))
       )
     ),
-  closeWaits: (names) => note(core, ({ waits }, node) => waits.release(node, names)),
+  closeWaits: (names) => note(parts, ({ waits }, node) => waits.release(node, names)),
   completedAt: (name) =>
-    inRound(core, ({ waits }) => {
+    inRound(parts, ({ waits }) => {
       const wait = waits.get(name)
       return Effect.succeed(wait?.state === "done" ? ([wait.settledAt!, wait.settledRank!] as const) : undefined)
     }),
-  awaitAny: (names) => inRound(core, ({ waits }) => waits.awaitAny(names)),
+  awaitAny: (names) => inRound(parts, ({ waits }) => waits.awaitAny(names)),
   noteRollback: (id, event) =>
     Effect.contextWith((services: Inside) => {
       // A step that was abandoned may get here after its round has ended. Its outcome is unknown, which says as much.
-      const round = roundIn(core, services)
+      const round = roundIn(parts, services)
       if (!round) return Effect.void
       if (event === "ran") return noteRollbackRan(round, id)
       return Effect.sync(() => noteRollback(round, id, Context.get(services, CurrentStep)?.key))
     }),
-  irreversibleWork: inRound(core, (round, services) => Effect.succeed(irreversibleWorkIn(round, services))),
+  irreversibleWork: inRound(parts, (round, services) => Effect.succeed(irreversibleWorkIn(parts, round, services))),
   builtIn,
-  codeChanged: () => core.registry.changed()
+  codeChanged: () => parts.registry.changed()
 })

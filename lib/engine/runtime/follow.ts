@@ -8,58 +8,63 @@ import type { ExecuteOptions } from "../../flow/FlowRuntime/port.ts"
 import * as RetryPolicy from "../../flow/RetryPolicy.ts"
 import { resume } from "../../store/commands/steer.ts"
 import { hasEnded, waitReasons } from "../../store/entries.ts"
-import { admit } from "./admit.ts"
-import type { Core } from "./Core.ts"
+import type { Reader } from "../../store/Reader.ts"
+import { admit, type AdmitParts } from "./admit.ts"
+import type { Followers } from "./Followers.ts"
 import { parseExecutionId } from "../values/executionIds.ts"
 import { readExit } from "../values/exits.ts"
 import { parkedFailure } from "./parkedFailure.ts"
 
 const isParked = (status: string) => status === "suspended" || status === "quarantined"
 
-const storedExit = ({ reader }: Core, runNo: number) =>
+const storedExit = (reader: Reader, runNo: number) =>
   Effect.promise(async () => (await reader.exits([runNo])).get(runNo)!)
 
 export const poll = Effect.fnUntraced(function* (
-  core: Core,
+  reader: Reader,
   flow: Flow.Any,
   executionId: string
 ): Effect.fn.Return<Option.Option<Result<unknown, unknown>>, FlowExecutionNotFound> {
   const { runId, round } = parseExecutionId(executionId)
-  const run = yield* Effect.promise(() => core.reader.run({ id: runId }))
+  const run = yield* Effect.promise(() => reader.run({ id: runId }))
   const isKnown = run?.id === runId && (round === undefined ? run.flow === flow._tag : round <= run.round)
   if (!isKnown) return yield* new FlowExecutionNotFound({ executionId })
   if (isParked(run.status)) {
     const mayHaveFailed = run.waitReason === waitReasons.failure || run.status === "quarantined"
-    const cause = mayHaveFailed ? yield* parkedFailure(core.reader, flow, run.no, run.round) : undefined
+    const cause = mayHaveFailed ? yield* parkedFailure(reader, flow, run.no, run.round) : undefined
     return Option.some(new Suspended(cause ? { cause } : {}))
   }
   if (!hasEnded(run.status)) return Option.none()
-  return Option.some(new Complete({ exit: yield* readExit(yield* storedExit(core, run.no), flow) }))
+  return Option.some(new Complete({ exit: yield* readExit(yield* storedExit(reader, run.no), flow) }))
 })
 
 /** Admits or joins a run, and gives its result. It only polls a parked run if that has no wake-up, or has a budget. */
-export const executeAndFollow = Effect.fnUntraced(function* (core: Core, flow: Flow.Any, options: ExecuteOptions) {
+export const executeAndFollow = Effect.fnUntraced(function* (
+  parts: AdmitParts & { readonly followers: Followers },
+  flow: Flow.Any,
+  options: ExecuteOptions
+) {
+  const { reader, writer, followers, activeRuns, now } = parts
   const { executionId, suspendedRetryPolicy: budget } = options
-  const following = yield* core.followers.follow(executionId)
-  const { no, isNew } = (yield* admit(core, flow, options))!
+  const following = yield* followers.follow(executionId)
+  const { no, isNew } = (yield* admit(parts, flow, options))!
   following.seen = { no, epoch: 0 }
-  const since = core.now()
+  const since = now()
   // A driver in this process says when it lets go.
-  if (isNew || core.scheduler.drives.has(no)) yield* following.released.await
+  if (isNew || activeRuns.drivesById.has(executionId)) yield* following.released.await
 
   for (let attempt = 1; following.exit === undefined;) {
     following.released.closeUnsafe()
-    const run = (yield* Effect.promise(() => core.reader.run({ no })))!
-    if (hasEnded(run.status)) return yield* Effect.flatten(readExit(yield* storedExit(core, no), flow))
+    const run = (yield* Effect.promise(() => reader.run({ no })))!
+    if (hasEnded(run.status)) return yield* Effect.flatten(readExit(yield* storedExit(reader, no), flow))
     if (isParked(run.status)) following.seen = { no, epoch: run.epoch }
-    const needsResume =
-      run.status === "suspended" && (yield* Effect.promise(() => core.reader.needsResume(no, run.round)))
+    const needsResume = run.status === "suspended" && (yield* Effect.promise(() => reader.needsResume(no, run.round)))
     if (!needsResume && !(budget && isParked(run.status))) {
       yield* following.released.await
       continue
     }
     const delay = yield* RetryPolicy.nextDelayEffect(budget ?? RetryPolicy.defaultRetryPolicy, attempt, {
-      elapsedMs: core.now() - since
+      elapsedMs: now() - since
     })
     if (Option.isNone(delay)) {
       const message = `The run is still parked, and this caller's suspendedRetryPolicy is spent after ${attempt} looks`
@@ -71,9 +76,7 @@ export const executeAndFollow = Effect.fnUntraced(function* (core: Core, flow: F
       Effect.as(Effect.sleep(delay.value), false)
     )
     if (needsResume && !hasMoved)
-      yield* Effect.promise(() =>
-        core.writer.command(resume(executionId, true, { at: core.now() })).catch(() => undefined)
-      )
+      yield* Effect.promise(() => writer.command(resume(executionId, true, { at: now() })).catch(() => undefined))
   }
   return yield* Effect.flatten(readExit(following.exit, flow))
 }, Effect.scoped)

@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import type { RunRow } from "../../store/queries/runs.ts"
 import { holdRun } from "../../store/retention/holds.ts"
-import type { Origin } from "./admit.ts"
-import type { Core } from "./Core.ts"
+import type { Writer } from "../../store/write/Writer.ts"
+import type { Round } from "./round/Round.ts"
 
 /** The shortest retention that may be set. */
 const leastRetentionMillis = 3_600_000
@@ -12,13 +12,17 @@ const leastRetentionMillis = 3_600_000
  * long enough to be read or waited for. One that a round starts without waiting leaves no other trace, and a replay must
  * find it again.
  */
-export const holdJoined = (core: Core, run: RunRow, { parent }: Origin): Effect.Effect<boolean> => {
-  const at = core.now()
+export const holdJoined = (
+  { writer, now }: { readonly writer: Writer; readonly now: () => number },
+  run: RunRow,
+  parent: { readonly round: Round; readonly attached: boolean } | undefined
+): Effect.Effect<boolean> => {
+  const at = now()
   const [byNo, round] = parent ? [parent.round.address.lease.runNo, parent.round.address.ordinal] : [0, 0]
   const isOwnChild = run.parentNo === byNo && run.parentRound === round
   const isAgeing = run.finishedAt !== null && at - run.finishedAt > leastRetentionMillis / 2
   if (isOwnChild || !(isAgeing || parent?.attached === false)) return Effect.succeed(true)
   // Under the round's lease it waits out an outage, which would otherwise fail the step that asks.
   const lease = parent?.round.address.lease
-  return Effect.promise(() => core.writer.command(holdRun(run.id, { runNo: run.no, byNo, round, at }), { lease }))
+  return Effect.promise(() => writer.command(holdRun(run.id, { runNo: run.no, byNo, round, at }), { lease }))
 }

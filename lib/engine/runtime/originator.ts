@@ -1,12 +1,12 @@
 /** The process that began an irreversible attempt, and whether it could still finish it. */
 import { hostname } from "node:os"
 import type { Originator } from "../../store/entries.ts"
-import type { Core } from "./Core.ts"
+import type { Environment } from "./Environment.ts"
 
 /** A process id alone is used again, above all in containers. */
 const thisProcess = { host: hostname(), pid: process.pid, since: Math.round(performance.timeOrigin) }
 
-export const originatorOf = ({ owner }: Core): Originator => ({ id: owner, ...thisProcess })
+export const originatorOf = ({ workerId }: Environment): Originator => ({ id: workerId, ...thisProcess })
 
 /**
  * `alive` is known to be running, and an abandoned call may still be going on in it. `lost` has gone silent or has left,
@@ -14,10 +14,8 @@ export const originatorOf = ({ owner }: Core): Originator => ({ id: owner, ...th
  */
 export type Liveness = "alive" | "lost" | "gone" | "unknown"
 
-export const livenessOf = async ({ reader, fleet }: Core, by: Originator | undefined): Promise<Liveness> => {
+export const livenessOf = async ({ cluster }: Environment, by: Originator | undefined): Promise<Liveness> => {
   if (by === undefined) return "unknown"
   if (by.host === thisProcess.host && by.pid === thisProcess.pid && by.since === thisProcess.since) return "alive"
-  // A database that is not shared has a lock, which its earlier owners have let go of.
-  if (!fleet) return "gone"
-  return (await reader.hasWorker(by.id)) ? "alive" : "lost"
+  return cluster.livenessOf(by.id)
 }

@@ -1,12 +1,11 @@
 /** A run that this worker cannot drive stops only once every other worker that might has found the same. */
 import * as Effect from "effect/Effect"
-import type { Need } from "../../store/fleet/Handoffs.ts"
+import type { Claim } from "../../store/write/changes.ts"
+import type { Cluster } from "../cluster/Cluster.ts"
 import { loadedAt } from "./code/Registry.ts"
 import { closeParks, parkUnserved } from "./round/park.ts"
 import type { Next } from "./round/play.ts"
 import type { Round } from "./round/Round.ts"
-import { candidates, untried } from "../cluster/audience.ts"
-import type { Fleet } from "../cluster/Fleet.ts"
 
 const isMisfit = (next: Next) =>
   next._tag === "Quarantine" && next.findings.every(({ cause }) => cause === "plan_changed")
@@ -16,27 +15,26 @@ const awaitsNewerCode =
   "It goes on when a worker with fitting code starts."
 
 /** `code` is the loaded code that last drove the run. */
-export const passOn = Effect.fnUntraced(function* (
-  fleet: Fleet,
+export const passOn = (
+  cluster: Pick<Cluster, "whoIsLeft">,
   round: Round,
   next: Next,
-  { code, declinedBy = [] }: { readonly code: string; readonly declinedBy?: Need["declinedBy"] }
-): Effect.fn.Return<Next> {
-  if (!isMisfit(next) && (next._tag !== "Park" || next.fits)) return next
-  const { core, history } = round
-  yield* Effect.promise(() => fleet.peers.refresh())
+  { code, declinedBy = [] }: Pick<Claim, "code" | "declinedBy">
+): Effect.Effect<Next> => {
+  if (!isMisfit(next) && (next._tag !== "Park" || next.fits)) return Effect.succeed(next)
+  const { workerId } = round.env
   const need = {
-    flow: history.opening.flow,
-    heldBy: round.hasFinalizers ? core.owner : undefined,
-    declinedBy: [...new Set([...declinedBy, core.owner])]
+    flow: round.history.opening.flow,
+    heldBy: round.hasFinalizers ? workerId : undefined,
+    declinedBy: [...new Set([...declinedBy, workerId])]
   }
-  if (untried(fleet.peers.all, need).length > 0) {
-    closeParks(round)
-    return { _tag: "Decline", declinedBy: need.declinedBy }
-  }
-  const isStale = candidates(fleet.peers.all, need).every(({ startedAt }) => startedAt < loadedAt(code))
-  if (isMisfit(next) && !isStale) return next
-  if (isMisfit(next)) parkUnserved(round, awaitsNewerCode)
-  fleet.hasParkedUnserved = true
-  return { _tag: "Park", fits: false }
-})
+  return Effect.map(cluster.whoIsLeft(need, loadedAt(code)), (left): Next => {
+    if (left === "another") {
+      closeParks(round)
+      return { _tag: "Decline", declinedBy: need.declinedBy }
+    }
+    if (left === "nobody" || !isMisfit(next)) return next
+    parkUnserved(round, awaitsNewerCode)
+    return { _tag: "Park", fits: false }
+  })
+}

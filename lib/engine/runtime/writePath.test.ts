@@ -4,7 +4,7 @@ import { Flow, WaitFor } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
 import { directOf } from "../../store/database/direct.ts"
 import { onPostgres } from "../../store/database/test-support/postgres.ts"
-import { notifiedWorld } from "../cluster/test-support/fleet.ts"
+import { notifiedWorld } from "../cluster/postgres/test-support/fleet.ts"
 import { flowOf, makeSteps } from "../test-support/steps.ts"
 import { makeWorld, operator } from "../test-support/world.ts"
 

@@ -6,7 +6,7 @@ import * as Schema from "effect/Schema"
 import { Action, DurableDeferred, Flow, FlowRuntime, HumanTask, Interpreter } from "../../flow/index.ts"
 import { GraphBuildError } from "../../plan/GraphBuildError.ts"
 import type { Json } from "../../store/entries.ts"
-import * as EngineErrors from "../errors.ts"
+import * as EngineErrors from "./errors.ts"
 
 const bounds = { depth: 16, values: 2_000, characters: 16_384 }
 

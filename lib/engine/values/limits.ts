@@ -1,7 +1,7 @@
 /** What the engine refuses to store. */
 import * as Redacted from "effect/Redacted"
 import { isPlainObject } from "../../plan/values.ts"
-import { LimitExceeded } from "../errors.ts"
+import { LimitExceeded } from "./errors.ts"
 import { parseExecutionId } from "./executionIds.ts"
 
 /** The most bytes of JSON in a payload, a result or a signal. */

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { StoreUnavailable } from "../../store/write/Writer.ts"
 import { Refusal } from "./Refusal.ts"
-import { LimitExceeded } from "../errors.ts"
+import { LimitExceeded } from "./errors.ts"
 
 const refusals = {
   run_not_found: ["not_found", "There is no run with this id."],

@@ -1,6 +1,6 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
-import type { SnapshotFailed } from "./errors.ts"
+import type { SnapshotFailed } from "../values/errors.ts"
 
 /**
  * Takes images of a workspace and puts them back. Paths are relative to `directory`, with forward slashes, and a

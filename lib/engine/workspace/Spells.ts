@@ -51,7 +51,7 @@ export class Spells {
   }
 
   all(): Effect.Effect<ReadonlyArray<Spell>> {
-    return Effect.promise(async () => spellsIn(this.workspaces.client, await this.#site()))
+    return Effect.promise(async () => spellsIn(this.workspaces.parts.reader.client, await this.#site()))
   }
 
   /** Writes a command that names the workspace. */
@@ -64,7 +64,7 @@ export class Spells {
 
   write(command: (tx: Transaction) => Promise<void>): Effect.Effect<void> {
     // Only a store that is closing refuses a driver, and then nothing may go on as if the write had happened.
-    const written = Effect.tryPromise(() => this.workspaces.core.writer.command(command, { lease: this.#lease }))
+    const written = Effect.tryPromise(() => this.workspaces.parts.writer.command(command, { lease: this.#lease }))
     return Effect.catch(written, () => Effect.interrupt)
   }
 
@@ -72,7 +72,7 @@ export class Spells {
     return Effect.promise(async () => {
       const name = `${runNo}/${round}`
       if (!this.#histories.has(name)) {
-        const { rows, plans } = await this.workspaces.core.reader.round(runNo, round)
+        const { rows, plans } = await this.workspaces.parts.reader.round(runNo, round)
         this.#histories.set(name, foldHistory(rows, plans))
       }
       return this.#histories.get(name)!
@@ -97,8 +97,8 @@ export class Spells {
       const inside = (yield* this.all()).filter(
         (spell) => inSameRound(spell, step) && [...stepsAround({ history }, spell.step)].includes(step.step)
       )
-      // A worker that was taken for dead would be undoing what its heir is writing. The store refuses it this.
-      if (this.workspaces.core.fleet) yield* this.write(() => Promise.resolve())
+      // A worker that was taken for dead would be undoing what its heir is writing.
+      yield* this.workspaces.parts.cluster.confirmLease(this.#lease)
       const isReplayed = (spell: Spell) => {
         const attempt = attemptOf(spell, history)
         if (spell.step === step.step || spell.after === null || !hasSucceeded(attempt)) return false
@@ -123,7 +123,7 @@ export class Spells {
   }
 
   async #site(): Promise<Site> {
-    const { home } = this.workspaces
+    const { home } = this.workspaces.parts
     return { home: await home.identity(), directory: await home.nameOf(this.directory) }
   }
 

@@ -4,7 +4,6 @@ import { existsSync, mkdirSync } from "node:fs"
 import { hostname } from "node:os"
 import { noteDirectory, type RunFiles } from "../../store/workspace/files.ts"
 import type { Lease } from "../../store/write/changes.ts"
-import { blankLedger } from "../runtime/round/Ledger.ts"
 import type { Round } from "../runtime/round/Round.ts"
 import type { Home } from "./Home.ts"
 
@@ -18,12 +17,12 @@ export class Whereabouts {
   constructor(readonly home: Home) {}
 
   /** It rides with the run's next commit, before which nothing can depend on the files. */
-  note({ core, address: { lease }, ledger, isOver }: Round, directory: string): Effect.Effect<void> {
-    if (ledger === blankLedger || isOver) return Effect.void
+  note({ mode, address: { lease }, ledger, isOver }: Round, directory: string): Effect.Effect<void> {
+    if (mode.kind !== "drive" || isOver) return Effect.void
     const write = async () => {
       const [name, home] = [await this.home.nameOf(directory), await this.home.identity()]
-      if (isOnRecord(core.scheduler.drives.get(lease.runNo)?.claim.files, name)) return
-      core.writer.ride({ _tag: "Command", lease, run: noteDirectory(lease.runNo, name, { home, host: hostname() }) })
+      if (isOnRecord(mode.files, name)) return
+      ledger.noteCommand(noteDirectory(lease.runNo, name, { home, host: hostname() }))
     }
     // Each caller waits for the same promise, and so they go on in the order in which they came.
     const noted = this.#noted.get(lease) ?? new Map<string, Promise<void>>()
@@ -33,8 +32,8 @@ export class Whereabouts {
   }
 
   /** The workspaces that a run has used, each by its path or by the end of its path. */
-  usedBy({ core, address: { lease } }: Round): ReadonlyArray<string> {
-    const files = core.scheduler.drives.get(lease.runNo)?.claim.files
+  usedBy({ mode, address: { lease } }: Round): ReadonlyArray<string> {
+    const files = mode.kind === "drive" && mode.files
     const onRecord = files ? (JSON.parse(files) as RunFiles).directories : []
     return [...onRecord, ...(this.#noted.get(lease)?.keys() ?? [])]
   }

@@ -1,15 +1,17 @@
 /** The workspaces that one engine's steps are in. */
 import * as Effect from "effect/Effect"
 import * as Semaphore from "effect/Semaphore"
-import type { PrismaClient } from "../../store/database/Database.ts"
+import { sha256 } from "../../plan/digest.ts"
 import { lastAttempt } from "../../store/history.ts"
-import type { Core } from "../runtime/Core.ts"
+import type { Reader } from "../../store/Reader.ts"
+import type { Writer } from "../../store/write/Writer.ts"
+import type { Cluster } from "../cluster/Cluster.ts"
 import type { Dispatch } from "../runtime/step/identify.ts"
 import type { Round } from "../runtime/round/Round.ts"
-import { hold } from "./hold.ts"
 import type { Home } from "./Home.ts"
 import type { SnapshotBoundary } from "./SnapshotBoundary.ts"
 import { Turn, Turns } from "./Turns.ts"
+import type { Whereabouts } from "./Whereabouts.ts"
 import { type WriteSet, writeSetOf } from "./writeSets.ts"
 
 /** A workspace that some step has, or waits for. */
@@ -57,16 +59,21 @@ export function* stepsAround({ history }: Pick<Round, "history">, key: string | 
 
 const holderName = (round: Round, key: string) => `${round.address.lease.runNo}/${key}`
 
+export interface WorkspaceParts {
+  readonly reader: Reader
+  readonly writer: Writer
+  readonly cluster: Pick<Cluster, "isShared" | "lock" | "confirmLease">
+  readonly home: Home
+  readonly whereabouts: Whereabouts
+  readonly isClosing: () => boolean
+}
+
 export class Workspaces {
   readonly #places = new Map<string, Place>()
   /** By run, and then by directory. */
   readonly traces = new Map<number, Map<string, Traces>>()
 
-  constructor(
-    readonly core: Core,
-    readonly client: PrismaClient,
-    readonly home: Home
-  ) {}
+  constructor(readonly parts: WorkspaceParts) {}
 
   /** The turn of the step `key`, or of the nearest step around it that has one. */
   turnAround(directory: string, round: Round, key: string | undefined): Turn | undefined {
@@ -112,7 +119,7 @@ export class Workspaces {
   #open(directory: string): Place {
     const place = new Place(directory)
     this.#places.set(directory, place)
-    if (this.core.fleet) this.#hold(place)
+    this.#hold(place)
     return place
   }
 
@@ -121,7 +128,9 @@ export class Workspaces {
     const others = new Turn(undefined, undefined)
     place.isHeld = false
     place.turns.join(others)
-    place.letGo = hold(this.core, this.home, place.directory, () => {
+    const { cluster, home } = this.parts
+    const sharedId = async () => sha256(`${await home.identity()} ${await home.nameOf(place.directory)}`)
+    place.letGo = cluster.lock(place.directory, sharedId, () => {
       place.isHeld = true
       place.turns.leave(others)
     })

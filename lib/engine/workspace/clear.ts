@@ -8,7 +8,7 @@ import { type Attempt, type History, lastAttempt } from "../../store/history.ts"
 import { forgetSpells, loseSpell, type Spell } from "../../store/workspace/spells.ts"
 import type { Dispatch } from "../runtime/step/identify.ts"
 import { type Round, stepRef } from "../runtime/round/Round.ts"
-import { SnapshotFailed } from "./errors.ts"
+import { SnapshotFailed } from "../values/errors.ts"
 import { attemptOf, hasSucceeded, ofSameStep, type Spells } from "./Spells.ts"
 import type { Place } from "./Workspaces.ts"
 

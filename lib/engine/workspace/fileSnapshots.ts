@@ -9,7 +9,7 @@ import { dirname, join } from "node:path"
 import { sha256 } from "../../plan/digest.ts"
 import type { StoredFile } from "../../store/cache/results.ts"
 import { apply } from "./apply.ts"
-import { SnapshotFailed } from "./errors.ts"
+import { SnapshotFailed } from "../values/errors.ts"
 import type { SnapshotBoundary } from "./SnapshotBoundary.ts"
 import { type Covers, differences, digestFile, everything, flush, ifMissing, scan, type Tree } from "./tree.ts"
 

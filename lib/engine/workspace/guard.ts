@@ -8,12 +8,11 @@ import { CurrentOrdinal } from "../../flow/Action/context.ts"
 import { suspend } from "../../flow/Flow/suspension.ts"
 import { FlowInstance } from "../../flow/FlowRuntime/instance.ts"
 import { beginSpell, forgetSpells, shareSpells } from "../../store/workspace/spells.ts"
-import { AttemptEvidenceQuarantined } from "../errors.ts"
+import { AttemptEvidenceQuarantined, FileBoundaryViolated } from "../values/errors.ts"
 import type { Dispatch } from "../runtime/step/identify.ts"
 import { CurrentRound, CurrentStep } from "../runtime/round/Round.ts"
 import type { Body, Run, Surroundings } from "../runtime/step/surroundings.ts"
 import { clearOthers, clearOwn, conclude } from "./clear.ts"
-import { FileBoundaryViolated } from "./errors.ts"
 import { StartOver } from "./rerun.ts"
 import { Reserved } from "./reserve.ts"
 import { SnapshotBoundary } from "./SnapshotBoundary.ts"
@@ -71,7 +70,8 @@ class Guard {
     const { place, turn } = this.seat
     const spells = this.#spells
     // A shutdown leaves the attempt as a crash would: it is taken up again.
-    if (turn.spell === undefined || round.core.isClosing || Latch.isOpen(round.abandoned)) return Effect.void
+    if (turn.spell === undefined || spells.workspaces.parts.isClosing() || Latch.isOpen(round.abandoned))
+      return Effect.void
     const finished = Effect.gen(function* () {
       const all = yield* spells.all()
       const spell = all.find(({ id }) => id === turn.spell)
@@ -180,7 +180,7 @@ export const visit = Effect.fnUntraced(function* (workspaces: Workspaces, direct
   const services = yield* Effect.context()
   const [round, step] = [Context.get(services, CurrentRound), Context.get(services, CurrentStep)]
   const scope = Context.getOrUndefined(services, Scope.Scope)
-  if (round) yield* workspaces.core.whereabouts.note(round, directory)
+  if (round) yield* workspaces.parts.whereabouts.note(round, directory)
   if (!round || !step || !scope) return
   step.usesFiles = true
   const held = workspaces.turnAround(directory, round, step.key)

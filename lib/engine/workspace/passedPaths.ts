@@ -23,7 +23,7 @@ const plansCompensableStep = ({ nodes: { plan } }: Round): boolean => {
 export const askingForPassedPaths = (workspaces: Workspaces, round: Round, action: AnyWithProps): AnyWithProps => {
   const { input, tier, fileBoundary, kind } = action
   if (!input || tier === "compensable" || fileBoundary || kind !== "user") return action
-  const directories = workspaces.core.whereabouts.usedBy(round)
+  const directories = workspaces.parts.whereabouts.usedBy(round)
   if (directories.length === 0) return action
 
   // Steps that nothing can undo lose no writes, and stay free to run side by side.

@@ -1,12 +1,14 @@
 /** The `Workspace` and `SnapshotBoundary` that an engine provides. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import type { Core } from "../runtime/Core.ts"
+import type { Environment } from "../runtime/Environment.ts"
 import { CurrentRound } from "../runtime/round/Round.ts"
 import { makeFileSnapshots } from "./fileSnapshots.ts"
 import type { Home } from "./Home.ts"
 import { SnapshotBoundary } from "./SnapshotBoundary.ts"
 import { announced, Workspace } from "./Workspace.ts"
+
+export type ServiceSources = Pick<Environment, "registry" | "services">
 
 const defaults = new WeakSet<object>()
 
@@ -14,26 +16,26 @@ const defaults = new WeakSet<object>()
  * An action's layer holds on to the engine's own service, which would hide a replacement that is merged beside it in a
  * flows file, or provided beneath the engine. So the engine's own looks for one at each use.
  */
-const replacement = <I, S extends object>(core: Core, key: Context.Key<I, S>): S | undefined =>
-  [core.registry.beneath, core.services]
+const replacement = <I, S extends object>(sources: ServiceSources, key: Context.Key<I, S>): S | undefined =>
+  [sources.registry.beneath, sources.services]
     .map((services) => Context.getOrUndefined(services, key))
     .find((service) => service !== undefined && !defaults.has(service))
 
-export const defaultServices = (core: Core, home: Home): Context.Context<Workspace | SnapshotBoundary> => {
+export const defaultServices = (sources: ServiceSources, home: Home): Context.Context<Workspace | SnapshotBoundary> => {
   const ownDirectory = Effect.flatMap(CurrentRound, (round) =>
     round
       ? Effect.promise(() => home.workspaceOf(round.address.runId))
       : Effect.die(new Error("A workspace belongs to a run, and this code is not part of one"))
   )
   const workspace = Workspace.of({
-    directory: Effect.suspend(() => replacement(core, Workspace)?.directory ?? announced(ownDirectory))
+    directory: Effect.suspend(() => replacement(sources, Workspace)?.directory ?? announced(ownDirectory))
   })
 
   const files = makeFileSnapshots(
     () => home.snapshots(),
     (directory) => home.nameOf(directory)
   )
-  const chosen = () => replacement(core, SnapshotBoundary) ?? files
+  const chosen = () => replacement(sources, SnapshotBoundary) ?? files
   const snapshots = SnapshotBoundary.of({
     snapshot: (...given) => chosen().snapshot(...given),
     restore: (...given) => chosen().restore(...given),

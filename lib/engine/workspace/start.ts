@@ -11,7 +11,7 @@ import { hasEnded } from "../../store/entries.ts"
 import { standings } from "../../store/fleet/reads.ts"
 import { findHomeName } from "../../store/workspace/home.ts"
 import { workspacesInUse } from "../../store/workspace/spells.ts"
-import type { Core } from "../runtime/Core.ts"
+import { type Events, watchRuns } from "../cluster/Events.ts"
 import type { Dispatch } from "../runtime/step/identify.ts"
 import type { Round } from "../runtime/round/Round.ts"
 import type { Surround } from "../runtime/step/surroundings.ts"
@@ -19,18 +19,21 @@ import { removeOtherSnapshots } from "./fileSnapshots.ts"
 import { guarded, visit } from "./guard.ts"
 import { askingForPassedPaths } from "./passedPaths.ts"
 import { reservingSeats } from "./reserve.ts"
-import { defaultServices } from "./services.ts"
+import { defaultServices, type ServiceSources } from "./services.ts"
 import { SnapshotBoundary } from "./SnapshotBoundary.ts"
 import { tidy } from "./tidy.ts"
 import { BeforeUse, Workspace } from "./Workspace.ts"
-import { Workspaces } from "./Workspaces.ts"
+import { type WorkspaceParts, Workspaces } from "./Workspaces.ts"
 
 /** A run that never rests has its snapshots pruned after this many steps. */
 const stepsBetweenTidyings = 64
 
 const checkBoundary = Schema.decodeUnknownEffect(Schema.UndefinedOr(FileBoundary))
 
-const locate = Effect.fnUntraced(function* ({ core, home }: Workspaces, { action, services, round }: Dispatch) {
+const locate = Effect.fnUntraced(function* (
+  { parts: { whereabouts, home } }: Workspaces,
+  { action, services, round }: Dispatch
+) {
   yield* Effect.mapError(
     checkBoundary(action.fileBoundary),
     ({ message }) => new TypeError(`The file boundary of the action "${action.name}" is not valid: ${message}`)
@@ -38,19 +41,22 @@ const locate = Effect.fnUntraced(function* ({ core, home }: Workspaces, { action
   const { directory } = Context.getUnsafe(services, Workspace)
   const given = yield* Effect.provideService(directory, BeforeUse, () => Effect.void)
   const checked = yield* Effect.promise(() => home.check(given))
-  yield* core.whereabouts.note(round, checked)
+  yield* whereabouts.note(round, checked)
   return checked
 })
 
 /** Nothing that an earlier process left is undone until `serving` opens, when any replaced services are known. */
-export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving: Latch.Latch) {
-  const { client } = core.reader
-  const { home } = core.whereabouts
+export const startWorkspaces = Effect.fnUntraced(function* (
+  parts: WorkspaceParts & ServiceSources & { readonly events: Events },
+  serving: Latch.Latch
+) {
+  const { reader, home, events, cluster } = parts
+  const { client } = reader
   const closeHome = Effect.promise(() => home.close())
   yield* Effect.addFinalizer(() => Effect.ignoreCause(closeHome, { log: true }))
-  const workspaces = new Workspaces(core, client, home)
-  if (core.fleet) core.fleet.membership.onRejoin = () => workspaces.holdAgain()
-  const services = defaultServices(core, home)
+  const workspaces = new Workspaces(parts)
+  events.on("rejoined", () => workspaces.holdAgain())
+  const services = defaultServices(parts, home)
 
   const inBackground = yield* FiberSet.makeRuntime<never, void, never>()
   const startTidying = (runNo: number) => {
@@ -58,7 +64,7 @@ export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving:
     inBackground(Effect.catchDefect(tidied, (defect) => Effect.logWarning("A workspace could not be tidied", defect)))
   }
   const tidyIfResting = Effect.fnUntraced(function* (runNo: number) {
-    if (!(yield* Effect.promise(() => core.reader.run({ no: runNo })))?.owner) startTidying(runNo)
+    if (!(yield* Effect.promise(() => reader.run({ no: runNo })))?.owner) startTidying(runNo)
   })
   /** Takes note of the spells that other processes have left, and gives the names of their workspaces. */
   const findTraces = async () => {
@@ -78,7 +84,7 @@ export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving:
     for (const { no, status } of runs) if (!hasEnded(status)) traced.delete(no)
     for (const runNo of traced) startTidying(runNo)
   })
-  core.watchers.add((runNos) => {
+  watchRuns(events, (runNos) => {
     if (runNos.size === 0) inBackground(tidyEnded)
     if (workspaces.traces.size === 0) return
     for (const runNo of runNos) if (workspaces.traces.has(runNo)) inBackground(tidyIfResting(runNo))
@@ -86,7 +92,7 @@ export const startWorkspaces = Effect.fnUntraced(function* (core: Core, serving:
 
   const inUse = yield* Effect.promise(findTraces)
   // Another worker may be taking a snapshot that is not yet on record.
-  if (inUse && !core.fleet) {
+  if (inUse && !cluster.isShared) {
     const removal = Effect.promise(async () => removeOtherSnapshots(await home.snapshots(), inUse))
     yield* Effect.ignoreCause(removal, { log: true })
   }

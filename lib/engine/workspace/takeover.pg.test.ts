@@ -4,7 +4,7 @@ import * as Latch from "effect/Latch"
 import * as Layer from "effect/Layer"
 import { expect, it, vi } from "vitest"
 import { scratch } from "../../store/database/test-support/databases.ts"
-import { deafWorld, eventually, holdPolls } from "../cluster/test-support/fleet.ts"
+import { deafWorld, eventually, holdPolls } from "../cluster/postgres/test-support/fleet.ts"
 import { Workspace } from "../index.ts"
 import { append, flowOf, inTurn, look, step } from "./test-support/steps.ts"
 

@@ -17,7 +17,7 @@ const undoUnfinished = Effect.fnUntraced(
 )
 
 const sweep = Effect.fnUntraced(function* (spells: Spells, runNo: number) {
-  const run = yield* Effect.promise(() => spells.workspaces.core.reader.run({ no: runNo }))
+  const run = yield* Effect.promise(() => spells.workspaces.parts.reader.run({ no: runNo }))
   const over = (yield* spells.all()).filter(
     (spell) => spell.runNo === runNo && (!run || hasEnded(run.status) || spell.round < run.round)
   )

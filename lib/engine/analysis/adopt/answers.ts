@@ -15,7 +15,7 @@ import type { Reviewed } from "./review.ts"
 const firstSeen = memoPerCode<string, Wording>(10_000)
 
 /** A prompt with a random part differs at every look. One loaded code shows one wording, or no preview could be applied. */
-const steady = ({ core: { registry } }: Round, stale: StaleAnswer): StaleAnswer => {
+const steady = ({ env: { registry } }: Round, stale: StaleAnswer): StaleAnswer => {
   const seen = firstSeen(registry)
   const key = `${stale.runNo}/${stale.round}/${stale.step.key}`
   const now = seen.get(key) ?? stale.now
@@ -29,13 +29,16 @@ export const findStaleAnswers = (round: Round): Effect.Effect<ReadonlyArray<Stal
     [...staleAnswers(round), ...staleInSteps(round), ...outside].map((stale) => steady(round, stale))
   )
 
-export const keptAnswers = ({ core }: Round, answers: ReadonlyArray<StaleAnswer>): Transfer["keptAnswers"] => {
-  const workers = core.fleet?.peers.all.map(({ id }) => id).filter((id) => id !== core.owner) ?? []
+export const keptAnswers = ({ env }: Round, answers: ReadonlyArray<StaleAnswer>): Transfer["keptAnswers"] => {
+  const workers = env.cluster
+    .peers()
+    .map(({ id }) => id)
+    .filter((id) => id !== env.workerId)
   return answers.map(({ runNo, round, wait, now }) => ({
     runNo,
     round,
     name: wait.name,
-    kept: { revision: revisionOf(now), code: core.registry.code, workers }
+    kept: { revision: revisionOf(now), code: env.registry.code, workers }
   }))
 }
 

@@ -5,7 +5,7 @@ import type { Transfer } from "../../../store/commands/adopt.ts"
 import { progressOf, stateToken } from "../../../store/commands/state.ts"
 import { findHolds, type ParkedRun } from "../../../store/queries/adoption.ts"
 import type { Refusal } from "../../values/Refusal.ts"
-import type { Core } from "../../runtime/Core.ts"
+import type { Environment } from "../../runtime/Environment.ts"
 import { describeStale } from "../../runtime/questions/staleAnswers.ts"
 import { examine } from "../../runtime/round/evidence.ts"
 import { rehearse } from "../../runtime/changedCode/rehearse.ts"
@@ -34,8 +34,12 @@ const noPlan: Obstacle = {
 
 const nothing = { current: undefined, added: [], removed: [], steps: [], toRun: [], forgottenJoins: [] }
 
-const termsFor = Effect.fnUntraced(function* (core: Core, run: ParkedRun, flow: string): Effect.fn.Return<TermsUnder> {
-  const { reader, registry } = core
+const termsFor = Effect.fnUntraced(function* (
+  env: Environment,
+  run: ParkedRun,
+  flow: string
+): Effect.fn.Return<TermsUnder> {
+  const { reader, registry } = env
   const holds = yield* Effect.promise(() => findHolds(reader.client, run.no))
   const held = holds.get("plan_changed")
   const blocked = (obstacle: Obstacle) => () =>
@@ -49,7 +53,7 @@ const termsFor = Effect.fnUntraced(function* (core: Core, run: ParkedRun, flow: 
   if (!registration) return blocked({ code: "flow_missing", message: `The flow "${flow}" is not loaded.` })
   const address = { lease: { runNo: run.no, epoch: run.epoch }, runId: run.id, ordinal: run.round }
   const stored = yield* Effect.promise(() => reader.round(run.no, run.round))
-  const { round, broken, finding } = yield* rehearse(core, address, stored, registration)
+  const { round, broken, finding } = yield* rehearse(env, address, stored, registration)
   const [stale] = (broken ?? finding) ? [] : yield* findStaleAnswers(round)
   const misfit = stale ? describeStale(stale) : (broken ?? finding)?.message
   if (examine(round).length > 0) return blocked(decideFirst)
@@ -69,11 +73,11 @@ const termsFor = Effect.fnUntraced(function* (core: Core, run: ParkedRun, flow: 
 })
 
 /** The token stands for the run and the code, and so holds whatever a person then chooses. */
-export const examineRun = Effect.fnUntraced(function* (core: Core, run: ParkedRun) {
-  const { reader } = core
+export const examineRun = Effect.fnUntraced(function* (env: Environment, run: ParkedRun) {
+  const { reader } = env
   const progress = yield* Effect.promise(() => progressOf(reader.client, run))
   const { flow } = yield* Effect.promise(() => reader.opening(run.no, run.round))
-  const termsUnder = yield* termsFor(core, run, flow)
+  const termsUnder = yield* termsFor(env, run, flow)
   const unchosen = yield* termsUnder({}, false)
   const { difference, steps, toRun, obstacle, current } = unchosen.proposal
   const tiers = current?.nodes.map(({ tier }) => tier)

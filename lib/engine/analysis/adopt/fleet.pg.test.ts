@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
-import { notifiedWorld } from "../../cluster/test-support/fleet.ts"
+import { notifiedWorld } from "../../cluster/postgres/test-support/fleet.ts"
 import { boot } from "../../test-support/steps.ts"
 import { operator } from "../../test-support/world.ts"
 import { inOrder, irreversible, signal, wrapped } from "./test-support/park.ts"

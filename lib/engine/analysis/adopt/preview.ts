@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { hasEnded } from "../../../store/entries.ts"
 import { findParkedRuns, type ParkedRun } from "../../../store/queries/adoption.ts"
-import type { Core } from "../../runtime/Core.ts"
+import type { Environment } from "../../runtime/Environment.ts"
 import { type RefusalCode, refusalFor } from "../../values/refusals.ts"
 import { examineRun } from "./examine.ts"
 import type { AlikePage, AlikeQuery, Choices } from "./model.ts"
@@ -11,7 +11,7 @@ import type { AlikePage, AlikeQuery, Choices } from "./model.ts"
 /** How many runs one call looks through. Each costs a rehearsal or two. */
 const runsPerPage = 100
 
-export const parkedRun = Effect.fnUntraced(function* ({ reader }: Core, id: string, otherwise: RefusalCode) {
+export const parkedRun = Effect.fnUntraced(function* ({ reader }: Environment, id: string, otherwise: RefusalCode) {
   const run = yield* Effect.promise(() => reader.run({ id }))
   if (run?.id !== id) return yield* refusalFor("run_not_found")
   if (hasEnded(run.status)) return yield* refusalFor("run_ended")
@@ -20,19 +20,22 @@ export const parkedRun = Effect.fnUntraced(function* ({ reader }: Core, id: stri
   return isParked ? run : yield* refusalFor(otherwise)
 })
 
-const termsOf = (core: Core, run: ParkedRun, choices: Choices, isLenient: boolean) =>
-  Effect.flatMap(examineRun(core, run), ({ under }) => under(choices, isLenient))
+const termsOf = (env: Environment, run: ParkedRun, choices: Choices, isLenient: boolean) =>
+  Effect.flatMap(examineRun(env, run), ({ under }) => under(choices, isLenient))
 
 /** Looks through some of the flow's parked runs for those whose plans differ in this way. */
-export const findAlike = Effect.fnUntraced(function* (core: Core, query: AlikeQuery): Effect.fn.Return<AlikePage> {
+export const findAlike = Effect.fnUntraced(function* (
+  env: Environment,
+  query: AlikeQuery
+): Effect.fn.Return<AlikePage> {
   const { flow, difference, choices, after } = query
   const parked = yield* Effect.promise(() =>
-    findParkedRuns(core.reader.client, { flow, after, fittingCode: core.registry.code }, runsPerPage)
+    findParkedRuns(env.reader.client, { flow, after, fittingCode: env.registry.code }, runsPerPage)
   )
   const runs: Array<AlikePage["runs"][number]> = []
   for (const run of parked) {
     // A run whose record is damaged, or which the choices do not fit, has another difference.
-    const terms = yield* Effect.exit(termsOf(core, run, choices, true))
+    const terms = yield* Effect.exit(termsOf(env, run, choices, true))
     if (Exit.isSuccess(terms) && terms.value.transfer && terms.value.proposal.difference === difference) {
       runs.push({ id: run.id, state: terms.value.proposal.state })
     }
@@ -41,7 +44,7 @@ export const findAlike = Effect.fnUntraced(function* (core: Core, query: AlikeQu
   return { runs, next: parked.length === runsPerPage ? parked.at(-1)!.no : undefined }
 })
 
-export const previewAdoption = (core: Core, id: string, choices: Choices) =>
-  Effect.flatMap(parkedRun(core, id, "run_busy"), (run) =>
-    Effect.map(termsOf(core, run, choices, false), ({ proposal }) => proposal)
+export const previewAdoption = (env: Environment, id: string, choices: Choices) =>
+  Effect.flatMap(parkedRun(env, id, "run_busy"), (run) =>
+    Effect.map(termsOf(env, run, choices, false), ({ proposal }) => proposal)
   )

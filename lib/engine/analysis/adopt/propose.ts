@@ -87,9 +87,9 @@ export const propose = Effect.fnUntraced(function* (
   choices: Choices,
   isLenient: boolean
 ) {
-  const { core, address, history, nodes } = round
+  const { env, address, history, nodes } = round
   const { flow, build } = registration
-  const { client } = core.reader
+  const { client } = env.reader
   const [before, after] = [history.plan!, nodes.plan!]
   const graph = build!(yield* Effect.orDie(decodeJson(flow.payloadSchema, JSON.parse(history.payload!))))
   const started = yield* Effect.promise(() => findStartedRuns(client, address.lease.runNo, address.ordinal))
@@ -115,7 +115,7 @@ export const propose = Effect.fnUntraced(function* (
 
   // The engine itself has the last word on whether the mapping fits, and on how far a replay of it comes.
   const draft = transferOf(round, matched, reviewed, pairs, () => true)
-  const tryOut = (transfer: Transfer) => rehearse(core, address, transferred(round, transfer), registration)
+  const tryOut = (transfer: Transfer) => rehearse(env, address, transferred(round, transfer), registration)
   const firstTrial = yield* tryOut(draft)
   const stale = yield* findStaleAnswers(firstTrial.round)
   const keeping = { keptAnswers: keptAnswers(round, stale) }

@@ -8,7 +8,7 @@ import type { ChildRun, StartedRun } from "../../../store/queries/adoption.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
 import { isAcceptedAsDamaged } from "../../runtime/round/evidence.ts"
 import { consentToRetry } from "../../runtime/step/retry.ts"
-import { firstOf, type Round } from "../../runtime/round/Round.ts"
+import { firstOf, mayHaveActed, type Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 import { append } from "./pairing.ts"
 
@@ -40,10 +40,6 @@ export interface Begun extends RecordedCall {
 
 export const childIdsOf = ({ waits }: Round): ReadonlyArray<string> =>
   waits.all().flatMap(({ name }) => (name.startsWith("Child/") ? [name.slice("Child/".length)] : []))
-
-/** Its effect on the outside world may have happened. */
-export const mayHaveActed = (step: Step) =>
-  step.attempts.some(({ state, data }) => data.tier === "irreversible" && state !== "cleared")
 
 /** Whether the user's code in this step may have been running at a time. */
 export const wasUnderWay = (step: Step, at: number): boolean => {

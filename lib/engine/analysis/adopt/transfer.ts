@@ -46,7 +46,7 @@ const waitMover = (reviewed: ReadonlyArray<Reviewed>, formerly: string): Transfe
 
 /** `pairs` are the plans' nodes by position. `isAhead` is whether a replay of the new plan stops short of a kept step. */
 export const transferOf = (
-  { history, nodes, core }: Round,
+  { history, nodes, env }: Round,
   { found, lost, verdicts }: Match,
   reviewed: ReadonlyArray<Reviewed>,
   pairs: ReadonlyMap<number, number>,
@@ -84,7 +84,7 @@ export const transferOf = (
     .filter(({ item, isRepeatShown }) => !isRepeatShown && (item.result || isWeighty(item)))
   return {
     // No process has this code, so the next driver rehearses. It tells a worker on older code to leave the run alone.
-    code: `${core.registry.code}/adopted`,
+    code: `${env.registry.code}/adopted`,
     plan: { digest: sha256(graph), graph },
     carried,
     guarded: guarded.map(({ item }) => callOf(item)),
@@ -100,19 +100,19 @@ export const transferOf = (
 }
 
 /** The round as it would be stored after the transfer. */
-export const transferred = ({ stored, history, nodes, core, address }: Round, transfer: Transfer): StoredRound => {
+export const transferred = ({ stored, history, nodes, env, address }: Round, transfer: Transfer): StoredRound => {
   const own = transfer.keptAnswers.filter(
     ({ runNo, round }) => runNo === address.lease.runNo && round === address.ordinal
   )
   const keptAnswers = new Map(own.map(({ name, kept }) => [name, kept]))
   const waits = stored.waits.map((wait) => {
-    const moved = transfer.moveWait(wait, core.now())
+    const moved = transfer.moveWait(wait, env.now())
     const kept = keptAnswers.get(moved.name)
     return kept ? { ...moved, detail: withKept(moved.detail, kept) } : moved
   })
   return {
     ...stored,
-    rows: [...stored.rows, ...entriesOf(transfer, history.nextSeq, { at: core.now(), actor: "" })],
+    rows: [...stored.rows, ...entriesOf(transfer, history.nextSeq, { at: env.now(), actor: "" })],
     plans: new Map([...stored.plans, [transfer.plan.digest, nodes.plan!]]),
     waits: [...waits, ...transfer.verdicts]
   }

@@ -13,7 +13,7 @@ import { attempt } from "../../../flow/interpreter/values.ts"
 import { resolve } from "../../../plan/template.ts"
 import { latestPayloads } from "../../../store/queries/openRuns.ts"
 import type { Reader } from "../../../store/Reader.ts"
-import type { Core } from "../../runtime/Core.ts"
+import type { Environment } from "../../runtime/Environment.ts"
 import { lookupIn } from "../planPreview.ts"
 import type { Registration } from "../../runtime/code/Registry.ts"
 import { samplesOf } from "./samples.ts"
@@ -62,7 +62,7 @@ interface Means {
 }
 
 export const checkFlows = Effect.fnUntraced(function* (
-  { registry }: Core,
+  { registry }: Environment,
   reader: Reader | undefined,
   { plan = Graph.build, search = searchForMisuses, services }: Means = {}
 ): Effect.fn.Return<FlowFindings> {

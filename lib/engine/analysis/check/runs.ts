@@ -5,7 +5,7 @@ import { findOpenRun } from "../../../store/queries/openRuns.ts"
 import type { Reader, StoredRound } from "../../../store/Reader.ts"
 import { addressOf, flawOf, misfitOf, readRecord, type RunPlace } from "../preview/fit.ts"
 import { clearing, completing, isConsent } from "../preview/suppose.ts"
-import type { Core } from "../../runtime/Core.ts"
+import type { Environment } from "../../runtime/Environment.ts"
 import { staleAnswerAhead } from "../../runtime/questions/guard.ts"
 
 export interface Trouble {
@@ -21,37 +21,37 @@ export interface RunTrouble extends Trouble {
 }
 
 const judge = Effect.fnUntraced(function* (
-  core: Core,
+  env: Environment,
   reader: Reader,
   run: RunPlace,
   record: StoredRound
 ): Effect.fn.Return<Trouble | undefined> {
   // A step in flight will have finished by the deploy, and a run that is held goes on only after a resume.
-  const { stored } = clearing(completing(record, core.now(), isConsent))
+  const { stored } = clearing(completing(record, env.now(), isConsent))
   const { opening, plan } = foldHistory(stored.rows, stored.plans)
   const { flow } = opening
-  const flaw = flawOf(core, addressOf(run), stored)
+  const flaw = flawOf(env, addressOf(run), stored)
   if (flaw) return { cause: "evidence_corrupt", flow, message: flaw.message }
-  const registration = yield* Effect.promise(() => core.registry.find(flow, run.no, reader))
+  const registration = yield* Effect.promise(() => env.registry.find(flow, run.no, reader))
   if (!registration) return { cause: "not_registered", flow, message: "The file does not register this flow." }
   // A handler that has recorded no plan is checked only as it runs.
   if (!plan && !registration.build) return undefined
   const misfit =
-    (yield* misfitOf(core, addressOf(run), stored, registration)) ??
-    (yield* staleAnswerAhead(core, reader, addressOf(run), stored, registration))
+    (yield* misfitOf(env, addressOf(run), stored, registration)) ??
+    (yield* staleAnswerAhead(env, reader, addressOf(run), stored, registration))
   return misfit && { cause: "plan_changed", flow, message: misfit.message }
 })
 
-const look = Effect.fnUntraced(function* (core: Core, reader: Reader, no: number) {
+const look = Effect.fnUntraced(function* (env: Environment, reader: Reader, no: number) {
   const run = yield* Effect.promise(() => findOpenRun(reader.client, no))
   if (!run) return undefined
-  const trouble = yield* Effect.matchEffect(readRecord(core, reader, run), {
+  const trouble = yield* Effect.matchEffect(readRecord(env, reader, run), {
     onFailure: ({ message }) => Effect.succeed<Trouble>({ cause: "evidence_corrupt", flow: run.flow, message }),
-    onSuccess: (record) => judge(core, reader, run, record)
+    onSuccess: (record) => judge(env, reader, run, record)
   })
   return trouble && { ...trouble, id: run.id, status: run.status }
 })
 
 /** A server may be writing the run between our reads, so trouble counts only if a second look finds it too. */
-export const checkRun = (core: Core, reader: Reader, no: number): Effect.Effect<RunTrouble | undefined> =>
-  Effect.flatMap(look(core, reader, no), (trouble) => (trouble ? look(core, reader, no) : Effect.undefined))
+export const checkRun = (env: Environment, reader: Reader, no: number): Effect.Effect<RunTrouble | undefined> =>
+  Effect.flatMap(look(env, reader, no), (trouble) => (trouble ? look(env, reader, no) : Effect.undefined))

@@ -7,14 +7,14 @@ import { createContext, runInContext } from "node:vm"
 import type * as Flow from "../../../flow/Flow/model.ts"
 import * as Graph from "../../../flow/Graph.ts"
 import { buildUnguarded } from "../../../flow/graph/build.ts"
-import type { Core } from "../../runtime/Core.ts"
+import type { Environment } from "../../runtime/Environment.ts"
 import { checkFlows } from "./flows.ts"
 
 /** For each flow. A body may take long, or never end, on a payload that no real run would have. */
 const patienceMillis = 250
 
-export const findUnrunnable = Effect.fnUntraced(function* (core: Core) {
-  const edition = core.registry.current
+export const findUnrunnable = Effect.fnUntraced(function* (env: Environment) {
+  const edition = env.registry.current
   const spent = new Map<Flow.Any, number>()
   const timed = createContext()
   const silent = new Console(new Writable({ write: (_chunk, _encoding, done) => done() }))
@@ -39,10 +39,10 @@ export const findUnrunnable = Effect.fnUntraced(function* (core: Core) {
   // With services, a schema could look a made-up value up in the user's database.
   const services = Context.empty()
   // A search of all the code that bodies can reach would hold up the runs, and is left to `signalbox check`.
-  const { unimplemented, refused } = yield* checkFlows(core, undefined, { plan, search: () => [], services })
+  const { unimplemented, refused } = yield* checkFlows(env, undefined, { plan, search: () => [], services })
   // Code that has been replaced meanwhile loses its implementations as its Layer closes.
   if (edition.isRetired) return []
   // In a fleet, a flow that is only met in a plan may have its actions on another worker.
-  const isOurs = (flow: string) => !core.fleet || core.registry.named().some(({ _tag }) => _tag === flow)
+  const isOurs = (flow: string) => !env.cluster.isShared || env.registry.named().some(({ _tag }) => _tag === flow)
   return [...refused, ...unimplemented.filter(({ flow }) => isOurs(flow))]
 })

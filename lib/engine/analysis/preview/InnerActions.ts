@@ -78,7 +78,7 @@ export class InnerActions {
     if (isAcceptedAsDamaged(round, last)) return "defect"
     if (ok) return undefined
     if (retryAt === undefined) return isDefect(last.exit!) ? "defect" : "error"
-    const isBackingOff = retryAt > round.core.now() && round.waits.get(`Retry/${key}#${attempt}`)?.state === "open"
+    const isBackingOff = retryAt > round.env.now() && round.waits.get(`Retry/${key}#${attempt}`)?.state === "open"
     return isBackingOff ? undefined : "runs"
   }
 }

@@ -112,7 +112,7 @@ export class Lookout {
       stateOf: none,
       ofBegun: none,
       ofFreedChild: none,
-      waits: new Waits(signals, blankLedger, this.now)
+      waits: new Waits(signals, blankLedger(0, false), this.now)
     }
     const sighting = this.sight(graph, standing, [...around, flow._tag])
     return { ...sighting, ending: endingFromOutside(flow, sighting) }

@@ -10,7 +10,7 @@ import { isOutcome } from "../../../flow/Flow/outcome.ts"
 import { waitReasons } from "../../../store/entries.ts"
 import { foldHistory, lastAttempt, type Step } from "../../../store/history.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
-import type { Core } from "../../runtime/Core.ts"
+import type { Environment } from "../../runtime/Environment.ts"
 import type { Registration } from "../../runtime/code/Registry.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 import { ifTrouble, never, type Prospect, prospects, will } from "./chance.ts"
@@ -102,22 +102,22 @@ const withdrawn = ({ round }: DryRun, { nodes }: Effects) => {
 
 /** Gives only consequences if the run would not get as far as walking its plan. */
 const follow = Effect.fnUntraced(function* (
-  core: Core,
+  env: Environment,
   run: Run,
   supposed: StoredRound,
   children: ChildEndings
 ): Effect.fn.Return<Consequences | { readonly effects: Effects; readonly registration: Registration }> {
-  const { registry, reader } = core
+  const { registry, reader } = env
   const address = addressOf(run)
   const { stored, unfinished } = run.owner === null ? { stored: supposed, unfinished: [] } : clearing(supposed)
   const held = ({ cause, message }: Omit<Verdict, "outcome">) =>
     standingStill(supposed, { outcome: "quarantined", cause: cause!, message: message! })
-  const flaw = flawOf(core, address, stored)
+  const flaw = flawOf(env, address, stored)
   if (flaw) return held(flaw)
 
   const { opening, plan, payload } = foldHistory(stored.rows, stored.plans)
   const registration = yield* Effect.promise(() => registry.find(opening.flow, run.no, reader))
-  if (!registration && core.fleet?.peers.all.some(({ flows }) => flows.has(opening.flow) || flows.has(run.flow))) {
+  if (!registration && env.cluster.peers().some(({ flows }) => flows.has(opening.flow) || flows.has(run.flow))) {
     const message = `Only other workers have the flow "${opening.flow}", so this server cannot say what they would do.`
     return { ...nothingRuns, outcome: "undecided", message, unseenFlows: [opening.flow] }
   }
@@ -133,10 +133,10 @@ const follow = Effect.fnUntraced(function* (
     }
   }
   const hasNewCode = run.code !== registry.code
-  const misfit = hasNewCode && plan ? yield* misfitOf(core, address, stored, registration) : undefined
+  const misfit = hasNewCode && plan ? yield* misfitOf(env, address, stored, registration) : undefined
   if (misfit) return held(misfit)
 
-  const dry = yield* dryRun(core, address, stored, registration, { hasNewCode, startedAt: run.startedAt ?? core.now() })
+  const dry = yield* dryRun(env, address, stored, registration, { hasNewCode, startedAt: run.startedAt ?? env.now() })
   if (dry.round.finding) return held(dry.round.finding)
   const error = Exit.isFailure(dry.exit) ? Cause.squash(dry.exit.cause) : undefined
   if (error instanceof DeadlineExceeded)
@@ -164,12 +164,12 @@ const endingWithoutWalk = ({ outcome }: Consequences): Prospect =>
 
 /** The one look-ahead. `supposed` is the round's record as a resume, an ended wait or an answer would leave it. */
 export const lookAhead = Effect.fnUntraced(function* (
-  core: Core,
+  env: Environment,
   run: Run,
   supposed: StoredRound,
   children: ChildEndings = new Map()
 ): Effect.fn.Return<LookAhead> {
-  const found = yield* follow(core, run, supposed, children)
+  const found = yield* follow(env, run, supposed, children)
   if (!("effects" in found)) return { consequences: found, ending: endingWithoutWalk(found) }
   const { effects, registration } = found
   const { dry, nodes, calls, unseenFlows, states } = effects
@@ -181,5 +181,5 @@ export const lookAhead = Effect.fnUntraced(function* (
   return { consequences, effects, ending: endingFromOutside(registration.flow, effects.sighting) }
 })
 
-export const consequencesOf = (core: Core, run: Run, supposed: StoredRound): Effect.Effect<Consequences> =>
-  Effect.map(lookAhead(core, run, supposed), ({ consequences }) => consequences)
+export const consequencesOf = (env: Environment, run: Run, supposed: StoredRound): Effect.Effect<Consequences> =>
+  Effect.map(lookAhead(env, run, supposed), ({ consequences }) => consequences)

@@ -5,7 +5,7 @@ import { decodeJson, jsonCodec } from "../../../flow/codec.ts"
 import { progressOf, stateToken } from "../../../store/commands/state.ts"
 import type { AttemptData } from "../../../store/entries.ts"
 import { rehearse } from "../../runtime/changedCode/rehearse.ts"
-import type { Core } from "../../runtime/Core.ts"
+import type { Environment } from "../../runtime/Environment.ts"
 import { type Liveness, livenessOf } from "../../runtime/originator.ts"
 import type { Refusal } from "../../values/Refusal.ts"
 import { refusalFor } from "../../values/refusals.ts"
@@ -25,14 +25,18 @@ export interface DecisionPreview {
  * A step is found by replaying up to it, or else by its name in the plan, since a replay leaves out the loser of a
  * race. One that another step dispatches is checked when the run comes to it.
  */
-export const findAction = Effect.fnUntraced(function* (core: Core, run: RunPlace, { key, action: name }: AttemptData) {
-  const { reader, registry } = core
+export const findAction = Effect.fnUntraced(function* (
+  env: Environment,
+  run: RunPlace,
+  { key, action: name }: AttemptData
+) {
+  const { reader, registry } = env
   const opening = yield* Effect.promise(() => reader.opening(run.no, run.round))
   const registration = yield* Effect.promise(() => registry.find(opening.flow, run.no, reader))
   if (!registration) return undefined
   const services = registry.servicesOf(registration)
   const stored = yield* Effect.promise(() => reader.round(run.no, run.round))
-  const { round } = yield* rehearse(core, addressOf(run), stored, registration)
+  const { round } = yield* rehearse(env, addressOf(run), stored, registration)
   const reached = round.reached.get(key)
   if (reached?.name === name) return { action: reached, services }
 
@@ -47,7 +51,7 @@ export const findAction = Effect.fnUntraced(function* (core: Core, run: RunPlace
   return action && { action, services }
 })
 
-export const findUnknown = Effect.fnUntraced(function* ({ reader }: Core, runId: string, key: string) {
+export const findUnknown = Effect.fnUntraced(function* ({ reader }: Environment, runId: string, key: string) {
   const run = yield* Effect.promise(() => reader.run({ id: runId }))
   if (run?.id !== runId) return yield* refusalFor("run_not_found")
   const progress = yield* Effect.promise(() => progressOf(reader.client, run))
@@ -63,17 +67,17 @@ export const shownOf = (key: string, schema: Schema.Constraint | undefined) => [
 ]
 
 export const previewDecision = Effect.fnUntraced(function* (
-  core: Core,
+  env: Environment,
   runId: string,
   key: string
 ): Effect.fn.Return<DecisionPreview, Refusal> {
-  const { place, attempt, progress } = yield* findUnknown(core, runId, key)
-  const successSchema = (yield* findAction(core, place, attempt))?.action.successSchema
+  const { place, attempt, progress } = yield* findUnknown(env, runId, key)
+  const successSchema = (yield* findAction(env, place, attempt))?.action.successSchema
   return {
     round: place.round,
     attempt,
     successSchema,
-    liveness: yield* Effect.promise(() => livenessOf(core, attempt.by)),
+    liveness: yield* Effect.promise(() => livenessOf(env, attempt.by)),
     state: stateToken(progress, shownOf(key, successSchema))
   }
 })

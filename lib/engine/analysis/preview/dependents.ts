@@ -1,7 +1,7 @@
 /** What the runs that wait for a run would do, given how it ends: its parent, that one's parent, and so on. */
 import * as Effect from "effect/Effect"
 import { hasEnded } from "../../../store/entries.ts"
-import type { Core } from "../../runtime/Core.ts"
+import type { Environment } from "../../runtime/Environment.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 import { any, type Chance, may, postponed, type Prospect } from "./chance.ts"
 import { lookAhead } from "./consequences.ts"
@@ -15,8 +15,8 @@ type DependentCall = Pick<CallAhead, "name" | "tier" | "begins"> & { readonly fl
 const mostRuns = 20
 const mostWaits = 1_000
 
-export const followDependents = Effect.fnUntraced(function* (core: Core, runNo: number, ending: Prospect) {
-  const { reader } = core
+export const followDependents = Effect.fnUntraced(function* (env: Environment, runNo: number, ending: Prospect) {
+  const { reader } = env
   const calls: Array<DependentCall> = []
   const endings = new Map([[runNo, ending]])
   for (const [childNo, childEnding] of endings) {
@@ -31,8 +31,8 @@ export const followDependents = Effect.fnUntraced(function* (core: Core, runNo: 
       const found =
         waits > mostWaits || endings.size > mostRuns
           ? undefined
-          : yield* readRecord(core, reader, run).pipe(
-              Effect.flatMap((stored) => lookAhead(core, run, stored, new Map([[childNo, childEnding]]))),
+          : yield* readRecord(env, reader, run).pipe(
+              Effect.flatMap((stored) => lookAhead(env, run, stored, new Map([[childNo, childEnding]]))),
               Effect.orElseSucceed(() => undefined)
             )
       if (!found?.effects) {

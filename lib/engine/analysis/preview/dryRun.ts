@@ -5,17 +5,17 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
-import * as Scope from "effect/Scope"
+import type { AnyWithProps } from "../../../flow/Action/model.ts"
 import { FlowRuntime } from "../../../flow/FlowRuntime/port.ts"
 import { builtInActions } from "../../../plan/stepKind.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
-import type { Core } from "../../runtime/Core.ts"
+import type { Environment } from "../../runtime/Environment.ts"
 import { lookupIn } from "../planPreview.ts"
 import type { Registration } from "../../runtime/code/Registry.ts"
-import { blankLedger, type Ledger } from "../../runtime/round/Ledger.ts"
 import { closeParks } from "../../runtime/round/park.ts"
 import { Pass } from "../../runtime/round/pass.ts"
 import { Round, type RoundAddress } from "../../runtime/round/Round.ts"
+import type { Waits } from "../../runtime/round/Waits.ts"
 
 /** A system action that the user has replaced might do anything. */
 const harmlessActions = ({ services }: Registration): ReadonlySet<string> => {
@@ -25,36 +25,25 @@ const harmlessActions = ({ services }: Registration): ReadonlySet<string> => {
 }
 
 export const dryRun = Effect.fnUntraced(function* (
-  core: Core,
+  env: Environment,
   address: RoundAddress,
   stored: StoredRound,
   registration: Registration,
   stage: { readonly startedAt: number; readonly hasNewCode: boolean }
 ) {
-  const forgetful = (nextSeq: number): Ledger => ({
-    ...blankLedger,
-    get nextSeq() {
-      return nextSeq
-    },
-    noteAhead: () => ++nextSeq,
-    record: () => Effect.sync(() => ++nextSeq > 0)
-  })
-  const round = new Round(core, address, stored, Scope.makeUnsafe(), forgetful)
   const harmless = harmlessActions(registration)
   /** The nodes whose step or child would begin, or be entered again with nothing left to wait for. */
   const starting = new Set<string | undefined>()
   /** Those, and the timers, signals and questions that the walk comes to with nothing to wait for yet. */
   const entered = new Set<string | undefined>()
-  round.admits = (nodeId, action) => {
-    const isAwaiting = nodeId !== undefined && round.waits.awaitedBy(nodeId).length > 0
+  const admits = (waits: Waits, nodeId: string | undefined, action?: AnyWithProps) => {
+    const isAwaiting = nodeId !== undefined && waits.awaitedBy(nodeId).length > 0
     const isHarmless = action !== undefined && harmless.has(action.name)
     if (!isAwaiting && !isHarmless) starting.add(nodeId)
     if (!isAwaiting) entered.add(nodeId)
     return isHarmless
   }
-  round.hasNewCode = stage.hasNewCode
-  round.nodes.exits = new Map()
-  round.halt()
+  const round = new Round(env, address, stored, { kind: "dryRun", hasNewCode: stage.hasNewCode, admits })
   closeParks(round)
   const pass = new Pass(round, registration)
   const exit = yield* Fiber.await(pass.fork(pass.handleInTime(stage.startedAt)))

@@ -166,7 +166,7 @@ export class Effects {
   ) {
     this.#inner = new InnerActions(dry.round)
     this.#standing = standingOf(dry, underWay, this.#inner, children)
-    this.sighting = new Lookout(dry.round.core.now).sight(graph, this.#standing)
+    this.sighting = new Lookout(dry.round.env.now).sight(graph, this.#standing)
     this.nodes = graph.nodes.filter(isCall).flatMap((node) => {
       const verdict = this.#verdictOn(node)
       if (!verdict) return []

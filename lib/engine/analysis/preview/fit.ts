@@ -1,12 +1,10 @@
 /** What a driver would find before it ran anything: the checks of `play`, with nothing written. */
 import * as Effect from "effect/Effect"
-import * as Scope from "effect/Scope"
 import type { Reader, StoredRound } from "../../../store/Reader.ts"
-import type { Core } from "../../runtime/Core.ts"
+import type { Environment } from "../../runtime/Environment.ts"
 import { describe, isDamage } from "../../values/defects.ts"
 import type { Registration } from "../../runtime/code/Registry.ts"
 import { examine } from "../../runtime/round/evidence.ts"
-import { blankLedger } from "../../runtime/round/Ledger.ts"
 import { rehearse } from "../../runtime/changedCode/rehearse.ts"
 import { type Finding, Round, type RoundAddress } from "../../runtime/round/Round.ts"
 
@@ -24,13 +22,13 @@ export const addressOf = ({ no, id, round }: RunPlace): RoundAddress => ({
 })
 
 /** What is wrong with the record itself, whatever code is loaded. */
-export const flawOf = (core: Core, address: RoundAddress, stored: StoredRound): Finding | undefined =>
-  examine(new Round(core, address, stored, Scope.makeUnsafe(), () => blankLedger))[0]
+export const flawOf = (env: Environment, address: RoundAddress, stored: StoredRound): Finding | undefined =>
+  examine(new Round(env, address, stored, { kind: "rehearsal" }))[0]
 
 /** The record of a run's current round. It fails if no driver could read that. */
-export const readRecord = (core: Core, reader: Reader, run: RunPlace): Effect.Effect<StoredRound, Finding> =>
+export const readRecord = (env: Environment, reader: Reader, run: RunPlace): Effect.Effect<StoredRound, Finding> =>
   Effect.promise(() => reader.round(run.no, run.round)).pipe(
-    Effect.tap((stored) => Effect.sync(() => flawOf(core, addressOf(run), stored))),
+    Effect.tap((stored) => Effect.sync(() => flawOf(env, addressOf(run), stored))),
     Effect.catchDefect((error) =>
       isDamage(error)
         ? Effect.fail<Finding>({
@@ -43,11 +41,11 @@ export const readRecord = (core: Core, reader: Reader, run: RunPlace): Effect.Ef
 
 /** How the loaded code fails to fit the record, if it does. */
 export const misfitOf = (
-  core: Core,
+  env: Environment,
   address: RoundAddress,
   stored: StoredRound,
   registration: Registration
 ): Effect.Effect<Finding | undefined> =>
-  Effect.map(rehearse(core, address, stored, registration), ({ broken, finding }) =>
+  Effect.map(rehearse(env, address, stored, registration), ({ broken, finding }) =>
     broken ? { cause: "plan_changed", message: broken.message } : finding
   )

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import type { Json } from "../../../store/entries.ts"
 import type { Step } from "../../../store/history.ts"
-import type { Core } from "../../runtime/Core.ts"
+import type { Environment } from "../../runtime/Environment.ts"
 import { successText } from "../../values/exits.ts"
 import { firstOf, type Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
@@ -52,23 +52,23 @@ const foreseen = (
 }
 
 export const foresee = Effect.fnUntraced(
-  function* (core: Core, waitId: number, answer: Json) {
-    const { reader } = core
+  function* (env: Environment, waitId: number, answer: Json) {
+    const { reader } = env
     const wait = yield* Effect.promise(() => reader.wait(waitId))
     if (wait?.state !== "open" || !detailOf(wait).question) return unknown("The question is not open.")
     const run = (yield* Effect.promise(() => reader.run({ no: wait.runNo })))!
     if (run.round !== wait.round || run.cancelRequestedAt !== null) return unknown("The question is not open.")
 
-    const stored = yield* readRecord(core, reader, run)
-    const answered = completing(stored, core.now(), ({ name }) => name === wait.name, successText("The answer", answer))
-    const { consequences, effects, ending } = yield* lookAhead(core, run, answered)
+    const stored = yield* readRecord(env, reader, run)
+    const answered = completing(stored, env.now(), ({ name }) => name === wait.name, successText("The answer", answer))
+    const { consequences, effects, ending } = yield* lookAhead(env, run, answered)
     if (!effects) return withoutPlan(consequences)
     const askers = askersOf(effects.dry.round, detailOf(wait).node ?? "")
     if (askers.length === 0) return unknown("The plan does not show where this answer goes.")
 
     // A quarantined run keeps the answer, and acts on it once it is resumed.
     const isHeld = run.status === "quarantined"
-    const calls = [...effects.callsAfter(askers, run.status), ...(yield* followDependents(core, run.no, ending))]
+    const calls = [...effects.callsAfter(askers, run.status), ...(yield* followDependents(env, run.no, ending))]
     const { outcome } = consequences
     return {
       _tag: "Known",

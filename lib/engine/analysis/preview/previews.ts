@@ -5,7 +5,7 @@ import { progressOf, stateToken } from "../../../store/commands/state.ts"
 import { hasEnded, type QuarantineDetail, waitReasons } from "../../../store/entries.ts"
 import { liftedAlone } from "../../../store/quarantine/liftedAlone.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
-import type { Core } from "../../runtime/Core.ts"
+import type { Environment } from "../../runtime/Environment.ts"
 import { refusalFor } from "../../values/refusals.ts"
 import { prospects } from "./chance.ts"
 import { consequencesOf, type LookAhead, lookAhead, standingStill } from "./consequences.ts"
@@ -25,7 +25,7 @@ export const shownOf = ({ outcome, cause, nodes, calls, unseenFlows, withdraws }
   withdraws
 ]
 
-const findOpenRun = Effect.fnUntraced(function* ({ reader }: Core, runId: string) {
+const findOpenRun = Effect.fnUntraced(function* ({ reader }: Environment, runId: string) {
   const run = yield* Effect.promise(() => reader.run({ id: runId }))
   if (run?.id !== runId) return yield* refusalFor("run_not_found")
   if (hasEnded(run.status)) return yield* refusalFor("run_ended")
@@ -35,7 +35,7 @@ const findOpenRun = Effect.fnUntraced(function* ({ reader }: Core, runId: string
 
 type Found = Effect.Success<ReturnType<typeof findOpenRun>>
 
-const present = Effect.fnUntraced(function* ({ reader }: Core, { run, progress }: Found, found: Consequences) {
+const present = Effect.fnUntraced(function* ({ reader }: Environment, { run, progress }: Found, found: Consequences) {
   const opening = yield* Effect.promise(() => reader.opening(run.no, run.round).catch(() => run))
   const dependents = yield* Effect.promise(() => reader.dependents(run.no))
   const holdsStill = run.status === "suspended" || run.status === "quarantined"
@@ -48,11 +48,11 @@ const present = Effect.fnUntraced(function* ({ reader }: Core, { run, progress }
   return holdsStill ? { ...preview, state: stateToken(progress, shownOf(found)) } : preview
 })
 
-const following = (core: Core, { run }: Found, follow: (stored: StoredRound) => Effect.Effect<Consequences>) =>
-  Effect.matchEffect(readRecord(core, core.reader, run), {
+const following = (env: Environment, { run }: Found, follow: (stored: StoredRound) => Effect.Effect<Consequences>) =>
+  Effect.matchEffect(readRecord(env, env.reader, run), {
     onFailure: ({ cause, message }) =>
       Effect.succeed<Consequences>({ ...nothingRuns, outcome: "quarantined", cause, message }),
-    onSuccess: (stored) => Effect.flatMap(follow(stored), (found) => inFleet(core, run, found))
+    onSuccess: (stored) => Effect.flatMap(follow(stored), (found) => inFleet(env, run, found))
   })
 
 /** Whether a snapshot has been put back is found out only when a step needs it. */
@@ -64,9 +64,9 @@ const withDamage = ({ waits }: StoredRound, found: Consequences): Consequences =
   return { ...found, message, outcome: isInWorkspace ? "undecided" : found.outcome }
 }
 
-export const previewResume = Effect.fnUntraced(function* (core: Core, runId: string) {
-  const { reader } = core
-  const found = yield* findOpenRun(core, runId)
+export const previewResume = Effect.fnUntraced(function* (env: Environment, runId: string) {
+  const { reader } = env
+  const found = yield* findOpenRun(env, runId)
   const { run } = found
   if (run.status !== "suspended" && run.status !== "quarantined") return yield* refusalFor("run_not_parked")
   const causes = yield* Effect.promise(() => reader.quarantineCauses(run.no))
@@ -83,31 +83,26 @@ export const previewResume = Effect.fnUntraced(function* (core: Core, runId: str
     }
     // The call may be inside a step, where no preview sees it. The same code would come to it again.
     const { code, message } = JSON.parse(causes.get("may_repeat") ?? "{}") as Partial<QuarantineDetail>
-    if (code === core.registry.fingerprintOf()) {
+    if (code === env.registry.fingerprintOf()) {
       return Effect.sync(() =>
         standingStill(stored, { outcome: "quarantined", cause: "may_repeat", message: message! })
       )
     }
-    const resumed = consequencesOf(core, run, completing(stored, core.now(), isConsent))
+    const resumed = consequencesOf(env, run, completing(stored, env.now(), isConsent))
     return Effect.map(resumed, (consequences) => withDamage(stored, consequences))
   }
-  return yield* present(core, found, yield* following(core, found, follow))
+  return yield* present(env, found, yield* following(env, found, follow))
 })
 
-export const previewerOf = (core: Core): Previewer => ({
-  reader: core.reader,
-  resumed: (runId) => previewResume(core, runId),
+export const previewerOf = (env: Environment): Previewer => ({
+  reader: env.reader,
+  resumed: (runId) => previewResume(env, runId),
   driven: (run, children, { isResumed = false } = {}) =>
     Effect.gen(function* () {
-      const stored = yield* readRecord(core, core.reader, run)
-      const found = yield* lookAhead(
-        core,
-        run,
-        isResumed ? completing(stored, core.now(), isConsent) : stored,
-        children
-      )
+      const stored = yield* readRecord(env, env.reader, run)
+      const found = yield* lookAhead(env, run, isResumed ? completing(stored, env.now(), isConsent) : stored, children)
       const consequences = isResumed ? withDamage(stored, found.consequences) : found.consequences
-      return { ...found, consequences: yield* inFleet(core, run, consequences) }
+      return { ...found, consequences: yield* inFleet(env, run, consequences) }
     }).pipe(
       Effect.catch(({ cause, message }) =>
         Effect.succeed<LookAhead>({
@@ -119,21 +114,21 @@ export const previewerOf = (core: Core): Previewer => ({
 })
 
 export const previewHastening = Effect.fnUntraced(function* (
-  core: Core,
+  env: Environment,
   runId: string,
   waitId: number,
   command?: Hastening
 ) {
-  const { reader } = core
-  const found = yield* findOpenRun(core, runId)
+  const { reader } = env
+  const found = yield* findOpenRun(env, runId)
   const { run } = found
   const wait = yield* Effect.promise(() => findHastenable(reader.client, run, waitId, command))
   if (typeof wait === "string") return yield* refusalFor(wait)
   const follow = (stored: StoredRound) =>
     consequencesOf(
-      core,
+      env,
       run,
-      completing(stored, core.now(), ({ name }) => name === wait.name)
+      completing(stored, env.now(), ({ name }) => name === wait.name)
     )
-  return yield* present(core, found, yield* following(core, found, follow))
+  return yield* present(env, found, yield* following(env, found, follow))
 })

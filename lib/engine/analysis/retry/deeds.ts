@@ -5,8 +5,8 @@ import { hasEnded, type WaitDetail } from "../../../store/entries.ts"
 import type { Deed } from "../../../store/heritage.ts"
 import { type History, lastAttempt, type Step } from "../../../store/history.ts"
 import { type Family, type Kin, offspringOf } from "../../../store/queries/retry.ts"
-import { mayHaveActed, wasUnderWay } from "../adopt/record.ts"
-import { firstOf } from "../../runtime/round/Round.ts"
+import { wasUnderWay } from "../adopt/record.ts"
+import { firstOf, mayHaveActed } from "../../runtime/round/Round.ts"
 
 export const hasEverSucceeded = ({ attempts }: Step): boolean =>
   attempts.some((made) => made.state === "outcome" && made.data.ok)

@@ -5,7 +5,7 @@ import { hasEnded } from "../../../store/entries.ts"
 import type { Deed, Heritage } from "../../../store/heritage.ts"
 import { findLine, findRetries, findSettledWaits } from "../../../store/queries/retry.ts"
 import { Refusal } from "../../values/Refusal.ts"
-import type { Core } from "../../runtime/Core.ts"
+import type { Environment } from "../../runtime/Environment.ts"
 import { refusalFor } from "../../values/refusals.ts"
 import { rehearse } from "../../runtime/changedCode/rehearse.ts"
 import { Anchors } from "./anchors.ts"
@@ -24,7 +24,7 @@ import { Voucher } from "./Voucher.ts"
 import { isUnusedSignal, keptWaits } from "./waits.ts"
 
 /** A run is retried once, and then its retry is. A second retry would not know what the first has done. */
-const findRetriable = Effect.fnUntraced(function* ({ reader }: Core, id: string) {
+const findRetriable = Effect.fnUntraced(function* ({ reader }: Environment, id: string) {
   const { client } = reader
   const run = yield* Effect.promise(() => reader.run({ id }))
   if (run?.id !== id) return yield* refusalFor("run_not_found")
@@ -64,9 +64,9 @@ const workspaceLost: Obstacle = {
     "The workspace cannot be put back as it was at this step, and earlier rounds have used it. Retry from the first round."
 }
 
-export const examine = Effect.fnUntraced(function* (core: Core, id: string, point: RetryPoint) {
-  const { reader } = core
-  const { run, line, earlier } = yield* findRetriable(core, id)
+export const examine = Effect.fnUntraced(function* (env: Environment, id: string, point: RetryPoint) {
+  const { reader } = env
+  const { run, line, earlier } = yield* findRetriable(env, id)
   const progress = yield* Effect.promise(() => progressOf(reader.client, run))
   const asked = { node: point.node, round: point.round ?? run.round }
   if (asked.round > run.round) {
@@ -77,14 +77,14 @@ export const examine = Effect.fnUntraced(function* (core: Core, id: string, poin
   // Every later round depends on a step that was undone, so the retry goes back to the earliest of those.
   const { node, round } = undone.find(({ seenAt }) => seenAt.round < asked.round)?.seenAt ?? asked
   const undoneHere = new Set(undone.flatMap(({ seenAt }) => (seenAt.round === round ? [seenAt.node] : [])))
-  const ended = yield* readEnded(core, run, round, node)
-  const workspace = yield* surveyWorkspace(core, run, round)
+  const ended = yield* readEnded(env, run, round, node)
+  const workspace = yield* surveyWorkspace(env, run, round)
   const fates = yield* decideFates(ended, workspace, undoneHere)
   const { source } = fates
   const kept = source.record.begun.filter((item) => fates.isKept(item))
   const keptNodes = new Set(kept.map(({ nodeId }) => nodeId))
   const keptChildren = new Set(kept.map(({ childNo }) => childNo))
-  const family = yield* readFamily(core, run.no, round, keptChildren)
+  const family = yield* readFamily(env, run.no, round, keptChildren)
   const bequest = new Bequest(reader, family)
   const draft = placed(
     fates,
@@ -95,9 +95,9 @@ export const examine = Effect.fnUntraced(function* (core: Core, id: string, poin
   // The engine itself has the last word on whether the seed fits, and on how far it takes the new run.
   const address = { ...source.round.address, runId: `retry/${id}` }
   const tried = yield* rehearse(
-    core,
+    env,
     address,
-    seeded(fates, seedOf(fates, draft, waits, core.now())),
+    seeded(fates, seedOf(fates, draft, waits, env.now())),
     source.registration
   )
   const course = new Course(fates, tried.round)
@@ -116,7 +116,7 @@ export const examine = Effect.fnUntraced(function* (core: Core, id: string, poin
   const handedOn = new Anchors((at) => (at === round ? source.after : recorded.planOf(at)))
   const moved = new MovedDeeds(fates, tried.round)
   const all = moved.mayBeInKeptChild
-    ? deedsOf(yield* readFamily(core, run.no, round, new Set()), run.no, new Set())
+    ? deedsOf(yield* readFamily(env, run.no, round, new Set()), run.no, new Set())
     : own
   const ownIds = new Set(own.map((deed) => deed.id))
   const again = [

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import { hasEnded } from "../../../store/entries.ts"
 import { mostEntries, readKin } from "../../../store/queries/retry.ts"
 import { Refusal } from "../../values/Refusal.ts"
-import type { Core } from "../../runtime/Core.ts"
+import type { Environment } from "../../runtime/Environment.ts"
 import { conflict } from "./source.ts"
 
 export const mostRuns = 5_000
@@ -13,13 +13,13 @@ export const tooLarge = (what: string): Refusal =>
 
 /** `kept` are children that the retry points at, so nothing in them is done again. */
 export const readFamily = Effect.fnUntraced(function* (
-  core: Core,
+  env: Environment,
   runNo: number,
   firstRound: number,
   kept: ReadonlySet<number | undefined>
 ) {
   const reach = { firstRound, without: kept, mostRuns: mostRuns + 1 }
-  const family = yield* Effect.promise(() => readKin(core.reader.client, [runNo], reach))
+  const family = yield* Effect.promise(() => readKin(env.reader.client, [runNo], reach))
   if (family === "runs") return yield* tooLarge(`${mostRuns.toLocaleString("en")} child runs`)
   if (family === "entries") {
     return yield* tooLarge(`${mostEntries.toLocaleString("en")} journal entries, with those of its children`)

@@ -5,7 +5,7 @@ import { isAbsolute } from "node:path"
 import { hasEntryWith, hasSpells } from "../../../store/queries/retry.ts"
 import type { RunRow } from "../../../store/queries/runs.ts"
 import type { RunFiles } from "../../../store/workspace/files.ts"
-import type { Core } from "../../runtime/Core.ts"
+import type { Environment } from "../../runtime/Environment.ts"
 import type { Files } from "./Fates.ts"
 import { conflict } from "./source.ts"
 
@@ -18,22 +18,22 @@ export interface Workspace extends Files {
   readonly shared: RunFiles | undefined
 }
 
-export const surveyWorkspace = Effect.fnUntraced(function* (core: Core, run: RunRow, round: number) {
+export const surveyWorkspace = Effect.fnUntraced(function* (env: Environment, run: RunRow, round: number) {
   const none: Workspace = { exist: false, areUnfit: false, isInherited: false, path: undefined, shared: undefined }
   if (run.files === null) return none
-  const { client } = core.reader
-  const { whereabouts } = core
+  const { client } = env.reader
+  const { workspaces } = env
   const files = JSON.parse(run.files) as RunFiles
   const shared = { ...files, directories: files.directories.filter((name) => isAbsolute(name)) }
   const own = files.directories.find((name) => !isAbsolute(name))
   if (own === undefined) return { ...none, shared }
 
-  const isLost = yield* Effect.promise(() => whereabouts.obstacleTo(JSON.stringify({ ...files, directories: [own] })))
+  const isLost = yield* Effect.promise(() => workspaces.obstacleTo(JSON.stringify({ ...files, directories: [own] })))
   if (!isLost && (yield* Effect.promise(() => hasSpells(client, run.no)))) {
     return yield* conflict("not_settled", "The files of an unfinished step are still being undone. Try again shortly.")
   }
   return yield* Effect.promise(async (): Promise<Workspace> => {
-    const path = isLost ? undefined : await whereabouts.home.pathOf(own)
+    const path = isLost ? undefined : await workspaces.home.pathOf(own)
     return {
       exist: path === undefined || (await readdir(path)).length > 0,
       areUnfit: !path || (await hasEntryWith(client, { runNo: run.no, round: { gt: round } }, [compensable])),

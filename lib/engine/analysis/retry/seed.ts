@@ -5,7 +5,7 @@ import type { CarriedNode, EntryData, EntryKind } from "../../../store/entries.t
 import type { Heritage } from "../../../store/heritage.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
 import type { NewEntry } from "../../../store/write/changes.ts"
-import { openingEntry } from "../../runtime/admit.ts"
+import { openingEntry } from "../../runtime/round/opening.ts"
 import type { Begun } from "../adopt/record.ts"
 import { executionIdOf } from "../../values/executionIds.ts"
 import { familyOf, type Round } from "../../runtime/round/Round.ts"

@@ -1,6 +1,5 @@
 /** The round that is to be retried, and where the loaded code's plan has each thing that it had begun. */
 import * as Effect from "effect/Effect"
-import * as Scope from "effect/Scope"
 import { decodeJson } from "../../../flow/codec.ts"
 import { sha256 } from "../../../plan/digest.ts"
 import { lastAttempt, type RecordedPlan, type Step } from "../../../store/history.ts"
@@ -12,9 +11,8 @@ import { type Begun, childIdsOf, type DecidedJoin, isWeighty, readRecord } from 
 import { review } from "../adopt/review.ts"
 import { addressOf, readRecord as readRound } from "../preview/fit.ts"
 import { Refusal } from "../../values/Refusal.ts"
-import type { Core } from "../../runtime/Core.ts"
+import type { Environment } from "../../runtime/Environment.ts"
 import { type Callee, Callers } from "../../runtime/round/heritage.ts"
-import { blankLedger } from "../../runtime/round/Ledger.ts"
 import { rehearse } from "../../runtime/changedCode/rehearse.ts"
 import { Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
@@ -46,7 +44,7 @@ const findChosen = ({ history, address }: Round, nodeId: string) => {
 
 /** A child whose run has been deleted has begun all the same, and has no result. Nor has a damaged step. */
 const recordOf = Effect.fnUntraced(function* (round: Round) {
-  const children = yield* Effect.promise(() => findChildRuns(round.core.reader.client, childIdsOf(round)))
+  const children = yield* Effect.promise(() => findChildRuns(round.env.reader.client, childIdsOf(round)))
   for (const id of childIdsOf(round)) {
     const wait = round.waits.get(`Child/${id}`)!
     if (wait.childNo !== null && !children.has(id)) {
@@ -60,27 +58,27 @@ const recordOf = Effect.fnUntraced(function* (round: Round) {
   return { ...record, begun }
 })
 
-const loadCode = Effect.fnUntraced(function* (run: RunRow, { core, address, stored, history }: Round) {
+const loadCode = Effect.fnUntraced(function* (run: RunRow, { env, address, stored, history }: Round) {
   const { flow } = history.opening
-  const registration = yield* Effect.promise(() => core.registry.find(flow, run.no, core.reader))
+  const registration = yield* Effect.promise(() => env.registry.find(flow, run.no, env.reader))
   if (!registration?.build) {
     return yield* conflict("flow_missing", `The loaded code has no plan for the flow "${flow}".`)
   }
   const opened = { rows: stored.rows.slice(0, 1), plans: new Map(), waits: [], childExits: new Map() }
-  const { round, broken } = yield* rehearse(core, address, opened, registration)
+  const { round, broken } = yield* rehearse(env, address, opened, registration)
   if (broken) return yield* conflict("code_broken", `The loaded code cannot run this flow. ${broken.message}`)
   return { registration, nodes: round.nodes }
 })
 
-export const readEnded = Effect.fnUntraced(function* (core: Core, run: RunRow, ordinal: number, nodeId: string) {
+export const readEnded = Effect.fnUntraced(function* (env: Environment, run: RunRow, ordinal: number, nodeId: string) {
   const place = { ...run, round: ordinal }
-  const stored = yield* Effect.mapError(readRound(core, core.reader, place), ({ message }) =>
+  const stored = yield* Effect.mapError(readRound(env, env.reader, place), ({ message }) =>
     conflict("record_damaged", message)
   )
-  const round = new Round(core, addressOf(place), stored, Scope.makeUnsafe(), () => blankLedger)
+  const round = new Round(env, addressOf(place), stored, { kind: "rehearsal" })
   const chosen = yield* findChosen(round, nodeId)
   const { registration, nodes } = yield* loadCode(run, round)
-  const services = core.registry.servicesOf(registration)
+  const services = env.registry.servicesOf(registration)
   const payload = decodeJson(registration.flow.payloadSchema, JSON.parse(round.history.payload!))
   const graph = registration.build!(yield* Effect.setContext(Effect.orDie(payload), services))
   const [before, after] = [round.history.plan!, nodes.plan!]

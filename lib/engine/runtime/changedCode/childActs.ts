@@ -2,9 +2,8 @@
 import type { Step } from "../../../store/history.ts"
 import { findStartedRuns } from "../../../store/queries/adoption.ts"
 import { type Family, kinOf, readKin } from "../../../store/queries/retry.ts"
-import { mayHaveActed } from "../../analysis/adopt/record.ts"
 import { callsThatBegin, isWorthSearching, type NewCall } from "./newCalls.ts"
-import { firstOf, type Round } from "../round/Round.ts"
+import { firstOf, mayHaveActed, type Round } from "../round/Round.ts"
 import type { Place } from "./stillCalled.ts"
 import { detailOf } from "../round/Waits.ts"
 
@@ -35,12 +34,12 @@ const actsBeneath = async (family: Family, runNo: number, ifUnseen: ReadonlyArra
  * number. A run that has been deleted, and every run once there is too much to read, is taken to have begun it all.
  */
 export const childActs = async (
-  { core, address, waits, childAt }: Round,
+  { env, address, waits, childAt }: Round,
   calls: ReadonlyArray<NewCall>,
   counts?: Counts
 ): Promise<ReadonlyMap<number, ReadonlyArray<string>>> => {
   if (!calls.some(isWorthSearching)) return new Map()
-  const { client } = core.reader
+  const { client } = env.reader
   const ofNodes = new Set(childAt.values())
   /** With the flow of each that is a node's own child. */
   const runs = new Map<number, string | undefined>()

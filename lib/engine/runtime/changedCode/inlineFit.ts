@@ -2,9 +2,8 @@
 import type * as Fiber from "effect/Fiber"
 import { outermostKey } from "../../../store/carried.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
-import { mayHaveActed } from "../../analysis/adopt/record.ts"
 import type { Dispatch } from "../step/identify.ts"
-import { firstOf, type Round } from "../round/Round.ts"
+import { firstOf, mayHaveActed, type Round } from "../round/Round.ts"
 
 /** A race that has been decided does not replay its members. */
 const isInDecidedRace = ({ waits }: Round, step: Step) => {

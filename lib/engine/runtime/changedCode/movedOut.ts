@@ -1,10 +1,9 @@
 /** What a finished step or child did inside is not replayed for a new node of the plan, which would do it again. */
 import * as Effect from "effect/Effect"
 import type { Step } from "../../../store/history.ts"
-import { mayHaveActed } from "../../analysis/adopt/record.ts"
 import { childActs, type Counts } from "./childActs.ts"
 import { callsThatBegin, newCalls } from "./newCalls.ts"
-import { type Finding, firstOf, type Round } from "../round/Round.ts"
+import { type Finding, firstOf, mayHaveActed, type Round } from "../round/Round.ts"
 import { stillMakesCall } from "./stillCalled.ts"
 import { inUntakenArm } from "./untakenArms.ts"
 
@@ -22,7 +21,7 @@ const mayHaveLeftChild =
   async (step, place) =>
     !isLeftToGuard(step) ||
     (firstOf(step).parent === undefined &&
-      !(await Effect.runPromiseWith(round.core.services)(stillMakesCall(round, place, step, true))))
+      !(await Effect.runPromiseWith(round.env.services)(stillMakesCall(round, place, step, true))))
 
 /** Finds an irreversible action that has begun inside a step or another run, and that a new call may begin again. */
 export const movedOut = async (round: Round): Promise<Finding | undefined> => {

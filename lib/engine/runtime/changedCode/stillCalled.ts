@@ -32,8 +32,8 @@ const ancestorsOf = async (reader: Reader, runNo: number): Promise<ReadonlyArray
 }
 
 /** An earlier round, replayed on the loaded code. There is none if that gives it no plan. */
-const replayed = Effect.fnUntraced(function* ({ core }: Round, { runNo, round }: Place) {
-  const { reader, registry } = core
+const replayed = Effect.fnUntraced(function* ({ env }: Round, { runNo, round }: Place) {
+  const { reader, registry } = env
   const run = yield* Effect.promise(() => reader.run({ no: runNo }))
   if (!run) return undefined
   const stored = yield* Effect.promise(() => reader.round(runNo, round))
@@ -42,7 +42,7 @@ const replayed = Effect.fnUntraced(function* ({ core }: Round, { runNo, round }:
   // A handler of the user's own may do anything between its steps, so it is not run.
   if (!registration?.build) return { flow, round: undefined, isLoaded: registration !== undefined }
   const address = { lease: { runNo, epoch: -1 }, runId: run.id, ordinal: round }
-  const made = yield* replay(core, address, stored, registration, true)
+  const made = yield* replay(env, address, stored, registration, true)
   return { flow, round: made.round.nodes.plan && made.round, isLoaded: true }
 })
 
@@ -83,7 +83,7 @@ export const stillMakesCall = Effect.fnUntraced(function* (
   step: Step,
   isOtherCode: boolean
 ) {
-  const { reader } = current.core
+  const { reader } = current.env
   const earlier = yield* replayed(current, place)
   if (!earlier) return true
   // With no plan to look at, only a call in this very flow, or under the same code, is taken to be still there.

@@ -1,9 +1,18 @@
 /** One build of the flows. An engine has one for life, unless its host reloads them. */
 import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import type * as Scope from "effect/Scope"
+import type * as Flow from "../../../flow/Flow/model.ts"
+import type { RegisterOptions } from "../../../flow/FlowRuntime/port.ts"
 import { Fingerprint } from "./Fingerprint.ts"
-import type { Registration } from "./Registry.ts"
+
+export interface Registration extends RegisterOptions {
+  readonly flow: Flow.Any
+  readonly handler: (payload: unknown, executionId: string) => Effect.Effect<unknown, unknown>
+  readonly services: Context.Context<never>
+  readonly edition: Edition
+}
 
 export class Edition {
   /** By tag. The last of each is the one that counts. */

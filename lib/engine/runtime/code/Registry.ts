@@ -3,17 +3,11 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import { decodeJson } from "../../../flow/codec.ts"
 import type * as Flow from "../../../flow/Flow/model.ts"
-import type { RegisterOptions } from "../../../flow/FlowRuntime/port.ts"
 import { describeSharedName, isSameFlow } from "../../../flow/sharedNames.ts"
 import type { Reader } from "../../../store/Reader.ts"
-import { Edition } from "./Edition.ts"
+import { Edition, type Registration } from "./Edition.ts"
 
-export interface Registration extends RegisterOptions {
-  readonly flow: Flow.Any
-  readonly handler: (payload: unknown, executionId: string) => Effect.Effect<unknown, unknown>
-  readonly services: Context.Context<never>
-  readonly edition: Edition
-}
+export type { Registration }
 
 /** When the engine that loaded this code started. */
 export const loadedAt = (code: string): number => Number(/@([\d.]+)\//.exec(code)?.[1] ?? 0)

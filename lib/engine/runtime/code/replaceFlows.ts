@@ -4,18 +4,19 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
 import * as Scope from "effect/Scope"
-import { setTimeout } from "node:timers/promises"
+import { realSleep } from "../../../background.ts"
 import { Implementations, makeImplementations } from "../../../flow/Action/Implementations.ts"
 import { FlowRuntime } from "../../../flow/FlowRuntime/port.ts"
-import type { Control } from "../../commands/Control.ts"
-import type { Core } from "../Core.ts"
+import type { Events } from "../../cluster/Events.ts"
+import type { ActiveRuns } from "../ActiveRuns.ts"
 import { Edition, OwnEdition } from "./Edition.ts"
+import type { Registry } from "./Registry.ts"
 
 const lookAgainMillis = 50
 
-const isInUse = ({ scheduler, heldScopes }: Core, { scopes, takers }: Edition) =>
+const isInUse = ({ drives, heldScopes }: ActiveRuns, { scopes, takers }: Edition) =>
   takers.size > 0 ||
-  [...scheduler.drives.values()].some(({ round }) => round && scopes.has(round.scope)) ||
+  [...drives.values()].some(({ round }) => round && scopes.has(round.scope)) ||
   [...heldScopes.values()].some((scope) => scopes.has(scope))
 
 const release = (scope: Scope.Closeable, exit: Exit.Exit<unknown, unknown>) =>
@@ -23,18 +24,16 @@ const release = (scope: Scope.Closeable, exit: Exit.Exit<unknown, unknown>) =>
     Effect.logError("A finalizer of the flows' Layer failed", cause)
   )
 
-const releaseOnceUnused = Effect.fnUntraced(function* (core: Core, edition: Edition, scope: Scope.Closeable) {
-  // In real time, whatever clock the flows run on.
-  while (isInUse(core, edition)) yield* Effect.promise((signal) => setTimeout(lookAgainMillis, 0, { signal }))
+const releaseOnceUnused = Effect.fnUntraced(function* (runs: ActiveRuns, edition: Edition, scope: Scope.Closeable) {
+  while (isInUse(runs, edition)) yield* realSleep(lookAgainMillis)
   yield* release(scope, Exit.void)
 })
 
 /** `engine` is what the engine provides to flows. */
 export const makeReplaceFlows = (
-  core: Core,
+  { registry, activeRuns, events }: { registry: Registry; activeRuns: ActiveRuns; events: Events },
   engine: Context.Context<FlowRuntime>
-): Control["Service"]["replaceFlows"] => {
-  const { registry, scheduler } = core
+) => {
   const { beneath } = registry
   const scopes = new WeakMap<Edition, Scope.Closeable>()
 
@@ -51,7 +50,7 @@ export const makeReplaceFlows = (
       })
     )
 
-  return (layer) =>
+  return <E>(layer: Layer.Layer<never, E>): Effect.Effect<void, E, Scope.Scope> =>
     Effect.uninterruptibleMask(
       Effect.fnUntraced(function* (restore) {
         const edition = new Edition(beneath)
@@ -65,11 +64,11 @@ export const makeReplaceFlows = (
 
         const old = registry.replace(edition)
         // Each run is let go once its steps in flight are recorded, and is then claimed by the new code.
-        for (const drive of scheduler.drives.values()) drive.halt()
-        core.onItems()
-        core.tellWatchers(new Set())
+        for (const drive of activeRuns.drives.values()) drive.halt()
+        events.emit("itemsOffered")
+        events.emit("runsChanged", new Set())
         const oldScope = scopes.get(old)
-        if (oldScope) yield* Effect.forkScoped(releaseOnceUnused(core, old, oldScope))
+        if (oldScope) yield* Effect.forkScoped(releaseOnceUnused(activeRuns, old, oldScope))
       })
     )
 }

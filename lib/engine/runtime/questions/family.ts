@@ -45,8 +45,8 @@ const stillCounting = (answers: ReadonlyArray<Answer>) => {
   return [...latest.values()].flat()
 }
 
-const answersOutside = async ({ core, address, waits }: Round, reader: Reader) => {
-  const { code } = core.registry
+const answersOutside = async ({ env, address, waits }: Round, reader: Reader) => {
+  const { code } = env.registry
   const { runNo } = address.lease
   const line = await findLine(reader.client, runNo)
   const [own, root] = [line[0], line.at(-1)]
@@ -54,8 +54,8 @@ const answersOutside = async ({ core, address, waits }: Round, reader: Reader) =
   if (!own || !root || (own === root && !hasPast)) return []
 
   const above = new Set(line.map(({ no }) => no))
-  const beneath = new Set(hasPast ? await askersBeneath(reader, core.registry, runNo) : [])
-  const beside = own === root ? [] : await askersBeneath(reader, core.registry, root.no)
+  const beneath = new Set(hasPast ? await askersBeneath(reader, env.registry, runNo) : [])
+  const beside = own === root ? [] : await askersBeneath(reader, env.registry, root.no)
   const others = [...new Set([...beneath, ...beside])].filter((no) => !above.has(no))
   const ended = (await findAnswers(reader.client, others)).filter(
     ({ runNo: no, finishedAt }) => finishedAt !== null && (beneath.has(no) || finishedAt <= own.createdAt)
@@ -68,18 +68,18 @@ const answersOutside = async ({ core, address, waits }: Round, reader: Reader) =
 /** The rounds of ended runs that have no stale answer. Each child of a fan-out would otherwise rehearse them all. */
 const soundRounds = memoPerCode<string, true>(10_000)
 
-const staleInRound = Effect.fnUntraced(function* ({ core }: Round, reader: Reader, runNo: number, ordinal: number) {
+const staleInRound = Effect.fnUntraced(function* ({ env }: Round, reader: Reader, runNo: number, ordinal: number) {
   // `signalbox check` reads another database, whose runs have numbers of their own.
-  const sound = reader === core.reader ? soundRounds(core.registry) : new Map<string, true>()
+  const sound = reader === env.reader ? soundRounds(env.registry) : new Map<string, true>()
   if (sound.has(`${runNo}/${ordinal}`)) return []
   const run = yield* Effect.promise(() => reader.run({ no: runNo }))
   if (!run) return []
   const { flow } = yield* Effect.promise(() => reader.opening(runNo, ordinal))
-  const registration = yield* Effect.promise(() => core.registry.find(flow, runNo, reader))
+  const registration = yield* Effect.promise(() => env.registry.find(flow, runNo, reader))
   if (!registration?.build) return []
   const address = { lease: { runNo, epoch: -1 }, runId: run.id, ordinal }
   const stored = yield* Effect.promise(() => reader.round(runNo, ordinal))
-  const { round } = yield* rehearse(core, address, stored, registration)
+  const { round } = yield* rehearse(env, address, stored, registration)
   const stale = [...staleAnswers(round), ...staleOnceMoved(round)]
   if (stale.length === 0 && run.status === "completed") sound.set(`${runNo}/${ordinal}`, true)
   return stale
@@ -90,7 +90,7 @@ const unlessDamaged = <A>(found: Effect.Effect<ReadonlyArray<A>>) =>
   Effect.catchDefect(found, (defect) => (isDamage(defect) ? Effect.succeed([]) : Effect.die(defect)))
 
 /** The stale answers that a round may rest on, other than its own. */
-export const staleInFamily = Effect.fnUntraced(function* (round: Round, reader: Reader = round.core.reader) {
+export const staleInFamily = Effect.fnUntraced(function* (round: Round, reader: Reader = round.env.reader) {
   const answers = yield* unlessDamaged(Effect.promise(() => answersOutside(round, reader)))
   const stale: Array<StaleAnswer> = []
   for (const { runNo, round: ordinal } of new Map(answers.map((one) => [`${one.runNo}/${one.round}`, one])).values()) {

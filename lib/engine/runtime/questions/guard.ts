@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { stepKindOf } from "../../../plan/stepKind.ts"
 import type { Reader, StoredRound } from "../../../store/Reader.ts"
-import type { Core } from "../Core.ts"
+import type { Environment } from "../Environment.ts"
 import type { Registration } from "../code/Registry.ts"
 import { hasSucceeded } from "../round/Nodes.ts"
 import { rehearse } from "../changedCode/rehearse.ts"
@@ -17,8 +17,8 @@ const looks = new WeakMap<Round, Promise<ReadonlyArray<StaleAnswer>>>()
 export const holdIrreversibleStep = (round: Round, next: string): Effect.Effect<boolean> => {
   if (holdOnStaleAnswer(round, next)) return Effect.succeed(true)
   // A rehearsal is halted too, and must not set off rehearsals of its own. A dry run is not one.
-  if (round.isUnwinding || (round.isHalted && !round.admits)) return Effect.succeed(false)
-  const look = looks.get(round) ?? Effect.runPromiseWith(round.core.services)(staleInFamily(round))
+  if (round.isUnwinding || (round.isHalted && !round.isDryRun)) return Effect.succeed(false)
+  const look = looks.get(round) ?? Effect.runPromiseWith(round.env.services)(staleInFamily(round))
   looks.set(round, look)
   return Effect.promise(() =>
     look.then(
@@ -46,13 +46,13 @@ const hasWorkAhead = ({ nodes }: Round) =>
 
 /** Why the loaded code would hold a run later on, for `signalbox check`. `reader` reads the run's database. */
 export const staleAnswerAhead = Effect.fnUntraced(function* (
-  core: Core,
+  env: Environment,
   reader: Reader,
   address: RoundAddress,
   stored: StoredRound,
   registration: Registration
 ) {
-  const { round } = yield* rehearse(core, address, stored, registration)
+  const { round } = yield* rehearse(env, address, stored, registration)
   const stale = hasWorkAhead(round) ? (staleAnswers(round)[0] ?? (yield* staleInFamily(round, reader))[0]) : undefined
   return stale && { message: `${describeStale(stale)} The run would be held before its next irreversible step.` }
 })

@@ -5,7 +5,7 @@ import { hasSameRouting, reword, type Rewording } from "../../../store/commands/
 import { resume } from "../../../store/commands/steer.ts"
 import type { WaitDetail } from "../../../store/entries.ts"
 import { maskDetail } from "../../../store/secrets/waits.ts"
-import type { Core } from "../Core.ts"
+import type { Environment } from "../Environment.ts"
 import { loadedAt } from "../code/Registry.ts"
 import { rehearse } from "../changedCode/rehearse.ts"
 import type { Round } from "../round/Round.ts"
@@ -13,6 +13,8 @@ import { detailOf } from "../round/Waits.ts"
 import { memoPerCode } from "./memo.ts"
 import { addressIn, isQuestion, questionsOf, recordedAddress } from "./RoundQuestions.ts"
 import { isSameWording } from "./sameWording.ts"
+import type { Writer } from "../../../store/write/Writer.ts"
+import { type Events, watchRuns } from "../../cluster/Events.ts"
 
 /** An answer that names no revision counts as one to the first wording, until its giver has read a later one. */
 export const wasShown = (detail: WaitDetail, revision: string | undefined, actor?: string): boolean => {
@@ -32,45 +34,51 @@ const changeTo = (wording: Asked, shown: Asked) => {
 
 /** For the step with this key, when it finds its question open. */
 export const rewordInDrive = (round: Round, key: string, name: string, asked: Asked): Effect.Effect<void> => {
-  const { core, address, waits } = round
+  const { env, address, waits } = round
   const wait = waits.get(name)
   const shown = wait?.state === "open" ? detailOf(wait).question : undefined
   const change = shown && changeTo(asked, shown)
-  // A dry run enters questions too, and writes nothing.
-  if (!change || round.admits) return Effect.void
+  if (!change) return Effect.void
   if (questionsOf(round).askerOf(shown.name, addressIn({ name }))?.key !== key) return Effect.void
   const { lease, runId, ordinal } = address
   const place = { runId, round: ordinal, name, epoch: lease.epoch, passwords: round.passwords.all }
-  const command = reword({ ...place, ...change, code: core.registry.code, isDriver: true, at: core.now() })
-  return Effect.map(
-    Effect.promise(() => core.writer.command(command, { lease })),
-    (detail) => detail && waits.amend(name, detail)
-  ).pipe(Effect.uninterruptible)
+  const command = reword({ ...place, ...change, code: env.registry.code, isDriver: true, at: env.now() })
+  return Effect.map(round.ledger.command(command), (detail) => detail && waits.amend(name, detail)).pipe(
+    Effect.uninterruptible
+  )
+}
+
+export interface RefreshParts extends Environment {
+  readonly writer: Writer
+  readonly events: Events
 }
 
 /** How long a reader waits for a run's driver to come to the question. */
 const patience = 2_000
 
-const untilLetGo = (core: Core, runNo: number, epoch: number) =>
+const untilLetGo = ({ reader, events }: RefreshParts, runNo: number, epoch: number) =>
   new Promise<void>((resolve) => {
     const finish = () => {
       clearTimeout(timer)
-      core.watchers.delete(look)
+      stopWatching()
       resolve()
     }
     const look = () =>
-      void core.reader.run({ no: runNo }).then((run) => {
+      void reader.run({ no: runNo }).then((run) => {
         if (!run || (run.epoch > epoch && run.owner === null)) finish()
       }, finish)
     const timer = setTimeout(finish, patience)
-    core.watchers.add(look)
+    const stopWatching = watchRuns(events, look)
     look()
   })
 
 /** Only a step's own code knows how it words a question. Any wake enters a step that waits, so one more does no harm. */
-const askTheStep = async (core: Core, run: { readonly no: number; readonly id: string; readonly epoch: number }) => {
-  const refusal = await core.writer.command(resume(run.id, true, { at: core.now() }))
-  if (refusal === undefined) await untilLetGo(core, run.no, run.epoch)
+const askTheStep = async (
+  parts: RefreshParts,
+  run: { readonly no: number; readonly id: string; readonly epoch: number }
+) => {
+  const refusal = await parts.writer.command(resume(run.id, true, { at: parts.now() }))
+  if (refusal === undefined) await untilLetGo(parts, run.no, run.epoch)
 }
 
 const isAskedInStep = ({ history }: Round, address: string | undefined) =>
@@ -85,8 +93,8 @@ const refreshed = memoPerCode<number, true>(10_000)
  * Brings a question up to date before someone reads or answers it. Loaded code rewords a question once at most, and
  * never after code that was loaded later. So a prompt with a random part holds still, and so does one in a rolling deploy.
  */
-const refresh = Effect.fnUntraced(function* (core: Core, waitId: number) {
-  const { reader, registry, writer } = core
+const refresh = Effect.fnUntraced(function* (parts: RefreshParts, waitId: number) {
+  const { reader, registry, writer } = parts
   const { code } = registry
   const done = refreshed(registry)
   if (done.has(waitId)) return
@@ -101,13 +109,13 @@ const refresh = Effect.fnUntraced(function* (core: Core, waitId: number) {
 
   const place = { lease: { runNo: run.no, epoch: -1 }, runId: run.id, ordinal: wait.round }
   const stored = yield* Effect.promise(() => reader.round(run.no, wait.round))
-  const { round, broken, finding } = yield* rehearse(core, place, stored, registration)
+  const { round, broken, finding } = yield* rehearse(parts, place, stored, registration)
   const address = addressIn(wait)
   const call = questionsOf(round).askerOf(question.name, address)
   const change = call && changeTo(call.asking, question)
   if (!call) {
     const mayWake = run.status === "suspended" && !broken && !finding && isAskedInStep(round, address)
-    if (mayWake) yield* Effect.promise(() => askTheStep(core, run))
+    if (mayWake) yield* Effect.promise(() => askTheStep(parts, run))
   } else if (change) {
     const where = {
       runId: run.id,
@@ -116,12 +124,12 @@ const refresh = Effect.fnUntraced(function* (core: Core, waitId: number) {
       epoch: run.epoch,
       passwords: round.passwords.all
     }
-    const command = reword({ ...where, ...change, code, isDriver: false, at: core.now() })
+    const command = reword({ ...where, ...change, code, isDriver: false, at: parts.now() })
     yield* Effect.promise(() => writer.command(command))
   }
   done.set(waitId, true)
 })
 
 /** A damaged record or a failing store leaves the question as it is. The run is then held to the wording that it shows. */
-export const refreshQuestion = (core: Core, waitId: number): Effect.Effect<void> =>
-  Effect.catchDefect(refresh(core, waitId), (defect) => Effect.logDebug("A question could not be refreshed", defect))
+export const refreshQuestion = (parts: RefreshParts, waitId: number): Effect.Effect<void> =>
+  Effect.catchDefect(refresh(parts, waitId), (defect) => Effect.logDebug("A question could not be refreshed", defect))

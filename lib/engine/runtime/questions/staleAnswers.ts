@@ -30,9 +30,9 @@ const isAnswered = ({ wait }: Shown): boolean =>
   wait.state === "done" && (JSON.parse(wait.exit!) as StoredExit)._tag === "Success"
 
 /** A prompt with a random part never comes out the same, so the code that was reviewed may word it as it likes. */
-const isKept = ({ core }: Round, kept: KeptAnswer | undefined, revision: string) =>
+const isKept = ({ env }: Round, kept: KeptAnswer | undefined, revision: string) =>
   kept !== undefined &&
-  (kept.revision === revision || kept.code === core.registry.code || kept.workers.includes(core.owner))
+  (kept.revision === revision || kept.code === env.registry.code || kept.workers.includes(env.workerId))
 
 /** Version 0.1.0 gave one answer to every call of a name. A call that has had it is held only to its own input. */
 const wasSharedBefore = (step: Step, { detail }: Shown, revision: string) => {

@@ -6,7 +6,7 @@ import type { ChildPolicy, Contestant, IrreversibleWork } from "../../../flow/Fl
 import { lastAttempt, type Step } from "../../../store/history.ts"
 import { unknownOutcome } from "../round/evidence.ts"
 import { nodeOf } from "../step/identify.ts"
-import { awaitChildAtRest, closeRechecks, scheduleRecheck, workOfChild } from "./rivalChildren.ts"
+import { awaitChildAtRest, closeRechecks, scheduleRecheck, type WaitingParts, workOfChild } from "./rivalChildren.ts"
 import { CurrentStep, firstOf, type Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
 
@@ -59,7 +59,11 @@ const isSleepOrWoken = (step: Step) => {
 }
 
 /** `services` are those of the code that holds the join: a plan's walk, or the caller of a `raceAll`. */
-export const irreversibleWorkIn = (round: Round, services: Context.Context<never>): IrreversibleWork => {
+export const irreversibleWorkIn = (
+  parts: WaitingParts,
+  round: Round,
+  services: Context.Context<never>
+): IrreversibleWork => {
   const index = indexes.get(round) ?? new ByNode(round)
   indexes.set(round, index)
   const enclosing = Context.get(services, CurrentStep)
@@ -89,7 +93,7 @@ export const irreversibleWorkIn = (round: Round, services: Context.Context<never
     const cancel = policy.cancel && isNode(contestant) && index.stepsOf(contestant.site).length === 0
     const work = yield* contestant.hasSettled
       ? workOfChild(round, childNo)
-      : awaitChildAtRest(round, childNo, { ...policy, cancel })
+      : awaitChildAtRest(parts, round, childNo, { ...policy, cancel })
     if (work.begun > 0) index.actingChildren.add(name)
     if (work.isUnfinished && !contestant.hasSettled) {
       return [scheduleRecheck(round, childNo, isNode(contestant) ? contestant.site : ownNode)]
@@ -100,7 +104,7 @@ export const irreversibleWorkIn = (round: Round, services: Context.Context<never
   })
 
   return {
-    gracePeriod: Effect.sleep(round.core.options.gracePeriod),
+    gracePeriod: Effect.sleep(round.env.gracePeriod),
     progressOf: (contestant) => {
       const progress = stepsOf(contestant).filter(isIrreversible).map(progressOfStep)
       if (progress.includes("unfinished")) return "unfinished"

@@ -44,7 +44,7 @@ const runOnSides = Effect.fnUntraced(function* <A>(
   const { round, enclosing } = dispatch
   for (let rival = rivalOf(sides); rival; rival = rivalOf(sides)) {
     // If the rival's side wins, this one is interrupted here.
-    const patience = Effect.andThen(rival.ended.await, Effect.sleep(round.core.options.gracePeriod))
+    const patience = Effect.andThen(rival.ended.await, Effect.sleep(round.env.gracePeriod))
     yield* Effect.raceAllFirst([Fiber.await(rival.side.fiber), patience])
     if (round.isHalted && !enclosing?.mustFinish) return undefined
   }

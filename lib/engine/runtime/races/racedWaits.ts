@@ -3,7 +3,7 @@
  * fiber, so the race would go to the other side, or the timeout start again at every wake, and neither is recorded.
  */
 import * as Effect from "effect/Effect"
-import { DurableWaitInRace } from "../../errors.ts"
+import { DurableWaitInRace } from "../../values/errors.ts"
 import { sidesOf } from "./raceSides.ts"
 import type { Enclosing, Round } from "../round/Round.ts"
 

@@ -5,24 +5,35 @@ import type { ChildPolicy } from "../../../flow/FlowRuntime/irreversibleWork.ts"
 import { waitReasons } from "../../../store/entries.ts"
 import { cancelChildIf, type FamilyWork, familyWork } from "../../../store/queries/familyWork.ts"
 import type { Round } from "../round/Round.ts"
+import { type Events, watchRuns } from "../../cluster/Events.ts"
+import type { Scheduler } from "../Scheduler.ts"
+
+export interface WaitingParts {
+  readonly events: Events
+  readonly scheduler: Pick<Scheduler, "lendingPlace">
+}
 
 /** News of another worker's run may be lost, so a wait for it is never longer than this. */
 const pollMillis = 1_000
 const longestRecheckMillis = 300_000
 
-export const workOfChild = ({ core }: Round, childNo: number): Effect.Effect<FamilyWork> =>
-  Effect.promise(() => familyWork(core.reader.client, childNo))
+export const workOfChild = ({ env }: Round, childNo: number): Effect.Effect<FamilyWork> =>
+  Effect.promise(() => familyWork(env.reader.client, childNo))
 
 /** Gives the child's work once there is no more point in waiting for it. */
-export const awaitChildAtRest = Effect.fnUntraced(function* (round: Round, childNo: number, policy: ChildPolicy) {
-  const { core } = round
+export const awaitChildAtRest = Effect.fnUntraced(function* (
+  { events, scheduler }: WaitingParts,
+  round: Round,
+  childNo: number,
+  policy: ChildPolicy
+) {
   const changed = Latch.makeUnsafe(false)
   let family: ReadonlySet<number> | undefined
   const watcher = (runNos: ReadonlySet<number>) => {
     if (runNos.size === 0 || [...runNos].some((runNo) => family?.has(runNo) ?? true)) changed.openUnsafe()
   }
-  core.watchers.add(watcher)
-  yield* Effect.addFinalizer(() => Effect.sync(() => core.watchers.delete(watcher)))
+  const stopWatching = watchRuns(events, watcher)
+  yield* Effect.addFinalizer(() => Effect.sync(stopWatching))
 
   let begunAtFirst = 0
   const isAtWork = ({ isActive, isUnfinished, isCancelled, begun }: FamilyWork) =>
@@ -39,11 +50,10 @@ export const awaitChildAtRest = Effect.fnUntraced(function* (round: Round, child
     // This includes every rehearsal, which must neither write nor wait.
     if (round.isHalted) return { ...work, isUnfinished: work.isUnfinished || isAtWork(work) }
     if (policy.cancel && !work.hasEnded && !work.isCancelled && hasLost(work)) {
-      const { lease } = round.address
-      yield* Effect.promise(() => core.writer.command(cancelChildIf(childNo, hasLost, core.now()), { lease }))
+      yield* round.ledger.command(cancelChildIf(childNo, hasLost, round.env.now()))
     } else if (isAtWork(work)) {
       const news = Effect.raceAllFirst([changed.await, round.halted.await, Effect.sleep(pollMillis)])
-      yield* core.scheduler.lendingPlace(round.address.lease.runNo, news)
+      yield* scheduler.lendingPlace(round.address.lease.runNo, news)
     } else return work
   }
 }, Effect.scoped)
@@ -55,7 +65,7 @@ const rechecksOf = ({ waits }: Round, childNo: number) =>
 export const scheduleRecheck = (round: Round, childNo: number, node: string | undefined): string => {
   const rechecks = rechecksOf(round, childNo)
   const name = rechecks.find(({ state }) => state === "open")?.name ?? `Recheck/${childNo}/${rechecks.length}`
-  const dueAt = round.core.now() + Math.min(pollMillis * 2 ** rechecks.length, longestRecheckMillis)
+  const dueAt = round.env.now() + Math.min(pollMillis * 2 ** rechecks.length, longestRecheckMillis)
   const message = "The join waits to learn what an irreversible step of a child run did."
   round.waits.open(name, node, { reason: waitReasons.timer, dueAt, detail: { message } })
   return name

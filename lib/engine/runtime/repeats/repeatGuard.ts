@@ -7,12 +7,11 @@ import { outermostKey } from "../../../store/carried.ts"
 import type { EarlierStep, EntryData } from "../../../store/entries.ts"
 import { foldHistory, type History, lastAttempt, type Step } from "../../../store/history.ts"
 import { type BegunCall, findSameCalls, type IrreversibleCall, sampleCalls } from "../../../store/irreversibleCalls.ts"
-import { mayHaveActed } from "../../analysis/adopt/record.ts"
 import { isDamage } from "../../values/defects.ts"
 import type { Dispatch } from "../step/identify.ts"
 import { callOf, namesAround, stepsAround } from "./irreversibleCall.ts"
 import { newCalls } from "../changedCode/newCalls.ts"
-import { firstOf, type Round } from "../round/Round.ts"
+import { firstOf, mayHaveActed, type Round } from "../round/Round.ts"
 import { hasLostCall, stillMakesCall } from "../changedCode/stillCalled.ts"
 
 export interface Repeat {
@@ -54,12 +53,12 @@ const wasPlanned = ({ round, enclosing, nodeId }: Dispatch, { at, attempt }: Beg
 }
 
 /** A fleet may have workers for different flows. Their code differs all the time, and that is no deploy. */
-const belongsToOtherWorkers = ({ core }: Round, flow: string) =>
-  !core.registry.get(flow) &&
-  core.fleet?.peers.all.some(({ flows }) => flows.has(flow) && ![...flows].some((tag) => core.registry.get(tag)))
+const belongsToOtherWorkers = ({ env }: Round, flow: string) =>
+  !env.registry.get(flow) &&
+  env.cluster.peers().some(({ flows }) => flows.has(flow) && ![...flows].some((tag) => env.registry.get(tag)))
 
-const areSiblings = async ({ core, address }: Round, runNo: number) => {
-  const [own, other] = await Promise.all([address.lease.runNo, runNo].map((no) => core.reader.parentOf(no)))
+const areSiblings = async ({ env, address }: Round, runNo: number) => {
+  const [own, other] = await Promise.all([address.lease.runNo, runNo].map((no) => env.reader.parentOf(no)))
   return typeof own?.parentNo === "number" && own.parentNo === other?.parentNo
 }
 
@@ -75,9 +74,9 @@ interface Earlier extends BegunCall {
 
 /** Gives nothing if the call is known to have had no effect, or retention has just deleted its run. */
 const readEarlier = async (round: Round, begun: BegunCall): Promise<Earlier | undefined> => {
-  const { core, address } = round
+  const { env, address } = round
   const isSameRound = begun.runNo === address.lease.runNo && begun.round === address.ordinal
-  const stored = isSameRound ? undefined : await core.reader.round(begun.runNo, begun.round)
+  const stored = isSameRound ? undefined : await env.reader.round(begun.runNo, begun.round)
   if (stored?.rows.length === 0) return undefined
   const history = stored ? foldHistory(stored.rows, stored.plans) : round.history
   const step = history.steps.get(begun.attempt.key)
@@ -141,7 +140,7 @@ const isPlainlyAnother = ({ round, enclosing }: Dispatch, begun: BegunCall, own:
   const { code, by } = begun.attempt
   const isSameCode = code === round.fingerprint
   // A loop or a fan-out, and nothing has been loaded since.
-  if (begun.isSameSite && isSameCode && by?.id === round.core.owner && !isInLaterAttempt(round)) return true
+  if (begun.isSameSite && isSameCode && by?.id === round.env.workerId && !isInLaterAttempt(round)) return true
   // Another node of this plan says nothing of this one.
   if (!own || own === begun || (!enclosing && own.round === round.address.ordinal)) return false
   // The run has called from here with that call behind it, or the code that made that call made both.
@@ -178,7 +177,7 @@ const findLostCall = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Repeat | undefined> {
   const { round } = dispatch
   const ownNo = round.address.lease.runNo
-  for (const begun of yield* Effect.promise(() => sampleCalls(round.core.reader.client, call, ownNo))) {
+  for (const begun of yield* Effect.promise(() => sampleCalls(round.env.reader.client, call, ownNo))) {
     if (begun.attempt.code === round.fingerprint || wasPlanned(dispatch, begun)) continue
     const earlier = yield* Effect.promise(() => readEarlier(round, begun))
     if (!earlier || earlier.isSameRound) continue
@@ -209,12 +208,12 @@ const orUnreadable = (defect: unknown, { runNo, runId, round, attempt }: BegunCa
 
 /** The earlier call that a step which has not begun may repeat. */
 export const findRepeat = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Return<Repeat | undefined> {
-  const { core, address } = dispatch.round
+  const { env, address } = dispatch.round
   if (dispatch.round.isWholeFamily) return undefined
   const byOrder = dependsOnOrder(dispatch)
   if (byOrder) return byOrder
   const call = callOf(dispatch)
-  const found = yield* Effect.promise(() => findSameCalls(core.reader.client, call, address.lease.runNo))
+  const found = yield* Effect.promise(() => findSameCalls(env.reader.client, call, address.lease.runNo))
   const own = found.find(({ runNo, isSameSite }) => isSameSite && runNo === address.lease.runNo)
   for (const begun of found) {
     // A retry gives a step its old key, and the outside system drops the second call.

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { type RepeatDecision, repeatWaitName } from "../../../store/commands/repeat.ts"
 import { foldHistory, lastAttempt } from "../../../store/history.ts"
-import { LimitExceeded } from "../../errors.ts"
+import { LimitExceeded } from "../../values/errors.ts"
 import { recordEarlierResult } from "../step/attempt.ts"
 import type { Dispatch } from "../step/identify.ts"
 import { findRepeat, type Repeat } from "./repeatGuard.ts"
@@ -28,7 +28,7 @@ const decisionOn = ({ round, key, inputDigest }: Dispatch) => {
 }
 
 const earlierOutcome = async ({ round }: Dispatch, { earlier }: RepeatDecision) => {
-  const { rows, plans } = await round.core.reader.round(earlier.runNo, earlier.round)
+  const { rows, plans } = await round.env.reader.round(earlier.runNo, earlier.round)
   const step = rows.length > 0 ? foldHistory(rows, plans).steps.get(earlier.key) : undefined
   const last = step && lastAttempt(step)
   return last?.state === "outcome" ? last : undefined

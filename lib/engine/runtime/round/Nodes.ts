@@ -21,16 +21,15 @@ export class UncheckedPlan extends Error {}
 export class Nodes {
   plan: StoredPlan | undefined
   digest: string | undefined
-  /** If set, a plan with another digest is refused before any of it is recorded or walked. */
-  checkedDigest: string | undefined
-  /** A branch that has been decided keeps its arm, though its predicate might now say otherwise. */
-  keepsArms = true
+  /** The body has built another plan than the one that `allowOnly` named. */
+  hasBuiltOtherPlan = false
   /** What this pass has seen of each node, by position. */
   readonly seen: Array<NodeState | undefined> = []
   /** How each node settled. Only a rehearsal keeps them. */
-  exits: Map<string, Exit.Exit<unknown, unknown>> | undefined
+  readonly exits: Map<string, Exit.Exit<unknown, unknown>> | undefined
   /** What the plan was made from. Only a rehearsal keeps it. */
   graph: Graph | undefined
+  #allowedDigest: string | undefined
   #entered: ReadonlySet<number> | undefined
   #positions = new Map<string, number>()
   readonly #pages: Array<Page> = []
@@ -40,8 +39,20 @@ export class Nodes {
   constructor(
     readonly history: History,
     readonly ledger: Ledger,
-    readonly waits: Waits
-  ) {}
+    readonly waits: Waits,
+    readonly options: {
+      readonly keepsExits: boolean
+      /** A branch that has been decided keeps its arm, though its predicate might now say otherwise. */
+      readonly keepsArms: boolean
+    }
+  ) {
+    this.exits = options.keepsExits ? new Map() : undefined
+  }
+
+  /** From now on a plan with another digest is refused, before any of it is recorded or walked. */
+  allowOnly(digest: string | undefined): void {
+    this.#allowedDigest = digest
+  }
 
   positionOf(nodeId: string | undefined): number | undefined {
     return nodeId === undefined ? undefined : this.#positions.get(nodeId)
@@ -68,7 +79,7 @@ export class Nodes {
       if (state !== "running") this.#leave(id, state, value)
       this.#setAt(index, id, state)
     }
-    const hasRecord = this.keepsArms && this.history.nodes.size > 0
+    const hasRecord = this.options.keepsArms && this.history.nodes.size > 0
     return hasRecord
       ? Object.assign(listener, { wasEntered: ({ index }: GraphNode) => this.#wasEntered(index) })
       : listener
@@ -111,7 +122,10 @@ export class Nodes {
   #follow(plan: StoredPlan): void {
     const text = JSON.stringify(plan)
     const digest = sha256(text)
-    if ((this.checkedDigest ?? digest) !== digest) throw new UncheckedPlan()
+    if ((this.#allowedDigest ?? digest) !== digest) {
+      this.hasBuiltOtherPlan = true
+      throw new UncheckedPlan()
+    }
     this.plan = plan
     this.digest = digest
     if (digest !== this.history.plan?.digest) this.ledger.notePlan(digest, plan, text)

@@ -2,17 +2,18 @@
 import * as Context from "effect/Context"
 import type * as Fiber from "effect/Fiber"
 import * as Latch from "effect/Latch"
-import type * as Scope from "effect/Scope"
+import * as Scope from "effect/Scope"
 import type { AnyWithProps } from "../../../flow/Action/model.ts"
 import type { QuarantineCause, QuarantineDetail } from "../../../store/entries.ts"
 import { foldHistory, type History, type Step } from "../../../store/history.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
 import type { Lease } from "../../../store/write/changes.ts"
-import type { Core } from "../Core.ts"
+import type { Environment } from "../Environment.ts"
 import type { Edition } from "../code/Edition.ts"
 import { executionIdOf } from "../../values/executionIds.ts"
 import { KnownPasswords } from "./KnownPasswords.ts"
-import type { Ledger } from "./Ledger.ts"
+import { blankLedger, type Ledger, StoreLedger } from "./Ledger.ts"
+import type { Mode } from "./Mode.ts"
 import { Nodes } from "./Nodes.ts"
 import { detailOf, Waits } from "./Waits.ts"
 
@@ -30,12 +31,17 @@ export const firstOf = (step: Step) => step.attempts[0]!.data
 
 export const stepRef = (step: Step) => ({ key: step.key, action: firstOf(step).action, node: step.nodeId })
 
+/** Its effect on the outside world may have happened. */
+export const mayHaveActed = (step: Step): boolean =>
+  step.attempts.some(({ state, data }) => data.tier === "irreversible" && state !== "cleared")
+
 export const familyOf = ({ history, address }: Round): number => history.opening.family ?? address.lease.runNo
 
-export class Round<L extends Ledger = Ledger> {
+export class Round {
   readonly executionId: string
   readonly history: History
-  readonly ledger: L
+  readonly ledger: Ledger
+  readonly scope: Scope.Closeable
   readonly waits: Waits
   readonly nodes: Nodes
   readonly childExits: Map<number, string>
@@ -57,31 +63,33 @@ export class Round<L extends Ledger = Ledger> {
   readonly abandoned = Latch.makeUnsafe(false)
   /** Why this pass must end in quarantine. */
   finding: Finding | undefined
-  /** Other code wrote the record, so what it says of inline actions may no longer hold. */
-  hasNewCode = false
   /** The run has just begun and has started no other, so its family has done nothing but what this pass has. */
   isWholeFamily: boolean
   /** The scope is closing, and its finalizers may run steps whatever has stopped the round. */
   isUnwinding = false
   isOver = false
-  /** Only a dry run has one. It hears of each step or child that a halt holds back, and may let a step through. */
-  admits: ((nodeId: string | undefined, action?: AnyWithProps) => boolean) | undefined
   readonly #edition: Edition
 
   constructor(
-    readonly core: Core,
+    readonly env: Environment,
     readonly address: RoundAddress,
     public stored: StoredRound,
-    readonly scope: Scope.Closeable,
-    makeLedger: (nextSeq: number, passwords: KnownPasswords) => L
+    readonly mode: Mode
   ) {
-    this.#edition = core.registry.current
+    this.#edition = env.registry.current
     this.executionId = executionIdOf(address.runId, address.ordinal)
     this.history = foldHistory(stored.rows, stored.plans)
     this.passwords = new KnownPasswords(stored, this.history.opening.inputPasswords)
-    this.ledger = makeLedger(this.history.nextSeq, this.passwords)
-    this.waits = new Waits(stored.waits, this.ledger, core.now)
-    this.nodes = new Nodes(this.history, this.ledger, this.waits)
+    const { nextSeq, plan } = this.history
+    const isDrive = mode.kind === "drive"
+    this.scope = isDrive ? mode.scope : Scope.makeUnsafe()
+    this.ledger = isDrive
+      ? new StoreLedger(env, mode.writer, address.lease, address.ordinal, nextSeq, this.passwords)
+      : blankLedger(nextSeq, mode.kind === "dryRun")
+    this.waits = new Waits(stored.waits, this.ledger, env.now)
+    // If predicates were always asked again, a restart would hold every run whose predicate reads the clock.
+    const keepsArms = mode.kind !== "rehearsal" || (!mode.asksAgain && plan?.code === this.fingerprint)
+    this.nodes = new Nodes(this.history, this.ledger, this.waits, { keepsExits: !isDrive, keepsArms })
     this.childExits = new Map(stored.childExits)
     this.isWholeFamily = address.ordinal === 0 && stored.rows.length === 1 && this.history.opening.family === undefined
     for (const step of this.history.steps.values()) {
@@ -93,11 +101,26 @@ export class Round<L extends Ledger = Ledger> {
       const node = wait.name.startsWith("Child/") ? detailOf(wait).node : undefined
       if (node !== undefined && !this.stepAt.has(node)) this.childAt.set(node, wait.name)
     }
+    if (!isDrive) this.halt()
+  }
+
+  /** Other code wrote the record, so what it says of inline actions may no longer hold. */
+  get hasNewCode(): boolean {
+    return this.mode.kind === "rehearsal" || this.mode.hasNewCode || this.nodes.hasBuiltOtherPlan
+  }
+
+  get isDryRun(): boolean {
+    return this.mode.kind === "dryRun"
+  }
+
+  /** Whether a dry run lets this step or child begin, though the round is halted. */
+  admits(nodeId: string | undefined, action?: AnyWithProps): boolean {
+    return this.mode.kind === "dryRun" && this.mode.admits(this.waits, nodeId, action)
   }
 
   /** That of the code which this round runs on, even if a reload has replaced it since. */
   get fingerprint(): string {
-    return this.core.registry.fingerprintOf(this.#edition)
+    return this.env.registry.fingerprintOf(this.#edition)
   }
 
   noteInside(parentKey: string, key: string): void {

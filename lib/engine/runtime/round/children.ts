@@ -13,7 +13,7 @@ import { noteAwaiting } from "../../../flow/strand.ts"
 import { digestJson } from "../../../plan/digest.ts"
 import { waitReasons } from "../../../store/entries.ts"
 import type { Reader } from "../../../store/Reader.ts"
-import { admit, type Origin } from "../admit.ts"
+import { admit, type AdmitParts, type Origin } from "../admit.ts"
 import { readExit } from "../../values/exits.ts"
 import { holdOnStaleAnswer } from "../questions/staleAnswers.ts"
 import { carriedTo, rejoin, unclaimed, wouldRepeat } from "./carried.ts"
@@ -56,6 +56,7 @@ const startedIn = ({ history }: Round, services: Context.Context<never>): Origin
 
 /** Gives whether the child was admitted. */
 const beginChild = Effect.fnUntraced(function* (
+  parts: AdmitParts,
   round: Round,
   flow: Flow.Any,
   options: ExecuteOptions & Pick<Origin, "heritage">,
@@ -63,12 +64,12 @@ const beginChild = Effect.fnUntraced(function* (
   node: string | undefined
 ) {
   const { executionId, heritage } = options
-  const { reader } = round.core
+  const { reader } = round.env
   const shown = { reason: waitReasons.child, detail: { subject: flow._tag } }
   // The wait goes first, so that no crash can leave a child which its parent's record does not know of.
   round.waits.open(name, node, shown)
   round.isWholeFamily = false
-  const child = yield* admit(round.core, flow, options, {
+  const child = yield* admit(parts, flow, options, {
     parent: { round, attached: true },
     heritage,
     uncached: skipsCache(round, node) || undefined,
@@ -107,7 +108,12 @@ const identifyChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any,
 })
 
 /** Gives the child's exit, or nothing while there is none. */
-const awaitChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, given: ExecuteOptions) {
+const awaitChild = Effect.fnUntraced(function* (
+  parts: AdmitParts,
+  round: Round,
+  flow: Flow.Any,
+  given: ExecuteOptions
+) {
   const services = yield* Effect.context<FlowInstance>()
   const node = nodeOf(round, services)
   const ownNode = Context.get(services, CurrentStep) ? undefined : node
@@ -128,8 +134,8 @@ const awaitChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, gi
   const known = round.waits.get(name)
   if (known?.state === "open" && known.childNo !== null) round.waits.open(name, node, {})
   else if (!known?.childNo || known.state !== "done") {
-    if (!mayBegin(round, services, flow) && !round.admits?.(node)) return undefined
-    const begun = Effect.onError(beginChild(round, flow, options, name, node), () =>
+    if (!mayBegin(round, services, flow) && !round.admits(node)) return undefined
+    const begun = Effect.onError(beginChild(parts, round, flow, options, name, node), () =>
       Effect.sync(() => round.waits.close(name))
     )
     if (!(yield* Effect.uninterruptible(begun))) return undefined
@@ -143,7 +149,7 @@ const awaitChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, gi
   }
   const childNo = wait.childNo!
   const text =
-    round.childExits.get(childNo) ?? (yield* Effect.promise(() => round.core.reader.exits([childNo]))).get(childNo)!
+    round.childExits.get(childNo) ?? (yield* Effect.promise(() => round.env.reader.exits([childNo]))).get(childNo)!
   round.passwords.learnFrom(text)
   yield* reportDispatch({ outcome: "executed", happened: [wait.settledAt!, wait.settledRank!] })
   const exit = yield* readExit(text, flow, (error) => {
@@ -155,21 +161,27 @@ const awaitChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, gi
 
 /** A child's result. Until it has one, the caller is suspended. */
 export const executeChild = (
+  parts: AdmitParts,
   round: Round,
   flow: Flow.Any,
   options: ExecuteOptions
 ): Effect.Effect<unknown, unknown, FlowInstance> =>
   Effect.flatMap(
-    wrapActionResult(awaitChild(round, flow, options), (exit) => exit === undefined),
+    wrapActionResult(awaitChild(parts, round, flow, options), (exit) => exit === undefined),
     (exit) => exit ?? Effect.flatMap(FlowInstance, suspend)
   )
 
 /** Admits a run that the round does not wait for. */
-export const startChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, options: ExecuteOptions) {
+export const startChild = Effect.fnUntraced(function* (
+  parts: AdmitParts,
+  round: Round,
+  flow: Flow.Any,
+  options: ExecuteOptions
+) {
   const services = yield* Effect.context<FlowInstance>()
   round.isWholeFamily = false
   const child =
-    mayBegin(round, services, flow) && (yield* admit(round.core, flow, options, { parent: { round, attached: false } }))
+    mayBegin(round, services, flow) && (yield* admit(parts, flow, options, { parent: { round, attached: false } }))
   if (child) return options.executionId
   round.halt()
   return yield* suspend(Context.get(services, FlowInstance))

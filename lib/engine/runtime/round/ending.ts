@@ -14,7 +14,7 @@ import type { EndStatus } from "../../../store/entries.ts"
 import { lastAttempt, putAttempt, type Step } from "../../../store/history.ts"
 import type { NewEntry } from "../../../store/write/changes.ts"
 import type { Edition } from "../code/Edition.ts"
-import { openingEntry } from "../admit.ts"
+import { openingEntry } from "./opening.ts"
 import { interrupted, masksOf, writeDefect, writeExit, type Written } from "../../values/exits.ts"
 import { exactJson, printable } from "../../values/limits.ts"
 import { handlerOf, noteLost } from "./cleanups.ts"
@@ -51,7 +51,7 @@ export const completing = (flow: Flow.Any, exit: Exit.Exit<unknown, unknown>): E
 
 /** Throws if the lineage may not have the round that it asks for. */
 export const handingOff = (
-  { core, address, history, passwords }: Round,
+  { env, address, history, passwords }: Round,
   { flow, payload, deadline, capabilityCeilings }: Handoff,
   edition: Edition
 ): Ending => {
@@ -68,7 +68,7 @@ export const handingOff = (
   const uncached = history.opening.uncached === true || undefined
   const opening = openingEntry(
     roundOrdinal,
-    core.now(),
+    env.now(),
     { ...data, inputPasswords: passwords.in(payload), strict: true, family, startedIn, heritage, uncached },
     text
   )
@@ -78,7 +78,7 @@ export const handingOff = (
 /** Runs the round's finalizers. One that dies fails a round that would have succeeded. */
 export const unwind = Effect.fnUntraced(function* (round: Round, ending: Ending) {
   round.isUnwinding = true
-  const closed = yield* Fiber.await(round.core.fork(Scope.close(round.scope, ending.exit)))
+  const closed = yield* Fiber.await(Effect.runForkWith(round.env.services)(Scope.close(round.scope, ending.exit)))
   if (Exit.isSuccess(closed)) return ending
   noteLost(round, [handlerOf(round)])
   yield* Effect.logError(`A finalizer of the run ${JSON.stringify(round.address.runId)} failed`, closed.cause)
@@ -86,21 +86,13 @@ export const unwind = Effect.fnUntraced(function* (round: Round, ending: Ending)
 })
 
 /** Notes that nobody knows what these steps did. It rides with the quarantine or the end that must follow at once. */
-export const markUnknown = ({ core, address, ledger, history }: Round, steps: ReadonlyArray<Step>): void => {
+export const markUnknown = ({ address, ledger, history }: Round, steps: ReadonlyArray<Step>): void => {
   for (const step of steps) {
     const attempt = lastAttempt(step)
     if (attempt.state === "unknown") continue
     ledger.note("unknown", () => attempt.data)
     putAttempt(history.steps, { seq: attempt.seq, at: attempt.at, data: attempt.data, state: "unknown" }, step)
   }
-  if (steps.length === 0) return
-  const { lease } = address
-  core.writer.ride({
-    _tag: "Command",
-    lease,
-    run: countUnknown(
-      lease.runNo,
-      steps.map(({ key }) => key)
-    )
-  })
+  const keys = steps.map(({ key }) => key)
+  if (keys.length > 0) ledger.noteCommand(countUnknown(address.lease.runNo, keys))
 }

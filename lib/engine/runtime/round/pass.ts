@@ -31,7 +31,7 @@ export class Pass {
     readonly round: Round,
     readonly registration: Registration
   ) {
-    const { executionId, address, history, core } = round
+    const { executionId, address, history, env } = round
     const { deadline: lineageDeadline, capabilityCeilings } = history.opening
     const identity = {
       executionId,
@@ -42,7 +42,7 @@ export class Pass {
     }
     this.instance = new FreshInstance(identity, () => scopeFor(round, handlerOf(round)))
     registration.edition.scopes.add(round.scope)
-    const services = watched(core.registry.servicesOf(registration)).pipe(
+    const services = watched(env.registry.servicesOf(registration)).pipe(
       Context.add(FlowInstance, this.instance),
       Context.add(CurrentRound, round)
     )

@@ -25,6 +25,8 @@ export type Next =
 
 export interface Stage {
   readonly startedAt: number
+  /** A host has said that all code is loaded, so an implementation that is missing will not come. */
+  readonly isHosted: boolean
   readonly files: string | null
   readonly isRedrive: boolean
   /** Told of the pass and its fiber, so that a cancel or a shutdown can interrupt it. */
@@ -43,15 +45,16 @@ const unsteadyPlan: Finding = {
 }
 
 /** A flow that this worker has only met in a plan may have its actions on another, which need not be up yet. */
-const mayBeElsewhere = ({ core }: Round, { implied }: Registration) => core.fleet !== undefined && implied === true
+const mayBeElsewhere = ({ env }: Round, { implied }: Registration) => env.cluster.isShared && implied === true
 
 /** A bad deploy never fails a run for good. Without a host, an implementation may simply not have been filed yet. */
 const holdBack = (
   round: Round,
   registration: Registration,
+  { isHosted }: Stage,
   { message, lacksAction }: NonNullable<ReturnType<Pass["brokenCode"]>>
 ): Next => {
-  const mayCome = !round.core.options.isHosted || mayBeElsewhere(round, registration)
+  const mayCome = !isHosted || mayBeElsewhere(round, registration)
   if (!lacksAction || !mayCome) return quarantine({ cause: "plan_changed", message })
   parkUnregistered(round, round.history.opening.flow, message)
   return { _tag: "Park", fits: false }
@@ -87,7 +90,7 @@ const perform = Effect.fnUntraced(function* (
   if (round.isHalted && Exit.isFailure(exit) && Cause.hasInterruptsOnly(exit.cause)) return yielded
   const broken = pass.brokenCode(exit)
   if (broken && (stage.isRedrive || (broken.lacksAction && mayBeElsewhere(round, registration))))
-    return holdBack(round, registration, broken)
+    return holdBack(round, registration, stage, broken)
   const { plan } = round.history
   const mayHaveStrayed = plan && Exit.isFailure(exit) && Cause.hasDies(exit.cause) && !failsOnDamage(exit)
   const message = mayHaveStrayed && changedDecision(round, plan)
@@ -99,36 +102,35 @@ const perform = Effect.fnUntraced(function* (
 })
 
 export const play = Effect.fnUntraced(function* (round: Round, stage: Stage): Effect.fn.Return<Next> {
-  const { core, address, stored, history } = round
+  const { env, address, stored, history } = round
   const findings = examine(round)
   if (findings.length > 0) return { _tag: "Quarantine", findings }
   closeParks(round)
 
   const { flow } = history.opening
   const registration =
-    core.registry.get(flow) ?? (yield* Effect.promise(() => core.registry.find(flow, address.lease.runNo, core.reader)))
+    env.registry.get(flow) ?? (yield* Effect.promise(() => env.registry.find(flow, address.lease.runNo, env.reader)))
   if (!registration) {
     parkUnregistered(round, flow, `The flow "${flow}" is not registered in this process.`)
     return { _tag: "Park", fits: false }
   }
   const { files } = stage
-  const unreachable = files && (yield* Effect.promise(() => core.whereabouts.obstacleTo(files)))
+  const unreachable = files && (yield* Effect.promise(() => env.workspaces.obstacleTo(files)))
   if (unreachable) {
     parkUnserved(round, unreachable)
     return { _tag: "Park", fits: false }
   }
   if (!round.hasNewCode || !history.plan) {
     // Unchanged code needs no rehearsal, unless its body reads the clock or the like and so builds another plan.
-    round.nodes.checkedDigest = history.plan?.digest
+    round.nodes.allowOnly(history.plan?.digest)
     const next = round.isHalted ? yielded : yield* perform(round, registration, stage)
     if (next) return next
-    round.hasNewCode = true
   }
-  const rehearsal = yield* rehearse(core, address, stored, registration)
+  const rehearsal = yield* rehearse(env, address, stored, registration)
   // A reload has replaced the code meanwhile, and may have closed its Layer.
   if (registration.edition.isRetired) return yielded
-  if (rehearsal.broken) return holdBack(round, registration, rehearsal.broken)
+  if (rehearsal.broken) return holdBack(round, registration, stage, rehearsal.broken)
   if (rehearsal.finding) return quarantine(rehearsal.finding)
-  round.nodes.checkedDigest = rehearsal.round.nodes.digest
+  round.nodes.allowOnly(rehearsal.round.nodes.digest)
   return round.isHalted ? yielded : ((yield* perform(round, registration, stage)) ?? quarantine(unsteadyPlan))
 })

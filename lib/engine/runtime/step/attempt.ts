@@ -22,7 +22,7 @@ import { type Attempt, putAttempt } from "../../../store/history.ts"
 import { callColumn } from "../../../store/irreversibleCalls.ts"
 import { masksOf, writeDefect, writeEncoded, type Written } from "../../values/exits.ts"
 import { boundedJson } from "../../values/limits.ts"
-import { observeAttempt } from "../Observer.ts"
+import { observeAttempt } from "./observeAttempt.ts"
 import { originatorOf } from "../originator.ts"
 import { scopeFor } from "../round/cleanups.ts"
 import { contendAttempt } from "../races/contend.ts"
@@ -63,7 +63,7 @@ const describeAttempt = (dispatch: Dispatch, attempt: number, startedAt: number)
     inputPasswords: round.passwords.in(action.input?.json),
     question: dispatch.question,
     startedAt,
-    by: action.tier === "irreversible" ? originatorOf(round.core) : undefined,
+    by: action.tier === "irreversible" ? originatorOf(round.env) : undefined,
     code: action.tier === "irreversible" || (enclosing && action.kind === "user") ? round.fingerprint : undefined
   }
 }
@@ -79,7 +79,7 @@ export const recordEarlierResult = (
 ): Effect.Effect<boolean> => {
   const { round, nodeId, callerAttempt } = dispatch
   const { ok, digest, exitMasks } = earlier.data
-  const at = round.core.now()
+  const at = round.env.now()
   const data = { ...describeAttempt(dispatch, callerAttempt, at), ok, digest, exitMasks, decidedBy }
   const outcome = { ...earlier, data, at, seq: round.ledger.nextSeq }
   return Effect.map(
@@ -109,7 +109,7 @@ class AttemptRun {
     readonly surroundings: Surroundings | undefined
   ) {
     const { round, action, key, nodeId, caller, enclosing } = dispatch
-    this.#enteredAt = round.core.now()
+    this.#enteredAt = round.env.now()
     this.#data = describeAttempt(dispatch, attempt, before?.data.startedAt ?? this.#enteredAt)
     if (surroundings) Object.assign(this.#data, surroundings.notes)
     if (!round.history.steps.has(key)) this.#input = inputText(dispatch)
@@ -143,7 +143,7 @@ class AttemptRun {
 
   #remember(state: "started" | "suspended"): void {
     const { round, nodeId } = this.dispatch
-    const entry = { state, data: this.#data, seq: round.ledger.nextSeq, at: round.core.now() }
+    const entry = { state, data: this.#data, seq: round.ledger.nextSeq, at: round.env.now() }
     putAttempt(round.history.steps, entry, { nodeId, input: undefined })
   }
 
@@ -260,7 +260,7 @@ class AttemptRun {
     const { round, action } = this.dispatch
     const { waitedFor } = this.#enclosing
     if (!waitedFor || action.kind !== "user") return waitedFor
-    return this.before ? [waitedFor[0] + round.core.now() - this.#enteredAt, waitedFor[1]] : undefined
+    return this.before ? [waitedFor[0] + round.env.now() - this.#enteredAt, waitedFor[1]] : undefined
   }
 
   /**
@@ -286,7 +286,7 @@ class AttemptRun {
       files: this.#enclosing.usesFiles,
       cleanup: this.#usesScope || undefined
     }
-    const outcome: Outcome = { state: "outcome", data, exit: text, seq: round.ledger.nextSeq, at: round.core.now() }
+    const outcome: Outcome = { state: "outcome", data, exit: text, seq: round.ledger.nextSeq, at: round.env.now() }
     const values = { input: this.#input, exit: text }
     const sharesCommit = this.#mayShareCommit(data)
     if (sharesCommit) round.ledger.noteAhead(data, values)
@@ -310,8 +310,8 @@ export const runAttempt = (
 ): Effect.Effect<Outcome | undefined> =>
   Effect.suspend(() => {
     const run = (surroundings?: Surroundings) => {
-      // A dry run enters steps too, on a copy.
-      const observer = dispatch.round.admits ? undefined : dispatch.round.core.options.observer
+      const { mode } = dispatch.round
+      const observer = mode.kind === "drive" ? mode.observer : undefined
       const begin = (given: Dispatch) => new AttemptRun(given, attempt, before, surroundings).run()
       const begun = observer
         ? observeAttempt(observer, dispatch, { attempt, isReentry: before?.state === "suspended" }, begin)

@@ -8,8 +8,7 @@ import { mustNotRepeat } from "../../../flow/Action/inline.ts"
 import { reportDispatch } from "../../../flow/Action/StepIdentity.ts"
 import { Complete, type Result, Suspended } from "../../../flow/Flow/result.ts"
 import { type Attempt, lastAttempt, type Step } from "../../../store/history.ts"
-import { mayHaveActed } from "../../analysis/adopt/record.ts"
-import { AttemptEvidenceQuarantined } from "../../errors.ts"
+import { AttemptEvidenceQuarantined } from "../../values/errors.ts"
 import { readExitEager } from "../../values/exits.ts"
 import { holdIrreversibleStep } from "../questions/guard.ts"
 import { reachQuestion, withAddress } from "../questions/steps.ts"
@@ -21,7 +20,7 @@ import { differenceFrom, type Dispatch } from "./identify.ts"
 import { passedOver } from "../changedCode/inlineFit.ts"
 import { guardAgainstRepeat } from "../repeats/repeats.ts"
 import { attemptsOf, backOff, consentToRetry } from "./retry.ts"
-import { type Round, stepRef } from "../round/Round.ts"
+import { mayHaveActed, type Round, stepRef } from "../round/Round.ts"
 
 type Answer = Result<unknown, unknown>
 
@@ -90,7 +89,7 @@ const checkNeighbours = Effect.fnUntraced(function* (dispatch: Dispatch) {
 const needsGuard = ({ round, action, enclosing }: Dispatch) =>
   action.tier === "irreversible" &&
   !round.isUnwinding &&
-  (!round.isHalted || enclosing?.mustFinish || round.admits !== undefined || round.finding?.cause === "may_repeat")
+  (!round.isHalted || enclosing?.mustFinish || round.isDryRun || round.finding?.cause === "may_repeat")
 
 /** A declared action that code dispatches is known by its ordinal alone, so the same key may now be another call. */
 const differenceWithin = ({ round, action, scope, inputDigest }: Dispatch, { state, data }: Attempt) => {
@@ -136,7 +135,7 @@ const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Retu
       if (verdict === "held") return suspended
       if (verdict === "recorded") continue
     }
-    if (round.isHalted && !enclosing?.mustFinish && !round.admits?.(dispatch.nodeId, action)) return suspended
+    if (round.isHalted && !enclosing?.mustFinish && !round.admits(dispatch.nodeId, action)) return suspended
     if (!(yield* runAttempt(withAddress(dispatch, begun !== undefined), attempt, begun))) return suspended
   }
 })

@@ -9,7 +9,7 @@ export const withGrace = <A>(round: Round, attempt: Effect.Effect<A>): Effect.Ef
     Effect.flatMap(Effect.forkDetach(attempt, { startImmediately: true }), (fiber) => {
       const patience = Effect.raceAllFirst([
         Fiber.await(fiber),
-        Effect.sleep(round.core.options.gracePeriod),
+        Effect.sleep(round.env.gracePeriod),
         round.abandoned.await
       ])
       // Its body may not heed the interruption, and the run must not hang on that.

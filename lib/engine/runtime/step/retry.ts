@@ -42,7 +42,7 @@ export const planRetry = Effect.fnUntraced(function* (dispatch: Dispatch, { atte
   if (!policy) return final
 
   const sequence = sequenceOf(dispatch)
-  const now = round.core.now()
+  const now = round.env.now()
   const elapsedMs = now - sequence[0]!.data.startedAt
   const decision = yield* RetryPolicy.decideEffect(policy, { attempt: sequence.length, error, elapsedMs })
   if (decision._tag === "GiveUp") return final
@@ -66,7 +66,7 @@ export const describeFailure = (data: OutcomeData, exit: string): string | undef
 export const backOff = (dispatch: Dispatch, failed: OutcomeData, exit: string): Effect.Effect<boolean> => {
   const { round, caller, nodeId, enclosing } = dispatch
   const name = `Retry/${failed.key}#${failed.attempt}`
-  const left = failed.retryAt! - round.core.now()
+  const left = failed.retryAt! - round.env.now()
   if (left <= 0 || round.waits.isDone(name)) {
     round.waits.close(name)
     return Effect.succeed(true)

@@ -3,21 +3,21 @@ import * as Effect from "effect/Effect"
 import { existsSync, mkdirSync, renameSync } from "node:fs"
 import { chmod, readdir, rm } from "node:fs/promises"
 import { join } from "node:path"
+import type { PrismaClient } from "../../../store/database/Database.ts"
 import type { OldRun } from "../../../store/retention/runs.ts"
 import type { RunFiles } from "../../../store/workspace/files.ts"
 import { findHomeName } from "../../../store/workspace/home.ts"
-import type { Core } from "../../runtime/Core.ts"
 import { snapshotFolderOf } from "../../workspace/fileSnapshots.ts"
-import { ownWorkspaceOf } from "../../workspace/Home.ts"
+import { type Home, ownWorkspaceOf } from "../../workspace/Home.ts"
 import { ifMissing } from "../../workspace/tree.ts"
 
 const trash = "trash"
 
 /** Nothing, unless some step has used a workspace. Asking the home for its path would make it. */
-export const findHome = async ({ reader, whereabouts }: Core) =>
-  (await findHomeName(reader.client)) === undefined
+export const findHome = async (client: PrismaClient, home: Home) =>
+  (await findHomeName(client)) === undefined
     ? undefined
-    : { path: await whereabouts.home.pathOf("."), identity: await whereabouts.home.identity() }
+    : { path: await home.pathOf("."), identity: await home.identity() }
 
 /** Whether a run's files, if it has any, are in the home with this identity. */
 export const isWithinReach = ({ files }: OldRun, identity: string | undefined): boolean =>

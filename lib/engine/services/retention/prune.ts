@@ -1,17 +1,27 @@
 /** One pass of retention. Each piece of it is short, and any number of processes may make passes at once. */
 import * as Effect from "effect/Effect"
-import type { Transaction } from "../../../store/database/Database.ts"
+import type { PrismaClient, Transaction } from "../../../store/database/Database.ts"
 import { isContention } from "../../../store/database/postgres/errors.ts"
 import { breathe } from "../../../store/queries/query.ts"
 import { deletedAtOnce, deletePlans, idlePlans, plansNamedBelow } from "../../../store/retention/plans.ts"
 import { deleteLeftovers, deleteRuns, type OldRun, oldRuns, runsAtOnce } from "../../../store/retention/runs.ts"
-import type { Core } from "../../runtime/Core.ts"
-import { roster } from "../../cluster/roster.ts"
+import type { WorkerRow } from "../../../store/fleet/workers.ts"
+import type { ClusterView } from "../../cluster/Cluster.ts"
+import type { Events } from "../../cluster/Events.ts"
+import { allWorkers } from "../../cluster/workerStatus.ts"
+import type { Home } from "../../workspace/Home.ts"
 import { discardWorkspaces, emptyTrash, findHome, isWithinReach } from "./files.ts"
 import { forgetItemsOf } from "./items.ts"
 
-/** The reader's client would try a statement again inside a transaction that has failed. */
-const clientOf = ({ fleet, reader }: Core) => fleet?.client ?? reader.client
+export interface RetentionParts {
+  /** Not the reader's, which would try a statement again inside a transaction that has failed. */
+  readonly client: PrismaClient
+  readonly cluster: ClusterView
+  readonly describeSelf: () => WorkerRow
+  readonly home: Home
+  readonly events: Events
+  readonly now: () => number
+}
 
 /** A piece that has begun is finished, so that a shutdown does not close the database under it. */
 const piece = <A>(run: () => Promise<A>): Effect.Effect<A> =>
@@ -24,14 +34,16 @@ const piece = <A>(run: () => Promise<A>): Effect.Effect<A> =>
 
 /** Deletes the runs that ended more than `keepMillis` ago and that nothing needs. `onPruned` hears of each batch. */
 export const pruneRuns = Effect.fnUntraced(function* (
-  core: Core,
+  parts: RetentionParts,
   keepMillis: number,
   onPruned: (runs: number) => void
 ) {
-  const client = clientOf(core)
-  const cutoff = core.now() - keepMillis
-  const named = [...new Set((yield* piece(() => roster(core))).flatMap(({ flows }) => flows))]
-  const home = yield* Effect.promise(() => findHome(core))
+  const { client } = parts
+  const cutoff = parts.now() - keepMillis
+  const named = [
+    ...new Set((yield* piece(() => allWorkers(parts.cluster, parts.describeSelf))).flatMap(({ flows }) => flows))
+  ]
+  const home = yield* Effect.promise(() => findHome(client, parts.home))
   const removeBelongings = async (tx: Transaction, runs: ReadonlyArray<OldRun>) => {
     await forgetItemsOf(tx, runs)
     if (home) discardWorkspaces(home.path, runs)
@@ -51,7 +63,7 @@ export const pruneRuns = Effect.fnUntraced(function* (
       const pruned = yield* piece(() => deleteRuns(client, ours, { cutoff, named }, removeBelongings))
       if (pruned.length === 0) continue
       onPruned(pruned.length)
-      core.tellWatchers(new Set())
+      parts.events.emit("runsChanged", new Set())
       yield* clearUp
     } while (batch.length === runsAtOnce)
   }
@@ -61,9 +73,9 @@ export const pruneRuns = Effect.fnUntraced(function* (
 const planIdleMillis = 86_400_000
 
 /** Deletes the plans that no run follows. It may read every journal. */
-export const prunePlans = Effect.fnUntraced(function* (core: Core) {
-  const client = clientOf(core)
-  const since = core.now() - planIdleMillis
+export const prunePlans = Effect.fnUntraced(function* (parts: RetentionParts) {
+  const { client } = parts
+  const since = parts.now() - planIdleMillis
   for (let after: string | undefined = ""; after !== undefined;) {
     const idle: ReadonlyArray<string> = yield* piece(() => idlePlans(client, since, after!))
     const unnamed = new Set(idle)

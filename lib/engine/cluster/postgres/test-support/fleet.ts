@@ -1,8 +1,8 @@
 /** Several engines on one PostgreSQL schema. */
 import { onTestFinished, vi } from "vitest"
-import { settingsFor } from "../../../store/database/postgres/address.ts"
-import { scratchSchema } from "../../../store/database/test-support/postgres.ts"
-import { makeWorld } from "../../test-support/world.ts"
+import { settingsFor } from "../../../../store/database/postgres/address.ts"
+import { scratchSchema } from "../../../../store/database/test-support/postgres.ts"
+import { makeWorld } from "../../../test-support/world.ts"
 
 /** Workers poll, and beat their hearts, only when the test advances Vitest's timers. */
 export const holdPolls = () => {

@@ -1,9 +1,9 @@
 /** The live workers, as this one last saw them. */
-import type { PrismaClient } from "../../store/database/Database.ts"
-import type { Need } from "../../store/fleet/Handoffs.ts"
-import { listWorkers, type WorkerRow } from "../../store/fleet/workers.ts"
-import { audience, type Peer } from "./audience.ts"
-import { inTurn } from "./tasks.ts"
+import type { PrismaClient } from "../../../store/database/Database.ts"
+import type { Need } from "../../../store/fleet/Handoffs.ts"
+import { listWorkers, type WorkerRow } from "../../../store/fleet/workers.ts"
+import { audience, type Peer } from "../audience.ts"
+import { inTurn } from "./inTurn.ts"
 
 const takesRuns = ({ draining, capacity }: WorkerRow) => !draining && capacity > 0
 
@@ -16,6 +16,8 @@ const toPeer = ({ id, flows, startedAt }: WorkerRow): Peer => ({
 export class Peers {
   /** There was no other process on the database, not even one that takes no runs. */
   isAlone = false
+  /** The digest of the workers at the last poll, if nothing has changed them here since. */
+  roster: string | null | undefined
   #others: ReadonlyArray<WorkerRow> = []
   #all: ReadonlyArray<Peer> | undefined
 
@@ -36,7 +38,7 @@ export class Peers {
 
   /** Call it when this worker's own flows or state have changed. */
   changed(): void {
-    this.#all = undefined
+    this.#all = this.roster = undefined
     this.onChange()
   }
 

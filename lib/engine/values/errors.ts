@@ -1,7 +1,5 @@
 import * as Schema from "effect/Schema"
 
-export * from "./workspace/errors.ts"
-
 /** A value is too large to store, or an id or a name is not one that can be stored. */
 export class LimitExceeded extends Schema.TaggedError<LimitExceeded>()("signalbox/LimitExceeded", {
   code: Schema.Literals(["value_too_large", "name_invalid"]),
@@ -25,5 +23,19 @@ export class AttemptEvidenceQuarantined extends Schema.TaggedError<AttemptEviden
 export class DurableWaitInRace extends Schema.TaggedError<DurableWaitInRace>()("signalbox/DurableWaitInRace", {
   code: Schema.tag("durable_wait_in_race"),
   actionName: Schema.String,
+  message: Schema.String
+}) {}
+
+/** The defect of a step that changed `paths`, which its `hard` file boundary does not allow. */
+export class FileBoundaryViolated extends Schema.TaggedError<FileBoundaryViolated>()("signalbox/FileBoundaryViolated", {
+  code: Schema.tag("file_boundary_violated"),
+  actionName: Schema.String,
+  paths: Schema.Array(Schema.String),
+  message: Schema.String
+}) {}
+
+/** A snapshot could not be taken, or is missing or damaged. */
+export class SnapshotFailed extends Schema.TaggedError<SnapshotFailed>()("signalbox/SnapshotFailed", {
+  code: Schema.tag("snapshot_failed"),
   message: Schema.String
 }) {}

@@ -2,17 +2,17 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import pg from "pg"
 import { expect, it, onTestFinished, vi } from "vitest"
-import { WaitFor } from "../../flow/index.ts"
-import { Node } from "../../plan/index.ts"
-import { releaseOrphans } from "../../store/commands/recover.ts"
-import { markPostgres } from "../../store/database/dialect.ts"
-import { directOf } from "../../store/database/direct.ts"
-import { wakeAlone } from "../../store/fleet/wakeAlone.ts"
-import { News } from "../../store/write/changes.ts"
-import { putWaits } from "../../store/write/waits.ts"
-import { Scheduler } from "../runtime/Scheduler.ts"
-import { boot } from "../test-support/steps.ts"
-import { epoch, operator } from "../test-support/world.ts"
+import { WaitFor } from "../../../flow/index.ts"
+import { Node } from "../../../plan/index.ts"
+import { releaseOrphans } from "../../../store/commands/recover.ts"
+import { markPostgres } from "../../../store/database/dialect.ts"
+import { directOf } from "../../../store/database/direct.ts"
+import { wakeAlone } from "../../../store/fleet/wakeAlone.ts"
+import { News } from "../../../store/write/changes.ts"
+import { putWaits } from "../../../store/write/waits.ts"
+import { Scheduler } from "../../runtime/Scheduler.ts"
+import { boot } from "../../test-support/steps.ts"
+import { epoch, operator } from "../../test-support/world.ts"
 import { Peers } from "./Peers.ts"
 import { eventually, notifiedWorld } from "./test-support/fleet.ts"
 
@@ -162,8 +162,8 @@ it("a place that was kept for a claim in vain goes to work that was offered mean
   await engine.begin()
   await engine.rests("run")
   const scheduler = hear.mock.contexts.at(-1)
-  await eventually(() => scheduler.keepSparePlaces(1) === 1)
-  const take = vi.spyOn(scheduler.core.fleet.handoffs, "take")
+  await eventually(() => scheduler.parts.activeRuns.keepSparePlaces(1) === 1)
+  const take = vi.spyOn(scheduler.parts.cluster, "claim")
   duringCommit = () => scheduler.lookForWork(true, false)
   await engine.exit(engine.control.signal("missing", "go", null, operator))
   expect(take).toHaveBeenCalledWith("ordinary", 1)
