@@ -4,6 +4,7 @@ import * as Option from "effect/Option"
 import { resolve } from "../../plan/template.ts"
 import { isOutcome, type Outcome } from "../Flow/outcome.ts"
 import type { Graph, GraphNode } from "../graph/model.ts"
+import { ResultCheck } from "../graph/placeholders/ResultCheck.ts"
 import type { InterpreterError, Refuse } from "./errors.ts"
 import { Joins } from "./Joins.ts"
 import { attempt, callResult, caught, checkInlinePayload, constantExit, dropsOutcome, isFollowed } from "./values.ts"
@@ -51,6 +52,7 @@ export class Walk {
   readonly #slots: ReadonlyArray<Slot>
   /** The nodes that ended in a `done`, a handoff or a park, even if a map has since put another value in its place. */
   readonly #outcomes = new Map<GraphNode, Outcome>()
+  readonly #resultCheck = new ResultCheck()
   #queue: Array<() => void> = []
 
   constructor(
@@ -132,6 +134,7 @@ export class Walk {
         this.refusal ??= this.refuse("unsupported_call", node.id, message)
         return
       }
+      if (node.role === "first" && !this.#mayBegin(node.parent!.children[1]!, exit.value)) return
       this.#publish(node, exit.value)
     }
     const { parent } = node
@@ -158,6 +161,13 @@ export class Walk {
     const gaveValue = (child: GraphNode) => takesEvery || Object.is(this.#slots[child.index]!.value, value)
     const source = children.find((child) => this.#outcomes.has(child) && gaveValue(child))
     return source && this.#outcomes.get(source)
+  }
+
+  /** Refuses the run if `next` was built by testing the placeholder for this value. */
+  #mayBegin(next: GraphNode, value: unknown): boolean {
+    const objection = this.#resultCheck.objection(next, value)
+    if (objection) this.refusal ??= this.refuse("incomplete_graph", next.id, `planned_value_computed: ${objection}`)
+    return objection === undefined
   }
 
   #publish(node: GraphNode, value: unknown): void {
@@ -222,13 +232,14 @@ export class Walk {
 
   /** Goes on from one child to another, and gives up on the rest. */
   #take(node: GraphNode, from: GraphNode, arm: GraphNode): void {
+    if (!this.#mayBegin(arm, this.#slots[from.index]!.value)) return
     for (const other of node.children) if (other !== arm && other !== from) this.skip(other)
     this.start(arm)
   }
 
   /** Takes a node on, now that one of its children has settled. */
   #continue(node: GraphNode, child: Settled): void {
-    const { ast, children } = node
+    const [ast, { children }] = [this.#resultCheck.astOf(node), node]
     const { exit } = child
     if (ast._tag === "Race") return this.joins.memberSettled(node, child)
     if (isConcurrent(node)) {

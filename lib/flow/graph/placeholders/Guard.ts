@@ -1,19 +1,22 @@
 /**
  * Refuses a plan whose body tests a placeholder. No proxy can trap `if (approved)` or `answer === "yes"`, so the source
- * of each function that is given a placeholder is read, once for all functions with that source.
+ * of each function that is given a placeholder is read. Where that proves nothing, the builder is tried with stand-ins
+ * now, and with the real result when the flow runs.
  */
-import type { FlowCallee } from "../../../plan/ast.ts"
 import { uncaptured } from "../../../plan/callback.ts"
 import type * as Planned from "../../../plan/Planned.ts"
 import type { Template } from "../../../plan/template.ts"
 import type { GraphNode } from "../model.ts"
 import { SourceCache, sourceOf } from "./parse.ts"
-import { refuseDependence, refuseMisuse } from "./refusal.ts"
-import { isAlways } from "./resultTypes.ts"
-import { decidesPlan } from "./standIns.ts"
+import { builderOf, type Path } from "./rebuild.ts"
+import { describeCounterexample, flowAround, refuseDifference, refuseMisuse } from "./refusal.ts"
+import { unproven } from "./ResultCheck.ts"
+import { typesOf } from "./resultTypes.ts"
+import { StandIns, type Trial } from "./standIns.ts"
 import { type Misuse, Reach, type Trace } from "./Trace.ts"
 import { type Argument, realArgument, traceCallback } from "./traceCallback.ts"
 import { layoutOf, valueOfPayload } from "./values.ts"
+import { type Verdict, verdictOn } from "./verdict.ts"
 
 /** One call of a builder, or of an inline flow's body, whose argument has placeholders in it. */
 interface Use {
@@ -23,17 +26,33 @@ interface Use {
 }
 
 /** What a function's own source shows. */
-interface Reading extends Pick<Trace, "isIncomplete" | "hasLeak"> {
+interface Reading extends Pick<Trace, "isIncomplete"> {
   readonly mayMisuse: boolean
 }
 
 /** By source, and then by where the argument has its placeholders. */
 const readings = new SourceCache<SourceCache<Reading>>()
 
-/** For each flow's body, the nodes at which each builder's helpers were found to be sound, and whether those may vary. */
-const cleared = new WeakMap<object, Map<Reading, Map<string, { readonly mayVary: boolean }>>>()
+/** What a trace of one use showed, helpers included, when it refused nothing. */
+interface Cleared {
+  /** The source does not prove the use sound at every build: another payload may choose another helper, say. */
+  readonly isUnproven: boolean
+  /** The code asks whether it has a placeholder, and so may mean to build something else from a value. */
+  readonly knowsPlaceholders: boolean
+  readonly hasLeak: boolean
+}
 
-/** Finding a helper takes half a millisecond, so the members of a wide fan-out are judged by the first of them. */
+/** By the body of the flow that is built, then by the source of the callback, and then by the id of its node. */
+const cleared = new WeakMap<object, Map<Reading, Map<string, Cleared>>>()
+
+/** A test of a placeholder that may do no harm. */
+interface Doubt {
+  readonly misuse: Misuse
+  readonly field: Planned.Reference
+  readonly verdict: Verdict
+}
+
+/** Finding a helper takes half a millisecond, so only the first members of a wide fan-out are traced. */
 const mostLooks = 64
 
 const argumentOf = ({ input }: Use, withConstants: boolean): Argument => ({
@@ -47,14 +66,11 @@ const readingOf = (use: Use): Reading => {
   const byLayout = readings.get(source) ?? readings.set(source, new SourceCache()).get(source)!
   let reading = byLayout.get(layout)
   if (reading === undefined) {
-    const { misuses, isIncomplete, hasLeak } = traceCallback(use.callback, argumentOf(use, false), Reach.source)
-    byLayout.set(layout, (reading = { mayMisuse: misuses.length > 0, isIncomplete, hasLeak }))
+    const { misuses, isIncomplete } = traceCallback(use.callback, argumentOf(use, false), Reach.source)
+    byLayout.set(layout, (reading = { mayMisuse: misuses.length > 0, isIncomplete }))
   }
   return reading
 }
-
-const flowAround = (node: GraphNode | undefined): FlowCallee | undefined =>
-  node && (node.ast._tag === "FlowCall" ? node.ast.flow : flowAround(node.parent))
 
 const callbacksOf = ({ ast }: GraphNode): ReadonlyArray<unknown> => {
   if (ast._tag === "Map") return [ast.f]
@@ -66,6 +82,10 @@ const callbacksOf = ({ ast }: GraphNode): ReadonlyArray<unknown> => {
 
 const keyOf = (node: string, path: ReadonlyArray<string>) => `${path.join("\0")}\0\0${node}`
 
+/** In a traced path, `*` is a computed key. */
+const isAt = ({ field }: Doubt, path: Path) =>
+  field.path.length === path.length && field.path.every((key, at) => key === "*" || key === path[at])
+
 /** Counts the looks at each kind of thing, and says whether one more is allowed. */
 const makeAllowance = () => {
   const looks = new Map<unknown, number>()
@@ -76,8 +96,10 @@ const makeAllowance = () => {
 export class Guard {
   /** The fields of placeholders that the body has read. */
   readonly reads: Array<Planned.Reference> = []
-  readonly #withHelpers: Array<readonly [Use, Reading]> = []
+  /** The uses that their own source does not settle. */
+  readonly #unsettled: Array<readonly [Use, Reading]> = []
   readonly #find: (id: string) => GraphNode | undefined
+  readonly #standIns = new StandIns()
   #hasLeak = false
 
   constructor(find: (id: string) => GraphNode | undefined) {
@@ -90,57 +112,97 @@ export class Guard {
     const use = { node, callback, input }
     const reading = readingOf(use)
     // The real values in a payload may rule the test out, and a schema may show that it is right.
-    if (reading.mayMisuse) this.#refuse(node, traceCallback(callback, argumentOf(use, true), Reach.source))
-    if (reading.isIncomplete) this.#withHelpers.push([use, reading])
-    this.#hasLeak ||= reading.hasLeak
+    if (reading.mayMisuse) this.#judge(node, traceCallback(callback, argumentOf(use, true), Reach.source))
+    if (reading.isIncomplete || reading.mayMisuse) this.#unsettled.push([use, reading])
   }
 
   /** Call it once the plan is whole. Throws if a placeholder is misused outside the function that was given it. */
   finish(nodes: ReadonlyArray<GraphNode>): void {
-    if (this.#withHelpers.length > 0) this.#checkHelpers(nodes)
+    if (this.#unsettled.length > 0) this.#checkUnsettled(nodes)
     if (!this.#hasLeak) return
     const mayLook = makeAllowance()
     for (const node of nodes) {
       for (const callback of callbacksOf(node)) {
         if (typeof callback !== "function" || !mayLook(sourceOf(uncaptured(callback)))) continue
-        this.#refuse(node, traceCallback(callback, realArgument, Reach.variables))
+        const doubts = this.#judge(node, traceCallback(callback, realArgument, Reach.variables))
+        const doubt = doubts.find(({ verdict }) => verdict === "try")
+        if (doubt) throw refuseMisuse(doubt.misuse, doubt.field, flowAround(node))
       }
     }
   }
 
   /**
-   * Two builders with one source may call different helpers, so each node of a flow gets a look of its own. Where the
-   * payload may choose the helper, a later build looks again if it has read something that it never placed, which is the
-   * mark that a test leaves.
+   * Two builders with one source may call different helpers, so each node of a flow is traced by itself, once. An
+   * unproven one is traced again if it has read something that is nowhere in the plan, as a test often does.
    */
-  #checkHelpers(nodes: ReadonlyArray<GraphNode>): void {
-    const root = nodes.at(-1)!.ast
-    const owner = root._tag === "FlowCall" ? root.flow.body : root
+  #checkUnsettled(nodes: ReadonlyArray<GraphNode>): void {
+    const root = nodes.at(-1)!
+    const owner = root.ast._tag === "FlowCall" ? root.ast.flow.body : root.ast
     const known = cleared.get(owner) ?? cleared.set(owner, new Map()).get(owner)!
     const mayLook = makeAllowance()
-    let unplacedOf: ((given: Planned.Reference) => ReadonlyArray<Planned.Reference>) | undefined
-    for (const [use, reading] of this.#withHelpers) {
-      const { node, callback, input } = use
+    let hasUnplaced: ((given: Planned.Reference) => boolean) | undefined
+    for (const [use, reading] of this.#unsettled) {
+      const { node, input } = use
       const sites = known.get(reading) ?? known.set(reading, new Map()).get(reading)!
-      const site = sites.get(node.id)
-      if (site?.mayVary === false) continue
-      const unplaced = input.references.flatMap((unplacedOf ??= this.#unplaced(nodes)))
+      let site = sites.get(node.id)
       const isNew = site === undefined && sites.size < mostLooks
-      if (!isNew && (unplaced.length === 0 || !mayLook(reading))) continue
-      const trace = traceCallback(callback, argumentOf(use, true), Reach.helpers)
-      this.#refuse(node, trace)
-      const decisive = trace.isIncomplete && unplaced.find((field) => decidesPlan(field, callback, input))
-      if (decisive) throw refuseDependence(callback, decisive, flowAround(node))
-      // The real fields of an inline flow's payload may rule a test out at one build and not at the next.
-      const mayVary =
-        trace.isIncomplete || trace.withLocals.has(uncaptured(callback)) || input.root._tag !== "Reference"
-      if (trace.hasLeak) this.#hasLeak = true
-      else if (isNew) sites.set(node.id, { mayVary })
+      const isSuspect = () =>
+        site?.isUnproven !== false && input.references.some((hasUnplaced ??= this.#unplaced(nodes)))
+      if (isNew || (isSuspect() && mayLook(reading))) site = this.#clear(use, root)
+      if (isNew) sites.set(node.id, site!)
+      site ??= { ...sites.values().next().value!, isUnproven: true }
+      this.#hasLeak ||= site.hasLeak
+      if (site.isUnproven && !site.knowsPlaceholders)
+        for (const { parent } of this.#producersOf(use)) unproven.add(parent!)
     }
   }
 
-  /** Gives the way to list, for a placeholder, what was read of it and is nowhere in the plan. */
-  #unplaced(nodes: ReadonlyArray<GraphNode>): (given: Planned.Reference) => ReadonlyArray<Planned.Reference> {
+  #producersOf({ input }: Use): ReadonlyArray<GraphNode> {
+    return [...new Set(input.references.flatMap(({ node }) => this.#find(node) ?? []))]
+  }
+
+  /** Traces a use with its helpers, and tries stand-ins if that leaves a doubt. Throws if either shows a test. */
+  #clear(use: Use, root: GraphNode): Cleared {
+    const trace = traceCallback(use.callback, argumentOf(use, true), Reach.helpers)
+    const doubts = this.#judge(use.node, trace)
+    const { isIncomplete, hasLeak } = trace
+    const knowsPlaceholders = trace.recognised.size > 0
+    if ((isIncomplete && !knowsPlaceholders) || doubts.some(({ verdict }) => verdict === "try")) {
+      for (const producer of this.#producersOf(use)) {
+        const { ast, children } = producer.parent!
+        // What one builder has put aside may be tested by any other.
+        const tops = hasLeak && root.kind === "FlowCall" ? root.children : children.filter((arm) => builderOf(ast, arm))
+        const own = doubts.filter(({ field }) => field.node === producer.id)
+        for (const top of tops) this.#tryStandIns(use, { producer, top, literals: trace.literals }, own)
+      }
+    }
+    const mayVary = trace.withLocals.has(uncaptured(use.callback)) || use.input.root._tag !== "Reference"
+    return { isUnproven: isIncomplete || doubts.length > 0 || mayVary, knowsPlaceholders, hasLeak }
+  }
+
+  #tryStandIns({ node, callback }: Use, trial: Omit<Trial, "isTried">, doubts: ReadonlyArray<Doubt>): void {
+    const isTried = (path: Path, value: unknown, fits: boolean) => {
+      const here = doubts.filter((doubt) => isAt(doubt, path))
+      // A builder that tests its own placeholder expects more than the schema allows.
+      if (here.some(({ misuse }) => !misuse.isShared && (value === undefined || misuse.test === "kind"))) return true
+      return fits && !(value === undefined && here.some(({ verdict }) => verdict === "wait"))
+    }
+    const found = this.#standIns.try({ ...trial, isTried })
+    if (found === "same") return
+    const tried = doubts.filter(({ verdict }) => verdict === "try")
+    if (found === "unknown") {
+      if (tried[0]) throw refuseMisuse(tried[0].misuse, tried[0].field, flowAround(node))
+      return
+    }
+    const [field, why] = [{ node: trial.producer.id, path: found.paths[0]! }, describeCounterexample(found)]
+    const doubt = tried.find((one) => isAt(one, field.path))
+    throw doubt
+      ? refuseMisuse(doubt.misuse, field, flowAround(node), why)
+      : refuseDifference(callback, field, node, why)
+  }
+
+  /** Gives the way to ask whether a placeholder, or a field that was read of it, is nowhere in the plan. */
+  #unplaced(nodes: ReadonlyArray<GraphNode>): (given: Planned.Reference) => boolean {
     const placed = new Set<string>()
     for (const { ast, input } of nodes) {
       // An inline call only hands its payload to another body.
@@ -150,25 +212,18 @@ export class Guard {
       }
     }
     const isUnplaced = ({ node, path }: Planned.Reference) => !placed.has(keyOf(node, path))
-    const byNode = new Map<string, Array<Planned.Reference>>()
-    for (const read of this.reads.filter(isUnplaced)) {
-      if (byNode.get(read.node)?.push(read) === undefined) byNode.set(read.node, [read])
-    }
-    return (given) => [...(byNode.get(given.node) ?? []).toReversed(), ...[given].filter(isUnplaced)]
+    const producers = new Set(this.reads.filter(isUnplaced).map(({ node }) => node))
+    return (given) => producers.has(given.node) || isUnplaced(given)
   }
 
-  #refuse(node: GraphNode, { misuses, references }: Trace): void {
-    for (const misuse of misuses) {
+  /** Throws for a test that is wrong, and gives the others. */
+  #judge(node: GraphNode, { misuses, references }: Trace): ReadonlyArray<Doubt> {
+    return misuses.map((misuse) => {
       const given = references[misuse.placeholder.index]!
       const field = { node: given.node, path: [...given.path, ...misuse.placeholder.path] }
-      if (!this.#isRight(misuse, field)) throw refuseMisuse(misuse, field, flowAround(node))
-    }
-  }
-
-  #isRight({ rightIf }: Misuse, { node, path }: Planned.Reference): boolean {
-    const producer = rightIf && this.#find(node)
-    // The placeholder for a protected node is its failure, of which the success schema says nothing.
-    if (producer === undefined || producer.role === "protected") return rightIf === "given"
-    return isAlways(producer, path, rightIf!)
+      const verdict = verdictOn(misuse, typesOf(this.#find(field.node), field.path))
+      if (verdict === "wrong") throw refuseMisuse(misuse, field, flowAround(node))
+      return { misuse, field, verdict }
+    })
   }
 }

@@ -5,6 +5,7 @@ import { scopesOf } from "./inspect.ts"
 import {
   type Cell,
   type Closure,
+  holdsPlaceholder,
   isPlaceholder,
   type Outer,
   type Placeholder,
@@ -16,11 +17,14 @@ import {
   type Value
 } from "./values.ts"
 
-/**
- * What a placeholder always seems to be. A test of that is right if the real value is sure to be so too. An argument
- * counts as `given` unless a schema says that it may be missing, since a parameter's default is for callers that omit it.
- */
-export type Assumption = "given" | "present" | "truthy"
+/** The uses of a value that may do no harm. Any other use of a placeholder, such as `=== "yes"`, is refused. */
+export type Test =
+  | "truthy" // `if (x)`, `!x`, `x && y`
+  | "missing" // `x === undefined`, `x != null`
+  | "fallback" // `x ?? y`, `{ x = y }`
+  | "default" // `(x = y) => ...`
+  | "kind" // `typeof x`, `Array.isArray(x)`
+  | "object" // `x.map(f)`, `...x`, `x instanceof Y`: a helper may keep these for values that are objects
 
 /** A piece of a function's source. */
 export interface Place {
@@ -33,8 +37,11 @@ export interface Misuse extends Place {
   /** The calls that lead there, innermost first. */
   readonly callers: ReadonlyArray<Place>
   readonly placeholder: Placeholder
-  /** Set where the code is also meant for real values, and is right if this holds. */
-  readonly rightIf: Assumption | undefined
+  readonly test: Test | undefined
+  /** The code is also meant for real values, as a helper is. */
+  readonly isShared: boolean
+  /** It is in a callback that runs with the flow, and not at the build. */
+  readonly runsLater: boolean
 }
 
 /** How far a trace looks. Each level takes in those before it. */
@@ -59,7 +66,7 @@ export class Trace {
   readonly misuses: Array<Misuse> = []
   /** What each placeholder stands for, by its index. */
   readonly references: Array<Planned.Reference>
-  /** A placeholder went to a function that was not read. */
+  /** A placeholder went where the trace cannot follow it exactly, so a test of it may have been missed. */
   isIncomplete = false
   /** A placeholder was put in an outer variable, where any other callback may find it. */
   hasLeak = false
@@ -69,19 +76,24 @@ export class Trace {
   callers: ReadonlyArray<Place> = []
   /** Whether the code at hand may be given real values too, as a helper or a flow's body may. */
   isShared = false
+  /** Whether the code at hand is in one of `runLater`. */
+  runsLater = false
+  /** The strings and numbers that the traced code spells out. */
+  readonly literals = new Set<unknown>()
   /** Closures that nothing has called so far, each with the state in which it was made. */
-  readonly uncalled = new Map<Closure, Pick<Trace, "stack" | "callers" | "isShared">>()
+  readonly uncalled = new Map<Closure, Pick<Trace, "stack" | "callers" | "isShared" | "runsLater">>()
   /** Callbacks that run with the flow, such as a `map`'s. Nothing fills in a placeholder that one of them returns. */
   readonly runLater = new Set<Possible>()
   /** The real values that were met, at `Reach.everything`. */
   readonly met = new Set<unknown>()
   /** The real functions that were traced with nothing of note in their arguments. */
   readonly visited = new Set<unknown>()
-  /** The functions of which an outer variable was read that is not their module's, and so may differ at the next call. */
+  /** The functions that were seen to use a local variable of the code around them, which may differ at the next build. */
   readonly withLocals = new Set<unknown>()
   readonly reach: Reach
-  readonly #recognised = new Set<string>()
-  readonly #scopes = new Map<unknown, ReadonlyArray<object> | undefined>()
+  /** The placeholders that the code has given to `Planned.isPlanned`. */
+  readonly recognised = new Set<string>()
+  readonly #scopes = new Map<unknown, ReturnType<typeof scopesOf>>()
   #changes: Map<Cell, Value> | undefined
   #steps = 0
 
@@ -101,17 +113,23 @@ export class Trace {
   }
 
   /** Notes that `node` needs the real value of something. */
-  use(value: Value, node: AnyNode, { source }: Scope, assumption?: Assumption): void {
-    const rightIf = this.isShared || value.length > 1 ? assumption : undefined
+  use(value: Value, node: AnyNode, { source }: Scope, test?: Test): void {
+    const { callers, runsLater } = this
+    const isShared = this.isShared || value.length > 1
     for (const placeholder of value.filter(isPlaceholder)) {
-      if (!this.#recognised.has(keyOf(placeholder)))
-        this.misuses.push({ source, node, callers: this.callers, placeholder, rightIf })
+      if (this.recognised.has(keyOf(placeholder))) continue
+      this.misuses.push({ source, node, callers, placeholder, test, isShared, runsLater })
     }
+  }
+
+  /** Notes that a value goes where the trace cannot follow it exactly. */
+  lose(value: Value): void {
+    this.isIncomplete ||= holdsPlaceholder(value)
   }
 
   /** Code that has asked whether a value is a placeholder is trusted with it from there on. */
   recognise(value: Value): void {
-    for (const placeholder of value.filter(isPlaceholder)) this.#recognised.add(keyOf(placeholder))
+    for (const placeholder of value.filter(isPlaceholder)) this.recognised.add(keyOf(placeholder))
   }
 
   assign(cell: Cell, value: Value): void {
@@ -154,16 +172,17 @@ export class Trace {
 
   /** A variable that the source does not declare. */
   outerVariable(name: string, { callback }: Source): Outer {
-    const read = () => {
-      if (this.reach === Reach.source) return undefined
+    const find = () => {
       if (!this.#scopes.has(callback)) this.#scopes.set(callback, scopesOf(callback))
-      const scopes = this.#scopes.get(callback) ?? []
-      const scope = scopes.find((variables) => name in variables)
-      // The last two scopes are the module's and the globals.
-      if (scope && scopes.indexOf(scope) < scopes.length - 2) this.withLocals.add(callback)
-      return scope && { value: Reflect.get(scope, name) as unknown }
+      return this.#scopes.get(callback)?.find((variables) => name in variables)
     }
-    return { kind: "outer", name, read }
+    const read = () => {
+      const scope = this.reach === Reach.source ? undefined : find()
+      // The last two scopes are the module's and the globals.
+      if (scope && !this.#scopes.get(callback)!.slice(-2).includes(scope)) this.withLocals.add(callback)
+      return scope && { value: scope[name] }
+    }
+    return { kind: "outer", name, read, peek: () => find()?.[name] }
   }
 
   /** The value, with any outer variable that holds a placeholder turned into that placeholder. */

@@ -3,7 +3,7 @@ import type * as Syntax from "acorn"
 import { callMethod, callValue, construct, type Evaluator } from "./calls.ts"
 import { childrenOf, isFunctionNode } from "./parse.ts"
 import { blockScope, cellOf, functionScope } from "./scopes.ts"
-import type { Assumption, Trace } from "./Trace.ts"
+import type { Test, Trace } from "./Trace.ts"
 import {
   type Call,
   type Closure,
@@ -16,6 +16,7 @@ import {
   isPlaceholder,
   itemsOf,
   listOf,
+  othersOf,
   placeholdersIn,
   type Scope,
   union,
@@ -43,8 +44,11 @@ export class Tracer implements Evaluator {
     const { trace } = this
     const { node } = closure
     trace.uncalled.delete(closure)
-    // A second level of recursion shows what the first handed down. A third shows nothing new.
-    if (trace.stack.filter((outer) => outer === node).length >= 2) return unknown
+    // Recursion is followed for two levels: the second shows what the first hands down.
+    if (trace.stack.filter((outer) => outer === node).length >= 2) {
+      trace.lose(args)
+      return unknown
+    }
     const [stack, returned] = [trace.stack, this.#returned]
     trace.stack = [...stack, node as Syntax.AnyNode]
     this.#returned = []
@@ -54,6 +58,8 @@ export class Tracer implements Evaluator {
     else this.#returned.push(this.#evaluate(node.body, scope))
     const result = union(this.#returned)
     ;[trace.stack, this.#returned] = [stack, returned]
+    // Code that is not traced may call an inner function too, as it does a getter.
+    if (closure.scope.parent) trace.lose(result)
     return result.length > 0 ? result : unknown
   }
 
@@ -61,6 +67,7 @@ export class Tracer implements Evaluator {
   finish(): void {
     for (const [closure, state] of this.trace.uncalled) {
       Object.assign(this.trace, state)
+      this.trace.runsLater ||= this.trace.runLater.has(closure)
       const result = this.enter(closure, unknown, unknown)
       if (!this.trace.runLater.has(closure)) continue
       this.trace.use(placeholdersIn(result), closure.node.body, closure.scope)
@@ -83,7 +90,7 @@ export class Tracer implements Evaluator {
         this.#returned.push(node.argument ? this.#evaluate(node.argument, scope) : unknown)
         return true
       case "ThrowStatement":
-        this.#evaluate(node.argument, scope)
+        this.trace.lose(this.#evaluate(node.argument, scope))
         return true
       case "IfStatement":
         return this.#choose(node, scope, (arm) => this.#run(arm, scope))
@@ -150,7 +157,7 @@ export class Tracer implements Evaluator {
     const scope = blockScope(childrenOf(node), outer)
     let begin: () => unknown
     if ("left" in node) {
-      const source = this.#use(node.right, scope)
+      const source = this.#use(node.right, scope, "object")
       const target = node.left.type === "VariableDeclaration" ? node.left.declarations[0]!.id : node.left
       begin = () => this.#bind(target, node.type === "ForOfStatement" ? itemsOf(source) : unknown, scope)
     } else {
@@ -182,9 +189,9 @@ export class Tracer implements Evaluator {
   }
 
   /** Evaluates an expression whose real value is needed. */
-  #use(node: Syntax.AnyNode, scope: Scope, assumption?: Assumption): Value {
+  #use(node: Syntax.AnyNode, scope: Scope, test?: Test): Value {
     const value = this.#evaluate(node, scope)
-    this.trace.use(value, node, scope, assumption)
+    this.trace.use(value, node, scope, test)
     return value
   }
 
@@ -193,11 +200,13 @@ export class Tracer implements Evaluator {
     if (!trace.mayGoOn()) return unknown
     if (isFunctionNode(node)) {
       const closure: Closure = { kind: "closure", node, scope }
-      trace.uncalled.set(closure, { stack: trace.stack, callers: trace.callers, isShared: trace.isShared })
+      const { stack, callers, isShared, runsLater } = trace
+      trace.uncalled.set(closure, { stack, callers, isShared, runsLater })
       return [closure]
     }
     switch (node.type) {
       case "Literal":
+        if (typeof node.value === "string" || typeof node.value === "number") trace.literals.add(node.value)
         return constant(node.value)
       case "Identifier": {
         const cell = cellOf(node.name, scope)
@@ -232,7 +241,7 @@ export class Tracer implements Evaluator {
       case "BinaryExpression":
         return this.#binary(node, scope)
       case "TemplateLiteral":
-        for (const expression of node.expressions) this.#use(expression, scope)
+        for (const expression of node.expressions) this.#use(expression, scope, "object")
         return unknown
       case "UpdateExpression":
         this.#use(node.argument, scope)
@@ -253,7 +262,7 @@ export class Tracer implements Evaluator {
           this
         )
       default:
-        for (const child of childrenOf(node)) this.#evaluate(child, scope)
+        for (const child of childrenOf(node)) trace.lose(this.#evaluate(child, scope))
         return unknown
     }
   }
@@ -263,14 +272,19 @@ export class Tracer implements Evaluator {
     // Effect's functions count their arguments to tell `f(a, b)` from `f(b)(a)`.
     const counted = key === "length" && node.object.type === "Identifier" && node.object.name === "arguments"
     const items = counted ? exactItems(owner) : undefined
-    return items ? constant(items.length) : this.trace.lookInto(fieldOf(owner, key))
+    return items ? constant(items.length) : this.#field(owner, key)
+  }
+
+  #field(owner: Value, key: string | undefined): Value {
+    this.trace.lose(key === undefined ? itemsOf(owner) : othersOf(owner))
+    return this.trace.lookInto(fieldOf(owner, key))
   }
 
   #call(node: Syntax.AnyNode, callee: Syntax.AnyNode, args: Value, scope: Scope): Value {
     const call: Call = { node, scope, args }
     if (callee.type !== "MemberExpression") return callValue(this.#evaluate(callee, scope), call, this)
     const receiver = this.#evaluate(callee.object, scope)
-    this.trace.use(receiver, callee.object, scope)
+    this.trace.use(receiver, callee.object, scope, "object")
     return callMethod(receiver, this.#key(callee, scope), call, this)
   }
 
@@ -297,7 +311,7 @@ export class Tracer implements Evaluator {
         ;(others.length > 0 ? others : placed).push(element ? this.#evaluate(element, scope) : unknown)
         continue
       }
-      const spread = this.#use(element.argument, scope)
+      const spread = this.#use(element.argument, scope, "object")
       const items = others.length === 0 ? exactItems(spread) : undefined
       if (items) placed.push(...items)
       else others.push(itemsOf(spread))
@@ -309,7 +323,8 @@ export class Tracer implements Evaluator {
     const [fields, others] = [new Map<string, Value>(), [] as Array<Value>]
     for (const property of properties) {
       if (property.type === "SpreadElement") {
-        const spread = this.#use(property.argument, scope)
+        const spread = this.#use(property.argument, scope, "object")
+        others.push(othersOf(spread))
         // What is spread may replace any field so far.
         for (const [key, value] of fields) fields.set(key, changeable(value))
         for (const owner of spread) {
@@ -326,7 +341,7 @@ export class Tracer implements Evaluator {
   }
 
   #logical(operator: string, left: Syntax.AnyNode, right: Syntax.AnyNode, scope: Scope): Value {
-    const first = this.#use(left, scope, operator === "??" ? "present" : "truthy")
+    const first = this.#use(left, scope, operator === "??" ? "fallback" : "truthy")
     const known = constantIn(first)
     if (known) {
       const goesOn = operator === "??" ? known.value == null : (operator === "&&") === Boolean(known.value)
@@ -343,15 +358,18 @@ export class Tracer implements Evaluator {
       this.#evaluate(argument, scope)
       return operator === "void" ? constant(undefined) : unknown
     }
-    const known = constantIn(this.#use(argument, scope, operator === "!" ? "truthy" : undefined))
+    const test = operator === "!" ? "truthy" : operator === "typeof" ? "kind" : undefined
+    const known = constantIn(this.#use(argument, scope, test))
     return known && operator === "!" ? constant(!known.value) : unknown
   }
 
   #binary(node: Syntax.BinaryExpression, scope: Scope): Value {
     const [left, right] = [this.#evaluate(node.left, scope), this.#evaluate(node.right, scope)]
     const isEquality = /^[=!]==?$/.test(node.operator)
-    this.trace.use(left, node.left, scope, isEquality && isAbsent(right) ? "present" : undefined)
-    this.trace.use(right, node.right, scope, isEquality && isAbsent(left) ? "present" : undefined)
+    const testAgainst = (operand: Value): Test | undefined =>
+      node.operator === "instanceof" ? "object" : isEquality && isAbsent(operand) ? "missing" : undefined
+    this.trace.use(left, node.left, scope, testAgainst(right))
+    this.trace.use(right, node.right, scope, testAgainst(left))
     const [one, other] = [constantIn(left), constantIn(right)]
     if (typeof one?.value === "number" && typeof other?.value === "number") {
       const order = one.value < other.value ? "<" : one.value > other.value ? ">" : "="
@@ -370,6 +388,8 @@ export class Tracer implements Evaluator {
     if (operator === "=") value = this.#evaluate(right, scope)
     else if (["&&=", "||=", "??="].includes(operator)) value = this.#logical(operator.slice(0, 2), left, right, scope)
     else for (const operand of [left, right]) this.#use(operand, scope)
+    // The trace does not always meet an assignment in the order in which it runs.
+    this.trace.lose(value)
     this.#bind(left, changeable(value), scope)
     return value
   }
@@ -390,7 +410,7 @@ export class Tracer implements Evaluator {
         // A default is a test for `undefined`, and the code that has one is plainly meant for any value.
         const owner = trace.stack.at(-1)
         const isParameter = owner !== undefined && "params" in owner && owner.params.includes(target)
-        trace.use(union([value, unknown]), target, scope, isParameter ? "given" : "present")
+        trace.use(union([value, unknown]), target, scope, isParameter ? "default" : "fallback")
         const known = constantIn(value)
         if (known && known.value !== undefined) return this.#bind(target.left, value, scope)
         const fallback = this.#evaluate(target.right, scope)
@@ -401,7 +421,7 @@ export class Tracer implements Evaluator {
         )
       }
       case "ArrayPattern":
-        trace.use(value, target, scope)
+        trace.use(value, target, scope, "object")
         return this.#bindItems(target.elements, value, scope)
       case "ObjectPattern":
         return this.#bindFields(target, value, scope)
@@ -414,7 +434,7 @@ export class Tracer implements Evaluator {
     for (const [index, target] of targets.entries()) {
       if (target?.type === "RestElement") {
         const rest = items && listOf(items.slice(index))
-        this.#bind(target.argument, rest ?? (index === 0 ? list : unknown), scope)
+        this.#bind(target.argument, rest ?? (index === 0 ? list : listOf([], itemsOf(list))), scope)
       } else if (target) {
         const isMissing = items !== undefined && index >= items.length
         this.#bind(target, isMissing ? constant(undefined) : fieldOf(list, String(index)), scope)
@@ -426,14 +446,14 @@ export class Tracer implements Evaluator {
     const taken = new Set<string | undefined>()
     for (const property of properties) {
       if (property.type === "RestElement") {
-        this.trace.use(value, property, scope)
+        this.trace.use(value, property, scope, "object")
         const keys = value.flatMap((owner) => (owner.kind === "container" ? [...owner.fields.keys()] : []))
         const rest = keys.filter((key) => !taken.has(key)).map((key) => [key, fieldOf(value, key)] as const)
-        this.#bind(property.argument, [container(false, rest)], scope)
+        this.#bind(property.argument, [container(false, rest, othersOf(value))], scope)
       } else {
         const key = this.#key(property, scope)
         taken.add(key)
-        this.#bind(property.value, this.trace.lookInto(fieldOf(value, key)), scope)
+        this.#bind(property.value, this.#field(value, key), scope)
       }
     }
   }

@@ -15,8 +15,7 @@ import {
   type Value
 } from "./values.ts"
 
-const needsValue =
-  /^(String|Number|BigInt|isNaN|isFinite|parseInt|parseFloat|Array\.isArray|Object\.is|(Number|Math)\.\w+)$/
+const needsValue = /^(String|Number|BigInt|isNaN|isFinite|parseInt|parseFloat|Object\.is|(Number|Math)\.\w+)$/
 
 const entriesOf = (value: Value): Value =>
   value.flatMap((owner) =>
@@ -44,6 +43,7 @@ const merged = (sources: Value): Value => {
 export const builtInFunction = (name: string, { node, scope, args }: Call, trace: Trace): Value | undefined => {
   const first = fieldOf(args, "0")
   if (name === "Boolean") trace.use(first, node, scope, "truthy")
+  else if (name === "Array.isArray") trace.use(first, node, scope, "kind")
   else if (needsValue.test(name)) trace.use(itemsOf(args), node, scope)
   else if (name === "Object.freeze") return first
   else if (name === "Object.assign") return merged(itemsOf(args))

@@ -1,4 +1,5 @@
 /** What a call does with the placeholders that it is given. */
+import * as Predicate from "effect/Predicate"
 import { uncaptured } from "../../../plan/callback.ts"
 import { makeNode } from "../../../plan/makeNode.ts"
 import * as Node from "../../../plan/Node.ts"
@@ -50,7 +51,7 @@ const isMakeNode = (callee: unknown) =>
   typeof callee === "function" && (callee.name === "makeNode" || callee === makeNode)
 
 const unread = ({ args }: Call, { trace }: Evaluator): Value => {
-  trace.isIncomplete ||= holdsPlaceholder(args)
+  trace.lose(args)
   return unknown
 }
 
@@ -65,7 +66,7 @@ const sharing = (isShared: boolean, { trace }: Evaluator, work: () => Value): Va
 const enterReal = (callee: unknown, call: Call, evaluator: Evaluator, self: Value): Value => {
   const { trace } = evaluator
   const { visited, callers } = trace
-  if (isMakeNode(callee) || isNative(callee)) return unknown
+  if (isMakeNode(callee)) return unknown
   if (!holdsPlaceholder(call.args) && itemsOf(call.args).every(({ kind }) => kind === "unknown")) {
     if (visited.has(callee)) return unknown
     visited.add(callee)
@@ -105,7 +106,10 @@ const callOuter = (callee: Outer, call: Call, evaluator: Evaluator, self: Value)
   const { trace } = evaluator
   const { args } = call
   const builtIn = builtInFunction(callee.name, call, trace)
-  if (builtIn) return builtIn
+  if (builtIn) {
+    if (!callee.name.startsWith("console.")) trace.lose(args)
+    return builtIn
+  }
   if (wrapper.test(callee.name) && !holdsPlaceholder(args))
     return itemsOf(args).filter(({ kind }) => kind !== "container")
   if (mapping.test(callee.name)) for (const callback of itemsOf(args)) trace.runLater.add(callback)
@@ -137,14 +141,25 @@ const callDeclaration = (receiver: Possible, method: string, call: Call, evaluat
   return unknown
 }
 
+/** An object of the user's may have a method named `call` or `to` as well. */
+const mayBeDeclaration = (receiver: Possible, { args }: Call): boolean => {
+  if (receiver.kind !== "outer") return receiver.kind === "unknown"
+  const real = holdsPlaceholder(args) ? receiver.peek() : undefined
+  return real === undefined || Predicate.hasProperty(real, "payloadSchema")
+}
+
 const callMethodOf = (receiver: Possible, method: string | undefined, call: Call, evaluator: Evaluator): Value => {
   const own = receiver.kind === "container" && method !== undefined && receiver.fields.has(method)
   const callee = fieldOf([receiver], method)
   if (own || method === undefined) return callValue(callee, call, evaluator, [receiver])
+  evaluator.trace.lose([receiver])
   const [list] = call.args
   const given = list?.kind === "container" ? Array.from(list.fields.values(), (cell) => cell.value) : []
-  if (ownMethods.has(method) && given.length <= 1) return callDeclaration(receiver, method, call, evaluator)
-  if (method === "call" || method === "apply") {
+  if (ownMethods.has(method) && given.length <= 1 && mayBeDeclaration(receiver, call)) {
+    return callDeclaration(receiver, method, call, evaluator)
+  }
+  if ((method === "call" && given.length > 1) || method === "apply") {
+    evaluator.trace.lose(call.args)
     const args = method === "call" ? listOf(given.slice(1)) : (given[1] ?? unknown)
     return callValue([receiver], { ...call, args }, evaluator, given[0])
   }
@@ -156,6 +171,7 @@ const callMethodOf = (receiver: Possible, method: string | undefined, call: Call
   if (outer?.kind === "outer" && holdsPlaceholder(call.args) && !isNative(outer.read()?.value)) {
     return callOuter(outer, call, evaluator, [receiver])
   }
+  evaluator.trace.lose(call.args)
   const isNamespace = receiver.kind === "outer" && /(^|\.)Node$/.test(receiver.name)
   return (isNamespace ? undefined : asBuiltIn()) ?? callValue(callee, call, evaluator, [receiver])
 }
@@ -166,6 +182,7 @@ export const callMethod = (receiver: Value, method: string | undefined, call: Ca
 export const construct = ([callee]: Value, call: Call, evaluator: Evaluator): Value => {
   const name = callee?.kind === "outer" ? callee.name : undefined
   const items = itemsOf(fieldOf(call.args, "0"))
+  evaluator.trace.lose(call.args)
   if (name === "Set") return listOf([], items)
-  return name === "Map" ? listOf([], fieldOf(items, "1")) : unread(call, evaluator)
+  return name === "Map" ? listOf([], fieldOf(items, "1")) : unknown
 }

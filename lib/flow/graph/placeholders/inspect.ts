@@ -56,12 +56,14 @@ const inspect = <A>(
   }
 }
 
+type Variables = Readonly<Record<string, unknown>>
+
 /** The variables around a function, innermost scope first and the globals last. It takes about half a millisecond. */
-export const scopesOf = (callback: unknown): ReadonlyArray<object> | undefined =>
+export const scopesOf = (callback: unknown): ReadonlyArray<Variables> | undefined =>
   inspect(callback, "[[Scopes]]", ({ objectId }, session, handover) => {
     const functionDeclaration = `function () { ${handoverExpression}.result = this }`
     ask(session, "Runtime.callFunctionOn", { objectId, functionDeclaration })
-    return Array.from(handover.result as ArrayLike<{ readonly object: object }>, (scope) => scope.object)
+    return Array.from(handover.result as ArrayLike<{ readonly object: Variables }>, (scope) => scope.object)
   })
 
 type Script = Pick<Debugger.ScriptParsedEventDataType, "url" | "sourceMapURL">

@@ -1,34 +1,70 @@
 /** What the schemas in a plan promise about a result that does not exist yet. */
+import * as Schema from "effect/Schema"
 import * as SchemaAST from "effect/SchemaAST"
 import { calleeOf } from "../calls.ts"
 import type { GraphNode } from "../model.ts"
-import type { Assumption } from "./Trace.ts"
 
-const typeHolds = (type: SchemaAST.AST, path: ReadonlyArray<string>, assumption: Assumption): boolean => {
-  if (SchemaAST.isOptional(type)) return false
-  if (type._tag === "Union") return type.types.every((member) => typeHolds(member, path, assumption))
-  if (path.length > 0) {
-    const field = type._tag === "Objects" ? type.propertySignatures.find(({ name }) => name === path[0]) : undefined
-    if (field) return typeHolds(field.type, path.slice(1), assumption)
-    // A class keeps the struct of its fields as its one type parameter.
-    const [fields] = type._tag === "Declaration" && type.encoding?.[0]?.to._tag === "Objects" ? type.typeParameters : []
-    return fields ? typeHolds(fields, path, assumption) : assumption === "given"
-  }
-  if (assumption === "given") return type._tag !== "Undefined" && type._tag !== "Void"
-  if (type._tag === "Literal") return assumption === "present" || Boolean(type.literal)
-  if (type._tag === "Declaration") return type.encoding?.[0]?.to._tag === "Objects"
-  if (type._tag === "Objects" || type._tag === "Arrays") return true
-  return assumption === "present" && ["String", "Number", "Boolean", "BigInt", "TemplateLiteral"].includes(type._tag)
+/** The types that a value may have, with unions taken apart. */
+export type Types = ReadonlyArray<SchemaAST.AST>
+
+const [anything, missing] = [[Schema.Unknown.ast], Schema.Undefined.ast]
+
+const membersOf = (type: SchemaAST.AST): Types =>
+  type._tag === "Union" ? type.types.flatMap(membersOf) : type._tag === "Suspend" ? membersOf(type.thunk()) : [type]
+
+/** The declared types of one field. */
+const fieldOf = (type: SchemaAST.AST, key: string): Types => {
+  if (type._tag === "Undefined" || type._tag === "Null") return [missing]
+  // A class keeps the struct of its fields as its one type parameter.
+  const isClass = type._tag === "Declaration" && type.encoding?.[0]?.to._tag === "Objects"
+  const struct = isClass ? type.typeParameters[0] : type
+  const field = struct?._tag === "Objects" && struct.propertySignatures.find(({ name }) => name === key)
+  return field ? [field.type] : anything
 }
 
-/** Whether the field at `path` of a node's result is as a placeholder seems to be. */
-export const isAlways = (node: GraphNode, path: ReadonlyArray<string>, assumption: Assumption): boolean => {
+const typesAt = (type: SchemaAST.AST, path: ReadonlyArray<string>): Types =>
+  path.reduce(
+    (owners, key) =>
+      owners
+        .flatMap((owner) => fieldOf(owner, key))
+        .flatMap((field) => [...membersOf(field), ...(SchemaAST.isOptional(field) ? [missing] : [])]),
+    membersOf(type)
+  )
+
+/** The types of the field at `path` of what a placeholder for `node` stands for. */
+export const typesOf = (node: GraphNode | undefined, path: ReadonlyArray<string>): Types =>
+  // The placeholder for a protected node is its failure, of which the success schema says nothing.
+  node === undefined || node.role === "protected" ? anything : successTypesOf(node, path)
+
+const successTypesOf = (node: GraphNode, path: ReadonlyArray<string>): Types => {
   const callee = calleeOf(node.ast)
-  if (callee) return typeHolds(callee.successSchema.ast, path, assumption)
+  if (callee) return typesAt(callee.successSchema.ast, path)
   if (node.kind === "AndThen" || node.kind === "Branch") {
-    return node.children.slice(1).every((next) => isAlways(next, path, assumption))
+    return node.children.slice(1).flatMap((next) => successTypesOf(next, path))
   }
-  if (node.kind !== "All") return assumption === "given"
+  if (node.kind !== "All") return anything
+  if (path.length === 0) return [Schema.Struct({ member: Schema.Unknown }).ast]
   const member = node.children.find(({ name }) => name === path[0])
-  return path.length === 0 || (member !== undefined && isAlways(member, path.slice(1), assumption))
+  return member ? successTypesOf(member, path.slice(1)) : anything
+}
+
+/** Whether a value has one of the types. An empty object or array stands for any. */
+export const mayBe = (types: Types, value: unknown): boolean =>
+  types.some((type) => {
+    if (type._tag === "Arrays") return Array.isArray(value)
+    if (type._tag === "Objects") return typeof value === "object" && value !== null && !Array.isArray(value)
+    return Schema.is(Schema.make<Schema.Top>(type))(value)
+  })
+
+/** Whether a schema says in so many words that the value may be missing. */
+export const isDeclaredOptional = (types: Types): boolean =>
+  types.some(({ _tag }) => _tag === "Undefined" || _tag === "Void")
+
+/** Whether a call takes `undefined` in a field of its payload. `Schema.optionalKey`, for one, does not. */
+export const takesUndefined = ({ ast }: GraphNode, path: ReadonlyArray<string>): boolean => {
+  const payload = calleeOf(ast)?.payloadSchema.ast
+  if (payload === undefined) return true
+  return typesAt(payload, path.slice(0, -1))
+    .flatMap((owner) => fieldOf(owner, path.at(-1)!))
+    .some((field) => field.context?.constructorDefault !== undefined || mayBe(membersOf(field), undefined))
 }

@@ -6,6 +6,7 @@ import { build } from "../build.ts"
 import { refuseMisuse } from "./refusal.ts"
 import { Reach } from "./Trace.ts"
 import { realArgument, traceCallback } from "./traceCallback.ts"
+import { isCertain } from "./verdict.ts"
 
 /** Whether a build was refused for testing or computing on a placeholder. */
 export const isMisuseRefusal = (thrown: unknown): thrown is GraphBuildError =>
@@ -14,7 +15,7 @@ export const isMisuseRefusal = (thrown: unknown): thrown is GraphBuildError =>
 export const searchForMisuses = (flow: FlowCallee): ReadonlyArray<GraphBuildError> => {
   const { misuses, met } = traceCallback(flow.body, realArgument, Reach.everything)
   // Without a plan there is no schema to judge a test by, so one that may be right is left to the build.
-  const certain = new Map(misuses.filter(({ rightIf }) => !rightIf).map((misuse) => [misuse.node, misuse]))
+  const certain = new Map(misuses.filter(isCertain).map((misuse) => [misuse.node, misuse]))
   const found = Array.from(certain.values(), (misuse) => refuseMisuse(misuse, { node: "root", path: [] }, flow))
   // A node that was made outside the body needs no payload to be built.
   for (const node of [...met].filter((value) => typeof value === "object" && isNode(value))) {

@@ -1,59 +1,89 @@
-/** The test for code whose source cannot be read: call the builder with a real value in a placeholder's place. */
-import type { AnyNode } from "acorn"
-import type { Ast } from "../../../plan/ast.ts"
-import { uncaptured } from "../../../plan/callback.ts"
-import { isNode } from "../../../plan/Node.ts"
+/** Tries builders with made-up values before the flow runs, where their source does not show whether they are sound. */
 import * as Planned from "../../../plan/Planned.ts"
-import { resolve, type Template } from "../../../plan/template.ts"
-import { childrenOf, parseFunction } from "./parse.ts"
+import type { Part } from "../../../plan/template.ts"
+import type { GraphNode } from "../model.ts"
+import {
+  type Comparison,
+  compareRebuilt,
+  fieldsReadBy,
+  leavesOf,
+  type Path,
+  withFields,
+  withResult
+} from "./rebuild.ts"
+import { mayBe, typesOf } from "./resultTypes.ts"
 
-const literalsIn = (node: AnyNode): ReadonlyArray<unknown> =>
-  node.type === "Literal" ? [node.value] : childrenOf(node).flatMap(literalsIn)
+const oneOfEachKind = [undefined, null, false, true, 0, 1, "", "text", [], {}]
 
-/** The values to try: those that any test tells apart, and those that the builder names, as in `Match.when("yes")`. */
-const standInsFor = (callback: unknown): ReadonlyArray<unknown> => {
-  const body = parseFunction(uncaptured(callback))?.node.body
-  return [...new Set([false, undefined, true, ...(body ? literalsIn(body) : [])])].slice(0, 32)
+/** Of the values that the code and the producer's input spell out, only so many are tried. */
+const mostLiterals = 32
+
+const constantsIn = (part: Part): ReadonlyArray<unknown> => {
+  if (part._tag === "Array") return part.items.flatMap(constantsIn)
+  if (part._tag === "Object") return part.fields.flatMap(([, member]) => constantsIn(member))
+  return part._tag === "Constant" && typeof part.value === "string" ? [part.value] : []
 }
 
-/** A placeholder whose field at `path` is a real value. */
-const replacing = (planned: unknown, path: ReadonlyArray<string>, standIn: unknown): unknown =>
-  path.length === 0
-    ? standIn
-    : new Proxy(() => undefined, {
-        get: (_, key) => {
-          const field: unknown = Reflect.get(planned as object, key)
-          return key === path[0] ? replacing(field, path.slice(1), standIn) : field
-        }
-      })
+export interface Trial {
+  /** The node whose result is made up. */
+  readonly producer: GraphNode
+  /** The part of the plan that is built again. */
+  readonly top: GraphNode
+  /** The values that the code names, as in `Match.when("yes")`. */
+  readonly literals: Iterable<unknown>
+  /** Has the last word on whether a value is tried in a field. `fits` says whether the schema allows it there. */
+  readonly isTried: (path: Path, value: unknown, fits: boolean) => boolean
+}
 
-/** All that a node says, as text. The builders inside it are left out, since they have not run. */
-const outlineOf = (ast: Ast): string =>
-  JSON.stringify(ast, function (this: Partial<Ast>, key, value: unknown) {
-    if (this._tag === "ActionCall" && key === "action") return this.action?.name
-    if (this._tag === "FlowCall" && key === "flow") return this.flow?._tag
-    // `captured` has these, with each placeholder as plain data.
-    if (this.captured !== undefined && ["payload", "value", "error"].includes(key)) return undefined
-    return typeof value === "bigint" ? String(value) : value
-  })
+/** With `value` in the fields at `paths`, the body would do as `how` says. */
+export interface Counterexample {
+  readonly paths: ReadonlyArray<Path>
+  readonly value: unknown
+  readonly how: string
+}
 
-/** Whether what `callback` builds from `input` depends on the real value of `field`, which the plan never places. */
-export const decidesPlan = (field: Planned.Reference, callback: unknown, input: Template): boolean => {
-  const outlineWith = (make: (node: string) => unknown) => {
+/** The trials of one build. */
+export class StandIns {
+  /** Bounds them to some tenths of a second. */
+  #nodesLeft = 50_000
+
+  /** Gives `"unknown"` if the builder could not be tried in full. */
+  try({ producer, top, literals, isTried }: Trial): Counterexample | "same" | "unknown" {
+    const planned = Planned.make(producer.id)
+    const compare = (result: unknown): Comparison => {
+      const comparison = compareRebuilt(top, top.parent!.ast, withResult(Planned.make, producer, result), true)
+      this.#nodesLeft -= comparison.kind === "same" ? comparison.rebuilt.size : 1
+      return comparison
+    }
+    const read = this.#nodesLeft > 0 ? fieldsReadBy(producer, () => compare(planned)) : undefined
+    if (read === undefined) return "unknown"
+
+    const [leaves, types] = [leavesOf(read), new Map(read.map((path) => [path, typesOf(producer, path)]))]
+    const declared = [...types.values()].flat().flatMap((type) => (type._tag === "Literal" ? [type.literal] : []))
+    // A question's input has its options.
+    const named = new Set([...declared, ...literals, ...(producer.input ? constantsIn(producer.input.root) : [])])
     try {
-      const built = (callback as (given: unknown) => unknown)(resolve(input, make))
-      return isNode(built) ? outlineOf(built.ast) : undefined
-    } catch {
-      return undefined
+      for (const value of new Set([...oneOfEachKind, ...[...named].slice(0, mostLiterals)])) {
+        const fields = (value == null ? read : leaves)
+          .filter((path) => isTried(path, value, mayBe(types.get(path)!, value)))
+          .toReversed()
+        // `a || b` shows only when both are false.
+        const together = fields.filter((path) => leaves.includes(path))
+        for (const paths of [...fields.map((path) => [path]), ...(together.length > 1 ? [together] : [])]) {
+          if (this.#nodesLeft <= 0) return "unknown"
+          const comparison = compare(
+            withFields(
+              planned,
+              paths.map((path) => [path, value])
+            )
+          )
+          if (comparison.kind === "different") return { paths, value, how: comparison.how }
+        }
+      }
+      return "same"
+    } finally {
+      // A builder that puts its argument aside must not be left holding a made-up one.
+      compare(planned)
     }
   }
-  const usual = outlineWith(Planned.make)
-  const differs = standInsFor(callback).some((standIn) => {
-    const outline = outlineWith((node) =>
-      node === field.node ? replacing(Planned.make(node), field.path, standIn) : Planned.make(node)
-    )
-    return outline !== undefined && outline !== usual
-  })
-  // A builder that reads a clock or a counter differs by itself, and proves nothing.
-  return differs && usual !== undefined && outlineWith(Planned.make) === usual
 }

@@ -45,6 +45,8 @@ export interface Outer {
   readonly kind: "outer"
   readonly name: string
   readonly read: () => { readonly value: unknown } | undefined
+  /** Reads it at any reach, for a question whose answer is taken to hold for every function with this source. */
+  readonly peek: () => unknown
 }
 
 /** A real function, with its parsed source. */
@@ -128,18 +130,28 @@ const containerField = (owner: Container, key: string | undefined): Value => {
   return owner.fields.get(key)?.value ?? (owner.isList && /^\d+$/.test(key) ? owner.others.value : unknown)
 }
 
+/** A getter may throw, and the owner may be missing. */
+const tryField = (owner: unknown, key: string): unknown => {
+  try {
+    return (owner as Record<string, unknown>)[key]
+  } catch {
+    return undefined
+  }
+}
+
 const outerField = (owner: Outer, key: string): Outer => ({
   kind: "outer",
   name: `${owner.name}.${key}`,
   read: () => {
-    try {
-      const found = owner.read()
-      return found && { value: (found.value as Record<string, unknown>)[key] }
-    } catch {
-      return undefined
-    }
-  }
+    const found = owner.read()
+    return found && { value: tryField(found.value, key) }
+  },
+  peek: () => tryField(owner.peek(), key)
 })
+
+/** What the containers in a value hold under keys that are not known. */
+export const othersOf = (value: Value): Value =>
+  value.flatMap((owner) => (owner.kind === "container" ? owner.others.value : []))
 
 /** A field of a value. `key` is `undefined` if it is not known. */
 export const fieldOf = (value: Value, key: string | undefined): Value => {
