@@ -19,7 +19,7 @@ const byMode: Record<string, string> = {
 }
 
 /** These change state that the whole process shares. The rest load Effect and Prisma only once. */
-const needIsolation = ["lib/flow/Fault.test.ts"]
+const needIsolation = ["lib/flow/Fault.test.ts", "lib/engine/runtime/claimCondition.test.ts"]
 
 const unit: Array<TestProjectInlineConfiguration> = [
   {

@@ -4,8 +4,8 @@ import type { PrismaClient } from "./database/Database.ts"
 import type { EntryData, StoredPlan } from "./entries.ts"
 import { type EntryRow, planDigests } from "./history.ts"
 import { findRun } from "./runRow.ts"
-import type { RoundRows, WaitState } from "./write/changes.ts"
 import { fixed, isAmong, joinFromFew, listed, numberAt, prepared } from "./sql/index.ts"
+import type { RoundRows, WaitState } from "./write/changes.ts"
 import { waitColumns } from "./write/waits.ts"
 
 export interface StoredRound extends RoundRows {

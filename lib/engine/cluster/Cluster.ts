@@ -2,7 +2,7 @@
 import type * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { Taker, Wanted } from "../../store/commands/schedule.ts"
+import type { Taker, Wanted } from "../../store/status/index.ts"
 import { DatabaseError, type PrismaClient } from "../../store/database/Database.ts"
 import type { Need } from "../../store/fleet/Handoffs.ts"
 import type { WorkerRow } from "../../store/fleet/workers.ts"

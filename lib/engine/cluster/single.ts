@@ -1,6 +1,6 @@
 /** The cluster of one. A SQLite database has a lock, so every earlier worker has ended and no other can come. */
 import * as Effect from "effect/Effect"
-import { claim } from "../../store/commands/schedule.ts"
+import { claim } from "../../store/status/index.ts"
 import type { PrismaClient } from "../../store/database/Database.ts"
 import { succeedAll } from "../../store/fleet/workers.ts"
 import { Reader } from "../../store/Reader.ts"

@@ -1,6 +1,6 @@
 /** Claims pending runs while it has places, and starts a drive for each claim. Other runs wait on disk. */
 import * as Effect from "effect/Effect"
-import { suspectAfter, type Wanted } from "../../store/commands/schedule.ts"
+import { suspectAfter, type Wanted } from "../../store/status/index.ts"
 import type { Claim, News, RoundRows } from "../../store/write/changes.ts"
 import type { Cluster } from "../cluster/Cluster.ts"
 import type { Events } from "../cluster/Events.ts"

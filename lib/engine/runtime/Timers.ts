@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import { setTimeout } from "node:timers/promises"
 import { backgroundLoop } from "../../background.ts"
-import { fireTimers } from "../../store/commands/schedule.ts"
+import { fireTimers } from "../../store/commands/timers.ts"
 import type { Writer } from "../../store/write/Writer.ts"
 import type { Events } from "../cluster/Events.ts"
 

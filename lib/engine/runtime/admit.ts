@@ -8,7 +8,7 @@ import type { ExecuteOptions } from "../../flow/FlowRuntime/port.ts"
 import { sortedJson } from "../../plan/digest.ts"
 import type { EntryData } from "../../store/entries.ts"
 import { type Passwords, passwordsIn } from "../../store/secrets/passwords.ts"
-import { firstEpoch } from "../../store/write/admit.ts"
+import { firstEpoch } from "../../store/status/index.ts"
 import type { Admitted } from "../../store/write/changes.ts"
 import type { Environment } from "./Environment.ts"
 import { OwnEdition } from "./code/Edition.ts"
@@ -67,7 +67,7 @@ const insert = (
 
   return scheduler.withPlace(flow._tag, (hasPlace) => {
     const onCommit = (admitted: Admitted) => {
-      if (!admitted || !hasPlace) return
+      if (!admitted?.isClaimed) return
       const claim = {
         ...common,
         runNo: admitted.no,

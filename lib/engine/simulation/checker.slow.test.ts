@@ -16,7 +16,7 @@ vi.mock("../runtime/round/evidence.ts", async (original) => {
   const real = await original()
   return { ...real, examine: (round) => (broken.guard ? [] : real.examine(round)) }
 })
-vi.mock("../../store/write/wake.ts", async (original) => {
+vi.mock("../../store/write/completeWaits.ts", async (original) => {
   const real = await original()
   const deaf = (sql) => ({
     $queryRawUnsafe: (text, ...more) => (text.includes('UPDATE "Run"') ? [] : sql.$queryRawUnsafe(text, ...more))

@@ -3,7 +3,7 @@ import type { Transaction } from "../database/Database.ts"
 import { type WaitDetail, waitReasons } from "../entries.ts"
 import type { Wait } from "../generated/sqlite/client.ts"
 import type { News } from "../write/changes.ts"
-import { completeWaits } from "../write/wake.ts"
+import { completeWaits } from "../write/completeWaits.ts"
 import { audit, openRun, type Stamp } from "./audit.ts"
 import { type Expected, hasMoved } from "./state.ts"
 

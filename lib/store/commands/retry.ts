@@ -4,8 +4,9 @@ import type { Json } from "../entries.ts"
 import type { Deed } from "../heritage.ts"
 import { type AllowedRepeat, allowRepeats } from "../irreversibleCalls.ts"
 import { areAllThere, findRetries } from "../queries/retry.ts"
-import type { NewEntry, News, WaitState } from "../write/changes.ts"
 import { numberAt, prepared } from "../sql/index.ts"
+import { createRetryRun } from "../status/index.ts"
+import type { NewEntry, News, WaitState } from "../write/changes.ts"
 import { audit, lockRun, type Stamp } from "./audit.ts"
 import { type Expected, hasMoved } from "./state.ts"
 
@@ -63,9 +64,7 @@ export const admitRetry =
     )
       return "run_moved"
 
-    // No code has driven it, so whichever process does must first show that its own fits.
-    const run = { id, flow: source.flow, status: "pending", round, startedBy, files, code: "" }
-    const { no: runNo } = await tx.run.create({ data: { ...run, createdAt: at, updatedAt: at }, select: { no: true } })
+    const runNo = await createRetryRun(tx, { id, flow: source.flow, round, startedBy, files }, at)
     for (const copy of round > 0 ? [copyEntries, copyWaits] : []) await copy.query(tx, [runNo, source.no, round])
     const plan = { ...seed.plan, storedAt: at }
     await tx.plan.upsert({ where: { digest: plan.digest }, create: plan, update: plan })

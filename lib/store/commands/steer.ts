@@ -5,9 +5,10 @@ import { noteQuarantine } from "../outbox/notices.ts"
 import { holdDescendants, releaseDescendants } from "../quarantine/family.ts"
 import { releaseItems } from "../quarantine/heldItems.ts"
 import { liftedAlone } from "../quarantine/liftedAlone.ts"
+import { enterQuarantine, leaveQuarantine, wake } from "../status/index.ts"
 import { requestCancel } from "../write/cancel.ts"
 import type { Lease, News } from "../write/changes.ts"
-import { completeWaits, wake } from "../write/wake.ts"
+import { completeWaits } from "../write/completeWaits.ts"
 import { audit, openRun, type Stamp } from "./audit.ts"
 
 export const cancel = (id: string, stamp: Stamp) => async (tx: Transaction, news: News) => {
@@ -33,12 +34,7 @@ export const impose = async (
     create: { runNo, cause, ...row },
     update: row
   })
-  await tx.run.update({
-    where: { no: runNo },
-    data: { status: "quarantined", waitReason: null, wakeAt: null, updatedAt: at }
-  })
-  news.changed.add(runNo)
-  news.quarantined.push(runNo)
+  await enterQuarantine(tx, [runNo], at, news)
 }
 
 export const quarantine =
@@ -60,20 +56,13 @@ export const quarantineOwn =
     if (await tx.run.count({ where })) await impose(tx, lease.runNo, cause, detail, { at }, news)
   }
 
-/**
- * Clears a run's own causes of quarantine, and takes it out unless an ancestor holds it. One whose steps are still in
- * flight keeps its driver, who then looks again.
- */
-export const lift = async (tx: Transaction, run: { no: number; owner: string | null }, at: number, news: News) => {
+/** Clears a run's own causes of quarantine, and takes it out unless an ancestor holds it. */
+export const lift = async (tx: Transaction, run: { no: number }, at: number, news: News) => {
   await tx.quarantine.deleteMany({ where: { runNo: run.no, cause: { not: "ancestor" } } })
-  const staysHeld = (await tx.quarantine.count({ where: { runNo: run.no } })) > 0
-  const status = run.owner === null ? "pending" : "running"
-  await tx.run.update({
-    where: { no: run.no },
-    data: { status: staysHeld ? "quarantined" : status, crashes: 0 }
-  })
-  if (!staysHeld) await releaseItems(tx, [run.no], news)
-  await wake(tx, [run.no], at, news)
+  await tx.run.update({ where: { no: run.no }, data: { crashes: 0 } })
+  if (await tx.quarantine.count({ where: { runNo: run.no } })) return wake(tx, [run.no], at, news)
+  await leaveQuarantine(tx, [run.no], at, news)
+  await releaseItems(tx, [run.no], news)
 }
 
 /** A `delegated` resume only drives a parked run again. Any other is consent to retry a failure or leave quarantine. */

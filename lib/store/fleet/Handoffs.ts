@@ -4,12 +4,21 @@
  */
 import { createHash } from "node:crypto"
 import { fromPrisma, type PgBoss } from "pg-boss"
-import { claimShared, suspectAfter, type Taker, type Wanted } from "../commands/schedule.ts"
 import type { Transaction } from "../database/Database.ts"
 import type { EntryData } from "../entries.ts"
+import { fixed, isAmong, listed, prepared, type Sql } from "../sql/index.ts"
+import {
+  type AmongWorkers,
+  claim,
+  claimWhilePlacesLast,
+  isClaimable,
+  namedRun,
+  suspectAfter,
+  type Taker,
+  type Wanted
+} from "../status/index.ts"
 import type { News } from "../write/changes.ts"
 import { locking } from "../write/locks.ts"
-import { fixed, isAmong, listed, prepared, type Sql } from "../sql/index.ts"
 import { queues } from "./queues.ts"
 
 /** What decides which workers may have a run. */
@@ -45,7 +54,7 @@ interface Pending {
 
 interface Row {
   readonly no: number
-  readonly status: string
+  readonly isClaimable: boolean
   readonly epoch: number
   readonly code: string
   readonly crashes: number
@@ -55,7 +64,7 @@ interface Row {
   readonly cancelRequestedAt: number | null
 }
 
-const columns = `"no", "status", "epoch", "code", "crashes", "flow", "heldBy", "cancelRequestedAt",
+const columns = fixed`"no", ${isClaimable(namedRun, "any")} AS "isClaimable", "epoch", "code", "crashes", "flow", "heldBy", "cancelRequestedAt",
   (SELECT "data" FROM "Entry" e WHERE "Run"."round" > 0 AND e."runNo" = "no" AND e."round" = "Run"."round" AND "seq" = 0) AS "opening"`
 
 // One that is not pending is locked too, or it could become so just as its job is deleted.
@@ -63,12 +72,14 @@ const lockStatement = prepared`${locking(fixed`"no" ${isAmong(listed)}`, columns
 
 const lockPending = async (tx: Sql, runNos: Iterable<number>, declines: Declines): Promise<Array<Pending>> =>
   (await lockStatement.query<Row>(tx, [...runNos]))
-    .filter(({ status }) => status === "pending")
+    .filter((run) => run.isClaimable)
     .map(({ no, epoch, code, crashes, opening, heldBy, cancelRequestedAt, ...run }) => {
       const { flow } = opening === null ? run : (JSON.parse(opening) as EntryData["round"])
       const wanting = cancelRequestedAt === null ? { flow, declinedBy: declines.get(no) } : { flow: undefined }
       return { no, epoch, code, isSuspect: crashes >= suspectAfter, need: { ...wanting, heldBy: heldBy ?? undefined } }
     })
+
+const numbersOf = (runs: ReadonlyArray<Pending>) => runs.map(({ no }) => no)
 
 const groupOf = ({ flow, heldBy, declinedBy }: Need) =>
   createHash("sha256")
@@ -98,10 +109,10 @@ export class Handoffs {
   async handOut(tx: Sql, declines: Declines, news: News): Promise<void> {
     const pending = await lockPending(tx, news.changed, declines)
     const mine = pending.filter(({ isSuspect, need }) => !isSuspect && this.taker.mayDrive(need))
-    const taken = new Set(mine.slice(0, this.taker.keepPlaces(mine.length)))
-    const others = pending.filter((run) => !taken.has(run))
+    const { claims } = await claimWhilePlacesLast(tx, numbersOf(mine), this.taker, news, this.#amongWorkers(mine))
+    const taken = new Set(claims.map(({ runNo }) => runNo))
+    const others = pending.filter(({ no }) => !taken.has(no))
     await this.#offer(tx, others, news)
-    await this.#claim(tx, taken, news)
   }
 
   /** Claims the run with this number, or up to this number of runs from a queue. Gives how many it looked at. */
@@ -111,10 +122,10 @@ export class Handoffs {
         which === "named" ? [{ runNo: argument }] : await this.#fetch(tx, which, argument)
       const declines = new Map<number, Need["declinedBy"]>(tickets.map(({ runNo, declinedBy }) => [runNo, declinedBy]))
       const pending = await lockPending(tx, declines.keys(), declines)
-      const mine = new Set(pending.filter(({ need }) => this.taker.mayDrive(need)))
-      const others = pending.filter((run) => !mine.has(run))
+      const mine = pending.filter(({ need }) => this.taker.mayDrive(need))
+      const others = pending.filter((run) => !mine.includes(run))
       for (const { need } of others) this.#ignored.add(groupOf(need))
-      await this.#claim(tx, mine, news)
+      await claim("named", numbersOf(mine), this.taker.owner, this.taker.now(), this.#amongWorkers(mine))(tx, news)
       await this.#offer(tx, others, news)
       return tickets.length
     }
@@ -128,9 +139,9 @@ export class Handoffs {
     return jobs.map(({ data }) => data)
   }
 
-  #claim(tx: Sql, runs: ReadonlySet<Pending>, news: News): Promise<void> {
-    const notes = [...runs].map(({ no, code, need }) => [no, { code, declinedBy: need.declinedBy }] as const)
-    return claimShared(tx, new Map(notes), this.taker, news)
+  #amongWorkers(runs: ReadonlyArray<Pending>): AmongWorkers {
+    const notes = runs.map(({ no, code, need }) => [no, { code, declinedBy: need.declinedBy }] as const)
+    return { code: this.taker.code(), runs: new Map(notes) }
   }
 
   async #offer(tx: Sql, runs: ReadonlyArray<Pending>, news: News): Promise<void> {

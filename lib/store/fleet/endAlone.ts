@@ -1,16 +1,25 @@
 /** The lone last commit of a run that completes, and whose end concerns no other: one statement, not a transaction. */
+import { bound, forJsonb, given, prepared, rowsIn, type Sql, unindexed } from "../sql/index.ts"
+import { endRoundUpdate } from "../status/index.ts"
 import { entryColumns, entryValues, insertEntries } from "../write/append.ts"
 import type { Append, Change, EndRound, PutWait } from "../write/changes.ts"
-import { forJsonb, given, prepared, rowsIn, type Sql, unindexed } from "../sql/index.ts"
 import { putWaitsFrom, waitFields } from "../write/waits.ts"
+
+const update = endRoundUpdate({
+  runNo: "?3",
+  epoch: "?4",
+  round: "?5",
+  status: "'completed'",
+  fault: "NULL",
+  isFinal: "FALSE",
+  at: bound(6, "at")
+})
 
 // What it reads may be older than the row that it gets to write. Whoever begins to await a run with no parent
 // therefore writes that row, and the statement does nothing if the row is not the version that it has seen.
 const endStatement = prepared`${given(...entryColumns)}, waits AS MATERIALIZED ${rowsIn(2, waitFields)},
   ended AS (
-    UPDATE "Run" SET "status" = 'completed', "owner" = NULL, "fault" = NULL, "crashes" = 0, "updatedAt" = ?6, "finishedAt" = ?6
-    WHERE "no" = ?3 AND "epoch" = ?4 AND "round" = ?5 AND xmin = (SELECT xmin FROM "Run" WHERE "no" = ?3)
-      AND ${unindexed}"status" = 'running' AND "owner" IS NOT NULL AND "cancelRequestedAt" IS NULL
+    ${update} AND xmin = (SELECT xmin FROM "Run" WHERE "no" = ?3)
       AND COALESCE("parentNo", 0) = 0 AND NOT EXISTS (SELECT 1 FROM "Run" WHERE "parentNo" = ?3)
       AND NOT EXISTS (SELECT 1 FROM "Wait" WHERE "childNo" = ?3)
       AND NOT EXISTS (SELECT 1 FROM "Wait" WHERE "runNo" = ?3 AND "round" = ?5 AND ${unindexed}"state" = 'open')

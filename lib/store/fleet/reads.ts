@@ -1,13 +1,13 @@
 /** What a worker reads in order to keep up with the others. */
 import { setTimeout } from "node:timers/promises"
-import { suspectAfter } from "../commands/schedule.ts"
 import type { PrismaClient } from "../database/Database.ts"
 import { markPostgres } from "../database/dialect.ts"
 import { type Direct, directOf, withDirect } from "../database/direct.ts"
 import { mayPass } from "../database/postgres/errors.ts"
 import { noticesSetting } from "../outbox/shared.ts"
-import type { Completed } from "../write/changes.ts"
 import { given, isAmong, listed, prepared } from "../sql/index.ts"
+import { isClaimable, queuedRun } from "../status/index.ts"
+import type { Completed } from "../write/changes.ts"
 
 export interface Pulse {
   /** The database's time. */
@@ -24,9 +24,9 @@ export interface Pulse {
 
 const silenceMillis = 6_000
 
-const pulseStatement = `SELECT (extract(epoch FROM clock_timestamp()) * 1000)::float8 AS "now",
-  EXISTS (SELECT 1 FROM "Run" WHERE "status" = 'pending') AS "hasWork",
-  EXISTS (SELECT 1 FROM "Run" WHERE "status" = 'pending' AND "crashes" >= ${suspectAfter}) AS "hasSuspects",
+const pulseStatement = prepared`SELECT (extract(epoch FROM clock_timestamp()) * 1000)::float8 AS "now",
+  EXISTS (SELECT 1 FROM "Run" WHERE ${isClaimable(queuedRun, "any")}) AS "hasWork",
+  EXISTS (SELECT 1 FROM "Run" WHERE ${isClaimable(queuedRun, "suspect")}) AS "hasSuspects",
   EXISTS (SELECT 1 FROM "QueueItem" WHERE "state" = 'pending') AS "hasItems",
   (SELECT min("dueAt") FROM "Wait") AS "dueAt",
   EXISTS (SELECT 1 FROM "Worker" WHERE abs("seenAt" - extract(epoch FROM now()) * 1000) > ${silenceMillis}) AS "hasSilence",
@@ -34,7 +34,7 @@ const pulseStatement = `SELECT (extract(epoch FROM clock_timestamp()) * 1000)::f
     || COALESCE((SELECT "value" FROM "Setting" WHERE "name" = '${noticesSetting}'), '')) FROM "Worker") AS "roster"`
 
 export const takePulse = async (client: PrismaClient): Promise<Pulse> =>
-  (await directOf(client)!.$queryRawUnsafe<[Pulse]>(pulseStatement))[0]
+  (await directOf(client)!.$queryRawUnsafe<[Pulse]>(pulseStatement.postgres))[0]
 
 export interface Standing {
   readonly no: number

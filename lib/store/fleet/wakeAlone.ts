@@ -3,10 +3,10 @@
  * the round if that is small.
  */
 import { recordFrom } from "../commands/complete.ts"
-import { claimColumns, claiming, suspectAfter, touching } from "../commands/schedule.ts"
 import type { EntryRow } from "../history.ts"
+import { prepared, type Sql } from "../sql/index.ts"
+import { wakeAndClaim } from "../status/index.ts"
 import { type Claim, type Completion, News, type WaitState } from "../write/changes.ts"
-import { prepared, type Sql, unindexed } from "../sql/index.ts"
 import { waitColumns } from "../write/waits.ts"
 import type { Member } from "./Handoffs.ts"
 
@@ -34,13 +34,12 @@ const wakeStatement = (audit: string) =>
       FROM "Run" r
       WHERE EXISTS (SELECT 1 FROM "Worker" WHERE "id" = ?2 AND "sweptAt" < ?6 FOR NO KEY UPDATE SKIP LOCKED)
         AND "id" = ?1::jsonb ->> 0 AND xmin = (SELECT xmin FROM "Run" WHERE "id" = ?1::jsonb ->> 0)
-        AND ${unindexed}"status" = 'suspended' AND "round" = COALESCE((?1::jsonb ->> 1)::bigint, "round")
-        AND "cancelRequestedAt" IS NULL AND "heldBy" IS NULL AND "crashes" < ${suspectAfter}
+        AND ${wakeAndClaim.isAllowed} AND "round" = COALESCE((?1::jsonb ->> 1)::bigint, "round")
+        AND "cancelRequestedAt" IS NULL AND "heldBy" IS NULL
         AND (SELECT "data" FROM "Entry" WHERE "runNo" = r."no" AND "round" = r."round" AND "seq" = 0) ^@ ANY (?5::text[])
       FOR NO KEY UPDATE SKIP LOCKED),
     recorded AS (${recordFrom("parked")} RETURNING "runNo", ${waitColumns}),
-    claimed AS (UPDATE "Run" SET ${claiming}, ${touching}, "wakes" = "wakes" + 1, "waitReason" = NULL, "wakeAt" = NULL
-      WHERE "no" = (SELECT "runNo" FROM recorded) RETURNING ${claimColumns}) ${audit}
+    claimed AS (${wakeAndClaim.update(`(SELECT "runNo" FROM recorded)`)}) ${audit}
     SELECT json_build_array(claimed, (SELECT "code" FROM parked), (SELECT recorded FROM recorded),
       ${someOf("Entry", `"seq", "kind", "at", "data", "input", "exit"`, sizeOf("data", "input", "exit"))},
       ${someOf("Wait", waitColumns, sizeOf("detail", "exit"))}) AS "woken"

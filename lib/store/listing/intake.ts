@@ -5,6 +5,7 @@
 import * as Effect from "effect/Effect"
 import type { Transaction } from "../database/Database.ts"
 import { inTurn, query, takeTurn } from "../queries/query.ts"
+import { shortestInsideText } from "../secrets/passwords.ts"
 import {
   among,
   execute,
@@ -19,7 +20,6 @@ import {
   sql,
   tableOf
 } from "../sql/index.ts"
-import { shortestInsideText } from "../secrets/passwords.ts"
 import { searchIndexOf } from "./search/index.ts"
 import { addToTallies, type Tallied } from "./tallies.ts"
 import { foldText, padding } from "./text.ts"

@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto"
 import type { Transaction } from "../database/Database.ts"
 import { type QuarantineCause, type WaitDetail, waitReasons } from "../entries.ts"
-import type { News, PutWait, WaitState } from "../write/changes.ts"
 import { columnList, given, prepared, type Sql } from "../sql/index.ts"
+import type { News, PutWait, WaitState } from "../write/changes.ts"
 import type { NoticeDetail, NoticeKind } from "./model.ts"
 
 interface Notice {

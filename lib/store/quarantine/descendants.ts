@@ -1,8 +1,8 @@
 /** Reads the runs below a run, at any depth, with what holds each of them. */
 import { isPostgres } from "../database/dialect.ts"
-import { locking } from "../write/locks.ts"
-import { ended } from "../status/conditions.ts"
 import { fixed, isAmong, listed, prepared, type Sql, type Truth, unindexed } from "../sql/index.ts"
+import { ended } from "../status/index.ts"
+import { locking } from "../write/locks.ts"
 
 export interface Descendant {
   readonly no: number

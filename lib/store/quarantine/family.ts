@@ -3,9 +3,9 @@
  * run that holds it, and is in quarantine like any other run. So nothing that starts or wakes runs has to know of families.
  */
 import type { QuarantineDetail } from "../entries.ts"
-import type { News } from "../write/changes.ts"
 import { given, isAmong, listed, prepared, type Sql, unindexed } from "../sql/index.ts"
-import { wake } from "../write/wake.ts"
+import { enterQuarantine, leaveQuarantine } from "../status/index.ts"
+import type { News } from "../write/changes.ts"
 import { type Descendant, findDescendants } from "./descendants.ts"
 import { releaseItems } from "./heldItems.ts"
 
@@ -29,12 +29,7 @@ const statements = {
     INSERT INTO "Quarantine" ("runNo", "cause", "detail", "at", "actor")
     SELECT "runNo", "cause", "detail", "at", "actor" FROM given WHERE TRUE
     ON CONFLICT ("runNo", "cause") DO UPDATE SET "detail" = excluded."detail", "at" = excluded."at", "actor" = excluded."actor"`,
-  drop: prepared`DELETE FROM "Quarantine" WHERE "runNo" ${isAmong(listed)} AND ${unindexed}"cause" = 'ancestor'`,
-  stop: prepared`UPDATE "Run" SET "status" = 'quarantined', "waitReason" = NULL, "wakeAt" = NULL,
-    "updatedAt" = ?2 WHERE "no" ${isAmong(listed)}`,
-  // One whose steps are still in flight keeps its driver, who then looks again.
-  free: prepared`UPDATE "Run" SET "status" = CASE WHEN "owner" IS NULL THEN 'pending' ELSE 'running' END
-    WHERE "no" ${isAmong(listed)}`
+  drop: prepared`DELETE FROM "Quarantine" WHERE "runNo" ${isAmong(listed)} AND ${unindexed}"cause" = 'ancestor'`
 }
 
 /** A damaged account must not keep a run from being resumed or cancelled. */
@@ -75,11 +70,7 @@ export const holdThrough = async (
     sql,
     held.map(([runNo, ancestorNo]) => handedDown(runNo, holds.get(ancestorNo)!))
   )
-  await statements.stop.query(sql, runNos, at)
-  for (const runNo of runNos) {
-    news.changed.add(runNo)
-    news.quarantined.push(runNo)
-  }
+  await enterQuarantine(sql, runNos, at, news)
 }
 
 /** Call it once the operator's quarantine of this locked run is stored. */
@@ -124,8 +115,7 @@ export const releaseDescendants = async (
   for (const { no } of released) news.changed.add(no)
   await holdThrough(sql, heldByOthers, at, news)
   const runNos = freed.map(({ no }) => no)
-  await statements.free.query(sql, runNos)
-  await wake(sql, runNos, at, news)
+  await leaveQuarantine(sql, runNos, at, news)
   await releaseItems(sql, runNos, news)
 }
 

@@ -6,8 +6,8 @@ import type { Transaction } from "../database/Database.ts"
 import { hasEnded } from "../entries.ts"
 import type { Run } from "../generated/sqlite/client.ts"
 import { findRun } from "../runRow.ts"
-import type { News } from "../write/changes.ts"
 import { isAmong, listed, prepared, type Sql } from "../sql/index.ts"
+import type { News } from "../write/changes.ts"
 
 /**
  * The run whose quarantine an item of this locked run must wait out, if there is one. A run may end before its item is

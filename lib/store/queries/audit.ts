@@ -1,7 +1,7 @@
 /** Reads the record of what people did. */
 import type { Audit } from "../generated/sqlite/client.ts"
-import { query } from "./query.ts"
 import { empty, holdsInAnyCase, integer, selectRows, sql } from "../sql/index.ts"
+import { query } from "./query.ts"
 
 export type { Audit as AuditRow }
 

@@ -1,8 +1,8 @@
 /** The record of bulk commands, and of what became of each run. */
 import { audit, type Stamp } from "../commands/audit.ts"
 import type { Bulk } from "../generated/sqlite/client.ts"
-import { atomically, query } from "./query.ts"
 import { either, empty, execute, integer, sql, tableOf, texts } from "../sql/index.ts"
+import { atomically, query } from "./query.ts"
 
 export type { Bulk as BulkRow }
 

@@ -1,11 +1,11 @@
 /** The rows behind a run's history, a page at a time. */
 import { builtInActions } from "../../plan/stepKind.ts"
 import type { EntryRow } from "../history.ts"
+import { among, type Fragment, integer, numbers, raw, real, selectRows, sql, unindexedOnSqlite } from "../sql/index.ts"
 import { field } from "./journal.ts"
 import { query } from "./query.ts"
 import { isOwnEntry } from "./retryLinks.ts"
 import type { WaitRow } from "./runs.ts"
-import { among, type Fragment, integer, numbers, raw, real, selectRows, sql, unindexedOnSqlite } from "../sql/index.ts"
 
 /** A row's place in its own stream. */
 export type Mark = readonly [number, number]

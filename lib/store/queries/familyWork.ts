@@ -2,9 +2,9 @@
 import { lockRun } from "../commands/audit.ts"
 import type { Transaction } from "../database/Database.ts"
 import { type AttemptData, hasEnded } from "../entries.ts"
+import { isAmong, listed, prepared } from "../sql/index.ts"
 import { requestCancel } from "../write/cancel.ts"
 import type { News } from "../write/changes.ts"
-import { isAmong, listed, prepared } from "../sql/index.ts"
 
 export interface FamilyWork {
   readonly runNos: ReadonlySet<number>

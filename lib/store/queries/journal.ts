@@ -1,7 +1,7 @@
 /** Reads a run's journal. Values can be large, so they are read apart, one at a time. */
 import type { EntryRow } from "../history.ts"
-import { query } from "./query.ts"
 import { among, type Fragment, integer, jsonIn, lookUp, raw, select, selectRows, sql, texts } from "../sql/index.ts"
+import { query } from "./query.ts"
 
 export const attemptKinds = raw("('started', 'suspended', 'outcome', 'unknown', 'cleared')")
 

@@ -1,7 +1,7 @@
 /** What a run's page says of retries. */
+import { integer, jsonIn, selectRows, sql } from "../sql/index.ts"
 import { query } from "./query.ts"
 import { runsByNo } from "./runs.ts"
-import { integer, jsonIn, selectRows, sql } from "../sql/index.ts"
 
 /** The links on either side of a run, and those of the runs in them that still exist. */
 export const findRetryLinks = (runNo: number) =>

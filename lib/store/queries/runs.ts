@@ -1,9 +1,9 @@
 /** Reads runs by id or number. */
 import type { Transaction } from "../database/Database.ts"
 import type { Quarantine, Run, Wait } from "../generated/sqlite/client.ts"
+import { lookUp, numbers, selectColumn, sql } from "../sql/index.ts"
 import { withReassignments } from "./assignments.ts"
 import { atOneMoment, query } from "./query.ts"
-import { lookUp, numbers, selectColumn, sql } from "../sql/index.ts"
 
 export type { Quarantine as QuarantineRow, Run as RunRow, Wait as WaitRow }
 

@@ -1,10 +1,10 @@
 /** The rows behind a run's timeline, a page at a time. */
 import { builtInActions } from "../../plan/stepKind.ts"
+import { either, integer, jsonArray, jsonRows, real, selectJson, sql, unindexedOnSqlite } from "../sql/index.ts"
 import { attemptKinds, field } from "./journal.ts"
 import { query } from "./query.ts"
 import { isOwnEntry } from "./retryLinks.ts"
 import type { RunRow } from "./runs.ts"
-import { either, integer, jsonArray, jsonRows, real, selectJson, sql, unindexedOnSqlite } from "../sql/index.ts"
 
 /** A span's place: its start, then its round, then the first entry of an attempt or the negated id of a wait. */
 export type SpanMark = readonly [number, number, number]

@@ -1,8 +1,6 @@
 /** Reads the waits that are questions, and whom each is for. */
-import { assignmentOfWait } from "./assignments.ts"
 import { tokenPrefix } from "../access/names.ts"
 import type { Transaction } from "../database/Database.ts"
-import { runsByNo } from "./runs.ts"
 import {
   among,
   either,
@@ -23,6 +21,8 @@ import {
   texts,
   unindexedOnSqlite
 } from "../sql/index.ts"
+import { assignmentOfWait } from "./assignments.ts"
+import { runsByNo } from "./runs.ts"
 
 /** All that decides who may answer a question. */
 export interface Routing {

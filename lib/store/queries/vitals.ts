@@ -1,7 +1,7 @@
 /** Figures about the whole database that someone on call watches. Each is read from an index. */
 import { waitReasons } from "../entries.ts"
-import { query } from "./query.ts"
 import { among, jsonIn, selectRows, sql, texts } from "../sql/index.ts"
+import { query } from "./query.ts"
 
 const openStatuses = ["pending", "running", "suspended", "quarantined"] as const
 

@@ -6,9 +6,9 @@
 import * as Data from "effect/Data"
 import type { Transaction } from "../database/Database.ts"
 import { isOutage } from "../database/postgres/errors.ts"
+import type { Sql } from "../sql/index.ts"
 import type { Change, Command, Lease, News, Results } from "./changes.ts"
 import type { Commit } from "./commit.ts"
-import type { Sql } from "../sql/index.ts"
 
 /** A change was not acknowledged. It is not known whether it was written. */
 export class StoreUnavailable extends Data.TaggedError("signalbox/StoreUnavailable")<{

@@ -1,6 +1,5 @@
 /** The journal's one statement. */
 import { isPostgres } from "../database/dialect.ts"
-import type { Lease, NewEntry, News } from "./changes.ts"
 import {
   bound,
   columnList,
@@ -15,6 +14,7 @@ import {
   type Sql,
   unindexed
 } from "../sql/index.ts"
+import type { Lease, NewEntry, News } from "./changes.ts"
 
 export interface Appended {
   readonly lease: Lease

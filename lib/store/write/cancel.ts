@@ -2,21 +2,9 @@
 import { isPostgres } from "../database/dialect.ts"
 import { type Hold, holdColumns, passHoldOn } from "../quarantine/family.ts"
 import { releaseItems } from "../quarantine/heldItems.ts"
-import type { News } from "./changes.ts"
-import { ended } from "../status/conditions.ts"
 import { given, isAmong, joinFromFew, listed, prepared, type Sql, unindexed } from "../sql/index.ts"
-
-const requestStatement = (through: string) =>
-  prepared`
-  WITH RECURSIVE family ("no") AS (
-    ${listed}
-    UNION SELECT c."no" FROM family f JOIN "Run" c ON c."parentNo" = f."no" WHERE ${through})
-  UPDATE "Run" SET "cancelRequestedAt" = ?2, "updatedAt" = ?2, "wakes" = "wakes" + 1, "waitReason" = NULL,
-    "wakeAt" = NULL, "crashes" = 0, "status" = CASE WHEN "owner" IS NULL THEN 'pending' ELSE 'running' END
-  WHERE "no" ${isAmong(`SELECT "no" FROM family`)} AND "status" NOT IN ${ended} AND "cancelRequestedAt" IS NULL
-  RETURNING "no"`
-
-const requests = { every: requestStatement("TRUE"), attached: requestStatement(`c."attached"`) }
+import { ended, wakeToCancel } from "../status/index.ts"
+import type { News } from "./changes.ts"
 
 const closeStatement = prepared`UPDATE "Wait" SET "state" = 'closed', "dueAt" = NULL, "settledAt" = ?2
   WHERE "runNo" ${isAmong(listed)} AND ${unindexed}"state" = 'open'`
@@ -40,11 +28,11 @@ export const liftQuarantines = async (sql: Sql, runNos: ReadonlyArray<number>, a
 export const requestCancel = async (
   sql: Sql,
   runNos: ReadonlyArray<number>,
-  descendants: keyof typeof requests,
+  descendants: "every" | "attached",
   at: number,
   news: News
 ): Promise<void> => {
-  const request = async () => (await requests[descendants].query<{ no: number }>(sql, runNos, at)).map(({ no }) => no)
+  const request = () => wakeToCancel(sql, runNos, descendants, at)
   let cancelled = await request()
   // A descendant may have started a child on another process while the statement waited for its row.
   for (let more = cancelled; more.length > 0 && isPostgres(sql);) cancelled = cancelled.concat((more = await request()))

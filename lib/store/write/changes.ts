@@ -95,13 +95,15 @@ export interface Admit {
   readonly startedBy: string | undefined
   /** Why they started it, for the audit log. */
   readonly reason?: string | undefined
-  /** Claims the run as it is admitted. Without one it queues. */
+  /** Claims the run as it is admitted, if it may be claimed. Without one it queues. */
   readonly owner: string | undefined
   readonly code: string
   readonly opening: NewEntry
 }
 
-export type Admitted = { readonly no: number; readonly hasEarlyCompletions: boolean } | undefined
+export type Admitted =
+  | { readonly no: number; readonly isClaimed: boolean; readonly hasEarlyCompletions: boolean }
+  | undefined
 
 /** Lets go of a run that has not ended. It becomes pending instead of parked if it was woken since `wakes`. */
 export interface Release {

@@ -1,13 +1,13 @@
 /** Writes one batch of changes, with one statement for all changes of a kind. */
-import { claimChanged, type Taker } from "../commands/schedule.ts"
 import type { PrismaClient, Transaction } from "../database/Database.ts"
 import { directOf } from "../database/direct.ts"
 import type { Outbox } from "../outbox/model.ts"
+import { given, prepared, type Sql } from "../sql/index.ts"
+import { claimWhilePlacesLast, release, type Taker } from "../status/index.ts"
 import { admit } from "./admit.ts"
 import { append, type Appended } from "./append.ts"
 import { type Change, News, type Results } from "./changes.ts"
-import { endRounds, release } from "./release.ts"
-import { given, prepared, type Sql } from "../sql/index.ts"
+import { endRounds } from "./endRounds.ts"
 import { putWaits } from "./waits.ts"
 
 export interface Committed {
@@ -89,10 +89,13 @@ export const transact = <A>(
 export const commitTo =
   (client: PrismaClient, outbox?: Outbox, taker?: Taker): Commit =>
   async (changes) => {
-    const batch = new Batch(changes, new News(outbox))
+    const news = new News(outbox)
+    const batch = new Batch(changes, news)
     const writeAll = async (tx: Transaction) => {
       await batch.writeAll(tx)
-      if (batch.news.hasWork && taker) await claimChanged(tx, taker, batch.news)
+      if (!news.hasWork || !taker) return
+      const { isFull } = await claimWhilePlacesLast(tx, [...news.changed], taker, news)
+      news.hasOffers ||= isFull
     }
     await (isOneStatement(changes) ? batch.writeJournal(client) : transact(client, changes, writeAll))
     return batch

@@ -1,13 +1,10 @@
 /** A driver's writes to its own waits. */
 import { isPostgres } from "../database/dialect.ts"
 import { noteQuestions } from "../outbox/notices.ts"
-import { cancelAttached } from "./cancel.ts"
-import type { Completed, News, PutWait } from "./changes.ts"
-import { ended } from "../status/conditions.ts"
 import {
   columnList,
-  type Fixed,
   fixed,
+  type Fixed,
   type Fragment,
   given,
   isAmong,
@@ -17,7 +14,10 @@ import {
   type Sql,
   type Truth
 } from "../sql/index.ts"
-import { completeWaits } from "./wake.ts"
+import { ended } from "../status/index.ts"
+import { cancelAttached } from "./cancel.ts"
+import type { Completed, News, PutWait } from "./changes.ts"
+import { completeWaits } from "./completeWaits.ts"
 
 export const waitFields = [
   "name",

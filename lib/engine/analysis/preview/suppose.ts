@@ -2,7 +2,7 @@
 import { foldHistory, lastAttempt } from "../../../store/history.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
-import { voidExit } from "../../../store/write/wake.ts"
+import { voidExit } from "../../../store/write/completeWaits.ts"
 
 export const isConsent = ({ name }: WaitState): boolean => name.startsWith("Consent/")
 

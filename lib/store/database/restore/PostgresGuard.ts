@@ -6,6 +6,7 @@
  */
 import { setTimeout } from "node:timers/promises"
 import pg from "pg"
+import { fenceOpenRuns } from "../../status/restore.ts"
 import type { Sql } from "../direct.ts"
 import type { Address } from "../postgres/address.ts"
 import { exclusively } from "../postgres/migrate.ts"
@@ -36,8 +37,7 @@ const renewDumpCheck = `DROP SEQUENCE birthmark; CREATE SEQUENCE birthmark;
 // A worker that stayed up still has writes for claims and runs that were lost. No epoch or run number from now on may
 // match those. What the workers held is taken back as from a dead one.
 const fenceWorkers = `DELETE FROM "Worker"; DELETE FROM "WorkspaceHold";
-  UPDATE "Run" SET "epoch" = "epoch" + 1000000, "owner" = CASE WHEN "owner" IS NOT NULL THEN 'restored' END
-    WHERE "finishedAt" IS NULL;
+  ${fenceOpenRuns};
   UPDATE "QueueItem" SET "owner" = 'restored' WHERE "state" = 'processing';
   SELECT setval(name, nextval(name) + 1000000) FROM pg_get_serial_sequence('"Run"', 'no') AS name`
 

@@ -2,6 +2,7 @@
 import type Sqlite from "libsql"
 import type { ClientBase } from "pg"
 import type { QuarantineDetail } from "../../entries.ts"
+import { isGoingOn, quarantineOpenRuns } from "../../status/restore.ts"
 
 /** What a restore has put on hold. */
 export interface Held {
@@ -22,12 +23,8 @@ export const restoredSetting = "restoredAt"
 const noteRestore = `INSERT INTO "Setting" ("name", "value") VALUES ('${restoredSetting}', $1), ('changed_people', $1)
   ON CONFLICT ("name") DO UPDATE SET "value" = excluded."value"`
 
-const isGoingOn = `"finishedAt" IS NULL AND "cancelRequestedAt" IS NULL`
-
 const noteCause = `INSERT INTO "Quarantine" ("runNo", "cause", "detail", "at")
   SELECT "no", 'restored', $1, $2 FROM "Run" WHERE ${isGoingOn} ON CONFLICT DO NOTHING`
-
-const stopRuns = `UPDATE "Run" SET "status" = 'quarantined', "waitReason" = NULL, "wakeAt" = NULL WHERE ${isGoingOn}`
 
 // An item of a quarantined run waits for that run's resume, and an item of a DurableQueue is dropped once its run has ended.
 const holdOtherItems = `UPDATE "QueueItem" SET "state" = 'held', "runNo" = NULL, "owner" = NULL, "claim" = NULL
@@ -44,7 +41,7 @@ export const holdOnSqlite = (connection: Sqlite.Database, evidence: string, at: 
   connection.exec(forgetDeclared)
   connection.prepare(noteRestore).run([String(Math.ceil(at))])
   connection.prepare(noteCause).run(causeValues(evidence, at))
-  const runs = connection.prepare(stopRuns).run().changes
+  const runs = connection.prepare(quarantineOpenRuns).run().changes
   return { evidence, runs, items: connection.prepare(holdOtherItems).run().changes }
 }
 
@@ -54,7 +51,7 @@ export const declareRestore = (connection: Sqlite.Database, evidence: string, at
     .prepare(`INSERT OR REPLACE INTO "Setting" ("name", "value") VALUES ('${declaredSetting}', ?)`)
     .run([evidence])
   connection.prepare(noteCause).run(causeValues(evidence, at))
-  connection.exec(stopRuns)
+  connection.exec(quarantineOpenRuns)
 }
 
 /** As `holdOnSqlite`. */
@@ -62,6 +59,6 @@ export const holdOnPostgres = async (connection: ClientBase, evidence: string, a
   await connection.query(forgetDeclared)
   await connection.query(noteRestore, [String(Math.ceil(at))])
   await connection.query(noteCause, causeValues(evidence, at))
-  const runs = (await connection.query(stopRuns)).rowCount ?? 0
+  const runs = (await connection.query(quarantineOpenRuns)).rowCount ?? 0
   return { evidence, runs, items: (await connection.query(holdOtherItems)).rowCount ?? 0 }
 }

@@ -1,46 +1,26 @@
-/** How a driver lets go of a run, and how it ends a round. */
+/** Ending rounds, and all that follows from that: waits close, children are cancelled, and those who wait are woken. */
 import { noteFailures, noteOwedRollbacks } from "../outbox/notices.ts"
+import { given, prepared, type Sql, type Truth, unindexed } from "../sql/index.ts"
+import { endRoundUpdate } from "../status/index.ts"
 import type { Appended } from "./append.ts"
 import { cancelAttached, liftQuarantines } from "./cancel.ts"
-import type { EndRound, News, Release, RoundEnded } from "./changes.ts"
-import { given, prepared, type Sql, type Truth, unindexed } from "../sql/index.ts"
-import { completeWaits } from "./wake.ts"
+import type { EndRound, News, RoundEnded } from "./changes.ts"
+import { completeWaits } from "./completeWaits.ts"
 
-const isOwned = `"Run"."no" = g."runNo" AND "Run"."epoch" = g."epoch" AND "Run"."owner" IS NOT NULL`
-const staysParked = `"Run"."status" = 'running' AND "Run"."wakes" = g."wakes" AND "cancelRequestedAt" IS NULL`
-
-const releaseStatement = prepared`${given("runNo", "epoch", "status", "wakes", "waitReason", "wakeAt", "code", "heldBy", "at")}
-  UPDATE "Run" SET "owner" = NULL, "crashes" = 0, "updatedAt" = g."at", "heldBy" = g."heldBy",
-    "code" = COALESCE(g."code", "Run"."code"),
-    "status" = CASE WHEN "Run"."status" = 'quarantined' THEN 'quarantined' WHEN ${staysParked} THEN g."status" ELSE 'pending' END,
-    "waitReason" = CASE WHEN ${staysParked} THEN g."waitReason" END,
-    "wakeAt" = CASE WHEN ${staysParked} THEN g."wakeAt" END
-  FROM given g WHERE ${isOwned}
-  RETURNING "no", "Run"."status" AS "status"`
-
-export const release = async (sql: Sql, releases: ReadonlyArray<Release>, news: News): Promise<void> => {
-  const rows = releases.map(({ lease, status, wakes, waitReason, wakeAt, code, heldBy, at }) => {
-    return [lease.runNo, lease.epoch, status, wakes, waitReason, wakeAt, code, heldBy, at]
-  })
-  for (const run of await releaseStatement.query<{ no: number; status: string }>(sql, rows)) {
-    news.changed.add(run.no)
-    if (run.status === "pending") news.hasWork = true
-  }
-}
-
-const ifHandoff = (then: string, otherwise: string) =>
-  `CASE WHEN g."status" = 'handoff' THEN ${then} ELSE ${otherwise} END`
+const update = endRoundUpdate({
+  from: "given g",
+  runNo: `g."runNo"`,
+  epoch: `g."epoch"`,
+  round: `g."round"`,
+  status: `g."status"`,
+  fault: `g."fault"`,
+  isFinal: `g."isFinal"`,
+  at: `g."at"`
+})
 
 // What it returns spares the statements that most rounds have no need of.
 const endStatement = prepared`${given("runNo", "epoch", "round", "status", "fault", "isFinal", "at")}
-  UPDATE "Run" SET "updatedAt" = g."at", "fault" = g."fault", "crashes" = 0,
-    "round" = "Run"."round" + ${ifHandoff("1", "0")},
-    "status" = ${ifHandoff(`"Run"."status"`, `g."status"`)},
-    "owner" = ${ifHandoff(`"owner"`, "NULL")},
-    "finishedAt" = ${ifHandoff("NULL", `g."at"`)}
-  FROM given g
-  WHERE ${isOwned} AND "Run"."round" = g."round"
-    AND (g."isFinal" OR ("Run"."status" = 'running' AND "cancelRequestedAt" IS NULL))
+  ${update}
   RETURNING "no", "Run"."epoch" AS "epoch",
     EXISTS (SELECT 1 FROM "Wait" w WHERE w."runNo" = "Run"."no" AND w."round" >= "Run"."round" - 1
       AND ("finishedAt" IS NULL OR ${unindexed}w."state" = 'open')) AS "hasWaits",

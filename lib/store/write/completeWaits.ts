@@ -1,25 +1,11 @@
 /** Completing waits, and waking the runs that they belong to. */
+import { isAmong, listed, prepared, type Sql, unindexed } from "../sql/index.ts"
+import { wake } from "../status/index.ts"
 import type { Completed, News } from "./changes.ts"
 import { lockRuns } from "./locks.ts"
-import { ended } from "../status/conditions.ts"
-import { isAmong, listed, prepared, type Sql, unindexed } from "../sql/index.ts"
 
 /** The exit of a timer, and of a wait that only says that something has happened. */
 export const voidExit = JSON.stringify({ _tag: "Success", value: null })
-
-const wakeStatement = prepared`
-  UPDATE "Run" SET "wakes" = "wakes" + 1, "updatedAt" = ?2, "waitReason" = NULL, "wakeAt" = NULL,
-    "status" = CASE WHEN "status" = 'suspended' THEN 'pending' ELSE "status" END
-  WHERE "no" ${isAmong(listed)} AND "status" NOT IN ${ended}
-  RETURNING "no", "status"`
-
-/** Makes parked runs pending, and stops the drivers of the others from parking on what they knew before. */
-export const wake = async (sql: Sql, runNos: Iterable<number>, at: number, news: News): Promise<void> => {
-  for (const run of await wakeStatement.query<{ no: number; status: string }>(sql, [...new Set(runNos)], at)) {
-    news.changed.add(run.no)
-    if (run.status === "pending") news.hasWork = true
-  }
-}
 
 // A timer happened when it was due, however late it is noticed.
 const completeStatement = (column: string) =>
