@@ -274,6 +274,9 @@ interface Reworded {
   readonly refused: ReadonlyArray<string>
 }
 
+/** For fields of later steps, such as `pay: amount`: the digest of the value that each call was to be given. */
+export type InputsAhead = Readonly<Record<string, ReadonlyArray<string>>>
+
 /** A person has let an answer stand for another wording than its giver saw. */
 export interface KeptAnswer {
   readonly revision: string
@@ -302,6 +305,10 @@ export interface WaitDetail {
   readonly reworded?: Reworded
   /** What a step would have asked in place of its answered question, when its run was held for that. */
   readonly wouldAsk?: Pick<Question, "prompt" | "context">
+  /** The fields of later steps that have a value which this question shows, or which this child was given. */
+  readonly inputsAhead?: InputsAhead
+  /** The node whose step was held for this answer at an irreversible action inside it. */
+  readonly heldIn?: string
   readonly kept?: KeptAnswer
   /** The action that failed, or the flow that is awaited or missing. */
   readonly subject?: string

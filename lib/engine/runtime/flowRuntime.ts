@@ -27,7 +27,7 @@ import { parseExecutionId } from "../values/executionIds.ts"
 import { readExit, writeExit } from "../values/exits.ts"
 import { executeAndFollow, poll } from "./follow.ts"
 import { checkId, checkName } from "../values/limits.ts"
-import { type RefreshParts, refreshQuestion, rewordInDrive, wasShown } from "./questions/reword.ts"
+import { questionDetail, type RefreshParts, refreshQuestion, rewordInDrive, wasShown } from "./questions/reword.ts"
 import { openQuestionAt } from "./questions/tokens.ts"
 import type { Registration } from "./code/Registry.ts"
 import { findSuccessor } from "./successor.ts"
@@ -99,11 +99,12 @@ const deferredResult = (round: Round, services: Inside, deferred: AnyDeferred) =
 type Opening = Parameters<NonNullable<Runtime["openWait"]>>[0]
 
 const openWait = (round: Round, services: Inside, { deferredName, waiting, question }: Opening) => {
-  const { waits, env } = round
+  const { waits } = round
   const byDefault = waits.get(deferredName)?.dueAt ? waitReasons.timer : waitReasons.event
   const { reason = byDefault, wakeAt, token } = waiting ?? {}
-  const detail = { token, question, wordedBy: question && env.registry.code }
-  waits.open(deferredName, nodeOf(round, services), { reason, wakeAt, detail })
+  const node = nodeOf(round, services)
+  const detail = { token, ...(question && questionDetail(round, deferredName, node, question)) }
+  waits.open(deferredName, node, { reason, wakeAt, detail })
   const step = question && Context.get(services, CurrentStep)
   return step ? rewordInDrive(round, step.key, deferredName, question) : Effect.void
 }

@@ -1,6 +1,6 @@
 /** Giving an open question another prompt, context or routing, and keeping track of who has read that. */
 import type { Transaction } from "../database/Database.ts"
-import type { Question, WaitDetail } from "../entries.ts"
+import type { InputsAhead, Question, WaitDetail } from "../entries.ts"
 import { noteReassignment } from "../outbox/notices.ts"
 import { findWait } from "../queries/answers.ts"
 import { reassignedTo } from "../queries/assignments.ts"
@@ -18,7 +18,8 @@ export interface Rewording {
   readonly wording: Pick<Question, "prompt" | "context" | "assignees" | "excludeStarter">
   /** If only the routing has changed, whoever has read the question need not read it again. */
   readonly isNewWording: boolean
-  /** Those that the round knows, which the new wording may hold. */
+  readonly inputsAhead: InputsAhead | undefined
+  /** The passwords that the round knows, since the new wording may contain one. */
   readonly passwords: Passwords
   readonly code: string
   /** The run's epoch when its record was read. */
@@ -42,7 +43,7 @@ export const hasSameRouting = (a: Routed, b: Routed): boolean =>
  * has a driver only that may reword, since it compares the answer with the wording that it has in memory.
  */
 export const reword =
-  ({ runId, round, name, wording, isNewWording, passwords, code, epoch, isDriver, at }: Rewording) =>
+  ({ runId, round, name, wording, isNewWording, inputsAhead, passwords, code, epoch, isDriver, at }: Rewording) =>
   async (tx: Transaction, news: News): Promise<WaitDetail | undefined> => {
     const run = await lockRun(tx, runId)
     if (run?.epoch !== epoch || (run.owner !== null && !isDriver)) return undefined
@@ -57,7 +58,7 @@ export const reword =
     const isSameContext = JSON.stringify(before.question.context) === JSON.stringify(context)
     const hasNewContext = before.reworded?.hasNewContext === true || !isSameContext
     const reworded = isNewWording ? { at, hasNewContext, readBy: [], refused: [] } : before.reworded
-    const detail = { ...before, question, wordedBy: code, reworded }
+    const detail = { ...before, question, wordedBy: code, reworded, inputsAhead }
     const text = detailWithPasswords(JSON.stringify(detail), passwords)
     await tx.wait.update({ where: { id: wait.id }, data: { detail: text } })
     // An operator's reassignment is stored apart from the question, and goes before its assignees.

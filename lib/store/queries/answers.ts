@@ -1,10 +1,13 @@
 /** Finds the questions that a run's family has had answered. */
 import type { Transaction } from "../database/Database.ts"
 import { type StoredExit, type WaitDetail } from "../entries.ts"
-import { isAmong, joinFromFew, listed, numberAt, prepared, type Sql, unindexed } from "../sql/index.ts"
+import { isAmong, joinFromFew, listed, numberAt, prepared, type Sql } from "../sql/index.ts"
 
 /** Only the latest are read, so that a long loop or a wide fan-out costs no more than a short one. */
 const mostRead = 200
+
+/** The condition of Wait_answers_of_run_idx, which spares a search the other waits of a long loop. */
+const isSettledQuestion = `"state" = 'done' AND "reason" = 'approval'`
 
 export interface Ancestor {
   readonly no: number
@@ -25,23 +28,26 @@ const askersStatement = prepared`WITH RECURSIVE beneath AS (
     SELECT "no" FROM "Run" WHERE "parentNo" = ${numberAt(0)}
     UNION SELECT r."no" FROM beneath JOIN "Run" r ON r."parentNo" = beneath."no"
   ) SELECT "no" FROM beneath WHERE EXISTS (
-    SELECT 1 FROM "Wait" WHERE "runNo" = beneath."no" AND ${unindexed}"state" = 'done' AND "detail" LIKE '%"question":%'
+    SELECT 1 FROM "Wait" WHERE "runNo" = beneath."no" AND ${isSettledQuestion}
   ) ORDER BY "no" DESC LIMIT ${mostRead}`
 
 /** The descendants of a run that have had a question settled. */
 export const findAskersBeneath = async (sql: Sql, runNo: number): Promise<ReadonlyArray<number>> =>
   (await askersStatement.query<{ no: number }>(sql, [runNo])).map(({ no }) => no)
 
+const latestOfRun = `SELECT "id" FROM "Wait" WHERE "runNo" = r."no" AND ${isSettledQuestion}
+  ORDER BY "settledAt" DESC LIMIT ${mostRead}`
+
 const answersStatement = prepared`SELECT w."runNo", w."round", w."detail", w."exit", r."flow",
     r."finishedAt", r."parentNo", r."parentRound"
-  FROM "Run" r ${joinFromFew} "Wait" w ON w."runNo" = r."no"
-  WHERE r."no" ${isAmong(listed)} AND ${unindexed}w."state" = 'done' AND w."name" LIKE 'WaitFor/%' AND w."detail" LIKE '%"question":%'
+  FROM "Run" r ${joinFromFew} "Wait" w ON w."id" ${isAmong(latestOfRun)}
+  WHERE r."no" ${isAmong(listed)}
   ORDER BY w."settledAt" DESC, w."id" DESC LIMIT ${mostRead}`
 
 interface AnswerRow {
   readonly runNo: number
   readonly round: number
-  readonly detail: string
+  readonly detail: string | null
   readonly exit: string
   readonly flow: string
   readonly finishedAt: number | null
@@ -52,7 +58,7 @@ interface AnswerRow {
 /** The answers that these runs have had, the latest first. */
 export const findAnswers = async (sql: Sql, runNos: ReadonlyArray<number>) =>
   (await answersStatement.query<AnswerRow>(sql, runNos)).flatMap(({ detail, exit, ...place }) => {
-    const { question, wordedBy } = JSON.parse(detail) as WaitDetail
+    const { question, wordedBy } = JSON.parse(detail ?? "{}") as WaitDetail
     const isAnswer = (JSON.parse(exit) as StoredExit)._tag === "Success"
     return question && isAnswer ? [{ ...place, name: question.name, wordedBy }] : []
   })

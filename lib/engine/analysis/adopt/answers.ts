@@ -7,7 +7,7 @@ import type { Transfer } from "../../../store/commands/adopt.ts"
 import { maskDetail } from "../../../store/secrets/waits.ts"
 import { staleInFamily } from "../../runtime/questions/family.ts"
 import { memoPerCode } from "../../runtime/questions/memo.ts"
-import { type StaleAnswer, staleAnswers, staleInSteps } from "../../runtime/questions/staleAnswers.ts"
+import { type StaleAnswer, staleAnswers } from "../../runtime/questions/staleAnswers.ts"
 import type { Round } from "../../runtime/round/Round.ts"
 import type { RewordedAnswer } from "./model.ts"
 import type { Reviewed } from "./review.ts"
@@ -26,7 +26,7 @@ const steady = ({ env: { registry } }: Round, stale: StaleAnswer): StaleAnswer =
 /** `round` has been rehearsed. */
 export const findStaleAnswers = (round: Round): Effect.Effect<ReadonlyArray<StaleAnswer>> =>
   Effect.map(staleInFamily(round), (outside) =>
-    [...staleAnswers(round), ...staleInSteps(round), ...outside].map((stale) => steady(round, stale))
+    [...staleAnswers(round, { isReview: true }), ...outside].map((stale) => steady(round, stale))
   )
 
 export const keptAnswers = ({ env }: Round, answers: ReadonlyArray<StaleAnswer>): Transfer["keptAnswers"] => {

@@ -95,7 +95,7 @@ export class RoundQuestions {
     else this.#add({ key, node, asking, address: undefined, isReached: true })
   }
 
-  /** The calls that this pass has come to, but for those that it has found nothing wrong with for good. */
+  /** The calls whose answers may yet turn out to be stale in this pass. */
   unchecked(): ReadonlyArray<Readonly<Call>> {
     return [...this.#unchecked].map((key) => this.#calls.get(key)!)
   }
@@ -136,6 +136,7 @@ export class RoundQuestions {
 
   #add(call: Call): void {
     this.#calls.set(call.key, call)
+    this.#unchecked.add(call.key)
     if (!this.#byName.get(call.asking.name)?.push(call)) this.#byName.set(call.asking.name, [call])
   }
 
@@ -181,11 +182,9 @@ export class RoundQuestions {
 
 const ofRounds = new WeakMap<RoundParts, RoundQuestions>()
 
-/** Made at a round's first question, so that a round without any pays nothing. */
+/** Made on first use, so that a round of sealed steps pays nothing. */
 export const questionsOf = (round: RoundParts): RoundQuestions => {
   const questions = ofRounds.get(round) ?? new RoundQuestions(round)
   ofRounds.set(round, questions)
   return questions
 }
-
-export const hasReachedQuestion = (round: RoundParts): boolean => ofRounds.has(round)

@@ -2,15 +2,37 @@
  * A step may rest on an answer from outside its round: one given in an earlier round, to a run above it, or to a child
  * that has ended. No drive replays those rounds any more, or not in time, so they are rehearsed here.
  */
+import { groupBy } from "effect/Array"
 import * as Effect from "effect/Effect"
+import { memoize } from "effect/Function"
 import { findAnswers, findAskersBeneath, findLine } from "../../../store/queries/answers.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import { isDamage } from "../../values/defects.ts"
 import type { Registry } from "../code/Registry.ts"
 import { rehearse } from "../changedCode/rehearse.ts"
 import type { Round } from "../round/Round.ts"
+import { detailOf } from "../round/Waits.ts"
+import { type ChangedInput, changedInputs } from "./inputsAhead.ts"
 import { memoPerCode } from "./memo.ts"
 import { type StaleAnswer, staleAnswers, staleOnceMoved } from "./staleAnswers.ts"
+
+/** The children of a fan-out mostly have equal records, and one of each will do. */
+const recordsOfChildren = memoize(({ stored }: Round) => {
+  const details = stored.waits.flatMap((wait) => (wait.childNo === null ? [] : detailOf(wait)))
+  return new Map(
+    details.flatMap((detail) => (detail.inputsAhead ? [[JSON.stringify(detail.inputsAhead), detail]] : []))
+  )
+})
+
+/** The inputs of this round's steps that have lost a value which a child was given, and so may have asked about. */
+export const changedAfterChildren = (round: Round): ReadonlyArray<ChangedInput> => {
+  const records = recordsOfChildren(round)
+  return [...records].flatMap(([key, detail]) => {
+    const changes = changedInputs(round.nodes, detail)
+    if (!changes) records.delete(key)
+    return changes ?? []
+  })
+}
 
 const knownAskers = memoPerCode<number, Promise<ReadonlyArray<number>>>(1_000)
 
@@ -45,7 +67,7 @@ const stillCounting = (answers: ReadonlyArray<Answer>) => {
   return [...latest.values()].flat()
 }
 
-const answersOutside = async ({ env, address, waits }: Round, reader: Reader) => {
+const answersOutside = async ({ env, address, waits }: Round, reader: Reader, hasChangedInputs: boolean) => {
   const { code } = env.registry
   const { runNo } = address.lease
   const line = await findLine(reader.client, runNo)
@@ -54,6 +76,8 @@ const answersOutside = async ({ env, address, waits }: Round, reader: Reader) =>
   if (!own || !root || (own === root && !hasPast)) return []
 
   const above = new Set(line.map(({ no }) => no))
+  // An answer that was given under this code may still have shown an input that the code has changed.
+  if (hasChangedInputs) knownAskers(env.registry).delete(runNo)
   const beneath = new Set(hasPast ? await askersBeneath(reader, env.registry, runNo) : [])
   const beside = own === root ? [] : await askersBeneath(reader, env.registry, root.no)
   const others = [...new Set([...beneath, ...beside])].filter((no) => !above.has(no))
@@ -61,16 +85,22 @@ const answersOutside = async ({ env, address, waits }: Round, reader: Reader) =>
     ({ runNo: no, finishedAt }) => finishedAt !== null && (beneath.has(no) || finishedAt <= own.createdAt)
   )
   return stillCounting([...(await findAnswers(reader.client, [...above])), ...ended]).filter(
-    (answer) => answer.wordedBy !== code && (answer.runNo !== runNo || answer.round !== address.ordinal)
+    (answer) =>
+      (hasChangedInputs || answer.wordedBy !== code) && (answer.runNo !== runNo || answer.round !== address.ordinal)
   )
 }
 
 /** The rounds of ended runs that have no stale answer. Each child of a fan-out would otherwise rehearse them all. */
 const soundRounds = memoPerCode<string, true>(10_000)
 
-const staleInRound = Effect.fnUntraced(function* ({ env }: Round, reader: Reader, runNo: number, ordinal: number) {
+const staleInRound = Effect.fnUntraced(function* (
+  { env }: Round,
+  reader: Reader,
+  { runNo, round: ordinal }: Answer,
+  changes: ReadonlyArray<ChangedInput>
+) {
   // `signalbox check` reads another database, whose runs have numbers of their own.
-  const sound = reader === env.reader ? soundRounds(env.registry) : new Map<string, true>()
+  const sound = reader === env.reader && changes.length === 0 ? soundRounds(env.registry) : new Map<string, true>()
   if (sound.has(`${runNo}/${ordinal}`)) return []
   const run = yield* Effect.promise(() => reader.run({ no: runNo }))
   if (!run) return []
@@ -80,7 +110,8 @@ const staleInRound = Effect.fnUntraced(function* ({ env }: Round, reader: Reader
   const address = { lease: { runNo, epoch: -1 }, runId: run.id, ordinal }
   const stored = yield* Effect.promise(() => reader.round(runNo, ordinal))
   const { round } = yield* rehearse(env, address, stored, registration)
-  const stale = [...staleAnswers(round), ...staleOnceMoved(round)]
+  const isPast = run.finishedAt !== null || ordinal < run.round - 1
+  const stale = [...staleAnswers(round, { isPast, changes }), ...staleOnceMoved(round)]
   if (stale.length === 0 && run.status === "completed") sound.set(`${runNo}/${ordinal}`, true)
   return stale
 })
@@ -91,11 +122,12 @@ const unlessDamaged = <A>(found: Effect.Effect<ReadonlyArray<A>>) =>
 
 /** The stale answers that a round may rest on, other than its own. */
 export const staleInFamily = Effect.fnUntraced(function* (round: Round, reader: Reader = round.env.reader) {
-  const answers = yield* unlessDamaged(Effect.promise(() => answersOutside(round, reader)))
+  const changes = changedAfterChildren(round)
+  const answers = yield* unlessDamaged(Effect.promise(() => answersOutside(round, reader, changes.length > 0)))
   const stale: Array<StaleAnswer> = []
-  for (const { runNo, round: ordinal } of new Map(answers.map((one) => [`${one.runNo}/${one.round}`, one])).values()) {
-    const names = new Set(answers.filter((one) => one.runNo === runNo && one.round === ordinal).map(({ name }) => name))
-    const found = yield* unlessDamaged(staleInRound(round, reader, runNo, ordinal))
+  for (const ofRound of Object.values(groupBy(answers, (answer) => `${answer.runNo}/${answer.round}`))) {
+    const names = new Set(ofRound.map(({ name }) => name))
+    const found = yield* unlessDamaged(staleInRound(round, reader, ofRound[0], changes))
     stale.push(...found.filter(({ question }) => names.has(question.name)))
   }
   return stale

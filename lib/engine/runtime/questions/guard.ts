@@ -7,21 +7,23 @@ import type { Registration } from "../code/Registry.ts"
 import { hasSucceeded } from "../round/Nodes.ts"
 import { rehearse } from "../changedCode/rehearse.ts"
 import type { Round, RoundAddress } from "../round/Round.ts"
-import { staleInFamily } from "./family.ts"
+import { changedAfterChildren, staleInFamily } from "./family.ts"
 import { describeStale, holdOnStaleAnswer, type StaleAnswer, staleAnswers, staleFinding } from "./staleAnswers.ts"
 
-/** The family is looked at once a pass, however many steps ask. */
-const looks = new WeakMap<Round, Promise<ReadonlyArray<StaleAnswer>>>()
+/** The family is searched once a pass, however many steps ask, and again only if more changed inputs come to light. */
+const searches = new WeakMap<Round, { readonly changes: number; readonly found: Promise<ReadonlyArray<StaleAnswer>> }>()
 
-/** Gives whether it has halted the round. `next` is the action that would begin. */
-export const holdIrreversibleStep = (round: Round, next: string): Effect.Effect<boolean> => {
-  if (holdOnStaleAnswer(round, next)) return Effect.succeed(true)
+/** Gives whether it has halted the round. `next` is the action that would begin, at or inside the node `nodeId`. */
+export const holdIrreversibleStep = (round: Round, next: string, nodeId?: string): Effect.Effect<boolean> => {
+  if (holdOnStaleAnswer(round, next, nodeId)) return Effect.succeed(true)
   // A rehearsal is halted too, and must not set off rehearsals of its own. A dry run is not one.
   if (round.isUnwinding || (round.isHalted && !round.isDryRun)) return Effect.succeed(false)
-  const look = looks.get(round) ?? Effect.runPromiseWith(round.env.services)(staleInFamily(round))
-  looks.set(round, look)
+  const changes = changedAfterChildren(round).length
+  if (searches.get(round)?.changes !== changes)
+    searches.set(round, { changes, found: Effect.runPromiseWith(round.env.services)(staleInFamily(round)) })
+  const { found } = searches.get(round)!
   return Effect.promise(() =>
-    look.then(
+    found.then(
       ([stale]) => {
         if (stale) round.halt(staleFinding(stale, next))
         return stale !== undefined

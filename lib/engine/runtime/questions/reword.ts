@@ -3,18 +3,21 @@ import * as Effect from "effect/Effect"
 import { revisionOf } from "../../../flow/human/wording.ts"
 import { hasSameRouting, reword, type Rewording } from "../../../store/commands/reword.ts"
 import { resume } from "../../../store/commands/steer.ts"
-import type { WaitDetail } from "../../../store/entries.ts"
+import type { Question, WaitDetail } from "../../../store/entries.ts"
+import type { WaitState } from "../../../store/write/changes.ts"
 import { maskDetail } from "../../../store/secrets/waits.ts"
 import type { Environment } from "../Environment.ts"
 import { loadedAt } from "../code/Registry.ts"
 import { rehearse } from "../changedCode/rehearse.ts"
 import type { Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
+import { inputsAfterQuestion } from "./inputsAhead.ts"
 import { memoPerCode } from "./memo.ts"
 import { addressIn, isQuestion, questionsOf, recordedAddress } from "./RoundQuestions.ts"
 import { isSameWording } from "./sameWording.ts"
 import type { Writer } from "../../../store/write/Writer.ts"
 import { type Events, watchRuns } from "../../cluster/Events.ts"
+import { secondWording } from "./secondBuild.ts"
 
 /** An answer that names no revision counts as one to the first wording, until its giver has read a later one. */
 export const wasShown = (detail: WaitDetail, revision: string | undefined, actor?: string): boolean => {
@@ -26,23 +29,50 @@ export const wasShown = (detail: WaitDetail, revision: string | undefined, actor
 
 type Asked = Rewording["wording"]
 
-/** What must change for an open question to be as the loaded code asks it, if anything must. */
-const changeTo = (wording: Asked, shown: Asked) => {
-  const isNewWording = !isSameWording(shown, wording)
-  return isNewWording || !hasSameRouting(shown, wording) ? { wording, isNewWording } : undefined
+/** The command that makes an open question as the running code asks it, unless it is so already. */
+const rewording = (round: Round, wait: WaitState, wording: Asked, epoch: number, isDriver: boolean) => {
+  const { env, address, nodes, passwords } = round
+  const { question, node, inputsAhead } = detailOf(wait)
+  const isInPlan = questionsOf(round).askerOf(question!.name, addressIn(wait))?.node !== undefined
+  const isNewWording = !isSameWording(question!, wording, () => (isInPlan ? secondWording(nodes, node) : undefined))
+  if (!isNewWording && hasSameRouting(question!, wording)) return undefined
+  return reword({
+    runId: address.runId,
+    round: address.ordinal,
+    name: wait.name,
+    wording,
+    isNewWording,
+    inputsAhead: inputsAfterQuestion(nodes, node, wording, inputsAhead),
+    passwords: passwords.all,
+    code: env.registry.code,
+    epoch,
+    isDriver,
+    at: env.now()
+  })
+}
+
+/** What a question's wait records when it is opened. */
+export const questionDetail = (
+  round: Round,
+  name: string,
+  node: string | undefined,
+  question: Question
+): WaitDetail => {
+  const known = round.waits.get(name)
+  if (known?.state === "open" && known.reason !== null) return {}
+  const lastAttempt = questionsOf(round).shown(addressIn({ name }) ?? "")
+  const inputsAhead = inputsAfterQuestion(round.nodes, node, question, lastAttempt?.detail.inputsAhead)
+  return { question, wordedBy: round.env.registry.code, inputsAhead }
 }
 
 /** For the step with this key, when it finds its question open. */
 export const rewordInDrive = (round: Round, key: string, name: string, asked: Asked): Effect.Effect<void> => {
-  const { env, address, waits } = round
+  const { waits } = round
   const wait = waits.get(name)
   const shown = wait?.state === "open" ? detailOf(wait).question : undefined
-  const change = shown && changeTo(asked, shown)
-  if (!change) return Effect.void
-  if (questionsOf(round).askerOf(shown.name, addressIn({ name }))?.key !== key) return Effect.void
-  const { lease, runId, ordinal } = address
-  const place = { runId, round: ordinal, name, epoch: lease.epoch, passwords: round.passwords.all }
-  const command = reword({ ...place, ...change, code: env.registry.code, isDriver: true, at: env.now() })
+  if (!wait || !shown || questionsOf(round).askerOf(shown.name, addressIn(wait))?.key !== key) return Effect.void
+  const command = rewording(round, wait, asked, round.address.lease.epoch, true)
+  if (!command) return Effect.void
   return Effect.map(round.ledger.command(command), (detail) => detail && waits.amend(name, detail)).pipe(
     Effect.uninterruptible
   )
@@ -112,21 +142,10 @@ const refresh = Effect.fnUntraced(function* (parts: RefreshParts, waitId: number
   const { round, broken, finding } = yield* rehearse(parts, place, stored, registration)
   const address = addressIn(wait)
   const call = questionsOf(round).askerOf(question.name, address)
-  const change = call && changeTo(call.asking, question)
-  if (!call) {
-    const mayWake = run.status === "suspended" && !broken && !finding && isAskedInStep(round, address)
-    if (mayWake) yield* Effect.promise(() => askTheStep(parts, run))
-  } else if (change) {
-    const where = {
-      runId: run.id,
-      round: wait.round,
-      name: wait.name,
-      epoch: run.epoch,
-      passwords: round.passwords.all
-    }
-    const command = reword({ ...where, ...change, code, isDriver: false, at: parts.now() })
-    yield* Effect.promise(() => writer.command(command))
-  }
+  const command = call && rewording(round, wait, call.asking, run.epoch, false)
+  if (command) yield* Effect.promise(() => writer.command(command))
+  const mayWake = !call && run.status === "suspended" && !broken && !finding && isAskedInStep(round, address)
+  if (mayWake) yield* Effect.promise(() => askTheStep(parts, run))
   done.set(waitId, true)
 })
 

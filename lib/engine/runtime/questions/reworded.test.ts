@@ -314,12 +314,12 @@ describe("a question that gives the current time", () => {
   })
 })
 
-it("a prompt that never comes out the same can be answered, and the answer kept", async () => {
+it("a prompt with a random number of words can be answered, and the answer kept", async () => {
   let builds = 0
   const code =
     ({ pay }) =>
     () =>
-      inOrder(approve({ prompt: `It is ${builds++} o'clock` }), pay(1))
+      inOrder(approve({ prompt: `Go on${", please".repeat(builds++)}?` }), pay(1))
   const desk = await openDesk(code)
   await desk.deploy(code)
   await expect(desk.answer()).rejects.toMatchObject(changed)

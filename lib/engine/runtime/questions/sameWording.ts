@@ -1,4 +1,4 @@
-/** A body may write the current time into a question. That changes at every drive, and is no change to what is asked. */
+/** A body may write the current time or random text into a question. That is no change to what is asked. */
 import { revisionOf, type Wording } from "../../../flow/human/wording.ts"
 
 const clockTime = String.raw`\d\d?:\d\d:\d\d`
@@ -25,23 +25,34 @@ const textOf = ({ prompt, context }: Wording) =>
       : value
   )
 
-/** Whether this process may have read `later` from the clock, where `earlier` was read before. Bodies see the real clock. */
-const isLaterReading = (earlier: string, later: string) => {
-  const millis = millisOf(later)
+const wholeTimestamp = new RegExp(`^(?:${timestamp.source})$`)
+
+/** Whether this process may have read a text from the clock. Bodies see the real clock. */
+export const isCurrentTime = (text: string): boolean =>
   // Most formats leave out the milliseconds.
-  const startedAt = performance.timeOrigin - 1_000
-  return millisOf(earlier) < millis && startedAt <= millis && millis <= Date.now()
+  wholeTimestamp.test(text) && performance.timeOrigin - 1_000 <= millisOf(text) && millisOf(text) <= Date.now()
+
+/** The words of a question and what lies between them, with each current time put back to what `shown` has there. */
+const wordsOf = (wording: Wording, shown: Wording) => {
+  const earlier = textOf(shown).match(timestamp) ?? []
+  let at = 0
+  const text = textOf(wording).replace(timestamp, (later) => {
+    const first = earlier[at++]
+    return first !== undefined && millisOf(first) < millisOf(later) && isCurrentTime(later) ? first : later
+  })
+  return text.split(/([\w-]+)/)
 }
 
-/** Whether `now` asks what `shown` did. They may differ only where `now` gives the current time. */
-export const isSameWording = (shown: Wording, now: Wording): boolean => {
+/**
+ * Whether `now` asks what `shown` did. They may differ where `now` gives the current time, and in words that a second
+ * build of the same code gives differently again. An amount from the environment is the same in both, and so counts.
+ */
+export const isSameWording = (shown: Wording, now: Wording, buildAgain: () => Wording | undefined): boolean => {
   if (revisionOf(shown) === revisionOf(now)) return true
-  const before = textOf(shown)
-  const earlier = before.match(timestamp) ?? []
-  let at = 0
-  const turnedBack = textOf(now).replace(timestamp, (later) => {
-    const first = earlier[at++]
-    return first !== undefined && isLaterReading(first, later) ? first : later
-  })
-  return turnedBack === before
+  const [before, first] = [wordsOf(shown, shown), wordsOf(now, shown)]
+  if (before.join("") === first.join("")) return true
+  const again = buildAgain()
+  const second = again ? wordsOf(again, shown) : []
+  if (before.length !== first.length || second.length !== first.length) return false
+  return first.every((word, at) => word === before[at] || word !== second[at])
 }

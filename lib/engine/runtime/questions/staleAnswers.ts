@@ -1,27 +1,23 @@
-/** An answer is stale once the code would word its question otherwise than its giver saw it. */
+/** An answer is stale once the code would word its question otherwise, or give a step another value than it showed. */
+import { tag } from "../../../flow/human/ask.ts"
 import { revisionOf, type Wording } from "../../../flow/human/wording.ts"
-import { outermostKey } from "../../../store/carried.ts"
 import type { KeptAnswer, StoredExit } from "../../../store/entries.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
 import type { Passwords } from "../../../store/secrets/passwords.ts"
 import type { Finding, Round } from "../round/Round.ts"
-import {
-  hasReachedQuestion,
-  isQuestion,
-  questionsOf,
-  recordedAddress,
-  recordedAsking,
-  type Shown
-} from "./RoundQuestions.ts"
+import { type ChangedInput, changedInputs, inputOf, withChangedInputs } from "./inputsAhead.ts"
+import { isQuestion, questionsOf, recordedAddress, recordedAsking, type Shown } from "./RoundQuestions.ts"
 import { isSameWording } from "./sameWording.ts"
+import { secondWording } from "./secondBuild.ts"
 
 export interface StaleAnswer extends Shown {
   readonly runNo: number
   readonly round: number
   /** The step that asked. */
   readonly step: Step
-  /** What the code would ask now. */
+  /** What the code would ask now. If only inputs have changed, this is the old wording with their new values added. */
   readonly now: Wording
+  readonly changed: "prompt" | "context" | "input"
   /** What to mask in either wording. */
   readonly passwords: Passwords
 }
@@ -40,65 +36,94 @@ const wasSharedBefore = (step: Step, { detail }: Shown, revision: string) => {
   return asked ? revisionOf(asked) === revision : false
 }
 
-/** What is stale about this step's answer, if the code would now ask `wording`. */
-const judge = (round: Round, step: Step, shown: Shown, { prompt, context }: Wording): StaleAnswer | undefined => {
-  const last = lastAttempt(step)
-  if (!isAnswered(shown) || (last.state === "outcome" && !last.data.ok)) return undefined
-  const now = { prompt, context }
-  const revision = revisionOf(now)
-  if (isSameWording(shown.question, now)) return undefined
-  if (isKept(round, shown.detail.kept, revision) || wasSharedBefore(step, shown, revision)) return undefined
-  const passwords = [...round.passwords.all, ...(shown.detail.passwords ?? [])]
-  return { ...shown, passwords, runNo: round.address.lease.runNo, round: round.address.ordinal, step, now }
+/** What the running code would ask in place of a recorded question. `node` is where, if a plan asks it. */
+interface Call {
+  readonly asking: Wording
+  readonly node?: string | undefined
 }
 
-/** Those among the questions that the pass has come to. */
-export const staleAnswers = (round: Round): ReadonlyArray<StaleAnswer> => {
-  if (!hasReachedQuestion(round)) return []
+/** What is stale about a step's answer, if anything is. Without a `call`, only the inputs can tell. */
+const judge = (
+  round: Round,
+  step: Step,
+  shown: Shown,
+  call: Call | undefined,
+  changes: ReadonlyArray<ChangedInput> = []
+): StaleAnswer | undefined => {
+  const last = lastAttempt(step)
+  if (!isAnswered(shown) || (last.state === "outcome" && !last.data.ok)) return undefined
+  const { question, detail } = shown
+  const isReworded =
+    call &&
+    !isSameWording(question, call.asking, () => secondWording(round.nodes, call.node)) &&
+    !wasSharedBefore(step, shown, revisionOf(call.asking))
+  const { prompt, context } = isReworded ? call.asking : question
+  const now = withChangedInputs({ prompt, context }, changes) ?? (isReworded ? { prompt, context } : undefined)
+  if (!now || isKept(round, detail.kept, revisionOf(now))) return undefined
+  const changed = !isReworded ? "input" : prompt === question.prompt ? "context" : "prompt"
+  const passwords = [...round.passwords.all, ...(detail.passwords ?? [])]
+  return { ...shown, passwords, runNo: round.address.lease.runNo, round: round.address.ordinal, step, now, changed }
+}
+
+interface Comparison {
+  /** For an adoption. A rehearsal enters no step, so the wording that a drive found inside one stands in. */
+  readonly isReview?: boolean
+  /** The node whose step has come to an irreversible action. */
+  readonly payingStep?: string | undefined
+  /** The round's own steps have all run, so their inputs no longer matter. */
+  readonly isPast?: boolean
+  /** What has changed in another round that rests on this one's answers. */
+  readonly changes?: ReadonlyArray<ChangedInput>
+}
+
+/** The stale answers of a round. A wording is compared only if the pass has come to its question. */
+export const staleAnswers = (
+  round: Round,
+  { isReview, payingStep, isPast, changes = [] }: Comparison = {}
+): ReadonlyArray<StaleAnswer> => {
   const questions = questionsOf(round)
-  return questions.unchecked().flatMap(({ key, address, asking }) => {
+  return questions.unchecked().flatMap((call) => {
+    const { key, address, isReached } = call
     const [step, shown] = [round.history.steps.get(key), address === undefined ? undefined : questions.shown(address)]
-    if (!step || !shown) return []
-    const stale = judge(round, step, shown, asking)
+    if (!step || !shown || !isAnswered(shown)) return []
+    const { detail, wait } = shown
+    const own = isPast ? undefined : changedInputs(round.nodes, detail, payingStep ?? detail.heldIn)
+    const { wouldAsk, kept } = detail
+    const isWouldAskKept = wouldAsk && revisionOf(wouldAsk) === kept?.revision
+    const found = wouldAsk && (isReview || isWouldAskKept) ? { asking: wouldAsk } : undefined
+    const stale = judge(round, step, shown, isReached ? call : found, [...(own ?? []), ...changes])
     if (stale) return [stale]
-    if (shown.detail.wouldAsk) round.waits.amend(shown.wait.name, { wouldAsk: undefined })
-    if (lastAttempt(step).state === "outcome") questions.markChecked(key)
+    if (isReached && wouldAsk && !isWouldAskKept) round.waits.amend(wait.name, { wouldAsk: undefined })
+    if (!own && !wouldAsk && lastAttempt(step).state === "outcome") questions.markChecked(key)
     return []
   })
 }
 
 /**
- * Those whose question a rehearsal met only at another place in the plan. A round that goes on is held for such a move,
- * but nothing holds one that has ended.
+ * The stale answers to questions that a rehearsal met only at another place, or under another name. A round that goes
+ * on is held for such a change, but nothing holds one that has ended.
  */
 export const staleOnceMoved = (round: Round): ReadonlyArray<StaleAnswer> => {
-  const { steps } = round.history
+  const { history, nodes } = round
   const questions = questionsOf(round)
-  const moved = questions.unchecked().filter(({ key }) => !steps.has(key))
-  return [...steps.values()].filter(isQuestion).flatMap((step) => {
-    const shown = round.reached.has(step.key) ? undefined : questions.shown(recordedAddress(step) ?? "")
-    if (!shown) return []
-    const namesakes = moved.filter(({ asking }) => asking.name === shown.question.name)
-    const verdicts = namesakes.map(({ asking }) => judge(round, step, shown, asking))
+  const unrecorded = questions.unchecked().filter(({ key }) => !history.steps.has(key))
+  const planned = (nodes.graph?.nodes ?? []).filter(({ ast }) => ast._tag === "ActionCall" && ast.action.name === tag)
+  const names = new Set(planned.map((node) => (inputOf(node, nodes.results) as { name?: string } | undefined)?.name))
+  return [...history.steps.values()].filter(isQuestion).flatMap((step) => {
+    const shown = questions.shown(recordedAddress(step) ?? "")
+    if (!shown || questions.askerOf(shown.question.name, recordedAddress(step))) return []
+    const { name } = shown.question
+    const isRenamed = !names.has(name) && step.attempts[0]!.data.parent === undefined
+    const successors = unrecorded.filter(({ asking }) => isRenamed || asking.name === name)
+    const verdicts = successors.map((call) => judge(round, step, shown, call))
     return verdicts.includes(undefined) ? [] : (verdicts[0] ?? [])
   })
 }
 
-/** Those that a drive found inside steps which have not finished. A rehearsal does not come to them. */
-export const staleInSteps = (round: Round): ReadonlyArray<StaleAnswer> => {
-  const { steps, carried } = round.history
-  return [...steps.values()].filter(isQuestion).flatMap((step) => {
-    const around = steps.get(outermostKey(steps, step.key))!
-    if (around === step || lastAttempt(around).state === "outcome" || carried.retired.has(around.key)) return []
-    const shown = questionsOf(round).shown(recordedAddress(step) ?? "")
-    return (shown?.detail.wouldAsk && judge(round, step, shown, shown.detail.wouldAsk)) ?? []
-  })
-}
-
-export const describeStale = ({ question, now }: StaleAnswer): string =>
-  `The question "${question.name}" has been answered, but the flow would now ask it with another ${
-    question.prompt === now.prompt ? "context" : "prompt"
-  }.`
+export const describeStale = ({ question: { name }, changed }: StaleAnswer): string =>
+  changed === "input"
+    ? `The question "${name}" has been answered, but a later step would now be given another value than it showed.`
+    : `The question "${name}" has been answered, but the flow would now ask it with another ${changed}.`
 
 /** `next` is what must not begin. */
 export const staleFinding = (stale: StaleAnswer, next: string): Finding => ({
@@ -107,12 +132,13 @@ export const staleFinding = (stale: StaleAnswer, next: string): Finding => ({
 })
 
 /** Halts a round that has a stale answer, and gives whether it did. Call it before what cannot be undone. */
-export const holdOnStaleAnswer = (round: Round, next: string): boolean => {
-  const stale = round.isUnwinding ? [] : staleAnswers(round)
+export const holdOnStaleAnswer = (round: Round, next: string, payingStep?: string): boolean => {
+  const stale = round.isUnwinding ? [] : staleAnswers(round, { payingStep })
   if (!stale[0]) return false
-  // No replay enters a step, so an adoption can learn the new wording of a question inside one only from here.
-  for (const { wait, step, now } of stale) {
-    if (step.attempts[0]!.data.parent !== undefined) round.waits.amend(wait.name, { wouldAsk: now })
+  // No replay enters a step, so an adoption can learn what was found inside one only from here.
+  for (const { wait, step, now, changed } of stale) {
+    if (changed === "input") round.waits.amend(wait.name, { heldIn: payingStep })
+    else if (step.attempts[0]!.data.parent !== undefined) round.waits.amend(wait.name, { wouldAsk: now })
   }
   round.halt(staleFinding(stale[0], next))
   return true

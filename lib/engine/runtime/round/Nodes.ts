@@ -27,7 +27,9 @@ export class Nodes {
   readonly seen: Array<NodeState | undefined> = []
   /** How each node settled. Only a rehearsal keeps them. */
   readonly exits: Map<string, Exit.Exit<unknown, unknown>> | undefined
-  /** What the plan was made from. Only a rehearsal keeps it. */
+  /** The result of each node that has succeeded in this pass, by position. */
+  readonly results = new Map<number, unknown>()
+  /** What the plan was made from. */
   graph: Graph | undefined
   #allowedDigest: string | undefined
   #entered: ReadonlySet<number> | undefined
@@ -73,9 +75,10 @@ export class Nodes {
     if (this.plan || !plan.nodes.every(isSmall)) return undefined
     this.#positions.clear()
     for (const { id, index } of graph.nodes) this.#positions.set(id, index)
-    if (this.exits) this.graph = graph
+    this.graph = graph
     this.#follow(plan)
     const listener: NodeListener = ({ id, index }, state, value) => {
+      if (hasSucceeded(state)) this.results.set(index, value)
       if (state !== "running") this.#leave(id, state, value)
       this.#setAt(index, id, state)
     }

@@ -143,6 +143,8 @@ export class Round {
       if (held.size > 0) held.clear()
     }
     this.failures.length = 0
+    this.nodes.results.clear()
+    this.nodes.graph = undefined
     this.stored = { ...this.stored, rows: [], waits: [], childExits }
   }
 

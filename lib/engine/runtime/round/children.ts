@@ -15,6 +15,7 @@ import { waitReasons } from "../../../store/entries.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import { admit, type AdmitParts, type Origin } from "../admit.ts"
 import { readExit } from "../../values/exits.ts"
+import { inputsAfterChild } from "../questions/inputsAhead.ts"
 import { holdOnStaleAnswer } from "../questions/staleAnswers.ts"
 import { carriedTo, rejoin, unclaimed, wouldRepeat } from "./carried.ts"
 import { breaksPromise, heritageOfChild, skipsCache } from "./heritage.ts"
@@ -65,7 +66,8 @@ const beginChild = Effect.fnUntraced(function* (
 ) {
   const { executionId, heritage } = options
   const { reader } = round.env
-  const shown = { reason: waitReasons.child, detail: { subject: flow._tag } }
+  const inputsAhead = inputsAfterChild(round.nodes, node, options.payload)
+  const shown = { reason: waitReasons.child, detail: { subject: flow._tag, inputsAhead } }
   // The wait goes first, so that no crash can leave a child which its parent's record does not know of.
   round.waits.open(name, node, shown)
   round.isWholeFamily = false

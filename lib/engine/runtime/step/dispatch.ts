@@ -129,7 +129,7 @@ const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Retu
     }
     const isNewEffect =
       action.tier === "irreversible" && !enclosing?.mustFinish && (!begun || begun.state === "cleared")
-    if (isNewEffect && (yield* holdIrreversibleStep(round, actionName))) return suspended
+    if (isNewEffect && (yield* holdIrreversibleStep(round, actionName, dispatch.nodeId))) return suspended
     if (!(step && mayHaveActed(step)) && needsGuard(dispatch)) {
       const verdict = (yield* checkNeighbours(dispatch)) ? "held" : yield* guardAgainstRepeat(dispatch)
       if (verdict === "held") return suspended
@@ -166,6 +166,7 @@ export const dispatchStep = (dispatch: Dispatch): Effect.Effect<Answer> => {
     enclosing.unreached?.delete(key)
     round.noteInside(enclosing.key, key)
   }
+  reachQuestion(dispatch)
   if (ownNode !== undefined) {
     const begun = round.stepAt.get(ownNode)
     const difference = begun && differenceFrom(begun, dispatch)
@@ -181,7 +182,6 @@ export const dispatchStep = (dispatch: Dispatch): Effect.Effect<Answer> => {
     if (round.history.carried.ahead.get(key) === ownNode) rejoin(round, key)
     round.nodes.set(ownNode, "running")
   }
-  reachQuestion(dispatch)
   const answer = scope === undefined ? inTurn(dispatch, resolve(dispatch)) : alone(dispatch, scope, resolve(dispatch))
   if (ownNode === undefined) return answer
   return Effect.map(answer, (result) => {

@@ -22,9 +22,13 @@ export const openDesk = async (first, database?: string) => {
   const world = await makeWorld(database)
   const paid = []
   const Pay = Action.make("pay", { payload: { amount: Schema.Any }, tier: "irreversible" })
+  const Fulfil = Action.make("fulfil", { payload: { amount: Schema.Any } })
+  const Mail = Action.make("mail", { payload: { amount: Schema.Any } })
   const note = (amount) => Effect.sync(() => void paid.push(amount))
   const tools = {
     pay: (amount) => Pay.call({ amount }),
+    mail: (amount) => Mail.call({ amount }),
+    payInside: (amount) => Fulfil.call({ amount }),
     payInline: (amount) => Action.make({ name: "pay inline", tier: "irreversible", execute: note(amount) })
   }
   let engine, flow
@@ -37,7 +41,11 @@ export const openDesk = async (first, database?: string) => {
     await engine?.crash()
     const steps = makeSteps()
     flow = flowOf(code({ ...tools, step: steps.step }))
-    const paying = Pay.toLayer(({ amount }) => note(amount))
+    const paying = Layer.mergeAll(
+      Pay.toLayer(({ amount }) => note(amount)),
+      Fulfil.toLayer(({ amount }) => tools.payInline(amount)),
+      Mail.toLayer(() => Effect.void)
+    )
     engine = await world.start(Layer.merge(steps.layer(flow), paying))
   }
   const begin = (id = "run") => engine.run(flow.execute({}, { executionId: id, discard: true })).then(() => rest(id))

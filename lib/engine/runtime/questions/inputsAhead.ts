@@ -1,0 +1,194 @@
+/**
+ * Notices a step whose input has changed behind a question. Say a question shows 100, and `pay` is to be given
+ * `amount: 100`. That is recorded with the question, so an `amount` of 10,000 is found though the wording is the same.
+ */
+import { groupBy } from "effect/Array"
+import * as Exit from "effect/Exit"
+import * as Predicate from "effect/Predicate"
+import * as Redacted from "effect/Redacted"
+import { buildUnguarded } from "../../../flow/graph/build.ts"
+import type { GraphNode } from "../../../flow/graph/model.ts"
+import { tag as questionTag } from "../../../flow/human/ask.ts"
+import type { Wording } from "../../../flow/human/wording.ts"
+import { attempt } from "../../../flow/interpreter/values.ts"
+import { sha256 } from "../../../plan/digest.ts"
+import { resolve } from "../../../plan/template.ts"
+import type { InputsAhead, WaitDetail } from "../../../store/entries.ts"
+import { hasSucceeded, type Nodes } from "../round/Nodes.ts"
+import { isCurrentTime } from "./sameWording.ts"
+
+/** A number or a text in the input of a call. Those that a later question shows have its tag for a name. */
+interface Field {
+  /** The action and the path, such as `pay: order.amount`. */
+  readonly name: string
+  readonly value: string | number
+  readonly digest: string
+  readonly isIrreversible: boolean
+}
+
+export interface ChangedInput extends Field {
+  /** The digests of the values that this field no longer has in any call. */
+  readonly lost: ReadonlyArray<string>
+  /** Its call has neither succeeded nor been skipped. */
+  readonly isPending: boolean
+}
+
+/** These bound the work that one question or child costs in a very large plan. */
+const mostNodes = 500
+const mostFields = 500
+const mostDepth = 8
+
+const digestOf = (value: string | number) => sha256(String(value)).slice(0, 12)
+
+/** The numbers and texts in a value, with their paths. The items of an array have one path, so their order is free. */
+const leavesOf = (value: unknown, path: ReadonlyArray<string> = []): Array<[string, string | number]> => {
+  if (typeof value === "bigint") return leavesOf(String(value), path)
+  if (typeof value === "string" || typeof value === "number")
+    return isCurrentTime(String(value)) ? [] : [[path.filter(Boolean).join("."), value]]
+  if (!Predicate.isObjectKeyword(value) || Redacted.isRedacted(value) || ArrayBuffer.isView(value)) return []
+  if (path.length >= mostDepth) return []
+  return Object.entries(value).flatMap(([key, part]) => leavesOf(part, [...path, Array.isArray(value) ? "" : key]))
+}
+
+/** A word of a sentence counts only if it has a digit or an @. "Refund" in a prompt says nothing of `reason: "Refund"`. */
+const valuesInText = (text: string) => [
+  ...(text.match(/[\w@][\w@.+-]*\w|\d/g) ?? []).filter((word) => /[\d@]/.test(word)),
+  ...(text.match(/(?:(?<!\w)-)?\d+(?:,\d{3})*(?:\.\d+)?/g) ?? []).map((number) => Number(number.replaceAll(",", "")))
+]
+
+const valuesShown = ({ prompt, context }: Wording) =>
+  leavesOf([prompt, context]).flatMap(([, leaf]) => [leaf].concat(valuesInText(String(leaf))))
+
+const digestsShown = (wording: Wording): ReadonlySet<string> => new Set(valuesShown(wording).map(digestOf))
+
+/** A node's input. What it reads from a node that has not settled is left out. */
+export const inputOf = ({ input, reads }: GraphNode, results: ReadonlyMap<number, unknown>): unknown => {
+  const values = new Map(reads.map(({ id, index }) => [id, results.get(index)]))
+  const resolved = attempt(() => input && resolve(input, (id) => values.get(id)))
+  return Exit.isSuccess(resolved) ? resolved.value : undefined
+}
+
+/** Those of a step, or of the irreversible steps that a child or a next round would plan. `above` ends a recursion. */
+const fieldsOf = (node: GraphNode, results: ReadonlyMap<number, unknown>, above: Set<string>): ReadonlyArray<Field> => {
+  const { ast, reads } = node
+  if (ast._tag === "ActionCall") {
+    const { name: action, tier } = ast.action
+    const isIrreversible = tier === "irreversible"
+    const field = (name: string, value: Field["value"]) => ({ name, value, digest: digestOf(value), isIrreversible })
+    const input = inputOf(node, results) ?? {}
+    if (action === questionTag) return valuesShown(input as Wording).map((value) => field(questionTag, value))
+    const leaves = action.startsWith("system/") ? [] : leavesOf(input).slice(0, mostFields)
+    return leaves.map(([path, value]) => field(`${action}: ${path}`, value))
+  }
+  if (ast._tag !== "FlowCall" || ast.mode === "inline" || above.has(ast.flow._tag)) return []
+  if (!reads.every(({ index }) => results.has(index))) return []
+  const graph = attempt(() => buildUnguarded(ast.flow, inputOf(node, results)))
+  above.add(ast.flow._tag)
+  return (Exit.isSuccess(graph) ? graph.value.nodes.slice(0, mostNodes) : [])
+    .flatMap((inner) => fieldsOf(inner, new Map(), above))
+    .filter(({ name, isIrreversible }) => isIrreversible || name === questionTag)
+}
+
+const knownFields = new WeakMap<Nodes, Map<GraphNode, ReadonlyArray<Field>>>()
+
+const fieldsAt = (nodes: Nodes, node: GraphNode) => {
+  const known = knownFields.get(nodes) ?? new Map<GraphNode, ReadonlyArray<Field>>()
+  const fields = known.get(node) ?? fieldsOf(node, nodes.results, new Set())
+  if (node.reads.every(({ index }) => nodes.results.has(index))) knownFields.set(nodes, known.set(node, fields))
+  return fields
+}
+
+/** The nodes that are written after this one, the nearest first. */
+const nodesAfter = (nodes: Nodes, nodeId: string | undefined): ReadonlyArray<GraphNode> => {
+  const found: Array<GraphNode> = []
+  const add = (node: GraphNode): boolean => found.push(node) < mostNodes && node.children.every(add)
+  for (let node = nodes.graph?.nodes[nodes.positionOf(nodeId) ?? -1]; node?.parent; node = node.parent) {
+    const isFollowed = node.role === "first" || node.role === "subject" || node.role === "protected"
+    if (isFollowed && !node.parent.children.slice(1).every(add)) break
+  }
+  return found
+}
+
+const record = (fields: ReadonlyArray<Field>, values: ReadonlySet<string>): InputsAhead | undefined => {
+  const names = new Set(fields.filter(({ digest }) => values.has(digest)).map(({ name }) => name))
+  names.delete(questionTag)
+  const inputs: Record<string, Array<string>> = {}
+  for (const { name, digest } of fields) if (names.has(name)) (inputs[name] ??= []).push(digest)
+  return names.size > 0 ? inputs : undefined
+}
+
+/** What to record with a question. `earlier` is the record of its last wording or attempt, which a deploy may predate. */
+export const inputsAfterQuestion = (
+  nodes: Nodes,
+  nodeId: string | undefined,
+  wording: Wording,
+  earlier: InputsAhead | undefined
+): InputsAhead | undefined => {
+  const fields = nodesAfter(nodes, nodeId).flatMap((node) => fieldsAt(nodes, node))
+  const inputs = record(fields, digestsShown(wording))
+  return earlier ? { ...earlier, ...inputs } : inputs
+}
+
+/** What to record with a child, which may show its payload in a question. Most never ask, so no other plan is built. */
+export const inputsAfterChild = (nodes: Nodes, nodeId: string | undefined, payload: unknown) => {
+  const fields = nodesAfter(nodes, nodeId)
+    .filter(({ ast }) => ast._tag === "ActionCall" && ast.action.tier === "irreversible")
+    .flatMap((node) => fieldsAt(nodes, node))
+  return (
+    fields[0] &&
+    record(
+      fields,
+      new Set(
+        leavesOf(payload)
+          .slice(0, mostFields)
+          .map(([, value]) => digestOf(value))
+      )
+    )
+  )
+}
+
+/**
+ * Compares a wait's record with the running code. Gives nothing if every recorded value is still in place, which then
+ * holds for the rest of the pass. `payingStep` is a node whose step has come to an irreversible action inside it.
+ */
+export const changedInputs = (
+  nodes: Nodes,
+  { node: nodeId, inputsAhead }: WaitDetail,
+  payingStep?: string
+): ReadonlyArray<ChangedInput> | undefined => {
+  if (!inputsAhead) return undefined
+  const unmatched = new Map(Object.entries(inputsAhead).map(([name, digests]) => [name, [...digests]]))
+  const changed: Array<ChangedInput> = []
+  // A new value that another question shows on the way has an approval of its own.
+  const askedAgain = new Set<string>()
+  for (const node of nodesAfter(nodes, nodeId)) {
+    // A handoff has succeeded before its round has done anything.
+    const isHandoff = node.ast._tag === "FlowCall" && node.ast.mode === "handoff"
+    const hasRun = !isHandoff && hasSucceeded(nodes.history.nodes.get(node.id))
+    const isSkipped = nodes.seen[node.index] === "skipped"
+    for (const field of fieldsAt(nodes, node)) {
+      const { name, digest, isIrreversible } = field
+      const lost = unmatched.get(name)
+      if (name === questionTag && !isSkipped) askedAgain.add(digest)
+      else if (lost?.includes(digest)) lost.splice(lost.indexOf(digest), 1)
+      else if (lost && !askedAgain.has(digest) && (isIrreversible || node.id === payingStep))
+        changed.push({ ...field, lost, isPending: !hasRun && !isSkipped })
+    }
+  }
+  return [...unmatched.values()].some((lost) => lost.length > 0) ? changed : undefined
+}
+
+/** The wording with the new values of the inputs that it showed, or nothing if no step is yet to be given one. */
+export const withChangedInputs = (wording: Wording, changes: ReadonlyArray<ChangedInput>): Wording | undefined => {
+  if (changes.length === 0) return undefined
+  const shown = digestsShown(wording)
+  const unseen = changes.filter(({ lost, digest }) => !shown.has(digest) && lost.some((old) => shown.has(old)))
+  if (!unseen.some(({ isPending }) => isPending)) return undefined
+  const byName = Object.entries(groupBy(unseen, ({ name }) => name)).map(([name, fields]) => {
+    const values = [...new Set(fields.map(({ value }) => value))]
+    return [name, values.length > 1 ? values : values[0]!] as const
+  })
+  const { prompt, context } = wording
+  const others = Predicate.isObject(context) ? (context as object) : context !== undefined && { context }
+  return { prompt, context: { ...others, ...Object.fromEntries(byName) } }
+}
