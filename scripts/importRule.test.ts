@@ -14,6 +14,15 @@ const forbidden = [
   ["lib/store", "../engine/commands/Control.ts"],
   ["lib/engine", "../operator/runs.ts"],
   ["lib/engine", "@prisma/client"],
+  ["lib/engine/commands", "../services/wakeUnserved.ts"],
+  ["lib/engine/services", "../commands/resume.ts"],
+  ["lib/engine/analysis/retry", "../../commands/retry.ts"],
+  ["lib/engine/workspace", "../analysis/planPreview.ts"],
+  ["lib/engine/runtime/step", "../../analysis/planPreview.ts"],
+  ["lib/engine/runtime", "../workspace/Home.ts"],
+  ["lib/engine/runtime", "../../operator/paging.ts"],
+  ["lib/engine/cluster", "../runtime/Drive.ts"],
+  ["lib/engine/values", "../cluster/Cluster.ts"],
   ["lib/auth", "../api/server.ts"],
   ["lib/operator", "@/lib/api/server.ts"],
   ["lib/api", "../host/host.ts"],
@@ -29,6 +38,8 @@ const forbidden = [
 const allowed = [
   ["lib/flow", "../plan/index.ts"],
   ["lib/engine", "../store/entries.ts"],
+  ["lib/engine/runtime", "../../store/commands/state.ts"],
+  ["lib/engine/commands", "../analysis/planPreview.ts"],
   ["lib/store/database", "libsql"],
   ["lib/cli", "../host/settings.ts"],
   ["components/runs", "../../lib/api/client.ts"],
@@ -41,6 +52,7 @@ const fileFor = (directory: string, specifier: string) => `${directory}/${specif
 
 let project: string
 let flagged: Array<string>
+let inCircles: Array<string>
 
 beforeAll(() => {
   project = mkdtempSync(join(tmpdir(), "signalbox-"))
@@ -50,9 +62,13 @@ beforeAll(() => {
     mkdirSync(dirname(file), { recursive: true })
     writeFileSync(file, `import { value } from "${specifier}"\nexport const copy = value\n`)
   }
+  writeFileSync(join(project, "lib/engine/A.ts"), `import type { B } from "./B.ts"\nexport type A = Array<B>\n`)
+  writeFileSync(join(project, "lib/engine/B.ts"), `import type { A } from "./A.ts"\nexport type B = Set<A>\n`)
   const { stdout } = spawnSync(join(root, "node_modules/.bin/oxlint"), ["--format", "json"], { cwd: project })
   const { diagnostics }: { diagnostics: Array<{ code: string; filename: string }> } = JSON.parse(String(stdout))
-  flagged = diagnostics.filter(({ code }) => code.includes("no-restricted-imports")).map(({ filename }) => filename)
+  const filesWith = (rule) => diagnostics.filter(({ code }) => code.includes(rule)).map(({ filename }) => filename)
+  flagged = filesWith("no-restricted-imports")
+  inCircles = filesWith("no-cycle")
 })
 
 afterAll(() => rmSync(project, { recursive: true }))
@@ -63,4 +79,8 @@ test.each(forbidden)("%s may not import %s", (directory, specifier) => {
 
 test.each(allowed)("%s may import %s", (directory, specifier) => {
   expect(flagged).not.toContain(fileFor(directory, specifier))
+})
+
+test("the engine may have no import circle, not even of types", () => {
+  expect(inCircles.toSorted()).toEqual(["lib/engine/A.ts", "lib/engine/B.ts"])
 })

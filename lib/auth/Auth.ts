@@ -18,6 +18,7 @@ import { isEmail, makeSessions } from "./sessions.ts"
 import { suppliedFor } from "./supplied.ts"
 import { makeThrottle } from "./throttle.ts"
 import { syncWithdrawals } from "./withdrawalFiles.ts"
+import { backgroundLoop } from "../background.ts"
 
 /** A bearer token with the operator role, for commands on the server's own machine, and the name to audit them by. */
 export interface ShellToken {
@@ -84,7 +85,7 @@ export const makeAuth = Effect.fnUntraced(function* ({
   // The change itself is committed, and the next sync makes up for one that fails.
   const trySync = Effect.catchDefect(sync, (defect) => Effect.logWarning("Withdrawn access was not listed", defect))
   yield* sync
-  yield* Effect.forkScoped(Effect.forever(Effect.andThen(peopleChanged.await, trySync)))
+  yield* backgroundLoop("Listing withdrawn access", Effect.andThen(peopleChanged.await, sync))
 
   const announce = (change: AccessChange) =>
     Effect.andThen(

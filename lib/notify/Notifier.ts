@@ -71,9 +71,9 @@ export const makeNotifier = Effect.fnUntraced(function* (
       const tell = yield* followTopics(["deliveries"], changed)
       announce = () => tell("deliveries")
       for (const { channel, added } of senders) {
-        yield* Effect.forkScoped(keepSending({ client, channel, origin, appInbox, recipientsOf }, added, announce))
+        yield* keepSending({ client, channel, origin, appInbox, recipientsOf }, added, announce)
       }
-      yield* Effect.forkScoped(keepPruning(client, announce))
+      yield* keepPruning(client, announce)
     })
   }
 })

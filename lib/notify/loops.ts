@@ -2,6 +2,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type * as Latch from "effect/Latch"
+import { backgroundLoop } from "../background.ts"
 import type { PrismaClient } from "../store/database/Database.ts"
 import { isPostgres } from "../store/database/dialect.ts"
 import { letGo, takeDue } from "../store/outbox/holds.ts"
@@ -28,31 +29,37 @@ const send = (route: Route, row: DeliveryRow) =>
   Effect.onInterrupt(deliver(route, row), () => Effect.ignore(Effect.tryPromise(() => letGo(route.client, row))))
 
 /** Sends what is due, and then rests until the next is, or until `added` opens. */
-export const keepSending = (route: Route, added: Latch.Latch, onChange: () => void): Effect.Effect<never> =>
-  Effect.gen(function* () {
-    added.closeUnsafe()
-    const { client, channel } = route
-    const clock = yield* Clock.Clock
-    let now = 0
-    const due = yield* stored(() =>
-      takeDue(client, channel.name, channel.concurrency, (now = clock.currentTimeMillisUnsafe()))
-    )
-    if (due.length > 0)
-      return yield* Effect.forEach(due, (row) => Effect.map(send(route, row), onChange), { concurrency: "unbounded" })
-    const next = (yield* stored(() => nextDue(client, channel.name, now))) ?? Infinity
-    const until = isPostgres(client) ? Math.min(next, now + pollMillis) : next
-    return yield* until === Infinity ? added.await : Effect.raceFirst(sleepUntil(until), added.await)
-  }).pipe(Effect.forever)
+export const keepSending = (route: Route, added: Latch.Latch, onChange: () => void) =>
+  backgroundLoop(
+    `Sending notices by ${route.channel.name}`,
+    Effect.gen(function* () {
+      added.closeUnsafe()
+      const { client, channel } = route
+      const clock = yield* Clock.Clock
+      let now = 0
+      const due = yield* stored(() =>
+        takeDue(client, channel.name, channel.concurrency, (now = clock.currentTimeMillisUnsafe()))
+      )
+      if (due.length > 0)
+        return yield* Effect.forEach(due, (row) => Effect.map(send(route, row), onChange), { concurrency: "unbounded" })
+      const next = (yield* stored(() => nextDue(client, channel.name, now))) ?? Infinity
+      const until = isPostgres(client) ? Math.min(next, now + pollMillis) : next
+      return yield* until === Infinity ? added.await : Effect.raceFirst(sleepUntil(until), added.await)
+    })
+  )
 
 /** Wakes when the oldest settled delivery has been kept long enough, and at most once an hour. */
-export const keepPruning = (client: PrismaClient, onChange: () => void): Effect.Effect<never> =>
-  Effect.gen(function* () {
-    const now = yield* Clock.currentTimeMillis
-    const cutoff = now - keepMillis
-    const pruned = yield* stored(() => prune(client, cutoff, pruneBatch))
-    if (pruned > 0) onChange()
-    if (pruned === pruneBatch) return
-    const oldest = yield* stored(() => firstSettledAfter(client, cutoff))
-    const next = Math.max((oldest ?? now) + keepMillis, now + hour)
-    yield* Effect.sleep(Math.max(0, next - (yield* Clock.currentTimeMillis)))
-  }).pipe(Effect.forever)
+export const keepPruning = (client: PrismaClient, onChange: () => void) =>
+  backgroundLoop(
+    "Pruning old deliveries",
+    Effect.gen(function* () {
+      const now = yield* Clock.currentTimeMillis
+      const cutoff = now - keepMillis
+      const pruned = yield* stored(() => prune(client, cutoff, pruneBatch))
+      if (pruned > 0) onChange()
+      if (pruned === pruneBatch) return
+      const oldest = yield* stored(() => firstSettledAfter(client, cutoff))
+      const next = Math.max((oldest ?? now) + keepMillis, now + hour)
+      yield* Effect.sleep(Math.max(0, next - (yield* Clock.currentTimeMillis)))
+    })
+  )

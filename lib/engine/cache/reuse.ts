@@ -98,7 +98,7 @@ class Reuse {
   }
 
   #evict(entry: Results.CacheEntry, part: string): Effect.Effect<undefined> {
-    const { action, round } = this.dispatch
+    const { action } = this.dispatch
     const message = `A cached ${part} of "${action.name}" no longer matches its digest, so the step runs again`
     return Effect.logWarning(new CacheCorruptionDetected({ actionName: action.name, key: entry.key, message })).pipe(
       Effect.andThen(Effect.promise(() => this.writer.command(Results.evictResult(entry)))),

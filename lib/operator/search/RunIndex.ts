@@ -12,6 +12,7 @@ import { findValue } from "../../store/queries/journal.ts"
 import { breathe } from "../../store/queries/query.ts"
 import { searchText } from "./searchText.ts"
 import { maxValueLength } from "../values/values.ts"
+import { backgroundLoop } from "../../background.ts"
 
 const gathering = "1 second"
 /** Behind a pooler, news is said to be lost all the time. */
@@ -108,20 +109,13 @@ export const makeRunIndex = Effect.gen(function* () {
     Effect.provideService(Database, database)
   )
 
-  yield* news.await.pipe(
-    Effect.andThen(Effect.sleep(gathering)),
-    Effect.andThen(news.close),
-    Effect.andThen(catchUp),
-    Effect.forever,
-    Effect.forkScoped
-  )
-  yield* lost.await.pipe(
+  const gathered = news.await.pipe(Effect.andThen(Effect.sleep(gathering)), Effect.andThen(news.close))
+  yield* backgroundLoop("Indexing runs", Effect.andThen(gathered, catchUp))
+  const askForSweep = lost.await.pipe(
     Effect.andThen(lost.close),
     Effect.andThen(Effect.sync(() => (mustSweep = true))),
-    Effect.andThen(news.open),
-    Effect.andThen(Effect.sleep(betweenSweeps)),
-    Effect.forever,
-    Effect.forkScoped
+    Effect.andThen(news.open)
   )
+  yield* backgroundLoop("Finding runs that were not indexed", askForSweep, Effect.sleep(betweenSweeps))
   return RunIndex.of({ catchUp })
 })

@@ -4,7 +4,7 @@
  */
 import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
-import { setTimeout } from "node:timers/promises"
+import { backgroundLoop, realSleep } from "../../background.ts"
 import { Database, type Transaction } from "../database/Database.ts"
 import { isPostgres } from "../database/dialect.ts"
 import { execute, sql } from "../sql/index.ts"
@@ -27,9 +27,6 @@ const raiseCount = (client: Transaction, topic: Topic) =>
     sql`INSERT INTO "Setting" AS known (name, value) VALUES (${nameOf(topic)}, '1')
       ON CONFLICT (name) DO UPDATE SET value = (known.value::bigint + 1)::text`
   )
-
-/** In real time, whatever the clock in use, since it waits for other processes. */
-const rest = (millis: number) => Effect.promise((signal) => setTimeout(millis, undefined, { signal }))
 
 /** Gives the way to tell of a change. `hear` gets this process's news at once, and the others' in about a second. */
 export const followTopics = Effect.fnUntraced(function* <T extends Topic>(
@@ -60,12 +57,9 @@ export const followTopics = Effect.fnUntraced(function* <T extends Topic>(
   }
 
   yield* Effect.addFinalizer(() => Effect.promise(post))
-  yield* Effect.raceFirst(hasUntold.await, rest(pollMillis)).pipe(
-    Effect.andThen(Effect.uninterruptible(Effect.promise(exchange))),
-    Effect.andThen(rest(gapMillis)),
-    Effect.forever,
-    Effect.forkScoped
-  )
+  const due = Effect.raceFirst(hasUntold.await, realSleep(pollMillis))
+  const turn = Effect.andThen(due, Effect.uninterruptible(Effect.promise(exchange)))
+  yield* backgroundLoop("Trading news with other consoles", turn, realSleep(gapMillis))
   return (topic: T) => {
     hear(topic)
     untold.add(topic)

@@ -1,10 +1,13 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import * as Logger from "effect/Logger"
+import * as ManagedRuntime from "effect/ManagedRuntime"
 import pg from "pg"
 import { expect, it, onTestFinished, vi } from "vitest"
 import { WaitFor } from "../../../flow/index.ts"
 import { scratchSchema } from "../../../store/database/test-support/postgres.ts"
 import { startRelay } from "../../../store/database/test-support/relay.ts"
+import { Engine } from "../../index.ts"
 import { boot } from "../../test-support/steps.ts"
 import { makeWorld, operator } from "../../test-support/world.ts"
 import { deafWorld, eventually, holdPolls } from "./test-support/fleet.ts"
@@ -91,4 +94,21 @@ it("a worker that came and went between two polls is not waited for", async () =
   await passing.stop()
   await eventually(async () => vi.advanceTimersByTime(2_000) && (await world.runRow("run")).status === "suspended")
   expect(await world.waits("run")).toMatchObject([{ reason: "not_registered" }])
+})
+
+it("a poll that fails is logged, and so is its recovery", async () => {
+  holdPolls()
+  const relay = await startRelay(scratchSchema())
+  onTestFinished(relay.close)
+  const lines = []
+  const logger = Logger.layer([Logger.make(({ message }) => void lines.push(String(message)))])
+  const runtime = ManagedRuntime.make(Layer.provide(Engine.layer({ database: relay.url }), logger))
+  await runtime.context()
+  const logged = (line) => eventually(() => vi.advanceTimersByTime(2_000) && lines.includes(line))
+  const mend = relay.refuse()
+  await logged("Looking for other workers' changes failed, and will be tried again")
+  mend()
+  await logged("Looking for other workers' changes works again")
+  await runtime.dispose()
+  expect(lines.filter((line) => line.startsWith("Looking for"))).toHaveLength(2)
 })

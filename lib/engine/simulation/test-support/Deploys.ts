@@ -1,5 +1,6 @@
 /** Which version of a scenario's code is loaded, and what its impure parts read. */
-import { layerOf, type Outside } from "./flows.ts"
+import { layerOf } from "./flows.ts"
+import type { Outside } from "./Outside.ts"
 import { type Scenario, tagsOf } from "./scenario.ts"
 
 const mostRollbacks = 6

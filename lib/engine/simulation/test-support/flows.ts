@@ -6,19 +6,9 @@ import * as Schema from "effect/Schema"
 import { Action, DurableClock, Flow, HumanTask, Interpreter, RetryPolicy, Sleep, WaitFor } from "../../../flow/index.ts"
 import { Node } from "../../../plan/index.ts"
 import type { Workspace } from "../../workspace/Workspace.ts"
+import type { Outside } from "./Outside.ts"
 import { makePatterns } from "./patterns.ts"
 import type { FlowShape, Scenario, Shape, StepShape } from "./scenario.ts"
-
-export interface Outside {
-  /** Does a step's work, and gives a value that no other call gives. */
-  readonly work: (step: StepShape, input: unknown) => Effect.Effect<string, string, Workspace>
-  /** Whether this flow's code is the changed one. */
-  readonly isChanged: (tag: string) => boolean
-  /** What impure code reads: one for predicates, and one for the body of each flow. */
-  readonly coin?: () => boolean
-  readonly isRegrouped?: (tag: string) => boolean
-  readonly parksOnFailure?: boolean
-}
 
 const policiesOf = ({ name, tier, keyed, backoffMillis: ms }: StepShape) => ({
   success: Schema.String,

@@ -6,7 +6,7 @@ import type { Provided } from "../../../flow/Action/model.ts"
 import { Action, DurableClock, Flow, HumanTask } from "../../../flow/index.ts"
 import { Node } from "../../../plan/index.ts"
 import type { Workspace } from "../../workspace/Workspace.ts"
-import type { Outside } from "./flows.ts"
+import type { Outside } from "./Outside.ts"
 import type { Pattern, Scenario, StepShape } from "./scenario.ts"
 
 /** The action that a deploy may move from one slot to the other. */
