@@ -1,10 +1,9 @@
 /** Finds the joins of the current plan that the record has decided, by the winners' steps that are found inside them. */
 import type { GraphNode } from "../../../flow/graph/model.ts"
 import { joinDigest, memberName } from "../../../flow/interpreter/verdict.ts"
-import { calleeKey, calleeOf, callKey } from "./calls.ts"
+import { calleeKey, calleeOf, callKey, type Sighting } from "./calls.ts"
 import { append } from "./pairing.ts"
 import type { Begun, DecidedJoin, RoundRecord } from "./record.ts"
-import type { Sighting } from "./Survey.ts"
 
 export interface CarriedVerdict {
   readonly join: DecidedJoin

@@ -12,6 +12,7 @@ import { digestJson } from "../../../plan/digest.ts"
 import { lastAttempt } from "../../../store/history.ts"
 import { readExit } from "../../values/exits.ts"
 import type { Call } from "../../runtime/round/carried.ts"
+import { endingWith, type Prediction, predictions } from "../lookAhead/prediction.ts"
 import type { LeftBecause } from "./model.ts"
 import type { Begun } from "./record.ts"
 
@@ -38,26 +39,30 @@ export const digestOf = Effect.fnUntraced(function* (node: GraphNode, input: unk
   return digestJson(action ? Context.get(action.annotations, InputIdentity)(json) : json)
 })
 
-/** An unfinished one has neither. */
-export interface Replay {
-  readonly exit?: Exit.Exit<unknown, unknown>
-  readonly moment?: Moment
+/** A call of the current plan that the run may come to. It has no `inputDigest` if its input is not known yet. */
+export interface Sighting extends Call {
+  readonly node: GraphNode
+  /** It waits for something that the run has begun and not finished, so the run cannot have come this far. */
+  readonly isBeyond: boolean
 }
+
+/** When a step ends that has begun and not finished. It is the latest moment of all, so all that follows has it too. */
+export const stillOpen: Moment = [Infinity, 1]
 
 /** What the node would get from this step or child, or why it can take nothing from it. */
 export const replayAt = Effect.fnUntraced(function* (
   node: GraphNode,
   { result, step }: Begun
-): Effect.fn.Return<Replay | LeftBecause> {
+): Effect.fn.Return<Prediction | LeftBecause> {
   const action = actionOf(node)
-  if (result === "damaged") return { exit: Exit.die("The recorded outcome is damaged"), moment: always }
+  if (result === "damaged") return endingWith(Exit.die("The recorded outcome is damaged"), always)
   if (result) {
     let fits = true
     const exit = yield* readExit(result.exit, action ?? childOf(node)!, (error) => {
       fits = false
       return Effect.die(error)
     })
-    return fits ? { exit, moment: result.moment } : "result_unfit"
+    return fits ? endingWith(exit, result.moment) : "result_unfit"
   }
   const last = step && lastAttempt(step)
   // Other code must not go on with an attempt that has begun.
@@ -65,5 +70,5 @@ export const replayAt = Effect.fnUntraced(function* (
     last &&
     last.state !== "outcome" &&
     (last.data.tier !== action!.tier || last.data.version !== action!.implementationVersion)
-  return isChanged ? "declaration_changed" : {}
+  return isChanged ? "declaration_changed" : { ...predictions.wait, moment: stillOpen }
 })

@@ -3,12 +3,16 @@
  * so each match can bring the next, and the plan is surveyed again with a wider rule until nothing more is found.
  */
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
+import { always, decidersOf, type Settled } from "../../../flow/interpreter/verdict.ts"
 import { stepKindOf } from "../../../plan/stepKind.ts"
-import { calleeKey, callKey, type Replay, replayAt } from "./calls.ts"
+import { will } from "../lookAhead/likelihood.ts"
+import { endingWith, type Prediction, predictions } from "../lookAhead/prediction.ts"
+import { type Assumptions, type PlanCall, WalkAhead } from "../lookAhead/walkAhead.ts"
+import { calleeKey, calleeOf, callKey, digestOf, replayAt, type Sighting, stillOpen } from "./calls.ts"
 import type { LeftBecause } from "./model.ts"
 import { type Begun, isShared, isWeighty, type RoundRecord } from "./record.ts"
-import { type Guide, type Sighting, Survey } from "./Survey.ts"
 import { Verdicts } from "./Verdicts.ts"
 
 /** Who may take a step that has no node yet: nobody, the node that the plans' shapes pair it with, or any node. */
@@ -51,7 +55,11 @@ const grouped = (items: ReadonlyArray<Begun>, keyOf: (item: Begun) => string) =>
 }
 
 /** One survey of the plan. A node keeps what it had in the one before, for as long as that still fits. */
-class Attempt implements Guide {
+class Attempt implements Assumptions {
+  /** A recorded step is matched by the input that it gets if the new steps before it succeed. */
+  readonly ignoresTrouble = true
+  /** In the order of the plan. */
+  readonly sightings: Array<Sighting> = []
   readonly found = new Map<GraphNode, Begun>()
   /** The steps that are at a node whose input is not known, by their call. One with that very input takes them over. */
   readonly #unchecked = new Map<string, Set<Begun>>()
@@ -80,11 +88,24 @@ class Attempt implements Guide {
     )
   }
 
-  replay(sighting: Sighting) {
+  predictCall({ node, input, isInputKnown, isReachable, moment }: PlanCall) {
+    return Effect.gen({ self: this }, function* () {
+      const callee = calleeOf(node)
+      if (!callee || !isReachable) return predictions.success
+      const digest = isInputKnown ? yield* Effect.exit(digestOf(node, input)) : Exit.succeed(undefined)
+      if (Exit.isFailure(digest)) return endingWith(Exit.die("The input does not fit"), always)
+      const sighting = { ...callee, inputDigest: digest.value, node, isBeyond: moment === stillOpen }
+      this.sightings.push(sighting)
+      return (yield* this.#replay(sighting)) ?? predictions.step
+    })
+  }
+
+  /** What the record gives this call, if it is on record. */
+  #replay(sighting: Sighting) {
     return Effect.gen({ self: this }, function* () {
       const { node, inputDigest } = sighting
       const item = this.#pick(sighting)
-      const replay: Replay | LeftBecause | undefined = item && (yield* replayAt(node, item))
+      const replay: Prediction | LeftBecause | undefined = item && (yield* replayAt(node, item))
       this.isStale ||= this.held.has(node) && this.held.get(node) !== item
       if (!item || !replay) return undefined
       this.#byCall.get(callKey(item))?.delete(item)
@@ -111,12 +132,15 @@ class Attempt implements Guide {
     return this.verdicts.carried.get(join)?.deciders
   }
 
-  findDeciders(join: GraphNode, inside: ReadonlyArray<Sighting>) {
+  findDeciders(join: GraphNode, settled: ReadonlyArray<Settled>) {
+    let first = join
+    while (first.children[0]) first = first.children[0]
+    const inside = this.sightings.slice(this.sightings.findLastIndex(({ node }) => node.index < first.index) + 1)
     const deciders =
       this.rule.sameInput === "none" ? undefined : this.verdicts.find(join, inside, (node) => this.found.get(node))
     // Its losers have been surveyed as if they could run.
     this.isStale ||= deciders !== undefined
-    return deciders
+    return deciders ?? decidersOf(join, settled)?.map(({ node }) => node)
   }
 
   /** Lets go of the verdicts of joins that the survey did not come to. */
@@ -165,16 +189,16 @@ const search = Effect.fnUntraced(function* (task: Task, distrusted: ReadonlyArra
     // Until the verdicts are found, a loser's finished steps would be taken for others.
     const free = loose(held).filter(({ lostIn }) => turn > 1 || !lostIn)
     const attempt = new Attempt(task, rules[turn]!, held, free, verdicts, unfit, doubted)
-    const survey = new Survey(attempt)
-    const exit = yield* survey.follow(graph.nodes.at(-1)!)
+    const walk = yield* WalkAhead.of(graph, attempt)
     attempt.finish()
     const lost = verdicts.placeLosers()
     found = new Map([...attempt.found].filter(([node]) => !hasLost(node, verdicts)))
-    doubted = new Set([...distrusted, ...withInputChanged(task, survey.sightings, found)])
+    doubted = new Set([...distrusted, ...withInputChanged(task, attempt.sightings, found)])
     if (turn === rules.length - 1 || (!attempt.isStale && loose(found).length === 0)) {
       const live = new Set(found.values())
       const losers = new Map([...lost].filter(([item]) => !live.has(item) && !chosen.has(item)))
-      return { found, lost: losers, verdicts: verdicts.carried, unfit, sightings: survey.sightings, exit }
+      const fails = walk.predictionOf(walk.root).fails.ever === will
+      return { found, lost: losers, verdicts: verdicts.carried, unfit, sightings: attempt.sightings, fails }
     }
   }
 })

@@ -1,7 +1,6 @@
 /** Works out how a run would move to the plan that the loaded code gives it. Nothing is dispatched or written. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
 import { decodeJson } from "../../../flow/codec.ts"
 import { SuspendOnFailure } from "../../../flow/Flow/annotations.ts"
 import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
@@ -130,11 +129,10 @@ export const propose = Effect.fnUntraced(function* (
   const isInLoser = (nodeId: string) =>
     record.begun.some((item) => matched.lost.has(item) && `${item.nodeId}.`.startsWith(`${nodeId}.`))
   const races = record.joins.filter((join) => join.kind === "Race" && !carriedJoins.has(join))
-  const fails = matched.exit !== undefined && Exit.isFailure(matched.exit)
   const facts = {
     flow: flow._tag,
     forgottenJoins: races.map(({ nodeId }) => nodeId).filter((nodeId) => !isInLoser(nodeId)),
-    wouldFail: fails && !Context.get(flow.annotations, SuspendOnFailure)
+    wouldFail: matched.fails && !Context.get(flow.annotations, SuspendOnFailure)
   }
   const questions = yield* Effect.promise(() => findQuestionWaits(client, address.lease.runNo, address.ordinal))
   return {

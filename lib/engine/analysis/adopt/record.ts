@@ -10,6 +10,7 @@ import { isAcceptedAsDamaged } from "../../runtime/round/evidence.ts"
 import { consentToRetry } from "../../runtime/step/retry.ts"
 import { firstOf, mayHaveActed, type Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
+import { isJoin } from "../lookAhead/PlanTree.ts"
 import { append } from "./pairing.ts"
 
 export interface DecidedJoin {
@@ -69,7 +70,7 @@ const decidedJoins = ({ history, waits }: Round) => {
   const { nodes, ids } = history.plan!
   const joins = new Map<number, DecidedJoin>()
   for (const [at, { kind, mode }] of nodes.entries()) {
-    const wait = kind === "Race" || kind === "All" || mode === "bind" ? waits.get(verdictName(ids[at]!)) : undefined
+    const wait = isJoin({ kind, mode }) ? waits.get(verdictName(ids[at]!)) : undefined
     if (!wait?.exit) continue
     joins.set(at, { nodeId: ids[at]!, kind, mode, wait, verdict: (JSON.parse(wait.exit) as { value: Verdict }).value })
   }

@@ -3,15 +3,14 @@ import type { GraphNode } from "../../../flow/graph/model.ts"
 import { stepKindOf } from "../../../plan/stepKind.ts"
 import type { StoredExit } from "../../../store/entries.ts"
 import { lastAttempt } from "../../../store/history.ts"
-import { isHandoff } from "../lookahead.ts"
+import { isHandoff } from "../recorded.ts"
 import { callsThatBegin, type NewCall } from "../../runtime/changedCode/newCalls.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
-import { calleeKey, calleeOf, callKey } from "./calls.ts"
+import { calleeKey, calleeOf, callKey, type Sighting } from "./calls.ts"
 import { isWithdrawn, type Match, type Task } from "./match.ts"
 import type { LeftBecause, MappedStep } from "./model.ts"
 import { append } from "./pairing.ts"
 import { type Begun, isShared, isWeighty } from "./record.ts"
-import type { Sighting } from "./Survey.ts"
 
 /** A longer list is of no use to choose from. Any equal node may still be chosen. */
 const mostListed = 50

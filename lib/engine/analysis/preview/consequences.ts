@@ -13,12 +13,13 @@ import type { StoredRound } from "../../../store/Reader.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import type { Registration } from "../../runtime/code/Registry.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
-import { ifTrouble, never, type Prospect, prospects, will } from "./chance.ts"
+import { ifTrouble, never, will } from "../lookAhead/likelihood.ts"
+import { type Prediction, predictions } from "../lookAhead/prediction.ts"
 import { type DryRun, dryRun } from "./dryRun.ts"
 import { type ChildEndings, Effects } from "./effects.ts"
 import { addressOf, flawOf, misfitOf, type RunPlace } from "./fit.ts"
 import { heldAhead } from "./heldAhead.ts"
-import { endingFromOutside } from "./Lookout.ts"
+import { endingFromOutside } from "./predictRound.ts"
 import { type Consequences, type NodeEffect, nothingRuns } from "./model.ts"
 import { clearing } from "./suppose.ts"
 
@@ -65,10 +66,10 @@ const refusedAgain = (actions: ReadonlySet<string>) =>
   `"${[...actions][0]}" has failed inside a step. It cannot be undone and has no idempotency key, so it is not tried ` +
   `again, and the step fails if it comes to it. ${wayOn}`
 
-const outcomeOf = ({ dry, sighting, hasProgress }: Effects, { flow }: Registration): Verdict => {
-  const { succeeds, fails } = sighting.ending
+const outcomeOf = ({ dry, ahead, hasProgress }: Effects, { flow }: Registration): Verdict => {
+  const { succeeds, fails } = ahead.ending
   const parks = hasProgress ? "waits" : "parks_again"
-  const root = dry.round.nodes.exits!.get(sighting.survey.root.id)
+  const root = dry.round.nodes.exits!.get(ahead.walk.root.id)
   if (root && Exit.isSuccess(root) && isOutcome(root.value) && root.value._tag === "Park") {
     return { outcome: parks, message: "The flow takes the same path to Flow.park." }
   }
@@ -148,19 +149,22 @@ const follow = Effect.fnUntraced(function* (
 
   const decoding = Effect.orDie(decodeJson(registration.flow.payloadSchema, JSON.parse(payload!)))
   const graph = registration.build(yield* Effect.setContext(decoding, registry.servicesOf(registration)))
-  return { effects: new Effects(dry, graph, new Set(unfinished.map(({ nodeId }) => nodeId)), children), registration }
+  return {
+    effects: yield* Effects.of(dry, graph, new Set(unfinished.map(({ nodeId }) => nodeId)), children),
+    registration
+  }
 })
 
 export interface LookAhead {
   readonly consequences: Consequences
   /** How the run ends, for a parent that awaits it. */
-  readonly ending: Prospect
+  readonly ending: Prediction
   /** There are none if the run would not get as far as walking its plan, or would be held on the way. */
   readonly effects?: Effects
 }
 
-const endingWithoutWalk = ({ outcome }: Consequences): Prospect =>
-  outcome === "fails" ? prospects.failure : outcome === "undecided" ? prospects.unseen : prospects.wait
+const endingWithoutWalk = ({ outcome }: Consequences): Prediction =>
+  outcome === "fails" ? predictions.failure : outcome === "undecided" ? predictions.unknown : predictions.wait
 
 /** The one look-ahead. `supposed` is the round's record as a resume, an ended wait or an answer would leave it. */
 export const lookAhead = Effect.fnUntraced(function* (
@@ -178,7 +182,7 @@ export const lookAhead = Effect.fnUntraced(function* (
   const consequences = { ...verdictOn(effects, registration), nodes, calls, unseenFlows, withdraws, drawing }
   const held = yield* heldAhead(effects, consequences)
   if (held) return { consequences: held, ending: endingWithoutWalk(held) }
-  return { consequences, effects, ending: endingFromOutside(registration.flow, effects.sighting) }
+  return { consequences, effects, ending: endingFromOutside(registration.flow, effects.ahead.ending) }
 })
 
 export const consequencesOf = (env: Environment, run: Run, supposed: StoredRound): Effect.Effect<Consequences> =>

@@ -3,7 +3,8 @@ import * as Effect from "effect/Effect"
 import { hasEnded } from "../../../store/entries.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
-import { any, type Chance, may, postponed, type Prospect } from "./chance.ts"
+import { any, type Likelihood, may, postponed } from "../lookAhead/likelihood.ts"
+import type { Prediction } from "../lookAhead/prediction.ts"
 import { lookAhead } from "./consequences.ts"
 import type { CallAhead } from "./effects.ts"
 import { readRecord } from "./fit.ts"
@@ -15,7 +16,7 @@ type DependentCall = Pick<CallAhead, "name" | "tier" | "begins"> & { readonly fl
 const mostRuns = 20
 const mostWaits = 1_000
 
-export const followDependents = Effect.fnUntraced(function* (env: Environment, runNo: number, ending: Prospect) {
+export const followDependents = Effect.fnUntraced(function* (env: Environment, runNo: number, ending: Prediction) {
   const { reader } = env
   const calls: Array<DependentCall> = []
   const endings = new Map([[runNo, ending]])
@@ -26,7 +27,7 @@ export const followDependents = Effect.fnUntraced(function* (env: Environment, r
       const run = yield* Effect.promise(() => reader.run({ no }))
       if (!run || endings.has(no) || hasEnded(run.status) || run.cancelRequestedAt !== null) continue
       // A quarantined run does nothing until it is resumed.
-      const inTime = (chance: Chance) => (run.status === "quarantined" ? postponed(chance) : chance)
+      const inTime = (likelihood: Likelihood) => (run.status === "quarantined" ? postponed(likelihood) : likelihood)
       const waits = yield* Effect.promise(() => reader.client.wait.count({ where: { runNo: no, round: run.round } }))
       const found =
         waits > mostWaits || endings.size > mostRuns

@@ -1,29 +1,28 @@
 /** Reads, from a dry run and the survey beyond it, what becomes of each step. */
+import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
 import { calleeOf } from "../../../flow/interpreter/pages.ts"
 import type { NodeState, Tier } from "../../../store/entries.ts"
 import { lastAttempt } from "../../../store/history.ts"
-import { Tree } from "../retry/spread.ts"
+import { PlanTree } from "../lookAhead/PlanTree.ts"
 import { consentToRetry } from "../../runtime/step/retry.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 import {
-  after,
   atMost,
   both,
   certain,
-  type Chance,
-  chance,
+  type Likelihood,
+  likelihood,
   impossible,
   may,
   never,
-  type Prospect,
-  prospects,
   will
-} from "./chance.ts"
+} from "../lookAhead/likelihood.ts"
+import { onlyIf, type Prediction, predictions } from "../lookAhead/prediction.ts"
 import type { DryRun } from "./dryRun.ts"
 import { InnerActions, type Inside } from "./InnerActions.ts"
-import { Lookout, type Sighting, type Standing } from "./Lookout.ts"
+import { predictRound, type RoundPrediction, type RoundSoFar } from "./predictRound.ts"
 import { addCalls, type Calls, type NodeEffect } from "./model.ts"
 
 const tiers: ReadonlyArray<Tier> = ["sealed", "compensable", "irreversible"]
@@ -32,10 +31,10 @@ const isCall = ({ kind, children }: GraphNode) =>
   children.length === 0 && (kind === "ActionCall" || kind === "FlowCall")
 const isSystem = ({ ast }: GraphNode) => ast._tag === "ActionCall" && ast.action.kind !== "user"
 
-const tierOf = (node: GraphNode, { beyond }: Sighting): Tier | undefined => {
+const tierOf = (node: GraphNode, { flows }: RoundPrediction): Tier | undefined => {
   if (node.ast._tag === "ActionCall") return node.ast.action.tier
-  const other = beyond.get(node)
-  const inside = other?.survey.graph.nodes.filter(isCall).map((call) => tierOf(call, other))
+  const other = flows.get(node)
+  const inside = other?.walk.graph.nodes.filter(isCall).map((call) => tierOf(call, other))
   if (inside?.includes("irreversible")) return "irreversible"
   return !inside || inside.includes(undefined)
     ? undefined
@@ -46,18 +45,18 @@ type Verdict = Pick<NodeEffect, "effect" | "mayRunNow" | "underWay">
 
 const mayRunNow: Verdict = { effect: "undecided", mayRunNow: true }
 
-const byReach = ({ now, ever }: Chance): Verdict | undefined => {
+const byReach = ({ now, ever }: Likelihood): Verdict | undefined => {
   if (now > never) return now === will ? { effect: "run" } : mayRunNow
   return ever === never ? undefined : { effect: ever === will ? "wait" : "undecided" }
 }
 
 /** A step that was carried over from another plan or run may be on record behind one that has yet to run. */
-const keptOutcome = ({ stepAt, waits }: DryRun["round"], { id }: GraphNode): Prospect | undefined => {
+const keptOutcome = ({ stepAt, waits }: DryRun["round"], { id }: GraphNode): Prediction | undefined => {
   const step = stepAt.get(id)
   const last = step && lastAttempt(step)
   if (last?.state !== "outcome" || last.data.retryAt !== undefined) return undefined
-  if (last.data.ok) return { succeeds: certain, fails: impossible }
-  return waits.isDone(consentToRetry(last.data)) ? undefined : prospects.failure
+  if (last.data.ok) return predictions.success
+  return waits.isDone(consentToRetry(last.data)) ? undefined : predictions.failure
 }
 
 /** A resume has given it a new attempt. A drive may begin that while it records the verdict of a race that it loses. */
@@ -66,22 +65,22 @@ const isToBeRetried = ({ stepAt, waits }: DryRun["round"], { id }: GraphNode) =>
   return step !== undefined && waits.isDone(consentToRetry(lastAttempt(step).data))
 }
 
-/** If its input turns out to be another, the run is quarantined there. */
+/** If its input roundEnds out to be another, the run is quarantined there. */
 const isUnchecked = ({ history }: DryRun["round"], { id }: GraphNode) => history.carried.byNode.get(id)?.unchecked
 
-const failing = { error: prospects.troubled, defect: prospects.doomed }
+const failing = { error: predictions.unknown, defect: predictions.defect }
 
 /** How each child that goes on together with the run would end, by the child's number. */
-export type ChildEndings = ReadonlyMap<number, Prospect>
+export type ChildEndings = ReadonlyMap<number, Prediction>
 
-const mayEndNow = ({ succeeds, fails }: Prospect) => Math.max(succeeds.now, fails.now)
+const mayEndNow = ({ succeeds, fails }: Prediction) => Math.max(succeeds.now, fails.now)
 
-const standingOf = (
+const roundSoFar = (
   { round }: DryRun,
   underWay: ReadonlySet<string | undefined>,
   inner: InnerActions,
   children: ChildEndings
-): Standing => {
+): Required<RoundSoFar> => {
   const { nodes, waits, stored } = round
   const lastSettled = new Map<string | undefined, number>()
   for (const wait of stored.waits.filter(({ state }) => state === "done")) {
@@ -95,32 +94,32 @@ const standingOf = (
   )
   const childrenOf = ({ id }: GraphNode) =>
     waits.awaitedBy(id).flatMap((name) => children.get(waits.get(name)!.childNo ?? -1) ?? [])
-  const ofFreedChild = (node: GraphNode) => (node.kind === "FlowCall" ? childrenOf(node)[0] : undefined)
-  const ofBegun = (node: GraphNode): Prospect | undefined => {
+  const predictFreedChild = (node: GraphNode) => (node.kind === "FlowCall" ? childrenOf(node)[0] : undefined)
+  const predictBegun = (node: GraphNode): Prediction | undefined => {
     if (nodes.stateOf(node.id) === undefined) {
       const kept = keptOutcome(round, node)
-      return kept && isUnchecked(round, node) ? after(chance(may), kept) : kept
+      return kept && isUnchecked(round, node) ? onlyIf(likelihood(may), kept) : kept
     }
     const awaited = waits.awaitedBy(node.id).map((name) => waits.get(name)!)
-    if (underWay.has(node.id)) return prospects.step
+    if (underWay.has(node.id)) return predictions.step
     const { failure } = inner.of(node.id)
     if (awaited.length === 0 && failure) return failing[failure]
-    if (awaited.length === 0) return parkedItself.has(node.id) ? prospects.either : prospects.step
+    if (awaited.length === 0) return parkedItself.has(node.id) ? predictions.mayWait : predictions.step
     if (node.kind === "ActionCall" && childrenOf(node).some((ending) => mayEndNow(ending) > never))
-      return prospects.either
+      return predictions.mayWait
     // A body that waits for several things may have had one of them since it was last entered.
     const hasNews = awaited.every(({ openedAt }) => openedAt! < (lastSettled.get(node.id) ?? -Infinity))
     return hasNews &&
       node.kind === "ActionCall" &&
       !isSystem(node) &&
       awaited.every(({ name }) => !name.startsWith("Retry/"))
-      ? prospects.either
-      : prospects.wait
+      ? predictions.mayWait
+      : predictions.wait
   }
   return {
     waits,
-    ofBegun,
-    ofFreedChild,
+    predictBegun,
+    predictFreedChild,
     exitOf: ({ id }) => nodes.exits!.get(id),
     stateOf: ({ id }) => nodes.stateOf(id)
   }
@@ -137,43 +136,45 @@ export interface CallAhead {
   readonly name: string
   /** It has none if it is a flow whose plan cannot be known yet. */
   readonly tier: Tier | undefined
-  /** The chance that it begins. */
-  readonly begins: Chance
+  /** The likelihood that it begins. */
+  readonly begins: Likelihood
 }
 
 /** A timer, signal or question that does not hold the walk up. */
-const passesAtOnce = ({ survey }: Sighting, node: GraphNode) => {
-  const { succeeds, fails } = survey.prospectOf(node)
+const passesAtOnce = ({ walk }: RoundPrediction, node: GraphNode) => {
+  const { succeeds, fails } = walk.predictionOf(node)
   return isSystem(node) && (succeeds.now === will || fails.now === will)
 }
 
 export class Effects {
-  readonly sighting: Sighting
   readonly nodes: ReadonlyArray<NodeEffect>
   /** In the order of the plan. */
   readonly callsAhead: Array<CallAhead> = []
   /** The irreversible actions inside steps that would be refused a second attempt. */
   readonly unrepeatable = new Set<string>()
-  readonly #standing: Standing
-  readonly #inner: InnerActions
 
   /** `underWay` are the nodes whose steps a driver has in flight. */
-  constructor(
+  static of(dry: DryRun, graph: Graph, underWay: ReadonlySet<string | undefined>, children: ChildEndings) {
+    const inner = new InnerActions(dry.round)
+    const soFar = roundSoFar(dry, underWay, inner, children)
+    return Effect.map(predictRound(graph, soFar), (ahead) => new Effects(dry, graph, underWay, inner, soFar, ahead))
+  }
+
+  private constructor(
     readonly dry: DryRun,
     readonly graph: Graph,
     readonly underWay: ReadonlySet<string | undefined>,
-    children: ChildEndings
+    readonly inner: InnerActions,
+    readonly soFar: Required<RoundSoFar>,
+    readonly ahead: RoundPrediction
   ) {
-    this.#inner = new InnerActions(dry.round)
-    this.#standing = standingOf(dry, underWay, this.#inner, children)
-    this.sighting = new Lookout(dry.round.env.now).sight(graph, this.#standing)
     this.nodes = graph.nodes.filter(isCall).flatMap((node) => {
       const verdict = this.#verdictOn(node)
       if (!verdict) return []
-      const begins = this.#chanceToBegin(node, verdict)
-      this.#listCalls({ from: node, node, flow: undefined, begins }, this.sighting)
-      if (begins.now > never) this.#listInside(node, this.#inner.of(node.id), begins)
-      const tier = tierOf(node, this.sighting)
+      const begins = this.#likelihoodToBegin(node, verdict)
+      this.#listCalls({ from: node, node, flow: undefined, begins }, this.ahead)
+      if (begins.now > never) this.#listInside(node, this.inner.of(node.id), begins)
+      const tier = tierOf(node, this.ahead)
       return [{ id: node.id, action: calleeOf(node)!, ...verdict, ...(tier && { tier }) }]
     })
   }
@@ -197,7 +198,7 @@ export class Effects {
 
   /** Whether a step would get anywhere. One that only runs into a defect on record does not. */
   get hasProgress(): boolean {
-    const isFruitful = (id: string | undefined) => id === undefined || this.#inner.of(id).failure !== "defect"
+    const isFruitful = (id: string | undefined) => id === undefined || this.inner.of(id).failure !== "defect"
     return (
       this.dry.hasRecorded ||
       [...this.dry.entered].some(isFruitful) ||
@@ -209,7 +210,9 @@ export class Effects {
   /** The calls that come of these nodes' ending. All that a parked run does next comes of what has woken it. */
   callsAfter(nodeIds: ReadonlyArray<string>, status: string): ReadonlyArray<CallAhead> {
     const { nodes } = this.dry.round
-    const { downstream } = new Tree(nodes.plan!).spread(new Set(nodeIds.flatMap((id) => nodes.positionOf(id) ?? [])))
+    const { downstream } = new PlanTree(nodes.plan!).affectedBy(
+      new Set(nodeIds.flatMap((id) => nodes.positionOf(id) ?? []))
+    )
     return this.callsAhead.filter(
       ({ from, begins }) => downstream.has(from.index) || (status === "suspended" && begins.now >= may)
     )
@@ -222,98 +225,97 @@ export class Effects {
     const node = wait && this.graph.nodes[nodes.positionOf(detailOf(wait).node) ?? -1]
     if (!wait || !node) return false
     const isLeft = waits.get(wait.name)!.state === "closed" || nodes.stateOf(node.id) === "skipped"
-    return isLeft || this.sighting.survey.leewayOf(node).now < will
+    return isLeft || this.ahead.leftToFinish(node).now < will
   }
 
   /** The state to draw each node in. One that can no longer be reached is skipped. */
   get states(): ReadonlyArray<NodeState | undefined> {
     return this.graph.nodes.map((node) => {
-      const exit = this.#standing.exitOf(node)
+      const exit = this.soFar.exitOf(node)
       if (exit) return Exit.isSuccess(exit) ? "built" : "failed"
-      if (this.sighting.survey.reachOf(node).ever === never) return "skipped"
-      return this.#standing.stateOf(node) && "waiting"
+      if (this.ahead.reachOf(node).ever === never) return "skipped"
+      return this.soFar.stateOf(node) && "waiting"
     })
   }
 
   #verdictOn(node: GraphNode): Verdict | undefined {
-    const { survey, turns } = this.sighting
-    const state = this.#standing.stateOf(node)
-    const turn = turns.get(node)
-    if (turn) return byReach(turn)
-    if (this.#standing.exitOf(node)) return { effect: "replay" }
+    const { reachOf, leftToFinish, roundEnds } = this.ahead
+    const state = this.soFar.stateOf(node)
+    const endsRound = roundEnds.get(node)
+    if (endsRound) return byReach(endsRound)
+    if (this.soFar.exitOf(node)) return { effect: "replay" }
     if (this.underWay.has(node.id) && state) return { effect: "wait", underWay: true }
     // It begins, and is cut off at once by the end of its race or its round.
     if (state === "skipped")
       return this.dry.starting.has(node.id) || isToBeRetried(this.dry.round, node) ? mayRunNow : undefined
-    if (state === undefined) return this.#ahead(node, survey.reachOf(node))
+    if (state === undefined) return this.#verdictAhead(node, reachOf(node))
 
-    const leeway = survey.leewayOf(node)
-    const prospect = this.#standing.ofBegun(node)
-    const childEnds = mayEndNow(this.#standing.ofFreedChild(node) ?? prospects.wait)
-    if (childEnds >= may) return childEnds === will && leeway.now === will ? { effect: "run" } : mayRunNow
-    if (prospect === prospects.wait) return { effect: leeway.now === will ? "wait" : "undecided" }
-    if (prospect === prospects.either && !this.dry.starting.has(node.id)) return mayRunNow
-    // Whatever has to wait for its turn, or for the last seconds of a backoff, may be overtaken meanwhile.
+    const finishes = leftToFinish(node)
+    const prediction = this.soFar.predictBegun(node)
+    const childEnds = mayEndNow(this.soFar.predictFreedChild(node) ?? predictions.wait)
+    if (childEnds >= may) return childEnds === will && finishes.now === will ? { effect: "run" } : mayRunNow
+    if (prediction === predictions.wait) return { effect: finishes.now === will ? "wait" : "undecided" }
+    if (prediction === predictions.mayWait && !this.dry.starting.has(node.id)) return mayRunNow
+    // Whatever has to wait for its endsRound, or for the last seconds of a backoff, may be overtaken meanwhile.
     const isPrompt =
       this.dry.starting.has(node.id) &&
       node.kind === "ActionCall" &&
       !node.effects &&
       !this.#hasFinishedRival(node) &&
-      tierOf(node, this.sighting) !== "compensable"
-    return isPrompt || leeway.now === will ? { effect: "run" } : mayRunNow
+      tierOf(node, this.ahead) !== "compensable"
+    return isPrompt || finishes.now === will ? { effect: "run" } : mayRunNow
   }
 
   /** A race around it has a member that has ended, and may be decided before this step is let in. */
   #hasFinishedRival(node: GraphNode): boolean {
     for (let at = node.parent; at; at = at.parent) {
-      if (at.kind === "Race" && at.children.some((member) => this.#standing.exitOf(member))) return true
+      if (at.kind === "Race" && at.children.some((member) => this.soFar.exitOf(member))) return true
     }
     return false
   }
 
-  #ahead(node: GraphNode, reach: Chance): Verdict | undefined {
+  #verdictAhead(node: GraphNode, reach: Likelihood): Verdict | undefined {
     if (reach.ever > never && keptOutcome(this.dry.round, node)) {
       return { effect: isUnchecked(this.dry.round, node) ? "undecided" : "replay" }
     }
     if (!isSystem(node)) return byReach(reach)
-    if (reach.now === will && passesAtOnce(this.sighting, node)) return { effect: "replay" }
+    if (reach.now === will && passesAtOnce(this.ahead, node)) return { effect: "replay" }
     return byReach({ now: never, ever: reach.ever })
   }
 
-  #chanceToBegin(node: GraphNode, { effect, mayRunNow: mayRun }: Verdict): Chance {
-    const { survey, turns } = this.sighting
+  #likelihoodToBegin(node: GraphNode, { effect, mayRunNow: mayRun }: Verdict): Likelihood {
+    const { reachOf, roundEnds } = this.ahead
     // The steps of a child that has begun are in its own preview.
-    if (effect === "replay" || this.#standing.ofFreedChild(node)) return impossible
+    if (effect === "replay" || this.soFar.predictFreedChild(node)) return impossible
     if (effect === "run") return certain
-    if (turns.has(node)) return turns.get(node)!
-    if (this.#standing.stateOf(node) === undefined)
-      return keptOutcome(this.dry.round, node) ? impossible : survey.reachOf(node)
-    if (mayRun) return chance(may)
+    if (roundEnds.has(node)) return roundEnds.get(node)!
+    if (this.soFar.stateOf(node) === undefined) return keptOutcome(this.dry.round, node) ? impossible : reachOf(node)
+    if (mayRun) return likelihood(may)
     // The dry run has opened this wait.
     return isSystem(node) && !this.dry.round.stepAt.has(node.id) ? certain : impossible
   }
 
   /** Lists a call, or else all that it leads to in another flow. */
-  #listCalls(call: Omit<CallAhead, "name" | "tier"> & { readonly node: GraphNode }, sighting: Sighting): void {
+  #listCalls(call: Omit<CallAhead, "name" | "tier"> & { readonly node: GraphNode }, ahead: RoundPrediction): void {
     const { node, begins } = call
     if (begins.ever === never) return
     const name = calleeOf(node)!
-    const other = sighting.beyond.get(node)
+    const other = ahead.flows.get(node)
     if (!other) {
       this.callsAhead.push({ ...call, name, tier: node.ast._tag === "ActionCall" ? node.ast.action.tier : undefined })
       return
     }
-    const leeway = sighting.turns.has(node) ? certain : sighting.survey.leewayOf(node)
-    for (const inner of other.survey.graph.nodes.filter((one) => isCall(one) && !passesAtOnce(other, one))) {
-      const reach = both(leeway, other.turns.get(inner) ?? other.survey.reachOf(inner))
+    const finishes = ahead.roundEnds.has(node) ? certain : ahead.leftToFinish(node)
+    for (const inner of other.walk.graph.nodes.filter((one) => isCall(one) && !passesAtOnce(other, one))) {
+      const reach = both(finishes, other.roundEnds.get(inner) ?? other.reachOf(inner))
       this.#listCalls({ from: call.from, node: inner, flow: name, begins: both(begins, reach) }, other)
     }
   }
 
-  #listInside(from: GraphNode, { runs, failure, unrepeatable }: Inside, begins: Chance): void {
+  #listInside(from: GraphNode, { runs, failure, unrepeatable }: Inside, begins: Likelihood): void {
     if (unrepeatable !== undefined) this.unrepeatable.add(unrepeatable)
     // The body may be cut short before it comes to them, by that failure or by what runs beside it.
-    const reach = both(begins, failure ? chance(may) : this.sighting.survey.leewayOf(from))
+    const reach = both(begins, failure ? likelihood(may) : this.ahead.leftToFinish(from))
     for (const { action: name, tier, isSure } of runs) {
       const place = { from, node: undefined, flow: undefined }
       this.callsAhead.push({ ...place, name, tier, begins: isSure ? reach : atMost(may, reach) })

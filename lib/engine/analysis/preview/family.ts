@@ -8,7 +8,7 @@ import { countQueueItems } from "../../../store/queries/family.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import type { Refusal } from "../../values/Refusal.ts"
 import { refusalFor } from "../../values/refusals.ts"
-import { prospects } from "./chance.ts"
+import { predictions } from "../lookAhead/prediction.ts"
 import type { LookAhead } from "./consequences.ts"
 import type { ChildEndings } from "./effects.ts"
 import { addCalls, type Calls, type CommandPreview, nothingRuns } from "./model.ts"
@@ -41,7 +41,7 @@ const withFamilyState = (preview: CommandPreview): CommandPreview => {
 
 /** Looks ahead in each freed run, children first, since a child that ends lets its parent go on. */
 const followFreed = Effect.fnUntraced(function* ({ reader, driven }: Previewer, freed: ReadonlyArray<Descendant>) {
-  const endings = new Map(freed.slice(mostWalked).map(({ no }) => [no, prospects.unseen]))
+  const endings = new Map(freed.slice(mostWalked).map(({ no }) => [no, predictions.unknown]))
   const ahead = new Map<number, LookAhead>()
   for (const { no } of freed.slice(0, mostWalked).toReversed()) {
     const descendant = yield* Effect.promise(() => reader.run({ no }))

@@ -6,7 +6,7 @@ import type { Environment } from "../../runtime/Environment.ts"
 import { successText } from "../../values/exits.ts"
 import { firstOf, type Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
-import { type Chance, may, postponed, will } from "./chance.ts"
+import { type Likelihood, may, postponed, will } from "../lookAhead/likelihood.ts"
 import { lookAhead } from "./consequences.ts"
 import { followDependents } from "./dependents.ts"
 import type { CallAhead } from "./effects.ts"
@@ -36,14 +36,14 @@ const askersOf = ({ nodes, stepAt }: Round, nodeId: string): ReadonlyArray<strin
 }
 
 /** Gives nothing for a step that runs only if another fails. */
-const whenOf = ({ now, ever }: Chance): Foreseen["when"] | undefined => {
+const whenOf = ({ now, ever }: Likelihood): Foreseen["when"] | undefined => {
   if (now >= may) return now === will ? "next" : "maybe"
   return ever === will ? "later" : ever === may ? "maybe" : undefined
 }
 
 const foreseen = (
   call: Pick<CallAhead, "name" | "tier" | "flow"> & Partial<CallAhead>,
-  begins: Chance
+  begins: Likelihood
 ): ReadonlyArray<Foreseen> => {
   const { from, flow, name, tier } = call
   const when = whenOf(begins)

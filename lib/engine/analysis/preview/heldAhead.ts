@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { staleInFamily } from "../../runtime/questions/family.ts"
 import { describeStale, staleAnswers } from "../../runtime/questions/staleAnswers.ts"
-import { may, will } from "./chance.ts"
+import { may, will } from "../lookAhead/likelihood.ts"
 import type { CallAhead, Effects } from "./effects.ts"
 import type { Consequences, NodeEffect } from "./model.ts"
 

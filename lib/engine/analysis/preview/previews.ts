@@ -7,7 +7,7 @@ import { liftedAlone } from "../../../store/quarantine/liftedAlone.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { refusalFor } from "../../values/refusals.ts"
-import { prospects } from "./chance.ts"
+import { predictions } from "../lookAhead/prediction.ts"
 import { consequencesOf, type LookAhead, lookAhead, standingStill } from "./consequences.ts"
 import { inFleet } from "./elsewhere.ts"
 import type { Previewer } from "./family.ts"
@@ -107,7 +107,7 @@ export const previewerOf = (env: Environment): Previewer => ({
       Effect.catch(({ cause, message }) =>
         Effect.succeed<LookAhead>({
           consequences: { ...nothingRuns, outcome: "quarantined", cause, message },
-          ending: prospects.wait
+          ending: predictions.wait
         })
       )
     )

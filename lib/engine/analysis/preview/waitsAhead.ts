@@ -1,4 +1,5 @@
 /** Whether a timer, a signal or a question that the walk has yet to come to would hold it up. */
+import * as Exit from "effect/Exit"
 import * as Predicate from "effect/Predicate"
 import type { GraphNode } from "../../../flow/graph/model.ts"
 import { nthAddress } from "../../../flow/human/address.ts"
@@ -8,23 +9,24 @@ import type { StepKind } from "../../../plan/stepKind.ts"
 import type { StoredExit } from "../../../store/entries.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
 import { detailOf, type Waits } from "../../runtime/round/Waits.ts"
-import { giving, type Prospect, prospects } from "./chance.ts"
+import { endingWith, type Prediction, predictions } from "../lookAhead/prediction.ts"
+import type { PlanCall } from "../lookAhead/walkAhead.ts"
 
 type Input = Readonly<Record<string, unknown>>
 
 const ofSleep = ({ millis, until }: Input, waits: Waits) => {
   const left = typeof until === "number" ? until - waits.now() : millis
-  if (typeof left !== "number") return prospects.either
-  return left > 0 ? prospects.wait : prospects.step
+  if (typeof left !== "number") return predictions.mayWait
+  return left > 0 ? predictions.wait : predictions.step
 }
 
 /** A signal that came early has been kept. */
 const ofSignal = ({ name }: Input, waits: Waits) => {
-  if (typeof name !== "string") return prospects.either
+  if (typeof name !== "string") return predictions.mayWait
   const wait = waits.get(WaitFor.deferred(name).name)
-  if (wait?.state !== "done") return prospects.wait
+  if (wait?.state !== "done") return predictions.wait
   const exit = JSON.parse(wait.exit!) as StoredExit
-  return exit._tag === "Success" ? giving(exit.value) : prospects.failure
+  return exit._tag === "Success" ? endingWith(Exit.succeed(exit.value)) : predictions.failure
 }
 
 /** The id of the body that a node is written in. Each call of a sub-flow has its own. */
@@ -36,7 +38,7 @@ const bodyOf = (node: GraphNode): string => {
 
 /** A call shares the answer to an equal question of its own body. Any other is asked for itself. */
 const ofQuestion = ({ name, prompt, timeoutMs = Infinity }: Input, waits: Waits, node: GraphNode) => {
-  if (typeof name !== "string" || typeof timeoutMs !== "number" || timeoutMs <= 0) return prospects.either
+  if (typeof name !== "string" || typeof timeoutMs !== "number" || timeoutMs <= 0) return predictions.mayWait
   const mayShare = (wait: WaitState) => {
     const { question, node: asker = "" } = detailOf(wait)
     return (
@@ -46,22 +48,20 @@ const ofQuestion = ({ name, prompt, timeoutMs = Infinity }: Input, waits: Waits,
     )
   }
   for (let occurrence = 1, wait; (wait = waits.get(answerTo(nthAddress(name, occurrence), 1).name)); occurrence++) {
-    if (wait.state === "done" && mayShare(wait)) return prospects.either
+    if (wait.state === "done" && mayShare(wait)) return predictions.mayWait
   }
-  return prospects.wait
+  return predictions.wait
 }
 
-const systemActions = new Map<StepKind, (input: Input, waits: Waits, node: GraphNode) => Prospect>([
+const systemActions = new Map<StepKind, (input: Input, waits: Waits, node: GraphNode) => Prediction>([
   ["timer", ofSleep],
   ["signal", ofSignal],
   ["question", ofQuestion],
-  ["pollExhausted", () => prospects.failure]
+  ["pollExhausted", () => predictions.failure]
 ])
 
-/** Gives nothing for any other action. What is not known of `input` is a Planned. */
-export const prospectOfSystemAction = (
-  kind: StepKind,
-  input: unknown,
-  waits: Waits,
-  node: GraphNode
-): Prospect | undefined => systemActions.get(kind)?.(Predicate.isObject(input) ? input : {}, waits, node)
+/** Gives nothing for any other action. */
+export const predictSystemAction = ({ node, input }: PlanCall, waits: Waits): Prediction | undefined =>
+  node.ast._tag === "ActionCall"
+    ? systemActions.get(node.ast.action.kind)?.(Predicate.isObject(input) ? input : {}, waits, node)
+    : undefined

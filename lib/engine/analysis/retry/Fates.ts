@@ -5,7 +5,7 @@ import { nodeIds } from "../../../store/history.ts"
 import type { Begun, DecidedJoin } from "../adopt/record.ts"
 import type { Because } from "./model.ts"
 import { type Ended, matchSource, type Source } from "./source.ts"
-import { type Deciders, type Spread, Tree } from "./spread.ts"
+import { type Deciders, type Impact, PlanTree } from "../lookAhead/PlanTree.ts"
 
 const familyOf = ({ step, nested }: Begun) => (step ? [step, ...nested] : [])
 
@@ -26,12 +26,12 @@ export interface Files {
 }
 
 export class Fates {
-  readonly tree: Tree
+  readonly tree: PlanTree
   /** What is not kept, and why. */
   readonly dropped = new Map<Begun, Because | "removed">()
   /** The joins whose verdict stands. */
   readonly standing = new Map<number, DecidedJoin>()
-  spread!: Spread
+  impact!: Impact
   /** The new run begins with an empty workspace. */
   rebuilds = false
   readonly #items = new Map<number, Begun>()
@@ -44,7 +44,7 @@ export class Fates {
     undone: ReadonlySet<string | undefined>
   ) {
     const { before, record, matched, chosen } = source
-    this.tree = new Tree(before)
+    this.tree = new PlanTree(before)
     for (const item of record.begun) this.#items.set(this.#at(item), item)
     this.#failures = new Set(record.begun.filter(hasFailed))
     for (const { join } of matched.verdicts.values()) {
@@ -117,10 +117,10 @@ export class Fates {
     const seeds = new Set([source.chosen])
     for (const [item, because] of this.dropped) if (because !== "removed") seeds.add(this.#at(item))
     const verdicts = new Map([...this.standing].map(([at, join]) => [at, this.#decidersOf(at, join)]))
-    this.spread = tree.spread(seeds, verdicts)
-    for (const at of this.spread.reopened) this.standing.delete(at)
+    this.impact = tree.affectedBy(seeds, verdicts)
+    for (const at of this.impact.reopened) this.standing.delete(at)
 
-    for (const at of this.spread.downstream) this.#drop(this.#items.get(at), "dependent")
+    for (const at of this.impact.downstream) this.#drop(this.#items.get(at), "dependent")
     for (const item of this.#failures) if (!this.#isRecovered(this.#at(item))) this.#drop(item, "failed")
     for (const join of source.record.joins) if (join.kind === "Race") this.#reopen(join)
     this.#followNewPlan()
@@ -146,10 +146,10 @@ export class Fates {
         if (!this.#decidersOf(parent, join).has(at) || stateAt(parent) !== "failed") return true
       } else if (kind === "Catch" && before.nodes[at]!.role === "protected") {
         const arm = this.tree.children[parent]![1]!
-        if (this.spread.affected.has(at)) return false
+        if (this.impact.affected.has(at)) return false
         const hasBegun = (node: number) => this.#items.has(node) || (stateAt(node) ?? "skipped") !== "skipped"
         if (![...this.tree.within(arm)].some(hasBegun)) continue
-        if (stateAt(parent) !== "failed" || this.spread.affected.has(arm)) return true
+        if (stateAt(parent) !== "failed" || this.impact.affected.has(arm)) return true
       }
     }
     return false
@@ -159,12 +159,12 @@ export class Fates {
   #reopen(join: DecidedJoin): void {
     const { record, chosen } = this.source
     const at = record.positions.get(join.nodeId)!
-    if (this.standing.has(at) || !this.spread.affected.has(at)) return
+    if (this.standing.has(at) || !this.impact.affected.has(at)) return
     const deciders = this.#decidersOf(at, join)
     const members = this.tree.children[at]!
     const hasChosenLost = members.some((member) => !deciders.has(member) && this.tree.holds(member, chosen))
     for (const member of members) {
-      if (this.spread.affected.has(member) || (deciders.has(member) && !hasChosenLost)) continue
+      if (this.impact.affected.has(member) || (deciders.has(member) && !hasChosenLost)) continue
       const last = [...this.tree.within(member)].find((node) => this.#items.has(node))
       this.#drop(this.#items.get(last ?? -1), "race")
     }
@@ -178,7 +178,7 @@ export class Fates {
       ([item, because]) => because === "chosen" || (item.result !== undefined && !this.hasLost(item))
     )
     const places = redone.flatMap(([item]) => likelyPlaceOf(item) ?? [])
-    const { downstream } = new Tree(after).spread(new Set(places.map(positionOf)))
+    const { downstream } = new PlanTree(after).affectedBy(new Set(places.map(positionOf)))
     for (const [item, home] of homes) if (downstream.has(positionOf(home))) this.#drop(item, "dependent")
   }
 

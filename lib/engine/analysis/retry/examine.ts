@@ -8,6 +8,7 @@ import { Refusal } from "../../values/Refusal.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { refusalFor } from "../../values/refusals.ts"
 import { rehearse } from "../../runtime/changedCode/rehearse.ts"
+import { isUnusedSignal } from "../recorded.ts"
 import { Anchors } from "./anchors.ts"
 import { Bequest } from "./Bequest.ts"
 import { Course } from "./Course.ts"
@@ -21,7 +22,7 @@ import { MovedDeeds } from "./MovedDeeds.ts"
 import { copiedSteps, seeded, seedOf } from "./seed.ts"
 import { conflict, readEnded } from "./source.ts"
 import { Voucher } from "./Voucher.ts"
-import { isUnusedSignal, keptWaits } from "./waits.ts"
+import { keptWaits } from "./waits.ts"
 
 /** A run is retried once, and then its retry is. A second retry would not know what the first has done. */
 const findRetriable = Effect.fnUntraced(function* ({ reader }: Environment, id: string) {

@@ -74,12 +74,12 @@ const inArms = (kin: Kin, round: number, history: History, isChosen: (arm: numbe
 
 /** A run that is a retry may have kept a failure, and have ended before it did again what its arm had done. */
 const leftByEarlierRun = (fates: Fates): ReadonlyArray<TimedRecovery> => {
-  const { tree, spread, source } = fates
+  const { tree, impact, source } = fates
   const { before, round, run } = source
   const { history, address } = round
   const isCarried = (at: number) => history.carried.ids.has(fates.itemAt(at)?.id ?? "")
   return before.nodes.flatMap(({ role, parent }, arm) => {
-    if (role !== "failure" || !spread.downstream.has(arm) || !history.opening.heritage) return []
+    if (role !== "failure" || !impact.downstream.has(arm) || !history.opening.heritage) return []
     const tried = tree.children[parent!]![0]!
     const isKeptFailure = (at: number) => isCarried(at) && fates.hasFailedOnRecord(at)
     const inside = [...tree.within(arm)]
@@ -109,7 +109,7 @@ export const recoveriesInRun = (fates: Fates, family: Family): ReadonlyArray<Tim
   ])
   for (const no of children) for (const below of family.has(no) ? offspringOf(family.get(no)!) : []) children.add(below)
   return [
-    ...inArms(own, ordinal, round.history, (arm) => fates.spread.downstream.has(arm)),
+    ...inArms(own, ordinal, round.history, (arm) => fates.impact.downstream.has(arm)),
     ...leftByEarlierRun(fates),
     ...inEveryArm(own, ordinal),
     ...[...children].flatMap((no) => (family.has(no) ? inEveryArm(family.get(no)!, -1) : []))

@@ -26,7 +26,7 @@ const keptNodes = (fates: Fates, trial: Round | undefined): ReadonlyArray<Carrie
   const executions = new Map([...round.history.carried.byNode.values()].map(({ id, execution }) => [id, execution]))
   // Every call of a sealed action with one key is one step.
   const sharing = [...matched.found].filter(
-    ([{ id }, item]) => homes.get(item) !== id && !fates.spread.affected.has(record.positions.get(id) ?? -1)
+    ([{ id }, item]) => homes.get(item) !== id && !fates.impact.affected.has(record.positions.get(id) ?? -1)
   )
   const places: Array<readonly [Begun, string]> = [...homes, ...sharing.map(([{ id }, item]) => [item, id] as const)]
   return places

@@ -9,6 +9,7 @@ import { questionsOf } from "../adopt/transfer.ts"
 import { successText } from "../../values/exits.ts"
 import { addressIn } from "../../runtime/questions/RoundQuestions.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
+import { isUnusedSignal } from "../recorded.ts"
 import type { Fates } from "./Fates.ts"
 
 type Kept = Seed["waits"][number]
@@ -18,11 +19,6 @@ const unlisted = { state: "done", reason: null, wakeAt: null, dueAt: null, opene
 
 const copyOf = ({ name, childNo, exit, settledAt, settledRank }: WaitState, settledBy: string | null): Kept => {
   return { ...unlisted, name, childNo, exit, settledAt, settledRank, settledBy }
-}
-
-export const isUnusedSignal = (wait: Pick<Kept, "name" | "detail">): boolean => {
-  const { readers, question } = JSON.parse(wait.detail ?? "{}") as WaitDetail
-  return wait.name.startsWith("WaitFor/") && !readers && !question
 }
 
 /** `settled` has the round's own waits first, and then the signals of later rounds. */

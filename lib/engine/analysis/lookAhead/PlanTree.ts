@@ -1,20 +1,27 @@
-/** What else a plan must do again when some of its nodes do. It follows the order that a walk keeps. */
+/**
+ * The order that a walk keeps, read from a stored plan. It says what else must run again when some nodes do. A retry
+ * asks that of the plan on record, whose code may be gone, so there is no graph to walk ahead in.
+ */
 import { gatesIn } from "../../../flow/graph/gates.ts"
-import type { StoredPlan } from "../../../store/entries.ts"
+import type { PlanNode, StoredPlan } from "../../../store/entries.ts"
+
+/** Whether the node's children run side by side. Those of any other node run in turn. */
+export const isJoin = ({ kind, mode }: Pick<PlanNode, "kind" | "mode">): boolean =>
+  kind === "All" || kind === "Race" || mode === "bind"
 
 /** The members that decided a join. Only they bear on its result, for as long as the verdict stands. */
 export type Deciders = ReadonlySet<number>
 
-export interface Spread {
+export interface Impact {
   /** The nodes whose result may differ. */
   readonly affected: ReadonlySet<number>
-  /** Those that could not begin before one of them had settled. */
+  /** The nodes that could not begin before an affected one had settled. */
   readonly downstream: ReadonlySet<number>
   /** The joins whose verdict no longer holds. */
   readonly reopened: ReadonlySet<number>
 }
 
-export class Tree {
+export class PlanTree {
   readonly children: ReadonlyArray<Array<number>>
   readonly reads: ReadonlyArray<Array<number>>
   /** The `bindPlanned` producers that each node waits for. */
@@ -49,19 +56,18 @@ export class Tree {
     for (let at = top; at >= this.#firsts[top]!; at--) yield at
   }
 
-  spread(seeds: ReadonlySet<number>, verdicts: ReadonlyMap<number, Deciders> = new Map()): Spread {
+  /** `seeds` are the positions of the nodes that run again, and `verdicts` are the joins that have been decided. */
+  affectedBy(seeds: ReadonlySet<number>, verdicts: ReadonlyMap<number, Deciders> = new Map()): Impact {
     const [affected, downstream, reopened] = [new Set<number>(), new Set<number>(), new Set<number>()]
     const { nodes } = this.plan
 
     const visit = (at: number, isAfter: boolean): boolean => {
-      const { kind, mode } = nodes[at]!
       const children = this.children[at]!
       const producers = [...this.reads[at]!, ...(this.#gates.get(at) ?? [])]
       const waits = isAfter || producers.some((producer) => affected.has(producer))
       const [first, ...rest] = children
       const isFirstAffected = first !== undefined && visit(first, waits)
-      const isConcurrent = kind === "All" || kind === "Race" || mode === "bind"
-      for (const child of rest) visit(child, waits || (isFirstAffected && !isConcurrent))
+      for (const child of rest) visit(child, waits || (isFirstAffected && !isJoin(nodes[at]!)))
       const deciders = verdicts.get(at)
       const isAffected = waits || seeds.has(at) || [...(deciders ?? children)].some((child) => affected.has(child))
       if (waits) downstream.add(at)

@@ -1,0 +1,111 @@
+/** Walks ahead through a round, and through the children and the next rounds that it would start. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import { SuspendOnFailure } from "../../../flow/Flow/annotations.ts"
+import { isOutcome } from "../../../flow/Flow/outcome.ts"
+import * as Graph from "../../../flow/Graph.ts"
+import { attempt } from "../../../flow/interpreter/values.ts"
+import { failureIsObserved } from "../../../flow/interpreter/verdict.ts"
+import type { FlowCallee } from "../../../plan/ast.ts"
+import { blankLedger } from "../../runtime/round/Ledger.ts"
+import { Waits } from "../../runtime/round/Waits.ts"
+import { any, atMost, both, certain, ifTrouble, impossible, type Likelihood } from "../lookAhead/likelihood.ts"
+import { likelihood, may, never, nowAndEver, will } from "../lookAhead/likelihood.ts"
+import { type Prediction, predictions } from "../lookAhead/prediction.ts"
+import { reachIn } from "../lookAhead/reach.ts"
+import { type Assumptions, type PlanCall, WalkAhead } from "../lookAhead/walkAhead.ts"
+import { isHandoff, isUnusedSignal } from "../recorded.ts"
+import { predictSystemAction } from "./waitsAhead.ts"
+
+/** What a dry run has found of a round. A round that has yet to start has only its `waits`. */
+export interface RoundSoFar extends Pick<Assumptions, "exitOf" | "stateOf"> {
+  readonly waits: Waits
+  /** How a call would end that has begun, or that has a kept outcome. */
+  readonly predictBegun?: (node: Graph.GraphNode) => Prediction | undefined
+  /** How a node's child would end, if that has begun and the command lets it go on too. */
+  readonly predictFreedChild?: (node: Graph.GraphNode) => Prediction | undefined
+}
+
+export interface RoundPrediction extends ReturnType<typeof reachIn> {
+  readonly walk: WalkAhead
+  /** The flows that its calls would start. One whose plan cannot be known yet is left out. */
+  readonly flows: ReadonlyMap<Graph.GraphNode, RoundPrediction>
+  /** Each handoff and park, with the likelihood that it is what ends the round. */
+  readonly roundEnds: ReadonlyMap<Graph.GraphNode, Likelihood>
+  /** How the run ends, in this round or a later one. */
+  readonly ending: Prediction
+}
+
+/** Other flows are looked into only while their plans have no more nodes than this in all. */
+const mostForeignNodes = 20_000
+
+const parked: Prediction = { succeeds: likelihood(never, may), fails: likelihood(never, ifTrouble) }
+
+const endsRound = (node: Graph.GraphNode) =>
+  isHandoff(node) || (node.ast._tag === "Succeed" && node.ast.outcome === "park")
+
+/** What is left of an ending when the round may hand on to `next` instead. */
+const handingOn = (ending: Prediction, handsOn: Likelihood, next: Prediction): Prediction => {
+  const bound = nowAndEver((when) => {
+    if (handsOn[when] < may) return will
+    return handsOn[when] === will || next.succeeds[when] === will ? next.succeeds[when] : may
+  })
+  return { succeeds: both(ending.succeeds, bound), fails: any(ending.fails, both(handsOn, next.fails)) }
+}
+
+/** How a flow ends for the run that awaits it. One that parks on a failure does not fail. */
+export const endingFromOutside = ({ annotations }: Pick<FlowCallee, "annotations">, ending: Prediction): Prediction =>
+  Context.get(annotations, SuspendOnFailure) ? { ...ending, fails: atMost(ifTrouble, ending.fails) } : ending
+
+/** `entered` are the flows on the way here, which is how a loop is noticed. `budget` is shared by all of them. */
+export const predictRound = Effect.fnUntraced(function* (
+  graph: Graph.Graph,
+  soFar: RoundSoFar,
+  entered: ReadonlyArray<string> = [],
+  budget = { nodes: mostForeignNodes }
+): Effect.fn.Return<RoundPrediction> {
+  const flows = new Map<Graph.GraphNode, RoundPrediction>()
+
+  const enter = Effect.fnUntraced(function* ({ node, input, isInputKnown }: PlanCall, flow: FlowCallee) {
+    if (!isInputKnown || entered.includes(flow._tag) || budget.nodes <= 0) return
+    const built = attempt(() => Graph.build(flow, flow.payloadSchema.make(input)))
+    if (Exit.isFailure(built) || Graph.refusals(built.value).length > 0) return
+    budget.nodes -= built.value.nodes.length
+    // A signal that nothing has read is handed on to the next round.
+    const signals = isHandoff(node) ? soFar.waits.all().filter(isUnusedSignal) : []
+    const waits = new Waits(signals, blankLedger(0, false), soFar.waits.now)
+    const other = yield* predictRound(built.value, { waits }, [...entered, flow._tag], budget)
+    flows.set(node, { ...other, ending: endingFromOutside(flow, other.ending) })
+  })
+  const endingOf = (node: Graph.GraphNode) => flows.get(node)?.ending ?? predictions.unknown
+
+  const walk = yield* WalkAhead.of(graph, {
+    stateOf: (node) => soFar.stateOf?.(node),
+    // A handoff is looked into even if the dry run has settled it.
+    exitOf: (node) => (isHandoff(node) ? undefined : soFar.exitOf?.(node)),
+    predictCall: Effect.fnUntraced(function* (call) {
+      const { node } = call
+      const begun = soFar.predictBegun?.(node)
+      if (node.ast._tag !== "FlowCall") return begun ?? predictSystemAction(call, soFar.waits) ?? predictions.step
+      if (begun === predictions.wait) return soFar.predictFreedChild?.(node) ?? begun
+      yield* enter(call, node.ast.flow)
+      return isHandoff(node) ? predictions.success : endingOf(node)
+    })
+  })
+  const reach = reachIn(walk)
+  const { succeeds, fails, defects, result } = walk.predictionOf(walk.root)
+
+  const likelihoodToEndRound = (node: Graph.GraphNode) => {
+    const [own, whole] = [soFar.exitOf?.(node), soFar.exitOf?.(walk.root)]
+    if (!whole) return atMost(failureIsObserved(node) ? may : will, both(reach.reachOf(node), succeeds))
+    return own && Exit.isSuccess(own) && Exit.isSuccess(whole) && own.value === whole.value ? certain : impossible
+  }
+  const roundEnds = new Map(graph.nodes.filter(endsRound).map((node) => [node, likelihoodToEndRound(node)]))
+  const done =
+    result && isOutcome(result.value) && result.value._tag === "Done" ? { value: result.value.value } : result
+  let ending: Prediction = { succeeds, fails, defects, result: done }
+  for (const [node, handsOn] of roundEnds)
+    ending = handingOn(ending, handsOn, isHandoff(node) ? endingOf(node) : parked)
+  return { ...reach, walk, flows, roundEnds, ending }
+})
