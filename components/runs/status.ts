@@ -75,7 +75,7 @@ const holdPhrases = new Map([
   ["may_repeat", "Held until a person says whether a step may run again"],
   ["evidence_corrupt", "Held at a damaged record until it is resumed"],
   ["restored", "Held until it is resumed, because it comes from a backup"],
-  ["crash_loop", "Held until it is resumed, because the server kept stopping"]
+  ["crash_loop", "Held until it is resumed, because the server failed on it"]
 ])
 
 /** A list gives the first cause as `held`. A run's own page has them all in `quarantine`. */

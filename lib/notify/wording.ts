@@ -31,7 +31,7 @@ const causes: Record<QuarantineCause, string> = {
   may_repeat: "It was about to repeat a step that cannot be undone.",
   evidence_corrupt: "Its record is damaged.",
   restored: "It comes from a backup, and may have gone further since.",
-  crash_loop: "The process keeps dying while it drives this run."
+  crash_loop: "The server fails while it drives this run."
 }
 
 export const wordingOf = (

@@ -1,8 +1,9 @@
 /** What the engine reads in order to drive and follow runs. */
 import { unknownSteps } from "./commands/unknown.ts"
 import type { PrismaClient } from "./database/Database.ts"
-import type { EntryData, StoredPlan } from "./entries.ts"
+import type { StoredPlan } from "./entries.ts"
 import { type EntryRow, planDigests } from "./history.ts"
+import { parseEntry, parsePlan, required } from "./records.ts"
 import { findRun } from "./runRow.ts"
 import { fixed, isAmong, joinFromFew, listed, numberAt, prepared } from "./sql/index.ts"
 import type { RoundRows, WaitState } from "./write/changes.ts"
@@ -46,8 +47,8 @@ export class Reader {
 
   async opening(runNo: number, round: number) {
     const [row] = await openingStatement.query<EntryRow>(this.client, [runNo, round])
-    if (!row) throw new Error(`Round ${round} of the run has no record`)
-    return { ...(JSON.parse(row.data) as EntryData["round"]), payload: row.input! }
+    const { data, input } = required(row, "The round's first entry")
+    return { ...parseEntry("round", data), payload: input! }
   }
 
   async nextSeq(runNo: number, round: number): Promise<number> {
@@ -63,7 +64,7 @@ export class Reader {
       orderBy: { round: "asc" },
       take: 16
     })
-    return rows.find((row) => (JSON.parse(row.data) as EntryData["round"]).flow === flow)?.round ?? 0
+    return rows.find((row) => parseEntry("round", row.data).flow === flow)?.round ?? 0
   }
 
   /** The results of those among these runs that have ended. */
@@ -158,9 +159,7 @@ export class Reader {
   async #plan(digest: string): Promise<StoredPlan> {
     const plan =
       this.#plans.get(digest) ??
-      (JSON.parse(
-        (await this.client.plan.findUniqueOrThrow({ where: { digest }, select: { graph: true } })).graph
-      ) as StoredPlan)
+      parsePlan((await this.client.plan.findUnique({ where: { digest }, select: { graph: true } }))?.graph)
     this.keepPlan(digest, plan)
     return plan
   }

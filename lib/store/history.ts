@@ -1,16 +1,8 @@
 /** Folds a round's journal into what is true now. The engine replays from it and the console shows it. */
 import { type StepKind, stepKindOf } from "../plan/stepKind.ts"
 import { type Carried, carriedBy, carriedFrom, rehome } from "./carried.ts"
-import type {
-  AttemptData,
-  EntryData,
-  EntryKind,
-  NodeState,
-  OutcomeData,
-  RecordedCall,
-  StepName,
-  StoredPlan
-} from "./entries.ts"
+import type { AttemptData, EntryData, NodeState, OutcomeData, RecordedCall, StepName, StoredPlan } from "./entries.ts"
+import { parseEntry, required } from "./records.ts"
 
 /** An Entry row. A reader that needs no values may leave `input` and `exit` out. */
 export interface EntryRow {
@@ -80,11 +72,9 @@ export const nodeIds = (plan: StoredPlan): ReadonlyArray<string> => {
   return ids
 }
 
-const dataOf = <Kind extends EntryKind>(row: EntryRow, _kind: Kind) => JSON.parse(row.data) as EntryData[Kind]
-
 /** The digests of the plans that `foldHistory` needs for these rows. */
 export const planDigests = (rows: ReadonlyArray<EntryRow>): ReadonlyArray<string> =>
-  rows.filter((row) => row.kind === "plan").map((row) => dataOf(row, "plan").digest)
+  rows.filter((row) => row.kind === "plan").map((row) => parseEntry("plan", row.data).digest)
 
 export const lastAttempt = (step: Step): Attempt => step.attempts.at(-1)!
 
@@ -103,8 +93,8 @@ export const putAttempt = (
 
 /** `rows` are one round's entries in order, and `plans` holds each of their `planDigests`. */
 export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<string, StoredPlan>): History => {
-  const first = rows[0]!
-  const opening = dataOf(first, "round")
+  const first = required(rows[0], "The round's first entry")
+  const opening = parseEntry("round", first.data)
   const nodes = new Map<string, NodeState>()
   const steps = new Map<string, Step>()
   const cleanups = new Map<string, StepName>()
@@ -126,33 +116,34 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
   for (const row of rows) {
     const { kind, seq, at } = row
     if (kind === "plan") {
-      const { digest, code } = dataOf(row, kind)
-      const stored = plans.get(digest)!
+      const { digest, code } = parseEntry(kind, row.data)
+      const stored = required(plans.get(digest), "The plan")
       plan = { ...stored, digest, code, generation: plan ? plan.generation + 1 : 0, ids: nodeIds(stored) }
     } else if (kind === "nodes") {
-      for (const [position, state] of dataOf(row, kind)) nodes.set(plan!.ids[position]!, state)
+      for (const [position, state] of parseEntry(kind, row.data))
+        nodes.set(required(plan, "The plan").ids[position]!, state)
     } else if (kind === "outcome") {
-      put(row, { state: kind, seq, at, data: dataOf(row, kind), exit: row.exit ?? undefined })
+      put(row, { state: kind, seq, at, data: parseEntry(kind, row.data), exit: row.exit ?? undefined })
     } else if (kind === "started" || kind === "suspended" || kind === "unknown" || kind === "cleared") {
-      put(row, { state: kind, seq, at, data: dataOf(row, kind) })
+      put(row, { state: kind, seq, at, data: parseEntry(kind, row.data) })
     } else if (kind === "adopted") {
-      guarded = dataOf(row, kind).guarded
+      guarded = parseEntry(kind, row.data).guarded
       nodes.clear()
       rehome(steps, () => undefined)
     } else if (kind === "carried") {
-      carried = carriedBy(dataOf(row, kind), plan!.ids)
+      carried = carriedBy(parseEntry(kind, row.data), required(plan, "The plan").ids)
       const { ids } = carried
       rehome(steps, (step) => ids.get(step.key) ?? step.nodeId)
     } else if (kind === "rejoined") {
-      carried.ahead.delete(dataOf(row, kind).id)
+      carried.ahead.delete(parseEntry(kind, row.data).id)
     } else if (kind === "cleanup") {
-      const { rollback, hasRun, ...step } = dataOf(row, kind)
+      const { rollback, hasRun, ...step } = parseEntry(kind, row.data)
       cleanups.set(step.key, step)
       if (rollback === undefined) mayHaveRollbacks.add(step.key)
       else if (rollback && hasRun) rollbacks.delete(rollback)
       else if (rollback) rollbacks.set(rollback, step)
     } else if (kind === "cleanup_lost") {
-      lostCleanups.push(...dataOf(row, kind).steps)
+      lostCleanups.push(...parseEntry(kind, row.data).steps)
     }
   }
 

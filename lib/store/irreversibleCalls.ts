@@ -6,6 +6,7 @@
 import { sha256 } from "../plan/digest.ts"
 import type { Transaction } from "./database/Database.ts"
 import type { AttemptData } from "./entries.ts"
+import { parseEntry } from "./records.ts"
 import { either, given, joinFromFew, prepared, type Sql } from "./sql/index.ts"
 
 /** A declared action has a payload. An inline one has at most an idempotency key to say what it acts on. */
@@ -60,7 +61,7 @@ const begunCall = ({ call: text, runNo, runId, round, at, data }: Row, call: Irr
   runId,
   round,
   at,
-  attempt: JSON.parse(data) as AttemptData,
+  attempt: parseEntry("started", data),
   isSameSite: `${text.split("/")[4]}/` === sitePart(call)
 })
 
@@ -145,7 +146,7 @@ export const allowRepeats = async (tx: Transaction, allowed: ReadonlyArray<Allow
       where,
       select: { round: true, seq: true, data: true }
     })) {
-      if (!chosen.has((JSON.parse(data) as AttemptData).key)) continue
+      if (!chosen.has(parseEntry("started", data).key)) continue
       await tx.entry.updateMany({ where: { ...where, round, seq }, data: { call: null } })
     }
   }

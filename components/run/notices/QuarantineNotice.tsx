@@ -33,7 +33,7 @@ const causes: Record<string, { title: string; wayOut: string }> = {
     wayOut: "Find out whether the run had gone further. Cancel it if it had, and resume it if not."
   },
   crash_loop: {
-    title: "The server keeps stopping while it drives this run",
+    title: "The server fails while it drives this run",
     wayOut: "The run is held to protect the others. Find the cause in the server’s log, then resume."
   }
 }

@@ -26,7 +26,7 @@ const causeLabels = new Map([
   ["may_repeat", "Held because a step may repeat"],
   ["evidence_corrupt", "Held for a damaged record"],
   ["restored", "Held because it comes from a backup"],
-  ["crash_loop", "Held because the server kept stopping"]
+  ["crash_loop", "Held because the server failed on it"]
 ])
 
 type Fields = Required<Asked>

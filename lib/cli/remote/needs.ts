@@ -21,7 +21,7 @@ const remedies: Record<QuarantineCause, { readonly words: string; readonly page?
   },
   evidence_corrupt: { words: `Restore what is damaged from a backup, and then use ${resume}` },
   restored: { words: `Cancel it if it had gone further after the backup, and otherwise use ${resume}` },
-  crash_loop: { words: `Mend what kills the server, and then use ${resume}` }
+  crash_loop: { words: `Mend what makes the server fail, and then use ${resume}` }
 }
 
 /** One line, or none if there is no cause. */

@@ -6,6 +6,7 @@ import * as Scope from "effect/Scope"
 import { quarantineOwn } from "../../store/commands/steer.ts"
 import type { EntryData } from "../../store/entries.ts"
 import type { StoredRound } from "../../store/Reader.ts"
+import { isDamagedRecord } from "../../store/records.ts"
 import type { Claim, Completed, Lease, NewEntry, Release, RoundRows } from "../../store/write/changes.ts"
 import { StoreUnavailable, type Writer } from "../../store/write/Writer.ts"
 import { freshRound } from "./round/opening.ts"
@@ -262,7 +263,7 @@ export class Drive {
     return Effect.promise(() => released)
   }
 
-  /** The record could not be read. The run is set aside, where it harms no other and can still be cancelled. */
+  /** The record is damaged or the engine has failed. The run is set aside, where it harms no other and can be cancelled. */
   #giveUp(cause: Cause.Cause<unknown>) {
     const { parts, claim } = this
     return Effect.gen({ self: this }, function* () {
@@ -289,8 +290,11 @@ export class Drive {
         } as const
         return yield* Effect.asVoid(Effect.promise(() => parts.writer.submit(change)))
       }
-      const message = `The run's record could not be read: ${describe(error)}`
-      this.#quarantine({ cause: "evidence_corrupt", message })
+      this.#quarantine(
+        isDamagedRecord(error)
+          ? { cause: "evidence_corrupt", message: `The run's record could not be read: ${error.message}` }
+          : { cause: "crash_loop", message: `The engine failed while driving this run: ${describe(error)}` }
+      )
       yield* this.#release(undefined, { code: undefined })
     })
   }

@@ -7,6 +7,7 @@ import { ExecutionIdentityConflict } from "../../flow/FlowRuntime/errors.ts"
 import type { ExecuteOptions } from "../../flow/FlowRuntime/port.ts"
 import { sortedJson } from "../../plan/digest.ts"
 import type { EntryData } from "../../store/entries.ts"
+import { parseInput } from "../../store/records.ts"
 import { type Passwords, passwordsIn } from "../../store/secrets/passwords.ts"
 import { firstEpoch } from "../../store/status/index.ts"
 import type { Admitted } from "../../store/write/changes.ts"
@@ -122,7 +123,7 @@ const join = Effect.fnUntraced(function* (
 ) {
   const run = yield* find(parts, executionId, origin)
   if (!run) return hasThrowawayId ? undefined : yield* refuseIfPruned(parts.reader.client, executionId)
-  if (run.flow === flow._tag && sortedJson(JSON.parse(run.payload)) === sortedJson(json))
+  if (run.flow === flow._tag && sortedJson(parseInput(run.payload)) === sortedJson(json))
     return { no: run.no, isNew: false }
   const other = run.flow === flow._tag ? "with another payload" : `of the flow "${run.flow}"`
   return yield* new ExecutionIdentityConflict({

@@ -4,9 +4,10 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import { decodeJson } from "../../flow/codec.ts"
 import type * as Flow from "../../flow/Flow/model.ts"
-import { type Json, type StoredExit, waitReasons } from "../../store/entries.ts"
+import { type Json, waitReasons } from "../../store/entries.ts"
 import { foldHistory, lastAttempt } from "../../store/history.ts"
 import type { Reader } from "../../store/Reader.ts"
+import { parseExit } from "../../store/records.ts"
 import { reviveDefect } from "../values/defects.ts"
 import type { Outcome } from "./step/attempt.ts"
 import { consentToRetry } from "./step/retry.ts"
@@ -16,7 +17,7 @@ const typed = (flow: Flow.Any, json: Json, orElse: () => unknown) =>
   Effect.orElseSucceed(decodeJson(flow.errorSchema, json), orElse)
 
 const failureOfStep = (flow: Flow.Any, { data, exit }: Outcome) => {
-  const stored = JSON.parse(exit!) as StoredExit
+  const stored = parseExit(exit)
   const reasons = stored._tag === "Failure" ? stored.cause : []
   const reason = reasons.find(({ _tag }) => _tag === "Fail") ?? reasons[0]
   if (reason?._tag === "Die") return Effect.succeed(reviveDefect(reason.defect))

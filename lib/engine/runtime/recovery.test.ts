@@ -2,9 +2,10 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Schema from "effect/Schema"
-import { describe, expect, it } from "vitest"
+import { describe, expect, it, onTestFinished, vi } from "vitest"
 import { Action, WaitFor } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
+import { Reader } from "../../store/Reader.ts"
 import { Engine } from "../index.ts"
 import { flowOf, makeSteps } from "../test-support/steps.ts"
 import { makeWorld, operator } from "../test-support/world.ts"
@@ -191,6 +192,39 @@ describe("a damaged record", () => {
     await engine.run(engine.control.quarantine("run", { ...operator, reason: "Restoring" }))
     await engine.run(engine.control.resume("run", operator))
     expect(await world.quarantines("run")).toMatchObject([{ cause: "evidence_corrupt" }])
+  })
+
+  it.each([
+    ["JSON of another form", (client) => client.entry.updateMany({ where: { kind: "nodes" }, data: { data: "7" } })],
+    ["an entry that is null", (client) => client.entry.updateMany({ where: { seq: 0 }, data: { data: "null" } })],
+    ["no entry for its plan", (client) => client.entry.deleteMany({ where: { kind: "plan" } })],
+    ["no entries", (client) => client.entry.deleteMany()],
+    [
+      "a plan that is gone",
+      (client) => client.entry.updateMany({ where: { kind: "plan" }, data: { data: `{"digest":"x"}` } })
+    ],
+    ["a wait that is not JSON", (client) => client.wait.updateMany({ data: { detail: "{" } })]
+  ])("is found in a run with %s", async (_, harm) => {
+    const { world, engine } = await parked()
+    await harm(world.client)
+    await engine.run(engine.control.resume("run", operator))
+    await engine.reaches("run", "quarantined")
+    expect(await world.quarantines("run")).toMatchObject([{ cause: "evidence_corrupt" }])
+  })
+
+  it("is not blamed for a bug's TypeError, and the run goes on once that is mended", async () => {
+    const { world, engine, steps } = await parked()
+    const bug = vi.spyOn(Reader.prototype, "roundOf").mockRejectedValue(new TypeError("x is not a function"))
+    onTestFinished(() => bug.mockRestore())
+    await engine.run(engine.control.signal("run", "go", null, operator))
+    await engine.reaches("run", "quarantined")
+    expect(await world.quarantines("run")).toEqual([
+      { cause: "crash_loop", message: "The engine failed while driving this run: x is not a function" }
+    ])
+    bug.mockRestore()
+    await engine.run(engine.control.resume("run", operator))
+    await engine.reaches("run", "completed")
+    expect(steps.calls).toEqual(["first", "second"])
   })
 
   it("can be cancelled even if it cannot be read at all", async () => {

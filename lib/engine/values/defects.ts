@@ -88,7 +88,3 @@ export const describe = (stored: unknown): string => {
   const text = [message, _tag].find((part) => typeof part === "string" && part !== "") as string | undefined
   return (text ?? "It failed, with no message").slice(0, 1_000)
 }
-
-/** Damaged JSON, what is made of it, or a missing row. A database that fails is no fault of the run's. */
-export const isDamage = (error: unknown): boolean =>
-  error instanceof SyntaxError || error instanceof TypeError || (Predicate.isObject(error) && error.code === "P2025")

@@ -6,6 +6,7 @@ import type * as Schema from "effect/Schema"
 import { decodeJson, decodeOutcome, encodeOutcome, type OutcomeSchemas } from "../../flow/codec.ts"
 import { secretPaths } from "../../flow/secrets.ts"
 import type { Json, Masks, StoredExit, StoredReason } from "../../store/entries.ts"
+import { parseExit } from "../../store/records.ts"
 import { reviveDefect, storeDefect } from "./defects.ts"
 import { exactJson } from "./limits.ts"
 
@@ -81,7 +82,7 @@ export const readExitEager = (
   schemas: OutcomeSchemas,
   onUnfit: (error: Schema.SchemaError) => Effect.Effect<never> = Effect.die
 ): Effect.Effect<Exit.Exit<unknown, unknown>> => {
-  const stored = JSON.parse(text) as StoredExit
+  const stored = parseExit(text)
   if (stored._tag === "Success") {
     return Effect.exit(Effect.catchEager(decodeJson(schemas.successSchema, stored.value), onUnfit))
   }

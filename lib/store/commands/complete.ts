@@ -2,6 +2,7 @@
 import type { Transaction } from "../database/Database.ts"
 import { type Json, type WaitDetail, waitReasons } from "../entries.ts"
 import type { Run, Wait } from "../generated/sqlite/client.ts"
+import { parseWaitDetail } from "../records.ts"
 import { maskAnswer } from "../secrets/answers.ts"
 import { given, numberAt, prepared, type Sql } from "../sql/index.ts"
 import { wake } from "../status/index.ts"
@@ -91,7 +92,7 @@ export const signal = (runId: string, name: string, exit: string, stamp: Stamp) 
 export const isOverdue = (wait: Wait, at: number) =>
   wait.reason === waitReasons.approval && wait.wakeAt !== null && wait.wakeAt <= at
 
-const detailOf = (wait: Wait) => JSON.parse(wait.detail ?? "{}") as WaitDetail
+const detailOf = (wait: Wait) => parseWaitDetail(wait.detail)
 
 /** Whether the one who answers has seen the question as it is worded now. */
 type WasShown = (detail: WaitDetail) => boolean

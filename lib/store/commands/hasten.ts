@@ -1,7 +1,8 @@
 /** Ending a backoff or a timer before it is due. */
 import type { Transaction } from "../database/Database.ts"
-import { type WaitDetail, waitReasons } from "../entries.ts"
+import { waitReasons } from "../entries.ts"
 import type { Wait } from "../generated/sqlite/client.ts"
+import { parseWaitDetail } from "../records.ts"
 import type { News } from "../write/changes.ts"
 import { completeWaits } from "../write/completeWaits.ts"
 import { audit, openRun, type Stamp } from "./audit.ts"
@@ -43,7 +44,7 @@ export const hasten =
     if (typeof wait === "string") return wait
     if (await hasMoved(tx, run, expected)) return "run_moved"
     await completeWaits(tx, "id", [waitId], { at: stamp.at, by: stamp.actor }, news)
-    const { node, subject: action, attempt } = JSON.parse(wait.detail ?? "{}") as WaitDetail
+    const { node, subject: action, attempt } = parseWaitDetail(wait.detail)
     const detail = {
       wait: waitId,
       dueAt: wait.dueAt,

@@ -1,7 +1,8 @@
 /** A person's decision about steps that are held because they may repeat an earlier call. */
 import type { Transaction } from "../database/Database.ts"
-import type { EarlierStep, HeldStep, OutcomeData, QuarantineDetail } from "../entries.ts"
+import type { EarlierStep, HeldStep, QuarantineDetail } from "../entries.ts"
 import { allowRepeats } from "../irreversibleCalls.ts"
+import { parseEntry } from "../records.ts"
 import type { News } from "../write/changes.ts"
 import { audit, openRun, type Stamp } from "./audit.ts"
 import { lift } from "./steer.ts"
@@ -23,7 +24,7 @@ const hasSucceeded = async (tx: Transaction, { runNo, round, key }: EarlierStep)
     where: { runNo, round, kind: "outcome", data: { startsWith: JSON.stringify({ key }).slice(0, -1) } },
     select: { data: true }
   })
-  return outcomes.some(({ data }) => (JSON.parse(data) as OutcomeData).ok)
+  return outcomes.some(({ data }) => parseEntry("outcome", data).ok)
 }
 
 export const decideRepeat =

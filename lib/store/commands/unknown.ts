@@ -1,6 +1,7 @@
 /** Irreversible attempts whose outcome nobody knows, and a person's decision about one. */
 import type { Transaction } from "../database/Database.ts"
 import type { AttemptData, QuarantineDetail } from "../entries.ts"
+import { parseEntry } from "../records.ts"
 import type { NewEntry, News } from "../write/changes.ts"
 import { audit, lockRun, type Stamp } from "./audit.ts"
 import { type Expected, hasMoved } from "./state.ts"
@@ -22,7 +23,7 @@ export const unknownSteps = async (tx: Pick<Transaction, "entry">, runNo: number
       select: { kind: true, data: true }
     })
     for (const entry of later) {
-      const data = JSON.parse(entry.data) as AttemptData
+      const data = parseEntry("started", entry.data)
       if (entry.kind === "unknown") unknown.set(data.key, { round, data })
       else unknown.delete(data.key)
     }

@@ -5,7 +5,7 @@
 import { createHash } from "node:crypto"
 import { fromPrisma, type PgBoss } from "pg-boss"
 import type { Transaction } from "../database/Database.ts"
-import type { EntryData } from "../entries.ts"
+import { parseEntry } from "../records.ts"
 import { fixed, isAmong, listed, prepared, type Sql } from "../sql/index.ts"
 import {
   type AmongWorkers,
@@ -74,7 +74,7 @@ const lockPending = async (tx: Sql, runNos: Iterable<number>, declines: Declines
   (await lockStatement.query<Row>(tx, [...runNos]))
     .filter((run) => run.isClaimable)
     .map(({ no, epoch, code, crashes, opening, heldBy, cancelRequestedAt, ...run }) => {
-      const { flow } = opening === null ? run : (JSON.parse(opening) as EntryData["round"])
+      const { flow } = opening === null ? run : parseEntry("round", opening)
       const wanting = cancelRequestedAt === null ? { flow, declinedBy: declines.get(no) } : { flow: undefined }
       return { no, epoch, code, isSuspect: crashes >= suspectAfter, need: { ...wanting, heldBy: heldBy ?? undefined } }
     })

@@ -1,7 +1,8 @@
 /** Adds notices to the transaction that causes them. While notifications are off, nothing here reads or writes. */
 import { createHash } from "node:crypto"
 import type { Transaction } from "../database/Database.ts"
-import { type QuarantineCause, type WaitDetail, waitReasons } from "../entries.ts"
+import { type QuarantineCause, waitReasons } from "../entries.ts"
+import { parseWaitDetail } from "../records.ts"
 import { columnList, given, prepared, type Sql } from "../sql/index.ts"
 import type { News, PutWait, WaitState } from "../write/changes.ts"
 import type { NoticeDetail, NoticeKind } from "./model.ts"
@@ -44,7 +45,7 @@ interface WrittenWait {
 }
 
 const isOpenQuestion = ({ state, reason, detail }: WaitState) =>
-  state === "open" && reason === waitReasons.approval && (JSON.parse(detail ?? "{}") as WaitDetail).question
+  state === "open" && reason === waitReasons.approval && parseWaitDetail(detail).question
 
 /** A question's reminder is written with its opening, and lies in the outbox until it is due. */
 export const noteQuestions = (

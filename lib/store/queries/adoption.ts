@@ -1,7 +1,8 @@
 /** What adopting a plan needs to know, besides the round itself. */
 import * as Array from "effect/Array"
 import type { Transaction } from "../database/Database.ts"
-import { type QuarantineCause, type QuarantineDetail, type WaitDetail, waitReasons } from "../entries.ts"
+import { type QuarantineCause, type QuarantineDetail, waitReasons } from "../entries.ts"
+import { parseWaitDetail } from "../records.ts"
 
 /** Well within the parameters that one statement may have. */
 const mostInList = 500
@@ -52,7 +53,7 @@ export const findQuestionWaits = async (client: Pick<Transaction, "wait">, runNo
   })
   const questions = new Map<string | undefined, { readonly waitId: number; readonly isAnswered: boolean }>()
   for (const { id, state, detail } of waits) {
-    const { node, question } = JSON.parse(detail ?? "{}") as WaitDetail
+    const { node, question } = parseWaitDetail(detail)
     if (node !== undefined && question) questions.set(node, { waitId: id, isAnswered: state === "done" })
   }
   return questions

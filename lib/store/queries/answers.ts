@@ -1,6 +1,6 @@
 /** Finds the questions that a run's family has had answered. */
 import type { Transaction } from "../database/Database.ts"
-import { type StoredExit, type WaitDetail } from "../entries.ts"
+import { parseExit, parseWaitDetail } from "../records.ts"
 import { isAmong, joinFromFew, listed, numberAt, prepared, type Sql } from "../sql/index.ts"
 
 /** Only the latest are read, so that a long loop or a wide fan-out costs no more than a short one. */
@@ -58,8 +58,8 @@ interface AnswerRow {
 /** The answers that these runs have had, the latest first. */
 export const findAnswers = async (sql: Sql, runNos: ReadonlyArray<number>) =>
   (await answersStatement.query<AnswerRow>(sql, runNos)).flatMap(({ detail, exit, ...place }) => {
-    const { question, wordedBy } = JSON.parse(detail ?? "{}") as WaitDetail
-    const isAnswer = (JSON.parse(exit) as StoredExit)._tag === "Success"
+    const { question, wordedBy } = parseWaitDetail(detail)
+    const isAnswer = parseExit(exit)._tag === "Success"
     return question && isAnswer ? [{ ...place, name: question.name, wordedBy }] : []
   })
 

@@ -1,7 +1,8 @@
 /** How far a child and the runs that it waits for have come with their irreversible steps. */
 import { lockRun } from "../commands/audit.ts"
 import type { Transaction } from "../database/Database.ts"
-import { type AttemptData, hasEnded } from "../entries.ts"
+import { hasEnded } from "../entries.ts"
+import { parseEntry } from "../records.ts"
 import { isAmong, listed, prepared } from "../sql/index.ts"
 import { requestCancel } from "../write/cancel.ts"
 import type { News } from "../write/changes.ts"
@@ -49,7 +50,7 @@ export const familyWork = async (tx: Transaction, childNo: number): Promise<Fami
       orderBy: [{ runNo: "asc" }, { round: "asc" }, { seq: "asc" }],
       select: { kind: true, data: true }
     })
-    for (const { kind, data } of entries) lastKinds.set((JSON.parse(data) as AttemptData).key, kind)
+    for (const { kind, data } of entries) lastKinds.set(parseEntry("started", data).key, kind)
   }
   const child = runs.find(({ no }) => no === childNo)
   return {

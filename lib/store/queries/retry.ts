@@ -4,6 +4,7 @@ import type { PrismaClient, Transaction } from "../database/Database.ts"
 import type { StoredPlan } from "../entries.ts"
 import type { Retry, Run, Wait } from "../generated/sqlite/client.ts"
 import { foldHistory, type History, planDigests } from "../history.ts"
+import { parsePlan } from "../records.ts"
 
 /** Well within the parameters that one statement may have. */
 const mostInList = 500
@@ -139,7 +140,7 @@ class KinReader {
     for (const digest of digests) {
       if (this.#plans.has(digest)) continue
       const { graph } = await this.client.plan.findUniqueOrThrow({ where: { digest } })
-      this.#plans.set(digest, JSON.parse(graph) as StoredPlan)
+      this.#plans.set(digest, parsePlan(graph))
     }
   }
 }

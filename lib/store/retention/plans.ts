@@ -3,7 +3,7 @@
  * read through, newest first. Whoever names a plan meanwhile has stored it lately, and such a plan is never deleted.
  */
 import type { PrismaClient } from "../database/Database.ts"
-import type { EntryData } from "../entries.ts"
+import { parseEntry } from "../records.ts"
 import { among, execute, integer, real, selectColumn, sql, texts } from "../sql/index.ts"
 
 const plansAtOnce = 100_000
@@ -36,7 +36,7 @@ export const plansNamedBelow = async (client: PrismaClient, below: number) => {
     sql`SELECT DISTINCT "data" FROM "Entry"
       WHERE "runNo" >= ${integer(lowest)} AND "runNo" < ${integer(below)} AND "kind" = 'plan'`
   )
-  return { lowest, digests: entries.map((data) => (JSON.parse(data) as EntryData["plan"]).digest) }
+  return { lowest, digests: entries.map((data) => parseEntry("plan", data).digest) }
 }
 
 export const deletePlans = (client: PrismaClient, digests: ReadonlyArray<string>, since: number) =>

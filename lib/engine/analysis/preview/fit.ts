@@ -1,8 +1,9 @@
 /** What a driver would find before it ran anything: the checks of `play`, with nothing written. */
 import * as Effect from "effect/Effect"
 import type { Reader, StoredRound } from "../../../store/Reader.ts"
+import { isDamagedRecord } from "../../../store/records.ts"
 import type { Environment } from "../../runtime/Environment.ts"
-import { describe, isDamage } from "../../values/defects.ts"
+import { describe } from "../../values/defects.ts"
 import type { Registration } from "../../runtime/code/Registry.ts"
 import { examine } from "../../runtime/round/evidence.ts"
 import { rehearse } from "../../runtime/changedCode/rehearse.ts"
@@ -30,7 +31,7 @@ export const readRecord = (env: Environment, reader: Reader, run: RunPlace): Eff
   Effect.promise(() => reader.round(run.no, run.round)).pipe(
     Effect.tap((stored) => Effect.sync(() => flawOf(env, addressOf(run), stored))),
     Effect.catchDefect((error) =>
-      isDamage(error)
+      isDamagedRecord(error)
         ? Effect.fail<Finding>({
             cause: "evidence_corrupt",
             message: `The run's record cannot be read: ${describe(error)}`

@@ -1,9 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { describe, expect, it } from "vitest"
+import { describe, expect, it, onTestFinished, vi } from "vitest"
 import { Action, Flow, HumanTask, RetryPolicy, Sleep, WaitFor } from "../../../flow/index.ts"
 import { Node } from "../../../plan/index.ts"
 import { onPostgres } from "../../../store/database/test-support/postgres.ts"
+import { Reader } from "../../../store/Reader.ts"
 import { boot, flowOf } from "../../test-support/steps.ts"
 import { makeWorld, operator } from "../../test-support/world.ts"
 
@@ -155,6 +156,13 @@ describe("a resume preview", () => {
       outcome: "quarantined",
       message: expect.stringContaining("cannot be read")
     })
+  })
+
+  it("fails on a bug's TypeError, and does not call the record damaged", async () => {
+    const run = await parked(() => () => signal())
+    const bug = vi.spyOn(Reader.prototype, "roundOf").mockRejectedValue(new TypeError("x is not a function"))
+    onTestFinished(() => bug.mockRestore())
+    await expect(run.preview()).rejects.toThrow("x is not a function")
   })
 
   it("says that a stale answer holds the run, even behind a step that has yet to run", async () => {

@@ -5,6 +5,7 @@ import { decodeJson } from "../../../flow/codec.ts"
 import type * as Flow from "../../../flow/Flow/model.ts"
 import { describeSharedName, isSameFlow } from "../../../flow/sharedNames.ts"
 import type { Reader } from "../../../store/Reader.ts"
+import { parseInput } from "../../../store/records.ts"
 import { Edition, type Registration } from "./Edition.ts"
 
 export type { Registration }
@@ -116,7 +117,7 @@ export class Registry {
     const source = await this.find(opening.flow, sourceNo, reader)
     if (source?.discover) {
       const discovery = Effect.flatMap(
-        decodeJson(source.flow.payloadSchema, JSON.parse(opening.payload)),
+        decodeJson(source.flow.payloadSchema, parseInput(opening.payload)),
         source.discover
       )
       await Effect.runPromiseExitWith(this.servicesOf(source))(discovery)

@@ -8,6 +8,7 @@ import { digestJson } from "../../../plan/digest.ts"
 import { outermostKey } from "../../../store/carried.ts"
 import type { Question, WaitDetail } from "../../../store/entries.ts"
 import { type Attempt, type History, lastAttempt, type Step } from "../../../store/history.ts"
+import { parseInput } from "../../../store/records.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
 import type { Nodes } from "../round/Nodes.ts"
 import { detailOf, type Waits } from "../round/Waits.ts"
@@ -35,7 +36,7 @@ interface Call {
 export const isQuestion = (step: Step): boolean => step.kind === "question"
 
 export const recordedAsking = ({ input }: Step): Asking | undefined =>
-  input === undefined ? undefined : (JSON.parse(input) as Asking)
+  input === undefined ? undefined : parseInput<Asking>(input)
 
 /** Version 0.1.0 recorded no address, since every question had its name for one. */
 export const recordedAddress = (step: Step): string | undefined =>

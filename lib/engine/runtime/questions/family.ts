@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import { memoize } from "effect/Function"
 import { findAnswers, findAskersBeneath, findLine } from "../../../store/queries/answers.ts"
 import type { Reader } from "../../../store/Reader.ts"
-import { isDamage } from "../../values/defects.ts"
+import { isDamagedRecord } from "../../../store/records.ts"
 import type { Registry } from "../code/Registry.ts"
 import { rehearse } from "../changedCode/rehearse.ts"
 import type { Round } from "../round/Round.ts"
@@ -118,7 +118,7 @@ const staleInRound = Effect.fnUntraced(function* (
 
 /** Another round's damaged record shows nothing. It must not stop this one, which could never get past it. */
 const unlessDamaged = <A>(found: Effect.Effect<ReadonlyArray<A>>) =>
-  Effect.catchDefect(found, (defect) => (isDamage(defect) ? Effect.succeed([]) : Effect.die(defect)))
+  Effect.catchDefect(found, (defect) => (isDamagedRecord(defect) ? Effect.succeed([]) : Effect.die(defect)))
 
 /** The stale answers that a round may rest on, other than its own. */
 export const staleInFamily = Effect.fnUntraced(function* (round: Round, reader: Reader = round.env.reader) {

@@ -1,8 +1,9 @@
 /** An answer is stale once the code would word its question otherwise, or give a step another value than it showed. */
 import { tag } from "../../../flow/human/ask.ts"
 import { revisionOf, type Wording } from "../../../flow/human/wording.ts"
-import type { KeptAnswer, StoredExit } from "../../../store/entries.ts"
+import type { KeptAnswer } from "../../../store/entries.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
+import { parseExit } from "../../../store/records.ts"
 import type { Passwords } from "../../../store/secrets/passwords.ts"
 import type { Finding, Round } from "../round/Round.ts"
 import { type ChangedInput, changedInputs, inputOf, withChangedInputs } from "./inputsAhead.ts"
@@ -22,8 +23,7 @@ export interface StaleAnswer extends Shown {
   readonly passwords: Passwords
 }
 
-const isAnswered = ({ wait }: Shown): boolean =>
-  wait.state === "done" && (JSON.parse(wait.exit!) as StoredExit)._tag === "Success"
+const isAnswered = ({ wait }: Shown): boolean => wait.state === "done" && parseExit(wait.exit)._tag === "Success"
 
 /** A prompt with a random part never comes out the same, so the code that was reviewed may word it as it likes. */
 const isKept = ({ env }: Round, kept: KeptAnswer | undefined, revision: string) =>

@@ -4,10 +4,10 @@
  */
 import * as Effect from "effect/Effect"
 import { outermostKey } from "../../../store/carried.ts"
-import type { EarlierStep, EntryData } from "../../../store/entries.ts"
+import type { EarlierStep } from "../../../store/entries.ts"
 import { foldHistory, type History, lastAttempt, type Step } from "../../../store/history.ts"
 import { type BegunCall, findSameCalls, type IrreversibleCall, sampleCalls } from "../../../store/irreversibleCalls.ts"
-import { isDamage } from "../../values/defects.ts"
+import { isDamagedRecord, parseEntry } from "../../../store/records.ts"
 import type { Dispatch } from "../step/identify.ts"
 import { callOf, namesAround, stepsAround } from "./irreversibleCall.ts"
 import { newCalls } from "../changedCode/newCalls.ts"
@@ -45,7 +45,7 @@ const wasPlanned = ({ round, enclosing, nodeId }: Dispatch, { at, attempt }: Beg
   if (enclosing || nodeId === undefined) return false
   const plans = round.stored.rows
     .filter(({ kind }) => kind === "plan")
-    .map((row) => ({ at: row.at, ...(JSON.parse(row.data) as EntryData["plan"]) }))
+    .map((row) => ({ at: row.at, ...parseEntry("plan", row.data) }))
   const then = round.stored.plans.get(
     plans.findLast((plan) => plan.at < at || plan.code === attempt.code)?.digest ?? ""
   )
@@ -199,7 +199,7 @@ const findLostCall = Effect.fnUntraced(function* (
 
 /** A damaged record cannot show that the call is another, so a person must say. */
 const orUnreadable = (defect: unknown, { runNo, runId, round, attempt }: BegunCall): Effect.Effect<Repeat> =>
-  isDamage(defect)
+  isDamagedRecord(defect)
     ? Effect.succeed({
         earlier: { runNo, runId, round, key: attempt.key, hasResult: false },
         message: `"${attempt.action}" cannot be undone, and has begun before in a round whose record cannot be read.`
@@ -223,6 +223,6 @@ export const findRepeat = Effect.fnUntraced(function* (dispatch: Dispatch): Effe
   }
   if (found.length > 0) return undefined
   return yield* Effect.catchDefect(findLostCall(dispatch, call), (defect) =>
-    isDamage(defect) ? Effect.undefined : Effect.die(defect)
+    isDamagedRecord(defect) ? Effect.undefined : Effect.die(defect)
   )
 })

@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import { type RepeatDecision, repeatWaitName } from "../../../store/commands/repeat.ts"
 import { foldHistory, lastAttempt } from "../../../store/history.ts"
+import { parseSuccess } from "../../../store/records.ts"
 import { LimitExceeded } from "../../values/errors.ts"
 import { recordEarlierResult } from "../step/attempt.ts"
 import type { Dispatch } from "../step/identify.ts"
@@ -23,7 +24,7 @@ const hold = ({ round, key, action, nodeId, inputDigest }: Dispatch, { message, 
 /** A decision holds for the input that the step had when the person saw it. */
 const decisionOn = ({ round, key, inputDigest }: Dispatch) => {
   const exit = round.waits.get(repeatWaitName(key))?.exit
-  const decided = exit ? (JSON.parse(exit) as { readonly value: RepeatDecision }).value : undefined
+  const decided = exit ? parseSuccess<RepeatDecision>(exit) : undefined
   return decided?.inputDigest === inputDigest ? decided : undefined
 }
 

@@ -1,6 +1,7 @@
 /** A round's deferreds, as its driver knows them. */
 import * as Effect from "effect/Effect"
 import { type WaitDetail, waitReasons } from "../../../store/entries.ts"
+import { parseWaitDetail } from "../../../store/records.ts"
 import type { Completed, WaitState } from "../../../store/write/changes.ts"
 import { checkId, checkName } from "../../values/limits.ts"
 import type { Ledger } from "./Ledger.ts"
@@ -27,7 +28,7 @@ export interface Opening {
   readonly detail?: WaitDetail | undefined
 }
 
-export const detailOf = (wait: WaitState): WaitDetail => JSON.parse(wait.detail ?? "{}") as WaitDetail
+export const detailOf = (wait: WaitState): WaitDetail => parseWaitDetail(wait.detail)
 
 const addTo = <K, V>(sets: Map<K, Set<V>>, key: K, value: V) =>
   sets.set(key, (sets.get(key) ?? new Set<V>()).add(value))

@@ -11,6 +11,7 @@ import { FlowInstance } from "../../../flow/FlowRuntime/instance.ts"
 import { ReadsLeniently } from "../../../flow/input/lenient.ts"
 import { InterpreterError } from "../../../flow/interpreter/errors.ts"
 import { FreshInstance, type Instance } from "../../../flow/strand.ts"
+import { parseInput } from "../../../store/records.ts"
 import { describe } from "../../values/defects.ts"
 import { isRecorded } from "../../values/exits.ts"
 import { holdOnStaleAnswer } from "../questions/staleAnswers.ts"
@@ -54,7 +55,7 @@ export class Pass {
     const { flow, handler } = this.registration
     const { history, executionId } = this.round
     const payload = Effect.catch(
-      Effect.suspend(() => decodeJson(flow.payloadSchema, JSON.parse(history.payload!))),
+      Effect.suspend(() => decodeJson(flow.payloadSchema, parseInput(history.payload))),
       ({ message }) =>
         Effect.die(new TypeError(`The run's payload does not fit the schema of "${flow._tag}": ${message}`))
     )

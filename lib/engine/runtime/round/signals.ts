@@ -1,6 +1,7 @@
 /** A signal that its round made no use of goes on to the next round. The store hands on those that have no readers. */
 import { type Verdict, verdictName } from "../../../flow/interpreter/verdict.ts"
 import { lastAttempt } from "../../../store/history.ts"
+import { parseSuccess } from "../../../store/records.ts"
 import type { Round } from "./Round.ts"
 import { detailOf } from "./Waits.ts"
 
@@ -11,7 +12,7 @@ const loserAround = ({ nodes, waits }: Round, nodeId: string): string | undefine
     const { segment, name, parent } = nodes.plan!.nodes[at]!
     const parentId = id.slice(0, -segment.length)
     const exit = nodes.plan!.nodes[parent ?? -1]?.kind === "Race" ? waits.get(verdictName(parentId))?.exit : undefined
-    if (exit && !(JSON.parse(exit) as { value: Verdict }).value.deciders.includes(name!)) return id
+    if (exit && !parseSuccess<Verdict>(exit).deciders.includes(name!)) return id
     id = parentId
   }
   return undefined

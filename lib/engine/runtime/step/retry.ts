@@ -7,8 +7,9 @@ import { mustNotRepeat } from "../../../flow/Action/inline.ts"
 import * as Fault from "../../../flow/Fault.ts"
 import * as RetryPolicy from "../../../flow/RetryPolicy.ts"
 import { noteAwaiting } from "../../../flow/strand.ts"
-import { type AttemptData, type OutcomeData, type StoredExit, waitReasons } from "../../../store/entries.ts"
+import { type AttemptData, type OutcomeData, waitReasons } from "../../../store/entries.ts"
 import type { Attempt } from "../../../store/history.ts"
+import { parseExit } from "../../../store/records.ts"
 import { describe } from "../../values/defects.ts"
 import { readExit, writeDefect, type Written } from "../../values/exits.ts"
 import type { Dispatch } from "./identify.ts"
@@ -54,7 +55,7 @@ export const planRetry = Effect.fnUntraced(function* (dispatch: Dispatch, { atte
 
 /** One line about a stored failure. One that holds secrets is left for the reader who knows where they are. */
 export const describeFailure = (data: OutcomeData, exit: string): string | undefined => {
-  const stored = JSON.parse(exit) as StoredExit
+  const stored = parseExit(exit)
   const reason = stored._tag === "Failure" && !data.exitMasks ? stored.cause[0] : undefined
   return (
     reason &&

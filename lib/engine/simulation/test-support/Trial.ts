@@ -273,7 +273,8 @@ export class Trial {
     const has = (cause: string) => causes.find((held) => held.cause === cause)
     witness.hold(causes.length > 0, "A run is in quarantine, and shows no cause")
     witness.hold(
-      !has("evidence_corrupt") && (!has("crash_loop") || this.crashes >= crashLoopAfter),
+      !has("evidence_corrupt") &&
+        (!has("crash_loop") || (this.crashes >= crashLoopAfter && has("crash_loop")!.detail.includes("process died"))),
       `A sound run is in quarantine: ${causes[0]?.detail}`
     )
 
