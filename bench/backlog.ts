@@ -9,9 +9,10 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { GCProfiler } from "node:v8"
-import { Control } from "../lib/engine/commands/Control.ts"
+import { RunCommands } from "../lib/engine/commands/RunCommands.ts"
 import { maxValueBytes } from "../lib/engine/Engine.ts"
 import { layerHosted } from "../lib/engine/layer.ts"
+import { Lifecycle } from "../lib/engine/runtime/Lifecycle.ts"
 import { Action, Flow, Interpreter, Sleep } from "../lib/flow/index.ts"
 import { Node } from "../lib/plan/index.ts"
 import { Database } from "../lib/store/database/Database.ts"
@@ -52,7 +53,7 @@ const expectAll = Effect.fnUntraced(function* (status: string, runs: number) {
 
 const workloads = {
   park: Effect.fnUntraced(function* (runs: number) {
-    const start = (yield* Control).start({ flow: "nap", payload: {} }, { actor: "bench" })
+    const start = (yield* RunCommands).startOrJoin({ flow: "nap", payload: {} }, { actor: "bench" })
     yield* Effect.replicateEffect(start, runs, { concurrency: 250, discard: true })
     yield* untilNone("pending", "running")
     yield* expectAll("suspended", runs)
@@ -70,8 +71,8 @@ const measure = Effect.fnUntraced(function* (workload: Workload, size: number) {
   const before = { heap: heapAfterCollection(), cpu: cpuMillis(), wall: performance.now() }
   const profiler = new GCProfiler()
   profiler.start()
-  yield* (yield* Control).begin(yield* Effect.context())
-  yield* workloads[workload](size) as Effect.Effect<unknown, unknown, Control | Database>
+  yield* (yield* Lifecycle).begin(yield* Effect.context())
+  yield* workloads[workload](size) as Effect.Effect<unknown, unknown, RunCommands | Database>
   const [cpu, wall] = [cpuMillis() - before.cpu, performance.now() - before.wall]
   // The heap is at its fullest just before a collection, so force a last one.
   gc!()

@@ -13,8 +13,8 @@ import { parseArgs } from "node:util"
 import { type Client, makeClient, type RunQuery } from "../lib/api/client.ts"
 import { makeServer } from "../lib/api/server.ts"
 import { analyse, seed } from "../lib/api/test-support/seed.ts"
-import { Control } from "../lib/engine/commands/Control.ts"
 import { layerHosted } from "../lib/engine/layer.ts"
+import { Lifecycle } from "../lib/engine/runtime/Lifecycle.ts"
 import { Action, Interpreter } from "../lib/flow/index.ts"
 import { Database } from "../lib/store/database/Database.ts"
 import { Cluster } from "../lib/store/database/test-support/Cluster.ts"
@@ -62,7 +62,7 @@ const serve = Effect.fnUntraced(function* (runs: number, cluster: Cluster | unde
   // The overview waits for the index to catch up.
   yield* Effect.promise(() => connect().getOverview())
   yield* Effect.promise(() => analyse(Context.get(services, Database).client))
-  return { api: connect(), connect, begin: Context.get(services, Control).begin(services) }
+  return { api: connect(), connect, begin: Context.get(services, Lifecycle).begin(services) }
 })
 
 const filters: Record<string, RunQuery> = {

@@ -2,9 +2,10 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { gunzipSync } from "node:zlib"
+import * as Effect from "effect/Effect"
 import { createTestEngine, type TestEngine } from "signalbox/testing"
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest"
-import { Control } from "../lib/engine/commands/Control.ts"
+import { controlOf } from "../lib/engine/test-support/control.ts"
 import { payloadJsonSchema } from "../lib/operator/flows/payloadSchema.ts"
 import { Access } from "./access.ts"
 import { Archive } from "./archive.ts"
@@ -142,7 +143,7 @@ describe("the archive", () => {
 
 describe("the start forms", () => {
   it("label every field, and give examples that start a run", async () => {
-    const control = await engine.runEffect(Control)
+    const control = controlOf(await engine.runEffect(Effect.context()))
     const listed = control.flows()
     expect(listed.map((flow) => flow._tag).toSorted()).toEqual(["access", "archive", "proofread", "refund", "release"])
     for (const flow of listed) {

@@ -1,6 +1,6 @@
 import * as Context from "effect/Context"
 import { describe, expect, test } from "vitest"
-import { Control } from "../engine/commands/Control.ts"
+import { EngineStatus } from "../engine/runtime/EngineStatus.ts"
 import { scratchSchema } from "../store/database/test-support/postgres.ts"
 import { webhookTo } from "../notify/test-support/office.ts"
 import { httpReceiver } from "../notify/test-support/receivers.ts"
@@ -102,7 +102,7 @@ describe("two consoles on one database", () => {
       const data = { action: "cancel", actor: "ann", state: "running", createdAt: 0, owner }
       return (await two.api.getBulk(String((await two.database.bulk.create({ data })).id))).state
     }
-    expect(await leftBy(Context.get(one.services, Control).workerId)).toBe("running")
+    expect(await leftBy(Context.get(one.services, EngineStatus).workerId)).toBe("running")
     expect(await leftBy("a worker that has gone")).toBe("interrupted")
   })
 

@@ -2,7 +2,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import { expect, test, vi } from "vitest"
-import { Control } from "../engine/commands/Control.ts"
+import { EngineStatus } from "../engine/runtime/EngineStatus.ts"
 import { watchRuns } from "../operator/monitoring/changes.ts"
 import { ask, join, listen } from "./test-support/people.ts"
 import { asAdmin, serve } from "./test-support/serve.ts"
@@ -57,10 +57,10 @@ test("signing out ends that session's stream and no other", async () => {
 
 test("a listener that leaves stops watching the engine", async () => {
   const box = await serve()
-  const control = Context.get(box.services, Control)
-  const { watch } = control
+  const engine = Context.get(box.services, EngineStatus)
+  const { watch } = engine
   const stopped = new Promise((resolve) => {
-    vi.spyOn(control, "watch").mockImplementation((listener) => {
+    vi.spyOn(engine, "watch").mockImplementation((listener) => {
       const stop = watch(listener)
       return () => resolve(stop() ?? "stopped")
     })

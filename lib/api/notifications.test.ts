@@ -1,7 +1,7 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import { expect, test } from "vitest"
-import { Control } from "../engine/commands/Control.ts"
+import { Questions } from "../engine/commands/Questions.ts"
 import { mailTo, webhookTo } from "../notify/test-support/office.ts"
 import { httpReceiver, smtpReceiver } from "../notify/test-support/receivers.ts"
 import { ask, join, listen } from "./test-support/people.ts"
@@ -20,7 +20,9 @@ test("mail goes to those who may answer, follows a reassignment, and else reache
   await smtp.atLeast(1)
   await olga.reassign(task.id, ["bob@example.com"])
   await smtp.atLeast(2)
-  await Effect.runPromise(Context.get(box.services, Control).answer(Number(task.id), "perhaps", { actor: "a program" }))
+  await Effect.runPromise(
+    Context.get(box.services, Questions).answer(Number(task.id), "perhaps", { actor: "a program" })
+  )
   await smtp.atLeast(3)
   await ask(box, { assignees: ["typo@example.com"] })
   const mails = await smtp.atLeast(4)

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import { expect, test, vi } from "vitest"
-import { Control } from "../engine/commands/Control.ts"
+import { Questions } from "../engine/commands/Questions.ts"
 import { Action, Flow, HumanTask, Interpreter } from "../flow/index.ts"
 import { Node } from "../plan/index.ts"
 import { ask, idsOf, join, tokenFor } from "./test-support/people.ts"
@@ -120,9 +120,9 @@ test.each([
   const group = await box.api.createGroup("finance")
   const ann = await join(box, "ann", "approver", ["finance"])
   const task = await ask(box, { assignees: ["finance"] })
-  const control = Context.get(box.services, Control)
-  const { answer } = control
-  vi.spyOn(control, "answer").mockImplementation((...request) =>
+  const questions = Context.get(box.services, Questions)
+  const { answer } = questions
+  vi.spyOn(questions, "answer").mockImplementation((...request) =>
     Effect.andThen(
       Effect.promise(() => change(box, ann, task, group)),
       answer(...request)
@@ -177,7 +177,7 @@ test("a reassignment outlasts a wake, a restart and a second attempt", async () 
   await box.api.resume(first.runId)
   await box.reaches(first.runId, "suspended")
   await Effect.runPromise(
-    Context.get(box.services, Control).answer(Number(first.id), "perhaps", { actor: "a program" })
+    Context.get(box.services, Questions).answer(Number(first.id), "perhaps", { actor: "a program" })
   )
   const { askedAgainAs } = await box.until(
     () => box.api.getTask(first.id),

@@ -12,7 +12,10 @@ import type * as Scope from "effect/Scope"
 import { Auth, makeAuth, type ShellToken } from "../auth/Auth.ts"
 import { firstLink } from "../auth/links.ts"
 import type { OidcSettings } from "../auth/oidcSettings.ts"
-import { Control } from "../engine/commands/Control.ts"
+import type { Previews } from "../engine/analysis/Previews.ts"
+import type { Questions } from "../engine/commands/Questions.ts"
+import type { RunCommands } from "../engine/commands/RunCommands.ts"
+import { EngineStatus } from "../engine/runtime/EngineStatus.ts"
 import { Notifications } from "../notify/Notifications.ts"
 import { makeNotifier, type Notifier } from "../notify/Notifier.ts"
 import { BulkRunner, makeBulkRunner } from "../operator/bulk/BulkRunner.ts"
@@ -26,6 +29,8 @@ import { systemHandlers } from "./handlers/system.ts"
 import { taskHandlers } from "./handlers/tasks.ts"
 import { makeGate } from "./http/gate.ts"
 import { explain } from "./http/problem.ts"
+
+type ApiNeeds = Database | EngineStatus | Previews | Questions | RunCommands
 
 /** How the server is reached, and by whom. */
 export interface ServerOptions {
@@ -73,12 +78,12 @@ export const makeServer = Effect.fnUntraced(function* ({
   oidc,
   isEmbedded,
   notifier
-}: ServerOptions): Effect.fn.Return<Server, never, Control | Database | Scope.Scope> {
+}: ServerOptions): Effect.fn.Return<Server, never, ApiNeeds | Scope.Scope> {
   const [origin] = origins
   if (origin === undefined) return yield* Effect.die(new Error("The server needs an origin to serve."))
-  const { directory } = yield* Control
+  const { directory } = yield* EngineStatus
   const auth = yield* makeAuth({ origin, adminToken, shell, oidc, isEmbedded, directory, passwordLength })
-  const services = (yield* Effect.context<Control | Database | Scope.Scope>()).pipe(
+  const services = (yield* Effect.context<ApiNeeds | Scope.Scope>()).pipe(
     Context.add(Auth, auth),
     Context.add(Notifications, yield* (notifier ?? (yield* makeNotifier(undefined))).service),
     Context.add(RunIndex, yield* makeRunIndex),
@@ -97,7 +102,7 @@ export const makeServer = Effect.fnUntraced(function* ({
 
   return {
     handler: HttpEffect.toWebHandlerWith<
-      Control | Database | Auth | Notifications | RunIndex | BulkRunner,
+      ApiNeeds | Auth | Notifications | RunIndex | BulkRunner,
       Effect.Services<typeof app>
     >(services)(app),
     guardPage: (request) =>

@@ -12,25 +12,29 @@ import { HumanTask, Poll, Sleep, WaitFor } from "../flow/index.ts"
 import { Database, type DatabaseError, layerDatabase } from "../store/database/Database.ts"
 import type { Outbox } from "../store/outbox/model.ts"
 import { maskEarlierSecrets } from "../store/secrets/upgrade.ts"
+import { CodeChecks, makeCodeChecks } from "./analysis/CodeChecks.ts"
+import { makePreviews, Previews } from "./analysis/Previews.ts"
 import { onClose, starting } from "./cluster/Cluster.ts"
 import { makeEvents } from "./cluster/Events.ts"
 import { connectSingle } from "./cluster/single.ts"
-import { makeControl } from "./commands/commands.ts"
-import { Control } from "./commands/Control.ts"
+import { makeQuestions, Questions } from "./commands/Questions.ts"
+import { makeRunCommands, RunCommands } from "./commands/RunCommands.ts"
 import { type Resources, startResources } from "./resources.ts"
 import { ActiveRuns } from "./runtime/ActiveRuns.ts"
 import { keepCatchingUp } from "./runtime/catchUp.ts"
 import { Registry } from "./runtime/code/Registry.ts"
 import { Drive } from "./runtime/Drive.ts"
+import { EngineStatus, makeEngineStatus } from "./runtime/EngineStatus.ts"
 import type { Environment } from "./runtime/Environment.ts"
 import { makeRuntime } from "./runtime/flowRuntime.ts"
 import { Followers } from "./runtime/Followers.ts"
-import { makeLifecycle } from "./runtime/lifecycle.ts"
+import { Lifecycle, makeLifecycle } from "./runtime/Lifecycle.ts"
 import { type Intercept, makeLocalWorker } from "./runtime/localWorker.ts"
 import type { Observer } from "./runtime/Observer.ts"
 import { Scheduler } from "./runtime/Scheduler.ts"
 import { keepFiringTimers } from "./runtime/Timers.ts"
 import { guardRestores } from "./services/restore/guardRestores.ts"
+import { makeRetention, Retention } from "./services/retention/Retention.ts"
 import { keepWakingUnserved } from "./services/wakeUnserved.ts"
 import { Home } from "./workspace/Home.ts"
 import { Whereabouts } from "./workspace/Whereabouts.ts"
@@ -57,6 +61,9 @@ interface Options extends Tuning {
 
 /** What every engine provides to flows. */
 export type Services = FlowRuntime | Implementations | Resources
+
+/** What every engine provides to its host and to operators. */
+export type HostServices = Lifecycle | EngineStatus | Previews | CodeChecks | RunCommands | Questions | Retention
 
 const systemActions = Layer.mergeAll(Sleep.layer, WaitFor.layer, HumanTask.layer, Poll.layer)
 
@@ -139,20 +146,24 @@ const build = Effect.fnUntraced(function* (options: Options) {
 
   // What hosts and operators are given.
   const describeSelf = worker.describe
-  const lifecycle = makeLifecycle(
-    { registry, activeRuns, scheduler, cluster, events, writer, describeSelf, serving, workerId, directory },
-    provided
+  return provided.pipe(
+    Context.add(Lifecycle, makeLifecycle({ registry, activeRuns, scheduler, cluster, events, serving }, provided)),
+    Context.add(EngineStatus, makeEngineStatus({ ...env, activeRuns, events, writer, describeSelf, directory })),
+    Context.add(Previews, makePreviews(env)),
+    Context.add(CodeChecks, makeCodeChecks(env)),
+    Context.add(RunCommands, makeRunCommands({ ...env, ...driving, home })),
+    Context.add(Questions, makeQuestions({ ...env, writer, events })),
+    Context.add(Retention, makeRetention({ client, cluster, describeSelf, home, events, now }))
   )
-  const control = makeControl({ ...env, ...driving, client, home, describeSelf })
-  return Context.add(provided, Control, { ...control, ...lifecycle })
 })
 
 /** An engine over a database that is already open. */
-export const layerOverDatabase = (options: Options = {}): Layer.Layer<Services | Control, DatabaseError, Database> =>
-  Layer.effectContext(build(options))
+export const layerOverDatabase = (
+  options: Options = {}
+): Layer.Layer<Services | HostServices, DatabaseError, Database> => Layer.effectContext(build(options))
 
 /** The engine as a host runs it, with its database. */
 export const layerHosted = (
   options: Tuning & Pick<Options, "outbox" | "observer"> & { readonly database: string }
-): Layer.Layer<Services | Control | Database, DatabaseError> =>
+): Layer.Layer<Services | HostServices | Database, DatabaseError> =>
   Layer.provideMerge(layerOverDatabase({ ...options, isHosted: true }), layerDatabase(options.database))

@@ -4,8 +4,9 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { FlowFindings } from "../engine/analysis/check/flows.ts"
 import type { RunTrouble, Trouble } from "../engine/analysis/check/runs.ts"
-import { Control } from "../engine/commands/Control.ts"
+import { CodeChecks } from "../engine/analysis/CodeChecks.ts"
 import { layerOverDatabase } from "../engine/layer.ts"
+import { Lifecycle } from "../engine/runtime/Lifecycle.ts"
 import { layerMemoryDatabase } from "../store/database/Database.ts"
 import { type Inspected, inspectDatabase } from "../store/database/inspect.ts"
 import { openRunNos } from "../store/queries/openRuns.ts"
@@ -48,12 +49,16 @@ const grouped = (troubles: ReadonlyArray<RunTrouble>): Report["groups"] => {
   return causesInOrder.flatMap((cause) => [...groups.values()].filter((group) => group.cause === cause))
 }
 
-const checkRuns = Effect.fnUntraced(function* (control: Control["Service"], reader: Reader, onProgress: OnProgress) {
+const checkRuns = Effect.fnUntraced(function* (
+  { checkRun }: CodeChecks["Service"],
+  reader: Reader,
+  onProgress: OnProgress
+) {
   const nos = yield* Effect.promise(() => openRunNos(reader.client))
   const troubles: Array<RunTrouble> = []
   onProgress(0, nos.length)
   for (const [at, no] of nos.entries()) {
-    const trouble = yield* control.checkRun(reader, no)
+    const trouble = yield* checkRun(reader, no)
     if (trouble) troubles.push(trouble)
     onProgress(at + 1, nos.length)
     yield* Effect.promise(breathe)
@@ -85,13 +90,14 @@ export const checkDeploy = Effect.fnUntraced(function* (
   const [scope, memoMap] = [yield* Effect.scope, yield* Layer.makeMemoMap]
   const scratch = Layer.provide(layerOverDatabase({ isHosted: true }), layerMemoryDatabase)
   const engine = yield* Layer.buildWithMemoMap(scratch, memoMap, scope)
-  const control = Context.get(engine, Control)
   const services = yield* Effect.provideContext(buildFlows(file, memoMap, scope), engine)
+  yield* Context.get(engine, Lifecycle).provide(services)
 
   const reader = database.client && new Reader(database.client)
+  const codeChecks = Context.get(engine, CodeChecks)
   const checks = Effect.all([
-    control.checkFlows(services, reader),
-    reader ? checkRuns(control, reader, onProgress) : Effect.succeed({ openRuns: 0, groups: [] })
+    codeChecks.checkFlows(reader),
+    reader ? checkRuns(codeChecks, reader, onProgress) : Effect.succeed({ openRuns: 0, groups: [] })
   ])
   const [flows, runs] = yield* Effect.catchDefect(checks, (defect) => Effect.fail(unreadable(database, defect)))
   const { name, pendingMigrations } = database

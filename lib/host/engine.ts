@@ -2,8 +2,9 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { Control } from "../engine/commands/Control.ts"
 import { layerHosted } from "../engine/layer.ts"
+import { Lifecycle } from "../engine/runtime/Lifecycle.ts"
+import { keepPruning } from "../engine/services/retention/Retention.ts"
 import { makeNotifier } from "../notify/Notifier.ts"
 import { recipientsIn } from "../operator/tasks/directory.ts"
 import { Database } from "../store/database/Database.ts"
@@ -11,7 +12,6 @@ import { type FlowsSource, loadedOnce } from "./flowsSource.ts"
 import { makeMonitor } from "./monitor/monitor.ts"
 import { makeProbes } from "./monitor/probes.ts"
 import { graceSeconds } from "./process.ts"
-import { keepPruning } from "./retention.ts"
 import type { Settings } from "./settings.ts"
 import { StartError } from "./StartError.ts"
 
@@ -36,13 +36,13 @@ export const openEngine = Effect.fnUntraced(function* (
 
   /** Takes up runs, and drains when the scope closes. Without an `origin` for links, it sends no notifications. */
   const begin = Effect.fnUntraced(function* (origin: string | undefined, appInbox?: string) {
-    const control = Context.get(services, Control)
-    yield* Effect.addFinalizer(() => control.drain(`${graceSeconds} seconds`))
+    const lifecycle = Context.get(services, Lifecycle)
+    yield* Effect.addFinalizer(() => lifecycle.drain(`${graceSeconds} seconds`))
     yield* beginFlows
     const recipientsOf = recipientsIn(Context.get(services, Database).client, appInbox !== undefined)
     if (origin !== undefined) yield* notifier.send({ origin, appInbox, recipientsOf })
     const { retentionMillis } = settings
-    if (retentionMillis) yield* Effect.forkScoped(keepPruning(retentionMillis, metrics?.counters.notePruned))
+    if (retentionMillis) yield* keepPruning(retentionMillis, metrics?.counters.notePruned)
   }, Effect.provideContext(services))
 
   return { services, notifier, probes, begin }

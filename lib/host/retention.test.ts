@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import { expect, test } from "vitest"
 import { refusal, serve, asAdmin } from "../api/test-support/serve.ts"
-import { keepPruning } from "./retention.ts"
+import { keepPruning } from "../engine/services/retention/Retention.ts"
 
 test("a pruned run leaves the lists and the search, its audit rows stay, and a new run with its id has none of them", async () => {
   const { api, run, reaches, send, database, services } = await serve()
@@ -18,7 +18,7 @@ test("a pruned run leaves the lists and the search, its audit rows stay, and a n
     const fiber = Effect.runForkWith(services)(
       keepPruning(3_600_000, (runs) =>
         setImmediate(() => resolve(Effect.runPromise(Effect.as(Fiber.interrupt(fiber), runs))))
-      )
+      ).pipe(Effect.andThen(Effect.never), Effect.scoped)
     )
   })
   expect(pruned).toBe(1)

@@ -2,7 +2,7 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type { RequestListener } from "node:http"
-import { Control } from "../engine/commands/Control.ts"
+import { EngineStatus } from "../engine/runtime/EngineStatus.ts"
 import { lastOrigin } from "../store/access/setUp.ts"
 import { Database } from "../store/database/Database.ts"
 import { openEngine } from "./engine.ts"
@@ -35,7 +35,7 @@ const startWorker = Effect.fnUntraced(function* (settings: Settings) {
   const port = settings.hasPort ? yield* listen(settings, serving(probes)) : undefined
   yield* begin(yield* Effect.provideContext(linkOrigin(settings), services))
 
-  const { length } = Context.get(services, Control).flows()
+  const { length } = Context.get(services, EngineStatus).flows()
   const address = port && originsOf({ host: settings.host, publicOrigin: undefined }, port)[0]
   const serves = address ? `, and serves probes at ${address}` : ""
   yield* say(`Signalbox worker is running with ${length} ${length === 1 ? "flow" : "flows"}${serves}`)

@@ -5,7 +5,8 @@ import * as FiberHandle from "effect/FiberHandle"
 import * as Latch from "effect/Latch"
 import * as Layer from "effect/Layer"
 import * as Scope from "effect/Scope"
-import { Control } from "../engine/commands/Control.ts"
+import type { CodeChecks } from "../engine/analysis/CodeChecks.ts"
+import { Lifecycle } from "../engine/runtime/Lifecycle.ts"
 import { outdateFaults } from "../flow/faultTables.ts"
 import { explainBuild } from "../host/flowsFile.ts"
 import { beginWith, type FlowsSource, warnOfUnrunnable } from "../host/flowsSource.ts"
@@ -44,12 +45,12 @@ export const reloadingFlows = (first: Flows): AppFlows => {
 
   const source: FlowsSource = Effect.succeed(
     Effect.fnUntraced(function* (_memoMap, scope) {
-      const control = yield* Control
+      const lifecycle = yield* Lifecycle
       const loaded = Latch.makeUnsafe()
       const layers = yield* Scope.fork(scope)
       const loading = yield* Scope.provide(FiberHandle.make(), scope)
       const load = (flows: Flows) =>
-        orExplain(Scope.provide(control.replaceFlows(overEngine(flows)), layers)).pipe(
+        orExplain(Scope.provide(lifecycle.replaceFlows(overEngine(flows)), layers)).pipe(
           Effect.andThen(loaded.open),
           Effect.andThen(Effect.forkIn(warnOfUnrunnable, scope)),
           Effect.catch(({ message }) => {
@@ -61,11 +62,11 @@ export const reloadingFlows = (first: Flows): AppFlows => {
         )
       yield* load(first)
 
-      const fork = yield* FiberHandle.runtime(loading)<Control>()
+      const fork = yield* FiberHandle.runtime(loading)<CodeChecks>()
       replace = (flows) => void fork(load(flows))
       settled = () => Effect.runPromise(FiberHandle.awaitEmpty(loading))
       // Stored runs are left alone until there is code for them.
-      const begin = Effect.andThen(loaded.await, control.begin(Context.empty()))
+      const begin = Effect.andThen(loaded.await, lifecycle.begin(Context.empty()))
       return Latch.isOpen(loaded) ? begin : Effect.asVoid(Effect.forkScoped(begin))
     })
   )

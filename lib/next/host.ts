@@ -8,7 +8,7 @@ import { AsyncLocalStorage } from "node:async_hooks"
 import { setMaxListeners } from "node:events"
 import { makeServer } from "../api/server.ts"
 import { type Supplier, supply } from "../auth/supplied.ts"
-import { Control } from "../engine/commands/Control.ts"
+import { Lifecycle } from "../engine/runtime/Lifecycle.ts"
 import { makeKeyCheck } from "../host/console/key.ts"
 import { openEngine } from "../host/engine.ts"
 import { logServices, say } from "../host/monitor/logs.ts"
@@ -54,7 +54,7 @@ const compose = Effect.fnUntraced(function* (flows: AppFlows, { inboxUrl }: Embe
     isConsoleKey,
     ownHost: new URL(origins[0]!).host,
     handler: (request: Request) => (isProbe(request) ? probes(request) : server.handler(request)),
-    drain: Context.get(services, Control).drain(`${graceSeconds} seconds`)
+    drain: Context.get(services, Lifecycle).drain(`${graceSeconds} seconds`)
   }
 })
 

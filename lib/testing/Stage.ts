@@ -3,7 +3,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
 import * as Supervisor from "effect/Supervisor"
-import { Control } from "../engine/commands/Control.ts"
+import { Lifecycle } from "../engine/runtime/Lifecycle.ts"
 import { LongestSleep } from "../engine/runtime/Timers.ts"
 import { Database } from "../store/database/Database.ts"
 import { isAnyItemTaken } from "../store/queue/items.ts"
@@ -24,7 +24,7 @@ const boot = async (services: Context.Context<Database>, flows: Flows, workspace
     throw error
   })
   activity.noteBackground()
-  await runtime.runPromise(Context.get(built, Control).begin(built))
+  await runtime.runPromise(Context.get(built, Lifecycle).begin(built))
   await activity.settle()
   return { runtime, activity, crash }
 }

@@ -4,7 +4,8 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import { inspect } from "node:util"
-import { Control } from "../engine/commands/Control.ts"
+import { Questions } from "../engine/commands/Questions.ts"
+import { RunCommands } from "../engine/commands/RunCommands.ts"
 import type * as Flow from "../flow/Flow/model.ts"
 import { FlowRuntime } from "../flow/FlowRuntime/port.ts"
 import { revisionOf } from "../flow/human/wording.ts"
@@ -100,14 +101,14 @@ const answerTo = (stage: Stage, { waitId, question }: Open, value: Json, revisio
   stage.run(
     Effect.andThen(
       requireFit(value, question),
-      Control.use((control) => control.answer(waitId, value, { ...tester, revision }))
+      Questions.use(({ answer }) => answer(waitId, value, { ...tester, revision }))
     )
   )
 
 const readQuestion = async (stage: Stage, open: Open): Promise<TestQuestion> => {
   const { waitId, runId, question, wakeAt } = open
   const revision = revisionOf(question)
-  if (open.isReworded) await stage.run(Control.use((control) => control.noteRead(waitId, tester.actor, revision)))
+  if (open.isReworded) await stage.run(Questions.use(({ noteRead }) => noteRead(waitId, tester.actor, revision)))
   const answer = (value: Json) => answerTo(stage, open, value, revision)
   return { ...question, ...present({ runId, deadline: dateOf(wakeAt) }), answer }
 }
@@ -115,7 +116,8 @@ const readQuestion = async (stage: Stage, open: Open): Promise<TestQuestion> => 
 export const makeTestRun = <Success, Failure>(stage: Stage, flow: Flow.Any, id: string): TestRun<Success, Failure> => {
   const standing = () => stage.run(readStanding(id))
   const family = () => stage.run(readFamily(id))
-  const command = <E>(give: (control: Control["Service"]) => Effect.Effect<void, E>) => stage.run(Control.use(give))
+  const command = <E>(give: (commands: RunCommands["Service"]) => Effect.Effect<void, E>) =>
+    stage.run(RunCommands.use(give))
 
   const outcome = async () => {
     const result = Option.getOrUndefined(await stage.run(FlowRuntime.use((runtime) => runtime.poll(flow, id))))
@@ -128,7 +130,9 @@ export const makeTestRun = <Success, Failure>(stage: Stage, flow: Flow.Any, id: 
   /** With each open question worded as the loaded code would ask it. */
   const refreshedFamily = async () => {
     const open = openIn(stage, await family())
-    await command((control) => Effect.forEach(open, ({ waitId }) => control.refreshQuestion(waitId), { discard: true }))
+    await stage.run(
+      Questions.use(({ refreshQuestion }) => Effect.forEach(open, ({ waitId }) => refreshQuestion(waitId)))
+    )
     return family()
   }
 
@@ -153,7 +157,7 @@ export const makeTestRun = <Success, Failure>(stage: Stage, flow: Flow.Any, id: 
     questions: async () => Promise.all(openIn(stage, await refreshedFamily()).map((open) => readQuestion(stage, open))),
     question: async (name) => readQuestion(stage, await onlyOpen(name)),
     answer: async (value, { name } = {}) => answerTo(stage, await onlyOpen(name), value),
-    signal: (name, value = null) => command((control) => control.signal(id, name, value, tester)),
+    signal: (name, value = null) => command((commands) => commands.signal(id, name, value, tester)),
     waits: async () =>
       (await standing()).waits.map(({ reason, signal, subject, wakeAt, message }) =>
         present({ reason, name: signal ?? subject, wakeAt: dateOf(wakeAt), message })
@@ -164,12 +168,12 @@ export const makeTestRun = <Success, Failure>(stage: Stage, flow: Flow.Any, id: 
       const missed = await stage.run(Effect.flatMap(requireRun(id), (run) => findMissedRollbacks(run, Infinity)))
       return missed?.steps.map(({ action }) => action) ?? []
     },
-    resume: () => command((control) => control.resume(id, tester)),
+    resume: () => command((commands) => commands.resume(id, tester)),
     decideRepeat: async (decision) => {
       const steps = (await standing()).quarantine.find(({ cause }) => cause === "may_repeat")?.steps ?? []
       const keys = steps.map(({ key }) => key)
-      await command((control) => control.decideRepeat(id, keys, decision, tester))
+      await command((commands) => commands.decideRepeat(id, keys, decision, tester))
     },
-    cancel: () => command((control) => control.cancel(id, tester))
+    cancel: () => command((commands) => commands.cancel(id, tester))
   }
 }

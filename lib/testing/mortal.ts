@@ -3,7 +3,7 @@ import * as Context from "effect/Context"
 import * as Layer from "effect/Layer"
 import * as Logger from "effect/Logger"
 import * as ManagedRuntime from "effect/ManagedRuntime"
-import { Control } from "../engine/commands/Control.ts"
+import { RunCommands } from "../engine/commands/RunCommands.ts"
 import type { Intercept } from "../engine/runtime/localWorker.ts"
 import { layerOverDatabase } from "../engine/layer.ts"
 import type { Database } from "../store/database/Database.ts"
@@ -32,7 +32,7 @@ export const makeMortalEngine = <Provided, E>(
   const crash = async () => {
     isDead = true
     // Any write will do: an engine that has seen one fail does not wait for its steps as it closes.
-    await runtime.runPromiseExit(Control.use((control) => control.quarantine("", { actor: "", reason: "" })))
+    await runtime.runPromiseExit(RunCommands.use((commands) => commands.quarantine("", { actor: "", reason: "" })))
     await runtime.dispose()
   }
   return { runtime, crash }

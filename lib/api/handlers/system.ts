@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as HttpApiBuilder from "effect/http-api/HttpApiBuilder"
 import * as Latch from "effect/Latch"
 import { Auth } from "../../auth/Auth.ts"
-import { Control } from "../../engine/commands/Control.ts"
+import { EngineStatus } from "../../engine/runtime/EngineStatus.ts"
 import { showReloads } from "../../operator/flows/reloads.ts"
 import { Api } from "../definition/index.ts"
 import { asCaller, Caller } from "../http/Caller.ts"
@@ -12,7 +12,7 @@ import { streamEvents } from "./events.ts"
 import { describeApi, referencePage } from "./reference.ts"
 
 const health = Effect.gen(function* () {
-  const state = (yield* Control).health()
+  const state = (yield* EngineStatus).health()
   if (state.ok) return { status: "ok" as const }
   // The database may be what is broken, and then everyone is a stranger.
   const { headers } = yield* Caller

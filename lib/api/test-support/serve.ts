@@ -8,8 +8,9 @@ import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
 import * as Scope from "effect/Scope"
 import { onTestFinished } from "vitest"
-import { Control } from "../../engine/commands/Control.ts"
 import { layerHosted } from "../../engine/layer.ts"
+import { EngineStatus } from "../../engine/runtime/EngineStatus.ts"
+import { Lifecycle } from "../../engine/runtime/Lifecycle.ts"
 import { makeNotifier } from "../../notify/Notifier.ts"
 import { readNotifySettings } from "../../notify/settings.ts"
 import { recipientsIn } from "../../operator/tasks/directory.ts"
@@ -66,9 +67,9 @@ export const serve = async ({
       makeServer({ origins: [origin], adminToken: token, notifier, ...options }),
       services
     )
-    const control = Context.get(services, Control)
-    yield* Effect.addFinalizer(() => control.drain(0))
-    if (begin) yield* control.begin(services)
+    const lifecycle = Context.get(services, Lifecycle)
+    yield* Effect.addFinalizer(() => lifecycle.drain(0))
+    if (begin) yield* lifecycle.begin(services)
     const recipientsOf = recipientsIn(Context.get(services, Database).client)
     yield* Effect.provide(notifier.send({ origin, recipientsOf }), services)
     return { server, services }
@@ -89,7 +90,7 @@ export const serve = async ({
   const until = async (read, check) => {
     for (;;) {
       let stopWatching
-      const changed = new Promise((resolve) => (stopWatching = Context.get(services, Control).watch(resolve)))
+      const changed = new Promise((resolve) => (stopWatching = Context.get(services, EngineStatus).watch(resolve)))
       const seen = await read()
       if (!check(seen)) await changed
       stopWatching()

@@ -16,8 +16,9 @@ import { checkNode, type Lookup } from "../../flow/interpreter/preflight.ts"
 import { GraphBuildError } from "../../plan/GraphBuildError.ts"
 import type { Json, StoredPlan } from "../../store/entries.ts"
 import { describe, storeDefect } from "../values/defects.ts"
-import type { Registration } from "../runtime/code/Registry.ts"
+import type { Registration, Registry } from "../runtime/code/Registry.ts"
 import { assemble, storedBytes } from "../runtime/round/storedPlan.ts"
+import { noSuchFlow } from "../values/Refusal.ts"
 
 export interface PlanProblem {
   readonly source: "payload" | "build" | "implementation"
@@ -85,8 +86,7 @@ const unplanned: PlanProblem = {
   message: "This flow is run by a handler of its own, so it has no plan to draw."
 }
 
-/** Run it in the registration's services. */
-export const preview = Effect.fnUntraced(function* (registration: Registration, json: Json): Effect.fn.Return<Preview> {
+const planFor = Effect.fnUntraced(function* (registration: Registration, json: Json): Effect.fn.Return<Preview> {
   const { flow, build } = registration
   const exit = yield* Effect.exit(
     Effect.map(decodePayload(flow, json), (payload) =>
@@ -98,3 +98,15 @@ export const preview = Effect.fnUntraced(function* (registration: Registration, 
   const isPayloads = Cause.hasFails(exit.cause) && Schema.isSchemaError(error)
   return { problems: isPayloads ? payloadProblems(error).slice(0, mostProblems) : [thrownProblem(error)] }
 })
+
+/** The flow that a person may start under this name. One that is only called by other flows is not among them. */
+export const requireFlow = (registry: Registry, name: string) =>
+  Effect.suspend(() => {
+    const registration = registry.get(name)
+    return registration && !registration.implied ? Effect.succeed(registration) : Effect.fail(noSuchFlow())
+  })
+
+export const previewPlan = (registry: Registry, flow: string, payload: Json) =>
+  Effect.flatMap(requireFlow(registry, flow), (found) =>
+    Effect.setContext(planFor(found, payload), registry.servicesOf(found))
+  )

@@ -1,32 +1,33 @@
 /** Lets a parked or quarantined run go on. */
 import * as Effect from "effect/Effect"
-import { openRun, type Stamp } from "../../store/commands/audit.ts"
+import { openRun } from "../../store/commands/audit.ts"
 import { hasMoved } from "../../store/commands/state.ts"
 import { resume } from "../../store/commands/steer.ts"
-import { ownState, type Previewer, previewFamilyResume } from "../analysis/preview/family.ts"
-import { previewResume, shownOf } from "../analysis/preview/previews.ts"
-import type { CommandParts } from "./CommandParts.ts"
-import { orRefuse, refusalFor } from "../values/refusals.ts"
+import { ownState, previewFamilyResume } from "../analysis/preview/family.ts"
+import { previewerOf, previewResume, shownOf } from "../analysis/preview/previews.ts"
+import type { Environment } from "../runtime/Environment.ts"
+import type { By } from "../values/By.ts"
+import { refusalFor, refusing } from "../values/refusals.ts"
+import { transact, type WriteParts } from "./transact.ts"
 
-/** Refuses a `state` whose part for the family no longer holds. Gives the run's own part, which the command checks. */
-export const checkFamilyState = Effect.fnUntraced(function* (previewer: Previewer, runId: string, state?: string) {
-  if (state === undefined || ownState(state) === state) return state
-  if ((yield* previewFamilyResume(previewer, runId)).state !== state) return yield* refusalFor("run_moved")
-  return ownState(state)
+/**
+ * A preview's `state` has a part for the run, and may have one for its family. The family's is checked here. This gives
+ * what the transaction needs to check the run's.
+ */
+const expectedOf = Effect.fnUntraced(function* (env: Environment, runId: string, state: string) {
+  const token = ownState(state)
+  if (token !== state && (yield* previewFamilyResume(previewerOf(env), runId)).state !== state) {
+    return yield* refusalFor("run_moved")
+  }
+  return { token, shown: shownOf(yield* previewResume(env, runId)) }
 })
 
-export const resumeRun = Effect.fnUntraced(function* (
-  core: CommandParts,
-  runId: string,
-  stamp: () => Stamp,
-  token?: string
-) {
-  const expected = token === undefined ? undefined : { token, shown: shownOf(yield* previewResume(core, runId)) }
-  return yield* Effect.promise(() =>
-    core.writer.command(async (tx, news) => {
+export const makeResume = (parts: WriteParts & Environment) =>
+  Effect.fnUntraced(function* (runId: string, by: By, state?: string) {
+    const expected = state === undefined ? undefined : yield* expectedOf(parts, runId, state)
+    yield* transact(parts, by, (stamp) => async (tx, news) => {
       const run = expected && (await openRun(tx, runId))
       if (typeof run === "object" && (await hasMoved(tx, run, expected))) return "run_moved"
-      return resume(runId, false, stamp())(tx, news)
+      return resume(runId, false, stamp)(tx, news)
     })
-  )
-}, orRefuse)
+  }, refusing)

@@ -1,95 +1,86 @@
-/** The engine's side of retrying an ended run from one of its steps. */
+/** Retries an ended run from one of its steps, as a new run. */
 import * as Effect from "effect/Effect"
 import { admitRetry } from "../../store/commands/retry.ts"
 import { findRetries } from "../../store/queries/retry.ts"
-import { append } from "../analysis/adopt/pairing.ts"
-import type { By } from "../values/By.ts"
-import { Refusal } from "../values/Refusal.ts"
-import type { CommandParts } from "./CommandParts.ts"
-import { refusalFor, refusing } from "../values/refusals.ts"
 import { examine } from "../analysis/retry/examine.ts"
-import { withWorkspace } from "./retryWorkspace.ts"
-import type { Repeat, RetryPoint, RetryPreview, RetryRequest } from "../analysis/retry/model.ts"
-import { conflict } from "../analysis/retry/source.ts"
+import type { RetryPreview, RetryRequest } from "../analysis/retry/model.ts"
+import type { Environment } from "../runtime/Environment.ts"
+import type { By } from "../values/By.ts"
+import { invalid, Refusal } from "../values/Refusal.ts"
+import { refusalFor, refusing } from "../values/refusals.ts"
+import { listActions } from "./listActions.ts"
+import { type WorkspaceParts, withWorkspace } from "./retryWorkspace.ts"
+import type { WriteParts } from "./transact.ts"
 
-const listed = (steps: ReadonlyArray<{ readonly action: string }>) => {
-  const names = [...new Set(steps.map(({ action }) => `"${action}"`))]
-  return names.slice(0, 5).join(", ") + (names.length > 5 ? " and others" : "")
-}
+export type RetryParts = WriteParts & Environment & WorkspaceParts
 
-const lackingConsent = (repeats: ReadonlyArray<Repeat>) => {
-  const message = `${listed(repeats)} had begun, cannot be undone, and may run again. Each needs its own consent.`
-  return new Refusal({ kind: "invalid", code: "consent_required", message })
-}
-
-/** Each doubt needs exactly one answer. */
-const checkAnswers = ({ doubts, recoveries }: RetryPreview, stands: ReadonlySet<string>) => {
+/** The first answer or consent that the request lacks. */
+const findMissing = ({ doubts, recoveries, repeats }: RetryPreview, request: RetryRequest): Refusal | undefined => {
+  const [stands, consent] = [new Set(request.stands), new Set(request.consent)]
   const unanswered = doubts.filter(({ id, undone }) => undone === stands.has(id))
-  if (unanswered.length === 0) return Effect.void
-  const message =
-    `${listed(recoveries) || "A catch arm"} ran after a failure, and may have undone ${listed(unanswered)}. ` +
-    `Give the id of each of the preview's doubts in either "stands" or "undone".`
-  return Effect.fail(new Refusal({ kind: "invalid", code: "doubt_unanswered", message }))
-}
-
-const consented = (repeats: ReadonlyArray<Repeat>) => {
-  const keys = new Map<string, Array<string>>()
-  for (const { id, seenAt, needsConsent } of repeats) if (needsConsent) append(keys, seenAt.runId, id)
-  return [...keys].map(([runId, ofRun]) => ({ runId, keys: ofRun }))
-}
-
-const admit = Effect.fnUntraced(function* (core: CommandParts, id: string, request: RetryRequest, by: By) {
-  const { preview, shown, workspace, seedAt, admission } = yield* examine(core, id, request)
-  const { state: token, obstacle, repeats, steps, doubts } = preview
-  if (token !== request.state) return yield* refusalFor("run_moved")
-  if (obstacle) return yield* conflict(obstacle.code, obstacle.message)
-  yield* checkAnswers(preview, new Set(request.stands))
-  const agreed = new Set(request.consent)
-  const unagreed = repeats.filter((repeat) => repeat.needsConsent && !agreed.has(repeat.id))
-  if (unagreed.length > 0) return yield* lackingConsent(unagreed)
-
-  const runId = crypto.randomUUID()
-  const detail = {
-    kept: steps.filter(({ effect }) => effect === "keep").length,
-    repeats: repeats.map(({ id: step, action, seenAt, needsConsent }) => {
-      return { step, action, run: seenAt.runId, consent: needsConsent }
-    }),
-    ...(doubts.length > 0 && {
-      doubts: doubts.map(({ action, seenAt: { round, node }, undone }) => ({ action, round, node, stands: !undone }))
-    })
+  if (unanswered.length > 0) {
+    const message =
+      `${listActions(recoveries) || "A catch arm"} ran after a failure, and may have undone ${listActions(unanswered)}. ` +
+      `Give the id of each of the preview's doubts in either "stands" or "undone".`
+    return invalid("doubt_unanswered", message)
   }
-  yield* withWorkspace(core, workspace, preview.workspace === "copied" ? runId : undefined, (files) =>
-    Effect.gen(function* () {
-      const stamp = { ...by, at: core.now() }
-      const retry = { ...admission, id: runId, seed: seedAt(stamp.at), files, detail, repeats: consented(repeats) }
-      const refused = yield* Effect.promise(() => core.writer.command(admitRetry(retry, { token, shown }, stamp)))
-      if (refused) yield* refusalFor(refused)
-    })
+  const unagreed = repeats.filter((repeat) => repeat.needsConsent && !consent.has(repeat.id))
+  if (unagreed.length === 0) return undefined
+  const message = `${listActions(unagreed)} had begun, cannot be undone, and may run again. Each needs its own consent.`
+  return invalid("consent_required", message)
+}
+
+/** The keys of the steps that may be repeated with consent, by the run that made them. */
+const consentedKeys = ({ repeats }: RetryPreview) => {
+  const agreed = repeats.filter(({ needsConsent }) => needsConsent)
+  return [...new Set(agreed.map(({ seenAt }) => seenAt.runId))].map((runId) => ({
+    runId,
+    keys: agreed.filter(({ seenAt }) => seenAt.runId === runId).map(({ id }) => id)
+  }))
+}
+
+const auditDetail = ({ steps, repeats, doubts }: RetryPreview) => ({
+  kept: steps.filter(({ effect }) => effect === "keep").length,
+  repeats: repeats.map(({ id: step, action, seenAt, needsConsent }) => {
+    return { step, action, run: seenAt.runId, consent: needsConsent }
+  }),
+  ...(doubts.length > 0 && {
+    doubts: doubts.map(({ action, seenAt: { round, node }, undone }) => ({ action, round, node, stands: !undone }))
+  })
+})
+
+const startRetry = Effect.fnUntraced(function* (parts: RetryParts, sourceId: string, request: RetryRequest, by: By) {
+  const { preview, shown, workspace, seedAt, admission } = yield* examine(parts, sourceId, request)
+  if (preview.state !== request.state) return yield* refusalFor("run_moved")
+  if (preview.obstacle) return yield* new Refusal({ kind: "conflict", ...preview.obstacle })
+  const missing = findMissing(preview, request)
+  if (missing) return yield* missing
+
+  const id = crypto.randomUUID()
+  const retry = { ...admission, id, detail: auditDetail(preview), repeats: consentedKeys(preview) }
+  yield* withWorkspace(parts, workspace, preview.workspace === "copied" ? id : undefined, (files) =>
+    // Not `transact`, which would turn a failure of the store into a refusal and so lose the workspace.
+    Effect.promise(() => {
+      const at = parts.now()
+      const expected = { token: preview.state, shown }
+      return parts.writer.command(admitRetry({ ...retry, seed: seedAt(at), files }, expected, { ...by, at }))
+    }).pipe(Effect.flatMap((code) => (code ? refusalFor(code) : Effect.void)))
   ).pipe(Effect.uninterruptible)
-  return runId
+  return id
 }, refusing)
 
-/** A request that is sent twice gives the same run. Anyone else who comes second is told who was first. */
-const second = Effect.fnUntraced(function* (
-  core: CommandParts,
-  id: string,
-  request: RetryRequest,
-  by: By,
-  refusal: Refusal
-) {
-  const run = yield* Effect.promise(() => core.reader.run({ id }))
-  const [link] = yield* Effect.promise(() => findRetries(core.reader.client, "sourceNo", run ? [run.no] : []))
-  if (link?.state === request.state && link.actor === by.actor) return link.runId
-  if (link) yield* examine(core, id, request)
-  return yield* refusal
-})
-
-export const makeRetries = (core: CommandParts) => ({
-  preview: (id: string, point: RetryPoint) => Effect.map(examine(core, id, point), ({ preview }) => preview),
-  retry: (id: string, request: RetryRequest, by: By) =>
-    Effect.catchIf(
-      admit(core, id, request, by),
-      ({ kind }) => kind === "conflict",
-      (refusal) => second(core, id, request, by, refusal)
-    )
-})
+/** Gives the id of the new run, once that is durable. The same request, sent twice, gives the same run. */
+export const makeRetry = (parts: RetryParts) => (sourceId: string, request: RetryRequest, by: By) =>
+  Effect.catchIf(
+    startRetry(parts, sourceId, request, by),
+    ({ kind }) => kind === "conflict",
+    (refusal) =>
+      Effect.gen(function* () {
+        const run = yield* Effect.promise(() => parts.reader.run({ id: sourceId }))
+        const [earlier] = yield* Effect.promise(() => findRetries(parts.reader.client, "sourceNo", run ? [run.no] : []))
+        if (earlier?.state === request.state && earlier.actor === by.actor) return earlier.runId
+        // Someone else was first. Looking again fails with a refusal that says who.
+        if (earlier) yield* examine(parts, sourceId, request)
+        return yield* refusal
+      })
+  )

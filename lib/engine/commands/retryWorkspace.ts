@@ -2,13 +2,17 @@
 import * as Effect from "effect/Effect"
 import { cp, rm } from "node:fs/promises"
 import type { Workspace } from "../analysis/retry/files.ts"
-import type { CommandParts } from "./CommandParts.ts"
 import { describe } from "../values/defects.ts"
 import { Refusal } from "../values/Refusal.ts"
+import type { Home } from "../workspace/Home.ts"
 
-/** Gives `admit` the new run's `files`. The copy is made first, so that no run can begin without it. */
+export interface WorkspaceParts {
+  readonly home: Pick<Home, "workspaceOf" | "nameOf">
+}
+
+/** Calls `admit` with the new run's `files`. With a `runId`, it first makes that run's copy of the workspace. */
 export const withWorkspace = <A>(
-  { home }: CommandParts,
+  { home }: WorkspaceParts,
   { path, shared }: Workspace,
   runId: string | undefined,
   admit: (files: string | null) => Effect.Effect<A, Refusal>
@@ -24,7 +28,7 @@ export const withWorkspace = <A>(
         return new Refusal({ kind: "unavailable", code: "workspace_not_copied", message })
       }
     })
-    // After a defect the run may have been admitted all the same, so only a refusal takes the copy away.
+    // If the store fails, the run may have been admitted all the same. So only a refusal takes the copy away.
     return yield* Effect.tapError(Effect.andThen(copied, admit(JSON.stringify({ ...shared, directories }))), () =>
       Effect.promise(() => rm(copy, { recursive: true, force: true }))
     )

@@ -12,9 +12,9 @@ import { Reader } from "../../store/Reader.ts"
 import type { Commit } from "../../store/write/commit.ts"
 import { openGround } from "../../testing/ground.ts"
 import { makeMortalEngine } from "../../testing/mortal.ts"
-import { Control } from "../commands/Control.ts"
 import type { Tuning } from "../layer.ts"
 import type { Observer } from "../runtime/Observer.ts"
+import { controlOf } from "./control.ts"
 
 export const operator = { actor: "operator@example.com" }
 
@@ -59,7 +59,7 @@ export const makeWorld = async (database?: string, workspaces?: string) => {
     const others = await workers()
     const services = await runtime.context()
     own = (await workers()).filter((id) => !others.includes(id))
-    const control = Context.get(services, Control)
+    const control = controlOf(services)
     if (!options.unhosted) await runtime.runPromise(control.begin(services))
 
     /** Resolves with the first truthy answer, asking again after each commit. */

@@ -10,3 +10,6 @@ export class Refusal extends Data.TaggedError("signalbox/Refusal")<{
 
 export const noSuchFlow = (): Refusal =>
   new Refusal({ kind: "not_found", code: "flow_not_found", message: "There is no flow with this name." })
+
+/** A request that is well formed, but cannot be carried out as it stands. */
+export const invalid = (code: string, message: string): Refusal => new Refusal({ kind: "invalid", code, message })

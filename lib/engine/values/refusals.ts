@@ -13,6 +13,7 @@ const refusals = {
   run_quarantined: ["conflict", "The run is in quarantine."],
   run_moved: ["conflict", "The run or its code has changed since the preview. Look at the new preview first."],
   run_busy: ["conflict", "Steps of the run are still in flight. Try again when they have finished."],
+  other_difference: ["conflict", "The run's plan differs in another way."],
   already_quarantined: ["conflict", "Someone has already put the run in quarantine."],
   held_by_ancestor: ["conflict", "The run is held by the quarantine of a run that led to it. Resume that run instead."],
   outcome_unknown: ["conflict", "A step's outcome is unknown. Decide what became of it, and the run will go on."],
@@ -60,9 +61,10 @@ const refusalOf = (defect: unknown): Refusal | undefined => {
     : undefined
 }
 
-/** What is a defect to a program is a refusal to a person: a limit, or a store that fails. */
+/** Turns an exceeded limit, or a store that cannot be written, from a defect into a refusal. */
 export const refusing = <A>(effect: Effect.Effect<A, Refusal>): Effect.Effect<A, Refusal> =>
   Effect.catchDefect(effect, (defect) => refusalOf(defect) ?? Effect.die(defect))
 
+/** As `refusing`, and also fails if the command gives a code. */
 export const orRefuse = (command: Effect.Effect<RefusalCode | undefined, Refusal>): Effect.Effect<void, Refusal> =>
   Effect.flatMap(refusing(command), (code) => (code === undefined ? Effect.void : refusalFor(code)))

@@ -6,7 +6,8 @@ import * as Fiber from "effect/Fiber"
 import * as Latch from "effect/Latch"
 import * as Scope from "effect/Scope"
 import { relative } from "node:path"
-import { Control } from "../../engine/commands/Control.ts"
+import { EngineStatus } from "../../engine/runtime/EngineStatus.ts"
+import { Lifecycle } from "../../engine/runtime/Lifecycle.ts"
 import * as Fault from "../../flow/Fault.ts"
 import { outdateFaults } from "../../flow/faultTables.ts"
 import { loadFlowsFile, orExplain } from "../flowsFile.ts"
@@ -25,7 +26,7 @@ const builtInFaults = Fault.registered()
 
 /** What it changes outside the engine is put back, unless the new code takes over. */
 const load = Effect.fnUntraced(function* (path: string, env: EnvFile, sources: Sources) {
-  const control = yield* Control
+  const lifecycle = yield* Lifecycle
   const [variables, restoreFaults] = [env.applied, outdateFaults(builtInFaults)]
   const undo = Effect.sync(() => {
     env.apply(variables)
@@ -33,7 +34,7 @@ const load = Effect.fnUntraced(function* (path: string, env: EnvFile, sources: S
   })
   sources.file(env.path)
   yield* Effect.andThen(env.load, loadFlowsFile(path, sources)).pipe(
-    Effect.flatMap((file) => orExplain(file, control.replaceFlows(file.layer))),
+    Effect.flatMap((file) => orExplain(file, lifecycle.replaceFlows(file.layer))),
     // The default one reads the environment once.
     Effect.provideService(ConfigProvider.ConfigProvider, ConfigProvider.fromEnv()),
     Effect.onError(() => undo)
@@ -46,7 +47,7 @@ const settingsIn = ({ applied }: EnvFile) =>
 export const reloading = (path: string, env: EnvFile, problems: Problems): FlowsSource =>
   Effect.succeed(
     Effect.fnUntraced(function* (_memoMap, scope) {
-      const control = yield* Control
+      const lifecycle = yield* Lifecycle
       const [tried, loaded] = [Latch.makeUnsafe(), Latch.makeUnsafe()]
       const layers = yield* Scope.fork(scope)
       let settings = settingsIn(env)
@@ -60,7 +61,7 @@ export const reloading = (path: string, env: EnvFile, problems: Problems): Flows
         yield* problems.show
         if (settings !== settingsIn(env)) yield* complain("Signalbox's own settings in .env apply at its next start.")
         settings = settingsIn(env)
-        const names = control.flows().map(({ _tag }) => _tag)
+        const names = (yield* EngineStatus).flows().map(({ _tag }) => _tag)
         const line = `${Latch.isOpen(loaded) ? "Reloaded" : "Loaded"} ${relative(".", path)}: ${names.join(", ") || "no flows"}`
         yield* say(asLines([line]).trimEnd())
         yield* Effect.andThen(loaded.open, tried.open)
@@ -85,7 +86,7 @@ export const reloading = (path: string, env: EnvFile, problems: Problems): Flows
       yield* Effect.timeoutOption(tried.await, firstLoadPatience)
 
       // Stored runs are left alone until there is code for them.
-      const begin = Effect.andThen(loaded.await, control.begin(Context.empty()))
+      const begin = Effect.andThen(loaded.await, lifecycle.begin(Context.empty()))
       return Effect.gen(function* () {
         yield* Effect.addFinalizer(() => Fiber.interrupt(watching))
         yield* Latch.isOpen(loaded) ? begin : Effect.forkScoped(begin)

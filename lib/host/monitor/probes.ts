@@ -5,7 +5,7 @@ import * as HttpServerRequest from "effect/http/HttpServerRequest"
 import * as HttpServerResponse from "effect/http/HttpServerResponse"
 import { problem } from "../../api/http/problem.ts"
 import { isSame } from "../../auth/secrets.ts"
-import { Control } from "../../engine/commands/Control.ts"
+import { EngineStatus } from "../../engine/runtime/EngineStatus.ts"
 import type { Database } from "../../store/database/Database.ts"
 import { query } from "../../store/queries/query.ts"
 import type { Metrics } from "./monitor.ts"
@@ -23,7 +23,7 @@ const ok = HttpServerResponse.jsonUnsafe({ status: "ok" })
 const unavailable = problem({ kind: "unavailable", code: "unavailable", message: "Runs cannot be served." })
 const notFound = problem({ kind: "not_found", code: "not_found", message: "A worker serves only probes and metrics." })
 
-const isHealthy = Control.useSync((control) => control.health().ok)
+const isHealthy = EngineStatus.useSync((engine) => engine.health().ok)
 
 /** An idle engine writes nothing, and so would not know that its database has gone. */
 const databaseAnswers = query((client) => client.setting.count()).pipe(
@@ -61,10 +61,10 @@ const answer = Effect.fnUntraced(function* (request: Request, metrics: Metrics |
 })
 
 export const makeProbes = Effect.fnUntraced(function* (metrics: Metrics | undefined) {
-  const services = yield* Effect.context<Control | Database>()
+  const services = yield* Effect.context<EngineStatus | Database>()
   const app = HttpServerRequest.HttpServerRequest.use(({ source }) => answer(source as Request, metrics)).pipe(
-    Effect.map(HttpServerResponse.setHeaders({ "cache-control": "no-store", "x-content-type-options": "nosniff" }))
+    Effect.map(HttpServerResponse.setHeaders({ "cache-engine": "no-store", "x-content-type-options": "nosniff" }))
   )
-  const handler = HttpEffect.toWebHandlerWith<Control | Database, Effect.Services<typeof app>>(services)(app)
+  const handler = HttpEffect.toWebHandlerWith<EngineStatus | Database, Effect.Services<typeof app>>(services)(app)
   return (request: Request): Promise<Response> => handler(request)
 })

@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Metric from "effect/Metric"
 import * as PrometheusMetrics from "effect/observability/PrometheusMetrics"
 import { performance } from "node:perf_hooks"
-import { Control } from "../../engine/commands/Control.ts"
+import { EngineStatus } from "../../engine/runtime/EngineStatus.ts"
 import { quarantineCauses } from "../../store/entries.ts"
 import { findVitals } from "../../store/queries/vitals.ts"
 import { manifest } from "../installation.ts"
@@ -25,10 +25,10 @@ const makeGauges = () => {
 type Gauges = ReturnType<typeof makeGauges>
 
 const measureProcess = Effect.fnUntraced(function* ({ set, registry }: Gauges) {
-  const control = yield* Control
-  const { active, capacity } = control.self()
+  const engine = yield* EngineStatus
+  const { active, capacity } = engine.self()
   set("info", "The version that runs", 1, { version: manifest.version })
-  set("healthy", "Whether this process can serve runs", control.health().ok)
+  set("healthy", "Whether this process can serve runs", engine.health().ok)
   set("active_runs", "Runs that this process drives now", active)
   set("max_active_runs", "The most runs that this process drives at once", capacity)
   set("resident_memory_bytes", "The memory that this process holds", process.memoryUsage.rss())
@@ -38,7 +38,7 @@ const measureProcess = Effect.fnUntraced(function* ({ set, registry }: Gauges) {
 })
 
 const measureDatabase = Effect.fnUntraced(function* ({ set, setEach }: Gauges) {
-  const workers = yield* (yield* Control).workers()
+  const workers = yield* (yield* EngineStatus).workers()
   const vitals = yield* findVitals
   const now = yield* Clock.currentTimeMillis
   const secondsSince = (at = now) => Math.max(0, now - at) / 1000
@@ -68,7 +68,7 @@ const measureDatabase = Effect.fnUntraced(function* ({ set, setEach }: Gauges) {
 /** It answers while the database does not, which is when it is needed most. */
 export const scrape = Effect.fnUntraced(function* (counters: Counters) {
   const gauges = makeGauges()
-  for (const { _tag } of (yield* Control).flows()) counters.expectFlow(_tag)
+  for (const { _tag } of (yield* EngineStatus).flows()) counters.expectFlow(_tag)
   yield* measureProcess(gauges)
   const measured = yield* Effect.exit(Effect.timeout(measureDatabase(gauges), "5 seconds"))
   gauges.set("database_up", "Whether the database answered this scrape", measured._tag === "Success")

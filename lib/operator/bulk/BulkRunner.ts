@@ -5,8 +5,9 @@ import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
 import * as Stream from "effect/Stream"
 import { type Principal, rereadHolder } from "../../auth/Principal.ts"
+import { RunCommands } from "../../engine/commands/RunCommands.ts"
+import { EngineStatus } from "../../engine/runtime/EngineStatus.ts"
 import type { By } from "../../engine/values/By.ts"
-import { Control } from "../../engine/commands/Control.ts"
 import type { Refusal } from "../../engine/values/Refusal.ts"
 import { refusalFor } from "../../engine/values/refusals.ts"
 import type { Database } from "../../store/database/Database.ts"
@@ -53,14 +54,14 @@ const finish = (id: number, state: string) =>
   Effect.flatMap(Clock.currentTimeMillis, (finishedAt) => moveBulk(id, { state, finishedAt }))
 
 export const endAbandonedBulks = Effect.gen(function* () {
-  yield* endAbandoned((yield* Control).workerId, yield* Clock.currentTimeMillis)
+  yield* endAbandoned((yield* EngineStatus).workerId, yield* Clock.currentTimeMillis)
 })
 
-const command = ({ action, by, states }: Job, runId: string): Effect.Effect<void, Refusal, Control> =>
-  Control.use((control) =>
+const command = ({ action, by, states }: Job, runId: string): Effect.Effect<void, Refusal, RunCommands> =>
+  RunCommands.use((commands) =>
     action === "quarantine"
-      ? control.quarantine(runId, { ...by, reason: by.reason! })
-      : control[action](runId, by, states && (states.get(runId) ?? ""))
+      ? commands.quarantine(runId, { ...by, reason: by.reason! })
+      : commands[action](runId, by, states && (states.get(runId) ?? ""))
   )
 
 const idsOf = (items: ReadonlyArray<{ readonly runId: string }>) => items.map(({ runId }) => runId)
@@ -107,7 +108,7 @@ const step = Effect.fnUntraced(function* (job: Job, after: number, freedByOthers
   const items = batch.filter(({ runId }) => !freedByOthers.has(runId))
   if (items.length === 0) return batch.at(-1)?.position
   const matching = yield* stillSelected(job, idsOf(items))
-  const settle = ({ position, runId }: (typeof items)[number]): Effect.Effect<Settled, never, Control> =>
+  const settle = ({ position, runId }: (typeof items)[number]): Effect.Effect<Settled, never, RunCommands> =>
     !matching.includes(runId)
       ? Effect.succeed({ position, refusal: movedOn })
       : Effect.match(command(job, runId), {
@@ -146,7 +147,7 @@ const carryOut = Effect.fnUntraced(function* (job: Job) {
 
 /** A command whose process has gone is not taken up again, because a second resume would be a second retry. */
 export const makeBulkRunner = Effect.gen(function* () {
-  const services = yield* Effect.context<Control | Database>()
+  const services = yield* Effect.context<RunCommands | Database>()
   const scope = yield* Effect.scope
   yield* Effect.ignoreCause(endAbandonedBulks)
 

@@ -3,7 +3,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control } from "../../engine/commands/Control.ts"
+import { EngineStatus } from "../../engine/runtime/EngineStatus.ts"
 import { Refusal } from "../../engine/values/Refusal.ts"
 import type { Filter } from "../../store/listing/criteria.ts"
 import { wordsOf } from "../../store/listing/text.ts"
@@ -37,7 +37,7 @@ const requireBulk = Effect.fnUntraced(function* (principal: Principal, id: strin
   yield* authorise(principal, "steer runs")
   const find = findBulk(rowNumber(id) ?? 0)
   let row = yield* find
-  if (row?.finishedAt === null && row.owner !== (yield* Control).workerId)
+  if (row?.finishedAt === null && row.owner !== (yield* EngineStatus).workerId)
     row = yield* Effect.andThen(endAbandonedBulks, find)
   return (
     row ?? (yield* new Refusal({ kind: "not_found", code: "bulk_not_found", message: "No bulk command has this id." }))
@@ -87,7 +87,7 @@ export const startBulk = Effect.fnUntraced(function* (principal: Principal, requ
 
   // A caller that hangs up must not leave a command recorded and never begun.
   const begin = Effect.gen(function* () {
-    const { workerId: owner } = yield* Control
+    const { workerId: owner } = yield* EngineStatus
     const { id } = yield* createBulk({ action, actor: giver.actor, owner, createdAt: yield* Clock.currentTimeMillis })
     const recorded = ids ? [...new Set(ids)] : confirmed
     if (recorded) yield* addItems(id, recorded)

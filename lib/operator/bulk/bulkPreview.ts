@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
 import { ownState } from "../../engine/analysis/preview/family.ts"
 import { addCalls, type Calls } from "../../engine/analysis/preview/model.ts"
-import { Control } from "../../engine/commands/Control.ts"
+import { Previews } from "../../engine/analysis/Previews.ts"
 import { Refusal } from "../../engine/values/Refusal.ts"
 import { findMatches, findMatchingIds } from "../../store/listing/matches.ts"
 import { breathe } from "../../store/queries/query.ts"
@@ -42,10 +42,10 @@ const isSelected = Effect.fnUntraced(function* ({ ids, filter }: Request, id: st
 
 /** A run that an ancestor holds goes on only if that ancestor is among the runs to resume. */
 const previewOne = Effect.fnUntraced(function* (request: Request, id: string) {
-  const control = yield* Control
-  const alone = yield* control.previewResume(id)
+  const previews = yield* Previews
+  const alone = yield* previews.previewResume(id)
   const withHolder = alone.heldThrough !== undefined && (yield* isSelected(request, alone.heldThrough))
-  return withHolder ? yield* control.previewResume(id, { withHolder }) : alone
+  return withHolder ? yield* previews.previewResume(id, { withHolder }) : alone
 })
 
 export const previewBulkResume = Effect.fnUntraced(function* (principal: Principal, request: Request) {

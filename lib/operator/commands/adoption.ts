@@ -3,7 +3,8 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import type { Principal } from "../../auth/Principal.ts"
 import type { Choices, MappedStep } from "../../engine/analysis/adopt/model.ts"
-import { Control } from "../../engine/commands/Control.ts"
+import { Previews } from "../../engine/analysis/Previews.ts"
+import { RunCommands } from "../../engine/commands/RunCommands.ts"
 import type { Wording } from "../../flow/human/wording.ts"
 import { lastAttempt, nodeIds, type Step } from "../../store/history.ts"
 import { authorise } from "../access/permissions.ts"
@@ -53,7 +54,7 @@ const showStep = ({ record, question, reworded, ...step }: MappedStep) => {
 export const previewAdoption = Effect.fnUntraced(function* (principal: Principal, id: string, choices: Choices = {}) {
   yield* authorise(principal, "read runs")
   yield* requireRun(id)
-  const { current = noPlan, steps, ...proposal } = yield* Control.use(({ adoptions }) => adoptions.preview(id, choices))
+  const { current = noPlan, steps, ...proposal } = yield* (yield* Previews).previewAdoption(id, choices)
   const { nodes, edges } = yield* getGraph(principal, id, proposal.round)
   const drawn = { ...current, ids: nodeIds(current) }
   return present({
@@ -76,7 +77,7 @@ export const findAlike = Effect.fnUntraced(function* (
   yield* authorise(principal, "read runs")
   const { flow } = yield* requireRun(id)
   const { from: after = 0 } = yield* readPage({ cursor })
-  const { runs, next } = yield* Control.use(({ adoptions }) => adoptions.alike({ flow, difference, choices, after }))
+  const { runs, next } = yield* (yield* Previews).findAlike({ flow, difference, choices, after })
   return { items: runs, nextCursor: cursorAt(next) }
 })
 
@@ -91,7 +92,7 @@ const adopt = (principal: Principal, id: string, state: string, terms: Terms) =>
   const { choices = {}, consent = [], difference, reason } = terms
   return Effect.andThen(
     requireRun(id),
-    Control.use(({ adoptions }) => adoptions.adopt(id, { state, choices, consent, difference }, by(principal, reason)))
+    RunCommands.use(({ adopt }) => adopt(id, { state, choices, consent, difference }, by(principal, reason)))
   )
 }
 

@@ -1,7 +1,9 @@
 /** What operators do to runs. The engine audits each command in the transaction that carries it out. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control, type Decision, type StartRequest } from "../../engine/commands/Control.ts"
+import type { Decision } from "../../engine/commands/decide.ts"
+import { RunCommands } from "../../engine/commands/RunCommands.ts"
+import type { StartRequest } from "../../engine/commands/start.ts"
 import { Refusal } from "../../engine/values/Refusal.ts"
 import type { RepeatChoice } from "../../store/commands/repeat.ts"
 import type { Json } from "../../store/entries.ts"
@@ -23,7 +25,10 @@ export const startRun = Effect.fnUntraced(function* (
 ) {
   yield* authorise(principal, "start runs")
   const filled = yield* fillSecrets(yield* requireFlow(request.flow), request)
-  const { id, existed } = yield* (yield* Control).startOrJoin({ ...request, ...filled }, by(principal, request.reason))
+  const { id, existed } = yield* (yield* RunCommands).startOrJoin(
+    { ...request, ...filled },
+    by(principal, request.reason)
+  )
   // A plain repeat gets the very reply that the first start got.
   return existed && request.requestId !== undefined ? { id, existed } : { id }
 })
@@ -41,29 +46,29 @@ export const reasonRequired = () =>
 export const steer = Effect.fnUntraced(function* (
   principal: Principal,
   id: string,
-  command: (control: Control["Service"]) => Effect.Effect<void, Refusal>
+  command: (commands: RunCommands["Service"]) => Effect.Effect<void, Refusal>
 ) {
   yield* authorise(principal, "steer runs")
   yield* requireRun(id)
-  yield* Control.use(command)
+  yield* RunCommands.use(command)
   return yield* getRun(principal, id)
 })
 
 export const resumeRun = (principal: Principal, id: string, reason?: string, state?: string) =>
-  steer(principal, id, (control) => control.resume(id, by(principal, reason), state))
+  steer(principal, id, (commands) => commands.resume(id, by(principal, reason), state))
 
 export const cancelRun = (principal: Principal, id: string, reason?: string) =>
-  steer(principal, id, (control) => control.cancel(id, by(principal, reason)))
+  steer(principal, id, (commands) => commands.cancel(id, by(principal, reason)))
 
 export const quarantineRun = (principal: Principal, id: string, why: string) =>
-  steer(principal, id, (control) => {
+  steer(principal, id, (commands) => {
     const { actor, reason } = by(principal, why)
-    return reason === undefined ? Effect.fail(reasonRequired()) : control.quarantine(id, { actor, reason })
+    return reason === undefined ? Effect.fail(reasonRequired()) : commands.quarantine(id, { actor, reason })
   })
 
 export const freeRunId = Effect.fnUntraced(function* (principal: Principal, id: string, reason?: string) {
   yield* authorise(principal, "steer runs")
-  yield* (yield* Control).freeId(id, by(principal, reason))
+  yield* (yield* RunCommands).freeId(id, by(principal, reason))
   return { id }
 })
 
@@ -71,21 +76,21 @@ const noteRequired = () =>
   new Refusal({ kind: "invalid", code: "note_required", message: "Say what was done about the rollbacks." })
 
 export const resolveRollbacks = (principal: Principal, id: string, note: string) =>
-  steer(principal, id, (control) => {
+  steer(principal, id, (commands) => {
     const { actor, reason } = by(principal, note)
-    return reason === undefined ? Effect.fail(noteRequired()) : control.resolveRollbacks(id, { actor, reason })
+    return reason === undefined ? Effect.fail(noteRequired()) : commands.resolveRollbacks(id, { actor, reason })
   })
 
 export const signalRun = (principal: Principal, id: string, name: string, value: Json, reason?: string) =>
-  steer(principal, id, (control) => control.signal(id, name, value, by(principal, reason)))
+  steer(principal, id, (commands) => commands.signal(id, name, value, by(principal, reason)))
 
 export const decideRepeat = (
   principal: Principal,
   id: string,
   request: { readonly steps: ReadonlyArray<string>; readonly decision: RepeatChoice; readonly reason?: string }
 ) =>
-  steer(principal, id, (control) =>
-    control.decideRepeat(id, request.steps, request.decision, by(principal, request.reason))
+  steer(principal, id, (commands) =>
+    commands.decideRepeat(id, request.steps, request.decision, by(principal, request.reason))
   )
 
 export const decideStep = (
@@ -94,4 +99,4 @@ export const decideStep = (
   key: string,
   decision: Decision,
   { reason, state }: Tied
-) => steer(principal, id, (control) => control.decide(id, key, decision, by(principal, reason), state))
+) => steer(principal, id, (commands) => commands.decide(id, key, decision, by(principal, reason), state))

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
 import type { CommandPreview } from "../../engine/analysis/preview/model.ts"
-import { Control } from "../../engine/commands/Control.ts"
+import { Previews } from "../../engine/analysis/Previews.ts"
 import type { Refusal } from "../../engine/values/Refusal.ts"
 import type { Hastening } from "../../store/commands/hasten.ts"
 import { nodeIds } from "../../store/history.ts"
@@ -29,21 +29,21 @@ const show = ({ drawing, round, flow, ...preview }: CommandPreview) => {
 const look = Effect.fnUntraced(function* <A>(
   principal: Principal,
   id: string,
-  ask: (control: Control["Service"]) => Effect.Effect<A, Refusal>
+  ask: (previews: Previews["Service"]) => Effect.Effect<A, Refusal>
 ) {
   yield* authorise(principal, "read runs")
-  return { run: yield* requireRun(id), seen: yield* Control.use(ask) }
+  return { run: yield* requireRun(id), seen: yield* Previews.use(ask) }
 })
 
 export const previewResume = (principal: Principal, id: string) =>
   Effect.map(
-    look(principal, id, (control) => control.previewResume(id)),
+    look(principal, id, (previews) => previews.previewResume(id)),
     ({ seen }) => show(seen)
   )
 
 export const previewWait = (principal: Principal, id: string, waitId: string) =>
   Effect.map(
-    look(principal, id, (control) => control.previewHastening(id, rowNumber(waitId) ?? 0)),
+    look(principal, id, (previews) => previews.previewHastening(id, rowNumber(waitId) ?? 0)),
     ({ seen }) => show(seen)
   )
 
@@ -53,10 +53,10 @@ export const hastenWait = (
   { id, waitId }: { readonly id: string; readonly waitId: string },
   { reason, state }: Tied
 ) =>
-  steer(principal, id, (control) => control.hasten(command, id, rowNumber(waitId) ?? 0, by(principal, reason), state))
+  steer(principal, id, (commands) => commands.hasten(command, id, rowNumber(waitId) ?? 0, by(principal, reason), state))
 
 export const previewDecision = Effect.fnUntraced(function* (principal: Principal, id: string, key: string) {
-  const { run, seen } = yield* look(principal, id, (control) => control.previewDecision(id, key))
+  const { run, seen } = yield* look(principal, id, (previews) => previews.previewDecision(id, key))
   const { attempt, liveness, successSchema } = seen
   const round = yield* readRound(run, seen.round, () => true)
   const step = round.history.steps.get(key)

@@ -1,7 +1,7 @@
 /** What operators do about the queue items that a restore has put on hold. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control } from "../../engine/commands/Control.ts"
+import { RunCommands } from "../../engine/commands/RunCommands.ts"
 import { countRestoredItems, type ItemsDecision } from "../../store/queue/restoredItems.ts"
 import { authorise } from "../access/permissions.ts"
 import { by } from "./commands.ts"
@@ -17,5 +17,5 @@ export const decideItems = Effect.fnUntraced(function* (
   { queue, reason }: { readonly queue?: string; readonly reason?: string }
 ) {
   yield* authorise(principal, "steer runs")
-  return { count: yield* (yield* Control).decideRestoredItems(decision, queue, by(principal, reason)) }
+  return { count: yield* (yield* RunCommands).decideRestoredItems(decision, queue, by(principal, reason)) }
 })

@@ -1,8 +1,9 @@
 /** Retrying an ended run from one of its steps. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control } from "../../engine/commands/Control.ts"
+import { Previews } from "../../engine/analysis/Previews.ts"
 import type { RetryPoint, RetryRequest } from "../../engine/analysis/retry/model.ts"
+import { RunCommands } from "../../engine/commands/RunCommands.ts"
 import type { NodeState } from "../../store/entries.ts"
 import { nodeIds } from "../../store/history.ts"
 import { authorise } from "../access/permissions.ts"
@@ -17,7 +18,7 @@ const shownState = (state: NodeState | undefined) =>
 export const previewRetry = Effect.fnUntraced(function* (principal: Principal, id: string, point: RetryPoint) {
   yield* authorise(principal, "read runs")
   yield* requireRun(id)
-  const preview = yield* Control.use(({ retries }) => retries.preview(id, point))
+  const preview = yield* (yield* Previews).previewRetry(id, point)
   const { round, flow, plan, states, steps, repeats, doubts, ...shown } = preview
   const drawn = { ...plan, ids: nodeIds(plan) }
   const nodes = plan.nodes.map((_, at) => showNode(drawn, at, shownState(states[at])))
@@ -37,5 +38,5 @@ export const retryRun = Effect.fnUntraced(function* (principal: Principal, id: s
   yield* authorise(principal, "steer runs")
   yield* requireRun(id)
   const { consent = [], reason, ...rest } = request
-  return { id: yield* Control.use(({ retries }) => retries.retry(id, { ...rest, consent }, by(principal, reason))) }
+  return { id: yield* (yield* RunCommands).retry(id, { ...rest, consent }, by(principal, reason)) }
 })

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import { memoize } from "effect/Function"
 import type * as Schema from "effect/Schema"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control } from "../../engine/commands/Control.ts"
+import { EngineStatus } from "../../engine/runtime/EngineStatus.ts"
 import { noSuchFlow } from "../../engine/values/Refusal.ts"
 import type * as Flow from "../../flow/Flow/index.ts"
 import { countParked } from "../../store/listing/rows.ts"
@@ -33,13 +33,13 @@ const showFlow = memoize((flow: Flow.Any) => ({
 }))
 
 export const requireFlow = Effect.fnUntraced(function* (name: string) {
-  return (yield* Control).flows().find((flow) => flow._tag === name) ?? (yield* noSuchFlow())
+  return (yield* EngineStatus).flows().find((flow) => flow._tag === name) ?? (yield* noSuchFlow())
 })
 
 export const listFlows = Effect.fnUntraced(function* (principal: Principal) {
   yield* authorise(principal, "read runs")
   yield* (yield* RunIndex).catchUp
-  const flows = (yield* Control)
+  const flows = (yield* EngineStatus)
     .flows()
     .map(showFlow)
     .toSorted((a, b) => a.name.localeCompare(b.name, "en"))

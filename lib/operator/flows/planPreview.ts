@@ -1,8 +1,8 @@
 /** The plan that a payload would have, drawn before any run starts. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control } from "../../engine/commands/Control.ts"
 import type { PlanProblem, Preview } from "../../engine/analysis/planPreview.ts"
+import { Previews } from "../../engine/analysis/Previews.ts"
 import { nodeIds } from "../../store/history.ts"
 import { authorise } from "../access/permissions.ts"
 import { requireFlow } from "./flows.ts"
@@ -12,9 +12,9 @@ import { type Copying, fillSecrets } from "../secrets/fillSecrets.ts"
 
 export const previewPlan = Effect.fnUntraced(function* (principal: Principal, name: string, request: Copying) {
   yield* authorise(principal, "start runs")
-  const control = yield* Control
+  const previews = yield* Previews
   const { plan = noPlan, problems } = yield* fillSecrets(yield* requireFlow(name), request).pipe(
-    Effect.flatMap(({ payload }) => control.preview(name, payload)),
+    Effect.flatMap(({ payload }) => previews.previewPlan(name, payload)),
     Effect.catchIf(
       (refusal) => refusal.kind === "invalid",
       ({ code, message }) =>

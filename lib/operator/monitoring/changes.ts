@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import * as Stream from "effect/Stream"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control } from "../../engine/commands/Control.ts"
+import { EngineStatus } from "../../engine/runtime/EngineStatus.ts"
 import { Notifications } from "../../notify/Notifications.ts"
 import { Database } from "../../store/database/Database.ts"
 import { findRunIds } from "../../store/queries/runs.ts"
@@ -21,7 +21,7 @@ export const everything = { everything: true, runs: [] as ReadonlyArray<string> 
  */
 export const watchRuns = Effect.fnUntraced(function* (principal: Principal) {
   yield* authorise(principal, "read tasks")
-  const control = yield* Control
+  const engine = yield* EngineStatus
   const database = yield* Database
   const changed = new Set<number>()
   const news = yield* Latch.make()
@@ -33,7 +33,7 @@ export const watchRuns = Effect.fnUntraced(function* (principal: Principal) {
     news.openUnsafe()
   }
   yield* Effect.acquireRelease(
-    Effect.sync(() => control.watch(note)),
+    Effect.sync(() => engine.watch(note)),
     (stop) => Effect.sync(stop)
   )
 

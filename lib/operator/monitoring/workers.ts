@@ -1,7 +1,7 @@
 /** Who drives runs, and which flows nobody does. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control } from "../../engine/commands/Control.ts"
+import { EngineStatus } from "../../engine/runtime/EngineStatus.ts"
 import { Database } from "../../store/database/Database.ts"
 import { findMissingFlows } from "../../store/queries/vitals.ts"
 import { authorise } from "../access/permissions.ts"
@@ -10,7 +10,7 @@ const mostMissingFlows = 100
 
 export const listWorkers = Effect.fnUntraced(function* (principal: Principal) {
   yield* authorise(principal, "read runs")
-  const items = yield* (yield* Control).workers()
+  const items = yield* (yield* EngineStatus).workers()
   const named = new Set(items.flatMap(({ state, flows }) => (state === "working" ? flows : [])))
   return {
     items,

@@ -4,7 +4,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import * as Semaphore from "effect/Semaphore"
-import { Control } from "../../engine/commands/Control.ts"
+import { EngineStatus } from "../../engine/runtime/EngineStatus.ts"
 import { Database } from "../../store/database/Database.ts"
 import { type Arrival, findArrivals, findUntallied, takeIn, takeInEnds } from "../../store/listing/intake.ts"
 import { makeWatermark } from "../../store/listing/watermark.ts"
@@ -60,7 +60,7 @@ const sweep = Effect.gen(function* () {
 
 /** Works until the scope closes. */
 export const makeRunIndex = Effect.gen(function* () {
-  const control = yield* Control
+  const engine = yield* EngineStatus
   const database = yield* Database
   const oneAtATime = yield* Semaphore.make(1)
   const news = yield* Latch.make(true)
@@ -78,7 +78,7 @@ export const makeRunIndex = Effect.gen(function* () {
     news.openUnsafe()
   }
   yield* Effect.acquireRelease(
-    Effect.sync(() => control.watch(note)),
+    Effect.sync(() => engine.watch(note)),
     (stop) => Effect.sync(stop)
   )
 

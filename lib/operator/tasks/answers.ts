@@ -2,7 +2,8 @@
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control } from "../../engine/commands/Control.ts"
+import { Previews } from "../../engine/analysis/Previews.ts"
+import { Questions } from "../../engine/commands/Questions.ts"
 import { Refusal } from "../../engine/values/Refusal.ts"
 import { validate } from "../../flow/human/validate.ts"
 import { fold } from "../../store/access/names.ts"
@@ -61,8 +62,8 @@ export const answerTask = Effect.fnUntraced(function* (
     const bar = record && barTo(current, record.routing)
     return bar && new Forbidden(bar)
   }
-  yield* Control.use((control) =>
-    control.answer(Number(id), value, { ...by(principal, comment), revision }, check)
+  yield* Questions.use((questions) =>
+    questions.answer(Number(id), value, { ...by(principal, comment), revision }, check)
   ).pipe(
     // Someone who loses a race is told who won.
     Effect.tapError(({ code }) => (code === "task_closed" ? requireOpen(principal, id) : Effect.void))
@@ -73,7 +74,7 @@ export const answerTask = Effect.fnUntraced(function* (
 /** What this answer would lead to. Someone who may not read runs gets the names of steps, and not their places. */
 export const forecastAnswer = Effect.fnUntraced(function* (principal: Principal, id: string, value: Json) {
   yield* requireFit(value, yield* requireOpen(principal, id))
-  const forecast = yield* Control.use((control) => control.foresee(Number(id), value))
+  const forecast = yield* (yield* Previews).foresee(Number(id), value)
   if (forecast._tag === "Unknown") return { known: false as const, reason: forecast.reason }
   const { ending, hasDependents } = forecast
   const steps = forecast.steps.map((step) => (may(principal, "read runs") ? step : Struct.omit(step, ["node"])))
@@ -101,7 +102,7 @@ export const reassignTask = Effect.fnUntraced(function* (
     const message = `The task cannot go to ${JSON.stringify(misfit.name.slice(0, 254))}. ${misfit.problem}`
     return new Refusal({ kind: "invalid", code: "invalid_assignee", message })
   }
-  yield* Control.use((control) => control.reassign(Number(id), assignees, by(principal, reason), check))
+  yield* Questions.use((questions) => questions.reassign(Number(id), assignees, by(principal, reason), check))
   return yield* getTask(principal, id)
 })
 

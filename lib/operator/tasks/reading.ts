@@ -1,19 +1,19 @@
 /** Showing tasks to a caller. Whoever has been shown a reworded question may answer it without naming its revision. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Control } from "../../engine/commands/Control.ts"
+import { Questions } from "../../engine/commands/Questions.ts"
 import { authorise } from "../access/permissions.ts"
 import { rowNumber } from "../paging.ts"
 import { getTask, listTasks, type TaskSearch } from "./inbox.ts"
 
 const noteRead = ({ name }: Principal, task: { readonly id: string; readonly revision: string }) =>
-  Control.use((control) => control.noteRead(Number(task.id), name, task.revision))
+  Questions.use((questions) => questions.noteRead(Number(task.id), name, task.revision))
 
 /** A task as the loaded code would ask it. That may be for other people, so it is settled before who may see it. */
 export const currentTask = Effect.fnUntraced(function* (principal: Principal, id: string) {
   yield* authorise(principal, "read tasks")
   const waitId = rowNumber(id)
-  if (waitId !== undefined) yield* Control.use((control) => control.refreshQuestion(waitId))
+  if (waitId !== undefined) yield* Questions.use((questions) => questions.refreshQuestion(waitId))
   return yield* getTask(principal, id)
 })
 

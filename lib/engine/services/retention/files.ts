@@ -13,7 +13,7 @@ import { ifMissing } from "../../workspace/tree.ts"
 
 const trash = "trash"
 
-/** Nothing, unless some step has used a workspace. Asking the home for its path would make it. */
+/** The directory that holds workspaces, if a step has ever used one. Asking `home` for its path would create it. */
 export const findHome = async (client: PrismaClient, home: Home) =>
   (await findHomeName(client)) === undefined
     ? undefined
@@ -23,7 +23,7 @@ export const findHome = async (client: PrismaClient, home: Home) =>
 export const isWithinReach = ({ files }: OldRun, identity: string | undefined): boolean =>
   files === null || (JSON.parse(files) as RunFiles).home === identity
 
-/** It is done before the runs' ids are free, so that no new run can find an old one's files. */
+/** Moves the runs' files to the trash. Call it before their ids are free, so that no new run finds an old one's files. */
 export const discardWorkspaces = (home: string, runs: ReadonlyArray<OldRun>): void => {
   for (const { id } of runs) {
     const name = ownWorkspaceOf(id)

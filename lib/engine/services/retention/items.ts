@@ -4,7 +4,10 @@ import { Reader } from "../../../store/Reader.ts"
 import { deleteItem, type OldRun, queueWaits } from "../../../store/retention/runs.ts"
 import { executionIdOf } from "../../values/executionIds.ts"
 
-/** An item's id follows from its run's. If it stayed, a new run with that id would wait for an answer already given. */
+/**
+ * Deletes the queue items of these runs. An item's id is derived from its run's id, so a new run with that id would
+ * take the old item for its own, and wait for ever.
+ */
 export const forgetItemsOf = async (tx: Transaction, runs: ReadonlyArray<OldRun>): Promise<void> => {
   const reader = new Reader(tx as PrismaClient)
   const ids = new Map(runs.map(({ no, id }) => [no, id]))

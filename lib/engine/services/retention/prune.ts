@@ -1,4 +1,4 @@
-/** One pass of retention. Each piece of it is short, and any number of processes may make passes at once. */
+/** One pass of retention. It works in short batches, and any number of processes may make passes at once. */
 import * as Effect from "effect/Effect"
 import type { PrismaClient, Transaction } from "../../../store/database/Database.ts"
 import { isContention } from "../../../store/database/postgres/errors.ts"
@@ -23,8 +23,8 @@ export interface RetentionParts {
   readonly now: () => number
 }
 
-/** A piece that has begun is finished, so that a shutdown does not close the database under it. */
-const piece = <A>(run: () => Promise<A>): Effect.Effect<A> =>
+/** One short use of the database. It is not interrupted, so that a shutdown cannot close the database under it. */
+const briefly = <A>(run: () => Promise<A>): Effect.Effect<A> =>
   Effect.tryPromise({ try: run, catch: (error) => error }).pipe(
     Effect.retry({ while: isContention, times: 5 }),
     Effect.orDie,
@@ -40,16 +40,15 @@ export const pruneRuns = Effect.fnUntraced(function* (
 ) {
   const { client } = parts
   const cutoff = parts.now() - keepMillis
-  const named = [
-    ...new Set((yield* piece(() => allWorkers(parts.cluster, parts.describeSelf))).flatMap(({ flows }) => flows))
-  ]
+  const workers = yield* briefly(() => allWorkers(parts.cluster, parts.describeSelf))
+  const named = [...new Set(workers.flatMap(({ flows }) => flows))]
   const home = yield* Effect.promise(() => findHome(client, parts.home))
   const removeBelongings = async (tx: Transaction, runs: ReadonlyArray<OldRun>) => {
     await forgetItemsOf(tx, runs)
     if (home) discardWorkspaces(home.path, runs)
   }
   const clearUp = Effect.gen(function* () {
-    while (yield* piece(() => deleteLeftovers(client)));
+    while (yield* briefly(() => deleteLeftovers(client)));
     if (home) yield* emptyTrash(home.path)
   })
 
@@ -57,10 +56,10 @@ export const pruneRuns = Effect.fnUntraced(function* (
   for (const status of ["completed", "failed", "cancelled"] as const) {
     let batch: ReadonlyArray<OldRun> = []
     do {
-      batch = yield* piece(() => oldRuns(client, status, cutoff, batch.at(-1)))
-      // A worker on another disk gets a whole period more in which to remove a run together with its files.
+      batch = yield* briefly(() => oldRuns(client, status, cutoff, batch.at(-1)))
+      // A run whose files are on another disk is left to a worker that can delete them, until it is twice as old.
       const ours = batch.filter((run) => isWithinReach(run, home?.identity) || run.updatedAt < cutoff - keepMillis)
-      const pruned = yield* piece(() => deleteRuns(client, ours, { cutoff, named }, removeBelongings))
+      const pruned = yield* briefly(() => deleteRuns(client, ours, { cutoff, named }, removeBelongings))
       if (pruned.length === 0) continue
       onPruned(pruned.length)
       parts.events.emit("runsChanged", new Set())
@@ -69,7 +68,7 @@ export const pruneRuns = Effect.fnUntraced(function* (
   }
 })
 
-/** Far longer than a process takes a plan that it has stored to be still there. */
+/** A process trusts for a short time that a plan which it has stored is still there. This is far longer. */
 const planIdleMillis = 86_400_000
 
 /** Deletes the plans that no run follows. It may read every journal. */
@@ -77,17 +76,17 @@ export const prunePlans = Effect.fnUntraced(function* (parts: RetentionParts) {
   const { client } = parts
   const since = parts.now() - planIdleMillis
   for (let after: string | undefined = ""; after !== undefined;) {
-    const idle: ReadonlyArray<string> = yield* piece(() => idlePlans(client, since, after!))
-    const unnamed = new Set(idle)
-    for (let below = Number.MAX_SAFE_INTEGER; unnamed.size > 0;) {
-      const found = yield* piece(() => plansNamedBelow(client, below))
+    const idle: ReadonlyArray<string> = yield* briefly(() => idlePlans(client, since, after!))
+    const unused = new Set(idle)
+    for (let below = Number.MAX_SAFE_INTEGER; unused.size > 0;) {
+      const found = yield* briefly(() => plansNamedBelow(client, below))
       if (!found) break
-      for (const digest of found.digests) unnamed.delete(digest)
+      for (const digest of found.digests) unused.delete(digest)
       below = found.lowest
     }
-    for (const left = [...unnamed]; left.length > 0;) {
+    for (const left = [...unused]; left.length > 0;) {
       const digests = left.splice(-deletedAtOnce)
-      yield* piece(() => deletePlans(client, digests, since))
+      yield* briefly(() => deletePlans(client, digests, since))
     }
     after = idle.at(-1)
   }

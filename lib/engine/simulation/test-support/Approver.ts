@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { revisionOf } from "../../../flow/human/wording.ts"
 import type { Question, WaitDetail } from "../../../store/entries.ts"
-import type { Control } from "../../commands/Control.ts"
+import type { Control } from "../../test-support/control.ts"
 import type { Random } from "./scenario.ts"
 import type { Witness } from "./Witness.ts"
 
@@ -21,7 +21,7 @@ export class Approver {
     return this.#pages.has(waitId)
   }
 
-  read(control: Control["Service"], waitId: number): Effect.Effect<Question> {
+  read(control: Control, waitId: number): Effect.Effect<Question> {
     return Effect.gen({ self: this }, function* () {
       yield* control.refreshQuestion(waitId)
       const wait = yield* Effect.promise(() => this.witness.client.wait.findUniqueOrThrow({ where: { id: waitId } }))
@@ -33,7 +33,7 @@ export class Approver {
   }
 
   /** Some programs do not say which wording they have read, until they have been refused once. */
-  answer(control: Control["Service"], waitId: number, value: string): Effect.Effect<void, unknown> {
+  answer(control: Control, waitId: number, value: string): Effect.Effect<void, unknown> {
     const page = this.#pages.get(waitId)
     const namesNoRevision = page !== undefined && this.random(2) === 0 && !this.#answeredOnce.has(waitId)
     return Effect.flatMap(page ? Effect.succeed(page) : this.read(control, waitId), (question) => {

@@ -7,8 +7,8 @@ import type { Database } from "../../../store/database/Database.ts"
 import type { Change } from "../../../store/write/changes.ts"
 import type { Commit } from "../../../store/write/commit.ts"
 import type { Later } from "../../../store/write/Writer.ts"
-import { Control } from "../../commands/Control.ts"
 import { layerOverDatabase, type Services } from "../../layer.ts"
+import { controlOf, type Control } from "../../test-support/control.ts"
 import type { Side } from "./killers.ts"
 
 export interface Fate {
@@ -25,7 +25,7 @@ const quietTurns = 6
 
 export class Life {
   isDead = false
-  #control: Control["Service"] | undefined
+  #control: Control | undefined
   #activity = 0
   #isCommitting = false
   readonly #timers = new Set<() => void>()
@@ -81,12 +81,12 @@ export class Life {
       if (!this.isDead) throw error
     })
     if (!services) return
-    this.#control = Context.get(services, Control)
+    this.#control = controlOf(services)
     await this.#runtime.runPromise(this.#control.begin(services))
   }
 
   /** Gives a command without waiting for it. One that is refused or cut off is not acknowledged. */
-  command(give: (control: Control["Service"]) => Effect.Effect<unknown, unknown>, onAcknowledged?: () => void): void {
+  command(give: (control: Control) => Effect.Effect<unknown, unknown>, onAcknowledged?: () => void): void {
     if (!this.#control || this.isDead) return
     this.stir()
     this.#runtime.runFork(Effect.map(give(this.#control), () => this.isDead || onAcknowledged?.()))

@@ -1,0 +1,42 @@
+/** How a command writes: in one transaction of the store, which also holds its audit row. */
+import * as Effect from "effect/Effect"
+import type { Transaction } from "../../store/database/Database.ts"
+import type { News } from "../../store/write/changes.ts"
+import type { Writer } from "../../store/write/Writer.ts"
+import type { By } from "../values/By.ts"
+import type { Refusal } from "../values/Refusal.ts"
+import { orRefuse, type RefusalCode, refusalFor, refusing } from "../values/refusals.ts"
+
+export interface WriteParts {
+  readonly writer: Pick<Writer, "command" | "raw">
+  readonly now: () => number
+}
+
+/** Makes the store's side of a command, which gives a code if it refuses and nothing if it succeeds. */
+type StoreCommand = (
+  stamp: By & { readonly at: number }
+) => (tx: Transaction, news: News) => Promise<RefusalCode | undefined>
+
+/** Succeeds once the command is durable. */
+export const transact = ({ writer, now }: WriteParts, by: By, command: StoreCommand): Effect.Effect<void, Refusal> =>
+  orRefuse(Effect.promise(async () => writer.command(command({ ...by, at: now() }))))
+
+/** The caller's own condition, such as that a question is still assigned to this person. It gives an error if unmet. */
+export type Check<E> = (tx: Transaction) => Promise<E | undefined>
+
+/** As `transact`, but runs `check` first in the same transaction, and fails with its error. */
+export const transactChecked = <E>(
+  { writer, now }: WriteParts,
+  by: By,
+  check: Check<E> | undefined,
+  command: StoreCommand
+): Effect.Effect<void, Refusal | E> =>
+  Effect.promise(async () => {
+    const run = command({ ...by, at: now() })
+    return writer.command(async (tx, news): Promise<Effect.Effect<void, Refusal | E>> => {
+      const error = await check?.(tx)
+      if (error !== undefined) return Effect.fail(error)
+      const code = await run(tx, news)
+      return code === undefined ? Effect.void : refusalFor(code)
+    })
+  }).pipe(refusing, Effect.flatten)
