@@ -16,15 +16,15 @@ export interface Ancestor {
 }
 
 // Each parent is looked up by itself. Given a join, PostgreSQL may read all runs at each step.
-const lineStatement = prepared`WITH RECURSIVE line ("no") AS (
+const ancestorsStatement = prepared`WITH RECURSIVE line ("no") AS (
     SELECT ${numberAt(0)}
     UNION SELECT (SELECT "parentNo" FROM "Run" r WHERE r."no" = line."no") FROM line WHERE line."no" IS NOT NULL
   ) SELECT "no", "parentNo", "createdAt" FROM "Run" WHERE "no" ${isAmong(`SELECT "no" FROM line`)} ORDER BY "no" DESC`
 
 /** A run, then its parent, and so on up. */
-export const findLine = (sql: Sql, runNo: number) => lineStatement.query<Ancestor>(sql, [runNo])
+export const findRunAndAncestors = (sql: Sql, runNo: number) => ancestorsStatement.query<Ancestor>(sql, [runNo])
 
-const askersStatement = prepared`WITH RECURSIVE beneath AS (
+const descendantsStatement = prepared`WITH RECURSIVE beneath AS (
     SELECT "no" FROM "Run" WHERE "parentNo" = ${numberAt(0)}
     UNION SELECT r."no" FROM beneath JOIN "Run" r ON r."parentNo" = beneath."no"
   ) SELECT "no" FROM beneath WHERE EXISTS (
@@ -32,8 +32,8 @@ const askersStatement = prepared`WITH RECURSIVE beneath AS (
   ) ORDER BY "no" DESC LIMIT ${mostRead}`
 
 /** The descendants of a run that have had a question settled. */
-export const findAskersBeneath = async (sql: Sql, runNo: number): Promise<ReadonlyArray<number>> =>
-  (await askersStatement.query<{ no: number }>(sql, [runNo])).map(({ no }) => no)
+export const findDescendantsThatAsked = async (sql: Sql, runNo: number): Promise<ReadonlyArray<number>> =>
+  (await descendantsStatement.query<{ no: number }>(sql, [runNo])).map(({ no }) => no)
 
 const latestOfRun = `SELECT "id" FROM "Wait" WHERE "runNo" = r."no" AND ${isSettledQuestion}
   ORDER BY "settledAt" DESC LIMIT ${mostRead}`

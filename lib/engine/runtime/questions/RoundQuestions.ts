@@ -84,7 +84,7 @@ export class RoundQuestions {
       const node = step.attempts[0]!.data.parent === undefined ? step.nodeId : undefined
       this.#add({ key: step.key, node, asking, address: recordedAddress(step), isReached: false })
     }
-    for (const namesakes of this.#byName.values()) if (namesakes.length > 1) this.#separateOldCalls(namesakes)
+    for (const sameName of this.#byName.values()) if (sameName.length > 1) this.#separateOldCalls(sameName)
     for (const { address } of this.#calls.values()) this.#taken.add(address)
   }
 
@@ -164,9 +164,9 @@ export class RoundQuestions {
    * Version 0.1.0 made all the calls of a name wait for one answer. One that still waits, for a question that does not
    * show what it asks, gets its own. That address comes from its key, because nothing is written for a step that waits.
    */
-  #separateOldCalls(namesakes: ReadonlyArray<Call>): void {
+  #separateOldCalls(sameName: ReadonlyArray<Call>): void {
     const attemptOf = ({ key }: Call) => lastAttempt(this.round.history.steps.get(key)!)
-    const first = namesakes.filter(({ address, asking }) => address === asking.name)
+    const first = sameName.filter(({ address, asking }) => address === asking.name)
     const old = first.filter((call) => attemptOf(call).data.question === undefined)
     const shown = old[0] && this.shown(old[0].asking.name)
     if (!shown) return

@@ -5,7 +5,7 @@
 import { groupBy } from "effect/Array"
 import * as Effect from "effect/Effect"
 import { memoize } from "effect/Function"
-import { findAnswers, findAskersBeneath, findLine } from "../../../store/queries/answers.ts"
+import { findAnswers, findDescendantsThatAsked, findRunAndAncestors } from "../../../store/queries/answers.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import { isDamagedRecord } from "../../../store/records.ts"
 import type { Registry } from "../code/Registry.ts"
@@ -34,16 +34,19 @@ export const changedAfterChildren = (round: Round): ReadonlyArray<ChangedInput> 
   })
 }
 
-const knownAskers = memoPerCode<number, Promise<ReadonlyArray<number>>>(1_000)
+const knownDescendants = memoPerCode<number, Promise<ReadonlyArray<number>>>(1_000)
 
-/** Each child of a fan-out would otherwise search all the others. A later answer was given to this code's wording. */
-const askersBeneath = (reader: Reader, registry: Registry, runNo: number) => {
-  const known = knownAskers(registry)
+/**
+ * Cached, or each child of a fan-out would search all the others. An answer that comes after the search was given to
+ * the loaded code's wording, so it need not be found.
+ */
+const descendantsThatAsked = (reader: Reader, registry: Registry, runNo: number) => {
+  const known = knownDescendants(registry)
   // The search itself is shared, since the children of a fan-out all ask at once. One that fails is made again.
-  const askers = known.get(runNo) ?? findAskersBeneath(reader.client, runNo)
-  known.set(runNo, askers)
-  askers.catch(() => known.delete(runNo))
-  return askers
+  const search = known.get(runNo) ?? findDescendantsThatAsked(reader.client, runNo)
+  known.set(runNo, search)
+  search.catch(() => known.delete(runNo))
+  return search
 }
 
 type Answer = Awaited<ReturnType<typeof findAnswers>>[number]
@@ -57,12 +60,12 @@ const stillCounting = (answers: ReadonlyArray<Answer>) => {
   for (const answer of answers) {
     const question = JSON.stringify([answer.flow, answer.name])
     const later = latest.get(question) ?? []
-    const isBeside = ({ runNo, finishedAt, parentNo, parentRound }: Answer) =>
+    const isSibling = ({ runNo, finishedAt, parentNo, parentRound }: Answer) =>
       finishedAt !== null &&
       runNo !== answer.runNo &&
       parentNo === answer.parentNo &&
       parentRound === answer.parentRound
-    if (later.every(isBeside)) latest.set(question, [...later, answer])
+    if (later.every(isSibling)) latest.set(question, [...later, answer])
   }
   return [...latest.values()].flat()
 }
@@ -70,28 +73,28 @@ const stillCounting = (answers: ReadonlyArray<Answer>) => {
 const answersOutside = async ({ env, address, waits }: Round, reader: Reader, hasChangedInputs: boolean) => {
   const { code } = env.registry
   const { runNo } = address.lease
-  const line = await findLine(reader.client, runNo)
-  const [own, root] = [line[0], line.at(-1)]
-  const hasPast = address.ordinal > 0 || waits.all().some(({ childNo }) => childNo !== null)
-  if (!own || !root || (own === root && !hasPast)) return []
+  const upward = await findRunAndAncestors(reader.client, runNo)
+  const [own, root] = [upward[0], upward.at(-1)]
+  const hasRoundsOrChildren = address.ordinal > 0 || waits.all().some(({ childNo }) => childNo !== null)
+  if (!own || !root || (own === root && !hasRoundsOrChildren)) return []
 
-  const above = new Set(line.map(({ no }) => no))
+  const ancestors = new Set(upward.map(({ no }) => no))
   // An answer that was given under this code may still have shown an input that the code has changed.
-  if (hasChangedInputs) knownAskers(env.registry).delete(runNo)
-  const beneath = new Set(hasPast ? await askersBeneath(reader, env.registry, runNo) : [])
-  const beside = own === root ? [] : await askersBeneath(reader, env.registry, root.no)
-  const others = [...new Set([...beneath, ...beside])].filter((no) => !above.has(no))
+  if (hasChangedInputs) knownDescendants(env.registry).delete(runNo)
+  const descendants = new Set(hasRoundsOrChildren ? await descendantsThatAsked(reader, env.registry, runNo) : [])
+  const relatives = own === root ? [] : await descendantsThatAsked(reader, env.registry, root.no)
+  const others = [...new Set([...descendants, ...relatives])].filter((no) => !ancestors.has(no))
   const ended = (await findAnswers(reader.client, others)).filter(
-    ({ runNo: no, finishedAt }) => finishedAt !== null && (beneath.has(no) || finishedAt <= own.createdAt)
+    ({ runNo: no, finishedAt }) => finishedAt !== null && (descendants.has(no) || finishedAt <= own.createdAt)
   )
-  return stillCounting([...(await findAnswers(reader.client, [...above])), ...ended]).filter(
+  return stillCounting([...(await findAnswers(reader.client, [...ancestors])), ...ended]).filter(
     (answer) =>
       (hasChangedInputs || answer.wordedBy !== code) && (answer.runNo !== runNo || answer.round !== address.ordinal)
   )
 }
 
 /** The rounds of ended runs that have no stale answer. Each child of a fan-out would otherwise rehearse them all. */
-const soundRounds = memoPerCode<string, true>(10_000)
+const checkedRounds = memoPerCode<string, true>(10_000)
 
 const staleInRound = Effect.fnUntraced(function* (
   { env }: Round,
@@ -100,8 +103,8 @@ const staleInRound = Effect.fnUntraced(function* (
   changes: ReadonlyArray<ChangedInput>
 ) {
   // `signalbox check` reads another database, whose runs have numbers of their own.
-  const sound = reader === env.reader && changes.length === 0 ? soundRounds(env.registry) : new Map<string, true>()
-  if (sound.has(`${runNo}/${ordinal}`)) return []
+  const checked = reader === env.reader && changes.length === 0 ? checkedRounds(env.registry) : new Map<string, true>()
+  if (checked.has(`${runNo}/${ordinal}`)) return []
   const run = yield* Effect.promise(() => reader.run({ no: runNo }))
   if (!run) return []
   const { flow } = yield* Effect.promise(() => reader.opening(runNo, ordinal))
@@ -112,11 +115,11 @@ const staleInRound = Effect.fnUntraced(function* (
   const { round } = yield* rehearse(env, address, stored, registration)
   const isPast = run.finishedAt !== null || ordinal < run.round - 1
   const stale = [...staleAnswers(round, { isPast, changes }), ...staleOnceMoved(round)]
-  if (stale.length === 0 && run.status === "completed") sound.set(`${runNo}/${ordinal}`, true)
+  if (stale.length === 0 && run.status === "completed") checked.set(`${runNo}/${ordinal}`, true)
   return stale
 })
 
-/** Another round's damaged record shows nothing. It must not stop this one, which could never get past it. */
+/** A damaged record in another round is ignored, because nobody could repair it to free this one. */
 const unlessDamaged = <A>(found: Effect.Effect<ReadonlyArray<A>>) =>
   Effect.catchDefect(found, (defect) => (isDamagedRecord(defect) ? Effect.succeed([]) : Effect.die(defect)))
 

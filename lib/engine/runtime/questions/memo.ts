@@ -4,7 +4,7 @@ interface Loaded {
   readonly code: string
 }
 
-/** Gives the entries of a registry. They are dropped when its code changes, or when there are `most` of them. */
+/** Makes a cache for each registry, which is emptied when the code changes or when it has `most` entries. */
 export const memoPerCode = <Key, Value>(most: number) => {
   const memos = new WeakMap<Loaded, Loaded & { readonly entries: Map<Key, Value> }>()
   return (registry: Loaded): Map<Key, Value> => {

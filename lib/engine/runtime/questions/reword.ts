@@ -84,31 +84,31 @@ export interface RefreshParts extends Environment {
 }
 
 /** How long a reader waits for a run's driver to come to the question. */
-const patience = 2_000
+const driverTimeoutMs = 2_000
 
-const untilLetGo = ({ reader, events }: RefreshParts, runNo: number, epoch: number) =>
+const untilDriveEnds = ({ reader, events }: RefreshParts, runNo: number, epoch: number) =>
   new Promise<void>((resolve) => {
     const finish = () => {
       clearTimeout(timer)
       stopWatching()
       resolve()
     }
-    const look = () =>
+    const check = () =>
       void reader.run({ no: runNo }).then((run) => {
         if (!run || (run.epoch > epoch && run.owner === null)) finish()
       }, finish)
-    const timer = setTimeout(finish, patience)
-    const stopWatching = watchRuns(events, look)
-    look()
+    const timer = setTimeout(finish, driverTimeoutMs)
+    const stopWatching = watchRuns(events, check)
+    check()
   })
 
 /** Only a step's own code knows how it words a question. Any wake enters a step that waits, so one more does no harm. */
-const askTheStep = async (
+const wakeToReword = async (
   parts: RefreshParts,
   run: { readonly no: number; readonly id: string; readonly epoch: number }
 ) => {
   const refusal = await parts.writer.command(resume(run.id, true, { at: parts.now() }))
-  if (refusal === undefined) await untilLetGo(parts, run.no, run.epoch)
+  if (refusal === undefined) await untilDriveEnds(parts, run.no, run.epoch)
 }
 
 const isAskedInStep = ({ history }: Round, address: string | undefined) =>
@@ -116,12 +116,12 @@ const isAskedInStep = ({ history }: Round, address: string | undefined) =>
     (step) => isQuestion(step) && step.attempts[0]!.data.parent !== undefined && recordedAddress(step) === address
   )
 
-/** A page reads its task again at each change of the run, and a wake is such a change. */
+/** A refresh may wake the run, which makes an open page read its task again. This keeps that from going on forever. */
 const refreshed = memoPerCode<number, true>(10_000)
 
 /**
- * Brings a question up to date before someone reads or answers it. Loaded code rewords a question once at most, and
- * never after code that was loaded later. So a prompt with a random part holds still, and so does one in a rolling deploy.
+ * Brings a question up to date before someone reads or answers it. Each loaded code does this once at most, and never
+ * after newer code has. Otherwise an impure body, or a rolling deploy, could reword it at every read.
  */
 const refresh = Effect.fnUntraced(function* (parts: RefreshParts, waitId: number) {
   const { reader, registry, writer } = parts
@@ -145,7 +145,7 @@ const refresh = Effect.fnUntraced(function* (parts: RefreshParts, waitId: number
   const command = call && rewording(round, wait, call.asking, run.epoch, false)
   if (command) yield* Effect.promise(() => writer.command(command))
   const mayWake = !call && run.status === "suspended" && !broken && !finding && isAskedInStep(round, address)
-  if (mayWake) yield* Effect.promise(() => askTheStep(parts, run))
+  if (mayWake) yield* Effect.promise(() => wakeToReword(parts, run))
   done.set(waitId, true)
 })
 

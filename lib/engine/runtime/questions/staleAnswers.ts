@@ -25,12 +25,12 @@ export interface StaleAnswer extends Shown {
 
 const isAnswered = ({ wait }: Shown): boolean => wait.state === "done" && parseExit(wait.exit)._tag === "Success"
 
-/** A prompt with a random part never comes out the same, so the code that was reviewed may word it as it likes. */
+/** Whether an adoption has kept the answer. An impure body never repeats a wording, so any from the reviewed code counts. */
 const isKept = ({ env }: Round, kept: KeptAnswer | undefined, revision: string) =>
   kept !== undefined &&
   (kept.revision === revision || kept.code === env.registry.code || kept.workers.includes(env.workerId))
 
-/** Version 0.1.0 gave one answer to every call of a name. A call that has had it is held only to its own input. */
+/** Version 0.1.0 gave one answer to every call of a name. Such a call is compared with its own recorded wording. */
 const wasSharedBefore = (step: Step, { detail }: Shown, revision: string) => {
   const asked = lastAttempt(step).data.question === undefined && !detail.reworded && recordedAsking(step)
   return asked ? revisionOf(asked) === revision : false
