@@ -21,6 +21,8 @@ describe("a question that shows 100, and a deploy that pays 10,000 behind it", (
   const shapes = {
     "in its context": (amount, { pay }) => inOrder(ask(100), signal(), pay(amount)),
     "in its prompt": (amount, { pay }) => inOrder(approve({ prompt: "Refund $100.00?" }), signal(), pay(amount)),
+    "beside a limit of 10,000": (amount, { pay }) =>
+      inOrder(approve({ context: { amount: 100, limit: 10_000 } }), signal(), pay(amount)),
     "through a new mapper": (amount, { pay }) =>
       inOrder(ask(100), signal(), amount === 100 ? pay(100) : Node.bindPlanned(wrapped(Node.succeed(amount)), pay)),
     "in one arm of two": (amount, { pay }) =>
@@ -97,7 +99,6 @@ it.each<[string, (isNew: boolean, tools) => Node.Any, Array<unknown>]>([
   ["adds a payment in front", (isNew, { pay }) => (isNew ? inOrder(pay(5), pay(100)) : pay(100)), [5, 100]],
   ["removes the payment that was shown", (isNew, { pay }) => (isNew ? pay(5) : inOrder(pay(100), pay(5))), [5]],
   ["adds a field", (isNew, { pay }) => pay({ net: 100, ...(isNew && { tax: 7 }) }), [{ net: 100, tax: 7 }]],
-  ["pays another value that was shown", (isNew, { pay }) => pay(isNew ? 120 : 100), [120]],
   ["changes a word that the prompt happens to have", (isNew, { pay }) => pay(isNew ? "Stop" : "Go"), ["Stop"]],
   [
     "changes a step that can be run again",
@@ -105,9 +106,7 @@ it.each<[string, (isNew: boolean, tools) => Node.Any, Array<unknown>]>([
     [100]
   ]
 ])("a deploy that %s holds nothing", async (_, after, paid) => {
-  const shape = code((isNew, tools) =>
-    inOrder(approve({ context: { net: 100, gross: 120 } }), signal(), after(isNew, tools))
-  )
+  const shape = code((isNew, tools) => inOrder(approve({ context: { net: 100 } }), signal(), after(isNew, tools)))
   const desk = await openDesk(shape(false))
   await desk.answer()
   await desk.deploy(shape(true))

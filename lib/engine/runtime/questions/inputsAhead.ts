@@ -182,7 +182,7 @@ export const changedInputs = (
 export const withChangedInputs = (wording: Wording, changes: ReadonlyArray<ChangedInput>): Wording | undefined => {
   if (changes.length === 0) return undefined
   const shown = digestsShown(wording)
-  const unseen = changes.filter(({ lost, digest }) => !shown.has(digest) && lost.some((old) => shown.has(old)))
+  const unseen = changes.filter(({ lost }) => lost.some((old) => shown.has(old)))
   if (!unseen.some(({ isPending }) => isPending)) return undefined
   const byName = Object.entries(groupBy(unseen, ({ name }) => name)).map(([name, fields]) => {
     const values = [...new Set(fields.map(({ value }) => value))]
