@@ -20,7 +20,7 @@ export const findRun = async (
   value: number | string
 ): Promise<Run | undefined> => {
   const [run] = await statements[by].query<Run>(sql, [value])
-  // A database cuts text at a NUL or mends what is not well formed, which must not reach another run.
+  // A database alters an id with a NUL or a lone surrogate in it, and the altered id may be another run's.
   return run && (typeof value === "number" || run.id === value)
     ? { ...run, attached: Boolean(run.attached) }
     : undefined

@@ -7,7 +7,7 @@ import { cancelAttached } from "../write/cancel.ts"
 import type { News, WaitState } from "../write/changes.ts"
 import { audit, openRun, type Stamp } from "./audit.ts"
 import { type Expected, hasMoved } from "./state.ts"
-import { lift } from "./steer.ts"
+import { liftOwnCauses } from "./steer.ts"
 
 export interface Transfer {
   /** What the run is to name as the code that last drove it. */
@@ -80,7 +80,7 @@ export const adopt =
     await tx.run.update({ where: { no: run.no }, data: { code: transfer.code } })
     await tx.quarantine.deleteMany({ where: { runNo: run.no, cause: "plan_changed" } })
     if (await tx.quarantine.count({ where: { runNo: run.no } })) await wake(tx, [run.no], stamp.at, news)
-    else await lift(tx, run, stamp.at, news)
+    else await liftOwnCauses(tx, run, stamp.at, news)
     await audit(tx, stamp, "adopt", id, detail)
     return undefined
   }

@@ -1,8 +1,8 @@
-/** Taking back what an engine held when it died, or claimed without knowing. */
+/** Taking back what an engine held when it died, and runs that it claimed in a commit which seemed to fail. */
 import type { Transaction } from "../database/Database.ts"
 import { disown, ownedStatuses, type Takeover } from "../status/index.ts"
 import type { Lease, News } from "../write/changes.ts"
-import { impose } from "./steer.ts"
+import { addQuarantineCause } from "./steer.ts"
 
 export const crashLoopAfter = 5
 
@@ -13,7 +13,7 @@ const takeBack = async (tx: Transaction, takeover: Takeover, news: News) => {
     news.changed.add(no)
     news.hasWork = true
     if (crashes >= crashLoopAfter && cancelRequestedAt === null)
-      await impose(tx, no, "crash_loop", { message }, { at }, news)
+      await addQuarantineCause(tx, no, "crash_loop", { message }, { at }, news)
   }
 }
 

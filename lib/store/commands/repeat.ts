@@ -5,7 +5,7 @@ import { allowRepeats } from "../irreversibleCalls.ts"
 import { parseEntry } from "../records.ts"
 import type { News } from "../write/changes.ts"
 import { audit, openRun, type Stamp } from "./audit.ts"
-import { lift } from "./steer.ts"
+import { liftOwnCauses } from "./steer.ts"
 
 /** `run` lets the step run. `reuse` gives it the result of the earlier call. */
 export type RepeatChoice = "run" | "reuse"
@@ -57,6 +57,6 @@ export const decideRepeat =
     if (rest.length > 0)
       await tx.quarantine.update({ where, data: { detail: JSON.stringify({ ...detail, steps: rest }) } })
     else if ((await tx.quarantine.count({ where: { runNo: run.no } })) > 1) await tx.quarantine.delete({ where })
-    else await lift(tx, run, stamp.at, news)
+    else await liftOwnCauses(tx, run, stamp.at, news)
     return undefined
   }

@@ -19,7 +19,7 @@ export const cancel = (id: string, stamp: Stamp) => async (tx: Transaction, news
   return { runNo: run.no }
 }
 
-export const impose = async (
+export const addQuarantineCause = async (
   tx: Transaction,
   runNo: number,
   cause: QuarantineCause,
@@ -42,7 +42,7 @@ export const quarantine =
     const run = await openRun(tx, id)
     if (typeof run === "string") return run
     if (await tx.quarantine.count({ where: { runNo: run.no, cause: "operator" } })) return "already_quarantined"
-    await impose(tx, run.no, "operator", { message: stamp.reason }, stamp, news)
+    await addQuarantineCause(tx, run.no, "operator", { message: stamp.reason }, stamp, news)
     await holdDescendants(tx, run.no, stamp.at, news)
     await audit(tx, stamp, "quarantine", id)
     return undefined
@@ -53,11 +53,11 @@ export const quarantineOwn =
   (lease: Lease, cause: QuarantineCause, detail: QuarantineDetail, at: number) =>
   async (tx: Transaction, news: News) => {
     const where = { no: lease.runNo, epoch: lease.epoch, owner: { not: null }, cancelRequestedAt: null }
-    if (await tx.run.count({ where })) await impose(tx, lease.runNo, cause, detail, { at }, news)
+    if (await tx.run.count({ where })) await addQuarantineCause(tx, lease.runNo, cause, detail, { at }, news)
   }
 
 /** Clears a run's own causes of quarantine, and takes it out unless an ancestor holds it. */
-export const lift = async (tx: Transaction, run: { no: number }, at: number, news: News) => {
+export const liftOwnCauses = async (tx: Transaction, run: { no: number }, at: number, news: News) => {
   await tx.quarantine.deleteMany({ where: { runNo: run.no, cause: { not: "ancestor" } } })
   await tx.run.update({ where: { no: run.no }, data: { crashes: 0 } })
   if (await tx.quarantine.count({ where: { runNo: run.no } })) return wake(tx, [run.no], at, news)
@@ -82,7 +82,7 @@ export const resume = (id: string, delegated: boolean, stamp: Stamp) => async (t
       news.changed.add(run.no)
       return undefined
     }
-    await lift(tx, run, stamp.at, news)
+    await liftOwnCauses(tx, run, stamp.at, news)
   } else if (run.status !== "suspended" && stamp.actor !== undefined) {
     return "run_not_parked"
   }

@@ -5,7 +5,7 @@ import { parseEntry } from "../records.ts"
 import type { NewEntry, News } from "../write/changes.ts"
 import { audit, lockRun, type Stamp } from "./audit.ts"
 import { type Expected, hasMoved } from "./state.ts"
-import { lift } from "./steer.ts"
+import { liftOwnCauses } from "./steer.ts"
 
 /** The latest entry of each step whose last word is `unknown`, by step key. */
 export const unknownSteps = async (tx: Pick<Transaction, "entry">, runNo: number) => {
@@ -69,6 +69,6 @@ export const decide =
     const steps = detail.steps?.filter((other) => other.key !== key) ?? []
     if (steps.length > 0) await tx.quarantine.update({ where, data: { detail: JSON.stringify({ ...detail, steps }) } })
     else if ((await tx.quarantine.count({ where: { runNo } })) > 1) await tx.quarantine.delete({ where })
-    else await lift(tx, run, stamp.at, news)
+    else await liftOwnCauses(tx, run, stamp.at, news)
     return undefined
   }

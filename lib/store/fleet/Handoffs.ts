@@ -39,7 +39,7 @@ export interface Member extends Taker {
 
 export type Declines = ReadonlyMap<number, Need["declinedBy"]>
 
-interface Ticket {
+interface JobData {
   readonly runNo: number
   readonly declinedBy?: Need["declinedBy"]
 }
@@ -67,7 +67,7 @@ interface Row {
 const columns = fixed`"no", ${isClaimable(namedRun, "any")} AS "isClaimable", "epoch", "code", "crashes", "flow", "heldBy", "cancelRequestedAt",
   (SELECT "data" FROM "Entry" e WHERE "Run"."round" > 0 AND e."runNo" = "no" AND e."round" = "Run"."round" AND "seq" = 0) AS "opening"`
 
-// One that is not pending is locked too, or it could become so just as its job is deleted.
+// Runs that are not pending are locked too. Otherwise one could become pending just as its job is deleted, and have none.
 const lockStatement = prepared`${locking(fixed`"no" ${isAmong(listed)}`, columns)}`
 
 const lockPending = async (tx: Sql, runNos: Iterable<number>, declines: Declines): Promise<Array<Pending>> =>
@@ -88,7 +88,7 @@ const groupOf = ({ flow, heldBy, declinedBy }: Need) =>
 
 const hex = (value: number, digits: number) => value.toString(16).padStart(digits, "0")
 
-/** The same until the run is next claimed or cancelled, so that offering it again adds nothing. */
+/** A run's job keeps its id until the run is next claimed or cancelled, so offering it twice makes one job. */
 const jobIdOf = ({ no, epoch, need }: Pending) => hex(no, 16) + hex(epoch, 15) + (need.flow === undefined ? "c" : "0")
 
 export class Handoffs {
@@ -118,22 +118,22 @@ export class Handoffs {
   /** Claims the run with this number, or up to this number of runs from a queue. Gives how many it looked at. */
   take(which: Wanted, argument: number) {
     return async (tx: Sql, news: News): Promise<number> => {
-      const tickets: ReadonlyArray<Ticket> =
+      const wanted: ReadonlyArray<JobData> =
         which === "named" ? [{ runNo: argument }] : await this.#fetch(tx, which, argument)
-      const declines = new Map<number, Need["declinedBy"]>(tickets.map(({ runNo, declinedBy }) => [runNo, declinedBy]))
+      const declines = new Map<number, Need["declinedBy"]>(wanted.map(({ runNo, declinedBy }) => [runNo, declinedBy]))
       const pending = await lockPending(tx, declines.keys(), declines)
       const mine = pending.filter(({ need }) => this.taker.mayDrive(need))
       const others = pending.filter((run) => !mine.includes(run))
       for (const { need } of others) this.#ignored.add(groupOf(need))
       await claim("named", numbersOf(mine), this.taker.owner, this.taker.now(), this.#amongWorkers(mine))(tx, news)
       await this.#offer(tx, others, news)
-      return tickets.length
+      return wanted.length
     }
   }
 
   async #fetch(tx: Sql, which: "ordinary" | "suspect", batchSize: number) {
     const db = fromPrisma(tx)
-    const jobs = await this.boss.fetch<Ticket>(queues[which], { batchSize, ignoreGroups: [...this.#ignored], db })
+    const jobs = await this.boss.fetch<JobData>(queues[which], { batchSize, ignoreGroups: [...this.#ignored], db })
     const ids = jobs.map(({ id }) => id)
     if (ids.length > 0) await this.boss.deleteJob(queues[which], ids, { db })
     return jobs.map(({ data }) => data)
@@ -152,7 +152,7 @@ export class Handoffs {
           id: jobIdOf(run),
           // Oldest run first, as far as 32 bits can say.
           priority: -(run.no % 2 ** 31),
-          data: { runNo: run.no, declinedBy: run.need.declinedBy } satisfies Ticket,
+          data: { runNo: run.no, declinedBy: run.need.declinedBy } satisfies JobData,
           group: { id: groupOf(run.need) }
         }))
       if (jobs.length === 0) continue

@@ -6,7 +6,7 @@ import { queues } from "./queues.ts"
 import type { WorkerRow } from "./workers.ts"
 
 /** The data of a worker's job. */
-interface Held {
+interface JobData {
   readonly job: string
   readonly session: string
 }
@@ -37,7 +37,7 @@ export class Presence {
     const wasKnown = await this.client.$transaction(async (tx) => {
       const db = fromPrisma(tx)
       // Nobody else can fetch a job that is not yet committed.
-      await this.boss.send(queues.alive, { job, session: this.session } satisfies Held, { id: job, db })
+      await this.boss.send(queues.alive, { job, session: this.session } satisfies JobData, { id: job, db })
       await this.boss.fetch(queues.alive, { db })
       const { count } = await tx.worker.updateMany({ where: { id: self.id }, data: { ...self, job } })
       if (count === 0) await tx.worker.create({ data: { ...self, job, sweptAt: performance.now() } })
@@ -63,7 +63,7 @@ export class Presence {
   /** Calls `dismiss` with the job of each worker that pg-boss has found dead. If that fails, another is told. */
   async inherit(dismiss: (job: string) => Promise<void>): Promise<void> {
     for (const queue of [queues.alive, queues.dead]) await this.boss.supervise(queue)
-    for (const { id, data } of await this.boss.fetch<Held>(queues.dead, { batchSize: 100 })) {
+    for (const { id, data } of await this.boss.fetch<JobData>(queues.dead, { batchSize: 100 })) {
       // It may be frozen in the middle of a transaction, with locks on the very runs that are to be taken.
       if (data.session !== this.session) await this.client.$queryRawUnsafe(disconnect, data.session, data.job)
       await dismiss(data.job)

@@ -11,9 +11,10 @@ import { asLoneEnd, endAlone } from "./endAlone.ts"
 import type { Handoffs } from "./Handoffs.ts"
 import { wakeAlone } from "./wakeAlone.ts"
 
-// The worker's own row makes a takeover wait for this commit, and this commit for an earlier one that is in doubt.
+// Locking the worker's own row makes a takeover wait for this commit, and this commit for an earlier one that
+// may still be running.
 // A run that ends will wake those that wait for it, so they are locked now, in order with the rest.
-const enterStatement = prepared`${given("runNo", "isEnding")}, self AS MATERIALIZED (
+const lockStatement = prepared`${given("runNo", "isEnding")}, self AS MATERIALIZED (
       SELECT set_config('lock_timeout', ?3, TRUE), CASE WHEN ?4 THEN pg_advisory_xact_lock_shared(${admissionsKey})::text END
       FROM "Worker" WHERE "id" = ?2 FOR NO KEY UPDATE)
     SELECT r."no" AS "runNo", r."epoch" FROM self LEFT JOIN (${locking(
@@ -30,10 +31,15 @@ const runsOf = (change: Change): ReadonlyArray<readonly [runNo: number, isEnding
 }
 
 /** Locks what the changes touch, and gives the commands whose lease is no longer good. */
-const enter = async (tx: Transaction, changes: ReadonlyArray<Change>, owner: string, patienceMillis: number) => {
+const lockForCommit = async (
+  tx: Transaction,
+  changes: ReadonlyArray<Change>,
+  owner: string,
+  lockTimeoutMillis: number
+) => {
   const runs = [[0, false], ...changes.flatMap(runsOf)]
   const admits = changes.some(({ _tag }) => _tag === "Admit")
-  const locked = await enterStatement.query<Lease>(tx, runs, owner, `${patienceMillis}ms`, admits)
+  const locked = await lockStatement.query<Lease>(tx, runs, owner, `${lockTimeoutMillis}ms`, admits)
   if (locked.length === 0) throw new Error("this worker was silent for too long, and was taken for dead")
   const epochs = new Map(locked.map(({ runNo, epoch }) => [runNo, epoch]))
   return new Set(
@@ -42,7 +48,7 @@ const enter = async (tx: Transaction, changes: ReadonlyArray<Change>, owner: str
 }
 
 /** PostgreSQL finds a deadlock only after a second. Giving up early and trying again breaks most of them sooner. */
-const patience = [100, 200, 400, 800, ...Array.from({ length: 8 }, () => 2_000)]
+const lockTimeouts = [100, 200, 400, 800, ...Array.from({ length: 8 }, () => 2_000)]
 
 /** Most commits of a quiet worker come alone, and a transaction's round trips would be most of their time. */
 const commitAlone = async (client: PrismaClient, changes: ReadonlyArray<Change>, { taker }: Handoffs) => {
@@ -60,7 +66,7 @@ const commitAlone = async (client: PrismaClient, changes: ReadonlyArray<Change>,
 }
 
 export const commitShared = (client: PrismaClient, handoffs: Handoffs, outbox: Outbox | undefined): Commit => {
-  const attempt = async (changes: ReadonlyArray<Change>, patienceMillis: number): Promise<Committed> => {
+  const attempt = async (changes: ReadonlyArray<Change>, lockTimeoutMillis: number): Promise<Committed> => {
     const news = new News(outbox)
     if (isOneStatement(changes)) {
       const batch = new Batch(changes, news)
@@ -70,7 +76,7 @@ export const commitShared = (client: PrismaClient, handoffs: Handoffs, outbox: O
     const alone = await commitAlone(client, changes, handoffs)
     if (alone) return alone
     return transact(client, changes, async (tx) => {
-      const fenced = await enter(tx, changes, handoffs.taker.owner, patienceMillis)
+      const fenced = await lockForCommit(tx, changes, handoffs.taker.owner, lockTimeoutMillis)
       const batch = new Batch(
         changes.filter((change) => !fenced.has(change)),
         news
@@ -86,9 +92,9 @@ export const commitShared = (client: PrismaClient, handoffs: Handoffs, outbox: O
   return async (changes) => {
     for (let tries = 0; ; tries++) {
       try {
-        return await attempt(changes, patience[tries]!)
+        return await attempt(changes, lockTimeouts[tries]!)
       } catch (error) {
-        if (!isContention(error) || tries + 1 === patience.length) throw error
+        if (!isContention(error) || tries + 1 === lockTimeouts.length) throw error
         await setTimeout(Math.random() * 10 * tries)
       }
     }

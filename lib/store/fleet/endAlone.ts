@@ -1,4 +1,6 @@
-/** The lone last commit of a run that completes, and whose end concerns no other: one statement, not a transaction. */
+/**
+ * The quick way for the last commit of a run that completes and affects no other run: one statement, not a transaction.
+ */
 import { bound, forJsonb, given, prepared, rowsIn, type Sql, unindexed } from "../sql/index.ts"
 import { endRoundUpdate } from "../status/index.ts"
 import { entryColumns, entryValues, insertEntries } from "../write/append.ts"
@@ -15,8 +17,8 @@ const update = endRoundUpdate({
   at: bound(6, "at")
 })
 
-// What it reads may be older than the row that it gets to write. Whoever begins to await a run with no parent
-// therefore writes that row, and the statement does nothing if the row is not the version that it has seen.
+// Another run may begin to wait for this one after the statement has taken its snapshot, and would never be woken.
+// So `putWaits` writes the awaited run's row, and the statement does nothing if that row has changed (`xmin`).
 const endStatement = prepared`${given(...entryColumns)}, waits AS MATERIALIZED ${rowsIn(2, waitFields)},
   ended AS (
     ${update} AND xmin = (SELECT xmin FROM "Run" WHERE "no" = ?3)
@@ -48,7 +50,7 @@ export const asLoneEnd = (changes: ReadonlyArray<Change>): LoneEnd | undefined =
   return appends.length + names.size + 1 === changes.length ? { end, appends, puts } : undefined
 }
 
-/** Gives false, and has written nothing, unless all is as it needs. */
+/** If the quick way does not apply, it writes nothing and gives false. The caller then uses a transaction. */
 export const endAlone = async (sql: Sql, { end, appends, puts }: LoneEnd): Promise<boolean> => {
   const { lease, round, entry } = end
   const entries = [...appends.map((append) => append.entry()), entry].map(entryValues)

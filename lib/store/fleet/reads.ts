@@ -63,7 +63,7 @@ const retryMillis = 250
 
 /** A client for reads that a run depends on. They wait for a database that is away, rather than fail the run. */
 export const patient = (client: PrismaClient, hasGivenUp: () => boolean): PrismaClient => {
-  const insist = async <A>(read: () => Promise<A>): Promise<A> => {
+  const retrying = async <A>(read: () => Promise<A>): Promise<A> => {
     while (true) {
       try {
         return await read()
@@ -74,9 +74,9 @@ export const patient = (client: PrismaClient, hasGivenUp: () => boolean): Prisma
     }
   }
   const direct = directOf(client)!
-  const readRaw = (text: string, ...args: Array<unknown>) => insist(() => direct.$queryRawUnsafe(text, ...args))
+  const readRaw = (text: string, ...args: Array<unknown>) => retrying(() => direct.$queryRawUnsafe(text, ...args))
   const extended = client.$extends({
-    query: { $allOperations: ({ args, query: read }) => insist<unknown>(() => read(args)) }
+    query: { $allOperations: ({ args, query: read }) => retrying<unknown>(() => read(args)) }
   })
   const patientDirect = { ...direct, $queryRawUnsafe: readRaw } as Direct
   return withDirect(markPostgres(extended), patientDirect) as unknown as PrismaClient

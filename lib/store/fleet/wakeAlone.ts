@@ -1,6 +1,6 @@
 /**
- * A lone completion for a parked run that this worker can drive. One statement records it, claims the run, and reads
- * the round if that is small.
+ * The quick way for a signal to a parked run that this worker can drive, when nothing else is in the commit. One
+ * statement records the completion, claims the run, and reads the round if that is small.
  */
 import { recordFrom } from "../commands/complete.ts"
 import type { EntryRow } from "../history.ts"
@@ -10,7 +10,7 @@ import { type Claim, type Completion, News, type WaitState } from "../write/chan
 import { waitColumns } from "../write/waits.ts"
 import type { Member } from "./Handoffs.ts"
 
-/** The writer waits for what the statement reads. */
+/** A larger round is read later by its driver, since the writer can commit nothing else while this statement runs. */
 const small = { rows: 64, bytes: 16_384 }
 
 /** The round's rows as JSON, with a null for one that is large, and one too many if there are more. */
@@ -24,9 +24,11 @@ const sizeOf = (...columns: ReadonlyArray<string>) =>
 const auditing = `, audited AS (INSERT INTO "Audit" ("at", "actor", "action", "runId", "reason", "detail")
   SELECT ?3, ?1::jsonb ->> 4, 'signal', "id", ?1::jsonb ->> 5, ?1::jsonb ->> 6 FROM claimed)`
 
-// It waits for no lock, and does nothing where it would have to, or where the run has changed since it began to read.
-// A takeover waits for the worker's row. After a commit that seemed to fail, the worker sweeps for what it may have
-// claimed. A statement that was sent before that and held up on its way claims nothing, since nobody would drive it.
+// The statement does nothing if it would have to wait for a lock, or if the run has changed since it began (`xmin`).
+// It locks the worker's own row, so that a takeover of this worker waits for it.
+// Say it is delayed on the network and seems to fail. The worker then gives back any claims that it does not know of,
+// and notes the time in `sweptAt`. If the statement arrives after that it must claim nothing, or nobody would
+// drive the run.
 const wakeStatement = (audit: string) =>
   prepared`WITH parked AS MATERIALIZED (
       SELECT "no" AS "runNo", "round", "code", ?1::jsonb ->> 2 AS "name", ?1::jsonb ->> 3 AS "exit",
@@ -54,7 +56,7 @@ const isWhole = <Row>(rows: Array<Row | null>): rows is Array<Row> => rows.lengt
 /** How the opening entry of a round on this flow begins. */
 const openingOf = (flow: string) => JSON.stringify({ flow }).slice(0, -1)
 
-/** Gives nothing, and has written nothing, unless all is as it needs. */
+/** If the quick way does not apply, it writes nothing and gives nothing. The caller then uses a transaction. */
 export const wakeAlone = async (sql: Sql, completion: Completion, taker: Member): Promise<News | undefined> => {
   const { runId, round, name, exit, at, audit } = completion
   if (taker.keepPlaces(1) === 0) return undefined

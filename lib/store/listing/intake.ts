@@ -1,6 +1,6 @@
 /**
- * Takes runs into the background tables: each start once, and each end once, however many processes do so.
- * A run's start is in when it has a RunText, and its end when it is no longer Untallied.
+ * Takes runs into the tables behind search and the charts. Each start and each end counts once, however many processes
+ * do this. A start has been taken in once the run has a RunText row, and an end once its Untallied row is gone.
  */
 import * as Effect from "effect/Effect"
 import type { Transaction } from "../database/Database.ts"

@@ -107,7 +107,7 @@ const gather = ({ started, ended }: News, now: number) => {
   return { tallies: [...tallies.values()], failures, tallyAt }
 }
 
-/** Call it in the turn of the index. It also drops the rows that have left their window. */
+/** Call it while holding the `index` lock of `takeTurn`. It also drops the rows that have left their window. */
 export const addToTallies = async (client: Transaction, news: News, now: number): Promise<void> => {
   const { tallies, failures, tallyAt } = gather(news, now)
   if (tallies.length === 0) return

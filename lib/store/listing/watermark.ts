@@ -1,8 +1,9 @@
 /**
  * The run number up to which every run has been taken in, so that only those above it need a look.
  *
- * On PostgreSQL a number is drawn before its run is committed, so a gap may yet be filled. Whoever has drawn one holds a
- * lock on the sequence until their transaction ends. A gap is final once all who held that lock have let go.
+ * On PostgreSQL a run gets its number before it is committed, so run 8 may be visible while run 7 is not yet. A
+ * transaction that has taken a number holds a lock on the sequence until it ends. So the gap at 7 is final only once
+ * every transaction that held that lock has ended.
  */
 import type { Transaction } from "../database/Database.ts"
 import { isPostgres } from "../database/dialect.ts"
@@ -16,7 +17,7 @@ const newestRun = sql`coalesce((SELECT max("no") FROM "Run"), 0)`
 
 export const findNewest = query((client) => selectJson<number>(client, newestRun))
 
-const findDrawers = async (client: Transaction): Promise<Array<string>> =>
+const findSequenceLockers = async (client: Transaction): Promise<Array<string>> =>
   isPostgres(client)
     ? selectColumn<string>(
         client,
@@ -28,7 +29,7 @@ const findDrawers = async (client: Transaction): Promise<Array<string>> =>
     : []
 
 export const makeWatermark = () => {
-  let awaited: { readonly newest: number; readonly drawers: ReadonlyArray<string> } | undefined
+  let awaited: { readonly newest: number; readonly lockers: ReadonlyArray<string> } | undefined
   return {
     /** No run that a later read misses will ever have a number up to `settled`. */
     read: query(async (client) => {
@@ -38,10 +39,10 @@ export const makeWatermark = () => {
       )
       const indexed = Number(stored)
       if (newest <= indexed) return { indexed, newest, settled: indexed }
-      const drawers = await findDrawers(client)
-      if (awaited?.drawers.some((drawer) => drawers.includes(drawer))) return { indexed, newest, settled: indexed }
-      const settled = drawers.length === 0 ? newest : (awaited?.newest ?? indexed)
-      awaited = { newest, drawers }
+      const lockers = await findSequenceLockers(client)
+      if (awaited?.lockers.some((locker) => lockers.includes(locker))) return { indexed, newest, settled: indexed }
+      const settled = lockers.length === 0 ? newest : (awaited?.newest ?? indexed)
+      awaited = { newest, lockers }
       return { indexed, newest, settled }
     }),
     raise: (to: number) =>

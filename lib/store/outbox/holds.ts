@@ -4,7 +4,7 @@ import { isPostgres } from "../database/dialect.ts"
 import { integer, select, sql } from "../sql/index.ts"
 import type { ChannelName, DeliveryRow } from "./model.ts"
 
-/** Longer than an attempt can take. After it, a delivery whose sender has died is anyone's. */
+/** Longer than an attempt can take. After it, any sender may take a delivery whose sender has died. */
 export const holdMillis = 30_000
 
 /** Up to `limit` of a channel's deliveries that are due, soonest first, which no other process will now send. */

@@ -104,7 +104,7 @@ export const noteOwedRollbacks = (
     news
   )
 
-/** Call it before the cause is stored: one that holds the run already is no news. */
+/** Call it before the cause is stored, since no notice is sent for a cause that the run has already. */
 export const noteQuarantine = async (
   tx: Transaction,
   runNo: number,

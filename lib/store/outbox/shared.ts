@@ -9,7 +9,7 @@ type Wanted = Pick<Outbox, "channels" | "remindMillis">
 
 const none: Wanted = { channels: [], remindMillis: 0 }
 
-/** Each console says this as it starts, and the last one's word stands. */
+/** Each console stores its wishes as it starts, and replaces those of the one before. */
 export const askForNotices = (client: Transaction, { channels, remindMillis }: Wanted = none) =>
   putSetting(client, noticesSetting, JSON.stringify({ channels, remindMillis }))
 

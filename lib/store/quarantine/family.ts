@@ -32,7 +32,7 @@ const statements = {
   drop: prepared`DELETE FROM "Quarantine" WHERE "runNo" ${isAmong(listed)} AND ${unindexed}"cause" = 'ancestor'`
 }
 
-/** A damaged account must not keep a run from being resumed or cancelled. */
+/** A damaged `detail` must not keep a run from being resumed or cancelled. */
 const parse = (detail: string): Partial<QuarantineDetail> => {
   try {
     return { ...(JSON.parse(detail) as QuarantineDetail) }
@@ -44,11 +44,11 @@ const parse = (detail: string): Partial<QuarantineDetail> => {
 /** The id of the run that the `detail` of an `ancestor` cause names. */
 export const heldThrough = (detail: string): string | undefined => parse(detail).through
 
-/** The hold that each of these runs hands down, by run. One from above outranks the run's own. */
+/** The hold that each of these runs passes to its descendants. A hold from an ancestor wins over the run's own. */
 const findHolds = async (sql: Sql, runNos: Iterable<number>) =>
   new Map((await statements.holds.query<Hold>(sql, [...new Set(runNos)])).map((hold) => [hold.runNo, hold]))
 
-const handedDown = (runNo: number, { runId, detail, at, actor }: Hold) => {
+const ancestorCause = (runNo: number, { runId, detail, at, actor }: Hold) => {
   const { message = "", through = runId } = parse(detail)
   return [runNo, "ancestor", JSON.stringify({ message, through } satisfies QuarantineDetail), at, actor]
 }
@@ -68,7 +68,7 @@ export const holdThrough = async (
   const runNos = held.map(([runNo]) => runNo)
   await statements.put.query(
     sql,
-    held.map(([runNo, ancestorNo]) => handedDown(runNo, holds.get(ancestorNo)!))
+    held.map(([runNo, ancestorNo]) => ancestorCause(runNo, holds.get(ancestorNo)!))
   )
   await enterQuarantine(sql, runNos, at, news)
 }
@@ -129,17 +129,17 @@ export const passHoldOn = async (sql: Sql, hold: Hold, at: number, news: News): 
   if (released.length === 0) return
   const isCovered = new Set<number>()
   const candidates = new Set(released)
-  const heirs = descendants.filter((run) => {
-    const isBelowHeir = isCovered.has(run.parentNo)
-    if (isBelowHeir || candidates.has(run)) isCovered.add(run.no)
-    return !isBelowHeir && candidates.has(run) && !run.hasOperatorHold
+  const highest = descendants.filter((run) => {
+    const isBelowOne = isCovered.has(run.parentNo)
+    if (isBelowOne || candidates.has(run)) isCovered.add(run.no)
+    return !isBelowOne && candidates.has(run) && !run.hasOperatorHold
   })
   const { message: reason = "" } = parse(hold.detail)
   const message = `${reason} (Given for the run ${JSON.stringify(hold.runId)}, which led to this one and has since ended.)`
   const detail = JSON.stringify({ message } satisfies QuarantineDetail)
   await statements.put.query(
     sql,
-    heirs.map(({ no }) => [no, "operator", detail, hold.at, hold.actor])
+    highest.map(({ no }) => [no, "operator", detail, hold.at, hold.actor])
   )
   await releaseDescendants(sql, { no: hold.runNo, id: hold.runId }, at, news)
 }

@@ -7,12 +7,12 @@ export interface LiftedAlone {
   readonly message: string
 }
 
-const graver = ["operator", "may_repeat", "evidence_corrupt", "crash_loop"] as const
+const needOwnResume = ["operator", "may_repeat", "evidence_corrupt", "crash_loop"] as const
 
 /** The one cause that a resume clears, where another of the run's causes needs a resume of its own. */
 export const liftedAlone = (causes: Pick<ReadonlySet<string>, "has">): LiftedAlone | undefined => {
   // Restored runs are resumed in bulk, which must not also free those that were held before the backup.
-  const earlier = causes.has("restored") ? graver.find((cause) => causes.has(cause)) : undefined
+  const earlier = causes.has("restored") ? needOwnResume.find((cause) => causes.has(cause)) : undefined
   if (earlier) {
     const message =
       "This lifts only the hold from the restore. The run was held before that, and takes a second resume."

@@ -18,7 +18,7 @@ export const atOneMoment = <A>(run: (client: Transaction) => Promise<A>): Effect
     return run(client)
   })
 
-/** What transactions that read and then write take turns at. */
+/** The names of the locks that keep transactions which read and then write from overlapping. */
 export type Turn = "access" | "attempts" | "index" | "retention" | "views"
 
 /** Waits for every other transaction that has taken this turn, in any process. On SQLite, all of them take turns. */

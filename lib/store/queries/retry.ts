@@ -82,7 +82,7 @@ export interface Kin {
   readonly retry: Retry | undefined
 }
 
-const telling = ["round", "plan", "adopted", "carried", "started", "suspended", "outcome", "unknown", "cleared"]
+const foldedKinds = ["round", "plan", "adopted", "carried", "started", "suspended", "outcome", "unknown", "cleared"]
 
 const byRun = <Row>(rows: ReadonlyArray<Row>, noOf: (row: Row) => number | null) => {
   const groups = Array.groupBy(rows, (row) => String(noOf(row)))
@@ -105,7 +105,7 @@ class KinReader {
     for (const some of Array.chunksOf(runNos, mostInList)) {
       const runs = await client.run.findMany({ where: { no: { in: some } }, orderBy: { no: "asc" } })
       const entries = await client.entry.findMany({
-        where: { runNo: { in: some }, round: { gte: firstRound }, kind: { in: telling } },
+        where: { runNo: { in: some }, round: { gte: firstRound }, kind: { in: foldedKinds } },
         select: { runNo: true, round: true, seq: true, kind: true, at: true, data: true },
         orderBy: [{ runNo: "asc" }, { round: "asc" }, { seq: "asc" }],
         take: this.room + 1

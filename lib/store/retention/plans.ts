@@ -1,6 +1,6 @@
 /**
  * Finds the plans that no journal names. Nothing indexes that, which would cost every run a write, so the journals are
- * read through, newest first. Whoever names a plan meanwhile has stored it lately, and such a plan is never deleted.
+ * read through, newest first. A run that begins to use a plan meanwhile stores it anew, and a recent plan is never deleted.
  */
 import type { PrismaClient } from "../database/Database.ts"
 import { parseEntry } from "../records.ts"

@@ -18,7 +18,7 @@ export const rememberIds = async (tx: Transaction, nos: ReadonlyArray<number>): 
 
 export const findPrunedRun = async (client: Pick<Transaction, "prunedRun">, id: string) => {
   const pruned = await client.prunedRun.findUnique({ where: { id } })
-  // A database cuts text at a NUL or mends what is not well formed, which must not reach another run.
+  // A database alters an id with a NUL or a lone surrogate in it, and the altered id may be another run's.
   return pruned?.id === id ? pruned : undefined
 }
 

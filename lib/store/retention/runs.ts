@@ -65,7 +65,7 @@ export const deleteRuns = async (
     )
     return from.filter(({ no }) => free.has(no))
   }
-  // A first look takes no lock, since the runs that are kept come up at every pass.
+  // The first check takes no lock. Runs that must be kept are checked at every pass, and would be locked each time.
   const likely = await pick(client, runs)
   if (likely.length === 0) return []
 

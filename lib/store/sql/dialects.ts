@@ -4,7 +4,10 @@ import { either, empty, type Fixed, fixed, type Fragment, raw, sql } from "./fra
 /** A part that only PostgreSQL needs, such as a lock against other writers. */
 export const ifPostgres = (part: Fixed): Fragment => either("", part)
 
-/** SQLite's driver binds every number as a float, and PostgreSQL would take it for the column's type, which may be narrow. */
+/**
+ * SQLite's driver binds every number as a float, and PostgreSQL would take it for the column's type, which may be
+ * narrow.
+ */
 export const integer = (value: number): Fragment => sql`CAST(${Math.trunc(value)} AS BIGINT)`
 
 export const real = (value: number): Fragment => sql`CAST(${value} AS DOUBLE PRECISION)`

@@ -23,7 +23,9 @@ class Forms {
 export const either = (sqlite: Fixed, postgres: Fixed): Fragment =>
   sql`${new Forms(fixed`${sqlite}`, fixed`${postgres}`)}`
 
-/** SQLite cuts text at a NUL, and PostgreSQL refuses that and lone surrogates. Replacing them makes both store the same. */
+/**
+ * SQLite cuts text at a NUL, and PostgreSQL refuses that and lone surrogates. Replacing them makes both store the same.
+ */
 export const storable = (value: unknown): unknown =>
   typeof value === "string" ? value.replaceAll(/[\0\p{Cs}]/gu, "\ufffd") : value
 

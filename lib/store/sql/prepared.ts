@@ -1,4 +1,7 @@
-/** Statements whose text is made once, so that the database keeps them prepared. They bypass Prisma's client where they can. */
+/**
+ * Statements whose text is made once, so that the database keeps them prepared. They bypass Prisma's client where they
+ * can.
+ */
 import { isPostgres } from "../database/dialect.ts"
 import { directOf, type Sql } from "../database/direct.ts"
 import { type Fixed, fixed, formFor, type Fragment, storable } from "./fragments.ts"
@@ -16,7 +19,9 @@ const withNumbers = (row: Record<string, unknown>) => {
 
 const unfitForJsonb = /\\u(0000|d[89a-f])/
 
-/** `jsonb` refuses NUL and lone surrogates. Stored values escape theirs, so this changes only a name, such as a fault's. */
+/**
+ * `jsonb` refuses NUL and lone surrogates. Stored values escape theirs, so this changes only a name, such as a fault's.
+ */
 export const forJsonb = (rows: ReadonlyArray<unknown>): string => {
   const text = JSON.stringify(rows)
   return unfitForJsonb.test(text) ? JSON.stringify(rows, (_, value: unknown) => storable(value)) : text

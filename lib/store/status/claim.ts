@@ -50,7 +50,9 @@ const statements = {
     WHERE "no" ${isAmong(listed)} AND ${isClaimable(namedRun, "ordinary")} ORDER BY "no" LIMIT CAST(?5 AS INTEGER)`)
 }
 
-/** For one statement that wakes a parked run and claims it. It must lock a row that `isAllowed`, and then `update` that. */
+/**
+ * For one statement that wakes a parked run and claims it. It must lock a row that `isAllowed`, and then `update` that.
+ */
 export const wakeAndClaim = {
   isAllowed: fixed`${namedRun.status} = 'suspended' AND ${isClaimable({ ...namedRun, status: "'pending'" }, "ordinary")}`,
   update: (runNo: Fixed): Fragment => claimUpdate(fixed`"no" = ${runNo}`, wakeUp)

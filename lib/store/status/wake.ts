@@ -36,7 +36,10 @@ const cancelStatement = (isIncluded: string) => prepared`WITH RECURSIVE family (
 
 const cancelStatements = { every: cancelStatement("TRUE"), attached: cancelStatement(`c."attached"`) }
 
-/** Marks these runs to be cancelled, with `every` descendant or the `attached` ones. Gives those that were not marked yet. */
+/**
+ * Marks these runs to be cancelled, with `every` descendant or the `attached` ones. Gives those that were not marked
+ * yet.
+ */
 export const wakeToCancel = async (
   sql: Sql,
   runNos: ReadonlyArray<number>,

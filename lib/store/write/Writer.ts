@@ -94,7 +94,10 @@ export class Writer {
     return this.submit({ _tag: "Command", lease, run, isRaw: true, completes }) as Promise<A>
   }
 
-  /** Writes a change that nothing waits for, no later than its lease's next. Gives a way to take it back until then. */
+  /**
+   * Queues a change that nothing waits for. It is written with the next commit, or after a short delay if none comes.
+   * Gives a function that takes it back, and says whether that was in time.
+   */
   ride(change: Change & { readonly lease: Lease }, bytes = 0): () => boolean {
     const queued = { change, bytes }
     if (this.#isClosed) return () => false
@@ -168,7 +171,10 @@ export class Writer {
     return true
   }
 
-  /** Whatever failed the batch must fail no other lease's or caller's changes. */
+  /**
+   * After a batch has failed, commits the changes of each lease or caller by themselves, so that one bad change fails
+   * alone.
+   */
   async #tryApart(batch: ReadonlyArray<Queued>): Promise<void> {
     const groups = new Map<Lease | Queued, Array<Queued>>()
     for (const queued of batch) {

@@ -1,4 +1,4 @@
-/** The journal's one statement. */
+/** Appends to the journal in one statement. An entry is refused unless its driver still owns the run. */
 import { isPostgres } from "../database/dialect.ts"
 import {
   bound,
@@ -27,7 +27,10 @@ export const entryColumns = ["round", "seq", "kind", "at", "data", "input", "exi
 export const entryValues = ({ round, seq, kind, at, data, input, exit, call }: NewEntry) =>
   [round, seq, kind, at, data, input, exit, call] as const
 
-/** The source is called `g`. A conflict is the same entry, sent again after a commit whose result was unknown. */
+/**
+ * Inserts the entries in `source`, which must be named `g`. A conflict means that the same entry was sent again, after a
+ * commit whose result was unknown.
+ */
 export const insertEntries = (source: Fixed): Fragment => fixed`
   INSERT INTO "Entry" ("runNo", "round", "seq", "kind", "at", "data", "input", "exit", "call")
   SELECT g."runNo", g."round", g."seq", g."kind", g."at", g."data", g."input", g."exit", g."call" FROM ${source}

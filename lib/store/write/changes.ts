@@ -151,14 +151,17 @@ export interface Completion {
   readonly audit?: { readonly actor: string; readonly reason: string | undefined; readonly detail: string } | undefined
 }
 
-/** Anything else. A refusal is its result: a throw fails the commit. */
+/** Any other change. To refuse, `run` returns the reason. If it throws, the whole commit fails. */
 export interface Command {
   readonly _tag: "Command"
   readonly lease: Lease | undefined
   readonly run: (tx: Transaction, news: News) => Promise<unknown>
   /** It sends raw statements only, so its commit needs no transaction of Prisma's client. */
   readonly isRaw?: boolean | undefined
-  /** All that it does if its run is parked, when its result is `undefined`. A commit may do that in its place. */
+  /**
+   * Set if, for a parked run, `run` would only record this completion and return nothing. A commit may then use
+   * `wakeAlone`.
+   */
   readonly completes?: Completion | undefined
 }
 
@@ -193,9 +196,9 @@ export class News {
   readonly claimed: Array<Claim> = []
   /** The rounds of those whose claim has read them too. */
   readonly rounds = new Map<number, RoundRows>()
-  /** Some run has become pending. It must be among those that `changed`. */
+  /** Some run has become pending. Whoever sets this also adds that run to `changed`. */
   hasWork = false
-  /** Pending runs were left for whoever has a place: ordinary ones, or some that have been cut off again and again. */
+  /** Pending runs were left for any engine that has a place: ordinary ones, or suspects (see `suspectAfter`). */
   hasOffers = false
   hasSuspects = false
   /** The queues that may have an item to take. */

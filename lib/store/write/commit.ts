@@ -75,7 +75,7 @@ export class Batch implements Committed {
 export const isOneStatement = (changes: ReadonlyArray<Change>): boolean =>
   changes.every(({ _tag }) => _tag === "Append")
 
-/** Only commands that are not raw need more of a transaction than its statements. */
+/** Uses Prisma's transaction only if a command needs its query builder. The driver's own is much cheaper. */
 export const transact = <A>(
   client: PrismaClient,
   changes: ReadonlyArray<Change>,

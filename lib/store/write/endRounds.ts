@@ -18,7 +18,7 @@ const update = endRoundUpdate({
   at: `g."at"`
 })
 
-// What it returns spares the statements that most rounds have no need of.
+// It returns whether the run has waits, waiters or children, so that the statements for those can usually be skipped.
 const endStatement = prepared`${given("runNo", "epoch", "round", "status", "fault", "isFinal", "at")}
   ${update}
   RETURNING "no", "Run"."epoch" AS "epoch",

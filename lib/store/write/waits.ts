@@ -37,7 +37,7 @@ export const waitColumns = columnList(waitFields)
 const unlessDone = (column: string) =>
   `"${column}" = CASE WHEN "Wait"."state" = 'done' THEN "Wait"."${column}" ELSE excluded."${column}" END`
 
-/** The source is called `g`. A completion is never undone. */
+/** Writes the waits in `source`, which must be named `g`. A wait that is done stays done. */
 export const putWaitsFrom = (source: Fixed): Fragment => fixed`
   INSERT INTO "Wait" ("runNo", "round", ${waitColumns})
   SELECT g."runNo", g."round", ${waitFields.map((field) => `g."${field}"`).join(", ")} FROM ${source}
@@ -69,7 +69,7 @@ interface Written extends Completed {
 
 export const putWaits = async (sql: Sql, changes: ReadonlyArray<PutWait>, news: News): Promise<void> => {
   const at = changes.at(-1)?.at ?? 0
-  // Each change holds a wait's whole state, so the last one stands for those before it, but for a completion.
+  // Each change holds a wait's whole state, so only the last one is written, unless it would undo or alter a completion.
   const latest = new Map<string, PutWait>()
   for (const put of changes) {
     const address = `${put.lease.runNo}/${put.lease.epoch}/${put.round}/${put.wait.name}`

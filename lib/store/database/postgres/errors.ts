@@ -36,7 +36,7 @@ export const isContention = (error: unknown): boolean =>
  */
 const lasting = /^(0A|2[1-3]|42(?!501)|54|XX00[12])/
 
-/** Whether the same read may work later. What is not known to be lasting is taken to pass. */
+/** Whether the same read may work later. An error counts as temporary unless it is known to be permanent. */
 export const mayPass = (error: unknown): boolean => {
   const { name, code } = (error ?? {}) as Reported
   return name !== "PrismaClientValidationError" && code !== "P2025" && !lasting.test(sqlState(error) ?? "")

@@ -30,7 +30,8 @@ const raiseStatement = `UPDATE "WorkerProgress"
 const putHistory = `INSERT INTO "Setting" ("name", "value") VALUES ('${historySetting}', $1)
   ON CONFLICT ("name") DO UPDATE SET "value" = excluded."value"`
 
-// A new sequence, since each restore of a dump into a new cluster would give the old one the same object id.
+// The sequence named `birthmark` detects a restored dump: its value is its own object id, which a dump does not keep.
+// It is made anew here, because each restore of a dump into a new cluster would give the old one the same object id.
 const renewDumpCheck = `DROP SEQUENCE birthmark; CREATE SEQUENCE birthmark;
   SELECT setval('birthmark', 'birthmark'::regclass::oid::bigint)`
 

@@ -30,7 +30,7 @@ export interface Assessment {
   readonly isSettled: boolean
 }
 
-// The sequence holds its own object id. A dump keeps the value and not the id.
+// The sequence named `birthmark` holds its own object id. A dump keeps the value and not the id, so the two then differ.
 const stateStatement = `SELECT (extract(epoch FROM clock_timestamp()) * 1000)::float8 AS "now",
   pg_is_in_recovery() AS "isStandby",
   NOT EXISTS (SELECT 1 FROM birthmark WHERE last_value = tableoid::bigint) AS "isFromDump",
