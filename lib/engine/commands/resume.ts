@@ -4,7 +4,7 @@ import { openRun } from "../../store/commands/audit.ts"
 import { hasMoved } from "../../store/commands/state.ts"
 import { resume } from "../../store/commands/steer.ts"
 import { ownState, previewFamilyResume } from "../analysis/preview/family.ts"
-import { previewerOf, previewResume, shownOf } from "../analysis/preview/previews.ts"
+import { previewResume, shownOf } from "../analysis/preview/previews.ts"
 import type { Environment } from "../runtime/Environment.ts"
 import type { By } from "../values/By.ts"
 import { refusalFor, refusing } from "../values/refusals.ts"
@@ -16,7 +16,7 @@ import { transact, type WriteParts } from "./transact.ts"
  */
 const expectedOf = Effect.fnUntraced(function* (env: Environment, runId: string, state: string) {
   const token = ownState(state)
-  if (token !== state && (yield* previewFamilyResume(previewerOf(env), runId)).state !== state) {
+  if (token !== state && (yield* previewFamilyResume(env, runId)).state !== state) {
     return yield* refusalFor("run_moved")
   }
   return { token, shown: shownOf(yield* previewResume(env, runId)) }

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
 import { ownState } from "../../engine/analysis/preview/family.ts"
-import { addCalls, type Calls } from "../../engine/analysis/preview/model.ts"
+import { addCalls, type Calls } from "../../engine/analysis/lookAhead/model.ts"
 import { Previews } from "../../engine/analysis/Previews.ts"
 import { Refusal } from "../../engine/values/Refusal.ts"
 import { findMatches, findMatchingIds } from "../../store/listing/matches.ts"

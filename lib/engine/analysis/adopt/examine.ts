@@ -8,7 +8,7 @@ import type { Refusal } from "../../values/Refusal.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { describeStale } from "../../runtime/questions/staleAnswers.ts"
 import { examine } from "../../runtime/round/evidence.ts"
-import { rehearse } from "../../runtime/changedCode/rehearse.ts"
+import { openRun } from "../openRun.ts"
 import { findStaleAnswers } from "./answers.ts"
 import type { Choices, Obstacle, Proposal } from "./model.ts"
 import { propose } from "./propose.ts"
@@ -34,13 +34,8 @@ const noPlan: Obstacle = {
 
 const nothing = { current: undefined, added: [], removed: [], steps: [], toRun: [], forgottenJoins: [] }
 
-const termsFor = Effect.fnUntraced(function* (
-  env: Environment,
-  run: ParkedRun,
-  flow: string
-): Effect.fn.Return<TermsUnder> {
-  const { reader, registry } = env
-  const holds = yield* Effect.promise(() => findHolds(reader.client, run.no))
+const termsFor = Effect.fnUntraced(function* (env: Environment, run: ParkedRun): Effect.fn.Return<TermsUnder> {
+  const holds = yield* Effect.promise(() => findHolds(env.reader.client, run.no))
   const held = holds.get("plan_changed")
   const blocked = (obstacle: Obstacle) => () =>
     Effect.succeed({
@@ -49,21 +44,18 @@ const termsFor = Effect.fnUntraced(function* (
     })
 
   if (holds.has("outcome_unknown") || holds.has("evidence_corrupt")) return blocked(decideFirst)
-  const registration = yield* Effect.promise(() => registry.find(flow, run.no, reader))
-  if (!registration) return blocked({ code: "flow_missing", message: `The flow "${flow}" is not loaded.` })
-  const address = { lease: { runNo: run.no, epoch: run.epoch }, runId: run.id, ordinal: run.round }
-  const stored = yield* Effect.promise(() => reader.round(run.no, run.round))
-  const { round, broken, finding } = yield* rehearse(env, address, stored, registration)
-  const [stale] = (broken ?? finding) ? [] : yield* findStaleAnswers(round)
-  const misfit = stale ? describeStale(stale) : (broken ?? finding)?.message
+  const { flow, code } = yield* Effect.orDie(openRun(env, run))
+  if (!code) return blocked({ code: "flow_missing", message: `The flow "${flow}" is not loaded.` })
+  const { round, broken, misfit: found } = yield* code.rehearse()
+  const [stale] = found ? [] : yield* findStaleAnswers(round)
+  const misfit = stale ? describeStale(stale) : found?.message
   if (examine(round).length > 0) return blocked(decideFirst)
   if (misfit === undefined && held === undefined) return blocked(fits)
   if (broken && !round.nodes.plan) return blocked({ code: "code_broken", message: broken.message })
-  if (!registration.build || !round.history.plan || !round.nodes.plan) return blocked(noPlan)
+  if (!code.registration.build || !round.history.plan || !round.nodes.plan) return blocked(noPlan)
 
   return Effect.fnUntraced(function* (choices, isLenient) {
-    const proposing = propose(round, registration, choices, isLenient)
-    const proposed = yield* Effect.setContext(proposing, registry.servicesOf(registration))
+    const proposed = yield* Effect.setContext(propose(round, code, choices, isLenient), code.services)
     // A rehearsal does not enter a step. If the change is inside one, the only way on is to leave that step behind.
     const isNeeded = misfit !== undefined || proposed.found.steps.some(({ because }) => because === "chosen")
     const obstacle = isNeeded ? proposed.obstacle : fits
@@ -77,7 +69,7 @@ export const examineRun = Effect.fnUntraced(function* (env: Environment, run: Pa
   const { reader } = env
   const progress = yield* Effect.promise(() => progressOf(reader.client, run))
   const { flow } = yield* Effect.promise(() => reader.opening(run.no, run.round))
-  const termsUnder = yield* termsFor(env, run, flow)
+  const termsUnder = yield* termsFor(env, run)
   const unchosen = yield* termsUnder({}, false)
   const { difference, steps, toRun, obstacle, current } = unchosen.proposal
   const tiers = current?.nodes.map(({ tier }) => tier)

@@ -1,21 +1,18 @@
 /** What adopting a changed plan would do, for one run or for many. */
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import { hasEnded } from "../../../store/entries.ts"
 import { findParkedRuns, type ParkedRun } from "../../../store/queries/adoption.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { type RefusalCode, refusalFor } from "../../values/refusals.ts"
+import { findLiveRun } from "../openRun.ts"
 import { examineRun } from "./examine.ts"
 import type { AlikePage, AlikeQuery, Choices } from "./model.ts"
 
 /** How many runs one call looks through. Each costs a rehearsal or two. */
 const runsPerPage = 100
 
-export const parkedRun = Effect.fnUntraced(function* ({ reader }: Environment, id: string, otherwise: RefusalCode) {
-  const run = yield* Effect.promise(() => reader.run({ id }))
-  if (run?.id !== id) return yield* refusalFor("run_not_found")
-  if (hasEnded(run.status)) return yield* refusalFor("run_ended")
-  if (run.cancelRequestedAt !== null) return yield* refusalFor("run_cancelling")
+export const parkedRun = Effect.fnUntraced(function* (env: Environment, id: string, otherwise: RefusalCode) {
+  const run = yield* findLiveRun(env, id)
   const isParked = run.owner === null && (run.status === "suspended" || run.status === "quarantined")
   return isParked ? run : yield* refusalFor(otherwise)
 })

@@ -1,18 +1,16 @@
 /** Works out how a run would move to the plan that the loaded code gives it. Nothing is dispatched or written. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import { decodeJson } from "../../../flow/codec.ts"
 import { SuspendOnFailure } from "../../../flow/Flow/annotations.ts"
 import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
 import type { Transfer } from "../../../store/commands/adopt.ts"
 import type { StoredPlan } from "../../../store/entries.ts"
 import { findChildRuns, findQuestionWaits, findStartedRuns } from "../../../store/queries/adoption.ts"
 import { Refusal } from "../../values/Refusal.ts"
-import type { Registration } from "../../runtime/code/Registry.ts"
 import { childActs } from "../../runtime/changedCode/childActs.ts"
 import { newCalls } from "../../runtime/changedCode/newCalls.ts"
-import { rehearse } from "../../runtime/changedCode/rehearse.ts"
 import type { Round } from "../../runtime/round/Round.ts"
+import type { LoadedCode } from "../openRun.ts"
 import { findStaleAnswers, keptAnswers, withAnswers } from "./answers.ts"
 import { calleeKey, calleeOf } from "./calls.ts"
 import { compare, signatureOf } from "./difference.ts"
@@ -82,15 +80,15 @@ export const taskFor = (
 /** `round` has been rehearsed on the current plan. Run it in the registration's services. */
 export const propose = Effect.fnUntraced(function* (
   round: Round,
-  registration: Registration,
+  code: LoadedCode,
   choices: Choices,
   isLenient: boolean
 ) {
   const { env, address, history, nodes } = round
-  const { flow, build } = registration
+  const { flow } = code.registration
   const { client } = env.reader
   const [before, after] = [history.plan!, nodes.plan!]
-  const graph = build!(yield* Effect.orDie(decodeJson(flow.payloadSchema, JSON.parse(history.payload!))))
+  const graph = yield* code.graph
   const started = yield* Effect.promise(() => findStartedRuns(client, address.lease.runNo, address.ordinal))
   const children = yield* Effect.promise(() => findChildRuns(client, childIdsOf(round)))
   const calls = newCalls(before, nodes)
@@ -114,14 +112,13 @@ export const propose = Effect.fnUntraced(function* (
 
   // The engine itself has the last word on whether the mapping fits, and on how far a replay of it comes.
   const draft = transferOf(round, matched, reviewed, pairs, () => true)
-  const tryOut = (transfer: Transfer) => rehearse(env, address, transferred(round, transfer), registration)
+  const tryOut = (transfer: Transfer) => code.rehearse(transferred(round, transfer))
   const firstTrial = yield* tryOut(draft)
   const stale = yield* findStaleAnswers(firstTrial.round)
   const keeping = { keptAnswers: keptAnswers(round, stale) }
   const trial = stale.length === 0 ? firstTrial : yield* tryOut({ ...draft, ...keeping })
   const steps = withAnswers(round, reviewed, stale)
-  const unfit = (trial.broken ?? trial.finding)?.message
-  const obstacle: Obstacle | undefined = unfit === undefined ? undefined : { code: "still_unfit", message: unfit }
+  const obstacle: Obstacle | undefined = trial.misfit && { code: "still_unfit", message: trial.misfit.message }
   const isAhead = (id: string) => trial.round.history.carried.ahead.has(id)
   const transfer = { ...transferOf(round, matched, reviewed, pairs, isAhead), ...keeping }
 

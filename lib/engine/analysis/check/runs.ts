@@ -1,12 +1,11 @@
 /** What the loaded code would make of a run that another engine's database holds. */
 import * as Effect from "effect/Effect"
-import { foldHistory } from "../../../store/history.ts"
 import { findOpenRun } from "../../../store/queries/openRuns.ts"
-import type { Reader, StoredRound } from "../../../store/Reader.ts"
-import { addressOf, flawOf, misfitOf, readRecord, type RunPlace } from "../preview/fit.ts"
-import { clearing, completing, isConsent } from "../preview/suppose.ts"
+import type { Reader } from "../../../store/Reader.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { staleAnswerAhead } from "../../runtime/questions/guard.ts"
+import { afterChange, clearUnfinished } from "../lookAhead/suppose.ts"
+import { type OpenRun, openRun } from "../openRun.ts"
 
 export interface Trouble {
   readonly cause: "plan_changed" | "not_registered" | "evidence_corrupt"
@@ -20,38 +19,33 @@ export interface RunTrouble extends Trouble {
   readonly status: string
 }
 
-const judge = Effect.fnUntraced(function* (
-  env: Environment,
-  reader: Reader,
-  run: RunPlace,
-  record: StoredRound
-): Effect.fn.Return<Trouble | undefined> {
+const judge = Effect.fnUntraced(function* (opened: OpenRun): Effect.fn.Return<Trouble | undefined> {
+  const { round, flow, code, flawIn } = opened
   // A step in flight will have finished by the deploy, and a run that is held goes on only after a resume.
-  const { stored } = clearing(completing(record, env.now(), isConsent))
-  const { opening, plan } = foldHistory(stored.rows, stored.plans)
-  const { flow } = opening
-  const flaw = flawOf(env, addressOf(run), stored)
+  const { stored } = clearUnfinished(afterChange(round.stored, { kind: "resume" }, round.env.now()))
+  const flaw = flawIn(stored)
   if (flaw) return { cause: "evidence_corrupt", flow, message: flaw.message }
-  const registration = yield* Effect.promise(() => env.registry.find(flow, run.no, reader))
-  if (!registration) return { cause: "not_registered", flow, message: "The file does not register this flow." }
+  if (!code) return { cause: "not_registered", flow, message: "The file does not register this flow." }
   // A handler that has recorded no plan is checked only as it runs.
-  if (!plan && !registration.build) return undefined
+  if (!round.history.plan && !code.registration.build) return undefined
   const misfit =
-    (yield* misfitOf(env, addressOf(run), stored, registration)) ??
-    (yield* staleAnswerAhead(env, reader, addressOf(run), stored, registration))
+    (yield* code.rehearse(stored)).misfit ??
+    (yield* staleAnswerAhead(round.env, round.env.reader, round.address, stored, code.registration))
   return misfit && { cause: "plan_changed", flow, message: misfit.message }
 })
 
-const look = Effect.fnUntraced(function* (env: Environment, reader: Reader, no: number) {
-  const run = yield* Effect.promise(() => findOpenRun(reader.client, no))
+const look = Effect.fnUntraced(function* (env: Environment, no: number) {
+  const run = yield* Effect.promise(() => findOpenRun(env.reader.client, no))
   if (!run) return undefined
-  const trouble = yield* Effect.matchEffect(readRecord(env, reader, run), {
+  const trouble = yield* Effect.matchEffect(openRun(env, run), {
     onFailure: ({ message }) => Effect.succeed<Trouble>({ cause: "evidence_corrupt", flow: run.flow, message }),
-    onSuccess: (record) => judge(env, reader, run, record)
+    onSuccess: judge
   })
   return trouble && { ...trouble, id: run.id, status: run.status }
 })
 
 /** A server may be writing the run between our reads, so trouble counts only if a second look finds it too. */
-export const checkRun = (env: Environment, reader: Reader, no: number): Effect.Effect<RunTrouble | undefined> =>
-  Effect.flatMap(look(env, reader, no), (trouble) => (trouble ? look(env, reader, no) : Effect.undefined))
+export const checkRun = (env: Environment, reader: Reader, no: number): Effect.Effect<RunTrouble | undefined> => {
+  const once = Effect.suspend(() => look({ ...env, reader }, no))
+  return Effect.flatMap(once, (trouble) => (trouble ? once : Effect.undefined))
+}

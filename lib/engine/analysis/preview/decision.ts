@@ -1,15 +1,15 @@
 /** What a person is shown before deciding about an irreversible step whose outcome is unknown. */
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { decodeJson, jsonCodec } from "../../../flow/codec.ts"
+import { jsonCodec } from "../../../flow/codec.ts"
 import { progressOf, stateToken } from "../../../store/commands/state.ts"
 import type { AttemptData } from "../../../store/entries.ts"
-import { rehearse } from "../../runtime/changedCode/rehearse.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { type Liveness, livenessOf } from "../../runtime/originator.ts"
+import type { RunAtRound } from "../../runtime/round/openRound.ts"
 import type { Refusal } from "../../values/Refusal.ts"
 import { refusalFor } from "../../values/refusals.ts"
-import { addressOf, type RunPlace } from "./fit.ts"
+import { findRun, openRun } from "../openRun.ts"
 
 /** What a person needs in order to look a step up in the outside system, and to say what it did. */
 export interface DecisionPreview {
@@ -27,33 +27,25 @@ export interface DecisionPreview {
  */
 export const findAction = Effect.fnUntraced(function* (
   env: Environment,
-  run: RunPlace,
+  run: RunAtRound,
   { key, action: name }: AttemptData
 ) {
-  const { reader, registry } = env
-  const opening = yield* Effect.promise(() => reader.opening(run.no, run.round))
-  const registration = yield* Effect.promise(() => registry.find(opening.flow, run.no, reader))
-  if (!registration) return undefined
-  const services = registry.servicesOf(registration)
-  const stored = yield* Effect.promise(() => reader.round(run.no, run.round))
-  const { round } = yield* rehearse(env, addressOf(run), stored, registration)
-  const reached = round.reached.get(key)
+  const { code } = yield* Effect.orDie(openRun(env, run))
+  if (!code) return undefined
+  const { services } = code
+  const reached = (yield* code.rehearse()).round.reached.get(key)
   if (reached?.name === name) return { action: reached, services }
 
-  const planned = yield* decodeJson(registration.flow.payloadSchema, JSON.parse(opening.payload)).pipe(
-    Effect.map((payload) => registration.build?.(payload).nodes ?? []),
-    Effect.setContext(services),
-    Effect.catchCause(() => Effect.succeed([]))
-  )
-  const action = planned.flatMap(({ ast }) =>
+  const { nodes } = yield* Effect.catchCause(code.graph, () => Effect.succeed({ nodes: [] }))
+  const [action] = nodes.flatMap(({ ast }) =>
     ast._tag === "ActionCall" && ast.action.name === name ? [ast.action] : []
-  )[0]
+  )
   return action && { action, services }
 })
 
-export const findUnknown = Effect.fnUntraced(function* ({ reader }: Environment, runId: string, key: string) {
-  const run = yield* Effect.promise(() => reader.run({ id: runId }))
-  if (run?.id !== runId) return yield* refusalFor("run_not_found")
+export const findUnknown = Effect.fnUntraced(function* (env: Environment, runId: string, key: string) {
+  const { reader } = env
+  const run = yield* findRun(env, runId)
   const progress = yield* Effect.promise(() => progressOf(reader.client, run))
   const step = (yield* Effect.promise(() => reader.unknownSteps(run.no))).get(key)
   return step

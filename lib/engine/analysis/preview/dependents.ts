@@ -5,9 +5,8 @@ import type { Environment } from "../../runtime/Environment.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 import { any, type Likelihood, may, postponed } from "../lookAhead/likelihood.ts"
 import type { Prediction } from "../lookAhead/prediction.ts"
-import { lookAhead } from "./consequences.ts"
-import type { CallAhead } from "./effects.ts"
-import { readRecord } from "./fit.ts"
+import { lookAhead } from "../lookAhead/lookAhead.ts"
+import type { CallAhead } from "../lookAhead/StepsAhead.ts"
 
 /** A call in a run that waits, or the whole of that run if its plan cannot be followed. */
 type DependentCall = Pick<CallAhead, "name" | "tier" | "begins"> & { readonly flow: string }
@@ -29,21 +28,17 @@ export const followDependents = Effect.fnUntraced(function* (env: Environment, r
       // A quarantined run does nothing until it is resumed.
       const inTime = (likelihood: Likelihood) => (run.status === "quarantined" ? postponed(likelihood) : likelihood)
       const waits = yield* Effect.promise(() => reader.client.wait.count({ where: { runNo: no, round: run.round } }))
-      const found =
-        waits > mostWaits || endings.size > mostRuns
-          ? undefined
-          : yield* readRecord(env, reader, run).pipe(
-              Effect.flatMap((stored) => lookAhead(env, run, stored, new Map([[childNo, childEnding]]))),
-              Effect.orElseSucceed(() => undefined)
-            )
-      if (!found?.effects) {
+      const isTooLarge = waits > mostWaits || endings.size > mostRuns
+      const found = isTooLarge
+        ? undefined
+        : yield* lookAhead(env, run, { kind: "wake" }, new Map([[childNo, childEnding]]))
+      if (!found?.steps) {
         calls.push({ flow: run.flow, name: run.flow, tier: undefined, begins: inTime(ends) })
         continue
       }
-      const { effects } = found
-      const { stored, history } = effects.dry.round
+      const { stored, history } = found.steps.dry.round
       const nodes = stored.waits.flatMap((wait) => (wait.childNo === childNo ? (detailOf(wait).node ?? []) : []))
-      for (const { flow = history.opening.flow, name, tier, begins } of effects.callsAfter(nodes, run.status)) {
+      for (const { flow = history.opening.flow, name, tier, begins } of found.steps.callsAfter(nodes, run.status)) {
         calls.push({ flow, name, tier, begins: inTime(begins) })
       }
       endings.set(no, { ...found.ending, succeeds: inTime(found.ending.succeeds), fails: inTime(found.ending.fails) })

@@ -5,27 +5,14 @@ import { type Descendant, findDescendants } from "../../../store/quarantine/desc
 import { heldThrough, planRelease } from "../../../store/quarantine/family.ts"
 import { liftedAlone } from "../../../store/quarantine/liftedAlone.ts"
 import { countQueueItems } from "../../../store/queries/family.ts"
-import type { Reader } from "../../../store/Reader.ts"
+import type { Environment } from "../../runtime/Environment.ts"
 import type { Refusal } from "../../values/Refusal.ts"
 import { refusalFor } from "../../values/refusals.ts"
 import { predictions } from "../lookAhead/prediction.ts"
-import type { LookAhead } from "./consequences.ts"
-import type { ChildEndings } from "./effects.ts"
-import { addCalls, type Calls, type CommandPreview, nothingRuns } from "./model.ts"
-
-type Run = NonNullable<Awaited<ReturnType<Reader["run"]>>>
-
-export interface Previewer {
-  readonly reader: Reader
-  /** The preview of a resume of this run, as if it had no family. */
-  readonly resumed: (runId: string) => Effect.Effect<CommandPreview, Refusal>
-  /** What this run does when it is driven again together with `children`. Only a resume consents to new attempts. */
-  readonly driven: (
-    run: Run,
-    children: ChildEndings,
-    options?: { readonly isResumed?: boolean }
-  ) => Effect.Effect<LookAhead>
-}
+import { type LookAhead, lookAhead, type Run } from "../lookAhead/lookAhead.ts"
+import { addCalls, type Calls, nothingRuns } from "../lookAhead/model.ts"
+import type { CommandPreview } from "./model.ts"
+import { previewResume } from "./previews.ts"
 
 /** The plans of further descendants are not walked, and their flows are named as unseen. */
 const mostWalked = 200
@@ -40,13 +27,13 @@ const withFamilyState = (preview: CommandPreview): CommandPreview => {
 }
 
 /** Looks ahead in each freed run, children first, since a child that ends lets its parent go on. */
-const followFreed = Effect.fnUntraced(function* ({ reader, driven }: Previewer, freed: ReadonlyArray<Descendant>) {
+const followFreed = Effect.fnUntraced(function* (env: Environment, freed: ReadonlyArray<Descendant>) {
   const endings = new Map(freed.slice(mostWalked).map(({ no }) => [no, predictions.unknown]))
   const ahead = new Map<number, LookAhead>()
   for (const { no } of freed.slice(0, mostWalked).toReversed()) {
-    const descendant = yield* Effect.promise(() => reader.run({ no }))
+    const descendant = yield* Effect.promise(() => env.reader.run({ no }))
     if (!descendant) continue
-    const found = yield* driven(descendant, endings)
+    const found = yield* lookAhead(env, descendant, { kind: "wake" }, endings)
     ahead.set(no, found)
     endings.set(no, found.ending)
   }
@@ -54,16 +41,16 @@ const followFreed = Effect.fnUntraced(function* ({ reader, driven }: Previewer, 
 })
 
 const mayCancel = (parent: LookAhead | undefined, childNo: number) =>
-  parent?.effects ? parent.effects.mayCancel(childNo) : parent?.consequences.outcome === "fails"
+  parent?.steps ? parent.steps.mayCancel(childNo) : parent?.consequences.outcome === "fails"
 
 /** Adds what the descendants do once `holderId` no longer holds them. */
 const addDescendants = Effect.fnUntraced(function* (
-  previewer: Previewer,
+  env: Environment,
   run: Run,
   alone: CommandPreview,
   holderId: string | undefined
 ): Effect.fn.Return<CommandPreview> {
-  const { reader } = previewer
+  const { reader } = env
   const descendants = holderId === undefined ? [] : yield* Effect.promise(() => findDescendants(reader.client, run.no))
   const { freed, released, heldByOthers } = planRelease(descendants, holderId ?? run.id)
   const leaving = [...(alone.outcome === "quarantined" ? [] : [run]), ...freed].map(({ no }) => no)
@@ -71,9 +58,9 @@ const addDescendants = Effect.fnUntraced(function* (
   const staysHeld = released.length - freed.length + heldByOthers.length
   if (freed.length + staysHeld + queueItems === 0) return alone
 
-  const { endings, ahead } = yield* followFreed(previewer, freed)
+  const { endings, ahead } = yield* followFreed(env, freed)
   if (freed.length > 0 && alone.outcome !== "quarantined") {
-    ahead.set(run.no, yield* previewer.driven(run, endings, { isResumed: true }))
+    ahead.set(run.no, yield* lookAhead(env, run, { kind: "resume" }, endings))
   }
   const own = { ...alone, ...ahead.get(run.no)?.consequences }
   const calls = new Map<string, Calls>()
@@ -102,12 +89,12 @@ const addDescendants = Effect.fnUntraced(function* (
  * command. A run that only the ancestor holds then has no calls here, since the ancestor's preview has them.
  */
 export const previewFamilyResume = Effect.fnUntraced(function* (
-  previewer: Previewer,
+  env: Environment,
   runId: string,
   { withHolder = false }: { readonly withHolder?: boolean } = {}
 ): Effect.fn.Return<CommandPreview, Refusal> {
-  const { reader } = previewer
-  const own = yield* previewer.resumed(runId)
+  const { reader } = env
+  const own = yield* previewResume(env, runId)
   const run = yield* Effect.promise(() => reader.run({ id: runId }))
   if (run?.status !== "quarantined" || own.outcome === "refused") return own
   const holds = yield* Effect.promise(() => reader.client.quarantine.findMany({ where: { runNo: run.no } }))
@@ -125,11 +112,11 @@ export const previewFamilyResume = Effect.fnUntraced(function* (
     return withFamilyState({ ...own, ...nothingRuns, ...verdict, cause: "ancestor", heldThrough: through })
   }
   if (through !== undefined && holds.length === 1) {
-    return { ...own, ...nothingRuns, outcome: (yield* previewer.driven(run, new Map())).consequences.outcome }
+    return { ...own, ...nothingRuns, outcome: (yield* lookAhead(env, run, { kind: "wake" })).consequences.outcome }
   }
   const causes = new Set(holds.map(({ cause }) => cause))
   const staysOnHold = liftedAlone(causes)?.remains === "operator"
   const holderId = through ?? (causes.has("operator") ? run.id : undefined)
-  const whole = yield* addDescendants(previewer, run, own, staysOnHold ? undefined : holderId)
+  const whole = yield* addDescendants(env, run, own, staysOnHold ? undefined : holderId)
   return whole === own ? own : withFamilyState(whole)
 })

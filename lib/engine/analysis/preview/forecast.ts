@@ -7,17 +7,16 @@ import { successText } from "../../values/exits.ts"
 import { firstOf, type Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 import { type Likelihood, may, postponed, will } from "../lookAhead/likelihood.ts"
-import { lookAhead } from "./consequences.ts"
+import { lookAhead } from "../lookAhead/lookAhead.ts"
+import type { Consequences } from "../lookAhead/model.ts"
+import type { CallAhead } from "../lookAhead/StepsAhead.ts"
 import { followDependents } from "./dependents.ts"
-import type { CallAhead } from "./effects.ts"
-import { readRecord } from "./fit.ts"
-import type { Consequences, Forecast, Foreseen } from "./model.ts"
-import { completing } from "./suppose.ts"
+import type { Forecast, Foreseen } from "./model.ts"
 
 const unknown = (reason: string): Forecast => ({ _tag: "Unknown", reason })
 
 /** The person who answers may not be allowed to read the run, so this says less than a preview's own message. */
-const withoutPlan = ({ outcome, cause }: Pick<Consequences, "outcome" | "cause">): Forecast => {
+const withoutPlan = ({ outcome, cause }: Consequences): Forecast => {
   if (outcome === "fails") return { _tag: "Known", steps: [], ending: "fails", hasDependents: false }
   if (cause === undefined) return unknown("The plan of this run's flow is not loaded.")
   return unknown(
@@ -51,31 +50,31 @@ const foreseen = (
   return when ? [{ ...what, when, ...(flow === undefined ? { node: from!.id } : { flow }) }] : []
 }
 
-export const foresee = Effect.fnUntraced(
-  function* (env: Environment, waitId: number, answer: Json) {
-    const { reader } = env
-    const wait = yield* Effect.promise(() => reader.wait(waitId))
-    if (wait?.state !== "open" || !detailOf(wait).question) return unknown("The question is not open.")
-    const run = (yield* Effect.promise(() => reader.run({ no: wait.runNo })))!
-    if (run.round !== wait.round || run.cancelRequestedAt !== null) return unknown("The question is not open.")
+export const foresee = Effect.fnUntraced(function* (
+  env: Environment,
+  waitId: number,
+  answer: Json
+): Effect.fn.Return<Forecast> {
+  const { reader } = env
+  const wait = yield* Effect.promise(() => reader.wait(waitId))
+  if (wait?.state !== "open" || !detailOf(wait).question) return unknown("The question is not open.")
+  const run = (yield* Effect.promise(() => reader.run({ no: wait.runNo })))!
+  if (run.round !== wait.round || run.cancelRequestedAt !== null) return unknown("The question is not open.")
 
-    const stored = yield* readRecord(env, reader, run)
-    const answered = completing(stored, env.now(), ({ name }) => name === wait.name, successText("The answer", answer))
-    const { consequences, effects, ending } = yield* lookAhead(env, run, answered)
-    if (!effects) return withoutPlan(consequences)
-    const askers = askersOf(effects.dry.round, detailOf(wait).node ?? "")
-    if (askers.length === 0) return unknown("The plan does not show where this answer goes.")
+  const answered = { kind: "endWait", name: wait.name, exit: successText("The answer", answer) } as const
+  const { consequences, steps, ending } = yield* lookAhead(env, run, answered)
+  if (!steps) return withoutPlan(consequences)
+  const askers = askersOf(steps.dry.round, detailOf(wait).node ?? "")
+  if (askers.length === 0) return unknown("The plan does not show where this answer goes.")
 
-    // A quarantined run keeps the answer, and acts on it once it is resumed.
-    const isHeld = run.status === "quarantined"
-    const calls = [...effects.callsAfter(askers, run.status), ...(yield* followDependents(env, run.no, ending))]
-    const { outcome } = consequences
-    return {
-      _tag: "Known",
-      steps: calls.flatMap((call) => foreseen(call, isHeld ? postponed(call.begins) : call.begins)),
-      ending: !isHeld && (outcome === "completes" || outcome === "fails") ? outcome : "open",
-      hasDependents: (yield* Effect.promise(() => reader.dependents(run.no))).length > 0
-    } satisfies Forecast
-  },
-  Effect.catch(({ cause }) => Effect.succeed(withoutPlan({ outcome: "quarantined", cause })))
-)
+  // A quarantined run keeps the answer, and acts on it once it is resumed.
+  const isHeld = run.status === "quarantined"
+  const calls = [...steps.callsAfter(askers, run.status), ...(yield* followDependents(env, run.no, ending))]
+  const { outcome } = consequences
+  return {
+    _tag: "Known",
+    steps: calls.flatMap((call) => foreseen(call, isHeld ? postponed(call.begins) : call.begins)),
+    ending: !isHeld && (outcome === "completes" || outcome === "fails") ? outcome : "open",
+    hasDependents: (yield* Effect.promise(() => reader.dependents(run.no))).length > 0
+  }
+})

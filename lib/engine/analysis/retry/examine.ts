@@ -6,8 +6,7 @@ import type { Deed, Heritage } from "../../../store/heritage.ts"
 import { findLine, findRetries, findSettledWaits } from "../../../store/queries/retry.ts"
 import { Refusal } from "../../values/Refusal.ts"
 import type { Environment } from "../../runtime/Environment.ts"
-import { refusalFor } from "../../values/refusals.ts"
-import { rehearse } from "../../runtime/changedCode/rehearse.ts"
+import { findRun } from "../openRun.ts"
 import { isUnusedSignal } from "../recorded.ts"
 import { Anchors } from "./anchors.ts"
 import { Bequest } from "./Bequest.ts"
@@ -25,10 +24,9 @@ import { Voucher } from "./Voucher.ts"
 import { keptWaits } from "./waits.ts"
 
 /** A run is retried once, and then its retry is. A second retry would not know what the first has done. */
-const findRetriable = Effect.fnUntraced(function* ({ reader }: Environment, id: string) {
-  const { client } = reader
-  const run = yield* Effect.promise(() => reader.run({ id }))
-  if (run?.id !== id) return yield* refusalFor("run_not_found")
+const findRetriable = Effect.fnUntraced(function* (env: Environment, id: string) {
+  const { client } = env.reader
+  const run = yield* findRun(env, id)
   if (!hasEnded(run.status)) return yield* conflict("run_not_ended", "Only a run that has ended can be retried.")
   const line = yield* Effect.promise(() => findLine(client, run))
   const nos = line.map(({ no }) => no)
@@ -94,15 +92,9 @@ export const examine = Effect.fnUntraced(function* (env: Environment, id: string
   const waits = keptWaits(fates, yield* Effect.promise(() => findSettledWaits(reader.client, run.no, round)))
 
   // The engine itself has the last word on whether the seed fits, and on how far it takes the new run.
-  const address = { ...source.round.address, runId: `retry/${id}` }
-  const tried = yield* rehearse(
-    env,
-    address,
-    seeded(fates, seedOf(fates, draft, waits, env.now())),
-    source.registration
-  )
+  const tried = yield* source.code.rehearse(seeded(fates, seedOf(fates, draft, waits, env.now())), `retry/${id}`)
   const course = new Course(fates, tried.round)
-  const unfit = (tried.broken ?? tried.finding)?.message
+  const unfit = tried.misfit?.message
   const obstacle: Obstacle | undefined =
     unfit === undefined
       ? (course.obstacle ?? (fates.rebuilds && workspace.isInherited ? workspaceLost : undefined))
@@ -128,7 +120,7 @@ export const examine = Effect.fnUntraced(function* (env: Environment, id: string
   if (again.length > mostRuns) return yield* tooLarge(`${mostRuns.toLocaleString("en")} irreversible steps to repeat`)
   const voucher = new Voucher(again)
   const vouching = voucher.vouch(draft, source.graph, tried.round.nodes.exits!)
-  const heritage = yield* Effect.setContext(vouching, source.services)
+  const heritage = yield* Effect.setContext(vouching, source.code.services)
   const repeats = again.map((deed): Repeat => {
     const { action, state, startedAt, seenAt } = deed
     const needsConsent = !voucher.promised.has(deed.id)

@@ -47,7 +47,7 @@ const openingOf = (fates: Fates, heritage: Heritage, at: number, trial: Round | 
   const opening: EntryData["round"] = {
     ...history.opening,
     family: familyOf(source.round),
-    maxRounds: address.ordinal === 0 ? source.registration.flow.maxRounds : maxRounds,
+    maxRounds: address.ordinal === 0 ? source.code.registration.flow.maxRounds : maxRounds,
     deadline: deadline && { ...deadline, startedAtMs: at },
     heritage,
     uncached: trial && new Course(fates, trial).from

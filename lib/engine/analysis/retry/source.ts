@@ -1,6 +1,5 @@
 /** The round that is to be retried, and where the loaded code's plan has each thing that it had begun. */
 import * as Effect from "effect/Effect"
-import { decodeJson } from "../../../flow/codec.ts"
 import { sha256 } from "../../../plan/digest.ts"
 import { lastAttempt, type RecordedPlan, type Step } from "../../../store/history.ts"
 import { findChildRuns } from "../../../store/queries/adoption.ts"
@@ -9,12 +8,11 @@ import { match } from "../adopt/match.ts"
 import { taskFor } from "../adopt/propose.ts"
 import { type Begun, childIdsOf, type DecidedJoin, isWeighty, readRecord } from "../adopt/record.ts"
 import { review } from "../adopt/review.ts"
-import { addressOf, readRecord as readRound } from "../preview/fit.ts"
+import { openRun } from "../openRun.ts"
 import { Refusal } from "../../values/Refusal.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { type Callee, Callers } from "../../runtime/round/heritage.ts"
-import { rehearse } from "../../runtime/changedCode/rehearse.ts"
-import { Round } from "../../runtime/round/Round.ts"
+import type { Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 
 export const conflict = (code: string, message: string): Refusal => new Refusal({ kind: "conflict", code, message })
@@ -58,29 +56,25 @@ const recordOf = Effect.fnUntraced(function* (round: Round) {
   return { ...record, begun }
 })
 
-const loadCode = Effect.fnUntraced(function* (run: RunRow, { env, address, stored, history }: Round) {
-  const { flow } = history.opening
-  const registration = yield* Effect.promise(() => env.registry.find(flow, run.no, env.reader))
-  if (!registration?.build) {
+export const readEnded = Effect.fnUntraced(function* (env: Environment, run: RunRow, ordinal: number, nodeId: string) {
+  const { round, stored, flow, code } = yield* Effect.mapError(
+    openRun(env, { ...run, round: ordinal }),
+    ({ message }) => conflict("record_damaged", message)
+  )
+  const chosen = yield* findChosen(round, nodeId)
+  if (!code?.registration.build) {
     return yield* conflict("flow_missing", `The loaded code has no plan for the flow "${flow}".`)
   }
-  const opened = { rows: stored.rows.slice(0, 1), plans: new Map(), waits: [], childExits: new Map() }
-  const { round, broken } = yield* rehearse(env, address, opened, registration)
-  if (broken) return yield* conflict("code_broken", `The loaded code cannot run this flow. ${broken.message}`)
-  return { registration, nodes: round.nodes }
-})
-
-export const readEnded = Effect.fnUntraced(function* (env: Environment, run: RunRow, ordinal: number, nodeId: string) {
-  const place = { ...run, round: ordinal }
-  const stored = yield* Effect.mapError(readRound(env, env.reader, place), ({ message }) =>
-    conflict("record_damaged", message)
-  )
-  const round = new Round(env, addressOf(place), stored, { kind: "rehearsal" })
-  const chosen = yield* findChosen(round, nodeId)
-  const { registration, nodes } = yield* loadCode(run, round)
-  const services = env.registry.servicesOf(registration)
-  const payload = decodeJson(registration.flow.payloadSchema, JSON.parse(round.history.payload!))
-  const graph = registration.build!(yield* Effect.setContext(Effect.orDie(payload), services))
+  // A rehearsal of the round's first entry alone gives the loaded code's plan, whatever the run went on to do.
+  const blank = yield* code.rehearse({
+    rows: stored.rows.slice(0, 1),
+    plans: new Map(),
+    waits: [],
+    childExits: new Map()
+  })
+  if (blank.broken)
+    return yield* conflict("code_broken", `The loaded code cannot run this flow. ${blank.broken.message}`)
+  const { nodes } = blank.round
   const [before, after] = [round.history.plan!, nodes.plan!]
   return {
     run,
@@ -88,9 +82,8 @@ export const readEnded = Effect.fnUntraced(function* (env: Environment, run: Run
     record: yield* recordOf(round),
     /** Its position in `before`. */
     chosen,
-    registration,
-    services,
-    graph,
+    code,
+    graph: yield* code.graph,
     nodes,
     before,
     after,
@@ -113,7 +106,7 @@ export const matchSource = Effect.fnUntraced(function* (ended: Ended, reopened: 
   const record = { ...ended.record, begun: ended.record.begun.map((item) => undecided(item, reopened)) }
   const joins = record.joins.filter((join) => !reopened.has(join))
   const task = taskFor({ ...record, joins }, graph, before, nodes, new Map())
-  const matched = yield* Effect.setContext(match(task), ended.services)
+  const matched = yield* Effect.setContext(match(task), ended.code.services)
 
   const sameNode = (node: string, callee: Callee) =>
     callers.after.find({ ...callee, node, among: callers.before.among(callee) })

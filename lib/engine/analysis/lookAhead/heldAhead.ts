@@ -2,8 +2,8 @@
 import * as Effect from "effect/Effect"
 import { staleInFamily } from "../../runtime/questions/family.ts"
 import { describeStale, staleAnswers } from "../../runtime/questions/staleAnswers.ts"
-import { may, will } from "../lookAhead/likelihood.ts"
-import type { CallAhead, Effects } from "./effects.ts"
+import { may, will } from "./likelihood.ts"
+import type { CallAhead, StepsAhead } from "./StepsAhead.ts"
 import type { Consequences, NodeEffect } from "./model.ts"
 
 /** Another flow is held back too, since it may have such a step. */
@@ -11,7 +11,7 @@ const isHeldBack = ({ from, tier }: CallAhead) => from.kind === "FlowCall" || ti
 
 /** What is left of `found` if the run would be held on its way. Gives nothing if it would not. */
 export const heldAhead = Effect.fnUntraced(function* (
-  { dry, callsAhead }: Effects,
+  { dry, callsAhead }: StepsAhead,
   found: Consequences
 ): Effect.fn.Return<Consequences | undefined> {
   const held = callsAhead.filter((call) => isHeldBack(call) && call.begins.now >= may)

@@ -13,7 +13,11 @@ const mayFitElsewhere = async ({ cluster, workerId, reader }: Environment, runNo
 }
 
 /** `found` is what this worker's code would do. */
-export const inFleet = (env: Environment, run: { readonly no: number; readonly flow: string }, found: Consequences) =>
+export const withOtherWorkers = (
+  env: Environment,
+  run: { readonly no: number; readonly flow: string },
+  found: Consequences
+) =>
   Effect.promise(async (): Promise<Consequences> => {
     if (found.cause !== "plan_changed" || !(await mayFitElsewhere(env, run.no, run.flow))) return found
     const message =

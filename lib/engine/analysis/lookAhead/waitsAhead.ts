@@ -9,8 +9,8 @@ import type { StepKind } from "../../../plan/stepKind.ts"
 import type { StoredExit } from "../../../store/entries.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
 import { detailOf, type Waits } from "../../runtime/round/Waits.ts"
-import { endingWith, type Prediction, predictions } from "../lookAhead/prediction.ts"
-import type { PlanCall } from "../lookAhead/walkAhead.ts"
+import { endingWith, type Prediction, predictions } from "./prediction.ts"
+import type { PlanCall } from "./walkAhead.ts"
 
 type Input = Readonly<Record<string, unknown>>
 

@@ -5,21 +5,11 @@ import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
 import { calleeOf } from "../../../flow/interpreter/pages.ts"
 import type { NodeState, Tier } from "../../../store/entries.ts"
 import { lastAttempt } from "../../../store/history.ts"
-import { PlanTree } from "../lookAhead/PlanTree.ts"
+import { PlanTree } from "./PlanTree.ts"
 import { consentToRetry } from "../../runtime/step/retry.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
-import {
-  atMost,
-  both,
-  certain,
-  type Likelihood,
-  likelihood,
-  impossible,
-  may,
-  never,
-  will
-} from "../lookAhead/likelihood.ts"
-import { onlyIf, type Prediction, predictions } from "../lookAhead/prediction.ts"
+import { atMost, both, certain, type Likelihood, likelihood, impossible, may, never, will } from "./likelihood.ts"
+import { onlyIf, type Prediction, predictions } from "./prediction.ts"
 import type { DryRun } from "./dryRun.ts"
 import { InnerActions, type Inside } from "./InnerActions.ts"
 import { predictRound, type RoundPrediction, type RoundSoFar } from "./predictRound.ts"
@@ -146,7 +136,7 @@ const passesAtOnce = ({ walk }: RoundPrediction, node: GraphNode) => {
   return isSystem(node) && (succeeds.now === will || fails.now === will)
 }
 
-export class Effects {
+export class StepsAhead {
   readonly nodes: ReadonlyArray<NodeEffect>
   /** In the order of the plan. */
   readonly callsAhead: Array<CallAhead> = []
@@ -157,18 +147,17 @@ export class Effects {
   static of(dry: DryRun, graph: Graph, underWay: ReadonlySet<string | undefined>, children: ChildEndings) {
     const inner = new InnerActions(dry.round)
     const soFar = roundSoFar(dry, underWay, inner, children)
-    return Effect.map(predictRound(graph, soFar), (ahead) => new Effects(dry, graph, underWay, inner, soFar, ahead))
+    return Effect.map(predictRound(graph, soFar), (ahead) => new StepsAhead(dry, underWay, inner, soFar, ahead))
   }
 
   private constructor(
     readonly dry: DryRun,
-    readonly graph: Graph,
     readonly underWay: ReadonlySet<string | undefined>,
     readonly inner: InnerActions,
     readonly soFar: Required<RoundSoFar>,
     readonly ahead: RoundPrediction
   ) {
-    this.nodes = graph.nodes.filter(isCall).flatMap((node) => {
+    this.nodes = ahead.walk.graph.nodes.filter(isCall).flatMap((node) => {
       const verdict = this.#verdictOn(node)
       if (!verdict) return []
       const begins = this.#likelihoodToBegin(node, verdict)
@@ -222,7 +211,7 @@ export class Effects {
   mayCancel(childNo: number): boolean {
     const { stored, waits, nodes } = this.dry.round
     const wait = stored.waits.find((one) => one.childNo === childNo)
-    const node = wait && this.graph.nodes[nodes.positionOf(detailOf(wait).node) ?? -1]
+    const node = wait && this.ahead.walk.graph.nodes[nodes.positionOf(detailOf(wait).node) ?? -1]
     if (!wait || !node) return false
     const isLeft = waits.get(wait.name)!.state === "closed" || nodes.stateOf(node.id) === "skipped"
     return isLeft || this.ahead.leftToFinish(node).now < will
@@ -230,7 +219,7 @@ export class Effects {
 
   /** The state to draw each node in. One that can no longer be reached is skipped. */
   get states(): ReadonlyArray<NodeState | undefined> {
-    return this.graph.nodes.map((node) => {
+    return this.ahead.walk.graph.nodes.map((node) => {
       const exit = this.soFar.exitOf(node)
       if (exit) return Exit.isSuccess(exit) ? "built" : "failed"
       if (this.ahead.reachOf(node).ever === never) return "skipped"

@@ -1,0 +1,55 @@
+/** What a change would do to a run, supposing that each step which it starts succeeds. */
+import type { NodeState, QuarantineCause, StoredPlan, Tier } from "../../../store/entries.ts"
+
+type StepEffect = "replay" | "run" | "wait" | "undecided"
+
+/** A step of the current round. One that can no longer be reached has none. */
+export interface NodeEffect {
+  readonly id: string
+  readonly action: string
+  readonly effect: StepEffect
+  /** For a child or a next round, that of its gravest step. There is none if its plan cannot be known yet. */
+  readonly tier?: Tier
+  /** For an undecided step: it may run before the run next waits. */
+  readonly mayRunNow?: true
+  /** It is in flight, and is left to finish. */
+  readonly underWay?: true
+}
+
+/** Calls of one action that the command leads to, in this round, a child or a next round. */
+export interface Calls {
+  readonly action: string
+  readonly tier: Tier
+  /** How many will run before the run next waits, and how many more may. */
+  readonly will: number
+  readonly may: number
+}
+
+/**
+ * `waits` has moved on first, and `parks_again` has not. `quarantined` is held again or still, and `refused` is not
+ * touched. A flow that has a handler in place of a plan is always `undecided`.
+ */
+type Outcome = "completes" | "fails" | "waits" | "parks_again" | "undecided" | "quarantined" | "refused"
+
+export interface Consequences {
+  readonly outcome: Outcome
+  readonly cause?: QuarantineCause
+  /** Why the run would get no further, where a reason is known. */
+  readonly message?: string
+  readonly nodes: ReadonlyArray<NodeEffect>
+  readonly calls: ReadonlyArray<Calls>
+  /** Flows that may start, whose steps cannot be known yet. */
+  readonly unseenFlows: ReadonlyArray<string>
+  /** The names of the open questions that would be withdrawn. */
+  readonly withdraws: ReadonlyArray<string>
+  /** The plan that the loaded code has, and each node's state in it, by position. */
+  readonly drawing?: { readonly plan: StoredPlan; readonly states: ReadonlyArray<NodeState | undefined> }
+}
+
+export const nothingRuns = { nodes: [], calls: [], unseenFlows: [], withdraws: [] } as const
+
+export const addCalls = (total: Map<string, Calls>, more: Calls): void => {
+  const key = `${more.tier}/${more.action}`
+  const { will = 0, may = 0 } = total.get(key) ?? {}
+  total.set(key, { ...more, will: will + more.will, may: may + more.may })
+}

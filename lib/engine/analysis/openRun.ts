@@ -1,0 +1,68 @@
+/** Where every analysis begins: it finds a run, reads its record, and finds the loaded code for it. */
+import * as Effect from "effect/Effect"
+import { decodeJson } from "../../flow/codec.ts"
+import { hasEnded } from "../../store/entries.ts"
+import type { StoredRound } from "../../store/Reader.ts"
+import { isDamagedRecord } from "../../store/records.ts"
+import { rehearse } from "../runtime/changedCode/rehearse.ts"
+import type { Registration } from "../runtime/code/Registry.ts"
+import type { Environment } from "../runtime/Environment.ts"
+import { examine } from "../runtime/round/evidence.ts"
+import { openRound, type RunAtRound } from "../runtime/round/openRound.ts"
+import { type Finding, Round } from "../runtime/round/Round.ts"
+import { describe } from "../values/defects.ts"
+import { refusalFor } from "../values/refusals.ts"
+
+export const findRun = Effect.fnUntraced(function* ({ reader }: Environment, id: string) {
+  const run = yield* Effect.promise(() => reader.run({ id }))
+  return run?.id === id ? run : yield* refusalFor("run_not_found")
+})
+
+/** Refuses a run that has ended, or is being cancelled. */
+export const findLiveRun = Effect.fnUntraced(function* (env: Environment, id: string) {
+  const run = yield* findRun(env, id)
+  if (hasEnded(run.status)) return yield* refusalFor("run_ended")
+  return run.cancelRequestedAt === null ? run : yield* refusalFor("run_cancelling")
+})
+
+const loadedCode = ({ env, address, stored, history }: Round, registration: Registration) => {
+  const services = env.registry.servicesOf(registration)
+  return {
+    registration,
+    services,
+    /** Builds the round's plan. A flow that has a handler of its own has none, and this is then a defect. */
+    graph: Effect.suspend(() => decodeJson(registration.flow.payloadSchema, JSON.parse(history.payload!))).pipe(
+      Effect.orDie,
+      Effect.map((payload) => registration.build!(payload)),
+      Effect.setContext(services)
+    ),
+    /** Replays the record, or a supposed one, on this code. `misfit` says how the two fail to fit, if they do. */
+    rehearse: Effect.fnUntraced(function* (record: StoredRound = stored, runId: string = address.runId) {
+      const { round, broken, finding } = yield* rehearse(env, { ...address, runId }, record, registration)
+      const misfit: Finding | undefined = broken ? { cause: "plan_changed", message: broken.message } : finding
+      return { round, broken, misfit }
+    })
+  }
+}
+
+export type LoadedCode = ReturnType<typeof loadedCode>
+
+/** Opens the round that `run` names. It fails if no driver could read that. `code` is missing if the flow is. */
+export const openRun = Effect.fnUntraced(
+  function* (env: Environment, run: RunAtRound) {
+    const { registration, ...opened } = yield* openRound(env, run)
+    return {
+      ...opened,
+      code: registration && loadedCode(opened.round, registration),
+      /** What a person must see to in the record, or in a supposed one, whatever code is loaded. */
+      flawIn: (record: StoredRound): Finding | undefined =>
+        examine(new Round(env, opened.address, record, { kind: "rehearsal" }))[0]
+    }
+  },
+  Effect.catchDefect((error) => {
+    const message = `The run's record cannot be read: ${describe(error)}`
+    return isDamagedRecord(error) ? Effect.fail<Finding>({ cause: "evidence_corrupt", message }) : Effect.die(error)
+  })
+)
+
+export type OpenRun = Effect.Success<ReturnType<typeof openRun>>

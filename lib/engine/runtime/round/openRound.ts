@@ -1,0 +1,21 @@
+/** Opens a round of a run for reading only, whoever may be driving it. */
+import * as Effect from "effect/Effect"
+import type { Environment } from "../Environment.ts"
+import { Round } from "./Round.ts"
+
+export interface RunAtRound {
+  readonly no: number
+  readonly id: string
+  readonly round: number
+}
+
+/** There is no `registration` if the round's flow is not loaded. A damaged record is a defect. */
+export const openRound = Effect.fnUntraced(function* (env: Environment, run: RunAtRound) {
+  // No claim has this epoch, so the store would refuse whatever was written under it.
+  const address = { lease: { runNo: run.no, epoch: -1 }, runId: run.id, ordinal: run.round }
+  const stored = yield* Effect.promise(() => env.reader.round(run.no, run.round))
+  const round = new Round(env, address, stored, { kind: "rehearsal" })
+  const { flow } = round.history.opening
+  const registration = yield* Effect.promise(() => env.registry.find(flow, run.no, env.reader))
+  return { address, stored, round, flow, registration }
+})
