@@ -35,6 +35,7 @@ export class FreshInstance implements Instance {
   handoff: Instance["handoff"] = undefined
   cause: Instance["cause"] = undefined
   awaiting: Instance["awaiting"] = undefined
+  fiber: Instance["fiber"] = undefined
   readonly #scope: () => Scope.Closeable
   #actionState: ActionState | undefined
 

@@ -296,6 +296,10 @@ export interface WaitDetail {
   readonly token?: string
   /** For a clock, the key of the step that sleeps on it. */
   readonly sleeper?: string
+  /** For a deferred, the nodes that have asked for its token. */
+  readonly issuers?: ReadonlyArray<string>
+  /** For the verdict of a `raceAll`, the keys of the irreversible steps of the members that lost. */
+  readonly losingSteps?: ReadonlyArray<string>
   /** The nodes that have used a signal. A handler is the empty string. */
   readonly readers?: ReadonlyArray<string>
   readonly question?: Question

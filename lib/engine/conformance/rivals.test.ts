@@ -123,12 +123,14 @@ describe("a join that waits for a payment", () => {
       expect(await run.result()).toHaveProperty("value")
       expect(run.calls).not.toContain("other way")
     })
+  })
 
-    it("waits no longer than the grace period", async () => {
-      const run = await atReceipt()
-      await run.world.advance("30 seconds")
-      expect(await run.result()).toEqual({ value: "other way" })
-    })
+  it("waits no longer than the grace period for a receipt", async () => {
+    const run = await waiting(Node.race({ timer, payer: Node.andThen(pay("slow"), step("slow receipt")) }))
+    run.release("slow")
+    await run.began("slow receipt")
+    await run.world.advance("30 seconds")
+    expect(await run.result()).toEqual({ value: "timer" })
   })
 
   it("cancels a child that goes on to further payments", async () => {

@@ -2,6 +2,7 @@
 import type * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
 import type * as Latch from "effect/Latch"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
@@ -56,6 +57,8 @@ export class FlowInstance extends Context.Service<
     awaiting?: Set<string> | undefined
     /** The names of the deferreds that it awaited and found complete, where a race keeps track of them. */
     awaited?: Set<string> | undefined
+    /** The fiber that its code began on. It has suspended only once that fiber has stopped. */
+    fiber?: Fiber.Fiber<unknown, unknown> | undefined
   }
 >()("@smthrs/flow/FlowRuntime/FlowInstance") {}
 

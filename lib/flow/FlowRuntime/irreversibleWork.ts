@@ -36,6 +36,8 @@ export interface IrreversibleWork {
     contestants: ReadonlyArray<Contestant>,
     policy: ChildPolicy
   ) => Effect.Effect<ReadonlyArray<string> | undefined>
+  /** Records, with the verdict of a `raceAll`, which irreversible steps its losers have begun. */
+  readonly noteLosers: (verdictName: string, losers: ReadonlyArray<Contestant>) => void
   /** Holds the run until a person has said what their unfinished steps did. */
   readonly holdForDecision: (contestants: ReadonlyArray<Contestant>) => void
 }

@@ -98,7 +98,7 @@ export class FlowRuntime extends Context.Service<
     readonly deferredResult: (
       deferred: DurableDeferred.AnyWithProps
     ) => Effect.Effect<Option.Option<Exit.Exit<unknown, unknown>>, never, FlowInstance>
-    /** The first completion stands. If a retry has replaced the execution, this gives that one's id and records nothing. */
+    /** The first completion stands. If a retry has replaced the execution, this gives that one's id, and the retry gets nothing. */
     readonly deferredDone: (
       deferred: DurableDeferred.AnyWithProps,
       options: Completion
@@ -125,8 +125,12 @@ export class FlowRuntime extends Context.Service<
           readonly question?: Question | undefined
         }) => Effect.Effect<void, never, FlowInstance>)
       | undefined
+    /** Runs when a fiber that the instance's code has forked is about to suspend, and returns once it may. */
+    readonly beforeForkSuspends?: Effect.Effect<void, never, FlowInstance> | undefined
     /** The question that is open at this token, as it is worded now. */
     readonly openQuestion?: ((token: string) => Effect.Effect<Question | undefined>) | undefined
+    /** Told that the running code has asked for the token of this deferred. */
+    readonly noteToken?: ((deferredName: string) => Effect.Effect<void, never, FlowInstance>) | undefined
     /** Withdraws waits and clocks that nothing needs any more. */
     readonly closeWaits?: ((deferredNames: Iterable<string>) => Effect.Effect<void, never, FlowInstance>) | undefined
     /** Returns once any of these deferreds is complete, so that one branch can go on while others run. */

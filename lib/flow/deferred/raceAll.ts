@@ -31,13 +31,13 @@ interface Finisher {
 /** After downtime several members finish at once. The one whose waits were over first has won. */
 const earliest = Effect.fnUntraced(function* (finishers: ReadonlyArray<Finisher>) {
   const { completedAt } = yield* FlowRuntime
-  const ranked = yield* Effect.forEach(finishers, ({ exit, awaited }) =>
-    Effect.map(completedAt ? Effect.forEach(awaited, completedAt) : Effect.succeed([]), (moments) => ({
-      exit,
+  const ranked = yield* Effect.forEach(finishers, (finisher) =>
+    Effect.map(completedAt ? Effect.forEach(finisher.awaited, completedAt) : Effect.succeed([]), (moments) => ({
+      finisher,
       moment: moments.filter(Predicate.isNotUndefined).toSorted(compareMoments).at(-1) ?? ([Infinity, 0] as const)
     }))
   )
-  return ranked.toSorted((a, b) => compareMoments(a.moment, b.moment))[0]!.exit
+  return ranked.toSorted((a, b) => compareMoments(a.moment, b.moment))[0]!.finisher
 })
 
 /** Waits until the race may be decided, and gives false if all that is left of it has suspended. */
@@ -82,7 +82,12 @@ const contest = Effect.fnUntraced(function* <R>(verdict: AnyWithProps, effects: 
     while (true) {
       const strand = enter()
       const awaited = (strand.awaited = members.noteWaitsIn(contender))
-      const exit = yield* isolate(Effect.provideService(sited, FlowInstance, strand))
+      const exit = yield* isolate(
+        Effect.withFiber((fiber) => {
+          strand.fiber = fiber
+          return Effect.provideService(sited, FlowInstance, strand)
+        })
+      )
       const isParked = isSuspension(strand, exit)
       if (Exit.isSuccess(exit)) finishers.push({ exit, awaited, contender })
       else if (isParked) parked.add(strand)
@@ -103,7 +108,10 @@ const contest = Effect.fnUntraced(function* <R>(verdict: AnyWithProps, effects: 
   members.started()
   if (yield* referee(members, () => finishers.length > 0)) {
     const acted = finishers.filter(({ contender }) => members.hasActed(contender))
-    yield* settle(verdict, yield* earliest(acted.length > 0 ? acted : [...finishers]))
+    const winner = yield* earliest(acted.length > 0 ? acted : [...finishers])
+    const losers = members.contenders.filter((one) => one !== winner.contender)
+    members.work?.noteLosers(verdict.name, losers)
+    yield* settle(verdict, winner.exit)
   } else if (parked.size === 0) yield* settle(verdict, Exit.failCause(Cause.fromReasons(failures)))
   else return { parked, rechecks: members.rechecks, undecided: true }
   return { parked, rechecks: [], undecided: false }

@@ -3,7 +3,8 @@
  *
  * Say a payment races a timer, and the timer fires first. The join waits for the payment, and admits no further
  * irreversible step meanwhile. The member then has the grace period for the steps that follow, such as a receipt. If that
- * settles it, it wins. If it comes to a wait or to another irreversible step, the timer does.
+ * settles it, it wins. If it comes to a wait or to another irreversible step, the timer does. But a timer whose own arm
+ * has an irreversible step ahead has not finished either, and then the member that has paid goes first.
  */
 import * as Cause from "effect/Cause"
 import type * as Effect from "effect/Effect"
@@ -193,7 +194,9 @@ export class Rivals {
       if (this.arena.isClosing(race)) return false
       if (!this.#waited.has(race) && !this.work.hasWaited(this.#contenderOf(call))) continue
       const rivals = race.children.filter((member) => member !== own && this.arena.isOpen(member))
-      const paying = rivals.filter((one) => this.#isBusy(one) || this.#hasUnfinished(one) || this.#isOnLastSteps(one))
+      const paying = rivals.filter(
+        (one) => this.#isBusy(one) || this.#hasUnfinished(one) || this.#isOnLastSteps(one) || this.#asksFirst(one, own)
+      )
       const lacking = this.#successesLacking(race)
       if (paying.length > 0 && paying.length >= lacking) return false
       if (lacking <= 1) for (const member of rivals) rivalCalls.push(...this.#openCallsOf(member))
@@ -230,6 +233,12 @@ export class Rivals {
   #isOnLastSteps(member: GraphNode): boolean {
     const isMoving = this.#openCallsOf(member).some((call) => this.#contenderOf(call).isMoving(this.work))
     return isMoving && this.#isFinishing(member)
+  }
+
+  /** Say both ask for leave: one to mail its payment's receipt, and one to pay another way. The receipt goes first. */
+  #asksFirst(member: GraphNode, rival: GraphNode): boolean {
+    const isAsking = this.#openCallsOf(member).some((call) => this.#asking.has(call))
+    return isAsking && this.#isFinishing(member) && !this.#isFinishing(rival)
   }
 
   /** Whether the member ended an irreversible step after another's wait was over. The first yes starts its grace period. */

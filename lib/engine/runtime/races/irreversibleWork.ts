@@ -121,6 +121,13 @@ export const irreversibleWorkIn = (
         rechecks.flat().length > 0 ? rechecks.flat() : undefined
       )
     },
+    noteLosers: (verdictName, losers) => {
+      const losingSteps = losers
+        .flatMap(stepsOf)
+        .filter(isIrreversible)
+        .map(({ key }) => key)
+      if (losingSteps.length > 0) round.waits.amend(verdictName, { losingSteps })
+    },
     holdForDecision: (contestants) => {
       // The halt is then why they have not finished, and the next drive takes them up.
       if (round.isHalted) return

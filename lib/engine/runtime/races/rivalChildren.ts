@@ -58,13 +58,16 @@ export const awaitChildAtRest = Effect.fnUntraced(function* (
   }
 }, Effect.scoped)
 
+/** The names of the timers after which a parent looks at a child again begin with this. */
+export const recheckPrefix = "Recheck/"
+
 const rechecksOf = ({ waits }: Round, childNo: number) =>
-  waits.all().filter(({ name }) => name.startsWith(`Recheck/${childNo}/`))
+  waits.all().filter(({ name }) => name.startsWith(`${recheckPrefix}${childNo}/`))
 
 /** Only a child's end wakes its parent. So a parent that waits for less than that looks again, ever more rarely. */
 export const scheduleRecheck = (round: Round, childNo: number, node: string | undefined): string => {
   const rechecks = rechecksOf(round, childNo)
-  const name = rechecks.find(({ state }) => state === "open")?.name ?? `Recheck/${childNo}/${rechecks.length}`
+  const name = rechecks.find(({ state }) => state === "open")?.name ?? `${recheckPrefix}${childNo}/${rechecks.length}`
   const dueAt = round.env.now() + Math.min(pollMillis * 2 ** rechecks.length, longestRecheckMillis)
   const message = "The join waits to learn what an irreversible step of a child run did."
   round.waits.open(name, node, { reason: waitReasons.timer, dueAt, detail: { message } })

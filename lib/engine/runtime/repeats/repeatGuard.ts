@@ -9,6 +9,7 @@ import { foldHistory, type History, lastAttempt, type Step } from "../../../stor
 import { type BegunCall, findSameCalls, type IrreversibleCall, sampleCalls } from "../../../store/irreversibleCalls.ts"
 import { isDamagedRecord, parseEntry } from "../../../store/records.ts"
 import type { Dispatch } from "../step/identify.ts"
+import { findInLostChild, findInLostRace } from "./lostRace.ts"
 import { callOf, namesAround, stepsAround } from "./irreversibleCall.ts"
 import { newCalls } from "../changedCode/newCalls.ts"
 import { firstOf, mayHaveActed, type Round } from "../round/Round.ts"
@@ -207,9 +208,13 @@ const orUnreadable = (defect: unknown, { runNo, runId, round, attempt }: BegunCa
     : Effect.die(defect)
 
 /** The earlier call that a step which has not begun may repeat. */
-export const findRepeat = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Return<Repeat | undefined> {
+export const findRepeat = Effect.fnUntraced(function* (
+  dispatch: Dispatch,
+  checksRaces: boolean
+): Effect.fn.Return<Repeat | undefined> {
   const { env, address } = dispatch.round
-  if (dispatch.round.isWholeFamily) return undefined
+  const inLostRace = checksRaces ? findInLostRace(dispatch) : undefined
+  if (inLostRace || dispatch.round.isWholeFamily) return inLostRace
   const byOrder = dependsOnOrder(dispatch)
   if (byOrder) return byOrder
   const call = callOf(dispatch)
@@ -217,8 +222,12 @@ export const findRepeat = Effect.fnUntraced(function* (dispatch: Dispatch): Effe
   const own = found.find(({ runNo, isSameSite }) => isSameSite && runNo === address.lease.runNo)
   for (const begun of found) {
     // A retry gives a step its old key, and the outside system drops the second call.
-    if (begun.attempt.key === dispatch.key || isPlainlyAnother(dispatch, begun, own)) continue
-    const repeat = yield* Effect.catchDefect(judge(dispatch, call, begun), (defect) => orUnreadable(defect, begun))
+    if (begun.attempt.key === dispatch.key) continue
+    const judged = Effect.flatMap(
+      checksRaces ? Effect.promise(() => findInLostChild(dispatch, begun)) : Effect.undefined,
+      (lost) => (lost || isPlainlyAnother(dispatch, begun, own) ? Effect.succeed(lost) : judge(dispatch, call, begun))
+    )
+    const repeat = yield* Effect.catchDefect(judged, (defect) => orUnreadable(defect, begun))
     if (repeat) return repeat
   }
   if (found.length > 0) return undefined

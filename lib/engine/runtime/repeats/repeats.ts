@@ -38,19 +38,19 @@ const earlierOutcome = async ({ round }: Dispatch, { earlier }: RepeatDecision) 
 /** The step may `begin`, it is `held`, or it has been given a result. */
 type Verdict = "begin" | "held" | "recorded"
 
-const guard = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Return<Verdict> {
+const guard = Effect.fnUntraced(function* (dispatch: Dispatch, checksRaces: boolean): Effect.fn.Return<Verdict> {
   const decided = decisionOn(dispatch)
   if (decided?.decision === "run") return "begin"
   const outcome = decided && (yield* Effect.promise(() => earlierOutcome(dispatch, decided)))
   if (outcome) return (yield* recordEarlierResult(dispatch, outcome, decided.by)) ? "recorded" : "held"
-  const repeat = yield* findRepeat(dispatch)
+  const repeat = yield* findRepeat(dispatch, checksRaces)
   if (repeat) hold(dispatch, repeat)
   return repeat ? "held" : "begin"
 })
 
 /** For an irreversible step that has not begun. If the store cannot be read, the run is let go and its next drive looks again. */
-export const guardAgainstRepeat = (dispatch: Dispatch): Effect.Effect<Verdict> =>
-  Effect.catchDefect(guard(dispatch), (defect) => {
+export const guardAgainstRepeat = (dispatch: Dispatch, checksRaces: boolean): Effect.Effect<Verdict> =>
+  Effect.catchDefect(guard(dispatch, checksRaces), (defect) => {
     // The step's own input is at fault, and that fails it as it would fail any step.
     if (defect instanceof LimitExceeded) return Effect.die(defect)
     dispatch.round.halt()

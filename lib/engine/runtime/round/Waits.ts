@@ -90,9 +90,14 @@ export class Waits {
     this.#put({ ...wait, detail: JSON.stringify({ ...detailOf(wait), readers: undefined }) })
   }
 
-  /** Changes part of what a wait says. */
+  /** Takes back a completion, in memory alone. The wait shows `message` once it is opened again. */
+  reopen(name: string, message: string): void {
+    this.#waits.set(name, { ...blank, name, state: "closed", detail: JSON.stringify({ message }) })
+  }
+
+  /** Changes part of what a wait says. One that is not there yet is opened, and not shown. */
   amend(name: string, change: WaitDetail): void {
-    const wait = this.get(name)!
+    const wait = this.get(name) ?? { ...blank, name }
     this.#put({ ...wait, detail: JSON.stringify({ ...detailOf(wait), ...change }) })
   }
 
@@ -111,7 +116,10 @@ export class Waits {
     const wait = known?.state === "open" ? known : { ...blank, name }
     const dueAt = wait.dueAt ?? opening.dueAt ?? null
     const childNo = wait.childNo ?? opening.childNo ?? null
-    const own = () => ({ node, sleeper: known && detailOf(known).sleeper })
+    const own = () => {
+      const { sleeper, issuers, message } = known ? detailOf(known) : {}
+      return { node, sleeper, issuers, message: name.startsWith("WaitFor/") ? message : undefined }
+    }
     if (wait.reason === null && opening.reason !== undefined) {
       const { reason, wakeAt, detail } = opening
       checkId("The reason of a wait", reason)

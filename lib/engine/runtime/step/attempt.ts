@@ -176,7 +176,7 @@ class AttemptRun {
     const log = new AttemptLog(this.dispatch.round, this.#data)
     const body = isolate(
       Effect.withFiber((fiber) => {
-        this.#enclosing.fiber = fiber
+        this.#enclosing.fiber = this.#instance.fiber = fiber
         return Effect.scoped(this.dispatch.action.executeEncoded as Effect.Effect<unknown, unknown>)
       })
     )
@@ -302,11 +302,15 @@ class AttemptRun {
   }
 }
 
-/** Gives nothing if the attempt suspended, or was not allowed to begin. `before` is how it was left, if it has begun. */
+/**
+ * Gives nothing if the attempt suspended, or was not allowed to begin. `before` is how it was left, if it has begun.
+ * `mayBegin` has the last word on an irreversible attempt, once the races around it have let it through.
+ */
 export const runAttempt = (
   dispatch: Dispatch,
   attempt: number,
-  before: Attempt | undefined
+  before: Attempt | undefined,
+  mayBegin?: Effect.Effect<boolean>
 ): Effect.Effect<Outcome | undefined> =>
   Effect.suspend(() => {
     const run = (surroundings?: Surroundings) => {
@@ -323,5 +327,6 @@ export const runAttempt = (
         ? Context.get(dispatch.services, CurrentSurround)(dispatch, attempt, run)
         : run()
     if (dispatch.action.tier !== "irreversible") return whole()
-    return guardRacedPayment(dispatch, contendAttempt(dispatch, before, Effect.suspend(whole)))
+    const checked = Effect.flatMap(mayBegin ?? Effect.succeed(true), (may) => (may ? whole() : Effect.undefined))
+    return guardRacedPayment(dispatch, contendAttempt(dispatch, before, checked))
   })

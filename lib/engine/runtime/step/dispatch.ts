@@ -18,6 +18,7 @@ import { isAcceptedAsDamaged, unknownOutcome } from "../round/evidence.ts"
 import { breaksPromise } from "../round/heritage.ts"
 import { differenceFrom, type Dispatch } from "./identify.ts"
 import { passedOver } from "../changedCode/inlineFit.ts"
+import { isInRace } from "../repeats/lostRace.ts"
 import { guardAgainstRepeat } from "../repeats/repeats.ts"
 import { attemptsOf, backOff, consentToRetry } from "./retry.ts"
 import { mayHaveActed, type Round, stepRef } from "../round/Round.ts"
@@ -130,13 +131,19 @@ const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Retu
     const isNewEffect =
       action.tier === "irreversible" && !enclosing?.mustFinish && (!begun || begun.state === "cleared")
     if (isNewEffect && (yield* holdIrreversibleStep(round, actionName, dispatch.nodeId))) return suspended
-    if (!(step && mayHaveActed(step)) && needsGuard(dispatch)) {
-      const verdict = (yield* checkNeighbours(dispatch)) ? "held" : yield* guardAgainstRepeat(dispatch)
+    const isGuarded = !(step && mayHaveActed(step)) && needsGuard(dispatch)
+    // A step in a race first waits for its rivals' payments, so only then is it known what they have done.
+    const waitsForRivals = isGuarded && !round.isHalted && isInRace(dispatch)
+    if (isGuarded) {
+      const verdict = (yield* checkNeighbours(dispatch)) ? "held" : yield* guardAgainstRepeat(dispatch, !waitsForRivals)
       if (verdict === "held") return suspended
       if (verdict === "recorded") continue
     }
     if (round.isHalted && !enclosing?.mustFinish && !round.admits(dispatch.nodeId, action)) return suspended
-    if (!(yield* runAttempt(withAddress(dispatch, begun !== undefined), attempt, begun))) return suspended
+    const mayBegin = waitsForRivals
+      ? Effect.map(guardAgainstRepeat(dispatch, true), (verdict) => verdict === "begin")
+      : undefined
+    if (!(yield* runAttempt(withAddress(dispatch, begun !== undefined), attempt, begun, mayBegin))) return suspended
   }
 })
 

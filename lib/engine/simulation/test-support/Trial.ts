@@ -11,6 +11,7 @@ import { unknownSteps } from "../../../store/commands/unknown.ts"
 import type { Database, PrismaClient } from "../../../store/database/Database.ts"
 import { hasEnded, type HeldStep, type QuarantineDetail } from "../../../store/entries.ts"
 import type { Change } from "../../../store/write/changes.ts"
+import { recheckPrefix } from "../../runtime/races/rivalChildren.ts"
 import { Workspace } from "../../workspace/Workspace.ts"
 import { Approver } from "./Approver.ts"
 import { Deploys } from "./Deploys.ts"
@@ -205,7 +206,7 @@ export class Trial {
       }
     }
     // A cancelled child is in no quarantine, but a join still waits to learn what its cut-off step did.
-    if (waits.some(({ name }) => name.startsWith("Recheck/"))) {
+    if (waits.some(({ name }) => name.startsWith(recheckPrefix))) {
       for (const run of all.filter(({ status, unknownOutcomes }) => hasEnded(status) && unknownOutcomes > 0)) {
         const [key] = (await unknownSteps(client, run.no)).keys()
         moves.push([`decide ${run.no} ${run.unknownOutcomes}`, () => this.#decide(run.id, key!)])

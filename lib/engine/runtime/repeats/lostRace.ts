@@ -1,0 +1,178 @@
+/**
+ * Say `race({ pay: andThen(Pay, X), timer })` goes to the timer although `Pay` has succeeded, and the timer's arm calls
+ * `Pay` too. That may be one payment made twice, so a person must decide. Another action is not held: it may be a
+ * refund, which the program makes on purpose.
+ */
+import { type Verdict, verdictName } from "../../../flow/interpreter/verdict.ts"
+import type { EarlierStep, StoredPlan } from "../../../store/entries.ts"
+import { foldHistory, lastAttempt, nodeIds, type Step } from "../../../store/history.ts"
+import type { BegunCall } from "../../../store/irreversibleCalls.ts"
+import { findWait } from "../../../store/queries/answers.ts"
+import type { Reader } from "../../../store/Reader.ts"
+import type { WaitState } from "../../../store/write/changes.ts"
+import { firstOf, type Round } from "../round/Round.ts"
+import { detailOf } from "../round/Waits.ts"
+import type { Dispatch } from "../step/identify.ts"
+import { stepsAround } from "./irreversibleCall.ts"
+
+type WaitNamed = (name: string) => WaitState | undefined
+
+const isWithin = (nodeId: string | undefined, top: string) => `${nodeId}.`.startsWith(`${top}.`)
+
+const mayBeInRace = (nodeId: string | undefined): nodeId is string => nodeId?.includes(".race.") === true
+
+const successOf = (step: Step | undefined) => {
+  const last = step && lastAttempt(step)
+  return last?.state === "outcome" && last.data.ok ? last : undefined
+}
+
+const idsByPlan = new WeakMap<StoredPlan, { ids: ReadonlyArray<string>; positions: Map<string, number> }>()
+
+/** The race that the node `earlier` has lost, or in which the node `current` is its rival, and its member there. */
+const lostRaceOf = (plan: StoredPlan, waitNamed: WaitNamed, earlier: string, current: string | undefined) => {
+  if (!idsByPlan.has(plan)) {
+    const ids = nodeIds(plan)
+    idsByPlan.set(plan, { ids, positions: new Map(ids.map((id, at) => [id, at])) })
+  }
+  const { ids, positions } = idsByPlan.get(plan)!
+  for (let at = positions.get(earlier); at !== undefined; at = plan.nodes[at]!.parent) {
+    const { name, parent = -1 } = plan.nodes[at]!
+    const [race, member] = [ids[parent]!, ids[at]!]
+    if (plan.nodes[parent]?.kind !== "Race" || isWithin(current, member)) continue
+    const exit = waitNamed(verdictName(race))?.exit
+    // The members of a quorum are all meant to do their work.
+    const hasLost = exit
+      ? !(JSON.parse(exit) as { value: Verdict }).value.deciders.includes(name!)
+      : plan.nodes[parent].mode !== "quorum" && isWithin(current, race)
+    if (hasLost) return { race, member }
+  }
+  return undefined
+}
+
+/** The sites from a step's node down to the step, which name the `raceAll` members around it. */
+const sitesOf = ({ history }: Round, parentKey: string | undefined, site: string | undefined) =>
+  [...stepsAround(history.steps, parentKey).map((step) => firstOf(step).site), site].join("")
+
+const membersIn = (sites: string) => [...sites.matchAll(/\/raceAll\/.*?\/(?=\d+(?:\/|$))/g)]
+
+/** Whether a step is in a member of a `raceAll` that has lost, or that is a rival of this dispatch's. */
+const lostRaceAll = ({ round, enclosing, site, nodeId }: Dispatch, step: Step) => {
+  const earlier = sitesOf(round, firstOf(step).parent, firstOf(step).site)
+  const current = step.nodeId === nodeId ? sitesOf(round, enclosing?.key, site) : ""
+  return membersIn(earlier).some(({ 0: race, index }) => {
+    const end = index + race.length
+    const isRival =
+      current.startsWith(earlier.slice(0, end)) && parseInt(current.slice(end)) !== parseInt(earlier.slice(end))
+    const verdict = round.waits.get(race.slice(1, -1))
+    return isRival || (verdict !== undefined && detailOf(verdict).losingSteps?.includes(step.key) === true)
+  })
+}
+
+/** An inline action has no payload, so the inputs of the steps around it stand for one. */
+const hasSameInput = ({ round, enclosing, inputDigest }: Dispatch, step: Step) => {
+  const around = (key: string | undefined) =>
+    stepsAround(round.history.steps, key)
+      .map((one) => firstOf(one).inputDigest)
+      .findLast((digest) => digest !== undefined)
+  return (inputDigest ?? around(enclosing?.key)) === (firstOf(step).inputDigest ?? around(firstOf(step).parent))
+}
+
+/** Whether a rival's last wait ended while the step was in flight. What follows that wait supposes that it is not done. */
+const wasOvertaken = ({ history }: Round, step: Step, { race, member }: { race: string; member: string }) => {
+  const paid = successOf(step)!
+  const waits = [...history.steps.values()]
+    .filter(({ nodeId }) => isWithin(nodeId, race) && !isWithin(nodeId, member))
+    .flatMap((one) => successOf(one) ?? [])
+    .filter(({ data }) => data.happened)
+  const last = waits.toSorted((a, b) => a.seq - b.seq).at(-1)
+  const endedAt = last?.data.happened![0] ?? -Infinity
+  return paid.data.startedAt <= endedAt && (last!.seq < paid.seq || endedAt < paid.at)
+}
+
+const isRaced = (round: Round, nodeId: string | undefined, parentKey: string | undefined, site: string | undefined) =>
+  mayBeInRace(nodeId) || membersIn(sitesOf(round, parentKey, site)).length > 0
+
+/** Whether a dispatch is in a member of a race of the plan, or of a `raceAll`. */
+export const isInRace = ({ round, nodeId, enclosing, site }: Dispatch): boolean =>
+  isRaced(round, nodeId, enclosing?.key, site)
+
+const racedKeys = new WeakMap<Round, Set<string>>()
+
+/** The irreversible steps in the round's races. They are listed as they come, so that no dispatch reads all steps. */
+const racedSteps = (dispatch: Dispatch): ReadonlyArray<Step> => {
+  const { round } = dispatch
+  const { steps } = round.history
+  if (!racedKeys.has(round)) {
+    const recorded = [...steps.values()].filter((step) => {
+      const { tier, parent, site } = firstOf(step)
+      return tier === "irreversible" && isRaced(round, step.nodeId, parent, site)
+    })
+    racedKeys.set(round, new Set(recorded.map(({ key }) => key)))
+  }
+  const keys = racedKeys.get(round)!
+  if (isInRace(dispatch)) keys.add(dispatch.key)
+  return [...keys].flatMap((key) => steps.get(key) ?? [])
+}
+
+const repeatOf = (actionName: string, earlier: Omit<EarlierStep, "hasResult">) => ({
+  earlier: { ...earlier, hasResult: true },
+  message:
+    `"${actionName}" cannot be undone, and has already succeeded on another side of a race. ` +
+    "That side did not finish first, and the run has now come to a call that may do the same again."
+})
+
+/** The earlier call in this round, if there is one. */
+export const findInLostRace = (dispatch: Dispatch) => {
+  const { round, action, nodeId } = dispatch
+  const step = racedSteps(dispatch).find((one) => {
+    if (firstOf(one).action !== action.name || !successOf(one)) return false
+    const { plan } = round.nodes
+    const lost =
+      plan && mayBeInRace(one.nodeId) && lostRaceOf(plan, (name) => round.waits.get(name), one.nodeId, nodeId)
+    if (lost) return hasSameInput(dispatch, one) || wasOvertaken(round, one, lost)
+    return hasSameInput(dispatch, one) && lostRaceAll(dispatch, one)
+  })
+  const { lease, runId, ordinal } = round.address
+  return step && repeatOf(action.name, { runNo: lease.runNo, runId, round: ordinal, key: step.key, node: step.nodeId })
+}
+
+interface Place {
+  readonly runNo: number
+  readonly round: number
+  readonly node: string | undefined
+}
+
+/** The node that awaits a run, then the node that awaits that one's run, and so on up. */
+const placesAbove = async (reader: Reader, runNo: number): Promise<ReadonlyArray<Place>> => {
+  const run = await reader.run({ no: runNo })
+  if (typeof run?.parentNo !== "number" || run.parentRound === null) return []
+  const wait = await findWait(reader.client, run.parentNo, run.parentRound, `Child/${run.id}`)
+  const place = { runNo: run.parentNo, round: run.parentRound, node: wait ? detailOf(wait).node : undefined }
+  return [place, ...(await placesAbove(reader, run.parentNo))]
+}
+
+const readRound = async (reader: Reader, runNo: number, round: number) => {
+  const { rows, plans, waits } = await reader.round(runNo, round)
+  return rows.length === 0 ? undefined : { waits, ...foldHistory(rows, plans) }
+}
+
+/** The same for a call with the same input in another run, where a side of the race has started a child. */
+export const findInLostChild = async ({ round, action, nodeId, inputDigest }: Dispatch, begun: BegunCall) => {
+  const { reader } = round.env
+  const own: Place = { runNo: round.address.lease.runNo, round: round.address.ordinal, node: nodeId }
+  if (begun.runNo === own.runNo || inputDigest === undefined || inputDigest !== begun.attempt.inputDigest) return
+  const ownLine = [own, ...(await placesAbove(reader, own.runNo))]
+  const sharedWith = (other: Omit<Place, "node">) =>
+    ownLine.find((place) => place.runNo === other.runNo && place.round === other.round)
+  const above = sharedWith(begun) ? undefined : (await placesAbove(reader, begun.runNo)).find(sharedWith)
+  const shared = sharedWith(above ?? begun)
+  if (!shared || (above && !mayBeInRace(above.node))) return
+
+  const step = (await readRound(reader, begun.runNo, begun.round))?.steps.get(begun.attempt.key)
+  const node = above ? above.node : step?.nodeId
+  const record = successOf(step) && mayBeInRace(node) && (await readRound(reader, shared.runNo, shared.round))
+  if (!record || !record.plan) return
+  const lost = lostRaceOf(record.plan, (name) => record.waits.find((wait) => wait.name === name), node!, shared.node)
+  const { runNo, runId } = begun
+  return lost && repeatOf(action.name, { runNo, runId, round: begun.round, key: step!.key, node: step!.nodeId })
+}
