@@ -25,6 +25,13 @@ const flows = Layer.mergeAll(
     Book,
     flow("Ask", () => HumanTask.action.call({ name: "due", kind: "json", prompt: "When?", schema })),
     flow("Signal", () => WaitFor.action.call({ name: "due" }).pipe(HumanTask.decode(Due), dayOf)),
+    flow("Later", () =>
+      Node.race({ due: WaitFor.action.call({ name: "due" }), never: WaitFor.action.call({ name: "never" }) }).pipe(
+        (race) => Node.andThen(WaitFor.action.call({ name: "first" }), race),
+        HumanTask.decode(Due),
+        dayOf
+      )
+    ),
     flow("Deferred", () => dayOf(Await.call({}))),
     flow("Build", () => Build.call({})),
     flow("BuildInline", () => BuildInline.call({}))
@@ -42,16 +49,20 @@ test("a payload or an answer that would be guessed at is refused with its field"
   await expect(api.answer(waits[0].taskId, { on: "next Friday" })).rejects.toThrow("on: Must be a date that exists")
 })
 
-test.each(["Signal", "Deferred"])("the flow %s never goes on with a guess at a signal", async (name) => {
-  const { api, run, reaches } = await serve({ flows })
-  const signalled = async (value, status) => {
+const [unfit, fit] = [{ on: "03/04/2027" }, { on: "2027-03-04", sender: "bank" }]
+
+test.each(["Signal", "Later"])(
+  "the flow %s refuses an unfit signal with its field, and takes the next",
+  async (name) => {
+    const { api, run, reaches } = await serve({ flows })
     const { id } = await run(name, {}, "suspended")
-    await api.signal(id, "due", value)
-    return reaches(id, status)
+    const refusal = { status: 422, code: "signal_invalid", message: expect.stringMatching(/a date that exists.*"on"/s) }
+    await expect(api.signal(id, "due", unfit)).rejects.toMatchObject(refusal)
+    await api.signal(id, "first", unfit)
+    await api.signal(id, "due", fit)
+    expect((await reaches(id, "completed")).result).toBe("2027-03-04")
   }
-  expect((await signalled({ on: "2027-03-04", sender: "bank" }, "completed")).result).toBe("2027-03-04")
-  expect((await signalled({ on: "03/04/2027" }, "failed")).error.message).toContain("a date that exists")
-})
+)
 
 test("what 0.1.0 accepted is not refused on replay", async () => {
   const { api, run, reaches, database } = await serve({ flows })

@@ -2,6 +2,7 @@
 import type * as Schema from "effect/Schema"
 import * as Node from "../plan/Node.ts"
 import { decodeGiven } from "./input/decodeGiven.ts"
+import { schemasOfCallbacks } from "./input/expectedSignal.ts"
 
 export * from "./human/answer.ts"
 export { action, HumanTaskFailed, layer, tag } from "./human/ask.ts"
@@ -11,13 +12,13 @@ export { Kind, type Problem, problems, type Request, validate } from "./human/va
 export { validateSchema } from "./human/validateSchema.ts"
 
 /**
- * Gives an answer or a signal your own type. One that this schema does not accept is a defect, and so is one that it
- * would have to guess at, such as "03/04/2027" for a date.
+ * Gives an answer or a signal your own type. It accepts nothing that it would have to guess at, such as "03/04/2027"
+ * for a date. An answer that does not fit is a defect. A signal that does not fit is refused, and its step waits on.
  */
 export const decode =
   <S extends Schema.ConstraintDecoder<unknown>>(schema: S) =>
-  <E, R>(self: Node.Node<Schema.Json, E, R>): Node.Node<S["Type"], E, R> =>
-    Node.map(
-      self,
-      Node.capture({}, (answer: Schema.Json) => decodeGiven(schema, answer))
-    )
+  <E, R>(self: Node.Node<Schema.Json, E, R>): Node.Node<S["Type"], E, R> => {
+    const callback = Node.capture({}, (answer: Schema.Json) => decodeGiven(schema, answer))
+    schemasOfCallbacks.set(callback, schema)
+    return Node.map(self, callback)
+  }

@@ -6,6 +6,7 @@ import { makeSystem } from "./Action/make.ts"
 import * as DurableDeferred from "./DurableDeferred.ts"
 import { annotateWaiting, FlowInstance } from "./FlowRuntime/instance.ts"
 import type { FlowRuntime } from "./FlowRuntime/port.ts"
+import { ExpectedSignal, misfitOf } from "./input/expectedSignal.ts"
 
 /** A wait that names no target, two targets, or a token that is malformed or belongs to another execution. */
 export class WaitForRequestInvalid extends Schema.TaggedError<WaitForRequestInvalid>()(
@@ -47,10 +48,17 @@ const targetOf = Effect.fnUntraced(function* ({ name, token }: typeof action.pay
   return DurableDeferred.make(address.deferredName, { success: Schema.Json })
 })
 
+/** The value stays JSON, but is read only if the plan will be able to decode it. */
+const checkedBy = (schema: Schema.ConstraintDecoder<unknown>, deferredName: string) =>
+  DurableDeferred.make(deferredName, {
+    success: Schema.Json.check(Schema.makeFilter((value) => misfitOf(schema, value)))
+  })
+
 const waitFor = Effect.fnUntraced(function* (payload: typeof action.payloadSchema.Type) {
   const target = yield* targetOf(payload)
+  const expected = yield* ExpectedSignal
   yield* annotateWaiting({ reason: "event", token: yield* DurableDeferred.token(target) })
-  return yield* DurableDeferred.await(target)
+  return yield* DurableDeferred.await(expected ? checkedBy(expected, target.name) : target)
 })
 
 /** The implementation. Our engine has it built in. */

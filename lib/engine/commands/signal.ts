@@ -1,18 +1,27 @@
-/** Gives a value to a run's `WaitFor` of that name. It never answers a question. */
+/** Gives a value to a run's `WaitFor` of that name, unless its plan could not decode it. It never answers a question. */
 import * as Effect from "effect/Effect"
 import { completionBySignal, signal } from "../../store/commands/complete.ts"
 import type { Json } from "../../store/entries.ts"
+import { findSignalMisfit } from "../analysis/signalFit.ts"
+import type { Environment } from "../runtime/Environment.ts"
 import type { By } from "../values/By.ts"
 import { successText } from "../values/exits.ts"
 import { checkName } from "../values/limits.ts"
+import { Refusal } from "../values/Refusal.ts"
 import { orRefuse } from "../values/refusals.ts"
 import type { WriteParts } from "./transact.ts"
 
 export const makeSignal =
-  ({ writer, now }: WriteParts) =>
+  ({ writer, now, reader, registry }: WriteParts & Pick<Environment, "reader" | "registry">) =>
   (runId: string, name: string, value: Json, by: By) =>
-    Effect.promise(async () => {
+    Effect.gen(function* () {
       checkName("The signal's name", `WaitFor/${name}`)
-      const given = [runId, name, successText("The signal's value", value), { ...by, at: now() }] as const
-      return writer.raw(signal(...given), { completes: completionBySignal(...given) })
+      const exit = successText("The signal's value", value)
+      const misfit = yield* findSignalMisfit(reader, registry, runId, name, value)
+      if (misfit !== undefined) {
+        const message = `The signal does not fit the flow: ${misfit}`
+        return yield* new Refusal({ kind: "invalid", code: "signal_invalid", message })
+      }
+      const given = [runId, name, exit, { ...by, at: now() }] as const
+      return yield* Effect.promise(() => writer.raw(signal(...given), { completes: completionBySignal(...given) }))
     }).pipe(orRefuse)

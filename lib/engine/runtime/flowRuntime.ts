@@ -11,7 +11,6 @@ import { FlowInstance } from "../../flow/FlowRuntime/instance.ts"
 import type { Completion, FlowRuntime } from "../../flow/FlowRuntime/port.ts"
 import type { NodeRecord, NodeRecorder } from "../../flow/FlowRuntime/records.ts"
 import type { Graph } from "../../flow/graph/model.ts"
-import { withStrictSuccess } from "../../flow/input/strictCodec.ts"
 import { compareMoments } from "../../flow/interpreter/verdict.ts"
 import { completeDeferred, completeIfWaiting } from "../../store/commands/complete.ts"
 import { resume } from "../../store/commands/steer.ts"
@@ -39,8 +38,11 @@ import { identify, nodeOf } from "./step/identify.ts"
 import { noteRollback, noteRollbackRan } from "./round/rollbacks.ts"
 import { irreversibleWorkIn } from "./races/irreversibleWork.ts"
 import type { WaitingParts } from "./races/rivalChildren.ts"
+import { suspendFromFork } from "./races/forkedWaits.ts"
 import { refuseIfRaced } from "./races/racedWaits.ts"
 import { CurrentRound, CurrentStep, type Round } from "./round/Round.ts"
+import { readSignal } from "./round/unfitSignals.ts"
+import { detailOf } from "./round/Waits.ts"
 import { storedBytes } from "./round/storedPlan.ts"
 
 type Parts = AdmitParts &
@@ -87,13 +89,27 @@ const note = (parts: Parts, use: (round: Round, node: string | undefined) => voi
   inRound(parts, (round, services) => Effect.sync(() => use(round, nodeOf(round, services))))
 
 const deferredResult = (round: Round, services: Inside, deferred: AnyDeferred) => {
-  const wait = round.waits.read(deferred.name, nodeOf(round, services))
-  if (!wait) return Effect.succeedNone
-  const step = Context.get(services, CurrentStep)
-  const moment = [wait.settledAt!, wait.settledRank!] as const
-  if (step && (!step.waitedFor || compareMoments(moment, step.waitedFor) > 0)) step.waitedFor = moment
-  const maybeTyped = deferred.name.startsWith("WaitFor/") && round.history.opening.strict
-  return Effect.map(readExit(wait.exit!, maybeTyped ? withStrictSuccess(deferred) : deferred), Option.some)
+  const wait = round.waits.get(deferred.name)
+  if (wait?.state !== "done") return Effect.succeedNone
+  const read = deferred.name.startsWith("WaitFor/") ? readSignal(round, wait, deferred) : readExit(wait.exit!, deferred)
+  return Effect.map(read, (exit) => {
+    if (!exit) return Option.none()
+    round.waits.read(deferred.name, nodeOf(round, services))
+    const step = Context.get(services, CurrentStep)
+    const moment = [wait.settledAt!, wait.settledRank!] as const
+    if (step && (!step.waitedFor || compareMoments(moment, step.waitedFor) > 0)) step.waitedFor = moment
+    return Option.some(exit)
+  })
+}
+
+/** A retry hands a callback on unless a step that gave out its token runs again. Signals go by name alone. */
+const noteIssuer = (round: Round | undefined, services: Inside, name: string) => {
+  const node = round && !name.startsWith("WaitFor/") ? nodeOf(round, services) : undefined
+  if (!round || node === undefined) return
+  checkName("The name of a deferred", name)
+  const wait = round.waits.get(name)
+  const issuers = (wait && detailOf(wait).issuers) ?? []
+  if (!issuers.includes(node)) round.waits.amend(name, { issuers: [...issuers, node] })
 }
 
 type Opening = Parameters<NonNullable<Runtime["openWait"]>>[0]
@@ -212,6 +228,9 @@ export const makeRuntime = (parts: Parts, builtIn: (tag: string) => Implementati
         Effect.suspend(() => openWait(round, services, wait))
       )
     ),
+  beforeForkSuspends: inRound(parts, suspendFromFork),
+  noteToken: (name) =>
+    Effect.contextWith((services: Inside) => Effect.sync(() => noteIssuer(roundIn(parts, services), services, name))),
   closeWaits: (names) => note(parts, ({ waits }, node) => waits.release(node, names)),
   completedAt: (name) =>
     inRound(parts, ({ waits }) => {

@@ -6,8 +6,8 @@ import type { Reader } from "../../store/Reader.ts"
 import { executionIdOf } from "../values/executionIds.ts"
 
 /**
- * The completion is not passed on, because no record says which step gave out its token. If that step has run again,
- * the retry waits for the reply to a new request, and would take this one for it.
+ * The completion is not passed on, because the step that gave out its token may have run again. The retry then
+ * waits for the reply to a new request, and would take this one for it.
  */
 export const findSuccessor = async (reader: Reader, { runId, round, name }: Address): Promise<string | undefined> => {
   const run = await reader.run({ id: runId })

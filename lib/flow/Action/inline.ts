@@ -6,7 +6,7 @@ import * as Pull from "effect/Pull"
 import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
 import { encodeOutcome, jsonCodec } from "../codec.ts"
-import { inFlight, othersDone, suspend } from "../Flow/suspension.ts"
+import { inFlight, readyToSuspend, suspend } from "../Flow/suspension.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
 import { CurrentAttempt, CurrentOrdinal, EnclosingAttempts } from "./context.ts"
@@ -70,7 +70,7 @@ const dispatch = (action: AnyWithProps, context: Context.Context<FlowRuntime | F
   const attempt = Context.get(context, FlowRuntime).actionExecute(action, Context.get(context, CurrentAttempt))
   const instance = Context.get(context, FlowInstance)
   return Effect.flatMap(inFlight(instance.actionState, attempt), (result) =>
-    result._tag === "Complete" ? result.exit : Effect.andThen(othersDone(instance.actionState), suspend(instance))
+    result._tag === "Complete" ? result.exit : Effect.andThen(readyToSuspend(instance), suspend(instance))
   )
 }
 

@@ -6,18 +6,33 @@ import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Scope from "effect/Scope"
 import { type ActionState, FlowInstance } from "../FlowRuntime/instance.ts"
+import { FlowRuntime } from "../FlowRuntime/port.ts"
 import type { Instance } from "../strand.ts"
 import { CaptureDefects, SuspendOnFailure } from "./annotations.ts"
 import { DeadlineExceeded } from "./errors.ts"
 import { Complete, type Result, Suspended } from "./result.ts"
 
-/** Marks the instance suspended and stops the current fiber. The round starts over when it is resumed. */
-export const suspend = (instance: FlowInstance["Service"]): Effect.Effect<never> =>
+const stop = (instance: Instance): Effect.Effect<never> =>
   Effect.withFiber((fiber) => {
     instance.suspended = true
     // A real interruption, so that no `catchCause` on the way up can carry on past the wait.
     fiber.interruptUnsafe(fiber.id)
     return Effect.interrupt
+  })
+
+/** What the runtime does before this fiber suspends, if the instance's code has forked it and is still running. */
+const forkHook = (instance: Instance, fiber: Fiber.Fiber<unknown, unknown>) =>
+  instance.fiber && instance.fiber !== fiber && !instance.fiber.pollUnsafe()
+    ? Context.getOrUndefined(fiber.context, FlowRuntime)?.beforeForkSuspends
+    : undefined
+
+/** Marks the instance suspended and stops the current fiber. The round starts over when it is resumed. */
+export const suspend = (instance: FlowInstance["Service"]): Effect.Effect<never> =>
+  Effect.withFiber((fiber) => {
+    const before = forkHook(instance, fiber)
+    return before
+      ? Effect.andThen(Effect.provideService(before, FlowInstance, instance), stop(instance))
+      : stop(instance)
   })
 
 export const isSuspension = (instance: Instance, exit: Exit.Exit<unknown, unknown>): boolean =>
@@ -80,6 +95,10 @@ export const othersDone = (state: ActionState): Effect.Effect<void> =>
     state.count === 0 ? Effect.void : othersDone(state)
   )
 
+/** Lets the dispatches in flight finish before a suspension. On a forked fiber the runtime decides when that is due. */
+export const readyToSuspend = (instance: Instance): Effect.Effect<void> =>
+  Effect.withFiber((fiber) => (forkHook(instance, fiber) ? Effect.void : othersDone(instance.actionState)))
+
 /** Counts an effect while it runs. The result is for one use. */
 export const inFlight = <A, E, R>(state: ActionState, effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> => {
   let hasEntered = false
@@ -100,6 +119,8 @@ export const wrapActionResult = <A, E, R>(
   effect: Effect.Effect<A, E, R>,
   isSuspend: (value: A) => boolean
 ): Effect.Effect<A, E, R | FlowInstance> =>
-  Effect.flatMap(FlowInstance, ({ actionState: state }) =>
-    Effect.tap(inFlight(state, effect), (value) => (isSuspend(value) ? othersDone(state) : Effect.void))
+  Effect.flatMap(FlowInstance, (instance) =>
+    Effect.tap(inFlight(instance.actionState, effect), (value) =>
+      isSuspend(value) ? readyToSuspend(instance) : Effect.void
+    )
   )

@@ -12,7 +12,7 @@ const runRetried = (flowName: string, executionId: string, deferredName: string)
     new TokenInvalid({
       code: "run_retried",
       message:
-        `The token's run has ended and was retried as "${executionId}", so nothing was recorded. ` +
+        `The token's run has ended and was retried as "${executionId}", which has not been given this result. ` +
         "If this result holds for the retry too, send it again with this error's retryToken",
       retryToken: new TokenParsed({ flowName, executionId, deferredName }).asToken
     })

@@ -1,11 +1,13 @@
 /** A deferred's address. It is not a credential: whoever exposes a completion must authorise the caller. */
 import type * as Brand from "effect/Brand"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Base64Url from "effect/encoding/Base64Url"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import type * as Flow from "../Flow/model.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
+import { FlowRuntime } from "../FlowRuntime/port.ts"
 import type { Any } from "./model.ts"
 
 /** The brand of a `Token`. */
@@ -63,7 +65,10 @@ export const tokenFromExecutionId = (
 
 /** The token of a deferred in the running execution. */
 export const token = (self: Any): Effect.Effect<Token, never, FlowInstance> =>
-  Effect.map(FlowInstance, (instance) => tokenFromExecutionId(self, instance))
+  Effect.contextWith((services: Context.Context<FlowInstance>) => {
+    const noted = Context.getOrUndefined(services, FlowRuntime)?.noteToken?.(self.name) ?? Effect.void
+    return Effect.as(noted, tokenFromExecutionId(self, Context.get(services, FlowInstance)))
+  })
 
 /** The token of a deferred in this payload's execution. It is stable only if the flow's ids come from its payload. */
 export const tokenFromPayload = <F extends Flow.Any>(

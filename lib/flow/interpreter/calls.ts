@@ -9,6 +9,8 @@ import { markOutcome } from "../Flow/outcome.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
 import type { GraphNode } from "../graph/model.ts"
+import { ExpectedSignal, schemaAfter } from "../input/expectedSignal.ts"
+import * as WaitFor from "../WaitFor.ts"
 import type { Lookup } from "./preflight.ts"
 
 /** The id of the child that a node starts. `payload` is in its JSON form. */
@@ -36,9 +38,10 @@ export const call = (
 ): Effect.Effect<unknown, unknown, FlowRuntime | FlowInstance> => {
   const { ast } = node
   if (ast._tag === "FlowCall") return callFlow(node, ast.flow as Flow.Any, ast.mode === "child", input)
-  return Effect.suspend(() =>
-    ast._tag === "ActionCall" ? lookup(ast.action.name)!.action(input, ast.action) : Effect.die(`${node.id} is no call`)
-  )
+  if (ast._tag !== "ActionCall") return Effect.die(`${node.id} is no call`)
+  const step = Effect.suspend(() => lookup(ast.action.name)!.action(input, ast.action))
+  const expected = ast.action.name === WaitFor.tag ? schemaAfter(node) : undefined
+  return expected ? Effect.provideService(step, ExpectedSignal, expected) : step
 }
 
 const waitKinds = new Set<StepKind>(["timer", "signal", "question"])

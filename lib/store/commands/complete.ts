@@ -43,6 +43,13 @@ const earlyStatement = prepared`${given("runId", "name", "exit", "at")}
     INSERT INTO "EarlyCompletion" ("runId", "name", "exit", "at") SELECT "runId", "name", "exit", "at" FROM given
     WHERE NOT EXISTS (SELECT 1 FROM "PrunedRun" WHERE "id" = given."runId") ON CONFLICT DO NOTHING`
 
+/** A run that has ended, or is about to, keeps a completion for its retry. No question is answered that late. */
+const keepForRetry = async (sql: Sql, { runId, round, name, exit, at }: Completion) => {
+  const run = (await lockRun(sql, runId))!
+  if (!mayBeQuestion(name))
+    await recordStatement.query(sql, [[run.no, round ?? run.round, name, exit, at, run.wakes + 1, undefined]])
+}
+
 /** Gives the reason if no open run has this id. */
 export const completeDeferred =
   ({ runId, round, name, exit, at }: Completion) =>
@@ -53,6 +60,7 @@ export const completeDeferred =
       run = await openRun(sql, runId)
     }
     if (run === "run_not_found" && round === undefined) await earlyStatement.query(sql, [[runId, name, exit, at]])
+    else if (run === "run_ended" || run === "run_cancelling") await keepForRetry(sql, { runId, round, name, exit, at })
     else if (typeof run !== "string" && (round ?? run.round) === run.round)
       await record(sql, run, name, exit, { at }, news)
     return typeof run === "string" ? run : undefined
@@ -87,6 +95,18 @@ export const signal = (runId: string, name: string, exit: string, stamp: Stamp) 
   await audit(sql, stamp, "signal", runId, { name })
   return undefined
 }
+
+/** Frees the name of a signal that does not fit. Its value stays on record, under another name. */
+export const setSignalAside =
+  (runNo: number, round: number, { name, exit }: Pick<Wait, "name" | "exit">) =>
+  async (tx: Transaction) => {
+    const wait = await tx.wait.findUnique({ where: { runNo_round_name: { runNo, round, name } } })
+    if (wait?.exit !== exit) return
+    await tx.wait.update({
+      where: { id: wait.id },
+      data: { name: `Former/unfit/${wait.id}`, reason: null, detail: null }
+    })
+  }
 
 /** A question's deadline holds even while its run does nothing, as in quarantine. */
 export const isOverdue = (wait: Wait, at: number) =>

@@ -41,3 +41,16 @@ test("a callback that is sent again is not refused, if the retry has kept the fi
   expect(await bench.retry("file")).toMatchObject({ status: "completed" })
   expect(await callBack()).toBeUndefined()
 })
+
+test("a callback that comes between a failure and its retry reaches the retry", async () => {
+  const { bench, callBack } = await scanning("check")
+  expect(await callBack()).toBeUndefined()
+  expect(await bench.retry("check")).toMatchObject({ status: "completed" })
+})
+
+test("a retry that gives out the token again does not take the reply to the earlier request", async () => {
+  const { bench, callBack } = await scanning("check")
+  await callBack()
+  bench.failing.clear()
+  await bench.engine().reaches(await bench.start("submit"), "suspended")
+})

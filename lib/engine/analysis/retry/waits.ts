@@ -2,6 +2,7 @@
 import { joinDigest, memberName, verdictName } from "../../../flow/interpreter/verdict.ts"
 import type { Seed } from "../../../store/commands/retry.ts"
 import type { WaitDetail } from "../../../store/entries.ts"
+import { lastAttempt } from "../../../store/history.ts"
 import type { WaitRow } from "../../../store/queries/runs.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
 import { type Begun, wasUnderWay } from "../adopt/record.ts"
@@ -33,12 +34,22 @@ export const keptWaits = (fates: Fates, settled: ReadonlyArray<WaitRow>): Readon
   const askedAgain = new Set(again.flatMap(questionsOf))
   const anyWasBusy = (some: ReadonlyArray<Begun>, at: number) => some.some(({ step }) => step && wasUnderWay(step, at))
 
+  /** A callback that no step has used. If its token is given out again, the retry waits for the new reply instead. */
+  const isUnusedCallback = (wait: WaitRow) => {
+    const { node, issuers = round.history.opening.strict || node === undefined ? [] : [node] } = detailOf(wait)
+    const isFromOutside = wait.settledRank! > 0 && wait.childNo === null && !/^(WaitFor|DurableClock)\//.test(wait.name)
+    const waiter = items.get(node)?.step
+    const wasUsed = wait.openedAt !== null && waiter !== undefined && lastAttempt(waiter).state === "outcome"
+    return isFromOutside && !wasUsed && issuers.every((issuer) => homeOf(issuer) !== undefined)
+  }
+
   const keep = (wait: WaitRow): Kept | undefined => {
     const { node, readers, token: _, ...rest } = detailOf(wait)
     const copy = (detail: WaitDetail) => ({ ...copyOf(wait, wait.settledBy), detail: JSON.stringify(detail) })
     if (isUnusedSignal(wait)) return copy({})
     if (wait.round !== round.address.ordinal || /^(Join|Former|Consent|Park|Retry)\//.test(wait.name)) return undefined
-    const detail = { ...rest, node: homeOf(node) }
+    const detail = { ...rest, node: homeOf(node), issuers: rest.issuers?.flatMap((issuer) => homeOf(issuer) ?? []) }
+    if (isUnusedCallback(wait)) return copy(detail)
     // Two equal calls may share their answer. The one that is asked again must not find it.
     if (askedAgain.has(addressIn(wait)!)) {
       return detail.node && rest.question ? { ...copy(detail), name: `Former/kept/${wait.name}` } : undefined

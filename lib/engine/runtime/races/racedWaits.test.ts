@@ -1,4 +1,6 @@
+import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
@@ -21,6 +23,11 @@ const doing = (body, options = {}) =>
     )
   )
 
+const forked = (wait, use) => Effect.flatMap(Effect.forkChild(wait), use)
+const inner = (execute) => Action.make({ name: "inner", success: Schema.Any, error: Schema.Any, execute })
+const durableRace = (...effects) =>
+  DurableDeferred.raceAll({ name: "r", success: Schema.Any, error: Schema.Any, effects })
+
 const refused = { defect: { _tag: "signalbox/DurableWaitInRace", message: expect.stringContaining("raceAll") } }
 
 describe("a durable wait under one of Effect's races fails its step at once", () => {
@@ -34,10 +41,16 @@ describe("a durable wait under one of Effect's races fails its step at once", ()
     ["a long sleep", Effect.timeout(nap("1 hour"), "15 seconds")],
     ["a queue", Effect.timeout(DurableQueue.process(Queue, {}), "15 seconds")],
     ["a child that asks", Effect.timeout(Child.execute({}, { executionId: "child" }), "15 seconds")],
+    ["an inner action", Effect.timeout(inner(go), "15 seconds")],
+    ["a joined fork", forked(go, (fiber) => Effect.race(Fiber.join(fiber), nap("15 seconds")))],
+    ["an awaited fork", forked(go, (fiber) => Effect.timeout(Fiber.await(fiber), "15 seconds"))],
     [
-      "an inner action",
-      Effect.timeout(Action.make({ name: "inner", success: Schema.Any, error: Schema.Any, execute: go }), "15 seconds")
+      "a fork that is joined later",
+      forked(go, (fiber) => Effect.andThen(inner(Effect.succeed(1)), Effect.timeout(Fiber.joinAll([fiber]), 9)))
     ],
+    ["a forked inner action", forked(inner(go), (fiber) => Effect.timeout(Fiber.join(fiber), "15 seconds"))],
+    ["a forked all", forked(Effect.all([go, go], { concurrency: 2 }), (fiber) => Effect.timeout(Fiber.join(fiber), 9))],
+    ["a fork that a durable race joins", forked(go, (fiber) => durableRace(Fiber.join(fiber), nap("1 hour")))],
     ["a concurrent all", Effect.timeout(Effect.all([go, Effect.void], { concurrency: 2 }), "15 seconds")]
   ])("%s", async (_, body) => {
     const run = await doing(() => body)
@@ -53,10 +66,11 @@ it.each([
     "beside a timeout around something else",
     Effect.all([Effect.timeout(Effect.yieldNow, 1_000), go], { concurrency: 2 })
   ],
-  [
-    "in a durable race",
-    DurableDeferred.raceAll({ name: "r", success: Schema.Any, error: Schema.Any, effects: [go, nap("1 hour")] })
-  ]
+  ["in a durable race", durableRace(go, nap("1 hour"))],
+  ["in a fork that is joined", forked(go, (fiber) => Effect.andThen(inner(Effect.succeed(1)), Fiber.join(fiber)))],
+  ["in a fork that is awaited", forked(go, Fiber.await)],
+  ["in a fork inside a durable race", durableRace(Effect.as(forked(go, Fiber.await), 1), nap("1 hour"))],
+  ["in an all whose cause is ignored", Effect.ignoreCause(Effect.all([go, go], { concurrency: 2 }))]
 ])("a wait %s parks and goes on, under a flow's deadline too", async (_, body) => {
   const run = await doing(() => Effect.as(body, "woken"), { deadline: "1 day" })
   expect(await run.rests()).toMatchObject({ status: "suspended" })
@@ -65,12 +79,27 @@ it.each([
 })
 
 it("a durable race goes to a deferred that is completed during a short sleep", async () => {
-  const effects = [go, Effect.as(nap("15 seconds"), "timer")]
-  const run = await doing(() => DurableDeferred.raceAll({ name: "r", success: Schema.Any, error: Schema.Any, effects }))
+  const run = await doing(() => durableRace(go, Effect.as(nap("15 seconds"), "timer")))
   await run.waitsWhen((waits) => waits.length === 1)
   await run.world.advance("2 seconds")
   await run.signal("go", "deferred")
   expect(await run.result()).toEqual({ value: "deferred" })
+})
+
+describe("a fork that hands its deferred on in memory, to a race with a short sleep", () => {
+  const relayed = Effect.gen(function* () {
+    const relay = yield* Deferred.make()
+    yield* Effect.forkChild(Effect.flatMap(go, (value) => Deferred.succeed(relay, value)))
+    return yield* Effect.race(Deferred.await(relay), Effect.as(nap("15 seconds"), "timer"))
+  })
+
+  it.each(["deferred", "timer"])("lets the %s win if it comes first", async (first) => {
+    const run = await doing(() => relayed)
+    await run.waitsWhen((waits) => waits.length === 1)
+    await run.world.advance(first === "timer" ? "15 seconds" : "2 seconds")
+    if (first === "deferred") await run.signal("go", "deferred")
+    expect(await run.result()).toEqual({ value: first })
+  })
 })
 
 it("a step that an earlier release parked under a timeout still finishes", async () => {
