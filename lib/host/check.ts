@@ -10,7 +10,7 @@ import { Lifecycle } from "../engine/runtime/Lifecycle.ts"
 import { layerMemoryDatabase } from "../store/database/Database.ts"
 import { type Inspected, inspectDatabase } from "../store/database/inspect.ts"
 import { openRunNos } from "../store/queries/openRuns.ts"
-import { breathe } from "../store/queries/query.ts"
+import { yieldToEventLoop } from "../store/queries/query.ts"
 import { Reader } from "../store/Reader.ts"
 import { describeError } from "./describeError.ts"
 import { buildFlows, loadFlowsFile } from "./flowsFile.ts"
@@ -61,7 +61,7 @@ const checkRuns = Effect.fnUntraced(function* (
     const trouble = yield* checkRun(reader, no)
     if (trouble) troubles.push(trouble)
     onProgress(at + 1, nos.length)
-    yield* Effect.promise(breathe)
+    yield* Effect.promise(yieldToEventLoop)
   }
   return { openRuns: nos.length, groups: grouped(troubles) }
 })

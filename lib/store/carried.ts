@@ -43,7 +43,7 @@ export const outermostKey = (steps: ReadonlyMap<string, Step>, key: string): str
 }
 
 /** Gives each outermost step a node, and the steps inside it the same. */
-export const rehome = (steps: Map<string, Step>, nodeOf: (outermost: Step) => string | undefined): void => {
-  const homes = [...steps.values()].map((step) => [step, nodeOf(steps.get(outermostKey(steps, step.key))!)] as const)
-  for (const [step, nodeId] of homes) steps.set(step.key, { ...step, nodeId })
+export const assignNodes = (steps: Map<string, Step>, nodeOf: (outermost: Step) => string | undefined): void => {
+  const assigned = [...steps.values()].map((step) => [step, nodeOf(steps.get(outermostKey(steps, step.key))!)] as const)
+  for (const [step, nodeId] of assigned) steps.set(step.key, { ...step, nodeId })
 }

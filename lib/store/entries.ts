@@ -1,5 +1,5 @@
 /** The stored forms of a run's journal, waits and quarantine. Released forms never change without a migration. */
-import type { Heritage } from "./heritage.ts"
+import type { InheritedKeys } from "./inherited.ts"
 
 export type Json = null | boolean | number | string | ReadonlyArray<Json> | { readonly [key: string]: Json }
 export type Tier = "sealed" | "compensable" | "irreversible"
@@ -154,7 +154,7 @@ export interface EntryData {
     readonly deadline?: { readonly startedAtMs: number; readonly deadlineMs: number }
     readonly capabilityCeilings?: ReadonlyArray<ReadonlyArray<string>>
     /** In a retry, its children and their later rounds: the keys that steps keep when they run again. */
-    readonly heritage?: Heritage
+    readonly heritage?: InheritedKeys
     /** The node that a retry was asked to run again, which takes nothing from the cache. In its child, `true` for all. */
     readonly uncached?: string | true
   }

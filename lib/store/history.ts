@@ -1,6 +1,6 @@
 /** Folds a round's journal into what is true now. The engine replays from it and the console shows it. */
 import { type StepKind, stepKindOf } from "../plan/stepKind.ts"
-import { type Carried, carriedBy, carriedFrom, rehome } from "./carried.ts"
+import { type Carried, carriedBy, carriedFrom, assignNodes } from "./carried.ts"
 import type { AttemptData, EntryData, NodeState, OutcomeData, RecordedCall, StepName, StoredPlan } from "./entries.ts"
 import { parseEntry, required } from "./records.ts"
 
@@ -129,11 +129,11 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
     } else if (kind === "adopted") {
       guarded = parseEntry(kind, row.data).guarded
       nodes.clear()
-      rehome(steps, () => undefined)
+      assignNodes(steps, () => undefined)
     } else if (kind === "carried") {
       carried = carriedBy(parseEntry(kind, row.data), required(plan, "The plan").ids)
       const { ids } = carried
-      rehome(steps, (step) => ids.get(step.key) ?? step.nodeId)
+      assignNodes(steps, (step) => ids.get(step.key) ?? step.nodeId)
     } else if (kind === "rejoined") {
       carried.ahead.delete(parseEntry(kind, row.data).id)
     } else if (kind === "cleanup") {

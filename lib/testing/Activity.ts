@@ -2,7 +2,7 @@
 import type * as Fiber from "effect/Fiber"
 import type * as Supervisor from "effect/Supervisor"
 import type { Intercept } from "../engine/runtime/localWorker.ts"
-import { breathe } from "../store/queries/query.ts"
+import { yieldToEventLoop } from "../store/queries/query.ts"
 import type { Commit } from "../store/write/commit.ts"
 import type { Later } from "../store/write/Writer.ts"
 
@@ -77,7 +77,7 @@ export class Activity implements Supervisor.Supervisor {
   async settle(): Promise<void> {
     for (let quiet = 0; quiet < quietTurns;) {
       const before = this.#changes
-      await breathe()
+      await yieldToEventLoop()
       if (this.#hasEnded) throw closed()
       const isBusy = this.#changes !== before || (await this.#isBusy())
       if (isBusy && this.#changes === before) await new Promise<void>((resolve) => this.#onChange.push(resolve))

@@ -117,7 +117,7 @@ export type BulkPreviewPage = typeof BulkPreviewPage.Type
 
 const run = { id: Schema.String }
 const wait = { ...run, waitId: Schema.String }
-const hastening = { params: wait, payload: Schema.Struct(tiedFields), success: Run, error: commandProblems }
+const earlyEnd = { params: wait, payload: Schema.Struct(tiedFields), success: Run, error: commandProblems }
 
 /** The routes that preview a recovery, or end a wait early. */
 export const recovery = HttpApiGroup.make("recovery").add(
@@ -131,8 +131,8 @@ export const recovery = HttpApiGroup.make("recovery").add(
     success: CommandPreview,
     error: problems(404, 409, 422)
   }),
-  HttpApiEndpoint.post("retryNow", "/api/v1/runs/:id/waits/:waitId/retry-now", hastening),
-  HttpApiEndpoint.post("wakeNow", "/api/v1/runs/:id/waits/:waitId/wake-now", hastening),
+  HttpApiEndpoint.post("retryNow", "/api/v1/runs/:id/waits/:waitId/retry-now", earlyEnd),
+  HttpApiEndpoint.post("wakeNow", "/api/v1/runs/:id/waits/:waitId/wake-now", earlyEnd),
   HttpApiEndpoint.get("previewDecision", "/api/v1/runs/:id/steps/:key/decide-preview", {
     params: { ...run, key: Schema.String },
     success: DecisionPreview,

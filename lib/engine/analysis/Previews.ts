@@ -9,14 +9,14 @@ import { previewPlan } from "./planPreview.ts"
 import { previewDecision } from "./preview/decision.ts"
 import { previewFamilyResume } from "./preview/family.ts"
 import { foresee } from "./preview/forecast.ts"
-import { previewHastening } from "./preview/previews.ts"
+import { previewEarlyEnd } from "./preview/previews.ts"
 import { examine } from "./retry/examine.ts"
 import type { RetryPoint } from "./retry/model.ts"
 
 export const makePreviews = (env: Environment) => ({
   previewPlan: previewPlan.bind(undefined, env.registry),
   previewResume: previewFamilyResume.bind(undefined, env),
-  previewHastening: previewHastening.bind(undefined, env),
+  previewEarlyEnd: previewEarlyEnd.bind(undefined, env),
   previewDecision: previewDecision.bind(undefined, env),
   previewAdoption: previewAdoption.bind(undefined, env),
   findAlike: findAlike.bind(undefined, env),

@@ -2,9 +2,9 @@
 import type * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { Taker, Wanted } from "../../store/status/index.ts"
+import type { Claimant, Wanted } from "../../store/status/index.ts"
 import { DatabaseError, type PrismaClient } from "../../store/database/Database.ts"
-import type { Need } from "../../store/fleet/Handoffs.ts"
+import type { Need } from "../../store/fleet/RunDistributor.ts"
 import type { WorkerRow } from "../../store/fleet/workers.ts"
 import type { Outbox } from "../../store/outbox/model.ts"
 import type { Reader } from "../../store/Reader.ts"
@@ -48,7 +48,7 @@ export interface Cluster extends ClusterView {
 }
 
 /** What a cluster needs of the worker in this process. */
-export interface LocalWorker extends Taker {
+export interface LocalWorker extends Claimant {
   readonly events: Events
   readonly outbox: Outbox | undefined
   /** Names the code that is loaded now. */

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { claim } from "../../store/status/index.ts"
 import type { PrismaClient } from "../../store/database/Database.ts"
-import { succeedAll } from "../../store/fleet/workers.ts"
+import { replaceAllWorkers } from "../../store/fleet/workers.ts"
 import { Reader } from "../../store/Reader.ts"
 import { commitTo } from "../../store/write/commit.ts"
 import { type Cluster, type Connection, onClose, starting } from "./Cluster.ts"
@@ -11,7 +11,7 @@ export const connectSingle = (client: PrismaClient): Connection => ({
   join: Effect.fnUntraced(function* (worker) {
     const writer = worker.makeWriter(commitTo(client, worker.outbox, worker))
     yield* onClose(() => writer.close())
-    yield* starting(() => writer.command(succeedAll(worker.describe())))
+    yield* starting(() => writer.command(replaceAllWorkers(worker.describe())))
     const cluster: Cluster = {
       isShared: false,
       peers: () => [],

@@ -8,7 +8,7 @@ import { makeDecide } from "./decide.ts"
 import { makeDecideRepeat } from "./decideRepeat.ts"
 import { makeDecideRestoredItems } from "./decideRestoredItems.ts"
 import { makeFreeId } from "./freeId.ts"
-import { makeHasten } from "./hasten.ts"
+import { makeEndWaitEarly } from "./endWaitEarly.ts"
 import { makeQuarantine } from "./quarantine.ts"
 import { makeResolveRollbacks } from "./resolveRollbacks.ts"
 import { makeResume } from "./resume.ts"
@@ -22,7 +22,7 @@ export const makeRunCommands = (parts: AdmitParts & CancelParts & RetryParts) =>
   cancel: makeCancel(parts),
   quarantine: makeQuarantine(parts),
   signal: makeSignal(parts),
-  hasten: makeHasten(parts),
+  endWaitEarly: makeEndWaitEarly(parts),
   decide: makeDecide(parts),
   decideRepeat: makeDecideRepeat(parts),
   adopt: makeAdopt(parts),

@@ -1,5 +1,5 @@
 /** Holds a run and its descendants until someone resumes it. */
-import { quarantine } from "../../store/commands/steer.ts"
+import { quarantine } from "../../store/commands/quarantine.ts"
 import type { By } from "../values/By.ts"
 import { transact, type WriteParts } from "./transact.ts"
 

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { openRun } from "../../store/commands/audit.ts"
 import { hasMoved } from "../../store/commands/state.ts"
-import { resume } from "../../store/commands/steer.ts"
+import { resume } from "../../store/commands/resume.ts"
 import { ownState, previewFamilyResume } from "../analysis/preview/family.ts"
 import { previewResume, shownOf } from "../analysis/preview/previews.ts"
 import type { Environment } from "../runtime/Environment.ts"

@@ -1,7 +1,7 @@
 /** Cancelling a run. */
 import * as Effect from "effect/Effect"
 import type { Stamp } from "../../store/commands/audit.ts"
-import { cancel } from "../../store/commands/steer.ts"
+import { cancel } from "../../store/commands/cancel.ts"
 import type { StoreUnavailable, Writer } from "../../store/write/Writer.ts"
 import type { ActiveRuns } from "./ActiveRuns.ts"
 import type { Followers } from "./Followers.ts"

@@ -4,7 +4,7 @@ import * as Latch from "effect/Latch"
 import { backgroundLoop } from "../../background.ts"
 import type { PrismaClient } from "../../store/database/Database.ts"
 import { hasEnded } from "../../store/entries.ts"
-import { completionsSince, type Standing, standings } from "../../store/fleet/reads.ts"
+import { completionsSince, type RunState, findRunStates } from "../../store/fleet/reads.ts"
 import type { Reader } from "../../store/Reader.ts"
 import type { Events } from "../cluster/Events.ts"
 import type { Drive } from "./Drive.ts"
@@ -18,8 +18,8 @@ interface Parts {
   readonly followers: Followers
 }
 
-const tellDrivers = async (client: PrismaClient, drives: ReadonlyMap<number, Drive>, runs: ReadonlyArray<Standing>) => {
-  const woken: Array<Standing> = []
+const tellDrivers = async (client: PrismaClient, drives: ReadonlyMap<number, Drive>, runs: ReadonlyArray<RunState>) => {
+  const woken: Array<RunState> = []
   for (const run of runs) {
     const drive = drives.get(run.no)!
     if (run.epoch !== drive.claim.epoch) drive.stop()
@@ -34,7 +34,7 @@ const tellDrivers = async (client: PrismaClient, drives: ReadonlyMap<number, Dri
   for (const { no, wakes } of woken) drives.get(no)!.heardWakes = wakes
 }
 
-const tellFollowers = async ({ followers, reader }: Parts, runs: ReadonlyArray<Standing>) => {
+const tellFollowers = async ({ followers, reader }: Parts, runs: ReadonlyArray<RunState>) => {
   const exits = await reader.exits(runs.filter(({ status }) => hasEnded(status)).map(({ no }) => no))
   for (const run of runs) {
     if (exits.has(run.no)) followers.notify(run.id, exits.get(run.no))
@@ -52,7 +52,7 @@ const catchUp = async (parts: Parts, changed: ReadonlySet<number> | undefined): 
     if (drive) drives.set(runNo, drive)
   }
   const followed = [...parts.followers.runNos()].filter((runNo) => !drives.has(runNo) && (changed?.has(runNo) ?? true))
-  const runs = await standings(client, [...drives.keys(), ...followed])
+  const runs = await findRunStates(client, [...drives.keys(), ...followed])
   await tellDrivers(
     client,
     drives,

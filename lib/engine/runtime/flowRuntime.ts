@@ -13,7 +13,7 @@ import type { NodeRecord, NodeRecorder } from "../../flow/FlowRuntime/records.ts
 import type { Graph } from "../../flow/graph/model.ts"
 import { compareMoments } from "../../flow/interpreter/verdict.ts"
 import { completeDeferred, completeIfWaiting } from "../../store/commands/complete.ts"
-import { resume } from "../../store/commands/steer.ts"
+import { resume } from "../../store/commands/resume.ts"
 import type { Transaction } from "../../store/database/Database.ts"
 import { type WaitDetail, waitReasons } from "../../store/entries.ts"
 import type { Lease, News } from "../../store/write/changes.ts"

@@ -1,5 +1,5 @@
 /** Wakes the runs that parked for want of a flow or a worker, whenever what they lacked may have come. */
-import { wakeUnregistered } from "../../store/commands/steer.ts"
+import { wakeUnregistered } from "../../store/commands/resume.ts"
 import type { Writer } from "../../store/write/Writer.ts"
 import type { Cluster } from "../cluster/Cluster.ts"
 import type { Events } from "../cluster/Events.ts"

@@ -8,7 +8,7 @@ import * as Schema from "effect/Schema"
 import { FileBoundary } from "../../flow/Action/FileBoundary.ts"
 import type { AnyWithProps } from "../../flow/Action/model.ts"
 import { hasEnded } from "../../store/entries.ts"
-import { standings } from "../../store/fleet/reads.ts"
+import { findRunStates } from "../../store/fleet/reads.ts"
 import { findHomeName } from "../../store/workspace/home.ts"
 import { workspacesInUse } from "../../store/workspace/spells.ts"
 import { type Events, watchRuns } from "../cluster/Events.ts"
@@ -80,7 +80,7 @@ export const startWorkspaces = Effect.fnUntraced(function* (
   const tidyEnded = Effect.gen(function* () {
     yield* Effect.promise(findTraces)
     const traced = new Set(workspaces.traces.keys())
-    const runs = yield* Effect.promise(() => standings(client, [...traced]))
+    const runs = yield* Effect.promise(() => findRunStates(client, [...traced]))
     for (const { no, status } of runs) if (!hasEnded(status)) traced.delete(no)
     for (const runNo of traced) startTidying(runNo)
   })

@@ -69,7 +69,7 @@ class Backup {
   async #catchUp(since: Mark): Promise<void> {
     const mirror = this.#findMirror()
     if (!mirror) return
-    const { runIds, directories } = this.live.stirredSince(since)
+    const { runIds, directories } = this.live.changedSince(since)
     const inHome = directories
       .map((name) => resolve(mirror.from, name))
       .filter((path) => isWithin(path, mirror.from))

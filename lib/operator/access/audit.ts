@@ -6,7 +6,7 @@ import * as Stream from "effect/Stream"
 import type { Principal } from "../../auth/Principal.ts"
 import type { Json } from "../../store/entries.ts"
 import { type AuditFilter, type AuditRow, findAudit } from "../../store/queries/audit.ts"
-import { breathe } from "../../store/queries/query.ts"
+import { yieldToEventLoop } from "../../store/queries/query.ts"
 import { hidePasswords, textsIn } from "../../store/secrets/passwords.ts"
 import { authorise } from "./permissions.ts"
 import { cursorAt, type PageRequest, readPage } from "../paging.ts"
@@ -39,7 +39,7 @@ export const exportAudit = Effect.fnUntraced(function* (principal: Principal, fi
   yield* authorise(principal, "read the audit log")
   const entries = Stream.paginate(undefined, (before: number | undefined) =>
     Effect.map(
-      Effect.andThen(Effect.promise(breathe), findAudit(filter, exportPage, before)),
+      Effect.andThen(Effect.promise(yieldToEventLoop), findAudit(filter, exportPage, before)),
       (rows) => [rows.map(show), Option.fromUndefinedOr(rows[exportPage - 1]?.id)] as const
     )
   )

@@ -24,7 +24,7 @@ import {
   settleItems
 } from "../../store/queries/bulk.ts"
 import { findHeldByAncestor } from "../../store/queries/family.ts"
-import { breathe, query } from "../../store/queries/query.ts"
+import { yieldToEventLoop, query } from "../../store/queries/query.ts"
 import { findRunIds } from "../../store/queries/runs.ts"
 import { may } from "../access/permissions.ts"
 import { matchPages } from "../search/runExport.ts"
@@ -136,13 +136,13 @@ const carryOut = Effect.fnUntraced(function* (job: Job) {
   const freedByOthers = yield* findFreedByOthers(job)
   let last: number | undefined = 0
   while (last !== undefined && (yield* isWanted(job.id)) && (yield* isStillAllowed(job))) {
-    last = yield* Effect.tap(step(job, last, freedByOthers), Effect.promise(breathe))
+    last = yield* Effect.tap(step(job, last, freedByOthers), Effect.promise(yieldToEventLoop))
   }
   if (last === undefined && freedByOthers.size > 0) yield* settleFreedByOthers(job)
   yield* finish(job.id, last === undefined ? "finished" : "stopped")
 
   const longAgo = (yield* Clock.currentTimeMillis) - keptMillis
-  while (yield* dropOldBulk(longAgo)) yield* Effect.promise(breathe)
+  while (yield* dropOldBulk(longAgo)) yield* Effect.promise(yieldToEventLoop)
 })
 
 /** A command whose process has gone is not taken up again, because a second resume would be a second retry. */

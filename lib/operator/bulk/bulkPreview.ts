@@ -6,7 +6,7 @@ import { addCalls, type Calls } from "../../engine/analysis/lookAhead/model.ts"
 import { Previews } from "../../engine/analysis/Previews.ts"
 import { Refusal } from "../../engine/values/Refusal.ts"
 import { findMatches, findMatchingIds } from "../../store/listing/matches.ts"
-import { breathe } from "../../store/queries/query.ts"
+import { yieldToEventLoop } from "../../store/queries/query.ts"
 import { findRunIds } from "../../store/queries/runs.ts"
 import { authorise } from "../access/permissions.ts"
 import type { BulkRequest } from "./bulk.ts"
@@ -54,7 +54,7 @@ export const previewBulkResume = Effect.fnUntraced(function* (principal: Princip
   const calls = new Map<string, Calls>()
   const unseenFlows = new Set<string>()
   const items = yield* Effect.forEach(ids, (id) =>
-    Effect.promise(breathe).pipe(
+    Effect.promise(yieldToEventLoop).pipe(
       Effect.andThen(requireRun(id)),
       Effect.andThen(previewOne(request, id)),
       Effect.match({

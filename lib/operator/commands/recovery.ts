@@ -4,7 +4,7 @@ import type { Principal } from "../../auth/Principal.ts"
 import type { CommandPreview } from "../../engine/analysis/preview/model.ts"
 import { Previews } from "../../engine/analysis/Previews.ts"
 import type { Refusal } from "../../engine/values/Refusal.ts"
-import type { Hastening } from "../../store/commands/hasten.ts"
+import type { EarlyEnd } from "../../store/commands/completeWaitEarly.ts"
 import { nodeIds } from "../../store/history.ts"
 import { authorise } from "../access/permissions.ts"
 import { by, steer, type Tied } from "./commands.ts"
@@ -43,17 +43,19 @@ export const previewResume = (principal: Principal, id: string) =>
 
 export const previewWait = (principal: Principal, id: string, waitId: string) =>
   Effect.map(
-    look(principal, id, (previews) => previews.previewHastening(id, rowNumber(waitId) ?? 0)),
+    look(principal, id, (previews) => previews.previewEarlyEnd(id, rowNumber(waitId) ?? 0)),
     ({ seen }) => show(seen)
   )
 
-export const hastenWait = (
+export const endWaitEarly = (
   principal: Principal,
-  command: Hastening,
+  command: EarlyEnd,
   { id, waitId }: { readonly id: string; readonly waitId: string },
   { reason, state }: Tied
 ) =>
-  steer(principal, id, (commands) => commands.hasten(command, id, rowNumber(waitId) ?? 0, by(principal, reason), state))
+  steer(principal, id, (commands) =>
+    commands.endWaitEarly(command, id, rowNumber(waitId) ?? 0, by(principal, reason), state)
+  )
 
 export const previewDecision = Effect.fnUntraced(function* (principal: Principal, id: string, key: string) {
   const { run, seen } = yield* look(principal, id, (previews) => previews.previewDecision(id, key))

@@ -1,5 +1,5 @@
 /** What a wait's row says of it. */
-import { hasteningOf } from "../../store/commands/hasten.ts"
+import { earlyEndOf } from "../../store/commands/completeWaitEarly.ts"
 import type { ShownWait } from "../../store/listing/rows.ts"
 import type { RunRow } from "../../store/queries/runs.ts"
 import { present } from "../present.ts"
@@ -37,7 +37,7 @@ export const showWait = (
     childId: related.get(wait.childNo ?? -1)?.id,
     ...describeWait(wait, detail),
     assignees: wait.reassignedTo ?? detail.question?.assignees,
-    endsEarlyBy: hasteningOf(wait),
+    endsEarlyBy: earlyEndOf(wait),
     needsResume: endsByResume.test(wait.name)
   })
 }

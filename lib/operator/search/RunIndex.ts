@@ -9,7 +9,7 @@ import { Database } from "../../store/database/Database.ts"
 import { type Arrival, findArrivals, findUntallied, takeIn, takeInEnds } from "../../store/listing/intake.ts"
 import { makeWatermark } from "../../store/listing/watermark.ts"
 import { findValue } from "../../store/queries/journal.ts"
-import { breathe } from "../../store/queries/query.ts"
+import { yieldToEventLoop } from "../../store/queries/query.ts"
 import { searchText } from "./searchText.ts"
 import { maxValueLength } from "../values/values.ts"
 import { backgroundLoop } from "../../background.ts"
@@ -30,7 +30,7 @@ export class RunIndex extends Context.Service<
   }
 >()("signalbox/RunIndex") {}
 
-const pause = Effect.promise(breathe)
+const pause = Effect.promise(yieldToEventLoop)
 
 /** Takes in some of the runs after this number, and gives the number up to which none is left. */
 const takeInBatch = Effect.fnUntraced(function* (after: number, through: number) {

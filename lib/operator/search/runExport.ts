@@ -5,7 +5,7 @@ import * as Stream from "effect/Stream"
 import type { Principal } from "../../auth/Principal.ts"
 import type { Filter } from "../../store/listing/criteria.ts"
 import { findMatches, type Match, type Order } from "../../store/listing/matches.ts"
-import { breathe } from "../../store/queries/query.ts"
+import { yieldToEventLoop } from "../../store/queries/query.ts"
 import { authorise } from "../access/permissions.ts"
 import { resolveFilter, type RunFilter } from "./filters.ts"
 import { valuesOf } from "../run/run.ts"
@@ -16,7 +16,7 @@ import { whileAllowed } from "../access/whileAllowed.ts"
 export const matchPages = (filter: Filter, order: Order, size: number) =>
   Stream.paginate(undefined, (after: Match | undefined) =>
     Effect.map(
-      Effect.andThen(Effect.promise(breathe), findMatches(filter, order, size, after)),
+      Effect.andThen(Effect.promise(yieldToEventLoop), findMatches(filter, order, size, after)),
       ({ matches }) => [[matches], Option.fromUndefinedOr(matches[size - 1])] as const
     )
   )
@@ -33,7 +33,10 @@ export const exportRuns = Effect.fnUntraced(function* (
     // One at a time, since any of them may hold megabytes.
     Stream.rechunk(1),
     Stream.mapEffect(({ run, summary }) =>
-      Effect.map(Effect.andThen(Effect.promise(breathe), valuesOf(run)), (values) => ({ ...summary, ...values }))
+      Effect.map(Effect.andThen(Effect.promise(yieldToEventLoop), valuesOf(run)), (values) => ({
+        ...summary,
+        ...values
+      }))
     )
   )
   return yield* whileAllowed(principal, "read runs", runs)

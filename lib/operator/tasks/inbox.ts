@@ -90,7 +90,7 @@ export const getTask = Effect.fnUntraced(function* (principal: Principal, id: st
     return showTask(
       record,
       { principal, now, directory: await readDirectory(tx) },
-      await Questions.findSequel(tx, record)
+      await Questions.findAnswerFollowUp(tx, record)
     )
   })
   if (task) return task

@@ -6,8 +6,8 @@ import { wake } from "../status/index.ts"
 import { cancelAttached } from "../write/cancel.ts"
 import type { News, WaitState } from "../write/changes.ts"
 import { audit, openRun, type Stamp } from "./audit.ts"
+import { liftOwnCauses } from "./quarantine.ts"
 import { type Expected, hasMoved } from "./state.ts"
-import { liftOwnCauses } from "./steer.ts"
 
 export interface Transfer {
   /** What the run is to name as the code that last drove it. */

@@ -2,7 +2,7 @@
 import type { Transaction } from "../database/Database.ts"
 import { disown, ownedStatuses, type Takeover } from "../status/index.ts"
 import type { Lease, News } from "../write/changes.ts"
-import { addQuarantineCause } from "./steer.ts"
+import { addQuarantineCause } from "./quarantine.ts"
 
 export const crashLoopAfter = 5
 

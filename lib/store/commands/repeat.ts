@@ -5,7 +5,7 @@ import { allowRepeats } from "../irreversibleCalls.ts"
 import { parseEntry } from "../records.ts"
 import type { News } from "../write/changes.ts"
 import { audit, openRun, type Stamp } from "./audit.ts"
-import { liftOwnCauses } from "./steer.ts"
+import { liftOwnCauses } from "./quarantine.ts"
 
 /** `run` lets the step run. `reuse` gives it the result of the earlier call. */
 export type RepeatChoice = "run" | "reuse"

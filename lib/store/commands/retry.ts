@@ -1,7 +1,7 @@
 /** Admits a retry: a new run whose journal begins with what it keeps of an ended one. */
 import type { Transaction } from "../database/Database.ts"
 import type { Json } from "../entries.ts"
-import type { Deed } from "../heritage.ts"
+import type { IrreversibleAttempt } from "../inherited.ts"
 import { type AllowedRepeat, allowRepeats } from "../irreversibleCalls.ts"
 import { areAllThere, findRetries } from "../queries/retry.ts"
 import { numberAt, prepared } from "../sql/index.ts"
@@ -26,7 +26,7 @@ export interface NewRetry {
   readonly unretried: ReadonlyArray<number>
   readonly seed: Seed
   readonly origin: { readonly node: string; readonly action: string | undefined }
-  readonly earlier: ReadonlyArray<Deed>
+  readonly earlier: ReadonlyArray<IrreversibleAttempt>
   /** The steps that have had consent to run again. */
   readonly repeats: ReadonlyArray<AllowedRepeat>
   readonly startedBy: string | null

@@ -4,8 +4,8 @@ import type { AttemptData, QuarantineDetail } from "../entries.ts"
 import { parseEntry } from "../records.ts"
 import type { NewEntry, News } from "../write/changes.ts"
 import { audit, lockRun, type Stamp } from "./audit.ts"
+import { liftOwnCauses } from "./quarantine.ts"
 import { type Expected, hasMoved } from "./state.ts"
-import { liftOwnCauses } from "./steer.ts"
 
 /** The latest entry of each step whose last word is `unknown`, by step key. */
 export const unknownSteps = async (tx: Pick<Transaction, "entry">, runNo: number) => {

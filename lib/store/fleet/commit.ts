@@ -8,7 +8,7 @@ import { type Change, type Lease, News } from "../write/changes.ts"
 import { Batch, type Commit, type Committed, isOneStatement, transact } from "../write/commit.ts"
 import { admissionsKey, locking } from "../write/locks.ts"
 import { asLoneEnd, endAlone } from "./endAlone.ts"
-import type { Handoffs } from "./Handoffs.ts"
+import type { RunDistributor } from "./RunDistributor.ts"
 import { wakeAlone } from "./wakeAlone.ts"
 
 // Locking the worker's own row makes a takeover wait for this commit, and this commit for an earlier one that
@@ -51,10 +51,10 @@ const lockForCommit = async (
 const lockTimeouts = [100, 200, 400, 800, ...Array.from({ length: 8 }, () => 2_000)]
 
 /** Most commits of a quiet worker come alone, and a transaction's round trips would be most of their time. */
-const commitAlone = async (client: PrismaClient, changes: ReadonlyArray<Change>, { taker }: Handoffs) => {
+const commitAlone = async (client: PrismaClient, changes: ReadonlyArray<Change>, { claimant }: RunDistributor) => {
   const [first] = changes
   if (changes.length === 1 && first?._tag === "Command" && first.completes && !first.lease) {
-    const news = await wakeAlone(client, first.completes, taker)
+    const news = await wakeAlone(client, first.completes, claimant)
     return news && { results: new Map(), news }
   }
   const lone = asLoneEnd(changes)
@@ -65,7 +65,7 @@ const commitAlone = async (client: PrismaClient, changes: ReadonlyArray<Change>,
   return { results: results.set(lone.end, { carriesSignals: false }), news }
 }
 
-export const commitShared = (client: PrismaClient, handoffs: Handoffs, outbox: Outbox | undefined): Commit => {
+export const commitShared = (client: PrismaClient, distributor: RunDistributor, outbox: Outbox | undefined): Commit => {
   const attempt = async (changes: ReadonlyArray<Change>, lockTimeoutMillis: number): Promise<Committed> => {
     const news = new News(outbox)
     if (isOneStatement(changes)) {
@@ -73,10 +73,10 @@ export const commitShared = (client: PrismaClient, handoffs: Handoffs, outbox: O
       await batch.writeJournal(client)
       return batch
     }
-    const alone = await commitAlone(client, changes, handoffs)
+    const alone = await commitAlone(client, changes, distributor)
     if (alone) return alone
     return transact(client, changes, async (tx) => {
-      const fenced = await lockForCommit(tx, changes, handoffs.taker.owner, lockTimeoutMillis)
+      const fenced = await lockForCommit(tx, changes, distributor.claimant.owner, lockTimeoutMillis)
       const batch = new Batch(
         changes.filter((change) => !fenced.has(change)),
         news
@@ -84,7 +84,7 @@ export const commitShared = (client: PrismaClient, handoffs: Handoffs, outbox: O
       await batch.writeAll(tx)
       const releases = changes.filter((change) => change._tag === "Release")
       const declines = new Map(releases.map(({ lease, declinedBy }) => [lease.runNo, declinedBy]))
-      if (news.hasWork) await handoffs.handOut(tx, declines, news)
+      if (news.hasWork) await distributor.distribute(tx, declines, news)
       return { results: batch.results, news, fenced }
     })
   }

@@ -9,7 +9,7 @@ import { given, isAmong, listed, prepared } from "../sql/index.ts"
 import { isClaimable, queuedRun } from "../status/index.ts"
 import type { Completed } from "../write/changes.ts"
 
-export interface Pulse {
+export interface Polled {
   /** The database's time. */
   readonly now: number
   readonly hasWork: boolean
@@ -24,7 +24,7 @@ export interface Pulse {
 
 const silenceMillis = 6_000
 
-const pulseStatement = prepared`SELECT (extract(epoch FROM clock_timestamp()) * 1000)::float8 AS "now",
+const pollStatement = prepared`SELECT (extract(epoch FROM clock_timestamp()) * 1000)::float8 AS "now",
   EXISTS (SELECT 1 FROM "Run" WHERE ${isClaimable(queuedRun, "any")}) AS "hasWork",
   EXISTS (SELECT 1 FROM "Run" WHERE ${isClaimable(queuedRun, "suspect")}) AS "hasSuspects",
   EXISTS (SELECT 1 FROM "QueueItem" WHERE "state" = 'pending') AS "hasItems",
@@ -33,10 +33,10 @@ const pulseStatement = prepared`SELECT (extract(epoch FROM clock_timestamp()) * 
   (SELECT md5(string_agg(concat("id", "flows", "draining", "capacity"), '' ORDER BY "id")
     || COALESCE((SELECT "value" FROM "Setting" WHERE "name" = '${noticesSetting}'), '')) FROM "Worker") AS "roster"`
 
-export const takePulse = async (client: PrismaClient): Promise<Pulse> =>
-  (await directOf(client)!.$queryRawUnsafe<[Pulse]>(pulseStatement.postgres))[0]
+export const pollDatabase = async (client: PrismaClient): Promise<Polled> =>
+  (await directOf(client)!.$queryRawUnsafe<[Polled]>(pollStatement.postgres))[0]
 
-export interface Standing {
+export interface RunState {
   readonly no: number
   readonly id: string
   readonly status: string
@@ -45,10 +45,10 @@ export interface Standing {
   readonly cancelRequestedAt: number | null
 }
 
-const standingsStatement = prepared`SELECT "no", "id", "status", "epoch", "wakes", "cancelRequestedAt" FROM "Run" WHERE "no" ${isAmong(listed)}`
+const statesStatement = prepared`SELECT "no", "id", "status", "epoch", "wakes", "cancelRequestedAt" FROM "Run" WHERE "no" ${isAmong(listed)}`
 
-export const standings = (client: PrismaClient, runNos: ReadonlyArray<number>) =>
-  standingsStatement.query<Standing>(client, runNos)
+export const findRunStates = (client: PrismaClient, runNos: ReadonlyArray<number>) =>
+  statesStatement.query<RunState>(client, runNos)
 
 const completionsStatement = prepared`${given("runNo", "wakes")}
     SELECT w."runNo", w."round", w."name", w."exit", w."settledAt", w."settledRank"
@@ -62,7 +62,7 @@ export const completionsSince = (client: PrismaClient, runs: ReadonlyArray<reado
 const retryMillis = 250
 
 /** A client for reads that a run depends on. They wait for a database that is away, rather than fail the run. */
-export const patient = (client: PrismaClient, hasGivenUp: () => boolean): PrismaClient => {
+export const retryingReads = (client: PrismaClient, hasGivenUp: () => boolean): PrismaClient => {
   const retrying = async <A>(read: () => Promise<A>): Promise<A> => {
     while (true) {
       try {
@@ -78,6 +78,6 @@ export const patient = (client: PrismaClient, hasGivenUp: () => boolean): Prisma
   const extended = client.$extends({
     query: { $allOperations: ({ args, query: read }) => retrying<unknown>(() => read(args)) }
   })
-  const patientDirect = { ...direct, $queryRawUnsafe: readRaw } as Direct
-  return withDirect(markPostgres(extended), patientDirect) as unknown as PrismaClient
+  const retryingDirect = { ...direct, $queryRawUnsafe: readRaw } as Direct
+  return withDirect(markPostgres(extended), retryingDirect) as unknown as PrismaClient
 }

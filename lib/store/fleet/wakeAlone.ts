@@ -8,7 +8,7 @@ import { prepared, type Sql } from "../sql/index.ts"
 import { wakeAndClaim } from "../status/index.ts"
 import { type Claim, type Completion, News, type WaitState } from "../write/changes.ts"
 import { waitColumns } from "../write/waits.ts"
-import type { Member } from "./Handoffs.ts"
+import type { ClaimingWorker } from "./RunDistributor.ts"
 
 /** A larger round is read later by its driver, since the writer can commit nothing else while this statement runs. */
 const small = { rows: 64, bytes: 16_384 }
@@ -57,14 +57,18 @@ const isWhole = <Row>(rows: Array<Row | null>): rows is Array<Row> => rows.lengt
 const openingOf = (flow: string) => JSON.stringify({ flow }).slice(0, -1)
 
 /** If the quick way does not apply, it writes nothing and gives nothing. The caller then uses a transaction. */
-export const wakeAlone = async (sql: Sql, completion: Completion, taker: Member): Promise<News | undefined> => {
+export const wakeAlone = async (
+  sql: Sql,
+  completion: Completion,
+  claimant: ClaimingWorker
+): Promise<News | undefined> => {
   const { runId, round, name, exit, at, audit } = completion
-  if (taker.keepPlaces(1) === 0) return undefined
+  if (claimant.keepPlaces(1) === 0) return undefined
   const given = [runId, round, name, exit, audit?.actor, audit?.reason, audit?.detail]
   const text = audit ? statements.audited : statements.plain
-  const openings = Array.from(taker.flows(), openingOf)
+  const openings = Array.from(claimant.flows(), openingOf)
   const sentAt = performance.now()
-  const [row] = await text.query<{ woken: Woken }>(sql, given, taker.owner, at, taker.code(), openings, sentAt)
+  const [row] = await text.query<{ woken: Woken }>(sql, given, claimant.owner, at, claimant.code(), openings, sentAt)
   if (!row) return undefined
 
   const [claim, code, recorded, rows, waits] = row.woken

@@ -11,14 +11,14 @@ export const listWorkers = (client: PrismaClient): Promise<Array<WorkerRow>> =>
   client.worker.findMany({ omit: { job: true, sweptAt: true }, orderBy: [{ startedAt: "asc" }, { id: "asc" }] })
 
 /** For SQLite, whose lock shows that every earlier engine is dead. */
-export const succeedAll = (self: WorkerRow) => async (tx: Transaction, news: News) => {
+export const replaceAllWorkers = (self: WorkerRow) => async (tx: Transaction, news: News) => {
   await tx.worker.deleteMany()
   await tx.worker.create({ data: self })
   await recover(self.seenAt)(tx, news)
 }
 
 /** Removes the workers that have this `job`, and takes back all that they held. One with no job came with a copy. */
-export const dismiss = (job: string | null, at: number) => async (tx: Transaction, news: News) => {
+export const removeWorker = (job: string | null, at: number) => async (tx: Transaction, news: News) => {
   await tx.worker.deleteMany({ where: { job } })
   await recover(at)(tx, news)
   news.hasNewFleet = true

@@ -6,7 +6,7 @@
  * Parts that are each common and seldom hold together leave many runs to try, so a quick search stops early and says where.
  */
 import type { Transaction } from "../database/Database.ts"
-import { breathe, query } from "../queries/query.ts"
+import { yieldToEventLoop, query } from "../queries/query.ts"
 import {
   either,
   empty,
@@ -96,7 +96,7 @@ const byNumber = async (
     last = offer.last
     if (matches.length === limit || last === undefined) break
     if (slices === mostSlices) return { matches, stoppedAt: { no: last, updatedAt: 0 } }
-    await breathe()
+    await yieldToEventLoop()
   }
   return { matches }
 }
@@ -157,7 +157,7 @@ const byUpdate = async (walk: Walk, filter: Filter): Promise<Found> => {
         return { matches: [...matches, ...(await passing(client, few, rest, latestFirst(limit - matches.length)))] }
       mayBeFew = size < largestSlice
     }
-    await breathe()
+    await yieldToEventLoop()
   }
   return { matches }
 }

@@ -30,4 +30,4 @@ export const inTurn = <A>(turn: Turn, run: (client: Transaction) => Promise<A>):
   atomically((client) => takeTurn(client, turn).then(() => run(client)))
 
 /** SQLite never yields by itself, so long work calls this between its pieces to let requests and commits in. */
-export const breathe = (): Promise<void> => new Promise((resolve) => setImmediate(resolve))
+export const yieldToEventLoop = (): Promise<void> => new Promise((resolve) => setImmediate(resolve))

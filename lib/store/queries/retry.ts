@@ -74,7 +74,7 @@ export const hasSpells = async (client: PrismaClient, runNo: number): Promise<bo
   (await client.workspaceSpell.count({ where: { runNo } })) > 0
 
 /** A run with its rounds, which hold no values, and the runs that it leads to. */
-export interface Kin {
+export interface RelatedRun {
   readonly run: Run
   readonly rounds: ReadonlyMap<number, History>
   readonly awaited: ReadonlyArray<Pick<Wait, "round" | "name" | "childNo" | "detail">>
@@ -90,7 +90,7 @@ const byRun = <Row>(rows: ReadonlyArray<Row>, noOf: (row: Row) => number | null)
 }
 
 /** Reads runs many at a time, until they have more entries between them than `room`. */
-class KinReader {
+class RelatedRunReader {
   readonly #plans = new Map<string, StoredPlan>()
 
   constructor(
@@ -99,9 +99,9 @@ class KinReader {
   ) {}
 
   /** A run that has been deleted is left out. It gives nothing once there is no more room. */
-  async read(runNos: ReadonlyArray<number>, firstRound: number): Promise<ReadonlyArray<Kin> | undefined> {
+  async read(runNos: ReadonlyArray<number>, firstRound: number): Promise<ReadonlyArray<RelatedRun> | undefined> {
     const { client } = this
-    const family: Array<Kin> = []
+    const family: Array<RelatedRun> = []
     for (const some of Array.chunksOf(runNos, mostInList)) {
       const runs = await client.run.findMany({ where: { no: { in: some } }, orderBy: { no: "asc" } })
       const entries = await client.entry.findMany({
@@ -151,20 +151,23 @@ export const readAlone = async (
   runNo: number,
   firstRound: number,
   room: number
-): Promise<Kin | undefined> => (await new KinReader(client, room).read([runNo], firstRound))?.[0]
+): Promise<RelatedRun | undefined> => (await new RelatedRunReader(client, room).read([runNo], firstRound))?.[0]
 
-export type Family = ReadonlyMap<number, Kin>
+export type Family = ReadonlyMap<number, RelatedRun>
 
 export const mostEntries = 200_000
 
 /** The numbers of the runs that it awaited or started. Of the rounds that were not read, only the latter. */
-export const offspringOf = ({ awaited, children, rounds }: Kin): ReadonlyArray<number> => [
+export const childRunNos = ({ awaited, children, rounds }: RelatedRun): ReadonlyArray<number> => [
   ...awaited.map(({ childNo }) => childNo!),
   ...children.filter(({ attached, parentRound }) => !attached || rounds.has(parentRound!)).map(({ no }) => no)
 ]
 
 /** Those, and its retry. */
-export const kinOf = (kin: Kin): ReadonlyArray<number> => [...offspringOf(kin), ...(kin.retry ? [kin.retry.runNo] : [])]
+export const relatedRunNos = (related: RelatedRun): ReadonlyArray<number> => [
+  ...childRunNos(related),
+  ...(related.retry ? [related.retry.runNo] : [])
+]
 
 interface Reach {
   /** The first round that is read of the given runs. */
@@ -175,21 +178,21 @@ interface Reach {
 }
 
 /** These runs and all that they lead to, or else the bound that this would pass. */
-export const readKin = async (
+export const readRelatedRuns = async (
   client: PrismaClient,
   runNos: ReadonlyArray<number>,
   { firstRound = 0, without, mostRuns = Infinity }: Reach = {}
 ): Promise<Family | "entries" | "runs"> => {
-  const reader = new KinReader(client, mostEntries)
-  const family = new Map<number, Kin>()
+  const reader = new RelatedRunReader(client, mostEntries)
+  const family = new Map<number, RelatedRun>()
   const asked = new Set(runNos)
   for (let level = [...runNos]; level.length > 0;) {
     const read = await reader.read(level, family.size === 0 ? firstRound : 0)
     if (!read) return "entries"
     level = []
-    for (const kin of read) {
-      family.set(kin.run.no, kin)
-      for (const no of kinOf(kin)) {
+    for (const related of read) {
+      family.set(related.run.no, related)
+      for (const no of relatedRunNos(related)) {
         if (!asked.has(no) && !without?.has(no)) level.push(no)
         asked.add(no)
       }

@@ -167,7 +167,7 @@ export const findQuestion = async (tx: Transaction, id: number) => (await findQu
 export type QuestionRecord = NonNullable<Awaited<ReturnType<typeof findQuestion>>>
 
 /** What came with a question's answer, and after it: the comment, and the wait of the next attempt. */
-export const findSequel = async (tx: Transaction, { wait, run }: QuestionRecord) => {
+export const findAnswerFollowUp = async (tx: Transaction, { wait, run }: QuestionRecord) => {
   const name = wait.name.replace(/\d+$/, (attempt) => String(Number(attempt) + 1))
   const again = await tx.wait.findFirst({ where: { runNo: run.no, round: wait.round, name, detail: { not: null } } })
   const given = await tx.audit.findFirst({

@@ -82,7 +82,7 @@ export const claim =
   }
 
 /** The engine in this process. */
-export interface Taker {
+export interface Claimant {
   readonly owner: string
   readonly now: () => number
   /** Keeps up to this many places until the commit is over, and gives how many. */
@@ -96,7 +96,7 @@ export interface Taker {
 export const claimWhilePlacesLast = async (
   tx: Sql,
   runNos: ReadonlyArray<number>,
-  { owner, now, keepPlaces }: Taker,
+  { owner, now, keepPlaces }: Claimant,
   news: News,
   amongWorkers?: AmongWorkers
 ) => {

@@ -47,7 +47,7 @@ export class LiveFile {
   }
 
   /** The runs that may have been driven since, and the workspaces that they or a rollback may have written. */
-  stirredSince({ newest, open, spells }: Mark) {
+  changedSince({ newest, open, spells }: Mark) {
     const runs = rowsOf<[string, string | null]>(
       this.#connection,
       `SELECT r."id", ${this.#files} FROM "Run" r WHERE r."no" > ?1 UNION ALL

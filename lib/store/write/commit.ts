@@ -3,7 +3,7 @@ import type { PrismaClient, Transaction } from "../database/Database.ts"
 import { directOf } from "../database/direct.ts"
 import type { Outbox } from "../outbox/model.ts"
 import { given, prepared, type Sql } from "../sql/index.ts"
-import { claimWhilePlacesLast, release, type Taker } from "../status/index.ts"
+import { claimWhilePlacesLast, release, type Claimant } from "../status/index.ts"
 import { admit } from "./admit.ts"
 import { append, type Appended } from "./append.ts"
 import { type Change, News, type Results } from "./changes.ts"
@@ -85,16 +85,16 @@ export const transact = <A>(
     ? client.$transaction(use)
     : directOf(client)!.transaction((sql) => use(sql as Transaction))
 
-/** For a database with one engine. Without a `taker`, runs that become pending stay so. */
+/** For a database with one engine. Without a `claimant`, runs that become pending stay so. */
 export const commitTo =
-  (client: PrismaClient, outbox?: Outbox, taker?: Taker): Commit =>
+  (client: PrismaClient, outbox?: Outbox, claimant?: Claimant): Commit =>
   async (changes) => {
     const news = new News(outbox)
     const batch = new Batch(changes, news)
     const writeAll = async (tx: Transaction) => {
       await batch.writeAll(tx)
-      if (!news.hasWork || !taker) return
-      const { isFull } = await claimWhilePlacesLast(tx, [...news.changed], taker, news)
+      if (!news.hasWork || !claimant) return
+      const { isFull } = await claimWhilePlacesLast(tx, [...news.changed], claimant, news)
       news.hasOffers ||= isFull
     }
     await (isOneStatement(changes) ? batch.writeJournal(client) : transact(client, changes, writeAll))

@@ -262,8 +262,8 @@ describe("the actions inside a step", () => {
       return () => Node.catch(order(), { onFailure: () => sorry() })
     })
     const [{ id }] = await run.world.waits("run")
-    expect(await run.run(run.control.previewHastening("run", id))).toMatchObject({ outcome: "fails" })
-    await run.run(run.control.hasten("retry_now", "run", id, operator))
+    expect(await run.run(run.control.previewEarlyEnd("run", id))).toMatchObject({ outcome: "fails" })
+    await run.run(run.control.endWaitEarly("retry_now", "run", id, operator))
     await run.reaches("run", "failed")
   })
 
@@ -336,13 +336,13 @@ describe("ending a wait early", () => {
     })
     const waits = await run.world.client.wait.findMany({ where: { state: "open" } })
     const [timer] = waits.filter(({ reason }) => reason === "timer")
-    const end = (command, { id }) => run.run(run.control.hasten(command, "run", id, operator))
+    const end = (command, { id }) => run.run(run.control.endWaitEarly(command, "run", id, operator))
     expect(waits).toHaveLength(4)
     for (const wait of waits.filter((other) => other !== timer)) {
       await expect(end("wake_now", wait)).rejects.toMatchObject({ code: "not_a_timer" })
     }
     await expect(end("retry_now", timer)).rejects.toMatchObject({ code: "not_a_backoff" })
-    expect(await run.run(run.control.previewHastening("run", timer.id))).toMatchObject({
+    expect(await run.run(run.control.previewEarlyEnd("run", timer.id))).toMatchObject({
       outcome: "completes",
       withdraws: ["review"]
     })
@@ -362,9 +362,9 @@ describe("ending a wait early", () => {
     const backoff = (attempt) =>
       run.until(async () => (await world.waits("run")).find(({ detail }) => detail.attempt === attempt))
     const { id } = await backoff(1)
-    const preview = await run.run(run.control.previewHastening("run", id))
+    const preview = await run.run(run.control.previewEarlyEnd("run", id))
     expect(preview.nodes).toMatchObject([{ effect: "run" }, { effect: "wait", underWay: true }])
-    const retry = () => run.run(run.control.hasten("retry_now", "run", id, operator))
+    const retry = () => run.run(run.control.endWaitEarly("retry_now", "run", id, operator))
     await retry()
     await backoff(2)
     await expect(retry()).rejects.toMatchObject({ kind: "conflict", code: "wait_over" })

@@ -1,6 +1,6 @@
 /** The previews of the commands that let a run go on: resume, "wake now" and "retry now". */
 import * as Effect from "effect/Effect"
-import { findHastenable, type Hastening } from "../../../store/commands/hasten.ts"
+import { findWaitToEndEarly, type EarlyEnd } from "../../../store/commands/completeWaitEarly.ts"
 import { progressOf, stateToken } from "../../../store/commands/state.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { refusalFor } from "../../values/refusals.ts"
@@ -38,13 +38,13 @@ export const previewResume = Effect.fnUntraced(function* (env: Environment, runI
   return yield* isParked(run) ? previewOf(env, run, { kind: "resume" }) : refusalFor("run_not_parked")
 })
 
-export const previewHastening = Effect.fnUntraced(function* (
+export const previewEarlyEnd = Effect.fnUntraced(function* (
   env: Environment,
   runId: string,
   waitId: number,
-  command?: Hastening
+  command?: EarlyEnd
 ) {
   const run = yield* findLiveRun(env, runId)
-  const wait = yield* Effect.promise(() => findHastenable(env.reader.client, run, waitId, command))
+  const wait = yield* Effect.promise(() => findWaitToEndEarly(env.reader.client, run, waitId, command))
   return yield* typeof wait === "string" ? refusalFor(wait) : previewOf(env, run, { kind: "endWait", name: wait.name })
 })

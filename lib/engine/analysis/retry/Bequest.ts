@@ -2,11 +2,11 @@
 import { digestJson } from "../../../plan/digest.ts"
 import { outermostKey } from "../../../store/carried.ts"
 import type { WaitDetail } from "../../../store/entries.ts"
-import type { Heritage, Pin } from "../../../store/heritage.ts"
-import type { Family, Kin } from "../../../store/queries/retry.ts"
+import type { InheritedKeys, InheritedKey } from "../../../store/inherited.ts"
+import type { Family, RelatedRun } from "../../../store/queries/retry.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import { executionIdOf } from "../../values/executionIds.ts"
-import { Callers } from "../../runtime/round/heritage.ts"
+import { Callers } from "../../runtime/round/inheritedKeys.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
 import { hasEverSucceeded } from "./deeds.ts"
 
@@ -14,7 +14,7 @@ import { hasEverSucceeded } from "./deeds.ts"
 const mostDepth = 32
 const mostLaterRounds = 20
 
-const isEmpty = ({ pins, later }: Heritage) => pins.length === 0 && later.length === 0
+const isEmpty = ({ pins, later }: InheritedKeys) => pins.length === 0 && later.length === 0
 
 export class Bequest {
   constructor(
@@ -23,8 +23,8 @@ export class Bequest {
   ) {}
 
   /** For a run from this round on. Pins have the node ids of the recorded plans, and hold for the recorded inputs. */
-  async of(kin: Kin, round: number, depth = 0, isWanted = (_node: string) => true): Promise<Heritage> {
-    const later: Array<Heritage> = [...(kin.rounds.get(kin.run.round)?.opening.heritage?.later ?? [])]
+  async of(kin: RelatedRun, round: number, depth = 0, isWanted = (_node: string) => true): Promise<InheritedKeys> {
+    const later: Array<InheritedKeys> = [...(kin.rounds.get(kin.run.round)?.opening.heritage?.later ?? [])]
     for (let at = kin.run.round; at > round && later.length < mostLaterRounds; at--) {
       const heritage = await this.#ofRound(kin, at, depth, () => true)
       if (!isEmpty(heritage)) later.unshift(await this.#tied(kin, heritage))
@@ -33,17 +33,22 @@ export class Bequest {
     return isEmpty(heritage) ? heritage : this.#tied(kin, heritage)
   }
 
-  async #tied({ run }: Kin, heritage: Heritage): Promise<Heritage> {
+  async #tied({ run }: RelatedRun, heritage: InheritedKeys): Promise<InheritedKeys> {
     const { payload } = await this.reader.opening(run.no, heritage.round)
     return { ...heritage, payloadDigest: digestJson(JSON.parse(payload)) }
   }
 
-  async #ofRound(kin: Kin, round: number, depth: number, isWanted: (node: string) => boolean): Promise<Heritage> {
+  async #ofRound(
+    kin: RelatedRun,
+    round: number,
+    depth: number,
+    isWanted: (node: string) => boolean
+  ): Promise<InheritedKeys> {
     const { opening, plan, steps, carried } = kin.rounds.get(round)!
     const callers = plan && Callers.of(plan)
-    const pins: Array<Pin> = []
+    const pins: Array<InheritedKey> = []
     const retired = new Set(opening.heritage?.retired)
-    const pin = (fields: Omit<Pin, "among">) => void pins.push({ ...fields, among: callers!.among(fields) })
+    const pin = (fields: Omit<InheritedKey, "among">) => void pins.push({ ...fields, among: callers!.among(fields) })
     const begunAt = new Set<string | undefined>()
     const pinnedAt = new Set<string>()
 
@@ -88,8 +93,8 @@ export class Bequest {
   }
 
   /** A child that has had retries of its own may have used its keys there. */
-  #latest(kin: Kin): Kin | undefined {
-    let latest: Kin | undefined = kin
+  #latest(kin: RelatedRun): RelatedRun | undefined {
+    let latest: RelatedRun | undefined = kin
     while (latest?.retry) latest = this.family.get(latest.retry.runNo)
     return latest
   }

@@ -1,8 +1,8 @@
 /** The course that the new run would take, as a rehearsal of its seed shows it, and what that means for each step. */
 import type { Seed } from "../../../store/commands/retry.ts"
-import type { Deed, Heritage } from "../../../store/heritage.ts"
+import type { IrreversibleAttempt, InheritedKeys } from "../../../store/inherited.ts"
 import { nodeIds } from "../../../store/history.ts"
-import { calleeAt } from "../../runtime/round/heritage.ts"
+import { calleeAt } from "../../runtime/round/inheritedKeys.ts"
 import { hasSucceeded } from "../../runtime/round/Nodes.ts"
 import type { Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
@@ -35,7 +35,7 @@ export class Course {
   }
 
   /** Whether the new run may do this again. One that is `inherited` was done by a run before the one that is retried. */
-  mayRepeat({ round, node }: Deed, isInherited: boolean): boolean {
+  mayRepeat({ round, node }: IrreversibleAttempt, isInherited: boolean): boolean {
     const { fates } = this
     const { record, round: retried } = fates.source
     if (round !== retried.address.ordinal) return round > retried.address.ordinal
@@ -49,14 +49,14 @@ export class Course {
   }
 
   /** The deed with its node in the loaded code's plan. */
-  moved(deed: Deed): Deed {
+  moved(deed: IrreversibleAttempt): IrreversibleAttempt {
     const { record, round } = this.fates.source
     if (deed.round !== round.address.ordinal) return deed
     const at = record.positions.get(deed.node ?? "")
     return { ...deed, node: at === undefined ? undefined : this.#successorAt(at) }
   }
 
-  steps({ pins }: Heritage, waits: Seed["waits"]): ReadonlyArray<PlannedStep> {
+  steps({ pins }: InheritedKeys, waits: Seed["waits"]): ReadonlyArray<PlannedStep> {
     const { fates, trial } = this
     const { record, after, likelyPlaceOf } = fates.source
     const items = new Map(record.begun.map((item) => [likelyPlaceOf(item), item]))

@@ -1,5 +1,5 @@
 /** What was done inside a step or a child, and may be done again by a call that the loaded code's plan has gained. */
-import type { Deed } from "../../../store/heritage.ts"
+import type { IrreversibleAttempt } from "../../../store/inherited.ts"
 import { callsThatBegin, isWorthSearching, newCalls } from "../../runtime/changedCode/newCalls.ts"
 import type { Round } from "../../runtime/round/Round.ts"
 import type { Fates } from "./Fates.ts"
@@ -29,7 +29,7 @@ export class MovedDeeds {
     this.#children = new Map(kept.flatMap(({ child, nodeId, action }) => (child ? [[nodeId, action]] : [])))
   }
 
-  has({ round, node, action, state, inside, seenAt }: Deed): boolean {
+  has({ round, node, action, state, inside, seenAt }: IrreversibleAttempt): boolean {
     const { run, round: retried } = this.fates.source
     const isElsewhere = seenAt.runId !== run.id
     if (round !== retried.address.ordinal || (inside === undefined && !isElsewhere)) return false

@@ -6,9 +6,9 @@ import { construct } from "../../../flow/codec.ts"
 import type * as Flow from "../../../flow/Flow/model.ts"
 import * as Graph from "../../../flow/Graph.ts"
 import { resolve } from "../../../plan/template.ts"
-import type { Deed, Heritage, Pin } from "../../../store/heritage.ts"
+import type { IrreversibleAttempt, InheritedKeys, InheritedKey } from "../../../store/inherited.ts"
 import { calleeOf, digestOf } from "../adopt/calls.ts"
-import { Callers } from "../../runtime/round/heritage.ts"
+import { Callers } from "../../runtime/round/inheritedKeys.ts"
 import type { KeyFate } from "./model.ts"
 
 type Results = ReadonlyMap<string, Exit.Exit<unknown, unknown>>
@@ -35,18 +35,18 @@ export class Voucher {
   readonly #keyed: ReadonlySet<string>
 
   /** `repeats` are the deeds that the new run may do again. */
-  constructor(repeats: ReadonlyArray<Deed>) {
+  constructor(repeats: ReadonlyArray<IrreversibleAttempt>) {
     this.#keyed = new Set(repeats.filter(({ keyed, state }) => keyed && state !== "succeeded").map(({ id }) => id))
   }
 
-  keyOf({ id, inside, state }: Deed): KeyFate {
+  keyOf({ id, inside, state }: IrreversibleAttempt): KeyFate {
     if (state === "succeeded") return "new"
     if (this.#sure.has(id)) return "kept"
     return this.#possible.has(inside ?? id) ? "uncertain" : "new"
   }
 
   /** The pins of `heritage` are at nodes of `graph`, whose known `results` are given. Run it in the flow's services. */
-  vouch(heritage: Heritage, graph: Graph.Graph, results: Results): Effect.Effect<Heritage> {
+  vouch(heritage: InheritedKeys, graph: Graph.Graph, results: Results): Effect.Effect<InheritedKeys> {
     const byId = new Map(graph.nodes.map((node) => [node.id, node]))
     const pins = Effect.forEach(heritage.pins, (pin) => this.#pin(pin, byId.get(pin.node)!, results))
     return Effect.map(pins, (vouched) => ({
@@ -56,7 +56,7 @@ export class Voucher {
     }))
   }
 
-  #pin(pin: Pin, node: Graph.GraphNode, results: Results): Effect.Effect<Pin> {
+  #pin(pin: InheritedKey, node: Graph.GraphNode, results: Results): Effect.Effect<InheritedKey> {
     return Effect.gen({ self: this }, function* () {
       const { id, heritage } = pin
       if (!heritage) {
@@ -78,7 +78,7 @@ export class Voucher {
   }
 
   /** Nothing says that the new run comes here with the same payload and plan. */
-  #doubt(heritage: Heritage): Heritage {
+  #doubt(heritage: InheritedKeys): InheritedKeys {
     const pins = heritage.pins.map((pin) => {
       this.#possible.add(pin.id)
       return { ...pin, heritage: pin.heritage && this.#doubt(pin.heritage), promised: undefined }

@@ -1,8 +1,8 @@
 /** A deed is handed from run to run, whose plans may differ. Its node goes by what it calls, and not by address alone. */
 import type { StoredPlan } from "../../../store/entries.ts"
-import type { Deed } from "../../../store/heritage.ts"
+import type { IrreversibleAttempt } from "../../../store/inherited.ts"
 import { nodeIds } from "../../../store/history.ts"
-import { calleeAt, Callers } from "../../runtime/round/heritage.ts"
+import { calleeAt, Callers } from "../../runtime/round/inheritedKeys.ts"
 
 const indexOf = (plan: StoredPlan) => {
   const callees = new Map(nodeIds(plan).map((id, at) => [id, calleeAt(plan.nodes[at]!)]))
@@ -16,7 +16,7 @@ export class Anchors {
   constructor(readonly planOf: (round: number) => StoredPlan | undefined) {}
 
   /** For a deed whose node is one of these plans'. */
-  tie(deed: Deed): Deed {
+  tie(deed: IrreversibleAttempt): IrreversibleAttempt {
     const index = this.#indexOf(deed.round)
     if (!index) return deed
     const callee = index.callees.get(deed.node ?? "")
@@ -24,7 +24,7 @@ export class Anchors {
   }
 
   /** For a deed that was tied to other plans. Where its node would be a guess it has none, and always needs consent. */
-  find(deed: Deed): Deed {
+  find(deed: IrreversibleAttempt): IrreversibleAttempt {
     const { round, node, caller } = deed
     const index = this.#indexOf(round)
     if (!index || node === undefined) return deed

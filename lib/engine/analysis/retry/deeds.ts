@@ -2,9 +2,9 @@
 import { sha256 } from "../../../plan/digest.ts"
 import { outermostKey } from "../../../store/carried.ts"
 import { hasEnded, type WaitDetail } from "../../../store/entries.ts"
-import type { Deed } from "../../../store/heritage.ts"
+import type { IrreversibleAttempt } from "../../../store/inherited.ts"
 import { type History, lastAttempt, type Step } from "../../../store/history.ts"
-import { type Family, type Kin, offspringOf } from "../../../store/queries/retry.ts"
+import { type Family, type RelatedRun, childRunNos } from "../../../store/queries/retry.ts"
 import { wasUnderWay } from "../adopt/record.ts"
 import { firstOf, mayHaveActed } from "../../runtime/round/Round.ts"
 
@@ -23,7 +23,7 @@ const starterOf = (history: History | undefined, at: number) => {
   return busy.has(undefined) ? undefined : ids[around]
 }
 
-type Way = Pick<Deed, "round" | "node" | "within">
+type Way = Pick<IrreversibleAttempt, "round" | "node" | "within">
 
 /** The way on from a run, through one of its nodes. At the run that is retried, that node is where the way begins. */
 const onward = (way: Way | undefined, round: number, node: string | undefined, ...rest: Array<unknown>): Way =>
@@ -40,7 +40,7 @@ const numbering = () => {
   }
 }
 
-function* stepDeeds({ run, rounds }: Kin, way: Way | undefined): Generator<Deed> {
+function* stepDeeds({ run, rounds }: RelatedRun, way: Way | undefined): Generator<IrreversibleAttempt> {
   for (const [round, { steps, opening }] of rounds) {
     const numbered = numbering()
     for (const step of steps.values()) {
@@ -61,7 +61,7 @@ function* stepDeeds({ run, rounds }: Kin, way: Way | undefined): Generator<Deed>
   }
 }
 
-const unseen = (id: string, flow: string, state: Deed["state"], way: Way): Deed => ({
+const unseen = (id: string, flow: string, state: IrreversibleAttempt["state"], way: Way): IrreversibleAttempt => ({
   ...way,
   id,
   action: flow,
@@ -70,9 +70,13 @@ const unseen = (id: string, flow: string, state: Deed["state"], way: Way): Deed 
 })
 
 /** Where two runs have a step under one key, as a child and its own retry do, the later stands for both. */
-export const deedsOf = (family: Family, runNo: number, kept: ReadonlySet<number | undefined>): ReadonlyArray<Deed> => {
-  const deeds = new Map<string, Deed>()
-  const add = (deed: Deed) => deeds.set(deed.id, deed)
+export const deedsOf = (
+  family: Family,
+  runNo: number,
+  kept: ReadonlySet<number | undefined>
+): ReadonlyArray<IrreversibleAttempt> => {
+  const deeds = new Map<string, IrreversibleAttempt>()
+  const add = (deed: IrreversibleAttempt) => deeds.set(deed.id, deed)
   const ways = new Map<number, Way | undefined>([[runNo, undefined]])
   const follow = (no: number, id: string, flow: string, way: Way) => {
     if (kept.has(no) || ways.has(no)) return
@@ -92,7 +96,7 @@ export const deedsOf = (family: Family, runNo: number, kept: ReadonlySet<number 
       const { node, subject = "" } = JSON.parse(detail ?? "{}") as WaitDetail
       follow(childNo!, name.slice("Child/".length), subject, down(round, node, subject))
     }
-    const offspring = new Set(offspringOf(kin))
+    const offspring = new Set(childRunNos(kin))
     for (const { no: childNo, id, flow, parentRound, createdAt } of children) {
       if (!offspring.has(childNo) || ways.has(childNo) || kept.has(childNo)) continue
       follow(childNo, id, flow, down(parentRound!, starterOf(rounds.get(parentRound!), createdAt), flow))
@@ -102,10 +106,13 @@ export const deedsOf = (family: Family, runNo: number, kept: ReadonlySet<number 
   return [...deeds.values()]
 }
 
-const placeOf = ({ round, node, within }: Deed) => JSON.stringify([round, node, within])
+const placeOf = ({ round, node, within }: IrreversibleAttempt) => JSON.stringify([round, node, within])
 
 /** The deeds of earlier runs that this one has not done over, under the same key or in the same place. */
-export const outstanding = (earlier: ReadonlyArray<Deed>, own: ReadonlyArray<Deed>): ReadonlyArray<Deed> => {
+export const outstanding = (
+  earlier: ReadonlyArray<IrreversibleAttempt>,
+  own: ReadonlyArray<IrreversibleAttempt>
+): ReadonlyArray<IrreversibleAttempt> => {
   const done = new Set(own.flatMap((deed) => [deed.id, placeOf(deed)]))
   return earlier.filter((deed) => !done.has(deed.id) && !done.has(placeOf(deed)))
 }

@@ -4,7 +4,7 @@
  */
 import * as Effect from "effect/Effect"
 import { sha256 } from "../../../plan/digest.ts"
-import { type Family, type Kin, mostEntries, readAlone } from "../../../store/queries/retry.ts"
+import { type Family, type RelatedRun, mostEntries, readAlone } from "../../../store/queries/retry.ts"
 import type { RunRow } from "../../../store/queries/runs.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import { Refusal } from "../../values/Refusal.ts"
@@ -20,7 +20,7 @@ type Finished = Omit<Doubt, "undone">
 /** Short, because a preview is asked for with these in its address. */
 const idOf = (runId: string, round: number, node: string) => sha256(JSON.stringify([runId, round, node])).slice(0, 12)
 
-const finishedIn = (kin: Kin, lastRound: number): ReadonlyArray<Finished> =>
+const finishedIn = (kin: RelatedRun, lastRound: number): ReadonlyArray<Finished> =>
   [...kin.rounds].flatMap(([round, { opening }]) =>
     (round > lastRound ? [] : begunCalls(kin, round))
       .filter(({ step }) => !step || hasEverSucceeded(step))

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { progressOf, stateToken } from "../../../store/commands/state.ts"
 import { hasEnded } from "../../../store/entries.ts"
-import type { Deed, Heritage } from "../../../store/heritage.ts"
+import type { IrreversibleAttempt, InheritedKeys } from "../../../store/inherited.ts"
 import { findLine, findRetries, findSettledWaits } from "../../../store/queries/retry.ts"
 import { Refusal } from "../../values/Refusal.ts"
 import type { Environment } from "../../runtime/Environment.ts"
@@ -42,12 +42,14 @@ const findRetriable = Effect.fnUntraced(function* (env: Environment, id: string)
     const message = `The run is part of the retry ${JSON.stringify(above.runId)}, which knows what was done before it. Retry that run.`
     return yield* conflict("part_of_retry", message)
   }
-  const earlier = JSON.parse(links.find(({ runNo }) => runNo === run.no)?.earlier ?? "[]") as ReadonlyArray<Deed>
+  const earlier = JSON.parse(
+    links.find(({ runNo }) => runNo === run.no)?.earlier ?? "[]"
+  ) as ReadonlyArray<IrreversibleAttempt>
   return { run, line, earlier }
 })
 
 /** The retried round's pins, at the nodes of the loaded code's plan. What an earlier retry promised is judged anew. */
-const placed = ({ source }: Fates, heritage: Heritage): Heritage => {
+const placed = ({ source }: Fates, heritage: InheritedKeys): InheritedKeys => {
   const items = new Map(source.record.begun.map((item) => [item.nodeId, item]))
   const pins = heritage.pins.flatMap((pin) => {
     const item = items.get(pin.node)

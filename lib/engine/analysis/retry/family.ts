@@ -1,7 +1,7 @@
 /** The runs that a retry may do over again: the run itself from one round on, its children, and theirs. */
 import * as Effect from "effect/Effect"
 import { hasEnded } from "../../../store/entries.ts"
-import { mostEntries, readKin } from "../../../store/queries/retry.ts"
+import { mostEntries, readRelatedRuns } from "../../../store/queries/retry.ts"
 import { Refusal } from "../../values/Refusal.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { conflict } from "./source.ts"
@@ -19,7 +19,7 @@ export const readFamily = Effect.fnUntraced(function* (
   kept: ReadonlySet<number | undefined>
 ) {
   const reach = { firstRound, without: kept, mostRuns: mostRuns + 1 }
-  const family = yield* Effect.promise(() => readKin(env.reader.client, [runNo], reach))
+  const family = yield* Effect.promise(() => readRelatedRuns(env.reader.client, [runNo], reach))
   if (family === "runs") return yield* tooLarge(`${mostRuns.toLocaleString("en")} child runs`)
   if (family === "entries") {
     return yield* tooLarge(`${mostEntries.toLocaleString("en")} journal entries, with those of its children`)

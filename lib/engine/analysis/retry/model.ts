@@ -1,6 +1,6 @@
 /** What the engine says of retrying an ended run from one of its steps. */
 import type { NodeState, StoredPlan, Tier } from "../../../store/entries.ts"
-import type { Deed } from "../../../store/heritage.ts"
+import type { IrreversibleAttempt } from "../../../store/inherited.ts"
 
 /** Why something that the first run had begun is not kept. */
 export type Because =
@@ -31,7 +31,7 @@ export interface PlannedStep {
 }
 
 /** Something irreversible that the new run may do a second time. */
-export interface Repeat extends Pick<Deed, "id" | "action" | "state" | "startedAt" | "seenAt"> {
+export interface Repeat extends Pick<IrreversibleAttempt, "id" | "action" | "state" | "startedAt" | "seenAt"> {
   readonly key: KeyFate
   readonly needsConsent: boolean
 }

@@ -5,7 +5,7 @@
 import { stepKindOf } from "../../../plan/stepKind.ts"
 import type { WaitDetail } from "../../../store/entries.ts"
 import { type History, lastAttempt, type RecordedPlan, type Step } from "../../../store/history.ts"
-import { type Family, type Kin, offspringOf } from "../../../store/queries/retry.ts"
+import { type Family, type RelatedRun, childRunNos } from "../../../store/queries/retry.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
 import type { Fates } from "./Fates.ts"
 import type { Recovery } from "./model.ts"
@@ -25,13 +25,13 @@ export interface TimedRecovery extends Recovery {
 
 const isUsers = (action: string) => stepKindOf(action) === "user"
 
-const childNodes = ({ awaited }: Kin, round: number) =>
+const childNodes = ({ awaited }: RelatedRun, round: number) =>
   awaited.flatMap((wait) => {
     const { node, subject = "" } = JSON.parse(wait.detail ?? "{}") as WaitDetail
     return wait.round === round && node !== undefined ? [{ node, action: subject, childNo: wait.childNo! }] : []
   })
 
-export const begunCalls = (kin: Kin, round: number): ReadonlyArray<BegunCall> => {
+export const begunCalls = (kin: RelatedRun, round: number): ReadonlyArray<BegunCall> => {
   const calls = new Map<string, BegunCall>()
   for (const { node, action } of childNodes(kin, round)) calls.set(node, { node, action, step: undefined })
   // A step stands for the children that it awaits.
@@ -48,7 +48,7 @@ function* lineOf({ nodes }: RecordedPlan, from: number | undefined): Generator<n
 }
 
 /** What one round has done in the catch arms that `isChosen` picks by their position. */
-const inArms = (kin: Kin, round: number, history: History, isChosen: (arm: number) => boolean) => {
+const inArms = (kin: RelatedRun, round: number, history: History, isChosen: (arm: number) => boolean) => {
   const { plan, opening, nodes } = history
   if (!plan?.nodes.some(({ role }) => role === "failure")) return []
   const positions = new Map(plan.ids.map((id, at) => [id, at]))
@@ -94,7 +94,7 @@ const leftByEarlierRun = (fates: Fates): ReadonlyArray<TimedRecovery> => {
   })
 }
 
-const inEveryArm = (kin: Kin, afterRound: number) =>
+const inEveryArm = (kin: RelatedRun, afterRound: number) =>
   [...kin.rounds].flatMap(([round, history]) => (round > afterRound ? inArms(kin, round, history, () => true) : []))
 
 /** In the retried round, in the later ones, and in the children that are not kept, at any depth. */
@@ -107,7 +107,7 @@ export const recoveriesInRun = (fates: Fates, family: Family): ReadonlyArray<Tim
     ...childNodes(own, ordinal).flatMap(({ node, childNo }) => (repeated.has(node) ? [childNo] : [])),
     ...own.awaited.flatMap((wait) => (wait.round > ordinal ? [wait.childNo!] : []))
   ])
-  for (const no of children) for (const below of family.has(no) ? offspringOf(family.get(no)!) : []) children.add(below)
+  for (const no of children) for (const below of family.has(no) ? childRunNos(family.get(no)!) : []) children.add(below)
   return [
     ...inArms(own, ordinal, round.history, (arm) => fates.impact.downstream.has(arm)),
     ...leftByEarlierRun(fates),
@@ -117,7 +117,11 @@ export const recoveriesInRun = (fates: Fates, family: Family): ReadonlyArray<Tim
 }
 
 /** What a parent did when the child that is retried, or a run above that, failed. */
-export const recoveriesInParent = (parent: Kin, round: number, childNo: number): ReadonlyArray<TimedRecovery> => {
+export const recoveriesInParent = (
+  parent: RelatedRun,
+  round: number,
+  childNo: number
+): ReadonlyArray<TimedRecovery> => {
   const history = parent.rounds.get(round)
   const node = childNodes(parent, round).find((child) => child.childNo === childNo)?.node
   const plan = history?.plan

@@ -2,7 +2,7 @@
 import { sha256 } from "../../../plan/digest.ts"
 import type { Seed } from "../../../store/commands/retry.ts"
 import type { CarriedNode, EntryData, EntryKind } from "../../../store/entries.ts"
-import type { Heritage } from "../../../store/heritage.ts"
+import type { InheritedKeys } from "../../../store/inherited.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
 import type { NewEntry } from "../../../store/write/changes.ts"
 import { openingEntry } from "../../runtime/round/opening.ts"
@@ -40,7 +40,7 @@ const keptNodes = (fates: Fates, trial: Round | undefined): ReadonlyArray<Carrie
     })
 }
 
-const openingOf = (fates: Fates, heritage: Heritage, at: number, trial: Round | undefined) => {
+const openingOf = (fates: Fates, heritage: InheritedKeys, at: number, trial: Round | undefined) => {
   const { source } = fates
   const { history, address } = source.round
   const { deadline, maxRounds } = history.opening
@@ -56,7 +56,13 @@ const openingOf = (fates: Fates, heritage: Heritage, at: number, trial: Round | 
 }
 
 /** `trial` is a rehearsal of the seed that was made without one. It says how far the kept steps take the new run. */
-export const seedOf = (fates: Fates, heritage: Heritage, waits: Seed["waits"], at: number, trial?: Round): Seed => {
+export const seedOf = (
+  fates: Fates,
+  heritage: InheritedKeys,
+  waits: Seed["waits"],
+  at: number,
+  trial?: Round
+): Seed => {
   const { after, round, positionOf } = fates.source
   const { ordinal } = round.address
   const graph = JSON.stringify(after)

@@ -11,7 +11,7 @@ import { review } from "../adopt/review.ts"
 import { openRun } from "../openRun.ts"
 import { Refusal } from "../../values/Refusal.ts"
 import type { Environment } from "../../runtime/Environment.ts"
-import { type Callee, Callers } from "../../runtime/round/heritage.ts"
+import { type Callee, Callers } from "../../runtime/round/inheritedKeys.ts"
 import type { Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 

@@ -1,8 +1,8 @@
 /** Keeps this worker known as alive, brings it back if it was taken for dead, and takes over from those that are. */
 import * as Effect from "effect/Effect"
 import { backgroundLoop, realInterval } from "../../../background.ts"
-import type { Presence } from "../../../store/fleet/Presence.ts"
-import { dismiss } from "../../../store/fleet/workers.ts"
+import type { Heartbeat } from "../../../store/fleet/Heartbeat.ts"
+import { removeWorker } from "../../../store/fleet/workers.ts"
 import type { Writer } from "../../../store/write/Writer.ts"
 import { type LocalWorker, onClose, starting } from "../Cluster.ts"
 import { inTurn } from "./inTurn.ts"
@@ -18,7 +18,7 @@ export class Membership {
   #hasLeft = false
 
   constructor(
-    readonly presence: Presence,
+    readonly heartbeat: Heartbeat,
     readonly writer: Writer,
     readonly worker: Pick<LocalWorker, "describe" | "drives" | "events" | "now">
   ) {}
@@ -28,10 +28,10 @@ export class Membership {
     return Effect.gen({ self: this }, function* () {
       // If leaving fails, the others take over when the heartbeat stops.
       yield* onClose(() => this.#leave().catch(() => undefined))
-      yield* starting(() => this.presence.renew(this.worker.describe()))
+      yield* starting(() => this.heartbeat.renew(this.worker.describe()))
       this.#noteBeat()
       const beat = Effect.promise(async () => {
-        if (!(await this.presence.beat())) await this.#renew()
+        if (!(await this.heartbeat.beat())) await this.#renew()
         this.#noteBeat()
       })
       const tick = yield* realInterval(beatMillis)
@@ -40,26 +40,26 @@ export class Membership {
   }
 
   readonly report = inTurn(async () => {
-    if (!(await this.presence.report(this.worker.describe()))) await this.#renew()
+    if (!(await this.heartbeat.report(this.worker.describe()))) await this.#renew()
   })
 
-  async inherit(): Promise<void> {
+  async takeOverDeadWorkers(): Promise<void> {
     const moment = performance.now()
     if (moment - this.#steadySince < steadyMillis || moment - this.#lastBeat > 2 * beatMillis) return
-    await this.presence.inherit((job) => this.#dismiss(job))
+    await this.heartbeat.takeOverDeadWorkers((job) => this.#removeWorker(job))
   }
 
   /** Gives up whatever it still holds, so that nobody has to wait for its heartbeat to stop. */
   async #leave(): Promise<void> {
     this.#hasLeft = true
     await this.#renewing?.catch(() => undefined)
-    if (this.presence.job === null) return
-    await this.#dismiss(this.presence.job)
-    await this.presence.leave()
+    if (this.heartbeat.job === null) return
+    await this.#removeWorker(this.heartbeat.job)
+    await this.heartbeat.leave()
   }
 
-  #dismiss(job: string | null): Promise<void> {
-    return this.writer.command(dismiss(job, this.worker.now()))
+  #removeWorker(job: string | null): Promise<void> {
+    return this.writer.command(removeWorker(job, this.worker.now()))
   }
 
   #noteBeat(): void {
@@ -73,10 +73,10 @@ export class Membership {
     const renew = async () => {
       // Only these are stale. Drives that begin once it is back hold good claims.
       const earlier = [...drives()]
-      if (await this.presence.renew(describe())) return
+      if (await this.heartbeat.renew(describe())) return
       for (const drive of earlier) drive.stop()
       // A restore also removes every worker, and leaves claims to take back.
-      this.#dismiss(null).catch(() => undefined)
+      this.#removeWorker(null).catch(() => undefined)
       events.emit("rejoined")
       events.emit("mayServeMore")
     }

@@ -2,8 +2,8 @@
 import * as Effect from "effect/Effect"
 import { backgroundLoop, realInterval } from "../../../background.ts"
 import type { PrismaClient } from "../../../store/database/Database.ts"
-import type { Bulletin, Bulletins } from "../../../store/fleet/Bulletins.ts"
-import { takePulse } from "../../../store/fleet/reads.ts"
+import type { Broadcast, Broadcaster } from "../../../store/fleet/Broadcaster.ts"
+import { pollDatabase } from "../../../store/fleet/reads.ts"
 import type { SharedOutbox } from "../../../store/outbox/shared.ts"
 import { type LocalWorker, onClose, starting } from "../Cluster.ts"
 import type { DatabaseClock } from "./DatabaseClock.ts"
@@ -18,7 +18,7 @@ interface Parts {
   readonly isPooled: boolean
   readonly clock: DatabaseClock
   readonly peers: Peers
-  readonly bulletins: Bulletins
+  readonly broadcaster: Broadcaster
   readonly membership: Membership
   readonly sharedOutbox: SharedOutbox
 }
@@ -32,15 +32,15 @@ export class NewsFeed {
   ) {}
 
   listen() {
-    const { bulletins, peers, isPooled } = this.parts
+    const { broadcaster, peers, isPooled } = this.parts
     this.worker.events.on("committed", (news) => {
-      bulletins.post(news)
+      broadcaster.post(news)
       // The next poll finds what this misses.
       if (news.hasNewFleet) peers.refresh().catch(() => undefined)
     })
-    const listening = isPooled ? Effect.void : starting(() => bulletins.listen((bulletin) => this.#read(bulletin)))
+    const listening = isPooled ? Effect.void : starting(() => broadcaster.listen((broadcast) => this.#read(broadcast)))
     return Effect.andThen(
-      onClose(() => bulletins.close()),
+      onClose(() => broadcaster.close()),
       listening
     )
   }
@@ -54,26 +54,26 @@ export class NewsFeed {
   }
 
   async #poll(): Promise<void> {
-    const { client, clock, peers, bulletins, membership, sharedOutbox, isPooled } = this.parts
+    const { client, clock, peers, broadcaster, membership, sharedOutbox, isPooled } = this.parts
     const { events } = this.worker
-    const { dueAt, hasWork, hasSuspects, hasItems, hasSilence, roster } = await clock.setBy(() => takePulse(client))
+    const { dueAt, hasWork, hasSuspects, hasItems, hasSilence, roster } = await clock.setBy(() => pollDatabase(client))
     if (roster !== peers.roster) {
       await sharedOutbox.refresh(client)
       peers.roster = roster
       await peers.refresh()
     }
     // What could not be told earlier, or had nobody to hear it, is told now.
-    bulletins.post({})
+    broadcaster.post({})
     events.emit("timerSet", dueAt ?? Infinity)
     events.emit("workOffered", hasWork, hasSuspects)
     if (hasItems) events.emit("itemsOffered")
     if (isPooled) events.emit("runsChanged", new Set())
     events.emit("changedElsewhere")
     await membership.report()
-    if (hasSilence) await membership.inherit()
+    if (hasSilence) await membership.takeOverDeadWorkers()
   }
 
-  #read({ changed, hasOffers, hasSuspects, hasNotices, hasItems, hasNewFleet, isPartial }: Bulletin): void {
+  #read({ changed, hasOffers, hasSuspects, hasNotices, hasItems, hasNewFleet, isPartial }: Broadcast): void {
     const { events, outbox } = this.worker
     if (!this.#hasJoined) return
     events.emit("workOffered", hasOffers ?? false, hasSuspects ?? false)

@@ -1,6 +1,6 @@
 /** The live workers, as this one last saw them. */
 import type { PrismaClient } from "../../../store/database/Database.ts"
-import type { Need } from "../../../store/fleet/Handoffs.ts"
+import type { Need } from "../../../store/fleet/RunDistributor.ts"
 import { listWorkers, type WorkerRow } from "../../../store/fleet/workers.ts"
 import { audience, type Peer } from "../audience.ts"
 import { inTurn } from "./inTurn.ts"

@@ -99,8 +99,8 @@ it("a claim that arrives after its worker has looked for lost ones claims nothin
   await engine.begin()
   const { flow } = await engine.rests("run")
   const { id: owner, seenAt: at } = await world.client.worker.findFirstOrThrow()
-  const taker = { owner, keepPlaces: () => 1, code: () => "code", flows: () => [flow] }
-  const send = (sql) => wakeAlone(sql, { runId: "run", name: "WaitFor/go", exit: "{}", at }, taker)
+  const claimant = { owner, keepPlaces: () => 1, code: () => "code", flows: () => [flow] }
+  const send = (sql) => wakeAlone(sql, { runId: "run", name: "WaitFor/go", exit: "{}", at }, claimant)
   const heldUp = markPostgres({
     $queryRawUnsafe: async (...statement) => {
       await world.client.$transaction((tx) => releaseOrphans(owner, () => false, at - 60_000)(tx, new News()))

@@ -5,12 +5,12 @@ import * as Scope from "effect/Scope"
 import type { PrismaClient } from "../../../store/database/Database.ts"
 import type { Address } from "../../../store/database/postgres/address.ts"
 import { startBoss } from "../../../store/fleet/boss.ts"
-import { Bulletins } from "../../../store/fleet/Bulletins.ts"
+import { Broadcaster } from "../../../store/fleet/Broadcaster.ts"
 import { commitShared } from "../../../store/fleet/commit.ts"
-import { Handoffs, offerAgain } from "../../../store/fleet/Handoffs.ts"
-import { Presence } from "../../../store/fleet/Presence.ts"
-import { patient, takePulse } from "../../../store/fleet/reads.ts"
-import { dismiss, listWorkers } from "../../../store/fleet/workers.ts"
+import { Heartbeat } from "../../../store/fleet/Heartbeat.ts"
+import { retryingReads, pollDatabase } from "../../../store/fleet/reads.ts"
+import { RunDistributor, offerAgain } from "../../../store/fleet/RunDistributor.ts"
+import { removeWorker, listWorkers } from "../../../store/fleet/workers.ts"
 import { SharedOutbox } from "../../../store/outbox/shared.ts"
 import { Reader } from "../../../store/Reader.ts"
 import type { Writer } from "../../../store/write/Writer.ts"
@@ -41,26 +41,26 @@ const join = Effect.fnUntraced(function* (
 
   /** This worker has parked a run for want of another, and so must wake that run if one comes. */
   let hasParkedUnserved = false
-  const reads = patient(client, () => writer.isClosed)
+  const reads = retryingReads(client, () => writer.isClosed)
   const peers = new Peers(reads, owner, worker.describe, () => {
-    handoffs.reconsider()
+    distributor.reconsider()
     events.emit("workOffered", true, true)
     if (hasParkedUnserved) events.emit("mayServeMore")
     hasParkedUnserved = false
   })
-  const handoffs = new Handoffs(boss, {
+  const distributor = new RunDistributor(boss, {
     ...worker,
     flows: () => peers.all.find(({ id }) => id === owner)?.flows ?? [],
     mayDrive: (need) => peers.mayDrive(need)
   })
   const sharedOutbox = new SharedOutbox()
-  const writer: Writer = worker.makeWriter(commitShared(client, handoffs, worker.outbox ?? sharedOutbox))
+  const writer: Writer = worker.makeWriter(commitShared(client, distributor, worker.outbox ?? sharedOutbox))
   yield* onClose(() => writer.close())
   const reader = new Reader(reads)
-  const bulletins = new Bulletins(boss, `signalbox_${server.schema}`, owner, () => peers.isAlone)
-  const membership = new Membership(new Presence(boss, client, server.session), writer, worker)
+  const broadcaster = new Broadcaster(boss, `signalbox_${server.schema}`, owner, () => peers.isAlone)
+  const membership = new Membership(new Heartbeat(boss, client, server.session), writer, worker)
   const news = new NewsFeed(
-    { client, isPooled: server.isPooled, clock, peers, bulletins, membership, sharedOutbox },
+    { client, isPooled: server.isPooled, clock, peers, broadcaster, membership, sharedOutbox },
     worker
   )
 
@@ -75,7 +75,7 @@ const join = Effect.fnUntraced(function* (
   yield* starting(() => sharedOutbox.refresh(client))
   yield* membership.join()
   yield* starting(async () => {
-    await writer.command(dismiss(null, now()))
+    await writer.command(removeWorker(null, now()))
     await peers.refresh()
     // A store that was copied from SQLite has pending runs and no jobs.
     for (let after = peers.all.length === 0 ? 0 : undefined; after !== undefined;) {
@@ -91,7 +91,7 @@ const join = Effect.fnUntraced(function* (
     otherWorkers: async () => (await listWorkers(client)).filter(({ id }) => id !== owner),
     livenessOf: async (id) => ((await reader.hasWorker(id)) ? "alive" : "lost"),
     mayDrive: (need) => peers.mayDrive(need),
-    claim: (which, argument) => writer.raw(handoffs.take(which, argument)),
+    claim: (which, argument) => writer.raw(distributor.take(which, argument)),
     whoIsLeft: (need, lastLoadedAt) =>
       Effect.map(Effect.promise(peers.refresh), () => {
         if (untried(peers.all, need).length > 0) return "another"
@@ -100,7 +100,7 @@ const join = Effect.fnUntraced(function* (
       }),
     announce: async () => {
       await membership.report()
-      bulletins.post({ hasNewFleet: true })
+      broadcaster.post({ hasNewFleet: true })
     },
     // The store refuses even an empty command under a lease that is no longer good.
     confirmLease: (lease) =>
@@ -116,7 +116,7 @@ const join = Effect.fnUntraced(function* (
 export const connectPostgres = Effect.fnUntraced(function* (client: PrismaClient, server: Address) {
   const clock = new DatabaseClock(yield* Clock.Clock)
   // The first read also makes a connection, which leaves the time too loosely known.
-  for (let reads = 0; reads < 2; reads++) yield* starting(() => clock.setBy(() => takePulse(client)))
+  for (let reads = 0; reads < 2; reads++) yield* starting(() => clock.setBy(() => pollDatabase(client)))
   const connection: Connection = {
     clock: clock.clock,
     join: (worker) => Effect.uninterruptible(join(client, server, clock, worker))

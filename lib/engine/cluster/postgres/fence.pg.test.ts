@@ -7,7 +7,7 @@ import { DurableDeferred, Flow, Interpreter, Sleep, WaitFor } from "../../../flo
 import { Node } from "../../../plan/index.ts"
 import { readMigrations } from "../../../store/database/migrations.ts"
 import { newSchemaName, onServer, scratchSchema, urlOfSchema } from "../../../store/database/test-support/postgres.ts"
-import { dismiss } from "../../../store/fleet/workers.ts"
+import { removeWorker } from "../../../store/fleet/workers.ts"
 import { append } from "../../../store/write/append.ts"
 import { News } from "../../../store/write/changes.ts"
 import { Engine } from "../../index.ts"
@@ -43,7 +43,7 @@ it("a worker that was taken for dead writes nothing to its old run, begins no ir
   await signalled
   gate.release()
   const { job } = await world.client.worker.findUniqueOrThrow({ where: { id: owner } })
-  await world.client.$transaction((tx) => dismiss(job, 0)(tx, new News()))
+  await world.client.$transaction((tx) => removeWorker(job, 0)(tx, new News()))
   const heir = await boot(world, code("heir"))
   expect(await heir.result()).toEqual(Exit.succeed({ look: "heir", paid: "pay" }))
   const journal = () => world.client.entry.findMany({ where: { runNo: no }, orderBy: { seq: "asc" } })

@@ -55,7 +55,7 @@ it("news that a worker could not send goes out at its next poll", async () => {
   await sender.run(sender.control.quarantine("run", { ...operator, reason: "Look" }))
   let hasHeard = false
   listener.control.watch((runNos) => (hasHeard ||= runNos.size === 0))
-  // A bulletin that closely follows another is sent a moment later, and the outage must last until then.
+  // A broadcast that closely follows another is sent a moment later, and the outage must last until then.
   await eventually(() =>
     mock.calls.some(([text], at) => text.includes?.("pg_notify") && mock.settledResults[at].type === "rejected")
   )

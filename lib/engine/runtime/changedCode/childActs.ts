@@ -1,7 +1,7 @@
 /** What the runs that a round has begun have done that cannot be undone, and that a changed plan may now do again. */
 import type { Step } from "../../../store/history.ts"
 import { findStartedRuns } from "../../../store/queries/adoption.ts"
-import { type Family, kinOf, readKin } from "../../../store/queries/retry.ts"
+import { type Family, relatedRunNos, readRelatedRuns } from "../../../store/queries/retry.ts"
 import { callsThatBegin, isWorthSearching, type NewCall } from "./newCalls.ts"
 import { firstOf, mayHaveActed, type Round } from "../round/Round.ts"
 import type { Place } from "./stillCalled.ts"
@@ -24,7 +24,7 @@ const actsBeneath = async (family: Family, runNo: number, ifUnseen: ReadonlyArra
         if (await counts(step, { runNo: no, round }, opening.flow)) acts.add(action).add(opening.flow)
       }
     }
-    for (const next of kin ? kinOf(kin) : []) line.add(next)
+    for (const next of kin ? relatedRunNos(kin) : []) line.add(next)
   }
   return acts
 }
@@ -47,7 +47,7 @@ export const childActs = async (
   for (const wait of waits.all()) {
     if (wait.childNo !== null) runs.set(wait.childNo, ofNodes.has(wait.name) ? detailOf(wait).subject : undefined)
   }
-  const read = await readKin(client, [...runs.keys()])
+  const read = await readRelatedRuns(client, [...runs.keys()])
   const family: Family = typeof read === "string" ? new Map() : read
   const risks = [...new Set(calls.flatMap(({ risk }) => risk ?? []))]
   const repeatsOf = callsThatBegin(calls)

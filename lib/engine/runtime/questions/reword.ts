@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { revisionOf } from "../../../flow/human/wording.ts"
 import { hasSameRouting, reword, type Rewording } from "../../../store/commands/reword.ts"
-import { resume } from "../../../store/commands/steer.ts"
+import { resume } from "../../../store/commands/resume.ts"
 import type { Question, WaitDetail } from "../../../store/entries.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
 import { maskDetail } from "../../../store/secrets/waits.ts"

@@ -18,7 +18,7 @@ import { readExit } from "../../values/exits.ts"
 import { inputsAfterChild } from "../questions/inputsAhead.ts"
 import { holdOnStaleAnswer } from "../questions/staleAnswers.ts"
 import { carriedTo, rejoin, unclaimed, wouldRepeat } from "./carried.ts"
-import { breaksPromise, heritageOfChild, skipsCache } from "./heritage.ts"
+import { breaksPromise, inheritedKeysOfChild, skipsCache } from "./inheritedKeys.ts"
 import { nodeOf } from "../step/identify.ts"
 import { CurrentStep, type Round } from "./Round.ts"
 
@@ -106,7 +106,7 @@ const identifyChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any,
     return undefined
   }
   rejoin(round, executionId)
-  return { ...given, executionId, heritage: heritageOfChild(round, node, call) }
+  return { ...given, executionId, heritage: inheritedKeysOfChild(round, node, call) }
 })
 
 /** Gives the child's exit, or nothing while there is none. */

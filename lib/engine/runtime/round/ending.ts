@@ -18,7 +18,7 @@ import { openingEntry } from "./opening.ts"
 import { interrupted, masksOf, writeDefect, writeExit, type Written } from "../../values/exits.ts"
 import { exactJson, printable } from "../../values/limits.ts"
 import { handlerOf, noteLost } from "./cleanups.ts"
-import { heritageOfRound } from "./heritage.ts"
+import { inheritedKeysOfRound } from "./inheritedKeys.ts"
 import type { Round } from "./Round.ts"
 
 export type Ending = { readonly exit: Exit.Exit<unknown, unknown> } & (
@@ -64,7 +64,7 @@ export const handingOff = (
   const schema = edition.get(flow)?.flow.payloadSchema
   const data = { flow, inputMasks: schema && masksOf(schema, payload), maxRounds, deadline, capabilityCeilings }
   const text = exactJson(`The payload of the flow "${flow}"`, payload)
-  const heritage = heritageOfRound(history.opening.heritage, roundOrdinal, flow, payload)
+  const heritage = inheritedKeysOfRound(history.opening.heritage, roundOrdinal, flow, payload)
   const uncached = history.opening.uncached === true || undefined
   const opening = openingEntry(
     roundOrdinal,

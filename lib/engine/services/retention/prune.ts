@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import type { PrismaClient, Transaction } from "../../../store/database/Database.ts"
 import { isContention } from "../../../store/database/postgres/errors.ts"
-import { breathe } from "../../../store/queries/query.ts"
+import { yieldToEventLoop } from "../../../store/queries/query.ts"
 import { deletedAtOnce, deletePlans, idlePlans, plansNamedBelow } from "../../../store/retention/plans.ts"
 import { deleteLeftovers, deleteRuns, type OldRun, oldRuns, runsAtOnce } from "../../../store/retention/runs.ts"
 import type { WorkerRow } from "../../../store/fleet/workers.ts"
@@ -29,7 +29,7 @@ const briefly = <A>(run: () => Promise<A>): Effect.Effect<A> =>
     Effect.retry({ while: isContention, times: 5 }),
     Effect.orDie,
     Effect.uninterruptible,
-    Effect.tap(() => Effect.promise(breathe))
+    Effect.tap(() => Effect.promise(yieldToEventLoop))
   )
 
 /** Deletes the runs that ended more than `keepMillis` ago and that nothing needs. `onPruned` hears of each batch. */

@@ -6,7 +6,7 @@ import * as Schema from "effect/Schema"
 import * as TestClock from "effect/testing/TestClock"
 import { FlowInstance } from "../../../../flow/FlowRuntime/instance.ts"
 import { Action, RetryPolicy } from "../../../../flow/index.ts"
-import { hasteningOf } from "../../../../store/commands/hasten.ts"
+import { earlyEndOf } from "../../../../store/commands/completeWaitEarly.ts"
 import { hasEnded } from "../../../../store/entries.ts"
 import { Files } from "../../../simulation/test-support/files.ts"
 import { layerOf } from "../../../simulation/test-support/flows.ts"
@@ -173,16 +173,16 @@ export class Walkabout {
       }
     }
     const waits = await this.client.wait.findMany({ where: { runNo: root.no, state: "open" } })
-    const wait = root.status === "quarantined" ? undefined : waits.find((one) => hasteningOf(one))
+    const wait = root.status === "quarantined" ? undefined : waits.find((one) => earlyEndOf(one))
     if (root.status === "running" && !wait) return undefined
     return {
       run: root,
       look: (control) =>
-        Effect.map(wait ? control.previewHastening(id, wait.id) : control.previewResume(id), (preview) => ({
+        Effect.map(wait ? control.previewEarlyEnd(id, wait.id) : control.previewResume(id), (preview) => ({
           preview
         })),
       give: (control, { preview: { state } }) =>
-        wait ? control.hasten(hasteningOf(wait), id, wait.id, by, state) : control.resume(id, by, state)
+        wait ? control.endWaitEarly(earlyEndOf(wait), id, wait.id, by, state) : control.resume(id, by, state)
     }
   }
 

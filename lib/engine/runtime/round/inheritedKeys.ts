@@ -1,7 +1,7 @@
 /** How a retry hands keys down to its children and later rounds, and holds itself to those that it has promised. */
 import { digestJson, sha256 } from "../../../plan/digest.ts"
 import type { PlanNode } from "../../../store/entries.ts"
-import type { Heritage, Pin } from "../../../store/heritage.ts"
+import type { InheritedKeys, InheritedKey } from "../../../store/inherited.ts"
 import { nodeIds } from "../../../store/history.ts"
 import type { Call } from "./carried.ts"
 import type { Finding, Round } from "./Round.ts"
@@ -43,7 +43,7 @@ export class Callers {
   }
 
   /** The id in this plan of a node of another, unless that would be a guess. */
-  find(other: Callee & Pick<Pin, "node" | "among">): string | undefined {
+  find(other: Callee & Pick<InheritedKey, "node" | "among">): string | undefined {
     const ids = this.#ids.get(nameOf(other))
     if (!ids || this.among(other) !== other.among) return undefined
     return ids.has(other.node) ? other.node : ids.size === 1 ? [...ids][0] : undefined
@@ -51,9 +51,9 @@ export class Callers {
 }
 
 interface Promises {
-  readonly byId: ReadonlyMap<string, Pin>
+  readonly byId: ReadonlyMap<string, InheritedKey>
   /** The first that has no place in the plan of this pass. */
-  readonly misplaced: Pin | undefined
+  readonly misplaced: InheritedKey | undefined
 }
 
 const known = new WeakMap<Round, Promises>()
@@ -70,22 +70,22 @@ const promisesOf = (round: Round): Promises => {
   return { byId: new Map(pins.map((pin) => [pin.id, pin])), misplaced }
 }
 
-const pinAt = (round: Round, nodeId: string) => {
+const inheritedKeyAt = (round: Round, nodeId: string) => {
   if (!round.history.opening.heritage) return {}
   const { byId, misplaced } = known.get(round) ?? known.set(round, promisesOf(round)).get(round)!
   return { pin: byId.get(round.history.carried.byNode.get(nodeId)?.id ?? ""), misplaced }
 }
 
 /** What the child of this node inherits, if it is the one that is started again. */
-export const heritageOfChild = (round: Round, nodeId: string, call: Call): Heritage | undefined => {
-  const { heritage } = pinAt(round, nodeId).pin ?? {}
+export const inheritedKeysOfChild = (round: Round, nodeId: string, call: Call): InheritedKeys | undefined => {
+  const { heritage } = inheritedKeyAt(round, nodeId).pin ?? {}
   return heritage?.flow === call.action && heritage.payloadDigest === call.inputDigest ? heritage : undefined
 }
 
 /** Why a call that has no record must not begin: a step that was let off consent would not keep its key. */
 export const breaksPromise = (round: Round, nodeId: string, call: Call, isKeyed = false): Finding | undefined => {
-  const { pin, misplaced } = pinAt(round, nodeId)
-  const isKept = call.child ? heritageOfChild(round, nodeId, call) !== undefined : isKeyed
+  const { pin, misplaced } = inheritedKeyAt(round, nodeId)
+  const isKept = call.child ? inheritedKeysOfChild(round, nodeId, call) !== undefined : isKeyed
   const broken = misplaced ?? (pin?.promised && !isKept ? pin : undefined)
   if (!broken) return undefined
   const subject = broken.child ? `A step of the child flow "${broken.action}"` : `"${broken.action}"`
@@ -96,9 +96,14 @@ export const breaksPromise = (round: Round, nodeId: string, call: Call, isKeyed 
 }
 
 /** What a round inherits from the one before it. */
-export const heritageOfRound = (before: Heritage | undefined, round: number, flow: string, payload: unknown) => {
+export const inheritedKeysOfRound = (
+  before: InheritedKeys | undefined,
+  round: number,
+  flow: string,
+  payload: unknown
+) => {
   if (!before?.later.length) return undefined
-  const blank: Heritage = { round, flow, payloadDigest: digestJson(payload), pins: [], retired: [], later: [] }
+  const blank: InheritedKeys = { round, flow, payloadDigest: digestJson(payload), pins: [], retired: [], later: [] }
   const own = before.later.find(
     (other) => other.round === round && other.flow === flow && other.payloadDigest === blank.payloadDigest
   )

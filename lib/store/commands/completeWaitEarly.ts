@@ -8,39 +8,39 @@ import { completeWaits } from "../write/completeWaits.ts"
 import { audit, openRun, type Stamp } from "./audit.ts"
 import { type Expected, hasMoved } from "./state.ts"
 
-export type Hastening = "retry_now" | "wake_now"
+export type EarlyEnd = "retry_now" | "wake_now"
 
 /** These clocks bound something else: ending one would time a question out, or fail the run. */
 const isLimit = /^DurableClock\/system\/(human-task|deadline)\//
 
 /** The command that ends this wait early, if one does. A clock that nothing awaits yet is no timer. */
-export const hasteningOf = ({ name, reason }: Pick<Wait, "name" | "reason">): Hastening | undefined => {
+export const earlyEndOf = ({ name, reason }: Pick<Wait, "name" | "reason">): EarlyEnd | undefined => {
   if (name.startsWith("Retry/") && reason === waitReasons.retry) return "retry_now"
   return name.startsWith("DurableClock/") && reason !== null && !isLimit.test(name) ? "wake_now" : undefined
 }
 
 /** The wait, or why it cannot be ended early. */
-export const findHastenable = async (
+export const findWaitToEndEarly = async (
   tx: Pick<Transaction, "wait">,
   run: { readonly no: number; readonly status: string },
   waitId: number,
-  command?: Hastening
+  command?: EarlyEnd
 ) => {
   const wait = await tx.wait.findUnique({ where: { id: waitId } })
   if (wait?.runNo !== run.no) return "wait_not_found"
   if (wait.state !== "open") return "wait_over"
-  const fitting = hasteningOf(wait)
+  const fitting = earlyEndOf(wait)
   if (fitting === undefined || fitting !== (command ?? fitting))
     return command === "retry_now" ? "not_a_backoff" : "not_a_timer"
   return run.status === "quarantined" ? "run_quarantined" : wait
 }
 
-export const hasten =
-  (command: Hastening, runId: string, waitId: number, stamp: Stamp, expected?: Expected) =>
+export const completeWaitEarly =
+  (command: EarlyEnd, runId: string, waitId: number, stamp: Stamp, expected?: Expected) =>
   async (tx: Transaction, news: News) => {
     const run = await openRun(tx, runId)
     if (typeof run === "string") return run
-    const wait = await findHastenable(tx, run, waitId, command)
+    const wait = await findWaitToEndEarly(tx, run, waitId, command)
     if (typeof wait === "string") return wait
     if (await hasMoved(tx, run, expected)) return "run_moved"
     await completeWaits(tx, "id", [waitId], { at: stamp.at, by: stamp.actor }, news)

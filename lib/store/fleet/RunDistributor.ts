@@ -14,7 +14,7 @@ import {
   isClaimable,
   namedRun,
   suspectAfter,
-  type Taker,
+  type Claimant,
   type Wanted
 } from "../status/index.ts"
 import type { News } from "../write/changes.ts"
@@ -30,7 +30,7 @@ export interface Need {
 }
 
 /** The worker in this process. */
-export interface Member extends Taker {
+export interface ClaimingWorker extends Claimant {
   readonly code: () => string
   /** Those that it has registered by name, while it takes runs. */
   readonly flows: () => Iterable<string>
@@ -91,13 +91,13 @@ const hex = (value: number, digits: number) => value.toString(16).padStart(digit
 /** A run's job keeps its id until the run is next claimed or cancelled, so offering it twice makes one job. */
 const jobIdOf = ({ no, epoch, need }: Pending) => hex(no, 16) + hex(epoch, 15) + (need.flow === undefined ? "c" : "0")
 
-export class Handoffs {
+export class RunDistributor {
   /** The groups of jobs that this worker has found not to be for it. */
   readonly #ignored = new Set<string>()
 
   constructor(
     readonly boss: PgBoss,
-    readonly taker: Member
+    readonly claimant: ClaimingWorker
   ) {}
 
   /** Call it when what `mayDrive` says may have changed. */
@@ -106,10 +106,10 @@ export class Handoffs {
   }
 
   /** The last part of a transaction that made runs pending. */
-  async handOut(tx: Sql, declines: Declines, news: News): Promise<void> {
+  async distribute(tx: Sql, declines: Declines, news: News): Promise<void> {
     const pending = await lockPending(tx, news.changed, declines)
-    const mine = pending.filter(({ isSuspect, need }) => !isSuspect && this.taker.mayDrive(need))
-    const { claims } = await claimWhilePlacesLast(tx, numbersOf(mine), this.taker, news, this.#amongWorkers(mine))
+    const mine = pending.filter(({ isSuspect, need }) => !isSuspect && this.claimant.mayDrive(need))
+    const { claims } = await claimWhilePlacesLast(tx, numbersOf(mine), this.claimant, news, this.#amongWorkers(mine))
     const taken = new Set(claims.map(({ runNo }) => runNo))
     const others = pending.filter(({ no }) => !taken.has(no))
     await this.#offer(tx, others, news)
@@ -122,10 +122,16 @@ export class Handoffs {
         which === "named" ? [{ runNo: argument }] : await this.#fetch(tx, which, argument)
       const declines = new Map<number, Need["declinedBy"]>(wanted.map(({ runNo, declinedBy }) => [runNo, declinedBy]))
       const pending = await lockPending(tx, declines.keys(), declines)
-      const mine = pending.filter(({ need }) => this.taker.mayDrive(need))
+      const mine = pending.filter(({ need }) => this.claimant.mayDrive(need))
       const others = pending.filter((run) => !mine.includes(run))
       for (const { need } of others) this.#ignored.add(groupOf(need))
-      await claim("named", numbersOf(mine), this.taker.owner, this.taker.now(), this.#amongWorkers(mine))(tx, news)
+      await claim(
+        "named",
+        numbersOf(mine),
+        this.claimant.owner,
+        this.claimant.now(),
+        this.#amongWorkers(mine)
+      )(tx, news)
       await this.#offer(tx, others, news)
       return wanted.length
     }
@@ -141,7 +147,7 @@ export class Handoffs {
 
   #amongWorkers(runs: ReadonlyArray<Pending>): AmongWorkers {
     const notes = runs.map(({ no, code, need }) => [no, { code, declinedBy: need.declinedBy }] as const)
-    return { code: this.taker.code(), runs: new Map(notes) }
+    return { code: this.claimant.code(), runs: new Map(notes) }
   }
 
   async #offer(tx: Sql, runs: ReadonlyArray<Pending>, news: News): Promise<void> {

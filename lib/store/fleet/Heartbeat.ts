@@ -21,7 +21,7 @@ const disconnect = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
 // An idle worker does little else, and the query builder would double what that costs.
 const report = `UPDATE "Worker" SET "flows" = $2, "active" = $3, "capacity" = $4, "draining" = $5, "seenAt" = $6 WHERE "id" = $1`
 
-export class Presence {
+export class Heartbeat {
   job: string | null = null
   #heldSince = 0
 
@@ -60,13 +60,13 @@ export class Presence {
     return (await directOf(this.client)!.$executeRawUnsafe(report, id, flows, active, capacity, draining, seenAt)) > 0
   }
 
-  /** Calls `dismiss` with the job of each worker that pg-boss has found dead. If that fails, another is told. */
-  async inherit(dismiss: (job: string) => Promise<void>): Promise<void> {
+  /** Calls `removeWorker` with the job of each worker that pg-boss has found dead. If that fails, another is told. */
+  async takeOverDeadWorkers(removeWorker: (job: string) => Promise<void>): Promise<void> {
     for (const queue of [queues.alive, queues.dead]) await this.boss.supervise(queue)
     for (const { id, data } of await this.boss.fetch<JobData>(queues.dead, { batchSize: 100 })) {
       // It may be frozen in the middle of a transaction, with locks on the very runs that are to be taken.
       if (data.session !== this.session) await this.client.$queryRawUnsafe(disconnect, data.session, data.job)
-      await dismiss(data.job)
+      await removeWorker(data.job)
       await this.boss.deleteJob(queues.dead, id)
     }
   }

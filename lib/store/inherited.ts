@@ -2,34 +2,35 @@
 import type { RecordedCall } from "./entries.ts"
 
 /**
- * A node that is to run again. A step's `id` is the key that it keeps. A child gets a new id, and `id` is its old one.
- * Pins go by node id, because a child's or a later round's plan is not known when they are written.
+ * The key of a step that a retry runs again, so that the outside system sees the same idempotency key. For a child,
+ * which gets a new id, `id` is its old one. These are matched by node id, because the plan of a child or of a later
+ * round is not known when they are written. The stored field for a list of them is `pins`.
  */
-export interface Pin extends RecordedCall {
+export interface InheritedKey extends RecordedCall {
   readonly node: string
   /** The execution under which the keys inside the step were derived. */
   readonly execution?: string
   /** Names the nodes of its plan that make the same call. While that stays the same, so does this node. */
   readonly among: string
-  /** An irreversible step here was let off consent because it keeps its key. The run stops if it cannot. */
+  /** An irreversible step here needed no consent, because it keeps its key. The run stops if it cannot. */
   readonly promised?: true
   /** For a child. */
-  readonly heritage?: Heritage
+  readonly heritage?: InheritedKeys
 }
 
-/** For one round, which must have this flow and payload. */
-export interface Heritage {
+/** The keys of one round, stored as its `heritage`. They apply only if the round has this flow and payload. */
+export interface InheritedKeys {
   readonly round: number
   readonly flow: string
   readonly payloadDigest: string
-  readonly pins: ReadonlyArray<Pin>
-  /** What succeeded inside a pinned step, or was started there, and must not get the same identity again. */
+  readonly pins: ReadonlyArray<InheritedKey>
+  /** What succeeded inside a step that keeps its key, or was started there, and must not get the same identity again. */
   readonly retired: ReadonlyArray<string>
-  readonly later: ReadonlyArray<Heritage>
+  readonly later: ReadonlyArray<InheritedKeys>
 }
 
 /** An irreversible step that has begun, or a run in which one may have. */
-export interface Deed {
+export interface IrreversibleAttempt {
   /** The step's key, or the run's id. */
   readonly id: string
   /** The tag of the action, or of the run's flow. */
@@ -46,7 +47,7 @@ export interface Deed {
   readonly round: number
   readonly node?: string
   /** What that node calls, and among which others. A later run's plan may have another node at its address. */
-  readonly caller?: Pick<Pin, "action" | "child" | "among">
+  readonly caller?: Pick<InheritedKey, "action" | "child" | "among">
   /** A digest of the way from that node to it, by which a later doing of the same thing is known. */
   readonly within: string
 }

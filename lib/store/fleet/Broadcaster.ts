@@ -9,16 +9,16 @@ import type { News } from "../write/changes.ts"
 const flags = ["hasOffers", "hasSuspects", "hasNotices", "hasNewFleet", "hasItems", "isPartial"] as const
 
 /** One that `isPartial` follows some that were lost. */
-export type Bulletin = { readonly [Flag in (typeof flags)[number]]?: true } & {
+export type Broadcast = { readonly [Flag in (typeof flags)[number]]?: true } & {
   readonly changed: ReadonlyArray<number>
 }
 
 /** A payload holds 8,000 bytes. */
 const runsAtOnce = 400
-/** Under load, commits that come within this share a bulletin. */
+/** Under load, commits that come within this share a broadcast. */
 const gapMillis = 20
 
-export class Bulletins {
+export class Broadcaster {
   readonly #changed = new Set<number>()
   readonly #flags = new Set<(typeof flags)[number]>()
   #sending: Promise<void> | undefined
@@ -31,8 +31,8 @@ export class Bulletins {
     readonly isAlone: () => boolean
   ) {}
 
-  /** `hear` also gets a partial bulletin whenever the connection has been made anew. */
-  async listen(hear: (bulletin: Bulletin) => void): Promise<void> {
+  /** `hear` also gets a partial broadcast whenever the connection has been made anew. */
+  async listen(hear: (broadcast: Broadcast) => void): Promise<void> {
     const onPayload = (payload: string) => {
       if (payload.startsWith(this.owner)) return
       const [, named = "", numbers = ""] = payload.split(" ")

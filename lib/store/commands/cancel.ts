@@ -1,0 +1,13 @@
+/** Asking for a run and its descendants to be cancelled. */
+import type { Transaction } from "../database/Database.ts"
+import { requestCancel } from "../write/cancel.ts"
+import type { News } from "../write/changes.ts"
+import { audit, openRun, type Stamp } from "./audit.ts"
+
+export const cancel = (id: string, stamp: Stamp) => async (tx: Transaction, news: News) => {
+  const run = await openRun(tx, id)
+  if (typeof run === "string") return run
+  await requestCancel(tx, [run.no], "every", stamp.at, news)
+  await audit(tx, stamp, "cancel", id)
+  return { runNo: run.no }
+}
