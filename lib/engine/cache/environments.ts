@@ -32,7 +32,7 @@ export class Environments {
     return { ...runtime, execute }
   }
 
-  /** The digests of the environments that a step is under. If its caller's is not its own, both count. */
+  /** The digests of the step's own environment and of the one that its run was started under. */
   of({ round, services }: Dispatch): ReadonlyArray<string> {
     const declared = [Context.get(services, CurrentCacheEnvironment), this.#byRun.get(round.address.runId)]
     return [...new Set(declared.filter((environment) => environment !== undefined).map(digestJson))]

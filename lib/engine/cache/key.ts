@@ -4,21 +4,20 @@ import { cachePolicyOf } from "../../flow/Action/CacheEnvironment.ts"
 import { idempotencyText } from "../../flow/Action/keys.ts"
 import { digestJson } from "../../plan/digest.ts"
 import type { Dispatch } from "../runtime/step/identify.ts"
+import { getOrCreate } from "../values/maps.ts"
 import type { Tree } from "../workspace/tree.ts"
 
 const digests = new WeakMap<object, string>()
 
-const digestOf = (schema: Schema.Constraint) => {
-  if (!digests.has(schema.ast)) digests.set(schema.ast, digestJson(Schema.toJsonSchemaDocument(schema as Schema.Top)))
-  return digests.get(schema.ast)!
-}
+const digestOf = (schema: Schema.Constraint) =>
+  getOrCreate(digests, schema.ast, () => digestJson(Schema.toJsonSchemaDocument(schema as Schema.Top)))
 
 const reachOf = ({ round, action }: Dispatch) => {
   const scope = cachePolicyOf(action.annotations)?.scope ?? "shared"
   return [scope, { run: round.address.runId, flow: round.history.opening.flow, shared: null }[scope]]
 }
 
-/** An object key is the caller's whole identity, so neither the action's name nor its schemas come with it. */
+/** A string key is combined with the action's name and schemas. An object key stands alone. */
 export const cacheKey = (dispatch: Dispatch, environments: ReadonlyArray<string>, reads: Tree): string => {
   const { name, idempotencyKey, input, successSchema, errorSchema, ...action } = dispatch.action
   const isNamespaced = typeof idempotencyKey === "string"

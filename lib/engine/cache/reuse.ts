@@ -18,100 +18,72 @@ import type { Writer } from "../../store/write/Writer.ts"
 
 const noFiles = { outputs: new Map<string, never>(), contents: new Map<string, never>() }
 
-class Reuse {
-  /** Where the step's result belongs, and what was there when it looked. */
-  #slot: { readonly key: string; readonly reads: Tree; readonly found: Results.CacheEntry | null } | undefined
+/** A cache hit would bring neither the files written outside the boundary nor the step's finalizers. */
+const isWorthCaching = ({ data }: Outcome) => data.ok && !data.cached && !data.strayWrites && !data.cleanup
 
-  constructor(
-    readonly client: PrismaClient,
-    readonly writer: Writer,
-    readonly dispatch: Dispatch,
-    readonly environments: ReadonlyArray<string>,
-    readonly surroundings: Surroundings
-  ) {}
-
-  around(body: Body): Body {
-    return Effect.flatMap(this.#orNothing(this.#lookUp()), (hit) => (hit ? Effect.succeed(hit) : body))
-  }
-
-  publish({ data, exit }: Outcome): Effect.Effect<void> {
-    const { action, round } = this.dispatch
-    const slot = this.#slot
-    const files = this.#files
-    // A later run would not get what was written outside the boundary.
-    if (!slot || !data.ok || data.cached || data.strayWrites || data.cleanup) return Effect.void
-    const published = Effect.promise(async () => {
-      if (files && (await readsHaveMoved(...files, slot.reads))) return
-      const captured = files ? await captureOutputs(...files) : noFiles
-      if (!captured) return
-      const cached: Results.CachedResult = { exit: exit!, masks: data.exitMasks, outputs: [...captured.outputs] }
-      const [key, result, createdAt] = [slot.key, JSON.stringify(cached), round.env.now()]
-      const ttlMs = cachePolicyOf(action.annotations)?.ttlMs
-      const expiresAt = ttlMs === undefined ? null : createdAt + ttlMs
-      const entry = { key, result, digest: sha256(key + result), createdAt, expiresAt }
-      await this.writer.command(Results.putResult(entry, captured.contents, slot.found))
-    })
-    return this.#orNothing(published)
-  }
-
-  get #files() {
-    const { fileBoundary } = this.dispatch.action
-    return fileBoundary && ([this.surroundings.directory!, fileBoundary] as const)
-  }
-
-  #orNothing<A>(effect: Effect.Effect<A>): Effect.Effect<A | undefined> {
-    const message = `The action "${this.dispatch.action.name}" goes without the cache`
-    // Not interruptible, so that no file is still being written once the step has given up its workspace.
-    return Effect.catchDefect(Effect.uninterruptible(effect), (defect) =>
-      Effect.as(Effect.logWarning(message, defect), undefined)
-    )
-  }
-
-  #lookUp(): Effect.Effect<Exit.Exit<Json> | undefined> {
-    const { client, dispatch } = this
-    const { action, round } = dispatch
-    const files = this.#files
-    return Effect.gen({ self: this }, function* () {
-      const reads = files ? yield* Effect.promise(() => measureReads(...files)) : noFiles.outputs
-      if (!reads) return undefined
-      const key = cacheKey(dispatch, this.environments, reads)
-      const found = yield* Effect.promise(() => Results.findResult(client, key))
-      this.#slot = { key, reads, found }
-      if (skipsCache(round, dispatch.nodeId)) return undefined
-      const ttlMs = cachePolicyOf(action.annotations)?.ttlMs ?? Infinity
-      if (!found || round.env.now() - found.createdAt >= ttlMs) return undefined
-      if (sha256(key + found.result) !== found.digest) return yield* this.#evict(found, "result")
-
-      const { exit, masks, outputs } = JSON.parse(found.result) as Results.CachedResult
-      const { value } = JSON.parse(exit) as { readonly value: Json }
-      // Actions with one object key need not have one schema.
-      if (Exit.isFailure(yield* Effect.exit(decodeJson(action.successSchema, value)))) return undefined
-      if (files) {
-        const contents = yield* Effect.promise(() => Results.findContents(client, key))
-        if (!hasSoundContents(new Map(outputs), contents)) return yield* this.#evict(found, "output file")
-        yield* Effect.promise(() => restoreOutputs(...files, new Map(outputs), contents))
-      }
-      round.passwords.learnFrom(exit)
-      Object.assign(this.surroundings.notes, { cached: true, exitMasks: masks })
-      return Exit.succeed(value)
-    })
-  }
-
-  #evict(entry: Results.CacheEntry, part: string): Effect.Effect<undefined> {
-    const { action } = this.dispatch
-    const message = `A cached ${part} of "${action.name}" no longer matches its digest, so the step runs again`
-    return Effect.logWarning(new CacheCorruptionDetected({ actionName: action.name, key: entry.key, message })).pipe(
-      Effect.andThen(Effect.promise(() => this.writer.command(Results.evictResult(entry)))),
-      Effect.as(undefined)
-    )
-  }
-}
-
-/** Puts the cache directly around the step's body, inside whatever else surrounds it. */
+/** Wraps the step's body in the cache, inside any other wrapper. */
 export const withReuse =
   (client: PrismaClient, writer: Writer, dispatch: Dispatch, environments: ReadonlyArray<string>, run: Run): Run =>
   (surroundings) => {
-    const reuse = new Reuse(client, writer, dispatch, environments, surroundings)
-    const outcome = run({ ...surroundings, around: (body) => surroundings.around(reuse.around(body)) })
-    return Effect.tap(outcome, (recorded) => (recorded ? reuse.publish(recorded) : Effect.void))
+    const { action, round } = dispatch
+    const files = action.fileBoundary && ([surroundings.directory!, action.fileBoundary] as const)
+    const ttlMs = cachePolicyOf(action.annotations)?.ttlMs
+    /** Where the step's result belongs, and what was there at the look-up. */
+    let slot: { readonly key: string; readonly reads: Tree; readonly found: Results.CacheEntry | null } | undefined
+
+    // Not interruptible, so that no file is still being written once the step has given up its workspace.
+    const ignoringFaults = <A>(effect: Effect.Effect<A>) =>
+      Effect.catchDefect(Effect.uninterruptible(effect), (defect) =>
+        Effect.as(Effect.logWarning(`The action "${action.name}" goes without the cache`, defect), undefined)
+      )
+
+    const evict = Effect.fnUntraced(function* (entry: Results.CacheEntry, part: string) {
+      const message = `A cached ${part} of "${action.name}" no longer matches its digest, so the step runs again`
+      yield* Effect.logWarning(new CacheCorruptionDetected({ actionName: action.name, key: entry.key, message }))
+      yield* Effect.promise(() => writer.command(Results.evictResult(entry)))
+      return undefined
+    })
+
+    const lookUp = Effect.gen(function* () {
+      const reads = files ? yield* Effect.promise(() => measureReads(...files)) : noFiles.outputs
+      if (!reads) return undefined
+      const key = cacheKey(dispatch, environments, reads)
+      const found = yield* Effect.promise(() => Results.findResult(client, key))
+      slot = { key, reads, found }
+      if (skipsCache(round, dispatch.nodeId)) return undefined
+      if (!found || round.env.now() - found.createdAt >= (ttlMs ?? Infinity)) return undefined
+      if (sha256(key + found.result) !== found.digest) return yield* evict(found, "result")
+
+      const { exit, masks, outputs } = JSON.parse(found.result) as Results.CachedResult
+      const { value } = JSON.parse(exit) as { readonly value: Json }
+      // Two actions may share an object key and still have different schemas.
+      if (Exit.isFailure(yield* Effect.exit(decodeJson(action.successSchema, value)))) return undefined
+      if (files) {
+        const contents = yield* Effect.promise(() => Results.findContents(client, key))
+        if (!hasSoundContents(new Map(outputs), contents)) return yield* evict(found, "output file")
+        yield* Effect.promise(() => restoreOutputs(...files, new Map(outputs), contents))
+      }
+      round.passwords.learnFrom(exit)
+      Object.assign(surroundings.notes, { cached: true, exitMasks: masks })
+      return Exit.succeed(value)
+    })
+
+    const publish = async ({ data, exit }: Outcome, { key, reads, found }: NonNullable<typeof slot>) => {
+      if (files && (await readsHaveMoved(...files, reads))) return
+      const captured = files ? await captureOutputs(...files) : noFiles
+      if (!captured) return
+      const cached: Results.CachedResult = { exit: exit!, masks: data.exitMasks, outputs: [...captured.outputs] }
+      const [result, createdAt] = [JSON.stringify(cached), round.env.now()]
+      const expiresAt = ttlMs === undefined ? null : createdAt + ttlMs
+      const entry = { key, result, digest: sha256(key + result), createdAt, expiresAt }
+      await writer.command(Results.putResult(entry, captured.contents, found))
+    }
+
+    const around = (body: Body) =>
+      surroundings.around(Effect.flatMap(ignoringFaults(lookUp), (hit) => (hit ? Effect.succeed(hit) : body)))
+    return Effect.tap(run({ ...surroundings, around }), (outcome) =>
+      slot && outcome && isWorthCaching(outcome)
+        ? ignoringFaults(Effect.promise(() => publish(outcome, slot!)))
+        : Effect.void
+    )
   }

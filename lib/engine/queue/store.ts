@@ -19,6 +19,7 @@ import { type Edition, OwnEdition } from "../runtime/code/Edition.ts"
 import { parseExecutionId } from "../values/executionIds.ts"
 import { writeDefect } from "../values/exits.ts"
 import { boundedJson, checkName } from "../values/limits.ts"
+import { getOrCreate } from "../values/maps.ts"
 import { CurrentRound } from "../runtime/round/Round.ts"
 
 type Store = PersistedQueueStore["Service"]
@@ -26,7 +27,7 @@ type TakeOptions = Parameters<Store["take"]>[0]
 
 const resettleMillis = 250
 
-/** Text that is no longer JSON becomes a value that no schema expects, so that the taker's own rules deal with it. */
+/** Damaged JSON becomes a value that fits no schema, so the worker treats it like any item that fails to decode. */
 const parse = (element: string | null): unknown => {
   try {
     return JSON.parse(element ?? "")
@@ -44,6 +45,9 @@ const callerOfItem = (queue: string) => (id: string) => {
 
 const withdrawnExit = writeDefect(withdrawn).text
 
+/** The idle workers of one queue. `front` admits one of them, and `news` opens when an item is offered. */
+const newLine = () => ({ news: Latch.makeUnsafe(false), front: Semaphore.makeUnsafe(1) })
+
 interface Parts extends Pick<Environment, "workerId" | "now"> {
   readonly writer: Writer
   readonly events: Events
@@ -51,7 +55,7 @@ interface Parts extends Pick<Environment, "workerId" | "now"> {
 
 /** `serving` is open while workers may be given items. */
 export const makeQueueStore = ({ writer, events, workerId, now }: Parts, serving: Latch.Latch): Store => {
-  const lines = new Map<string, { readonly news: Latch.Latch; readonly front: Semaphore.Semaphore }>()
+  const lines = new Map<string, ReturnType<typeof newLine>>()
   events.on("itemsOffered", (queues = lines.keys()) => {
     for (const queue of queues) lines.get(queue)?.news.openUnsafe()
   })
@@ -62,13 +66,17 @@ export const makeQueueStore = ({ writer, events, workerId, now }: Parts, serving
       catch: (cause) => new PersistedQueueError({ message: (cause as Error).message, cause })
     })
 
-  /** If the store is down this goes on in the background, or the item would be nobody's until the next start. */
+  /** Retries in the background while the store is down, or the item would stay claimed until the next start. */
   const settle = (queue: string, claim: string, verdict: Verdict): Promise<void> =>
     writer.command(settleItem(queue, claim, verdict, now())).catch(() => {
       if (!writer.isClosed) void setTimeout(resettleMillis, 0, { ref: false }).then(() => settle(queue, claim, verdict))
     })
 
-  const judge = (options: TakeOptions, attempts: number, exit: Exit.Exit<unknown, unknown>): Effect.Effect<Verdict> => {
+  const verdictOn = (
+    options: TakeOptions,
+    attempts: number,
+    exit: Exit.Exit<unknown, unknown>
+  ): Effect.Effect<Verdict> => {
     if (Exit.isSuccess(exit)) return Effect.succeed("completed")
     if (Cause.hasInterruptsOnly(exit.cause)) return Effect.succeed("returned")
     if (isDeadLetterCause(exit.cause) || attempts >= options.maxAttempts) return Effect.succeed("failed")
@@ -88,7 +96,7 @@ export const makeQueueStore = ({ writer, events, workerId, now }: Parts, serving
     )
     if (typeof found === "number") return found
     yield* Effect.addFinalizer((exit) =>
-      Effect.flatMap(judge(options, found.attempts, exit), (verdict) =>
+      Effect.flatMap(verdictOn(options, found.attempts, exit), (verdict) =>
         Effect.promise(() => settle(name, claim, verdict))
       )
     )
@@ -131,8 +139,7 @@ export const makeQueueStore = ({ writer, events, workerId, now }: Parts, serving
       // A step that takes an item must be able to finish on the code that it began on.
       const edition = (yield* CurrentRound) ? undefined : yield* OwnEdition
       if (edition) yield* edition.begun.await
-      const line = lines.get(options.name) ?? { news: Latch.makeUnsafe(false), front: Semaphore.makeUnsafe(1) }
-      lines.set(options.name, line)
+      const line = getOrCreate(lines, options.name, newLine)
       // Only the taker at the front looks, so an item costs the same however many are idle.
       const item = yield* line.front.withPermit(awaitItem(options, line.news, edition))
       // A worker whose code has been replaced ends with its Layer.

@@ -1,4 +1,4 @@
-/** Between exits and the text that is stored for them. */
+/** Converts exits to and from the text that is stored for them. */
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
@@ -10,7 +10,6 @@ import { parseExit } from "../../store/records.ts"
 import { reviveDefect, storeDefect } from "./defects.ts"
 import { exactJson } from "./limits.ts"
 
-/** An exit as it is written. */
 export interface Written {
   readonly ok: boolean
   readonly text: string
@@ -76,7 +75,7 @@ const reviveReason = (reason: StoredReason): Cause.Reason<Json> =>
       ? Cause.makeDieReason(reviveDefect(reason.defect))
       : Cause.makeInterruptReason()
 
-/** `readExit` begun at once, so it throws if the text is not JSON. Most schemas need no turn of the fiber. */
+/** Decodes at once where it can, which saves the hot path a turn of the fiber. Throws if the text is not JSON. */
 export const readExitEager = (
   text: string,
   schemas: OutcomeSchemas,

@@ -11,7 +11,6 @@ export const maxIdLength = 256
 /** The most bytes in the name of a signal, a deferred or a clock. */
 export const maxNameBytes = 2_048
 
-/** The deepest that a payload, a result or a signal may be nested. */
 const maxValueDepth = 1_000
 
 const isTooDeep = (json: unknown): boolean => {
@@ -30,10 +29,8 @@ const isTooDeep = (json: unknown): boolean => {
 
 const checkDepth = (subject: string, json: unknown): void => {
   if (!isTooDeep(json)) return
-  throw new LimitExceeded({
-    code: "value_too_large",
-    message: `${subject} is nested more than ${maxValueDepth} levels deep`
-  })
+  const message = `${subject} is nested more than ${maxValueDepth} levels deep`
+  throw new LimitExceeded({ code: "value_too_large", message })
 }
 
 /** The first thing in a value that JSON would turn into something else. An error may become its fields. */
@@ -72,7 +69,7 @@ export const boundedJson = (subject: string, json: unknown): string => {
   throw new LimitExceeded({ code: "value_too_large", message })
 }
 
-/** The text of a value that will be read back. `Schema.Any` lets through what would not come back as it went in. */
+/** Like `boundedJson`, but also throws for what `Schema.Any` lets through and JSON would change, such as a `Date`. */
 export const exactJson = (subject: string, json: unknown): string => {
   const text = boundedJson(subject, json)
   const inexact = findInexact(json)

@@ -1,4 +1,4 @@
-/** What the runs that a round has begun have done that cannot be undone, and that a changed plan may now do again. */
+/** Finds the irreversible actions that a round's children have begun, and that a changed plan may begin again. */
 import type { Step } from "../../../store/history.ts"
 import { findStartedRuns } from "../../../store/queries/adoption.ts"
 import { type Family, relatedRunNos, readRelatedRuns } from "../../../store/queries/retry.ts"
@@ -30,8 +30,8 @@ const actsBeneath = async (family: Family, runNo: number, ifUnseen: ReadonlyArra
 }
 
 /**
- * What each of those runs has begun, in any round or descendant, and one of the `calls` may begin again, by the run's
- * number. A run that has been deleted, and every run once there is too much to read, is taken to have begun it all.
+ * By child's number: what it or a descendant has begun that one of `calls` may repeat. A child that was deleted, or
+ * whose family is too large to read, is assumed to have begun everything.
  */
 export const childActs = async (
   { env, address, waits, childAt }: Round,
@@ -41,7 +41,7 @@ export const childActs = async (
   if (!calls.some(isWorthSearching)) return new Map()
   const { client } = env.reader
   const ofNodes = new Set(childAt.values())
-  /** With the flow of each that is a node's own child. */
+  /** By run number. The value is the child's flow if a node started it, and `undefined` if a step's code did. */
   const runs = new Map<number, string | undefined>()
   for (const { no } of await findStartedRuns(client, address.lease.runNo, address.ordinal)) runs.set(no, undefined)
   for (const wait of waits.all()) {

@@ -1,5 +1,6 @@
-/** Steps dispatched by code, and not by a node, have no address. They are checked against their neighbours as they come. */
+/** A step that code dispatches has no node to compare, so it is checked against the recorded steps beside it. */
 import type * as Fiber from "effect/Fiber"
+import { memoize } from "effect/Function"
 import { outermostKey } from "../../../store/carried.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
 import type { Dispatch } from "../step/identify.ts"
@@ -18,15 +19,15 @@ const mustBeReached = (round: Round, step: Step) => {
   return step.kind === "user" && !isLeftBehind && !isInDecidedRace(round, step)
 }
 
-const unreachedByHandler = new WeakMap<Round, Set<string>>()
+const isOfHandler = (step: Step) => firstOf(step).parent === undefined && step.nodeId === undefined
 
-/** The recorded steps of a flow's own handler that this pass has not come to. */
+const handlerKeysOf = memoize(
+  ({ history }: Round) => new Set([...history.steps.values()].filter(isOfHandler).map(({ key }) => key))
+)
+
+/** The recorded steps of a flow's own handler that it has not reached this time. */
 const handlerSteps = (round: Round) => {
-  const isOfHandler = (step: Step) => firstOf(step).parent === undefined && step.nodeId === undefined
-  const keys =
-    unreachedByHandler.get(round) ??
-    new Set([...round.history.steps.values()].filter(isOfHandler).map(({ key }) => key))
-  unreachedByHandler.set(round, keys)
+  const keys = handlerKeysOf(round)
   for (const key of keys) if (round.reached.has(key)) keys.delete(key)
   return keys
 }
@@ -37,9 +38,9 @@ const didAnything = (round: Round, step: Step | undefined): boolean =>
     [...(round.stepsInside.get(step.key) ?? [])].some((key) => didAnything(round, round.history.steps.get(key))))
 
 /**
- * A recorded step beside this one, or beside a step around it, that the code has not come to this time.
- * Unchanged code may go another way too, as when it reads the clock. That matters only if it passes over an effect, and
- * is certain only while it has forked no fiber that may yet come to the step.
+ * Finds a recorded step that the code has skipped on its way to this one, at this depth or an outer one. Unchanged code
+ * may skip one too, say by reading the clock. That counts only if the step had an irreversible effect, and no forked
+ * fiber could still reach it.
  */
 export const passedOver = (dispatch: Dispatch, fiber: Fiber.Fiber<unknown, unknown>): Step | undefined => {
   const { round, nodeId } = dispatch
@@ -61,7 +62,7 @@ export const passedOver = (dispatch: Dispatch, fiber: Fiber.Fiber<unknown, unkno
   return undefined
 }
 
-/** Whether code that has yet to go on may still meet recorded steps that it has not shown it fits. */
+/** Whether there are recorded steps that the loaded code has not reached yet, and so may still not fit. */
 export const hasUncheckedSteps = (round: Round): boolean => {
   const { steps, carried } = round.history
   const isUnchecked = (step: Step) => {

@@ -1,4 +1,4 @@
-/** What a finished step or child did inside is not replayed for a new node of the plan, which would do it again. */
+/** Say a child has paid, and a deploy moves `pay` into the parent's plan. The new node would pay again. */
 import * as Effect from "effect/Effect"
 import type { Step } from "../../../store/history.ts"
 import { childActs, type Counts } from "./childActs.ts"

@@ -5,13 +5,14 @@ import { inlinePayload } from "../../../flow/graph/calls.ts"
 import { attempt } from "../../../flow/interpreter/values.ts"
 import { nodeIds } from "../../../store/history.ts"
 import type { PlanNode, StoredPlan } from "../../../store/entries.ts"
+import { getOrCreate } from "../../values/maps.ts"
 import type { Nodes } from "../round/Nodes.ts"
 
 export interface NewCall {
   readonly nodeId: string
   /** The flow that it starts as a child or hands on to. */
   readonly flow: string | undefined
-  /** The actions and flows that it may begin, at any depth. Without them it may begin anything. */
+  /** The actions and flows that it may begin, at any depth. `undefined` means that it may begin anything. */
   readonly begins: ReadonlySet<string> | undefined
   /** An irreversible action among those, or else a flow whose plan is not known. */
   readonly risk: string | undefined
@@ -20,18 +21,13 @@ export interface NewCall {
 /** Other flows are looked into only while their plans have no more nodes than this in all. */
 const mostForeignNodes = 20_000
 
-/**
- * Finds the calls that may begin an action or a flow. `child` is the flow of a node's own child, if that is where it was
- * begun before: a further run of that flow is meant to do the same.
- */
+/** Finds the calls that may begin `name`. One more run of the flow `child` is meant to, and is left out. */
 export const callsThatBegin = (calls: ReadonlyArray<NewCall>) => {
   const found = new Map<string, ReadonlyArray<NewCall>>()
   return (name: string, child?: string): ReadonlyArray<NewCall> => {
-    const key = JSON.stringify([name, child])
     const mayBegin = ({ flow, begins }: NewCall) =>
       (child === undefined || flow !== child) && (begins?.has(name) ?? true)
-    if (!found.has(key)) found.set(key, calls.filter(mayBegin))
-    return found.get(key)!
+    return getOrCreate(found, JSON.stringify([name, child]), () => calls.filter(mayBegin))
   }
 }
 
@@ -40,7 +36,7 @@ export const isWorthSearching = ({ flow, risk }: NewCall): boolean => flow !== u
 
 const isCall = ({ kind, mode }: PlanNode) => kind === "ActionCall" || mode === "child" || mode === "handoff"
 
-/** The calls by callee and by the arms around them, since a call that may never run cannot stand for one that will. */
+/** Groups calls by callee and by the arms that they are in: a call in a branch cannot stand in for one outside it. */
 const grouped = ({ nodes }: StoredPlan, known: Map<string, number>) => {
   const arms: Array<number> = []
   const groups = new Map<string, Array<number>>()
@@ -48,12 +44,8 @@ const grouped = ({ nodes }: StoredPlan, known: Map<string, number>) => {
     const node = nodes[at]!
     const { parent = -1, role, action, mode } = node
     const isArm = role === "then" || role === "else" || role === "failure" || nodes[parent]?.kind === "Race"
-    const way = `${arms[parent]}/${role}`
-    if (isArm && !known.has(way)) known.set(way, known.size + 1)
-    arms[at] = isArm ? known.get(way)! : (arms[parent] ?? 0)
-    if (!isCall(node)) continue
-    const key = `${arms[at]}/${mode}/${action}`
-    if (!groups.get(key)?.push(at)) groups.set(key, [at])
+    arms[at] = isArm ? getOrCreate(known, `${arms[parent]}/${role}`, () => known.size + 1) : (arms[parent] ?? 0)
+    if (isCall(node)) getOrCreate(groups, `${arms[at]}/${mode}/${action}`, () => []).push(at)
   }
   return groups
 }
@@ -98,14 +90,8 @@ export const newCalls = (before: StoredPlan, { plan, graph }: Nodes): ReadonlyAr
     .map((at): NewCall => {
       const { kind, action, tier } = plan!.nodes[at]!
       const nodeId = ids[at]!
-      if (kind === "ActionCall") {
-        return {
-          nodeId,
-          flow: undefined,
-          begins: new Set([action!]),
-          risk: tier === "irreversible" ? action : undefined
-        }
-      }
+      const risk = tier === "irreversible" ? action : undefined
+      if (kind === "ActionCall") return { nodeId, flow: undefined, begins: new Set([action!]), risk }
       const found = graph && explore(graph.nodes[at]!)
       return { nodeId, flow: action, ...(found ?? { begins: undefined, risk: action }) }
     })

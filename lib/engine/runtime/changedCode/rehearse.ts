@@ -42,7 +42,7 @@ export const changedDecision = ({ history, nodes }: Round, recorded: RecordedPla
   return undefined
 }
 
-/** A replay never starts the loser of a join, nor what was still under way when something else ended the walk. */
+/** Tells which begun nodes a replay need not reach: the losers of a join, and those cut short when the round ended. */
 const leftOut = (round: Round, hasEnded: boolean) => {
   const { nodes } = round
   const isStillGated = beganEarly(round)
@@ -69,10 +69,8 @@ const unreached = (round: Round, hasEnded: boolean): Finding | undefined => {
   }
   for (const [nodeId, name] of round.childAt) {
     if (round.reached.has(name) || isLeftOut(nodeId, undefined)) continue
-    return {
-      cause: "plan_changed",
-      message: `A child flow has begun at ${nodeId}, but the plan no longer comes to it there.`
-    }
+    const message = `A child flow has begun at ${nodeId}, but the plan no longer comes to it there.`
+    return { cause: "plan_changed", message }
   }
   return undefined
 }

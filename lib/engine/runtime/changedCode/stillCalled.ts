@@ -19,15 +19,13 @@ const placeOf = ({ address }: Round): Place => ({ runNo: address.lease.runNo, ro
 
 const isSame = (a: Place, b: Place) => a.runNo === b.runNo && a.round === b.round
 
-const parentOf = async (reader: Reader, runNo: number): Promise<Place | undefined> => {
-  const run = await reader.parentOf(runNo)
-  return run && run.parentNo !== null ? { runNo: run.parentNo, round: run.parentRound! } : undefined
-}
-
 /** The round that started a run, the round that started that one's, and so on. */
 const ancestorsOf = async (reader: Reader, runNo: number): Promise<ReadonlyArray<Place>> => {
   const line: Array<Place> = []
-  for (let at = await parentOf(reader, runNo); at; at = await parentOf(reader, at.runNo)) line.push(at)
+  let run = await reader.parentOf(runNo)
+  for (; run && run.parentNo !== null; run = await reader.parentOf(run.parentNo)) {
+    line.push({ runNo: run.parentNo, round: run.parentRound! })
+  }
   return line
 }
 
@@ -86,7 +84,7 @@ export const stillMakesCall = Effect.fnUntraced(function* (
   const { reader } = current.env
   const earlier = yield* replayed(current, place)
   if (!earlier) return true
-  // With no plan to look at, only a call in this very flow, or under the same code, is taken to be still there.
+  // With no plan to look at, the call is assumed to remain only if the code or the flow is the same.
   if (!earlier.round) return earlier.isLoaded && (!isOtherCode || earlier.flow === current.history.opening.flow)
   if (!comesToStep(earlier.round, step)) return false
   if (place.round > 0 && earlier.flow !== current.history.opening.flow) {
@@ -94,7 +92,7 @@ export const stillMakesCall = Effect.fnUntraced(function* (
     if (before?.round && !hasCalls(before.round, earlier.flow, 1)) return false
   }
 
-  // The rounds that wait for this run are held to their own records, and need no replay.
+  // This run's own ancestors are checked by their own drives, and need no replay here.
   const ownLine = [placeOf(current), ...(yield* Effect.promise(() => ancestorsOf(reader, placeOf(current).runNo)))]
   let childNo = place.runNo
   for (const ancestor of yield* Effect.promise(() => ancestorsOf(reader, place.runNo))) {

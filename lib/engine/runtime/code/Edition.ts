@@ -1,4 +1,4 @@
-/** One build of the flows. An engine has one for life, unless its host reloads them. */
+/** One build of the flows' Layer. An engine keeps the same one, unless its host reloads the flows. */
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
@@ -15,7 +15,7 @@ export interface Registration extends RegisterOptions {
 }
 
 export class Edition {
-  /** By tag. The last of each is the one that counts. */
+  /** By tag. If a tag has several registrations, the last is used. */
   readonly flows = new Map<string, Array<Registration>>()
   /** Open once it has become the engine's code. */
   readonly begun = Latch.makeUnsafe(false)
@@ -26,15 +26,20 @@ export class Edition {
   /** Its queue workers that have an item, or are claiming one. */
   readonly takers = new Set<Scope.Scope>()
 
-  /** `beneath` are services that a flow gets unless it has its own. */
+  /** A flow gets the `baseServices` unless it provides its own. */
   constructor(public beneath: Context.Context<never>) {}
 
   get(tag: string): Registration | undefined {
     return this.flows.get(tag)?.at(-1)
   }
+
+  /** The flows that the user registered, without those that were only met in another's plan. */
+  named(): ReadonlyArray<Registration> {
+    return [...this.flows.keys()].flatMap((tag) => this.get(tag) ?? []).filter(({ implied }) => !implied)
+  }
 }
 
-/** The edition that the running code is part of, if it came by a reload. */
+/** The build that the running code belongs to, if a reload loaded it. */
 export const OwnEdition = Context.Reference<Edition | undefined>("signalbox/OwnEdition", {
   defaultValue: () => undefined
 })

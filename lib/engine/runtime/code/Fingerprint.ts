@@ -1,7 +1,4 @@
-/**
- * Names code by what it says, so that a restart can be told from a deploy. Equal code has an equal fingerprint in any
- * process and any directory.
- */
+/** A digest of the loaded source, equal in any process and directory. It tells a restart from a deploy. */
 import * as Context from "effect/Context"
 import { createHash } from "node:crypto"
 import { readFileSync } from "node:fs"

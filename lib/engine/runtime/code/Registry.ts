@@ -1,6 +1,7 @@
 /** The flows that this process can drive. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import { memoize } from "effect/Function"
 import { decodeJson } from "../../../flow/codec.ts"
 import type * as Flow from "../../../flow/Flow/model.ts"
 import { describeSharedName, isSameFlow } from "../../../flow/sharedNames.ts"
@@ -15,7 +16,6 @@ export const loadedAt = (code: string): number => Number(/@([\d.]+)\//.exec(code
 
 export class Registry {
   current: Edition
-  readonly #merged = new WeakMap<Registration, Context.Context<never>>()
   #version = 0
 
   /** `engine` is an id and a time of starting. */
@@ -28,7 +28,6 @@ export class Registry {
     this.current = new Edition(beneath)
   }
 
-  /** The services that a flow gets unless it has its own. */
   get beneath(): Context.Context<never> {
     return this.current.beneath
   }
@@ -42,11 +41,9 @@ export class Registry {
     return `${this.engine}/${this.#version}`
   }
 
-  /** Names an edition's code by what it says, and so stays the same through a restart. */
+  /** Unlike `code`, this stays the same through a restart. */
   fingerprintOf(edition: Edition = this.current): string {
-    const named = () =>
-      [...edition.flows.keys()].flatMap((tag) => edition.get(tag) ?? []).filter(({ implied }) => !implied)
-    return edition.fingerprint.of(named, this.deployment)
+    return edition.fingerprint.of(() => edition.named(), this.deployment)
   }
 
   changed(): void {
@@ -55,7 +52,7 @@ export class Registry {
     this.onChange()
   }
 
-  /** Puts `edition` in the place of all the code there is, and gives that. */
+  /** Swaps in the code of a reload, and returns the old code. */
   replace(edition: Edition): Edition {
     const old = this.current
     old.isRetired = true
@@ -65,7 +62,7 @@ export class Registry {
     return old
   }
 
-  /** Gives the way to take the registration back. Throws if another flow is registered under the same name. */
+  /** Returns a function that removes the registration. Throws if another flow has the same name. */
   add(registration: Registration): () => void {
     const { edition, flow, implied } = registration
     const others = () => (edition.flows.get(flow._tag) ?? []).filter((other) => other !== registration)
@@ -84,23 +81,16 @@ export class Registry {
   }
 
   named(): ReadonlyArray<Flow.Any> {
-    return [...this.current.flows.keys()].flatMap((tag) => {
-      const registration = this.get(tag)
-      return registration && !registration.implied ? [registration.flow] : []
-    })
+    return this.current.named().map(({ flow }) => flow)
   }
 
-  servicesOf(registration: Registration): Context.Context<never> {
-    const known = this.#merged.get(registration)
-    if (known) return known
-    const { mapUnsafe } = Context.merge(registration.edition.beneath, registration.services)
+  readonly servicesOf = memoize(({ edition, services }: Registration): Context.Context<never> => {
+    const { mapUnsafe } = Context.merge(edition.beneath, services)
     // By default a context is copied whole after eight additions, and a step makes about a dozen.
-    const services = Context.makeUnsafe(mapUnsafe, { maxDepth: 20 })
-    this.#merged.set(registration, services)
-    return services
-  }
+    return Context.makeUnsafe(mapUnsafe, { maxDepth: 20 })
+  })
 
-  /** A flow that was only met in a plan is found again by building the plan that led to it. */
+  /** A child flow that the user never registered is found by building the plan of the round that called it. */
   async find(tag: string, runNo: number, reader: Reader): Promise<Registration | undefined> {
     if (this.get(tag)) return this.get(tag)
     const round = await reader.firstRoundOn(runNo, tag)
@@ -116,11 +106,8 @@ export class Registry {
     const opening = await reader.opening(sourceNo, sourceRound)
     const source = await this.find(opening.flow, sourceNo, reader)
     if (source?.discover) {
-      const discovery = Effect.flatMap(
-        decodeJson(source.flow.payloadSchema, parseInput(opening.payload)),
-        source.discover
-      )
-      await Effect.runPromiseExitWith(this.servicesOf(source))(discovery)
+      const payload = decodeJson(source.flow.payloadSchema, parseInput(opening.payload))
+      await Effect.runPromiseExitWith(this.servicesOf(source))(Effect.flatMap(payload, source.discover))
     }
     return this.get(tag)
   }

@@ -5,7 +5,7 @@ import type { IrreversibleCall } from "../../../store/irreversibleCalls.ts"
 import type { Dispatch } from "../step/identify.ts"
 import { familyOf, firstOf } from "../round/Round.ts"
 
-/** The steps around a step, outermost first. */
+/** The step `parentKey` and the steps that it is nested in, outermost first. */
 export const stepsAround = (steps: History["steps"], parentKey: string | undefined): ReadonlyArray<Step> => {
   const around: Array<Step> = []
   for (let step = steps.get(parentKey ?? ""); step && around.length < steps.size;) {

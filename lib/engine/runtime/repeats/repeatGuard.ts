@@ -12,7 +12,7 @@ import type { Dispatch } from "../step/identify.ts"
 import { findInLostChild, findInLostRace } from "./lostRace.ts"
 import { callOf, namesAround, stepsAround } from "./irreversibleCall.ts"
 import { newCalls } from "../changedCode/newCalls.ts"
-import { firstOf, mayHaveActed, type Round } from "../round/Round.ts"
+import { firstOf, isSuccess, mayHaveActed, type Round } from "../round/Round.ts"
 import { hasLostCall, stillMakesCall } from "../changedCode/stillCalled.ts"
 
 export interface Repeat {
@@ -23,7 +23,7 @@ export interface Repeat {
 const describeStep = ({ key, nodeId: node, attempts }: Step) => ({
   key,
   node,
-  hasResult: attempts.some((made) => made.state === "outcome" && made.data.ok)
+  hasResult: attempts.some(isSuccess)
 })
 
 /** A loop inside a step calls an inline action many times, and nothing but their order tells the calls apart. */
@@ -41,7 +41,7 @@ const dependsOnOrder = ({ round, action, inputDigest, previousKey }: Dispatch): 
   }
 }
 
-/** Whether this call is a node that its round's plan had already when the earlier call began. */
+/** Whether this call's node was already in the plan when the earlier call began, and so is not that call moved. */
 const wasPlanned = ({ round, enclosing, nodeId }: Dispatch, { at, attempt }: BegunCall) => {
   if (enclosing || nodeId === undefined) return false
   const plans = round.stored.rows
@@ -97,7 +97,7 @@ const isRetriedChild = (round: Round, { step, history }: Earlier) => {
   )
 }
 
-/** For an earlier call of this round, made under other code inside steps of the same names as those around this one. */
+/** Say `pay` ran inside one `refund` step, and new code calls it inside another. Could that be the same payment? */
 const mayHaveChangedSteps = (
   { round, enclosing, nodeId }: Dispatch,
   { step, attempt }: Earlier,
@@ -110,7 +110,7 @@ const mayHaveChangedSteps = (
   const [then, now] = [firstOf(before[depth]!), firstOf(around[depth]!)]
   // A loop wraps each call in an inline action, and only their order tells those apart.
   if (step.nodeId === nodeId) return now.inputDigest === undefined && !now.keyed
-  // The plan calls one step twice with one input, and no code can treat the two differently.
+  // The plan itself calls the outer step twice with the same input, so two calls are intended.
   const isCalledTwice = then.inputDigest === now.inputDigest && round.reached.has(then.key)
   return !hasNoInput && !isCalledTwice
 }
@@ -127,24 +127,24 @@ const mayHaveMoved = Effect.fnUntraced(function* (dispatch: Dispatch, call: Irre
   const isOtherCode = attempt.code !== round.fingerprint
   const isInSameSteps =
     JSON.stringify(namesAround(history.steps, attempt.parent)) === JSON.stringify(call.site.slice(1))
-  // Nothing can see into an implementation, so under other code the earlier call may be gone from it.
+  // The engine cannot see inside an implementation, so new code may have dropped the earlier call from it.
   if (isOtherCode && !isInSameSteps && !wasPlanned(dispatch, earlier)) return true
-  // The round has been held to its record, so the earlier step is where it was. Only a step's own code may differ.
+  // The rehearsal has shown that the earlier step is still in place. Only the code inside a step may differ.
   if (earlier.isSameRound)
     return isOtherCode && enclosing !== undefined && mayHaveChangedSteps(dispatch, earlier, hasNoInput)
   const outermost = history.steps.get(outermostKey(history.steps, step.key))!
   return !(yield* stillMakesCall(round, earlier, outermost, isOtherCode))
 })
 
-/** Most earlier calls are cleared without a look at their record. `own` is this run's latest from the site of this one. */
+/** Rules out most earlier calls without reading their rounds. `own` is this run's latest call from the same site. */
 const isPlainlyAnother = ({ round, enclosing }: Dispatch, begun: BegunCall, own: BegunCall | undefined) => {
   const { code, by } = begun.attempt
   const isSameCode = code === round.fingerprint
   // A loop or a fan-out, and nothing has been loaded since.
   if (begun.isSameSite && isSameCode && by?.id === round.env.workerId && !isInLaterAttempt(round)) return true
-  // Another node of this plan says nothing of this one.
+  // A call by another node of this plan proves nothing about this node.
   if (!own || own === begun || (!enclosing && own.round === round.address.ordinal)) return false
-  // The run has called from here with that call behind it, or the code that made that call made both.
+  // This run has called from here since that call, or one version of the code made both calls.
   return isAfter(own, begun) || (!isSameCode && own.attempt.code === code)
 }
 

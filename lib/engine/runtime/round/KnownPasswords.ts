@@ -32,12 +32,11 @@ export class KnownPasswords {
     this.#add(passwordsOfExit(exit))
   }
 
-  /** Those that are in a value. */
   in(value: unknown): Passwords | undefined {
     return this.#all.length === 0 ? undefined : passwordsIn(value, this.#all)
   }
 
-  /** For a message, which nothing reads back. */
+  /** Masks them for good, so use it only on text that the engine never reads back. */
   hide(text: string): string {
     return this.#all.length === 0 ? text : hideInText(text, this.#all)
   }
@@ -46,7 +45,7 @@ export class KnownPasswords {
     return this.#all.length === 0 ? exit : withPasswordsListed(exit, this.#all)
   }
 
-  /** The outcome of a question is where a password comes from. */
+  /** Also learns the passwords in the outcome, if it is the answer to a question. */
   listInOutcome({ kind, input }: AnyWithProps, written: Written): Written {
     const schema =
       kind === "question" && written.ok ? (input?.json as { readonly schema?: Json } | undefined)?.schema : undefined

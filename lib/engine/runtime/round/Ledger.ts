@@ -1,4 +1,4 @@
-/** Where a round writes. A rehearsal gets a ledger that writes nothing. */
+/** Writes a round's journal and waits. `record…` waits for a commit, and `note…` goes with the next one. */
 import * as Effect from "effect/Effect"
 import type { Transaction } from "../../../store/database/Database.ts"
 import type { EntryData, EntryKind, StoredPlan } from "../../../store/entries.ts"
@@ -7,7 +7,7 @@ import type { Writer } from "../../../store/write/Writer.ts"
 import type { Environment } from "../Environment.ts"
 import type { KnownPasswords } from "./KnownPasswords.ts"
 
-export interface Values {
+interface Values {
   readonly input?: string | undefined
   readonly exit?: string | undefined
   readonly call?: string | undefined
@@ -15,34 +15,9 @@ export interface Values {
 
 type Command<A> = (tx: Transaction, news: News) => Promise<A>
 
-export interface Ledger {
-  /** The number that the next entry will have. */
-  readonly nextSeq: number
-  /** Takes that number, for an entry that a change of another kind will write. */
-  takeSeq(): number
-  /** Bookkeeping. `data` is read when it is written. Gives a way to take it back until then. */
-  note<Kind extends EntryKind>(kind: Kind, data: () => EntryData[Kind], values?: Values): () => boolean
-  /** Gives whether the entry is durable. One that `begins` an attempt is refused by a cancel or a quarantine. */
-  record<Kind extends EntryKind>(
-    kind: Kind,
-    data: EntryData[Kind],
-    values?: Values,
-    begins?: boolean
-  ): Effect.Effect<boolean>
-  /** Notes an outcome that the store could give again. Until it is durable, the ledger `isAhead`. */
-  noteAhead(data: EntryData["outcome"], values: Values): void
-  /** No step may begin on the strength of a note: its start must be recorded, which makes all before it durable. */
-  readonly isAhead: boolean
-  notePlan(digest: string, plan: StoredPlan, text: string): void
-  noteWait(wait: WaitState): void
-  recordWait(wait: WaitState): Effect.Effect<void>
-  /** Has a command written no later than the run's next entry. */
-  noteCommand(command: Command<unknown>): void
-  /** Gives the command's result once it is durable, or nothing if this ledger does not write. */
-  command<A>(command: Command<A>): Effect.Effect<A | undefined>
-}
+export type Ledger = Pick<StoreLedger, keyof StoreLedger>
 
-/** Writes nothing. If it `acceptsEntries`, steps go on as though their entries were durable. */
+/** For a rehearsal. If it `acceptsEntries`, as in a dry run, steps go on as though their entries were committed. */
 export const blankLedger = (nextSeq: number, acceptsEntries: boolean): Ledger => ({
   get nextSeq() {
     return nextSeq
@@ -61,31 +36,35 @@ export const blankLedger = (nextSeq: number, acceptsEntries: boolean): Ledger =>
 
 const sizeOf = ({ input = "", exit = "" }: Values) => input.length + exit.length
 
-export class StoreLedger implements Ledger {
+export class StoreLedger {
   #aheadSeq = -1
   #durableSeq = -1
 
   constructor(
-    readonly env: Environment,
-    readonly writer: Writer,
-    readonly lease: Lease,
-    readonly round: number,
+    private readonly env: Environment,
+    private readonly writer: Writer,
+    private readonly lease: Lease,
+    private readonly round: number,
     public nextSeq: number,
-    readonly passwords: KnownPasswords
+    private readonly passwords: KnownPasswords
   ) {}
 
+  /** While this is true, a step must record its start before it begins, which makes the noted outcome durable too. */
   get isAhead(): boolean {
     return this.#aheadSeq > this.#durableSeq
   }
 
+  /** Reserves the number of an entry that another change, such as the end of the round, will write. */
   takeSeq(): number {
     return this.nextSeq++
   }
 
+  /** Adds an entry to the next commit, which is when `data` is read. Returns a function that withdraws it. */
   note<Kind extends EntryKind>(kind: Kind, data: () => EntryData[Kind], values: Values = {}): () => boolean {
     return this.writer.ride(this.#append(kind, data, values), sizeOf(values))
   }
 
+  /** Commits an entry, and returns whether it was accepted. A cancel or a quarantine refuses one that `begins`. */
   record<Kind extends EntryKind>(kind: Kind, data: EntryData[Kind], values: Values = {}, begins = false) {
     const seq = this.nextSeq
     const written = this.writer.submit(
@@ -96,6 +75,7 @@ export class StoreLedger implements Ledger {
     return Effect.promise(() => accepted)
   }
 
+  /** Notes an outcome that a replay could work out again. `isAhead` is true until it is committed. */
   noteAhead(data: EntryData["outcome"], values: Values): void {
     this.#aheadSeq = this.nextSeq
     this.note("outcome", () => data, values)
@@ -119,18 +99,20 @@ export class StoreLedger implements Ledger {
   }
 
   recordWait(wait: WaitState): Effect.Effect<void> {
-    // Only a store that is closing refuses, and then nothing may go on as if the write had happened.
+    // This fails only when the store is closing. The caller must not go on as if it had been written.
     return Effect.catch(
       Effect.tryPromise(() => this.writer.submit(this.#put(wait), { bytes: wait.exit?.length })),
       () => Effect.interrupt
     )
   }
 
+  /** The command is committed no later than the run's next entry. */
   noteCommand(run: Command<unknown>): void {
     this.writer.ride({ _tag: "Command", lease: this.lease, run })
   }
 
-  command<A>(run: Command<A>): Effect.Effect<A> {
+  /** Returns the result once it is committed. A rehearsal gets `undefined`. */
+  command<A>(run: Command<A>): Effect.Effect<A | undefined> {
     return Effect.promise(() => this.writer.command(run, { lease: this.lease }))
   }
 

@@ -21,15 +21,13 @@ export class UncheckedPlan extends Error {}
 export class Nodes {
   plan: StoredPlan | undefined
   digest: string | undefined
-  /** The body has built another plan than the one that `allowOnly` named. */
   hasBuiltOtherPlan = false
-  /** What this pass has seen of each node, by position. */
+  /** The state that each node has reached since the round was opened, by its position in the plan. */
   readonly seen: Array<NodeState | undefined> = []
   /** How each node settled. Only a rehearsal keeps them. */
   readonly exits: Map<string, Exit.Exit<unknown, unknown>> | undefined
-  /** The result of each node that has succeeded in this pass, by position. */
+  /** The results of the nodes that have succeeded, by position. */
   readonly results = new Map<number, unknown>()
-  /** What the plan was made from. */
   graph: Graph | undefined
   #allowedDigest: string | undefined
   #entered: ReadonlySet<number> | undefined
@@ -69,7 +67,7 @@ export class Nodes {
     for (let at = this.positionOf(nodeId); at !== undefined; at = this.plan!.nodes[at]!.parent) yield at
   }
 
-  /** Pages are the way for a second graph in one round, and for one that they may refuse as too large. */
+  /** Reads the plan straight from its graph. If this declines, the interpreter sends it in pages to `record`. */
   takeGraph(graph: Graph): NodeListener | undefined {
     const plan = planOf(graph)
     if (this.plan || !plan.nodes.every(isSmall)) return undefined
@@ -88,7 +86,7 @@ export class Nodes {
       : listener
   }
 
-  /** A failure beside a node marks it skipped though it had begun, so what lies beneath it counts too. */
+  /** A node that had begun is marked skipped if its sibling fails, so this looks at its descendants too. */
   #wasEntered(position: number): boolean {
     if (!this.#entered) {
       const entered = new Set<number>()
@@ -150,7 +148,7 @@ export class Nodes {
     this.#unwritten.set(position, nodeId)
   }
 
-  /** A node that went back to its recorded state meanwhile, as a waiting one does at each replay, is left out. */
+  /** A waiting node turns `running` and back at each replay. That is no change, and is left out. */
   #take(changed: ReadonlyMap<number, string>) {
     this.#unwritten = undefined
     const news: Array<readonly [number, NodeState]> = []

@@ -1,16 +1,17 @@
-/** One pass over one round of a run: what is recorded of it, and what has happened since. */
+/** One round of a run, in memory: what its journal held when it was opened, and what has happened since. */
 import * as Context from "effect/Context"
 import type * as Fiber from "effect/Fiber"
 import * as Latch from "effect/Latch"
 import * as Scope from "effect/Scope"
 import type { AnyWithProps } from "../../../flow/Action/model.ts"
 import type { QuarantineCause, QuarantineDetail } from "../../../store/entries.ts"
-import { foldHistory, type History, type Step } from "../../../store/history.ts"
+import { type Attempt, foldHistory, type History, type Step } from "../../../store/history.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
 import type { Lease } from "../../../store/write/changes.ts"
 import type { Environment } from "../Environment.ts"
 import type { Edition } from "../code/Edition.ts"
 import { executionIdOf } from "../../values/executionIds.ts"
+import { addToSet } from "../../values/maps.ts"
 import { KnownPasswords } from "./KnownPasswords.ts"
 import { blankLedger, type Ledger, StoreLedger } from "./Ledger.ts"
 import type { Mode } from "./Mode.ts"
@@ -29,6 +30,8 @@ export interface Finding extends QuarantineDetail {
 
 export const firstOf = (step: Step) => step.attempts[0]!.data
 
+export const isSuccess = (attempt: Attempt | undefined): boolean => attempt?.state === "outcome" && attempt.data.ok
+
 export const stepRef = (step: Step) => ({ key: step.key, action: firstOf(step).action, node: step.nodeId })
 
 /** Its effect on the outside world may have happened. */
@@ -46,24 +49,23 @@ export class Round {
   readonly nodes: Nodes
   readonly childExits: Map<number, string>
   readonly passwords: KnownPasswords
-  /** The step, or the name of the child's wait, that each node had begun before this pass. */
+  /** By node id: the step, or the name of the child's wait, that the journal held when the round was opened. */
   readonly stepAt = new Map<string, Step>()
   readonly childAt = new Map<string, string>()
-  /** The actions that this pass has come to, by step key, and the children, by the name of their wait. */
+  /** What the code has reached since then: actions by step key, and children by the name of their wait. */
   readonly reached = new Map<string, AnyWithProps | undefined>()
-  /** The keys of the steps that each step has dispatched, by its own. */
+  /** By step key: the keys of the steps that its body has dispatched. */
   readonly stepsInside = new Map<string, Set<string>>()
   /** The key of the irreversible step that was dispatched last in each allocation scope. */
   readonly lastInScope = new Map<string, string>()
-  /** The outermost steps that have failed for good in this pass, in order. */
+  /** The outermost steps that have failed with no retry left, in the order in which the code reached them. */
   readonly failures: Array<{ readonly step: Step; readonly nodeId: string | undefined }> = []
   /** Open once no new step may start. Recorded steps still replay. */
   readonly halted = Latch.makeUnsafe(false)
   /** Open once the process cannot wait for steps in flight any longer. */
   readonly abandoned = Latch.makeUnsafe(false)
-  /** Why this pass must end in quarantine. */
   finding: Finding | undefined
-  /** The run has just begun and has started no other, so its family has done nothing but what this pass has. */
+  /** The run is new, with no parent or child, so the repeat guard has no earlier calls to look for. */
   isWholeFamily: boolean
   /** The scope is closing, and its finalizers may run steps whatever has stopped the round. */
   isUnwinding = false
@@ -94,7 +96,7 @@ export class Round {
     this.isWholeFamily = address.ordinal === 0 && stored.rows.length === 1 && this.history.opening.family === undefined
     for (const step of this.history.steps.values()) {
       const { parent } = firstOf(step)
-      if (parent !== undefined) this.noteInside(parent, step.key)
+      if (parent !== undefined) addToSet(this.stepsInside, parent, step.key)
       else if (step.nodeId !== undefined) this.stepAt.set(step.nodeId, step)
     }
     for (const wait of stored.waits) {
@@ -118,13 +120,9 @@ export class Round {
     return this.mode.kind === "dryRun" && this.mode.admits(this.waits, nodeId, action)
   }
 
-  /** That of the code which this round runs on, even if a reload has replaced it since. */
+  /** The fingerprint of the code that this round runs on, even if a reload has replaced it since. */
   get fingerprint(): string {
     return this.env.registry.fingerprintOf(this.#edition)
-  }
-
-  noteInside(parentKey: string, key: string): void {
-    this.stepsInside.set(parentKey, (this.stepsInside.get(parentKey) ?? new Set<string>()).add(key))
   }
 
   get hasFinalizers(): boolean {
@@ -154,7 +152,6 @@ export class Round {
   }
 }
 
-/** The round that the running code belongs to. */
 export const CurrentRound = Context.Reference<Round | undefined>("signalbox/CurrentRound", {
   defaultValue: () => undefined
 })
@@ -163,17 +160,16 @@ export const CurrentRound = Context.Reference<Round | undefined>("signalbox/Curr
 export interface Enclosing {
   readonly key: string
   readonly attempt: number
-  /** The pass that it was dispatched in, and the step around it. */
+  /** Which try of the `Action.retry` blocks around it dispatched it. The first has none. */
   readonly pass: string | undefined
   readonly enclosing: Enclosing | undefined
   readonly nodeId: string | undefined
   /** It, or a step around it, is irreversible and has no key, and so cannot be suspended and entered again. */
   readonly mustFinish: boolean
-  /** The latest of the completions that the body has read. */
+  /** When the last of the waits that the body has read was completed. */
   waitedFor: readonly [at: number, rank: number] | undefined
-  /** The recorded steps inside it that this entry into its body has not come to yet. */
+  /** The keys of the recorded steps inside it that its body has not reached this time. */
   readonly unreached: Set<string> | undefined
-  /** The fiber that its body began on. */
   fiber?: Fiber.Fiber<unknown, unknown>
   /** It had suspended, and is being entered again. */
   readonly isReentry: boolean

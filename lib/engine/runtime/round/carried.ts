@@ -1,4 +1,7 @@
-/** Identities that the journal gives to nodes in place of derived ones, and the checks that they rest on. */
+/**
+ * A step's key and a child's id derive from the node's address. When an adoption or a retry moves a node, a `carried`
+ * entry lets it keep the identity that it had. This reads those entries and checks that they still hold.
+ */
 import { sha256 } from "../../../plan/digest.ts"
 import type { CarriedNode } from "../../../store/entries.ts"
 import type { Finding, Round } from "./Round.ts"
@@ -16,7 +19,9 @@ export const carriedTo = ({ history }: Round, nodeId: string | undefined, call: 
   return isSameCall ? carried : undefined
 }
 
-/** A derived identity, or the next in line if it is another's. A `shared` one belongs to every call that derives it. */
+/**
+ * Rehashes a derived identity until it is neither retired nor carried by another node. Calls may share a `shared` one.
+ */
 export const unclaimed = ({ history }: Round, derived: string, shared = false): string => {
   const { ids, retired } = history.carried
   let id = derived
@@ -24,19 +29,19 @@ export const unclaimed = ({ history }: Round, derived: string, shared = false): 
   return id
 }
 
-/** The pass has come back to a carried step or child, and it fits. */
+/** Records that the run has reached a carried step or child which was still ahead of it. */
 export const rejoin = ({ history, ledger }: Round, id: string): void => {
   if (history.carried.ahead.delete(id)) ledger.note("rejoined", () => ({ id }))
 }
 
-/** Whether a replay may rightly stop short of this node: something new comes first, or it had lost a join. */
+/** Whether a replay may stop short of this carried node: a new step comes before it, or it had lost a join. */
 export const mayBeUnreached = ({ history, nodes }: Round, nodeId: string): boolean => {
   const carried = history.carried.byNode.get(nodeId)
   if (!carried || nodes.plan!.nodes[nodes.positionOf(nodeId) ?? -1]?.action !== carried.action) return false
   return carried.standing === "lost" || history.carried.ahead.has(carried.id)
 }
 
-/** Why nothing new must begin, be it a call or a next round: the walk has skipped a step that it was to come back to. */
+/** Holds the run before `next` if it has skipped a step that had begun under the old plan and was to be reached. */
 export const passedBy = ({ history, nodes }: Round, next: string): Finding | undefined => {
   for (const nodeId of history.carried.ahead.values()) {
     if (nodes.stateOf(nodeId) !== "skipped") continue
@@ -47,7 +52,7 @@ export const passedBy = ({ history, nodes }: Round, next: string): Finding | und
   return undefined
 }
 
-/** Why a call that has no record must not begin: it could do again what the run did under an earlier plan. */
+/** Holds the run before a new call that has the same action and input as one made under an earlier plan. */
 export const wouldRepeat = (round: Round, call: Call): Finding | undefined => {
   const skipped = passedBy(round, call.action)
   if (skipped) return skipped

@@ -22,7 +22,7 @@ import { breaksPromise, inheritedKeysOfChild, skipsCache } from "./inheritedKeys
 import { nodeOf } from "../step/identify.ts"
 import { CurrentStep, type Round } from "./Round.ts"
 
-/** The ids from `target` down through the runs that it waits for, to `waiter`, if `target` cannot end before it. */
+/** If `target` already waits for `waiter`, directly or through others, returns the ids of the runs in that chain. */
 const pathBetween = async (
   reader: Reader,
   target: number,
@@ -43,7 +43,7 @@ const pathBetween = async (
 const mayBegin = (round: Round, services: Context.Context<never>, flow: Flow.Any) =>
   Context.get(services, CurrentStep)?.mustFinish === true || (!holdOnStaleAnswer(round, flow._tag) && !round.isHalted)
 
-/** Each attempt of a step starts children of its own, and those of a later one must not pay again unasked. */
+/** Notes which attempt of a step starts the child, so that the repeat guard can spot a retry that would pay again. */
 const startedIn = ({ history }: Round, services: Context.Context<never>): Origin["startedIn"] => {
   const attempts = [attemptPath(services)]
   let outermost: string | undefined
@@ -65,7 +65,6 @@ const beginChild = Effect.fnUntraced(function* (
   node: string | undefined
 ) {
   const { executionId, heritage } = options
-  const { reader } = round.env
   const inputsAhead = inputsAfterChild(round.nodes, node, options.payload)
   const shown = { reason: waitReasons.child, detail: { subject: flow._tag, inputsAhead } }
   // The wait goes first, so that no crash can leave a child which its parent's record does not know of.
@@ -83,21 +82,21 @@ const beginChild = Effect.fnUntraced(function* (
   }
   const path = child.isNew
     ? undefined
-    : yield* Effect.promise(() => pathBetween(reader, child.no, round.address.lease.runNo))
+    : yield* Effect.promise(() => pathBetween(round.env.reader, child.no, round.address.lease.runNo))
   if (path) return yield* new FlowCycleDetected({ path: [...path, executionId] })
   round.waits.open(name, node, { ...shown, childNo: child.no })
   if (!child.isNew) yield* round.waits.sync(name)
   return true
 })
 
-/** A node's child has the id that it derives, unless the journal says otherwise. Gives nothing if it must not begin. */
+/** Gives a node's child its carried id, or else its derived one. Returns nothing if the round was halted instead. */
 const identifyChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, given: ExecuteOptions, node: string) {
   const { ids, retired } = round.history.carried
   if (ids.size === 0 && retired.size === 0) return given
   const json = yield* Effect.orDie(encodeJson(flow.payloadSchema, given.payload))
   const call = { action: flow._tag, inputDigest: digestJson(json), child: true } as const
   const carried = carriedTo(round, node, call)
-  // One that is carried for any payload is a child that a retry starts anew.
+  // A carried entry with no input digest is for a child that a retry starts anew, under a new id.
   const executionId = carried?.inputDigest ? carried.id : unclaimed(round, given.executionId)
   const hasBegun = round.waits.get(`Child/${executionId}`) !== undefined
   const repeat = hasBegun ? undefined : (wouldRepeat(round, call) ?? breaksPromise(round, node, call))

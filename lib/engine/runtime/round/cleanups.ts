@@ -2,18 +2,19 @@
 import type * as Scope from "effect/Scope"
 import type { StepName } from "../../../store/entries.ts"
 import { lastAttempt } from "../../../store/history.ts"
+import { addToSet } from "../../values/maps.ts"
 import type { Round } from "./Round.ts"
 
 /** The steps whose finalizers are in each scope. */
 const registrants = new WeakMap<Scope.Scope, Set<string>>()
 
-/** The flow's own handler, which is no step. */
+/** Names the flow's own handler as if it were a step, since it can register finalizers too. */
 export const handlerOf = ({ history }: Round): StepName => ({ key: "flow", action: history.opening.flow })
 
 /** The round's scope, for a step that is about to put something in it. */
 export const scopeFor = (round: Round, step: StepName): Scope.Closeable => {
   const { scope, history, ledger } = round
-  registrants.set(scope, (registrants.get(scope) ?? new Set<string>()).add(step.key))
+  addToSet(registrants, scope, step.key)
   if (!round.isOver && !round.isUnwinding && !history.cleanups.has(step.key)) {
     history.cleanups.set(step.key, step)
     ledger.note("cleanup", () => ({ ...step, rollback: false }))
@@ -28,7 +29,7 @@ export const noteLost = ({ history, ledger }: Round, candidates: ReadonlyArray<S
   if (steps.length > 0) ledger.note("cleanup_lost", () => ({ steps }))
 }
 
-/** A step that has not finished registers its finalizers anew when it is entered again, unless its round `isEnding`. */
+/** Notes the finalizers lost in a restart. An unfinished step will register its own again, unless the round ends. */
 export const noteLostCleanups = (round: Round, isEnding: boolean): void => {
   const { history, scope } = round
   const hasFinished = (key: string) =>

@@ -28,7 +28,7 @@ export type Ending = { readonly exit: Exit.Exit<unknown, unknown> } & (
 
 export const cancelled: Ending = { status: "cancelled", exit: Exit.interrupt(), written: interrupted }
 
-/** Failures are grouped by this, so one that nobody registered goes by its own tag. */
+/** The label by which failures are grouped. An error with no registered fault goes by its own tag. */
 const faultOf = (cause: Cause.Cause<unknown>) => {
   const error = Cause.squash(cause)
   const { tag } = Fault.of(error)
@@ -49,7 +49,7 @@ export const completing = (flow: Flow.Any, exit: Exit.Exit<unknown, unknown>): E
   )
 }
 
-/** Throws if the lineage may not have the round that it asks for. */
+/** Throws if the run has used up its `maxRounds`. */
 export const handingOff = (
   { env, address, history, passwords }: Round,
   { flow, payload, deadline, capabilityCeilings }: Handoff,
@@ -85,7 +85,7 @@ export const unwind = Effect.fnUntraced(function* (round: Round, ending: Ending)
   return Exit.isSuccess(ending.exit) ? dying(Cause.squash(closed.cause)) : ending
 })
 
-/** Notes that nobody knows what these steps did. It rides with the quarantine or the end that must follow at once. */
+/** Marks these steps' outcomes as unknown, in the same commit as the quarantine or end that the caller writes next. */
 export const markUnknown = ({ address, ledger, history }: Round, steps: ReadonlyArray<Step>): void => {
   for (const step of steps) {
     const attempt = lastAttempt(step)

@@ -1,4 +1,4 @@
-/** What a round's record says that a person must see before anything runs. */
+/** Finds what an operator must see before a round goes on: steps with unknown outcomes, and damaged outcomes. */
 import { sha256 } from "../../../plan/digest.ts"
 import { waitReasons } from "../../../store/entries.ts"
 import { type Attempt, lastAttempt, type Step } from "../../../store/history.ts"
@@ -15,14 +15,9 @@ export const unknownOutcome = (steps: ReadonlyArray<Step>): Finding => ({
   steps: steps.map(stepRef)
 })
 
-/** The irreversible steps that have begun, and have no outcome. Call it only while none is in flight. */
-const cutOff = (round: Round): ReadonlyArray<Step> =>
-  [...round.history.steps.values()].filter((step) => {
-    const { state, data } = lastAttempt(step)
-    return state === "started" && data.tier === "irreversible"
-  })
-
-/** Those too that were waiting for something in mid-effect, if they will not be entered again. */
+/**
+ * The irreversible steps that began and will never finish: they were cut off, lost a race, or their round is ending.
+ */
 export const abandoned = (round: Round, isEnding: boolean): ReadonlyArray<Step> =>
   [...round.history.steps.values()].filter((step) => {
     const { state, data } = lastAttempt(step)
@@ -40,15 +35,14 @@ const isDamaged = (attempt: Attempt) =>
 export const isAcceptedAsDamaged = (round: Round, attempt: Attempt): boolean =>
   round.waits.isDone(consentToDamage(attempt)) && isDamaged(attempt)
 
+/** Opens the wait that an operator completes by resuming a run whose record or snapshot is damaged. */
+export const awaitConsent = ({ waits }: Round, name: string, subject: string): void =>
+  waits.open(name, undefined, { reason: waitReasons.evidence, detail: { subject } })
+
 const findDamage = (round: Round): Finding | undefined => {
   const steps = [...round.history.steps.values()].filter((step) => {
     const unseen = step.attempts.filter((made) => isDamaged(made) && !round.waits.isDone(consentToDamage(made)))
-    for (const made of unseen) {
-      round.waits.open(consentToDamage(made), undefined, {
-        reason: waitReasons.evidence,
-        detail: { subject: made.data.action }
-      })
-    }
+    for (const made of unseen) awaitConsent(round, consentToDamage(made), made.data.action)
     return unseen.length > 0
   })
   if (steps.length === 0) return undefined
@@ -58,9 +52,13 @@ const findDamage = (round: Round): Finding | undefined => {
   return { cause: "evidence_corrupt", message, steps: steps.map(stepRef) }
 }
 
+const wasCutOffWithoutKey = (step: Step) => {
+  const { state, data } = lastAttempt(step)
+  return state === "started" && data.tier === "irreversible" && !data.keyed
+}
+
+/** Call it only while no step is in flight, since an attempt with no outcome is taken to have been cut off. */
 export const examine = (round: Round): ReadonlyArray<Finding> => {
-  const unknown = cutOff(round).filter((step) => !lastAttempt(step).data.keyed)
-  return [unknown.length > 0 ? unknownOutcome(unknown) : undefined, findDamage(round)].filter(
-    (finding) => finding !== undefined
-  )
+  const unknown = [...round.history.steps.values()].filter(wasCutOffWithoutKey)
+  return [unknown.length > 0 ? unknownOutcome(unknown) : [], findDamage(round) ?? []].flat()
 }

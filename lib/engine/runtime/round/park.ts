@@ -8,7 +8,7 @@ import { hasSucceeded } from "./Nodes.ts"
 import { consentToRetry, describeFailure } from "../step/retry.ts"
 import type { Round } from "./Round.ts"
 
-/** Waits with no wake-up of their own. They last until the round is next driven. */
+/** Nothing completes a `Park/` wait. It only says why the run is parked, so the next drive closes it. */
 export const closeParks = ({ waits }: Round): void => {
   for (const { name } of waits.all()) if (name.startsWith("Park/")) waits.close(name)
 }

@@ -1,4 +1,4 @@
-/** Runs a flow's handler once over a round. */
+/** One call of a flow's handler on a round. Recorded steps return their outcomes, and new ones are dispatched. */
 import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -24,6 +24,11 @@ import { CurrentRound, type Round } from "./Round.ts"
 /** Once for each registration, so that no step pays for it. */
 const watched = memoize(watchRaces<never>)
 
+export interface BrokenCode {
+  readonly message: string
+  readonly lacksAction: boolean
+}
+
 export class Pass {
   readonly instance: Instance
   readonly services: Context.Context<FlowInstance>
@@ -34,13 +39,8 @@ export class Pass {
   ) {
     const { executionId, address, history, env } = round
     const { deadline: lineageDeadline, capabilityCeilings } = history.opening
-    const identity = {
-      executionId,
-      lineageId: address.runId,
-      flow: registration.flow,
-      lineageDeadline,
-      capabilityCeilings
-    }
+    const { flow } = registration
+    const identity = { executionId, lineageId: address.runId, flow, lineageDeadline, capabilityCeilings }
     this.instance = new FreshInstance(identity, () => scopeFor(round, handlerOf(round)))
     registration.edition.scopes.add(round.scope)
     const services = watched(env.registry.servicesOf(registration)).pipe(
@@ -60,10 +60,7 @@ export class Pass {
         Effect.die(new TypeError(`The run's payload does not fit the schema of "${flow._tag}": ${message}`))
     )
     const handled = Effect.scoped(Effect.flatMap(payload, (decoded) => handler(decoded, executionId)))
-    return Effect.onExitPrimitive(handled, () => {
-      this.#checkHandoff()
-      return undefined
-    })
+    return Effect.onExitPrimitive(handled, () => void this.#checkHandoff())
   }
 
   #checkHandoff(): void {
@@ -73,37 +70,31 @@ export class Pass {
     else if (handoff) holdOnStaleAnswer(this.round, handoff.flow)
   }
 
-  /** A lineage has the deadline of its first flow, counted from `startedAtMs`. */
+  /** The deadline of a run's first flow holds for all of its rounds, and counts from `startedAtMs`. */
   handleInTime(startedAtMs: number): Effect.Effect<unknown, unknown> {
     const { flow } = this.registration
     const deadline = this.round.address.ordinal === 0 ? flow.deadline : undefined
     if (!deadline && !this.instance.lineageDeadline) return this.handle()
-    // The engine's own services are beneath every registration.
-    return Deadline.bound({ flowName: flow._tag, deadline, startedAtMs })(this.handle()) as Effect.Effect<
-      unknown,
-      unknown
-    >
+    // The cast is safe, because every registration has the engine's own services.
+    const bounded = Deadline.bound({ flowName: flow._tag, deadline, startedAtMs })(this.handle())
+    return bounded as Effect.Effect<unknown, unknown>
   }
 
   fork(effect: Effect.Effect<unknown, unknown>) {
     return Effect.runForkWith(this.services)(effect)
   }
 
-  /** What is wrong with the code itself, if that and not the flow's own course is why the pass failed. */
-  brokenCode(
-    exit: Exit.Exit<unknown, unknown>
-  ): { readonly message: string; readonly lacksAction: boolean } | undefined {
+  /** Tells a failure of the loaded code, such as a missing action or a body that throws, from one of the flow. */
+  brokenCode(exit: Exit.Exit<unknown, unknown>): BrokenCode | undefined {
     if (Exit.isSuccess(exit) || Cause.hasInterruptsOnly(exit.cause)) return undefined
     const error = Cause.squash(exit.cause)
-    // A child's refusal is on record, and no deploy can mend it.
+    // An error replayed from a child's record says nothing about the code that is loaded now.
     if (error instanceof InterpreterError && Cause.hasFails(exit.cause) && !isRecorded(error)) {
       return { message: error.message, lacksAction: error.code === "unresolved_action" }
     }
     const hasNoPlan = this.registration.discover !== undefined && !this.round.nodes.plan
     if (!hasNoPlan || error instanceof DeadlineExceeded) return undefined
-    return {
-      message: `The flow's plan can no longer be built: ${this.round.passwords.hide(describe(error))}`,
-      lacksAction: false
-    }
+    const message = `The flow's plan can no longer be built: ${this.round.passwords.hide(describe(error))}`
+    return { message, lacksAction: false }
   }
 }

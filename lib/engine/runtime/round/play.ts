@@ -9,7 +9,7 @@ import { completing, dying, type Ending, handingOff } from "./ending.ts"
 import { examine } from "./evidence.ts"
 import { UncheckedPlan } from "./Nodes.ts"
 import { closeParks, parkOnFailure, parkOnRequest, parkUnregistered, parkUnserved } from "./park.ts"
-import { Pass } from "./pass.ts"
+import { type BrokenCode, Pass } from "./pass.ts"
 import { changedDecision, failsOnDamage, rehearse } from "../changedCode/rehearse.ts"
 import type { Finding, Round } from "./Round.ts"
 
@@ -18,7 +18,7 @@ export type Next =
   | { readonly _tag: "Quarantine"; readonly findings: ReadonlyArray<Finding> }
   /** `fits` is whether the loaded code has shown that it fits the record. */
   | { readonly _tag: "Park"; readonly fits: boolean }
-  /** It could go on at once, if its driver were not being stopped. */
+  /** The run could go on at once, so it is left pending for its next drive. */
   | { readonly _tag: "Yield" }
   /** This worker cannot drive it, and another may. */
   | { readonly _tag: "Decline"; readonly declinedBy: ReadonlyArray<string> }
@@ -29,7 +29,7 @@ export interface Stage {
   readonly isHosted: boolean
   readonly files: string | null
   readonly isRedrive: boolean
-  /** Told of the pass and its fiber, so that a cancel or a shutdown can interrupt it. */
+  /** Hands over the running handler, so that a cancel or a shutdown can interrupt it. */
   readonly onPass: (pass: Pass, fiber: Fiber.Fiber<unknown, unknown>) => void
 }
 
@@ -44,15 +44,15 @@ const unsteadyPlan: Finding = {
     "random number, into a step."
 }
 
-/** A flow that this worker has only met in a plan may have its actions on another, which need not be up yet. */
+/** This worker knows the flow only from another's plan. Its actions may be on a worker that is not up yet. */
 const mayBeElsewhere = ({ env }: Round, { implied }: Registration) => env.cluster.isShared && implied === true
 
-/** A bad deploy never fails a run for good. Without a host, an implementation may simply not have been filed yet. */
+/** A bad deploy must not fail a run. It parks if the missing action may yet be registered, and is held otherwise. */
 const holdBack = (
   round: Round,
   registration: Registration,
   { isHosted }: Stage,
-  { message, lacksAction }: NonNullable<ReturnType<Pass["brokenCode"]>>
+  { message, lacksAction }: BrokenCode
 ): Next => {
   const mayCome = !isHosted || mayBeElsewhere(round, registration)
   if (!lacksAction || !mayCome) return quarantine({ cause: "plan_changed", message })
@@ -75,7 +75,7 @@ const settle = Effect.fnUntraced(function* (pass: Pass, exit: Exit.Exit<unknown,
   return hasMoved ? yielded : { _tag: "Park", fits: true }
 })
 
-/** Gives nothing, and has done nothing, if the body builds a plan that has not been checked. */
+/** Returns nothing if the body builds another plan than the one that was checked. No step has run in that case. */
 const perform = Effect.fnUntraced(function* (
   round: Round,
   registration: Registration,

@@ -5,6 +5,7 @@
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { EntryData, MissedRollback } from "../../../store/entries.ts"
+import { addToSet } from "../../values/maps.ts"
 import { handlerOf } from "./cleanups.ts"
 import { firstOf, type Round } from "./Round.ts"
 
@@ -14,9 +15,9 @@ const inMemory = new WeakMap<Scope.Scope, Set<string>>()
 /** `stepKey` is the step whose body registers it, unless the flow's own handler does. */
 export const noteRollback = (round: Round, id: string, stepKey: string | undefined): void => {
   const { scope, history, ledger } = round
-  // A scope that is closing runs the rollback at once, as part of the one that registers it.
+  // A rollback registered by another rollback runs at once, as part of that one.
   if (round.isUnwinding) return
-  inMemory.set(scope, (inMemory.get(scope) ?? new Set<string>()).add(id))
+  addToSet(inMemory, scope, id)
   if (history.rollbacks.has(id)) return
   const step = stepKey === undefined ? undefined : history.steps.get(stepKey)
   const name = step ? { key: step.key, action: firstOf(step).action } : handlerOf(round)

@@ -1,4 +1,4 @@
-/** Turns a graph, or the pages of one, into its stored form, in which no id is spelled out. */
+/** Turns a graph, or its pages, into the stored plan. Each node keeps only what its id adds to its parent's. */
 import type { NodeRecord, NodeSummary, PlanRecorded, SubgraphAppended } from "../../../flow/FlowRuntime/records.ts"
 import { drawEdges } from "../../../flow/graph/edges.ts"
 import type { EdgeReason, Graph, GraphNode } from "../../../flow/graph/model.ts"
@@ -68,7 +68,7 @@ export const planOf = (graph: Graph): StoredPlan => {
   return { nodes, edges }
 }
 
-/** Whether a node is so far below the size of a page that it need not be measured. A character takes six bytes at most. */
+/** Whether a node surely fits in a page, without measuring it. A character takes at most six bytes of JSON. */
 export const isSmall = ({ segment, action = "", declaredAt, effects }: PlanNode): boolean => {
   const declared = effects === undefined ? 0 : JSON.stringify(effects).length
   return 6 * (2 * segment.length + action.length + (declaredAt?.path.length ?? 0) + declared) < maximumPageBytes - 1_000
@@ -81,6 +81,6 @@ const nodeBytes = (node: NodeSummary) => {
   return 200 + Buffer.byteLength(JSON.stringify([segment, role === "member" && segment, action, effects, declaredAt]))
 }
 
-/** No less than what a record takes in the stored form. */
+/** An upper bound on the bytes that a record takes in the stored plan. */
 export const storedBytes = (record: NodeRecord): number =>
   "nodes" in record ? record.nodes.reduce((total, node) => total + nodeBytes(node), 32 + 32 * record.edges.length) : 32

@@ -43,8 +43,6 @@ import {
   usesWorkspace
 } from "./surroundings.ts"
 
-export type { Outcome }
-
 const describeAttempt = (dispatch: Dispatch, attempt: number, startedAt: number): AttemptData => {
   const { round, action, key, pass, enclosing, nodeId, site, inputDigest } = dispatch
   return {
@@ -71,25 +69,23 @@ const describeAttempt = (dispatch: Dispatch, attempt: number, startedAt: number)
 const inputText = ({ action }: Dispatch) =>
   action.input && boundedJson(`The payload of the action "${action.name}"`, action.input.json)
 
+/** Adds an outcome to the history in memory once the store has accepted it. If the store refuses, the round halts. */
+const keepOnceAccepted = ({ round, nodeId }: Dispatch, outcome: Outcome, recorded: Effect.Effect<boolean>) =>
+  Effect.map(recorded, (isAccepted) => {
+    if (isAccepted) putAttempt(round.history.steps, outcome, { nodeId, input: undefined })
+    else round.halt()
+    return isAccepted ? outcome : undefined
+  })
+
 /** Records a step that does not run, because a person has given it the outcome of an earlier one. */
-export const recordEarlierResult = (
-  dispatch: Dispatch,
-  earlier: Outcome,
-  decidedBy: string
-): Effect.Effect<boolean> => {
-  const { round, nodeId, callerAttempt } = dispatch
+export const recordEarlierResult = (dispatch: Dispatch, earlier: Outcome, decidedBy: string) => {
+  const { round, callerAttempt } = dispatch
   const { ok, digest, exitMasks } = earlier.data
   const at = round.env.now()
   const data = { ...describeAttempt(dispatch, callerAttempt, at), ok, digest, exitMasks, decidedBy }
   const outcome = { ...earlier, data, at, seq: round.ledger.nextSeq }
-  return Effect.map(
-    round.ledger.record("outcome", data, { input: inputText(dispatch), exit: earlier.exit }),
-    (isAccepted) => {
-      if (isAccepted) putAttempt(round.history.steps, outcome, { nodeId, input: undefined })
-      else round.halt()
-      return isAccepted
-    }
-  )
+  const values = { input: inputText(dispatch), exit: earlier.exit }
+  return keepOnceAccepted(dispatch, outcome, round.ledger.record("outcome", data, values))
 }
 
 class AttemptRun {
@@ -97,7 +93,7 @@ class AttemptRun {
   readonly #instance: Instance
   readonly #enclosing: Enclosing
   readonly #enteredAt: number
-  /** The step's input, for as long as no entry holds it. */
+  /** The step's input, until an entry that holds it has been written. */
   #input: string | undefined
   #takeBackStart: (() => boolean) | undefined
   #usesScope = false
@@ -152,9 +148,9 @@ class AttemptRun {
     const { round, action, enclosing } = this.dispatch
     const data = this.#data
     const values = { input: this.#input }
-    const isReentry = this.before?.state === "suspended"
+    const { isReentry } = this.#enclosing
     if (action.tier === "sealed" && (isReentry || !round.ledger.isAhead)) {
-      // One that waits is entered again at every wake of its run, and the journal must not grow with that.
+      // A waiting step is entered again at every wake of its run. Writing nothing then keeps the journal small.
       this.#takeBackStart = isReentry ? () => true : round.ledger.note("started", () => data, values)
       this.#remember("started")
       return Effect.succeed(true)
@@ -180,14 +176,11 @@ class AttemptRun {
         return Effect.scoped(this.dispatch.action.executeEncoded as Effect.Effect<unknown, unknown>)
       })
     )
-    const logged = Effect.onExitPrimitive(this.surroundings?.around(body) ?? body, () => {
-      log.close()
-      return undefined
-    })
-    return Effect.setContext(logged, loggingTo(log)(this.#servicesInside()))
+    const logged = Effect.onExitPrimitive(this.surroundings?.around(body) ?? body, () => void log.close())
+    return Effect.setContext(logged, loggingTo(log, this.#servicesInside()))
   }
 
-  /** What is so already is not added again, because each addition slows every lookup. */
+  /** Adds only the services that differ, because each addition slows every lookup. */
   #servicesInside(): Context.Context<FlowInstance> {
     const { key, services } = this.dispatch
     const { attempt } = this.#data
@@ -210,12 +203,8 @@ class AttemptRun {
     const startsOver = this.#enclosing.startsOver && !this.#enclosing.refusal
     if (startsOver) round.halt()
     if (startsOver || isSuspension(this.#instance, exit)) {
-      if (!mustNotRepeat(action))
-        return Effect.as(
-          Effect.sync(() => this.#suspend(startIsUnwritten)),
-          undefined
-        )
-      // The engine stopped it, and not a wait of its own. It stays begun, like one that a crash cut off.
+      if (!mustNotRepeat(action)) return Effect.sync(() => this.#suspend(startIsUnwritten))
+      // The engine stopped it, not a wait of its own. It stays `started`, as if a crash had cut it off.
       if (round.isHalted && !this.#instance.awaiting) return Effect.undefined
       const refusal = new IrreversibleRetryRequiresIdempotencyKey({
         actionName: action.name,
@@ -240,11 +229,11 @@ class AttemptRun {
     }
   }
 
-  #suspend(startIsUnwritten: boolean): void {
+  #suspend(startIsUnwritten: boolean): undefined {
     const { round, caller, key, nodeId, action } = this.dispatch
     const instance = this.#instance
     const data = this.#data
-    if (!startIsUnwritten || this.before?.state !== "suspended")
+    if (!startIsUnwritten || !this.#enclosing.isReentry)
       round.ledger.note("suspended", () => data, { input: this.#input })
     this.#remember("suspended")
     if (!instance.awaiting && !round.isHalted) {
@@ -255,7 +244,7 @@ class AttemptRun {
     adoptWaits(caller, instance)
   }
 
-  /** A step that waited counts as settled when its wait did, plus the time that it worked after that. */
+  /** When the step counts as finished in a race: when its wait completed, plus the time that it worked after that. */
   #happened(): OutcomeData["happened"] {
     const { round, action } = this.dispatch
     const { waitedFor } = this.#enclosing
@@ -264,8 +253,8 @@ class AttemptRun {
   }
 
   /**
-   * A wait hands on a completion that is durable already, so its outcome can share the commit of what follows.
-   * That must be a plan, which commits before any effect. A handler's code and finalizers do not.
+   * A sleep or a signal only returns a completion that is already stored, so its outcome needs no commit of its own.
+   * This holds only in a plan, whose next step commits before it acts. A handler or a finalizer could act at once.
    */
   #mayShareCommit({ ok, happened, tier }: OutcomeData): boolean {
     const { round, action, enclosing, nodeId } = this.dispatch
@@ -292,18 +281,14 @@ class AttemptRun {
     if (sharesCommit) round.ledger.noteAhead(data, values)
     const recorded = sharesCommit ? Effect.succeed(true) : round.ledger.record("outcome", data, values)
     if (enclosing || nodeId === undefined) round.waits.release(nodeId, this.#instance.awaiting ?? [])
-    // A clock that a step has armed and not awaited may be for a later step. A system action's is its own.
-    else round.waits.release(nodeId, this.dispatch.action.kind !== "user" ? undefined : round.waits.awaitedBy(nodeId))
-    return Effect.map(recorded, (isAccepted) => {
-      if (isAccepted) putAttempt(round.history.steps, outcome, { nodeId, input: undefined })
-      else round.halt()
-      return isAccepted ? outcome : undefined
-    })
+    // A user's step may set a clock for a later step to await, so only the waits that it awaited are released.
+    else round.waits.release(nodeId, action.kind !== "user" ? undefined : round.waits.awaitedBy(nodeId))
+    return keepOnceAccepted(this.dispatch, outcome, recorded)
   }
 }
 
 /**
- * Gives nothing if the attempt suspended, or was not allowed to begin. `before` is how it was left, if it has begun.
+ * Returns nothing if the attempt suspended or was refused. `before` is its record, if it has begun already.
  * `mayBegin` has the last word on an irreversible attempt, once the races around it have let it through.
  */
 export const runAttempt = (

@@ -1,7 +1,8 @@
-/** What an action's dispatch comes to: the recorded outcome if there is one, and else new attempts. */
+/** Dispatches an action: returns its recorded outcome if there is one, and otherwise runs attempts until there is. */
 import { withStrictSuccess } from "../../../flow/input/strictCodec.ts"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import { memoize } from "effect/Function"
 import * as Semaphore from "effect/Semaphore"
 import { ConcurrentKeylessDispatch, IrreversibleRetryRequiresIdempotencyKey } from "../../../flow/Action/errors.ts"
 import { mustNotRepeat } from "../../../flow/Action/inline.ts"
@@ -10,9 +11,11 @@ import { Complete, type Result, Suspended } from "../../../flow/Flow/result.ts"
 import { type Attempt, lastAttempt, type Step } from "../../../store/history.ts"
 import { AttemptEvidenceQuarantined } from "../../values/errors.ts"
 import { readExitEager } from "../../values/exits.ts"
+import { addToSet, getOrCreate } from "../../values/maps.ts"
 import { holdIrreversibleStep } from "../questions/guard.ts"
 import { reachQuestion, withAddress } from "../questions/steps.ts"
-import { type Outcome, runAttempt } from "./attempt.ts"
+import { runAttempt } from "./attempt.ts"
+import type { Outcome } from "./surroundings.ts"
 import { rejoin, wouldRepeat } from "../round/carried.ts"
 import { isAcceptedAsDamaged, unknownOutcome } from "../round/evidence.ts"
 import { breaksPromise } from "../round/inheritedKeys.ts"
@@ -21,26 +24,26 @@ import { passedOver } from "../changedCode/inlineFit.ts"
 import { isInRace } from "../repeats/lostRace.ts"
 import { guardAgainstRepeat } from "../repeats/repeats.ts"
 import { attemptsOf, backOff, consentToRetry } from "./retry.ts"
-import { mayHaveActed, type Round, stepRef } from "../round/Round.ts"
+import { type Finding, mayHaveActed, type Round, stepRef } from "../round/Round.ts"
 
-type Answer = Result<unknown, unknown>
+type StepResult = Result<unknown, unknown>
 
 const suspended = new Suspended({})
-const dies = (defect: unknown): Answer => new Complete({ exit: Exit.die(defect) })
+const dies = (defect: unknown): StepResult => new Complete({ exit: Exit.die(defect) })
 
-const doesNotFit = (round: Round, step: Step, message: string): Answer => {
-  round.halt({ cause: "plan_changed", message: `${message}.`, steps: [stepRef(step)] })
+const hold = (round: Round, finding: Finding): StepResult => {
+  round.halt(finding)
   return suspended
 }
+
+const doesNotFit = (round: Round, step: Step, message: string) =>
+  hold(round, { cause: "plan_changed", message: `${message}.`, steps: [stepRef(step)] })
 
 const refuseUnfit = ({ round, action, key }: Dispatch, outcome: Outcome, hasRun: boolean, unfit: string) => {
   const step = round.history.steps.get(key)!
   if (outcome.data.decidedBy !== undefined) {
-    round.halt({
-      ...unknownOutcome([step]),
-      message: `The result entered for "${action.name}" does not fit it: ${unfit}`
-    })
-    return suspended
+    const message = `The result entered for "${action.name}" does not fit it: ${unfit}`
+    return hold(round, { ...unknownOutcome([step]), message })
   }
   if (hasRun || !round.hasNewCode) return undefined
   return doesNotFit(round, step, `The recorded result of "${action.name}" no longer fits its schema: ${unfit}`)
@@ -52,7 +55,7 @@ const report = ({ round, key, enclosing, nodeId }: Dispatch, outcome: Outcome, h
   return reportDispatch({ outcome: hasRun && !cached ? "executed" : "replayed", stepKeyDigest: key, attempt, happened })
 }
 
-const deliver = (dispatch: Dispatch, outcome: Outcome, hasRun: boolean): Effect.Effect<Answer> => {
+const deliver = (dispatch: Dispatch, outcome: Outcome, hasRun: boolean): Effect.Effect<StepResult> => {
   const { action } = dispatch
   let unfit: string | undefined
   const isTyped = outcome.data.decidedBy !== undefined && dispatch.round.history.opening.strict
@@ -66,7 +69,7 @@ const deliver = (dispatch: Dispatch, outcome: Outcome, hasRun: boolean): Effect.
   })
 }
 
-/** The attempt that a dispatch goes by. A success that must not be repeated stands for every later pass too. */
+/** The attempt to replay or continue. A later try of `Action.retry` reuses that of a step which runs only once. */
 const standingAttempt = (dispatch: Dispatch, step: Step | undefined): Attempt | undefined => {
   const own = attemptsOf(dispatch).at(-1)
   if (own || !step) return own
@@ -86,13 +89,13 @@ const checkNeighbours = Effect.fnUntraced(function* (dispatch: Dispatch) {
   return step && doesNotFit(round, step, message)
 })
 
-/** A preview must find what a drive would, and one hold should name all the steps that it is about. A rollback cannot wait. */
+/** A halted round is checked too, for previews and so that one hold lists every step. A rollback cannot be held. */
 const needsGuard = ({ round, action, enclosing }: Dispatch) =>
   action.tier === "irreversible" &&
   !round.isUnwinding &&
   (!round.isHalted || enclosing?.mustFinish || round.isDryRun || round.finding?.cause === "may_repeat")
 
-/** A declared action that code dispatches is known by its ordinal alone, so the same key may now be another call. */
+/** An action called from code is keyed by the order of the calls, so new code may give its key to another call. */
 const differenceWithin = ({ round, action, scope, inputDigest }: Dispatch, { state, data }: Attempt) => {
   const isHarmless = scope === undefined || (state !== "outcome" && data.tier === "sealed")
   const isAnyVersion = state === "outcome" && round.history.carried.ids.has(data.key)
@@ -101,7 +104,7 @@ const differenceWithin = ({ round, action, scope, inputDigest }: Dispatch, { sta
   return `The step "${data.action}" has begun, but would now be given another input or version`
 }
 
-const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Return<Answer> {
+const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Return<StepResult> {
   const { round, action, key, enclosing, callerAttempt } = dispatch
   const actionName = action.name
   for (let hasRun = false; ; hasRun = true) {
@@ -111,9 +114,8 @@ const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Retu
     if (difference) return doesNotFit(round, step!, difference)
     if (last?.state === "outcome") {
       if (isAcceptedAsDamaged(round, last)) {
-        return dies(
-          new AttemptEvidenceQuarantined({ actionName, message: `The recorded outcome of "${actionName}" is damaged` })
-        )
+        const message = `The recorded outcome of "${actionName}" is damaged`
+        return dies(new AttemptEvidenceQuarantined({ actionName, message }))
       }
       if (last.data.retryAt !== undefined) {
         if (!(yield* backOff(dispatch, last.data, last.exit!))) return suspended
@@ -125,8 +127,7 @@ const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Retu
     const attempt = begun?.data.attempt ?? Math.max(callerAttempt, step ? lastAttempt(step).data.attempt + 1 : 1)
     if (step && mustNotRepeat(action) && begun?.state !== "cleared") {
       if (!begun) return dies(new IrreversibleRetryRequiresIdempotencyKey({ actionName, attempt }))
-      round.halt(unknownOutcome([step]))
-      return suspended
+      return hold(round, unknownOutcome([step]))
     }
     const isNewEffect =
       action.tier === "irreversible" && !enclosing?.mustFinish && (!begun || begun.state === "cleared")
@@ -147,17 +148,13 @@ const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Retu
   }
 })
 
-const turns = new WeakMap<Round, Map<string, Semaphore.Semaphore>>()
+const locksOf = memoize((_: Round) => new Map<string, Semaphore.Semaphore>())
 
-/** Dispatches that are one step take turns, so that the later ones find the outcome of the first. */
-const inTurn = ({ round, key }: Dispatch, effect: Effect.Effect<Answer>) => {
-  const byKey = turns.get(round) ?? new Map<string, Semaphore.Semaphore>()
-  const turn = byKey.get(key) ?? Semaphore.makeUnsafe(1)
-  turns.set(round, byKey.set(key, turn))
-  return turn.withPermit(effect)
-}
+/** Dispatches with the same key take turns, so that the later ones find the outcome of the first. */
+const inTurn = ({ round, key }: Dispatch, effect: Effect.Effect<StepResult>) =>
+  getOrCreate(locksOf(round), key, () => Semaphore.makeUnsafe(1)).withPermit(effect)
 
-const alone = ({ caller, action }: Dispatch, scope: string, effect: Effect.Effect<Answer>) => {
+const refuseIfConcurrent = ({ caller, action }: Dispatch, scope: string, effect: Effect.Effect<StepResult>) => {
   const { keylessInFlight } = caller.actionState
   if (keylessInFlight.has(scope))
     return Effect.succeed(dies(new ConcurrentKeylessDispatch({ actionName: action.name })))
@@ -165,13 +162,13 @@ const alone = ({ caller, action }: Dispatch, scope: string, effect: Effect.Effec
   return Effect.onExitPrimitive(effect, () => void keylessInFlight.delete(scope))
 }
 
-export const dispatchStep = (dispatch: Dispatch): Effect.Effect<Answer> => {
+export const dispatchStep = (dispatch: Dispatch): Effect.Effect<StepResult> => {
   const { round, action, key, scope, enclosing, nodeId } = dispatch
   const ownNode = enclosing ? undefined : nodeId
   round.reached.set(key, action)
   if (enclosing) {
     enclosing.unreached?.delete(key)
-    round.noteInside(enclosing.key, key)
+    addToSet(round.stepsInside, enclosing.key, key)
   }
   reachQuestion(dispatch)
   if (ownNode !== undefined) {
@@ -182,16 +179,14 @@ export const dispatchStep = (dispatch: Dispatch): Effect.Effect<Answer> => {
     const repeat = round.history.steps.has(key)
       ? undefined
       : (wouldRepeat(round, call) ?? breaksPromise(round, ownNode, call, action.idempotencyKey !== undefined))
-    if (repeat) {
-      round.halt(repeat)
-      return Effect.succeed(suspended)
-    }
+    if (repeat) return Effect.succeed(hold(round, repeat))
     if (round.history.carried.ahead.get(key) === ownNode) rejoin(round, key)
     round.nodes.set(ownNode, "running")
   }
-  const answer = scope === undefined ? inTurn(dispatch, resolve(dispatch)) : alone(dispatch, scope, resolve(dispatch))
-  if (ownNode === undefined) return answer
-  return Effect.map(answer, (result) => {
+  const resolved = resolve(dispatch)
+  const guarded = scope === undefined ? inTurn(dispatch, resolved) : refuseIfConcurrent(dispatch, scope, resolved)
+  if (ownNode === undefined) return guarded
+  return Effect.map(guarded, (result) => {
     if (result === suspended) round.nodes.set(ownNode, "waiting")
     return result
   })

@@ -3,12 +3,14 @@
  * new key at each try, and so take effect each time. This finds the step of the earlier try, so that it is used again.
  */
 import * as Context from "effect/Context"
+import { memoize } from "effect/Function"
 import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
 import type { Allocation } from "../../../flow/Action/allocate.ts"
 import { idempotencyText } from "../../../flow/Action/keys.ts"
 import type { AnyWithProps } from "../../../flow/Action/model.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
+import { isSuccess } from "../round/Round.ts"
 
 /** The dispatches of one call (one name, key and input) in one try of a block. */
 interface Try {
@@ -17,7 +19,7 @@ interface Try {
   readonly steps: Array<Allocation>
 }
 
-export interface Call {
+interface Call {
   readonly action: AnyWithProps
   readonly inputDigest: string | undefined
   readonly services: Context.Context<never>
@@ -26,18 +28,12 @@ export interface Call {
   /** What that step or handler may fail with. */
   readonly callerErrors: Schema.Constraint | undefined
   readonly recorded: ReadonlyMap<string, Step>
-  /** Gives the key of a new step. */
   readonly allocate: () => Allocation
 }
 
-const latestTries = new WeakMap<object, Map<string, Try>>()
+const latestTriesOf = memoize((_caller: object) => new Map<string, Try>())
 
-const hasSucceeded = (step: Step): boolean => {
-  const last = lastAttempt(step)
-  return last.state === "outcome" && last.data.ok
-}
-
-/** A schema that takes any value at all says nothing about this one. */
+/** Whether the value fits the schema. A schema that accepts anything proves nothing, and does not count. */
 const describes = (schema: Schema.Constraint | undefined, value: unknown): boolean =>
   schema !== undefined && Schema.is(schema)(value) && !Schema.is(schema)(Symbol())
 
@@ -47,7 +43,7 @@ const followsFailure = ({ attempt, input }: Schedule.Metadata, earlier: Try, cal
   if (attempt === 0 || input === undefined) return false
   if (input instanceof Error) return true
   const step = recorded.get(earlier.steps.at(-1)!.key)
-  if (step && !hasSucceeded(step) && Schema.is(action.errorSchema)(input)) return true
+  if (step && !isSuccess(lastAttempt(step)) && Schema.is(action.errorSchema)(input)) return true
   const mayBeError = describes(action.errorSchema, input) || describes(callerErrors, input)
   return mayBeError && !describes(action.successSchema, input)
 }
@@ -64,24 +60,23 @@ const repeatedStep = (earlier: Try, { action, inputDigest, recorded }: Call, pas
   if (step.attempts.some(({ data }) => data.pass?.endsWith(pass))) return latest
 
   const isSameCall = action.idempotencyKey !== undefined && (action === earlier.action || inputDigest !== undefined)
-  if (earlier.steps.length === 1 && hasSucceeded(step) && isSameCall) return latest
+  if (earlier.steps.length === 1 && isSuccess(lastAttempt(step)) && isSameCall) return latest
   // Version 0.1.0 made each try a step of its own, and a run that it began goes on with those steps.
   if (recorded.has(latest.nextKey())) return undefined
-  if (earlier.steps.length === 1 && !hasSucceeded(step)) return latest
+  if (earlier.steps.length === 1 && !isSuccess(lastAttempt(step))) return latest
   throw new Error(
     `Effect.retry may be repeating the irreversible action "${action.name}", so it was not run. ` +
       "Use Action.retry, which knows what an earlier try has done."
   )
 }
 
-/** The step for a call. If it is an earlier try's, `pass` tells this try's attempt at it from the others. */
+/** Allocates a call's step. If it reuses an earlier try's, `pass` tells this try's attempts from the others. */
 export const allocateAcrossRetries = (call: Call): Allocation & { readonly pass?: string } => {
   const { action, inputDigest, services, caller } = call
   const metadata = Context.getOrUndefined(services, Schedule.CurrentMetadata)
   if (!metadata) return call.allocate()
 
-  const tries = latestTries.get(caller) ?? new Map<string, Try>()
-  latestTries.set(caller, tries)
+  const tries = latestTriesOf(caller)
   const identity = JSON.stringify([action.name, idempotencyText(action.idempotencyKey), inputDigest])
   const earlier = tries.get(identity)
   if (earlier?.metadata === metadata) {

@@ -31,16 +31,9 @@ const masked = (options: Logger.Options<unknown>, passwords: Passwords): Logger.
   }
 }
 
-/** Loggers that pass each line on to these with its passwords masked. `left` hides them itself, and is left out. */
-export const hidingPasswords = (
-  loggers: ReadonlySet<AnyLogger>,
-  passwords: Passwords,
-  left: AnyLogger
-): ReadonlySet<AnyLogger> =>
-  passwords.length === 0
-    ? loggers
-    : new Set(
-        [...loggers]
-          .filter((logger) => logger !== left)
-          .map((logger) => Logger.make((options) => logger.log(masked(options, passwords))))
-      )
+/** Wraps each logger so that it gets masked lines. `except` masks them itself, and is left out. */
+export const hidingPasswords = (loggers: ReadonlySet<AnyLogger>, passwords: Passwords, except: AnyLogger) => {
+  if (passwords.length === 0) return loggers
+  const others = [...loggers].filter((logger) => logger !== except)
+  return new Set(others.map((logger) => Logger.make((options) => logger.log(masked(options, passwords)))))
+}

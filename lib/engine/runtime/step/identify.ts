@@ -1,4 +1,4 @@
-/** Which step a dispatch is, and whether it is still the step that the record holds. */
+/** Works out the step key of a dispatch, and whether the dispatch still matches the recorded step. */
 import * as Context from "effect/Context"
 import { allocate } from "../../../flow/Action/allocate.ts"
 import { attemptPath, KeyExecution, StepSiteLength } from "../../../flow/Action/context.ts"
@@ -15,21 +15,22 @@ import { carriedTo, unclaimed } from "../round/carried.ts"
 import { allocateAcrossRetries } from "./effectRetry.ts"
 import { CurrentStep, type Enclosing, firstOf, type Round } from "../round/Round.ts"
 
-/** One dispatch of an action. */
 export interface Dispatch {
   readonly round: Round
   readonly action: AnyWithProps
   readonly services: Context.Context<FlowInstance>
   readonly caller: Instance
   readonly key: string
-  /** Its allocation scope. A sealed, keyed action has none: every dispatch with its key is one step. */
+  /** Calls in one scope are told apart by their order. A sealed action with a key has none: its key is its step. */
   readonly scope: string | undefined
-  /** The attempt that its caller is on, and the whole path of attempts around it. */
+  /**
+   * The try of the innermost `Action.retry` around it. `pass` joins the tries of all of them, unless it is just "1".
+   */
   readonly callerAttempt: number
   readonly pass: string | undefined
   readonly enclosing: Enclosing | undefined
   readonly nodeId: string | undefined
-  /** The part of its site that is not its node's or its step's. */
+  /** Where it was dispatched, relative to its node or to the step around it. */
   readonly site: string | undefined
   readonly inputDigest: string | undefined
   /** For an irreversible step, the one before it in its allocation scope. */
@@ -54,20 +55,10 @@ const checkKey = ({ name: actionName, idempotencyKey }: AnyWithProps) => {
 }
 
 /** A constant key says nothing of the input, so the input must tell two calls apart. */
-const sharedKey = (
-  executionId: string,
-  { name, idempotencyKey, input }: AnyWithProps,
-  inputDigest: string | undefined
-) =>
-  sha256(
-    JSON.stringify([
-      "sealed",
-      executionId,
-      name,
-      idempotencyText(idempotencyKey),
-      input?.determinesKey ? null : (inputDigest ?? null)
-    ])
-  )
+const sharedKey = (executionId: string, action: AnyWithProps, inputDigest: string | undefined) => {
+  const input = action.input?.determinesKey ? null : (inputDigest ?? null)
+  return sha256(JSON.stringify(["sealed", executionId, action.name, idempotencyText(action.idempotencyKey), input]))
+}
 
 export const identify = (
   round: Round,
@@ -128,7 +119,7 @@ export const identify = (
 export const differenceFrom = (step: Step, { round, action, key, inputDigest }: Dispatch): string | undefined => {
   const isCarried = round.history.carried.ids.has(step.key)
   const last = lastAttempt(step)
-  // Its action and input are the same, or it would not have this key. No other code will go on with its work.
+  // A finished, carried step fits any tier or version: its key proves the action and input, and it will not run.
   if (isCarried && step.key === key && last.state === "outcome") return undefined
   const begun = isCarried ? last.data : firstOf(step)
   const subject = `The step "${begun.action}" has begun`

@@ -1,4 +1,4 @@
-/** Keeps what a step's body logs, in entries that ride with other commits. A step that logs nothing writes nothing. */
+/** Keeps what a step's body logs in the journal. The entries go with other commits, and cause none of their own. */
 import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import { memoize } from "effect/Function"
@@ -12,7 +12,7 @@ import type { Round } from "../round/Round.ts"
 
 const bounds = { lines: 200, bytes: 64 * 1024, lineCharacters: 4_096 }
 
-/** Values take the path of a defect, which masks each Redacted and keeps only plain data. */
+/** Values are serialised as defects are, which masks each `Redacted` and keeps only plain data. */
 const textOf = (value: unknown, passwords: Passwords): string => {
   const stored = hidePasswords(storeDefect(value), passwords)
   return typeof stored === "string" ? stored : JSON.stringify(stored)
@@ -95,11 +95,7 @@ const keeper = Logger.make((options) => options.fiber.getRef(CurrentLog)?.add(op
 const withKeeper = memoize((loggers: ReadonlySet<Logger.Logger<unknown, unknown>>) => new Set([...loggers, keeper]))
 
 /** The same services, in which every line goes to `log` as well as to their own loggers. */
-export const loggingTo =
-  (log: AttemptLog) =>
-  <R>(services: Context.Context<R>): Context.Context<R> =>
-    Context.add(
-      Context.add(services, CurrentLog, log),
-      Logger.CurrentLoggers,
-      withKeeper(hidingPasswords(Context.get(services, Logger.CurrentLoggers), log.round.passwords.all, keeper))
-    )
+export const loggingTo = <R>(log: AttemptLog, services: Context.Context<R>): Context.Context<R> => {
+  const loggers = hidingPasswords(Context.get(services, Logger.CurrentLoggers), log.round.passwords.all, keeper)
+  return Context.add(Context.add(services, CurrentLog, log), Logger.CurrentLoggers, withKeeper(loggers))
+}

@@ -53,7 +53,7 @@ export const planRetry = Effect.fnUntraced(function* (dispatch: Dispatch, { atte
   return { written: writeDefect(Object.assign(refusal, { cause: error })), retryAt: undefined }
 })
 
-/** One line about a stored failure. One that holds secrets is left for the reader who knows where they are. */
+/** One line about a stored failure, or nothing if the failure holds secrets, which this cannot mask. */
 export const describeFailure = (data: OutcomeData, exit: string): string | undefined => {
   const stored = parseExit(exit)
   const reason = stored._tag === "Failure" && !data.exitMasks ? stored.cause[0] : undefined

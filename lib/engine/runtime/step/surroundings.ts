@@ -1,4 +1,4 @@
-/** The seam at which the workspace and the cache take part in an attempt. */
+/** The hook through which workspaces and the cache wrap an attempt, so that the runtime need not import them. */
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type * as Exit from "effect/Exit"
@@ -15,7 +15,7 @@ export type Body = Effect.Effect<Exit.Exit<unknown, unknown>>
 export interface Surroundings {
   /** May change the body's exit, or give one without running it. */
   readonly around: (body: Body) => Body
-  /** Goes into the attempt's entries, as it stands when each is made. */
+  /** Extra fields for the attempt's journal entries. They are read again when the attempt ends. */
   readonly notes: Types.Mutable<Pick<OutcomeData, "snapshot" | "strayWrites" | "cached" | "exitMasks">>
   /** The workspace, if the attempt has its turn in one. */
   readonly directory?: string
@@ -39,5 +39,5 @@ export const joinMasks = (own: Masks | undefined, cached: Masks | undefined): Ma
 export const usesWorkspace = ({ action }: Dispatch): boolean =>
   action.tier === "compensable" || action.fileBoundary !== undefined
 
-/** A system action's result is a moment or an answer, which is of no use to another run. */
+/** Only the user's sealed actions with a key. The result of a sleep or a question is of no use to another run. */
 export const isReusable = ({ action, scope }: Dispatch): boolean => scope === undefined && action.kind === "user"
