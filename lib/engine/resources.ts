@@ -7,9 +7,7 @@ import type { FlowRuntime } from "../flow/FlowRuntime/port.ts"
 import { Environments } from "./cache/environments.ts"
 import { withReuse } from "./cache/reuse.ts"
 import { makeQueueStore } from "./queue/store.ts"
-import { CurrentRound } from "./runtime/round/Round.ts"
 import { bare, CurrentSurround, isReusable, type Surround, usesWorkspace } from "./runtime/step/surroundings.ts"
-import { startingOver } from "./workspace/rerun.ts"
 import type { SnapshotBoundary } from "./workspace/SnapshotBoundary.ts"
 import { startWorkspaces } from "./workspace/start.ts"
 import type { Workspace } from "./workspace/Workspace.ts"
@@ -37,17 +35,5 @@ export const startResources = Effect.fnUntraced(function* (parts: Parts, serving
     Context.add(PersistedQueueFactory, queues),
     Context.add(CurrentSurround, surround)
   )
-  const extend = (runtime: FlowRuntime["Service"]) =>
-    workspaces.reserving({
-      ...environments.noting(runtime),
-      actionExecute: (action, attempt) =>
-        Effect.contextWith((context: Context.Context<never>) => {
-          const round = Context.get(context, CurrentRound)
-          return runtime.actionExecute(
-            startingOver(round ? workspaces.askingForPassedPaths(round, action) : action),
-            attempt
-          )
-        })
-    })
-  return { services, extend }
+  return { services, extend: (runtime: FlowRuntime["Service"]) => workspaces.extend(environments.noting(runtime)) }
 })

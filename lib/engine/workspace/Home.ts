@@ -20,7 +20,7 @@ import type { Writer } from "../../store/write/Writer.ts"
 
 export const isWithin = (path: string, directory: string): boolean => join(path, sep).startsWith(join(directory, sep))
 
-/** Workers that share a folder may race. A link appears whole, and only the first one is made. */
+/** Workers that share the folder may race to make the file. A hard link appears whole, and only one is made. */
 const createOnce = (path: string, text: string) => {
   const draft = `${path}.${text}`
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
@@ -36,7 +36,7 @@ const createOnce = (path: string, text: string) => {
   }
 }
 
-/** What records call a run's own directory. The digest tells runs apart, and the rest is for a person to read. */
+/** The stored name of a run's own directory. The digest tells runs apart, and the rest is for people to read. */
 export const ownWorkspaceOf = (runId: string): string =>
   join("runs", `${runId.replaceAll(/\W+/g, "-").slice(0, 40)}-${sha256(runId).slice(0, 32)}`)
 
@@ -51,18 +51,14 @@ export class Home {
     readonly databaseDirectory: string | undefined
   ) {}
 
-  async snapshots(): Promise<string> {
-    return join(await this.#find(), "snapshots")
-  }
-
-  /** Tells this folder from one of the same name on another disk. It is read each time, as a backup may be put back. */
+  /** A random id that tells this folder from one on another disk. It is not cached, as a backup may be restored. */
   async identity(): Promise<string> {
     const path = join(await this.#find(), "id")
     if (!existsSync(path)) createOnce(path, crypto.randomUUID())
     return readFileSync(path, "utf8")
   }
 
-  /** What records call a directory. One inside the folder is named from there, so that the folder can move. */
+  /** The name to store for a directory. Inside the folder it is relative, so that the folder can be moved. */
   async nameOf(directory: string): Promise<string> {
     const home = await this.#find()
     return isWithin(directory, home) ? relative(home, directory) : directory
@@ -79,7 +75,7 @@ export class Home {
     return directory
   }
 
-  /** The one name of a directory that some `Workspace` gave. Throws if a restore there could reach our own files. */
+  /** Resolves links in a directory that a `Workspace` gave. Throws if it contains the engine's own files. */
   async check(directory: string): Promise<string> {
     const home = await this.#find()
     if (isWithin(directory, join(home, "runs"))) return directory
@@ -108,7 +104,7 @@ export class Home {
     return realpathSync(path)
   }
 
-  /** The first step to want a workspace waits out an outage, as its other writes do. */
+  /** Retries through an outage of the database, as a step's other writes do. */
   async #name(): Promise<string> {
     while (true) {
       try {

@@ -1,16 +1,18 @@
 /**
- * Undoing steps' writes in one workspace. A spell that has no end had its files to itself up to now, because whoever
- * comes next deals with it first. Of one that has ended, only the paths that nobody has changed since are put back.
+ * The record of what steps have written in one workspace, and how to undo it. Each write has a snapshot from `before`
+ * it, and one from `after` it once it has ended. An unended write is undone whole, because the next step settles it
+ * before touching a file. Of an ended one, only the paths that nobody has changed since are put back.
  */
 import * as Effect from "effect/Effect"
 import type { Transaction } from "../../store/database/Database.ts"
 import { type Attempt, foldHistory, type History } from "../../store/history.ts"
 import { endSpell, forgetSpells, type Site, type Spell, spellsIn } from "../../store/workspace/spells.ts"
 import type { Lease } from "../../store/write/changes.ts"
-import type { Round } from "../runtime/round/Round.ts"
+import { isSuccess, type Round } from "../runtime/round/Round.ts"
 import type { SnapshotBoundary } from "./SnapshotBoundary.ts"
 import { type Covers, everything } from "./tree.ts"
-import { stepsAround, type Workspaces } from "./Workspaces.ts"
+import type { OpenWorkspace } from "./Turns.ts"
+import { keysOutwardFrom, type Workspaces } from "./Workspaces.ts"
 import { allows, namedBy, type WriteSet } from "./writeSets.ts"
 
 type StepOf = Pick<Spell, "runNo" | "round" | "step">
@@ -22,15 +24,13 @@ export const ofSameStep = (a: StepOf, b: StepOf): boolean => inSameRound(a, b) &
 export const attemptOf = ({ step, attempt }: Pick<Spell, "step" | "attempt">, history: History): Attempt | undefined =>
   history.steps.get(step)?.attempts.findLast(({ data }) => data.attempt === attempt)
 
-export const hasSucceeded = (attempt: Attempt | undefined): boolean => attempt?.state === "outcome" && attempt.data.ok
-
-/** In company a spell has only what it declared, and the directories on the way there that no other step needs. */
+/** The paths that are this write's to undo. Beside other steps, those are only the ones that it declared. */
 const ownPaths = (spell: Spell): Covers => {
-  const confines = JSON.parse(spell.confines) as ReadonlyArray<WriteSet>
-  const company = JSON.parse(spell.company) as ReadonlyArray<WriteSet>
-  if (company.length === 0) return everything
-  const isShared = (path: string) => company.some((writes) => allows(writes, path))
-  return (path) => confines.every((writes) => namedBy(writes)(path) || (allows(writes, path) && !isShared(path)))
+  const declared = JSON.parse(spell.confines) as ReadonlyArray<WriteSet>
+  const concurrent = JSON.parse(spell.company) as ReadonlyArray<WriteSet>
+  if (concurrent.length === 0) return everything
+  const isShared = (path: string) => concurrent.some((writes) => allows(writes, path))
+  return (path) => declared.every((writes) => namedBy(writes)(path) || (allows(writes, path) && !isShared(path)))
 }
 
 const changesOf = (spell: Spell) => new Set(JSON.parse(spell.changed ?? "[]") as ReadonlyArray<string>)
@@ -39,10 +39,10 @@ export class Spells {
   readonly #histories = new Map<string, History>()
   readonly #lease: Lease | undefined
 
-  /** `round` is the one on whose behalf it works, if there is one. */
+  /** `round` is the one that is being driven. Tidying has none. */
   constructor(
     readonly workspaces: Workspaces,
-    readonly directory: string,
+    readonly workspace: OpenWorkspace,
     readonly snapshots: SnapshotBoundary["Service"],
     round?: Round
   ) {
@@ -54,16 +54,20 @@ export class Spells {
     return Effect.promise(async () => spellsIn(this.workspaces.parts.reader.client, await this.#site()))
   }
 
-  /** Writes a command that names the workspace. */
+  snapshot() {
+    return this.snapshots.snapshot(this.workspace.directory)
+  }
+
+  changedSince(snapshot: string) {
+    return this.snapshots.diff(this.workspace.directory, snapshot)
+  }
+
   writeAt(command: (site: Site) => (tx: Transaction) => Promise<void>): Effect.Effect<void> {
-    return Effect.flatMap(
-      Effect.promise(() => this.#site()),
-      (site) => this.write(command(site))
-    )
+    return Effect.promise(() => this.#site()).pipe(Effect.flatMap((site) => this.write(command(site))))
   }
 
   write(command: (tx: Transaction) => Promise<void>): Effect.Effect<void> {
-    // Only a store that is closing refuses a driver, and then nothing may go on as if the write had happened.
+    // This fails only when the store is closing. The caller must not go on as if it had been written.
     const written = Effect.tryPromise(() => this.workspaces.parts.writer.command(command, { lease: this.#lease }))
     return Effect.catch(written, () => Effect.interrupt)
   }
@@ -79,42 +83,43 @@ export class Spells {
     })
   }
 
-  /** Lets the spell's writes stand, and notes what they were. */
+  /** Keeps the files as they are, and records which of them the step changed. */
   end(spell: Spell) {
     return Effect.gen({ self: this }, function* () {
-      const changed = (yield* this.snapshots.diff(this.directory, spell.before)).filter(ownPaths(spell))
-      yield* this.write(endSpell(spell.id, yield* this.snapshots.snapshot(this.directory), changed))
+      const changed = (yield* this.changedSince(spell.before)).filter(ownPaths(spell))
+      yield* this.write(endSpell(spell.id, yield* this.snapshot(), changed))
     })
   }
 
   /**
-   * Undoes all that a step has written. A nested step that will be replayed from its record does not write its files
-   * again, so they are put back: those of every nested step if the attempt `resumes`, and else of those that run once.
+   * Undoes what a step and the steps inside it have written. A nested step that will be replayed does not write again,
+   * so its files are kept: those of every finished one if the attempt `resumes`, and of the irreversible and keyed ones
+   * if it `retries`.
    */
   rollBack(step: StepOf, future: "resumes" | "retries" | "none") {
     return Effect.gen({ self: this }, function* () {
       const history = yield* this.historyOf(step)
       const inside = (yield* this.all()).filter(
-        (spell) => inSameRound(spell, step) && [...stepsAround({ history }, spell.step)].includes(step.step)
+        (spell) => inSameRound(spell, step) && [...keysOutwardFrom(history, spell.step)].includes(step.step)
       )
-      // A worker that was taken for dead would be undoing what its heir is writing.
+      // If this worker was presumed dead, another has the run now, and its writes must not be undone.
       yield* this.workspaces.parts.cluster.confirmLease(this.#lease)
       const isReplayed = (spell: Spell) => {
         const attempt = attemptOf(spell, history)
-        if (spell.step === step.step || spell.after === null || !hasSucceeded(attempt)) return false
+        if (spell.step === step.step || spell.after === null || !isSuccess(attempt)) return false
         const { tier, keyed } = attempt!.data
         return (
           future === "resumes" || (future === "retries" && (tier === "irreversible" || (tier === "sealed" && !!keyed)))
         )
       }
       const [replayed, undone] = [inside.filter(isReplayed), inside.filter((spell) => !isReplayed(spell))]
-      // The step's own spells take in those nested in them, but not those that an earlier rollback put back.
+      // Undoing the step's own writes also undoes the nested ones, except those that an earlier rollback kept.
       const isOwn = (spell: Spell) => spell.step === step.step
-      const standing = replayed.length > 0 ? yield* this.snapshots.snapshot(this.directory) : undefined
+      const beforeUndo = replayed.length > 0 ? yield* this.snapshot() : undefined
       for (const spell of inside.filter(isOwn).toReversed()) yield* this.#undo(spell)
       for (const spell of undone.toReversed()) if (!isOwn(spell) && spell.after !== null) yield* this.#undo(spell)
       // Only what this rollback took away is put back, since a sibling may have written the rest since.
-      const taken = new Set(standing === undefined ? [] : yield* this.snapshots.diff(this.directory, standing))
+      const taken = new Set(beforeUndo === undefined ? [] : yield* this.changedSince(beforeUndo))
       for (const spell of replayed) {
         yield* this.#putBack(spell.after!, new Set([...changesOf(spell)].filter((path) => taken.has(path))))
       }
@@ -124,12 +129,12 @@ export class Spells {
 
   async #site(): Promise<Site> {
     const { home } = this.workspaces.parts
-    return { home: await home.identity(), directory: await home.nameOf(this.directory) }
+    return { home: await home.identity(), directory: await home.nameOf(this.workspace.directory) }
   }
 
   #undo(spell: Spell) {
-    if (spell.after === null) return this.snapshots.restore(this.directory, spell.before, ownPaths(spell))
-    return Effect.flatMap(this.snapshots.diff(this.directory, spell.after), (overwritten) => {
+    if (spell.after === null) return this.snapshots.restore(this.workspace.directory, spell.before, ownPaths(spell))
+    return Effect.flatMap(this.changedSince(spell.after), (overwritten) => {
       const paths = changesOf(spell)
       for (const path of overwritten) paths.delete(path)
       return this.#putBack(spell.before, paths)
@@ -137,6 +142,6 @@ export class Spells {
   }
 
   #putBack(snapshot: string, paths: ReadonlySet<string>) {
-    return this.snapshots.restore(this.directory, snapshot, (path) => paths.has(path))
+    return this.snapshots.restore(this.workspace.directory, snapshot, (path) => paths.has(path))
   }
 }

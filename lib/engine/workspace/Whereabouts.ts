@@ -1,14 +1,15 @@
-/** A run records where its files are, and goes on only where they can be reached. */
+/** Records which directories a run has used, so that it goes on only on a worker that can reach them. */
 import * as Effect from "effect/Effect"
 import { existsSync, mkdirSync } from "node:fs"
 import { hostname } from "node:os"
 import { noteDirectory, type RunFiles } from "../../store/workspace/files.ts"
 import type { Lease } from "../../store/write/changes.ts"
 import type { Round } from "../runtime/round/Round.ts"
+import { getOrCreate } from "../values/maps.ts"
 import type { Home } from "./Home.ts"
 
-const isOnRecord = (files: string | null | undefined, directory: string) =>
-  files != null && (JSON.parse(files) as RunFiles).directories.includes(directory)
+const directoriesOnRecord = ({ mode }: Round) =>
+  mode.kind === "drive" && mode.files ? (JSON.parse(mode.files) as RunFiles).directories : []
 
 export class Whereabouts {
   /** The directories that each drive has used. */
@@ -16,40 +17,37 @@ export class Whereabouts {
 
   constructor(readonly home: Home) {}
 
-  /** It rides with the run's next commit, before which nothing can depend on the files. */
-  note({ mode, address: { lease }, ledger, isOver }: Round, directory: string): Effect.Effect<void> {
-    if (mode.kind !== "drive" || isOver) return Effect.void
+  /** The record goes with the run's next commit. Nothing can depend on the files before that. */
+  note(round: Round, directory: string): Effect.Effect<void> {
+    if (round.mode.kind !== "drive" || round.isOver) return Effect.void
+    const { lease } = round.address
     const write = async () => {
       const [name, home] = [await this.home.nameOf(directory), await this.home.identity()]
-      if (isOnRecord(mode.files, name)) return
-      ledger.noteCommand(noteDirectory(lease.runNo, name, { home, host: hostname() }))
+      if (directoriesOnRecord(round).includes(name)) return
+      round.ledger.noteCommand(noteDirectory(lease.runNo, name, { home, host: hostname() }))
     }
     // Each caller waits for the same promise, and so they go on in the order in which they came.
-    const noted = this.#noted.get(lease) ?? new Map<string, Promise<void>>()
-    const written = noted.get(directory) ?? write()
-    this.#noted.set(lease, noted.set(directory, written))
+    const noted = getOrCreate(this.#noted, lease, () => new Map())
+    const written = getOrCreate(noted, directory, write)
     return Effect.promise(() => written)
   }
 
-  /** The workspaces that a run has used, each by its path or by the end of its path. */
-  usedBy({ mode, address: { lease } }: Round): ReadonlyArray<string> {
-    const files = mode.kind === "drive" && mode.files
-    const onRecord = files ? (JSON.parse(files) as RunFiles).directories : []
-    return [...onRecord, ...(this.#noted.get(lease)?.keys() ?? [])]
+  /** Each is an absolute path, or one relative to the workspaces' folder. */
+  usedBy(round: Round): ReadonlyArray<string> {
+    return [...directoriesOnRecord(round), ...(this.#noted.get(round.address.lease)?.keys() ?? [])]
   }
 
-  /** A step may remove its workspace. That must not look like one that is lost. */
+  /** Makes again any workspace that a step has removed, or the next drive would take it for lost. */
   leave(lease: Lease): void {
     for (const directory of this.#noted.get(lease)?.keys() ?? []) {
       try {
         mkdirSync(directory)
       } catch {
-        // It is there, or else all around it has gone too, and the next drive says so.
+        // It exists already, or its parent is gone too, which the next drive reports.
       }
     }
   }
 
-  /** Why a run's files cannot be reached from here, if they cannot. */
   async obstacleTo(files: string): Promise<string | undefined> {
     const { home, host, directories } = JSON.parse(files) as RunFiles
     const problem = await this.#lookFor(home, directories).catch(

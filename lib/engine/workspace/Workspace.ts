@@ -4,7 +4,7 @@ import * as Layer from "effect/Layer"
 import { mkdirSync, realpathSync } from "node:fs"
 import { resolve } from "node:path"
 
-/** How the engine hears that a step is about to use a directory, so that the step can wait for its turn there. */
+/** Called before a step gets a directory, so that the engine can make it wait for its turn there. */
 export const BeforeUse = Context.Reference<(directory: string) => Effect.Effect<void>>(
   "signalbox/Workspace/BeforeUse",
   {

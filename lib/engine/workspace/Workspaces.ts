@@ -1,55 +1,26 @@
-/** The workspaces that one engine's steps are in. */
-import * as Effect from "effect/Effect"
-import * as Semaphore from "effect/Semaphore"
+/** The workspaces that this engine's steps are using, and those that it has yet to tidy. */
 import { sha256 } from "../../plan/digest.ts"
-import { lastAttempt } from "../../store/history.ts"
+import { type History, lastAttempt } from "../../store/history.ts"
 import type { Reader } from "../../store/Reader.ts"
 import type { Writer } from "../../store/write/Writer.ts"
 import type { Cluster } from "../cluster/Cluster.ts"
 import type { Dispatch } from "../runtime/step/identify.ts"
 import type { Round } from "../runtime/round/Round.ts"
+import { getOrCreate } from "../values/maps.ts"
 import type { Home } from "./Home.ts"
 import type { SnapshotBoundary } from "./SnapshotBoundary.ts"
-import { Turn, Turns } from "./Turns.ts"
+import { OpenWorkspace, Turn } from "./Turns.ts"
 import type { Whereabouts } from "./Whereabouts.ts"
 import { type WriteSet, writeSetOf } from "./writeSets.ts"
 
-/** A workspace that some step has, or waits for. */
-export class Place {
-  readonly turns = new Turns()
-  readonly present = new Set<Turn>()
-  /** The turns that running steps are in, by run and step key. */
-  readonly holders = new Map<string, Turn>()
-  /** Held while spells are begun, ended or undone, which steps that work side by side must do one at a time. */
-  readonly desk = Semaphore.makeUnsafe(1)
-  /** Whether other workers are known to be out. */
-  isHeld = false
-  /** Lets other workers in again. */
-  letGo: (() => void) | undefined
-
-  constructor(readonly directory: string) {}
-
-  isUnderWay(spellId: string): boolean {
-    return [...this.present].some(({ spell }) => spell === spellId)
-  }
-}
-
-export interface Seat {
-  readonly place: Place
-  readonly turn: Turn
-  /** Says that the step is running in this seat, so that the steps which it dispatches find it. */
-  readonly occupy: () => void
-  readonly leave: () => void
-}
-
-/** What a run has left in a workspace that must be tidied once it is no longer driven. */
-export interface Traces {
+/** A run's use of a workspace, whose snapshots must be tidied once the run is no longer driven. */
+interface WorkspaceUse {
   readonly snapshots: SnapshotBoundary["Service"] | undefined
   readonly steps: number
 }
 
-/** The keys of the steps around one, innermost first, beginning with `key`. */
-export function* stepsAround({ history }: Pick<Round, "history">, key: string | undefined): Generator<string> {
+/** `key`, whether or not its step is recorded yet, and then the keys of the steps that it last ran inside. */
+export function* keysOutwardFrom(history: History, key: string | undefined): Generator<string> {
   for (let at = key; at !== undefined;) {
     yield at
     const step = history.steps.get(at)
@@ -57,7 +28,7 @@ export function* stepsAround({ history }: Pick<Round, "history">, key: string | 
   }
 }
 
-const holderName = (round: Round, key: string) => `${round.address.lease.runNo}/${key}`
+const stepIdOf = (round: Round, key: string) => `${round.address.lease.runNo}/${key}`
 
 export interface WorkspaceParts {
   readonly reader: Reader
@@ -69,85 +40,71 @@ export interface WorkspaceParts {
 }
 
 export class Workspaces {
-  readonly #places = new Map<string, Place>()
+  readonly #open = new Map<string, OpenWorkspace>()
   /** By run, and then by directory. */
-  readonly traces = new Map<number, Map<string, Traces>>()
+  readonly toTidy = new Map<number, Map<string, WorkspaceUse>>()
 
   constructor(readonly parts: WorkspaceParts) {}
 
   /** The turn of the step `key`, or of the nearest step around it that has one. */
   turnAround(directory: string, round: Round, key: string | undefined): Turn | undefined {
-    const holders = this.#places.get(directory)?.holders
-    return [...stepsAround(round, key)].map((step) => holders?.get(holderName(round, step))).find(Boolean)
+    const running = this.#open.get(directory)?.running
+    return [...keysOutwardFrom(round.history, key)].map((step) => running?.get(stepIdOf(round, step))).find(Boolean)
   }
 
-  /** Joins the queue for a workspace. Without a `step` it is the engine itself that wants all of it. */
-  queue(
-    directory: string,
-    step?: { readonly round: Round; readonly key: string; readonly parent?: string; readonly writes?: WriteSet }
-  ): Seat {
-    const place = this.#places.get(directory) ?? this.#open(directory)
-    const turn = new Turn(step?.writes, step && this.turnAround(directory, step.round, step.parent))
-    const turns = turn.outer?.inner ?? place.turns
-    const name = step ? holderName(step.round, step.key) : ""
-    place.present.add(turn)
-    turns.join(turn)
-    const leave = () => {
-      turns.leave(turn)
-      place.present.delete(turn)
-      if (place.holders.get(name) === turn) place.holders.delete(name)
-      if (place.present.size > 0 || this.#places.get(directory) !== place) return
-      this.#places.delete(directory)
-      place.letGo?.()
-    }
-    return { place, turn, leave, occupy: () => void place.holders.set(name, turn) }
+  /** Asks for a turn. Without a `step`, the engine itself wants the whole workspace. */
+  join(directory: string, step?: { round: Round; key: string; parent?: string; writes?: WriteSet }): Turn {
+    const workspace = this.#open.get(directory) ?? this.#openAt(directory)
+    const outer = step && this.turnAround(directory, step.round, step.parent)
+    const turn = new Turn(workspace, step && stepIdOf(step.round, step.key), step?.writes, outer)
+    workspace.turns.add(turn)
+    turn.queue.join(turn)
+    return turn
   }
 
-  /** Gives how many of the run's steps have been in the directory. */
-  noteTraces(runNo: number, directory: string, snapshots: Traces["snapshots"]): number {
-    const byDirectory = this.traces.get(runNo) ?? new Map<string, Traces>()
+  joinFor(directory: string, { round, action: { fileBoundary }, key, enclosing }: Dispatch): Turn {
+    return this.join(directory, {
+      round,
+      key,
+      parent: enclosing?.key,
+      writes: fileBoundary && writeSetOf(fileBoundary)
+    })
+  }
+
+  /** Returns how many of the run's steps have used the directory. */
+  noteUse(runNo: number, directory: string, snapshots: WorkspaceUse["snapshots"]): number {
+    const byDirectory = getOrCreate(this.toTidy, runNo, () => new Map())
     const steps = (byDirectory.get(directory)?.steps ?? 0) + 1
-    this.traces.set(runNo, byDirectory.set(directory, { snapshots, steps }))
+    byDirectory.set(directory, { snapshots, steps })
     return steps
   }
 
-  /** A worker that was taken for dead has lost its holds, though steps of its own may still be in the workspaces. */
-  holdAgain(): void {
-    for (const place of this.#places.values()) if (place.isHeld) this.#hold(place)
+  /** A worker that was presumed dead has lost its locks, though its steps may still be using the workspaces. */
+  lockAgain(): void {
+    for (const workspace of this.#open.values()) if (workspace.isLocked) this.#lock(workspace)
   }
 
-  #open(directory: string): Place {
-    const place = new Place(directory)
-    this.#places.set(directory, place)
-    this.#hold(place)
-    return place
+  #openAt(directory: string): OpenWorkspace {
+    const workspace = new OpenWorkspace(directory, () => {
+      if (this.#open.get(directory) !== workspace) return
+      this.#open.delete(directory)
+      workspace.unlock?.()
+    })
+    this.#open.set(directory, workspace)
+    this.#lock(workspace)
+    return workspace
   }
 
-  /** The other workers stand in the queue, until they are known to be out. */
-  #hold(place: Place): void {
-    const others = new Turn(undefined, undefined)
-    place.isHeld = false
-    place.turns.join(others)
+  /** A turn that stands for the other workers blocks the queue, until this worker has the cluster's lock. */
+  #lock(workspace: OpenWorkspace): void {
+    const others = new Turn(workspace)
+    workspace.isLocked = false
+    workspace.queue.join(others)
     const { cluster, home } = this.parts
-    const sharedId = async () => sha256(`${await home.identity()} ${await home.nameOf(place.directory)}`)
-    place.letGo = cluster.lock(place.directory, sharedId, () => {
-      place.isHeld = true
-      place.turns.leave(others)
+    const sharedId = async () => sha256(`${await home.identity()} ${await home.nameOf(workspace.directory)}`)
+    workspace.unlock = cluster.lock(workspace.directory, sharedId, () => {
+      workspace.isLocked = true
+      workspace.queue.leave(others)
     })
   }
 }
-
-export const queueStep = (
-  workspaces: Workspaces,
-  directory: string,
-  { round, action, key, enclosing }: Dispatch
-): Seat =>
-  workspaces.queue(directory, {
-    round,
-    key,
-    parent: enclosing?.key,
-    writes: action.fileBoundary && writeSetOf(action.fileBoundary)
-  })
-
-export const awaitTurn = ({ turn }: Seat): Effect.Effect<void> =>
-  Effect.forEach(turn.line, ({ granted }) => granted.await, { discard: true })

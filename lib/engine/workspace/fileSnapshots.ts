@@ -27,7 +27,7 @@ class Objects {
     const listing = JSON.stringify([...tree])
     const image = sha256(listing)
     if (!(await this.#isSound(image))) await this.#add((draft) => writeFile(draft, listing))
-    // The name of a new folder is part of the folder above it.
+    // A new folder survives a power cut only once its parent has been flushed.
     const top = created ? dirname(created) : this.folder
     for (let folder = this.folder; folder !== top; folder = dirname(folder)) await flush(folder)
     await flush(top)
@@ -81,7 +81,7 @@ class Objects {
 
 export const snapshotFolderOf = (directory: string): string => sha256(directory).slice(0, 32)
 
-/** `root` gives the folder that holds every workspace's objects, and `nameOf` what records call a workspace. */
+/** `root` is the folder that holds every workspace's objects, and `nameOf` gives a workspace's stored name. */
 export const makeFileSnapshots = (
   root: () => Promise<string>,
   nameOf = async (directory: string) => directory

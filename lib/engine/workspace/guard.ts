@@ -1,4 +1,4 @@
-/** An attempt in its workspace: it waits for its turn, has a snapshot taken, is held to its boundary, and is undone. */
+/** Runs an attempt in its workspace: waits for its turn, takes a snapshot, checks its boundary, undoes a failure. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
@@ -10,172 +10,130 @@ import { FlowInstance } from "../../flow/FlowRuntime/instance.ts"
 import { beginSpell, forgetSpells, shareSpells } from "../../store/workspace/spells.ts"
 import { AttemptEvidenceQuarantined, FileBoundaryViolated } from "../values/errors.ts"
 import type { Dispatch } from "../runtime/step/identify.ts"
-import { CurrentRound, CurrentStep } from "../runtime/round/Round.ts"
-import type { Body, Run, Surroundings } from "../runtime/step/surroundings.ts"
+import { CurrentRound, CurrentStep, isSuccess } from "../runtime/round/Round.ts"
+import type { AttemptNotes, Body, Run, Surroundings } from "../runtime/step/surroundings.ts"
 import { clearOthers, clearOwn, conclude } from "./clear.ts"
 import { StartOver } from "./rerun.ts"
 import { Reserved } from "./reserve.ts"
 import { SnapshotBoundary } from "./SnapshotBoundary.ts"
-import { attemptOf, hasSucceeded, Spells } from "./Spells.ts"
-import { awaitTurn, queueStep, type Seat, type Workspaces } from "./Workspaces.ts"
+import { attemptOf, Spells } from "./Spells.ts"
+import type { Turn } from "./Turns.ts"
+import type { Workspaces } from "./Workspaces.ts"
 import { allows } from "./writeSets.ts"
 
 const mostStrayWrites = 100
 
 const failingWith = (defect: unknown): Surroundings => ({ notes: {}, around: () => Effect.succeed(Exit.die(defect)) })
 
-/** The steps that have the workspace now must be on record as not alone before this one writes. */
-const joinCompany = (spells: Spells, { turn }: Seat) =>
-  turn.company.length > 0 ? spells.writeAt((site) => shareSpells(site, turn.writes)) : Effect.void
-
-class Guard {
-  readonly #spells: Spells
-
-  constructor(
-    workspaces: Workspaces,
-    readonly seat: Seat,
-    readonly dispatch: Dispatch,
-    readonly attempt: number
-  ) {
-    const snapshots = Context.getUnsafe(dispatch.services, SnapshotBoundary)
-    this.#spells = new Spells(workspaces, seat.place.directory, snapshots, dispatch.round)
+/** Compares the paths that a step has changed with its file boundary. Returns the defect that fails it, if any. */
+const checkBoundary = ({ action }: Dispatch, turn: Turn, changed: ReadonlyArray<string>, notes: AttemptNotes) => {
+  const allowed = [...turn.writes!, ...turn.withOuter.flatMap(({ concurrentWrites }) => concurrentWrites.flat())]
+  const strays = changed.filter((path) => !allows(allowed, path))
+  // A new directory is left out if a file in it is listed.
+  const paths = strays.filter((path, at) => !(path.endsWith("/") && strays[at + 1]?.startsWith(path)))
+  if (paths.length === 0) return undefined
+  if (action.fileBoundary!.boundaryMode === "expected") {
+    notes.strayWrites = [...new Set([...(notes.strayWrites ?? []), ...paths])].slice(0, mostStrayWrites)
+    return undefined
   }
-
-  /** Gives nothing if the attempt may not begin. */
-  prepare(): Effect.Effect<Surroundings | undefined> {
-    const { round, action, key, enclosing } = this.dispatch
-    const { place, turn } = this.seat
-    const spells = this.#spells
-    const prepared = Effect.gen({ self: this }, function* () {
-      if (round.isHalted && !enclosing?.mustFinish) return undefined
-      if (!(yield* clearOthers(spells, place, round, key))) return undefined
-      const own = yield* clearOwn(spells, place, this.dispatch, this.attempt)
-      if (own === "halted") return undefined
-      if (own === "lost") {
-        const message = `The snapshot that "${action.name}" needs in order to run again is damaged`
-        return failingWith(new AttemptEvidenceQuarantined({ actionName: action.name, message }))
-      }
-      yield* joinCompany(spells, this.seat)
-      const snapshot = yield* spells.snapshots.snapshot(place.directory)
-      // A step nested in one that may be undone needs its writes on record too.
-      if (action.tier === "compensable" || turn.line.some(({ spell }) => spell)) yield* this.#beginSpell(snapshot)
-      return this.#surroundings(snapshot)
-    })
-    return place.desk.withPermit(Effect.catch(prepared, (error) => Effect.succeed(failingWith(error))))
-  }
-
-  /** What cannot be done now stays on record, and is done by the next step to come, which quarantines if it cannot. */
-  finish(wasInterrupted: boolean): Effect.Effect<void> {
-    const { round, services, enclosing } = this.dispatch
-    const { place, turn } = this.seat
-    const spells = this.#spells
-    // A shutdown leaves the attempt as a crash would: it is taken up again.
-    if (turn.spell === undefined || spells.workspaces.parts.isClosing() || Latch.isOpen(round.abandoned))
-      return Effect.void
-    const finished = Effect.gen(function* () {
-      const all = yield* spells.all()
-      const spell = all.find(({ id }) => id === turn.spell)
-      if (!spell) return
-      const mayBeRetried = enclosing !== undefined || Context.get(services, CurrentOrdinal) !== undefined
-      if (!mayBeRetried && hasSucceeded(attemptOf(spell, round.history))) {
-        yield* spells.write(forgetSpells(all.filter(({ runNo, step }) => runNo === spell.runNo && step === spell.step)))
-      } else {
-        yield* conclude(spells, spell, !wasInterrupted)
-      }
-    })
-    return place.desk.withPermit(Effect.ignore(finished))
-  }
-
-  #beginSpell(before: string) {
-    const { round, key: step } = this.dispatch
-    const { turn } = this.seat
-    const spell = {
-      id: (turn.spell = crypto.randomUUID()),
-      runNo: round.address.lease.runNo,
-      round: round.address.ordinal,
-      step,
-      attempt: this.attempt,
-      confines: JSON.stringify(turn.line.flatMap(({ writes }) => (writes ? [writes] : []))),
-      before
-    }
-    return this.#spells.writeAt((site) =>
-      beginSpell({ ...spell, ...site }, () => turn.line.flatMap(({ company }) => company))
-    )
-  }
-
-  #startOver(): Effect.Effect<void> {
-    const { round, key: step } = this.dispatch
-    const spells = this.#spells
-    const again = Effect.gen({ self: this }, function* () {
-      yield* spells.rollBack({ runNo: round.address.lease.runNo, round: round.address.ordinal, step }, "retries")
-      yield* this.#beginSpell(yield* spells.snapshots.snapshot(spells.directory))
-    })
-    return Effect.uninterruptible(this.seat.place.desk.withPermit(Effect.orDie(again)))
-  }
-
-  #surroundings(snapshot: string): Surroundings {
-    const { round, action, key } = this.dispatch
-    const entered = attemptOf({ step: key, attempt: this.attempt }, round.history)
-    const { snapshot: preImage = snapshot, strayWrites }: Surroundings["notes"] =
-      entered?.state === "suspended" ? entered.data : {}
-    const notes = { snapshot: action.tier === "compensable" ? preImage : undefined, strayWrites }
-    const around = (inner: Body) => {
-      const body = Effect.provideService(inner, StartOver, this.#startOver())
-      return action.fileBoundary ? this.#holdToBoundary(body, snapshot, notes) : body
-    }
-    return { notes, around, directory: this.seat.place.directory }
-  }
-
-  #holdToBoundary(body: Body, snapshot: string, notes: Surroundings["notes"]): Body {
-    const { name: actionName, fileBoundary } = this.dispatch.action
-    const { place, turn } = this.seat
-    return Effect.gen({ self: this }, function* () {
-      const exit = yield* body
-      const changed = yield* this.#spells.snapshots.diff(place.directory, snapshot)
-      const allowed = [...turn.writes!, ...turn.line.flatMap(({ company }) => company.flat())]
-      const strays = changed.filter((path) => !allows(allowed, path))
-      // A new directory says nothing that the files in it do not.
-      const paths = strays.filter((path, at) => !(path.endsWith("/") && strays[at + 1]?.startsWith(path)))
-      if (paths.length === 0) return exit
-      if (fileBoundary!.boundaryMode === "expected") {
-        notes.strayWrites = [...new Set([...(notes.strayWrites ?? []), ...paths])].slice(0, mostStrayWrites)
-        return exit
-      }
-      const named = paths.slice(0, 5).map((path) => JSON.stringify(path))
-      const more = paths.length > named.length ? ` and ${paths.length - named.length} more` : ""
-      const message = `The action "${actionName}" wrote outside its file boundary: ${named.join(", ")}${more}`
-      return Exit.die(new FileBoundaryViolated({ actionName, paths: paths.slice(0, mostStrayWrites), message }))
-    }).pipe(Effect.catch((error) => Effect.succeed(Exit.die(error))))
-  }
+  const named = paths.slice(0, 5).map((path) => JSON.stringify(path))
+  const more = paths.length > named.length ? ` and ${paths.length - named.length} more` : ""
+  const message = `The action "${action.name}" wrote outside its file boundary: ${named.join(", ")}${more}`
+  return Exit.die(
+    new FileBoundaryViolated({ actionName: action.name, paths: paths.slice(0, mostStrayWrites), message })
+  )
 }
 
-export const guarded = (
-  workspaces: Workspaces,
-  directory: string,
-  dispatch: Dispatch,
-  attempt: number,
-  run: Run
-): ReturnType<Run> =>
+/** What comes before and after the body of an attempt that has its turn. */
+const aroundAttempt = (workspaces: Workspaces, turn: Turn, dispatch: Dispatch, attempt: number) => {
+  const { round, action, key, enclosing, services } = dispatch
+  const locked = turn.workspace.recordLock.withPermits(1)
+  const spells = new Spells(workspaces, turn.workspace, Context.getUnsafe(services, SnapshotBoundary), round)
+  const step = { runNo: round.address.lease.runNo, round: round.address.ordinal, step: key }
+
+  const recordStart = (before: string) => {
+    const confines = JSON.stringify(turn.withOuter.flatMap(({ writes }) => (writes ? [writes] : [])))
+    const spell = { id: (turn.writeId = crypto.randomUUID()), ...step, attempt, confines, before }
+    const concurrent = () => turn.withOuter.flatMap(({ concurrentWrites }) => concurrentWrites)
+    return spells.writeAt((site) => beginSpell({ ...spell, ...site }, concurrent))
+  }
+
+  const startOver = Effect.gen(function* () {
+    yield* spells.rollBack(step, "retries")
+    yield* recordStart(yield* spells.snapshot())
+  }).pipe(Effect.orDie, locked, Effect.uninterruptible)
+
+  const wrapperFrom = (snapshot: string): Surroundings => {
+    const entered = attemptOf({ step: key, attempt }, round.history)
+    const earlier: AttemptNotes = entered?.state === "suspended" ? entered.data : {}
+    const firstSnapshot = action.tier === "compensable" ? (earlier.snapshot ?? snapshot) : undefined
+    const notes = { snapshot: firstSnapshot, strayWrites: earlier.strayWrites }
+    const around = (inner: Body) => {
+      const body = Effect.provideService(inner, StartOver, startOver)
+      if (!action.fileBoundary) return body
+      return Effect.gen(function* () {
+        const exit = yield* body
+        return checkBoundary(dispatch, turn, yield* spells.changedSince(snapshot), notes) ?? exit
+      }).pipe(Effect.catch((error) => Effect.succeed(Exit.die(error))))
+    }
+    return { notes, around, directory: turn.workspace.directory }
+  }
+
+  /** Returns nothing if the attempt may not begin. */
+  const prepare = Effect.gen(function* () {
+    if (round.isHalted && !enclosing?.mustFinish) return undefined
+    if (!(yield* clearOthers(spells, round, key))) return undefined
+    const own = yield* clearOwn(spells, dispatch, attempt)
+    if (own === "halted") return undefined
+    if (own === "lost") {
+      const message = `The snapshot that "${action.name}" needs in order to run again is damaged`
+      return failingWith(new AttemptEvidenceQuarantined({ actionName: action.name, message }))
+    }
+    // The records of the steps already in the workspace must name this one's paths, or undoing them would undo it.
+    if (turn.concurrentWrites.length > 0) yield* spells.writeAt((site) => shareSpells(site, turn.writes))
+    const snapshot = yield* spells.snapshot()
+    // A step nested in one that may be undone needs its writes on record too.
+    if (action.tier === "compensable" || turn.withOuter.some(({ writeId }) => writeId)) yield* recordStart(snapshot)
+    return wrapperFrom(snapshot)
+  }).pipe(Effect.catch((error) => Effect.succeed(failingWith(error))))
+
+  /** If this fails, the write stays on record. The next step tries again, and quarantines its run if it fails too. */
+  const finish = (wasInterrupted: boolean) => {
+    // A shutdown leaves the attempt as a crash would, for the next drive to pick up.
+    if (turn.writeId === undefined || workspaces.parts.isClosing() || Latch.isOpen(round.abandoned)) return Effect.void
+    return Effect.gen(function* () {
+      const all = yield* spells.all()
+      const spell = all.find(({ id }) => id === turn.writeId)
+      if (!spell) return
+      const mayBeRetried = enclosing !== undefined || Context.get(services, CurrentOrdinal) !== undefined
+      if (mayBeRetried || !isSuccess(attemptOf(spell, round.history))) yield* conclude(spells, spell, !wasInterrupted)
+      else yield* spells.write(forgetSpells(all.filter((other) => other.runNo === step.runNo && other.step === key)))
+    }).pipe(Effect.ignore, locked)
+  }
+
+  return { prepare: locked(prepare), finish }
+}
+
+export const guarded = (workspaces: Workspaces, directory: string, dispatch: Dispatch, attempt: number, run: Run) =>
   Effect.uninterruptibleMask((restore) => {
     const reserved = Context.get(dispatch.services, Reserved)
     const isReserved = reserved?.key === dispatch.key
-    const seat = isReserved ? reserved.seat : queueStep(workspaces, directory, dispatch)
-    seat.occupy()
-    const guard = new Guard(workspaces, seat, dispatch, attempt)
-    return restore(awaitTurn(seat)).pipe(
-      Effect.andThen(guard.prepare()),
+    const turn = isReserved ? reserved.turn : workspaces.joinFor(directory, dispatch)
+    turn.workspace.running.set(turn.stepId, turn)
+    const { prepare, finish } = aroundAttempt(workspaces, turn, dispatch, attempt)
+    const leave = Effect.sync(() => {
+      turn.writeId = undefined
+      if (!isReserved) turn.leave()
+    })
+    return restore(turn.await()).pipe(
+      Effect.andThen(prepare),
       Effect.flatMap((surroundings) => (surroundings ? restore(run(surroundings)) : Effect.undefined)),
-      Effect.onExit((exit) => guard.finish(Exit.hasInterrupts(exit))),
-      Effect.ensuring(
-        Effect.sync(() => {
-          seat.turn.spell = undefined
-          if (!isReserved) seat.leave()
-        })
-      )
+      Effect.onExit((exit) => finish(Exit.hasInterrupts(exit))),
+      Effect.ensuring(leave)
     )
   })
 
-/** A step that has declared nothing may write anything, so it has the workspace to itself from when it asks for it. */
+/** A step with no file boundary may write anything, so it gets the whole workspace when it asks for the directory. */
 export const visit = Effect.fnUntraced(function* (workspaces: Workspaces, directory: string) {
   const services = yield* Effect.context()
   const [round, step] = [Context.get(services, CurrentRound), Context.get(services, CurrentStep)]
@@ -186,16 +144,12 @@ export const visit = Effect.fnUntraced(function* (workspaces: Workspaces, direct
   const held = workspaces.turnAround(directory, round, step.key)
   if (held) return yield* held.granted.await
 
-  const take = Effect.sync(() => workspaces.queue(directory, { round, key: step.key }))
-  const seat = yield* Scope.provide(
-    Effect.acquireRelease(take, ({ leave }) => Effect.sync(leave)),
-    scope
-  )
-  seat.occupy()
-  yield* awaitTurn(seat)
-  const spells = new Spells(workspaces, directory, Context.getUnsafe(services, SnapshotBoundary), round)
-  const isClear = yield* Effect.uninterruptible(
-    seat.place.desk.withPermit(clearOthers(spells, seat.place, round, step.key))
-  )
+  const join = Effect.sync(() => workspaces.join(directory, { round, key: step.key }))
+  const turn = yield* Effect.acquireRelease(join, (own) => Effect.sync(() => own.leave())).pipe(Scope.provide(scope))
+  const { workspace } = turn
+  workspace.running.set(turn.stepId, turn)
+  yield* turn.await()
+  const spells = new Spells(workspaces, workspace, Context.getUnsafe(services, SnapshotBoundary), round)
+  const isClear = yield* Effect.uninterruptible(workspace.recordLock.withPermit(clearOthers(spells, round, step.key)))
   if (!isClear && !step.mustFinish) yield* suspend(Context.getUnsafe(services, FlowInstance))
 })

@@ -3,22 +3,17 @@
  * never asks, so undoing a compensable step beside it would undo its writes too. This asks on its behalf.
  */
 import * as Effect from "effect/Effect"
+import { memoize } from "effect/Function"
 import { isAbsolute } from "node:path"
 import { type Definition, inline } from "../../flow/Action/inline.ts"
 import type { AnyWithProps } from "../../flow/Action/model.ts"
+import type { StoredPlan } from "../../store/entries.ts"
 import type { Round } from "../runtime/round/Round.ts"
 import { ownWorkspaceOf } from "./Home.ts"
 import { Workspace } from "./Workspace.ts"
 import type { Workspaces } from "./Workspaces.ts"
 
-const compensablePlans = new WeakMap<object, boolean>()
-
-const plansCompensableStep = ({ nodes: { plan } }: Round): boolean => {
-  if (!plan) return false
-  const answer = compensablePlans.get(plan) ?? plan.nodes.some(({ tier }) => tier === "compensable")
-  compensablePlans.set(plan, answer)
-  return answer
-}
+const hasCompensableStep = memoize((plan: StoredPlan) => plan.nodes.some(({ tier }) => tier === "compensable"))
 
 export const askingForPassedPaths = (workspaces: Workspaces, round: Round, action: AnyWithProps): AnyWithProps => {
   const { input, tier, fileBoundary, kind } = action
@@ -27,7 +22,8 @@ export const askingForPassedPaths = (workspaces: Workspaces, round: Round, actio
   if (directories.length === 0) return action
 
   // Steps that nothing can undo lose no writes, and stay free to run side by side.
-  const mayBeUndone = plansCompensableStep(round) || workspaces.traces.has(round.address.lease.runNo)
+  const { plan } = round.nodes
+  const mayBeUndone = (plan && hasCompensableStep(plan)) || workspaces.toTidy.has(round.address.lease.runNo)
   const isShared = (directory: string) =>
     isAbsolute(directory) && !directory.endsWith(ownWorkspaceOf(round.address.runId))
   const atRisk = mayBeUndone ? directories : directories.filter(isShared)

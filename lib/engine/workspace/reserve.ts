@@ -1,6 +1,6 @@
 /**
- * Dispatches of one sealed, keyed step run one after another. If the first then waited for the workspace while a second
- * was dispatched by the step that has it, neither could go on. So such a step gets its turn in the workspace first.
+ * Avoids a deadlock. Say a sealed, keyed step holds its key's lock and waits for the workspace, while the step that has
+ * the workspace dispatches the same key. Neither could go on, so such a step takes its turn before the lock.
  */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -8,18 +8,18 @@ import * as Exit from "effect/Exit"
 import type { FlowInstance } from "../../flow/FlowRuntime/instance.ts"
 import type { FlowRuntime } from "../../flow/FlowRuntime/port.ts"
 import { type Dispatch, identify } from "../runtime/step/identify.ts"
-import { CurrentRound } from "../runtime/round/Round.ts"
-import { hasSucceeded } from "./Spells.ts"
-import { awaitTurn, queueStep, type Seat, type Workspaces } from "./Workspaces.ts"
+import { CurrentRound, isSuccess } from "../runtime/round/Round.ts"
+import { type Turn, withTurn } from "./Turns.ts"
+import type { Workspaces } from "./Workspaces.ts"
 
 type Runtime = FlowRuntime["Service"]
 
-export const Reserved = Context.Reference<{ readonly key: string; readonly seat: Seat } | undefined>(
+export const Reserved = Context.Reference<{ readonly key: string; readonly turn: Turn } | undefined>(
   "signalbox/Workspace/Reserved",
   { defaultValue: () => undefined }
 )
 
-export const reservingSeats =
+export const reservingTurns =
   (workspaces: Workspaces, locate: (dispatch: Dispatch) => Effect.Effect<string>) =>
   (runtime: Runtime): Runtime => ({
     ...runtime,
@@ -31,16 +31,12 @@ export const reservingSeats =
         const round = Context.get(services, CurrentRound)
         if (!round || round.isOver || round.isHalted) return yield* dispatched
         const dispatch = identify(round, action, attempt, services)
-        if (hasSucceeded(round.history.steps.get(dispatch.key)?.attempts.at(-1))) return yield* dispatched
-        // The attempt itself meets the same fault, and records it.
+        if (isSuccess(round.history.steps.get(dispatch.key)?.attempts.at(-1))) return yield* dispatched
+        // The attempt will meet the same fault, and record it.
         const located = yield* Effect.exit(locate(dispatch))
         if (Exit.isFailure(located)) return yield* dispatched
-        return yield* Effect.acquireUseRelease(
-          Effect.sync(() => queueStep(workspaces, located.value, dispatch)),
-          (seat) =>
-            Effect.andThen(awaitTurn(seat), Effect.provideService(dispatched, Reserved, { key: dispatch.key, seat })),
-          (seat) => Effect.sync(seat.leave)
-        )
+        const join = () => workspaces.joinFor(located.value, dispatch)
+        return yield* withTurn(join, (turn) => Effect.provideService(dispatched, Reserved, { key: dispatch.key, turn }))
       })
     }
   })

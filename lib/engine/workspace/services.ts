@@ -13,8 +13,8 @@ export type ServiceSources = Pick<Environment, "registry" | "services">
 const defaults = new WeakSet<object>()
 
 /**
- * An action's layer holds on to the engine's own service, which would hide a replacement that is merged beside it in a
- * flows file, or provided beneath the engine. So the engine's own looks for one at each use.
+ * Finds a service that the user provided in place of the default. An action's Layer captures the default, which would
+ * hide one merged beside it in a flows file, so the default looks for its replacement at each use.
  */
 const replacement = <I, S extends object>(sources: ServiceSources, key: Context.Key<I, S>): S | undefined =>
   [sources.registry.beneath, sources.services]
@@ -32,7 +32,7 @@ export const defaultServices = (sources: ServiceSources, home: Home): Context.Co
   })
 
   const files = makeFileSnapshots(
-    () => home.snapshots(),
+    () => home.pathOf("snapshots"),
     (directory) => home.nameOf(directory)
   )
   const chosen = () => replacement(sources, SnapshotBoundary) ?? files

@@ -2,17 +2,19 @@
 import * as Effect from "effect/Effect"
 import { hasEnded } from "../../store/entries.ts"
 import { forgetSpells, type Spell } from "../../store/workspace/spells.ts"
+import { isSuccess } from "../runtime/round/Round.ts"
 import type { SnapshotBoundary } from "./SnapshotBoundary.ts"
-import { attemptOf, hasSucceeded, Spells } from "./Spells.ts"
-import { awaitTurn, type Workspaces } from "./Workspaces.ts"
+import { attemptOf, Spells } from "./Spells.ts"
+import { withTurn } from "./Turns.ts"
+import type { Workspaces } from "./Workspaces.ts"
 
 const undoUnfinished = Effect.fnUntraced(
   function* (spells: Spells, spell: Spell) {
     const attempt = attemptOf(spell, yield* spells.historyOf(spell))
-    if (spell.lost || attempt?.data.tier !== "compensable" || hasSucceeded(attempt)) return
+    if (spell.lost || attempt?.data.tier !== "compensable" || isSuccess(attempt)) return
     yield* spells.rollBack(spell, "none")
   },
-  (undo, { directory }) =>
+  (undo, { workspace: { directory } }) =>
     Effect.catch(undo, (error) => Effect.logWarning(`An unfinished step's files remain in ${directory}`, error))
 )
 
@@ -27,27 +29,25 @@ const sweep = Effect.fnUntraced(function* (spells: Spells, runNo: number) {
   const left = yield* spells.all()
   const needed = left.flatMap(({ before, after }) => (after === null ? [before] : [before, after]))
   // Whatever was not pruned now will be the next time.
-  yield* Effect.ignore(spells.snapshots.prune?.(spells.directory, new Set(needed)) ?? Effect.void)
+  yield* Effect.ignore(spells.snapshots.prune?.(spells.workspace.directory, new Set(needed)) ?? Effect.void)
   return left.some((spell) => spell.runNo === runNo)
 })
 
-/** Tidies each workspace that the run has been in. */
 export const tidy = Effect.fnUntraced(function* (
   workspaces: Workspaces,
   runNo: number,
   byDefault: SnapshotBoundary["Service"]
 ) {
-  const byDirectory = workspaces.traces.get(runNo)
+  const byDirectory = workspaces.toTidy.get(runNo)
   if (!byDirectory) return
-  for (const [directory, traces] of byDirectory) {
-    const spells = new Spells(workspaces, directory, traces.snapshots ?? byDefault)
-    const hasSpells = yield* Effect.acquireUseRelease(
-      Effect.sync(() => workspaces.queue(directory)),
-      (seat) => Effect.andThen(awaitTurn(seat), Effect.uninterruptible(sweep(spells, runNo))),
-      (seat) => Effect.sync(seat.leave)
+  for (const [directory, use] of byDirectory) {
+    const hasRecords = yield* withTurn(
+      () => workspaces.join(directory),
+      ({ workspace }) =>
+        Effect.uninterruptible(sweep(new Spells(workspaces, workspace, use.snapshots ?? byDefault), runNo))
     )
-    // Unless a step has been there since.
-    if (!hasSpells && byDirectory.get(directory) === traces) byDirectory.delete(directory)
+    // If a step has used the directory meanwhile, it must be tidied again.
+    if (!hasRecords && byDirectory.get(directory) === use) byDirectory.delete(directory)
   }
-  if (workspaces.traces.get(runNo)?.size === 0) workspaces.traces.delete(runNo)
+  if (workspaces.toTidy.get(runNo)?.size === 0) workspaces.toTidy.delete(runNo)
 })

@@ -43,7 +43,7 @@ const patternsMayMeet = (a: ReadonlyArray<string>, b: ReadonlyArray<string>) => 
   return true
 }
 
-// Some file systems take two names for one if they differ only in case.
+// Some file systems ignore case.
 const partsOf = (writes: WriteSet) => writes.flatMap(patternsOf).map((pattern) => pattern.toLowerCase().split("/"))
 
 /** False only if no path can be in both. A step that declares nothing may write anything. */

@@ -12,11 +12,13 @@ export type Outcome = Extract<Attempt, { state: "outcome" }>
 /** An action's body, giving its exit in JSON form. */
 export type Body = Effect.Effect<Exit.Exit<unknown, unknown>>
 
+export type AttemptNotes = Types.Mutable<Pick<OutcomeData, "snapshot" | "strayWrites" | "cached" | "exitMasks">>
+
 export interface Surroundings {
   /** May change the body's exit, or give one without running it. */
   readonly around: (body: Body) => Body
   /** Extra fields for the attempt's journal entries. They are read again when the attempt ends. */
-  readonly notes: Types.Mutable<Pick<OutcomeData, "snapshot" | "strayWrites" | "cached" | "exitMasks">>
+  readonly notes: AttemptNotes
   /** The workspace, if the attempt has its turn in one. */
   readonly directory?: string
 }
