@@ -5,9 +5,9 @@ import type * as Latch from "effect/Latch"
 import { makeFactory, PersistedQueueFactory, PersistedQueueStore } from "effect/persistence/PersistedQueue"
 import type { FlowRuntime } from "../flow/FlowRuntime/port.ts"
 import { Environments } from "./cache/environments.ts"
-import { withReuse } from "./cache/reuse.ts"
+import { withCache } from "./cache/withCache.ts"
 import { makeQueueStore } from "./queue/store.ts"
-import { bare, CurrentSurround, isReusable, type Surround, usesWorkspace } from "./runtime/step/surroundings.ts"
+import { noWrapper, CurrentMiddleware, isCacheable, type Middleware, usesWorkspace } from "./runtime/step/middleware.ts"
 import type { SnapshotBoundary } from "./workspace/SnapshotBoundary.ts"
 import { startWorkspaces } from "./workspace/start.ts"
 import type { Workspace } from "./workspace/Workspace.ts"
@@ -22,18 +22,18 @@ export const startResources = Effect.fnUntraced(function* (parts: Parts, serving
   const workspaces = yield* startWorkspaces(parts, serving)
   const environments = new Environments()
 
-  const surround: Surround = (dispatch, attempt, run) => {
+  const middleware: Middleware = (dispatch, attempt, run) => {
     // A step that has waited goes on with what it has begun. Its result came from that wait, and is not for others.
     const hasWaited = dispatch.round.history.steps.get(dispatch.key)?.attempts.at(-1)?.state === "suspended"
-    const under = isReusable(dispatch) && !hasWaited ? environments.of(dispatch) : []
-    const inner = under.length > 0 ? withReuse(parts.reader.client, parts.writer, dispatch, under, run) : run
-    return usesWorkspace(dispatch) ? workspaces.inWorkspace(dispatch, attempt, inner) : inner(bare())
+    const under = isCacheable(dispatch) && !hasWaited ? environments.of(dispatch) : []
+    const inner = under.length > 0 ? withCache(parts.reader.client, parts.writer, dispatch, under, run) : run
+    return usesWorkspace(dispatch) ? workspaces.inWorkspace(dispatch, attempt, inner) : inner(noWrapper())
   }
 
   const services: Context.Context<Resources> = workspaces.services.pipe(
     Context.add(PersistedQueueStore, queueStore),
     Context.add(PersistedQueueFactory, queues),
-    Context.add(CurrentSurround, surround)
+    Context.add(CurrentMiddleware, middleware)
   )
   return { services, extend: (runtime: FlowRuntime["Service"]) => workspaces.extend(environments.noting(runtime)) }
 })

@@ -9,7 +9,7 @@ import { foldHistory, lastAttempt } from "../../store/history.ts"
 import type { Reader } from "../../store/Reader.ts"
 import { parseExit } from "../../store/records.ts"
 import { reviveDefect } from "../values/defects.ts"
-import type { Outcome } from "./step/surroundings.ts"
+import type { Outcome } from "./step/middleware.ts"
 import { consentToRetry } from "./step/retry.ts"
 import { detailOf } from "./round/Waits.ts"
 

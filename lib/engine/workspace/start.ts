@@ -14,11 +14,11 @@ import { workspacesInUse } from "../../store/workspace/spells.ts"
 import { type Events, watchRuns } from "../cluster/Events.ts"
 import type { Dispatch } from "../runtime/step/identify.ts"
 import { CurrentRound } from "../runtime/round/Round.ts"
-import type { Surround } from "../runtime/step/surroundings.ts"
+import type { Middleware } from "../runtime/step/middleware.ts"
 import { removeOtherSnapshots } from "./fileSnapshots.ts"
-import { guarded, visit } from "./guard.ts"
+import { runInWorkspace, takeTurnOnRequest } from "./runInWorkspace.ts"
 import { askingForPassedPaths } from "./passedPaths.ts"
-import { startingOver } from "./rerun.ts"
+import { startingOver } from "./startOver.ts"
 import { reservingTurns } from "./reserve.ts"
 import { defaultServices, type ServiceSources } from "./services.ts"
 import { SnapshotBoundary } from "./SnapshotBoundary.ts"
@@ -99,7 +99,7 @@ export const startWorkspaces = Effect.fnUntraced(function* (
   }
   for (const runNo of workspaces.toTidy.keys()) inBackground(tidyUnlessDriven(runNo))
 
-  const inWorkspace: Surround = Effect.fnUntraced(function* (dispatch, attempt, run) {
+  const inWorkspace: Middleware = Effect.fnUntraced(function* (dispatch, attempt, run) {
     const located = yield* Effect.exit(locate(workspaces, dispatch))
     if (Exit.isFailure(located)) return yield* run({ notes: {}, around: () => Effect.succeed(located) })
     const { runNo } = dispatch.round.address.lease
@@ -107,7 +107,7 @@ export const startWorkspaces = Effect.fnUntraced(function* (
     const noteUse = Effect.sync(() => {
       if (workspaces.noteUse(runNo, located.value, snapshots) % stepsBetweenTidyings === 0) startTidying(runNo)
     })
-    return yield* Effect.ensuring(guarded(workspaces, located.value, dispatch, attempt, run), noteUse)
+    return yield* Effect.ensuring(runInWorkspace(workspaces, located.value, dispatch, attempt, run), noteUse)
   })
 
   const reserving = reservingTurns(workspaces, (dispatch) => locate(workspaces, dispatch))
@@ -121,5 +121,9 @@ export const startWorkspaces = Effect.fnUntraced(function* (
           return runtime.actionExecute(startingOver(asking), attempt)
         })
     })
-  return { inWorkspace, extend, services: Context.add(services, BeforeUse, (path) => visit(workspaces, path)) }
+  return {
+    inWorkspace,
+    extend,
+    services: Context.add(services, BeforeUse, (path) => takeTurnOnRequest(workspaces, path))
+  }
 })

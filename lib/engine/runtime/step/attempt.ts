@@ -35,13 +35,13 @@ import { watchRaces } from "../races/raceSides.ts"
 import { planRetry } from "./retry.ts"
 import { CurrentStep, type Enclosing } from "../round/Round.ts"
 import {
-  CurrentSurround,
-  isReusable,
+  CurrentMiddleware,
+  isCacheable,
   joinMasks,
   type Outcome,
-  type Surroundings,
+  type AttemptWrapper,
   usesWorkspace
-} from "./surroundings.ts"
+} from "./middleware.ts"
 
 const describeAttempt = (dispatch: Dispatch, attempt: number, startedAt: number): AttemptData => {
   const { round, action, key, pass, enclosing, nodeId, site, inputDigest } = dispatch
@@ -102,12 +102,12 @@ class AttemptRun {
     readonly dispatch: Dispatch,
     attempt: number,
     readonly before: Attempt | undefined,
-    readonly surroundings: Surroundings | undefined
+    readonly wrapper: AttemptWrapper | undefined
   ) {
     const { round, action, key, nodeId, caller, enclosing } = dispatch
     this.#enteredAt = round.env.now()
     this.#data = describeAttempt(dispatch, attempt, before?.data.startedAt ?? this.#enteredAt)
-    if (surroundings) Object.assign(this.#data, surroundings.notes)
+    if (wrapper) Object.assign(this.#data, wrapper.notes)
     if (!round.history.steps.has(key)) this.#input = inputText(dispatch)
     this.#instance = new FreshInstance(caller, () => {
       this.#usesScope = true
@@ -176,7 +176,7 @@ class AttemptRun {
         return Effect.scoped(this.dispatch.action.executeEncoded as Effect.Effect<unknown, unknown>)
       })
     )
-    const logged = Effect.onExitPrimitive(this.surroundings?.around(body) ?? body, () => void log.close())
+    const logged = Effect.onExitPrimitive(this.wrapper?.around(body) ?? body, () => void log.close())
     return Effect.setContext(logged, loggingTo(log, this.#servicesInside()))
   }
 
@@ -198,7 +198,7 @@ class AttemptRun {
     const { round, action, caller } = this.dispatch
     const startIsUnwritten = this.#takeBackStart?.() ?? false
     if (!startIsUnwritten) this.#input = undefined
-    if (this.surroundings) Object.assign(this.#data, this.surroundings.notes)
+    if (this.wrapper) Object.assign(this.#data, this.wrapper.notes)
 
     const startsOver = this.#enclosing.startsOver && !this.#enclosing.refusal
     if (startsOver) round.halt()
@@ -269,7 +269,7 @@ class AttemptRun {
       ...this.#data,
       ok,
       digest: sha256(text),
-      exitMasks: joinMasks(masks, this.surroundings?.notes.exitMasks),
+      exitMasks: joinMasks(masks, this.wrapper?.notes.exitMasks),
       retryAt,
       happened: this.#happened(),
       files: this.#enclosing.usesFiles,
@@ -298,18 +298,18 @@ export const runAttempt = (
   mayBegin?: Effect.Effect<boolean>
 ): Effect.Effect<Outcome | undefined> =>
   Effect.suspend(() => {
-    const run = (surroundings?: Surroundings) => {
+    const run = (wrapper?: AttemptWrapper) => {
       const { mode } = dispatch.round
       const observer = mode.kind === "drive" ? mode.observer : undefined
-      const begin = (given: Dispatch) => new AttemptRun(given, attempt, before, surroundings).run()
+      const begin = (given: Dispatch) => new AttemptRun(given, attempt, before, wrapper).run()
       const begun = observer
         ? observeAttempt(observer, dispatch, { attempt, isReentry: before?.state === "suspended" }, begin)
         : begin(dispatch)
       return dispatch.action.tier === "irreversible" ? withGrace(dispatch.round, begun) : begun
     }
     const whole = () =>
-      usesWorkspace(dispatch) || isReusable(dispatch)
-        ? Context.get(dispatch.services, CurrentSurround)(dispatch, attempt, run)
+      usesWorkspace(dispatch) || isCacheable(dispatch)
+        ? Context.get(dispatch.services, CurrentMiddleware)(dispatch, attempt, run)
         : run()
     if (dispatch.action.tier !== "irreversible") return whole()
     const checked = Effect.flatMap(mayBegin ?? Effect.succeed(true), (may) => (may ? whole() : Effect.undefined))

@@ -6,7 +6,7 @@ import type { StoredExit } from "../../../store/entries.ts"
 import { printable } from "../../values/limits.ts"
 import type { AttemptEnd, AttemptName, Observer } from "../Observer.ts"
 import type { Dispatch } from "./identify.ts"
-import type { Outcome } from "./surroundings.ts"
+import type { Outcome } from "./middleware.ts"
 
 const errorOf = (exit: StoredExit) => {
   const reason = exit._tag === "Failure" ? exit.cause[0] : undefined

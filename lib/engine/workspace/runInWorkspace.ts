@@ -11,9 +11,9 @@ import { beginSpell, forgetSpells, shareSpells } from "../../store/workspace/spe
 import { AttemptEvidenceQuarantined, FileBoundaryViolated } from "../values/errors.ts"
 import type { Dispatch } from "../runtime/step/identify.ts"
 import { CurrentRound, CurrentStep, isSuccess } from "../runtime/round/Round.ts"
-import type { AttemptNotes, Body, Run, Surroundings } from "../runtime/step/surroundings.ts"
-import { clearOthers, clearOwn, conclude } from "./clear.ts"
-import { StartOver } from "./rerun.ts"
+import type { AttemptNotes, Body, RunAttempt, AttemptWrapper } from "../runtime/step/middleware.ts"
+import { settleOtherWrites, undoEarlierAttempts, settleWrite } from "./earlierWrites.ts"
+import { StartOver } from "./startOver.ts"
 import { Reserved } from "./reserve.ts"
 import { SnapshotBoundary } from "./SnapshotBoundary.ts"
 import { attemptOf, Spells } from "./Spells.ts"
@@ -23,7 +23,7 @@ import { allows } from "./writeSets.ts"
 
 const mostStrayWrites = 100
 
-const failingWith = (defect: unknown): Surroundings => ({ notes: {}, around: () => Effect.succeed(Exit.die(defect)) })
+const failingWith = (defect: unknown): AttemptWrapper => ({ notes: {}, around: () => Effect.succeed(Exit.die(defect)) })
 
 /** Compares the paths that a step has changed with its file boundary. Returns the defect that fails it, if any. */
 const checkBoundary = ({ action }: Dispatch, turn: Turn, changed: ReadonlyArray<string>, notes: AttemptNotes) => {
@@ -63,7 +63,7 @@ const aroundAttempt = (workspaces: Workspaces, turn: Turn, dispatch: Dispatch, a
     yield* recordStart(yield* spells.snapshot())
   }).pipe(Effect.orDie, locked, Effect.uninterruptible)
 
-  const wrapperFrom = (snapshot: string): Surroundings => {
+  const wrapperFrom = (snapshot: string): AttemptWrapper => {
     const entered = attemptOf({ step: key, attempt }, round.history)
     const earlier: AttemptNotes = entered?.state === "suspended" ? entered.data : {}
     const firstSnapshot = action.tier === "compensable" ? (earlier.snapshot ?? snapshot) : undefined
@@ -82,8 +82,8 @@ const aroundAttempt = (workspaces: Workspaces, turn: Turn, dispatch: Dispatch, a
   /** Returns nothing if the attempt may not begin. */
   const prepare = Effect.gen(function* () {
     if (round.isHalted && !enclosing?.mustFinish) return undefined
-    if (!(yield* clearOthers(spells, round, key))) return undefined
-    const own = yield* clearOwn(spells, dispatch, attempt)
+    if (!(yield* settleOtherWrites(spells, round, key))) return undefined
+    const own = yield* undoEarlierAttempts(spells, dispatch, attempt)
     if (own === "halted") return undefined
     if (own === "lost") {
       const message = `The snapshot that "${action.name}" needs in order to run again is damaged`
@@ -106,7 +106,8 @@ const aroundAttempt = (workspaces: Workspaces, turn: Turn, dispatch: Dispatch, a
       const spell = all.find(({ id }) => id === turn.writeId)
       if (!spell) return
       const mayBeRetried = enclosing !== undefined || Context.get(services, CurrentOrdinal) !== undefined
-      if (mayBeRetried || !isSuccess(attemptOf(spell, round.history))) yield* conclude(spells, spell, !wasInterrupted)
+      if (mayBeRetried || !isSuccess(attemptOf(spell, round.history)))
+        yield* settleWrite(spells, spell, !wasInterrupted)
       else yield* spells.write(forgetSpells(all.filter((other) => other.runNo === step.runNo && other.step === key)))
     }).pipe(Effect.ignore, locked)
   }
@@ -114,7 +115,13 @@ const aroundAttempt = (workspaces: Workspaces, turn: Turn, dispatch: Dispatch, a
   return { prepare: locked(prepare), finish }
 }
 
-export const guarded = (workspaces: Workspaces, directory: string, dispatch: Dispatch, attempt: number, run: Run) =>
+export const runInWorkspace = (
+  workspaces: Workspaces,
+  directory: string,
+  dispatch: Dispatch,
+  attempt: number,
+  run: RunAttempt
+) =>
   Effect.uninterruptibleMask((restore) => {
     const reserved = Context.get(dispatch.services, Reserved)
     const isReserved = reserved?.key === dispatch.key
@@ -127,14 +134,14 @@ export const guarded = (workspaces: Workspaces, directory: string, dispatch: Dis
     })
     return restore(turn.await()).pipe(
       Effect.andThen(prepare),
-      Effect.flatMap((surroundings) => (surroundings ? restore(run(surroundings)) : Effect.undefined)),
+      Effect.flatMap((wrapper) => (wrapper ? restore(run(wrapper)) : Effect.undefined)),
       Effect.onExit((exit) => finish(Exit.hasInterrupts(exit))),
       Effect.ensuring(leave)
     )
   })
 
 /** A step with no file boundary may write anything, so it gets the whole workspace when it asks for the directory. */
-export const visit = Effect.fnUntraced(function* (workspaces: Workspaces, directory: string) {
+export const takeTurnOnRequest = Effect.fnUntraced(function* (workspaces: Workspaces, directory: string) {
   const services = yield* Effect.context()
   const [round, step] = [Context.get(services, CurrentRound), Context.get(services, CurrentStep)]
   const scope = Context.getOrUndefined(services, Scope.Scope)
@@ -150,6 +157,8 @@ export const visit = Effect.fnUntraced(function* (workspaces: Workspaces, direct
   workspace.running.set(turn.stepId, turn)
   yield* turn.await()
   const spells = new Spells(workspaces, workspace, Context.getUnsafe(services, SnapshotBoundary), round)
-  const isClear = yield* Effect.uninterruptible(workspace.recordLock.withPermit(clearOthers(spells, round, step.key)))
+  const isClear = yield* Effect.uninterruptible(
+    workspace.recordLock.withPermit(settleOtherWrites(spells, round, step.key))
+  )
   if (!isClear && !step.mustFinish) yield* suspend(Context.getUnsafe(services, FlowInstance))
 })

@@ -9,7 +9,7 @@ import type { PrismaClient } from "../../store/database/Database.ts"
 import type { Json } from "../../store/entries.ts"
 import { skipsCache } from "../runtime/round/inheritedKeys.ts"
 import type { Dispatch } from "../runtime/step/identify.ts"
-import type { Body, Outcome, Run, Surroundings } from "../runtime/step/surroundings.ts"
+import type { Body, Outcome, RunAttempt, AttemptWrapper } from "../runtime/step/middleware.ts"
 import type { Tree } from "../workspace/tree.ts"
 import { CacheCorruptionDetected } from "./errors.ts"
 import { captureOutputs, hasSoundContents, measureReads, readsHaveMoved, restoreOutputs } from "./files.ts"
@@ -22,11 +22,17 @@ const noFiles = { outputs: new Map<string, never>(), contents: new Map<string, n
 const isWorthCaching = ({ data }: Outcome) => data.ok && !data.cached && !data.strayWrites && !data.cleanup
 
 /** Wraps the step's body in the cache, inside any other wrapper. */
-export const withReuse =
-  (client: PrismaClient, writer: Writer, dispatch: Dispatch, environments: ReadonlyArray<string>, run: Run): Run =>
-  (surroundings) => {
+export const withCache =
+  (
+    client: PrismaClient,
+    writer: Writer,
+    dispatch: Dispatch,
+    environments: ReadonlyArray<string>,
+    run: RunAttempt
+  ): RunAttempt =>
+  (wrapper) => {
     const { action, round } = dispatch
-    const files = action.fileBoundary && ([surroundings.directory!, action.fileBoundary] as const)
+    const files = action.fileBoundary && ([wrapper.directory!, action.fileBoundary] as const)
     const ttlMs = cachePolicyOf(action.annotations)?.ttlMs
     /** Where the step's result belongs, and what was there at the look-up. */
     let slot: { readonly key: string; readonly reads: Tree; readonly found: Results.CacheEntry | null } | undefined
@@ -64,7 +70,7 @@ export const withReuse =
         yield* Effect.promise(() => restoreOutputs(...files, new Map(outputs), contents))
       }
       round.passwords.learnFrom(exit)
-      Object.assign(surroundings.notes, { cached: true, exitMasks: masks })
+      Object.assign(wrapper.notes, { cached: true, exitMasks: masks })
       return Exit.succeed(value)
     })
 
@@ -80,8 +86,8 @@ export const withReuse =
     }
 
     const around = (body: Body) =>
-      surroundings.around(Effect.flatMap(ignoringFaults(lookUp), (hit) => (hit ? Effect.succeed(hit) : body)))
-    return Effect.tap(run({ ...surroundings, around }), (outcome) =>
+      wrapper.around(Effect.flatMap(ignoringFaults(lookUp), (hit) => (hit ? Effect.succeed(hit) : body)))
+    return Effect.tap(run({ ...wrapper, around }), (outcome) =>
       slot && outcome && isWorthCaching(outcome)
         ? ignoringFaults(Effect.promise(() => publish(outcome, slot!)))
         : Effect.void

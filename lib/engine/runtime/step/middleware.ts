@@ -14,7 +14,7 @@ export type Body = Effect.Effect<Exit.Exit<unknown, unknown>>
 
 export type AttemptNotes = Types.Mutable<Pick<OutcomeData, "snapshot" | "strayWrites" | "cached" | "exitMasks">>
 
-export interface Surroundings {
+export interface AttemptWrapper {
   /** May change the body's exit, or give one without running it. */
   readonly around: (body: Body) => Body
   /** Extra fields for the attempt's journal entries. They are read again when the attempt ends. */
@@ -24,14 +24,14 @@ export interface Surroundings {
 }
 
 /** Begins the attempt, runs its body and records its outcome. */
-export type Run = (surroundings: Surroundings) => Effect.Effect<Outcome | undefined>
+export type RunAttempt = (wrapper: AttemptWrapper) => Effect.Effect<Outcome | undefined>
 
-export type Surround = (dispatch: Dispatch, attempt: number, run: Run) => Effect.Effect<Outcome | undefined>
+export type Middleware = (dispatch: Dispatch, attempt: number, run: RunAttempt) => Effect.Effect<Outcome | undefined>
 
-export const bare = (): Surroundings => ({ around: (body) => body, notes: {} })
+export const noWrapper = (): AttemptWrapper => ({ around: (body) => body, notes: {} })
 
-export const CurrentSurround = Context.Reference<Surround>("signalbox/CurrentSurround", {
-  defaultValue: () => (_dispatch, _attempt, run) => run(bare())
+export const CurrentMiddleware = Context.Reference<Middleware>("signalbox/CurrentMiddleware", {
+  defaultValue: () => (_dispatch, _attempt, run) => run(noWrapper())
 })
 
 /** A cached value stays as secret as it was where it came from, whatever the reader's schema says. */
@@ -42,4 +42,4 @@ export const usesWorkspace = ({ action }: Dispatch): boolean =>
   action.tier === "compensable" || action.fileBoundary !== undefined
 
 /** Only the user's sealed actions with a key. The result of a sleep or a question is of no use to another run. */
-export const isReusable = ({ action, scope }: Dispatch): boolean => scope === undefined && action.kind === "user"
+export const isCacheable = ({ action, scope }: Dispatch): boolean => scope === undefined && action.kind === "user"

@@ -15,7 +15,7 @@ const belongsTo = ({ address }: Round, spell: Spell) =>
   spell.runNo === address.lease.runNo && spell.round === address.ordinal
 
 /** Keeps a write if its attempt succeeded or will be resumed. Otherwise undoes it, if the step is compensable. */
-export const conclude = Effect.fnUntraced(function* (spells: Spells, spell: Spell, isWanted = true) {
+export const settleWrite = Effect.fnUntraced(function* (spells: Spells, spell: Spell, isWanted = true) {
   const attempt = attemptOf(spell, yield* spells.historyOf(spell))
   if (isSuccess(attempt) || (attempt?.state === "suspended" && isWanted)) return yield* spells.end(spell)
   if (attempt?.data.tier !== "compensable") return yield* spells.write(forgetSpells([spell]))
@@ -44,14 +44,14 @@ const hasLostRace = (round: Round, spell: Spell) => {
 }
 
 /** Settles the writes of every step but `key`. Returns false if the run has been halted instead. */
-export const clearOthers = Effect.fnUntraced(function* (spells: Spells, round: Round, key: string) {
-  const needsClearing = (spell: Spell) =>
+export const settleOtherWrites = Effect.fnUntraced(function* (spells: Spells, round: Round, key: string) {
+  const needsSettling = (spell: Spell) =>
     !spell.lost &&
     !spells.workspace.isUnderWay(spell.id) &&
     (spell.after === null || hasLostRace(round, spell)) &&
     !(belongsTo(round, spell) && spell.step === key)
-  for (let spell: Spell | undefined; (spell = (yield* spells.all()).find(needsClearing));) {
-    const result = yield* Effect.result(conclude(spells, spell, !hasLostRace(round, spell)))
+  for (let spell: Spell | undefined; (spell = (yield* spells.all()).find(needsSettling));) {
+    const result = yield* Effect.result(settleWrite(spells, spell, !hasLostRace(round, spell)))
     if (result._tag === "Success") continue
     const mustAsk = belongsTo(round, spell) && !isSuccess(attemptOf(spell, round.history))
     if (mustAsk && !isDamageAccepted(round, spell, result.failure)) return false
@@ -78,7 +78,7 @@ const retriedWith = ({ round, services, enclosing }: Dispatch, earlier: Attempt)
 }
 
 /** Undoes the step's earlier attempts. Returns `lost` if the snapshot is damaged and an operator has accepted that. */
-export const clearOwn = Effect.fnUntraced(function* (spells: Spells, dispatch: Dispatch, attempt: number) {
+export const undoEarlierAttempts = Effect.fnUntraced(function* (spells: Spells, dispatch: Dispatch, attempt: number) {
   const { round, key } = dispatch
   const all = (yield* spells.all()).filter((spell) => belongsTo(round, spell))
   const own = all.filter(({ step }) => step === key)
@@ -88,7 +88,7 @@ export const clearOwn = Effect.fnUntraced(function* (spells: Spells, dispatch: D
 
   const clear = Effect.gen(function* () {
     if (earlier?.state === "suspended" || dispatch.action.tier !== "compensable") {
-      return last.after === null && !last.lost ? yield* conclude(spells, last) : undefined
+      return last.after === null && !last.lost ? yield* settleWrite(spells, last) : undefined
     }
     if (own.some(({ lost }) => lost)) {
       const message = "its snapshot was damaged, and other steps have written there since"
