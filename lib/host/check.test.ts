@@ -1,11 +1,15 @@
 import { copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
 import { expect, test } from "vitest"
 import { makeWorld, operator } from "../engine/test-support/world.ts"
 import { inspectDatabase } from "../store/database/inspect.ts"
 import { scratch } from "../store/database/test-support/databases.ts"
 import { newSchemaName, onPostgres, scratchSchema, urlOfSchema } from "../store/database/test-support/postgres.ts"
+import { layerOverDatabase } from "../engine/layer.ts"
+import { layerMemoryDatabase } from "../store/database/Database.ts"
+import { loadedOnce } from "./flowsSource.ts"
 import { checkDeploy } from "./check.ts"
 import { asWords } from "./checkReport.ts"
 import { asJson } from "./terminal.ts"
@@ -63,6 +67,21 @@ test("it fails for a body that tests a placeholder, even behind a rare payload, 
   await expect(check(twice, emptyDatabase(), undefined, false)).rejects.toThrow(
     'Two different flows are named "report"'
   )
+})
+
+test("two flows of one name that meet only as children fail the check, and refuse the start", async () => {
+  const file = fileOf(`
+    const [sales, costs] = [flow("report", () => go), flow("report", () => Mail.call({}))]
+    export default layerOf(flow("weekly", () => sales.child({})), flow("monthly", () => costs.child({})))`)
+  const message = 'Two different flows are named "report"'
+  const { refused } = await check(file, emptyDatabase(), undefined, false)
+  expect(refused).toEqual([{ flow: "monthly", message: expect.stringContaining(message) }])
+
+  const start = Effect.gen(function* () {
+    yield* Effect.asVoid((yield* loadedOnce(file))(yield* Layer.makeMemoMap, yield* Effect.scope))
+  })
+  const engine = Layer.provide(layerOverDatabase({ isHosted: true }), layerMemoryDatabase)
+  await expect(Effect.runPromise(Effect.provide(Effect.scoped(start), engine))).rejects.toThrow(message)
 })
 
 test("beside a running engine, it groups the runs that new code would hold up, and changes nothing", async () => {

@@ -7,7 +7,7 @@ import { CodeChecks } from "../engine/analysis/CodeChecks.ts"
 import type { EngineStatus } from "../engine/runtime/EngineStatus.ts"
 import { Lifecycle } from "../engine/runtime/Lifecycle.ts"
 import { asLines } from "./terminal.ts"
-import { buildFlows, loadFlowsFile } from "./flowsFile.ts"
+import { buildFlows, loadFlowsFile, orExplain } from "./flowsFile.ts"
 import { complain } from "./monitor/logs.ts"
 import type { StartError } from "./StartError.ts"
 
@@ -31,6 +31,9 @@ export const warnOfUnrunnable = Effect.gen(function* () {
   return lines.join("\n")
 })
 
+/** Dies if two different flows of one name would meet as children. Run it once the flows are built. */
+export const checkNames = Lifecycle.use((lifecycle) => lifecycle.checkNames)
+
 /** Takes up runs with the services that the flows provide. Advice comes later, and does not hold up the start. */
 export const beginWith = Effect.fnUntraced(function* (flows: Context.Context<never>) {
   yield* (yield* Lifecycle).begin(flows)
@@ -39,4 +42,11 @@ export const beginWith = Effect.fnUntraced(function* (flows: Context.Context<nev
 
 /** A flows file, as it is when the host starts. */
 export const loadedOnce = (path: string): FlowsSource =>
-  Effect.map(loadFlowsFile(path), (file) => (memoMap, scope) => Effect.map(buildFlows(file, memoMap, scope), beginWith))
+  Effect.map(
+    loadFlowsFile(path),
+    (file) => (memoMap, scope) =>
+      buildFlows(file, memoMap, scope).pipe(
+        Effect.tap(() => orExplain(file, checkNames)),
+        Effect.map(beginWith)
+      )
+  )

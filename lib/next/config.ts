@@ -34,12 +34,15 @@ export const withSignalbox = <Config extends object>(config: Config): Config => 
   }
   const { serverExternalPackages = [], basePath, webpack, output, outputFileTracingIncludes } = config as NextConfig
   noteBasePath(basePath)
+  const { experimental } = config as NextConfig
   const isWebpack = !process.env.TURBOPACK
   return {
     ...config,
     serverExternalPackages: [...new Set([...serverExternalPackages, ...loadedOnce])],
     // Turbopack refuses to build if it finds settings for webpack.
     ...(isWebpack && { webpack: withEffectLeft(webpack) }),
+    // A refused plan is traced to its line through the server's source maps, which browsers are never sent.
+    ...(isWebpack && { experimental: { serverSourceMaps: true, ...experimental } }),
     ...(output === "standalone" && { outputFileTracingIncludes: withUntraced(isWebpack, outputFileTracingIncludes) })
   }
 }

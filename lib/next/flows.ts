@@ -9,7 +9,7 @@ import type { CodeChecks } from "../engine/analysis/CodeChecks.ts"
 import { Lifecycle } from "../engine/runtime/Lifecycle.ts"
 import { outdateFaults } from "../flow/faultTables.ts"
 import { explainBuild } from "../host/flowsFile.ts"
-import { beginWith, type FlowsSource, warnOfUnrunnable } from "../host/flowsSource.ts"
+import { beginWith, checkNames, type FlowsSource, warnOfUnrunnable } from "../host/flowsSource.ts"
 import { complain } from "../host/monitor/logs.ts"
 import { withoutPasswords } from "../host/passwords.ts"
 import { StartError } from "../host/StartError.ts"
@@ -32,7 +32,10 @@ export interface AppFlows {
 
 export const fixedFlows = (flows: Flows): AppFlows => ({
   source: Effect.succeed((memoMap, scope) =>
-    Effect.map(orExplain(Layer.buildWithMemoMap(overEngine(flows), memoMap, scope)), beginWith)
+    Effect.map(
+      orExplain(Effect.tap(Layer.buildWithMemoMap(overEngine(flows), memoMap, scope), () => checkNames)),
+      beginWith
+    )
   ),
   replace: () => {},
   settled: () => undefined

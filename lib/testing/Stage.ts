@@ -19,7 +19,12 @@ const boot = async (services: Context.Context<Database>, flows: Flows, workspace
   const watched = services.pipe(Context.add(Supervisor.Supervisor, activity), Context.add(LongestSleep, Infinity))
   const options = { isHosted: true, workspaces, intercept: activity.intercept, deployment: deploymentOf(flows) }
   const { runtime, crash } = makeMortalEngine(watched, flows, options)
-  const built = await runtime.context().catch(async (error: unknown) => {
+  const load = async () => {
+    const context = await runtime.context()
+    await Effect.runPromise(Context.get(context, Lifecycle).checkNames)
+    return context
+  }
+  const built = await load().catch(async (error: unknown) => {
     await runtime.dispose()
     throw error
   })

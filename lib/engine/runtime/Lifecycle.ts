@@ -9,6 +9,7 @@ import type { Events } from "../cluster/Events.ts"
 import type { ActiveRuns } from "./ActiveRuns.ts"
 import type { Registry } from "./code/Registry.ts"
 import { makeReplaceFlows } from "./code/replaceFlows.ts"
+import { refuseSharedChildNames } from "./code/sharedChildNames.ts"
 import type { Scheduler } from "./Scheduler.ts"
 
 interface Parts {
@@ -30,6 +31,8 @@ export const makeLifecycle = (parts: Parts, provided: Context.Context<FlowRuntim
   return {
     /** Adds the services that the flows' Layer provides, and takes up no run. */
     provide: (services: Context.Context<never>) => Effect.sync(() => provide(services)),
+    /** Dies if the plans of the registered flows lead to two different flows of one name. */
+    checkNames: Effect.suspend(() => refuseSharedChildNames(registry.named())),
     /** Says that all code is loaded, and takes up stored runs. `services` is what the flows' Layer provides. */
     begin: (services: Context.Context<never>) =>
       Effect.promise(async () => {

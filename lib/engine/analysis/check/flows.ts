@@ -10,13 +10,12 @@ import { isMisuseRefusal, searchForMisuses } from "../../../flow/graph/placehold
 import { refusalsOf } from "../../../flow/interpreter/errors.ts"
 import { checkImplementation, checkTargets } from "../../../flow/interpreter/preflight.ts"
 import { attempt } from "../../../flow/interpreter/values.ts"
-import { resolve } from "../../../plan/template.ts"
 import { latestPayloads } from "../../../store/queries/openRuns.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { lookupIn } from "../planPreview.ts"
 import type { Registration } from "../../runtime/code/Registry.ts"
-import { samplesOf } from "./samples.ts"
+import { constantPayloadOf, samplesOf } from "../../runtime/code/samples.ts"
 
 export interface FlowFindings {
   /** The flows that were looked at: those that the file names, and their children and next rounds. */
@@ -45,12 +44,6 @@ const payloadsFor = Effect.fnUntraced(function* ({ flow, given }: Subject, reade
   )
   return [...given, ...stored.filter(Exit.isSuccess).map(({ value }) => value), ...(yield* samplesOf(flow))]
 })
-
-const constantPayloadOf = ({ input }: Graph.GraphNode, flow: Flow.Any) => {
-  const payload =
-    input?.references.length === 0 && attempt(() => flow.payloadSchema.make(resolve(input, () => undefined) as never))
-  return payload && Exit.isSuccess(payload) ? [payload.value] : []
-}
 
 /** How the user's code is run. */
 interface Means {

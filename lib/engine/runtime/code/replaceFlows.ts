@@ -10,6 +10,7 @@ import { FlowRuntime } from "../../../flow/FlowRuntime/port.ts"
 import type { Events } from "../../cluster/Events.ts"
 import type { ActiveRuns } from "../ActiveRuns.ts"
 import { Edition, OwnEdition } from "./Edition.ts"
+import { refuseSharedChildNames } from "./sharedChildNames.ts"
 import type { Registry } from "./Registry.ts"
 
 const lookAgainMillis = 50
@@ -56,6 +57,9 @@ export const makeReplaceFlows = (
         const edition = new Edition(beneath)
         const scope = yield* Scope.fork(yield* Effect.scope)
         const provided = yield* restore(Layer.buildWithMemoMap(layer, yield* Layer.makeMemoMap, scope)).pipe(
+          Effect.tap(() =>
+            restore(refuseSharedChildNames([...edition.flows.keys()].flatMap((tag) => edition.get(tag)?.flow ?? [])))
+          ),
           Effect.provideContext(servicesFor(edition)),
           Effect.onError((cause) => release(scope, Exit.failCause(cause)))
         )

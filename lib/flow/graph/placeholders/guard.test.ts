@@ -5,6 +5,8 @@ import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import { readFileSync } from "node:fs"
+import { runInNewContext } from "node:vm"
+import { minifySync } from "vite"
 import { describe, expect, onTestFinished, test, vi } from "vitest"
 import { Node, Planned } from "../../../plan/index.ts"
 import { Action, Flow, Graph, Poll } from "../../index.ts"
@@ -304,6 +306,21 @@ test("the refusal has the file and line of the test, the field, and the way to w
   expect(lineIn(refusal)).toContain("if (r.approved)")
   expect(lineIn(refusalOf(after((r) => policy.judge(r))))).toContain("r.level === 3")
   expect(lineIn(refusalOf(after((r) => step(Option.fromNullishOr(r)))))).toContain("step(Option.fromNullishOr(r))")
+})
+
+test("in a minified bundle, the refusal has the line as it was written, or else the whole function", () => {
+  const source = `globalThis.padding = "${"-".repeat(300)}"\nout.builder = (approved) =>\n  approved ? out.pay : out.no`
+  const { code, map } = minifySync("flows.js", source, { sourcemap: true })
+  const json = JSON.stringify({ ...map, sources: ["webpack://@shop/app/./lib/flows.js"] })
+  const messageWith = (comment) => {
+    const out: any = { pay, no }
+    runInNewContext(`${code}\n${comment}`, { out }, { filename: "/app/.next/server/route.js" })
+    return refusalOf(after(out.builder)).message
+  }
+  expect(messageWith(`//# sourceMappingURL=data:application/json;base64,${btoa(json)}`)).toContain(
+    "in `approved ? out.pay : out.no` at lib/flows.js:3."
+  )
+  expect(messageWith("")).toMatch(/"refund" .* in `\w` of `\w=>\w\?out\.pay:out\.no` \(minified\)\./)
 })
 
 describe("an inline flow", () => {

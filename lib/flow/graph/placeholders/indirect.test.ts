@@ -118,7 +118,7 @@ describe("a test that a placeholder reaches indirectly", () => {
   test("is refused for one option of a question, and the message has the builder and that option", () => {
     const isRejected = ((answer) => answer === "reject").bind(null)
     expect(building((answer) => (isRejected(answer) ? no : step(answer)), step(["approve", "reject"]))).toThrow(
-      /isRejected\(answer\).* at .*indirect\.test\.ts:\d+\. If the result were "reject", the body would build other steps/
+      /isRejected\(answer\).* at .*indirect\.test\.ts:\d+, or in what that calls\. If the result were "reject", the body would build other steps/
     )
   })
 })

@@ -83,30 +83,50 @@ const scriptOf = (session: Session, id: string): Script | undefined => {
 
 const pathOf = (url: string) => (url.startsWith("file:") ? builtIn("node:url").fileURLToPath(url) : url)
 
+/** Where a piece of code is. */
+export interface Position extends SourceLocation {
+  /** The line as it was written, if a source map has it. */
+  readonly text?: string | undefined
+  readonly isMapped: boolean
+  /** The code that runs is minified, and so has other names than its author gave it. */
+  readonly isMinified: boolean
+}
+
+/** No person writes a line this long. */
+const minifiedFromColumn = 300
+
 /** Where a place in compiled or bundled code was written, if the script has a source map. Both count from zero. */
-const original = ({ url, sourceMapURL }: Script, line: number, column: number): SourceLocation | undefined => {
+const original = ({ url, sourceMapURL }: Script, line: number, column: number) => {
   if (!sourceMapURL) return undefined
   try {
     const base = builtIn("node:url").pathToFileURL(pathOf(url))
-    const text = sourceMapURL.startsWith("data:")
+    const json = sourceMapURL.startsWith("data:")
       ? Buffer.from(sourceMapURL.slice(sourceMapURL.indexOf(",") + 1), "base64").toString()
       : builtIn("node:fs").readFileSync(new URL(sourceMapURL, base), "utf8")
-    const entry = new (builtIn("node:module").SourceMap)(JSON.parse(text)).findEntry(line, column)
+    const map = new (builtIn("node:module").SourceMap)(JSON.parse(json))
+    const entry = map.findEntry(line, column)
     if (!("originalSource" in entry)) return undefined
-    return { path: pathOf(new URL(entry.originalSource, base).href), line: entry.originalLine + 1 }
+    const { originalSource: source, originalLine } = entry
+    // A map that is made of sections has neither list.
+    const { sources, sourcesContent }: Partial<typeof map.payload> = map.payload
+    // webpack writes "webpack://<package>/./lib/flows.ts".
+    const path = /^webpack:\/\/.*?\/(?:\.\/|(?=\.\.\/))(.*)/.exec(source)?.[1] ?? pathOf(new URL(source, base).href)
+    return { path, line: originalLine + 1, text: sourcesContent?.[sources!.indexOf(source)]?.split("\n")[originalLine] }
   } catch {
     // Source maps are often left out of a deploy.
     return undefined
   }
 }
 
-/** The file and line of a place in a function. `lead` is the function's source from its parameters up to that place. */
-export const locate = (callback: unknown, lead: string): SourceLocation | undefined =>
+/** The position of a place in a function. `lead` is the function's source from its parameters up to that place. */
+export const locate = (callback: unknown, lead: string): Position | undefined =>
   inspect(callback, "[[FunctionLocation]]", ({ value }, session) => {
     const { scriptId, lineNumber, columnNumber = 0 } = value as Debugger.Location
     const script = scriptOf(session, scriptId)
     if (!script?.url) return undefined
     const lines = lead.split("\n")
     const [line, column] = [lineNumber + lines.length - 1, lines.at(-1)!.length + (lines.length > 1 ? 0 : columnNumber)]
-    return original(script, line, column) ?? { path: pathOf(script.url), line: line + 1 }
+    const mapped = original(script, line, column)
+    const where = mapped ?? { path: pathOf(script.url), line: line + 1 }
+    return { ...where, isMapped: mapped !== undefined, isMinified: column >= minifiedFromColumn }
   })

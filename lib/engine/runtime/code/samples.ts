@@ -1,9 +1,13 @@
 /** Payloads made up from a flow's schema, with which to see its plans when no run has given one. */
 import * as Arbitrary from "effect/Arbitrary"
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import { decodeJson, encodeJson } from "../../../flow/codec.ts"
 import type * as Flow from "../../../flow/Flow/model.ts"
+import type { GraphNode } from "../../../flow/Graph.ts"
+import { attempt } from "../../../flow/interpreter/values.ts"
+import { resolve } from "../../../plan/template.ts"
 
 const options = { count: 24, size: 3, seed: 1 }
 
@@ -33,3 +37,10 @@ export const samplesOf = ({ payloadSchema: schema }: Flow.Any): Effect.Effect<Re
     Effect.map((samples) => samples.flatMap(Option.toArray)),
     Effect.catchCause(() => Effect.succeed([]))
   )
+
+/** The payload that a call gives its flow, in a list of one, if it has no placeholder in it. */
+export const constantPayloadOf = ({ input }: GraphNode, flow: Flow.Any) => {
+  const payload =
+    input?.references.length === 0 && attempt(() => flow.payloadSchema.make(resolve(input, () => undefined) as never))
+  return payload && Exit.isSuccess(payload) ? [payload.value] : []
+}
