@@ -9,9 +9,10 @@ import type { GraphNode } from "../model.ts"
 import {
   builderOf,
   compareRebuilt,
-  fieldsReadBy,
+  baselineOf,
   leavesOf,
   type Path,
+  type Rebuild,
   type Results,
   withFields,
   withResult
@@ -41,29 +42,29 @@ export class ResultCheck {
     const builder = from && builderOf(from.ast, next)
     if (!builder) return undefined
 
-    const [producer, planned] = [parent.children[0]!, Planned.make(parent.children[0]!.id)]
-    const compare = (result: unknown) =>
-      compareRebuilt(next, from.ast, withResult(from.results, producer, result), false)
-    let [result, comparison] = [value, compare(value)]
+    const producer = parent.children[0]!
+    let rebuild: Rebuild = { top: next, parent: from.ast, isDeep: false, withInputs: true }
+    let results = withResult(from.results, producer, value)
+    let comparison = compareRebuilt(rebuild, results)
     if (comparison.kind !== "same") {
-      const read = fieldsReadBy(producer, () => compare(planned))
-      if (read === undefined) return undefined
+      const baseline = baselineOf(producer, rebuild, from.results)
+      if (baseline === undefined) return undefined
       if (comparison.kind === "unknown") {
         // The builder may have read a field of a missing value, so it is given the fields one by one.
-        result = withFields(
-          planned,
-          leavesOf(read).map((path) => [path, fieldAt(value, path)])
-        )
-        comparison = compare(result)
+        const fields = leavesOf(baseline.read).map((path) => [path, fieldAt(value, path)] as const)
+        results = withResult(from.results, producer, withFields(Planned.make(producer.id), fields))
       }
+      rebuild = baseline.rebuild
+      comparison = compareRebuilt(rebuild, results)
     }
     if (comparison.kind === "different") {
       const why = `Given the real result, the body would ${comparison.how}.`
       return refuseDifference(builder, { node: producer.id, path: [] }, parent, why).message
     }
-    const results = withResult(from.results, producer, result)
-    if (comparison.kind === "same")
-      for (const [node, ast] of comparison.rebuilt) this.#rebuilt.set(node, { ast, results })
+    for (const [node, ast] of comparison.kind === "same" ? comparison.rebuilt : []) {
+      // Where inputs differ at every call, a `map` must stay with the call that made the plan's.
+      if (rebuild.withInputs || ast._tag !== "Map") this.#rebuilt.set(node, { ast, results })
+    }
     return undefined
   }
 }

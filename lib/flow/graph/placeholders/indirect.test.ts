@@ -110,6 +110,12 @@ describe("a test that a placeholder reaches indirectly", () => {
     expect(building((r) => (says(r) ? step([r.ok, r.forced]) : no))).toThrow("tests or computes on a placeholder")
   )
 
+  test("is refused in a builder whose inputs differ at every call, which alone is no fault", () => {
+    let calls = 0
+    expect(building((r) => (isOk(r) ? step([r.ok, calls++]) : no))).toThrow("build other steps")
+    expect(building((r) => step([...each(r.ok, calls++)]))).not.toThrow()
+  })
+
   test("is refused in a method that has the name of one of a flow's", () => {
     expect(building((r) => approver.call(r))).toThrow("`r.ok`")
     expect(building((r) => approver.to(r))).toThrow("`r.ok`")

@@ -110,9 +110,8 @@ const membersOf = (part: Part) =>
     ? new Map(part.fields)
     : part._tag === "Array" && new Map(part.items.map((item, index) => [String(index), item]))
 
-/** How `ast` differs from the plan's node, as the end of a sentence that begins "the body would". */
-const differenceAt = (node: GraphNode, ast: Ast | undefined, results: Results): string | undefined => {
-  if (ast === undefined || outlineOf(ast) !== outlineOf(node.ast)) return "build other steps than the plan has"
+/** How the input of `ast` differs from that of the plan's node, to end a sentence that begins "the body would". */
+const inputDifference = (node: GraphNode, ast: Ast, results: Results): string | undefined => {
   if (node.input === undefined) return undefined
   const filled = resolve(node.input, results)
   const carried = { [ast._tag === "Succeed" ? "value" : ast._tag === "Fail" ? "error" : "payload"]: filled }
@@ -127,21 +126,32 @@ export type Comparison =
   | { readonly kind: "different"; readonly how: string }
   | { readonly kind: "unknown" }
 
-/**
- * Builds `top` again and compares it with the plan. `parent` is the AST to build it from. Unless `isDeep`, the builders
- * inside it are not called.
- */
-export const compareRebuilt = (top: GraphNode, parent: Ast, results: Results, isDeep: boolean): Comparison => {
+export interface Rebuild {
+  /** The part of the plan that is built again. */
+  readonly top: GraphNode
+  /** The AST to build it from. */
+  readonly parent: Ast
+  /** Whether the builders inside it are called too. */
+  readonly isDeep: boolean
+  /** Whether inputs are compared, or only which steps there are. */
+  readonly withInputs: boolean
+}
+
+/** Builds a part of the plan again, and compares the two. */
+export const compareRebuilt = ({ top, parent, isDeep, withInputs }: Rebuild, results: Results): Comparison => {
   const rebuilt = new Map<GraphNode, Ast>()
   try {
     // In the order of the build, since one builder may leave something for the next.
     for (const stack: Array<readonly [GraphNode, Ast]> = [[top, parent]]; stack.length > 0;) {
       const [node, from] = stack.pop()!
       const ast = rebuildChild(node, from, results)
-      const how = differenceAt(node, ast, results)
+      if (ast === undefined || outlineOf(ast) !== outlineOf(node.ast)) {
+        return { kind: "different", how: "build other steps than the plan has" }
+      }
+      const how = withInputs ? inputDifference(node, ast, results) : undefined
       if (how !== undefined) return { kind: "different", how }
-      rebuilt.set(node, ast!)
-      for (const child of node.children.toReversed()) if (isDeep || !builderOf(ast!, child)) stack.push([child, ast!])
+      rebuilt.set(node, ast)
+      for (const child of node.children.toReversed()) if (isDeep || !builderOf(ast, child)) stack.push([child, ast])
     }
     return { kind: "same", rebuilt }
   } catch (error) {
@@ -151,12 +161,21 @@ export const compareRebuilt = (top: GraphNode, parent: Ast, results: Results, is
   }
 }
 
-/**
- * The fields of `producer`'s placeholder that `compare` reads. Gives `undefined` if the plan differs even now, as when a
- * builder reads a clock or a counter. A difference then proves nothing.
- */
-export const fieldsReadBy = (producer: GraphNode, compare: () => Comparison): ReadonlyArray<Path> | undefined => {
+/** What a build with `producer`'s placeholder shows, before a value is put in its place. */
+export interface Baseline {
+  /** The fields of the placeholder that are read. */
+  readonly read: ReadonlyArray<Path>
+  /** What can be compared. If a builder reads a clock, its inputs differ at every call, and that proves nothing. */
+  readonly rebuild: Rebuild
+}
+
+/** Gives `undefined` if not even the steps are the same twice. */
+export const baselineOf = (producer: GraphNode, whole: Rebuild, results: Results): Baseline | undefined => {
   const paths = new Map<string, Path>([["[]", []]])
   const note = ({ node, path }: Planned.Reference) => node === producer.id && paths.set(JSON.stringify(path), path)
-  return watchFieldReads(note, compare).kind === "same" ? [...paths.values()] : undefined
+  const withPlaceholder = withResult(results, producer, Planned.make(producer.id))
+  const rebuild = [whole, { ...whole, withInputs: false }].find(
+    (one) => watchFieldReads(note, () => compareRebuilt(one, withPlaceholder)).kind === "same"
+  )
+  return rebuild && { read: [...paths.values()], rebuild }
 }

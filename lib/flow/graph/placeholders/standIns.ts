@@ -2,15 +2,7 @@
 import * as Planned from "../../../plan/Planned.ts"
 import type { Part } from "../../../plan/template.ts"
 import type { GraphNode } from "../model.ts"
-import {
-  type Comparison,
-  compareRebuilt,
-  fieldsReadBy,
-  leavesOf,
-  type Path,
-  withFields,
-  withResult
-} from "./rebuild.ts"
+import { type Comparison, compareRebuilt, baselineOf, leavesOf, type Path, withFields, withResult } from "./rebuild.ts"
 import { mayBe, typesOf } from "./resultTypes.ts"
 
 const oneOfEachKind = [undefined, null, false, true, 0, 1, "", "text", [], {}]
@@ -49,14 +41,16 @@ export class StandIns {
 
   /** Gives `"unknown"` if the builder could not be tried in full. */
   try({ producer, top, literals, isTried }: Trial): Counterexample | "same" | "unknown" {
+    const whole = { top, parent: top.parent!.ast, isDeep: true, withInputs: true }
+    const baseline = this.#nodesLeft > 0 ? baselineOf(producer, whole, Planned.make) : undefined
+    if (baseline === undefined) return "unknown"
+    const { read, rebuild } = baseline
     const planned = Planned.make(producer.id)
     const compare = (result: unknown): Comparison => {
-      const comparison = compareRebuilt(top, top.parent!.ast, withResult(Planned.make, producer, result), true)
+      const comparison = compareRebuilt(rebuild, withResult(Planned.make, producer, result))
       this.#nodesLeft -= comparison.kind === "same" ? comparison.rebuilt.size : 1
       return comparison
     }
-    const read = this.#nodesLeft > 0 ? fieldsReadBy(producer, () => compare(planned)) : undefined
-    if (read === undefined) return "unknown"
 
     const [leaves, types] = [leavesOf(read), new Map(read.map((path) => [path, typesOf(producer, path)]))]
     const declared = [...types.values()].flat().flatMap((type) => (type._tag === "Literal" ? [type.literal] : []))
@@ -80,7 +74,7 @@ export class StandIns {
           if (comparison.kind === "different") return { paths, value, how: comparison.how }
         }
       }
-      return "same"
+      return rebuild.withInputs ? "same" : "unknown"
     } finally {
       // A builder that puts its argument aside must not be left holding a made-up one.
       compare(planned)
