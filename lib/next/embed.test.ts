@@ -261,6 +261,7 @@ test("a mistake in the set-up is named", async () => {
     "signalbox",
     "effect/dist"
   ])
+  expect(withSignalbox({ experimental: { cpus: 1 } }).experimental).toEqual({ cpus: 1, serverSourceMaps: true })
   expect(() => withSignalbox(() => ({}))).toThrow("wrap what it returns")
   expect(() => embed({ flows: Twice })).toThrow("must be a Layer")
   await expect(embed({ flows: Layer.empty, inboxUrl: "/approvals" }).register()).rejects.toThrow("a whole address")

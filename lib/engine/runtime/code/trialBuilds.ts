@@ -1,4 +1,4 @@
-/** Builds plans for made-up payloads inside an engine that nobody asked to do so, and so must not notice. */
+/** Builds plans for made-up payloads inside a live engine, so they must neither print nor hang. */
 import { Console } from "node:console"
 import { Writable } from "node:stream"
 import { createContext, runInContext } from "node:vm"

@@ -53,7 +53,7 @@ interface Doubt {
 }
 
 /** Finding a helper takes half a millisecond, so only the first members of a wide fan-out are traced. */
-const mostLooks = 64
+const mostTraces = 64
 
 const argumentOf = ({ input }: Use, withConstants: boolean): Argument => ({
   value: valueOfPayload(input.root, withConstants),
@@ -86,10 +86,10 @@ const keyOf = (node: string, path: ReadonlyArray<string>) => `${path.join("\0")}
 const isAt = ({ field }: Doubt, path: Path) =>
   field.path.length === path.length && field.path.every((key, at) => key === "*" || key === path[at])
 
-/** Counts the looks at each kind of thing, and says whether one more is allowed. */
+/** Gives a function that counts the traces of each source, and says whether one more is allowed. */
 const makeAllowance = () => {
   const looks = new Map<unknown, number>()
-  return (kind: unknown) => looks.set(kind, (looks.get(kind) ?? 0) + 1).get(kind)! <= mostLooks
+  return (kind: unknown) => looks.set(kind, (looks.get(kind) ?? 0) + 1).get(kind)! <= mostTraces
 }
 
 /** The guard of one build. */
@@ -120,10 +120,10 @@ export class Guard {
   finish(nodes: ReadonlyArray<GraphNode>): void {
     if (this.#unsettled.length > 0) this.#checkUnsettled(nodes)
     if (!this.#hasLeak) return
-    const mayLook = makeAllowance()
+    const mayTrace = makeAllowance()
     for (const node of nodes) {
       for (const callback of callbacksOf(node)) {
-        if (typeof callback !== "function" || !mayLook(sourceOf(uncaptured(callback)))) continue
+        if (typeof callback !== "function" || !mayTrace(sourceOf(uncaptured(callback)))) continue
         const doubts = this.#judge(node, traceCallback(callback, realArgument, Reach.variables))
         const doubt = doubts.find(({ verdict }) => verdict === "try")
         if (doubt) throw refuseMisuse(doubt.misuse, doubt.field, flowAround(node))
@@ -139,16 +139,16 @@ export class Guard {
     const root = nodes.at(-1)!
     const owner = root.ast._tag === "FlowCall" ? root.ast.flow.body : root.ast
     const known = cleared.get(owner) ?? cleared.set(owner, new Map()).get(owner)!
-    const mayLook = makeAllowance()
+    const mayTrace = makeAllowance()
     let hasUnplaced: ((given: Planned.Reference) => boolean) | undefined
     for (const [use, reading] of this.#unsettled) {
       const { node, input } = use
       const sites = known.get(reading) ?? known.set(reading, new Map()).get(reading)!
       let site = sites.get(node.id)
-      const isNew = site === undefined && sites.size < mostLooks
+      const isNew = site === undefined && sites.size < mostTraces
       const isSuspect = () =>
         site?.isUnproven !== false && input.references.some((hasUnplaced ??= this.#unplaced(nodes)))
-      if (isNew || (isSuspect() && mayLook(reading))) site = this.#clear(use, root)
+      if (isNew || (isSuspect() && mayTrace(reading))) site = this.#clear(use, root)
       if (isNew) sites.set(node.id, site!)
       site ??= { ...sites.values().next().value!, isUnproven: true }
       this.#hasLeak ||= site.hasLeak

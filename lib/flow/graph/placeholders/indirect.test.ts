@@ -75,7 +75,7 @@ const tests = [
   (r) => truthy(r.ok),
   (r) => Reflect.get(r, "ok"),
   (r) => Reflect.apply(Boolean, null, [r.ok]),
-  (r) => structuredClone({ n: 1 }).n && [r.ok].toSorted()[0],
+  (r) => [r.ok].toSpliced(1)[0],
   (r) => [r.ok].filter(Boolean).length,
   (r) => Array.of(r.ok).some(Boolean),
   (r) => Array.from(["ok"], (name) => r[name])[0],

@@ -14,7 +14,7 @@ export const isMisuseRefusal = (thrown: unknown): thrown is GraphBuildError =>
 
 export const searchForMisuses = (flow: FlowCallee): ReadonlyArray<GraphBuildError> => {
   const { misuses, met } = traceCallback(flow.body, realArgument, Reach.everything)
-  // Without a plan there is no schema to judge a test by, so one that may be right is left to the build.
+  // Without a plan there is no schema to judge a test by, so one that may do no harm is left to the build.
   const certain = new Map(misuses.filter(isCertain).map((misuse) => [misuse.node, misuse]))
   const found = Array.from(certain.values(), (misuse) => refuseMisuse(misuse, { node: "root", path: [] }, flow))
   // A node that was made outside the body needs no payload to be built.
