@@ -3,13 +3,13 @@ import * as Effect from "effect/Effect"
 import { checkAnswerBounds } from "../../flow/human/bounds.ts"
 import { answer } from "../../store/commands/complete.ts"
 import { noteCaller } from "../../store/commands/reword.ts"
-import type { Json } from "../../store/entries.ts"
+import type { Json, WaitDetail } from "../../store/entries.ts"
 import { meantAnswer } from "../runtime/questions/meantAnswer.ts"
 import { type RefreshParts, refreshQuestion, wasShown } from "../runtime/questions/reword.ts"
 import type { By } from "../values/By.ts"
 import { successText } from "../values/exits.ts"
 import { invalid } from "../values/Refusal.ts"
-import { type Check, transactChecked, type WriteParts } from "./transact.ts"
+import { type Check, transact, type WriteParts } from "./transact.ts"
 
 /** `revision` names the wording that the person saw. The command succeeds only if this answer is the one recorded. */
 export const makeAnswer = (parts: WriteParts & RefreshParts) =>
@@ -23,9 +23,8 @@ export const makeAnswer = (parts: WriteParts & RefreshParts) =>
     if (excess !== undefined) return yield* invalid("answer_invalid", excess)
     yield* refreshQuestion(parts, waitId)
     const meant = yield* meantAnswer(parts.reader, waitId, value)
-    yield* transactChecked(parts, by, check, (stamp) =>
-      answer(waitId, successText("The answer", meant), stamp, (detail) => wasShown(detail, revision, by.actor))
-    )
+    const isCurrent = (detail: WaitDetail) => wasShown(detail, revision, by.actor)
+    yield* transact(parts, by, (stamp) => answer(waitId, successText("The answer", meant), stamp, isCurrent), check)
   })
 
 /** Notes that `actor` was shown this revision of a reworded question, and so may answer it without naming one. */

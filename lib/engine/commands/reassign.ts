@@ -1,9 +1,9 @@
 /** Gives an open question, and any later attempt at it, to other people and groups. */
 import { reassign } from "../../store/commands/reassign.ts"
 import type { By } from "../values/By.ts"
-import { type Check, transactChecked, type WriteParts } from "./transact.ts"
+import { type Check, transact, type WriteParts } from "./transact.ts"
 
 export const makeReassign =
   (parts: WriteParts) =>
   <E = never>(waitId: number, assignees: ReadonlyArray<string>, by: By, check?: Check<E>) =>
-    transactChecked(parts, by, check, (stamp) => reassign(waitId, assignees, stamp))
+    transact(parts, by, (stamp) => reassign(waitId, assignees, stamp), check)

@@ -32,11 +32,11 @@ const findMissing = ({ doubts, recoveries, repeats }: RetryPreview, request: Ret
 
 /** The keys of the steps that may be repeated with consent, by the run that made them. */
 const consentedKeys = ({ repeats }: RetryPreview) => {
-  const agreed = repeats.filter(({ needsConsent }) => needsConsent)
-  return [...new Set(agreed.map(({ seenAt }) => seenAt.runId))].map((runId) => ({
-    runId,
-    keys: agreed.filter(({ seenAt }) => seenAt.runId === runId).map(({ id }) => id)
-  }))
+  const byRun = new Map<string, Array<string>>()
+  for (const { id, seenAt, needsConsent } of repeats) {
+    if (needsConsent && !byRun.get(seenAt.runId)?.push(id)) byRun.set(seenAt.runId, [id])
+  }
+  return [...byRun].map(([runId, keys]) => ({ runId, keys }))
 }
 
 const auditDetail = ({ steps, repeats, doubts }: RetryPreview) => ({

@@ -5,7 +5,7 @@ import type { News } from "../../store/write/changes.ts"
 import type { Writer } from "../../store/write/Writer.ts"
 import type { By } from "../values/By.ts"
 import type { Refusal } from "../values/Refusal.ts"
-import { orRefuse, type RefusalCode, refusalFor, refusing } from "../values/refusals.ts"
+import { type RefusalCode, refusalFor, refusing } from "../values/refusals.ts"
 
 export interface WriteParts {
   readonly writer: Pick<Writer, "command" | "raw">
@@ -17,20 +17,16 @@ type StoreCommand = (
   stamp: By & { readonly at: number }
 ) => (tx: Transaction, news: News) => Promise<RefusalCode | undefined>
 
-/** Succeeds once the command is durable. */
-export const transact = ({ writer, now }: WriteParts, by: By, command: StoreCommand): Effect.Effect<void, Refusal> =>
-  orRefuse(Effect.promise(async () => writer.command(command({ ...by, at: now() }))))
-
 /** The caller's own condition, such as that a question is still assigned to this person. It gives an error if unmet. */
 export type Check<E> = (tx: Transaction) => Promise<E | undefined>
 
-/** As `transact`, but runs `check` first in the same transaction, and fails with its error. */
-export const transactChecked = <E>(
+/** Succeeds once the command is durable. `check` runs first, in the same transaction. */
+export const transact = <E = never>(
   { writer, now }: WriteParts,
   by: By,
-  check: Check<E> | undefined,
-  command: StoreCommand
-): Effect.Effect<void, Refusal | E> =>
+  command: StoreCommand,
+  check?: Check<E>
+): Effect.Effect<void, Refusal | NoInfer<E>> =>
   Effect.promise(async () => {
     const run = command({ ...by, at: now() })
     return writer.command(async (tx, news): Promise<Effect.Effect<void, Refusal | E>> => {

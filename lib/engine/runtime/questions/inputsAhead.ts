@@ -72,12 +72,12 @@ export const inputOf = ({ input, reads }: GraphNode, results: ReadonlyMap<number
 const fieldsOf = (node: GraphNode, results: ReadonlyMap<number, unknown>, above: Set<string>): ReadonlyArray<Field> => {
   const { ast, reads } = node
   if (ast._tag === "ActionCall") {
-    const { name: action, tier } = ast.action
+    const { name: action, kind, tier } = ast.action
     const isIrreversible = tier === "irreversible"
     const field = (name: string, value: Field["value"]) => ({ name, value, digest: digestOf(value), isIrreversible })
     const input = inputOf(node, results) ?? {}
-    if (action === questionTag) return valuesShown(input as Wording).map((value) => field(questionTag, value))
-    const leaves = action.startsWith("system/") ? [] : leavesOf(input).slice(0, mostFields)
+    if (kind === "question") return valuesShown(input as Wording).map((value) => field(questionTag, value))
+    const leaves = kind !== "user" ? [] : leavesOf(input).slice(0, mostFields)
     return leaves.map(([path, value]) => field(`${action}: ${path}`, value))
   }
   if (ast._tag !== "FlowCall" || ast.mode === "inline" || above.has(ast.flow._tag)) return []
