@@ -2,7 +2,6 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
-import { questionTag } from "../../flow/graph/gates.ts"
 import { Action, DurableQueue, Graph, HumanTask, Interpreter } from "../../flow/index.ts"
 import { refusalsOf } from "../../flow/interpreter/errors.ts"
 import { driveGraph } from "../../flow/interpreter/interpret.ts"
@@ -53,8 +52,6 @@ describe.each(Object.entries(continuations))("after bindPlanned, in %s", (_, aro
     expect(run.calls).toContain("mail")
   })
 })
-
-it("knows a question by its tag", () => expect(questionTag).toBe(HumanTask.tag))
 
 it.each([
   ["an inline flow", flowOf(confirm("ok"), "asks").call({})],

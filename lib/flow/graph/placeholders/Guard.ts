@@ -188,9 +188,9 @@ export class Guard {
       return fits && !(value === undefined && here.some(({ verdict }) => verdict === "wait"))
     }
     const found = this.#standIns.try({ ...trial, isTried })
-    if (found === "same") return
+    if (found === undefined) return
     const tried = doubts.filter(({ verdict }) => verdict === "try")
-    if (found === "unknown") {
+    if (found === "impure") {
       if (tried[0]) throw refuseMisuse(tried[0].misuse, tried[0].field, flowAround(node))
       return
     }

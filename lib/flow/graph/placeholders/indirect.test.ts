@@ -161,6 +161,12 @@ describe("a test that cannot change the plan", () => {
     expect(searchForMisuses(flowAfter(step(), builder))).toEqual([])
   })
 
+  test("is let through in a chain that is too long to try in full", () => {
+    const chain = (r, left) =>
+      left === 0 ? no : Node.bindPlanned(step(compact({ a: r.a })), (next) => chain(next, left - 1))
+    expect(building((r) => chain(r, 150))).not.toThrow()
+  })
+
   test("is told from one that can, and the message says how", () => {
     expect(building((r) => step(dropNil({ a: r.a })))).toThrow(
       /`value` at .*\. If "a" were null, the body would give "step" another input than the plan does\./

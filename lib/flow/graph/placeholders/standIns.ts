@@ -36,14 +36,15 @@ export interface Counterexample {
 
 /** The trials of one build. */
 export class StandIns {
-  /** Bounds them to some tenths of a second. */
+  /** Bounds them to some tenths of a second. What is not tried is still checked against the real result. */
   #nodesLeft = 50_000
 
-  /** Gives `"unknown"` if the builder could not be tried in full. */
-  try({ producer, top, literals, isTried }: Trial): Counterexample | "same" | "unknown" {
+  /** Gives `"impure"` if the builder's plan differs from call to call, so that no trial can clear it. */
+  try({ producer, top, literals, isTried }: Trial): Counterexample | "impure" | undefined {
+    if (this.#nodesLeft <= 0) return undefined
     const whole = { top, parent: top.parent!.ast, isDeep: true, withInputs: true }
-    const baseline = this.#nodesLeft > 0 ? baselineOf(producer, whole, Planned.make) : undefined
-    if (baseline === undefined) return "unknown"
+    const baseline = baselineOf(producer, whole, Planned.make)
+    if (baseline === undefined) return "impure"
     const { read, rebuild } = baseline
     const planned = Planned.make(producer.id)
     const compare = (result: unknown): Comparison => {
@@ -64,7 +65,7 @@ export class StandIns {
         // `a || b` shows only when both are false.
         const together = fields.filter((path) => leaves.includes(path))
         for (const paths of [...fields.map((path) => [path]), ...(together.length > 1 ? [together] : [])]) {
-          if (this.#nodesLeft <= 0) return "unknown"
+          if (this.#nodesLeft <= 0) return undefined
           const comparison = compare(
             withFields(
               planned,
@@ -74,7 +75,7 @@ export class StandIns {
           if (comparison.kind === "different") return { paths, value, how: comparison.how }
         }
       }
-      return rebuild.withInputs ? "same" : "unknown"
+      return rebuild.withInputs ? undefined : "impure"
     } finally {
       // A builder that puts its argument aside must not be left holding a made-up one.
       compare(planned)
