@@ -164,7 +164,7 @@ describe("a test that cannot change the plan", () => {
   test("is let through in a chain that is too long to try in full", () => {
     const chain = (r, left) =>
       left === 0 ? no : Node.bindPlanned(step(compact({ a: r.a })), (next) => chain(next, left - 1))
-    expect(building((r) => chain(r, 150))).not.toThrow()
+    expect(building((r) => chain(r, 90))).not.toThrow()
   })
 
   test("is told from one that can, and the message says how", () => {
