@@ -4,29 +4,29 @@ import * as Effect from "effect/Effect"
 import { CurrentOrdinal, EnclosingAttempts } from "../../flow/Action/context.ts"
 import { keyOf } from "../../flow/Action/keys.ts"
 import { type Attempt, lastAttempt } from "../../store/history.ts"
-import { forgetSpells, loseSpell, type Spell } from "../../store/workspace/spells.ts"
-import type { Dispatch } from "../runtime/step/identify.ts"
+import { forgetWrites, markWriteLost, type WorkspaceWrite } from "../../store/workspace/writes.ts"
 import { awaitConsent } from "../runtime/round/evidence.ts"
 import { isSuccess, type Round, stepRef } from "../runtime/round/Round.ts"
+import type { Dispatch } from "../runtime/step/identify.ts"
 import { SnapshotFailed } from "../values/errors.ts"
-import { attemptOf, ofSameStep, type Spells } from "./Spells.ts"
+import { attemptOf, ofSameStep, type WriteLog } from "./WriteLog.ts"
 
-const belongsTo = ({ address }: Round, spell: Spell) =>
-  spell.runNo === address.lease.runNo && spell.round === address.ordinal
+const belongsTo = ({ address }: Round, write: WorkspaceWrite) =>
+  write.runNo === address.lease.runNo && write.round === address.ordinal
 
 /** Keeps a write if its attempt succeeded or will be resumed. Otherwise undoes it, if the step is compensable. */
-export const settleWrite = Effect.fnUntraced(function* (spells: Spells, spell: Spell, isWanted = true) {
-  const attempt = attemptOf(spell, yield* spells.historyOf(spell))
-  if (isSuccess(attempt) || (attempt?.state === "suspended" && isWanted)) return yield* spells.end(spell)
-  if (attempt?.data.tier !== "compensable") return yield* spells.write(forgetSpells([spell]))
-  yield* spells.rollBack(spell, attempt.state === "outcome" ? "retries" : isWanted ? "resumes" : "none")
+export const settleWrite = Effect.fnUntraced(function* (writeLog: WriteLog, write: WorkspaceWrite, isWanted = true) {
+  const attempt = attemptOf(write, yield* writeLog.historyOf(write))
+  if (isSuccess(attempt) || (attempt?.state === "suspended" && isWanted)) return yield* writeLog.end(write)
+  if (attempt?.data.tier !== "compensable") return yield* writeLog.write(forgetWrites([write]))
+  yield* writeLog.rollBack(write, attempt.state === "outcome" ? "retries" : isWanted ? "resumes" : "none")
 })
 
 /** Whether an operator has seen the damaged snapshot and resumed the run. If not, this quarantines it. */
-const isDamageAccepted = (round: Round, spell: Spell, { message: why }: SnapshotFailed): boolean => {
-  const consent = `Consent/evidence/workspace/${spell.step}#${spell.attempt}`
+const isDamageAccepted = (round: Round, write: WorkspaceWrite, { message: why }: SnapshotFailed): boolean => {
+  const consent = `Consent/evidence/workspace/${write.step}#${write.attempt}`
   if (round.waits.isDone(consent)) return true
-  const step = stepRef(round.history.steps.get(spell.step)!)
+  const step = stepRef(round.history.steps.get(write.step)!)
   awaitConsent(round, consent, step.action)
   const message =
     `The workspace cannot be put back as it was before "${step.action}": ${why}. ` +
@@ -36,26 +36,26 @@ const isDamageAccepted = (round: Round, spell: Spell, { message: why }: Snapshot
 }
 
 /** A step that lost a race while it was suspended is never entered again. */
-const hasLostRace = (round: Round, spell: Spell) => {
-  const attempt = belongsTo(round, spell) ? attemptOf(spell, round.history) : undefined
+const hasLostRace = (round: Round, write: WorkspaceWrite) => {
+  const attempt = belongsTo(round, write) ? attemptOf(write, round.history) : undefined
   if (attempt?.state !== "suspended" || attempt.data.tier !== "compensable") return false
-  const { nodeId } = round.history.steps.get(spell.step)!
+  const { nodeId } = round.history.steps.get(write.step)!
   return nodeId !== undefined && round.nodes.stateOf(nodeId) === "skipped"
 }
 
 /** Settles the writes of every step but `key`. Returns false if the run has been halted instead. */
-export const settleOtherWrites = Effect.fnUntraced(function* (spells: Spells, round: Round, key: string) {
-  const needsSettling = (spell: Spell) =>
-    !spell.lost &&
-    !spells.workspace.isUnderWay(spell.id) &&
-    (spell.after === null || hasLostRace(round, spell)) &&
-    !(belongsTo(round, spell) && spell.step === key)
-  for (let spell: Spell | undefined; (spell = (yield* spells.all()).find(needsSettling));) {
-    const result = yield* Effect.result(settleWrite(spells, spell, !hasLostRace(round, spell)))
+export const settleOtherWrites = Effect.fnUntraced(function* (writeLog: WriteLog, round: Round, key: string) {
+  const needsSettling = (write: WorkspaceWrite) =>
+    !write.lost &&
+    !writeLog.workspace.isUnderWay(write.id) &&
+    (write.after === null || hasLostRace(round, write)) &&
+    !(belongsTo(round, write) && write.step === key)
+  for (let write: WorkspaceWrite | undefined; (write = (yield* writeLog.all()).find(needsSettling));) {
+    const result = yield* Effect.result(settleWrite(writeLog, write, !hasLostRace(round, write)))
     if (result._tag === "Success") continue
-    const mustAsk = belongsTo(round, spell) && !isSuccess(attemptOf(spell, round.history))
-    if (mustAsk && !isDamageAccepted(round, spell, result.failure)) return false
-    yield* spells.write(loseSpell(spell.id))
+    const mustAsk = belongsTo(round, write) && !isSuccess(attemptOf(write, round.history))
+    if (mustAsk && !isDamageAccepted(round, write, result.failure)) return false
+    yield* writeLog.write(markWriteLost(write.id))
   }
   return true
 })
@@ -69,8 +69,8 @@ const retriedWith = ({ round, services, enclosing }: Dispatch, earlier: Attempt)
       ordinals.map((ordinal) => keyOf({ runId: round.executionId, parentScope, ordinal, tier: "compensable" }))
     )
   )
-  return (spell: Spell) => {
-    const step = round.history.steps.get(spell.step)
+  return (write: WorkspaceWrite) => {
+    const step = round.history.steps.get(write.step)
     const data = step && lastAttempt(step).data
     if (data?.tier !== "compensable" || data.pass !== earlier.data.pass || data.parent !== enclosing?.key) return false
     return slot ? keys.has(data.key) : enclosing !== undefined
@@ -78,9 +78,13 @@ const retriedWith = ({ round, services, enclosing }: Dispatch, earlier: Attempt)
 }
 
 /** Undoes the step's earlier attempts. Returns `lost` if the snapshot is damaged and an operator has accepted that. */
-export const undoEarlierAttempts = Effect.fnUntraced(function* (spells: Spells, dispatch: Dispatch, attempt: number) {
+export const undoEarlierAttempts = Effect.fnUntraced(function* (
+  writeLog: WriteLog,
+  dispatch: Dispatch,
+  attempt: number
+) {
   const { round, key } = dispatch
-  const all = (yield* spells.all()).filter((spell) => belongsTo(round, spell))
+  const all = (yield* writeLog.all()).filter((write) => belongsTo(round, write))
   const own = all.filter(({ step }) => step === key)
   const last = own.at(-1)
   if (!last) return "clear"
@@ -88,7 +92,7 @@ export const undoEarlierAttempts = Effect.fnUntraced(function* (spells: Spells, 
 
   const clear = Effect.gen(function* () {
     if (earlier?.state === "suspended" || dispatch.action.tier !== "compensable") {
-      return last.after === null && !last.lost ? yield* settleWrite(spells, last) : undefined
+      return last.after === null && !last.lost ? yield* settleWrite(writeLog, last) : undefined
     }
     if (own.some(({ lost }) => lost)) {
       const message = "its snapshot was damaged, and other steps have written there since"
@@ -97,18 +101,18 @@ export const undoEarlierAttempts = Effect.fnUntraced(function* (spells: Spells, 
     if (earlier && isSuccess(earlier)) {
       // Later steps of the failed try built on this one's files, so they are undone first.
       const isRetried = retriedWith(dispatch, earlier)
-      const later = all.filter((spell) => spell.position > last.position && !ofSameStep(spell, last))
-      for (const spell of later.toReversed()) {
-        if (isRetried(spell) && !spell.lost && !spells.workspace.isUnderWay(spell.id))
-          yield* spells.rollBack(spell, "retries")
+      const later = all.filter((write) => write.position > last.position && !ofSameStep(write, last))
+      for (const write of later.toReversed()) {
+        if (isRetried(write) && !write.lost && !writeLog.workspace.isUnderWay(write.id))
+          yield* writeLog.rollBack(write, "retries")
       }
     }
-    yield* spells.rollBack(last, last.attempt === attempt ? "resumes" : "retries")
+    yield* writeLog.rollBack(last, last.attempt === attempt ? "resumes" : "retries")
   })
 
   const result = yield* Effect.result(clear)
   if (result._tag === "Success") return "clear"
   if (!isDamageAccepted(round, last, result.failure)) return "halted"
-  yield* spells.write(forgetSpells(own))
+  yield* writeLog.write(forgetWrites(own))
   return "lost"
 })

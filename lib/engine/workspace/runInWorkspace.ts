@@ -7,18 +7,18 @@ import * as Scope from "effect/Scope"
 import { CurrentOrdinal } from "../../flow/Action/context.ts"
 import { suspend } from "../../flow/Flow/suspension.ts"
 import { FlowInstance } from "../../flow/FlowRuntime/instance.ts"
-import { beginSpell, forgetSpells, shareSpells } from "../../store/workspace/spells.ts"
-import { AttemptEvidenceQuarantined, FileBoundaryViolated } from "../values/errors.ts"
-import type { Dispatch } from "../runtime/step/identify.ts"
+import { beginWrite, forgetWrites, noteConcurrentWrites } from "../../store/workspace/writes.ts"
 import { CurrentRound, CurrentStep, isSuccess } from "../runtime/round/Round.ts"
+import type { Dispatch } from "../runtime/step/identify.ts"
 import type { AttemptNotes, Body, RunAttempt, AttemptWrapper } from "../runtime/step/middleware.ts"
+import { AttemptEvidenceQuarantined, FileBoundaryViolated } from "../values/errors.ts"
 import { settleOtherWrites, undoEarlierAttempts, settleWrite } from "./earlierWrites.ts"
-import { StartOver } from "./startOver.ts"
 import { Reserved } from "./reserve.ts"
 import { SnapshotBoundary } from "./SnapshotBoundary.ts"
-import { attemptOf, Spells } from "./Spells.ts"
+import { StartOver } from "./startOver.ts"
 import type { Turn } from "./Turns.ts"
 import type { Workspaces } from "./Workspaces.ts"
+import { attemptOf, WriteLog } from "./WriteLog.ts"
 import { allows } from "./writeSets.ts"
 
 const mostStrayWrites = 100
@@ -48,19 +48,19 @@ const checkBoundary = ({ action }: Dispatch, turn: Turn, changed: ReadonlyArray<
 const aroundAttempt = (workspaces: Workspaces, turn: Turn, dispatch: Dispatch, attempt: number) => {
   const { round, action, key, enclosing, services } = dispatch
   const locked = turn.workspace.recordLock.withPermits(1)
-  const spells = new Spells(workspaces, turn.workspace, Context.getUnsafe(services, SnapshotBoundary), round)
+  const writeLog = new WriteLog(workspaces, turn.workspace, Context.getUnsafe(services, SnapshotBoundary), round)
   const step = { runNo: round.address.lease.runNo, round: round.address.ordinal, step: key }
 
   const recordStart = (before: string) => {
     const confines = JSON.stringify(turn.withOuter.flatMap(({ writes }) => (writes ? [writes] : [])))
-    const spell = { id: (turn.writeId = crypto.randomUUID()), ...step, attempt, confines, before }
+    const write = { id: (turn.writeId = crypto.randomUUID()), ...step, attempt, confines, before }
     const concurrent = () => turn.withOuter.flatMap(({ concurrentWrites }) => concurrentWrites)
-    return spells.writeAt((site) => beginSpell({ ...spell, ...site }, concurrent))
+    return writeLog.writeAt((site) => beginWrite({ ...write, ...site }, concurrent))
   }
 
   const startOver = Effect.gen(function* () {
-    yield* spells.rollBack(step, "retries")
-    yield* recordStart(yield* spells.snapshot())
+    yield* writeLog.rollBack(step, "retries")
+    yield* recordStart(yield* writeLog.snapshot())
   }).pipe(Effect.orDie, locked, Effect.uninterruptible)
 
   const wrapperFrom = (snapshot: string): AttemptWrapper => {
@@ -73,7 +73,7 @@ const aroundAttempt = (workspaces: Workspaces, turn: Turn, dispatch: Dispatch, a
       if (!action.fileBoundary) return body
       return Effect.gen(function* () {
         const exit = yield* body
-        return checkBoundary(dispatch, turn, yield* spells.changedSince(snapshot), notes) ?? exit
+        return checkBoundary(dispatch, turn, yield* writeLog.changedSince(snapshot), notes) ?? exit
       }).pipe(Effect.catch((error) => Effect.succeed(Exit.die(error))))
     }
     return { notes, around, directory: turn.workspace.directory }
@@ -82,16 +82,16 @@ const aroundAttempt = (workspaces: Workspaces, turn: Turn, dispatch: Dispatch, a
   /** Returns nothing if the attempt may not begin. */
   const prepare = Effect.gen(function* () {
     if (round.isHalted && !enclosing?.mustFinish) return undefined
-    if (!(yield* settleOtherWrites(spells, round, key))) return undefined
-    const own = yield* undoEarlierAttempts(spells, dispatch, attempt)
+    if (!(yield* settleOtherWrites(writeLog, round, key))) return undefined
+    const own = yield* undoEarlierAttempts(writeLog, dispatch, attempt)
     if (own === "halted") return undefined
     if (own === "lost") {
       const message = `The snapshot that "${action.name}" needs in order to run again is damaged`
       return failingWith(new AttemptEvidenceQuarantined({ actionName: action.name, message }))
     }
     // The records of the steps already in the workspace must name this one's paths, or undoing them would undo it.
-    if (turn.concurrentWrites.length > 0) yield* spells.writeAt((site) => shareSpells(site, turn.writes))
-    const snapshot = yield* spells.snapshot()
+    if (turn.concurrentWrites.length > 0) yield* writeLog.writeAt((site) => noteConcurrentWrites(site, turn.writes))
+    const snapshot = yield* writeLog.snapshot()
     // A step nested in one that may be undone needs its writes on record too.
     if (action.tier === "compensable" || turn.withOuter.some(({ writeId }) => writeId)) yield* recordStart(snapshot)
     return wrapperFrom(snapshot)
@@ -102,13 +102,13 @@ const aroundAttempt = (workspaces: Workspaces, turn: Turn, dispatch: Dispatch, a
     // A shutdown leaves the attempt as a crash would, for the next drive to pick up.
     if (turn.writeId === undefined || workspaces.parts.isClosing() || Latch.isOpen(round.abandoned)) return Effect.void
     return Effect.gen(function* () {
-      const all = yield* spells.all()
-      const spell = all.find(({ id }) => id === turn.writeId)
-      if (!spell) return
+      const all = yield* writeLog.all()
+      const write = all.find(({ id }) => id === turn.writeId)
+      if (!write) return
       const mayBeRetried = enclosing !== undefined || Context.get(services, CurrentOrdinal) !== undefined
-      if (mayBeRetried || !isSuccess(attemptOf(spell, round.history)))
-        yield* settleWrite(spells, spell, !wasInterrupted)
-      else yield* spells.write(forgetSpells(all.filter((other) => other.runNo === step.runNo && other.step === key)))
+      if (mayBeRetried || !isSuccess(attemptOf(write, round.history)))
+        yield* settleWrite(writeLog, write, !wasInterrupted)
+      else yield* writeLog.write(forgetWrites(all.filter((other) => other.runNo === step.runNo && other.step === key)))
     }).pipe(Effect.ignore, locked)
   }
 
@@ -156,9 +156,9 @@ export const takeTurnOnRequest = Effect.fnUntraced(function* (workspaces: Worksp
   const { workspace } = turn
   workspace.running.set(turn.stepId, turn)
   yield* turn.await()
-  const spells = new Spells(workspaces, workspace, Context.getUnsafe(services, SnapshotBoundary), round)
+  const writeLog = new WriteLog(workspaces, workspace, Context.getUnsafe(services, SnapshotBoundary), round)
   const isClear = yield* Effect.uninterruptible(
-    workspace.recordLock.withPermit(settleOtherWrites(spells, round, step.key))
+    workspace.recordLock.withPermit(settleOtherWrites(writeLog, round, step.key))
   )
   if (!isClear && !step.mustFinish) yield* suspend(Context.getUnsafe(services, FlowInstance))
 })

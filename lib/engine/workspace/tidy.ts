@@ -1,36 +1,36 @@
 /** Undoes what a round left unfinished when it ended, and drops the snapshots that nothing can need any more. */
 import * as Effect from "effect/Effect"
 import { hasEnded } from "../../store/entries.ts"
-import { forgetSpells, type Spell } from "../../store/workspace/spells.ts"
+import { forgetWrites, type WorkspaceWrite } from "../../store/workspace/writes.ts"
 import { isSuccess } from "../runtime/round/Round.ts"
 import type { SnapshotBoundary } from "./SnapshotBoundary.ts"
-import { attemptOf, Spells } from "./Spells.ts"
 import { withTurn } from "./Turns.ts"
 import type { Workspaces } from "./Workspaces.ts"
+import { attemptOf, WriteLog } from "./WriteLog.ts"
 
 const undoUnfinished = Effect.fnUntraced(
-  function* (spells: Spells, spell: Spell) {
-    const attempt = attemptOf(spell, yield* spells.historyOf(spell))
-    if (spell.lost || attempt?.data.tier !== "compensable" || isSuccess(attempt)) return
-    yield* spells.rollBack(spell, "none")
+  function* (writeLog: WriteLog, write: WorkspaceWrite) {
+    const attempt = attemptOf(write, yield* writeLog.historyOf(write))
+    if (write.lost || attempt?.data.tier !== "compensable" || isSuccess(attempt)) return
+    yield* writeLog.rollBack(write, "none")
   },
   (undo, { workspace: { directory } }) =>
     Effect.catch(undo, (error) => Effect.logWarning(`An unfinished step's files remain in ${directory}`, error))
 )
 
-const sweep = Effect.fnUntraced(function* (spells: Spells, runNo: number) {
-  const run = yield* Effect.promise(() => spells.workspaces.parts.reader.run({ no: runNo }))
-  const over = (yield* spells.all()).filter(
-    (spell) => spell.runNo === runNo && (!run || hasEnded(run.status) || spell.round < run.round)
+const sweep = Effect.fnUntraced(function* (writeLog: WriteLog, runNo: number) {
+  const run = yield* Effect.promise(() => writeLog.workspaces.parts.reader.run({ no: runNo }))
+  const over = (yield* writeLog.all()).filter(
+    (write) => write.runNo === runNo && (!run || hasEnded(run.status) || write.round < run.round)
   )
-  if (run) for (const spell of over) yield* undoUnfinished(spells, spell)
-  if (over.length > 0) yield* spells.write(forgetSpells(over))
+  if (run) for (const write of over) yield* undoUnfinished(writeLog, write)
+  if (over.length > 0) yield* writeLog.write(forgetWrites(over))
 
-  const left = yield* spells.all()
+  const left = yield* writeLog.all()
   const needed = left.flatMap(({ before, after }) => (after === null ? [before] : [before, after]))
   // Whatever was not pruned now will be the next time.
-  yield* Effect.ignore(spells.snapshots.prune?.(spells.workspace.directory, new Set(needed)) ?? Effect.void)
-  return left.some((spell) => spell.runNo === runNo)
+  yield* Effect.ignore(writeLog.snapshots.prune?.(writeLog.workspace.directory, new Set(needed)) ?? Effect.void)
+  return left.some((write) => write.runNo === runNo)
 })
 
 export const tidy = Effect.fnUntraced(function* (
@@ -44,7 +44,7 @@ export const tidy = Effect.fnUntraced(function* (
     const hasRecords = yield* withTurn(
       () => workspaces.join(directory),
       ({ workspace }) =>
-        Effect.uninterruptible(sweep(new Spells(workspaces, workspace, use.snapshots ?? byDefault), runNo))
+        Effect.uninterruptible(sweep(new WriteLog(workspaces, workspace, use.snapshots ?? byDefault), runNo))
     )
     // If a step has used the directory meanwhile, it must be tidied again.
     if (!hasRecords && byDirectory.get(directory) === use) byDirectory.delete(directory)

@@ -70,7 +70,7 @@ export const hasEntryWith = async (
 }
 
 /** Whether unfinished steps of the run have yet to be undone in its workspace. */
-export const hasSpells = async (client: PrismaClient, runNo: number): Promise<boolean> =>
+export const hasWorkspaceWrites = async (client: PrismaClient, runNo: number): Promise<boolean> =>
   (await client.workspaceSpell.count({ where: { runNo } })) > 0
 
 /** A run with its rounds, which hold no values, and the runs that it leads to. */

@@ -12,7 +12,7 @@ export interface Mark {
   readonly newest: number
   /** The JSON of each open run's number and epoch. One that was being driven has no epoch. */
   readonly open: string
-  readonly spells: ReadonlyArray<string>
+  readonly writtenDirectories: ReadonlyArray<string>
 }
 
 const isOpen = `"status" IN ('pending', 'running', 'suspended', 'quarantined')`
@@ -43,11 +43,11 @@ export class LiveFile {
       `SELECT (SELECT coalesce(max("no"), 0) FROM "Run"),
         (SELECT json_group_array(json_array("no", iif("owner" IS NULL, "epoch", NULL))) FROM "Run" WHERE ${isOpen})`
     )[0]!
-    return { newest, open, spells: this.#spells() }
+    return { newest, open, writtenDirectories: this.#writtenDirectories() }
   }
 
   /** The runs that may have been driven since, and the workspaces that they or a rollback may have written. */
-  changedSince({ newest, open, spells }: Mark) {
+  changedSince({ newest, open, writtenDirectories }: Mark) {
     const runs = rowsOf<[string, string | null]>(
       this.#connection,
       `SELECT r."id", ${this.#files} FROM "Run" r WHERE r."no" > ?1 UNION ALL
@@ -56,7 +56,11 @@ export class LiveFile {
       newest,
       open
     )
-    const directories = [...runs.flatMap(([, files]) => directoriesIn(files)), ...spells, ...this.#spells()]
+    const directories = [
+      ...runs.flatMap(([, files]) => directoriesIn(files)),
+      ...writtenDirectories,
+      ...this.#writtenDirectories()
+    ]
     return { runIds: runs.map(([id]) => id), directories }
   }
 
@@ -102,7 +106,7 @@ export class LiveFile {
     this.#connection.close()
   }
 
-  #spells(): ReadonlyArray<string> {
+  #writtenDirectories(): ReadonlyArray<string> {
     return rowsOf<[string]>(this.#connection, `SELECT DISTINCT "directory" FROM "WorkspaceSpell"`).flat()
   }
 }

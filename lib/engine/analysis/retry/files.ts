@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { readdir } from "node:fs/promises"
 import { isAbsolute } from "node:path"
-import { hasEntryWith, hasSpells } from "../../../store/queries/retry.ts"
+import { hasEntryWith, hasWorkspaceWrites } from "../../../store/queries/retry.ts"
 import type { RunRow } from "../../../store/queries/runs.ts"
 import type { RunFiles } from "../../../store/workspace/files.ts"
 import type { Environment } from "../../runtime/Environment.ts"
@@ -29,7 +29,7 @@ export const surveyWorkspace = Effect.fnUntraced(function* (env: Environment, ru
   if (own === undefined) return { ...none, shared }
 
   const isLost = yield* Effect.promise(() => workspaces.obstacleTo(JSON.stringify({ ...files, directories: [own] })))
-  if (!isLost && (yield* Effect.promise(() => hasSpells(client, run.no)))) {
+  if (!isLost && (yield* Effect.promise(() => hasWorkspaceWrites(client, run.no)))) {
     return yield* conflict("not_settled", "The files of an unfinished step are still being undone. Try again shortly.")
   }
   return yield* Effect.promise(async (): Promise<Workspace> => {

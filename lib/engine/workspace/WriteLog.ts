@@ -6,7 +6,13 @@
 import * as Effect from "effect/Effect"
 import type { Transaction } from "../../store/database/Database.ts"
 import { type Attempt, foldHistory, type History } from "../../store/history.ts"
-import { endSpell, forgetSpells, type Site, type Spell, spellsIn } from "../../store/workspace/spells.ts"
+import {
+  endWrite,
+  forgetWrites,
+  type WorkspaceAddress,
+  type WorkspaceWrite,
+  findWrites
+} from "../../store/workspace/writes.ts"
 import type { Lease } from "../../store/write/changes.ts"
 import { isSuccess, type Round } from "../runtime/round/Round.ts"
 import type { SnapshotBoundary } from "./SnapshotBoundary.ts"
@@ -15,27 +21,29 @@ import type { OpenWorkspace } from "./Turns.ts"
 import { keysOutwardFrom, type Workspaces } from "./Workspaces.ts"
 import { allows, namedBy, type WriteSet } from "./writeSets.ts"
 
-type StepOf = Pick<Spell, "runNo" | "round" | "step">
+type StepOf = Pick<WorkspaceWrite, "runNo" | "round" | "step">
 
 const inSameRound = (a: StepOf, b: StepOf): boolean => a.runNo === b.runNo && a.round === b.round
 
 export const ofSameStep = (a: StepOf, b: StepOf): boolean => inSameRound(a, b) && a.step === b.step
 
-export const attemptOf = ({ step, attempt }: Pick<Spell, "step" | "attempt">, history: History): Attempt | undefined =>
-  history.steps.get(step)?.attempts.findLast(({ data }) => data.attempt === attempt)
+export const attemptOf = (
+  { step, attempt }: Pick<WorkspaceWrite, "step" | "attempt">,
+  history: History
+): Attempt | undefined => history.steps.get(step)?.attempts.findLast(({ data }) => data.attempt === attempt)
 
 /** The paths that are this write's to undo. Beside other steps, those are only the ones that it declared. */
-const ownPaths = (spell: Spell): Covers => {
-  const declared = JSON.parse(spell.confines) as ReadonlyArray<WriteSet>
-  const concurrent = JSON.parse(spell.company) as ReadonlyArray<WriteSet>
+const ownPaths = (write: WorkspaceWrite): Covers => {
+  const declared = JSON.parse(write.confines) as ReadonlyArray<WriteSet>
+  const concurrent = JSON.parse(write.company) as ReadonlyArray<WriteSet>
   if (concurrent.length === 0) return everything
   const isShared = (path: string) => concurrent.some((writes) => allows(writes, path))
   return (path) => declared.every((writes) => namedBy(writes)(path) || (allows(writes, path) && !isShared(path)))
 }
 
-const changesOf = (spell: Spell) => new Set(JSON.parse(spell.changed ?? "[]") as ReadonlyArray<string>)
+const changesOf = (write: WorkspaceWrite) => new Set(JSON.parse(write.changed ?? "[]") as ReadonlyArray<string>)
 
-export class Spells {
+export class WriteLog {
   readonly #histories = new Map<string, History>()
   readonly #lease: Lease | undefined
 
@@ -50,8 +58,8 @@ export class Spells {
     if (round) this.#histories.set(`${round.address.lease.runNo}/${round.address.ordinal}`, round.history)
   }
 
-  all(): Effect.Effect<ReadonlyArray<Spell>> {
-    return Effect.promise(async () => spellsIn(this.workspaces.parts.reader.client, await this.#site()))
+  all(): Effect.Effect<ReadonlyArray<WorkspaceWrite>> {
+    return Effect.promise(async () => findWrites(this.workspaces.parts.reader.client, await this.#site()))
   }
 
   snapshot() {
@@ -62,7 +70,7 @@ export class Spells {
     return this.snapshots.diff(this.workspace.directory, snapshot)
   }
 
-  writeAt(command: (site: Site) => (tx: Transaction) => Promise<void>): Effect.Effect<void> {
+  writeAt(command: (site: WorkspaceAddress) => (tx: Transaction) => Promise<void>): Effect.Effect<void> {
     return Effect.promise(() => this.#site()).pipe(Effect.flatMap((site) => this.write(command(site))))
   }
 
@@ -84,10 +92,10 @@ export class Spells {
   }
 
   /** Keeps the files as they are, and records which of them the step changed. */
-  end(spell: Spell) {
+  end(write: WorkspaceWrite) {
     return Effect.gen({ self: this }, function* () {
-      const changed = (yield* this.changedSince(spell.before)).filter(ownPaths(spell))
-      yield* this.write(endSpell(spell.id, yield* this.snapshot(), changed))
+      const changed = (yield* this.changedSince(write.before)).filter(ownPaths(write))
+      yield* this.write(endWrite(write.id, yield* this.snapshot(), changed))
     })
   }
 
@@ -100,44 +108,44 @@ export class Spells {
     return Effect.gen({ self: this }, function* () {
       const history = yield* this.historyOf(step)
       const inside = (yield* this.all()).filter(
-        (spell) => inSameRound(spell, step) && [...keysOutwardFrom(history, spell.step)].includes(step.step)
+        (write) => inSameRound(write, step) && [...keysOutwardFrom(history, write.step)].includes(step.step)
       )
       // If this worker was presumed dead, another has the run now, and its writes must not be undone.
       yield* this.workspaces.parts.cluster.confirmLease(this.#lease)
-      const isReplayed = (spell: Spell) => {
-        const attempt = attemptOf(spell, history)
-        if (spell.step === step.step || spell.after === null || !isSuccess(attempt)) return false
+      const isReplayed = (write: WorkspaceWrite) => {
+        const attempt = attemptOf(write, history)
+        if (write.step === step.step || write.after === null || !isSuccess(attempt)) return false
         const { tier, keyed } = attempt!.data
         return (
           future === "resumes" || (future === "retries" && (tier === "irreversible" || (tier === "sealed" && !!keyed)))
         )
       }
-      const [replayed, undone] = [inside.filter(isReplayed), inside.filter((spell) => !isReplayed(spell))]
+      const [replayed, undone] = [inside.filter(isReplayed), inside.filter((write) => !isReplayed(write))]
       // Undoing the step's own writes also undoes the nested ones, except those that an earlier rollback kept.
-      const isOwn = (spell: Spell) => spell.step === step.step
+      const isOwn = (write: WorkspaceWrite) => write.step === step.step
       const beforeUndo = replayed.length > 0 ? yield* this.snapshot() : undefined
-      for (const spell of inside.filter(isOwn).toReversed()) yield* this.#undo(spell)
-      for (const spell of undone.toReversed()) if (!isOwn(spell) && spell.after !== null) yield* this.#undo(spell)
+      for (const write of inside.filter(isOwn).toReversed()) yield* this.#undo(write)
+      for (const write of undone.toReversed()) if (!isOwn(write) && write.after !== null) yield* this.#undo(write)
       // Only what this rollback took away is put back, since a sibling may have written the rest since.
       const taken = new Set(beforeUndo === undefined ? [] : yield* this.changedSince(beforeUndo))
-      for (const spell of replayed) {
-        yield* this.#putBack(spell.after!, new Set([...changesOf(spell)].filter((path) => taken.has(path))))
+      for (const write of replayed) {
+        yield* this.#putBack(write.after!, new Set([...changesOf(write)].filter((path) => taken.has(path))))
       }
-      yield* this.write(forgetSpells(undone))
+      yield* this.write(forgetWrites(undone))
     })
   }
 
-  async #site(): Promise<Site> {
+  async #site(): Promise<WorkspaceAddress> {
     const { home } = this.workspaces.parts
     return { home: await home.identity(), directory: await home.nameOf(this.workspace.directory) }
   }
 
-  #undo(spell: Spell) {
-    if (spell.after === null) return this.snapshots.restore(this.workspace.directory, spell.before, ownPaths(spell))
-    return Effect.flatMap(this.changedSince(spell.after), (overwritten) => {
-      const paths = changesOf(spell)
+  #undo(write: WorkspaceWrite) {
+    if (write.after === null) return this.snapshots.restore(this.workspace.directory, write.before, ownPaths(write))
+    return Effect.flatMap(this.changedSince(write.after), (overwritten) => {
+      const paths = changesOf(write)
       for (const path of overwritten) paths.delete(path)
-      return this.#putBack(spell.before, paths)
+      return this.#putBack(write.before, paths)
     })
   }
 
