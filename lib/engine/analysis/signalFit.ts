@@ -33,7 +33,7 @@ export const findSignalMisfit = Effect.fnUntraced(
     const waiter = wait?.state === "open" ? detailOf(wait).node : undefined
 
     const check = Effect.map(decodeJson(flow.payloadSchema, JSON.parse(opening.payload)), (payload) => {
-      const misfits = build(payload)
+      const misfits = build(payload, opening.capabilityCeilings)
         .nodes.filter((node) => (waiter === undefined || node.id === waiter) && mayWaitFor(name, node))
         .map(schemaAfter)
         .map((schema) => schema && misfitOf(schema, value))

@@ -10,7 +10,7 @@ import type * as DurableDeferred from "../DurableDeferred.ts"
 import type * as Flow from "../Flow/model.ts"
 import type { Result } from "../Flow/result.ts"
 import type { RetryPolicy } from "../RetryPolicy.ts"
-import type { Graph } from "../graph/model.ts"
+import type { BuildOptions, Graph } from "../graph/model.ts"
 import type { CancelRequestFailed, FlowExecutionNotFound } from "./errors.ts"
 import type { FlowInstance, WaitingAnnotation } from "./instance.ts"
 import type { IrreversibleWork } from "./irreversibleWork.ts"
@@ -57,7 +57,7 @@ export interface RegisterOptions {
   /** Registers the targets that the flow's plan names for this payload, and runs nothing. */
   readonly discover?: ((payload: unknown) => Effect.Effect<void>) | undefined
   /** Builds the graph that the handler would drive for this payload, and registers and runs nothing. */
-  readonly build?: ((payload: unknown) => Graph) | undefined
+  readonly build?: ((payload: unknown, capabilityCeilings?: BuildOptions["capabilityCeilings"]) => Graph) | undefined
 }
 
 /** What `execute` is told. */

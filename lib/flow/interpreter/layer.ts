@@ -71,8 +71,8 @@ const install = Effect.fnUntraced(function* (first: Flow.Any, options: BuildOpti
         )
       )
     const discover = (payload: unknown) => Effect.ignoreCause(plan(payload))
-    const graphFor = (payload: unknown) => {
-      const graph = build(flow, payload, options)
+    const graphFor = (payload: unknown, capabilityCeilings = options?.capabilityCeilings) => {
+      const graph = build(flow, payload, { ...options, capabilityCeilings })
       const refusal = checkTargets(graph, find, refuse)
       if (refusal) throw refusal
       return graph

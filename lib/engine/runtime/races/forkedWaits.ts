@@ -11,44 +11,59 @@ import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import { othersDone } from "../../../flow/Flow/suspension.ts"
 import { FlowInstance } from "../../../flow/FlowRuntime/instance.ts"
-import { CurrentStep, type Round } from "../round/Round.ts"
+import type { Instance } from "../../../flow/strand.ts"
+import { CurrentStep, type Enclosing, type Round } from "../round/Round.ts"
 import { failRacedStep, wasParkedOn } from "./racedWaits.ts"
 import { onNewWaiter, sidesOf, waitersOf } from "./raceSides.ts"
 
-export const suspendFromFork = Effect.fnUntraced(function* (round: Round, services: Context.Context<FlowInstance>) {
-  const instance = Context.get(services, FlowInstance)
-  const step = Context.get(services, CurrentStep)
-  const fiber = yield* Effect.fiber
-  const awaiting = instance.awaiting ?? new Set<string>()
-  const top = instance.fiber
-  if (!step || !top) return yield* othersDone(instance.actionState)
-  // A race lets two kinds of wait through: a backoff, and one that release 0.1.0 has parked on.
-  const isOld = !round.history.opening.strict && [...awaiting].some((name) => wasParkedOn(round, step, name))
-  if (!round.isHalted && (isOld || sidesOf(fiber).length > 0)) return yield* othersDone(instance.actionState)
+const isAnyDone = ({ waits }: Round, names: ReadonlySet<string>) => [...names].some((name) => waits.isDone(name))
 
-  // An `Effect.all` waits for its members only once it has started them all.
-  yield* Effect.yieldNow
+/** Gives a latch that opens when a further fiber of the step is waited for, a wait is over, or the round halts. */
+const watch = Effect.fnUntraced(function* (round: Round, step: Enclosing, awaiting: ReadonlySet<string>) {
   const changed = Latch.makeUnsafe(false)
   const stopListening = onNewWaiter(step, () => changed.openUnsafe())
   yield* Effect.addFinalizer(() => Effect.sync(stopListening))
   for (const end of [round.waits.awaitAny(awaiting), round.halted.await]) {
     yield* Effect.forkScoped(Effect.andThen(end, changed.open))
   }
-  const isOver = () => [...awaiting].some((name) => round.waits.isDone(name))
+  return changed
+})
+
+/** Returns once the step's own fiber waits for this one or the round halts, and gives `over` if the wait ends first. */
+const untilJoined = Effect.fnUntraced(function* (round: Round, step: Enclosing, instance: Instance) {
+  const { awaiting, fiber: top } = instance
+  const fiber = yield* Effect.fiber
   // A member of a `raceAll` has an instance of its own, and cannot park on a wait that began outside it.
   const isRaced = (waiter: typeof fiber) =>
     sidesOf(waiter).length > 0 || Context.getOrUndefined(waiter.context, FlowInstance) !== instance
-  let isJoined = false
-  while (!isJoined && !round.isHalted && awaiting.size > 0) {
-    changed.closeUnsafe()
-    const waiters = waitersOf(step, fiber, top)
+  // An `Effect.all` waits for its members only once it has started them all.
+  yield* Effect.yieldNow
+  let changed: Latch.Latch | undefined
+  while (awaiting && !round.isHalted) {
+    changed?.closeUnsafe()
+    const waiters = waitersOf(step, fiber, top!)
     if ([...waiters].some(isRaced)) return yield* failRacedStep(round, step, [...awaiting].at(-1)!)
-    isJoined = waiters.has(top)
-    if (isOver()) break
-    if (!isJoined) yield* changed.await
+    if (waiters.has(top!)) break
+    if (isAnyDone(round, awaiting)) return "over"
+    if (changed) yield* changed.await
+    else changed = yield* watch(round, step, awaiting)
+  }
+  return undefined
+}, Effect.scoped)
+
+/** A race lets two kinds of wait through: a backoff, and one that release 0.1.0 has parked on. */
+const isLetThrough = (round: Round, step: Enclosing, { awaiting }: Instance, isOnSide: boolean) =>
+  isOnSide || (!round.history.opening.strict && [...(awaiting ?? [])].some((name) => wasParkedOn(round, step, name)))
+
+export const suspendFromFork = Effect.fnUntraced(function* (round: Round, services: Context.Context<FlowInstance>) {
+  const instance = Context.get(services, FlowInstance)
+  const step = Context.get(services, CurrentStep)
+  const isOnSide = sidesOf(yield* Effect.fiber).length > 0
+  if (!step || (!round.isHalted && isLetThrough(round, step, instance, isOnSide))) {
+    return yield* othersDone(instance.actionState)
   }
   // What is in flight beside a fork that nobody joins may be the very timer that its wait has beaten.
-  if (isJoined || round.isHalted || !isOver()) yield* othersDone(instance.actionState)
+  if ((yield* untilJoined(round, step, instance)) !== "over") yield* othersDone(instance.actionState)
   instance.suspended = true
-  top.interruptUnsafe()
-}, Effect.scoped)
+  instance.fiber?.interruptUnsafe()
+})

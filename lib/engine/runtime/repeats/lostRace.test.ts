@@ -57,8 +57,12 @@ describe("a call that a losing member has made is held", () => {
   })
 
   it.each(["after", "inside"])("%s a raceAll", async (where) => {
-    let payments = 0
-    const card = Action.make({ name: "card", tier: "irreversible", execute: Effect.sync(() => void payments++) })
+    const payments = []
+    const card = Action.make({
+      name: "card",
+      tier: "irreversible",
+      execute: Effect.sync(() => void payments.push("card"))
+    })
     const nap = DurableClock.sleep({ name: "nap", duration: 120_000 })
     const payer = Effect.andThen(card, DurableDeferred.await(WaitFor.deferred("shipped")))
     const race = (other) =>
@@ -76,7 +80,7 @@ describe("a call that a losing member has made is held", () => {
     await run.rests()
     await fire(run)
     await decide(run, "reuse")
-    expect([await run.result(), payments]).toEqual([{ value: "end" }, 1])
+    expect([await run.result(), payments]).toEqual([{ value: "end" }, ["card"]])
   })
 })
 

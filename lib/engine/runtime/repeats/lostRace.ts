@@ -3,50 +3,22 @@
  * `Pay` too. That may be one payment made twice, so a person must decide. Another action is not held: it may be a
  * refund, which the program makes on purpose.
  */
-import { type Verdict, verdictName } from "../../../flow/interpreter/verdict.ts"
-import type { EarlierStep, StoredPlan } from "../../../store/entries.ts"
-import { foldHistory, lastAttempt, nodeIds, type Step } from "../../../store/history.ts"
+import type { EarlierStep } from "../../../store/entries.ts"
+import { foldHistory, lastAttempt, type Step } from "../../../store/history.ts"
 import type { BegunCall } from "../../../store/irreversibleCalls.ts"
 import { findWait } from "../../../store/queries/answers.ts"
 import type { Reader } from "../../../store/Reader.ts"
-import type { WaitState } from "../../../store/write/changes.ts"
+import { isWithin, lostRaceOf } from "../races/losers.ts"
 import { firstOf, type Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
 import type { Dispatch } from "../step/identify.ts"
 import { stepsAround } from "./irreversibleCall.ts"
-
-type WaitNamed = (name: string) => WaitState | undefined
-
-const isWithin = (nodeId: string | undefined, top: string) => `${nodeId}.`.startsWith(`${top}.`)
 
 const mayBeInRace = (nodeId: string | undefined): nodeId is string => nodeId?.includes(".race.") === true
 
 const successOf = (step: Step | undefined) => {
   const last = step && lastAttempt(step)
   return last?.state === "outcome" && last.data.ok ? last : undefined
-}
-
-const idsByPlan = new WeakMap<StoredPlan, { ids: ReadonlyArray<string>; positions: Map<string, number> }>()
-
-/** The race that the node `earlier` has lost, or in which the node `current` is its rival, and its member there. */
-const lostRaceOf = (plan: StoredPlan, waitNamed: WaitNamed, earlier: string, current: string | undefined) => {
-  if (!idsByPlan.has(plan)) {
-    const ids = nodeIds(plan)
-    idsByPlan.set(plan, { ids, positions: new Map(ids.map((id, at) => [id, at])) })
-  }
-  const { ids, positions } = idsByPlan.get(plan)!
-  for (let at = positions.get(earlier); at !== undefined; at = plan.nodes[at]!.parent) {
-    const { name, parent = -1 } = plan.nodes[at]!
-    const [race, member] = [ids[parent]!, ids[at]!]
-    if (plan.nodes[parent]?.kind !== "Race" || isWithin(current, member)) continue
-    const exit = waitNamed(verdictName(race))?.exit
-    // The members of a quorum are all meant to do their work.
-    const hasLost = exit
-      ? !(JSON.parse(exit) as { value: Verdict }).value.deciders.includes(name!)
-      : plan.nodes[parent].mode !== "quorum" && isWithin(current, race)
-    if (hasLost) return { race, member }
-  }
-  return undefined
 }
 
 /** The sites from a step's node down to the step, which name the `raceAll` members around it. */

@@ -1,32 +1,16 @@
 /** A signal that its round made no use of goes on to the next round. The store hands on those that have no readers. */
-import { type Verdict, verdictName } from "../../../flow/interpreter/verdict.ts"
 import { lastAttempt } from "../../../store/history.ts"
-import { parseSuccess } from "../../../store/records.ts"
+import { isWithin, lostRaceOf } from "../races/losers.ts"
 import type { Round } from "./Round.ts"
 import { detailOf } from "./Waits.ts"
 
-/** The id of the member around this node that lost its race, if one did. */
-const loserAround = ({ nodes, waits }: Round, nodeId: string): string | undefined => {
-  let id = nodeId
-  for (const at of nodes.lineOf(nodeId)) {
-    const { segment, name, parent } = nodes.plan!.nodes[at]!
-    const parentId = id.slice(0, -segment.length)
-    const exit = nodes.plan!.nodes[parent ?? -1]?.kind === "Race" ? waits.get(verdictName(parentId))?.exit : undefined
-    if (exit && !parseSuccess<Verdict>(exit).deciders.includes(name!)) return id
-    id = parentId
-  }
-  return undefined
-}
-
 /** It read the signal and then lost a race, with nothing done on the strength of it. */
 const readInVain = (round: Round, nodeId: string) => {
-  const loser = loserAround(round, nodeId)
+  const loser = round.nodes.plan && lostRaceOf(round.nodes.plan, (name) => round.waits.get(name), nodeId)?.member
   if (loser === undefined) return false
-  const inLoser = [...round.history.steps.values()].filter((step) => `${step.nodeId}.`.startsWith(`${loser}.`))
+  const inLoser = [...round.history.steps.values()].filter((step) => isWithin(step.nodeId, loser))
   const readAt = Math.max(...inLoser.filter((step) => step.nodeId === nodeId).map((step) => lastAttempt(step).seq))
-  const hasChild = round.waits
-    .all()
-    .some((wait) => wait.childNo !== null && `${detailOf(wait).node}.`.startsWith(`${loser}.`))
+  const hasChild = round.waits.all().some((wait) => wait.childNo !== null && isWithin(detailOf(wait).node, loser))
   return !hasChild && !inLoser.some((step) => step.nodeId !== nodeId && lastAttempt(step).seq > readAt)
 }
 

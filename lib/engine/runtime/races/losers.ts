@@ -1,0 +1,33 @@
+/** Tells from a round's record which member of a race has lost. */
+import { type Verdict, verdictName } from "../../../flow/interpreter/verdict.ts"
+import type { StoredPlan } from "../../../store/entries.ts"
+import { nodeIds } from "../../../store/history.ts"
+import { parseSuccess } from "../../../store/records.ts"
+import type { WaitState } from "../../../store/write/changes.ts"
+
+type WaitNamed = (name: string) => WaitState | undefined
+
+export const isWithin = (nodeId: string | undefined, top: string) => `${nodeId}.`.startsWith(`${top}.`)
+
+const idsByPlan = new WeakMap<StoredPlan, { ids: ReadonlyArray<string>; positions: Map<string, number> }>()
+
+/** The race that the node `earlier` has lost, or in which the node `current` is its rival, and its member there. */
+export const lostRaceOf = (plan: StoredPlan, waitNamed: WaitNamed, earlier: string, current?: string) => {
+  if (!idsByPlan.has(plan)) {
+    const ids = nodeIds(plan)
+    idsByPlan.set(plan, { ids, positions: new Map(ids.map((id, at) => [id, at])) })
+  }
+  const { ids, positions } = idsByPlan.get(plan)!
+  for (let at = positions.get(earlier); at !== undefined; at = plan.nodes[at]!.parent) {
+    const { name, parent = -1 } = plan.nodes[at]!
+    const [race, member] = [ids[parent]!, ids[at]!]
+    if (plan.nodes[parent]?.kind !== "Race" || isWithin(current, member)) continue
+    const exit = waitNamed(verdictName(race))?.exit
+    // The members of a quorum are all meant to do their work.
+    const hasLost = exit
+      ? !parseSuccess<Verdict>(exit).deciders.includes(name!)
+      : plan.nodes[parent].mode !== "quorum" && isWithin(current, race)
+    if (hasLost) return { race, member }
+  }
+  return undefined
+}
