@@ -10,7 +10,7 @@ import { previewDecision } from "./preview/decision.ts"
 import { previewFamilyResume } from "./preview/family.ts"
 import { foresee } from "./preview/forecast.ts"
 import { previewEarlyEnd } from "./preview/previews.ts"
-import { examine } from "./retry/examine.ts"
+import { examineRetry } from "./retry/examine.ts"
 import type { RetryPoint } from "./retry/model.ts"
 
 export const makePreviews = (env: Environment) => ({
@@ -20,7 +20,8 @@ export const makePreviews = (env: Environment) => ({
   previewDecision: previewDecision.bind(undefined, env),
   previewAdoption: previewAdoption.bind(undefined, env),
   findAlike: findAlike.bind(undefined, env),
-  previewRetry: (runId: string, point: RetryPoint) => Effect.map(examine(env, runId, point), ({ preview }) => preview),
+  previewRetry: (runId: string, point: RetryPoint) =>
+    Effect.map(examineRetry(env, runId, point), ({ preview }) => preview),
   /** What an answer to an open question would lead to. */
   foresee: (waitId: number, value: Json) =>
     Effect.flatMap(meantAnswer(env.reader, waitId, value), (meant) => foresee(env, waitId, meant))

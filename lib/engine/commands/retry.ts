@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { admitRetry } from "../../store/commands/retry.ts"
 import { findRetries } from "../../store/queries/retry.ts"
-import { examine } from "../analysis/retry/examine.ts"
+import { examineRetry } from "../analysis/retry/examine.ts"
 import type { RetryPreview, RetryRequest } from "../analysis/retry/model.ts"
 import type { Environment } from "../runtime/Environment.ts"
 import type { By } from "../values/By.ts"
@@ -50,7 +50,7 @@ const auditDetail = ({ steps, repeats, doubts }: RetryPreview) => ({
 })
 
 const startRetry = Effect.fnUntraced(function* (parts: RetryParts, sourceId: string, request: RetryRequest, by: By) {
-  const { preview, shown, workspace, seedAt, admission } = yield* examine(parts, sourceId, request)
+  const { preview, shown, workspace, seedAt, admission } = yield* examineRetry(parts, sourceId, request)
   if (preview.state !== request.state) return yield* refusalFor("run_moved")
   if (preview.obstacle) return yield* new Refusal({ kind: "conflict", ...preview.obstacle })
   const missing = findMissing(preview, request)
@@ -80,7 +80,7 @@ export const makeRetry = (parts: RetryParts) => (sourceId: string, request: Retr
         const [earlier] = yield* Effect.promise(() => findRetries(parts.reader.client, "sourceNo", run ? [run.no] : []))
         if (earlier?.state === request.state && earlier.actor === by.actor) return earlier.runId
         // Someone else was first. Looking again fails with a refusal that says who.
-        if (earlier) yield* examine(parts, sourceId, request)
+        if (earlier) yield* examineRetry(parts, sourceId, request)
         return yield* refusal
       })
   )

@@ -27,7 +27,7 @@ export interface Gating<N> {
 const wrappers: ReadonlySet<string> = new Set(["Map", "AndThen", "Branch", "Catch"])
 
 /** A node and everything beneath it. */
-export function* subtreeOf<N>(top: N, { childrenOf }: PlanView<N>): Generator<N> {
+export function* subtreeOf<N>(top: N, { childrenOf }: Pick<PlanView<N>, "childrenOf">): Generator<N> {
   for (const stack = [top]; stack.length > 0;) {
     const node = stack.pop()!
     yield node

@@ -1,4 +1,4 @@
-/** The answers that an adoption would let stand, though the loaded code words their questions otherwise. */
+/** Say someone approved "Refund 10?", and the new code would ask "Refund 100?". Keeping that answer needs consent. */
 import * as Effect from "effect/Effect"
 import { tag as questionTag } from "../../../flow/human/ask.ts"
 import { revisionOf, type Wording } from "../../../flow/human/wording.ts"
@@ -14,7 +14,10 @@ import type { Reviewed } from "./review.ts"
 
 const firstSeen = memoPerCode<string, Wording>(10_000)
 
-/** A prompt with a random part differs at every look. One loaded code shows one wording, or no preview could be applied. */
+/**
+ * A prompt with a random part differs each time that it is built, and so would the preview's token. So the first
+ * wording that a loaded code gives is kept.
+ */
 const steady = ({ env: { registry } }: Round, stale: StaleAnswer): StaleAnswer => {
   const seen = firstSeen(registry)
   const key = `${stale.runNo}/${stale.round}/${stale.step.key}`
@@ -49,7 +52,7 @@ const rewordedAnswer = ({ question, now, passwords }: StaleAnswer): RewordedAnsw
 
 export type ReviewedStep = Omit<Reviewed, "item"> & { readonly reworded: ReadonlyArray<RewordedAnswer> }
 
-/** An answer from another round or run is no step of this plan. It can be kept, but not asked for again. */
+/** An answer from another round or run is listed like a step. It can be kept, but not asked for again. */
 const outsideStep = (id: string, answers: ReadonlyArray<StaleAnswer>): ReviewedStep => ({
   id,
   key: answers[0]!.step.key,

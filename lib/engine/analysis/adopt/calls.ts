@@ -1,4 +1,4 @@
-/** The call that a node of the current plan would make, and whether something on record can stand for it. */
+/** What a node of the current plan calls, and what it would get from a recorded step or child. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
@@ -14,7 +14,7 @@ import { readExit } from "../../values/exits.ts"
 import type { Call } from "../../runtime/round/carried.ts"
 import { endingWith, type Prediction, predictions } from "../lookAhead/prediction.ts"
 import type { LeftBecause } from "./model.ts"
-import type { Begun } from "./record.ts"
+import type { BegunWork } from "./record.ts"
 
 const actionOf = ({ ast }: GraphNode) => (ast._tag === "ActionCall" ? (ast.action as AnyDeclared) : undefined)
 
@@ -40,19 +40,19 @@ export const digestOf = Effect.fnUntraced(function* (node: GraphNode, input: unk
 })
 
 /** A call of the current plan that the run may come to. It has no `inputDigest` if its input is not known yet. */
-export interface Sighting extends Call {
+export interface ReachableCall extends Call {
   readonly node: GraphNode
   /** It waits for something that the run has begun and not finished, so the run cannot have come this far. */
-  readonly isBeyond: boolean
+  readonly isBehindOpenStep: boolean
 }
 
-/** When a step ends that has begun and not finished. It is the latest moment of all, so all that follows has it too. */
+/** The moment at which an unfinished step ends. It is the latest of all, so whatever waits for the step gets it too. */
 export const stillOpen: Moment = [Infinity, 1]
 
 /** What the node would get from this step or child, or why it can take nothing from it. */
 export const replayAt = Effect.fnUntraced(function* (
   node: GraphNode,
-  { result, step }: Begun
+  { result, step }: BegunWork
 ): Effect.fn.Return<Prediction | LeftBecause> {
   const action = actionOf(node)
   if (result === "damaged") return endingWith(Exit.die("The recorded outcome is damaged"), always)

@@ -1,4 +1,4 @@
-/** How two plans differ, and a signature that is equal for runs which adopt the same change at the same price. */
+/** How two plans differ, and a signature by which runs that face the same change can be adopted together. */
 import { sha256 } from "../../../plan/digest.ts"
 import type { StoredPlan } from "../../../store/entries.ts"
 import { nodeIds } from "../../../store/history.ts"
@@ -6,7 +6,10 @@ import type { ReviewedStep } from "./answers.ts"
 import type { Proposal } from "./model.ts"
 import { labelOf } from "./pairing.ts"
 
-/** What a move does to the start of an address. A fan-out moves by one rule, however many members a run has. */
+/**
+ * Describes a move by the start of the address that it changes: `a.x` to `b.x` is "a to b". All the members of a
+ * fan-out then move by one rule, however many a run has.
+ */
 const ruleOf = (from: string, to: string) => {
   let common = 0
   while (common < from.length && from.at(-1 - common) === to.at(-1 - common)) common++
@@ -28,7 +31,7 @@ export const compare = (before: StoredPlan, after: StoredPlan, pairs: ReadonlyMa
   }
 }
 
-/** Steps that are plainly kept are not in it, so it does not matter how far a run has come. */
+/** It leaves out the steps that are simply kept, so runs that have come differently far can share a signature. */
 export const signatureOf = (
   { flow, forgottenJoins, wouldFail }: Pick<Proposal, "flow" | "forgottenJoins" | "wouldFail">,
   change: ReturnType<typeof compare>,

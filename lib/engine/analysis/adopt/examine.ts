@@ -19,7 +19,7 @@ interface Terms {
   readonly transfer: Transfer | undefined
 }
 
-/** With `isLenient`, a choice about a step that the run has not begun is passed over. */
+/** With `isLenient`, a choice about a step that the run has not begun is ignored, and not refused. */
 type TermsUnder = (choices: Choices, isLenient: boolean) => Effect.Effect<Terms, Refusal>
 
 const decideFirst: Obstacle = {
@@ -64,7 +64,7 @@ const termsFor = Effect.fnUntraced(function* (env: Environment, run: ParkedRun):
   })
 })
 
-/** The token stands for the run and the code, and so holds whatever a person then chooses. */
+/** `state` is the token that ties the command to its preview. It covers the run and the code, but not the choices. */
 export const examineRun = Effect.fnUntraced(function* (env: Environment, run: ParkedRun) {
   const { reader } = env
   const progress = yield* Effect.promise(() => progressOf(reader.client, run))

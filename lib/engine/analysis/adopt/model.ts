@@ -1,4 +1,4 @@
-/** What the engine says of moving a run to the plan that the loaded code gives it. */
+/** The shapes of an adoption: moving a parked run to the plan that the loaded code gives it. */
 import type { Wording } from "../../../flow/human/wording.ts"
 import type { Step } from "../../../store/history.ts"
 import type { StoredPlan, Tier } from "../../../store/entries.ts"
@@ -24,7 +24,7 @@ export interface RewordedAnswer {
 
 /** A step or a child that the run has begun, and what becomes of it. */
 export interface MappedStep {
-  /** Its node in the recorded plan, which runs have in common. Its key or child's id, if it has none. */
+  /** Its node in the recorded plan, which is the same in every run of that plan. If it has no node, its `key`. */
   readonly id: string
   readonly key: string
   readonly action: string
@@ -39,13 +39,13 @@ export interface MappedStep {
   /** An `unchecked` step is kept, but its input will be known only once a new step has run. */
   readonly fate: "kept" | "unchecked" | "undecided" | "left"
   readonly because: LeftBecause | undefined
-  /** The nodes that a person may choose for it. There are none if it is plainly kept. */
+  /** The nodes that a person may choose for it. There are none if it is simply kept. */
   readonly candidates: ReadonlyArray<string>
-  /** The nodes that may do again what it did: all of it if it is left, and otherwise what it did inside. */
+  /** The nodes that may repeat its work: any of it if it is left behind, and otherwise what it did inside. */
   readonly repeatedBy: ReadonlyArray<string>
   /** The irreversible actions and the child flows that it has begun inside. */
   readonly inside: ReadonlyArray<string>
-  /** The answers that keeping it lets stand for another wording. */
+  /** The answers in it whose questions the loaded code words differently. */
   readonly reworded: ReadonlyArray<RewordedAnswer>
   readonly needsConsent: boolean
   readonly record: Step | undefined
@@ -61,7 +61,7 @@ export interface Proposal {
   readonly round: number
   /** The token that ties a command to this proposal. */
   readonly state: string
-  /** Equal for runs whose plans differ in the same way, and which give up the same by adopting. */
+  /** Equal for runs whose plans differ in the same way, and which leave the same steps behind. */
   readonly difference: string
   /** What keeps the run from simply going on. */
   readonly misfit: string | undefined
@@ -73,7 +73,7 @@ export interface Proposal {
   readonly steps: ReadonlyArray<MappedStep>
   /** The calls of the current plan that have yet to begin, and may. */
   readonly toRun: ReadonlyArray<string>
-  /** The decided joins of the recorded plan whose verdict has no place in the current one. */
+  /** The races that the run has decided and that have no match in the current plan, so they would run again. */
   readonly forgottenJoins: ReadonlyArray<string>
   readonly wouldFail: boolean
 }
@@ -83,7 +83,7 @@ export interface Adoption {
   readonly choices: Choices
   /** The steps that need consent, and have it. */
   readonly consent: ReadonlyArray<string>
-  /** Given for one of many runs. Choices about steps that this run has not begun are then passed over. */
+  /** Given when many runs are adopted together. Choices about steps that this run has not begun are then ignored. */
   readonly difference?: string | undefined
 }
 

@@ -2,7 +2,7 @@
 import type { PlanNode, StoredPlan } from "../../../store/entries.ts"
 import { nodeIds } from "../../../store/history.ts"
 
-/** How far above a child's counterpart its parent's may be. */
+/** How many new nodes, such as maps, may have come between a node and its parent. */
 const mostWrappers = 3
 
 export const labelOf = ({ kind, mode, action }: PlanNode): string => JSON.stringify([kind, mode, action])
@@ -11,7 +11,7 @@ export const append = <K, V>(lists: Map<K, Array<V>>, key: K, value: V): void =>
   if (!lists.get(key)?.push(value)) lists.set(key, [value])
 }
 
-/** Subtrees have equal `shapes` when they differ in nothing but their inputs. */
+/** Numbers each subtree by its shape. Two have the same number if they differ in nothing but their inputs. */
 const outline = (plan: StoredPlan, known: Map<string, number>) => {
   const children = plan.nodes.map(() => new Map<string, number>())
   const shapes: Array<number> = []

@@ -14,29 +14,29 @@ import type { LoadedCode } from "../openRun.ts"
 import { findStaleAnswers, keptAnswers, withAnswers } from "./answers.ts"
 import { calleeKey, calleeOf } from "./calls.ts"
 import { compare, signatureOf } from "./difference.ts"
-import { isWithdrawn, match, type Task } from "./match.ts"
+import { isWithdrawn, match, type MatchRequest } from "./match.ts"
 import type { Choices, Obstacle } from "./model.ts"
 import { pairNodes } from "./pairing.ts"
-import { type Begun, childIdsOf, readRecord } from "./record.ts"
+import { type BegunWork, childIdsOf, readBegunWork } from "./record.ts"
 import { review } from "./review.ts"
 import { transferOf, transferred } from "./transfer.ts"
 
 const badChoice = (message: string) => new Refusal({ kind: "invalid", code: "choice_invalid", message })
 
-const doesNotFit = ({ action }: Begun) =>
+const doesNotFit = ({ action }: BegunWork) =>
   badChoice(
     `The node chosen for "${action}" cannot take it: the run must come to it, with the same action and the same input.`
   )
 
 const readChoices = Effect.fnUntraced(function* (
-  begun: ReadonlyArray<Begun>,
+  begun: ReadonlyArray<BegunWork>,
   graph: Graph,
   choices: Choices,
   isLenient: boolean
 ) {
   const items = new Map(begun.map((item) => [item.ref, item]))
   const nodes = new Map(graph.nodes.map((node) => [node.id, node]))
-  const chosen = new Map<Begun, GraphNode | null>()
+  const chosen = new Map<BegunWork, GraphNode | null>()
   for (const [ref, nodeId] of Object.entries(choices)) {
     const item = items.get(ref)
     if (!item && isLenient) continue
@@ -52,14 +52,14 @@ const readChoices = Effect.fnUntraced(function* (
   return new Set(targets).size < targets.length ? yield* badChoice("Two steps are given the same node.") : chosen
 })
 
-/** `nodes` have the plan of `graph`, and `before` is the recorded one. */
-export const taskFor = (
-  record: Task["record"],
+/** `graph` and `nodes` are of the current plan, and `before` is the recorded one. */
+export const matchRequestFor = (
+  record: MatchRequest["record"],
   graph: Graph,
   before: StoredPlan,
   nodes: Round["nodes"],
-  chosen: Task["chosen"]
-): Task => {
+  chosen: MatchRequest["chosen"]
+): MatchRequest => {
   const byPosition = new Map(graph.nodes.map((node) => [nodes.positionOf(node.id), node]))
   const shapes = pairNodes(before, nodes.plan!)
   const paired = new Map(
@@ -73,7 +73,7 @@ export const taskFor = (
     graph,
     chosen,
     paired,
-    inherited: new Set([...shapes.values()].map((at) => byPosition.get(at)))
+    inOldPlan: new Set([...shapes.values()].map((at) => byPosition.get(at)))
   }
 }
 
@@ -93,14 +93,14 @@ export const propose = Effect.fnUntraced(function* (
   const children = yield* Effect.promise(() => findChildRuns(client, childIdsOf(round)))
   const calls = newCalls(before, nodes)
   const acts = yield* Effect.promise(() => childActs(round, calls))
-  const record = readRecord(round, children, started, acts)
+  const record = readBegunWork(round, children, started, acts)
   const chosen = yield* readChoices(record.begun, graph, choices, isLenient)
 
-  const positionOf = ({ nodeId }: Begun) => record.positions.get(nodeId ?? "") ?? -1
-  const task = taskFor(record, graph, before, nodes, chosen)
-  const matched = yield* match(task)
+  const positionOf = ({ nodeId }: BegunWork) => record.positions.get(nodeId ?? "") ?? -1
+  const request = matchRequestFor(record, graph, before, nodes, chosen)
+  const matched = yield* match(request)
   for (const [item, node] of chosen) if (node && matched.found.get(node) !== item) return yield* doesNotFit(item)
-  const reviewed = review(task, matched, calls)
+  const reviewed = review(request, matched, calls)
 
   const kept = reviewed.filter(({ from, to }) => from !== undefined && to !== undefined)
   const pairs = pairNodes(
@@ -110,7 +110,7 @@ export const propose = Effect.fnUntraced(function* (
   )
   const change = compare(before, after, pairs)
 
-  // The engine itself has the last word on whether the mapping fits, and on how far a replay of it comes.
+  // Rehearse the adopted record. That shows whether it really fits, and which kept steps a replay does not reach yet.
   const draft = transferOf(round, matched, reviewed, pairs, () => true)
   const tryOut = (transfer: Transfer) => code.rehearse(transferred(round, transfer))
   const firstTrial = yield* tryOut(draft)
@@ -146,7 +146,7 @@ export const propose = Effect.fnUntraced(function* (
         ...step,
         question: questions.get(step.from)
       })),
-      toRun: matched.sightings.filter(({ node }) => !matched.found.has(node)).map(({ node }) => node.id)
+      toRun: matched.reachable.filter(({ node }) => !matched.found.has(node)).map(({ node }) => node.id)
     }
   }
 })

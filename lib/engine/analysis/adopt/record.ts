@@ -5,6 +5,7 @@ import { outermostKey } from "../../../store/carried.ts"
 import type { RecordedCall } from "../../../store/entries.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
 import type { ChildRun, StartedRun } from "../../../store/queries/adoption.ts"
+import { parseExit, parseSuccess } from "../../../store/records.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
 import { isAcceptedAsDamaged } from "../../runtime/round/evidence.ts"
 import { consentToRetry } from "../../runtime/step/retry.ts"
@@ -21,23 +22,33 @@ export interface DecidedJoin {
   readonly wait: WaitState
 }
 
-export interface Begun extends RecordedCall {
-  /** What a person's choice calls it. */
+export interface BegunWork extends RecordedCall {
+  /** The name by which a person's choice refers to it: its node id, or else its own id. */
   readonly ref: string
   /** It has none if an earlier adoption left it behind. */
   readonly nodeId: string | undefined
   readonly step: Step | undefined
   readonly nested: ReadonlyArray<Step>
   readonly childNo: number | undefined
-  /** What a replay would give its node, if nothing more is to come of it. */
+  /** Its outcome, if that is final. */
   readonly result: { readonly exit: string; readonly moment: Moment } | "damaged" | undefined
-  /** The irreversible actions and the child flows that it has begun inside. Of other runs', those that the plan gains. */
+  /**
+   * The irreversible actions and child flows that it has begun inside. Of what other runs did for it, only those
+   * actions are listed that the current plan has a new call to.
+   */
   readonly inside: ReadonlyArray<string>
   /** The decided joins around it, innermost first, each with the name of the member that it is in. */
   readonly joins: ReadonlyMap<DecidedJoin, string>
   /** The outermost race that it has lost. */
   readonly lostIn: DecidedJoin | undefined
 }
+
+/** The outermost of these joins that is a race which the member named with it has lost. */
+export const lostRaceAmong = (joins: Iterable<readonly [DecidedJoin, string]>): DecidedJoin | undefined =>
+  [...joins].findLast(([join, member]) => join.kind === "Race" && !join.verdict.deciders.includes(member))?.[0]
+
+export const hasFailed = ({ result }: BegunWork): boolean =>
+  typeof result === "object" && parseExit(result.exit)._tag === "Failure"
 
 export const childIdsOf = ({ waits }: Round): ReadonlyArray<string> =>
   waits.all().flatMap(({ name }) => (name.startsWith("Child/") ? [name.slice("Child/".length)] : []))
@@ -49,13 +60,14 @@ export const wasUnderWay = (step: Step, at: number): boolean => {
 }
 
 /** Whether leaving it behind could repeat, or cut short, something that cannot be undone. */
-export const isWeighty = ({ step, inside }: Begun): boolean => !step || mayHaveActed(step) || inside.length > 0
+export const mayBeIrreversible = ({ step, inside }: BegunWork): boolean =>
+  !step || mayHaveActed(step) || inside.length > 0
 
-/** Every call with its key is this one step. */
-export const isShared = ({ step }: Begun): boolean =>
+/** A sealed step with a key runs once, and every node that makes the same call shares its result. */
+export const isShared = ({ step }: BegunWork): boolean =>
   step !== undefined && firstOf(step).tier === "sealed" && firstOf(step).keyed === true
 
-const resultOf = (round: Round, step: Step): Begun["result"] => {
+const resultOf = (round: Round, step: Step): BegunWork["result"] => {
   const last = lastAttempt(step)
   if (last.state !== "outcome") return undefined
   if (isAcceptedAsDamaged(round, last)) return "damaged"
@@ -72,16 +84,16 @@ const decidedJoins = ({ history, waits }: Round) => {
   for (const [at, { kind, mode }] of nodes.entries()) {
     const wait = isJoin({ kind, mode }) ? waits.get(verdictName(ids[at]!)) : undefined
     if (!wait?.exit) continue
-    joins.set(at, { nodeId: ids[at]!, kind, mode, wait, verdict: (JSON.parse(wait.exit) as { value: Verdict }).value })
+    joins.set(at, { nodeId: ids[at]!, kind, mode, wait, verdict: parseSuccess<Verdict>(wait.exit) })
   }
   return joins
 }
 
 /**
- * `children` holds the runs among `childIdsOf`. A child that was never admitted has not begun. Nothing records which
- * step began each of the `started` runs, so every step that can have counts as having done so.
+ * `children` are the runs named by `childIdsOf`, and `started` those that steps started without awaiting them. Nothing
+ * records which step started one, so it counts for every step that was under way at the time.
  */
-export const readRecord = (
+export const readBegunWork = (
   round: Round,
   children: ReadonlyMap<string, ChildRun>,
   started: ReadonlyArray<StartedRun> = [],
@@ -101,18 +113,17 @@ export const readRecord = (
       const { parent = -1, name, role } = plan.nodes[at]!
       if (joins.has(parent)) around.set(joins.get(parent)!, name ?? role!)
     }
-    // One that the run never came back to did not lose: the race was decided without it.
-    const races = history.carried.ahead.has(id) ? [] : [...around]
-    const lostIn = races.findLast(([join, member]) => join.kind === "Race" && !join.verdict.deciders.includes(member))
-    return { id, ref: nodeId ?? id, nodeId, joins: around, lostIn: lostIn?.[0] }
+    // A kept step that the run has not yet come to on its adopted plan took no part in the race, and so did not lose.
+    const lostIn = history.carried.ahead.has(id) ? undefined : lostRaceAmong(around)
+    return { id, ref: nodeId ?? id, nodeId, joins: around, lostIn }
   }
 
   const families = new Map<string, Array<Step>>()
   for (const step of history.steps.values()) append(families, outermostKey(history.steps, step.key), step)
   const actsOf = (no: number) => childActs.get(no) ?? []
-  /** What the children that steps await are and have done. Those of steps that were left behind have no node. */
+  /** By node, the flows that its step has awaited and what those did. A step that was left behind has no node. */
   const awaited = new Map<string | undefined, Array<string>>()
-  const begun: Array<Begun> = []
+  const begun: Array<BegunWork> = []
   for (const [id, { no, flow, payload }] of children) {
     const wait = waits.get(`Child/${id}`)!
     const { node } = detailOf(wait)
@@ -140,10 +151,10 @@ export const readRecord = (
     const result = resultOf(round, step)
     begun.push({ ...placed(key, step.nodeId), action, inputDigest, step, nested, childNo: undefined, result, inside })
   }
-  const order = ({ nodeId }: Begun) => positions.get(nodeId ?? "") ?? plan.nodes.length
+  const order = ({ nodeId }: BegunWork) => positions.get(nodeId ?? "") ?? plan.nodes.length
   /** The actions and flows that the recorded plan calls at a node which has not begun. */
   const unbegun = new Set(plan.nodes.flatMap(({ action }, at) => (refs.has(plan.ids[at]!) ? [] : (action ?? []))))
   return { begun: begun.toSorted((a, b) => order(a) - order(b)), joins: [...joins.values()], positions, unbegun }
 }
 
-export type RoundRecord = ReturnType<typeof readRecord>
+export type RoundRecord = ReturnType<typeof readBegunWork>

@@ -1,21 +1,21 @@
 /** What an adoption writes: three entries at the end of the journal, and the waits under their new nodes. */
-import { joinDigest, memberName, verdictName } from "../../../flow/interpreter/verdict.ts"
 import { sha256 } from "../../../plan/digest.ts"
 import { entriesOf, type Transfer, withKept } from "../../../store/commands/adopt.ts"
 import type { CarriedNode, EntryData, RecordedCall, StoredPlan } from "../../../store/entries.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
-import { successText } from "../../values/exits.ts"
 import { addressIn, isQuestion, recordedAddress } from "../../runtime/questions/RoundQuestions.ts"
 import type { Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
+import { carriedExecutions } from "../recorded.ts"
+import { verdictAt } from "./JoinMatcher.ts"
 import type { Match } from "./match.ts"
-import { type Begun, isWeighty } from "./record.ts"
+import { type BegunWork, mayBeIrreversible } from "./record.ts"
 import type { Reviewed } from "./review.ts"
 
-const callOf = ({ id, action, inputDigest, child }: Begun): RecordedCall => ({ id, action, inputDigest, child })
+const callOf = ({ id, action, inputDigest, child }: BegunWork): RecordedCall => ({ id, action, inputDigest, child })
 
 /** The addresses of the questions that a step is, or has asked inside. */
-export const questionsOf = ({ step, nested }: Begun): ReadonlyArray<string> =>
+export const questionsOf = ({ step, nested }: BegunWork): ReadonlyArray<string> =>
   [...(step ? [step] : []), ...nested].filter(isQuestion).flatMap((asked) => recordedAddress(asked) ?? [])
 
 const waitMover = (reviewed: ReadonlyArray<Reviewed>, formerly: string): Transfer["moveWait"] => {
@@ -29,7 +29,8 @@ const waitMover = (reviewed: ReadonlyArray<Reviewed>, formerly: string): Transfe
     const { node: from, readers, ...detail } = detailOf(wait)
     const question = addressIn(wait)
     const asker = question === undefined ? undefined : askers.get(question)
-    // Both are found by a name that the new plan may use for something else, which must not get their result.
+    // Verdicts and answers are found by name, and the new plan may use that name for something else. So the old wait is
+    // renamed, and cannot give its result to that.
     const isFormer = wait.name.startsWith("Join/") || (question !== undefined && !asker && dropped.has(question))
     const node = children.get(wait.name) ?? (from === undefined ? undefined : (moves.get(from) ?? asker))
     const isWithdrawn = wait.state === "open" && (isFormer || (from !== undefined && node === undefined))
@@ -44,7 +45,7 @@ const waitMover = (reviewed: ReadonlyArray<Reviewed>, formerly: string): Transfe
   }
 }
 
-/** `pairs` are the plans' nodes by position. `isAhead` is whether a replay of the new plan stops short of a kept step. */
+/** `pairs` map old positions to new ones. `isAhead` says that a kept step is behind a step that has yet to run. */
 export const transferOf = (
   { history, nodes, env }: Round,
   { found, lost, verdicts }: Match,
@@ -54,9 +55,9 @@ export const transferOf = (
 ): Transfer => {
   const plan: StoredPlan = nodes.plan!
   const graph = JSON.stringify(plan)
-  const executions = new Map([...history.carried.byNode.values()].map(({ id, execution }) => [id, execution]))
+  const executions = carriedExecutions(history)
   const unchecked = new Set(reviewed.flatMap(({ key, fate }) => (fate === "unchecked" ? [key] : [])))
-  const carry = (item: Begun, nodeId: string, standing: CarriedNode["standing"]): CarriedNode => ({
+  const carry = (item: BegunWork, nodeId: string, standing: CarriedNode["standing"]): CarriedNode => ({
     node: nodes.positionOf(nodeId)!,
     ...callOf(item),
     execution: executions.get(item.id),
@@ -65,7 +66,7 @@ export const transferOf = (
   })
   const left = reviewed.filter(({ to }) => to === undefined)
   const known = new Set(reviewed.map(({ key }) => key))
-  // A retry gives a key to a step before that has begun. It follows the node, if that is still there.
+  // In a run that is a retry, a node may hold an inherited key and not have begun. The key moves with its node.
   const successors = new Map([...pairs].map(([from, to]) => [history.plan!.ids[from], to]))
   const promised = [...history.carried.byNode].flatMap(([nodeId, carried]) => {
     const node = known.has(carried.id) ? undefined : successors.get(nodeId)
@@ -81,19 +82,15 @@ export const transferOf = (
   }
   const guarded = reviewed
     .filter(({ item, to }) => to === undefined || (isAhead(item.id) && !lost.has(item)))
-    .filter(({ item, isRepeatShown }) => !isRepeatShown && (item.result || isWeighty(item)))
+    .filter(({ item, isRepeatShown }) => !isRepeatShown && (item.result || mayBeIrreversible(item)))
   return {
-    // No process has this code, so the next driver rehearses. It tells a worker on older code to leave the run alone.
+    // No worker has this code, so the next driver checks the fit again, and one on older code leaves the run alone.
     code: `${env.registry.code}/adopted`,
     plan: { digest: sha256(graph), graph },
     carried,
     guarded: guarded.map(({ item }) => callOf(item)),
     moveWait: waitMover(reviewed, `Former/${history.nextSeq}/`),
-    verdicts: [...verdicts].map(([node, { join, deciders }]) => ({
-      ...join.wait,
-      name: verdictName(node.id),
-      exit: successText("A verdict", { join: joinDigest(node), deciders: deciders.map(memberName) })
-    })),
+    verdicts: [...verdicts].map(([node, verdict]) => ({ ...verdict.join.wait, ...verdictAt(node, verdict) })),
     abandoned: left.flatMap(({ item }) => item.childNo ?? []),
     keptAnswers: []
   }

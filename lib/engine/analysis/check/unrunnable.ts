@@ -1,4 +1,6 @@
-/** A look for flows that cannot run, inside an engine that is serving, which nobody asked for and so must not notice. */
+/**
+ * Looks for flows that cannot run, inside an engine that is serving. Nobody asked for it, so it must leave no trace.
+ */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Graph from "../../../flow/Graph.ts"

@@ -1,6 +1,6 @@
 /**
- * What the record shows of the actions that a step's own code has dispatched. No plan shows those, so a preview
- * supposes that the step's body, when it is entered again, comes to the same ones. The rules are those of `dispatch.ts`.
+ * A step's own code may dispatch further actions, which no plan shows. A preview supposes that when the step is entered
+ * again, it comes to the same ones as are on record. What then becomes of each follows `dispatch.ts`.
  */
 import type { StoredExit, Tier } from "../../../store/entries.ts"
 import { type Attempt, lastAttempt, type Step } from "../../../store/history.ts"
@@ -19,7 +19,7 @@ export interface Inside {
 
 const isUnrepeatable = ({ data }: Attempt) => data.tier === "irreversible" && !data.keyed
 
-/** A success that stands for every later attempt of the step around it. */
+/** Once such an action has succeeded, later attempts of the step around it replay that success. */
 const isDoneOnce = ({ data }: Attempt) => data.tier === "irreversible" || (data.tier === "sealed" && data.keyed)
 
 const isDefect = (exit: string) => {
@@ -52,25 +52,25 @@ export class InnerActions {
     const boundary = Math.max(staleUpTo, previous?.seq ?? -1)
     for (const inner of this.#byParent.get(step.key) ?? []) {
       const last = lastAttempt(inner)
-      const fate = this.#fateOf(last, last.seq <= boundary)
+      const next = this.#nextFor(last, last.seq <= boundary)
       const { action, tier } = last.data
       // A body that went on to wait after a failure has caught it.
       const isCaught =
         lastAttempt(step).state === "suspended" && last.seq > boundary && last.seq < lastAttempt(step).seq
       // Other code may no longer dispatch it.
       const isSameCode = last.data.code === undefined || last.data.code === this.round.fingerprint
-      if (fate === "runs" || fate === "may_run") {
-        inside.runs.push({ action, tier, isSure: fate === "runs" && isSameCode })
+      if (next === "runs" || next === "may_run") {
+        inside.runs.push({ action, tier, isSure: next === "runs" && isSameCode })
         this.#enter(inner, boundary, inside)
-      } else if (fate !== undefined && !isCaught) {
-        if (inside.failure !== "defect") inside.failure = isSameCode ? fate : "error"
-        if (fate === "defect" && isUnrepeatable(last)) inside.unrepeatable ??= action
+      } else if (next !== undefined && !isCaught) {
+        if (inside.failure !== "defect") inside.failure = isSameCode ? next : "error"
+        if (next === "defect" && isUnrepeatable(last)) inside.unrepeatable ??= action
       }
     }
   }
 
   /** Gives nothing for an action that replays its success, or goes on backing off. */
-  #fateOf(last: Attempt, isStale: boolean): "runs" | "may_run" | Inside["failure"] {
+  #nextFor(last: Attempt, isStale: boolean): "runs" | "may_run" | Inside["failure"] {
     const { round } = this
     if (last.state !== "outcome") return last.state === "suspended" ? "may_run" : "runs"
     const { ok, retryAt, key, attempt } = last.data

@@ -1,4 +1,4 @@
-/** Reads, from a dry run and the survey beyond it, what becomes of each step. */
+/** Says what becomes of each step of a round, from its dry run and the walk ahead of that. */
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
@@ -40,7 +40,7 @@ const byReach = ({ now, ever }: Likelihood): Verdict | undefined => {
   return ever === never ? undefined : { effect: ever === will ? "wait" : "undecided" }
 }
 
-/** A step that was carried over from another plan or run may be on record behind one that has yet to run. */
+/** After an adoption or a retry, a step may have an outcome already though a step before it has yet to run. */
 const keptOutcome = ({ stepAt, waits }: DryRun["round"], { id }: GraphNode): Prediction | undefined => {
   const step = stepAt.get(id)
   const last = step && lastAttempt(step)
@@ -49,13 +49,13 @@ const keptOutcome = ({ stepAt, waits }: DryRun["round"], { id }: GraphNode): Pre
   return waits.isDone(consentToRetry(last.data)) ? undefined : predictions.failure
 }
 
-/** A resume has given it a new attempt. A drive may begin that while it records the verdict of a race that it loses. */
+/** A resume has allowed it a new attempt. That may begin even as the race around it is being decided against it. */
 const isToBeRetried = ({ stepAt, waits }: DryRun["round"], { id }: GraphNode) => {
   const step = stepAt.get(id)
   return step !== undefined && waits.isDone(consentToRetry(lastAttempt(step).data))
 }
 
-/** If its input roundEnds out to be another, the run is quarantined there. */
+/** A kept step whose input is not known yet. If that turns out to differ, the run is quarantined there. */
 const isUnchecked = ({ history }: DryRun["round"], { id }: GraphNode) => history.carried.byNode.get(id)?.unchecked
 
 const failing = { error: predictions.unknown, defect: predictions.defect }
@@ -97,7 +97,7 @@ const roundSoFar = (
     if (awaited.length === 0) return parkedItself.has(node.id) ? predictions.mayWait : predictions.step
     if (node.kind === "ActionCall" && childrenOf(node).some((ending) => mayEndNow(ending) > never))
       return predictions.mayWait
-    // A body that waits for several things may have had one of them since it was last entered.
+    // A step that waits for several things is entered again if one of them has come since it last ran.
     const hasNews = awaited.every(({ openedAt }) => openedAt! < (lastSettled.get(node.id) ?? -Infinity))
     return hasNews &&
       node.kind === "ActionCall" &&
@@ -196,7 +196,7 @@ export class StepsAhead {
     )
   }
 
-  /** The calls that come of these nodes' ending. All that a parked run does next comes of what has woken it. */
+  /** The calls that follow from the end of these nodes. In a suspended run, nothing else could cause what runs next. */
   callsAfter(nodeIds: ReadonlyArray<string>, status: string): ReadonlyArray<CallAhead> {
     const { nodes } = this.dry.round
     const { downstream } = new PlanTree(nodes.plan!).affectedBy(
@@ -245,7 +245,7 @@ export class StepsAhead {
     if (childEnds >= may) return childEnds === will && finishes.now === will ? { effect: "run" } : mayRunNow
     if (prediction === predictions.wait) return { effect: finishes.now === will ? "wait" : "undecided" }
     if (prediction === predictions.mayWait && !this.dry.starting.has(node.id)) return mayRunNow
-    // Whatever has to wait for its endsRound, or for the last seconds of a backoff, may be overtaken meanwhile.
+    // A step that must first wait for a workspace, or for the end of a backoff, may lose a race meanwhile.
     const isPrompt =
       this.dry.starting.has(node.id) &&
       node.kind === "ActionCall" &&

@@ -1,4 +1,7 @@
-/** A stale answer holds its run only at the next step that cannot be undone, which a dry run may stop short of. */
+/**
+ * Say a question has been reworded since it was answered. The run is then held, but only at its next irreversible step.
+ * A dry run may stop before that, so the steps ahead are checked here.
+ */
 import * as Effect from "effect/Effect"
 import { staleInFamily } from "../../runtime/questions/family.ts"
 import { describeStale, staleAnswers } from "../../runtime/questions/staleAnswers.ts"
@@ -6,10 +9,10 @@ import { may, will } from "./likelihood.ts"
 import type { CallAhead, StepsAhead } from "./StepsAhead.ts"
 import type { Consequences, NodeEffect } from "./model.ts"
 
-/** Another flow is held back too, since it may have such a step. */
+/** A child or a next round is held back too, since it may have such a step. */
 const isHeldBack = ({ from, tier }: CallAhead) => from.kind === "FlowCall" || tier === "irreversible"
 
-/** What is left of `found` if the run would be held on its way. Gives nothing if it would not. */
+/** Corrects `found` for a run that would be held on its way. Gives nothing if it would not. */
 export const heldAhead = Effect.fnUntraced(function* (
   { dry, callsAhead }: StepsAhead,
   found: Consequences

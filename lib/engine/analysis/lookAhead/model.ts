@@ -8,7 +8,7 @@ export interface NodeEffect {
   readonly id: string
   readonly action: string
   readonly effect: StepEffect
-  /** For a child or a next round, that of its gravest step. There is none if its plan cannot be known yet. */
+  /** For a child or a next round, the highest tier among its steps. There is none if its plan cannot be known yet. */
   readonly tier?: Tier
   /** For an undecided step: it may run before the run next waits. */
   readonly mayRunNow?: true
@@ -26,8 +26,8 @@ export interface Calls {
 }
 
 /**
- * `waits` has moved on first, and `parks_again` has not. `quarantined` is held again or still, and `refused` is not
- * touched. A flow that has a handler in place of a plan is always `undecided`.
+ * `waits` makes progress and then parks, and `parks_again` makes none. `quarantined` is held, again or still. With
+ * `refused` the command changes nothing. A flow that has a handler in place of a plan is always `undecided`.
  */
 type Outcome = "completes" | "fails" | "waits" | "parks_again" | "undecided" | "quarantined" | "refused"
 

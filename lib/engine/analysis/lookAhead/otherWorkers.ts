@@ -1,11 +1,11 @@
-/** A worker whose code does not fit a run passes it on, so its own misfit does not say what a command leads to. */
+/** If this worker's code does not fit a run, another worker's may. The preview then cannot say what will happen. */
 import * as Effect from "effect/Effect"
 import { heldSince } from "../../../store/queries/adoption.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { candidates } from "../../cluster/audience.ts"
 import { type Consequences, nothingRuns } from "./model.ts"
 
-/** Those that were up when the run was quarantined for its plan have all tried it. */
+/** Every worker that was up when the run was quarantined has tried it already, so only a newer one may fit. */
 const mayFitElsewhere = async ({ cluster, workerId, reader }: Environment, runNo: number, flow: string) => {
   await cluster.refreshPeers()
   const triedAt = (await heldSince(reader.client, runNo, "plan_changed")) ?? -Infinity

@@ -45,7 +45,7 @@ const parked: Prediction = { succeeds: likelihood(never, may), fails: likelihood
 const endsRound = (node: Graph.GraphNode) =>
   isHandoff(node) || (node.ast._tag === "Succeed" && node.ast.outcome === "park")
 
-/** What is left of an ending when the round may hand on to `next` instead. */
+/** How a run ends whose round may hand off, or park. `next` is how it would end from there. */
 const handingOn = (ending: Prediction, handsOn: Likelihood, next: Prediction): Prediction => {
   const bound = nowAndEver((when) => {
     if (handsOn[when] < may) return will

@@ -14,10 +14,10 @@ import { addCalls, type Calls, nothingRuns } from "../lookAhead/model.ts"
 import type { CommandPreview } from "./model.ts"
 import { previewResume } from "./previews.ts"
 
-/** The plans of further descendants are not walked, and their flows are named as unseen. */
+/** Only this many descendants are looked into. The flows of the rest are listed as unseen. */
 const mostWalked = 200
 
-/** A `state` has a second part, for the family, where the preview has one. The first is the run's own. */
+/** A `state` is the token of the run itself, then a dot and that of its family if the preview shows one. */
 export const ownState = (state: string): string => state.split(".")[0]!
 
 const withFamilyState = (preview: CommandPreview): CommandPreview => {
@@ -67,12 +67,12 @@ const addDescendants = Effect.fnUntraced(function* (
   const unseenFlows = new Set([...own.unseenFlows, ...freed.slice(mostWalked).map(({ flow }) => flow)])
   for (const more of own.calls) addCalls(calls, more)
   /** The runs that may be cancelled as they are freed, as when a timer has meanwhile won their race. */
-  const doubtful = new Set<number>()
+  const mayBeCancelled = new Set<number>()
   for (const { no, parentNo } of freed) {
     const found = ahead.get(no)?.consequences ?? nothingRuns
-    if (doubtful.has(parentNo) || mayCancel(ahead.get(parentNo), no)) doubtful.add(no)
+    if (mayBeCancelled.has(parentNo) || mayCancel(ahead.get(parentNo), no)) mayBeCancelled.add(no)
     for (const more of found.calls)
-      addCalls(calls, doubtful.has(no) ? { ...more, will: 0, may: more.will + more.may } : more)
+      addCalls(calls, mayBeCancelled.has(no) ? { ...more, will: 0, may: more.will + more.may } : more)
     for (const flow of found.unseenFlows) unseenFlows.add(flow)
   }
   return {

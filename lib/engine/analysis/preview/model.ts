@@ -11,7 +11,7 @@ export interface CommandPreview extends Consequences {
   readonly family?: { readonly freed: number; readonly staysHeld: number; readonly queueItems: number }
   /** The ancestor whose quarantine still holds the run. */
   readonly heldThrough?: string
-  /** Ties the command to this preview. A run that is under way never holds still, so it has none. */
+  /** The token that ties the command to this preview. A run that is under way keeps changing, so it has none. */
   readonly state?: string
 }
 

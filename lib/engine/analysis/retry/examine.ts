@@ -8,22 +8,22 @@ import { Refusal } from "../../values/Refusal.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { findRun } from "../openRun.ts"
 import { isUnusedSignal } from "../recorded.ts"
-import { Anchors } from "./anchors.ts"
-import { Bequest } from "./Bequest.ts"
-import { Course } from "./Course.ts"
-import { deedsOf, outstanding } from "./deeds.ts"
-import { findDoubts, findUndone } from "./doubts.ts"
+import { foundIn, withCaller } from "./attemptNodes.ts"
+import { KeyCollector } from "./KeyCollector.ts"
+import { NewRun } from "./NewRun.ts"
+import { irreversibleAttemptsIn, notMadeAgain } from "./irreversibleAttempts.ts"
+import { findMaybeUndone, findUndone } from "./maybeUndone.ts"
 import { mostRuns, readFamily, tooLarge } from "./family.ts"
-import { decideFates, type Fates } from "./Fates.ts"
-import { surveyWorkspace } from "./files.ts"
+import { planRetry, type RetryPlan } from "./RetryPlan.ts"
+import { inspectWorkspace } from "./files.ts"
 import type { Obstacle, Repeat, RetryPoint, RetryPreview } from "./model.ts"
-import { MovedDeeds } from "./MovedDeeds.ts"
+import { movedAttempts } from "./movedAttempts.ts"
 import { copiedSteps, seeded, seedOf } from "./seed.ts"
 import { conflict, readEnded } from "./source.ts"
-import { Voucher } from "./Voucher.ts"
+import { KeptKeys } from "./KeptKeys.ts"
 import { keptWaits } from "./waits.ts"
 
-/** A run is retried once, and then its retry is. A second retry would not know what the first has done. */
+/** A run is retried only once, and then its retry is. A second retry of it would not know what the first has done. */
 const findRetriable = Effect.fnUntraced(function* (env: Environment, id: string) {
   const { client } = env.reader
   const run = yield* findRun(env, id)
@@ -48,13 +48,13 @@ const findRetriable = Effect.fnUntraced(function* (env: Environment, id: string)
   return { run, line, earlier }
 })
 
-/** The retried round's pins, at the nodes of the loaded code's plan. What an earlier retry promised is judged anew. */
-const placed = ({ source }: Fates, heritage: InheritedKeys): InheritedKeys => {
+/** Moves the retried round's keys to the nodes of the loaded code's plan. `KeptKeys` says anew which are promised. */
+const placed = ({ source }: RetryPlan, heritage: InheritedKeys): InheritedKeys => {
   const items = new Map(source.record.begun.map((item) => [item.nodeId, item]))
-  const pins = heritage.pins.flatMap((pin) => {
-    const item = items.get(pin.node)
-    const node = item ? source.placeOf(item) : source.successorOf(pin.node, pin)
-    return node === undefined ? [] : [{ ...pin, node, among: source.callers.after.among(pin), promised: undefined }]
+  const pins = heritage.pins.flatMap((key) => {
+    const item = items.get(key.node)
+    const node = item ? source.placeOf(item) : source.successorOf(key.node, key)
+    return node === undefined ? [] : [{ ...key, node, among: source.callers.after.among(key), promised: undefined }]
   })
   return { ...heritage, pins }
 }
@@ -65,7 +65,7 @@ const workspaceLost: Obstacle = {
     "The workspace cannot be put back as it was at this step, and earlier rounds have used it. Retry from the first round."
 }
 
-export const examine = Effect.fnUntraced(function* (env: Environment, id: string, point: RetryPoint) {
+export const examineRetry = Effect.fnUntraced(function* (env: Environment, id: string, point: RetryPoint) {
   const { reader } = env
   const { run, line, earlier } = yield* findRetriable(env, id)
   const progress = yield* Effect.promise(() => progressOf(reader.client, run))
@@ -79,69 +79,66 @@ export const examine = Effect.fnUntraced(function* (env: Environment, id: string
   const { node, round } = undone.find(({ seenAt }) => seenAt.round < asked.round)?.seenAt ?? asked
   const undoneHere = new Set(undone.flatMap(({ seenAt }) => (seenAt.round === round ? [seenAt.node] : [])))
   const ended = yield* readEnded(env, run, round, node)
-  const workspace = yield* surveyWorkspace(env, run, round)
-  const fates = yield* decideFates(ended, workspace, undoneHere)
-  const { source } = fates
-  const kept = source.record.begun.filter((item) => fates.isKept(item))
+  const workspace = yield* inspectWorkspace(env, run, round)
+  const retryPlan = yield* planRetry(ended, workspace, undoneHere)
+  const { source, kept } = retryPlan
   const keptNodes = new Set(kept.map(({ nodeId }) => nodeId))
   const keptChildren = new Set(kept.map(({ childNo }) => childNo))
   const family = yield* readFamily(env, run.no, round, keptChildren)
-  const bequest = new Bequest(reader, family)
-  const draft = placed(
-    fates,
-    yield* Effect.promise(() => bequest.of(family.get(run.no)!, round, 0, (at) => !keptNodes.has(at)))
-  )
-  const waits = keptWaits(fates, yield* Effect.promise(() => findSettledWaits(reader.client, run.no, round)))
+  const collector = new KeyCollector(reader, family)
+  const keys = yield* Effect.promise(() => collector.of(family.get(run.no)!, round, 0, (at) => !keptNodes.has(at)))
+  const draft = placed(retryPlan, keys)
+  const waits = keptWaits(retryPlan, yield* Effect.promise(() => findSettledWaits(reader.client, run.no, round)))
 
-  // The engine itself has the last word on whether the seed fits, and on how far it takes the new run.
-  const tried = yield* source.code.rehearse(seeded(fates, seedOf(fates, draft, waits, env.now())), `retry/${id}`)
-  const course = new Course(fates, tried.round)
+  // Rehearse the new run. That shows whether its record really fits, and how far the kept steps take it.
+  const tried = yield* source.code.rehearse(
+    seeded(retryPlan, seedOf(retryPlan, draft, waits, env.now())),
+    `retry/${id}`
+  )
+  const newRun = new NewRun(retryPlan, tried.round)
   const unfit = tried.misfit?.message
   const obstacle: Obstacle | undefined =
     unfit === undefined
-      ? (course.obstacle ?? (fates.rebuilds && workspace.isInherited ? workspaceLost : undefined))
+      ? (newRun.obstacle ?? (retryPlan.rebuilds && workspace.isInherited ? workspaceLost : undefined))
       : { code: "still_unfit", message: `The loaded code does not fit what would be kept. ${unfit}` }
 
-  const own = deedsOf(family, run.no, keptChildren)
-  const recorded = new Anchors((at) => family.get(run.no)!.rounds.get(at)?.plan)
-  const inherited = outstanding(
-    earlier.map((deed) => recorded.find(deed)),
-    own
-  )
-  const handedOn = new Anchors((at) => (at === round ? source.after : recorded.planOf(at)))
-  const moved = new MovedDeeds(fates, tried.round)
+  const own = irreversibleAttemptsIn(family, run.no, keptChildren)
+  const recordedPlan = (at: number) => family.get(run.no)!.rounds.get(at)?.plan
+  const located = earlier.map((attempt) => foundIn(attempt, recordedPlan(attempt.round)))
+  const inherited = notMadeAgain(located, own)
+  const moved = movedAttempts(newRun)
   const all = moved.mayBeInKeptChild
-    ? deedsOf(yield* readFamily(env, run.no, round, new Set()), run.no, new Set())
+    ? irreversibleAttemptsIn(yield* readFamily(env, run.no, round, new Set()), run.no, new Set())
     : own
-  const ownIds = new Set(own.map((deed) => deed.id))
+  const ownIds = new Set(own.map((attempt) => attempt.id))
   const again = [
-    ...own.filter((deed) => course.mayRepeat(deed, false) || moved.has(deed)),
-    ...all.filter((deed) => !ownIds.has(deed.id) && moved.has(deed)),
-    ...inherited.filter((deed) => course.mayRepeat(deed, true) || moved.has(deed))
+    ...own.filter((attempt) => newRun.mayRepeat(attempt, false) || moved.has(attempt)),
+    ...all.filter((attempt) => !ownIds.has(attempt.id) && moved.has(attempt)),
+    ...inherited.filter((attempt) => newRun.mayRepeat(attempt, true) || moved.has(attempt))
   ]
   if (again.length > mostRuns) return yield* tooLarge(`${mostRuns.toLocaleString("en")} irreversible steps to repeat`)
-  const voucher = new Voucher(again)
-  const vouching = voucher.vouch(draft, source.graph, tried.round.nodes.exits!)
-  const heritage = yield* Effect.setContext(vouching, source.code.services)
-  const repeats = again.map((deed): Repeat => {
-    const { action, state, startedAt, seenAt } = deed
-    const needsConsent = !voucher.promised.has(deed.id)
-    return { id: deed.id, action, state, startedAt, seenAt, key: voucher.keyOf(deed), needsConsent }
+  const keptKeys = new KeptKeys(again)
+  const confirming = keptKeys.confirm(draft, source.graph, tried.round.nodes.exits!)
+  const heritage = yield* Effect.setContext(confirming, source.code.services)
+  const repeats = again.map((attempt): Repeat => {
+    const { action, state, startedAt, seenAt } = attempt
+    const needsConsent = !keptKeys.promised.has(attempt.id)
+    return { id: attempt.id, action, state, startedAt, seenAt, key: keptKeys.keyOf(attempt), needsConsent }
   })
 
   const found: Omit<RetryPreview, "plan" | "states" | "state"> = {
     round,
     flow: source.round.history.opening.flow,
-    from: course.from,
-    steps: course.steps(heritage, waits),
+    from: newRun.from,
+    steps: newRun.steps(heritage, waits),
     repeats,
-    ...(yield* findDoubts(reader, { fates, family, line, undone })),
+    ...(yield* findMaybeUndone(reader, { retryPlan, family, line, undone })),
     signals: waits.filter(isUnusedSignal).map(({ name }) => name.slice("WaitFor/".length)),
-    workspace: workspace.exist ? (fates.rebuilds ? "rebuilt" : "copied") : undefined,
+    workspace: workspace.exist ? (retryPlan.rebuilds ? "rebuilt" : "copied") : undefined,
     obstacle
   }
   const shown = [node, found]
-  const copied = new Set(copiedSteps(fates).map(({ step }) => step.key))
+  const copied = new Set(copiedSteps(retryPlan).map(({ step }) => step.key))
   return {
     preview: {
       ...found,
@@ -151,14 +148,16 @@ export const examine = Effect.fnUntraced(function* (env: Environment, id: string
     } satisfies RetryPreview,
     shown,
     workspace,
-    seedAt: (at: number) => seedOf(fates, heritage, waits, at, tried.round),
+    seedAt: (at: number) => seedOf(retryPlan, heritage, waits, at, tried.round),
     admission: {
       line: line.map((member) => member.id),
       unretried: [...line.map(({ no }) => no), ...[...family].flatMap(([no, { retry }]) => (retry ? [] : no))],
       origin: { node, action: source.before.nodes[source.chosen]!.action },
       earlier: [...own, ...inherited]
-        .filter((deed) => !copied.has(deed.id))
-        .map((deed) => handedOn.tie(course.moved(deed))),
+        .filter((attempt) => !copied.has(attempt.id))
+        .map((attempt) =>
+          withCaller(newRun.moved(attempt), attempt.round === round ? source.after : recordedPlan(attempt.round))
+        ),
       // A question that excludes the starter must go on excluding the person whose request this is.
       startedBy: line.find(({ startedBy }) => startedBy !== null)?.startedBy ?? null
     }

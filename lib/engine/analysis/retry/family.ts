@@ -11,7 +11,7 @@ export const mostRuns = 5_000
 export const tooLarge = (what: string): Refusal =>
   new Refusal({ kind: "too_large", code: "retry_too_large", message: `A retry can take in at most ${what}.` })
 
-/** `kept` are children that the retry points at, so nothing in them is done again. */
+/** `kept` are the children whose results the retry keeps. They are not read, since nothing in them runs again. */
 export const readFamily = Effect.fnUntraced(function* (
   env: Environment,
   runNo: number,

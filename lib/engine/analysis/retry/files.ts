@@ -6,7 +6,7 @@ import { hasEntryWith, hasWorkspaceWrites } from "../../../store/queries/retry.t
 import type { RunRow } from "../../../store/queries/runs.ts"
 import type { RunFiles } from "../../../store/workspace/files.ts"
 import type { Environment } from "../../runtime/Environment.ts"
-import type { Files } from "./Fates.ts"
+import type { Files } from "./RetryPlan.ts"
 import { conflict } from "./source.ts"
 
 const compensable = '"tier":"compensable"'
@@ -18,7 +18,7 @@ export interface Workspace extends Files {
   readonly shared: RunFiles | undefined
 }
 
-export const surveyWorkspace = Effect.fnUntraced(function* (env: Environment, run: RunRow, round: number) {
+export const inspectWorkspace = Effect.fnUntraced(function* (env: Environment, run: RunRow, round: number) {
   const none: Workspace = { exist: false, areUnfit: false, isInherited: false, path: undefined, shared: undefined }
   if (run.files === null) return none
   const { client } = env.reader

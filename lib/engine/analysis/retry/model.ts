@@ -1,4 +1,4 @@
-/** What the engine says of retrying an ended run from one of its steps. */
+/** The shapes of a retry: a new run that takes up an ended one from one of its steps. */
 import type { NodeState, StoredPlan, Tier } from "../../../store/entries.ts"
 import type { IrreversibleAttempt } from "../../../store/inherited.ts"
 
@@ -16,7 +16,7 @@ export type Because =
   | "workspace"
 
 /** Whether a step that runs again has the invocation key that it had. */
-export type KeyFate = "kept" | "new" | "uncertain"
+export type KeyStatus = "kept" | "new" | "uncertain"
 
 /** A step or a child of the plan that the new run would follow. */
 export interface PlannedStep {
@@ -26,13 +26,13 @@ export interface PlannedStep {
   /** A `new` one had not begun. */
   readonly effect: "keep" | "repeat" | "new"
   readonly because: Because | undefined
-  readonly key: KeyFate | undefined
+  readonly key: KeyStatus | undefined
   readonly answeredBy: string | undefined
 }
 
 /** Something irreversible that the new run may do a second time. */
 export interface Repeat extends Pick<IrreversibleAttempt, "id" | "action" | "state" | "startedAt" | "seenAt"> {
-  readonly key: KeyFate
+  readonly key: KeyStatus
   readonly needsConsent: boolean
 }
 
@@ -50,13 +50,13 @@ export interface Recovery {
   readonly seenAt: SeenAt
 }
 
-/** A finished step or child that a recovery may have undone. The operator must say whether it stands. */
-export interface Doubt {
+/** A finished step or child that a recovery may have undone. The operator must say whether it did. */
+export interface MaybeUndone {
   readonly id: string
   readonly action: string
   readonly startedAt: number | undefined
   readonly seenAt: SeenAt
-  /** The operator has said that it does not stand, so it runs again. */
+  /** The operator has said that it was undone, so it runs again. */
   readonly undone: boolean
 }
 
@@ -69,7 +69,7 @@ export interface RetryPoint {
   readonly node: string
   /** By default the last. */
   readonly round?: number | undefined
-  /** The ids of the doubts whose steps do not stand. */
+  /** The ids of the `doubts` that the operator says were undone. */
   readonly undone?: ReadonlyArray<string> | undefined
 }
 
@@ -84,7 +84,7 @@ export interface RetryPreview {
   readonly steps: ReadonlyArray<PlannedStep>
   readonly repeats: ReadonlyArray<Repeat>
   readonly recoveries: ReadonlyArray<Recovery>
-  readonly doubts: ReadonlyArray<Doubt>
+  readonly doubts: ReadonlyArray<MaybeUndone>
   /** The names of the signals that the first run received and never used. */
   readonly signals: ReadonlyArray<string>
   readonly workspace: "copied" | "rebuilt" | undefined
@@ -96,6 +96,6 @@ export interface RetryRequest extends RetryPoint {
   readonly state: string
   /** The repeats that need consent, and have it. */
   readonly consent: ReadonlyArray<string>
-  /** The ids of the doubts whose steps stand. */
+  /** The ids of the `doubts` that the operator says were not undone. */
   readonly stands?: ReadonlyArray<string> | undefined
 }

@@ -3,15 +3,16 @@
  * before the failure: the new run has the booking on record, and nothing of the cancellation.
  */
 import { stepKindOf } from "../../../plan/stepKind.ts"
-import type { WaitDetail } from "../../../store/entries.ts"
 import { type History, lastAttempt, type RecordedPlan, type Step } from "../../../store/history.ts"
 import { type Family, type RelatedRun, childRunNos } from "../../../store/queries/retry.ts"
+import { parseWaitDetail } from "../../../store/records.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
-import type { Fates } from "./Fates.ts"
+import type { BegunWork } from "../adopt/record.ts"
+import type { RetryPlan } from "./RetryPlan.ts"
 import type { Recovery } from "./model.ts"
 
 /** A step of the user's, or a child, that a node has begun. */
-export interface BegunCall {
+export interface NodeWork {
   readonly node: string
   readonly action: string
   /** A child has none. */
@@ -27,15 +28,15 @@ const isUsers = (action: string) => stepKindOf(action) === "user"
 
 const childNodes = ({ awaited }: RelatedRun, round: number) =>
   awaited.flatMap((wait) => {
-    const { node, subject = "" } = JSON.parse(wait.detail ?? "{}") as WaitDetail
+    const { node, subject = "" } = parseWaitDetail(wait.detail)
     return wait.round === round && node !== undefined ? [{ node, action: subject, childNo: wait.childNo! }] : []
   })
 
-export const begunCalls = (kin: RelatedRun, round: number): ReadonlyArray<BegunCall> => {
-  const calls = new Map<string, BegunCall>()
-  for (const { node, action } of childNodes(kin, round)) calls.set(node, { node, action, step: undefined })
-  // A step stands for the children that it awaits.
-  for (const step of kin.rounds.get(round)?.steps.values() ?? []) {
+export const begunCalls = (related: RelatedRun, round: number): ReadonlyArray<NodeWork> => {
+  const calls = new Map<string, NodeWork>()
+  for (const { node, action } of childNodes(related, round)) calls.set(node, { node, action, step: undefined })
+  // If a step awaits children, the step is listed and they are not.
+  for (const step of related.rounds.get(round)?.steps.values() ?? []) {
     const { action, parent } = firstOf(step)
     if (step.nodeId !== undefined && parent === undefined) calls.set(step.nodeId, { node: step.nodeId, action, step })
   }
@@ -48,44 +49,45 @@ function* lineOf({ nodes }: RecordedPlan, from: number | undefined): Generator<n
 }
 
 /** What one round has done in the catch arms that `isChosen` picks by their position. */
-const inArms = (kin: RelatedRun, round: number, history: History, isChosen: (arm: number) => boolean) => {
+const inArms = (related: RelatedRun, round: number, history: History, isChosen: (arm: number) => boolean) => {
   const { plan, opening, nodes } = history
   if (!plan?.nodes.some(({ role }) => role === "failure")) return []
   const positions = new Map(plan.ids.map((id, at) => [id, at]))
-  const isInArm = ({ node }: BegunCall) =>
+  const isInArm = ({ node }: NodeWork) =>
     [...lineOf(plan, positions.get(node))].some((at) => plan.nodes[at]!.role === "failure" && isChosen(at))
-  const hasActed = ({ step }: BegunCall) => step?.attempts.some(({ state }) => state !== "cleared") ?? true
+  const hasActed = ({ step }: NodeWork) => step?.attempts.some(({ state }) => state !== "cleared") ?? true
 
-  // An arm that hands off has the whole next round for its work.
-  const next = kin.rounds.get(round + 1)?.opening.flow
+  // If an arm hands off, the whole next round is its work.
+  const next = related.rounds.get(round + 1)?.opening.flow
   const handoffs = plan.nodes.flatMap(({ mode, action }, at) =>
     mode === "handoff" && next !== undefined && action === next && nodes.get(plan.ids[at]!) !== "skipped"
       ? [{ node: plan.ids[at]!, action: next, step: undefined }]
       : []
   )
-  return [...begunCalls(kin, round), ...handoffs]
+  return [...begunCalls(related, round), ...handoffs]
     .filter((call) => hasActed(call) && isInArm(call))
     .map(({ node, action, step }): TimedRecovery => {
       const last = step && lastAttempt(step)
       const endedAt = last?.state === "outcome" ? last.at : Infinity
-      return { action, seenAt: { runId: kin.run.id, flow: opening.flow, round, node }, endedAt }
+      return { action, seenAt: { runId: related.run.id, flow: opening.flow, round, node }, endedAt }
     })
 }
 
-/** A run that is a retry may have kept a failure, and have ended before it did again what its arm had done. */
-const leftByEarlierRun = (fates: Fates): ReadonlyArray<TimedRecovery> => {
-  const { tree, impact, source } = fates
+/**
+ * Say this run is itself a retry. It kept a failure, and ended before it came to the catch arm. The run before it may
+ * have run that arm all the same, so every step of the arm counts.
+ */
+const leftByEarlierRun = (retryPlan: RetryPlan): ReadonlyArray<TimedRecovery> => {
+  const { tree, impact, source } = retryPlan
   const { before, round, run } = source
   const { history, address } = round
-  const isCarried = (at: number) => history.carried.ids.has(fates.itemAt(at)?.id ?? "")
+  const isKeptFailure = (item: BegunWork) => history.carried.ids.has(item.id) && retryPlan.failures.has(item)
   return before.nodes.flatMap(({ role, parent }, arm) => {
     if (role !== "failure" || !impact.downstream.has(arm) || !history.opening.heritage) return []
     const tried = tree.children[parent!]![0]!
-    const isKeptFailure = (at: number) => isCarried(at) && fates.hasFailedOnRecord(at)
-    const inside = [...tree.within(arm)]
-    const hasBegunHere = inside.flatMap((at) => fates.itemAt(at) ?? []).some(({ action }) => isUsers(action))
-    if (hasBegunHere || ![...tree.within(tried)].some(isKeptFailure)) return []
-    return inside.flatMap((at) => {
+    const hasBegunHere = retryPlan.itemsWithin(arm).some(({ action }) => isUsers(action))
+    if (hasBegunHere || !retryPlan.itemsWithin(tried).some(isKeptFailure)) return []
+    return [...tree.within(arm)].flatMap((at) => {
       const { action } = before.nodes[at]!
       if (action === undefined || !isUsers(action) || tree.children[at]!.length > 0) return []
       const seenAt = { runId: run.id, flow: history.opening.flow, round: address.ordinal, node: before.ids[at]! }
@@ -94,23 +96,25 @@ const leftByEarlierRun = (fates: Fates): ReadonlyArray<TimedRecovery> => {
   })
 }
 
-const inEveryArm = (kin: RelatedRun, afterRound: number) =>
-  [...kin.rounds].flatMap(([round, history]) => (round > afterRound ? inArms(kin, round, history, () => true) : []))
+const inEveryArm = (related: RelatedRun, afterRound: number) =>
+  [...related.rounds].flatMap(([round, history]) =>
+    round > afterRound ? inArms(related, round, history, () => true) : []
+  )
 
 /** In the retried round, in the later ones, and in the children that are not kept, at any depth. */
-export const recoveriesInRun = (fates: Fates, family: Family): ReadonlyArray<TimedRecovery> => {
-  const { run, round, record } = fates.source
+export const recoveriesInRun = (retryPlan: RetryPlan, family: Family): ReadonlyArray<TimedRecovery> => {
+  const { run, round, record } = retryPlan.source
   const { ordinal } = round.address
   const own = family.get(run.no)!
-  const repeated = new Set(record.begun.flatMap((item) => (fates.isRepeated(item) ? [item.nodeId] : [])))
+  const repeated = new Set(record.begun.flatMap((item) => (retryPlan.isRepeated(item) ? [item.nodeId] : [])))
   const children = new Set([
     ...childNodes(own, ordinal).flatMap(({ node, childNo }) => (repeated.has(node) ? [childNo] : [])),
     ...own.awaited.flatMap((wait) => (wait.round > ordinal ? [wait.childNo!] : []))
   ])
   for (const no of children) for (const below of family.has(no) ? childRunNos(family.get(no)!) : []) children.add(below)
   return [
-    ...inArms(own, ordinal, round.history, (arm) => fates.impact.downstream.has(arm)),
-    ...leftByEarlierRun(fates),
+    ...inArms(own, ordinal, round.history, (arm) => retryPlan.impact.downstream.has(arm)),
+    ...leftByEarlierRun(retryPlan),
     ...inEveryArm(own, ordinal),
     ...[...children].flatMap((no) => (family.has(no) ? inEveryArm(family.get(no)!, -1) : []))
   ]

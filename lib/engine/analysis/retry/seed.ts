@@ -1,4 +1,6 @@
-/** The journal with which a retry begins. Values are copied as they are stored, with the paths of their secrets. */
+/**
+ * The seed: the journal with which a retry's new run begins. Values are copied as stored, with their secrets' paths.
+ */
 import { sha256 } from "../../../plan/digest.ts"
 import type { Seed } from "../../../store/commands/retry.ts"
 import type { CarriedNode, EntryData, EntryKind } from "../../../store/entries.ts"
@@ -6,42 +8,49 @@ import type { InheritedKeys } from "../../../store/inherited.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
 import type { NewEntry } from "../../../store/write/changes.ts"
 import { openingEntry } from "../../runtime/round/opening.ts"
-import type { Begun } from "../adopt/record.ts"
+import type { BegunWork } from "../adopt/record.ts"
 import { executionIdOf } from "../../values/executionIds.ts"
 import { familyOf, type Round } from "../../runtime/round/Round.ts"
-import { Course } from "./Course.ts"
-import type { Fates } from "./Fates.ts"
+import { carriedExecutions } from "../recorded.ts"
+import { NewRun } from "./NewRun.ts"
+import type { RetryPlan } from "./RetryPlan.ts"
 import { isSound } from "./source.ts"
 
 /** A step that was cut off inside a kept one is left out, or the new run would stop to ask about it. */
-export const copiedSteps = (fates: Fates) =>
-  fates.source.record.begun.flatMap((item) =>
-    item.step && fates.isKept(item)
-      ? [item.step, ...item.nested.filter(isSound)].map((step) => ({ step, home: fates.source.homes.get(item)! }))
+export const copiedSteps = (retryPlan: RetryPlan) =>
+  retryPlan.kept.flatMap((item) =>
+    item.step
+      ? [item.step, ...item.nested.filter(isSound)].map((step) => ({
+          step,
+          target: retryPlan.source.targets.get(item)!
+        }))
       : []
   )
 
-const keptNodes = (fates: Fates, trial: Round | undefined): ReadonlyArray<CarriedNode> => {
-  const { record, homes, matched, round, positionOf } = fates.source
-  const executions = new Map([...round.history.carried.byNode.values()].map(({ id, execution }) => [id, execution]))
-  // Every call of a sealed action with one key is one step.
+const keptNodes = (retryPlan: RetryPlan, trial: Round | undefined): ReadonlyArray<CarriedNode> => {
+  const { record, targets, matched, round, positionOf } = retryPlan.source
+  const executions = carriedExecutions(round.history)
+  // Nodes that share one sealed step, by its key, each get it.
   const sharing = [...matched.found].filter(
-    ([{ id }, item]) => homes.get(item) !== id && !fates.impact.affected.has(record.positions.get(id) ?? -1)
+    ([{ id }, item]) => targets.get(item) !== id && !retryPlan.impact.affected.has(record.positions.get(id) ?? -1)
   )
-  const places: Array<readonly [Begun, string]> = [...homes, ...sharing.map(([{ id }, item]) => [item, id] as const)]
+  const places: Array<readonly [BegunWork, string]> = [
+    ...targets,
+    ...sharing.map(([{ id }, item]) => [item, id] as const)
+  ]
   return places
-    .filter(([item]) => fates.isKept(item))
+    .filter(([item]) => retryPlan.isKept(item))
     .map(([item, node]) => {
       const { id, action, inputDigest, child } = item
       const execution = executions.get(id) ?? executionIdOf(round.address.runId, round.address.ordinal)
       const isAhead = trial?.history.carried.ahead.has(id) ?? true
-      const standing = fates.hasLost(item) ? "lost" : isAhead ? "ahead" : undefined
+      const standing = retryPlan.hasLost(item) ? "lost" : isAhead ? "ahead" : undefined
       return { node: positionOf(node), id, action, inputDigest, child, execution, standing }
     })
 }
 
-const openingOf = (fates: Fates, heritage: InheritedKeys, at: number, trial: Round | undefined) => {
-  const { source } = fates
+const openingOf = (retryPlan: RetryPlan, heritage: InheritedKeys, at: number, trial: Round | undefined) => {
+  const { source } = retryPlan
   const { history, address } = source.round
   const { deadline, maxRounds } = history.opening
   const opening: EntryData["round"] = {
@@ -50,41 +59,41 @@ const openingOf = (fates: Fates, heritage: InheritedKeys, at: number, trial: Rou
     maxRounds: address.ordinal === 0 ? source.code.registration.flow.maxRounds : maxRounds,
     deadline: deadline && { ...deadline, startedAtMs: at },
     heritage,
-    uncached: trial && new Course(fates, trial).from
+    uncached: trial && new NewRun(retryPlan, trial).from
   }
   return openingEntry(address.ordinal, at, opening, history.payload!)
 }
 
-/** `trial` is a rehearsal of the seed that was made without one. It says how far the kept steps take the new run. */
+/** It is called twice: first without `trial`, and then with a rehearsal of that first seed. */
 export const seedOf = (
-  fates: Fates,
+  retryPlan: RetryPlan,
   heritage: InheritedKeys,
   waits: Seed["waits"],
   at: number,
   trial?: Round
 ): Seed => {
-  const { after, round, positionOf } = fates.source
+  const { after, round, positionOf } = retryPlan.source
   const { ordinal } = round.address
   const graph = JSON.stringify(after)
   const plan = { digest: sha256(graph), graph }
-  const entries = [openingOf(fates, heritage, at, trial)]
+  const entries = [openingOf(retryPlan, heritage, at, trial)]
   const add = <Kind extends EntryKind>(kind: Kind, data: EntryData[Kind], more: Partial<NewEntry> = {}) =>
     entries.push({ round: ordinal, seq: entries.length, kind, at, data: JSON.stringify(data), ...more })
 
   add("plan", { digest: plan.digest })
-  const outcomes = copiedSteps(fates).flatMap(({ step, home }) =>
+  const outcomes = copiedSteps(retryPlan).flatMap(({ step, target }) =>
     step.attempts
       .filter((made) => made.state === "outcome")
-      .map((made, n) => ({ made, node: positionOf(home), input: n === 0 ? step.input : undefined }))
+      .map((made, n) => ({ made, node: positionOf(target), input: n === 0 ? step.input : undefined }))
   )
   // Their order ranks the members of a join that settled in one millisecond.
   for (const { made, node, input } of outcomes.toSorted((a, b) => a.made.seq - b.made.seq)) {
     add("outcome", { ...made.data, node, cleanup: undefined }, { at: made.at, input, exit: made.exit })
   }
-  const pinned = heritage.pins.map(({ node, id, action, child, execution }) => {
+  const withKey = heritage.pins.map(({ node, id, action, child, execution }) => {
     return { node: positionOf(node), id, action, child, execution }
   })
-  add("carried", { nodes: [...pinned, ...keptNodes(fates, trial)], retired: heritage.retired })
+  add("carried", { nodes: [...withKey, ...keptNodes(retryPlan, trial)], retired: heritage.retired })
   // With these on record, code that would decide a branch otherwise than the preview did is stopped.
   const settled = [...(trial?.nodes.seen ?? []).entries()].flatMap(([position, state]) =>
     state === undefined || state === "running" || state === "waiting" ? [] : [[position, state] as const]
@@ -94,7 +103,7 @@ export const seedOf = (
 }
 
 /** The round as it would be read back. */
-export const seeded = ({ source }: Fates, { plan, entries, waits }: Seed): StoredRound => ({
+export const seeded = ({ source }: RetryPlan, { plan, entries, waits }: Seed): StoredRound => ({
   rows: entries,
   plans: new Map([[plan.digest, source.after]]),
   waits,

@@ -1,12 +1,19 @@
-/** The round that is to be retried, and where the loaded code's plan has each thing that it had begun. */
+/** Reads the round that is to be retried, and finds its steps in the plan of the loaded code. */
 import * as Effect from "effect/Effect"
 import { sha256 } from "../../../plan/digest.ts"
 import { lastAttempt, type RecordedPlan, type Step } from "../../../store/history.ts"
 import { findChildRuns } from "../../../store/queries/adoption.ts"
 import type { RunRow } from "../../../store/queries/runs.ts"
 import { match } from "../adopt/match.ts"
-import { taskFor } from "../adopt/propose.ts"
-import { type Begun, childIdsOf, type DecidedJoin, isWeighty, readRecord } from "../adopt/record.ts"
+import { matchRequestFor } from "../adopt/propose.ts"
+import {
+  type BegunWork,
+  childIdsOf,
+  type DecidedJoin,
+  mayBeIrreversible,
+  lostRaceAmong,
+  readBegunWork
+} from "../adopt/record.ts"
 import { review } from "../adopt/review.ts"
 import { openRun } from "../openRun.ts"
 import { Refusal } from "../../values/Refusal.ts"
@@ -40,7 +47,9 @@ const findChosen = ({ history, address }: Round, nodeId: string) => {
   return Effect.fail(new Refusal({ kind: "invalid", code: "not_a_step", message }))
 }
 
-/** A child whose run has been deleted has begun all the same, and has no result. Nor has a damaged step. */
+/**
+ * A child whose run has been deleted counts as begun, with no result. A step with a damaged outcome has none either.
+ */
 const recordOf = Effect.fnUntraced(function* (round: Round) {
   const children = yield* Effect.promise(() => findChildRuns(round.env.reader.client, childIdsOf(round)))
   for (const id of childIdsOf(round)) {
@@ -49,10 +58,10 @@ const recordOf = Effect.fnUntraced(function* (round: Round) {
       children.set(id, { no: wait.childNo, flow: detailOf(wait).subject ?? "", payload: "null" })
     }
   }
-  const record = readRecord(round, children)
+  const record = readBegunWork(round, children)
   const begun = record.begun
     .filter(({ nodeId }) => nodeId !== undefined)
-    .map((item): Begun => (item.step && item.result && !isSound(item.step) ? { ...item, result: "damaged" } : item))
+    .map((item): BegunWork => (item.step && item.result && !isSound(item.step) ? { ...item, result: "damaged" } : item))
   return { ...record, begun }
 })
 
@@ -66,15 +75,10 @@ export const readEnded = Effect.fnUntraced(function* (env: Environment, run: Run
     return yield* conflict("flow_missing", `The loaded code has no plan for the flow "${flow}".`)
   }
   // A rehearsal of the round's first entry alone gives the loaded code's plan, whatever the run went on to do.
-  const blank = yield* code.rehearse({
-    rows: stored.rows.slice(0, 1),
-    plans: new Map(),
-    waits: [],
-    childExits: new Map()
-  })
-  if (blank.broken)
-    return yield* conflict("code_broken", `The loaded code cannot run this flow. ${blank.broken.message}`)
-  const { nodes } = blank.round
+  const opening = { rows: stored.rows.slice(0, 1), plans: new Map(), waits: [], childExits: new Map() }
+  const { round: blank, broken } = yield* code.rehearse(opening)
+  if (broken) return yield* conflict("code_broken", `The loaded code cannot run this flow. ${broken.message}`)
+  const { nodes } = blank
   const [before, after] = [round.history.plan!, nodes.plan!]
   return {
     run,
@@ -91,52 +95,54 @@ export const readEnded = Effect.fnUntraced(function* (env: Environment, run: Run
   }
 })
 
-export type Ended = Effect.Success<ReturnType<typeof readEnded>>
+export type EndedRound = Effect.Success<ReturnType<typeof readEnded>>
 
 /** The item as it would be had these races never been decided. */
-const undecided = (item: Begun, races: ReadonlySet<DecidedJoin>): Begun => {
+const undecided = (item: BegunWork, races: ReadonlySet<DecidedJoin>): BegunWork => {
   const joins = [...item.joins].filter(([join]) => !races.has(join))
-  const lost = joins.findLast(([join, member]) => join.kind === "Race" && !join.verdict.deciders.includes(member))
-  return { ...item, joins: new Map(joins), lostIn: item.lostIn && lost?.[0] }
+  return { ...item, joins: new Map(joins), lostIn: item.lostIn && lostRaceAmong(joins) }
 }
 
-/** The loser of a race is placed by its action alone. In the `reopened` ones it is matched like any other step. */
-export const matchSource = Effect.fnUntraced(function* (ended: Ended, reopened: ReadonlySet<DecidedJoin>) {
+/** Matches as an adoption does. The `reopened` races count as undecided, so their losers are matched by input too. */
+export const matchSource = Effect.fnUntraced(function* (ended: EndedRound, reopened: ReadonlySet<DecidedJoin>) {
   const { graph, before, nodes, callers } = ended
   const record = { ...ended.record, begun: ended.record.begun.map((item) => undecided(item, reopened)) }
   const joins = record.joins.filter((join) => !reopened.has(join))
-  const task = taskFor({ ...record, joins }, graph, before, nodes, new Map())
-  const matched = yield* Effect.setContext(match(task), ended.code.services)
+  const request = matchRequestFor({ ...record, joins }, graph, before, nodes, new Map())
+  const matched = yield* Effect.setContext(match(request), ended.code.services)
 
   const sameNode = (node: string, callee: Callee) =>
     callers.after.find({ ...callee, node, among: callers.before.among(callee) })
-  const likeliest = new Map([...task.paired].map(([node, item]) => [item, node.id]))
-  // An input that is not known yet is checked only when the run comes to it. By then the step's true node may have run
-  // with another input, so this must be the same node beyond doubt. The wording of a question is never checked.
-  const mayGoUnchecked = (item: Begun, to: string) =>
-    item.step?.kind !== "question" && to === (isWeighty(item) ? sameNode(item.nodeId!, item) : likeliest.get(item))
+  const likeliest = new Map([...request.paired].map(([node, item]) => [item, node.id]))
+  // An input that is not known yet is checked only when the run comes to it. If it then differs, the step's real node
+  // may have run already. So an irreversible step is kept unchecked only at a node that is certainly its own. A
+  // question never is, since nothing checks its wording.
+  const mayGoUnchecked = (item: BegunWork, to: string) =>
+    item.step?.kind !== "question" &&
+    to === (mayBeIrreversible(item) ? sameNode(item.nodeId!, item) : likeliest.get(item))
 
-  /** The node that makes the very call that each item was, and can take its result. */
-  const homes = new Map<Begun, string>()
-  for (const { item, fate, to } of review(task, matched)) {
-    if (to !== undefined && (fate === "kept" || (fate === "unchecked" && mayGoUnchecked(item, to)))) homes.set(item, to)
+  /** For each item, the node that makes the very same call, and so can take its result. */
+  const targets = new Map<BegunWork, string>()
+  for (const { item, fate, to } of review(request, matched)) {
+    if (to !== undefined && (fate === "kept" || (fate === "unchecked" && mayGoUnchecked(item, to))))
+      targets.set(item, to)
   }
-  const taken = new Set(homes.values())
+  const taken = new Set(targets.values())
   const ifFree = (node: string | undefined) => (node === undefined || taken.has(node) ? undefined : node)
   /** The node that has the place of a recorded one, whatever its input is now. */
   const successorOf = (node: string, callee: Callee) => ifFree(sameNode(node, callee))
   /** Where an item runs again, if that is certain. */
-  const placeOf = (item: Begun) => homes.get(item) ?? successorOf(item.nodeId!, item)
+  const placeOf = (item: BegunWork) => targets.get(item) ?? successorOf(item.nodeId!, item)
   return {
     ...ended,
     record,
     matched,
-    homes,
+    targets,
     successorOf,
     positionOf: (id: string) => nodes.positionOf(id)!,
     placeOf,
-    /** The same, or else a guess. It will do for a drawing, and not for handing on a key. */
-    likelyPlaceOf: (item: Begun) => placeOf(item) ?? ifFree(likeliest.get(item))
+    /** The same, or else a guess. That will do for the preview, but not for handing on a key. */
+    likelyPlaceOf: (item: BegunWork) => placeOf(item) ?? ifFree(likeliest.get(item))
   }
 })
 

@@ -1,6 +1,7 @@
 /**
- * The finished steps that a retry would keep, and that a catch arm may have undone. An arm can cancel a booking by its
- * order's id without reading its result, so no plan says which. The operator is asked about each.
+ * Say a run booked a room, failed, and cancelled the booking in a catch arm. A retry that keeps the booking would go on
+ * with no room. No plan says what an arm undid, so the operator is asked about each finished step. The API calls these
+ * steps `doubts`.
  */
 import * as Effect from "effect/Effect"
 import { sha256 } from "../../../plan/digest.ts"
@@ -9,33 +10,35 @@ import type { RunRow } from "../../../store/queries/runs.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import { Refusal } from "../../values/Refusal.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
-import { hasEverSucceeded } from "./deeds.ts"
+import { hasEverSucceeded } from "./irreversibleAttempts.ts"
 import { tooLarge } from "./family.ts"
-import type { Fates } from "./Fates.ts"
-import type { Doubt, Recovery } from "./model.ts"
+import type { RetryPlan } from "./RetryPlan.ts"
+import type { MaybeUndone, Recovery } from "./model.ts"
 import { begunCalls, recoveriesInParent, recoveriesInRun } from "./recoveries.ts"
 
-type Finished = Omit<Doubt, "undone">
+type Finished = Omit<MaybeUndone, "undone">
 
 /** Short, because a preview is asked for with these in its address. */
 const idOf = (runId: string, round: number, node: string) => sha256(JSON.stringify([runId, round, node])).slice(0, 12)
 
-const finishedIn = (kin: RelatedRun, lastRound: number): ReadonlyArray<Finished> =>
-  [...kin.rounds].flatMap(([round, { opening }]) =>
-    (round > lastRound ? [] : begunCalls(kin, round))
+const finishedIn = (related: RelatedRun, lastRound: number): ReadonlyArray<Finished> =>
+  [...related.rounds].flatMap(([round, { opening }]) =>
+    (round > lastRound ? [] : begunCalls(related, round))
       .filter(({ step }) => !step || hasEverSucceeded(step))
       .map(({ node, action, step }) => ({
-        id: idOf(kin.run.id, round, node),
+        id: idOf(related.run.id, round, node),
         action,
         startedAt: step && firstOf(step).startedAt,
-        seenAt: { runId: kin.run.id, flow: opening.flow, round, node }
+        seenAt: { runId: related.run.id, flow: opening.flow, round, node }
       }))
   )
 
 /** The steps and children that a run has finished up to this round, oldest round first. */
 const readFinished = Effect.fnUntraced(function* ({ client }: Reader, run: RunRow, lastRound: number) {
-  const kin = yield* Effect.promise(() => readAlone(client, run.no, 0, mostEntries))
-  return kin ? finishedIn(kin, lastRound) : yield* tooLarge(`${mostEntries.toLocaleString("en")} journal entries`)
+  const related = yield* Effect.promise(() => readAlone(client, run.no, 0, mostEntries))
+  return related
+    ? finishedIn(related, lastRound)
+    : yield* tooLarge(`${mostEntries.toLocaleString("en")} journal entries`)
 })
 
 /** The steps that the operator has said were undone, oldest round first. */
@@ -62,27 +65,32 @@ const recoveriesAbove = async ({ client }: Reader, line: ReadonlyArray<RunRow>) 
 }
 
 interface Retried {
-  readonly fates: Fates
+  readonly retryPlan: RetryPlan
   readonly family: Family
   readonly line: ReadonlyArray<RunRow>
   readonly undone: ReadonlyArray<Finished>
 }
 
 /** Those that were said to be undone stay in the list, so that the answer can be changed. */
-export const findDoubts = Effect.fnUntraced(function* (reader: Reader, { fates, family, line, undone }: Retried) {
-  const { run, round, record } = fates.source
+export const findMaybeUndone = Effect.fnUntraced(function* (
+  reader: Reader,
+  { retryPlan, family, line, undone }: Retried
+) {
+  const { run, round, record } = retryPlan.source
   const { ordinal } = round.address
-  const arms = [...recoveriesInRun(fates, family), ...(yield* Effect.promise(() => recoveriesAbove(reader, line)))]
+  const arms = [...recoveriesInRun(retryPlan, family), ...(yield* Effect.promise(() => recoveriesAbove(reader, line)))]
   const lastEnd = arms.reduce((latest, { endedAt }) => Math.max(latest, endedAt), -Infinity)
   const isKept = ({ seenAt }: Finished) =>
-    seenAt.round < ordinal || fates.keepsSuccess(record.positions.get(seenAt.node))
+    seenAt.round < ordinal || retryPlan.keepsSuccess(record.positions.get(seenAt.node))
   const undoneIds = new Set(undone.map(({ id }) => id))
   const finished = arms.length > 0 ? yield* readFinished(reader, run, ordinal) : []
   const asked = finished.filter((step) => undoneIds.has(step.id) || (isKept(step) && (step.startedAt ?? 0) <= lastEnd))
-  const doubts = [...new Map([...asked, ...undone].map((step) => [step.id, step])).values()].map((step): Doubt => ({
-    ...step,
-    undone: undoneIds.has(step.id)
-  }))
+  const doubts = [...new Map([...asked, ...undone].map((step) => [step.id, step])).values()].map(
+    (step): MaybeUndone => ({
+      ...step,
+      undone: undoneIds.has(step.id)
+    })
+  )
   const recoveries = doubts.length > 0 ? arms.map(({ action, seenAt }): Recovery => ({ action, seenAt })) : []
   return { doubts, recoveries }
 })

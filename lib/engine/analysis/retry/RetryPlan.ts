@@ -1,19 +1,18 @@
-/** Decides what a retry keeps. Each thing that it does not keep can bring others with it, so it goes on until none does. */
+/**
+ * Decides what a retry keeps. Say it goes back to `quote`. Then `pay`, which read the quote, runs again too, and so
+ * does whatever came after `pay`. Steps are dropped in this way until no more follow.
+ */
 import * as Effect from "effect/Effect"
-import type { StoredExit } from "../../../store/entries.ts"
 import { nodeIds } from "../../../store/history.ts"
-import type { Begun, DecidedJoin } from "../adopt/record.ts"
+import { type BegunWork, type DecidedJoin, hasFailed, lostRaceAmong } from "../adopt/record.ts"
 import type { Because } from "./model.ts"
-import { type Ended, matchSource, type Source } from "./source.ts"
+import { type EndedRound, matchSource, type Source } from "./source.ts"
 import { type Deciders, type Impact, PlanTree } from "../lookAhead/PlanTree.ts"
 
-const familyOf = ({ step, nested }: Begun) => (step ? [step, ...nested] : [])
-
-const hasFailed = ({ result }: Begun) =>
-  typeof result === "object" && (JSON.parse(result.exit) as StoredExit)._tag === "Failure"
+const familyOf = ({ step, nested }: BegunWork) => (step ? [step, ...nested] : [])
 
 /** Its writes are in the workspace, and there is no longer a snapshot from before them. */
-const hasLeftFiles = (item: Begun) =>
+const hasLeftFiles = (item: BegunWork) =>
   familyOf(item).some(({ attempts }) =>
     attempts.some((made) => made.state === "outcome" && made.data.ok && made.data.tier === "compensable")
   )
@@ -25,17 +24,17 @@ export interface Files {
   readonly areUnfit: boolean
 }
 
-export class Fates {
+export class RetryPlan {
   readonly tree: PlanTree
   /** What is not kept, and why. */
-  readonly dropped = new Map<Begun, Because | "removed">()
-  /** The joins whose verdict stands. */
-  readonly standing = new Map<number, DecidedJoin>()
+  readonly dropped = new Map<BegunWork, Because | "removed">()
+  /** The joins that stay decided, by position. */
+  readonly keptVerdicts = new Map<number, DecidedJoin>()
   impact!: Impact
   /** The new run begins with an empty workspace. */
   rebuilds = false
-  readonly #items = new Map<number, Begun>()
-  readonly #failures: ReadonlySet<Begun>
+  readonly #items = new Map<number, BegunWork>()
+  readonly failures: ReadonlySet<BegunWork>
 
   /** `undone` are the nodes whose work the operator has said does not stand. */
   constructor(
@@ -46,82 +45,84 @@ export class Fates {
     const { before, record, matched, chosen } = source
     this.tree = new PlanTree(before)
     for (const item of record.begun) this.#items.set(this.#at(item), item)
-    this.#failures = new Set(record.begun.filter(hasFailed))
+    this.failures = new Set(record.begun.filter(hasFailed))
     for (const { join } of matched.verdicts.values()) {
       const at = record.positions.get(join.nodeId)!
       // A race that the chosen step lost must be run again for that step to run at all.
-      if (join.kind !== "Race" || !this.tree.holds(at, chosen)) this.standing.set(at, join)
+      if (join.kind !== "Race" || !this.tree.holds(at, chosen)) this.keptVerdicts.set(at, join)
     }
     for (const [at, item] of this.#items) {
-      const flaw = undone.has(item.nodeId) ? "undone" : at === chosen ? "chosen" : this.#flawOf(item)
+      const flaw = undone.has(item.nodeId) ? "undone" : at === chosen ? "chosen" : this.#whyNotKept(item)
       if (flaw) this.dropped.set(item, flaw)
     }
-    const extent = () => this.dropped.size - this.standing.size
-    for (let known = -Infinity; extent() > known; this.#widen()) known = extent()
+    const extent = () => this.dropped.size - this.keptVerdicts.size
+    for (let known = -Infinity; extent() > known; this.#dropDependents()) known = extent()
   }
 
   /** It is in the loser of a race that stays decided, so the new run never comes to it. */
-  hasLost({ joins }: Begun): boolean {
-    return [...joins].some(
-      ([join, member]) =>
-        join.kind === "Race" &&
-        this.standing.has(this.source.record.positions.get(join.nodeId)!) &&
-        !join.verdict.deciders.includes(member)
+  hasLost({ joins }: BegunWork): boolean {
+    const { positions } = this.source.record
+    return (
+      lostRaceAmong([...joins].filter(([{ nodeId }]) => this.keptVerdicts.has(positions.get(nodeId)!))) !== undefined
     )
   }
 
-  isKept(item: Begun): boolean {
+  get kept(): ReadonlyArray<BegunWork> {
+    return this.source.record.begun.filter((item) => this.isKept(item))
+  }
+
+  isKept(item: BegunWork): boolean {
     return !this.dropped.has(item)
   }
 
   /** The new run may come to it, and has no record of it. */
-  isRepeated(item: Begun): boolean {
+  isRepeated(item: BegunWork): boolean {
     return this.dropped.has(item) && !this.hasLost(item)
   }
 
   /** Whether the new run takes the work of the node at this position for done. */
   keepsSuccess(position: number | undefined): boolean {
     const item = this.#items.get(position ?? -1)
-    return item !== undefined && this.isKept(item) && !this.#failures.has(item) && !this.hasLost(item)
+    return item !== undefined && this.isKept(item) && !this.failures.has(item) && !this.hasLost(item)
   }
 
-  hasFailedOnRecord(position: number): boolean {
-    const item = this.#items.get(position)
-    return item !== undefined && this.#failures.has(item)
-  }
-
-  itemAt(position: number): Begun | undefined {
+  itemAt(position: number): BegunWork | undefined {
     return this.#items.get(position)
   }
 
-  #at({ nodeId }: Begun): number {
+  /** What the nodes of a subtree had begun, from its last node backwards. */
+  itemsWithin(top: number): ReadonlyArray<BegunWork> {
+    return [...this.tree.within(top)].flatMap((at) => this.#items.get(at) ?? [])
+  }
+
+  #at({ nodeId }: BegunWork): number {
     return this.source.record.positions.get(nodeId!)!
   }
 
-  #flawOf(item: Begun): Because | "removed" | undefined {
-    const { run, round, homes, callers } = this.source
+  #whyNotKept(item: BegunWork): Because | "removed" | undefined {
+    const { run, round, targets, callers } = this.source
     const hasUnwound = run.status !== "completed" && round.address.ordinal === run.round
     if (!callers.after.has(item)) return "removed"
     if (item.result === "damaged") return "damaged"
     if (!item.result) return "unfinished"
     if (hasUnwound && familyOf(item).some(({ key }) => round.history.cleanups.has(key))) return "rolled_back"
-    return homes.has(item) ? undefined : "changed"
+    return targets.has(item) ? undefined : "changed"
   }
 
-  #drop(item: Begun | undefined, because: Because): void {
+  #drop(item: BegunWork | undefined, because: Because): void {
     if (item && !this.dropped.has(item)) this.dropped.set(item, because)
   }
 
-  #widen(): void {
+  #dropDependents(): void {
     const { tree, source } = this
     const seeds = new Set([source.chosen])
     for (const [item, because] of this.dropped) if (because !== "removed") seeds.add(this.#at(item))
-    const verdicts = new Map([...this.standing].map(([at, join]) => [at, this.#decidersOf(at, join)]))
+    const verdicts = new Map([...this.keptVerdicts].map(([at, join]) => [at, this.#decidersOf(at, join)]))
     this.impact = tree.affectedBy(seeds, verdicts)
-    for (const at of this.impact.reopened) this.standing.delete(at)
+    for (const at of this.impact.reopened) this.keptVerdicts.delete(at)
 
     for (const at of this.impact.downstream) this.#drop(this.#items.get(at), "dependent")
-    for (const item of this.#failures) if (!this.#isRecovered(this.#at(item))) this.#drop(item, "failed")
+    for (const item of this.failures) if (!this.#isRecovered(this.#at(item))) this.#drop(item, "failed")
     for (const join of source.record.joins) if (join.kind === "Race") this.#reopen(join)
     this.#followNewPlan()
     this.#clearWorkspace()
@@ -134,14 +135,17 @@ export class Fates {
     )
   }
 
-  /** Whether the run got over this failure in a way that the retry keeps. Any other would only end the new run too. */
+  /**
+   * Whether a catch or a race got the run past this failure, and would do so again in the retry. Any other failure must
+   * not be kept, since it would end the new run too.
+   */
   #isRecovered(failed: number): boolean {
     const { before, round } = this.source
     const stateAt = (at: number) => round.history.nodes.get(before.ids[at]!)
     for (let at = failed, parent; (parent = before.nodes[at]!.parent) !== undefined; at = parent) {
       const { kind } = before.nodes[parent]!
       if (kind === "Race") {
-        const join = this.standing.get(parent)
+        const join = this.keptVerdicts.get(parent)
         if (!join) return false
         if (!this.#decidersOf(parent, join).has(at) || stateAt(parent) !== "failed") return true
       } else if (kind === "Catch" && before.nodes[at]!.role === "protected") {
@@ -155,34 +159,39 @@ export class Fates {
     return false
   }
 
-  /** A member that is kept whole would win at once, so its last step runs again. A quorum keeps its other votes. */
+  /**
+   * In a race that is run again, a member that is kept whole would win at once. So its last step runs again. The
+   * winners of a quorum are kept, unless the chosen step is among its losers.
+   */
   #reopen(join: DecidedJoin): void {
     const { record, chosen } = this.source
     const at = record.positions.get(join.nodeId)!
-    if (this.standing.has(at) || !this.impact.affected.has(at)) return
+    if (this.keptVerdicts.has(at) || !this.impact.affected.has(at)) return
     const deciders = this.#decidersOf(at, join)
     const members = this.tree.children[at]!
     const hasChosenLost = members.some((member) => !deciders.has(member) && this.tree.holds(member, chosen))
     for (const member of members) {
       if (this.impact.affected.has(member) || (deciders.has(member) && !hasChosenLost)) continue
-      const last = [...this.tree.within(member)].find((node) => this.#items.has(node))
-      this.#drop(this.#items.get(last ?? -1), "race")
+      this.#drop(this.itemsWithin(member)[0], "race")
     }
   }
 
   /** The loaded code may have put a kept step behind one that is done again. */
   #followNewPlan(): void {
-    const { before, after, homes, positionOf, likelyPlaceOf } = this.source
+    const { before, after, targets, positionOf, likelyPlaceOf } = this.source
     if (JSON.stringify([before.ids, before.edges]) === JSON.stringify([nodeIds(after), after.edges])) return
     const redone = [...this.dropped].filter(
       ([item, because]) => because === "chosen" || (item.result !== undefined && !this.hasLost(item))
     )
     const places = redone.flatMap(([item]) => likelyPlaceOf(item) ?? [])
     const { downstream } = new PlanTree(after).affectedBy(new Set(places.map(positionOf)))
-    for (const [item, home] of homes) if (downstream.has(positionOf(home))) this.#drop(item, "dependent")
+    for (const [item, target] of targets) if (downstream.has(positionOf(target))) this.#drop(item, "dependent")
   }
 
-  /** A compensable step must not meet its own writes. Without them, every step that used the workspace runs again. */
+  /**
+   * A compensable step that runs again must not find the files that it wrote the first time. The new run then begins
+   * with an empty workspace, so every step that used the workspace runs again.
+   */
   #clearWorkspace(): void {
     const { exist, areUnfit } = this.files
     this.rebuilds =
@@ -197,13 +206,15 @@ export class Fates {
   }
 }
 
-/** What is kept of a race that is run again must be matched anew, and that may reopen another. */
-export const decideFates = Effect.fnUntraced(function* (ended: Ended, files: Files, undone: ReadonlySet<string>) {
+/** When a race is to be run again, the steps of its losers must be matched anew, and that may reopen another race. */
+export const planRetry = Effect.fnUntraced(function* (ended: EndedRound, files: Files, undone: ReadonlySet<string>) {
   const reopened = new Set<DecidedJoin>()
   while (true) {
-    const fates = new Fates(yield* matchSource(ended, reopened), files, undone)
-    const more = fates.source.record.begun.flatMap((item) => (item.lostIn && !fates.hasLost(item) ? item.lostIn : []))
-    if (more.length === 0) return fates
+    const retryPlan = new RetryPlan(yield* matchSource(ended, reopened), files, undone)
+    const more = retryPlan.source.record.begun.flatMap((item) =>
+      item.lostIn && !retryPlan.hasLost(item) ? item.lostIn : []
+    )
+    if (more.length === 0) return retryPlan
     for (const race of more) reopened.add(race)
   }
 })

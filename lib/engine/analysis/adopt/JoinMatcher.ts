@@ -1,29 +1,39 @@
-/** Finds the joins of the current plan that the record has decided, by the winners' steps that are found inside them. */
+/**
+ * A race that the run has decided must stay decided on the new plan. This finds such a join in that plan by the
+ * recorded steps of its winners, which are matched inside it.
+ */
+import { subtreeOf } from "../../../flow/graph/gates.ts"
 import type { GraphNode } from "../../../flow/graph/model.ts"
-import { joinDigest, memberName } from "../../../flow/interpreter/verdict.ts"
-import { calleeKey, calleeOf, callKey, type Sighting } from "./calls.ts"
+import { joinDigest, memberName, verdictName } from "../../../flow/interpreter/verdict.ts"
+import { successText } from "../../values/exits.ts"
+import { calleeKey, calleeOf, callKey, type ReachableCall } from "./calls.ts"
 import { append } from "./pairing.ts"
-import type { Begun, DecidedJoin, RoundRecord } from "./record.ts"
+import type { BegunWork, DecidedJoin, RoundRecord } from "./record.ts"
 
 export interface CarriedVerdict {
   readonly join: DecidedJoin
   readonly deciders: ReadonlyArray<GraphNode>
 }
 
+/** The name and the exit of the wait that records this verdict at a join of the current plan. */
+export const verdictAt = (node: GraphNode, { deciders }: CarriedVerdict) => ({
+  name: verdictName(node.id),
+  exit: successText("A verdict", { join: joinDigest(node), deciders: deciders.map(memberName) })
+})
+
 const memberAround = (join: GraphNode, node: GraphNode) => {
   while (node.parent !== join) node = node.parent!
   return node
 }
 
-function* callsIn(top: GraphNode): Generator<GraphNode> {
-  for (const stack = [top]; stack.length > 0;) {
-    const node = stack.pop()!
-    for (const child of node.children.toReversed()) stack.push(child)
-    if (calleeOf(node)) yield node
-  }
-}
+/** In the order of the plan. */
+const callsIn = (top: GraphNode) =>
+  [...subtreeOf(top, { childrenOf: ({ children }) => children.toReversed() })].filter(calleeOf)
 
-/** A join that was only added inside the winner must not take the verdict of the one around it. */
+/**
+ * Whether a node can be this recorded join. Say a deploy adds a race inside the winner of an old one. The winner's
+ * steps are then inside both, and the verdict belongs to the outer, unchanged one.
+ */
 const mayBe = (node: GraphNode, { kind, mode, verdict }: DecidedJoin) => {
   if (node.kind !== kind || (node.ast._tag === "Race" && node.ast.mode !== mode)) return false
   if (joinDigest(node) === verdict.join) return true
@@ -31,11 +41,11 @@ const mayBe = (node: GraphNode, { kind, mode, verdict }: DecidedJoin) => {
   return true
 }
 
-export class Verdicts {
+export class JoinMatcher {
   readonly carried = new Map<GraphNode, CarriedVerdict>()
   readonly #free: Set<DecidedJoin>
-  readonly #winners = new Map<DecidedJoin, Array<Begun>>()
-  readonly #losers = new Map<DecidedJoin, Array<Begun>>()
+  readonly #winners = new Map<DecidedJoin, Array<BegunWork>>()
+  readonly #losers = new Map<DecidedJoin, Array<BegunWork>>()
 
   constructor({ begun, joins }: RoundRecord) {
     this.#free = new Set(joins)
@@ -47,10 +57,10 @@ export class Verdicts {
     }
   }
 
-  /** `found` gives what is on record for a node. */
-  find(node: GraphNode, inside: ReadonlyArray<Sighting>, found: (node: GraphNode) => Begun | undefined) {
-    const won = inside.flatMap((sighting) =>
-      [...(found(sighting.node)?.joins ?? [])].filter(([{ verdict }, member]) => verdict.deciders.includes(member))
+  /** Gives a join the verdict that fits it, and returns its deciders. `found` gives the work matched to a node. */
+  find(node: GraphNode, inside: ReadonlyArray<ReachableCall>, found: (node: GraphNode) => BegunWork | undefined) {
+    const won = inside.flatMap((call) =>
+      [...(found(call.node)?.joins ?? [])].filter(([{ verdict }, member]) => verdict.deciders.includes(member))
     )
     const stepless = [...this.#free].filter(
       (join) => !this.#winners.has(join) && join.verdict.join === joinDigest(node)
@@ -61,8 +71,8 @@ export class Verdicts {
         const steps = (this.#winners.get(join) ?? []).filter((item) => item.joins.get(join) === name)
         const calls = new Set(steps.map(callKey))
         const holders = inside
-          .filter((sighting) => calls.has(callKey(sighting)) || found(sighting.node)?.joins.get(join) === name)
-          .map((sighting) => memberAround(node, sighting.node))
+          .filter((call) => calls.has(callKey(call)) || found(call.node)?.joins.get(join) === name)
+          .map((call) => memberAround(node, call.node))
         const namesake = node.children.find((member) => memberName(member) === name)
         if (holders.length === 0 || holders.includes(namesake!)) return namesake
         return new Set(holders).size === 1 ? holders[0] : undefined
@@ -82,14 +92,17 @@ export class Verdicts {
     this.carried.delete(node)
   }
 
-  /** A replay never comes to what has lost, so it goes by its action alone: to the same address if it can. */
-  placeLosers(): ReadonlyMap<Begun, GraphNode> {
-    const places = new Map<Begun, GraphNode>()
+  /**
+   * Finds a node for each step that lost a race. A replay never comes to those, so their inputs cannot be compared.
+   * Each goes to a call of its action among the losers, at the same address if there is one.
+   */
+  placeLosers(): ReadonlyMap<BegunWork, GraphNode> {
+    const places = new Map<BegunWork, GraphNode>()
     for (const [node, { join, deciders }] of this.carried) {
       const items = this.#losers.get(join) ?? []
       const losers = items.length === 0 ? [] : node.children.filter((member) => !deciders.includes(member))
-      const free = new Map(losers.flatMap((member) => Array.from(callsIn(member), (call) => [call.id, call] as const)))
-      const place = (item: Begun, call: GraphNode | undefined) => {
+      const free = new Map(losers.flatMap((member) => callsIn(member).map((call) => [call.id, call] as const)))
+      const place = (item: BegunWork, call: GraphNode | undefined) => {
         if (!call || places.has(item) || calleeKey(calleeOf(call)!) !== calleeKey(item)) return
         places.set(item, call)
         free.delete(call.id)

@@ -1,4 +1,7 @@
-/** Finds the pins that are certain to hold on the loaded code, and marks those on which a waived consent rests. */
+/**
+ * Finds the steps of a retry that will reuse their idempotency key. Those need no consent, so they are marked as
+ * `promised`, and the new run stops if the key would change.
+ */
 import * as Effect from "effect/Effect"
 import type * as Exit from "effect/Exit"
 import type { AnyDeclared } from "../../../flow/Action/declared.ts"
@@ -9,7 +12,7 @@ import { resolve } from "../../../plan/template.ts"
 import type { IrreversibleAttempt, InheritedKeys, InheritedKey } from "../../../store/inherited.ts"
 import { calleeOf, digestOf } from "../adopt/calls.ts"
 import { Callers } from "../../runtime/round/inheritedKeys.ts"
-import type { KeyFate } from "./model.ts"
+import type { KeyStatus } from "./model.ts"
 
 type Results = ReadonlyMap<string, Exit.Exit<unknown, unknown>>
 
@@ -27,62 +30,62 @@ const planOfChild = (node: Graph.GraphNode, payloadDigest: string, results: Resu
 const declaresKey = ({ ast }: Graph.GraphNode) =>
   ast._tag === "ActionCall" && (ast.action as AnyDeclared).idempotencyKey !== undefined
 
-export class Voucher {
-  /** The keys that are sure to be kept, those that may be, and those that are promised. */
+export class KeptKeys {
+  /** The keys that are sure to be kept, those that may be, and those for which no consent is asked. */
   readonly #sure = new Set<string>()
   readonly #possible = new Set<string>()
   readonly promised = new Set<string>()
   readonly #keyed: ReadonlySet<string>
 
-  /** `repeats` are the deeds that the new run may do again. */
+  /** `repeats` are the irreversible attempts that the new run may make again. */
   constructor(repeats: ReadonlyArray<IrreversibleAttempt>) {
     this.#keyed = new Set(repeats.filter(({ keyed, state }) => keyed && state !== "succeeded").map(({ id }) => id))
   }
 
-  keyOf({ id, inside, state }: IrreversibleAttempt): KeyFate {
+  keyOf({ id, inside, state }: IrreversibleAttempt): KeyStatus {
     if (state === "succeeded") return "new"
     if (this.#sure.has(id)) return "kept"
     return this.#possible.has(inside ?? id) ? "uncertain" : "new"
   }
 
-  /** The pins of `heritage` are at nodes of `graph`, whose known `results` are given. Run it in the flow's services. */
-  vouch(heritage: InheritedKeys, graph: Graph.Graph, results: Results): Effect.Effect<InheritedKeys> {
+  /** The keys of `heritage` are at nodes of `graph`, whose known `results` are given. Run it in the flow's services. */
+  confirm(heritage: InheritedKeys, graph: Graph.Graph, results: Results): Effect.Effect<InheritedKeys> {
     const byId = new Map(graph.nodes.map((node) => [node.id, node]))
-    const pins = Effect.forEach(heritage.pins, (pin) => this.#pin(pin, byId.get(pin.node)!, results))
-    return Effect.map(pins, (vouched) => ({
+    const pins = Effect.forEach(heritage.pins, (key) => this.#confirmKey(key, byId.get(key.node)!, results))
+    return Effect.map(pins, (confirmed) => ({
       ...heritage,
-      pins: vouched,
-      later: heritage.later.map((round) => this.#doubt(round))
+      pins: confirmed,
+      later: heritage.later.map((round) => this.#markUncertain(round))
     }))
   }
 
-  #pin(pin: InheritedKey, node: Graph.GraphNode, results: Results): Effect.Effect<InheritedKey> {
+  #confirmKey(key: InheritedKey, node: Graph.GraphNode, results: Results): Effect.Effect<InheritedKey> {
     return Effect.gen({ self: this }, function* () {
-      const { id, heritage } = pin
+      const { id, heritage } = key
       if (!heritage) {
         const promised = (this.#keyed.has(id) && declaresKey(node)) || undefined
         for (const keys of [this.#sure, this.#possible, ...(promised ? [this.promised] : [])]) keys.add(id)
-        // The node is the same step whatever its input, which may be just what was mended.
-        return { ...pin, inputDigest: undefined, promised }
+        // The key is kept even if the input changes, since a wrong input may be just what the deploy has mended.
+        return { ...key, inputDigest: undefined, promised }
       }
       const graph = yield* planOfChild(node, heritage.payloadDigest, results)
-      if (!graph) return { ...pin, heritage: this.#doubt(heritage), promised: undefined }
+      if (!graph) return { ...key, heritage: this.#markUncertain(heritage), promised: undefined }
       const callers = new Callers(graph.nodes.map((other) => [other.id, calleeOf(other)]))
       const placed = heritage.pins.flatMap((inner) => {
         const at = callers.find(inner)
         return at === undefined ? [] : [{ ...inner, node: at }]
       })
-      const vouched = yield* this.vouch({ ...heritage, pins: placed }, graph, new Map())
-      return { ...pin, heritage: vouched, promised: vouched.pins.some(({ promised }) => promised) || undefined }
+      const confirmed = yield* this.confirm({ ...heritage, pins: placed }, graph, new Map())
+      return { ...key, heritage: confirmed, promised: confirmed.pins.some(({ promised }) => promised) || undefined }
     })
   }
 
-  /** Nothing says that the new run comes here with the same payload and plan. */
-  #doubt(heritage: InheritedKeys): InheritedKeys {
-    const pins = heritage.pins.map((pin) => {
-      this.#possible.add(pin.id)
-      return { ...pin, heritage: pin.heritage && this.#doubt(pin.heritage), promised: undefined }
+  /** For a child or a later round that the new run may reach with another payload or plan. */
+  #markUncertain(heritage: InheritedKeys): InheritedKeys {
+    const pins = heritage.pins.map((key) => {
+      this.#possible.add(key.id)
+      return { ...key, heritage: key.heritage && this.#markUncertain(key.heritage), promised: undefined }
     })
-    return { ...heritage, pins, later: heritage.later.map((round) => this.#doubt(round)) }
+    return { ...heritage, pins, later: heritage.later.map((round) => this.#markUncertain(round)) }
   }
 }

@@ -1,17 +1,21 @@
 /** Every irreversible step that a run's family has begun, each with the node of the run that led to it. */
 import { sha256 } from "../../../plan/digest.ts"
 import { outermostKey } from "../../../store/carried.ts"
-import { hasEnded, type WaitDetail } from "../../../store/entries.ts"
+import { hasEnded } from "../../../store/entries.ts"
 import type { IrreversibleAttempt } from "../../../store/inherited.ts"
 import { type History, lastAttempt, type Step } from "../../../store/history.ts"
 import { type Family, type RelatedRun, childRunNos } from "../../../store/queries/retry.ts"
+import { parseWaitDetail } from "../../../store/records.ts"
 import { wasUnderWay } from "../adopt/record.ts"
 import { firstOf, mayHaveActed } from "../../runtime/round/Round.ts"
 
 export const hasEverSucceeded = ({ attempts }: Step): boolean =>
   attempts.some((made) => made.state === "outcome" && made.data.ok)
 
-/** Nothing records which step started a run without awaiting it. This is the least node around all that can have. */
+/**
+ * The node that started a run, without awaiting it, at this time. That is not on record, so this gives the smallest
+ * part of the plan that holds every step which was under way.
+ */
 const starterOf = (history: History | undefined, at: number) => {
   const { nodes = [], ids = [] } = history?.plan ?? {}
   const busy = new Set(
@@ -23,15 +27,15 @@ const starterOf = (history: History | undefined, at: number) => {
   return busy.has(undefined) ? undefined : ids[around]
 }
 
-type Way = Pick<IrreversibleAttempt, "round" | "node" | "within">
+type Route = Pick<IrreversibleAttempt, "round" | "node" | "within">
 
-/** The way on from a run, through one of its nodes. At the run that is retried, that node is where the way begins. */
-const onward = (way: Way | undefined, round: number, node: string | undefined, ...rest: Array<unknown>): Way =>
-  way
-    ? { ...way, within: sha256(JSON.stringify([way.within, round, node, ...rest])) }
+/** Extends a route by one node. A route begins at a node of the retried run, and `within` is a digest of the rest. */
+const extended = (route: Route | undefined, round: number, node: string | undefined, ...rest: Array<unknown>): Route =>
+  route
+    ? { ...route, within: sha256(JSON.stringify([route.within, round, node, ...rest])) }
     : { round, node, within: sha256(JSON.stringify(rest)) }
 
-/** Counts equal things, so that each has a name of its own. */
+/** Numbers equal things 1, 2, 3, so that two equal calls in one place get different routes. */
 const numbering = () => {
   const counts = new Map<string, number>()
   return (...parts: Array<unknown>) => {
@@ -40,7 +44,7 @@ const numbering = () => {
   }
 }
 
-function* stepDeeds({ run, rounds }: RelatedRun, way: Way | undefined): Generator<IrreversibleAttempt> {
+function* attemptsOfSteps({ run, rounds }: RelatedRun, route: Route | undefined): Generator<IrreversibleAttempt> {
   for (const [round, { steps, opening }] of rounds) {
     const numbered = numbering()
     for (const step of steps.values()) {
@@ -55,64 +59,64 @@ function* stepDeeds({ run, rounds }: RelatedRun, way: Way | undefined): Generato
         inside: parent && outermostKey(steps, id),
         startedAt,
         seenAt: { runId: run.id, flow: opening.flow, round, node },
-        ...onward(way, round, node, action, inputDigest, numbered(node, action, inputDigest))
+        ...extended(route, round, node, action, inputDigest, numbered(node, action, inputDigest))
       }
     }
   }
 }
 
-const unseen = (id: string, flow: string, state: IrreversibleAttempt["state"], way: Way): IrreversibleAttempt => ({
-  ...way,
+const unseen = (id: string, flow: string, state: IrreversibleAttempt["state"], route: Route): IrreversibleAttempt => ({
+  ...route,
   id,
   action: flow,
   state,
   seenAt: { runId: id, flow }
 })
 
-/** Where two runs have a step under one key, as a child and its own retry do, the later stands for both. */
-export const deedsOf = (
+/** `kept` are children to leave out. If a child and its own retry have a step under one key, the later one counts. */
+export const irreversibleAttemptsIn = (
   family: Family,
   runNo: number,
   kept: ReadonlySet<number | undefined>
 ): ReadonlyArray<IrreversibleAttempt> => {
-  const deeds = new Map<string, IrreversibleAttempt>()
-  const add = (deed: IrreversibleAttempt) => deeds.set(deed.id, deed)
-  const ways = new Map<number, Way | undefined>([[runNo, undefined]])
-  const follow = (no: number, id: string, flow: string, way: Way) => {
-    if (kept.has(no) || ways.has(no)) return
-    if (family.has(no)) ways.set(no, way)
-    else add(unseen(id, flow, "deleted", way))
+  const attempts = new Map<string, IrreversibleAttempt>()
+  const add = (attempt: IrreversibleAttempt) => attempts.set(attempt.id, attempt)
+  const routes = new Map<number, Route | undefined>([[runNo, undefined]])
+  const follow = (no: number, id: string, flow: string, route: Route) => {
+    if (kept.has(no) || routes.has(no)) return
+    if (family.has(no)) routes.set(no, route)
+    else add(unseen(id, flow, "deleted", route))
   }
 
-  for (const [no, way] of ways) {
-    const kin = family.get(no)!
-    const { run, rounds, awaited, children, retry } = kin
-    for (const deed of stepDeeds(kin, way)) add(deed)
-    if (way && !hasEnded(run.status)) add(unseen(run.id, run.flow, "open", way))
+  for (const [no, route] of routes) {
+    const related = family.get(no)!
+    const { run, rounds, awaited, children, retry } = related
+    for (const attempt of attemptsOfSteps(related, route)) add(attempt)
+    if (route && !hasEnded(run.status)) add(unseen(run.id, run.flow, "open", route))
     const numbered = numbering()
     const down = (round: number, node: string | undefined, flow: string) =>
-      onward(way, round, node, flow, numbered(round, node, flow))
+      extended(route, round, node, flow, numbered(round, node, flow))
     for (const { round, name, childNo, detail } of awaited) {
-      const { node, subject = "" } = JSON.parse(detail ?? "{}") as WaitDetail
+      const { node, subject = "" } = parseWaitDetail(detail)
       follow(childNo!, name.slice("Child/".length), subject, down(round, node, subject))
     }
-    const offspring = new Set(childRunNos(kin))
+    const offspring = new Set(childRunNos(related))
     for (const { no: childNo, id, flow, parentRound, createdAt } of children) {
-      if (!offspring.has(childNo) || ways.has(childNo) || kept.has(childNo)) continue
+      if (!offspring.has(childNo) || routes.has(childNo) || kept.has(childNo)) continue
       follow(childNo, id, flow, down(parentRound!, starterOf(rounds.get(parentRound!), createdAt), flow))
     }
-    if (way && retry) follow(retry.runNo, retry.runId, run.flow, way)
+    if (route && retry) follow(retry.runNo, retry.runId, run.flow, route)
   }
-  return [...deeds.values()]
+  return [...attempts.values()]
 }
 
 const placeOf = ({ round, node, within }: IrreversibleAttempt) => JSON.stringify([round, node, within])
 
-/** The deeds of earlier runs that this one has not done over, under the same key or in the same place. */
-export const outstanding = (
+/** The attempts of earlier runs that this run has not made again, under the same key or by the same route. */
+export const notMadeAgain = (
   earlier: ReadonlyArray<IrreversibleAttempt>,
   own: ReadonlyArray<IrreversibleAttempt>
 ): ReadonlyArray<IrreversibleAttempt> => {
-  const done = new Set(own.flatMap((deed) => [deed.id, placeOf(deed)]))
-  return earlier.filter((deed) => !done.has(deed.id) && !done.has(placeOf(deed)))
+  const done = new Set(own.flatMap((attempt) => [attempt.id, placeOf(attempt)]))
+  return earlier.filter((attempt) => !done.has(attempt.id) && !done.has(placeOf(attempt)))
 }
