@@ -81,7 +81,7 @@ const tests = [
   (r) => Array.from(["ok"], (name) => r[name])[0],
   (r) => Object.create({ ok: r.ok }).ok,
   (r) => ({ ok: r.ok, other: 1 })[key.toLowerCase()],
-  (r) => ({ ...Object.fromEntries([["ok", r.ok]]) }).ok,
+  (r) => ({ other: 1, ...Object.fromEntries([["ok", r.ok]]) }).ok,
   (r) => Redacted.value(Redacted.make(r.ok)),
   (r) => unwrap(5, r.ok),
   (r) => tag`${r.ok}`,
