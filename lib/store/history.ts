@@ -14,7 +14,7 @@ export interface EntryRow {
   readonly exit?: string | null
 }
 
-interface AttemptBase {
+export interface AttemptBase {
   /** The position and time of its latest entry. */
   readonly seq: number
   readonly at: number
