@@ -142,7 +142,7 @@ const build = Effect.fnUntraced(function* (options: Options) {
   const provided = Context.mergeAll(resources.services, runtime, ownClock).pipe(
     Context.add(Implementations, makeImplementations())
   )
-  registry.beneath = Context.merge(registry.beneath, provided)
+  registry.addBaseServices(provided)
 
   // What hosts and operators are given.
   const describeSelf = worker.describe

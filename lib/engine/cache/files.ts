@@ -68,7 +68,6 @@ export const restoreOutputs = (
 ): Promise<void> => {
   const isReplaced = namedBy([...wholeEntries(writeSet), ...removes])
   return apply(directory, outputs, (path) => outputs.has(path) || isReplaced(path), {
-    check: () => Promise.resolve(),
     write: (digest, path) => writeFile(path, contents.get(digest)!, { flag: "wx" })
   })
 }

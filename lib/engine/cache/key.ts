@@ -1,4 +1,4 @@
-/** The address of a sealed result in the cache. */
+/** The key under which a sealed step's result is cached. */
 import * as Schema from "effect/Schema"
 import { cachePolicyOf } from "../../flow/Action/CacheEnvironment.ts"
 import { idempotencyText } from "../../flow/Action/keys.ts"

@@ -169,7 +169,6 @@ export class Drive {
     const played = play(round, {
       startedAt: claim.startedAt,
       isHosted,
-      files: claim.files,
       isRedrive: claim.code !== this.#code || round.history.plan !== undefined,
       onPass: (pass, fiber) => {
         this.#running = { pass, fiber }

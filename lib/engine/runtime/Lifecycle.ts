@@ -26,7 +26,7 @@ interface Parts {
 export const makeLifecycle = (parts: Parts, provided: Context.Context<FlowRuntime>) => {
   const { registry, scheduler, cluster, serving } = parts
   const provide = (services: Context.Context<never>) => {
-    registry.beneath = Context.merge(registry.beneath, services)
+    registry.addBaseServices(services)
   }
   return {
     /** Adds the services that the flows' Layer provides, and takes up no run. */

@@ -12,7 +12,7 @@ const directoriesOnRecord = ({ mode }: Round) =>
   mode.kind === "drive" && mode.files ? (JSON.parse(mode.files) as RunFiles).directories : []
 
 export class Whereabouts {
-  /** The directories that each drive has used. */
+  /** By drive and directory: a promise that the directory has been put on record. */
   readonly #noted = new WeakMap<Lease, Map<string, Promise<void>>>()
 
   constructor(readonly home: Home) {}

@@ -3,10 +3,9 @@ import { chmod, lstat, mkdir, rmdir, symlink, unlink } from "node:fs/promises"
 import { join } from "node:path"
 import { type Covers, differences, flush, ifMissing, scan, type Tree, unless, withoutSlash } from "./tree.ts"
 
-/** Where the files' contents come from. */
-export interface Contents {
+interface ContentSource {
   /** Throws if one of them is missing or damaged. It is called before anything is touched. */
-  readonly check: (digests: ReadonlySet<string>) => Promise<void>
+  readonly check?: (digests: ReadonlySet<string>) => Promise<void>
   /** Creates the file at `path`, where there is nothing yet. */
   readonly write: (digest: string, path: string) => Promise<void>
 }
@@ -22,12 +21,12 @@ const checkInside = (path: string) => {
 
 const parentOf = (path: string) => path.slice(0, withoutSlash(path).lastIndexOf("/") + 1)
 
-export const apply = async (directory: string, wanted: Tree, covers: Covers, contents: Contents): Promise<void> => {
+export const apply = async (directory: string, wanted: Tree, covers: Covers, contents: ContentSource) => {
   const current = await scan(directory, covers)
   const paths = differences(current, wanted).filter(covers)
   paths.forEach(checkInside)
   const files = paths.map((path) => wanted.get(path))
-  await contents.check(new Set(files.flatMap((file) => (file?.kind === "file" ? [file.digest] : []))))
+  await contents.check?.(new Set(files.flatMap((file) => (file?.kind === "file" ? [file.digest] : []))))
 
   const at = (path: string) => join(directory, withoutSlash(path))
   /** The directories that have been written in, with the modes that they must be left with. */

@@ -17,7 +17,7 @@ const defaults = new WeakSet<object>()
  * hide one merged beside it in a flows file, so the default looks for its replacement at each use.
  */
 const replacement = <I, S extends object>(sources: ServiceSources, key: Context.Key<I, S>): S | undefined =>
-  [sources.registry.beneath, sources.services]
+  [sources.registry.current.beneath, sources.services]
     .map((services) => Context.getOrUndefined(services, key))
     .find((service) => service !== undefined && !defaults.has(service))
 

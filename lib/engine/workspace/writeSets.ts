@@ -1,4 +1,4 @@
-/** What a step has declared that it writes. */
+/** Matches paths against what a step has declared that it writes. */
 import type { FileBoundary } from "../../flow/Action/FileBoundary.ts"
 import { type Entry, matchesEntry, matchesPattern, patternsOf } from "../../plan/FileSet.ts"
 import { type Covers, withoutSlash } from "./tree.ts"

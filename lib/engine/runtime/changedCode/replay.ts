@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import type { StoredRound } from "../../../store/Reader.ts"
 import type { Environment } from "../Environment.ts"
-import type { Registration } from "../code/Registry.ts"
+import type { Registration } from "../code/Edition.ts"
 import { Pass } from "../round/pass.ts"
 import { Round, type RoundAddress } from "../round/Round.ts"
 

@@ -9,8 +9,6 @@ import type { Reader } from "../../../store/Reader.ts"
 import { parseInput } from "../../../store/records.ts"
 import { Edition, type Registration } from "./Edition.ts"
 
-export type { Registration }
-
 /** When the engine that loaded this code started. */
 export const loadedAt = (code: string): number => Number(/@([\d.]+)\//.exec(code)?.[1] ?? 0)
 
@@ -28,12 +26,8 @@ export class Registry {
     this.current = new Edition(beneath)
   }
 
-  get beneath(): Context.Context<never> {
-    return this.current.beneath
-  }
-
-  set beneath(services: Context.Context<never>) {
-    this.current.beneath = services
+  addBaseServices(services: Context.Context<never>): void {
+    this.current.beneath = Context.merge(this.current.beneath, services)
   }
 
   /** Names the code that is loaded now. No other process, and no other state of this one, has the same name. */

@@ -35,7 +35,7 @@ export const makeReplaceFlows = (
   { registry, activeRuns, events }: { registry: Registry; activeRuns: ActiveRuns; events: Events },
   engine: Context.Context<FlowRuntime>
 ) => {
-  const { beneath } = registry
+  const { beneath } = registry.current
   const scopes = new WeakMap<Edition, Scope.Closeable>()
 
   // The interpreter remembers flows by runtime, and a table takes each action once, so neither can be shared.

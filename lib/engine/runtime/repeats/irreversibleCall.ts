@@ -1,9 +1,16 @@
 /** Describes a dispatch by what it does and where, so that it can be compared with calls in other rounds and runs. */
 import { idempotencyText } from "../../../flow/Action/keys.ts"
-import type { History, Step } from "../../../store/history.ts"
+import { foldHistory, type History, type Step } from "../../../store/history.ts"
 import type { IrreversibleCall } from "../../../store/irreversibleCalls.ts"
+import type { Reader } from "../../../store/Reader.ts"
 import type { Dispatch } from "../step/identify.ts"
 import { familyOf, firstOf } from "../round/Round.ts"
+
+/** Returns nothing if retention has deleted the round's run. */
+export const readHistory = async (reader: Reader, runNo: number, round: number) => {
+  const { rows, plans, waits } = await reader.round(runNo, round)
+  return rows.length === 0 ? undefined : { waits, ...foldHistory(rows, plans) }
+}
 
 /** The step `parentKey` and the steps that it is nested in, outermost first. */
 export const stepsAround = (steps: History["steps"], parentKey: string | undefined): ReadonlyArray<Step> => {

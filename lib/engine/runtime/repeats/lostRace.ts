@@ -3,8 +3,9 @@
  * `Pay` too. That may be one payment made twice, so a person must decide. Another action is not held: it may be a
  * refund, which the program makes on purpose.
  */
+import { memoize } from "effect/Function"
 import type { EarlierStep } from "../../../store/entries.ts"
-import { foldHistory, lastAttempt, type Step } from "../../../store/history.ts"
+import { lastAttempt, type Step } from "../../../store/history.ts"
 import type { BegunCall } from "../../../store/irreversibleCalls.ts"
 import { findWait } from "../../../store/queries/answers.ts"
 import type { Reader } from "../../../store/Reader.ts"
@@ -12,7 +13,7 @@ import { isWithin, lostRaceOf } from "../races/losers.ts"
 import { firstOf, type Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
 import type { Dispatch } from "../step/identify.ts"
-import { stepsAround } from "./irreversibleCall.ts"
+import { readHistory, stepsAround } from "./irreversibleCall.ts"
 
 const mayBeInRace = (nodeId: string | undefined): nodeId is string => nodeId?.includes(".race.") === true
 
@@ -68,22 +69,19 @@ const isRaced = (round: Round, nodeId: string | undefined, parentKey: string | u
 export const isInRace = ({ round, nodeId, enclosing, site }: Dispatch): boolean =>
   isRaced(round, nodeId, enclosing?.key, site)
 
-const racedKeys = new WeakMap<Round, Set<string>>()
+const racedKeysOf = memoize((round: Round) => {
+  const recorded = [...round.history.steps.values()].filter((step) => {
+    const { tier, parent, site } = firstOf(step)
+    return tier === "irreversible" && isRaced(round, step.nodeId, parent, site)
+  })
+  return new Set(recorded.map(({ key }) => key))
+})
 
 /** The irreversible steps in the round's races. They are listed as they come, so that no dispatch reads all steps. */
 const racedSteps = (dispatch: Dispatch): ReadonlyArray<Step> => {
-  const { round } = dispatch
-  const { steps } = round.history
-  if (!racedKeys.has(round)) {
-    const recorded = [...steps.values()].filter((step) => {
-      const { tier, parent, site } = firstOf(step)
-      return tier === "irreversible" && isRaced(round, step.nodeId, parent, site)
-    })
-    racedKeys.set(round, new Set(recorded.map(({ key }) => key)))
-  }
-  const keys = racedKeys.get(round)!
+  const keys = racedKeysOf(dispatch.round)
   if (isInRace(dispatch)) keys.add(dispatch.key)
-  return [...keys].flatMap((key) => steps.get(key) ?? [])
+  return [...keys].flatMap((key) => dispatch.round.history.steps.get(key) ?? [])
 }
 
 const repeatOf = (actionName: string, earlier: Omit<EarlierStep, "hasResult">) => ({
@@ -123,11 +121,6 @@ const placesAbove = async (reader: Reader, runNo: number): Promise<ReadonlyArray
   return [place, ...(await placesAbove(reader, run.parentNo))]
 }
 
-const readRound = async (reader: Reader, runNo: number, round: number) => {
-  const { rows, plans, waits } = await reader.round(runNo, round)
-  return rows.length === 0 ? undefined : { waits, ...foldHistory(rows, plans) }
-}
-
 /** The same for a call with the same input in another run, where a side of the race has started a child. */
 export const findInLostChild = async ({ round, action, nodeId, inputDigest }: Dispatch, begun: BegunCall) => {
   const { reader } = round.env
@@ -140,9 +133,9 @@ export const findInLostChild = async ({ round, action, nodeId, inputDigest }: Di
   const shared = sharedWith(above ?? begun)
   if (!shared || (above && !mayBeInRace(above.node))) return
 
-  const step = (await readRound(reader, begun.runNo, begun.round))?.steps.get(begun.attempt.key)
+  const step = (await readHistory(reader, begun.runNo, begun.round))?.steps.get(begun.attempt.key)
   const node = above ? above.node : step?.nodeId
-  const record = successOf(step) && mayBeInRace(node) && (await readRound(reader, shared.runNo, shared.round))
+  const record = successOf(step) && mayBeInRace(node) && (await readHistory(reader, shared.runNo, shared.round))
   if (!record || !record.plan) return
   const lost = lostRaceOf(record.plan, (name) => record.waits.find((wait) => wait.name === name), node!, shared.node)
   const { runNo, runId } = begun

@@ -5,12 +5,12 @@
 import * as Effect from "effect/Effect"
 import { outermostKey } from "../../../store/carried.ts"
 import type { EarlierStep } from "../../../store/entries.ts"
-import { foldHistory, type History, lastAttempt, type Step } from "../../../store/history.ts"
+import { type History, lastAttempt, type Step } from "../../../store/history.ts"
 import { type BegunCall, findSameCalls, type IrreversibleCall, sampleCalls } from "../../../store/irreversibleCalls.ts"
 import { isDamagedRecord, parseEntry } from "../../../store/records.ts"
 import type { Dispatch } from "../step/identify.ts"
 import { findInLostChild, findInLostRace } from "./lostRace.ts"
-import { callOf, namesAround, stepsAround } from "./irreversibleCall.ts"
+import { callOf, namesAround, readHistory, stepsAround } from "./irreversibleCall.ts"
 import { newCalls } from "../changedCode/newCalls.ts"
 import { firstOf, isSuccess, mayHaveActed, type Round } from "../round/Round.ts"
 import { hasLostCall, stillMakesCall } from "../changedCode/stillCalled.ts"
@@ -66,7 +66,6 @@ const areSiblings = async ({ env, address }: Round, runNo: number) => {
 const isAfter = (a: BegunCall, b: BegunCall) =>
   a.runNo === b.runNo && a.round !== b.round ? a.round > b.round : a.at > b.at
 
-/** An earlier call, with its step and the round that it was made in. */
 interface Earlier extends BegunCall {
   readonly step: Step
   readonly history: History
@@ -77,12 +76,12 @@ interface Earlier extends BegunCall {
 const readEarlier = async (round: Round, begun: BegunCall): Promise<Earlier | undefined> => {
   const { env, address } = round
   const isSameRound = begun.runNo === address.lease.runNo && begun.round === address.ordinal
-  const stored = isSameRound ? undefined : await env.reader.round(begun.runNo, begun.round)
-  if (stored?.rows.length === 0) return undefined
-  const history = stored ? foldHistory(stored.rows, stored.plans) : round.history
-  const step = history.steps.get(begun.attempt.key)
-  return step && mayHaveActed(step) ? { ...begun, step, history, isSameRound } : undefined
+  const history = isSameRound ? round.history : await readHistory(env.reader, begun.runNo, begun.round)
+  const step = history?.steps.get(begun.attempt.key)
+  return history && step && mayHaveActed(step) ? { ...begun, step, history, isSameRound } : undefined
 }
+
+const outermostOf = ({ history: { steps }, step }: Earlier) => steps.get(outermostKey(steps, step.key))!
 
 const isInLaterAttempt = ({ history }: Round) =>
   Object.values(history.opening.startedIn ?? {}).some((path) => !/^[1.]+$/.test(path))
@@ -117,7 +116,7 @@ const mayHaveChangedSteps = (
 
 const mayHaveMoved = Effect.fnUntraced(function* (dispatch: Dispatch, call: IrreversibleCall, earlier: Earlier) {
   const { round, enclosing } = dispatch
-  const { step, history, attempt } = earlier
+  const { history, attempt } = earlier
   if (belongsToOtherWorkers(round, history.opening.flow)) return false
   const hasNoInput = call.input.kind === "none" && attempt.inputDigest === undefined
   // Each member of a fan-out has work of its own, and without an input nothing suggests otherwise.
@@ -132,8 +131,7 @@ const mayHaveMoved = Effect.fnUntraced(function* (dispatch: Dispatch, call: Irre
   // The rehearsal has shown that the earlier step is still in place. Only the code inside a step may differ.
   if (earlier.isSameRound)
     return isOtherCode && enclosing !== undefined && mayHaveChangedSteps(dispatch, earlier, hasNoInput)
-  const outermost = history.steps.get(outermostKey(history.steps, step.key))!
-  return !(yield* stillMakesCall(round, earlier, outermost, isOtherCode))
+  return !(yield* stillMakesCall(round, earlier, outermostOf(earlier), isOtherCode))
 })
 
 /** Rules out most earlier calls without reading their rounds. `own` is this run's latest call from the same site. */
@@ -148,7 +146,7 @@ const isPlainlyAnother = ({ round, enclosing }: Dispatch, begun: BegunCall, own:
   return isAfter(own, begun) || (!isSameCode && own.attempt.code === code)
 }
 
-const judge = Effect.fnUntraced(function* (
+const asRepeat = Effect.fnUntraced(function* (
   dispatch: Dispatch,
   call: IrreversibleCall,
   begun: BegunCall
@@ -186,8 +184,7 @@ const findLostCall = Effect.fnUntraced(function* (
     const { flow } = history.opening
     // Another member of a fan-out has paid for something else.
     if (runNo !== ownNo && runNo !== call.family && flow === call.site[0]) continue
-    const outermost = history.steps.get(outermostKey(history.steps, step.key))!
-    if (!(yield* hasLostCall(round, earlier, outermost))) continue
+    if (!(yield* hasLostCall(round, earlier, outermostOf(earlier)))) continue
     return {
       earlier: { runNo, runId, round: earlier.round, ...describeStep(step), hasOtherInput: true },
       message:
@@ -225,7 +222,8 @@ export const findRepeat = Effect.fnUntraced(function* (
     if (begun.attempt.key === dispatch.key) continue
     const judged = Effect.flatMap(
       checksRaces ? Effect.promise(() => findInLostChild(dispatch, begun)) : Effect.undefined,
-      (lost) => (lost || isPlainlyAnother(dispatch, begun, own) ? Effect.succeed(lost) : judge(dispatch, call, begun))
+      (lost) =>
+        lost || isPlainlyAnother(dispatch, begun, own) ? Effect.succeed(lost) : asRepeat(dispatch, call, begun)
     )
     const repeat = yield* Effect.catchDefect(judged, (defect) => orUnreadable(defect, begun))
     if (repeat) return repeat

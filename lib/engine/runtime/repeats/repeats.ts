@@ -1,11 +1,12 @@
 /** Holds a run before a step that may repeat an earlier one, and then does what a person has decided. */
 import * as Effect from "effect/Effect"
 import { type RepeatDecision, repeatWaitName } from "../../../store/commands/repeat.ts"
-import { foldHistory, lastAttempt } from "../../../store/history.ts"
+import { lastAttempt } from "../../../store/history.ts"
 import { parseSuccess } from "../../../store/records.ts"
 import { LimitExceeded } from "../../values/errors.ts"
 import { recordEarlierResult } from "../step/attempt.ts"
 import type { Dispatch } from "../step/identify.ts"
+import { readHistory } from "./irreversibleCall.ts"
 import { findRepeat, type Repeat } from "./repeatGuard.ts"
 
 /** One hold names the steps that were about to begin together, up to this many. */
@@ -29,13 +30,11 @@ const decisionOn = ({ round, key, inputDigest }: Dispatch) => {
 }
 
 const earlierOutcome = async ({ round }: Dispatch, { earlier }: RepeatDecision) => {
-  const { rows, plans } = await round.env.reader.round(earlier.runNo, earlier.round)
-  const step = rows.length > 0 ? foldHistory(rows, plans).steps.get(earlier.key) : undefined
+  const step = (await readHistory(round.env.reader, earlier.runNo, earlier.round))?.steps.get(earlier.key)
   const last = step && lastAttempt(step)
   return last?.state === "outcome" ? last : undefined
 }
 
-/** The step may `begin`, it is `held`, or it has been given a result. */
 type Verdict = "begin" | "held" | "recorded"
 
 const guard = Effect.fnUntraced(function* (dispatch: Dispatch, checksRaces: boolean): Effect.fn.Return<Verdict> {

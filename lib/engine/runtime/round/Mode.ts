@@ -20,7 +20,7 @@ interface Driving {
 /** Recorded steps replay on the loaded code, and no step begins. */
 interface Rehearsal {
   readonly kind: "rehearsal"
-  /** Every predicate is asked anew. Otherwise that happens only if the code has changed. */
+  /** Evaluates the branches that the run has decided again. Otherwise that happens only if the code has changed. */
   readonly asksAgain?: boolean
 }
 
@@ -28,7 +28,7 @@ interface Rehearsal {
 interface DryRun {
   readonly kind: "dryRun"
   readonly hasNewCode: boolean
-  /** Hears of each step or child that would begin, and says whether to let it. A child has no `action`. */
+  /** Called for each step or child that would begin, and returns whether it may. A child has no `action`. */
   readonly admits: (waits: Waits, nodeId: string | undefined, action?: AnyWithProps) => boolean
 }
 

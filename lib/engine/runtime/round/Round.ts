@@ -156,7 +156,6 @@ export const CurrentRound = Context.Reference<Round | undefined>("signalbox/Curr
   defaultValue: () => undefined
 })
 
-/** The step whose body is running. */
 export interface Enclosing {
   readonly key: string
   readonly attempt: number
@@ -177,7 +176,6 @@ export interface Enclosing {
   refusal?: Error
   /** The engine has stopped its body, to enter it again in the next drive. */
   startsOver?: true
-  /** The body has asked for its workspace. */
   usesFiles?: true
 }
 

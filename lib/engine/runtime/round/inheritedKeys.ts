@@ -1,8 +1,13 @@
-/** How a retry hands keys down to its children and later rounds, and holds itself to those that it has promised. */
+/**
+ * A retry reuses the idempotency keys of steps that had begun, also in its children and later rounds. A step with a
+ * `promised` key was allowed to run again without consent, so the run is held if that key would change.
+ */
+import { memoize } from "effect/Function"
 import { digestJson, sha256 } from "../../../plan/digest.ts"
-import type { PlanNode } from "../../../store/entries.ts"
+import type { PlanNode, StoredPlan } from "../../../store/entries.ts"
 import type { InheritedKeys, InheritedKey } from "../../../store/inherited.ts"
 import { nodeIds } from "../../../store/history.ts"
+import { addToSet, getOrCreate } from "../../values/maps.ts"
 import type { Call } from "./carried.ts"
 import type { Finding, Round } from "./Round.ts"
 
@@ -21,12 +26,10 @@ export class Callers {
   readonly #names = new Map<string, string>()
 
   constructor(nodes: Iterable<readonly [id: string, callee: Callee | undefined]>) {
-    for (const [id, callee] of nodes) {
-      if (callee) this.#ids.set(nameOf(callee), (this.#ids.get(nameOf(callee)) ?? new Set<string>()).add(id))
-    }
+    for (const [id, callee] of nodes) if (callee) addToSet(this.#ids, nameOf(callee), id)
   }
 
-  static of(plan: Parameters<typeof nodeIds>[0]): Callers {
+  static of(plan: StoredPlan): Callers {
     return new Callers(nodeIds(plan).map((id, at) => [id, calleeAt(plan.nodes[at]!)]))
   }
 
@@ -34,15 +37,14 @@ export class Callers {
     return this.#ids.has(nameOf(callee))
   }
 
-  /** An only caller is the same wherever it has moved. Several are the same only while all stay where they were. */
+  /** Identifies the set of nodes that call `callee`. A lone one may move, but several match only if none has moved. */
   among(callee: Callee): string {
     const name = nameOf(callee)
     const ids = this.#ids.get(name) ?? new Set()
-    if (!this.#names.has(name)) this.#names.set(name, ids.size === 1 ? "alone" : sha256(JSON.stringify([...ids])))
-    return this.#names.get(name)!
+    return getOrCreate(this.#names, name, () => (ids.size === 1 ? "alone" : sha256(JSON.stringify([...ids]))))
   }
 
-  /** The id in this plan of a node of another, unless that would be a guess. */
+  /** Finds this plan's node for a node of another plan. Returns nothing if that would be a guess. */
   find(other: Callee & Pick<InheritedKey, "node" | "among">): string | undefined {
     const ids = this.#ids.get(nameOf(other))
     if (!ids || this.among(other) !== other.among) return undefined
@@ -50,43 +52,36 @@ export class Callers {
   }
 }
 
-interface Promises {
-  readonly byId: ReadonlyMap<string, InheritedKey>
-  /** The first that has no place in the plan of this pass. */
-  readonly misplaced: InheritedKey | undefined
-}
-
-const known = new WeakMap<Round, Promises>()
-
-const promisesOf = (round: Round): Promises => {
+/** `misplaced` is the first promised key whose node cannot be found in the loaded plan. */
+const indexOf = memoize((round: Round) => {
   const { history, nodes, childAt } = round
   const { pins } = history.opening.heritage!
   const callers = nodes.plan && pins.some(({ promised }) => promised) ? Callers.of(nodes.plan) : undefined
-  const misplaced = pins.find((pin) => {
-    const node = history.carried.ids.get(pin.id) ?? ""
-    const hasBegun = pin.child ? childAt.has(node) : history.steps.has(pin.id)
-    return pin.promised && !hasBegun && callers?.find({ ...pin, node }) !== node
+  const misplaced = pins.find((key) => {
+    const node = history.carried.ids.get(key.id) ?? ""
+    const hasBegun = key.child ? childAt.has(node) : history.steps.has(key.id)
+    return key.promised && !hasBegun && callers?.find({ ...key, node }) !== node
   })
-  return { byId: new Map(pins.map((pin) => [pin.id, pin])), misplaced }
-}
+  return { byId: new Map(pins.map((key) => [key.id, key])), misplaced }
+})
 
 const inheritedKeyAt = (round: Round, nodeId: string) => {
   if (!round.history.opening.heritage) return {}
-  const { byId, misplaced } = known.get(round) ?? known.set(round, promisesOf(round)).get(round)!
-  return { pin: byId.get(round.history.carried.byNode.get(nodeId)?.id ?? ""), misplaced }
+  const { byId, misplaced } = indexOf(round)
+  return { key: byId.get(round.history.carried.byNode.get(nodeId)?.id ?? ""), misplaced }
 }
 
-/** What the child of this node inherits, if it is the one that is started again. */
+/** The keys that this node's child inherits, if it has the same flow and payload as the child that it replaces. */
 export const inheritedKeysOfChild = (round: Round, nodeId: string, call: Call): InheritedKeys | undefined => {
-  const { heritage } = inheritedKeyAt(round, nodeId).pin ?? {}
+  const { heritage } = inheritedKeyAt(round, nodeId).key ?? {}
   return heritage?.flow === call.action && heritage.payloadDigest === call.inputDigest ? heritage : undefined
 }
 
-/** Why a call that has no record must not begin: a step that was let off consent would not keep its key. */
+/** Holds the run before a new call if a `promised` step would no longer get its old key. */
 export const breaksPromise = (round: Round, nodeId: string, call: Call, isKeyed = false): Finding | undefined => {
-  const { pin, misplaced } = inheritedKeyAt(round, nodeId)
+  const { key, misplaced } = inheritedKeyAt(round, nodeId)
   const isKept = call.child ? inheritedKeysOfChild(round, nodeId, call) !== undefined : isKeyed
-  const broken = misplaced ?? (pin?.promised && !isKept ? pin : undefined)
+  const broken = misplaced ?? (key?.promised && !isKept ? key : undefined)
   if (!broken) return undefined
   const subject = broken.child ? `A step of the child flow "${broken.action}"` : `"${broken.action}"`
   const message =
@@ -95,7 +90,6 @@ export const breaksPromise = (round: Round, nodeId: string, call: Call, isKeyed 
   return { cause: "plan_changed", message }
 }
 
-/** What a round inherits from the one before it. */
 export const inheritedKeysOfRound = (
   before: InheritedKeys | undefined,
   round: number,
@@ -110,7 +104,7 @@ export const inheritedKeysOfRound = (
   return { ...(own ?? blank), later: before.later.filter((other) => other.round > round) }
 }
 
-/** Whether an operator chose this node, or one that led to this run, to run again. */
+/** Whether an operator retried from this node, or from one that led to this run. A cached result will not do then. */
 export const skipsCache = ({ history }: Round, nodeId: string | undefined): boolean => {
   const { uncached } = history.opening
   return uncached === true || (uncached !== undefined && uncached === nodeId)

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import { isSuspension, resultOf } from "../../../flow/Flow/suspension.ts"
-import type { Registration } from "../code/Registry.ts"
+import type { Registration } from "../code/Edition.ts"
 import { completing, dying, type Ending, handingOff } from "./ending.ts"
 import { examine } from "./evidence.ts"
 import { UncheckedPlan } from "./Nodes.ts"
@@ -27,7 +27,7 @@ export interface Stage {
   readonly startedAt: number
   /** A host has said that all code is loaded, so an implementation that is missing will not come. */
   readonly isHosted: boolean
-  readonly files: string | null
+  /** The round has a recorded plan, or other code has had the run. Broken code must then hold it, and not fail it. */
   readonly isRedrive: boolean
   /** Hands over the running handler, so that a cancel or a shutdown can interrupt it. */
   readonly onPass: (pass: Pass, fiber: Fiber.Fiber<unknown, unknown>) => void
@@ -48,12 +48,8 @@ const unsteadyPlan: Finding = {
 const mayBeElsewhere = ({ env }: Round, { implied }: Registration) => env.cluster.isShared && implied === true
 
 /** A bad deploy must not fail a run. It parks if the missing action may yet be registered, and is held otherwise. */
-const holdBack = (
-  round: Round,
-  registration: Registration,
-  { isHosted }: Stage,
-  { message, lacksAction }: BrokenCode
-): Next => {
+const holdBack = (round: Round, registration: Registration, isHosted: boolean, broken: BrokenCode): Next => {
+  const { message, lacksAction } = broken
   const mayCome = !isHosted || mayBeElsewhere(round, registration)
   if (!lacksAction || !mayCome) return quarantine({ cause: "plan_changed", message })
   parkUnregistered(round, round.history.opening.flow, message)
@@ -90,7 +86,7 @@ const perform = Effect.fnUntraced(function* (
   if (round.isHalted && Exit.isFailure(exit) && Cause.hasInterruptsOnly(exit.cause)) return yielded
   const broken = pass.brokenCode(exit)
   if (broken && (stage.isRedrive || (broken.lacksAction && mayBeElsewhere(round, registration))))
-    return holdBack(round, registration, stage, broken)
+    return holdBack(round, registration, stage.isHosted, broken)
   const { plan } = round.history
   const mayHaveStrayed = plan && Exit.isFailure(exit) && Cause.hasDies(exit.cause) && !failsOnDamage(exit)
   const message = mayHaveStrayed && changedDecision(round, plan)
@@ -114,7 +110,7 @@ export const play = Effect.fnUntraced(function* (round: Round, stage: Stage): Ef
     parkUnregistered(round, flow, `The flow "${flow}" is not registered in this process.`)
     return { _tag: "Park", fits: false }
   }
-  const { files } = stage
+  const files = round.mode.kind === "drive" && round.mode.files
   const unreachable = files && (yield* Effect.promise(() => env.workspaces.obstacleTo(files)))
   if (unreachable) {
     parkUnserved(round, unreachable)
@@ -129,7 +125,7 @@ export const play = Effect.fnUntraced(function* (round: Round, stage: Stage): Ef
   const rehearsal = yield* rehearse(env, address, stored, registration)
   // A reload has replaced the code meanwhile, and may have closed its Layer.
   if (registration.edition.isRetired) return yielded
-  if (rehearsal.broken) return holdBack(round, registration, stage, rehearsal.broken)
+  if (rehearsal.broken) return holdBack(round, registration, stage.isHosted, rehearsal.broken)
   if (rehearsal.finding) return quarantine(rehearsal.finding)
   round.nodes.allowOnly(rehearsal.round.nodes.digest)
   return round.isHalted ? yielded : ((yield* perform(round, registration, stage)) ?? quarantine(unsteadyPlan))

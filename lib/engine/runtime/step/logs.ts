@@ -82,7 +82,6 @@ export class AttemptLog {
 
 const CurrentLog = Context.Reference<AttemptLog | undefined>("signalbox/CurrentLog", { defaultValue: () => undefined })
 
-/** The attempt for which a fiber logs, if any. */
 export const stepOfLog = (fiber: Logger.Options<unknown>["fiber"]) => {
   const log = fiber.getRef(CurrentLog)
   if (!log) return undefined

@@ -23,7 +23,7 @@ export interface AttemptWrapper {
   readonly directory?: string
 }
 
-/** Begins the attempt, runs its body and records its outcome. */
+/** Records the attempt's start, runs its wrapped body, and records its outcome. */
 export type RunAttempt = (wrapper: AttemptWrapper) => Effect.Effect<Outcome | undefined>
 
 export type Middleware = (dispatch: Dispatch, attempt: number, run: RunAttempt) => Effect.Effect<Outcome | undefined>

@@ -1,4 +1,4 @@
-/** Tells metrics and traces of one attempt. */
+/** Reports one attempt to metrics and traces. */
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { errorTag } from "../../../flow/RetryPolicy.ts"
