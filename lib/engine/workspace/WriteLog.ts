@@ -59,7 +59,7 @@ export class WriteLog {
   }
 
   all(): Effect.Effect<ReadonlyArray<WorkspaceWrite>> {
-    return Effect.promise(async () => findWrites(this.workspaces.parts.reader.client, await this.#site()))
+    return Effect.promise(async () => findWrites(this.workspaces.parts.reader.client, await this.#address()))
   }
 
   snapshot() {
@@ -70,11 +70,11 @@ export class WriteLog {
     return this.snapshots.diff(this.workspace.directory, snapshot)
   }
 
-  writeAt(command: (site: WorkspaceAddress) => (tx: Transaction) => Promise<void>): Effect.Effect<void> {
-    return Effect.promise(() => this.#site()).pipe(Effect.flatMap((site) => this.write(command(site))))
+  commitAt(command: (address: WorkspaceAddress) => (tx: Transaction) => Promise<void>): Effect.Effect<void> {
+    return Effect.promise(() => this.#address()).pipe(Effect.flatMap((address) => this.commit(command(address))))
   }
 
-  write(command: (tx: Transaction) => Promise<void>): Effect.Effect<void> {
+  commit(command: (tx: Transaction) => Promise<void>): Effect.Effect<void> {
     // This fails only when the store is closing. The caller must not go on as if it had been written.
     const written = Effect.tryPromise(() => this.workspaces.parts.writer.command(command, { lease: this.#lease }))
     return Effect.catch(written, () => Effect.interrupt)
@@ -95,7 +95,7 @@ export class WriteLog {
   end(write: WorkspaceWrite) {
     return Effect.gen({ self: this }, function* () {
       const changed = (yield* this.changedSince(write.before)).filter(ownPaths(write))
-      yield* this.write(endWrite(write.id, yield* this.snapshot(), changed))
+      yield* this.commit(endWrite(write.id, yield* this.snapshot(), changed))
     })
   }
 
@@ -131,11 +131,11 @@ export class WriteLog {
       for (const write of replayed) {
         yield* this.#putBack(write.after!, new Set([...changesOf(write)].filter((path) => taken.has(path))))
       }
-      yield* this.write(forgetWrites(undone))
+      yield* this.commit(forgetWrites(undone))
     })
   }
 
-  async #site(): Promise<WorkspaceAddress> {
+  async #address(): Promise<WorkspaceAddress> {
     const { home } = this.workspaces.parts
     return { home: await home.identity(), directory: await home.nameOf(this.workspace.directory) }
   }

@@ -18,7 +18,7 @@ const belongsTo = ({ address }: Round, write: WorkspaceWrite) =>
 export const settleWrite = Effect.fnUntraced(function* (writeLog: WriteLog, write: WorkspaceWrite, isWanted = true) {
   const attempt = attemptOf(write, yield* writeLog.historyOf(write))
   if (isSuccess(attempt) || (attempt?.state === "suspended" && isWanted)) return yield* writeLog.end(write)
-  if (attempt?.data.tier !== "compensable") return yield* writeLog.write(forgetWrites([write]))
+  if (attempt?.data.tier !== "compensable") return yield* writeLog.commit(forgetWrites([write]))
   yield* writeLog.rollBack(write, attempt.state === "outcome" ? "retries" : isWanted ? "resumes" : "none")
 })
 
@@ -55,7 +55,7 @@ export const settleOtherWrites = Effect.fnUntraced(function* (writeLog: WriteLog
     if (result._tag === "Success") continue
     const mustAsk = belongsTo(round, write) && !isSuccess(attemptOf(write, round.history))
     if (mustAsk && !isDamageAccepted(round, write, result.failure)) return false
-    yield* writeLog.write(markWriteLost(write.id))
+    yield* writeLog.commit(markWriteLost(write.id))
   }
   return true
 })
@@ -113,6 +113,6 @@ export const undoEarlierAttempts = Effect.fnUntraced(function* (
   const result = yield* Effect.result(clear)
   if (result._tag === "Success") return "clear"
   if (!isDamageAccepted(round, last, result.failure)) return "halted"
-  yield* writeLog.write(forgetWrites(own))
+  yield* writeLog.commit(forgetWrites(own))
   return "lost"
 })

@@ -55,7 +55,7 @@ const aroundAttempt = (workspaces: Workspaces, turn: Turn, dispatch: Dispatch, a
     const confines = JSON.stringify(turn.withOuter.flatMap(({ writes }) => (writes ? [writes] : [])))
     const write = { id: (turn.writeId = crypto.randomUUID()), ...step, attempt, confines, before }
     const concurrent = () => turn.withOuter.flatMap(({ concurrentWrites }) => concurrentWrites)
-    return writeLog.writeAt((site) => beginWrite({ ...write, ...site }, concurrent))
+    return writeLog.commitAt((workspace) => beginWrite({ ...write, ...workspace }, concurrent))
   }
 
   const startOver = Effect.gen(function* () {
@@ -90,7 +90,8 @@ const aroundAttempt = (workspaces: Workspaces, turn: Turn, dispatch: Dispatch, a
       return failingWith(new AttemptEvidenceQuarantined({ actionName: action.name, message }))
     }
     // The records of the steps already in the workspace must name this one's paths, or undoing them would undo it.
-    if (turn.concurrentWrites.length > 0) yield* writeLog.writeAt((site) => noteConcurrentWrites(site, turn.writes))
+    if (turn.concurrentWrites.length > 0)
+      yield* writeLog.commitAt((workspace) => noteConcurrentWrites(workspace, turn.writes))
     const snapshot = yield* writeLog.snapshot()
     // A step nested in one that may be undone needs its writes on record too.
     if (action.tier === "compensable" || turn.withOuter.some(({ writeId }) => writeId)) yield* recordStart(snapshot)
@@ -108,7 +109,7 @@ const aroundAttempt = (workspaces: Workspaces, turn: Turn, dispatch: Dispatch, a
       const mayBeRetried = enclosing !== undefined || Context.get(services, CurrentOrdinal) !== undefined
       if (mayBeRetried || !isSuccess(attemptOf(write, round.history)))
         yield* settleWrite(writeLog, write, !wasInterrupted)
-      else yield* writeLog.write(forgetWrites(all.filter((other) => other.runNo === step.runNo && other.step === key)))
+      else yield* writeLog.commit(forgetWrites(all.filter((other) => other.runNo === step.runNo && other.step === key)))
     }).pipe(Effect.ignore, locked)
   }
 

@@ -24,7 +24,7 @@ const sweep = Effect.fnUntraced(function* (writeLog: WriteLog, runNo: number) {
     (write) => write.runNo === runNo && (!run || hasEnded(run.status) || write.round < run.round)
   )
   if (run) for (const write of over) yield* undoUnfinished(writeLog, write)
-  if (over.length > 0) yield* writeLog.write(forgetWrites(over))
+  if (over.length > 0) yield* writeLog.commit(forgetWrites(over))
 
   const left = yield* writeLog.all()
   const needed = left.flatMap(({ before, after }) => (after === null ? [before] : [before, after]))
