@@ -19,7 +19,7 @@ const forbidden = [
   ["lib/engine/analysis/retry", "../../commands/retry.ts"],
   ["lib/engine/workspace", "../analysis/planPreview.ts"],
   ["lib/engine/runtime/step", "../../analysis/planPreview.ts"],
-  ["lib/engine/runtime", "../workspace/Home.ts"],
+  ["lib/engine/runtime", "../workspace/WorkspaceHome.ts"],
   ["lib/engine/runtime", "../../operator/paging.ts"],
   ["lib/engine/cluster", "../runtime/Drive.ts"],
   ["lib/engine/values", "../cluster/Cluster.ts"],

@@ -36,8 +36,8 @@ import { keepFiringTimers } from "./runtime/Timers.ts"
 import { guardRestores } from "./services/restore/guardRestores.ts"
 import { makeRetention, Retention } from "./services/retention/Retention.ts"
 import { keepWakingUnserved } from "./services/wakeUnserved.ts"
-import { Home } from "./workspace/Home.ts"
-import { Whereabouts } from "./workspace/Whereabouts.ts"
+import { WorkspaceHome } from "./workspace/WorkspaceHome.ts"
+import { RunDirectories } from "./workspace/RunDirectories.ts"
 
 /** How an engine runs. */
 export interface Tuning {
@@ -103,12 +103,12 @@ const build = Effect.fnUntraced(function* (options: Options) {
   const { cluster, writer, reader, client } = yield* connection.join(worker)
 
   // What drives runs.
-  const home = new Home(writer, directory)
-  const whereabouts = new Whereabouts(home)
-  const env: Environment = { ...self, reader, cluster, gracePeriod, workspaces: whereabouts }
+  const home = new WorkspaceHome(writer, directory)
+  const runDirectories = new RunDirectories(home)
+  const env: Environment = { ...self, reader, cluster, gracePeriod, workspaces: runDirectories }
   const followers = new Followers()
   const { drives, heldScopes } = activeRuns
-  const driveParts = { env, writer, cluster, followers, heldScopes, workspaces: whereabouts, observer, isHosted }
+  const driveParts = { env, writer, cluster, followers, heldScopes, workspaces: runDirectories, observer, isHosted }
   const scheduler = new Scheduler({
     activeRuns,
     cluster,
@@ -127,7 +127,7 @@ const build = Effect.fnUntraced(function* (options: Options) {
   const serving = Latch.makeUnsafe(!isHosted)
   const isClosing = () => activeRuns.state === "closing"
   const resources = yield* startResources(
-    { ...self, reader, writer, cluster, events, home, whereabouts, isClosing },
+    { ...self, reader, writer, cluster, events, home, runDirectories, isClosing },
     serving
   )
   // System actions have a table of their own, so that they are there whichever table a flow is composed over.

@@ -5,11 +5,11 @@ import { hasEnded } from "../../store/entries.ts"
 import type { StoredRound } from "../../store/Reader.ts"
 import { isDamagedRecord } from "../../store/records.ts"
 import { rehearse } from "../runtime/changedCode/rehearse.ts"
-import type { Registration } from "../runtime/code/Edition.ts"
+import type { Registration } from "../runtime/code/LoadedCode.ts"
 import type { Environment } from "../runtime/Environment.ts"
-import { examine } from "../runtime/round/evidence.ts"
+import { checkRecord } from "../runtime/round/checkRecord.ts"
 import { openRound, type RunAtRound } from "../runtime/round/openRound.ts"
-import { type Finding, Round } from "../runtime/round/Round.ts"
+import { type QuarantineReason, Round } from "../runtime/round/Round.ts"
 import { describe } from "../values/defects.ts"
 import { refusalFor } from "../values/refusals.ts"
 
@@ -38,8 +38,10 @@ const loadedCode = ({ env, address, stored, history }: Round, registration: Regi
     ),
     /** Replays the record, or a supposed one, on this code. `misfit` says how the two fail to fit, if they do. */
     rehearse: Effect.fnUntraced(function* (record: StoredRound = stored, runId: string = address.runId) {
-      const { round, broken, finding } = yield* rehearse(env, { ...address, runId }, record, registration)
-      const misfit: Finding | undefined = broken ? { cause: "plan_changed", message: broken.message } : finding
+      const { round, broken, quarantine } = yield* rehearse(env, { ...address, runId }, record, registration)
+      const misfit: QuarantineReason | undefined = broken
+        ? { cause: "plan_changed", message: broken.message }
+        : quarantine
       return { round, broken, misfit }
     })
   }
@@ -55,13 +57,15 @@ export const openRun = Effect.fnUntraced(
       ...opened,
       code: registration && loadedCode(opened.round, registration),
       /** What a person must see to in the record, or in a supposed one, whatever code is loaded. */
-      flawIn: (record: StoredRound): Finding | undefined =>
-        examine(new Round(env, opened.address, record, { kind: "rehearsal" }))[0]
+      flawIn: (record: StoredRound): QuarantineReason | undefined =>
+        checkRecord(new Round(env, opened.address, record, { kind: "rehearsal" }))[0]
     }
   },
   Effect.catchDefect((error) => {
     const message = `The run's record cannot be read: ${describe(error)}`
-    return isDamagedRecord(error) ? Effect.fail<Finding>({ cause: "evidence_corrupt", message }) : Effect.die(error)
+    return isDamagedRecord(error)
+      ? Effect.fail<QuarantineReason>({ cause: "evidence_corrupt", message })
+      : Effect.die(error)
   })
 )
 

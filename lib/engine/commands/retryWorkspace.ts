@@ -4,10 +4,10 @@ import { cp, rm } from "node:fs/promises"
 import type { Workspace } from "../analysis/retry/files.ts"
 import { describe } from "../values/defects.ts"
 import { Refusal } from "../values/Refusal.ts"
-import type { Home } from "../workspace/Home.ts"
+import type { WorkspaceHome } from "../workspace/WorkspaceHome.ts"
 
 export interface WorkspaceParts {
-  readonly home: Pick<Home, "workspaceOf" | "nameOf">
+  readonly home: Pick<WorkspaceHome, "workspaceOf" | "nameOf">
 }
 
 /** Calls `admit` with the new run's `files`. With a `runId`, it first makes that run's copy of the workspace. */

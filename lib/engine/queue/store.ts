@@ -15,7 +15,7 @@ import type { News } from "../../store/write/changes.ts"
 import type { Writer } from "../../store/write/Writer.ts"
 import type { Events } from "../cluster/Events.ts"
 import type { Environment } from "../runtime/Environment.ts"
-import { type Edition, OwnEdition } from "../runtime/code/Edition.ts"
+import { type LoadedCode, OwnLoadedCode } from "../runtime/code/LoadedCode.ts"
 import { parseExecutionId } from "../values/executionIds.ts"
 import { writeDefect } from "../values/exits.ts"
 import { boundedJson, checkName } from "../values/limits.ts"
@@ -103,17 +103,17 @@ export const makeQueueStore = ({ writer, events, workerId, now }: Parts, serving
     return { ...found, element: parse(found.element) }
   }, Effect.uninterruptible)
 
-  const awaitItem = Effect.fnUntraced(function* (options: TakeOptions, news: Latch.Latch, edition?: Edition) {
+  const awaitItem = Effect.fnUntraced(function* (options: TakeOptions, news: Latch.Latch, loadedCode?: LoadedCode) {
     const scope = yield* Effect.scope
-    if (edition) yield* Effect.addFinalizer(() => Effect.sync(() => edition.takers.delete(scope)))
+    if (loadedCode) yield* Effect.addFinalizer(() => Effect.sync(() => loadedCode.busyQueueWorkers.delete(scope)))
     while (true) {
       yield* serving.await
-      if (edition?.isRetired) return undefined
+      if (loadedCode?.isRetired) return undefined
       news.closeUnsafe()
-      edition?.takers.add(scope)
+      loadedCode?.busyQueueWorkers.add(scope)
       const found = yield* claimNext(options)
       if (typeof found !== "number") return found
-      edition?.takers.delete(scope)
+      loadedCode?.busyQueueWorkers.delete(scope)
       yield* found === Infinity ? news.await : Effect.raceFirst(news.await, Effect.sleep(found - now()))
     }
   })
@@ -137,11 +137,11 @@ export const makeQueueStore = ({ writer, events, workerId, now }: Parts, serving
     }),
     take: Effect.fnUntraced(function* (options) {
       // A step that takes an item must be able to finish on the code that it began on.
-      const edition = (yield* CurrentRound) ? undefined : yield* OwnEdition
-      if (edition) yield* edition.begun.await
+      const loadedCode = (yield* CurrentRound) ? undefined : yield* OwnLoadedCode
+      if (loadedCode) yield* loadedCode.begun.await
       const line = getOrCreate(lines, options.name, newLine)
       // Only the taker at the front looks, so an item costs the same however many are idle.
-      const item = yield* line.front.withPermit(awaitItem(options, line.news, edition))
+      const item = yield* line.front.withPermit(awaitItem(options, line.news, loadedCode))
       // A worker whose code has been replaced ends with its Layer.
       return item ?? (yield* Effect.never)
     }),

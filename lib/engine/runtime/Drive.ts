@@ -20,12 +20,12 @@ import { passOn } from "./passOn.ts"
 import { staleAnswers } from "./questions/staleAnswers.ts"
 import { noteLostCleanups } from "./round/cleanups.ts"
 import { cancelled, type Ending, markUnknown, unwind } from "./round/ending.ts"
-import { abandoned } from "./round/evidence.ts"
+import { unfinishedIrreversible } from "./round/checkRecord.ts"
 import { hasUncheckedSteps } from "./changedCode/inlineFit.ts"
-import type { Pass } from "./round/pass.ts"
-import { type Next, play } from "./round/play.ts"
+import type { HandlerCall } from "./round/HandlerCall.ts"
+import { type Next, advanceRound } from "./round/advanceRound.ts"
 import { missedRollbacks } from "./round/rollbacks.ts"
-import { type Finding, Round } from "./round/Round.ts"
+import { type QuarantineReason, Round } from "./round/Round.ts"
 import { freeUnusedSignals } from "./round/signals.ts"
 
 export interface DriveParts {
@@ -35,7 +35,7 @@ export interface DriveParts {
   readonly followers: Pick<Followers, "notify">
   /** Where a run that parks leaves its finalizers, for its next drive. */
   readonly heldScopes: Map<number, Scope.Closeable>
-  readonly workspaces: { readonly leave: (lease: Lease) => void }
+  readonly workspaces: { readonly recreateRemoved: (lease: Lease) => void }
   readonly observer: Observer | undefined
   readonly isHosted: boolean
 }
@@ -49,7 +49,7 @@ export class Drive {
   #isQuarantined = false
   #isHalted = false
   #isStopped = false
-  #running: { readonly pass: Pass; readonly fiber: Fiber.Fiber<unknown, unknown> } | undefined
+  #running: { readonly call: HandlerCall; readonly fiber: Fiber.Fiber<unknown, unknown> } | undefined
   /** Completions that came while their round was being loaded. */
   #unheard: Array<Completed> = []
   #exit: string | undefined
@@ -109,7 +109,7 @@ export class Drive {
 
   cancel(): void {
     this.#isCancelled = true
-    if (this.#running) this.#running.pass.instance.interrupted = true
+    if (this.#running) this.#running.call.instance.interrupted = true
     this.stop()
   }
 
@@ -133,8 +133,8 @@ export class Drive {
         const round = this.#open(
           stored ?? (yield* Effect.promise(() => parts.env.reader.round(claim.runNo, this.#ordinal)))
         )
-        const played = this.#isCancelled ? undefined : yield* this.#play(round)
-        const next: Next = !played || this.#isCancelled ? { _tag: "End", ending: cancelled } : played
+        const advanced = this.#isCancelled ? undefined : yield* this.#advance(round)
+        const next: Next = !advanced || this.#isCancelled ? { _tag: "End", ending: cancelled } : advanced
         const handoff =
           next._tag === "End" && (this.#isCancelled || !this.#isQuarantined) && (yield* this.#end(round, next.ending))
         if (this.#exit !== undefined) return
@@ -163,19 +163,19 @@ export class Drive {
     return round
   }
 
-  #play(round: Round) {
+  #advance(round: Round) {
     const { cluster, isHosted } = this.parts
     const { claim } = this
-    const played = play(round, {
+    const advanced = advanceRound(round, {
       startedAt: claim.startedAt,
       isHosted,
       isRedrive: claim.code !== this.#code || round.history.plan !== undefined,
-      onPass: (pass, fiber) => {
-        this.#running = { pass, fiber }
+      onCall: (call, fiber) => {
+        this.#running = { call, fiber }
         if (this.#isStopped) this.stop()
       }
     })
-    return Effect.flatMap(played, (next) => passOn(cluster, round, next, claim))
+    return Effect.flatMap(advanced, (next) => passOn(cluster, round, next, claim))
   }
 
   /** Gives the next round's opening after a handoff. Sets the run's exit if it has ended. */
@@ -185,7 +185,7 @@ export class Drive {
       const { hasFinalizers } = round
       const ending = hasFinalizers ? yield* unwind(round, proposed) : proposed
       const { status } = ending
-      markUnknown(round, abandoned(round, true))
+      markUnknown(round, unfinishedIrreversible(round, true))
       noteLostCleanups(round, true)
       if (status === "handoff") freeUnusedSignals(round)
       const missed = status === "failed" || status === "cancelled" ? missedRollbacks(round) : []
@@ -194,7 +194,7 @@ export class Drive {
         status === "handoff"
           ? ending.opening
           : this.#endEntry(
-              round.ledger.takeSeq(),
+              round.journal.takeSeq(),
               { exitMasks: ending.written.masks, ...owed },
               round.passwords.listInExit(ending.written.text)
             )
@@ -216,36 +216,40 @@ export class Drive {
   #letGo(round: Round, next: Next) {
     const { parts, claim } = this
     if (round.hasFinalizers) parts.heldScopes.set(claim.runNo, round.scope)
-    for (const finding of next._tag === "Quarantine" ? next.findings : []) {
-      const unknown = finding.cause === "outcome_unknown" ? finding.steps! : []
+    for (const reason of next._tag === "Quarantine" ? next.reasons : []) {
+      const unknown = reason.cause === "outcome_unknown" ? reason.steps! : []
       markUnknown(
         round,
         unknown.map(({ key }) => round.history.steps.get(key)!)
       )
-      this.#quarantine(finding)
+      this.#quarantine(reason)
     }
-    if (next._tag === "Park") markUnknown(round, abandoned(round, false))
+    if (next._tag === "Park") markUnknown(round, unfinishedIrreversible(round, false))
     // Code that arrived during the drive may be what the run was found to lack.
     const parks = next._tag === "Park" && !this.#isHalted && (next.fits || this.#code === parts.env.registry.code)
     // A run with a stale answer is yet to be held, so an adoption for all alike runs must still find it.
     const isUnchecked = parks && round.hasNewCode && (hasUncheckedSteps(round) || staleAnswers(round).length > 0)
     const fits = parks && next.fits && !isUnchecked
-    // A claim marks the run as touched by this code, which it has not been if no pass began.
+    // A claim marks the run as touched by this code, which it has not been if the handler was never called.
     const code = fits ? this.#code : this.#running ? undefined : claim.code
     const declinedBy = next._tag === "Decline" ? next.declinedBy : undefined
     return this.#release(parks ? round : undefined, { code, declinedBy })
   }
 
-  /** It rides with the release that follows. */
-  #quarantine({ cause, ...detail }: Finding): void {
+  /** It is committed with the release that follows. */
+  #quarantine({ cause, ...detail }: QuarantineReason): void {
     const { parts, claim } = this
-    parts.writer.ride({ _tag: "Command", lease: claim, run: quarantineOwn(claim, cause, detail, parts.env.now()) })
+    parts.writer.submitLater({
+      _tag: "Command",
+      lease: claim,
+      run: quarantineOwn(claim, cause, detail, parts.env.now())
+    })
   }
 
   /** Without a `parked` round the run is left pending, unless it is in quarantine. */
   #release(parked: Round | undefined, notes: Pick<Release, "code" | "declinedBy">) {
     const { parts, claim } = this
-    parts.workspaces.leave(claim)
+    parts.workspaces.recreateRemoved(claim)
     const wait = parked?.waits.mostPressing()
     const shown = { waitReason: wait?.reason ?? undefined, wakeAt: wait?.wakeAt ?? undefined }
     const status = parked ? "suspended" : "pending"
@@ -272,7 +276,7 @@ export class Drive {
       if (this.#isCancelled) {
         const round = this.#ordinal
         const seq =
-          this.round?.ledger.nextSeq ?? (yield* Effect.promise(() => parts.env.reader.nextSeq(claim.runNo, round)))
+          this.round?.journal.nextSeq ?? (yield* Effect.promise(() => parts.env.reader.nextSeq(claim.runNo, round)))
         // No rollback runs from here, and a record that cannot be read does not say whose they were.
         const where = { runNo: claim.runNo, round, kind: "cleanup" }
         const owedRollbacks = Math.min(1, yield* Effect.promise(() => parts.env.reader.client.entry.count({ where })))

@@ -11,7 +11,7 @@ export interface Environment {
   readonly cluster: ClusterView
   readonly workspaces: {
     /** Why a run's files cannot be reached from this worker, if they cannot. */
-    readonly obstacleTo: (files: string) => Promise<string | undefined>
+    readonly whyUnreachable: (files: string) => Promise<string | undefined>
     readonly home: { readonly pathOf: (name: string) => Promise<string> }
   }
   /** This engine's id in the table of workers, and the `owner` of the runs that it claims. */

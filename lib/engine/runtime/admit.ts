@@ -12,7 +12,7 @@ import { type Passwords, passwordsIn } from "../../store/secrets/passwords.ts"
 import { firstEpoch } from "../../store/status/index.ts"
 import type { Admitted } from "../../store/write/changes.ts"
 import type { Environment } from "./Environment.ts"
-import { OwnEdition } from "./code/Edition.ts"
+import { OwnLoadedCode } from "./code/LoadedCode.ts"
 import { FlowNotRegistered } from "../values/errors.ts"
 import { masksOf } from "../values/exits.ts"
 import { exactJson, checkRunId, printable } from "../values/limits.ts"
@@ -142,7 +142,7 @@ export const admit = Effect.fnUntraced(function* (
   const { executionId } = options
   checkRunId(executionId)
   const json = yield* encodeJson(flow.payloadSchema, options.payload)
-  if (!parts.registry.get(flow._tag) && !(yield* OwnEdition)?.get(flow._tag)) {
+  if (!parts.registry.get(flow._tag) && !(yield* OwnLoadedCode)?.get(flow._tag)) {
     const message = `The flow "${flow._tag}" is not registered. Provide Interpreter.layer for it.`
     return (
       (yield* join(parts, flow, options, json, origin)) ??

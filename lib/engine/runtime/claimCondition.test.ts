@@ -22,13 +22,13 @@ it("a rule that is added to the condition holds for a start, a signal and a rest
   await world.client.setting.create({ data: { name: "closed", value: "" } })
   await first.begin("new")
   await first.signal("go")
-  const unclaimed = { status: "pending", owner: null, epoch: 1 }
-  expect(await rows()).toEqual([unclaimed, unclaimed])
+  const freeIdentity = { status: "pending", owner: null, epoch: 1 }
+  expect(await rows()).toEqual([freeIdentity, freeIdentity])
   await first.stop()
   const second = await start()
   await second.begin("newer")
   await second.stop()
-  expect(await rows()).toEqual([unclaimed, unclaimed, unclaimed])
+  expect(await rows()).toEqual([freeIdentity, freeIdentity, freeIdentity])
 
   await world.client.setting.delete({ where: { name: "closed" } })
   const third = await start()

@@ -21,14 +21,14 @@ import { admit, type AdmitParts } from "./admit.ts"
 import { type CancelParts, cancelRun } from "./cancel.ts"
 import type { ActiveRuns } from "./ActiveRuns.ts"
 import type { Scheduler } from "./Scheduler.ts"
-import { OwnEdition } from "./code/Edition.ts"
+import { OwnLoadedCode } from "./code/LoadedCode.ts"
 import { parseExecutionId } from "../values/executionIds.ts"
 import { readExit, writeExit } from "../values/exits.ts"
 import { executeAndFollow, poll } from "./follow.ts"
 import { checkId, checkName } from "../values/limits.ts"
 import { questionDetail, type RefreshParts, refreshQuestion, rewordInDrive, wasShown } from "./questions/reword.ts"
 import { openQuestionAt } from "./questions/tokens.ts"
-import type { Registration } from "./code/Edition.ts"
+import type { Registration } from "./code/LoadedCode.ts"
 import { findSuccessor } from "./successor.ts"
 import { executeChild, startChild } from "./round/children.ts"
 import { claimClock } from "./step/clocks.ts"
@@ -58,7 +58,7 @@ type Parts = AdmitParts &
 type Runtime = FlowRuntime["Service"]
 type Inside = Context.Context<FlowInstance>
 
-/** A finalizer keeps the services of the pass that registered it, and runs in the pass that ends the round. */
+/** A finalizer keeps the services of the drive that registered it, and runs in the drive that ends the round. */
 const roundIn = (parts: Parts, services: Context.Context<never>): Round | undefined => {
   const round = Context.get(services, CurrentRound)
   if (round?.env.workerId !== parts.workerId) return undefined
@@ -157,11 +157,11 @@ const deferredDoneIfWaiting = Effect.fnUntraced(function* (
   return yield* command(parts, completeIfWaiting(address, expected, text, parts.now()))
 })
 
-const register = (parts: Parts, registration: Omit<Registration, "services" | "edition">) =>
+const register = (parts: Parts, registration: Omit<Registration, "services" | "loadedCode">) =>
   Effect.contextWith((all: Context.Context<never>) => {
     checkId("The tag of a flow", registration.flow._tag)
-    const edition = Context.get(all, OwnEdition) ?? parts.registry.current
-    const remove = parts.registry.add({ ...registration, edition, services: Context.omit(Scope.Scope)(all) })
+    const loadedCode = Context.get(all, OwnLoadedCode) ?? parts.registry.current
+    const remove = parts.registry.add({ ...registration, loadedCode, services: Context.omit(Scope.Scope)(all) })
     if (!parts.isHosted) parts.scheduler.open()
     const scope = Context.getOrUndefined(all, Scope.Scope)
     return scope ? Scope.addFinalizer(scope, Effect.sync(remove)) : Effect.void

@@ -4,11 +4,11 @@ import type { Claim } from "../../store/write/changes.ts"
 import type { Cluster } from "../cluster/Cluster.ts"
 import { loadedAt } from "./code/Registry.ts"
 import { closeParks, parkUnserved } from "./round/park.ts"
-import type { Next } from "./round/play.ts"
+import type { Next } from "./round/advanceRound.ts"
 import type { Round } from "./round/Round.ts"
 
 const isMisfit = (next: Next) =>
-  next._tag === "Quarantine" && next.findings.every(({ cause }) => cause === "plan_changed")
+  next._tag === "Quarantine" && next.reasons.every(({ cause }) => cause === "plan_changed")
 
 const awaitsNewerCode =
   "A worker that started later than any that is now alive has advanced this run, and their code does not fit it. " +

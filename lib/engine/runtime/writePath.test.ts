@@ -8,7 +8,7 @@ import { notifiedWorld } from "../cluster/postgres/test-support/fleet.ts"
 import { flowOf, makeSteps } from "../test-support/steps.ts"
 import { makeWorld, operator } from "../test-support/world.ts"
 
-/** Bookkeeping is left to ride, so that a slow machine adds no commits. */
+/** Bookkeeping is left for the next commit, so that a slow machine adds no commits. */
 const leavingToRide = (batches) => (commit) =>
   Object.assign((batch) => (batches.push(batch), commit(batch)), { later: () => () => undefined })
 

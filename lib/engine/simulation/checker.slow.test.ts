@@ -12,9 +12,9 @@ vi.mock("../../flow/Action/inline.ts", async (original) => {
   const real = await original()
   return { ...real, mustNotRepeat: (action) => !broken.guard && real.mustNotRepeat(action) }
 })
-vi.mock("../runtime/round/evidence.ts", async (original) => {
+vi.mock("../runtime/round/checkRecord.ts", async (original) => {
   const real = await original()
-  return { ...real, examine: (round) => (broken.guard ? [] : real.examine(round)) }
+  return { ...real, checkRecord: (round) => (broken.guard ? [] : real.checkRecord(round)) }
 })
 vi.mock("../../store/write/completeWaits.ts", async (original) => {
   const real = await original()

@@ -7,10 +7,10 @@ import type { Cluster } from "../cluster/Cluster.ts"
 import type { Dispatch } from "../runtime/step/identify.ts"
 import type { Round } from "../runtime/round/Round.ts"
 import { getOrCreate } from "../values/maps.ts"
-import type { Home } from "./Home.ts"
+import type { WorkspaceHome } from "./WorkspaceHome.ts"
 import type { SnapshotBoundary } from "./SnapshotBoundary.ts"
 import { OpenWorkspace, Turn } from "./Turns.ts"
-import type { Whereabouts } from "./Whereabouts.ts"
+import type { RunDirectories } from "./RunDirectories.ts"
 import { type WriteSet, writeSetOf } from "./writeSets.ts"
 
 /** A run's use of a workspace, whose snapshots must be tidied once the run is no longer driven. */
@@ -34,8 +34,8 @@ export interface WorkspaceParts {
   readonly reader: Reader
   readonly writer: Writer
   readonly cluster: Pick<Cluster, "isShared" | "lock" | "confirmLease">
-  readonly home: Home
-  readonly whereabouts: Whereabouts
+  readonly home: WorkspaceHome
+  readonly runDirectories: RunDirectories
   readonly isClosing: () => boolean
 }
 

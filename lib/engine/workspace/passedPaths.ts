@@ -9,7 +9,7 @@ import { type Definition, inline } from "../../flow/Action/inline.ts"
 import type { AnyWithProps } from "../../flow/Action/model.ts"
 import type { StoredPlan } from "../../store/entries.ts"
 import type { Round } from "../runtime/round/Round.ts"
-import { ownWorkspaceOf } from "./Home.ts"
+import { ownWorkspaceOf } from "./WorkspaceHome.ts"
 import { Workspace } from "./Workspace.ts"
 import type { Workspaces } from "./Workspaces.ts"
 
@@ -18,7 +18,7 @@ const hasCompensableStep = memoize((plan: StoredPlan) => plan.nodes.some(({ tier
 export const askingForPassedPaths = (workspaces: Workspaces, round: Round, action: AnyWithProps): AnyWithProps => {
   const { input, tier, fileBoundary, kind } = action
   if (!input || tier === "compensable" || fileBoundary || kind !== "user") return action
-  const directories = workspaces.parts.whereabouts.usedBy(round)
+  const directories = workspaces.parts.runDirectories.usedBy(round)
   if (directories.length === 0) return action
 
   // Steps that nothing can undo lose no writes, and stay free to run side by side.

@@ -146,7 +146,7 @@ export const takeTurnOnRequest = Effect.fnUntraced(function* (workspaces: Worksp
   const services = yield* Effect.context()
   const [round, step] = [Context.get(services, CurrentRound), Context.get(services, CurrentStep)]
   const scope = Context.getOrUndefined(services, Scope.Scope)
-  if (round) yield* workspaces.parts.whereabouts.note(round, directory)
+  if (round) yield* workspaces.parts.runDirectories.recordUse(round, directory)
   if (!round || !step || !scope) return
   step.usesFiles = true
   const held = workspaces.turnAround(directory, round, step.key)

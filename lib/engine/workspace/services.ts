@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import type { Environment } from "../runtime/Environment.ts"
 import { CurrentRound } from "../runtime/round/Round.ts"
 import { makeFileSnapshots } from "./fileSnapshots.ts"
-import type { Home } from "./Home.ts"
+import type { WorkspaceHome } from "./WorkspaceHome.ts"
 import { SnapshotBoundary } from "./SnapshotBoundary.ts"
 import { announced, Workspace } from "./Workspace.ts"
 
@@ -17,11 +17,14 @@ const defaults = new WeakSet<object>()
  * hide one merged beside it in a flows file, so the default looks for its replacement at each use.
  */
 const replacement = <I, S extends object>(sources: ServiceSources, key: Context.Key<I, S>): S | undefined =>
-  [sources.registry.current.beneath, sources.services]
+  [sources.registry.current.baseServices, sources.services]
     .map((services) => Context.getOrUndefined(services, key))
     .find((service) => service !== undefined && !defaults.has(service))
 
-export const defaultServices = (sources: ServiceSources, home: Home): Context.Context<Workspace | SnapshotBoundary> => {
+export const defaultServices = (
+  sources: ServiceSources,
+  home: WorkspaceHome
+): Context.Context<Workspace | SnapshotBoundary> => {
   const ownDirectory = Effect.flatMap(CurrentRound, (round) =>
     round
       ? Effect.promise(() => home.workspaceOf(round.address.runId))

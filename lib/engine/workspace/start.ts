@@ -32,7 +32,7 @@ const stepsBetweenTidyings = 64
 const decodeBoundary = Schema.decodeUnknownEffect(Schema.UndefinedOr(FileBoundary))
 
 const locate = Effect.fnUntraced(function* (
-  { parts: { whereabouts, home } }: Workspaces,
+  { parts: { runDirectories, home } }: Workspaces,
   { action, services, round }: Dispatch
 ) {
   yield* Effect.mapError(
@@ -42,7 +42,7 @@ const locate = Effect.fnUntraced(function* (
   const { directory } = Context.getUnsafe(services, Workspace)
   const given = yield* Effect.provideService(directory, BeforeUse, () => Effect.void)
   const checked = yield* Effect.promise(() => home.check(given))
-  yield* whereabouts.note(round, checked)
+  yield* runDirectories.recordUse(round, checked)
   return checked
 })
 

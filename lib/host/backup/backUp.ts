@@ -7,7 +7,7 @@
  */
 import { existsSync, lstatSync, mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync } from "node:fs"
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path"
-import { isWithin, ownWorkspaceOf } from "../../engine/workspace/Home.ts"
+import { isWithin, ownWorkspaceOf } from "../../engine/workspace/WorkspaceHome.ts"
 import { flush } from "../../engine/workspace/tree.ts"
 import { markAsBackup } from "../../store/transfer/hold.ts"
 import { checkCopy, LiveFile, type Mark } from "../../store/transfer/LiveFile.ts"

@@ -42,8 +42,8 @@ export interface Hooks {
   readonly later: Later
 }
 
-/** The longest that bookkeeping waits for a commit to ride with, so that the console is never far behind. */
-const rideMillis = 25
+/** The longest that bookkeeping waits for another commit to join, so that the console is never far behind. */
+const longestDelayMillis = 25
 const retryMillis = 250
 const batchLimit = { changes: 2_000, bytes: 32 * 1024 * 1024 }
 
@@ -53,7 +53,7 @@ export class Writer {
   readonly #stalled = new Set<Lease>()
   #writing: Promise<void> | undefined
   #isWanted = false
-  #cancelRide: (() => void) | undefined
+  #cancelDelay: (() => void) | undefined
   #cancelRetry: (() => void) | undefined
   #probeIsDue = false
   #isClosed = false
@@ -98,15 +98,15 @@ export class Writer {
    * Queues a change that nothing waits for. It is written with the next commit, or after a short delay if none comes.
    * Gives a function that takes it back, and says whether that was in time.
    */
-  ride(change: Change & { readonly lease: Lease }, bytes = 0): () => boolean {
+  submitLater(change: Change & { readonly lease: Lease }, bytes = 0): () => boolean {
     const queued = { change, bytes }
     if (this.#isClosed) return () => false
     this.#queue.add(queued)
     // One timer serves many commits, since setting one for each is costly.
-    this.#cancelRide ??= this.hooks.later(() => {
-      this.#cancelRide = undefined
+    this.#cancelDelay ??= this.hooks.later(() => {
+      this.#cancelDelay = undefined
       if (this.#queue.size > 0) this.#start()
-    }, rideMillis)
+    }, longestDelayMillis)
     return () => this.#queue.delete(queued)
   }
 
@@ -116,7 +116,7 @@ export class Writer {
     this.#start()
     this.#isClosed = true
     await this.#writing
-    this.#cancelRide?.()
+    this.#cancelDelay?.()
     this.#cancelRetry?.()
     for (const { reject } of this.#queue)
       reject?.(this.failure ?? new StoreUnavailable({ message: "The database is closed" }))

@@ -7,7 +7,7 @@ import { findHolds, type ParkedRun } from "../../../store/queries/adoption.ts"
 import type { Refusal } from "../../values/Refusal.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { describeStale } from "../../runtime/questions/staleAnswers.ts"
-import { examine } from "../../runtime/round/evidence.ts"
+import { checkRecord } from "../../runtime/round/checkRecord.ts"
 import { openRun } from "../openRun.ts"
 import { findStaleAnswers } from "./answers.ts"
 import type { Choices, Obstacle, Proposal } from "./model.ts"
@@ -49,7 +49,7 @@ const termsFor = Effect.fnUntraced(function* (env: Environment, run: ParkedRun):
   const { round, broken, misfit: found } = yield* code.rehearse()
   const [stale] = found ? [] : yield* findStaleAnswers(round)
   const misfit = stale ? describeStale(stale) : found?.message
-  if (examine(round).length > 0) return blocked(decideFirst)
+  if (checkRecord(round).length > 0) return blocked(decideFirst)
   if (misfit === undefined && held === undefined) return blocked(fits)
   if (broken && !round.nodes.plan) return blocked({ code: "code_broken", message: broken.message })
   if (!code.registration.build || !round.history.plan || !round.nodes.plan) return blocked(noPlan)

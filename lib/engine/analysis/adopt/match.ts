@@ -149,13 +149,13 @@ class MatchPass implements Assumptions {
     const previous = this.previous.get(node)
     const isKnown = inputDigest !== undefined
     if (previous && (isKnown ? inputDigest === previous.inputDigest : !this.needInput.has(previous))) return previous
-    const takers = isKnown ? this.rule.sameInput : isBehindOpenStep ? "none" : this.rule.unknownInput
+    const busyQueueWorkers = isKnown ? this.rule.sameInput : isBehindOpenStep ? "none" : this.rule.unknownInput
     const free = isKnown ? this.#byCall.get(callKey(call)) : this.#byCallee.get(calleeKey(call))
     const paired = this.request.paired.get(node)
-    if (takers !== "none" && paired && free?.has(paired)) return paired
-    const [first] = (takers === "any" && free) || []
+    if (busyQueueWorkers !== "none" && paired && free?.has(paired)) return paired
+    const [first] = (busyQueueWorkers === "any" && free) || []
     if (first || !isKnown) return first
-    const [unchecked] = (takers === "any" && !isBehindOpenStep && this.#unchecked.get(callKey(call))) || []
+    const [unchecked] = (busyQueueWorkers === "any" && !isBehindOpenStep && this.#unchecked.get(callKey(call))) || []
     return this.#shared.get(callKey(call)) ?? unchecked
   }
 }

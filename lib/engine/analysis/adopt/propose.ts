@@ -7,7 +7,7 @@ import type { Transfer } from "../../../store/commands/adopt.ts"
 import type { StoredPlan } from "../../../store/entries.ts"
 import { findChildRuns, findQuestionWaits, findStartedRuns } from "../../../store/queries/adoption.ts"
 import { Refusal } from "../../values/Refusal.ts"
-import { childActs } from "../../runtime/changedCode/childActs.ts"
+import { irreversibleInChildren } from "../../runtime/changedCode/irreversibleInChildren.ts"
 import { newCalls } from "../../runtime/changedCode/newCalls.ts"
 import type { Round } from "../../runtime/round/Round.ts"
 import type { LoadedCode } from "../openRun.ts"
@@ -92,7 +92,7 @@ export const propose = Effect.fnUntraced(function* (
   const started = yield* Effect.promise(() => findStartedRuns(client, address.lease.runNo, address.ordinal))
   const children = yield* Effect.promise(() => findChildRuns(client, childIdsOf(round)))
   const calls = newCalls(before, nodes)
-  const acts = yield* Effect.promise(() => childActs(round, calls))
+  const acts = yield* Effect.promise(() => irreversibleInChildren(round, calls))
   const record = readBegunWork(round, children, started, acts)
   const chosen = yield* readChoices(record.begun, graph, choices, isLenient)
 

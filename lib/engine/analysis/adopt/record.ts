@@ -7,7 +7,7 @@ import { lastAttempt, type Step } from "../../../store/history.ts"
 import type { ChildRun, StartedRun } from "../../../store/queries/adoption.ts"
 import { parseExit, parseSuccess } from "../../../store/records.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
-import { isAcceptedAsDamaged } from "../../runtime/round/evidence.ts"
+import { isAcceptedAsDamaged } from "../../runtime/round/checkRecord.ts"
 import { consentToRetry } from "../../runtime/step/retry.ts"
 import { firstOf, mayHaveActed, type Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
@@ -97,7 +97,7 @@ export const readBegunWork = (
   round: Round,
   children: ReadonlyMap<string, ChildRun>,
   started: ReadonlyArray<StartedRun> = [],
-  childActs: ReadonlyMap<number, ReadonlyArray<string>> = new Map()
+  irreversibleInChildren: ReadonlyMap<number, ReadonlyArray<string>> = new Map()
 ) => {
   const { history, waits } = round
   const plan = history.plan!
@@ -120,7 +120,7 @@ export const readBegunWork = (
 
   const families = new Map<string, Array<Step>>()
   for (const step of history.steps.values()) append(families, outermostKey(history.steps, step.key), step)
-  const actsOf = (no: number) => childActs.get(no) ?? []
+  const actsOf = (no: number) => irreversibleInChildren.get(no) ?? []
   /** By node, the flows that its step has awaited and what those did. A step that was left behind has no node. */
   const awaited = new Map<string | undefined, Array<string>>()
   const begun: Array<BegunWork> = []

@@ -14,7 +14,7 @@ import { latestPayloads } from "../../../store/queries/openRuns.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { lookupIn } from "../planPreview.ts"
-import type { Registration } from "../../runtime/code/Edition.ts"
+import type { Registration } from "../../runtime/code/LoadedCode.ts"
 import { constantPayloadOf, samplesOf } from "../../runtime/code/samples.ts"
 
 export interface FlowFindings {

@@ -4,7 +4,7 @@
  */
 import type { StoredExit, Tier } from "../../../store/entries.ts"
 import { type Attempt, lastAttempt, type Step } from "../../../store/history.ts"
-import { isAcceptedAsDamaged } from "../../runtime/round/evidence.ts"
+import { isAcceptedAsDamaged } from "../../runtime/round/checkRecord.ts"
 import { firstOf, type Round } from "../../runtime/round/Round.ts"
 
 /** What a step's body would meet. */

@@ -11,9 +11,9 @@ import { builtInActions } from "../../../plan/stepKind.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { lookupIn } from "../planPreview.ts"
-import type { Registration } from "../../runtime/code/Edition.ts"
+import type { Registration } from "../../runtime/code/LoadedCode.ts"
 import { closeParks } from "../../runtime/round/park.ts"
-import { Pass } from "../../runtime/round/pass.ts"
+import { HandlerCall } from "../../runtime/round/HandlerCall.ts"
 import { Round, type RoundAddress } from "../../runtime/round/Round.ts"
 import type { Waits } from "../../runtime/round/Waits.ts"
 
@@ -45,15 +45,15 @@ export const dryRun = Effect.fnUntraced(function* (
   }
   const round = new Round(env, address, stored, { kind: "dryRun", hasNewCode: stage.hasNewCode, admits })
   closeParks(round)
-  const pass = new Pass(round, registration)
-  const exit = yield* Fiber.await(pass.fork(pass.handleInTime(stage.startedAt)))
+  const call = new HandlerCall(round, registration)
+  const exit = yield* Fiber.await(call.fork(call.handleInTime(stage.startedAt)))
   return {
     round,
     exit,
     starting,
-    broken: pass.brokenCode(exit),
+    broken: call.brokenCode(exit),
     entered,
-    hasRecorded: round.ledger.nextSeq > round.history.nextSeq
+    hasRecorded: round.journal.nextSeq > round.history.nextSeq
   }
 })
 

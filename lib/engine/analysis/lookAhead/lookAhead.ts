@@ -11,7 +11,7 @@ import { type QuarantineDetail, waitReasons } from "../../../store/entries.ts"
 import { liftedAlone } from "../../../store/quarantine/liftedAlone.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
 import type { Environment } from "../../runtime/Environment.ts"
-import type { Finding } from "../../runtime/round/Round.ts"
+import type { QuarantineReason } from "../../runtime/round/Round.ts"
 import { refusalFor } from "../../values/refusals.ts"
 import { type findRun, type OpenRun, openRun } from "../openRun.ts"
 import { dryRun } from "./dryRun.ts"
@@ -40,7 +40,7 @@ const withoutSteps = (consequences: Consequences): LookAhead => {
   return { consequences, ending: predictions[ending] }
 }
 
-const quarantined = ({ cause, message }: Finding): Verdict => ({ outcome: "quarantined", cause, message })
+const quarantined = ({ cause, message }: QuarantineReason): Verdict => ({ outcome: "quarantined", cause, message })
 
 /** Why a resume would not let the run go, if it would not. */
 const stillHeld = async ({ reader, registry }: Environment, runNo: number): Promise<Verdict | undefined> => {
@@ -64,7 +64,7 @@ const withAcceptedDamage = ({ waits }: StoredRound, found: Consequences): Conseq
   return { ...found, message, outcome: isInWorkspace ? "undecided" : found.outcome }
 }
 
-/** What a drive of the `supposed` record would do. The checks come in the order of those in `play`. */
+/** What a drive of the `supposed` record would do. The checks come in the order of those in `advanceRound`. */
 const predictDrive = Effect.fnUntraced(function* (
   run: Run,
   { round, flow, code, flawIn }: OpenRun,
@@ -93,7 +93,7 @@ const predictDrive = Effect.fnUntraced(function* (
   if (misfit) return stops(quarantined(misfit))
 
   const dry = yield* dryRun(env, address, stored, registration, { hasNewCode, startedAt: run.startedAt ?? env.now() })
-  if (dry.round.finding) return stops(quarantined(dry.round.finding))
+  if (dry.round.quarantine) return stops(quarantined(dry.round.quarantine))
   const error = Exit.isFailure(dry.exit) ? Cause.squash(dry.exit.cause) : undefined
   if (error instanceof DeadlineExceeded) return stops({ outcome: "fails", message: `${error.message}.` })
   if (dry.broken) {

@@ -8,7 +8,7 @@ import * as Graph from "../../../flow/Graph.ts"
 import { attempt } from "../../../flow/interpreter/values.ts"
 import { failureIsObserved } from "../../../flow/interpreter/verdict.ts"
 import type { FlowCallee } from "../../../plan/ast.ts"
-import { blankLedger } from "../../runtime/round/Ledger.ts"
+import { discardingJournal } from "../../runtime/round/Journal.ts"
 import { Waits } from "../../runtime/round/Waits.ts"
 import { any, atMost, both, certain, ifTrouble, impossible, type Likelihood } from "./likelihood.ts"
 import { likelihood, may, never, nowAndEver, will } from "./likelihood.ts"
@@ -74,7 +74,7 @@ export const predictRound = Effect.fnUntraced(function* (
     budget.nodes -= built.value.nodes.length
     // A signal that nothing has read is handed on to the next round.
     const signals = isHandoff(node) ? soFar.waits.all().filter(isUnusedSignal) : []
-    const waits = new Waits(signals, blankLedger(0, false), soFar.waits.now)
+    const waits = new Waits(signals, discardingJournal(0, false), soFar.waits.now)
     const other = yield* predictRound(built.value, { waits }, [...entered, flow._tag], budget)
     flows.set(node, { ...other, ending: endingFromOutside(flow, other.ending) })
   })

@@ -28,7 +28,9 @@ export const inspectWorkspace = Effect.fnUntraced(function* (env: Environment, r
   const own = files.directories.find((name) => !isAbsolute(name))
   if (own === undefined) return { ...none, shared }
 
-  const isLost = yield* Effect.promise(() => workspaces.obstacleTo(JSON.stringify({ ...files, directories: [own] })))
+  const isLost = yield* Effect.promise(() =>
+    workspaces.whyUnreachable(JSON.stringify({ ...files, directories: [own] }))
+  )
   if (!isLost && (yield* Effect.promise(() => hasWorkspaceWrites(client, run.no)))) {
     return yield* conflict("not_settled", "The files of an unfinished step are still being undone. Try again shortly.")
   }

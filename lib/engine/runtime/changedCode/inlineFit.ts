@@ -42,7 +42,7 @@ const didAnything = (round: Round, step: Step | undefined): boolean =>
  * may skip one too, say by reading the clock. That counts only if the step had an irreversible effect, and no forked
  * fiber could still reach it.
  */
-export const passedOver = (dispatch: Dispatch, fiber: Fiber.Fiber<unknown, unknown>): Step | undefined => {
+export const findSkippedStep = (dispatch: Dispatch, fiber: Fiber.Fiber<unknown, unknown>): Step | undefined => {
   const { round, nodeId } = dispatch
   const isSequential = dispatch.enclosing?.fiber === fiber
   for (let at: Pick<Dispatch, "enclosing" | "pass"> | undefined = dispatch; at; at = at.enclosing) {

@@ -1,13 +1,13 @@
 /** Say a child has paid, and a deploy moves `pay` into the parent's plan. The new node would pay again. */
 import * as Effect from "effect/Effect"
 import type { Step } from "../../../store/history.ts"
-import { childActs, type Counts } from "./childActs.ts"
+import { irreversibleInChildren, type StepFilter } from "./irreversibleInChildren.ts"
 import { callsThatBegin, newCalls } from "./newCalls.ts"
-import { type Finding, firstOf, mayHaveActed, type Round } from "../round/Round.ts"
+import { type QuarantineReason, firstOf, mayHaveActed, type Round } from "../round/Round.ts"
 import { stillMakesCall } from "./stillCalled.ts"
 import { inUntakenArm } from "./untakenArms.ts"
 
-const mayRepeat = (name: string, how: string): Finding => ({
+const mayRepeat = (name: string, how: string): QuarantineReason => ({
   cause: "plan_changed",
   message: `"${name}" cannot be undone and ${how}, but the plan now has a new call that may do it again.`
 })
@@ -17,14 +17,14 @@ const isLeftToGuard = (step: Step) => firstOf(step).code !== undefined && firstO
 
 /** A call that a child's plan has lost has moved, even if it was given another input on the way. */
 const mayHaveLeftChild =
-  (round: Round): Counts =>
+  (round: Round): StepFilter =>
   async (step, place) =>
     !isLeftToGuard(step) ||
     (firstOf(step).parent === undefined &&
       !(await Effect.runPromiseWith(round.env.services)(stillMakesCall(round, place, step, true))))
 
 /** Finds an irreversible action that has begun inside a step or another run, and that a new call may begin again. */
-export const movedOut = async (round: Round): Promise<Finding | undefined> => {
+export const movedOut = async (round: Round): Promise<QuarantineReason | undefined> => {
   const { history, nodes } = round
   if (!history.plan || !nodes.plan) return undefined
   const gained = newCalls(history.plan, nodes)
@@ -37,6 +37,6 @@ export const movedOut = async (round: Round): Promise<Finding | undefined> => {
     .map(firstOf)
     .find(({ parent, action }) => parent !== undefined && repeatsOf(action).length > 0)
   if (inStep) return mayRepeat(inStep.action, "has begun inside a step")
-  const [inChild] = [...(await childActs(round, calls, mayHaveLeftChild(round))).values()].flat()
+  const [inChild] = [...(await irreversibleInChildren(round, calls, mayHaveLeftChild(round))).values()].flat()
   return inChild === undefined ? undefined : mayRepeat(inChild, "may have begun inside a child flow")
 }

@@ -11,7 +11,7 @@ import { mayBeUnreached } from "../round/carried.ts"
 import { movedOut } from "./movedOut.ts"
 import { hasSucceeded } from "../round/Nodes.ts"
 import { replay } from "./replay.ts"
-import { type Finding, type Round, stepRef } from "../round/Round.ts"
+import { type QuarantineReason, type Round, stepRef } from "../round/Round.ts"
 
 type StateOf = (nodeId: string) => NodeState | undefined
 
@@ -47,8 +47,8 @@ const leftOut = (round: Round, hasEnded: boolean) => {
   const { nodes } = round
   const isStillGated = beganEarly(round)
   const planned = nodes.plan!.nodes
-  const failedBeneath = new Set(planned.flatMap(({ parent }, at) => (nodes.seen[at] === "failed" ? [parent] : [])))
-  const failsItself = (at: number) => nodes.seen[at] === "failed" && !failedBeneath.has(at)
+  const hasFailedChild = new Set(planned.flatMap(({ parent }, at) => (nodes.seen[at] === "failed" ? [parent] : [])))
+  const failsItself = (at: number) => nodes.seen[at] === "failed" && !hasFailedChild.has(at)
   const hasLost = (at: number) => nodes.seen[at] === "skipped" && planned[planned[at]!.parent ?? -1]?.kind === "Race"
   return (nodeId: string, callee: string | undefined) => {
     const line = [...nodes.lineOf(nodeId)]
@@ -57,7 +57,7 @@ const leftOut = (round: Round, hasEnded: boolean) => {
   }
 }
 
-const unreached = (round: Round, hasEnded: boolean): Finding | undefined => {
+const unreached = (round: Round, hasEnded: boolean): QuarantineReason | undefined => {
   const isCutShort = leftOut(round, hasEnded)
   const isLeftOut: typeof isCutShort = (nodeId, callee) => isCutShort(nodeId, callee) || mayBeUnreached(round, nodeId)
   const steps = [...round.stepAt]
@@ -80,13 +80,13 @@ export const failsOnDamage = (exit: Exit.Exit<unknown, unknown>): boolean =>
   Exit.isFailure(exit) && Cause.squash(exit.cause) instanceof AttemptEvidenceQuarantined
 
 export const rehearse = Effect.fnUntraced(function* (...given: Parameters<typeof replay>) {
-  const { round, pass, exit } = yield* replay(...given)
-  const broken = pass.brokenCode(exit)
+  const { round, call, exit } = yield* replay(...given)
+  const broken = call.brokenCode(exit)
   const { plan } = round.history
-  if (round.finding || broken || !plan || failsOnDamage(exit)) return { round, broken, finding: round.finding }
+  if (round.quarantine || broken || !plan || failsOnDamage(exit)) return { round, broken, quarantine: round.quarantine }
   const message = changedDecision(round, plan)
-  const finding: Finding | undefined = message
+  const quarantine: QuarantineReason | undefined = message
     ? { cause: "plan_changed", message }
-    : (unreached(round, !isSuspension(pass.instance, exit)) ?? (yield* Effect.promise(() => movedOut(round))))
-  return { round, broken, finding }
+    : (unreached(round, !isSuspension(call.instance, exit)) ?? (yield* Effect.promise(() => movedOut(round))))
+  return { round, broken, quarantine }
 })

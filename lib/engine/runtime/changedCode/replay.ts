@@ -3,8 +3,8 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import type { StoredRound } from "../../../store/Reader.ts"
 import type { Environment } from "../Environment.ts"
-import type { Registration } from "../code/Edition.ts"
-import { Pass } from "../round/pass.ts"
+import type { Registration } from "../code/LoadedCode.ts"
+import { HandlerCall } from "../round/HandlerCall.ts"
 import { Round, type RoundAddress } from "../round/Round.ts"
 
 /** Walks the plan as far as the record takes it. */
@@ -16,6 +16,6 @@ export const replay = Effect.fnUntraced(function* (
   asksAgain = false
 ) {
   const round = new Round(env, address, stored, { kind: "rehearsal", asksAgain })
-  const pass = new Pass(round, registration)
-  return { round, pass, exit: yield* Fiber.await(pass.fork(pass.handle())) }
+  const call = new HandlerCall(round, registration)
+  return { round, call, exit: yield* Fiber.await(call.fork(call.handle())) }
 })

@@ -10,18 +10,18 @@ import { firstOf, type Round } from "../round/Round.ts"
 import { inUntakenArm } from "./untakenArms.ts"
 import { detailOf } from "../round/Waits.ts"
 
-export interface Place {
+export interface RoundRef {
   readonly runNo: number
   readonly round: number
 }
 
-const placeOf = ({ address }: Round): Place => ({ runNo: address.lease.runNo, round: address.ordinal })
+const refOf = ({ address }: Round): RoundRef => ({ runNo: address.lease.runNo, round: address.ordinal })
 
-const isSame = (a: Place, b: Place) => a.runNo === b.runNo && a.round === b.round
+const isSame = (a: RoundRef, b: RoundRef) => a.runNo === b.runNo && a.round === b.round
 
 /** The round that started a run, the round that started that one's, and so on. */
-const ancestorsOf = async (reader: Reader, runNo: number): Promise<ReadonlyArray<Place>> => {
-  const line: Array<Place> = []
+const ancestorsOf = async (reader: Reader, runNo: number): Promise<ReadonlyArray<RoundRef>> => {
+  const line: Array<RoundRef> = []
   let run = await reader.parentOf(runNo)
   for (; run && run.parentNo !== null; run = await reader.parentOf(run.parentNo)) {
     line.push({ runNo: run.parentNo, round: run.parentRound! })
@@ -30,7 +30,7 @@ const ancestorsOf = async (reader: Reader, runNo: number): Promise<ReadonlyArray
 }
 
 /** An earlier round, replayed on the loaded code. There is none if that gives it no plan. */
-const replayed = Effect.fnUntraced(function* ({ env }: Round, { runNo, round }: Place) {
+const replayed = Effect.fnUntraced(function* ({ env }: Round, { runNo, round }: RoundRef) {
   const { reader, registry } = env
   const run = yield* Effect.promise(() => reader.run({ no: runNo }))
   if (!run) return undefined
@@ -52,7 +52,8 @@ const hasCalls = ({ nodes }: Round, callee: string, count: number) => {
 
 const comesToStep = (round: Round, step: Step) => {
   const { action } = firstOf(step)
-  const isRefused = round.finding?.cause === "plan_changed" && round.finding.steps?.some(({ key }) => key === step.key)
+  const isRefused =
+    round.quarantine?.cause === "plan_changed" && round.quarantine.steps?.some(({ key }) => key === step.key)
   if (round.reached.get(step.key)?.name === action) return !isRefused || firstOf(step).tier !== "irreversible"
   const begun = [...round.stepAt.values()].filter((other) => firstOf(other).action === action)
   return hasCalls(round, action, Math.max(begun.length, 1))
@@ -68,8 +69,8 @@ const comesToChild = (round: Round, childNo: number) => {
 }
 
 /** Whether the loaded code gives that round a plan with no call at all to the step's action, in any arm. */
-export const hasLostCall = (current: Round, place: Place, step: Step): Effect.Effect<boolean> =>
-  Effect.map(replayed(current, place), (earlier) => {
+export const hasLostCall = (current: Round, roundRef: RoundRef, step: Step): Effect.Effect<boolean> =>
+  Effect.map(replayed(current, roundRef), (earlier) => {
     const planned = earlier?.round?.nodes.plan?.nodes
     return planned !== undefined && !planned.some(({ action }) => action === firstOf(step).action)
   })
@@ -77,25 +78,25 @@ export const hasLostCall = (current: Round, place: Place, step: Step): Effect.Ef
 /** Whether the loaded code, given what that round was given, would still come to `step`, the outermost around the call. */
 export const stillMakesCall = Effect.fnUntraced(function* (
   current: Round,
-  place: Place,
+  roundRef: RoundRef,
   step: Step,
   isOtherCode: boolean
 ) {
   const { reader } = current.env
-  const earlier = yield* replayed(current, place)
+  const earlier = yield* replayed(current, roundRef)
   if (!earlier) return true
   // With no plan to look at, the call is assumed to remain only if the code or the flow is the same.
   if (!earlier.round) return earlier.isLoaded && (!isOtherCode || earlier.flow === current.history.opening.flow)
   if (!comesToStep(earlier.round, step)) return false
-  if (place.round > 0 && earlier.flow !== current.history.opening.flow) {
-    const before = yield* replayed(current, { ...place, round: place.round - 1 })
+  if (roundRef.round > 0 && earlier.flow !== current.history.opening.flow) {
+    const before = yield* replayed(current, { ...roundRef, round: roundRef.round - 1 })
     if (before?.round && !hasCalls(before.round, earlier.flow, 1)) return false
   }
 
   // This run's own ancestors are checked by their own drives, and need no replay here.
-  const ownLine = [placeOf(current), ...(yield* Effect.promise(() => ancestorsOf(reader, placeOf(current).runNo)))]
-  let childNo = place.runNo
-  for (const ancestor of yield* Effect.promise(() => ancestorsOf(reader, place.runNo))) {
+  const ownLine = [refOf(current), ...(yield* Effect.promise(() => ancestorsOf(reader, refOf(current).runNo)))]
+  let childNo = roundRef.runNo
+  for (const ancestor of yield* Effect.promise(() => ancestorsOf(reader, roundRef.runNo))) {
     if (ownLine.some((own) => isSame(own, ancestor) || own.runNo === childNo)) break
     const parent = yield* replayed(current, ancestor)
     if (parent?.round && !comesToChild(parent.round, childNo)) return false

@@ -7,27 +7,27 @@ import type * as Flow from "../../../flow/Flow/model.ts"
 import { describeSharedName, isSameFlow } from "../../../flow/sharedNames.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import { parseInput } from "../../../store/records.ts"
-import { Edition, type Registration } from "./Edition.ts"
+import { LoadedCode, type Registration } from "./LoadedCode.ts"
 
 /** When the engine that loaded this code started. */
 export const loadedAt = (code: string): number => Number(/@([\d.]+)\//.exec(code)?.[1] ?? 0)
 
 export class Registry {
-  current: Edition
+  current: LoadedCode
   #version = 0
 
   /** `engine` is an id and a time of starting. */
   constructor(
     readonly engine: `${string}@${number}`,
-    beneath: Context.Context<never>,
+    baseServices: Context.Context<never>,
     readonly onChange: () => void,
     readonly deployment: string | undefined
   ) {
-    this.current = new Edition(beneath)
+    this.current = new LoadedCode(baseServices)
   }
 
   addBaseServices(services: Context.Context<never>): void {
-    this.current.beneath = Context.merge(this.current.beneath, services)
+    this.current.baseServices = Context.merge(this.current.baseServices, services)
   }
 
   /** Names the code that is loaded now. No other process, and no other state of this one, has the same name. */
@@ -36,8 +36,8 @@ export class Registry {
   }
 
   /** Unlike `code`, this stays the same through a restart. */
-  fingerprintOf(edition: Edition = this.current): string {
-    return edition.fingerprint.of(() => edition.named(), this.deployment)
+  fingerprintOf(loadedCode: LoadedCode = this.current): string {
+    return loadedCode.fingerprint.of(() => loadedCode.named(), this.deployment)
   }
 
   changed(): void {
@@ -47,26 +47,26 @@ export class Registry {
   }
 
   /** Swaps in the code of a reload, and returns the old code. */
-  replace(edition: Edition): Edition {
+  replace(loadedCode: LoadedCode): LoadedCode {
     const old = this.current
     old.isRetired = true
-    this.current = edition
-    edition.begun.openUnsafe()
+    this.current = loadedCode
+    loadedCode.begun.openUnsafe()
     this.changed()
     return old
   }
 
   /** Returns a function that removes the registration. Throws if another flow has the same name. */
   add(registration: Registration): () => void {
-    const { edition, flow, implied } = registration
-    const others = () => (edition.flows.get(flow._tag) ?? []).filter((other) => other !== registration)
+    const { loadedCode, flow, implied } = registration
+    const others = () => (loadedCode.flows.get(flow._tag) ?? []).filter((other) => other !== registration)
     const rival = implied ? undefined : others().find((other) => !other.implied && !isSameFlow(other.flow, flow))
     if (rival) throw new Error(describeSharedName("flow", flow._tag, rival.flow, flow))
-    edition.flows.set(flow._tag, implied ? [registration, ...others()] : [...others(), registration])
-    if (!implied && edition === this.current) this.changed()
+    loadedCode.flows.set(flow._tag, implied ? [registration, ...others()] : [...others(), registration])
+    if (!implied && loadedCode === this.current) this.changed()
     return () => {
-      edition.flows.set(flow._tag, others())
-      if (edition === this.current) this.#version++
+      loadedCode.flows.set(flow._tag, others())
+      if (loadedCode === this.current) this.#version++
     }
   }
 
@@ -78,8 +78,8 @@ export class Registry {
     return this.current.named().map(({ flow }) => flow)
   }
 
-  readonly servicesOf = memoize(({ edition, services }: Registration): Context.Context<never> => {
-    const { mapUnsafe } = Context.merge(edition.beneath, services)
+  readonly servicesOf = memoize(({ loadedCode, services }: Registration): Context.Context<never> => {
+    const { mapUnsafe } = Context.merge(loadedCode.baseServices, services)
     // By default a context is copied whole after eight additions, and a step makes about a dozen.
     return Context.makeUnsafe(mapUnsafe, { maxDepth: 20 })
   })

@@ -9,14 +9,14 @@ import { Implementations, makeImplementations } from "../../../flow/Action/Imple
 import { FlowRuntime } from "../../../flow/FlowRuntime/port.ts"
 import type { Events } from "../../cluster/Events.ts"
 import type { ActiveRuns } from "../ActiveRuns.ts"
-import { Edition, OwnEdition } from "./Edition.ts"
+import { LoadedCode, OwnLoadedCode } from "./LoadedCode.ts"
 import { refuseSharedChildNames } from "./sharedChildNames.ts"
 import type { Registry } from "./Registry.ts"
 
 const lookAgainMillis = 50
 
-const isInUse = ({ drives, heldScopes }: ActiveRuns, { scopes, takers }: Edition) =>
-  takers.size > 0 ||
+const isInUse = ({ drives, heldScopes }: ActiveRuns, { scopes, busyQueueWorkers }: LoadedCode) =>
+  busyQueueWorkers.size > 0 ||
   [...drives.values()].some(({ round }) => round && scopes.has(round.scope)) ||
   [...heldScopes.values()].some((scope) => scopes.has(scope))
 
@@ -25,8 +25,12 @@ const release = (scope: Scope.Closeable, exit: Exit.Exit<unknown, unknown>) =>
     Effect.logError("A finalizer of the flows' Layer failed", cause)
   )
 
-const releaseOnceUnused = Effect.fnUntraced(function* (runs: ActiveRuns, edition: Edition, scope: Scope.Closeable) {
-  while (isInUse(runs, edition)) yield* realSleep(lookAgainMillis)
+const releaseOnceUnused = Effect.fnUntraced(function* (
+  runs: ActiveRuns,
+  loadedCode: LoadedCode,
+  scope: Scope.Closeable
+) {
+  while (isInUse(runs, loadedCode)) yield* realSleep(lookAgainMillis)
   yield* release(scope, Exit.void)
 })
 
@@ -35,18 +39,18 @@ export const makeReplaceFlows = (
   { registry, activeRuns, events }: { registry: Registry; activeRuns: ActiveRuns; events: Events },
   engine: Context.Context<FlowRuntime>
 ) => {
-  const { beneath } = registry.current
-  const scopes = new WeakMap<Edition, Scope.Closeable>()
+  const { baseServices } = registry.current
+  const scopes = new WeakMap<LoadedCode, Scope.Closeable>()
 
   // The interpreter remembers flows by runtime, and a table takes each action once, so neither can be shared.
-  const servicesFor = (edition: Edition) =>
+  const servicesFor = (loadedCode: LoadedCode) =>
     engine.pipe(
-      Context.add(OwnEdition, edition),
+      Context.add(OwnLoadedCode, loadedCode),
       Context.add(Implementations, makeImplementations()),
       Context.add(FlowRuntime, {
         ...Context.get(engine, FlowRuntime),
         codeChanged: () => {
-          if (registry.current === edition) registry.changed()
+          if (registry.current === loadedCode) registry.changed()
         }
       })
     )
@@ -54,19 +58,21 @@ export const makeReplaceFlows = (
   return <E>(layer: Layer.Layer<never, E>): Effect.Effect<void, E, Scope.Scope> =>
     Effect.uninterruptibleMask(
       Effect.fnUntraced(function* (restore) {
-        const edition = new Edition(beneath)
+        const loadedCode = new LoadedCode(baseServices)
         const scope = yield* Scope.fork(yield* Effect.scope)
         const provided = yield* restore(Layer.buildWithMemoMap(layer, yield* Layer.makeMemoMap, scope)).pipe(
           Effect.tap(() =>
-            restore(refuseSharedChildNames([...edition.flows.keys()].flatMap((tag) => edition.get(tag)?.flow ?? [])))
+            restore(
+              refuseSharedChildNames([...loadedCode.flows.keys()].flatMap((tag) => loadedCode.get(tag)?.flow ?? []))
+            )
           ),
-          Effect.provideContext(servicesFor(edition)),
+          Effect.provideContext(servicesFor(loadedCode)),
           Effect.onError((cause) => release(scope, Exit.failCause(cause)))
         )
-        edition.beneath = Context.merge(beneath, provided)
-        scopes.set(edition, scope)
+        loadedCode.baseServices = Context.merge(baseServices, provided)
+        scopes.set(loadedCode, scope)
 
-        const old = registry.replace(edition)
+        const old = registry.replace(loadedCode)
         // Each run is let go once its steps in flight are recorded, and is then claimed by the new code.
         for (const drive of activeRuns.drives.values()) drive.halt()
         events.emit("itemsOffered")

@@ -29,7 +29,7 @@ interface Call {
   readonly node: string | undefined
   asking: Asking
   address: string | undefined
-  /** This pass has come to it, so `asking` is what the running code would ask, and not what the record says. */
+  /** The code has come to it, so `asking` is what the running code would ask, and not what the record says. */
   isReached: boolean
 }
 
@@ -88,7 +88,7 @@ export class RoundQuestions {
     for (const { address } of this.#calls.values()) this.#taken.add(address)
   }
 
-  /** The pass has come to a call. */
+  /** The code has come to a call. */
   reach(key: string, node: string | undefined, asking: Asking): void {
     const known = this.#calls.get(key)
     this.#unchecked.add(key)
@@ -96,7 +96,7 @@ export class RoundQuestions {
     else this.#add({ key, node, asking, address: undefined, isReached: true })
   }
 
-  /** The calls whose answers may yet turn out to be stale in this pass. */
+  /** The calls whose answers may yet turn out to be stale in this drive. */
   unchecked(): ReadonlyArray<Readonly<Call>> {
     return [...this.#unchecked].map((key) => this.#calls.get(key)!)
   }
@@ -105,7 +105,7 @@ export class RoundQuestions {
     this.#unchecked.delete(key)
   }
 
-  /** The call that words a question, if the pass has come to it. Of calls that share one, that is always the first. */
+  /** The call that words a question, if the code has come to it. Of calls that share one, that is always the first. */
   askerOf(name: string, address: string | undefined): Readonly<Call> | undefined {
     return this.#byName.get(name)?.find((call) => call.isReached && call.address === address)
   }

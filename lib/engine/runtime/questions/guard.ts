@@ -3,14 +3,14 @@ import * as Effect from "effect/Effect"
 import { stepKindOf } from "../../../plan/stepKind.ts"
 import type { Reader, StoredRound } from "../../../store/Reader.ts"
 import type { Environment } from "../Environment.ts"
-import type { Registration } from "../code/Edition.ts"
+import type { Registration } from "../code/LoadedCode.ts"
 import { hasSucceeded } from "../round/Nodes.ts"
 import { rehearse } from "../changedCode/rehearse.ts"
 import type { Round, RoundAddress } from "../round/Round.ts"
 import { changedAfterChildren, staleInFamily } from "./family.ts"
-import { describeStale, holdOnStaleAnswer, type StaleAnswer, staleAnswers, staleFinding } from "./staleAnswers.ts"
+import { describeStale, holdOnStaleAnswer, type StaleAnswer, staleAnswers, staleAnswerReason } from "./staleAnswers.ts"
 
-/** The family is searched once a pass, however many steps ask, and again only if more changed inputs come to light. */
+/** The family is searched once a drive, however many steps ask, and again only if more changed inputs come to light. */
 const searches = new WeakMap<Round, { readonly changes: number; readonly found: Promise<ReadonlyArray<StaleAnswer>> }>()
 
 /** Gives whether it has halted the round. `next` is the action that would begin, at or inside the node `nodeId`. */
@@ -25,7 +25,7 @@ export const holdIrreversibleStep = (round: Round, next: string, nodeId?: string
   return Effect.promise(() =>
     found.then(
       ([stale]) => {
-        if (stale) round.halt(staleFinding(stale, next))
+        if (stale) round.halt(staleAnswerReason(stale, next))
         return stale !== undefined
       },
       // The store could not be read. The run is let go, and its next drive looks again.

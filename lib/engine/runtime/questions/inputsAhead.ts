@@ -149,7 +149,7 @@ export const inputsAfterChild = (nodes: Nodes, nodeId: string | undefined, paylo
 
 /**
  * Compares a wait's record with the running code. Gives nothing if every recorded value is still in place, which then
- * holds for the rest of the pass. `payingStep` is a node whose step has come to an irreversible action inside it.
+ * holds for the rest of the drive. `payingStep` is a node whose step has come to an irreversible action inside it.
  */
 export const changedInputs = (
   nodes: Nodes,

@@ -73,7 +73,7 @@ export const rewordInDrive = (round: Round, key: string, name: string, asked: As
   if (!wait || !shown || questionsOf(round).askerOf(shown.name, addressIn(wait))?.key !== key) return Effect.void
   const command = rewording(round, wait, asked, round.address.lease.epoch, true)
   if (!command) return Effect.void
-  return Effect.map(round.ledger.command(command), (detail) => detail && waits.amend(name, detail)).pipe(
+  return Effect.map(round.journal.command(command), (detail) => detail && waits.amend(name, detail)).pipe(
     Effect.uninterruptible
   )
 }
@@ -139,12 +139,12 @@ const refresh = Effect.fnUntraced(function* (parts: RefreshParts, waitId: number
 
   const place = { lease: { runNo: run.no, epoch: -1 }, runId: run.id, ordinal: wait.round }
   const stored = yield* Effect.promise(() => reader.round(run.no, wait.round))
-  const { round, broken, finding } = yield* rehearse(parts, place, stored, registration)
+  const { round, broken, quarantine } = yield* rehearse(parts, place, stored, registration)
   const address = addressIn(wait)
   const call = questionsOf(round).askerOf(question.name, address)
   const command = call && rewording(round, wait, call.asking, run.epoch, false)
   if (command) yield* Effect.promise(() => writer.command(command))
-  const mayWake = !call && run.status === "suspended" && !broken && !finding && isAskedInStep(round, address)
+  const mayWake = !call && run.status === "suspended" && !broken && !quarantine && isAskedInStep(round, address)
   if (mayWake) yield* Effect.promise(() => wakeToReword(parts, run))
   done.set(waitId, true)
 })

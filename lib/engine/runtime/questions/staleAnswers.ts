@@ -5,7 +5,7 @@ import type { KeptAnswer } from "../../../store/entries.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
 import { parseExit } from "../../../store/records.ts"
 import type { Passwords } from "../../../store/secrets/passwords.ts"
-import type { Finding, Round } from "../round/Round.ts"
+import type { QuarantineReason, Round } from "../round/Round.ts"
 import { type ChangedInput, changedInputs, inputOf, withChangedInputs } from "./inputsAhead.ts"
 import { isQuestion, questionsOf, recordedAddress, recordedAsking, type Shown } from "./RoundQuestions.ts"
 import { isSameWording } from "./sameWording.ts"
@@ -76,7 +76,7 @@ interface Comparison {
   readonly changes?: ReadonlyArray<ChangedInput>
 }
 
-/** The stale answers of a round. A wording is compared only if the pass has come to its question. */
+/** The stale answers of a round. A wording is compared only if the code has come to its question. */
 export const staleAnswers = (
   round: Round,
   { isReview, payingStep, isPast, changes = [] }: Comparison = {}
@@ -126,7 +126,7 @@ export const describeStale = ({ question: { name }, changed }: StaleAnswer): str
     : `The question "${name}" has been answered, but the flow would now ask it with another ${changed}.`
 
 /** `next` is what must not begin. */
-export const staleFinding = (stale: StaleAnswer, next: string): Finding => ({
+export const staleAnswerReason = (stale: StaleAnswer, next: string): QuarantineReason => ({
   cause: "plan_changed",
   message: `${describeStale(stale)} "${next}" does not begin on that answer.`
 })
@@ -140,6 +140,6 @@ export const holdOnStaleAnswer = (round: Round, next: string, payingStep?: strin
     if (changed === "input") round.waits.amend(wait.name, { heldIn: payingStep })
     else if (step.attempts[0]!.data.parent !== undefined) round.waits.amend(wait.name, { wouldAsk: now })
   }
-  round.halt(staleFinding(stale[0], next))
+  round.halt(staleAnswerReason(stale[0], next))
   return true
 }

@@ -12,14 +12,14 @@ import * as Latch from "effect/Latch"
 import { othersDone } from "../../../flow/Flow/suspension.ts"
 import { FlowInstance } from "../../../flow/FlowRuntime/instance.ts"
 import type { Instance } from "../../../flow/strand.ts"
-import { CurrentStep, type Enclosing, type Round } from "../round/Round.ts"
+import { CurrentStep, type RunningStep, type Round } from "../round/Round.ts"
 import { failRacedStep, wasParkedOn } from "./racedWaits.ts"
 import { onNewWaiter, sidesOf, waitersOf } from "./raceSides.ts"
 
 const isAnyDone = ({ waits }: Round, names: ReadonlySet<string>) => [...names].some((name) => waits.isDone(name))
 
 /** Gives a latch that opens when a further fiber of the step is waited for, a wait is over, or the round halts. */
-const watch = Effect.fnUntraced(function* (round: Round, step: Enclosing, awaiting: ReadonlySet<string>) {
+const watch = Effect.fnUntraced(function* (round: Round, step: RunningStep, awaiting: ReadonlySet<string>) {
   const changed = Latch.makeUnsafe(false)
   const stopListening = onNewWaiter(step, () => changed.openUnsafe())
   yield* Effect.addFinalizer(() => Effect.sync(stopListening))
@@ -30,7 +30,7 @@ const watch = Effect.fnUntraced(function* (round: Round, step: Enclosing, awaiti
 })
 
 /** Returns once the step's own fiber waits for this one or the round halts, and gives `over` if the wait ends first. */
-const untilJoined = Effect.fnUntraced(function* (round: Round, step: Enclosing, instance: Instance) {
+const untilJoined = Effect.fnUntraced(function* (round: Round, step: RunningStep, instance: Instance) {
   const { awaiting, fiber: top } = instance
   const fiber = yield* Effect.fiber
   // A member of a `raceAll` has an instance of its own, and cannot park on a wait that began outside it.
@@ -52,7 +52,7 @@ const untilJoined = Effect.fnUntraced(function* (round: Round, step: Enclosing, 
 }, Effect.scoped)
 
 /** A race lets two kinds of wait through: a backoff, and one that release 0.1.0 has parked on. */
-const isLetThrough = (round: Round, step: Enclosing, { awaiting }: Instance, isOnSide: boolean) =>
+const isLetThrough = (round: Round, step: RunningStep, { awaiting }: Instance, isOnSide: boolean) =>
   isOnSide || (!round.history.opening.strict && [...(awaiting ?? [])].some((name) => wasParkedOn(round, step, name)))
 
 export const suspendFromFork = Effect.fnUntraced(function* (round: Round, services: Context.Context<FlowInstance>) {

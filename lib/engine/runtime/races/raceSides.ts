@@ -3,13 +3,13 @@ import * as Context from "effect/Context"
 import * as Fiber from "effect/Fiber"
 import { constVoid } from "effect/Function"
 import * as Supervisor from "effect/Supervisor"
-import { CurrentStep, type Enclosing } from "../round/Round.ts"
+import { CurrentStep, type RunningStep } from "../round/Round.ts"
 
 type AnyFiber = Fiber.Fiber<unknown, unknown>
 
 export interface RaceSide {
   /** The step whose code began the race, and the fiber that did. */
-  readonly step: Enclosing
+  readonly step: RunningStep
   readonly racer: AnyFiber
   readonly fiber: AnyFiber
 }
@@ -25,15 +25,15 @@ interface Blocked {
   readonly listeners: Set<() => void>
 }
 
-const blocked = new WeakMap<Enclosing, Blocked>()
+const blocked = new WeakMap<RunningStep, Blocked>()
 
-const blockedIn = (step: Enclosing): Blocked => {
+const blockedIn = (step: RunningStep): Blocked => {
   if (!blocked.has(step)) blocked.set(step, { fibers: new Map(), listeners: new Set() })
   return blocked.get(step)!
 }
 
 /** The fibers up to `top` that wait for this one, directly or through others: by a join, a race or an `Effect.all`. */
-export const waitersOf = (step: Enclosing, fiber: AnyFiber, top: AnyFiber): ReadonlySet<AnyFiber> => {
+export const waitersOf = (step: RunningStep, fiber: AnyFiber, top: AnyFiber): ReadonlySet<AnyFiber> => {
   const found = new Set([fiber])
   for (const awaited of found) {
     if (awaited === top) continue
@@ -46,7 +46,7 @@ export const waitersOf = (step: Enclosing, fiber: AnyFiber, top: AnyFiber): Read
 }
 
 /** Calls `listener` whenever a fiber of the step has begun to wait for another. Gives the way to stop that. */
-export const onNewWaiter = (step: Enclosing, listener: () => void): (() => void) => {
+export const onNewWaiter = (step: RunningStep, listener: () => void): (() => void) => {
   blockedIn(step).listeners.add(listener)
   return () => void blockedIn(step).listeners.delete(listener)
 }

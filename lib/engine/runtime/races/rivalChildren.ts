@@ -50,7 +50,7 @@ export const awaitChildAtRest = Effect.fnUntraced(function* (
     // This includes every rehearsal, which must neither write nor wait.
     if (round.isHalted) return { ...work, isUnfinished: work.isUnfinished || isAtWork(work) }
     if (policy.cancel && !work.hasEnded && !work.isCancelled && hasLost(work)) {
-      yield* round.ledger.command(cancelChildIf(childNo, hasLost, round.env.now()))
+      yield* round.journal.command(cancelChildIf(childNo, hasLost, round.env.now()))
     } else if (isAtWork(work)) {
       const news = Effect.raceAllFirst([changed.await, round.halted.await, Effect.sleep(pollMillis)])
       yield* scheduler.lendingPlace(round.address.lease.runNo, news)

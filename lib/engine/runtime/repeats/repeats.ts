@@ -14,12 +14,12 @@ const mostListed = 100
 
 const hold = ({ round, key, action, nodeId, inputDigest }: Dispatch, { message, earlier }: Repeat) => {
   const step = { key, action: action.name, node: nodeId, inputDigest, earlier }
-  const { finding } = round
-  if (finding?.cause !== "may_repeat") {
+  const { quarantine: reason } = round
+  if (reason?.cause !== "may_repeat") {
     return round.halt({ cause: "may_repeat", message, steps: [step], code: round.fingerprint })
   }
-  const others = finding.steps!.filter((other) => other.key !== key)
-  if (others.length < mostListed) round.finding = { ...finding, steps: [...others, step] }
+  const others = reason.steps!.filter((other) => other.key !== key)
+  if (others.length < mostListed) round.quarantine = { ...reason, steps: [...others, step] }
 }
 
 /** A decision holds for the input that the step had when the person saw it. */

@@ -5,7 +5,7 @@ import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
 import { sha256 } from "../../../plan/digest.ts"
 import type { NodeState, StoredPlan } from "../../../store/entries.ts"
 import type { History } from "../../../store/history.ts"
-import type { Ledger } from "./Ledger.ts"
+import type { Journal } from "./Journal.ts"
 import { assemble, isSmall, type Page, planOf } from "./storedPlan.ts"
 import type { Waits } from "./Waits.ts"
 
@@ -38,7 +38,7 @@ export class Nodes {
 
   constructor(
     readonly history: History,
-    readonly ledger: Ledger,
+    readonly journal: Journal,
     readonly waits: Waits,
     readonly options: {
       readonly keepsExits: boolean
@@ -129,7 +129,7 @@ export class Nodes {
     }
     this.plan = plan
     this.digest = digest
-    if (digest !== this.history.plan?.digest) this.ledger.notePlan(digest, plan, text)
+    if (digest !== this.history.plan?.digest) this.journal.notePlan(digest, plan, text)
   }
 
   #leave(nodeId: string, outcome: NodeOutcome, value: unknown): void {
@@ -143,7 +143,7 @@ export class Nodes {
     if (!isNews(this.history.nodes.get(nodeId), this.seen[position])) return
     if (!this.#unwritten) {
       const changed = (this.#unwritten = new Map())
-      this.ledger.note("nodes", () => this.#take(changed))
+      this.journal.note("nodes", () => this.#take(changed))
     }
     this.#unwritten.set(position, nodeId)
   }

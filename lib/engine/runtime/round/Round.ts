@@ -9,11 +9,11 @@ import { type Attempt, foldHistory, type History, type Step } from "../../../sto
 import type { StoredRound } from "../../../store/Reader.ts"
 import type { Lease } from "../../../store/write/changes.ts"
 import type { Environment } from "../Environment.ts"
-import type { Edition } from "../code/Edition.ts"
+import type { LoadedCode } from "../code/LoadedCode.ts"
 import { executionIdOf } from "../../values/executionIds.ts"
 import { addToSet } from "../../values/maps.ts"
 import { KnownPasswords } from "./KnownPasswords.ts"
-import { blankLedger, type Ledger, StoreLedger } from "./Ledger.ts"
+import { discardingJournal, type Journal, StoreJournal } from "./Journal.ts"
 import type { Mode } from "./Mode.ts"
 import { Nodes } from "./Nodes.ts"
 import { detailOf, Waits } from "./Waits.ts"
@@ -24,7 +24,7 @@ export interface RoundAddress {
   readonly ordinal: number
 }
 
-export interface Finding extends QuarantineDetail {
+export interface QuarantineReason extends QuarantineDetail {
   readonly cause: QuarantineCause
 }
 
@@ -43,7 +43,7 @@ export const familyOf = ({ history, address }: Round): number => history.opening
 export class Round {
   readonly executionId: string
   readonly history: History
-  readonly ledger: Ledger
+  readonly journal: Journal
   readonly scope: Scope.Closeable
   readonly waits: Waits
   readonly nodes: Nodes
@@ -64,13 +64,13 @@ export class Round {
   readonly halted = Latch.makeUnsafe(false)
   /** Open once the process cannot wait for steps in flight any longer. */
   readonly abandoned = Latch.makeUnsafe(false)
-  finding: Finding | undefined
+  quarantine: QuarantineReason | undefined
   /** The run is new, with no parent or child, so the repeat guard has no earlier calls to look for. */
   isWholeFamily: boolean
   /** The scope is closing, and its finalizers may run steps whatever has stopped the round. */
   isUnwinding = false
   isOver = false
-  readonly #edition: Edition
+  readonly #loadedCode: LoadedCode
 
   constructor(
     readonly env: Environment,
@@ -78,20 +78,20 @@ export class Round {
     public stored: StoredRound,
     readonly mode: Mode
   ) {
-    this.#edition = env.registry.current
+    this.#loadedCode = env.registry.current
     this.executionId = executionIdOf(address.runId, address.ordinal)
     this.history = foldHistory(stored.rows, stored.plans)
     this.passwords = new KnownPasswords(stored, this.history.opening.inputPasswords)
     const { nextSeq, plan } = this.history
     const isDrive = mode.kind === "drive"
     this.scope = isDrive ? mode.scope : Scope.makeUnsafe()
-    this.ledger = isDrive
-      ? new StoreLedger(env, mode.writer, address.lease, address.ordinal, nextSeq, this.passwords)
-      : blankLedger(nextSeq, mode.kind === "dryRun")
-    this.waits = new Waits(stored.waits, this.ledger, env.now)
+    this.journal = isDrive
+      ? new StoreJournal(env, mode.writer, address.lease, address.ordinal, nextSeq, this.passwords)
+      : discardingJournal(nextSeq, mode.kind === "dryRun")
+    this.waits = new Waits(stored.waits, this.journal, env.now)
     // If predicates were always asked again, a restart would hold every run whose predicate reads the clock.
     const keepsArms = mode.kind !== "rehearsal" || (!mode.asksAgain && plan?.code === this.fingerprint)
-    this.nodes = new Nodes(this.history, this.ledger, this.waits, { keepsExits: !isDrive, keepsArms })
+    this.nodes = new Nodes(this.history, this.journal, this.waits, { keepsExits: !isDrive, keepsArms })
     this.childExits = new Map(stored.childExits)
     this.isWholeFamily = address.ordinal === 0 && stored.rows.length === 1 && this.history.opening.family === undefined
     for (const step of this.history.steps.values()) {
@@ -122,7 +122,7 @@ export class Round {
 
   /** The fingerprint of the code that this round runs on, even if a reload has replaced it since. */
   get fingerprint(): string {
-    return this.env.registry.fingerprintOf(this.#edition)
+    return this.env.registry.fingerprintOf(this.#loadedCode)
   }
 
   get hasFinalizers(): boolean {
@@ -146,8 +146,8 @@ export class Round {
     this.stored = { ...this.stored, rows: [], waits: [], childExits }
   }
 
-  halt(finding?: Finding): void {
-    this.finding ??= finding && { ...finding, message: this.passwords.hide(finding.message) }
+  halt(reason?: QuarantineReason): void {
+    this.quarantine ??= reason && { ...reason, message: this.passwords.hide(reason.message) }
     this.halted.openUnsafe()
   }
 }
@@ -156,12 +156,12 @@ export const CurrentRound = Context.Reference<Round | undefined>("signalbox/Curr
   defaultValue: () => undefined
 })
 
-export interface Enclosing {
+export interface RunningStep {
   readonly key: string
   readonly attempt: number
   /** Which try of the `Action.retry` blocks around it dispatched it. The first has none. */
   readonly pass: string | undefined
-  readonly enclosing: Enclosing | undefined
+  readonly enclosing: RunningStep | undefined
   readonly nodeId: string | undefined
   /** It, or a step around it, is irreversible and has no key, and so cannot be suspended and entered again. */
   readonly mustFinish: boolean
@@ -179,6 +179,6 @@ export interface Enclosing {
   usesFiles?: true
 }
 
-export const CurrentStep = Context.Reference<Enclosing | undefined>("signalbox/CurrentStep", {
+export const CurrentStep = Context.Reference<RunningStep | undefined>("signalbox/CurrentStep", {
   defaultValue: () => undefined
 })

@@ -4,7 +4,7 @@ import { type WaitDetail, waitReasons } from "../../../store/entries.ts"
 import { parseWaitDetail } from "../../../store/records.ts"
 import type { Completed, WaitState } from "../../../store/write/changes.ts"
 import { checkId, checkName } from "../../values/limits.ts"
-import type { Ledger } from "./Ledger.ts"
+import type { Journal } from "./Journal.ts"
 
 const blank: Omit<WaitState, "name"> = {
   state: "open",
@@ -53,7 +53,7 @@ export class Waits {
 
   constructor(
     stored: ReadonlyArray<WaitState>,
-    readonly ledger: Ledger,
+    readonly journal: Journal,
     readonly now: () => number
   ) {
     for (const wait of stored) {
@@ -150,13 +150,13 @@ export class Waits {
     checkName("The name of a deferred", name)
     const settled = { exit, settledAt, settledRank: 0 }
     const wait = { ...(this.get(name) ?? { ...blank, name }), ...settled, state: "done", dueAt: null }
-    const written = this.ledger.recordWait(wait)
+    const written = this.journal.recordWait(wait)
     return Effect.map(written, () => this.hear({ name, ...settled }))
   }
 
   /** Writes a wait now, and so learns of a completion that the store already knows of. */
   sync(name: string): Effect.Effect<void> {
-    return this.ledger.recordWait(this.get(name)!)
+    return this.journal.recordWait(this.get(name)!)
   }
 
   hear({ name, exit, settledAt, settledRank }: Omit<Completed, "runNo" | "round">): void {
@@ -204,6 +204,6 @@ export class Waits {
 
   #put(wait: WaitState): void {
     this.#waits.set(wait.name, wait)
-    this.ledger.noteWait(wait)
+    this.journal.noteWait(wait)
   }
 }

@@ -4,7 +4,7 @@
  */
 import { sha256 } from "../../../plan/digest.ts"
 import type { CarriedNode } from "../../../store/entries.ts"
-import type { Finding, Round } from "./Round.ts"
+import type { QuarantineReason, Round } from "./Round.ts"
 
 /** What a node calls: an action or a child flow, with the digest of its input. */
 export type Call = Pick<CarriedNode, "action" | "inputDigest" | "child">
@@ -22,7 +22,7 @@ export const carriedTo = ({ history }: Round, nodeId: string | undefined, call: 
 /**
  * Rehashes a derived identity until it is neither retired nor carried by another node. Calls may share a `shared` one.
  */
-export const unclaimed = ({ history }: Round, derived: string, shared = false): string => {
+export const freeIdentity = ({ history }: Round, derived: string, shared = false): string => {
   const { ids, retired } = history.carried
   let id = derived
   while (retired.has(id) || (!shared && ids.has(id))) id = sha256(JSON.stringify(["after", id]))
@@ -30,8 +30,8 @@ export const unclaimed = ({ history }: Round, derived: string, shared = false): 
 }
 
 /** Records that the run has reached a carried step or child which was still ahead of it. */
-export const rejoin = ({ history, ledger }: Round, id: string): void => {
-  if (history.carried.ahead.delete(id)) ledger.note("rejoined", () => ({ id }))
+export const rejoin = ({ history, journal }: Round, id: string): void => {
+  if (history.carried.ahead.delete(id)) journal.note("rejoined", () => ({ id }))
 }
 
 /** Whether a replay may stop short of this carried node: a new step comes before it, or it had lost a join. */
@@ -42,7 +42,7 @@ export const mayBeUnreached = ({ history, nodes }: Round, nodeId: string): boole
 }
 
 /** Holds the run before `next` if it has skipped a step that had begun under the old plan and was to be reached. */
-export const passedBy = ({ history, nodes }: Round, next: string): Finding | undefined => {
+export const skippedCarriedStep = ({ history, nodes }: Round, next: string): QuarantineReason | undefined => {
   for (const nodeId of history.carried.ahead.values()) {
     if (nodes.stateOf(nodeId) !== "skipped") continue
     const { id: key, action } = history.carried.byNode.get(nodeId)!
@@ -53,8 +53,8 @@ export const passedBy = ({ history, nodes }: Round, next: string): Finding | und
 }
 
 /** Holds the run before a new call that has the same action and input as one made under an earlier plan. */
-export const wouldRepeat = (round: Round, call: Call): Finding | undefined => {
-  const skipped = passedBy(round, call.action)
+export const wouldRepeat = (round: Round, call: Call): QuarantineReason | undefined => {
+  const skipped = skippedCarriedStep(round, call.action)
   if (skipped) return skipped
   const { history } = round
   const { ids, ahead } = history.carried

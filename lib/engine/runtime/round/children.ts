@@ -17,7 +17,7 @@ import { admit, type AdmitParts, type Origin } from "../admit.ts"
 import { readExit } from "../../values/exits.ts"
 import { inputsAfterChild } from "../questions/inputsAhead.ts"
 import { holdOnStaleAnswer } from "../questions/staleAnswers.ts"
-import { carriedTo, rejoin, unclaimed, wouldRepeat } from "./carried.ts"
+import { carriedTo, rejoin, freeIdentity, wouldRepeat } from "./carried.ts"
 import { breaksPromise, inheritedKeysOfChild, skipsCache } from "./inheritedKeys.ts"
 import { nodeOf } from "../step/identify.ts"
 import { CurrentStep, type Round } from "./Round.ts"
@@ -97,7 +97,7 @@ const identifyChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any,
   const call = { action: flow._tag, inputDigest: digestJson(json), child: true } as const
   const carried = carriedTo(round, node, call)
   // A carried entry with no input digest is for a child that a retry starts anew, under a new id.
-  const executionId = carried?.inputDigest ? carried.id : unclaimed(round, given.executionId)
+  const executionId = carried?.inputDigest ? carried.id : freeIdentity(round, given.executionId)
   const hasBegun = round.waits.get(`Child/${executionId}`) !== undefined
   const repeat = hasBegun ? undefined : (wouldRepeat(round, call) ?? breaksPromise(round, node, call))
   if (repeat) {
@@ -120,7 +120,7 @@ const awaitChild = Effect.fnUntraced(function* (
   const ownNode = Context.get(services, CurrentStep) ? undefined : node
   const options =
     ownNode === undefined
-      ? { ...given, executionId: unclaimed(round, given.executionId, true) }
+      ? { ...given, executionId: freeIdentity(round, given.executionId, true) }
       : yield* identifyChild(round, flow, given, ownNode)
   if (!options) return undefined
   const name = `Child/${options.executionId}`
@@ -157,7 +157,7 @@ const awaitChild = Effect.fnUntraced(function* (
     if (round.hasNewCode) doesNotFit(`has a result that no longer fits its schema: ${error.message}`)
     return Effect.die(error)
   })
-  return round.finding ? undefined : exit
+  return round.quarantine ? undefined : exit
 })
 
 /** A child's result. Until it has one, the caller is suspended. */

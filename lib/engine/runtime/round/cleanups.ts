@@ -13,20 +13,20 @@ export const handlerOf = ({ history }: Round): StepName => ({ key: "flow", actio
 
 /** The round's scope, for a step that is about to put something in it. */
 export const scopeFor = (round: Round, step: StepName): Scope.Closeable => {
-  const { scope, history, ledger } = round
+  const { scope, history, journal } = round
   addToSet(registrants, scope, step.key)
   if (!round.isOver && !round.isUnwinding && !history.cleanups.has(step.key)) {
     history.cleanups.set(step.key, step)
-    ledger.note("cleanup", () => ({ ...step, rollback: false }))
+    journal.note("cleanup", () => ({ ...step, rollback: false }))
   }
   return scope
 }
 
-export const noteLost = ({ history, ledger }: Round, candidates: ReadonlyArray<StepName>): void => {
+export const noteLost = ({ history, journal }: Round, candidates: ReadonlyArray<StepName>): void => {
   const known = new Set(history.lostCleanups.map(({ key }) => key))
   const steps = candidates.filter(({ key }) => !known.has(key))
   history.lostCleanups.push(...steps)
-  if (steps.length > 0) ledger.note("cleanup_lost", () => ({ steps }))
+  if (steps.length > 0) journal.note("cleanup_lost", () => ({ steps }))
 }
 
 /** Notes the finalizers lost in a restart. An unfinished step will register its own again, unless the round ends. */

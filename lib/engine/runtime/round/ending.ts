@@ -13,7 +13,7 @@ import { countUnknown } from "../../../store/commands/unknown.ts"
 import type { EndStatus } from "../../../store/entries.ts"
 import { lastAttempt, putAttempt, type Step } from "../../../store/history.ts"
 import type { NewEntry } from "../../../store/write/changes.ts"
-import type { Edition } from "../code/Edition.ts"
+import type { LoadedCode } from "../code/LoadedCode.ts"
 import { openingEntry } from "./opening.ts"
 import { interrupted, masksOf, writeDefect, writeExit, type Written } from "../../values/exits.ts"
 import { exactJson, printable } from "../../values/limits.ts"
@@ -53,7 +53,7 @@ export const completing = (flow: Flow.Any, exit: Exit.Exit<unknown, unknown>): E
 export const handingOff = (
   { env, address, history, passwords }: Round,
   { flow, payload, deadline, capabilityCeilings }: Handoff,
-  edition: Edition
+  loadedCode: LoadedCode
 ): Ending => {
   const { maxRounds, family, startedIn, flow: flowName } = history.opening
   const roundOrdinal = address.ordinal + 1
@@ -61,7 +61,7 @@ export const handingOff = (
     const message = `The flow "${flowName}" asked for more than its ${maxRounds} rounds`
     throw new MaxRoundsExceeded({ flowName, lineageId: address.runId, maxRounds, roundOrdinal, message })
   }
-  const schema = edition.get(flow)?.flow.payloadSchema
+  const schema = loadedCode.get(flow)?.flow.payloadSchema
   const data = { flow, inputMasks: schema && masksOf(schema, payload), maxRounds, deadline, capabilityCeilings }
   const text = exactJson(`The payload of the flow "${flow}"`, payload)
   const heritage = inheritedKeysOfRound(history.opening.heritage, roundOrdinal, flow, payload)
@@ -86,13 +86,13 @@ export const unwind = Effect.fnUntraced(function* (round: Round, ending: Ending)
 })
 
 /** Marks these steps' outcomes as unknown, in the same commit as the quarantine or end that the caller writes next. */
-export const markUnknown = ({ address, ledger, history }: Round, steps: ReadonlyArray<Step>): void => {
+export const markUnknown = ({ address, journal, history }: Round, steps: ReadonlyArray<Step>): void => {
   for (const step of steps) {
     const attempt = lastAttempt(step)
     if (attempt.state === "unknown") continue
-    ledger.note("unknown", () => attempt.data)
+    journal.note("unknown", () => attempt.data)
     putAttempt(history.steps, { seq: attempt.seq, at: attempt.at, data: attempt.data, state: "unknown" }, step)
   }
   const keys = steps.map(({ key }) => key)
-  if (keys.length > 0) ledger.noteCommand(countUnknown(address.lease.runNo, keys))
+  if (keys.length > 0) journal.noteCommand(countUnknown(address.lease.runNo, keys))
 }

@@ -9,7 +9,7 @@ import type { InheritedKeys, InheritedKey } from "../../../store/inherited.ts"
 import { nodeIds } from "../../../store/history.ts"
 import { addToSet, getOrCreate } from "../../values/maps.ts"
 import type { Call } from "./carried.ts"
-import type { Finding, Round } from "./Round.ts"
+import type { QuarantineReason, Round } from "./Round.ts"
 
 export type Callee = Pick<Call, "action" | "child">
 
@@ -78,7 +78,12 @@ export const inheritedKeysOfChild = (round: Round, nodeId: string, call: Call): 
 }
 
 /** Holds the run before a new call if a `promised` step would no longer get its old key. */
-export const breaksPromise = (round: Round, nodeId: string, call: Call, isKeyed = false): Finding | undefined => {
+export const breaksPromise = (
+  round: Round,
+  nodeId: string,
+  call: Call,
+  isKeyed = false
+): QuarantineReason | undefined => {
   const { key, misplaced } = inheritedKeyAt(round, nodeId)
   const isKept = call.child ? inheritedKeysOfChild(round, nodeId, call) !== undefined : isKeyed
   const broken = misplaced ?? (key?.promised && !isKept ? key : undefined)

@@ -14,7 +14,7 @@ const inMemory = new WeakMap<Scope.Scope, Set<string>>()
 
 /** `stepKey` is the step whose body registers it, unless the flow's own handler does. */
 export const noteRollback = (round: Round, id: string, stepKey: string | undefined): void => {
-  const { scope, history, ledger } = round
+  const { scope, history, journal } = round
   // A rollback registered by another rollback runs at once, as part of that one.
   if (round.isUnwinding) return
   addToSet(inMemory, scope, id)
@@ -22,15 +22,17 @@ export const noteRollback = (round: Round, id: string, stepKey: string | undefin
   const step = stepKey === undefined ? undefined : history.steps.get(stepKey)
   const name = step ? { key: step.key, action: firstOf(step).action } : handlerOf(round)
   history.rollbacks.set(id, name)
-  ledger.note("cleanup", () => ({ ...name, rollback: id }))
+  journal.note("cleanup", () => ({ ...name, rollback: id }))
 }
 
 /** It is durable before the next rollback begins, so that after a crash nobody is asked to undo this one again. */
-export const noteRollbackRan = ({ history, ledger }: Round, id: string): Effect.Effect<void> => {
+export const noteRollbackRan = ({ history, journal }: Round, id: string): Effect.Effect<void> => {
   const name = history.rollbacks.get(id)
   if (!name) return Effect.void
   history.rollbacks.delete(id)
-  return Effect.asVoid(ledger.record("cleanup", { ...name, rollback: id, hasRun: true } satisfies EntryData["cleanup"]))
+  return Effect.asVoid(
+    journal.record("cleanup", { ...name, rollback: id, hasRun: true } satisfies EntryData["cleanup"])
+  )
 }
 
 /** The steps with a rollback that has not run. Call it once the round has unwound, and its lost cleanups are noted. */

@@ -33,7 +33,7 @@ import { AttemptLog, loggingTo } from "./logs.ts"
 import { guardRacedPayment } from "../races/racedPayments.ts"
 import { watchRaces } from "../races/raceSides.ts"
 import { planRetry } from "./retry.ts"
-import { CurrentStep, type Enclosing } from "../round/Round.ts"
+import { CurrentStep, type RunningStep } from "../round/Round.ts"
 import {
   CurrentMiddleware,
   isCacheable,
@@ -83,15 +83,15 @@ export const recordEarlierResult = (dispatch: Dispatch, earlier: Outcome, decide
   const { ok, digest, exitMasks } = earlier.data
   const at = round.env.now()
   const data = { ...describeAttempt(dispatch, callerAttempt, at), ok, digest, exitMasks, decidedBy }
-  const outcome = { ...earlier, data, at, seq: round.ledger.nextSeq }
+  const outcome = { ...earlier, data, at, seq: round.journal.nextSeq }
   const values = { input: inputText(dispatch), exit: earlier.exit }
-  return keepOnceAccepted(dispatch, outcome, round.ledger.record("outcome", data, values))
+  return keepOnceAccepted(dispatch, outcome, round.journal.record("outcome", data, values))
 }
 
 class AttemptRun {
   readonly #data: AttemptData
   readonly #instance: Instance
-  readonly #enclosing: Enclosing
+  readonly #enclosing: RunningStep
   readonly #enteredAt: number
   /** The step's input, until an entry that holds it has been written. */
   #input: string | undefined
@@ -139,7 +139,7 @@ class AttemptRun {
 
   #remember(state: "started" | "suspended"): void {
     const { round, nodeId } = this.dispatch
-    const entry = { state, data: this.#data, seq: round.ledger.nextSeq, at: round.env.now() }
+    const entry = { state, data: this.#data, seq: round.journal.nextSeq, at: round.env.now() }
     putAttempt(round.history.steps, entry, { nodeId, input: undefined })
   }
 
@@ -149,9 +149,9 @@ class AttemptRun {
     const data = this.#data
     const values = { input: this.#input }
     const { isReentry } = this.#enclosing
-    if (action.tier === "sealed" && (isReentry || !round.ledger.isAhead)) {
+    if (action.tier === "sealed" && (isReentry || !round.journal.isAhead)) {
       // A waiting step is entered again at every wake of its run. Writing nothing then keeps the journal small.
-      this.#takeBackStart = isReentry ? () => true : round.ledger.note("started", () => data, values)
+      this.#takeBackStart = isReentry ? () => true : round.journal.note("started", () => data, values)
       this.#remember("started")
       return Effect.succeed(true)
     }
@@ -161,7 +161,7 @@ class AttemptRun {
       action.tier === "irreversible"
         ? callColumn(callOf(this.dispatch), lease.runNo, ordinal, this.#enteredAt)
         : undefined
-    return Effect.map(round.ledger.record("started", data, { ...values, call }, mayBeRefused), (isAccepted) => {
+    return Effect.map(round.journal.record("started", data, { ...values, call }, mayBeRefused), (isAccepted) => {
       if (isAccepted) this.#remember("started")
       else round.halt()
       return isAccepted
@@ -234,7 +234,7 @@ class AttemptRun {
     const instance = this.#instance
     const data = this.#data
     if (!startIsUnwritten || !this.#enclosing.isReentry)
-      round.ledger.note("suspended", () => data, { input: this.#input })
+      round.journal.note("suspended", () => data, { input: this.#input })
     this.#remember("suspended")
     if (!instance.awaiting && !round.isHalted) {
       const { reason = waitReasons.event, wakeAt, token } = instance.waiting ?? {}
@@ -275,11 +275,11 @@ class AttemptRun {
       files: this.#enclosing.usesFiles,
       cleanup: this.#usesScope || undefined
     }
-    const outcome: Outcome = { state: "outcome", data, exit: text, seq: round.ledger.nextSeq, at: round.env.now() }
+    const outcome: Outcome = { state: "outcome", data, exit: text, seq: round.journal.nextSeq, at: round.env.now() }
     const values = { input: this.#input, exit: text }
     const sharesCommit = this.#mayShareCommit(data)
-    if (sharesCommit) round.ledger.noteAhead(data, values)
-    const recorded = sharesCommit ? Effect.succeed(true) : round.ledger.record("outcome", data, values)
+    if (sharesCommit) round.journal.noteAhead(data, values)
+    const recorded = sharesCommit ? Effect.succeed(true) : round.journal.record("outcome", data, values)
     if (enclosing || nodeId === undefined) round.waits.release(nodeId, this.#instance.awaiting ?? [])
     // A user's step may set a clock for a later step to await, so only the waits that it awaited are released.
     else round.waits.release(nodeId, action.kind !== "user" ? undefined : round.waits.awaitedBy(nodeId))

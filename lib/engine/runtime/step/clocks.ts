@@ -1,6 +1,6 @@
 /** Gives each step that sleeps a clock of its own, since a clock fires only once. */
 import { makeClock } from "../../../flow/clock.ts"
-import type { Enclosing } from "../round/Round.ts"
+import type { RunningStep } from "../round/Round.ts"
 import { detailOf, type Waits } from "../round/Waits.ts"
 
 const waitOf = (clockName: string) => makeClock(clockName, 0).deferred.name
@@ -9,7 +9,7 @@ const waitOf = (clockName: string) => makeClock(clockName, 0).deferred.name
 export const claimClock = (
   waits: Waits,
   name: string,
-  step: Enclosing | undefined,
+  step: RunningStep | undefined,
   node: string | undefined
 ): string => {
   const sleeper = step?.key ?? "handler"

@@ -17,22 +17,22 @@ import { reachQuestion, withAddress } from "../questions/steps.ts"
 import { runAttempt } from "./attempt.ts"
 import type { Outcome } from "./middleware.ts"
 import { rejoin, wouldRepeat } from "../round/carried.ts"
-import { isAcceptedAsDamaged, unknownOutcome } from "../round/evidence.ts"
+import { isAcceptedAsDamaged, unknownOutcome } from "../round/checkRecord.ts"
 import { breaksPromise } from "../round/inheritedKeys.ts"
 import { differenceFrom, type Dispatch } from "./identify.ts"
-import { passedOver } from "../changedCode/inlineFit.ts"
+import { findSkippedStep } from "../changedCode/inlineFit.ts"
 import { isInRace } from "../repeats/lostRace.ts"
 import { guardAgainstRepeat } from "../repeats/repeats.ts"
 import { attemptsOf, backOff, consentToRetry } from "./retry.ts"
-import { type Finding, mayHaveActed, type Round, stepRef } from "../round/Round.ts"
+import { type QuarantineReason, mayHaveActed, type Round, stepRef } from "../round/Round.ts"
 
 type StepResult = Result<unknown, unknown>
 
 const suspended = new Suspended({})
 const dies = (defect: unknown): StepResult => new Complete({ exit: Exit.die(defect) })
 
-const hold = (round: Round, finding: Finding): StepResult => {
-  round.halt(finding)
+const hold = (round: Round, reason: QuarantineReason): StepResult => {
+  round.halt(reason)
   return suspended
 }
 
@@ -83,8 +83,8 @@ const checkNeighbours = Effect.fnUntraced(function* (dispatch: Dispatch) {
   const { round, action } = dispatch
   const fiber = yield* Effect.fiber
   // Neighbours on other fibers get a turn in which to replay first.
-  if (passedOver(dispatch, fiber)) yield* Effect.yieldNow
-  const step = passedOver(dispatch, fiber)
+  if (findSkippedStep(dispatch, fiber)) yield* Effect.yieldNow
+  const step = findSkippedStep(dispatch, fiber)
   const message = `The irreversible action "${action.name}" would run where the record has other steps`
   return step && doesNotFit(round, step, message)
 })
@@ -93,7 +93,7 @@ const checkNeighbours = Effect.fnUntraced(function* (dispatch: Dispatch) {
 const needsGuard = ({ round, action, enclosing }: Dispatch) =>
   action.tier === "irreversible" &&
   !round.isUnwinding &&
-  (!round.isHalted || enclosing?.mustFinish || round.isDryRun || round.finding?.cause === "may_repeat")
+  (!round.isHalted || enclosing?.mustFinish || round.isDryRun || round.quarantine?.cause === "may_repeat")
 
 /** An action called from code is keyed by the order of the calls, so new code may give its key to another call. */
 const differenceWithin = ({ round, action, scope, inputDigest }: Dispatch, { state, data }: Attempt) => {

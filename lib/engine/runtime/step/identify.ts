@@ -11,9 +11,9 @@ import type { Instance } from "../../../flow/strand.ts"
 import { digestJson, sha256, uncanonical } from "../../../plan/digest.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
 import { checkId } from "../../values/limits.ts"
-import { carriedTo, unclaimed } from "../round/carried.ts"
+import { carriedTo, freeIdentity } from "../round/carried.ts"
 import { allocateAcrossRetries } from "./effectRetry.ts"
-import { CurrentStep, type Enclosing, firstOf, type Round } from "../round/Round.ts"
+import { CurrentStep, type RunningStep, firstOf, type Round } from "../round/Round.ts"
 
 export interface Dispatch {
   readonly round: Round
@@ -28,7 +28,7 @@ export interface Dispatch {
    */
   readonly callerAttempt: number
   readonly pass: string | undefined
-  readonly enclosing: Enclosing | undefined
+  readonly enclosing: RunningStep | undefined
   readonly nodeId: string | undefined
   /** Where it was dispatched, relative to its node or to the step around it. */
   readonly site: string | undefined
@@ -95,7 +95,7 @@ export const identify = (
   const path = attemptPath(services, callerAttempt) + (step.pass ?? "")
   const known = enclosing ? Context.get(services, StepSiteLength) : (nodeId?.length ?? 0)
   const site = Context.getOrUndefined(services, DispatchSite)?.slice(known) || undefined
-  const key = carried?.id ?? unclaimed(round, derived, scope === undefined)
+  const key = carried?.id ?? freeIdentity(round, derived, scope === undefined)
   const previousKey = tier === "irreversible" ? round.lastInScope.get(scope!) : undefined
   if (tier === "irreversible") round.lastInScope.set(scope!, key)
   return {

@@ -70,7 +70,7 @@ export class AttemptLog {
   #entry(): Array<LogLine> {
     if (this.#unwritten) return this.#unwritten
     const lines: Array<LogLine> = (this.#unwritten = [])
-    this.round.ledger.note("log", () => {
+    this.round.journal.note("log", () => {
       const dropped = this.#dropped || undefined
       this.#unwritten = undefined
       this.#dropped = 0

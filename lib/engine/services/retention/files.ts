@@ -8,13 +8,13 @@ import type { OldRun } from "../../../store/retention/runs.ts"
 import type { RunFiles } from "../../../store/workspace/files.ts"
 import { findHomeName } from "../../../store/workspace/home.ts"
 import { snapshotFolderOf } from "../../workspace/fileSnapshots.ts"
-import { type Home, ownWorkspaceOf } from "../../workspace/Home.ts"
+import { type WorkspaceHome, ownWorkspaceOf } from "../../workspace/WorkspaceHome.ts"
 import { ifMissing } from "../../workspace/tree.ts"
 
 const trash = "trash"
 
 /** The directory that holds workspaces, if a step has ever used one. Asking `home` for its path would create it. */
-export const findHome = async (client: PrismaClient, home: Home) =>
+export const findHome = async (client: PrismaClient, home: WorkspaceHome) =>
   (await findHomeName(client)) === undefined
     ? undefined
     : { path: await home.pathOf("."), identity: await home.identity() }

@@ -9,7 +9,7 @@ import type { WorkerRow } from "../../../store/fleet/workers.ts"
 import type { ClusterView } from "../../cluster/Cluster.ts"
 import type { Events } from "../../cluster/Events.ts"
 import { allWorkers } from "../../cluster/workerStatus.ts"
-import type { Home } from "../../workspace/Home.ts"
+import type { WorkspaceHome } from "../../workspace/WorkspaceHome.ts"
 import { discardWorkspaces, emptyTrash, findHome, isWithinReach } from "./files.ts"
 import { forgetItemsOf } from "./items.ts"
 
@@ -18,7 +18,7 @@ export interface RetentionParts {
   readonly client: PrismaClient
   readonly cluster: ClusterView
   readonly describeSelf: () => WorkerRow
-  readonly home: Home
+  readonly home: WorkspaceHome
   readonly events: Events
   readonly now: () => number
 }

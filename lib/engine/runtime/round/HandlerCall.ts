@@ -15,8 +15,8 @@ import { parseInput } from "../../../store/records.ts"
 import { describe } from "../../values/defects.ts"
 import { isRecorded } from "../../values/exits.ts"
 import { holdOnStaleAnswer } from "../questions/staleAnswers.ts"
-import type { Registration } from "../code/Edition.ts"
-import { passedBy } from "./carried.ts"
+import type { Registration } from "../code/LoadedCode.ts"
+import { skippedCarriedStep } from "./carried.ts"
 import { handlerOf, scopeFor } from "./cleanups.ts"
 import { watchRaces } from "../races/raceSides.ts"
 import { CurrentRound, type Round } from "./Round.ts"
@@ -29,7 +29,7 @@ export interface BrokenCode {
   readonly lacksAction: boolean
 }
 
-export class Pass {
+export class HandlerCall {
   readonly instance: Instance
   readonly services: Context.Context<FlowInstance>
 
@@ -42,7 +42,7 @@ export class Pass {
     const { flow } = registration
     const identity = { executionId, lineageId: address.runId, flow, lineageDeadline, capabilityCeilings }
     this.instance = new FreshInstance(identity, () => scopeFor(round, handlerOf(round)))
-    registration.edition.scopes.add(round.scope)
+    registration.loadedCode.scopes.add(round.scope)
     const services = watched(env.registry.servicesOf(registration)).pipe(
       Context.add(FlowInstance, this.instance),
       Context.add(CurrentRound, round)
@@ -65,8 +65,8 @@ export class Pass {
 
   #checkHandoff(): void {
     const { handoff } = this.instance
-    const finding = handoff && passedBy(this.round, handoff.flow)
-    if (finding) this.round.halt(finding)
+    const reason = handoff && skippedCarriedStep(this.round, handoff.flow)
+    if (reason) this.round.halt(reason)
     else if (handoff) holdOnStaleAnswer(this.round, handoff.flow)
   }
 

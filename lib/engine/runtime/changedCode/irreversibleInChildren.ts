@@ -4,27 +4,32 @@ import { findStartedRuns } from "../../../store/queries/adoption.ts"
 import { type Family, relatedRunNos, readRelatedRuns } from "../../../store/queries/retry.ts"
 import { callsThatBegin, isWorthSearching, type NewCall } from "./newCalls.ts"
 import { firstOf, mayHaveActed, type Round } from "../round/Round.ts"
-import type { Place } from "./stillCalled.ts"
+import type { RoundRef } from "./stillCalled.ts"
 import { detailOf } from "../round/Waits.ts"
 
 /** Whether a step that may have acted, in the given round of the given flow, is to be counted. */
-export type Counts = (step: Step, place: Place, flow: string) => Promise<boolean>
+export type StepFilter = (step: Step, roundRef: RoundRef, flow: string) => Promise<boolean>
 
 /** The irreversible actions of a run and its descendants, and the flows that took them. */
-const actsBeneath = async (family: Family, runNo: number, ifUnseen: ReadonlyArray<string>, counts: Counts) => {
+const irreversibleInFamily = async (
+  family: Family,
+  runNo: number,
+  ifUnseen: ReadonlyArray<string>,
+  filter: StepFilter
+) => {
   const acts = new Set<string>()
   const line = new Set([runNo])
   for (const no of line) {
-    const kin = family.get(no)
-    for (const name of kin ? [] : ifUnseen) acts.add(name)
-    for (const [round, { steps, opening }] of kin?.rounds ?? []) {
+    const related = family.get(no)
+    for (const name of related ? [] : ifUnseen) acts.add(name)
+    for (const [round, { steps, opening }] of related?.rounds ?? []) {
       for (const step of steps.values()) {
         const { action } = firstOf(step)
         if (!mayHaveActed(step) || (acts.has(action) && acts.has(opening.flow))) continue
-        if (await counts(step, { runNo: no, round }, opening.flow)) acts.add(action).add(opening.flow)
+        if (await filter(step, { runNo: no, round }, opening.flow)) acts.add(action).add(opening.flow)
       }
     }
-    for (const next of kin ? relatedRunNos(kin) : []) line.add(next)
+    for (const next of related ? relatedRunNos(related) : []) line.add(next)
   }
   return acts
 }
@@ -33,10 +38,10 @@ const actsBeneath = async (family: Family, runNo: number, ifUnseen: ReadonlyArra
  * By child's number: what it or a descendant has begun that one of `calls` may repeat. A child that was deleted, or
  * whose family is too large to read, is assumed to have begun everything.
  */
-export const childActs = async (
+export const irreversibleInChildren = async (
   { env, address, waits, childAt }: Round,
   calls: ReadonlyArray<NewCall>,
-  counts?: Counts
+  filter?: StepFilter
 ): Promise<ReadonlyMap<number, ReadonlyArray<string>>> => {
   if (!calls.some(isWorthSearching)) return new Map()
   const { client } = env.reader
@@ -54,9 +59,9 @@ export const childActs = async (
   const found = new Map<number, ReadonlyArray<string>>()
   for (const [no, flow] of runs) {
     const mayRepeat = (name: string) => repeatsOf(name, flow).length > 0
-    const isAtRisk: Counts = async (step, place, within) =>
-      (mayRepeat(firstOf(step).action) || mayRepeat(within)) && (!counts || (await counts(step, place, within)))
-    found.set(no, [...(await actsBeneath(family, no, risks, isAtRisk))].filter(mayRepeat))
+    const isAtRisk: StepFilter = async (step, roundRef, within) =>
+      (mayRepeat(firstOf(step).action) || mayRepeat(within)) && (!filter || (await filter(step, roundRef, within)))
+    found.set(no, [...(await irreversibleInFamily(family, no, risks, isAtRisk))].filter(mayRepeat))
   }
   return found
 }

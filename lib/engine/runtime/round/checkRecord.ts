@@ -2,14 +2,14 @@
 import { sha256 } from "../../../plan/digest.ts"
 import { waitReasons } from "../../../store/entries.ts"
 import { type Attempt, lastAttempt, type Step } from "../../../store/history.ts"
-import { type Finding, type Round, stepRef } from "./Round.ts"
+import { type QuarantineReason, type Round, stepRef } from "./Round.ts"
 
 const listed = (steps: ReadonlyArray<Step>) => {
   const names = [...new Set(steps.map((step) => `"${stepRef(step).action}"`))]
   return names.slice(0, 5).join(", ") + (names.length > 5 ? " and others" : "")
 }
 
-export const unknownOutcome = (steps: ReadonlyArray<Step>): Finding => ({
+export const unknownOutcome = (steps: ReadonlyArray<Step>): QuarantineReason => ({
   cause: "outcome_unknown",
   message: `${listed(steps)} began and was cut off. It cannot be undone or safely repeated, and nobody knows if it took effect.`,
   steps: steps.map(stepRef)
@@ -18,7 +18,7 @@ export const unknownOutcome = (steps: ReadonlyArray<Step>): Finding => ({
 /**
  * The irreversible steps that began and will never finish: they were cut off, lost a race, or their round is ending.
  */
-export const abandoned = (round: Round, isEnding: boolean): ReadonlyArray<Step> =>
+export const unfinishedIrreversible = (round: Round, isEnding: boolean): ReadonlyArray<Step> =>
   [...round.history.steps.values()].filter((step) => {
     const { state, data } = lastAttempt(step)
     if (data.tier !== "irreversible" || (state !== "started" && state !== "suspended")) return false
@@ -39,7 +39,7 @@ export const isAcceptedAsDamaged = (round: Round, attempt: Attempt): boolean =>
 export const awaitConsent = ({ waits }: Round, name: string, subject: string): void =>
   waits.open(name, undefined, { reason: waitReasons.evidence, detail: { subject } })
 
-const findDamage = (round: Round): Finding | undefined => {
+const findDamage = (round: Round): QuarantineReason | undefined => {
   const steps = [...round.history.steps.values()].filter((step) => {
     const unseen = step.attempts.filter((made) => isDamaged(made) && !round.waits.isDone(consentToDamage(made)))
     for (const made of unseen) awaitConsent(round, consentToDamage(made), made.data.action)
@@ -58,7 +58,7 @@ const wasCutOffWithoutKey = (step: Step) => {
 }
 
 /** Call it only while no step is in flight, since an attempt with no outcome is taken to have been cut off. */
-export const examine = (round: Round): ReadonlyArray<Finding> => {
+export const checkRecord = (round: Round): ReadonlyArray<QuarantineReason> => {
   const unknown = [...round.history.steps.values()].filter(wasCutOffWithoutKey)
   return [unknown.length > 0 ? unknownOutcome(unknown) : [], findDamage(round) ?? []].flat()
 }

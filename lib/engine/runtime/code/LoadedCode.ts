@@ -11,10 +11,10 @@ export interface Registration extends RegisterOptions {
   readonly flow: Flow.Any
   readonly handler: (payload: unknown, executionId: string) => Effect.Effect<unknown, unknown>
   readonly services: Context.Context<never>
-  readonly edition: Edition
+  readonly loadedCode: LoadedCode
 }
 
-export class Edition {
+export class LoadedCode {
   /** By tag. If a tag has several registrations, the last is used. */
   readonly flows = new Map<string, Array<Registration>>()
   /** Open once it has become the engine's code. */
@@ -24,10 +24,10 @@ export class Edition {
   /** The scopes of the rounds that its code has run in, and may have left finalizers in. */
   readonly scopes = new WeakSet<Scope.Scope>()
   /** Its queue workers that have an item, or are claiming one. */
-  readonly takers = new Set<Scope.Scope>()
+  readonly busyQueueWorkers = new Set<Scope.Scope>()
 
   /** A flow gets the `baseServices` unless it provides its own. */
-  constructor(public beneath: Context.Context<never>) {}
+  constructor(public baseServices: Context.Context<never>) {}
 
   get(tag: string): Registration | undefined {
     return this.flows.get(tag)?.at(-1)
@@ -40,6 +40,6 @@ export class Edition {
 }
 
 /** The build that the running code belongs to, if a reload loaded it. */
-export const OwnEdition = Context.Reference<Edition | undefined>("signalbox/OwnEdition", {
+export const OwnLoadedCode = Context.Reference<LoadedCode | undefined>("signalbox/OwnLoadedCode", {
   defaultValue: () => undefined
 })

@@ -42,7 +42,7 @@ export const ownWorkspaceOf = (runId: string): string =>
 
 const retryMillis = 250
 
-export class Home {
+export class WorkspaceHome {
   #path: Promise<string> | undefined
 
   /** Without a `databaseDirectory` the folder is a temporary one. */

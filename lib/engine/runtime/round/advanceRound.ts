@@ -4,18 +4,18 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import { isSuspension, resultOf } from "../../../flow/Flow/suspension.ts"
-import type { Registration } from "../code/Edition.ts"
+import type { Registration } from "../code/LoadedCode.ts"
 import { completing, dying, type Ending, handingOff } from "./ending.ts"
-import { examine } from "./evidence.ts"
+import { checkRecord } from "./checkRecord.ts"
 import { UncheckedPlan } from "./Nodes.ts"
 import { closeParks, parkOnFailure, parkOnRequest, parkUnregistered, parkUnserved } from "./park.ts"
-import { type BrokenCode, Pass } from "./pass.ts"
+import { type BrokenCode, HandlerCall } from "./HandlerCall.ts"
 import { changedDecision, failsOnDamage, rehearse } from "../changedCode/rehearse.ts"
-import type { Finding, Round } from "./Round.ts"
+import type { QuarantineReason, Round } from "./Round.ts"
 
 export type Next =
   | { readonly _tag: "End"; readonly ending: Ending }
-  | { readonly _tag: "Quarantine"; readonly findings: ReadonlyArray<Finding> }
+  | { readonly _tag: "Quarantine"; readonly reasons: ReadonlyArray<QuarantineReason> }
   /** `fits` is whether the loaded code has shown that it fits the record. */
   | { readonly _tag: "Park"; readonly fits: boolean }
   /** The run could go on at once, so it is left pending for its next drive. */
@@ -23,21 +23,21 @@ export type Next =
   /** This worker cannot drive it, and another may. */
   | { readonly _tag: "Decline"; readonly declinedBy: ReadonlyArray<string> }
 
-export interface Stage {
+export interface AdvanceOptions {
   readonly startedAt: number
   /** A host has said that all code is loaded, so an implementation that is missing will not come. */
   readonly isHosted: boolean
   /** The round has a recorded plan, or other code has had the run. Broken code must then hold it, and not fail it. */
   readonly isRedrive: boolean
   /** Hands over the running handler, so that a cancel or a shutdown can interrupt it. */
-  readonly onPass: (pass: Pass, fiber: Fiber.Fiber<unknown, unknown>) => void
+  readonly onCall: (call: HandlerCall, fiber: Fiber.Fiber<unknown, unknown>) => void
 }
 
-const quarantine = (finding: Finding): Next => ({ _tag: "Quarantine", findings: [finding] })
+const quarantine = (reason: QuarantineReason): Next => ({ _tag: "Quarantine", reasons: [reason] })
 
 const yielded: Next = { _tag: "Yield" }
 
-const unsteadyPlan: Finding = {
+const unsteadyPlan: QuarantineReason = {
   cause: "plan_changed",
   message:
     "The flow's body builds another plan each time that it is called. Move what it reads, such as the time or a " +
@@ -48,7 +48,7 @@ const unsteadyPlan: Finding = {
 const mayBeElsewhere = ({ env }: Round, { implied }: Registration) => env.cluster.isShared && implied === true
 
 /** A bad deploy must not fail a run. It parks if the missing action may yet be registered, and is held otherwise. */
-const holdBack = (round: Round, registration: Registration, isHosted: boolean, broken: BrokenCode): Next => {
+const holdOnBrokenCode = (round: Round, registration: Registration, isHosted: boolean, broken: BrokenCode): Next => {
   const { message, lacksAction } = broken
   const mayCome = !isHosted || mayBeElsewhere(round, registration)
   if (!lacksAction || !mayCome) return quarantine({ cause: "plan_changed", message })
@@ -56,10 +56,13 @@ const holdBack = (round: Round, registration: Registration, isHosted: boolean, b
   return { _tag: "Park", fits: false }
 }
 
-const settle = Effect.fnUntraced(function* (pass: Pass, exit: Exit.Exit<unknown, unknown>): Effect.fn.Return<Next> {
-  const { round, instance } = pass
+const nextAfter = Effect.fnUntraced(function* (
+  call: HandlerCall,
+  exit: Exit.Exit<unknown, unknown>
+): Effect.fn.Return<Next> {
+  const { round, instance } = call
   const result = yield* resultOf(instance, exit)
-  if (result._tag === "Handoff") return { _tag: "End", ending: handingOff(round, result, pass.registration.edition) }
+  if (result._tag === "Handoff") return { _tag: "End", ending: handingOff(round, result, call.registration.loadedCode) }
   if (result._tag === "Complete") return { _tag: "End", ending: yield* completing(instance.flow, result.exit) }
   if (!isSuspension(instance, exit)) {
     parkOnFailure(round, result.cause!)
@@ -72,35 +75,38 @@ const settle = Effect.fnUntraced(function* (pass: Pass, exit: Exit.Exit<unknown,
 })
 
 /** Returns nothing if the body builds another plan than the one that was checked. No step has run in that case. */
-const perform = Effect.fnUntraced(function* (
+const callHandler = Effect.fnUntraced(function* (
   round: Round,
   registration: Registration,
-  stage: Stage
+  options: AdvanceOptions
 ): Effect.fn.Return<Next | undefined> {
-  const pass = new Pass(round, registration)
-  const fiber = pass.fork(pass.handleInTime(stage.startedAt))
-  stage.onPass(pass, fiber)
+  const call = new HandlerCall(round, registration)
+  const fiber = call.fork(call.handleInTime(options.startedAt))
+  options.onCall(call, fiber)
   const exit = yield* Fiber.await(fiber)
-  if (round.finding) return quarantine(round.finding)
+  if (round.quarantine) return quarantine(round.quarantine)
   if (Exit.isFailure(exit) && Cause.squash(exit.cause) instanceof UncheckedPlan) return undefined
   if (round.isHalted && Exit.isFailure(exit) && Cause.hasInterruptsOnly(exit.cause)) return yielded
-  const broken = pass.brokenCode(exit)
-  if (broken && (stage.isRedrive || (broken.lacksAction && mayBeElsewhere(round, registration))))
-    return holdBack(round, registration, stage.isHosted, broken)
+  const broken = call.brokenCode(exit)
+  if (broken && (options.isRedrive || (broken.lacksAction && mayBeElsewhere(round, registration))))
+    return holdOnBrokenCode(round, registration, options.isHosted, broken)
   const { plan } = round.history
   const mayHaveStrayed = plan && Exit.isFailure(exit) && Cause.hasDies(exit.cause) && !failsOnDamage(exit)
   const message = mayHaveStrayed && changedDecision(round, plan)
   if (message) return quarantine({ cause: "plan_changed", message })
-  const settled = Effect.catchDefect(settle(pass, exit), (defect) =>
+  const settled = Effect.catchDefect(nextAfter(call, exit), (defect) =>
     Effect.succeed<Next>({ _tag: "End", ending: dying(defect) })
   )
-  return yield* Effect.setContext(settled, pass.services)
+  return yield* Effect.setContext(settled, call.services)
 })
 
-export const play = Effect.fnUntraced(function* (round: Round, stage: Stage): Effect.fn.Return<Next> {
+export const advanceRound = Effect.fnUntraced(function* (
+  round: Round,
+  options: AdvanceOptions
+): Effect.fn.Return<Next> {
   const { env, address, stored, history } = round
-  const findings = examine(round)
-  if (findings.length > 0) return { _tag: "Quarantine", findings }
+  const reasons = checkRecord(round)
+  if (reasons.length > 0) return { _tag: "Quarantine", reasons }
   closeParks(round)
 
   const { flow } = history.opening
@@ -111,7 +117,7 @@ export const play = Effect.fnUntraced(function* (round: Round, stage: Stage): Ef
     return { _tag: "Park", fits: false }
   }
   const files = round.mode.kind === "drive" && round.mode.files
-  const unreachable = files && (yield* Effect.promise(() => env.workspaces.obstacleTo(files)))
+  const unreachable = files && (yield* Effect.promise(() => env.workspaces.whyUnreachable(files)))
   if (unreachable) {
     parkUnserved(round, unreachable)
     return { _tag: "Park", fits: false }
@@ -119,14 +125,14 @@ export const play = Effect.fnUntraced(function* (round: Round, stage: Stage): Ef
   if (!round.hasNewCode || !history.plan) {
     // Unchanged code needs no rehearsal, unless its body reads the clock or the like and so builds another plan.
     round.nodes.allowOnly(history.plan?.digest)
-    const next = round.isHalted ? yielded : yield* perform(round, registration, stage)
+    const next = round.isHalted ? yielded : yield* callHandler(round, registration, options)
     if (next) return next
   }
   const rehearsal = yield* rehearse(env, address, stored, registration)
   // A reload has replaced the code meanwhile, and may have closed its Layer.
-  if (registration.edition.isRetired) return yielded
-  if (rehearsal.broken) return holdBack(round, registration, stage.isHosted, rehearsal.broken)
-  if (rehearsal.finding) return quarantine(rehearsal.finding)
+  if (registration.loadedCode.isRetired) return yielded
+  if (rehearsal.broken) return holdOnBrokenCode(round, registration, options.isHosted, rehearsal.broken)
+  if (rehearsal.quarantine) return quarantine(rehearsal.quarantine)
   round.nodes.allowOnly(rehearsal.round.nodes.digest)
-  return round.isHalted ? yielded : ((yield* perform(round, registration, stage)) ?? quarantine(unsteadyPlan))
+  return round.isHalted ? yielded : ((yield* callHandler(round, registration, options)) ?? quarantine(unsteadyPlan))
 })

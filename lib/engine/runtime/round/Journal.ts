@@ -15,10 +15,10 @@ interface Values {
 
 type Command<A> = (tx: Transaction, news: News) => Promise<A>
 
-export type Ledger = Pick<StoreLedger, keyof StoreLedger>
+export type Journal = Pick<StoreJournal, keyof StoreJournal>
 
 /** For a rehearsal. If it `acceptsEntries`, as in a dry run, steps go on as though their entries were committed. */
-export const blankLedger = (nextSeq: number, acceptsEntries: boolean): Ledger => ({
+export const discardingJournal = (nextSeq: number, acceptsEntries: boolean): Journal => ({
   get nextSeq() {
     return nextSeq
   },
@@ -36,7 +36,7 @@ export const blankLedger = (nextSeq: number, acceptsEntries: boolean): Ledger =>
 
 const sizeOf = ({ input = "", exit = "" }: Values) => input.length + exit.length
 
-export class StoreLedger {
+export class StoreJournal {
   #aheadSeq = -1
   #durableSeq = -1
 
@@ -61,7 +61,7 @@ export class StoreLedger {
 
   /** Adds an entry to the next commit, which is when `data` is read. Returns a function that withdraws it. */
   note<Kind extends EntryKind>(kind: Kind, data: () => EntryData[Kind], values: Values = {}): () => boolean {
-    return this.writer.ride(this.#append(kind, data, values), sizeOf(values))
+    return this.writer.submitLater(this.#append(kind, data, values), sizeOf(values))
   }
 
   /** Commits an entry, and returns whether it was accepted. A cancel or a quarantine refuses one that `begins`. */
@@ -95,7 +95,7 @@ export class StoreLedger {
   }
 
   noteWait(wait: WaitState): void {
-    this.writer.ride(this.#put(wait), wait.detail?.length)
+    this.writer.submitLater(this.#put(wait), wait.detail?.length)
   }
 
   recordWait(wait: WaitState): Effect.Effect<void> {
@@ -108,7 +108,7 @@ export class StoreLedger {
 
   /** The command is committed no later than the run's next entry. */
   noteCommand(run: Command<unknown>): void {
-    this.writer.ride({ _tag: "Command", lease: this.lease, run })
+    this.writer.submitLater({ _tag: "Command", lease: this.lease, run })
   }
 
   /** Returns the result once it is committed. A rehearsal gets `undefined`. */

@@ -6,25 +6,25 @@ import { noteDirectory, type RunFiles } from "../../store/workspace/files.ts"
 import type { Lease } from "../../store/write/changes.ts"
 import type { Round } from "../runtime/round/Round.ts"
 import { getOrCreate } from "../values/maps.ts"
-import type { Home } from "./Home.ts"
+import type { WorkspaceHome } from "./WorkspaceHome.ts"
 
 const directoriesOnRecord = ({ mode }: Round) =>
   mode.kind === "drive" && mode.files ? (JSON.parse(mode.files) as RunFiles).directories : []
 
-export class Whereabouts {
+export class RunDirectories {
   /** By drive and directory: a promise that the directory has been put on record. */
   readonly #noted = new WeakMap<Lease, Map<string, Promise<void>>>()
 
-  constructor(readonly home: Home) {}
+  constructor(readonly home: WorkspaceHome) {}
 
   /** The record goes with the run's next commit. Nothing can depend on the files before that. */
-  note(round: Round, directory: string): Effect.Effect<void> {
+  recordUse(round: Round, directory: string): Effect.Effect<void> {
     if (round.mode.kind !== "drive" || round.isOver) return Effect.void
     const { lease } = round.address
     const write = async () => {
       const [name, home] = [await this.home.nameOf(directory), await this.home.identity()]
       if (directoriesOnRecord(round).includes(name)) return
-      round.ledger.noteCommand(noteDirectory(lease.runNo, name, { home, host: hostname() }))
+      round.journal.noteCommand(noteDirectory(lease.runNo, name, { home, host: hostname() }))
     }
     // Each caller waits for the same promise, and so they go on in the order in which they came.
     const noted = getOrCreate(this.#noted, lease, () => new Map())
@@ -38,7 +38,7 @@ export class Whereabouts {
   }
 
   /** Makes again any workspace that a step has removed, or the next drive would take it for lost. */
-  leave(lease: Lease): void {
+  recreateRemoved(lease: Lease): void {
     for (const directory of this.#noted.get(lease)?.keys() ?? []) {
       try {
         mkdirSync(directory)
@@ -48,7 +48,7 @@ export class Whereabouts {
     }
   }
 
-  async obstacleTo(files: string): Promise<string | undefined> {
+  async whyUnreachable(files: string): Promise<string | undefined> {
     const { home, host, directories } = JSON.parse(files) as RunFiles
     const problem = await this.#lookFor(home, directories).catch(
       (error: Error) => `cannot open its folder of workspaces (${error.message}). Mend that and resume.`
