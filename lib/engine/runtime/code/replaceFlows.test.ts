@@ -112,11 +112,14 @@ test("a run that is being checked against code which is then replaced is judged 
   const { engine, replace, start, closed, go: wake } = await setUp()
   const [entered, mayLeave] = [Latch.makeUnsafe(), Latch.makeUnsafe()]
   const decodingAfter = (wait: Effect.Effect<unknown>) => {
+    // Loading decodes made-up payloads, and the signal's check decodes the run's own once, before its drive does.
+    let reads = 0
+    const isDrive = (id: string) => id === "17" && ++reads > 1
     const steps = makeSteps()
     const tell = steps.step("tell")
     const order = Schema.String.pipe(
       Schema.decodeTo(Schema.String, {
-        decode: SchemaGetter.transformEffect((id: string) => Effect.as(wait, id)),
+        decode: SchemaGetter.transformEffect((id: string) => Effect.as(isDrive(id) ? wait : Effect.void, id)),
         encode: SchemaGetter.passthrough()
       })
     )
