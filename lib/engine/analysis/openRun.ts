@@ -9,7 +9,7 @@ import type { Registration } from "../runtime/code/LoadedCode.ts"
 import type { Environment } from "../runtime/Environment.ts"
 import { checkRecord } from "../runtime/round/checkRecord.ts"
 import { openRound, type RunAtRound } from "../runtime/round/openRound.ts"
-import { type QuarantineReason, Round } from "../runtime/round/Round.ts"
+import { planChanged, type QuarantineReason, Round } from "../runtime/round/Round.ts"
 import { describe } from "../values/defects.ts"
 import { refusalFor } from "../values/refusals.ts"
 
@@ -39,9 +39,7 @@ const loadedCode = ({ env, address, stored, history }: Round, registration: Regi
     /** Replays the record, or a supposed one, on this code. `misfit` says how the two fail to fit, if they do. */
     rehearse: Effect.fnUntraced(function* (record: StoredRound = stored, runId: string = address.runId) {
       const { round, broken, quarantine } = yield* rehearse(env, { ...address, runId }, record, registration)
-      const misfit: QuarantineReason | undefined = broken
-        ? { cause: "plan_changed", message: broken.message }
-        : quarantine
+      const misfit = broken ? planChanged(broken.message) : quarantine
       return { round, broken, misfit }
     })
   }

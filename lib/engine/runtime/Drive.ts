@@ -23,7 +23,7 @@ import { cancelled, type Ending, markUnknown, unwind } from "./round/ending.ts"
 import { unfinishedIrreversible } from "./round/checkRecord.ts"
 import { hasUncheckedSteps } from "./changedCode/inlineFit.ts"
 import type { HandlerCall } from "./round/HandlerCall.ts"
-import { type Next, advanceRound } from "./round/advanceRound.ts"
+import { advanceRound, type Next } from "./round/advanceRound.ts"
 import { missedRollbacks } from "./round/rollbacks.ts"
 import { type QuarantineReason, Round } from "./round/Round.ts"
 import { freeUnusedSignals } from "./round/signals.ts"
@@ -239,11 +239,8 @@ export class Drive {
   /** It is committed with the release that follows. */
   #quarantine({ cause, ...detail }: QuarantineReason): void {
     const { parts, claim } = this
-    parts.writer.submitLater({
-      _tag: "Command",
-      lease: claim,
-      run: quarantineOwn(claim, cause, detail, parts.env.now())
-    })
+    const run = quarantineOwn(claim, cause, detail, parts.env.now())
+    parts.writer.submitLater({ _tag: "Command", lease: claim, run })
   }
 
   /** Without a `parked` round the run is left pending, unless it is in quarantine. */

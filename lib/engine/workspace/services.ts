@@ -21,10 +21,7 @@ const replacement = <I, S extends object>(sources: ServiceSources, key: Context.
     .map((services) => Context.getOrUndefined(services, key))
     .find((service) => service !== undefined && !defaults.has(service))
 
-export const defaultServices = (
-  sources: ServiceSources,
-  home: WorkspaceHome
-): Context.Context<Workspace | SnapshotBoundary> => {
+export const defaultServices = (sources: ServiceSources, home: WorkspaceHome) => {
   const ownDirectory = Effect.flatMap(CurrentRound, (round) =>
     round
       ? Effect.promise(() => home.workspaceOf(round.address.runId))

@@ -3,14 +3,12 @@ import * as Effect from "effect/Effect"
 import type { Step } from "../../../store/history.ts"
 import { irreversibleInChildren, type StepFilter } from "./irreversibleInChildren.ts"
 import { callsThatBegin, newCalls } from "./newCalls.ts"
-import { type QuarantineReason, firstOf, mayHaveActed, type Round } from "../round/Round.ts"
+import { firstOf, mayHaveActed, planChanged, type QuarantineReason, type Round } from "../round/Round.ts"
 import { stillMakesCall } from "./stillCalled.ts"
 import { inUntakenArm } from "./untakenArms.ts"
 
-const mayRepeat = (name: string, how: string): QuarantineReason => ({
-  cause: "plan_changed",
-  message: `"${name}" cannot be undone and ${how}, but the plan now has a new call that may do it again.`
-})
+const mayRepeat = (name: string, how: string) =>
+  planChanged(`"${name}" cannot be undone and ${how}, but the plan now has a new call that may do it again.`)
 
 /** The guard at dispatch compares this step's input exactly, so a new call with another input need not hold the run. */
 const isLeftToGuard = (step: Step) => firstOf(step).code !== undefined && firstOf(step).inputDigest !== undefined

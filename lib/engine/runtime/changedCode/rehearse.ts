@@ -11,7 +11,7 @@ import { mayBeUnreached } from "../round/carried.ts"
 import { movedOut } from "./movedOut.ts"
 import { hasSucceeded } from "../round/Nodes.ts"
 import { replay } from "./replay.ts"
-import { type QuarantineReason, type Round, stepRef } from "../round/Round.ts"
+import { planChanged, type QuarantineReason, type Round, stepRef } from "../round/Round.ts"
 
 type StateOf = (nodeId: string) => NodeState | undefined
 
@@ -65,12 +65,12 @@ const unreached = (round: Round, hasEnded: boolean): QuarantineReason | undefine
     .map(([, step]) => stepRef(step))
   if (steps[0]) {
     const message = `The step "${steps[0].action}" has begun, but the plan no longer comes to it at the same place.`
-    return { cause: "plan_changed", message, steps: steps.slice(0, 100) }
+    return planChanged(message, steps.slice(0, 100))
   }
   for (const [nodeId, name] of round.childAt) {
     if (round.reached.has(name) || isLeftOut(nodeId, undefined)) continue
     const message = `A child flow has begun at ${nodeId}, but the plan no longer comes to it there.`
-    return { cause: "plan_changed", message }
+    return planChanged(message)
   }
   return undefined
 }
@@ -85,8 +85,8 @@ export const rehearse = Effect.fnUntraced(function* (...given: Parameters<typeof
   const { plan } = round.history
   if (round.quarantine || broken || !plan || failsOnDamage(exit)) return { round, broken, quarantine: round.quarantine }
   const message = changedDecision(round, plan)
-  const quarantine: QuarantineReason | undefined = message
-    ? { cause: "plan_changed", message }
+  const quarantine = message
+    ? planChanged(message)
     : (unreached(round, !isSuspension(call.instance, exit)) ?? (yield* Effect.promise(() => movedOut(round))))
   return { round, broken, quarantine }
 })

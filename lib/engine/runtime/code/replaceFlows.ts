@@ -25,12 +25,8 @@ const release = (scope: Scope.Closeable, exit: Exit.Exit<unknown, unknown>) =>
     Effect.logError("A finalizer of the flows' Layer failed", cause)
   )
 
-const releaseOnceUnused = Effect.fnUntraced(function* (
-  runs: ActiveRuns,
-  loadedCode: LoadedCode,
-  scope: Scope.Closeable
-) {
-  while (isInUse(runs, loadedCode)) yield* realSleep(lookAgainMillis)
+const releaseOnceUnused = Effect.fnUntraced(function* (runs: ActiveRuns, code: LoadedCode, scope: Scope.Closeable) {
+  while (isInUse(runs, code)) yield* realSleep(lookAgainMillis)
   yield* release(scope, Exit.void)
 })
 
@@ -43,14 +39,14 @@ export const makeReplaceFlows = (
   const scopes = new WeakMap<LoadedCode, Scope.Closeable>()
 
   // The interpreter remembers flows by runtime, and a table takes each action once, so neither can be shared.
-  const servicesFor = (loadedCode: LoadedCode) =>
+  const servicesFor = (code: LoadedCode) =>
     engine.pipe(
-      Context.add(OwnLoadedCode, loadedCode),
+      Context.add(OwnLoadedCode, code),
       Context.add(Implementations, makeImplementations()),
       Context.add(FlowRuntime, {
         ...Context.get(engine, FlowRuntime),
         codeChanged: () => {
-          if (registry.current === loadedCode) registry.changed()
+          if (registry.current === code) registry.changed()
         }
       })
     )
@@ -58,21 +54,19 @@ export const makeReplaceFlows = (
   return <E>(layer: Layer.Layer<never, E>): Effect.Effect<void, E, Scope.Scope> =>
     Effect.uninterruptibleMask(
       Effect.fnUntraced(function* (restore) {
-        const loadedCode = new LoadedCode(baseServices)
+        const code = new LoadedCode(baseServices)
         const scope = yield* Scope.fork(yield* Effect.scope)
         const provided = yield* restore(Layer.buildWithMemoMap(layer, yield* Layer.makeMemoMap, scope)).pipe(
           Effect.tap(() =>
-            restore(
-              refuseSharedChildNames([...loadedCode.flows.keys()].flatMap((tag) => loadedCode.get(tag)?.flow ?? []))
-            )
+            restore(refuseSharedChildNames([...code.flows.keys()].flatMap((tag) => code.get(tag)?.flow ?? [])))
           ),
-          Effect.provideContext(servicesFor(loadedCode)),
+          Effect.provideContext(servicesFor(code)),
           Effect.onError((cause) => release(scope, Exit.failCause(cause)))
         )
-        loadedCode.baseServices = Context.merge(baseServices, provided)
-        scopes.set(loadedCode, scope)
+        code.baseServices = Context.merge(baseServices, provided)
+        scopes.set(code, scope)
 
-        const old = registry.replace(loadedCode)
+        const old = registry.replace(code)
         // Each run is let go once its steps in flight are recorded, and is then claimed by the new code.
         for (const drive of activeRuns.drives.values()) drive.halt()
         events.emit("itemsOffered")

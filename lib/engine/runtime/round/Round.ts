@@ -28,6 +28,9 @@ export interface QuarantineReason extends QuarantineDetail {
   readonly cause: QuarantineCause
 }
 
+export const planChanged = (message: string, steps?: QuarantineDetail["steps"]): QuarantineReason =>
+  steps ? { cause: "plan_changed", message, steps } : { cause: "plan_changed", message }
+
 export const firstOf = (step: Step) => step.attempts[0]!.data
 
 export const isSuccess = (attempt: Attempt | undefined): boolean => attempt?.state === "outcome" && attempt.data.ok
@@ -166,7 +169,7 @@ export interface RunningStep {
   /** It, or a step around it, is irreversible and has no key, and so cannot be suspended and entered again. */
   readonly mustFinish: boolean
   /** When the last of the waits that the body has read was completed. */
-  waitedFor: readonly [at: number, rank: number] | undefined
+  waitedFor?: readonly [at: number, rank: number] | undefined
   /** The keys of the recorded steps inside it that its body has not reached this time. */
   readonly unreached: Set<string> | undefined
   fiber?: Fiber.Fiber<unknown, unknown>

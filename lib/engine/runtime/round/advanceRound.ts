@@ -11,7 +11,7 @@ import { UncheckedPlan } from "./Nodes.ts"
 import { closeParks, parkOnFailure, parkOnRequest, parkUnregistered, parkUnserved } from "./park.ts"
 import { type BrokenCode, HandlerCall } from "./HandlerCall.ts"
 import { changedDecision, failsOnDamage, rehearse } from "../changedCode/rehearse.ts"
-import type { QuarantineReason, Round } from "./Round.ts"
+import { planChanged, type QuarantineReason, type Round } from "./Round.ts"
 
 export type Next =
   | { readonly _tag: "End"; readonly ending: Ending }
@@ -37,12 +37,10 @@ const quarantine = (reason: QuarantineReason): Next => ({ _tag: "Quarantine", re
 
 const yielded: Next = { _tag: "Yield" }
 
-const unsteadyPlan: QuarantineReason = {
-  cause: "plan_changed",
-  message:
-    "The flow's body builds another plan each time that it is called. Move what it reads, such as the time or a " +
+const unsteadyPlan = planChanged(
+  "The flow's body builds another plan each time that it is called. Move what it reads, such as the time or a " +
     "random number, into a step."
-}
+)
 
 /** This worker knows the flow only from another's plan. Its actions may be on a worker that is not up yet. */
 const mayBeElsewhere = ({ env }: Round, { implied }: Registration) => env.cluster.isShared && implied === true
@@ -51,7 +49,7 @@ const mayBeElsewhere = ({ env }: Round, { implied }: Registration) => env.cluste
 const holdOnBrokenCode = (round: Round, registration: Registration, isHosted: boolean, broken: BrokenCode): Next => {
   const { message, lacksAction } = broken
   const mayCome = !isHosted || mayBeElsewhere(round, registration)
-  if (!lacksAction || !mayCome) return quarantine({ cause: "plan_changed", message })
+  if (!lacksAction || !mayCome) return quarantine(planChanged(message))
   parkUnregistered(round, round.history.opening.flow, message)
   return { _tag: "Park", fits: false }
 }
@@ -93,7 +91,7 @@ const callHandler = Effect.fnUntraced(function* (
   const { plan } = round.history
   const mayHaveStrayed = plan && Exit.isFailure(exit) && Cause.hasDies(exit.cause) && !failsOnDamage(exit)
   const message = mayHaveStrayed && changedDecision(round, plan)
-  if (message) return quarantine({ cause: "plan_changed", message })
+  if (message) return quarantine(planChanged(message))
   const settled = Effect.catchDefect(nextAfter(call, exit), (defect) =>
     Effect.succeed<Next>({ _tag: "End", ending: dying(defect) })
   )

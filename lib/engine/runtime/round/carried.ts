@@ -4,7 +4,7 @@
  */
 import { sha256 } from "../../../plan/digest.ts"
 import type { CarriedNode } from "../../../store/entries.ts"
-import type { QuarantineReason, Round } from "./Round.ts"
+import { planChanged, type QuarantineReason, type Round } from "./Round.ts"
 
 /** What a node calls: an action or a child flow, with the digest of its input. */
 export type Call = Pick<CarriedNode, "action" | "inputDigest" | "child">
@@ -47,7 +47,7 @@ export const skippedCarriedStep = ({ history, nodes }: Round, next: string): Qua
     if (nodes.stateOf(nodeId) !== "skipped") continue
     const { id: key, action } = history.carried.byNode.get(nodeId)!
     const message = `The run had begun "${action}" under an earlier plan, but would now pass it by and begin "${next}".`
-    return { cause: "plan_changed", message, steps: [{ key, action, node: nodeId }] }
+    return planChanged(message, [{ key, action, node: nodeId }])
   }
   return undefined
 }
@@ -66,5 +66,5 @@ export const wouldRepeat = (round: Round, call: Call): QuarantineReason | undefi
       (ahead.has(id) || !ids.has(id))
   )
   const message = `"${call.action}" would run with the same input that it was given under an earlier plan.`
-  return done && { cause: "plan_changed", message, steps: [{ key: done.id, action: done.action }] }
+  return done && planChanged(message, [{ key: done.id, action: done.action }])
 }

@@ -20,7 +20,7 @@ import { holdOnStaleAnswer } from "../questions/staleAnswers.ts"
 import { carriedTo, rejoin, freeIdentity, wouldRepeat } from "./carried.ts"
 import { breaksPromise, inheritedKeysOfChild, skipsCache } from "./inheritedKeys.ts"
 import { nodeOf } from "../step/identify.ts"
-import { CurrentStep, type Round } from "./Round.ts"
+import { CurrentStep, planChanged, type Round } from "./Round.ts"
 
 /** If `target` already waits for `waiter`, directly or through others, returns the ids of the runs in that chain. */
 const pathBetween = async (
@@ -124,8 +124,7 @@ const awaitChild = Effect.fnUntraced(function* (
       : yield* identifyChild(round, flow, given, ownNode)
   if (!options) return undefined
   const name = `Child/${options.executionId}`
-  const doesNotFit = (problem: string) =>
-    round.halt({ cause: "plan_changed", message: `The child flow "${flow._tag}" ${problem}.` })
+  const doesNotFit = (problem: string) => round.halt(planChanged(`The child flow "${flow._tag}" ${problem}.`))
   round.reached.set(name, undefined)
   if (ownNode !== undefined && (round.childAt.get(ownNode) ?? name) !== name) {
     doesNotFit("would now be started with another flow or payload than the child that has begun there")

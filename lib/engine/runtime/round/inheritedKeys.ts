@@ -9,7 +9,7 @@ import type { InheritedKeys, InheritedKey } from "../../../store/inherited.ts"
 import { nodeIds } from "../../../store/history.ts"
 import { addToSet, getOrCreate } from "../../values/maps.ts"
 import type { Call } from "./carried.ts"
-import type { QuarantineReason, Round } from "./Round.ts"
+import { planChanged, type QuarantineReason, type Round } from "./Round.ts"
 
 export type Callee = Pick<Call, "action" | "child">
 
@@ -92,7 +92,7 @@ export const breaksPromise = (
   const message =
     `${subject} had begun in the run that this one retries, and was to run again under the same idempotency key. ` +
     "The code has changed so that it would not. Restore the code and resume, or cancel this run and retry it."
-  return { cause: "plan_changed", message }
+  return planChanged(message)
 }
 
 export const inheritedKeysOfRound = (

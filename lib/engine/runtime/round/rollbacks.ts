@@ -4,7 +4,7 @@
  */
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { EntryData, MissedRollback } from "../../../store/entries.ts"
+import type { MissedRollback } from "../../../store/entries.ts"
 import { addToSet } from "../../values/maps.ts"
 import { handlerOf } from "./cleanups.ts"
 import { firstOf, type Round } from "./Round.ts"
@@ -30,9 +30,7 @@ export const noteRollbackRan = ({ history, journal }: Round, id: string): Effect
   const name = history.rollbacks.get(id)
   if (!name) return Effect.void
   history.rollbacks.delete(id)
-  return Effect.asVoid(
-    journal.record("cleanup", { ...name, rollback: id, hasRun: true } satisfies EntryData["cleanup"])
-  )
+  return Effect.asVoid(journal.record("cleanup", { ...name, rollback: id, hasRun: true }))
 }
 
 /** The steps with a rollback that has not run. Call it once the round has unwound, and its lost cleanups are noted. */

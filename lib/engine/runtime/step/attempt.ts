@@ -104,7 +104,7 @@ class AttemptRun {
     readonly before: Attempt | undefined,
     readonly wrapper: AttemptWrapper | undefined
   ) {
-    const { round, action, key, nodeId, caller, enclosing } = dispatch
+    const { round, action, key, nodeId, caller, enclosing, pass } = dispatch
     this.#enteredAt = round.env.now()
     this.#data = describeAttempt(dispatch, attempt, before?.data.startedAt ?? this.#enteredAt)
     if (wrapper) Object.assign(this.#data, wrapper.notes)
@@ -116,17 +116,8 @@ class AttemptRun {
     const mustFinish = mustNotRepeat(action) || enclosing?.mustFinish === true
     const inside = round.stepsInside.get(key)
     const unreached = inside && new Set(inside)
-    this.#enclosing = {
-      key,
-      attempt,
-      pass: dispatch.pass,
-      enclosing,
-      nodeId,
-      mustFinish,
-      waitedFor: undefined,
-      isReentry: before?.state === "suspended",
-      unreached
-    }
+    const isReentry = before?.state === "suspended"
+    this.#enclosing = { key, attempt, pass, enclosing, nodeId, mustFinish, isReentry, unreached }
   }
 
   run(): Effect.Effect<Outcome | undefined> {

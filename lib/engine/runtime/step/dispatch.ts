@@ -24,7 +24,7 @@ import { findSkippedStep } from "../changedCode/inlineFit.ts"
 import { isInRace } from "../repeats/lostRace.ts"
 import { guardAgainstRepeat } from "../repeats/repeats.ts"
 import { attemptsOf, backOff, consentToRetry } from "./retry.ts"
-import { type QuarantineReason, mayHaveActed, type Round, stepRef } from "../round/Round.ts"
+import { mayHaveActed, planChanged, type QuarantineReason, type Round, stepRef } from "../round/Round.ts"
 
 type StepResult = Result<unknown, unknown>
 
@@ -37,7 +37,7 @@ const hold = (round: Round, reason: QuarantineReason): StepResult => {
 }
 
 const doesNotFit = (round: Round, step: Step, message: string) =>
-  hold(round, { cause: "plan_changed", message: `${message}.`, steps: [stepRef(step)] })
+  hold(round, planChanged(`${message}.`, [stepRef(step)]))
 
 const refuseUnfit = ({ round, action, key }: Dispatch, outcome: Outcome, hasRun: boolean, unfit: string) => {
   const step = round.history.steps.get(key)!
