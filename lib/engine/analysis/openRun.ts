@@ -25,7 +25,7 @@ export const findLiveRun = Effect.fnUntraced(function* (env: Environment, id: st
   return run.cancelRequestedAt === null ? run : yield* refusalFor("run_cancelling")
 })
 
-const loadedCode = ({ env, address, stored, history }: Round, registration: Registration) => {
+const codeOfRun = ({ env, address, stored, history }: Round, registration: Registration) => {
   const services = env.registry.servicesOf(registration)
   return {
     registration,
@@ -45,7 +45,7 @@ const loadedCode = ({ env, address, stored, history }: Round, registration: Regi
   }
 }
 
-export type LoadedCode = ReturnType<typeof loadedCode>
+export type CodeOfRun = ReturnType<typeof codeOfRun>
 
 /** Opens the round that `run` names. It fails if no driver could read that. `code` is missing if the flow is. */
 export const openRun = Effect.fnUntraced(
@@ -53,7 +53,7 @@ export const openRun = Effect.fnUntraced(
     const { registration, ...opened } = yield* openRound(env, run)
     return {
       ...opened,
-      code: registration && loadedCode(opened.round, registration),
+      code: registration && codeOfRun(opened.round, registration),
       /** What a person must see to in the record, or in a supposed one, whatever code is loaded. */
       flawIn: (record: StoredRound): QuarantineReason | undefined =>
         checkRecord(new Round(env, opened.address, record, { kind: "rehearsal" }))[0]

@@ -10,7 +10,7 @@ import { Refusal } from "../../values/Refusal.ts"
 import { irreversibleInChildren } from "../../runtime/changedCode/irreversibleInChildren.ts"
 import { newCalls } from "../../runtime/changedCode/newCalls.ts"
 import type { Round } from "../../runtime/round/Round.ts"
-import type { LoadedCode } from "../openRun.ts"
+import type { CodeOfRun } from "../openRun.ts"
 import { findStaleAnswers, keptAnswers, withAnswers } from "./answers.ts"
 import { calleeKey, calleeOf } from "./calls.ts"
 import { compare, signatureOf } from "./difference.ts"
@@ -80,7 +80,7 @@ export const matchRequestFor = (
 /** `round` has been rehearsed on the current plan. Run it in the registration's services. */
 export const propose = Effect.fnUntraced(function* (
   round: Round,
-  code: LoadedCode,
+  code: CodeOfRun,
   choices: Choices,
   isLenient: boolean
 ) {
