@@ -44,7 +44,8 @@ export const makeSteps = () => {
         return body ? yield* body : name
       })
       layers.set(name, action.toLayer(handler, policies))
-      return (input: unknown = null) => action.call({ input })
+      // A default value would test a placeholder for `undefined`, and a body may not.
+      return (...given: [input?: unknown]) => action.call({ input: given.length === 0 ? null : given[0] })
     },
     /** Holds the step in its body until `release`. */
     hold: (name: string) => {
