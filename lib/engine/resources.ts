@@ -26,7 +26,7 @@ export const startResources = Effect.fnUntraced(function* (parts: Parts, serving
     // A step that has waited goes on with what it has begun. Its result came from that wait, and is not for others.
     const hasWaited = dispatch.round.history.steps.get(dispatch.key)?.attempts.at(-1)?.state === "suspended"
     const under = isCacheable(dispatch) && !hasWaited ? environments.of(dispatch) : []
-    const inner = under.length > 0 ? withCache(parts.reader.client, parts.writer, dispatch, under, run) : run
+    const inner = under.length > 0 ? withCache(parts.writer, dispatch, under, run) : run
     return usesWorkspace(dispatch) ? workspaces.inWorkspace(dispatch, attempt, inner) : inner(noWrapper())
   }
 

@@ -5,11 +5,10 @@ import { cachePolicyOf } from "../../flow/Action/CacheEnvironment.ts"
 import { decodeJson } from "../../flow/codec.ts"
 import { sha256 } from "../../plan/digest.ts"
 import * as Results from "../../store/cache/results.ts"
-import type { PrismaClient } from "../../store/database/Database.ts"
 import type { Json } from "../../store/entries.ts"
 import { skipsCache } from "../runtime/round/inheritedKeys.ts"
 import type { Dispatch } from "../runtime/step/identify.ts"
-import type { Body, Outcome, RunAttempt, AttemptWrapper } from "../runtime/step/middleware.ts"
+import type { Body, Outcome, RunAttempt } from "../runtime/step/middleware.ts"
 import type { Tree } from "../workspace/tree.ts"
 import { CacheCorruptionDetected } from "./errors.ts"
 import { captureOutputs, hasSoundContents, measureReads, readsHaveMoved, restoreOutputs } from "./files.ts"
@@ -23,15 +22,10 @@ const isWorthCaching = ({ data }: Outcome) => data.ok && !data.cached && !data.s
 
 /** Wraps the step's body in the cache, inside any other wrapper. */
 export const withCache =
-  (
-    client: PrismaClient,
-    writer: Writer,
-    dispatch: Dispatch,
-    environments: ReadonlyArray<string>,
-    run: RunAttempt
-  ): RunAttempt =>
+  (writer: Writer, dispatch: Dispatch, environments: ReadonlyArray<string>, run: RunAttempt): RunAttempt =>
   (wrapper) => {
     const { action, round } = dispatch
+    const { client } = round.env.reader
     const files = action.fileBoundary && ([wrapper.directory!, action.fileBoundary] as const)
     const ttlMs = cachePolicyOf(action.annotations)?.ttlMs
     /** Where the step's result belongs, and what was there at the look-up. */

@@ -9,5 +9,6 @@ export const getOrCreate = <K, V>(map: MapLike<K, V>, key: K, create: () => NoIn
   return value
 }
 
-export const addToSet = <K, V>(sets: MapLike<K, Set<V>>, key: K, value: V): void =>
-  void getOrCreate(sets, key, () => new Set()).add(value)
+export const addToSet = <K, V>(sets: MapLike<K, Set<V>>, key: K, value: V): void => {
+  getOrCreate(sets, key, () => new Set()).add(value)
+}

@@ -60,10 +60,10 @@ export class HandlerCall {
         Effect.die(new TypeError(`The run's payload does not fit the schema of "${flow._tag}": ${message}`))
     )
     const handled = Effect.scoped(Effect.flatMap(payload, (decoded) => handler(decoded, executionId)))
-    return Effect.onExitPrimitive(handled, () => void this.#checkHandoff())
+    return Effect.onExitPrimitive(handled, () => this.#checkHandoff())
   }
 
-  #checkHandoff(): void {
+  #checkHandoff(): undefined {
     const { handoff } = this.instance
     const reason = handoff && skippedCarriedStep(this.round, handoff.flow)
     if (reason) this.round.halt(reason)

@@ -25,7 +25,7 @@ export const discardingJournal = (nextSeq: number, acceptsEntries: boolean): Jou
   takeSeq: () => nextSeq++,
   note: () => () => true,
   record: () => Effect.sync(() => acceptsEntries && ++nextSeq > 0),
-  noteAhead: () => void nextSeq++,
+  noteAhead: () => nextSeq++,
   isAhead: false,
   notePlan: () => undefined,
   noteWait: () => undefined,

@@ -167,7 +167,7 @@ class AttemptRun {
         return Effect.scoped(this.dispatch.action.executeEncoded as Effect.Effect<unknown, unknown>)
       })
     )
-    const logged = Effect.onExitPrimitive(this.wrapper?.around(body) ?? body, () => void log.close())
+    const logged = Effect.onExitPrimitive(this.wrapper?.around(body) ?? body, () => log.close())
     return Effect.setContext(logged, loggingTo(log, this.#servicesInside()))
   }
 

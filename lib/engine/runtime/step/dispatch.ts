@@ -148,7 +148,7 @@ const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Retu
   }
 })
 
-const locksOf = memoize((_: Round) => new Map<string, Semaphore.Semaphore>())
+const locksOf = memoize((_round: Round) => new Map<string, Semaphore.Semaphore>())
 
 /** Dispatches with the same key take turns, so that the later ones find the outcome of the first. */
 const inTurn = ({ round, key }: Dispatch, effect: Effect.Effect<StepResult>) =>

@@ -62,7 +62,7 @@ export class AttemptLog {
   }
 
   /** A fiber that outlives its attempt adds nothing to the journal. */
-  close(): void {
+  close(): undefined {
     if (this.#dropped > 0 && !this.round.isOver) this.#entry()
     this.#isClosed = true
   }
