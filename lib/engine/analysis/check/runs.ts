@@ -1,9 +1,13 @@
 /** What the loaded code would make of a run that another engine's database holds. */
 import * as Effect from "effect/Effect"
+import { stepKindOf } from "../../../plan/stepKind.ts"
 import { findOpenRun } from "../../../store/queries/openRuns.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import type { Environment } from "../../runtime/Environment.ts"
-import { staleAnswerAhead } from "../../runtime/questions/guard.ts"
+import { staleInFamily } from "../../runtime/questions/family.ts"
+import { describeStale, staleAnswers } from "../../runtime/questions/staleAnswers.ts"
+import { hasSucceeded } from "../../runtime/round/Nodes.ts"
+import type { Round } from "../../runtime/round/Round.ts"
 import { afterChange, clearUnfinished } from "../lookAhead/suppose.ts"
 import { type OpenRun, openRun } from "../openRun.ts"
 
@@ -19,6 +23,15 @@ export interface RunTrouble extends Trouble {
   readonly status: string
 }
 
+/** Any step of the user's may have an irreversible one inside, and so may another flow. */
+const hasWorkAhead = ({ nodes }: Round) =>
+  nodes.plan?.nodes.some(({ kind, mode, action }, at) => {
+    const state = nodes.seen[at]
+    if (mode === "handoff") return state !== "skipped"
+    const isWork = mode === "child" || (kind === "ActionCall" && stepKindOf(action) === "user")
+    return isWork && state !== "skipped" && !hasSucceeded(state)
+  }) ?? false
+
 const judge = Effect.fnUntraced(function* (opened: OpenRun): Effect.fn.Return<Trouble | undefined> {
   const { round, flow, code, flawIn } = opened
   // A step in flight will have finished by the deploy, and a run that is held goes on only after a resume.
@@ -28,10 +41,12 @@ const judge = Effect.fnUntraced(function* (opened: OpenRun): Effect.fn.Return<Tr
   if (!code) return { cause: "not_registered", flow, message: "The file does not register this flow." }
   // A handler that has recorded no plan is checked only as it runs.
   if (!round.history.plan && !code.registration.build) return undefined
-  const misfit =
-    (yield* code.rehearse(stored)).misfit ??
-    (yield* staleAnswerAhead(round.env, round.env.reader, round.address, stored, code.registration))
-  return misfit && { cause: "plan_changed", flow, message: misfit.message }
+  const { round: rehearsed, misfit } = yield* code.rehearse(stored)
+  if (misfit) return { cause: "plan_changed", flow, message: misfit.message }
+  const stale = hasWorkAhead(rehearsed) && (staleAnswers(rehearsed)[0] ?? (yield* staleInFamily(rehearsed))[0])
+  if (!stale) return undefined
+  const message = `${describeStale(stale)} The run would be held before its next irreversible step.`
+  return { cause: "plan_changed", flow, message }
 })
 
 const look = Effect.fnUntraced(function* (env: Environment, no: number) {
@@ -44,7 +59,10 @@ const look = Effect.fnUntraced(function* (env: Environment, no: number) {
   return trouble && { ...trouble, id: run.id, status: run.status }
 })
 
-/** A server may be writing the run between our reads, so trouble counts only if a second look finds it too. */
+/**
+ * `reader` reads the run's database, which is not this engine's own. A server may be writing the run between our reads,
+ * so trouble counts only if a second look finds it too.
+ */
 export const checkRun = (env: Environment, reader: Reader, no: number): Effect.Effect<RunTrouble | undefined> => {
   const once = Effect.suspend(() => look({ ...env, reader }, no))
   return Effect.flatMap(once, (trouble) => (trouble ? once : Effect.undefined))

@@ -6,6 +6,7 @@ import * as Effect from "effect/Effect"
 import type { Step } from "../../../store/history.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import { replay } from "./replay.ts"
+import { openRound } from "../round/openRound.ts"
 import { firstOf, type Round } from "../round/Round.ts"
 import { inUntakenArm } from "./untakenArms.ts"
 import { detailOf } from "../round/Waits.ts"
@@ -31,15 +32,11 @@ const ancestorsOf = async (reader: Reader, runNo: number): Promise<ReadonlyArray
 
 /** An earlier round, replayed on the loaded code. There is none if that gives it no plan. */
 const replayed = Effect.fnUntraced(function* ({ env }: Round, { runNo, round }: RoundRef) {
-  const { reader, registry } = env
-  const run = yield* Effect.promise(() => reader.run({ no: runNo }))
+  const run = yield* Effect.promise(() => env.reader.run({ no: runNo }))
   if (!run) return undefined
-  const stored = yield* Effect.promise(() => reader.round(runNo, round))
-  const { flow } = yield* Effect.promise(() => reader.opening(runNo, round))
-  const registration = yield* Effect.promise(() => registry.find(flow, runNo, reader))
+  const { address, stored, flow, registration } = yield* openRound(env, { ...run, round })
   // A handler of the user's own may do anything between its steps, so it is not run.
   if (!registration?.build) return { flow, round: undefined, isLoaded: registration !== undefined }
-  const address = { lease: { runNo, epoch: -1 }, runId: run.id, ordinal: round }
   const made = yield* replay(env, address, stored, registration, true)
   return { flow, round: made.round.nodes.plan && made.round, isLoaded: true }
 })

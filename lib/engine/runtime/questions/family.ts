@@ -10,6 +10,7 @@ import type { Reader } from "../../../store/Reader.ts"
 import { isDamagedRecord } from "../../../store/records.ts"
 import type { Registry } from "../code/Registry.ts"
 import { rehearse } from "../changedCode/rehearse.ts"
+import { openRound } from "../round/openRound.ts"
 import type { Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
 import { type ChangedInput, changedInputs } from "./inputsAhead.ts"
@@ -70,7 +71,8 @@ const stillCounting = (answers: ReadonlyArray<Answer>) => {
   return [...latest.values()].flat()
 }
 
-const answersOutside = async ({ env, address, waits }: Round, reader: Reader, hasChangedInputs: boolean) => {
+const answersOutside = async ({ env, address, waits }: Round, hasChangedInputs: boolean) => {
+  const { reader } = env
   const { code } = env.registry
   const { runNo } = address.lease
   const upward = await findRunAndAncestors(reader.client, runNo)
@@ -98,20 +100,15 @@ const checkedRounds = memoPerCode<string, true>(10_000)
 
 const staleInRound = Effect.fnUntraced(function* (
   { env }: Round,
-  reader: Reader,
   { runNo, round: ordinal }: Answer,
   changes: ReadonlyArray<ChangedInput>
 ) {
-  // `signalbox check` reads another database, whose runs have numbers of their own.
-  const checked = reader === env.reader && changes.length === 0 ? checkedRounds(env.registry) : new Map<string, true>()
+  const checked = changes.length === 0 ? checkedRounds(env.registry) : new Map<string, true>()
   if (checked.has(`${runNo}/${ordinal}`)) return []
-  const run = yield* Effect.promise(() => reader.run({ no: runNo }))
+  const run = yield* Effect.promise(() => env.reader.run({ no: runNo }))
   if (!run) return []
-  const { flow } = yield* Effect.promise(() => reader.opening(runNo, ordinal))
-  const registration = yield* Effect.promise(() => env.registry.find(flow, runNo, reader))
+  const { address, stored, registration } = yield* openRound(env, { ...run, round: ordinal })
   if (!registration?.build) return []
-  const address = { lease: { runNo, epoch: -1 }, runId: run.id, ordinal }
-  const stored = yield* Effect.promise(() => reader.round(runNo, ordinal))
   const { round } = yield* rehearse(env, address, stored, registration)
   const isPast = run.finishedAt !== null || ordinal < run.round - 1
   const stale = [...staleAnswers(round, { isPast, changes }), ...staleOnceMoved(round)]
@@ -124,13 +121,13 @@ const unlessDamaged = <A>(found: Effect.Effect<ReadonlyArray<A>>) =>
   Effect.catchDefect(found, (defect) => (isDamagedRecord(defect) ? Effect.succeed([]) : Effect.die(defect)))
 
 /** The stale answers that a round may rest on, other than its own. */
-export const staleInFamily = Effect.fnUntraced(function* (round: Round, reader: Reader = round.env.reader) {
+export const staleInFamily = Effect.fnUntraced(function* (round: Round) {
   const changes = changedAfterChildren(round)
-  const answers = yield* unlessDamaged(Effect.promise(() => answersOutside(round, reader, changes.length > 0)))
+  const answers = yield* unlessDamaged(Effect.promise(() => answersOutside(round, changes.length > 0)))
   const stale: Array<StaleAnswer> = []
   for (const ofRound of Object.values(groupBy(answers, (answer) => `${answer.runNo}/${answer.round}`))) {
     const names = new Set(ofRound.map(({ name }) => name))
-    const found = yield* unlessDamaged(staleInRound(round, reader, ofRound[0], changes))
+    const found = yield* unlessDamaged(staleInRound(round, ofRound[0], changes))
     stale.push(...found.filter(({ question }) => names.has(question.name)))
   }
   return stale

@@ -1,14 +1,8 @@
 /** Keeps an irreversible step from beginning on a stale answer. */
 import * as Effect from "effect/Effect"
-import { stepKindOf } from "../../../plan/stepKind.ts"
-import type { Reader, StoredRound } from "../../../store/Reader.ts"
-import type { Environment } from "../Environment.ts"
-import type { Registration } from "../code/LoadedCode.ts"
-import { hasSucceeded } from "../round/Nodes.ts"
-import { rehearse } from "../changedCode/rehearse.ts"
-import type { Round, RoundAddress } from "../round/Round.ts"
+import type { Round } from "../round/Round.ts"
 import { changedAfterChildren, staleInFamily } from "./family.ts"
-import { describeStale, holdOnStaleAnswer, type StaleAnswer, staleAnswers, staleAnswerReason } from "./staleAnswers.ts"
+import { holdOnStaleAnswer, type StaleAnswer, staleAnswerReason } from "./staleAnswers.ts"
 
 /** The family is searched once a drive, however many steps ask, and again only if more changed inputs come to light. */
 const searches = new WeakMap<Round, { readonly changes: number; readonly found: Promise<ReadonlyArray<StaleAnswer>> }>()
@@ -36,25 +30,3 @@ export const holdIrreversibleStep = (round: Round, next: string, nodeId?: string
     )
   )
 }
-
-/** Any step of the user's may have an irreversible one inside, and so may another flow. */
-const hasWorkAhead = ({ nodes }: Round) =>
-  nodes.plan?.nodes.some(({ kind, mode, action }, at) => {
-    const state = nodes.seen[at]
-    if (mode === "handoff") return state !== "skipped"
-    const isWork = mode === "child" || (kind === "ActionCall" && stepKindOf(action) === "user")
-    return isWork && state !== "skipped" && !hasSucceeded(state)
-  }) ?? false
-
-/** Why the loaded code would hold a run later on, for `signalbox check`. `reader` reads the run's database. */
-export const staleAnswerAhead = Effect.fnUntraced(function* (
-  env: Environment,
-  reader: Reader,
-  address: RoundAddress,
-  stored: StoredRound,
-  registration: Registration
-) {
-  const { round } = yield* rehearse(env, address, stored, registration)
-  const stale = hasWorkAhead(round) ? (staleAnswers(round)[0] ?? (yield* staleInFamily(round, reader))[0]) : undefined
-  return stale && { message: `${describeStale(stale)} The run would be held before its next irreversible step.` }
-})

@@ -9,6 +9,7 @@ import { maskDetail } from "../../../store/secrets/waits.ts"
 import type { Environment } from "../Environment.ts"
 import { loadedAt } from "../code/Registry.ts"
 import { rehearse } from "../changedCode/rehearse.ts"
+import { openRound } from "../round/openRound.ts"
 import type { Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
 import { inputsAfterQuestion } from "./inputsAhead.ts"
@@ -133,12 +134,9 @@ const refresh = Effect.fnUntraced(function* (parts: RefreshParts, waitId: number
   if (!wait || !question || wordedBy === code || loadedAt(wordedBy) > loadedAt(code)) return
   const run = yield* Effect.promise(() => reader.run({ no: wait.runNo }))
   if (!run || run.owner !== null || (run.code === code && run.status === "suspended")) return
-  const { flow } = yield* Effect.promise(() => reader.opening(run.no, wait.round))
-  const registration = yield* Effect.promise(() => registry.find(flow, run.no, reader))
+  const { address: place, stored, registration } = yield* openRound(parts, { ...run, round: wait.round })
   if (!registration) return
 
-  const place = { lease: { runNo: run.no, epoch: -1 }, runId: run.id, ordinal: wait.round }
-  const stored = yield* Effect.promise(() => reader.round(run.no, wait.round))
   const { round, broken, quarantine } = yield* rehearse(parts, place, stored, registration)
   const address = addressIn(wait)
   const call = questionsOf(round).askerOf(question.name, address)
