@@ -1,9 +1,11 @@
+import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
-import { Flow } from "../../../flow/index.ts"
+import { Flow, Graph } from "../../../flow/index.ts"
 import { Node } from "../../../plan/index.ts"
 import { operator } from "../../test-support/world.ts"
 import { inOrder, park, signal, wrapped } from "../adopt/test-support/park.ts"
+import { WalkAhead } from "./walkAhead.ts"
 
 const choose = (subject, test, then, otherwise) =>
   Node.branch(subject, { if: test, then: () => then, else: () => otherwise })
@@ -91,4 +93,10 @@ describe("an adoption", () => {
     const seen = await previewMoved((step) => inOrder(Node.bindPlanned(signal(), Node.fail), step("pay")()))
     expect(seen).toEqual({ wouldFail: true, toRun: [] })
   })
+})
+
+it("a plan that is nested almost as deeply as any may be is walked to its end", () => {
+  const graph = Graph.build(inOrder(...Array.from({ length: 990 }, (_, n) => Node.succeed(n))))
+  const walk = Effect.runSync(WalkAhead.of(graph, { predictCall: () => Effect.die("There are no calls") }))
+  expect(walk.predictionOf(walk.root).result).toEqual({ value: 989 })
 })
