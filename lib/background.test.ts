@@ -6,7 +6,7 @@ import { backgroundLoop } from "./background.ts"
 
 it("a loop outlives its failures, logs a run of them once, and ends with its scope", async () => {
   const lines = []
-  const logger = Logger.make(({ logLevel, message }) => void lines.push(`${logLevel}: ${message}`))
+  const logger = Logger.make(({ logLevel, message }) => void lines.push(`${logLevel}: ${String(message)}`))
   const turns = [Effect.void, Effect.fail("down"), Effect.die("still down"), Effect.void]
   const [done, stopped] = [Latch.makeUnsafe(false), Latch.makeUnsafe(false)]
   const last = Effect.onInterrupt(Effect.andThen(done.open, Effect.never), () => stopped.open)

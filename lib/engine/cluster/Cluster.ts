@@ -58,7 +58,7 @@ export interface LocalWorker extends Claimant {
   readonly makeWriter: (commit: Commit) => Writer
 }
 
-export interface Joined {
+interface Joined {
   readonly cluster: Cluster
   readonly writer: Writer
   /** On PostgreSQL its reads wait out an outage. */
