@@ -14,7 +14,7 @@ export interface EntryRow {
   readonly exit?: string | null
 }
 
-export interface AttemptBase {
+type AttemptBase = {
   /** The position and time of its latest entry. */
   readonly seq: number
   readonly at: number

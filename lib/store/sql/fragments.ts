@@ -1,7 +1,8 @@
 /** Pieces of SQL. Where the two databases differ, a fragment holds both forms until its statement is made. */
 import { Prisma } from "../generated/sqlite/client.ts"
 
-export type Fragment = Prisma.Sql
+// An interface keeps its own name in declaration files, which would otherwise name a package that we do not list.
+export interface Fragment extends Prisma.Sql {}
 
 /** In a `sql` template, a fragment becomes part of the statement, and anything else is sent as a parameter. */
 export const { sql, raw, join, empty } = Prisma
