@@ -44,8 +44,7 @@ export const makeSteps = () => {
         return body ? yield* body : name
       })
       layers.set(name, action.toLayer(handler, policies))
-      // A default value would test a placeholder for `undefined`, and a body may not.
-      return (...given: [input?: unknown]) => action.call({ input: given.length === 0 ? null : given[0] })
+      return (input: unknown = null) => action.call({ input })
     },
     /** Holds the step in its body until `release`. */
     hold: (name: string) => {

@@ -11,7 +11,7 @@ import { SourceCache, sourceOf } from "./parse.ts"
 import { builderOf, type Path } from "./rebuild.ts"
 import { describeCounterexample, flowAround, refuseDifference, refuseMisuse } from "./refusal.ts"
 import { unproven } from "./ResultCheck.ts"
-import { typesOf } from "./resultTypes.ts"
+import { isDeclaredOptional, typesOf } from "./resultTypes.ts"
 import { StandIns, type Trial } from "./standIns.ts"
 import { type Misuse, Reach, type Trace } from "./Trace.ts"
 import { type Argument, realArgument, traceCallback } from "./traceCallback.ts"
@@ -185,7 +185,9 @@ export class Guard {
       const here = doubts.filter((doubt) => isAt(doubt, path))
       // A builder that tests its own placeholder expects more than the schema allows.
       if (here.some(({ misuse }) => !misuse.isShared && (value === undefined || misuse.test === "kind"))) return true
-      return fits && !(value === undefined && here.some(({ verdict }) => verdict === "wait"))
+      if (value !== undefined || isDeclaredOptional(typesOf(trial.producer, path))) return fits
+      // What shows only with `undefined` may be a parameter's default, and then the real result decides.
+      return fits && here.length > 0 && !here.some(({ verdict }) => verdict === "wait")
     }
     const found = this.#standIns.try({ ...trial, isTried })
     if (found === undefined) return

@@ -359,6 +359,10 @@ test("a default, or a helper's test for a missing value, is refused only if the 
   const withDefault = (value = "none") => step(value)
   expectBuilt(Node.bindPlanned(Node.map(step(), String), (text) => withDefault(text)))
   expectBuilt(Node.bindPlanned(step(), withDefault))
+  // The source of a bound function cannot be read.
+  const bound = withDefault.bind(undefined)
+  expectBuilt(Node.bindPlanned(step(), (value) => bound(value)))
+  expectRefused(found((order) => bound(order.note)))
   expectRefused(found((order) => withDefault(order.note)))
   expectRefused(found(({ note = "none" }) => step(note)))
   expectRefused(found((order) => orNone(order.note)))
