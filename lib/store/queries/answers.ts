@@ -11,7 +11,9 @@ const isSettledQuestion = `"state" = 'done' AND "reason" = 'approval'`
 
 export interface Ancestor {
   readonly no: number
+  readonly id: string
   readonly parentNo: number | null
+  readonly parentRound: number | null
   readonly createdAt: number
 }
 
@@ -19,7 +21,8 @@ export interface Ancestor {
 const ancestorsStatement = prepared`WITH RECURSIVE line ("no") AS (
     SELECT ${numberAt(0)}
     UNION SELECT (SELECT "parentNo" FROM "Run" r WHERE r."no" = line."no") FROM line WHERE line."no" IS NOT NULL
-  ) SELECT "no", "parentNo", "createdAt" FROM "Run" WHERE "no" ${isAmong(`SELECT "no" FROM line`)} ORDER BY "no" DESC`
+  ) SELECT "no", "id", "parentNo", "parentRound", "createdAt" FROM "Run"
+  WHERE "no" ${isAmong(`SELECT "no" FROM line`)} ORDER BY "no" DESC`
 
 /** A run, then its parent, and so on up. */
 export const findRunAndAncestors = (sql: Sql, runNo: number) => ancestorsStatement.query<Ancestor>(sql, [runNo])

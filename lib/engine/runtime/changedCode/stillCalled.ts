@@ -4,6 +4,7 @@
  */
 import * as Effect from "effect/Effect"
 import type { Step } from "../../../store/history.ts"
+import { findRunAndAncestors } from "../../../store/queries/answers.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import { replay } from "./replay.ts"
 import { openRound } from "../round/openRound.ts"
@@ -16,19 +17,11 @@ export interface RoundRef {
   readonly round: number
 }
 
-const refOf = ({ address }: Round): RoundRef => ({ runNo: address.lease.runNo, round: address.ordinal })
-
-const isSame = (a: RoundRef, b: RoundRef) => a.runNo === b.runNo && a.round === b.round
-
-/** The round that started a run, the round that started that one's, and so on. */
-const ancestorsOf = async (reader: Reader, runNo: number): Promise<ReadonlyArray<RoundRef>> => {
-  const line: Array<RoundRef> = []
-  let run = await reader.parentOf(runNo)
-  for (; run && run.parentNo !== null; run = await reader.parentOf(run.parentNo)) {
-    line.push({ runNo: run.parentNo, round: run.parentRound! })
-  }
-  return line
-}
+/** The round that started a run, the round that started that one's, and so on, each with the run that it started. */
+export const roundsAbove = async (reader: Reader, runNo: number) =>
+  (await findRunAndAncestors(reader.client, runNo)).flatMap((child) =>
+    child.parentNo === null ? [] : [{ runNo: child.parentNo, round: child.parentRound!, child }]
+  )
 
 /** An earlier round, replayed on the loaded code. There is none if that gives it no plan. */
 const replayed = Effect.fnUntraced(function* ({ env }: Round, { runNo, round }: RoundRef) {
@@ -36,9 +29,8 @@ const replayed = Effect.fnUntraced(function* ({ env }: Round, { runNo, round }: 
   if (!run) return undefined
   const { address, stored, flow, registration } = yield* openRound(env, { ...run, round })
   // A handler of the user's own may do anything between its steps, so it is not run.
-  if (!registration?.build) return { flow, round: undefined, isLoaded: registration !== undefined }
-  const made = yield* replay(env, address, stored, registration, true)
-  return { flow, round: made.round.nodes.plan && made.round, isLoaded: true }
+  const made = registration?.build && (yield* replay(env, address, stored, registration, true))
+  return { flow, round: made?.round.nodes.plan && made.round, isLoaded: registration !== undefined }
 })
 
 /** Edits move addresses, so calls are counted, leaving out those in arms that the replay did not take. */
@@ -91,13 +83,15 @@ export const stillMakesCall = Effect.fnUntraced(function* (
   }
 
   // This run's own ancestors are checked by their own drives, and need no replay here.
-  const ownLine = [refOf(current), ...(yield* Effect.promise(() => ancestorsOf(reader, refOf(current).runNo)))]
-  let childNo = roundRef.runNo
-  for (const ancestor of yield* Effect.promise(() => ancestorsOf(reader, roundRef.runNo))) {
-    if (ownLine.some((own) => isSame(own, ancestor) || own.runNo === childNo)) break
-    const parent = yield* replayed(current, ancestor)
-    if (parent?.round && !comesToChild(parent.round, childNo)) return false
-    childNo = ancestor.runNo
+  const own = { runNo: current.address.lease.runNo, round: current.address.ordinal }
+  const ownLine = [own, ...(yield* Effect.promise(() => roundsAbove(reader, own.runNo)))]
+  for (const above of yield* Effect.promise(() => roundsAbove(reader, roundRef.runNo))) {
+    if (
+      ownLine.some(({ runNo, round }) => runNo === above.child.no || (runNo === above.runNo && round === above.round))
+    )
+      break
+    const parent = yield* replayed(current, above)
+    if (parent?.round && !comesToChild(parent.round, above.child.no)) return false
   }
   return true
 })

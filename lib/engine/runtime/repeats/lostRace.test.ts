@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
-import { Action, DurableClock, DurableDeferred, WaitFor } from "../../../flow/index.ts"
+import { Action, DurableClock, DurableDeferred, Flow, WaitFor } from "../../../flow/index.ts"
 import { Node } from "../../../plan/index.ts"
 import { flowOf, id, launch, pay, signalled, sleep, step } from "../../conformance/test-support/stage.ts"
 import { operator } from "../../test-support/world.ts"
@@ -27,6 +27,16 @@ const decide = async (run, decision) => {
 
 const untilParked = (run) =>
   run.engine.until(async () => (await run.world.client.run.count({ where: { status: { not: "suspended" } } })) === 0)
+
+const untilAtRest = (run) =>
+  run.engine.until(
+    async () => !(await run.world.client.run.count({ where: { status: { in: ["pending", "running"] } } }))
+  )
+
+const untilTimerHasEnded = (run) =>
+  run.engine.until(async () =>
+    [...(await run.world.history(id)).steps.values()].some(({ attempts }) => attempts[0].data.happened)
+  )
 
 describe("a call that a losing member has made is held", () => {
   it.each([
@@ -113,9 +123,7 @@ describe("a timer that fires during a payment, whose member goes on to an irreve
     const run = await launch(plan, {}, refunding)
     await run.began("slow card")
     await fire(run)
-    await run.engine.until(async () =>
-      [...(await run.world.history(id)).steps.values()].some(({ attempts }) => attempts[0].data.happened)
-    )
+    await untilTimerHasEnded(run)
     run.release("slow card")
     return run
   }
@@ -135,4 +143,56 @@ describe("a timer that fires during a payment, whose member goes on to an irreve
     const run = await overtaken(Node.race({ payer, timer: Node.andThen(timer, Refund.call({})) }))
     expect([await run.result(), run.calls]).toEqual([{ value: "receipt" }, ["slow card", "receipt"]])
   })
+})
+
+describe("a race whose loser has paid, and the rounds after it", () => {
+  const lost = Node.race({ shipped, timer })
+  const Monthly = Flow.make("monthly", {
+    payload: { left: Schema.Number },
+    success: Schema.Any,
+    error: Schema.Any,
+    body: ({ left }) => Node.andThen(pay("card"), left > 0 ? Monthly.to({ left: left - 1 }) : Node.succeed("paid up"))
+  })
+
+  it.each([
+    ["the next round", Monthly.to({ left: 2 })],
+    ["a child", Monthly.child({ left: 2 })]
+  ])("holds the first call of a loop in %s, and no later one", async (_, loop) => {
+    const run = await launch(Node.andThen(lost, loop))
+    await untilAtRest(run)
+    await fire(run)
+    await run.engine.until(() =>
+      run.world.client.run.count({ where: { status: { in: ["quarantined", "completed"] } } })
+    )
+    expect(run.calls).toEqual(["card"])
+    await decide(run, "run")
+    await untilAtRest(run)
+    expect(run.calls).toHaveLength(4)
+  })
+})
+
+it("a payment that a timer has overtaken does not hold that of another item in a fan-out", async () => {
+  const overtaken = Node.race({ payer: Node.andThen(pay("slow card"), signalled("shipped")), timer })
+  const run = await launch(Node.all({ overtaken, other: Node.andThen(signalled("go"), pay("other card")) }))
+  await run.began("slow card")
+  await fire(run)
+  await untilTimerHasEnded(run)
+  run.release("slow card")
+  await run.rests()
+  await run.signal("go")
+  expect(await run.rests()).toMatchObject({ status: "completed" })
+})
+
+it("a fan-out of lost races does not read the whole round for each pair of payments", async () => {
+  const item = (at) =>
+    Node.race({ payer: Node.andThen(pay(`card ${at}`), signalled("never")), timer: signalled("late") })
+  const each = (make) => Node.all(Object.fromEntries(Array.from({ length: 300 }, (_, at) => [at, make(at)])))
+  const fees = each((at) => pay(`fee ${at}`))
+  const start = process.cpuUsage()
+  const run = await launch(Node.andThen(each(item), fees))
+  await run.rests()
+  const [ofCards, middle] = [process.cpuUsage(start).user, process.cpuUsage()]
+  await run.signal("late")
+  expect(await run.result()).toHaveProperty("value")
+  expect(process.cpuUsage(middle).user).toBeLessThan(4 * ofCards)
 })

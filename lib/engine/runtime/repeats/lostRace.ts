@@ -4,16 +4,28 @@
  * refund, which the program makes on purpose.
  */
 import { memoize } from "effect/Function"
-import type { EarlierStep } from "../../../store/entries.ts"
+import type { AttemptData, EarlierStep } from "../../../store/entries.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
 import type { BegunCall } from "../../../store/irreversibleCalls.ts"
 import { findWait } from "../../../store/queries/answers.ts"
-import type { Reader } from "../../../store/Reader.ts"
+import { addToSet } from "../../values/maps.ts"
+import { roundsAbove } from "../changedCode/stillCalled.ts"
 import { isWithin, lostRaceOf } from "../races/losers.ts"
 import { firstOf, type Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
 import type { Dispatch } from "../step/identify.ts"
 import { readHistory, stepsAround } from "./irreversibleCall.ts"
+
+/** What a dispatch and a recorded step both say of a call. */
+type Call = Pick<AttemptData, "key" | "action" | "inputDigest" | "parent" | "site">
+
+const asCall = ({ key, action, inputDigest, enclosing, site }: Dispatch): Call => ({
+  key,
+  action: action.name,
+  inputDigest,
+  parent: enclosing?.key,
+  site
+})
 
 const mayBeInRace = (nodeId: string | undefined): nodeId is string => nodeId?.includes(".race.") === true
 
@@ -23,15 +35,16 @@ const successOf = (step: Step | undefined) => {
 }
 
 /** The sites from a step's node down to the step, which name the `raceAll` members around it. */
-const sitesOf = ({ history }: Round, parentKey: string | undefined, site: string | undefined) =>
-  [...stepsAround(history.steps, parentKey).map((step) => firstOf(step).site), site].join("")
+const sitesOf = ({ history }: Round, { parent, site }: Call) =>
+  [...stepsAround(history.steps, parent).map((step) => firstOf(step).site), site].join("")
 
 const membersIn = (sites: string) => [...sites.matchAll(/\/raceAll\/.*?\/(?=\d+(?:\/|$))/g)]
 
 /** Whether a step is in a member of a `raceAll` that has lost, or that is a rival of this dispatch's. */
-const lostRaceAll = ({ round, enclosing, site, nodeId }: Dispatch, step: Step) => {
-  const earlier = sitesOf(round, firstOf(step).parent, firstOf(step).site)
-  const current = step.nodeId === nodeId ? sitesOf(round, enclosing?.key, site) : ""
+const lostRaceAll = (dispatch: Dispatch, step: Step) => {
+  const { round, nodeId } = dispatch
+  const earlier = sitesOf(round, firstOf(step))
+  const current = step.nodeId === nodeId ? sitesOf(round, asCall(dispatch)) : ""
   return membersIn(earlier).some(({ 0: race, index }) => {
     const end = index + race.length
     const isRival =
@@ -41,48 +54,41 @@ const lostRaceAll = ({ round, enclosing, site, nodeId }: Dispatch, step: Step) =
   })
 }
 
-/** An inline action has no payload, so the inputs of the steps around it stand for one. */
-const hasSameInput = ({ round, enclosing, inputDigest }: Dispatch, step: Step) => {
-  const around = (key: string | undefined) =>
-    stepsAround(round.history.steps, key)
-      .map((one) => firstOf(one).inputDigest)
-      .findLast((digest) => digest !== undefined)
-  return (inputDigest ?? around(enclosing?.key)) === (firstOf(step).inputDigest ?? around(firstOf(step).parent))
+/** Equal for calls of one action with one input. An inline action has none, so that of a step around it stands in. */
+const signatureOf = ({ history }: Round, { action, inputDigest, parent }: Call) => {
+  const around = stepsAround(history.steps, parent).map((step) => firstOf(step).inputDigest)
+  return `${inputDigest ?? around.findLast((digest) => digest !== undefined)}/${action}`
 }
 
 /** Whether a rival's last wait ended while the step was in flight. What follows that wait supposes that it is not done. */
 const wasOvertaken = ({ history }: Round, step: Step, { race, member }: { race: string; member: string }) => {
   const paid = successOf(step)!
   const waits = [...history.steps.values()]
-    .filter(({ nodeId }) => isWithin(nodeId, race) && !isWithin(nodeId, member))
-    .flatMap((one) => successOf(one) ?? [])
-    .filter(({ data }) => data.happened)
+    .filter((one) => successOf(one)?.data.happened && isWithin(one.nodeId, race) && !isWithin(one.nodeId, member))
+    .map((one) => successOf(one)!)
   const last = waits.toSorted((a, b) => a.seq - b.seq).at(-1)
   const endedAt = last?.data.happened![0] ?? -Infinity
   return paid.data.startedAt <= endedAt && (last!.seq < paid.seq || endedAt < paid.at)
 }
 
-const isRaced = (round: Round, nodeId: string | undefined, parentKey: string | undefined, site: string | undefined) =>
-  mayBeInRace(nodeId) || membersIn(sitesOf(round, parentKey, site)).length > 0
+const isRaced = (round: Round, nodeId: string | undefined, call: Call) =>
+  mayBeInRace(nodeId) || membersIn(sitesOf(round, call)).length > 0
 
 /** Whether a dispatch is in a member of a race of the plan, or of a `raceAll`. */
-export const isInRace = ({ round, nodeId, enclosing, site }: Dispatch): boolean =>
-  isRaced(round, nodeId, enclosing?.key, site)
+export const isInRace = (dispatch: Dispatch): boolean => isRaced(dispatch.round, dispatch.nodeId, asCall(dispatch))
 
-const racedKeysOf = memoize((round: Round) => {
-  const recorded = [...round.history.steps.values()].filter((step) => {
-    const { tier, parent, site } = firstOf(step)
-    return tier === "irreversible" && isRaced(round, step.nodeId, parent, site)
-  })
-  return new Set(recorded.map(({ key }) => key))
+/** The keys of the irreversible steps in a round's races. They are listed as they come, so no dispatch reads all steps. */
+const racedStepsOf = memoize((round: Round) => {
+  const bySignature = new Map<string, Set<string>>()
+  const mayBeOvertaken = new Set<string>()
+  const add = (nodeId: string | undefined, call: Call) => {
+    if (isRaced(round, nodeId, call)) addToSet(bySignature, signatureOf(round, call), call.key)
+    if (mayBeInRace(nodeId)) mayBeOvertaken.add(call.key)
+  }
+  for (const step of round.history.steps.values())
+    if (firstOf(step).tier === "irreversible") add(step.nodeId, firstOf(step))
+  return { bySignature, mayBeOvertaken, add }
 })
-
-/** The irreversible steps in the round's races. They are listed as they come, so that no dispatch reads all steps. */
-const racedSteps = (dispatch: Dispatch): ReadonlyArray<Step> => {
-  const keys = racedKeysOf(dispatch.round)
-  if (isInRace(dispatch)) keys.add(dispatch.key)
-  return [...keys].flatMap((key) => dispatch.round.history.steps.get(key) ?? [])
-}
 
 const repeatOf = (actionName: string, earlier: Omit<EarlierStep, "hasResult">) => ({
   earlier: { ...earlier, hasResult: true },
@@ -94,50 +100,60 @@ const repeatOf = (actionName: string, earlier: Omit<EarlierStep, "hasResult">) =
 /** The earlier call in this round, if there is one. */
 export const findInLostRace = (dispatch: Dispatch) => {
   const { round, action, nodeId } = dispatch
-  const step = racedSteps(dispatch).find((one) => {
-    if (firstOf(one).action !== action.name || !successOf(one)) return false
-    const { plan } = round.nodes
-    const lost =
-      plan && mayBeInRace(one.nodeId) && lostRaceOf(plan, (name) => round.waits.get(name), one.nodeId, nodeId)
-    if (lost) return hasSameInput(dispatch, one) || wasOvertaken(round, one, lost)
-    return hasSameInput(dispatch, one) && lostRaceAll(dispatch, one)
-  })
-  const { lease, runId, ordinal } = round.address
+  const { nodes, waits, history, address } = round
+  const { bySignature, mayBeOvertaken, add } = racedStepsOf(round)
+  add(nodeId, asCall(dispatch))
+  if (bySignature.size === 0) return undefined
+  const findPaid = (keys: Iterable<string>, isRepeated: (step: Step) => unknown) =>
+    [...keys]
+      .map((key) => history.steps.get(key))
+      .find((step) => successOf(step)?.data.action === action.name && isRepeated(step!))
+  const lostBy = (step: Step) =>
+    nodes.plan && lostRaceOf(nodes.plan, (name) => waits.get(name), step.nodeId ?? "", nodeId)
+  const ownLine = new Set(nodes.lineOf(nodeId ?? ""))
+  const followsOvertaken = (step: Step) => {
+    const shared = [...nodes.lineOf(step.nodeId!)].find((at) => ownLine.has(at))
+    // Another member of an `all` makes its call however that race goes.
+    const lost = nodes.plan?.nodes[shared ?? -1]?.kind !== "All" && lostBy(step)
+    if (lost && !wasOvertaken(round, step, lost)) mayBeOvertaken.delete(step.key)
+    return lost && mayBeOvertaken.has(step.key)
+  }
+  const sameInput = bySignature.get(signatureOf(round, asCall(dispatch))) ?? []
+  const step =
+    findPaid(sameInput, (one) => lostBy(one) ?? lostRaceAll(dispatch, one)) ??
+    findPaid(mayBeOvertaken, followsOvertaken)
+  const { lease, runId, ordinal } = address
   return step && repeatOf(action.name, { runNo: lease.runNo, runId, round: ordinal, key: step.key, node: step.nodeId })
 }
 
-interface Place {
-  readonly runNo: number
-  readonly round: number
-  readonly node: string | undefined
-}
-
-/** The node that awaits a run, then the node that awaits that one's run, and so on up. */
-const placesAbove = async (reader: Reader, runNo: number): Promise<ReadonlyArray<Place>> => {
-  const run = await reader.run({ no: runNo })
-  if (typeof run?.parentNo !== "number" || run.parentRound === null) return []
-  const wait = await findWait(reader.client, run.parentNo, run.parentRound, `Child/${run.id}`)
-  const place = { runNo: run.parentNo, round: run.parentRound, node: wait ? detailOf(wait).node : undefined }
-  return [place, ...(await placesAbove(reader, run.parentNo))]
-}
-
-/** The same for a call with the same input in another run, where a side of the race has started a child. */
-export const findInLostChild = async ({ round, action, nodeId, inputDigest }: Dispatch, begun: BegunCall) => {
+/** The same for a call with the same input in another run or an earlier round. */
+export const findInLostElsewhere = async ({ round, action, nodeId, inputDigest }: Dispatch, begun: BegunCall) => {
   const { reader } = round.env
-  const own: Place = { runNo: round.address.lease.runNo, round: round.address.ordinal, node: nodeId }
-  if (begun.runNo === own.runNo || inputDigest === undefined || inputDigest !== begun.attempt.inputDigest) return
-  const ownLine = [own, ...(await placesAbove(reader, own.runNo))]
-  const sharedWith = (other: Omit<Place, "node">) =>
-    ownLine.find((place) => place.runNo === other.runNo && place.round === other.round)
-  const above = sharedWith(begun) ? undefined : (await placesAbove(reader, begun.runNo)).find(sharedWith)
-  const shared = sharedWith(above ?? begun)
-  if (!shared || (above && !mayBeInRace(above.node))) return
+  const own = { runNo: round.address.lease.runNo, round: round.address.ordinal, child: undefined }
+  // A loop that calls from the same site in each round is meant to.
+  const isOwnCall = begun.runNo === own.runNo && (begun.isSameSite || begun.round === own.round)
+  if (isOwnCall || inputDigest === undefined || inputDigest !== begun.attempt.inputDigest) return
+  const ownLine = [own, ...(await roundsAbove(reader, own.runNo))]
+  const inOwnLine = ({ runNo }: { readonly runNo: number }) => ownLine.find((place) => place.runNo === runNo)
+  // The race is in the nearest run that has led to both calls.
+  const earlier = inOwnLine(begun)
+    ? { ...begun, child: undefined }
+    : (await roundsAbove(reader, begun.runNo)).find(inOwnLine)
+  const later = earlier && inOwnLine(earlier)
+  if (!later || (begun.isSameSite && later.round !== earlier.round)) return
+  const nodeAwaiting = async ({ runNo, round: ordinal, child }: typeof later) => {
+    const wait = await findWait(reader.client, runNo, ordinal, `Child/${child!.id}`)
+    return wait ? detailOf(wait).node : undefined
+  }
+  const awaiting = earlier.child && (await nodeAwaiting(earlier))
+  if (earlier.child && !mayBeInRace(awaiting)) return
 
   const step = (await readHistory(reader, begun.runNo, begun.round))?.steps.get(begun.attempt.key)
-  const node = above ? above.node : step?.nodeId
-  const record = successOf(step) && mayBeInRace(node) && (await readHistory(reader, shared.runNo, shared.round))
-  if (!record || !record.plan) return
-  const lost = lostRaceOf(record.plan, (name) => record.waits.find((wait) => wait.name === name), node!, shared.node)
+  const node = awaiting ?? step?.nodeId
+  if (!successOf(step) || !mayBeInRace(node)) return
+  const { plan, waits } = (await readHistory(reader, earlier.runNo, earlier.round)) ?? {}
+  const rival = later.round !== earlier.round ? undefined : later.child ? await nodeAwaiting(later) : nodeId
+  const lost = plan && lostRaceOf(plan, (name) => waits!.find((wait) => wait.name === name), node, rival)
   const { runNo, runId } = begun
   return lost && repeatOf(action.name, { runNo, runId, round: begun.round, key: step!.key, node: step!.nodeId })
 }

@@ -9,7 +9,7 @@ import { type History, lastAttempt, type Step } from "../../../store/history.ts"
 import { type BegunCall, findSameCalls, type IrreversibleCall, sampleCalls } from "../../../store/irreversibleCalls.ts"
 import { isDamagedRecord, parseEntry } from "../../../store/records.ts"
 import type { Dispatch } from "../step/identify.ts"
-import { findInLostChild, findInLostRace } from "./lostRace.ts"
+import { findInLostElsewhere, findInLostRace } from "./lostRace.ts"
 import { callOf, namesAround, readHistory, stepsAround } from "./irreversibleCall.ts"
 import { newCalls } from "../changedCode/newCalls.ts"
 import { firstOf, isSuccess, mayHaveActed, type Round } from "../round/Round.ts"
@@ -217,11 +217,14 @@ export const findRepeat = Effect.fnUntraced(function* (
   const call = callOf(dispatch)
   const found = yield* Effect.promise(() => findSameCalls(env.reader.client, call, address.lease.runNo))
   const own = found.find(({ runNo, isSameSite }) => isSameSite && runNo === address.lease.runNo)
+  const earlierFromHere = found.filter((one) => one.isSameSite && (one !== own || one.round < address.ordinal))
   for (const begun of found) {
     // A retry gives a step its old key, and the outside system drops the second call.
     if (begun.attempt.key === dispatch.key) continue
+    // A loop's first call since a lost race has been put to a person, and its later ones need not be.
+    const mayHaveLost = checksRaces && !earlierFromHere.some((later) => isAfter(later, begun))
     const judged = Effect.flatMap(
-      checksRaces ? Effect.promise(() => findInLostChild(dispatch, begun)) : Effect.undefined,
+      mayHaveLost ? Effect.promise(() => findInLostElsewhere(dispatch, begun)) : Effect.undefined,
       (lost) =>
         lost || isPlainlyAnother(dispatch, begun, own) ? Effect.succeed(lost) : asRepeat(dispatch, call, begun)
     )
