@@ -18,8 +18,8 @@ const firstSeen = memoPerCode<string, Wording>(10_000)
  * A prompt with a random part differs each time that it is built, and so would the preview's token. So the first
  * wording that a loaded code gives is kept.
  */
-const steady = ({ env: { registry } }: Round, stale: StaleAnswer): StaleAnswer => {
-  const seen = firstSeen(registry)
+const steady = ({ env }: Round, stale: StaleAnswer): StaleAnswer => {
+  const seen = firstSeen(env)
   const key = `${stale.runNo}/${stale.round}/${stale.step.key}`
   const now = seen.get(key) ?? stale.now
   seen.set(key, now)

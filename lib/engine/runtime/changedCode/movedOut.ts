@@ -5,7 +5,7 @@ import { irreversibleInChildren, type StepFilter } from "./irreversibleInChildre
 import { callsThatBegin, newCalls } from "./newCalls.ts"
 import { firstOf, mayHaveActed, planChanged, type QuarantineReason, type Round } from "../round/Round.ts"
 import { stillMakesCall } from "./stillCalled.ts"
-import { inUntakenArm } from "./untakenArms.ts"
+import { inUntakenArm } from "./replay.ts"
 
 const mayRepeat = (name: string, how: string) =>
   planChanged(`"${name}" cannot be undone and ${how}, but the plan now has a new call that may do it again.`)

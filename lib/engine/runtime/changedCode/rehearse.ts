@@ -6,7 +6,6 @@ import { isSuspension } from "../../../flow/Flow/suspension.ts"
 import type { NodeState } from "../../../store/entries.ts"
 import type { RecordedPlan } from "../../../store/history.ts"
 import { AttemptEvidenceQuarantined } from "../../values/errors.ts"
-import { beganEarly } from "./beganEarly.ts"
 import { mayBeUnreached } from "../round/carried.ts"
 import { movedOut } from "./movedOut.ts"
 import { hasSucceeded } from "../round/Nodes.ts"
@@ -40,6 +39,21 @@ export const changedDecision = ({ history, nodes }: Round, recorded: RecordedPla
     }
   }
   return undefined
+}
+
+/**
+ * Release 0.1.0 began every member of an `all` ahead of the producer of its `bindPlanned`, and a replay no longer does.
+ * This tells whether the node at a position waits for a producer that had not succeeded in the record either.
+ */
+const beganEarly = ({ nodes, history }: Round): ((position: number) => boolean) => {
+  const { nodes: planned, edges } = nodes.plan!
+  const unfinished = new Set(
+    history.plan?.ids.flatMap((id) => (hasSucceeded(history.nodes.get(id)) ? [] : [nodes.positionOf(id)]))
+  )
+  const isProducer = (at: number) => planned[at]!.role === "first" && planned[planned[at]!.parent!]!.mode === "bind"
+  const isOpen = (at: number) => unfinished.has(at) && !hasSucceeded(nodes.seen[at])
+  const gated = new Set(edges.flatMap(([from, to]) => (isProducer(from) && isOpen(from) ? [to] : [])))
+  return (position) => gated.has(position) && nodes.seen[position] === undefined
 }
 
 /** Tells which begun nodes a replay need not reach: the losers of a join, and those cut short when the round ended. */

@@ -5,6 +5,7 @@ import type { StoredRound } from "../../../store/Reader.ts"
 import type { Environment } from "../Environment.ts"
 import type { Registration } from "../code/LoadedCode.ts"
 import { HandlerCall } from "../round/HandlerCall.ts"
+import type { Nodes } from "../round/Nodes.ts"
 import { Round, type RoundAddress } from "../round/Round.ts"
 
 /** Walks the plan as far as the record takes it. */
@@ -19,3 +20,20 @@ export const replay = Effect.fnUntraced(function* (
   const call = new HandlerCall(round, registration)
   return { round, call, exit: yield* Fiber.await(call.fork(call.handle())) }
 })
+
+/**
+ * Tells whether the node at a position is in the arm that a replayed branch did not take. A node that was skipped for another
+ * reason, such as a failure beside it or a lost race, is still a call that the plan makes.
+ */
+export const inUntakenArm = (nodes: Nodes): ((position: number) => boolean) => {
+  const planned = nodes.plan!.nodes
+  const isArm = (at: number) => planned[at]!.role === "then" || planned[at]!.role === "else"
+  const isSkipped = (at: number) => nodes.seen[at] === "skipped"
+  const entered = new Set(planned.flatMap(({ parent }, at) => (isArm(at) && !isSkipped(at) ? [parent] : [])))
+  return (position) => {
+    for (let at: number | undefined = position; at !== undefined; at = planned[at]!.parent) {
+      if (isArm(at) && isSkipped(at) && entered.has(planned[at]!.parent)) return true
+    }
+    return false
+  }
+}

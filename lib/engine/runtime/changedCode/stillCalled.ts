@@ -6,10 +6,9 @@ import * as Effect from "effect/Effect"
 import type { Step } from "../../../store/history.ts"
 import { findRunAndAncestors } from "../../../store/queries/answers.ts"
 import type { Reader } from "../../../store/Reader.ts"
-import { replay } from "./replay.ts"
+import { inUntakenArm, replay } from "./replay.ts"
 import { openRound } from "../round/openRound.ts"
 import { firstOf, type Round } from "../round/Round.ts"
-import { inUntakenArm } from "./untakenArms.ts"
 import { detailOf } from "../round/Waits.ts"
 
 export interface RoundRef {

@@ -1,4 +1,5 @@
 /** The questions of one round: which call has which address, and what each would ask on the code that is running. */
+import { memoize } from "effect/Function"
 import { nthAddress } from "../../../flow/human/address.ts"
 import { deferred } from "../../../flow/human/answer.ts"
 import { tag } from "../../../flow/human/ask.ts"
@@ -7,11 +8,11 @@ import type { Wording } from "../../../flow/human/wording.ts"
 import { digestJson } from "../../../plan/digest.ts"
 import { outermostKey } from "../../../store/carried.ts"
 import type { Question, WaitDetail } from "../../../store/entries.ts"
-import { type Attempt, type History, lastAttempt, type Step } from "../../../store/history.ts"
+import { type Attempt, lastAttempt, type Step } from "../../../store/history.ts"
 import { parseInput } from "../../../store/records.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
-import type { Nodes } from "../round/Nodes.ts"
-import { detailOf, type Waits } from "../round/Waits.ts"
+import { firstOf, type Round } from "../round/Round.ts"
+import { detailOf } from "../round/Waits.ts"
 
 /** The input of a question's step. */
 export type Asking = Omit<Request, "context"> & Wording
@@ -51,21 +52,10 @@ export const addressIn = ({ name }: Pick<WaitState, "name">): string | undefined
 const hasFailed = (attempt: Attempt) => attempt.state === "outcome" && !attempt.data.ok
 
 /** All that a wait shows of a call. */
-const shownDigest = ({ kind, prompt, context, options, schema, assignees, ...rest }: Asking | Question) =>
-  digestJson({
-    kind,
-    prompt,
-    context,
-    options,
-    schema,
-    assignees,
-    excludeStarter: "excludeStarter" in rest && rest.excludeStarter
-  })
-
-interface RoundParts {
-  readonly history: History
-  readonly waits: Waits
-  readonly nodes: Nodes
+const shownDigest = (asked: Asking | Question) => {
+  const { kind, prompt, context, options, schema, assignees } = asked
+  const excludeStarter = "excludeStarter" in asked && asked.excludeStarter
+  return digestJson({ kind, prompt, context, options, schema, assignees, excludeStarter })
 }
 
 export class RoundQuestions {
@@ -75,13 +65,13 @@ export class RoundQuestions {
   readonly #unchecked = new Set<string>()
   readonly #taken = new Set<string | undefined>()
 
-  constructor(readonly round: RoundParts) {
+  constructor(readonly round: Round) {
     const { steps, carried } = round.history
     for (const wait of round.waits.all()) this.#taken.add(addressIn(wait))
     for (const step of steps.values()) {
       const asking = isQuestion(step) ? recordedAsking(step) : undefined
       if (!asking || carried.retired.has(outermostKey(steps, step.key))) continue
-      const node = step.attempts[0]!.data.parent === undefined ? step.nodeId : undefined
+      const node = firstOf(step).parent === undefined ? step.nodeId : undefined
       this.#add({ key: step.key, node, asking, address: recordedAddress(step), isReached: false })
     }
     for (const sameName of this.#byName.values()) if (sameName.length > 1) this.#separateOldCalls(sameName)
@@ -181,11 +171,5 @@ export class RoundQuestions {
   }
 }
 
-const ofRounds = new WeakMap<RoundParts, RoundQuestions>()
-
 /** Made on first use, so that a round of sealed steps pays nothing. */
-export const questionsOf = (round: RoundParts): RoundQuestions => {
-  const questions = ofRounds.get(round) ?? new RoundQuestions(round)
-  ofRounds.set(round, questions)
-  return questions
-}
+export const questionsOf = memoize((round: Round) => new RoundQuestions(round))

@@ -6,10 +6,9 @@ import { groupBy } from "effect/Array"
 import * as Effect from "effect/Effect"
 import { memoize } from "effect/Function"
 import { findAnswers, findDescendantsThatAsked, findRunAndAncestors } from "../../../store/queries/answers.ts"
-import type { Reader } from "../../../store/Reader.ts"
 import { isDamagedRecord } from "../../../store/records.ts"
-import type { Registry } from "../code/Registry.ts"
-import { rehearse } from "../changedCode/rehearse.ts"
+import type { Environment } from "../Environment.ts"
+import { replay } from "../changedCode/replay.ts"
 import { openRound } from "../round/openRound.ts"
 import type { Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
@@ -41,10 +40,10 @@ const knownDescendants = memoPerCode<number, Promise<ReadonlyArray<number>>>(1_0
  * Cached, or each child of a fan-out would search all the others. An answer that comes after the search was given to
  * the loaded code's wording, so it need not be found.
  */
-const descendantsThatAsked = (reader: Reader, registry: Registry, runNo: number) => {
-  const known = knownDescendants(registry)
+const descendantsThatAsked = (env: Environment, runNo: number) => {
+  const known = knownDescendants(env)
   // The search itself is shared, since the children of a fan-out all ask at once. One that fails is made again.
-  const search = known.get(runNo) ?? findDescendantsThatAsked(reader.client, runNo)
+  const search = known.get(runNo) ?? findDescendantsThatAsked(env.reader.client, runNo)
   known.set(runNo, search)
   search.catch(() => known.delete(runNo))
   return search
@@ -82,9 +81,9 @@ const answersOutside = async ({ env, address, waits }: Round, hasChangedInputs: 
 
   const ancestors = new Set(upward.map(({ no }) => no))
   // An answer that was given under this code may still have shown an input that the code has changed.
-  if (hasChangedInputs) knownDescendants(env.registry).delete(runNo)
-  const descendants = new Set(hasRoundsOrChildren ? await descendantsThatAsked(reader, env.registry, runNo) : [])
-  const relatives = own === root ? [] : await descendantsThatAsked(reader, env.registry, root.no)
+  if (hasChangedInputs) knownDescendants(env).delete(runNo)
+  const descendants = new Set(hasRoundsOrChildren ? await descendantsThatAsked(env, runNo) : [])
+  const relatives = own === root ? [] : await descendantsThatAsked(env, root.no)
   const others = [...new Set([...descendants, ...relatives])].filter((no) => !ancestors.has(no))
   const ended = (await findAnswers(reader.client, others)).filter(
     ({ runNo: no, finishedAt }) => finishedAt !== null && (descendants.has(no) || finishedAt <= own.createdAt)
@@ -103,13 +102,13 @@ const staleInRound = Effect.fnUntraced(function* (
   { runNo, round: ordinal }: Answer,
   changes: ReadonlyArray<ChangedInput>
 ) {
-  const checked = changes.length === 0 ? checkedRounds(env.registry) : new Map<string, true>()
+  const checked = changes.length === 0 ? checkedRounds(env) : new Map<string, true>()
   if (checked.has(`${runNo}/${ordinal}`)) return []
   const run = yield* Effect.promise(() => env.reader.run({ no: runNo }))
   if (!run) return []
   const { address, stored, registration } = yield* openRound(env, { ...run, round: ordinal })
   if (!registration?.build) return []
-  const { round } = yield* rehearse(env, address, stored, registration)
+  const { round } = yield* replay(env, address, stored, registration)
   const isPast = run.finishedAt !== null || ordinal < run.round - 1
   const stale = [...staleAnswers(round, { isPast, changes }), ...staleOnceMoved(round)]
   if (stale.length === 0 && run.status === "completed") checked.set(`${runNo}/${ordinal}`, true)

@@ -4,6 +4,7 @@
  */
 import { groupBy } from "effect/Array"
 import * as Exit from "effect/Exit"
+import { memoize } from "effect/Function"
 import * as Predicate from "effect/Predicate"
 import * as Redacted from "effect/Redacted"
 import { buildUnguarded } from "../../../flow/graph/build.ts"
@@ -89,12 +90,11 @@ const fieldsOf = (node: GraphNode, results: ReadonlyMap<number, unknown>, above:
     .filter(({ name, isIrreversible }) => isIrreversible || name === questionTag)
 }
 
-const knownFields = new WeakMap<Nodes, Map<GraphNode, ReadonlyArray<Field>>>()
+const knownFields = memoize((_: Nodes) => new Map<GraphNode, ReadonlyArray<Field>>())
 
 const fieldsAt = (nodes: Nodes, node: GraphNode) => {
-  const known = knownFields.get(nodes) ?? new Map<GraphNode, ReadonlyArray<Field>>()
-  const fields = known.get(node) ?? fieldsOf(node, nodes.results, new Set())
-  if (node.reads.every(({ index }) => nodes.results.has(index))) knownFields.set(nodes, known.set(node, fields))
+  const fields = knownFields(nodes).get(node) ?? fieldsOf(node, nodes.results, new Set())
+  if (node.reads.every(({ index }) => nodes.results.has(index))) knownFields(nodes).set(node, fields)
   return fields
 }
 
@@ -134,17 +134,8 @@ export const inputsAfterChild = (nodes: Nodes, nodeId: string | undefined, paylo
   const fields = nodesAfter(nodes, nodeId)
     .filter(({ ast }) => ast._tag === "ActionCall" && ast.action.tier === "irreversible")
     .flatMap((node) => fieldsAt(nodes, node))
-  return (
-    fields[0] &&
-    record(
-      fields,
-      new Set(
-        leavesOf(payload)
-          .slice(0, mostFields)
-          .map(([, value]) => digestOf(value))
-      )
-    )
-  )
+  const given = fields.length === 0 ? [] : leavesOf(payload).slice(0, mostFields)
+  return record(fields, new Set(given.map(([, value]) => digestOf(value))))
 }
 
 /**

@@ -1,11 +1,9 @@
-/** Keeps an open question worded and routed as the loaded code would ask it, and refuses an answer to an earlier wording. */
+/** Keeps an open question worded and routed as the loaded code would ask it. */
 import * as Effect from "effect/Effect"
-import { revisionOf } from "../../../flow/human/wording.ts"
 import { hasSameRouting, reword, type Rewording } from "../../../store/commands/reword.ts"
 import { resume } from "../../../store/commands/resume.ts"
-import type { Question, WaitDetail } from "../../../store/entries.ts"
+import type { Question } from "../../../store/entries.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
-import { maskDetail } from "../../../store/secrets/waits.ts"
 import type { Environment } from "../Environment.ts"
 import { loadedAt } from "../code/Registry.ts"
 import { rehearse } from "../changedCode/rehearse.ts"
@@ -19,14 +17,6 @@ import { isSameWording } from "./sameWording.ts"
 import type { Writer } from "../../../store/write/Writer.ts"
 import { type Events, watchRuns } from "../../cluster/Events.ts"
 import { secondWording } from "./secondBuild.ts"
-
-/** An answer that names no revision counts as one to the first wording, until its giver has read a later one. */
-export const wasShown = (detail: WaitDetail, revision: string | undefined, actor?: string): boolean => {
-  // People are given the revision of what they see, so it tells nothing of a password in the question.
-  const { question, reworded } = maskDetail(detail)
-  if (revision !== undefined) return question !== undefined && revision === revisionOf(question)
-  return !reworded || (actor !== undefined && reworded.readBy.includes(actor))
-}
 
 type Asked = Rewording["wording"]
 
@@ -53,12 +43,7 @@ const rewording = (round: Round, wait: WaitState, wording: Asked, epoch: number,
 }
 
 /** What a question's wait records when it is opened. */
-export const questionDetail = (
-  round: Round,
-  name: string,
-  node: string | undefined,
-  question: Question
-): WaitDetail => {
+export const questionDetail = (round: Round, name: string, node: string | undefined, question: Question) => {
   const known = round.waits.get(name)
   if (known?.state === "open" && known.reason !== null) return {}
   const lastAttempt = questionsOf(round).shown(addressIn({ name }) ?? "")
@@ -87,29 +72,23 @@ export interface RefreshParts extends Environment {
 /** How long a reader waits for a run's driver to come to the question. */
 const driverTimeoutMs = 2_000
 
-const untilDriveEnds = ({ reader, events }: RefreshParts, runNo: number, epoch: number) =>
-  new Promise<void>((resolve) => {
+/** Only a step's own code knows how it words a question. Any wake enters a step that waits, so one more does no harm. */
+const wakeToReword = async ({ writer, reader, events, now }: RefreshParts, runId: string, epoch: number) => {
+  if ((await writer.command(resume(runId, true, { at: now() }))) !== undefined) return
+  await new Promise<void>((resolve) => {
     const finish = () => {
       clearTimeout(timer)
       stopWatching()
       resolve()
     }
-    const check = () =>
-      void reader.run({ no: runNo }).then((run) => {
+    const finishIfDriven = () =>
+      void reader.run({ id: runId }).then((run) => {
         if (!run || (run.epoch > epoch && run.owner === null)) finish()
       }, finish)
     const timer = setTimeout(finish, driverTimeoutMs)
-    const stopWatching = watchRuns(events, check)
-    check()
+    const stopWatching = watchRuns(events, finishIfDriven)
+    finishIfDriven()
   })
-
-/** Only a step's own code knows how it words a question. Any wake enters a step that waits, so one more does no harm. */
-const wakeToReword = async (
-  parts: RefreshParts,
-  run: { readonly no: number; readonly id: string; readonly epoch: number }
-) => {
-  const refusal = await parts.writer.command(resume(run.id, true, { at: parts.now() }))
-  if (refusal === undefined) await untilDriveEnds(parts, run.no, run.epoch)
 }
 
 const isAskedInStep = ({ history }: Round, address: string | undefined) =>
@@ -127,7 +106,7 @@ const refreshed = memoPerCode<number, true>(10_000)
 const refresh = Effect.fnUntraced(function* (parts: RefreshParts, waitId: number) {
   const { reader, registry, writer } = parts
   const { code } = registry
-  const done = refreshed(registry)
+  const done = refreshed(parts)
   if (done.has(waitId)) return
   const wait = yield* Effect.promise(() => reader.wait(waitId))
   const { question, wordedBy = "" } = wait?.state === "open" ? detailOf(wait) : {}
@@ -143,7 +122,7 @@ const refresh = Effect.fnUntraced(function* (parts: RefreshParts, waitId: number
   const command = call && rewording(round, wait, call.asking, run.epoch, false)
   if (command) yield* Effect.promise(() => writer.command(command))
   const mayWake = !call && run.status === "suspended" && !broken && !quarantine && isAskedInStep(round, address)
-  if (mayWake) yield* Effect.promise(() => wakeToReword(parts, run))
+  if (mayWake) yield* Effect.promise(() => wakeToReword(parts, run.id, run.epoch))
   done.set(waitId, true)
 })
 

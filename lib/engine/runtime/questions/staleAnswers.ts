@@ -5,7 +5,7 @@ import type { KeptAnswer } from "../../../store/entries.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
 import { parseExit } from "../../../store/records.ts"
 import type { Passwords } from "../../../store/secrets/passwords.ts"
-import type { QuarantineReason, Round } from "../round/Round.ts"
+import { firstOf, type QuarantineReason, type Round } from "../round/Round.ts"
 import { type ChangedInput, changedInputs, inputOf, withChangedInputs } from "./inputsAhead.ts"
 import { isQuestion, questionsOf, recordedAddress, recordedAsking, type Shown } from "./RoundQuestions.ts"
 import { isSameWording } from "./sameWording.ts"
@@ -113,7 +113,7 @@ export const staleOnceMoved = (round: Round): ReadonlyArray<StaleAnswer> => {
     const shown = questions.shown(recordedAddress(step) ?? "")
     if (!shown || questions.askerOf(shown.question.name, recordedAddress(step))) return []
     const { name } = shown.question
-    const isRenamed = !names.has(name) && step.attempts[0]!.data.parent === undefined
+    const isRenamed = !names.has(name) && firstOf(step).parent === undefined
     const successors = unrecorded.filter(({ asking }) => isRenamed || asking.name === name)
     const verdicts = successors.map((call) => judge(round, step, shown, call))
     return verdicts.includes(undefined) ? [] : (verdicts[0] ?? [])
@@ -138,7 +138,7 @@ export const holdOnStaleAnswer = (round: Round, next: string, payingStep?: strin
   // No replay enters a step, so an adoption can learn what was found inside one only from here.
   for (const { wait, step, now, changed } of stale) {
     if (changed === "input") round.waits.amend(wait.name, { heldIn: payingStep })
-    else if (step.attempts[0]!.data.parent !== undefined) round.waits.amend(wait.name, { wouldAsk: now })
+    else if (firstOf(step).parent !== undefined) round.waits.amend(wait.name, { wouldAsk: now })
   }
   round.halt(staleAnswerReason(stale[0], next))
   return true

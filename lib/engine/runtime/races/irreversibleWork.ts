@@ -1,49 +1,44 @@
 /** Tells a join, from the round's record, what irreversible steps its members have begun. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import { memoize } from "effect/Function"
 import { StepSiteLength } from "../../../flow/Action/context.ts"
 import type { ChildPolicy, Contestant, IrreversibleWork } from "../../../flow/FlowRuntime/irreversibleWork.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
+import { addToSet } from "../../values/maps.ts"
 import { unknownOutcome } from "../round/checkRecord.ts"
+import { stepsAround } from "../repeats/irreversibleCall.ts"
 import { nodeOf } from "../step/identify.ts"
 import { awaitChildAtRest, closeRechecks, scheduleRecheck, type WaitingParts, workOfChild } from "./rivalChildren.ts"
 import { CurrentStep, firstOf, type Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
 
-const addTo = <V>(lists: Map<string | undefined, Array<V>>, key: string | undefined, value: V) => {
-  const list = lists.get(key)
-  if (list) list.push(value)
-  else lists.set(key, [value])
-}
-
 /** A round's steps and stored children by their node, so that a wide plan's joins do not each read all of them. */
 class ByNode {
-  readonly children = new Map<string | undefined, Array<string>>()
+  readonly children = new Map<string | undefined, Set<string>>()
   /** The waits of the children that are known to have begun an irreversible step. */
   readonly actingChildren = new Set<string>()
-  readonly #steps = new Map<string | undefined, Array<Step>>()
+  readonly #steps = new Map<string | undefined, Set<Step>>()
   readonly #unread: Iterator<Step, undefined>
   #read = 0
 
   constructor(readonly round: Round) {
     this.#unread = round.history.steps.values()
     for (const wait of round.stored.waits)
-      if (wait.childNo !== null) addTo(this.children, detailOf(wait).node, wait.name)
+      if (wait.childNo !== null) addToSet(this.children, detailOf(wait).node, wait.name)
   }
 
   stepsOf(nodeId: string | undefined): ReadonlyArray<Step> {
     // A map's iterator also gives what is added later, as long as it has never been run to its end.
     for (; this.#read < this.round.history.steps.size; this.#read++) {
       const step = this.#unread.next().value!
-      addTo(this.#steps, step.nodeId, step)
+      addToSet(this.#steps, step.nodeId, step)
     }
-    return this.#steps.get(nodeId) ?? []
+    return [...(this.#steps.get(nodeId) ?? [])]
   }
 }
 
-const indexes = new WeakMap<Round, ByNode>()
-
-const isIrreversible = (step: Step) => firstOf(step).tier === "irreversible"
+const indexOf = memoize((round: Round) => new ByNode(round))
 
 /** A step that is backing off has neither an attempt in flight nor a result. Nor has one that a person has cleared. */
 const progressOfStep = (step: Step) => {
@@ -53,9 +48,8 @@ const progressOfStep = (step: Step) => {
 }
 
 const isSleepOrWoken = (step: Step) => {
-  const last = lastAttempt(step)
-  const isWoken = last.state === "outcome" && last.data.happened !== undefined
-  return isWoken || (last.state === "outcome" && last.data.action.startsWith("DurableClock/"))
+  const { state, data } = lastAttempt(step)
+  return state === "outcome" && (data.happened !== undefined || data.action.startsWith("DurableClock/"))
 }
 
 /** `services` are those of the code that holds the join: a plan's walk, or the caller of a `raceAll`. */
@@ -64,23 +58,23 @@ export const irreversibleWorkIn = (
   round: Round,
   services: Context.Context<never>
 ): IrreversibleWork => {
-  const index = indexes.get(round) ?? new ByNode(round)
-  indexes.set(round, index)
+  const index = indexOf(round)
   const enclosing = Context.get(services, CurrentStep)
   const ownNode = nodeOf(round, services)
   const isNode = ({ site }: Contestant) => !enclosing && round.nodes.positionOf(site) !== undefined
 
   /** The site of the outermost step that the join's own code dispatched, on the way to this one. */
-  const siteOf = (step: Step): string | undefined => {
-    let at: Step | undefined = step
-    while (at && firstOf(at).parent !== enclosing?.key) at = round.history.steps.get(firstOf(at).parent ?? "")
-    return at && firstOf(at).site
-  }
+  const siteOf = ({ key }: Step) =>
+    stepsAround(round.history.steps, key)
+      .map(firstOf)
+      .find(({ parent }) => parent === enclosing?.key)?.site
   const stepsOf = (contestant: Contestant) => {
     if (isNode(contestant)) return index.stepsOf(contestant.site)
     const own = contestant.site.slice(enclosing ? Context.get(services, StepSiteLength) : 0)
     return index.stepsOf(ownNode).filter((step) => `${siteOf(step)}/`.startsWith(`${own}/`))
   }
+  const irreversibleOf = (contestant: Contestant) =>
+    stepsOf(contestant).filter((step) => firstOf(step).tier === "irreversible")
   const childrenOf = (contestant: Contestant) => {
     const stored = isNode(contestant) ? (index.children.get(contestant.site) ?? []) : []
     return [...new Set([...stored, ...contestant.childWaits])]
@@ -106,7 +100,7 @@ export const irreversibleWorkIn = (
   return {
     gracePeriod: Effect.sleep(round.env.gracePeriod),
     progressOf: (contestant) => {
-      const progress = stepsOf(contestant).filter(isIrreversible).map(progressOfStep)
+      const progress = irreversibleOf(contestant).map(progressOfStep)
       if (progress.includes("unfinished")) return "unfinished"
       const hasActed =
         progress.includes("done") || childrenOf(contestant).some((name) => index.actingChildren.has(name))
@@ -122,16 +116,13 @@ export const irreversibleWorkIn = (
       )
     },
     noteLosers: (verdictName, losers) => {
-      const losingSteps = losers
-        .flatMap(stepsOf)
-        .filter(isIrreversible)
-        .map(({ key }) => key)
+      const losingSteps = losers.flatMap(irreversibleOf).map(({ key }) => key)
       if (losingSteps.length > 0) round.waits.amend(verdictName, { losingSteps })
     },
     holdForDecision: (contestants) => {
       // The halt is then why they have not finished, and the next drive takes them up.
       if (round.isHalted) return
-      const steps = contestants.flatMap(stepsOf).filter(isIrreversible)
+      const steps = contestants.flatMap(irreversibleOf)
       round.halt(unknownOutcome(steps.filter((step) => progressOfStep(step) === "unfinished")))
     }
   }

@@ -1,4 +1,5 @@
 /** Tells from a round's record which member of a race has lost. */
+import { memoize } from "effect/Function"
 import { type Verdict, verdictName } from "../../../flow/interpreter/verdict.ts"
 import type { StoredPlan } from "../../../store/entries.ts"
 import { nodeIds } from "../../../store/history.ts"
@@ -9,15 +10,14 @@ type WaitNamed = (name: string) => WaitState | undefined
 
 export const isWithin = (nodeId: string | undefined, top: string) => `${nodeId}.`.startsWith(`${top}.`)
 
-const idsByPlan = new WeakMap<StoredPlan, { ids: ReadonlyArray<string>; positions: Map<string, number> }>()
+const idsOf = memoize((plan: StoredPlan) => {
+  const ids = nodeIds(plan)
+  return { ids, positions: new Map(ids.map((id, at) => [id, at])) }
+})
 
 /** The race that the node `earlier` has lost, or in which the node `current` is its rival, and its member there. */
 export const lostRaceOf = (plan: StoredPlan, waitNamed: WaitNamed, earlier: string, current?: string) => {
-  if (!idsByPlan.has(plan)) {
-    const ids = nodeIds(plan)
-    idsByPlan.set(plan, { ids, positions: new Map(ids.map((id, at) => [id, at])) })
-  }
-  const { ids, positions } = idsByPlan.get(plan)!
+  const { ids, positions } = idsOf(plan)
   for (let at = positions.get(earlier); at !== undefined; at = plan.nodes[at]!.parent) {
     const { name, parent = -1 } = plan.nodes[at]!
     const [race, member] = [ids[parent]!, ids[at]!]

@@ -3,6 +3,7 @@ import * as Context from "effect/Context"
 import * as Fiber from "effect/Fiber"
 import { constVoid } from "effect/Function"
 import * as Supervisor from "effect/Supervisor"
+import { getOrCreate } from "../../values/maps.ts"
 import { CurrentStep, type RunningStep } from "../round/Round.ts"
 
 type AnyFiber = Fiber.Fiber<unknown, unknown>
@@ -20,17 +21,10 @@ const sides = new WeakMap<AnyFiber, ReadonlyArray<RaceSide>>()
 export const sidesOf = (fiber: AnyFiber): ReadonlyArray<RaceSide> => sides.get(fiber) ?? []
 
 /** The fibers of one step that are blocked on other fibers, and who is told when there is a further one. */
-interface Blocked {
-  readonly fibers: Map<AnyFiber, Iterable<unknown>>
-  readonly listeners: Set<() => void>
-}
+const blocked = new WeakMap<RunningStep, { fibers: Map<AnyFiber, Iterable<unknown>>; listeners: Set<() => void> }>()
 
-const blocked = new WeakMap<RunningStep, Blocked>()
-
-const blockedIn = (step: RunningStep): Blocked => {
-  if (!blocked.has(step)) blocked.set(step, { fibers: new Map(), listeners: new Set() })
-  return blocked.get(step)!
-}
+const blockedIn = (step: RunningStep) =>
+  getOrCreate(blocked, step, () => ({ fibers: new Map(), listeners: new Set<() => void>() }))
 
 /** The fibers up to `top` that wait for this one, directly or through others: by a join, a race or an `Effect.all`. */
 export const waitersOf = (step: RunningStep, fiber: AnyFiber, top: AnyFiber): ReadonlySet<AnyFiber> => {

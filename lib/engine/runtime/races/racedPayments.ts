@@ -7,6 +7,7 @@ import * as Fiber from "effect/Fiber"
 import * as Latch from "effect/Latch"
 import { mustNotRepeat } from "../../../flow/Action/inline.ts"
 import { lastAttempt } from "../../../store/history.ts"
+import { addToSet } from "../../values/maps.ts"
 import type { Dispatch } from "../step/identify.ts"
 import { type RaceSide, sidesOf } from "./raceSides.ts"
 
@@ -50,8 +51,7 @@ const runOnSides = Effect.fnUntraced(function* <A>(
   }
   const ended = Latch.makeUnsafe(false)
   const payments = sides.map((side): Payment => ({ side, ended }))
-  for (const one of payments)
-    inFlight.set(one.side.racer, (inFlight.get(one.side.racer) ?? new Set<Payment>()).add(one))
+  for (const one of payments) addToSet(inFlight, one.side.racer, one)
   const end = Effect.sync(() => {
     for (const one of payments) inFlight.get(one.side.racer)!.delete(one)
     ended.openUnsafe()

@@ -1,10 +1,11 @@
 /** Describes a dispatch by what it does and where, so that it can be compared with calls in other rounds and runs. */
 import { idempotencyText } from "../../../flow/Action/keys.ts"
+import type { EarlierStep } from "../../../store/entries.ts"
 import { foldHistory, type History, type Step } from "../../../store/history.ts"
 import type { IrreversibleCall } from "../../../store/irreversibleCalls.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import type { Dispatch } from "../step/identify.ts"
-import { familyOf, firstOf } from "../round/Round.ts"
+import { familyOf, firstOf, isSuccess, type Round } from "../round/Round.ts"
 
 /** Returns nothing if retention has deleted the round's run. */
 export const readHistory = async (reader: Reader, runNo: number, round: number) => {
@@ -37,3 +38,20 @@ export const callOf = (dispatch: Dispatch): IrreversibleCall => {
   const site = [opening.flow, ...namesAround(steps, enclosing?.key)]
   return { family: familyOf(round), action: action.name, input: inputOf(dispatch), site }
 }
+
+export type Place = Pick<EarlierStep, "runNo" | "runId" | "round">
+
+export const placeOf = ({ address: { lease, runId, ordinal } }: Round) => ({
+  runNo: lease.runNo,
+  runId,
+  round: ordinal
+})
+
+export const describeStep = ({ runNo, runId, round }: Place, { key, nodeId: node, attempts }: Step): EarlierStep => ({
+  runNo,
+  runId,
+  round,
+  key,
+  node,
+  hasResult: attempts.some(isSuccess)
+})

@@ -4,7 +4,7 @@
  * refund, which the program makes on purpose.
  */
 import { memoize } from "effect/Function"
-import type { AttemptData, EarlierStep } from "../../../store/entries.ts"
+import type { AttemptData } from "../../../store/entries.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
 import type { BegunCall } from "../../../store/irreversibleCalls.ts"
 import { findWait } from "../../../store/queries/answers.ts"
@@ -14,7 +14,7 @@ import { isWithin, lostRaceOf } from "../races/losers.ts"
 import { firstOf, type Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
 import type { Dispatch } from "../step/identify.ts"
-import { readHistory, stepsAround } from "./irreversibleCall.ts"
+import { describeStep, type Place, placeOf, readHistory, stepsAround } from "./irreversibleCall.ts"
 
 /** What a dispatch and a recorded step both say of a call. */
 type Call = Pick<AttemptData, "key" | "action" | "inputDigest" | "parent" | "site">
@@ -90,17 +90,17 @@ const racedStepsOf = memoize((round: Round) => {
   return { bySignature, mayBeOvertaken, add }
 })
 
-const repeatOf = (actionName: string, earlier: Omit<EarlierStep, "hasResult">) => ({
-  earlier: { ...earlier, hasResult: true },
+const repeatOf = (place: Place, step: Step) => ({
+  earlier: describeStep(place, step),
   message:
-    `"${actionName}" cannot be undone, and has already succeeded on another side of a race. ` +
+    `"${firstOf(step).action}" cannot be undone, and has already succeeded on another side of a race. ` +
     "That side did not finish first, and the run has now come to a call that may do the same again."
 })
 
 /** The earlier call in this round, if there is one. */
 export const findInLostRace = (dispatch: Dispatch) => {
   const { round, action, nodeId } = dispatch
-  const { nodes, waits, history, address } = round
+  const { nodes, waits, history } = round
   const { bySignature, mayBeOvertaken, add } = racedStepsOf(round)
   add(nodeId, asCall(dispatch))
   if (bySignature.size === 0) return undefined
@@ -122,14 +122,13 @@ export const findInLostRace = (dispatch: Dispatch) => {
   const step =
     findPaid(sameInput, (one) => lostBy(one) ?? lostRaceAll(dispatch, one)) ??
     findPaid(mayBeOvertaken, followsOvertaken)
-  const { lease, runId, ordinal } = address
-  return step && repeatOf(action.name, { runNo: lease.runNo, runId, round: ordinal, key: step.key, node: step.nodeId })
+  return step && repeatOf(placeOf(round), step)
 }
 
 /** The same for a call with the same input in another run or an earlier round. */
-export const findInLostElsewhere = async ({ round, action, nodeId, inputDigest }: Dispatch, begun: BegunCall) => {
+export const findInLostElsewhere = async ({ round, nodeId, inputDigest }: Dispatch, begun: BegunCall) => {
   const { reader } = round.env
-  const own = { runNo: round.address.lease.runNo, round: round.address.ordinal, child: undefined }
+  const own = { ...placeOf(round), child: undefined }
   // A loop that calls from the same site in each round is meant to.
   const isOwnCall = begun.runNo === own.runNo && (begun.isSameSite || begun.round === own.round)
   if (isOwnCall || inputDigest === undefined || inputDigest !== begun.attempt.inputDigest) return
@@ -154,6 +153,5 @@ export const findInLostElsewhere = async ({ round, action, nodeId, inputDigest }
   const { plan, waits } = (await readHistory(reader, earlier.runNo, earlier.round)) ?? {}
   const rival = later.round !== earlier.round ? undefined : later.child ? await nodeAwaiting(later) : nodeId
   const lost = plan && lostRaceOf(plan, (name) => waits!.find((wait) => wait.name === name), node, rival)
-  const { runNo, runId } = begun
-  return lost && repeatOf(action.name, { runNo, runId, round: begun.round, key: step!.key, node: step!.nodeId })
+  return lost && repeatOf(begun, step!)
 }

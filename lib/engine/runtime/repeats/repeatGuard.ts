@@ -10,9 +10,9 @@ import { type BegunCall, findSameCalls, type IrreversibleCall, sampleCalls } fro
 import { isDamagedRecord, parseEntry } from "../../../store/records.ts"
 import type { Dispatch } from "../step/identify.ts"
 import { findInLostElsewhere, findInLostRace } from "./lostRace.ts"
-import { callOf, namesAround, readHistory, stepsAround } from "./irreversibleCall.ts"
+import { callOf, describeStep, namesAround, placeOf, readHistory, stepsAround } from "./irreversibleCall.ts"
 import { newCalls } from "../changedCode/newCalls.ts"
-import { firstOf, isSuccess, mayHaveActed, type Round } from "../round/Round.ts"
+import { firstOf, mayHaveActed, type Round } from "../round/Round.ts"
 import { hasLostCall, stillMakesCall } from "../changedCode/stillCalled.ts"
 
 export interface Repeat {
@@ -20,20 +20,13 @@ export interface Repeat {
   readonly earlier: EarlierStep
 }
 
-const describeStep = ({ key, nodeId: node, attempts }: Step) => ({
-  key,
-  node,
-  hasResult: attempts.some(isSuccess)
-})
-
 /** A loop inside a step calls an inline action many times, and nothing but their order tells the calls apart. */
 const dependsOnOrder = ({ round, action, inputDigest, previousKey }: Dispatch): Repeat | undefined => {
   const previous = inputDigest === undefined ? round.history.steps.get(previousKey ?? "") : undefined
   const code = previous && firstOf(previous).code
   if (code === undefined || code === round.fingerprint) return undefined
-  const { lease, runId, ordinal } = round.address
   return {
-    earlier: { runNo: lease.runNo, runId, round: ordinal, ...describeStep(previous!) },
+    earlier: describeStep(placeOf(round), previous!),
     message:
       `"${action.name}" is called several times in one place, and only their order tells the calls apart. ` +
       "The code has changed since the last of them, so the next may do again what an earlier one did. " +
@@ -156,7 +149,7 @@ const asRepeat = Effect.fnUntraced(function* (
   const isRetried = isRetriedChild(dispatch.round, earlier)
   if (!isRetried && !(yield* mayHaveMoved(dispatch, call, earlier))) return undefined
 
-  const { runNo, runId, round, step, history, attempt } = earlier
+  const { step, history, attempt } = earlier
   const [outermost] = namesAround(history.steps, attempt.parent)
   const place = `${outermost === undefined ? "" : `inside "${outermost}", `}in the flow "${history.opening.flow}"`
   const input = call.input.kind === "payload" && attempt.inputDigest !== undefined ? " with the same input" : ""
@@ -164,7 +157,7 @@ const asRepeat = Effect.fnUntraced(function* (
     ? "The step that started that run is being tried again, and has started this one in its place."
     : "The code has changed, and may have moved that call here."
   return {
-    earlier: { runNo, runId, round, ...describeStep(step) },
+    earlier: describeStep(earlier, step),
     message: `"${call.action}" cannot be undone, and has begun before ${place}${input}. ${why}`
   }
 })
@@ -180,13 +173,13 @@ const findLostCall = Effect.fnUntraced(function* (
     if (begun.attempt.code === round.fingerprint || wasPlanned(dispatch, begun)) continue
     const earlier = yield* Effect.promise(() => readEarlier(round, begun))
     if (!earlier || earlier.isSameRound) continue
-    const { runNo, runId, step, history } = earlier
+    const { runNo, step, history } = earlier
     const { flow } = history.opening
     // Another member of a fan-out has paid for something else.
     if (runNo !== ownNo && runNo !== call.family && flow === call.site[0]) continue
     if (!(yield* hasLostCall(round, earlier, outermostOf(earlier)))) continue
     return {
-      earlier: { runNo, runId, round: earlier.round, ...describeStep(step), hasOtherInput: true },
+      earlier: { ...describeStep(earlier, step), hasOtherInput: true },
       message:
         `"${call.action}" cannot be undone, and has begun before in the flow "${flow}", with another input. ` +
         "The code has changed so that it is no longer called there, and may have moved that call here."

@@ -4,6 +4,7 @@ import { type WaitDetail, waitReasons } from "../../../store/entries.ts"
 import { parseWaitDetail } from "../../../store/records.ts"
 import type { Completed, WaitState } from "../../../store/write/changes.ts"
 import { checkId, checkName } from "../../values/limits.ts"
+import { addToSet } from "../../values/maps.ts"
 import type { Journal } from "./Journal.ts"
 
 const blank: Omit<WaitState, "name"> = {
@@ -29,9 +30,6 @@ export interface Opening {
 }
 
 export const detailOf = (wait: WaitState): WaitDetail => parseWaitDetail(wait.detail)
-
-const addTo = <K, V>(sets: Map<K, Set<V>>, key: K, value: V) =>
-  sets.set(key, (sets.get(key) ?? new Set<V>()).add(value))
 
 /** The order in which reasons are worth a person's attention. Any other comes between these and the rest. */
 const pressing: ReadonlyArray<string> = [
@@ -79,15 +77,9 @@ export class Waits {
     const wait = this.get(name)
     if (wait?.state !== "done") return undefined
     if (!name.startsWith("WaitFor/") || wait.reason === waitReasons.approval) return wait
-    const { readers = [], ...detail } = detailOf(wait)
-    if (!readers.includes(node))
-      this.#put({ ...wait, detail: JSON.stringify({ ...detail, readers: [...readers, node] }) })
+    const { readers = [] } = detailOf(wait)
+    if (!readers.includes(node)) this.amend(name, { readers: [...readers, node] })
     return wait
-  }
-
-  unread(name: string): void {
-    const wait = this.get(name)!
-    this.#put({ ...wait, detail: JSON.stringify({ ...detailOf(wait), readers: undefined }) })
   }
 
   /** Takes back a completion, in memory alone. The wait shows `message` once it is opened again. */
@@ -161,14 +153,8 @@ export class Waits {
 
   hear({ name, exit, settledAt, settledRank }: Omit<Completed, "runNo" | "round">): void {
     if (this.isDone(name)) return
-    this.#waits.set(name, {
-      ...(this.get(name) ?? { ...blank, name }),
-      state: "done",
-      dueAt: null,
-      exit,
-      settledAt,
-      settledRank
-    })
+    const wait = this.get(name) ?? { ...blank, name }
+    this.#waits.set(name, { ...wait, state: "done", dueAt: null, exit, settledAt, settledRank })
     for (const listener of this.#listeners.get(name) ?? []) queueMicrotask(listener)
   }
 
@@ -177,7 +163,7 @@ export class Waits {
       (resume) => {
         if ([...names].some((name) => this.isDone(name))) return resume(Effect.void)
         const listener = () => resume(Effect.void)
-        for (const name of names) addTo(this.#listeners, name, listener)
+        for (const name of names) addToSet(this.#listeners, name, listener)
         return Effect.sync(() => {
           for (const name of names) this.#listeners.get(name)?.delete(listener)
         })
@@ -198,8 +184,8 @@ export class Waits {
 
   #hold(name: string, node: string | undefined): void {
     if (node === undefined) return
-    addTo(this.#holders, name, node)
-    addTo(this.#held, node, name)
+    addToSet(this.#holders, name, node)
+    addToSet(this.#held, node, name)
   }
 
   #put(wait: WaitState): void {
