@@ -2,14 +2,11 @@
 import * as Effect from "effect/Effect"
 import { decodeJson } from "../../flow/codec.ts"
 import { hasEnded } from "../../store/entries.ts"
-import type { StoredRound } from "../../store/Reader.ts"
 import { isDamagedRecord } from "../../store/records.ts"
-import { rehearse } from "../runtime/changedCode/rehearse.ts"
 import type { Registration } from "../runtime/code/LoadedCode.ts"
 import type { Environment } from "../runtime/Environment.ts"
-import { checkRecord } from "../runtime/round/checkRecord.ts"
 import { openRound, type RunAtRound } from "../runtime/round/openRound.ts"
-import { planChanged, type QuarantineReason, Round } from "../runtime/round/Round.ts"
+import type { QuarantineReason, Round } from "../runtime/round/Round.ts"
 import { describe } from "../values/defects.ts"
 import { refusalFor } from "../values/refusals.ts"
 
@@ -18,6 +15,8 @@ export const findRun = Effect.fnUntraced(function* ({ reader }: Environment, id:
   return run?.id === id ? run : yield* refusalFor("run_not_found")
 })
 
+export type Run = Effect.Success<ReturnType<typeof findRun>>
+
 /** Refuses a run that has ended, or is being cancelled. */
 export const findLiveRun = Effect.fnUntraced(function* (env: Environment, id: string) {
   const run = yield* findRun(env, id)
@@ -25,7 +24,7 @@ export const findLiveRun = Effect.fnUntraced(function* (env: Environment, id: st
   return run.cancelRequestedAt === null ? run : yield* refusalFor("run_cancelling")
 })
 
-const codeOfRun = ({ env, address, stored, history }: Round, registration: Registration) => {
+const codeOfRun = ({ env, history }: Round, registration: Registration) => {
   const services = env.registry.servicesOf(registration)
   return {
     registration,
@@ -35,13 +34,7 @@ const codeOfRun = ({ env, address, stored, history }: Round, registration: Regis
       Effect.orDie,
       Effect.map((payload) => registration.build!(payload)),
       Effect.setContext(services)
-    ),
-    /** Replays the record, or a supposed one, on this code. `misfit` says how the two fail to fit, if they do. */
-    rehearse: Effect.fnUntraced(function* (record: StoredRound = stored, runId: string = address.runId) {
-      const { round, broken, quarantine } = yield* rehearse(env, { ...address, runId }, record, registration)
-      const misfit = broken ? planChanged(broken.message) : quarantine
-      return { round, broken, misfit }
-    })
+    )
   }
 }
 
@@ -50,14 +43,8 @@ export type CodeOfRun = ReturnType<typeof codeOfRun>
 /** Opens the round that `run` names. It fails if no driver could read that. `code` is missing if the flow is. */
 export const openRun = Effect.fnUntraced(
   function* (env: Environment, run: RunAtRound) {
-    const { registration, ...opened } = yield* openRound(env, run)
-    return {
-      ...opened,
-      code: registration && codeOfRun(opened.round, registration),
-      /** What a person must see to in the record, or in a supposed one, whatever code is loaded. */
-      flawIn: (record: StoredRound): QuarantineReason | undefined =>
-        checkRecord(new Round(env, opened.address, record, { kind: "rehearsal" }))[0]
-    }
+    const { round, flow, registration } = yield* openRound(env, run)
+    return { round, flow, code: registration && codeOfRun(round, registration) }
   },
   Effect.catchDefect((error) => {
     const message = `The run's record cannot be read: ${describe(error)}`

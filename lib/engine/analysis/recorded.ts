@@ -1,10 +1,7 @@
-/** Small questions about plans and records that previews, adoption and retry all ask. */
-import type { GraphNode } from "../../flow/graph/model.ts"
+/** Small questions about records that previews, adoption and retry all ask. */
 import type { History } from "../../store/history.ts"
 import { parseWaitDetail } from "../../store/records.ts"
 import type { WaitState } from "../../store/write/changes.ts"
-
-export const isHandoff = ({ ast }: GraphNode): boolean => ast._tag === "FlowCall" && ast.mode === "handoff"
 
 /** A signal that has come, and that no node has read. */
 export const isUnusedSignal = (wait: Pick<WaitState, "name" | "state" | "detail">): boolean => {

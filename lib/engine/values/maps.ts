@@ -12,3 +12,7 @@ export const getOrCreate = <K, V>(map: MapLike<K, V>, key: K, create: () => NoIn
 export const addToSet = <K, V>(sets: MapLike<K, Set<V>>, key: K, value: V): void => {
   getOrCreate(sets, key, () => new Set()).add(value)
 }
+
+export const append = <K, V>(lists: MapLike<K, Array<V>>, key: K, value: V): void => {
+  getOrCreate(lists, key, () => []).push(value)
+}

@@ -7,8 +7,11 @@ import type { GraphNode } from "../../../flow/graph/model.ts"
 import { joinDigest, memberName, verdictName } from "../../../flow/interpreter/verdict.ts"
 import { successText } from "../../values/exits.ts"
 import { calleeKey, calleeOf, callKey, type ReachableCall } from "./calls.ts"
-import { append } from "./pairing.ts"
+import { append } from "../../values/maps.ts"
 import type { BegunWork, DecidedJoin, RoundRecord } from "./record.ts"
+import { isRace } from "../lookAhead/nodeKinds.ts"
+import { neededToSettle } from "../lookAhead/walkAhead.ts"
+import { modeOf } from "../../../flow/interpreter/pages.ts"
 
 export interface CarriedVerdict {
   readonly join: DecidedJoin
@@ -35,7 +38,7 @@ const callsIn = (top: GraphNode) =>
  * steps are then inside both, and the verdict belongs to the outer, unchanged one.
  */
 const mayBe = (node: GraphNode, { kind, mode, verdict }: DecidedJoin) => {
-  if (node.kind !== kind || (node.ast._tag === "Race" && node.ast.mode !== mode)) return false
+  if (node.kind !== kind || modeOf(node) !== mode) return false
   if (joinDigest(node) === verdict.join) return true
   for (let at = node.parent; at; at = at.parent) if (at.kind === kind && joinDigest(at) === verdict.join) return false
   return true
@@ -77,7 +80,7 @@ export class JoinMatcher {
         if (holders.length === 0 || holders.includes(namesake!)) return namesake
         return new Set(holders).size === 1 ? holders[0] : undefined
       })
-      const count = node.ast._tag === "Race" ? node.ast.count : 1
+      const count = neededToSettle(node)[isRace(node) ? "succeeds" : "fails"]
       const isEnough = join.verdict.join === joinDigest(node) || deciders.length === count
       if (!isEnough || new Set(deciders).size < deciders.length || !deciders.every((at) => at !== undefined)) continue
       this.#free.delete(join)

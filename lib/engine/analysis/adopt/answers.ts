@@ -11,6 +11,7 @@ import { type StaleAnswer, staleAnswers } from "../../runtime/questions/staleAns
 import type { Round } from "../../runtime/round/Round.ts"
 import type { RewordedAnswer } from "./model.ts"
 import type { Reviewed } from "./review.ts"
+import { append } from "../../values/maps.ts"
 
 const firstSeen = memoPerCode<string, Wording>(10_000)
 
@@ -85,7 +86,7 @@ export const withAnswers = (
     const isOwn = stale.runNo === address.lease.runNo && stale.round === address.ordinal
     const key = isOwn ? outermostKey(history.steps, stale.step.key) : ""
     const id = keys.has(key) ? key : `answer:${stale.question.name}`
-    byStep.set(id, [...(byStep.get(id) ?? []), stale])
+    append(byStep, id, stale)
   }
   const own = reviewed.map(({ item: _item, ...step }): ReviewedStep => {
     const reworded = (byStep.get(step.key) ?? []).map(rewordedAnswer)

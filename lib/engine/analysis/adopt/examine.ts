@@ -4,10 +4,10 @@ import { revisionOf } from "../../../flow/human/wording.ts"
 import type { Transfer } from "../../../store/commands/adopt.ts"
 import { progressOf, stateToken } from "../../../store/commands/state.ts"
 import { findHolds, type ParkedRun } from "../../../store/queries/adoption.ts"
-import type { Refusal } from "../../values/Refusal.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { describeStale } from "../../runtime/questions/staleAnswers.ts"
-import { checkRecord } from "../../runtime/round/checkRecord.ts"
+import type { Refusal } from "../../values/Refusal.ts"
+import { lookAhead } from "../lookAhead/lookAhead.ts"
 import { openRun } from "../openRun.ts"
 import { findStaleAnswers } from "./answers.ts"
 import type { Choices, Obstacle, Proposal } from "./model.ts"
@@ -44,12 +44,13 @@ const termsFor = Effect.fnUntraced(function* (env: Environment, run: ParkedRun):
     })
 
   if (holds.has("outcome_unknown") || holds.has("evidence_corrupt")) return blocked(decideFirst)
-  const { flow, code } = yield* Effect.orDie(openRun(env, run))
+  const { round: recorded, flow, code } = yield* Effect.orDie(openRun(env, run))
   if (!code) return blocked({ code: "flow_missing", message: `The flow "${flow}" is not loaded.` })
-  const { round, broken, misfit: found } = yield* code.rehearse()
+  const asItIs = lookAhead(recorded, { kind: "wake" })
+  const { round, broken, misfit: found } = yield* asItIs.rehearse(code)
   const [stale] = found ? [] : yield* findStaleAnswers(round)
   const misfit = stale ? describeStale(stale) : found?.message
-  if (checkRecord(round).length > 0) return blocked(decideFirst)
+  if (asItIs.findFlaw()) return blocked(decideFirst)
   if (misfit === undefined && held === undefined) return blocked(fits)
   if (broken && !round.nodes.plan) return blocked({ code: "code_broken", message: broken.message })
   if (!code.registration.build || !round.history.plan || !round.nodes.plan) return blocked(noPlan)

@@ -15,6 +15,8 @@ import { calleeKey, calleeOf, callKey, digestOf, replayAt, type ReachableCall, s
 import type { LeftBecause } from "./model.ts"
 import { type BegunWork, isShared, mayBeIrreversible, type RoundRecord } from "./record.ts"
 import { JoinMatcher } from "./JoinMatcher.ts"
+import { isRace } from "../lookAhead/nodeKinds.ts"
+import { addToSet } from "../../values/maps.ts"
 
 /** Which nodes may take an unplaced step: none, only the one that the plans' shapes pair it with, or any. */
 type Takers = "none" | "paired" | "any"
@@ -51,9 +53,6 @@ export const isWithdrawn = ({ result, lostIn, nodeId }: BegunWork): boolean =>
 
 type Groups = Map<string, Set<BegunWork>>
 
-const addTo = (groups: Groups, key: string, item: BegunWork) =>
-  groups.set(key, (groups.get(key) ?? new Set()).add(item))
-
 /** One walk of the plan. A node keeps the step that it got in the walk before, as long as that still fits. */
 class MatchPass implements Assumptions {
   /** A recorded step is matched by the input that it gets if the new steps before it succeed. */
@@ -81,8 +80,8 @@ class MatchPass implements Assumptions {
     /** Only a node whose input is known may take one of these. */
     readonly needInput: ReadonlySet<BegunWork>
   ) {
-    for (const item of free) addTo(this.#byCall, callKey(item), item)
-    for (const item of free) if (!needInput.has(item)) addTo(this.#byCallee, calleeKey(item), item)
+    for (const item of free) addToSet(this.#byCall, callKey(item), item)
+    for (const item of free) if (!needInput.has(item)) addToSet(this.#byCallee, calleeKey(item), item)
   }
 
   predictCall({ node, input, isInputKnown, isReachable, moment }: PlanCall) {
@@ -115,7 +114,7 @@ class MatchPass implements Assumptions {
         this.found.delete(this.#holders.get(item)!)
         this.isStale = true
       }
-      if (inputDigest === undefined && !this.request.chosen.has(item)) addTo(this.#unchecked, callKey(item), item)
+      if (inputDigest === undefined && !this.request.chosen.has(item)) addToSet(this.#unchecked, callKey(item), item)
       else if (isShared(item)) this.#shared.set(callKey(item), item)
       this.found.set(node, item)
       this.#holders.set(item, node)
@@ -149,13 +148,13 @@ class MatchPass implements Assumptions {
     const previous = this.previous.get(node)
     const isKnown = inputDigest !== undefined
     if (previous && (isKnown ? inputDigest === previous.inputDigest : !this.needInput.has(previous))) return previous
-    const busyQueueWorkers = isKnown ? this.rule.sameInput : isBehindOpenStep ? "none" : this.rule.unknownInput
+    const takers = isKnown ? this.rule.sameInput : isBehindOpenStep ? "none" : this.rule.unknownInput
     const free = isKnown ? this.#byCall.get(callKey(call)) : this.#byCallee.get(calleeKey(call))
     const paired = this.request.paired.get(node)
-    if (busyQueueWorkers !== "none" && paired && free?.has(paired)) return paired
-    const [first] = (busyQueueWorkers === "any" && free) || []
+    if (takers !== "none" && paired && free?.has(paired)) return paired
+    const [first] = (takers === "any" && free) || []
     if (first || !isKnown) return first
-    const [unchecked] = (busyQueueWorkers === "any" && !isBehindOpenStep && this.#unchecked.get(callKey(call))) || []
+    const [unchecked] = (takers === "any" && !isBehindOpenStep && this.#unchecked.get(callKey(call))) || []
     return this.#shared.get(callKey(call)) ?? unchecked
   }
 }
@@ -223,7 +222,7 @@ export const match = Effect.fnUntraced(function* (request: MatchRequest) {
 
 const hasLost = (node: GraphNode, { carried }: JoinMatcher) => {
   for (let at = node; at.parent && carried.size > 0; at = at.parent) {
-    if (at.parent.kind === "Race" && carried.get(at.parent)?.deciders.includes(at) === false) return true
+    if (isRace(at.parent) && carried.get(at.parent)?.deciders.includes(at) === false) return true
   }
   return false
 }

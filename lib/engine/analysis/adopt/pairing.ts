@@ -1,15 +1,12 @@
 /** Which nodes of two plans are the same node, going by their shapes alone. */
 import type { PlanNode, StoredPlan } from "../../../store/entries.ts"
 import { nodeIds } from "../../../store/history.ts"
+import { append, getOrCreate } from "../../values/maps.ts"
 
 /** How many new nodes, such as maps, may have come between a node and its parent. */
 const mostWrappers = 3
 
 export const labelOf = ({ kind, mode, action }: PlanNode): string => JSON.stringify([kind, mode, action])
-
-export const append = <K, V>(lists: Map<K, Array<V>>, key: K, value: V): void => {
-  if (!lists.get(key)?.push(value)) lists.set(key, [value])
-}
 
 /** Numbers each subtree by its shape. Two have the same number if they differ in nothing but their inputs. */
 const outline = (plan: StoredPlan, known: Map<string, number>) => {
@@ -18,8 +15,7 @@ const outline = (plan: StoredPlan, known: Map<string, number>) => {
   const byShape = new Map<number, Array<number>>()
   for (const [at, node] of plan.nodes.entries()) {
     const text = JSON.stringify([labelOf(node), [...children[at]!].map(([segment, child]) => [segment, shapes[child]])])
-    const shape = known.get(text) ?? known.size
-    known.set(text, shape)
+    const shape = getOrCreate(known, text, () => known.size)
     shapes.push(shape)
     append(byShape, shape, at)
     children[node.parent ?? -1]?.set(node.segment, at)

@@ -6,10 +6,12 @@ import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
 import type { Transfer } from "../../../store/commands/adopt.ts"
 import type { StoredPlan } from "../../../store/entries.ts"
 import { findChildRuns, findQuestionWaits, findStartedRuns } from "../../../store/queries/adoption.ts"
-import { Refusal } from "../../values/Refusal.ts"
 import { irreversibleInChildren } from "../../runtime/changedCode/irreversibleInChildren.ts"
 import { newCalls } from "../../runtime/changedCode/newCalls.ts"
 import type { Round } from "../../runtime/round/Round.ts"
+import { Refusal } from "../../values/Refusal.ts"
+import { lookAhead } from "../lookAhead/lookAhead.ts"
+import { isRace } from "../lookAhead/nodeKinds.ts"
 import type { CodeOfRun } from "../openRun.ts"
 import { findStaleAnswers, keptAnswers, withAnswers } from "./answers.ts"
 import { calleeKey, calleeOf } from "./calls.ts"
@@ -19,7 +21,7 @@ import type { Choices, Obstacle } from "./model.ts"
 import { pairNodes } from "./pairing.ts"
 import { type BegunWork, childIdsOf, readBegunWork } from "./record.ts"
 import { review } from "./review.ts"
-import { transferOf, transferred } from "./transfer.ts"
+import { transferOf } from "./transfer.ts"
 
 const badChoice = (message: string) => new Refusal({ kind: "invalid", code: "choice_invalid", message })
 
@@ -112,7 +114,7 @@ export const propose = Effect.fnUntraced(function* (
 
   // Rehearse the adopted record. That shows whether it really fits, and which kept steps a replay does not reach yet.
   const draft = transferOf(round, matched, reviewed, pairs, () => true)
-  const tryOut = (transfer: Transfer) => code.rehearse(transferred(round, transfer))
+  const tryOut = (transfer: Transfer) => lookAhead(round, { kind: "adopt", transfer, plan: after }).rehearse(code)
   const firstTrial = yield* tryOut(draft)
   const stale = yield* findStaleAnswers(firstTrial.round)
   const keeping = { keptAnswers: keptAnswers(round, stale) }
@@ -125,7 +127,7 @@ export const propose = Effect.fnUntraced(function* (
   const carriedJoins = new Set([...matched.verdicts.values()].map(({ join }) => join))
   const isInLoser = (nodeId: string) =>
     record.begun.some((item) => matched.lost.has(item) && `${item.nodeId}.`.startsWith(`${nodeId}.`))
-  const races = record.joins.filter((join) => join.kind === "Race" && !carriedJoins.has(join))
+  const races = record.joins.filter((join) => isRace(join) && !carriedJoins.has(join))
   const facts = {
     flow: flow._tag,
     forgottenJoins: races.map(({ nodeId }) => nodeId).filter((nodeId) => !isInLoser(nodeId)),

@@ -8,11 +8,11 @@ import type { ChildRun, StartedRun } from "../../../store/queries/adoption.ts"
 import { parseExit, parseSuccess } from "../../../store/records.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
 import { isAcceptedAsDamaged } from "../../runtime/round/checkRecord.ts"
-import { consentToRetry } from "../../runtime/step/retry.ts"
 import { firstOf, mayHaveActed, type Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
-import { isJoin } from "../lookAhead/PlanTree.ts"
-import { append } from "./pairing.ts"
+import { consentToRetry } from "../../runtime/step/retry.ts"
+import { append } from "../../values/maps.ts"
+import { isJoin, isRace } from "../lookAhead/nodeKinds.ts"
 
 export interface DecidedJoin {
   readonly nodeId: string
@@ -45,7 +45,7 @@ export interface BegunWork extends RecordedCall {
 
 /** The outermost of these joins that is a race which the member named with it has lost. */
 export const lostRaceAmong = (joins: Iterable<readonly [DecidedJoin, string]>): DecidedJoin | undefined =>
-  [...joins].findLast(([join, member]) => join.kind === "Race" && !join.verdict.deciders.includes(member))?.[0]
+  [...joins].findLast(([join, member]) => isRace(join) && !join.verdict.deciders.includes(member))?.[0]
 
 export const hasFailed = ({ result }: BegunWork): boolean =>
   typeof result === "object" && parseExit(result.exit)._tag === "Failure"

@@ -2,13 +2,13 @@
 import type { GraphNode } from "../../../flow/graph/model.ts"
 import { stepKindOf } from "../../../plan/stepKind.ts"
 import { lastAttempt } from "../../../store/history.ts"
-import { isHandoff } from "../recorded.ts"
 import { callsThatBegin, type NewCall } from "../../runtime/changedCode/newCalls.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
+import { append } from "../../values/maps.ts"
+import { isHandoff } from "../lookAhead/nodeKinds.ts"
 import { calleeKey, calleeOf, callKey, type ReachableCall } from "./calls.ts"
 import { isWithdrawn, type Match, type MatchRequest } from "./match.ts"
 import type { LeftBecause, MappedStep } from "./model.ts"
-import { append } from "./pairing.ts"
 import { type BegunWork, hasFailed, isShared, mayBeIrreversible } from "./record.ts"
 
 /** A longer list is of no use to choose from. Any equal node may still be chosen. */

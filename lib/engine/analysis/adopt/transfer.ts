@@ -1,8 +1,7 @@
 /** What an adoption writes: three entries at the end of the journal, and the waits under their new nodes. */
 import { sha256 } from "../../../plan/digest.ts"
-import { entriesOf, type Transfer, withKept } from "../../../store/commands/adopt.ts"
+import type { Transfer } from "../../../store/commands/adopt.ts"
 import type { CarriedNode, EntryData, RecordedCall, StoredPlan } from "../../../store/entries.ts"
-import type { StoredRound } from "../../../store/Reader.ts"
 import { addressIn, isQuestion, recordedAddress } from "../../runtime/questions/RoundQuestions.ts"
 import type { Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
@@ -93,24 +92,5 @@ export const transferOf = (
     verdicts: [...verdicts].map(([node, verdict]) => ({ ...verdict.join.wait, ...verdictAt(node, verdict) })),
     abandoned: left.flatMap(({ item }) => item.childNo ?? []),
     keptAnswers: []
-  }
-}
-
-/** The round as it would be stored after the transfer. */
-export const transferred = ({ stored, history, nodes, env, address }: Round, transfer: Transfer): StoredRound => {
-  const own = transfer.keptAnswers.filter(
-    ({ runNo, round }) => runNo === address.lease.runNo && round === address.ordinal
-  )
-  const keptAnswers = new Map(own.map(({ name, kept }) => [name, kept]))
-  const waits = stored.waits.map((wait) => {
-    const moved = transfer.moveWait(wait, env.now())
-    const kept = keptAnswers.get(moved.name)
-    return kept ? { ...moved, detail: withKept(moved.detail, kept) } : moved
-  })
-  return {
-    ...stored,
-    rows: [...stored.rows, ...entriesOf(transfer, history.nextSeq, { at: env.now(), actor: "" })],
-    plans: new Map([...stored.plans, [transfer.plan.digest, nodes.plan!]]),
-    waits: [...waits, ...transfer.verdicts]
   }
 }

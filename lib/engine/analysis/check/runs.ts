@@ -8,7 +8,8 @@ import { staleInFamily } from "../../runtime/questions/family.ts"
 import { describeStale, staleAnswers } from "../../runtime/questions/staleAnswers.ts"
 import { hasSucceeded } from "../../runtime/round/Nodes.ts"
 import type { Round } from "../../runtime/round/Round.ts"
-import { afterChange, clearUnfinished } from "../lookAhead/suppose.ts"
+import { lookAhead } from "../lookAhead/lookAhead.ts"
+import { isCall, isHandoff } from "../lookAhead/nodeKinds.ts"
 import { type OpenRun, openRun } from "../openRun.ts"
 
 export interface Trouble {
@@ -25,23 +26,22 @@ export interface RunTrouble extends Trouble {
 
 /** Any step of the user's may have an irreversible one inside, and so may another flow. */
 const hasWorkAhead = ({ nodes }: Round) =>
-  nodes.plan?.nodes.some(({ kind, mode, action }, at) => {
+  nodes.plan?.nodes.some((node, at) => {
     const state = nodes.seen[at]
-    if (mode === "handoff") return state !== "skipped"
-    const isWork = mode === "child" || (kind === "ActionCall" && stepKindOf(action) === "user")
+    if (isHandoff(node)) return state !== "skipped"
+    const isWork = isCall(node) && (node.mode === "child" || stepKindOf(node.action) === "user")
     return isWork && state !== "skipped" && !hasSucceeded(state)
   }) ?? false
 
-const judge = Effect.fnUntraced(function* (opened: OpenRun): Effect.fn.Return<Trouble | undefined> {
-  const { round, flow, code, flawIn } = opened
+const judge = Effect.fnUntraced(function* ({ round, flow, code }: OpenRun): Effect.fn.Return<Trouble | undefined> {
   // A step in flight will have finished by the deploy, and a run that is held goes on only after a resume.
-  const { stored } = clearUnfinished(afterChange(round.stored, { kind: "resume" }, round.env.now()))
-  const flaw = flawIn(stored)
+  const ahead = lookAhead(round, { kind: "resume" }, { isDriven: true })
+  const flaw = ahead.findFlaw()
   if (flaw) return { cause: "evidence_corrupt", flow, message: flaw.message }
   if (!code) return { cause: "not_registered", flow, message: "The file does not register this flow." }
   // A handler that has recorded no plan is checked only as it runs.
   if (!round.history.plan && !code.registration.build) return undefined
-  const { round: rehearsed, misfit } = yield* code.rehearse(stored)
+  const { round: rehearsed, misfit } = yield* ahead.rehearse(code)
   if (misfit) return { cause: "plan_changed", flow, message: misfit.message }
   const stale = hasWorkAhead(rehearsed) && (staleAnswers(rehearsed)[0] ?? (yield* staleInFamily(rehearsed))[0])
   if (!stale) return undefined

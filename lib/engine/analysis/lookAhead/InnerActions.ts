@@ -6,6 +6,7 @@ import type { StoredExit, Tier } from "../../../store/entries.ts"
 import { type Attempt, lastAttempt, type Step } from "../../../store/history.ts"
 import { isAcceptedAsDamaged } from "../../runtime/round/checkRecord.ts"
 import { firstOf, type Round } from "../../runtime/round/Round.ts"
+import { append } from "../../values/maps.ts"
 
 /** What a step's body would meet. */
 export interface Inside {
@@ -33,8 +34,7 @@ export class InnerActions {
   constructor(readonly round: Round) {
     for (const step of round.history.steps.values()) {
       const { parent } = firstOf(step)
-      if (parent === undefined || step.kind !== "user") continue
-      if (!this.#byParent.get(parent)?.push(step)) this.#byParent.set(parent, [step])
+      if (parent !== undefined && step.kind === "user") append(this.#byParent, parent, step)
     }
   }
 

@@ -3,23 +3,11 @@
  * asks that of the plan on record, whose code may be gone, so there is no graph to walk ahead in.
  */
 import { gatesIn } from "../../../flow/graph/gates.ts"
-import type { PlanNode, StoredPlan } from "../../../store/entries.ts"
-
-/** Whether the node's children run side by side. Those of any other node run in turn. */
-export const isJoin = ({ kind, mode }: Pick<PlanNode, "kind" | "mode">): boolean =>
-  kind === "All" || kind === "Race" || mode === "bind"
+import type { StoredPlan } from "../../../store/entries.ts"
+import { isJoin } from "./nodeKinds.ts"
 
 /** The members that decided a join. Only they bear on its result, for as long as the verdict stands. */
 export type Deciders = ReadonlySet<number>
-
-export interface Impact {
-  /** The nodes whose result may differ. */
-  readonly affected: ReadonlySet<number>
-  /** The nodes that could not begin before an affected one had settled. */
-  readonly downstream: ReadonlySet<number>
-  /** The joins whose verdict no longer holds. */
-  readonly reopened: ReadonlySet<number>
-}
 
 export class PlanTree {
   readonly children: ReadonlyArray<Array<number>>
@@ -56,8 +44,12 @@ export class PlanTree {
     for (let at = top; at >= this.#firsts[top]!; at--) yield at
   }
 
-  /** `seeds` are the positions of the nodes that run again, and `verdicts` are the joins that have been decided. */
-  affectedBy(seeds: ReadonlySet<number>, verdicts: ReadonlyMap<number, Deciders> = new Map()): Impact {
+  /**
+   * `seeds` are the positions of the nodes that run again, and `verdicts` are the joins that have been decided. The
+   * result of an `affected` node may differ, and a `downstream` one could not begin before such a node had settled.
+   * The verdict of a `reopened` join no longer holds.
+   */
+  affectedBy(seeds: ReadonlySet<number>, verdicts: ReadonlyMap<number, Deciders> = new Map()) {
     const [affected, downstream, reopened] = [new Set<number>(), new Set<number>(), new Set<number>()]
     const { nodes } = this.plan
 

@@ -14,11 +14,10 @@ import type { DryRun } from "./dryRun.ts"
 import { InnerActions, type Inside } from "./InnerActions.ts"
 import { predictRound, type RoundPrediction, type RoundSoFar } from "./predictRound.ts"
 import { addCalls, type Calls, type NodeEffect } from "./model.ts"
+import { isCall, isRace } from "./nodeKinds.ts"
 
 const tiers: ReadonlyArray<Tier> = ["sealed", "compensable", "irreversible"]
 
-const isCall = ({ kind, children }: GraphNode) =>
-  children.length === 0 && (kind === "ActionCall" || kind === "FlowCall")
 const isSystem = ({ ast }: GraphNode) => ast._tag === "ActionCall" && ast.action.kind !== "user"
 
 const tierOf = (node: GraphNode, { flows }: RoundPrediction): Tier | undefined => {
@@ -258,7 +257,7 @@ export class StepsAhead {
   /** A race around it has a member that has ended, and may be decided before this step is let in. */
   #hasFinishedRival(node: GraphNode): boolean {
     for (let at = node.parent; at; at = at.parent) {
-      if (at.kind === "Race" && at.children.some((member) => this.soFar.exitOf(member))) return true
+      if (isRace(at) && at.children.some((member) => this.soFar.exitOf(member))) return true
     }
     return false
   }

@@ -24,12 +24,14 @@ const harmlessActions = ({ services }: Registration): ReadonlySet<string> => {
   return new Set(Object.values(builtInActions).filter(isOurs))
 }
 
+export type Stage = { readonly startedAt: number; readonly hasNewCode: boolean }
+
 export const dryRun = Effect.fnUntraced(function* (
   env: Environment,
   address: RoundAddress,
   stored: StoredRound,
   registration: Registration,
-  stage: { readonly startedAt: number; readonly hasNewCode: boolean }
+  stage: Stage
 ) {
   const harmless = harmlessActions(registration)
   /** The nodes whose step or child would begin, or be entered again with nothing left to wait for. */

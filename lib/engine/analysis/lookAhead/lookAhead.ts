@@ -1,126 +1,111 @@
-/**
- * What would happen to a run after a change, with nothing dispatched or written. It supposes the change in a copy of
- * the record, makes the checks that a driver makes, lets the interpreter go as far as it can without a step of the
- * user's (`dryRun`), and walks ahead from there (`WalkAhead`).
- */
-import * as Cause from "effect/Cause"
+/** "What would happen if": supposes a change in a copy of a round's record. Nothing is dispatched or written. */
 import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
-import { DeadlineExceeded } from "../../../flow/Flow/errors.ts"
-import { type QuarantineDetail, waitReasons } from "../../../store/entries.ts"
-import { liftedAlone } from "../../../store/quarantine/liftedAlone.ts"
+import { entriesOf, type Transfer, withKept } from "../../../store/commands/adopt.ts"
+import type { Seed } from "../../../store/commands/retry.ts"
+import type { StoredPlan } from "../../../store/entries.ts"
+import { foldHistory, lastAttempt } from "../../../store/history.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
-import type { Environment } from "../../runtime/Environment.ts"
-import type { QuarantineReason } from "../../runtime/round/Round.ts"
-import { refusalFor } from "../../values/refusals.ts"
-import { type findRun, type OpenRun, openRun } from "../openRun.ts"
-import { dryRun } from "./dryRun.ts"
-import { heldAhead } from "./heldAhead.ts"
-import { type Consequences, nothingRuns } from "./model.ts"
-import { withOtherWorkers } from "./otherWorkers.ts"
-import { type Prediction, predictions } from "./prediction.ts"
-import { endingFromOutside } from "./predictRound.ts"
+import { voidExit } from "../../../store/write/completeWaits.ts"
+import { rehearse } from "../../runtime/changedCode/rehearse.ts"
+import { checkRecord } from "../../runtime/round/checkRecord.ts"
+import { planChanged, type QuarantineReason, Round } from "../../runtime/round/Round.ts"
+import type { CodeOfRun } from "../openRun.ts"
+import { dryRun, type Stage } from "./dryRun.ts"
 import { type ChildEndings, StepsAhead } from "./StepsAhead.ts"
-import { afterChange, type Change, clearUnfinished } from "./suppose.ts"
-import { goingOn, standingStill, type Verdict } from "./verdict.ts"
 
-export type Run = Effect.Success<ReturnType<typeof findRun>>
+export type Change =
+  /** The run is only driven again, as when a child ends or an ancestor lets it go. */
+  | { readonly kind: "wake" }
+  /** A person resumes it, which consents to new attempts of what has failed. */
+  | { readonly kind: "resume" }
+  /** One wait ends: a question gets its answer as `exit`, or a timer or a backoff is cut short. */
+  | { readonly kind: "endWait"; readonly name: string; readonly exit?: string }
+  /** The run moves to the loaded code's `plan`. */
+  | { readonly kind: "adopt"; readonly transfer: Transfer; readonly plan: StoredPlan }
+  /** A new run of `plan` begins with what it keeps of this one. */
+  | { readonly kind: "retry"; readonly seed: Seed; readonly plan: StoredPlan }
+  /** The round begins again with nothing but its payload. */
+  | { readonly kind: "startOver" }
 
-export interface LookAhead {
-  readonly consequences: Consequences
-  /** How the run ends, for a parent that awaits it. */
-  readonly ending: Prediction
-  /** There are none if the run would not get as far as walking its plan, or would be held on the way. */
-  readonly steps?: StepsAhead
+/** The round as it would be read back once the change has been stored. */
+const recordAfter = ({ stored, history, address, env }: Round, change: Change): StoredRound => {
+  const at = env.now()
+  const ending = (ends: (name: string) => boolean, exit = voidExit) => {
+    const done = { state: "done", exit, dueAt: null, settledAt: at, settledRank: Number.MAX_SAFE_INTEGER }
+    const waits = stored.waits.map((wait) => (wait.state === "open" && ends(wait.name) ? { ...wait, ...done } : wait))
+    return { ...stored, waits }
+  }
+  switch (change.kind) {
+    case "wake":
+      return stored
+    case "resume":
+      return ending((name) => name.startsWith("Consent/"))
+    case "endWait":
+      return ending((name) => name === change.name, change.exit)
+    case "adopt": {
+      const { transfer, plan } = change
+      const own = transfer.keptAnswers.filter(
+        ({ runNo, round }) => runNo === address.lease.runNo && round === address.ordinal
+      )
+      const keptAnswers = new Map(own.map(({ name, kept }) => [name, kept]))
+      const waits = stored.waits.map((wait) => {
+        const moved = transfer.moveWait(wait, at)
+        const kept = keptAnswers.get(moved.name)
+        return kept ? { ...moved, detail: withKept(moved.detail, kept) } : moved
+      })
+      return {
+        ...stored,
+        rows: [...stored.rows, ...entriesOf(transfer, history.nextSeq, { at, actor: "" })],
+        plans: new Map([...stored.plans, [transfer.plan.digest, plan]]),
+        waits: [...waits, ...transfer.verdicts]
+      }
+    }
+    case "retry": {
+      const { seed, plan } = change
+      return { ...stored, rows: seed.entries, plans: new Map([[seed.plan.digest, plan]]), waits: seed.waits }
+    }
+    case "startOver":
+      return { rows: stored.rows.slice(0, 1), plans: new Map(), waits: [], childExits: new Map() }
+    default:
+      return change satisfies never
+  }
 }
 
-const withoutSteps = (consequences: Consequences): LookAhead => {
-  const { outcome } = consequences
-  const ending = outcome === "fails" ? "failure" : outcome === "undecided" ? "unknown" : "wait"
-  return { consequences, ending: predictions[ending] }
+/** A replay stops at an attempt that has begun and has no outcome. This marks each as free to run again. */
+const clearUnfinished = (stored: StoredRound) => {
+  const unfinished = [...foldHistory(stored.rows, stored.plans).steps.values()].filter((step) => {
+    const { state } = lastAttempt(step)
+    return state === "started" || state === "unknown"
+  })
+  const seqs = new Set(unfinished.map((step) => lastAttempt(step).seq))
+  const rows = stored.rows.map((row) => (seqs.has(row.seq) ? { ...row, kind: "cleared" } : row))
+  return { stored: { ...stored, rows }, unfinished }
 }
 
-const quarantined = ({ cause, message }: QuarantineReason): Verdict => ({ outcome: "quarantined", cause, message })
-
-/** Why a resume would not let the run go, if it would not. */
-const stillHeld = async ({ reader, registry }: Environment, runNo: number): Promise<Verdict | undefined> => {
-  const causes = await reader.quarantineCauses(runNo)
-  if (causes.has("outcome_unknown")) {
-    return { outcome: "refused", cause: "outcome_unknown", message: refusalFor("outcome_unknown").message }
+/**
+ * Gives the three stages of a drive, each worked out only when it is asked for. With `isDriven`, an attempt that has no
+ * outcome is taken to be in flight, and not to have been cut off.
+ */
+export const lookAhead = (round: Round, change: Change, { isDriven = false } = {}) => {
+  const { env } = round
+  const address = change.kind === "retry" ? { ...round.address, runId: `retry/${round.address.runId}` } : round.address
+  const changed = recordAfter(round, change)
+  const { stored, unfinished } = isDriven ? clearUnfinished(changed) : { stored: changed, unfinished: [] }
+  return {
+    /** What a person must see to in the record, whatever code is loaded. */
+    findFlaw: (): QuarantineReason | undefined =>
+      checkRecord(new Round(env, address, stored, { kind: "rehearsal" }))[0],
+    /** Replays the record on this code with the real walk. `misfit` says how the two fail to fit, if they do. */
+    rehearse: ({ registration }: CodeOfRun) =>
+      Effect.map(rehearse(env, address, stored, registration), (replayed) => ({
+        ...replayed,
+        misfit: replayed.broken ? planChanged(replayed.broken.message) : replayed.quarantine
+      })),
+    /** Goes on past the record: first as far as the real walk can, and from there with `steps`. */
+    goBeyond: (code: CodeOfRun, stage: Stage, children: ChildEndings) =>
+      Effect.map(dryRun(env, address, stored, code.registration, stage), (dry) => {
+        const underWay = new Set(unfinished.map(({ nodeId }) => nodeId))
+        return { dry, steps: Effect.flatMap(code.graph, (graph) => StepsAhead.of(dry, graph, underWay, children)) }
+      })
   }
-  const alone = liftedAlone(causes)
-  if (alone) return quarantined({ cause: alone.remains, message: alone.message })
-  // The call may be inside a step, where no preview sees it. The same code would come to it again.
-  const { code, message } = JSON.parse(causes.get("may_repeat") ?? "{}") as Partial<QuarantineDetail>
-  return code === registry.fingerprintOf() ? quarantined({ cause: "may_repeat", message: message! }) : undefined
 }
-
-/** Whether a workspace's snapshot has been restored is found out only when a step needs it. */
-const withAcceptedDamage = ({ waits }: StoredRound, found: Consequences): Consequences => {
-  const accepted = waits.filter(({ state, reason }) => state === "open" && reason === waitReasons.evidence)
-  if (accepted.length === 0 || found.outcome === "quarantined") return found
-  const isInWorkspace = accepted.some(({ name }) => name.startsWith("Consent/evidence/workspace/"))
-  const message = "A resume accepts the damage: unless it has been restored, its step fails without running."
-  return { ...found, message, outcome: isInWorkspace ? "undecided" : found.outcome }
-}
-
-/** What a drive of the `supposed` record would do. The checks come in the order of those in `advanceRound`. */
-const predictDrive = Effect.fnUntraced(function* (
-  run: Run,
-  { round, flow, code, flawIn }: OpenRun,
-  supposed: StoredRound,
-  children: ChildEndings
-): Effect.fn.Return<LookAhead> {
-  const { env, address, history } = round
-  const { stored, unfinished } = run.owner === null ? { stored: supposed, unfinished: [] } : clearUnfinished(supposed)
-  const stops = (verdict: Verdict) => withoutSteps(standingStill(round, verdict))
-  const flaw = flawIn(stored)
-  if (flaw) return stops(quarantined(flaw))
-
-  if (!code && env.cluster.peers().some(({ flows }) => flows.has(flow) || flows.has(run.flow))) {
-    const message = `Only other workers have the flow "${flow}", so this server cannot say what they would do.`
-    return withoutSteps({ ...nothingRuns, outcome: "undecided", message, unseenFlows: [flow] })
-  }
-  if (!code) return stops({ outcome: "parks_again", message: `The flow "${flow}" is not loaded.` })
-  const { registration } = code
-  // A handler may do anything between its steps, so it is not run for a preview.
-  if (!registration.build) {
-    const message = "This flow is run by a handler of its own, so it has no plan to follow."
-    return withoutSteps({ ...nothingRuns, outcome: "undecided", message })
-  }
-  const hasNewCode = run.code !== env.registry.code
-  const misfit = hasNewCode && history.plan ? (yield* code.rehearse(stored)).misfit : undefined
-  if (misfit) return stops(quarantined(misfit))
-
-  const dry = yield* dryRun(env, address, stored, registration, { hasNewCode, startedAt: run.startedAt ?? env.now() })
-  if (dry.round.quarantine) return stops(quarantined(dry.round.quarantine))
-  const error = Exit.isFailure(dry.exit) ? Cause.squash(dry.exit.cause) : undefined
-  if (error instanceof DeadlineExceeded) return stops({ outcome: "fails", message: `${error.message}.` })
-  if (dry.broken) {
-    const { message } = dry.broken
-    return stops(
-      hasNewCode || history.plan ? quarantined({ cause: "plan_changed", message }) : { outcome: "fails", message }
-    )
-  }
-
-  const steps = yield* StepsAhead.of(dry, yield* code.graph, new Set(unfinished.map(({ nodeId }) => nodeId)), children)
-  const consequences = goingOn(steps, registration)
-  const held = yield* heldAhead(steps, consequences)
-  if (held) return withoutSteps(held)
-  return { consequences, steps, ending: endingFromOutside(registration.flow, steps.ahead.ending) }
-})
-
-/** `children` say how those of the run's children would end that go on together with it. */
-export const lookAhead = Effect.fnUntraced(
-  function* (env: Environment, run: Run, change: Change, children: ChildEndings = new Map()) {
-    const opened = yield* openRun(env, run)
-    const isResume = change.kind === "resume"
-    const held = isResume && (yield* Effect.promise(() => stillHeld(env, run.no)))
-    const found = held
-      ? withoutSteps(standingStill(opened.round, held))
-      : yield* predictDrive(run, opened, afterChange(opened.stored, change, env.now()), children)
-    const here = isResume && !held ? withAcceptedDamage(opened.stored, found.consequences) : found.consequences
-    return { ...found, consequences: yield* withOtherWorkers(env, run, here) } satisfies LookAhead
-  },
-  Effect.catch((damage) => Effect.succeed(withoutSteps({ ...nothingRuns, ...quarantined(damage) })))
-)

@@ -10,13 +10,14 @@ import { failureIsObserved } from "../../../flow/interpreter/verdict.ts"
 import type { FlowCallee } from "../../../plan/ast.ts"
 import { discardingJournal } from "../../runtime/round/Journal.ts"
 import { Waits } from "../../runtime/round/Waits.ts"
-import { any, atMost, both, certain, ifTrouble, impossible, type Likelihood } from "./likelihood.ts"
-import { likelihood, may, never, nowAndEver, will } from "./likelihood.ts"
+import { isUnusedSignal } from "../recorded.ts"
+import { any, atMost, both, certain, ifTrouble, impossible } from "./likelihood.ts"
+import { type Likelihood, likelihood, may, never, nowAndEver, will } from "./likelihood.ts"
+import { isHandoff } from "./nodeKinds.ts"
 import { type Prediction, predictions } from "./prediction.ts"
 import { reachIn } from "./reach.ts"
-import { type Assumptions, type PlanCall, WalkAhead } from "./walkAhead.ts"
-import { isHandoff, isUnusedSignal } from "../recorded.ts"
 import { predictSystemAction } from "./waitsAhead.ts"
+import { type Assumptions, type PlanCall, WalkAhead } from "./walkAhead.ts"
 
 /** What a dry run has found of a round. A round that has yet to start has only its `waits`. */
 export interface RoundSoFar extends Pick<Assumptions, "exitOf" | "stateOf"> {

@@ -3,13 +3,10 @@
  * otherwise be sure to run only may, if a rival can win the race around it first.
  */
 import type { GraphNode } from "../../../flow/graph/model.ts"
-import { modeOf } from "../../../flow/interpreter/pages.ts"
 import { both, certain, impossible, type Likelihood, may, nowAndEver, will } from "./likelihood.ts"
-import { isJoin } from "./PlanTree.ts"
+import { isBind, isJoin } from "./nodeKinds.ts"
 import { type Prediction, predictions } from "./prediction.ts"
 import { neededToSettle, producersOf, type WalkAhead } from "./walkAhead.ts"
-
-const hasMembers = (node: GraphNode) => isJoin({ kind: node.kind, mode: modeOf(node) })
 
 /** For each member of a join, the likelihood that the others leave it to finish. */
 const leftToFinishIn = (join: GraphNode, members: ReadonlyArray<Prediction>): ReadonlyArray<Likelihood> => {
@@ -31,7 +28,7 @@ const mayFailEarly = ({ children }: GraphNode, { predictionOf }: WalkAhead): boo
     const atBest = { succeeds: prediction.succeeds.ever >= may, fails: prediction.fails.ever >= may }
     const [first] = node.children
     if (!first) return atBest
-    if (!hasMembers(node)) {
+    if (!isJoin(node)) {
       const { succeeds, fails } = meanwhile(first)
       return succeeds || fails ? atBest : { succeeds, fails }
     }
@@ -56,9 +53,8 @@ export const reachIn = (walk: WalkAhead) => {
     const ahead = both(both(parent ? begins[parent.index]! : certain, walk.entryOf(node)), own)
     begins[index] = state === undefined ? ahead : state === "skipped" ? impossible : certain
 
-    const members = hasMembers(node) ? children.map(walk.predictionOf) : []
-    const isBind = modeOf(node) === "bind"
-    if (isBind && !exitOf?.(children[0]!) && !mayFailEarly(node, walk)) members[1] = predictions.neverEnds
+    const members = isJoin(node) ? children.map(walk.predictionOf) : []
+    if (isBind(node) && !exitOf?.(children[0]!) && !mayFailEarly(node, walk)) members[1] = predictions.neverEnds
     const ofMembers = leftToFinishIn(node, members)
     for (const [at, child] of children.entries()) leftToFinish[child.index] = both(own, ofMembers[at] ?? certain)
   }

@@ -12,6 +12,7 @@ import { detailOf } from "../../runtime/round/Waits.ts"
 import { ifTrouble, never, will } from "./likelihood.ts"
 import { type Consequences, type NodeEffect, nothingRuns } from "./model.ts"
 import type { StepsAhead } from "./StepsAhead.ts"
+import { isCall } from "./nodeKinds.ts"
 
 export type Verdict = Pick<Consequences, "outcome" | "cause" | "message">
 
@@ -29,9 +30,10 @@ export const standingStill = ({ history: { plan, nodes, steps }, stepAt }: Round
     [...steps.values()].flatMap((step) => (recordedEffect(step) === "undecided" ? [step.nodeId] : []))
   )
   const states = plan.ids.map((id) => nodes.get(id))
-  const effects = plan.nodes.flatMap(({ kind, mode, action, tier }, at): ReadonlyArray<NodeEffect> => {
+  const effects = plan.nodes.flatMap((node, at): ReadonlyArray<NodeEffect> => {
     const [id, state] = [plan.ids[at]!, states[at]]
-    if (action === undefined || (kind === "FlowCall" && mode === "inline") || state === "skipped") return []
+    const { action, tier } = node
+    if (action === undefined || !isCall(node) || state === "skipped") return []
     const hasSettled = hasSucceeded(state) || state === "failed"
     const effect = unknownAt.has(id) ? "undecided" : hasSettled ? "replay" : recordedEffect(stepAt.get(id))
     return effect === "wait" && verdict.outcome === "fails" ? [] : [{ id, action, effect, ...(tier && { tier }) }]

@@ -5,21 +5,11 @@ import { jsonCodec } from "../../../flow/codec.ts"
 import { progressOf, stateToken } from "../../../store/commands/state.ts"
 import type { AttemptData } from "../../../store/entries.ts"
 import type { Environment } from "../../runtime/Environment.ts"
-import { type Liveness, livenessOf } from "../../runtime/originator.ts"
+import { livenessOf } from "../../runtime/originator.ts"
 import type { RunAtRound } from "../../runtime/round/openRound.ts"
-import type { Refusal } from "../../values/Refusal.ts"
 import { refusalFor } from "../../values/refusals.ts"
+import { lookAhead } from "../lookAhead/lookAhead.ts"
 import { findRun, openRun } from "../openRun.ts"
-
-/** What a person needs in order to look a step up in the outside system, and to say what it did. */
-export interface DecisionPreview {
-  readonly round: number
-  readonly attempt: AttemptData
-  /** What the result is checked against. An action that only another step's body knows has none. */
-  readonly successSchema: Schema.Constraint | undefined
-  readonly liveness: Liveness
-  readonly state: string
-}
 
 /**
  * A step is found by replaying up to it, or else by its name in the plan, since a replay leaves out the loser of a
@@ -30,10 +20,10 @@ export const findAction = Effect.fnUntraced(function* (
   run: RunAtRound,
   { key, action: name }: AttemptData
 ) {
-  const { code } = yield* Effect.orDie(openRun(env, run))
+  const { round, code } = yield* Effect.orDie(openRun(env, run))
   if (!code) return undefined
   const { services } = code
-  const reached = (yield* code.rehearse()).round.reached.get(key)
+  const reached = (yield* lookAhead(round, { kind: "wake" }).rehearse(code)).round.reached.get(key)
   if (reached?.name === name) return { action: reached, services }
 
   const { nodes } = yield* Effect.catchCause(code.graph, () => Effect.succeed({ nodes: [] }))
@@ -58,16 +48,14 @@ export const shownOf = (key: string, schema: Schema.Constraint | undefined) => [
   schema && Schema.toJsonSchemaDocument(jsonCodec(schema))
 ]
 
-export const previewDecision = Effect.fnUntraced(function* (
-  env: Environment,
-  runId: string,
-  key: string
-): Effect.fn.Return<DecisionPreview, Refusal> {
+/** What a person needs in order to look a step up in the outside system, and to say what it did. */
+export const previewDecision = Effect.fnUntraced(function* (env: Environment, runId: string, key: string) {
   const { place, attempt, progress } = yield* findUnknown(env, runId, key)
   const successSchema = (yield* findAction(env, place, attempt))?.action.successSchema
   return {
     round: place.round,
     attempt,
+    /** What the result is checked against. An action that only another step's body knows has none. */
     successSchema,
     liveness: yield* Effect.promise(() => livenessOf(env, attempt.by)),
     state: stateToken(progress, shownOf(key, successSchema))

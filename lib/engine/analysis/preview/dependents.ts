@@ -5,7 +5,7 @@ import type { Environment } from "../../runtime/Environment.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 import { any, type Likelihood, may, postponed } from "../lookAhead/likelihood.ts"
 import type { Prediction } from "../lookAhead/prediction.ts"
-import { lookAhead } from "../lookAhead/lookAhead.ts"
+import { predictDrive } from "../lookAhead/predictDrive.ts"
 import type { CallAhead } from "../lookAhead/StepsAhead.ts"
 
 /** A call in a run that waits, or the whole of that run if its plan cannot be followed. */
@@ -31,7 +31,7 @@ export const followDependents = Effect.fnUntraced(function* (env: Environment, r
       const isTooLarge = waits > mostWaits || endings.size > mostRuns
       const found = isTooLarge
         ? undefined
-        : yield* lookAhead(env, run, { kind: "wake" }, new Map([[childNo, childEnding]]))
+        : yield* predictDrive(env, run, { kind: "wake" }, new Map([[childNo, childEnding]]))
       if (!found?.steps) {
         calls.push({ flow: run.flow, name: run.flow, tier: undefined, begins: inTime(ends) })
         continue

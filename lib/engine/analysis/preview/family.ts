@@ -8,9 +8,10 @@ import { countQueueItems } from "../../../store/queries/family.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import type { Refusal } from "../../values/Refusal.ts"
 import { refusalFor } from "../../values/refusals.ts"
-import { predictions } from "../lookAhead/prediction.ts"
-import { type LookAhead, lookAhead, type Run } from "../lookAhead/lookAhead.ts"
 import { addCalls, type Calls, nothingRuns } from "../lookAhead/model.ts"
+import { type DrivePrediction, predictDrive } from "../lookAhead/predictDrive.ts"
+import { predictions } from "../lookAhead/prediction.ts"
+import type { Run } from "../openRun.ts"
 import type { CommandPreview } from "./model.ts"
 import { previewResume } from "./previews.ts"
 
@@ -29,18 +30,18 @@ const withFamilyState = (preview: CommandPreview): CommandPreview => {
 /** Looks ahead in each freed run, children first, since a child that ends lets its parent go on. */
 const followFreed = Effect.fnUntraced(function* (env: Environment, freed: ReadonlyArray<Descendant>) {
   const endings = new Map(freed.slice(mostWalked).map(({ no }) => [no, predictions.unknown]))
-  const ahead = new Map<number, LookAhead>()
+  const ahead = new Map<number, DrivePrediction>()
   for (const { no } of freed.slice(0, mostWalked).toReversed()) {
     const descendant = yield* Effect.promise(() => env.reader.run({ no }))
     if (!descendant) continue
-    const found = yield* lookAhead(env, descendant, { kind: "wake" }, endings)
+    const found = yield* predictDrive(env, descendant, { kind: "wake" }, endings)
     ahead.set(no, found)
     endings.set(no, found.ending)
   }
   return { endings, ahead }
 })
 
-const mayCancel = (parent: LookAhead | undefined, childNo: number) =>
+const mayCancel = (parent: DrivePrediction | undefined, childNo: number) =>
   parent?.steps ? parent.steps.mayCancel(childNo) : parent?.consequences.outcome === "fails"
 
 /** Adds what the descendants do once `holderId` no longer holds them. */
@@ -60,7 +61,7 @@ const addDescendants = Effect.fnUntraced(function* (
 
   const { endings, ahead } = yield* followFreed(env, freed)
   if (freed.length > 0 && alone.outcome !== "quarantined") {
-    ahead.set(run.no, yield* lookAhead(env, run, { kind: "resume" }, endings))
+    ahead.set(run.no, yield* predictDrive(env, run, { kind: "resume" }, endings))
   }
   const own = { ...alone, ...ahead.get(run.no)?.consequences }
   const calls = new Map<string, Calls>()
@@ -112,7 +113,7 @@ export const previewFamilyResume = Effect.fnUntraced(function* (
     return withFamilyState({ ...own, ...nothingRuns, ...verdict, cause: "ancestor", heldThrough: through })
   }
   if (through !== undefined && holds.length === 1) {
-    return { ...own, ...nothingRuns, outcome: (yield* lookAhead(env, run, { kind: "wake" })).consequences.outcome }
+    return { ...own, ...nothingRuns, outcome: (yield* predictDrive(env, run, { kind: "wake" })).consequences.outcome }
   }
   const causes = new Set(holds.map(({ cause }) => cause))
   const staysOnHold = liftedAlone(causes)?.remains === "operator"

@@ -7,7 +7,7 @@ import { successText } from "../../values/exits.ts"
 import { firstOf, type Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 import { type Likelihood, may, postponed, will } from "../lookAhead/likelihood.ts"
-import { lookAhead } from "../lookAhead/lookAhead.ts"
+import { predictDrive } from "../lookAhead/predictDrive.ts"
 import type { Consequences } from "../lookAhead/model.ts"
 import type { CallAhead } from "../lookAhead/StepsAhead.ts"
 import { followDependents } from "./dependents.ts"
@@ -62,7 +62,7 @@ export const foresee = Effect.fnUntraced(function* (
   if (run.round !== wait.round || run.cancelRequestedAt !== null) return unknown("The question is not open.")
 
   const answered = { kind: "endWait", name: wait.name, exit: successText("The answer", answer) } as const
-  const { consequences, steps, ending } = yield* lookAhead(env, run, answered)
+  const { consequences, steps, ending } = yield* predictDrive(env, run, answered)
   if (!steps) return withoutPlan(consequences)
   const askers = askersOf(steps.dry.round, detailOf(wait).node ?? "")
   if (askers.length === 0) return unknown("The plan does not show where this answer goes.")

@@ -1,13 +1,13 @@
 /** The previews of the commands that let a run go on: resume, "wake now" and "retry now". */
 import * as Effect from "effect/Effect"
-import { findWaitToEndEarly, type EarlyEnd } from "../../../store/commands/completeWaitEarly.ts"
+import { type EarlyEnd, findWaitToEndEarly } from "../../../store/commands/completeWaitEarly.ts"
 import { progressOf, stateToken } from "../../../store/commands/state.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { refusalFor } from "../../values/refusals.ts"
-import { lookAhead, type Run } from "../lookAhead/lookAhead.ts"
+import type { Change } from "../lookAhead/lookAhead.ts"
 import type { Consequences } from "../lookAhead/model.ts"
-import type { Change } from "../lookAhead/suppose.ts"
-import { findLiveRun } from "../openRun.ts"
+import { predictDrive } from "../lookAhead/predictDrive.ts"
+import { findLiveRun, type Run } from "../openRun.ts"
 import type { CommandPreview } from "./model.ts"
 
 /** What a command is held to. Source lines and messages are left out: they differ between builds that do the same. */
@@ -25,7 +25,7 @@ const isParked = ({ status }: Run) => status === "suspended" || status === "quar
 const previewOf = Effect.fnUntraced(function* (env: Environment, run: Run, change: Change) {
   const { reader } = env
   const progress = yield* Effect.promise(() => progressOf(reader.client, run))
-  const { consequences } = yield* lookAhead(env, run, change)
+  const { consequences } = yield* predictDrive(env, run, change)
   const { flow } = yield* Effect.promise(() => reader.opening(run.no, run.round).catch(() => run))
   const dependents = yield* Effect.promise(() => reader.dependents(run.no))
   const preview: CommandPreview = { ...consequences, round: run.round, flow, hasDependents: dependents.length > 0 }

@@ -5,9 +5,10 @@
 import * as Effect from "effect/Effect"
 import { nodeIds } from "../../../store/history.ts"
 import { type BegunWork, type DecidedJoin, hasFailed, lostRaceAmong } from "../adopt/record.ts"
+import { isProtected, isRace } from "../lookAhead/nodeKinds.ts"
+import { type Deciders, PlanTree } from "../lookAhead/PlanTree.ts"
 import type { Because } from "./model.ts"
 import { type EndedRound, matchSource, type Source } from "./source.ts"
-import { type Deciders, type Impact, PlanTree } from "../lookAhead/PlanTree.ts"
 
 const familyOf = ({ step, nested }: BegunWork) => (step ? [step, ...nested] : [])
 
@@ -30,7 +31,7 @@ export class RetryPlan {
   readonly dropped = new Map<BegunWork, Because | "removed">()
   /** The joins that stay decided, by position. */
   readonly keptVerdicts = new Map<number, DecidedJoin>()
-  impact!: Impact
+  impact!: ReturnType<PlanTree["affectedBy"]>
   /** The new run begins with an empty workspace. */
   rebuilds = false
   readonly #items = new Map<number, BegunWork>()
@@ -49,7 +50,7 @@ export class RetryPlan {
     for (const { join } of matched.verdicts.values()) {
       const at = record.positions.get(join.nodeId)!
       // A race that the chosen step lost must be run again for that step to run at all.
-      if (join.kind !== "Race" || !this.tree.holds(at, chosen)) this.keptVerdicts.set(at, join)
+      if (!isRace(join) || !this.tree.holds(at, chosen)) this.keptVerdicts.set(at, join)
     }
     for (const [at, item] of this.#items) {
       const flaw = undone.has(item.nodeId) ? "undone" : at === chosen ? "chosen" : this.#whyNotKept(item)
@@ -123,7 +124,7 @@ export class RetryPlan {
 
     for (const at of this.impact.downstream) this.#drop(this.#items.get(at), "dependent")
     for (const item of this.failures) if (!this.#isRecovered(this.#at(item))) this.#drop(item, "failed")
-    for (const join of source.record.joins) if (join.kind === "Race") this.#reopen(join)
+    for (const join of source.record.joins) if (isRace(join)) this.#reopen(join)
     this.#followNewPlan()
     this.#clearWorkspace()
   }
@@ -143,12 +144,11 @@ export class RetryPlan {
     const { before, round } = this.source
     const stateAt = (at: number) => round.history.nodes.get(before.ids[at]!)
     for (let at = failed, parent; (parent = before.nodes[at]!.parent) !== undefined; at = parent) {
-      const { kind } = before.nodes[parent]!
-      if (kind === "Race") {
+      if (isRace(before.nodes[parent]!)) {
         const join = this.keptVerdicts.get(parent)
         if (!join) return false
         if (!this.#decidersOf(parent, join).has(at) || stateAt(parent) !== "failed") return true
-      } else if (kind === "Catch" && before.nodes[at]!.role === "protected") {
+      } else if (isProtected(before.nodes[at]!)) {
         const arm = this.tree.children[parent]![1]!
         if (this.impact.affected.has(at)) return false
         const hasBegun = (node: number) => this.#items.has(node) || (stateAt(node) ?? "skipped") !== "skipped"

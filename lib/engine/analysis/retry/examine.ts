@@ -2,25 +2,26 @@
 import * as Effect from "effect/Effect"
 import { progressOf, stateToken } from "../../../store/commands/state.ts"
 import { hasEnded } from "../../../store/entries.ts"
-import type { IrreversibleAttempt, InheritedKeys } from "../../../store/inherited.ts"
+import type { InheritedKeys, IrreversibleAttempt } from "../../../store/inherited.ts"
 import { findLine, findRetries, findSettledWaits } from "../../../store/queries/retry.ts"
-import { Refusal } from "../../values/Refusal.ts"
 import type { Environment } from "../../runtime/Environment.ts"
+import { Refusal } from "../../values/Refusal.ts"
+import { lookAhead } from "../lookAhead/lookAhead.ts"
 import { findRun } from "../openRun.ts"
 import { isUnusedSignal } from "../recorded.ts"
 import { foundIn, withCaller } from "./attemptNodes.ts"
-import { KeyCollector } from "./KeyCollector.ts"
-import { NewRun } from "./NewRun.ts"
-import { irreversibleAttemptsIn, notMadeAgain } from "./irreversibleAttempts.ts"
-import { findMaybeUndone, findUndone } from "./maybeUndone.ts"
 import { mostRuns, readFamily, tooLarge } from "./family.ts"
-import { planRetry, type RetryPlan } from "./RetryPlan.ts"
 import { inspectWorkspace } from "./files.ts"
+import { irreversibleAttemptsIn, notMadeAgain } from "./irreversibleAttempts.ts"
+import { KeptKeys } from "./KeptKeys.ts"
+import { KeyCollector } from "./KeyCollector.ts"
+import { findMaybeUndone, findUndone } from "./maybeUndone.ts"
 import type { Obstacle, Repeat, RetryPoint, RetryPreview } from "./model.ts"
 import { movedAttempts } from "./movedAttempts.ts"
-import { copiedSteps, seeded, seedOf } from "./seed.ts"
+import { NewRun } from "./NewRun.ts"
+import { planRetry, type RetryPlan } from "./RetryPlan.ts"
+import { copiedSteps, seedOf } from "./seed.ts"
 import { conflict, readEnded } from "./source.ts"
-import { KeptKeys } from "./KeptKeys.ts"
 import { keptWaits } from "./waits.ts"
 
 /** A run is retried only once, and then its retry is. A second retry of it would not know what the first has done. */
@@ -91,10 +92,8 @@ export const examineRetry = Effect.fnUntraced(function* (env: Environment, id: s
   const waits = keptWaits(retryPlan, yield* Effect.promise(() => findSettledWaits(reader.client, run.no, round)))
 
   // Rehearse the new run. That shows whether its record really fits, and how far the kept steps take it.
-  const tried = yield* source.code.rehearse(
-    seeded(retryPlan, seedOf(retryPlan, draft, waits, env.now())),
-    `retry/${id}`
-  )
+  const seed = seedOf(retryPlan, draft, waits, env.now())
+  const tried = yield* lookAhead(source.round, { kind: "retry", seed, plan: source.after }).rehearse(source.code)
   const newRun = new NewRun(retryPlan, tried.round)
   const unfit = tried.misfit?.message
   const obstacle: Obstacle | undefined =

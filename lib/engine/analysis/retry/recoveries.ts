@@ -4,12 +4,13 @@
  */
 import { stepKindOf } from "../../../plan/stepKind.ts"
 import { type History, lastAttempt, type RecordedPlan, type Step } from "../../../store/history.ts"
-import { type Family, type RelatedRun, childRunNos } from "../../../store/queries/retry.ts"
+import { childRunNos, type Family, type RelatedRun } from "../../../store/queries/retry.ts"
 import { parseWaitDetail } from "../../../store/records.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
 import type { BegunWork } from "../adopt/record.ts"
-import type { RetryPlan } from "./RetryPlan.ts"
+import { isFallbackArm, isHandoff, isProtected } from "../lookAhead/nodeKinds.ts"
 import type { Recovery } from "./model.ts"
+import type { RetryPlan } from "./RetryPlan.ts"
 
 /** A step of the user's, or a child, that a node has begun. */
 export interface NodeWork {
@@ -51,16 +52,16 @@ function* lineOf({ nodes }: RecordedPlan, from: number | undefined): Generator<n
 /** What one round has done in the catch arms that `isChosen` picks by their position. */
 const inArms = (related: RelatedRun, round: number, history: History, isChosen: (arm: number) => boolean) => {
   const { plan, opening, nodes } = history
-  if (!plan?.nodes.some(({ role }) => role === "failure")) return []
+  if (!plan?.nodes.some(isFallbackArm)) return []
   const positions = new Map(plan.ids.map((id, at) => [id, at]))
   const isInArm = ({ node }: NodeWork) =>
-    [...lineOf(plan, positions.get(node))].some((at) => plan.nodes[at]!.role === "failure" && isChosen(at))
+    [...lineOf(plan, positions.get(node))].some((at) => isFallbackArm(plan.nodes[at]!) && isChosen(at))
   const hasActed = ({ step }: NodeWork) => step?.attempts.some(({ state }) => state !== "cleared") ?? true
 
   // If an arm hands off, the whole next round is its work.
   const next = related.rounds.get(round + 1)?.opening.flow
-  const handoffs = plan.nodes.flatMap(({ mode, action }, at) =>
-    mode === "handoff" && next !== undefined && action === next && nodes.get(plan.ids[at]!) !== "skipped"
+  const handoffs = plan.nodes.flatMap((node, at) =>
+    isHandoff(node) && next !== undefined && node.action === next && nodes.get(plan.ids[at]!) !== "skipped"
       ? [{ node: plan.ids[at]!, action: next, step: undefined }]
       : []
   )
@@ -82,9 +83,9 @@ const leftByEarlierRun = (retryPlan: RetryPlan): ReadonlyArray<TimedRecovery> =>
   const { before, round, run } = source
   const { history, address } = round
   const isKeptFailure = (item: BegunWork) => history.carried.ids.has(item.id) && retryPlan.failures.has(item)
-  return before.nodes.flatMap(({ role, parent }, arm) => {
-    if (role !== "failure" || !impact.downstream.has(arm) || !history.opening.heritage) return []
-    const tried = tree.children[parent!]![0]!
+  return before.nodes.flatMap((node, arm) => {
+    if (!isFallbackArm(node) || !impact.downstream.has(arm) || !history.opening.heritage) return []
+    const tried = tree.children[node.parent!]![0]!
     const hasBegunHere = retryPlan.itemsWithin(arm).some(({ action }) => isUsers(action))
     if (hasBegunHere || !retryPlan.itemsWithin(tried).some(isKeptFailure)) return []
     return [...tree.within(arm)].flatMap((at) => {
@@ -131,6 +132,6 @@ export const recoveriesInParent = (
   const plan = history?.plan
   if (!plan || node === undefined || !plan.ids.includes(node)) return []
   const line = [...lineOf(plan, plan.ids.indexOf(node))]
-  const catches = new Set(line.flatMap((at) => (plan.nodes[at]!.role === "protected" ? [plan.nodes[at]!.parent] : [])))
+  const catches = new Set(line.flatMap((at) => (isProtected(plan.nodes[at]!) ? [plan.nodes[at]!.parent] : [])))
   return inArms(parent, round, history, (arm) => catches.has(plan.nodes[arm]!.parent))
 }

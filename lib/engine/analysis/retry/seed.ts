@@ -5,12 +5,11 @@ import { sha256 } from "../../../plan/digest.ts"
 import type { Seed } from "../../../store/commands/retry.ts"
 import type { CarriedNode, EntryData, EntryKind } from "../../../store/entries.ts"
 import type { InheritedKeys } from "../../../store/inherited.ts"
-import type { StoredRound } from "../../../store/Reader.ts"
 import type { NewEntry } from "../../../store/write/changes.ts"
 import { openingEntry } from "../../runtime/round/opening.ts"
-import type { BegunWork } from "../adopt/record.ts"
-import { executionIdOf } from "../../values/executionIds.ts"
 import { familyOf, type Round } from "../../runtime/round/Round.ts"
+import { executionIdOf } from "../../values/executionIds.ts"
+import type { BegunWork } from "../adopt/record.ts"
 import { carriedExecutions } from "../recorded.ts"
 import { NewRun } from "./NewRun.ts"
 import type { RetryPlan } from "./RetryPlan.ts"
@@ -101,11 +100,3 @@ export const seedOf = (
   add("nodes", settled)
   return { round: ordinal, plan, entries, waits }
 }
-
-/** The round as it would be read back. */
-export const seeded = ({ source }: RetryPlan, { plan, entries, waits }: Seed): StoredRound => ({
-  rows: entries,
-  plans: new Map([[plan.digest, source.after]]),
-  waits,
-  childExits: source.round.childExits
-})

@@ -4,23 +4,24 @@ import { sha256 } from "../../../plan/digest.ts"
 import { lastAttempt, type RecordedPlan, type Step } from "../../../store/history.ts"
 import { findChildRuns } from "../../../store/queries/adoption.ts"
 import type { RunRow } from "../../../store/queries/runs.ts"
+import type { Environment } from "../../runtime/Environment.ts"
+import { type Callee, calleeAt, Callers } from "../../runtime/round/inheritedKeys.ts"
+import type { Round } from "../../runtime/round/Round.ts"
+import { detailOf } from "../../runtime/round/Waits.ts"
+import { Refusal } from "../../values/Refusal.ts"
 import { match } from "../adopt/match.ts"
 import { matchRequestFor } from "../adopt/propose.ts"
 import {
   type BegunWork,
   childIdsOf,
   type DecidedJoin,
-  mayBeIrreversible,
   lostRaceAmong,
+  mayBeIrreversible,
   readBegunWork
 } from "../adopt/record.ts"
 import { review } from "../adopt/review.ts"
+import { lookAhead } from "../lookAhead/lookAhead.ts"
 import { openRun } from "../openRun.ts"
-import { Refusal } from "../../values/Refusal.ts"
-import type { Environment } from "../../runtime/Environment.ts"
-import { type Callee, Callers } from "../../runtime/round/inheritedKeys.ts"
-import type { Round } from "../../runtime/round/Round.ts"
-import { detailOf } from "../../runtime/round/Waits.ts"
 
 export const conflict = (code: string, message: string): Refusal => new Refusal({ kind: "conflict", code, message })
 
@@ -41,8 +42,7 @@ const findChosen = ({ history, address }: Round, nodeId: string) => {
     const message = `Round ${address.ordinal} of the run has no node ${JSON.stringify(nodeId.slice(0, 200))}.`
     return Effect.fail(new Refusal({ kind: "not_found", code: "node_not_found", message }))
   }
-  const { kind, mode } = plan.nodes[at]!
-  if (kind === "ActionCall" || mode === "child" || failedItself(plan, at, history.nodes)) return Effect.succeed(at)
+  if (calleeAt(plan.nodes[at]!) || failedItself(plan, at, history.nodes)) return Effect.succeed(at)
   const message = "A retry begins at a step, at a child flow, or at the node where the run failed. This is none."
   return Effect.fail(new Refusal({ kind: "invalid", code: "not_a_step", message }))
 }
@@ -66,17 +66,15 @@ const recordOf = Effect.fnUntraced(function* (round: Round) {
 })
 
 export const readEnded = Effect.fnUntraced(function* (env: Environment, run: RunRow, ordinal: number, nodeId: string) {
-  const { round, stored, flow, code } = yield* Effect.mapError(
-    openRun(env, { ...run, round: ordinal }),
-    ({ message }) => conflict("record_damaged", message)
+  const { round, flow, code } = yield* Effect.mapError(openRun(env, { ...run, round: ordinal }), ({ message }) =>
+    conflict("record_damaged", message)
   )
   const chosen = yield* findChosen(round, nodeId)
   if (!code?.registration.build) {
     return yield* conflict("flow_missing", `The loaded code has no plan for the flow "${flow}".`)
   }
   // A rehearsal of the round's first entry alone gives the loaded code's plan, whatever the run went on to do.
-  const opening = { rows: stored.rows.slice(0, 1), plans: new Map(), waits: [], childExits: new Map() }
-  const { round: blank, broken } = yield* code.rehearse(opening)
+  const { round: blank, broken } = yield* lookAhead(round, { kind: "startOver" }).rehearse(code)
   if (broken) return yield* conflict("code_broken", `The loaded code cannot run this flow. ${broken.message}`)
   const { nodes } = blank
   const [before, after] = [round.history.plan!, nodes.plan!]
