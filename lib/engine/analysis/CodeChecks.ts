@@ -2,9 +2,8 @@
 import * as Context from "effect/Context"
 import type { Reader } from "../../store/Reader.ts"
 import type { Environment } from "../runtime/Environment.ts"
-import { checkFlows } from "./check/flows.ts"
+import { checkFlows, findUnrunnable } from "./check/flows.ts"
 import { checkRun } from "./check/runs.ts"
-import { findUnrunnable } from "./check/unrunnable.ts"
 
 export const makeCodeChecks = (env: Environment) => ({
   /** What the loaded flows lack. */

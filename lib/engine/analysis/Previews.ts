@@ -10,8 +10,7 @@ import { previewDecision } from "./preview/decision.ts"
 import { previewFamilyResume } from "./preview/family.ts"
 import { foresee } from "./preview/forecast.ts"
 import { previewEarlyEnd } from "./preview/previews.ts"
-import { examineRetry } from "./retry/examine.ts"
-import type { RetryPoint } from "./retry/model.ts"
+import { examineRetry, type RetryPoint } from "./retry/examine.ts"
 
 export const makePreviews = (env: Environment) => ({
   previewPlan: previewPlan.bind(undefined, env.registry),

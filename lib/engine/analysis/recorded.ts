@@ -2,6 +2,10 @@
 import type { History } from "../../store/history.ts"
 import { parseWaitDetail } from "../../store/records.ts"
 import type { WaitState } from "../../store/write/changes.ts"
+import { stepKindOf } from "../../plan/stepKind.ts"
+
+/** It calls an action of the user's, or a flow, and is no timer, signal or question. */
+export const isUsers = ({ action }: { readonly action?: string | undefined }): boolean => stepKindOf(action) === "user"
 
 /** A signal that has come, and that no node has read. */
 export const isUnusedSignal = (wait: Pick<WaitState, "name" | "state" | "detail">): boolean => {

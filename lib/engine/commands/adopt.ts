@@ -2,14 +2,23 @@
 import * as Effect from "effect/Effect"
 import { adopt } from "../../store/commands/adopt.ts"
 import { examineRun } from "../analysis/adopt/examine.ts"
-import type { Adoption, Choices, Proposal } from "../analysis/adopt/model.ts"
-import { parkedRun } from "../analysis/adopt/preview.ts"
+import type { Choices } from "../analysis/adopt/propose.ts"
+import { parkedRun, type Proposal } from "../analysis/adopt/preview.ts"
 import type { Environment } from "../runtime/Environment.ts"
 import type { By } from "../values/By.ts"
 import { invalid, Refusal } from "../values/Refusal.ts"
 import { refusalFor } from "../values/refusals.ts"
 import { listActions } from "./listActions.ts"
 import { transact, type WriteParts } from "./transact.ts"
+
+export interface Adoption {
+  readonly state: string
+  readonly choices: Choices
+  /** The steps that need consent, and have it. */
+  readonly consent: ReadonlyArray<string>
+  /** Given when many runs are adopted together. Choices about steps that this run has not begun are then ignored. */
+  readonly difference?: string | undefined
+}
 
 /** The first choice or consent that the request lacks. */
 const findMissing = ({ steps }: Proposal, consent: ReadonlySet<string>): Refusal | undefined => {

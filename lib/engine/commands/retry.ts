@@ -2,14 +2,13 @@
 import * as Effect from "effect/Effect"
 import { admitRetry } from "../../store/commands/retry.ts"
 import { findRetries } from "../../store/queries/retry.ts"
-import { examineRetry } from "../analysis/retry/examine.ts"
-import type { RetryPreview, RetryRequest } from "../analysis/retry/model.ts"
+import { examineRetry, type RetryPreview, type RetryRequest } from "../analysis/retry/examine.ts"
 import type { Environment } from "../runtime/Environment.ts"
 import type { By } from "../values/By.ts"
 import { invalid, Refusal } from "../values/Refusal.ts"
 import { refusalFor, refusing } from "../values/refusals.ts"
 import { listActions } from "./listActions.ts"
-import { type WorkspaceParts, withWorkspace } from "./retryWorkspace.ts"
+import { withWorkspace, type WorkspaceParts } from "./retryWorkspace.ts"
 import type { WriteParts } from "./transact.ts"
 
 export type RetryParts = WriteParts & Environment & WorkspaceParts

@@ -2,7 +2,8 @@
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import type { Principal } from "../../auth/Principal.ts"
-import type { Choices, MappedStep } from "../../engine/analysis/adopt/model.ts"
+import type { Choices } from "../../engine/analysis/adopt/propose.ts"
+import type { Proposal } from "../../engine/analysis/adopt/preview.ts"
 import { Previews } from "../../engine/analysis/Previews.ts"
 import { RunCommands } from "../../engine/commands/RunCommands.ts"
 import type { Wording } from "../../flow/human/wording.ts"
@@ -34,7 +35,7 @@ const valuesOf = (step: Step) => {
 
 const showWording = ({ prompt, context }: Wording) => ({ prompt, ...(context !== undefined && { context }) })
 
-const showStep = ({ record, question, reworded, ...step }: MappedStep) => {
+const showStep = ({ record, question, reworded, ...step }: Proposal["steps"][number]) => {
   const asked = record && record.kind !== "user" ? inputOf(record) : undefined
   const isPlain = step.fate === "kept" && step.candidates.length === 0
   return present({

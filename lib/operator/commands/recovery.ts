@@ -1,7 +1,7 @@
 /** What an operator sees before letting a run go on, and the commands that end a wait early. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import type { CommandPreview } from "../../engine/analysis/preview/model.ts"
+import type { CommandPreview } from "../../engine/analysis/preview/previews.ts"
 import { Previews } from "../../engine/analysis/Previews.ts"
 import type { Refusal } from "../../engine/values/Refusal.ts"
 import type { EarlyEnd } from "../../store/commands/completeWaitEarly.ts"

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
 import { Previews } from "../../engine/analysis/Previews.ts"
-import type { RetryPoint, RetryRequest } from "../../engine/analysis/retry/model.ts"
+import type { RetryPoint, RetryRequest } from "../../engine/analysis/retry/examine.ts"
 import { RunCommands } from "../../engine/commands/RunCommands.ts"
 import type { NodeState } from "../../store/entries.ts"
 import { nodeIds } from "../../store/history.ts"

@@ -9,7 +9,6 @@ import { staleInFamily } from "../../runtime/questions/family.ts"
 import { memoPerCode } from "../../runtime/questions/memo.ts"
 import { type StaleAnswer, staleAnswers } from "../../runtime/questions/staleAnswers.ts"
 import type { Round } from "../../runtime/round/Round.ts"
-import type { RewordedAnswer } from "./model.ts"
 import type { Reviewed } from "./review.ts"
 import { append } from "../../values/maps.ts"
 
@@ -46,12 +45,14 @@ export const keptAnswers = ({ env }: Round, answers: ReadonlyArray<StaleAnswer>)
   }))
 }
 
-const rewordedAnswer = ({ question, now, passwords }: StaleAnswer): RewordedAnswer => {
-  const masked = ({ prompt, context }: Wording) => maskDetail({ question: { prompt, context }, passwords }).question
+/** A question that was answered as `was`, and that the loaded code would ask as `now`. */
+const rewordedAnswer = ({ question, now, passwords }: StaleAnswer) => {
+  const masked = ({ prompt, context }: Wording): Wording =>
+    maskDetail({ question: { prompt, context }, passwords }).question
   return { name: question.name, was: masked(question), now: masked(now) }
 }
 
-export type ReviewedStep = Omit<Reviewed, "item"> & { readonly reworded: ReadonlyArray<RewordedAnswer> }
+export type ReviewedStep = Omit<Reviewed, "item"> & { readonly reworded: Array<ReturnType<typeof rewordedAnswer>> }
 
 /** An answer from another round or run is listed like a step. It can be kept, but not asked for again. */
 const outsideStep = (id: string, answers: ReadonlyArray<StaleAnswer>): ReviewedStep => ({

@@ -12,7 +12,6 @@ import { lastAttempt } from "../../../store/history.ts"
 import type { Call } from "../../runtime/round/carried.ts"
 import { readExit } from "../../values/exits.ts"
 import { endingWith, type Prediction, predictions } from "../lookAhead/prediction.ts"
-import type { LeftBecause } from "./model.ts"
 import type { BegunWork } from "./record.ts"
 
 const actionOf = ({ ast }: GraphNode) => (ast._tag === "ActionCall" ? (ast.action as AnyDeclared) : undefined)
@@ -48,11 +47,14 @@ export interface ReachableCall extends Call {
 /** The moment at which an unfinished step ends. It is the latest of all, so whatever waits for the step gets it too. */
 export const stillOpen: Moment = [Infinity, 1]
 
+/** Why a node that makes the same call can take nothing from a step. */
+export type Unfit = "result_unfit" | "declaration_changed"
+
 /** What the node would get from this step or child, or why it can take nothing from it. */
 export const replayAt = Effect.fnUntraced(function* (
   node: GraphNode,
   { result, step }: BegunWork
-): Effect.fn.Return<Prediction | LeftBecause> {
+): Effect.fn.Return<Prediction | Unfit> {
   const action = actionOf(node)
   if (result === "damaged") return endingWith(Exit.die("The recorded outcome is damaged"), always)
   if (result) {

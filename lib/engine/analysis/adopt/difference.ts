@@ -3,7 +3,6 @@ import { sha256 } from "../../../plan/digest.ts"
 import type { StoredPlan } from "../../../store/entries.ts"
 import { nodeIds } from "../../../store/history.ts"
 import type { ReviewedStep } from "./answers.ts"
-import type { Proposal } from "./model.ts"
 import { labelOf } from "./pairing.ts"
 
 /**
@@ -33,7 +32,7 @@ export const compare = (before: StoredPlan, after: StoredPlan, pairs: ReadonlyMa
 
 /** It leaves out the steps that are simply kept, so runs that have come differently far can share a signature. */
 export const signatureOf = (
-  { flow, forgottenJoins, wouldFail }: Pick<Proposal, "flow" | "forgottenJoins" | "wouldFail">,
+  { flow, forgottenJoins, wouldFail }: { flow: string; forgottenJoins: Array<string>; wouldFail: boolean },
   change: ReturnType<typeof compare>,
   reviewed: ReadonlyArray<ReviewedStep>
 ): string => {

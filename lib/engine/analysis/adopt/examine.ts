@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import { revisionOf } from "../../../flow/human/wording.ts"
 import type { Transfer } from "../../../store/commands/adopt.ts"
 import { progressOf, stateToken } from "../../../store/commands/state.ts"
+import type { StoredPlan } from "../../../store/entries.ts"
 import { findHolds, type ParkedRun } from "../../../store/queries/adoption.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { describeStale } from "../../runtime/questions/staleAnswers.ts"
@@ -10,11 +11,21 @@ import type { Refusal } from "../../values/Refusal.ts"
 import { lookAhead } from "../lookAhead/lookAhead.ts"
 import { openRun } from "../openRun.ts"
 import { findStaleAnswers } from "./answers.ts"
-import type { Choices, Obstacle, Proposal } from "./model.ts"
-import { propose } from "./propose.ts"
+import { type Choices, propose } from "./propose.ts"
+
+/** Why the plan cannot be adopted. */
+interface Obstacle {
+  readonly code: "plan_fits" | "flow_missing" | "no_plan" | "code_broken" | "decide_first" | "still_unfit"
+  readonly message: string
+}
 
 interface Terms {
-  readonly proposal: Omit<Proposal, "flow" | "round" | "state">
+  readonly proposal: Effect.Success<ReturnType<typeof propose>>["found"] & {
+    readonly current: StoredPlan | undefined
+    /** What keeps the run from simply going on. */
+    readonly misfit: string | undefined
+    readonly obstacle: Obstacle | undefined
+  }
   /** There is none while there is an obstacle. */
   readonly transfer: Transfer | undefined
 }
@@ -59,8 +70,9 @@ const termsFor = Effect.fnUntraced(function* (env: Environment, run: ParkedRun):
     const proposed = yield* Effect.setContext(propose(round, code, choices, isLenient), code.services)
     // A rehearsal does not enter a step. If the change is inside one, the only way on is to leave that step behind.
     const isNeeded = misfit !== undefined || proposed.found.steps.some(({ because }) => because === "chosen")
-    const obstacle = isNeeded ? proposed.obstacle : fits
-    const proposal = { ...proposed.found, misfit: misfit ?? held, obstacle }
+    const unfit: Obstacle | undefined = proposed.misfit && { code: "still_unfit", message: proposed.misfit.message }
+    const obstacle = isNeeded ? unfit : fits
+    const proposal = { ...proposed.found, current: round.nodes.plan, misfit: misfit ?? held, obstacle }
     return { proposal, transfer: obstacle ? undefined : proposed.transfer }
   })
 })

@@ -8,15 +8,14 @@ import * as Exit from "effect/Exit"
 import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
 import { always, decidersOf, type Settled } from "../../../flow/interpreter/verdict.ts"
 import { stepKindOf } from "../../../plan/stepKind.ts"
+import { addToSet } from "../../values/maps.ts"
 import { will } from "../lookAhead/likelihood.ts"
+import { isRace } from "../lookAhead/nodeKinds.ts"
 import { endingWith, type Prediction, predictions } from "../lookAhead/prediction.ts"
 import { type Assumptions, type PlanCall, WalkAhead } from "../lookAhead/walkAhead.ts"
-import { calleeKey, calleeOf, callKey, digestOf, replayAt, type ReachableCall, stillOpen } from "./calls.ts"
-import type { LeftBecause } from "./model.ts"
-import { type BegunWork, isShared, mayBeIrreversible, type RoundRecord } from "./record.ts"
+import { calleeKey, calleeOf, callKey, digestOf, type ReachableCall, replayAt, stillOpen, type Unfit } from "./calls.ts"
 import { JoinMatcher } from "./JoinMatcher.ts"
-import { isRace } from "../lookAhead/nodeKinds.ts"
-import { addToSet } from "../../values/maps.ts"
+import { type BegunWork, isShared, mayBeIrreversible, type RoundRecord } from "./record.ts"
 
 /** Which nodes may take an unplaced step: none, only the one that the plans' shapes pair it with, or any. */
 type Takers = "none" | "paired" | "any"
@@ -76,7 +75,7 @@ class MatchPass implements Assumptions {
     readonly previous: ReadonlyMap<GraphNode, BegunWork>,
     free: ReadonlyArray<BegunWork>,
     readonly verdicts: JoinMatcher,
-    readonly unfit: Map<BegunWork, LeftBecause>,
+    readonly unfit: Map<BegunWork, Unfit>,
     /** Only a node whose input is known may take one of these. */
     readonly needInput: ReadonlySet<BegunWork>
   ) {
@@ -101,7 +100,7 @@ class MatchPass implements Assumptions {
     return Effect.gen({ self: this }, function* () {
       const { node, inputDigest } = call
       const item = this.#pick(call)
-      const replay: Prediction | LeftBecause | undefined = item && (yield* replayAt(node, item))
+      const replay: Prediction | Unfit | undefined = item && (yield* replayAt(node, item))
       this.isStale ||= this.previous.has(node) && this.previous.get(node) !== item
       if (!item || !replay) return undefined
       this.#byCall.get(callKey(item))?.delete(item)
@@ -177,7 +176,7 @@ const withInputChanged = (
 const search = Effect.fnUntraced(function* (request: MatchRequest, alwaysNeedInput: ReadonlyArray<BegunWork>) {
   const { record, graph, chosen } = request
   const verdicts = new JoinMatcher(record)
-  const unfit = new Map<BegunWork, LeftBecause>()
+  const unfit = new Map<BegunWork, Unfit>()
   const fixed = [...chosen].flatMap(([item, node]) => (node ? [[node, item] as const] : []))
   let found = new Map<GraphNode, BegunWork>()
   let needInput = new Set(alwaysNeedInput)

@@ -69,7 +69,9 @@ test(
         if (undecided.length > 0) continue
         const left = steps.filter(({ fate }) => fate === "left")
         if (harmless) expect(left, id).toEqual([])
-        await run(adoptions.adopt(id, { state, choices, consent: left.map((step) => step.id) }, operator))
+        // A kept child needs consent too, if it has paid and the plan gains a call to `pay`.
+        const consent = steps.filter(({ needsConsent }) => needsConsent).map((step) => step.id)
+        await run(adoptions.adopt(id, { state, choices, consent }, operator))
         seen.adoptions++
         seen.kept += steps.length - left.length
         seen.chosen += Object.keys(choices).length

@@ -9,7 +9,7 @@ import { findChildRuns, findQuestionWaits, findStartedRuns } from "../../../stor
 import { irreversibleInChildren } from "../../runtime/changedCode/irreversibleInChildren.ts"
 import { newCalls } from "../../runtime/changedCode/newCalls.ts"
 import type { Round } from "../../runtime/round/Round.ts"
-import { Refusal } from "../../values/Refusal.ts"
+import { invalid } from "../../values/Refusal.ts"
 import { lookAhead } from "../lookAhead/lookAhead.ts"
 import { isRace } from "../lookAhead/nodeKinds.ts"
 import type { CodeOfRun } from "../openRun.ts"
@@ -17,13 +17,15 @@ import { findStaleAnswers, keptAnswers, withAnswers } from "./answers.ts"
 import { calleeKey, calleeOf } from "./calls.ts"
 import { compare, signatureOf } from "./difference.ts"
 import { isWithdrawn, match, type MatchRequest } from "./match.ts"
-import type { Choices, Obstacle } from "./model.ts"
 import { pairNodes } from "./pairing.ts"
 import { type BegunWork, childIdsOf, readBegunWork } from "./record.ts"
 import { review } from "./review.ts"
 import { transferOf } from "./transfer.ts"
 
-const badChoice = (message: string) => new Refusal({ kind: "invalid", code: "choice_invalid", message })
+/** For a recorded step, the node of the current plan that it is, or null to leave it behind. */
+export type Choices = Readonly<Record<string, string | null>>
+
+const badChoice = (message: string) => invalid("choice_invalid", message)
 
 const doesNotFit = ({ action }: BegunWork) =>
   badChoice(
@@ -120,7 +122,6 @@ export const propose = Effect.fnUntraced(function* (
   const keeping = { keptAnswers: keptAnswers(round, stale) }
   const trial = stale.length === 0 ? firstTrial : yield* tryOut({ ...draft, ...keeping })
   const steps = withAnswers(round, reviewed, stale)
-  const obstacle: Obstacle | undefined = trial.misfit && { code: "still_unfit", message: trial.misfit.message }
   const isAhead = (id: string) => trial.round.history.carried.ahead.has(id)
   const transfer = { ...transferOf(round, matched, reviewed, pairs, isAhead), ...keeping }
 
@@ -128,26 +129,22 @@ export const propose = Effect.fnUntraced(function* (
   const isInLoser = (nodeId: string) =>
     record.begun.some((item) => matched.lost.has(item) && `${item.nodeId}.`.startsWith(`${nodeId}.`))
   const races = record.joins.filter((join) => isRace(join) && !carriedJoins.has(join))
-  const facts = {
-    flow: flow._tag,
-    forgottenJoins: races.map(({ nodeId }) => nodeId).filter((nodeId) => !isInLoser(nodeId)),
-    wouldFail: matched.fails && !Context.get(flow.annotations, SuspendOnFailure)
-  }
+  const forgottenJoins = races.map(({ nodeId }) => nodeId).filter((nodeId) => !isInLoser(nodeId))
+  const wouldFail = matched.fails && !Context.get(flow.annotations, SuspendOnFailure)
   const questions = yield* Effect.promise(() => findQuestionWaits(client, address.lease.runNo, address.ordinal))
   return {
     transfer,
-    obstacle,
+    misfit: trial.misfit,
     found: {
-      forgottenJoins: facts.forgottenJoins,
-      wouldFail: facts.wouldFail,
-      difference: signatureOf(facts, change, steps),
-      current: after,
+      /** The races that the run has decided and that have no match in the current plan, so they would run again. */
+      forgottenJoins,
+      wouldFail,
+      /** Equal for runs whose plans differ in the same way, and which leave the same steps behind. */
+      difference: signatureOf({ flow: flow._tag, forgottenJoins, wouldFail }, change, steps),
       added: change.added.map(({ id }) => id),
       removed: change.removed.map(({ id }) => id),
-      steps: steps.map(({ isRepeatShown: _shown, ...step }) => ({
-        ...step,
-        question: questions.get(step.from)
-      })),
+      steps: steps.map(({ isRepeatShown: _shown, ...step }) => ({ ...step, question: questions.get(step.from) })),
+      /** The calls of the current plan that have yet to begin, and may. */
       toRun: matched.reachable.filter(({ node }) => !matched.found.has(node)).map(({ node }) => node.id)
     }
   }

@@ -1,14 +1,13 @@
 /** Gives each step that a run has begun its fate: kept, left behind, or undecided where only a person can tell. */
 import type { GraphNode } from "../../../flow/graph/model.ts"
-import { stepKindOf } from "../../../plan/stepKind.ts"
 import { lastAttempt } from "../../../store/history.ts"
 import { callsThatBegin, type NewCall } from "../../runtime/changedCode/newCalls.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
 import { append } from "../../values/maps.ts"
 import { isHandoff } from "../lookAhead/nodeKinds.ts"
-import { calleeKey, calleeOf, callKey, type ReachableCall } from "./calls.ts"
+import { isUsers } from "../recorded.ts"
+import { calleeKey, calleeOf, callKey, type ReachableCall, type Unfit } from "./calls.ts"
 import { isWithdrawn, type Match, type MatchRequest } from "./match.ts"
-import type { LeftBecause, MappedStep } from "./model.ts"
 import { type BegunWork, hasFailed, isShared, mayBeIrreversible } from "./record.ts"
 
 /** A longer list is of no use to choose from. Any equal node may still be chosen. */
@@ -25,24 +24,22 @@ const listed = (...lists: ReadonlyArray<ReadonlyArray<ReachableCall>>) =>
 
 const isIrreversible = ({ ast }: GraphNode) => ast._tag === "ActionCall" && ast.action.tier === "irreversible"
 
-const stateOf = (item: BegunWork): MappedStep["state"] => {
+const stateOf = (item: BegunWork): "succeeded" | "failed" | "open" => {
   const { result, step } = item
   const last = step && lastAttempt(step)
   if (!result) return last?.state === "outcome" && last.data.retryAt === undefined ? "failed" : "open"
   return result === "damaged" || hasFailed(item) ? "failed" : "succeeded"
 }
 
-export interface Reviewed extends Omit<MappedStep, "question" | "reworded"> {
-  readonly item: BegunWork
-  /** The preview shows a node, still to run, that may make the very same call. */
-  readonly isRepeatShown: boolean
-}
+/** An `unchecked` step is kept, but its input will be known only once a new step has run. */
+type Fate = "kept" | "unchecked" | "undecided" | "left"
+type LeftBecause = Unfit | "removed" | "input_changed" | "not_reached" | "withdrawn" | "chosen"
 
 export const review = (
   { record, graph, chosen, paired, inOldPlan }: MatchRequest,
   match: Match,
   gained: ReadonlyArray<NewCall> = []
-): ReadonlyArray<Reviewed> => {
+) => {
   const { found, lost, unfit, reachable } = match
   const targets = new Map([...[...found].toReversed().map(([node, item]) => [item, node] as const), ...lost])
   const callAt = new Map(reachable.map((call) => [call.node, call]))
@@ -52,20 +49,15 @@ export const review = (
   const undecided = record.begun.filter((item) => !chosen.has(item) && !lost.has(item) && !isWithdrawn(item))
 
   const nodesFor = indexBy(reachable, callKey)
-  const openNodesFor = indexBy(
-    reachable.filter((call) => !isChosen(call)),
-    callKey
-  )
+  const open = reachable.filter((call) => !isChosen(call))
+  const openNodesFor = indexBy(open, callKey)
+  const isAdded = (node: GraphNode) => !found.has(node) && !inOldPlan.has(node)
   const toRun = reachable.filter(({ node }) => !found.has(node))
   const [newNodesFor, newNodesOf] = [indexBy(toRun, callKey), indexBy(toRun, calleeKey)]
-  const addedNodesOf = indexBy(
-    reachable.filter(({ node, action }) => !found.has(node) && !inOldPlan.has(node) && stepKindOf(action) === "user"),
-    calleeKey
-  )
-  const unknownInputNodesOf = indexBy(
-    reachable.filter((call) => call.inputDigest === undefined && !call.isBehindOpenStep && !isChosen(call)),
-    calleeKey
-  )
+  const added = reachable.filter(({ node }) => isAdded(node))
+  const addedNodesOf = indexBy(added.filter(isUsers), calleeKey)
+  const mayTakeUnchecked = (call: ReachableCall) => call.inputDigest === undefined && !call.isBehindOpenStep
+  const unknownInputNodesOf = indexBy(open.filter(mayTakeUnchecked), calleeKey)
   const equalsOf = indexBy(undecided, callKey)
   const uncheckedOf = indexBy(
     undecided.filter((item) => !isChecked(item)),
@@ -78,12 +70,9 @@ export const review = (
     ...calls.filter(({ id }) => !record.positions.has(id)).map((node) => calleeKey(calleeOf(node)!)),
     ...undecided.filter((item) => item.nodeId && targets.get(item)?.id !== item.nodeId).map(calleeKey)
   ])
-  const isAdded = (node: GraphNode) => !found.has(node) && !inOldPlan.has(node)
-  const addedFlows = [
-    ...reachable.flatMap(({ node, child }) => (child && isAdded(node) ? [node] : [])),
-    ...graph.nodes.filter((node) => isHandoff(node) && isAdded(node))
-  ]
-  const addedActs = reachable.flatMap(({ node }) => (isIrreversible(node) && isAdded(node) ? [node] : []))
+  const handoffs = graph.nodes.filter(isHandoff)
+  const addedFlows = [...added.flatMap(({ node, child }) => (child ? [node] : [])), ...handoffs.filter(isAdded)]
+  const addedActs = added.map(({ node }) => node).filter(isIrreversible)
   const withUnknownInput = (item: BegunWork) => callKey({ ...item, inputDigest: undefined })
 
   const needsChoice = (item: BegunWork, target: GraphNode | undefined) => {
@@ -128,7 +117,7 @@ export const review = (
     return [...new Set([...same, ...elsewhere.slice(0, mostListed).map(({ id }) => id)])]
   }
 
-  const mayRun = new Set([...toRun.map(({ node }) => node), ...graph.nodes.filter(isHandoff)].map(({ id }) => id))
+  const mayRun = new Set([...toRun.map(({ node }) => node), ...handoffs].map(({ id }) => id))
   const gainedCallsTo = callsThatBegin(gained.filter(({ nodeId }) => mayRun.has(nodeId)))
 
   /** Say a kept step paid from inside its own code, and `pay` now has a node. That node would pay again. */
@@ -144,11 +133,11 @@ export const review = (
     return [...new Set(nodes)]
   }
 
-  return record.begun.map((item): Reviewed => {
+  return record.begun.map((item) => {
     const target = targets.get(item)
     const isUndecided = needsChoice(item, target)
     const settled = lost.has(item) || isChecked(item) ? "kept" : target ? "unchecked" : "left"
-    const fate = isUndecided ? "undecided" : settled
+    const fate: Fate = isUndecided ? "undecided" : settled
     const isLeft = fate === "left"
     const mayChoose = (fate !== "kept" || chosen.has(item)) && !isWithdrawn(item) && !unfit.has(item)
     const candidates = mayChoose ? listed(nodesFor(callKey(item)), nodesFor(withUnknownInput(item))) : []
@@ -157,24 +146,31 @@ export const review = (
     const isRepeatShown = newNodesFor(callKey(item)).length + newNodesFor(withUnknownInput(item)).length > 0
     return {
       item,
+      /** Its node in the recorded plan, which is the same in every run of that plan. If it has no node, its `key`. */
       id: item.ref,
       key: item.id,
       action: item.action,
-      kind: item.child ? "child" : "step",
+      kind: item.child ? ("child" as const) : ("step" as const),
       tier: item.step && firstOf(item.step).tier,
       state: stateOf(item),
       from: item.nodeId,
+      /** While it is `undecided`, this is only what the order of the plans suggests. */
       to: target?.id,
       fate,
       because: isLeft ? whyLeft(item) : undefined,
+      /** The nodes that a person may choose for it. There are none if it is simply kept. */
       candidates: mayChoose && target ? [...new Set([...candidates, target.id])] : candidates,
+      /** The nodes that may repeat its work: any of it if it is left behind, and otherwise what it did inside. */
       repeatedBy,
       inside: item.inside,
       // What an earlier adoption left behind has had its consent, unless it is now to be done again.
       needsConsent:
         movedOut.length > 0 || (isLeft && mayBeIrreversible(item) && (item.nodeId !== undefined || isRepeatShown)),
+      /** The preview shows a node, still to run, that may make the very same call. */
       isRepeatShown,
       record: item.step
     }
   })
 }
+
+export type Reviewed = ReturnType<typeof review>[number]

@@ -13,6 +13,11 @@ import type { Reviewed } from "./review.ts"
 
 const callOf = ({ id, action, inputDigest, child }: BegunWork): RecordedCall => ({ id, action, inputDigest, child })
 
+export const planToStore = (plan: StoredPlan) => {
+  const graph = JSON.stringify(plan)
+  return { digest: sha256(graph), graph }
+}
+
 /** The addresses of the questions that a step is, or has asked inside. */
 export const questionsOf = ({ step, nested }: BegunWork): ReadonlyArray<string> =>
   [...(step ? [step] : []), ...nested].filter(isQuestion).flatMap((asked) => recordedAddress(asked) ?? [])
@@ -52,8 +57,6 @@ export const transferOf = (
   pairs: ReadonlyMap<number, number>,
   isAhead: (id: string) => boolean
 ): Transfer => {
-  const plan: StoredPlan = nodes.plan!
-  const graph = JSON.stringify(plan)
   const executions = carriedExecutions(history)
   const unchecked = new Set(reviewed.flatMap(({ key, fate }) => (fate === "unchecked" ? [key] : [])))
   const carry = (item: BegunWork, nodeId: string, standing: CarriedNode["standing"]): CarriedNode => ({
@@ -85,7 +88,7 @@ export const transferOf = (
   return {
     // No worker has this code, so the next driver checks the fit again, and one on older code leaves the run alone.
     code: `${env.registry.code}/adopted`,
-    plan: { digest: sha256(graph), graph },
+    plan: planToStore(nodes.plan!),
     carried,
     guarded: guarded.map(({ item }) => callOf(item)),
     moveWait: waitMover(reviewed, `Former/${history.nextSeq}/`),

@@ -1,6 +1,6 @@
 /** Finds what would keep a flow from running. A plan depends on its payload, so several are tried. */
 import * as Cause from "effect/Cause"
-import type * as Context from "effect/Context"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { decodeJson } from "../../../flow/codec.ts"
@@ -12,10 +12,11 @@ import { checkImplementation, checkTargets } from "../../../flow/interpreter/pre
 import { attempt } from "../../../flow/interpreter/values.ts"
 import { latestPayloads } from "../../../store/queries/openRuns.ts"
 import type { Reader } from "../../../store/Reader.ts"
-import type { Environment } from "../../runtime/Environment.ts"
-import { lookupIn } from "../planPreview.ts"
 import type { Registration } from "../../runtime/code/LoadedCode.ts"
 import { constantPayloadOf, samplesOf } from "../../runtime/code/samples.ts"
+import { makeTrialBuild } from "../../runtime/code/trialBuilds.ts"
+import type { Environment } from "../../runtime/Environment.ts"
+import { lookupIn } from "../planPreview.ts"
 
 export interface FlowFindings {
   /** The flows that were looked at: those that the file names, and their children and next rounds. */
@@ -102,4 +103,19 @@ export const checkFlows = Effect.fnUntraced(function* (
     if (!isPlanned && !isRefused) unplanned.push(tag)
   }
   return { flows: subjects.size, unimplemented: [...unimplemented.values()], refused: [...refused.values()], unplanned }
+})
+
+/** The same look, inside an engine that is serving. Nobody asked for it, so it must leave no trace. */
+export const findUnrunnable = Effect.fnUntraced(function* (env: Environment) {
+  const loadedCode = env.registry.current
+  const plan = makeTrialBuild(Graph.build)
+  // With services, a schema could look a made-up value up in the user's database.
+  const services = Context.empty()
+  // A search of all the code that bodies can reach would hold up the runs, and is left to `signalbox check`.
+  const { unimplemented, refused } = yield* checkFlows(env, undefined, { plan, search: () => [], services })
+  // Code that has been replaced meanwhile loses its implementations as its Layer closes.
+  if (loadedCode.isRetired) return []
+  // In a fleet, a flow that is only met in a plan may have its actions on another worker.
+  const isOurs = (flow: string) => !env.cluster.isShared || env.registry.named().some(({ _tag }) => _tag === flow)
+  return [...refused, ...unimplemented.filter(({ flow }) => isOurs(flow))]
 })

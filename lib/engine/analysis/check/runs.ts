@@ -1,6 +1,5 @@
 /** What the loaded code would make of a run that another engine's database holds. */
 import * as Effect from "effect/Effect"
-import { stepKindOf } from "../../../plan/stepKind.ts"
 import { findOpenRun } from "../../../store/queries/openRuns.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import type { Environment } from "../../runtime/Environment.ts"
@@ -11,6 +10,7 @@ import type { Round } from "../../runtime/round/Round.ts"
 import { lookAhead } from "../lookAhead/lookAhead.ts"
 import { isCall, isHandoff } from "../lookAhead/nodeKinds.ts"
 import { type OpenRun, openRun } from "../openRun.ts"
+import { isUsers } from "../recorded.ts"
 
 export interface Trouble {
   readonly cause: "plan_changed" | "not_registered" | "evidence_corrupt"
@@ -29,7 +29,7 @@ const hasWorkAhead = ({ nodes }: Round) =>
   nodes.plan?.nodes.some((node, at) => {
     const state = nodes.seen[at]
     if (isHandoff(node)) return state !== "skipped"
-    const isWork = isCall(node) && (node.mode === "child" || stepKindOf(node.action) === "user")
+    const isWork = isCall(node) && (node.mode === "child" || isUsers(node))
     return isWork && state !== "skipped" && !hasSucceeded(state)
   }) ?? false
 

@@ -12,13 +12,12 @@ import type { Environment } from "../../runtime/Environment.ts"
 import type { QuarantineReason } from "../../runtime/round/Round.ts"
 import { refusalFor } from "../../values/refusals.ts"
 import { type OpenRun, openRun, type Run } from "../openRun.ts"
-import { heldAhead } from "./heldAhead.ts"
 import { type Change, lookAhead } from "./lookAhead.ts"
 import { type Consequences, nothingRuns } from "./model.ts"
 import { type Prediction, predictions } from "./prediction.ts"
 import { endingFromOutside } from "./predictRound.ts"
 import type { ChildEndings, StepsAhead } from "./StepsAhead.ts"
-import { goingOn, standingStill, type Verdict } from "./verdict.ts"
+import { goingOn, heldAhead, standingStill, type Verdict } from "./verdict.ts"
 
 export interface DrivePrediction {
   readonly consequences: Consequences

@@ -1,18 +1,21 @@
 /** Sums a look-ahead up: what becomes of the run as a whole, and why. */
 import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { SuspendOnFailure } from "../../../flow/Flow/annotations.ts"
 import { isOutcome } from "../../../flow/Flow/outcome.ts"
 import { waitReasons } from "../../../store/entries.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
 import type { Registration } from "../../runtime/code/LoadedCode.ts"
+import { staleInFamily } from "../../runtime/questions/family.ts"
+import { describeStale, staleAnswers } from "../../runtime/questions/staleAnswers.ts"
 import { hasSucceeded } from "../../runtime/round/Nodes.ts"
 import type { Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
-import { ifTrouble, never, will } from "./likelihood.ts"
+import { ifTrouble, may, never, will } from "./likelihood.ts"
 import { type Consequences, type NodeEffect, nothingRuns } from "./model.ts"
-import type { StepsAhead } from "./StepsAhead.ts"
 import { isCall } from "./nodeKinds.ts"
+import type { CallAhead, StepsAhead } from "./StepsAhead.ts"
 
 export type Verdict = Pick<Consequences, "outcome" | "cause" | "message">
 
@@ -76,3 +79,35 @@ export const goingOn = (steps: StepsAhead, registration: Registration): Conseque
   const verdict = { ...outcomeOf(steps, registration), ...(unrepeatable && { message: refusedAgain(unrepeatable) }) }
   return { ...verdict, nodes, calls, unseenFlows, withdraws, drawing: { plan: dry.round.nodes.plan!, states } }
 }
+
+/** A child or a next round is held back too, since it may have such a step. */
+const isHeldBack = ({ from, tier }: CallAhead) => from.kind === "FlowCall" || tier === "irreversible"
+
+/**
+ * Say a question has been reworded since it was answered. The run is then held, but only at its next irreversible step,
+ * and a dry run may stop before that. This corrects `found` for such a run, and gives nothing for any other.
+ */
+export const heldAhead = Effect.fnUntraced(function* (
+  { dry, callsAhead }: StepsAhead,
+  found: Consequences
+): Effect.fn.Return<Consequences | undefined> {
+  const held = callsAhead.filter((call) => isHeldBack(call) && call.begins.now >= may)
+  const stale = held.length > 0 && (staleAnswers(dry.round)[0] ?? (yield* staleInFamily(dry.round))[0])
+  if (!stale) return undefined
+
+  const heldNodes = new Set(held.flatMap(({ from, node }) => (node ? [from.id] : [])))
+  // The hold stops every step that has not begun by then.
+  const effectOf = ({ mayRunNow, ...node }: NodeEffect): NodeEffect => {
+    if (heldNodes.has(node.id)) return { ...node, effect: "wait" }
+    return node.effect === "run" || mayRunNow ? { ...node, effect: "undecided", mayRunNow: true } : node
+  }
+  const calls = found.calls.filter(({ tier }) => tier !== "irreversible")
+  return {
+    ...found,
+    outcome: held.some(({ begins }) => begins.now === will) ? "quarantined" : "undecided",
+    cause: "plan_changed",
+    message: `${describeStale(stale)} The run is held before its next step that cannot be undone.`,
+    nodes: found.nodes.map(effectOf),
+    calls: calls.map((call) => ({ ...call, will: 0, may: call.will + call.may }))
+  }
+})

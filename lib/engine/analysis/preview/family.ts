@@ -12,8 +12,7 @@ import { addCalls, type Calls, nothingRuns } from "../lookAhead/model.ts"
 import { type DrivePrediction, predictDrive } from "../lookAhead/predictDrive.ts"
 import { predictions } from "../lookAhead/prediction.ts"
 import type { Run } from "../openRun.ts"
-import type { CommandPreview } from "./model.ts"
-import { previewResume } from "./previews.ts"
+import { type CommandPreview, previewResume } from "./previews.ts"
 
 /** Only this many descendants are looked into. The flows of the rest are listed as unseen. */
 const mostWalked = 200

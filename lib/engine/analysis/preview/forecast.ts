@@ -11,7 +11,19 @@ import { predictDrive } from "../lookAhead/predictDrive.ts"
 import type { Consequences } from "../lookAhead/model.ts"
 import type { CallAhead } from "../lookAhead/StepsAhead.ts"
 import { followDependents } from "./dependents.ts"
-import type { Forecast, Foreseen } from "./model.ts"
+
+/** What an answer would lead to, supposing that every step succeeds. */
+export type Forecast =
+  | { readonly _tag: "Unknown"; readonly reason: string }
+  | {
+      readonly _tag: "Known"
+      /** In the order of the plan. */
+      readonly steps: ReturnType<typeof foreseen>
+      /** What becomes of the run after them. It is `open` while it has more to wait for or to decide. */
+      readonly ending: "completes" | "fails" | "open"
+      /** Another run waits for this one. What that does once this one ends is among the steps, and not in the ending. */
+      readonly hasDependents: boolean
+    }
 
 const unknown = (reason: string): Forecast => ({ _tag: "Unknown", reason })
 
@@ -34,20 +46,22 @@ const askersOf = ({ nodes, stepAt }: Round, nodeId: string): ReadonlyArray<strin
   return [...stepAt].flatMap(([id, step]) => (id === nodeId || (isAlike(step) && nodes.exits!.has(id)) ? [id] : []))
 }
 
-/** Gives nothing for a step that runs only if another fails. */
-const whenOf = ({ now, ever }: Likelihood): Foreseen["when"] | undefined => {
+/**
+ * `next` follows with nothing else to wait for, `later` only after some other wait, and `maybe` depends on a result that
+ * does not exist yet. Gives nothing for a step that runs only if another fails.
+ */
+const whenOf = ({ now, ever }: Likelihood) => {
   if (now >= may) return now === will ? "next" : "maybe"
   return ever === will ? "later" : ever === may ? "maybe" : undefined
 }
 
-const foreseen = (
-  call: Pick<CallAhead, "name" | "tier" | "flow"> & Partial<CallAhead>,
-  begins: Likelihood
-): ReadonlyArray<Foreseen> => {
+/** A step that an answer leads to, or a child or a next round whose own steps cannot be known yet. */
+const foreseen = (call: Pick<CallAhead, "name" | "tier" | "flow"> & Partial<CallAhead>, begins: Likelihood) => {
   const { from, flow, name, tier } = call
   const when = whenOf(begins)
-  const what = tier ? ({ kind: "action", name, tier } as const) : ({ kind: "flow", name } as const)
-  return when ? [{ ...what, when, ...(flow === undefined ? { node: from!.id } : { flow }) }] : []
+  if (!when) return []
+  const place: { readonly node?: string; readonly flow?: string } = flow === undefined ? { node: from!.id } : { flow }
+  return [{ kind: tier ? "action" : "flow", name, ...(tier && { tier }), when, ...place } as const]
 }
 
 export const foresee = Effect.fnUntraced(function* (

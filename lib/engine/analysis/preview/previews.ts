@@ -8,7 +8,19 @@ import type { Change } from "../lookAhead/lookAhead.ts"
 import type { Consequences } from "../lookAhead/model.ts"
 import { predictDrive } from "../lookAhead/predictDrive.ts"
 import { findLiveRun, type Run } from "../openRun.ts"
-import type { CommandPreview } from "./model.ts"
+
+export interface CommandPreview extends Consequences {
+  readonly round: number
+  readonly flow: string
+  /** Another run waits for this one, and what that does next is not foreseen. */
+  readonly hasDependents: boolean
+  /** The descendants that a resume frees and those that stay held, and the queue items that then go to workers. */
+  readonly family?: { readonly freed: number; readonly staysHeld: number; readonly queueItems: number }
+  /** The ancestor whose quarantine still holds the run. */
+  readonly heldThrough?: string
+  /** The token that ties the command to this preview. A run that is under way keeps changing, so it has none. */
+  readonly state?: string
+}
 
 /** What a command is held to. Source lines and messages are left out: they differ between builds that do the same. */
 export const shownOf = ({ outcome, cause, nodes, calls, unseenFlows, withdraws }: Consequences) => [

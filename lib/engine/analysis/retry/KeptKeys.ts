@@ -12,7 +12,9 @@ import { resolve } from "../../../plan/template.ts"
 import type { IrreversibleAttempt, InheritedKeys, InheritedKey } from "../../../store/inherited.ts"
 import { calleeOf, digestOf } from "../adopt/calls.ts"
 import { Callers } from "../../runtime/round/inheritedKeys.ts"
-import type { KeyStatus } from "./model.ts"
+
+/** Whether a step that runs again has the invocation key that it had. */
+type KeyStatus = "kept" | "new" | "uncertain"
 
 type Results = ReadonlyMap<string, Exit.Exit<unknown, unknown>>
 

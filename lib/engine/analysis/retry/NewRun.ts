@@ -1,13 +1,18 @@
 /** What the new run would do with each step. `trial` is a rehearsal of the record that it would begin with. */
 import type { Seed } from "../../../store/commands/retry.ts"
-import type { IrreversibleAttempt, InheritedKeys } from "../../../store/inherited.ts"
 import { nodeIds } from "../../../store/history.ts"
+import type { InheritedKeys, IrreversibleAttempt } from "../../../store/inherited.ts"
+import { callsThatBegin, isWorthSearching, newCalls } from "../../runtime/changedCode/newCalls.ts"
 import { calleeAt } from "../../runtime/round/inheritedKeys.ts"
 import { hasSucceeded } from "../../runtime/round/Nodes.ts"
 import type { Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 import type { RetryPlan } from "./RetryPlan.ts"
-import type { Obstacle, PlannedStep } from "./model.ts"
+
+export interface Obstacle {
+  readonly code: "would_fail" | "not_reached" | "still_unfit" | "workspace_lost"
+  readonly message: string
+}
 
 export class NewRun {
   /** The chosen node in the loaded code's plan. */
@@ -56,13 +61,14 @@ export class NewRun {
     return { ...attempt, node: at === undefined ? undefined : this.#successorAt(at) }
   }
 
-  steps({ pins }: InheritedKeys, waits: Seed["waits"]): ReadonlyArray<PlannedStep> {
+  /** The steps and children of the new run's plan. A `new` one had not begun. */
+  steps({ pins }: InheritedKeys, waits: Seed["waits"]) {
     const { retryPlan, trial } = this
     const { record, after, likelyPlaceOf } = retryPlan.source
     const items = new Map(record.begun.map((item) => [likelyPlaceOf(item), item]))
     const withKey = new Set(pins.map(({ node }) => node))
     const answers = new Map(waits.flatMap((wait) => (detailOf(wait).question ? [[detailOf(wait).node, wait]] : [])))
-    return nodeIds(after).flatMap((id, at): ReadonlyArray<PlannedStep> => {
+    return nodeIds(after).flatMap((id, at) => {
       const callee = calleeAt(after.nodes[at]!)
       if (!callee || this.#isSkipped(id)) return []
       const item = items.get(id)
@@ -72,7 +78,7 @@ export class NewRun {
       const because = id === this.from && dropped !== "undone" ? "chosen" : dropped === "removed" ? undefined : dropped
       const key = effect !== "repeat" || callee.child ? undefined : withKey.has(id) ? "kept" : "new"
       const answeredBy = (isKept && answers.get(id)?.settledBy) || undefined
-      return [{ id, action: callee.action, tier: after.nodes[at]!.tier, effect, because, key, answeredBy }]
+      return [{ id, action: callee.action, tier: after.nodes[at]!.tier, effect, because, key, answeredBy } as const]
     })
   }
 
@@ -86,5 +92,31 @@ export class NewRun {
     const callee = calleeAt(node)
     if (item) return placeOf(item)
     return callee ? successorOf(id, callee) : after.nodes[positionOf(id)]?.kind === node.kind ? id : undefined
+  }
+}
+
+/**
+ * Say a kept step paid from inside its own code, and a deploy has since given `pay` a node of its own. The new run
+ * keeps the step, and would pay again at that node. This finds such attempts, so that they need consent.
+ */
+export const movedAttempts = ({ retryPlan, trial }: NewRun) => {
+  const { run, round: retried, before, nodes, targets } = retryPlan.source
+  const { kept } = retryPlan
+  const settled = new Set(kept.map((item) => targets.get(item)))
+  const calls = newCalls(before, nodes).filter(
+    ({ nodeId }) => !settled.has(nodeId) && trial.nodes.stateOf(nodeId) !== "skipped"
+  )
+  const repeatsOf = callsThatBegin(calls)
+  const risks = [...new Set(calls.flatMap(({ risk }) => risk ?? []))]
+  const childFlowAt = new Map(kept.flatMap(({ child, nodeId, action }) => (child ? [[nodeId, action]] : [])))
+  return {
+    /** The records of kept children are read only if so. */
+    mayBeInKeptChild: childFlowAt.size > 0 && calls.some(isWorthSearching),
+    has: ({ round, node, action, state, inside, seenAt }: IrreversibleAttempt): boolean => {
+      const isElsewhere = seenAt.runId !== run.id
+      if (round !== retried.address.ordinal || (inside === undefined && !isElsewhere)) return false
+      const names = [action, ...(isElsewhere ? [seenAt.flow] : []), ...(state === "deleted" ? risks : [])]
+      return names.some((name) => repeatsOf(name, childFlowAt.get(node)).length > 0)
+    }
   }
 }

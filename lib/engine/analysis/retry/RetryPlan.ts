@@ -7,8 +7,20 @@ import { nodeIds } from "../../../store/history.ts"
 import { type BegunWork, type DecidedJoin, hasFailed, lostRaceAmong } from "../adopt/record.ts"
 import { isProtected, isRace } from "../lookAhead/nodeKinds.ts"
 import { type Deciders, PlanTree } from "../lookAhead/PlanTree.ts"
-import type { Because } from "./model.ts"
 import { type EndedRound, matchSource, type Source } from "./source.ts"
+
+/** Why something that the first run had begun is not kept. */
+type Because =
+  | "chosen"
+  | "dependent"
+  | "unfinished"
+  | "failed"
+  | "rolled_back"
+  | "undone"
+  | "damaged"
+  | "changed"
+  | "race"
+  | "workspace"
 
 const familyOf = ({ step, nested }: BegunWork) => (step ? [step, ...nested] : [])
 
@@ -48,7 +60,7 @@ export class RetryPlan {
     for (const item of record.begun) this.#items.set(this.#at(item), item)
     this.failures = new Set(record.begun.filter(hasFailed))
     for (const { join } of matched.verdicts.values()) {
-      const at = record.positions.get(join.nodeId)!
+      const at = this.#at(join)
       // A race that the chosen step lost must be run again for that step to run at all.
       if (!isRace(join) || !this.tree.holds(at, chosen)) this.keptVerdicts.set(at, join)
     }
@@ -62,10 +74,7 @@ export class RetryPlan {
 
   /** It is in the loser of a race that stays decided, so the new run never comes to it. */
   hasLost({ joins }: BegunWork): boolean {
-    const { positions } = this.source.record
-    return (
-      lostRaceAmong([...joins].filter(([{ nodeId }]) => this.keptVerdicts.has(positions.get(nodeId)!))) !== undefined
-    )
+    return lostRaceAmong([...joins].filter(([join]) => this.keptVerdicts.has(this.#at(join)))) !== undefined
   }
 
   get kept(): ReadonlyArray<BegunWork> {
@@ -96,7 +105,7 @@ export class RetryPlan {
     return [...this.tree.within(top)].flatMap((at) => this.#items.get(at) ?? [])
   }
 
-  #at({ nodeId }: BegunWork): number {
+  #at({ nodeId }: BegunWork | DecidedJoin): number {
     return this.source.record.positions.get(nodeId!)!
   }
 
@@ -164,8 +173,8 @@ export class RetryPlan {
    * winners of a quorum are kept, unless the chosen step is among its losers.
    */
   #reopen(join: DecidedJoin): void {
-    const { record, chosen } = this.source
-    const at = record.positions.get(join.nodeId)!
+    const { chosen } = this.source
+    const at = this.#at(join)
     if (this.keptVerdicts.has(at) || !this.impact.affected.has(at)) return
     const deciders = this.#decidersOf(at, join)
     const members = this.tree.children[at]!

@@ -9,20 +9,24 @@ import { Refusal } from "../../values/Refusal.ts"
 import { lookAhead } from "../lookAhead/lookAhead.ts"
 import { findRun } from "../openRun.ts"
 import { isUnusedSignal } from "../recorded.ts"
-import { foundIn, withCaller } from "./attemptNodes.ts"
-import { mostRuns, readFamily, tooLarge } from "./family.ts"
 import { inspectWorkspace } from "./files.ts"
-import { irreversibleAttemptsIn, notMadeAgain } from "./irreversibleAttempts.ts"
+import { foundIn, irreversibleAttemptsIn, notMadeAgain, withCaller } from "./irreversibleAttempts.ts"
 import { KeptKeys } from "./KeptKeys.ts"
 import { KeyCollector } from "./KeyCollector.ts"
 import { findMaybeUndone, findUndone } from "./maybeUndone.ts"
-import type { Obstacle, Repeat, RetryPoint, RetryPreview } from "./model.ts"
-import { movedAttempts } from "./movedAttempts.ts"
-import { NewRun } from "./NewRun.ts"
+import { movedAttempts, NewRun, type Obstacle } from "./NewRun.ts"
 import { planRetry, type RetryPlan } from "./RetryPlan.ts"
 import { copiedSteps, seedOf } from "./seed.ts"
-import { conflict, readEnded } from "./source.ts"
+import { conflict, mostRuns, readEnded, readFamily, tooLarge } from "./source.ts"
 import { keptWaits } from "./waits.ts"
+
+export interface RetryPoint {
+  readonly node: string
+  /** By default the last. */
+  readonly round?: number | undefined
+  /** The ids of the `doubts` that the operator says were undone. */
+  readonly undone?: ReadonlyArray<string> | undefined
+}
 
 /** A run is retried only once, and then its retry is. A second retry of it would not know what the first has done. */
 const findRetriable = Effect.fnUntraced(function* (env: Environment, id: string) {
@@ -115,36 +119,35 @@ export const examineRetry = Effect.fnUntraced(function* (env: Environment, id: s
     ...all.filter((attempt) => !ownIds.has(attempt.id) && moved.has(attempt)),
     ...inherited.filter((attempt) => newRun.mayRepeat(attempt, true) || moved.has(attempt))
   ]
-  if (again.length > mostRuns) return yield* tooLarge(`${mostRuns.toLocaleString("en")} irreversible steps to repeat`)
+  if (again.length > mostRuns) return yield* tooLarge(mostRuns, "irreversible steps to repeat")
   const keptKeys = new KeptKeys(again)
   const confirming = keptKeys.confirm(draft, source.graph, tried.round.nodes.exits!)
   const heritage = yield* Effect.setContext(confirming, source.code.services)
-  const repeats = again.map((attempt): Repeat => {
+  const repeats = again.map((attempt) => {
     const { action, state, startedAt, seenAt } = attempt
     const needsConsent = !keptKeys.promised.has(attempt.id)
     return { id: attempt.id, action, state, startedAt, seenAt, key: keptKeys.keyOf(attempt), needsConsent }
   })
 
-  const found: Omit<RetryPreview, "plan" | "states" | "state"> = {
+  const found = {
     round,
     flow: source.round.history.opening.flow,
+    /** The chosen node in `plan`, unless the loaded code has dropped it. */
     from: newRun.from,
     steps: newRun.steps(heritage, waits),
+    /** What is irreversible, and the new run may do a second time. */
     repeats,
-    ...(yield* findMaybeUndone(reader, { retryPlan, family, line, undone })),
+    ...(yield* findMaybeUndone(retryPlan, family, line, undone)),
+    /** The names of the signals that the first run received and never used. */
     signals: waits.filter(isUnusedSignal).map(({ name }) => name.slice("WaitFor/".length)),
-    workspace: workspace.exist ? (retryPlan.rebuilds ? "rebuilt" : "copied") : undefined,
+    workspace: workspace.exist ? (retryPlan.rebuilds ? ("rebuilt" as const) : ("copied" as const)) : undefined,
     obstacle
   }
   const shown = [node, found]
   const copied = new Set(copiedSteps(retryPlan).map(({ step }) => step.key))
   return {
-    preview: {
-      ...found,
-      plan: source.after,
-      states: tried.round.nodes.seen,
-      state: stateToken(progress, shown)
-    } satisfies RetryPreview,
+    /** `states` say how far what is kept takes the new run, by position in `plan`. */
+    preview: { ...found, plan: source.after, states: tried.round.nodes.seen, state: stateToken(progress, shown) },
     shown,
     workspace,
     seedAt: (at: number) => seedOf(retryPlan, heritage, waits, at, tried.round),
@@ -162,3 +165,13 @@ export const examineRetry = Effect.fnUntraced(function* (env: Environment, id: s
     }
   }
 })
+
+export type RetryPreview = Effect.Success<ReturnType<typeof examineRetry>>["preview"]
+
+export interface RetryRequest extends RetryPoint {
+  readonly state: string
+  /** The repeats that need consent, and have it. */
+  readonly consent: ReadonlyArray<string>
+  /** The ids of the `doubts` that the operator says were not undone. */
+  readonly stands?: ReadonlyArray<string> | undefined
+}

@@ -1,13 +1,15 @@
 /** Every irreversible step that a run's family has begun, each with the node of the run that led to it. */
+import { memoize } from "effect/Function"
 import { sha256 } from "../../../plan/digest.ts"
 import { outermostKey } from "../../../store/carried.ts"
-import { hasEnded } from "../../../store/entries.ts"
+import { hasEnded, type StoredPlan } from "../../../store/entries.ts"
+import { type History, lastAttempt, nodeIds, type Step } from "../../../store/history.ts"
 import type { IrreversibleAttempt } from "../../../store/inherited.ts"
-import { type History, lastAttempt, type Step } from "../../../store/history.ts"
-import { type Family, type RelatedRun, childRunNos } from "../../../store/queries/retry.ts"
+import { childRunNos, type Family, type RelatedRun } from "../../../store/queries/retry.ts"
 import { parseWaitDetail } from "../../../store/records.ts"
-import { wasUnderWay } from "../adopt/record.ts"
+import { calleeAt, Callers } from "../../runtime/round/inheritedKeys.ts"
 import { firstOf, mayHaveActed } from "../../runtime/round/Round.ts"
+import { wasUnderWay } from "../adopt/record.ts"
 
 export const hasEverSucceeded = ({ attempts }: Step): boolean =>
   attempts.some((made) => made.state === "outcome" && made.data.ok)
@@ -119,4 +121,27 @@ export const notMadeAgain = (
 ): ReadonlyArray<IrreversibleAttempt> => {
   const done = new Set(own.flatMap((attempt) => [attempt.id, placeOf(attempt)]))
   return earlier.filter((attempt) => !done.has(attempt.id) && !done.has(placeOf(attempt)))
+}
+
+const indexOf = memoize((plan: StoredPlan) => {
+  const callees = new Map(nodeIds(plan).map((id, at) => [id, calleeAt(plan.nodes[at]!)]))
+  return { callees, callers: new Callers(callees) }
+})
+
+/**
+ * An attempt is handed from a run to its retry, and on to the retry of that. Their plans may differ, so its address is
+ * not enough to find its node again. This notes what that node calls in `plan`, which is that of its round.
+ */
+export const withCaller = (attempt: IrreversibleAttempt, plan: StoredPlan | undefined): IrreversibleAttempt => {
+  if (!plan) return attempt
+  const { callees, callers } = indexOf(plan)
+  const callee = callees.get(attempt.node ?? "")
+  return { ...attempt, caller: callee && { ...callee, among: callers.among(callee) } }
+}
+
+/** Finds its node in a later run's plan. Where that would be a guess it has none, and so always needs consent. */
+export const foundIn = (attempt: IrreversibleAttempt, plan: StoredPlan | undefined): IrreversibleAttempt => {
+  const { node, caller } = attempt
+  if (!plan || node === undefined) return attempt
+  return { ...attempt, node: caller && indexOf(plan).callers.find({ ...caller, node }) }
 }

@@ -5,23 +5,20 @@
  */
 import * as Effect from "effect/Effect"
 import { sha256 } from "../../../plan/digest.ts"
-import { type Family, type RelatedRun, mostEntries, readAlone } from "../../../store/queries/retry.ts"
+import { type Family, mostEntries, readAlone, type RelatedRun } from "../../../store/queries/retry.ts"
 import type { RunRow } from "../../../store/queries/runs.ts"
 import type { Reader } from "../../../store/Reader.ts"
-import { Refusal } from "../../values/Refusal.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
+import { invalid } from "../../values/Refusal.ts"
 import { hasEverSucceeded } from "./irreversibleAttempts.ts"
-import { tooLarge } from "./family.ts"
-import type { RetryPlan } from "./RetryPlan.ts"
-import type { MaybeUndone, Recovery } from "./model.ts"
 import { begunCalls, recoveriesInParent, recoveriesInRun } from "./recoveries.ts"
-
-type Finished = Omit<MaybeUndone, "undone">
+import type { RetryPlan } from "./RetryPlan.ts"
+import { tooLarge } from "./source.ts"
 
 /** Short, because a preview is asked for with these in its address. */
 const idOf = (runId: string, round: number, node: string) => sha256(JSON.stringify([runId, round, node])).slice(0, 12)
 
-const finishedIn = (related: RelatedRun, lastRound: number): ReadonlyArray<Finished> =>
+const finishedIn = (related: RelatedRun, lastRound: number) =>
   [...related.rounds].flatMap(([round, { opening }]) =>
     (round > lastRound ? [] : begunCalls(related, round))
       .filter(({ step }) => !step || hasEverSucceeded(step))
@@ -33,12 +30,12 @@ const finishedIn = (related: RelatedRun, lastRound: number): ReadonlyArray<Finis
       }))
   )
 
+type Finished = ReturnType<typeof finishedIn>[number]
+
 /** The steps and children that a run has finished up to this round, oldest round first. */
 const readFinished = Effect.fnUntraced(function* ({ client }: Reader, run: RunRow, lastRound: number) {
   const related = yield* Effect.promise(() => readAlone(client, run.no, 0, mostEntries))
-  return related
-    ? finishedIn(related, lastRound)
-    : yield* tooLarge(`${mostEntries.toLocaleString("en")} journal entries`)
+  return related ? finishedIn(related, lastRound) : yield* tooLarge(mostEntries, "journal entries")
 })
 
 /** The steps that the operator has said were undone, oldest round first. */
@@ -50,8 +47,7 @@ export const findUndone = Effect.fnUntraced(function* (
 ) {
   const found = ids.size === 0 ? [] : (yield* readFinished(reader, run, lastRound)).filter(({ id }) => ids.has(id))
   if (found.length === ids.size) return found
-  const message = `Each of "undone" must be the id of one of the preview's doubts.`
-  return yield* new Refusal({ kind: "invalid", code: "unknown_doubt", message })
+  return yield* invalid("unknown_doubt", `Each of "undone" must be the id of one of the preview's doubts.`)
 })
 
 /** `line` is the run, its parent, and so on up. A parent of any size is read, as it is whenever it is driven. */
@@ -64,20 +60,16 @@ const recoveriesAbove = async ({ client }: Reader, line: ReadonlyArray<RunRow>) 
   return found.flat()
 }
 
-interface Retried {
-  readonly retryPlan: RetryPlan
-  readonly family: Family
-  readonly line: ReadonlyArray<RunRow>
-  readonly undone: ReadonlyArray<Finished>
-}
-
 /** Those that were said to be undone stay in the list, so that the answer can be changed. */
 export const findMaybeUndone = Effect.fnUntraced(function* (
-  reader: Reader,
-  { retryPlan, family, line, undone }: Retried
+  retryPlan: RetryPlan,
+  family: Family,
+  line: ReadonlyArray<RunRow>,
+  undone: ReadonlyArray<Finished>
 ) {
   const { run, round, record } = retryPlan.source
   const { ordinal } = round.address
+  const { reader } = round.env
   const arms = [...recoveriesInRun(retryPlan, family), ...(yield* Effect.promise(() => recoveriesAbove(reader, line)))]
   const lastEnd = arms.reduce((latest, { endedAt }) => Math.max(latest, endedAt), -Infinity)
   const isKept = ({ seenAt }: Finished) =>
@@ -85,12 +77,8 @@ export const findMaybeUndone = Effect.fnUntraced(function* (
   const undoneIds = new Set(undone.map(({ id }) => id))
   const finished = arms.length > 0 ? yield* readFinished(reader, run, ordinal) : []
   const asked = finished.filter((step) => undoneIds.has(step.id) || (isKept(step) && (step.startedAt ?? 0) <= lastEnd))
-  const doubts = [...new Map([...asked, ...undone].map((step) => [step.id, step])).values()].map(
-    (step): MaybeUndone => ({
-      ...step,
-      undone: undoneIds.has(step.id)
-    })
-  )
-  const recoveries = doubts.length > 0 ? arms.map(({ action, seenAt }): Recovery => ({ action, seenAt })) : []
+  const byId = new Map([...asked, ...undone].map((step) => [step.id, step]))
+  const doubts = [...byId.values()].map((step) => ({ ...step, undone: undoneIds.has(step.id) }))
+  const recoveries = doubts.length > 0 ? arms.map(({ action, seenAt }) => ({ action, seenAt })) : []
   return { doubts, recoveries }
 })

@@ -2,14 +2,13 @@
  * Finds the work of catch arms that a retry would forget. Say an arm cancelled a booking, and the retry goes back to
  * before the failure: the new run has the booking on record, and nothing of the cancellation.
  */
-import { stepKindOf } from "../../../plan/stepKind.ts"
 import { type History, lastAttempt, type RecordedPlan, type Step } from "../../../store/history.ts"
 import { childRunNos, type Family, type RelatedRun } from "../../../store/queries/retry.ts"
 import { parseWaitDetail } from "../../../store/records.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
 import type { BegunWork } from "../adopt/record.ts"
 import { isFallbackArm, isHandoff, isProtected } from "../lookAhead/nodeKinds.ts"
-import type { Recovery } from "./model.ts"
+import { isUsers } from "../recorded.ts"
 import type { RetryPlan } from "./RetryPlan.ts"
 
 /** A step of the user's, or a child, that a node has begun. */
@@ -20,12 +19,13 @@ export interface NodeWork {
   readonly step: Step | undefined
 }
 
-export interface TimedRecovery extends Recovery {
+/** A step or a flow that began in the arm of a catch, and that the new run would know nothing of. */
+export interface Recovery {
+  readonly action: string
+  readonly seenAt: { readonly runId: string; readonly flow: string; readonly round: number; readonly node: string }
   /** When it finished, if that is known. It cannot have undone what began later. */
   readonly endedAt: number
 }
-
-const isUsers = (action: string) => stepKindOf(action) === "user"
 
 const childNodes = ({ awaited }: RelatedRun, round: number) =>
   awaited.flatMap((wait) => {
@@ -41,7 +41,7 @@ export const begunCalls = (related: RelatedRun, round: number): ReadonlyArray<No
     const { action, parent } = firstOf(step)
     if (step.nodeId !== undefined && parent === undefined) calls.set(step.nodeId, { node: step.nodeId, action, step })
   }
-  return [...calls.values()].filter(({ action }) => isUsers(action))
+  return [...calls.values()].filter(isUsers)
 }
 
 /** The position of a node, and of each node around it. */
@@ -67,7 +67,7 @@ const inArms = (related: RelatedRun, round: number, history: History, isChosen: 
   )
   return [...begunCalls(related, round), ...handoffs]
     .filter((call) => hasActed(call) && isInArm(call))
-    .map(({ node, action, step }): TimedRecovery => {
+    .map(({ node, action, step }): Recovery => {
       const last = step && lastAttempt(step)
       const endedAt = last?.state === "outcome" ? last.at : Infinity
       return { action, seenAt: { runId: related.run.id, flow: opening.flow, round, node }, endedAt }
@@ -78,7 +78,7 @@ const inArms = (related: RelatedRun, round: number, history: History, isChosen: 
  * Say this run is itself a retry. It kept a failure, and ended before it came to the catch arm. The run before it may
  * have run that arm all the same, so every step of the arm counts.
  */
-const leftByEarlierRun = (retryPlan: RetryPlan): ReadonlyArray<TimedRecovery> => {
+const leftByEarlierRun = (retryPlan: RetryPlan): ReadonlyArray<Recovery> => {
   const { tree, impact, source } = retryPlan
   const { before, round, run } = source
   const { history, address } = round
@@ -86,11 +86,11 @@ const leftByEarlierRun = (retryPlan: RetryPlan): ReadonlyArray<TimedRecovery> =>
   return before.nodes.flatMap((node, arm) => {
     if (!isFallbackArm(node) || !impact.downstream.has(arm) || !history.opening.heritage) return []
     const tried = tree.children[node.parent!]![0]!
-    const hasBegunHere = retryPlan.itemsWithin(arm).some(({ action }) => isUsers(action))
+    const hasBegunHere = retryPlan.itemsWithin(arm).some(isUsers)
     if (hasBegunHere || !retryPlan.itemsWithin(tried).some(isKeptFailure)) return []
     return [...tree.within(arm)].flatMap((at) => {
       const { action } = before.nodes[at]!
-      if (action === undefined || !isUsers(action) || tree.children[at]!.length > 0) return []
+      if (action === undefined || !isUsers({ action }) || tree.children[at]!.length > 0) return []
       const seenAt = { runId: run.id, flow: history.opening.flow, round: address.ordinal, node: before.ids[at]! }
       return [{ action, seenAt, endedAt: Infinity }]
     })
@@ -103,7 +103,7 @@ const inEveryArm = (related: RelatedRun, afterRound: number) =>
   )
 
 /** In the retried round, in the later ones, and in the children that are not kept, at any depth. */
-export const recoveriesInRun = (retryPlan: RetryPlan, family: Family): ReadonlyArray<TimedRecovery> => {
+export const recoveriesInRun = (retryPlan: RetryPlan, family: Family): ReadonlyArray<Recovery> => {
   const { run, round, record } = retryPlan.source
   const { ordinal } = round.address
   const own = family.get(run.no)!
@@ -122,11 +122,7 @@ export const recoveriesInRun = (retryPlan: RetryPlan, family: Family): ReadonlyA
 }
 
 /** What a parent did when the child that is retried, or a run above that, failed. */
-export const recoveriesInParent = (
-  parent: RelatedRun,
-  round: number,
-  childNo: number
-): ReadonlyArray<TimedRecovery> => {
+export const recoveriesInParent = (parent: RelatedRun, round: number, childNo: number): ReadonlyArray<Recovery> => {
   const history = parent.rounds.get(round)
   const node = childNodes(parent, round).find((child) => child.childNo === childNo)?.node
   const plan = history?.plan

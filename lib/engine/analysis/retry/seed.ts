@@ -1,7 +1,6 @@
 /**
  * The seed: the journal with which a retry's new run begins. Values are copied as stored, with their secrets' paths.
  */
-import { sha256 } from "../../../plan/digest.ts"
 import type { Seed } from "../../../store/commands/retry.ts"
 import type { CarriedNode, EntryData, EntryKind } from "../../../store/entries.ts"
 import type { InheritedKeys } from "../../../store/inherited.ts"
@@ -10,6 +9,7 @@ import { openingEntry } from "../../runtime/round/opening.ts"
 import { familyOf, type Round } from "../../runtime/round/Round.ts"
 import { executionIdOf } from "../../values/executionIds.ts"
 import type { BegunWork } from "../adopt/record.ts"
+import { planToStore } from "../adopt/transfer.ts"
 import { carriedExecutions } from "../recorded.ts"
 import { NewRun } from "./NewRun.ts"
 import type { RetryPlan } from "./RetryPlan.ts"
@@ -73,8 +73,7 @@ export const seedOf = (
 ): Seed => {
   const { after, round, positionOf } = retryPlan.source
   const { ordinal } = round.address
-  const graph = JSON.stringify(after)
-  const plan = { digest: sha256(graph), graph }
+  const plan = planToStore(after)
   const entries = [openingOf(retryPlan, heritage, at, trial)]
   const add = <Kind extends EntryKind>(kind: Kind, data: EntryData[Kind], more: Partial<NewEntry> = {}) =>
     entries.push({ round: ordinal, seq: entries.length, kind, at, data: JSON.stringify(data), ...more })

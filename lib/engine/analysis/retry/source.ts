@@ -1,14 +1,16 @@
 /** Reads the round that is to be retried, and finds its steps in the plan of the loaded code. */
 import * as Effect from "effect/Effect"
-import { sha256 } from "../../../plan/digest.ts"
+import { hasEnded } from "../../../store/entries.ts"
 import { lastAttempt, type RecordedPlan, type Step } from "../../../store/history.ts"
 import { findChildRuns } from "../../../store/queries/adoption.ts"
+import { mostEntries, readRelatedRuns } from "../../../store/queries/retry.ts"
 import type { RunRow } from "../../../store/queries/runs.ts"
 import type { Environment } from "../../runtime/Environment.ts"
+import { isDamaged } from "../../runtime/round/checkRecord.ts"
 import { type Callee, calleeAt, Callers } from "../../runtime/round/inheritedKeys.ts"
 import type { Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
-import { Refusal } from "../../values/Refusal.ts"
+import { invalid, Refusal } from "../../values/Refusal.ts"
 import { match } from "../adopt/match.ts"
 import { matchRequestFor } from "../adopt/propose.ts"
 import {
@@ -26,9 +28,7 @@ import { openRun } from "../openRun.ts"
 export const conflict = (code: string, message: string): Refusal => new Refusal({ kind: "conflict", code, message })
 
 /** Its last attempt has an outcome, and none of its outcomes is damaged. */
-export const isSound = (step: Step): boolean =>
-  lastAttempt(step).state === "outcome" &&
-  step.attempts.every((made) => made.state !== "outcome" || sha256(made.exit ?? "") === made.data.digest)
+export const isSound = (step: Step): boolean => lastAttempt(step).state === "outcome" && !step.attempts.some(isDamaged)
 
 /** A node that failed with nothing beneath it having failed, as a `map` that throws does. */
 const failedItself = ({ nodes, ids }: RecordedPlan, at: number, states: Round["history"]["nodes"]) =>
@@ -44,7 +44,7 @@ const findChosen = ({ history, address }: Round, nodeId: string) => {
   }
   if (calleeAt(plan.nodes[at]!) || failedItself(plan, at, history.nodes)) return Effect.succeed(at)
   const message = "A retry begins at a step, at a child flow, or at the node where the run failed. This is none."
-  return Effect.fail(new Refusal({ kind: "invalid", code: "not_a_step", message }))
+  return Effect.fail(invalid("not_a_step", message))
 }
 
 /**
@@ -145,3 +145,29 @@ export const matchSource = Effect.fnUntraced(function* (ended: EndedRound, reope
 })
 
 export type Source = Effect.Success<ReturnType<typeof matchSource>>
+
+export const mostRuns = 5_000
+
+export const tooLarge = (most: number, what: string): Refusal => {
+  const message = `A retry can take in at most ${most.toLocaleString("en")} ${what}.`
+  return new Refusal({ kind: "too_large", code: "retry_too_large", message })
+}
+
+/** The run from one round on, and its descendants. `kept` children are not read, since nothing in them runs again. */
+export const readFamily = Effect.fnUntraced(function* (
+  env: Environment,
+  runNo: number,
+  firstRound: number,
+  kept: ReadonlySet<number | undefined>
+) {
+  const reach = { firstRound, without: kept, mostRuns: mostRuns + 1 }
+  const family = yield* Effect.promise(() => readRelatedRuns(env.reader.client, [runNo], reach))
+  if (family === "runs") return yield* tooLarge(mostRuns, "child runs")
+  if (family === "entries") return yield* tooLarge(mostEntries, "journal entries, with those of its children")
+  const ending = [...family.values()].find(({ run }) => run.cancelRequestedAt !== null && !hasEnded(run.status))
+  if (!ending) return family
+  return yield* conflict(
+    "not_settled",
+    `The child run ${JSON.stringify(ending.run.id)} is still being cancelled. Try again when it has ended.`
+  )
+})

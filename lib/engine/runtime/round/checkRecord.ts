@@ -28,7 +28,7 @@ export const unfinishedIrreversible = (round: Round, isEnding: boolean): Readonl
 
 const consentToDamage = ({ data }: Attempt) => `Consent/evidence/${data.key}#${data.attempt}`
 
-const isDamaged = (attempt: Attempt) =>
+export const isDamaged = (attempt: Attempt) =>
   attempt.state === "outcome" && sha256(attempt.exit ?? "") !== attempt.data.digest
 
 /** An operator has seen that the outcome is damaged, and has resumed the run without restoring it. */
