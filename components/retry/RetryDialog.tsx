@@ -12,7 +12,7 @@ import { actionName } from "../text/words.ts"
 import { Skeleton } from "../ui/Skeleton.tsx"
 import { urls } from "../urls.ts"
 import { type Answers, Doubts } from "./Doubts.tsx"
-import { Outlook } from "./Outlook.tsx"
+import { PreviewedRetry } from "./PreviewedRetry.tsx"
 import { Repeats } from "./Repeats.tsx"
 
 export function RetryDialog({ run, place, onClose }: CommandProps & { place: Place & { node: string } }) {
@@ -48,7 +48,7 @@ export function RetryDialog({ run, place, onClose }: CommandProps & { place: Pla
       onClose={onClose}
     >
       <WhichRun run={run} />
-      {shown && <Outlook run={run} preview={shown} />}
+      {shown && <PreviewedRetry run={run} preview={shown} />}
       {shown && <Doubts preview={shown} answers={answers} onChange={setAnswers} />}
       {shown && !shown.obstacle && (
         <Repeats

@@ -16,9 +16,9 @@ const verdicts: Partial<Record<string, string>> = {
   fail: "counts as failed"
 }
 
-const deed = (event: RunEvent) => {
+const describeCommand = (event: RunEvent) => {
   const { command = "command", subject, reason = "" } = event
-  const deeds: Partial<Record<string, string>> = {
+  const phrases: Partial<Record<string, string>> = {
     resume: "resumed the run",
     cancel: "cancelled the run",
     quarantine: "quarantined the run",
@@ -36,7 +36,7 @@ const deed = (event: RunEvent) => {
       reason === "reuse" ? `gave ${step(event)} the result of its earlier call` : `let ${step(event)} run again`,
     decide: `said that ${step(event)} ${verdicts[reason] ?? "is settled"}`
   }
-  return deeds[command] ?? `gave the command “${command}”`
+  return phrases[command] ?? `gave the command “${command}”`
 }
 
 type Telling = readonly [icon: LucideIcon, tone: Tone, words: (event: RunEvent) => string]
@@ -65,7 +65,7 @@ const tellings: Record<EventKind, Telling> = {
         ? `${actor ?? "An operator"} quarantined the run ${subject}, which holds this one`
         : `The engine quarantined the run: ${humanize(reason).toLowerCase()}`
   ],
-  command: [UserRound, "active", deed],
+  command: [UserRound, "active", describeCommand],
   damaged: [FileWarning, "bad", () => "A record here cannot be read"]
 }
 

@@ -1,6 +1,6 @@
 /** Lets a parked or quarantined run go on. */
 import * as Effect from "effect/Effect"
-import { openRun } from "../../store/commands/audit.ts"
+import { lockLiveRun } from "../../store/commands/audit.ts"
 import { hasMoved } from "../../store/commands/state.ts"
 import { resume } from "../../store/commands/resume.ts"
 import { ownState, previewFamilyResume } from "../analysis/preview/family.ts"
@@ -26,7 +26,7 @@ export const makeResume = (parts: WriteParts & Environment) =>
   Effect.fnUntraced(function* (runId: string, by: By, state?: string) {
     const expected = state === undefined ? undefined : yield* expectedOf(parts, runId, state)
     yield* transact(parts, by, (stamp) => async (tx, news) => {
-      const run = expected && (await openRun(tx, runId))
+      const run = expected && (await lockLiveRun(tx, runId))
       if (typeof run === "object" && (await hasMoved(tx, run, expected))) return "run_moved"
       return resume(runId, false, stamp)(tx, news)
     })

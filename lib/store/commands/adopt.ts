@@ -5,7 +5,7 @@ import { findWait } from "../queries/answers.ts"
 import { wake } from "../status/index.ts"
 import { cancelAttached } from "../write/cancel.ts"
 import type { News, WaitState } from "../write/changes.ts"
-import { audit, openRun, type Stamp } from "./audit.ts"
+import { audit, lockLiveRun, type Stamp } from "./audit.ts"
 import { liftOwnCauses } from "./quarantine.ts"
 import { type Expected, hasMoved } from "./state.ts"
 
@@ -61,7 +61,7 @@ const moveWaits = async (
 export const adopt =
   (id: string, expected: Expected, transfer: Transfer, detail: Json, stamp: Signed) =>
   async (tx: Transaction, news: News) => {
-    const run = await openRun(tx, id)
+    const run = await lockLiveRun(tx, id)
     if (typeof run === "string") return run
     // Only a run's driver may add to its journal.
     if (run.owner !== null || (await hasMoved(tx, run, expected))) return "run_moved"

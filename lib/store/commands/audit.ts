@@ -35,7 +35,7 @@ export const audit = async (
 export const lockRun = (sql: Sql, id: string) => findRun(sql, "locked", id)
 
 /** The same, or why the run takes no more commands. */
-export const openRun = async (tx: Sql, id: string) => {
+export const lockLiveRun = async (tx: Sql, id: string) => {
   const run = await lockRun(tx, id)
   if (!run) return "run_not_found"
   if (hasEnded(run.status)) return "run_ended"

@@ -2,10 +2,10 @@
 import type { Transaction } from "../database/Database.ts"
 import { requestCancel } from "../write/cancel.ts"
 import type { News } from "../write/changes.ts"
-import { audit, openRun, type Stamp } from "./audit.ts"
+import { audit, lockLiveRun, type Stamp } from "./audit.ts"
 
 export const cancel = (id: string, stamp: Stamp) => async (tx: Transaction, news: News) => {
-  const run = await openRun(tx, id)
+  const run = await lockLiveRun(tx, id)
   if (typeof run === "string") return run
   await requestCancel(tx, [run.no], "every", stamp.at, news)
   await audit(tx, stamp, "cancel", id)

@@ -9,7 +9,7 @@ import { wake } from "../status/index.ts"
 import type { Completed, Completion, News } from "../write/changes.ts"
 import { completeWaits } from "../write/completeWaits.ts"
 import { holdAdmissions, lockRuns } from "../write/locks.ts"
-import { audit, lockRun, openRun, type Stamp } from "./audit.ts"
+import { audit, lockRun, lockLiveRun, type Stamp } from "./audit.ts"
 import { noteCaller } from "./reword.ts"
 
 export type Address = Pick<Completion, "runId" | "round" | "name">
@@ -54,10 +54,10 @@ const keepForRetry = async (sql: Sql, { runId, round, name, exit, at }: Completi
 export const completeDeferred =
   ({ runId, round, name, exit, at }: Completion) =>
   async (sql: Sql, news: News) => {
-    let run = await openRun(sql, runId)
+    let run = await lockLiveRun(sql, runId)
     if (run === "run_not_found") {
       await holdAdmissions(sql)
-      run = await openRun(sql, runId)
+      run = await lockLiveRun(sql, runId)
     }
     if (run === "run_not_found" && round === undefined) await earlyStatement.query(sql, [[runId, name, exit, at]])
     else if (run === "run_ended" || run === "run_cancelling") await keepForRetry(sql, { runId, round, name, exit, at })
@@ -85,7 +85,7 @@ export const completionBySignal = (
 }
 
 export const signal = (runId: string, name: string, exit: string, stamp: Stamp) => async (sql: Sql, news: News) => {
-  const run = await openRun(sql, runId)
+  const run = await lockLiveRun(sql, runId)
   if (typeof run === "string") return run
   if (mayBeQuestion(name)) {
     const [wait] = await reasonStatement.query<Pick<Wait, "reason">>(sql, [run.no, run.round], `WaitFor/${name}`)

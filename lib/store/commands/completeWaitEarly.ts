@@ -5,7 +5,7 @@ import type { Wait } from "../generated/sqlite/client.ts"
 import { parseWaitDetail } from "../records.ts"
 import type { News } from "../write/changes.ts"
 import { completeWaits } from "../write/completeWaits.ts"
-import { audit, openRun, type Stamp } from "./audit.ts"
+import { audit, lockLiveRun, type Stamp } from "./audit.ts"
 import { type Expected, hasMoved } from "./state.ts"
 
 export type EarlyEnd = "retry_now" | "wake_now"
@@ -38,7 +38,7 @@ export const findWaitToEndEarly = async (
 export const completeWaitEarly =
   (command: EarlyEnd, runId: string, waitId: number, stamp: Stamp, expected?: Expected) =>
   async (tx: Transaction, news: News) => {
-    const run = await openRun(tx, runId)
+    const run = await lockLiveRun(tx, runId)
     if (typeof run === "string") return run
     const wait = await findWaitToEndEarly(tx, run, waitId, command)
     if (typeof wait === "string") return wait

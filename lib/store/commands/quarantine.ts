@@ -6,7 +6,7 @@ import { holdDescendants } from "../quarantine/family.ts"
 import { releaseItems } from "../quarantine/heldItems.ts"
 import { enterQuarantine, leaveQuarantine, wake } from "../status/index.ts"
 import type { Lease, News } from "../write/changes.ts"
-import { audit, openRun, type Stamp } from "./audit.ts"
+import { audit, lockLiveRun, type Stamp } from "./audit.ts"
 
 export const addQuarantineCause = async (
   tx: Transaction,
@@ -28,7 +28,7 @@ export const addQuarantineCause = async (
 
 export const quarantine =
   (id: string, stamp: Stamp & { readonly reason: string }) => async (tx: Transaction, news: News) => {
-    const run = await openRun(tx, id)
+    const run = await lockLiveRun(tx, id)
     if (typeof run === "string") return run
     if (await tx.quarantine.count({ where: { runNo: run.no, cause: "operator" } })) return "already_quarantined"
     await addQuarantineCause(tx, run.no, "operator", { message: stamp.reason }, stamp, news)

@@ -4,7 +4,7 @@ import type { EarlierStep, HeldStep, QuarantineDetail } from "../entries.ts"
 import { allowRepeats } from "../irreversibleCalls.ts"
 import { parseEntry } from "../records.ts"
 import type { News } from "../write/changes.ts"
-import { audit, openRun, type Stamp } from "./audit.ts"
+import { audit, lockLiveRun, type Stamp } from "./audit.ts"
 import { liftOwnCauses } from "./quarantine.ts"
 
 /** `run` lets the step run. `reuse` gives it the result of the earlier call. */
@@ -30,7 +30,7 @@ const hasSucceeded = async (tx: Transaction, { runNo, round, key }: EarlierStep)
 export const decideRepeat =
   (runId: string, keys: ReadonlyArray<string>, decision: RepeatChoice, stamp: Stamp & { readonly actor: string }) =>
   async (tx: Transaction, news: News) => {
-    const run = await openRun(tx, runId)
+    const run = await lockLiveRun(tx, runId)
     if (typeof run === "string") return run
     const where = { runNo_cause: { runNo: run.no, cause: "may_repeat" } }
     const held = await tx.quarantine.findUnique({ where })

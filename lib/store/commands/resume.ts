@@ -6,12 +6,12 @@ import { liftedAlone } from "../quarantine/liftedAlone.ts"
 import { wake } from "../status/index.ts"
 import type { News } from "../write/changes.ts"
 import { completeWaits } from "../write/completeWaits.ts"
-import { audit, openRun, type Stamp } from "./audit.ts"
+import { audit, lockLiveRun, type Stamp } from "./audit.ts"
 import { liftOwnCauses } from "./quarantine.ts"
 
 /** A `delegated` resume only drives a parked run again. Any other is consent to retry a failure or leave quarantine. */
 export const resume = (id: string, delegated: boolean, stamp: Stamp) => async (tx: Transaction, news: News) => {
-  const run = await openRun(tx, id)
+  const run = await lockLiveRun(tx, id)
   if (typeof run === "string") return run
   if (run.status === "quarantined") {
     if (delegated) return "run_quarantined"

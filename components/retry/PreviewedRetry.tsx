@@ -14,7 +14,7 @@ const looks = {
   keep: { label: "Kept", icon: History, tone: "good" }
 } satisfies Record<RetryStep["effect"], Look>
 
-export function Outlook({ run, preview }: { run: Run; preview: RetryPreview }) {
+export function PreviewedRetry({ run, preview }: { run: Run; preview: RetryPreview }) {
   const { graph, steps, obstacle } = preview
   const marks = useMemo(
     () => withGroups(new Map(steps.map(({ id, effect }) => [id, looks[effect]])), graph, Object.values(looks)),
