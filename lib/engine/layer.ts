@@ -121,7 +121,7 @@ const build = Effect.fnUntraced(function* (options: Options) {
   // What goes on in the background.
   yield* Effect.provideContext(keepFiringTimers(writer, events), services)
   yield* keepCatchingUp({ client, reader, events, drives, followers })
-  keepWakingUnserved({ events, cluster, activeRuns, writer, now })
+  yield* keepWakingUnserved({ events, cluster, activeRuns, writer, now })
 
   // What flows are given. Under a host, queue workers get nothing before all code is loaded, nor once it drains.
   const serving = Latch.makeUnsafe(!isHosted)

@@ -1,4 +1,8 @@
 /** Wakes the runs that parked for want of a flow or a worker, whenever what they lacked may have come. */
+import * as Effect from "effect/Effect"
+import * as Latch from "effect/Latch"
+import { setImmediate } from "node:timers/promises"
+import { backgroundLoop } from "../../background.ts"
 import { wakeUnregistered } from "../../store/commands/resume.ts"
 import type { Writer } from "../../store/write/Writer.ts"
 import type { Cluster } from "../cluster/Cluster.ts"
@@ -8,23 +12,24 @@ import type { ActiveRuns } from "../runtime/ActiveRuns.ts"
 interface Parts {
   readonly events: Events
   readonly cluster: Pick<Cluster, "announce">
-  readonly activeRuns: Pick<ActiveRuns, "state">
-  readonly writer: Writer
+  readonly activeRuns: Pick<ActiveRuns, "isOpen">
+  readonly writer: Pick<Writer, "command">
   readonly now: () => number
 }
 
-export const keepWakingUnserved = ({ events, cluster, activeRuns, writer, now }: Parts): void => {
-  let isDue = false
-  const wake = async () => {
-    isDue = false
-    // Whoever takes a woken run must know what this worker has.
-    if (activeRuns.state !== "closing") await cluster.announce()
-    if (activeRuns.state === "open") await writer.command(wakeUnregistered(now()))
-  }
-  // Events that come close together count as one. If the store fails, it sends another when it has recovered.
-  const wakeSoon = () => {
-    if (!isDue) setImmediate(() => void wake().catch(() => undefined))
-    isDue = true
-  }
+export const keepWakingUnserved = ({ events, cluster, activeRuns, writer, now }: Parts) => {
+  const isDue = Latch.makeUnsafe(false)
+  const wakeSoon = () => void isDue.openUnsafe()
   events.on("workerChanged", wakeSoon).on("mayServeMore", wakeSoon)
+  const turn = Effect.gen(function* () {
+    yield* isDue.await
+    // Events that come close together count as one.
+    yield* Effect.promise(() => setImmediate())
+    isDue.closeUnsafe()
+    // Whoever takes a woken run must know what this worker has.
+    yield* Effect.onError(Effect.promise(cluster.announce), () => isDue.open)
+    // If this fails, the writer logs that, and sends `mayServeMore` when it has recovered.
+    if (activeRuns.isOpen) writer.command(wakeUnregistered(now())).catch(() => undefined)
+  })
+  return backgroundLoop("Telling other workers what this one has", turn)
 }
