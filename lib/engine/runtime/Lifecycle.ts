@@ -16,7 +16,7 @@ interface Parts {
   readonly registry: Registry
   readonly activeRuns: ActiveRuns
   readonly scheduler: Pick<Scheduler, "open" | "drain">
-  readonly cluster: Cluster
+  readonly cluster: Pick<Cluster, "announce">
   readonly events: Events
   /** Open while queue workers may be given items. */
   readonly serving: Latch.Latch
@@ -24,23 +24,21 @@ interface Parts {
 
 /** `provided` is what the engine provides to flows. */
 export const makeLifecycle = (parts: Parts, provided: Context.Context<FlowRuntime>) => {
-  const { registry, scheduler, cluster, serving } = parts
-  const provide = (services: Context.Context<never>) => {
-    registry.addBaseServices(services)
-  }
+  const { registry, activeRuns, scheduler, cluster, serving } = parts
   return {
     /** Adds the services that the flows' Layer provides, and takes up no run. */
-    provide: (services: Context.Context<never>) => Effect.sync(() => provide(services)),
+    provide: (services: Context.Context<never>) => Effect.sync(() => registry.addBaseServices(services)),
     /** Dies if the plans of the registered flows lead to two different flows of one name. */
     checkNames: Effect.suspend(() => refuseSharedChildNames(registry.named())),
     /** Says that all code is loaded, and takes up stored runs. `services` is what the flows' Layer provides. */
     begin: (services: Context.Context<never>) =>
       Effect.promise(async () => {
-        provide(services)
+        registry.addBaseServices(services)
         scheduler.open()
         // If this fails, the next poll says it.
         await cluster.announce().catch(() => undefined)
-        serving.openUnsafe()
+        // A drain may have begun meanwhile.
+        if (activeRuns.isOpen) serving.openUnsafe()
       }),
     /**
      * Builds a Layer apart, then puts it in the place of all the flows at once. If it fails, nothing changes. The Layer
