@@ -7,7 +7,7 @@ import type { Environment } from "../runtime/Environment.ts"
 import type { By } from "../values/By.ts"
 import { successText } from "../values/exits.ts"
 import { checkName } from "../values/limits.ts"
-import { Refusal } from "../values/Refusal.ts"
+import { invalid } from "../values/Refusal.ts"
 import { orRefuse } from "../values/refusals.ts"
 import type { WriteParts } from "./transact.ts"
 
@@ -18,10 +18,7 @@ export const makeSignal =
       checkName("The signal's name", `WaitFor/${name}`)
       const exit = successText("The signal's value", value)
       const misfit = yield* findSignalMisfit(reader, registry, runId, name, value)
-      if (misfit !== undefined) {
-        const message = `The signal does not fit the flow: ${misfit}`
-        return yield* new Refusal({ kind: "invalid", code: "signal_invalid", message })
-      }
+      if (misfit !== undefined) return yield* invalid("signal_invalid", `The signal does not fit the flow: ${misfit}`)
       const given = [runId, name, exit, { ...by, at: now() }] as const
       return yield* Effect.promise(() => writer.raw(signal(...given), { completes: completionBySignal(...given) }))
     }).pipe(orRefuse)

@@ -278,16 +278,8 @@ export class Drive {
         const where = { runNo: claim.runNo, round, kind: "cleanup" }
         const owedRollbacks = Math.min(1, yield* Effect.promise(() => parts.env.reader.client.entry.count({ where })))
         const entry = this.#endEntry(seq, owedRollbacks > 0 ? { missedRollbacks: [] } : {}, interrupted.text)
-        const change = {
-          _tag: "EndRound",
-          lease: claim,
-          round,
-          status: "cancelled",
-          fault: undefined,
-          isFinal: true,
-          owedRollbacks,
-          entry
-        } as const
+        const ending = { status: "cancelled", fault: undefined, isFinal: true } as const
+        const change = { _tag: "EndRound", lease: claim, round, ...ending, owedRollbacks, entry } as const
         return yield* Effect.asVoid(Effect.promise(() => parts.writer.submit(change)))
       }
       this.#quarantine(

@@ -53,15 +53,9 @@ const catchUp = async (parts: Parts, changed: ReadonlySet<number> | undefined): 
   }
   const followed = [...parts.followers.runNos()].filter((runNo) => !drives.has(runNo) && (changed?.has(runNo) ?? true))
   const runs = await findRunStates(client, [...drives.keys(), ...followed])
-  await tellDrivers(
-    client,
-    drives,
-    runs.filter(({ no }) => drives.has(no))
-  )
-  await tellFollowers(
-    parts,
-    runs.filter(({ no }) => !drives.has(no))
-  )
+  const [driven, others] = [runs.filter(({ no }) => drives.has(no)), runs.filter(({ no }) => !drives.has(no))]
+  await tellDrivers(client, drives, driven)
+  await tellFollowers(parts, others)
 }
 
 export const keepCatchingUp = (parts: Parts) => {

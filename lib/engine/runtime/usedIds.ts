@@ -3,8 +3,6 @@ import { ExecutionIdentityConflict } from "../../flow/FlowRuntime/errors.ts"
 import type { PrismaClient } from "../../store/database/Database.ts"
 import { findPrunedRun } from "../../store/retention/prunedRuns.ts"
 
-const endings: Readonly<Record<string, string>> = { cancelled: "was cancelled" }
-
 /** Fails if retention has deleted a run with this id, and nobody has freed the id since. */
 export const refuseIfPruned = Effect.fnUntraced(function* (client: PrismaClient, executionId: string) {
   const pruned = yield* Effect.promise(() => findPrunedRun(client, executionId))
@@ -14,7 +12,7 @@ export const refuseIfPruned = Effect.fnUntraced(function* (client: PrismaClient,
     executionId,
     pruned: { status, finishedAt },
     message:
-      `The id or key was used by the run "${executionId}", which ${endings[status] ?? status} at ` +
+      `The id or key was used by the run "${executionId}", which ${status === "cancelled" ? "was cancelled" : status} at ` +
       `${new Date(finishedAt).toISOString()} and has been pruned. Nothing was started. ` +
       `To do its work again, first free its id with "signalbox runs free-id"`
   })

@@ -1,7 +1,8 @@
 /** Has the database checked for a restore before an engine uses it, and for as long as the engine runs. */
 import * as Effect from "effect/Effect"
-import { Database, DatabaseError } from "../../../store/database/Database.ts"
+import { Database } from "../../../store/database/Database.ts"
 import type { Held } from "../../../store/database/restore/hold.ts"
+import { starting } from "../../cluster/Cluster.ts"
 
 const describe = ({ evidence, runs, items }: Held) =>
   `The database comes from a backup or copy. ${evidence} ` +
@@ -19,11 +20,5 @@ export const guardRestores = Effect.fnUntraced(function* (directory: string | un
       onRestore: (held) => (held.runs + held.items > 0 ? warn(describe(held)) : undefined),
       onUnwritable: ({ message }) => warn(`The mark by which a restore is noticed cannot be written: ${message}`)
     })
-  return yield* Effect.acquireRelease(
-    Effect.tryPromise({
-      try: start,
-      catch: (cause) => new DatabaseError({ code: "unavailable", message: (cause as Error).message, cause })
-    }),
-    (guard) => Effect.promise(() => guard.close())
-  )
+  return yield* Effect.acquireRelease(starting(start), (guard) => Effect.promise(() => guard.close()))
 })
