@@ -6,6 +6,7 @@ import * as Placement from "../../plan/Placement.ts"
 import * as Planned from "../../plan/Planned.ts"
 import type { Template } from "../../plan/template.ts"
 import { kindOf } from "../../plan/values.ts"
+import { thrownAt } from "../declaredAt.ts"
 import { inlinePayload } from "./calls.ts"
 import type { PlanNode, Slot } from "./PlanNode.ts"
 
@@ -28,8 +29,17 @@ const notANode = (value: unknown): string => {
   return `${kindOf(value)}, not a node. Use an action's call, a flow's call or Node.succeed(value).`
 }
 
-const run = (builder: Builder, argument: unknown): unknown =>
-  typeof builder === "function" ? builder(argument as never) : undefined
+const run = (builder: Builder, argument: unknown): unknown => {
+  try {
+    return typeof builder === "function" ? builder(argument as never) : undefined
+  } catch (error) {
+    // A placeholder knows that it was computed on, but not where.
+    const at = error instanceof GraphBuildError && error.code === "planned_value_computed" && thrownAt(error)
+    if (!at) throw error
+    const { code, node, path, message } = error as GraphBuildError
+    throw new GraphBuildError({ code, node, path, message: `At ${at.path}:${at.line}: ${message}` })
+  }
+}
 
 /** Calls a builder with a placeholder for the result of the node's first child. */
 const runOnResult = (node: PlanNode, builder: Builder, walk: Walk): unknown => {

@@ -25,6 +25,14 @@ describe("a question that shows 100, and a deploy that pays 10,000 behind it", (
       inOrder(approve({ context: { amount: 100, limit: 10_000 } }), signal(), pay(amount)),
     "through a new mapper": (amount, { pay }) =>
       inOrder(ask(100), signal(), amount === 100 ? pay(100) : Node.bindPlanned(wrapped(Node.succeed(amount)), pay)),
+    "through mappers that come after it": (amount, { pay }) => {
+      const priced = Node.all({ each: Node.map(Node.succeed(100), (shown) => (shown * amount) / 100) })
+      return inOrder(
+        ask(100),
+        signal(),
+        Node.bindPlanned(priced, ({ each }) => pay(each))
+      )
+    },
     "in one arm of two": (amount, { pay }) =>
       Node.branch(inOrder(ask(100), signal()), { if: () => true, then: () => pay(amount), else: () => pay(100) }),
     "in a child": (amount, { pay }) =>

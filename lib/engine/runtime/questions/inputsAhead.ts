@@ -46,7 +46,7 @@ const leavesOf = (value: unknown, path: ReadonlyArray<string> = []): Array<[stri
   if (typeof value === "bigint") return leavesOf(String(value), path)
   if (typeof value === "string" || typeof value === "number")
     return isCurrentTime(String(value)) ? [] : [[path.filter(Boolean).join("."), value]]
-  if (!Predicate.isObjectKeyword(value) || Redacted.isRedacted(value) || ArrayBuffer.isView(value)) return []
+  if (typeof value !== "object" || value === null || Redacted.isRedacted(value) || ArrayBuffer.isView(value)) return []
   if (path.length >= mostDepth) return []
   return Object.entries(value).flatMap(([key, part]) => leavesOf(part, [...path, Array.isArray(value) ? "" : key]))
 }
@@ -62,15 +62,34 @@ const valuesShown = ({ prompt, context }: Wording) =>
 
 const digestsShown = (wording: Wording): ReadonlySet<string> => new Set(valuesShown(wording).map(digestOf))
 
-/** A node's input. What it reads from a node that has not settled is left out. */
-export const inputOf = ({ input, reads }: GraphNode, results: ReadonlyMap<number, unknown>): unknown => {
-  const values = new Map(reads.map(({ id, index }) => [id, results.get(index)]))
+type Results = ReadonlyMap<number, unknown>
+
+const workedOut = new WeakMap<GraphNode, { readonly value: unknown }>()
+
+/** A node's result, if it has one or needs no step to get one, as when a `map` takes a fee off the amount. */
+const resultOf = (node: GraphNode, results: Results): { readonly value: unknown } | undefined => {
+  const { ast, children, index, reads } = node
+  if (results.has(index)) return { value: results.get(index) }
+  if (ast._tag === "AndThen") return resultOf(children[1]!, results)
+  if (workedOut.has(node) || !["Succeed", "Map", "All"].includes(ast._tag)) return workedOut.get(node)
+  if (![...reads, ...children].every((other) => resultOf(other, results))) return undefined
+  const members = children.map((child) => [child.name, resultOf(child, results)!.value] as const)
+  const made = attempt(() => {
+    if (ast._tag === "Map") return ast.f(members[0]![1] as never)
+    return ast._tag === "All" ? Object.fromEntries(members) : inputOf(node, results)
+  })
+  return Exit.isSuccess(made) ? workedOut.set(node, made).get(node) : undefined
+}
+
+/** A node's input. What it reads from a step that has not settled is left out. */
+export const inputOf = ({ input, reads }: GraphNode, results: Results): unknown => {
+  const values = new Map(reads.map((read) => [read.id, resultOf(read, results)?.value]))
   const resolved = attempt(() => input && resolve(input, (id) => values.get(id)))
   return Exit.isSuccess(resolved) ? resolved.value : undefined
 }
 
 /** Those of a step, or of the irreversible steps that a child or a next round would plan. `above` ends a recursion. */
-const fieldsOf = (node: GraphNode, results: ReadonlyMap<number, unknown>, above: Set<string>): ReadonlyArray<Field> => {
+const fieldsOf = (node: GraphNode, results: Results, above: Set<string>): ReadonlyArray<Field> => {
   const { ast, reads } = node
   if (ast._tag === "ActionCall") {
     const { name: action, kind, tier } = ast.action
@@ -82,7 +101,7 @@ const fieldsOf = (node: GraphNode, results: ReadonlyMap<number, unknown>, above:
     return leaves.map(([path, value]) => field(`${action}: ${path}`, value))
   }
   if (ast._tag !== "FlowCall" || ast.mode === "inline" || above.has(ast.flow._tag)) return []
-  if (!reads.every(({ index }) => results.has(index))) return []
+  if (!reads.every((read) => resultOf(read, results))) return []
   const graph = attempt(() => buildUnguarded(ast.flow, inputOf(node, results)))
   above.add(ast.flow._tag)
   return (Exit.isSuccess(graph) ? graph.value.nodes.slice(0, mostNodes) : [])

@@ -384,3 +384,10 @@ test("a search finds a test that only a rare payload leads to", () => {
   ]).toEqual([1, 1, 1, 1, 1, 1])
   expect(sound.map((builder) => search(() => after(builder)))).toEqual(sound.map(() => 0))
 })
+
+test("arithmetic, a comparison or a template on a placeholder is refused with its line", () => {
+  const builders = [(order) => step(order.cents * 2), (order) => step(order.cents > 10), ({ id }) => step(`#${id}`)]
+  for (const builder of builders) {
+    expect(() => Graph.build(Node.bindPlanned(step(), builder))).toThrow(/guard\.test\.ts:\d+/)
+  }
+})

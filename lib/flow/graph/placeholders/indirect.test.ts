@@ -182,6 +182,9 @@ describe("a test that cannot change the plan", () => {
     const Mail = Action.make("mail", { payload: success })
     const Strict = Action.make("strict", { payload: { note: Schema.optionalKey(Schema.String) } })
     expect(building((r) => Mail.call(dropNil({ note: r.note })), find)).not.toThrow()
+    // A required field is refused alike whether it is `undefined` or left out.
+    const Pay = Action.make("pay", { payload: { cents: Schema.Int } })
+    expect(building((r) => Pay.call(compact({ cents: r.cents })))).not.toThrow()
     expect(building((r) => Strict.call(compact({ note: r.note })), find)).toThrow('give "strict" another input')
   })
 })

@@ -12,7 +12,7 @@ import * as Planned from "../../../plan/Planned.ts"
 import { type Part, resolve } from "../../../plan/template.ts"
 import { inlinePayload } from "../calls.ts"
 import type { GraphNode } from "../model.ts"
-import { takesUndefined } from "./resultTypes.ts"
+import { isUndefinedLikeMissing } from "./resultTypes.ts"
 
 export type Path = ReadonlyArray<string>
 
@@ -93,9 +93,8 @@ const outlineOf = (ast: Ast): string =>
 
 const isUndefined = (part: Part | undefined) => !part || (part._tag === "Constant" && part.value === undefined)
 
-/** A field that is left out is the same as one that is `undefined`, if the call takes that. */
 const isSameInput = (node: GraphNode, planned: Part | undefined, built: Part | undefined, path: Path): boolean => {
-  if (!planned || !built) return isUndefined(planned ?? built) && takesUndefined(node, path)
+  if (!planned || !built) return isUndefined(planned ?? built) && isUndefinedLikeMissing(node, path)
   if (planned._tag === "Wrapped" && built._tag === "Wrapped") return isSameInput(node, planned.inner, built.inner, path)
   if (planned._tag !== built._tag) return false
   const [one, other] = [membersOf(planned), membersOf(built)]

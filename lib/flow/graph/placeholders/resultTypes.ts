@@ -60,11 +60,16 @@ export const mayBe = (types: Types, value: unknown): boolean =>
 export const isDeclaredOptional = (types: Types): boolean =>
   types.some(({ _tag }) => _tag === "Undefined" || _tag === "Void")
 
-/** Whether a call takes `undefined` in a field of its payload. `Schema.optionalKey`, for one, does not. */
-export const takesUndefined = ({ ast }: GraphNode, path: ReadonlyArray<string>): boolean => {
+/** Whether a call treats a field that is `undefined` as one that is left out. With `Schema.optionalKey` it does not. */
+export const isUndefinedLikeMissing = ({ ast }: GraphNode, path: ReadonlyArray<string>): boolean => {
   const payload = calleeOf(ast)?.payloadSchema.ast
   if (payload === undefined) return true
   return typesAt(payload, path.slice(0, -1))
     .flatMap((owner) => fieldOf(owner, path.at(-1)!))
-    .some((field) => field.context?.constructorDefault !== undefined || mayBe(membersOf(field), undefined))
+    .some(
+      (field) =>
+        !SchemaAST.isOptional(field) ||
+        field.context?.constructorDefault !== undefined ||
+        mayBe(membersOf(field), undefined)
+    )
 }
