@@ -1,6 +1,7 @@
 /** Work that goes on for as long as a scope is open. */
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
 import * as Latch from "effect/Latch"
 import type * as Scope from "effect/Scope"
 import { setTimeout } from "node:timers/promises"
@@ -26,11 +27,11 @@ export const realInterval = Effect.fnUntraced(function* (millis: number) {
  * Runs `turn`, then `pause`, again and again. A failure does not end the loop. It is logged once, however long it lasts,
  * and so is the next success. `name` begins those messages, as in "Pruning old runs".
  */
-export const backgroundLoop = (
+export const backgroundLoop = <R>(
   name: string,
-  turn: Effect.Effect<unknown, unknown>,
+  turn: Effect.Effect<unknown, unknown, R>,
   pause: Effect.Effect<unknown> = Effect.void
-): Effect.Effect<void, never, Scope.Scope> => {
+): Effect.Effect<Fiber.Fiber<never>, never, Scope.Scope | R> => {
   let isFailing = false
   const logged = Effect.matchCauseEffect(turn, {
     onSuccess: () => {
@@ -45,5 +46,5 @@ export const backgroundLoop = (
       return Effect.andThen(log, realSleep(restAfterFailureMillis))
     }
   })
-  return Effect.asVoid(Effect.forkScoped(Effect.forever(Effect.andThen(logged, pause))))
+  return Effect.forkScoped(Effect.forever(Effect.andThen(logged, pause)))
 }

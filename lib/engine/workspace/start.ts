@@ -59,11 +59,11 @@ export const startWorkspaces = Effect.fnUntraced(function* (
   events.on("rejoined", () => workspaces.lockAgain())
   const services = defaultServices(parts, home)
 
-  const inBackground = yield* FiberSet.makeRuntime<never, void, never>()
-  const startTidying = (runNo: number) => {
-    const tidied = Effect.andThen(serving.await, tidy(workspaces, runNo, Context.get(services, SnapshotBoundary)))
-    inBackground(Effect.catchDefect(tidied, (defect) => Effect.logWarning("A workspace could not be tidied", defect)))
-  }
+  const fork = yield* FiberSet.makeRuntime<never, void, never>()
+  const inBackground = (work: Effect.Effect<void>) =>
+    void fork(Effect.catchDefect(work, (defect) => Effect.logWarning("A workspace could not be tidied", defect)))
+  const startTidying = (runNo: number) =>
+    inBackground(Effect.andThen(serving.await, tidy(workspaces, runNo, Context.get(services, SnapshotBoundary))))
   const tidyUnlessDriven = Effect.fnUntraced(function* (runNo: number) {
     if (!(yield* Effect.promise(() => reader.run({ no: runNo })))?.owner) startTidying(runNo)
   })

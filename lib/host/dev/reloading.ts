@@ -6,6 +6,7 @@ import * as Fiber from "effect/Fiber"
 import * as Latch from "effect/Latch"
 import * as Scope from "effect/Scope"
 import { relative } from "node:path"
+import { backgroundLoop } from "../../background.ts"
 import { EngineStatus } from "../../engine/runtime/EngineStatus.ts"
 import { Lifecycle } from "../../engine/runtime/Lifecycle.ts"
 import * as Fault from "../../flow/Fault.ts"
@@ -82,7 +83,7 @@ export const reloading = (path: string, env: EnvFile, problems: Problems): Flows
         // A load that hangs must not keep out the save that mends it.
         yield* Fiber.interrupt(loading)
       })
-      const watching = yield* Effect.forkIn(Effect.forever(untilNextSave), scope)
+      const watching = yield* Scope.provide(backgroundLoop("Watching the flows file", untilNextSave), scope)
       yield* Effect.timeoutOption(tried.await, firstLoadPatience)
 
       // Stored runs are left alone until there is code for them.

@@ -1,5 +1,6 @@
 /** Has the database checked for a restore before an engine uses it, and for as long as the engine runs. */
 import * as Effect from "effect/Effect"
+import { backgroundLoop, realInterval } from "../../../background.ts"
 import { Database } from "../../../store/database/Database.ts"
 import type { Held } from "../../../store/database/restore/hold.ts"
 import { starting } from "../../cluster/Cluster.ts"
@@ -20,5 +21,10 @@ export const guardRestores = Effect.fnUntraced(function* (directory: string | un
       onRestore: (held) => (held.runs + held.items > 0 ? warn(describe(held)) : undefined),
       onUnwritable: ({ message }) => warn(`The mark by which a restore is noticed cannot be written: ${message}`)
     })
-  return yield* Effect.acquireRelease(starting(start), (guard) => Effect.promise(() => guard.close()))
+  const guard = yield* Effect.acquireRelease(starting(start), (started) => Effect.promise(() => started.close()))
+  if (guard.repeated) {
+    const tick = yield* realInterval(guard.repeated.everyMillis)
+    yield* backgroundLoop("Watching for a restore", Effect.andThen(tick, Effect.promise(guard.repeated.check)))
+  }
+  return guard
 })

@@ -49,7 +49,6 @@ class PostgresGuard implements RestoreGuard {
   /** One connection of its own, so that it never waits for a commit that waits for it. */
   readonly #pool: pg.Pool
   #known: Known | undefined
-  #timer: NodeJS.Timeout | undefined
   #isTicking = false
   #hasComplained = false
 
@@ -66,19 +65,20 @@ class PostgresGuard implements RestoreGuard {
 
   async start(): Promise<void> {
     ;(await this.#pool.connect()).release()
-    this.#timer = setInterval(() => this.#tick(this.address.isPooled), raiseMillis).unref()
   }
+
+  readonly repeated = { everyMillis: raiseMillis, check: () => this.#tick(this.address.isPooled) }
 
   async raiseCount(sql: Sql): Promise<() => void> {
     const { progress } = this.#known!
     const [raised] = await sql.$queryRawUnsafe<Array<Raised>>(raiseStatement, progress.id, progress.count)
     if (raised) return () => this.#keep({ id: progress.id, ...raised })
-    this.#tick(true)
+    // If this fails, so does the next regular tick, which is logged.
+    this.#tick(true).catch(() => undefined)
     throw new Error("it lacks commits that this worker had made, and is being checked for a restore")
   }
 
   async close(): Promise<void> {
-    clearInterval(this.#timer)
     await this.#pool.end()
   }
 
@@ -107,7 +107,7 @@ class PostgresGuard implements RestoreGuard {
     if (settled.held) this.options.onRestore(settled.held)
   }
 
-  #tick(checksFirst: boolean): void {
+  async #tick(checksFirst: boolean): Promise<void> {
     if (this.#isTicking) return
     this.#isTicking = true
     const tick = async () => {
@@ -122,10 +122,7 @@ class PostgresGuard implements RestoreGuard {
         connection.release()
       }
     }
-    // The writer reports an outage, and the next tick tries again.
-    void tick()
-      .catch(() => undefined)
-      .finally(() => (this.#isTicking = false))
+    await tick().finally(() => (this.#isTicking = false))
   }
 
   #keep(progress: Progress): void {

@@ -10,6 +10,8 @@ import type { Held } from "./hold.ts"
 export interface RestoreGuard {
   /** Raises the count in this transaction. Call the result once that has committed, and it writes the mark. */
   readonly raiseCount: (sql: Sql) => Promise<() => void>
+  /** A server can be restored while an engine runs, so there the engine must call `check` at this interval. */
+  readonly repeated?: { readonly everyMillis: number; readonly check: () => Promise<void> }
   readonly close: () => Promise<void>
 }
 
