@@ -2,22 +2,19 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import { type AnyDeclared, InputIdentity } from "../../../flow/Action/declared.ts"
+import { InputIdentity } from "../../../flow/Action/declared.ts"
 import { construct, encodeJson } from "../../../flow/codec.ts"
-import type * as Flow from "../../../flow/Flow/model.ts"
 import type { GraphNode } from "../../../flow/graph/model.ts"
 import { always, type Moment } from "../../../flow/interpreter/verdict.ts"
 import { digestJson } from "../../../plan/digest.ts"
 import { lastAttempt } from "../../../store/history.ts"
 import type { Call } from "../../runtime/round/carried.ts"
 import { readExit } from "../../values/exits.ts"
+import { actionOf, flowOf, isHandoff } from "../lookAhead/nodeKinds.ts"
 import { endingWith, type Prediction, predictions } from "../lookAhead/prediction.ts"
 import type { BegunWork } from "./record.ts"
 
-const actionOf = ({ ast }: GraphNode) => (ast._tag === "ActionCall" ? (ast.action as AnyDeclared) : undefined)
-
-const childOf = ({ ast }: GraphNode) =>
-  ast._tag === "FlowCall" && ast.mode === "child" ? (ast.flow as Flow.Any) : undefined
+const childOf = (node: GraphNode) => (isHandoff(node) ? undefined : flowOf(node))
 
 /** What a node calls, if it is a step or a child. */
 export const calleeOf = (node: GraphNode): Call | undefined => {

@@ -6,7 +6,7 @@ import type { Environment } from "../../runtime/Environment.ts"
 import { type RefusalCode, refusalFor } from "../../values/refusals.ts"
 import { findLiveRun } from "../openRun.ts"
 import { examineRun } from "./examine.ts"
-import { type Choices } from "./propose.ts"
+import type { Choices } from "./propose.ts"
 
 /** How many runs one call looks through. Each costs a rehearsal or two. */
 const runsPerPage = 100

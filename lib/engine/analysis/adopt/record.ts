@@ -47,6 +47,9 @@ export interface BegunWork extends RecordedCall {
 export const lostRaceAmong = (joins: Iterable<readonly [DecidedJoin, string]>): DecidedJoin | undefined =>
   [...joins].findLast(([join, member]) => isRace(join) && !join.verdict.deciders.includes(member))?.[0]
 
+/** Its own step, if it is one, and all that were dispatched inside. */
+export const stepsOf = ({ step, nested }: BegunWork): ReadonlyArray<Step> => (step ? [step, ...nested] : [])
+
 export const hasFailed = ({ result }: BegunWork): boolean =>
   typeof result === "object" && parseExit(result.exit)._tag === "Failure"
 

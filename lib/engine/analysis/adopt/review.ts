@@ -4,7 +4,7 @@ import { lastAttempt } from "../../../store/history.ts"
 import { callsThatBegin, type NewCall } from "../../runtime/changedCode/newCalls.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
 import { append } from "../../values/maps.ts"
-import { isHandoff } from "../lookAhead/nodeKinds.ts"
+import { actionOf, isHandoff } from "../lookAhead/nodeKinds.ts"
 import { isUsers } from "../recorded.ts"
 import { calleeKey, calleeOf, callKey, type ReachableCall, type Unfit } from "./calls.ts"
 import { isWithdrawn, type Match, type MatchRequest } from "./match.ts"
@@ -21,8 +21,6 @@ const indexBy = <A>(values: Iterable<A>, keyOf: (value: A) => string) => {
 
 const listed = (...lists: ReadonlyArray<ReadonlyArray<ReachableCall>>) =>
   lists.flatMap((list) => list.slice(0, mostListed).map(({ node }) => node.id))
-
-const isIrreversible = ({ ast }: GraphNode) => ast._tag === "ActionCall" && ast.action.tier === "irreversible"
 
 const stateOf = (item: BegunWork): "succeeded" | "failed" | "open" => {
   const { result, step } = item
@@ -72,7 +70,7 @@ export const review = (
   ])
   const handoffs = graph.nodes.filter(isHandoff)
   const addedFlows = [...added.flatMap(({ node, child }) => (child ? [node] : [])), ...handoffs.filter(isAdded)]
-  const addedActs = added.map(({ node }) => node).filter(isIrreversible)
+  const addedActs = added.map(({ node }) => node).filter((node) => actionOf(node)?.tier === "irreversible")
   const withUnknownInput = (item: BegunWork) => callKey({ ...item, inputDigest: undefined })
 
   const needsChoice = (item: BegunWork, target: GraphNode | undefined) => {

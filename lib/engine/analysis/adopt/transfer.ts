@@ -8,7 +8,7 @@ import { detailOf } from "../../runtime/round/Waits.ts"
 import { carriedExecutions } from "../recorded.ts"
 import { verdictAt } from "./JoinMatcher.ts"
 import type { Match } from "./match.ts"
-import { type BegunWork, mayBeIrreversible } from "./record.ts"
+import { type BegunWork, mayBeIrreversible, stepsOf } from "./record.ts"
 import type { Reviewed } from "./review.ts"
 
 const callOf = ({ id, action, inputDigest, child }: BegunWork): RecordedCall => ({ id, action, inputDigest, child })
@@ -19,8 +19,8 @@ export const planToStore = (plan: StoredPlan) => {
 }
 
 /** The addresses of the questions that a step is, or has asked inside. */
-export const questionsOf = ({ step, nested }: BegunWork): ReadonlyArray<string> =>
-  [...(step ? [step] : []), ...nested].filter(isQuestion).flatMap((asked) => recordedAddress(asked) ?? [])
+export const questionsOf = (item: BegunWork): ReadonlyArray<string> =>
+  stepsOf(item).flatMap((step) => (isQuestion(step) ? (recordedAddress(step) ?? []) : []))
 
 const waitMover = (reviewed: ReadonlyArray<Reviewed>, formerly: string): Transfer["moveWait"] => {
   const kept = reviewed.filter(({ to }) => to !== undefined)

@@ -17,6 +17,7 @@ import { constantPayloadOf, samplesOf } from "../../runtime/code/samples.ts"
 import { makeTrialBuild } from "../../runtime/code/trialBuilds.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { lookupIn } from "../planPreview.ts"
+import { flowOf } from "../lookAhead/nodeKinds.ts"
 
 export interface FlowFindings {
   /** The flows that were looked at: those that the file names, and their children and next rounds. */
@@ -90,8 +91,8 @@ export const checkFlows = Effect.fnUntraced(function* (
       if (sharedName) noteRefusal(sharedName)
       for (const node of Exit.isSuccess(graph) ? graph.value.nodes : []) {
         const { ast } = node
-        if (ast._tag === "FlowCall" && ast.mode !== "inline" && !subjects.has(ast.flow._tag)) {
-          const target = ast.flow as Flow.Any
+        const target = flowOf(node)
+        if (target && !subjects.has(target._tag)) {
           subjects.set(target._tag, { flow: target, registration, given: constantPayloadOf(node, target) })
         }
         const message = checkImplementation(node, lookup, refuse)?.message

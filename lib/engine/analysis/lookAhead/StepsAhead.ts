@@ -5,16 +5,16 @@ import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
 import { calleeOf } from "../../../flow/interpreter/pages.ts"
 import type { NodeState, Tier } from "../../../store/entries.ts"
 import { lastAttempt } from "../../../store/history.ts"
-import { PlanTree } from "./PlanTree.ts"
-import { consentToRetry } from "../../runtime/step/retry.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
-import { atMost, both, certain, type Likelihood, likelihood, impossible, may, never, will } from "./likelihood.ts"
-import { onlyIf, type Prediction, predictions } from "./prediction.ts"
+import { consentToRetry } from "../../runtime/step/retry.ts"
 import type { DryRun } from "./dryRun.ts"
 import { InnerActions, type Inside } from "./InnerActions.ts"
-import { predictRound, type RoundPrediction, type RoundSoFar } from "./predictRound.ts"
+import { atMost, both, certain, impossible, type Likelihood, likelihood, may, never, will } from "./likelihood.ts"
 import { addCalls, type Calls, type NodeEffect } from "./model.ts"
-import { isCall, isRace } from "./nodeKinds.ts"
+import { actionOf, isCall, isRace } from "./nodeKinds.ts"
+import { PlanTree } from "./PlanTree.ts"
+import { onlyIf, type Prediction, predictions } from "./prediction.ts"
+import { predictRound, type RoundPrediction, type RoundSoFar } from "./predictRound.ts"
 
 const tiers: ReadonlyArray<Tier> = ["sealed", "compensable", "irreversible"]
 
@@ -76,11 +76,8 @@ const roundSoFar = (
     const { node } = detailOf(wait)
     lastSettled.set(node, Math.max(lastSettled.get(node) ?? -Infinity, wait.settledAt!))
   }
-  const parkedItself = new Set(
-    stored.waits.flatMap((wait) =>
-      wait.state === "open" && wait.name.startsWith("Park/") ? [detailOf(wait).node] : []
-    )
-  )
+  const parks = stored.waits.filter(({ state, name }) => state === "open" && name.startsWith("Park/"))
+  const parkedItself = new Set(parks.map((wait) => detailOf(wait).node))
   const childrenOf = ({ id }: GraphNode) =>
     waits.awaitedBy(id).flatMap((name) => children.get(waits.get(name)!.childNo ?? -1) ?? [])
   const predictFreedChild = (node: GraphNode) => (node.kind === "FlowCall" ? childrenOf(node)[0] : undefined)
@@ -98,12 +95,8 @@ const roundSoFar = (
       return predictions.mayWait
     // A step that waits for several things is entered again if one of them has come since it last ran.
     const hasNews = awaited.every(({ openedAt }) => openedAt! < (lastSettled.get(node.id) ?? -Infinity))
-    return hasNews &&
-      node.kind === "ActionCall" &&
-      !isSystem(node) &&
-      awaited.every(({ name }) => !name.startsWith("Retry/"))
-      ? predictions.mayWait
-      : predictions.wait
+    const mayGoOn = hasNews && actionOf(node)?.kind === "user" && !awaited.some(({ name }) => name.startsWith("Retry/"))
+    return mayGoOn ? predictions.mayWait : predictions.wait
   }
   return {
     waits,
@@ -290,7 +283,7 @@ export class StepsAhead {
     const name = calleeOf(node)!
     const other = ahead.flows.get(node)
     if (!other) {
-      this.callsAhead.push({ ...call, name, tier: node.ast._tag === "ActionCall" ? node.ast.action.tier : undefined })
+      this.callsAhead.push({ ...call, name, tier: actionOf(node)?.tier })
       return
     }
     const finishes = ahead.roundEnds.has(node) ? certain : ahead.leftToFinish(node)

@@ -2,6 +2,8 @@
 import type { GraphNode } from "../../../flow/graph/model.ts"
 import { modeOf } from "../../../flow/interpreter/pages.ts"
 import type { PlanNode } from "../../../store/entries.ts"
+import type { AnyDeclared } from "../../../flow/Action/declared.ts"
+import type * as Flow from "../../../flow/Flow/model.ts"
 
 /**
  * A `call` runs something outside the plan. A `sequence` runs its children in turn, if it has any. In an `all` they run
@@ -39,3 +41,11 @@ export const isJoin = (node: AnyNode): boolean => isRace(node) || shapeOf(node) 
 export const isFallbackArm = ({ role }: PlanNode): boolean => role === "failure"
 /** Whether this is that sibling. */
 export const isProtected = ({ role }: PlanNode): boolean => role === "protected"
+
+/** A handoff, or a `Flow.park`. */
+export const endsRound = (node: AnyNode): boolean => isHandoff(node) || modeIn(node) === "park"
+
+export const actionOf = ({ ast }: GraphNode) => (ast._tag === "ActionCall" ? (ast.action as AnyDeclared) : undefined)
+/** The flow that it starts as a child, or hands off to. */
+export const flowOf = ({ ast }: GraphNode) =>
+  ast._tag === "FlowCall" && ast.mode !== "inline" ? (ast.flow as Flow.Any) : undefined

@@ -13,7 +13,7 @@ import { Waits } from "../../runtime/round/Waits.ts"
 import { isUnusedSignal } from "../recorded.ts"
 import { any, atMost, both, certain, ifTrouble, impossible } from "./likelihood.ts"
 import { type Likelihood, likelihood, may, never, nowAndEver, will } from "./likelihood.ts"
-import { isHandoff } from "./nodeKinds.ts"
+import { endsRound, isHandoff } from "./nodeKinds.ts"
 import { type Prediction, predictions } from "./prediction.ts"
 import { reachIn } from "./reach.ts"
 import { predictSystemAction } from "./waitsAhead.ts"
@@ -42,9 +42,6 @@ export interface RoundPrediction extends ReturnType<typeof reachIn> {
 const mostForeignNodes = 20_000
 
 const parked: Prediction = { succeeds: likelihood(never, may), fails: likelihood(never, ifTrouble) }
-
-const endsRound = (node: Graph.GraphNode) =>
-  isHandoff(node) || (node.ast._tag === "Succeed" && node.ast.outcome === "park")
 
 /** How a run ends whose round may hand off, or park. `next` is how it would end from there. */
 const handingOn = (ending: Prediction, handsOn: Likelihood, next: Prediction): Prediction => {

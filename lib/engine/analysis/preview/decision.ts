@@ -10,6 +10,7 @@ import type { RunAtRound } from "../../runtime/round/openRound.ts"
 import { refusalFor } from "../../values/refusals.ts"
 import { lookAhead } from "../lookAhead/lookAhead.ts"
 import { findRun, openRun } from "../openRun.ts"
+import { actionOf } from "../lookAhead/nodeKinds.ts"
 
 /**
  * A step is found by replaying up to it, or else by its name in the plan, since a replay leaves out the loser of a
@@ -27,9 +28,7 @@ export const findAction = Effect.fnUntraced(function* (
   if (reached?.name === name) return { action: reached, services }
 
   const { nodes } = yield* Effect.catchCause(code.graph, () => Effect.succeed({ nodes: [] }))
-  const [action] = nodes.flatMap(({ ast }) =>
-    ast._tag === "ActionCall" && ast.action.name === name ? [ast.action] : []
-  )
+  const action = nodes.map(actionOf).find((declared) => declared?.name === name)
   return action && { action, services }
 })
 

@@ -4,14 +4,13 @@
  */
 import * as Effect from "effect/Effect"
 import type * as Exit from "effect/Exit"
-import type { AnyDeclared } from "../../../flow/Action/declared.ts"
 import { construct } from "../../../flow/codec.ts"
-import type * as Flow from "../../../flow/Flow/model.ts"
 import * as Graph from "../../../flow/Graph.ts"
 import { resolve } from "../../../plan/template.ts"
-import type { IrreversibleAttempt, InheritedKeys, InheritedKey } from "../../../store/inherited.ts"
-import { calleeOf, digestOf } from "../adopt/calls.ts"
+import type { InheritedKey, InheritedKeys, IrreversibleAttempt } from "../../../store/inherited.ts"
 import { Callers } from "../../runtime/round/inheritedKeys.ts"
+import { calleeOf, digestOf } from "../adopt/calls.ts"
+import { actionOf, flowOf } from "../lookAhead/nodeKinds.ts"
 
 /** Whether a step that runs again has the invocation key that it had. */
 type KeyStatus = "kept" | "new" | "uncertain"
@@ -25,12 +24,9 @@ const planOfChild = (node: Graph.GraphNode, payloadDigest: string, results: Resu
     for (const { id } of node.reads) values.set(id, yield* results.get(id) ?? Effect.fail("unknown"))
     const input = resolve(node.input!, (id) => values.get(id))
     if ((yield* digestOf(node, input)) !== payloadDigest) return undefined
-    const flow = (node.ast as { readonly flow: unknown }).flow as Flow.Any
+    const flow = flowOf(node)!
     return Graph.build(flow, yield* construct(flow.payloadSchema, input))
   }).pipe(Effect.catchCause(() => Effect.undefined))
-
-const declaresKey = ({ ast }: Graph.GraphNode) =>
-  ast._tag === "ActionCall" && (ast.action as AnyDeclared).idempotencyKey !== undefined
 
 export class KeptKeys {
   /** The keys that are sure to be kept, those that may be, and those for which no consent is asked. */
@@ -65,7 +61,7 @@ export class KeptKeys {
     return Effect.gen({ self: this }, function* () {
       const { id, heritage } = key
       if (!heritage) {
-        const promised = (this.#keyed.has(id) && declaresKey(node)) || undefined
+        const promised = (this.#keyed.has(id) && actionOf(node)?.idempotencyKey !== undefined) || undefined
         for (const keys of [this.#sure, this.#possible, ...(promised ? [this.promised] : [])]) keys.add(id)
         // The key is kept even if the input changes, since a wrong input may be just what the deploy has mended.
         return { ...key, inputDigest: undefined, promised }

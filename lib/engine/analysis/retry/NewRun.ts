@@ -23,7 +23,7 @@ export class NewRun {
     readonly trial: Round
   ) {
     const { chosen, likelyPlaceOf } = retryPlan.source
-    const item = retryPlan.itemAt(chosen)
+    const item = retryPlan.items.get(chosen)
     this.from = item ? likelyPlaceOf(item) : this.#successorAt(chosen)
   }
 
@@ -49,7 +49,7 @@ export class NewRun {
     const items = retryPlan.itemsWithin(at)
     if (items.some((item) => retryPlan.isRepeated(item))) return true
     if (!isInherited) return items.length === 0
-    const isSettled = retryPlan.itemAt(at) !== undefined || hasSucceeded(retried.history.nodes.get(node!))
+    const isSettled = retryPlan.items.has(at) || hasSucceeded(retried.history.nodes.get(node!))
     return !isSettled && !this.#isSkipped(this.#successorAt(at))
   }
 
@@ -88,7 +88,7 @@ export class NewRun {
 
   #successorAt(at: number): string | undefined {
     const { before, after, positionOf, placeOf, successorOf } = this.retryPlan.source
-    const [id, node, item] = [before.ids[at]!, before.nodes[at]!, this.retryPlan.itemAt(at)]
+    const [id, node, item] = [before.ids[at]!, before.nodes[at]!, this.retryPlan.items.get(at)]
     const callee = calleeAt(node)
     if (item) return placeOf(item)
     return callee ? successorOf(id, callee) : after.nodes[positionOf(id)]?.kind === node.kind ? id : undefined

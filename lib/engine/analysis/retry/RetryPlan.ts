@@ -4,7 +4,7 @@
  */
 import * as Effect from "effect/Effect"
 import { nodeIds } from "../../../store/history.ts"
-import { type BegunWork, type DecidedJoin, hasFailed, lostRaceAmong } from "../adopt/record.ts"
+import { type BegunWork, type DecidedJoin, hasFailed, lostRaceAmong, stepsOf } from "../adopt/record.ts"
 import { isProtected, isRace } from "../lookAhead/nodeKinds.ts"
 import { type Deciders, PlanTree } from "../lookAhead/PlanTree.ts"
 import { type EndedRound, matchSource, type Source } from "./source.ts"
@@ -22,11 +22,9 @@ type Because =
   | "race"
   | "workspace"
 
-const familyOf = ({ step, nested }: BegunWork) => (step ? [step, ...nested] : [])
-
 /** Its writes are in the workspace, and there is no longer a snapshot from before them. */
 const hasLeftFiles = (item: BegunWork) =>
-  familyOf(item).some(({ attempts }) =>
+  stepsOf(item).some(({ attempts }) =>
     attempts.some((made) => made.state === "outcome" && made.data.ok && made.data.tier === "compensable")
   )
 
@@ -46,7 +44,8 @@ export class RetryPlan {
   impact!: ReturnType<PlanTree["affectedBy"]>
   /** The new run begins with an empty workspace. */
   rebuilds = false
-  readonly #items = new Map<number, BegunWork>()
+  /** What each node had begun, by position. */
+  readonly items = new Map<number, BegunWork>()
   readonly failures: ReadonlySet<BegunWork>
 
   /** `undone` are the nodes whose work the operator has said does not stand. */
@@ -57,14 +56,14 @@ export class RetryPlan {
   ) {
     const { before, record, matched, chosen } = source
     this.tree = new PlanTree(before)
-    for (const item of record.begun) this.#items.set(this.#at(item), item)
+    for (const item of record.begun) this.items.set(this.#at(item), item)
     this.failures = new Set(record.begun.filter(hasFailed))
     for (const { join } of matched.verdicts.values()) {
       const at = this.#at(join)
       // A race that the chosen step lost must be run again for that step to run at all.
       if (!isRace(join) || !this.tree.holds(at, chosen)) this.keptVerdicts.set(at, join)
     }
-    for (const [at, item] of this.#items) {
+    for (const [at, item] of this.items) {
       const flaw = undone.has(item.nodeId) ? "undone" : at === chosen ? "chosen" : this.#whyNotKept(item)
       if (flaw) this.dropped.set(item, flaw)
     }
@@ -92,17 +91,13 @@ export class RetryPlan {
 
   /** Whether the new run takes the work of the node at this position for done. */
   keepsSuccess(position: number | undefined): boolean {
-    const item = this.#items.get(position ?? -1)
+    const item = this.items.get(position ?? -1)
     return item !== undefined && this.isKept(item) && !this.failures.has(item) && !this.hasLost(item)
-  }
-
-  itemAt(position: number): BegunWork | undefined {
-    return this.#items.get(position)
   }
 
   /** What the nodes of a subtree had begun, from its last node backwards. */
   itemsWithin(top: number): ReadonlyArray<BegunWork> {
-    return [...this.tree.within(top)].flatMap((at) => this.#items.get(at) ?? [])
+    return [...this.tree.within(top)].flatMap((at) => this.items.get(at) ?? [])
   }
 
   #at({ nodeId }: BegunWork | DecidedJoin): number {
@@ -115,7 +110,7 @@ export class RetryPlan {
     if (!callers.after.has(item)) return "removed"
     if (item.result === "damaged") return "damaged"
     if (!item.result) return "unfinished"
-    if (hasUnwound && familyOf(item).some(({ key }) => round.history.cleanups.has(key))) return "rolled_back"
+    if (hasUnwound && stepsOf(item).some(({ key }) => round.history.cleanups.has(key))) return "rolled_back"
     return targets.has(item) ? undefined : "changed"
   }
 
@@ -131,7 +126,7 @@ export class RetryPlan {
     this.impact = tree.affectedBy(seeds, verdicts)
     for (const at of this.impact.reopened) this.keptVerdicts.delete(at)
 
-    for (const at of this.impact.downstream) this.#drop(this.#items.get(at), "dependent")
+    for (const at of this.impact.downstream) this.#drop(this.items.get(at), "dependent")
     for (const item of this.failures) if (!this.#isRecovered(this.#at(item))) this.#drop(item, "failed")
     for (const join of source.record.joins) if (isRace(join)) this.#reopen(join)
     this.#followNewPlan()
@@ -160,7 +155,7 @@ export class RetryPlan {
       } else if (isProtected(before.nodes[at]!)) {
         const arm = this.tree.children[parent]![1]!
         if (this.impact.affected.has(at)) return false
-        const hasBegun = (node: number) => this.#items.has(node) || (stateAt(node) ?? "skipped") !== "skipped"
+        const hasBegun = (node: number) => this.items.has(node) || (stateAt(node) ?? "skipped") !== "skipped"
         if (![...this.tree.within(arm)].some(hasBegun)) continue
         if (stateAt(parent) !== "failed" || this.impact.affected.has(arm)) return true
       }
@@ -206,9 +201,9 @@ export class RetryPlan {
     this.rebuilds =
       exist && (areUnfit || [...this.dropped.keys()].some((item) => this.isRepeated(item) && hasLeftFiles(item)))
     if (!this.rebuilds) return
-    for (const [at, item] of this.#items) {
+    for (const [at, item] of this.items) {
       const { writes = [] } = (this.source.before.nodes[at]!.effects ?? {}) as { writes?: ReadonlyArray<unknown> }
-      const attempts = familyOf(item).flatMap((step) => step.attempts)
+      const attempts = stepsOf(item).flatMap((step) => step.attempts)
       const hasUsed = attempts.some(({ data }) => data.tier === "compensable" || "files" in data)
       if (item.step && (hasUsed || writes.length > 0)) this.#drop(item, "workspace")
     }

@@ -5,7 +5,7 @@
  */
 import * as Effect from "effect/Effect"
 import { sha256 } from "../../../plan/digest.ts"
-import { type Family, mostEntries, readAlone, type RelatedRun } from "../../../store/queries/retry.ts"
+import { type Family, mostEntries, readAlone } from "../../../store/queries/retry.ts"
 import type { RunRow } from "../../../store/queries/runs.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
@@ -18,8 +18,11 @@ import { tooLarge } from "./source.ts"
 /** Short, because a preview is asked for with these in its address. */
 const idOf = (runId: string, round: number, node: string) => sha256(JSON.stringify([runId, round, node])).slice(0, 12)
 
-const finishedIn = (related: RelatedRun, lastRound: number) =>
-  [...related.rounds].flatMap(([round, { opening }]) =>
+/** The steps and children that a run has finished up to this round, oldest round first. */
+const readFinished = Effect.fnUntraced(function* ({ client }: Reader, run: RunRow, lastRound: number) {
+  const related = yield* Effect.promise(() => readAlone(client, run.no, 0, mostEntries))
+  if (!related) return yield* tooLarge(mostEntries, "journal entries")
+  return [...related.rounds].flatMap(([round, { opening }]) =>
     (round > lastRound ? [] : begunCalls(related, round))
       .filter(({ step }) => !step || hasEverSucceeded(step))
       .map(({ node, action, step }) => ({
@@ -29,14 +32,9 @@ const finishedIn = (related: RelatedRun, lastRound: number) =>
         seenAt: { runId: related.run.id, flow: opening.flow, round, node }
       }))
   )
-
-type Finished = ReturnType<typeof finishedIn>[number]
-
-/** The steps and children that a run has finished up to this round, oldest round first. */
-const readFinished = Effect.fnUntraced(function* ({ client }: Reader, run: RunRow, lastRound: number) {
-  const related = yield* Effect.promise(() => readAlone(client, run.no, 0, mostEntries))
-  return related ? finishedIn(related, lastRound) : yield* tooLarge(mostEntries, "journal entries")
 })
+
+type Finished = Effect.Success<ReturnType<typeof readFinished>>[number]
 
 /** The steps that the operator has said were undone, oldest round first. */
 export const findUndone = Effect.fnUntraced(function* (

@@ -8,7 +8,6 @@ import type { NewEntry } from "../../../store/write/changes.ts"
 import { openingEntry } from "../../runtime/round/opening.ts"
 import { familyOf, type Round } from "../../runtime/round/Round.ts"
 import { executionIdOf } from "../../values/executionIds.ts"
-import type { BegunWork } from "../adopt/record.ts"
 import { planToStore } from "../adopt/transfer.ts"
 import { carriedExecutions } from "../recorded.ts"
 import { NewRun } from "./NewRun.ts"
@@ -16,15 +15,11 @@ import type { RetryPlan } from "./RetryPlan.ts"
 import { isSound } from "./source.ts"
 
 /** A step that was cut off inside a kept one is left out, or the new run would stop to ask about it. */
-export const copiedSteps = (retryPlan: RetryPlan) =>
-  retryPlan.kept.flatMap((item) =>
-    item.step
-      ? [item.step, ...item.nested.filter(isSound)].map((step) => ({
-          step,
-          target: retryPlan.source.targets.get(item)!
-        }))
-      : []
-  )
+export const copiedSteps = ({ kept, source }: RetryPlan) =>
+  kept.flatMap((item) => {
+    const steps = item.step ? [item.step, ...item.nested.filter(isSound)] : []
+    return steps.map((step) => ({ step, target: source.targets.get(item)! }))
+  })
 
 const keptNodes = (retryPlan: RetryPlan, trial: Round | undefined): ReadonlyArray<CarriedNode> => {
   const { record, targets, matched, round, positionOf } = retryPlan.source
@@ -33,11 +28,7 @@ const keptNodes = (retryPlan: RetryPlan, trial: Round | undefined): ReadonlyArra
   const sharing = [...matched.found].filter(
     ([{ id }, item]) => targets.get(item) !== id && !retryPlan.impact.affected.has(record.positions.get(id) ?? -1)
   )
-  const places: Array<readonly [BegunWork, string]> = [
-    ...targets,
-    ...sharing.map(([{ id }, item]) => [item, id] as const)
-  ]
-  return places
+  return [...targets, ...sharing.map(([{ id }, item]) => [item, id] as const)]
     .filter(([item]) => retryPlan.isKept(item))
     .map(([item, node]) => {
       const { id, action, inputDigest, child } = item
