@@ -1,10 +1,9 @@
 /** The questions of one round: which call has which address, and what each would ask on the code that is running. */
 import { memoize } from "effect/Function"
 import { nthAddress } from "../../../flow/human/address.ts"
-import { deferred } from "../../../flow/human/answer.ts"
 import { tag } from "../../../flow/human/ask.ts"
 import type { Question as Request } from "../../../flow/human/request.ts"
-import type { Wording } from "../../../flow/human/wording.ts"
+import { revisionOf, type Wording } from "../../../flow/human/wording.ts"
 import { digestJson } from "../../../plan/digest.ts"
 import { outermostKey } from "../../../store/carried.ts"
 import type { Question, WaitDetail } from "../../../store/entries.ts"
@@ -43,6 +42,8 @@ export const recordedAsking = ({ input }: Step): Asking | undefined =>
 export const recordedAddress = (step: Step): string | undefined =>
   lastAttempt(step).data.question ?? recordedAsking(step)?.name
 
+const attemptName = (address: string, attempt: number) => `WaitFor/${address}#${attempt}`
+
 /** The address of the question that a wait is an attempt at, or the deadline of. */
 export const addressIn = ({ name }: Pick<WaitState, "name">): string | undefined => {
   const clock = `DurableClock/${tag}/`
@@ -57,6 +58,13 @@ const shownDigest = (asked: Asking | Question) => {
   const excludeStarter = "excludeStarter" in asked && asked.excludeStarter
   return digestJson({ kind, prompt, context, options, schema, assignees, excludeStarter })
 }
+
+// Each question of a fan-out is compared with the others, so neither of these is worked out twice.
+const revisionOnce = memoize(revisionOf)
+const shownBy = memoize((wait: WaitState): Shown | null => {
+  const detail = detailOf(wait)
+  return detail.question ? { wait, detail, question: detail.question } : null
+})
 
 export class RoundQuestions {
   /** By step key. Those on record come first, in the order in which they began. */
@@ -108,7 +116,7 @@ export class RoundQuestions {
     let address = this.#byName.get(name)!.find((other) => this.#mayShare(call, other))?.address
     for (let occurrence = 1; address === undefined; occurrence++) {
       const next = nthAddress(name, occurrence)
-      if (!this.#taken.has(next) && !this.round.waits.get(deferred(next, 1).name)) address = next
+      if (!this.#taken.has(next) && !this.round.waits.get(attemptName(next, 1))) address = next
     }
     this.#taken.add(address)
     return (call.address = address)
@@ -118,10 +126,10 @@ export class RoundQuestions {
   shown(address: string): Shown | undefined {
     let latest: Shown | undefined
     for (let attempt = 1; ; attempt++) {
-      const wait = this.round.waits.get(deferred(address, attempt).name)
-      const detail = wait && detailOf(wait)
-      if (!wait || !detail?.question) return latest
-      latest = { wait, detail, question: detail.question }
+      const wait = this.round.waits.get(attemptName(address, attempt))
+      const next = wait && shownBy(wait)
+      if (!next) return latest
+      latest = next
     }
   }
 
@@ -134,13 +142,14 @@ export class RoundQuestions {
   /** `other` may be the call itself, which is being tried again. */
   #mayShare(call: Call, other: Call): boolean {
     if (other.address === undefined) return false
+    const wording = this.shown(other.address)?.question ?? other.asking
+    if (revisionOnce(wording) !== revisionOnce(call.asking)) return false
     if (other !== call && (call.node === undefined || this.#bodyOf(call.node) !== this.#bodyOf(other.node)))
       return false
     const step = this.round.history.steps.get(other.key)
     // A question that ended without an answer has none to share.
     if (step && hasFailed(lastAttempt(step))) return false
-    const { prompt, context } = this.shown(other.address)?.question ?? other.asking
-    return digestJson(call.asking) === digestJson({ ...other.asking, prompt, context })
+    return digestJson(call.asking) === digestJson({ ...other.asking, prompt: wording.prompt, context: wording.context })
   }
 
   /** The position of the body that a node is written in. Each call of a sub-flow has its own. */

@@ -37,6 +37,11 @@ describe("a question that shows 100, and a deploy that pays 10,000 behind it", (
       Node.branch(inOrder(ask(100), signal()), { if: () => true, then: () => pay(amount), else: () => pay(100) }),
     "in a child": (amount, { pay }) =>
       inOrder(ask(100), signal(), withAmount("child", () => pay(amount)).child({ amount: 100 })),
+    "through a constant": (amount, { pay }) => inOrder(ask(100), signal(), Node.bindPlanned(Node.succeed(amount), pay)),
+    "in a child that is given a later result": (amount, { pay }) =>
+      Node.bindPlanned(inOrder(ask(100), signal()), (go) =>
+        withAmount("child", () => pay(amount)).child({ amount: go })
+      ),
     "in a round that has begun": (amount, { pay }) =>
       inOrder(ask(100), withAmount("next", () => inOrder(signal(), pay(amount))).to({ amount: 100 })),
     "in the parent of the child that asked": (amount, { pay }) =>
@@ -119,6 +124,16 @@ it.each<[string, (isNew: boolean, tools) => Node.Any, Array<unknown>]>([
   await desk.answer()
   await desk.deploy(shape(true))
   expect([await desk.check(), await desk.signal(), desk.paid]).toEqual([undefined, "completed", paid])
+})
+
+it("a child that chooses its payment by a later result holds nothing", async () => {
+  const shape = code((_, { pay }) => {
+    const child = withAmount("child", ({ amount }) => (amount ? pay(100) : pay(5)))
+    return Node.bindPlanned(inOrder(ask(100), signal()), (go) => child.child({ amount: go }))
+  })
+  const desk = await openDesk(shape())
+  await desk.answer()
+  expect([await desk.signal(), desk.paid]).toEqual(["completed", [5]])
 })
 
 it("a deploy that changes an arm which the run has not taken holds nothing", async () => {

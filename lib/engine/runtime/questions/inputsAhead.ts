@@ -8,6 +8,7 @@ import { memoize } from "effect/Function"
 import * as Predicate from "effect/Predicate"
 import * as Redacted from "effect/Redacted"
 import { buildUnguarded } from "../../../flow/graph/build.ts"
+import { inlinePayload } from "../../../flow/graph/calls.ts"
 import type { GraphNode } from "../../../flow/graph/model.ts"
 import { tag as questionTag } from "../../../flow/human/ask.ts"
 import type { Wording } from "../../../flow/human/wording.ts"
@@ -101,10 +102,15 @@ const fieldsOf = (node: GraphNode, results: Results, above: Set<string>): Readon
     return leaves.map(([path, value]) => field(`${action}: ${path}`, value))
   }
   if (ast._tag !== "FlowCall" || ast.mode === "inline" || above.has(ast.flow._tag)) return []
-  if (!reads.every((read) => resultOf(read, results))) return []
-  const graph = attempt(() => buildUnguarded(ast.flow, inputOf(node, results)))
   above.add(ast.flow._tag)
-  return (Exit.isSuccess(graph) ? graph.value.nodes.slice(0, mostNodes) : [])
+  const planFor = (payload: () => unknown) => {
+    const graph = attempt(() => buildUnguarded(ast.flow, payload()))
+    return Exit.isSuccess(graph) ? graph.value.nodes.slice(0, mostNodes) : []
+  }
+  // The plan for placeholders may differ from the real one. It is always listed, so that its values are not missed later.
+  const supposed = reads.length > 0 ? planFor(() => inlinePayload(ast.flow, node.input!, node.id)) : []
+  const real = reads.every((read) => resultOf(read, results)) ? planFor(() => inputOf(node, results)) : []
+  return [...supposed, ...real]
     .flatMap((inner) => fieldsOf(inner, new Map(), above))
     .filter(({ name, isIrreversible }) => isIrreversible || name === questionTag)
 }

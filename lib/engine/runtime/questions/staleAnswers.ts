@@ -84,8 +84,9 @@ export const staleAnswers = (
   const questions = questionsOf(round)
   return questions.unchecked().flatMap((call) => {
     const { key, address, isReached } = call
-    const [step, shown] = [round.history.steps.get(key), address === undefined ? undefined : questions.shown(address)]
-    if (!step || !shown || !isAnswered(shown)) return []
+    const shown = address === undefined ? undefined : questions.shown(address)
+    const step = shown && isAnswered(shown) && round.history.steps.get(key)
+    if (!step) return []
     const { detail, wait } = shown
     const own = isPast ? undefined : changedInputs(round.nodes, detail, payingStep ?? detail.heldIn)
     const { wouldAsk, kept } = detail

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { describe, expect, it } from "vitest"
+import { describe, expect, it, onTestFinished, vi } from "vitest"
 import { Action, DurableClock, DurableDeferred, Flow, WaitFor } from "../../../flow/index.ts"
 import { Node } from "../../../plan/index.ts"
 import { flowOf, id, launch, pay, signalled, sleep, step } from "../../conformance/test-support/stage.ts"
@@ -186,13 +186,13 @@ it("a payment that a timer has overtaken does not hold that of another item in a
 it("a fan-out of lost races does not read the whole round for each pair of payments", async () => {
   const item = (at) =>
     Node.race({ payer: Node.andThen(pay(`card ${at}`), signalled("never")), timer: signalled("late") })
-  const each = (make) => Node.all(Object.fromEntries(Array.from({ length: 300 }, (_, at) => [at, make(at)])))
+  const each = (make) => Node.all(Object.fromEntries(Array.from({ length: 100 }, (_, at) => [at, make(at)])))
   const fees = each((at) => pay(`fee ${at}`))
-  const start = process.cpuUsage()
   const run = await launch(Node.andThen(each(item), fees))
   await run.rests()
-  const [ofCards, middle] = [process.cpuUsage(start).user, process.cpuUsage()]
+  const parse = vi.spyOn(JSON, "parse")
+  onTestFinished(() => parse.mockRestore())
   await run.signal("late")
   expect(await run.result()).toHaveProperty("value")
-  expect(process.cpuUsage(middle).user).toBeLessThan(4 * ofCards)
+  expect(parse.mock.calls.length).toBeLessThan(100 * 100)
 })
