@@ -115,7 +115,7 @@ const fieldsOf = (node: GraphNode, results: Results, above: Set<string>): Readon
     .filter(({ name, isIrreversible }) => isIrreversible || name === questionTag)
 }
 
-const knownFields = memoize((_: Nodes) => new Map<GraphNode, ReadonlyArray<Field>>())
+const knownFields = memoize<Nodes, Map<GraphNode, ReadonlyArray<Field>>>(() => new Map())
 
 const fieldsAt = (nodes: Nodes, node: GraphNode) => {
   const fields = knownFields(nodes).get(node) ?? fieldsOf(node, nodes.results, new Set())
