@@ -238,13 +238,14 @@ export class Trial {
   #decideRepeat(id: string, { message, steps }: QuarantineDetail): boolean {
     const { deploy } = this.scenario
     const [{ key, action, earlier }] = steps as [HeldStep]
-    const mayRepeat = action === movedAction ? deploy === "call moved" : action === batchAction && deploy !== "same"
+    // Every fee has the same input, so one that follows a fee on another side of a race is rightly put to a person.
+    const isRacedFee = action === "fee" && message.includes("another side of a race")
+    const mayRepeat =
+      isRacedFee || (action === movedAction ? deploy === "call moved" : action === batchAction && deploy !== "same")
     this.witness.hold(mayRepeat, `A step that repeats nothing is held: ${message}`)
-    const decision = pick<RepeatChoice | undefined>(this.#random, [
-      "run",
-      earlier!.hasResult ? "reuse" : "run",
-      undefined
-    ])
+    const choices = ["run", earlier!.hasResult ? "reuse" : "run", undefined] as const
+    // No deploy has led to that hold, so there is no code to take back.
+    const decision = isRacedFee ? "run" : pick<RepeatChoice | undefined>(this.#random, choices)
     if (decision === undefined) return false
     this.#life.command((control) => control.decideRepeat(id, [key], decision, by))
     // A decision may be written though a crash keeps it from being acknowledged.
