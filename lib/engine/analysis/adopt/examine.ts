@@ -14,7 +14,7 @@ import { findStaleAnswers } from "./answers.ts"
 import { type Choices, propose } from "./propose.ts"
 
 /** Why the plan cannot be adopted. */
-export interface Obstacle {
+type Obstacle = {
   readonly code: "plan_fits" | "flow_missing" | "no_plan" | "code_broken" | "decide_first" | "still_unfit"
   readonly message: string
 }
