@@ -27,7 +27,7 @@ import { Drive } from "./runtime/Drive.ts"
 import { EngineStatus, makeEngineStatus } from "./runtime/EngineStatus.ts"
 import type { Environment } from "./runtime/Environment.ts"
 import { makeRuntime } from "./runtime/flowRuntime.ts"
-import { Followers } from "./runtime/Followers.ts"
+import { Followers } from "./runtime/following/Followers.ts"
 import { Lifecycle, makeLifecycle } from "./runtime/Lifecycle.ts"
 import { type Intercept, makeLocalWorker } from "./runtime/localWorker.ts"
 import type { Observer } from "./runtime/Observer.ts"
@@ -36,8 +36,8 @@ import { keepFiringTimers } from "./runtime/Timers.ts"
 import { guardRestores } from "./services/restore/guardRestores.ts"
 import { makeRetention, Retention } from "./services/retention/Retention.ts"
 import { keepWakingUnserved } from "./services/wakeUnserved.ts"
-import { WorkspaceHome } from "./workspace/WorkspaceHome.ts"
 import { RunDirectories } from "./workspace/RunDirectories.ts"
+import { WorkspaceHome } from "./workspace/WorkspaceHome.ts"
 
 /** How an engine runs. */
 export interface Tuning {

@@ -1,6 +1,6 @@
 /** Keyset paging. A cursor holds the numbers that place the last row of a page. */
 import * as Effect from "effect/Effect"
-import { Refusal } from "../engine/values/Refusal.ts"
+import { Refusal } from "../engine/values/refusals.ts"
 
 export interface PageRequest {
   readonly limit?: number | undefined

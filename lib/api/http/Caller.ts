@@ -2,7 +2,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type { AuthRefusal } from "../../auth/AuthRefusal.ts"
 import type { Principal } from "../../auth/Principal.ts"
-import type { Refusal } from "../../engine/values/Refusal.ts"
+import type { Refusal } from "../../engine/values/refusals.ts"
 import type { Forbidden } from "../../operator/access/permissions.ts"
 import { orProblem, Rejection } from "./problem.ts"
 

@@ -6,7 +6,7 @@ import { HttpApiSchemaError } from "effect/http-api/HttpApiError"
 import * as HttpServerError from "effect/http/HttpServerError"
 import * as HttpServerResponse from "effect/http/HttpServerResponse"
 import type { AuthRefusal } from "../../auth/AuthRefusal.ts"
-import type { Refusal } from "../../engine/values/Refusal.ts"
+import type { Refusal } from "../../engine/values/refusals.ts"
 import type { Forbidden } from "../../operator/access/permissions.ts"
 import { isOutage } from "../../store/database/postgres/errors.ts"
 

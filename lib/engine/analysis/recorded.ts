@@ -1,8 +1,8 @@
 /** Small questions about records that previews, adoption and retry all ask. */
+import { stepKindOf } from "../../plan/stepKind.ts"
 import type { History } from "../../store/history.ts"
 import { parseWaitDetail } from "../../store/records.ts"
 import type { WaitState } from "../../store/write/changes.ts"
-import { stepKindOf } from "../../plan/stepKind.ts"
 
 /** It calls an action of the user's, or a flow, and is no timer, signal or question. */
 export const isUsers = ({ action }: { readonly action?: string | undefined }): boolean => stepKindOf(action) === "user"

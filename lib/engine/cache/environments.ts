@@ -4,8 +4,8 @@ import * as Effect from "effect/Effect"
 import { type CacheEnvironment, CurrentCacheEnvironment } from "../../flow/Action/CacheEnvironment.ts"
 import type { FlowRuntime } from "../../flow/FlowRuntime/port.ts"
 import { digestJson } from "../../plan/digest.ts"
-import type { Dispatch } from "../runtime/step/identify.ts"
 import { CurrentRound } from "../runtime/round/Round.ts"
+import type { Dispatch } from "../runtime/step/identify.ts"
 
 /** Past this the oldest run is forgotten, which costs it only the use of the cache. */
 const mostRuns = 100_000

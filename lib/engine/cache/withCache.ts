@@ -6,6 +6,7 @@ import { decodeJson } from "../../flow/codec.ts"
 import { sha256 } from "../../plan/digest.ts"
 import * as Results from "../../store/cache/results.ts"
 import type { Json } from "../../store/entries.ts"
+import type { Writer } from "../../store/write/Writer.ts"
 import { skipsCache } from "../runtime/round/inheritedKeys.ts"
 import type { Dispatch } from "../runtime/step/identify.ts"
 import type { Body, Outcome, RunAttempt } from "../runtime/step/middleware.ts"
@@ -13,7 +14,6 @@ import type { Tree } from "../workspace/tree.ts"
 import { CacheCorruptionDetected } from "./errors.ts"
 import { captureOutputs, hasSoundContents, measureReads, readsHaveMoved, restoreOutputs } from "./files.ts"
 import { cacheKey } from "./key.ts"
-import type { Writer } from "../../store/write/Writer.ts"
 
 const noFiles = { outputs: new Map<string, never>(), contents: new Map<string, never>() }
 

@@ -1,5 +1,5 @@
 /** Which workers a run is for. */
-import type { Need } from "../../store/fleet/RunDistributor.ts"
+import type { Need } from "../../store/cluster/RunDistributor.ts"
 
 /** A live worker that takes runs. */
 export interface Peer {

@@ -1,9 +1,9 @@
 /** The cluster of one. A SQLite database has a lock, so every earlier worker has ended and no other can come. */
 import * as Effect from "effect/Effect"
-import { claim } from "../../store/status/index.ts"
+import { replaceAllWorkers } from "../../store/cluster/workers.ts"
 import type { PrismaClient } from "../../store/database/Database.ts"
-import { replaceAllWorkers } from "../../store/fleet/workers.ts"
 import { Reader } from "../../store/Reader.ts"
+import { claim } from "../../store/status/index.ts"
 import { commitTo } from "../../store/write/commit.ts"
 import { type Cluster, type Connection, onClose, starting } from "./Cluster.ts"
 

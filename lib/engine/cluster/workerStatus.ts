@@ -1,5 +1,5 @@
 /** The workers on this database, for people and scrapers. */
-import type { WorkerRow } from "../../store/fleet/workers.ts"
+import type { WorkerRow } from "../../store/cluster/workers.ts"
 import type { ClusterView } from "./Cluster.ts"
 
 /** A worker reports every two seconds. One that has missed this many is likely dead, and about to be found so. */

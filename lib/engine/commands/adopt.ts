@@ -1,15 +1,11 @@
 /** Moves a parked run to the plan that the loaded code gives it. */
 import * as Effect from "effect/Effect"
 import { adopt } from "../../store/commands/adopt.ts"
-import { examineRun } from "../analysis/adopt/examine.ts"
+import { examineRun, parkedRun, type Proposal } from "../analysis/adopt/preview.ts"
 import type { Choices } from "../analysis/adopt/propose.ts"
-import { parkedRun, type Proposal } from "../analysis/adopt/preview.ts"
 import type { Environment } from "../runtime/Environment.ts"
-import type { By } from "../values/By.ts"
-import { invalid, Refusal } from "../values/Refusal.ts"
-import { refusalFor } from "../values/refusals.ts"
-import { listActions } from "./listActions.ts"
-import { transact, type WriteParts } from "./transact.ts"
+import { invalid, listActions, Refusal, refusalFor } from "../values/refusals.ts"
+import { type By, transact, type WriteParts } from "./transact.ts"
 
 export interface Adoption {
   readonly state: string

@@ -6,10 +6,9 @@ import { noteCaller } from "../../store/commands/reword.ts"
 import type { Json, WaitDetail } from "../../store/entries.ts"
 import { meantAnswer, wasShown } from "../runtime/questions/answering.ts"
 import { type RefreshParts, refreshQuestion } from "../runtime/questions/reword.ts"
-import type { By } from "../values/By.ts"
 import { successText } from "../values/exits.ts"
-import { invalid } from "../values/Refusal.ts"
-import { type Check, transact, type WriteParts } from "./transact.ts"
+import { invalid } from "../values/refusals.ts"
+import { type By, type Check, transact, type WriteParts } from "./transact.ts"
 
 /** `revision` names the wording that the person saw. The command succeeds only if this answer is the one recorded. */
 export const makeAnswer = (parts: WriteParts & RefreshParts) =>

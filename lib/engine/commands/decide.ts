@@ -6,13 +6,11 @@ import { decodeEntered } from "../../flow/input/decodeEntered.ts"
 import { sha256 } from "../../plan/digest.ts"
 import { decide, type Ruling } from "../../store/commands/unknown.ts"
 import type { AttemptData, Json } from "../../store/entries.ts"
-import { findAction, findUnknown, previewDecision, shownOf } from "../analysis/preview/decision.ts"
+import { findAction, findUnknown, previewDecision, shownOfDecision } from "../analysis/preview/decision.ts"
 import type { Environment } from "../runtime/Environment.ts"
-import type { By } from "../values/By.ts"
 import { successText, writeDefect, writeEncoded, type Written } from "../values/exits.ts"
-import { invalid } from "../values/Refusal.ts"
-import { refusing } from "../values/refusals.ts"
-import { transact, type WriteParts } from "./transact.ts"
+import { invalid, refusing } from "../values/refusals.ts"
+import { type By, transact, type WriteParts } from "./transact.ts"
 
 export type Decision =
   | { readonly _tag: "happened"; readonly result: Json }
@@ -48,6 +46,6 @@ export const makeDecide = (parts: WriteParts & Environment) =>
       return outcome(attempt, result ?? writeDefect(new IrreversibleRetryRequiresIdempotencyKey(failure)))
     }
     const again = state === undefined ? undefined : yield* previewDecision(parts, runId, key)
-    const expected = again && { token: state!, shown: shownOf(key, again.successSchema) }
+    const expected = again && { token: state!, shown: shownOfDecision(key, again.successSchema) }
     yield* transact(parts, by, (stamp) => decide(runId, key, { name: decision._tag, entry }, stamp, expected))
   }, refusing)

@@ -1,7 +1,6 @@
 /** Decides about steps that are held because they may repeat an earlier irreversible call. */
 import { decideRepeat, type RepeatChoice } from "../../store/commands/repeat.ts"
-import type { By } from "../values/By.ts"
-import { transact, type WriteParts } from "./transact.ts"
+import { type By, transact, type WriteParts } from "./transact.ts"
 
 export const makeDecideRepeat =
   (parts: WriteParts) => (runId: string, stepKeys: ReadonlyArray<string>, choice: RepeatChoice, by: By) =>

@@ -1,9 +1,8 @@
 /** Releases or drops the queue items that a restore has put on hold, and gives their count. */
 import * as Effect from "effect/Effect"
 import { decideRestoredItems, type ItemsDecision } from "../../store/queue/restoredItems.ts"
-import type { By } from "../values/By.ts"
 import { refusing } from "../values/refusals.ts"
-import type { WriteParts } from "./transact.ts"
+import type { By, WriteParts } from "./transact.ts"
 
 export const makeDecideRestoredItems =
   ({ writer, now }: WriteParts) =>

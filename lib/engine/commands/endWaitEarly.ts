@@ -3,9 +3,8 @@ import * as Effect from "effect/Effect"
 import { completeWaitEarly, type EarlyEnd } from "../../store/commands/completeWaitEarly.ts"
 import { previewEarlyEnd, shownOf } from "../analysis/preview/previews.ts"
 import type { Environment } from "../runtime/Environment.ts"
-import type { By } from "../values/By.ts"
 import { refusing } from "../values/refusals.ts"
-import { transact, type WriteParts } from "./transact.ts"
+import { type By, transact, type WriteParts } from "./transact.ts"
 
 export const makeEndWaitEarly = (parts: WriteParts & Environment) =>
   Effect.fnUntraced(function* (command: EarlyEnd, runId: string, waitId: number, by: By, state?: string) {

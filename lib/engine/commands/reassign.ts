@@ -1,7 +1,6 @@
 /** Gives an open question, and any later attempt at it, to other people and groups. */
 import { reassign } from "../../store/commands/reassign.ts"
-import type { By } from "../values/By.ts"
-import { type Check, transact, type WriteParts } from "./transact.ts"
+import { type By, type Check, transact, type WriteParts } from "./transact.ts"
 
 export const makeReassign =
   (parts: WriteParts) =>

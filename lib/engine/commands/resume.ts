@@ -1,14 +1,13 @@
 /** Lets a parked or quarantined run go on. */
 import * as Effect from "effect/Effect"
 import { lockLiveRun } from "../../store/commands/audit.ts"
-import { hasMoved } from "../../store/commands/state.ts"
 import { resume } from "../../store/commands/resume.ts"
+import { hasMoved } from "../../store/commands/state.ts"
 import { ownState, previewFamilyResume } from "../analysis/preview/family.ts"
 import { previewResume, shownOf } from "../analysis/preview/previews.ts"
 import type { Environment } from "../runtime/Environment.ts"
-import type { By } from "../values/By.ts"
 import { refusalFor, refusing } from "../values/refusals.ts"
-import { transact, type WriteParts } from "./transact.ts"
+import { type By, transact, type WriteParts } from "./transact.ts"
 
 /**
  * A preview's `state` has a part for the run, and may have one for its family. The family's is checked here. This gives

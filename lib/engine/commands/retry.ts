@@ -4,14 +4,11 @@ import { admitRetry } from "../../store/commands/retry.ts"
 import { findRetries } from "../../store/queries/retry.ts"
 import { examineRetry, type RetryPreview, type RetryRequest } from "../analysis/retry/examine.ts"
 import type { Environment } from "../runtime/Environment.ts"
-import type { By } from "../values/By.ts"
-import { invalid, Refusal } from "../values/Refusal.ts"
-import { refusalFor, refusing } from "../values/refusals.ts"
-import { listActions } from "./listActions.ts"
-import { withWorkspace, type WorkspaceParts } from "./retryWorkspace.ts"
-import type { WriteParts } from "./transact.ts"
+import { invalid, listActions, Refusal, refusalFor, refusing } from "../values/refusals.ts"
+import { type CopyParts, withWorkspace } from "./retryWorkspace.ts"
+import type { By, WriteParts } from "./transact.ts"
 
-export type RetryParts = WriteParts & Environment & WorkspaceParts
+export type RetryParts = WriteParts & Environment & CopyParts
 
 /** The first answer or consent that the request lacks. */
 const findMissing = ({ doubts, recoveries, repeats }: RetryPreview, request: RetryRequest): Refusal | undefined => {

@@ -1,19 +1,19 @@
 /** Copies the workspace of an ended run for its retry. */
 import * as Effect from "effect/Effect"
 import { cp, rm } from "node:fs/promises"
-import type { Workspace } from "../analysis/retry/files.ts"
+import type { SourceWorkspace } from "../analysis/retry/files.ts"
 import { describe } from "../values/defects.ts"
-import { Refusal } from "../values/Refusal.ts"
+import { Refusal } from "../values/refusals.ts"
 import type { WorkspaceHome } from "../workspace/WorkspaceHome.ts"
 
-export interface WorkspaceParts {
+export interface CopyParts {
   readonly home: Pick<WorkspaceHome, "workspaceOf" | "nameOf">
 }
 
 /** Calls `admit` with the new run's `files`. With a `runId`, it first makes that run's copy of the workspace. */
 export const withWorkspace = <A>(
-  { home }: WorkspaceParts,
-  { path, shared }: Workspace,
+  { home }: CopyParts,
+  { path, shared }: SourceWorkspace,
   runId: string | undefined,
   admit: (files: string | null) => Effect.Effect<A, Refusal>
 ): Effect.Effect<A, Refusal> =>

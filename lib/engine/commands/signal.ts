@@ -4,12 +4,10 @@ import { completionBySignal, signal } from "../../store/commands/complete.ts"
 import type { Json } from "../../store/entries.ts"
 import { findSignalMisfit } from "../analysis/signalFit.ts"
 import type { Environment } from "../runtime/Environment.ts"
-import type { By } from "../values/By.ts"
 import { successText } from "../values/exits.ts"
 import { checkName } from "../values/limits.ts"
-import { invalid } from "../values/Refusal.ts"
-import { orRefuse } from "../values/refusals.ts"
-import type { WriteParts } from "./transact.ts"
+import { invalid, orRefuse } from "../values/refusals.ts"
+import type { By, WriteParts } from "./transact.ts"
 
 export const makeSignal =
   ({ writer, now, reader, registry }: WriteParts & Pick<Environment, "reader" | "registry">) =>

@@ -4,11 +4,10 @@ import * as Schema from "effect/Schema"
 import { CurrentExecutionIds, fresh, keyedId } from "../../flow/Flow/executionIds.ts"
 import type { Json } from "../../store/entries.ts"
 import { decodePayload, requireFlow } from "../analysis/planPreview.ts"
-import { admit, type AdmitParts } from "../runtime/admit.ts"
-import type { By } from "../values/By.ts"
+import { admit, type AdmitParts } from "../runtime/admission/admit.ts"
 import { checkId } from "../values/limits.ts"
-import { invalid, Refusal } from "../values/Refusal.ts"
-import { refusing } from "../values/refusals.ts"
+import { invalid, Refusal, refusing } from "../values/refusals.ts"
+import type { By } from "./transact.ts"
 
 export interface StartRequest {
   readonly flow: string

@@ -3,9 +3,13 @@ import * as Effect from "effect/Effect"
 import type { Transaction } from "../../store/database/Database.ts"
 import type { News } from "../../store/write/changes.ts"
 import type { Writer } from "../../store/write/Writer.ts"
-import type { By } from "../values/By.ts"
-import type { Refusal } from "../values/Refusal.ts"
-import { type RefusalCode, refusalFor, refusing } from "../values/refusals.ts"
+import { type Refusal, type RefusalCode, refusalFor, refusing } from "../values/refusals.ts"
+
+/** Who gives a command. It is audited under `actor`, in the transaction that carries it out. */
+export interface By {
+  readonly actor: string
+  readonly reason?: string | undefined
+}
 
 export interface WriteParts {
   readonly writer: Pick<Writer, "command" | "raw">

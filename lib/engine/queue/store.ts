@@ -14,13 +14,13 @@ import { claimItem, forgetItems, offerItem, settleItem, type Verdict } from "../
 import type { News } from "../../store/write/changes.ts"
 import type { Writer } from "../../store/write/Writer.ts"
 import type { Events } from "../cluster/Events.ts"
+import { type LoadedCode, OwnLoadedCode } from "../runtime/code/Registry.ts"
 import type { Environment } from "../runtime/Environment.ts"
-import { type LoadedCode, OwnLoadedCode } from "../runtime/code/LoadedCode.ts"
+import { CurrentRound } from "../runtime/round/Round.ts"
 import { parseExecutionId } from "../values/executionIds.ts"
 import { writeDefect } from "../values/exits.ts"
 import { boundedJson, checkName } from "../values/limits.ts"
 import { getOrCreate } from "../values/maps.ts"
-import { CurrentRound } from "../runtime/round/Round.ts"
 
 type Store = PersistedQueueStore["Service"]
 type TakeOptions = Parameters<Store["take"]>[0]

@@ -1,7 +1,7 @@
 /** What an engine says about itself: its flows, its health, its fellow workers and its commits. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import type { WorkerRow } from "../../store/fleet/workers.ts"
+import type { WorkerRow } from "../../store/cluster/workers.ts"
 import type { Writer } from "../../store/write/Writer.ts"
 import { type Events, watchRuns } from "../cluster/Events.ts"
 import { allWorkers, statusOf } from "../cluster/workerStatus.ts"

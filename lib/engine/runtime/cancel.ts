@@ -4,7 +4,7 @@ import type { Stamp } from "../../store/commands/audit.ts"
 import { cancel } from "../../store/commands/cancel.ts"
 import type { StoreUnavailable, Writer } from "../../store/write/Writer.ts"
 import type { ActiveRuns } from "./ActiveRuns.ts"
-import type { Followers } from "./Followers.ts"
+import type { Followers } from "./following/Followers.ts"
 import { CurrentRound } from "./round/Round.ts"
 import type { Scheduler } from "./Scheduler.ts"
 

@@ -2,13 +2,13 @@
 import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import { backgroundLoop } from "../../background.ts"
+import { completionsSince, findRunStates, type RunState } from "../../store/cluster/reads.ts"
 import type { PrismaClient } from "../../store/database/Database.ts"
 import { hasEnded } from "../../store/entries.ts"
-import { completionsSince, type RunState, findRunStates } from "../../store/fleet/reads.ts"
 import type { Reader } from "../../store/Reader.ts"
 import type { Events } from "../cluster/Events.ts"
 import type { Drive } from "./Drive.ts"
-import type { Followers } from "./Followers.ts"
+import type { Followers } from "./following/Followers.ts"
 
 interface Parts {
   readonly client: PrismaClient

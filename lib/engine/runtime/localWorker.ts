@@ -13,7 +13,7 @@ import type { LocalWorker } from "../cluster/Cluster.ts"
 import type { Events } from "../cluster/Events.ts"
 import type { ActiveRuns } from "./ActiveRuns.ts"
 import type { Environment } from "./Environment.ts"
-import { type Observer, observeCommits } from "./Observer.ts"
+import { observeCommits, type Observer } from "./Observer.ts"
 
 /** Wraps every commit. The simulation crashes the engine here, and keeps the writer's time, so that it repeats. */
 export type Intercept = (commit: Commit) => Commit & { readonly later?: Later }

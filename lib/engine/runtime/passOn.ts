@@ -3,8 +3,8 @@ import * as Effect from "effect/Effect"
 import type { Claim } from "../../store/write/changes.ts"
 import type { Cluster } from "../cluster/Cluster.ts"
 import { loadedAt } from "./code/Registry.ts"
-import { closeParks, parkUnserved } from "./round/park.ts"
 import type { Next } from "./round/advanceRound.ts"
+import { closeParks, parkUnserved } from "./round/park.ts"
 import type { Round } from "./round/Round.ts"
 
 const isMisfit = (next: Next) =>

@@ -6,11 +6,11 @@ import { Previews } from "../analysis/Previews.ts"
 import { Questions } from "../commands/Questions.ts"
 import { RunCommands } from "../commands/RunCommands.ts"
 import type { StartRequest } from "../commands/start.ts"
+import type { By } from "../commands/transact.ts"
 import type { HostServices } from "../layer.ts"
 import { EngineStatus } from "../runtime/EngineStatus.ts"
 import { Lifecycle } from "../runtime/Lifecycle.ts"
 import { Retention } from "../services/retention/Retention.ts"
-import type { By } from "../values/By.ts"
 
 export const controlOf = (services: Context.Context<HostServices>) => {
   const commands = Context.get(services, RunCommands)

@@ -1,8 +1,22 @@
 /** Why a command changed nothing, in words for the person who gave it. */
+import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
 import { StoreUnavailable } from "../../store/write/Writer.ts"
-import { Refusal } from "./Refusal.ts"
 import { LimitExceeded } from "./errors.ts"
+
+/** A command that changed nothing. `message` is written for the person who gave it. */
+export class Refusal extends Data.TaggedError("signalbox/Refusal")<{
+  readonly kind: "malformed" | "not_found" | "conflict" | "too_large" | "invalid" | "unavailable"
+  /** A stable snake_case name for the cause, such as `run_ended`. */
+  readonly code: string
+  readonly message: string
+}> {}
+
+export const noSuchFlow = (): Refusal =>
+  new Refusal({ kind: "not_found", code: "flow_not_found", message: "There is no flow with this name." })
+
+/** A request that is well formed, but cannot be carried out as it stands. */
+export const invalid = (code: string, message: string): Refusal => new Refusal({ kind: "invalid", code, message })
 
 const refusals = {
   run_not_found: ["not_found", "There is no run with this id."],
@@ -68,3 +82,9 @@ export const refusing = <A>(effect: Effect.Effect<A, Refusal>): Effect.Effect<A,
 /** As `refusing`, and also fails if the command gives a code. */
 export const orRefuse = (command: Effect.Effect<RefusalCode | undefined, Refusal>): Effect.Effect<void, Refusal> =>
   Effect.flatMap(refusing(command), (code) => (code === undefined ? Effect.void : refusalFor(code)))
+
+/** Names the actions of these steps for a message: each once, and five at most. */
+export const listActions = (steps: ReadonlyArray<{ readonly action: string }>): string => {
+  const names = [...new Set(steps.map(({ action }) => `"${action}"`))]
+  return names.slice(0, 5).join(", ") + (names.length > 5 ? " and others" : "")
+}

@@ -8,10 +8,10 @@ import type { Transaction } from "../../store/database/Database.ts"
 import { type Attempt, foldHistory, type History } from "../../store/history.ts"
 import {
   endWrite,
+  findWrites,
   forgetWrites,
   type WorkspaceAddress,
-  type WorkspaceWrite,
-  findWrites
+  type WorkspaceWrite
 } from "../../store/workspace/writes.ts"
 import type { Lease } from "../../store/write/changes.ts"
 import { isSuccess, type Round } from "../runtime/round/Round.ts"

@@ -8,8 +8,8 @@ import { chmod, copyFile, mkdir, readdir, readFile, rename, rm, writeFile } from
 import { dirname, join } from "node:path"
 import { sha256 } from "../../plan/digest.ts"
 import type { StoredFile } from "../../store/cache/results.ts"
-import { apply } from "./apply.ts"
 import { SnapshotFailed } from "../values/errors.ts"
+import { apply } from "./apply.ts"
 import type { SnapshotBoundary } from "./SnapshotBoundary.ts"
 import { type Covers, differences, digestFile, everything, flush, ifMissing, scan, type Tree } from "./tree.ts"
 

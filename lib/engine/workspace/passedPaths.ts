@@ -9,8 +9,8 @@ import { type Definition, inline } from "../../flow/Action/inline.ts"
 import type { AnyWithProps } from "../../flow/Action/model.ts"
 import type { StoredPlan } from "../../store/entries.ts"
 import type { Round } from "../runtime/round/Round.ts"
-import { ownWorkspaceOf } from "./WorkspaceHome.ts"
 import { Workspace } from "./Workspace.ts"
+import { ownWorkspaceOf } from "./WorkspaceHome.ts"
 import type { Workspaces } from "./Workspaces.ts"
 
 const hasCompensableStep = memoize((plan: StoredPlan) => plan.nodes.some(({ tier }) => tier === "compensable"))

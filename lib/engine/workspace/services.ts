@@ -4,9 +4,9 @@ import * as Effect from "effect/Effect"
 import type { Environment } from "../runtime/Environment.ts"
 import { CurrentRound } from "../runtime/round/Round.ts"
 import { makeFileSnapshots } from "./fileSnapshots.ts"
-import type { WorkspaceHome } from "./WorkspaceHome.ts"
 import { SnapshotBoundary } from "./SnapshotBoundary.ts"
 import { announced, Workspace } from "./Workspace.ts"
+import type { WorkspaceHome } from "./WorkspaceHome.ts"
 
 export type ServiceSources = Pick<Environment, "registry" | "services">
 

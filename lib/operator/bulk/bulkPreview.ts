@@ -1,19 +1,19 @@
 /** What a bulk resume would do, a page of runs at a time. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { ownState } from "../../engine/analysis/preview/family.ts"
 import { addCalls, type Calls } from "../../engine/analysis/lookAhead/model.ts"
+import { ownState } from "../../engine/analysis/preview/family.ts"
 import { Previews } from "../../engine/analysis/Previews.ts"
-import { Refusal } from "../../engine/values/Refusal.ts"
+import { Refusal } from "../../engine/values/refusals.ts"
 import { findMatches, findMatchingIds } from "../../store/listing/matches.ts"
 import { yieldToEventLoop } from "../../store/queries/query.ts"
 import { findRunIds } from "../../store/queries/runs.ts"
 import { authorise } from "../access/permissions.ts"
-import type { BulkRequest } from "./bulk.ts"
-import { resolveFilter } from "../search/filters.ts"
 import { cursorAt, readPage } from "../paging.ts"
 import { present } from "../present.ts"
+import { resolveFilter } from "../search/filters.ts"
 import { requireRun } from "../search/runList.ts"
+import type { BulkRequest } from "./bulk.ts"
 
 const pageSize = 100
 

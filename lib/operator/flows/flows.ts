@@ -5,15 +5,15 @@ import { memoize } from "effect/Function"
 import type * as Schema from "effect/Schema"
 import type { Principal } from "../../auth/Principal.ts"
 import { EngineStatus } from "../../engine/runtime/EngineStatus.ts"
-import { noSuchFlow } from "../../engine/values/Refusal.ts"
+import { noSuchFlow } from "../../engine/values/refusals.ts"
 import type * as Flow from "../../flow/Flow/index.ts"
 import { countParked } from "../../store/listing/rows.ts"
 import { findTallies, startOf, windows } from "../../store/listing/tallies.ts"
 import { authorise } from "../access/permissions.ts"
 import { showActivity } from "../monitoring/activity.ts"
 import { mostCounted } from "../search/filters.ts"
-import { payloadJsonSchema, valueJsonSchema } from "./payloadSchema.ts"
 import { RunIndex } from "../search/RunIndex.ts"
+import { payloadJsonSchema, valueJsonSchema } from "./payloadSchema.ts"
 
 /** The flow can still be started from raw JSON, and must not hide the others. */
 const orComment = (describe: () => Schema.JsonObject): Schema.JsonObject => {

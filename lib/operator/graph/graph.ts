@@ -1,16 +1,16 @@
 /** A round's plan with the state of each node. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Refusal } from "../../engine/values/Refusal.ts"
+import { Refusal } from "../../engine/values/refusals.ts"
 import { findChildNodes } from "../../store/queries/journal.ts"
 import { findQuarantine } from "../../store/queries/runs.ts"
 import { authorise } from "../access/permissions.ts"
-import { nodeState, type ShownState, stepsByNode, wasInterrupted } from "./nodeStates.ts"
-import { type KnownPlan, noPlan } from "./plans.ts"
 import { present } from "../present.ts"
 import { undecidedSteps } from "../run/quarantine.ts"
-import { damageNotice, type Focus, readRound, unsettled } from "./round.ts"
 import { requireRun } from "../search/runList.ts"
+import { nodeState, type ShownState, stepsByNode, wasInterrupted } from "./nodeStates.ts"
+import { type KnownPlan, noPlan } from "./plans.ts"
+import { damageNotice, type Focus, readRound, unsettled } from "./round.ts"
 
 /** Opens a round, by default the current one. */
 export const openRound = Effect.fnUntraced(function* (

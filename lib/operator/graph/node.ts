@@ -2,17 +2,17 @@
 import * as Effect from "effect/Effect"
 import { isAbsolute, relative, sep } from "node:path"
 import type { Principal } from "../../auth/Principal.ts"
-import { Refusal } from "../../engine/values/Refusal.ts"
+import { Refusal } from "../../engine/values/refusals.ts"
 import type { LogLine } from "../../store/entries.ts"
 import type { Attempt } from "../../store/history.ts"
 import { findLogs } from "../../store/queries/journal.ts"
-import { openRound, showNode } from "./graph.ts"
-import { attemptState, isOver, type RoundFacts } from "./nodeStates.ts"
 import { present } from "../present.ts"
 import { originOf } from "../run/retryLinks.ts"
-import { type Round, valueReader } from "./round.ts"
 import { readLog } from "../values/stored.ts"
 import { maxBriefLength } from "../values/values.ts"
+import { openRound, showNode } from "./graph.ts"
+import { attemptState, isOver, type RoundFacts } from "./nodeStates.ts"
+import { type Round, valueReader } from "./round.ts"
 
 const maxSteps = 100
 const maxAttempts = 50

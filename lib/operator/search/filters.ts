@@ -1,7 +1,7 @@
 /** Turns what a caller asks for into a filter that the store can search by. */
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { Refusal } from "../../engine/values/Refusal.ts"
+import { Refusal } from "../../engine/values/refusals.ts"
 import type { RunStatus } from "../../store/entries.ts"
 import type { Filter } from "../../store/listing/criteria.ts"
 import { wordsOf } from "../../store/listing/text.ts"

@@ -1,18 +1,18 @@
 /** Finds runs. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Refusal } from "../../engine/values/Refusal.ts"
+import { Refusal } from "../../engine/values/refusals.ts"
 import { type RunStatus, waitReasons } from "../../store/entries.ts"
 import type { Filter } from "../../store/listing/criteria.ts"
 import { countMatches, findMatches, type Match, type Order } from "../../store/listing/matches.ts"
 import { findListed } from "../../store/listing/rows.ts"
 import { findRun, type RunRow } from "../../store/queries/runs.ts"
 import { authorise } from "../access/permissions.ts"
-import { countOf, mostCounted, resolveFilter, type RunFilter } from "./filters.ts"
 import { marksCursor, pageLimit, type PageRequest, readMarks } from "../paging.ts"
 import { present } from "../present.ts"
 import { showQuarantine } from "../run/quarantine.ts"
 import { showWait } from "../run/waits.ts"
+import { countOf, mostCounted, resolveFilter, type RunFilter } from "./filters.ts"
 
 export const noSuchRun = (id: string) =>
   new Refusal({ kind: "not_found", code: "run_not_found", message: `No run has the id ${JSON.stringify(id)}.` })

@@ -1,7 +1,7 @@
 /** The lists of runs that each person has named. Nobody sees another's. */
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Refusal } from "../../engine/values/Refusal.ts"
+import { Refusal } from "../../engine/values/refusals.ts"
 import { findViews, putView, removeView } from "../../store/queries/views.ts"
 import { authorise } from "../access/permissions.ts"
 import { rowNumber } from "../paging.ts"

@@ -1,16 +1,16 @@
 /** Puts an earlier run's secrets back into a payload that was read with them masked. */
 import * as Effect from "effect/Effect"
-import { Refusal } from "../../engine/values/Refusal.ts"
+import { Refusal } from "../../engine/values/refusals.ts"
 import type * as Flow from "../../flow/Flow/index.ts"
 import { secretPaths } from "../../flow/secrets.ts"
 import type { Json, Masks } from "../../store/entries.ts"
 import { findValue } from "../../store/queries/journal.ts"
 import { mapParts, redacted } from "../../store/secrets/passwords.ts"
-import { fillPasswords, quotesMask } from "./copiedPasswords.ts"
-import { findOriginals } from "./listItems.ts"
 import { requireRun } from "../search/runList.ts"
 import { readMasks } from "../values/stored.ts"
 import { maxValueLength, showInput } from "../values/values.ts"
+import { fillPasswords, quotesMask } from "./copiedPasswords.ts"
+import { findOriginals } from "./listItems.ts"
 
 export interface Copying {
   readonly payload: Json

@@ -2,7 +2,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type { Principal } from "../../auth/Principal.ts"
-import { Refusal } from "../../engine/values/Refusal.ts"
+import { Refusal } from "../../engine/values/refusals.ts"
 import type { Transaction } from "../../store/database/Database.ts"
 import { atOneMoment } from "../../store/queries/query.ts"
 import { findRun } from "../../store/queries/runs.ts"

@@ -4,14 +4,14 @@
  */
 import { subtreeOf } from "../../../flow/graph/gates.ts"
 import type { GraphNode } from "../../../flow/graph/model.ts"
+import { modeOf } from "../../../flow/interpreter/pages.ts"
 import { joinDigest, memberName, verdictName } from "../../../flow/interpreter/verdict.ts"
 import { successText } from "../../values/exits.ts"
-import { calleeKey, calleeOf, callKey, type ReachableCall } from "./calls.ts"
 import { append } from "../../values/maps.ts"
-import type { BegunWork, DecidedJoin, RoundRecord } from "./record.ts"
 import { isRace } from "../lookAhead/nodeKinds.ts"
 import { neededToSettle } from "../lookAhead/walkAhead.ts"
-import { modeOf } from "../../../flow/interpreter/pages.ts"
+import { calleeKey, calleeOf, callKey, type ReachableCall } from "./calls.ts"
+import type { BegunWork, DecidedJoin, RoundRecord } from "./record.ts"
 
 export interface CarriedVerdict {
   readonly join: DecidedJoin

@@ -9,8 +9,8 @@ import { staleInFamily } from "../../runtime/questions/family.ts"
 import { memoPerCode } from "../../runtime/questions/memo.ts"
 import { type StaleAnswer, staleAnswers } from "../../runtime/questions/staleAnswers.ts"
 import type { Round } from "../../runtime/round/Round.ts"
-import type { Reviewed } from "./review.ts"
 import { append } from "../../values/maps.ts"
+import type { Reviewed } from "./review.ts"
 
 const firstSeen = memoPerCode<string, Wording>(10_000)
 

@@ -9,7 +9,7 @@ import { findChildRuns, findQuestionWaits, findStartedRuns } from "../../../stor
 import { irreversibleInChildren } from "../../runtime/changedCode/irreversibleInChildren.ts"
 import { newCalls } from "../../runtime/changedCode/newCalls.ts"
 import type { Round } from "../../runtime/round/Round.ts"
-import { invalid } from "../../values/Refusal.ts"
+import { invalid } from "../../values/refusals.ts"
 import { lookAhead } from "../lookAhead/lookAhead.ts"
 import { isRace } from "../lookAhead/nodeKinds.ts"
 import type { CodeOfRun } from "../openRun.ts"

@@ -19,15 +19,15 @@ export const planToStore = (plan: StoredPlan) => {
 }
 
 /** The addresses of the questions that a step is, or has asked inside. */
-export const questionsOf = (item: BegunWork): ReadonlyArray<string> =>
+export const questionsAskedBy = (item: BegunWork): ReadonlyArray<string> =>
   stepsOf(item).flatMap((step) => (isQuestion(step) ? (recordedAddress(step) ?? []) : []))
 
 const waitMover = (reviewed: ReadonlyArray<Reviewed>, formerly: string): Transfer["moveWait"] => {
   const kept = reviewed.filter(({ to }) => to !== undefined)
   const moves = new Map(kept.map(({ from, to }) => [from, to]))
   const children = new Map(kept.filter(({ item }) => item.child).map(({ key, to }) => [`Child/${key}`, to]))
-  const askers = new Map(kept.flatMap(({ item, to }) => questionsOf(item).map((name) => [name, to] as const)))
-  const dropped = new Set(reviewed.flatMap(({ item, from, to }) => (from && !to ? questionsOf(item) : [])))
+  const askers = new Map(kept.flatMap(({ item, to }) => questionsAskedBy(item).map((name) => [name, to] as const)))
+  const dropped = new Set(reviewed.flatMap(({ item, from, to }) => (from && !to ? questionsAskedBy(item) : [])))
 
   return (wait, at) => {
     const { node: from, readers, ...detail } = detailOf(wait)

@@ -12,12 +12,12 @@ import { checkImplementation, checkTargets } from "../../../flow/interpreter/pre
 import { attempt } from "../../../flow/interpreter/values.ts"
 import { latestPayloads } from "../../../store/queries/openRuns.ts"
 import type { Reader } from "../../../store/Reader.ts"
-import type { Registration } from "../../runtime/code/LoadedCode.ts"
+import type { Registration } from "../../runtime/code/Registry.ts"
 import { constantPayloadOf, samplesOf } from "../../runtime/code/samples.ts"
 import { makeTrialBuild } from "../../runtime/code/trialBuilds.ts"
 import type { Environment } from "../../runtime/Environment.ts"
-import { lookupIn } from "../planPreview.ts"
 import { flowOf } from "../lookAhead/nodeKinds.ts"
+import { lookupIn } from "../planPreview.ts"
 
 export interface FlowFindings {
   /** The flows that were looked at: those that the file names, and their children and next rounds. */

@@ -9,13 +9,13 @@ import type { AnyWithProps } from "../../../flow/Action/model.ts"
 import { FlowRuntime } from "../../../flow/FlowRuntime/port.ts"
 import { builtInActions } from "../../../plan/stepKind.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
+import type { Registration } from "../../runtime/code/Registry.ts"
 import type { Environment } from "../../runtime/Environment.ts"
-import { lookupIn } from "../planPreview.ts"
-import type { Registration } from "../../runtime/code/LoadedCode.ts"
-import { closeParks } from "../../runtime/round/park.ts"
 import { HandlerCall } from "../../runtime/round/HandlerCall.ts"
+import { closeParks } from "../../runtime/round/park.ts"
 import { Round, type RoundAddress } from "../../runtime/round/Round.ts"
 import type { Waits } from "../../runtime/round/Waits.ts"
+import { lookupIn } from "../planPreview.ts"
 
 /** A system action that the user has replaced might do anything. */
 const harmlessActions = ({ services }: Registration): ReadonlySet<string> => {

@@ -1,9 +1,9 @@
 /** What each kind of node means for the shape of a plan. It serves stored plans, whose code may be gone, and graphs. */
+import type { AnyDeclared } from "../../../flow/Action/declared.ts"
+import type * as Flow from "../../../flow/Flow/model.ts"
 import type { GraphNode } from "../../../flow/graph/model.ts"
 import { modeOf } from "../../../flow/interpreter/pages.ts"
 import type { PlanNode } from "../../../store/entries.ts"
-import type { AnyDeclared } from "../../../flow/Action/declared.ts"
-import type * as Flow from "../../../flow/Flow/model.ts"
 
 /**
  * A `call` runs something outside the plan. A `sequence` runs its children in turn, if it has any. In an `all` they run

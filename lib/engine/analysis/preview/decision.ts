@@ -5,12 +5,12 @@ import { jsonCodec } from "../../../flow/codec.ts"
 import { progressOf, stateToken } from "../../../store/commands/state.ts"
 import type { AttemptData } from "../../../store/entries.ts"
 import type { Environment } from "../../runtime/Environment.ts"
-import { livenessOf } from "../../runtime/originator.ts"
 import type { RunAtRound } from "../../runtime/round/openRound.ts"
+import { livenessOf } from "../../runtime/step/originator.ts"
 import { refusalFor } from "../../values/refusals.ts"
 import { lookAhead } from "../lookAhead/lookAhead.ts"
-import { findRun, openRun } from "../openRun.ts"
 import { actionOf } from "../lookAhead/nodeKinds.ts"
+import { findRun, openRun } from "../openRun.ts"
 
 /**
  * A step is found by replaying up to it, or else by its name in the plan, since a replay leaves out the loser of a
@@ -42,7 +42,7 @@ export const findUnknown = Effect.fnUntraced(function* (env: Environment, runId:
     : yield* refusalFor("outcome_known")
 })
 
-export const shownOf = (key: string, schema: Schema.Constraint | undefined) => [
+export const shownOfDecision = (key: string, schema: Schema.Constraint | undefined) => [
   key,
   schema && Schema.toJsonSchemaDocument(jsonCodec(schema))
 ]
@@ -57,6 +57,6 @@ export const previewDecision = Effect.fnUntraced(function* (env: Environment, ru
     /** What the result is checked against. An action that only another step's body knows has none. */
     successSchema,
     liveness: yield* Effect.promise(() => livenessOf(env, attempt.by)),
-    state: stateToken(progress, shownOf(key, successSchema))
+    state: stateToken(progress, shownOfDecision(key, successSchema))
   }
 })

@@ -5,13 +5,13 @@
  */
 import { digestJson } from "../../../plan/digest.ts"
 import { outermostKey } from "../../../store/carried.ts"
-import type { InheritedKeys, InheritedKey } from "../../../store/inherited.ts"
+import type { InheritedKey, InheritedKeys } from "../../../store/inherited.ts"
 import type { Family, RelatedRun } from "../../../store/queries/retry.ts"
-import { parseWaitDetail } from "../../../store/records.ts"
 import type { Reader } from "../../../store/Reader.ts"
-import { executionIdOf } from "../../values/executionIds.ts"
+import { parseWaitDetail } from "../../../store/records.ts"
 import { Callers } from "../../runtime/round/inheritedKeys.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
+import { executionIdOf } from "../../values/executionIds.ts"
 import { hasEverSucceeded } from "./irreversibleAttempts.ts"
 
 /**

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest"
-import { ask, inOrder, signal, wrapped } from "../adopt/test-support/park.ts"
 import { flowOf } from "../../test-support/steps.ts"
 import { operator } from "../../test-support/world.ts"
+import { ask, inOrder, signal, wrapped } from "../adopt/test-support/park.ts"
 import { fatesOf, irreversible, keyed, makeBench, repeatsOf } from "./test-support/bench.ts"
 
 const review = (bench, id) => bench.engine().run(bench.engine().control.adoptions.preview(id, {}))

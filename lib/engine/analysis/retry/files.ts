@@ -11,7 +11,7 @@ import { conflict } from "./source.ts"
 
 const compensable = '"tier":"compensable"'
 
-export interface Workspace extends Files {
+export interface SourceWorkspace extends Files {
   /** Rounds before the retried one have used it, and the retry would not make their files again. */
   readonly isInherited: boolean
   readonly path: string | undefined
@@ -19,7 +19,13 @@ export interface Workspace extends Files {
 }
 
 export const inspectWorkspace = Effect.fnUntraced(function* (env: Environment, run: RunRow, round: number) {
-  const none: Workspace = { exist: false, areUnfit: false, isInherited: false, path: undefined, shared: undefined }
+  const none: SourceWorkspace = {
+    exist: false,
+    areUnfit: false,
+    isInherited: false,
+    path: undefined,
+    shared: undefined
+  }
   if (run.files === null) return none
   const { client } = env.reader
   const { workspaces } = env
@@ -34,7 +40,7 @@ export const inspectWorkspace = Effect.fnUntraced(function* (env: Environment, r
   if (!isLost && (yield* Effect.promise(() => hasWorkspaceWrites(client, run.no)))) {
     return yield* conflict("not_settled", "The files of an unfinished step are still being undone. Try again shortly.")
   }
-  return yield* Effect.promise(async (): Promise<Workspace> => {
+  return yield* Effect.promise(async (): Promise<SourceWorkspace> => {
     const path = isLost ? undefined : await workspaces.home.pathOf(own)
     return {
       exist: path === undefined || (await readdir(path)).length > 0,

@@ -9,7 +9,7 @@ import { type Family, mostEntries, readAlone } from "../../../store/queries/retr
 import type { RunRow } from "../../../store/queries/runs.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
-import { invalid } from "../../values/Refusal.ts"
+import { invalid } from "../../values/refusals.ts"
 import { hasEverSucceeded } from "./irreversibleAttempts.ts"
 import { begunCalls, recoveriesInParent, recoveriesInRun } from "./recoveries.ts"
 import type { RetryPlan } from "./RetryPlan.ts"

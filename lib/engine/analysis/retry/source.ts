@@ -10,7 +10,7 @@ import { isDamaged } from "../../runtime/round/checkRecord.ts"
 import { type Callee, calleeAt, Callers } from "../../runtime/round/inheritedKeys.ts"
 import type { Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
-import { invalid, Refusal } from "../../values/Refusal.ts"
+import { invalid, Refusal } from "../../values/refusals.ts"
 import { match } from "../adopt/match.ts"
 import { matchRequestFor } from "../adopt/propose.ts"
 import {

@@ -4,11 +4,11 @@ import type { WaitDetail } from "../../../store/entries.ts"
 import { lastAttempt } from "../../../store/history.ts"
 import type { WaitRow } from "../../../store/queries/runs.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
-import { type BegunWork, wasUnderWay } from "../adopt/record.ts"
-import { questionsOf } from "../adopt/transfer.ts"
-import { verdictAt } from "../adopt/JoinMatcher.ts"
 import { addressIn } from "../../runtime/questions/RoundQuestions.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
+import { verdictAt } from "../adopt/JoinMatcher.ts"
+import { type BegunWork, wasUnderWay } from "../adopt/record.ts"
+import { questionsAskedBy } from "../adopt/transfer.ts"
 import { isUnusedSignal } from "../recorded.ts"
 import type { RetryPlan } from "./RetryPlan.ts"
 
@@ -30,7 +30,7 @@ export const keptWaits = (retryPlan: RetryPlan, settled: ReadonlyArray<WaitRow>)
     return item && retryPlan.isKept(item) ? targets.get(item) : undefined
   }
   const again = record.begun.filter((item) => retryPlan.isRepeated(item))
-  const askedAgain = new Set(again.flatMap(questionsOf))
+  const askedAgain = new Set(again.flatMap(questionsAskedBy))
   const anyWasBusy = (some: ReadonlyArray<BegunWork>, at: number) =>
     some.some(({ step }) => step && wasUnderWay(step, at))
 

@@ -1,8 +1,8 @@
 /** Keeps this worker known as alive, brings it back if it was taken for dead, and takes over from those that are. */
 import * as Effect from "effect/Effect"
 import { backgroundLoop, realInterval } from "../../../background.ts"
-import type { Heartbeat } from "../../../store/fleet/Heartbeat.ts"
-import { removeWorker } from "../../../store/fleet/workers.ts"
+import type { Heartbeat } from "../../../store/cluster/Heartbeat.ts"
+import { removeWorker } from "../../../store/cluster/workers.ts"
 import type { Writer } from "../../../store/write/Writer.ts"
 import { type LocalWorker, onClose, starting } from "../Cluster.ts"
 import { inTurn } from "./inTurn.ts"

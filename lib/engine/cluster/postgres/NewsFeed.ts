@@ -1,9 +1,9 @@
 /** Trades news with the other workers. A notification brings it at once, and a poll finds whatever those have missed. */
 import * as Effect from "effect/Effect"
 import { backgroundLoop, realInterval } from "../../../background.ts"
+import type { Broadcast, Broadcaster } from "../../../store/cluster/Broadcaster.ts"
+import { pollDatabase } from "../../../store/cluster/reads.ts"
 import type { PrismaClient } from "../../../store/database/Database.ts"
-import type { Broadcast, Broadcaster } from "../../../store/fleet/Broadcaster.ts"
-import { pollDatabase } from "../../../store/fleet/reads.ts"
 import type { SharedOutbox } from "../../../store/outbox/shared.ts"
 import { type LocalWorker, onClose, starting } from "../Cluster.ts"
 import type { DatabaseClock } from "./DatabaseClock.ts"

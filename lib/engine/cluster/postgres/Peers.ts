@@ -1,7 +1,7 @@
 /** The live workers, as this one last saw them. */
+import type { Need } from "../../../store/cluster/RunDistributor.ts"
+import { listWorkers, type WorkerRow } from "../../../store/cluster/workers.ts"
 import type { PrismaClient } from "../../../store/database/Database.ts"
-import type { Need } from "../../../store/fleet/RunDistributor.ts"
-import { listWorkers, type WorkerRow } from "../../../store/fleet/workers.ts"
 import { audience, type Peer } from "../audience.ts"
 import { inTurn } from "./inTurn.ts"
 

@@ -3,8 +3,8 @@ import type * as Fiber from "effect/Fiber"
 import { memoize } from "effect/Function"
 import { outermostKey } from "../../../store/carried.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
-import type { Dispatch } from "../step/identify.ts"
 import { firstOf, mayHaveActed, type Round } from "../round/Round.ts"
+import type { Dispatch } from "../step/identify.ts"
 
 /** A race that has been decided does not replay its members. */
 const isInDecidedRace = ({ waits }: Round, step: Step) => {

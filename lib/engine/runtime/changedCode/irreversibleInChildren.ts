@@ -1,11 +1,11 @@
 /** Finds the irreversible actions that a round's children have begun, and that a changed plan may begin again. */
 import type { Step } from "../../../store/history.ts"
 import { findStartedRuns } from "../../../store/queries/adoption.ts"
-import { type Family, relatedRunNos, readRelatedRuns } from "../../../store/queries/retry.ts"
-import { callsThatBegin, isWorthSearching, type NewCall } from "./newCalls.ts"
+import { type Family, readRelatedRuns, relatedRunNos } from "../../../store/queries/retry.ts"
 import { firstOf, mayHaveActed, type Round } from "../round/Round.ts"
-import type { RoundRef } from "./stillCalled.ts"
 import { detailOf } from "../round/Waits.ts"
+import { callsThatBegin, isWorthSearching, type NewCall } from "./newCalls.ts"
+import type { RoundRef } from "./stillCalled.ts"
 
 /** Whether a step that may have acted, in the given round of the given flow, is to be counted. */
 export type StepFilter = (step: Step, roundRef: RoundRef, flow: string) => Promise<boolean>

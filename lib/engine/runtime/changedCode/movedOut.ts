@@ -1,11 +1,11 @@
 /** Say a child has paid, and a deploy moves `pay` into the parent's plan. The new node would pay again. */
 import * as Effect from "effect/Effect"
 import type { Step } from "../../../store/history.ts"
+import { firstOf, mayHaveActed, planChanged, type QuarantineReason, type Round } from "../round/Round.ts"
 import { irreversibleInChildren, type StepFilter } from "./irreversibleInChildren.ts"
 import { callsThatBegin, newCalls } from "./newCalls.ts"
-import { firstOf, mayHaveActed, planChanged, type QuarantineReason, type Round } from "../round/Round.ts"
-import { stillMakesCall } from "./stillCalled.ts"
 import { inUntakenArm } from "./replay.ts"
+import { stillMakesCall } from "./stillCalled.ts"
 
 const mayRepeat = (name: string, how: string) =>
   planChanged(`"${name}" cannot be undone and ${how}, but the plan now has a new call that may do it again.`)

@@ -7,10 +7,10 @@ import type { NodeState } from "../../../store/entries.ts"
 import type { RecordedPlan } from "../../../store/history.ts"
 import { AttemptEvidenceQuarantined } from "../../values/errors.ts"
 import { mayBeUnreached } from "../round/carried.ts"
-import { movedOut } from "./movedOut.ts"
 import { hasSucceeded } from "../round/Nodes.ts"
-import { replay } from "./replay.ts"
 import { planChanged, type QuarantineReason, type Round, stepRef } from "../round/Round.ts"
+import { movedOut } from "./movedOut.ts"
+import { replay } from "./replay.ts"
 
 type StateOf = (nodeId: string) => NodeState | undefined
 

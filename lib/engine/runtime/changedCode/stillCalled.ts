@@ -6,10 +6,10 @@ import * as Effect from "effect/Effect"
 import type { Step } from "../../../store/history.ts"
 import { findRunAndAncestors } from "../../../store/queries/answers.ts"
 import type { Reader } from "../../../store/Reader.ts"
-import { inUntakenArm, replay } from "./replay.ts"
 import { openRound } from "../round/openRound.ts"
 import { firstOf, type Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
+import { inUntakenArm, replay } from "./replay.ts"
 
 export interface RoundRef {
   readonly runNo: number

@@ -3,8 +3,8 @@ import * as Context from "effect/Context"
 import { createHash } from "node:crypto"
 import { readFileSync } from "node:fs"
 import { Implementations } from "../../../flow/Action/Implementations.ts"
-import type * as Flow from "../../../flow/Flow/model.ts"
 import { sourceFiles } from "../../../flow/declaredAt.ts"
+import type * as Flow from "../../../flow/Flow/model.ts"
 import { withoutComments } from "./withoutComments.ts"
 
 const digest = (content: string) => createHash("sha256").update(content).digest("base64url")

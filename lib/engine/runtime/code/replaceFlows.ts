@@ -9,9 +9,8 @@ import { Implementations, makeImplementations } from "../../../flow/Action/Imple
 import { FlowRuntime } from "../../../flow/FlowRuntime/port.ts"
 import type { Events } from "../../cluster/Events.ts"
 import type { ActiveRuns } from "../ActiveRuns.ts"
-import { LoadedCode, OwnLoadedCode } from "./LoadedCode.ts"
+import { LoadedCode, OwnLoadedCode, type Registry } from "./Registry.ts"
 import { refuseSharedChildNames } from "./sharedChildNames.ts"
-import type { Registry } from "./Registry.ts"
 
 const lookAgainMillis = 50
 

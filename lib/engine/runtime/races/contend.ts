@@ -5,8 +5,8 @@ import { CurrentContender } from "../../../flow/contest/Contender.ts"
 import { suspend } from "../../../flow/Flow/suspension.ts"
 import { FlowInstance } from "../../../flow/FlowRuntime/instance.ts"
 import type { Attempt } from "../../../store/history.ts"
-import type { Dispatch } from "../step/identify.ts"
 import { CurrentStep, firstOf, type Round } from "../round/Round.ts"
+import type { Dispatch } from "../step/identify.ts"
 
 /** The join waits for an irreversible step that has begun, so it must not also hold back what that step does. */
 const isInsideIrreversible = (round: Round, services: Context.Context<never>) => {

@@ -6,12 +6,12 @@ import { StepSiteLength } from "../../../flow/Action/context.ts"
 import type { ChildPolicy, Contestant, IrreversibleWork } from "../../../flow/FlowRuntime/irreversibleWork.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
 import { addToSet } from "../../values/maps.ts"
-import { unknownOutcome } from "../round/checkRecord.ts"
 import { stepsAround } from "../repeats/irreversibleCall.ts"
-import { nodeOf } from "../step/identify.ts"
-import { awaitChildAtRest, closeRechecks, scheduleRecheck, type WaitingParts, workOfChild } from "./rivalChildren.ts"
+import { unknownOutcome } from "../round/checkRecord.ts"
 import { CurrentStep, firstOf, type Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
+import { nodeOf } from "../step/identify.ts"
+import { awaitChildAtRest, closeRechecks, scheduleRecheck, type WaitingParts, workOfChild } from "./rivalChildren.ts"
 
 /** A round's steps and stored children by their node, so that a wide plan's joins do not each read all of them. */
 class ByNode {

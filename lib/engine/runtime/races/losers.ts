@@ -8,7 +8,7 @@ import type { WaitState } from "../../../store/write/changes.ts"
 
 type WaitNamed = (name: string) => WaitState | undefined
 
-export const isWithin = (nodeId: string | undefined, top: string) => `${nodeId}.`.startsWith(`${top}.`)
+export const isUnderNode = (nodeId: string | undefined, top: string) => `${nodeId}.`.startsWith(`${top}.`)
 
 const idsOf = memoize((plan: StoredPlan) => {
   const ids = nodeIds(plan)
@@ -21,12 +21,12 @@ export const lostRaceOf = (plan: StoredPlan, waitNamed: WaitNamed, earlier: stri
   for (let at = positions.get(earlier); at !== undefined; at = plan.nodes[at]!.parent) {
     const { name, parent = -1 } = plan.nodes[at]!
     const [race, member] = [ids[parent]!, ids[at]!]
-    if (plan.nodes[parent]?.kind !== "Race" || isWithin(current, member)) continue
+    if (plan.nodes[parent]?.kind !== "Race" || isUnderNode(current, member)) continue
     const exit = waitNamed(verdictName(race))?.exit
     // The members of a quorum are all meant to do their work.
     const hasLost = exit
       ? !parseSuccess<Verdict>(exit).deciders.includes(name!)
-      : plan.nodes[parent].mode !== "quorum" && isWithin(current, race)
+      : plan.nodes[parent].mode !== "quorum" && isUnderNode(current, race)
     if (hasLost) return { race, member }
   }
   return undefined

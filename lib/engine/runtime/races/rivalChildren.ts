@@ -4,8 +4,8 @@ import * as Latch from "effect/Latch"
 import type { ChildPolicy } from "../../../flow/FlowRuntime/irreversibleWork.ts"
 import { waitReasons } from "../../../store/entries.ts"
 import { cancelChildIf, type FamilyWork, familyWork } from "../../../store/queries/familyWork.ts"
-import type { Round } from "../round/Round.ts"
 import { type Events, watchRuns } from "../../cluster/Events.ts"
+import type { Round } from "../round/Round.ts"
 import type { Scheduler } from "../Scheduler.ts"
 
 export interface WaitingParts {

@@ -4,8 +4,8 @@ import type { EarlierStep } from "../../../store/entries.ts"
 import { foldHistory, type History, type Step } from "../../../store/history.ts"
 import type { IrreversibleCall } from "../../../store/irreversibleCalls.ts"
 import type { Reader } from "../../../store/Reader.ts"
-import type { Dispatch } from "../step/identify.ts"
 import { familyOf, firstOf, isSuccess, type Round } from "../round/Round.ts"
+import type { Dispatch } from "../step/identify.ts"
 
 /** Returns nothing if retention has deleted the round's run. */
 export const readHistory = async (reader: Reader, runNo: number, round: number) => {

@@ -10,7 +10,7 @@ import type { BegunCall } from "../../../store/irreversibleCalls.ts"
 import { findWait } from "../../../store/queries/answers.ts"
 import { addToSet } from "../../values/maps.ts"
 import { roundsAbove } from "../changedCode/stillCalled.ts"
-import { isWithin, lostRaceOf } from "../races/losers.ts"
+import { isUnderNode, lostRaceOf } from "../races/losers.ts"
 import { firstOf, type Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
 import type { Dispatch } from "../step/identify.ts"
@@ -64,7 +64,7 @@ const signatureOf = ({ history }: Round, { action, inputDigest, parent }: Call) 
 const wasOvertaken = ({ history }: Round, step: Step, { race, member }: { race: string; member: string }) => {
   const paid = successOf(step)!
   const waits = [...history.steps.values()]
-    .filter((one) => successOf(one)?.data.happened && isWithin(one.nodeId, race) && !isWithin(one.nodeId, member))
+    .filter((one) => successOf(one)?.data.happened && isUnderNode(one.nodeId, race) && !isUnderNode(one.nodeId, member))
     .map((one) => successOf(one)!)
   const last = waits.toSorted((a, b) => a.seq - b.seq).at(-1)
   const endedAt = last?.data.happened![0] ?? -Infinity

@@ -8,12 +8,12 @@ import type { EarlierStep } from "../../../store/entries.ts"
 import { type History, lastAttempt, type Step } from "../../../store/history.ts"
 import { type BegunCall, findSameCalls, type IrreversibleCall, sampleCalls } from "../../../store/irreversibleCalls.ts"
 import { isDamagedRecord, parseEntry } from "../../../store/records.ts"
-import type { Dispatch } from "../step/identify.ts"
-import { findInLostElsewhere, findInLostRace } from "./lostRace.ts"
-import { callOf, describeStep, namesAround, placeOf, readHistory, stepsAround } from "./irreversibleCall.ts"
 import { newCalls } from "../changedCode/newCalls.ts"
-import { firstOf, mayHaveActed, type Round } from "../round/Round.ts"
 import { hasLostCall, stillMakesCall } from "../changedCode/stillCalled.ts"
+import { firstOf, mayHaveActed, type Round } from "../round/Round.ts"
+import type { Dispatch } from "../step/identify.ts"
+import { callOf, describeStep, namesAround, placeOf, readHistory, stepsAround } from "./irreversibleCall.ts"
+import { findInLostElsewhere, findInLostRace } from "./lostRace.ts"
 
 export interface Repeat {
   readonly message: string

@@ -14,11 +14,11 @@ import { FreshInstance, type Instance } from "../../../flow/strand.ts"
 import { parseInput } from "../../../store/records.ts"
 import { describe } from "../../values/defects.ts"
 import { isRecorded } from "../../values/exits.ts"
+import type { Registration } from "../code/Registry.ts"
 import { holdOnStaleAnswer } from "../questions/staleAnswers.ts"
-import type { Registration } from "../code/LoadedCode.ts"
+import { watchRaces } from "../races/raceSides.ts"
 import { skippedCarriedStep } from "./carried.ts"
 import { handlerOf, scopeFor } from "./cleanups.ts"
-import { watchRaces } from "../races/raceSides.ts"
 import { CurrentRound, type Round } from "./Round.ts"
 
 /** Once for each registration, so that no step pays for it. */

@@ -4,8 +4,8 @@ import type { Instance } from "../../../flow/strand.ts"
 import { waitReasons } from "../../../store/entries.ts"
 import { lastAttempt } from "../../../store/history.ts"
 import { describe, storeDefect } from "../../values/defects.ts"
-import { hasSucceeded } from "./Nodes.ts"
 import { consentToRetry, describeFailure } from "../step/retry.ts"
+import { hasSucceeded } from "./Nodes.ts"
 import type { Round } from "./Round.ts"
 
 /** Nothing completes a `Park/` wait. It only says why the run is parked, so the next drive closes it. */

@@ -4,10 +4,10 @@ import type * as Exit from "effect/Exit"
 import type { AnyWithProps } from "../../../flow/DurableDeferred.ts"
 import { withStrictSuccess } from "../../../flow/input/strictCodec.ts"
 import { setSignalAside } from "../../../store/commands/complete.ts"
+import { lastAttempt } from "../../../store/history.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
 import { readExit } from "../../values/exits.ts"
-import { lastAttempt } from "../../../store/history.ts"
-import { isWithin, lostRaceOf } from "../races/losers.ts"
+import { isUnderNode, lostRaceOf } from "../races/losers.ts"
 import type { Round } from "./Round.ts"
 import { detailOf } from "./Waits.ts"
 
@@ -38,9 +38,9 @@ export const readSignal = Effect.fnUntraced(function* (
 const readInVain = (round: Round, nodeId: string) => {
   const loser = round.nodes.plan && lostRaceOf(round.nodes.plan, (name) => round.waits.get(name), nodeId)?.member
   if (loser === undefined) return false
-  const inLoser = [...round.history.steps.values()].filter((step) => isWithin(step.nodeId, loser))
+  const inLoser = [...round.history.steps.values()].filter((step) => isUnderNode(step.nodeId, loser))
   const readAt = Math.max(...inLoser.filter((step) => step.nodeId === nodeId).map((step) => lastAttempt(step).seq))
-  const hasChild = round.waits.all().some((wait) => wait.childNo !== null && isWithin(detailOf(wait).node, loser))
+  const hasChild = round.waits.all().some((wait) => wait.childNo !== null && isUnderNode(detailOf(wait).node, loser))
   return !hasChild && !inLoser.some((step) => step.nodeId !== nodeId && lastAttempt(step).seq > readAt)
 }
 

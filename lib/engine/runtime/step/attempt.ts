@@ -22,26 +22,26 @@ import { type Attempt, putAttempt } from "../../../store/history.ts"
 import { callColumn } from "../../../store/irreversibleCalls.ts"
 import { masksOf, writeDefect, writeEncoded, type Written } from "../../values/exits.ts"
 import { boundedJson } from "../../values/limits.ts"
-import { observeAttempt } from "./observeAttempt.ts"
-import { originatorOf } from "../originator.ts"
-import { scopeFor } from "../round/cleanups.ts"
 import { contendAttempt } from "../races/contend.ts"
-import { withGrace } from "./grace.ts"
-import type { Dispatch } from "./identify.ts"
-import { callOf } from "../repeats/irreversibleCall.ts"
-import { AttemptLog, loggingTo } from "./logs.ts"
 import { guardRacedPayment } from "../races/racedPayments.ts"
 import { watchRaces } from "../races/raceSides.ts"
-import { planRetry } from "./retry.ts"
+import { callOf } from "../repeats/irreversibleCall.ts"
+import { scopeFor } from "../round/cleanups.ts"
 import { CurrentStep, type RunningStep } from "../round/Round.ts"
+import { withGrace } from "./grace.ts"
+import type { Dispatch } from "./identify.ts"
+import { AttemptLog, loggingTo } from "./logs.ts"
 import {
+  type AttemptWrapper,
   CurrentMiddleware,
   isCacheable,
   joinMasks,
   type Outcome,
-  type AttemptWrapper,
   usesWorkspace
 } from "./middleware.ts"
+import { observeAttempt } from "./observeAttempt.ts"
+import { originatorOf } from "./originator.ts"
+import { decideRetry } from "./retry.ts"
 
 const describeAttempt = (dispatch: Dispatch, attempt: number, startedAt: number): AttemptData => {
   const { round, action, key, pass, enclosing, nodeId, site, inputDigest } = dispatch
@@ -206,7 +206,7 @@ class AttemptRun {
     if (Exit.isFailure(exit) && letsDefectEscape(caller, exit.cause)) return Effect.die(Cause.squash(exit.cause))
     const written = this.#write(Exit.isSuccess(exit) ? exit : Exit.failCause(withoutInterrupts(exit.cause)))
     if (written.ok) return this.#record(written, undefined)
-    return Effect.flatMap(planRetry(this.dispatch, this.#data, written), (plan) =>
+    return Effect.flatMap(decideRetry(this.dispatch, this.#data, written), (plan) =>
       this.#record(plan.written, plan.retryAt)
     )
   }

@@ -12,8 +12,8 @@ import { digestJson, sha256, uncanonical } from "../../../plan/digest.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
 import { checkId } from "../../values/limits.ts"
 import { carriedTo, freeIdentity } from "../round/carried.ts"
+import { CurrentStep, firstOf, type Round, type RunningStep } from "../round/Round.ts"
 import { allocateAcrossRetries } from "./effectRetry.ts"
-import { CurrentStep, type RunningStep, firstOf, type Round } from "../round/Round.ts"
 
 export interface Dispatch {
   readonly round: Round

@@ -7,8 +7,8 @@ import * as References from "effect/References"
 import type { AttemptData, LogLine } from "../../../store/entries.ts"
 import { hidePasswords, type Passwords } from "../../../store/secrets/passwords.ts"
 import { storeDefect } from "../../values/defects.ts"
-import { hidingPasswords } from "./hidingPasswords.ts"
 import type { Round } from "../round/Round.ts"
+import { hidingPasswords } from "./hidingPasswords.ts"
 
 const bounds = { lines: 200, bytes: 64 * 1024, lineCharacters: 4_096 }
 

@@ -32,7 +32,11 @@ const sequenceOf = (dispatch: Dispatch) => {
 }
 
 /** The decision is recorded with the failure, so no later change of policy or restart can alter it. */
-export const planRetry = Effect.fnUntraced(function* (dispatch: Dispatch, { attempt }: AttemptData, written: Written) {
+export const decideRetry = Effect.fnUntraced(function* (
+  dispatch: Dispatch,
+  { attempt }: AttemptData,
+  written: Written
+) {
   const { action, round } = dispatch
   const final = { written, retryAt: undefined }
   if (!action.retryPolicy && action.idempotencyKey === undefined) return final

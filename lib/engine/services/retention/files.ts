@@ -8,8 +8,8 @@ import type { OldRun } from "../../../store/retention/runs.ts"
 import type { RunFiles } from "../../../store/workspace/files.ts"
 import { findHomeName } from "../../../store/workspace/home.ts"
 import { snapshotFolderOf } from "../../workspace/fileSnapshots.ts"
-import { type WorkspaceHome, ownWorkspaceOf } from "../../workspace/WorkspaceHome.ts"
 import { ifMissing } from "../../workspace/tree.ts"
+import { ownWorkspaceOf, type WorkspaceHome } from "../../workspace/WorkspaceHome.ts"
 
 const trash = "trash"
 

@@ -1,11 +1,11 @@
 /** One pass of retention. It works in short batches, and any number of processes may make passes at once. */
 import * as Effect from "effect/Effect"
+import type { WorkerRow } from "../../../store/cluster/workers.ts"
 import type { PrismaClient, Transaction } from "../../../store/database/Database.ts"
 import { isContention } from "../../../store/database/postgres/errors.ts"
 import { yieldToEventLoop } from "../../../store/queries/query.ts"
 import { deletedAtOnce, deletePlans, idlePlans, plansNamedBelow } from "../../../store/retention/plans.ts"
 import { deleteLeftovers, deleteRuns, type OldRun, oldRuns, runsAtOnce } from "../../../store/retention/runs.ts"
-import type { WorkerRow } from "../../../store/fleet/workers.ts"
 import type { ClusterView } from "../../cluster/Cluster.ts"
 import type { Events } from "../../cluster/Events.ts"
 import { allWorkers } from "../../cluster/workerStatus.ts"

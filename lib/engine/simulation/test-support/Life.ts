@@ -8,7 +8,7 @@ import type { Change } from "../../../store/write/changes.ts"
 import type { Commit } from "../../../store/write/commit.ts"
 import type { Later } from "../../../store/write/Writer.ts"
 import { layerOverDatabase, type Services } from "../../layer.ts"
-import { controlOf, type Control } from "../../test-support/control.ts"
+import { type Control, controlOf } from "../../test-support/control.ts"
 import type { Side } from "./killers.ts"
 
 export interface Fate {

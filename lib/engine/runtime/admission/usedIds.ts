@@ -1,8 +1,11 @@
 import * as Effect from "effect/Effect"
-import type { RunRow } from "../../store/queries/runs.ts"
-import { holdRun } from "../../store/retention/holds.ts"
-import type { Writer } from "../../store/write/Writer.ts"
-import type { Round } from "./round/Round.ts"
+import { ExecutionIdentityConflict } from "../../../flow/FlowRuntime/errors.ts"
+import type { PrismaClient } from "../../../store/database/Database.ts"
+import type { RunRow } from "../../../store/queries/runs.ts"
+import { holdRun } from "../../../store/retention/holds.ts"
+import { findPrunedRun } from "../../../store/retention/prunedRuns.ts"
+import type { Writer } from "../../../store/write/Writer.ts"
+import type { Round } from "../round/Round.ts"
 
 /** The shortest retention that may be set. */
 const leastRetentionMillis = 3_600_000
@@ -26,3 +29,18 @@ export const holdJoined = (
   const lease = parent?.round.address.lease
   return Effect.promise(() => writer.command(holdRun(run.id, { runNo: run.no, byNo, round, at }), { lease }))
 }
+
+/** Fails if retention has deleted a run with this id, and nobody has freed the id since. */
+export const refuseIfPruned = Effect.fnUntraced(function* (client: PrismaClient, executionId: string) {
+  const pruned = yield* Effect.promise(() => findPrunedRun(client, executionId))
+  if (!pruned) return undefined
+  const { status, finishedAt } = pruned
+  return yield* new ExecutionIdentityConflict({
+    executionId,
+    pruned: { status, finishedAt },
+    message:
+      `The id or key was used by the run "${executionId}", which ${status === "cancelled" ? "was cancelled" : status} at ` +
+      `${new Date(finishedAt).toISOString()} and has been pruned. Nothing was started. ` +
+      `To do its work again, first free its id with "signalbox runs free-id"`
+  })
+})

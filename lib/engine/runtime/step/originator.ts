@@ -1,7 +1,7 @@
 /** The process that began an irreversible attempt, and whether it could still finish it. */
 import { hostname } from "node:os"
-import type { Originator } from "../../store/entries.ts"
-import type { Environment } from "./Environment.ts"
+import type { Originator } from "../../../store/entries.ts"
+import type { Environment } from "../Environment.ts"
 
 /** A process id alone is used again, above all in containers. */
 const thisProcess = { host: hostname(), pid: process.pid, since: Math.round(performance.timeOrigin) }

@@ -1,10 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { expect, test } from "vitest"
-import { DurableDeferred, Flow } from "../../flow/index.ts"
-import { onPostgres } from "../../store/database/test-support/postgres.ts"
-import { flowOf, makeSteps } from "../test-support/steps.ts"
-import { makeWorld, operator } from "../test-support/world.ts"
+import { DurableDeferred, Flow } from "../../../flow/index.ts"
+import { onPostgres } from "../../../store/database/test-support/postgres.ts"
+import { flowOf, makeSteps } from "../../test-support/steps.ts"
+import { makeWorld, operator } from "../../test-support/world.ts"
 
 const day = 86_400_000
 

@@ -4,9 +4,9 @@ import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import { expect, it } from "vitest"
-import { Action, Flow } from "../../flow/index.ts"
-import { Node } from "../../plan/index.ts"
-import { flowOf, id, launch, step } from "../conformance/test-support/stage.ts"
+import { Action, Flow } from "../../../flow/index.ts"
+import { Node } from "../../../plan/index.ts"
+import { flowOf, id, launch, step } from "../../conformance/test-support/stage.ts"
 
 class Declined extends Schema.TaggedError<Declined>()("Declined", {
   why: Schema.String,

@@ -1,12 +1,12 @@
 /** The key that is stored with a run, for lists and search. One that is made from a secret is stored as the mask. */
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { jsonCodec } from "../../flow/codec.ts"
-import type * as Flow from "../../flow/Flow/model.ts"
-import type { Json, Masks } from "../../store/entries.ts"
-import { quotesSecret, secretsAt } from "../../store/secrets/keys.ts"
-import { mapParts, type Passwords, redacted } from "../../store/secrets/passwords.ts"
-import { masksOf } from "../values/exits.ts"
+import { jsonCodec } from "../../../flow/codec.ts"
+import type * as Flow from "../../../flow/Flow/model.ts"
+import type { Json, Masks } from "../../../store/entries.ts"
+import { quotesSecret, secretsAt } from "../../../store/secrets/keys.ts"
+import { mapParts, type Passwords, redacted } from "../../../store/secrets/passwords.ts"
+import { masksOf } from "../../values/exits.ts"
 
 /** Every character differs, and stays of its kind, so that the text still decodes wherever it can. */
 const altered = (value: Json): Json => {
