@@ -5,6 +5,7 @@ import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import * as Layer from "effect/Layer"
+import { makeFactory, PersistedQueueFactory, PersistedQueueStore } from "effect/persistence/PersistedQueue"
 import { resolve } from "node:path"
 import { Implementations, makeImplementations } from "../flow/Action/Implementations.ts"
 import { FlowRuntime } from "../flow/FlowRuntime/port.ts"
@@ -14,12 +15,14 @@ import type { Outbox } from "../store/outbox/model.ts"
 import { maskEarlierSecrets } from "../store/secrets/upgrade.ts"
 import { CodeChecks, makeCodeChecks } from "./analysis/CodeChecks.ts"
 import { makePreviews, Previews } from "./analysis/Previews.ts"
+import { Environments } from "./cache/environments.ts"
+import { withCache } from "./cache/withCache.ts"
 import { onClose, starting } from "./cluster/Cluster.ts"
 import { makeEvents } from "./cluster/Events.ts"
 import { connectSingle } from "./cluster/single.ts"
 import { makeQuestions, Questions } from "./commands/Questions.ts"
 import { makeRunCommands, RunCommands } from "./commands/RunCommands.ts"
-import { type Resources, startResources } from "./resources.ts"
+import { makeQueueStore } from "./queue/store.ts"
 import { ActiveRuns } from "./runtime/ActiveRuns.ts"
 import { keepCatchingUp } from "./runtime/catchUp.ts"
 import { Registry } from "./runtime/code/Registry.ts"
@@ -32,11 +35,15 @@ import { Lifecycle, makeLifecycle } from "./runtime/Lifecycle.ts"
 import { type Intercept, makeLocalWorker } from "./runtime/localWorker.ts"
 import type { Observer } from "./runtime/Observer.ts"
 import { Scheduler } from "./runtime/Scheduler.ts"
+import { CurrentMiddleware, isCacheable, type Middleware, noWrapper, usesWorkspace } from "./runtime/step/middleware.ts"
 import { keepFiringTimers } from "./runtime/Timers.ts"
 import { guardRestores } from "./services/restore/guardRestores.ts"
 import { makeRetention, Retention } from "./services/retention/Retention.ts"
 import { keepWakingUnserved } from "./services/wakeUnserved.ts"
 import { RunDirectories } from "./workspace/RunDirectories.ts"
+import type { SnapshotBoundary } from "./workspace/SnapshotBoundary.ts"
+import { startWorkspaces } from "./workspace/start.ts"
+import type { Workspace } from "./workspace/Workspace.ts"
 import { WorkspaceHome } from "./workspace/WorkspaceHome.ts"
 
 /** How an engine runs. */
@@ -59,6 +66,8 @@ interface Options extends Tuning {
   readonly deployment?: string | undefined
 }
 
+type Resources = PersistedQueueFactory | PersistedQueueStore | Workspace | SnapshotBoundary
+
 /** What every engine provides to flows. */
 export type Services = FlowRuntime | Implementations | Resources
 
@@ -67,14 +76,30 @@ export type HostServices = Lifecycle | EngineStatus | Previews | CodeChecks | Ru
 
 const systemActions = Layer.mergeAll(Sleep.layer, WaitFor.layer, HumanTask.layer, Poll.layer)
 
-const connect = Effect.flatMap(Database, ({ client, server }) =>
-  server
-    ? Effect.flatMap(
-        Effect.promise(() => import("./cluster/postgres/connect.ts")),
-        ({ connectPostgres }) => connectPostgres(client, server)
-      )
-    : Effect.succeed(connectSingle(client))
-)
+type ResourceParts = Parameters<typeof makeQueueStore>[0] & Parameters<typeof startWorkspaces>[0]
+
+/** What steps are given beyond the journal: the queue, the cache and workspaces. */
+const startResources = Effect.fnUntraced(function* (parts: ResourceParts, serving: Latch.Latch) {
+  const queueStore = makeQueueStore(parts, serving)
+  const queues = yield* Effect.provideService(makeFactory, PersistedQueueStore, queueStore)
+  const workspaces = yield* startWorkspaces(parts, serving)
+  const environments = new Environments()
+
+  const middleware: Middleware = (dispatch, attempt, run) => {
+    // A step that has waited goes on with what it has begun. Its result came from that wait, and is not for others.
+    const hasWaited = dispatch.round.history.steps.get(dispatch.key)?.attempts.at(-1)?.state === "suspended"
+    const under = isCacheable(dispatch) && !hasWaited ? environments.of(dispatch) : []
+    const inner = under.length > 0 ? withCache(parts.writer, dispatch, under, run) : run
+    return usesWorkspace(dispatch) ? workspaces.inWorkspace(dispatch, attempt, inner) : inner(noWrapper())
+  }
+
+  const services: Context.Context<Resources> = workspaces.services.pipe(
+    Context.add(PersistedQueueStore, queueStore),
+    Context.add(PersistedQueueFactory, queues),
+    Context.add(CurrentMiddleware, middleware)
+  )
+  return { services, extend: (runtime: FlowRuntime["Service"]) => workspaces.extend(environments.noting(runtime)) }
+})
 
 const build = Effect.fnUntraced(function* (options: Options) {
   const { maxActiveRuns = 1_000, gracePeriod = "30 seconds", isHosted = false, outbox, observer, intercept } = options
@@ -88,7 +113,9 @@ const build = Effect.fnUntraced(function* (options: Options) {
   const restoreGuard = yield* guardRestores(directory)
 
   // This worker, and its place among the others.
-  const connection = yield* connect
+  const { client, server } = database
+  const postgres = server && (yield* Effect.promise(() => import("./cluster/postgres/connect.ts")))
+  const connection = postgres ? yield* postgres.connectPostgres(client, server) : connectSingle(client)
   const ownClock = connection.clock ? Context.make(Clock.Clock, connection.clock) : Context.empty()
   const services = Context.merge(yield* Effect.context(), ownClock)
   const clock = Context.get(services, Clock.Clock)
@@ -100,7 +127,7 @@ const build = Effect.fnUntraced(function* (options: Options) {
   const activeRuns = new ActiveRuns(maxActiveRuns)
   const self = { workerId, now, services, registry }
   const worker = makeLocalWorker({ ...self, startedAt, activeRuns, events, restoreGuard, outbox, observer, intercept })
-  const { cluster, writer, reader, client } = yield* connection.join(worker)
+  const { cluster, writer, reader } = yield* connection.join(worker)
 
   // What drives runs.
   const home = new WorkspaceHome(writer, directory)

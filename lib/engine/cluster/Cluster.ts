@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { Need } from "../../store/cluster/RunDistributor.ts"
 import type { WorkerRow } from "../../store/cluster/workers.ts"
-import { DatabaseError, type PrismaClient } from "../../store/database/Database.ts"
+import { DatabaseError } from "../../store/database/Database.ts"
 import type { Outbox } from "../../store/outbox/model.ts"
 import type { Reader } from "../../store/Reader.ts"
 import type { Claimant, Wanted } from "../../store/status/index.ts"
@@ -63,8 +63,6 @@ interface Joined {
   readonly writer: Writer
   /** On PostgreSQL its reads wait out an outage. */
   readonly reader: Reader
-  /** For reads that must fail in an outage, and for transactions of their own. */
-  readonly client: PrismaClient
 }
 
 /** A database that a worker has yet to join. The clock comes first, since a worker notes when it started. */

@@ -28,6 +28,6 @@ export const connectSingle = (client: PrismaClient): Connection => ({
         return () => {}
       }
     }
-    return { cluster, writer, reader: new Reader(client), client }
+    return { cluster, writer, reader: new Reader(client) }
   })
 })

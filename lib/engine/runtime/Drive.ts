@@ -23,7 +23,7 @@ import { unfinishedIrreversible } from "./round/checkRecord.ts"
 import { missedRollbacks, noteLostCleanups } from "./round/cleanups.ts"
 import { cancelled, type Ending, markUnknown, unwind } from "./round/ending.ts"
 import type { HandlerCall } from "./round/HandlerCall.ts"
-import { freshRound } from "./round/opening.ts"
+import { freshRound } from "./round/Journal.ts"
 import { type QuarantineReason, Round } from "./round/Round.ts"
 import { freeUnusedSignals } from "./round/signals.ts"
 
@@ -214,13 +214,11 @@ export class Drive {
 
   #letGo(round: Round, next: Next) {
     const { parts, claim } = this
+    const { steps } = round.history
     if (round.hasFinalizers) parts.heldScopes.set(claim.runNo, round.scope)
     for (const reason of next._tag === "Quarantine" ? next.reasons : []) {
-      const unknown = reason.cause === "outcome_unknown" ? reason.steps! : []
-      markUnknown(
-        round,
-        unknown.map(({ key }) => round.history.steps.get(key)!)
-      )
+      const unknown = reason.cause === "outcome_unknown" ? reason.steps!.map(({ key }) => steps.get(key)!) : []
+      markUnknown(round, unknown)
       this.#quarantine(reason)
     }
     if (next._tag === "Park") markUnknown(round, unfinishedIrreversible(round, false))

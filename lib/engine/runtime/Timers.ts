@@ -32,10 +32,7 @@ export const keepFiringTimers = (writer: Writer, events: Events) => {
       ({ fired, nextDueAt: dueAt }) => (fired === 0 && dueAt <= now ? setTimeout(lockedMillis, dueAt) : dueAt),
       () => Infinity
     )
-    return Effect.map(
-      Effect.promise(() => next),
-      arm
-    )
+    return Effect.promise(() => next.then(arm))
   }
   const turn = Effect.flatMap(Clock.currentTimeMillis, (now) => {
     armed.closeUnsafe()

@@ -219,13 +219,10 @@ export const makeRuntime = (parts: Parts, builtIn: (tag: string) => Implementati
   recordNode: nodeRecorder(parts),
   nodeRecordBytes: storedBytes,
   openWait: (wait) =>
-    inRound(parts, (round, services) =>
-      refuseIfRaced(
-        round,
-        wait.deferredName,
-        Effect.suspend(() => openWait(round, services, wait))
-      )
-    ),
+    inRound(parts, (round, services) => {
+      const opened = Effect.suspend(() => openWait(round, services, wait))
+      return refuseIfRaced(round, wait.deferredName, opened)
+    }),
   beforeForkSuspends: inRound(parts, suspendFromFork),
   noteToken: (name) =>
     Effect.contextWith((services: Inside) => Effect.sync(() => noteIssuer(roundIn(parts, services), services, name))),

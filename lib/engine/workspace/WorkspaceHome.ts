@@ -1,15 +1,5 @@
 /** The folder that holds one database's workspaces and snapshots. Nothing is made until a step needs it. */
-import {
-  appendFileSync,
-  existsSync,
-  linkSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync
-} from "node:fs"
+import * as fs from "node:fs"
 import { tmpdir } from "node:os"
 import { dirname, join, relative, resolve, sep } from "node:path"
 import { setTimeout } from "node:timers/promises"
@@ -23,16 +13,16 @@ export const isWithin = (path: string, directory: string): boolean => join(path,
 /** Workers that share the folder may race to make the file. A hard link appears whole, and only one is made. */
 const createOnce = (path: string, text: string) => {
   const draft = `${path}.${text}`
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
-  writeFileSync(draft, text)
+  fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+  fs.writeFileSync(draft, text)
   try {
-    linkSync(draft, path)
+    fs.linkSync(draft, path)
     // Flushing the file now also makes its new name durable.
-    appendFileSync(draft, "", { flush: true })
+    fs.appendFileSync(draft, "", { flush: true })
   } catch (error) {
-    if (!existsSync(path)) throw error
+    if (!fs.existsSync(path)) throw error
   } finally {
-    rmSync(draft)
+    fs.rmSync(draft)
   }
 }
 
@@ -54,8 +44,8 @@ export class WorkspaceHome {
   /** A random id that tells this folder from one on another disk. It is not cached, as a backup may be restored. */
   async identity(): Promise<string> {
     const path = join(await this.#find(), "id")
-    if (!existsSync(path)) createOnce(path, crypto.randomUUID())
-    return readFileSync(path, "utf8")
+    if (!fs.existsSync(path)) createOnce(path, crypto.randomUUID())
+    return fs.readFileSync(path, "utf8")
   }
 
   /** The name to store for a directory. Inside the folder it is relative, so that the folder can be moved. */
@@ -71,7 +61,7 @@ export class WorkspaceHome {
   async workspaceOf(runId: string): Promise<string> {
     const directory = join(await this.#find(), ownWorkspaceOf(runId))
     // Synchronous here and below, so that steps join the workspace's queue in the order in which they came.
-    mkdirSync(directory, { recursive: true })
+    fs.mkdirSync(directory, { recursive: true })
     return directory
   }
 
@@ -79,14 +69,15 @@ export class WorkspaceHome {
   async check(directory: string): Promise<string> {
     const home = await this.#find()
     if (isWithin(directory, join(home, "runs"))) return directory
-    mkdirSync(directory, { recursive: true })
-    const real = realpathSync(directory)
+    fs.mkdirSync(directory, { recursive: true })
+    const real = fs.realpathSync(directory)
     if (!isWithin(home, real)) return real
     throw new Error(`The workspace ${real} holds the engine's own files, in ${home}. Give it a directory of its own.`)
   }
 
   async close(): Promise<void> {
-    if (this.databaseDirectory === undefined && this.#path) rmSync(await this.#path, { recursive: true, force: true })
+    if (this.databaseDirectory === undefined && this.#path)
+      fs.rmSync(await this.#path, { recursive: true, force: true })
   }
 
   #find(): Promise<string> {
@@ -97,11 +88,11 @@ export class WorkspaceHome {
   }
 
   async #make(): Promise<string> {
-    if (this.databaseDirectory === undefined) return realpathSync(mkdtempSync(join(tmpdir(), "signalbox-")))
+    if (this.databaseDirectory === undefined) return fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "signalbox-")))
     makeDataDirectory(this.databaseDirectory)
     const path = join(this.databaseDirectory, "workspaces", await this.#name())
-    mkdirSync(path, { recursive: true, mode: 0o700 })
-    return realpathSync(path)
+    fs.mkdirSync(path, { recursive: true, mode: 0o700 })
+    return fs.realpathSync(path)
   }
 
   /** Retries through an outage of the database, as a step's other writes do. */

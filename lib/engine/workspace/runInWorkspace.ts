@@ -3,8 +3,11 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Latch from "effect/Latch"
+import * as Schedule from "effect/Schedule"
 import * as Scope from "effect/Scope"
 import { CurrentOrdinal } from "../../flow/Action/context.ts"
+import { type Definition, inline } from "../../flow/Action/inline.ts"
+import type { AnyWithProps } from "../../flow/Action/model.ts"
 import { suspend } from "../../flow/Flow/suspension.ts"
 import { FlowInstance } from "../../flow/FlowRuntime/instance.ts"
 import { beginWrite, forgetWrites, noteConcurrentWrites } from "../../store/workspace/writes.ts"
@@ -15,11 +18,23 @@ import { AttemptEvidenceQuarantined, FileBoundaryViolated } from "../values/erro
 import { settleOtherWrites, settleWrite, undoEarlierAttempts } from "./earlierWrites.ts"
 import { Reserved } from "./reserve.ts"
 import { SnapshotBoundary } from "./SnapshotBoundary.ts"
-import { StartOver } from "./startOver.ts"
 import type { Turn } from "./Turns.ts"
 import type { Workspaces } from "./Workspaces.ts"
 import { attemptOf, WriteLog } from "./WriteLog.ts"
 import { allows } from "./writeSets.ts"
+
+/** Undoes what the running step has written so far. */
+export const StartOver = Context.Reference<Effect.Effect<void>>("signalbox/Workspace/StartOver", {
+  defaultValue: () => Effect.void
+})
+
+export const startingOver = (action: AnyWithProps): AnyWithProps =>
+  action.tier === "compensable" && action.interruptRetryPolicy
+    ? inline({
+        ...(action as AnyWithProps & Definition),
+        interruptRetryPolicy: Schedule.tap(action.interruptRetryPolicy, () => Effect.flatten(StartOver))
+      })
+    : action
 
 const mostStrayWrites = 100
 

@@ -2,7 +2,7 @@
 import type { Transaction } from "../database/Database.ts"
 import type { Run } from "../generated/sqlite/client.ts"
 import { columnList, fixed, type Fixed, given, join, prepared, type Sql, type Truth } from "../sql/index.ts"
-import type { Admit } from "../write/changes.ts"
+import type { Admit, Claim } from "../write/changes.ts"
 import { claimedValues } from "./claim.ts"
 import { isClaimable } from "./conditions.ts"
 
@@ -72,3 +72,18 @@ export const createRetryRun = async (
   const data = { ...run, status: "pending", code: "", createdAt: at, updatedAt: at }
   return (await tx.run.create({ data, select: { no: true } })).no
 }
+
+/** The claim of a run that was claimed as it was created. It is known without reading the row back. */
+export const firstClaim = (runNo: number, { id, flow, code, opening }: Admit): Claim => ({
+  runNo,
+  epoch: firstEpoch,
+  id,
+  flow,
+  code,
+  round: 0,
+  wakes: 0,
+  crashes: 0,
+  startedAt: opening.at,
+  cancelRequestedAt: null,
+  files: null
+})

@@ -2,7 +2,7 @@
 import { auditAll } from "../commands/audit.ts"
 import { holdThrough } from "../quarantine/family.ts"
 import { given, joinFromFew, prepared, type Sql } from "../sql/index.ts"
-import { createRuns, firstEpoch } from "../status/index.ts"
+import { createRuns, firstClaim, firstEpoch } from "../status/index.ts"
 import type { Appended } from "./append.ts"
 import type { Admit, Admitted, News } from "./changes.ts"
 
@@ -31,7 +31,7 @@ export const admit = async (
     const { startedBy: actor, reason, opening: entry } = admission
     results.set(admission, {
       no: row.no,
-      isClaimed: Boolean(row.isClaimed),
+      claim: row.isClaimed ? firstClaim(row.no, admission) : undefined,
       hasEarlyCompletions: Boolean(row.hasEarlyCompletions)
     })
     entries.push({ lease: { runNo: row.no, epoch: firstEpoch }, entry })

@@ -101,8 +101,9 @@ export interface Admit {
   readonly opening: NewEntry
 }
 
+/** There is a `claim` if the run was claimed as it was stored. */
 export type Admitted =
-  | { readonly no: number; readonly isClaimed: boolean; readonly hasEarlyCompletions: boolean }
+  | { readonly no: number; readonly claim: Claim | undefined; readonly hasEarlyCompletions: boolean }
   | undefined
 
 /** Lets go of a run that has not ended. It becomes pending instead of parked if it was woken since `wakes`. */

@@ -110,7 +110,7 @@ const join = Effect.fnUntraced(function* (
       ),
     lock: makeLock(writer, owner)
   }
-  return { cluster, writer, reader, client }
+  return { cluster, writer, reader }
 })
 
 export const connectPostgres = Effect.fnUntraced(function* (client: PrismaClient, server: Address) {

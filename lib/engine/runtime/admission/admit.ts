@@ -9,7 +9,6 @@ import { sortedJson } from "../../../plan/digest.ts"
 import type { EntryData } from "../../../store/entries.ts"
 import { parseInput } from "../../../store/records.ts"
 import { type Passwords, passwordsIn } from "../../../store/secrets/passwords.ts"
-import { firstEpoch } from "../../../store/status/index.ts"
 import type { Admitted } from "../../../store/write/changes.ts"
 import type { Writer } from "../../../store/write/Writer.ts"
 import { FlowNotRegistered } from "../../values/errors.ts"
@@ -18,7 +17,7 @@ import { checkRunId, exactJson, printable } from "../../values/limits.ts"
 import type { ActiveRuns } from "../ActiveRuns.ts"
 import { OwnLoadedCode } from "../code/Registry.ts"
 import type { Environment } from "../Environment.ts"
-import { freshRound, openingEntry } from "../round/opening.ts"
+import { freshRound, openingEntry } from "../round/Journal.ts"
 import { familyOf, type Round } from "../round/Round.ts"
 import type { Scheduler } from "../Scheduler.ts"
 import { shownKey } from "./shownKey.ts"
@@ -41,15 +40,18 @@ export interface Origin {
   readonly passwords?: Passwords | undefined
 }
 
+/** A run that is to be admitted. `json` is its payload in stored form. */
+interface Request {
+  readonly flow: Flow.Any
+  readonly options: ExecuteOptions
+  readonly json: Schema.Json
+  readonly origin: Origin
+}
+
 const passwordsOf = ({ passwords, parent }: Origin) => passwords ?? parent?.round.passwords.all ?? []
 
-const insert = (
-  parts: AdmitParts,
-  flow: Flow.Any,
-  { executionId: id, key, hasThrowawayId }: ExecuteOptions,
-  json: Schema.Json,
-  origin: Origin
-) => {
+const insert = (parts: AdmitParts, { flow, options, json, origin }: Request, key: string | undefined) => {
+  const { executionId: id, hasThrowawayId } = options
   const { scheduler, writer, registry } = parts
   const payload = exactJson(`The payload of the flow "${flow._tag}"`, json)
   const data = { flow: flow._tag, inputMasks: masksOf(flow.payloadSchema, json), maxRounds: flow.maxRounds }
@@ -63,42 +65,17 @@ const insert = (
     payload
   )
   const parent = origin.parent && { round: origin.parent.round.address.ordinal, attached: origin.parent.attached }
-  const common = { id, flow: flow._tag, code: registry.code }
+  const run = { id, flow: flow._tag, code: registry.code, key: key && printable(key), hasThrowawayId }
+  const source = { parent, lease: origin.parent?.round.address.lease, startedBy: origin.actor, reason: origin.reason }
 
   return scheduler.withPlace(flow._tag, (hasPlace) => {
     const onCommit = (admitted: Admitted) => {
-      if (!admitted?.isClaimed) return
-      const claim = {
-        ...common,
-        runNo: admitted.no,
-        epoch: firstEpoch,
-        round: 0,
-        wakes: 0,
-        crashes: 0,
-        startedAt: opening.at
-      }
-      scheduler.launch(
-        { ...claim, cancelRequestedAt: null, files: null },
-        admitted.hasEarlyCompletions ? undefined : freshRound(opening)
-      )
+      if (!admitted?.claim) return
+      scheduler.launch(admitted.claim, admitted.hasEarlyCompletions ? undefined : freshRound(opening))
     }
-    const lease = origin.parent?.round.address.lease
     const owner = hasPlace ? parts.workerId : undefined
-    return writer.submit(
-      {
-        _tag: "Admit",
-        ...common,
-        lease,
-        key: key && printable(key),
-        hasThrowawayId,
-        parent,
-        startedBy: origin.actor,
-        reason: origin.reason,
-        owner,
-        opening
-      },
-      { bytes: payload.length, onCommit }
-    )
+    const change = { _tag: "Admit", ...run, ...source, owner, opening } as const
+    return writer.submit(change, { bytes: payload.length, onCommit })
   })
 }
 
@@ -113,13 +90,8 @@ const find = Effect.fnUntraced(function* (parts: AdmitParts, id: string, origin:
   return { no: run.no, flow: run.flow, payload }
 })
 
-const join = Effect.fnUntraced(function* (
-  parts: AdmitParts,
-  flow: Flow.Any,
-  { executionId, hasThrowawayId }: ExecuteOptions,
-  json: Schema.Json,
-  origin: Origin
-) {
+const join = Effect.fnUntraced(function* (parts: AdmitParts, { flow, options, json, origin }: Request) {
+  const { executionId, hasThrowawayId } = options
   const run = yield* find(parts, executionId, origin)
   if (!run) return hasThrowawayId ? undefined : yield* refuseIfPruned(parts.reader.client, executionId)
   if (run.flow === flow._tag && sortedJson(parseInput(run.payload)) === sortedJson(json))
@@ -141,21 +113,19 @@ export const admit = Effect.fnUntraced(function* (
   const { executionId } = options
   checkRunId(executionId)
   const json = yield* encodeJson(flow.payloadSchema, options.payload)
+  const request = { flow, options, json, origin }
   if (!parts.registry.get(flow._tag) && !(yield* OwnLoadedCode)?.get(flow._tag)) {
     const message = `The flow "${flow._tag}" is not registered. Provide Interpreter.layer for it.`
-    return (
-      (yield* join(parts, flow, options, json, origin)) ??
-      (yield* Effect.die(new FlowNotRegistered({ flowName: flow._tag, message })))
-    )
+    return (yield* join(parts, request)) ?? (yield* Effect.die(new FlowNotRegistered({ flowName: flow._tag, message })))
   }
   // Reads wait out an outage, and a request must be refused instead.
   const isHere = origin.actor === undefined && parts.activeRuns.drivesById.has(executionId)
-  const driven = isHere && (yield* join(parts, flow, options, json, origin))
+  const driven = isHere && (yield* join(parts, request))
   if (driven) return driven
   const key = options.key && (yield* shownKey(flow, options.key, json, passwordsOf(origin)))
   while (true) {
-    const admitted = yield* Effect.promise(() => insert(parts, flow, { ...options, key }, json, origin))
-    const run = admitted ? { no: admitted.no, isNew: true } : yield* join(parts, flow, options, json, origin)
+    const admitted = yield* Effect.promise(() => insert(parts, request, key))
+    const run = admitted ? { no: admitted.no, isNew: true } : yield* join(parts, request)
     // Else the run that had the id has gone just now, and left the id free. A parent comes back here when it is next driven.
     if (run || origin.parent) return run
   }

@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import type { Transaction } from "../../../store/database/Database.ts"
 import type { EntryData, EntryKind, StoredPlan } from "../../../store/entries.ts"
+import type { StoredRound } from "../../../store/Reader.ts"
 import type { Append, Lease, NewEntry, News, PutWait, WaitState } from "../../../store/write/changes.ts"
 import type { Writer } from "../../../store/write/Writer.ts"
 import type { Environment } from "../Environment.ts"
@@ -135,3 +136,26 @@ export class StoreJournal {
     return { _tag: "Append", lease, entry, begins }
   }
 }
+
+/** `flow` comes first in the data, where the store looks for it. */
+export const openingEntry = (
+  round: number,
+  at: number,
+  { flow, ...rest }: EntryData["round"],
+  payload: string
+): NewEntry => ({
+  round,
+  seq: 0,
+  kind: "round",
+  at,
+  data: JSON.stringify({ flow, ...rest }),
+  input: payload
+})
+
+/** A round of which nothing is recorded but its opening. */
+export const freshRound = (opening: NewEntry): StoredRound => ({
+  rows: [opening],
+  plans: new Map(),
+  waits: [],
+  childExits: new Map()
+})

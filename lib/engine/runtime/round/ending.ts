@@ -18,7 +18,7 @@ import { exactJson, printable } from "../../values/limits.ts"
 import type { LoadedCode } from "../code/Registry.ts"
 import { handlerOf, noteLost } from "./cleanups.ts"
 import { inheritedKeysOfRound } from "./inheritedKeys.ts"
-import { openingEntry } from "./opening.ts"
+import { openingEntry } from "./Journal.ts"
 import type { Round } from "./Round.ts"
 
 export type Ending = { readonly exit: Exit.Exit<unknown, unknown> } & (

@@ -17,7 +17,7 @@ import { isolate, isSuspension, letsDefectEscape, withoutInterrupts } from "../.
 import { FlowInstance } from "../../../flow/FlowRuntime/instance.ts"
 import { adoptWaits, FreshInstance, type Instance, noteAwaiting } from "../../../flow/strand.ts"
 import { sha256 } from "../../../plan/digest.ts"
-import { type AttemptData, type OutcomeData, waitReasons } from "../../../store/entries.ts"
+import { type AttemptData, type Masks, type OutcomeData, waitReasons } from "../../../store/entries.ts"
 import { type Attempt, putAttempt } from "../../../store/history.ts"
 import { callColumn } from "../../../store/irreversibleCalls.ts"
 import { masksOf, writeDefect, writeEncoded, type Written } from "../../values/exits.ts"
@@ -31,14 +31,7 @@ import { CurrentStep, type RunningStep } from "../round/Round.ts"
 import { withGrace } from "./grace.ts"
 import type { Dispatch } from "./identify.ts"
 import { AttemptLog, loggingTo } from "./logs.ts"
-import {
-  type AttemptWrapper,
-  CurrentMiddleware,
-  isCacheable,
-  joinMasks,
-  type Outcome,
-  usesWorkspace
-} from "./middleware.ts"
+import { type AttemptWrapper, CurrentMiddleware, isCacheable, type Outcome, usesWorkspace } from "./middleware.ts"
 import { observeAttempt } from "./observeAttempt.ts"
 import { originatorOf } from "./originator.ts"
 import { decideRetry } from "./retry.ts"
@@ -65,6 +58,10 @@ const describeAttempt = (dispatch: Dispatch, attempt: number, startedAt: number)
     code: action.tier === "irreversible" || (enclosing && action.kind === "user") ? round.fingerprint : undefined
   }
 }
+
+/** A cached value stays as secret as it was where it came from, whatever the reader's schema says. */
+const joinMasks = (own: Masks | undefined, cached: Masks | undefined): Masks | undefined =>
+  cached ? [...new Map([...(own ?? []), ...cached].map((path) => [JSON.stringify(path), path])).values()] : own
 
 const inputText = ({ action }: Dispatch) =>
   action.input && boundedJson(`The payload of the action "${action.name}"`, action.input.json)

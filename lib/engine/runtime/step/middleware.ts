@@ -3,7 +3,7 @@ import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type * as Exit from "effect/Exit"
 import type * as Types from "effect/Types"
-import type { Masks, OutcomeData } from "../../../store/entries.ts"
+import type { OutcomeData } from "../../../store/entries.ts"
 import type { Attempt } from "../../../store/history.ts"
 import type { Dispatch } from "./identify.ts"
 
@@ -33,10 +33,6 @@ export const noWrapper = (): AttemptWrapper => ({ around: (body) => body, notes:
 export const CurrentMiddleware = Context.Reference<Middleware>("signalbox/CurrentMiddleware", {
   defaultValue: () => (_dispatch, _attempt, run) => run(noWrapper())
 })
-
-/** A cached value stays as secret as it was where it came from, whatever the reader's schema says. */
-export const joinMasks = (own: Masks | undefined, cached: Masks | undefined): Masks | undefined =>
-  cached ? [...new Map([...(own ?? []), ...cached].map((path) => [JSON.stringify(path), path])).values()] : own
 
 export const usesWorkspace = ({ action }: Dispatch): boolean =>
   action.tier === "compensable" || action.fileBoundary !== undefined
