@@ -104,7 +104,7 @@ describe("the simulation's checker", () => {
   it("catches an engine that asks a predicate again", async () => {
     const takeGraph = Reflect.get(Nodes.prototype, "takeGraph")
     vi.spyOn(Nodes.prototype, "takeGraph").mockImplementation(function (graph) {
-      this.keepsArms = false
+      this.options.keepsArms = false
       return takeGraph.call(this, graph)
     })
     const isFickle = ({ flow }) => [...partsOf(flow)].some(({ pattern }) => pattern === "fickle branch")

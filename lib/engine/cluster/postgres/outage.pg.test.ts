@@ -112,3 +112,12 @@ it("a poll that fails is logged, and so is its recovery", async () => {
   await runtime.dispose()
   expect(lines.filter((line) => line.startsWith("Looking for"))).toHaveLength(2)
 })
+
+it("an idle worker keeps raising the count by which a restore is noticed", async () => {
+  holdPolls()
+  const world = await makeWorld()
+  await world.start(Layer.empty)
+  const highest = async () => (await world.client.workerProgress.aggregate({ _max: { count: true } }))._max.count
+  const before = await highest()
+  await eventually(async () => vi.advanceTimersByTime(2_000) && (await highest()) > before + 3)
+})

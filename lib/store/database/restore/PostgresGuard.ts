@@ -181,7 +181,7 @@ export const guardConnections = (address: Address) => {
     }
     await guard.start().catch((error: unknown) => close().then(() => Promise.reject(error)))
     guards.add(guard)
-    return { raiseCount: (sql) => guard.raiseCount(sql), close }
+    return { raiseCount: (sql) => guard.raiseCount(sql), repeated: guard.repeated, close }
   }
   return { onConnect, startGuard }
 }
