@@ -4,6 +4,8 @@ import { findOpenRun } from "../../../store/queries/openRuns.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { staleInFamily } from "../../runtime/questions/family.ts"
+import { changedInputs, withChangedInputs } from "../../runtime/questions/inputsAhead.ts"
+import { questionsOf } from "../../runtime/questions/RoundQuestions.ts"
 import { describeStale, staleAnswers } from "../../runtime/questions/staleAnswers.ts"
 import { hasSucceeded } from "../../runtime/round/Nodes.ts"
 import type { Round } from "../../runtime/round/Round.ts"
@@ -33,6 +35,15 @@ const hasWorkAhead = ({ nodes }: Round) =>
     return isWork && state !== "skipped" && !hasSucceeded(state)
   }) ?? false
 
+/** An open question that still shows a value which a later step would no longer be given. */
+const misleadingQuestion = (round: Round) =>
+  questionsOf(round)
+    .unchecked()
+    .find(({ address, asking }) => {
+      const shown = questionsOf(round).shown(address ?? "")
+      return shown?.wait.state === "open" && withChangedInputs(asking, changedInputs(round.nodes, shown.detail) ?? [])
+    })?.asking
+
 const judge = Effect.fnUntraced(function* ({ round, flow, code }: OpenRun): Effect.fn.Return<Trouble | undefined> {
   // A step in flight will have finished by the deploy, and a run that is held goes on only after a resume.
   const ahead = lookAhead(round, { kind: "resume" }, { isDriven: true })
@@ -44,9 +55,13 @@ const judge = Effect.fnUntraced(function* ({ round, flow, code }: OpenRun): Effe
   const { round: rehearsed, misfit } = yield* ahead.rehearse(code)
   if (misfit) return { cause: "plan_changed", flow, message: misfit.message }
   const stale = hasWorkAhead(rehearsed) && (staleAnswers(rehearsed)[0] ?? (yield* staleInFamily(rehearsed))[0])
-  if (!stale) return undefined
-  const message = `${describeStale(stale)} The run would be held before its next irreversible step.`
-  return { cause: "plan_changed", flow, message }
+  const open = !stale && misleadingQuestion(rehearsed)
+  const why = stale
+    ? describeStale(stale)
+    : open && `A later step would be given another value than the open question "${open.name}" shows.`
+  return why
+    ? { cause: "plan_changed", flow, message: `${why} The run would be held before its next irreversible step.` }
+    : undefined
 })
 
 const look = Effect.fnUntraced(function* (env: Environment, no: number) {

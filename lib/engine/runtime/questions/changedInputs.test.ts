@@ -76,6 +76,16 @@ describe("a question that shows 100, and a deploy that pays 10,000 behind it", (
     expect([await desk.answer(), desk.paid]).toEqual(["completed", [10_000]])
   })
 
+  it("is named by a check while the question is open, unless that will show the new amount", async () => {
+    const desk = await openDesk(code(shapes["in its context"])(100))
+    await desk.deploy(code(shapes["in its context"])(100))
+    expect(await desk.check()).toBeUndefined()
+    await desk.deploy(code((amount, { pay }) => inOrder(ask(amount), signal(), pay(amount)))(10_000))
+    expect(await desk.check()).toBeUndefined()
+    await desk.deploy(code(shapes["in its context"])(10_000))
+    expect(await desk.check()).toMatchObject({ message: expect.stringContaining('the open question "Approve"') })
+  })
+
   it("needs consent in the adoption of a plan that has moved too", async () => {
     const desk = await openDesk(code(shapes["in its context"])(100))
     await desk.answer()
