@@ -24,7 +24,7 @@ import { attemptOf, WriteLog } from "./WriteLog.ts"
 import { allows } from "./writeSets.ts"
 
 /** Undoes what the running step has written so far. */
-export const StartOver = Context.Reference<Effect.Effect<void>>("signalbox/Workspace/StartOver", {
+const StartOver = Context.Reference<Effect.Effect<void>>("signalbox/Workspace/StartOver", {
   defaultValue: () => Effect.void
 })
 
