@@ -3,6 +3,7 @@ import { type Browser, chromium } from "@playwright/test"
 import { once } from "node:events"
 import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs"
 import { connect } from "node:net"
+import { createServer } from "node:net"
 import { join } from "node:path"
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest"
 import { makeClient } from "../lib/api/client.ts"
@@ -27,8 +28,14 @@ const edit = (file, from, to) => {
 
 const inApp = (command, env) => launch(command, { cwd: app, env: { NEXT_TELEMETRY_DISABLED: "1", ...env } })
 
+let nextPort = 20_000
+
+/** Below the range that the system hands out, where another test's socket could take the port before it is used. */
 const freePort = async () => {
-  const { server, port } = await upstream()
+  const port = nextPort++
+  const server = createServer().listen(port, "127.0.0.1")
+  const isFree = await once(server, "listening").then(Boolean, () => false)
+  if (!isFree) return freePort()
   await once(server.close(), "close")
   return String(port)
 }
