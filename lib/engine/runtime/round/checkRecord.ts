@@ -2,16 +2,12 @@
 import { sha256 } from "../../../plan/digest.ts"
 import { waitReasons } from "../../../store/entries.ts"
 import { type Attempt, lastAttempt, type Step } from "../../../store/history.ts"
+import { listActions } from "../../values/refusals.ts"
 import { type QuarantineReason, type Round, stepRef } from "./Round.ts"
-
-const listed = (steps: ReadonlyArray<Step>) => {
-  const names = [...new Set(steps.map((step) => `"${stepRef(step).action}"`))]
-  return names.slice(0, 5).join(", ") + (names.length > 5 ? " and others" : "")
-}
 
 export const unknownOutcome = (steps: ReadonlyArray<Step>): QuarantineReason => ({
   cause: "outcome_unknown",
-  message: `${listed(steps)} began and was cut off. It cannot be undone or safely repeated, and nobody knows if it took effect.`,
+  message: `${listActions(steps.map(stepRef))} began and was cut off. It cannot be undone or safely repeated, and nobody knows if it took effect.`,
   steps: steps.map(stepRef)
 })
 
@@ -47,7 +43,7 @@ const findDamage = (round: Round): QuarantineReason | undefined => {
   })
   if (steps.length === 0) return undefined
   const message =
-    `The recorded outcome of ${listed(steps)} no longer matches its digest. ` +
+    `The recorded outcome of ${listActions(steps.map(stepRef))} no longer matches its digest. ` +
     "Restore it from a backup, or resume to let the step fail. It will not run again by itself."
   return { cause: "evidence_corrupt", message, steps: steps.map(stepRef) }
 }
