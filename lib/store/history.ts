@@ -163,3 +163,8 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
     nextSeq: rows.at(-1)!.seq + 1
   }
 }
+
+/** The position of a node in its plan, and then of each node around it. */
+export function* lineOf(plan: StoredPlan, from: number | undefined): Generator<number> {
+  for (let at = from; at !== undefined; at = plan.nodes[at]!.parent) yield at
+}

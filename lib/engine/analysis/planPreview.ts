@@ -11,12 +11,12 @@ import { FlowRuntime } from "../../flow/FlowRuntime/port.ts"
 import * as Graph from "../../flow/Graph.ts"
 import { decodeEntered } from "../../flow/input/decodeEntered.ts"
 import { refusalsOf } from "../../flow/interpreter/errors.ts"
-import { pagesOf } from "../../flow/interpreter/pages.ts"
+import { pagesOf, surelyFitsPage } from "../../flow/interpreter/pages.ts"
 import { checkNode, type Lookup } from "../../flow/interpreter/preflight.ts"
 import { GraphBuildError } from "../../plan/GraphBuildError.ts"
 import type { Json, StoredPlan } from "../../store/entries.ts"
 import type { Registration, Registry } from "../runtime/code/Registry.ts"
-import { assemble, storedBytes } from "../runtime/round/storedPlan.ts"
+import { planOf } from "../runtime/round/storedPlan.ts"
 import { describe, storeDefect } from "../values/defects.ts"
 import { noSuchFlow } from "../values/refusals.ts"
 
@@ -76,7 +76,9 @@ const inspect = (graph: Graph.Graph, { flow, services }: Registration): Preview 
     const source = code === "unresolved_action" || code.includes("implementation") ? "implementation" : "build"
     return [{ source, severity: "error", code, message, node: node.id }]
   })
-  return { plan: assemble(pagesOf(graph, flow._tag, storedBytes, refuse)).plan, problems: [...diagnostics, ...unfit] }
+  // This throws for a node that is too large to record.
+  if (!graph.nodes.every(surelyFitsPage)) pagesOf(graph, flow._tag, refuse)
+  return { plan: planOf(graph), problems: [...diagnostics, ...unfit] }
 }
 
 const unplanned: PlanProblem = {

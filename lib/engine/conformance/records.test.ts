@@ -11,7 +11,7 @@ const recorded = async (plan, port = {}, ...layers) => {
   const handler = FlowRuntime.FlowRuntime.use((runtime) => {
     const records = []
     drives.push(records)
-    const recordNode = (record) => (records.push(record), runtime.recordNode(record))
+    const recordNode = (record) => Effect.sync(() => records.push(record))
     const walked = Effect.map(Interpreter.interpret(plan), ({ value }) => value)
     return Effect.provideService(walked, FlowRuntime.FlowRuntime, { ...runtime, recordNode, ...port })
   })
@@ -29,7 +29,7 @@ describe("the pages of a plan", () => {
   const wide = Node.andThen(Node.catch(Node.all(members), { onFailure: () => step("recover") }), signalled("go"))
 
   it("each fit the budget, and together are the graph", async () => {
-    const { drives } = await recorded(wide, { nodeRecordBytes: undefined })
+    const { drives } = await recorded(wide)
     const pages = pagesOf(drives[0])
     const graph = Graph.build(wide)
     expect(pages[0]).toMatchObject({ _tag: "PlanRecorded", flow: "flow", nodeCount: graph.nodes.length })
@@ -45,11 +45,11 @@ describe("the pages of a plan", () => {
   })
 
   it("fit the budget as the runtime measures it, and have the same ids at each drive", async () => {
-    const run = await recorded(wide)
+    const nodeRecordBytes = (record) => 5_000 + Buffer.byteLength(JSON.stringify(record))
+    const run = await recorded(wide, { nodeRecordBytes })
     await run.restart()
     await run.signal("go")
     await run.result()
-    const { nodeRecordBytes } = await run.engine.run(FlowRuntime.FlowRuntime)
     const [first, last] = [run.drives[0], run.drives.at(-1)].map(pagesOf)
     expect(first.length).toBeGreaterThan(1)
     expect(Math.max(...first.map(nodeRecordBytes))).toBeLessThanOrEqual(Interpreter.maximumPageBytes)

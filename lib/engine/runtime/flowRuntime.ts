@@ -9,8 +9,6 @@ import type { AnyWithProps as AnyDeferred } from "../../flow/DurableDeferred.ts"
 import { CancelRequestFailed } from "../../flow/FlowRuntime/errors.ts"
 import { FlowInstance } from "../../flow/FlowRuntime/instance.ts"
 import type { Completion, FlowRuntime } from "../../flow/FlowRuntime/port.ts"
-import type { NodeRecord, NodeRecorder } from "../../flow/FlowRuntime/records.ts"
-import type { Graph } from "../../flow/graph/model.ts"
 import { compareMoments } from "../../flow/interpreter/verdict.ts"
 import { completeDeferred, completeIfWaiting } from "../../store/commands/complete.ts"
 import { resume } from "../../store/commands/resume.ts"
@@ -35,7 +33,6 @@ import { executeChild, startChild } from "./round/children.ts"
 import { noteRollback, noteRollbackRan } from "./round/cleanups.ts"
 import { CurrentRound, CurrentStep, type Round } from "./round/Round.ts"
 import { readSignal } from "./round/signals.ts"
-import { storedBytes } from "./round/storedPlan.ts"
 import { detailOf } from "./round/Waits.ts"
 import type { Scheduler } from "./Scheduler.ts"
 import { claimClock } from "./step/clocks.ts"
@@ -165,11 +162,6 @@ const register = (parts: Parts, registration: Omit<Registration, "services" | "l
     return scope ? Scope.addFinalizer(scope, Effect.sync(remove)) : Effect.void
   })
 
-const nodeRecorder = (parts: Parts): NodeRecorder =>
-  Object.assign((record: NodeRecord) => inRound(parts, ({ nodes }) => Effect.succeed(nodes.record(record))), {
-    takeGraph: (graph: Graph) => inRound(parts, ({ nodes }) => Effect.succeed(nodes.takeGraph(graph)))
-  })
-
 export const makeRuntime = (parts: Parts, builtIn: (tag: string) => Implementation | undefined): Runtime => ({
   register: (flow, handler, options) =>
     register(parts, { flow, handler: handler as Registration["handler"], ...options }),
@@ -216,8 +208,7 @@ export const makeRuntime = (parts: Parts, builtIn: (tag: string) => Implementati
     inRound(parts, (round, services) =>
       Effect.sync(() => claimClock(round.waits, name, Context.get(services, CurrentStep), nodeOf(round, services)))
     ),
-  recordNode: nodeRecorder(parts),
-  nodeRecordBytes: storedBytes,
+  takeGraph: (graph) => inRound(parts, ({ nodes }) => Effect.succeed(nodes.takeGraph(graph))),
   openWait: (wait) =>
     inRound(parts, (round, services) => {
       const opened = Effect.suspend(() => openWait(round, services, wait))

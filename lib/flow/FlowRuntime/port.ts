@@ -14,7 +14,7 @@ import type { BuildOptions, Graph } from "../graph/model.ts"
 import type { CancelRequestFailed, FlowExecutionNotFound } from "./errors.ts"
 import type { FlowInstance, WaitingAnnotation } from "./instance.ts"
 import type { IrreversibleWork } from "./irreversibleWork.ts"
-import type { NodeRecord, NodeRecorder } from "./records.ts"
+import type { NodeListener, NodeRecord, NodeRecorder } from "./records.ts"
 
 /** What came of completing a deferred only if its run waits on it. */
 export type DeferredDoneIfWaitingOutcome = "Completed" | "Existing" | "NotWaiting"
@@ -114,6 +114,8 @@ export class FlowRuntime extends Context.Service<
     ) => Effect.Effect<void>
     /** The name under which the running step sleeps: this one, unless another step's clock has it. */
     readonly claimClock?: ((name: string) => Effect.Effect<string, never, FlowInstance>) | undefined
+    /** Is given the graph before it is walked. The listener then hears of each node, with no records to build. */
+    readonly takeGraph?: ((graph: Graph) => Effect.Effect<NodeListener, never, FlowInstance>) | undefined
     readonly recordNode?: NodeRecorder | undefined
     /** An upper bound on the bytes that `recordNode` would store. */
     readonly nodeRecordBytes?: ((record: NodeRecord) => number) | undefined

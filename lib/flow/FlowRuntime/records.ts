@@ -3,7 +3,7 @@ import type * as Effect from "effect/Effect"
 import type { SourceLocation } from "../../plan/ast.ts"
 import type * as Effects from "../../plan/Effects.ts"
 import type * as Plan from "../../plan/Plan.ts"
-import type { Edge, Graph, GraphNode, Role } from "../graph/model.ts"
+import type { Edge, GraphNode, Role } from "../graph/model.ts"
 import type { FlowInstance } from "./instance.ts"
 
 /** One node of the graph that a run was driven from. */
@@ -83,8 +83,4 @@ export interface NodeListener {
 }
 
 /** Takes the records of a walk. */
-export interface NodeRecorder {
-  (record: NodeRecord): Effect.Effect<void, never, FlowInstance>
-  /** Is offered the graph first. If it gives a listener, that stands in for every record, and none is made. */
-  readonly takeGraph?: ((graph: Graph) => Effect.Effect<NodeListener | undefined, never, FlowInstance>) | undefined
-}
+export type NodeRecorder = (record: NodeRecord) => Effect.Effect<void, never, FlowInstance>

@@ -231,12 +231,10 @@ export class WalkDriver implements Driver {
     const { recordNode } = this.#runtime
     if (this.#log.isEmpty) return Effect.void
     const changes = this.#log.take()
-    if (recordNode && !this.listener) {
-      const records = changes.map((change) => this.#log.recordOf(change))
-      return Effect.forEach(records, recordNode, { discard: true })
-    }
     for (const { node, state, value } of changes) this.listener?.(node, state, value)
-    return Effect.void
+    if (!recordNode) return Effect.void
+    const records = changes.map((change) => this.#log.recordOf(change))
+    return Effect.forEach(records, recordNode, { discard: true })
   }
 
   #admitContested(): void {

@@ -12,7 +12,7 @@ import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
 import type { BuildOptions, Graph } from "../graph/model.ts"
 import { InterpreterError, type Refuse, refusalsOf } from "./errors.ts"
-import { pagesOf } from "./pages.ts"
+import { pagesOf, surelyFitsPage } from "./pages.ts"
 import { buildGraph, type Lookup, preflight } from "./preflight.ts"
 import type { Walk } from "./Walk.ts"
 import { WalkDriver } from "./WalkDriver.ts"
@@ -32,20 +32,20 @@ export type Services = FlowRuntime | FlowInstance | Implementations
 export const driveGraph = Effect.fnUntraced(function* (graph: Graph, flowName: string, refuse: Refuse) {
   const services = yield* Effect.context<Services>()
   const table = Context.get(services, Implementations)
-  const { builtIn, irreversibleWork, recordNode, nodeRecordBytes = jsonBytes } = Context.get(services, FlowRuntime)
+  const { builtIn, irreversibleWork, takeGraph, recordNode, nodeRecordBytes } = Context.get(services, FlowRuntime)
   const replacements = Context.get(services, Replacements)
   const lookup: Lookup = (tag) => replacements?.get(tag) ?? table.get(tag) ?? builtIn?.(tag)
 
   const refusal = preflight(graph, lookup, refuse)
   if (refusal) return yield* refusal
-  const listener = recordNode?.takeGraph && (yield* recordNode.takeGraph(graph))
-  if (recordNode && !listener) {
+  if (recordNode || (takeGraph && !graph.nodes.every(surelyFitsPage))) {
     const pages = yield* Effect.catchDefect(
-      Effect.sync(() => pagesOf(graph, flowName, nodeRecordBytes, refuse)),
+      Effect.sync(() => pagesOf(graph, flowName, refuse, nodeRecordBytes ?? (recordNode && jsonBytes))),
       (thrown) => (thrown instanceof InterpreterError ? Effect.fail(thrown) : Effect.die(thrown))
     )
-    yield* Effect.forEach(pages, recordNode, { discard: true })
+    if (recordNode) yield* Effect.forEach(pages, recordNode, { discard: true })
   }
+  const listener = takeGraph && (yield* takeGraph(graph))
   const hasJoins = graph.nodes.some(({ kind }) => kind === "Race" || kind === "Catch")
   const work = hasJoins && irreversibleWork ? yield* irreversibleWork : undefined
   const driver = new WalkDriver(graph, services, lookup, refuse, listener, work)

@@ -1,4 +1,5 @@
 /** Cuts a graph into records that each fit a byte budget, whatever its fan-in. */
+import { jsonBytes } from "../../plan/values.ts"
 import type { NodeRecord, NodeSummary, PlanRecorded, SubgraphAppended } from "../FlowRuntime/records.ts"
 import type { Edge, Graph, GraphNode } from "../graph/model.ts"
 import type { Refuse } from "./errors.ts"
@@ -6,7 +7,7 @@ import type { Refuse } from "./errors.ts"
 /** The most bytes in one page of a recorded plan, with its envelope. */
 export const maximumPageBytes = 12_000
 
-export type Measure = (record: NodeRecord) => number
+type Measure = (record: NodeRecord) => number
 
 interface Content {
   readonly nodes: Array<NodeSummary>
@@ -93,12 +94,29 @@ const fill = (graph: Graph, room: number, cost: (content: Content) => number, re
   return pages
 }
 
+/** A stored node has its segment in place of its id, which grows with depth. The fixed part is field names. */
+const nodeBytes = ({ id, parentLength, role, action, effects, declaredAt }: NodeSummary) => {
+  const segment = id.slice(parentLength)
+  return 200 + jsonBytes([segment, role === "member" && segment, action, effects, declaredAt])
+}
+
+/** An upper bound on the bytes that a page takes in a stored plan. */
+const storedBytes: Measure = (record) =>
+  "nodes" in record ? record.nodes.reduce((total, node) => total + nodeBytes(node), 32 + 32 * record.edges.length) : 32
+
+/** Spares most plans the measuring. A character takes at most six bytes of JSON. */
+export const surelyFitsPage = (node: GraphNode): boolean => {
+  const { segment, declaredAt, effects } = node
+  const declared = (declaredAt?.path.length ?? 0) + (effects === undefined ? 0 : JSON.stringify(effects).length)
+  return 6 * (2 * segment.length + (calleeOf(node)?.length ?? 0) + declared) < maximumPageBytes - 1_000
+}
+
 /** Throws an InterpreterError if some node cannot fit a page even without its dependencies. */
 export const pagesOf = (
   graph: Graph,
   flow: string,
-  measure: Measure,
-  refuse: Refuse
+  refuse: Refuse,
+  measure: Measure = storedBytes
 ): ReadonlyArray<PlanRecorded | SubgraphAppended> => {
   const record = (content: Content, page: number, pages: number): PlanRecorded | SubgraphAppended => {
     const fields = { sourceId: `plan/0/${page}`, flow, generation: 0, page, pages, ...content }

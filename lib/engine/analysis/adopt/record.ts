@@ -3,7 +3,7 @@ import { type Moment, type Verdict, verdictName } from "../../../flow/interprete
 import { digestJson } from "../../../plan/digest.ts"
 import { outermostKey } from "../../../store/carried.ts"
 import type { RecordedCall } from "../../../store/entries.ts"
-import { lastAttempt, type Step } from "../../../store/history.ts"
+import { lastAttempt, lineOf, type Step } from "../../../store/history.ts"
 import type { ChildRun, StartedRun } from "../../../store/queries/adoption.ts"
 import { parseExit, parseSuccess } from "../../../store/records.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
@@ -112,7 +112,7 @@ export const readBegunWork = (
     const nodeId = node !== undefined && positions.has(node) && !refs.has(node) ? node : undefined
     refs.add(nodeId ?? id)
     const around = new Map<DecidedJoin, string>()
-    for (let at = positions.get(nodeId ?? ""); at !== undefined && joins.size > 0; at = plan.nodes[at]!.parent) {
+    for (const at of joins.size > 0 ? lineOf(plan, positions.get(nodeId ?? "")) : []) {
       const { parent = -1, name, role } = plan.nodes[at]!
       if (joins.has(parent)) around.set(joins.get(parent)!, name ?? role!)
     }

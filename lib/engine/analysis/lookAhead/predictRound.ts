@@ -11,8 +11,20 @@ import type { FlowCallee } from "../../../plan/ast.ts"
 import { discardingJournal } from "../../runtime/round/Journal.ts"
 import { Waits } from "../../runtime/round/Waits.ts"
 import { isUnusedSignal } from "../recorded.ts"
-import { certain, ifTrouble, impossible, may, never, will } from "./likelihood.ts"
-import { any, atMost, both, type Likelihood, likelihood, nowAndEver } from "./likelihood.ts"
+import {
+  any,
+  atMost,
+  both,
+  certain,
+  ifTrouble,
+  impossible,
+  type Likelihood,
+  likelihood,
+  may,
+  never,
+  nowAndEver,
+  will
+} from "./likelihood.ts"
 import { endsRound, isHandoff } from "./nodeKinds.ts"
 import { type Prediction, predictions } from "./prediction.ts"
 import { reachIn } from "./reach.ts"

@@ -12,8 +12,21 @@ import { always, memberName, type Moment, type Settled } from "../../../flow/int
 import * as Planned from "../../../plan/Planned.ts"
 import { resolve } from "../../../plan/template.ts"
 import type { NodeState } from "../../../store/entries.ts"
-import { certain, ifTrouble, impossible, may, never, will } from "./likelihood.ts"
-import { any, atLeast, atMost, both, either, type Likelihood, nowAndEver } from "./likelihood.ts"
+import {
+  any,
+  atLeast,
+  atMost,
+  both,
+  certain,
+  either,
+  ifTrouble,
+  impossible,
+  type Likelihood,
+  may,
+  never,
+  nowAndEver,
+  will
+} from "./likelihood.ts"
 import { endingWith, hasHappened, latest, onlyIf, type Prediction, predictions, someday } from "./prediction.ts"
 
 type Nodes = ReadonlyArray<GraphNode>

@@ -2,7 +2,7 @@
  * Finds the work of catch arms that a retry would forget. Say an arm cancelled a booking, and the retry goes back to
  * before the failure: the new run has the booking on record, and nothing of the cancellation.
  */
-import { type History, lastAttempt, type RecordedPlan, type Step } from "../../../store/history.ts"
+import { type History, lastAttempt, lineOf, type Step } from "../../../store/history.ts"
 import { childRunNos, type Family, type RelatedRun } from "../../../store/queries/retry.ts"
 import { parseWaitDetail } from "../../../store/records.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
@@ -42,11 +42,6 @@ export const begunCalls = (related: RelatedRun, round: number): ReadonlyArray<No
     if (step.nodeId !== undefined && parent === undefined) calls.set(step.nodeId, { node: step.nodeId, action, step })
   }
   return [...calls.values()].filter(isUsers)
-}
-
-/** The position of a node, and of each node around it. */
-function* lineOf({ nodes }: RecordedPlan, from: number | undefined): Generator<number> {
-  for (let at = from; at !== undefined; at = nodes[at]!.parent) yield at
 }
 
 /** What one round has done in the catch arms that `isChosen` picks by their position. */

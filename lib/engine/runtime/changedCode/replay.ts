@@ -1,6 +1,7 @@
 /** Runs a round again on the loaded code, with nothing dispatched or written. */
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
+import { lineOf } from "../../../store/history.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
 import type { Registration } from "../code/Registry.ts"
 import type { Environment } from "../Environment.ts"
@@ -30,10 +31,6 @@ export const inUntakenArm = (nodes: Nodes): ((position: number) => boolean) => {
   const isArm = (at: number) => planned[at]!.role === "then" || planned[at]!.role === "else"
   const isSkipped = (at: number) => nodes.seen[at] === "skipped"
   const entered = new Set(planned.flatMap(({ parent }, at) => (isArm(at) && !isSkipped(at) ? [parent] : [])))
-  return (position) => {
-    for (let at: number | undefined = position; at !== undefined; at = planned[at]!.parent) {
-      if (isArm(at) && isSkipped(at) && entered.has(planned[at]!.parent)) return true
-    }
-    return false
-  }
+  const isUntaken = (at: number) => isArm(at) && isSkipped(at) && entered.has(planned[at]!.parent)
+  return (position) => [...lineOf(nodes.plan!, position)].some(isUntaken)
 }

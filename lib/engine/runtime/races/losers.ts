@@ -2,7 +2,7 @@
 import { memoize } from "effect/Function"
 import { type Verdict, verdictName } from "../../../flow/interpreter/verdict.ts"
 import type { StoredPlan } from "../../../store/entries.ts"
-import { nodeIds } from "../../../store/history.ts"
+import { lineOf, nodeIds } from "../../../store/history.ts"
 import { parseSuccess } from "../../../store/records.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
 
@@ -18,7 +18,7 @@ const idsOf = memoize((plan: StoredPlan) => {
 /** The race that the node `earlier` has lost, or in which the node `current` is its rival, and its member there. */
 export const lostRaceOf = (plan: StoredPlan, waitNamed: WaitNamed, earlier: string, current?: string) => {
   const { ids, positions } = idsOf(plan)
-  for (let at = positions.get(earlier); at !== undefined; at = plan.nodes[at]!.parent) {
+  for (const at of lineOf(plan, positions.get(earlier))) {
     const { name, parent = -1 } = plan.nodes[at]!
     const [race, member] = [ids[parent]!, ids[at]!]
     if (plan.nodes[parent]?.kind !== "Race" || isUnderNode(current, member)) continue

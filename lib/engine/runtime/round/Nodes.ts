@@ -1,12 +1,12 @@
 /** The plan that a round follows, and the state of each of its nodes. */
 import * as Exit from "effect/Exit"
-import type { NodeListener, NodeOutcome, NodeRecord } from "../../../flow/FlowRuntime/records.ts"
+import type { NodeListener, NodeOutcome } from "../../../flow/FlowRuntime/records.ts"
 import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
 import { sha256 } from "../../../plan/digest.ts"
 import type { NodeState, StoredPlan } from "../../../store/entries.ts"
-import type { History } from "../../../store/history.ts"
+import { type History, lineOf } from "../../../store/history.ts"
 import type { Journal } from "./Journal.ts"
-import { assemble, isSmall, type Page, planOf } from "./storedPlan.ts"
+import { planOf } from "./storedPlan.ts"
 import type { Waits } from "./Waits.ts"
 
 export const hasSucceeded = (state: NodeState | undefined): boolean => state === "built" || state === "clean"
@@ -31,8 +31,7 @@ export class Nodes {
   graph: Graph | undefined
   #allowedDigest: string | undefined
   #entered: ReadonlySet<number> | undefined
-  #positions = new Map<string, number>()
-  readonly #pages: Array<Page> = []
+  readonly #positions = new Map<string, number>()
   /** The changes that no commit has taken yet. */
   #unwritten: Map<number, string> | undefined
 
@@ -63,18 +62,17 @@ export class Nodes {
   }
 
   /** The positions from a node up to the root. */
-  *lineOf(nodeId: string): Generator<number> {
-    for (let at = this.positionOf(nodeId); at !== undefined; at = this.plan!.nodes[at]!.parent) yield at
+  lineOf(nodeId: string): Generator<number> {
+    return lineOf(this.plan!, this.positionOf(nodeId))
   }
 
-  /** Reads the plan straight from its graph. If this declines, the interpreter sends it in pages to `record`. */
-  takeGraph(graph: Graph): NodeListener | undefined {
-    const plan = planOf(graph)
-    if (this.plan || !plan.nodes.every(isSmall)) return undefined
+  /** The first graph that a round walks is its plan. A handler may walk others, which are not recorded. */
+  takeGraph(graph: Graph): NodeListener {
+    if (this.plan) return ({ id }, state, value) => state !== "running" && this.#leave(id, state, value)
     this.#positions.clear()
     for (const { id, index } of graph.nodes) this.#positions.set(id, index)
     this.graph = graph
-    this.#follow(plan)
+    this.#follow(planOf(graph))
     const listener: NodeListener = ({ id, index }, state, value) => {
       if (hasSucceeded(state)) this.results.set(index, value)
       if (state !== "running") this.#leave(id, state, value)
@@ -101,18 +99,6 @@ export class Nodes {
       this.#entered = entered
     }
     return this.#entered.has(position)
-  }
-
-  record(record: NodeRecord): void {
-    if (record._tag === "NodeScheduled") return this.set(record.nodeId, "running")
-    if (record._tag === "NodeSettled") {
-      this.#leave(record.nodeId, record.outcome, record.value)
-      return this.set(record.nodeId, record.outcome)
-    }
-    if (this.plan || this.#pages.push(record) < record.pages) return
-    const { plan, positions } = assemble(this.#pages.splice(0))
-    this.#positions = positions
-    this.#follow(plan)
   }
 
   set(nodeId: string, state: NodeState): void {
