@@ -97,21 +97,23 @@ for (const [name, check] of Object.entries(quickChecks)) {
   console.log(`== ${name} passed in ${since(began)}`)
 }
 
-/** @type {Array<string>} */
-const failed = []
+/** @type {Map<string, Buffer>} */
+const failed = new Map()
 await Promise.all(
   lanes.map(async (lane) => {
     for (const [name, suite] of Object.entries(lane)) {
       console.log(`== ${name} began`)
       const began = performance.now()
       const { passed, output } = await suite()
-      process.stdout.write(output)
+      if (passed) process.stdout.write(output)
+      else failed.set(name, output)
       console.log(`== ${name} ${passed ? "passed" : "FAILED"} in ${since(began)}`)
-      if (!passed) failed.push(name)
     }
   })
 )
-if (failed.length > 0) {
-  console.error(`Failed: ${failed.join(", ")}`)
+if (failed.size > 0) {
+  // These come last, where a log that keeps only its end still has them.
+  for (const output of failed.values()) process.stdout.write(output)
+  console.log(`Failed: ${[...failed.keys()].join(", ")}`)
   process.exitCode = 1
 }

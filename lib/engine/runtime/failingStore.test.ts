@@ -145,13 +145,15 @@ describe("a store that fails", () => {
       cutsOff = false
       throw lost()
     }
-    const { engine, start, signal } = await scene(intercept)
+    const { engine, start } = await scene(intercept)
     const ids = ["one", "two"]
     for (const id of ids) await engine.run(start(id)).then(() => engine.reaches(id, "suspended"))
     cutsOff = true
-    const refusals = await Promise.all(ids.map((id) => engine.run(Effect.flip(signal(id)))))
+    // These read nothing before they write, and so are sure to share a commit.
+    const hold = (id) => engine.run(Effect.flip(engine.control.quarantine(id, { ...operator, reason: "look" })))
+    const refusals = await Promise.all(ids.map(hold))
     expect(refusals).toMatchObject([{ kind: "unavailable" }, { kind: "unavailable" }])
-    for (const id of ids) await engine.reaches(id, "completed")
+    for (const id of ids) await engine.reaches(id, "quarantined")
   })
 
   it("takes back a claim that it never heard of, while the driver of an earlier claim is still there", async () => {
