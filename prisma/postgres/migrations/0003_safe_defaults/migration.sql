@@ -6,7 +6,13 @@ ALTER TABLE "Run" ADD COLUMN     "hasThrowawayId" BOOLEAN,
 ADD COLUMN     "owedRollbacks" BIGINT;
 
 -- AlterTable
-ALTER TABLE "Entry" ADD COLUMN     "call" TEXT COLLATE "C";
+ALTER TABLE "Entry" ADD COLUMN     "call" TEXT COLLATE "C",
+ADD COLUMN     "itemNo" BIGINT,
+ADD COLUMN     "loopNo" BIGINT;
+
+-- AlterTable
+ALTER TABLE "Wait" ADD COLUMN     "itemNo" BIGINT,
+ADD COLUMN     "loopNo" BIGINT;
 
 -- CreateTable
 CREATE TABLE "WorkerProgress" (
@@ -41,10 +47,16 @@ CREATE INDEX "QueueItem_runNo_idx" ON "QueueItem"("runNo") WHERE (state = 'held'
 CREATE INDEX "Run_owed_idx" ON "Run"("no") WHERE ("owedRollbacks" > 0);
 
 -- CreateIndex
+CREATE INDEX "Entry_item_idx" ON "Entry"("runNo", "round", "loopNo", "itemNo", "seq") WHERE ("loopNo" IS NOT NULL);
+
+-- CreateIndex
 CREATE INDEX "Entry_call_idx" ON "Entry"("call") WHERE (call IS NOT NULL);
 
 -- CreateIndex
 CREATE INDEX "Entry_runNo_call_idx" ON "Entry"("runNo", "call") WHERE (call IS NOT NULL);
+
+-- CreateIndex
+CREATE INDEX "Wait_item_idx" ON "Wait"("runNo", "round", "loopNo", "itemNo");
 
 -- CreateIndex
 CREATE INDEX "Wait_answers_of_run_idx" ON "Wait"("runNo", "settledAt") WHERE (state = 'done' AND reason = 'approval');

@@ -7,6 +7,12 @@ ALTER TABLE "Run" ADD COLUMN "owedRollbacks" INTEGER;
 
 -- AlterTable
 ALTER TABLE "Entry" ADD COLUMN "call" TEXT;
+ALTER TABLE "Entry" ADD COLUMN "itemNo" INTEGER;
+ALTER TABLE "Entry" ADD COLUMN "loopNo" INTEGER;
+
+-- AlterTable
+ALTER TABLE "Wait" ADD COLUMN "itemNo" INTEGER;
+ALTER TABLE "Wait" ADD COLUMN "loopNo" INTEGER;
 
 -- CreateTable
 CREATE TABLE "WorkerProgress" (
@@ -35,10 +41,16 @@ CREATE INDEX "QueueItem_runNo_idx" ON "QueueItem"("runNo") WHERE state = 'held';
 CREATE INDEX "Run_owed_idx" ON "Run"("no") WHERE owedRollbacks > 0;
 
 -- CreateIndex
+CREATE INDEX "Entry_item_idx" ON "Entry"("runNo", "round", "loopNo", "itemNo", "seq") WHERE loopNo IS NOT NULL;
+
+-- CreateIndex
 CREATE INDEX "Entry_call_idx" ON "Entry"("call") WHERE call IS NOT NULL;
 
 -- CreateIndex
 CREATE INDEX "Entry_runNo_call_idx" ON "Entry"("runNo", "call") WHERE call IS NOT NULL;
+
+-- CreateIndex
+CREATE INDEX "Wait_item_idx" ON "Wait"("runNo", "round", "loopNo", "itemNo");
 
 -- CreateIndex
 CREATE INDEX "Wait_answers_of_run_idx" ON "Wait"("runNo", "settledAt") WHERE state = 'done' AND reason = 'approval';
