@@ -114,6 +114,8 @@ const draw = (
   switch (node.kind) {
     case "AndThen":
       return chain(children[0]!.block, children[1]?.block)
+    case "Steps":
+      return children.reduce((all: Block | undefined, { block }) => chain(all, block), undefined)
     case "All":
     case "Race":
       return group(node, children, opened)

@@ -1,34 +1,20 @@
 /** The vocabulary of a flow's body. A Node describes work; making one runs nothing. */
 import { dual } from "effect/Function"
-import type { Pipeable } from "effect/Pipeable"
 import type * as Schema from "effect/Schema"
-import type { Covariant } from "effect/Types"
-import { type Ast, type Builder, NodeTypeId } from "./ast.ts"
+import { type Ast, type Builder, isUnfinished, unfinishedChain } from "./ast.ts"
+import { astFor, type Labelled } from "./decisions.ts"
 import { GraphBuildError } from "./GraphBuildError.ts"
-import { makeNode } from "./makeNode.ts"
-import type { Planned } from "./Planned.ts"
+import { isNode, makeNode } from "./makeNode.ts"
+import type { Any, Error, Node, Services, Success } from "./model.ts"
+import { isPlanned, type Of, type Planned } from "./Planned.ts"
 import type { Fail, Succeed } from "./projection.ts"
 
-export type { Ast, Fail, Succeed }
+export type { Any, Ast, Error, Fail, Labelled, Node, Services, Succeed, Success }
 export { capture } from "./callback.ts"
-
-/** A piece of a plan that succeeds with `A`, may fail with `E`, and needs the action implementations `R`. */
-export interface Node<out A, out E = never, out R = never> extends Pipeable {
-  readonly [NodeTypeId]: { readonly _A: Covariant<A>; readonly _E: Covariant<E>; readonly _R: Covariant<R> }
-  readonly ast: Ast
-}
-
-/** Any node at all. */
-export type Any = Node<unknown, unknown, unknown>
-
-/** What a node succeeds with. */
-export type Success<N> = N extends Node<infer A, unknown, unknown> ? A : never
-
-/** What a node may fail with. */
-export type Error<N> = N extends Node<unknown, infer E, unknown> ? E : never
-
-/** The action implementations that a node needs. */
-export type Services<N> = N extends Node<unknown, unknown, infer R> ? R : never
+export { compute, when } from "./decisions.ts"
+export { isNode }
+export { type Steps, steps } from "./steps.ts"
+export { text, type TextPart } from "./text.ts"
 
 /** Nodes by name. */
 export type Members = Readonly<Record<string, Any>>
@@ -37,13 +23,12 @@ type Join<A, M extends Members> = Node<A, Error<M[keyof M]>, Services<M[keyof M]
 
 type Then<N, E, R> = Node<Success<N>, E | Error<N>, R | Services<N>>
 
-/** Whether a value is a node. */
-export const isNode = (value: unknown): value is Any =>
-  typeof value === "object" && value !== null && NodeTypeId in value
-
 const astOf = (self: unknown, combinator: string): Ast => {
   if (isNode(self)) return self.ast
-  const message = `Node.${combinator} must follow a node, such as an action's call or Node.succeed(value).`
+  const advice = isPlanned(self) ? " To compute on an earlier result, use Node.compute." : ""
+  const message = isUnfinished(self)
+    ? `Node.${combinator} was given ${unfinishedChain}`
+    : `Node.${combinator} must follow a node, such as an action's call or Node.succeed(value).${advice}`
   throw new GraphBuildError({ code: "invalid_continuation", node: combinator, path: [], message })
 }
 
@@ -102,33 +87,46 @@ export const bindPlanned: {
   makeNode({ _tag: "AndThen", mode: "bind", first: astOf(self, "bindPlanned"), build })
 )
 
+/** What is left of `A` once `if` has said that a value is not a `B`. */
+type Rest<A, B> = [A] extends [B] ? A : Exclude<A, B>
+
 /** A decision: `if` sees the real value, and each arm is built from a placeholder for it. */
-export interface BranchOptions<A, OnTrue, OnFalse> {
-  readonly if: (value: A) => boolean
-  readonly then: (value: Planned<A>) => OnTrue
-  readonly else: (value: Planned<A>) => OnFalse
+export interface BranchOptions<A, OnTrue, OnFalse, B extends A = A> extends Labelled {
+  readonly if: ((value: A) => value is B) | ((value: A) => boolean)
+  // Indexing keeps `B` from being inferred from the arm. `NoInfer` would stay in the type of the placeholder.
+  readonly then: (value: Planned<[B][B extends unknown ? 0 : never]>) => OnTrue
+  readonly else: (value: Planned<Rest<A, B>>) => OnFalse
 }
 
-/** Takes one of two arms, by the node's real value. Both are in the plan, and the other is skipped. */
+/**
+ * Takes one of two arms, by the real value of a node or of a placeholder. Both are in the plan, and the other is
+ * skipped. An `if` such as `(reply) => reply.kind === "done"` narrows the union that each arm is given.
+ */
 export const branch: {
-  <A, T extends Any, F extends Any>(options: BranchOptions<A, T, F>): <E, R>(self: Node<A, E, R>) => Then<T | F, E, R>
-  <A, E, R, T extends Any, F extends Any>(self: Node<A, E, R>, options: BranchOptions<A, T, F>): Then<T | F, E, R>
+  <A, T extends Any, F extends Any, B extends A = A>(
+    options: BranchOptions<A, T, F, B>
+  ): <E, R>(self: Node<A, E, R>) => Then<T | F, E, R>
+  <A, E = never, R = never, T extends Any = never, F extends Any = never, B extends A = A>(
+    self: Node<A, E, R> | Of<A>,
+    options: BranchOptions<A, T, F, B>
+  ): Then<T | F, NoInfer<E>, NoInfer<R>>
 } = dual(2, (self: Any, options: BranchOptions<unknown, Any, Any>) =>
   makeNode({
     _tag: "Branch",
-    subject: astOf(self, "branch"),
+    subject: isPlanned(self) ? astFor(self) : astOf(self, "branch"),
     predicate: options.if,
     onTrue: options.then,
-    onFalse: options.else
+    onFalse: options.else,
+    label: options.label
   })
 )
 
-interface CatchAll<E, N> {
+interface CatchAll<E, N> extends Labelled {
   readonly error?: undefined
   readonly onFailure: (error: Planned<E>) => N
 }
 
-interface CatchSome<S extends Schema.Top, N> {
+interface CatchSome<S extends Schema.Top, N> extends Labelled {
   readonly error: S
   readonly onFailure: (error: Planned<S["Type"]>) => N
 }
@@ -146,8 +144,8 @@ const catch_: {
     options: CatchSome<S, N>
   ): Recovered<A, Exclude<E, S["Type"]>, R, N>
   <A, E, R, N extends Any>(self: Node<A, E, R>, options: CatchAll<E, N>): Recovered<A, never, R, N>
-} = dual(2, (self: Any, options: { readonly onFailure: Builder; readonly error?: Schema.Top | undefined }) =>
-  makeNode({ _tag: "Catch", source: astOf(self, "catch"), onFailure: options.onFailure, error: options.error })
+} = dual(2, (self: Any, { onFailure, error, label }: CatchAll<never, unknown> | CatchSome<Schema.Top, unknown>) =>
+  makeNode({ _tag: "Catch", source: astOf(self, "catch"), onFailure, error, label })
 )
 export { catch_ as catch }
 

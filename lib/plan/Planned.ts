@@ -47,8 +47,8 @@ const placeholder = (target: Reference): unknown => {
       ...target,
       message:
         `The body computed on ${target.path.length > 0 ? `"${target.path.join(".")}" of ` : ""}the result of ` +
-        `"${target.node}", which does not exist until the flow runs. Pass it on as it is, compute on it or put it ` +
-        "in a text with Node.map, or decide on it with Node.branch."
+        `"${target.node}", which does not exist until the flow runs. Pass it on as it is, put it in a string with ` +
+        "Node.text`...`, compute on it with Node.compute or Node.map, or decide on it with Node.when or Node.branch."
     })
   }
   // Only a proxy of a function can trap a call.

@@ -7,6 +7,14 @@ import type { Template } from "./template.ts"
 /** Marks a Node. */
 export const NodeTypeId = "~@smthrs/plan/Node"
 
+/** Marks a `Node.steps()` that has no `.return` yet. It is not a node. */
+export const ChainTypeId = "~signalbox/plan/Steps"
+
+export const isUnfinished = (value: unknown): boolean =>
+  typeof value === "object" && value !== null && ChainTypeId in value
+
+export const unfinishedChain = "a Node.steps() with no end. Finish it with .return((results) => value)."
+
 export interface SourceLocation {
   readonly path: string
   readonly line: number
@@ -42,6 +50,13 @@ export interface FlowCallee extends Callee {
 /** Takes a Planned and should return a Node. */
 export type Builder = (planned: never) => unknown
 
+/** The last step of a chain, and through it all those before. */
+export interface StepList {
+  readonly name: unknown
+  readonly build: Builder
+  readonly before: StepList | undefined
+}
+
 /** Children are typed as `unknown` where an author can get them wrong, so that the build can name the mistake. */
 export type Ast = {
   readonly priority?: number | undefined
@@ -60,18 +75,23 @@ export type Ast = {
   | { readonly _tag: "Map"; readonly source: Ast; readonly f: (value: never) => unknown }
   | { readonly _tag: "AndThen"; readonly mode: "barrier"; readonly first: Ast; readonly next: unknown }
   | { readonly _tag: "AndThen"; readonly mode: "bind"; readonly first: Ast; readonly build: Builder }
+  | { readonly _tag: "Steps"; readonly last: StepList | undefined; readonly result: Builder }
   | {
       readonly _tag: "Branch"
       readonly subject: Ast
       readonly predicate: (value: never) => boolean
       readonly onTrue: Builder
       readonly onFalse: Builder
+      readonly label?: unknown
+      /** Its subject is the condition itself, and so can stand in for a label. */
+      readonly isWhen?: boolean
     }
   | {
       readonly _tag: "Catch"
       readonly source: Ast
       readonly onFailure: Builder
       readonly error: Schema.Top | undefined
+      readonly label?: unknown
     }
   | { readonly _tag: "ActionCall"; readonly action: ActionCallee; readonly payload: unknown }
   | {

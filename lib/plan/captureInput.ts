@@ -1,10 +1,11 @@
 /** Turns the value of a Succeed or Fail, or the payload of a call, into a Template. */
 import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
-import { type Ast, NodeTypeId } from "./ast.ts"
+import { type Ast, isUnfinished, NodeTypeId, unfinishedChain } from "./ast.ts"
 import { GraphBuildError, type GraphBuildErrorCode } from "./GraphBuildError.ts"
 import * as Planned from "./Planned.ts"
 import type { Part, Template } from "./template.ts"
+import { partsOfText } from "./text.ts"
 import { hasToJson, isPlainObject, kindOf } from "./values.ts"
 
 /** How deep a captured value may nest. */
@@ -39,6 +40,9 @@ class Capture {
   }
 
   part(value: unknown): Part {
+    const text = partsOfText(value)
+    if (text?.some(Planned.isPlanned)) return { _tag: "Text", items: text.map((item) => this.part(item)) }
+    if (text) return constant(text.join(""))
     const reference = Planned.reference(value)
     if (reference !== undefined) {
       this.references.push(reference)
@@ -68,8 +72,12 @@ class Capture {
 
   private object(value: object): Part {
     if (NodeTypeId in value) {
-      this.refuse("invalid_payload", "is a Node. Pass its result with Node.bindPlanned, or join nodes with Node.all")
+      this.refuse(
+        "invalid_payload",
+        "is a Node. Make it a step of Node.steps() and pass its result, or join nodes with Node.all"
+      )
     }
+    if (isUnfinished(value)) this.refuse("invalid_payload", `is ${unfinishedChain.slice(0, -1)}`)
     if (Redacted.isRedacted(value)) return this.instance(value)
     if (this.asJson && hasToJson(value)) {
       const json = value.toJSON()

@@ -3,7 +3,7 @@ import * as Pipeable from "effect/Pipeable"
 import { type Ast, NodeTypeId } from "./ast.ts"
 import { captureInput } from "./captureInput.ts"
 import { GraphBuildError } from "./GraphBuildError.ts"
-import type { Node } from "./Node.ts"
+import type { Any, Node } from "./model.ts"
 
 const prototype = { ...Pipeable.Prototype, [NodeTypeId]: {} }
 
@@ -26,3 +26,7 @@ export const makeNode = <A, E = never, R = never>(ast: Ast): Node<A, E, R> => {
   node.ast = withInput(ast)
   return node
 }
+
+/** Whether a value is a node. */
+export const isNode = (value: unknown): value is Any =>
+  typeof value === "object" && value !== null && NodeTypeId in value

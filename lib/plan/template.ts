@@ -1,11 +1,14 @@
 /** A captured value with holes where planned results go. */
 import * as Planned from "./Planned.ts"
+import { joinText, print } from "./text.ts"
 
 /** One part of a captured value. */
 export type Part =
   | { readonly _tag: "Constant"; readonly value: unknown }
   | { readonly _tag: "Reference"; readonly reference: Planned.Reference }
   | { readonly _tag: "Array"; readonly items: ReadonlyArray<Part> }
+  /** A `Node.text`. Its items are strings and references. */
+  | { readonly _tag: "Text"; readonly items: ReadonlyArray<Part> }
   | { readonly _tag: "Object"; readonly fields: ReadonlyArray<readonly [string, Part]> }
   | { readonly _tag: "Wrapped"; readonly inner: Part; readonly wrap: (value: unknown) => unknown }
 
@@ -22,6 +25,11 @@ const field = (value: unknown, key: string): unknown => {
   return (value as Record<string, unknown>)[key]
 }
 
+const nameOf = (part: Part): string => {
+  const { node = "", path = [] } = part._tag === "Reference" ? part.reference : {}
+  return `${path.length > 0 ? `"${path.join(".")}" of ` : ""}the result of "${node}"`
+}
+
 const fill = (part: Part, valueOf: (nodeId: string) => unknown): unknown => {
   switch (part._tag) {
     case "Constant":
@@ -30,6 +38,13 @@ const fill = (part: Part, valueOf: (nodeId: string) => unknown): unknown => {
       return part.reference.path.reduce(field, valueOf(part.reference.node))
     case "Array":
       return part.items.map((item) => fill(item, valueOf))
+    case "Text":
+      return joinText(
+        part.items.map((item) => {
+          const value = fill(item, valueOf)
+          return Planned.isPlanned(value) ? value : print(value, () => nameOf(item))
+        })
+      )
     case "Object":
       return Object.fromEntries(part.fields.map(([key, member]) => [key, fill(member, valueOf)]))
     case "Wrapped":

@@ -207,6 +207,7 @@ export interface PlanNode {
   readonly role?:
     | "body"
     | "member"
+    | "step"
     | "source"
     | "first"
     | "next"
@@ -215,8 +216,10 @@ export interface PlanNode {
     | "else"
     | "protected"
     | "failure"
-  /** A member's name. */
+  /** The name of a member or of a step. */
   readonly name?: string
+  /** What the graph calls a decision. */
+  readonly label?: string
   /** `race`, `any` or `quorum`; `inline`, `child` or `handoff`; `barrier` or `bind`; `done` or `park`. */
   readonly mode?: string
   /** The tag of the action or flow that it calls. */

@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import { OptionalText } from "./common.ts"
 import { GraphEdge, GraphNode, NodeState, type RunGraph } from "./graph.ts"
 
-const { kind, action, role, mode, tier } = GraphNode.fields
+const { kind, action, role, mode, tier, label } = GraphNode.fields
 
 /** Integers joined by commas, which cost far less to send and check than an array. */
 const Integers = Schema.String
@@ -11,13 +11,13 @@ const Integers = Schema.String
 /** The part of a graph that never changes. Each list has one item a node, children before their parents. */
 export const CompactPlan = Schema.Struct({
   digest: Schema.String,
-  /** What each id adds to its parent's. A member's name is what follows the second dot. */
+  /** What each id adds to its parent's. The name of a member or a step is what follows the second dot. */
   segments: Schema.Array(Schema.String),
   /** How many places after each node its parent is, or 0 for the root. */
   parents: Integers,
   /** Each node's position in `shapes`. */
   shapeOf: Integers,
-  shapes: Schema.Array(Schema.Struct({ kind, action, role, mode, tier })),
+  shapes: Schema.Array(Schema.Struct({ kind, action, role, mode, tier, label })),
   /** Three for each edge: the positions of its ends, and that of its reason among `value`, `continuation`, `failure`. */
   edges: Integers
 })
@@ -51,7 +51,7 @@ const expandPlan = (plan: CompactPlan) => {
       id: (parent ?? "") + segment,
       ...shape,
       ...(parent !== undefined && { parent }),
-      ...(shape.role === "member" && { name: segment.slice(segment.indexOf(".", 1) + 1) })
+      ...((shape.role === "member" || shape.role === "step") && { name: segment.slice(segment.indexOf(".", 1) + 1) })
     }
   }
   const edges = Array.from({ length: ends.length / 3 }, (_, edge) => ({

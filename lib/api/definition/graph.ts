@@ -18,7 +18,7 @@ export type NodeState = typeof NodeState.Type
 /** A node of a recorded plan. */
 export const GraphNode = Schema.Struct({
   id: Schema.String,
-  /** `Succeed`, `Fail`, `All`, `Race`, `Map`, `AndThen`, `Branch`, `Catch`, `ActionCall` or `FlowCall`. */
+  /** `Succeed`, `Fail`, `All`, `Race`, `Map`, `AndThen`, `Steps`, `Branch`, `Catch`, `ActionCall` or `FlowCall`. */
   kind: Schema.String,
   /** The action or flow that it calls. */
   action: OptionalText,
@@ -29,10 +29,24 @@ export const GraphNode = Schema.Struct({
   parent: OptionalText,
   /** What it is to its parent. */
   role: Schema.optionalKey(
-    Schema.Literals(["body", "member", "source", "first", "next", "subject", "then", "else", "protected", "failure"])
+    Schema.Literals([
+      "body",
+      "member",
+      "step",
+      "source",
+      "first",
+      "next",
+      "subject",
+      "then",
+      "else",
+      "protected",
+      "failure"
+    ])
   ),
-  /** A member's name. */
+  /** The name of a member, or of a step of `Node.steps()`. */
   name: OptionalText,
+  /** What its author calls a decision. */
+  label: OptionalText,
   /** `race`, `any` or `quorum`; `inline`, `child` or `handoff`; `barrier` or `bind`; `done` or `park`. */
   mode: OptionalText,
   tier: Schema.optionalKey(Tier),

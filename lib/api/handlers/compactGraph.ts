@@ -7,8 +7,8 @@ import { type CompactGraph, type CompactPlan, GraphEdge, NodeState } from "../de
 
 const packPlan = memoize(({ digest, nodes, edges }: KnownPlan): CompactPlan => {
   const shapes = new Map<string, number>()
-  const shapeOf = nodes.map(({ kind, action, role, mode, tier }) => {
-    const shape = JSON.stringify(present({ kind, action, role, mode, tier }))
+  const shapeOf = nodes.map(({ kind, action, role, mode, tier, label }) => {
+    const shape = JSON.stringify(present({ kind, action, role, mode, tier, label }))
     return shapes.get(shape) ?? shapes.set(shape, shapes.size).size - 1
   })
   return {

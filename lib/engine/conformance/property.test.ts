@@ -24,9 +24,10 @@ const { shape } = fc.letrec((tie) => {
       leaf,
       ...["map", "call", "child"].map((kind) => of(kind, { a: sub })),
       ...["andThen", "bind", "catch"].map((kind) => of(kind, { a: sub, b: sub })),
-      ...["all", "any", "quorum"].map((kind) => of(kind, { members })),
+      ...["all", "any", "quorum", "steps", "steps"].map((kind) => of(kind, { members })),
       of("race", { a: sub }),
-      of("branch", { a: sub, b: sub, c: sub })
+      ...["branch", "when"].map((kind) => of(kind, { a: sub, b: sub, c: sub })),
+      of("text", { n })
     )
   }
 })
@@ -68,6 +69,9 @@ const evaluate = (at, scope) => {
     all: () => whole(successes()),
     quorum: () => whole(successes()),
     any: () => (successes().length > 0 ? 1 : fail()),
+    steps: () => sum(at.members.reduce((seen, member) => [...seen, evaluate(member, seen)], scope).slice(scope.length)),
+    when: () => sub(isEven(sub("a")) ? "b" : "c"),
+    text: () => `<${pick(scope, at.n)}|${at.n}>`.length,
     branch: () => {
       const value = sub("a")
       return sub(isEven(value) ? "b" : "c", [...scope, value])
@@ -105,6 +109,25 @@ const plan = (at, scope, path, isChild = false) => {
     all: () => summed(Node.all(members())),
     quorum: () => summed(Node.quorum(at.members.length, members())),
     any: () => Node.map(Node.any(members()), () => 1),
+    steps: () =>
+      at.members
+        .reduce(
+          (chain, member, n) =>
+            chain.step(`s${n}`, (earlier) => plan(member, [...scope, ...Object.values(earlier)], path + n, isChild)),
+          Node.steps()
+        )
+        .return((all) => Node.compute(all, (values) => sum(Object.values(values)))),
+    when: () =>
+      Node.steps()
+        .step("even", () => Node.map(sub("a"), isEven))
+        .return(({ even }) =>
+          Node.when(
+            even,
+            () => sub("b"),
+            () => sub("c")
+          )
+        ),
+    text: () => Node.map(step(path, Node.text`<${Node.text`${pick(scope, at.n)}|`}${at.n}>`), (text) => text.length),
     branch: () =>
       Node.branch(sub("a"), {
         if: isEven,

@@ -17,6 +17,7 @@ export interface Slot {
   readonly after?: PlanNode
   /** Whether `after` holds back every node inside this one too. */
   readonly isBarrier?: boolean
+  readonly given?: ReadonlySet<GraphNode>
 }
 
 const none: ReadonlyArray<never> = Object.freeze([])
@@ -28,6 +29,8 @@ export class PlanNode implements GraphNode {
   readonly segment: string
   readonly role: Role | undefined
   readonly name: string | undefined
+  readonly given: ReadonlySet<GraphNode> | undefined
+  label: string | undefined = undefined
   readonly priority: number
   readonly capabilities: ReadonlyArray<string>
   readonly capabilityCeilings: GraphNode["capabilityCeilings"]
@@ -47,7 +50,8 @@ export class PlanNode implements GraphNode {
   readonly #barrier: PlanNode | undefined
   #draft: Plan.NodeDraft | undefined
 
-  constructor({ ast, segment, role, name, after, isBarrier }: Slot, parent: PlanNode | undefined, outer: Authority) {
+  constructor(slot: Slot, parent: PlanNode | undefined, outer: Authority) {
+    const { ast, segment, role, name, after, isBarrier } = slot
     const callee = calleeOf(ast)
     this.id = parent === undefined ? segment : parent.id + segment
     this.kind = ast._tag
@@ -55,6 +59,7 @@ export class PlanNode implements GraphNode {
     this.segment = segment
     this.role = role
     this.name = name
+    this.given = slot.given
     this.priority = ast.priority ?? parent?.priority ?? 0
     this.authority = callee === undefined ? outer : narrow(outer, callee)
     this.capabilities = this.authority.granted ?? none

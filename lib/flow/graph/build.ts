@@ -10,6 +10,7 @@ import * as Planned from "../../plan/Planned.ts"
 import type { Template } from "../../plan/template.ts"
 import { type Authority, overreach, rootAuthority } from "./authority.ts"
 import { dependenciesOf, edgesOf, placeGates } from "./edges.ts"
+import { labelOf } from "./labels.ts"
 import type { BuildOptions, Graph } from "./model.ts"
 import { Guard } from "./placeholders/Guard.ts"
 import { PlanNode, type Slot } from "./PlanNode.ts"
@@ -65,6 +66,10 @@ class Builder implements Walk {
 
   checkUse(node: PlanNode, callback: unknown, input: Template): void {
     this.guard?.check(node, callback, input)
+  }
+
+  checkStep(chain: PlanNode, callback: unknown): void {
+    this.guard?.checkStep(chain, callback)
   }
 
   plannedFor(node: PlanNode): unknown {
@@ -127,6 +132,7 @@ class Builder implements Walk {
     node.index = this.nodes.push(node) - 1
     node.parent?.children.push(node)
     node.dependencies = dependenciesOf(node)
+    node.label = labelOf(node)
     placeGates(node)
     const { resolveLayers } = this.options
     if (resolveLayers === undefined) return

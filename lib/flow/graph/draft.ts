@@ -7,6 +7,7 @@ import { callbackDigest } from "../../plan/callback.ts"
 import { captureInput } from "../../plan/captureInput.ts"
 import { digestJson } from "../../plan/digest.ts"
 import type * as Plan from "../../plan/Plan.ts"
+import { stepsInOrder } from "../../plan/steps.ts"
 import type { Part } from "../../plan/template.ts"
 import { hasToJson, isPlainObject } from "../../plan/values.ts"
 import type { PlanNode } from "./PlanNode.ts"
@@ -41,6 +42,8 @@ const bodyOf = (ast: Ast): Record<string, unknown> => {
       return { mapper: callbackDigest(ast.f) }
     case "AndThen":
       return { mode: ast.mode, builder: ast.mode === "bind" ? callbackDigest(ast.build) : undefined }
+    case "Steps":
+      return { steps: stepsInOrder(ast.last).map(({ name }) => name) }
     case "Branch":
       return { predicate: callbackDigest(ast.predicate) }
     case "Catch":
@@ -80,6 +83,8 @@ const describe = (part: Part): unknown => {
       return ["reference", part.reference.node, part.reference.path]
     case "Array":
       return ["items", part.items.map(describe)]
+    case "Text":
+      return ["text", part.items.map(describe)]
     case "Object":
       return ["fields", Object.fromEntries(part.fields.map(([key, member]) => [key, describe(member)]))]
     case "Wrapped":

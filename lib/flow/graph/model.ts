@@ -20,6 +20,7 @@ export interface Edge {
 export type Role =
   | "body"
   | "member"
+  | "step"
   | "source"
   | "first"
   | "next"
@@ -46,8 +47,12 @@ export interface GraphNode {
   /** What its id adds to its parent's. */
   readonly segment: string
   readonly role: Role | undefined
-  /** A member's name. */
+  /** The name of a member or of a step. */
   readonly name: string | undefined
+  /** What the graph calls a decision. */
+  readonly label: string | undefined
+  /** For a child of `Node.steps()`, the earlier steps that its builder has asked for. */
+  readonly given: ReadonlySet<GraphNode> | undefined
   /** In the order written: first, next; subject, then, else; protected, failure. */
   readonly children: ReadonlyArray<GraphNode>
   /** The value of a Succeed or Fail, or the payload of a call other than the root. */

@@ -1,13 +1,17 @@
 /** The children of each kind of node. This is where a body's builders run, and where their mistakes are named. */
-import type { Ast, Builder, FlowCallee } from "../../plan/ast.ts"
+import { type Ast, type Builder, type FlowCallee, isUnfinished, unfinishedChain } from "../../plan/ast.ts"
+import { astFor } from "../../plan/decisions.ts"
 import { GraphBuildError } from "../../plan/GraphBuildError.ts"
 import { isNode } from "../../plan/Node.ts"
 import * as Placement from "../../plan/Placement.ts"
 import * as Planned from "../../plan/Planned.ts"
+import { stepsInOrder } from "../../plan/steps.ts"
 import type { Template } from "../../plan/template.ts"
 import { kindOf } from "../../plan/values.ts"
 import { thrownAt } from "../declaredAt.ts"
 import { inlinePayload } from "./calls.ts"
+import { earlierResults, positionsIn } from "./earlier.ts"
+import type { GraphNode } from "./model.ts"
 import type { PlanNode, Slot } from "./PlanNode.ts"
 
 /** What the walk offers to the code that expands a node. */
@@ -16,6 +20,8 @@ export interface Walk {
   plannedFor(node: PlanNode): unknown
   /** Refuses a callback that would test a placeholder in `input`. */
   checkUse(node: PlanNode, callback: unknown, input: Template): void
+  /** The same for the builder of the next child of a `Node.steps()`. */
+  checkStep(chain: PlanNode, callback: unknown): void
   report(diagnostic: GraphBuildError): void
 }
 
@@ -25,6 +31,7 @@ export const refusal = (node: PlanNode, code: GraphBuildError["code"], message: 
 
 const notANode = (value: unknown): string => {
   if (Planned.isPlanned(value)) return "a planned value, not a node. Wrap it in Node.succeed."
+  if (isUnfinished(value)) return unfinishedChain
   if (value instanceof Promise) return "a promise, not a node. A body cannot be async: do the work in an action."
   return `${kindOf(value)}, not a node. Use an action's call, a flow's call or Node.succeed(value).`
 }
@@ -74,6 +81,10 @@ function* members(node: PlanNode, ast: Extract<Ast, { _tag: "All" | "Race" }>): 
 
 const arm = (node: PlanNode, role: "then" | "else" | "failure", builder: Builder, walk: Walk): Slot => {
   const after = node.children[0] as PlanNode
+  if (isNode(builder)) {
+    const message = `The ${role} arm of "${node.id}" is a node, and must be a function that gives one: () => node.`
+    throw refusal(node, "invalid_continuation", message, [role])
+  }
   const built = runOnResult(node, builder, walk)
   if (isNode(built)) return { ast: built.ast, segment: `.${role}`, role, after }
   throw refusal(node, "invalid_continuation", `The ${role} arm of "${node.id}" gave ${notANode(built)}`, [role])
@@ -94,6 +105,35 @@ function* sequence(node: PlanNode, ast: Extract<Ast, { _tag: "AndThen" }>, walk:
     const problem = typeof ast.build === "function" ? `built ${notANode(next)}` : "has no function to build with."
     walk.report(refusal(node, "invalid_continuation", `Node.bindPlanned at "${node.id}" ${problem}`))
   }
+}
+
+function* steps(node: PlanNode, ast: Extract<Ast, { _tag: "Steps" }>, walk: Walk): Generator<Slot> {
+  const refuse = (subject: string, problem: string) =>
+    refusal(node, "invalid_step", `${subject} of "${node.id}" ${problem}`)
+  const next = (subject: string, builder: Builder) => {
+    if (typeof builder !== "function" || Planned.isPlanned(builder)) {
+      throw refuse(subject, "needs a function, which is given the earlier results: (earlier) => ...")
+    }
+    const given = new Set<GraphNode>()
+    const earlier = earlierResults(node, node.children.length, (step) => {
+      given.add(step)
+      return walk.plannedFor(step as PlanNode)
+    })
+    walk.checkStep(node, builder)
+    const after = node.children.at(-1)
+    return [run(builder, earlier), { given, ...(after && { after, isBarrier: true }) }] as const
+  }
+
+  for (const [at, { name, build }] of stepsInOrder(ast.last).entries()) {
+    if (typeof name !== "string" || name === "") throw refuse(`Step ${at + 1}`, "needs a name that is not empty.")
+    if (positionsIn(ast).get(name) !== at) throw refuse("Two steps", `are named "${name}". Rename one.`)
+    const [built, place] = next(`The step "${name}"`, build)
+    if (!isNode(built)) throw refuse(`The step "${name}"`, `gave ${notANode(built)}`)
+    yield { ast: built.ast, segment: `.step.${name}`, role: "step", name, ...place }
+  }
+  const [result, place] = next("The .return", ast.result)
+  if (isUnfinished(result) || result instanceof Promise) throw refuse("The .return", `gave ${notANode(result)}`)
+  yield { ast: astFor(result), segment: ".return", role: "next", ...place }
 }
 
 const isInside = (node: PlanNode, flow: FlowCallee): boolean => {
@@ -134,6 +174,8 @@ export function* slotsOf(node: PlanNode, walk: Walk): Generator<Slot> {
       return yield { ast: ast.source, segment: ".map", role: "source" }
     case "AndThen":
       return yield* sequence(node, ast, walk)
+    case "Steps":
+      return yield* steps(node, ast, walk)
     case "Branch":
       yield { ast: ast.subject, segment: ".branch", role: "subject" }
       yield arm(node, "then", ast.onTrue, walk)

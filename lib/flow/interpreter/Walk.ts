@@ -32,6 +32,8 @@ export interface Driver {
 interface Slot {
   /** When the last thing that it had to wait for came about. */
   since: Moment
+  /** For a chain, when the latest of its steps so far ended. */
+  lastStep: Moment
   unmet: number
   dependents: Array<GraphNode> | undefined
   successes: number
@@ -52,6 +54,8 @@ export class Walk {
   readonly #slots: ReadonlyArray<Slot>
   /** The nodes that ended in a `done`, a handoff or a park, even if a map has since put another value in its place. */
   readonly #outcomes = new Map<GraphNode, Outcome>()
+  /** The handoffs and parks that have come out of an inline flow. Its caller expects a result in their place. */
+  readonly #ofCalledFlows = new Set<Outcome>()
   readonly #resultCheck = new ResultCheck()
   #queue: Array<() => void> = []
 
@@ -62,6 +66,7 @@ export class Walk {
   ) {
     this.#slots = graph.nodes.map(() => ({
       since: always,
+      lastStep: always,
       unmet: 0,
       dependents: undefined,
       successes: 0,
@@ -126,7 +131,10 @@ export class Walk {
     if (Exit.isSuccess(exit)) {
       const outcome = isOutcome(exit.value) ? exit.value : this.#replacedOutcome(node, exit.value)
       if (outcome) this.#outcomes.set(node, outcome)
-      if (outcome && (isFollowed(node) || dropsOutcome(node, exit.value))) {
+      if (outcome && node.ast._tag === "FlowCall" && node.children.length > 0) this.#ofCalledFlows.add(outcome)
+      // A step ends its chain early with an outcome of its own flow, and with no other.
+      const isStray = node.role === "step" && (outcome !== exit.value || this.#ofCalledFlows.has(outcome!))
+      if (outcome && (isStray || isFollowed(node) || dropsOutcome(node, exit.value))) {
         const message =
           outcome._tag === "Done"
             ? "Flow.done must end its flow, but the plan goes on after this one. Move what follows into the other arm."
@@ -134,7 +142,7 @@ export class Walk {
         this.refusal ??= this.refuse("unsupported_call", node.id, message)
         return
       }
-      if (node.role === "first" && !this.#mayBegin(node.parent!.children[1]!, exit.value)) return
+      if (node.role === "first" && !this.#mayBegin(node.parent!.children[1]!, () => exit.value)) return
       this.#publish(node, exit.value)
     }
     const { parent } = node
@@ -163,9 +171,9 @@ export class Walk {
     return source && this.#outcomes.get(source)
   }
 
-  /** Refuses the run if `next` was built by testing the placeholder for this value. */
-  #mayBegin(next: GraphNode, value: unknown): boolean {
-    const objection = this.#resultCheck.objection(next, value)
+  /** Refuses the run if `next` was built by testing the placeholder for a value that has come. */
+  #mayBegin(next: GraphNode, valueOf = ({ index }: GraphNode) => this.#slots[index]!.value): boolean {
+    const objection = this.#resultCheck.objection(next, valueOf)
     if (objection) this.refusal ??= this.refuse("incomplete_graph", next.id, `planned_value_computed: ${objection}`)
     return objection === undefined
   }
@@ -195,9 +203,14 @@ export class Walk {
     const slot = this.#slots[node.index]!
     const isInTurn = parent && role !== "member" && !isConcurrent(parent)
     slot.since = parent ? this.sinceOf(parent) : always
-    if (isInTurn) slot.since = this.#latest(parent.children, slot.since)
+    if (parent?.kind === "Steps") slot.since = this.#slots[parent.index]!.lastStep
+    else if (isInTurn) slot.since = this.#latest(parent.children, slot.since)
     slot.since = this.#latest(producersOf(node), slot.since)
     if (ast._tag === "Race") return this.joins.begin(node)
+    if (ast._tag === "Steps") {
+      slot.lastStep = slot.since
+      return this.#startStep(children[0]!)
+    }
     if (ast._tag === "All") {
       for (const member of children) this.start(member)
       return children.length === 0 ? this.settle(node, Exit.succeed({}), always) : undefined
@@ -232,9 +245,21 @@ export class Walk {
 
   /** Goes on from one child to another, and gives up on the rest. */
   #take(node: GraphNode, from: GraphNode, arm: GraphNode): void {
-    if (!this.#mayBegin(arm, this.#slots[from.index]!.value)) return
+    if (!this.#mayBegin(arm)) return
     for (const other of node.children) if (other !== arm && other !== from) this.skip(other)
     this.start(arm)
+  }
+
+  #startStep(step: GraphNode): void {
+    if (this.#mayBegin(step)) this.start(step)
+  }
+
+  /** Goes on from one step of a chain to the next, unless it has failed or has ended the flow. */
+  #continueChain(chain: GraphNode, { node: step, exit }: Settled): void {
+    if (step.role !== "step" || Exit.isFailure(exit) || isOutcome(exit.value)) return this.#finish(chain, exit)
+    const slot = this.#slots[chain.index]!
+    slot.lastStep = this.#latest([step], slot.lastStep)
+    this.#startStep(chain.children[++slot.successes]!)
   }
 
   /** Takes a node on, now that one of its children has settled. */
@@ -242,6 +267,7 @@ export class Walk {
     const [ast, { children }] = [this.#resultCheck.astOf(node), node]
     const { exit } = child
     if (ast._tag === "Race") return this.joins.memberSettled(node, child)
+    if (ast._tag === "Steps") return this.#continueChain(node, child)
     if (isConcurrent(node)) {
       if (Exit.isFailure(exit) || this.joins.isDeciding(node)) this.joins.memberSettled(node, child)
       if (Exit.isFailure(exit) || ++this.#slots[node.index]!.successes < children.length) return

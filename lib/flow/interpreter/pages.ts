@@ -97,7 +97,7 @@ const fill = (graph: Graph, room: number, cost: (content: Content) => number, re
 /** A stored node has its segment in place of its id, which grows with depth. The fixed part is field names. */
 const nodeBytes = ({ id, parentLength, role, action, effects, declaredAt }: NodeSummary) => {
   const segment = id.slice(parentLength)
-  return 200 + jsonBytes([segment, role === "member" && segment, action, effects, declaredAt])
+  return 200 + jsonBytes([segment, (role === "member" || role === "step") && segment, action, effects, declaredAt])
 }
 
 /** An upper bound on the bytes that a page takes in a stored plan. */

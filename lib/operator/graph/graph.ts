@@ -43,9 +43,9 @@ export const openRound = Effect.fnUntraced(function* (
 type Drawable = Pick<KnownPlan, "nodes" | "edges" | "ids">
 
 export const showNode = (plan: Drawable, position: number, state: ShownState, childId?: string) => {
-  const { kind, action, parent, role, name, mode, tier } = plan.nodes[position]!
+  const { kind, action, parent, role, name, label, mode, tier } = plan.nodes[position]!
   const id = plan.ids[position]!
-  return present({ id, kind, action, state, parent: plan.ids[parent ?? -1], role, name, mode, tier, childId })
+  return present({ id, kind, action, state, parent: plan.ids[parent ?? -1], role, name, label, mode, tier, childId })
 }
 
 export const showEdges = ({ edges, ids }: Drawable) =>

@@ -89,9 +89,22 @@ const PlanNode = Schema.Struct({
   segment: Schema.String,
   kind: Schema.String,
   role: Schema.optionalKey(
-    Schema.Literals(["body", "member", "source", "first", "next", "subject", "then", "else", "protected", "failure"])
+    Schema.Literals([
+      "body",
+      "member",
+      "step",
+      "source",
+      "first",
+      "next",
+      "subject",
+      "then",
+      "else",
+      "protected",
+      "failure"
+    ])
   ),
   name: text,
+  label: text,
   mode: text,
   action: text,
   tier: Schema.optionalKey(Tier),

@@ -57,9 +57,12 @@ export class PlanTree {
       const children = this.children[at]!
       const producers = [...this.reads[at]!, ...(this.#gates.get(at) ?? [])]
       const waits = isAfter || producers.some((producer) => affected.has(producer))
-      const [first, ...rest] = children
-      const isFirstAffected = first !== undefined && visit(first, waits)
-      for (const child of rest) visit(child, waits || (isFirstAffected && !isJoin(nodes[at]!)))
+      let isBehind = waits
+      for (const child of children) {
+        // A step of a chain holds back all that follow. The arms of a branch or a catch wait only for its first child.
+        const holdsBack = nodes[child]!.role === "step" || (child === children[0] && !isJoin(nodes[at]!))
+        if (visit(child, isBehind) && holdsBack) isBehind = true
+      }
       const deciders = verdicts.get(at)
       const isAffected = waits || seeds.has(at) || [...(deciders ?? children)].some((child) => affected.has(child))
       if (waits) downstream.add(at)

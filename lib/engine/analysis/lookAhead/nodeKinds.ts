@@ -18,6 +18,7 @@ const shapes: Record<GraphNode["ast"]["_tag"], (mode: string | undefined) => Sha
   FlowCall: (mode) => (mode === "inline" ? "sequence" : "call"),
   Map: () => "sequence",
   AndThen: (mode) => (mode === "bind" ? "all" : "sequence"),
+  Steps: () => "sequence",
   Branch: () => "sequence",
   Catch: () => "sequence",
   All: () => "all",

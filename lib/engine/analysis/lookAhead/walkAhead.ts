@@ -12,6 +12,7 @@ import { always, memberName, type Moment, type Settled } from "../../../flow/int
 import * as Planned from "../../../plan/Planned.ts"
 import { resolve } from "../../../plan/template.ts"
 import type { NodeState } from "../../../store/entries.ts"
+import { goesOnAfter } from "./earlyEnds.ts"
 import {
   any,
   atLeast,
@@ -143,6 +144,8 @@ export class WalkAhead {
         const first = yield* this.#visit(children[0]!, here)
         return this.#inOrder(first, yield* this.#visit(children[1]!, behind(here, first), first.succeeds))
       }
+      case "Steps":
+        return yield* this.#steps(node, here)
       case "Branch":
         return yield* this.#branch(node, here, ast.predicate)
       case "Catch":
@@ -185,6 +188,21 @@ export class WalkAhead {
     const start = endingWith(isChecked ? check : Exit.void, always)
     const body = yield* this.#visit(node.children[0]!, here, start.succeeds)
     return this.#compute(this.#inOrder(start, body), (value) => callResult(node, value))
+  }
+
+  *#steps({ children }: GraphNode, from: Arrival): Predicting {
+    const grades: Array<number> = []
+    let [here, turn] = [from, certain]
+    for (const child of children) {
+      const step = yield* this.#visit(child, here, turn)
+      grades.push(goesOnAfter(child, this))
+      ;[here, turn] = [behind(here, step), atMost(grades.at(-1)!, both(turn, step.succeeds))]
+    }
+    return children.map(this.predictionOf).reduceRight((rest, step, at) => {
+      if (grades[at] !== may) return grades[at] === will ? this.#inOrder(step, rest) : step
+      const [succeeds, fails] = [either(certain, rest.succeeds), either(impossible, rest.fails)]
+      return this.#inOrder(step, { ...rest, succeeds, fails, result: undefined })
+    })
   }
 
   *#branch({ children }: GraphNode, here: Arrival, predicate: (value: never) => unknown): Predicting {

@@ -9,6 +9,7 @@ import * as Predicate from "effect/Predicate"
 import * as Redacted from "effect/Redacted"
 import { buildUnguarded } from "../../../flow/graph/build.ts"
 import { inlinePayload } from "../../../flow/graph/calls.ts"
+import { positionOf } from "../../../flow/graph/earlier.ts"
 import type { GraphNode } from "../../../flow/graph/model.ts"
 import { tag as questionTag } from "../../../flow/human/ask.ts"
 import type { Wording } from "../../../flow/human/wording.ts"
@@ -71,7 +72,7 @@ const workedOut = new WeakMap<GraphNode, { readonly value: unknown }>()
 const resultOf = (node: GraphNode, results: Results): { readonly value: unknown } | undefined => {
   const { ast, children, index, reads } = node
   if (results.has(index)) return { value: results.get(index) }
-  if (ast._tag === "AndThen") return resultOf(children[1]!, results)
+  if (ast._tag === "AndThen" || ast._tag === "Steps") return resultOf(children.at(-1)!, results)
   if (workedOut.has(node) || !["Succeed", "Map", "All"].includes(ast._tag)) return workedOut.get(node)
   if (![...reads, ...children].every((other) => resultOf(other, results))) return undefined
   const members = children.map((child) => [child.name, resultOf(child, results)!.value] as const)
@@ -128,8 +129,9 @@ const nodesAfter = (nodes: Nodes, nodeId: string | undefined): ReadonlyArray<Gra
   const found: Array<GraphNode> = []
   const add = (node: GraphNode): boolean => found.push(node) < mostNodes && node.children.every(add)
   for (let node = nodes.graph?.nodes[nodes.positionOf(nodeId) ?? -1]; node?.parent; node = node.parent) {
-    const isFollowed = node.role === "first" || node.role === "subject" || node.role === "protected"
-    if (isFollowed && !node.parent.children.slice(1).every(add)) break
+    const isFollowed = ["first", "subject", "protected", "step"].includes(node.role!)
+    const next = node.role === "step" ? positionOf(node) + 1 : 1
+    if (isFollowed && !node.parent.children.slice(next, next + mostNodes).every(add)) break
   }
   return found
 }

@@ -15,6 +15,7 @@ export const planOf = (graph: Graph): StoredPlan => {
       kind: node.kind,
       role: node.role,
       name: node.name,
+      label: node.label,
       mode: modeOf(node),
       action: calleeOf(node),
       tier: node.ast._tag === "ActionCall" ? node.ast.action.tier : undefined,

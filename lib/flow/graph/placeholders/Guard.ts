@@ -5,12 +5,13 @@
  */
 import { uncaptured } from "../../../plan/callback.ts"
 import type * as Planned from "../../../plan/Planned.ts"
+import { stepsInOrder } from "../../../plan/steps.ts"
 import type { Template } from "../../../plan/template.ts"
 import type { GraphNode } from "../model.ts"
 import { SourceCache, sourceOf } from "./parse.ts"
-import { builderOf, type Path } from "./rebuild.ts"
+import { builderOf, type Path, producersFor } from "./rebuild.ts"
 import { describeCounterexample, flowAround, refuseDifference, refuseMisuse } from "./refusal.ts"
-import { unproven } from "./ResultCheck.ts"
+import { unproven, unprovenSteps } from "./ResultCheck.ts"
 import { isDeclaredOptional, typesOf } from "./resultTypes.ts"
 import { StandIns, type Trial } from "./standIns.ts"
 import { type Misuse, Reach, type Trace } from "./Trace.ts"
@@ -23,6 +24,18 @@ interface Use {
   readonly node: GraphNode
   readonly callback: unknown
   readonly input: Template
+  /** If `node` is a chain, the position of the child that the callback builds. `input` stands for all earlier results. */
+  readonly position?: number
+}
+
+/** The child of a chain that a use has built. */
+const stepOf = ({ node, position }: Use): GraphNode | undefined => node.children[position ?? -1]
+
+/** The child of `producer`'s chain whose builder has handed the placeholder to this use. */
+const readerOf = (producer: GraphNode, use: Use): GraphNode => {
+  let reader = stepOf(use) ?? use.node
+  while (reader.parent && reader.parent !== producer.parent) reader = reader.parent
+  return reader
 }
 
 /** What a function's own source shows. */
@@ -75,6 +88,7 @@ const readingOf = (use: Use): Reading => {
 const callbacksOf = ({ ast }: GraphNode): ReadonlyArray<unknown> => {
   if (ast._tag === "Map") return [ast.f]
   if (ast._tag === "Branch") return [ast.predicate, ast.onTrue, ast.onFalse]
+  if (ast._tag === "Steps") return [...stepsInOrder(ast.last).map(({ build }) => build), ast.result]
   if (ast._tag === "Catch") return [ast.onFailure]
   if (ast._tag === "AndThen" && ast.mode === "bind") return [ast.build]
   return ast._tag === "FlowCall" && ast.mode === "inline" ? [ast.flow.body] : []
@@ -109,10 +123,22 @@ export class Guard {
   /** Call it before `callback` is given `input`. Throws if the callback's own source misuses a placeholder. */
   check(node: GraphNode, callback: unknown, input: Template): void {
     if (typeof callback !== "function" || input.references.length === 0) return
-    const use = { node, callback, input }
+    this.#check({ node, callback, input })
+  }
+
+  /** The same for the builder of a chain's next child. The earlier results are traced as one placeholder. */
+  checkStep(chain: GraphNode, callback: unknown): void {
+    const position = chain.children.length
+    if (position === 0) return
+    const reference = { node: chain.id, path: [] }
+    const input: Template = { root: { _tag: "Reference", reference }, references: [reference] }
+    this.#check({ node: chain, callback, input, position })
+  }
+
+  #check(use: Use): void {
     const reading = readingOf(use)
     // The real values in a payload may rule the test out, and a schema may show that it is right.
-    if (reading.mayMisuse) this.#judge(node, traceCallback(callback, argumentOf(use, true), Reach.source))
+    if (reading.mayMisuse) this.#judge(use, traceCallback(use.callback, argumentOf(use, true), Reach.source))
     if (reading.isIncomplete || reading.mayMisuse) this.#unsettled.push([use, reading])
   }
 
@@ -124,7 +150,7 @@ export class Guard {
     for (const node of nodes) {
       for (const callback of callbacksOf(node)) {
         if (typeof callback !== "function" || !mayTrace(sourceOf(uncaptured(callback)))) continue
-        const doubts = this.#judge(node, traceCallback(callback, realArgument, Reach.variables))
+        const doubts = this.#judge({ node }, traceCallback(callback, realArgument, Reach.variables))
         const doubt = doubts.find(({ verdict }) => verdict === "try")
         if (doubt) throw refuseMisuse(doubt.misuse, doubt.field, flowAround(node))
       }
@@ -142,36 +168,49 @@ export class Guard {
     const mayTrace = makeAllowance()
     let hasUnplaced: ((given: Planned.Reference) => boolean) | undefined
     for (const [use, reading] of this.#unsettled) {
-      const { node, input } = use
+      const step = stepOf(use)
+      const { id } = step ?? use.node
+      const given = step
+        ? producersFor(step).map((producer) => ({ node: producer.id, path: [] }))
+        : use.input.references
       const sites = known.get(reading) ?? known.set(reading, new Map()).get(reading)!
-      let site = sites.get(node.id)
+      let site = sites.get(id)
       const isNew = site === undefined && sites.size < mostTraces
-      const isSuspect = () =>
-        site?.isUnproven !== false && input.references.some((hasUnplaced ??= this.#unplaced(nodes)))
+      const isSuspect = () => site?.isUnproven !== false && given.some((hasUnplaced ??= this.#unplaced(nodes)))
       if (isNew || (isSuspect() && mayTrace(reading))) site = this.#clear(use, root)
-      if (isNew) sites.set(node.id, site!)
+      if (isNew) sites.set(id, site!)
       site ??= { ...sites.values().next().value!, isUnproven: true }
       this.#hasLeak ||= site.hasLeak
-      if (site.isUnproven && !site.knowsPlaceholders)
-        for (const { parent } of this.#producersOf(use)) unproven.add(parent!)
+      if (!site.isUnproven || site.knowsPlaceholders) continue
+      for (const producer of this.#producersOf(use)) {
+        if (producer.role !== "step") unproven.add(producer.parent!)
+        else unprovenSteps.add(readerOf(producer, use))
+      }
     }
   }
 
-  #producersOf({ input }: Use): ReadonlyArray<GraphNode> {
-    return [...new Set(input.references.flatMap(({ node }) => this.#find(node) ?? []))]
+  #producersOf(use: Use): ReadonlyArray<GraphNode> {
+    const step = stepOf(use)
+    return step ? producersFor(step) : [...new Set(use.input.references.flatMap(({ node }) => this.#find(node) ?? []))]
   }
 
   /** Traces a use with its helpers, and tries stand-ins if that leaves a doubt. Throws if either shows a test. */
   #clear(use: Use, root: GraphNode): Cleared {
     const trace = traceCallback(use.callback, argumentOf(use, true), Reach.helpers)
-    const doubts = this.#judge(use.node, trace)
-    const { isIncomplete, hasLeak } = trace
+    const doubts = this.#judge(use, trace)
+    const { hasLeak } = trace
+    // After `{ ...earlier }` the trace no longer knows where the placeholders are.
+    const isIncomplete = trace.isIncomplete || doubts.length < trace.misuses.length
     const knowsPlaceholders = trace.recognised.size > 0
     if ((isIncomplete && !knowsPlaceholders) || doubts.some(({ verdict }) => verdict === "try")) {
       for (const producer of this.#producersOf(use)) {
         const { ast, children } = producer.parent!
         // What one builder has put aside may be tested by any other.
-        const tops = hasLeak && root.kind === "FlowCall" ? root.children : children.filter((arm) => builderOf(ast, arm))
+        const built =
+          producer.role === "step"
+            ? children.filter((child) => child === readerOf(producer, use))
+            : children.filter((arm) => builderOf(ast, arm))
+        const tops = hasLeak && root.kind === "FlowCall" ? root.children : built
         const own = doubts.filter(({ field }) => field.node === producer.id)
         for (const top of tops) this.#tryStandIns(use, { producer, top, literals: trace.literals }, own)
       }
@@ -219,13 +258,19 @@ export class Guard {
   }
 
   /** Throws for a test that is wrong, and gives the others. */
-  #judge(node: GraphNode, { misuses, references }: Trace): ReadonlyArray<Doubt> {
-    return misuses.map((misuse) => {
-      const given = references[misuse.placeholder.index]!
-      const field = { node: given.node, path: [...given.path, ...misuse.placeholder.path] }
+  #judge({ node, position }: Pick<Use, "node" | "position">, { misuses, references }: Trace): ReadonlyArray<Doubt> {
+    return misuses.flatMap((misuse) => {
+      const { index, path } = misuse.placeholder
+      const given = references[index]!
+      const isEarlier = position !== undefined && index === 0
+      // The earlier results are a real object. Only its fields are placeholders.
+      if (isEarlier && path.length === 0) return []
+      const field = isEarlier
+        ? { node: `${node.id}.step.${path[0]}`, path: path.slice(1) }
+        : { node: given.node, path: [...given.path, ...path] }
       const verdict = verdictOn(misuse, typesOf(this.#find(field.node), field.path))
       if (verdict === "wrong") throw refuseMisuse(misuse, field, flowAround(node))
-      return { misuse, field, verdict }
+      return [{ misuse, field, verdict }]
     })
   }
 }

@@ -12,15 +12,18 @@ import {
   baselineOf,
   leavesOf,
   type Path,
+  producersFor,
   type Rebuild,
   type Results,
   withFields,
-  withResult
+  withResults
 } from "./rebuild.ts"
 import { refuseDifference } from "./refusal.ts"
 
 /** The nodes whose builders need this check. The build adds them. */
 export const unproven = new WeakSet<GraphNode>()
+/** The same for the children of a chain, each of which has a builder of its own. */
+export const unprovenSteps = new WeakSet<GraphNode>()
 
 const fieldAt = (value: unknown, path: Path) =>
   resolve({ root: { _tag: "Reference", reference: { node: "", path } }, references: [] }, () => value)
@@ -35,31 +38,36 @@ export class ResultCheck {
     return this.#rebuilt.get(node)?.ast ?? node.ast
   }
 
-  /** Why `next` must not begin, now that the placeholder it was built from has this value. */
-  objection(next: GraphNode, value: unknown): string | undefined {
+  /** Why `next` must not begin, now that the placeholders it was built from have these values. */
+  objection(next: GraphNode, valueOf: (producer: GraphNode) => unknown): string | undefined {
     const parent = next.parent!
-    const from = this.#rebuilt.get(parent) ?? (unproven.has(parent) && { ast: parent.ast, results: Planned.make })
+    const isUnproven = next.given ? unprovenSteps.has(next) : unproven.has(parent)
+    const from = this.#rebuilt.get(parent) ?? (isUnproven && { ast: parent.ast, results: Planned.make })
     const builder = from && builderOf(from.ast, next)
     if (!builder) return undefined
 
-    const producer = parent.children[0]!
+    const producers = producersFor(next)
     let rebuild: Rebuild = { top: next, parent: from.ast, isDeep: false, withInputs: true }
-    let results = withResult(from.results, producer, value)
+    let results = withResults(from.results, producers, valueOf)
     let comparison = compareRebuilt(rebuild, results)
     if (comparison.kind !== "same") {
-      const baseline = baselineOf(producer, rebuild, from.results)
+      const baseline = baselineOf(producers, rebuild, from.results)
       if (baseline === undefined) return undefined
       if (comparison.kind === "unknown") {
         // The builder may have read a field of a missing value, so it is given the fields one by one.
-        const fields = leavesOf(baseline.read).map((path) => [path, fieldAt(value, path)] as const)
-        results = withResult(from.results, producer, withFields(Planned.make(producer.id), fields))
+        results = withResults(from.results, producers, (producer) => {
+          const fields = leavesOf(baseline.readOf(producer)).map(
+            (path) => [path, fieldAt(valueOf(producer), path)] as const
+          )
+          return withFields(Planned.make(producer.id), fields)
+        })
       }
       rebuild = baseline.rebuild
       comparison = compareRebuilt(rebuild, results)
     }
     if (comparison.kind === "different") {
       const why = `Given the real result, the body would ${comparison.how}.`
-      return refuseDifference(builder, { node: producer.id, path: [] }, parent, why).message
+      return refuseDifference(builder, { node: (producers[0] ?? parent).id, path: [] }, parent, why).message
     }
     for (const [node, ast] of comparison.kind === "same" ? comparison.rebuilt : []) {
       // Where inputs differ at every call, a `map` must stay with the call that made the plan's.

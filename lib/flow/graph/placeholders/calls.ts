@@ -15,6 +15,7 @@ import {
   itemsOf,
   listOf,
   type Outer,
+  placeholdersIn,
   type Possible,
   union,
   unknown,
@@ -29,7 +30,7 @@ export interface Evaluator {
 // Signalbox's own functions only place what they are given. Most are known by name, which spares a look at the closure.
 const ownFunction = /(^|\.)(Node\.(succeed|fail)|Flow\.(done|park))$/
 const ownMethods = new Set(["call", "child", "to"])
-const mapping = /(^|\.)Node\.map$/
+const mapping = /(^|\.)Node\.(map|compute)$/
 const recogniser = /(^|\.)(isPlanned|Planned\.reference)$/
 /** These give back the function that they are given. Some compilers wrap each named function in `__name`. */
 const wrapper = /(^|\.)(capture|__name)$/
@@ -118,6 +119,8 @@ const callOuter = (callee: Outer, call: Call, evaluator: Evaluator, self: Value)
   if (trace.reach < Reach.everything && !holdsPlaceholder(args)) return unknown
   const real = callee.read()?.value
   const combinator = combinatorOf(callee, real)
+  // A text is no more a string than the placeholders in it are.
+  if (combinator === "text") return placeholdersIn(args).slice(0, 1)
   if (combinator) return callBuilders(buildersOf(combinator, call), call, evaluator)
   return sharing(true, evaluator, () => enterReal(real, call, evaluator, self))
 }

@@ -5,12 +5,15 @@
 import * as Equal from "effect/Equal"
 import type { Ast, Builder } from "../../../plan/ast.ts"
 import { captureInput } from "../../../plan/captureInput.ts"
+import { astFor } from "../../../plan/decisions.ts"
 import { watchFieldReads } from "../../../plan/fieldReads.ts"
 import { GraphBuildError } from "../../../plan/GraphBuildError.ts"
 import { isNode } from "../../../plan/Node.ts"
 import * as Planned from "../../../plan/Planned.ts"
+import { stepsInOrder } from "../../../plan/steps.ts"
 import { type Part, resolve } from "../../../plan/template.ts"
 import { inlinePayload } from "../calls.ts"
+import { earlierResults, positionOf } from "../earlier.ts"
 import type { GraphNode } from "../model.ts"
 import { isUndefinedLikeMissing } from "./resultTypes.ts"
 
@@ -19,10 +22,18 @@ export type Path = ReadonlyArray<string>
 /** Gives what a builder gets for a node's result: a value, or a placeholder. */
 export type Results = (node: string) => unknown
 
-export const withResult =
-  (results: Results, producer: GraphNode, value: unknown): Results =>
-  (node) =>
-    node === producer.id ? value : results(node)
+export const withResults = (
+  results: Results,
+  producers: ReadonlyArray<GraphNode>,
+  valueOf: (producer: GraphNode) => unknown
+): Results => {
+  const values = new Map(producers.map((producer) => [producer.id, valueOf(producer)]))
+  return (node) => (values.has(node) ? values.get(node) : results(node))
+}
+
+/** The nodes for whose results the builder of `child` is given placeholders. */
+export const producersFor = ({ given, parent }: GraphNode): ReadonlyArray<GraphNode> =>
+  given ? [...given] : [parent!.children[0]!]
 
 /** A placeholder of which some fields are values. */
 export const withFields = (planned: unknown, fields: ReadonlyArray<readonly [Path, unknown]>): unknown => {
@@ -41,8 +52,11 @@ export const withFields = (planned: unknown, fields: ReadonlyArray<readonly [Pat
 export const leavesOf = (paths: ReadonlyArray<Path>): ReadonlyArray<Path> =>
   paths.filter((path) => !paths.some((other) => other.length > path.length && path.every((k, at) => k === other[at])))
 
-/** The function of `parent` that builds a child from a placeholder for the first child's result, if one does. */
-export const builderOf = (parent: Ast, { role }: GraphNode): Builder | undefined => {
+/** The function of `parent` that builds a child from placeholders for its siblings' results, if one does. */
+export const builderOf = (parent: Ast, child: GraphNode): Builder | undefined => {
+  const { role } = child
+  if (parent._tag === "Steps")
+    return role === "step" ? stepsInOrder(parent.last)[positionOf(child)]?.build : parent.result
   if (parent._tag === "AndThen") return parent.mode === "bind" && role === "next" ? parent.build : undefined
   if (parent._tag === "Branch") return role === "then" ? parent.onTrue : role === "else" ? parent.onFalse : undefined
   return parent._tag === "Catch" && role === "failure" ? parent.onFailure : undefined
@@ -53,6 +67,10 @@ const astOf = (built: unknown) => (isNode(built) ? built.ast : undefined)
 /** Builds `node` again, from the AST that its parent has this time. */
 const rebuildChild = (node: GraphNode, parent: Ast, results: Results): Ast | undefined => {
   const builder = builderOf(parent, node)
+  if (builder && parent._tag === "Steps") {
+    const built = builder(earlierResults(node.parent!, positionOf(node), ({ id }) => results(id)) as never)
+    return node.role === "step" ? astOf(built) : astFor(built)
+  }
   if (builder) return astOf(builder(results(node.parent!.children[0]!.id) as never))
   switch (parent._tag) {
     case "All":
@@ -88,6 +106,7 @@ const outlineOf = (ast: Ast): string =>
     "count" in ast && ast.count,
     "outcome" in ast && ast.outcome,
     "members" in ast && Object.keys(ast.members).toSorted(),
+    ast._tag === "Steps" && stepsInOrder(ast.last).map(({ name }) => name),
     ast._tag === "ActionCall" ? ast.action.name : ast._tag === "FlowCall" && ast.flow._tag
   ])
 
@@ -99,7 +118,7 @@ const isSameInput = (node: GraphNode, planned: Part | undefined, built: Part | u
   if (planned._tag !== built._tag) return false
   const [one, other] = [membersOf(planned), membersOf(built)]
   if (!one || !other) return Equal.equals(planned, built)
-  if (planned._tag === "Array" && one.size !== other.size) return false
+  if (planned._tag !== "Object" && one.size !== other.size) return false
   const keys = new Set([...one.keys(), ...other.keys()])
   return [...keys].every((key) => isSameInput(node, one.get(key), other.get(key), [...path, key]))
 }
@@ -107,7 +126,7 @@ const isSameInput = (node: GraphNode, planned: Part | undefined, built: Part | u
 const membersOf = (part: Part) =>
   part._tag === "Object"
     ? new Map(part.fields)
-    : part._tag === "Array" && new Map(part.items.map((item, index) => [String(index), item]))
+    : "items" in part && new Map(part.items.map((item, index) => [String(index), item]))
 
 /** How the input of `ast` differs from that of the plan's node, to end a sentence that begins "the body would". */
 const inputDifference = (node: GraphNode, ast: Ast, results: Results): string | undefined => {
@@ -160,21 +179,25 @@ export const compareRebuilt = ({ top, parent, isDeep, withInputs }: Rebuild, res
   }
 }
 
-/** What a build with `producer`'s placeholder shows, before a value is put in its place. */
+/** What a build with placeholders shows, before values are put in their place. */
 export interface Baseline {
-  /** The fields of the placeholder that are read. */
-  readonly read: ReadonlyArray<Path>
+  /** The fields of a producer's placeholder that are read. */
+  readonly readOf: (producer: GraphNode) => ReadonlyArray<Path>
   /** What can be compared. If a builder reads a clock, its inputs differ at every call, and that proves nothing. */
   readonly rebuild: Rebuild
 }
 
 /** Gives `undefined` if not even the steps are the same twice. */
-export const baselineOf = (producer: GraphNode, whole: Rebuild, results: Results): Baseline | undefined => {
-  const paths = new Map<string, Path>([["[]", []]])
-  const note = ({ node, path }: Planned.Reference) => node === producer.id && paths.set(JSON.stringify(path), path)
-  const withPlaceholder = withResult(results, producer, Planned.make(producer.id))
+export const baselineOf = (
+  producers: ReadonlyArray<GraphNode>,
+  whole: Rebuild,
+  results: Results
+): Baseline | undefined => {
+  const paths = new Map(producers.map(({ id }) => [id, new Map<string, Path>([["[]", []]])]))
+  const note = ({ node, path }: Planned.Reference) => paths.get(node)?.set(JSON.stringify(path), path)
+  const withPlaceholder = withResults(results, producers, ({ id }) => Planned.make(id))
   const rebuild = [whole, { ...whole, withInputs: false }].find(
     (one) => watchFieldReads(note, () => compareRebuilt(one, withPlaceholder)).kind === "same"
   )
-  return rebuild && { read: [...paths.values()], rebuild }
+  return rebuild && { readOf: ({ id }) => [...paths.get(id)!.values()], rebuild }
 }

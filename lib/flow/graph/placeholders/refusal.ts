@@ -11,9 +11,10 @@ import type { Misuse, Place } from "./Trace.ts"
 
 const advice =
   "A placeholder stands for a result that does not exist until the flow runs, so a test of it goes the same way " +
-  "whatever the result is. Decide with Node.branch(node, { if: (value) => ..., then: () => ..., else: () => ... }), " +
-  "or compute with Node.map(node, (value) => ...): both are given the real value. " +
-  "To give them an earlier result too, join it in: Node.all({ earlier: Node.succeed(placeholder), now: node })."
+  "whatever the result is. Decide on a boolean with Node.when(review.approved, () => ..., () => ...), " +
+  "and on a comparison with Node.branch(order, { if: (order) => ..., then: () => ..., else: () => ... }). " +
+  "Compute with Node.compute({ a, b }, ({ a, b }) => ...) or Node.map(node, (value) => ...), " +
+  "and write a string with Node.text`Refund ${order.total}?`."
 
 /** The flow in whose body a node is written. */
 export const flowAround = (node: GraphNode | undefined): FlowCallee | undefined =>

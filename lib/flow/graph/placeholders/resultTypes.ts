@@ -42,6 +42,7 @@ const successTypesOf = (node: GraphNode, path: ReadonlyArray<string>): Types => 
   if (node.kind === "AndThen" || node.kind === "Branch") {
     return node.children.slice(1).flatMap((next) => successTypesOf(next, path))
   }
+  if (node.kind === "Steps") return successTypesOf(node.children.at(-1)!, path)
   if (node.kind !== "All") return anything
   if (path.length === 0) return [Schema.Struct({ member: Schema.Unknown }).ast]
   const member = node.children.find(({ name }) => name === path[0])

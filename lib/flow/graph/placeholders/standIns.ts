@@ -2,7 +2,7 @@
 import * as Planned from "../../../plan/Planned.ts"
 import type { Part } from "../../../plan/template.ts"
 import type { GraphNode } from "../model.ts"
-import { type Comparison, compareRebuilt, baselineOf, leavesOf, type Path, withFields, withResult } from "./rebuild.ts"
+import { type Comparison, compareRebuilt, baselineOf, leavesOf, type Path, withFields, withResults } from "./rebuild.ts"
 import { mayBe, typesOf } from "./resultTypes.ts"
 
 const oneOfEachKind = [undefined, null, false, true, 0, 1, "", "text", [], {}]
@@ -43,12 +43,15 @@ export class StandIns {
   try({ producer, top, literals, isTried }: Trial): Counterexample | "impure" | undefined {
     if (this.#nodesLeft <= 0) return undefined
     const whole = { top, parent: top.parent!.ast, isDeep: true, withInputs: true }
-    const baseline = baselineOf(producer, whole, Planned.make)
+    const baseline = baselineOf([producer], whole, Planned.make)
     if (baseline === undefined) return "impure"
-    const { read, rebuild } = baseline
+    const [read, { rebuild }] = [baseline.readOf(producer), baseline]
     const planned = Planned.make(producer.id)
     const compare = (result: unknown): Comparison => {
-      const comparison = compareRebuilt(rebuild, withResult(Planned.make, producer, result))
+      const comparison = compareRebuilt(
+        rebuild,
+        withResults(Planned.make, [producer], () => result)
+      )
       this.#nodesLeft -= comparison.kind === "same" ? comparison.rebuilt.size : 1
       return comparison
     }

@@ -176,6 +176,9 @@ export const valueOfPayload = (root: Part, withConstants: boolean): Value => {
         return [{ kind: "placeholder", index: index++, path: [] }]
       case "Array":
         return listOf(part.items.map(valueOf))
+      case "Text":
+        // A text is as much a placeholder as its first planned part.
+        return placeholdersIn(union(part.items.map(valueOf))).slice(0, 1)
       case "Object":
         return [
           container(
@@ -196,9 +199,9 @@ export const layoutOf = (part: Part): string => {
   if (part._tag === "Reference") return "?"
   if (part._tag === "Wrapped") return `(${layoutOf(part.inner)})`
   let layout = ""
-  for (const [key, member] of part._tag === "Array" ? part.items.entries() : part.fields) {
+  for (const [key, member] of part._tag === "Object" ? part.fields : part.items.entries()) {
     const inner = layoutOf(member)
     if (inner !== "") layout += `${JSON.stringify(key)}${inner}`
   }
-  return layout && `{${layout}}`
+  return layout && `${part._tag === "Text" ? "text" : ""}{${layout}}`
 }
