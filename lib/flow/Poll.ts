@@ -4,6 +4,7 @@ import type * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import * as Node from "../plan/Node.ts"
 import { makeSystem } from "./Action/make.ts"
+import { PollExhausted } from "./builtInErrors.ts"
 import { callerLocation } from "./declaredAt.ts"
 import { durableMillis } from "./duration.ts"
 import * as Flow from "./Flow/index.ts"
@@ -23,13 +24,7 @@ export interface Check<out Result> {
 export const CheckResult = <Result extends Schema.Top>(result: Result) =>
   Schema.Struct({ satisfied: Schema.Boolean, output: result })
 
-/** The last attempt was not satisfied. */
-export class PollExhausted extends Schema.TaggedError<PollExhausted>()("@smthrs/flow/PollExhausted", {
-  code: Schema.tag("poll_exhausted"),
-  poll: Schema.String,
-  attempts: Schema.Number,
-  message: Schema.String
-}) {}
+export { PollExhausted }
 
 /** The tag of `exhausted`. */
 export const exhaustedTag = "system/poll-exhausted"

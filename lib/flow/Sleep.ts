@@ -4,15 +4,12 @@ import type * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import { idempotencyKey } from "./Action/allocate.ts"
 import { makeSystem } from "./Action/make.ts"
+import { SleepRequestInvalid } from "./builtInErrors.ts"
 import { parkUntil, recordedNow } from "./clock.ts"
 import { isStorableTime } from "./duration.ts"
 import type { FlowRuntime } from "./FlowRuntime/port.ts"
 
-/** A sleep that names no time, two times, or a number that is not one. */
-export class SleepRequestInvalid extends Schema.TaggedError<SleepRequestInvalid>()("@smthrs/flow/SleepRequestInvalid", {
-  code: Schema.Literals(["missing_deadline", "ambiguous_deadline", "invalid_deadline"]),
-  message: Schema.String
-}) {}
+export { SleepRequestInvalid }
 
 /** The action's tag. */
 export const tag = "system/sleep"

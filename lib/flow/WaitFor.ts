@@ -3,19 +3,13 @@ import * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import { makeSystem } from "./Action/make.ts"
+import { WaitForRequestInvalid } from "./builtInErrors.ts"
 import * as DurableDeferred from "./DurableDeferred.ts"
 import { annotateWaiting, FlowInstance } from "./FlowRuntime/instance.ts"
 import type { FlowRuntime } from "./FlowRuntime/port.ts"
 import { ExpectedSignal, misfitOf } from "./input/expectedSignal.ts"
 
-/** A wait that names no target, two targets, or a token that is malformed or belongs to another execution. */
-export class WaitForRequestInvalid extends Schema.TaggedError<WaitForRequestInvalid>()(
-  "@smthrs/flow/WaitForRequestInvalid",
-  {
-    code: Schema.Literals(["missing_target", "ambiguous_target", "malformed_token", "foreign_execution"]),
-    message: Schema.String
-  }
-) {}
+export { WaitForRequestInvalid }
 
 /** The action's tag. */
 export const tag = "system/wait-for"

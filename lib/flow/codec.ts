@@ -3,6 +3,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import { memoize } from "effect/Function"
 import * as Schema from "effect/Schema"
+import { failureSchemaOf } from "./builtInErrors.ts"
 
 const codecs = new WeakMap<Schema.Constraint, unknown>()
 
@@ -48,7 +49,10 @@ const convertOutcome = <A, R>(
       Effect.flatMap(
         Effect.forEach(cause.reasons, (reason) =>
           Cause.isFailReason(reason)
-            ? Effect.map(convert("failure", schemas.errorSchema, reason.error), Cause.makeFailReason)
+            ? Effect.map(
+                convert("failure", failureSchemaOf(schemas.errorSchema, reason.error), reason.error),
+                Cause.makeFailReason
+              )
             : Effect.succeed<Cause.Reason<A>>(reason)
         ),
         (reasons) => Effect.failCause(Cause.fromReasons(reasons))

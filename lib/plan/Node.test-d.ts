@@ -96,6 +96,8 @@ it("removes only the errors that a catch handles", () => {
   const every = charge.pipe(Node.catch({ onFailure: (error) => Node.succeed(error._tag) }))
   const direct = Node.catch(charge, { error: Offline, onFailure: () => audit })
   expectTypeOf(some).toEqualTypeOf<Node.Node<Receipt | string, Offline, "charge">>()
-  expectTypeOf(every).toEqualTypeOf<Node.Node<Receipt | "Declined" | "Offline", never, "charge">>()
+  expectTypeOf(every).toEqualTypeOf<
+    Node.Node<Receipt | "Declined" | "Offline" | "signalbox/StepFailed", never, "charge">
+  >()
   expectTypeOf(direct).toEqualTypeOf<Node.Node<Receipt | string, Declined, "charge" | "audit">>()
 })

@@ -2,6 +2,7 @@
 import { dual } from "effect/Function"
 import type * as Schema from "effect/Schema"
 import { type Ast, type Builder, isUnfinished, unfinishedChain } from "./ast.ts"
+import type { Caught } from "./Caught.ts"
 import { astFor, type Labelled } from "./decisions.ts"
 import { GraphBuildError } from "./GraphBuildError.ts"
 import { isNode, makeNode } from "./makeNode.ts"
@@ -123,7 +124,7 @@ export const branch: {
 
 interface CatchAll<E, N> extends Labelled {
   readonly error?: undefined
-  readonly onFailure: (error: Planned<E>) => N
+  readonly onFailure: (error: Caught<E>) => N
 }
 
 interface CatchSome<S extends Schema.Top, N> extends Labelled {
@@ -133,7 +134,7 @@ interface CatchSome<S extends Schema.Top, N> extends Labelled {
 
 type Recovered<A, E, R, N> = Node<A | Success<N>, E | Error<N>, R | Services<N>>
 
-/** Recovers from typed failures: all of them, or those that match the `error` schema. Defects pass through. */
+/** Recovers from failures, `Action.StepFailed` among them: all, or those that match `error`. Defects pass through. */
 const catch_: {
   <S extends Schema.Top, N extends Any>(
     options: CatchSome<S, N>

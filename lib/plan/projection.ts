@@ -2,6 +2,7 @@
 import type * as Redacted from "effect/Redacted"
 import type * as Schema from "effect/Schema"
 import type * as Planned from "./Planned.ts"
+import type { StepFailed } from "./StepFailed.ts"
 
 type Dropped = symbol | ((...args: never) => unknown)
 
@@ -33,4 +34,5 @@ export type Succeed<A> = unknown extends A
 type Item<A> = A extends undefined ? null : Succeed<A>
 
 /** The failure that `Node.fail` declares. An error class keeps its type, so that it fits a flow's `error` schema. */
-export type Fail<E> = E extends Planned.Of<infer Failure> ? Failure : E extends Error ? E : Succeed<E>
+export type Fail<E> =
+  E extends Planned.Of<infer Failure> ? Exclude<Failure, StepFailed> : E extends Error ? E : Succeed<E>

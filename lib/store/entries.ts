@@ -75,6 +75,8 @@ export interface AttemptData {
   readonly snapshot?: string
   /** A question's address, which its waits are named after. Without one, that is the question's name. */
   readonly question?: string
+  /** On an attempt whose outcome is unknown: the `StepFailed` that it ended with, without its passwords. */
+  readonly failure?: Json
 }
 
 export interface OutcomeData extends AttemptData {
@@ -85,6 +87,8 @@ export interface OutcomeData extends AttemptData {
   readonly exitMasks?: Masks
   /** When the next attempt is due. A failure without it is final. */
   readonly retryAt?: number
+  /** The attempt threw or timed out, so its effect may have happened though it failed. */
+  readonly mayHaveTakenEffect?: true
   /** For a step that waited: the time and rank of what it waited for. */
   readonly happened?: readonly [at: number, rank: number]
   /** The attempt put a finalizer or rollback in its round's scope. */

@@ -10,6 +10,7 @@ import type { Services } from "../engine/layer.ts"
 import type { AnyDeclared } from "../flow/Action/declared.ts"
 import { Replacements } from "../flow/Action/Implementations.ts"
 import type { Declared, Implementation } from "../flow/Action/model.ts"
+import type { Step } from "../flow/Action/Step.ts"
 import type { AnyStructSchema } from "../flow/codec.ts"
 import { durableMillis } from "../flow/duration.ts"
 import type * as Flow from "../flow/Flow/model.ts"
@@ -31,9 +32,13 @@ export interface TestEngineOptions {
   readonly env?: Readonly<Record<string, string | undefined>> | undefined
 }
 
-/** Stands in for an action. To fail, it throws one of the action's errors. Anything else that it throws is a defect. */
+/**
+ * Stands in for an action, and may be async. To fail, it throws one of the action's errors. Anything else that it throws
+ * is retried, as under `implement`. If the action's real code was given to `toLayer`, that is a defect.
+ */
 export type Replacement<Payload, Success, Error> = (
-  payload: Payload
+  payload: Payload,
+  step: Step
 ) => Success | PromiseLike<Success> | Effect.Effect<Success, Error, FlowRuntime | FlowInstance>
 
 /** Each promise resolves once nothing more can happen without the test: every run has ended, or waits. */

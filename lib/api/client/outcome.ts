@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
+import { failureSchemaOf } from "../../flow/builtInErrors.ts"
 import { decodeJson, jsonCodec } from "../../flow/codec.ts"
 import type * as Flow from "../../flow/Flow/model.ts"
 import { secretsStandAlone } from "../../flow/secrets.ts"
@@ -68,7 +69,8 @@ export const decodeOutcome = async (
   if (outcomeOmitted !== undefined) throw unusable("outcome_omitted", outcomeOmitted)
   if (errorKind === undefined)
     return { status: "completed", result: await decode("result", flow.successSchema, result) }
-  if (errorKind === "failure") return { status: "failed", error: await decode("error", flow.errorSchema, error) }
+  if (errorKind === "failure")
+    return { status: "failed", error: await decode("error", failureSchemaOf(flow.errorSchema, error), error) }
   const { name, message } = errorChain?.[0] ?? {}
   return { status: "defect", defect: error ?? null, message: message ?? name ?? "It was interrupted." }
 }

@@ -8,7 +8,7 @@ import { decide, type Ruling } from "../../store/commands/unknown.ts"
 import type { AttemptData, Json } from "../../store/entries.ts"
 import { findAction, findUnknown, previewDecision, shownOfDecision } from "../analysis/preview/decision.ts"
 import type { Environment } from "../runtime/Environment.ts"
-import { successText, writeDefect, writeEncoded, type Written } from "../values/exits.ts"
+import { successText, writeBuiltInError, writeDefect, writeEncoded, type Written } from "../values/exits.ts"
 import { invalid, refusing } from "../values/refusals.ts"
 import { type By, transact, type WriteParts } from "./transact.ts"
 
@@ -30,20 +30,32 @@ const writeResult = Effect.fnUntraced(function* (env: Environment, runId: string
   return writeEncoded(Exit.succeed(result), action, `the action "${action.name}"`)
 })
 
+/** An attempt that threw or timed out fails with that, so that a `Node.catch` sees it. One that was cut off has no error. */
+const failureOf = ({ action: actionName, attempt, failure }: AttemptData): Written =>
+  failure === undefined
+    ? writeDefect(new IrreversibleRetryRequiresIdempotencyKey({ actionName, attempt }))
+    : writeBuiltInError(failure)
+
 export const makeDecide = (parts: WriteParts & Environment) =>
   Effect.fnUntraced(function* (runId: string, key: string, decision: Decision, by: By, state?: string) {
     const decidedBy = by.actor
-    const outcome = (attempt: AttemptData, { ok, text, masks }: Written) => ({
+    const outcome = ({ failure, ...attempt }: AttemptData, { ok, text, masks }: Written) => ({
       kind: "outcome" as const,
-      data: JSON.stringify({ ...attempt, ok, digest: sha256(text), exitMasks: masks, decidedBy }),
+      data: JSON.stringify({
+        ...attempt,
+        ok,
+        digest: sha256(text),
+        exitMasks: masks,
+        mayHaveTakenEffect: (!ok && failure !== undefined) || undefined,
+        decidedBy
+      }),
       exit: text
     })
     const result = decision._tag === "happened" ? yield* writeResult(parts, runId, key, decision.result) : undefined
     const entry: Ruling["entry"] = (attempt) => {
       if (decision._tag === "did_not_happen")
         return { kind: "cleared", data: JSON.stringify({ ...attempt, decidedBy }) }
-      const failure = { actionName: attempt.action, attempt: attempt.attempt }
-      return outcome(attempt, result ?? writeDefect(new IrreversibleRetryRequiresIdempotencyKey(failure)))
+      return outcome(attempt, result ?? failureOf(attempt))
     }
     const again = state === undefined ? undefined : yield* previewDecision(parts, runId, key)
     const expected = again && { token: state!, shown: shownOfDecision(key, again.successSchema) }

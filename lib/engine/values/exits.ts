@@ -3,6 +3,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Schema from "effect/Schema"
+import { failureSchemaOf } from "../../flow/builtInErrors.ts"
 import { decodeJson, decodeOutcome, encodeOutcome, type OutcomeSchemas } from "../../flow/codec.ts"
 import { secretPaths } from "../../flow/secrets.ts"
 import type { Json, Masks, StoredExit, StoredReason } from "../../store/entries.ts"
@@ -37,6 +38,13 @@ export const writeDefect = (defect: unknown): Written => ({
   masks: undefined
 })
 
+/** `error` is in JSON form already. */
+export const writeBuiltInError = (error: Json): Written => ({
+  ok: false,
+  text: failureText([{ _tag: "Fail", error }]),
+  masks: undefined
+})
+
 export const interrupted: Written = { ok: false, text: failureText([{ _tag: "Interrupt" }]), masks: undefined }
 
 export const successText = (subject: string, json: unknown): string =>
@@ -50,7 +58,9 @@ export const writeEncoded = (exit: Exit.Exit<unknown, unknown>, schemas: Outcome
   }
   const cause = exit.cause.reasons.map(storeReason)
   const masks = cause.flatMap((reason, position) =>
-    reason._tag === "Fail" ? (masksOf(schemas.errorSchema, reason.error, ["cause", position, "error"]) ?? []) : []
+    reason._tag === "Fail"
+      ? (masksOf(failureSchemaOf(schemas.errorSchema, reason.error), reason.error, ["cause", position, "error"]) ?? [])
+      : []
   )
   const text = exactJson(`The failure of ${subject}`, { _tag: "Failure", cause } satisfies StoredExit)
   return { ok: false, text, masks: masks.length > 0 ? masks : undefined }

@@ -19,10 +19,12 @@ import {
 import { callerLocation, type DeclaredFrom } from "../declaredAt.ts"
 import { FlowInstance } from "../FlowRuntime/instance.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
+import { checkedTimeout, checkSchemas } from "./checkOptions.ts"
 import type { FileBoundary } from "./FileBoundary.ts"
+import { effectHandler, functionHandler, requireEffect } from "./handlers.ts"
 import { Implementations } from "./Implementations.ts"
 import { inline } from "./inline.ts"
-import type { Declared, IdempotencyKey, Implementation, Policies, Requirement } from "./model.ts"
+import type { Declared, IdempotencyKey, Implementation, ImplementOptions, Policies, Requirement } from "./model.ts"
 import { overlayOf } from "./overlay.ts"
 
 /** What a declared action says about itself. */
@@ -47,7 +49,7 @@ export interface DeclaredOptions<
 }
 
 export type AnyDeclared = Declared<string, AnyStructSchema, Schema.Top, Schema.Top>
-type Declaration = Omit<AnyDeclared, "call" | "toLayer" | "annotate" | "annotateMerge">
+type Declaration = Omit<AnyDeclared, "call" | "implement" | "toLayer" | "annotate" | "annotateMerge">
 type Handler = (payload: never) => Effect.Effect<unknown, unknown, unknown>
 
 /** Picks the part of an action's input that may not change under a step. By default that is all of it. */
@@ -67,13 +69,14 @@ const stepOf = (declaration: Declaration, handler: Handler, payload: unknown, js
     tier: declaration.tier,
     nondeterministic: declaration.nondeterministic,
     retryPolicy: declaration.retryPolicy,
+    timeout: declaration.timeout,
     interruptRetryPolicy: declaration.interruptRetryPolicy,
     implementationVersion: declaration.implementationVersion,
     idempotencyKey: determinesKey ? key(payload) : key,
     fileBoundary: typeof boundary === "function" ? boundary(payload) : boundary,
     metadata: undefined,
     input: { schema, json, identity: Context.get(annotations, InputIdentity)(json), determinesKey },
-    execute: Effect.suspend(() => handler(payload as never))
+    execute: Effect.suspend(() => requireEffect(name, handler(payload as never)))
   })
 }
 
@@ -108,36 +111,39 @@ export const implement = (
   }
 }
 
-const toLayer =
-  (declaration: Declaration): AnyDeclared["toLayer"] =>
-  (handler, { implementationVersion, override } = {}) => {
-    // It notes the file, which is part of what tells a deploy from a restart.
-    callerLocation()
-    return Layer.effect(
-      declaration.requirement,
-      Effect.gen(function* () {
-        if (implementationVersion !== declaration.implementationVersion) {
-          const [declared, given] = [declaration.implementationVersion, implementationVersion].map((v) => v ?? "none")
-          const message = `The action "${declaration.name}" declares the version ${declared}, but toLayer names ${given}`
-          return yield* Effect.die(new TypeError(message))
-        }
-        const context = yield* Effect.context()
-        const implementation = implement(
-          declaration,
-          handler,
-          Context.omit(Scope.Scope, FlowRuntime, FlowInstance)(context)
-        )
-        yield* Context.getOrUndefined(context, Implementations)?.add(implementation, { override }) ?? Effect.void
-        return implementation
-      })
-    )
-  }
+/** `source` is the function that the author wrote, which `handler` may wrap. */
+const layerOf = (declaration: Declaration, handler: Handler, source: unknown, options: ImplementOptions = {}) => {
+  const { implementationVersion, override } = options
+  // It notes the file, which is part of what tells a deploy from a restart.
+  callerLocation()
+  return Layer.effect(
+    declaration.requirement,
+    Effect.gen(function* () {
+      if (implementationVersion !== declaration.implementationVersion) {
+        const [declared, given] = [declaration.implementationVersion, implementationVersion].map((v) => v ?? "none")
+        const message = `The action "${declaration.name}" declares the version ${declared}, but its implementation names ${given}`
+        return yield* Effect.die(new TypeError(message))
+      }
+      const context = yield* Effect.context()
+      const services = Context.omit(Scope.Scope, FlowRuntime, FlowInstance)(context)
+      const implementation = {
+        ...implement(declaration, handler, services),
+        handler: source,
+        isPlainFunction: source !== handler
+      }
+      yield* Context.getOrUndefined(context, Implementations)?.add(implementation, { override }) ?? Effect.void
+      return implementation
+    })
+  )
+}
 
 const assemble = (declaration: Declaration): AnyDeclared => {
   const action: AnyDeclared = {
     ...declaration,
     call: (payload) => makeNode({ _tag: "ActionCall", action, payload }),
-    toLayer: toLayer(declaration),
+    implement: (run, options) => layerOf(declaration, functionHandler(declaration, run), run, options),
+    toLayer: (handler, options) =>
+      layerOf(declaration, effectHandler(declaration.name, handler as Handler), handler, options),
     annotate: (key, value) => action.annotateMerge(Context.make(key, value)),
     annotateMerge: (annotations) =>
       assemble({ ...declaration, annotations: Context.merge(declaration.annotations, annotations) })
@@ -152,6 +158,7 @@ export const declare = (
 ): AnyDeclared => {
   if (tag.trim() === "") throw new TypeError("An action needs a tag that is not blank")
   if (options.implementationVersion === "") throw new TypeError(`implementationVersion of the action "${tag}" is empty`)
+  checkSchemas(tag, options)
   return assemble({
     name: tag,
     kind: stepKindOf(tag),
@@ -164,6 +171,7 @@ export const declare = (
     fileBoundary: options.fileBoundary as Declaration["fileBoundary"],
     nondeterministic: options.nondeterministic,
     retryPolicy: options.retryPolicy,
+    timeout: checkedTimeout(tag, options.timeout),
     interruptRetryPolicy: options.interruptRetryPolicy,
     annotations: options.annotations ?? Context.empty(),
     requirement: Context.Service<Requirement<string>, Implementation>(`@smthrs/flow/Action/Requirement/${tag}`),

@@ -12,6 +12,7 @@ import { FlowRuntime } from "../FlowRuntime/port.ts"
 import { CurrentAttempt, CurrentOrdinal, EnclosingAttempts } from "./context.ts"
 import { InfraInterrupt, InfraInterruptRetriesExhausted, IrreversibleRetryRequiresIdempotencyKey } from "./errors.ts"
 import { type Action, type AnyWithProps, TypeId } from "./model.ts"
+import { withUndeclaredErrors } from "./thrown.ts"
 
 export type Definition = Omit<AnyWithProps, typeof TypeId | "executeEncoded" | "exitSchemaPartial"> & {
   readonly execute: Effect.Effect<unknown, unknown, unknown>
@@ -63,7 +64,7 @@ const runEncoded = (action: Definition) => {
   }
   // Only a policy has state, which each run must begin afresh.
   const runs = action.interruptRetryPolicy ? Effect.suspend(run) : run()
-  return encodeOutcome(runs, action, `the action "${action.name}"`)
+  return encodeOutcome(withUndeclaredErrors(action, runs), action, `the action "${action.name}"`)
 }
 
 const dispatch = (action: AnyWithProps, context: Context.Context<FlowRuntime | FlowInstance>) => {

@@ -6,11 +6,11 @@ import * as Schema from "effect/Schema"
 import { stepKindOf } from "../../plan/stepKind.ts"
 import type { PayloadInput, PayloadSchemaOf } from "../codec.ts"
 import { callerLocation } from "../declaredAt.ts"
+import { checkedTimeout } from "./checkOptions.ts"
 import { declare, type DeclaredOptions } from "./declared.ts"
-import type { InfraInterrupt } from "./errors.ts"
 import { FileBoundary } from "./FileBoundary.ts"
 import { inline } from "./inline.ts"
-import type { Action, Declared, IdempotencyKey, Policies, Provided } from "./model.ts"
+import type { Action, Declared, IdempotencyKey, Policies, Provided, Undeclared } from "./model.ts"
 
 /** What an inline action says about itself. */
 export interface InlineOptions<
@@ -21,7 +21,7 @@ export interface InlineOptions<
   readonly name: string
   readonly success?: Success | undefined
   readonly error?: Error | undefined
-  readonly execute: Effect.Effect<NoInfer<Success>["Type"], NoInfer<Error>["Type"] | InfraInterrupt, R>
+  readonly execute: Effect.Effect<NoInfer<Success>["Type"], NoInfer<Error>["Type"] | Undeclared, R>
   readonly idempotencyKey?: IdempotencyKey | undefined
   readonly fileBoundary?: FileBoundary | undefined
   /** Anything. If it has the shape of a file boundary and `fileBoundary` is absent, it is the boundary. */
@@ -44,6 +44,7 @@ const makeInline = (options: InlineOptions<Schema.Top, Schema.Top, unknown>) => 
     idempotencyKey,
     nondeterministic,
     retryPolicy,
+    timeout: checkedTimeout(name, options.timeout),
     interruptRetryPolicy,
     successSchema: options.success ?? Schema.Void,
     errorSchema: options.error ?? Schema.Never,

@@ -1,5 +1,7 @@
 /** The types of declared and inline actions. */
+import type * as Cause from "effect/Cause"
 import type * as Context from "effect/Context"
+import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
 import type * as Redacted from "effect/Redacted"
@@ -11,12 +13,14 @@ import type { Tier } from "../../plan/Effects.ts"
 import type * as Node from "../../plan/Node.ts"
 import type * as Planned from "../../plan/Planned.ts"
 import type { StepKind } from "../../plan/stepKind.ts"
+import type { BuiltInError } from "../builtInErrors.ts"
 import type { AnyStructSchema, CodecServices } from "../codec.ts"
 import type { FlowInstance } from "../FlowRuntime/instance.ts"
 import type { FlowRuntime } from "../FlowRuntime/port.ts"
 import type { RetryPolicy } from "../RetryPolicy.ts"
 import type { InfraInterrupt } from "./errors.ts"
 import type { FileBoundary } from "./FileBoundary.ts"
+import type { Step } from "./Step.ts"
 
 export const TypeId = "@smthrs/flow/Action"
 
@@ -49,7 +53,7 @@ type PlannedJson =
   | ReadonlyArray<PlannedJson>
   | { readonly [key: string]: PlannedJson }
 
-/** The obligation to implement the action of this tag. `toLayer` meets it. */
+/** The obligation to implement the action of this tag. `implement` or `toLayer` meets it. */
 export interface Requirement<Tag extends string> {
   readonly _: "@smthrs/flow/Action/Requirement"
   readonly _tag: Tag
@@ -73,8 +77,10 @@ export interface Policies {
   readonly tier: Tier
   /** The result must be read from the record, because running again would give another. */
   readonly nondeterministic: boolean | undefined
-  /** How often and when a typed failure is tried again. */
+  /** How often and when a failure is tried again. Without one, only a `StepFailed` is, by `RetryPolicy.transient`. */
   readonly retryPolicy: RetryPolicy | undefined
+  /** How long each attempt may run, such as "30 seconds". Time parked on a wait does not count. */
+  readonly timeout: Duration.Input | undefined
   /** How often the body runs again after an `InfraInterrupt`. */
   readonly interruptRetryPolicy: Schedule.Schedule<unknown, InfraInterrupt> | undefined
 }
@@ -133,11 +139,39 @@ export interface Implementation {
   ) => Effect.Effect<unknown, unknown, FlowRuntime | FlowInstance>
   /** The author's function. Two implementations with the same one do not conflict. */
   readonly handler?: unknown
+  /** It was given to `implement`, and not to `toLayer`. */
+  readonly isPlainFunction?: boolean | undefined
   /** The action that it was written for. */
   readonly declaration?: ActionCallee | undefined
 }
 
-/** A named step of a plan. It holds no code: `toLayer` attaches that. */
+/** What an action's Effect may fail with besides its declared errors. `UnknownError` comes from `Effect.tryPromise`. */
+export type Undeclared = InfraInterrupt | BuiltInError | Cause.UnknownError
+
+/**
+ * What `implement` takes. The result is checked when the step runs, so it may also be `unknown`, as that of
+ * `reply.json()` is. With no `success` it may be anything, and is dropped.
+ */
+type ActionFunction<Payload, Result, Given> = unknown extends Given
+  ? (payload: Payload, step: Step) => Promise<Given>
+  : (payload: Payload, step: Step) => void extends Result ? unknown : Result | Promise<Result>
+
+/** What `toLayer` takes. `Then` is inferred only from a promise, and turns a page of errors into one sentence. */
+type EffectFunction<Payload, Body, Then> = [Then] extends [never]
+  ? (payload: Payload) => Body
+  : unknown extends Then
+    ? (payload: Payload) => Body | { readonly then: Then }
+    : "For an async function, use implement in place of toLayer"
+
+/** The options of `implement` and `toLayer`. */
+export interface ImplementOptions {
+  /** It must be the one that the action declares. */
+  readonly implementationVersion?: string | undefined
+  /** Takes the place of another implementation of the action. */
+  readonly override?: boolean | undefined
+}
+
+/** A named step of a plan. It holds no code: `implement` or `toLayer` attaches that. */
 export interface Declared<
   Tag extends string,
   Payload extends AnyStructSchema,
@@ -157,10 +191,18 @@ export interface Declared<
   readonly call: (
     payload: PlannedPayload<Payload["~type.make.in"]>
   ) => Node.Node<Success["Type"], Error["Type"], Requires>
-  /** Attaches the implementation. */
-  readonly toLayer: <R = never>(
-    handler: (payload: Payload["Type"]) => Effect.Effect<Success["Type"], Error["Type"] | InfraInterrupt, R>,
-    options?: { readonly implementationVersion?: string | undefined; readonly override?: boolean | undefined }
+  /**
+   * Attaches the implementation, as a plain or async function. To fail the step, it throws a declared error. Anything
+   * else that it throws is retried, and then fails the step with `StepFailed`.
+   */
+  readonly implement: <Given = never>(
+    run: ActionFunction<Payload["Type"], Success["Type"], Given>,
+    options?: ImplementOptions
+  ) => Layer.Layer<Requires, never, CodecServices<Payload | Success | Error>>
+  /** Attaches the implementation, as a function that gives an Effect. */
+  readonly toLayer: <R = never, Then = never>(
+    handler: EffectFunction<Payload["Type"], Effect.Effect<Success["Type"], Error["Type"] | Undeclared, R>, Then>,
+    options?: ImplementOptions
   ) => Layer.Layer<Requires, never, Exclude<R, Provided> | CodecServices<Payload | Success | Error>>
   annotate<I, S>(key: Context.Key<I, S>, value: S): Declared<Tag, Payload, Success, Error, Requires>
   annotateMerge<I>(annotations: Context.Context<I>): Declared<Tag, Payload, Success, Error, Requires>

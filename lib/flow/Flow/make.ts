@@ -5,6 +5,7 @@ import * as Schema from "effect/Schema"
 import * as Effects from "../../plan/Effects.ts"
 import * as Node from "../../plan/Node.ts"
 import { declare } from "../Action/declared.ts"
+import type { BuiltInError } from "../builtInErrors.ts"
 import { type PayloadInput, payloadSchemaOf, type PayloadSchemaOf } from "../codec.ts"
 import { callerLocation, type DeclaredFrom } from "../declaredAt.ts"
 import { durableMillis } from "../duration.ts"
@@ -97,7 +98,7 @@ export function make<
   options: Options<Payload, Success, Error> & {
     readonly body: (
       payload: PayloadSchemaOf<Payload>["Type"]
-    ) => Node.Node<BodySuccess<NoInfer<Success>["Type"]>, NoInfer<Error>["Type"], Requires>
+    ) => Node.Node<BodySuccess<NoInfer<Success>["Type"]>, NoInfer<Error>["Type"] | BuiltInError, Requires>
     readonly prompt?: undefined
   }
 ): Flow<Tag, PayloadSchemaOf<Payload>, Success, Error, Requires>

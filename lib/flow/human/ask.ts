@@ -10,6 +10,7 @@ import * as Struct from "effect/Struct"
 import { builtInActions } from "../../plan/stepKind.ts"
 import { InputIdentity } from "../Action/declared.ts"
 import { make as makeAction, makeSystem } from "../Action/make.ts"
+import { HumanTaskFailed } from "../builtInErrors.ts"
 import { armClock, recordedNow } from "../clock.ts"
 import { token } from "../deferred/token.ts"
 import { peek, settle, suspendOn } from "../deferred/wait.ts"
@@ -23,14 +24,7 @@ import { clip, retain } from "./rejections.ts"
 import { checkRequest } from "./request.ts"
 import { Kind, validate } from "./validate.ts"
 
-/** A question that ended without an answer: it could not be asked, every answer was refused, or its time ran out. */
-export class HumanTaskFailed extends Schema.TaggedError<HumanTaskFailed>()("@smthrs/flow/HumanTaskFailed", {
-  code: Schema.Literals(["request_invalid", "rejected", "timeout"]),
-  task: Schema.String,
-  attempts: Schema.Number,
-  rejections: Schema.Array(Schema.String),
-  message: Schema.String
-}) {}
+export { HumanTaskFailed }
 
 /** The action's tag. */
 export const tag = "system/human-task"

@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Schema from "effect/Schema"
 import { Implementations, layerImplementations } from "../Action/Implementations.ts"
+import { failureSchemaOf } from "../builtInErrors.ts"
 import { type AnyStructSchema, type CodecServices, revive } from "../codec.ts"
 import type * as Flow from "../Flow/model.ts"
 import { ceilingsOf, isOutcome } from "../Flow/outcome.ts"
@@ -66,7 +67,7 @@ const install = Effect.fnUntraced(function* (first: Flow.Any, options: BuildOpti
           Effect.flatMap(plan(payload, instance.capabilityCeilings), (graph) => driveGraph(graph, flow._tag, refuse)),
           {
             onSuccess: ({ value }) => settleRound(flow, instance, value),
-            onFailure: (error) => Effect.flatMap(revive(flow.errorSchema, error), Effect.fail)
+            onFailure: (error) => Effect.flatMap(revive(failureSchemaOf(flow.errorSchema, error), error), Effect.fail)
           }
         )
       )

@@ -34,7 +34,11 @@ export const checkImplementation = ({ id, ast }: Graph.GraphNode, lookup: Lookup
   const { name, implementationVersion: declared } = ast.action
   const implementation = lookup(name)
   if (!implementation) {
-    return refuse("unresolved_action", id, `The action "${name}" has no implementation. Provide its toLayer.`)
+    return refuse(
+      "unresolved_action",
+      id,
+      `The action "${name}" has no implementation. Add its implement(...) or toLayer(...) to the Layer of your flows.`
+    )
   }
   const filed = implementation.implementationVersion
   if (filed === declared) {

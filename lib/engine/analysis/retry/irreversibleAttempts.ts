@@ -14,6 +14,11 @@ import { wasUnderWay } from "../adopt/record.ts"
 export const hasEverSucceeded = ({ attempts }: Step): boolean =>
   attempts.some((made) => made.state === "outcome" && made.data.ok)
 
+/** An attempt that threw or timed out may have taken effect, whatever the later ones failed with. */
+const isKnownToHaveFailed = (step: Step): boolean =>
+  lastAttempt(step).state === "outcome" &&
+  !step.attempts.some((made) => made.state === "outcome" && made.data.mayHaveTakenEffect)
+
 /**
  * The node that started a run, without awaiting it, at this time. That is not on record, so this gives the smallest
  * part of the plan that holds every step which was under way.
@@ -56,7 +61,7 @@ function* attemptsOfSteps({ run, rounds }: RelatedRun, route: Route | undefined)
       yield {
         id,
         action,
-        state: hasEverSucceeded(step) ? "succeeded" : lastAttempt(step).state === "outcome" ? "failed" : "unknown",
+        state: hasEverSucceeded(step) ? "succeeded" : isKnownToHaveFailed(step) ? "failed" : "unknown",
         keyed: attempts.every(({ data }) => data.keyed) || undefined,
         inside: parent && outermostKey(steps, id),
         startedAt,

@@ -2,6 +2,7 @@
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
+import { failureSchemaOf } from "../../../flow/builtInErrors.ts"
 import { decodeJson } from "../../../flow/codec.ts"
 import type * as Flow from "../../../flow/Flow/model.ts"
 import { type Json, waitReasons } from "../../../store/entries.ts"
@@ -14,7 +15,7 @@ import type { Outcome } from "../step/middleware.ts"
 import { consentToRetry } from "../step/retry.ts"
 
 const typed = (flow: Flow.Any, json: Json, orElse: () => unknown) =>
-  Effect.orElseSucceed(decodeJson(flow.errorSchema, json), orElse)
+  Effect.orElseSucceed(decodeJson(failureSchemaOf(flow.errorSchema, json), json), orElse)
 
 const failureOfStep = (flow: Flow.Any, { data, exit }: Outcome) => {
   const stored = parseExit(exit)

@@ -2,12 +2,21 @@
 import { sha256 } from "../../../plan/digest.ts"
 import { waitReasons } from "../../../store/entries.ts"
 import { type Attempt, lastAttempt, type Step } from "../../../store/history.ts"
+import { describe } from "../../values/defects.ts"
 import { listActions } from "../../values/refusals.ts"
 import { type QuarantineReason, type Round, stepRef } from "./Round.ts"
 
+const howTheyEnded = (steps: ReadonlyArray<Step>): string => {
+  const failures = steps.flatMap((step) => lastAttempt(step).data.failure ?? [])
+  const names = listActions(steps.map(stepRef))
+  if (failures.length === 0) return `${names} began and was cut off`
+  const first = describe(failures[0]).replace(/\.$/, "")
+  return steps.length === 1 ? first : `${names} began and did not finish. ${first}`
+}
+
 export const unknownOutcome = (steps: ReadonlyArray<Step>): QuarantineReason => ({
   cause: "outcome_unknown",
-  message: `${listActions(steps.map(stepRef))} began and was cut off. It cannot be undone or safely repeated, and nobody knows if it took effect.`,
+  message: `${howTheyEnded(steps)}. It cannot be undone or safely repeated, and nobody knows if it took effect.`,
   steps: steps.map(stepRef)
 })
 

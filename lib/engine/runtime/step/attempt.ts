@@ -35,6 +35,8 @@ import { type AttemptWrapper, CurrentMiddleware, isCacheable, type Outcome, uses
 import { observeAttempt } from "./observeAttempt.ts"
 import { originatorOf } from "./originator.ts"
 import { decideRetry } from "./retry.ts"
+import { holdAsUnknown, stepFailureIn } from "./stepFailure.ts"
+import { isolateWithTimeout } from "./timeout.ts"
 
 const describeAttempt = (dispatch: Dispatch, attempt: number, startedAt: number): AttemptData => {
   const { round, action, key, pass, enclosing, nodeId, site, inputDigest } = dispatch
@@ -94,6 +96,7 @@ class AttemptRun {
   #input: string | undefined
   #takeBackStart: (() => boolean) | undefined
   #usesScope = false
+  #mayHaveTakenEffect: true | undefined
 
   constructor(
     readonly dispatch: Dispatch,
@@ -158,12 +161,15 @@ class AttemptRun {
 
   #body(): Effect.Effect<Exit.Exit<unknown, unknown>> {
     const log = new AttemptLog(this.dispatch.round, this.#data)
-    const body = isolate(
-      Effect.withFiber((fiber) => {
-        this.#enclosing.fiber = this.#instance.fiber = fiber
-        return Effect.scoped(this.dispatch.action.executeEncoded as Effect.Effect<unknown, unknown>)
-      })
-    )
+    const { action } = this.dispatch
+    const code = Effect.withFiber((fiber) => {
+      this.#enclosing.fiber = this.#instance.fiber = fiber
+      return Effect.scoped(action.executeEncoded as Effect.Effect<unknown, unknown>)
+    })
+    const body =
+      action.timeout === undefined
+        ? isolate(code)
+        : isolateWithTimeout(action.name, action.timeout, this.#instance, code)
     const logged = Effect.onExitPrimitive(this.wrapper?.around(body) ?? body, () => log.close())
     return Effect.setContext(logged, loggingTo(log, this.#servicesInside()))
   }
@@ -201,6 +207,9 @@ class AttemptRun {
       return this.#record(writeDefect(refusal), undefined)
     }
     if (Exit.isFailure(exit) && letsDefectEscape(caller, exit.cause)) return Effect.die(Cause.squash(exit.cause))
+    const failure = stepFailureIn(exit)
+    if (failure && mustNotRepeat(action)) return Effect.sync(() => holdAsUnknown(round, this.#data.key, failure))
+    this.#mayHaveTakenEffect = failure && action.tier === "irreversible" ? true : undefined
     const written = this.#write(Exit.isSuccess(exit) ? exit : Exit.failCause(withoutInterrupts(exit.cause)))
     if (written.ok) return this.#record(written, undefined)
     return Effect.flatMap(decideRetry(this.dispatch, this.#data, written), (plan) =>
@@ -259,6 +268,7 @@ class AttemptRun {
       digest: sha256(text),
       exitMasks: joinMasks(masks, this.wrapper?.notes.exitMasks),
       retryAt,
+      mayHaveTakenEffect: this.#mayHaveTakenEffect,
       happened: this.#happened(),
       files: this.#enclosing.usesFiles,
       cleanup: this.#usesScope || undefined

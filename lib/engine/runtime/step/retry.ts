@@ -7,6 +7,7 @@ import { mustNotRepeat } from "../../../flow/Action/inline.ts"
 import * as Fault from "../../../flow/Fault.ts"
 import * as RetryPolicy from "../../../flow/RetryPolicy.ts"
 import { noteAwaiting } from "../../../flow/strand.ts"
+import { StepFailed } from "../../../plan/StepFailed.ts"
 import { type AttemptData, type OutcomeData, waitReasons } from "../../../store/entries.ts"
 import type { Attempt } from "../../../store/history.ts"
 import { parseExit } from "../../../store/records.ts"
@@ -31,6 +32,12 @@ const sequenceOf = (dispatch: Dispatch) => {
   )
 }
 
+/** A `StepFailed` that comes from a step inside this one has had its retries there. */
+const isRetriedByDefault = ({ name, idempotencyKey }: Dispatch["action"], error: unknown): boolean =>
+  error instanceof StepFailed
+    ? error.actionName === name
+    : idempotencyKey !== undefined && Fault.of(error).class === "infra"
+
 /** The decision is recorded with the failure, so no later change of policy or restart can alter it. */
 export const decideRetry = Effect.fnUntraced(function* (
   dispatch: Dispatch,
@@ -39,12 +46,11 @@ export const decideRetry = Effect.fnUntraced(function* (
 ) {
   const { action, round } = dispatch
   const final = { written, retryAt: undefined }
-  if (!action.retryPolicy && action.idempotencyKey === undefined) return final
   const exit = yield* readExit(written.text, action)
   if (Exit.isSuccess(exit) || !Cause.hasFails(exit.cause) || Cause.hasDies(exit.cause)) return final
   const error = Cause.squash(exit.cause)
-  const policy = action.retryPolicy ?? (Fault.of(error).class === "infra" ? RetryPolicy.transient : undefined)
-  if (!policy) return final
+  const policy = action.retryPolicy ?? (isRetriedByDefault(action, error) ? RetryPolicy.transient : undefined)
+  if (!policy || (error instanceof StepFailed && RetryPolicy.isNonRetryable(policy, error.cause))) return final
 
   const sequence = sequenceOf(dispatch)
   const now = round.env.now()
