@@ -2,7 +2,7 @@ import { useMemo, useState } from "react"
 import type { AdoptionPreview, GraphNode, MappedStep } from "../../lib/api/client.ts"
 import { nodeTitle } from "../graph/nodeLook.ts"
 import { PlanGraph } from "../graph/PlanGraph.tsx"
-import { figure } from "../text/words.ts"
+import { figure, withStepNames } from "../text/words.ts"
 import type { Look } from "../ui/Badge.tsx"
 import { Section } from "../ui/Card.tsx"
 import { marksOf } from "./words.ts"
@@ -24,7 +24,7 @@ const listOf = (nodes: ReadonlyArray<GraphNode>, ids: ReadonlyArray<string>) => 
   const wanted = new Set(ids)
   const names = nodes
     .filter(({ id }) => wanted.has(id))
-    .flatMap((node) => (node.action ? `“${nodeTitle(node)}”` : (parts[node.kind] ?? [])))
+    .flatMap((node) => (node.action ? `“${withStepNames(node.id, nodeTitle(node))}”` : (parts[node.kind] ?? [])))
   if (names.length === 0) return "nothing"
   const more = names.length > mostNamed ? [`${figure(names.length - mostNamed)} more`] : []
   return new Intl.ListFormat("en").format([...names.slice(0, mostNamed), ...more])

@@ -2,7 +2,7 @@
 import { CircleCheck, CircleDashed, CircleHelp, CircleMinus, CirclePlus, Clock, RotateCw, Scale } from "lucide-react"
 import type { AdoptionPreview, GraphNode, MappedStep } from "../../lib/api/client.ts"
 import { isIrreversible, nodeTitle } from "../graph/nodeLook.ts"
-import { count, figure, humanize } from "../text/words.ts"
+import { count, figure, humanize, withStepNames } from "../text/words.ts"
 import type { Look } from "../ui/Badge.tsx"
 
 const fates: Record<MappedStep["fate"], Look> = {
@@ -28,8 +28,11 @@ export const fateLook = ({ fate, state, answered, reworded }: MappedStep): Look 
 export const isPlain = ({ fate, candidates, needsConsent }: MappedStep) =>
   fate === "kept" && candidates.length === 0 && !needsConsent
 
-export const stepTitle = ({ action, kind, name }: MappedStep) =>
-  nodeTitle({ id: "", state: "pending", kind, action, mode: kind === "child" ? "child" : undefined }, name)
+export const stepTitle = ({ action, kind, name, from }: MappedStep) =>
+  withStepNames(
+    from,
+    nodeTitle({ id: "", state: "pending", kind, action, mode: kind === "child" ? "child" : undefined }, name)
+  )
 
 const reasons: Record<NonNullable<MappedStep["because"]>, string> = {
   removed: "The new plan has no such step with this input.",

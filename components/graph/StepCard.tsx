@@ -2,6 +2,7 @@ import { clsx } from "clsx"
 import { ArrowUpRight, MessageCircleQuestion, Radio, TriangleAlert } from "lucide-react"
 import Link from "next/link"
 import { use } from "react"
+import { withStepNames } from "../text/words.ts"
 import { toneBorder, toneFill, toneText } from "../ui/tone.ts"
 import { urls } from "../urls.ts"
 import { GraphActions } from "./GraphActions.ts"
@@ -23,7 +24,7 @@ export function StepCard({ node }: { node: MarkedNode }) {
       <button
         type="button"
         onFocus={onFocus}
-        title={title}
+        title={withStepNames(node.id, title)}
         aria-pressed={selected === node.id}
         onClick={() => select(node.id)}
         className={clsx(

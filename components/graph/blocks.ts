@@ -82,6 +82,13 @@ export const sequence = (first: Block, next: Block): Block => {
   }
 }
 
+/** The block with a name above it. */
+export const captioned = (caption: string, block: Block): Block => {
+  const { width, entry, exit } = block
+  const y = gap.caption - gap.row
+  return { width, height: block.height + y, entry, exit, parts: [{ block, x: 0, y, caption }], links: [] }
+}
+
 /** Arms side by side, which part at `head` and meet again at `tail`. */
 export const fork = (head: Item, arms: ReadonlyArray<Arm>, tail: Item): Block => {
   const [top, bottom] = [single(head), single(tail)]

@@ -15,7 +15,7 @@ const signal = WaitFor.action.call({ name: "go" })
 /** The labels of a real plan's decisions. With a `name`, the run has reached its question or signal. */
 const labelsOf = (body, name?: string) => {
   const graph = Graph.build(Flow.make("flow", { payload: {}, success: Schema.Json, body: () => body }), {})
-  const pages = pagesOf(graph, "flow", () => 1, refusalsOf("flow"))
+  const pages = pagesOf(graph, "flow", refusalsOf("flow"))
   const nodes = pages
     .flatMap((page) => page.nodes)
     .map((node) => ({ ...node, parent: node.parentLength && node.id.slice(0, node.parentLength) }))

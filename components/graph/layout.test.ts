@@ -39,7 +39,7 @@ const planOf = (body) => {
     const { children = [], ...node } = stack.pop()
     const id = `n${nodes.length}`
     nodes.push({ id, state: "pending", ...node })
-    for (const [role, child] of children) stack.push({ ...child, role, name: role, parent: id })
+    for (const [role, child] of children) stack.push({ name: role, ...child, role, parent: id })
   }
   return nodes.toReversed()
 }
@@ -143,4 +143,22 @@ test("a view anywhere in 10,000 nodes gets its cards, their lines and little els
     expect(edges.every(({ source, target }) => ids.has(source) && ids.has(target))).toBe(true)
     expect(nodes.length).toBeLessThan(400)
   }
+})
+
+test("a chain's steps are drawn under their names, and a decision under its label", () => {
+  const decision = { ...branch(constant, step("pay"), constant), label: "Approved?" }
+  const children = [
+    ["step", { ...map(constant), name: "total" }],
+    ["step", { ...decision, name: "paid" }],
+    ["next", constant]
+  ]
+  const { placed, links } = layOut(planOf({ kind: "Steps", children }))
+  const named = placed
+    .filter(({ caption }) => caption)
+    .map(({ caption, item }) => [caption, item.label ?? item.node.kind])
+  expect(named).toEqual([
+    ["Total", "Map"],
+    ["Paid", "Approved?"]
+  ])
+  expect(links.flatMap(({ label }) => label ?? [])).toEqual(["Yes", "No"])
 })

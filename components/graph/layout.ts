@@ -2,7 +2,7 @@
 import type { GraphNode, NodeState } from "../../lib/api/client.ts"
 import { actionName, humanize } from "../text/words.ts"
 import type { Arm, Block, Item, Link, Marker } from "./blocks.ts"
-import { fork, framed, grid, sequence, single } from "./blocks.ts"
+import { captioned, fork, framed, grid, sequence, single } from "./blocks.ts"
 import { isStep, withSkips } from "./tree.ts"
 
 export interface Box {
@@ -70,6 +70,9 @@ const titled = (node: GraphNode, kind: Marker, label: string, inner: Block) =>
 const chain = (first: Block | undefined, next: Block | undefined) =>
   first && next ? sequence(first, next) : (first ?? next)
 
+const named = ({ node, block }: Drawn) =>
+  block && node.role === "step" ? captioned(humanize(node.name!), block) : block
+
 const orNothing = ({ node, block }: Drawn, label = "No steps") =>
   block ?? single(marker(node, "nothing", label, node.state))
 
@@ -99,7 +102,7 @@ const recovery = (node: GraphNode, tried: Drawn, handler: Drawn) => {
     { block: orNothing(handler, "Use a fallback"), label: "If it fails", failure: true }
   ]
   const scope = tried.block && (tried.block.parts.length === 0 ? tried.block : titled(node, "try", "Try", tried.block))
-  return chain(scope, split(node, "catch", "Outcome", arms))
+  return chain(scope, split(node, "catch", node.label ?? "Outcome", arms))
 }
 
 const draw = (
@@ -115,16 +118,19 @@ const draw = (
     case "AndThen":
       return chain(children[0]!.block, children[1]?.block)
     case "Steps":
-      return children.reduce((all: Block | undefined, { block }) => chain(all, block), undefined)
+      return children.map(named).reduce(chain)
     case "All":
     case "Race":
       return group(node, children, opened)
     case "Branch": {
       const arms = [
-        { block: orNothing(child("then")), label: "Condition met" },
-        { block: orNothing(child("else")), label: "Otherwise" }
+        { block: orNothing(child("then")), label: node.label ? "Yes" : "Condition met" },
+        { block: orNothing(child("else")), label: node.label ? "No" : "Otherwise" }
       ]
-      return chain(child("subject").block, split(node, "decision", decisions.get(node.id) ?? "Decision", arms))
+      return chain(
+        child("subject").block,
+        split(node, "decision", node.label ?? decisions.get(node.id) ?? "Decision", arms)
+      )
     }
     case "Catch":
       return recovery(node, child("protected"), child("failure"))
@@ -149,7 +155,8 @@ const place = (whole: Block): Layout => {
     if (item) placed.push({ item, x, y, width, height, caption: captions.get(item) })
     for (const link of block.links) links.push(link)
     for (const part of block.parts.toReversed()) {
-      if (part.caption) captions.set(part.block.entry, part.caption)
+      const outer = captions.get(part.block.entry)
+      if (part.caption) captions.set(part.block.entry, outer ? `${outer} › ${part.caption}` : part.caption)
       stack.push({ block: part.block, x: x + part.x, y: y + part.y })
     }
   }

@@ -38,10 +38,11 @@ export const nodeTitle = (node: GraphNode, name?: string): string => {
   if (name !== undefined) return isQuestion(node) ? humanize(name) : `Signal “${name}”`
   if (action === undefined) {
     if (mode === "park") return "Park the run"
-    return kind === "Map" ? "Work out a value" : actionName(kind)
+    if (node.role === "step" && mode === "done") return "End the flow"
+    return kind === "Map" || (kind === "Succeed" && node.role === "step") ? "Work out a value" : actionName(kind)
   }
   if (mode === "child") return `Child run: ${actionName(action)}`
-  return mode === "handoff" ? `Next round: ${actionName(action)}` : actionName(action)
+  return mode === "handoff" ? (node.label ?? `Next round: ${actionName(action)}`) : actionName(action)
 }
 
 /** Questions, timers and signals are stored as steps, but do nothing to the outside world. */

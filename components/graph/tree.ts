@@ -3,11 +3,13 @@ import type { GraphNode } from "../../lib/api/client.ts"
 
 type Plan = ReadonlyArray<GraphNode>
 
-/** Whether a node has a card of its own when plumbing is folded away. A map has one only if it is what failed. */
-export const isStep = ({ kind, mode, state }: GraphNode, firstChild: GraphNode | undefined) =>
-  firstChild
-    ? kind === "Map" && state === "failed" && (firstChild.state === "built" || firstChild.state === "replayed")
-    : kind !== "All" && (kind !== "Succeed" || mode === "park")
+/** Whether a node has a card of its own when plumbing is folded away. A value has one only if it failed or has a name. */
+export const isStep = ({ kind, mode, state, role }: GraphNode, firstChild: GraphNode | undefined) => {
+  if (!firstChild)
+    return kind !== "All" && (kind !== "Succeed" || mode === "park" || role === "step" || state === "failed")
+  const hasFailed = state === "failed" && (firstChild.state === "built" || firstChild.state === "replayed")
+  return kind === "Map" && (hasFailed || (role === "step" && firstChild.kind === "Succeed"))
+}
 
 export const stepsOf = (plan: Plan) => {
   const firstChildren = new Map(plan.toReversed().map((node) => [node.parent, node]))

@@ -8,7 +8,7 @@ import { ReasonField, reasonIn } from "../run/commands/ReasonField.tsx"
 import { useCommand } from "../run/commands/useCommand.ts"
 import { WhichRun } from "../run/commands/WhichRun.tsx"
 import { usePreview } from "../run/preview/usePreview.ts"
-import { actionName } from "../text/words.ts"
+import { actionName, withStepNames } from "../text/words.ts"
 import { Skeleton } from "../ui/Skeleton.tsx"
 import { urls } from "../urls.ts"
 import { type Answers, Doubts } from "./Doubts.tsx"
@@ -39,7 +39,7 @@ export function RetryDialog({ run, place, onClose }: CommandProps & { place: Pla
   return (
     <CommandDialog
       wide
-      title={action ? `Retry from “${actionName(action)}”?` : "Retry from where the run failed?"}
+      title={action ? `Retry from “${withStepNames(node, actionName(action))}”?` : "Retry from where the run failed?"}
       description="This starts a new run on the current code. The first run stays as it is."
       confirm="Start the retry"
       command={{ isPending: command.isPending || preview.isFetching, error: preview.error ? null : command.error }}

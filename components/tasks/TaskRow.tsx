@@ -53,7 +53,7 @@ export function TaskRow({ task }: { task: Task }) {
             <Standing task={task} />
           </span>
           <span className="line-clamp-2 wrap-anywhere lg:line-clamp-1">
-            <MarkdownExcerpt>{task.prompt}</MarkdownExcerpt>
+            <MarkdownExcerpt parts={task.promptParts}>{task.prompt}</MarkdownExcerpt>
           </span>
           <span className="block text-xs wrap-anywhere text-muted sm:truncate">
             <Trail task={task} />

@@ -42,7 +42,7 @@ function TaskPage({ task }: { task: Task }) {
       )}
       <Card className="divide-y *:p-4 md:*:p-5">
         <section aria-label="Question">
-          <Markdown>{task.prompt}</Markdown>
+          <Markdown parts={task.promptParts}>{task.prompt}</Markdown>
         </section>
         {task.context !== undefined && (
           <section aria-label="Details" className="wrap-anywhere">

@@ -3,10 +3,10 @@ import { ReadableValue } from "../form/ReadableValue.tsx"
 import { Markdown } from "../ui/Markdown.tsx"
 
 /** A question's prompt and context, small enough to set beside another wording of it. */
-export function Wording({ prompt, context }: Pick<Task, "prompt" | "context">) {
+export function Wording({ prompt, promptParts, context }: Pick<Task, "prompt" | "promptParts" | "context">) {
   return (
     <div className="min-w-0 space-y-2 wrap-anywhere">
-      <Markdown>{prompt}</Markdown>
+      <Markdown parts={promptParts}>{prompt}</Markdown>
       {context !== undefined && <ReadableValue value={context} />}
     </div>
   )

@@ -1,4 +1,5 @@
 /** Turns a name from code, such as `orderId` or `place-hold`, into words. */
+import { stepNamesIn } from "../../lib/plan/stepNames.ts"
 import { type StepKind, stepKindOf } from "../../lib/plan/stepKind.ts"
 
 export const humanize = (name: string): string => {
@@ -32,3 +33,10 @@ const builtInNames = new Map<StepKind, string>([
 /** An action's tag in words, without its namespace. */
 export const actionName = (tag: string): string =>
   builtInNames.get(stepKindOf(tag)) ?? humanize(tag.split("/").at(-1) || tag)
+
+/** Puts the names of the steps that a node is in before its title, as in "Refund › Paid: Send money". */
+export const withStepNames = (nodeId: string | undefined, title: string): string => {
+  const names = stepNamesIn(nodeId).map(humanize)
+  if (names.length === 0) return title
+  return names.at(-1) === title ? names.join(" › ") : `${names.join(" › ")}: ${title}`
+}

@@ -107,7 +107,7 @@ const retry = Command.make(
   "retry",
   {
     id,
-    from: text("from", "STEP", "The step's action or node id (default: where the run failed)"),
+    from: text("from", "STEP", "The step's name, action or node id (default: where the run failed)"),
     round: optional(Flag.Int("round"), "NUMBER", "The step's round, from 0 (default: the last)"),
     stands: repeated(
       Flag.String("stands"),

@@ -99,5 +99,6 @@ export type Ast = {
       readonly mode: "inline" | "child" | "handoff"
       readonly flow: FlowCallee
       readonly payload: unknown
+      readonly label?: string
     }
 )

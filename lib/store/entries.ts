@@ -261,6 +261,8 @@ export interface Question {
   readonly name: string
   readonly kind: "ask" | "confirm" | "select" | "json"
   readonly prompt: string
+  /** For a prompt that is a `Node.text`: its Markdown and the plain values in it, in turn. Together they spell it. */
+  readonly promptParts?: ReadonlyArray<string> | undefined
   readonly options?: ReadonlyArray<string>
   readonly schema?: Json
   /** As the flow gave them. One with an @ is a person's address, and any other is a group's name. */
@@ -315,7 +317,7 @@ export interface WaitDetail {
   /** Set once the prompt or the context has changed while the question was open. */
   readonly reworded?: Reworded
   /** What a step would have asked in place of its answered question, when its run was held for that. */
-  readonly wouldAsk?: Pick<Question, "prompt" | "context">
+  readonly wouldAsk?: Pick<Question, "prompt" | "promptParts" | "context">
   /** The fields of later steps that have a value which this question shows, or which this child was given. */
   readonly inputsAhead?: InputsAhead
   /** The node whose step was held for this answer at an irreversible action inside it. */

@@ -4,6 +4,7 @@ import { type KeyboardEvent, useEffect, useRef } from "react"
 import type { Run } from "../../../lib/api/client.ts"
 import { Loaded } from "../../data/Loaded.tsx"
 import { nodeTitle } from "../../graph/nodeLook.ts"
+import { withStepNames } from "../../text/words.ts"
 import { Button } from "../../ui/Button.tsx"
 import { Section } from "../../ui/Card.tsx"
 import { CopyButton } from "../../ui/CopyButton.tsx"
@@ -51,7 +52,7 @@ function OpenPanel({ run, id }: { run: Run; id: string }) {
       onKeyDown={onKeyDown}
       className="rounded-lg ring-2 ring-accent/30 outline-none"
     >
-      <Section title={node.data ? nodeTitle(node.data, nameOf(node.data)) : "Step"} aside={actions}>
+      <Section title={node.data ? withStepNames(id, nodeTitle(node.data, nameOf(node.data))) : "Step"} aside={actions}>
         <Loaded query={node} what="the step" notFound={<p className="text-muted">This round has no such step.</p>}>
           {(detail) => <NodeBody run={run} node={detail} />}
         </Loaded>

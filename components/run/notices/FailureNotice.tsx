@@ -1,7 +1,7 @@
 import { CircleX } from "lucide-react"
 import type { Run } from "../../../lib/api/client.ts"
 import { RetryButton } from "../../retry/RetryButton.tsx"
-import { actionName } from "../../text/words.ts"
+import { actionName, withStepNames } from "../../text/words.ts"
 import { Notice } from "../../ui/Notice.tsx"
 import { errorSummary } from "../outcome.ts"
 import { useRunValues } from "../useRunValues.ts"
@@ -11,7 +11,7 @@ export function FailureNotice({ run }: { run: Run }) {
   const values = useRunValues(run)
   const { node, action } = run.failure ?? {}
   const what = values.errorKind === "defect" ? "The run met an error that its flow does not expect" : "The run failed"
-  const title = action ? `${what} at “${actionName(action)}”` : what
+  const title = action ? `${what} at “${withStepNames(node, actionName(action))}”` : what
   return (
     <Notice
       tone="bad"

@@ -1,6 +1,6 @@
 import { ShieldAlert } from "lucide-react"
 import type { RunQuarantine } from "../../../lib/api/client.ts"
-import { actionName } from "../../text/words.ts"
+import { actionName, withStepNames } from "../../text/words.ts"
 import { ButtonLink } from "../../ui/Button.tsx"
 import { Notice } from "../../ui/Notice.tsx"
 import { Moment } from "../../ui/Time.tsx"
@@ -64,7 +64,7 @@ export function QuarantineNotice({
       )}
       <p className="whitespace-pre-wrap">{cause === "operator" || cause === "ancestor" ? `“${message}”` : message}</p>
       {steps.length > 0 && cause !== "outcome_unknown" && (
-        <p>Steps: {steps.map(({ action }) => actionName(action)).join(", ")}</p>
+        <p>Steps: {steps.map(({ action, node }) => withStepNames(node, actionName(action))).join(", ")}</p>
       )}
       <p className="text-muted">
         {known?.wayOut} Held {actor && `by ${actor} `}since <Moment at={at} />.

@@ -1,7 +1,7 @@
 import { CircleHelp } from "lucide-react"
 import { useState } from "react"
 import type { Run, UnknownStep } from "../../../lib/api/client.ts"
-import { actionName } from "../../text/words.ts"
+import { actionName, withStepNames } from "../../text/words.ts"
 import { Button } from "../../ui/Button.tsx"
 import { Notice } from "../../ui/Notice.tsx"
 import { Moment } from "../../ui/Time.tsx"
@@ -24,7 +24,7 @@ export function UnknownNotice({ run, step }: { run: Run; step: UnknownStep }) {
     <Notice
       tone="held"
       icon={CircleHelp}
-      title={`Nobody knows whether “${actionName(step.action)}” took effect`}
+      title={`Nobody knows whether “${withStepNames(step.node, actionName(step.action))}” took effect`}
       action={actions}
     >
       <p>

@@ -1,7 +1,7 @@
 import { clsx } from "clsx"
 import type { Span } from "../../../lib/api/client.ts"
 import { duration, moment } from "../../text/time.ts"
-import { actionName, humanize, sentence } from "../../text/words.ts"
+import { actionName, humanize, sentence, withStepNames } from "../../text/words.ts"
 import { type Tone, toneText } from "../../ui/tone.ts"
 import { spanLooks } from "../spanLooks.ts"
 import { awaitedThing } from "../waitWords.ts"
@@ -45,7 +45,7 @@ export function SpanRow({ span, scale, now, selected, onSelect }: Props) {
   const { label, icon: Icon, tone } = spanLooks[span.state]
   const end = endOf(span, now)
   const [left, right] = [scale.at(startedAt), scale.at(end)]
-  const title = titleOf(span)
+  const title = withStepNames(node, titleOf(span))
   return (
     <button
       type="button"

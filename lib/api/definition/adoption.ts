@@ -12,7 +12,11 @@ const Ids = Schema.Array(Schema.String)
 export const AdoptionChoices = Schema.Record(Schema.String, Schema.NullOr(Schema.String))
 export type AdoptionChoices = typeof AdoptionChoices.Type
 
-const Wording = Schema.Struct({ prompt: Schema.String, context: Schema.optionalKey(Schema.Json) })
+const Wording = Schema.Struct({
+  prompt: Schema.String,
+  promptParts: Schema.optionalKey(Schema.Array(Schema.String)),
+  context: Schema.optionalKey(Schema.Json)
+})
 
 /** A step or a child that a run has begun, and what adopting would do with it. */
 export const MappedStep = Schema.Struct({

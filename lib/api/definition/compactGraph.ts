@@ -1,5 +1,6 @@
 /** A graph in a form that stays small at 10,000 nodes, and whose plan need be sent only once. */
 import * as Schema from "effect/Schema"
+import { stepNamesIn } from "../../plan/stepNames.ts"
 import { OptionalText } from "./common.ts"
 import { GraphEdge, GraphNode, NodeState, type RunGraph } from "./graph.ts"
 
@@ -51,7 +52,8 @@ const expandPlan = (plan: CompactPlan) => {
       id: (parent ?? "") + segment,
       ...shape,
       ...(parent !== undefined && { parent }),
-      ...((shape.role === "member" || shape.role === "step") && { name: segment.slice(segment.indexOf(".", 1) + 1) })
+      ...(shape.role === "member" && { name: segment.slice(segment.indexOf(".", 1) + 1) }),
+      ...(shape.role === "step" && { name: stepNamesIn(segment)[0]! })
     }
   }
   const edges = Array.from({ length: ends.length / 3 }, (_, edge) => ({

@@ -45,6 +45,8 @@ export const Task = Schema.Struct({
   name: Schema.String,
   kind: Schema.Literals(["ask", "confirm", "select", "json"]),
   prompt: Schema.String,
+  /** For a prompt that is a `Node.text`: its Markdown and the plain values in it, in turn. Together they spell it. */
+  promptParts: Schema.optionalKey(Schema.Array(Schema.String)),
   /** Names the prompt and the context. Send it with the answer, which gets 409 if they have changed since. */
   revision: Schema.String,
   /** Present if the prompt or the context has changed since the question was asked. */

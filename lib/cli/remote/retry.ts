@@ -1,4 +1,5 @@
 import type { RetryPoint, RetryPreview, RetryRepeat, Run } from "../../api/client.ts"
+import { stepNamesIn } from "../../plan/stepNames.ts"
 import { agree, agreeBy, type Ask, asking, type Previewed } from "./consent.ts"
 import { answerNext, type Answers, describeDoubts, undoneAmong } from "./doubts.ts"
 import { misuse, Stop } from "./exit.ts"
@@ -8,6 +9,7 @@ import type { Act, Session } from "./perform.ts"
 import { proposalOf } from "./resume.ts"
 import { printSteered } from "./steer.ts"
 import { table } from "./table.ts"
+import { withStepPath } from "./words.ts"
 
 interface Input extends Previewed, Answers {
   readonly from: string | undefined
@@ -27,7 +29,12 @@ const describe = (preview: RetryPreview): Lines => {
   const rows = (effect: string) =>
     steps
       .filter((step) => step.effect === effect)
-      .map(({ action, because, tier, id }) => [action, because, tier === "irreversible" ? "cannot be undone" : "", id])
+      .map(({ action, because, tier, id }) => [
+        withStepPath(id, action),
+        because,
+        tier === "irreversible" ? "cannot be undone" : "",
+        id
+      ])
   const repeated = (needsConsent: boolean) =>
     table(
       repeats
@@ -57,7 +64,10 @@ const pointOf = async ({ client }: Session, run: Run, { from, round }: Input): P
   }
   const { nodes } = await client.loadGraph(run.id, { round })
   if (nodes.some(({ id }) => id === from)) return { node: from, round }
-  const calls = nodes.filter(({ action, parent }) => action === from && parent !== undefined).map(({ id }) => id)
+  const all = nodes.filter(({ action, parent }) => action !== undefined && parent !== undefined)
+  const named = all.filter(({ id, state }) => state !== "skipped" && stepNamesIn(id).at(-1) === from)
+  const ofAction = all.filter(({ action }) => action === from)
+  const calls = (named.length > 0 ? named : ofAction).map(({ id }) => id)
   if (calls.length > 1) throw choice(calls)
   if (calls[0] === undefined) throw misuse(`The run has no step "${from}". "signalbox runs show" lists them.`)
   return { node: calls[0], round }

@@ -3,7 +3,7 @@ import { needsOf } from "./needs.ts"
 import { facts, jsonLines, type Lines, section, timeOf } from "./output.ts"
 import type { Act } from "./perform.ts"
 import { table } from "./table.ts"
-import { errorLines, statusLine, waitLine } from "./words.ts"
+import { errorLines, statusLine, waitLine, withStepPath } from "./words.ts"
 
 const mostSteps = 100
 
@@ -13,7 +13,7 @@ const stepLines = ({ nodes }: RunGraph): Lines => {
   const steps = nodes.filter(({ action, parent }) => action !== undefined && parent !== undefined)
   const rows = steps
     .slice(0, mostSteps)
-    .map(({ action, state, tier, id }) => [action, state === "built" ? "done" : state, tier, id])
+    .map(({ action, state, tier, id }) => [withStepPath(id, action!), state === "built" ? "done" : state, tier, id])
   return [...table(rows), ...andMore(rows.length, steps.length)]
 }
 

@@ -1,4 +1,5 @@
 /** Where a run stands, in words. */
+import { stepPathOf } from "../../plan/stepNames.ts"
 import * as Predicate from "effect/Predicate"
 import type { Run, RunQuarantine, RunWait } from "../../api/client.ts"
 import { ownFrames } from "../../host/describeError.ts"
@@ -45,4 +46,10 @@ export const statusLine = (run: Run): string => {
   const isCancelling = run.cancelRequestedAt !== undefined && run.finishedAt === undefined
   const detail = isCancelling ? "being cancelled" : details[run.status]
   return [run.status, detail, run.owedRollbacks && "and a rollback did not run"].filter(Boolean).join(", ")
+}
+
+/** An action after the names of the steps that its node is in, as in `refund › paid: pay`. */
+export const withStepPath = (nodeId: string, action: string): string => {
+  const path = stepPathOf(nodeId)
+  return path === undefined ? action : `${path}: ${action}`
 }

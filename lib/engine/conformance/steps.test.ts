@@ -1,9 +1,10 @@
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
-import { Flow, Interpreter } from "../../flow/index.ts"
+import { Flow, HumanTask, Interpreter } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
-import { flowOf, launch, pay, resultOf, signalled, step } from "./test-support/stage.ts"
+import { maskDetail } from "../../store/secrets/waits.ts"
+import { flowOf, id, launch, pay, resultOf, signalled, step } from "./test-support/stage.ts"
 
 const withResult = (value, use) =>
   Node.steps()
@@ -102,6 +103,21 @@ describe("Node.text", () => {
       Say.call({ words: Node.text`${cents} ${Node.text`is ${ok}`} on ${at}, ${7n}` })
     )
     expect(await resultOf(said)).toEqual({ value: '"12.5 is false on 1970-01-01T00:00:00.000Z, 7"' })
+  })
+
+  it("keeps a prompt as it is, and says which parts of it are values", async () => {
+    const ask = ({ who }) =>
+      HumanTask.action.call({ name: "q", kind: "confirm", prompt: Node.text`Pay ${Node.text`**${who}**`} ${5}?` })
+    const run = await launch(withResult({ who: "*Ann*" }, ask))
+    await run.rests()
+    const [{ detail }] = await run.world.waits(id)
+    expect(detail.question).toMatchObject({
+      prompt: "Pay ***Ann*** 5?",
+      promptParts: ["Pay **", "*Ann*", "** ", "5", "?"]
+    })
+    for (const password of ["*Ann*", "Ann*** 5"]) {
+      expect(JSON.stringify(maskDetail({ ...detail, passwords: [password] }).question)).not.toContain("Ann")
+    }
   })
 
   it.each([

@@ -5,6 +5,7 @@ export type { AnyStructSchema } from "../codec.ts"
 export * from "./annotations.ts"
 export * from "./errors.ts"
 export { CurrentExecutionIds, derived, type ExecutionIdSource, fresh, layerExecutionIds } from "./executionIds.ts"
+export { loop, type LoopEndings, type LoopPayload } from "./loop.ts"
 export { make, type Options } from "./make.ts"
 export type {
   Any,

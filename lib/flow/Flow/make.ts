@@ -46,7 +46,7 @@ type ErasedOptions = Options<PayloadInput, Schema.Top, Schema.Top> & {
 
 type Declaration = Omit<Any, "executionId">
 
-const assemble = (declaration: Declaration): Any => {
+export const assemble = (declaration: Declaration): Any => {
   const withAnnotations = (annotations: Context.Context<never>) => assemble({ ...declaration, annotations })
   const methods = {
     ...operations(() => flow),

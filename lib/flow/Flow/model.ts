@@ -51,6 +51,8 @@ export interface Any extends DeclarationMetadata {
   readonly idempotencyKey: ((payload: any) => string) | undefined
   readonly suspendedRetryPolicy: RetryPolicy | undefined
   readonly maxRounds: number | undefined
+  /** It was made by `Flow.loop`. */
+  readonly isLoop?: boolean
   readonly deadline: Duration.Duration | undefined
   readonly declaredAt: SourceLocation | undefined
   readonly executionId: (payload: any) => Effect.Effect<string, never, any>

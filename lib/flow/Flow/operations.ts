@@ -69,7 +69,8 @@ const run = Effect.fnUntraced(function* <E>(
 /** `self` is read late, because these become its own methods. */
 export const operations = (self: () => Any) => {
   const callAs = (mode: "inline" | "child" | "handoff") => (payload: unknown) =>
-    makeNode({ _tag: "FlowCall", mode, flow: self(), payload })
+    // A loop's rounds cannot be part of its caller's plan.
+    makeNode({ _tag: "FlowCall", mode: mode === "inline" && self().isLoop ? "child" : mode, flow: self(), payload })
   return {
     call: callAs("inline"),
     child: callAs("child"),

@@ -39,6 +39,8 @@ export interface Question {
   readonly name: string
   readonly kind: "ask" | "confirm" | "select" | "json"
   readonly prompt: string
+  /** For a prompt that is a `Node.text`: its Markdown and the plain values in it, in turn. Together they spell it. */
+  readonly promptParts?: ReadonlyArray<string> | undefined
   readonly options?: ReadonlyArray<string> | undefined
   readonly schema?: Schema.Json | undefined
   readonly assignees?: ReadonlyArray<string> | undefined

@@ -80,6 +80,8 @@ export interface NodeListener {
   (node: GraphNode, state: "running" | NodeOutcome, value: unknown): void
   /** Whether an earlier walk went into this node. A branch keeps the arm that it took then. */
   readonly wasEntered?: (node: GraphNode) => boolean
+  /** For a walk that only checks a record: a chain goes past steps that cannot finish, to come to this one. */
+  readonly mustReach?: (node: GraphNode) => boolean
 }
 
 /** Takes the records of a walk. */

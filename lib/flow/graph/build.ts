@@ -114,7 +114,7 @@ class Builder implements Walk {
     if (!Number.isSafeInteger(node.priority)) {
       throw refusal(node, "invalid_priority", `The priority of "${node.id}" must be a safe integer.`)
     }
-    if (node.name?.includes(".")) this.hasDottedName = true
+    if (node.role === "member" && node.name!.includes(".")) this.hasDottedName = true
     if (!isRootFlow) node.input = ast.captured ?? captureInput(ast, node.id)
     if (node.input?.references.length) {
       node.reads = [...new Set(node.input.references.flatMap((reference) => this.find(reference.node) ?? []))]

@@ -5,6 +5,7 @@ import { GraphBuildError } from "../../plan/GraphBuildError.ts"
 import { isNode } from "../../plan/Node.ts"
 import * as Placement from "../../plan/Placement.ts"
 import * as Planned from "../../plan/Planned.ts"
+import { stepSegment } from "../../plan/stepNames.ts"
 import { stepsInOrder } from "../../plan/steps.ts"
 import type { Template } from "../../plan/template.ts"
 import { kindOf } from "../../plan/values.ts"
@@ -129,7 +130,7 @@ function* steps(node: PlanNode, ast: Extract<Ast, { _tag: "Steps" }>, walk: Walk
     if (positionsIn(ast).get(name) !== at) throw refuse("Two steps", `are named "${name}". Rename one.`)
     const [built, place] = next(`The step "${name}"`, build)
     if (!isNode(built)) throw refuse(`The step "${name}"`, `gave ${notANode(built)}`)
-    yield { ast: built.ast, segment: `.step.${name}`, role: "step", name, ...place }
+    yield { ast: built.ast, segment: stepSegment(name), role: "step", name, ...place }
   }
   const [result, place] = next("The .return", ast.result)
   if (isUnfinished(result) || result instanceof Promise) throw refuse("The .return", `gave ${notANode(result)}`)

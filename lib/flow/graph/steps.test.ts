@@ -1,6 +1,7 @@
 import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
 import { Node } from "../../plan/index.ts"
+import { stepPathOf } from "../../plan/stepNames.ts"
 import { Flow, Graph } from "../index.ts"
 import { flowOf, nodeAt, step } from "./test-support/declarations.ts"
 
@@ -24,6 +25,16 @@ describe("a chain of steps", () => {
     expect(nodeAt(graph, "root.return").reads.map((read) => read.name)).toEqual(expect.arrayContaining(["a", name]))
   })
 
+  it("keeps a name with a dot apart from the address of another step's part", () => {
+    const graph = Graph.build(
+      one
+        .step("b.map", () => step())
+        .step("b", () => Node.map(step(), String))
+        .return(() => 1)
+    )
+    expect(graph.nodes.map(({ id }) => stepPathOf(id))).toEqual(["a", "b.map", "b", "b", undefined, undefined])
+  })
+
   it("builds 10,000 steps with no depth, and a few edges for each", () => {
     let chain = Node.steps().step("s0", () => step())
     for (let n = 1; n < 10_000; n++) chain = chain.step(`s${n}`, (earlier) => step(earlier[`s${n - 1}`]))
@@ -43,15 +54,7 @@ describe("a chain of steps", () => {
     ["no end", one, /Finish it with \.return/],
     ["no end to an inner chain", two(() => one), /Finish it with \.return/],
     ["a chain as a value", one.return(() => ({ one })), /Finish it with \.return/],
-    ["an arm that is a node", Node.when(true, () => step(), step()), /must be a function/],
-    [
-      "a dot that spells another step's address",
-      one
-        .step("b.map", () => step())
-        .step("b", () => Node.map(step(), String))
-        .return(() => 1),
-      /Two nodes have the id/
-    ]
+    ["an arm that is a node", Node.when(true, () => step(), step()), /must be a function/]
   ])("refuses %s", (_, node, message) => {
     expect(buildIn(node)).toThrow(message)
   })

@@ -8,6 +8,8 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import { builtInActions } from "../../plan/stepKind.ts"
+import { joinText, piecesOfText } from "../../plan/text.ts"
+import { isPlainObject } from "../../plan/values.ts"
 import { InputIdentity } from "../Action/declared.ts"
 import { make as makeAction, makeSystem } from "../Action/make.ts"
 import { HumanTaskFailed } from "../builtInErrors.ts"
@@ -31,16 +33,17 @@ export const tag = "system/human-task"
 
 /** An edit to the wording or the routing leaves a step the same step. The engine compares wordings by itself. */
 const identityOf = (input: Schema.Json) => ({
-  ...Struct.omit(input as Record<string, Schema.Json>, ["assignees", "context", "excludeStarter"]),
+  ...Struct.omit(input as Record<string, Schema.Json>, ["assignees", "context", "excludeStarter", "promptParts"]),
   prompt: null
 })
 
-/** Asks a person, and gives their answer. Two calls share it only if they are equal, and in one call of a body. */
-export const action = makeSystem(tag, {
+const declared = makeSystem(tag, {
   payload: {
     name: Schema.String,
     kind: Kind,
     prompt: Schema.String,
+    /** Filled in for a prompt that is a `Node.text`: the Markdown and the values in it, in turn. */
+    promptParts: Schema.optional(Schema.Array(Schema.String)),
     options: Schema.optional(Schema.Array(Schema.String)),
     schema: Schema.optional(Schema.Json),
     timeoutMs: Schema.optional(Schema.Number),
@@ -56,6 +59,15 @@ export const action = makeSystem(tag, {
   error: HumanTaskFailed,
   annotations: Context.make(InputIdentity, identityOf)
 })
+
+/** A prompt that is a `Node.text` keeps its pieces, so that the values in it are not read as Markdown. */
+const withPromptParts = <Request>(request: Request): Request => {
+  const pieces = isPlainObject(request) ? piecesOfText(request.prompt) : undefined
+  return pieces && pieces.length > 1 ? { ...request, promptParts: pieces.map((piece) => joinText([piece])) } : request
+}
+
+/** Asks a person, and gives their answer. Two calls share it only if they are equal, and in one call of a body. */
+export const action: typeof declared = { ...declared, call: (request) => declared.call(withPromptParts(request)) }
 
 /** One clock covers every attempt. */
 const startTimeout = Effect.fnUntraced(function* (address: string, timeoutMs: number) {

@@ -4,6 +4,8 @@ import { digestJson } from "../../plan/digest.ts"
 
 export interface Wording {
   readonly prompt: string
+  /** For a prompt that is a `Node.text`: its Markdown and the plain values in it, in turn. Together they spell it. */
+  readonly promptParts?: ReadonlyArray<string> | undefined
   readonly context?: Schema.Json | undefined
 }
 

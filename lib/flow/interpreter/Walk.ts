@@ -1,10 +1,12 @@
 /** The state of one pass over a graph. It is synchronous and never recurses; its driver does all that takes time. */
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
+import * as Planned from "../../plan/Planned.ts"
 import { resolve } from "../../plan/template.ts"
 import { isOutcome, type Outcome } from "../Flow/outcome.ts"
 import type { Graph, GraphNode } from "../graph/model.ts"
 import { ResultCheck } from "../graph/placeholders/ResultCheck.ts"
+import { Chains } from "./Chains.ts"
 import type { InterpreterError, Refuse } from "./errors.ts"
 import { Joins } from "./Joins.ts"
 import { attempt, callResult, caught, checkInlinePayload, constantExit, dropsOutcome, isFollowed } from "./values.ts"
@@ -32,8 +34,6 @@ export interface Driver {
 interface Slot {
   /** When the last thing that it had to wait for came about. */
   since: Moment
-  /** For a chain, when the latest of its steps so far ended. */
-  lastStep: Moment
   unmet: number
   dependents: Array<GraphNode> | undefined
   successes: number
@@ -50,6 +50,10 @@ const producersOf = ({ gates, reads }: GraphNode) => (gates.length === 0 ? reads
 
 export class Walk {
   readonly joins: Joins
+  readonly chains = new Chains({
+    isOpen: (node) => this.isOpen(node),
+    start: (step) => this.#mayBegin(step) && this.start(step)
+  })
   refusal: InterpreterError | undefined
   readonly #slots: ReadonlyArray<Slot>
   /** The nodes that ended in a `done`, a handoff or a park, even if a map has since put another value in its place. */
@@ -66,7 +70,6 @@ export class Walk {
   ) {
     this.#slots = graph.nodes.map(() => ({
       since: always,
-      lastStep: always,
       unmet: 0,
       dependents: undefined,
       successes: 0,
@@ -172,10 +175,16 @@ export class Walk {
   }
 
   /** Refuses the run if `next` was built by testing the placeholder for a value that has come. */
-  #mayBegin(next: GraphNode, valueOf = ({ index }: GraphNode) => this.#slots[index]!.value): boolean {
+  #mayBegin(next: GraphNode, valueOf = (node: GraphNode) => this.#valueOf(node)): boolean {
     const objection = this.#resultCheck.objection(next, valueOf)
     if (objection) this.refusal ??= this.refuse("incomplete_graph", next.id, `planned_value_computed: ${objection}`)
     return objection === undefined
+  }
+
+  /** A step that a rehearsal has gone past has no result, and so keeps its placeholder. */
+  #valueOf({ id, index }: GraphNode): unknown {
+    const { readable, value } = this.#slots[index]!
+    return readable ? value : Planned.make(id)
   }
 
   #publish(node: GraphNode, value: unknown): void {
@@ -203,14 +212,11 @@ export class Walk {
     const slot = this.#slots[node.index]!
     const isInTurn = parent && role !== "member" && !isConcurrent(parent)
     slot.since = parent ? this.sinceOf(parent) : always
-    if (parent?.kind === "Steps") slot.since = this.#slots[parent.index]!.lastStep
+    if (parent?.kind === "Steps") slot.since = this.chains.sinceIn(parent)
     else if (isInTurn) slot.since = this.#latest(parent.children, slot.since)
     slot.since = this.#latest(producersOf(node), slot.since)
     if (ast._tag === "Race") return this.joins.begin(node)
-    if (ast._tag === "Steps") {
-      slot.lastStep = slot.since
-      return this.#startStep(children[0]!)
-    }
+    if (ast._tag === "Steps") return this.chains.begin(node, slot.since)
     if (ast._tag === "All") {
       for (const member of children) this.start(member)
       return children.length === 0 ? this.settle(node, Exit.succeed({}), always) : undefined
@@ -250,24 +256,12 @@ export class Walk {
     this.start(arm)
   }
 
-  #startStep(step: GraphNode): void {
-    if (this.#mayBegin(step)) this.start(step)
-  }
-
-  /** Goes on from one step of a chain to the next, unless it has failed or has ended the flow. */
-  #continueChain(chain: GraphNode, { node: step, exit }: Settled): void {
-    if (step.role !== "step" || Exit.isFailure(exit) || isOutcome(exit.value)) return this.#finish(chain, exit)
-    const slot = this.#slots[chain.index]!
-    slot.lastStep = this.#latest([step], slot.lastStep)
-    this.#startStep(chain.children[++slot.successes]!)
-  }
-
   /** Takes a node on, now that one of its children has settled. */
   #continue(node: GraphNode, child: Settled): void {
     const [ast, { children }] = [this.#resultCheck.astOf(node), node]
     const { exit } = child
     if (ast._tag === "Race") return this.joins.memberSettled(node, child)
-    if (ast._tag === "Steps") return this.#continueChain(node, child)
+    if (ast._tag === "Steps") return this.chains.goesOn(child) ? undefined : this.#finish(node, exit)
     if (isConcurrent(node)) {
       if (Exit.isFailure(exit) || this.joins.isDeciding(node)) this.joins.memberSettled(node, child)
       if (Exit.isFailure(exit) || ++this.#slots[node.index]!.successes < children.length) return

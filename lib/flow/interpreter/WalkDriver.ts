@@ -190,7 +190,9 @@ export class WalkDriver implements Driver {
     if (this.#ready.length > 0) return this.#launch(this.#ready.splice(0).sort(byPriority), nextTurn)
     if (isUpToDate && (walk.joins.decideDue() || this.#rivals?.admit())) return nextTurn
     if (this.#rivals?.refuseIfIdle(this.#inFlight.size)) return nextTurn
-    return this.#inFlight.size === 0 ? Effect.void : Effect.flatMap(this.#news.await, () => nextTurn)
+    if (this.#inFlight.size > 0) return Effect.flatMap(this.#news.await, () => nextTurn)
+    const mustReach = this.listener?.mustReach
+    return mustReach && walk.chains.passStuckSteps(mustReach) ? nextTurn : Effect.void
   }
 
   #launch<R>(work: Array<Work>, then: Effect.Effect<void, never, R>): Effect.Effect<void, never, R> {

@@ -33,7 +33,11 @@ const valuesOf = (step: Step) => {
   return { input: inputOf(step, longestValue), ...outcome }
 }
 
-const showWording = ({ prompt, context }: Wording) => ({ prompt, ...(context !== undefined && { context }) })
+const showWording = ({ prompt, promptParts, context }: Wording) => ({
+  prompt,
+  ...(promptParts && { promptParts }),
+  ...(context !== undefined && { context })
+})
 
 const showStep = ({ record, question, reworded, ...step }: Proposal["steps"][number]) => {
   const asked = record && record.kind !== "user" ? inputOf(record) : undefined

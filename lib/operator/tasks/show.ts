@@ -75,6 +75,7 @@ export const showTask = (record: QuestionRecord, reading: Reading, sequel?: Sequ
     name,
     kind,
     prompt,
+    promptParts: question.promptParts,
     revision: revisionOf(question),
     changed: reworded && {
       at: reworded.at,

@@ -128,6 +128,7 @@ const Question = Schema.Struct({
   name: Schema.String,
   kind: Schema.Literals(["ask", "confirm", "select", "json"]),
   prompt: Schema.String,
+  promptParts: Schema.optionalKey(Schema.Array(Schema.String)),
   options: Schema.optionalKey(Schema.Array(Schema.String)),
   schema: Schema.optionalKey(Schema.Json),
   context: Schema.optionalKey(Schema.Json),

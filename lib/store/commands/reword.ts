@@ -15,7 +15,7 @@ export interface Rewording {
   readonly round: number
   /** The name of the question's wait. */
   readonly name: string
-  readonly wording: Pick<Question, "prompt" | "context" | "assignees" | "excludeStarter">
+  readonly wording: Pick<Question, "prompt" | "promptParts" | "context" | "assignees" | "excludeStarter">
   /** If only the routing has changed, whoever has read the question need not read it again. */
   readonly isNewWording: boolean
   readonly inputsAhead: InputsAhead | undefined
@@ -52,9 +52,9 @@ export const reword =
     if (wait?.state !== "open" || !before.question) return undefined
     // Two people may have opened the question at once.
     if (before.wordedBy === code && !isDriver) return undefined
-    const { prompt, context } = isNewWording ? wording : before.question
+    const { prompt, promptParts, context } = isNewWording ? wording : before.question
     const { assignees, excludeStarter } = wording
-    const question = { ...before.question, prompt, context, assignees, excludeStarter }
+    const question = { ...before.question, prompt, promptParts, context, assignees, excludeStarter }
     const isSameContext = JSON.stringify(before.question.context) === JSON.stringify(context)
     const hasNewContext = before.reworded?.hasNewContext === true || !isSameContext
     const reworded = isNewWording ? { at, hasNewContext, readBy: [], refused: [] } : before.reworded

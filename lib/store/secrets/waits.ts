@@ -5,7 +5,12 @@ import { hideInText, hidePasswords, type Passwords, passwordsIn } from "./passwo
 
 interface Wording {
   readonly message?: string
-  readonly question?: Choices & { readonly prompt: string; readonly context?: Json; readonly rejection?: string }
+  readonly question?: Choices & {
+    readonly prompt: string
+    readonly promptParts?: ReadonlyArray<string> | undefined
+    readonly context?: Json
+    readonly rejection?: string
+  }
   readonly passwords?: Passwords | undefined
 }
 
@@ -21,6 +26,12 @@ export const detailWithPasswords = (text: string, known: Iterable<string>): stri
   return JSON.stringify({ ...detail, passwords, searchText })
 }
 
+/** A password that spans two parts shows only in the whole, which then counts as one plain value. */
+const maskParts = (parts: ReadonlyArray<string>, passwords: Passwords): ReadonlyArray<string> => {
+  const [masked, whole] = [parts.map((part) => hideInText(part, passwords)), hideInText(parts.join(""), passwords)]
+  return masked.join("") === whole ? masked : ["", whole, ""]
+}
+
 export const maskDetail = <Detail extends Wording>(detail: Detail): Detail => {
   const { message, question, passwords } = detail
   if (passwords === undefined) return detail
@@ -34,6 +45,7 @@ export const maskDetail = <Detail extends Wording>(detail: Detail): Detail => {
       question: {
         ...question,
         prompt: hideInText(question.prompt, passwords),
+        ...(question.promptParts && { promptParts: maskParts(question.promptParts, passwords) }),
         ...context,
         ...rejection,
         ...maskChoices(question, passwords)

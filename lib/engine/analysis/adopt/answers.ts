@@ -47,8 +47,8 @@ export const keptAnswers = ({ env }: Round, answers: ReadonlyArray<StaleAnswer>)
 
 /** A question that was answered as `was`, and that the loaded code would ask as `now`. */
 const rewordedAnswer = ({ question, now, passwords }: StaleAnswer) => {
-  const masked = ({ prompt, context }: Wording): Wording =>
-    maskDetail({ question: { prompt, context }, passwords }).question
+  const masked = ({ prompt, promptParts, context }: Wording): Wording =>
+    maskDetail({ question: { prompt, promptParts, context }, passwords }).question
   return { name: question.name, was: masked(question), now: masked(now) }
 }
 

@@ -34,7 +34,7 @@ export const callsThatBegin = (calls: ReadonlyArray<NewCall>) => {
 /** Whether what it begins may be something that cannot be undone. A flow's steps may do such things inside. */
 export const isWorthSearching = ({ flow, risk }: NewCall): boolean => flow !== undefined || risk !== undefined
 
-const isCall = ({ kind, mode }: PlanNode) => kind === "ActionCall" || mode === "child" || mode === "handoff"
+export const isCall = ({ kind, mode }: PlanNode) => kind === "ActionCall" || mode === "child" || mode === "handoff"
 
 /** Groups calls by callee and by the arms that they are in: a call in a branch cannot stand in for one outside it. */
 const grouped = ({ nodes }: StoredPlan, known: Map<string, number>) => {
@@ -51,7 +51,7 @@ const grouped = ({ nodes }: StoredPlan, known: Map<string, number>) => {
 }
 
 /** Builds other flows' plans with placeholders for what their payloads do not have yet. */
-const makeExplorer = (own: string | undefined) => {
+export const makeExplorer = (own: string | undefined) => {
   let room = mostForeignNodes
   return (start: Graph.GraphNode): Pick<NewCall, "begins" | "risk"> | undefined => {
     const begins = new Set<string>()

@@ -7,8 +7,10 @@ import type { NodeState } from "../../../store/entries.ts"
 import type { RecordedPlan } from "../../../store/history.ts"
 import { AttemptEvidenceQuarantined } from "../../values/errors.ts"
 import { mayBeUnreached } from "../round/carried.ts"
+import { cutOffWork, isCutOff } from "../round/cutOff.ts"
 import { hasSucceeded } from "../round/Nodes.ts"
 import { planChanged, type QuarantineReason, type Round, stepRef } from "../round/Round.ts"
+import { unsafeEdit } from "./editedSteps.ts"
 import { movedOut } from "./movedOut.ts"
 import { replay } from "./replay.ts"
 
@@ -73,7 +75,8 @@ const leftOut = (round: Round, hasEnded: boolean) => {
 
 const unreached = (round: Round, hasEnded: boolean): QuarantineReason | undefined => {
   const isCutShort = leftOut(round, hasEnded)
-  const isLeftOut: typeof isCutShort = (nodeId, callee) => isCutShort(nodeId, callee) || mayBeUnreached(round, nodeId)
+  const isLeftOut: typeof isCutShort = (nodeId, callee) =>
+    isCutShort(nodeId, callee) || mayBeUnreached(round, nodeId) || isCutOff(round, nodeId)
   const steps = [...round.stepAt]
     .filter(([nodeId, step]) => !round.reached.has(step.key) && !isLeftOut(nodeId, stepRef(step).action))
     .map(([, step]) => stepRef(step))
@@ -101,6 +104,9 @@ export const rehearse = Effect.fnUntraced(function* (...given: Parameters<typeof
   const message = changedDecision(round, plan)
   const quarantine = message
     ? planChanged(message)
-    : (unreached(round, !isSuspension(call.instance, exit)) ?? (yield* Effect.promise(() => movedOut(round))))
+    : (cutOffWork(round) ??
+      unreached(round, !isSuspension(call.instance, exit)) ??
+      unsafeEdit(round, plan) ??
+      (yield* Effect.promise(() => movedOut(round))))
   return { round, broken, quarantine }
 })

@@ -149,7 +149,8 @@ export class RoundQuestions {
     const step = this.round.history.steps.get(other.key)
     // A question that ended without an answer has none to share.
     if (step && hasFailed(lastAttempt(step))) return false
-    return digestJson(call.asking) === digestJson({ ...other.asking, prompt: wording.prompt, context: wording.context })
+    const { prompt, promptParts, context } = call.asking
+    return digestJson(call.asking) === digestJson({ ...other.asking, prompt, promptParts, context })
   }
 
   /** The position of the body that a node is written in. Each call of a sub-flow has its own. */

@@ -15,7 +15,8 @@ import { tag as questionTag } from "../../../flow/human/ask.ts"
 import type { Wording } from "../../../flow/human/wording.ts"
 import { attempt } from "../../../flow/interpreter/values.ts"
 import { sha256 } from "../../../plan/digest.ts"
-import { resolve } from "../../../plan/template.ts"
+import * as Planned from "../../../plan/Planned.ts"
+import { type Part, resolve } from "../../../plan/template.ts"
 import type { InputsAhead, WaitDetail } from "../../../store/entries.ts"
 import { hasSucceeded, type Nodes } from "../round/Nodes.ts"
 import { isCurrentTime } from "./sameWording.ts"
@@ -59,8 +60,10 @@ const valuesInText = (text: string) => [
   ...(text.match(/(?:(?<!\w)-)?\d+(?:,\d{3})*(?:\.\d+)?/g) ?? []).map((number) => Number(number.replaceAll(",", "")))
 ]
 
-const valuesShown = ({ prompt, context }: Wording) =>
-  leavesOf([prompt, context]).flatMap(([, leaf]) => [leaf].concat(valuesInText(String(leaf))))
+const valuesShown = ({ prompt, promptParts, context }: Wording) =>
+  leavesOf([prompt, context, Array.isArray(promptParts) && promptParts.filter((_, at) => at % 2 === 1)]).flatMap(
+    ([, leaf]) => [leaf].concat(valuesInText(String(leaf)))
+  )
 
 const digestsShown = (wording: Wording): ReadonlySet<string> => new Set(valuesShown(wording).map(digestOf))
 
@@ -83,11 +86,19 @@ const resultOf = (node: GraphNode, results: Results): { readonly value: unknown 
   return Exit.isSuccess(made) ? workedOut.set(node, made).get(node) : undefined
 }
 
-/** A node's input. What it reads from a step that has not settled is left out. */
-export const inputOf = ({ input, reads }: GraphNode, results: Results): unknown => {
-  const values = new Map(reads.map((read) => [read.id, resultOf(read, results)?.value]))
-  const resolved = attempt(() => input && resolve(input, (id) => values.get(id)))
+/** A node's input. What it reads from a step that has not settled stays a placeholder. */
+export const inputOf = ({ input, reads }: Pick<GraphNode, "input" | "reads">, results: Results): unknown => {
+  const known = new Map(reads.map((read) => [read.id, resultOf(read, results)]))
+  const resolved = attempt(() => input && resolve(input, (id) => (known.get(id) ?? { value: Planned.make(id) }).value))
   return Exit.isSuccess(resolved) ? resolved.value : undefined
+}
+
+/** Lists the planned parts of each `Node.text` beside it, since a question may have shown one of them. */
+const withTextParts = (part: Part): Part => {
+  if (part._tag === "Text")
+    return { _tag: "Array", items: [part, ...part.items.filter(({ _tag }) => _tag === "Reference")] }
+  if (part._tag === "Array") return { ...part, items: part.items.map(withTextParts) }
+  return part._tag === "Object" ? { ...part, fields: part.fields.map(([key, one]) => [key, withTextParts(one)]) } : part
 }
 
 /** Those of a step, or of the irreversible steps that a child or a next round would plan. `above` ends a recursion. */
@@ -97,7 +108,7 @@ const fieldsOf = (node: GraphNode, results: Results, above: Set<string>): Readon
     const { name: action, kind, tier } = ast.action
     const isIrreversible = tier === "irreversible"
     const field = (name: string, value: Field["value"]) => ({ name, value, digest: digestOf(value), isIrreversible })
-    const input = inputOf(node, results) ?? {}
+    const input = inputOf({ reads, input: { ...node.input!, root: withTextParts(node.input!.root) } }, results) ?? {}
     if (kind === "question") return valuesShown(input as Wording).map((value) => field(questionTag, value))
     const leaves = kind !== "user" ? [] : leavesOf(input).slice(0, mostFields)
     return leaves.map(([path, value]) => field(`${action}: ${path}`, value))
@@ -206,7 +217,7 @@ export const withChangedInputs = (wording: Wording, changes: ReadonlyArray<Chang
     const values = [...new Set(fields.map(({ value }) => value))]
     return [name, values.length > 1 ? values : values[0]!] as const
   })
-  const { prompt, context } = wording
+  const { prompt, promptParts, context } = wording
   const others = Predicate.isObject(context) ? (context as object) : context !== undefined && { context }
-  return { prompt, context: { ...others, ...Object.fromEntries(byName) } }
+  return { prompt, ...(promptParts && { promptParts }), context: { ...others, ...Object.fromEntries(byName) } }
 }

@@ -57,8 +57,9 @@ const judge = (
     call &&
     !isSameWording(question, call.asking, () => secondWording(round.nodes, call.node)) &&
     !wasSharedBefore(step, shown, revisionOf(call.asking))
-  const { prompt, context } = isReworded ? call.asking : question
-  const now = withChangedInputs({ prompt, context }, changes) ?? (isReworded ? { prompt, context } : undefined)
+  const { prompt, promptParts, context } = isReworded ? call.asking : question
+  const wording = { prompt, ...(promptParts && { promptParts }), context }
+  const now = withChangedInputs(wording, changes) ?? (isReworded ? wording : undefined)
   if (!now || isKept(round, detail.kept, revisionOf(now))) return undefined
   const changed = !isReworded ? "input" : prompt === question.prompt ? "context" : "prompt"
   const passwords = [...round.passwords.all, ...(detail.passwords ?? [])]

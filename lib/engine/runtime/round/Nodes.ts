@@ -28,6 +28,8 @@ export class Nodes {
   readonly exits: Map<string, Exit.Exit<unknown, unknown>> | undefined
   /** The results of the nodes that have succeeded, by position. */
   readonly results = new Map<number, unknown>()
+  /** The steps of chains that an earlier walk went into, and that this one has skipped. */
+  readonly skippedSteps = new Set<number>()
   graph: Graph | undefined
   #allowedDigest: string | undefined
   #entered: ReadonlySet<number> | undefined
@@ -43,6 +45,8 @@ export class Nodes {
       readonly keepsExits: boolean
       /** A branch that has been decided keeps its arm, though its predicate might now say otherwise. */
       readonly keepsArms: boolean
+      /** A rehearsal runs no step, so it goes past one that a deploy has put before those on record. */
+      readonly passesNewSteps: boolean
     }
   ) {
     this.exits = options.keepsExits ? new Map() : undefined
@@ -73,14 +77,19 @@ export class Nodes {
     for (const { id, index } of graph.nodes) this.#positions.set(id, index)
     this.graph = graph
     this.#follow(planOf(graph))
-    const listener: NodeListener = ({ id, index }, state, value) => {
+    const hasRecord = this.history.nodes.size > 0
+    const wasEntered = ({ index }: GraphNode) => this.#wasEntered(index)
+    const listener: NodeListener = (node, state, value) => {
+      const { id, index } = node
+      if (state === "skipped" && hasRecord && node.parent?.kind === "Steps" && wasEntered(node))
+        this.skippedSteps.add(index)
       if (hasSucceeded(state)) this.results.set(index, value)
       if (state !== "running") this.#leave(id, state, value)
       this.#setAt(index, id, state)
     }
-    const hasRecord = this.options.keepsArms && this.history.nodes.size > 0
+    const { keepsArms, passesNewSteps } = this.options
     return hasRecord
-      ? Object.assign(listener, { wasEntered: ({ index }: GraphNode) => this.#wasEntered(index) })
+      ? Object.assign(listener, keepsArms && { wasEntered }, passesNewSteps && { mustReach: wasEntered })
       : listener
   }
 

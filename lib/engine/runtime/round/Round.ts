@@ -94,7 +94,11 @@ export class Round {
     this.waits = new Waits(stored.waits, this.journal, env.now)
     // If predicates were always asked again, a restart would hold every run whose predicate reads the clock.
     const keepsArms = mode.kind !== "rehearsal" || (!mode.asksAgain && plan?.code === this.fingerprint)
-    this.nodes = new Nodes(this.history, this.journal, this.waits, { keepsExits: !isDrive, keepsArms })
+    this.nodes = new Nodes(this.history, this.journal, this.waits, {
+      keepsExits: !isDrive,
+      keepsArms,
+      passesNewSteps: mode.kind === "rehearsal"
+    })
     this.childExits = new Map(stored.childExits)
     this.isWholeFamily = address.ordinal === 0 && stored.rows.length === 1 && this.history.opening.family === undefined
     for (const step of this.history.steps.values()) {

@@ -7,6 +7,7 @@ import { isSuspension, resultOf } from "../../../flow/Flow/suspension.ts"
 import { changedDecision, failsOnDamage, rehearse } from "../changedCode/rehearse.ts"
 import type { Registration } from "../code/Registry.ts"
 import { checkRecord } from "./checkRecord.ts"
+import { cutOffWork } from "./cutOff.ts"
 import { completing, dying, type Ending, handingOff } from "./ending.ts"
 import { type BrokenCode, HandlerCall } from "./HandlerCall.ts"
 import { UncheckedPlan } from "./Nodes.ts"
@@ -82,7 +83,8 @@ const callHandler = Effect.fnUntraced(function* (
   const fiber = call.fork(call.handleInTime(options.startedAt))
   options.onCall(call, fiber)
   const exit = yield* Fiber.await(fiber)
-  if (round.quarantine) return quarantine(round.quarantine)
+  const reason = round.quarantine ?? cutOffWork(round)
+  if (reason) return quarantine(reason)
   if (Exit.isFailure(exit) && Cause.squash(exit.cause) instanceof UncheckedPlan) return undefined
   if (round.isHalted && Exit.isFailure(exit) && Cause.hasInterruptsOnly(exit.cause)) return yielded
   const broken = call.brokenCode(exit)

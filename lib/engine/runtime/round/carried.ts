@@ -4,6 +4,7 @@
  */
 import { sha256 } from "../../../plan/digest.ts"
 import type { CarriedNode } from "../../../store/entries.ts"
+import { cutOffWork } from "./cutOff.ts"
 import { planChanged, type QuarantineReason, type Round } from "./Round.ts"
 
 /** What a node calls: an action or a child flow, with the digest of its input. */
@@ -54,7 +55,7 @@ export const skippedCarriedStep = ({ history, nodes }: Round, next: string): Qua
 
 /** Holds the run before a new call that has the same action and input as one made under an earlier plan. */
 export const wouldRepeat = (round: Round, call: Call): QuarantineReason | undefined => {
-  const skipped = skippedCarriedStep(round, call.action)
+  const skipped = skippedCarriedStep(round, call.action) ?? cutOffWork(round)
   if (skipped) return skipped
   const { history } = round
   const { ids, ahead } = history.carried

@@ -61,8 +61,12 @@ export const handingOff = (
     const message = `The flow "${flowName}" asked for more than its ${maxRounds} rounds`
     throw new MaxRoundsExceeded({ flowName, lineageId: address.runId, maxRounds, roundOrdinal, message })
   }
-  const schema = loadedCode.get(flow)?.flow.payloadSchema
-  const data = { flow, inputMasks: schema && masksOf(schema, payload), maxRounds, deadline, capabilityCeilings }
+  const next = loadedCode.get(flow)?.flow
+  // A loop that another flow hands off to is bounded too. Its rounds count from here.
+  const loopEnd = next?.isLoop && flow !== flowName ? roundOrdinal + (next.maxRounds ?? Infinity) : Infinity
+  const bound = loopEnd < (maxRounds ?? Infinity) ? loopEnd : maxRounds
+  const inputMasks = next && masksOf(next.payloadSchema, payload)
+  const data = { flow, inputMasks, maxRounds: bound, deadline, capabilityCeilings }
   const text = exactJson(`The payload of the flow "${flow}"`, payload)
   const heritage = inheritedKeysOfRound(history.opening.heritage, roundOrdinal, flow, payload)
   const uncached = history.opening.uncached === true || undefined

@@ -52,6 +52,24 @@ export const layerOf = (scenario: Scenario, outside: Outside) => {
       quorum: (input) => Node.quorum(2, members(input)),
       andThen: (input) => Node.andThen(first(input), second(input)),
       bind: (input) => Node.bindPlanned(first(input), second),
+      steps: (input) =>
+        Node.steps()
+          .step("first", () => first(input))
+          .step("second", (earlier) => second(earlier.first))
+          .step("note", (earlier) => Node.compute(earlier.second, (value) => JSON.stringify(value) ?? ""))
+          .step("text", ({ note }) => Node.succeed(Node.text`Got ${note}`))
+          .return((all) => all.second),
+      when: (input) =>
+        Node.steps()
+          .step("value", () => first(input))
+          .step("taken", ({ value }) => Node.compute(value, () => "taken" in shape && shape.taken))
+          .return(({ value, taken }) =>
+            Node.when(
+              taken,
+              () => second(value),
+              () => third(value)
+            )
+          ),
       catch: (input) => Node.catch(first(input), { onFailure: second }),
       map: (input) => Node.map(first(input), (value) => [value]),
       priority: (input) => Node.priority(first(input), 1),
@@ -90,16 +108,22 @@ export const layerOf = (scenario: Scenario, outside: Outside) => {
     const build = builder(body, tag)
     const following = next && flowOf(next)
     const change = outside.isChanged(tag) ? scenario.deploy : "same"
-    return Flow.make(tag, {
-      payload: { input: Schema.Any },
-      success: Schema.Any,
-      error: Schema.Any,
-      body: ({ input }) => {
-        const built = build(change === "other input" ? [input] : input)
-        const plan = change === "moved" || outside.isRegrouped?.(tag) ? Node.map(built, (value) => value) : built
-        return following ? Node.bindPlanned(plan, (value) => following.to({ input: value })) : plan
-      }
-    }).annotate(Flow.SuspendOnFailure, outside.parksOnFailure ?? false)
+    const schemas = { payload: { input: Schema.Any }, success: Schema.Any, error: Schema.Any }
+    const planFor = (input: unknown) => {
+      const built = build(change === "other input" ? [input] : input)
+      const plan = change === "moved" || outside.isRegrouped?.(tag) ? Node.map(built, (value) => value) : built
+      return following ? Node.bindPlanned(plan, (value) => following.to({ input: value })) : plan
+    }
+    // Some flows are loops, which go round once before they do their work.
+    const flow =
+      body.kind === "steps"
+        ? Flow.loop(tag, {
+            ...schemas,
+            payload: { input: Schema.Any, isReady: Schema.optional(Schema.Boolean) },
+            body: ({ input, isReady }, { again }) => (isReady ? planFor(input) : again({ isReady: true }))
+          })
+        : Flow.make(tag, { ...schemas, body: ({ input }) => planFor(input) })
+    return flow.annotate(Flow.SuspendOnFailure, outside.parksOnFailure ?? false) as ReturnType<typeof flowOf>
   }
 
   const root = Interpreter.layer(flowOf(scenario.flow))

@@ -45,8 +45,8 @@ export type Shape =
   | { readonly kind: "succeed" | "fail"; readonly name: string }
   | { readonly kind: "child"; readonly flow: FlowShape }
   | { readonly kind: "all" | "race" | "any" | "quorum"; readonly parts: ReadonlyArray<Shape> }
-  | { readonly kind: "andThen" | "bind" | "catch" | "map" | "priority"; readonly parts: ReadonlyArray<Shape> }
-  | { readonly kind: "branch"; readonly parts: ReadonlyArray<Shape>; readonly taken: boolean }
+  | { readonly kind: "andThen" | "bind" | "steps" | "catch" | "map" | "priority"; readonly parts: ReadonlyArray<Shape> }
+  | { readonly kind: "branch" | "when"; readonly parts: ReadonlyArray<Shape>; readonly taken: boolean }
 
 export interface FlowShape {
   readonly tag: string
@@ -121,10 +121,10 @@ export const shapes = (random: Random, patterns?: Patterns) => {
     const kind =
       patterns && random(2) === 0
         ? "andThen"
-        : pick(random, ["all", "race", "any", "quorum", "andThen", "bind", "bind", "catch", "branch"])
+        : pick(random, ["all", "race", "any", "quorum", "andThen", "bind", "steps", "catch", "branch"])
     const first = 1 + random(size - 1)
     const parts = [shape(first), shape(size - first)]
-    if (kind === "branch") return { kind, parts: [...parts, leaf()], taken: random(2) === 0 }
+    if (kind === "branch") return { kind: size % 2 ? "when" : kind, parts: [...parts, leaf()], taken: random(2) === 0 }
     return kind === "quorum" ? { kind, parts: [...parts, leaf()] } : ({ kind, parts } as Shape)
   }
 

@@ -5,6 +5,7 @@
  */
 import { uncaptured } from "../../../plan/callback.ts"
 import type * as Planned from "../../../plan/Planned.ts"
+import { stepSegment } from "../../../plan/stepNames.ts"
 import { stepsInOrder } from "../../../plan/steps.ts"
 import type { Template } from "../../../plan/template.ts"
 import type { GraphNode } from "../model.ts"
@@ -266,7 +267,7 @@ export class Guard {
       // The earlier results are a real object. Only its fields are placeholders.
       if (isEarlier && path.length === 0) return []
       const field = isEarlier
-        ? { node: `${node.id}.step.${path[0]}`, path: path.slice(1) }
+        ? { node: node.id + stepSegment(path[0]!), path: path.slice(1) }
         : { node: given.node, path: [...given.path, ...path] }
       const verdict = verdictOn(misuse, typesOf(this.#find(field.node), field.path))
       if (verdict === "wrong") throw refuseMisuse(misuse, field, flowAround(node))

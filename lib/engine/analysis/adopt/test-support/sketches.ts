@@ -18,7 +18,7 @@ export type Sketch =
     }
   | { readonly is: "ask" | "never" | "signal" | "sleep"; readonly n: number }
   | { readonly is: "map" | "guard"; readonly parts: readonly [Sketch] }
-  | { readonly is: "then" | "after" | "bind" | "all" | "catch"; readonly parts: readonly [Sketch, Sketch] }
+  | { readonly is: "then" | "after" | "bind" | "steps" | "all" | "catch"; readonly parts: readonly [Sketch, Sketch] }
   | { readonly is: "branch"; readonly parts: readonly [Sketch, Sketch, Sketch] }
   | { readonly is: "race"; readonly n: number; readonly parts: readonly [Sketch] }
 
@@ -41,7 +41,7 @@ export const makeSketcher = (dice: Dice) => {
   const plan = (depth: number): Sketch => {
     if (depth === 0) return dice(3) === 0 ? wait() : call()
     const part = () => plan(dice(4) === 0 ? 0 : depth - 1)
-    const is = pick(["then", "then", "bind", "bind", "all", "branch", "catch", "race"] as const)
+    const is = pick(["then", "then", "bind", "steps", "all", "branch", "catch", "race"] as const)
     if (is === "branch") return { is, parts: [call(), part(), part()] }
     if (is === "catch") {
       const failure: Sketch = { is: "call", action: "fail", n: serial++, reads: false }
@@ -151,6 +151,11 @@ export const makeWorkshop = (calls: Array<readonly [owner: string, call: string]
         )
       case "bind":
         return Node.bindPlanned(part(0), (value) => Node.andThen(Node.succeed(value), part(1, value)))
+      case "steps":
+        return Node.steps()
+          .step("first", () => part(0))
+          .step("second", ({ first }) => part(1, first))
+          .return(({ second }) => second)
       case "all":
         return Node.all({ left: part(0), right: part(1) })
       case "catch":
