@@ -1,10 +1,10 @@
 /** Turns a user's file into code that jiti can run, and whose imports come to us first. */
 import { createJiti, type TransformOptions, type TransformResult } from "jiti"
 
-/** jiti has no hook on resolving, so each file begins by asking this virtual module for its two ways to import. */
+/** jiti has no hook on resolving, so each file begins by asking this virtual module for its ways to import. */
 export const hook = "signalbox:imports"
 
-const prelude = `[require, jitiImport] = require("${hook}")(require, __filename);`
+const prelude = `[require, jitiImport, jitiESMResolve] = require("${hook}")(require, __filename);`
 
 const compiler = createJiti(import.meta.url, { fsCache: false })
 

@@ -1,4 +1,5 @@
 import * as Effect from "effect/Effect"
+import { symlinkSync } from "node:fs"
 import { expect, test } from "vitest"
 import { Sources } from "./dev/Sources.ts"
 import { importFile } from "./importFile.ts"
@@ -128,4 +129,71 @@ test("a load notices a new import, one that appears, a deleted directory that co
   project.save({ "one.ts": `export default 1`, "two.ts": `export default 2`, ...pathTo("one.ts") })
   expect(await after(() => project.save({ "tsconfig.json": `{ "extends": "./base.json" }` }))).toBe(1)
   expect(await after(() => project.save(pathTo("two.ts")))).toBe(2)
+})
+
+const aliasTo = (folder: string, more = {}) =>
+  JSON.stringify({ compilerOptions: { paths: { "@/*": [`./${folder}/*`] } }, ...more })
+
+/** An app, and a package that it reaches through a workspace's link. Both have the alias `@/`. */
+const makeMonorepo = (files: Record<string, string>) => {
+  const project = makeProject({
+    "app/tsconfig.json": aliasTo("src"),
+    "app/src/name.ts": `export default "app"`,
+    "app/flows.ts": `import own from "@/name"; import other from "billing"; export default [own, other]`,
+    "billing/package.json": `{ "name": "billing", "type": "module", "exports": "./lib/index.ts" }`,
+    "billing/lib/index.ts": `export { default } from "@/name"`,
+    "billing/lib/name.ts": `export default "billing"`,
+    "node_modules/.keep": "",
+    ...files
+  })
+  symlinkSync(project.path("billing"), project.path("node_modules/billing"))
+  return project
+}
+
+test.each<[string, Record<string, string>]>([
+  ["its own paths", { "billing/tsconfig.json": aliasTo("lib") }],
+  [
+    "the paths that it extends",
+    { "billing/tsconfig.json": `{ /* shared */ "extends": "../base", }`, "base.json": aliasTo("billing/lib") }
+  ],
+  [
+    "its baseUrl",
+    {
+      "billing/tsconfig.json": `{ "compilerOptions": { "baseUrl": "lib" } }`,
+      "billing/lib/index.ts": `export { default } from "name"`
+    }
+  ],
+  [
+    "the project that it refers to",
+    {
+      "billing/tsconfig.json": `{ "files": [], "references": [{ "path": "./tsconfig.test.json" }, { "path": "./tsconfig.lib.json" }] }`,
+      "billing/tsconfig.test.json": aliasTo("test", { include: ["test"], references: [{ path: "." }] }),
+      "billing/tsconfig.lib.json": aliasTo("lib", { include: ["lib"] })
+    }
+  ],
+  [
+    "its paths in require.resolve and import.meta.resolve",
+    {
+      "billing/tsconfig.json": aliasTo("lib"),
+      "billing/lib/index.ts": `export default import.meta.resolve("@/name").endsWith(require.resolve("@/name")) && (await import("@/name")).default`
+    }
+  ]
+])("a sibling package is resolved by %s", async (_, files) => {
+  expect(await valueOf(makeMonorepo(files).path("app/flows.ts"))).toEqual(["app", "billing"])
+})
+
+test("a sibling gets the app's alias only if it has none of that name, and a change of its tsconfig is noticed", async () => {
+  const project = makeMonorepo({ "billing/tsconfig.json": "{}" })
+  let sources = new Sources()
+  const load = () => valueOf(project.path("app/flows.ts"), (sources = new Sources())).catch(String)
+  const after = async (files: Record<string, string>) => {
+    project.save(files)
+    await Effect.runPromise(sources.changed)
+    return load()
+  }
+  expect(await load()).toEqual(["app", "app"])
+  expect(await after({ "billing/tsconfig.json": aliasTo("new") })).toContain("Cannot find module '@/name'")
+  expect(await after({ "billing/new/name.ts": `export default "new"` })).toEqual(["app", "new"])
+  expect(await after({ "billing/lib/tsconfig.json": aliasTo(".") })).toEqual(["app", "billing"])
+  expect(await after({ "billing/lib/name.ts": `export default "saved"` })).toEqual(["app", "saved"])
 })

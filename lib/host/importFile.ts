@@ -1,21 +1,13 @@
-/** Runs a user's TypeScript or JavaScript, on the host's `effect` and `signalbox` and with the project's tsconfig paths. */
-import { getTsconfig, type TsConfigJsonResolved } from "get-tsconfig"
-import { createJiti, type Jiti, type JitiOptions } from "jiti"
-import { readFileSync } from "node:fs"
+/** Runs a user's TypeScript or JavaScript, on the host's `effect` and `signalbox` and with the paths of each file's own tsconfig. */
+import { createJiti, type Jiti, type JitiOptions, type TransformOptions } from "jiti"
+import { readFileSync, realpathSync } from "node:fs"
 import { createRequire } from "node:module"
 import { dirname, isAbsolute, join, normalize, sep } from "node:path"
 import { fileURLToPath } from "node:url"
 import { sourceFiles } from "../flow/declaredAt.ts"
 import { compile, hook } from "./compile.ts"
 import { entryPoints, packageRoot } from "./installation.ts"
-
-/** Hears what a load depends on. With one, the project's files are run again by a later load. */
-export interface Tracker {
-  /** A file that is about to be read, or would be if it were there. */
-  readonly file: (path: string) => void
-  /** Something else that it depends on, such as an import that was not found, and the way to look at it. */
-  readonly state: (name: string, look: () => string) => void
-}
+import { type Tracker, Tsconfigs } from "./Tsconfigs.ts"
 
 const effectManifest = createRequire(import.meta.url).resolve("effect/package.json")
 
@@ -39,26 +31,19 @@ const locate = (jiti: Jiti, id: string) => {
   return found?.startsWith("file:") ? fileURLToPath(found) : found
 }
 
+const isBare = (id: string) => !id.startsWith(".") && !isAbsolute(id) && !/^(node|file|data):/.test(id)
+
 /** A tsconfig path may give a package its types. The code is still the package's. */
-const pastDeclarations = (from: Jiti, importer: string, id: string) =>
-  /^[^.]/.test(id) && /\.d\.[cm]?ts$/.test(locate(from, id) ?? "") ? createJiti(importer, base).esmResolve(id) : id
+const isCode = (file: string | undefined) => file !== undefined && !/\.d\.[cm]?ts$/.test(file)
 
-/** A tsconfig may extend a package that is not installed in production. That matters only if an import needs it. */
-const withPaths = (file: string, options: JitiOptions): { readonly jiti: Jiti; readonly fault?: string } => {
-  try {
-    return { jiti: createJiti(file, options) }
-  } catch (error) {
-    return { jiti: createJiti(file, { ...options, tsconfigPaths: false }), fault: (error as Error).message }
-  }
-}
-
-/** The nearest tsconfig with all that it extends, as jiti reads it. */
-const tsconfigOf = (path: string): { readonly config?: TsConfigJsonResolved; readonly fault?: string } => {
-  try {
-    return getTsconfig(dirname(path)) ?? {}
-  } catch (error) {
-    return { fault: String(error) }
-  }
+/** Gives the file that a tsconfig makes of an import, or else the import as it is. `entry` is the file that is loaded. */
+const applyPaths = (tsconfigs: Tsconfigs, entry: string, from: Jiti, importer: string, id: string): string => {
+  if (!isBare(id)) return id
+  const by = (file: string) => (tsconfigs.of(file)?.placesOf(id) ?? []).map((place) => locate(from, place)).find(isCode)
+  const own = tsconfigs.of(importer)
+  if (!own) return by(entry) ?? id
+  // TypeScript reads an imported file with the entry's paths, so a package may rely on an alias that it does not have.
+  return by(importer) ?? (own.hasAlias(id) || locate(from, id) ? id : (by(entry) ?? id))
 }
 
 /** The keys in the module cache that tracked loads have added. */
@@ -66,19 +51,29 @@ const cached = new Set<string>()
 
 /** Gives the exports of the file at an absolute `path`. */
 export const importFile = async (path: string, tracker?: Tracker): Promise<{ readonly default?: unknown }> => {
-  const importSource = tsconfigOf(path).config?.compilerOptions?.jsxImportSource ?? "react"
-  const resolving: JitiOptions = {
-    ...base,
-    tsconfigPaths: dirname(path),
-    extensions: [...plain.options.extensions!, ".jsx"],
-    jsx: { runtime: "automatic", importSource }
+  const entry = realpathSync(path)
+  const tsconfigs = new Tsconfigs(tracker)
+  const resolving: JitiOptions = { ...base, tsconfigPaths: false, extensions: [...plain.options.extensions!, ".jsx"] }
+  /** About the last import that was not found, if its file's tsconfig could not be read. */
+  let unusedPaths: string | undefined
+
+  const transform = (options: TransformOptions) => {
+    const [own, ofEntry] = [tsconfigs.of(options.filename ?? entry), tsconfigs.of(entry)]
+    const importSource = own?.jsxImportSource ?? ofEntry?.jsxImportSource ?? "react"
+    return compile({ ...options, jsx: { runtime: "automatic", importSource } })
   }
 
   /** Notes the project's files. Under a tracker it gives one that is JavaScript, which Node itself would run once and never again. */
   const track = (from: Jiti, importer: string, id: string) => {
     const file = locate(from, id)
-    if (file === undefined)
-      tracker?.state(`${id} from ${importer}`, () => locate(withPaths(importer, resolving).jiti, id) ?? "missing")
+    if (file === undefined) {
+      const own = tsconfigs.of(importer)
+      unusedPaths = own?.fault && `The paths in ${own.path} were not used: ${own.fault}`
+      tracker?.state(`${id} from ${importer}`, () => {
+        const fresh = createJiti(importer, resolving)
+        return locate(fresh, applyPaths(tsconfigs, entry, fresh, importer, id)) ?? "missing"
+      })
+    }
     if (file === undefined || !isAbsolute(file) || !isProjects(file)) return undefined
     sourceFiles.add(file)
     if (!tracker) return undefined
@@ -88,6 +83,7 @@ export const importFile = async (path: string, tracker?: Tracker): Promise<{ rea
   }
 
   const importsOf = (from: Jiti, importer: string) => {
+    const target = (id: string) => (isShared(id) ? id : applyPaths(tsconfigs, entry, from, importer, id))
     const load = (async: boolean) => (given: string) => {
       // These come before the tsconfig's paths.
       if (isShared(given)) {
@@ -95,24 +91,26 @@ export const importFile = async (path: string, tracker?: Tracker): Promise<{ rea
         if (!locate(plain, given)) throw new Error(`Cannot find module '${given}'\nRequire stack:\n- ${importer}`)
         return async ? plain.import(given) : plain(given)
       }
-      const id = pastDeclarations(from, importer, given)
+      const id = target(given)
       const filename = track(from, importer, id)
       if (filename === undefined) return async ? from.import(id) : from(id)
       return from.evalModule(readFileSync(filename, "utf8"), { filename, async, forceTranspile: true })
     }
-    return [Object.assign(load(false), from), load(true)] as const
+    const resolve = Object.assign(
+      (id: string, options?: { paths?: Array<string> }) => from.resolve(target(id), options),
+      from.resolve
+    )
+    const resolveUrl = (id: string, parent?: string) => from.esmResolve(target(id), parent)
+    return [Object.assign(load(false), from, { resolve }), load(true), resolveUrl] as const
   }
 
-  if (tracker) {
-    for (const key of Object.keys(plain.cache)) if (cached.has(normalize(key))) delete plain.cache[key]
-    tracker.state("tsconfig", () => JSON.stringify(tsconfigOf(path)))
-  }
-  const { jiti, fault } = withPaths(path, { ...resolving, transform: compile, virtualModules: { [hook]: importsOf } })
+  if (tracker) for (const key of Object.keys(plain.cache)) if (cached.has(normalize(key))) delete plain.cache[key]
+  const jiti = createJiti(path, { ...resolving, transform, virtualModules: { [hook]: importsOf } })
   try {
     return (await importsOf(jiti, path)[1](path)) as { readonly default?: unknown }
   } catch (error) {
-    if (fault !== undefined && error instanceof Error && error.message.startsWith("Cannot find ")) {
-      error.message += `\nThe paths in tsconfig.json were not used: ${fault}`
+    if (unusedPaths && error instanceof Error && error.message.startsWith("Cannot find ")) {
+      error.message += `\n${unusedPaths}`
     }
     throw error
   }

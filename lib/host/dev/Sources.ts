@@ -1,7 +1,7 @@
 /** What one load read, and whether any of it has changed since. */
 import * as Effect from "effect/Effect"
 import { statSync } from "node:fs"
-import type { Tracker } from "../importFile.ts"
+import type { Tracker } from "../Tsconfigs.ts"
 
 const lookEvery = "100 millis"
 
