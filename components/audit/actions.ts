@@ -6,6 +6,7 @@ const words: Record<(typeof auditActions)[number], string> = {
   reassign: "Reassigned a question",
   start: "Started a run",
   resume: "Resumed a run",
+  auto_resume: "Let a run go on, as the code fits it again",
   cancel: "Cancelled a run",
   quarantine: "Quarantined a run",
   signal: "Sent a signal",

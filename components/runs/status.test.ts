@@ -22,7 +22,7 @@ test.each([
 ])("a parked run says why and until when (%#)", (run, sentence) => expect(runSentence(run, 0)).toBe(sentence))
 
 test.each([
-  [{ cause: "plan_changed" }, "Held until the flow’s code fits it again"],
+  [{ cause: "plan_changed" }, "Held until the flow’s code fits it again, then goes on by itself"],
   [{ cause: "ancestor", actor: "ada", through: "p" }, "Held by ada until the run p is resumed"]
 ])("a held run gives its cause in a list and on its own page (%#)", (why, sentence) => {
   const held = { ...why, message: "", at: 0, steps: [] }

@@ -71,7 +71,7 @@ const parkedSentence = ({ wait, waitReason, wakeAt }: RunSummary, now: number): 
 
 const holdPhrases = new Map([
   ["outcome_unknown", "Held until a person says whether a step took effect"],
-  ["plan_changed", "Held until the flow’s code fits it again"],
+  ["plan_changed", "Held until the flow’s code fits it again, then goes on by itself"],
   ["may_repeat", "Held until a person says whether a step may run again"],
   ["evidence_corrupt", "Held at a damaged record until it is resumed"],
   ["restored", "Held until it is resumed, because it comes from a backup"],

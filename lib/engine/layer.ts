@@ -13,6 +13,7 @@ import { HumanTask, Poll, Sleep, WaitFor } from "../flow/index.ts"
 import { Database, type DatabaseError, layerDatabase } from "../store/database/Database.ts"
 import type { Outbox } from "../store/outbox/model.ts"
 import { maskEarlierSecrets } from "../store/secrets/upgrade.ts"
+import { findTrouble } from "./analysis/check/runs.ts"
 import { CodeChecks, makeCodeChecks } from "./analysis/CodeChecks.ts"
 import { makePreviews, Previews } from "./analysis/Previews.ts"
 import { Environments } from "./cache/environments.ts"
@@ -39,6 +40,7 @@ import { CurrentMiddleware, isCacheable, type Middleware, noWrapper, usesWorkspa
 import { keepFiringTimers } from "./runtime/Timers.ts"
 import { guardRestores } from "./services/restore/guardRestores.ts"
 import { makeRetention, Retention } from "./services/retention/Retention.ts"
+import { keepResumingFitRuns } from "./services/resumeFitRuns.ts"
 import { keepWakingUnserved } from "./services/wakeUnserved.ts"
 import { RunDirectories } from "./workspace/RunDirectories.ts"
 import type { SnapshotBoundary } from "./workspace/SnapshotBoundary.ts"
@@ -149,6 +151,15 @@ const build = Effect.fnUntraced(function* (options: Options) {
   yield* Effect.provideContext(keepFiringTimers(writer, events), services)
   yield* keepCatchingUp({ client, reader, events, drives, followers })
   yield* keepWakingUnserved({ events, cluster, activeRuns, writer, now })
+  yield* keepResumingFitRuns({
+    ...self,
+    client,
+    events,
+    cluster,
+    activeRuns,
+    writer,
+    findTrouble: (no) => findTrouble(env, no)
+  })
 
   // What flows are given. Under a host, queue workers get nothing before all code is loaded, nor once it drains.
   const serving = Latch.makeUnsafe(!isHosted)

@@ -27,7 +27,8 @@ const causes: Record<QuarantineCause, string> = {
   operator: "An operator put it on hold.",
   ancestor: "An operator put a run that led to it on hold.",
   outcome_unknown: "A step that cannot be undone was cut off, and nobody knows if it took effect.",
-  plan_changed: "The flow's code no longer fits what the run has done.",
+  plan_changed:
+    "The flow's code no longer fits what the run has done. It goes on by itself once code that fits is loaded.",
   may_repeat: "It was about to repeat a step that cannot be undone.",
   evidence_corrupt: "Its record is damaged.",
   restored: "It comes from a backup, and may have gone further since.",

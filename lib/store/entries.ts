@@ -375,4 +375,6 @@ export interface QuarantineDetail {
   readonly steps?: ReadonlyArray<HeldStep>
   /** Under `may_repeat`: the fingerprint of the code that was held. */
   readonly code?: string
+  /** Under `plan_changed`: the fingerprints of the code that is known not to fit, oldest first. */
+  readonly unfitCode?: ReadonlyArray<string>
 }

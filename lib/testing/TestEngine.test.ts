@@ -114,7 +114,6 @@ describe("restart", () => {
     )
     await expect(run.status()).rejects.toThrow("its last restart failed")
     await engine.restart({ flows: layer(before) })
-    await run.resume()
     expect([await run.result(), calls]).toEqual([7, ["send"]])
   })
 

@@ -20,6 +20,7 @@ const describeCommand = (event: RunEvent) => {
   const { command = "command", subject, reason = "" } = event
   const phrases: Partial<Record<string, string>> = {
     resume: "resumed the run",
+    auto_resume: "lifted the hold by itself, because the code fits the run again",
     cancel: "cancelled the run",
     quarantine: "quarantined the run",
     resolve_rollbacks: "recorded that the missed rollbacks are dealt with",

@@ -22,7 +22,8 @@ const causes: Record<string, { title: string; wayOut: string }> = {
   },
   plan_changed: {
     title: "The flow’s code no longer fits this run",
-    wayOut: "Nothing was repeated or lost. Review the new plan and adopt it, or deploy code that fits and resume."
+    wayOut:
+      "Nothing was repeated or lost. Once code that fits is loaded, the run goes on by itself, unless something else holds it too. If the change is meant, review the new plan and adopt it."
   },
   evidence_corrupt: {
     title: "A recorded result is damaged",

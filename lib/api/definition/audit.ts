@@ -11,6 +11,7 @@ export const auditActions = [
   "reassign",
   "start",
   "resume",
+  "auto_resume",
   "cancel",
   "quarantine",
   "signal",

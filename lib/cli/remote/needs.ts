@@ -12,7 +12,8 @@ const remedies: Record<QuarantineCause, { readonly words: string; readonly page?
     page: ""
   },
   plan_changed: {
-    words: `Go back to code that fits and use ${resume}, or adopt the new plan in the console`,
+    words:
+      "It goes on by itself once code that fits is loaded. If the change is meant, adopt the new plan in the console",
     page: "/adopt"
   },
   may_repeat: {

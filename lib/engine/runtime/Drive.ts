@@ -236,7 +236,10 @@ export class Drive {
   /** It is committed with the release that follows. */
   #quarantine({ cause, ...detail }: QuarantineReason): void {
     const { parts, claim } = this
-    const run = quarantineOwn(claim, cause, detail, parts.env.now())
+    const { registry } = parts.env
+    // Code that arrived during the drive has not been tried, and may fit.
+    const unfit = cause === "plan_changed" && this.#code === registry.code && { unfitCode: [registry.fingerprintOf()] }
+    const run = quarantineOwn(claim, cause, { ...detail, ...unfit }, parts.env.now())
     parts.writer.submitLater({ _tag: "Command", lease: claim, run })
   }
 

@@ -33,7 +33,7 @@ const statements = {
 }
 
 /** A damaged `detail` must not keep a run from being resumed or cancelled. */
-const parse = (detail: string): Partial<QuarantineDetail> => {
+export const parseDetail = (detail: string): Partial<QuarantineDetail> => {
   try {
     return { ...(JSON.parse(detail) as QuarantineDetail) }
   } catch {
@@ -42,14 +42,14 @@ const parse = (detail: string): Partial<QuarantineDetail> => {
 }
 
 /** The id of the run that the `detail` of an `ancestor` cause names. */
-export const heldThrough = (detail: string): string | undefined => parse(detail).through
+export const heldThrough = (detail: string): string | undefined => parseDetail(detail).through
 
 /** The hold that each of these runs passes to its descendants. A hold from an ancestor wins over the run's own. */
 const findHolds = async (sql: Sql, runNos: Iterable<number>) =>
   new Map((await statements.holds.query<Hold>(sql, [...new Set(runNos)])).map((hold) => [hold.runNo, hold]))
 
 const ancestorCause = (runNo: number, { runId, detail, at, actor }: Hold) => {
-  const { message = "", through = runId } = parse(detail)
+  const { message = "", through = runId } = parseDetail(detail)
   return [runNo, "ancestor", JSON.stringify({ message, through } satisfies QuarantineDetail), at, actor]
 }
 
@@ -134,7 +134,7 @@ export const passHoldOn = async (sql: Sql, hold: Hold, at: number, news: News): 
     if (isBelowOne || candidates.has(run)) isCovered.add(run.no)
     return !isBelowOne && candidates.has(run) && !run.hasOperatorHold
   })
-  const { message: reason = "" } = parse(hold.detail)
+  const { message: reason = "" } = parseDetail(hold.detail)
   const message = `${reason} (Given for the run ${JSON.stringify(hold.runId)}, which led to this one and has since ended.)`
   const detail = JSON.stringify({ message } satisfies QuarantineDetail)
   await statements.put.query(

@@ -64,7 +64,8 @@ const judge = Effect.fnUntraced(function* ({ round, flow, code }: OpenRun): Effe
     : undefined
 })
 
-const look = Effect.fnUntraced(function* (env: Environment, no: number) {
+/** What would hold up a run of this engine's own database, if anything. */
+export const findTrouble = Effect.fnUntraced(function* (env: Environment, no: number) {
   const run = yield* Effect.promise(() => findOpenRun(env.reader.client, no))
   if (!run) return undefined
   const trouble = yield* Effect.matchEffect(openRun(env, run), {
@@ -79,6 +80,6 @@ const look = Effect.fnUntraced(function* (env: Environment, no: number) {
  * so trouble counts only if a second look finds it too.
  */
 export const checkRun = (env: Environment, reader: Reader, no: number): Effect.Effect<RunTrouble | undefined> => {
-  const once = Effect.suspend(() => look({ ...env, reader }, no))
+  const once = Effect.suspend(() => findTrouble({ ...env, reader }, no))
   return Effect.flatMap(once, (trouble) => (trouble ? once : Effect.undefined))
 }
