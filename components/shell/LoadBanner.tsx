@@ -6,11 +6,6 @@ import { toneBorder, toneFill, toneText } from "../ui/tone.ts"
 const wording = {
   not_loaded: { tone: "bad", title: "Your flows did not load.", rest: "Nothing runs until you save a fix." },
   not_reloaded: { tone: "bad", title: "Your last save did not load.", rest: "The code from before it still runs." },
-  incomplete: {
-    tone: "held",
-    title: "Some flows cannot run.",
-    rest: "A run that comes to one of these faults will stop."
-  },
   uncaught: { tone: "bad", title: "Nothing caught this error.", rest: "In production it would stop the server." }
 } as const
 

@@ -50,8 +50,8 @@ test("dev comes up on a broken file, follows five edits on one engine, and keeps
 
   project.save({ "flows.ts": flows(`Layer.effectDiscard(Effect.andThen(Effect.log("hangs"), Effect.never))`) })
   await server.printed(/(hangs)/)
-  await saved({ "flows.ts": flows("") })
-  await eventually(problem).toMatchObject({ kind: "incomplete", message: expect.stringContaining('"greet"') })
+  project.save({ "flows.ts": flows("") })
+  await eventually(problem).toMatchObject({ kind: "not_reloaded", message: expect.stringContaining('"greet"') })
   await saved({ "flows.ts": `${flows()}; void Promise.reject(new Error("floats"))` })
   await eventually(problem).toMatchObject({ kind: "uncaught", message: expect.stringContaining("floats") })
   await saved({ "flows.ts": `${flows()}; setTimeout(() => { throw new Error("\\x1b[2Jlate") })` })

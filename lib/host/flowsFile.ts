@@ -1,20 +1,25 @@
 /** Loads a user's flows file and builds its Layer. Every failure names the file and the cause. */
 import * as Cause from "effect/Cause"
 import type * as Context from "effect/Context"
+import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import { statSync } from "node:fs"
 import { resolve } from "node:path"
 import { describeError } from "./describeError.ts"
-import { importFile, type Tracker } from "./importFile.ts"
+import { importFile } from "./importFile.ts"
 import { StartError } from "./StartError.ts"
+import type { Tracker } from "./Tsconfigs.ts"
 
 export interface FlowsFile {
   readonly path: string
   /** What it really needs is known only once it is built. */
   readonly layer: Layer.Layer<never, unknown>
 }
+
+/** Code that loads, but has mistakes. The message has one line for each. */
+export class Mistakes extends Data.TaggedError("Mistakes")<{ readonly message: string }> {}
 
 const refuse = (path: string, why: string) => new StartError({ message: `The flows file ${path} ${why}` })
 
@@ -63,6 +68,7 @@ export const loadFlowsFile = Effect.fnUntraced(function* (
 
 export const explainBuild = (cause: Cause.Cause<unknown>) => {
   const error = Cause.squash(cause)
+  if (error instanceof Mistakes) return `has flows that cannot run:${indented(error.message)}`
   const service = error instanceof Error ? /^Service not found: (.+)/.exec(error.message)?.[1] : undefined
   return service === undefined
     ? `has a Layer that failed:${indented(describeError(error))}`

@@ -7,7 +7,7 @@ import { CodeChecks } from "../engine/analysis/CodeChecks.ts"
 import type { EngineStatus } from "../engine/runtime/EngineStatus.ts"
 import { Lifecycle } from "../engine/runtime/Lifecycle.ts"
 import { asLines } from "./terminal.ts"
-import { buildFlows, loadFlowsFile, orExplain } from "./flowsFile.ts"
+import { buildFlows, loadFlowsFile, Mistakes, orExplain } from "./flowsFile.ts"
 import { complain } from "./monitor/logs.ts"
 import type { StartError } from "./StartError.ts"
 
@@ -22,13 +22,23 @@ export type FlowsSource = Effect.Effect<
   StartError
 >
 
-/** Says on standard error which flows cannot run, and gives that list if there are any. */
-export const warnOfUnrunnable = Effect.gen(function* () {
+const inWords = ({ flow, message }: { readonly flow: string; readonly message: string }) => `${flow}: ${message}`
+
+/** Says on standard error which flows cannot run. A deploy starts all the same, since its other flows must go on. */
+const warnOfUnrunnable = Effect.gen(function* () {
   const found = yield* (yield* CodeChecks).findUnrunnable
-  const lines = found.map(({ flow, message }) => `${flow}: ${message}`)
-  if (lines.length === 0) return undefined
-  yield* complain(asLines(["Flows that cannot run:", ...lines.map((line) => `  ${line}`)]).trimEnd())
-  return lines.join("\n")
+  if (found.length === 0) return
+  yield* complain(asLines(["Flows that cannot run:", ...found.map((one) => `  ${inWords(one)}`)]).trimEnd())
+})
+
+/** Puts the flows of a save in the place of those that run, unless they have a mistake. */
+export const reloadFlows = Effect.fnUntraced(function* (layer: Layer.Layer<never, unknown>) {
+  const [lifecycle, { findReasonsToRefuse }] = [yield* Lifecycle, yield* CodeChecks]
+  yield* lifecycle.replaceFlows(layer, (code) =>
+    Effect.flatMap(findReasonsToRefuse(code), (found) =>
+      found.length > 0 ? new Mistakes({ message: found.map(inWords).join("\n") }) : Effect.void
+    )
+  )
 })
 
 /** Dies if two different flows of one name would meet as children. Run it once the flows are built. */

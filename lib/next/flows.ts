@@ -9,7 +9,7 @@ import type { CodeChecks } from "../engine/analysis/CodeChecks.ts"
 import { Lifecycle } from "../engine/runtime/Lifecycle.ts"
 import { outdateFaults } from "../flow/faultTables.ts"
 import { explainBuild } from "../host/flowsFile.ts"
-import { beginWith, checkNames, type FlowsSource, warnOfUnrunnable } from "../host/flowsSource.ts"
+import { beginWith, checkNames, type FlowsSource, reloadFlows } from "../host/flowsSource.ts"
 import { complain } from "../host/monitor/logs.ts"
 import { withoutPasswords } from "../host/passwords.ts"
 import { StartError } from "../host/StartError.ts"
@@ -53,9 +53,8 @@ export const reloadingFlows = (first: Flows): AppFlows => {
       const layers = yield* Scope.fork(scope)
       const loading = yield* Scope.provide(FiberHandle.make(), scope)
       const load = (flows: Flows) =>
-        orExplain(Scope.provide(lifecycle.replaceFlows(overEngine(flows)), layers)).pipe(
+        orExplain(Scope.provide(reloadFlows(overEngine(flows)), layers)).pipe(
           Effect.andThen(loaded.open),
-          Effect.andThen(Effect.forkIn(warnOfUnrunnable, scope)),
           Effect.catch(({ message }) => {
             const outlook = Latch.isOpen(loaded) ? "The last good code is still running." : "No flow is loaded."
             return complain(`${withoutPasswords(message)}\n${outlook}`)
@@ -65,7 +64,7 @@ export const reloadingFlows = (first: Flows): AppFlows => {
         )
       yield* load(first)
 
-      const fork = yield* FiberHandle.runtime(loading)<CodeChecks>()
+      const fork = yield* FiberHandle.runtime(loading)<CodeChecks | Lifecycle>()
       replace = (flows) => void fork(load(flows))
       settled = () => Effect.runPromise(FiberHandle.awaitEmpty(loading))
       // Stored runs are left alone until there is code for them.

@@ -13,9 +13,9 @@ export type Change = typeof Change.Type
 /** Where an `EventSource` gets a `Change` as each `message`. */
 export const eventsPath = "/api/v1/events"
 
-/** What is wrong with the flows as last saved: none have loaded, earlier ones still run, or an action is missing. */
+/** What is wrong with the flows as last saved: none have loaded, earlier ones still run, or an error was not caught. */
 export const LoadProblem = Schema.Struct({
-  kind: Schema.Literals(["not_loaded", "not_reloaded", "incomplete", "uncaught"]),
+  kind: Schema.Literals(["not_loaded", "not_reloaded", "uncaught"]),
   message: Schema.String
 })
 export type LoadProblem = typeof LoadProblem.Type

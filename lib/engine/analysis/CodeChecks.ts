@@ -2,7 +2,7 @@
 import * as Context from "effect/Context"
 import type { Reader } from "../../store/Reader.ts"
 import type { Environment } from "../runtime/Environment.ts"
-import { checkFlows, findUnrunnable } from "./check/flows.ts"
+import { checkFlows, findReasonsToRefuse, findUnrunnable } from "./check/flows.ts"
 import { checkRun } from "./check/runs.ts"
 
 export const makeCodeChecks = (env: Environment) => ({
@@ -11,7 +11,9 @@ export const makeCodeChecks = (env: Environment) => ({
   /** What would hold a stored run up if this code took it over. Call `checkFlows` first. */
   checkRun: checkRun.bind(undefined, env),
   /** The flows that cannot run, as far as a quick look shows. */
-  findUnrunnable: findUnrunnable(env)
+  findUnrunnable: findUnrunnable(env),
+  /** The mistakes in the code of a reload, before it takes over. */
+  findReasonsToRefuse: findReasonsToRefuse.bind(undefined, env)
 })
 
 export class CodeChecks extends Context.Service<CodeChecks, ReturnType<typeof makeCodeChecks>>()(

@@ -41,8 +41,9 @@ export const makeLifecycle = (parts: Parts, provided: Context.Context<FlowRuntim
         if (activeRuns.isOpen) serving.openUnsafe()
       }),
     /**
-     * Builds a Layer apart, then puts it in the place of all the flows at once. If it fails, nothing changes. The Layer
-     * that it replaces is closed once no step, queue item or rollback needs it, and at the latest with the scope.
+     * Builds a Layer apart, then puts it in the place of all the flows at once. If it fails, or its check does, nothing
+     * changes. The Layer that it replaces is closed once no step, queue item or rollback needs it, and at the latest
+     * with the scope.
      */
     replaceFlows: makeReplaceFlows(parts, provided),
     /** Starts no more steps, gives those in flight `grace` to finish, and releases every run. */

@@ -3,12 +3,11 @@ import * as Effect from "effect/Effect"
 import * as SubscriptionRef from "effect/SubscriptionRef"
 import type { LoadProblem } from "../../operator/flows/reloads.ts"
 import { describeError } from "../describeError.ts"
-import { warnOfUnrunnable } from "../flowsSource.ts"
 import { complain } from "../monitor/logs.ts"
 import { withoutPasswords } from "../passwords.ts"
 
 /** The console shows one problem: the first of these kinds that there is. */
-const gravestFirst = ["not_loaded", "not_reloaded", "uncaught", "incomplete"] as const
+const gravestFirst = ["not_loaded", "not_reloaded", "uncaught"] as const
 
 export class Problems {
   readonly #found = new Map<LoadProblem["kind"], LoadProblem>()
@@ -22,10 +21,6 @@ export class Problems {
 
   readonly show = Effect.suspend(() =>
     SubscriptionRef.set(this.shown, gravestFirst.map((kind) => this.#found.get(kind)).find(Boolean))
-  )
-
-  readonly lookForGaps = Effect.flatMap(warnOfUnrunnable, (message) =>
-    message ? this.#add({ kind: "incomplete", message }) : Effect.void
   )
 
   failed(reason: string, hasCode: boolean): Effect.Effect<void> {

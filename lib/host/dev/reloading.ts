@@ -12,7 +12,7 @@ import { Lifecycle } from "../../engine/runtime/Lifecycle.ts"
 import * as Fault from "../../flow/Fault.ts"
 import { outdateFaults } from "../../flow/faultTables.ts"
 import { loadFlowsFile, orExplain } from "../flowsFile.ts"
-import type { FlowsSource } from "../flowsSource.ts"
+import { type FlowsSource, reloadFlows } from "../flowsSource.ts"
 import { complain, say } from "../monitor/logs.ts"
 import { asLines } from "../terminal.ts"
 import type { EnvFile } from "./EnvFile.ts"
@@ -27,7 +27,6 @@ const builtInFaults = Fault.registered()
 
 /** What it changes outside the engine is put back, unless the new code takes over. */
 const load = Effect.fnUntraced(function* (path: string, env: EnvFile, sources: Sources) {
-  const lifecycle = yield* Lifecycle
   const [variables, restoreFaults] = [env.applied, outdateFaults(builtInFaults)]
   const undo = Effect.sync(() => {
     env.apply(variables)
@@ -35,7 +34,7 @@ const load = Effect.fnUntraced(function* (path: string, env: EnvFile, sources: S
   })
   sources.file(env.path)
   yield* Effect.andThen(env.load, loadFlowsFile(path, sources)).pipe(
-    Effect.flatMap((file) => orExplain(file, lifecycle.replaceFlows(file.layer))),
+    Effect.flatMap((file) => orExplain(file, reloadFlows(file.layer))),
     // The default one reads the environment once.
     Effect.provideService(ConfigProvider.ConfigProvider, ConfigProvider.fromEnv()),
     Effect.onError(() => undo)
@@ -66,7 +65,6 @@ export const reloading = (path: string, env: EnvFile, problems: Problems): Flows
         const line = `${Latch.isOpen(loaded) ? "Reloaded" : "Loaded"} ${relative(".", path)}: ${names.join(", ") || "no flows"}`
         yield* say(asLines([line]).trimEnd())
         yield* Effect.andThen(loaded.open, tried.open)
-        yield* problems.lookForGaps
       })
 
       const onFailure = ({ message }: { readonly message: string }) =>

@@ -8,8 +8,8 @@ import { may } from "../access/permissions.ts"
 import { everything } from "../monitoring/changes.ts"
 
 export interface LoadProblem {
-  /** Nothing has loaded yet, earlier code still runs, the code lacks an implementation, or it threw and nothing caught it. */
-  readonly kind: "not_loaded" | "not_reloaded" | "incomplete" | "uncaught"
+  /** Nothing has loaded yet, earlier code still runs, or the code threw and nothing caught it. */
+  readonly kind: "not_loaded" | "not_reloaded" | "uncaught"
   readonly message: string
 }
 

@@ -4,6 +4,8 @@
  */
 import type { PrismaClient } from "../database/Database.ts"
 import { hasEnded, runStatuses } from "../entries.ts"
+import { parseEntry } from "../records.ts"
+import { raw, selectRows, sql } from "../sql/index.ts"
 
 /** A run that is being cancelled ends without its code. */
 const isOpen = { status: { in: runStatuses.filter((status) => !hasEnded(status)) }, cancelRequestedAt: null }
@@ -23,4 +25,23 @@ export const latestPayloads = async (client: PrismaClient, flow: string, take: n
   const runs = await client.run.findMany({ where: { flow }, orderBy: { no: "desc" }, take, select: { no: true } })
   const where = { runNo: { in: runs.map(({ no }) => no) }, round: 0, seq: 0 }
   return (await client.entry.findMany({ where, select: { input: true } })).flatMap(({ input }) => input ?? [])
+}
+
+/** Each flow and payload that the round of some open run has, with one such run. A damaged record is left out. */
+export const openPayloads = async (client: PrismaClient) => {
+  const rows = await selectRows<{ no: number; data: string; input: string }>(
+    client,
+    ["no", "data", "input"],
+    sql`SELECT MIN(r."no") AS "no", e."data", e."input"
+      FROM "Run" r JOIN "Entry" e ON e."runNo" = r."no" AND e."round" = r."round" AND e."seq" = 0
+      WHERE r."status" IN (${raw(isOpen.status.in.map((status) => `'${status}'`).join(", "))}) AND r."cancelRequestedAt" IS NULL
+      GROUP BY e."data", e."input"`
+  )
+  return rows.flatMap(({ no, data, input }) => {
+    try {
+      return [{ no, flow: parseEntry("round", data).flow, payload: input }]
+    } catch {
+      return []
+    }
+  })
 }

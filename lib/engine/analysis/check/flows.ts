@@ -12,32 +12,26 @@ import { checkImplementation, checkTargets } from "../../../flow/interpreter/pre
 import { attempt } from "../../../flow/interpreter/values.ts"
 import { latestPayloads } from "../../../store/queries/openRuns.ts"
 import type { Reader } from "../../../store/Reader.ts"
-import type { Registration } from "../../runtime/code/Registry.ts"
+import type { LoadedCode, Registration } from "../../runtime/code/Registry.ts"
 import { constantPayloadOf, samplesOf } from "../../runtime/code/samples.ts"
 import { makeTrialBuild } from "../../runtime/code/trialBuilds.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { flowOf } from "../lookAhead/nodeKinds.ts"
 import { lookupIn } from "../planPreview.ts"
+import { describeMistake, FlowMistakes } from "./mistakes/FlowMistakes.ts"
+import { findBrokenRuns, type Subject } from "./openPayloads.ts"
 
 export interface FlowFindings {
   /** The flows that were looked at: those that the file names, and their children and next rounds. */
   readonly flows: number
   readonly unimplemented: ReadonlyArray<{ readonly flow: string; readonly action: string; readonly message: string }>
-  /** Bodies that test a placeholder, and children or next rounds that share a name with another flow. */
+  /** Bodies that have a mistake or test a placeholder, and children or next rounds that share a name with another flow. */
   readonly refused: ReadonlyArray<{ readonly flow: string; readonly message: string }>
   /** Flows of which no plan could be built. */
   readonly unplanned: ReadonlyArray<string>
 }
 
 const storedPayloads = 20
-
-interface Subject {
-  readonly flow: Flow.Any
-  /** A flow that is only met in a plan runs on the implementations of the flow that leads to it. */
-  readonly registration: Registration
-  /** The payload that the plan which leads to it gives, if that is a constant. */
-  readonly given: ReadonlyArray<unknown>
-}
 
 const payloadsFor = Effect.fnUntraced(function* ({ flow, given }: Subject, reader: Reader | undefined) {
   const texts = reader ? yield* Effect.promise(() => latestPayloads(reader.client, flow._tag, storedPayloads)) : []
@@ -49,6 +43,7 @@ const payloadsFor = Effect.fnUntraced(function* ({ flow, given }: Subject, reade
 
 /** How the user's code is run. */
 interface Means {
+  readonly code?: LoadedCode
   readonly plan?: (flow: Flow.Any, payload: unknown) => Graph.Graph
   /** Finds tests of placeholders that no payload has led to. */
   readonly search?: typeof searchForMisuses
@@ -56,13 +51,13 @@ interface Means {
   readonly services?: Context.Context<never>
 }
 
-export const checkFlows = Effect.fnUntraced(function* (
+const lookAtFlows = Effect.fnUntraced(function* (
   { registry }: Environment,
   reader: Reader | undefined,
-  { plan = Graph.build, search = searchForMisuses, services }: Means = {}
-): Effect.fn.Return<FlowFindings> {
+  { code = registry.current, plan = Graph.build, search = searchForMisuses, services }: Means = {}
+) {
   const subjects = new Map<string, Subject>(
-    registry.named().map((flow) => [flow._tag, { flow, registration: registry.get(flow._tag)!, given: [] }])
+    code.named().map((registration) => [registration.flow._tag, { flow: registration.flow, registration, given: [] }])
   )
   const unimplemented = new Map<string, FlowFindings["unimplemented"][number]>()
   // By message, which names the place, so that a fault in a flow that several others call is told once.
@@ -77,12 +72,15 @@ export const checkFlows = Effect.fnUntraced(function* (
     const noteRefusal = ({ message }: { readonly message: string }) => {
       if (!refused.has(message)) refused.set(message, { flow: tag, message })
     }
+    const mistakes = registration.build && new FlowMistakes(flow)
     let [isPlanned, isRefused] = [false, false]
     for (const payload of payloads) {
       yield* Effect.yieldNow
       const graph = attempt(() => plan(flow, payload))
       isPlanned ||= Exit.isSuccess(graph)
       const thrown = Exit.isFailure(graph) && Cause.squash(graph.cause)
+      if (Exit.isSuccess(graph)) mistakes?.notePlan(graph.value)
+      else mistakes?.noteThrown(thrown)
       if (isMisuseRefusal(thrown)) {
         isRefused = true
         noteRefusal(thrown)
@@ -95,28 +93,50 @@ export const checkFlows = Effect.fnUntraced(function* (
         if (target && !subjects.has(target._tag)) {
           subjects.set(target._tag, { flow: target, registration, given: constantPayloadOf(node, target) })
         }
-        const message = checkImplementation(node, lookup, refuse)?.message
-        if (message === undefined || ast._tag !== "ActionCall") continue
+        const what = checkImplementation(node, lookup, refuse)?.message
+        if (what === undefined || ast._tag !== "ActionCall") continue
+        const message = describeMistake({ at: ast.action.declaredAt, what })
         unimplemented.set(JSON.stringify([tag, ast.action.name]), { flow: tag, action: ast.action.name, message })
       }
     }
     if (registration.build && !isRefused) search(flow).forEach(noteRefusal)
-    if (!isPlanned && !isRefused) unplanned.push(tag)
+    const messages = mistakes?.all() ?? []
+    for (const message of messages) noteRefusal({ message })
+    if (!isPlanned && !isRefused && messages.length === 0) unplanned.push(tag)
   }
-  return { flows: subjects.size, unimplemented: [...unimplemented.values()], refused: [...refused.values()], unplanned }
+  const findings: FlowFindings = {
+    flows: subjects.size,
+    unimplemented: [...unimplemented.values()],
+    refused: [...refused.values()],
+    unplanned
+  }
+  return { findings, subjects }
 })
 
+export const checkFlows = (env: Environment, reader: Reader | undefined): Effect.Effect<FlowFindings> =>
+  Effect.map(lookAtFlows(env, reader), ({ findings }) => findings)
+
 /** The same look, inside an engine that is serving. Nobody asked for it, so it must leave no trace. */
-export const findUnrunnable = Effect.fnUntraced(function* (env: Environment) {
-  const loadedCode = env.registry.current
+const lookQuietly = Effect.fnUntraced(function* (env: Environment, code: LoadedCode, search: typeof searchForMisuses) {
   const plan = makeTrialBuild(Graph.build)
   // With services, a schema could look a made-up value up in the user's database.
   const services = Context.empty()
-  // A search of all the code that bodies can reach would hold up the runs, and is left to `signalbox check`.
-  const { unimplemented, refused } = yield* checkFlows(env, undefined, { plan, search: () => [], services })
-  // Code that has been replaced meanwhile loses its implementations as its Layer closes.
-  if (loadedCode.isRetired) return []
+  const { findings, subjects } = yield* lookAtFlows(env, undefined, { code, plan, search, services })
   // In a fleet, a flow that is only met in a plan may have its actions on another worker.
-  const isOurs = (flow: string) => !env.cluster.isShared || env.registry.named().some(({ _tag }) => _tag === flow)
-  return [...refused, ...unimplemented.filter(({ flow }) => isOurs(flow))]
+  const isOurs = (flow: string) => !env.cluster.isShared || code.named().some((named) => named.flow._tag === flow)
+  return { subjects, found: [...findings.refused, ...findings.unimplemented.filter(({ flow }) => isOurs(flow))] }
+})
+
+export const findUnrunnable = Effect.fnUntraced(function* (env: Environment) {
+  const code = env.registry.current
+  // A search of all the code that bodies can reach would hold up the runs, and is left to `signalbox check`.
+  const { found } = yield* lookQuietly(env, code, () => [])
+  // Code that has been replaced meanwhile loses its implementations as its Layer closes.
+  return code.isRetired ? [] : found
+})
+
+/** Why the code of a reload must not take over, if there is any reason. */
+export const findReasonsToRefuse = Effect.fnUntraced(function* (env: Environment, code: LoadedCode) {
+  const { found, subjects } = yield* lookQuietly(env, code, searchForMisuses)
+  return found.length > 0 ? found : yield* findBrokenRuns(env, subjects)
 })

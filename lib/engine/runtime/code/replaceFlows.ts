@@ -50,19 +50,25 @@ export const makeReplaceFlows = (
       })
     )
 
-  return <E>(layer: Layer.Layer<never, E>): Effect.Effect<void, E, Scope.Scope> =>
+  return <E, Refusal = never>(
+    layer: Layer.Layer<never, E>,
+    check: (code: LoadedCode) => Effect.Effect<void, Refusal> = () => Effect.void
+  ): Effect.Effect<void, E | Refusal, Scope.Scope> =>
     Effect.uninterruptibleMask(
       Effect.fnUntraced(function* (restore) {
         const code = new LoadedCode(baseServices)
         const scope = yield* Scope.fork(yield* Effect.scope)
-        const provided = yield* restore(Layer.buildWithMemoMap(layer, yield* Layer.makeMemoMap, scope)).pipe(
+        yield* restore(Layer.buildWithMemoMap(layer, yield* Layer.makeMemoMap, scope)).pipe(
           Effect.tap(() =>
             restore(refuseSharedChildNames([...code.flows.keys()].flatMap((tag) => code.get(tag)?.flow ?? [])))
           ),
           Effect.provideContext(servicesFor(code)),
+          Effect.flatMap((provided) => {
+            code.baseServices = Context.merge(baseServices, provided)
+            return restore(check(code))
+          }),
           Effect.onError((cause) => release(scope, Exit.failCause(cause)))
         )
-        code.baseServices = Context.merge(baseServices, provided)
         scopes.set(code, scope)
 
         const old = registry.replace(code)

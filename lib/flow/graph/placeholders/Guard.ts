@@ -86,7 +86,7 @@ const readingOf = (use: Use): Reading => {
   return reading
 }
 
-const callbacksOf = ({ ast }: GraphNode): ReadonlyArray<unknown> => {
+export const callbacksOf = ({ ast }: GraphNode): ReadonlyArray<unknown> => {
   if (ast._tag === "Map") return [ast.f]
   if (ast._tag === "Branch") return [ast.predicate, ast.onTrue, ast.onFalse]
   if (ast._tag === "Steps") return [...stepsInOrder(ast.last).map(({ build }) => build), ast.result]

@@ -52,7 +52,7 @@ const refusal = (finding: Finding, { node, path }: Planned.Reference, flow: Flow
   return new GraphBuildError({ code: "planned_value_computed", node, path, message })
 }
 
-const locatePlace = ({ source: { text, node: whole, callback }, node }: Place) => {
+export const locatePlace = ({ source: { text, node: whole, callback }, node }: Place) => {
   // The inspector places a function at its parameters, and not at its name or keyword.
   const start = whole.type === "ArrowFunctionExpression" ? whole.start : text.indexOf("(", whole.start)
   return locate(callback, text.slice(start, node.start))

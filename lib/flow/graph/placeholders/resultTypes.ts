@@ -9,16 +9,20 @@ export type Types = ReadonlyArray<SchemaAST.AST>
 
 const [anything, missing] = [[Schema.Unknown.ast], Schema.Undefined.ast]
 
-const membersOf = (type: SchemaAST.AST): Types =>
+export const membersOf = (type: SchemaAST.AST): Types =>
   type._tag === "Union" ? type.types.flatMap(membersOf) : type._tag === "Suspend" ? membersOf(type.thunk()) : [type]
+
+export const structOf = (type: SchemaAST.AST): SchemaAST.Objects | undefined => {
+  // A class keeps the struct of its fields as its one type parameter.
+  const isClass = type._tag === "Declaration" && type.encoding?.[0]?.to._tag === "Objects"
+  const struct = isClass ? type.typeParameters[0] : type
+  return struct?._tag === "Objects" ? struct : undefined
+}
 
 /** The declared types of one field. */
 const fieldOf = (type: SchemaAST.AST, key: string): Types => {
   if (type._tag === "Undefined" || type._tag === "Null") return [missing]
-  // A class keeps the struct of its fields as its one type parameter.
-  const isClass = type._tag === "Declaration" && type.encoding?.[0]?.to._tag === "Objects"
-  const struct = isClass ? type.typeParameters[0] : type
-  const field = struct?._tag === "Objects" && struct.propertySignatures.find(({ name }) => name === key)
+  const field = structOf(type)?.propertySignatures.find(({ name }) => name === key)
   return field ? [field.type] : anything
 }
 
@@ -44,7 +48,8 @@ const successTypesOf = (node: GraphNode, path: ReadonlyArray<string>): Types => 
   }
   if (node.kind === "Steps") return successTypesOf(node.children.at(-1)!, path)
   if (node.kind !== "All") return anything
-  if (path.length === 0) return [Schema.Struct({ member: Schema.Unknown }).ast]
+  if (path.length === 0)
+    return [Schema.Struct(Object.fromEntries(node.children.map(({ name }) => [name!, Schema.Unknown]))).ast]
   const member = node.children.find(({ name }) => name === path[0])
   return member ? successTypesOf(member, path.slice(1)) : anything
 }

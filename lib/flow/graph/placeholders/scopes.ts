@@ -3,7 +3,7 @@ import type { AnyNode } from "acorn"
 import { childrenOf, isFunctionNode } from "./parse.ts"
 import type { Cell, Closure, Scope, Value } from "./values.ts"
 
-const namesIn = (pattern: AnyNode | null | undefined): ReadonlyArray<string> => {
+export const namesIn = (pattern: AnyNode | null | undefined): ReadonlyArray<string> => {
   if (!pattern) return []
   if (pattern.type === "Identifier") return [pattern.name]
   if (pattern.type === "Property") return namesIn(pattern.value)

@@ -1,0 +1,131 @@
+/**
+ * Gathers the mistakes in one flow, from its source and from its builds. A build is for a made-up payload, which the body
+ * may rightly reject or make nonsense of. So a build counts only where it shows something that no payload could excuse.
+ */
+import { thrownAt } from "../../../../flow/declaredAt.ts"
+import type * as Flow from "../../../../flow/Flow/model.ts"
+import { type Graph, type GraphNode, refusals } from "../../../../flow/Graph.ts"
+import { calleeOf } from "../../../../flow/graph/calls.ts"
+import { callbacksOf } from "../../../../flow/graph/placeholders/Guard.ts"
+import { locatePlace } from "../../../../flow/graph/placeholders/refusal.ts"
+import { membersOf, typesOf } from "../../../../flow/graph/placeholders/resultTypes.ts"
+import type { Place } from "../../../../flow/graph/placeholders/Trace.ts"
+import { GraphBuildError } from "../../../../plan/GraphBuildError.ts"
+import type { Reference } from "../../../../plan/Planned.ts"
+import type { Part } from "../../../../plan/template.ts"
+import { type Field, fieldsOf, findMisspeltKey, hintFor, meantBy, namesOf, readableFieldsOf } from "./fields.ts"
+import { type Mistake, nameOf, SourceSearch } from "./SourceSearch.ts"
+
+export const describeMistake = ({ at, what }: Mistake): string => (at ? `At ${at.path}:${at.line}: ${what}` : what)
+
+const isError = (thrown: unknown, name: string, pattern: RegExp): thrown is Error =>
+  thrown instanceof Error && thrown.name === name && pattern.test(thrown.message)
+
+const isUndefinedVariable = (thrown: unknown) =>
+  isError(thrown, "ReferenceError", /^[\w$]+ is not defined$|before initialization$/)
+
+/** The refusals that are about how a plan is written. The others, such as a race of nothing, may be due to its payload. */
+const shapeCodes = new Set<GraphBuildError["code"]>([
+  "invalid_continuation",
+  "invalid_all_member",
+  "recursion_requires_boundary",
+  "placement_requires_boundary",
+  "effect_outside_envelope",
+  "effect_mode_widening",
+  "effect_tier_widening",
+  "capability_outside_grant"
+])
+
+export class FlowMistakes {
+  readonly #source = new SourceSearch()
+  readonly #thrown: Array<unknown> = []
+  readonly #inPlans = new Map<string, Place>()
+  #hasPlan = false
+
+  constructor(readonly flow: Flow.Any) {
+    this.#source.readFlow(flow)
+  }
+
+  noteThrown(thrown: unknown): void {
+    this.#thrown.push(thrown)
+  }
+
+  notePlan(graph: Graph): void {
+    const { nodes } = graph
+    const [refusal] = refusals(graph)
+    if (refusal) this.noteThrown(refusal)
+    else this.#hasPlan = true
+    for (const node of nodes) for (const callback of callbacksOf(node)) this.#source.readCallback(callback)
+    for (const node of nodes) {
+      const callee = calleeOf(node.ast)
+      const fields = callee && fieldsOf(membersOf(callee.payloadSchema.ast))
+      if (node.input) this.#checkInput(node, node.input.root, fields, true)
+    }
+  }
+
+  all(): ReadonlyArray<string> {
+    const inPlans = [...this.#inPlans].map(([what, place]) => ({ at: locatePlace(place), what }))
+    const found = [...this.#source.mistakes(), ...inPlans]
+    // What the source shows is most often why a build threw, and is better put.
+    const mistakes = found.length > 0 ? found : this.#thrownMistakes()
+    return [...new Map(mistakes.toReversed().map((one) => [one.what, describeMistake(one)])).values()].toReversed()
+  }
+
+  #thrownMistakes(): ReadonlyArray<Mistake> {
+    const told = (error: Error) => [{ at: thrownAt(error) ?? this.flow.declaredAt, what: `${error.message}.` }]
+    const undefinedVariable = this.#thrown.find(isUndefinedVariable)
+    if (undefinedVariable) return told(undefinedVariable)
+    const [first] = this.#thrown
+    const isAlways = !this.#hasPlan && this.#thrown.every((other) => String(other) === String(first))
+    if (first instanceof GraphBuildError && isAlways && shapeCodes.has(first.code)) {
+      const [dropped] = this.#source.droppedCalls
+      // A look-up by a made-up key gives `undefined` too.
+      if (!dropped && /\bundefined\b/.test(first.message) && this.#takesPayload) return []
+      return [{ at: dropped ? locatePlace(dropped) : this.flow.declaredAt, what: first.message }]
+    }
+    const pattern = this.#takesPayload ? /\.[\w$]+ is not a function$/ : /^/
+    return isAlways && isError(first, "TypeError", pattern) ? told(first) : []
+  }
+
+  get #takesPayload(): boolean {
+    return Object.keys(this.flow.payloadSchema.fields).length > 0
+  }
+
+  /** A name that the source does not spell out came from the payload. */
+  #note(place: Place | undefined, what: string): void {
+    if (place) this.#inPlans.set(what, place)
+  }
+
+  #checkInput(node: GraphNode, part: Part, fields: ReadonlyArray<Field> | undefined, isNeeded: boolean): void {
+    if (part._tag === "Reference") this.#checkResultField(node, part.reference, isNeeded)
+    else if (part._tag === "Wrapped") this.#checkInput(node, part.inner, undefined, isNeeded)
+    else if (part._tag === "Array") for (const item of part.items) this.#checkInput(node, item, undefined, isNeeded)
+    if (part._tag !== "Object") return
+    const keys = part.fields.map(([key]) => key)
+    const misspelt = fields && findMisspeltKey(keys, fields)
+    // An object that is passed on whole may have other fields, beside an optional one that it lacks.
+    if (misspelt && meantBy(misspelt, namesOf(fields.filter(({ isRequired }) => isRequired)))) {
+      const what = `The payload of ${nameOf(calleeOf(node.ast)!)} has no field "${misspelt}". ${hintFor(misspelt, fields)}`
+      this.#note(this.#source.placeOfKey(misspelt, "written"), what)
+    }
+    for (const [key, member] of part.fields) {
+      const field = fields?.find(({ name }) => name === key)
+      this.#checkInput(node, member, field && fieldsOf(field.types), field?.isRequired ?? false)
+    }
+  }
+
+  /** A helper may read a field that only some results have, so that counts only as a slip, or where a value is needed. */
+  #checkResultField(node: GraphNode, { node: id, path }: Reference, isNeeded: boolean): void {
+    const producer = node.reads.find((read) => read.id === id)
+    for (const [depth, key] of path.entries()) {
+      const fields = readableFieldsOf(typesOf(producer, path.slice(0, depth)))
+      if (!fields || namesOf(fields).includes(key)) continue
+      const callee = calleeOf(producer!.ast)
+      // Which members a join has may depend on the payload.
+      if (!meantBy(key, namesOf(fields)) && !(isNeeded && callee)) return
+      const result = callee ? `The result of ${nameOf(callee)}` : "The result"
+      const what = `${result} has no field "${path.slice(0, depth + 1).join(".")}". ${hintFor(key, fields)}`
+      return this.#note(this.#source.placeOfKey(key, "read", path[depth - 1]), what)
+    }
+  }
+}
