@@ -31,8 +31,10 @@ export const progressOf = async (tx: Reading, run: RunRow): Promise<string> => {
     where: { runNo, cause: { not: "ancestor" } },
     select: { cause: true, at: true, detail: true }
   })
+  // Each worker notes on a `plan_changed` hold that its code does not fit, and that moves nothing.
+  const held = holds.map((hold) => (hold.cause === "plan_changed" ? { ...hold, detail: "" } : hold))
   const live = waits.filter(({ state }) => state !== "closed")
-  return digest([id, hasEnded(status) && status, cancelRequestedAt, round, entries, inOrder(live), inOrder(holds)])
+  return digest([id, hasEnded(status) && status, cancelRequestedAt, round, entries, inOrder(live), inOrder(held)])
 }
 
 /**

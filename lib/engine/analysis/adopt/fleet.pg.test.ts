@@ -52,6 +52,8 @@ describe("while old and new workers run together", () => {
     await fresh.reaches("run", "quarantined")
     const preview = () => fresh.run(fresh.control.previewResume("run"))
     expect(await preview()).toMatchObject({ outcome: "quarantined", cause: "plan_changed" })
+    // Otherwise the next worker would let it go on at once.
+    await fresh.run(fresh.control.quarantine("run", { ...operator, reason: "A deploy" }))
     await world.advance("1 second")
     await boot(world, sale())
     expect(await preview()).toMatchObject({ outcome: "undecided", cause: "plan_changed", unseenFlows: ["flow"] })

@@ -145,7 +145,6 @@ describe("code that changes under a parked run", () => {
       expect(calls).toEqual(["charge"])
 
       const restored = await boot(unedited)
-      await restored.run(restored.control.resume("run", operator))
       await restored.reaches("run", "completed")
       await restored.stop()
       expect(calls).toEqual(["charge", "receipt"])

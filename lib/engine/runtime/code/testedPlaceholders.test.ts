@@ -55,7 +55,7 @@ test("a run that was stored under such a body is held, and goes on once the code
         Node.branch(Node.succeed(answer), { if: (yes) => yes === true, then: () => pay, else: () => no })
     )
   )
-  await mended.resume()
+  await mended.reaches("run", "completed")
   expect(await mended.result()).toMatchObject({ value: "no" })
   expect([...now.steps.calls, ...mended.steps.calls]).toEqual([])
 })
