@@ -74,7 +74,7 @@ export const consentWords = ({ action, state }: RetryRepeat): string =>
 const pasts: Record<RetryRepeat["state"], string> = {
   succeeded: "It succeeded, and would take effect a second time.",
   failed: "It failed, but may have taken effect.",
-  unknown: "It was cut off, and nobody knows whether it took effect.",
+  unknown: "It threw, timed out or was cut off, and nobody knows whether it took effect.",
   open: "Its first run is still going on.",
   deleted: "Its first run has been deleted, so nobody knows what that did."
 }

@@ -19,6 +19,9 @@ const describeOne = (error: unknown): string => {
 /** An error and its causes, with only those stack frames that are the user's own. */
 export const describeError = (error: unknown): string => {
   const chain = new Set([error])
-  for (const link of chain) if (link instanceof Error && link.cause !== undefined) chain.add(link.cause)
+  for (const link of chain) {
+    if (link instanceof AggregateError) for (const member of link.errors) chain.add(member)
+    if (link instanceof Error && link.cause !== undefined) chain.add(link.cause)
+  }
   return [...chain].map(describeOne).join("\nCaused by ")
 }

@@ -26,7 +26,7 @@ const titles: Record<NoticeKind, string> = {
 const causes: Record<QuarantineCause, string> = {
   operator: "An operator put it on hold.",
   ancestor: "An operator put a run that led to it on hold.",
-  outcome_unknown: "A step that cannot be undone was cut off, and nobody knows if it took effect.",
+  outcome_unknown: "A step that cannot be undone did not finish, and nobody knows if it took effect.",
   plan_changed:
     "The flow's code no longer fits what the run has done. It goes on by itself once code that fits is loaded.",
   may_repeat: "It was about to repeat a step that cannot be undone.",

@@ -12,3 +12,9 @@ export class StepFailed extends Schema.TaggedError<StepFailed>()("signalbox/Step
   /** What was thrown, as JSON. An Error has its `name`, `message`, `stack`, `cause` and own fields. */
   cause: Schema.optionalKey(Schema.Json)
 }) {}
+
+const isStored = Schema.is(Schema.toEncoded(StepFailed))
+
+/** The error as it is stored, if it is a `StepFailed`. */
+export const stepFailureIn = (json: unknown): typeof StepFailed.Encoded | undefined =>
+  isStored(json) ? json : undefined

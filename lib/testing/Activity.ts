@@ -1,10 +1,12 @@
 /** Knows when an engine has settled: every fiber waits for another or for the test's clock, and all is written. */
 import type * as Fiber from "effect/Fiber"
 import type * as Supervisor from "effect/Supervisor"
+import { clearTimeout, setTimeout } from "node:timers"
 import type { Intercept } from "../engine/runtime/localWorker.ts"
 import { yieldToEventLoop } from "../store/queries/query.ts"
 import type { Commit } from "../store/write/commit.ts"
 import type { Later } from "../store/write/Writer.ts"
+import { isHanging, lookEveryMillis, mayHang } from "./hanging.ts"
 
 type AnyFiber = Fiber.Fiber<unknown, unknown>
 
@@ -14,8 +16,8 @@ const quietTurns = 4
 export const closed = () => new Error("The test engine is closed.")
 
 export class Activity implements Supervisor.Supervisor {
-  /** `outside` is a wait for a promise or a callback. */
-  readonly #fibers = new Map<AnyFiber, "runnable" | "outside" | "blocked">()
+  /** `outside` is a wait for a promise or a callback, and `hanging` is one that only the test is likely to end. */
+  readonly #fibers = new Map<AnyFiber, "runnable" | "outside" | "hanging" | "blocked">()
   /** Those that layers have forked, and theirs. One may listen to something outside for as long as it lives. */
   readonly #background = new WeakSet<AnyFiber>()
   /** The writes that the writer has put off. */
@@ -74,20 +76,43 @@ export class Activity implements Supervisor.Supervisor {
     this.#changed()
   }
 
-  async settle(): Promise<void> {
+  /** If `isPatient`, a step that waits on something real is waited for however long it takes. */
+  async settle(isPatient = false): Promise<void> {
+    if (isPatient)
+      for (const [fiber, state] of this.#fibers) if (state === "hanging") this.#fibers.set(fiber, "outside")
     for (let quiet = 0; quiet < quietTurns;) {
       const before = this.#changes
       await yieldToEventLoop()
       if (this.#hasEnded) throw closed()
       const isBusy = this.#changes !== before || (await this.#isBusy())
-      if (isBusy && this.#changes === before) await new Promise<void>((resolve) => this.#onChange.push(resolve))
+      if (isBusy && this.#changes === before) await this.#nextChange(isPatient)
       quiet = isBusy || this.#changes !== before || this.#flush() ? 0 : quiet + 1
+    }
+  }
+
+  /** Finding that a step hangs is a change too. */
+  async #nextChange(isPatient: boolean): Promise<void> {
+    const before = this.#changes
+    const suspects = [...this.#fibers].flatMap(([fiber, state]) =>
+      state === "outside" && mayHang(fiber) ? [fiber] : []
+    )
+    for (let silentMillis = lookEveryMillis; this.#changes === before; silentMillis += lookEveryMillis) {
+      await new Promise<void>((resolve) => {
+        const timer = suspects.length > 0 ? setTimeout(resolve, lookEveryMillis) : undefined
+        this.#onChange.push(() => (clearTimeout(timer), resolve()))
+      })
+      // What came in while the process was busy has its turn first.
+      await yieldToEventLoop()
+      if (this.#changes !== before) return
+      const hanging = suspects.filter((fiber) => isHanging(fiber, isPatient ? 0 : silentMillis))
+      for (const fiber of hanging) this.#fibers.set(fiber, "hanging")
+      if (hanging.length > 0) this.#changed()
     }
   }
 
   async #isBusy(): Promise<boolean> {
     if (this.#commits > 0) return true
-    const active = [...this.#fibers].filter(([, state]) => state !== "blocked")
+    const active = [...this.#fibers].filter(([, state]) => state === "runnable" || state === "outside")
     if (active.some(([fiber, state]) => state === "runnable" || !this.#background.has(fiber))) return true
     return active.length > 0 && this.hasBackgroundWork()
   }

@@ -59,6 +59,11 @@ export class Stage {
     })
   }
 
+  /** Waits for the steps that were taken to hang, and may only be slow. */
+  awaitSlowSteps(): Promise<void> {
+    return this.#inTurn(() => this.#running().activity.settle(true))
+  }
+
   /** The clock stops at each time that something waits for, until all that follows from it has happened. */
   skip(millis: number): Promise<void> {
     return this.#inTurn(async () => {

@@ -116,10 +116,12 @@ const readQuestion = async (stage: Stage, open: Open): Promise<TestQuestion> => 
 export const makeTestRun = <Success, Failure>(stage: Stage, flow: Flow.Any, id: string): TestRun<Success, Failure> => {
   const standing = () => stage.run(readStanding(id))
   const family = () => stage.run(readFamily(id))
+  const isAtWork = async () => (await family()).some(({ status }) => status === "running")
   const command = <E>(give: (commands: RunCommands["Service"]) => Effect.Effect<void, E>) =>
     stage.run(RunCommands.use(give))
 
   const outcome = async () => {
+    if (await isAtWork()) await stage.awaitSlowSteps()
     const result = Option.getOrUndefined(await stage.run(FlowRuntime.use((runtime) => runtime.poll(flow, id))))
     if (result?._tag !== "Complete") throw new RunNotFinished(`The run has not ended.${describeFamily(await family())}`)
     if (Exit.isFailure(result.exit) && Cause.hasInterruptsOnly(result.exit.cause))
@@ -129,6 +131,7 @@ export const makeTestRun = <Success, Failure>(stage: Stage, flow: Flow.Any, id: 
 
   /** With each open question worded as the loaded code would ask it. */
   const refreshedFamily = async () => {
+    if (openIn(stage, await family()).length === 0 && (await isAtWork())) await stage.awaitSlowSteps()
     const open = openIn(stage, await family())
     await stage.run(
       Questions.use(({ refreshQuestion }) => Effect.forEach(open, ({ waitId }) => refreshQuestion(waitId)))

@@ -11,6 +11,7 @@ import { Choices } from "../../ui/Choices.tsx"
 import { Field } from "../../ui/Field.tsx"
 import { Skeleton } from "../../ui/Skeleton.tsx"
 import { usePreview } from "../preview/usePreview.ts"
+import { errorSummary } from "../outcome.ts"
 import { CommandDialog, type CommandProps } from "./CommandDialog.tsx"
 import { ReasonField, reasonIn } from "./ReasonField.tsx"
 import { StepToLookUp } from "./StepToLookUp.tsx"
@@ -68,7 +69,9 @@ export function DecideDialog({ run, step, onClose }: CommandProps & { step: Unkn
       onSubmit={submit}
       onClose={onClose}
     >
-      {preview.data && <StepToLookUp step={preview.data} />}
+      {preview.data && (
+        <StepToLookUp step={preview.data} ended={step.error === undefined ? undefined : errorSummary(step)} />
+      )}
       {preview.isPending && <Skeleton rows={3} />}
       <RequestError title="Could not load the step" error={preview.error} />
       <Field label="Outcome" error={tried && !decision ? "Choose one." : undefined}>

@@ -21,8 +21,8 @@ const warnings = {
   ]
 } as const
 
-/** What the outside system would know the call by. */
-export function StepToLookUp({ step }: { step: DecisionPreview }) {
+/** What the outside system would know the call by. `ended` says what it threw, or that it timed out. */
+export function StepToLookUp({ step, ended }: { step: DecisionPreview; ended: string | undefined }) {
   const { worker, input, inputOmitted, invocationKey } = step
   const [title, advice] = worker.status === "gone" ? [] : warnings[worker.status]
   return (
@@ -32,6 +32,7 @@ export function StepToLookUp({ step }: { step: DecisionPreview }) {
           <Fact label="Began">
             <Moment at={step.startedAt} />
           </Fact>
+          {ended && <Fact label="Ended">{ended}</Fact>}
           <Fact label="Invocation key" code>
             <span className="flex items-start justify-between gap-1 *:-my-1.5">
               {invocationKey}

@@ -10,6 +10,11 @@ import { errorSummary } from "../outcome.ts"
 import { spanLooks } from "../spanLooks.ts"
 import { Logs } from "./Logs.tsx"
 
+const stepFailureOf = ({ state, errorChain: [error] = [] }: StepAttempt) => {
+  if (state !== "failed" || error?.name !== "signalbox/StepFailed") return undefined
+  return error.code === "timed_out" ? "timed out" : "threw an error"
+}
+
 /** The latest attempt shows its log. An earlier one shows its error, since the panel shows only the last. */
 export function Attempt({ attempt, latest }: { attempt: StepAttempt; latest: boolean }) {
   const { state, startedAt, finishedAt, logs = [], droppedLogs = 0 } = attempt
@@ -20,7 +25,7 @@ export function Attempt({ attempt, latest }: { attempt: StepAttempt; latest: boo
     <li className="wrap-anywhere">
       <p className="flex items-center gap-1.5">
         <Icon className={clsx("size-3.5 shrink-0", toneText[tone])} />
-        Attempt {attempt.attempt} {label}
+        Attempt {attempt.attempt} {stepFailureOf(attempt) ?? label}
         {attempt.cached && " from the cache"}
         {finishedAt !== undefined && (
           <span className="ml-auto shrink-0 text-muted tabular-nums">{duration(finishedAt - startedAt)}</span>

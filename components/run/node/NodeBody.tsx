@@ -18,7 +18,7 @@ const isBookkeeping = ({ parent, action }: NodeStep) => parent !== undefined && 
 
 const stateMeanings: Partial<Record<NodeState, string>> = {
   replayed: "Its result was read from the record, so it did not run again.",
-  unknown: "It was cut off, and may or may not have taken effect."
+  unknown: "It did not finish, and may or may not have taken effect."
 }
 
 export function NodeBody({ run, node }: { run: Run; node: NodeDetail }) {

@@ -39,7 +39,7 @@ export function StepDetail({ step, named, live }: { step: NodeStep; named: boole
           Attempt {last.attempt + 1} is due on <Moment at={last.retryAt} /> (<TimeLeft until={last.retryAt} />)
         </p>
       )}
-      {last?.state === "failed" && (
+      {last && (last.state === "failed" || last.error !== undefined) && (
         <Value label="Error" value={last.error} omitted={last.outcomeOmitted}>
           <ErrorView outcome={last} />
         </Value>

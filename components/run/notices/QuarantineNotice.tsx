@@ -17,7 +17,7 @@ const causes: Record<string, { title: string; wayOut: string }> = {
     wayOut: "It goes on when that run is resumed. Answers and signals that arrive meanwhile are kept."
   },
   outcome_unknown: {
-    title: "Held because a step that cannot be undone was cut off",
+    title: "Held because a step that cannot be undone did not finish",
     wayOut: "Running it again might do it twice, so a person has to say what happened."
   },
   plan_changed: {

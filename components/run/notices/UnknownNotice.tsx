@@ -6,6 +6,7 @@ import { Button } from "../../ui/Button.tsx"
 import { Notice } from "../../ui/Notice.tsx"
 import { Moment } from "../../ui/Time.tsx"
 import { DecideDialog } from "../commands/DecideDialog.tsx"
+import { errorSummary } from "../outcome.ts"
 import { ShowStep } from "./ShowStep.tsx"
 
 export function UnknownNotice({ run, step }: { run: Run; step: UnknownStep }) {
@@ -27,9 +28,10 @@ export function UnknownNotice({ run, step }: { run: Run; step: UnknownStep }) {
       title={`Nobody knows whether “${withStepNames(step.node, actionName(step.action))}” took effect`}
       action={actions}
     >
+      {step.error !== undefined && <p className="wrap-anywhere">{errorSummary(step)}</p>}
       <p>
-        It was cut off and cannot be undone, so it will not run again by itself. Look it up in the system that it acts
-        on.{" "}
+        It {step.error === undefined && "was cut off and "}cannot be undone, so it will not run again by itself. Look it
+        up in the system that it acts on.{" "}
         {step.startedAt !== undefined && (
           <>
             It began on <Moment at={step.startedAt} />.

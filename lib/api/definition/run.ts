@@ -113,9 +113,10 @@ export type RunQuarantine = typeof RunQuarantine.Type
 export const RetryingStep = Schema.Struct({ ...StepRef.fields, ...outcomeFields, attempt: Schema.Int, retryAt: Time })
 export type RetryingStep = typeof RetryingStep.Type
 
-/** An irreversible step that may or may not have had its effect. */
+/** An irreversible step that may or may not have had its effect. It has an `error` if it threw or timed out. */
 export const UnknownStep = Schema.Struct({
   ...StepRef.fields,
+  ...outcomeFields,
   attempt: Schema.optionalKey(Schema.Int),
   startedAt: Schema.optionalKey(Time),
   /** False while other steps of the run are in flight. */

@@ -19,7 +19,7 @@ interface Input extends Previewed, Answers {
 const pasts: Record<RetryRepeat["state"], string> = {
   succeeded: "succeeded, and would take effect twice",
   failed: "failed, but may have taken effect",
-  unknown: "was cut off, and may have taken effect",
+  unknown: "threw, timed out or was cut off, and may have taken effect",
   open: "is still going on",
   deleted: "has been deleted, so nobody knows what it did"
 }

@@ -1,9 +1,10 @@
 import type { Run, RunGraph } from "../../api/client.ts"
+import { stepFailureIn } from "../../plan/StepFailed.ts"
 import { needsOf } from "./needs.ts"
 import { facts, jsonLines, type Lines, section, timeOf } from "./output.ts"
 import type { Act } from "./perform.ts"
 import { table } from "./table.ts"
-import { errorLines, statusLine, waitLine, withStepPath } from "./words.ts"
+import { errorLines, retryLine, statusLine, waitLine, withStepPath } from "./words.ts"
 
 const mostSteps = 100
 
@@ -47,7 +48,11 @@ const describe = (run: Run, graph: RunGraph, needs: Lines): Lines => [
   ...section("Result", run.result === undefined ? [] : jsonLines(run.result)),
   ...section("Error", errorLines(run.error)),
   ...section("Waits for", [...run.waits.map(waitLine), ...andMore(run.waits.length, run.waitCount)]),
-  ...section("May have had their effect", table(run.unknownSteps.map(({ action, node }) => [action, node]))),
+  ...section(
+    "May have had their effect",
+    table(run.unknownSteps.map(({ action, node, error }) => [action, node, stepFailureIn(error)?.message]))
+  ),
+  ...section("Will be tried again", run.retrying.map(retryLine)),
   ...section("Rollbacks that did not run", rollbackLines(run)),
   ...section(
     "Cleanup that was lost",

@@ -1,8 +1,8 @@
 /** Where a run stands, in words. */
-import { stepPathOf } from "../../plan/stepNames.ts"
-import * as Predicate from "effect/Predicate"
-import type { Run, RunQuarantine, RunWait } from "../../api/client.ts"
+import type { RetryingStep, Run, RunQuarantine, RunWait } from "../../api/client.ts"
 import { ownFrames } from "../../host/describeError.ts"
+import { stepFailureIn } from "../../plan/StepFailed.ts"
+import { stepPathOf } from "../../plan/stepNames.ts"
 import { jsonLines, type Lines, timeOf } from "./output.ts"
 
 const awaited = ({ reason, taskId, signal, childId, subject, message }: RunWait) => {
@@ -17,18 +17,25 @@ export const waitLine = (wait: RunWait): string =>
     .filter(Boolean)
     .join(", ")
 
-const errorLine = ({ errorChain = [], outcomeOmitted }: Run): string =>
+const errorLine = ({ error, errorChain = [], outcomeOmitted }: Run | RetryingStep): string =>
   outcomeOmitted ??
+  stepFailureIn(error)?.message ??
   errorChain.map(({ name, message }) => [name, message].filter(Boolean).join(": ")).join(", caused by ")
 
-/** A stack would be one long line of JSON, and mostly the engine's. */
+export const retryLine = (step: RetryingStep): string =>
+  `${step.action} at ${timeOf(step.retryAt)}, after attempt ${step.attempt}: ${errorLine(step)}`
+
+/** A stack would be one long line of JSON, and mostly the engine's. The user's own frames follow the error. */
 export const errorLines = (error: Run["error"]): Lines => {
   if (error === undefined) return []
-  if (!Predicate.hasProperty(error, "stack") || typeof error.stack !== "string") return jsonLines(error)
-  const { stack, ...rest } = error as { readonly stack: string }
-  // A typed error may have a field of that name.
-  if (!/^\s+at /m.test(stack)) return jsonLines(error)
-  return [...jsonLines(rest), ...ownFrames(stack)]
+  const frames = new Set<string>()
+  const withoutStacks = (key: string, value: unknown) => {
+    // A typed error may have a field of that name.
+    if (key !== "stack" || typeof value !== "string" || !/^\s+at /m.test(value)) return value
+    for (const frame of ownFrames(value)) frames.add(frame)
+    return undefined
+  }
+  return [...jsonLines(JSON.parse(JSON.stringify(error, withoutStacks))), ...frames]
 }
 
 const causeLine = ({ cause, message, through, actor }: RunQuarantine["causes"][number]) =>

@@ -3,7 +3,7 @@ import type { Address } from "../../store/commands/complete.ts"
 import { findWait } from "../../store/queries/answers.ts"
 import { findLatestRetry } from "../../store/queries/retry.ts"
 import type { Reader } from "../../store/Reader.ts"
-import { executionIdOf } from "../values/executionIds.ts"
+import { executionIdOf } from "../../flow/roundIds.ts"
 
 /**
  * The completion is not passed on, because the step that gave out its token may have run again. The retry then

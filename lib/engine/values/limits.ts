@@ -2,7 +2,7 @@
 import * as Redacted from "effect/Redacted"
 import { isPlainObject } from "../../plan/values.ts"
 import { LimitExceeded } from "./errors.ts"
-import { parseExecutionId } from "./executionIds.ts"
+import { parseExecutionId } from "../../flow/roundIds.ts"
 
 /** The most bytes of JSON in a payload, a result or a signal. */
 export const maxValueBytes = 8 * 1024 * 1024

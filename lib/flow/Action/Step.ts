@@ -24,9 +24,18 @@ export const CurrentRunId: Effect.Effect<string, never, FlowInstance> = Effect.m
   ({ lineageId }) => lineageId
 )
 
+const signalReaders = new WeakSet<object>()
+
+/** Whether the function of this attempt has taken its `signal`, and so may be waiting for nothing but an abort. */
+export const hasReadSignal = (attempt: FlowInstance["Service"] | undefined): boolean =>
+  attempt !== undefined && signalReaders.has(attempt)
+
 /** `context` is that of an action's body. */
 export const makeStep = (context: Context.Context<FlowInstance>, signal: AbortSignal): Step => ({
-  signal,
+  get signal() {
+    signalReaders.add(Context.get(context, FlowInstance))
+    return signal
+  },
   key: Context.get(context, CurrentInvocationKey)!,
   attempt: Context.get(context, CurrentAttempt),
   runId: Context.get(context, FlowInstance).lineageId,

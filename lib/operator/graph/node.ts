@@ -8,6 +8,7 @@ import type { Attempt } from "../../store/history.ts"
 import { findLogs } from "../../store/queries/journal.ts"
 import { present } from "../present.ts"
 import { originOf } from "../run/retryLinks.ts"
+import { failureWithoutOutcome } from "../values/errors.ts"
 import { readLog } from "../values/stored.ts"
 import { maxBriefLength } from "../values/values.ts"
 import { openRound, showNode } from "./graph.ts"
@@ -85,7 +86,7 @@ export const getNode = Effect.fnUntraced(function* (principal: Principal, runId:
     const attempts = []
     // Newest first, so that older values are the ones left out of a reply that grows too large.
     for (const attempt of step.attempts.slice(-maxAttempts).reverse()) {
-      const outcome = attempt.state === "outcome" ? yield* read.outcome(attempt) : {}
+      const outcome = attempt.state === "outcome" ? yield* read.outcome(attempt) : failureWithoutOutcome(attempt.data)
       const facts = attemptFacts(attempt, isOver(round, id), round.undecided)
       attempts.unshift({ ...facts, ...outcome, ...logs.get(nameOf(attempt.data)) })
     }

@@ -5,6 +5,7 @@ import { lastAttempt } from "../../store/history.ts"
 import { findTroubledRounds, hasBackedOff } from "../../store/queries/journal.ts"
 import type { QuarantineRow, RunRow } from "../../store/queries/runs.ts"
 import { present } from "../present.ts"
+import { failureWithoutOutcome } from "../values/errors.ts"
 import { undecidedSteps } from "./quarantine.ts"
 import { readRound, type Round, stepRef, unsettled, valueReader } from "../graph/round.ts"
 
@@ -28,7 +29,9 @@ const retryingIn = Effect.fnUntraced(function* (round: Round, limit: number) {
 const abandonedIn = ({ history }: Round) =>
   [...history.steps.values()].flatMap((step) => {
     const { state, data } = lastAttempt(step)
-    return state === "unknown" ? [{ ...stepRef(step), attempt: data.attempt, startedAt: data.startedAt }] : []
+    return state === "unknown"
+      ? [{ ...stepRef(step), attempt: data.attempt, startedAt: data.startedAt, ...failureWithoutOutcome(data) }]
+      : []
   })
 
 /** Most runs have no trouble, and then no round is folded. */
@@ -49,7 +52,7 @@ export const findTrouble = Effect.fnUntraced(function* (
 
   const held = undecided.map((ref) => {
     const data = current?.history.steps.get(ref.key)?.attempts.at(-1)?.data
-    return present({ ...ref, attempt: data?.attempt, startedAt: data?.startedAt })
+    return present({ ...ref, attempt: data?.attempt, startedAt: data?.startedAt, ...failureWithoutOutcome(data) })
   })
   const heldKeys = new Set(held.map((step) => step.key))
   const abandoned = rounds.flatMap(abandonedIn).filter((step) => !heldKeys.has(step.key))

@@ -1,6 +1,7 @@
 /** What can be told of a stored error: the errors behind it, and whose problem it is. */
 import * as Predicate from "effect/Predicate"
 import * as Fault from "../../flow/Fault.ts"
+import type { AttemptData } from "../../store/entries.ts"
 import { present } from "../present.ts"
 import type { ShownOutcome } from "./values.ts"
 
@@ -21,8 +22,10 @@ const describe = (error: unknown) =>
 const chainOf = (error: unknown) => {
   const chain = [error]
   for (const link of chain) {
-    if (chain.length < mostCauses && Predicate.isObject(link) && Predicate.isNotNullish(link.cause))
-      chain.push(link.cause)
+    if (!Predicate.isObject(link)) continue
+    const members: ReadonlyArray<unknown> =
+      link.name === "AggregateError" && Array.isArray(link.errors) ? link.errors : []
+    chain.push(...[...members, link.cause].filter(Predicate.isNotNullish).slice(0, mostCauses - chain.length))
   }
   return chain.map(describe)
 }
@@ -36,6 +39,10 @@ export const explained = (outcome: ShownOutcome): ExplainedOutcome =>
   outcome.error === undefined
     ? outcome
     : { ...outcome, errorChain: chainOf(outcome.error), faultClass: Fault.of(outcome.error).class }
+
+/** What an attempt with no outcome threw, or that it timed out. Its passwords were masked when it was stored. */
+export const failureWithoutOutcome = ({ failure }: Pick<AttemptData, "failure"> = {}): ExplainedOutcome =>
+  failure === undefined ? {} : explained({ error: failure, errorKind: "failure" })
 
 /** One line about an outcome's error. */
 export const errorLine = ({ error }: ShownOutcome): string | undefined => {

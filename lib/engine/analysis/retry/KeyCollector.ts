@@ -11,7 +11,7 @@ import type { Reader } from "../../../store/Reader.ts"
 import { parseWaitDetail } from "../../../store/records.ts"
 import { Callers } from "../../runtime/round/inheritedKeys.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
-import { executionIdOf } from "../../values/executionIds.ts"
+import { executionIdOf } from "../../../flow/roundIds.ts"
 import { hasEverSucceeded } from "./irreversibleAttempts.ts"
 
 /**

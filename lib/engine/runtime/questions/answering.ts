@@ -8,7 +8,7 @@ import { findWait } from "../../../store/queries/answers.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import { unmaskAnswer } from "../../../store/secrets/choices.ts"
 import { maskDetail } from "../../../store/secrets/waits.ts"
-import { parseExecutionId } from "../../values/executionIds.ts"
+import { parseExecutionId } from "../../../flow/roundIds.ts"
 import { detailOf } from "../round/Waits.ts"
 
 /** The question that takes an answer at this token now, with the id of its wait. */

@@ -8,7 +8,7 @@ import type { QuarantineCause, QuarantineDetail } from "../../../store/entries.t
 import { type Attempt, foldHistory, type History, type Step } from "../../../store/history.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
 import type { Lease } from "../../../store/write/changes.ts"
-import { executionIdOf } from "../../values/executionIds.ts"
+import { executionIdOf } from "../../../flow/roundIds.ts"
 import { addToSet } from "../../values/maps.ts"
 import type { LoadedCode } from "../code/Registry.ts"
 import type { Environment } from "../Environment.ts"
@@ -172,6 +172,7 @@ export interface RunningStep {
   readonly nodeId: string | undefined
   /** It, or a step around it, is irreversible and has no key, and so cannot be suspended and entered again. */
   readonly mustFinish: boolean
+  readonly hasTimeout: boolean
   /** When the last of the waits that the body has read was completed. */
   waitedFor?: readonly [at: number, rank: number] | undefined
   /** The keys of the recorded steps inside it that its body has not reached this time. */

@@ -35,7 +35,7 @@ import { type AttemptWrapper, CurrentMiddleware, isCacheable, type Outcome, uses
 import { observeAttempt } from "./observeAttempt.ts"
 import { originatorOf } from "./originator.ts"
 import { decideRetry } from "./retry.ts"
-import { holdAsUnknown, stepFailureIn } from "./stepFailure.ts"
+import { holdAsUnknown, stepFailureOf } from "./stepFailure.ts"
 import { isolateWithTimeout } from "./timeout.ts"
 
 const describeAttempt = (dispatch: Dispatch, attempt: number, startedAt: number): AttemptData => {
@@ -117,7 +117,8 @@ class AttemptRun {
     const inside = round.stepsInside.get(key)
     const unreached = inside && new Set(inside)
     const isReentry = before?.state === "suspended"
-    this.#enclosing = { key, attempt, pass, enclosing, nodeId, mustFinish, isReentry, unreached }
+    const hasTimeout = action.timeout !== undefined
+    this.#enclosing = { key, attempt, pass, enclosing, nodeId, mustFinish, hasTimeout, isReentry, unreached }
   }
 
   run(): Effect.Effect<Outcome | undefined> {
@@ -207,7 +208,7 @@ class AttemptRun {
       return this.#record(writeDefect(refusal), undefined)
     }
     if (Exit.isFailure(exit) && letsDefectEscape(caller, exit.cause)) return Effect.die(Cause.squash(exit.cause))
-    const failure = stepFailureIn(exit)
+    const failure = stepFailureOf(exit)
     if (failure && mustNotRepeat(action)) return Effect.sync(() => holdAsUnknown(round, this.#data.key, failure))
     this.#mayHaveTakenEffect = failure && action.tier === "irreversible" ? true : undefined
     const written = this.#write(Exit.isSuccess(exit) ? exit : Exit.failCause(withoutInterrupts(exit.cause)))

@@ -1,23 +1,17 @@
 /** An attempt that threw or timed out. Unlike a declared error, that does not say whether its effect happened. */
 import * as Cause from "effect/Cause"
 import * as Exit from "effect/Exit"
-import * as Schema from "effect/Schema"
-import { StepFailed } from "../../../plan/StepFailed.ts"
+import { stepFailureIn } from "../../../plan/StepFailed.ts"
 import type { Json } from "../../../store/entries.ts"
 import { lastAttempt, putAttempt } from "../../../store/history.ts"
 import { hidePasswords } from "../../../store/secrets/passwords.ts"
 import { unknownOutcome } from "../round/checkRecord.ts"
 import type { Round } from "../round/Round.ts"
 
-const isStepFailed = Schema.is(Schema.toEncoded(StepFailed))
-
-/** `exit` is in JSON form. */
-export const stepFailureIn = (exit: Exit.Exit<unknown, unknown>): Json | undefined =>
+/** The `StepFailed` in an exit that is in JSON form. */
+export const stepFailureOf = (exit: Exit.Exit<unknown, unknown>): Json | undefined =>
   Exit.isFailure(exit)
-    ? exit.cause.reasons
-        .filter(Cause.isFailReason)
-        .map(({ error }) => error)
-        .find(isStepFailed)
+    ? exit.cause.reasons.flatMap((reason) => (Cause.isFailReason(reason) && stepFailureIn(reason.error)) || [])[0]
     : undefined
 
 /** Leaves the attempt without an outcome, as a crash would, and holds the run until a person has decided on it. */

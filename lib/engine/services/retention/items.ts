@@ -2,7 +2,7 @@ import { TokenParsed } from "../../../flow/deferred/token.ts"
 import type { PrismaClient, Transaction } from "../../../store/database/Database.ts"
 import { Reader } from "../../../store/Reader.ts"
 import { deleteItem, type OldRun, queueWaits } from "../../../store/retention/runs.ts"
-import { executionIdOf } from "../../values/executionIds.ts"
+import { executionIdOf } from "../../../flow/roundIds.ts"
 
 /**
  * Deletes the queue items of these runs. An item's id is derived from its run's id, so a new run with that id would
