@@ -3,7 +3,7 @@ import * as Exit from "effect/Exit"
 import * as Schema from "effect/Schema"
 import * as fc from "fast-check"
 import { describe, expect, it } from "vitest"
-import { DurableDeferred, Flow, Interpreter, WaitFor } from "../../flow/index.ts"
+import { Action, DurableDeferred, Flow, Interpreter, RetryPolicy, WaitFor } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
 import { pay, signalled, stage, step } from "./test-support/stage.ts"
 
@@ -15,7 +15,7 @@ const { shape } = fc.letrec((tie) => {
   const leaf = fc.oneof(
     { weight: 4, arbitrary: of("step", { n }) },
     { weight: 3, arbitrary: of("read", { n }) },
-    ...["pay", "pay", "succeed", "signal", "fail", "failingStep"].map((kind) => of(kind, { n }))
+    ...["pay", "pay", "succeed", "signal", "fail", "failingStep", "async", "throwing"].map((kind) => of(kind, { n }))
   )
   const members = fc.array(sub, { minLength: 1, maxLength: 3 })
   return {
@@ -59,6 +59,8 @@ const evaluate = (at, scope) => {
     read: () => pick(scope, at.n),
     fail,
     failingStep: fail,
+    async: () => pick(scope, at.n),
+    throwing: fail,
     map: () => sub("a") * 2 + 1,
     call: () => sub("a", [pick(scope, 0)]),
     child: () => sub("a", [pick(scope, 0)]),
@@ -78,6 +80,14 @@ const evaluate = (at, scope) => {
     }
   }[at.kind]()
 }
+
+const Async = Action.make("async", {
+  payload: { value: Schema.optional(Schema.Number) },
+  success: Schema.Number,
+  timeout: "1 minute",
+  retryPolicy: { ...RetryPolicy.transient, maxAttempts: 1 }
+})
+const asyncLayer = Async.implement(async ({ value }) => value ?? Promise.reject(new Error("fail")))
 
 /** Where order could show in a result, as in which member of an `any` won, the plan maps that away. */
 const plan = (at, scope, path, isChild = false) => {
@@ -99,6 +109,8 @@ const plan = (at, scope, path, isChild = false) => {
     read: () => step(path, pick(scope, at.n)),
     fail: () => Node.fail("fail"),
     failingStep: () => step(`fail ${path}`),
+    async: () => Async.call({ value: pick(scope, at.n) }),
+    throwing: () => Async.call({}),
     map: () => Node.map(sub("a"), (value) => value * 2 + 1),
     call: () => callee(isChild).call({ given: pick(scope, 0) }),
     child: () => callee(true).child({ given: pick(scope, 0) }),
@@ -167,7 +179,7 @@ describe("a random plan", () => {
       error: Schema.String,
       body: ({ n }) => plans[n]
     })
-    const on = await stage(Interpreter.layer(Random))
+    const on = await stage(asyncLayer, Interpreter.layer(Random))
     const agrees = async (at, signals) => {
       const n = plans.length
       const executionId = `run${n}:`
@@ -181,7 +193,8 @@ describe("a random plan", () => {
       }
 
       const expected = Effect.runSyncExit(Effect.try(() => evaluate(at, [])))
-      expect(await on.outcome(Random.execute({ n }, { executionId }))).toEqual(
+      const outcome = await on.outcome(Random.execute({ n }, { executionId }))
+      expect(outcome.error instanceof Action.StepFailed ? { error: outcome.error.message } : outcome).toEqual(
         Exit.isSuccess(expected) ? { value: expected.value } : { error: expect.stringContaining("fail") }
       )
       expect(new Set(on.calls).size).toBe(on.calls.length)

@@ -11,7 +11,7 @@ import { InfraInterrupt } from "./errors.ts"
 import { makeStep, type Step } from "./Step.ts"
 import { threw } from "./thrown.ts"
 
-type Declaration = Pick<ActionCallee, "name" | "successSchema" | "errorSchema">
+type Declaration = Pick<ActionCallee, "name" | "tier" | "successSchema" | "errorSchema">
 type Body = Effect.Effect<unknown, unknown, unknown>
 
 const requireFunction = (name: string, method: string, given: unknown) => {
@@ -70,6 +70,11 @@ const succeedWith = ({ name, successSchema }: Declaration, result: unknown): Bod
   return successSchema.ast._tag === "Void" ? Effect.void : revive(successSchema, result)
 }
 
+const warnOfLateResult = (name: string) =>
+  Effect.logWarning(
+    `The irreversible action "${name}" finished after it had been stopped, so it has likely taken effect.`
+  )
+
 /** Where a test's stand-in differs from real code. */
 interface Overrides {
   readonly onResult?: (result: unknown) => Body | undefined
@@ -88,7 +93,11 @@ export const functionHandler = <Payload>(
     isReturnedError(action, result) ? onFailure(result) : (onResult?.(result) ?? succeedWith(action, result))
   return (payload) =>
     Effect.contextWith((context: Context.Context<FlowInstance>) => {
-      const call = async (signal: AbortSignal) => run(payload, makeStep(context, signal))
+      const call = async (signal: AbortSignal) => {
+        const result = await run(payload, makeStep(context, signal))
+        if (signal.aborted && action.tier === "irreversible") Effect.runForkWith(context)(warnOfLateResult(action.name))
+        return result
+      }
       return Effect.matchEffect(Effect.tryPromise({ try: call, catch: identity }), { onFailure, onSuccess })
     })
 }

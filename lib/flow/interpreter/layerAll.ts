@@ -9,7 +9,7 @@ import type { FlowRuntime } from "../FlowRuntime/port.ts"
 import { layer } from "./layer.ts"
 
 type Unmet<Requires> =
-  Requires extends Requirement<infer Tag> ? `The action "${Tag}" has no implementation in actions` : never
+  Requires extends Requirement<infer Tag> ? `The action '${Tag}' has no implementation in actions` : never
 
 /** The flow itself if `Provided` implements all that it calls, and otherwise a sentence for each action that is missing. */
 type Implemented<F, Provided> =

@@ -35,6 +35,17 @@ describe("keys and consent", () => {
     expect(isOneKey(bench.keysOf("pay"))).toBe(key === "kept")
   })
 
+  test("a keyed step that threw until its retries ran out may have taken effect", async () => {
+    const retryPolicy = { initialMs: 1, factor: 1, maxMs: 1, maxAttempts: 1 }
+    const pay = Action.make("pay", { payload: {}, ...keyed, retryPolicy })
+    const bench = await makeBench(() => [
+      flowOf(() => pay.call({})),
+      pay.implement(() => Promise.reject(new Error("reset")))
+    ])
+    await bench.begin()
+    expect(repeatsOf(await bench.preview("pay"))).toEqual([["pay", "unknown", "kept", false]])
+  })
+
   test("an irreversible action that moves out of a kept child needs consent to run again", async () => {
     const bench = await makeBench((step) => {
       const [child, tell] = [flowOf(step("pay", irreversible), "child"), step("tell")]

@@ -1,5 +1,7 @@
 /** A scenario's flows, written with the public library. Every step reports to the outside world. */
+import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
 import { constant } from "effect/Function"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
@@ -10,13 +12,21 @@ import type { Outside } from "./Outside.ts"
 import { makePatterns } from "./patterns.ts"
 import type { FlowShape, Scenario, Shape, StepShape } from "./scenario.ts"
 
-const policiesOf = ({ name, tier, keyed, backoffMillis: ms }: StepShape) => ({
+const policiesOf = ({ name, tier, keyed, isAsync, backoffMillis: ms = isAsync ? 100 : undefined }: StepShape) => ({
   success: Schema.String,
   error: Schema.String,
   tier,
   idempotencyKey: keyed ? name : undefined,
+  timeout: isAsync ? 30_000 : undefined,
   retryPolicy: ms === undefined ? undefined : RetryPolicy.make({ initialMs: ms, factor: 1, maxMs: ms, maxAttempts: 2 })
 })
+
+/** The work needs the engine's clock and workspace, so it runs with the services of the step that called the function. */
+const asPromise = (work: Effect.Effect<string, string, Workspace>, { signal }: Action.Step) =>
+  Effect.runPromiseWith(Fiber.getCurrent()!.context as Context.Context<Workspace>)(
+    Effect.mapError(work, (message) => new Error(message)),
+    { signal }
+  )
 
 export const layerOf = (scenario: Scenario, outside: Outside) => {
   const layers: Array<Layer.Layer<never, never, Workspace>> = []
@@ -28,9 +38,12 @@ export const layerOf = (scenario: Scenario, outside: Outside) => {
     const declared = shape.nested
       ? Action.make(`around-${shape.name}`, { payload, success: Schema.String, error: Schema.String })
       : Action.make(shape.name, { payload, ...policiesOf(shape) })
-    const implementation = (
-      declared as Action.Declared<string, Schema.Struct<typeof payload>, Schema.String, Schema.String>
-    ).toLayer(({ input }) =>
+    const typed = declared as Action.Declared<string, Schema.Struct<typeof payload>, Schema.String, Schema.String>
+    if (shape.isAsync && !shape.nested) {
+      layers.push(typed.implement(({ input }, step) => asPromise(outside.work(shape, input), step)))
+      return (input) => declared.call({ input })
+    }
+    const implementation = typed.toLayer(({ input }) =>
       shape.nested
         ? Effect.tap(Action.make({ name: shape.name, ...policiesOf(shape), execute: outside.work(shape, input) }), () =>
             DurableClock.sleep({ name: shape.name, duration: "2 minutes" })

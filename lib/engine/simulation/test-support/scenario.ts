@@ -27,6 +27,8 @@ export interface StepShape {
   readonly takesMillis: number
   /** It is an inline action, dispatched by a declared one that then waits on a clock. */
   readonly nested: boolean
+  /** It has a timeout of 30 seconds. Unless nested, it is an async function, whose failures are undeclared throws. */
+  readonly isAsync?: boolean
 }
 
 /** `patterns.ts` has the code of each. */
@@ -88,7 +90,8 @@ export const shapes = (random: Random, patterns?: Patterns) => {
     failures: pick(random, [0, 0, 0, 0, 1, 2]),
     backoffMillis: pick(random, [undefined, 100, 60_000]),
     takesMillis: pick(random, [0, 0, 0, 1_000, 45_000]),
-    nested: random(8) === 0
+    nested: random(8) === 0,
+    isAsync: names % 3 === 0
   })
 
   const leaf = (): Shape => {
