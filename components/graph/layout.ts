@@ -116,6 +116,7 @@ const draw = (
   if (children.length === 0) return isStep(node, undefined) ? step() : undefined
   switch (node.kind) {
     case "AndThen":
+    case "ForEach":
       return chain(children[0]!.block, children[1]?.block)
     case "Steps":
       return children.map(named).reduce(chain)

@@ -6,6 +6,7 @@ export const GraphBuildErrorCode = Schema.Literals([
   "invalid_all_member",
   "invalid_continuation",
   "invalid_join",
+  "invalid_loop",
   "invalid_step",
   "recursion_requires_boundary",
   "placement_requires_boundary",

@@ -13,6 +13,7 @@ import type { Fail, Succeed } from "./projection.ts"
 export type { Any, Ast, Error, Fail, Labelled, Node, Services, Succeed, Success }
 export { capture } from "./callback.ts"
 export { compute, when } from "./decisions.ts"
+export { type Collected, forEach, type ForEachOptions, type ItemCrashed } from "./forEach.ts"
 export { isNode }
 export { type Steps, steps } from "./steps.ts"
 export { text, type TextPart } from "./text.ts"

@@ -50,6 +50,9 @@ export interface FlowCallee extends Callee {
 /** Takes a Planned and should return a Node. */
 export type Builder = (planned: never) => unknown
 
+/** Takes placeholders for an item and its index, and should return a Node. */
+export type ItemBuilder = (item: never, index: never) => unknown
+
 /** The last step of a chain, and through it all those before. */
 export interface StepList {
   readonly name: unknown
@@ -63,7 +66,13 @@ export type Ast = {
   /** Its value, error or payload as it was when the node was made. */
   readonly captured?: Template | undefined
 } & (
-  | { readonly _tag: "Succeed"; readonly value: unknown; readonly outcome?: "done" | "park" }
+  | {
+      readonly _tag: "Succeed"
+      readonly value: unknown
+      readonly outcome?: "done" | "park"
+      /** It is a loop's list, whose Dates and class instances stay as they are, like those of a payload. */
+      readonly keepsTypes?: true
+    }
   | { readonly _tag: "Fail"; readonly error: unknown }
   | { readonly _tag: "All"; readonly members: Readonly<Record<string, unknown>> }
   | {
@@ -92,6 +101,13 @@ export type Ast = {
       readonly onFailure: Builder
       readonly error: Schema.Top | undefined
       readonly label?: unknown
+    }
+  | {
+      readonly _tag: "ForEach"
+      readonly mode: "fail" | "collect"
+      readonly list: Ast
+      readonly build: ItemBuilder
+      readonly concurrency: number
     }
   | { readonly _tag: "ActionCall"; readonly action: ActionCallee; readonly payload: unknown }
   | {

@@ -153,7 +153,7 @@ const capture = (value: unknown, node: string, asJson: boolean): Template => {
  * class instances, since the callee's schema encodes them. Throws a GraphBuildError that names `node`.
  */
 export const captureInput = (ast: Ast, node: string): Template | undefined => {
-  if (ast._tag === "Succeed") return capture(ast.value, node, true)
+  if (ast._tag === "Succeed") return capture(ast.value, node, !ast.keepsTypes)
   if (ast._tag === "Fail") return capture(ast.error, node, true)
   if (ast._tag === "ActionCall" || ast._tag === "FlowCall") return capture(ast.payload, node, false)
   return undefined

@@ -3,23 +3,40 @@ import { unknownSteps } from "./commands/unknown.ts"
 import type { PrismaClient } from "./database/Database.ts"
 import type { StoredPlan } from "./entries.ts"
 import { type EntryRow, planDigests } from "./history.ts"
+import type { ItemPlace } from "./loops/model.ts"
+import {
+  bySeq,
+  entryRowColumns,
+  firstLoopSeq,
+  readBeginning,
+  readItems,
+  readLastSeq,
+  readOpenItems,
+  readOwnEntries
+} from "./loops/read.ts"
 import { parseEntry, parsePlan, required } from "./records.ts"
 import { findRun } from "./runRow.ts"
 import { fixed, isAmong, joinFromFew, listed, numberAt, prepared } from "./sql/index.ts"
 import type { RoundRows, WaitState } from "./write/changes.ts"
 import { waitColumns } from "./write/waits.ts"
 
+/** Of a loop it has the latest progress and the items that are not finished, so its size does not follow the list. */
 export interface StoredRound extends RoundRows {
   readonly plans: ReadonlyMap<string, StoredPlan>
   /** The exits of the awaited runs that have ended, by their number. */
   readonly childExits: ReadonlyMap<number, string>
+  /** The `seq` of the round's last entry, where that may not be among `rows`. */
+  readonly lastSeq?: number
 }
 
 // Every wake reads these, and the query builder would triple their cost.
 const ofRound = fixed`WHERE "runNo" = ${numberAt(0)} AND "round" = ${numberAt(1)}`
-const entriesStatement = prepared`SELECT "seq", "kind", "at", "data", "input", "exit" FROM "Entry" ${ofRound} ORDER BY "seq"`
+const entriesStatement = prepared`SELECT ${entryRowColumns} FROM "Entry" ${ofRound}
+    AND "seq" <= COALESCE(${firstLoopSeq}, ${String(Number.MAX_SAFE_INTEGER)}) ORDER BY "seq"`
 const openingStatement = prepared`SELECT "data", "input" FROM "Entry" ${ofRound} AND "seq" = 0`
 const waitsStatement = prepared`SELECT ${waitColumns} FROM "Wait" ${ofRound}`
+const ownWaitsStatement = prepared`SELECT ${waitColumns} FROM "Wait" ${ofRound} AND "loopNo" IS NULL ORDER BY "loopNo", "itemNo"`
+const waitStatement = prepared`SELECT ${waitColumns} FROM "Wait" ${ofRound} AND "name" = ?2`
 const exitsStatement = prepared`SELECT e."runNo", e."exit" FROM "Run" r
     ${joinFromFew} "Entry" e ON e."runNo" = r."no" AND e."round" = r."round" AND e."kind" = 'end'
     WHERE r."no" ${isAmong(listed)}`
@@ -52,8 +69,7 @@ export class Reader {
   }
 
   async nextSeq(runNo: number, round: number): Promise<number> {
-    const { _max } = await this.client.entry.aggregate({ where: { runNo, round }, _max: { seq: true } })
-    return (_max.seq ?? 0) + 1
+    return (await readLastSeq(this.client, { runNo, round })) + 1
   }
 
   /** The first round of a run that is on this flow. */
@@ -81,12 +97,38 @@ export class Reader {
     return waitsStatement.query<WaitState>(this.client, [runNo, round])
   }
 
+  async waitNamed(runNo: number, round: number, name: string): Promise<WaitState | undefined> {
+    return (await waitStatement.query<WaitState>(this.client, [runNo, round], name))[0]
+  }
+
   async round(runNo: number, round: number): Promise<StoredRound> {
-    const [rows, waits] = await Promise.all([
-      entriesStatement.query<EntryRow>(this.client, [runNo, round]),
-      this.waits(runNo, round)
+    const { client } = this
+    const [first, waits] = await Promise.all([
+      entriesStatement.query<EntryRow>(client, [runNo, round]),
+      ownWaitsStatement.query<WaitState>(client, [runNo, round])
     ])
-    return this.roundOf({ rows, waits })
+    if (first.at(-1)?.kind !== "loop") return this.roundOf({ rows: first, waits })
+
+    const own = [...first.slice(0, -1), ...(await readOwnEntries(client, { runNo, round }))]
+    const items = await readOpenItems(client, { runNo, round }, own)
+    const rows = [...own, ...items.rows].sort(bySeq)
+    const stored = await this.roundOf({ rows, waits: [...waits, ...items.waits] })
+    return { ...stored, lastSeq: await readLastSeq(client, { runNo, round }) }
+  }
+
+  /** The same with one more item, which may be finished. */
+  async roundWithItem(runNo: number, round: number, { loopNo, itemNo }: ItemPlace): Promise<StoredRound> {
+    const stored = await this.round(runNo, round)
+    const beginning = await readBeginning(this.client, { runNo, round }, loopNo)
+    if (!beginning) return stored
+    const item = await readItems(this.client, { runNo, round }, loopNo, [itemNo, itemNo + 1])
+    const rows = new Map([...stored.rows, beginning, ...item.rows].map((row) => [row.seq, row]))
+    return { ...stored, rows: [...rows.values()].sort(bySeq), waits: [...stored.waits, ...item.waits] }
+  }
+
+  /** The rows of some items of a loop, without those of their round. */
+  async items(runNo: number, round: number, loopNo: number, range: readonly [from: number, until: number]) {
+    return this.roundOf(await readItems(this.client, { runNo, round }, loopNo, range))
   }
 
   /** Adds what a round's own rows refer to. */

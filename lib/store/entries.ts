@@ -1,5 +1,6 @@
 /** The stored forms of a run's journal, waits and quarantine. Released forms never change without a migration. */
 import type { InheritedKeys } from "./inherited.ts"
+import type { ItemPlace, LoopData, LoopProgress } from "./loops/model.ts"
 
 export type Json = null | boolean | number | string | ReadonlyArray<Json> | { readonly [key: string]: Json }
 export type Tier = "sealed" | "compensable" | "irreversible"
@@ -195,6 +196,11 @@ export interface EntryData {
   readonly cleanup: StepName & { readonly rollback?: string | false; readonly hasRun?: true }
   /** These steps' finalizers and rollbacks died with a process. Under the key `flow`, some finalizer failed. */
   readonly cleanup_lost: { readonly steps: ReadonlyArray<StepName> }
+  /** A `forEach` has its list, and begins. */
+  readonly loop: LoopData
+  readonly progress: LoopProgress
+  /** A loop has collected this item's failure. After a crash it may say so twice. */
+  readonly item_failed: { readonly index: number; readonly message: string }
   /** The last entry of a run. `exit` is its result. */
   readonly end: { readonly exitMasks?: Masks; readonly missedRollbacks?: ReadonlyArray<MissedRollback> }
 }
@@ -218,13 +224,15 @@ export interface PlanNode {
     | "subject"
     | "then"
     | "else"
+    | "list"
+    | "each"
     | "protected"
     | "failure"
   /** The name of a member or of a step. */
   readonly name?: string
   /** What the graph calls a decision. */
   readonly label?: string
-  /** `race`, `any` or `quorum`; `inline`, `child` or `handoff`; `barrier` or `bind`; `done` or `park`. */
+  /** `race`, `any` or `quorum`; `inline`, `child` or `handoff`; `barrier` or `bind`; `done` or `park`; `fail` or `collect`. */
   readonly mode?: string
   /** The tag of the action or flow that it calls. */
   readonly action?: string
@@ -353,6 +361,8 @@ export interface EarlierStep {
   readonly runNo: number
   readonly runId: string
   readonly round: number
+  /** The item of a loop that it is in. */
+  readonly item?: ItemPlace
   readonly node?: string
   readonly key: string
   readonly hasResult: boolean

@@ -1,11 +1,14 @@
 /** Folds a round's journal into what is true now. The engine replays from it and the console shows it. */
+import { memoize } from "effect/Function"
+import { idInItem } from "../plan/itemIds.ts"
 import { type StepKind, stepKindOf } from "../plan/stepKind.ts"
 import { type Carried, carriedBy, carriedFrom, assignNodes } from "./carried.ts"
 import type { AttemptData, EntryData, NodeState, OutcomeData, RecordedCall, StepName, StoredPlan } from "./entries.ts"
+import { type MaybeInItem, noProgress, type RecordedLoop } from "./loops/model.ts"
 import { parseEntry, required } from "./records.ts"
 
 /** An Entry row. A reader that needs no values may leave `input` and `exit` out. */
-export interface EntryRow {
+export interface EntryRow extends MaybeInItem {
   readonly seq: number
   readonly kind: string
   readonly at: number
@@ -51,6 +54,8 @@ export interface History {
   /** By node id. A node that is absent has not been reached. */
   readonly nodes: Map<string, NodeState>
   readonly steps: Map<string, Step>
+  /** The loops that have begun, by their number. */
+  readonly loops: Map<number, RecordedLoop>
   readonly cleanups: Map<string, StepName>
   readonly lostCleanups: Array<StepName>
   /** The rollbacks that are registered and have not run, by id. */
@@ -71,6 +76,9 @@ export const nodeIds = (plan: StoredPlan): ReadonlyArray<string> => {
   }
   return ids
 }
+
+/** The items of a loop are folded one by one, each with the same plan. */
+const nodeIdsOnce = memoize(nodeIds)
 
 /** The digests of the plans that `foldHistory` needs for these rows. */
 export const planDigests = (rows: ReadonlyArray<EntryRow>): ReadonlyArray<string> =>
@@ -97,6 +105,7 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
   const opening = parseEntry("round", first.data)
   const nodes = new Map<string, NodeState>()
   const steps = new Map<string, Step>()
+  const loops = new Map<number, RecordedLoop>()
   const cleanups = new Map<string, StepName>()
   const lostCleanups: Array<StepName> = []
   const rollbacks = new Map<string, StepName>()
@@ -105,10 +114,15 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
   let carried = carriedFrom(opening)
   let guarded: History["guarded"] = []
 
+  const idAt = (position: number, { loopNo, itemNo }: EntryRow) => {
+    const [id, loop] = [plan?.ids[position], loopNo && loops.get(loopNo)]
+    return loop && id !== undefined ? idInItem(loop, itemNo!, id) : id
+  }
+
   const put = (row: EntryRow, attempt: Attempt) => {
     const { node } = attempt.data
     putAttempt(steps, attempt, {
-      nodeId: node === undefined ? undefined : plan?.ids[node],
+      nodeId: node === undefined ? undefined : idAt(node, row),
       input: row.input ?? undefined
     })
   }
@@ -118,10 +132,16 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
     if (kind === "plan") {
       const { digest, code } = parseEntry(kind, row.data)
       const stored = required(plans.get(digest), "The plan")
-      plan = { ...stored, digest, code, generation: plan ? plan.generation + 1 : 0, ids: nodeIds(stored) }
+      plan = { ...stored, digest, code, generation: plan ? plan.generation + 1 : 0, ids: nodeIdsOnce(stored) }
     } else if (kind === "nodes") {
       for (const [position, state] of parseEntry(kind, row.data))
-        nodes.set(required(plan, "The plan").ids[position]!, state)
+        nodes.set(required(idAt(position, row), "The plan"), state)
+    } else if (kind === "loop") {
+      const data = parseEntry(kind, row.data)
+      loops.set(seq, { ...data, no: seq, plannedId: required(plan?.ids[data.node], "The plan"), progress: noProgress })
+    } else if (kind === "progress") {
+      const loop = loops.get(row.loopNo ?? 0)
+      if (loop) loop.progress = parseEntry(kind, row.data)
     } else if (kind === "outcome") {
       put(row, { state: kind, seq, at, data: parseEntry(kind, row.data), exit: row.exit ?? undefined })
     } else if (kind === "started" || kind === "suspended" || kind === "unknown" || kind === "cleared") {
@@ -154,6 +174,7 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
     plan,
     nodes,
     steps,
+    loops,
     cleanups,
     lostCleanups,
     rollbacks,

@@ -6,6 +6,7 @@
 import { sha256 } from "../plan/digest.ts"
 import type { Transaction } from "./database/Database.ts"
 import type { AttemptData } from "./entries.ts"
+import { type ItemPlace, itemPlaceOf, type MaybeInItem } from "./loops/model.ts"
 import { parseEntry } from "./records.ts"
 import { either, given, joinFromFew, prepared, type Sql } from "./sql/index.ts"
 
@@ -26,6 +27,7 @@ export interface BegunCall {
   readonly runId: string
   readonly round: number
   readonly at: number
+  readonly item: ItemPlace | undefined
   readonly attempt: AttemptData
   readonly isSameSite: boolean
 }
@@ -46,7 +48,7 @@ type Range = readonly [from: string, until: string]
 
 const under = (prefix: string): Range => [prefix, `${prefix}~`]
 
-interface Row {
+interface Row extends MaybeInItem {
   readonly from: string
   readonly call: string
   readonly runNo: number
@@ -56,11 +58,15 @@ interface Row {
   readonly data: string
 }
 
-const begunCall = ({ call: text, runNo, runId, round, at, data }: Row, call: IrreversibleCall): BegunCall => ({
+const begunCall = (
+  { call: text, runNo, runId, round, at, data, ...place }: Row,
+  call: IrreversibleCall
+): BegunCall => ({
   runNo,
   runId,
   round,
   at,
+  item: itemPlaceOf(place),
   attempt: parseEntry("started", data),
   isSameSite: `${text.split("/")[4]}/` === sitePart(call)
 })
@@ -74,7 +80,7 @@ const joinFirstEntry = (search: string) =>
 
 const lastCalls = (columns: ReadonlyArray<string>, search: string) =>
   prepared`${given("from", "until", ...columns)}
-      SELECT g."from", e."call", e."runNo", r."id" AS "runId", e."round", e."at", e."data" FROM given g
+      SELECT g."from", e."call", e."runNo", r."id" AS "runId", e."round", e."at", e."data", e."loopNo", e."itemNo" FROM given g
       ${joinFirstEntry(search)}
       ${joinFromFew} "Run" r ON r."no" = e."runNo"`
 

@@ -46,6 +46,8 @@ const entryForms: Partial<Record<EntryKind, Check>> = {
   nodes: listOf(Array.isArray),
   adopted: objectWith({ guarded: objects }),
   carried: objectWith({ nodes: objects, retired: optional(Array.isArray) }),
+  loop: objectWith({ id: Predicate.isString, total: Predicate.isNumber }),
+  progress: objectWith({ finished: listOf(Array.isArray) }),
   cleanup_lost: objectWith({ steps: objects })
 }
 const planForm = objectWith({ nodes: objects, edges: listOf(Array.isArray) })

@@ -39,6 +39,8 @@ export const GraphNode = Schema.Struct({
       "subject",
       "then",
       "else",
+      "list",
+      "each",
       "protected",
       "failure"
     ])

@@ -214,10 +214,10 @@ export class Drive {
 
   #letGo(round: Round, next: Next) {
     const { parts, claim } = this
-    const { steps } = round.history
+    const stepOf = ({ key }: { readonly key: string }) => round.holderOf(key)!.history.steps.get(key)!
     if (round.hasFinalizers) parts.heldScopes.set(claim.runNo, round.scope)
     for (const reason of next._tag === "Quarantine" ? next.reasons : []) {
-      const unknown = reason.cause === "outcome_unknown" ? reason.steps!.map(({ key }) => steps.get(key)!) : []
+      const unknown = reason.cause === "outcome_unknown" ? reason.steps!.map(stepOf) : []
       markUnknown(round, unknown)
       this.#quarantine(reason)
     }

@@ -10,6 +10,7 @@ import { CancelRequestFailed } from "../../flow/FlowRuntime/errors.ts"
 import { FlowInstance } from "../../flow/FlowRuntime/instance.ts"
 import type { Completion, FlowRuntime } from "../../flow/FlowRuntime/port.ts"
 import { compareMoments } from "../../flow/interpreter/verdict.ts"
+import { builtInActions } from "../../plan/stepKind.ts"
 import { completeDeferred, completeIfWaiting } from "../../store/commands/complete.ts"
 import { resume } from "../../store/commands/resume.ts"
 import type { Transaction } from "../../store/database/Database.ts"
@@ -23,6 +24,8 @@ import { admit, type AdmitParts } from "./admission/admit.ts"
 import { type CancelParts, cancelRun } from "./cancel.ts"
 import { OwnLoadedCode, type Registration } from "./code/Registry.ts"
 import { executeAndFollow, poll } from "./following/follow.ts"
+import { linger } from "./loops/linger.ts"
+import { openLoop } from "./loops/openLoop.ts"
 import { openQuestionAt, wasShown } from "./questions/answering.ts"
 import { questionDetail, type RefreshParts, refreshQuestion, rewordInDrive } from "./questions/reword.ts"
 import { contendChild, noteDispatch } from "./races/contend.ts"
@@ -83,13 +86,31 @@ const command = <A>(parts: Parts, run: (tx: Transaction, news: News) => Promise<
 const note = (parts: Parts, use: (round: Round, node: string | undefined) => void) =>
   inRound(parts, (round, services) => Effect.sync(() => use(round, nodeOf(round, services))))
 
+/** These are named after one node or step, so no other item of a loop can have used them. */
+const isOfOneStep = (name: string) =>
+  name.startsWith("Join/") || name.startsWith(`DurableClock/${builtInActions.timer}/`)
+
+/** A wait that a finished item has used is not in memory, and another item or a later step may ask for it by name. */
 const deferredResult = (round: Round, services: Inside, deferred: AnyDeferred) => {
+  const { env, address, top, waits } = round
+  const { name } = deferred
+  if (top.loops.size === 0 || waits.get(name) || isOfOneStep(name)) return readDeferred(round, services, deferred)
+  const stored = Effect.promise(() => env.reader.waitNamed(address.lease.runNo, address.ordinal, name))
+  return Effect.flatMap(stored, (wait) => {
+    if (wait) waits.learn(wait)
+    return readDeferred(round, services, deferred)
+  })
+}
+
+const readDeferred = (round: Round, services: Inside, deferred: AnyDeferred) => {
   const wait = round.waits.get(deferred.name)
   if (wait?.state !== "done") return Effect.succeedNone
   const read = deferred.name.startsWith("WaitFor/") ? readSignal(round, wait, deferred) : readExit(wait.exit!, deferred)
   return Effect.map(read, (exit) => {
     if (!exit) return Option.none()
-    round.waits.read(deferred.name, nodeOf(round, services))
+    // The items of a loop count as one reader, their template's node, or the list would grow with every item.
+    const node = nodeOf(round, services)
+    round.waits.read(deferred.name, round.nodes.nodeAt(node)?.original?.id ?? node)
     const step = Context.get(services, CurrentStep)
     const moment = [wait.settledAt!, wait.settledRank!] as const
     if (step && (!step.waitedFor || compareMoments(moment, step.waitedFor) > 0)) step.waitedFor = moment
@@ -206,7 +227,7 @@ export const makeRuntime = (parts: Parts, builtIn: (tag: string) => Implementati
     ) as Effect.Effect<void>,
   claimClock: (name) =>
     inRound(parts, (round, services) =>
-      Effect.sync(() => claimClock(round.waits, name, Context.get(services, CurrentStep), nodeOf(round, services)))
+      Effect.sync(() => claimClock(round, name, Context.get(services, CurrentStep), nodeOf(round, services)))
     ),
   takeGraph: (graph) => inRound(parts, ({ nodes }) => Effect.succeed(nodes.takeGraph(graph))),
   openWait: (wait) =>
@@ -233,6 +254,8 @@ export const makeRuntime = (parts: Parts, builtIn: (tag: string) => Implementati
       return Effect.sync(() => noteRollback(round, id, Context.get(services, CurrentStep)?.key))
     }),
   irreversibleWork: inRound(parts, (round, services) => Effect.succeed(irreversibleWorkIn(parts, round, services))),
+  openLoop: (node, list) => inRound(parts, (round) => Effect.sync(() => openLoop(round, node, list))),
+  beforeLoopParks: inRound(parts, (round) => linger(parts.scheduler, round)),
   builtIn,
   codeChanged: () => parts.registry.changed()
 })

@@ -10,10 +10,11 @@ import type * as DurableDeferred from "../DurableDeferred.ts"
 import type * as Flow from "../Flow/model.ts"
 import type { Result } from "../Flow/result.ts"
 import type { RetryPolicy } from "../RetryPolicy.ts"
-import type { BuildOptions, Graph } from "../graph/model.ts"
+import type { BuildOptions, Graph, GraphNode } from "../graph/model.ts"
 import type { CancelRequestFailed, FlowExecutionNotFound } from "./errors.ts"
 import type { FlowInstance, WaitingAnnotation } from "./instance.ts"
 import type { IrreversibleWork } from "./irreversibleWork.ts"
+import type { LoopRecord } from "./loops.ts"
 import type { NodeListener, NodeRecord, NodeRecorder } from "./records.ts"
 
 /** What came of completing a deferred only if its run waits on it. */
@@ -149,6 +150,15 @@ export class FlowRuntime extends Context.Service<
       | undefined
     /** What the calling code has begun that cannot be undone. Without it, a join goes by the order of results alone. */
     readonly irreversibleWork?: Effect.Effect<IrreversibleWork, never, FlowInstance> | undefined
+    /** The record of a `forEach` that has its list, or `held` if it must suspend. Without one, every item is replayed. */
+    readonly openLoop?:
+      | ((
+          loop: GraphNode,
+          list: ReadonlyArray<unknown>
+        ) => Effect.Effect<LoopRecord | "held" | undefined, never, FlowInstance>)
+      | undefined
+    /** A walk with a loop has nothing in flight. It parks once this returns, unless a wait completes first. */
+    readonly beforeLoopParks?: Effect.Effect<void, never, FlowInstance> | undefined
     /** The runtime's own implementation of a system action. */
     readonly builtIn?: ((tag: string) => Action.Implementation | undefined) | undefined
     /** Told whenever an implementation is filed, so that runs which lacked one can go on. */

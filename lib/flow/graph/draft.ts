@@ -46,6 +46,8 @@ const bodyOf = (ast: Ast): Record<string, unknown> => {
       return { steps: stepsInOrder(ast.last).map(({ name }) => name) }
     case "Branch":
       return { predicate: callbackDigest(ast.predicate) }
+    case "ForEach":
+      return { mode: ast.mode, builder: callbackDigest(ast.build) }
     case "Catch":
       return { error: ast.error && documentOf(ast.error) }
     case "ActionCall":

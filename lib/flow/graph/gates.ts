@@ -49,7 +49,12 @@ export const gatingOf = <N>(producer: N, continuation: N, view: PlanView<N>): Ga
   }
   const mustWait = (node: N) => {
     const { kind, tier } = describe(node)
-    return mayAsk(node) || (kind === "ActionCall" && tier !== "sealed") || readsOf(node).includes(producer)
+    return (
+      mayAsk(node) ||
+      kind === "ForEach" ||
+      (kind === "ActionCall" && tier !== "sealed") ||
+      readsOf(node).includes(producer)
+    )
   }
 
   const waiting: Array<N> = []

@@ -27,6 +27,8 @@ export type Role =
   | "subject"
   | "then"
   | "else"
+  | "list"
+  | "each"
   | "protected"
   | "failure"
 
@@ -44,6 +46,8 @@ export interface GraphNode {
   /** Its position in `Graph.nodes`. */
   readonly index: number
   readonly parent: GraphNode | undefined
+  /** In an item of a loop: the template's node that it is a copy of. References name that one. */
+  readonly original?: GraphNode
   /** What its id adds to its parent's. */
   readonly segment: string
   readonly role: Role | undefined

@@ -1,6 +1,9 @@
 /** The children of each kind of node. This is where a body's builders run, and where their mistakes are named. */
+import { constVoid } from "effect/Function"
 import { type Ast, type Builder, type FlowCallee, isUnfinished, unfinishedChain } from "../../plan/ast.ts"
 import { astFor } from "../../plan/decisions.ts"
+import { watchFieldReads } from "../../plan/fieldReads.ts"
+import { templateSegment } from "../../plan/itemIds.ts"
 import { GraphBuildError } from "../../plan/GraphBuildError.ts"
 import { isNode } from "../../plan/Node.ts"
 import * as Placement from "../../plan/Placement.ts"
@@ -12,6 +15,7 @@ import { kindOf } from "../../plan/values.ts"
 import { thrownAt } from "../declaredAt.ts"
 import { inlinePayload } from "./calls.ts"
 import { earlierResults, positionsIn } from "./earlier.ts"
+import { checkTemplate, itemBuilderOf, type LoopAst } from "./loops.ts"
 import type { GraphNode } from "./model.ts"
 import type { PlanNode, Slot } from "./PlanNode.ts"
 
@@ -137,6 +141,24 @@ function* steps(node: PlanNode, ast: Extract<Ast, { _tag: "Steps" }>, walk: Walk
   yield { ast: astFor(result), segment: ".return", role: "next", ...place }
 }
 
+function* loop(node: PlanNode, ast: LoopAst, walk: Walk): Generator<Slot> {
+  yield { ast: ast.list, segment: ".list", role: "list" }
+  const after = node.children[0] as PlanNode
+  const references = ["item", "index"].map((field) => ({ node: after.id, path: [field] }))
+  const items = references.map((reference) => ({ _tag: "Reference", reference }) as const)
+  const entry = walk.plannedFor(after)
+  walk.checkUse(node, ast.build, { root: { _tag: "Array", items }, references })
+  // Reading these two fields is no doing of the builder's.
+  const given = watchFieldReads(constVoid, () => ({
+    item: Reflect.get(entry!, "item"),
+    index: Reflect.get(entry!, "index")
+  }))
+  const built = run(itemBuilderOf(ast), given)
+  if (!isNode(built)) throw refusal(node, "invalid_loop", `Node.forEach at "${node.id}" built ${notANode(built)}`)
+  yield { ast: built.ast, segment: templateSegment, role: "each", after }
+  checkTemplate(node.children[1]!)
+}
+
 const isInside = (node: PlanNode, flow: FlowCallee): boolean => {
   for (let outer = node.parent; outer !== undefined; outer = outer.parent) {
     // Annotating a flow copies it, so the copies are known by what they share.
@@ -177,6 +199,8 @@ export function* slotsOf(node: PlanNode, walk: Walk): Generator<Slot> {
       return yield* sequence(node, ast, walk)
     case "Steps":
       return yield* steps(node, ast, walk)
+    case "ForEach":
+      return yield* loop(node, ast, walk)
     case "Branch":
       yield { ast: ast.subject, segment: ".branch", role: "subject" }
       yield arm(node, "then", ast.onTrue, walk)

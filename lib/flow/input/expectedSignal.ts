@@ -15,7 +15,9 @@ export const ExpectedSignal = Context.Reference<Decoder | undefined>("signalbox/
 })
 
 const passesValueOn = ({ role }: GraphNode, { ast }: GraphNode) =>
-  ast._tag === "Race" ? ast.mode !== "quorum" : !["member", "step", "first", "subject", "source"].includes(role!)
+  ast._tag === "Race"
+    ? ast.mode !== "quorum"
+    : !["member", "step", "first", "subject", "source", "list", "each"].includes(role!)
 
 /** The schema of the `HumanTask.decode` that this node's value reaches unchanged, if there is one. */
 export const schemaAfter = (node: GraphNode): Decoder | undefined => {

@@ -33,14 +33,16 @@ export interface Arena {
 /** How far a look at some children has come. A list names the deferreds to wait for before the next look. */
 type ChildCheck = "running" | "clear" | ReadonlyArray<string>
 
-const isCall = ({ kind, children }: GraphNode) => kind === "ActionCall" || (kind === "FlowCall" && !children[0])
+const isCall = ({ kind, children }: GraphNode) =>
+  kind === "ActionCall" || kind === "ForEach" || (kind === "FlowCall" && !children[0])
 
 const isIrreversible = ({ ast }: GraphNode) => ast._tag === "ActionCall" && ast.action.tier === "irreversible"
 
 const byMoment = (a: Settled, b: Settled) => compareMoments(a.moment, b.moment)
 
 function* racesWithMember(call: GraphNode): Generator<readonly [race: GraphNode, member: GraphNode]> {
-  for (let at = call; at.parent; at = at.parent) if (at.parent.kind === "Race") yield [at.parent, at]
+  for (let at = call; at.parent && at.role !== "each"; at = at.parent)
+    if (at.parent.kind === "Race") yield [at.parent, at]
 }
 
 export class Rivals {
@@ -286,7 +288,7 @@ export class Rivals {
     for (const stack = [top]; stack.length > 0;) {
       const node = stack.pop()!
       if (isCall(node)) calls.push(node)
-      for (const child of node.children) stack.push(child)
+      for (const child of node.children) if (child.role !== "each") stack.push(child)
     }
     this.#calls.set(top, calls)
     return calls

@@ -4,12 +4,22 @@ import * as Option from "effect/Option"
 import * as Planned from "../../plan/Planned.ts"
 import { resolve } from "../../plan/template.ts"
 import { isOutcome, type Outcome } from "../Flow/outcome.ts"
+import type { ListEntry } from "../graph/loops.ts"
 import type { Graph, GraphNode } from "../graph/model.ts"
 import { ResultCheck } from "../graph/placeholders/ResultCheck.ts"
 import { Chains } from "./Chains.ts"
 import type { InterpreterError, Refuse } from "./errors.ts"
 import { Joins } from "./Joins.ts"
-import { attempt, callResult, caught, checkInlinePayload, constantExit, dropsOutcome, isFollowed } from "./values.ts"
+import {
+  attempt,
+  callResult,
+  caught,
+  checkInlinePayload,
+  constantExit,
+  dropsOutcome,
+  isFollowed,
+  listOf
+} from "./values.ts"
 import { always, byName, compareMoments, type Moment, type Settled, type Verdict } from "./verdict.ts"
 
 /** What a walk needs from its driver. */
@@ -19,7 +29,7 @@ export interface Driver {
   readonly skipped: (node: GraphNode) => void
   /** Whether an earlier walk of this execution went into the node. */
   readonly wasEntered?: (node: GraphNode) => boolean
-  /** Runs an action, a child or a handoff, and then calls `Walk.settle`. */
+  /** Runs an action, a child, a handoff or the items of a loop, and then calls `Walk.settle`. */
   readonly dispatch: (node: GraphNode, input: unknown) => void
   /** The members that decide a join, of those that have settled. Gives nothing while the join must wait. */
   readonly decidersOf: (join: GraphNode, settled: ReadonlyArray<Settled>) => ReadonlyArray<Settled> | undefined
@@ -60,14 +70,19 @@ export class Walk {
   readonly #outcomes = new Map<GraphNode, Outcome>()
   /** The handoffs and parks that have come out of an inline flow. Its caller expects a result in their place. */
   readonly #ofCalledFlows = new Set<Outcome>()
-  readonly #resultCheck = new ResultCheck()
+  readonly #resultCheck: ResultCheck
+  readonly #outer: Walk | undefined
   #queue: Array<() => void> = []
 
   constructor(
     readonly graph: Graph,
     readonly driver: Driver,
-    readonly refuse: Refuse
+    readonly refuse: Refuse,
+    /** For an item of a loop: the walk that the loop is in, and what the item's placeholders stand for. */
+    item?: { readonly outer: Walk; readonly entry: ListEntry }
   ) {
+    this.#outer = item?.outer
+    this.#resultCheck = new ResultCheck(item && item.outer.#resultCheck)
     this.#slots = graph.nodes.map(() => ({
       since: always,
       unmet: 0,
@@ -79,29 +94,35 @@ export class Walk {
       skipped: false
     }))
     this.joins = new Joins(this)
-    this.start(this.root)
+    if (item) this.#publish(graph.nodes[0]!, item.entry)
+    if (!item || this.#mayBegin(this.root)) this.start(this.root)
   }
 
   get root(): GraphNode {
     return this.graph.nodes.at(-1)!
   }
 
+  /** An item's nodes may read those around its loop, which the walk around it has. */
+  #slotOf(node: GraphNode): Slot {
+    return this.#slots[node.index - this.graph.nodes[0]!.index] ?? this.#outer!.#slotOf(node)
+  }
+
   settledOf(node: GraphNode): Settled | undefined {
-    return this.#slots[node.index]!.settled
+    return this.#slotOf(node).settled
   }
 
   sinceOf(node: GraphNode): Moment {
-    return this.#slots[node.index]!.since
+    return this.#slotOf(node).since
   }
 
   isOpen(node: GraphNode): boolean {
-    const slot = this.#slots[node.index]!
+    const slot = this.#slotOf(node)
     return !slot.settled && !slot.skipped
   }
 
   /** Whether a `bindPlanned` producer that the node started ahead of has yet to succeed. */
   isEarly({ aheadOf }: GraphNode): boolean {
-    return aheadOf.some((producer) => !this.#slots[producer.index]!.readable)
+    return aheadOf.some((producer) => !this.#slotOf(producer).readable)
   }
 
   /** Does all that can be done without the driver. */
@@ -116,9 +137,9 @@ export class Walk {
   start(node: GraphNode): void {
     this.#queue.push(() => {
       if (!this.isOpen(node)) return
-      const slot = this.#slots[node.index]!
+      const slot = this.#slotOf(node)
       for (const producer of producersOf(node)) {
-        const source = this.#slots[producer.index]!
+        const source = this.#slotOf(producer)
         if (source.readable) continue
         slot.unmet++
         ;(source.dependents ??= []).push(node)
@@ -129,7 +150,7 @@ export class Walk {
 
   settle(node: GraphNode, exit: Exit.Exit<unknown, unknown>, moment: Moment): void {
     if (!this.isOpen(node)) return
-    const settled = (this.#slots[node.index]!.settled = { node, exit, moment })
+    const settled = (this.#slotOf(node).settled = { node, exit, moment })
     this.driver.settled(settled)
     if (Exit.isSuccess(exit)) {
       const outcome = isOutcome(exit.value) ? exit.value : this.#replacedOutcome(node, exit.value)
@@ -149,16 +170,17 @@ export class Walk {
       this.#publish(node, exit.value)
     }
     const { parent } = node
-    if (parent) this.#queue.push(() => this.isOpen(parent) && this.#continue(parent, settled))
+    if (parent && node !== this.root) this.#queue.push(() => this.isOpen(parent) && this.#continue(parent, settled))
   }
 
   /** Gives up on everything in a subtree that has not settled. */
   skip(top: GraphNode, spare?: (node: GraphNode) => boolean): void {
     for (const stack = [top]; stack.length > 0;) {
       const node = stack.pop()!
-      const slot = this.#slots[node.index]!
+      const slot = this.#slotOf(node)
       if (slot.skipped) continue
-      for (const child of node.children) stack.push(child)
+      // A template never runs, so it is not skipped either.
+      for (const child of node.children) if (child.role !== "each") stack.push(child)
       if (slot.settled || spare?.(node)) continue
       slot.skipped = true
       this.driver.skipped(node)
@@ -169,7 +191,7 @@ export class Walk {
   #replacedOutcome({ ast, children }: GraphNode, value: unknown): Outcome | undefined {
     if (this.#outcomes.size === 0 || ast._tag === "FlowCall") return undefined
     const takesEvery = ast._tag === "Map" || ast._tag === "All" || (ast._tag === "Race" && ast.mode === "quorum")
-    const gaveValue = (child: GraphNode) => takesEvery || Object.is(this.#slots[child.index]!.value, value)
+    const gaveValue = (child: GraphNode) => takesEvery || Object.is(this.#slotOf(child).value, value)
     const source = children.find((child) => this.#outcomes.has(child) && gaveValue(child))
     return source && this.#outcomes.get(source)
   }
@@ -182,18 +204,18 @@ export class Walk {
   }
 
   /** A step that a rehearsal has gone past has no result, and so keeps its placeholder. */
-  #valueOf({ id, index }: GraphNode): unknown {
-    const { readable, value } = this.#slots[index]!
-    return readable ? value : Planned.make(id)
+  #valueOf(node: GraphNode): unknown {
+    const { readable, value } = this.#slotOf(node)
+    return readable ? value : Planned.make(node.id)
   }
 
   #publish(node: GraphNode, value: unknown): void {
-    const slot = this.#slots[node.index]!
+    const slot = this.#slotOf(node)
     slot.readable = true
     slot.value = value
     if (!slot.dependents) return
     for (const dependent of slot.dependents) {
-      if (--this.#slots[dependent.index]!.unmet > 0) continue
+      if (--this.#slotOf(dependent).unmet > 0) continue
       this.#queue.push(() => this.isOpen(dependent) && this.#begin(dependent))
     }
   }
@@ -209,7 +231,7 @@ export class Walk {
   #begin(node: GraphNode): void {
     this.driver.began(node)
     const { ast, children, input, parent, role } = node
-    const slot = this.#slots[node.index]!
+    const slot = this.#slotOf(node)
     const isInTurn = parent && role !== "member" && !isConcurrent(parent)
     slot.since = parent ? this.sinceOf(parent) : always
     if (parent?.kind === "Steps") slot.since = this.chains.sinceIn(parent)
@@ -235,7 +257,8 @@ export class Walk {
 
   #readerFor({ reads }: GraphNode): (id: string) => unknown {
     let values: Map<string, unknown> | undefined
-    return (id) => (values ??= new Map(reads.map((read) => [read.id, this.#slots[read.index]!.value]))).get(id)
+    return (id) =>
+      (values ??= new Map(reads.map((read) => [(read.original ?? read).id, this.#slotOf(read).value]))).get(id)
   }
 
   #enter(node: GraphNode, check: Exit.Exit<void> = Exit.void): void {
@@ -256,15 +279,23 @@ export class Walk {
     this.start(arm)
   }
 
+  #beginItems(loop: GraphNode, { exit, moment }: Settled): void {
+    const list = Exit.isSuccess(exit) ? attempt(() => listOf(loop, exit.value)) : exit
+    if (Exit.isFailure(list)) return this.settle(loop, list, moment)
+    this.#slotOf(loop).since = this.#latest(loop.children, this.sinceOf(loop))
+    this.driver.dispatch(loop, list.value)
+  }
+
   /** Takes a node on, now that one of its children has settled. */
   #continue(node: GraphNode, child: Settled): void {
     const [ast, { children }] = [this.#resultCheck.astOf(node), node]
     const { exit } = child
     if (ast._tag === "Race") return this.joins.memberSettled(node, child)
     if (ast._tag === "Steps") return this.chains.goesOn(child) ? undefined : this.#finish(node, exit)
+    if (ast._tag === "ForEach") return this.#beginItems(node, child)
     if (isConcurrent(node)) {
       if (Exit.isFailure(exit) || this.joins.isDeciding(node)) this.joins.memberSettled(node, child)
-      if (Exit.isFailure(exit) || ++this.#slots[node.index]!.successes < children.length) return
+      if (Exit.isFailure(exit) || ++this.#slotOf(node).successes < children.length) return
       const members = children.map((member) => this.settledOf(member)!)
       return this.#finish(node, ast._tag === "All" ? Exit.succeed(byName(members)) : members[1]!.exit)
     }

@@ -6,7 +6,7 @@ import * as Fiber from "effect/Fiber"
 import * as Latch from "effect/Latch"
 import * as Option from "effect/Option"
 import { type DispatchOutcome, DispatchReport, DispatchSite } from "../Action/StepIdentity.ts"
-import { CurrentContender } from "../contest/Contender.ts"
+import { type Contender, CurrentContender } from "../contest/Contender.ts"
 import { peek, settle } from "../deferred/wait.ts"
 import { SuspendOnFailure } from "../Flow/annotations.ts"
 import { isSuspension, suspend } from "../Flow/suspension.ts"
@@ -14,15 +14,27 @@ import { FlowInstance } from "../FlowRuntime/instance.ts"
 import type { IrreversibleWork } from "../FlowRuntime/irreversibleWork.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
 import type { NodeListener } from "../FlowRuntime/records.ts"
+import { graphOfItem, type ListEntry } from "../graph/loops.ts"
 import type { Graph, GraphNode } from "../graph/model.ts"
 import { adoptWaits, type Instance, makeStrand, noteAwaiting } from "../strand.ts"
 import { call, isWait } from "./calls.ts"
 import { sealedOnly } from "./earlyStart.ts"
 import type { Refuse } from "./errors.ts"
+import type { LoopHost } from "./loop/Item.ts"
+import { LoopRun } from "./loop/LoopRun.ts"
 import { NodeLog } from "./NodeLog.ts"
 import type { Lookup } from "./preflight.ts"
 import { type Arena, Rivals } from "./Rivals.ts"
-import { always, decidersOf, racesAround, type Settled, type Verdict, verdictDeferred } from "./verdict.ts"
+import {
+  always,
+  compareMoments,
+  decidersOf,
+  failureIsObserved,
+  racesAround,
+  type Settled,
+  type Verdict,
+  verdictDeferred
+} from "./verdict.ts"
 import { type Driver, Walk } from "./Walk.ts"
 
 type Services = Context.Context<FlowRuntime | FlowInstance>
@@ -33,12 +45,30 @@ interface Work {
   readonly launch: () => void
 }
 
+/** What the driver of one item of a loop is told. */
+interface InLoop {
+  readonly outer: Walk
+  readonly entry: ListEntry
+  /** Called whenever the walk has replayed all that is on record, and waits. */
+  readonly onCaughtUp: () => void
+}
+
 /** How many calls start before the event loop gets a turn, in which requests are served and finished steps let go. */
 const launchesInATurn = 250
 
 const byPriority = (a: Work, b: Work) => b.node.priority - a.node.priority
 
-export class WalkDriver implements Driver {
+/** Tells the runtime of a graph, and gives the driver that is to walk it. */
+export const makeDriver = Effect.fnUntraced(function* (graph: Graph, lookup: Lookup, refuse: Refuse, inLoop?: InLoop) {
+  const services = yield* Effect.context<FlowRuntime | FlowInstance>()
+  const { irreversibleWork, takeGraph } = Context.get(services, FlowRuntime)
+  const listener = takeGraph && (yield* takeGraph(graph))
+  const hasJoins = graph.nodes.some(({ kind }) => kind === "Race" || kind === "Catch" || (inLoop && kind === "All"))
+  const work = hasJoins && irreversibleWork ? yield* irreversibleWork : undefined
+  return new WalkDriver(graph, services, lookup, refuse, listener, work, inLoop)
+})
+
+class WalkDriver implements Driver {
   readonly walk: Walk
   readonly #instance: Instance
   readonly #runtime: FlowRuntime["Service"]
@@ -53,6 +83,11 @@ export class WalkDriver implements Driver {
   readonly #inFlight = new Set<Running>()
   readonly #fibers = new Map<GraphNode, Running>()
   readonly #parked = new Map<GraphNode, Instance>()
+  /** How to enter each parked call again. */
+  readonly #reentries = new Map<GraphNode, () => void>()
+  readonly #loops = new Map<GraphNode, LoopRun>()
+  /** The loops that have yet to replay all that is on record. */
+  readonly #loopsBehind = new Set<GraphNode>()
   /** Calls that the walk itself has suspended: whether each may go on by now, and how to enter it again. */
   readonly #heldBack = new Map<GraphNode, { readonly isFree: () => boolean; readonly again: () => void }>()
   readonly #rivals: Rivals | undefined
@@ -69,12 +104,13 @@ export class WalkDriver implements Driver {
     readonly lookup: Lookup,
     refuse: Refuse,
     readonly listener: NodeListener | undefined,
-    work: IrreversibleWork | undefined
+    work: IrreversibleWork | undefined,
+    readonly inLoop: InLoop | undefined
   ) {
     this.#hasRace = graph.nodes.some(({ kind }) => kind === "Race")
     this.#instance = Context.get(services, FlowInstance)
     this.#runtime = Context.get(services, FlowRuntime)
-    this.walk = new Walk(graph, this, refuse)
+    this.walk = new Walk(graph, this, refuse, inLoop)
     this.#rivals = work && new Rivals(work, this.#arena(), Context.get(services, CurrentContender))
   }
 
@@ -92,6 +128,7 @@ export class WalkDriver implements Driver {
     this.#log.skipped(node)
     this.#parked.delete(node)
     this.#fibers.get(node)?.interruptUnsafe()
+    this.#loops.get(node)?.abandon()
   }
 
   wasEntered(node: GraphNode): boolean {
@@ -113,17 +150,28 @@ export class WalkDriver implements Driver {
       }
       const contender = this.#rivals?.launch(node)
       if (contender) services = Context.add(services, CurrentContender, contender)
-      const onEnd = (exit: Exit.Exit<unknown, unknown>) =>
+      const loop = node.kind === "ForEach" ? this.#loopAt(node, input, contender) : undefined
+      const onEnd = (exit: Exit.Exit<unknown, unknown>) => {
+        if (loop) this.#loopsBehind.delete(node)
         contender?.exited(isSuspension(strand, exit) ? strand : undefined)
+      }
       const onExit = (exit: Exit.Exit<unknown, unknown>) => {
         if (isSuspension(strand, exit)) {
           return this.#park(node, strand, isHeldBack, () => this.dispatch(node, input, enter))
         }
         // A child that its race has cancelled has lost, and has not failed.
-        if (node.kind === "FlowCall" && Exit.hasInterrupts(exit) && this.#rivals?.isInClosingRace(node)) return
+        if (node.kind !== "ActionCall" && Exit.hasInterrupts(exit) && this.#rivals?.isInClosingRace(node)) return
+        if (loop) return this.#settleLoop(loop, exit, dispatches.at(-1)?.happened)
         this.walk.settle(node, exit, dispatches.at(-1)?.happened ?? [Infinity, this.#arrivals++])
       }
-      this.#fork(node, services, call(node, input, this.lookup), isWait(node), onExit, onEnd)
+      this.#fork(
+        node,
+        services,
+        loop ? this.#runLoop(loop) : call(node, input, this.lookup),
+        isWait(node),
+        onExit,
+        onEnd
+      )
     }
     const isContested = this.#hasRace && this.walk.sinceOf(node) !== always && racesAround(node).length > 0
     if (isContested) this.#contested.push({ node, launch })
@@ -145,8 +193,38 @@ export class WalkDriver implements Driver {
     this.#ready.push({ node, launch })
   }
 
-  /** Gives the root's exit. It suspends if the root cannot settle yet. */
+  abandon(): void {
+    this.walk.skip(this.walk.root)
+    for (const { node, state, value } of this.#log.take()) this.listener?.(node, state, value)
+  }
+
+  #loopAt(node: GraphNode, input: unknown, contender: Contender | undefined): LoopRun {
+    const { walk, lookup } = this
+    const list = input as ReadonlyArray<unknown>
+    const services = contender ? Context.add(this.services, CurrentContender, contender) : this.services
+    const driverFor: LoopHost["driverFor"] = (index, onCaughtUp) => {
+      const inLoop = { outer: walk, entry: { item: list[index], index }, onCaughtUp }
+      return makeDriver(graphOfItem(walk.graph, node, index), lookup, walk.refuse, inLoop)
+    }
+    if (!this.#loops.has(node)) this.#loops.set(node, new LoopRun({ node, services, driverFor }, list))
+    return this.#loops.get(node)!
+  }
+
+  #runLoop(loop: LoopRun): Effect.Effect<unknown, unknown, FlowRuntime | FlowInstance> {
+    const { node } = loop.host
+    this.#loopsBehind.add(node)
+    return loop.run(() => this.#loopsBehind.delete(node) && this.#news.openUnsafe())
+  }
+
+  #settleLoop({ host: { node }, refusal }: LoopRun, exit: Exit.Exit<unknown, unknown>, last = always) {
+    const { walk } = this
+    if (refusal) return void (walk.refusal ??= refusal)
+    walk.settle(node, exit, compareMoments(last, walk.sinceOf(node)) > 0 ? last : walk.sinceOf(node))
+  }
+
+  /** Gives the root's exit. It suspends if the root cannot settle yet, and for an item it is then called again. */
   run(): Effect.Effect<unknown, unknown, FlowInstance> {
+    for (const [node, strand] of this.#parked) if (!this.#heldBack.has(node)) this.#watch(node, strand, true)
     return Effect.flatMap(
       Effect.onExitPrimitive(this.#untilStill(), () => this.#stop()),
       () => this.#result()
@@ -185,14 +263,26 @@ export class WalkDriver implements Driver {
     if (!walk.isOpen(walk.root)) return this.#wrapUp()
     if (this.#inbox.length > 0) return nextTurn
     // A child that waits for leave to start has no result to bring in.
-    const isUpToDate = this.#reading === (this.#rivals?.asking.filter(isWait).length ?? 0)
+    const asking = this.#rivals?.asking ?? []
+    const areLoopsUpToDate = [...this.#loopsBehind].every((loop) => asking.includes(loop))
+    const isUpToDate = this.#reading === asking.filter(isWait).length && areLoopsUpToDate
     if (this.#ready.length === 0 && isUpToDate) this.#admitContested()
     if (this.#ready.length > 0) return this.#launch(this.#ready.splice(0).sort(byPriority), nextTurn)
     if (isUpToDate && (walk.joins.decideDue() || this.#rivals?.admit())) return nextTurn
     if (this.#rivals?.refuseIfIdle(this.#inFlight.size)) return nextTurn
-    if (this.#inFlight.size > 0) return Effect.flatMap(this.#news.await, () => nextTurn)
-    const mustReach = this.listener?.mustReach
-    return mustReach && walk.chains.passStuckSteps(mustReach) ? nextTurn : Effect.void
+    if (this.#inFlight.size === 0) {
+      const mustReach = this.listener?.mustReach
+      return mustReach && walk.chains.passStuckSteps(mustReach) ? nextTurn : this.#lingerOrPark(nextTurn)
+    }
+    if (isUpToDate) this.inLoop?.onCaughtUp()
+    return Effect.flatMap(this.#news.await, () => nextTurn)
+  }
+
+  #lingerOrPark(nextTurn: Effect.Effect<void, never, FlowInstance>): Effect.Effect<void, never, FlowInstance> {
+    const { beforeLoopParks } = this.#runtime
+    if (!beforeLoopParks || this.inLoop || this.#loops.size === 0) return Effect.void
+    const woken = Effect.raceFirst(Effect.as(this.#news.await, true), Effect.as(beforeLoopParks, false))
+    return Effect.flatMap(woken, (isWoken) => (isWoken || this.#inbox.length > 0 ? nextTurn : Effect.void))
   }
 
   #launch<R>(work: Array<Work>, then: Effect.Effect<void, never, R>): Effect.Effect<void, never, R> {
@@ -207,13 +297,14 @@ export class WalkDriver implements Driver {
   /** A flow that parks on failure keeps its waits and lets its steps finish, for the resume to find. */
   #wrapUp(): Effect.Effect<void, never, FlowInstance> {
     const { walk } = this
-    const willPark =
-      Exit.isFailure(walk.settledOf(walk.root)!.exit) && Context.get(this.#instance.flow.annotations, SuspendOnFailure)
+    const endsRound = Exit.isFailure(walk.settledOf(walk.root)!.exit) && !failureIsObserved(walk.root)
+    const willPark = endsRound && Context.get(this.#instance.flow.annotations, SuspendOnFailure)
     if (!willPark) {
       walk.skip(walk.root)
       return this.#flush()
     }
     this.#rivals?.close()
+    for (const loop of this.#loops.values()) loop.windDown()
     return Effect.flatMap(Fiber.awaitAll([...this.#inFlight]), () => {
       this.#readInbox()
       for (const strand of this.#parked.values()) adoptWaits(this.#instance, strand)
@@ -322,15 +413,21 @@ export class WalkDriver implements Driver {
 
   #park(node: GraphNode, strand: Instance, isHeldBack: boolean, again: () => void): void {
     this.#parked.set(node, strand)
+    this.#reentries.set(node, again)
     if (isHeldBack) return void this.#heldBack.set(node, { isFree: () => !this.walk.isEarly(node), again })
     const refusedAt = this.#rivals?.refused.delete(node) ? this.#settlements : undefined
     if (refusedAt !== undefined) {
       return void this.#heldBack.set(node, { isFree: () => this.#settlements > refusedAt, again })
     }
-    const { awaitAny } = this.#runtime
-    if (!awaitAny || !strand.awaiting) return
+    this.#watch(node, strand, false)
+  }
+
+  /** Enters a parked call again once its wait is over. One that waits for nothing can only try when its walk resumes. */
+  #watch(node: GraphNode, strand: Instance, isResumed: boolean): void {
+    const [{ awaitAny }, again] = [this.#runtime, this.#reentries.get(node)!]
+    if (!awaitAny || !strand.awaiting) return isResumed ? again() : undefined
     const watcher = Effect.runForkWith(this.services)(awaitAny(strand.awaiting))
     this.#fibers.set(node, watcher)
-    this.#onExit(watcher, (exit) => Exit.isSuccess(exit) && again())
+    this.#onExit(watcher, (exit) => Exit.isSuccess(exit) && this.#fibers.get(node) === watcher && again())
   }
 }

@@ -15,7 +15,7 @@ import { InterpreterError, type Refuse, refusalsOf } from "./errors.ts"
 import { pagesOf, surelyFitsPage } from "./pages.ts"
 import { buildGraph, type Lookup, preflight } from "./preflight.ts"
 import type { Walk } from "./Walk.ts"
-import { WalkDriver } from "./WalkDriver.ts"
+import { makeDriver } from "./WalkDriver.ts"
 
 /** What one walk came to: the root's value, and what became of each node. */
 export interface Interpretation {
@@ -32,7 +32,7 @@ export type Services = FlowRuntime | FlowInstance | Implementations
 export const driveGraph = Effect.fnUntraced(function* (graph: Graph, flowName: string, refuse: Refuse) {
   const services = yield* Effect.context<Services>()
   const table = Context.get(services, Implementations)
-  const { builtIn, irreversibleWork, takeGraph, recordNode, nodeRecordBytes } = Context.get(services, FlowRuntime)
+  const { builtIn, takeGraph, recordNode, nodeRecordBytes } = Context.get(services, FlowRuntime)
   const replacements = Context.get(services, Replacements)
   const lookup: Lookup = (tag) => replacements?.get(tag) ?? table.get(tag) ?? builtIn?.(tag)
 
@@ -45,10 +45,7 @@ export const driveGraph = Effect.fnUntraced(function* (graph: Graph, flowName: s
     )
     if (recordNode) yield* Effect.forEach(pages, recordNode, { discard: true })
   }
-  const listener = takeGraph && (yield* takeGraph(graph))
-  const hasJoins = graph.nodes.some(({ kind }) => kind === "Race" || kind === "Catch")
-  const work = hasJoins && irreversibleWork ? yield* irreversibleWork : undefined
-  const driver = new WalkDriver(graph, services, lookup, refuse, listener, work)
+  const driver = yield* makeDriver(graph, lookup, refuse)
   return { value: yield* driver.run(), walk: driver.walk }
 })
 

@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import { kindOf } from "../../plan/values.ts"
 import { construct, jsonCodec, unfitPayload } from "../codec.ts"
 import { isOutcome, markOutcome } from "../Flow/outcome.ts"
 import type { GraphNode } from "../graph/model.ts"
@@ -40,12 +41,18 @@ export const caught = (schema: Schema.Top | undefined, cause: Cause.Cause<unknow
   )
 }
 
+/** What a loop has been given for a list. A planned one is known only as the flow runs. */
+export const listOf = ({ id }: GraphNode, value: unknown): ReadonlyArray<unknown> => {
+  if (Array.isArray(value)) return value
+  throw new TypeError(`Node.forEach at "${id}" needs an array, but was given ${kindOf(value)}.`)
+}
+
 /** A nested flow's `done` ends only that flow. */
 export const callResult = (call: GraphNode, value: unknown): unknown =>
   call.parent && isOutcome(value) && value._tag === "Done" ? value.value : value
 
 /** Whether more of the plan begins once this node has succeeded. */
-export const isFollowed = ({ role }: GraphNode): boolean => role === "first" || role === "subject"
+export const isFollowed = ({ role }: GraphNode): boolean => role === "first" || role === "subject" || role === "list"
 
 /** Whether the parent would carry on past a `done`, a handoff or a park, as if it were a result. */
 export const dropsOutcome = (child: GraphNode, value: unknown): boolean => {

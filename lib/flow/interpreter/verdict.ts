@@ -52,13 +52,16 @@ export const decidersOf = (node: GraphNode, settled: ReadonlyArray<Settled>): Re
 export const failureIsObserved = (node: GraphNode): boolean => {
   for (let at = node; at.parent; at = at.parent) {
     if (at.role === "protected" || at.parent.kind === "Race") return true
+    if (at.role === "each" && at.parent.ast._tag === "ForEach" && at.parent.ast.mode === "collect") return true
   }
   return false
 }
 
+/** In an item of a loop, only those inside the item. To the races around it, the loop is one call. */
 export const racesAround = (node: GraphNode): ReadonlyArray<GraphNode> => {
   const races: Array<GraphNode> = []
-  for (let at = node.parent; at; at = at.parent) if (at.kind === "Race") races.push(at)
+  for (let at = node; at.parent && at.role !== "each"; at = at.parent)
+    if (at.parent.kind === "Race") races.push(at.parent)
   return races
 }
 

@@ -99,6 +99,8 @@ const PlanNode = Schema.Struct({
       "subject",
       "then",
       "else",
+      "list",
+      "each",
       "protected",
       "failure"
     ])

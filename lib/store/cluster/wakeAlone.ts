@@ -4,6 +4,7 @@
  */
 import { recordFrom } from "../commands/complete.ts"
 import type { EntryRow } from "../history.ts"
+import { entryRowColumns } from "../loops/read.ts"
 import { prepared, type Sql } from "../sql/index.ts"
 import { wakeAndClaim } from "../status/index.ts"
 import { type Claim, type Completion, News, type WaitState } from "../write/changes.ts"
@@ -43,7 +44,7 @@ const wakeStatement = (audit: string) =>
     recorded AS (${recordFrom("parked")} RETURNING "runNo", ${waitColumns}),
     claimed AS (${wakeAndClaim.update(`(SELECT "runNo" FROM recorded)`)}) ${audit}
     SELECT json_build_array(claimed, (SELECT "code" FROM parked), (SELECT recorded FROM recorded),
-      ${someOf("Entry", `"seq", "kind", "at", "data", "input", "exit"`, sizeOf("data", "input", "exit"))},
+      ${someOf("Entry", entryRowColumns, sizeOf("data", "input", "exit"))},
       ${someOf("Wait", waitColumns, sizeOf("detail", "exit"))}) AS "woken"
     FROM claimed`
 
@@ -75,7 +76,8 @@ export const wakeAlone = async (
   const news = new News()
   news.changed.add(claim.runNo)
   news.claimed.push({ ...claim, code })
-  if (isWhole(rows) && isWhole(waits)) {
+  // Of a loop, a driver reads only the open items.
+  if (isWhole(rows) && isWhole(waits) && !rows.some(({ kind }) => kind === "loop")) {
     // A statement does not read what it writes.
     const others = waits.filter((wait) => wait.name !== name)
     news.rounds.set(claim.runNo, { rows: rows.sort((a, b) => a.seq - b.seq), waits: [...others, recorded] })

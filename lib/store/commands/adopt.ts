@@ -1,6 +1,7 @@
 /** Moving a parked run to another plan. */
 import type { Transaction } from "../database/Database.ts"
 import type { EntryData, Json, KeptAnswer } from "../entries.ts"
+import { nextOwnEntry } from "../loops/read.ts"
 import { findWait } from "../queries/answers.ts"
 import { wake } from "../status/index.ts"
 import { cancelAttached } from "../write/cancel.ts"
@@ -69,8 +70,8 @@ export const adopt =
     const { digest, graph } = transfer.plan
     const plan = { digest, graph, storedAt: stamp.at }
     await tx.plan.upsert({ where: { digest }, create: plan, update: plan })
-    const { _max } = await tx.entry.aggregate({ where, _max: { seq: true } })
-    await tx.entry.createMany({ data: entriesOf(transfer, _max.seq! + 1, stamp).map((row) => ({ ...row, ...where })) })
+    const { seq, ...place } = await nextOwnEntry(tx, where)
+    await tx.entry.createMany({ data: entriesOf(transfer, seq, stamp).map((row) => ({ ...row, ...where, ...place })) })
     await moveWaits(tx, where, transfer, stamp.at, news)
     for (const { runNo, round, name, kept } of transfer.keptAnswers) {
       const wait = await findWait(tx, runNo, round, name)

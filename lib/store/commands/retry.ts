@@ -35,12 +35,12 @@ export interface NewRetry {
 }
 
 // Earlier rounds may be many and large, so they never leave the database. What a person could still act on stays behind.
-const copyEntries = prepared`INSERT INTO "Entry" ("runNo", "round", "seq", "kind", "at", "data", "input", "exit")
-  SELECT ${numberAt(0)}, "round", "seq", "kind", "at", "data", "input", "exit" FROM "Entry"
+const copyEntries = prepared`INSERT INTO "Entry" ("runNo", "round", "seq", "kind", "at", "data", "input", "exit", "loopNo", "itemNo")
+  SELECT ${numberAt(0)}, "round", "seq", "kind", "at", "data", "input", "exit", "loopNo", "itemNo" FROM "Entry"
   WHERE "runNo" = ${numberAt(1)} AND "round" < ${numberAt(2)} AND "kind" NOT IN ('log', 'unknown', 'cleanup', 'cleanup_lost')`
 
 // With no reason a wait is not listed, so an answer is not in the inbox twice.
-const copiedColumns = `"round", "name", "state", "childNo", "detail", "exit", "settledAt", "settledRank", "settledBy"`
+const copiedColumns = `"round", "name", "state", "childNo", "detail", "exit", "settledAt", "settledRank", "settledBy", "loopNo", "itemNo"`
 const copyWaits = prepared`INSERT INTO "Wait" ("runNo", ${copiedColumns}) SELECT ${numberAt(0)}, ${copiedColumns} FROM "Wait"
   WHERE "runNo" = ${numberAt(1)} AND "round" < ${numberAt(2)} ORDER BY "id"`
 

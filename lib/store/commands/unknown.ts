@@ -1,6 +1,8 @@
 /** Irreversible attempts whose outcome nobody knows, and a person's decision about one. */
 import type { Transaction } from "../database/Database.ts"
 import type { AttemptData, QuarantineDetail } from "../entries.ts"
+import { type ItemPlace, itemPlaceOf } from "../loops/model.ts"
+import { nextOwnEntry } from "../loops/read.ts"
 import { parseEntry } from "../records.ts"
 import type { NewEntry, News } from "../write/changes.ts"
 import { audit, lockRun, type Stamp } from "./audit.ts"
@@ -10,7 +12,7 @@ import { type Expected, hasMoved } from "./state.ts"
 /** The latest entry of each step whose last word is `unknown`, by step key. */
 export const unknownSteps = async (tx: Pick<Transaction, "entry">, runNo: number) => {
   const marks = await tx.entry.findMany({ where: { runNo, kind: "unknown" }, select: { round: true, seq: true } })
-  const unknown = new Map<string, { readonly round: number; readonly data: AttemptData }>()
+  const unknown = new Map<string, { readonly round: number; readonly data: AttemptData; readonly item?: ItemPlace }>()
   for (const round of new Set(marks.map((mark) => mark.round))) {
     const later = await tx.entry.findMany({
       where: {
@@ -20,11 +22,11 @@ export const unknownSteps = async (tx: Pick<Transaction, "entry">, runNo: number
         kind: { in: ["unknown", "started", "outcome", "cleared"] }
       },
       orderBy: { seq: "asc" },
-      select: { kind: true, data: true }
+      select: { kind: true, data: true, loopNo: true, itemNo: true }
     })
     for (const entry of later) {
       const data = parseEntry("started", entry.data)
-      if (entry.kind === "unknown") unknown.set(data.key, { round, data })
+      if (entry.kind === "unknown") unknown.set(data.key, { round, data, item: itemPlaceOf(entry) })
       else unknown.delete(data.key)
     }
   }
@@ -55,9 +57,9 @@ export const decide =
     // Only a run's driver may add to its journal.
     if (run.owner !== null) return "run_busy"
 
-    const { _max } = await tx.entry.aggregate({ where: { runNo, round: step.round }, _max: { seq: true } })
+    const place = { ...(await nextOwnEntry(tx, { runNo, round: step.round })), ...step.item }
     await tx.entry.create({
-      data: { runNo, round: step.round, seq: _max.seq! + 1, at: stamp.at, ...ruling.entry(step.data) }
+      data: { runNo, round: step.round, ...place, at: stamp.at, ...ruling.entry(step.data) }
     })
     await countUnknown(runNo, [])(tx, news)
     await audit(tx, stamp, "decide", runId, { step: key, action: step.data.action, decision: ruling.name })

@@ -98,8 +98,8 @@ export class Writer {
    * Queues a change that nothing waits for. It is written with the next commit, or after a short delay if none comes.
    * Gives a function that takes it back, and says whether that was in time.
    */
-  submitLater(change: Change & { readonly lease: Lease }, bytes = 0): () => boolean {
-    const queued = { change, bytes }
+  submitLater(change: Change & { readonly lease: Lease }, bytes = 0, onCommit?: () => void): () => boolean {
+    const queued = { change, bytes, onCommit }
     if (this.#isClosed) return () => false
     this.#queue.add(queued)
     // One timer serves many commits, since setting one for each is costly.

@@ -22,18 +22,18 @@ export interface Appended {
   readonly begins?: boolean | undefined
 }
 
-export const entryColumns = ["round", "seq", "kind", "at", "data", "input", "exit", "call"] as const
+export const entryColumns = ["round", "seq", "kind", "at", "data", "input", "exit", "call", "loopNo", "itemNo"] as const
 
-export const entryValues = ({ round, seq, kind, at, data, input, exit, call }: NewEntry) =>
-  [round, seq, kind, at, data, input, exit, call] as const
+export const entryValues = ({ round, seq, kind, at, data, input, exit, call, loopNo, itemNo }: NewEntry) =>
+  [round, seq, kind, at, data, input, exit, call, loopNo, itemNo] as const
 
 /**
  * Inserts the entries in `source`, which must be named `g`. A conflict means that the same entry was sent again, after a
  * commit whose result was unknown.
  */
 export const insertEntries = (source: Fixed): Fragment => fixed`
-  INSERT INTO "Entry" ("runNo", "round", "seq", "kind", "at", "data", "input", "exit", "call")
-  SELECT g."runNo", g."round", g."seq", g."kind", g."at", g."data", g."input", g."exit", g."call" FROM ${source}
+  INSERT INTO "Entry" ("runNo", ${columnList(entryColumns)})
+  SELECT g."runNo", ${entryColumns.map((column) => `g."${column}"`).join(", ")} FROM ${source}
   ON CONFLICT ("runNo", "round", "seq") DO UPDATE SET "data" = excluded."data"`
 
 const fenceColumns = ["runNo", "epoch", "begins"]

@@ -2,6 +2,7 @@
 import type { Transaction } from "../database/Database.ts"
 import type { EndStatus, EntryKind } from "../entries.ts"
 import type { EntryRow } from "../history.ts"
+import type { MaybeInItem } from "../loops/model.ts"
 import type { Outbox } from "../outbox/model.ts"
 
 /** A driver's claim on a run. The writer keeps the changes of one lease in order, and the store fences them by it. */
@@ -25,7 +26,7 @@ export interface Claim extends Lease {
   readonly declinedBy?: ReadonlyArray<string> | undefined
 }
 
-export interface NewEntry {
+export interface NewEntry extends MaybeInItem {
   readonly round: number
   readonly seq: number
   readonly kind: EntryKind
@@ -54,7 +55,7 @@ interface PutPlan {
 }
 
 /** A deferred as its round knows it. */
-export interface WaitState {
+export interface WaitState extends MaybeInItem {
   readonly name: string
   readonly state: string
   readonly reason: string | null

@@ -34,7 +34,8 @@ const closeRoundStatement = prepared`${given("runNo", "round")}
 // A signal that its round has not used belongs to the run, and waits for a later round.
 // The detail is searched as text, since PostgreSQL cannot parse JSON that has a NUL in it.
 const carryStatement = prepared`${given("runNo", "round")}
-  UPDATE "Wait" SET "round" = g."round" + 1, "reason" = NULL, "openedAt" = NULL, "detail" = NULL FROM given g
+  UPDATE "Wait" SET "round" = g."round" + 1, "reason" = NULL, "openedAt" = NULL, "detail" = NULL,
+    "loopNo" = NULL, "itemNo" = NULL FROM given g
   WHERE "Wait"."runNo" = g."runNo" AND "Wait"."round" = g."round" AND ${unindexed}"state" = 'done' AND "name" LIKE 'WaitFor/%'
     AND COALESCE("detail", '') NOT LIKE '%"question":%' AND COALESCE("detail", '') NOT LIKE '%"readers":%'
   RETURNING "Wait"."runNo" AS "runNo"`

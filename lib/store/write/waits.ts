@@ -30,7 +30,9 @@ export const waitFields = [
   "exit",
   "openedAt",
   "settledAt",
-  "settledRank"
+  "settledRank",
+  "loopNo",
+  "itemNo"
 ] as const
 export const waitColumns = columnList(waitFields)
 
@@ -45,6 +47,7 @@ export const putWaitsFrom = (source: Fixed): Fragment => fixed`
   ON CONFLICT ("runNo", "round", "name") DO UPDATE SET
     "reason" = excluded."reason", "wakeAt" = excluded."wakeAt", "childNo" = excluded."childNo",
     "detail" = excluded."detail", "openedAt" = excluded."openedAt",
+    "loopNo" = excluded."loopNo", "itemNo" = excluded."itemNo",
     ${["state", "dueAt", "exit", "settledAt", "settledRank"].map(unlessDone).join(", ")}`
 
 // A cancel has closed the run's waits, and none may open again.

@@ -19,6 +19,7 @@ const shapes: Record<GraphNode["ast"]["_tag"], (mode: string | undefined) => Sha
   Map: () => "sequence",
   AndThen: (mode) => (mode === "bind" ? "all" : "sequence"),
   Steps: () => "sequence",
+  ForEach: () => "sequence",
   Branch: () => "sequence",
   Catch: () => "sequence",
   All: () => "all",

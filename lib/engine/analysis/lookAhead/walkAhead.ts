@@ -146,6 +146,8 @@ export class WalkAhead {
       }
       case "Steps":
         return yield* this.#steps(node, here)
+      case "ForEach":
+        return yield* this.#loop(node, here)
       case "Branch":
         return yield* this.#branch(node, here, ast.predicate)
       case "Catch":
@@ -162,7 +164,11 @@ export class WalkAhead {
   /** It is `known` only if all that it reads is. Reading it may then throw, as it would in the real walk. */
   #inputOf({ input, reads }: GraphNode) {
     const valueOf = (read: GraphNode) =>
-      read.role === "protected" ? this.#errors.get(read) : this.predictionOf(read).result
+      read.role === "protected"
+        ? this.#errors.get(read)
+        : read.role === "list"
+          ? undefined
+          : this.predictionOf(read).result
     const values = new Map(reads.map((read) => [read.id, valueOf(read)]))
     const exit = attempt(() => input && resolve(input, (id) => (values.get(id) ?? { value: Planned.make(id) }).value))
     return { exit, isKnown: [...values.values()].every(Boolean) }
@@ -203,6 +209,13 @@ export class WalkAhead {
       const [succeeds, fails] = [either(certain, rest.succeeds), either(impossible, rest.fails)]
       return this.#inOrder(step, { ...rest, succeeds, fails, result: undefined })
     })
+  }
+
+  /** The template stands for any item, of which there may be none. */
+  *#loop({ children }: GraphNode, here: Arrival): Predicting {
+    const list = yield* this.#visit(children[0]!, here)
+    const item = yield* this.#visit(children[1]!, behind(here, list), atMost(may, list.succeeds))
+    return this.#inOrder(list, { succeeds: either(certain, item.succeeds), fails: either(impossible, item.fails) })
   }
 
   *#branch({ children }: GraphNode, here: Arrival, predicate: (value: never) => unknown): Predicting {

@@ -1,4 +1,5 @@
 /** Steps of a chain may be added, removed and reordered under a run. These are the edits that hold it all the same. */
+import { idInItem, templateSegment } from "../../../plan/itemIds.ts"
 import { stepKindOf } from "../../../plan/stepKind.ts"
 import type { StoredPlan } from "../../../store/entries.ts"
 import { lineOf, type RecordedPlan } from "../../../store/history.ts"
@@ -7,7 +8,8 @@ import type { Nodes } from "../round/Nodes.ts"
 import { planChanged, type QuarantineReason, type Round } from "../round/Round.ts"
 import { isCall, makeExplorer } from "./newCalls.ts"
 
-const begunNodes = ({ stepAt, childAt }: Round) => new Set([...stepAt.keys(), ...childAt.keys()])
+const begunNodes = ({ stepAt, childAt, loops }: Round) =>
+  new Set([...stepAt.keys(), ...childAt.keys(), ...loops.keys()])
 
 /** Say a run has charged and then asked. New code that asks and then charges does not describe what it did. */
 const reordered = (round: Round, before: RecordedPlan): QuarantineReason | undefined => {
@@ -47,7 +49,7 @@ const countBehind = (plan: StoredPlan, position: number, calls: ReadonlyArray<nu
   let count = 0
   for (const at of lineOf(plan, position)) {
     const { role = "", parent } = plan.nodes[at]!
-    const isFollowed = ["step", "first", "subject", "protected"].includes(role)
+    const isFollowed = ["step", "first", "subject", "protected", "list"].includes(role)
     if (isFollowed) count += countBelow(calls, parent!) - countBelow(calls, at + 1)
   }
   return count
@@ -58,7 +60,7 @@ type Explore = (position: number) => ReturnType<ReturnType<typeof makeExplorer>>
 
 /** The calls that have not begun and may do what cannot be undone, in the recorded plan and in the new one. */
 const irreversibleCalls = (round: Round, before: RecordedPlan, explore: Explore): readonly [Calls, Calls] => {
-  const { graph, plan } = round.nodes
+  const { plan } = round.nodes
   const begun = begunNodes(round)
   const [old, now]: [Calls, Calls] = [new Map(), new Map()]
   for (const [at, node] of before.nodes.entries()) {
@@ -66,7 +68,7 @@ const irreversibleCalls = (round: Round, before: RecordedPlan, explore: Explore)
     if (isCall(node) && isRisky && !begun.has(before.ids[at]!)) getOrCreate(old, node.action!, () => []).push(at)
   }
   for (const [at, node] of plan!.nodes.entries()) {
-    if (!isCall(node) || begun.has(graph!.nodes[at]!.id)) continue
+    if (!isCall(node) || begun.has(round.nodes.nodeAtPosition(at)!.id)) continue
     const inside = node.kind === "FlowCall" ? explore(at) : undefined
     if (inside && inside.risk === undefined) continue
     // A payment may have moved into a flow that the plan did not call before.
@@ -129,7 +131,7 @@ const byDecision = (plan: StoredPlan, calls: ReadonlyArray<number>, stateAt: Sta
 const freedFromDecision = ({ history, nodes }: Round, before: RecordedPlan, [old, now]: readonly [Calls, Calls]) => {
   for (const [name, calls] of now) {
     const was = byDecision(before, old.get(name)!, (at) => history.nodes.get(before.ids[at]!))
-    const is = byDecision(nodes.plan!, calls, (at) => nodes.seen[at])
+    const is = byDecision(nodes.plan!, calls, (at) => nodes.seenAt(at))
     if (is.declined < was.declined && is.due > was.due) {
       return planChanged(
         `"${name}" cannot be undone, and the run has decided against it, but the plan would now call it.`
@@ -139,16 +141,31 @@ const freedFromDecision = ({ history, nodes }: Round, before: RecordedPlan, [old
   return undefined
 }
 
-/** `round` is a rehearsal that has come to all that the run has begun. */
-export const unsafeEdit = (round: Round, before: RecordedPlan): QuarantineReason | undefined => {
-  const { graph, digest } = round.nodes
-  if (!graph || digest === before.digest || !before.nodes.some(({ kind }) => kind === "Steps")) return undefined
+const unsafeEditIn = (round: Round, before: RecordedPlan): QuarantineReason | undefined => {
   const explorer = makeExplorer(before.nodes.at(-1)!.action)
-  const explore: Explore = (position) => explorer(graph.nodes[position]!)
+  const explore: Explore = (position) => explorer(round.nodes.nodeAtPosition(position)!)
   const calls = irreversibleCalls(round, before, explore)
   return (
     reordered(round, before) ??
     (calls[1].size > 0 ? movedAheadOfQuestion(round, before, calls, explore) : undefined) ??
     freedFromDecision(round, before, calls)
   )
+}
+
+/** The recorded plan, with an item's own addresses in place of its template's. */
+const asSeenBy = ({ item }: Round, before: RecordedPlan): RecordedPlan => {
+  if (!item) return before
+  const loop = item.loop.recorded
+  const isInTemplate = (id: string) => `${id}.`.startsWith(`${loop.plannedId}${templateSegment}.`)
+  return { ...before, ids: before.ids.map((id) => (isInTemplate(id) ? idInItem(loop, item.index, id) : id)) }
+}
+
+/** `round` is a rehearsal that has come to all that the run has begun. The open items of its loops are checked too. */
+export const unsafeEdit = (round: Round, before: RecordedPlan): QuarantineReason | undefined => {
+  if (round.nodes.digest === before.digest || !before.nodes.some(({ kind }) => kind === "Steps")) return undefined
+  for (const replayed of round.withItems()) {
+    const reason = replayed.nodes.graph && unsafeEditIn(replayed, asSeenBy(replayed, before))
+    if (reason) return reason
+  }
+  return undefined
 }

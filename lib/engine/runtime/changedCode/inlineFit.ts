@@ -65,11 +65,12 @@ export const findSkippedStep = (dispatch: Dispatch, fiber: Fiber.Fiber<unknown, 
 /** Whether there are recorded steps that the loaded code has not reached yet, and so may still not fit. */
 export const hasUncheckedSteps = (round: Round): boolean => {
   const { steps, carried } = round.history
+  const items = [...round.loops.values()].flatMap((loop) => [...loop.items.values()])
   const isUnchecked = (step: Step) => {
     const { parent, code } = firstOf(step)
     const around = steps.get(parent ?? "")
     const mayGoOn = around ? lastAttempt(around).state !== "outcome" : step.nodeId === undefined
     return mayGoOn && code === undefined && !round.reached.has(step.key) && mustBeReached(round, step)
   }
-  return carried.ahead.size > 0 || [...steps.values()].some(isUnchecked)
+  return carried.ahead.size > 0 || [...steps.values()].some(isUnchecked) || items.some(hasUncheckedSteps)
 }

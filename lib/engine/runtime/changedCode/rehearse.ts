@@ -5,11 +5,15 @@ import * as Exit from "effect/Exit"
 import { isSuspension } from "../../../flow/Flow/suspension.ts"
 import type { NodeState } from "../../../store/entries.ts"
 import type { RecordedPlan } from "../../../store/history.ts"
+import { nodesOfItem } from "../../../store/loops/planned.ts"
+import type { StoredRound } from "../../../store/Reader.ts"
 import { AttemptEvidenceQuarantined } from "../../values/errors.ts"
+import type { Registration } from "../code/Registry.ts"
+import type { Environment } from "../Environment.ts"
 import { mayBeUnreached } from "../round/carried.ts"
 import { cutOffWork, isCutOff } from "../round/cutOff.ts"
 import { hasSucceeded } from "../round/Nodes.ts"
-import { planChanged, type QuarantineReason, type Round, stepRef } from "../round/Round.ts"
+import { planChanged, type QuarantineReason, type Round, type RoundAddress, stepRef } from "../round/Round.ts"
 import { unsafeEdit } from "./editedSteps.ts"
 import { movedOut } from "./movedOut.ts"
 import { replay } from "./replay.ts"
@@ -29,7 +33,10 @@ const wayOf = (kind: string, id: string, stateOf: StateOf): string | undefined =
   return hasSucceeded(stateOf(`${id}.protected`)) ? "succeeded" : undefined
 }
 
-export const changedDecision = ({ history, nodes }: Round, recorded: RecordedPlan): string | undefined => {
+export const changedDecision = (
+  { history, nodes }: Round,
+  recorded: Pick<RecordedPlan, "nodes" | "ids">
+): string | undefined => {
   const now: StateOf = (id) => nodes.stateOf(id)
   for (const [position, { kind }] of recorded.nodes.entries()) {
     const id = recorded.ids[position]!
@@ -47,7 +54,8 @@ export const changedDecision = ({ history, nodes }: Round, recorded: RecordedPla
  * Release 0.1.0 began every member of an `all` ahead of the producer of its `bindPlanned`, and a replay no longer does.
  * This tells whether the node at a position waits for a producer that had not succeeded in the record either.
  */
-const beganEarly = ({ nodes, history }: Round): ((position: number) => boolean) => {
+const beganEarly = ({ nodes, history, item }: Round): ((position: number) => boolean) => {
+  if (item) return () => false
   const { nodes: planned, edges } = nodes.plan!
   const unfinished = new Set(
     history.plan?.ids.flatMap((id) => (hasSucceeded(history.nodes.get(id)) ? [] : [nodes.positionOf(id)]))
@@ -63,9 +71,9 @@ const leftOut = (round: Round, hasEnded: boolean) => {
   const { nodes } = round
   const isStillGated = beganEarly(round)
   const planned = nodes.plan!.nodes
-  const hasFailedChild = new Set(planned.flatMap(({ parent }, at) => (nodes.seen[at] === "failed" ? [parent] : [])))
+  const hasFailedChild = new Set(nodes.seen.flatMap((state, at) => (state === "failed" ? [planned[at]!.parent] : [])))
   const failsItself = (at: number) => nodes.seen[at] === "failed" && !hasFailedChild.has(at)
-  const hasLost = (at: number) => nodes.seen[at] === "skipped" && planned[planned[at]!.parent ?? -1]?.kind === "Race"
+  const hasLost = (at: number) => nodes.seenAt(at) === "skipped" && planned[planned[at]!.parent ?? -1]?.kind === "Race"
   return (nodeId: string, callee: string | undefined) => {
     const line = [...nodes.lineOf(nodeId)]
     if (line.length === 0 || (callee !== undefined && planned[line[0]!]!.action !== callee)) return false
@@ -74,9 +82,11 @@ const leftOut = (round: Round, hasEnded: boolean) => {
 }
 
 const unreached = (round: Round, hasEnded: boolean): QuarantineReason | undefined => {
-  const isCutShort = leftOut(round, hasEnded)
-  const isLeftOut: typeof isCutShort = (nodeId, callee) =>
-    isCutShort(nodeId, callee) || mayBeUnreached(round, nodeId) || isCutOff(round, nodeId)
+  let isCutShort: ReturnType<typeof leftOut> | undefined
+  const isLeftOut = (nodeId: string, callee: string | undefined) =>
+    (isCutShort ??= leftOut(round, hasEnded))(nodeId, callee) ||
+    mayBeUnreached(round, nodeId) ||
+    isCutOff(round, nodeId)
   const steps = [...round.stepAt]
     .filter(([nodeId, step]) => !round.reached.has(step.key) && !isLeftOut(nodeId, stepRef(step).action))
     .map(([, step]) => stepRef(step))
@@ -89,6 +99,10 @@ const unreached = (round: Round, hasEnded: boolean): QuarantineReason | undefine
     const message = `A child flow has begun at ${nodeId}, but the plan no longer comes to it there.`
     return planChanged(message)
   }
+  for (const [nodeId, { isReached, recorded }] of round.loops) {
+    if (isReached || recorded.total === 0 || isLeftOut(nodeId, undefined)) continue
+    return planChanged(`A loop has begun at ${nodeId}, but the plan no longer comes to it there.`)
+  }
   return undefined
 }
 
@@ -96,17 +110,35 @@ const unreached = (round: Round, hasEnded: boolean): QuarantineReason | undefine
 export const failsOnDamage = (exit: Exit.Exit<unknown, unknown>): boolean =>
   Exit.isFailure(exit) && Cause.squash(exit.cause) instanceof AttemptEvidenceQuarantined
 
-export const rehearse = Effect.fnUntraced(function* (...given: Parameters<typeof replay>) {
-  const { round, call, exit } = yield* replay(...given)
+/** How a round or an item that has been replayed differs from its record, with the open items that the replay entered. */
+export const misfitOf = (round: Round, hasEnded: boolean): QuarantineReason | undefined => {
+  for (const replayed of round.withItems()) {
+    const { history, nodes, item } = replayed
+    if (!history.plan || !nodes.plan) continue
+    const recorded = item ? nodesOfItem(history.plan, item.loop.recorded, item.index) : history.plan
+    const message = changedDecision(replayed, recorded)
+    const hasFailed = item !== undefined && nodes.seen.at(-1) === "failed"
+    const misfit = message
+      ? planChanged(message)
+      : (cutOffWork(replayed) ?? unreached(replayed, hasEnded || hasFailed || replayed.isAbandonedItem))
+    if (misfit) return misfit
+  }
+  return undefined
+}
+
+export const rehearse = Effect.fnUntraced(function* (
+  env: Environment,
+  address: RoundAddress,
+  stored: StoredRound,
+  registration: Registration
+) {
+  const { round, call, exit } = yield* replay(env, address, stored, registration, { checksFit: true })
   const broken = call.brokenCode(exit)
   const { plan } = round.history
   if (round.quarantine || broken || !plan || failsOnDamage(exit)) return { round, broken, quarantine: round.quarantine }
-  const message = changedDecision(round, plan)
-  const quarantine = message
-    ? planChanged(message)
-    : (cutOffWork(round) ??
-      unreached(round, !isSuspension(call.instance, exit)) ??
-      unsafeEdit(round, plan) ??
-      (yield* Effect.promise(() => movedOut(round))))
+  const quarantine =
+    misfitOf(round, !isSuspension(call.instance, exit)) ??
+    unsafeEdit(round, plan) ??
+    (yield* Effect.promise(() => movedOut(round)))
   return { round, broken, quarantine }
 })

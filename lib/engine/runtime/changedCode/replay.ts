@@ -6,6 +6,7 @@ import type { StoredRound } from "../../../store/Reader.ts"
 import type { Registration } from "../code/Registry.ts"
 import type { Environment } from "../Environment.ts"
 import { HandlerCall } from "../round/HandlerCall.ts"
+import type { Rehearsal } from "../round/Mode.ts"
 import type { Nodes } from "../round/Nodes.ts"
 import { Round, type RoundAddress } from "../round/Round.ts"
 
@@ -15,9 +16,9 @@ export const replay = Effect.fnUntraced(function* (
   address: RoundAddress,
   stored: StoredRound,
   registration: Registration,
-  asksAgain = false
+  purpose: Omit<Rehearsal, "kind"> = {}
 ) {
-  const round = new Round(env, address, stored, { kind: "rehearsal", asksAgain })
+  const round = new Round(env, address, stored, { kind: "rehearsal", ...purpose })
   const call = new HandlerCall(round, registration)
   return { round, call, exit: yield* Fiber.await(call.fork(call.handle())) }
 })

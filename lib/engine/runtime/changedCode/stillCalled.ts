@@ -28,7 +28,7 @@ const replayed = Effect.fnUntraced(function* ({ env }: Round, { runNo, round }: 
   if (!run) return undefined
   const { address, stored, flow, registration } = yield* openRound(env, { ...run, round })
   // A handler of the user's own may do anything between its steps, so it is not run.
-  const made = registration?.build && (yield* replay(env, address, stored, registration, true))
+  const made = registration?.build && (yield* replay(env, address, stored, registration, { asksAgain: true }))
   return { flow, round: made?.round.nodes.plan && made.round, isLoaded: registration !== undefined }
 })
 

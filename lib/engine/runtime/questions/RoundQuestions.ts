@@ -115,7 +115,8 @@ export class RoundQuestions {
     const { name } = call.asking
     let address = this.#byName.get(name)!.find((other) => this.#mayShare(call, other))?.address
     for (let occurrence = 1; address === undefined; occurrence++) {
-      const next = nthAddress(name, occurrence)
+      // An item of a loop does not know which addresses the other items have taken.
+      const next = nthAddress(this.round.item ? `${name}~${key.slice(0, 16)}` : name, occurrence)
       if (!this.#taken.has(next) && !this.round.waits.get(attemptName(next, 1))) address = next
     }
     this.#taken.add(address)

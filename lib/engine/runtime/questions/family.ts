@@ -17,8 +17,10 @@ import { memoPerCode } from "./memo.ts"
 import { type StaleAnswer, staleAnswers, staleOnceMoved } from "./staleAnswers.ts"
 
 /** The children of a fan-out mostly have equal records, and one of each will do. */
-const recordsOfChildren = memoize(({ stored }: Round) => {
-  const details = stored.waits.flatMap((wait) => (wait.childNo === null ? [] : detailOf(wait)))
+const recordsOfChildren = memoize(({ stored, item }: Round) => {
+  const details = stored.waits.flatMap((wait) =>
+    wait.childNo === null || (wait.loopNo && !item) ? [] : detailOf(wait)
+  )
   return new Map(
     details.flatMap((detail) => (detail.inputsAhead ? [[JSON.stringify(detail.inputsAhead), detail]] : []))
   )
@@ -27,11 +29,12 @@ const recordsOfChildren = memoize(({ stored }: Round) => {
 /** The inputs of this round's steps that have lost a value which a child was given, and so may have asked about. */
 export const changedAfterChildren = (round: Round): ReadonlyArray<ChangedInput> => {
   const records = recordsOfChildren(round)
-  return [...records].flatMap(([key, detail]) => {
+  const own = [...records].flatMap(([key, detail]) => {
     const changes = changedInputs(round.nodes, detail)
     if (!changes) records.delete(key)
     return changes ?? []
   })
+  return round.item ? [...own, ...changedAfterChildren(round.item.outer)] : own
 }
 
 const knownDescendants = memoPerCode<number, Promise<ReadonlyArray<number>>>(1_000)
@@ -70,13 +73,14 @@ const stillCounting = (answers: ReadonlyArray<Answer>) => {
   return [...latest.values()].flat()
 }
 
-const answersOutside = async ({ env, address, waits }: Round, hasChangedInputs: boolean) => {
+const answersOutside = async ({ env, address, waits, loops }: Round, hasChangedInputs: boolean) => {
   const { reader } = env
   const { code } = env.registry
   const { runNo } = address.lease
   const upward = await findRunAndAncestors(reader.client, runNo)
   const [own, root] = [upward[0], upward.at(-1)]
-  const hasRoundsOrChildren = address.ordinal > 0 || waits.all().some(({ childNo }) => childNo !== null)
+  const hasRoundsOrChildren =
+    address.ordinal > 0 || loops.size > 0 || waits.all().some(({ childNo }) => childNo !== null)
   if (!own || !root || (own === root && !hasRoundsOrChildren)) return []
 
   const ancestors = new Set(upward.map(({ no }) => no))
@@ -122,7 +126,7 @@ const unlessDamaged = <A>(found: Effect.Effect<ReadonlyArray<A>>) =>
 /** The stale answers that a round may rest on, other than its own. */
 export const staleInFamily = Effect.fnUntraced(function* (round: Round) {
   const changes = changedAfterChildren(round)
-  const answers = yield* unlessDamaged(Effect.promise(() => answersOutside(round, changes.length > 0)))
+  const answers = yield* unlessDamaged(Effect.promise(() => answersOutside(round.top, changes.length > 0)))
   const stale: Array<StaleAnswer> = []
   for (const ofRound of Object.values(groupBy(answers, (answer) => `${answer.runNo}/${answer.round}`))) {
     const names = new Set(ofRound.map(({ name }) => name))

@@ -13,9 +13,9 @@ export const holdIrreversibleStep = (round: Round, next: string, nodeId?: string
   // A rehearsal is halted too, and must not set off rehearsals of its own. A dry run is not one.
   if (round.isUnwinding || (round.isHalted && !round.isDryRun)) return Effect.succeed(false)
   const changes = changedAfterChildren(round).length
-  if (searches.get(round)?.changes !== changes)
-    searches.set(round, { changes, found: Effect.runPromiseWith(round.env.services)(staleInFamily(round)) })
-  const { found } = searches.get(round)!
+  if (searches.get(round.top)?.changes !== changes)
+    searches.set(round.top, { changes, found: Effect.runPromiseWith(round.env.services)(staleInFamily(round)) })
+  const { found } = searches.get(round.top)!
   return Effect.promise(() =>
     found.then(
       ([stale]) => {

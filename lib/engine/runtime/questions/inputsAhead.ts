@@ -88,7 +88,7 @@ const resultOf = (node: GraphNode, results: Results): { readonly value: unknown 
 
 /** A node's input. What it reads from a step that has not settled stays a placeholder. */
 export const inputOf = ({ input, reads }: Pick<GraphNode, "input" | "reads">, results: Results): unknown => {
-  const known = new Map(reads.map((read) => [read.id, resultOf(read, results)]))
+  const known = new Map(reads.map((read) => [(read.original ?? read).id, resultOf(read, results)]))
   const resolved = attempt(() => input && resolve(input, (id) => (known.get(id) ?? { value: Planned.make(id) }).value))
   return Exit.isSuccess(resolved) ? resolved.value : undefined
 }
@@ -139,8 +139,8 @@ const fieldsAt = (nodes: Nodes, node: GraphNode) => {
 const nodesAfter = (nodes: Nodes, nodeId: string | undefined): ReadonlyArray<GraphNode> => {
   const found: Array<GraphNode> = []
   const add = (node: GraphNode): boolean => found.push(node) < mostNodes && node.children.every(add)
-  for (let node = nodes.graph?.nodes[nodes.positionOf(nodeId) ?? -1]; node?.parent; node = node.parent) {
-    const isFollowed = ["first", "subject", "protected", "step"].includes(node.role!)
+  for (let node = nodes.nodeAt(nodeId); node?.parent; node = node.parent) {
+    const isFollowed = ["first", "subject", "protected", "step", "list"].includes(node.role!)
     const next = node.role === "step" ? positionOf(node) + 1 : 1
     if (isFollowed && !node.parent.children.slice(next, next + mostNodes).every(add)) break
   }
@@ -194,7 +194,7 @@ export const changedInputs = (
     // A handoff has succeeded before its round has done anything.
     const isHandoff = node.ast._tag === "FlowCall" && node.ast.mode === "handoff"
     const hasRun = !isHandoff && hasSucceeded(nodes.history.nodes.get(node.id))
-    const isSkipped = nodes.seen[node.index] === "skipped"
+    const isSkipped = nodes.seenAt(node.index) === "skipped"
     for (const field of fieldsAt(nodes, node)) {
       const { name, digest, isIrreversible } = field
       const lost = unmatched.get(name)

@@ -118,10 +118,16 @@ const refresh = Effect.fnUntraced(function* (parts: RefreshParts, waitId: number
 
   const { round, broken, quarantine } = yield* rehearse(parts, place, stored, registration)
   const address = addressIn(wait)
-  const call = questionsOf(round).askerOf(question.name, address)
-  const command = call && rewording(round, wait, call.asking, run.epoch, false)
+  const asker = [...round.withItems()].find((one) => questionsOf(one).askerOf(question.name, address)) ?? round
+  const call = questionsOf(asker).askerOf(question.name, address)
+  const command = call && rewording(asker, wait, call.asking, run.epoch, false)
   if (command) yield* Effect.promise(() => writer.command(command))
-  const mayWake = !call && run.status === "suspended" && !broken && !quarantine && isAskedInStep(round, address)
+  const mayWake =
+    !call &&
+    run.status === "suspended" &&
+    !broken &&
+    !quarantine &&
+    [...round.withItems()].some((one) => isAskedInStep(one, address))
   if (mayWake) yield* Effect.promise(() => wakeToReword(parts, run.id, run.epoch))
   done.set(waitId, true)
 })

@@ -38,6 +38,8 @@ const buildAgain = memoize(({ graph, results }: Nodes): ReadonlyArray<GraphNode>
 
 /** How a second build words the question at this node. */
 export const secondWording = (nodes: Nodes, nodeId: string | undefined): Wording | undefined => {
-  const twin = nodeId === undefined ? undefined : buildAgain(nodes)[nodes.positionOf(nodeId) ?? -1]
+  let top = nodes
+  while (top.outer) top = top.outer
+  const twin = nodeId === undefined ? undefined : buildAgain(top)[nodes.positionOf(nodeId) ?? -1]
   return twin && (inputOf(twin, nodes.results) as Wording | undefined)
 }

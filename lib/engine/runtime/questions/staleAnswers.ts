@@ -5,7 +5,8 @@ import type { KeptAnswer } from "../../../store/entries.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
 import { parseExit } from "../../../store/records.ts"
 import type { Passwords } from "../../../store/secrets/passwords.ts"
-import { firstOf, type QuarantineReason, type Round } from "../round/Round.ts"
+import { append } from "../../values/maps.ts"
+import { firstOf, type Loop, type QuarantineReason, type Round } from "../round/Round.ts"
 import { type ChangedInput, changedInputs, inputOf, withChangedInputs } from "./inputsAhead.ts"
 import { isQuestion, questionsOf, recordedAddress, recordedAsking, type Shown } from "./RoundQuestions.ts"
 import { isSameWording } from "./sameWording.ts"
@@ -77,8 +78,8 @@ interface Comparison {
   readonly changes?: ReadonlyArray<ChangedInput>
 }
 
-/** The stale answers of a round. A wording is compared only if the code has come to its question. */
-export const staleAnswers = (
+/** A wording is compared only if the code has come to its question. */
+const ownStaleAnswers = (
   round: Round,
   { isReview, payingStep, isPast, changes = [] }: Comparison = {}
 ): ReadonlyArray<StaleAnswer> => {
@@ -99,6 +100,33 @@ export const staleAnswers = (
     if (!own && !wouldAsk && lastAttempt(step).state === "outcome") questions.markChecked(key)
     return []
   })
+}
+
+/** The stale answers of the items that have left memory. */
+const inFinishedItems = new WeakMap<Loop, Array<StaleAnswer>>()
+
+/** Call it as an item leaves memory, since a step after its loop may rest on its answers. */
+export const keepStaleAnswers = (item: Round): void => {
+  const hasAsked = item.loops.size > 0 || [...item.history.steps.values()].some(isQuestion)
+  for (const stale of hasAsked ? staleAnswers(item) : []) append(inFinishedItems, item.item!.loop, stale)
+}
+
+/** The stale answers of a round and of its loops, but for the loop `except`. */
+export const staleAnswers = (round: Round, comparison: Comparison = {}, except?: Loop): ReadonlyArray<StaleAnswer> => [
+  ...ownStaleAnswers(round, comparison),
+  ...[...round.loops.values()]
+    .filter((loop) => loop !== except)
+    .flatMap((loop) => [
+      ...(inFinishedItems.get(loop) ?? []),
+      ...[...loop.items.values()].flatMap((item) => staleAnswers(item, comparison))
+    ])
+]
+
+/** An item rests on its own answers and on those around its loop. It does not rest on another item's. */
+const staleAround = (round: Round, payingStep: string | undefined, except?: Loop): ReadonlyArray<StaleAnswer> => {
+  const own = staleAnswers(round, { payingStep }, except)
+  const planned = round.nodes.nodeAt(payingStep)?.original?.id ?? payingStep
+  return round.item ? [...own, ...staleAround(round.item.outer, planned, round.item.loop)] : own
 }
 
 /**
@@ -135,10 +163,10 @@ export const staleAnswerReason = (stale: StaleAnswer, next: string): QuarantineR
 
 /** Halts a round that has a stale answer, and gives whether it did. Call it before what cannot be undone. */
 export const holdOnStaleAnswer = (round: Round, next: string, payingStep?: string): boolean => {
-  const stale = round.isUnwinding ? [] : staleAnswers(round, { payingStep })
+  const stale = round.isUnwinding ? [] : staleAround(round, payingStep)
   if (!stale[0]) return false
   // No replay enters a step, so an adoption can learn what was found inside one only from here.
-  for (const { wait, step, now, changed } of stale) {
+  for (const { wait, step, now, changed } of stale.filter(({ wait: { name } }) => round.waits.get(name))) {
     if (changed === "input") round.waits.amend(wait.name, { heldIn: payingStep })
     else if (firstOf(step).parent !== undefined) round.waits.amend(wait.name, { wouldAsk: now })
   }

@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import { memoize } from "effect/Function"
 import { StepSiteLength } from "../../../flow/Action/context.ts"
 import type { ChildPolicy, Contestant, IrreversibleWork } from "../../../flow/FlowRuntime/irreversibleWork.ts"
+import { itemId } from "../../../plan/itemIds.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
 import { addToSet } from "../../values/maps.ts"
 import { stepsAround } from "../repeats/irreversibleCall.ts"
@@ -52,6 +53,28 @@ const isSleepOrWoken = (step: Step) => {
   return state === "outcome" && (data.happened !== undefined || data.action.startsWith("DurableClock/"))
 }
 
+/** What a race around a loop must still know of an item once that has left memory. */
+export const summariseWork = (item: Round) => {
+  const rounds = [...item.withItems()]
+  const steps = rounds.flatMap(({ history }) => [...history.steps.values()])
+  const inner = rounds.flatMap(({ history }) => [...history.loops.values()].map(({ progress }) => progress))
+  const isDone = (step: Step) => firstOf(step).tier === "irreversible" && progressOfStep(step) === "done"
+  return {
+    hasActed: steps.some(isDone) || inner.some(({ hasActed }) => hasActed),
+    hasWaited: steps.some(isSleepOrWoken) || inner.some(({ hasWaited }) => hasWaited)
+  }
+}
+
+/** The open items that a contestant stands for, if it is a loop or one item of a loop. */
+const itemsOf = ({ loops }: Round, { site }: Contestant): ReadonlyArray<Round> | undefined => {
+  if (loops.size === 0) return undefined
+  const whole = loops.get(site)
+  if (whole) return [...whole.items.values()]
+  const index = Number(site.slice(site.lastIndexOf(".") + 1))
+  const loop = [...loops.values()].find(({ recorded }) => itemId(recorded.id, index) === site)
+  return loop && (loop.items.has(index) ? [loop.items.get(index)!] : [])
+}
+
 /** `services` are those of the code that holds the join: a plan's walk, or the caller of a `raceAll`. */
 export const irreversibleWorkIn = (
   parts: WaitingParts,
@@ -68,7 +91,10 @@ export const irreversibleWorkIn = (
     stepsAround(round.history.steps, key)
       .map(firstOf)
       .find(({ parent }) => parent === enclosing?.key)?.site
+  const finishedOf = ({ site }: Contestant) => round.loops.get(site)?.recorded.progress
   const stepsOf = (contestant: Contestant) => {
+    const items = itemsOf(round, contestant)?.flatMap((item) => [...item.withItems()])
+    if (items) return items.flatMap(({ history }) => [...history.steps.values()])
     if (isNode(contestant)) return index.stepsOf(contestant.site)
     const own = contestant.site.slice(enclosing ? Context.get(services, StepSiteLength) : 0)
     return index.stepsOf(ownNode).filter((step) => `${siteOf(step)}/`.startsWith(`${own}/`))
@@ -103,10 +129,12 @@ export const irreversibleWorkIn = (
       const progress = irreversibleOf(contestant).map(progressOfStep)
       if (progress.includes("unfinished")) return "unfinished"
       const hasActed =
-        progress.includes("done") || childrenOf(contestant).some((name) => index.actingChildren.has(name))
+        progress.includes("done") ||
+        finishedOf(contestant)?.hasActed ||
+        childrenOf(contestant).some((name) => index.actingChildren.has(name))
       return hasActed ? "done" : "none"
     },
-    hasWaited: (contestant) => stepsOf(contestant).some(isSleepOrWoken),
+    hasWaited: (contestant) => finishedOf(contestant)?.hasWaited ?? stepsOf(contestant).some(isSleepOrWoken),
     hasChildren: (contestant) => childrenOf(contestant).length > 0,
     isAnyDone: (names) => [...names].some((name) => round.waits.isDone(name)),
     awaitChildren: (contestants, policy) => {

@@ -7,9 +7,9 @@ import type { Reader } from "../../../store/Reader.ts"
 import { familyOf, firstOf, isSuccess, type Round } from "../round/Round.ts"
 import type { Dispatch } from "../step/identify.ts"
 
-/** Returns nothing if retention has deleted the round's run. */
-export const readHistory = async (reader: Reader, runNo: number, round: number) => {
-  const { rows, plans, waits } = await reader.round(runNo, round)
+/** It has the open items of loops too, and `item`. Returns nothing if retention has deleted the round's run. */
+export const readHistory = async (reader: Reader, { runNo, round, item }: Omit<Place, "runId">) => {
+  const { rows, plans, waits } = await (item ? reader.roundWithItem(runNo, round, item) : reader.round(runNo, round))
   return rows.length === 0 ? undefined : { waits, ...foldHistory(rows, plans) }
 }
 
@@ -39,18 +39,30 @@ export const callOf = (dispatch: Dispatch): IrreversibleCall => {
   return { family: familyOf(round), action: action.name, input: inputOf(dispatch), site }
 }
 
-export type Place = Pick<EarlierStep, "runNo" | "runId" | "round">
+export type Place = Pick<EarlierStep, "runNo" | "runId" | "round" | "item">
 
-export const placeOf = ({ address: { lease, runId, ordinal } }: Round) => ({
+export const placeOf = ({ address: { lease, runId, ordinal }, item }: Round): Place => ({
   runNo: lease.runNo,
   runId,
-  round: ordinal
+  round: ordinal,
+  item: item && { loopNo: item.loop.recorded.no, itemNo: item.index }
 })
 
-export const describeStep = ({ runNo, runId, round }: Place, { key, nodeId: node, attempts }: Step): EarlierStep => ({
+/** Whether a call was made by another item of the loop that this round is an item of. */
+export const isInSameLoop = (round: Round, other: Place): boolean => {
+  const own = placeOf(round)
+  if (!own.item || own.runNo !== other.runNo || own.round !== other.round) return false
+  return own.item.loopNo === other.item?.loopNo && own.item.itemNo !== other.item.itemNo
+}
+
+export const describeStep = (
+  { runNo, runId, round, item }: Place,
+  { key, nodeId: node, attempts }: Step
+): EarlierStep => ({
   runNo,
   runId,
   round,
+  item,
   key,
   node,
   hasResult: attempts.some(isSuccess)

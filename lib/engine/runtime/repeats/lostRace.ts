@@ -7,14 +7,15 @@ import { memoize } from "effect/Function"
 import type { AttemptData } from "../../../store/entries.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
 import type { BegunCall } from "../../../store/irreversibleCalls.ts"
-import { findWait } from "../../../store/queries/answers.ts"
+import { itemPlaceOf, placeKey } from "../../../store/loops/model.ts"
+import { areInDifferentItems } from "../../../store/loops/planned.ts"
 import { addToSet } from "../../values/maps.ts"
 import { roundsAbove } from "../changedCode/stillCalled.ts"
 import { isUnderNode, lostRaceOf } from "../races/losers.ts"
 import { firstOf, type Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
 import type { Dispatch } from "../step/identify.ts"
-import { describeStep, type Place, placeOf, readHistory, stepsAround } from "./irreversibleCall.ts"
+import { describeStep, isInSameLoop, type Place, placeOf, readHistory, stepsAround } from "./irreversibleCall.ts"
 
 /** What a dispatch and a recorded step both say of a call. */
 type Call = Pick<AttemptData, "key" | "action" | "inputDigest" | "parent" | "site">
@@ -125,12 +126,17 @@ export const findInLostRace = (dispatch: Dispatch) => {
   return step && repeatOf(placeOf(round), step)
 }
 
-/** The same for a call with the same input in another run or an earlier round. */
+/** `findInLostRace` has seen the steps of this round or item, and the other items of its loop have their own work. */
+const isCoveredInRound = (round: Round, begun: BegunCall) =>
+  placeKey(begun.item ?? {}) === placeKey(placeOf(round).item ?? {}) || isInSameLoop(round, begun)
+
+/** The same for a call with the same input in another run, in an earlier round, or across the edge of a loop. */
 export const findInLostElsewhere = async ({ round, nodeId, inputDigest }: Dispatch, begun: BegunCall) => {
   const { reader } = round.env
   const own = { ...placeOf(round), child: undefined }
   // A loop that calls from the same site in each round is meant to.
-  const isOwnCall = begun.runNo === own.runNo && (begun.isSameSite || begun.round === own.round)
+  const isOwnCall =
+    begun.runNo === own.runNo && (begun.round === own.round ? isCoveredInRound(round, begun) : begun.isSameSite)
   if (isOwnCall || inputDigest === undefined || inputDigest !== begun.attempt.inputDigest) return
   const ownLine = [own, ...(await roundsAbove(reader, own.runNo))]
   const inOwnLine = ({ runNo }: { readonly runNo: number }) => ownLine.find((place) => place.runNo === runNo)
@@ -140,18 +146,20 @@ export const findInLostElsewhere = async ({ round, nodeId, inputDigest }: Dispat
     : (await roundsAbove(reader, begun.runNo)).find(inOwnLine)
   const later = earlier && inOwnLine(earlier)
   if (!later || (begun.isSameSite && later.round !== earlier.round)) return
-  const nodeAwaiting = async ({ runNo, round: ordinal, child }: typeof later) => {
-    const wait = await findWait(reader.client, runNo, ordinal, `Child/${child!.id}`)
-    return wait ? detailOf(wait).node : undefined
-  }
-  const awaiting = earlier.child && (await nodeAwaiting(earlier))
+  const waitFor = ({ runNo, round: ordinal, child }: typeof later) =>
+    reader.waitNamed(runNo, ordinal, `Child/${child!.id}`)
+  const childWait = earlier.child && (await waitFor(earlier))
+  const awaiting = childWait ? detailOf(childWait).node : undefined
   if (earlier.child && !mayBeInRace(awaiting)) return
 
-  const step = (await readHistory(reader, begun.runNo, begun.round))?.steps.get(begun.attempt.key)
+  const step = (await readHistory(reader, begun))?.steps.get(begun.attempt.key)
   const node = awaiting ?? step?.nodeId
   if (!successOf(step) || !mayBeInRace(node)) return
-  const { plan, waits } = (await readHistory(reader, earlier.runNo, earlier.round)) ?? {}
-  const rival = later.round !== earlier.round ? undefined : later.child ? await nodeAwaiting(later) : nodeId
+  const { plan, waits } =
+    (await readHistory(reader, { ...earlier, item: childWait ? itemPlaceOf(childWait) : begun.item })) ?? {}
+  const laterWait = later.child && (await waitFor(later))
+  const rival = later.round !== earlier.round ? undefined : later.child ? laterWait && detailOf(laterWait).node : nodeId
+  if (plan && rival !== undefined && areInDifferentItems(plan, node, rival)) return
   const lost = plan && lostRaceOf(plan, (name) => waits!.find((wait) => wait.name === name), node, rival)
   return lost && repeatOf(begun, step!)
 }

@@ -12,7 +12,15 @@ import { newCalls } from "../changedCode/newCalls.ts"
 import { hasLostCall, stillMakesCall } from "../changedCode/stillCalled.ts"
 import { firstOf, mayHaveActed, type Round } from "../round/Round.ts"
 import type { Dispatch } from "../step/identify.ts"
-import { callOf, describeStep, namesAround, placeOf, readHistory, stepsAround } from "./irreversibleCall.ts"
+import {
+  callOf,
+  describeStep,
+  isInSameLoop,
+  namesAround,
+  placeOf,
+  readHistory,
+  stepsAround
+} from "./irreversibleCall.ts"
 import { findInLostElsewhere, findInLostRace } from "./lostRace.ts"
 
 export interface Repeat {
@@ -37,13 +45,13 @@ const dependsOnOrder = ({ round, action, inputDigest, previousKey }: Dispatch): 
 /** Whether this call's node was already in the plan when the earlier call began, and so is not that call moved. */
 const wasPlanned = ({ round, enclosing, nodeId }: Dispatch, { at, attempt }: BegunCall) => {
   if (enclosing || nodeId === undefined) return false
-  const plans = round.stored.rows
+  const { planRows, stored, nodes } = round.top
+  const plannedId = round.nodes.nodeAt(nodeId)?.original?.id ?? nodeId
+  const plans = planRows
     .filter(({ kind }) => kind === "plan")
     .map((row) => ({ at: row.at, ...parseEntry("plan", row.data) }))
-  const then = round.stored.plans.get(
-    plans.findLast((plan) => plan.at < at || plan.code === attempt.code)?.digest ?? ""
-  )
-  return then !== undefined && !newCalls(then, round.nodes).some((gained) => gained.nodeId === nodeId)
+  const then = stored.plans.get(plans.findLast((plan) => plan.at < at || plan.code === attempt.code)?.digest ?? "")
+  return then !== undefined && !newCalls(then, nodes).some((gained) => gained.nodeId === plannedId)
 }
 
 /** A fleet may have workers for different flows. Their code differs all the time, and that is no deploy. */
@@ -69,7 +77,8 @@ interface Earlier extends BegunCall {
 const readEarlier = async (round: Round, begun: BegunCall): Promise<Earlier | undefined> => {
   const { env, address } = round
   const isSameRound = begun.runNo === address.lease.runNo && begun.round === address.ordinal
-  const history = isSameRound ? round.history : await readHistory(env.reader, begun.runNo, begun.round)
+  const holder = isSameRound ? round.top.holderOf(begun.attempt.key) : undefined
+  const history = holder?.history ?? (await readHistory(env.reader, begun))
   const step = history?.steps.get(begun.attempt.key)
   return history && step && mayHaveActed(step) ? { ...begun, step, history, isSameRound } : undefined
 }
@@ -133,6 +142,8 @@ const isPlainlyAnother = ({ round, enclosing }: Dispatch, begun: BegunCall, own:
   const isSameCode = code === round.fingerprint
   // A loop or a fan-out, and nothing has been loaded since.
   if (begun.isSameSite && isSameCode && by?.id === round.env.workerId && !isInLaterAttempt(round)) return true
+  // Equal items of a list are separate items.
+  if (begun.isSameSite && isInSameLoop(round, begun)) return true
   // A call by another node of this plan proves nothing about this node.
   if (!own || own === begun || (!enclosing && own.round === round.address.ordinal)) return false
   // This run has called from here since that call, or one version of the code made both calls.

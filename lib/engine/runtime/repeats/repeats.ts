@@ -30,7 +30,7 @@ const decisionOn = ({ round, key, inputDigest }: Dispatch) => {
 }
 
 const earlierOutcome = async ({ round }: Dispatch, { earlier }: RepeatDecision) => {
-  const step = (await readHistory(round.env.reader, earlier.runNo, earlier.round))?.steps.get(earlier.key)
+  const step = (await readHistory(round.env.reader, earlier))?.steps.get(earlier.key)
   const last = step && lastAttempt(step)
   return last?.state === "outcome" ? last : undefined
 }

@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import type { Transaction } from "../../../store/database/Database.ts"
 import type { EntryData, EntryKind, StoredPlan } from "../../../store/entries.ts"
+import { type ItemPlace, type LoopData, ownEntries } from "../../../store/loops/model.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
 import type { Append, Lease, NewEntry, News, PutWait, WaitState } from "../../../store/write/changes.ts"
 import type { Writer } from "../../../store/write/Writer.ts"
@@ -12,11 +13,31 @@ interface Values {
   readonly input?: string | undefined
   readonly exit?: string | undefined
   readonly call?: string | undefined
+  /** For a note: called once it is durable. */
+  readonly onCommit?: () => void
 }
 
 type Command<A> = (tx: Transaction, news: News) => Promise<A>
 
-export type Journal = Pick<StoreJournal, keyof StoreJournal>
+export interface Journal extends Omit<StoreJournal, "within"> {
+  /** The same journal, for the entries of one item of a loop. */
+  readonly within: (place: ItemPlace) => Journal
+}
+
+/** What the journals of a round and of its items have in common. */
+interface Counts {
+  nextSeq: number
+  aheadSeq: number
+  durableSeq: number
+  hasLoops: boolean
+}
+
+export const countsFrom = (nextSeq: number, hasLoops: boolean): Counts => ({
+  nextSeq,
+  aheadSeq: -1,
+  durableSeq: -1,
+  hasLoops
+})
 
 /** For a rehearsal. If it `acceptsEntries`, as in a dry run, steps go on as though their entries were committed. */
 export const discardingJournal = (nextSeq: number, acceptsEntries: boolean): Journal => ({
@@ -24,7 +45,14 @@ export const discardingJournal = (nextSeq: number, acceptsEntries: boolean): Jou
     return nextSeq
   },
   takeSeq: () => nextSeq++,
-  note: () => () => true,
+  within() {
+    return this
+  },
+  note: (_kind, _data, values) => {
+    values?.onCommit?.()
+    return () => !values?.onCommit
+  },
+  noteLoop: () => nextSeq++,
   record: () => Effect.sync(() => acceptsEntries && ++nextSeq > 0),
   noteAhead: () => nextSeq++,
   isAhead: false,
@@ -38,31 +66,45 @@ export const discardingJournal = (nextSeq: number, acceptsEntries: boolean): Jou
 const sizeOf = ({ input = "", exit = "" }: Values) => input.length + exit.length
 
 export class StoreJournal {
-  #aheadSeq = -1
-  #durableSeq = -1
-
   constructor(
     private readonly env: Environment,
     private readonly writer: Writer,
     private readonly lease: Lease,
     private readonly round: number,
-    public nextSeq: number,
-    private readonly passwords: KnownPasswords
+    private readonly counts: Counts,
+    private readonly passwords: KnownPasswords,
+    private readonly place?: ItemPlace
   ) {}
+
+  get nextSeq(): number {
+    return this.counts.nextSeq
+  }
+
+  within(place: ItemPlace): StoreJournal {
+    return new StoreJournal(this.env, this.writer, this.lease, this.round, this.counts, this.passwords, place)
+  }
 
   /** While this is true, a step must record its start before it begins, which makes the noted outcome durable too. */
   get isAhead(): boolean {
-    return this.#aheadSeq > this.#durableSeq
+    return this.counts.aheadSeq > this.counts.durableSeq
   }
 
   /** Reserves the number of an entry that another change, such as the end of the round, will write. */
   takeSeq(): number {
-    return this.nextSeq++
+    return this.counts.nextSeq++
   }
 
   /** Adds an entry to the next commit, which is when `data` is read. Returns a function that withdraws it. */
   note<Kind extends EntryKind>(kind: Kind, data: () => EntryData[Kind], values: Values = {}): () => boolean {
-    return this.writer.submitLater(this.#append(kind, data, values), sizeOf(values))
+    return this.writer.submitLater(this.#append(kind, data, values), sizeOf(values), values.onCommit)
+  }
+
+  /** Notes that a loop begins, and returns its number. */
+  noteLoop(data: LoopData): number {
+    const loopNo = this.nextSeq
+    this.counts.hasLoops = true
+    this.note("loop", () => data)
+    return loopNo
   }
 
   /** Commits an entry, and returns whether it was accepted. A cancel or a quarantine refuses one that `begins`. */
@@ -70,7 +112,7 @@ export class StoreJournal {
     const seq = this.nextSeq
     const written = this.writer.submit(
       this.#append(kind, () => data, values, begins),
-      { bytes: sizeOf(values), onCommit: (isAccepted) => isAccepted && (this.#durableSeq = seq) }
+      { bytes: sizeOf(values), onCommit: (isAccepted) => isAccepted && (this.counts.durableSeq = seq) }
     )
     const accepted = written.catch(() => false)
     return Effect.promise(() => accepted)
@@ -78,7 +120,7 @@ export class StoreJournal {
 
   /** Notes an outcome that a replay could work out again. `isAhead` is true until it is committed. */
   noteAhead(data: EntryData["outcome"], values: Values): void {
-    this.#aheadSeq = this.nextSeq
+    this.counts.aheadSeq = this.nextSeq
     this.note("outcome", () => data, values)
   }
 
@@ -131,8 +173,10 @@ export class StoreJournal {
     const { lease, round } = this
     const seq = this.takeSeq()
     const at = this.env.now()
+    const { loopNo, itemNo }: Partial<ItemPlace> = this.place ?? (this.counts.hasLoops ? ownEntries : {})
     let made: NewEntry | undefined
-    const entry = () => (made ??= { round, seq, kind, at, input, exit, call, data: JSON.stringify(data()) })
+    const entry = () =>
+      (made ??= { round, seq, kind, at, input, exit, call, loopNo, itemNo, data: JSON.stringify(data()) })
     return { _tag: "Append", lease, entry, begins }
   }
 }

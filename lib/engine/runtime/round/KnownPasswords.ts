@@ -18,8 +18,12 @@ import type { Written } from "../../values/exits.ts"
 export class KnownPasswords {
   #all: Passwords
 
-  constructor({ rows, childExits }: StoredRound, ofPayload: Passwords = []) {
+  constructor(stored: StoredRound, ofPayload: Passwords = []) {
     this.#all = ofPayload
+    this.learnFromRecord(stored)
+  }
+
+  learnFromRecord({ rows, childExits }: StoredRound): void {
     for (const { exit } of rows) this.learnFrom(exit)
     for (const exit of childExits.values()) this.learnFrom(exit)
   }

@@ -18,10 +18,12 @@ interface Driving {
 }
 
 /** Recorded steps replay on the loaded code, and no step begins. */
-interface Rehearsal {
+export interface Rehearsal {
   readonly kind: "rehearsal"
   /** Evaluates the branches that the run has decided again. Otherwise that happens only if the code has changed. */
   readonly asksAgain?: boolean
+  /** It is to find out whether the loaded code fits the record, and so replays every finished item of a loop too. */
+  readonly checksFit?: boolean
 }
 
 /** A rehearsal in which some steps may run, on a copy of the record in memory. */

@@ -18,6 +18,22 @@ const isNews = (recorded: NodeState | undefined, state: NodeState) =>
 /** The body has built another plan than the one that was checked against the record. */
 export class UncheckedPlan extends Error {}
 
+/** An item's nodes may read the results of the nodes around its loop. */
+class ItemResults extends Map<number, unknown> {
+  constructor(readonly outer: ReadonlyMap<number, unknown>) {
+    super()
+  }
+
+  override has(position: number): boolean {
+    return super.has(position) || this.outer.has(position)
+  }
+
+  override get(position: number): unknown {
+    return super.has(position) ? super.get(position) : this.outer.get(position)
+  }
+}
+
+/** An item of a loop has the round's plan too. Its nodes have the positions of the template, and ids of their own. */
 export class Nodes {
   plan: StoredPlan | undefined
   digest: string | undefined
@@ -27,7 +43,7 @@ export class Nodes {
   /** How each node settled. Only a rehearsal keeps them. */
   readonly exits: Map<string, Exit.Exit<unknown, unknown>> | undefined
   /** The results of the nodes that have succeeded, by position. */
-  readonly results = new Map<number, unknown>()
+  readonly results: Map<number, unknown>
   /** The steps of chains that an earlier walk went into, and that this one has skipped. */
   readonly skippedSteps = new Set<number>()
   graph: Graph | undefined
@@ -47,8 +63,12 @@ export class Nodes {
       readonly keepsArms: boolean
       /** A rehearsal runs no step, so it goes past one that a deploy has put before those on record. */
       readonly passesNewSteps: boolean
-    }
+      readonly onLoopSkipped: (nodeId: string) => void
+    },
+    /** For an item, the nodes that its loop is among. */
+    readonly outer?: Nodes
   ) {
+    this.results = outer ? new ItemResults(outer.results) : new Map()
     this.exits = options.keepsExits ? new Map() : undefined
   }
 
@@ -62,7 +82,27 @@ export class Nodes {
   }
 
   stateOf(nodeId: string): NodeState | undefined {
-    return this.seen[this.positionOf(nodeId) ?? -1]
+    const position = this.positionOf(nodeId)
+    return position === undefined ? this.outer?.stateOf(nodeId) : this.seen[position]
+  }
+
+  /** Like `seen`, but an item also tells of the nodes around it. */
+  seenAt(position: number): NodeState | undefined {
+    return this.seen[position] ?? this.outer?.seenAt(position)
+  }
+
+  nodeAt(nodeId: string | undefined): GraphNode | undefined {
+    const position = this.positionOf(nodeId)
+    return position === undefined ? undefined : this.nodeAtPosition(position)
+  }
+
+  nodeAtPosition(position: number): GraphNode | undefined {
+    const nodes = this.graph?.nodes
+    return nodes?.[position - nodes[0]!.index] ?? this.outer?.nodeAtPosition(position)
+  }
+
+  get ids(): Iterable<string> {
+    return this.#positions.keys()
   }
 
   /** The positions from a node up to the root. */
@@ -74,13 +114,16 @@ export class Nodes {
   takeGraph(graph: Graph): NodeListener {
     if (this.plan) return ({ id }, state, value) => state !== "running" && this.#leave(id, state, value)
     this.#positions.clear()
-    for (const { id, index } of graph.nodes) this.#positions.set(id, index)
+    // An item's graph begins with its loop's list, which is a node of the round around it.
+    for (const { id, index } of this.outer ? graph.nodes.slice(1) : graph.nodes) this.#positions.set(id, index)
     this.graph = graph
-    this.#follow(planOf(graph))
+    if (this.outer) this.plan = this.outer.plan
+    else this.#follow(planOf(graph))
     const hasRecord = this.history.nodes.size > 0
     const wasEntered = ({ index }: GraphNode) => this.#wasEntered(index)
     const listener: NodeListener = (node, state, value) => {
-      const { id, index } = node
+      const { id, index, kind } = node
+      if (kind === "ForEach" && state === "skipped") this.options.onLoopSkipped(id)
       if (state === "skipped" && hasRecord && node.parent?.kind === "Steps" && wasEntered(node))
         this.skippedSteps.add(index)
       if (hasSucceeded(state)) this.results.set(index, value)

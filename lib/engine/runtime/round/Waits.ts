@@ -1,6 +1,7 @@
 /** A round's deferreds, as its driver knows them. */
 import * as Effect from "effect/Effect"
 import { type WaitDetail, waitReasons } from "../../../store/entries.ts"
+import { type ItemPlace, placeKey } from "../../../store/loops/model.ts"
 import { parseWaitDetail } from "../../../store/records.ts"
 import type { Completed, WaitState } from "../../../store/write/changes.ts"
 import { checkId, checkName } from "../../values/limits.ts"
@@ -42,30 +43,81 @@ const routine: ReadonlyArray<string> = [waitReasons.retry, waitReasons.event, wa
 const rankOf = (reason: string) =>
   pressing.includes(reason) ? pressing.indexOf(reason) : pressing.length + 1 + routine.indexOf(reason)
 
+const ofNoItem = { loopNo: null, itemNo: null }
+
+/**
+ * The items of a loop share their round's waits, since a signal goes by its name alone. A wait that only one item has
+ * used is marked as that item's. It leaves memory with the item, and no later drive reads it unless asked by name.
+ */
 export class Waits {
-  readonly #waits = new Map<string, WaitState>()
+  readonly #waits: Map<string, WaitState>
   /** Two nodes may wait on one deferred, which stays open while either does. */
-  readonly #holders = new Map<string, Set<string>>()
-  readonly #held = new Map<string, Set<string>>()
-  readonly #listeners = new Map<string, Set<() => void>>()
+  readonly #holders: Map<string, Set<string>>
+  readonly #held: Map<string, Set<string>>
+  readonly #listeners: Map<string, Set<() => void>>
+  readonly #place: ItemPlace | undefined
+  /** In an item, the names of the waits that it has used. */
+  readonly #used: Set<string> | undefined
 
   constructor(
     stored: ReadonlyArray<WaitState>,
     readonly journal: Journal,
-    readonly now: () => number
+    readonly now: () => number,
+    item?: { readonly outer: Waits; readonly place: ItemPlace }
   ) {
-    for (const wait of stored) {
-      this.#waits.set(wait.name, wait)
-      if (wait.state === "open") this.#hold(wait.name, detailOf(wait).node)
+    this.#waits = item ? item.outer.#waits : new Map()
+    this.#holders = item ? item.outer.#holders : new Map()
+    this.#held = item ? item.outer.#held : new Map()
+    this.#listeners = item ? item.outer.#listeners : new Map()
+    this.#place = item?.place
+    this.#used = item && new Set()
+    for (const wait of stored) this.learn(wait)
+  }
+
+  /** Takes in a stored wait, unless more recent word of it is in memory. */
+  learn(wait: WaitState): void {
+    this.#used?.add(wait.name)
+    if (this.#waits.has(wait.name)) return
+    this.#waits.set(wait.name, wait)
+    if (wait.state === "open") this.#hold(wait.name, detailOf(wait).node)
+  }
+
+  /** A wait that is still open when its item ends is there for someone else, and passes to the round. */
+  passOnOpen(): void {
+    for (const wait of this.all()) if (wait.state === "open" && this.#isOwn(wait)) this.#write({ ...wait, ...ofNoItem })
+  }
+
+  /** Drops a finished item's waits from memory. Call it once the store has them. */
+  forgetOwn(): void {
+    for (const wait of this.all()) {
+      const { name } = wait
+      if (!this.#isOwn(wait)) continue
+      this.#waits.delete(name)
+      this.#holders.delete(name)
+      this.#listeners.delete(name)
     }
+  }
+
+  /** An item has ended, and these nodes of it wait for nothing any more. */
+  forgetNodes(nodes: Iterable<string>): void {
+    for (const node of nodes) {
+      for (const name of this.#held.get(node) ?? []) this.#holders.get(name)?.delete(node)
+      this.#held.delete(node)
+    }
+  }
+
+  /** Lets go of all that these nodes wait for. */
+  releaseNodes(isAmong: (node: string) => boolean): void {
+    for (const node of this.#held.keys()) if (isAmong(node)) this.release(node)
   }
 
   get(name: string): WaitState | undefined {
     return this.#waits.get(name)
   }
 
+  /** In an item, only those that it has used. */
   all(): ReadonlyArray<WaitState> {
-    return [...this.#waits.values()]
+    return this.#used ? [...this.#used].flatMap((name) => this.get(name) ?? []) : [...this.#waits.values()]
   }
 
   isDone(name: string): boolean {
@@ -117,14 +169,14 @@ export class Waits {
       checkId("The reason of a wait", reason)
       const shown = { reason, wakeAt: dueAt ?? (Number.isFinite(wakeAt) ? wakeAt! : null), openedAt: this.now() }
       this.#put({ ...wait, ...shown, dueAt, childNo, detail: JSON.stringify({ ...own(), ...detail }) })
-    } else if (wait !== known || dueAt !== wait.dueAt || childNo !== wait.childNo) {
+    } else if (wait !== known || dueAt !== wait.dueAt || childNo !== wait.childNo || this.#isAnothers(wait)) {
       this.#put({ ...wait, dueAt, childNo, detail: wait.detail ?? JSON.stringify(own()) })
     }
   }
 
   close(name: string): void {
     const wait = this.get(name)
-    if (wait?.state === "open") this.#put({ ...wait, state: "closed", dueAt: null, settledAt: this.now() })
+    if (wait?.state === "open") this.#write({ ...wait, state: "closed", dueAt: null, settledAt: this.now() })
   }
 
   /** A node lets go of these waits, or of all of its own. Each is closed unless another node holds it. */
@@ -141,9 +193,12 @@ export class Waits {
     if (this.isDone(name)) return Effect.void
     checkName("The name of a deferred", name)
     const settled = { exit, settledAt, settledRank: 0 }
-    const wait = { ...(this.get(name) ?? { ...blank, name }), ...settled, state: "done", dueAt: null }
-    const written = this.journal.recordWait(wait)
-    return Effect.map(written, () => this.hear({ name, ...settled }))
+    const place = this.#placeFor(name)
+    const wait = { ...(this.get(name) ?? { ...blank, name }), ...settled, ...place, state: "done", dueAt: null }
+    return Effect.map(this.journal.recordWait(wait), () => {
+      this.hear({ name, ...settled })
+      this.#waits.set(name, { ...this.get(name)!, ...place })
+    })
   }
 
   /** Writes a wait now, and so learns of a completion that the store already knows of. */
@@ -188,7 +243,27 @@ export class Waits {
     addToSet(this.#held, node, name)
   }
 
+  #isOwn(wait: WaitState): boolean {
+    return placeKey(wait) === placeKey(this.#place ?? {})
+  }
+
+  #isAnothers(wait: WaitState): boolean {
+    return placeKey(wait) !== "" && !this.#isOwn(wait)
+  }
+
+  /** A wait belongs to the first to use it, until a second does. A signal that has come early has not been used. */
+  #placeFor(name: string) {
+    this.#used?.add(name)
+    const known = this.get(name)
+    const isFree = !known || known.state === "closed" || (known.detail === null && !known.loopNo)
+    return ((isFree || this.#isOwn(known)) && this.#place) || ofNoItem
+  }
+
   #put(wait: WaitState): void {
+    this.#write({ ...wait, ...this.#placeFor(wait.name) })
+  }
+
+  #write(wait: WaitState): void {
     this.#waits.set(wait.name, wait)
     this.journal.noteWait(wait)
   }

@@ -31,7 +31,7 @@ export const freeIdentity = ({ history }: Round, derived: string, shared = false
 }
 
 /** Records that the run has reached a carried step or child which was still ahead of it. */
-export const rejoin = ({ history, journal }: Round, id: string): void => {
+export const rejoin = ({ top: { history, journal } }: Round, id: string): void => {
   if (history.carried.ahead.delete(id)) journal.note("rejoined", () => ({ id }))
 }
 

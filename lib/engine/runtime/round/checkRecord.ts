@@ -14,6 +14,10 @@ const howTheyEnded = (steps: ReadonlyArray<Step>): string => {
   return steps.length === 1 ? first : `${names} began and did not finish. ${first}`
 }
 
+/** Those of the round and of its open items. */
+const stepsWhere = (round: Round, test: (step: Step, holder: Round) => boolean): ReadonlyArray<Step> =>
+  [...round.withItems()].flatMap((holder) => [...holder.history.steps.values()].filter((step) => test(step, holder)))
+
 export const unknownOutcome = (steps: ReadonlyArray<Step>): QuarantineReason => ({
   cause: "outcome_unknown",
   message: `${howTheyEnded(steps)}. It cannot be undone or safely repeated, and nobody knows if it took effect.`,
@@ -24,11 +28,11 @@ export const unknownOutcome = (steps: ReadonlyArray<Step>): QuarantineReason => 
  * The irreversible steps that began and will never finish: they were cut off, lost a race, or their round is ending.
  */
 export const unfinishedIrreversible = (round: Round, isEnding: boolean): ReadonlyArray<Step> =>
-  [...round.history.steps.values()].filter((step) => {
+  stepsWhere(round, (step, { nodes, reached, isAbandonedItem }) => {
     const { state, data } = lastAttempt(step)
     if (data.tier !== "irreversible" || (state !== "started" && state !== "suspended")) return false
-    const hasLost = step.nodeId !== undefined && round.nodes.stateOf(step.nodeId) === "skipped"
-    return isEnding || hasLost || (state === "started" && round.reached.has(step.key))
+    const hasLost = isAbandonedItem || (step.nodeId !== undefined && nodes.stateOf(step.nodeId) === "skipped")
+    return isEnding || hasLost || (state === "started" && reached.has(step.key))
   })
 
 const consentToDamage = ({ data }: Attempt) => `Consent/evidence/${data.key}#${data.attempt}`
@@ -41,11 +45,11 @@ export const isAcceptedAsDamaged = (round: Round, attempt: Attempt): boolean =>
   round.waits.isDone(consentToDamage(attempt)) && isDamaged(attempt)
 
 /** Opens the wait that an operator completes by resuming a run whose record or snapshot is damaged. */
-export const awaitConsent = ({ waits }: Round, name: string, subject: string): void =>
-  waits.open(name, undefined, { reason: waitReasons.evidence, detail: { subject } })
+export const awaitConsent = ({ top }: Round, name: string, subject: string): void =>
+  top.waits.open(name, undefined, { reason: waitReasons.evidence, detail: { subject } })
 
-const findDamage = (round: Round): QuarantineReason | undefined => {
-  const steps = [...round.history.steps.values()].filter((step) => {
+export const findDamage = (round: Round): QuarantineReason | undefined => {
+  const steps = stepsWhere(round, (step) => {
     const unseen = step.attempts.filter((made) => isDamaged(made) && !round.waits.isDone(consentToDamage(made)))
     for (const made of unseen) awaitConsent(round, consentToDamage(made), made.data.action)
     return unseen.length > 0
@@ -64,6 +68,6 @@ const wasCutOffWithoutKey = (step: Step) => {
 
 /** Call it only while no step is in flight, since an attempt with no outcome is taken to have been cut off. */
 export const checkRecord = (round: Round): ReadonlyArray<QuarantineReason> => {
-  const unknown = [...round.history.steps.values()].filter(wasCutOffWithoutKey)
+  const unknown = stepsWhere(round, wasCutOffWithoutKey)
   return [unknown.length > 0 ? unknownOutcome(unknown) : [], findDamage(round) ?? []].flat()
 }

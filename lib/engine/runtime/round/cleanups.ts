@@ -14,7 +14,8 @@ export const handlerOf = ({ history }: Round): StepName => ({ key: "flow", actio
 
 /** The round's scope, for a step that is about to put something in it. */
 export const scopeFor = (round: Round, step: StepName): Scope.Closeable => {
-  const { scope, history, journal } = round
+  // What is in the scope outlasts the item of a loop that put it there, so these entries are the round's own.
+  const { scope, history, journal } = round.top
   addToSet(registrants, scope, step.key)
   if (!round.isOver && !round.isUnwinding && !history.cleanups.has(step.key)) {
     history.cleanups.set(step.key, step)
@@ -33,8 +34,11 @@ export const noteLost = ({ history, journal }: Round, candidates: ReadonlyArray<
 /** Notes the finalizers lost in a restart. An unfinished step will register its own again, unless the round ends. */
 export const noteLostCleanups = (round: Round, isEnding: boolean): void => {
   const { history, scope } = round
-  const hasFinished = (key: string) =>
-    history.steps.has(key) && lastAttempt(history.steps.get(key)!).state === "outcome"
+  const hasFinished = (key: string) => {
+    const step = round.holderOf(key)?.history.steps.get(key)
+    // The steps of a loop's finished items are not in memory.
+    return step ? lastAttempt(step).state === "outcome" : round.loops.size > 0 && key !== handlerOf(round).key
+  }
   const absent = [...history.cleanups.values()].filter(({ key }) => !registrants.get(scope)?.has(key))
   noteLost(round, isEnding ? absent : absent.filter(({ key }) => hasFinished(key)))
 }
@@ -47,7 +51,7 @@ const inMemory = new WeakMap<Scope.Scope, Set<string>>()
 
 /** `stepKey` is the step whose body registers it, unless the flow's own handler does. */
 export const noteRollback = (round: Round, id: string, stepKey: string | undefined): void => {
-  const { scope, history, journal } = round
+  const { scope, history } = round
   // A rollback registered by another rollback runs at once, as part of that one.
   if (round.isUnwinding) return
   addToSet(inMemory, scope, id)
@@ -55,11 +59,11 @@ export const noteRollback = (round: Round, id: string, stepKey: string | undefin
   const step = stepKey === undefined ? undefined : history.steps.get(stepKey)
   const name = step ? { key: step.key, action: firstOf(step).action } : handlerOf(round)
   history.rollbacks.set(id, name)
-  journal.note("cleanup", () => ({ ...name, rollback: id }))
+  round.top.journal.note("cleanup", () => ({ ...name, rollback: id }))
 }
 
 /** It is durable before the next rollback begins, so that after a crash nobody is asked to undo this one again. */
-export const noteRollbackRan = ({ history, journal }: Round, id: string): Effect.Effect<void> => {
+export const noteRollbackRan = ({ top: { history, journal } }: Round, id: string): Effect.Effect<void> => {
   const name = history.rollbacks.get(id)
   if (!name) return Effect.void
   history.rollbacks.delete(id)

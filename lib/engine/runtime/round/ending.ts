@@ -90,13 +90,14 @@ export const unwind = Effect.fnUntraced(function* (round: Round, ending: Ending)
 })
 
 /** Marks these steps' outcomes as unknown, in the same commit as the quarantine or end that the caller writes next. */
-export const markUnknown = ({ address, journal, history }: Round, steps: ReadonlyArray<Step>): void => {
+export const markUnknown = (round: Round, steps: ReadonlyArray<Step>): void => {
   for (const step of steps) {
+    const { journal, history } = round.holderOf(step.key)!
     const attempt = lastAttempt(step)
     if (attempt.state === "unknown") continue
     journal.note("unknown", () => attempt.data)
     putAttempt(history.steps, { seq: attempt.seq, at: attempt.at, data: attempt.data, state: "unknown" }, step)
   }
   const keys = steps.map(({ key }) => key)
-  if (keys.length > 0) journal.noteCommand(countUnknown(address.lease.runNo, keys))
+  if (keys.length > 0) round.journal.noteCommand(countUnknown(round.address.lease.runNo, keys))
 }

@@ -67,7 +67,7 @@ const indexOf = memoize((round: Round) => {
 
 const inheritedKeyAt = (round: Round, nodeId: string) => {
   if (!round.history.opening.heritage) return {}
-  const { byId, misplaced } = indexOf(round)
+  const { byId, misplaced } = indexOf(round.top)
   return { key: byId.get(round.history.carried.byNode.get(nodeId)?.id ?? ""), misplaced }
 }
 

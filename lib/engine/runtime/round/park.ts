@@ -25,18 +25,19 @@ const isRecovered = ({ nodes }: Round, nodeId: string) => {
   return [...nodes.lineOf(nodeId)].some((at) => {
     const { kind, role, parent } = planned[at]!
     // A catch's failure arm comes just before it in the plan.
-    const arm = role === "protected" ? nodes.seen[parent! - 1] : undefined
-    return (arm !== undefined && arm !== "skipped") || (kind === "Race" && hasSucceeded(nodes.seen[at]))
+    const arm = role === "protected" ? nodes.seenAt(parent! - 1) : undefined
+    return (arm !== undefined && arm !== "skipped") || (kind === "Race" && hasSucceeded(nodes.seenAt(at)))
   })
 }
 
 /** Opens a wait for each step whose failure parks the round, for an operator's resume to complete. */
 export const parkOnFailure = (round: Round, cause: Cause.Cause<unknown>): void => {
-  const { waits, failures } = round
-  const culprits = failures.filter(({ nodeId }, position) =>
-    nodeId === undefined ? position === failures.length - 1 : !isRecovered(round, nodeId)
+  const culprits = [...round.withItems()].flatMap((holder) =>
+    holder.failures
+      .filter(({ nodeId }, at, all) => (nodeId === undefined ? at === all.length - 1 : !isRecovered(holder, nodeId)))
+      .map(({ step, nodeId }) => ({ step, nodeId, waits: holder.waits }))
   )
-  for (const { step, nodeId } of culprits) {
+  for (const { step, nodeId, waits } of culprits) {
     const failed = lastAttempt(step)
     if (failed.state !== "outcome") continue
     const { action: subject, attempt } = failed.data
@@ -45,7 +46,7 @@ export const parkOnFailure = (round: Round, cause: Cause.Cause<unknown>): void =
   }
   if (culprits.length > 0) return
   const failure = storeDefect(Cause.squash(cause))
-  waits.open("Park/failure", undefined, {
+  round.waits.open("Park/failure", undefined, {
     reason: waitReasons.failure,
     detail: { message: describe(failure), failure }
   })

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import type * as Exit from "effect/Exit"
 import type { AnyWithProps } from "../../../flow/DurableDeferred.ts"
 import { withStrictSuccess } from "../../../flow/input/strictCodec.ts"
+import { templateSegment } from "../../../plan/itemIds.ts"
 import { setSignalAside } from "../../../store/commands/complete.ts"
 import { lastAttempt } from "../../../store/history.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
@@ -36,6 +37,8 @@ export const readSignal = Effect.fnUntraced(function* (
 
 /** It read the signal and then lost a race, with nothing done on the strength of it. */
 const readInVain = (round: Round, nodeId: string) => {
+  // What the items of a loop have done is no longer in memory.
+  if ([...round.loops.keys()].some((loopId) => isUnderNode(nodeId, loopId + templateSegment))) return false
   const loser = round.nodes.plan && lostRaceOf(round.nodes.plan, (name) => round.waits.get(name), nodeId)?.member
   if (loser === undefined) return false
   const inLoser = [...round.history.steps.values()].filter((step) => isUnderNode(step.nodeId, loser))

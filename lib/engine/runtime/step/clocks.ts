@@ -1,20 +1,21 @@
 /** Gives each step that sleeps a clock of its own, since a clock fires only once. */
 import { makeClock } from "../../../flow/clock.ts"
-import type { RunningStep } from "../round/Round.ts"
-import { detailOf, type Waits } from "../round/Waits.ts"
+import type { Round, RunningStep } from "../round/Round.ts"
+import { detailOf } from "../round/Waits.ts"
 
 const waitOf = (clockName: string) => makeClock(clockName, 0).deferred.name
 
 /** The first step to sleep under a name keeps that name. Any other adds part of its key, which is the same at each replay. */
 export const claimClock = (
-  waits: Waits,
+  { waits, item }: Round,
   name: string,
   step: RunningStep | undefined,
   node: string | undefined
 ): string => {
   const sleeper = step?.key ?? "handler"
   const ownName = `${name}~${sleeper.slice(0, 16)}`
-  if (waits.get(waitOf(ownName))) return ownName
+  // An item of a loop cannot tell whether a finished item has had the name.
+  if (item || waits.get(waitOf(ownName))) return ownName
 
   const wait = waits.get(waitOf(name))
   if (!wait?.detail) {

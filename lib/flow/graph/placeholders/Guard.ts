@@ -69,10 +69,14 @@ interface Doubt {
 /** Finding a helper takes half a millisecond, so only the first members of a wide fan-out are traced. */
 const mostTraces = 64
 
-const argumentOf = ({ input }: Use, withConstants: boolean): Argument => ({
-  value: valueOfPayload(input.root, withConstants),
-  references: input.references,
-  isShared: input.root._tag !== "Reference"
+/** A flow's body is also called with real values. A builder only ever gets placeholders. */
+const isOfBody = ({ node, input }: Use) => node.kind !== "ForEach" && input.root._tag !== "Reference"
+
+const argumentOf = (use: Use, withConstants: boolean): Argument => ({
+  value: valueOfPayload(use.input.root, withConstants),
+  references: use.input.references,
+  isSpread: use.node.kind === "ForEach",
+  isShared: isOfBody(use)
 })
 
 const readingOf = (use: Use): Reading => {
@@ -90,6 +94,7 @@ export const callbacksOf = ({ ast }: GraphNode): ReadonlyArray<unknown> => {
   if (ast._tag === "Map") return [ast.f]
   if (ast._tag === "Branch") return [ast.predicate, ast.onTrue, ast.onFalse]
   if (ast._tag === "Steps") return [...stepsInOrder(ast.last).map(({ build }) => build), ast.result]
+  if (ast._tag === "ForEach") return [ast.build]
   if (ast._tag === "Catch") return [ast.onFailure]
   if (ast._tag === "AndThen" && ast.mode === "bind") return [ast.build]
   return ast._tag === "FlowCall" && ast.mode === "inline" ? [ast.flow.body] : []
@@ -216,7 +221,7 @@ export class Guard {
         for (const top of tops) this.#tryStandIns(use, { producer, top, literals: trace.literals }, own)
       }
     }
-    const mayVary = trace.withLocals.has(uncaptured(use.callback)) || use.input.root._tag !== "Reference"
+    const mayVary = trace.withLocals.has(uncaptured(use.callback)) || isOfBody(use)
     return { isUnproven: isIncomplete || doubts.length > 0 || mayVary, knowsPlaceholders, hasLeak }
   }
 

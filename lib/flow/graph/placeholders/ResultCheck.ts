@@ -33,16 +33,24 @@ export class ResultCheck {
   /** What the checks have built. Its callbacks close over real results, where the plan's close over placeholders. */
   readonly #rebuilt = new Map<GraphNode, { readonly ast: Ast; readonly results: Results }>()
 
+  /** An item of a loop has checks of its own, which go on from those of the walk around it. */
+  constructor(readonly outer?: ResultCheck) {}
+
+  #rebuiltAt(node: GraphNode): { readonly ast: Ast; readonly results: Results } | undefined {
+    return this.#rebuilt.get(node) ?? (this.outer && this.outer.#rebuiltAt(node))
+  }
+
   /** The AST whose `map` or `if` callback is the one to call. */
   astOf(node: GraphNode): Ast {
-    return this.#rebuilt.get(node)?.ast ?? node.ast
+    return this.#rebuiltAt(node.original ?? node)?.ast ?? node.ast
   }
 
   /** Why `next` must not begin, now that the placeholders it was built from have these values. */
-  objection(next: GraphNode, valueOf: (producer: GraphNode) => unknown): string | undefined {
+  objection(node: GraphNode, valueOf: (producer: GraphNode) => unknown): string | undefined {
+    const next = node.original ?? node
     const parent = next.parent!
     const isUnproven = next.given ? unprovenSteps.has(next) : unproven.has(parent)
-    const from = this.#rebuilt.get(parent) ?? (isUnproven && { ast: parent.ast, results: Planned.make })
+    const from = this.#rebuiltAt(parent) ?? (isUnproven && { ast: parent.ast, results: Planned.make })
     const builder = from && builderOf(from.ast, next)
     if (!builder) return undefined
 
@@ -67,11 +75,16 @@ export class ResultCheck {
     }
     if (comparison.kind === "different") {
       const why = `Given the real result, the body would ${comparison.how}.`
-      return refuseDifference(builder, { node: (producers[0] ?? parent).id, path: [] }, parent, why).message
+      return refuseDifference(
+        from.ast._tag === "ForEach" ? from.ast.build : builder,
+        { node: (producers[0] ?? parent).id, path: [] },
+        parent,
+        why
+      ).message
     }
-    for (const [node, ast] of comparison.kind === "same" ? comparison.rebuilt : []) {
+    for (const [built, ast] of comparison.kind === "same" ? comparison.rebuilt : []) {
       // Where inputs differ at every call, a `map` must stay with the call that made the plan's.
-      if (rebuild.withInputs || ast._tag !== "Map") this.#rebuilt.set(node, { ast, results })
+      if (rebuild.withInputs || ast._tag !== "Map") this.#rebuilt.set(built, { ast, results })
     }
     return undefined
   }

@@ -87,15 +87,16 @@ const combinatorOf = ({ name }: Outer, real: unknown): string | undefined =>
 /** The functions among a combinator's arguments that it gives a placeholder. */
 const buildersOf = (combinator: string, { args }: Call): Value => {
   const given = itemsOf(args)
-  if (combinator === "bindPlanned") return given
+  if (combinator === "bindPlanned" || combinator === "forEach") return given
   if (combinator === "branch") return union([fieldOf(given, "then"), fieldOf(given, "else")])
   return combinator === "catch" ? fieldOf(given, "onFailure") : []
 }
 
-const callBuilders = (builders: Value, call: Call, evaluator: Evaluator): Value =>
+const callBuilders = (combinator: string, call: Call, evaluator: Evaluator): Value =>
   sharing(false, evaluator, () => {
-    const args = listOf([evaluator.trace.placeholderFor({ node: "", path: [] })])
-    for (const builder of builders) {
+    const planned = evaluator.trace.placeholderFor({ node: "", path: [] })
+    const args = listOf(combinator === "forEach" ? [planned, planned] : [planned])
+    for (const builder of buildersOf(combinator, call)) {
       if (builder.kind === "closure") evaluator.enter(builder, args, unknown)
       const real = builder.kind === "outer" ? builder.read()?.value : undefined
       if (typeof real === "function") enterReal(real, { ...call, args }, evaluator, unknown)
@@ -121,7 +122,7 @@ const callOuter = (callee: Outer, call: Call, evaluator: Evaluator, self: Value)
   const combinator = combinatorOf(callee, real)
   // A text is no more a string than the placeholders in it are.
   if (combinator === "text") return placeholdersIn(args).slice(0, 1)
-  if (combinator) return callBuilders(buildersOf(combinator, call), call, evaluator)
+  if (combinator) return callBuilders(combinator, call, evaluator)
   return sharing(true, evaluator, () => enterReal(real, call, evaluator, self))
 }
 

@@ -14,6 +14,7 @@ import { stepsInOrder } from "../../../plan/steps.ts"
 import { type Part, resolve } from "../../../plan/template.ts"
 import { inlinePayload } from "../calls.ts"
 import { earlierResults, positionOf } from "../earlier.ts"
+import { itemBuilderOf } from "../loops.ts"
 import type { GraphNode } from "../model.ts"
 import { isUndefinedLikeMissing } from "./resultTypes.ts"
 
@@ -58,6 +59,7 @@ export const builderOf = (parent: Ast, child: GraphNode): Builder | undefined =>
   if (parent._tag === "Steps")
     return role === "step" ? stepsInOrder(parent.last)[positionOf(child)]?.build : parent.result
   if (parent._tag === "AndThen") return parent.mode === "bind" && role === "next" ? parent.build : undefined
+  if (parent._tag === "ForEach") return role === "each" ? itemBuilderOf(parent) : undefined
   if (parent._tag === "Branch") return role === "then" ? parent.onTrue : role === "else" ? parent.onFalse : undefined
   return parent._tag === "Catch" && role === "failure" ? parent.onFailure : undefined
 }
@@ -78,6 +80,8 @@ const rebuildChild = (node: GraphNode, parent: Ast, results: Results): Ast | und
       return astOf(parent.members[node.name!])
     case "AndThen":
       return node.role === "next" && parent.mode === "barrier" ? astOf(parent.next) : parent.first
+    case "ForEach":
+      return parent.list
     case "Branch":
       return parent.subject
     case "Map":

@@ -38,7 +38,19 @@ const typesAt = (type: SchemaAST.AST, path: ReadonlyArray<string>): Types =>
 /** The types of the field at `path` of what a placeholder for `node` stands for. */
 export const typesOf = (node: GraphNode | undefined, path: ReadonlyArray<string>): Types =>
   // The placeholder for a protected node is its failure, of which the success schema says nothing.
-  node === undefined || node.role === "protected" ? anything : successTypesOf(node, path)
+  node === undefined || node.role === "protected"
+    ? anything
+    : (node.role === "list" ? entryTypesOf : successTypesOf)(node, path)
+
+/** Inside an item, a loop's list stands for the `item` and its `index`. */
+const entryTypesOf = (list: GraphNode, [field, ...path]: ReadonlyArray<string>): Types => {
+  if (field === undefined) return [Schema.Struct({ item: Schema.Unknown }).ast]
+  if (field !== "item") return typesAt(Schema.Natural.ast, path)
+  const root = list.kind === "Succeed" ? list.input?.root : undefined
+  const lists = root?._tag === "Reference" ? typesOf(list.reads[0], root.reference.path) : successTypesOf(list, [])
+  const items = lists.flatMap((type) => (type._tag === "Arrays" ? [...type.elements, ...type.rest] : anything))
+  return items.flatMap((type) => typesAt(type, path))
+}
 
 const successTypesOf = (node: GraphNode, path: ReadonlyArray<string>): Types => {
   const callee = calleeOf(node.ast)

@@ -9,6 +9,8 @@ import { listOf, unknown, type Value } from "./values.ts"
 export interface Argument {
   readonly value: Value
   readonly references: ReadonlyArray<Planned.Reference>
+  /** `value` lists its arguments, and is not the only one. */
+  readonly isSpread?: boolean
   /** The function is also called with real values, as a flow's body is. */
   readonly isShared: boolean
 }
@@ -16,7 +18,11 @@ export interface Argument {
 /** An argument with no placeholder in it. */
 export const realArgument: Argument = { value: unknown, references: [], isShared: false }
 
-export const traceCallback = (callback: unknown, { value, references, isShared }: Argument, reach: Reach): Trace => {
+export const traceCallback = (
+  callback: unknown,
+  { value, references, isShared, isSpread }: Argument,
+  reach: Reach
+): Trace => {
   const trace = new Trace(reach, references)
   const closure = closureOf(callback)
   trace.isShared = isShared
@@ -24,7 +30,7 @@ export const traceCallback = (callback: unknown, { value, references, isShared }
   if (closure === undefined) return trace
   const tracer = new Tracer(trace)
   try {
-    tracer.enter(closure, listOf([value]), unknown)
+    tracer.enter(closure, isSpread ? value : listOf([value]), unknown)
     tracer.finish()
   } catch (error) {
     // Source that nests too deep for the stack is still a body that may run.

@@ -1,0 +1,34 @@
+/** What `onError: "collect"` makes of an item's exit. */
+import * as Cause from "effect/Cause"
+import * as Exit from "effect/Exit"
+import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
+import type { Collected } from "../../../plan/forEach.ts"
+import { storeDefect } from "../../storeDefect.ts"
+import { caught } from "../values.ts"
+
+const longestMessage = 1_000
+
+/** A line about a failure. It is made from the stored form, which has its secrets masked. */
+export const describeItemFailure = (cause: Cause.Cause<unknown>): string => {
+  if (Cause.hasInterruptsOnly(cause)) return "It was cancelled"
+  const stored = storeDefect(Cause.squash(cause))
+  const own = Predicate.hasProperty(stored, "message") ? stored.message : stored
+  if (typeof own === "string" && own !== "") return own.slice(0, longestMessage)
+  const isNoise = (key: string, value: unknown) =>
+    key === "stack" || value === "" || (key === "name" && value === Reflect.get(Object(stored), "_tag"))
+  const fields = JSON.stringify(stored, (key, value: unknown) => (isNoise(key, value) ? undefined : value))
+  return (fields ?? "It failed, with no message").slice(0, longestMessage)
+}
+
+/** A defect is collected too, because one bad row must not cost a batch its other thousands. */
+export const collected = (
+  exit: Exit.Exit<unknown, unknown>,
+  item: unknown,
+  index: number
+): Collected<unknown, unknown, unknown> => {
+  if (Exit.isSuccess(exit)) return { ok: true, value: exit.value }
+  const message = describeItemFailure(exit.cause)
+  const error = Option.getOrElse(caught(undefined, exit.cause), () => ({ _tag: "signalbox/ItemCrashed", message }))
+  return { ok: false, index, item, error, message }
+}
