@@ -87,6 +87,21 @@ const slips: ReadonlyArray<readonly [body: string, told: string, more?: string]>
     `:6: The payload of "pay" lacks`
   ],
   [`() => Absent.call({})`, `actions.ts:5: The action "absent" has no implementation.`],
+  [`({ order }) => order === "rare" ? Absent.call({}) : Find.call({})`, `"absent" has no implementation.`],
+  [`({ order }) => { const given = { order }; return Pay.call(given) }`, `lacks the field "cents".`],
+  [`(given) => Pay.call({ ...given, notes: "" })`, `lacks the field "cents".`],
+  [`({ order }) => Pay.call({ order, cents: "12" })`, `cannot take "12" as "cents".`],
+  [
+    `({ order }) => Node.steps().step("found", () => Find.call({}))\n.step("paid", ({ found }) => Pay.call({ order, cents: found.totl })).return(() => 1)`,
+    `:6: The result of "find" has no field "totl".`
+  ],
+  [`() => Node.steps().step("found", () => Find.call({}))\n.return(({ fuond }) => fuond)`, `flows.ts:6: `],
+  [
+    `() => Node.steps().step("found", () => Find.call({})).step("found", () => Find.call({})).return(() => 1)`,
+    `"found"`
+  ],
+  [`() => Node.steps().step("found", () => Find.call({}))`, `.return`],
+  [`() => Node.bindPlanned(Find.call({}), (it) => Node.succeed(Node.text\`Pay \${it.totl}\`))`, `no field "totl".`],
   [`() => Refnd.call({})`, `flows.ts:5: "Refnd" is not exported by its module.`],
   [`() => Find.cal({})`, `flows.ts:5: "find" has no "cal".`],
   [`() => Node.andThn(Find.call({}), Find.call({}))`, `flows.ts:5: "andThn" is not exported by its module.`],
@@ -136,6 +151,11 @@ const sound: ReadonlyArray<readonly [body: string, more?: string]> = [
     `function later() { return Find.call({}) }`
   ],
   [`make(1)`, `const make = function again(n) { return (given) => n > 0 ? again(n - 1)(given) : Find.call({}) }`],
+  [`({ order }) => { const given = { order }; given.cents = 1; return Pay.call(given) }`],
+  [`() => isOn ? Absent.call({}) : Find.call({})`, `const isOn = false`],
+  [
+    `({ order }) => Node.steps().step("found", () => Find.call({})).step("paid", ({ found }) => Node.when(Node.compute(found, (it) => it.total > 0), () => Pay.call({ order, cents: found.total }))).return((all) => all)`
+  ],
   [`() => unset ?? Find.call({})`, `let unset`]
 ]
 
@@ -154,7 +174,10 @@ test("a body that throws only for an open run is refused, and the run goes on wi
   )
   await engine.reaches("run", "suspended")
 
-  expect(await save(throwing)).toMatch(/flows.ts:6: The body throws for the open run "run": .*trimm is not a function/)
+  expect(await save(throwing)).toMatch(
+    /flows.ts:6: The plan cannot be built for the open run "run": .*trimm is not a function/
+  )
+  expect(await save(waiting(`if (order.endsWith("_17")) return Absent.call({})`))).toMatch(/"run": .*"absent" has no/)
   await engine.run(engine.control.signal("run", "go", null, operator))
   await engine.reaches("run", "completed")
   expect(await save(throwing)).toBe("loaded")

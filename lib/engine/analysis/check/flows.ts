@@ -74,7 +74,8 @@ const lookAtFlows = Effect.fnUntraced(function* (
     }
     const mistakes = registration.build && new FlowMistakes(flow)
     let [isPlanned, isRefused] = [false, false]
-    for (const payload of payloads) {
+    const variations = payloads.slice(0, 1).flatMap((payload) => mistakes?.variationsOf(payload) ?? [])
+    for (const payload of [...payloads, ...variations]) {
       yield* Effect.yieldNow
       const graph = attempt(() => plan(flow, payload))
       isPlanned ||= Exit.isSuccess(graph)

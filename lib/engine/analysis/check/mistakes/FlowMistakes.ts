@@ -2,6 +2,7 @@
  * Gathers the mistakes in one flow, from its source and from its builds. A build is for a made-up payload, which the body
  * may rightly reject or make nonsense of. So a build counts only where it shows something that no payload could excuse.
  */
+import * as Schema from "effect/Schema"
 import { thrownAt } from "../../../../flow/declaredAt.ts"
 import type * as Flow from "../../../../flow/Flow/model.ts"
 import { type Graph, type GraphNode, refusals } from "../../../../flow/Graph.ts"
@@ -13,6 +14,7 @@ import type { Place } from "../../../../flow/graph/placeholders/Trace.ts"
 import { GraphBuildError } from "../../../../plan/GraphBuildError.ts"
 import type { Reference } from "../../../../plan/Planned.ts"
 import type { Part } from "../../../../plan/template.ts"
+import { isPlainObject } from "../../../../plan/values.ts"
 import { type Field, fieldsOf, findMisspeltKey, hintFor, meantBy, namesOf, readableFieldsOf } from "./fields.ts"
 import { type Mistake, nameOf, SourceSearch } from "./SourceSearch.ts"
 
@@ -36,6 +38,13 @@ const shapeCodes = new Set<GraphBuildError["code"]>([
   "capability_outside_grant"
 ])
 
+const mostVariations = 24
+
+const withValue = (whole: unknown, [key, ...rest]: ReadonlyArray<string>, value: unknown): unknown => {
+  if (key === undefined) return value
+  return isPlainObject(whole) ? { ...whole, [key]: withValue(whole[key], rest, value) } : whole
+}
+
 export class FlowMistakes {
   readonly #source = new SourceSearch()
   readonly #thrown: Array<unknown> = []
@@ -44,6 +53,18 @@ export class FlowMistakes {
 
   constructor(readonly flow: Flow.Any) {
     this.#source.readFlow(flow)
+  }
+
+  /** Payloads like this one that take the other way at a test in the source, such as `cents > 50_000`. */
+  variationsOf(payload: unknown): ReadonlyArray<unknown> {
+    return this.#source.comparisons
+      .flatMap(({ path, value }) =>
+        (typeof value === "number" ? [value - 1, value, value + 1] : [value]).map((one) =>
+          withValue(payload, path, one)
+        )
+      )
+      .filter(Schema.is(this.flow.payloadSchema))
+      .slice(0, mostVariations)
   }
 
   noteThrown(thrown: unknown): void {
@@ -59,6 +80,7 @@ export class FlowMistakes {
     for (const node of nodes) {
       const callee = calleeOf(node.ast)
       const fields = callee && fieldsOf(membersOf(callee.payloadSchema.ast))
+      if (fields) this.#checkPassedOn(node, fields)
       if (node.input) this.#checkInput(node, node.input.root, fields, true)
     }
   }
@@ -94,6 +116,21 @@ export class FlowMistakes {
   /** A name that the source does not spell out came from the payload. */
   #note(place: Place | undefined, what: string): void {
     if (place) this.#inPlans.set(what, place)
+  }
+
+  #checkPassedOn({ ast, input }: GraphNode, fields: ReadonlyArray<Field>): void {
+    const callee = calleeOf(ast)!
+    if (input?.root._tag !== "Object" || this.#source.computed.has(callee)) return
+    const given = input.root.fields.map(([key]) => key)
+    // Where the flow's own field is optional, the call may be in an arm that is taken only if it is there.
+    const missing = fields.find(
+      ({ name, isRequired }) => isRequired && !given.includes(name) && !(name in this.flow.payloadSchema.fields)
+    )
+    if (missing)
+      this.#note(
+        this.#source.passedOn.get(callee),
+        `The payload of ${nameOf(callee)} lacks the field "${missing.name}".`
+      )
   }
 
   #checkInput(node: GraphNode, part: Part, fields: ReadonlyArray<Field> | undefined, isNeeded: boolean): void {

@@ -8,7 +8,7 @@ import { readFileSync } from "node:fs"
 import { scopesOf } from "../../../../flow/graph/placeholders/inspect.ts"
 import { childrenOf, parseFunction, sourceOf } from "../../../../flow/graph/placeholders/parse.ts"
 import { locatePlace } from "../../../../flow/graph/placeholders/refusal.ts"
-import { membersOf, type Types } from "../../../../flow/graph/placeholders/resultTypes.ts"
+import { mayBe, membersOf, type Types } from "../../../../flow/graph/placeholders/resultTypes.ts"
 import type { Place } from "../../../../flow/graph/placeholders/Trace.ts"
 import type { Callee, FlowCallee, SourceLocation } from "../../../../plan/ast.ts"
 import { uncaptured } from "../../../../plan/callback.ts"
@@ -57,6 +57,7 @@ interface Reading extends Names {
 }
 
 interface Part {
+  readonly path?: ReadonlyArray<string>
   readonly types?: Types | undefined
   readonly complaint?: string | undefined
 }
@@ -64,6 +65,12 @@ interface Part {
 export class SourceSearch {
   /** The calls whose node is thrown away, which explains a builder that returns nothing. */
   readonly droppedCalls: Array<Place> = []
+  /** The values that the source compares parts of a payload with. */
+  readonly comparisons: Array<{ readonly path: ReadonlyArray<string>; readonly value: unknown }> = []
+  /** The calls that get their fields from a flow's payload, so that what they lack no other payload would give. */
+  readonly passedOn = new Map<Callee, Place>()
+  /** What some call gives fields that the source does not show. */
+  readonly computed = new Set<Callee>()
   readonly #found: Array<readonly [Place, string]> = []
   readonly #keys = new Map<string, Array<Place & { readonly isRead: boolean }>>()
   readonly #met = new Set<unknown>()
@@ -103,7 +110,7 @@ export class SourceSearch {
     this.#texts.push(parsed.text)
     const root = parsed.node as AnyNode
     const reading: Reading = { ...namesUsedIn(root), source: { ...parsed, callback }, outer, payloadParts: new Map() }
-    if (payload) this.#bind(reading, parsed.node.params[0], { types: payload })
+    if (payload) this.#bind(reading, parsed.node.params[0], { types: payload, path: [] })
     for (const node of reading.free) {
       const { name } = node
       if (outer.some((scope) => name in scope) || foreignGlobals.test(name) || reading.guarded.has(name)) continue
@@ -123,7 +130,21 @@ export class SourceSearch {
     this.#keys.get(key)!.push({ source, node, isRead })
   }
 
+  #noteComparison(reading: Reading, subject: AnyNode, other: AnyNode): void {
+    const { path } = this.#partOf(reading, subject)
+    if (!path) return
+    const chain = chainOf(other)
+    const value = other.type === "Literal" ? other.value : this.#valuesOf(reading, chain)[chain.length - 1]
+    if (typeof value === "string" || typeof value === "number") this.comparisons.push({ path, value })
+  }
+
   #visit(reading: Reading, node: AnyNode): void {
+    if (node.type === "BinaryExpression") {
+      this.#noteComparison(reading, node.left, node.right)
+      this.#noteComparison(reading, node.right, node.left)
+    } else if (node.type === "SwitchStatement") {
+      for (const { test } of node.cases) if (test) this.#noteComparison(reading, node.discriminant, test)
+    }
     if (node.type === "CallExpression") this.#checkCall(reading, node)
     else if (node.type === "VariableDeclarator" && node.init)
       this.#bind(reading, node.id, this.#partOf(reading, node.init))
@@ -142,11 +163,11 @@ export class SourceSearch {
   }
 
   /** One body may serve flows of which only some have a field, so reading an unknown one is no mistake in itself. */
-  #fieldOf(reading: Reading, { types }: Part, key: string | undefined, node: AnyNode): Part {
+  #fieldOf(reading: Reading, { types, path = [] }: Part, key: string | undefined, node: AnyNode): Part {
     const fields = types && readableFieldsOf(types)
     if (!fields || key === undefined || key in Object.prototype) return {}
     const field = fields.find(({ name }) => name === key)
-    if (field) return { types: field.types }
+    if (field) return { types: field.types, path: [...path, key] }
     const complaint = `The flow's payload has no field "${key}". ${hintFor(key, fields)}`
     if (!meantBy(key, namesOf(fields))) return { complaint }
     this.#note(reading, node, complaint)
@@ -209,13 +230,27 @@ export class SourceSearch {
       this.#note(reading, call, what)
     }
     const callee = this.#calleeOf(reading, call)
-    const [payload] = call.arguments
-    if (callee && payload?.type === "ObjectExpression")
-      this.#checkPayload(reading, payload, membersOf(callee.payloadSchema.ast), callee)
+    if (callee) this.#checkArgument(reading, call, callee)
     if (callee && "body" in callee) this.readFlow(callee as FlowCallee)
     if (callee || typeof last !== "function" || values.length < chain.length) return
     // Of imported functions, only those that build a part of a plan. The rest may be any library.
     if (chain.length === 1 || /\.(call|child|to)\(\s*\{/.test(sourceOf(last))) this.#read(last)
+  }
+
+  #checkArgument(reading: Reading, call: CallExpression, callee: Callee): void {
+    const nothing: ObjectExpression = { type: "ObjectExpression", properties: [], start: call.start, end: call.end }
+    const [given = nothing] = call.arguments
+    const payload = (given.type === "Identifier" && reading.usedOnce.get(given.name)) || given
+    const isOfPayload = (node: AnyNode) => readableFieldsOf(this.#partOf(reading, node).types ?? []) !== undefined
+    const isLiteral = payload.type === "ObjectExpression"
+    if (isLiteral) this.#checkPayload(reading, payload, membersOf(callee.payloadSchema.ast), callee)
+    const isPassedOn = isLiteral
+      ? payload.properties.some(({ type }) => type === "SpreadElement") &&
+        payload.properties.every((one) => (one.type === "Property" ? !one.computed : isOfPayload(one.argument)))
+      : isOfPayload(payload)
+    if (isPassedOn) this.passedOn.set(callee, { source: reading.source, node: call })
+    else if (!isLiteral || payload.properties.some((one) => one.type !== "Property" || one.computed))
+      this.computed.add(callee)
   }
 
   #checkPayload(reading: Reading, literal: ObjectExpression, types: Types, callee: Callee, within = ""): void {
@@ -245,6 +280,9 @@ export class SourceSearch {
       if (!value) continue
       if (value.type === "ObjectExpression")
         this.#checkPayload(reading, value, field.types, callee, `${within}${field.name}.`)
+      if (value.type === "Literal" && !mayBe(field.types, value.value)) {
+        this.#note(reading, value, `${subject} cannot take ${value.raw} as "${within}${field.name}".`)
+      }
       const { complaint } = this.#partOf(reading, value)
       if (complaint && field.isRequired) this.#note(reading, value, complaint)
     }

@@ -8,6 +8,8 @@ export interface Names {
   readonly declared: ReadonlySet<string>
   /** Declared once and never assigned, so that the name means one thing throughout. */
   readonly constant: ReadonlySet<string>
+  /** What the constants stand for that are used in one place only, and so cannot have been added to. */
+  readonly usedOnce: ReadonlyMap<string, AnyNode>
   /** The uses of variables that the function does not declare. */
   readonly free: ReadonlyArray<Identifier>
   /** Variables and keys that the code expects may be missing: it tests for them, or uses them inside a `try`. */
@@ -59,17 +61,24 @@ const testedBy = (node: AnyNode): ReadonlyArray<string> => {
 export const namesUsedIn = (root: AnyNode): Names => {
   const [declared, varying, guarded] = [new Set(["arguments"]), new Set<string>(), new Set<string>()]
   const used: Array<Identifier> = []
+  const values = new Map<string, AnyNode>()
   const visit = (node: AnyNode, isInTry: boolean): void => {
     for (const name of declaredBy(node)) (declared.has(name) ? varying : declared).add(name)
     if (node.type === "AssignmentExpression") for (const name of namesIn(node.left)) varying.add(name)
     // `!x` is no test of whether `x` is declared, as `typeof x` is.
     const skipped = node.type === "UnaryExpression" && node.operator !== "typeof" ? 1 : 0
     for (const name of isInTry ? chainOf(node) : testedBy(node).slice(skipped)) guarded.add(name)
+    if (node.type === "VariableDeclarator" && node.id.type === "Identifier" && node.init)
+      values.set(node.id.name, node.init)
     if (node.type === "Identifier") used.push(node)
     for (const child of operandsOf(node))
       visit(child, isInTry || (node.type === "TryStatement" && child === node.block))
   }
   visit(root, false)
   const constant = new Set([...declared].filter((name) => !varying.has(name)))
-  return { declared, constant, guarded, free: used.filter(({ name }) => !declared.has(name)) }
+  const counts = new Map<string, number>()
+  for (const { name } of used) counts.set(name, (counts.get(name) ?? 0) + 1)
+  // The declaration counts as one.
+  const usedOnce = new Map([...values].filter(([name]) => constant.has(name) && counts.get(name) === 2))
+  return { declared, constant, usedOnce, guarded, free: used.filter(({ name }) => !declared.has(name)) }
 }
