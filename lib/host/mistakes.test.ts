@@ -51,6 +51,8 @@ const develop = async () => {
 
 const child = (body: string) => `const Child = Flow.make("child", { payload: { id: Schema.String }, body: ${body} })`
 
+const loop = (body: string) => `const Loop = Flow.loop("loop", { payload: { tries: Schema.Int }, body: ${body} })`
+
 const slips: ReadonlyArray<readonly [body: string, told: string, more?: string]> = [
   [`({ order }) => Pay.call({ order: ordr, cents: 1 })`, `flows.ts:5: "ordr" is not defined.`],
   [`({ order }) => Pay.call({ ordr, cents: 1 })`, `flows.ts:5: "ordr" is not defined.`],
@@ -102,6 +104,17 @@ const slips: ReadonlyArray<readonly [body: string, told: string, more?: string]>
   ],
   [`() => Node.steps().step("found", () => Find.call({}))`, `.return`],
   [`() => Node.bindPlanned(Find.call({}), (it) => Node.succeed(Node.text\`Pay \${it.totl}\`))`, `no field "totl".`],
+  [
+    `() => Loop.child({ tries: 0 })`,
+    `:3: The next state of the loop "loop" has "trys"`,
+    loop(`({ tries }, { again, done }) => tries > 1 ? done() : again({ trys: 2 })`)
+  ],
+  [
+    `() => Loop.child({ tries: 0 })`,
+    `:3: The flow's payload has no field "tires".`,
+    loop(`({ tires }, { again, done }) => tires > 1 ? done() : again()`)
+  ],
+  [`async () => Find.call({})`, `A body cannot be async`],
   [`() => Refnd.call({})`, `flows.ts:5: "Refnd" is not exported by its module.`],
   [`() => Find.cal({})`, `flows.ts:5: "find" has no "cal".`],
   [`() => Node.andThn(Find.call({}), Find.call({}))`, `flows.ts:5: "andThn" is not exported by its module.`],
@@ -156,6 +169,7 @@ const sound: ReadonlyArray<readonly [body: string, more?: string]> = [
   [
     `({ order }) => Node.steps().step("found", () => Find.call({})).step("paid", ({ found }) => Node.when(Node.compute(found, (it) => it.total > 0), () => Pay.call({ order, cents: found.total }))).return((all) => all)`
   ],
+  [`({ items }) => items.reduce((chain, n) => chain.step("n" + n, () => Find.call({})), Node.steps()).return(() => 1)`],
   [`() => unset ?? Find.call({})`, `let unset`]
 ]
 

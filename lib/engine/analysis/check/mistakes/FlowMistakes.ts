@@ -20,16 +20,19 @@ import { type Mistake, nameOf, SourceSearch } from "./SourceSearch.ts"
 
 export const describeMistake = ({ at, what }: Mistake): string => (at ? `At ${at.path}:${at.line}: ${what}` : what)
 
-const isError = (thrown: unknown, name: string, pattern: RegExp): thrown is Error =>
-  thrown instanceof Error && thrown.name === name && pattern.test(thrown.message)
+const undefinedVariable = /^[\w$]+ is not defined$|before initialization$/
 
-const isUndefinedVariable = (thrown: unknown) =>
-  isError(thrown, "ReferenceError", /^[\w$]+ is not defined$|before initialization$/)
+/** What the library says of a use of it that is wrong for any payload. */
+const misuse =
+  /a (promise|planned value), not a node|must be a function that gives|is a tagged template|not a field of its payload/
+
+const givesNothing = /\bundefined\b/
 
 /** The refusals that are about how a plan is written. The others, such as a race of nothing, may be due to its payload. */
 const shapeCodes = new Set<GraphBuildError["code"]>([
   "invalid_continuation",
   "invalid_all_member",
+  "invalid_step",
   "recursion_requires_boundary",
   "placement_requires_boundary",
   "effect_outside_envelope",
@@ -94,19 +97,33 @@ export class FlowMistakes {
   }
 
   #thrownMistakes(): ReadonlyArray<Mistake> {
-    const told = (error: Error) => [{ at: thrownAt(error) ?? this.flow.declaredAt, what: `${error.message}.` }]
-    const undefinedVariable = this.#thrown.find(isUndefinedVariable)
-    if (undefinedVariable) return told(undefinedVariable)
-    const [first] = this.#thrown
-    const isAlways = !this.#hasPlan && this.#thrown.every((other) => String(other) === String(first))
-    if (first instanceof GraphBuildError && isAlways && shapeCodes.has(first.code)) {
-      const [dropped] = this.#source.droppedCalls
-      // A look-up by a made-up key gives `undefined` too.
-      if (!dropped && /\bundefined\b/.test(first.message) && this.#takesPayload) return []
-      return [{ at: dropped ? locatePlace(dropped) : this.flow.declaredAt, what: first.message }]
+    const isAlways = !this.#hasPlan && new Set(this.#thrown.map(String)).size === 1
+    const error = this.#thrown.find(
+      (thrown): thrown is Error => thrown instanceof Error && this.#isMistake(thrown, isAlways)
+    )
+    if (!error) return []
+    const place = error instanceof GraphBuildError ? this.#placeOf(error) : undefined
+    const at = place ? locatePlace(place) : (thrownAt(error) ?? this.flow.declaredAt)
+    return [{ at, what: error.message.replace(/(?<!\.)$/, ".") }]
+  }
+
+  /** `isAlways` is whether every payload gave this very error. */
+  #isMistake(error: Error, isAlways: boolean): boolean {
+    const { name, message } = error
+    if (name === "ReferenceError") return undefinedVariable.test(message)
+    if (name === "TypeError") {
+      return misuse.test(message) || (isAlways && (!this.#takesPayload || /\.[\w$]+ is not a function$/.test(message)))
     }
-    const pattern = this.#takesPayload ? /\.[\w$]+ is not a function$/ : /^/
-    return isAlways && isError(first, "TypeError", pattern) ? told(first) : []
+    if (!(error instanceof GraphBuildError) || !shapeCodes.has(error.code)) return false
+    if (misuse.test(message) || this.#placeOf(error)) return true
+    // A look-up by a made-up key gives `undefined` too.
+    return isAlways && !(this.#takesPayload && givesNothing.test(message))
+  }
+
+  /** The code that a refusal is about, if the source shows it. */
+  #placeOf({ code, path: [name], message }: GraphBuildError): Place | undefined {
+    if (code === "invalid_step" && name !== undefined) return this.#source.placeOfKey(name, "read")
+    return givesNothing.test(message) ? this.#source.droppedCalls[0] : undefined
   }
 
   get #takesPayload(): boolean {
@@ -137,6 +154,7 @@ export class FlowMistakes {
     if (part._tag === "Reference") this.#checkResultField(node, part.reference, isNeeded)
     else if (part._tag === "Wrapped") this.#checkInput(node, part.inner, undefined, isNeeded)
     else if (part._tag === "Array") for (const item of part.items) this.#checkInput(node, item, undefined, isNeeded)
+    else if (part._tag === "Text") for (const item of part.items) this.#checkInput(node, item, undefined, true)
     if (part._tag !== "Object") return
     const keys = part.fields.map(([key]) => key)
     const misspelt = fields && findMisspeltKey(keys, fields)
@@ -159,7 +177,8 @@ export class FlowMistakes {
       if (!fields || namesOf(fields).includes(key)) continue
       const callee = calleeOf(producer!.ast)
       // Which members a join has may depend on the payload.
-      if (!meantBy(key, namesOf(fields)) && !(isNeeded && callee)) return
+      const isJoin = fields.every(({ types }) => types[0]?._tag === "Unknown")
+      if (!meantBy(key, namesOf(fields)) && (!isNeeded || isJoin)) return
       const result = callee ? `The result of ${nameOf(callee)}` : "The result"
       const what = `${result} has no field "${path.slice(0, depth + 1).join(".")}". ${hintFor(key, fields)}`
       return this.#note(this.#source.placeOfKey(key, "read", path[depth - 1]), what)

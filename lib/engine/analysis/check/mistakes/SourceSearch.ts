@@ -77,7 +77,7 @@ export class SourceSearch {
   readonly #texts: Array<string> = []
 
   readFlow({ body, payloadSchema }: FlowCallee): void {
-    this.#read(body, membersOf(payloadSchema.ast))
+    this.#read(body, { types: membersOf(payloadSchema.ast), path: [] })
   }
 
   /** Reads a function of a plan, unless it is written inside one that has been read. */
@@ -100,7 +100,8 @@ export class SourceSearch {
     return places.find(isOfOwner) ?? places[0]
   }
 
-  #read(given: unknown, payload?: Types): void {
+  /** `first` is the part of a payload that the function gets as its first argument, if any. */
+  #read(given: unknown, first: Part = {}): void {
     const callback = uncaptured(given)
     if (typeof callback !== "function" || this.#met.has(callback) || this.#met.size >= mostFunctions) return
     this.#met.add(callback)
@@ -110,7 +111,7 @@ export class SourceSearch {
     this.#texts.push(parsed.text)
     const root = parsed.node as AnyNode
     const reading: Reading = { ...namesUsedIn(root), source: { ...parsed, callback }, outer, payloadParts: new Map() }
-    if (payload) this.#bind(reading, parsed.node.params[0], { types: payload, path: [] })
+    this.#bind(reading, parsed.node.params[0], first)
     for (const node of reading.free) {
       const { name } = node
       if (outer.some((scope) => name in scope) || foreignGlobals.test(name) || reading.guarded.has(name)) continue
@@ -156,8 +157,11 @@ export class SourceSearch {
         if (one.type === "Property")
           this.#noteKey(reading, one, keyOf(one.key, one.computed), node.type === "ObjectPattern")
       }
-    } else if (node.type === "ExpressionStatement" && node.expression.type === "CallExpression") {
-      if (this.#calleeOf(reading, node.expression)) this.droppedCalls.push({ source: reading.source, node })
+    } else if (node.type === "BlockStatement") {
+      const last = node.body.at(-1)
+      const call = last?.type === "ExpressionStatement" && last.expression
+      if (call && call.type === "CallExpression" && this.#calleeOf(reading, call))
+        this.droppedCalls.push({ source: reading.source, node: call })
     }
     for (const child of childrenOf(node)) this.#visit(reading, child)
   }
@@ -234,7 +238,8 @@ export class SourceSearch {
     if (callee && "body" in callee) this.readFlow(callee as FlowCallee)
     if (callee || typeof last !== "function" || values.length < chain.length) return
     // Of imported functions, only those that build a part of a plan. The rest may be any library.
-    if (chain.length === 1 || /\.(call|child|to)\(\s*\{/.test(sourceOf(last))) this.#read(last)
+    if (chain.length === 1 || /\.(call|child|to)\(\s*\{/.test(sourceOf(last)))
+      this.#read(last, call.arguments[0] && this.#partOf(reading, call.arguments[0]))
   }
 
   #checkArgument(reading: Reading, call: CallExpression, callee: Callee): void {
