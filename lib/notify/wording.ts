@@ -30,6 +30,7 @@ const causes: Record<QuarantineCause, string> = {
   plan_changed:
     "The flow's code no longer fits what the run has done. It goes on by itself once code that fits is loaded.",
   may_repeat: "It was about to repeat a step that cannot be undone.",
+  undo_failed: "An undo has failed, so some of the run's work has not been taken back.",
   evidence_corrupt: "Its record is damaged.",
   restored: "It comes from a backup, and may have gone further since.",
   crash_loop: "The server fails while it drives this run."

@@ -8,6 +8,7 @@ export const GraphBuildErrorCode = Schema.Literals([
   "invalid_join",
   "invalid_loop",
   "invalid_step",
+  "invalid_undo",
   "recursion_requires_boundary",
   "placement_requires_boundary",
   "duplicate_node",

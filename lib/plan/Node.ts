@@ -151,6 +151,16 @@ const catch_: {
 )
 export { catch_ as catch }
 
+/**
+ * Says how to take a node's work back. Once the node has succeeded, the undo that `build` gives is owed: it runs if the
+ * run later fails, dies, is cancelled or passes its deadline. Undos run one at a time, newest first, and survive
+ * restarts. One that fails holds the run for a person, so its errors need no declaring.
+ */
+export const undo: {
+  <A, N extends Any>(build: (result: Planned<A>) => N): <E, R>(self: Node<A, E, R>) => Node<A, E, R | Services<N>>
+  <A, E, R, N extends Any>(self: Node<A, E, R>, build: (result: Planned<A>) => N): Node<A, E, R | Services<N>>
+} = dual(2, (self: Any, build: Builder) => makeNode({ _tag: "Undo", source: astOf(self, "undo"), build }))
+
 /** Orders ready work, higher first. Everything inside inherits it, the innermost wins, and no key depends on it. */
 export const priority: {
   (level: number): <A, E, R>(self: Node<A, E, R>) => Node<A, E, R>

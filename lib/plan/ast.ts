@@ -109,6 +109,7 @@ export type Ast = {
       readonly build: ItemBuilder
       readonly concurrency: number
     }
+  | { readonly _tag: "Undo"; readonly source: Ast; readonly build: Builder }
   | { readonly _tag: "ActionCall"; readonly action: ActionCallee; readonly payload: unknown }
   | {
       readonly _tag: "FlowCall"

@@ -33,13 +33,19 @@ export interface StoredRound extends RoundRows {
 const ofRound = fixed`WHERE "runNo" = ${numberAt(0)} AND "round" = ${numberAt(1)}`
 const entriesStatement = prepared`SELECT ${entryRowColumns} FROM "Entry" ${ofRound}
     AND "seq" <= COALESCE(${firstLoopSeq}, ${String(Number.MAX_SAFE_INTEGER)}) ORDER BY "seq"`
-const openingStatement = prepared`SELECT "data", "input" FROM "Entry" ${ofRound} AND "seq" = 0`
+const openingStatement = prepared`SELECT "data", "input", "exit" FROM "Entry" ${ofRound} AND "seq" = 0`
 const waitsStatement = prepared`SELECT ${waitColumns} FROM "Wait" ${ofRound}`
 const ownWaitsStatement = prepared`SELECT ${waitColumns} FROM "Wait" ${ofRound} AND "loopNo" IS NULL ORDER BY "loopNo", "itemNo"`
 const waitStatement = prepared`SELECT ${waitColumns} FROM "Wait" ${ofRound} AND "name" = ?2`
-const exitsStatement = prepared`SELECT e."runNo", e."exit" FROM "Run" r
+const exitsStatement = prepared`SELECT e."runNo", e."exit", e."at" FROM "Run" r
     ${joinFromFew} "Entry" e ON e."runNo" = r."no" AND e."round" = r."round" AND e."kind" = 'end'
     WHERE r."no" ${isAmong(listed)}`
+
+const openAttachedStatement = prepared`WITH RECURSIVE family ("no") AS (
+    SELECT "no" FROM "Run" WHERE "parentNo" = ${numberAt(0)} AND "parentRound" <= ${numberAt(1)} AND "attached"
+    UNION SELECT c."no" FROM family f JOIN "Run" c ON c."parentNo" = f."no" WHERE c."attached")
+  SELECT r."no", r."id", r."flow" FROM family f ${joinFromFew} "Run" r ON r."no" = f."no"
+  WHERE r."finishedAt" IS NULL ORDER BY r."no" LIMIT 1`
 
 /** Plans are immutable and shared, so the most recent stay parsed. The bound counts nodes. */
 const cachedNodes = 50_000
@@ -64,8 +70,8 @@ export class Reader {
 
   async opening(runNo: number, round: number) {
     const [row] = await openingStatement.query<EntryRow>(this.client, [runNo, round])
-    const { data, input } = required(row, "The round's first entry")
-    return { ...parseEntry("round", data), payload: input! }
+    const { data, input, exit } = required(row, "The round's first entry")
+    return { ...parseEntry("round", data), payload: input!, exit: exit ?? undefined }
   }
 
   async nextSeq(runNo: number, round: number): Promise<number> {
@@ -87,6 +93,12 @@ export class Reader {
   async exits(runNos: ReadonlyArray<number>): Promise<Map<number, string>> {
     const rows = await exitsStatement.query<{ runNo: number; exit: string }>(this.client, runNos)
     return new Map(rows.map(({ runNo, exit }) => [runNo, exit]))
+  }
+
+  /** The same, each with its time. */
+  async ends(runNos: ReadonlyArray<number>) {
+    const rows = await exitsStatement.query<{ runNo: number; exit: string; at: number }>(this.client, runNos)
+    return new Map(rows.map(({ runNo, ...end }) => [runNo, end]))
   }
 
   wait(id: number) {
@@ -154,6 +166,12 @@ export class Reader {
     const waits = await this.client.wait.findMany({ where: { childNo: runNo }, select: { runNo: true, state: true } })
     const waiting = waits.filter(({ state }) => state === "open").map((wait) => wait.runNo)
     return parentNo !== null && attached ? [parentNo, ...waiting] : waiting
+  }
+
+  /** A run that has not ended, among the children that these rounds began in order to await them, or beneath those. */
+  async openAttached(runNo: number, lastRound: number) {
+    type Open = { no: number; id: string; flow: string }
+    return (await openAttachedStatement.query<Open>(this.client, [runNo, lastRound]))[0]
   }
 
   /** The number of the run that this one retries, while that exists. */

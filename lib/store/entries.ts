@@ -142,6 +142,20 @@ export interface CarriedNode extends RecordedCall {
   readonly unchecked?: true
 }
 
+/** Marks a round that comes after its run has failed or been cancelled. Each such round runs one undo. */
+export interface Undoing {
+  /** The round that failed or was cancelled. */
+  readonly after: number
+  /** The round whose work is being undone. */
+  readonly round: number
+  /** The `Undo` node in that round's plan. A round without one only waits until the next undo is known. */
+  readonly node?: string
+  /** The action or flow that is undone, if the node calls one. */
+  readonly action?: string
+  /** In the first of these rounds: how the run is to end. Its `exit` column has the result. */
+  readonly ending?: EntryData["end"] & { readonly status: "failed" | "cancelled"; readonly fault?: string }
+}
+
 /** The `data` column of each kind of entry. */
 export interface EntryData {
   /** Opens a round, as entry 0. `input` is its payload. */
@@ -162,6 +176,9 @@ export interface EntryData {
     readonly heritage?: InheritedKeys
     /** The node that a retry was asked to run again, which takes nothing from the cache. In its child, `true` for all. */
     readonly uncached?: string | true
+    /** The latest earlier round that may owe an undo. Its own opening names the one before that. */
+    readonly undosIn?: number
+    readonly undoing?: Undoing
   }
   /** The round follows this plan from here on. Each further one is the next generation. `code` is a fingerprint. */
   readonly plan: { readonly digest: string; readonly code?: string }
@@ -201,6 +218,8 @@ export interface EntryData {
   readonly progress: LoopProgress
   /** A loop has collected this item's failure. After a crash it may say so twice. */
   readonly item_failed: { readonly index: number; readonly message: string }
+  /** The round's undo is over. It `ran`, a person `skipped` it, or its node turned out not to have succeeded. */
+  readonly undone: { readonly how: "ran" | "skipped" | "not_owed"; readonly by?: string }
   /** The last entry of a run. `exit` is its result. */
   readonly end: { readonly exitMasks?: Masks; readonly missedRollbacks?: ReadonlyArray<MissedRollback> }
 }
@@ -228,6 +247,8 @@ export interface PlanNode {
     | "each"
     | "protected"
     | "failure"
+    | "undoable"
+    | "undo"
   /** The name of a member or of a step. */
   readonly name?: string
   /** What the graph calls a decision. */
@@ -352,7 +373,8 @@ export const quarantineCauses = [
   "evidence_corrupt",
   "restored",
   "crash_loop",
-  "may_repeat"
+  "may_repeat",
+  "undo_failed"
 ] as const
 export type QuarantineCause = (typeof quarantineCauses)[number]
 

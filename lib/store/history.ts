@@ -65,6 +65,8 @@ export interface History {
   readonly carried: Carried
   /** What the latest adoption left behind or put ahead, and must not be done again unseen. */
   readonly guarded: ReadonlyArray<RecordedCall>
+  /** In a round that runs an undo: how that ended, if it has. */
+  readonly undone: EntryData["undone"] | undefined
   readonly nextSeq: number
 }
 
@@ -113,6 +115,7 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
   let plan: RecordedPlan | undefined
   let carried = carriedFrom(opening)
   let guarded: History["guarded"] = []
+  let undone: History["undone"]
 
   const idAt = (position: number, { loopNo, itemNo }: EntryRow) => {
     const [id, loop] = [plan?.ids[position], loopNo && loops.get(loopNo)]
@@ -162,6 +165,8 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
       if (rollback === undefined) mayHaveRollbacks.add(step.key)
       else if (rollback && hasRun) rollbacks.delete(rollback)
       else if (rollback) rollbacks.set(rollback, step)
+    } else if (kind === "undone") {
+      undone = parseEntry(kind, row.data)
     } else if (kind === "cleanup_lost") {
       lostCleanups.push(...parseEntry(kind, row.data).steps)
     }
@@ -181,6 +186,7 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
     mayHaveRollbacks,
     carried,
     guarded,
+    undone,
     nextSeq: rows.at(-1)!.seq + 1
   }
 }

@@ -18,7 +18,7 @@ export type NodeState = typeof NodeState.Type
 /** A node of a recorded plan. */
 export const GraphNode = Schema.Struct({
   id: Schema.String,
-  /** `Succeed`, `Fail`, `All`, `Race`, `Map`, `AndThen`, `Steps`, `Branch`, `Catch`, `ActionCall` or `FlowCall`. */
+  /** `Succeed`, `Fail`, `All`, `Race`, `Map`, `AndThen`, `Steps`, `Branch`, `Catch`, `Undo`, `ActionCall` or `FlowCall`. */
   kind: Schema.String,
   /** The action or flow that it calls. */
   action: OptionalText,
@@ -42,7 +42,9 @@ export const GraphNode = Schema.Struct({
       "list",
       "each",
       "protected",
-      "failure"
+      "failure",
+      "undoable",
+      "undo"
     ])
   ),
   /** The name of a member, or of a step of `Node.steps()`. */

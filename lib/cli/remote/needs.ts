@@ -20,6 +20,9 @@ const remedies: Record<QuarantineCause, { readonly words: string; readonly page?
     words: `Say whether the step runs again, with "signalbox runs decide-repeat" or in the console`,
     page: ""
   },
+  undo_failed: {
+    words: `Try the undo again with ${resume}, or deal with it by hand and use "signalbox runs skip-undo"`
+  },
   evidence_corrupt: { words: `Restore what is damaged from a backup, and then use ${resume}` },
   restored: { words: `Cancel it if it had gone further after the backup, and otherwise use ${resume}` },
   crash_loop: { words: `Mend what makes the server fail, and then use ${resume}` }

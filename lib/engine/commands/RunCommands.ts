@@ -14,6 +14,7 @@ import { makeResolveRollbacks } from "./resolveRollbacks.ts"
 import { makeResume } from "./resume.ts"
 import { makeRetry, type RetryParts } from "./retry.ts"
 import { makeSignal } from "./signal.ts"
+import { makeSkipUndo } from "./skipUndo.ts"
 import { makeStart } from "./start.ts"
 
 export const makeRunCommands = (parts: AdmitParts & CancelParts & RetryParts) => ({
@@ -28,6 +29,7 @@ export const makeRunCommands = (parts: AdmitParts & CancelParts & RetryParts) =>
   adopt: makeAdopt(parts),
   retry: makeRetry(parts),
   resolveRollbacks: makeResolveRollbacks(parts),
+  skipUndo: makeSkipUndo(parts),
   freeId: makeFreeId(parts),
   decideRestoredItems: makeDecideRestoredItems(parts)
 })

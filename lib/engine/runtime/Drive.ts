@@ -18,7 +18,7 @@ import type { Followers } from "./following/Followers.ts"
 import type { Observer } from "./Observer.ts"
 import { passOn } from "./passOn.ts"
 import { staleAnswers } from "./questions/staleAnswers.ts"
-import { advanceRound, type Next } from "./round/advanceRound.ts"
+import { type AdvanceOptions, advanceRound, type Next } from "./round/advanceRound.ts"
 import { unfinishedIrreversible } from "./round/checkRecord.ts"
 import { missedRollbacks, noteLostCleanups } from "./round/cleanups.ts"
 import { cancelled, type Ending, markUnknown, unwind } from "./round/ending.ts"
@@ -26,6 +26,9 @@ import type { HandlerCall } from "./round/HandlerCall.ts"
 import { freshRound } from "./round/Journal.ts"
 import { type QuarantineReason, Round } from "./round/Round.ts"
 import { freeUnusedSignals } from "./round/signals.ts"
+import { advanceUndo } from "./undo/advanceUndo.ts"
+import { UndoneRounds } from "./undo/UndoneRounds.ts"
+import { openUndoing } from "./undo/undoOpenings.ts"
 
 export interface DriveParts {
   readonly env: Environment
@@ -53,6 +56,7 @@ export class Drive {
   #unheard: Array<Completed> = []
   #exit: string | undefined
   readonly #code: string
+  #undoneRounds: UndoneRounds | undefined
   /** The round that was claimed, until it is opened. */
   #claimed: Promise<StoredRound> | undefined
 
@@ -76,7 +80,7 @@ export class Drive {
       Effect.runForkWith(this.parts.env.services)(drive).addObserver(() => {
         this.round?.end()
         // The drive itself outlives young collections, in the tables that the scheduler's maps have outgrown.
-        this.round = this.#running = undefined
+        this.round = this.#running = this.#undoneRounds = undefined
         this.parts.followers.notify(this.claim.id, this.#exit)
         onDone()
       })
@@ -163,9 +167,9 @@ export class Drive {
   }
 
   #advance(round: Round) {
-    const { cluster, isHosted } = this.parts
+    const { env, cluster, isHosted } = this.parts
     const { claim } = this
-    const advanced = advanceRound(round, {
+    const options: AdvanceOptions = {
       startedAt: claim.startedAt,
       isHosted,
       isRedrive: claim.code !== this.#code || round.history.plan !== undefined,
@@ -173,7 +177,10 @@ export class Drive {
         this.#running = { call, fiber }
         if (this.#isStopped) this.stop()
       }
-    })
+    }
+    const advanced = round.history.opening.undoing
+      ? advanceUndo(round, (this.#undoneRounds ??= new UndoneRounds(env, claim.runNo)), options)
+      : advanceRound(round, options)
     return Effect.flatMap(advanced, (next) => passOn(cluster, round, next, claim))
   }
 
@@ -187,8 +194,18 @@ export class Drive {
       markUnknown(round, unfinishedIrreversible(round, true))
       noteLostCleanups(round, true)
       if (status === "handoff") freeUnusedSignals(round)
-      const missed = status === "failed" || status === "cancelled" ? missedRollbacks(round) : []
+      const isUnsuccessful = status === "failed" || status === "cancelled"
+      const missed = isUnsuccessful ? (ending.missedRollbacks ?? missedRollbacks(round)) : []
       const owed = missed.length > 0 ? { missedRollbacks: missed } : undefined
+      const isFinal = hasFinalizers || this.#isCancelled
+      const undoing = isUnsuccessful && openUndoing(round, { ...ending, status, ...owed })
+      if (undoing) {
+        // This drive may have been told to stop for good, so the undos are left to the next.
+        freeUnusedSignals(round)
+        const handoff = { status: "handoff", fault: undefined, isFinal, undoEndsAs: status, entry: undoing } as const
+        const change = { _tag: "EndRound", lease: claim, round: this.#ordinal, ...handoff } as const
+        return void (yield* Effect.promise(() => parts.writer.submit(change, { bytes: undoing.exit?.length })))
+      }
       const entry =
         status === "handoff"
           ? ending.opening
@@ -198,7 +215,6 @@ export class Drive {
               round.passwords.listInExit(ending.written.text)
             )
       const fault = status === "handoff" ? undefined : ending.fault
-      const isFinal = hasFinalizers || this.#isCancelled
       const change = { _tag: "EndRound", lease: claim, round: this.#ordinal, status, fault, isFinal, entry } as const
       const ended = yield* Effect.promise(() =>
         parts.writer.submit({ ...change, owedRollbacks: missed.length }, { bytes: (entry.exit ?? entry.input)?.length })
@@ -214,10 +230,11 @@ export class Drive {
 
   #letGo(round: Round, next: Next) {
     const { parts, claim } = this
-    const stepOf = ({ key }: { readonly key: string }) => round.holderOf(key)!.history.steps.get(key)!
+    // A run that is undoing may be held for a step of an earlier round, which is marked already.
+    const stepOf = ({ key }: { readonly key: string }) => round.holderOf(key)?.history.steps.get(key) ?? []
     if (round.hasFinalizers) parts.heldScopes.set(claim.runNo, round.scope)
     for (const reason of next._tag === "Quarantine" ? next.reasons : []) {
-      const unknown = reason.cause === "outcome_unknown" ? reason.steps!.map(stepOf) : []
+      const unknown = reason.cause === "outcome_unknown" ? reason.steps!.flatMap(stepOf) : []
       markUnknown(round, unknown)
       this.#quarantine(reason)
     }

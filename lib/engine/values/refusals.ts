@@ -23,6 +23,8 @@ const refusals = {
   run_ended: ["conflict", "The run has already ended."],
   run_not_pruned: ["conflict", "No pruned run has this id. It is free already, or its run is still there."],
   run_cancelling: ["conflict", "The run is being cancelled."],
+  run_undoing: ["conflict", "The run is undoing its work, and ends when that is done. A cancel does not skip an undo."],
+  undo_not_held: ["conflict", "The run is not held at this undo. Someone may have dealt with it already."],
   run_not_parked: ["conflict", "The run is under way, so there is nothing to resume."],
   run_quarantined: ["conflict", "The run is in quarantine."],
   run_moved: ["conflict", "The run or its code has changed since the preview. Look at the new preview first."],

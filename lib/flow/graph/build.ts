@@ -10,9 +10,11 @@ import * as Planned from "../../plan/Planned.ts"
 import type { Template } from "../../plan/template.ts"
 import { type Authority, overreach, rootAuthority } from "./authority.ts"
 import { dependenciesOf, edgesOf, placeGates } from "./edges.ts"
+import { subtreeOf } from "./gates.ts"
 import { labelOf } from "./labels.ts"
-import type { BuildOptions, Graph } from "./model.ts"
+import type { BuildOptions, Graph, GraphNode } from "./model.ts"
 import { Guard } from "./placeholders/Guard.ts"
+import { unproven, unprovenSteps } from "./placeholders/ResultCheck.ts"
 import { PlanNode, type Slot } from "./PlanNode.ts"
 import { refusal, slotsOf, type Walk } from "./slots.ts"
 
@@ -180,3 +182,17 @@ export const build = (flowOrNode: FlowCallee | Node.Any, payload: unknown = {}, 
 /** Builds a flow's graph without looking for tests of placeholders. Such a graph must never be run. */
 export const buildUnguarded = (flow: FlowCallee, payload: unknown): Graph =>
   new Builder({}, false).build({ _tag: "FlowCall", mode: "inline", flow, payload }, true)
+
+/**
+ * Builds an undo as a plan of its own, under the id `root`. `arm` is the undo in the plan around it, whose build has
+ * checked it already. `ast` is that node's, or what the check of its builder has made of it.
+ */
+export const buildUndo = (arm: GraphNode, ast: Ast, root: string, outerResults: Graph["outerResults"]): Graph => {
+  const graph = new Builder({ root, capabilityCeilings: arm.capabilityCeilings }, false).build(ast, false)
+  const byId = new Map(graph.nodes.map((node) => [node.id, node]))
+  for (const node of subtreeOf(arm, { childrenOf: ({ children }) => children })) {
+    const built = byId.get(root + node.id.slice(arm.id.length))
+    for (const marks of [unproven, unprovenSteps]) if (built && marks.has(node)) marks.add(built)
+  }
+  return Object.assign(graph, { outerResults })
+}

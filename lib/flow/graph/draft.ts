@@ -50,6 +50,8 @@ const bodyOf = (ast: Ast): Record<string, unknown> => {
       return { mode: ast.mode, builder: callbackDigest(ast.build) }
     case "Catch":
       return { error: ast.error && documentOf(ast.error) }
+    case "Undo":
+      return {}
     case "ActionCall":
       return {
         action: ast.action.name,

@@ -31,6 +31,8 @@ export type Role =
   | "each"
   | "protected"
   | "failure"
+  | "undoable"
+  | "undo"
 
 /** One node of a plan, at its structural address. */
 export interface GraphNode {
@@ -102,4 +104,6 @@ export interface Graph {
   readonly nodes: ReadonlyArray<GraphNode>
   readonly edges: ReadonlyArray<Edge>
   readonly diagnostics: ReadonlyArray<GraphBuildError>
+  /** In the graph of an undo: the results that it reads from the plan around it, by node id. */
+  readonly outerResults?: ReadonlyMap<string, unknown> | undefined
 }

@@ -18,6 +18,7 @@ import { earlierResults, positionsIn } from "./earlier.ts"
 import { checkTemplate, itemBuilderOf, type LoopAst } from "./loops.ts"
 import type { GraphNode } from "./model.ts"
 import type { PlanNode, Slot } from "./PlanNode.ts"
+import { checkUndo } from "./undo.ts"
 
 /** What the walk offers to the code that expands a node. */
 export interface Walk {
@@ -84,7 +85,7 @@ function* members(node: PlanNode, ast: Extract<Ast, { _tag: "All" | "Race" }>): 
   }
 }
 
-const arm = (node: PlanNode, role: "then" | "else" | "failure", builder: Builder, walk: Walk): Slot => {
+const arm = (node: PlanNode, role: "then" | "else" | "failure" | "undo", builder: Builder, walk: Walk): Slot => {
   const after = node.children[0] as PlanNode
   if (isNode(builder)) {
     const message = `The ${role} arm of "${node.id}" is a node, and must be a function that gives one: () => node.`
@@ -208,6 +209,10 @@ export function* slotsOf(node: PlanNode, walk: Walk): Generator<Slot> {
     case "Catch":
       yield { ast: ast.source, segment: ".protected", role: "protected" }
       return yield arm(node, "failure", ast.onFailure, walk)
+    case "Undo":
+      yield { ast: ast.source, segment: ".do", role: "undoable" }
+      yield arm(node, "undo", ast.build, walk)
+      return checkUndo(node.children[1] as PlanNode)
     case "FlowCall":
       if (ast.mode === "inline") yield body(node, ast.flow, ast.payload, walk)
       return

@@ -1,6 +1,7 @@
 /** The state of one pass over a graph. It is synchronous and never recurses; its driver does all that takes time. */
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
+import type { Ast } from "../../plan/ast.ts"
 import * as Planned from "../../plan/Planned.ts"
 import { resolve } from "../../plan/template.ts"
 import { isOutcome, type Outcome } from "../Flow/outcome.ts"
@@ -29,6 +30,8 @@ export interface Driver {
   readonly skipped: (node: GraphNode) => void
   /** Whether an earlier walk of this execution went into the node. */
   readonly wasEntered?: (node: GraphNode) => boolean
+  /** Nothing is given up on: the losers of a race and the siblings of a failure are walked too. */
+  readonly skipsNothing?: boolean
   /** Runs an action, a child, a handoff or the items of a loop, and then calls `Walk.settle`. */
   readonly dispatch: (node: GraphNode, input: unknown) => void
   /** The members that decide a join, of those that have settled. Gives nothing while the join must wait. */
@@ -125,6 +128,17 @@ export class Walk {
     return aheadOf.some((producer) => !this.#slotOf(producer).readable)
   }
 
+  /** What a reference to the node reads, if the walk has come that far. */
+  resultOf(node: GraphNode): { readonly value: unknown } | undefined {
+    const { readable, value } = this.#slotOf(node)
+    return readable ? { value } : undefined
+  }
+
+  /** The AST to run for an undo whose node has succeeded. There is none if its builder tested the placeholder. */
+  undoToRun(arm: GraphNode): Ast | undefined {
+    return this.#mayBegin(arm) ? this.#resultCheck.astOf(arm) : undefined
+  }
+
   /** Does all that can be done without the driver. */
   advance(): void {
     while (this.#queue.length > 0 && !this.refusal) {
@@ -175,6 +189,7 @@ export class Walk {
 
   /** Gives up on everything in a subtree that has not settled. */
   skip(top: GraphNode, spare?: (node: GraphNode) => boolean): void {
+    if (this.driver.skipsNothing) return
     for (const stack = [top]; stack.length > 0;) {
       const node = stack.pop()!
       const slot = this.#slotOf(node)
@@ -257,8 +272,14 @@ export class Walk {
 
   #readerFor({ reads }: GraphNode): (id: string) => unknown {
     let values: Map<string, unknown> | undefined
-    return (id) =>
-      (values ??= new Map(reads.map((read) => [(read.original ?? read).id, this.#slotOf(read).value]))).get(id)
+    return (id) => {
+      values ??= new Map(reads.map((read) => [(read.original ?? read).id, this.#slotOf(read).value]))
+      return values.has(id) ? values.get(id) : this.#outerResult(id)
+    }
+  }
+
+  #outerResult(id: string): unknown {
+    return this.#outer ? this.#outer.#outerResult(id) : this.graph.outerResults?.get(id)
   }
 
   #enter(node: GraphNode, check: Exit.Exit<void> = Exit.void): void {

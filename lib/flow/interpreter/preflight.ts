@@ -83,25 +83,32 @@ const checkOperation = ({ id, ast }: Graph.GraphNode, refuse: Refuse) =>
     ? refuse("missing_operation", id, `The ${ast._tag} node has no function to apply to its value`)
     : undefined
 
-const checkReferences = ({ id, input, reads }: Graph.GraphNode, refuse: Refuse) => {
+type OuterResults = Graph.Graph["outerResults"]
+
+const checkReferences = ({ id, input, reads }: Graph.GraphNode, refuse: Refuse, outer: OuterResults) => {
   if (!input?.references.length) return undefined
   const earlier = new Set(reads.map((node) => node.id))
-  const stray = input.references.find((reference) => !earlier.has(reference.node))
+  const stray = input.references.find(({ node }) => !earlier.has(node) && !outer?.has(node))
   return (
     stray && refuse("unresolved_reference", id, `It reads "${stray.node}", which is not an earlier node of its plan`)
   )
 }
 
 /** Why this node cannot be driven, if it cannot. */
-export const checkNode = (node: Graph.GraphNode, lookup: Lookup, refuse: Refuse): InterpreterError | undefined =>
-  checkImplementation(node, lookup, refuse) ?? checkOperation(node, refuse) ?? checkReferences(node, refuse)
+export const checkNode = (
+  node: Graph.GraphNode,
+  lookup: Lookup,
+  refuse: Refuse,
+  outer?: OuterResults
+): InterpreterError | undefined =>
+  checkImplementation(node, lookup, refuse) ?? checkOperation(node, refuse) ?? checkReferences(node, refuse, outer)
 
 /** The first reason not to drive the graph, if there is one. */
 export const preflight = (graph: Graph.Graph, lookup: Lookup, refuse: Refuse): InterpreterError | undefined => {
   const [diagnostic] = Graph.refusals(graph)
   if (diagnostic) return refuse("incomplete_graph", diagnostic.node, `${diagnostic.code}: ${diagnostic.message}`)
   for (const node of graph.nodes) {
-    const refusal = checkNode(node, lookup, refuse)
+    const refusal = checkNode(node, lookup, refuse, graph.outerResults)
     if (refusal) return refusal
   }
   return undefined

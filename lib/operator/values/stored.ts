@@ -102,7 +102,9 @@ const PlanNode = Schema.Struct({
       "list",
       "each",
       "protected",
-      "failure"
+      "failure",
+      "undoable",
+      "undo"
     ])
   ),
   name: text,

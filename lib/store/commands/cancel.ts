@@ -7,6 +7,7 @@ import { audit, lockLiveRun, type Stamp } from "./audit.ts"
 export const cancel = (id: string, stamp: Stamp) => async (tx: Transaction, news: News) => {
   const run = await lockLiveRun(tx, id)
   if (typeof run === "string") return run
+  if (run.undoAfter !== null) return "run_undoing"
   await requestCancel(tx, [run.no], "every", stamp.at, news)
   await audit(tx, stamp, "cancel", id)
   return { runNo: run.no }

@@ -1,5 +1,5 @@
 /** The end of a round, which either ends its run or hands off to the next round. */
-import { type Fixed, fixed, type Fragment, unindexed } from "../sql/index.ts"
+import { type Fixed, fixed, type Fragment, given, prepared, type Sql, unindexed } from "../sql/index.ts"
 
 /** The SQL for each field of an `EndRound`, and for the table that they come `from`, if they do. */
 type End = Record<"runNo" | "epoch" | "round" | "status" | "fault" | "isFinal" | "at", Fixed> & {
@@ -22,3 +22,14 @@ export const endRoundUpdate = ({ runNo, epoch, round, status, fault, isFinal, at
     WHERE "Run"."no" = ${runNo} AND "Run"."epoch" = ${epoch} AND "Run"."owner" IS NOT NULL AND "Run"."round" = ${round}
       AND (${isFinal} OR (${unindexed}"Run"."status" = 'running' AND "cancelRequestedAt" IS NULL))`
 }
+
+const undoingStatement = prepared`${given("runNo", "round", "status")}
+  UPDATE "Run" SET "undoAfter" = g."round", "undoEndsAs" = g."status", "cancelRequestedAt" = NULL
+  FROM given g WHERE "Run"."no" = g."runNo"`
+
+/**
+ * These runs have failed or been cancelled, and go on to run their undos. A request to cancel has been carried out by
+ * then, so it is cleared: an undo may wait, start a child or be held, as any step may.
+ */
+export const beginUndoing = (sql: Sql, runs: ReadonlyArray<readonly [runNo: number, round: number, endsAs: string]>) =>
+  undoingStatement.query(sql, runs)

@@ -27,11 +27,15 @@ export const announceStatuses = (runs: ReadonlyArray<RunStatusRow>, news: News):
 export const wake = async (sql: Sql, runNos: Iterable<number>, at: number, news: News): Promise<void> =>
   announceStatuses(await wakeStatement.query<RunStatusRow>(sql, [...new Set(runNos)], at), news)
 
+// A cancel leaves alone a run that is undoing, and the children that its undos have started.
+const isStartedByUndo = `EXISTS (SELECT 1 FROM "Run" p WHERE p."no" = c."parentNo" AND p."undoAfter" < c."parentRound")`
+
 const cancelStatement = (isIncluded: string) => prepared`WITH RECURSIVE family ("no") AS (
     ${listed}
-    UNION SELECT c."no" FROM family f JOIN "Run" c ON c."parentNo" = f."no" WHERE ${isIncluded})
+    UNION SELECT c."no" FROM family f JOIN "Run" c ON c."parentNo" = f."no" WHERE ${isIncluded} AND NOT ${isStartedByUndo})
   UPDATE "Run" SET ${wakeUp}, "cancelRequestedAt" = ?2, "updatedAt" = ?2, "crashes" = 0, "status" = ${pendingUnlessOwned}
   WHERE "no" ${isAmong(`SELECT "no" FROM family`)} AND "status" NOT IN ${ended} AND "cancelRequestedAt" IS NULL
+    AND "undoAfter" IS NULL
   RETURNING "no"`
 
 const cancelStatements = { every: cancelStatement("TRUE"), attached: cancelStatement(`c."attached"`) }

@@ -135,6 +135,8 @@ export interface EndRound {
   readonly isFinal: boolean
   /** How many steps have a rollback that was due and did not run. */
   readonly owedRollbacks?: number
+  /** On a handoff: the round has really ended in this way, and the rounds that follow are for its undos. */
+  readonly undoEndsAs?: "failed" | "cancelled" | undefined
   /** The `end` entry, or the next round's opening. */
   readonly entry: NewEntry
 }

@@ -1,7 +1,7 @@
 /** Ending rounds, and all that follows from that: waits close, children are cancelled, and those who wait are woken. */
 import { noteFailures, noteOwedRollbacks } from "../outbox/notices.ts"
 import { given, prepared, type Sql, type Truth, unindexed } from "../sql/index.ts"
-import { endRoundUpdate } from "../status/index.ts"
+import { beginUndoing, endRoundUpdate } from "../status/index.ts"
 import type { Appended } from "./append.ts"
 import { cancelAttached, liftQuarantines } from "./cancel.ts"
 import type { EndRound, News, RoundEnded } from "./changes.ts"
@@ -70,6 +70,10 @@ export const endRounds = async (
   const withWaits = (list: typeof accepted) =>
     list.filter(({ hasWaits }) => hasWaits).map(({ no, round }) => [no, round])
 
+  await beginUndoing(
+    sql,
+    accepted.flatMap(({ no, round, undoEndsAs }) => (undoEndsAs ? [[no, round, undoEndsAs] as const] : []))
+  )
   await closeRoundStatement.query(sql, withWaits(accepted), at)
   const carried = await carryStatement.query<{ runNo: number }>(
     sql,

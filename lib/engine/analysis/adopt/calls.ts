@@ -1,12 +1,8 @@
 /** What a node of the current plan calls, and what it would get from a recorded step or child. */
-import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import { InputIdentity } from "../../../flow/Action/declared.ts"
-import { construct, encodeJson } from "../../../flow/codec.ts"
 import type { GraphNode } from "../../../flow/graph/model.ts"
 import { always, type Moment } from "../../../flow/interpreter/verdict.ts"
-import { digestJson } from "../../../plan/digest.ts"
 import { lastAttempt } from "../../../store/history.ts"
 import type { Call } from "../../runtime/round/carried.ts"
 import { readExit } from "../../values/exits.ts"
@@ -25,14 +21,6 @@ export const calleeOf = (node: GraphNode): Call | undefined => {
 export const calleeKey = ({ action, child }: Call): string => `${child ? "child" : "step"}/${action}`
 
 export const callKey = (call: Call): string => `${call.inputDigest}/${calleeKey(call)}`
-
-/** The digest that a dispatch would record. It fails for an input that does not fit. */
-export const digestOf = Effect.fnUntraced(function* (node: GraphNode, input: unknown) {
-  const action = actionOf(node)
-  const { payloadSchema } = action ?? childOf(node)!
-  const json = yield* encodeJson(payloadSchema, yield* construct(payloadSchema, input))
-  return digestJson(action ? Context.get(action.annotations, InputIdentity)(json) : json)
-})
 
 /** A call of the current plan that the run may come to. It has no `inputDigest` if its input is not known yet. */
 export interface ReachableCall extends Call {

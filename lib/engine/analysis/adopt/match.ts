@@ -8,12 +8,13 @@ import * as Exit from "effect/Exit"
 import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
 import { always, decidersOf, type Settled } from "../../../flow/interpreter/verdict.ts"
 import { stepKindOf } from "../../../plan/stepKind.ts"
+import { inputDigestOf } from "../../runtime/round/inputDigest.ts"
 import { addToSet } from "../../values/maps.ts"
 import { will } from "../lookAhead/likelihood.ts"
 import { isRace } from "../lookAhead/nodeKinds.ts"
 import { endingWith, type Prediction, predictions } from "../lookAhead/prediction.ts"
 import { type Assumptions, type PlanCall, WalkAhead } from "../lookAhead/walkAhead.ts"
-import { calleeKey, calleeOf, callKey, digestOf, type ReachableCall, replayAt, stillOpen, type Unfit } from "./calls.ts"
+import { calleeKey, calleeOf, callKey, type ReachableCall, replayAt, stillOpen, type Unfit } from "./calls.ts"
 import { JoinMatcher } from "./JoinMatcher.ts"
 import { type BegunWork, isShared, mayBeIrreversible, type RoundRecord } from "./record.ts"
 
@@ -87,7 +88,7 @@ class MatchPass implements Assumptions {
     return Effect.gen({ self: this }, function* () {
       const callee = calleeOf(node)
       if (!callee || !isReachable) return predictions.success
-      const digest = isInputKnown ? yield* Effect.exit(digestOf(node, input)) : Exit.succeed(undefined)
+      const digest = isInputKnown ? yield* Effect.exit(inputDigestOf(node, input)) : Exit.succeed(undefined)
       if (Exit.isFailure(digest)) return endingWith(Exit.die("The input does not fit"), always)
       const call = { ...callee, inputDigest: digest.value, node, isBehindOpenStep: moment === stillOpen }
       this.reachable.push(call)

@@ -22,6 +22,7 @@ const shapes: Record<GraphNode["ast"]["_tag"], (mode: string | undefined) => Sha
   ForEach: () => "sequence",
   Branch: () => "sequence",
   Catch: () => "sequence",
+  Undo: () => "sequence",
   All: () => "all",
   Race: () => "race"
 }

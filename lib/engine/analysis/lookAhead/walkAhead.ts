@@ -152,6 +152,12 @@ export class WalkAhead {
         return yield* this.#branch(node, here, ast.predicate)
       case "Catch":
         return yield* this.#catch(node, here, ast.error)
+      case "Undo": {
+        // An undo runs in a round of its own, once this one has failed.
+        const done = yield* this.#visit(children[0]!, here)
+        yield* this.#visit(children[1]!, here, impossible)
+        return done
+      }
       case "All":
         return yield* this.#all(node, here)
       case "Race":
@@ -170,7 +176,9 @@ export class WalkAhead {
           ? undefined
           : this.predictionOf(read).result
     const values = new Map(reads.map((read) => [read.id, valueOf(read)]))
-    const exit = attempt(() => input && resolve(input, (id) => (values.get(id) ?? { value: Planned.make(id) }).value))
+    const { outerResults: outer } = this.graph
+    const otherwise = (id: string) => ({ value: outer?.has(id) ? outer.get(id) : Planned.make(id) })
+    const exit = attempt(() => input && resolve(input, (id) => (values.get(id) ?? otherwise(id)).value))
     return { exit, isKnown: [...values.values()].every(Boolean) }
   }
 

@@ -9,7 +9,8 @@ import * as Graph from "../../../flow/Graph.ts"
 import { resolve } from "../../../plan/template.ts"
 import type { InheritedKey, InheritedKeys, IrreversibleAttempt } from "../../../store/inherited.ts"
 import { Callers } from "../../runtime/round/inheritedKeys.ts"
-import { calleeOf, digestOf } from "../adopt/calls.ts"
+import { inputDigestOf } from "../../runtime/round/inputDigest.ts"
+import { calleeOf } from "../adopt/calls.ts"
 import { actionOf, flowOf } from "../lookAhead/nodeKinds.ts"
 
 /** Whether a step that runs again has the invocation key that it had. */
@@ -23,7 +24,7 @@ const planOfChild = (node: Graph.GraphNode, payloadDigest: string, results: Resu
     const values = new Map<string, unknown>()
     for (const { id } of node.reads) values.set(id, yield* results.get(id) ?? Effect.fail("unknown"))
     const input = resolve(node.input!, (id) => values.get(id))
-    if ((yield* digestOf(node, input)) !== payloadDigest) return undefined
+    if ((yield* inputDigestOf(node, input)) !== payloadDigest) return undefined
     const flow = flowOf(node)!
     return Graph.build(flow, yield* construct(flow.payloadSchema, input))
   }).pipe(Effect.catchCause(() => Effect.undefined))

@@ -137,7 +137,9 @@ export class Registry {
     }
     if (run && !(await reader.run({ no: sourceNo }))) return undefined
 
-    const opening = await reader.opening(sourceNo, sourceRound)
+    const starter = await reader.opening(sourceNo, sourceRound)
+    // An undo is part of the plan of the round that it undoes.
+    const opening = starter.undoing ? await reader.opening(sourceNo, starter.undoing.round) : starter
     const source = await this.find(opening.flow, sourceNo, reader)
     if (source?.discover) {
       const payload = decodeJson(source.flow.payloadSchema, parseInput(opening.payload))

@@ -30,6 +30,8 @@ export interface AdvanceOptions {
   readonly isHosted: boolean
   /** The round has a recorded plan, or other code has had the run. Broken code must then hold it, and not fail it. */
   readonly isRedrive: boolean
+  /** In a round that runs an undo: makes the code for that out of the flow's. */
+  readonly codeOfUndo?: (flow: Registration) => Effect.Effect<Registration>
   /** Hands over the running handler, so that a cancel or a shutdown can interrupt it. */
   readonly onCall: (call: HandlerCall, fiber: Fiber.Fiber<unknown, unknown>) => void
 }
@@ -110,12 +112,13 @@ export const advanceRound = Effect.fnUntraced(function* (
   closeParks(round)
 
   const { flow } = history.opening
-  const registration =
+  const ofFlow =
     env.registry.get(flow) ?? (yield* Effect.promise(() => env.registry.find(flow, address.lease.runNo, env.reader)))
-  if (!registration) {
+  if (!ofFlow) {
     parkUnregistered(round, flow, `The flow "${flow}" is not registered in this process.`)
     return { _tag: "Park", fits: false }
   }
+  const registration = options.codeOfUndo ? yield* options.codeOfUndo(ofFlow) : ofFlow
   const files = round.mode.kind === "drive" && round.mode.files
   const unreachable = files && (yield* Effect.promise(() => env.workspaces.whyUnreachable(files)))
   if (unreachable) {

@@ -10,19 +10,26 @@ import type * as Flow from "../../../flow/Flow/model.ts"
 import type { Handoff } from "../../../flow/Flow/result.ts"
 import { errorTag } from "../../../flow/RetryPolicy.ts"
 import { countUnknown } from "../../../store/commands/unknown.ts"
-import type { EndStatus } from "../../../store/entries.ts"
+import type { EndStatus, MissedRollback } from "../../../store/entries.ts"
 import { lastAttempt, putAttempt, type Step } from "../../../store/history.ts"
 import type { NewEntry } from "../../../store/write/changes.ts"
 import { interrupted, masksOf, writeDefect, writeExit, type Written } from "../../values/exits.ts"
 import { exactJson, printable } from "../../values/limits.ts"
 import type { LoadedCode } from "../code/Registry.ts"
+import { latestRoundWithUndos } from "../undo/owedUndos.ts"
 import { handlerOf, noteLost } from "./cleanups.ts"
 import { inheritedKeysOfRound } from "./inheritedKeys.ts"
 import { openingEntry } from "./Journal.ts"
 import type { Round } from "./Round.ts"
 
 export type Ending = { readonly exit: Exit.Exit<unknown, unknown> } & (
-  | { readonly status: EndStatus; readonly written: Written; readonly fault?: string }
+  | {
+      readonly status: EndStatus
+      readonly written: Written
+      readonly fault?: string
+      /** The rollbacks that were missed before the run's undos began. */
+      readonly missedRollbacks?: ReadonlyArray<MissedRollback> | undefined
+    }
   | { readonly status: "handoff"; readonly opening: NewEntry }
 )
 
@@ -51,10 +58,11 @@ export const completing = (flow: Flow.Any, exit: Exit.Exit<unknown, unknown>): E
 
 /** Throws if the run has used up its `maxRounds`. */
 export const handingOff = (
-  { env, address, history, passwords }: Round,
+  round: Round,
   { flow, payload, deadline, capabilityCeilings }: Handoff,
   loadedCode: LoadedCode
 ): Ending => {
+  const { env, address, history, passwords } = round
   const { maxRounds, family, startedIn, flow: flowName } = history.opening
   const roundOrdinal = address.ordinal + 1
   if (maxRounds !== undefined && roundOrdinal >= maxRounds) {
@@ -70,10 +78,11 @@ export const handingOff = (
   const text = exactJson(`The payload of the flow "${flow}"`, payload)
   const heritage = inheritedKeysOfRound(history.opening.heritage, roundOrdinal, flow, payload)
   const uncached = history.opening.uncached === true || undefined
+  const undosIn = latestRoundWithUndos(round)
   const opening = openingEntry(
     roundOrdinal,
     env.now(),
-    { ...data, inputPasswords: passwords.in(payload), strict: true, family, startedIn, heritage, uncached },
+    { ...data, inputPasswords: passwords.in(payload), strict: true, family, startedIn, heritage, uncached, undosIn },
     text
   )
   return { status: "handoff", exit: Exit.void, opening }

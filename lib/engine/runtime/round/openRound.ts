@@ -1,6 +1,7 @@
 /** Opens a round of a run for reading only, whoever may be driving it. */
 import * as Effect from "effect/Effect"
 import type { Environment } from "../Environment.ts"
+import { UndoneRounds } from "../undo/UndoneRounds.ts"
 import { Round } from "./Round.ts"
 
 export interface RunAtRound {
@@ -15,7 +16,8 @@ export const openRound = Effect.fnUntraced(function* (env: Environment, run: Run
   const address = { lease: { runNo: run.no, epoch: -1 }, runId: run.id, ordinal: run.round }
   const stored = yield* Effect.promise(() => env.reader.round(run.no, run.round))
   const round = new Round(env, address, stored, { kind: "rehearsal" })
-  const { flow } = round.history.opening
-  const registration = yield* Effect.promise(() => env.registry.find(flow, run.no, env.reader))
+  const { flow, undoing } = round.history.opening
+  const ofFlow = yield* Effect.promise(() => env.registry.find(flow, run.no, env.reader))
+  const registration = ofFlow && undoing ? yield* new UndoneRounds(env, run.no).codeOf(undoing, ofFlow) : ofFlow
   return { address, stored, round, flow, registration }
 })

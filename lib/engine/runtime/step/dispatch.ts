@@ -125,7 +125,10 @@ const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Retu
     }
     const begun = last?.state === "outcome" ? undefined : last
     const attempt = begun?.data.attempt ?? Math.max(callerAttempt, step ? lastAttempt(step).data.attempt + 1 : 1)
-    if (step && mustNotRepeat(action) && begun?.state !== "cleared") {
+    // A person has seen an undo fail, and has asked for another try.
+    const isAskedFor =
+      round.history.opening.undoing && last?.state === "outcome" && round.waits.isDone(consentToRetry(last.data))
+    if (step && mustNotRepeat(action) && begun?.state !== "cleared" && !isAskedFor) {
       if (!begun) return dies(new IrreversibleRetryRequiresIdempotencyKey({ actionName, attempt }))
       return hold(round, unknownOutcome([step]))
     }

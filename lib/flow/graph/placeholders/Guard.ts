@@ -96,6 +96,7 @@ export const callbacksOf = ({ ast }: GraphNode): ReadonlyArray<unknown> => {
   if (ast._tag === "Steps") return [...stepsInOrder(ast.last).map(({ build }) => build), ast.result]
   if (ast._tag === "ForEach") return [ast.build]
   if (ast._tag === "Catch") return [ast.onFailure]
+  if (ast._tag === "Undo") return [ast.build]
   if (ast._tag === "AndThen" && ast.mode === "bind") return [ast.build]
   return ast._tag === "FlowCall" && ast.mode === "inline" ? [ast.flow.body] : []
 }

@@ -61,6 +61,7 @@ export const builderOf = (parent: Ast, child: GraphNode): Builder | undefined =>
   if (parent._tag === "AndThen") return parent.mode === "bind" && role === "next" ? parent.build : undefined
   if (parent._tag === "ForEach") return role === "each" ? itemBuilderOf(parent) : undefined
   if (parent._tag === "Branch") return role === "then" ? parent.onTrue : role === "else" ? parent.onFalse : undefined
+  if (parent._tag === "Undo") return role === "undo" ? parent.build : undefined
   return parent._tag === "Catch" && role === "failure" ? parent.onFailure : undefined
 }
 
@@ -86,6 +87,7 @@ const rebuildChild = (node: GraphNode, parent: Ast, results: Results): Ast | und
       return parent.subject
     case "Map":
     case "Catch":
+    case "Undo":
       return parent.source
     case "FlowCall": {
       const { id, input } = node.parent!

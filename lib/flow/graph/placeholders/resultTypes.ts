@@ -59,6 +59,7 @@ const successTypesOf = (node: GraphNode, path: ReadonlyArray<string>): Types => 
     return node.children.slice(1).flatMap((next) => successTypesOf(next, path))
   }
   if (node.kind === "Steps") return successTypesOf(node.children.at(-1)!, path)
+  if (node.kind === "Undo") return successTypesOf(node.children[0]!, path)
   if (node.kind !== "All") return anything
   if (path.length === 0)
     return [Schema.Struct(Object.fromEntries(node.children.map(({ name }) => [name!, Schema.Unknown]))).ast]

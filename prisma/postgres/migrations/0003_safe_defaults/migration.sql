@@ -3,7 +3,9 @@ ALTER TABLE "QueueItem" ADD COLUMN     "runNo" BIGINT;
 
 -- AlterTable
 ALTER TABLE "Run" ADD COLUMN     "hasThrowawayId" BOOLEAN,
-ADD COLUMN     "owedRollbacks" BIGINT;
+ADD COLUMN     "owedRollbacks" BIGINT,
+ADD COLUMN     "undoAfter" BIGINT,
+ADD COLUMN     "undoEndsAs" TEXT COLLATE "C";
 
 -- AlterTable
 ALTER TABLE "Entry" ADD COLUMN     "call" TEXT COLLATE "C",

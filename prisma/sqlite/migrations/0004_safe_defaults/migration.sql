@@ -4,6 +4,8 @@ ALTER TABLE "QueueItem" ADD COLUMN "runNo" INTEGER;
 -- AlterTable
 ALTER TABLE "Run" ADD COLUMN "hasThrowawayId" BOOLEAN;
 ALTER TABLE "Run" ADD COLUMN "owedRollbacks" INTEGER;
+ALTER TABLE "Run" ADD COLUMN "undoAfter" INTEGER;
+ALTER TABLE "Run" ADD COLUMN "undoEndsAs" TEXT;
 
 -- AlterTable
 ALTER TABLE "Entry" ADD COLUMN "call" TEXT;
