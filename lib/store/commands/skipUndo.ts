@@ -1,6 +1,7 @@
 /** A person says that an undo was dealt with by hand, so the run goes on with the rest. */
 import type { Transaction } from "../database/Database.ts"
 import type { EntryData, QuarantineCause } from "../entries.ts"
+import { nextOwnEntry } from "../loops/read.ts"
 import { parseEntry } from "../records.ts"
 import { wake } from "../status/index.ts"
 import type { News } from "../write/changes.ts"
@@ -23,9 +24,9 @@ export const skipUndo = (id: string, round: number, stamp: Stamp) => async (tx: 
   // Only a run's driver may add to its journal.
   if (run.owner !== null) return "run_busy"
 
-  const { _max } = await tx.entry.aggregate({ where: { runNo, round }, _max: { seq: true } })
+  const place = await nextOwnEntry(tx, { runNo, round })
   const data = JSON.stringify({ how: "skipped", by: stamp.actor } satisfies EntryData["undone"])
-  await tx.entry.create({ data: { runNo, round, seq: _max.seq! + 1, kind: "undone", at: stamp.at, data } })
+  await tx.entry.create({ data: { runNo, round, ...place, kind: "undone", at: stamp.at, data } })
   const { node, action } = undoing
   await audit(tx, stamp, "skip_undo", id, { round: undoing.round, node, ...(action !== undefined && { action }) })
   await tx.quarantine.deleteMany({ where: { runNo, cause: { in: [...causesOfUndo] } } })
