@@ -1,6 +1,6 @@
 import type * as Redacted from "effect/Redacted"
 import { expectTypeOf, it } from "vitest"
-import { Flow } from "../flow/index.ts"
+import { Flow, HumanTask } from "../flow/index.ts"
 import { Node, type Planned } from "./index.ts"
 
 type Reply = { readonly kind: "done"; readonly answer: string } | { readonly kind: "tool"; readonly tool: number }
@@ -31,6 +31,19 @@ it("counts a step's Flow.done as a result of the chain, and not of the step", ()
     )
     .return(({ kept }) => pay(kept))
   expectTypeOf<Node.Success<typeof chain>>().toEqualTypeOf<string | Flow.Done<string>>()
+})
+
+it("decides on the answer to a confirm question, and to no other", () => {
+  const asked = begun
+    .step("ok", ({ order }) =>
+      HumanTask.action.call({ name: "q", kind: "confirm", prompt: Node.text`${order.cents}?` })
+    )
+    .step("why", () => HumanTask.action.call({ name: "q", kind: "ask", prompt: "Why?" }))
+  asked.return(({ ok }) => Node.when(ok, () => pay(1)))
+  // @ts-expect-error It is a text.
+  asked.return(({ why }) => Node.when(why, () => pay(1)))
+  // @ts-expect-error There is no such field.
+  HumanTask.action.call({ name: "q", kind: "confirm", prompt: "", timeout: 1 })
 })
 
 it("can be built in a loop", () => {

@@ -4,6 +4,7 @@ import { flowOf, makeSteps } from "../../engine/test-support/steps.ts"
 import { Node } from "../../plan/index.ts"
 import { serveCommands } from "../test-support/shell.ts"
 import { retryRun } from "./retry.ts"
+import { showRun } from "./showRun.ts"
 
 test("a retry waits to hear whether a booking stands, from a flag or at the terminal", async () => {
   const { step, layer, calls } = makeSteps()
@@ -38,4 +39,19 @@ test("a retry waits to hear whether a booking stands, from a flag or at the term
   expect(await callsOf({ yes: true, stands: ["look", "room"] })).toEqual(["train", "cancel"])
   expect(await callsOf({ yes: true, undone: ["look", "room"] })).toEqual(["look", "room", "train", "cancel"])
   expect(await callsOf({}, { typed: "y\nn\ny\n" })).toEqual(["room", "train", "cancel"])
+})
+
+test("a retry begins at a step that is given by its name", async () => {
+  const { step, layer, calls } = makeSteps()
+  const look = step("look")
+  const chain = Node.steps()
+    .step("hotel", () => look(1))
+    .step("train", () => look(2))
+    .step("end", () => Node.fail("full"))
+  const { command, run, reaches } = await serveCommands({ flows: layer(flowOf(() => chain.return(() => 1))) })
+  const { id } = await run("flow", {}, "failed")
+  expect((await command(showRun, { id })).stdout).toMatch(/hotel: look +done.*\n +train: look +done/)
+  expect((await command(retryRun, { id, from: "train", dryRun: true })).stdout).toMatch(/Run again:?\n +train: look/)
+  await reaches((await command(retryRun, { id, from: "train", yes: true })).stdout.trim(), "failed")
+  expect(calls).toEqual(["look", "look", "look"])
 })

@@ -7,12 +7,15 @@ import type * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
+import type * as Node from "../../plan/Node.ts"
+import type * as Planned from "../../plan/Planned.ts"
 import { builtInActions } from "../../plan/stepKind.ts"
 import { joinText, piecesOfText } from "../../plan/text.ts"
 import { isPlainObject } from "../../plan/values.ts"
 import { InputIdentity } from "../Action/declared.ts"
 import { make as makeAction, makeSystem } from "../Action/make.ts"
 import { HumanTaskFailed } from "../builtInErrors.ts"
+import type { PlannedPayload } from "../Action/model.ts"
 import { armClock, recordedNow } from "../clock.ts"
 import { token } from "../deferred/token.ts"
 import { peek, settle, suspendOn } from "../deferred/wait.ts"
@@ -66,8 +69,20 @@ const withPromptParts = <Request>(request: Request): Request => {
   return pieces && pieces.length > 1 ? { ...request, promptParts: pieces.map((piece) => joinText([piece])) } : request
 }
 
+type Declared = typeof declared
+type Fields = Declared["payloadSchema"]["~type.make.in"]
+type PlannedFields = { readonly [Key in keyof Fields]: PlannedPayload<Fields[Key]> }
+type Asked = ReturnType<Declared["call"]>
+
+/** A `confirm` question gives a boolean, which `Node.when` can decide on. */
+export interface QuestionAction extends Omit<Declared, "call"> {
+  readonly call: <K extends PlannedPayload<typeof Kind.Type> = typeof Kind.Type>(
+    request: (PlannedFields & { readonly kind: K }) | Planned.Of<Fields>
+  ) => Node.Node<[K] extends ["confirm"] ? boolean : Schema.Json, Node.Error<Asked>, Node.Services<Asked>>
+}
+
 /** Asks a person, and gives their answer. Two calls share it only if they are equal, and in one call of a body. */
-export const action: typeof declared = { ...declared, call: (request) => declared.call(withPromptParts(request)) }
+export const action = { ...declared, call: (request) => declared.call(withPromptParts(request)) } as QuestionAction
 
 /** One clock covers every attempt. */
 const startTimeout = Effect.fnUntraced(function* (address: string, timeoutMs: number) {
