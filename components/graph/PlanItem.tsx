@@ -57,7 +57,16 @@ export function PlanItem({ data: { item, caption } }: NodeProps<ItemNode>) {
   return (
     <>
       <Handle type="target" position={Position.Top} className="invisible size-0 min-h-0 min-w-0" />
-      {caption && <p className="absolute bottom-full left-1 max-w-52 truncate text-xs/5 text-muted">{caption}</p>}
+      {caption && (
+        <p
+          className={clsx(
+            "absolute bottom-full max-w-52 truncate text-xs/5 text-muted",
+            item.type === "marker" ? "right-1/2 mr-2" : "left-1"
+          )}
+        >
+          {caption}
+        </p>
+      )}
       <Drawing item={item} />
       <Handle type="source" position={Position.Bottom} className="invisible size-0 min-h-0 min-w-0" />
     </>

@@ -73,7 +73,7 @@ const chain = (first: Block | undefined, next: Block | undefined) =>
 const named = ({ node, block }: Drawn) =>
   block && node.role === "step" ? captioned(humanize(node.name!), block) : block
 
-const orNothing = ({ node, block }: Drawn, label = "No steps") =>
+const orNothing = ({ node, block }: Drawn, label = node.mode === "done" ? "End the flow" : "No steps") =>
   block ?? single(marker(node, "nothing", label, node.state))
 
 export const joinLabels: Record<string, string> = {

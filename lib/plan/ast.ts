@@ -92,7 +92,6 @@ export type Ast = {
       readonly onTrue: Builder
       readonly onFalse: Builder
       readonly label?: unknown
-      /** Its subject is the condition itself, and so can stand in for a label. */
       readonly isWhen?: boolean
     }
   | {

@@ -26,6 +26,9 @@ const isTrue = capture({}, (value: unknown): boolean => {
   return value
 })
 
+/** Whether a node is a `Node.when`. Its subject is the condition itself, and its arms are given nothing. */
+export const isWhen = (ast: Ast): boolean => ast._tag === "Branch" && ast.isWhen === true
+
 const nothing = () => makeNode({ _tag: "Succeed", value: undefined })
 
 type Decided<N, Otherwise, E, R> = Node<Success<N> | Otherwise, E | Error<N>, R | Services<N>>

@@ -45,6 +45,16 @@ describe("Flow.loop", () => {
     expect(await resultOf(plan)).toEqual({ value: [1, 2] })
   })
 
+  it("runs for each item of a list", async () => {
+    const Count = counting()
+    const counted = Node.forEach([1, 2], (to) =>
+      Node.steps()
+        .step("seen", () => Count.call({ to }))
+        .return(({ seen }) => Node.text`${seen.length} of ${to}`)
+    )
+    expect(await resultOf(counted)).toEqual({ value: ["1 of 1", "2 of 2"] })
+  })
+
   it("stops at maxRounds, also when another flow hands off to it", async () => {
     const Count = counting({ maxRounds: 2 })
     for (const run of [await launch(Count, { to: 9 }), await launch(Count.to({ to: 9 }))]) {
@@ -71,6 +81,16 @@ describe("Flow.loop", () => {
     await run.restart()
     await run.signal("go", "second")
     expect(await run.result()).toEqual({ value: ["first", "second"] })
+  })
+
+  it("takes its two endings as the arms of a Node.when, and a default that JSON writes otherwise", async () => {
+    const Once = Flow.loop("once", {
+      payload: { since: Schema.Date },
+      defaults: { since: new Date(0) },
+      body: ({ since }, { again, done }) => Node.when(Node.succeed(since.getTime() === 0), again, done),
+      maxRounds: 2
+    })
+    expect((await resultOf(Once)).defect).toMatchObject({ maxRounds: 2 })
   })
 
   it("refuses a field that its payload does not have, and a default that does not fit", () => {

@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest"
 import { Flow, HumanTask, Interpreter } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
 import { maskDetail } from "../../store/secrets/waits.ts"
-import { flowOf, id, launch, pay, resultOf, signalled, step } from "./test-support/stage.ts"
+import { confirm, flowOf, id, launch, pay, resultOf, signalled, step } from "./test-support/stage.ts"
 
 const withResult = (value, use) =>
   Node.steps()
@@ -50,6 +50,24 @@ describe("Node.steps", () => {
   it("ends its flow at a step that gives Flow.done, from any depth", async () => {
     const run = await launch(leaving(leaving(Node.when(step("ask", true), () => Flow.done("left")))))
     expect([await run.result(), run.calls]).toEqual([{ value: "left" }, ["ask"]])
+  })
+
+  it.each([
+    ["the answer", (no) => Node.when(no, () => Flow.done("left")), [], ["next"]],
+    ["a step", () => Node.when(step("look", true), () => Flow.done("left")), ["next", "maybe"], ["next", "maybe"]]
+  ])("foresees whether it ends early, where %s decides that", async (_, leave, ifTrue, ifFalse) => {
+    const run = await launch(
+      Node.steps()
+        .step("no", () => confirm("Stop"))
+        .step("leave", ({ no }) => leave(no))
+        .step("paid", () => pay("pay"))
+        .return(() => 1)
+    )
+    await run.rests()
+    const [wait] = await run.world.waits(id)
+    const foresee = async (answer) =>
+      (await run.engine.run(run.engine.control.foresee(wait.id, answer))).steps.map(({ when }) => when)
+    expect([await foresee(true), await foresee(false)]).toEqual([ifTrue, ifFalse])
   })
 
   it("goes on after an inline flow's own Flow.done", async () => {

@@ -1,7 +1,7 @@
 /** The children of each kind of node. This is where a body's builders run, and where their mistakes are named. */
 import { constVoid } from "effect/Function"
 import { type Ast, type Builder, type FlowCallee, isUnfinished, unfinishedChain } from "../../plan/ast.ts"
-import { astFor } from "../../plan/decisions.ts"
+import { astFor, isWhen } from "../../plan/decisions.ts"
 import { watchFieldReads } from "../../plan/fieldReads.ts"
 import { templateSegment } from "../../plan/itemIds.ts"
 import { GraphBuildError } from "../../plan/GraphBuildError.ts"
@@ -91,7 +91,7 @@ const arm = (node: PlanNode, role: "then" | "else" | "failure" | "undo", builder
     const message = `The ${role} arm of "${node.id}" is a node, and must be a function that gives one: () => node.`
     throw refusal(node, "invalid_continuation", message, [role])
   }
-  const built = runOnResult(node, builder, walk)
+  const built = isWhen(node.ast) ? run(builder, undefined) : runOnResult(node, builder, walk)
   if (isNode(built)) return { ast: built.ast, segment: `.${role}`, role, after }
   throw refusal(node, "invalid_continuation", `The ${role} arm of "${node.id}" gave ${notANode(built)}`, [role])
 }

@@ -110,7 +110,7 @@ describe("a decision's label", () => {
   const decision = (options) => nodeAt(Graph.build(two(({ a }) => Node.when(a.approved, step, options))), "root.step.b")
 
   it("is what its author wrote, or else the condition", () => {
-    expect([decision({ label: "Approved?" }).label, decision().label]).toEqual(["Approved?", "a.approved"])
+    expect([decision({ label: "Approved?" }).label, decision().label]).toEqual(["Approved?", "a.approved?"])
   })
 
   it("enters no key", () => {

@@ -28,6 +28,7 @@ const version =
       child: () => Waiting.child({}),
       askingChild: () => Asking.child({}),
       pay: () => pay(),
+      payEach: () => Node.forEach([1, 2], (n) => pay(n)),
       payRenamed: () => pay(),
       payChild: () => Paying.child({}),
       payIf: ({ review }) => Node.when(review, pay),
@@ -132,6 +133,15 @@ describe("steps that a parked run has not begun", () => {
     expect([await run.check(), await run.goOn()]).toEqual([undefined, "completed x y z pay"])
   })
 
+  it("may be added around a forEach, and inside its open items", async () => {
+    const looping = (before, inside) => (step) => {
+      const [first, item] = [version(before)(step), version(inside)(step)]
+      return () => chain({ first, all: () => Node.forEach([1, 2], () => item()) })
+    }
+    const run = await deploy(looping("a", "review"), looping("x a", "y review payIf"))
+    expect([await run.check(), await run.goOn()]).toEqual([undefined, "completed x y y pay pay"])
+  })
+
   it("may be a wait, at which the run parks and outlives another deploy", async () => {
     const run = await deploy(version("order review payIf"), version("order signal review payIf"))
     expect(await run.goOn()).toBe("suspended")
@@ -146,6 +156,7 @@ describe("an edit to a chain holds a run, as the check foresees,", () => {
     ["it is renamed", "order review pay", "new look=order review pay", /"order" has begun/],
     ["it changes places with another", "order review pay", "review order pay", /in the other order/],
     ["a payment moves ahead of its question", "review payIf", "pay review", /before the question/],
+    ["it does so in a forEach", "review payEach", "payEach review", /before the question/],
     ["it does so under another name", "review pay", "payRenamed review", /before the question/],
     ["it does so in a new child", "review pay", "payChild review", /before the question|may do it again/],
     ["it moves ahead of a child that asks", "askingChild pay", "pay askingChild", /before the question/],
@@ -182,6 +193,8 @@ it("holds a run whose new step fails ahead of a payment, before any fallback, un
   const preview = await run.engine.run(adoptions.preview("run", {}))
   const paid = preview.steps.find(({ action }) => action === "pay")
   expect(paid).toMatchObject({ fate: "left", needsConsent: true })
+  await run.engine.run(adoptions.adopt("run", { state: preview.state, choices: {}, consent: [paid.id] }, operator))
+  expect(await run.goOn()).toBe("completed fail pay by cheque")
 })
 
 it("holds no run for a changed label", async () => {

@@ -120,10 +120,13 @@ type StateAt = (position: number) => Nodes["seen"][number]
 const byDecision = (plan: StoredPlan, calls: ReadonlyArray<number>, stateAt: StateAt) => {
   const armsAround = (call: number) =>
     [...lineOf(plan, call)].filter((at) => ["then", "else", "failure"].includes(plan.nodes[at]!.role!))
-  const states = calls.map((call) => armsAround(call).map(stateAt))
+  // A failure skips whole decisions, and so declines nothing.
+  const isDeclined = (arm: number) => stateAt(arm) === "skipped" && stateAt(plan.nodes[arm]!.parent!) !== "skipped"
+  const isTaken = (arm: number) => stateAt(arm) !== undefined && stateAt(arm) !== "skipped"
+  const arms = calls.map(armsAround)
   return {
-    declined: states.filter((arms) => arms.includes("skipped")).length,
-    due: states.filter((arms) => arms.every((state) => state !== undefined && state !== "skipped")).length
+    declined: arms.filter((around) => around.some(isDeclined)).length,
+    due: arms.filter((around) => around.every(isTaken)).length
   }
 }
 

@@ -85,7 +85,8 @@ const callHandler = Effect.fnUntraced(function* (
   const fiber = call.fork(call.handleInTime(options.startedAt))
   options.onCall(call, fiber)
   const exit = yield* Fiber.await(fiber)
-  const reason = round.quarantine ?? [...round.withItems()].map(cutOffWork).find(Boolean)
+  const cutOff = failsOnDamage(exit) ? undefined : [...round.withItems()].map(cutOffWork).find(Boolean)
+  const reason = round.quarantine ?? cutOff
   if (reason) return quarantine(reason)
   if (Exit.isFailure(exit) && Cause.squash(exit.cause) instanceof UncheckedPlan) return undefined
   if (round.isHalted && Exit.isFailure(exit) && Cause.hasInterruptsOnly(exit.cause)) return yielded

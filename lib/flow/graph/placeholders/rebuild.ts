@@ -5,7 +5,7 @@
 import * as Equal from "effect/Equal"
 import type { Ast, Builder } from "../../../plan/ast.ts"
 import { captureInput } from "../../../plan/captureInput.ts"
-import { astFor } from "../../../plan/decisions.ts"
+import { astFor, isWhen } from "../../../plan/decisions.ts"
 import { watchFieldReads } from "../../../plan/fieldReads.ts"
 import { GraphBuildError } from "../../../plan/GraphBuildError.ts"
 import { isNode } from "../../../plan/Node.ts"
@@ -74,7 +74,7 @@ const rebuildChild = (node: GraphNode, parent: Ast, results: Results): Ast | und
     const built = builder(earlierResults(node.parent!, positionOf(node), ({ id }) => results(id)) as never)
     return node.role === "step" ? astOf(built) : astFor(built)
   }
-  if (builder) return astOf(builder(results(node.parent!.children[0]!.id) as never))
+  if (builder) return astOf(builder((isWhen(parent) ? undefined : results(node.parent!.children[0]!.id)) as never))
   switch (parent._tag) {
     case "All":
     case "Race":
