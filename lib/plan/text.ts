@@ -40,7 +40,7 @@ export const print = (value: unknown, subject: () => string): string => {
 const merge = (pieces: ReadonlyArray<unknown>): ReadonlyArray<unknown> => {
   const parts: Array<unknown> = []
   for (const part of pieces.flatMap((piece) => partsOfText(piece) ?? [piece])) {
-    if (typeof part === "string" && typeof parts.at(-1) === "string") parts.push(`${parts.pop()}${part}`)
+    if (typeof part === "string" && typeof parts.at(-1) === "string") parts.push(String(parts.pop()) + part)
     else if (part !== "") parts.push(part)
   }
   return parts
@@ -76,7 +76,7 @@ export const text = (words: TemplateStringsArray, ...values: ReadonlyArray<TextP
     throw new TypeError("Node.text is a tagged template. Write Node.text`Refund ${total}?`, with no brackets.")
   }
   const pieces: Array<unknown> = [""]
-  const addWords = (more: unknown) => pieces.push(`${pieces.pop()}${more}`)
+  const addWords = (more: unknown) => pieces.push(String(pieces.pop()) + String(more))
   for (const [at, value] of values.entries()) {
     // JavaScript gives no cooked string for an escape that it does not know, as in C:\users.
     addWords(words[at] ?? words.raw[at])

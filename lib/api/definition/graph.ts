@@ -1,5 +1,6 @@
 /** What the API says of a round's plan and its steps. */
 import * as Schema from "effect/Schema"
+import { roles } from "../../flow/graph/model.ts"
 import { OptionalText, outcomeFields, Tier, Time } from "./common.ts"
 
 /** `built` ran to success, and `replayed` took its result from the record. */
@@ -28,25 +29,7 @@ export const GraphNode = Schema.Struct({
   /** Its parent's id. The root has none. */
   parent: OptionalText,
   /** What it is to its parent. */
-  role: Schema.optionalKey(
-    Schema.Literals([
-      "body",
-      "member",
-      "step",
-      "source",
-      "first",
-      "next",
-      "subject",
-      "then",
-      "else",
-      "list",
-      "each",
-      "protected",
-      "failure",
-      "undoable",
-      "undo"
-    ])
-  ),
+  role: Schema.optionalKey(Schema.Literals(roles)),
   /** The name of a member, or of a step of `Node.steps()`. */
   name: OptionalText,
   /** What its author calls a decision. */

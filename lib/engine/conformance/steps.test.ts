@@ -100,8 +100,8 @@ describe("Node.when", () => {
     [false, undefined]
   ])("takes the arm for %s, planned or plain", async (condition, paid) => {
     const plan = Node.all({ planned: withResult(condition, choose), plain: choose(condition) })
-    const joined = Node.map(plan, ({ planned, plain }) => `${planned} ${plain}`)
-    expect(await resultOf(joined)).toEqual({ value: `${paid} ${paid}` })
+    const joined = Node.map(plan, ({ planned, plain }) => JSON.stringify([planned, plain]))
+    expect(await resultOf(joined)).toEqual({ value: JSON.stringify([paid, paid]) })
   })
 
   it.each([["false"], [{ approved: false }], [undefined]])("does not take %j for a boolean", async (value) => {

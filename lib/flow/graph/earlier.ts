@@ -36,7 +36,7 @@ export const earlierResults = (chain: GraphNode, count: number, resultOf: (step:
   const refuse = (name: string): never => {
     const problem = byName.has(name) ? "which does not come before it" : "but there is no step of that name"
     const reader = stepsInOrder((chain.ast as Chain).last)[count]
-    const message = `${reader ? `The step "${reader.name}"` : "The .return"} of "${chain.id}" reads "${name}", ${problem}.`
+    const message = `${reader ? `The step "${String(reader.name)}"` : "The .return"} of "${chain.id}" reads "${name}", ${problem}.`
     throw new GraphBuildError({ code: "invalid_step", node: chain.id, path: [name], message })
   }
   return new Proxy(

@@ -16,23 +16,27 @@ export interface Edge {
   readonly reason: EdgeReason
 }
 
+/** Everything that a node can be to its parent. */
+export const roles = [
+  "body",
+  "member",
+  "step",
+  "source",
+  "first",
+  "next",
+  "subject",
+  "then",
+  "else",
+  "list",
+  "each",
+  "protected",
+  "failure",
+  "undoable",
+  "undo"
+] as const
+
 /** What a node is to its parent. */
-export type Role =
-  | "body"
-  | "member"
-  | "step"
-  | "source"
-  | "first"
-  | "next"
-  | "subject"
-  | "then"
-  | "else"
-  | "list"
-  | "each"
-  | "protected"
-  | "failure"
-  | "undoable"
-  | "undo"
+export type Role = (typeof roles)[number]
 
 /** One node of a plan, at its structural address. */
 export interface GraphNode {

@@ -75,7 +75,7 @@ type PlannedFields = { readonly [Key in keyof Fields]: PlannedPayload<Fields[Key
 type Asked = ReturnType<Declared["call"]>
 
 /** A `confirm` question gives a boolean, which `Node.when` can decide on. */
-export interface QuestionAction extends Omit<Declared, "call"> {
+interface QuestionAction extends Omit<Declared, "call"> {
   readonly call: <K extends PlannedPayload<typeof Kind.Type> = typeof Kind.Type>(
     request: (PlannedFields & { readonly kind: K }) | Planned.Of<Fields>
   ) => Node.Node<[K] extends ["confirm"] ? boolean : Schema.Json, Node.Error<Asked>, Node.Services<Asked>>

@@ -53,7 +53,7 @@ export class Chains {
       else if (progress.at < (progress.goal ??= chain.children.findLastIndex(mustReach))) stuck.add(chain)
     }
     // An inner chain goes first, since the outer one may need its result.
-    for (const chain of [...stuck]) for (let outer = chain.parent; outer; outer = outer.parent) stuck.delete(outer)
+    for (const chain of stuck) for (let outer = chain.parent; outer; outer = outer.parent) stuck.delete(outer)
     for (const chain of stuck) this.walker.start(chain.children[++this.#open.get(chain)!.at]!)
     return stuck.size > 0
   }

@@ -1,6 +1,7 @@
 /** Reads the JSON columns that describe a run. Each reader gives undefined for one that is damaged. */
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import { roles } from "../../flow/graph/model.ts"
 import type { EntryData } from "../../store/entries.ts"
 import { maskDetail } from "../../store/secrets/waits.ts"
 
@@ -88,25 +89,7 @@ const PlanNode = Schema.Struct({
   parent: int,
   segment: Schema.String,
   kind: Schema.String,
-  role: Schema.optionalKey(
-    Schema.Literals([
-      "body",
-      "member",
-      "step",
-      "source",
-      "first",
-      "next",
-      "subject",
-      "then",
-      "else",
-      "list",
-      "each",
-      "protected",
-      "failure",
-      "undoable",
-      "undo"
-    ])
-  ),
+  role: Schema.optionalKey(Schema.Literals(roles)),
   name: text,
   label: text,
   mode: text,

@@ -29,6 +29,8 @@ const version =
       askingChild: () => Asking.child({}),
       pay: () => pay(),
       payEach: () => Node.forEach([1, 2], (n) => pay(n)),
+      looks: () => Node.forEach([1, 2], (n) => order(n)),
+      undoable: () => Node.undo(order(), () => mail()),
       payRenamed: () => pay(),
       payChild: () => Paying.child({}),
       payIf: ({ review }) => Node.when(review, pay),
@@ -117,6 +119,9 @@ describe("steps that a parked run has not begun", () => {
     ["moved ahead of a timer", "order sleep pay", "order pay sleep", "completed pay"],
     ["moved ahead of a child that asks nobody", "child pay", "pay child", "completed pay"],
     ["a second call of an action behind the question", "review mail", "first=mail review mail", "completed mail mail"],
+    ["a forEach that moves ahead", "review looks", "looks review", "completed order order"],
+    ["one with an undo that moves ahead", "review undoable", "undoable review", "completed order"],
+    ["one that fails ahead of a step with an undo", "undoable review", "fail undoable review", "failed fail mail"],
     ["one that fails", "order review pay", "order fail review pay", "failed fail"],
     ["one that ends the flow", "order review pay", "order leave review pay", "completed"]
   ])("may be %s", async (_, before, after, outcome) => {

@@ -8,8 +8,15 @@ import type { Nodes } from "../round/Nodes.ts"
 import { planChanged, type QuarantineReason, type Round } from "../round/Round.ts"
 import { isCall, makeExplorer } from "./newCalls.ts"
 
-const begunNodes = ({ stepAt, childAt, loops }: Round) =>
-  new Set([...stepAt.keys(), ...childAt.keys(), ...loops.keys()])
+const begunNodes = ({ stepAt, childAt, loops, history }: Round) => {
+  // The rehearsal may have opened a loop that the run has not.
+  const begunLoops = [...loops.keys()].filter((id) => (history.nodes.get(id) ?? "skipped") !== "skipped")
+  return new Set([...stepAt.keys(), ...childAt.keys(), ...begunLoops])
+}
+
+/** An undo runs only if its step has, wherever it is written. */
+const isOwnCall = (plan: StoredPlan, position: number) =>
+  isCall(plan.nodes[position]!) && ![...lineOf(plan, position)].some((at) => plan.nodes[at]!.role === "undo")
 
 /** Say a run has charged and then asked. New code that asks and then charges does not describe what it did. */
 const reordered = (round: Round, before: RecordedPlan): QuarantineReason | undefined => {
@@ -65,10 +72,11 @@ const irreversibleCalls = (round: Round, before: RecordedPlan, explore: Explore)
   const [old, now]: [Calls, Calls] = [new Map(), new Map()]
   for (const [at, node] of before.nodes.entries()) {
     const isRisky = node.kind === "FlowCall" || (node.tier === "irreversible" && stepKindOf(node.action) === "user")
-    if (isCall(node) && isRisky && !begun.has(before.ids[at]!)) getOrCreate(old, node.action!, () => []).push(at)
+    if (isOwnCall(before, at) && isRisky && !begun.has(before.ids[at]!))
+      getOrCreate(old, node.action!, () => []).push(at)
   }
   for (const [at, node] of plan!.nodes.entries()) {
-    if (!isCall(node) || begun.has(round.nodes.nodeAtPosition(at)!.id)) continue
+    if (!isOwnCall(plan!, at) || begun.has(round.nodes.nodeAtPosition(at)!.id)) continue
     const inside = node.kind === "FlowCall" ? explore(at) : undefined
     if (inside && inside.risk === undefined) continue
     // A payment may have moved into a flow that the plan did not call before.
