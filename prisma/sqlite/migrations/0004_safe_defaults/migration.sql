@@ -46,6 +46,9 @@ CREATE INDEX "Run_owed_idx" ON "Run"("no") WHERE owedRollbacks > 0;
 CREATE INDEX "Entry_item_idx" ON "Entry"("runNo", "round", "loopNo", "itemNo", "seq") WHERE loopNo IS NOT NULL;
 
 -- CreateIndex
+CREATE INDEX "Entry_trouble_idx" ON "Entry"("runNo", "round", "seq") WHERE kind IN ('unknown', 'cleanup_lost');
+
+-- CreateIndex
 CREATE INDEX "Entry_call_idx" ON "Entry"("call") WHERE call IS NOT NULL;
 
 -- CreateIndex
