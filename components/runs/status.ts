@@ -98,7 +98,12 @@ export const runRemark = ({ status, held, wait }: RunSummary): string | undefine
   return status === "suspended" ? wait?.message : undefined
 }
 
-export const faultName = (tag: string) => humanize(tag.split("/").at(-1) || tag)
+const stepFailures = new Map([
+  ["signalbox/StepFailed/threw", "A step threw an error"],
+  ["signalbox/StepFailed/timed_out", "A step timed out"]
+])
+
+export const faultName = (tag: string) => stepFailures.get(tag) ?? humanize(tag.split("/").at(-1) || tag)
 
 /** A fault as the name of a group of runs. */
 export const faultLabel = (tag: string) => (tag === "unregistered" ? "Unclassified error" : faultName(tag))

@@ -93,7 +93,7 @@ const builtIn: Record<string, Registration["table"]> = {
   "@smthrs/flow/InfraInterruptRetriesExhausted": "infra",
   "@smthrs/flow/HumanTaskFailed": { rejected: "user", timeout: "factory", request_invalid: "bug" },
   "@smthrs/flow/HumanAnswerInvalid": "user",
-  "signalbox/StepFailed": "dependency",
+  "signalbox/StepFailed": { threw: "bug", timed_out: "dependency" },
   "@smthrs/flow/PollExhausted": "dependency",
   "@smthrs/flow/RetryPolicyExpired": "dependency",
   "@smthrs/flow/RetryAttemptsExhausted": "dependency",

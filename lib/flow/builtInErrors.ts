@@ -46,6 +46,9 @@ const schemas = {
 /** An error that a flow may fail with and need not declare. */
 export type BuiltInError = InstanceType<(typeof schemas)[keyof typeof schemas]>
 
+/** The type of a run's failure. A flow that declares no error can still fail with a built-in one. */
+export type FailureOf<Declared> = [Declared] extends [never] ? BuiltInError : Declared
+
 const byTag = new Map<unknown, Schema.Top>(Object.entries(schemas))
 
 /** The schema by which a failure is stored and read back. `error` may be the error itself or its JSON. */

@@ -11,6 +11,7 @@ import type { AnyDeclared } from "../flow/Action/declared.ts"
 import { Replacements } from "../flow/Action/Implementations.ts"
 import type { Declared, Implementation } from "../flow/Action/model.ts"
 import type { Step } from "../flow/Action/Step.ts"
+import type { FailureOf } from "../flow/builtInErrors.ts"
 import type { AnyStructSchema } from "../flow/codec.ts"
 import { durableMillis } from "../flow/duration.ts"
 import type * as Flow from "../flow/Flow/model.ts"
@@ -48,11 +49,11 @@ export interface TestEngine extends AsyncDisposable {
     flow: F,
     payload: F["payloadSchema"]["~type.make.in"],
     options?: { readonly id?: string | undefined }
-  ): Promise<TestRun<F["successSchema"]["Type"], F["errorSchema"]["Type"]>>
+  ): Promise<TestRun<F["successSchema"]["Type"], FailureOf<F["errorSchema"]["Type"]>>>
   /** Every run of a flow, children included, oldest first. */
   runs<F extends Flow.AnyWithProps>(
     flow: F
-  ): Promise<Array<TestRun<F["successSchema"]["Type"], F["errorSchema"]["Type"]>>>
+  ): Promise<Array<TestRun<F["successSchema"]["Type"], FailureOf<F["errorSchema"]["Type"]>>>>
   /** Runs `replacement` in place of the action's implementation from now on, after restarts too. */
   replace<
     Tag extends string,

@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
 import { encodeJson, unfitPayload } from "../../flow/codec.ts"
+import type { FailureOf } from "../../flow/builtInErrors.ts"
 import type * as Flow from "../../flow/Flow/model.ts"
 import { constructGiven } from "../../flow/input/misspelt.ts"
 import type { Json, Run, StartRun, Task } from "../definition/index.ts"
@@ -35,7 +36,9 @@ export interface RunHandle<F extends PlainFlow> {
   /** Waits for the end. It rejects with the flow's own error, decoded, or with a `RunError`. */
   readonly result: (options?: WaitOptions) => Promise<F["successSchema"]["Type"]>
   /** Waits for the end, and gives a failure as a typed value. */
-  readonly outcome: (options?: WaitOptions) => Promise<RunOutcome<F["successSchema"]["Type"], F["errorSchema"]["Type"]>>
+  readonly outcome: (
+    options?: WaitOptions
+  ) => Promise<RunOutcome<F["successSchema"]["Type"], FailureOf<F["errorSchema"]["Type"]>>>
   /** The run as it stands, with its values in their JSON form. */
   readonly get: () => Promise<Run>
   /** The run now and after each change, until it has ended. Values over 64 KiB are left out. */
@@ -83,7 +86,8 @@ export const makeFlowClient = <F extends PlainFlow>(flow: F, routes: Routes, wat
     }
     const outcome: RunHandle<F>["outcome"] = async (options = {}) => {
       for await (const { status } of watch(options)) if (status === "cancelled") return { status }
-      return decodeOutcome(flow, await watcher.patiently(() => routes.poll(id, {}, options.signal), options))
+      const answer = await watcher.patiently(() => routes.poll(id, {}, options.signal), options)
+      return decodeOutcome(flow, answer) as ReturnType<RunHandle<F>["outcome"]>
     }
     const get = async () => ours(await routes.getRun(id))
     const check = async () => ours(await routes.getRunBrief(id))

@@ -10,7 +10,7 @@ import { secretsStandAlone } from "../../flow/secrets.ts"
 import { type Json, maskedValue, type PollAnswer } from "../definition/index.ts"
 import { ApiError } from "./errors.ts"
 
-/** How a run ended. A `defect` is a failure that its flow does not declare, such as a thrown exception. */
+/** How a run ended. A `defect` is neither a declared error nor a built-in one, such as a result that does not fit. */
 export type RunOutcome<Result, Failure> =
   | { readonly status: "completed"; readonly result: Result }
   | { readonly status: "failed"; readonly error: Failure }
