@@ -3,7 +3,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import { memoize } from "effect/Function"
 import * as Schema from "effect/Schema"
-import { failureSchemaOf } from "./builtInErrors.ts"
+import { failureSchemaOf, flattenBuiltInErrors } from "./builtInErrors.ts"
 
 const codecs = new WeakMap<Schema.Constraint, unknown>()
 
@@ -24,8 +24,15 @@ const parsersOf = memoize((schema: Schema.Constraint) => {
 
 const guardOf = memoize((schema: Schema.Top) => Schema.is(schema))
 
+/** A plan may pass on an error that it has caught to a field of any JSON, which takes no class instance. */
+const orFlattened = <A, E>(convert: (value: unknown) => Effect.Effect<A, E>, value: unknown): Effect.Effect<A, E> =>
+  Effect.catchEager(convert(value), (error) => {
+    const flattened = flattenBuiltInErrors(value)
+    return Object.is(flattened, value) ? Effect.fail(error) : convert(flattened)
+  })
+
 export const encodeJson = (schema: Schema.Constraint, value: unknown): Effect.Effect<Schema.Json, Schema.SchemaError> =>
-  parsersOf(schema).encode(value)
+  orFlattened(parsersOf(schema).encode, value)
 
 export const decodeJson = (schema: Schema.Constraint, json: unknown): Effect.Effect<unknown, Schema.SchemaError> =>
   parsersOf(schema).decode(json)
@@ -69,12 +76,16 @@ export const encodeOutcome = <R>(
   subject: string
 ): Effect.Effect<Schema.Json, Schema.Json, R> =>
   convertOutcome(effect, schemas, (part, schema, value) =>
-    Effect.catchEager(encodeJson(schema, value), ({ message }) => {
-      // No schema is expected to declare the library's own refusals.
-      if (part === "failure" && isOurError(value)) return Effect.die(value)
-      const cause = value instanceof Error ? { cause: value } : undefined
-      return Effect.die(new TypeError(`The ${part} of ${subject} does not fit its schema: ${message}`, cause))
-    })
+    // Data that only looks like a built-in error is the declared schema's to encode.
+    Effect.catchEager(
+      encodeJson(part === "result" || value instanceof Error ? schema : schemas.errorSchema, value),
+      ({ message }) => {
+        // No schema is expected to declare the library's own refusals.
+        if (part === "failure" && isOurError(value)) return Effect.die(value)
+        const cause = value instanceof Error ? { cause: value } : undefined
+        return Effect.die(new TypeError(`The ${part} of ${subject} does not fit its schema: ${message}`, cause))
+      }
+    )
   )
 
 /** The reverse of `encodeOutcome`. `onUnfit` says what becomes of a value that no longer decodes. */
@@ -87,7 +98,10 @@ export const decodeOutcome = (
 
 /** Checks a constructor's input and fills in its defaults. */
 export const construct = (schema: Schema.Top, input: unknown): Effect.Effect<unknown, Schema.SchemaError> =>
-  Effect.mapErrorEager(schema.makeEffect(input), (issue) => new Schema.SchemaError(issue))
+  Effect.mapErrorEager(
+    orFlattened((given) => schema.makeEffect(given), input),
+    (issue) => new Schema.SchemaError(issue)
+  )
 
 export const unfitPayload = (subject: string, { message }: Schema.SchemaError): TypeError =>
   new TypeError(`The payload of ${subject} does not fit its schema: ${message}`)

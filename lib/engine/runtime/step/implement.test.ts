@@ -216,6 +216,18 @@ describe("StepFailed", () => {
     expect((await world.client.entry.findFirst({ where: { kind: "log" } })).data).toContain("use implement")
   })
 
+  it.each([Schema.Unknown, Schema.Json, Action.StepFailed])("can be passed to another step (%#)", async (error) => {
+    const action = declare({ retryPolicy: attempts(1) })
+    const report = Action.make("report", { payload: { error }, success: Schema.String })
+    const flow = flowOf(() => Node.catch(action.call({}), { onFailure: (failure) => report.call({ error: failure }) }))
+    const { outcome } = await begin(
+      flow,
+      action.implement(() => Promise.reject(reset())),
+      report.implement((given) => given.error.code)
+    )
+    expect(await outcome()).toEqual({ result: "threw" })
+  })
+
   it("has kin that need no declaring either", async () => {
     const { outcome } = await begin(flowOf(() => Sleep.action.call({})))
     expect((await outcome()).error).toBeInstanceOf(Sleep.SleepRequestInvalid)
@@ -225,10 +237,13 @@ describe("StepFailed", () => {
 describe("an irreversible step with no key", () => {
   const keyless = { tier: "irreversible", retryPolicy: attempts(5), timeout: "30 seconds" }
 
-  it("holds its run with what it threw, beside every other that did", async () => {
+  it.each([
+    ["an all", (call) => Node.all({ a: call, b: call })],
+    ["a loop", (call) => Node.forEach([1, 2], () => call, { onError: "collect" })]
+  ])("holds its run with what it threw, beside every other in %s that did", async (_, twice) => {
     let calls = 0
     const action = declare(keyless)
-    const flow = flowOf(() => caught(Node.all({ a: action.call({}), b: action.call({}) })))
+    const flow = flowOf(() => caught(twice(action.call({}))))
     let release
     const both = new Promise((resolve) => (release = resolve))
     const { world, engine } = await begin(

@@ -21,8 +21,11 @@ export const holdAsUnknown = (round: Round, key: string, failure: Json): undefin
   const { data, seq, at } = lastAttempt(step)
   const noted = { ...data, failure: hidePasswords(failure, round.passwords.all) }
   putAttempt(steps, { state: "started", data: noted, seq, at }, step)
-  // Steps in flight side by side often fail together, and one hold lists them all.
-  const held = round.quarantine?.cause === "outcome_unknown" ? round.quarantine.steps : undefined
-  if (held) round.quarantine = undefined
-  round.halt(unknownOutcome([...(held ?? []).map((other) => steps.get(other.key)!), step]))
+  const earlier = round.quarantine
+  // The run is held for something else, so this step is found only by a later drive, which must know the error too.
+  if (earlier && earlier.cause !== "outcome_unknown") return void round.journal.note("started", () => noted)
+  // Steps in flight side by side often fail together, and one hold lists them all. They may be in other items of a loop.
+  const others = earlier?.steps?.flatMap((other) => round.top.holderOf(other.key)?.history.steps.get(other.key) ?? [])
+  round.quarantine = undefined
+  round.halt(unknownOutcome([...(others ?? []), step]))
 }
