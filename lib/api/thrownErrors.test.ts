@@ -35,7 +35,7 @@ test("a run that fails with what a step threw shows each error behind it, bounde
 
 test("whoever must decide on an unknown outcome sees what the step threw", async () => {
   const { api, run } = await startWith({ tier: "irreversible" })
-  await expect.poll(async () => (await run.get()).status).toBe("quarantined")
+  for await (const { status } of run.watch()) if (status === "quarantined") break
   const [step] = (await run.get()).unknownSteps
   expect(step.error.message).toContain("ECONNREFUSED")
   const { steps } = await api.getNode(run.id, { node: step.node })

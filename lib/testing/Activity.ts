@@ -6,7 +6,7 @@ import type { Intercept } from "../engine/runtime/localWorker.ts"
 import { yieldToEventLoop } from "../store/queries/query.ts"
 import type { Commit } from "../store/write/commit.ts"
 import type { Later } from "../store/write/Writer.ts"
-import { isHanging, lookEveryMillis, mayHang } from "./hanging.ts"
+import { areHanging, lookEveryMillis, mayHang } from "./hanging.ts"
 
 type AnyFiber = Fiber.Fiber<unknown, unknown>
 
@@ -104,9 +104,9 @@ export class Activity implements Supervisor.Supervisor {
       // What came in while the process was busy has its turn first.
       await yieldToEventLoop()
       if (this.#changes !== before) return
-      const hanging = suspects.filter((fiber) => isHanging(fiber, isPatient ? 0 : silentMillis))
-      for (const fiber of hanging) this.#fibers.set(fiber, "hanging")
-      if (hanging.length > 0) this.#changed()
+      if (!areHanging(isPatient ? 0 : silentMillis)) continue
+      for (const fiber of suspects) this.#fibers.set(fiber, "hanging")
+      this.#changed()
     }
   }
 

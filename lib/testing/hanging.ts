@@ -11,7 +11,7 @@ import { FlowInstance } from "../flow/FlowRuntime/instance.ts"
 /** How often, in real time, a step that may be hanging is looked at. */
 export const lookEveryMillis = 50
 
-/** How long a step with a timeout may wait on something real, such as a socket, before the test may go on. */
+/** How long such a step may wait on something real, such as a socket, before the test may go on. */
 const patienceMillis = 1_000
 
 /** The process has these open whatever its steps do. */
@@ -29,6 +29,5 @@ const hasTimeout = (fiber: Fiber.Fiber<unknown, unknown>) => {
 export const mayHang = (fiber: Fiber.Fiber<unknown, unknown>): boolean =>
   hasTimeout(fiber) || hasReadSignal(Context.getOrUndefined(fiber.context, FlowInstance))
 
-/** For a fiber that `mayHang`, and has done nothing for this long. */
-export const isHanging = (fiber: Fiber.Fiber<unknown, unknown>, silentMillis: number): boolean =>
-  isProcessIdle() || (hasTimeout(fiber) && silentMillis >= patienceMillis)
+/** Whether the fibers that `mayHang` do, once nothing has happened for this long. */
+export const areHanging = (silentMillis: number): boolean => silentMillis >= patienceMillis || isProcessIdle()
