@@ -17,7 +17,7 @@ Object.assign(globalThis, { library: { ...signalbox, Node, Effect, Layer, Schema
 
 const actions = `const { Action, Schema } = library
 export const Pay = Action.make("pay", { payload: { order: Schema.String, cents: Schema.Number, notes: Schema.optional(Schema.String) } })
-export const Find = Action.make("find", { payload: {}, success: Schema.Struct({ total: Schema.Number, buyer: Schema.Struct({ name: Schema.String }) }) })
+export const Find = Action.make("find", { payload: {}, success: Schema.Struct({ total: Schema.Number, lines: Schema.Array(Schema.Struct({ cents: Schema.Number })), buyer: Schema.Struct({ name: Schema.String }) }) })
 export const Any = Action.make("any", { payload: {}, success: Schema.Record(Schema.String, Schema.Number) })
 export const Absent = Action.make("absent", { payload: {} })
 export const payAll = (id) => Pay.call({ order: id })`
@@ -115,6 +115,13 @@ const slips: ReadonlyArray<readonly [body: string, told: string, more?: string]>
     loop(`({ tires }, { again, done }) => tires > 1 ? done() : again()`)
   ],
   [`async () => Find.call({})`, `A body cannot be async`],
+  [`({ order }) => Node.undo(Find.call({}), (it) => Pay.call({ order, cents: it.totl }))`, `no field "totl".`],
+  [`({ items }) => Node.forEach(items, (cents) => Pay.call({ cents }))`, `lacks the field "order".`],
+  [
+    `({ order }) => Node.bindPlanned(Find.call({}), ({ lines }) => Node.forEach(lines, (line) => Pay.call({ order, cents: line.cnets })))`,
+    `"cnets". Did you mean "cents"?`
+  ],
+  [`() => Node.bindPlanned(Find.call({}), (it) => Node.forEach(it.rows, () => Find.call({})))`, `no field "rows".`],
   [`() => Refnd.call({})`, `flows.ts:5: "Refnd" is not exported by its module.`],
   [`() => Find.cal({})`, `flows.ts:5: "find" has no "cal".`],
   [`() => Node.andThn(Find.call({}), Find.call({}))`, `flows.ts:5: "andThn" is not exported by its module.`],
@@ -170,6 +177,9 @@ const sound: ReadonlyArray<readonly [body: string, more?: string]> = [
     `({ order }) => Node.steps().step("found", () => Find.call({})).step("paid", ({ found }) => Node.when(Node.compute(found, (it) => it.total > 0), () => Pay.call({ order, cents: found.total }))).return((all) => all)`
   ],
   [`({ items }) => items.reduce((chain, n) => chain.step("n" + n, () => Find.call({})), Node.steps()).return(() => 1)`],
+  [
+    `({ order }) => Node.bindPlanned(Find.call({}), ({ lines }) => Node.forEach(lines, (line, index) => Node.undo(Find.call({}), (it) => Pay.call({ order: Node.text\`\${line.cents}\`, cents: index, notes: it.buyer.name }))))`
+  ],
   [`() => unset ?? Find.call({})`, `let unset`]
 ]
 

@@ -66,7 +66,7 @@ test("a run that an operator holds too stays held", async () => {
 test("code that does not fit is tried on a hold once, however often it starts, and the hold says what it found", async () => {
   const world = await makeWorld()
   let builds = 0
-  const [first, second] = [throwing("A typo", () => void builds++), throwing("Another typo", () => void builds++)]
+  const [first, second] = [throwing("A typo", () => builds++), throwing("Another typo", () => builds++)]
   await (await holdRuns(world, first, ["run", "last"])).stop()
   const triedOnLast = async () => (await world.quarantines("last"))[0].unfitCode?.length > 0
 

@@ -12,7 +12,7 @@ import { checkImplementation, checkTargets } from "../../../flow/interpreter/pre
 import { attempt } from "../../../flow/interpreter/values.ts"
 import { latestPayloads } from "../../../store/queries/openRuns.ts"
 import type { Reader } from "../../../store/Reader.ts"
-import type { LoadedCode, Registration } from "../../runtime/code/Registry.ts"
+import type { LoadedCode } from "../../runtime/code/Registry.ts"
 import { constantPayloadOf, samplesOf } from "../../runtime/code/samples.ts"
 import { makeTrialBuild } from "../../runtime/code/trialBuilds.ts"
 import type { Environment } from "../../runtime/Environment.ts"

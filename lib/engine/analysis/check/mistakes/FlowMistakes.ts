@@ -33,6 +33,8 @@ const shapeCodes = new Set<GraphBuildError["code"]>([
   "invalid_continuation",
   "invalid_all_member",
   "invalid_step",
+  "invalid_loop",
+  "invalid_undo",
   "recursion_requires_boundary",
   "placement_requires_boundary",
   "effect_outside_envelope",
@@ -180,7 +182,9 @@ export class FlowMistakes {
       const isJoin = fields.every(({ types }) => types[0]?._tag === "Unknown")
       if (!meantBy(key, namesOf(fields)) && (!isNeeded || isJoin)) return
       const result = callee ? `The result of ${nameOf(callee)}` : "The result"
-      const what = `${result} has no field "${path.slice(0, depth + 1).join(".")}". ${hintFor(key, fields)}`
+      // Inside a loop, the path to an item's field begins with "item".
+      const [subject, from] = producer!.role === "list" ? ["An item of the list", 1] : [result, 0]
+      const what = `${subject} has no field "${path.slice(from, depth + 1).join(".")}". ${hintFor(key, fields)}`
       return this.#note(this.#source.placeOfKey(key, "read", path[depth - 1]), what)
     }
   }
