@@ -62,7 +62,7 @@ test("dev comes up on a broken file, follows five edits on one engine, and keeps
   server.child.kill("SIGTERM")
   const { code, stderr } = await server.ended
   expect(code).toBe(0)
-  expect(stderr).toMatch(/save a fix[^]*\\u001b\[2Jdown\nThe last good code[^]*at its next start[^]*cannot run/)
+  expect(stderr).toMatch(/save a fix[^]*\\u001b\[2Jdown\nThe last good code[^]*cannot run[^]*at its next start/)
   expect(stderr).toContain("\\u001b[2Jlate")
   expect(stderr.match(/Error: floats/g)).toHaveLength(1)
   expect(stderr).not.toContain("\x1b[2J")

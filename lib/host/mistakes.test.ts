@@ -88,7 +88,7 @@ const slips: ReadonlyArray<readonly [body: string, told: string, more?: string]>
     `() => Node.branch(Find.call({}), { if: () => true, then: () => Find.call({}), else: () =>\n Pay.call({}) })`,
     `:6: The payload of "pay" lacks`
   ],
-  [`() => Absent.call({})`, `actions.ts:5: The action "absent" has no implementation.`],
+  [`() => Absent.call({})`, `It is declared at actions.ts:5.`],
   [`({ order }) => order === "rare" ? Absent.call({}) : Find.call({})`, `"absent" has no implementation.`],
   [`({ order }) => { const given = { order }; return Pay.call(given) }`, `lacks the field "cents".`],
   [`(given) => Pay.call({ ...given, notes: "" })`, `lacks the field "cents".`],

@@ -112,3 +112,30 @@ test("a child that fits again still waits for the resume of its parent", async (
   await engine.resume()
   await engine.reaches("run", "completed")
 })
+
+test.each(["fails", "is cancelled"])("a run that %s, and whose undo broken code held, goes on too", async (how) => {
+  const world = await makeWorld()
+  const undoing: Code = (step) => {
+    const [pay, refund] = [step("pay"), step("refund")]
+    const rest = how === "fails" ? Node.fail("no") : WaitFor.action.call({ name: "never" })
+    return () =>
+      Node.andThen(
+        Node.undo(pay(), () => Node.andThen(go, refund())),
+        rest
+      )
+  }
+  const first = await boot(world, undoing)
+  await first.begin()
+  await first.reaches("run", "suspended")
+  if (how !== "fails") await first.run(first.control.cancel("run", operator))
+  await first.until(async () => (await world.runRow("run")).round > 0 && (await world.waits("run")).length > 0)
+  await first.stop()
+  const bad = await boot(world, throwing("A typo"))
+  await bad.signal("go")
+  await bad.reaches("run", "quarantined")
+  await bad.stop()
+
+  const engine = await boot(world, undoing)
+  await engine.reaches("run", "failed", "cancelled")
+  expect(engine.steps.calls).toEqual(["refund"])
+})

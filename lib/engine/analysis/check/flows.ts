@@ -18,7 +18,7 @@ import { makeTrialBuild } from "../../runtime/code/trialBuilds.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { flowOf } from "../lookAhead/nodeKinds.ts"
 import { lookupIn } from "../planPreview.ts"
-import { describeMistake, FlowMistakes } from "./mistakes/FlowMistakes.ts"
+import { FlowMistakes } from "./mistakes/FlowMistakes.ts"
 import { findBrokenRuns, type Subject } from "./openPayloads.ts"
 
 export interface FlowFindings {
@@ -96,7 +96,8 @@ const lookAtFlows = Effect.fnUntraced(function* (
         }
         const what = checkImplementation(node, lookup, refuse)?.message
         if (what === undefined || ast._tag !== "ActionCall") continue
-        const message = describeMistake({ at: ast.action.declaredAt, what })
+        const at = ast.action.declaredAt
+        const message = at ? `${what.replace(/\.$/, "")}. It is declared at ${at.path}:${at.line}.` : what
         unimplemented.set(JSON.stringify([tag, ast.action.name]), { flow: tag, action: ast.action.name, message })
       }
     }
