@@ -119,8 +119,13 @@ export const checkFlows = (env: Environment, reader: Reader | undefined): Effect
   Effect.map(lookAtFlows(env, reader), ({ findings }) => findings)
 
 /** The same look, inside an engine that is serving. Nobody asked for it, so it must leave no trace. */
-const lookQuietly = Effect.fnUntraced(function* (env: Environment, code: LoadedCode, search: typeof searchForMisuses) {
-  const plan = makeTrialBuild(Graph.build)
+const lookQuietly = Effect.fnUntraced(function* (
+  env: Environment,
+  code: LoadedCode,
+  search: typeof searchForMisuses,
+  patienceMillis?: number
+) {
+  const plan = makeTrialBuild(Graph.build, patienceMillis)
   // With services, a schema could look a made-up value up in the user's database.
   const services = Context.empty()
   const { findings, subjects } = yield* lookAtFlows(env, undefined, { code, plan, search, services })
@@ -137,8 +142,11 @@ export const findUnrunnable = Effect.fnUntraced(function* (env: Environment) {
   return code.isRetired ? [] : found
 })
 
+/** For each flow. On a busy machine, the usual time for trial builds would let a mistake through. */
+const reloadPatienceMillis = 3_000
+
 /** Why the code of a reload must not take over, if there is any reason. */
 export const findReasonsToRefuse = Effect.fnUntraced(function* (env: Environment, code: LoadedCode) {
-  const { found, subjects } = yield* lookQuietly(env, code, searchForMisuses)
+  const { found, subjects } = yield* lookQuietly(env, code, searchForMisuses, reloadPatienceMillis)
   return found.length > 0 ? found : yield* findBrokenRuns(env, subjects)
 })
