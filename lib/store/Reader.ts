@@ -33,6 +33,7 @@ export interface StoredRound extends RoundRows {
 const ofRound = fixed`WHERE "runNo" = ${numberAt(0)} AND "round" = ${numberAt(1)}`
 const entriesStatement = prepared`SELECT ${entryRowColumns} FROM "Entry" ${ofRound}
     AND "seq" <= COALESCE(${firstLoopSeq}, ${String(Number.MAX_SAFE_INTEGER)}) ORDER BY "seq"`
+const allEntriesStatement = prepared`SELECT ${entryRowColumns} FROM "Entry" ${ofRound} AND "kind" <> 'log' ORDER BY "seq"`
 const openingStatement = prepared`SELECT "data", "input", "exit" FROM "Entry" ${ofRound} AND "seq" = 0`
 const waitsStatement = prepared`SELECT ${waitColumns} FROM "Wait" ${ofRound}`
 const ownWaitsStatement = prepared`SELECT ${waitColumns} FROM "Wait" ${ofRound} AND "loopNo" IS NULL ORDER BY "loopNo", "itemNo"`
@@ -128,7 +129,13 @@ export class Reader {
     return { ...stored, lastSeq: await readLastSeq(client, { runNo, round }) }
   }
 
-  /** The same with one more item, which may be finished. */
+  /** A round with every item of its loops, so its size does follow their lists. */
+  async wholeRound(runNo: number, round: number): Promise<StoredRound> {
+    const rows = await allEntriesStatement.query<EntryRow>(this.client, [runNo, round])
+    return this.roundOf({ rows, waits: await this.waits(runNo, round) })
+  }
+
+  /** A round with one more item, which may be finished. */
   async roundWithItem(runNo: number, round: number, { loopNo, itemNo }: ItemPlace): Promise<StoredRound> {
     const stored = await this.round(runNo, round)
     const beginning = await readBeginning(this.client, { runNo, round }, loopNo)
@@ -172,6 +179,17 @@ export class Reader {
   async openAttached(runNo: number, lastRound: number) {
     type Open = { no: number; id: string; flow: string }
     return (await openAttachedStatement.query<Open>(this.client, [runNo, lastRound]))[0]
+  }
+
+  /** Whether any plan of the run has an undo, found without parsing a record that may be damaged. */
+  async hasPlannedUndo(runNo: number): Promise<boolean> {
+    const entries = await this.client.entry.groupBy({ by: ["data"], where: { runNo, kind: "plan" } })
+    const digests = [...new Set(entries.map(({ data }) => /"digest":"(\w+)"/.exec(data)?.[1] ?? ""))]
+    for (const digest of digests) {
+      const plan = await this.client.plan.findUnique({ where: { digest } })
+      if (plan?.graph.includes('"kind":"Undo"')) return true
+    }
+    return false
   }
 
   /** The number of the run that this one retries, while that exists. */

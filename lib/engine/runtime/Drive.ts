@@ -42,6 +42,8 @@ export interface DriveParts {
   readonly isHosted: boolean
 }
 
+const undosGivenUp = new Error("It was cancelled while its undos could not run")
+
 export class Drive {
   round: Round | undefined
   /** The count of the run's wakes up to which it has heard of every completion. */
@@ -136,6 +138,8 @@ export class Drive {
         const round = this.#open(
           stored ?? (yield* Effect.promise(() => parts.env.reader.round(claim.runNo, this.#ordinal)))
         )
+        // Only a run whose undos cannot be read takes a cancel while it is undoing.
+        if (this.#isCancelled && round.history.opening.undoing) return yield* Effect.die(undosGivenUp)
         const advanced = this.#isCancelled ? undefined : yield* this.#advance(round)
         const next: Next = !advanced || this.#isCancelled ? { _tag: "End", ending: cancelled } : advanced
         const handoff =
@@ -291,9 +295,12 @@ export class Drive {
         const round = this.#ordinal
         const seq =
           this.round?.journal.nextSeq ?? (yield* Effect.promise(() => parts.env.reader.nextSeq(claim.runNo, round)))
-        // No rollback runs from here, and a record that cannot be read does not say whose they were.
+        // No rollback or undo runs from here, and a record that cannot be read does not say whose they were.
+        const { reader } = parts.env
         const where = { runNo: claim.runNo, round, kind: "cleanup" }
-        const owedRollbacks = Math.min(1, yield* Effect.promise(() => parts.env.reader.client.entry.count({ where })))
+        const mayOwe = async () =>
+          (await reader.client.entry.count({ where })) > 0 || reader.hasPlannedUndo(claim.runNo)
+        const owedRollbacks = Number(yield* Effect.promise(mayOwe))
         const entry = this.#endEntry(seq, owedRollbacks > 0 ? { missedRollbacks: [] } : {}, interrupted.text)
         const ending = { status: "cancelled", fault: undefined, isFinal: true } as const
         const change = { _tag: "EndRound", lease: claim, round, ...ending, owedRollbacks, entry } as const

@@ -30,24 +30,33 @@ export const wake = async (sql: Sql, runNos: Iterable<number>, at: number, news:
 // A cancel leaves alone a run that is undoing, and the children that its undos have started.
 const isStartedByUndo = `EXISTS (SELECT 1 FROM "Run" p WHERE p."no" = c."parentNo" AND p."undoAfter" < c."parentRound")`
 
-const cancelStatement = (isIncluded: string) => prepared`WITH RECURSIVE family ("no") AS (
+const cancelStatement = (
+  isIncluded: string,
+  isTaken = `"undoAfter" IS NULL`
+) => prepared`WITH RECURSIVE family ("no") AS (
     ${listed}
     UNION SELECT c."no" FROM family f JOIN "Run" c ON c."parentNo" = f."no" WHERE ${isIncluded} AND NOT ${isStartedByUndo})
   UPDATE "Run" SET ${wakeUp}, "cancelRequestedAt" = ?2, "updatedAt" = ?2, "crashes" = 0, "status" = ${pendingUnlessOwned}
   WHERE "no" ${isAmong(`SELECT "no" FROM family`)} AND "status" NOT IN ${ended} AND "cancelRequestedAt" IS NULL
-    AND "undoAfter" IS NULL
+    AND ${isTaken}
   RETURNING "no"`
 
-const cancelStatements = { every: cancelStatement("TRUE"), attached: cancelStatement(`c."attached"`) }
+const cancelStatements = {
+  every: cancelStatement("TRUE"),
+  attached: cancelStatement(`c."attached"`),
+  alone: cancelStatement("FALSE", "TRUE")
+}
+
+export type CancelReach = keyof typeof cancelStatements
 
 /**
- * Marks these runs to be cancelled, with `every` descendant or the `attached` ones. Gives those that were not marked
- * yet.
+ * Marks these runs to be cancelled, with `every` descendant or the `attached` ones. Only a run that is marked `alone`
+ * may be undoing. Gives those that were not marked yet.
  */
 export const wakeToCancel = async (
   sql: Sql,
   runNos: ReadonlyArray<number>,
-  descendants: "every" | "attached",
+  descendants: CancelReach,
   at: number
 ): Promise<Array<number>> =>
   (await cancelStatements[descendants].query<{ no: number }>(sql, runNos, at)).map(({ no }) => no)

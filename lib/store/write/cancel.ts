@@ -3,7 +3,7 @@ import { isPostgres } from "../database/dialect.ts"
 import { type Hold, holdColumns, passHoldOn } from "../quarantine/family.ts"
 import { releaseItems } from "../quarantine/heldItems.ts"
 import { given, isAmong, joinFromFew, listed, prepared, type Sql, unindexed } from "../sql/index.ts"
-import { ended, wakeToCancel } from "../status/index.ts"
+import { type CancelReach, ended, wakeToCancel } from "../status/index.ts"
 import type { News } from "./changes.ts"
 
 const closeStatement = prepared`UPDATE "Wait" SET "state" = 'closed', "dueAt" = NULL, "settledAt" = ?2
@@ -24,11 +24,11 @@ export const liftQuarantines = async (sql: Sql, runNos: ReadonlyArray<number>, a
   for (const hold of lifted) if (hold.cause === "operator") await passHoldOn(sql, hold, at, news)
 }
 
-/** Asks for these runs to be cancelled, with `every` descendant or with the `attached` ones only. */
+/** Asks for these runs to be cancelled, with the descendants that `wakeToCancel` says. */
 export const requestCancel = async (
   sql: Sql,
   runNos: ReadonlyArray<number>,
-  descendants: "every" | "attached",
+  descendants: CancelReach,
   at: number,
   news: News
 ): Promise<void> => {

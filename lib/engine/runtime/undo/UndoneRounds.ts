@@ -19,19 +19,21 @@ import type { Registration } from "../code/Registry.ts"
 import type { Environment } from "../Environment.ts"
 import { KnownPasswords } from "../round/KnownPasswords.ts"
 import { owedUndos } from "./owedUndos.ts"
-import { recall, type Recalled } from "./recall.ts"
+import { Recalled } from "./recall.ts"
+import { RecordIndex } from "./RecordIndex.ts"
 import { recordedCalls } from "./recordedCalls.ts"
 import { type UndoGraph, undoGraph } from "./undoGraph.ts"
 
 /** A round's record, with the undos that it owes. */
 export const readUndoneRound = async (reader: Reader, runNo: number, ordinal: number) => {
-  const stored = await reader.round(runNo, ordinal)
-  const { opening, payload, plan, nodes, steps } = foldHistory(stored.rows, stored.plans)
+  const stored = await reader.wholeRound(runNo, ordinal)
+  const { opening, payload, plan, nodes, steps, loops: begunLoops } = foldHistory(stored.rows, stored.plans)
   const childEnds = await reader.ends(stored.waits.flatMap(({ childNo }) => childNo ?? []))
   const passwords = new KnownPasswords(stored, opening.inputPasswords)
   for (const { exit } of childEnds.values()) passwords.learnFrom(exit)
   const calls = recordedCalls(steps, stored.waits, childEnds)
-  const work = plan && { plan, stateOf: (id: string) => nodes.get(id), calls }
+  const loops = new Map([...begunLoops.values()].map((loop) => [loop.id, loop]))
+  const work = plan && { plan, stateOf: (id: string) => nodes.get(id), calls, loops }
   const { owed, unknown } = work ? owedUndos(work) : { owed: [], unknown: [] }
   const places = new Map(owed.map(({ node }, place) => [node, place]))
   return { ordinal, opening, payload, waits: stored.waits, passwords, work, owed, unknown, places }
@@ -99,7 +101,12 @@ export class UndoneRounds {
       }
       const { exit } = this.#recalled
       const owed = round.owed[round.places.get(node)!]!
-      const found = yield* Effect.exit(Effect.map(exit, (recalled) => undoGraph(recalled, owed, round.owed)))
+      const found = yield* Effect.exit(
+        Effect.setContext(
+          Effect.flatMap(exit, (recalled) => undoGraph(recalled, owed)),
+          this.env.registry.servicesOf(code)
+        )
+      )
       if (Exit.isSuccess(found)) return found.value
       const problem = round.passwords.hide(describe(Cause.squash(found.cause)))
       return { _tag: "Lost", why: `The flow's plan can no longer be built: ${problem}` }
@@ -112,7 +119,8 @@ export class UndoneRounds {
       // This registers the flows that the undos start as children.
       if (code.discover) yield* code.discover(decoded)
       if (!code.build) return yield* Effect.die(new Error("It now has a handler of its own"))
-      return yield* recall(work!, waits, code.build(decoded, opening.capabilityCeilings), refusalsOf(opening.flow))
+      const graph = code.build(decoded, opening.capabilityCeilings)
+      return yield* Recalled.of(new RecordIndex(work!, waits, graph), graph, refusalsOf(opening.flow))
     })
     return Effect.setContext(recalled, this.env.registry.servicesOf(code))
   }

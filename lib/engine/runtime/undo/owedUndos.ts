@@ -3,8 +3,10 @@
  * same at every replay, after every deploy, and when the flow is not loaded at all.
  */
 import { always, compareMoments, type Moment } from "../../../flow/interpreter/verdict.ts"
-import type { NodeState, StoredPlan } from "../../../store/entries.ts"
-import { nodeIds, type Step } from "../../../store/history.ts"
+import { itemId } from "../../../plan/itemIds.ts"
+import type { NodeState, PlanNode, StoredPlan } from "../../../store/entries.ts"
+import type { Step } from "../../../store/history.ts"
+import type { LoopData } from "../../../store/loops/model.ts"
 import { calleeAt } from "../round/inheritedKeys.ts"
 import { hasSucceeded } from "../round/Nodes.ts"
 import type { Round } from "../round/Round.ts"
@@ -14,15 +16,19 @@ export interface RoundWork {
   readonly plan: StoredPlan
   readonly stateOf: (nodeId: string) => NodeState | undefined
   readonly calls: ReadonlyMap<string, RecordedCall>
+  /** The loops that have begun, by their address. */
+  readonly loops: ReadonlyMap<string, LoopData>
 }
 
 export interface OwedUndo {
-  /** The id of the `Undo` node. */
+  /** The address of the `Undo` node. */
   readonly node: string
   /** The last action or flow that succeeded inside the node that it undoes. */
   readonly action: string | undefined
-  /** The ids of the calls that have begun inside that node. */
+  /** The addresses of the calls and the loops that have begun inside that node. */
   readonly calls: ReadonlyArray<string>
+  /** How many undos inside it are around the very same calls. */
+  readonly depth: number
   /**
    * Say a step finishes during a cancel, so the `map` around it never runs. Only the code can tell whether that would
    * have succeeded, and such an undo is not certain.
@@ -32,6 +38,7 @@ export interface OwedUndo {
 
 /** What the record shows of one node. */
 interface Progress {
+  readonly hasSucceeded: boolean
   readonly maySucceed: boolean
   readonly hasBegun: boolean
   /** When the last thing inside it ended. */
@@ -47,78 +54,101 @@ const later = (a: Moment, b: Moment) => (compareMoments(a, b) < 0 ? b : a)
 const placeChild = ([at, rank]: Moment, since: Moment): Moment =>
   later(since, [Math.max(at, since[0]), Math.floor(since[1]) + 1 - 1 / (rank + 2)])
 
-const maySucceedWith = (kind: string, children: ReadonlyArray<Progress>): boolean => {
+const maySucceedWith = ({ kind, mode }: PlanNode, children: ReadonlyArray<Progress>): boolean => {
   const [first, ...rest] = children
   if (kind === "Race" || kind === "Catch") return children.some(({ maySucceed }) => maySucceed)
+  if (mode === "collect") return first!.maySucceed && rest.every(({ hasBegun, maySucceed }) => hasBegun || maySucceed)
   if (kind !== "Branch") return kind !== "Fail" && children.every(({ maySucceed }) => maySucceed)
   const taken = rest.filter(({ hasBegun }) => hasBegun)
   return first!.maySucceed && (taken.length > 0 ? taken : rest).some(({ maySucceed }) => maySucceed)
 }
 
-export const hasUndos = (plan: StoredPlan | undefined): boolean =>
-  plan?.nodes.some(({ kind }) => kind === "Undo") ?? false
-
 /** `owed` is newest first. It is final only once a person has decided the `unknown` steps, and every child has ended. */
-export const owedUndos = ({ plan, stateOf, calls }: RoundWork) => {
-  const ids = nodeIds(plan)
+export const owedUndos = ({ plan, stateOf, calls, loops }: RoundWork) => {
   const children = plan.nodes.map((): Array<number> => [])
   for (const [at, { parent = -1, role }] of plan.nodes.entries()) if (role !== "undo") children[parent]?.push(at)
   const found: Array<OwedUndo & { readonly moment: Moment }> = []
   const unknown = new Set<Step>()
   /** The calls met so far, in the order of the plan. */
-  const begun: Array<string> = []
+  const met: Array<RecordedCall> = []
+  /** The addresses of those calls. A loop that is over stands for all of its items' calls. */
+  const addresses: Array<string> = []
 
-  const noteUndo = (at: number, inside: ReadonlyArray<string>, { maySucceed, moment }: Progress) => {
-    const source = ids[children[at]![0]!]!
-    const isCertain = hasSucceeded(stateOf(source)) || calls.get(source)?.succeeds === "yes"
-    const acted = inside.map((id) => calls.get(id)!).filter(({ succeeds }) => succeeds !== "no")
-    if (!maySucceed || (!isCertain && acted.length === 0)) return
+  const noteUndo = (node: string, inside: ReadonlyArray<RecordedCall>, own: ReadonlyArray<string>, done: Progress) => {
+    const acted = inside.filter(({ succeeds }) => succeeds !== "no")
+    if (!done.maySucceed || (!done.hasSucceeded && acted.length === 0)) return
     for (const { step, succeeds } of acted) if (step && succeeds === "may") unknown.add(step)
     const action = (acted.findLast(({ step }) => (step?.kind ?? "user") === "user") ?? acted.at(-1))?.action
-    found.push({ node: ids[at]!, action, calls: inside, isCertain, moment })
+    const inner = found.at(-1)
+    const isAround = inner?.node.startsWith(`${node}.`) && inner.calls.length === own.length
+    const depth = isAround ? inner!.depth + 1 : 0
+    found.push({ node, action, calls: own, depth, isCertain: done.hasSucceeded, moment: done.moment })
   }
 
-  const visit = (at: number, since: Moment): Progress => {
-    const [node, id, firstInside] = [plan.nodes[at]!, ids[at]!, begun.length]
-    const [state, call] = [stateOf(id), calls.get(id)]
+  const visitItems = (template: number, loop: string, since: Moment): ReadonlyArray<Progress> => {
+    const before = addresses.length
+    const items = Array.from({ length: loops.get(loop)?.total ?? 0 }, (_, index) =>
+      visit(template, itemId(loop, index), since)
+    )
+    addresses.length = before
+    if (loops.has(loop)) addresses.push(loop)
+    return items
+  }
+
+  const visit = (at: number, id: string, since: Moment): Progress => {
+    const [node, state, call] = [plan.nodes[at]!, stateOf(id), calls.get(id)]
     if (call) {
-      begun.push(id)
+      met.push(call)
+      addresses.push(id)
       const moment = call.step ? call.moment : placeChild(call.moment, since)
-      return { maySucceed: call.succeeds !== "no", hasBegun: true, moment }
+      return { maySucceed: call.succeeds !== "no", hasSucceeded: call.succeeds === "yes", hasBegun: true, moment }
     }
+    const [firstMet, firstAddress] = [met.length, addresses.length]
     let moment = since
-    const inside = children[at]!.map((child) => {
-      const progress = visit(child, plan.nodes[child]!.role === "member" ? since : moment)
+    const inside = children[at]!.flatMap((child) => {
+      const { role, segment } = plan.nodes[child]!
+      const parts =
+        role === "each"
+          ? visitItems(child, id, moment)
+          : [visit(child, id + segment, role === "member" ? since : moment)]
       // A loser that ends late does not make its race any later.
-      if (node.kind !== "Race" || stateOf(ids[child]!) !== "skipped") moment = later(moment, progress.moment)
-      return progress
+      const hasLost = node.kind === "Race" && stateOf(id + segment) === "skipped"
+      for (const part of hasLost ? [] : parts) moment = later(moment, part.moment)
+      return parts
     })
-    const maySucceed =
-      hasSucceeded(state) || (state !== "failed" && !calleeAt(node) && maySucceedWith(node.kind, inside))
-    const hasBegun = (state ?? "skipped") !== "skipped" || inside.some((child) => child.hasBegun)
-    if (node.kind === "Undo") noteUndo(at, begun.slice(firstInside), inside[0]!)
-    return { maySucceed, hasBegun, moment }
+    if (node.kind === "Undo") noteUndo(id, met.slice(firstMet), addresses.slice(firstAddress), inside[0]!)
+    const isDone = hasSucceeded(state) || (node.kind === "Undo" && inside[0]!.hasSucceeded)
+    return {
+      hasSucceeded: isDone,
+      maySucceed: isDone || (state !== "failed" && !calleeAt(node) && maySucceedWith(node, inside)),
+      hasBegun: (state ?? "skipped") !== "skipped" || inside.some(({ hasBegun }) => hasBegun),
+      moment
+    }
   }
 
-  visit(plan.nodes.length - 1, always)
+  visit(plan.nodes.length - 1, plan.nodes.at(-1)!.segment, always)
   // Of two with the same moment, the one that is later in the plan, or around the other, is the newer.
   const owed: ReadonlyArray<OwedUndo> = found.toSorted((a, b) => compareMoments(a.moment, b.moment)).toReversed()
   return { owed, unknown: [...unknown] }
 }
 
-/** The work of a round that is in memory. No child's end is known here, so each may yet succeed. */
-export const workOf = ({ nodes, history, waits }: Round): RoundWork | undefined => {
+export const hasUndos = (plan: StoredPlan | undefined): plan is StoredPlan =>
+  plan?.nodes.some(({ kind }) => kind === "Undo") ?? false
+
+/** Whether a round that is in memory may owe an undo. No child's end is known here, so each may yet succeed. */
+const mayOweUndo = ({ nodes, history, waits, loops }: Round): boolean => {
   const plan = nodes.plan ?? history.plan
-  if (!hasUndos(plan)) return undefined
+  if (!hasUndos(plan)) return false
+  // The finished items of a loop are not in memory.
+  if ([...loops.values()].some(({ recorded }) => recorded.total > 0)) return true
   const stateOf = (id: string) => {
     const recorded = history.nodes.get(id)
     return hasSucceeded(recorded) ? recorded : (nodes.stateOf(id) ?? recorded)
   }
-  return { plan: plan!, stateOf, calls: recordedCalls(history.steps, waits.all(), new Map()) }
+  const calls = recordedCalls(history.steps, waits.all(), new Map())
+  return owedUndos({ plan, stateOf, calls, loops: new Map() }).owed.length > 0
 }
 
 /** This round, if it may owe an undo as it ends. Otherwise the latest earlier one that may. */
-export const latestRoundWithUndos = (round: Round): number | undefined => {
-  const work = workOf(round)
-  return work && owedUndos(work).owed.length > 0 ? round.address.ordinal : round.history.opening.undosIn
-}
+export const latestRoundWithUndos = (round: Round): number | undefined =>
+  mayOweUndo(round) ? round.address.ordinal : round.history.opening.undosIn
