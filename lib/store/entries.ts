@@ -152,6 +152,8 @@ export interface Undoing {
   readonly node?: string
   /** The action or flow that is undone, if the node calls one. */
   readonly action?: string
+  /** The first action or flow that the undo calls. */
+  readonly undoAction?: string
   /** In the first of these rounds: how the run is to end. Its `exit` column has the result. */
   readonly ending?: EntryData["end"] & { readonly status: "failed" | "cancelled"; readonly fault?: string }
 }

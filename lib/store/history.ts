@@ -195,3 +195,7 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
 export function* lineOf(plan: StoredPlan, from: number | undefined): Generator<number> {
   for (let at = from; at !== undefined; at = plan.nodes[at]!.parent) yield at
 }
+
+/** Whether the node at a position is part of an undo, and so never runs in the round whose plan this is. */
+export const isInUndo = (plan: StoredPlan, position: number): boolean =>
+  [...lineOf(plan, position)].some((at) => plan.nodes[at]!.role === "undo")

@@ -38,6 +38,8 @@ export interface IrreversibleAttempt {
   /** A run is `open` while it may yet begin steps, and `deleted` once its record is gone. */
   readonly state: "succeeded" | "failed" | "unknown" | "open" | "deleted"
   readonly keyed?: true
+  /** An undo has taken its effect back, so it may run again without consent. */
+  readonly isUndone?: true
   /** The key of the outermost step around it. */
   readonly inside?: string
   readonly startedAt?: number

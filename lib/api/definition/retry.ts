@@ -56,7 +56,7 @@ export type RetryRepeat = typeof RetryRepeat.Type
 
 const SeenAt = Schema.Struct({ runId: Schema.String, flow: Schema.String, round: Schema.Int, node: Schema.String })
 
-/** A finished step or child that the arm of a catch may have undone. A retry must say whether it stands. */
+/** A finished step or child that the arm of a catch, or a person, may have undone. A retry must say whether it stands. */
 export const RetryDoubt = Schema.Struct({
   /** `stands` or `undone` names it. */
   id: Schema.String,
@@ -64,7 +64,9 @@ export const RetryDoubt = Schema.Struct({
   startedAt: Schema.optionalKey(Time),
   seenAt: SeenAt,
   /** It was named in `undone`, so it runs again. */
-  undone: Schema.Boolean
+  undone: Schema.Boolean,
+  /** It has an undo, which a person skipped. */
+  undoSkipped: Schema.optionalKey(Schema.Boolean)
 }).annotate({ identifier: "RetryDoubt" })
 export type RetryDoubt = typeof RetryDoubt.Type
 
@@ -77,6 +79,8 @@ export const RetryPreview = Schema.Struct({
   steps: Schema.Array(RetryStep),
   repeats: Schema.Array(RetryRepeat),
   doubts: Schema.Array(RetryDoubt),
+  /** The actions and flows whose undos have run. The new run does them again, under new keys. */
+  undone: Schema.Array(Schema.String),
   /** The steps and flows in catch arms that give rise to the doubts. */
   recoveries: Schema.Array(Schema.Struct({ action: Schema.String, seenAt: SeenAt })),
   /** The signals that the run received and never used. The new run gets them. */

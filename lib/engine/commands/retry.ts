@@ -1,6 +1,7 @@
 /** Retries an ended run from one of its steps, as a new run. */
 import * as Effect from "effect/Effect"
 import { admitRetry } from "../../store/commands/retry.ts"
+import type { IrreversibleAttempt } from "../../store/inherited.ts"
 import { findRetries } from "../../store/queries/retry.ts"
 import { examineRetry, type RetryPreview, type RetryRequest } from "../analysis/retry/examine.ts"
 import type { Environment } from "../runtime/Environment.ts"
@@ -15,9 +16,10 @@ const findMissing = ({ doubts, recoveries, repeats }: RetryPreview, request: Ret
   const [stands, consent] = [new Set(request.stands), new Set(request.consent)]
   const unanswered = doubts.filter(({ id, undone }) => undone === stands.has(id))
   if (unanswered.length > 0) {
-    const message =
-      `${listActions(recoveries) || "A catch arm"} ran after a failure, and may have undone ${listActions(unanswered)}. ` +
-      `Give the id of each of the preview's doubts in either "stands" or "undone".`
+    const why = unanswered.every(({ undoSkipped }) => undoSkipped)
+      ? `The undo of ${listActions(unanswered)} was left to a person, who may have undone it by hand. `
+      : `${listActions(recoveries) || "A catch arm"} ran after a failure, and may have undone ${listActions(unanswered)}. `
+    const message = why + `Give the id of each of the preview's doubts in either "stands" or "undone".`
     return invalid("doubt_unanswered", message)
   }
   const unagreed = repeats.filter((repeat) => repeat.needsConsent && !consent.has(repeat.id))
@@ -26,11 +28,11 @@ const findMissing = ({ doubts, recoveries, repeats }: RetryPreview, request: Ret
   return invalid("consent_required", message)
 }
 
-/** The keys of the steps that may be repeated with consent, by the run that made them. */
-const consentedKeys = ({ repeats }: RetryPreview) => {
+/** The keys of the steps that may be repeated with consent or were undone, by the run that made them. */
+const repeatableKeys = ({ repeats }: RetryPreview, takenBack: ReadonlyArray<IrreversibleAttempt>) => {
   const byRun = new Map<string, Array<string>>()
-  for (const { id, seenAt, needsConsent } of repeats) {
-    if (needsConsent && !byRun.get(seenAt.runId)?.push(id)) byRun.set(seenAt.runId, [id])
+  for (const { id, seenAt } of [...repeats.filter(({ needsConsent }) => needsConsent), ...takenBack]) {
+    if (!byRun.get(seenAt.runId)?.push(id)) byRun.set(seenAt.runId, [id])
   }
   return [...byRun].map(([runId, keys]) => ({ runId, keys }))
 }
@@ -46,14 +48,14 @@ const auditDetail = ({ steps, repeats, doubts }: RetryPreview) => ({
 })
 
 const startRetry = Effect.fnUntraced(function* (parts: RetryParts, sourceId: string, request: RetryRequest, by: By) {
-  const { preview, shown, workspace, seedAt, admission } = yield* examineRetry(parts, sourceId, request)
+  const { preview, shown, workspace, takenBack, seedAt, admission } = yield* examineRetry(parts, sourceId, request)
   if (preview.state !== request.state) return yield* refusalFor("run_moved")
   if (preview.obstacle) return yield* new Refusal({ kind: "conflict", ...preview.obstacle })
   const missing = findMissing(preview, request)
   if (missing) return yield* missing
 
   const id = crypto.randomUUID()
-  const retry = { ...admission, id, detail: auditDetail(preview), repeats: consentedKeys(preview) }
+  const retry = { ...admission, id, detail: auditDetail(preview), repeats: repeatableKeys(preview, takenBack) }
   yield* withWorkspace(parts, workspace, preview.workspace === "copied" ? id : undefined, (files) =>
     // Not `transact`, which would turn a failure of the store into a refusal and so lose the workspace.
     Effect.promise(() => {

@@ -11,6 +11,7 @@ import * as Planned from "../../plan/Planned.ts"
 import { stepSegment } from "../../plan/stepNames.ts"
 import { stepsInOrder } from "../../plan/steps.ts"
 import type { Template } from "../../plan/template.ts"
+import { undoableSegment } from "../../plan/undoIds.ts"
 import { kindOf } from "../../plan/values.ts"
 import { thrownAt } from "../declaredAt.ts"
 import { inlinePayload } from "./calls.ts"
@@ -210,7 +211,7 @@ export function* slotsOf(node: PlanNode, walk: Walk): Generator<Slot> {
       yield { ast: ast.source, segment: ".protected", role: "protected" }
       return yield arm(node, "failure", ast.onFailure, walk)
     case "Undo":
-      yield { ast: ast.source, segment: ".do", role: "undoable" }
+      yield { ast: ast.source, segment: undoableSegment, role: "undoable" }
       yield arm(node, "undo", ast.build, walk)
       return checkUndo(node.children[1] as PlanNode)
     case "FlowCall":

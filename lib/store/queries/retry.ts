@@ -5,6 +5,7 @@ import type { StoredPlan } from "../entries.ts"
 import type { Retry, Run, Wait } from "../generated/sqlite/client.ts"
 import { foldHistory, type History, planDigests } from "../history.ts"
 import { parsePlan } from "../records.ts"
+import { type BegunUndo, findBegunUndos, lastPlanRound } from "./undos.ts"
 
 /** Well within the parameters that one statement may have. */
 const mostInList = 500
@@ -80,6 +81,8 @@ export interface RelatedRun {
   readonly awaited: ReadonlyArray<Pick<Wait, "round" | "name" | "childNo" | "detail">>
   readonly children: ReadonlyArray<Run>
   readonly retry: Retry | undefined
+  /** The rounds of these are left out of all the above, with the children that they started. */
+  readonly undos: ReadonlyArray<BegunUndo>
 }
 
 const foldedKinds = ["round", "plan", "adopted", "carried", "started", "suspended", "outcome", "unknown", "cleared"]
@@ -123,12 +126,15 @@ class RelatedRunReader {
       const childrenOf = byRun(children, ({ parentNo }) => parentNo)
       const retriesOf = byRun(await findRetries(client, "sourceNo", some), ({ sourceNo }) => sourceNo)
       for (const run of runs) {
-        const rounds = Object.values(Array.groupBy(entriesOf(run.no), ({ round }) => String(round)))
+        const last = lastPlanRound(run)
+        const planned = entriesOf(run.no).filter(({ round }) => round <= last)
+        const rounds = Object.values(Array.groupBy(planned, ({ round }) => String(round)))
         family.push({
-          run,
+          run: { ...run, round: last },
+          undos: await findBegunUndos(client, run),
           rounds: new Map(rounds.map((rows) => [rows[0].round, foldHistory(rows, this.#plans)])),
-          awaited: awaitedBy(run.no),
-          children: childrenOf(run.no),
+          awaited: awaitedBy(run.no).filter(({ round }) => round <= last),
+          children: childrenOf(run.no).filter(({ parentRound }) => parentRound! <= last),
           retry: retriesOf(run.no)[0]
         })
       }

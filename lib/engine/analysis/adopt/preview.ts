@@ -44,7 +44,15 @@ const noPlan: Obstacle = {
   message: "The run has no plan to compare. Restore the code that it began on, or cancel it."
 }
 
-const nothing = { current: undefined, added: [], removed: [], steps: [], toRun: [], forgottenJoins: [] }
+const nothing = {
+  current: undefined,
+  added: [],
+  removed: [],
+  steps: [],
+  toRun: [],
+  forgottenJoins: [],
+  droppedUndos: []
+}
 
 const termsFor = Effect.fnUntraced(function* (env: Environment, run: ParkedRun): Effect.fn.Return<TermsUnder> {
   const holds = yield* Effect.promise(() => findHolds(env.reader.client, run.no))

@@ -15,6 +15,7 @@ import { isRace } from "../lookAhead/nodeKinds.ts"
 import type { CodeOfRun } from "../openRun.ts"
 import { findStaleAnswers, keptAnswers, withAnswers } from "./answers.ts"
 import { calleeKey, calleeOf } from "./calls.ts"
+import { findDroppedUndos } from "./droppedUndos.ts"
 import { compare, signatureOf } from "./difference.ts"
 import { isWithdrawn, match, type MatchRequest } from "./match.ts"
 import { pairNodes } from "./pairing.ts"
@@ -131,6 +132,7 @@ export const propose = Effect.fnUntraced(function* (
   const races = record.joins.filter((join) => isRace(join) && !carriedJoins.has(join))
   const forgottenJoins = races.map(({ nodeId }) => nodeId).filter((nodeId) => !isInLoser(nodeId))
   const wouldFail = matched.fails && !Context.get(flow.annotations, SuspendOnFailure)
+  const droppedUndos = findDroppedUndos(reviewed, before, after)
   const questions = yield* Effect.promise(() => findQuestionWaits(client, address.lease.runNo, address.ordinal))
   return {
     transfer,
@@ -139,8 +141,13 @@ export const propose = Effect.fnUntraced(function* (
       /** The races that the run has decided and that have no match in the current plan, so they would run again. */
       forgottenJoins,
       wouldFail,
+      droppedUndos,
       /** Equal for runs whose plans differ in the same way, and which leave the same steps behind. */
-      difference: signatureOf({ flow: flow._tag, forgottenJoins, wouldFail }, change, steps),
+      difference: signatureOf(
+        { flow: flow._tag, forgottenJoins, wouldFail, ...(droppedUndos.length > 0 && { droppedUndos }) },
+        change,
+        steps
+      ),
       added: change.added.map(({ id }) => id),
       removed: change.removed.map(({ id }) => id),
       steps: steps.map(({ isRepeatShown: _shown, ...step }) => ({ ...step, question: questions.get(step.from) })),

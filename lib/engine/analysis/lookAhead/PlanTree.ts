@@ -44,6 +44,23 @@ export class PlanTree {
     for (let at = top; at >= this.#firsts[top]!; at--) yield at
   }
 
+  /** The nodes whose input, or whose being reached at all, rests on the results of `seeds`. Order alone does not count. */
+  readersOf(seeds: ReadonlySet<number>): ReadonlySet<number> {
+    const [changed, readers] = [new Set<number>(), new Set<number>()]
+    const visit = (at: number, isDecidedAnew: boolean): void => {
+      const { kind } = this.plan.nodes[at]!
+      const children = this.children[at]!
+      const decides = kind === "Branch" || kind === "Catch" || kind === "ForEach"
+      for (const child of children) visit(child, isDecidedAnew || (decides && changed.has(children[0]!)))
+      if (isDecidedAnew || this.reads[at]!.some((read) => changed.has(read))) readers.add(at)
+      const givers =
+        kind === "AndThen" || kind === "Steps" ? children.slice(-1) : kind === "Undo" ? children.slice(0, 1) : children
+      if (seeds.has(at) || readers.has(at) || givers.some((child) => changed.has(child))) changed.add(at)
+    }
+    visit(this.plan.nodes.length - 1, false)
+    return readers
+  }
+
   /**
    * `seeds` are the positions of the nodes that run again, and `verdicts` are the joins that have been decided. The
    * result of an `affected` node may differ, and a `downstream` one could not begin before such a node had settled.

@@ -1,6 +1,14 @@
 /** What a change would do to a run, supposing that each step which it starts succeeds. */
 import type { NodeState, QuarantineCause, StoredPlan, Tier } from "../../../store/entries.ts"
 
+export interface UndoAhead {
+  readonly round: number
+  readonly node: string
+  /** The action or flow that it undoes, and the first that it calls. */
+  readonly action?: string | undefined
+  readonly undoAction?: string | undefined
+}
+
 type StepEffect = "replay" | "run" | "wait" | "undecided"
 
 /** A step of the current round. One that can no longer be reached has none. */
@@ -42,6 +50,8 @@ export interface Consequences {
   readonly unseenFlows: ReadonlyArray<string>
   /** The names of the open questions that would be withdrawn. */
   readonly withdraws: ReadonlyArray<string>
+  /** The undos that the run would go on to, in order. Only a run that would fail, or is undoing, has any. */
+  readonly undos?: ReadonlyArray<UndoAhead>
   /** The plan that the loaded code has, and each node's state in it, by position. */
   readonly drawing?: { readonly plan: StoredPlan; readonly states: ReadonlyArray<NodeState | undefined> }
 }

@@ -18,6 +18,7 @@ import { type Prediction, predictions } from "./prediction.ts"
 import { endingFromOutside } from "./predictRound.ts"
 import type { ChildEndings, StepsAhead } from "./StepsAhead.ts"
 import { goingOn, heldAhead, standingStill, type Verdict } from "./verdict.ts"
+import { withUndos } from "./withUndos.ts"
 
 export interface DrivePrediction {
   readonly consequences: Consequences
@@ -128,7 +129,12 @@ export const predictDrive = Effect.fnUntraced(
       ? withoutSteps(standingStill(opened.round, held))
       : yield* followStages(run, opened, change, children)
     const here = isResume && !held ? withAcceptedDamage(opened.round.stored, found.consequences) : found.consequences
-    return { ...found, consequences: yield* Effect.promise(() => withOtherWorkers(env, run, here)) }
+    const { undoing } = opened.round.history.opening
+    const consequences = yield* Effect.promise(async () =>
+      withUndos(env.reader, run, undoing, await withOtherWorkers(env, run, here), found.steps)
+    )
+    // An undo that succeeds does not make its run succeed.
+    return { ...found, consequences, ending: undoing ? predictions.wait : found.ending }
   },
   Effect.catch((damage) => Effect.succeed(withoutSteps({ ...nothingRuns, ...quarantined(damage) })))
 )

@@ -7,7 +7,7 @@ import { firstOf, type Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 import { successText } from "../../values/exits.ts"
 import { any, type Likelihood, may, postponed, will } from "../lookAhead/likelihood.ts"
-import type { Consequences } from "../lookAhead/model.ts"
+import type { Consequences, UndoAhead } from "../lookAhead/model.ts"
 import { predictDrive } from "../lookAhead/predictDrive.ts"
 import type { Prediction } from "../lookAhead/prediction.ts"
 import type { CallAhead } from "../lookAhead/StepsAhead.ts"
@@ -19,6 +19,8 @@ export type Forecast =
       readonly _tag: "Known"
       /** In the order of the plan. */
       readonly steps: ReturnType<typeof foreseen>
+      /** The undos that follow them, if the run then fails or is undoing already. */
+      readonly undos?: ReadonlyArray<Pick<UndoAhead, "action" | "undoAction">>
       /** What becomes of the run after them. It is `open` while it has more to wait for or to decide. */
       readonly ending: "completes" | "fails" | "open"
       /** Another run waits for this one. What that does once this one ends is among the steps, and not in the ending. */
@@ -27,9 +29,14 @@ export type Forecast =
 
 const unknown = (reason: string): Forecast => ({ _tag: "Unknown", reason })
 
+const undosOf = ({ undos }: Consequences) =>
+  undos && { undos: undos.map(({ action, undoAction }) => ({ action, undoAction })) }
+
 /** The person who answers may not be allowed to read the run, so this says less than a preview's own message. */
-const withoutPlan = ({ outcome, cause }: Consequences): Forecast => {
-  if (outcome === "fails") return { _tag: "Known", steps: [], ending: "fails", hasDependents: false }
+const withoutPlan = (consequences: Consequences): Forecast => {
+  const { outcome, cause } = consequences
+  if (outcome === "fails")
+    return { _tag: "Known", steps: [], ...undosOf(consequences), ending: "fails", hasDependents: false }
   if (cause === undefined) return unknown("The plan of this run's flow is not loaded.")
   return unknown(
     cause === "plan_changed"
@@ -128,6 +135,7 @@ export const foresee = Effect.fnUntraced(function* (
   return {
     _tag: "Known",
     steps: calls.flatMap((call) => foreseen(call, isHeld ? postponed(call.begins) : call.begins)),
+    ...undosOf(consequences),
     ending: !isHeld && (outcome === "completes" || outcome === "fails") ? outcome : "open",
     hasDependents: (yield* Effect.promise(() => reader.dependents(run.no))).length > 0
   }

@@ -23,13 +23,14 @@ export interface CommandPreview extends Consequences {
 }
 
 /** What a command is held to. Source lines and messages are left out: they differ between builds that do the same. */
-export const shownOf = ({ outcome, cause, nodes, calls, unseenFlows, withdraws }: Consequences) => [
+export const shownOf = ({ outcome, cause, nodes, calls, unseenFlows, withdraws, undos }: Consequences) => [
   outcome,
   cause,
   nodes,
   calls,
   unseenFlows,
-  withdraws
+  withdraws,
+  undos
 ]
 
 const isParked = ({ status }: Run) => status === "suspended" || status === "quarantined"

@@ -1,6 +1,6 @@
 /** What the new run would do with each step. `trial` is a rehearsal of the record that it would begin with. */
 import type { Seed } from "../../../store/commands/retry.ts"
-import { nodeIds } from "../../../store/history.ts"
+import { isInUndo, nodeIds } from "../../../store/history.ts"
 import type { InheritedKeys, IrreversibleAttempt } from "../../../store/inherited.ts"
 import { callsThatBegin, isWorthSearching, newCalls } from "../../runtime/changedCode/newCalls.ts"
 import { calleeAt } from "../../runtime/round/inheritedKeys.ts"
@@ -70,7 +70,7 @@ export class NewRun {
     const answers = new Map(waits.flatMap((wait) => (detailOf(wait).question ? [[detailOf(wait).node, wait]] : [])))
     return nodeIds(after).flatMap((id, at) => {
       const callee = calleeAt(after.nodes[at]!)
-      if (!callee || this.#isSkipped(id)) return []
+      if (!callee || this.#isSkipped(id) || isInUndo(after, at)) return []
       const item = items.get(id)
       const dropped = item && retryPlan.dropped.get(item)
       const isKept = !withKey.has(id) && trial.history.carried.byNode.has(id)

@@ -35,6 +35,16 @@ export interface Files {
   readonly areUnfit: boolean
 }
 
+/** The work that does not stand. */
+export interface Undone {
+  /** The nodes that a catch arm may have undone, and that the operator says it did. All that follows them runs again. */
+  readonly byCatch: ReadonlySet<string | undefined>
+  /** Whether the node's own undo has run, or was dealt with by hand. What follows is kept, unless it reads the result. */
+  readonly byUndo: (nodeId: string | undefined) => boolean
+  /** The retry has gone back to an earlier round for such a node, and nobody has chosen it. */
+  readonly isChosenForUndo: boolean
+}
+
 export class RetryPlan {
   readonly tree: PlanTree
   /** What is not kept, and why. */
@@ -48,11 +58,13 @@ export class RetryPlan {
   readonly items = new Map<number, BegunWork>()
   readonly failures: ReadonlySet<BegunWork>
 
-  /** `undone` are the nodes whose work the operator has said does not stand. */
+  /** What runs again because of an undo. */
+  readonly #redone = new Set<BegunWork>()
+
   constructor(
     readonly source: Source,
     readonly files: Files,
-    undone: ReadonlySet<string | undefined>
+    readonly undone: Undone
   ) {
     const { before, record, matched, chosen } = source
     this.tree = new PlanTree(before)
@@ -63,8 +75,10 @@ export class RetryPlan {
       // A race that the chosen step lost must be run again for that step to run at all.
       if (!isRace(join) || !this.tree.holds(at, chosen)) this.keptVerdicts.set(at, join)
     }
+    this.#dropUndone()
     for (const [at, item] of this.items) {
-      const flaw = undone.has(item.nodeId) ? "undone" : at === chosen ? "chosen" : this.#whyNotKept(item)
+      if (this.#redone.has(item)) continue
+      const flaw = undone.byCatch.has(item.nodeId) ? "undone" : at === chosen ? "chosen" : this.#whyNotKept(item)
       if (flaw) this.dropped.set(item, flaw)
     }
     const extent = () => this.dropped.size - this.keptVerdicts.size
@@ -114,14 +128,28 @@ export class RetryPlan {
     return targets.has(item) ? undefined : "changed"
   }
 
+  #dropUndone(): void {
+    const undone = [...this.items].filter(([, item]) => this.undone.byUndo(item.nodeId))
+    if (undone.length === 0) return
+    for (const [, item] of undone) this.#drop(item, "undone")
+    for (const at of this.tree.readersOf(new Set(undone.map(([at]) => at)))) {
+      const item = this.items.get(at)
+      const isOnlyReader = item && at !== this.source.chosen && !this.failures.has(item) && !this.#whyNotKept(item)
+      if (isOnlyReader && !this.undone.byCatch.has(item.nodeId)) this.#drop(item, "dependent")
+    }
+    for (const item of this.dropped.keys()) this.#redone.add(item)
+  }
+
   #drop(item: BegunWork | undefined, because: Because): void {
     if (item && !this.dropped.has(item)) this.dropped.set(item, because)
   }
 
   #dropDependents(): void {
     const { tree, source } = this
-    const seeds = new Set([source.chosen])
-    for (const [item, because] of this.dropped) if (because !== "removed") seeds.add(this.#at(item))
+    const seeds = new Set(this.undone.isChosenForUndo ? [] : [source.chosen])
+    for (const [item, because] of this.dropped) {
+      if (because !== "removed" && !this.#redone.has(item)) seeds.add(this.#at(item))
+    }
     const verdicts = new Map([...this.keptVerdicts].map(([at, join]) => [at, this.#decidersOf(at, join)]))
     this.impact = tree.affectedBy(seeds, verdicts)
     for (const at of this.impact.reopened) this.keptVerdicts.delete(at)
@@ -185,7 +213,8 @@ export class RetryPlan {
     const { before, after, targets, positionOf, likelyPlaceOf } = this.source
     if (JSON.stringify([before.ids, before.edges]) === JSON.stringify([nodeIds(after), after.edges])) return
     const redone = [...this.dropped].filter(
-      ([item, because]) => because === "chosen" || (item.result !== undefined && !this.hasLost(item))
+      ([item, because]) =>
+        because === "chosen" || (item.result !== undefined && !this.hasLost(item) && !this.#redone.has(item))
     )
     const places = redone.flatMap(([item]) => likelyPlaceOf(item) ?? [])
     const { downstream } = new PlanTree(after).affectedBy(new Set(places.map(positionOf)))
@@ -211,7 +240,7 @@ export class RetryPlan {
 }
 
 /** When a race is to be run again, the steps of its losers must be matched anew, and that may reopen another race. */
-export const planRetry = Effect.fnUntraced(function* (ended: EndedRound, files: Files, undone: ReadonlySet<string>) {
+export const planRetry = Effect.fnUntraced(function* (ended: EndedRound, files: Files, undone: Undone) {
   const reopened = new Set<DecidedJoin>()
   while (true) {
     const retryPlan = new RetryPlan(yield* matchSource(ended, reopened), files, undone)

@@ -4,6 +4,7 @@ import { progressOf, stateToken } from "../../../store/commands/state.ts"
 import { hasEnded } from "../../../store/entries.ts"
 import type { InheritedKeys, IrreversibleAttempt } from "../../../store/inherited.ts"
 import { findLine, findRetries, findSettledWaits } from "../../../store/queries/retry.ts"
+import { findBegunUndos, lastPlanRound } from "../../../store/queries/undos.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { Refusal } from "../../values/refusals.ts"
 import { lookAhead } from "../lookAhead/lookAhead.ts"
@@ -13,11 +14,12 @@ import { inspectWorkspace } from "./files.ts"
 import { foundIn, irreversibleAttemptsIn, notMadeAgain, withCaller } from "./irreversibleAttempts.ts"
 import { KeptKeys } from "./KeptKeys.ts"
 import { KeyCollector } from "./KeyCollector.ts"
-import { findMaybeUndone, findUndone } from "./maybeUndone.ts"
+import { findFirstUndone, findMaybeUndone, findUndone } from "./maybeUndone.ts"
 import { movedAttempts, NewRun, type Obstacle } from "./NewRun.ts"
 import { planRetry, type RetryPlan } from "./RetryPlan.ts"
 import { copiedSteps, seedOf } from "./seed.ts"
 import { conflict, mostRuns, readEnded, readFamily, tooLarge } from "./source.ts"
+import { UndoneWork } from "./UndoneWork.ts"
 import { keptWaits } from "./waits.ts"
 
 export interface RetryPoint {
@@ -72,8 +74,10 @@ const workspaceLost: Obstacle = {
 
 export const examineRetry = Effect.fnUntraced(function* (env: Environment, id: string, point: RetryPoint) {
   const { reader } = env
-  const { run, line, earlier } = yield* findRetriable(env, id)
-  const progress = yield* Effect.promise(() => progressOf(reader.client, run))
+  const { run: stored, line, earlier } = yield* findRetriable(env, id)
+  const progress = yield* Effect.promise(() => progressOf(reader.client, stored))
+  const run = { ...stored, round: lastPlanRound(stored) }
+  const work = new UndoneWork(yield* Effect.promise(() => findBegunUndos(reader.client, run)))
   const asked = { node: point.node, round: point.round ?? run.round }
   if (asked.round > run.round) {
     const message = `The run has no round ${asked.round}. Its latest is ${run.round}.`
@@ -81,10 +85,21 @@ export const examineRetry = Effect.fnUntraced(function* (env: Environment, id: s
   }
   const undone = yield* findUndone(reader, run, asked.round, new Set(point.undone))
   // Every later round depends on a step that was undone, so the retry goes back to the earliest of those.
-  const { node, round } = undone.find(({ seenAt }) => seenAt.round < asked.round)?.seenAt ?? asked
-  const undoneHere = new Set(undone.flatMap(({ seenAt }) => (seenAt.round === round ? [seenAt.node] : [])))
+  const byUndo = yield* findFirstUndone(reader, run, asked.round, work)
+  const [earliest] = [...(byUndo ? [byUndo] : []), ...undone]
+    .filter(({ seenAt }) => seenAt.round < asked.round)
+    .toSorted((a, b) => a.seenAt.round - b.seenAt.round)
+  const { node, round } = earliest?.seenAt ?? asked
+  const saidHere = new Set(undone.flatMap(({ seenAt }) => (seenAt.round === round ? [seenAt.node] : [])))
+  const isUndone = (at: string | undefined) =>
+    work.isUndone(round, at) || (saidHere.has(at!) && !!work.skippedAt(round, at))
+  const undoneHere = {
+    byCatch: saidHere,
+    byUndo: isUndone,
+    isChosenForUndo: earliest !== undefined && isUndone(node)
+  }
   const ended = yield* readEnded(env, run, round, node)
-  const workspace = yield* inspectWorkspace(env, run, round)
+  const workspace = yield* inspectWorkspace(env, stored, round)
   const retryPlan = yield* planRetry(ended, workspace, undoneHere)
   const { source, kept } = retryPlan
   const keptNodes = new Set(kept.map(({ nodeId }) => nodeId))
@@ -105,15 +120,18 @@ export const examineRetry = Effect.fnUntraced(function* (env: Environment, id: s
       ? (newRun.obstacle ?? (retryPlan.rebuilds && workspace.isInherited ? workspaceLost : undefined))
       : { code: "still_unfit", message: `The loaded code does not fit what would be kept. ${unfit}` }
 
-  const own = irreversibleAttemptsIn(family, run.no, keptChildren)
+  const made = irreversibleAttemptsIn(family, run.no, keptChildren)
+  const isTakenBack = (attempt: IrreversibleAttempt) =>
+    attempt.isUndone || (attempt.state === "succeeded" && attempt.round === round && isUndone(attempt.node))
+  const own = made.filter((attempt) => !isTakenBack(attempt))
   const recordedPlan = (at: number) => family.get(run.no)!.rounds.get(at)?.plan
   const located = earlier.map((attempt) => foundIn(attempt, recordedPlan(attempt.round)))
-  const inherited = notMadeAgain(located, own)
+  const inherited = notMadeAgain(located, made)
   const moved = movedAttempts(newRun)
   const all = moved.mayBeInKeptChild
     ? irreversibleAttemptsIn(yield* readFamily(env, run.no, round, new Set()), run.no, new Set())
     : own
-  const ownIds = new Set(own.map((attempt) => attempt.id))
+  const ownIds = new Set(made.map((attempt) => attempt.id))
   const again = [
     ...own.filter((attempt) => newRun.mayRepeat(attempt, false) || moved.has(attempt)),
     ...all.filter((attempt) => !ownIds.has(attempt.id) && moved.has(attempt)),
@@ -137,7 +155,9 @@ export const examineRetry = Effect.fnUntraced(function* (env: Environment, id: s
     steps: newRun.steps(heritage, waits),
     /** What is irreversible, and the new run may do a second time. */
     repeats,
-    ...(yield* findMaybeUndone(retryPlan, family, line, undone)),
+    ...(yield* findMaybeUndone(retryPlan, family, line, undone, work)),
+    /** The actions and flows whose undos have run. The new run does them again, under new keys. */
+    undone: work.actions,
     /** The names of the signals that the first run received and never used. */
     signals: waits.filter(isUnusedSignal).map(({ name }) => name.slice("WaitFor/".length)),
     workspace: workspace.exist ? (retryPlan.rebuilds ? ("rebuilt" as const) : ("copied" as const)) : undefined,
@@ -150,6 +170,8 @@ export const examineRetry = Effect.fnUntraced(function* (env: Environment, id: s
     preview: { ...found, plan: source.after, states: tried.round.nodes.seen, state: stateToken(progress, shown) },
     shown,
     workspace,
+    /** No guard is to take a step that runs again for a repeat of these. */
+    takenBack: made.filter(isTakenBack),
     seedAt: (at: number) => seedOf(retryPlan, heritage, waits, at, tried.round),
     admission: {
       line: line.map((member) => member.id),

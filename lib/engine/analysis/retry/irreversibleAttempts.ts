@@ -10,6 +10,7 @@ import { parseWaitDetail } from "../../../store/records.ts"
 import { calleeAt, Callers } from "../../runtime/round/inheritedKeys.ts"
 import { firstOf, mayHaveActed } from "../../runtime/round/Round.ts"
 import { wasUnderWay } from "../adopt/record.ts"
+import { UndoneWork } from "./UndoneWork.ts"
 
 export const hasEverSucceeded = ({ attempts }: Step): boolean =>
   attempts.some((made) => made.state === "outcome" && made.data.ok)
@@ -88,6 +89,8 @@ export const irreversibleAttemptsIn = (
 ): ReadonlyArray<IrreversibleAttempt> => {
   const attempts = new Map<string, IrreversibleAttempt>()
   const add = (attempt: IrreversibleAttempt) => attempts.set(attempt.id, attempt)
+  /** The runs that completed, and whose parent's undo has taken them back. */
+  const undoneRuns = new Set<number>()
   const routes = new Map<number, Route | undefined>([[runNo, undefined]])
   const follow = (no: number, id: string, flow: string, route: Route) => {
     if (kept.has(no) || routes.has(no)) return
@@ -98,13 +101,19 @@ export const irreversibleAttemptsIn = (
   for (const [no, route] of routes) {
     const related = family.get(no)!
     const { run, rounds, awaited, children, retry } = related
-    for (const attempt of attemptsOfSteps(related, route)) add(attempt)
+    const work = new UndoneWork(related.undos)
+    const isUndone = (round: number, node: string | undefined) => undoneRuns.has(no) || work.isUndone(round, node)
+    for (const attempt of attemptsOfSteps(related, route)) {
+      const { state, seenAt } = attempt
+      add(state === "succeeded" && isUndone(seenAt.round!, seenAt.node) ? { ...attempt, isUndone: true } : attempt)
+    }
     if (route && !hasEnded(run.status)) add(unseen(run.id, run.flow, "open", route))
     const numbered = numbering()
     const down = (round: number, node: string | undefined, flow: string) =>
       extended(route, round, node, flow, numbered(round, node, flow))
     for (const { round, name, childNo, detail } of awaited) {
       const { node, subject = "" } = parseWaitDetail(detail)
+      if (isUndone(round, node)) undoneRuns.add(childNo!)
       follow(childNo!, name.slice("Child/".length), subject, down(round, node, subject))
     }
     const offspring = new Set(childRunNos(related))

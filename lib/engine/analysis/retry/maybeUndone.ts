@@ -11,9 +11,10 @@ import type { Reader } from "../../../store/Reader.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
 import { invalid } from "../../values/refusals.ts"
 import { hasEverSucceeded } from "./irreversibleAttempts.ts"
-import { begunCalls, recoveriesInParent, recoveriesInRun } from "./recoveries.ts"
+import { begunCalls, recoveriesInParent, recoveriesInRun, undosInParent } from "./recoveries.ts"
 import type { RetryPlan } from "./RetryPlan.ts"
 import { tooLarge } from "./source.ts"
+import type { UndoneWork } from "./UndoneWork.ts"
 
 /** Short, because a preview is asked for with these in its address. */
 const idOf = (runId: string, round: number, node: string) => sha256(JSON.stringify([runId, round, node])).slice(0, 12)
@@ -48,12 +49,24 @@ export const findUndone = Effect.fnUntraced(function* (
   return yield* invalid("unknown_doubt", `Each of "undone" must be the id of one of the preview's doubts.`)
 })
 
+/** The first finished step or child, in a round before this one, whose undo has run. */
+export const findFirstUndone = Effect.fnUntraced(function* (
+  reader: Reader,
+  run: RunRow,
+  round: number,
+  work: UndoneWork
+) {
+  if (!work.all.some((undo) => undo.round < round)) return undefined
+  return (yield* readFinished(reader, run, round - 1)).find(({ seenAt }) => work.isUndone(seenAt.round, seenAt.node))
+})
+
 /** `line` is the run, its parent, and so on up. A parent of any size is read, as it is whenever it is driven. */
 const recoveriesAbove = async ({ client }: Reader, line: ReadonlyArray<RunRow>) => {
   const found = []
   for (const { no, parentNo, parentRound } of line.slice(0, -1)) {
     const parent = await readAlone(client, parentNo!, parentRound ?? 0, 2 ** 30)
-    if (parent) found.push(recoveriesInParent(parent, parentRound ?? 0, no))
+    if (parent)
+      found.push(recoveriesInParent(parent, parentRound ?? 0, no), undosInParent(parent, parentRound ?? 0, no))
   }
   return found.flat()
 }
@@ -63,7 +76,8 @@ export const findMaybeUndone = Effect.fnUntraced(function* (
   retryPlan: RetryPlan,
   family: Family,
   line: ReadonlyArray<RunRow>,
-  undone: ReadonlyArray<Finished>
+  undone: ReadonlyArray<Finished>,
+  work: UndoneWork
 ) {
   const { run, round, record } = retryPlan.source
   const { ordinal } = round.address
@@ -73,10 +87,17 @@ export const findMaybeUndone = Effect.fnUntraced(function* (
   const isKept = ({ seenAt }: Finished) =>
     seenAt.round < ordinal || retryPlan.keepsSuccess(record.positions.get(seenAt.node))
   const undoneIds = new Set(undone.map(({ id }) => id))
-  const finished = arms.length > 0 ? yield* readFinished(reader, run, ordinal) : []
-  const asked = finished.filter((step) => undoneIds.has(step.id) || (isKept(step) && (step.startedAt ?? 0) <= lastEnd))
+  const hasSkipped = work.all.some(({ undone: end }) => end?.how !== "ran")
+  const finished = arms.length > 0 || hasSkipped ? yield* readFinished(reader, run, ordinal) : []
+  const isSkipped = ({ seenAt }: Finished) => work.skippedAt(seenAt.round, seenAt.node) !== undefined
+  const isInDoubt = (step: Finished) => isSkipped(step) || (step.startedAt ?? 0) <= lastEnd
+  const asked = finished.filter((step) => undoneIds.has(step.id) || (isKept(step) && isInDoubt(step)))
   const byId = new Map([...asked, ...undone].map((step) => [step.id, step]))
-  const doubts = [...byId.values()].map((step) => ({ ...step, undone: undoneIds.has(step.id) }))
+  const doubts = [...byId.values()].map((step) => ({
+    ...step,
+    undone: undoneIds.has(step.id),
+    undoSkipped: isSkipped(step) || undefined
+  }))
   const recoveries = doubts.length > 0 ? arms.map(({ action, seenAt }) => ({ action, seenAt })) : []
   return { doubts, recoveries }
 })

@@ -2,6 +2,7 @@
  * Finds the work of catch arms that a retry would forget. Say an arm cancelled a booking, and the retry goes back to
  * before the failure: the new run has the booking on record, and nothing of the cancellation.
  */
+import { undosAround } from "../../../plan/undoIds.ts"
 import { type History, lastAttempt, lineOf, type Step } from "../../../store/history.ts"
 import { childRunNos, type Family, type RelatedRun } from "../../../store/queries/retry.ts"
 import { parseWaitDetail } from "../../../store/records.ts"
@@ -125,4 +126,18 @@ export const recoveriesInParent = (parent: RelatedRun, round: number, childNo: n
   const line = [...lineOf(plan, plan.ids.indexOf(node))]
   const catches = new Set(line.flatMap((at) => (isProtected(plan.nodes[at]!) ? [plan.nodes[at]!.parent] : [])))
   return inArms(parent, round, history, (arm) => catches.has(plan.nodes[arm]!.parent))
+}
+
+/** The undos with which a parent has taken back the child that is retried, or a run above that. */
+export const undosInParent = (parent: RelatedRun, round: number, childNo: number): ReadonlyArray<Recovery> => {
+  const { node = "" } = childNodes(parent, round).find((child) => child.childNo === childNo) ?? {}
+  const around = undosAround(node)
+  const { id: runId, flow } = parent.run
+  return parent.undos
+    .filter((undo) => undo.round === round && around.includes(undo.node))
+    .map((undo) => ({
+      action: undo.undoAction ?? flow,
+      seenAt: { runId, flow, round, node: undo.node },
+      endedAt: Infinity
+    }))
 }

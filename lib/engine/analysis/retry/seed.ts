@@ -39,6 +39,10 @@ const keptNodes = (retryPlan: RetryPlan, trial: Round | undefined): ReadonlyArra
     })
 }
 
+/** The cache must not hand back the result of a step that has been undone. */
+const mayServeUndoneStep = ({ dropped }: RetryPlan): boolean =>
+  [...dropped].some(([{ step }, because]) => because === "undone" && step?.attempts[0]!.data.tier !== "irreversible")
+
 const openingOf = (retryPlan: RetryPlan, heritage: InheritedKeys, at: number, trial: Round | undefined) => {
   const { source } = retryPlan
   const { history, address } = source.round
@@ -49,7 +53,7 @@ const openingOf = (retryPlan: RetryPlan, heritage: InheritedKeys, at: number, tr
     maxRounds: address.ordinal === 0 ? source.code.registration.flow.maxRounds : maxRounds,
     deadline: deadline && { ...deadline, startedAtMs: at },
     heritage,
-    uncached: trial && new NewRun(retryPlan, trial).from
+    uncached: mayServeUndoneStep(retryPlan) || (trial && new NewRun(retryPlan, trial).from)
   }
   return openingEntry(address.ordinal, at, opening, history.payload!)
 }

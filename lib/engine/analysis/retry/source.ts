@@ -164,10 +164,12 @@ export const readFamily = Effect.fnUntraced(function* (
   const family = yield* Effect.promise(() => readRelatedRuns(env.reader.client, [runNo], reach))
   if (family === "runs") return yield* tooLarge(mostRuns, "child runs")
   if (family === "entries") return yield* tooLarge(mostEntries, "journal entries, with those of its children")
-  const ending = [...family.values()].find(({ run }) => run.cancelRequestedAt !== null && !hasEnded(run.status))
+  const ending = [...family.values()].find(
+    ({ run }) => (run.cancelRequestedAt ?? run.undoAfter) !== null && !hasEnded(run.status)
+  )
   if (!ending) return family
   return yield* conflict(
     "not_settled",
-    `The child run ${JSON.stringify(ending.run.id)} is still being cancelled. Try again when it has ended.`
+    `The child run ${JSON.stringify(ending.run.id)} is still being cancelled, or undoing its work. Try again when it has ended.`
   )
 })

@@ -18,7 +18,7 @@ import { describe } from "../../values/defects.ts"
 import type { Registration } from "../code/Registry.ts"
 import type { Environment } from "../Environment.ts"
 import { KnownPasswords } from "../round/KnownPasswords.ts"
-import { owedUndos } from "./owedUndos.ts"
+import { hasUndos, owedUndos } from "./owedUndos.ts"
 import { Recalled } from "./recall.ts"
 import { RecordIndex } from "./RecordIndex.ts"
 import { recordedCalls } from "./recordedCalls.ts"
@@ -26,14 +26,16 @@ import { type UndoGraph, undoGraph } from "./undoGraph.ts"
 
 /** A round's record, with the undos that it owes. */
 export const readUndoneRound = async (reader: Reader, runNo: number, ordinal: number) => {
-  const stored = await reader.wholeRound(runNo, ordinal)
+  const open = await reader.round(runNo, ordinal)
+  const needsItems = open.rows.some(({ kind }) => kind === "loop") && [...open.plans.values()].some(hasUndos)
+  const stored = needsItems ? await reader.wholeRound(runNo, ordinal) : open
   const { opening, payload, plan, nodes, steps, loops: begunLoops } = foldHistory(stored.rows, stored.plans)
   const childEnds = await reader.ends(stored.waits.flatMap(({ childNo }) => childNo ?? []))
   const passwords = new KnownPasswords(stored, opening.inputPasswords)
   for (const { exit } of childEnds.values()) passwords.learnFrom(exit)
   const calls = recordedCalls(steps, stored.waits, childEnds)
   const loops = new Map([...begunLoops.values()].map((loop) => [loop.id, loop]))
-  const work = plan && { plan, stateOf: (id: string) => nodes.get(id), calls, loops }
+  const work = !hasUndos(plan) ? undefined : { plan, stateOf: (id: string) => nodes.get(id), calls, loops }
   const { owed, unknown } = work ? owedUndos(work) : { owed: [], unknown: [] }
   const places = new Map(owed.map(({ node }, place) => [node, place]))
   return { ordinal, opening, payload, waits: stored.waits, passwords, work, owed, unknown, places }

@@ -39,8 +39,8 @@ const findNext = async (round: Round, rounds: UndoneRounds, undoing: Undoing): P
     const next = owed[hasBegun ? places.get(undoing.node)! + 1 : 0]
     if (next) {
       const inputPasswords = passwords.all.length > 0 ? passwords.all : undefined
-      const { node, action } = next
-      return handingOn(round, { flow, inputPasswords, undoing: { after, round: ordinal, node, action } })
+      const { node, action, undoAction } = next
+      return handingOn(round, { flow, inputPasswords, undoing: { after, round: ordinal, node, action, undoAction } })
     }
     ordinal = opening.undosIn
   }

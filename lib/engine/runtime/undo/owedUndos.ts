@@ -4,6 +4,7 @@
  */
 import { always, compareMoments, type Moment } from "../../../flow/interpreter/verdict.ts"
 import { itemId } from "../../../plan/itemIds.ts"
+import { stepKindOf } from "../../../plan/stepKind.ts"
 import type { NodeState, PlanNode, StoredPlan } from "../../../store/entries.ts"
 import type { Step } from "../../../store/history.ts"
 import type { LoopData } from "../../../store/loops/model.ts"
@@ -25,6 +26,8 @@ export interface OwedUndo {
   readonly node: string
   /** The last action or flow that succeeded inside the node that it undoes. */
   readonly action: string | undefined
+  /** The first action or flow that the undo calls. */
+  readonly undoAction: string | undefined
   /** The addresses of the calls and the loops that have begun inside that node. */
   readonly calls: ReadonlyArray<string>
   /** How many undos inside it are around the very same calls. */
@@ -74,7 +77,13 @@ export const owedUndos = ({ plan, stateOf, calls, loops }: RoundWork) => {
   /** The addresses of those calls. A loop that is over stands for all of its items' calls. */
   const addresses: Array<string> = []
 
-  const noteUndo = (node: string, inside: ReadonlyArray<RecordedCall>, own: ReadonlyArray<string>, done: Progress) => {
+  const noteUndo = (
+    at: number,
+    node: string,
+    inside: ReadonlyArray<RecordedCall>,
+    own: ReadonlyArray<string>,
+    done: Progress
+  ) => {
     const acted = inside.filter(({ succeeds }) => succeeds !== "no")
     if (!done.maySucceed || (!done.hasSucceeded && acted.length === 0)) return
     for (const { step, succeeds } of acted) if (step && succeeds === "may") unknown.add(step)
@@ -82,7 +91,10 @@ export const owedUndos = ({ plan, stateOf, calls, loops }: RoundWork) => {
     const inner = found.at(-1)
     const isAround = inner?.node.startsWith(`${node}.`) && inner.calls.length === own.length
     const depth = isAround ? inner!.depth + 1 : 0
-    found.push({ node, action, calls: own, depth, isCertain: done.hasSucceeded, moment: done.moment })
+    // The undo's own nodes lie between the node that it undoes and their parent.
+    const callees = plan.nodes.slice(children[at]![0]! + 1, at).flatMap((planned) => calleeAt(planned)?.action ?? [])
+    const undoAction = callees.find((name) => stepKindOf(name) === "user") ?? callees[0]
+    found.push({ node, action, undoAction, calls: own, depth, isCertain: done.hasSucceeded, moment: done.moment })
   }
 
   const visitItems = (template: number, loop: string, since: Moment): ReadonlyArray<Progress> => {
@@ -116,7 +128,7 @@ export const owedUndos = ({ plan, stateOf, calls, loops }: RoundWork) => {
       for (const part of hasLost ? [] : parts) moment = later(moment, part.moment)
       return parts
     })
-    if (node.kind === "Undo") noteUndo(id, met.slice(firstMet), addresses.slice(firstAddress), inside[0]!)
+    if (node.kind === "Undo") noteUndo(at, id, met.slice(firstMet), addresses.slice(firstAddress), inside[0]!)
     const isDone = hasSucceeded(state) || (node.kind === "Undo" && inside[0]!.hasSucceeded)
     return {
       hasSucceeded: isDone,

@@ -5,6 +5,7 @@ import { memoize } from "effect/Function"
 import { buildUndo } from "../../../flow/graph/build.ts"
 import { subtreeOf } from "../../../flow/graph/gates.ts"
 import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
+import { undoSegment } from "../../../plan/undoIds.ts"
 import { locate } from "../../../store/loops/planned.ts"
 import type { OwedUndo } from "./owedUndos.ts"
 import type { Recalled } from "./recall.ts"
@@ -78,5 +79,5 @@ export const undoGraph = Effect.fnUntraced(function* (round: Recalled, owed: Owe
   }
   const ast = walk.undoToRun(arm)
   if (!ast) return lost(walk.refusal!.message)
-  return { _tag: "Found", graph: buildUndo(arm.original ?? arm, ast, `${owed.node}.undo`, outerResults) }
+  return { _tag: "Found", graph: buildUndo(arm.original ?? arm, ast, owed.node + undoSegment, outerResults) }
 })
