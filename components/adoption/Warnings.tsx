@@ -1,10 +1,15 @@
-import { CircleAlert, CircleCheck, ShieldAlert, Shuffle } from "lucide-react"
+import { CircleAlert, CircleCheck, ShieldAlert, Shuffle, Undo2 } from "lucide-react"
 import type { AdoptionPreview } from "../../lib/api/client.ts"
+import { named, quoted } from "../run/preview/words.ts"
 import { count } from "../text/words.ts"
 import { Notice } from "../ui/Notice.tsx"
 
 /** What stands in the way of adopting, or should give a person pause. */
-export function Warnings({ preview: { misfit, obstacle, wouldFail, forgottenJoins } }: { preview: AdoptionPreview }) {
+export function Warnings({
+  preview: { misfit, obstacle, wouldFail, forgottenJoins, droppedUndos }
+}: {
+  preview: AdoptionPreview
+}) {
   if (obstacle?.code === "plan_fits") {
     return misfit === undefined ? (
       <Notice tone="good" icon={CircleCheck} title="There is nothing to adopt">
@@ -31,6 +36,13 @@ export function Warnings({ preview: { misfit, obstacle, wouldFail, forgottenJoin
         <Notice tone="bad" icon={CircleAlert} title="The run would fail">
           <p>
             With the results that it keeps, the new plan ends in a failure. Mend the code first if that is not meant.
+          </p>
+        </Notice>
+      )}
+      {droppedUndos.length > 0 && (
+        <Notice tone="waiting" icon={Undo2} title={`${named(droppedUndos.map(quoted))} would no longer be undone`}>
+          <p>
+            The work is done, and the new plan has no undo for it. If the run then fails or is cancelled, it stays done.
           </p>
         </Notice>
       )}

@@ -12,6 +12,7 @@ const words: Record<(typeof auditActions)[number], string> = {
   signal: "Sent a signal",
   decide: "Decided a step's outcome",
   decide_repeat: "Decided whether a step repeats",
+  skip_undo: "Dealt with an undo by hand",
   resolve_rollbacks: "Dealt with missed rollbacks",
   retry_now: "Retried a step early",
   wake_now: "Ended a timer early",

@@ -1,18 +1,22 @@
 import { useMemo, useState } from "react"
 import type { GraphNode, PlanPreview } from "../../lib/api/client.ts"
 import { stepKindOf } from "../../lib/plan/stepKind.ts"
+import { inUndos } from "../../lib/plan/undoIds.ts"
 import { isIrreversible, tierMeanings } from "../graph/nodeLook.ts"
 import { PlanGraph } from "../graph/PlanGraph.tsx"
 import { count, figure } from "../text/words.ts"
 
 const summaryOf = (nodes: ReadonlyArray<GraphNode>) => {
-  const steps = nodes.filter(({ kind, mode }) => kind === "ActionCall" || mode === "child")
+  const inUndo = inUndos(nodes)
+  const steps = nodes.filter(({ id, kind, mode }) => (kind === "ActionCall" || mode === "child") && !inUndo.has(id))
+  const undos = nodes.filter(({ kind }) => kind === "Undo").length
   const questions = steps.filter(({ action }) => stepKindOf(action) === "question").length
   const irreversible = steps.filter(isIrreversible).length
   return [
     count(steps.length, "step"),
     questions > 0 && `${count(questions, "question")} for a person`,
     irreversible > 0 && `${figure(irreversible)} that cannot be undone`,
+    undos > 0 && count(undos, "undo"),
     nodes.some(({ mode }) => mode === "handoff") && "later rounds are planned when they begin"
   ]
     .filter(Boolean)
@@ -23,7 +27,9 @@ export function PlannedGraph({ plan: { nodes, edges, problems } }: { plan: PlanP
   const [selected, setSelected] = useState<string | null>(null)
   const notes = useMemo(() => {
     const troubled = new Set(problems.map(({ node }) => node))
-    return new Map(nodes.map(({ id }) => [id, troubled.has(id) ? "Has a problem" : "Planned"]))
+    const inUndo = inUndos(nodes)
+    const noteOf = (id: string) => (troubled.has(id) ? "Has a problem" : inUndo.has(id) ? "If needed" : "Planned")
+    return new Map(nodes.map(({ id }) => [id, noteOf(id)]))
   }, [nodes, problems])
   const node = nodes.find(({ id }) => id === selected)
   return (

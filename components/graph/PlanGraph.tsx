@@ -12,6 +12,7 @@ import { GraphActions } from "./GraphActions.ts"
 import { GraphSearch } from "./GraphSearch.tsx"
 import { layOutEverything } from "./layers.ts"
 import { layOut } from "./layout.ts"
+import { withUndoLooks } from "./undoLooks.ts"
 import { useUnfolding } from "./useUnfolding.ts"
 
 interface Props {
@@ -33,7 +34,7 @@ interface Props {
 export function PlanGraph({ nodes, edges, notes, names, marks, failure, selected, onSelect }: Props) {
   const { opened, everything, aim, toggle, reveal, showEverything } = useUnfolding(nodes, selected)
   const drawing = useMemo(() => {
-    const marked = marks ? nodes.map((node) => ({ ...node, mark: marks.get(node.id) })) : nodes
+    const marked = withUndoLooks(marks ? nodes.map((node) => ({ ...node, mark: marks.get(node.id) })) : nodes)
     if (everything) return { layout: layOutEverything(marked, edges), early: new Set<string>() }
     const layout = layOut(marked, opened, decisionLabels(nodes, edges, names))
     return { layout, early: earlyStarters(layout, nodes, edges) }

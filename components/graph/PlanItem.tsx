@@ -47,6 +47,18 @@ const Drawing = memo(function Drawing({ item }: { item: Item }) {
       return <MarkerPill item={item} />
     case "frame":
       return <div className="size-full rounded-xl border bg-sunken/70" />
+    case "tie":
+      return (
+        <div className="relative flex size-full items-center text-muted">
+          <span className="absolute inset-x-0 top-1.5 text-center text-xs">undo</span>
+          <span
+            className={clsx(
+              "w-full border-t",
+              hasBegun(item.state) ? "border-muted" : "border-dashed border-line-strong"
+            )}
+          />
+        </div>
+      )
     case "junction":
       return <div className="size-full scale-300 rounded-full bg-line-strong" />
   }

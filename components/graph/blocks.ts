@@ -12,7 +12,7 @@ export type Item = { readonly id: string; readonly state: NodeState } & (
       readonly members: ReadonlyArray<GraphNode>
       readonly open: boolean
     }
-  | { readonly type: "junction" | "frame" }
+  | { readonly type: "junction" | "frame" | "tie" }
 )
 
 export interface Link {
@@ -51,13 +51,14 @@ export interface Arm {
   readonly failure?: boolean
 }
 
-const gap = { row: 22, column: 20, fork: 50, join: 28, frame: 14, caption: 30 }
+const gap = { row: 22, column: 20, fork: 50, join: 28, frame: 14, caption: 30, tie: 52 }
 
 export const card = { width: 232, height: 52 }
 
 const sizeOf = (item: Item): readonly [width: number, height: number] => {
   if (item.type === "marker")
     return [Math.min(item.marker === "decision" ? 400 : 232, 48 + 2 * Math.ceil(item.label.length * 3.4)), 26]
+  if (item.type === "tie") return [gap.tie, card.height]
   if (item.type === "group") return [300, 72]
   return item.type === "step" ? [card.width, card.height] : [2, 2]
 }
@@ -87,6 +88,18 @@ export const captioned = (caption: string, block: Block): Block => {
   const { width, entry, exit } = block
   const y = gap.caption - gap.row
   return { width, height: block.height + y, entry, exit, parts: [{ block, x: 0, y, caption }], links: [] }
+}
+
+/** `aside` to the right of `main`, joined to it by `tie`. The way through stays in the middle. */
+export const beside = (main: Block, tie: Item, aside: Block): Block => {
+  const margin = gap.tie + aside.width
+  const parts = [
+    { block: main, x: margin, y: 0 },
+    { block: single(tie), x: margin + main.width, y: 0 },
+    { block: aside, x: margin + main.width + gap.tie, y: 0 }
+  ]
+  const [width, height] = [main.width + 2 * margin, Math.max(main.height, aside.height, card.height)]
+  return { width, height, entry: main.entry, exit: main.exit, parts, links: [] }
 }
 
 /** Arms side by side, which part at `head` and meet again at `tail`. */

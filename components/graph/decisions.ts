@@ -43,7 +43,7 @@ export const decisionLabels = (
       )
     const origin = origins.get(id)
     if (role === "subject" && origin) labels.set(parent!, `Decide by ${describe(origin, names)}`)
-    if (role !== "first" && role !== "step") origins.set(parent, both(origins.get(parent), origin))
+    if (role !== "first" && role !== "step" && role !== "undo") origins.set(parent, both(origins.get(parent), origin))
   }
   return labels
 }

@@ -7,7 +7,7 @@ import type { Layout } from "./layout.ts"
 const entersWith = (parent: GraphNode, { role }: GraphNode) => {
   if (role === "next") return parent.mode === "bind"
   if (role === "body") return parent.parent === undefined
-  return role !== "step" && role !== "then" && role !== "else" && role !== "failure"
+  return role !== "step" && role !== "then" && role !== "else" && role !== "failure" && role !== "undo"
 }
 
 const viewOf = (nodes: ReadonlyArray<GraphNode>, edges: ReadonlyArray<GraphEdge>): PlanView<GraphNode> => {

@@ -2,7 +2,7 @@
 import type { GraphNode, NodeState } from "../../lib/api/client.ts"
 import { actionName, humanize } from "../text/words.ts"
 import type { Arm, Block, Item, Link, Marker } from "./blocks.ts"
-import { captioned, fork, framed, grid, sequence, single } from "./blocks.ts"
+import { beside, captioned, fork, framed, grid, sequence, single } from "./blocks.ts"
 import { isStep, withSkips } from "./tree.ts"
 
 export interface Box {
@@ -105,6 +105,12 @@ const recovery = (node: GraphNode, tried: Drawn, handler: Drawn) => {
   return chain(scope, split(node, "catch", node.label ?? "Outcome", arms))
 }
 
+const withUndo = (node: GraphNode, work: Drawn, undo: Drawn) => {
+  const asOne = (drawn: Drawn) =>
+    drawn.block?.item ? drawn.block : drawn.block ? frame(drawn.node, drawn.block) : orNothing(drawn)
+  return beside(asOne(work), { type: "tie", id: `tie:${node.id}`, state: undo.node.state }, asOne(undo))
+}
+
 const draw = (
   node: GraphNode,
   children: ReadonlyArray<Drawn>,
@@ -133,6 +139,8 @@ const draw = (
         split(node, "decision", node.label ?? decisions.get(node.id) ?? "Decision", arms)
       )
     }
+    case "Undo":
+      return withUndo(node, child("undoable"), child("undo"))
     case "Catch":
       return recovery(node, child("protected"), child("failure"))
     default: {

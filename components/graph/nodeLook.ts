@@ -16,12 +16,16 @@ export const nodeLooks: Record<NodeState, Look> = {
 }
 
 /** A node that may be drawn with a mark, such as what a command would do to it, in place of its state. */
-export type MarkedNode = GraphNode & { readonly mark?: Look | undefined }
+export type MarkedNode = GraphNode & {
+  readonly mark?: Look | undefined
+  /** For an undo that has not run, and for a step whose undo has begun. */
+  readonly undoLook?: Look
+}
 
 const stopped: Look = { ...nodeLooks.skipped, label: "Interrupted" }
 
-export const lookOf = ({ mark, state, interrupted }: MarkedNode): Look =>
-  mark ?? (interrupted ? stopped : nodeLooks[state])
+export const lookOf = ({ mark, undoLook, state, interrupted }: MarkedNode): Look =>
+  mark ?? undoLook ?? (interrupted ? stopped : nodeLooks[state])
 
 export const tierMeanings: Record<Tier, string> = {
   sealed: "Safe to repeat",

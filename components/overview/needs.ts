@@ -8,7 +8,7 @@ export const needs: Record<Attention["kind"], Look & { readonly advice: string }
     label: "Quarantined",
     icon: ShieldAlert,
     tone: "held",
-    advice: "Nothing moves until you resume or cancel."
+    advice: "Nothing moves until you act. Each run says what it needs."
   },
   unknown: {
     label: "Unknown outcome",

@@ -27,6 +27,7 @@ export function RetryButton({ run, place, label }: { run: Run; place: Place; lab
 export function RetryFromStep({ run, node }: { run: Run; node: NodeDetail }) {
   const { round } = useRunFocus(run)
   const isFailure = run.failure?.node === node.id && run.failure.round === round
+  if (node.inUndo) return null
   if (node.kind !== "ActionCall" && node.mode !== "child" && !isFailure) return null
   return <RetryButton run={run} place={{ round, node: node.id, action: node.action }} label="Retry from here" />
 }

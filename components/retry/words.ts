@@ -34,7 +34,7 @@ const workspaces = {
   rebuilt: "The workspace cannot be put back as it was, so the new run begins with an empty one."
 }
 
-export const remarksOf = ({ graph, steps, repeats, signals, workspace }: RetryPreview): Array<string> => {
+export const remarksOf = ({ graph, steps, repeats, undone, signals, workspace }: RetryPreview): Array<string> => {
   const actions = (some: ReadonlyArray<{ action: string }>) => some.map(({ action }) => quoted(action))
   const answerers = distinct(steps.flatMap(({ answeredBy }) => answeredBy ?? []))
   const firsts = steps.filter(({ effect, tier }) => effect === "new" && tier === "irreversible")
@@ -42,8 +42,13 @@ export const remarksOf = ({ graph, steps, repeats, signals, workspace }: RetryPr
     graph.round > 0 && `Everything before round ${graph.round + 1} is kept too.`,
     answerers.length > 0 && `What ${named(answerers)} answered is kept.`,
     workspace && workspaces[workspace],
+    saying(
+      undone.map(quoted),
+      "was undone, so it runs again under a new invocation key",
+      "were undone, so they run again under new invocation keys"
+    ),
     ...Object.entries(reasons).map(([reason, [one, many]]) =>
-      saying(actions(steps.filter(({ because }) => because === reason)), one, many)
+      saying(actions(steps.filter(({ because, action }) => because === reason && !undone.includes(action))), one, many)
     ),
     saying(
       actions(repeats.filter(({ needsConsent }) => !needsConsent)),
@@ -60,11 +65,20 @@ export const remarksOf = ({ graph, steps, repeats, signals, workspace }: RetryPr
   ].filter((remark): remark is string => Boolean(remark))
 }
 
-export const recoveryWords = ({ recoveries }: RetryPreview): string =>
-  saying(
-    recoveries.map(({ action }) => quoted(action)),
-    "ran after a failure, and may have undone earlier work. What was undone runs again, with all that depends on it"
-  )
+export const recoveryWords = ({ recoveries, doubts }: RetryPreview): string =>
+  [
+    saying(
+      doubts.flatMap(({ action, undoSkipped }) => (undoSkipped ? [quoted(action)] : [])),
+      "has an undo that a person marked as dealt with, so it may have been undone by hand",
+      "have undos that a person marked as dealt with, so they may have been undone by hand"
+    ),
+    saying(
+      recoveries.map(({ action }) => quoted(action)),
+      "ran after a failure, and may have undone earlier work. What was undone runs again, with all that depends on it"
+    )
+  ]
+    .filter(Boolean)
+    .join(" ")
 
 export const consentWords = ({ action, state }: RetryRepeat): string =>
   state === "open" || state === "deleted"

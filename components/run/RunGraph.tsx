@@ -8,7 +8,7 @@ import { hasEnded } from "../runs/status.ts"
 import { EmptyState } from "../ui/EmptyState.tsx"
 import { runQueries } from "./queries.ts"
 import { useNames } from "./useNames.ts"
-import { useRunFocus } from "./useRunFocus.ts"
+import { activeRound, useRunFocus } from "./useRunFocus.ts"
 
 const noteOf = ({ reason, taskId, attempt }: RunWait) => {
   if (taskId) return "Waiting for an answer"
@@ -18,7 +18,7 @@ const noteOf = ({ reason, taskId, attempt }: RunWait) => {
 
 function RoundGraph({ run, graph: { round, flow, nodes, edges } }: { run: Run; graph: Graph }) {
   const { node, showNode } = useRunFocus(run)
-  const isLatest = round === run.rounds - 1
+  const isLatest = round === activeRound(run)
   const waits = useMemo(() => (isLatest ? run.waits : []), [isLatest, run.waits])
   const notes = useMemo(
     () => new Map(waits.flatMap((wait) => (wait.node && noteOf(wait) ? [[wait.node, noteOf(wait)!]] : []))),

@@ -32,6 +32,8 @@ export const runQueries = {
       queryFn: ({ signal }) => api.getNode(id, { node, round }, signal),
       ...fixed
     }),
+  undos: (id: string) =>
+    queryOptions({ queryKey: ["steps", id, "undos"], queryFn: ({ signal }) => api.listUndos(id, signal) }),
   history: (id: string, query: HistoryQuery) =>
     queryOptions({
       queryKey: ["steps", id, "history", query],

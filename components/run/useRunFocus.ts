@@ -7,6 +7,9 @@ export type View = (typeof views)[number]
 
 const parsers = { node: parseAsString, round: parseAsIndex, view: parseAsStringLiteral(views).withDefault("graph") }
 
+/** The round that a run's open waits and troubled steps are in: its latest, or the one that it is undoing. */
+export const activeRound = (run: Run): number => run.undoing?.current?.round ?? run.rounds - 1
+
 /**
  * The view, round and node on show, which live in the address. With no round named, the page follows the latest.
  * A node always names its round, so that it stays selected, and a link to it stays right, when the run moves on.
@@ -14,8 +17,8 @@ const parsers = { node: parseAsString, round: parseAsIndex, view: parseAsStringL
 export const useRunFocus = (run: Run) => {
   const [focus, setFocus] = useQueryStates(parsers)
   const latest = run.rounds - 1
-  const round = Math.max(0, Math.min(focus.round ?? latest, latest))
-  const unlessLatest = (shown: number) => (shown === latest ? null : shown)
+  const round = Math.max(0, Math.min(focus.round ?? activeRound(run), latest))
+  const unlessLatest = (shown: number) => (shown === activeRound(run) ? null : shown)
   return {
     ...focus,
     round,

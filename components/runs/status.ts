@@ -73,6 +73,7 @@ const holdPhrases = new Map([
   ["outcome_unknown", "Held until a person says whether a step took effect"],
   ["plan_changed", "Held until the flow’s code fits it again, then goes on by itself"],
   ["may_repeat", "Held until a person says whether a step may run again"],
+  ["undo_failed", "Held until a person deals with an undo that failed"],
   ["evidence_corrupt", "Held at a damaged record until it is resumed"],
   ["restored", "Held until it is resumed, because it comes from a backup"],
   ["crash_loop", "Held until it is resumed, because the server failed on it"]
@@ -132,6 +133,7 @@ const stateSentence = (run: Told, now: number): string => {
 
 /** Where a run stands, in one line. */
 export const runSentence = (run: Told, now: number): string =>
+  (run.isUndoing ? "Undoing its work · " : "") +
   stateSentence(run, now) +
   (run.unknownOutcomes > 0 && holdOf(run)?.cause !== "outcome_unknown"
     ? ` · ${count(run.unknownOutcomes, "unknown outcome")}`

@@ -1,6 +1,7 @@
 /** Puts a forecast into words for someone who has never seen the flow. */
 import type { Forecast, ForeseenStep } from "../../lib/api/client.ts"
 import { stepKindOf } from "../../lib/plan/stepKind.ts"
+import { undoLines } from "../run/undoWords.ts"
 import { actionName, count } from "../text/words.ts"
 
 export interface Consequence {
@@ -43,7 +44,9 @@ export const consequencesOf = (forecast: Forecast): { lines: ReadonlyArray<Conse
   if (!forecast.known) {
     return { lines: [{ text: "This cannot be known in advance", weight: "unknown" }], closing: forecast.reason }
   }
-  const { steps, ending, hasDependents } = forecast
+  const { steps, undos = [], ending, hasDependents } = forecast
+  const undoing = undoLines(undos).map((line): Consequence => ({ text: `Then: ${line}`, weight: "plain" }))
+  const lines = [...linesOf(steps), ...undoing]
   const dependents = hasDependents ? " Another run waits for this one, and goes on when it ends." : ""
-  return { lines: linesOf(steps), closing: endings[ending][steps.length > 0 ? 1 : 0] + dependents }
+  return { lines, closing: endings[ending][lines.length > 0 ? 1 : 0] + dependents }
 }

@@ -184,6 +184,25 @@ const resolveRollbacks = Command.make(
   )
 )
 
+const skipUndo = Command.make(
+  "skip-undo",
+  {
+    id,
+    step: Flag.String("step").pipe(
+      Flag.withMetavar("ACTION"),
+      Flag.withDescription("The action whose undo is dealt with, or the undo's id")
+    ),
+    note: Flag.String("note").pipe(Flag.withMetavar("TEXT"), Flag.withDescription("What was done")),
+    ...common
+  },
+  handler(async () => (await import("./remote/undos.ts")).skipUndo)
+).pipe(
+  Command.withDescription("Record that the undo which holds a run is dealt with, and go on with the rest"),
+  Command.withExamples(
+    examples(["After undoing it by hand", `runs skip-undo trip-7 --step BookRoom --note "Cancelled the room by phone"`])
+  )
+)
+
 const signal = Command.make(
   "signal",
   {
@@ -223,6 +242,7 @@ export const runs = Command.make("runs").pipe(
     quarantine,
     decideRepeat,
     resolveRollbacks,
+    skipUndo,
     signal,
     freeId
   ])

@@ -155,7 +155,10 @@ export interface Undoing {
   /** The first action or flow that the undo calls. */
   readonly undoAction?: string
   /** In the first of these rounds: how the run is to end. Its `exit` column has the result. */
-  readonly ending?: EntryData["end"] & { readonly status: "failed" | "cancelled"; readonly fault?: string }
+  readonly ending?: Pick<EntryData["end"], "missedRollbacks"> & {
+    readonly status: "failed" | "cancelled"
+    readonly fault?: string
+  }
 }
 
 /** The `data` column of each kind of entry. */
@@ -181,6 +184,8 @@ export interface EntryData {
     /** The latest earlier round that may owe an undo. Its own opening names the one before that. */
     readonly undosIn?: number
     readonly undoing?: Undoing
+    /** Paths into the `exit` column, which only the first round of an undoing has. */
+    readonly exitMasks?: Masks
   }
   /** The round follows this plan from here on. Each further one is the next generation. `code` is a fingerprint. */
   readonly plan: { readonly digest: string; readonly code?: string }

@@ -11,6 +11,7 @@ import { FlowRuntime } from "../flow/FlowRuntime/port.ts"
 import { revisionOf } from "../flow/human/wording.ts"
 import { present } from "../operator/present.ts"
 import { findMissedRollbacks } from "../operator/run/rollbacks.ts"
+import { listUndos } from "../operator/run/undos.ts"
 import { requireRun } from "../operator/search/runList.ts"
 import { requireFit } from "../operator/tasks/answers.ts"
 import type { Json, QuarantineCause, Question, RunStatus } from "../store/entries.ts"
@@ -40,6 +41,13 @@ export interface TestWait {
   readonly message?: string
 }
 
+/** An undo of a run. */
+export interface TestUndo {
+  /** The action or flow that it undoes. */
+  readonly action?: string
+  readonly state: "owed" | "undoing" | "failed" | "undone" | "skipped"
+}
+
 /** A run. A command that the API would refuse rejects with an error that has the API's `code` and `message`. */
 export interface TestRun<Success, Error> {
   readonly id: string
@@ -62,6 +70,10 @@ export interface TestRun<Success, Error> {
   quarantine(): Promise<Array<{ readonly cause: QuarantineCause; readonly message: string }>>
   /** The actions whose rollbacks were due when it ended and did not run, as after a restart. A person would be told. */
   missedRollbacks(): Promise<Array<string>>
+  /** Its undos in the order in which they run: those that have begun, and those that a failure or a cancel would run. */
+  undos(): Promise<Array<TestUndo>>
+  /** Says that the undo which holds it is dealt with by hand, so that it goes on with the rest. `resume` tries it again. */
+  skipUndo(): Promise<void>
   /** Resumes it, as an operator would. */
   resume(): Promise<void>
   /** Settles the steps that hold it as `may_repeat`: they `run`, or `reuse` the result of the earlier call. */
@@ -170,6 +182,14 @@ export const makeTestRun = <Success, Failure>(stage: Stage, flow: Flow.Any, id: 
     missedRollbacks: async () => {
       const missed = await stage.run(Effect.flatMap(requireRun(id), (run) => findMissedRollbacks(run, Infinity)))
       return missed?.steps.map(({ action }) => action) ?? []
+    },
+    undos: async () => {
+      const { items } = await stage.run(Effect.flatMap(requireRun(id), listUndos))
+      return items.map(({ action, state }) => present({ action, state }))
+    },
+    skipUndo: async () => {
+      const { round } = await stage.run(requireRun(id))
+      await command((commands) => commands.skipUndo(id, round, { ...tester, reason: "Dealt with by the test" }))
     },
     resume: () => command((commands) => commands.resume(id, tester)),
     decideRepeat: async (decision) => {

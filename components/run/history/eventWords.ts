@@ -5,6 +5,7 @@ import type { EventKind, RunEvent } from "../../../lib/api/client.ts"
 import { stepKindOf } from "../../../lib/plan/stepKind.ts"
 import { actionName, humanize, sentence } from "../../text/words.ts"
 import type { Tone } from "../../ui/tone.ts"
+import { undoName } from "../undoWords.ts"
 import { awaitedThing } from "../waitWords.ts"
 
 const step = ({ subject }: RunEvent) => (subject === undefined ? "A step" : `“${actionName(subject)}”`)
@@ -24,6 +25,7 @@ const describeCommand = (event: RunEvent) => {
     cancel: "cancelled the run",
     quarantine: "quarantined the run",
     resolve_rollbacks: "recorded that the missed rollbacks are dealt with",
+    skip_undo: `recorded that ${undoName({ action: subject })} is dealt with by hand`,
     adopt: "moved the run to the new plan",
     signal: subject ? `sent the signal “${subject}”` : "sent a signal",
     answer: subject ? `answered “${humanize(subject)}”` : "answered a question",
@@ -45,6 +47,12 @@ type Telling = readonly [icon: LucideIcon, tone: Tone, words: (event: RunEvent) 
 const tellings: Record<EventKind, Telling> = {
   run_started: [Play, "neutral", ({ actor }) => (actor ? "started the run" : "The run started")],
   round_started: [Repeat, "neutral", (event) => `Round ${(event.round ?? 0) + 1} began with ${step(event)}`],
+  undoing_started: [
+    Undo2,
+    "waiting",
+    ({ reason }) => `The run ${reason === "failed" ? "failed" : "was cancelled"}, and began to undo its work`
+  ],
+  undo_started: [Undo2, "neutral", ({ subject }) => `${undoName({ action: subject })} began`],
   run_completed: [CircleCheck, "good", () => "The run completed"],
   run_failed: [CircleX, "bad", () => "The run failed"],
   run_cancelled: [Ban, "neutral", () => "The run was cancelled"],

@@ -2,6 +2,7 @@ import { ArrowRight, ArrowUpRight } from "lucide-react"
 import type { NodeDetail, NodeState, NodeStep, Run } from "../../../lib/api/client.ts"
 import { stepKindOf } from "../../../lib/plan/stepKind.ts"
 import { lookOf, tierMeanings } from "../../graph/nodeLook.ts"
+import { unusedUndo } from "../../graph/undoLooks.ts"
 import { Origin } from "../../retry/Links.tsx"
 import { count } from "../../text/words.ts"
 import { Badge } from "../../ui/Badge.tsx"
@@ -9,7 +10,7 @@ import { Button, ButtonLink } from "../../ui/Button.tsx"
 import { Codes } from "../../ui/Facts.tsx"
 import { urls } from "../../urls.ts"
 import { forStep } from "../commands/recoveries.tsx"
-import { useRunFocus } from "../useRunFocus.ts"
+import { activeRound, useRunFocus } from "../useRunFocus.ts"
 import { StepDetail } from "./StepDetail.tsx"
 import { useWholeSteps } from "./useWholeSteps.ts"
 
@@ -25,9 +26,12 @@ export function NodeBody({ run, node }: { run: Run; node: NodeDetail }) {
   const { round, showRound } = useRunFocus(run)
   const steps = useWholeSteps(run.id, round, node)
   const { stepCount, declaredAt, childId, tier } = node
-  const taskId = round === run.rounds - 1 ? run.waits.find((wait) => wait.node === node.id)?.taskId : undefined
+  const taskId = round === activeRound(run) ? run.waits.find((wait) => wait.node === node.id)?.taskId : undefined
   const hasHandedOff = node.mode === "handoff" && lookOf(node).tone === "good" && round < run.rounds - 1
-  const meaning = node.keptFrom === undefined && stateMeanings[node.state]
+  const isUnusedUndo = node.inUndo && (node.state === "pending" || node.state === "skipped") && steps.length === 0
+  const meaning = isUnusedUndo
+    ? "It is part of an undo, which runs only if its step has succeeded and the run then fails or is cancelled."
+    : node.keptFrom === undefined && stateMeanings[node.state]
   const codes = {
     Calls: node.action,
     Tier: tier,
@@ -38,7 +42,7 @@ export function NodeBody({ run, node }: { run: Run; node: NodeDetail }) {
   return (
     <>
       <p className="flex items-center gap-2 text-muted">
-        <Badge {...lookOf(node)} />
+        <Badge {...(isUnusedUndo ? unusedUndo : lookOf(node))} />
         {tier && stepKindOf(node.action) === "user" && tierMeanings[tier]}
       </p>
       {meaning && <p className="text-muted">{meaning}</p>}

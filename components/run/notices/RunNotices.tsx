@@ -13,6 +13,7 @@ import { QuarantineNotice } from "./QuarantineNotice.tsx"
 import { RepeatNotice } from "./RepeatNotice.tsx"
 import { LostCleanupNotice, RollbackNotice } from "./RollbackNotice.tsx"
 import { ShowStep } from "./ShowStep.tsx"
+import { UndoNotice } from "./UndoNotice.tsx"
 import { UnknownNotice } from "./UnknownNotice.tsx"
 import { needsNotice, WaitNotice } from "./WaitNotice.tsx"
 
@@ -32,9 +33,11 @@ export function RunNotices({ run }: { run: Run }) {
     ),
     run.retriedAs && <RetriedNotice key="retried" link={run.retriedAs} />,
     run.retryOf && <RetryOfNotice key="retry" link={run.retryOf} />,
+    run.undoing && <UndoNotice key="undoing" run={run} undoing={run.undoing} />,
     run.quarantine?.causes
       // Each unknown step has a notice of its own.
       .filter(({ cause }) => cause !== "outcome_unknown" || run.unknownSteps.length === 0)
+      .filter(({ cause }) => cause !== "undo_failed")
       .map((cause) =>
         cause.cause === "may_repeat" ? (
           <RepeatNotice key={cause.cause} run={run} cause={cause} />

@@ -1,14 +1,14 @@
 import type { Run } from "../../../lib/api/client.ts"
 import { Button } from "../../ui/Button.tsx"
-import { useRunFocus } from "../useRunFocus.ts"
+import { activeRound, useRunFocus } from "../useRunFocus.ts"
 
-/** Shows a node of the latest round, whichever view and round are on show. */
+/** Shows a node of the round in hand, whichever view and round are on show. */
 export function ShowStep({ run, node }: { run: Run; node: string | undefined }) {
   const { node: selected, showInGraph } = useRunFocus(run)
   if (node === undefined) return null
   const show = () => {
     if (node === selected) document.getElementById("step")?.focus()
-    showInGraph(node, run.rounds - 1)
+    showInGraph(node, activeRound(run))
   }
   return <Button onClick={show}>Show the step</Button>
 }

@@ -9,6 +9,7 @@ import { CommandDialog, type CommandProps } from "../commands/CommandDialog.tsx"
 import { ReasonField, reasonIn } from "../commands/ReasonField.tsx"
 import { useCommand } from "../commands/useCommand.ts"
 import { WhichRun } from "../commands/WhichRun.tsx"
+import { UndoList } from "../UndoList.tsx"
 import { MarkedGraph } from "./MarkedGraph.tsx"
 import { marksOf } from "./marks.ts"
 import { usePreview } from "./usePreview.ts"
@@ -28,6 +29,7 @@ function Effects({ run, preview }: { run: Run; preview: CommandPreview }) {
         </ButtonLink>
       )}
       <Warnings {...preview} />
+      <UndoList title="These undos then run, in this order" undos={preview.undos} />
       {preview.graph.nodes.length > 0 && <MarkedGraph run={run} graph={preview.graph} marks={marks} />}
     </>
   )

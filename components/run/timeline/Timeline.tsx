@@ -22,6 +22,11 @@ const limit = 100
 const isBookkeeping = ({ kind, state, subject }: Span) =>
   kind === "attempt" && state !== "failed" && stepKindOf(subject) !== "user"
 
+const headingOf = ({ rounds }: Run, span: Span | undefined) => {
+  if (span?.inUndo) return rounds > 1 ? `Undoing round ${span.round + 1}` : "Undoing"
+  return span && rounds > 1 ? `Round ${span.round + 1}` : undefined
+}
+
 function Waterfall({ run, spans, linear }: { run: Run; spans: ReadonlyArray<Span>; linear: boolean }) {
   const { node, round, showNode } = useRunFocus(run)
   const now = useNow()
@@ -37,8 +42,8 @@ function Waterfall({ run, spans, linear }: { run: Run; spans: ReadonlyArray<Span
         <ol aria-label="Attempts and waits" className="relative py-1.5">
           {spans.map((span, index) => (
             <li key={span.id}>
-              {run.rounds > 1 && span.round !== spans[index - 1]?.round && (
-                <p className="px-4 pt-1.5 text-xs/6 font-medium text-muted">Round {span.round + 1}</p>
+              {headingOf(run, span) !== headingOf(run, spans[index - 1]) && (
+                <p className="px-4 pt-1.5 text-xs/6 font-medium text-muted">{headingOf(run, span)}</p>
               )}
               <SpanRow
                 {...{ span, scale, now }}

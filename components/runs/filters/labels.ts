@@ -24,6 +24,7 @@ const causeLabels = new Map([
   ["outcome_unknown", "Held for an unknown outcome"],
   ["plan_changed", "Held because the code changed"],
   ["may_repeat", "Held because a step may repeat"],
+  ["undo_failed", "Held because an undo failed"],
   ["evidence_corrupt", "Held for a damaged record"],
   ["restored", "Held because it comes from a backup"],
   ["crash_loop", "Held because the server failed on it"]

@@ -106,6 +106,11 @@ export const makeRoutes = ({ api, call }: Transport) => {
     /** Records that the rollbacks which the run owes are dealt with. The note says how. */
     resolveRollbacks: (id: string, note: string) =>
       call(api.runs.resolveRollbacks({ params: { id }, payload: { note } })),
+    /** The undos that have begun, and those that a failure or a cancel would run. */
+    listUndos: (id: string, signal?: AbortSignal) => call(api.runs.undos({ params: { id } }), signal),
+    /** Records that the undo which holds the run is dealt with, and goes on. `undo` is the `id` of `undoing.current`. */
+    skipUndo: (id: string, undo: number, note: string) =>
+      call(api.runs.skipUndo({ params: { id }, payload: { undo, note } })),
     signal: (id: string, name: string, value: Json, reason?: string) =>
       call(api.runs.signal({ params: { id }, payload: given({ name, value, reason }) })),
     /** Lets the id or key of a run that retention has deleted start a new run, which does every step again. */

@@ -90,6 +90,8 @@ export const AdoptionPreview = Schema.Struct({
   toRun: Ids,
   /** Decided joins of `recorded` whose verdict has no place in `current`. */
   forgottenJoins: Ids,
+  /** The actions and flows that have succeeded, and whose undo the run would no longer owe. */
+  droppedUndos: Schema.Array(Schema.String),
   /** The recorded results already make the current plan fail. */
   wouldFail: Schema.Boolean
 }).annotate({ identifier: "AdoptionPreview" })

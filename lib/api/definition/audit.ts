@@ -18,6 +18,7 @@ export const auditActions = [
   "decide",
   "decide_repeat",
   "resolve_rollbacks",
+  "skip_undo",
   "retry_now",
   "wake_now",
   "adopt",

@@ -24,7 +24,7 @@ export const GraphNode = Schema.Struct({
   /** The action or flow that it calls. */
   action: OptionalText,
   state: NodeState,
-  /** True if it is `skipped` because it was stopped while it ran. */
+  /** True if it is `skipped` because it was stopped while it ran, or is an undo that a person has skipped. */
   interrupted: Schema.optionalKey(Schema.Boolean),
   /** Its parent's id. The root has none. */
   parent: OptionalText,
@@ -101,6 +101,8 @@ export const NodeDetail = Schema.Struct({
   ...GraphNode.fields,
   /** The path is relative to the server's working directory, if it is inside that. */
   declaredAt: Schema.optionalKey(Schema.Struct({ path: Schema.String, line: Schema.Int })),
+  /** True if it is part of an undo. */
+  inUndo: Schema.optionalKey(Schema.Boolean),
   /** In a retry, the run from which its step or child was kept. */
   keptFrom: OptionalText,
   /** Who answered its question, and when. */

@@ -6,6 +6,8 @@ import { NextCursor, OptionalText, pageQuery, Tier, Time } from "./common.ts"
 export const EventKind = Schema.Literals([
   "run_started",
   "round_started",
+  "undoing_started",
+  "undo_started",
   "run_completed",
   "run_failed",
   "run_cancelled",
@@ -31,6 +33,8 @@ export const RunEvent = Schema.Struct({
   at: Time,
   kind: EventKind,
   round: Schema.optionalKey(Schema.Int),
+  /** True if it is part of undoing the work of that round. */
+  inUndo: Schema.optionalKey(Schema.Boolean),
   node: OptionalText,
   /** The action, flow, question or signal that it is about. */
   subject: OptionalText,
@@ -39,7 +43,7 @@ export const RunEvent = Schema.Struct({
   actor: OptionalText,
   /** What the actor did: `resume`, `cancel`, `quarantine`, `signal`, `answer` or `decide`. */
   command: OptionalText,
-  /** A wait's reason, a quarantine's cause, or the verdict of a `decide`. */
+  /** A wait's reason, a quarantine's cause, the verdict of a `decide`, or the status that an undoing ends in. */
   reason: OptionalText,
   /** One line of an error, the engine's account of a quarantine, or the reason that the actor gave. */
   message: OptionalText,
@@ -68,6 +72,8 @@ export const Span = Schema.Struct({
   kind: Schema.Literals(["attempt", "wait"]),
   state: Schema.Literals(["running", "waiting", "succeeded", "failed", "abandoned", "unknown", "cleared"]),
   round: Schema.Int,
+  /** True if it is part of undoing the work of that round. */
+  inUndo: Schema.optionalKey(Schema.Boolean),
   node: OptionalText,
   /** The action, flow, question or signal. */
   subject: OptionalText,

@@ -50,6 +50,7 @@ export { Decision, RepeatDecision, StartRun } from "./runs.ts"
 export { Change, DevStatus, eventsPath, LoadProblem, referencePath } from "./system.ts"
 export { AnswerBar, Assignee, Forecast, ForeseenStep } from "./tasks.ts"
 export { Task, TaskClosure, TaskCount, TaskPage, TaskQuery, TaskView } from "./tasks.ts"
+export { PlacedUndo, RunUndo, RunUndoing, RunUndos, UndoName } from "./undos.ts"
 export { MissingFlow, Worker, WorkerList } from "./workers.ts"
 
 /** Every route that Signalbox serves. */

@@ -6,6 +6,7 @@ import { BulkRequest } from "./bulk.ts"
 import { commandProblems, NextCursor, OptionalText, Problem, problems, tiedFields, Tier, Time } from "./common.ts"
 import { RunGraph } from "./graph.ts"
 import { Run, StepRef } from "./run.ts"
+import { PlacedUndo } from "./undos.ts"
 
 /** What becomes of one step, supposing that each step before it succeeds. */
 export const NodeEffect = Schema.Struct({
@@ -53,6 +54,8 @@ export const CommandPreview = Schema.Struct({
   /** The steps of the current round that can still be reached. */
   nodes: Schema.Array(NodeEffect),
   ...consequences,
+  /** The next 200 undos at most, in order, if the run would fail or is undoing. */
+  undos: Schema.optionalKey(Schema.Array(PlacedUndo)),
   /** The names of the open questions that would be withdrawn. */
   withdraws: Schema.Array(Schema.String),
   /** Another run waits for this one, and what that does next is not foreseen. */

@@ -2,6 +2,7 @@
 import * as Schema from "effect/Schema"
 import type { runStatuses } from "../../store/entries.ts"
 import { NextCursor, OptionalText, outcomeFields, Time } from "./common.ts"
+import { RunUndoing } from "./undos.ts"
 
 /** Where a run is in its life. */
 export const RunStatus = Schema.Literals([
@@ -53,6 +54,8 @@ export const RunSummary = Schema.Struct({
   updatedAt: Time,
   finishedAt: Schema.optionalKey(Time),
   cancelRequestedAt: Schema.optionalKey(Time),
+  /** True while it has failed or been cancelled, and has undos to run before it takes that status. */
+  isUndoing: Schema.optionalKey(Schema.Boolean),
   /** The reason of a suspended run's most pressing wait. */
   waitReason: OptionalText,
   wakeAt: Schema.optionalKey(Time),
@@ -90,7 +93,7 @@ export type HeldStep = typeof HeldStep.Type
 
 /**
  * Why a run is held. The causes are `operator`, `ancestor`, `outcome_unknown`, `plan_changed`, `may_repeat`,
- * `evidence_corrupt`, `restored` and `crash_loop`.
+ * `undo_failed`, `evidence_corrupt`, `restored` and `crash_loop`.
  */
 export const RunQuarantine = Schema.Struct({
   /** The cause to deal with first. */
@@ -195,6 +198,7 @@ export const Run = Schema.Struct({
   waits: Schema.Array(RunWait),
   waitCount: Schema.Int,
   quarantine: Schema.optionalKey(RunQuarantine),
+  undoing: Schema.optionalKey(RunUndoing),
   retrying: Schema.Array(RetryingStep),
   unknownSteps: Schema.Array(UnknownStep),
   lostCleanups: Schema.Array(StepRef),
@@ -207,6 +211,7 @@ export const Run = Schema.Struct({
     quarantine: Availability,
     signal: Availability,
     resolveRollbacks: Availability,
+    skipUndo: Availability,
     decide: Availability
   })
 }).annotate({ identifier: "Run" })

@@ -8,6 +8,7 @@ import { RunQuery } from "./filter.ts"
 import { NodeDetail, RunGraph } from "./graph.ts"
 import { HistoryPage, HistoryQuery, TimelinePage, TimelineQuery } from "./history.ts"
 import { PollAnswer, Run, RunFamily, RunPage, RunValues } from "./run.ts"
+import { RunUndos } from "./undos.ts"
 
 /** Asks for a run. The same `id` or `key` again gives the same run. */
 export const StartRun = Schema.Struct({
@@ -63,6 +64,7 @@ export const runs = HttpApiGroup.make("runs").add(
   HttpApiEndpoint.get("get", "/api/v1/runs/:id", { ...read, query: briefQuery, success: Run }),
   HttpApiEndpoint.get("values", "/api/v1/runs/:id/values", { ...read, success: RunValues }),
   HttpApiEndpoint.get("family", "/api/v1/runs/:id/family", { ...read, success: RunFamily }),
+  HttpApiEndpoint.get("undos", "/api/v1/runs/:id/undos", { ...read, success: RunUndos }),
   HttpApiEndpoint.get("poll", "/api/v1/runs/:id/poll", { ...read, query: briefQuery, success: PollAnswer }),
   HttpApiEndpoint.get("history", "/api/v1/runs/:id/history", { ...read, query: HistoryQuery, success: HistoryPage }),
   HttpApiEndpoint.get("timeline", "/api/v1/runs/:id/timeline", {
@@ -90,6 +92,13 @@ export const runs = HttpApiGroup.make("runs").add(
   HttpApiEndpoint.post("resolveRollbacks", "/api/v1/runs/:id/resolve-rollbacks", {
     ...command,
     payload: Schema.Struct({ note: RequiredReason })
+  }),
+  HttpApiEndpoint.post("skipUndo", "/api/v1/runs/:id/skip-undo", {
+    ...command,
+    payload: Schema.Struct({
+      undo: Schema.Int.annotateKey({ description: "The `id` of the run's `undoing.current`." }),
+      note: RequiredReason
+    })
   }),
   HttpApiEndpoint.post("signal", "/api/v1/runs/:id/signal", {
     ...command,

@@ -3,6 +3,7 @@ import * as HttpApiEndpoint from "effect/http-api/HttpApiEndpoint"
 import * as HttpApiGroup from "effect/http-api/HttpApiGroup"
 import * as Schema from "effect/Schema"
 import { commandProblems, NextCursor, OptionalText, pageQuery, problems, Reason, Tier, Time } from "./common.ts"
+import { UndoName } from "./undos.ts"
 
 /** Why a task takes no answer any more. */
 export const TaskClosure = Schema.Struct({
@@ -125,6 +126,8 @@ export const Forecast = Schema.Union([
   Schema.Struct({
     known: Schema.Literal(true),
     steps: Schema.Array(ForeseenStep),
+    /** The undos that follow those steps, if the run would then fail or is undoing. */
+    undos: Schema.optionalKey(Schema.Array(UndoName)),
     ending: Schema.Literals(["completes", "fails", "open"]),
     /** Another run waits for this one. What that does once this one ends is among the steps, and not in the ending. */
     hasDependents: Schema.Boolean

@@ -11,6 +11,7 @@ import {
   resolveRollbacks,
   resumeRun,
   signalRun,
+  skipUndo,
   startRun
 } from "../../operator/commands/commands.ts"
 import { listFlows } from "../../operator/flows/flows.ts"
@@ -20,6 +21,7 @@ import { getNode } from "../../operator/graph/node.ts"
 import { getOverview } from "../../operator/monitoring/overview.ts"
 import { previewPlan } from "../../operator/flows/planPreview.ts"
 import { getFamily, getRun, getRunValues, pollRun } from "../../operator/run/run.ts"
+import { getUndos } from "../../operator/run/undos.ts"
 import { exportRuns } from "../../operator/search/runExport.ts"
 import { countRuns, listRuns } from "../../operator/search/runList.ts"
 import { getTimeline } from "../../operator/history/timeline.ts"
@@ -61,6 +63,8 @@ const runs = HttpApiBuilder.group(Api, "runs", (handlers) =>
     quarantine: ({ params, payload }) => asCaller((who) => quarantineRun(who, params.id, payload.reason)),
     family: ({ params }) => asCaller((who) => getFamily(who, params.id)),
     resolveRollbacks: ({ params, payload }) => asCaller((who) => resolveRollbacks(who, params.id, payload.note)),
+    undos: ({ params }) => asCaller((who) => getUndos(who, params.id)),
+    skipUndo: ({ params, payload }) => asCaller((who) => skipUndo(who, params.id, payload.undo, payload.note)),
     signal: ({ params, payload }) =>
       asCaller((who) => signalRun(who, params.id, payload.name, payload.value, payload.reason)),
     decideRepeat: ({ params, payload }) => asCaller((who) => decideRepeat(who, params.id, payload)),

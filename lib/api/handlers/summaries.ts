@@ -57,6 +57,11 @@ export const summaries: Readonly<Record<Operation, readonly [summary: string, de
     "Resolve a run's rollbacks",
     "Records that the rollbacks which did not run are dealt with."
   ],
+  "runs.undos": ["List a run's undos", "Those that have begun, and those that a failure or a cancel would run."],
+  "runs.skipUndo": [
+    "Skip an undo",
+    "Records that the undo which holds the run is dealt with, and goes on with the rest."
+  ],
   "runs.signal": ["Signal a run", "Completes the `WaitFor` of that name."],
   "runs.freeId": ["Free a pruned run's id", "The same `id`, `key` or `requestId` then starts a new run."],
   "runs.decideRepeat": [

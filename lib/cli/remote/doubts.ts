@@ -31,7 +31,7 @@ export const undoneAmong = ({ doubts }: RetryPreview, { stands, undone }: Answer
 
 export const describeDoubts = ({ doubts, recoveries }: RetryPreview): Lines =>
   section(
-    `May have been undone by ${actionsOf(recoveries) || "a catch arm"}, and need --stands or --undone`,
+    `May have been undone by ${actionsOf(recoveries) || (doubts[0]?.undoSkipped ? "a person" : "a catch arm")}, and need --stands or --undone`,
     table(doubts.map(({ action, undone, id, seenAt }) => [action, undone ? "undone" : "", id, seenAt.node]))
   )
 
@@ -40,7 +40,9 @@ export const answerNext = async (preview: RetryPreview, answers: Answers, ask: A
   const open = preview.doubts.filter((doubt) => !doubt.undone && !isIn(answers.stands)(doubt))
   const [first] = open
   if (!first) return undefined
-  const cause = `${actionsOf(preview.recoveries)} ran after a failure`
+  const cause = first.undoSkipped
+    ? "A person dealt with an undo by hand"
+    : `${actionsOf(preview.recoveries)} ran after a failure`
   if (!ask || open.length > few) {
     const message = `Nothing was done. ${cause}, and may have undone ${actionsOf(open)}. Give each to --stands or --undone.`
     throw new Stop("unconfirmed", "doubt_unanswered", message)

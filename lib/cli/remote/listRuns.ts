@@ -12,8 +12,9 @@ interface Input extends Paging {
   readonly sort: RunSort | undefined
 }
 
-const detailOf = ({ held, wait, fault, owedRollbacks }: RunSummary) => {
+const detailOf = ({ held, wait, fault, owedRollbacks, isUndoing }: RunSummary) => {
   if (held) return held.through === undefined ? held.message : `held through ${held.through}: ${held.message}`
+  if (isUndoing) return ["undoing its work", wait && `waits for ${waitLine(wait)}`].filter(Boolean).join(", ")
   if (wait) return `waits for ${waitLine(wait)}`
   return [fault, owedRollbacks && "a rollback did not run"].filter(Boolean).join(", ")
 }

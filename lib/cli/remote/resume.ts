@@ -5,6 +5,7 @@ import { type Lines, section } from "./output.ts"
 import type { Act } from "./perform.ts"
 import { printSteered } from "./steer.ts"
 import { table } from "./table.ts"
+import { undoRow } from "./undos.ts"
 
 const outlooks: Record<CommandOutcome, string> = {
   completes: "If each step succeeds, the run completes.",
@@ -52,6 +53,7 @@ export const proposalOf = (preview: CommandPreview, question: string, needs: Lin
       ...(replayed > 0 ? [`Steps that replay from the record, and do not run: ${replayed}`] : []),
       ...(hasDependents ? ["Another run waits for this one, and goes on when it ends."] : []),
       ...section("Before it next waits", rows.length > 0 ? table([["STEP", "WILL RUN", "MAY RUN", ""], ...rows]) : []),
+      ...section("Undos that follow", table((preview.undos ?? []).map(undoRow))),
       ...section("Flows that may start, with steps that cannot be known yet", unseenFlows),
       ...section("Questions that are withdrawn", withdraws)
     ]

@@ -45,6 +45,7 @@ const describe = (preview: RetryPreview): Lines => {
     `A new run would go on from round ${graph.round}. Steps that keep their results: ${rows("keep").length}`,
     ...(workspace ? [`Its workspace is ${workspace}.`] : []),
     ...section("Run again", table(rows("repeat"))),
+    ...section("Were undone, and run again under new keys", preview.undone),
     ...section("Had not begun", table(rows("new"))),
     ...section("Signals that are handed on", signals),
     ...describeDoubts(preview),

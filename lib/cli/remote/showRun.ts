@@ -1,9 +1,11 @@
 import type { Run, RunGraph } from "../../api/client.ts"
 import { stepFailureIn } from "../../plan/StepFailed.ts"
+import { inUndos } from "../../plan/undoIds.ts"
 import { needsOf } from "./needs.ts"
 import { facts, jsonLines, type Lines, section, timeOf } from "./output.ts"
 import type { Act } from "./perform.ts"
 import { table } from "./table.ts"
+import { undoLines } from "./undos.ts"
 import { errorLines, retryLine, statusLine, waitLine, withStepPath } from "./words.ts"
 
 const mostSteps = 100
@@ -11,7 +13,11 @@ const mostSteps = 100
 const andMore = (shown: number, total: number) => (total > shown ? [`and ${total - shown} more`] : [])
 
 const stepLines = ({ nodes }: RunGraph): Lines => {
-  const steps = nodes.filter(({ action, parent }) => action !== undefined && parent !== undefined)
+  // Undos have a section of their own.
+  const inUndo = inUndos(nodes)
+  const steps = nodes.filter(
+    ({ id, action, parent }) => action !== undefined && parent !== undefined && !inUndo.has(id)
+  )
   const rows = steps
     .slice(0, mostSteps)
     .map(({ action, state, tier, id }) => [withStepPath(id, action!), state === "built" ? "done" : state, tier, id])
@@ -29,7 +35,7 @@ const rollbackLines = ({ missedRollbacks }: Run): Lines => {
   ]
 }
 
-const describe = (run: Run, graph: RunGraph, needs: Lines): Lines => [
+const describe = (run: Run, graph: RunGraph, needs: Lines, undos: Lines): Lines => [
   ...facts({
     Run: run.id,
     Flow: run.flow,
@@ -53,6 +59,7 @@ const describe = (run: Run, graph: RunGraph, needs: Lines): Lines => [
     table(run.unknownSteps.map(({ action, node, error }) => [action, node, stepFailureIn(error)?.message]))
   ),
   ...section("Will be tried again", run.retrying.map(retryLine)),
+  ...section(run.undoing || run.finishedAt ? "Undos" : "Undos that a failure or a cancel would run", undos),
   ...section("Rollbacks that did not run", rollbackLines(run)),
   ...section(
     "Cleanup that was lost",
@@ -69,5 +76,6 @@ export const showRun: Act<{ readonly id: string }> = async (session, { id }) => 
   const { client, print, isJson } = session
   const run = await client.getRun(id)
   const graph = isJson ? undefined : await client.loadGraph(id)
-  print(run, () => describe(run, graph!, needsOf(session, id, run.quarantine?.cause)))
+  const undos = isJson ? [] : undoLines(await client.listUndos(id))
+  print(run, () => describe(run, graph!, needsOf(session, id, run.quarantine?.cause), undos))
 }

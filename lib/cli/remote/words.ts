@@ -52,7 +52,14 @@ export const statusLine = (run: Run): string => {
   }
   const isCancelling = run.cancelRequestedAt !== undefined && run.finishedAt === undefined
   const detail = isCancelling ? "being cancelled" : details[run.status]
-  return [run.status, detail, run.owedRollbacks && "and a rollback did not run"].filter(Boolean).join(", ")
+  return [
+    run.status,
+    run.undoing && `undoing its work before it ends as ${run.undoing.endsAs}`,
+    detail,
+    run.owedRollbacks && "and a rollback did not run"
+  ]
+    .filter(Boolean)
+    .join(", ")
 }
 
 /** An action after the names of the steps that its node is in, as in `refund › paid: pay`. */

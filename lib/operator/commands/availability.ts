@@ -20,7 +20,8 @@ export const availableCommands = (
   principal: Principal,
   run: RunRow,
   quarantine: ReadonlyArray<QuarantineRow>,
-  unknownSteps: number
+  unknownSteps: number,
+  hasUndoInHand: boolean
 ) => {
   const causes = new Set(quarantine.map((row) => row.cause))
   const denied = denial(principal, "steer runs")
@@ -36,7 +37,20 @@ export const availableCommands = (
       causes.has("ancestor") && causes.size === 1 && "The run is held with a run that led to it. Resume that one.",
       !parked && "The run is not waiting, so there is nothing to resume."
     ),
-    interrupt: verdict(denied, over),
+    interrupt: verdict(
+      denied,
+      over,
+      run.undoAfter !== null &&
+        !causes.has("evidence_corrupt") &&
+        !causes.has("crash_loop") &&
+        "The run is undoing its work, and ends when that is done."
+    ),
+    skipUndo: verdict(
+      denied,
+      over,
+      !(hasUndoInHand && parked) && "No undo holds the run.",
+      causes.has("outcome_unknown") && "Decide what happened to the step whose outcome is unknown first."
+    ),
     quarantine: verdict(denied, over, causes.has("operator") && "An operator has already quarantined the run."),
     // A signal that comes before its wait is kept.
     signal: verdict(denied, over),

@@ -72,13 +72,21 @@ export const freeRunId = Effect.fnUntraced(function* (principal: Principal, id: 
   return { id }
 })
 
-const noteRequired = () =>
-  new Refusal({ kind: "invalid", code: "note_required", message: "Say what was done about the rollbacks." })
+const noteRequired = (about: string) =>
+  new Refusal({ kind: "invalid", code: "note_required", message: `Say what was done about ${about}.` })
 
 export const resolveRollbacks = (principal: Principal, id: string, note: string) =>
   steer(principal, id, (commands) => {
     const { actor, reason } = by(principal, note)
-    return reason === undefined ? Effect.fail(noteRequired()) : commands.resolveRollbacks(id, { actor, reason })
+    return reason === undefined
+      ? Effect.fail(noteRequired("the rollbacks"))
+      : commands.resolveRollbacks(id, { actor, reason })
+  })
+
+export const skipUndo = (principal: Principal, id: string, undo: number, note: string) =>
+  steer(principal, id, (commands) => {
+    const { actor, reason } = by(principal, note)
+    return reason === undefined ? Effect.fail(noteRequired("the undo")) : commands.skipUndo(id, undo, { actor, reason })
   })
 
 export const signalRun = (principal: Principal, id: string, name: string, value: Json, reason?: string) =>

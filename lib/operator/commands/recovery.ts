@@ -16,14 +16,18 @@ import { present } from "../present.ts"
 import { requireRun } from "../search/runList.ts"
 import { by, steer, type Tied } from "./commands.ts"
 
-const show = ({ drawing, round, flow, ...preview }: CommandPreview) => {
+const show = ({ drawing, round, flow, undos, ...preview }: CommandPreview) => {
   const { plan = noPlan, states = [] } = drawing ?? {}
   const drawn = { ...plan, ids: nodeIds(plan) }
   const nodes = plan.nodes.map((_, at) => {
     const state = states[at] ?? "pending"
     return showNode(drawn, at, state === "clean" ? "built" : state === "running" ? "waiting" : state)
   })
-  return { ...preview, graph: { round, flow, nodes, edges: showEdges(drawn) } }
+  return {
+    ...preview,
+    ...present({ undos: undos?.map((undo) => present(undo)) }),
+    graph: { round, flow, nodes, edges: showEdges(drawn) }
+  }
 }
 
 const look = Effect.fnUntraced(function* <A>(

@@ -4,7 +4,7 @@ import { isAbsolute, relative, sep } from "node:path"
 import type { Principal } from "../../auth/Principal.ts"
 import { Refusal } from "../../engine/values/refusals.ts"
 import type { LogLine } from "../../store/entries.ts"
-import type { Attempt } from "../../store/history.ts"
+import { type Attempt, isInUndo } from "../../store/history.ts"
 import { findLogs } from "../../store/queries/journal.ts"
 import { present } from "../present.ts"
 import { originOf } from "../run/retryLinks.ts"
@@ -65,7 +65,7 @@ export interface NodeRequest {
 
 export const getNode = Effect.fnUntraced(function* (principal: Principal, runId: string, request: NodeRequest) {
   const { node: id, brief } = request
-  const round = yield* openRound(principal, runId, request.round, (other) => other === id)
+  const round = yield* openRound(principal, runId, request.round, (other) => other === id, id)
   const position = round.plan.ids.indexOf(id)
   if (position === -1) {
     const message = `Round ${round.round} of the run has no node ${JSON.stringify(id)}.`
@@ -97,6 +97,7 @@ export const getNode = Effect.fnUntraced(function* (principal: Principal, runId:
     ...showNode(round.plan, position, round.stateOf(id), round.children.get(id)),
     ...present({
       interrupted: round.interrupted.has(id) || undefined,
+      inUndo: round.isUndo || isInUndo(round.plan, position) || undefined,
       declaredAt: source && { path: withinProject(source.path), line: source.line },
       abridged: (brief && read.hasLeftOut()) || undefined
     }),

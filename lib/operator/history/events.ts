@@ -23,7 +23,9 @@ export const entryEvent = (run: RunRow, { round, seq, kind, at, data, exit }: Ev
   const base = { id: `entry-${round}-${seq}`, at, round }
   const message = errorLine(showExit({ text: exit, data }))
   if (kind === "round") {
-    const subject = readOpening(data)?.flow
+    const { flow: subject, undoing } = readOpening(data) ?? {}
+    if (undoing?.ending) return present({ ...base, kind: "undoing_started", reason: undoing.ending.status, message })
+    if (undoing) return present({ ...base, kind: "undo_started", subject: undoing.action })
     return round === 0
       ? present({ ...base, kind: "run_started", subject, actor: run.startedBy })
       : present({ ...base, kind: "round_started", subject })

@@ -11,6 +11,7 @@ import { authorise } from "../access/permissions.ts"
 import { commandEvent, entryEvent, quarantineEvent, waitEndedEvent, waitOpenedEvent } from "./events.ts"
 import { marksCursor, pageLimit, type PageRequest, readMarks } from "../paging.ts"
 import { nodeNamer } from "../graph/plans.ts"
+import { inPlanRounds } from "../run/undos.ts"
 import { requireRun } from "../search/runList.ts"
 
 const marked = <Event>(event: Event, ...mark: Mark) => ({ event, mark })
@@ -94,5 +95,5 @@ export const getHistory = Effect.fnUntraced(function* (
     marks.splice(2 * next.stream, 2, ...next.mark)
     streams[next.stream]!.shift()
   }
-  return { items, nextCursor: marksCursor(heads().length > 0 ? marks : undefined) }
+  return { items: yield* inPlanRounds(run, items), nextCursor: marksCursor(heads().length > 0 ? marks : undefined) }
 })

@@ -12,6 +12,7 @@ import { attemptState } from "../graph/nodeStates.ts"
 import { marksCursor, pageLimit, type PageRequest, readMarks } from "../paging.ts"
 import { nodeNamer, type NodeNamer } from "../graph/plans.ts"
 import { present } from "../present.ts"
+import { inPlanRounds } from "../run/undos.ts"
 import { requireRun } from "../search/runList.ts"
 import { readAttempt } from "../values/stored.ts"
 
@@ -70,9 +71,12 @@ export const getTimeline = Effect.fnUntraced(function* (
   )
   const last = rows[limit] && page.at(-1)
   return {
-    items: page
-      .map((row) => (row.seq === null ? waitSpans.get(row.tie) : attemptSpan(run, row, nodeOf)))
-      .filter((span) => span !== undefined),
+    items: yield* inPlanRounds(
+      run,
+      page
+        .map((row) => (row.seq === null ? waitSpans.get(row.tie) : attemptSpan(run, row, nodeOf)))
+        .filter((span) => span !== undefined)
+    ),
     nextCursor: marksCursor(last && [last.startedAt, last.round, last.tie]),
     total
   }

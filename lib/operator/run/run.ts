@@ -5,6 +5,7 @@ import { hasEnded, waitReasons } from "../../store/entries.ts"
 import { countFamily } from "../../store/queries/family.ts"
 import { findEnd, findValue } from "../../store/queries/journal.ts"
 import { findRunRecord, type RunRow } from "../../store/queries/runs.ts"
+import { lastPlanRound } from "../../store/queries/undos.ts"
 import { passwordsOfExit } from "../../store/secrets/passwords.ts"
 import { authorise } from "../access/permissions.ts"
 import { availableCommands } from "../commands/availability.ts"
@@ -19,6 +20,7 @@ import { noSuchRun, requireRun, summarise } from "../search/runList.ts"
 import { readMasks, readOpening } from "../values/stored.ts"
 import { findTrouble } from "./trouble.ts"
 import { maxBriefLength, maxValueLength, showExit, showInput, tooLarge } from "../values/values.ts"
+import { findUndoing } from "./undos.ts"
 import { showWait } from "./waits.ts"
 
 const maxItems = 200
@@ -49,13 +51,16 @@ export const getRun = Effect.fnUntraced(function* (principal: Principal, id: str
   const parked = waits.find(({ reason }) => reason === waitReasons.failure)
   const stuck =
     trouble.unknownSteps[0] ?? (parked ? { node: parked.node, action: parked.subject } : trouble.retrying[0])
+  const undoing = yield* findUndoing(run, quarantine)
   const stuckAt =
-    hasEnded(run.status) || !stuck ? undefined : present({ round: run.round, node: stuck.node, action: stuck.action })
+    hasEnded(run.status) || undoing || !stuck
+      ? undefined
+      : present({ round: run.round, node: stuck.node, action: stuck.action })
 
   return {
     ...summarise(run, related),
     ...values,
-    rounds: run.round + 1,
+    rounds: lastPlanRound(run) + 1,
     currentFlow: opening?.flow ?? run.flow,
     children: record.children.map((child) => summarise(child, itself)),
     childCount: record.childCount,
@@ -65,13 +70,14 @@ export const getRun = Effect.fnUntraced(function* (principal: Principal, id: str
     ...(yield* retryLinksOf(run.no)),
     ...present({
       abridged: (brief && [values.payloadOmitted, values.outcomeOmitted].includes(tooLarge.omitted)) || undefined,
-      failure: run.status === "failed" ? yield* findFailure(run) : stuckAt,
+      undoing,
+      failure: run.status === "failed" || undoing?.endsAs === "failed" ? yield* findFailure(run) : stuckAt,
       parentPlace: yield* findParentPlace(run),
       quarantine: showQuarantine(quarantine),
       missedRollbacks: yield* findMissedRollbacks(run, maxItems),
       damage: damaged || !opening ? damageNotice : undefined
     }),
-    commands: availableCommands(principal, run, quarantine, trouble.unknownSteps.length)
+    commands: availableCommands(principal, run, quarantine, trouble.unknownSteps.length, undoing?.current !== undefined)
   }
 })
 

@@ -34,6 +34,7 @@ export const summarise = (run: RunRow, related: ReadonlyMap<number, RunRow>) =>
     updatedAt: run.updatedAt,
     finishedAt: run.finishedAt,
     cancelRequestedAt: run.cancelRequestedAt,
+    isUndoing: (run.undoAfter !== null && run.finishedAt === null) || undefined,
     waitReason: run.waitReason,
     wakeAt: run.wakeAt,
     fault: run.fault,

@@ -12,6 +12,7 @@ import type { Json, WaitDetail } from "../../store/entries.ts"
 import { atomically } from "../../store/queries/query.ts"
 import { findQuestion } from "../../store/queries/tasks.ts"
 import { authorise, Forbidden, may, reauthorise } from "../access/permissions.ts"
+import { present } from "../present.ts"
 import { by } from "../commands/commands.ts"
 import { readDirectory } from "./directory.ts"
 import { getTask } from "./inbox.ts"
@@ -77,8 +78,9 @@ export const forecastAnswer = Effect.fnUntraced(function* (principal: Principal,
   const forecast = yield* (yield* Previews).foresee(Number(id), value)
   if (forecast._tag === "Unknown") return { known: false as const, reason: forecast.reason }
   const { ending, hasDependents } = forecast
+  const undos = forecast.undos?.map((undo) => present(undo))
   const steps = forecast.steps.map((step) => (may(principal, "read runs") ? step : Struct.omit(step, ["node"])))
-  return { known: true as const, steps, ending, hasDependents }
+  return { known: true as const, steps, ending, hasDependents, ...present({ undos }) }
 })
 
 /** Each name must be one under which somebody can answer. With none, the task goes to any operator. */

@@ -22,7 +22,14 @@ const StepRefs = Schema.Array(Schema.Struct({ key: Schema.String, action: Schema
 
 export const readJson = reader(Schema.Json)
 export const readMasks = reader(Schema.Struct({ inputMasks: Masks, exitMasks: Masks, inputPasswords: texts }))
-export const readOpening = reader(Schema.Struct({ flow: Schema.String }))
+export const readOpening = reader(
+  Schema.Struct({
+    flow: Schema.String,
+    undoing: Schema.optionalKey(
+      Schema.Struct({ action: text, ending: Schema.optionalKey(Schema.Struct({ status: Schema.String })) })
+    )
+  })
+)
 export const readPlanEntry = reader(Schema.Struct({ digest: Schema.String }))
 export const readCarried = reader(
   Schema.Struct({

@@ -30,6 +30,9 @@ const isBookkeeping = sql`${field("action")} IS NOT DISTINCT FROM ${builtInActio
 export type EventEntry = EntryRow & { readonly round: number; readonly exit: string | null }
 
 /** `exit` is there for a failure that is not large. */
+/** A round that only waits until the next undo is known tells nothing, unless it is the one that begins the undoing. */
+const isWaitForUndo = sql`kind = 'round' AND "data" LIKE '%"undoing":{%' AND "data" NOT LIKE '%"node":%' AND "exit" IS NULL`
+
 export const findEventEntries = (runNo: number, reach: Reach) =>
   query((client) =>
     selectRows<EventEntry>(
@@ -37,7 +40,7 @@ export const findEventEntries = (runNo: number, reach: Reach) =>
       ["round", "seq", "kind", "at", "data", "exit"],
       sql`SELECT round, seq, kind, "at", "data",
           CASE WHEN octet_length("exit") <= 65536 AND "exit" LIKE '{"_tag":"Failure"%' THEN "exit" END AS "exit"
-        FROM "Entry" WHERE "runNo" = ${runNo} AND kind NOT IN ('plan', 'nodes', 'log', 'cleanup', 'adopted', 'carried', 'rejoined') AND NOT (${isBookkeeping}) AND ${isOwnEntry}
+        FROM "Entry" WHERE "runNo" = ${runNo} AND kind NOT IN ('plan', 'nodes', 'log', 'cleanup', 'adopted', 'carried', 'rejoined', 'undone') AND NOT (${isBookkeeping}) AND NOT (${isWaitForUndo}) AND ${isOwnEntry}
           AND ${paged("round", "seq", reach)}`
     )
   )

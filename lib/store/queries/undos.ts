@@ -16,14 +16,15 @@ export interface BegunUndo extends Omit<Undoing, "after" | "ending"> {
 /** The last round that ran the flow's own plan. Any later one is for an undo. */
 export const lastPlanRound = ({ undoAfter, round }: Pick<RunRow, "undoAfter" | "round">): number => undoAfter ?? round
 
-/** In the order in which they began. It reads nothing for a run that has had none. */
+/** All of them, or those that `ownRounds` run, in order. It reads nothing for a run that has had none. */
 export const findBegunUndos = async (
   client: Pick<PrismaClient, "entry">,
-  { no: runNo, undoAfter }: Pick<RunRow, "no" | "undoAfter">
+  { no: runNo, undoAfter }: Pick<RunRow, "no" | "undoAfter">,
+  ownRounds?: ReadonlyArray<number>
 ): Promise<ReadonlyArray<BegunUndo>> => {
   if (undoAfter === null) return []
   const rows = await client.entry.findMany({
-    where: { runNo, round: { gt: undoAfter }, kind: { in: ["round", "undone"] } },
+    where: { runNo, round: { gt: undoAfter, in: ownRounds && [...ownRounds] }, kind: { in: ["round", "undone"] } },
     select: { round: true, kind: true, data: true },
     orderBy: [{ round: "asc" }, { seq: "asc" }]
   })

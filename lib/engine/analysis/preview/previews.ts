@@ -39,9 +39,10 @@ const previewOf = Effect.fnUntraced(function* (env: Environment, run: Run, chang
   const { reader } = env
   const progress = yield* Effect.promise(() => progressOf(reader.client, run))
   const { consequences } = yield* predictDrive(env, run, change)
-  const { flow } = yield* Effect.promise(() => reader.opening(run.no, run.round).catch(() => run))
+  const opening = yield* Effect.promise(() => reader.opening(run.no, run.round).catch(() => undefined))
+  const [flow, round] = [opening?.flow ?? run.flow, opening?.undoing?.round ?? run.round]
   const dependents = yield* Effect.promise(() => reader.dependents(run.no))
-  const preview: CommandPreview = { ...consequences, round: run.round, flow, hasDependents: dependents.length > 0 }
+  const preview: CommandPreview = { ...consequences, round, flow, hasDependents: dependents.length > 0 }
   return isParked(run) ? { ...preview, state: stateToken(progress, shownOf(consequences)) } : preview
 })
 

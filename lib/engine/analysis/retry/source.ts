@@ -1,7 +1,7 @@
 /** Reads the round that is to be retried, and finds its steps in the plan of the loaded code. */
 import * as Effect from "effect/Effect"
 import { hasEnded } from "../../../store/entries.ts"
-import { lastAttempt, type RecordedPlan, type Step } from "../../../store/history.ts"
+import { isInUndo, lastAttempt, type RecordedPlan, type Step } from "../../../store/history.ts"
 import { findChildRuns } from "../../../store/queries/adoption.ts"
 import { mostEntries, readRelatedRuns } from "../../../store/queries/retry.ts"
 import type { RunRow } from "../../../store/queries/runs.ts"
@@ -42,6 +42,7 @@ const findChosen = ({ history, address }: Round, nodeId: string) => {
     const message = `Round ${address.ordinal} of the run has no node ${JSON.stringify(nodeId.slice(0, 200))}.`
     return Effect.fail(new Refusal({ kind: "not_found", code: "node_not_found", message }))
   }
+  if (isInUndo(plan, at)) return Effect.fail(invalid("not_a_step", "A retry cannot begin inside an undo."))
   if (calleeAt(plan.nodes[at]!) || failedItself(plan, at, history.nodes)) return Effect.succeed(at)
   const message = "A retry begins at a step, at a child flow, or at the node where the run failed. This is none."
   return Effect.fail(invalid("not_a_step", message))

@@ -18,8 +18,8 @@ const handingOn = (...given: Parameters<typeof openUndo>): Next => ({
 
 /** The failure or the cancel that began the undoing. */
 const originalEnding = async ({ env, address }: Round, { after }: Undoing): Promise<Ending> => {
-  const { undoing, exit } = await env.reader.opening(address.lease.runNo, after + 1)
-  const { status, fault, exitMasks, missedRollbacks = [] } = required(undoing?.ending, "The run's ending")
+  const { undoing, exit, exitMasks } = await env.reader.opening(address.lease.runNo, after + 1)
+  const { status, fault, missedRollbacks = [] } = required(undoing?.ending, "The run's ending")
   const written = { ok: false, text: required(exit, "The run's result"), masks: exitMasks }
   return { status, fault, missedRollbacks, written, exit: Exit.void }
 }

@@ -6,7 +6,7 @@ import { openingEntry } from "../round/Journal.ts"
 import type { Round } from "../round/Round.ts"
 import { latestRoundWithUndos } from "./owedUndos.ts"
 
-type Own = Pick<EntryData["round"], "flow" | "inputPasswords"> & { readonly undoing: Undoing }
+type Own = Pick<EntryData["round"], "flow" | "inputPasswords" | "exitMasks"> & { readonly undoing: Undoing }
 
 /** It hands on neither the deadline nor `maxRounds`, since they must not cut an undo off. */
 export const openUndo = ({ env, address, history }: Round, own: Own): NewEntry => {
@@ -27,7 +27,11 @@ export const openUndoing = (round: Round, ending: Unsuccessful): NewEntry | unde
   const first = isUndoing ? undefined : latestRoundWithUndos(round)
   if (first === undefined) return undefined
   const { status, written, fault, missedRollbacks } = ending
-  const kept = { status, fault, exitMasks: written.masks, missedRollbacks }
-  const opening = openUndo(round, { flow, undoing: { after: round.address.ordinal, round: first, ending: kept } })
+  const kept = { status, fault, missedRollbacks }
+  const opening = openUndo(round, {
+    flow,
+    exitMasks: written.masks,
+    undoing: { after: round.address.ordinal, round: first, ending: kept }
+  })
   return { ...opening, exit: round.passwords.listInExit(written.text) }
 }
