@@ -11,6 +11,7 @@ const loadedByPath = [
   "templates/*.ts",
   "prisma/*/*.prisma",
   "bench/{fleet,graph}Flows.ts",
+  "bench/forEachTrial.ts",
   "bench/speed/main.ts",
   "bench/speed/signalbox/{flatOut,growth,parked,startUp,trial}.ts",
   "scripts/test-support/relay.ts",
