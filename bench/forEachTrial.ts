@@ -27,7 +27,10 @@ export interface Figures {
 const order = JSON.parse(process.argv[2]!) as Order
 
 const numbered = { payload: { n: Schema.Int }, success: Schema.Int }
-const List = Action.make("list", { payload: { count: Schema.Int }, success: Schema.Array(Schema.Struct({ n: Schema.Int })) })
+const List = Action.make("list", {
+  payload: { count: Schema.Int },
+  success: Schema.Array(Schema.Struct({ n: Schema.Int }))
+})
 const Step = Action.make("step", numbered)
 const Pay = Action.make("pay", { ...numbered, tier: "irreversible" })
 const Log = Action.make("log", { ...numbered, payload: { n: Schema.Int, step: Schema.String } })
@@ -56,7 +59,9 @@ const Batch = Flow.make("batch", {
     Node.steps()
       .step("child", () => Child.child({ n: 0 }))
       .step("rows", () => List.call({ count }))
-      .step("results", ({ rows }) => Node.forEach(rows, ({ n }): Node.Node<number, never, unknown> => workloads[order.workload](n)))
+      .step("results", ({ rows }) =>
+        Node.forEach(rows, ({ n }): Node.Node<number, Sleep.SleepRequestInvalid, unknown> => workloads[order.workload](n))
+      )
       .return(({ results }) => Node.compute(results, (all) => all.length === count && all.every((n, at) => n === at)))
 })
 

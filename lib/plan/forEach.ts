@@ -1,4 +1,5 @@
 /** `Node.forEach`: one member for each item of a list that need not exist until the flow runs. */
+import type { YieldableError } from "effect/Cause"
 import type * as Redacted from "effect/Redacted"
 import type * as Schema from "effect/Schema"
 import type { ItemBuilder } from "./ast.ts"
@@ -18,10 +19,15 @@ export interface ForEachOptions<OnError = "fail" | "collect"> {
 }
 
 /** An item ended in something that no step declares: a `map` threw, an input did not fit, or its child was cancelled. */
-export interface ItemCrashed {
+export type ItemCrashed = {
   readonly _tag: "signalbox/ItemCrashed"
   readonly message: string
 }
+
+/** An error as plain data: its `_tag` and its own fields. */
+type AsData<E> = E extends globalThis.Error
+  ? { readonly [K in Exclude<keyof E, keyof YieldableError | "toJSON" | symbol>]: E[K] }
+  : E
 
 /** What became of one item under `onError: "collect"`. `message` is a line about `error`, whatever its type. */
 export type Collected<A, E, Item> =
@@ -30,7 +36,7 @@ export type Collected<A, E, Item> =
       readonly ok: false
       readonly index: number
       readonly item: Item
-      readonly error: E | StepFailed | ItemCrashed
+      readonly error: AsData<E | StepFailed> | ItemCrashed
       readonly message: string
     }
 

@@ -27,6 +27,7 @@ const { shape } = fc.letrec((tie) => {
       ...["all", "any", "quorum", "steps", "steps"].map((kind) => of(kind, { members })),
       of("race", { a: sub }),
       ...["branch", "when"].map((kind) => of(kind, { a: sub, b: sub, c: sub })),
+      ...["each", "collect"].map((kind) => of(kind, { a: sub, n })),
       of("text", { n })
     )
   }
@@ -34,6 +35,9 @@ const { shape } = fc.letrec((tie) => {
 
 const sum = (values) => values.reduce((total, value) => total + value, 0)
 const pick = (scope, n) => (scope.length > 0 ? scope[n % scope.length] : n)
+/** A list of up to three items, of which the first two are equal. */
+const listFor = (scope, n) => [pick(scope, n), pick(scope, n), n].slice(0, n % 4)
+const weigh = (values) => sum(values.map((value, index) => value * (index + 1)))
 const isEven = (value) => value % 2 === 0
 
 /** The naive evaluator. It throws for a failure. */
@@ -73,6 +77,9 @@ const evaluate = (at, scope) => {
     any: () => (successes().length > 0 ? 1 : fail()),
     steps: () => sum(at.members.reduce((seen, member) => [...seen, evaluate(member, seen)], scope).slice(scope.length)),
     when: () => sub(isEven(sub("a")) ? "b" : "c"),
+    each: () => weigh(listFor(scope, at.n).map((item, index) => sub("a", [...scope, index, item]))),
+    collect: () =>
+      weigh(listFor(scope, at.n).map((item, index) => tried(() => sub("a", [...scope, index, item]))[0] ?? -1)),
     text: () => `<${pick(scope, at.n)}|${at.n}>`.length,
     branch: () => {
       const value = sub("a")
@@ -94,6 +101,11 @@ const plan = (at, scope, path, isChild = false) => {
   const sub = (key, inner = scope) => plan(at[key], inner, path + key, isChild)
   const members = () => ({ ...at.members.map((member, n) => plan(member, scope, path + n, isChild)) })
   const summed = (join) => Node.map(join, (values) => sum(Object.values(values)))
+  const loop = (onError) =>
+    Node.forEach(listFor(scope, at.n), (item, index) => sub("a", [...scope, index, item]), {
+      concurrency: 1 + (at.n % 3),
+      onError
+    })
   const callee = (inChild) =>
     Flow.make(path, {
       payload: { given: Schema.Number },
@@ -139,6 +151,8 @@ const plan = (at, scope, path, isChild = false) => {
             () => sub("c")
           )
         ),
+    each: () => Node.map(loop("fail"), weigh),
+    collect: () => Node.map(loop("collect"), (all) => weigh(all.map((one) => (one.ok ? one.value : -1)))),
     text: () => Node.map(step(path, Node.text`<${Node.text`${pick(scope, at.n)}|`}${at.n}>`), (text) => text.length),
     branch: () =>
       Node.branch(sub("a"), {
@@ -149,21 +163,30 @@ const plan = (at, scope, path, isChild = false) => {
   }[at.kind]()
 }
 
-/** Every part of a plan, by the path that names its steps. */
-const partsOf = (at, path) => [
-  { at, path },
-  ...["a", "b", "c"].flatMap((key) => (at[key] ? partsOf(at[key], path + key) : [])),
-  ...(at.members ?? []).flatMap((member, n) => partsOf(member, path + n))
-]
+/** Every part of a plan, by the path that names its steps, and how many `times` it may run. */
+const partsOf = (at, path, times = 1) => {
+  const inside = at.kind === "each" || at.kind === "collect" ? times * (at.n % 4) : times
+  return [
+    { at, path, times },
+    ...["a", "b", "c"].flatMap((key) => (at[key] ? partsOf(at[key], path + key, inside) : [])),
+    ...(at.members ?? []).flatMap((member, n) => partsOf(member, path + n, inside))
+  ]
+}
+
+/** The steps that have run more than once for each item of the loops around them. */
+const ranTooOften = (at, path, calls) =>
+  partsOf(at, path).filter(
+    (part) => calls.filter((call) => call === part.path || call === `fail ${part.path}`).length > part.times
+  )
 
 /** The naive rule of order: no payment of a continuation comes before a step that its producer needed. */
 const paidTooSoon = (at, path, calls) =>
   partsOf(at, path)
-    .filter((part) => part.at.kind === "bind")
+    .filter((part) => part.at.kind === "bind" && part.times === 1)
     .flatMap((bind) => {
       const producer = partsOf(bind.at.a, `${bind.path}a`)
       // What loses a join, or stands beside a caught failure, may still be under way when the producer succeeds.
-      if (producer.some((part) => ["any", "catch"].includes(part.at.kind))) return []
+      if (producer.some((part) => ["any", "catch", "collect"].includes(part.at.kind))) return []
       const last = Math.max(...producer.map((part) => calls.indexOf(part.path)))
       const paid = partsOf(bind.at.b, `${bind.path}b`).filter((part) => part.at.kind === "pay")
       const hasFailed = producer.some((part) => calls.includes(`fail ${part.path}`))
@@ -197,7 +220,7 @@ describe("a random plan", () => {
       expect(outcome.error instanceof Action.StepFailed ? { error: outcome.error.message } : outcome).toEqual(
         Exit.isSuccess(expected) ? { value: expected.value } : { error: expect.stringContaining("fail") }
       )
-      expect(new Set(on.calls).size).toBe(on.calls.length)
+      expect(ranTooOften(at, executionId, on.calls)).toEqual([])
       expect(paidTooSoon(at, executionId, on.calls)).toEqual([])
     }
     const signals = fc.shuffledSubarray([0, 1, 2, 3, 4, 5, 6, 7, 8, 9], { minLength: 10 })

@@ -48,7 +48,7 @@ type Copy = { -readonly [K in keyof GraphNode]: GraphNode[K] }
  * The graph of one item of `loop`, which is a node of `graph`. It begins with the loop's list, and goes on with copies
  * of the template's nodes. These keep their `index`, and their links to the nodes around the loop.
  */
-export const graphOfItem = (graph: Graph, loop: GraphNode, index: number): Graph => {
+export const graphOfItem = (graph: Pick<Graph, "nodes">, loop: GraphNode, index: number): Graph => {
   const [list, template] = loop.children as [GraphNode, GraphNode]
   const [offset, first] = [graph.nodes[0]!.index, list.index + 1]
   const sources = graph.nodes.slice(first - offset, template.index + 1 - offset)

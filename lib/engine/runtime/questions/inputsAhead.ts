@@ -10,6 +10,8 @@ import * as Redacted from "effect/Redacted"
 import { buildUnguarded } from "../../../flow/graph/build.ts"
 import { inlinePayload } from "../../../flow/graph/calls.ts"
 import { positionOf } from "../../../flow/graph/earlier.ts"
+import { subtreeOf } from "../../../flow/graph/gates.ts"
+import { graphOfItem } from "../../../flow/graph/loops.ts"
 import type { GraphNode } from "../../../flow/graph/model.ts"
 import { tag as questionTag } from "../../../flow/human/ask.ts"
 import type { Wording } from "../../../flow/human/wording.ts"
@@ -18,7 +20,7 @@ import { sha256 } from "../../../plan/digest.ts"
 import * as Planned from "../../../plan/Planned.ts"
 import { type Part, resolve } from "../../../plan/template.ts"
 import type { InputsAhead, WaitDetail } from "../../../store/entries.ts"
-import { hasSucceeded, type Nodes } from "../round/Nodes.ts"
+import { hasSucceeded, ItemResults, type Nodes } from "../round/Nodes.ts"
 import { isCurrentTime } from "./sameWording.ts"
 
 /** A number or a text in the input of a call. Those that a later question shows have its tag for a name. */
@@ -41,6 +43,7 @@ export interface ChangedInput extends Field {
 const mostNodes = 500
 const mostFields = 500
 const mostDepth = 8
+const mostItems = 50
 
 const digestOf = (value: string | number) => sha256(String(value)).slice(0, 12)
 
@@ -77,7 +80,7 @@ const resultOf = (node: GraphNode, results: Results): { readonly value: unknown 
   if (results.has(index)) return { value: results.get(index) }
   if (ast._tag === "AndThen" || ast._tag === "Steps") return resultOf(children.at(-1)!, results)
   if (workedOut.has(node) || !["Succeed", "Map", "All"].includes(ast._tag)) return workedOut.get(node)
-  if (![...reads, ...children].every((other) => resultOf(other, results))) return undefined
+  if (![...reads, ...children].every((other) => readFrom(other, results))) return undefined
   const members = children.map((child) => [child.name, resultOf(child, results)!.value] as const)
   const made = attempt(() => {
     if (ast._tag === "Map") return ast.f(members[0]![1] as never)
@@ -86,9 +89,15 @@ const resultOf = (node: GraphNode, results: Results): { readonly value: unknown 
   return Exit.isSuccess(made) ? workedOut.set(node, made).get(node) : undefined
 }
 
+/** A template reads its loop's list for one item, so the whole list tells nothing of that. */
+const readFrom = (read: GraphNode, results: Results) => {
+  const result = resultOf(read, results)
+  return read.role === "list" && Array.isArray(result?.value) ? undefined : result
+}
+
 /** A node's input. What it reads from a step that has not settled stays a placeholder. */
 export const inputOf = ({ input, reads }: Pick<GraphNode, "input" | "reads">, results: Results): unknown => {
-  const known = new Map(reads.map((read) => [(read.original ?? read).id, resultOf(read, results)]))
+  const known = new Map(reads.map((read) => [(read.original ?? read).id, readFrom(read, results)]))
   const resolved = attempt(() => input && resolve(input, (id) => (known.get(id) ?? { value: Planned.make(id) }).value))
   return Exit.isSuccess(resolved) ? resolved.value : undefined
 }
@@ -113,6 +122,7 @@ const fieldsOf = (node: GraphNode, results: Results, above: Set<string>): Readon
     const leaves = kind !== "user" ? [] : leavesOf(input).slice(0, mostFields)
     return leaves.map(([path, value]) => field(`${action}: ${path}`, value))
   }
+  if (ast._tag === "ForEach") return fieldsOfItems(node, results, above)
   if (ast._tag !== "FlowCall" || ast.mode === "inline" || above.has(ast.flow._tag)) return []
   above.add(ast.flow._tag)
   const planFor = (payload: () => unknown) => {
@@ -121,17 +131,33 @@ const fieldsOf = (node: GraphNode, results: Results, above: Set<string>): Readon
   }
   // The plan for placeholders may differ from the real one. It is always listed, so that its values are not missed later.
   const supposed = reads.length > 0 ? planFor(() => inlinePayload(ast.flow, node.input!, node.id)) : []
-  const real = reads.every((read) => resultOf(read, results)) ? planFor(() => inputOf(node, results)) : []
+  const real = reads.every((read) => readFrom(read, results)) ? planFor(() => inputOf(node, results)) : []
   return [...supposed, ...real]
     .flatMap((inner) => fieldsOf(inner, new Map(), above))
     .filter(({ name, isIrreversible }) => isIrreversible || name === questionTag)
+}
+
+/** Those of the first items of a loop, once its list is known. A question often shows the list. */
+const fieldsOfItems = (loop: GraphNode, results: Results, above: Set<string>): ReadonlyArray<Field> => {
+  const source = loop.children[0]!
+  const list = resultOf(source, results)?.value
+  if (!Array.isArray(list)) return []
+  const nodes = [...subtreeOf(loop, { childrenOf: ({ children }) => children })].sort((a, b) => a.index - b.index)
+  const fields: Array<Field> = []
+  for (let index = 0; index < Math.min(list.length, mostItems) && fields.length < mostFields; index++) {
+    const ofItem = new ItemResults(results).set(source.index, { item: list[index], index })
+    const copies = graphOfItem({ nodes }, loop, index).nodes.slice(1, mostNodes)
+    fields.push(...copies.flatMap((node) => fieldsOf(node, ofItem, new Set(above))))
+  }
+  return fields
 }
 
 const knownFields = memoize<Nodes, Map<GraphNode, ReadonlyArray<Field>>>(() => new Map())
 
 const fieldsAt = (nodes: Nodes, node: GraphNode) => {
   const fields = knownFields(nodes).get(node) ?? fieldsOf(node, nodes.results, new Set())
-  if (node.reads.every(({ index }) => nodes.results.has(index))) knownFields(nodes).set(node, fields)
+  const needed = node.kind === "ForEach" ? [node] : node.reads
+  if (needed.every(({ index }) => nodes.results.has(index))) knownFields(nodes).set(node, fields)
   return fields
 }
 

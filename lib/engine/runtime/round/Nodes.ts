@@ -19,7 +19,7 @@ const isNews = (recorded: NodeState | undefined, state: NodeState) =>
 export class UncheckedPlan extends Error {}
 
 /** An item's nodes may read the results of the nodes around its loop. */
-class ItemResults extends Map<number, unknown> {
+export class ItemResults extends Map<number, unknown> {
   constructor(readonly outer: ReadonlyMap<number, unknown>) {
     super()
   }

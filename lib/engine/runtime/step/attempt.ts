@@ -22,6 +22,7 @@ import { type Attempt, putAttempt } from "../../../store/history.ts"
 import { callColumn } from "../../../store/irreversibleCalls.ts"
 import { masksOf, writeDefect, writeEncoded, type Written } from "../../values/exits.ts"
 import { boundedJson } from "../../values/limits.ts"
+import { columnForSharing } from "../loops/sharedSteps.ts"
 import { contendAttempt } from "../races/contend.ts"
 import { guardRacedPayment } from "../races/racedPayments.ts"
 import { watchRaces } from "../races/raceSides.ts"
@@ -76,8 +77,8 @@ const keepOnceAccepted = ({ round, nodeId }: Dispatch, outcome: Outcome, recorde
     return isAccepted ? outcome : undefined
   })
 
-/** Records a step that does not run, because a person has given it the outcome of an earlier one. */
-export const recordEarlierResult = (dispatch: Dispatch, earlier: Outcome, decidedBy: string) => {
+/** Records a step that does not run, because it is given the outcome of an earlier one: by a person, or by its key. */
+export const recordEarlierResult = (dispatch: Dispatch, earlier: Outcome, decidedBy?: string) => {
   const { round, callerAttempt } = dispatch
   const { ok, digest, exitMasks } = earlier.data
   const at = round.env.now()
@@ -275,7 +276,7 @@ class AttemptRun {
       cleanup: this.#usesScope || undefined
     }
     const outcome: Outcome = { state: "outcome", data, exit: text, seq: round.journal.nextSeq, at: round.env.now() }
-    const values = { input: this.#input, exit: text }
+    const values = { input: this.#input, exit: text, call: ok ? columnForSharing(this.dispatch) : undefined }
     const sharesCommit = this.#mayShareCommit(data)
     if (sharesCommit) round.journal.noteAhead(data, values)
     const recorded = sharesCommit ? Effect.succeed(true) : round.journal.record("outcome", data, values)

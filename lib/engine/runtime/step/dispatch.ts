@@ -13,6 +13,7 @@ import { AttemptEvidenceQuarantined } from "../../values/errors.ts"
 import { readExitEager } from "../../values/exits.ts"
 import { addToSet, getOrCreate } from "../../values/maps.ts"
 import { findSkippedStep } from "../changedCode/inlineFit.ts"
+import { mayBeShared, sharedResult } from "../loops/sharedSteps.ts"
 import { holdIrreversibleStep } from "../questions/guard.ts"
 import { reachQuestion, withAddress } from "../questions/steps.ts"
 import { isInRace } from "../repeats/lostRace.ts"
@@ -21,7 +22,7 @@ import { rejoin, wouldRepeat } from "../round/carried.ts"
 import { isAcceptedAsDamaged, unknownOutcome } from "../round/checkRecord.ts"
 import { breaksPromise } from "../round/inheritedKeys.ts"
 import { mayHaveActed, planChanged, type QuarantineReason, type Round, stepRef } from "../round/Round.ts"
-import { runAttempt } from "./attempt.ts"
+import { recordEarlierResult, runAttempt } from "./attempt.ts"
 import { differenceFrom, type Dispatch } from "./identify.ts"
 import type { Outcome } from "./middleware.ts"
 import { attemptsOf, backOff, consentToRetry } from "./retry.ts"
@@ -123,6 +124,12 @@ const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Retu
         return yield* deliver(dispatch, last, hasRun)
       }
     }
+    const shared = !step && mayBeShared(dispatch) && (yield* sharedResult(dispatch))
+    if (shared) {
+      round.passwords.learnFrom(shared.exit)
+      if (yield* recordEarlierResult(dispatch, shared)) continue
+      return suspended
+    }
     const begun = last?.state === "outcome" ? undefined : last
     const attempt = begun?.data.attempt ?? Math.max(callerAttempt, step ? lastAttempt(step).data.attempt + 1 : 1)
     // A person has seen an undo fail, and has asked for another try.
@@ -151,11 +158,15 @@ const resolve = Effect.fnUntraced(function* (dispatch: Dispatch): Effect.fn.Retu
   }
 })
 
-const locksOf = memoize((_round: Round) => new Map<string, Semaphore.Semaphore>())
+const locksOf = memoize((_round: Round) => new Map<string, { readonly turn: Semaphore.Semaphore; users: number }>())
 
 /** Dispatches with the same key take turns, so that the later ones find the outcome of the first. */
-const inTurn = ({ round, key }: Dispatch, effect: Effect.Effect<StepResult>) =>
-  getOrCreate(locksOf(round), key, () => Semaphore.makeUnsafe(1)).withPermit(effect)
+const inTurn = ({ round, key }: Dispatch, effect: Effect.Effect<StepResult>) => {
+  const locks = locksOf(round.top)
+  const lock = getOrCreate(locks, key, () => ({ turn: Semaphore.makeUnsafe(1), users: 0 }))
+  lock.users++
+  return Effect.onExitPrimitive(lock.turn.withPermit(effect), () => void (--lock.users === 0 && locks.delete(key)))
+}
 
 const refuseIfConcurrent = ({ caller, action }: Dispatch, scope: string, effect: Effect.Effect<StepResult>) => {
   const { keylessInFlight } = caller.actionState

@@ -4,8 +4,12 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import { constant } from "effect/Function"
 import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import { DispatchSite } from "../../../flow/Action/StepIdentity.ts"
+import { FlowInstance } from "../../../flow/FlowRuntime/instance.ts"
 import { Action, DurableClock, Flow, HumanTask, Interpreter, RetryPolicy, Sleep, WaitFor } from "../../../flow/index.ts"
+import { sha256 } from "../../../plan/digest.ts"
 import { Node } from "../../../plan/index.ts"
 import type { Workspace } from "../../workspace/Workspace.ts"
 import type { Outside } from "./Outside.ts"
@@ -33,6 +37,14 @@ export const layerOf = (scenario: Scenario, outside: Outside) => {
   const patterns = makePatterns(scenario, outside)
   type Builder = (input: unknown) => Node.Node<unknown, unknown, unknown>
 
+  /** The witness tells steps apart by name, so in a loop the name gains digits for the item and for its run. */
+  const work = Effect.fnUntraced(function* (shape: StepShape, input: unknown) {
+    if (!shape.isInLoop) return yield* outside.work(shape, input)
+    const site = Option.getOrElse(yield* Effect.serviceOption(DispatchSite), () => "")
+    const item = JSON.stringify([(yield* FlowInstance).lineageId, site.match(/\.each\.\d+/g)])
+    return yield* outside.work({ ...shape, name: `${shape.name}0${parseInt(sha256(item).slice(0, 6), 16)}` }, input)
+  })
+
   const step = (shape: StepShape): Builder => {
     const payload = { input: Schema.Any }
     const declared = shape.nested
@@ -45,10 +57,10 @@ export const layerOf = (scenario: Scenario, outside: Outside) => {
     }
     const implementation = typed.toLayer(({ input }) =>
       shape.nested
-        ? Effect.tap(Action.make({ name: shape.name, ...policiesOf(shape), execute: outside.work(shape, input) }), () =>
+        ? Effect.tap(Action.make({ name: shape.name, ...policiesOf(shape), execute: work(shape, input) }), () =>
             DurableClock.sleep({ name: shape.name, duration: "2 minutes" })
           )
-        : outside.work(shape, input)
+        : work(shape, input)
     )
     layers.push(implementation)
     return (input) => declared.call({ input })
@@ -83,6 +95,11 @@ export const layerOf = (scenario: Scenario, outside: Outside) => {
               () => third(value)
             )
           ),
+      each: (input) => {
+        const { concurrency, collects } = shape as Extract<Shape, { kind: "each" }>
+        const list = Array.from({ length: concurrency + 1 }, () => input)
+        return Node.forEach(list, first, { concurrency, onError: collects ? "collect" : "fail" })
+      },
       catch: (input) => Node.catch(first(input), { onFailure: second }),
       map: (input) => Node.map(first(input), (value) => [value]),
       priority: (input) => Node.priority(first(input), 1),

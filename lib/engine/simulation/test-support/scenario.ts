@@ -27,6 +27,8 @@ export interface StepShape {
   readonly takesMillis: number
   /** It is an inline action, dispatched by a declared one that then waits on a clock. */
   readonly nested: boolean
+  /** It is in an item of a loop, and so counts as another step in each item. */
+  readonly isInLoop?: boolean
   /** It has a timeout of 30 seconds. Unless nested, it is an async function, whose failures are undeclared throws. */
   readonly isAsync?: boolean
 }
@@ -48,6 +50,12 @@ export type Shape =
   | { readonly kind: "child"; readonly flow: FlowShape }
   | { readonly kind: "all" | "race" | "any" | "quorum"; readonly parts: ReadonlyArray<Shape> }
   | { readonly kind: "andThen" | "bind" | "steps" | "catch" | "map" | "priority"; readonly parts: ReadonlyArray<Shape> }
+  | {
+      readonly kind: "each"
+      readonly parts: ReadonlyArray<Shape>
+      readonly concurrency: number
+      readonly collects: boolean
+    }
   | { readonly kind: "branch" | "when"; readonly parts: ReadonlyArray<Shape>; readonly taken: boolean }
 
 export interface FlowShape {
@@ -77,7 +85,8 @@ export interface Scenario {
 /** Gives a pattern in place of the leaf at this position, or nothing. */
 type Patterns = (position: number, name: string) => Pattern | undefined
 
-export const shapes = (random: Random, patterns?: Patterns) => {
+export const shapes = (random: Random, patterns?: Patterns, { hasLoops = false } = {}) => {
+  let loopsAround = 0
   let leaves = 0
   let names = 0
   const name = (prefix: string) => `${prefix}${names++}`
@@ -91,6 +100,7 @@ export const shapes = (random: Random, patterns?: Patterns) => {
     backoffMillis: pick(random, [undefined, 100, 60_000]),
     takesMillis: pick(random, [0, 0, 0, 1_000, 45_000]),
     nested: random(8) === 0,
+    isInLoop: loopsAround > 0,
     isAsync: names % 3 === 0
   })
 
@@ -115,8 +125,17 @@ export const shapes = (random: Random, patterns?: Patterns) => {
       : { kind, name: name(kind) }
   }
 
+  /** Its template is one part, and its list has two or three equal items. */
+  const loop = (size: number): Shape => {
+    loopsAround++
+    const parts = [shape(size)]
+    loopsAround--
+    return { kind: "each", parts, concurrency: 1 + random(2), collects: random(3) === 0 }
+  }
+
   /** A plan with `size` leaves. */
   const shape = (size: number): Shape => {
+    if (hasLoops && size <= 2 && loopsAround < 2 && random(loopsAround > 0 ? 10 : 2) === 0) return loop(size)
     if (random(8) === 0) return { kind: "child", flow: flow(size) }
     if (random(10) === 0) return { kind: pick(random, ["map", "priority"]), parts: [shape(size)] }
     if (size === 1) return patterns?.(leaves++, name("step")) ?? leaf()
@@ -143,6 +162,12 @@ type Code = Pick<Scenario, "flow" | "deploy" | "hasImpureBodies">
 const plainCode = (random: Random): Code => ({
   flow: shapes(random)(pick(random, [1, 2, 2, 3, 3, 4, 5])),
   deploy: pick(random, ["same", "same", "same", "harmless", "moved", "other input"]),
+  hasImpureBodies: false
+})
+
+const loopingCode = (random: Random): Code => ({
+  flow: shapes(random, undefined, { hasLoops: true })(pick(random, [1, 2, 2, 3])),
+  deploy: pick(random, ["same", "same", "harmless", "moved", "other input"]),
   hasImpureBodies: false
 })
 
@@ -180,7 +205,7 @@ const movingCode = (random: Random): Code => {
 /** `kinds` are what its code may be like. */
 export const scenarioOf = (
   seed: number,
-  kinds = [plainCode, plainCode, plainCode, plainCode, impureCode, approvingCode, movingCode, movingCode]
+  kinds = [plainCode, plainCode, plainCode, loopingCode, impureCode, approvingCode, movingCode, movingCode]
 ): Scenario => {
   const random = seeded(seed)
   const code = pick(random, kinds)(random)

@@ -4,6 +4,7 @@ import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import type { Collected } from "../../../plan/forEach.ts"
+import { hasToJson } from "../../../plan/values.ts"
 import { storeDefect } from "../../storeDefect.ts"
 import { caught } from "../values.ts"
 
@@ -21,6 +22,10 @@ export const describeItemFailure = (cause: Cause.Cause<unknown>): string => {
   return (fields ?? "It failed, with no message").slice(0, longestMessage)
 }
 
+/** A step's payload takes an error's fields under any schema, but the instance only under its own class. */
+const asData = (error: unknown): unknown =>
+  error instanceof Error ? (hasToJson(error) ? error.toJSON() : { ...error, message: error.message }) : error
+
 /** A defect is collected too, because one bad row must not cost a batch its other thousands. */
 export const collected = (
   exit: Exit.Exit<unknown, unknown>,
@@ -30,5 +35,5 @@ export const collected = (
   if (Exit.isSuccess(exit)) return { ok: true, value: exit.value }
   const message = describeItemFailure(exit.cause)
   const error = Option.getOrElse(caught(undefined, exit.cause), () => ({ _tag: "signalbox/ItemCrashed", message }))
-  return { ok: false, index, item, error, message }
+  return { ok: false, index, item, error: asData(error), message }
 }
