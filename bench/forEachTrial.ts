@@ -60,7 +60,9 @@ const Batch = Flow.make("batch", {
       .step("child", () => Child.child({ n: 0 }))
       .step("rows", () => List.call({ count }))
       .step("results", ({ rows }) =>
-        Node.forEach(rows, ({ n }): Node.Node<number, Sleep.SleepRequestInvalid, unknown> => workloads[order.workload](n))
+        Node.forEach(rows, ({ n }): Node.Node<number, Sleep.SleepRequestInvalid, unknown> =>
+          workloads[order.workload](n)
+        )
       )
       .return(({ results }) => Node.compute(results, (all) => all.length === count && all.every((n, at) => n === at)))
 })

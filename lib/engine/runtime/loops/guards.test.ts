@@ -166,7 +166,11 @@ it("items, and a step after them, share the result of a sealed action with a key
     let serial = 0
     const rate = step("rate", { idempotencyKey: ({ input }) => String(input), does: () => Effect.sync(() => serial++) })
     const rates = Node.forEach(["eur", "eur", "usd", "eur"], (code) => rate(code), { concurrency: 2 })
-    return () => Node.bindPlanned(rates, (all) => Node.all({ all: Node.succeed(all), usd: rate("usd") }))
+    return () =>
+      Node.steps()
+        .step("all", () => rates)
+        .step("usd", () => rate("usd"))
+        .return((results) => results)
   })
   expect(await run.result()).toEqual(Exit.succeed({ all: [0, 0, 1, 0], usd: 1 }))
 })
