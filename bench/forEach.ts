@@ -53,7 +53,14 @@ const growthOf = async (workload: keyof typeof items) => {
   const at = (count: number) => stores.lend(kind, async ({ url }) => measure({ database: url, workload, count }))
   const [few, many] = [await at(short), await at(long)]
   const [before, after] = [few.ms / short, many.ms / long]
-  const figures = [before, after, after / before, few.peakHeapMb, many.peakHeapMb].map(figure)
+  const figures = [
+    before,
+    after,
+    after / before,
+    many.cpu / long / (few.cpu / short),
+    few.peakHeapMb,
+    many.peakHeapMb
+  ].map(figure)
   return [items[workload], ...figures, check(after / before <= mostGrowth)]
 }
 
@@ -82,7 +89,16 @@ try {
   const [few, many] = [short, long].map((count) => count.toLocaleString("en"))
   const rows = []
   for (const name of chosen) if (name !== "kill") rows.push(await growthOf(name as keyof typeof items))
-  const heading = ["Each item", `ms at ${few}`, `ms at ${many}`, "Ratio", `MB at ${few}`, `MB at ${many}`, "Target"]
+  const heading = [
+    "Each item",
+    `ms at ${few}`,
+    `ms at ${many}`,
+    "Ratio",
+    "Ratio of CPU",
+    `MB at ${few}`,
+    `MB at ${many}`,
+    "Target"
+  ]
   if (rows.length > 0) printTable(`Time an item and peak heap, on ${titles[kind]}`, [heading, ...rows])
   if (chosen.includes("kill")) {
     const columns = ["Seconds to finish", "Peak heap, MB", "Steps in flight, run again", "Recorded steps, run again"]

@@ -8,6 +8,7 @@ import { GCProfiler } from "node:v8"
 import * as Engine from "../lib/engine/Engine.ts"
 import { Action, Flow, Interpreter, Sleep } from "../lib/flow/index.ts"
 import { Node, type Planned } from "../lib/plan/index.ts"
+import { timed } from "./speed/trial/measure.ts"
 
 export interface Order {
   readonly database: string
@@ -21,6 +22,8 @@ export interface Order {
 
 export interface Figures {
   readonly ms: number
+  /** Of this process alone. It moves less than the time on the clock when the machine is busy. */
+  readonly cpu: number
   readonly peakHeapMb: number
 }
 
@@ -90,10 +93,8 @@ const runBatch = async (count: number, executionId: string) => {
 if (order.ledger === undefined) for (const id of ["a", "b", "c"]) await runBatch(1_000, `warm-up-${id}`)
 const profiler = new GCProfiler()
 profiler.start()
-const began = performance.now()
-await runBatch(order.count, "measured")
-const ms = performance.now() - began
+const { ms, cpu } = await timed(() => runBatch(order.count, "measured"))
 const sizes = profiler.stop().statistics.map(({ beforeGC }) => beforeGC.heapStatistics.usedHeapSize)
 const peak = sizes.reduce((most, size) => Math.max(most, size), process.memoryUsage().heapUsed)
 await runtime.dispose()
-console.log(JSON.stringify({ ms, peakHeapMb: peak / 2 ** 20 } satisfies Figures))
+console.log(JSON.stringify({ ms, cpu, peakHeapMb: peak / 2 ** 20 } satisfies Figures))

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import { backgroundLoop } from "../../background.ts"
-import { completionsSince, findRunStates, type RunState } from "../../store/cluster/reads.ts"
+import { completionsInItemsSince, completionsSince, findRunStates, type RunState } from "../../store/cluster/reads.ts"
 import type { PrismaClient } from "../../store/database/Database.ts"
 import { hasEnded } from "../../store/entries.ts"
 import type { Reader } from "../../store/Reader.ts"
@@ -29,7 +29,17 @@ const tellDrivers = async (client: PrismaClient, drives: ReadonlyMap<number, Dri
       if (run.wakes > drive.heardWakes) woken.push(run)
     }
   }
-  const since = woken.map(({ no }) => [no, drives.get(no)!.heardWakes] as const)
+  const since: Array<readonly [number, number]> = []
+  for (const { no: runNo } of woken) {
+    const drive = drives.get(runNo)!
+    const { round, heardWakes } = drive
+    if (!round?.loops.size) since.push([runNo, heardWakes])
+    else {
+      const items = [...round.withItems()].flatMap(({ place }) => place ?? [])
+      const at = { runNo, round: round.address.ordinal }
+      for (const completed of await completionsInItemsSince(client, at, heardWakes, items)) drive.hear(completed)
+    }
+  }
   for (const completed of await completionsSince(client, since)) drives.get(completed.runNo)!.hear(completed)
   for (const { no, wakes } of woken) drives.get(no)!.heardWakes = wakes
 }

@@ -52,10 +52,9 @@ export class WriteLog {
     readonly workspaces: Workspaces,
     readonly workspace: OpenWorkspace,
     readonly snapshots: SnapshotBoundary["Service"],
-    round?: Round
+    private readonly round?: Round
   ) {
     this.#lease = round?.address.lease
-    if (round) this.#histories.set(`${round.address.lease.runNo}/${round.address.ordinal}`, round.history)
   }
 
   all(): Effect.Effect<ReadonlyArray<WorkspaceWrite>> {
@@ -80,11 +79,17 @@ export class WriteLog {
     return Effect.catch(written, () => Effect.interrupt)
   }
 
-  historyOf({ runNo, round }: StepOf): Effect.Effect<History> {
+  /** A history that has this step. That of a loop's finished item is no longer in memory. */
+  historyOf({ runNo, round, step }: StepOf): Effect.Effect<History> {
     return Effect.promise(async () => {
+      const driven = this.round?.top
+      if (driven?.address.lease.runNo === runNo && driven.address.ordinal === round) {
+        const holder = driven.loops.size === 0 ? driven : driven.holderOf(step)
+        if (holder) return holder.history
+      }
       const name = `${runNo}/${round}`
       if (!this.#histories.has(name)) {
-        const { rows, plans } = await this.workspaces.parts.reader.round(runNo, round)
+        const { rows, plans } = await this.workspaces.parts.reader.wholeRound(runNo, round)
         this.#histories.set(name, foldHistory(rows, plans))
       }
       return this.#histories.get(name)!

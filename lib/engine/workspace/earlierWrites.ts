@@ -14,6 +14,10 @@ import { attemptOf, ofSameStep, type WriteLog } from "./WriteLog.ts"
 const belongsTo = ({ address }: Round, write: WorkspaceWrite) =>
   write.runNo === address.lease.runNo && write.round === address.ordinal
 
+/** The round or the open item of a loop that made the write, if this drive has it. */
+const holderOf = (round: Round, write: WorkspaceWrite) =>
+  belongsTo(round, write) ? round.top.holderOf(write.step) : undefined
+
 /** Keeps a write if its attempt succeeded or will be resumed. Otherwise undoes it, if the step is compensable. */
 export const settleWrite = Effect.fnUntraced(function* (writeLog: WriteLog, write: WorkspaceWrite, isWanted = true) {
   const attempt = attemptOf(write, yield* writeLog.historyOf(write))
@@ -26,7 +30,7 @@ export const settleWrite = Effect.fnUntraced(function* (writeLog: WriteLog, writ
 const isDamageAccepted = (round: Round, write: WorkspaceWrite, { message: why }: SnapshotFailed): boolean => {
   const consent = `Consent/evidence/workspace/${write.step}#${write.attempt}`
   if (round.waits.isDone(consent)) return true
-  const step = stepRef(round.history.steps.get(write.step)!)
+  const step = stepRef(round.top.holderOf(write.step)!.history.steps.get(write.step)!)
   awaitConsent(round, consent, step.action)
   const message =
     `The workspace cannot be put back as it was before "${step.action}": ${why}. ` +
@@ -37,10 +41,11 @@ const isDamageAccepted = (round: Round, write: WorkspaceWrite, { message: why }:
 
 /** A step that lost a race while it was suspended is never entered again. */
 const hasLostRace = (round: Round, write: WorkspaceWrite) => {
-  const attempt = belongsTo(round, write) ? attemptOf(write, round.history) : undefined
-  if (attempt?.state !== "suspended" || attempt.data.tier !== "compensable") return false
-  const { nodeId } = round.history.steps.get(write.step)!
-  return nodeId !== undefined && round.nodes.stateOf(nodeId) === "skipped"
+  const holder = holderOf(round, write)
+  const attempt = holder && attemptOf(write, holder.history)
+  if (!holder || attempt?.state !== "suspended" || attempt.data.tier !== "compensable") return false
+  const { nodeId } = holder.history.steps.get(write.step)!
+  return holder.isAbandonedItem || (nodeId !== undefined && holder.nodes.stateOf(nodeId) === "skipped")
 }
 
 /** Settles the writes of every step but `key`. Returns false if the run has been halted instead. */
@@ -53,7 +58,8 @@ export const settleOtherWrites = Effect.fnUntraced(function* (writeLog: WriteLog
   for (let write: WorkspaceWrite | undefined; (write = (yield* writeLog.all()).find(needsSettling));) {
     const result = yield* Effect.result(settleWrite(writeLog, write, !hasLostRace(round, write)))
     if (result._tag === "Success") continue
-    const mustAsk = belongsTo(round, write) && !isSuccess(attemptOf(write, round.history))
+    const holder = holderOf(round, write)
+    const mustAsk = holder && !isSuccess(attemptOf(write, holder.history))
     if (mustAsk && !isDamageAccepted(round, write, result.failure)) return false
     yield* writeLog.commit(markWriteLost(write.id))
   }

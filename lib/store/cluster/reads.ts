@@ -4,8 +4,10 @@ import type { PrismaClient } from "../database/Database.ts"
 import { markPostgres } from "../database/dialect.ts"
 import { type Direct, directOf, withDirect } from "../database/direct.ts"
 import { mayPass } from "../database/postgres/errors.ts"
+import type { ItemPlace } from "../loops/model.ts"
+import type { RoundNo } from "../loops/read.ts"
 import { noticesSetting } from "../outbox/shared.ts"
-import { given, isAmong, listed, prepared } from "../sql/index.ts"
+import { given, isAmong, joinFromFew, listed, prepared } from "../sql/index.ts"
 import { isClaimable, queuedRun } from "../status/index.ts"
 import type { Completed } from "../write/changes.ts"
 
@@ -50,14 +52,38 @@ const statesStatement = prepared`SELECT "no", "id", "status", "epoch", "wakes", 
 export const findRunStates = (client: PrismaClient, runNos: ReadonlyArray<number>) =>
   statesStatement.query<RunState>(client, runNos)
 
+const completedColumns = `w."runNo", w."round", w."name", w."exit", w."settledAt", w."settledRank"`
+const isNewlyDone = `w."state" = 'done' AND w."settledRank" > g."wakes"`
+
 const completionsStatement = prepared`${given("runNo", "wakes")}
-    SELECT w."runNo", w."round", w."name", w."exit", w."settledAt", w."settledRank"
+    SELECT ${completedColumns}
     FROM given g JOIN "Run" r ON r."no" = g."runNo" JOIN "Wait" w ON w."runNo" = r."no" AND w."round" = r."round"
-    WHERE w."state" = 'done' AND w."settledRank" > g."wakes" ORDER BY w."settledRank"`
+    WHERE ${isNewlyDone} ORDER BY w."settledRank"`
 
 /** The waits of each run's current round that were completed after it had been woken this many times. */
 export const completionsSince = (client: PrismaClient, runs: ReadonlyArray<readonly [runNo: number, wakes: number]>) =>
   completionsStatement.query<Completed>(client, runs)
+
+const ofItemsStatement = prepared`${given("runNo", "round", "wakes", "loopNo", "itemNo")}
+    SELECT ${completedColumns} FROM given g ${joinFromFew} "Wait" w ON w."runNo" = g."runNo" AND w."round" = g."round"
+      AND w."loopNo" = g."loopNo" AND w."itemNo" = g."itemNo" WHERE ${isNewlyDone}
+    UNION ALL SELECT ${completedColumns} FROM given g ${joinFromFew} "Wait" w ON w."runNo" = g."runNo" AND w."round" = g."round"
+      AND w."loopNo" IS NULL WHERE g."loopNo" IS NULL AND ${isNewlyDone}
+    ORDER BY "settledRank"`
+
+/** The same for a round with loops. It reads only the round's own waits and those of these items, not every item's. */
+export const completionsInItemsSince = (
+  client: PrismaClient,
+  { runNo, round }: RoundNo,
+  wakes: number,
+  items: ReadonlyArray<ItemPlace>
+) => {
+  const places = [[null, null], ...items.map(({ loopNo, itemNo }) => [loopNo, itemNo])]
+  return ofItemsStatement.query<Completed>(
+    client,
+    places.map((place) => [runNo, round, wakes, ...place])
+  )
+}
 
 const retryMillis = 250
 

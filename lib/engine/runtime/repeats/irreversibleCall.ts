@@ -41,11 +41,11 @@ export const callOf = (dispatch: Dispatch): IrreversibleCall => {
 
 export type Place = Pick<EarlierStep, "runNo" | "runId" | "round" | "item">
 
-export const placeOf = ({ address: { lease, runId, ordinal }, item }: Round): Place => ({
+export const placeOf = ({ address: { lease, runId, ordinal }, place }: Round): Place => ({
   runNo: lease.runNo,
   runId,
   round: ordinal,
-  item: item && { loopNo: item.loop.recorded.no, itemNo: item.index }
+  item: place
 })
 
 /** Whether a call was made by another item of the loop that this round is an item of. */

@@ -128,7 +128,7 @@ export const findInLostRace = (dispatch: Dispatch) => {
 
 /** `findInLostRace` has seen the steps of this round or item, and the other items of its loop have their own work. */
 const isCoveredInRound = (round: Round, begun: BegunCall) =>
-  placeKey(begun.item ?? {}) === placeKey(placeOf(round).item ?? {}) || isInSameLoop(round, begun)
+  placeKey(begun.item ?? {}) === placeKey(round.place ?? {}) || isInSameLoop(round, begun)
 
 /** The same for a call with the same input in another run, in an earlier round, or across the edge of a loop. */
 export const findInLostElsewhere = async ({ round, nodeId, inputDigest }: Dispatch, begun: BegunCall) => {

@@ -10,7 +10,7 @@ import type { AnyWithProps } from "../../../flow/Action/model.ts"
 import { isInLoop } from "../../../plan/itemIds.ts"
 import type { QuarantineCause, QuarantineDetail } from "../../../store/entries.ts"
 import { type Attempt, foldHistory, type History, type Step } from "../../../store/history.ts"
-import type { RecordedLoop } from "../../../store/loops/model.ts"
+import type { ItemPlace, RecordedLoop } from "../../../store/loops/model.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
 import type { Lease, RoundRows } from "../../../store/write/changes.ts"
 import { executionIdOf } from "../../../flow/roundIds.ts"
@@ -97,6 +97,8 @@ const historyOfItem = ({ outer, loop }: Item, { rows }: RoundRows): History => {
 export class Round {
   /** The round itself, if this is an item of it. */
   readonly top: Round
+  /** In an item, the columns that mark its rows. */
+  readonly place: ItemPlace | undefined
   /** The loops that have begun, by their node's id. */
   readonly loops = new Map<string, Loop>()
   readonly executionId: string
@@ -150,7 +152,7 @@ export class Round {
     const isNew = address.ordinal === 0 && stored.rows.length === 1 && this.history.opening.family === undefined
     this.#shared = outer ? outer.#shared : { quarantine: undefined, isWholeFamily: isNew, isUnwinding: false }
 
-    const place = item && { loopNo: item.loop.recorded.no, itemNo: item.index }
+    const place = (this.place = item && { loopNo: item.loop.recorded.no, itemNo: item.index })
     this.journal = item
       ? item.isFinished
         ? discardingJournal(0, false)

@@ -26,8 +26,8 @@ const policiesOf = ({ name, tier, keyed, isAsync, backoffMillis: ms = isAsync ? 
 })
 
 /** The work needs the engine's clock and workspace, so it runs with the services of the step that called the function. */
-const asPromise = (work: Effect.Effect<string, string, Workspace>, { signal }: Action.Step) =>
-  Effect.runPromiseWith(Fiber.getCurrent()!.context as Context.Context<Workspace>)(
+const asPromise = (work: Effect.Effect<string, string, Workspace | FlowInstance>, { signal }: Action.Step) =>
+  Effect.runPromiseWith(Fiber.getCurrent()!.context as Context.Context<Workspace | FlowInstance>)(
     Effect.mapError(work, (message) => new Error(message)),
     { signal }
   )
@@ -52,7 +52,7 @@ export const layerOf = (scenario: Scenario, outside: Outside) => {
       : Action.make(shape.name, { payload, ...policiesOf(shape) })
     const typed = declared as Action.Declared<string, Schema.Struct<typeof payload>, Schema.String, Schema.String>
     if (shape.isAsync && !shape.nested) {
-      layers.push(typed.implement(({ input }, step) => asPromise(outside.work(shape, input), step)))
+      layers.push(typed.implement(({ input }, step) => asPromise(work(shape, input), step)))
       return (input) => declared.call({ input })
     }
     const implementation = typed.toLayer(({ input }) =>

@@ -104,6 +104,10 @@ export const shapes = (random: Random, patterns?: Patterns, { hasLoops = false }
     isAsync: names % 3 === 0
   })
 
+  /** Equal items share only the success of a sealed step with a key, and the witness knows one failure for a key. */
+  const sharable = (made: StepShape): StepShape =>
+    made.isInLoop && made.keyed && made.tier === "sealed" ? { ...made, failures: 0, isAsync: false } : made
+
   const leaf = (): Shape => {
     const kind = pick(random, [
       "step",
@@ -118,7 +122,7 @@ export const shapes = (random: Random, patterns?: Patterns, { hasLoops = false }
       "succeed",
       "fail"
     ])
-    if (kind === "step") return step()
+    if (kind === "step") return sharable(step())
     if (kind === "timer") return { kind, millis: pick(random, [500, 90_000]) }
     return kind === "question"
       ? { kind, name: name(kind), timeoutMs: pick(random, [undefined, 70_000]) }
