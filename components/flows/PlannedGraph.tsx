@@ -14,6 +14,7 @@ const summaryOf = (nodes: ReadonlyArray<GraphNode>) => {
   const irreversible = steps.filter(isIrreversible).length
   return [
     count(steps.length, "step"),
+    nodes.some(({ kind }) => kind === "ForEach") && "those in a loop run once for each item",
     questions > 0 && `${count(questions, "question")} for a person`,
     irreversible > 0 && `${figure(irreversible)} that cannot be undone`,
     undos > 0 && count(undos, "undo"),

@@ -5,6 +5,7 @@ import { memo } from "react"
 import type { Item, Marker } from "./blocks.ts"
 import { GroupCard } from "./GroupCard.tsx"
 import { hasBegun } from "./layout.ts"
+import { LoopCard } from "./LoopCard.tsx"
 import { StepCard } from "./StepCard.tsx"
 
 /** A node with no item is out of sight, and there only to hold the far end of a line. */
@@ -41,6 +42,8 @@ const Drawing = memo(function Drawing({ item }: { item: Item }) {
   switch (item.type) {
     case "step":
       return <StepCard node={item.node} />
+    case "loop":
+      return <LoopCard node={item.node} />
     case "group":
       return <GroupCard group={item} />
     case "marker":

@@ -2,7 +2,7 @@ import { clsx } from "clsx"
 import { ArrowUpRight, MessageCircleQuestion, Radio, TriangleAlert } from "lucide-react"
 import Link from "next/link"
 import { use } from "react"
-import { withStepNames } from "../text/words.ts"
+import { figure, withStepNames } from "../text/words.ts"
 import { toneBorder, toneFill, toneText } from "../ui/tone.ts"
 import { urls } from "../urls.ts"
 import { GraphActions } from "./GraphActions.ts"
@@ -14,10 +14,13 @@ export function StepCard({ node }: { node: MarkedNode }) {
   const { selected, select, notes, names } = use(GraphActions)
   const { label, icon: Icon, tone, spins } = lookOf(node)
   const isSkipped = node.state === "skipped" && !node.mark
-  const isFilled = node.mark ? tone !== "good" && tone !== "neutral" : hasBegun(node.state) && tone !== "good"
+  const isFilled = node.mark
+    ? tone !== "good" && tone !== "neutral"
+    : hasBegun(node.state) && tone !== "good" && tone !== "neutral"
   const name = names?.get(node.id)
   const title = nodeTitle(node, name)
   const Kind = isQuestion(node) ? MessageCircleQuestion : Radio
+  const status = node.itemsHere === undefined ? label : `${figure(node.itemsHere)} ${label.toLowerCase()}`
   const onFocus = usePanOnFocus()
   return (
     <>
@@ -49,7 +52,7 @@ export function StepCard({ node }: { node: MarkedNode }) {
           </span>
           <span className="flex items-center justify-between gap-2 text-xs">
             <span className={clsx("truncate", tone === "good" ? "text-muted" : toneText[tone])}>
-              {node.mark ? label : (notes.get(node.id) ?? label)}
+              {node.mark ? label : (notes.get(node.id) ?? status)}
             </span>
             {isIrreversible(node) && (
               <span className={clsx("flex shrink-0 items-center gap-1", !isSkipped && "text-waiting")}>

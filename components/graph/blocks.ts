@@ -4,7 +4,7 @@ import type { GraphEdge, GraphNode, NodeState } from "../../lib/api/client.ts"
 export type Marker = "start" | "end" | "decision" | "catch" | "try" | "parallel" | "flow" | "nothing"
 
 export type Item = { readonly id: string; readonly state: NodeState } & (
-  | { readonly type: "step"; readonly node: GraphNode }
+  | { readonly type: "step" | "loop"; readonly node: GraphNode }
   | { readonly type: "marker"; readonly marker: Marker; readonly label: string }
   | {
       readonly type: "group"
@@ -59,6 +59,7 @@ const sizeOf = (item: Item): readonly [width: number, height: number] => {
   if (item.type === "marker")
     return [Math.min(item.marker === "decision" ? 400 : 232, 48 + 2 * Math.ceil(item.label.length * 3.4)), 26]
   if (item.type === "tie") return [gap.tie, card.height]
+  if (item.type === "loop") return [300, item.node.counts ? 92 : card.height]
   if (item.type === "group") return [300, 72]
   return item.type === "step" ? [card.width, card.height] : [2, 2]
 }

@@ -48,7 +48,7 @@ const marker = (node: GraphNode, kind: Marker, label: string, state: NodeState):
 const pointState = (node: GraphNode, passed: boolean): NodeState =>
   node.state === "skipped" ? "skipped" : passed ? "built" : "pending"
 
-const succeeded = ({ state }: GraphNode) => state === "built" || state === "replayed"
+const succeeded = ({ state }: GraphNode) => state === "built" || state === "replayed" || state === "per_item"
 
 const junction = (node: GraphNode): Item => ({
   type: "junction",
@@ -71,7 +71,7 @@ const chain = (first: Block | undefined, next: Block | undefined) =>
   first && next ? sequence(first, next) : (first ?? next)
 
 const named = ({ node, block }: Drawn) =>
-  block && node.role === "step" ? captioned(humanize(node.name!), block) : block
+  block && node.role === "step" && block.entry.id !== `loop:${node.id}` ? captioned(humanize(node.name!), block) : block
 
 const orNothing = ({ node, block }: Drawn, label = node.mode === "done" ? "End the flow" : "No steps") =>
   block ?? single(marker(node, "nothing", label, node.state))
@@ -80,6 +80,12 @@ export const joinLabels: Record<string, string> = {
   race: "First to finish wins",
   any: "First to succeed wins",
   quorum: "Until enough succeed"
+}
+
+/** A loop is one card, with its template once beneath it. */
+const loop = (node: GraphNode, template: Drawn) => {
+  const head = single({ type: "loop", id: `loop:${node.id}`, state: node.state, node })
+  return frame(node, sequence(head, orNothing(template)))
 }
 
 const group = (node: GraphNode, children: ReadonlyArray<Drawn>, opened: ReadonlySet<string>) => {
@@ -122,8 +128,9 @@ const draw = (
   if (children.length === 0) return isStep(node, undefined) ? step() : undefined
   switch (node.kind) {
     case "AndThen":
-    case "ForEach":
       return chain(children[0]!.block, children[1]?.block)
+    case "ForEach":
+      return chain(child("list").block, loop(node, child("each")))
     case "Steps":
       return children.map(named).reduce(chain)
     case "All":

@@ -1,4 +1,14 @@
-import { CircleCheck, CircleDashed, CircleHelp, CircleSlash, CircleX, Clock, History, LoaderCircle } from "lucide-react"
+import {
+  CircleCheck,
+  CircleDashed,
+  CircleHelp,
+  CircleSlash,
+  CircleX,
+  Clock,
+  History,
+  LoaderCircle,
+  Repeat
+} from "lucide-react"
 import type { GraphNode, NodeState, Tier } from "../../lib/api/client.ts"
 import { stepKindOf } from "../../lib/plan/stepKind.ts"
 import { actionName, humanize } from "../text/words.ts"
@@ -12,7 +22,8 @@ export const nodeLooks: Record<NodeState, Look> = {
   replayed: { label: "Replayed", icon: History, tone: "good" },
   failed: { label: "Failed", icon: CircleX, tone: "bad" },
   skipped: { label: "Skipped", icon: CircleSlash, tone: "neutral" },
-  unknown: { label: "Unknown", icon: CircleHelp, tone: "held" }
+  unknown: { label: "Unknown", icon: CircleHelp, tone: "held" },
+  per_item: { label: "For each item", icon: Repeat, tone: "neutral" }
 }
 
 /** A node that may be drawn with a mark, such as what a command would do to it, in place of its state. */
@@ -41,6 +52,7 @@ export const nodeTitle = (node: GraphNode, name?: string): string => {
   const { kind, mode, action } = node
   if (name !== undefined) return isQuestion(node) ? humanize(name) : `Signal “${name}”`
   if (action === undefined) {
+    if (kind === "ForEach") return "For each item"
     if (mode === "park") return "Park the run"
     if (node.role === "step" && mode === "done") return "End the flow"
     return kind === "Map" || (kind === "Succeed" && node.role === "step") ? "Work out a value" : actionName(kind)

@@ -5,6 +5,7 @@ type Plan = ReadonlyArray<GraphNode>
 
 /** Whether a node has a card of its own when plumbing is folded away. A value has one only if it failed or has a name. */
 export const isStep = ({ kind, mode, state, role }: GraphNode, firstChild: GraphNode | undefined) => {
+  if (kind === "ForEach") return true
   if (!firstChild)
     return kind !== "All" && (kind !== "Succeed" || mode === "park" || role === "step" || state === "failed")
   const hasFailed = state === "failed" && (firstChild.state === "built" || firstChild.state === "replayed")
@@ -20,6 +21,8 @@ export const isPlumbing = (plan: Plan, id: string) => {
   const node = plan.find((other) => other.id === id)
   return (
     node !== undefined &&
+    // It stands for its item, which the card of its loop shows.
+    node.role !== "each" &&
     !isStep(
       node,
       plan.find(({ parent }) => parent === id)

@@ -1,5 +1,6 @@
 import type { Viewport } from "@xyflow/react"
 import type { NodeState } from "../../lib/api/client.ts"
+import { itemId } from "../../lib/plan/itemIds.ts"
 import type { Box, Layout, Placed } from "./layout.ts"
 
 type Size = Pick<Box, "width" | "height">
@@ -11,9 +12,14 @@ const urgency: ReadonlyArray<NodeState> = ["unknown", "waiting", "running", "fai
 const nodeOf = ({ item }: Placed) => ("node" in item ? item.node : undefined)
 const isCard = ({ item }: Placed) => item.type === "step" || (item.type === "group" && !item.open)
 
+const showsItem = ({ item }: Placed, address: string) =>
+  item.type === "loop" && itemId(item.node.id, item.node.shownItem ?? -1) === address
+
 /** The card that stands for a node. */
 export const cardOf = ({ placed }: Layout, nodeId: string | null): Placed | undefined =>
-  nodeId === null ? undefined : placed.find((place) => nodeOf(place)?.id === nodeId)
+  nodeId === null
+    ? undefined
+    : (placed.find((place) => nodeOf(place)?.id === nodeId) ?? placed.find((place) => showsItem(place, nodeId)))
 
 /** The step that holds the run up or broke it. */
 export const currentOf = ({ placed }: Layout): Placed | undefined => {

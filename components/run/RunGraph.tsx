@@ -34,14 +34,17 @@ function RoundGraph({ run, graph: { round, flow, nodes, edges } }: { run: Run; g
   )
 }
 
+/** Each item has addresses of its own, so the drawing begins anew with it. */
+const shownItems = ({ nodes }: Graph) => nodes.flatMap(({ shownItem }) => shownItem ?? []).join()
+
 export function RunGraph({ run }: { run: Run }) {
-  const { round } = useRunFocus(run)
+  const { round, item } = useRunFocus(run)
   return (
     <section aria-label="Steps">
-      <Loaded query={useQuery(runQueries.graph(run.id, round))} what="the steps">
+      <Loaded query={useQuery(runQueries.graph(run.id, round, item))} what="the steps">
         {(graph) =>
           graph.nodes.length > 0 ? (
-            <RoundGraph key={round} run={run} graph={graph} />
+            <RoundGraph key={`${round} ${shownItems(graph)}`} run={run} graph={graph} />
           ) : (
             <EmptyState icon={Workflow} title="No steps to show">
               {graph.damage ??

@@ -1,6 +1,6 @@
 /** What a run's page reads. Live updates renew only brief replies. Large values are fetched once. */
 import { keepPreviousData, queryOptions } from "@tanstack/react-query"
-import type { HistoryQuery, TimelineQuery } from "../../lib/api/client.ts"
+import type { HistoryQuery, LoopItemQuery, TimelineQuery } from "../../lib/api/client.ts"
 import { api } from "../data/api.ts"
 
 /** For a key that names one unchanging answer, which may be large. */
@@ -15,10 +15,18 @@ export const runQueries = {
       queryFn: ({ signal }) => api.getRunValues(id, signal),
       ...fixed
     }),
-  graph: (id: string, round: number) =>
+  graph: (id: string, round: number, item?: string) =>
     queryOptions({
-      queryKey: ["steps", id, "graph", round],
-      queryFn: ({ signal }) => api.loadGraph(id, { round }, signal)
+      queryKey: ["steps", id, "graph", round, item],
+      queryFn: ({ signal }) => api.loadGraph(id, { round, item }, signal),
+      // The drawing stays while another item of the same round is fetched.
+      placeholderData: (before, query) => (query?.queryKey[1] === id && before?.round === round ? before : undefined)
+    }),
+  items: (id: string, query: LoopItemQuery) =>
+    queryOptions({
+      queryKey: ["steps", id, "items", query],
+      queryFn: ({ signal }) => api.listItems(id, query, signal),
+      placeholderData: keepPreviousData
     }),
   node: (id: string, round: number, node: string) =>
     queryOptions({

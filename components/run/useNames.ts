@@ -17,7 +17,7 @@ export const nameOf = (node: NodeDetail | undefined) => {
 const namesIn = (results: Array<UseQueryResult<NodeDetail>>) =>
   results.flatMap(({ data }) => (nameOf(data) === undefined ? [] : [[data!.id, nameOf(data)!] as const]))
 
-const mayHaveInput = ({ state }: GraphNode) => state !== "pending" && state !== "running"
+const mayHaveInput = ({ state }: GraphNode) => state !== "pending" && state !== "running" && state !== "per_item"
 
 /** The names of the questions and signals that a round has reached, by node id. */
 export const useNames = (id: string, round: number, nodes: ReadonlyArray<GraphNode>, waits: ReadonlyArray<RunWait>) => {

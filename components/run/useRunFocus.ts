@@ -1,6 +1,7 @@
 import { parseAsIndex, parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs"
 import { useCallback } from "react"
 import type { Run } from "../../lib/api/client.ts"
+import { itemsAround } from "../../lib/plan/stepNames.ts"
 
 const views = ["graph", "timeline", "history"] as const
 export type View = (typeof views)[number]
@@ -22,6 +23,8 @@ export const useRunFocus = (run: Run) => {
   return {
     ...focus,
     round,
+    /** The address of the innermost item of a loop that the node is in. */
+    item: itemsAround(focus.node ?? undefined).at(-1)?.address,
     showView: (view: View) => void setFocus({ view }),
     showNode: useCallback((node: string, at = round) => void setFocus({ node, round: at }), [round, setFocus]),
     showInGraph: (node: string, at: number) => void setFocus({ node, round: at, view: "graph" }),

@@ -1,7 +1,7 @@
 import { Check, CircleDot, ClipboardList, MessageSquareText, ThumbsUp, UserRoundX, X } from "lucide-react"
 import Link from "next/link"
 import type { Task } from "../../lib/api/client.ts"
-import { humanize } from "../text/words.ts"
+import { humanize, inItem } from "../text/words.ts"
 import { Badge } from "../ui/Badge.tsx"
 import { MarkdownExcerpt } from "../ui/Markdown.tsx"
 import { Ago } from "../ui/Time.tsx"
@@ -26,7 +26,8 @@ function Trail({ task }: { task: Task }) {
   const answerer = closed?.byCaller ? "you" : closed?.by
   return (
     <>
-      {humanize(task.flow)} · {closed ? "answered" : "asked"} {answerer && `by ${answerer} `}
+      {humanize(task.flow)}
+      {inItem(task.node).replace(" in", ",")} · {closed ? "answered" : "asked"} {answerer && `by ${answerer} `}
       {at !== undefined && <Ago at={at} />}
       {!closed && assignees.length > 0 && ` · for ${assignees.map(({ name }) => name).join(", ")}`}
       {attempt > 1 && ` · attempt ${attempt} of ${task.maxAttempts}`}

@@ -1,5 +1,5 @@
 /** Turns a name from code, such as `orderId` or `place-hold`, into words. */
-import { stepNamesIn } from "../../lib/plan/stepNames.ts"
+import { itemsAround, placeNamesIn } from "../../lib/plan/stepNames.ts"
 import { type StepKind, stepKindOf } from "../../lib/plan/stepKind.ts"
 
 export const humanize = (name: string): string => {
@@ -34,9 +34,15 @@ const builtInNames = new Map<StepKind, string>([
 export const actionName = (tag: string): string =>
   builtInNames.get(stepKindOf(tag)) ?? humanize(tag.split("/").at(-1) || tag)
 
-/** Puts the names of the steps that a node is in before its title, as in "Refund › Paid: Send money". */
+/** Puts the names of the steps and items that a node is in before its title, as in "Refund › Paid: Send money". */
 export const withStepNames = (nodeId: string | undefined, title: string): string => {
-  const names = stepNamesIn(nodeId).map(humanize)
+  const names = placeNamesIn(nodeId).map(humanize)
   if (names.length === 0) return title
   return names.at(-1) === title ? names.join(" › ") : `${names.join(" › ")}: ${title}`
 }
+
+/** Words to put after something that happened at a node, as in " in item 7". Outside a loop there are none. */
+export const inItem = (nodeId: string | undefined): string =>
+  itemsAround(nodeId)
+    .map(({ index }, depth) => `${depth === 0 ? " in" : " ›"} item ${index}`)
+    .join("")

@@ -42,6 +42,7 @@ const table = {
   "GET /api/v1/runs/:id/poll": [readers],
   "GET /api/v1/runs/:id/history": [readers],
   "GET /api/v1/runs/:id/timeline": [readers],
+  "GET /api/v1/runs/:id/items": [readers],
   "GET /api/v1/runs/:id/node": [readers],
   "POST /api/v1/runs/:id/resume": [operators],
   "POST /api/v1/runs/:id/interrupt": [operators],

@@ -14,6 +14,7 @@ import { findMissedRollbacks } from "../operator/run/rollbacks.ts"
 import { listUndos } from "../operator/run/undos.ts"
 import { requireRun } from "../operator/search/runList.ts"
 import { requireFit } from "../operator/tasks/answers.ts"
+import { itemsAround } from "../plan/stepNames.ts"
 import type { Json, QuarantineCause, Question, RunStatus } from "../store/entries.ts"
 import type { Stage } from "./Stage.ts"
 import { describeFamily, readFamily, readStanding, type Standing } from "./standing.ts"
@@ -22,6 +23,8 @@ import { describeFamily, readFamily, readStanding, type Standing } from "./stand
 export interface TestQuestion extends Question {
   /** The run that asks it. */
   readonly runId: string
+  /** The index of the innermost `forEach` item that asks it. */
+  readonly item?: number
   readonly deadline?: Date
   /**
    * An answer that does not fit is refused with the code `invalid_answer`, and spends no attempt. If the question has
@@ -36,6 +39,8 @@ export interface TestWait {
   readonly reason: string
   /** The name of the question, the signal, the action or the child's flow. */
   readonly name?: string
+  /** The index of the innermost `forEach` item that waits. */
+  readonly item?: number
   readonly wakeAt?: Date
   /** The failure that led to it. */
   readonly message?: string
@@ -60,8 +65,11 @@ export interface TestRun<Success, Error> {
   questions(): Promise<Array<TestQuestion>>
   /** The only open question, or the only one of this name. */
   question(name?: string): Promise<TestQuestion>
-  /** Answers the only open question, or the only one of this name. A reworded one must be read first. */
-  answer(value: Json, options?: { readonly name?: string | undefined }): Promise<void>
+  /** Answers the only open question, or the only one of this name and `item`. A reworded one must be read first. */
+  answer(
+    value: Json,
+    options?: { readonly name?: string | undefined; readonly item?: number | undefined }
+  ): Promise<void>
   /** Completes this run's `WaitFor` of that name. A signal that comes early is kept. */
   signal(name: string, value?: Json): Promise<void>
   /** What this run waits for. */
@@ -91,7 +99,10 @@ const tester = { actor: "test" }
 
 const dateOf = (millis: number | undefined) => (millis === undefined ? undefined : new Date(millis))
 
+const itemOf = (node: string | undefined) => itemsAround(node).at(-1)?.index
+
 interface Open {
+  readonly item: number | undefined
   readonly waitId: number
   readonly runId: string
   readonly question: Question
@@ -101,11 +112,11 @@ interface Open {
 
 const openIn = (stage: Stage, runs: ReadonlyArray<Standing>): Array<Open> =>
   runs.flatMap(({ id: runId, waits }) =>
-    waits.flatMap(({ id, question, wakeAt, isReworded }) =>
+    waits.flatMap(({ id, node, question, wakeAt, isReworded }) =>
       // A deadline holds even while the run does nothing, as in quarantine.
       !question || (wakeAt ?? Infinity) <= stage.ground.now()
         ? []
-        : [{ waitId: Number(id), runId, question, wakeAt, isReworded }]
+        : [{ waitId: Number(id), runId, item: itemOf(node), question, wakeAt, isReworded }]
     )
   )
 
@@ -118,11 +129,11 @@ const answerTo = (stage: Stage, { waitId, question }: Open, value: Json, revisio
   )
 
 const readQuestion = async (stage: Stage, open: Open): Promise<TestQuestion> => {
-  const { waitId, runId, question, wakeAt } = open
+  const { waitId, runId, item, question, wakeAt } = open
   const revision = revisionOf(question)
   if (open.isReworded) await stage.run(Questions.use(({ noteRead }) => noteRead(waitId, tester.actor, revision)))
   const answer = (value: Json) => answerTo(stage, open, value, revision)
-  return { ...question, ...present({ runId, deadline: dateOf(wakeAt) }), answer }
+  return { ...question, ...present({ runId, item, deadline: dateOf(wakeAt) }), answer }
 }
 
 export const makeTestRun = <Success, Failure>(stage: Stage, flow: Flow.Any, id: string): TestRun<Success, Failure> => {
@@ -151,11 +162,13 @@ export const makeTestRun = <Success, Failure>(stage: Stage, flow: Flow.Any, id: 
     return family()
   }
 
-  const onlyOpen = async (name?: string) => {
+  const onlyOpen = async (name?: string, item?: number) => {
     const runs = await refreshedFamily()
-    const open = openIn(stage, runs).filter(({ question }) => (name ?? question.name) === question.name)
+    const open = openIn(stage, runs).filter(
+      (each) => (name ?? each.question.name) === each.question.name && (item ?? each.item) === each.item
+    )
     if (open.length === 1) return open[0]!
-    const found = `${open.length === 0 ? "no open question" : `${open.length} open questions`}${name === undefined ? "" : ` named "${name}"`}`
+    const found = `${open.length === 0 ? "no open question" : `${open.length} open questions`}${name === undefined ? "" : ` named "${name}"`}${item === undefined ? "" : ` in item ${item}`}`
     const advice = open.length === 0 ? `It is ${runs[0]!.status}.` : "Name one, or pick one from questions()."
     throw new Error(`The run has ${found}. ${advice}${describeFamily(runs)}`)
   }
@@ -171,11 +184,11 @@ export const makeTestRun = <Success, Failure>(stage: Stage, flow: Flow.Any, id: 
     },
     questions: async () => Promise.all(openIn(stage, await refreshedFamily()).map((open) => readQuestion(stage, open))),
     question: async (name) => readQuestion(stage, await onlyOpen(name)),
-    answer: async (value, { name } = {}) => answerTo(stage, await onlyOpen(name), value),
+    answer: async (value, { name, item } = {}) => answerTo(stage, await onlyOpen(name, item), value),
     signal: (name, value = null) => command((commands) => commands.signal(id, name, value, tester)),
     waits: async () =>
-      (await standing()).waits.map(({ reason, signal, subject, wakeAt, message }) =>
-        present({ reason, name: signal ?? subject, wakeAt: dateOf(wakeAt), message })
+      (await standing()).waits.map(({ reason, node, signal, subject, wakeAt, message }) =>
+        present({ reason, name: signal ?? subject, item: itemOf(node), wakeAt: dateOf(wakeAt), message })
       ),
     quarantine: async () =>
       (await standing()).quarantine.map(({ cause, message }) => ({ cause: cause as QuarantineCause, message })),

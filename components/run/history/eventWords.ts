@@ -3,7 +3,8 @@ import { Ban, CircleCheck, CircleHelp, CircleSlash, CircleX, Clock, FileWarning 
 import { type LucideIcon, Play, Repeat, ShieldAlert, Undo2, UserRound } from "lucide-react"
 import type { EventKind, RunEvent } from "../../../lib/api/client.ts"
 import { stepKindOf } from "../../../lib/plan/stepKind.ts"
-import { actionName, humanize, sentence } from "../../text/words.ts"
+import { itemsAround, placeNamesIn } from "../../../lib/plan/stepNames.ts"
+import { actionName, count, humanize, sentence } from "../../text/words.ts"
 import type { Tone } from "../../ui/tone.ts"
 import { undoName } from "../undoWords.ts"
 import { awaitedThing } from "../waitWords.ts"
@@ -62,6 +63,12 @@ const tellings: Record<EventKind, Telling> = {
   step_failed: [CircleX, "bad", (event) => `${step(event)} failed${onAttempt(event)}`],
   step_unknown: [CircleHelp, "held", (event) => `${step(event)} did not finish, and its outcome is unknown`],
   step_cleared: [CircleSlash, "neutral", (event) => `${step(event)} had no effect, and may run again`],
+  loop_started: [Repeat, "neutral", ({ total = 0 }) => `A loop began on ${count(total, "item")}`],
+  item_failed: [
+    CircleX,
+    "bad",
+    ({ node }) => `${placeNamesIn(node).map(humanize).join(" › ") || "An item"} failed, and its loop went on`
+  ],
   cleanup_lost: [Undo2, "bad", ({ subject }) => `A server stopped and lost the rollback of ${subject ?? "a step"}`],
   wait_opened: [Clock, "waiting", (event) => `Began to wait for ${awaitedThing(event)}`],
   wait_ended: [CircleCheck, "neutral", (event) => `The wait for ${awaitedThing(event)} ended`],
@@ -82,7 +89,9 @@ const tellings: Record<EventKind, Telling> = {
 export const tell = (event: RunEvent) => {
   const [icon, tone, words] = tellings[event.kind]
   const who = event.kind === "command" || event.kind === "run_started" ? event.actor : undefined
-  return { icon, tone, who, words: who ? words(event) : sentence(words(event)) }
+  const items = event.kind === "item_failed" ? [] : itemsAround(event.node).map(({ index }) => `Item ${index}`)
+  const told = who ? words(event) : sentence(words(event))
+  return { icon, tone, who, words: items.length === 0 ? told : `${items.join(" › ")}: ${told}` }
 }
 
 /** Timers, questions and signals are stored as steps too. Their waits tell of them better, unless they fail. */

@@ -10,6 +10,8 @@ import { Button, ButtonLink } from "../../ui/Button.tsx"
 import { Codes } from "../../ui/Facts.tsx"
 import { urls } from "../../urls.ts"
 import { forStep } from "../commands/recoveries.tsx"
+import { ItemHeading } from "../loop/ItemHeading.tsx"
+import { LoopItems } from "../loop/LoopItems.tsx"
 import { activeRound, useRunFocus } from "../useRunFocus.ts"
 import { StepDetail } from "./StepDetail.tsx"
 import { useWholeSteps } from "./useWholeSteps.ts"
@@ -22,7 +24,13 @@ const stateMeanings: Partial<Record<NodeState, string>> = {
   unknown: "It did not finish, and may or may not have taken effect."
 }
 
-export function NodeBody({ run, node }: { run: Run; node: NodeDetail }) {
+/** A run lists only its first waits, and an item's may come after those. */
+const withWaitsOf = (run: Run, { item }: NodeDetail): Run =>
+  item ? { ...run, waits: [...item.waits, ...run.waits] } : run
+
+export function NodeBody({ run: listed, node }: { run: Run; node: NodeDetail }) {
+  const run = withWaitsOf(listed, node)
+  const loop = node.templateOf ?? (node.kind === "ForEach" ? node.id : undefined)
   const { round, showRound } = useRunFocus(run)
   const steps = useWholeSteps(run.id, round, node)
   const { stepCount, declaredAt, childId, tier } = node
@@ -41,13 +49,16 @@ export function NodeBody({ run, node }: { run: Run; node: NodeDetail }) {
   }
   return (
     <>
+      {node.item && <ItemHeading run={run} node={node.id} item={node.item} />}
       <p className="flex items-center gap-2 text-muted">
         <Badge {...(isUnusedUndo ? unusedUndo : lookOf(node))} />
         {tier && stepKindOf(node.action) === "user" && tierMeanings[tier]}
       </p>
       {meaning && <p className="text-muted">{meaning}</p>}
       <Origin run={run} node={node} />
-      {Object.entries(forStep).map(([name, Recovery]) => (
+      {node.templateOf && <p className="text-muted">Each item has a copy of this step. Choose one to see it.</p>}
+      {loop && <LoopItems run={run} loop={loop} step={node.templateOf && node.id} />}
+      {Object.entries(node.templateOf ? {} : forStep).map(([name, Recovery]) => (
         <Recovery key={name} run={run} node={node} />
       ))}
       {childId && (

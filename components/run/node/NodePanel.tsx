@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query"
 import { Link2, X } from "lucide-react"
 import { type KeyboardEvent, useEffect, useRef } from "react"
-import type { Run } from "../../../lib/api/client.ts"
+import type { NodeDetail, Run } from "../../../lib/api/client.ts"
 import { Loaded } from "../../data/Loaded.tsx"
 import { nodeTitle } from "../../graph/nodeLook.ts"
 import { withStepNames } from "../../text/words.ts"
@@ -13,6 +13,11 @@ import { runQueries } from "../queries.ts"
 import { nameOf } from "../useNames.ts"
 import { useRunFocus } from "../useRunFocus.ts"
 import { NodeBody } from "./NodeBody.tsx"
+
+const titleOf = (node: NodeDetail) => {
+  const isWholeItem = node.item?.node === node.id && node.action === undefined && node.kind !== "ForEach"
+  return withStepNames(node.id, isWholeItem ? `Item ${node.item.index}` : nodeTitle(node, nameOf(node)))
+}
 
 function OpenPanel({ run, id }: { run: Run; id: string }) {
   const { round, closeNode } = useRunFocus(run)
@@ -52,7 +57,7 @@ function OpenPanel({ run, id }: { run: Run; id: string }) {
       onKeyDown={onKeyDown}
       className="rounded-lg ring-2 ring-accent/30 outline-none"
     >
-      <Section title={node.data ? withStepNames(id, nodeTitle(node.data, nameOf(node.data))) : "Step"} aside={actions}>
+      <Section title={node.data ? titleOf(node.data) : "Step"} aside={actions}>
         <Loaded query={node} what="the step" notFound={<p className="text-muted">This round has no such step.</p>}>
           {(detail) => <NodeBody run={run} node={detail} />}
         </Loaded>

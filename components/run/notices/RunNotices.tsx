@@ -2,7 +2,7 @@ import { FileWarning, RotateCw } from "lucide-react"
 import { useState } from "react"
 import type { RetryingStep, Run, RunWait } from "../../../lib/api/client.ts"
 import { RetriedNotice, RetryOfNotice } from "../../retry/Links.tsx"
-import { actionName } from "../../text/words.ts"
+import { actionName, inItem } from "../../text/words.ts"
 import { Button } from "../../ui/Button.tsx"
 import { Notice } from "../../ui/Notice.tsx"
 import { Moment, TimeLeft } from "../../ui/Time.tsx"
@@ -54,7 +54,7 @@ export function RunNotices({ run }: { run: Run }) {
         key={`retry ${step.key}`}
         tone="waiting"
         icon={RotateCw}
-        title={`“${actionName(step.action)}” failed on attempt ${step.attempt}`}
+        title={`“${actionName(step.action)}” failed on attempt ${step.attempt}${inItem(step.node)}`}
         action={
           <div className="flex gap-2">
             <ShowStep run={run} node={step.node} />

@@ -1,7 +1,7 @@
 import { CirclePause, CircleX, MessageCircleQuestion, PackageX, ServerOff, Radio } from "lucide-react"
 import type { Run, RunWait } from "../../../lib/api/client.ts"
 import { useMay } from "../../data/useMay.ts"
-import { actionName, humanize } from "../../text/words.ts"
+import { actionName, humanize, inItem } from "../../text/words.ts"
 import { ButtonLink } from "../../ui/Button.tsx"
 import { Notice } from "../../ui/Notice.tsx"
 import { Moment } from "../../ui/Time.tsx"
@@ -25,7 +25,12 @@ export function WaitNotice({ run, wait }: { run: Run; wait: RunWait }) {
       </ButtonLink>
     )
     return (
-      <Notice tone="waiting" icon={MessageCircleQuestion} title={`Open question: ${humanize(subject)}`} action={answer}>
+      <Notice
+        tone="waiting"
+        icon={MessageCircleQuestion}
+        title={`Open question${inItem(wait.node)}: ${humanize(subject)}`}
+        action={answer}
+      >
         {!!wait.assignees?.length && <p className="wrap-anywhere">For {wait.assignees.join(", ")}</p>}
         {wakeAt !== undefined && (
           <p className="text-muted">
@@ -37,7 +42,7 @@ export function WaitNotice({ run, wait }: { run: Run; wait: RunWait }) {
   }
   if (signal) {
     return (
-      <Notice tone="waiting" icon={Radio} title={`Waiting for the signal “${signal}”`}>
+      <Notice tone="waiting" icon={Radio} title={`Waiting for the signal “${signal}”${inItem(wait.node)}`}>
         <p className="text-muted">It can come through the API, or from Send signal on this page.</p>
       </Notice>
     )
@@ -47,7 +52,7 @@ export function WaitNotice({ run, wait }: { run: Run; wait: RunWait }) {
       <Notice
         tone="bad"
         icon={CircleX}
-        title={subject ? `“${actionName(subject)}” failed` : "A step failed"}
+        title={(subject ? `“${actionName(subject)}” failed` : "A step failed") + inItem(wait.node)}
         action={<ShowStep run={run} node={wait.node} />}
       >
         <p>{message}</p>

@@ -27,6 +27,7 @@ export const endOf = (span: Span, now: number) => Math.max(span.startedAt, span.
 const titleOf = (span: Span) => {
   const { kind, reason, subject, attempt = 1 } = span
   if (kind === "attempt") return actionName(subject ?? "step") + (attempt > 1 ? `, attempt ${attempt}` : "")
+  if (kind === "loop") return "For each item"
   if (reason === "retry") return "Back-off"
   if (reason === "approval" && subject) return humanize(subject)
   return sentence(awaitedThing(span).replace(/^(an?|the) /, ""))

@@ -3,8 +3,10 @@ import { ChartGantt } from "lucide-react"
 import { useState } from "react"
 import type { Run, Span } from "../../../lib/api/client.ts"
 import { stepKindOf } from "../../../lib/plan/stepKind.ts"
+import { stepPathOf } from "../../../lib/plan/stepNames.ts"
 import { Loaded } from "../../data/Loaded.tsx"
 import { moment } from "../../text/time.ts"
+import { sentence } from "../../text/words.ts"
 import { EmptyState } from "../../ui/EmptyState.tsx"
 import { Switch } from "../../ui/Switch.tsx"
 import { useNow } from "../../ui/useNow.ts"
@@ -62,17 +64,21 @@ function Waterfall({ run, spans, linear }: { run: Run; spans: ReadonlyArray<Span
   )
 }
 
-export function Timeline({ run }: { run: Run }) {
+function Spans({ run, of }: { run: Run; of?: { item: string; round: number } }) {
   const [linear, setLinear] = useState(false)
   const pages = usePages()
   const controls = <Switch label="True scale" checked={linear} onChange={setLinear} />
   return (
-    <Loaded query={useQuery(runQueries.timeline(run.id, { limit, ...pages.query }))} what="the timeline">
-      {({ items, nextCursor, total }) => {
+    <Loaded query={useQuery(runQueries.timeline(run.id, { limit, ...of, ...pages.query }))} what="the timeline">
+      {({ items, nextCursor, total, itemsLeftOut }) => {
         const spans = items.filter((span) => !isBookkeeping(span))
         const pageCount = Math.ceil(total / limit)
-        const summary =
-          pageCount > 1 ? `Page ${pages.index + 1} of ${pageCount.toLocaleString("en")}` : "Every attempt and wait"
+        const whole = of
+          ? sentence(stepPathOf(of.item)!)
+          : itemsLeftOut
+            ? "Open an item of a loop to time its steps"
+            : "Every attempt and wait"
+        const summary = pageCount > 1 ? `Page ${pages.index + 1} of ${pageCount.toLocaleString("en")}` : whole
         return (
           <PagedList {...{ pages, nextCursor, summary, controls }}>
             {spans.length > 0 ? (
@@ -86,5 +92,16 @@ export function Timeline({ run }: { run: Run }) {
         )
       }}
     </Loaded>
+  )
+}
+
+/** The whole run. If its loops are too long to show their items, the item that is selected is shown alone. */
+export function Timeline({ run }: { run: Run }) {
+  const { item, round } = useRunFocus(run)
+  const { data } = useQuery(runQueries.timeline(run.id, { limit }))
+  return data?.itemsLeftOut && item !== undefined ? (
+    <Spans key={item} run={run} of={{ item, round }} />
+  ) : (
+    <Spans run={run} />
   )
 }

@@ -3,6 +3,7 @@ import { type CompactPlan, expandGraph } from "../definition/index.ts"
 import type { BulkRequest, BulkResultQuery, Credentials, Decision, HistoryQuery, Json } from "../definition/index.ts"
 import type {
   BulkPreviewRequest,
+  LoopItemQuery,
   OverviewWindow,
   PlanRequest,
   RepeatDecision,
@@ -21,7 +22,7 @@ const about = (id: string, reason: string | undefined) => ({ params: { id }, pay
 
 export const makeRoutes = ({ api, call }: Transport) => {
   let lastPlan: CompactPlan | undefined
-  const loadGraph = async (id: string, query: { round?: number } = {}, signal?: AbortSignal) => {
+  const loadGraph = async (id: string, query: { round?: number; item?: string } = {}, signal?: AbortSignal) => {
     const known = lastPlan
     const asked = given({ ...query, have: known?.digest })
     const graph = await call(api.runs.compactGraph({ params: { id }, query: asked }), signal)
@@ -73,8 +74,11 @@ export const makeRoutes = ({ api, call }: Transport) => {
       call(api.runs.timeline({ params: { id }, query: given(query) }), signal),
     /** What `getGraph` gives, at a fraction of the cost. While the plan stays the same, only states are sent. */
     loadGraph,
-    getGraph: (id: string, query: { round?: number } = {}, signal?: AbortSignal) =>
+    getGraph: (id: string, query: { round?: number; item?: string } = {}, signal?: AbortSignal) =>
       call(api.runs.graph({ params: { id }, query: given(query) }), signal),
+    /** One page of the items of the loop at `node`: all, the `failed` or the `open`. */
+    listItems: (id: string, query: LoopItemQuery, signal?: AbortSignal) =>
+      call(api.runs.items({ params: { id }, query: given(query) }), signal),
     getNode: (id: string, query: { node: string; round?: number; brief?: boolean }, signal?: AbortSignal) =>
       call(api.runs.node({ params: { id }, query: given(query) }), signal),
     /** With the `state` of a preview, this and the commands like it are refused once that preview no longer holds. */

@@ -1,8 +1,9 @@
 /** A graph in a form that stays small at 10,000 nodes, and whose plan need be sent only once. */
 import * as Schema from "effect/Schema"
+import { itemId } from "../../plan/itemIds.ts"
 import { stepNamesIn } from "../../plan/stepNames.ts"
 import { OptionalText } from "./common.ts"
-import { GraphEdge, GraphNode, NodeState, type RunGraph } from "./graph.ts"
+import { GraphEdge, GraphNode, LoopFacts, NodeState, type RunGraph } from "./graph.ts"
 
 const { kind, action, role, mode, tier, label } = GraphNode.fields
 
@@ -35,21 +36,25 @@ export const CompactGraph = Schema.Struct({
   children: Schema.Array(Schema.Tuple([Schema.Int, Schema.String])),
   /** The positions of the nodes that are `interrupted`. */
   interrupted: Schema.optionalKey(Schema.Array(Schema.Int)),
+  /** The position of each loop or node of a template of which there is more to say, with that. */
+  loops: Schema.optionalKey(Schema.Array(Schema.Tuple([Schema.Int, LoopFacts]))),
   damage: OptionalText
 }).annotate({ identifier: "CompactGraph" })
 export type CompactGraph = typeof CompactGraph.Type
 
 const integers = (text: string) => (text === "" ? [] : text.split(",").map(Number))
 
-const expandPlan = (plan: CompactPlan) => {
+/** `shownItems` has the index of the item that stands in for a template, by the position of its loop. */
+const expandPlan = (plan: CompactPlan, shownItems: ReadonlyMap<number, number>) => {
   const [parents, shapeOf, ends] = [integers(plan.parents), integers(plan.shapeOf), integers(plan.edges)]
   const nodes = Array.from<Omit<GraphNode, "state">>({ length: plan.segments.length })
   for (let position = nodes.length - 1; position >= 0; position--) {
     const segment = plan.segments[position]!
     const shape = plan.shapes[shapeOf[position]!]!
     const parent = nodes[position + parents[position]!]?.id
+    const item = shape.role === "each" ? shownItems.get(position + parents[position]!) : undefined
     nodes[position] = {
-      id: (parent ?? "") + segment,
+      id: item === undefined ? (parent ?? "") + segment : itemId(parent!, item),
       ...shape,
       ...(parent !== undefined && { parent }),
       ...(shape.role === "member" && { name: segment.slice(segment.indexOf(".", 1) + 1) }),
@@ -64,12 +69,15 @@ const expandPlan = (plan: CompactPlan) => {
   return { nodes, edges }
 }
 
-const expanded = new WeakMap<CompactPlan, ReturnType<typeof expandPlan>>()
+const expanded = new WeakMap<CompactPlan, ReturnType<typeof expandPlan> & { readonly shown: string }>()
 
-/** Spells a graph out. For one `plan` object, `edges` is always the same array. */
+/** Spells a graph out. While `plan` and the items on show stay the same, so does the array of `edges`. */
 export const expandGraph = (graph: CompactGraph, plan: CompactPlan): RunGraph => {
   const { round, flow, states, children, damage } = graph
-  if (!expanded.has(plan)) expanded.set(plan, expandPlan(plan))
+  const loops = new Map(graph.loops)
+  const items = [...loops].flatMap(([at, { shownItem }]) => (shownItem === undefined ? [] : [[at, shownItem] as const]))
+  const shown = items.join()
+  if (expanded.get(plan)?.shown !== shown) expanded.set(plan, { ...expandPlan(plan, new Map(items)), shown })
   const { nodes, edges } = expanded.get(plan)!
   const childIds = new Map(children)
   const interrupted = new Set(graph.interrupted)
@@ -79,6 +87,7 @@ export const expandGraph = (graph: CompactGraph, plan: CompactPlan): RunGraph =>
     nodes: nodes.map((node, position) => ({
       ...node,
       state: NodeState.literals[Number(states[position])]!,
+      ...loops.get(position),
       ...(interrupted.has(position) && { interrupted: true }),
       ...(childIds.has(position) && { childId: childIds.get(position)! })
     })),

@@ -1,9 +1,13 @@
 /** What the API says of a round's plan and its steps. */
 import * as Schema from "effect/Schema"
 import { roles } from "../../flow/graph/model.ts"
-import { OptionalText, outcomeFields, Tier, Time } from "./common.ts"
+import { NextCursor, OptionalText, outcomeFields, pageQuery, Tier, Time } from "./common.ts"
+import { RunWait } from "./run.ts"
 
-/** `built` ran to success, and `replayed` took its result from the record. */
+/**
+ * `built` ran to success, and `replayed` took its result from the record. A node in a loop's template has the state of
+ * the open items that are at it, and otherwise `per_item`: each item has its own.
+ */
 export const NodeState = Schema.Literals([
   "pending",
   "running",
@@ -12,14 +16,38 @@ export const NodeState = Schema.Literals([
   "replayed",
   "failed",
   "skipped",
-  "unknown"
+  "unknown",
+  "per_item"
 ])
 export type NodeState = typeof NodeState.Type
+
+/** How the items of a loop stand. The rest of the `total` have not begun, or were stopped with the loop. */
+export const LoopCounts = Schema.Struct({
+  total: Schema.Int,
+  done: Schema.Int,
+  running: Schema.Int,
+  waiting: Schema.Int,
+  failed: Schema.Int
+}).annotate({ identifier: "LoopCounts" })
+export type LoopCounts = typeof LoopCounts.Type
+
+/** What a graph says of a `ForEach`, or of a node in its template. */
+export const LoopFacts = Schema.Struct({
+  /** How many items of a loop may be open at once, if that is known and bounded. */
+  concurrency: Schema.optionalKey(Schema.Int),
+  /** Of a loop that has begun. */
+  counts: Schema.optionalKey(LoopCounts),
+  /** The index of the item that is drawn in place of this loop's template. */
+  shownItem: Schema.optionalKey(Schema.Int),
+  /** In a template, how many items have this node in its `state`. */
+  itemsHere: Schema.optionalKey(Schema.Int)
+})
+export type LoopFacts = typeof LoopFacts.Type
 
 /** A node of a recorded plan. */
 export const GraphNode = Schema.Struct({
   id: Schema.String,
-  /** `Succeed`, `Fail`, `All`, `Race`, `Map`, `AndThen`, `Steps`, `Branch`, `Catch`, `Undo`, `ActionCall` or `FlowCall`. */
+  /** `Succeed`, `Fail`, `All`, `Race`, `Map`, `AndThen`, `Steps`, `Branch`, `Catch`, `ForEach`, `Undo`, `ActionCall` or `FlowCall`. */
   kind: Schema.String,
   /** The action or flow that it calls. */
   action: OptionalText,
@@ -34,11 +62,12 @@ export const GraphNode = Schema.Struct({
   name: OptionalText,
   /** What its author calls a decision. */
   label: OptionalText,
-  /** `race`, `any` or `quorum`; `inline`, `child` or `handoff`; `barrier` or `bind`; `done` or `park`. */
+  /** `race`, `any` or `quorum`; `inline`, `child` or `handoff`; `barrier` or `bind`; `done` or `park`; `fail` or `collect`. */
   mode: OptionalText,
   tier: Schema.optionalKey(Tier),
   /** The run that it started and waits for. */
-  childId: OptionalText
+  childId: OptionalText,
+  ...LoopFacts.fields
 }).annotate({ identifier: "GraphNode" })
 export type GraphNode = typeof GraphNode.Type
 
@@ -96,6 +125,40 @@ export const NodeStep = Schema.Struct({
 })
 export type NodeStep = typeof NodeStep.Type
 
+/** One item of a loop. It is `skipped` if its loop ended before it did. */
+export const LoopItem = Schema.Struct({
+  /** Its place in the list, from 0. */
+  index: Schema.Int,
+  /** Its address. Those of its nodes begin with this. */
+  node: Schema.String,
+  state: NodeState,
+  /** The node at which it runs, waits or has failed, and what that calls. */
+  at: OptionalText,
+  action: OptionalText,
+  /** Why it failed. */
+  message: OptionalText,
+  /** Its own open waits. A signal that several items wait for is among the run's. */
+  waits: Schema.Array(RunWait)
+}).annotate({ identifier: "LoopItem" })
+export type LoopItem = typeof LoopItem.Type
+
+/** Asks for one page of the items of the loop at `node`. Failed ones come in the order in which they failed. */
+export const LoopItemQuery = Schema.Struct({
+  node: Schema.String,
+  round: Schema.optionalKey(Schema.Int.check(Schema.isGreaterThanOrEqualTo(0))),
+  state: Schema.optionalKey(Schema.Literals(["failed", "open"])),
+  ...pageQuery
+})
+export type LoopItemQuery = typeof LoopItemQuery.Type
+
+/** One page of a loop's items. There are no `counts` until the loop begins. */
+export const LoopItemPage = Schema.Struct({
+  counts: Schema.optionalKey(LoopCounts),
+  items: Schema.Array(LoopItem),
+  nextCursor: NextCursor
+})
+export type LoopItemPage = typeof LoopItemPage.Type
+
 /** A node with its first 100 steps, nested ones among them. */
 export const NodeDetail = Schema.Struct({
   ...GraphNode.fields,
@@ -103,6 +166,10 @@ export const NodeDetail = Schema.Struct({
   declaredAt: Schema.optionalKey(Schema.Struct({ path: Schema.String, line: Schema.Int })),
   /** True if it is part of an undo. */
   inUndo: Schema.optionalKey(Schema.Boolean),
+  /** The innermost item that it is in, with the address and the size of that item's loop. */
+  item: Schema.optionalKey(Schema.Struct({ ...LoopItem.fields, loop: Schema.String, total: Schema.Int })),
+  /** For a node of a template, the address of the loop whose items run it. */
+  templateOf: OptionalText,
   /** In a retry, the run from which its step or child was kept. */
   keptFrom: OptionalText,
   /** Who answered its question, and when. */

@@ -17,6 +17,8 @@ export const EventKind = Schema.Literals([
   "step_failed",
   "step_unknown",
   "step_cleared",
+  "loop_started",
+  "item_failed",
   "cleanup_lost",
   "wait_opened",
   "wait_ended",
@@ -47,6 +49,8 @@ export const RunEvent = Schema.Struct({
   reason: OptionalText,
   /** One line of an error, the engine's account of a quarantine, or the reason that the actor gave. */
   message: OptionalText,
+  /** The number of items in a loop that has started. */
+  total: Schema.optionalKey(Schema.Int),
   durationMs: Schema.optionalKey(Schema.Finite),
   /** When a failed step is tried again, or a wait is due. */
   until: Schema.optionalKey(Time),
@@ -66,10 +70,10 @@ export type HistoryQuery = typeof HistoryQuery.Type
 export const HistoryPage = Schema.Struct({ items: Schema.Array(RunEvent), nextCursor: NextCursor })
 export type HistoryPage = typeof HistoryPage.Type
 
-/** An attempt of a step, or a wait. One that is `running` or `waiting` has no `finishedAt`, nor has one that was lost. */
+/** An attempt of a step, a wait or a loop. One that is `running` or `waiting` has no `finishedAt`, nor has one that was lost. */
 export const Span = Schema.Struct({
   id: Schema.String,
-  kind: Schema.Literals(["attempt", "wait"]),
+  kind: Schema.Literals(["attempt", "wait", "loop"]),
   state: Schema.Literals(["running", "waiting", "succeeded", "failed", "abandoned", "unknown", "cleared"]),
   round: Schema.Int,
   /** True if it is part of undoing the work of that round. */
@@ -91,13 +95,20 @@ export const Span = Schema.Struct({
 }).annotate({ identifier: "Span" })
 export type Span = typeof Span.Type
 
-/** Asks for one page of spans, of all rounds or of one. */
+/** Asks for one page of spans, of all rounds, of one, or of the item at the address `item`. */
 export const TimelineQuery = Schema.Struct({
   round: Schema.optionalKey(Schema.Int.check(Schema.isGreaterThanOrEqualTo(0))),
+  item: OptionalText,
   ...pageQuery
 })
 export type TimelineQuery = typeof TimelineQuery.Type
 
 /** One page of spans, in the order in which they began. `total` counts every page. */
-export const TimelinePage = Schema.Struct({ items: Schema.Array(Span), nextCursor: NextCursor, total: Schema.Int })
+export const TimelinePage = Schema.Struct({
+  items: Schema.Array(Span),
+  nextCursor: NextCursor,
+  total: Schema.Int,
+  /** True when the run's loops are long, so that each is one span. Ask for an `item` to get its spans. */
+  itemsLeftOut: Schema.optionalKey(Schema.Boolean)
+})
 export type TimelinePage = typeof TimelinePage.Type

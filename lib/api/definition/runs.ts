@@ -5,7 +5,7 @@ import * as Schema from "effect/Schema"
 import { briefQuery, commandProblems, OptionalText, problems, Reason, RequiredReason, tiedFields } from "./common.ts"
 import { CompactGraph } from "./compactGraph.ts"
 import { RunQuery } from "./filter.ts"
-import { NodeDetail, RunGraph } from "./graph.ts"
+import { LoopItemPage, LoopItemQuery, NodeDetail, RunGraph } from "./graph.ts"
 import { HistoryPage, HistoryQuery, TimelinePage, TimelineQuery } from "./history.ts"
 import { PollAnswer, Run, RunFamily, RunPage, RunValues } from "./run.ts"
 import { RunUndos } from "./undos.ts"
@@ -49,6 +49,12 @@ export type RepeatDecision = typeof RepeatDecision.Type
 
 const params = { id: Schema.String }
 const round = Schema.optionalKey(Schema.Int.check(Schema.isGreaterThanOrEqualTo(0)))
+const drawn = {
+  round,
+  item: OptionalText.annotateKey({
+    description: "An address in an item of a loop. That item is drawn in place of the loop's template."
+  })
+}
 const read = { params, error: problems(404) }
 const command = { params, success: Run, error: commandProblems }
 const why = Schema.Struct({ reason: Reason })
@@ -74,10 +80,11 @@ export const runs = HttpApiGroup.make("runs").add(
   }),
   HttpApiEndpoint.get("compactGraph", "/api/v1/runs/:id/compact-graph", {
     ...read,
-    query: { round, have: OptionalText },
+    query: { ...drawn, have: OptionalText },
     success: CompactGraph
   }),
-  HttpApiEndpoint.get("graph", "/api/v1/runs/:id/graph", { ...read, query: { round }, success: RunGraph }),
+  HttpApiEndpoint.get("graph", "/api/v1/runs/:id/graph", { ...read, query: drawn, success: RunGraph }),
+  HttpApiEndpoint.get("items", "/api/v1/runs/:id/items", { ...read, query: LoopItemQuery, success: LoopItemPage }),
   HttpApiEndpoint.get("node", "/api/v1/runs/:id/node", {
     ...read,
     query: { node: Schema.String, round, ...briefQuery },

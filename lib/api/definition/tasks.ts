@@ -43,6 +43,8 @@ export const Task = Schema.Struct({
   /** Who started the run or, for a child, the run at its root. */
   startedBy: OptionalText,
   node: OptionalText,
+  /** The round whose graph has that node. */
+  round: Schema.optionalKey(Schema.Int),
   name: Schema.String,
   kind: Schema.Literals(["ask", "confirm", "select", "json"]),
   prompt: Schema.String,

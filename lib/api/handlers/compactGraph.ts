@@ -22,11 +22,12 @@ const packPlan = memoize(({ digest, nodes, edges }: KnownPlan): CompactPlan => {
 })
 
 export const packGraph = (
-  { about, plan, states, children, interrupted }: ReadGraph,
+  { about, plan, stored, states, facts, children, interrupted }: ReadGraph,
   have: string | undefined
 ): CompactGraph => ({
   ...about,
-  ...(have !== plan.digest && { plan: packPlan(plan) }),
+  ...(have !== plan.digest && { plan: packPlan(stored) }),
+  ...(facts.size > 0 && { loops: [...facts] }),
   states: states.map((state) => NodeState.literals.indexOf(state)).join(""),
   ...(interrupted.size > 0 && { interrupted: plan.ids.flatMap((id, at) => (interrupted.has(id) ? [at] : [])) }),
   children:

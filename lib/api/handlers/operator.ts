@@ -18,6 +18,7 @@ import { listFlows } from "../../operator/flows/flows.ts"
 import { getGraph, readGraph } from "../../operator/graph/graph.ts"
 import { getHistory } from "../../operator/history/history.ts"
 import { getNode } from "../../operator/graph/node.ts"
+import { listItems } from "../../operator/loops/items.ts"
 import { getOverview } from "../../operator/monitoring/overview.ts"
 import { previewPlan } from "../../operator/flows/planPreview.ts"
 import { getFamily, getRun, getRunValues, pollRun } from "../../operator/run/run.ts"
@@ -53,9 +54,10 @@ const runs = HttpApiBuilder.group(Api, "runs", (handlers) =>
     poll: ({ params, query }) => asCaller((who) => pollRun(who, params.id, query.brief)),
     history: ({ params, query }) => asCaller((who) => getHistory(who, params.id, query)),
     timeline: ({ params, query }) => asCaller((who) => getTimeline(who, params.id, query)),
-    graph: ({ params, query }) => asCaller((who) => getGraph(who, params.id, query.round)),
+    graph: ({ params, query }) => asCaller((who) => getGraph(who, params.id, query)),
+    items: ({ params, query }) => asCaller((who) => listItems(who, params.id, query)),
     compactGraph: ({ params, query }) =>
-      asCaller((who) => Effect.map(readGraph(who, params.id, query.round), (graph) => packGraph(graph, query.have))),
+      asCaller((who) => Effect.map(readGraph(who, params.id, query), (graph) => packGraph(graph, query.have))),
     node: ({ params, query }) => asCaller((who) => getNode(who, params.id, query)),
     resume: ({ params, payload }) => asCaller((who) => resumeRun(who, params.id, payload.reason, payload.state)),
     freeId: ({ params, payload }) => asCaller((who) => freeRunId(who, params.id, payload.reason)),

@@ -43,6 +43,7 @@ export const summaries: Readonly<Record<Operation, readonly [summary: string, de
   "runs.poll": ["Poll a run", "What `flow.poll` answers. `isMasked` says that the outcome holds a secret."],
   "runs.history": ["List a run's events", "With who did what."],
   "runs.timeline": ["List a run's attempts and waits", "With their starts and ends."],
+  "runs.items": ["List a loop's items", "All of a `forEach`'s items, or its failed or its open ones."],
   "runs.compactGraph": [
     "Get a packed graph",
     "The client's `loadGraph` unpacks it. `have` is the digest of a known plan."

@@ -1,6 +1,7 @@
-import type { Run, RunGraph } from "../../api/client.ts"
+import type { GraphNode, Run, RunGraph } from "../../api/client.ts"
 import { stepFailureIn } from "../../plan/StepFailed.ts"
 import { inUndos } from "../../plan/undoIds.ts"
+import { countsLine, failedItemLines } from "./loops.ts"
 import { needsOf } from "./needs.ts"
 import { facts, jsonLines, type Lines, section, timeOf } from "./output.ts"
 import type { Act } from "./perform.ts"
@@ -12,15 +13,22 @@ const mostSteps = 100
 
 const andMore = (shown: number, total: number) => (total > shown ? [`and ${total - shown} more`] : [])
 
+const stateWords = ({ state, counts, itemsHere }: GraphNode) => {
+  if (counts) return countsLine(counts)
+  if (itemsHere !== undefined) return `${itemsHere} ${state}`
+  return state === "built" ? "done" : state === "per_item" ? "for each item" : state
+}
+
 const stepLines = ({ nodes }: RunGraph): Lines => {
   // Undos have a section of their own.
   const inUndo = inUndos(nodes)
   const steps = nodes.filter(
-    ({ id, action, parent }) => action !== undefined && parent !== undefined && !inUndo.has(id)
+    ({ id, kind, action, parent }) =>
+      (action !== undefined || kind === "ForEach") && parent !== undefined && !inUndo.has(id)
   )
   const rows = steps
     .slice(0, mostSteps)
-    .map(({ action, state, tier, id }) => [withStepPath(id, action!), state === "built" ? "done" : state, tier, id])
+    .map((node) => [withStepPath(node.id, node.action ?? "forEach"), stateWords(node), node.tier, node.id])
   return [...table(rows), ...andMore(rows.length, steps.length)]
 }
 
@@ -35,7 +43,7 @@ const rollbackLines = ({ missedRollbacks }: Run): Lines => {
   ]
 }
 
-const describe = (run: Run, graph: RunGraph, needs: Lines, undos: Lines): Lines => [
+const describe = (run: Run, graph: RunGraph, needs: Lines, undos: Lines, failedItems: Lines): Lines => [
   ...facts({
     Run: run.id,
     Flow: run.flow,
@@ -66,6 +74,7 @@ const describe = (run: Run, graph: RunGraph, needs: Lines, undos: Lines): Lines 
     run.missedRollbacks ? [] : table(run.lostCleanups.map(({ action, node }) => [action, node]))
   ),
   ...section(run.rounds > 1 ? `Steps of round ${graph.round}` : "Steps", stepLines(graph)),
+  ...failedItems,
   ...section("Children", [
     ...table(run.children.map(({ id, flow, status }) => [id, flow, status])),
     ...andMore(run.children.length, run.childCount)
@@ -77,5 +86,6 @@ export const showRun: Act<{ readonly id: string }> = async (session, { id }) => 
   const run = await client.getRun(id)
   const graph = isJson ? undefined : await client.loadGraph(id)
   const undos = isJson ? [] : undoLines(await client.listUndos(id))
-  print(run, () => describe(run, graph!, needsOf(session, id, run.quarantine?.cause), undos))
+  const failedItems = graph ? await failedItemLines(client, id, graph) : []
+  print(run, () => describe(run, graph!, needsOf(session, id, run.quarantine?.cause), undos, failedItems))
 }

@@ -2,7 +2,7 @@
 import type { RetryingStep, Run, RunQuarantine, RunWait } from "../../api/client.ts"
 import { ownFrames } from "../../host/describeError.ts"
 import { stepFailureIn } from "../../plan/StepFailed.ts"
-import { stepPathOf } from "../../plan/stepNames.ts"
+import { itemsAround, stepPathOf } from "../../plan/stepNames.ts"
 import { jsonLines, type Lines, timeOf } from "./output.ts"
 
 const awaited = ({ reason, taskId, signal, childId, subject, message }: RunWait) => {
@@ -13,7 +13,12 @@ const awaited = ({ reason, taskId, signal, childId, subject, message }: RunWait)
 }
 
 export const waitLine = (wait: RunWait): string =>
-  [awaited(wait), wait.wakeAt !== undefined && `until ${timeOf(wait.wakeAt)}`, wait.needsResume && "needs a resume"]
+  [
+    awaited(wait),
+    itemsAround(wait.node).length > 0 && `at ${stepPathOf(wait.node)}`,
+    wait.wakeAt !== undefined && `until ${timeOf(wait.wakeAt)}`,
+    wait.needsResume && "needs a resume"
+  ]
     .filter(Boolean)
     .join(", ")
 

@@ -32,6 +32,8 @@ export interface PlanProblem {
 /** There is no `plan` if none could be built. */
 export interface Preview {
   readonly plan?: StoredPlan
+  /** Of each loop that has a bound, by its position. A stored plan does not hold it. */
+  readonly concurrency?: ReadonlyMap<number, number>
   readonly problems: ReadonlyArray<PlanProblem>
 }
 
@@ -78,7 +80,10 @@ const inspect = (graph: Graph.Graph, { flow, services }: Registration): Preview 
   })
   // This throws for a node that is too large to record.
   if (!graph.nodes.every(surelyFitsPage)) pagesOf(graph, flow._tag, refuse)
-  return { plan: planOf(graph), problems: [...diagnostics, ...unfit] }
+  const bounds = graph.nodes.flatMap(({ index, ast }) =>
+    ast._tag === "ForEach" && Number.isFinite(ast.concurrency) ? [[index, ast.concurrency] as const] : []
+  )
+  return { plan: planOf(graph), concurrency: new Map(bounds), problems: [...diagnostics, ...unfit] }
 }
 
 const unplanned: PlanProblem = {

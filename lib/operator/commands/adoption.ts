@@ -60,7 +60,7 @@ export const previewAdoption = Effect.fnUntraced(function* (principal: Principal
   yield* authorise(principal, "read runs")
   yield* requireRun(id)
   const { current = noPlan, steps, ...proposal } = yield* (yield* Previews).previewAdoption(id, choices)
-  const { nodes, edges } = yield* getGraph(principal, id, proposal.round)
+  const { nodes, edges } = yield* getGraph(principal, id, { round: proposal.round })
   const drawn = { ...current, ids: nodeIds(current) }
   return present({
     ...proposal,

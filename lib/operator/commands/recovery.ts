@@ -6,11 +6,13 @@ import { Previews } from "../../engine/analysis/Previews.ts"
 import type { Refusal } from "../../engine/values/refusals.ts"
 import type { EarlyEnd } from "../../store/commands/completeWaitEarly.ts"
 import { nodeIds } from "../../store/history.ts"
+import { findTroubledPlaces } from "../../store/queries/journal.ts"
 import { authorise } from "../access/permissions.ts"
 import { valueJsonSchema } from "../flows/payloadSchema.ts"
 import { showEdges, showNode } from "../graph/graph.ts"
 import { noPlan } from "../graph/plans.ts"
 import { readRound, valueReader } from "../graph/round.ts"
+import { Loops } from "../loops/Loops.ts"
 import { rowNumber } from "../paging.ts"
 import { present } from "../present.ts"
 import { requireRun } from "../search/runList.ts"
@@ -65,6 +67,8 @@ export const previewDecision = Effect.fnUntraced(function* (principal: Principal
   const { run, seen } = yield* look(principal, id, (previews) => previews.previewDecision(id, key))
   const { attempt, liveness, successSchema } = seen
   const round = yield* readRound(run, seen.round, () => true)
+  const places = yield* findTroubledPlaces(run.no, 1, key)
+  yield* new Loops(round).readPlaces(places)
   const step = round.history.steps.get(key)
   return present({
     key,

@@ -8,12 +8,17 @@ import { authorise } from "../access/permissions.ts"
 import { requireFlow } from "./flows.ts"
 import { showEdges, showNode } from "../graph/graph.ts"
 import { noPlan } from "../graph/plans.ts"
+import { present } from "../present.ts"
 import { type Copying, fillSecrets } from "../secrets/fillSecrets.ts"
 
 export const previewPlan = Effect.fnUntraced(function* (principal: Principal, name: string, request: Copying) {
   yield* authorise(principal, "start runs")
   const previews = yield* Previews
-  const { plan = noPlan, problems } = yield* fillSecrets(yield* requireFlow(name), request).pipe(
+  const {
+    plan = noPlan,
+    concurrency,
+    problems
+  } = yield* fillSecrets(yield* requireFlow(name), request).pipe(
     Effect.flatMap(({ payload }) => previews.previewPlan(name, payload)),
     Effect.catchIf(
       (refusal) => refusal.kind === "invalid",
@@ -24,6 +29,8 @@ export const previewPlan = Effect.fnUntraced(function* (principal: Principal, na
     )
   )
   const drawn = { ...plan, ids: nodeIds(plan) }
-  const nodes = plan.nodes.map((_, position) => showNode(drawn, position, "pending"))
+  const nodes = plan.nodes.map((_, position) =>
+    present({ ...showNode(drawn, position, "pending"), concurrency: concurrency?.get(position) })
+  )
   return { round: 0, flow: name, nodes, edges: showEdges(drawn), problems }
 })

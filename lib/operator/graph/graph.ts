@@ -6,28 +6,38 @@ import { findChildNodes } from "../../store/queries/journal.ts"
 import { findQuarantine, type RunRow } from "../../store/queries/runs.ts"
 import { lastPlanRound } from "../../store/queries/undos.ts"
 import { authorise } from "../access/permissions.ts"
+import { addressesWith, drawLoops } from "../loops/drawing.ts"
+import { Loops, placeOf } from "../loops/Loops.ts"
 import { present } from "../present.ts"
 import { undecidedSteps } from "../run/quarantine.ts"
 import { requireRun } from "../search/runList.ts"
-import { nodeState, type ShownState, stepsByNode, wasInterrupted } from "./nodeStates.ts"
-import { type KnownPlan, noPlan } from "./plans.ts"
-import { damageNotice, type Focus, readRound, unsettled } from "./round.ts"
+import { nodeState, type RoundFacts, type ShownState, stepsByNode, wasInterrupted } from "./nodeStates.ts"
+import type { KnownPlan } from "./plans.ts"
+import { damageNotice, type Focus, readRound, type Round, unsettled } from "./round.ts"
 import { ownRoundOf, readUndoStates } from "./undoStates.ts"
 
-const readShownRound = Effect.fnUntraced(function* (run: RunRow, ordinal: number, focus: Focus) {
+/** The states of the nodes that have been read so far. */
+export const withStates = (round: Round & RoundFacts) => {
+  const steps = stepsByNode(round.history)
+  const stateOf = (id: string) => nodeState(round, id, steps.get(id))
+  const interrupted = [...steps].flatMap(([id, ofNode]) => (wasInterrupted(stateOf(id), ofNode) ? [id] : []))
+  return { steps, stateOf, interrupted: new Set(interrupted) }
+}
+
+/** The items that the address `at` is in stand in for their templates. */
+const readShownRound = Effect.fnUntraced(function* (run: RunRow, ordinal: number, focus: Focus, at?: string) {
   const read = yield* readRound(run, ordinal, focus)
   const held = read.ended ? [] : undecidedSteps(yield* findQuarantine(run.no))
-  const round = { ...read, undecided: new Set(held.map((step) => step.key)), steps: stepsByNode(read.history) }
-  const children = new Map((yield* findChildNodes(run.no, read.round)).map(({ node, id }) => [node, id]))
-  const stateOf = (id: string) => nodeState(round, id, round.steps.get(id))
-  const interrupted = [...round.steps].flatMap(([id, steps]) => (wasInterrupted(stateOf(id), steps) ? [id] : []))
-  return {
-    ...round,
-    plan: read.history.plan ?? noPlan,
-    children,
-    stateOf,
-    interrupted: new Set(interrupted)
+  const round = { ...read, undecided: new Set(held.map((step) => step.key)) }
+  const loops = new Loops(read)
+  const items = at === undefined ? [] : yield* loops.readItemsAround(at)
+  yield* loops.readOpenItems()
+  const children = new Map<unknown, string>()
+  for (const place of items.length === 0 ? [undefined] : items.map(placeOf)) {
+    for (const { node, id } of yield* findChildNodes(run.no, read.round, place)) children.set(node, id)
   }
+  const plan = { ...loops.plan, ids: addressesWith(loops.plan, items) }
+  return { ...round, ...withStates(round), damaged: read.history.damaged, loops, items, plan, children }
 })
 
 /** Opens a round, by default the latest. For a `node` inside an undo that has begun, it opens that undo's own round. */
@@ -36,7 +46,7 @@ export const openRound = Effect.fnUntraced(function* (
   runId: string,
   ordinal: number | undefined,
   focus: Focus,
-  node?: string
+  { node, item = node }: { readonly node?: string; readonly item?: string | undefined }
 ) {
   yield* authorise(principal, "read runs")
   const run = yield* requireRun(runId)
@@ -46,9 +56,9 @@ export const openRound = Effect.fnUntraced(function* (
     return yield* new Refusal({ kind: "not_found", code: "round_not_found", message })
   }
   const ownRound = node === undefined ? undefined : yield* ownRoundOf(run, ordinal ?? latest, node)
-  const ofUndo = ownRound === undefined ? undefined : yield* readShownRound(run, ownRound, focus)
+  const ofUndo = ownRound === undefined ? undefined : yield* readShownRound(run, ownRound, focus, item)
   if (ofUndo?.plan.ids.includes(node!)) return { ...ofUndo, isUndo: true }
-  const round = { ...(yield* readShownRound(run, ordinal ?? latest, focus)), isUndo: false }
+  const round = { ...(yield* readShownRound(run, ordinal ?? latest, focus, item)), isUndo: false }
   if (run.undoAfter === null || node !== undefined) return round
   const undos = yield* readUndoStates(run, round.round, round.plan.ids, (own) => readShownRound(run, own, unsettled))
   return {
@@ -58,6 +68,8 @@ export const openRound = Effect.fnUntraced(function* (
     interrupted: new Set([...round.interrupted, ...undos.skipped])
   }
 })
+
+export type OpenedRound = Effect.Success<ReturnType<typeof readShownRound>>
 
 type Drawable = Pick<KnownPlan, "nodes" | "edges" | "ids">
 
@@ -70,21 +82,28 @@ export const showNode = (plan: Drawable, position: number, state: ShownState, ch
 export const showEdges = ({ edges, ids }: Drawable) =>
   edges.map(([from, to, reason]) => ({ from: ids[from]!, to: ids[to]!, reason }))
 
+export interface GraphRequest {
+  readonly round?: number | undefined
+  readonly item?: string | undefined
+}
+
 /** What a reply is drawn from. */
-export const readGraph = Effect.fnUntraced(function* (principal: Principal, runId: string, ordinal?: number) {
-  const opened = yield* openRound(principal, runId, ordinal, unsettled)
-  const { round, flow, plan, stateOf, children, interrupted, damaged } = opened
+export const readGraph = Effect.fnUntraced(function* (principal: Principal, runId: string, request: GraphRequest) {
+  const opened = yield* openRound(principal, runId, request.round, unsettled, request)
+  const { round, flow, plan, children, interrupted, damaged } = opened
   const about = present({ round, flow, damage: damaged ? damageNotice : undefined })
-  return { about, plan, states: plan.ids.map(stateOf), children, interrupted }
+  const { states, facts } = yield* drawLoops(opened, plan.ids, opened.items)
+  return { about, plan, stored: opened.loops.plan, states, facts, children, interrupted }
 })
 
 export type ReadGraph = Effect.Success<ReturnType<typeof readGraph>>
 
-export const getGraph = (principal: Principal, runId: string, ordinal?: number) =>
-  Effect.map(readGraph(principal, runId, ordinal), ({ about, plan, states, children, interrupted }) => ({
+export const getGraph = (principal: Principal, runId: string, request: GraphRequest) =>
+  Effect.map(readGraph(principal, runId, request), ({ about, plan, states, facts, children, interrupted }) => ({
     ...about,
     nodes: plan.ids.map((id, position) => ({
       ...showNode(plan, position, states[position]!, children.get(id)),
+      ...facts.get(position),
       ...(interrupted.has(id) && { interrupted: true })
     })),
     edges: showEdges(plan)

@@ -6,14 +6,17 @@ import { Refusal } from "../../engine/values/refusals.ts"
 import type { LogLine } from "../../store/entries.ts"
 import { type Attempt, isInUndo } from "../../store/history.ts"
 import { findLogs } from "../../store/queries/journal.ts"
+import { drawLoops } from "../loops/drawing.ts"
+import { showItems } from "../loops/items.ts"
+import { placeOf } from "../loops/Loops.ts"
 import { present } from "../present.ts"
 import { originOf } from "../run/retryLinks.ts"
 import { failureWithoutOutcome } from "../values/errors.ts"
 import { readLog } from "../values/stored.ts"
 import { maxBriefLength } from "../values/values.ts"
-import { openRound, showNode } from "./graph.ts"
+import { type OpenedRound, openRound, showNode } from "./graph.ts"
 import { attemptState, isOver, type RoundFacts } from "./nodeStates.ts"
-import { type Round, valueReader } from "./round.ts"
+import { valueReader } from "./round.ts"
 
 const maxSteps = 100
 const maxAttempts = 50
@@ -36,10 +39,10 @@ const attemptFacts = (attempt: Attempt, over: boolean, undecided: RoundFacts["un
 const nameOf = ({ key, attempt }: { key: string; attempt: number }) => `${attempt} ${key}`
 
 /** The logs of these steps by attempt. When there are too many for one reply, the oldest count as dropped. */
-const logsOf = Effect.fnUntraced(function* ({ runNo, round }: Round, keys: ReadonlyArray<string>) {
+const logsOf = Effect.fnUntraced(function* ({ runNo, round, items }: OpenedRound, keys: ReadonlyArray<string>) {
   const logs = new Map<string, { logs: Array<LogLine>; droppedLogs?: number }>()
   let room = maxLogCharacters
-  for (const { data } of (yield* findLogs(runNo, round, keys)).reverse()) {
+  for (const { data } of (yield* findLogs(runNo, round, keys, items.map(placeOf).at(-1))).reverse()) {
     const entry = readLog(data)
     if (entry === undefined) continue
     const log = logs.get(nameOf(entry)) ?? { logs: [] }
@@ -65,7 +68,7 @@ export interface NodeRequest {
 
 export const getNode = Effect.fnUntraced(function* (principal: Principal, runId: string, request: NodeRequest) {
   const { node: id, brief } = request
-  const round = yield* openRound(principal, runId, request.round, (other) => other === id, id)
+  const round = yield* openRound(principal, runId, request.round, (other) => other === id, { node: id })
   const position = round.plan.ids.indexOf(id)
   if (position === -1) {
     const message = `Round ${round.round} of the run has no node ${JSON.stringify(id)}.`
@@ -93,9 +96,15 @@ export const getNode = Effect.fnUntraced(function* (principal: Principal, runId:
     steps.push({ ...present({ key, action, tier, parent }), ...input, attempts })
   }
   const source = round.plan.nodes[position]!.declaredAt
+  const { states, facts, templates } = yield* drawLoops(round, round.plan.ids, round.items)
+  const inner = round.items.at(-1)
+  const [item] = inner ? yield* showItems(round, inner.loop, [inner.index]) : []
   return {
-    ...showNode(round.plan, position, round.stateOf(id), round.children.get(id)),
+    ...showNode(round.plan, position, states[position]!, round.children.get(id)),
+    ...facts.get(position),
     ...present({
+      item: item && inner && { ...item, loop: inner.loop.id, total: inner.loop.total },
+      templateOf: round.plan.ids[templates.get(position) ?? -1],
       interrupted: round.interrupted.has(id) || undefined,
       inUndo: round.isUndo || isInUndo(round.plan, position) || undefined,
       declaredAt: source && { path: withinProject(source.path), line: source.line },

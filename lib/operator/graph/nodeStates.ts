@@ -2,7 +2,16 @@
 import type { NodeState } from "../../store/entries.ts"
 import { type Attempt, type History, lastAttempt, type Step } from "../../store/history.ts"
 
-export type ShownState = "pending" | "running" | "waiting" | "built" | "replayed" | "failed" | "skipped" | "unknown"
+export type ShownState =
+  | "pending"
+  | "running"
+  | "waiting"
+  | "built"
+  | "replayed"
+  | "failed"
+  | "skipped"
+  | "unknown"
+  | "per_item"
 
 export interface RoundFacts {
   readonly history: Pick<History, "nodes">

@@ -1,5 +1,6 @@
 /** Reads one round for display, passing over what is damaged, and reading no more of its steps than is wanted. */
 import * as Effect from "effect/Effect"
+import { idInItem } from "../../plan/itemIds.ts"
 import { outermostKey } from "../../store/carried.ts"
 import { hasEnded, type NodeState } from "../../store/entries.ts"
 import { type Attempt, type EntryRow, putAttempt, type Step } from "../../store/history.ts"
@@ -9,7 +10,14 @@ import { explained } from "../values/errors.ts"
 import { Placements } from "./placements.ts"
 import { type KnownPlan, loadPlan, noPlan } from "./plans.ts"
 import { present } from "../present.ts"
-import { readAttempt, readLostCleanups, readNodeStates, readOpening, readPlanEntry } from "../values/stored.ts"
+import {
+  readAttempt,
+  readLoopEntry,
+  readLostCleanups,
+  readNodeStates,
+  readOpening,
+  readPlanEntry
+} from "../values/stored.ts"
 import { maxValueLength, showExit, showInput } from "../values/values.ts"
 
 export const damageNotice = "Part of this run's record is damaged, and is left out."
@@ -20,7 +28,21 @@ export type Focus = (id: string, state: NodeState | undefined) => boolean
 /** The steps of a node that has succeeded change nothing that is shown of the round. */
 export const unsettled: Focus = (_, state) => state !== "built" && state !== "clean"
 
-class Fold {
+/** A loop that has begun. `no` is its number, and `plannedId` its address without the indexes of items around it. */
+export type BegunLoop = NonNullable<ReturnType<typeof readLoopEntry>> & {
+  readonly no: number
+  readonly plannedId: string
+}
+
+/** The item that an entry belongs to. */
+export interface InItem {
+  readonly loop: BegunLoop
+  readonly index: number
+}
+
+export class Fold {
+  /** By address. One in an item is here once that item has been read. */
+  readonly loops = new Map<string, BegunLoop>()
   readonly generations: Array<{ readonly seq: number; readonly plan: KnownPlan }> = []
   readonly nodes = new Map<string, NodeState>()
   readonly steps = new Map<string, Step>()
@@ -36,17 +58,31 @@ class Fold {
     return value
   }
 
-  addStates({ data }: EntryRow): void {
-    const ids = this.checked(this.plan)?.ids ?? []
+  /** The address of the node that a position meant when the entry `seq` was written. */
+  #idAt(seq: number, position: number | undefined, item?: InItem): string | undefined {
+    const id = this.generations.findLast((generation) => generation.seq < seq)?.plan.ids[position ?? -1]
+    return item && id !== undefined ? idInItem(item.loop, item.index, id) : id
+  }
+
+  addStates({ seq, data }: EntryRow, item?: InItem): void {
+    this.checked(this.plan)
     for (const [position, state] of this.checked(readNodeStates(data)) ?? []) {
-      if (position in ids) this.nodes.set(ids[position]!, state)
+      const id = this.#idAt(seq, position, item)
+      if (id !== undefined) this.nodes.set(id, state)
     }
   }
 
-  addAttempt({ kind, seq, at, ...row }: EntryRow): void {
+  addLoop({ seq, data }: EntryRow): BegunLoop | undefined {
+    const entry = this.checked(readLoopEntry(data))
+    const plannedId = entry && this.checked(this.#idAt(seq, entry.node))
+    if (entry === undefined || plannedId === undefined) return undefined
+    return this.loops.set(entry.id, { ...entry, no: seq, plannedId }).get(entry.id)
+  }
+
+  addAttempt({ kind, seq, at, ...row }: EntryRow, item?: InItem): void {
     const data = this.checked(readAttempt(row.data))
     if (data === undefined) return
-    const nodeId = this.generations.findLast((generation) => generation.seq < seq)?.plan.ids[data.node ?? -1]
+    const nodeId = this.#idAt(seq, data.node, item)
     // No values are loaded. With its first entry's position as its input, a step says where its real input is.
     putAttempt(this.steps, { state: kind, seq, at, data } as Attempt, { nodeId, input: String(seq) })
   }
@@ -65,13 +101,14 @@ class Fold {
   }
 }
 
-/** Without a focus, no step is read. */
+/** Without a focus, no step is read. No item of a loop is: `Loops` adds those that are wanted. */
 export const readRound = Effect.fnUntraced(function* (run: RunRow, round: number, focus?: Focus) {
   const [first, ...rest] = yield* findFrame(run.no, round)
   const history = new Fold()
   const flow = history.checked(readOpening(first?.data))?.flow ?? run.flow
   for (const row of rest) {
     if (row.kind === "nodes") history.addStates(row)
+    else if (row.kind === "loop") history.addLoop(row)
     else if (row.kind === "adopted" || row.kind === "carried") history.addPlacements(row)
     else if (row.kind === "plan") {
       history.plan = history.checked(yield* loadPlan(readPlanEntry(row.data)?.digest ?? "")) ?? noPlan

@@ -4,7 +4,15 @@ import type { QuarantineRow, RunRow } from "../../store/queries/runs.ts"
 import { errorLine } from "../values/errors.ts"
 import type { NodeNamer } from "../graph/plans.ts"
 import { present } from "../present.ts"
-import { readAttempt, readAudit, readLostCleanups, readOpening, readQuarantine } from "../values/stored.ts"
+import {
+  readAttempt,
+  readAudit,
+  readItemFailure,
+  readLoopEntry,
+  readLostCleanups,
+  readOpening,
+  readQuarantine
+} from "../values/stored.ts"
 import { showExit } from "../values/values.ts"
 import { describeWait } from "../run/waits.ts"
 
@@ -19,7 +27,8 @@ const endKinds = { completed: "run_completed", failed: "run_failed", cancelled: 
 const named = <Kinds extends object>(kinds: Kinds, name: string) =>
   Object.hasOwn(kinds, name) ? kinds[name as keyof Kinds] : ("damaged" as const)
 
-export const entryEvent = (run: RunRow, { round, seq, kind, at, data, exit }: EventEntry, nodeOf: NodeNamer) => {
+export const entryEvent = (run: RunRow, row: EventEntry, nodeOf: NodeNamer) => {
+  const { round, seq, kind, at, data, exit } = row
   const base = { id: `entry-${round}-${seq}`, at, round }
   const message = errorLine(showExit({ text: exit, data }))
   if (kind === "round") {
@@ -38,11 +47,17 @@ export const entryEvent = (run: RunRow, { round, seq, kind, at, data, exit }: Ev
       .join(", ")
     return present({ ...base, kind: "cleanup_lost", subject })
   }
+  const loop = kind === "loop" ? readLoopEntry(data) : undefined
+  if (loop) return present({ ...base, kind: "loop_started", node: loop.id, total: loop.total })
+  const failure = kind === "item_failed" ? readItemFailure(data) : undefined
+  if (failure) {
+    return present({ ...base, kind: "item_failed", node: nodeOf.ofItem(row, failure.index), message: failure.message })
+  }
   const step = readAttempt(data)
   if (step === undefined) return present({ ...base, kind: "damaged" })
   const about = {
     ...base,
-    node: nodeOf(round, seq, step),
+    node: nodeOf.ofStep(row, step),
     subject: step.action,
     attempt: step.attempt,
     actor: step.decidedBy

@@ -18,10 +18,7 @@ const marked = <Event>(event: Event, ...mark: Mark) => ({ event, mark })
 
 const journal = Effect.fnUntraced(function* (run: RunRow, reach: Reach) {
   const rows = yield* findEventEntries(run.no, reach)
-  const nodeOf = yield* nodeNamer(
-    run.no,
-    rows.map(({ round }) => round)
-  )
+  const nodeOf = yield* nodeNamer(run.no, rows)
   return rows.map((row) => marked(entryEvent(run, row, nodeOf), row.round, row.seq))
 })
 

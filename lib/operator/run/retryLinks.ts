@@ -5,7 +5,8 @@ import { lastAttempt, type Step } from "../../store/history.ts"
 import { findAnswerer, findRetryLinks } from "../../store/queries/retryLinks.ts"
 import { findRun } from "../../store/queries/runs.ts"
 import { present } from "../present.ts"
-import type { Round } from "../graph/round.ts"
+import type { OpenedRound } from "../graph/graph.ts"
+import { placeOf } from "../loops/Loops.ts"
 import { readRetryOrigin } from "../values/stored.ts"
 
 export const retryLinksOf = Effect.fnUntraced(function* (runNo: number) {
@@ -20,7 +21,7 @@ export const retryLinksOf = Effect.fnUntraced(function* (runNo: number) {
 
 /** Whether a node's result came with the run from the one that it retries, and who gave it if it is an answer. */
 export const originOf = Effect.fnUntraced(function* (
-  { runNo, round }: Round,
+  { runNo, round, items }: OpenedRound,
   node: string,
   steps: ReadonlyArray<Step>,
   childId: string | undefined
@@ -31,6 +32,9 @@ export const originOf = Effect.fnUntraced(function* (
   const last = step && lastAttempt(step)
   const isKept =
     back && (last ? (round - back.round || last.seq - back.seq) < 0 : (yield* findRun(childId!))?.parentNo !== runNo)
-  const answer = stepKindOf(last?.data.action) === "question" ? yield* findAnswerer(runNo, round, node) : undefined
+  const answer =
+    stepKindOf(last?.data.action) === "question"
+      ? yield* findAnswerer(runNo, round, node, items.map(placeOf).at(-1))
+      : undefined
   return present({ keptFrom: isKept ? back.sourceId : undefined, answeredBy: answer?.by, answeredAt: answer?.at })
 })

@@ -2,12 +2,14 @@
 import * as Effect from "effect/Effect"
 import { hasEnded } from "../../store/entries.ts"
 import { lastAttempt } from "../../store/history.ts"
-import { findTroubledRounds, hasBackedOff } from "../../store/queries/journal.ts"
+import { findTroubledPlaces, mayHaveBackedOff } from "../../store/queries/journal.ts"
 import type { QuarantineRow, RunRow } from "../../store/queries/runs.ts"
+import { Loops } from "../loops/Loops.ts"
 import { present } from "../present.ts"
 import { failureWithoutOutcome } from "../values/errors.ts"
 import { undecidedSteps } from "./quarantine.ts"
 import { readRound, type Round, stepRef, unsettled, valueReader } from "../graph/round.ts"
+import { groupBy } from "../groupBy.ts"
 
 const maxRounds = 10
 const errorAllowance = 1024 * 1024
@@ -41,13 +43,19 @@ export const findTrouble = Effect.fnUntraced(function* (
   limit: number
 ) {
   const undecided = undecidedSteps(quarantine)
-  const ordinals = new Set(yield* findTroubledRounds(run.no, maxRounds))
-  if (!hasEnded(run.status) && (undecided.length > 0 || (yield* hasBackedOff(run.no, run.round)))) {
+  const places = groupBy(yield* findTroubledPlaces(run.no, limit), ({ round }) => round)
+  const ordinals = new Set([...places.keys()].slice(0, maxRounds))
+  if (!hasEnded(run.status) && (undecided.length > 0 || (yield* mayHaveBackedOff(run.no, run.round)))) {
     ordinals.add(run.round)
   }
   const rounds = yield* Effect.forEach(ordinals, (ordinal) =>
     readRound(run, ordinal, run.unknownOutcomes > 0 ? () => true : unsettled)
   )
+  for (const round of rounds) {
+    const loops = new Loops(round)
+    yield* loops.readPlaces(places.get(round.round) ?? [])
+    if (!round.ended) yield* loops.readOpenItems()
+  }
   const current = rounds.find((round) => !round.ended)
 
   const held = undecided.map((ref) => {

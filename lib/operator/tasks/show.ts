@@ -70,6 +70,7 @@ export const showTask = (record: QuestionRecord, reading: Reading, sequel?: Sequ
     id: String(wait.id),
     runId: readsRuns ? run.id : undefined,
     node: readsRuns ? node : undefined,
+    round: readsRuns ? wait.round : undefined,
     flow: run.flow,
     startedBy: record.startedBy,
     name,

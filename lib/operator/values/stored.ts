@@ -37,6 +37,18 @@ export const readCarried = reader(
     retired: Schema.optionalKey(Schema.Array(Schema.String))
   })
 )
+export const readLoopEntry = reader(
+  Schema.Struct({ node: Schema.Int, id: Schema.String, total: Schema.Int, concurrency: int })
+)
+export const readLoopProgress = reader(
+  Schema.Struct({
+    finished: Schema.Array(Schema.Tuple([Schema.Int, Schema.Int])),
+    succeeded: Schema.Int,
+    collected: Schema.Int,
+    failing: Schema.optionalKey(Schema.Array(Schema.Int))
+  })
+)
+export const readItemFailure = reader(Schema.Struct({ index: Schema.Int, message: Schema.String }))
 export const readRetryOrigin = reader(Schema.Struct({ node: Schema.String, action: text }))
 export const readLostCleanups = reader(Schema.Struct({ steps: StepRefs }))
 export const readEnd = reader(

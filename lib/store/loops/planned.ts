@@ -31,11 +31,13 @@ export function* addressesAround(plan: StoredPlan, nodeId: string): Generator<{ 
 export const nodesOfItem = (plan: StoredPlan, loop: Pick<RecordedLoop, "id" | "plannedId">, index: number) => {
   const { ids, positions } = indexOf(plan)
   const top = positions.get(loop.plannedId + templateSegment)
-  if (top === undefined) return { nodes: [], ids: [] }
+  if (top === undefined) return { nodes: [], ids: [], first: 0 }
   // Children come before their parent, and the list just before the template.
   let first = top
   while (plan.nodes[first - 1]!.parent !== top + 1) first--
   return {
+    /** The position of the first of them. */
+    first,
     nodes: plan.nodes.slice(first, top + 1),
     ids: ids.slice(first, top + 1).map((id) => idInItem(loop, index, id))
   }

@@ -37,10 +37,10 @@ export const findEventEntries = (runNo: number, reach: Reach) =>
   query((client) =>
     selectRows<EventEntry>(
       client,
-      ["round", "seq", "kind", "at", "data", "exit"],
-      sql`SELECT round, seq, kind, "at", "data",
+      ["round", "seq", "kind", "at", "data", "exit", "loopNo", "itemNo"],
+      sql`SELECT round, seq, kind, "at", "data", "loopNo", "itemNo",
           CASE WHEN octet_length("exit") <= 65536 AND "exit" LIKE '{"_tag":"Failure"%' THEN "exit" END AS "exit"
-        FROM "Entry" WHERE "runNo" = ${runNo} AND kind NOT IN ('plan', 'nodes', 'log', 'cleanup', 'adopted', 'carried', 'rejoined', 'undone') AND NOT (${isBookkeeping}) AND NOT (${isWaitForUndo}) AND ${isOwnEntry}
+        FROM "Entry" WHERE "runNo" = ${runNo} AND kind NOT IN ('plan', 'nodes', 'log', 'cleanup', 'adopted', 'carried', 'rejoined', 'progress', 'undone') AND NOT (${isBookkeeping}) AND NOT (${isWaitForUndo}) AND ${isOwnEntry}
           AND ${paged("round", "seq", reach)}`
     )
   )

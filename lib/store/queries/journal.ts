@@ -1,7 +1,21 @@
 /** Reads a run's journal. Values can be large, so they are read apart, one at a time. */
 import type { EntryRow } from "../history.ts"
-import { among, type Fragment, integer, jsonIn, lookUp, raw, select, selectRows, sql, texts } from "../sql/index.ts"
+import {
+  among,
+  type Fragment,
+  integer,
+  jsonIn,
+  indexedBy,
+  lookUp,
+  raw,
+  select,
+  selectRows,
+  sql,
+  texts
+} from "../sql/index.ts"
+import type { ItemPlace } from "../loops/model.ts"
 import { query } from "./query.ts"
+import { entriesAt, oneRound, waitsSeenFrom } from "./roundParts.ts"
 
 export const attemptKinds = raw("('started', 'suspended', 'outcome', 'unknown', 'cleared')")
 
@@ -10,18 +24,19 @@ export const field = (name: string): Fragment => sql`CAST(${jsonIn('"data"')} ->
 
 const ofRound = (runNo: number, round: number) => sql`"runNo" = ${runNo} AND round = ${integer(round)}`
 
-const findWhere = (runNo: number, round: number, condition: Fragment) =>
+/** Without an item, it looks among the entries that are outside every item. */
+const findWhere = (runNo: number, round: number, condition: Fragment, item?: ItemPlace) =>
   query((client) =>
     selectRows<EntryRow>(
       client,
       ["seq", "kind", "at", "data"],
-      sql`SELECT seq, kind, "at", "data" FROM "Entry" WHERE ${ofRound(runNo, round)} AND ${condition} ORDER BY seq`
+      sql`SELECT seq, kind, "at", "data" FROM ${entriesAt(oneRound(runNo, round), item)} AS e WHERE ${condition} ORDER BY seq`
     )
   )
 
 /** One round's entries in order, but for those about its steps. */
 export const findFrame = (runNo: number, round: number) =>
-  findWhere(runNo, round, sql`(seq = 0 OR kind IN ('plan', 'nodes', 'cleanup_lost', 'adopted', 'carried'))`)
+  findWhere(runNo, round, sql`(seq = 0 OR kind IN ('plan', 'nodes', 'loop', 'cleanup_lost', 'adopted', 'carried'))`)
 
 /** The entries about a round's attempts: all, or those at these positions of its plan and those at none. */
 export const findAttempts = (runNo: number, round: number, nodes: ReadonlyArray<number> | undefined) =>
@@ -33,8 +48,8 @@ export const findAttempts = (runNo: number, round: number, nodes: ReadonlyArray<
       : sql`kind IN ${attemptKinds} AND COALESCE(${field("node")}, '-1') IN ${among(texts([-1, ...nodes].map(String)))}`
   )
 
-export const findLogs = (runNo: number, round: number, keys: ReadonlyArray<string>) =>
-  findWhere(runNo, round, sql`kind = 'log' AND ${field("key")} IN ${among(texts(keys))}`)
+export const findLogs = (runNo: number, round: number, keys: ReadonlyArray<string>, item?: ItemPlace) =>
+  findWhere(runNo, round, sql`kind = 'log' AND ${field("key")} IN ${among(texts(keys))}`, item)
 
 /** The entries that say which node a position means. */
 export const findPlanEntries = (runNo: number, round: number) =>
@@ -68,33 +83,57 @@ export const findEnd = (runNo: number, round: number, mostBytes: number) =>
 
 export const findPlan = (digest: string) => query((client) => client.plan.findUnique({ where: { digest } }))
 
-/** The latest rounds in which an outcome became unknown or a cleanup was lost. */
-export const findTroubledRounds = (runNo: number, limit: number) =>
+interface TroubledPlace {
+  readonly round: number
+  readonly loopNo: number | null
+  readonly itemNo: number | null
+}
+
+/** The latest places in which an outcome became unknown or a cleanup was lost: all, or those of the step `key`. */
+export const findTroubledPlaces = (runNo: number, limit: number, key?: string) =>
+  query((client) =>
+    selectRows<TroubledPlace>(
+      client,
+      ["round", "loopNo", "itemNo"],
+      sql`SELECT round, "loopNo", "itemNo" FROM "Entry" ${indexedBy("Entry_trouble_idx")}
+        WHERE "runNo" = ${runNo} AND kind IN ('unknown', 'cleanup_lost')
+          AND ${key === undefined ? sql`TRUE` : sql`${field("key")} = ${key}`}
+        GROUP BY round, "loopNo", "itemNo" ORDER BY round DESC, max(seq) DESC LIMIT ${integer(limit)}`
+    )
+  )
+
+/** Whether a step of the round has ever backed off, or it has a loop, in whose items one may have. */
+export const mayHaveBackedOff = (runNo: number, round: number) =>
   query(async (client) => {
-    const groups = await client.entry.groupBy({
-      by: ["round"],
-      where: { runNo, kind: { in: ["unknown", "cleanup_lost"] } },
-      orderBy: { round: "desc" },
-      take: limit
-    })
-    return groups.map((group) => group.round)
+    const found = await select(
+      client,
+      sql`SELECT seq FROM ${entriesAt(oneRound(runNo, round), undefined)} AS e
+        WHERE kind = 'loop' OR (kind = 'outcome' AND "data" LIKE '%"retryAt":%') LIMIT 1`
+    )
+    return found.length > 0
   })
 
-/** Whether any step of the round has ever backed off. */
-export const hasBackedOff = (runNo: number, round: number) =>
-  query(async (client) => {
-    const where = { runNo, round, kind: "outcome", data: { contains: '"retryAt":' } }
-    return (await client.entry.findFirst({ where, select: { seq: true } })) !== null
-  })
+const waitingNode = sql`${jsonIn("w.detail")} ->> 'node'`
 
-/** The runs that a round's nodes started and waited for, or just the one numbered `only`. */
-export const findChildNodes = (runNo: number, round: number, only?: number) =>
+/** The runs that were started and waited for by a round's own nodes, and by those of `item`. */
+export const findChildNodes = (runNo: number, round: number, item?: ItemPlace) =>
   query((client) =>
     selectRows<{ node: unknown; id: string }>(
       client,
       ["node", "id"],
-      sql`SELECT ${jsonIn("w.detail")} ->> 'node' AS node, c.id FROM "Wait" w ${lookUp("Run", "c", sql`c.no = w."childNo"`)}
-        WHERE w."runNo" = ${runNo} AND w.round = ${integer(round)} AND ${only === undefined ? sql`TRUE` : sql`w."childNo" = ${only}`}
-        ORDER BY w.name`
+      sql`SELECT ${waitingNode} AS node, c.id FROM ${waitsSeenFrom(oneRound(runNo, round), item)} AS w
+        ${lookUp("Run", "c", sql`c.no = w."childNo"`)} ORDER BY w.name`
     )
   )
+
+/** The node of this round that waited for the child. */
+export const findNodeOfChild = (runNo: number, round: number, childNo: number) =>
+  query(async (client) => {
+    const waits = await selectRows<{ node: unknown }>(
+      client,
+      ["node"],
+      sql`SELECT ${waitingNode} AS node FROM "Wait" w ${indexedBy("Wait_childNo_idx")}
+        WHERE w."childNo" = ${childNo} AND ${ofRound(runNo, round)} ORDER BY w.name`
+    )
+    return waits[0]?.node
+  })

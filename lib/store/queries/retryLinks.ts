@@ -1,6 +1,8 @@
 /** What a run's page says of retries. */
-import { integer, jsonIn, selectRows, sql } from "../sql/index.ts"
+import type { ItemPlace } from "../loops/model.ts"
+import { jsonIn, selectRows, sql } from "../sql/index.ts"
 import { query } from "./query.ts"
+import { oneRound, waitsSeenFrom } from "./roundParts.ts"
 import { runsByNo } from "./runs.ts"
 
 /** The links on either side of a run, and those of the runs in them that still exist. */
@@ -19,13 +21,13 @@ export const findRetryLinks = (runNo: number) =>
   })
 
 /** Who gave the last answer to a node's question. */
-export const findAnswerer = (runNo: number, round: number, node: string) =>
+export const findAnswerer = (runNo: number, round: number, node: string, item: ItemPlace | undefined) =>
   query(async (client) => {
     const answers = await selectRows<{ by: string; at: number }>(
       client,
       ["by", "at"],
-      sql`SELECT "settledBy" AS "by", "settledAt" AS "at" FROM "Wait" w
-        WHERE "runNo" = ${runNo} AND round = ${integer(round)} AND "settledBy" IS NOT NULL
+      sql`SELECT "settledBy" AS "by", "settledAt" AS "at" FROM ${waitsSeenFrom(oneRound(runNo, round), item)} AS w
+        WHERE "settledBy" IS NOT NULL
           AND ${jsonIn("w.detail")} ->> 'node' = ${node} AND ${jsonIn("w.detail")} ->> 'question' IS NOT NULL
         ORDER BY w.id`
     )
