@@ -14,7 +14,7 @@ import { Joins } from "./Joins.ts"
 import {
   attempt,
   callResult,
-  caught,
+  caughtBy,
   checkInlinePayload,
   constantExit,
   dropsOutcome,
@@ -321,8 +321,7 @@ export class Walk {
       return this.#finish(node, ast._tag === "All" ? Exit.succeed(byName(members)) : members[1]!.exit)
     }
     if (Exit.isFailure(exit)) {
-      const error =
-        ast._tag === "Catch" && child.node.role === "protected" ? caught(ast.error, exit.cause) : Option.none()
+      const error = ast._tag === "Catch" && child.node.role === "protected" ? caughtBy(node, exit.cause) : Option.none()
       if (Option.isNone(error)) return this.#finish(node, exit)
       this.#publish(child.node, error.value)
       return this.#take(node, child.node, children[1]!)

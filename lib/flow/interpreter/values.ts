@@ -5,9 +5,11 @@ import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { kindOf } from "../../plan/values.ts"
+import { failureSchemaOf } from "../builtInErrors.ts"
 import { construct, jsonCodec, unfitPayload } from "../codec.ts"
 import { isOutcome, markOutcome } from "../Flow/outcome.ts"
 import type { GraphNode } from "../graph/model.ts"
+import { armTakes } from "./armTakes.ts"
 import { InterpreterError } from "./errors.ts"
 
 export const attempt = <A>(compute: () => A): Exit.Exit<A> => {
@@ -39,6 +41,15 @@ export const caught = (schema: Schema.Top | undefined, cause: Cause.Cause<unknow
       ? Option.some(error)
       : Schema.decodeUnknownOption(jsonCodec(schema) as unknown as Schema.Codec<unknown>)(error)
   )
+}
+
+/** The same for one Catch. With no schema, it passes over a built-in error that its arm could not use. */
+export const caughtBy = (node: GraphNode, cause: Cause.Cause<unknown>): Option.Option<unknown> => {
+  const schema = node.ast._tag === "Catch" ? node.ast.error : undefined
+  return Option.filter(caught(schema, cause), (error) => {
+    const builtIn = failureSchemaOf(Schema.Never, error)
+    return schema !== undefined || builtIn === Schema.Never || armTakes(node, error, builtIn)
+  })
 }
 
 /** What a loop has been given for a list. A planned one is known only as the flow runs. */

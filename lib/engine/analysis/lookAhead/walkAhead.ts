@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
-import { attempt, callResult, caught, checkInlinePayload, constantExit } from "../../../flow/interpreter/values.ts"
+import { attempt, callResult, caughtBy, checkInlinePayload, constantExit } from "../../../flow/interpreter/values.ts"
 import { always, memberName, type Moment, type Settled } from "../../../flow/interpreter/verdict.ts"
 import * as Planned from "../../../plan/Planned.ts"
 import { resolve } from "../../../plan/template.ts"
@@ -151,7 +151,7 @@ export class WalkAhead {
       case "Branch":
         return yield* this.#branch(node, here, ast.predicate)
       case "Catch":
-        return yield* this.#catch(node, here, ast.error)
+        return yield* this.#catch(node, here, ast.error !== undefined)
       case "Undo": {
         // An undo runs in a round of its own, once this one has failed.
         const done = yield* this.#visit(children[0]!, here)
@@ -241,14 +241,15 @@ export class WalkAhead {
     return this.#inOrder(decision, { ...this.#failureOf([a, b]), succeeds, fails, moment: latest([a, b]) })
   }
 
-  *#catch({ children }: GraphNode, here: Arrival, schema: Parameters<typeof caught>[0]): Predicting {
+  *#catch(node: GraphNode, here: Arrival, hasSchema: boolean): Predicting {
+    const { children } = node
     const tried = yield* this.#visit(children[0]!, here)
-    const error = tried.cause && caught(schema, tried.cause)
+    const error = tried.cause && caughtBy(node, tried.cause)
     if (error && Option.isSome(error)) this.#errors.set(children[0]!, { value: error.value })
     // Had this catch passed over a failure in the real walk, it would have settled there too.
     const isCaught = this.assume.exitOf?.(children[0]!) !== undefined
     const isPassedOver = error ? Option.isNone(error) : tried.defects === "all"
-    const isInDoubt = !isCaught && !error && !isPassedOver && (schema !== undefined || tried.defects === "some")
+    const isInDoubt = !isCaught && !error && !isPassedOver && (hasSchema || tried.defects === "some")
     // A step that has yet to run may fail in some other way than the one foreseen.
     const otherwise = isCaught || hasHappened(tried) ? never : ifTrouble
     const [enters, escapes] = isInDoubt ? [may, may] : isPassedOver ? [otherwise, will] : [will, otherwise]
