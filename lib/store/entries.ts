@@ -88,7 +88,7 @@ export interface OutcomeData extends AttemptData {
   readonly exitMasks?: Masks
   /** When the next attempt is due. A failure without it is final. */
   readonly retryAt?: number
-  /** The attempt threw or timed out, so its effect may have happened though it failed. */
+  /** It threw or timed out, or died after an attempt that did. So the effect may have happened though it failed. */
   readonly mayHaveTakenEffect?: true
   /** For a step that waited: the time and rank of what it waited for. */
   readonly happened?: readonly [at: number, rank: number]

@@ -195,7 +195,7 @@ export class Drive {
       const { hasFinalizers } = round
       const ending = hasFinalizers ? yield* unwind(round, proposed) : proposed
       const { status } = ending
-      markUnknown(round, unfinishedIrreversible(round, true))
+      markUnknown(round, unfinishedIrreversible(round, status))
       noteLostCleanups(round, true)
       if (status === "handoff") freeUnusedSignals(round)
       const isUnsuccessful = status === "failed" || status === "cancelled"
@@ -242,7 +242,7 @@ export class Drive {
       markUnknown(round, unknown)
       this.#quarantine(reason)
     }
-    if (next._tag === "Park") markUnknown(round, unfinishedIrreversible(round, false))
+    if (next._tag === "Park") markUnknown(round, unfinishedIrreversible(round))
     // Code that arrived during the drive may be what the run was found to lack.
     const parks = next._tag === "Park" && !this.#isHalted && (next.fits || this.#code === parts.env.registry.code)
     // A run with a stale answer is yet to be held, so an adoption for all alike runs must still find it.

@@ -21,7 +21,10 @@ export interface ChildPolicy {
 export interface IrreversibleWork {
   /** Lasts as long as a join waits for the steps that follow a payment. */
   readonly gracePeriod: Effect.Effect<void>
-  /** `unfinished` if a step has begun and has no outcome. Children count once `awaitChildren` has looked at them. */
+  /**
+   * `unfinished` if a step has begun and has no outcome, or is backing off after a throw or a timeout.
+   * Children count once `awaitChildren` has looked at them.
+   */
   readonly progressOf: (contestant: Contestant) => "none" | "unfinished" | "done"
   /** Whether it has slept, or has been woken by a wait. */
   readonly hasWaited: (contestant: Contestant) => boolean
@@ -40,4 +43,6 @@ export interface IrreversibleWork {
   readonly noteLosers: (verdictName: string, losers: ReadonlyArray<Contestant>) => void
   /** Holds the run until a person has said what their unfinished steps did. */
   readonly holdForDecision: (contestants: ReadonlyArray<Contestant>) => void
+  /** The same for contestants that have failed, if a step of theirs may have taken effect. Gives whether one may. */
+  readonly holdIfInDoubt: (contestants: ReadonlyArray<Contestant>) => boolean
 }

@@ -166,7 +166,8 @@ export class Rivals {
     if (others.some((member) => this.#isBusy(member) || (givesWay && this.#isOnLastSteps(member)))) return undefined
 
     const unfinished = open.filter((call) => this.#progressOf(call) === "unfinished")
-    if (unfinished.length === 0) return deciders
+    const goesOn = isRace && Exit.isSuccess(deciders.at(-1)!.exit)
+    if (unfinished.length === 0) return goesOn && this.#holdIfFailedInDoubt(others) ? undefined : deciders
     // The siblings in an `all` run on, so such a step may yet finish by itself. A loser's never would.
     if (isRace) this.work.holdForDecision(unfinished.map((call) => this.#contenderOf(call)))
     return undefined
@@ -195,6 +196,7 @@ export class Rivals {
     for (const [race, own] of racesWithMember(call)) {
       if (this.arena.isClosing(race)) return false
       if (!this.#waited.has(race) && !this.work.hasWaited(this.#contenderOf(call))) continue
+      if (this.#holdIfFailedInDoubt(race.children)) return false
       const rivals = race.children.filter((member) => member !== own && this.arena.isOpen(member))
       const paying = rivals.filter(
         (one) => this.#isBusy(one) || this.#hasUnfinished(one) || this.#isOnLastSteps(one) || this.#asksFirst(one, own)
@@ -204,6 +206,16 @@ export class Rivals {
       if (lacking <= 1) for (const member of rivals) rivalCalls.push(...this.#openCallsOf(member))
     }
     return this.#childrenAreClear(call, rivalCalls, { mayFinish: true, cancel: false })
+  }
+
+  /** An `any` drops a member's failure, so no catch would learn that the member may have paid. */
+  #holdIfFailedInDoubt(members: ReadonlyArray<GraphNode>): boolean {
+    const culprits = members.flatMap((member) => {
+      const exit = this.arena.settledOf(member)?.exit
+      if (!exit || Exit.isSuccess(exit)) return []
+      return this.#callsOf(member).filter((call) => this.arena.settledOf(call)?.exit === exit)
+    })
+    return this.work.holdIfInDoubt(culprits.map((call) => this.#contenderOf(call)))
   }
 
   #successesLacking({ ast, children }: GraphNode): number {

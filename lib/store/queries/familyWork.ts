@@ -11,7 +11,7 @@ export interface FamilyWork {
   readonly runNos: ReadonlySet<number>
   /** How many irreversible steps they have begun. */
   readonly begun: number
-  /** One of those has no outcome. */
+  /** One of those has no outcome, or is backing off after an attempt that may have taken effect. */
   readonly isUnfinished: boolean
   /** A run is being driven, or waits for a driver. */
   readonly isActive: boolean
@@ -39,7 +39,7 @@ const runsInAQuery = 500
 export const familyWork = async (tx: Transaction, childNo: number): Promise<FamilyWork> => {
   const runs = await familyStatement.query<Member>(tx, [childNo])
   const runNos = runs.map(({ no }) => no)
-  const lastKinds = new Map<string, string>()
+  const areUnfinished = new Map<string, boolean>()
   for (let from = 0; from < runNos.length; from += runsInAQuery) {
     const entries = await tx.entry.findMany({
       where: {
@@ -50,13 +50,17 @@ export const familyWork = async (tx: Transaction, childNo: number): Promise<Fami
       orderBy: [{ runNo: "asc" }, { round: "asc" }, { seq: "asc" }],
       select: { kind: true, data: true }
     })
-    for (const { kind, data } of entries) lastKinds.set(parseEntry("started", data).key, kind)
+    for (const { kind, data } of entries) {
+      const outcome = kind === "outcome" ? parseEntry(kind, data) : undefined
+      const isRetryingInDoubt = outcome?.mayHaveTakenEffect && outcome.retryAt !== undefined
+      areUnfinished.set((outcome ?? parseEntry("started", data)).key, isRetryingInDoubt || kind === "started")
+    }
   }
   const child = runs.find(({ no }) => no === childNo)
   return {
     runNos: new Set(runNos),
-    begun: lastKinds.size,
-    isUnfinished: [...lastKinds.values()].includes("started"),
+    begun: areUnfinished.size,
+    isUnfinished: [...areUnfinished.values()].includes(true),
     isActive: runs.some(({ status }) => status === "pending" || status === "running"),
     hasEnded: !child || hasEnded(child.status),
     isCancelled: child?.cancelRequestedAt != null

@@ -15,10 +15,10 @@ import { UndoneWork } from "./UndoneWork.ts"
 export const hasEverSucceeded = ({ attempts }: Step): boolean =>
   attempts.some((made) => made.state === "outcome" && made.data.ok)
 
-/** An attempt that threw or timed out may have taken effect, whatever the later ones failed with. */
-const isKnownToHaveFailed = (step: Step): boolean =>
-  lastAttempt(step).state === "outcome" &&
-  !step.attempts.some((made) => made.state === "outcome" && made.data.mayHaveTakenEffect)
+const isKnownToHaveFailed = (step: Step): boolean => {
+  const last = lastAttempt(step)
+  return last.state === "outcome" && !last.data.mayHaveTakenEffect
+}
 
 /**
  * The node that started a run, without awaiting it, at this time. That is not on record, so this gives the smallest

@@ -49,7 +49,7 @@ const closeItem = (item: Round, node: GraphNode, exit: Exit.Exit<unknown, unknow
   keepStaleAnswers(item)
   if (isFinished) item.waits.forgetOwn()
   else {
-    markUnknown(item, unfinishedIrreversible(item, true))
+    markUnknown(item, unfinishedIrreversible(item, "completed"))
     item.waits.passOnOpen()
     noteFinished(item, exit)
   }

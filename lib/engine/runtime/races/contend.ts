@@ -5,6 +5,7 @@ import { CurrentContender } from "../../../flow/contest/Contender.ts"
 import { suspend } from "../../../flow/Flow/suspension.ts"
 import { FlowInstance } from "../../../flow/FlowRuntime/instance.ts"
 import type { Attempt } from "../../../store/history.ts"
+import { isRetryingInDoubt } from "../round/inDoubt.ts"
 import { CurrentStep, firstOf, type Round } from "../round/Round.ts"
 import type { Dispatch } from "../step/identify.ts"
 
@@ -25,13 +26,16 @@ export const noteDispatch = (dispatch: Dispatch): Dispatch => {
 
 /** Gives nothing if the attempt may not begin now. `before` is how it was left, if it has begun. */
 export const contendAttempt = <A>(
-  { round, services }: Dispatch,
+  { round, key, services }: Dispatch,
   before: Attempt | undefined,
   attempt: Effect.Effect<A>
 ): Effect.Effect<A | undefined> => {
   const contender = Context.get(services, CurrentContender)
   if (!contender || round.isUnwinding) return attempt
-  const isNew = (!before || before.state === "cleared") && !isInsideIrreversible(round, services)
+  // A join waits for a step in doubt, so it must not hold back the attempt that may settle that.
+  const step = round.history.steps.get(key)
+  const hasBegun = before ? before.state !== "cleared" : step !== undefined && isRetryingInDoubt(step)
+  const isNew = !hasBegun && !isInsideIrreversible(round, services)
   // The round may have been halted while the attempt waited for leave.
   const unlessHalted = Effect.suspend((): Effect.Effect<A | undefined> => (round.isHalted ? Effect.undefined : attempt))
   return contender.run(isNew ? unlessHalted : attempt, isNew)

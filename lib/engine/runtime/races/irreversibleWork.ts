@@ -9,6 +9,7 @@ import { lastAttempt, type Step } from "../../../store/history.ts"
 import { addToSet } from "../../values/maps.ts"
 import { stepsAround } from "../repeats/irreversibleCall.ts"
 import { unknownOutcome } from "../round/checkRecord.ts"
+import { isInDoubt, isLeftInDoubt, isRetryingInDoubt } from "../round/inDoubt.ts"
 import { CurrentStep, firstOf, type Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
 import { nodeOf } from "../step/identify.ts"
@@ -41,9 +42,10 @@ class ByNode {
 
 const indexOf = memoize((round: Round) => new ByNode(round))
 
-/** A step that is backing off has neither an attempt in flight nor a result. Nor has one that a person has cleared. */
+/** A step that is backing off after a declared error has done nothing. Nor has one that a person has cleared. */
 const progressOfStep = (step: Step) => {
   const last = lastAttempt(step)
+  if (isRetryingInDoubt(step)) return "unfinished"
   if (last.state === "outcome") return last.data.retryAt === undefined ? "done" : "none"
   return last.state === "cleared" ? "none" : "unfinished"
 }
@@ -152,6 +154,12 @@ export const irreversibleWorkIn = (
       if (round.isHalted) return
       const steps = contestants.flatMap(irreversibleOf)
       round.halt(unknownOutcome(steps.filter((step) => progressOfStep(step) === "unfinished")))
+    },
+    holdIfInDoubt: (contestants) => {
+      const steps = contestants.flatMap(irreversibleOf).filter(isInDoubt)
+      const left = steps.filter((step) => isLeftInDoubt(step, round.holderOf(step.key)!, true))
+      if (left.length > 0 && !round.isHalted) round.halt(unknownOutcome(left))
+      return left.length > 0
     }
   }
 }

@@ -1,13 +1,21 @@
 /** Finds what an operator must see before a round goes on: steps with unknown outcomes, and damaged outcomes. */
 import { sha256 } from "../../../plan/digest.ts"
-import { waitReasons } from "../../../store/entries.ts"
+import { type EndStatus, type Json, waitReasons } from "../../../store/entries.ts"
 import { type Attempt, lastAttempt, type Step } from "../../../store/history.ts"
 import { describe } from "../../values/defects.ts"
 import { listActions } from "../../values/refusals.ts"
+import { isInDoubt, isLeftInDoubt, isRetryingInDoubt, stepFailureInExit } from "./inDoubt.ts"
 import { type QuarantineReason, type Round, stepRef } from "./Round.ts"
 
+/** The `StepFailed` that has left a step's outcome unknown, if it was not simply cut off. */
+export const failureBehind = (step: Step): Json | undefined => {
+  if (!isInDoubt(step)) return lastAttempt(step).data.failure
+  const exits = step.attempts.flatMap((made) => (made.state === "outcome" && !isDamaged(made) && made.exit) || [])
+  return exits.map(stepFailureInExit).findLast((failure) => failure !== undefined)
+}
+
 const howTheyEnded = (steps: ReadonlyArray<Step>): string => {
-  const failures = steps.flatMap((step) => lastAttempt(step).data.failure ?? [])
+  const failures = steps.flatMap((step) => failureBehind(step) ?? [])
   const names = listActions(steps.map(stepRef))
   if (failures.length === 0) return `${names} began and was cut off`
   const first = describe(failures[0]).replace(/\.$/, "")
@@ -25,14 +33,19 @@ export const unknownOutcome = (steps: ReadonlyArray<Step>): QuarantineReason => 
 })
 
 /**
- * The irreversible steps that began and will never finish: they were cut off, lost a race, or their round is ending.
+ * The irreversible steps that began and will never get an answer: they were cut off, lost a race, or their round is
+ * ending. `ending` is the status that it ends with, if it does.
  */
-export const unfinishedIrreversible = (round: Round, isEnding: boolean): ReadonlyArray<Step> =>
-  stepsWhere(round, (step, { nodes, reached, isAbandonedItem }) => {
+export const unfinishedIrreversible = (round: Round, ending?: EndStatus | "handoff"): ReadonlyArray<Step> =>
+  stepsWhere(round, (step, holder) => {
     const { state, data } = lastAttempt(step)
-    if (data.tier !== "irreversible" || (state !== "started" && state !== "suspended")) return false
+    if (data.tier !== "irreversible") return false
+    // Until the round ends, a resume may give a step that has failed another attempt.
+    if (ending && state === "outcome") return isLeftInDoubt(step, holder, ending === "failed")
+    if (state !== "started" && state !== "suspended" && !isRetryingInDoubt(step)) return false
+    const { nodes, reached, isAbandonedItem } = holder
     const hasLost = isAbandonedItem || (step.nodeId !== undefined && nodes.stateOf(step.nodeId) === "skipped")
-    return isEnding || hasLost || (state === "started" && reached.has(step.key))
+    return ending !== undefined || hasLost || (state === "started" && reached.has(step.key))
   })
 
 const consentToDamage = ({ data }: Attempt) => `Consent/evidence/${data.key}#${data.attempt}`

@@ -4,19 +4,23 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Scope from "effect/Scope"
+import * as Struct from "effect/Struct"
 import * as Fault from "../../../flow/Fault.ts"
 import { MaxRoundsExceeded } from "../../../flow/Flow/errors.ts"
 import type * as Flow from "../../../flow/Flow/model.ts"
 import type { Handoff } from "../../../flow/Flow/result.ts"
 import { errorTag } from "../../../flow/RetryPolicy.ts"
 import { countUnknown } from "../../../store/commands/unknown.ts"
-import type { EndStatus, MissedRollback } from "../../../store/entries.ts"
+import type { AttemptData, EndStatus, MissedRollback, OutcomeData } from "../../../store/entries.ts"
 import { lastAttempt, putAttempt, type Step } from "../../../store/history.ts"
+import { hidePasswords } from "../../../store/secrets/passwords.ts"
 import type { NewEntry } from "../../../store/write/changes.ts"
 import { interrupted, masksOf, writeDefect, writeExit, type Written } from "../../values/exits.ts"
 import { exactJson, printable } from "../../values/limits.ts"
 import type { LoadedCode } from "../code/Registry.ts"
+import { backoffName } from "../step/retry.ts"
 import { latestRoundWithUndos } from "../undo/owedUndos.ts"
+import { failureBehind } from "./checkRecord.ts"
 import { handlerOf, noteLost } from "./cleanups.ts"
 import { inheritedKeysOfRound } from "./inheritedKeys.ts"
 import { openingEntry } from "./Journal.ts"
@@ -98,14 +102,23 @@ export const unwind = Effect.fnUntraced(function* (round: Round, ending: Ending)
   return Exit.isSuccess(ending.exit) ? dying(Cause.squash(closed.cause)) : ending
 })
 
+/** A person's decision is written over this, and must not inherit a retry or anything else from the old outcome. */
+const withoutOutcome = ({ passwords }: Round, step: Step, outcome: OutcomeData): AttemptData => {
+  const failure = failureBehind(step)
+  const attempt = Struct.omit(outcome, ["ok", "digest", "exitMasks", "retryAt", "mayHaveTakenEffect", "happened"])
+  return { ...attempt, failure: failure && hidePasswords(failure, passwords.all) }
+}
+
 /** Marks these steps' outcomes as unknown, in the same commit as the quarantine or end that the caller writes next. */
 export const markUnknown = (round: Round, steps: ReadonlyArray<Step>): void => {
   for (const step of steps) {
-    const { journal, history } = round.holderOf(step.key)!
+    const { journal, history, waits } = round.holderOf(step.key)!
     const attempt = lastAttempt(step)
     if (attempt.state === "unknown") continue
-    journal.note("unknown", () => attempt.data)
-    putAttempt(history.steps, { seq: attempt.seq, at: attempt.at, data: attempt.data, state: "unknown" }, step)
+    const data = attempt.state === "outcome" ? withoutOutcome(round, step, attempt.data) : attempt.data
+    waits.close(backoffName(data))
+    journal.note("unknown", () => data)
+    putAttempt(history.steps, { seq: attempt.seq, at: attempt.at, data, state: "unknown" }, step)
   }
   const keys = steps.map(({ key }) => key)
   if (keys.length > 0) round.journal.noteCommand(countUnknown(round.address.lease.runNo, keys))

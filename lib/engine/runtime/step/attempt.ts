@@ -28,6 +28,7 @@ import { guardRacedPayment } from "../races/racedPayments.ts"
 import { watchRaces } from "../races/raceSides.ts"
 import { callOf } from "../repeats/irreversibleCall.ts"
 import { scopeFor } from "../round/cleanups.ts"
+import { leavesDoubt } from "../round/inDoubt.ts"
 import { CurrentStep, type RunningStep } from "../round/Round.ts"
 import { withGrace } from "./grace.ts"
 import type { Dispatch } from "./identify.ts"
@@ -98,6 +99,7 @@ class AttemptRun {
   #takeBackStart: (() => boolean) | undefined
   #usesScope = false
   #mayHaveTakenEffect: true | undefined
+  readonly #wasInDoubt: boolean
 
   constructor(
     readonly dispatch: Dispatch,
@@ -109,7 +111,10 @@ class AttemptRun {
     this.#enteredAt = round.env.now()
     this.#data = describeAttempt(dispatch, attempt, before?.data.startedAt ?? this.#enteredAt)
     if (wrapper) Object.assign(this.#data, wrapper.notes)
-    if (!round.history.steps.has(key)) this.#input = inputText(dispatch)
+    const step = round.history.steps.get(key)
+    if (!step) this.#input = inputText(dispatch)
+    const previous = step?.attempts.findLast(({ data }) => data.attempt < attempt)
+    this.#wasInDoubt = previous !== undefined && leavesDoubt(previous)
     this.#instance = new FreshInstance(caller, () => {
       this.#usesScope = true
       return scopeFor(round, { key, action: action.name })
@@ -211,7 +216,9 @@ class AttemptRun {
     if (Exit.isFailure(exit) && letsDefectEscape(caller, exit.cause)) return Effect.die(Cause.squash(exit.cause))
     const failure = stepFailureOf(exit)
     if (failure && mustNotRepeat(action)) return Effect.sync(() => holdAsUnknown(round, this.#data.key, failure))
-    this.#mayHaveTakenEffect = failure && action.tier === "irreversible" ? true : undefined
+    // A defect is no answer from the other system, so it does not settle what an earlier attempt did.
+    const isUnanswered = failure || (this.#wasInDoubt && Exit.isFailure(exit) && !Cause.hasFails(exit.cause))
+    this.#mayHaveTakenEffect = isUnanswered && action.tier === "irreversible" ? true : undefined
     const written = this.#write(Exit.isSuccess(exit) ? exit : Exit.failCause(withoutInterrupts(exit.cause)))
     if (written.ok) return this.#record(written, undefined)
     return Effect.flatMap(decideRetry(this.dispatch, this.#data, written), (plan) =>

@@ -21,6 +21,9 @@ const longestInMemoryMillis = 5_000
 /** The wait that an operator's resume completes, to give a step that has failed for good a new attempt. */
 export const consentToRetry = ({ key, attempt }: AttemptData): string => `Consent/retry/${key}#${attempt}`
 
+/** The wait between a failed attempt and the next. */
+export const backoffName = ({ key, attempt }: AttemptData): string => `Retry/${key}#${attempt}`
+
 export const attemptsOf = ({ round, key, pass }: Dispatch): ReadonlyArray<Attempt> =>
   round.history.steps.get(key)?.attempts.filter(({ data }) => data.pass === pass) ?? []
 
@@ -76,7 +79,7 @@ export const describeFailure = (data: OutcomeData, exit: string): string | undef
 /** Gives whether the next attempt may begin now. If not, the dispatch must suspend. */
 export const backOff = (dispatch: Dispatch, failed: OutcomeData, exit: string): Effect.Effect<boolean> => {
   const { round, caller, nodeId, enclosing } = dispatch
-  const name = `Retry/${failed.key}#${failed.attempt}`
+  const name = backoffName(failed)
   const left = failed.retryAt! - round.env.now()
   if (left <= 0 || round.waits.isDone(name)) {
     round.waits.close(name)

@@ -44,6 +44,8 @@ interface Progress {
   readonly hasSucceeded: boolean
   readonly maySucceed: boolean
   readonly hasBegun: boolean
+  /** A step inside it failed in doubt, so a person's decision counts for more than the failure on record. */
+  readonly hasFailedInDoubt: boolean
   /** When the last thing inside it ended. */
   readonly moment: Moment
 }
@@ -113,7 +115,9 @@ export const owedUndos = ({ plan, stateOf, calls, loops }: RoundWork) => {
       met.push(call)
       addresses.push(id)
       const moment = call.step ? call.moment : placeChild(call.moment, since)
-      return { maySucceed: call.succeeds !== "no", hasSucceeded: call.succeeds === "yes", hasBegun: true, moment }
+      const maySucceed = call.succeeds !== "no"
+      const hasFailedInDoubt = call.step !== undefined && maySucceed && state === "failed"
+      return { maySucceed, hasSucceeded: call.succeeds === "yes", hasBegun: true, hasFailedInDoubt, moment }
     }
     const [firstMet, firstAddress] = [met.length, addresses.length]
     let moment = since
@@ -130,9 +134,12 @@ export const owedUndos = ({ plan, stateOf, calls, loops }: RoundWork) => {
     })
     if (node.kind === "Undo") noteUndo(at, id, met.slice(firstMet), addresses.slice(firstAddress), inside[0]!)
     const isDone = hasSucceeded(state) || (node.kind === "Undo" && inside[0]!.hasSucceeded)
+    const hasFailedInDoubt = inside.some((part) => part.hasFailedInDoubt)
+    const hasFailed = state === "failed" && !hasFailedInDoubt
     return {
       hasSucceeded: isDone,
-      maySucceed: isDone || (state !== "failed" && !calleeAt(node) && maySucceedWith(node, inside)),
+      hasFailedInDoubt,
+      maySucceed: isDone || (!hasFailed && !calleeAt(node) && maySucceedWith(node, inside)),
       hasBegun: (state ?? "skipped") !== "skipped" || inside.some(({ hasBegun }) => hasBegun),
       moment
     }

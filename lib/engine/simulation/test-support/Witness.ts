@@ -128,6 +128,18 @@ export class Witness {
       const isShown = this.#recorded.has(`${key}/${attempt}`) || unknown.has(key)
       this.hold(step.tier !== "irreversible" || isShown, `${step.name} took effect, and its run shows nothing of it`)
     }
+    const last = new Map<string, OutcomeData>()
+    for (const { data } of await this.client.entry.findMany({
+      where: { kind: "outcome" },
+      orderBy: [{ runNo: "asc" }, { round: "asc" }, { seq: "asc" }]
+    })) {
+      const outcome = JSON.parse(data) as OutcomeData
+      last.set(outcome.key, outcome)
+    }
+    for (const { key, action, mayHaveTakenEffect, retryAt } of last.values()) {
+      const isLeftBackingOff = mayHaveTakenEffect && retryAt !== undefined
+      this.hold(!isLeftBackingOff || unknown.has(key), `${action} was left in doubt, and its run shows nothing of it`)
+    }
     this.hold(
       (await this.client.wait.count({ where: { state: "open" } })) === 0,
       "A wait is open in a run that has ended"
