@@ -35,8 +35,11 @@ export const actionName = (tag: string): string =>
   builtInNames.get(stepKindOf(tag)) ?? humanize(tag.split("/").at(-1) || tag)
 
 /** Puts the names of the steps and items that a node is in before its title, as in "Refund › Paid: Send money". */
-export const withStepNames = (nodeId: string | undefined, title: string): string => {
-  const names = placeNamesIn(nodeId).map(humanize)
+export const withStepNames = (nodeId: string | undefined, title: string): string =>
+  underStepNames(placeNamesIn(nodeId), title)
+
+export const underStepNames = (stepNames: ReadonlyArray<string> | undefined, title: string): string => {
+  const names = (stepNames ?? []).map(humanize)
   if (names.length === 0) return title
   return names.at(-1) === title ? names.join(" › ") : `${names.join(" › ")}: ${title}`
 }

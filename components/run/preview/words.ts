@@ -1,6 +1,6 @@
 /** A preview, summed up. */
 import type { Calls, CommandOutcome, CommandPreview, NodeEffect } from "../../../lib/api/client.ts"
-import { actionName, count, figure, humanize, sentence } from "../../text/words.ts"
+import { actionName, count, figure, humanize, sentence, underStepNames } from "../../text/words.ts"
 
 const mostNamed = 5
 const list = new Intl.ListFormat("en-GB")
@@ -62,7 +62,11 @@ export const warningsOf = ({ calls, unseenFlows }: Pick<CommandPreview, "calls" 
   const grave = (grade: "will" | "may") =>
     calls
       .filter((call) => call.tier === "irreversible" && call[grade] > 0)
-      .map((call) => quoted(call.action) + (call[grade] > 1 ? ` (${figure(call[grade])} times)` : ""))
+      .map(
+        (call) =>
+          `“${underStepNames(call.stepNames, actionName(call.action))}”` +
+          (call[grade] > 1 ? ` (${figure(call[grade])} times)` : "")
+      )
   const lines = [
     [grave("will"), "will run, and cannot be undone."],
     [grave("may"), "may run, and cannot be undone."],

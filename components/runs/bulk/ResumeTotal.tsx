@@ -13,11 +13,13 @@ import { count, figure } from "../../text/words.ts"
 const mostPreviewed = 10_000
 
 const merged = (calls: ReadonlyArray<Calls>) =>
-  Object.values(groupBy(calls, ({ tier, action }) => `${tier}/${action}`)).map((same) => ({
-    ...same[0],
-    will: total(same, "will"),
-    may: total(same, "may")
-  }))
+  Object.values(groupBy(calls, ({ tier, action, stepNames }) => JSON.stringify([tier, action, stepNames]))).map(
+    (same) => ({
+      ...same[0],
+      will: total(same, "will"),
+      may: total(same, "may")
+    })
+  )
 
 /** Without a `request` it asks nothing. `states` ties the command to the preview, if that covers every run. */
 export const useResumeTotal = (request: BulkPreviewRequest | undefined) => {

@@ -24,7 +24,13 @@ export const NodeEffect = Schema.Struct({
 export type NodeEffect = typeof NodeEffect.Type
 
 /** How often an action `will` be called before the run next waits, and how often more it `may`, in any round or child. */
-export const Calls = Schema.Struct({ action: Schema.String, tier: Tier, will: Schema.Int, may: Schema.Int })
+export const Calls = Schema.Struct({
+  action: Schema.String,
+  stepNames: Schema.optionalKey(Schema.Array(Schema.String)),
+  tier: Tier,
+  will: Schema.Int,
+  may: Schema.Int
+})
 export type Calls = typeof Calls.Type
 
 /** Where a command leaves a run. It `waits` after it has moved on, and `parks_again` where it was. */

@@ -115,6 +115,8 @@ export type TaskCount = typeof TaskCount.Type
 export const ForeseenStep = Schema.Struct({
   kind: Schema.Literals(["action", "flow"]),
   name: Schema.String,
+  /** The names of the steps of `Node.steps()` that it is in, outermost first. */
+  stepNames: Schema.optionalKey(Schema.Array(Schema.String)),
   tier: Schema.optionalKey(Tier),
   when: Schema.Literals(["next", "later", "maybe"]),
   node: OptionalText,

@@ -6,6 +6,7 @@ import type { Act } from "./perform.ts"
 import { printSteered } from "./steer.ts"
 import { table } from "./table.ts"
 import { undoRow } from "./undos.ts"
+import { underStepNames } from "./words.ts"
 
 const outlooks: Record<CommandOutcome, string> = {
   completes: "If each step succeeds, the run completes.",
@@ -32,20 +33,23 @@ export const proposalOf = (preview: CommandPreview, question: string, needs: Lin
   const { outcome, message, cause, nodes, calls, unseenFlows, withdraws, hasDependents } = preview
   const replayed = nodes.filter(({ effect }) => effect === "replay").length
   const due = calls.filter(({ will, may }) => will + may > 0)
-  const rows = due.map(({ action, will, may, tier }) => [
-    action,
+  const rows = due.map(({ action, stepNames, will, may, tier }) => [
+    underStepNames(stepNames, action),
     will,
     may,
     tier === "irreversible" ? "cannot be undone" : ""
   ])
+  const irreversible = new Set(due.filter(({ tier }) => tier === "irreversible").map(({ action }) => action))
   const refusal = { code: cause ?? outcome, message: [message ?? outlooks.refused, ...needs].join(" ") }
   return {
     preview,
     question,
     obstacle: outcome === "refused" ? refusal : undefined,
-    grave: due
-      .filter(({ tier }) => tier === "irreversible")
-      .map(({ action }) => ({ id: action, action, question: `Let ${action} run, which cannot be undone?` })),
+    grave: [...irreversible].map((action) => ({
+      id: action,
+      action,
+      question: `Let ${action} run, which cannot be undone?`
+    })),
     lines: [
       [outlookOf(preview), outcome !== "refused" && message].filter(Boolean).join(" "),
       ...(outcome === "quarantined" ? needs : []),

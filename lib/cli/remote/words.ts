@@ -2,7 +2,7 @@
 import type { RetryingStep, Run, RunQuarantine, RunWait } from "../../api/client.ts"
 import { ownFrames } from "../../host/describeError.ts"
 import { stepFailureIn } from "../../plan/StepFailed.ts"
-import { itemsAround, stepPathOf } from "../../plan/stepNames.ts"
+import { itemsAround, placeNamesIn, stepPathOf } from "../../plan/stepNames.ts"
 import { jsonLines, type Lines, timeOf } from "./output.ts"
 
 const awaited = ({ reason, taskId, signal, childId, subject, message }: RunWait) => {
@@ -68,7 +68,7 @@ export const statusLine = (run: Run): string => {
 }
 
 /** An action after the names of the steps that its node is in, as in `refund › paid: pay`. */
-export const withStepPath = (nodeId: string, action: string): string => {
-  const path = stepPathOf(nodeId)
-  return path === undefined ? action : `${path}: ${action}`
-}
+export const withStepPath = (nodeId: string, action: string): string => underStepNames(placeNamesIn(nodeId), action)
+
+export const underStepNames = (names: ReadonlyArray<string> | undefined, action: string): string =>
+  names?.length ? `${names.join(" › ")}: ${action}` : action

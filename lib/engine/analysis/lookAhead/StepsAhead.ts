@@ -11,7 +11,7 @@ import type { DryRun } from "./dryRun.ts"
 import { InnerActions, type Inside } from "./InnerActions.ts"
 import { atMost, both, certain, impossible, type Likelihood, likelihood, may, never, will } from "./likelihood.ts"
 import { addCalls, type Calls, type NodeEffect } from "./model.ts"
-import { actionOf, isCall, isRace } from "./nodeKinds.ts"
+import { actionOf, isCall, isRace, namesOf } from "./nodeKinds.ts"
 import { PlanTree } from "./PlanTree.ts"
 import { onlyIf, type Prediction, predictions } from "./prediction.ts"
 import { predictRound, type RoundPrediction, type RoundSoFar } from "./predictRound.ts"
@@ -166,7 +166,13 @@ export class StepsAhead {
     for (const { from, node, name: action, tier, begins } of this.callsAhead) {
       const isOnlyWait = node && isSystem(node) && !(node === from && this.dry.starting.has(node.id))
       if (tier === undefined || begins.now === never || isOnlyWait) continue
-      addCalls(calls, { action, tier, will: begins.now === will ? 1 : 0, may: begins.now === will ? 0 : 1 })
+      addCalls(calls, {
+        action,
+        ...namesOf(node ?? from),
+        tier,
+        will: begins.now === will ? 1 : 0,
+        may: begins.now === will ? 0 : 1
+      })
     }
     return [...calls.values()]
   }

@@ -27,6 +27,8 @@ export interface NodeEffect {
 /** Calls of one action that the command leads to, in this round, a child or a next round. */
 export interface Calls {
   readonly action: string
+  /** The names of the steps of `Node.steps()` that the calls are in, outermost first. */
+  readonly stepNames?: ReadonlyArray<string>
   readonly tier: Tier
   /** How many will run before the run next waits, and how many more may. */
   readonly will: number
@@ -59,7 +61,7 @@ export interface Consequences {
 export const nothingRuns = { nodes: [], calls: [], unseenFlows: [], withdraws: [] } as const
 
 export const addCalls = (total: Map<string, Calls>, more: Calls): void => {
-  const key = `${more.tier}/${more.action}`
+  const key = JSON.stringify([more.tier, more.action, more.stepNames])
   const { will = 0, may = 0 } = total.get(key) ?? {}
   total.set(key, { ...more, will: will + more.will, may: may + more.may })
 }

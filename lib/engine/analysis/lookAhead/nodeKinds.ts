@@ -2,6 +2,7 @@
 import type { AnyDeclared } from "../../../flow/Action/declared.ts"
 import type * as Flow from "../../../flow/Flow/model.ts"
 import type { GraphNode } from "../../../flow/graph/model.ts"
+import { stepNamesIn } from "../../../plan/stepNames.ts"
 import { modeOf } from "../../../flow/interpreter/pages.ts"
 import type { PlanNode } from "../../../store/entries.ts"
 
@@ -31,6 +32,12 @@ type AnyNode = GraphNode | { readonly kind: string; readonly mode?: string | und
 
 const modeIn = (node: AnyNode) => ("ast" in node ? modeOf(node) : node.mode)
 const shapeOf = (node: AnyNode) => shapes[node.kind as keyof typeof shapes]?.(modeIn(node))
+
+/** The `stepNames` of a call at this node, if it is in a named step. */
+export const namesOf = (node: GraphNode | undefined): { readonly stepNames?: ReadonlyArray<string> } => {
+  const stepNames = stepNamesIn(node?.id)
+  return stepNames.length > 0 ? { stepNames } : {}
+}
 
 export const isCall = (node: AnyNode): boolean => shapeOf(node) === "call"
 export const isHandoff = (node: AnyNode): boolean => modeIn(node) === "handoff"

@@ -56,6 +56,25 @@ describe("the forecast of an answer", () => {
     expect(steps.calls).toEqual(["look", "pay", "note"])
   })
 
+  it("names the steps that its calls are in", async () => {
+    const { foresee } = await asking(({ pay }) =>
+      Node.steps()
+        .step("approved", () => ask())
+        .step("refund", () => pay())
+        .return(() => null)
+    )
+    expect((await foresee(true)).steps).toMatchObject([{ name: "pay", stepNames: ["refund"] }])
+  })
+
+  it("sees a built-in error pass a catch whose arm cannot use it", async () => {
+    const { outline } = await asking(({ note }) => {
+      const invalid = Node.fail(new Sleep.SleepRequestInvalid({ code: "missing_deadline", message: "No time" }))
+      const onFailure = (error) => Node.andThen(note(), Node.succeed(error.reason))
+      return Node.andThen(ask(), Node.catch(invalid, { onFailure }))
+    })
+    expect(await outline(true)).toEqual(["fails"])
+  })
+
   it("decides on the answer even behind a step that has not run", async () => {
     const { outline } = await asking(({ pay, note }) =>
       Node.bindPlanned(ask(), (yes) => ifYes(Node.andThen(note(), Node.succeed(yes)), () => pay()))

@@ -8,6 +8,7 @@ import { detailOf } from "../../runtime/round/Waits.ts"
 import { successText } from "../../values/exits.ts"
 import { any, type Likelihood, may, postponed, will } from "../lookAhead/likelihood.ts"
 import type { Consequences, UndoAhead } from "../lookAhead/model.ts"
+import { namesOf } from "../lookAhead/nodeKinds.ts"
 import { predictDrive } from "../lookAhead/predictDrive.ts"
 import type { Prediction } from "../lookAhead/prediction.ts"
 import type { CallAhead } from "../lookAhead/StepsAhead.ts"
@@ -68,11 +69,21 @@ const foreseen = (call: Pick<CallAhead, "name" | "tier" | "flow"> & Partial<Call
   const when = whenOf(begins)
   if (!when) return []
   const place: { readonly node?: string; readonly flow?: string } = flow === undefined ? { node: from!.id } : { flow }
-  return [{ kind: tier ? "action" : "flow", name, ...(tier && { tier }), when, ...place } as const]
+  return [
+    {
+      kind: tier ? "action" : "flow",
+      name,
+      ...namesOf(call.node ?? from),
+      ...(tier && { tier }),
+      when,
+      ...place
+    } as const
+  ]
 }
 
 /** A call in a run that waits, or the whole of that run if its plan cannot be followed. */
-type DependentCall = Pick<CallAhead, "name" | "tier" | "begins"> & { readonly flow: string }
+type DependentCall = Pick<CallAhead, "name" | "tier" | "begins"> &
+  Partial<Pick<CallAhead, "node">> & { readonly flow: string }
 
 /** A preview is asked for often, so it follows no more runs than this, and none with more waits. */
 const mostRuns = 20
@@ -102,8 +113,11 @@ const followDependents = Effect.fnUntraced(function* (env: Environment, runNo: n
       }
       const { stored, history } = found.steps.dry.round
       const nodes = stored.waits.flatMap((wait) => (wait.childNo === childNo ? (detailOf(wait).node ?? []) : []))
-      for (const { flow = history.opening.flow, name, tier, begins } of found.steps.callsAfter(nodes, run.status)) {
-        calls.push({ flow, name, tier, begins: inTime(begins) })
+      for (const { flow = history.opening.flow, name, node, tier, begins } of found.steps.callsAfter(
+        nodes,
+        run.status
+      )) {
+        calls.push({ flow, name, node, tier, begins: inTime(begins) })
       }
       endings.set(no, { ...found.ending, succeeds: inTime(found.ending.succeeds), fails: inTime(found.ending.fails) })
     }
