@@ -93,6 +93,18 @@ it("says why it gives up", () => {
   expect(decide(1, "Busy", 2_000)).toEqual(RetryPolicy.giveUp("expired"))
 })
 
+it("waits as long as an error asks, within the policy's bounds", () => {
+  const policy = RetryPolicy.make({ ...base, maxAttempts: 3, expirationMs: 60_000 })
+  const decide = (error: unknown, attempt = 1) => RetryPolicy.decide(policy, { attempt, error, elapsedMs: 1_000 })
+  expect(decide({ retryAfterMs: 59_000 })).toEqual(RetryPolicy.retryAfter(59_000))
+  expect(decide({ cause: { retryAfterMs: 9_000 } })).toEqual(RetryPolicy.retryAfter(9_000))
+  expect(decide({ retryAfterMs: 59_001 })).toEqual(RetryPolicy.giveUp("expired"))
+  expect(decide({ retryAfterMs: 9_000 }, 3)).toEqual(RetryPolicy.giveUp("exhausted"))
+  for (const retryAfterMs of [1, -1, NaN, Infinity, "9000", null]) {
+    expect(decide({ retryAfterMs })).toEqual(RetryPolicy.retryAfter(100))
+  }
+})
+
 it.each(["CacheCorruptionDetected", "AttemptEvidenceQuarantined"])("never retries %s", (name) => {
   expect(RetryPolicy.isNonRetryable(base, { _tag: `@smthrs/engine-store/${name}` })).toBe(true)
 })

@@ -182,9 +182,34 @@ export const isNonRetryable = (policy: RetryPolicy, error: unknown): boolean => 
   return tag !== undefined && (defaultNonRetryable.includes(tag) || policy.nonRetryable?.includes(tag) === true)
 }
 
-/** Decides what follows a failed attempt. */
-export const decide = (policy: RetryPolicy, options: Failure & Timing & Sample): RetryDecision =>
-  isNonRetryable(policy, options.error) ? giveUp("nonRetryable") : schedule(policy, options.attempt, options)
+const ownField = (value: unknown, name: string): unknown => {
+  try {
+    return Object.getOwnPropertyDescriptor(Object(value), name)?.value
+  } catch {
+    // As in `errorTag`, a proxy may refuse to be inspected.
+    return undefined
+  }
+}
+
+/** The wait that an error asks for in its own `retryAfterMs`, or in that of its `cause`, as in a `StepFailed`. */
+const waitAskedBy = (error: unknown): number => {
+  const asked = [error, ownField(error, "cause")].map((source) => ownField(source, "retryAfterMs"))
+  return asked.find((millis): millis is number => typeof millis === "number" && isPositive(millis)) ?? 0
+}
+
+/**
+ * Decides what follows a failed attempt. An error with a `retryAfterMs` is not retried sooner than that, and not at
+ * all if that is past `expirationMs`.
+ */
+export const decide = (policy: RetryPolicy, options: Failure & Timing & Sample): RetryDecision => {
+  if (isNonRetryable(policy, options.error)) return giveUp("nonRetryable")
+  const decision = schedule(policy, options.attempt, options)
+  const askedMs = waitAskedBy(options.error)
+  if (decision._tag === "GiveUp" || askedMs <= decision.delayMs) return decision
+  return askedMs + (options.elapsedMs ?? 0) > (policy.expirationMs ?? Infinity)
+    ? giveUp("expired")
+    : retryAfter(askedMs)
+}
 
 /** `decide`, with jitter drawn from the Random service. */
 export const decideEffect = (policy: RetryPolicy, options: Failure & Timing): Effect.Effect<RetryDecision> =>
