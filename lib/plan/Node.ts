@@ -8,7 +8,7 @@ import { GraphBuildError } from "./GraphBuildError.ts"
 import { isNode, makeNode } from "./makeNode.ts"
 import type { Any, Error, Node, Services, Success } from "./model.ts"
 import { isPlanned, type Of, type Planned } from "./Planned.ts"
-import type { Fail, Succeed } from "./projection.ts"
+import type { Fail, KeepStrings, Succeed } from "./projection.ts"
 
 export type { Any, Ast, Error, Fail, Labelled, Node, Services, Succeed, Success }
 export { capture } from "./callback.ts"
@@ -35,7 +35,7 @@ const astOf = (self: unknown, combinator: string): Ast => {
 }
 
 /** Succeeds with the JSON projection of a value. Placeholders inside it are filled in. */
-export const succeed = <A>(value: A): Node<Succeed<A>> => makeNode({ _tag: "Succeed", value })
+export const succeed = <A>(value: A | KeepStrings): Node<Succeed<A>> => makeNode({ _tag: "Succeed", value })
 
 /** Fails with the JSON projection of an error. Placeholders inside it are filled in. */
 export const fail = <const E>(error: E): Node<never, Fail<E>> => makeNode({ _tag: "Fail", error })

@@ -4,7 +4,7 @@ import { capture } from "./callback.ts"
 import { isNode, makeNode } from "./makeNode.ts"
 import type { Any, Error, Node, Services, Success } from "./model.ts"
 import * as Planned from "./Planned.ts"
-import type { Succeed } from "./projection.ts"
+import type { KeepStrings, Succeed } from "./projection.ts"
 import { kindOf } from "./values.ts"
 
 /** Names a decision in the graph. It enters no key, so changing it holds no run. */
@@ -69,5 +69,5 @@ export function when(condition: unknown, then: Builder, third?: Builder | Labell
  * Computes on earlier results: `Node.compute({ a, b }, ({ a, b }) => a + b)`. `f` is given the real values of the
  * placeholders in `inputs`. It runs again at every drive, so it must be pure; a throw is a defect.
  */
-export const compute = <A, B>(inputs: A, f: (inputs: Succeed<A>) => B): Node<B> =>
+export const compute = <A, B>(inputs: A, f: (inputs: Succeed<A>) => B | KeepStrings): Node<B> =>
   makeNode({ _tag: "Map", source: makeNode({ _tag: "Succeed", value: inputs }).ast, f })

@@ -36,3 +36,9 @@ type Item<A> = A extends undefined ? null : Succeed<A>
 /** The failure that `Node.fail` declares. An error class keeps its type, so that it fits a flow's `error` schema. */
 export type Fail<E> =
   E extends Planned.Of<infer Failure> ? Exclude<Failure, StepFailed> : E extends Error ? E : Succeed<E>
+
+/**
+ * Beside an inferred type, as in `A | KeepStrings`, this has TypeScript infer "paid" and not `string`, at any depth. A
+ * result then fits a `Schema.Literals` with no `as const`. Numbers, booleans and arrays are inferred as usual.
+ */
+export type KeepStrings = "signalbox/KeepStrings" | { readonly [key: string]: KeepStrings }

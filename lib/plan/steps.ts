@@ -3,7 +3,7 @@ import { type Builder, ChainTypeId, type StepList } from "./ast.ts"
 import { makeNode } from "./makeNode.ts"
 import type { Any, Error, Node, Services, Success } from "./model.ts"
 import type { Planned } from "./Planned.ts"
-import type { Succeed } from "./projection.ts"
+import type { KeepStrings, Succeed } from "./projection.ts"
 
 /** The shapes of `Flow.done`, a handoff and `Flow.park`. A step that gives one ends its chain. */
 type Ending =
@@ -35,7 +35,7 @@ export interface Steps<Earlier = {}, E = never, R = never, Ends = never> {
     Ends | EndingOf<Success<N>>
   >
   /** Ends the chain with a value, which may have planned parts, or with a node. */
-  return<A>(build: (all: Earlier) => A): Node<Returned<A> | Ends, E | Error<A>, R | Services<A>>
+  return<A>(build: (all: Earlier) => A | KeepStrings): Node<Returned<A> | Ends, E | Error<A>, R | Services<A>>
 }
 
 /** Each chain points to the one that it extends, so adding a step copies nothing and changes nothing. */
