@@ -28,7 +28,7 @@ test("under dev, a save that fails shows as text on each page until one loads @s
   save(`${template}Promise.reject(new Error("forgotten"))`)
   await expect(banner).toContainText(/Nothing caught this error.*forgotten/s)
 
-  save(template.replace(/ +Pay\.toLayer.*\n/, "").replace("then pays", "and cannot pay"))
+  save(template.replace("actions: [pay]", "actions: []").replace("then pays", "and cannot pay"))
   await expect(banner).toContainText('refund: The action "pay" has no implementation')
   await expect(page.getByText("Asks for approval, and cannot pay.")).toBeVisible()
 })

@@ -1,6 +1,6 @@
 /** Documents copied to three vaults: a child run for each, a quorum of copies, and retries when a vault is busy. */
 import { gunzipSync, gzipSync } from "node:zlib"
-import { Clock, Effect, Layer, Schema } from "effect"
+import { Schema } from "effect"
 import { Action, Flow, Interpreter, RetryPolicy } from "signalbox"
 import { Node } from "signalbox/plan"
 import { load, save, sha256 } from "./books.ts"
@@ -24,21 +24,27 @@ const Store = Action.make("archive/store", {
 
 const ReadBack = Action.make("archive/read-back", { payload: { vault: Vault, sha256: Schema.String }, error: BadCopy })
 
-const inEachVault = <N extends Node.Any>(step: (vault: typeof Vault.Type) => N) =>
-  Object.fromEntries(Vault.literals.map((vault) => [vault, step(vault)]))
-
 const ArchiveDocument = Flow.make("archive/document", {
   payload: Document,
   success: Receipt,
   error: Failure,
-  body: ({ title, text }) => {
-    const copies = inEachVault((vault) => Store.call({ vault, text }))
-    const readings = inEachVault((vault) => ReadBack.call({ vault, sha256: sha256(text) }))
-    return Node.quorum(2, copies).pipe(
-      Node.andThen(Node.any(readings)),
-      Node.andThen(Node.succeed({ title, sha256: sha256(text) }))
-    )
-  }
+  body: ({ title, text }) =>
+    Node.steps()
+      .step("copies", () =>
+        Node.quorum(2, {
+          north: Store.call({ vault: "north", text }),
+          east: Store.call({ vault: "east", text }),
+          west: Store.call({ vault: "west", text })
+        })
+      )
+      .step("proof", () =>
+        Node.any({
+          north: ReadBack.call({ vault: "north", sha256: sha256(text) }),
+          east: ReadBack.call({ vault: "east", sha256: sha256(text) }),
+          west: ReadBack.call({ vault: "west", sha256: sha256(text) })
+        })
+      )
+      .return(() => ({ title, sha256: sha256(text) }))
 })
 
 export const Archive = Flow.make("archive", {
@@ -58,37 +64,27 @@ export const Archive = Flow.make("archive", {
   },
   success: Schema.Array(Receipt),
   error: Failure,
-  body: ({ documents }) => {
-    const children = documents.map(
-      (document, index) => [`document ${index + 1}`, ArchiveDocument.child(document)] as const
-    )
-    return Node.map(Node.all(Object.fromEntries(children)), (receipts) => children.map(([name]) => receipts[name]!))
-  }
+  body: ({ documents }) => Node.forEach(documents, (document) => ArchiveDocument.child(document))
 })
 
-/** Like a storage service with a rate limit, a vault takes one write in five seconds. */
-const storing = Layer.suspend(() => {
-  const freeAt = new Map<string, number>()
-  return Store.toLayer(
-    Effect.fnUntraced(function* ({ vault, text }) {
-      const now = yield* Clock.currentTimeMillis
-      if (now < (freeAt.get(vault) ?? 0)) return yield* new VaultBusy({ message: `The ${vault} vault is busy` })
-      freeAt.set(vault, now + 5_000)
-      return yield* save(`vaults/${vault}`, `${sha256(text)}.gz`, gzipSync(text))
+/** Like a storage service with a rate limit, a vault turns a new write away for five seconds after its last. */
+const freeAt = new Map<string, number>()
+
+export const ArchiveLayer = Interpreter.layerAll({
+  flows: [Archive],
+  actions: [
+    Store.implement(async ({ vault, text }, step) => {
+      if (step.attempt === 1 && Date.now() < (freeAt.get(vault) ?? 0)) {
+        throw new VaultBusy({ message: `The ${vault} vault is busy` })
+      }
+      freeAt.set(vault, Date.now() + 5_000)
+      await save(`vaults/${vault}`, `${sha256(text)}.gz`, gzipSync(text))
+    }),
+    ReadBack.implement(async ({ vault, sha256: expected }) => {
+      const found = await load(`vaults/${vault}`, `${expected}.gz`)
+        .then((bytes) => sha256(gunzipSync(bytes)))
+        .catch(() => undefined)
+      if (found !== expected) throw new BadCopy({ message: `The ${vault} vault has no intact copy` })
     })
-  )
+  ]
 })
-
-const reading = ReadBack.toLayer(({ vault, sha256: expected }) =>
-  load(`vaults/${vault}`, `${expected}.gz`).pipe(
-    Effect.map((bytes) => sha256(gunzipSync(bytes)) === expected),
-    Effect.catchDefect(() => Effect.succeed(false)),
-    Effect.flatMap((isIntact) =>
-      isIntact ? Effect.void : Effect.fail(new BadCopy({ message: `The ${vault} vault has no intact copy` }))
-    )
-  )
-)
-
-const actions: Layer.Layer<Flow.Requirements<typeof ArchiveDocument>> = Layer.merge(storing, reading)
-
-export const ArchiveLayer = Layer.merge(actions, Interpreter.layer(Archive))

@@ -89,6 +89,16 @@ describe("temporary access", () => {
     expect(grants()).toEqual([])
   })
 
+  it("is revoked when its run is cancelled, after a restart too", async () => {
+    const run = await engine.start(Access, request)
+    await run.answer(true)
+    await run.answer("Administrator")
+    await engine.restart()
+    expect(grants()).toHaveLength(1)
+    await run.cancel()
+    expect([await run.status(), grants()]).toEqual(["cancelled", []])
+  })
+
   it("grants nothing when it is refused", async () => {
     const run = await engine.start(Access, request)
     await run.answer(false)

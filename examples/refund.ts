@@ -1,8 +1,8 @@
 /** A refund that a person must approve before any money moves. */
-import { Effect, Layer, Schema } from "effect"
+import { Schema } from "effect"
 import { Action, Flow, HumanTask, Interpreter } from "signalbox"
 import { Node } from "signalbox/plan"
-import { post, posted, save } from "./books.ts"
+import { post, posted, save, total } from "./books.ts"
 
 const dollars = (cents: number) => (cents / 100).toLocaleString("en-US", { style: "currency", currency: "USD" })
 
@@ -18,7 +18,7 @@ const PlaceHold = Action.make("refund/place-hold", { payload: Money, tier: "irre
 const ReleaseHold = Action.make("refund/release-hold", { payload: Money, tier: "irreversible" })
 const PayRefund = Action.make("refund/pay-refund", { payload: Money, success: Schema.String, tier: "irreversible" })
 
-// This one has a key: its message is filed under the invocation key, so a repeat only writes the same file again.
+// This one has a key: its message is filed under the step's key, so a repeat only writes the same file again.
 const WriteToCustomer = Action.make("refund/write-to-customer", {
   payload: { customer: Schema.String, subject: Schema.String, note: Schema.optional(Schema.String) },
   tier: "irreversible",
@@ -42,71 +42,68 @@ export const Refund = Flow.make("refund", {
     reason: Schema.NonEmptyString.annotate({ title: "Reason", examples: ["Arrived damaged"] })
   },
   success: Schema.Struct({ refunded: Schema.Boolean, receipt: Schema.optional(Schema.String) }),
-  body: ({ orderId, customer, amountCents: cents, reason }) => {
-    const facts = LookUpOrder.call({ orderId }).pipe(
-      Node.map(({ earlierRefunds, refundedCents }) => ({
-        order: orderId,
-        customer,
-        reason,
-        earlierRefunds: earlierRefunds === 0 ? "None" : `${earlierRefunds}, for ${dollars(refundedCents)} in all`
-      }))
-    )
-    return Node.bindPlanned(facts, (context) =>
-      PlaceHold.call({ orderId, cents }).pipe(
-        Node.andThen(
-          HumanTask.action.call({
+  body: ({ orderId, customer, amountCents: cents, reason }) =>
+    Node.steps()
+      .step("order", () => LookUpOrder.call({ orderId }))
+      .step("history", ({ order }) =>
+        Node.compute(order, ({ earlierRefunds, refundedCents }) =>
+          earlierRefunds === 0 ? "None" : `${earlierRefunds}, for ${dollars(refundedCents)} in all`
+        )
+      )
+      .step("hold", () => PlaceHold.call({ orderId, cents }))
+      .step("decision", ({ history }) =>
+        HumanTask.action
+          .call({
             name: "Approve refund",
             kind: "json",
             prompt: `Refund **${dollars(cents)}** for order ${orderId}?`,
             schema: HumanTask.schemaOf(Decision),
-            context,
+            context: { order: orderId, customer, reason, earlierRefunds: history },
             timeoutMs: threeDays
           })
-        ),
-        HumanTask.decode(Decision),
-        // A question that nobody answers must not leave the money on hold.
-        Node.catch({ onFailure: () => Node.succeed<typeof Decision.Type>({ approve: false }) }),
-        Node.branch({
-          if: ({ approve }) => approve,
-          then: ({ note }) =>
-            Node.bindPlanned(PayRefund.call({ orderId, cents }), (receipt) =>
-              WriteToCustomer.call({ customer, subject: `Your refund for order ${orderId} is on its way`, note }).pipe(
-                Node.andThen(Node.succeed({ refunded: true, receipt }))
-              )
-            ),
-          else: ({ note }) =>
-            ReleaseHold.call({ orderId, cents }).pipe(
-              Node.andThen(WriteToCustomer.call({ customer, subject: `We cannot refund order ${orderId}`, note })),
-              Node.andThen(Node.succeed({ refunded: false }))
-            )
-        })
+          .pipe(
+            HumanTask.decode(Decision),
+            // A question that nobody answers must not leave the money on hold.
+            Node.catch({ label: "No answer", onFailure: () => Node.succeed(Decision.make({ approve: false })) })
+          )
       )
-    )
-  }
+      .return(({ decision: { approve, note } }) =>
+        Node.when(
+          approve,
+          () =>
+            Node.steps()
+              .step("receipt", () => PayRefund.call({ orderId, cents }))
+              .step("good news", () =>
+                WriteToCustomer.call({ customer, subject: `Your refund for order ${orderId} is on its way`, note })
+              )
+              .return(({ receipt }) => ({ refunded: true, receipt })),
+          () =>
+            Node.steps()
+              .step("release", () => ReleaseHold.call({ orderId, cents }))
+              .step("bad news", () =>
+                WriteToCustomer.call({ customer, subject: `We cannot refund order ${orderId}`, note })
+              )
+              .return(() => ({ refunded: false })),
+          { label: "Approved?" }
+        )
+      )
 })
 
-// The annotation makes a missing implementation a compile error.
-const actions: Layer.Layer<Flow.Requirements<typeof Refund>> = Layer.mergeAll(
-  LookUpOrder.toLayer(({ orderId }) =>
-    Effect.map(posted("refund"), (lines) => {
-      const refunds = lines.filter(({ subject }) => subject === orderId)
-      return { earlierRefunds: refunds.length, refundedCents: refunds.reduce((sum, { cents = 0 }) => sum + cents, 0) }
-    })
-  ),
-  PlaceHold.toLayer(({ orderId, cents }) => post({ kind: "hold", subject: orderId, cents })),
-  ReleaseHold.toLayer(({ orderId, cents }) => post({ kind: "hold-released", subject: orderId, cents })),
-  PayRefund.toLayer(
-    Effect.fnUntraced(function* ({ orderId, cents }) {
-      yield* post({ kind: "refund", subject: orderId, cents })
-      return `RF-${(yield* Action.CurrentInvocationKey)?.slice(0, 8).toUpperCase()}`
-    })
-  ),
-  WriteToCustomer.toLayer(
-    Effect.fnUntraced(function* ({ customer, subject, note }) {
-      const message = JSON.stringify({ to: customer, subject, note }, undefined, 2)
-      yield* save("outbox", `${yield* Action.CurrentInvocationKey}.json`, message)
-    })
-  )
-)
-
-export const RefundLayer = Layer.merge(actions, Interpreter.layer(Refund))
+export const RefundLayer = Interpreter.layerAll({
+  flows: [Refund],
+  actions: [
+    LookUpOrder.implement(async ({ orderId }) => {
+      const refunds = await posted("refund", orderId)
+      return { earlierRefunds: refunds.length, refundedCents: total(refunds) }
+    }),
+    PlaceHold.implement(({ orderId, cents }) => post({ kind: "hold", subject: orderId, cents })),
+    ReleaseHold.implement(({ orderId, cents }) => post({ kind: "hold-released", subject: orderId, cents })),
+    PayRefund.implement(async ({ orderId, cents }, step) => {
+      await post({ kind: "refund", subject: orderId, cents })
+      return `RF-${step.key.slice(0, 8).toUpperCase()}`
+    }),
+    WriteToCustomer.implement(({ customer, subject, note }, step) =>
+      save("outbox", `${step.key}.json`, JSON.stringify({ to: customer, subject, note }, undefined, 2))
+    )
+  ]
+})

@@ -1,6 +1,6 @@
 /** A release: checks side by side, a soak on a timer, and a signal that promotes it. */
 import { gunzipSync, gzipSync } from "node:zlib"
-import { Effect, Layer, Schema } from "effect"
+import { Schema } from "effect"
 import { Action, Fault, Flow, Interpreter, Sleep, WaitFor } from "signalbox"
 import { Node } from "signalbox/plan"
 import { load, post, posted, save, sha256 } from "./books.ts"
@@ -34,44 +34,49 @@ export const Release = Flow.make("release", {
     )
   },
   success: Archive,
-  error: Schema.Union([CheckFailed, Sleep.SleepRequestInvalid, WaitFor.WaitForRequestInvalid]),
+  error: CheckFailed,
   body: ({ version, notes, soakSeconds = 10 }) =>
-    Node.bindPlanned(Pack.call({ version, notes }), (archive) =>
-      Node.all({
-        version: CheckVersion.call({ version }),
-        notes: CheckNotes.call({ notes }),
-        archive: CheckArchive.call({ archive })
-      }).pipe(
-        Node.andThen(StageCanary.call({ version })),
-        Node.andThen(Sleep.action.call({ millis: soakSeconds * 1_000 })),
-        Node.andThen(WaitFor.action.call({ name: "promote" })),
-        Node.andThen(Publish.call({ archive }))
+    Node.steps()
+      .step("archive", () => Pack.call({ version, notes }))
+      .step("checks", ({ archive }) =>
+        Node.all({
+          version: CheckVersion.call({ version }),
+          notes: CheckNotes.call({ notes }),
+          archive: CheckArchive.call({ archive })
+        })
       )
-    )
+      .step("canary", () => StageCanary.call({ version }))
+      .step("soak", () => Sleep.action.call({ millis: soakSeconds * 1_000 }))
+      .step("promotion", () => WaitFor.action.call({ name: "promote" }))
+      .return(({ archive }) => Publish.call({ archive }))
 })
 
-const check = (holds: boolean, message: string) => (holds ? Effect.void : Effect.fail(new CheckFailed({ message })))
+const check = (holds: boolean, message: string) => {
+  if (!holds) throw new CheckFailed({ message })
+}
 
-const actions: Layer.Layer<Flow.Requirements<typeof Release>> = Layer.mergeAll(
-  Pack.toLayer(({ version, notes }) => {
-    const bytes = gzipSync(JSON.stringify({ version, notes }))
-    return Effect.as(save("archives", `${sha256(bytes)}.json.gz`, bytes), { version, sha256: sha256(bytes) })
-  }),
-  CheckVersion.toLayer(({ version }) =>
-    Effect.flatMap(posted("published"), (lines) =>
-      check(!lines.some(({ subject }) => subject === version), `${version} has been published already`)
-    )
-  ),
-  CheckNotes.toLayer(({ notes }) =>
-    check(notes.trim() !== "" && !/\bTODO\b/.test(notes), "The notes are empty or unfinished")
-  ),
-  CheckArchive.toLayer(({ archive }) =>
-    Effect.flatMap(load("archives", `${archive.sha256}.json.gz`), (bytes) =>
+export const ReleaseLayer = Interpreter.layerAll({
+  flows: [Release],
+  actions: [
+    Pack.implement(async ({ version, notes }) => {
+      const bytes = gzipSync(JSON.stringify({ version, notes }))
+      await save("archives", `${sha256(bytes)}.json.gz`, bytes)
+      return { version, sha256: sha256(bytes) }
+    }),
+    CheckVersion.implement(async ({ version }) => {
+      check((await posted("published", version)).length === 0, `${version} has been published already`)
+    }),
+    CheckNotes.implement(async ({ notes }) => {
+      check(notes.trim() !== "" && !/\bTODO\b/.test(notes), "The notes are empty or unfinished")
+    }),
+    CheckArchive.implement(async ({ archive }) => {
+      const bytes = await load("archives", `${archive.sha256}.json.gz`)
       check(sha256(bytes) === archive.sha256 && gunzipSync(bytes).includes(archive.version), "The archive is damaged")
-    )
-  ),
-  StageCanary.toLayer(({ version }) => post({ kind: "canary", subject: version })),
-  Publish.toLayer(({ archive }) => Effect.as(post({ kind: "published", subject: archive.version }), archive))
-)
-
-export const ReleaseLayer = Layer.merge(actions, Interpreter.layer(Release))
+    }),
+    StageCanary.implement(({ version }) => post({ kind: "canary", subject: version })),
+    Publish.implement(async ({ archive }) => {
+      await post({ kind: "published", subject: archive.version })
+      return archive
+    })
+  ]
+})

@@ -1,56 +1,17 @@
 import { once } from "node:events"
 import { readdirSync, readFileSync } from "node:fs"
-import { createServer, type ServerResponse } from "node:http"
 import { join } from "node:path"
-import { json } from "node:stream/consumers"
 import { inspect } from "node:util"
-import { createTestEngine } from "signalbox/testing"
 import { expect, it, onTestFinished, vi } from "vitest"
-import { Database } from "../../lib/store/database/Database.ts"
-import { scratch } from "../../lib/store/database/test-support/databases.ts"
+import { completion, key, type Respond, status, withMockModel } from "../model/test-support/mockModel.ts"
 import flows, { Reply } from "./flows.ts"
 
-type Respond = (response: ServerResponse) => unknown
-
-const key = "key-that-must-stay-secret"
 const request = { customer: "customer@example.com", message: "Where is my order?" }
 
-const completion =
-  (message: object, reason = "stop"): Respond =>
-  (response) =>
-    response.end(JSON.stringify({ choices: [{ index: 0, finish_reason: reason, message }] }))
-const status =
-  (code: number, headers = {}): Respond =>
-  (response) =>
-    response
-      .writeHead(code, { location: "/moved", ...headers })
-      .end(JSON.stringify({ error: { message: `Bad key: ${key}` } }))
-
-/** An engine whose model is a server on loopback. That gives the responses in turn, and then the last for ever. */
-const openDesk = async (responses: Array<Respond>, settings = {}) => {
-  const asked: Array<object> = []
-  const server = createServer(async (incoming, response) => {
-    asked.push({ url: incoming.url, authorization: incoming.headers.authorization, body: await json(incoming) })
-    ;(responses.length > 1 ? responses.shift() : responses[0])!(response)
-  })
-  await once(server.listen(0, "127.0.0.1"), "listening")
-  onTestFinished(() => server.close().closeAllConnections())
-  const { port } = server.address() as { port: number }
-  const env = { MODEL_BASE_URL: `http://127.0.0.1:${port}/v1/`, MODEL_NAME: "small", MODEL_API_KEY: key, ...settings }
-  const engine = await createTestEngine(flows, { env })
-  onTestFinished(engine.close)
-
-  const stored = async () => {
-    const { client } = await engine.runEffect(Database)
-    return JSON.stringify([await client.entry.findMany(), await client.wait.findMany(), await client.plan.findMany()])
-  }
-  return { engine, server, asked, responses, stored }
-}
+const openDesk = (responses: Array<Respond>, settings = {}) => withMockModel(flows, responses, settings)
 
 it("asks for one draft, whatever restarts, and sends only what the reviewer made of it", async () => {
-  const directory = scratch()
-  vi.stubEnv("SIGNALBOX_DEMO_DIR", directory)
-  const { engine, asked } = await openDesk([completion({ content: " It is on its way.\n" })])
+  const { engine, asked, directory } = await openDesk([completion({ content: " It is on its way.\n" })])
   const run = await engine.start(Reply, request)
   await engine.restart()
   expect(await run.question()).toMatchObject({
@@ -77,12 +38,13 @@ it("asks for one draft, whatever restarts, and sends only what the reviewer made
   expect(sent).toEqual([JSON.stringify({ to: request.customer, text: "It arrives on Monday." })])
 })
 
-it("tries again after 429 and 5xx, across a restart, and gives up after six tries", async () => {
+it("tries again after 429 and 5xx, across a restart, and gives up in the end", async () => {
   const { engine, asked, responses, stored } = await openDesk([status(429), status(503), completion({ content: "Hi" })])
   const run = await engine.start(Reply, request)
+  await engine.skip("5 seconds")
   await engine.restart()
-  expect(await run.waits()).toMatchObject([{ reason: "retry", message: "The model's endpoint answered 429." }])
-  expect(asked).toHaveLength(1)
+  expect(await run.waits()).toMatchObject([{ reason: "retry", message: expect.stringContaining("answered 503") }])
+  expect(asked).toHaveLength(2)
   await engine.skip("1 minute")
   expect((await run.question()).name).toBe("Review reply")
   expect(asked.splice(0)).toHaveLength(3)
@@ -90,8 +52,7 @@ it("tries again after 429 and 5xx, across a restart, and gives up after six trie
   responses[0] = status(500)
   const doomed = await engine.start(Reply, request)
   await engine.skip("1 day")
-  expect((await doomed.error())._tag).toBe("reply/ModelBusy")
-  expect(asked).toHaveLength(6)
+  expect(await doomed.error()).toMatchObject({ code: "threw", message: expect.stringContaining("answered 500") })
   expect(await stored()).toContain("answered 429")
   expect(await stored()).not.toContain(key)
 })
@@ -107,6 +68,11 @@ it("fails at the first try, and says why, on any other bad reply", async () => {
     [completion({ content: null, refusal: "I cannot help." }), "refused", "I cannot help."],
     [completion({ content: "Dear" }, "content_filter"), "refused", "content filter"],
     [completion({ content: "Dear" }, "length"), "truncated", "token limit"],
+    [
+      completion({ tool_calls: [{ id: "1", type: "function", function: { name: "x", arguments: "" } }] }),
+      "malformed",
+      "none was offered"
+    ],
     [completion({ content: " " }), "malformed", "no text"],
     [completion({ content: "a".repeat(10_001) }), "malformed", "10000 characters"],
     [(response) => response.end('{"choices":[{"message":{"content":"Dear'), "malformed", "not a chat completion"],
@@ -123,30 +89,29 @@ it("fails at the first try, and says why, on any other bad reply", async () => {
 
 it("waits as long as Retry-After says, across a restart, but not for ever", async () => {
   const busyFor = (wait: string) => status(429, { "retry-after": wait })
-  const until = "Tue, 01 Jan 2030 00:30:00 GMT"
-  const { engine, asked, responses } = await openDesk([busyFor("600"), busyFor(until), completion({ content: "Hi" })])
+  const inAnHour = new Date(Date.now() + 3_600_000).toUTCString()
+  const { engine, asked, responses } = await openDesk([
+    busyFor("600"),
+    busyFor(inAnHour),
+    completion({ content: "Hi" })
+  ])
   const run = await engine.start(Reply, request)
   await engine.restart({ downtime: "599 seconds" })
   expect(asked).toHaveLength(1)
-  await engine.skip("1 second")
-  expect(await run.waits()).toMatchObject([{ wakeAt: new Date(until) }])
-  await engine.skip("20 minutes")
+  await engine.skip("50 minutes")
+  expect(asked).toHaveLength(2)
+  await engine.skip("11 minutes")
   expect((await run.question()).name).toBe("Review reply")
-  expect(asked.splice(0)).toHaveLength(3)
 
-  for (const [wait, tries, tag] of [
-    ["1", 6, "reply/ModelThrottled"],
-    ["3601", 1, "reply/ModelThrottled"],
-    ["soon", 6, "reply/ModelBusy"]
-  ] as const) {
-    responses[0] = busyFor(wait)
-    const doomed = await engine.start(Reply, request)
-    await engine.skip("1 day")
-    expect([(await doomed.error())._tag, asked.splice(0).length]).toEqual([tag, tries])
-  }
+  responses[0] = busyFor("86400")
+  expect(await (await engine.start(Reply, request)).error()).toMatchObject({ code: "threw" })
+  responses[0] = busyFor("soon")
+  const vague = await engine.start(Reply, request)
+  await engine.skip("5 seconds")
+  expect(await vague.waits()).toMatchObject([{ reason: "retry" }])
 })
 
-it("tries again after a connection that breaks, and gives up on one that is always refused", async () => {
+it("tries again after a connection that breaks, or is refused", async () => {
   const breaks: Respond = (response) => response.write("{", () => response.destroy())
   const { engine, server } = await openDesk([breaks, completion({ content: "Hi" })])
   const run = await engine.start(Reply, request)
@@ -154,16 +119,16 @@ it("tries again after a connection that breaks, and gives up on one that is alwa
   expect((await run.question()).name).toBe("Review reply")
 
   server.close().closeAllConnections()
-  const doomed = await engine.start(Reply, request)
-  expect(await doomed.waits()).toMatchObject([{ reason: "retry" }])
-  await engine.skip("1 day")
-  expect((await doomed.error()).message).toContain("connection to 127.0.0.1")
+  const refused = await engine.start(Reply, request)
+  await engine.skip("5 seconds")
+  expect(await refused.waits()).toMatchObject([{ reason: "retry", message: expect.stringContaining("ECONNREFUSED") }])
 })
 
 it("leaves a reply that never ends, to try again later", async () => {
-  const { engine } = await openDesk([(response) => response.write("{")], { MODEL_TIMEOUT: "100 millis" })
-  const run = await engine.start(Reply, request)
-  expect(await run.waits()).toMatchObject([{ reason: "retry", message: expect.stringContaining("within 100 ms") }])
+  const { engine, server } = await openDesk([(response) => response.write("{"), completion({ content: "Hi" })])
+  const [run] = await Promise.all([engine.start(Reply, request), once(server, "request")])
+  await engine.skip("125 seconds")
+  expect((await run.question()).name).toBe("Review reply")
 })
 
 it("sends no key where none is set", async () => {
@@ -177,8 +142,7 @@ it.each([
   [{ MODEL_BASE_URL: "localhost:8080" }, "MODEL_BASE_URL must be an http or https URL"],
   [{ MODEL_BASE_URL: `http://me:${key}@127.0.0.1/v1` }, "must hold no credentials"],
   [{ MODEL_NAME: "" }, "Set MODEL_NAME"],
-  [{ MODEL_API_KEY: `${key}\n` }, "MODEL_API_KEY has a space, a line break"],
-  [{ MODEL_TIMEOUT: "soon" }, "MODEL_TIMEOUT must be a duration"]
+  [{ MODEL_API_KEY: `${key}\n` }, "MODEL_API_KEY has a space, a line break"]
 ])("does not load with %j", async (settings, message) => {
   const error = await openDesk([], settings).catch((thrown) => thrown)
   expect(error.message).toContain(message)

@@ -1,21 +1,13 @@
 /** A flows file of its own: a model drafts a reply to a customer, and a person edits it before it is sent. */
-import { Effect, Layer, Schema } from "effect"
+import { Schema } from "effect"
 import { Action, Flow, HumanTask, Interpreter } from "signalbox"
 import { Node } from "signalbox/plan"
 import { save } from "../books.ts"
-import { complete, longestText, ModelError } from "./model.ts"
-import { patiently } from "./patiently.ts"
-import { modelSettings } from "./settings.ts"
+import { AskModel, askModel, longestText, ModelFailed } from "../model/chat.ts"
 
 const Text = Schema.NonEmptyString.check(Schema.isMaxCodePoints(longestText))
 
-const Draft = Flow.make("reply/draft", {
-  payload: { message: Text },
-  success: Schema.String,
-  error: ModelError,
-  system: "You draft short, polite replies for a shop's support desk. Promise nothing. Give only the reply's text.",
-  prompt: ({ message }) => `Draft a reply to this message from a customer:\n\n${message}`
-})
+const system = "You draft short, polite replies for a shop's support desk. Promise nothing. Give only the reply's text."
 
 const Send = Action.make("reply/send", {
   payload: { customer: Schema.String, text: Schema.String },
@@ -37,42 +29,38 @@ export const Reply = Flow.make("reply", {
     message: Text.annotate({ title: "Their message", format: "multiline", examples: ["My order has not arrived."] })
   },
   success: Schema.Struct({ sent: Schema.Boolean, text: Schema.String }),
-  error: Schema.Union([ModelError, HumanTask.HumanTaskFailed]),
+  error: ModelFailed,
   body: ({ customer, message }) =>
-    Draft.call({ message }).pipe(
-      Node.map((draft) => HumanTask.schemaOf(reviewOf(draft))),
-      Node.bindPlanned((schema) =>
-        // A prompt is Markdown. What a customer or a model wrote goes in the context and the form, where it stays text.
-        HumanTask.action.call({
-          name: "Review reply",
-          kind: "json",
-          prompt: "A model drafted this reply. Check it, and edit it if need be.",
-          context: { customer, message },
-          schema
+    Node.steps()
+      .step("draft", () =>
+        AskModel.call({
+          messages: [
+            { role: "system", content: system },
+            { role: "user", content: `Draft a reply to this message from a customer:\n\n${message}` }
+          ]
         })
-      ),
-      HumanTask.decode(reviewOf()),
-      Node.branch({
-        if: ({ send }) => send,
-        then: ({ text }) => Node.andThen(Send.call({ customer, text }), Node.succeed({ sent: true, text })),
-        else: ({ text }) => Node.succeed({ sent: false, text })
-      })
-    )
+      )
+      .step("form", ({ draft }) => Node.compute(draft.text, (text) => HumanTask.schemaOf(reviewOf(text))))
+      // A prompt is Markdown. What a customer or a model wrote goes in the context and the form, where it stays text.
+      .step("review", ({ form }) =>
+        HumanTask.action
+          .call({
+            name: "Review reply",
+            kind: "json",
+            prompt: "A model drafted this reply. Check it, and edit it if need be.",
+            context: { customer, message },
+            schema: form
+          })
+          .pipe(HumanTask.decode(reviewOf()))
+      )
+      .step("send", ({ review }) =>
+        Node.when(review.send, () => Send.call({ customer, text: review.text }), { label: "Send it?" })
+      )
+      .return(({ review }) => ({ sent: review.send, text: review.text }))
 })
 
-// The settings are read as the file loads, so a missing one stops the start and not some later run.
-const drafting = Layer.unwrap(
-  Effect.map(modelSettings, (settings) =>
-    Draft.action.toLayer((payload) =>
-      patiently(complete(settings, [Draft.system].flat().join("\n"), Draft.prompt(payload)))
-    )
-  )
+const send = Send.implement(({ customer, text }, step) =>
+  save("outbox", `${step.key}.json`, JSON.stringify({ to: customer, text }))
 )
 
-const sending = Send.toLayer(
-  Effect.fnUntraced(function* ({ customer, text }) {
-    yield* save("outbox", `${yield* Action.CurrentInvocationKey}.json`, JSON.stringify({ to: customer, text }))
-  })
-)
-
-export default Layer.mergeAll(drafting, sending, Interpreter.layer(Reply))
+export default Interpreter.layerAll({ flows: [Reply], actions: [askModel, send] })

@@ -1,5 +1,5 @@
 /** An expense that a colleague in finance must approve before it is paid. */
-import { Effect, Layer, Schema } from "effect"
+import { Schema } from "effect"
 import { Action, Flow, HumanTask, Interpreter } from "signalbox"
 import { Node } from "signalbox/plan"
 
@@ -10,27 +10,27 @@ const Pay = Action.make("pay", { payload: claim, success: Schema.String, tier: "
 export const Expense = Flow.make("expense", {
   payload: claim,
   success: Schema.String,
-  error: HumanTask.HumanTaskFailed,
   body: ({ item, dollars }) =>
-    HumanTask.action
-      .call({
-        name: "Approve expense",
-        kind: "confirm",
-        prompt: `Pay $${dollars} for ${item}?`,
-        assignees: ["finance"],
-        excludeStarter: true
-      })
-      .pipe(
-        Node.branch({
-          if: (answer) => answer === true,
-          then: () => Pay.call({ item, dollars }),
-          else: () => Node.succeed(`Declined $${dollars} for ${item}`)
+    Node.steps()
+      .step("approved", () =>
+        HumanTask.action.call({
+          name: "Approve expense",
+          kind: "confirm",
+          prompt: `Pay $${dollars} for ${item}?`,
+          assignees: ["finance"],
+          excludeStarter: true
         })
+      )
+      .return(({ approved }) =>
+        Node.when(
+          approved,
+          () => Pay.call({ item, dollars }),
+          () => Node.succeed(`Declined $${dollars} for ${item}`)
+        )
       )
 })
 
-export default Layer.mergeAll(
-  // A real one would call your payment provider here.
-  Pay.toLayer(({ item, dollars }) => Effect.succeed(`Paid $${dollars} for ${item}`)),
-  Interpreter.layer(Expense)
-)
+// A real one would call your payment provider here.
+const pay = Pay.implement(async ({ item, dollars }) => `Paid $${dollars} for ${item}`)
+
+export default Interpreter.layerAll({ flows: [Expense], actions: [pay] })
