@@ -1,7 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest"
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest"
 import { makeSandbox, root, samplesOf } from "./test-support/samples.ts"
+
+vi.mock("node:test", async () => {
+  const { after, test } = await import("./test-support/nodeTest.ts")
+  return { after, test }
+})
 
 const pages = [
   ...readdirSync(root),
@@ -43,6 +48,16 @@ describe("the sample checker", () => {
   it("fails a sample that states a wrong result", async () => {
     const page = check(block('import assert from "node:assert/strict"'), block('assert.equal(1 + 1, 3, "not three")'))
     await expect(page.run()).rejects.toThrow("not three")
+  })
+
+  it("runs the tests of a page whose blocks are files", async () => {
+    const test = `import assert from "node:assert/strict"
+      import { test } from "node:test"
+      import { two } from "./two.js"
+      test("adds", async () => assert.equal(two, 3, "not three"))`
+    await expect(check(block(test, "two.test.ts"), block("export const two = 2", "two.ts")).run()).rejects.toThrow(
+      "not three"
+    )
   })
 
   it("fails a page that states no result", async () => {

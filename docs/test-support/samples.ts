@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url"
 import type { Code, Nodes } from "mdast"
 import { fromMarkdown } from "mdast-util-from-markdown"
 import { API } from "typescript/sync"
+import * as nodeTest from "./nodeTest.ts"
 
 export const root = fileURLToPath(new URL("../..", import.meta.url))
 
@@ -31,14 +32,27 @@ const moduleOf = (blocks: ReadonlyArray<Code>) =>
     ""
   )
 
-/** A page's plain blocks are one module. A `no-run` block is a module of its own, and a `fragment` is none. */
+const isFileName = (meta: string) => /^[\w.]+\.ts$/.test(meta)
+
+/**
+ * A page's plain blocks are one module. A `no-run` block is a module of its own, and a `fragment` is none. A block
+ * that is marked with a name, such as `flows.ts`, is that file of the page's project, and runs if it is a test.
+ */
 export const samplesOf = (page: string, markdown: string): ReadonlyArray<Sample> => {
   const blocks = blocksIn(fromMarkdown(markdown))
-  const unknown = blocks.find(({ meta }) => meta && meta !== "no-run" && meta !== "fragment")
-  if (unknown) throw new Error(`${page}:${lineOf(unknown)}: a block is plain, no-run or fragment, not ${unknown.meta}`)
+  const unknown = blocks.find(({ meta }) => meta && meta !== "no-run" && meta !== "fragment" && !isFileName(meta))
+  if (unknown) {
+    throw new Error(`${page}:${lineOf(unknown)}: a block is plain, no-run, fragment or a file, not ${unknown.meta}`)
+  }
+  const files = blocks.flatMap((block) =>
+    block.meta && isFileName(block.meta)
+      ? [{ page, file: join(page, block.meta), source: moduleOf([block]), runs: block.meta.endsWith(".test.ts") }]
+      : []
+  )
   const plain = blocks.filter(({ meta }) => !meta)
   return [
     ...(plain.length > 0 ? [{ page, file: `${page}.mts`, source: moduleOf(plain), runs: true }] : []),
+    ...files,
     ...blocks
       .filter(({ meta }) => meta === "no-run")
       .map((block) => ({ page, file: `${page}.${lineOf(block)}.mts`, source: moduleOf([block]), runs: false }))
@@ -51,7 +65,8 @@ export const makeSandbox = (samples: ReadonlyArray<Sample>) => {
   const pathOf = (sample: Sample) => join(directory, sample.file)
   const config = join(directory, "tsconfig.json")
   symlinkSync(join(root, "node_modules"), join(directory, "node_modules"), "junction")
-  writeFileSync(config, JSON.stringify({ extends: join(root, "tsconfig.json"), include: ["**/*.mts"] }))
+  writeFileSync(config, JSON.stringify({ extends: join(root, "tsconfig.json"), include: ["**/*.mts", "**/*.ts"] }))
+  writeFileSync(join(directory, "package.json"), JSON.stringify({ type: "module" }))
   for (const sample of samples) {
     mkdirSync(dirname(pathOf(sample)), { recursive: true })
     writeFileSync(pathOf(sample), sample.source)
@@ -71,6 +86,7 @@ export const makeSandbox = (samples: ReadonlyArray<Sample>) => {
       process.chdir(mkdtempSync(join(directory, "run-")))
       try {
         await import(pathOf(sample))
+        await nodeTest.runDeclared()
       } finally {
         process.chdir(before)
       }
