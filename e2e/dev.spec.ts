@@ -30,5 +30,5 @@ test("under dev, a save that fails shows as text on each page until one loads @s
 
   save(template.replace("actions: [pay]", "actions: []").replace("then pays", "and cannot pay"))
   await expect(banner).toContainText('refund: The action "pay" has no implementation')
-  await expect(page.getByText("Asks for approval, and cannot pay.")).toBeVisible()
+  await expect(page.getByText("Asks for approval, then pays.")).toBeVisible()
 })

@@ -30,7 +30,7 @@ const refund = async (page: Page, server: Server) => {
     await expect(stepIn(page, /^Place hold Done/)).toBeVisible()
     await expect(stepIn(page, "Ask a person Waiting for an answer")).toBeVisible()
     await expect(stepIn(page, /^Pay.* Not reached Irreversible/)).toBeVisible()
-    await expect(page.getByText("Decide by the answer to “Approve refund”")).toBeVisible()
+    await expect(page.getByText("Approved?")).toBeVisible()
     await expect(runStatus(page)).toHaveText("Waiting")
     await expect(page.getByText("starts at once")).toHaveCount(0)
     expect(ledger()).toEqual([hold])

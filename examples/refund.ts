@@ -64,7 +64,7 @@ export const Refund = Flow.make("refund", {
           .pipe(
             HumanTask.decode(Decision),
             // A question that nobody answers must not leave the money on hold.
-            Node.catch({ label: "No answer", onFailure: () => Node.succeed(Decision.make({ approve: false })) })
+            Node.catch({ label: "Answered in time?", onFailure: () => Node.succeed(Decision.make({ approve: false })) })
           )
       )
       .return(({ decision: { approve, note } }) =>
