@@ -12,7 +12,7 @@ try {
   await server.start(demoFlows)
   const page = await browser.newPage({
     baseURL: server.origin,
-    viewport: { width: 1280, height: 860 },
+    viewport: { width: 1280, height: 1060 },
     deviceScaleFactor: 1.5,
     timezoneId: "UTC"
   })
