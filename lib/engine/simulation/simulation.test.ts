@@ -11,7 +11,8 @@ describe("random plans keep the promise", () => {
 
   it.each([
     ["a join waits for a child, and crashes have made both runs suspects", 392],
-    ["a harmless deploy finds the same call cut off in a child", 617]
+    ["a harmless deploy finds the same call cut off in a child", 617],
+    ["one item of a loop finds the files that a crash left of another", 122]
   ])("where %s", async (_, seed) => {
     expect((await simulate([seed])).crashes).toBeGreaterThan(10)
   })

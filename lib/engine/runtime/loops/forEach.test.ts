@@ -206,7 +206,7 @@ describe("a loop", () => {
 
 describe("a failure", () => {
   const failsOn = (...bad: Array<unknown>) => ({
-    does: (n: unknown) => (bad.includes(n) ? Effect.fail(`no ${n}`) : Effect.succeed(n))
+    does: (n: unknown) => (bad.includes(n) ? Effect.fail(`no ${String(n)}`) : Effect.succeed(n))
   })
 
   it("starts no more items, and interrupts the steps that can be", async () => {

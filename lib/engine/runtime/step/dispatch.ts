@@ -165,7 +165,10 @@ const inTurn = ({ round, key }: Dispatch, effect: Effect.Effect<StepResult>) => 
   const locks = locksOf(round.top)
   const lock = getOrCreate(locks, key, () => ({ turn: Semaphore.makeUnsafe(1), users: 0 }))
   lock.users++
-  return Effect.onExitPrimitive(lock.turn.withPermit(effect), () => void (--lock.users === 0 && locks.delete(key)))
+  return Effect.onExitPrimitive(lock.turn.withPermit(effect), () => {
+    if (--lock.users === 0) locks.delete(key)
+    return undefined
+  })
 }
 
 const refuseIfConcurrent = ({ caller, action }: Dispatch, scope: string, effect: Effect.Effect<StepResult>) => {
