@@ -21,7 +21,11 @@ it("a long list is not read again after each child, and its run still parks", as
     body: () => {
       builds++
       const hasKid = upTo(200).map((n) => n < 10)
-      const item = (has) => Node.andThen(Node.when(has, () => Kid.child({})), Node.succeed(null))
+      const item = (has) =>
+        Node.andThen(
+          Node.when(has, () => Kid.child({})),
+          Node.succeed(null)
+        )
       const go = WaitFor.action.call({ name: "go" })
       return Node.all({ quick: Node.forEach(hasKid, item, { concurrency: 1 }), slow: Node.forEach(upTo(50), () => go) })
     }

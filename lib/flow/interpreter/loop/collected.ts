@@ -24,7 +24,11 @@ export const describeItemFailure = (cause: Cause.Cause<unknown>): string => {
 
 /** A step's payload takes an error's fields under any schema, but the instance only under its own class. */
 const asData = (error: unknown): unknown =>
-  error instanceof Error ? (hasToJson(error) ? error.toJSON() : Object.assign({ message: error.message }, error)) : error
+  error instanceof Error
+    ? hasToJson(error)
+      ? error.toJSON()
+      : Object.assign({ message: error.message }, error)
+    : error
 
 /** A defect is collected too, because one bad row must not cost a batch its other thousands. */
 export const collected = (
