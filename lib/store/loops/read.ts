@@ -4,7 +4,7 @@ import { parseEntry } from "../records.ts"
 import { fixed, numberAt, prepared, type Sql } from "../sql/index.ts"
 import type { RoundRows, WaitState } from "../write/changes.ts"
 import { waitColumns } from "../write/waits.ts"
-import { aboutLoop, type ItemPlace, type LoopProgress, noProgress, ownEntries, unfinishedOf } from "./model.ts"
+import { aboutLoop, type ItemPlace, noProgress, ownEntries, unfinishedOf } from "./model.ts"
 
 export interface RoundNo {
   readonly runNo: number
@@ -58,9 +58,6 @@ const readProgressEntry = async (sql: Sql, { runNo, round }: RoundNo, loopNo: nu
   (await statements.lastEntry.query<EntryRow>(sql, [runNo, round, loopNo, aboutLoop.progress, 0])).at(0)
 
 const progressIn = (entry: EntryRow | undefined) => (entry ? parseEntry("progress", entry.data) : noProgress)
-
-export const readProgress = async (sql: Sql, at: RoundNo, loopNo: number): Promise<LoopProgress> =>
-  progressIn(await readProgressEntry(sql, at, loopNo))
 
 /** The entries and waits of the items `from` up to `until`, and what `readOpenItems` gives for the loops in them. */
 export const readItems = async (

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import { expect, it, onTestFinished } from "vitest"
@@ -14,23 +15,23 @@ const open = async (...layers) => {
 
 it("a long list is not read again after each child, and its run still parks", async () => {
   let builds = 0
-  const Kid = Flow.make("kid", { payload: {}, success: Schema.Int, body: () => Node.succeed(1) })
+  const Work = Action.make("work", { payload: {} })
+  const Kid = Flow.make("kid", { payload: {}, body: () => Work.call({}) })
   const Batch = Flow.make("batch", {
     payload: {},
     success: Schema.Json,
     body: () => {
       builds++
-      const hasKid = upTo(200).map((n) => n < 10)
-      const item = (has) =>
-        Node.andThen(
-          Node.when(has, () => Kid.child({})),
-          Node.succeed(null)
-        )
-      const go = WaitFor.action.call({ name: "go" })
-      return Node.all({ quick: Node.forEach(hasKid, item, { concurrency: 1 }), slow: Node.forEach(upTo(50), () => go) })
+      return Node.all({
+        kids: Node.forEach(upTo(8), () => Node.andThen(Kid.child({}), Node.succeed(null)), { concurrency: 1 }),
+        waits: Node.forEach(upTo(10_000), () => WaitFor.action.call({ name: "go" }))
+      })
     }
   })
-  const engine = await open(Interpreter.layer(Batch))
+  const engine = await open(
+    Interpreter.layer(Batch),
+    Work.implement(() => setTimeout(30))
+  )
   const before = builds
   const run = await engine.start(Batch, {})
   expect(await run.status()).toBe("suspended")
