@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query"
 import { type SubmitEvent, useState } from "react"
-import type { LoopItem, LoopItemPage, Run } from "../../../lib/api/client.ts"
+import type { GraphNode, LoopItem, LoopItemPage, Run } from "../../../lib/api/client.ts"
 import { itemId, templateSegment } from "../../../lib/plan/itemIds.ts"
 import { Loaded } from "../../data/Loaded.tsx"
 import { LoopProgress } from "../../graph/LoopProgress.tsx"
@@ -23,8 +23,11 @@ type Filter = (typeof filters)[number]["value"]
 
 type Counts = NonNullable<LoopItemPage["counts"]>
 
-const mostPressing = ({ failed, running, waiting }: Counts): Filter =>
-  failed > 0 ? "failed" : running + waiting > 0 ? "open" : "all"
+/** Whoever presses a step that items are at wants those items. */
+const firstFilter = ({ failed, running, waiting }: Counts, step: Props["step"]): Filter => {
+  if (step && ["running", "waiting", "unknown"].includes(step.state)) return "open"
+  return failed > 0 ? "failed" : running + waiting > 0 ? "open" : "all"
+}
 
 function GoToItem({ total, onShow }: { total: number; onShow: (index: number) => void }) {
   const submit = (event: SubmitEvent<HTMLFormElement>) => {
@@ -52,17 +55,17 @@ interface Props {
   /** The loop's address. */
   loop: string
   /** A node of its template. An item then opens at its own copy of that. */
-  step?: string | undefined
+  step?: GraphNode | undefined
 }
 
 function ItemList({ run, loop, step, counts }: Props & { counts: Counts }) {
   const { round, showNode } = useRunFocus(run)
-  const [filter, setFilter] = useState(mostPressing(counts))
+  const [filter, setFilter] = useState(firstFilter(counts, step))
   const pages = usePages()
   const query = { node: loop, round, limit, ...(filter !== "all" && { state: filter }), ...pages.query }
   const show = ({ index, at }: Pick<LoopItem, "index" | "at">) =>
     showNode(
-      step ? itemId(loop, index) + step.slice(loop.length + templateSegment.length) : (at ?? itemId(loop, index))
+      step ? itemId(loop, index) + step.id.slice(loop.length + templateSegment.length) : (at ?? itemId(loop, index))
     )
   const choose = (next: Filter) => {
     setFilter(next)

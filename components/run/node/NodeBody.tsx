@@ -57,7 +57,7 @@ export function NodeBody({ run: listed, node }: { run: Run; node: NodeDetail }) 
       {meaning && <p className="text-muted">{meaning}</p>}
       <Origin run={run} node={node} />
       {node.templateOf && <p className="text-muted">Each item has a copy of this step. Choose one to see it.</p>}
-      {loop && <LoopItems run={run} loop={loop} step={node.templateOf && node.id} />}
+      {loop && <LoopItems run={run} loop={loop} step={node.templateOf ? node : undefined} />}
       {Object.entries(node.templateOf ? {} : forStep).map(([name, Recovery]) => (
         <Recovery key={name} run={run} node={node} />
       ))}
