@@ -72,10 +72,10 @@ export const getHistory = Effect.fnUntraced(function* (
 
   const streams = [
     yield* journal(run, reach(0)),
-    (yield* findEventWaits(run.no, "openedAt", reach(1))).map((row) =>
+    (yield* findEventWaits(run, "openedAt", reach(1))).map((row) =>
       marked(waitOpenedEvent(row), row.openedAt!, row.id)
     ),
-    (yield* findEventWaits(run.no, "settledAt", reach(2))).map((row) =>
+    (yield* findEventWaits(run, "settledAt", reach(2))).map((row) =>
       marked(waitEndedEvent(row), row.settledAt!, row.id)
     ),
     (yield* findAudits(run, reach(3))).map((row) => marked(commandEvent(row), 0, row.id)),

@@ -25,7 +25,13 @@ const inOrder = (rows: ReadonlyArray<object>) => rows.map((row) => JSON.stringif
 export const progressOf = async (tx: Reading, run: RunRow): Promise<string> => {
   const { no: runNo, id, status, round, cancelRequestedAt } = run
   const entries = await tx.entry.count({ where: { runNo, kind: { notIn: ["log", "nodes"] } } })
-  const waits = await tx.wait.findMany({ where: { runNo, round }, select: { name: true, state: true } })
+  // A loop may have a completed wait for each of its items. Those never change again, so their number will do.
+  const completedInItems = { state: "done", loopNo: { not: null } }
+  const completed = await tx.wait.count({ where: { runNo, round, ...completedInItems } })
+  const waits = await tx.wait.findMany({
+    where: { runNo, round, state: { not: "closed" }, NOT: completedInItems },
+    select: { name: true, state: true }
+  })
   // An ancestor's hold is left out, so that a bulk resume may come to a family's runs in any order.
   const holds = await tx.quarantine.findMany({
     where: { runNo, cause: { not: "ancestor" } },
@@ -33,8 +39,16 @@ export const progressOf = async (tx: Reading, run: RunRow): Promise<string> => {
   })
   // Each worker notes on a `plan_changed` hold that its code does not fit, and that moves nothing.
   const held = holds.map((hold) => (hold.cause === "plan_changed" ? { ...hold, detail: "" } : hold))
-  const live = waits.filter(({ state }) => state !== "closed")
-  return digest([id, hasEnded(status) && status, cancelRequestedAt, round, entries, inOrder(live), inOrder(held)])
+  return digest([
+    id,
+    hasEnded(status) && status,
+    cancelRequestedAt,
+    round,
+    entries,
+    completed,
+    inOrder(waits),
+    inOrder(held)
+  ])
 }
 
 /**

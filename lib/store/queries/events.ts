@@ -1,11 +1,23 @@
 /** The rows behind a run's history, a page at a time. */
 import { builtInActions } from "../../plan/stepKind.ts"
 import type { EntryRow } from "../history.ts"
-import { among, type Fragment, integer, numbers, raw, real, selectRows, sql, unindexedOnSqlite } from "../sql/index.ts"
+import {
+  type Fragment,
+  indexedBy,
+  integer,
+  lookUp,
+  numbers,
+  raw,
+  real,
+  selectRows,
+  sql,
+  unindexedOnSqlite
+} from "../sql/index.ts"
 import { field } from "./journal.ts"
 import { query } from "./query.ts"
 import { isOwnEntry } from "./retryLinks.ts"
-import type { WaitRow } from "./runs.ts"
+import { waitsOutsideItems } from "./roundParts.ts"
+import type { RunRow, WaitRow } from "./runs.ts"
 
 /** A row's place in its own stream. */
 export type Mark = readonly [number, number]
@@ -63,19 +75,25 @@ const waitColumns = [
   "childId"
 ] as const
 
-const findWaits = (runNo: number, rest: Fragment) =>
+const findWaits = (rows: Fragment, rest: Fragment) =>
   query((client) =>
     selectRows<EventWait>(
       client,
       waitColumns,
-      sql`SELECT w.*, (SELECT c.id FROM "Run" c WHERE c.no = w."childNo") AS "childId" FROM "Wait" w
-        WHERE "runNo" = ${runNo} AND ${unindexedOnSqlite}reason IS NOT NULL AND ${rest}`
+      sql`SELECT w.*, (SELECT c.id FROM "Run" c WHERE c.no = w."childNo") AS "childId" FROM ${rows} AS w WHERE ${rest}`
     )
   )
 
+const wasShown = sql`${unindexedOnSqlite}reason IS NOT NULL`
+
 /** The waits that were shown, by when they opened or by when they ended. */
-export const findEventWaits = (runNo: number, by: "openedAt" | "settledAt", reach: Reach) =>
-  findWaits(runNo, sql`${raw(`"${by}"`)} IS NOT NULL AND ${paged(`"${by}"`, "w.id", reach)}`)
+export const findEventWaits = (run: Pick<RunRow, "no" | "round">, by: "openedAt" | "settledAt", reach: Reach) => {
+  const page = sql`${wasShown} AND ${raw(`"${by}"`)} IS NOT NULL AND ${paged(`"${by}"`, "w.id", reach)}`
+  const outside = sql`SELECT * FROM ${waitsOutsideItems({ runNo: run.no, from: 0, to: run.round })} AS w WHERE ${page}`
+  const inItems = sql`SELECT * FROM "Wait" w ${indexedBy(`Wait_item_${by}_idx`)}
+    WHERE "runNo" = ${run.no} AND "loopNo" IS NOT NULL AND ${page}`
+  return findWaits(sql`(SELECT * FROM (${outside}) AS own UNION ALL SELECT * FROM (${inItems}) AS others)`, page)
+}
 
 /** Earlier commands were given to a run of the same id that has been pruned. */
 export const findAudits = (
@@ -96,4 +114,7 @@ export const findAudits = (
   )
 
 export const findWaitsById = (runNo: number, ids: ReadonlyArray<number>) =>
-  findWaits(runNo, sql`w.id IN ${among(numbers(ids))}`)
+  findWaits(
+    sql`(SELECT x.* FROM ${numbers(ids)} AS wanted ${lookUp("Wait", "x", sql`x.id = wanted.value`)})`,
+    sql`"runNo" = ${runNo} AND ${wasShown}`
+  )

@@ -64,4 +64,10 @@ CREATE INDEX "Entry_runNo_call_idx" ON "Entry"("runNo", "call") WHERE (call IS N
 CREATE INDEX "Wait_item_idx" ON "Wait"("runNo", "round", "loopNo", "itemNo");
 
 -- CreateIndex
+CREATE INDEX "Wait_item_openedAt_idx" ON "Wait"("runNo", "openedAt", "id") WHERE ("loopNo" IS NOT NULL);
+
+-- CreateIndex
+CREATE INDEX "Wait_item_settledAt_idx" ON "Wait"("runNo", "settledAt", "id") WHERE ("loopNo" IS NOT NULL);
+
+-- CreateIndex
 CREATE INDEX "Wait_answers_of_run_idx" ON "Wait"("runNo", "settledAt") WHERE (state = 'done' AND reason = 'approval');
