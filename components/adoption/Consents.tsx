@@ -1,4 +1,5 @@
 import type { MappedStep } from "../../lib/api/client.ts"
+import { named, quoted } from "../run/preview/words.ts"
 import { humanize } from "../text/words.ts"
 import { stepTitle } from "./words.ts"
 
@@ -13,6 +14,10 @@ const consentTo = (step: MappedStep) => {
     const names = [...new Set(step.reworded.map(({ name }) => `“${humanize(name)}”`))].join(", ")
     const repeat = step.repeatedBy.length > 0 ? ", and let what the step did inside happen a second time" : ""
     return `Keep the answer to ${names}, though its giver saw another question${repeat}`
+  }
+  const left = step.loop?.leftInOpenItems ?? []
+  if (left.length > 0) {
+    return `Open items go on without ${named(left.map(quoted))}, whose effects remain and may happen a second time`
   }
   if (step.fate !== "left") return `What “${stepTitle(step)}” did inside may happen a second time`
   return step.repeatedBy.length > 0

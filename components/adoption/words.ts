@@ -2,6 +2,7 @@
 import { CircleCheck, CircleDashed, CircleHelp, CircleMinus, CirclePlus, Clock, RotateCw, Scale } from "lucide-react"
 import type { AdoptionPreview, GraphNode, MappedStep } from "../../lib/api/client.ts"
 import { isIrreversible, nodeTitle } from "../graph/nodeLook.ts"
+import { named, quoted, tally } from "../run/preview/words.ts"
 import { count, figure, humanize, withStepNames } from "../text/words.ts"
 import type { Look } from "../ui/Badge.tsx"
 
@@ -25,8 +26,8 @@ export const fateLook = ({ fate, state, answered, reworded }: MappedStep): Look 
   return fate === "kept" && state === "open" && !answered ? goesOn : fates[fate]
 }
 
-export const isPlain = ({ fate, candidates, needsConsent }: MappedStep) =>
-  fate === "kept" && candidates.length === 0 && !needsConsent
+export const isPlain = ({ fate, candidates, needsConsent, loop }: MappedStep) =>
+  fate === "kept" && !loop && candidates.length === 0 && !needsConsent
 
 export const stepTitle = ({ action, kind, name, from }: MappedStep) =>
   withStepNames(
@@ -51,9 +52,46 @@ const whatIsLost = ({ kind, state, taskId, answered }: MappedStep) => {
   return taskId ? "The question is withdrawn." : "It is given up."
 }
 
+const names = (actions: ReadonlyArray<string>) => named(actions.map(quoted))
+
+const explainLoop = ({ finished, open, unbegun, gained, lost, leftInOpenItems }: NonNullable<MappedStep["loop"]>) => {
+  const stillRun = open + unbegun > 0
+  return [
+    tally("item", [
+      [
+        finished,
+        "has finished, keeps its result and runs nothing more",
+        "have finished, keep their results and run nothing more"
+      ],
+      [
+        open,
+        "is open, keeps the steps it has done and goes on by the new plan",
+        "are open, keep the steps they have done and go on by the new plan"
+      ],
+      [unbegun, "has not begun and follows the new plan", "have not begun and follow the new plan"]
+    ]),
+    gained.length > 0 &&
+      `The loop gains ${names(gained)}, which ${stillRun ? "only open and unbegun items run" : "no item runs"}.`,
+    lost.length > 0 && `It loses ${names(lost)}, and nothing is undone.`,
+    leftInOpenItems.length > 0 &&
+      `An open item has begun ${names(leftInOpenItems)}, which cannot be undone and is left behind.`
+  ]
+    .filter(Boolean)
+    .join(" ")
+}
+
 export const explain = (step: MappedStep): string => {
   const { fate, state, because, from, taskId, answered, repeatedBy } = step
   if (fate === "undecided") return "Its action and input do not tell which step of the new plan it is."
+  if (step.loop && fate === "left") {
+    const why = because === "input_changed" ? "The new plan gives this loop another list." : reasons[because!]
+    return `${why} Its ${count(step.loop.finished, "finished item")} will not count, and its open ones are given up.`
+  }
+  if (step.loop) {
+    const unchecked =
+      "Its list now depends on a step that has yet to run. If that makes it differ, the run is held again. "
+    return (fate === "unchecked" ? unchecked : "") + explainLoop(step.loop)
+  }
   if (step.reworded) {
     return from
       ? "It was answered, but the new plan words the question otherwise."

@@ -1,6 +1,7 @@
 /** A retry's preview, in words. */
 import type { RetryPreview, RetryRepeat, RetryStep } from "../../lib/api/client.ts"
 import { named, quoted, tally } from "../run/preview/words.ts"
+import { count } from "../text/words.ts"
 
 const distinct = (names: ReadonlyArray<string>) => [...new Set(names)]
 
@@ -34,11 +35,24 @@ const workspaces = {
   rebuilt: "The workspace cannot be put back as it was, so the new run begins with an empty one."
 }
 
+const loopWords = ({ effect, items }: RetryStep) => {
+  if (!items || effect !== "repeat") return false
+  const { total, kept, open } = items
+  if (kept + open === 0) return `A loop of ${count(total, "item")} starts over.`
+  const parts = tally("item", [
+    [kept, "has finished, and is not repeated", "have finished, and are not repeated"],
+    [open, "goes on from where it stopped", "go on from where they stopped"],
+    [total - kept - open, "had not begun", "had not begun"]
+  ])
+  return `The loop goes on. ${parts}`
+}
+
 export const remarksOf = ({ graph, steps, repeats, undone, signals, workspace }: RetryPreview): Array<string> => {
   const actions = (some: ReadonlyArray<{ action: string }>) => some.map(({ action }) => quoted(action))
   const answerers = distinct(steps.flatMap(({ answeredBy }) => answeredBy ?? []))
   const firsts = steps.filter(({ effect, tier }) => effect === "new" && tier === "irreversible")
   return [
+    ...steps.map(loopWords),
     graph.round > 0 && `Everything before round ${graph.round + 1} is kept too.`,
     answerers.length > 0 && `What ${named(answerers)} answered is kept.`,
     workspace && workspaces[workspace],
@@ -48,7 +62,13 @@ export const remarksOf = ({ graph, steps, repeats, undone, signals, workspace }:
       "were undone, so they run again under new invocation keys"
     ),
     ...Object.entries(reasons).map(([reason, [one, many]]) =>
-      saying(actions(steps.filter(({ because, action }) => because === reason && !undone.includes(action))), one, many)
+      saying(
+        actions(
+          steps.filter(({ because, action, items }) => because === reason && !items?.open && !undone.includes(action))
+        ),
+        one,
+        many
+      )
     ),
     saying(
       actions(repeats.filter(({ needsConsent }) => !needsConsent)),
@@ -80,10 +100,10 @@ export const recoveryWords = ({ recoveries, doubts }: RetryPreview): string =>
     .filter(Boolean)
     .join(" ")
 
-export const consentWords = ({ action, state }: RetryRepeat): string =>
-  state === "open" || state === "deleted"
-    ? `Let the flow ${quoted(action)} run again`
-    : `Let ${quoted(action)} run again`
+export const consentWords = ({ action, state, count: items }: RetryRepeat): string => {
+  const subject = state === "open" || state === "deleted" ? `the flow ${quoted(action)}` : quoted(action)
+  return `Let ${subject} run again${items === undefined ? "" : ` for ${count(items, "item")}`}`
+}
 
 const pasts: Record<RetryRepeat["state"], string> = {
   succeeded: "It succeeded, and would take effect a second time.",

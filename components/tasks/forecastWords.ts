@@ -2,7 +2,7 @@
 import type { Forecast, ForeseenStep } from "../../lib/api/client.ts"
 import { stepKindOf } from "../../lib/plan/stepKind.ts"
 import { undoLines } from "../run/undoWords.ts"
-import { actionName, count, underStepNames } from "../text/words.ts"
+import { actionName, count, figure, underStepNames } from "../text/words.ts"
 
 export interface Consequence {
   readonly text: string
@@ -12,9 +12,10 @@ export interface Consequence {
 const mostLines = 6
 const openings = { next: "", later: "Later: ", maybe: "Possibly: " }
 
-const lineOf = ({ kind, name, stepNames, tier, when }: ForeseenStep, times: number): Consequence => {
+const lineOf = ({ kind, name, stepNames, tier, when, perItem }: ForeseenStep, times: number): Consequence => {
   const title = stepKindOf(name) === "question" ? "Ask another question" : actionName(name)
-  const what = `${openings[when]}${underStepNames(stepNames, title)}${times > 1 ? ` (${times} times)` : ""}`
+  const often = perItem ? " (for each item)" : times > 1 ? ` (${figure(times)} times)` : ""
+  const what = `${openings[when]}${underStepNames(stepNames, title)}${often}`
   if (kind === "flow") return { text: `${what}, whose steps cannot be known yet`, weight: "unknown" }
   return tier === "irreversible"
     ? { text: `${what}, which cannot be undone`, weight: "irreversible" }
@@ -25,8 +26,8 @@ const lineOf = ({ kind, name, stepNames, tier, when }: ForeseenStep, times: numb
 const linesOf = (steps: ReadonlyArray<ForeseenStep>): ReadonlyArray<Consequence> => {
   const alike = new Map<string, { step: ForeseenStep; times: number }>()
   for (const step of steps) {
-    const key = JSON.stringify([step.kind, step.name, step.stepNames, step.tier, step.when])
-    alike.set(key, { step, times: (alike.get(key)?.times ?? 0) + 1 })
+    const key = JSON.stringify([step.kind, step.name, step.stepNames, step.tier, step.when, step.perItem])
+    alike.set(key, { step, times: (alike.get(key)?.times ?? 0) + (step.times ?? 1) })
   }
   const all = [...alike.values()].map(({ step, times }) => ({ line: lineOf(step, times), times }))
   const dropped = all.filter(({ line }, index) => index >= mostLines && line.weight === "plain")

@@ -1,5 +1,6 @@
 /** Turns a name from code, such as `orderId` or `place-hold`, into words. */
 import { itemsAround, placeNamesIn } from "../../lib/plan/stepNames.ts"
+import { loopAction } from "../../lib/plan/itemIds.ts"
 import { type StepKind, stepKindOf } from "../../lib/plan/stepKind.ts"
 
 export const humanize = (name: string): string => {
@@ -32,7 +33,7 @@ const builtInNames = new Map<StepKind, string>([
 
 /** An action's tag in words, without its namespace. */
 export const actionName = (tag: string): string =>
-  builtInNames.get(stepKindOf(tag)) ?? humanize(tag.split("/").at(-1) || tag)
+  tag === loopAction ? "For each item" : (builtInNames.get(stepKindOf(tag)) ?? humanize(tag.split("/").at(-1) || tag))
 
 /** Puts the names of the steps and items that a node is in before its title, as in "Refund › Paid: Send money". */
 export const withStepNames = (nodeId: string | undefined, title: string): string =>

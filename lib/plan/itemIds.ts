@@ -5,6 +5,9 @@
 
 export const templateSegment = ".each"
 
+/** What a loop calls, where it is listed among steps and children. */
+export const loopAction = "Node.forEach"
+
 export const itemId = (loopId: string, index: number): string => `${loopId}${templateSegment}.${index}`
 
 /** The address in one item of a template's node. `plannedId` is the loop's address in the plan. */
@@ -12,6 +15,10 @@ export const idInItem = (loop: { readonly id: string; readonly plannedId: string
   itemId(loop.id, index) + nodeId.slice(loop.plannedId.length + templateSegment.length)
 
 export const isInLoop = (nodeId: string, loopId: string): boolean => nodeId.startsWith(`${loopId}${templateSegment}.`)
+
+/** The index of the loop's item that an address is in. It is `NaN` for an address that is in none. */
+export const itemIndexIn = (nodeId: string, loopId: string): number =>
+  isInLoop(nodeId, loopId) ? Number.parseInt(nodeId.slice(loopId.length + templateSegment.length + 1)) : Number.NaN
 
 /**
  * Takes an address apart, into the id of its node in the plan and the indexes of the items around it, outermost first.

@@ -12,9 +12,10 @@ export interface Carried {
 }
 
 export const carriedBy = ({ nodes, retired }: EntryData["carried"], nodeIds: ReadonlyArray<string>): Carried => {
-  const nodeOfEach = (some: typeof nodes) => new Map(some.toReversed().map(({ id, node }) => [id, nodeIds[node]!]))
+  const nodeOf = ({ node, address }: CarriedNode) => address ?? nodeIds[node]!
+  const nodeOfEach = (some: typeof nodes) => new Map(some.toReversed().map((carried) => [carried.id, nodeOf(carried)]))
   return {
-    byNode: new Map(nodes.map((carried) => [nodeIds[carried.node]!, carried])),
+    byNode: new Map(nodes.map((carried) => [nodeOf(carried), carried])),
     ids: nodeOfEach(nodes),
     ahead: nodeOfEach(nodes.filter(({ standing }) => standing === "ahead")),
     retired: new Set(retired)

@@ -1,6 +1,6 @@
 /** The stored forms of a run's journal, waits and quarantine. Released forms never change without a migration. */
 import type { InheritedKeys } from "./inherited.ts"
-import type { ItemPlace, LoopData, LoopProgress } from "./loops/model.ts"
+import type { ItemPlace, LoopData, LoopProgress, Moves } from "./loops/model.ts"
 
 export type Json = null | boolean | number | string | ReadonlyArray<Json> | { readonly [key: string]: Json }
 export type Tier = "sealed" | "compensable" | "irreversible"
@@ -138,6 +138,10 @@ export interface CarriedNode extends RecordedCall {
   readonly execution?: string
   /** It is on record, but a replay does not come to it: not before something new has run, or never as it lost a join. */
   readonly standing?: "ahead" | "lost"
+  /** Its address, if it is in an item of a loop. `node` is then the position of the template's node. */
+  readonly address?: string
+  /** It stands for whatever input the node now has. An open item of a carried loop goes on from where it was. */
+  readonly anyInput?: true
   /** The node's input was not known, and may turn out to be another. */
   readonly unchecked?: true
 }
@@ -187,8 +191,11 @@ export interface EntryData {
     /** Paths into the `exit` column, which only the first round of an undoing has. */
     readonly exitMasks?: Masks
   }
-  /** The round follows this plan from here on. Each further one is the next generation. `code` is a fingerprint. */
-  readonly plan: { readonly digest: string; readonly code?: string }
+  /**
+   * The round follows this plan from here on. Each further one is the next generation. `code` is a fingerprint. With
+   * `loops`, an adoption or a retry has carried those loops here, and has left any other behind.
+   */
+  readonly plan: { readonly digest: string; readonly code?: string; readonly loops?: Moves }
   /**
    * A person has moved the round to the plan recorded last. No node has a state any more, and no step a node, until
    * `carried` gives it one. No other node may make a `guarded` call, while that is left behind or `ahead`.

@@ -5,6 +5,7 @@ import { type StepKind, stepKindOf } from "../plan/stepKind.ts"
 import { type Carried, carriedBy, carriedFrom, assignNodes } from "./carried.ts"
 import type { AttemptData, EntryData, NodeState, OutcomeData, RecordedCall, StepName, StoredPlan } from "./entries.ts"
 import { type MaybeInItem, noProgress, type RecordedLoop } from "./loops/model.ts"
+import { type Mover, moverOf } from "./loops/moves.ts"
 import { parseEntry, required } from "./records.ts"
 
 /** An Entry row. A reader that needs no values may leave `input` and `exit` out. */
@@ -56,6 +57,8 @@ export interface History {
   readonly steps: Map<string, Step>
   /** The loops that have begun, by their number. */
   readonly loops: Map<number, RecordedLoop>
+  /** Each time that an adoption or a retry has carried the round's loops to another plan, oldest first. */
+  readonly loopMoves: ReadonlyArray<{ readonly seq: number; readonly move: Mover }>
   readonly cleanups: Map<string, StepName>
   readonly lostCleanups: Array<StepName>
   /** The rollbacks that are registered and have not run, by id. */
@@ -101,6 +104,22 @@ export const putAttempt = (
   steps.set(key, step)
 }
 
+/** Gives what is on record of loops its addresses in a new plan. All else loses its node. */
+const moveLoops = ({ nodes, steps, loops }: Pick<History, "nodes" | "steps" | "loops">, move: Mover) => {
+  const states = [...nodes]
+  nodes.clear()
+  for (const [id, state] of states) {
+    const to = move(id)
+    if (to !== undefined) nodes.set(to, state)
+  }
+  for (const [no, loop] of loops) {
+    const id = move(loop.id)
+    if (id === undefined) loops.delete(no)
+    else loops.set(no, { ...loop, id, plannedId: move(loop.plannedId)! })
+  }
+  for (const step of steps.values()) steps.set(step.key, { ...step, nodeId: move(step.nodeId) })
+}
+
 /** `rows` are one round's entries in order, and `plans` holds each of their `planDigests`. */
 export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<string, StoredPlan>): History => {
   const first = required(rows[0], "The round's first entry")
@@ -108,6 +127,7 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
   const nodes = new Map<string, NodeState>()
   const steps = new Map<string, Step>()
   const loops = new Map<number, RecordedLoop>()
+  const loopMoves: Array<History["loopMoves"][number]> = []
   const cleanups = new Map<string, StepName>()
   const lostCleanups: Array<StepName> = []
   const rollbacks = new Map<string, StepName>()
@@ -133,8 +153,12 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
   for (const row of rows) {
     const { kind, seq, at } = row
     if (kind === "plan") {
-      const { digest, code } = parseEntry(kind, row.data)
+      const { digest, code, loops: moves } = parseEntry(kind, row.data)
       const stored = required(plans.get(digest), "The plan")
+      if (moves && plan) {
+        loopMoves.push({ seq, move: moverOf(plan, stored, moves) })
+        moveLoops({ nodes, steps, loops }, loopMoves.at(-1)!.move)
+      }
       plan = { ...stored, digest, code, generation: plan ? plan.generation + 1 : 0, ids: nodeIdsOnce(stored) }
     } else if (kind === "nodes") {
       for (const [position, state] of parseEntry(kind, row.data))
@@ -151,6 +175,8 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
       put(row, { state: kind, seq, at, data: parseEntry(kind, row.data) })
     } else if (kind === "adopted") {
       guarded = parseEntry(kind, row.data).guarded
+      // The entry before it has done this already, for all but what is in loops.
+      if (loopMoves.at(-1)?.seq === seq - 1) continue
       nodes.clear()
       assignNodes(steps, () => undefined)
     } else if (kind === "carried") {
@@ -180,6 +206,7 @@ export const foldHistory = (rows: ReadonlyArray<EntryRow>, plans: ReadonlyMap<st
     nodes,
     steps,
     loops,
+    loopMoves,
     cleanups,
     lostCleanups,
     rollbacks,

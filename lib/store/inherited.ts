@@ -14,6 +14,8 @@ export interface InheritedKey extends RecordedCall {
   readonly among: string
   /** An irreversible step here needed no consent, because it keeps its key. The run stops if it cannot. */
   readonly promised?: true
+  /** `node` is an address in an item of a loop. */
+  readonly isInItem?: true
   /** For a child. */
   readonly heritage?: InheritedKeys
 }

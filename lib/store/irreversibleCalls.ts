@@ -3,6 +3,7 @@
  * starts each attempt, so keeping it costs no write of its own. The text sorts by family, action, input, site, run and
  * time, in that order, and every search here reads one end of a range of it.
  */
+import { chunksOf, groupBy } from "effect/Array"
 import { sha256 } from "../plan/digest.ts"
 import type { Transaction } from "./database/Database.ts"
 import type { AttemptData } from "./entries.ts"
@@ -142,18 +143,22 @@ export interface AllowedRepeat {
   readonly keys: ReadonlyArray<string>
 }
 
+/** Well within the parameters that one statement may have. */
+const mostInList = 500
+
 /** Takes their attempts out of the index, so that nobody is asked about them a second time. */
 export const allowRepeats = async (tx: Transaction, allowed: ReadonlyArray<AllowedRepeat>): Promise<void> => {
   for (const { runId, keys } of allowed) {
     const run = await tx.run.findUnique({ where: { id: runId }, select: { no: true } })
     const where = { runNo: run?.no ?? 0, call: { not: null } }
     const chosen = new Set(keys)
-    for (const { round, seq, data } of await tx.entry.findMany({
-      where,
-      select: { round: true, seq: true, data: true }
-    })) {
-      if (!chosen.has(parseEntry("started", data).key)) continue
-      await tx.entry.updateMany({ where: { ...where, round, seq }, data: { call: null } })
+    const begun = await tx.entry.findMany({ where, select: { round: true, seq: true, data: true } })
+    const allowedRows = begun.filter(({ data }) => chosen.has(parseEntry("started", data).key))
+    for (const rows of Object.values(groupBy(allowedRows, ({ round }) => String(round)))) {
+      for (const some of chunksOf(rows, mostInList)) {
+        const seq = { in: some.map((row) => row.seq) }
+        await tx.entry.updateMany({ where: { runNo: where.runNo, round: rows[0].round, seq }, data: { call: null } })
+      }
     }
   }
 }

@@ -57,16 +57,24 @@ export const summaryOf = ({ nodes, calls, outcome, family, message = "" }: Comma
   return parts.filter(Boolean).join(" ")
 }
 
+const timesOf = (call: Calls, grade: "will" | "may") =>
+  grade === "may" && call.perItem ? " (for each item)" : call[grade] > 1 ? ` (${figure(call[grade])} times)` : ""
+
+const loopWords = ({ total: all, left, steps }: CommandPreview["loops"][number]) => {
+  const names = named(
+    steps.map(({ action, tier }) => quoted(action) + (tier === "irreversible" ? " (cannot be undone)" : ""))
+  )
+  const items =
+    left === undefined ? "a number of items that is not known yet" : `${figure(left)} of ${count(all!, "item")} left`
+  return `A loop has ${items}${names && `, with ${names}`}.`
+}
+
 /** What cannot be undone, and what cannot be seen. It is empty if there is neither. */
 export const warningsOf = ({ calls, unseenFlows }: Pick<CommandPreview, "calls" | "unseenFlows">): Array<string> => {
   const grave = (grade: "will" | "may") =>
     calls
       .filter((call) => call.tier === "irreversible" && call[grade] > 0)
-      .map(
-        (call) =>
-          `“${underStepNames(call.stepNames, actionName(call.action))}”` +
-          (call[grade] > 1 ? ` (${figure(call[grade])} times)` : "")
-      )
+      .map((call) => `“${underStepNames(call.stepNames, actionName(call.action))}”${timesOf(call, grade)}`)
   const lines = [
     [grave("will"), "will run, and cannot be undone."],
     [grave("may"), "may run, and cannot be undone."],
@@ -75,10 +83,11 @@ export const warningsOf = ({ calls, unseenFlows }: Pick<CommandPreview, "calls" 
   return lines.flatMap(([names, rest]) => (names.length > 0 ? [`${named(names)} ${rest}`] : []))
 }
 
-export const remarksOf = ({ withdraws, hasDependents, outcome, family }: CommandPreview): Array<string> => {
+export const remarksOf = ({ withdraws, hasDependents, outcome, family, loops }: CommandPreview): Array<string> => {
   const questions = named(withdraws.map((name) => `“${humanize(name)}”`))
   const mayEnd = outcome === "completes" || outcome === "fails" || outcome === "undecided"
   return [
+    ...loops.map(loopWords),
     withdraws.length > 0 &&
       `The open ${withdraws.length > 1 ? `questions ${questions} are` : `question ${questions} is`} withdrawn.`,
     family !== undefined &&

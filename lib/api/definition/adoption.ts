@@ -18,13 +18,26 @@ const Wording = Schema.Struct({
   context: Schema.optionalKey(Schema.Json)
 })
 
-/** A step or a child that a run has begun, and what adopting would do with it. */
+/** How far a loop's items have come, and how its template has changed. Finished items run nothing more. */
+const MappedLoop = Schema.Struct({
+  finished: Schema.Int,
+  open: Schema.Int,
+  unbegun: Schema.Int,
+  /** The actions and flows that the template has gained, and those that it has lost. */
+  gained: Ids,
+  lost: Ids,
+  /** What cannot be undone, has begun in an open item, and is left behind. */
+  leftInOpenItems: Ids
+})
+
+/** A step, a child or a loop that a run has begun, and what adopting would do with it. */
 export const MappedStep = Schema.Struct({
   /** What `choices` and `consent` call it. Runs with the same difference have it in common. */
   id: Schema.String,
   /** Its invocation key, or the child's id. */
   key: Schema.String,
-  kind: Schema.Literals(["step", "child"]),
+  kind: Schema.Literals(["step", "child", "loop"]),
+  loop: Schema.optionalKey(MappedLoop),
   action: Schema.String,
   /** The name of a question or a signal. */
   name: OptionalText,

@@ -29,7 +29,9 @@ export const Calls = Schema.Struct({
   stepNames: Schema.optionalKey(Schema.Array(Schema.String)),
   tier: Tier,
   will: Schema.Int,
-  may: Schema.Int
+  may: Schema.Int,
+  /** It may also run for each item of a list that is not known yet. */
+  perItem: Schema.optionalKey(Schema.Boolean)
 })
 export type Calls = typeof Calls.Type
 
@@ -62,6 +64,16 @@ export const CommandPreview = Schema.Struct({
   ...consequences,
   /** The next 200 undos at most, in order, if the run would fail or is undoing. */
   undos: Schema.optionalKey(Schema.Array(PlacedUndo)),
+  /** The loops of the current round that are under way or ahead. */
+  loops: Schema.Array(
+    Schema.Struct({
+      id: Schema.String,
+      /** The length of its list, and how many items have yet to finish. Both are missing while the list is not known. */
+      total: Schema.optionalKey(Schema.Int),
+      left: Schema.optionalKey(Schema.Int),
+      steps: Schema.Array(Schema.Struct({ action: Schema.String, tier: Schema.optionalKey(Tier) }))
+    })
+  ),
   /** The names of the open questions that would be withdrawn. */
   withdraws: Schema.Array(Schema.String),
   /** Another run waits for this one, and what that does next is not foreseen. */

@@ -8,7 +8,7 @@ import { RunGraph } from "./graph.ts"
 /** Whether a step that runs again has the invocation key that it had. */
 const KeyFate = Schema.Literals(["kept", "new", "uncertain"])
 
-/** What becomes of a step or a child that the new run may come to. A `new` one had not begun. */
+/** What becomes of a step, a child or a loop that the new run may come to. A `new` one had not begun. */
 export const RetryStep = Schema.Struct({
   id: Schema.String,
   action: Schema.String,
@@ -31,7 +31,9 @@ export const RetryStep = Schema.Struct({
   ),
   key: Schema.optionalKey(KeyFate),
   /** Who gave the answer that a kept question has. */
-  answeredBy: OptionalText
+  answeredBy: OptionalText,
+  /** For a loop that had begun. The `kept` items run nothing more, the `open` ones go on, and the rest run from their start. */
+  items: Schema.optionalKey(Schema.Struct({ total: Schema.Int, kept: Schema.Int, open: Schema.Int }))
 }).annotate({ identifier: "RetryStep" })
 export type RetryStep = typeof RetryStep.Type
 
@@ -50,6 +52,8 @@ export const RetryRepeat = Schema.Struct({
     node: OptionalText
   }),
   key: KeyFate,
+  /** How many items of a loop it stands for, if more than one. `seenAt` and `startedAt` are then those of the first. */
+  count: Schema.optionalKey(Schema.Int),
   needsConsent: Schema.Boolean
 }).annotate({ identifier: "RetryRepeat" })
 export type RetryRepeat = typeof RetryRepeat.Type

@@ -119,6 +119,9 @@ export const ForeseenStep = Schema.Struct({
   stepNames: Schema.optionalKey(Schema.Array(Schema.String)),
   tier: Schema.optionalKey(Tier),
   when: Schema.Literals(["next", "later", "maybe"]),
+  /** For a step of a loop: how many items make it, if more than one, or else that their number is not known yet. */
+  times: Schema.optionalKey(Schema.Int),
+  perItem: Schema.optionalKey(Schema.Boolean),
   node: OptionalText,
   flow: OptionalText
 })

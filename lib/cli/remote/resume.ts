@@ -6,7 +6,7 @@ import type { Act } from "./perform.ts"
 import { printSteered } from "./steer.ts"
 import { table } from "./table.ts"
 import { undoRow } from "./undos.ts"
-import { underStepNames } from "./words.ts"
+import { underStepNames, withStepPath } from "./words.ts"
 
 const outlooks: Record<CommandOutcome, string> = {
   completes: "If each step succeeds, the run completes.",
@@ -25,6 +25,12 @@ const familyLines = ({ family }: CommandPreview): Lines =>
     "Queue items that go to workers": family?.queueItems
   }).flatMap(([label, count]) => (count ? [`${label}: ${count}`] : []))
 
+const loopRow = ({ id, total, left, steps }: CommandPreview["loops"][number]) => [
+  withStepPath(id, "for each item"),
+  left === undefined ? "number of items not known yet" : `${left} of ${total} items left`,
+  steps.map(({ action, tier }) => (tier === "irreversible" ? `${action} (cannot be undone)` : action)).join(", ")
+]
+
 const outlookOf = ({ outcome, family }: CommandPreview) =>
   outcome === "quarantined" && family?.freed ? "The run itself would be in quarantine." : outlooks[outcome]
 
@@ -33,10 +39,10 @@ export const proposalOf = (preview: CommandPreview, question: string, needs: Lin
   const { outcome, message, cause, nodes, calls, unseenFlows, withdraws, hasDependents } = preview
   const replayed = nodes.filter(({ effect }) => effect === "replay").length
   const due = calls.filter(({ will, may }) => will + may > 0)
-  const rows = due.map(({ action, stepNames, will, may, tier }) => [
+  const rows = due.map(({ action, stepNames, will, may, tier, perItem }) => [
     underStepNames(stepNames, action),
     will,
-    may,
+    perItem ? "for each item" : may,
     tier === "irreversible" ? "cannot be undone" : ""
   ])
   const irreversible = new Set(due.filter(({ tier }) => tier === "irreversible").map(({ action }) => action))
@@ -56,6 +62,7 @@ export const proposalOf = (preview: CommandPreview, question: string, needs: Lin
       ...familyLines(preview),
       ...(replayed > 0 ? [`Steps that replay from the record, and do not run: ${replayed}`] : []),
       ...(hasDependents ? ["Another run waits for this one, and goes on when it ends."] : []),
+      ...section("Loops", table(preview.loops.map(loopRow))),
       ...section("Before it next waits", rows.length > 0 ? table([["STEP", "WILL RUN", "MAY RUN", ""], ...rows]) : []),
       ...section("Undos that follow", table((preview.undos ?? []).map(undoRow))),
       ...section("Flows that may start, with steps that cannot be known yet", unseenFlows),

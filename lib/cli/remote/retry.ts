@@ -1,4 +1,4 @@
-import type { RetryPoint, RetryPreview, RetryRepeat, Run } from "../../api/client.ts"
+import type { RetryPoint, RetryPreview, RetryRepeat, RetryStep, Run } from "../../api/client.ts"
 import { stepNamesIn } from "../../plan/stepNames.ts"
 import { agree, agreeBy, type Ask, asking, type Previewed } from "./consent.ts"
 import { answerNext, type Answers, describeDoubts, undoneAmong } from "./doubts.ts"
@@ -24,14 +24,21 @@ const pasts: Record<RetryRepeat["state"], string> = {
   deleted: "has been deleted, so nobody knows what it did"
 }
 
+const itemsOf = ({ total, kept, open }: NonNullable<RetryStep["items"]>) =>
+  kept + open === 0
+    ? `all ${total} items start over`
+    : `items: ${kept} kept, ${open} go on, ${total - kept - open} had not begun`
+
+const nameOf = ({ action, count }: RetryRepeat) => (count === undefined ? action : `${action} (in ${count} items)`)
+
 const describe = (preview: RetryPreview): Lines => {
   const { steps, repeats, signals, workspace, graph } = preview
   const rows = (effect: string) =>
     steps
       .filter((step) => step.effect === effect)
-      .map(({ action, because, tier, id }) => [
+      .map(({ action, because, tier, id, items }) => [
         withStepPath(id, action),
-        because,
+        items ? itemsOf(items) : because,
         tier === "irreversible" ? "cannot be undone" : "",
         id
       ])
@@ -39,7 +46,7 @@ const describe = (preview: RetryPreview): Lines => {
     table(
       repeats
         .filter((repeat) => repeat.needsConsent === needsConsent)
-        .map(({ action, state, key, id }) => [action, pasts[state], `key: ${key}`, id])
+        .map((repeat) => [nameOf(repeat), pasts[repeat.state], `key: ${repeat.key}`, repeat.id])
     )
   return [
     `A new run would go on from round ${graph.round}. Steps that keep their results: ${rows("keep").length}`,
@@ -64,7 +71,9 @@ const pointOf = async ({ client }: Session, run: Run, { from, round }: Input): P
     throw misuse(`Say where to begin with --from. "signalbox runs show" lists the steps.`)
   }
   const { nodes } = await client.loadGraph(run.id, { round })
-  if (nodes.some(({ id }) => id === from)) return { node: from, round }
+  // The address of a step in an item is that of its template's, with the item's index.
+  const planned = from.replaceAll(/\.each\.\d+/g, ".each")
+  if (nodes.some(({ id }) => id === from || id === planned)) return { node: from, round }
   const all = nodes.filter(({ action, parent }) => action !== undefined && parent !== undefined)
   const named = all.filter(({ id, state }) => state !== "skipped" && stepNamesIn(id).at(-1) === from)
   const ofAction = all.filter(({ action }) => action === from)
@@ -93,7 +102,11 @@ const retryFromStep = async (session: Session, run: Run, input: Input, ask: Ask 
   const { point, preview } = await previewAnswered(session, run, input, ask)
   const grave = preview.repeats
     .filter(({ needsConsent }) => needsConsent)
-    .map(({ id, action, state }) => ({ id, action, question: `${action} ${pasts[state]}. Let it run again?` }))
+    .map((repeat) => ({
+      id: repeat.id,
+      action: repeat.action,
+      question: `${nameOf(repeat)} ${pasts[repeat.state]}. Let it run again?`
+    }))
   const proposal = {
     preview,
     grave,

@@ -1,7 +1,6 @@
 /** Retries an ended run from one of its steps, as a new run. */
 import * as Effect from "effect/Effect"
 import { admitRetry } from "../../store/commands/retry.ts"
-import type { IrreversibleAttempt } from "../../store/inherited.ts"
 import { findRetries } from "../../store/queries/retry.ts"
 import { examineRetry, type RetryPreview, type RetryRequest } from "../analysis/retry/examine.ts"
 import type { Environment } from "../runtime/Environment.ts"
@@ -28,19 +27,10 @@ const findMissing = ({ doubts, recoveries, repeats }: RetryPreview, request: Ret
   return invalid("consent_required", message)
 }
 
-/** The keys of the steps that may be repeated with consent or were undone, by the run that made them. */
-const repeatableKeys = ({ repeats }: RetryPreview, takenBack: ReadonlyArray<IrreversibleAttempt>) => {
-  const byRun = new Map<string, Array<string>>()
-  for (const { id, seenAt } of [...repeats.filter(({ needsConsent }) => needsConsent), ...takenBack]) {
-    if (!byRun.get(seenAt.runId)?.push(id)) byRun.set(seenAt.runId, [id])
-  }
-  return [...byRun].map(([runId, keys]) => ({ runId, keys }))
-}
-
 const auditDetail = ({ steps, repeats, doubts }: RetryPreview) => ({
   kept: steps.filter(({ effect }) => effect === "keep").length,
-  repeats: repeats.map(({ id: step, action, seenAt, needsConsent }) => {
-    return { step, action, run: seenAt.runId, consent: needsConsent }
+  repeats: repeats.map(({ id: step, action, seenAt, needsConsent, count }) => {
+    return { step, action, run: seenAt.runId, consent: needsConsent, ...(count !== undefined && { count }) }
   }),
   ...(doubts.length > 0 && {
     doubts: doubts.map(({ action, seenAt: { round, node }, undone }) => ({ action, round, node, stands: !undone }))
@@ -48,14 +38,14 @@ const auditDetail = ({ steps, repeats, doubts }: RetryPreview) => ({
 })
 
 const startRetry = Effect.fnUntraced(function* (parts: RetryParts, sourceId: string, request: RetryRequest, by: By) {
-  const { preview, shown, workspace, takenBack, seedAt, admission } = yield* examineRetry(parts, sourceId, request)
+  const { preview, shown, workspace, seedAt, admission } = yield* examineRetry(parts, sourceId, request)
   if (preview.state !== request.state) return yield* refusalFor("run_moved")
   if (preview.obstacle) return yield* new Refusal({ kind: "conflict", ...preview.obstacle })
   const missing = findMissing(preview, request)
   if (missing) return yield* missing
 
   const id = crypto.randomUUID()
-  const retry = { ...admission, id, detail: auditDetail(preview), repeats: repeatableKeys(preview, takenBack) }
+  const retry = { ...admission, id, detail: auditDetail(preview) }
   yield* withWorkspace(parts, workspace, preview.workspace === "copied" ? id : undefined, (files) =>
     // Not `transact`, which would turn a failure of the store into a refusal and so lose the workspace.
     Effect.promise(() => {

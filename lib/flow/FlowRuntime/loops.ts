@@ -2,11 +2,18 @@
 import type * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type * as Exit from "effect/Exit"
+import type { GraphNode } from "../graph/model.ts"
+import type { FlowInstance } from "./instance.ts"
+
+/** What a node gives in place of running. */
+export type KeptResult = Effect.Effect<unknown, unknown, FlowInstance>
 
 /** The record of one item. */
 export interface ItemRecord {
   /** The services under which the item's steps go on this record. */
   readonly enter: <R>(services: Context.Context<R>) => Context.Context<R>
+  /** For an item that finished on another plan: the nodes that are settled from its record, and are not walked. */
+  readonly keptResultOf?: ((node: GraphNode) => KeptResult | undefined) | undefined
   /**
    * The item is finished, and the runtime may forget it. A replay of a finished item that has suspended gives no exit.
    * Returns false if the run must not go on from this result.

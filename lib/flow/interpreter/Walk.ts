@@ -30,6 +30,8 @@ export interface Driver {
   readonly skipped: (node: GraphNode) => void
   /** Whether an earlier walk of this execution went into the node. */
   readonly wasEntered?: (node: GraphNode) => boolean
+  /** Whether `dispatch` settles the node from a record, so that neither its input nor its children are needed. */
+  readonly hasKeptResult?: (node: GraphNode) => boolean
   /** Nothing is given up on: the losers of a race and the siblings of a failure are walked too. */
   readonly skipsNothing?: boolean
   /** Runs an action, a child, a handoff or the items of a loop, and then calls `Walk.settle`. */
@@ -252,6 +254,7 @@ export class Walk {
     if (parent?.kind === "Steps") slot.since = this.chains.sinceIn(parent)
     else if (isInTurn) slot.since = this.#latest(parent.children, slot.since)
     slot.since = this.#latest(producersOf(node), slot.since)
+    if (this.driver.hasKeptResult?.(node)) return this.driver.dispatch(node, undefined)
     if (ast._tag === "Race") return this.joins.begin(node)
     if (ast._tag === "Steps") return this.chains.begin(node, slot.since)
     if (ast._tag === "All") {

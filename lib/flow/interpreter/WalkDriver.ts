@@ -15,6 +15,7 @@ import type { IrreversibleWork } from "../FlowRuntime/irreversibleWork.ts"
 import { FlowRuntime } from "../FlowRuntime/port.ts"
 import type { NodeListener } from "../FlowRuntime/records.ts"
 import { graphOfItem, type ListEntry } from "../graph/loops.ts"
+import type { ItemRecord } from "../FlowRuntime/loops.ts"
 import type { Graph, GraphNode } from "../graph/model.ts"
 import { adoptWaits, type Instance, makeStrand, noteAwaiting } from "../strand.ts"
 import { call, isWait } from "./calls.ts"
@@ -49,6 +50,7 @@ interface Work {
 interface InLoop {
   readonly outer: Walk
   readonly entry: ListEntry
+  readonly keptResultOf: ItemRecord["keptResultOf"]
   /** Called whenever the walk has replayed all that is on record, and waits. */
   readonly onCaughtUp: () => void
 }
@@ -135,6 +137,10 @@ class WalkDriver implements Driver {
     return this.listener?.wasEntered?.(node) ?? false
   }
 
+  hasKeptResult(node: GraphNode): boolean {
+    return this.inLoop?.keptResultOf?.(node) !== undefined
+  }
+
   dispatch(node: GraphNode, input: unknown, enter = makeStrand(this.#instance)): void {
     const launch = () => {
       this.#parked.delete(node)
@@ -150,7 +156,8 @@ class WalkDriver implements Driver {
       }
       const contender = this.#rivals?.launch(node)
       if (contender) services = Context.add(services, CurrentContender, contender)
-      const loop = node.kind === "ForEach" ? this.#loopAt(node, input, contender) : undefined
+      const kept = this.inLoop?.keptResultOf?.(node)
+      const loop = node.kind === "ForEach" && !kept ? this.#loopAt(node, input, contender) : undefined
       const onEnd = (exit: Exit.Exit<unknown, unknown>) => {
         if (loop) this.#loopsBehind.delete(node)
         contender?.exited(isSuspension(strand, exit) ? strand : undefined)
@@ -167,7 +174,7 @@ class WalkDriver implements Driver {
       this.#fork(
         node,
         services,
-        loop ? this.#runLoop(loop) : call(node, input, this.lookup),
+        loop ? this.#runLoop(loop) : (kept ?? call(node, input, this.lookup)),
         isWait(node),
         onExit,
         onEnd
@@ -202,8 +209,8 @@ class WalkDriver implements Driver {
     const { walk, lookup } = this
     const list = input as ReadonlyArray<unknown>
     const services = contender ? Context.add(this.services, CurrentContender, contender) : this.services
-    const driverFor: LoopHost["driverFor"] = (index, onCaughtUp) => {
-      const inLoop = { outer: walk, entry: { item: list[index], index }, onCaughtUp }
+    const driverFor: LoopHost["driverFor"] = ({ index, record: { keptResultOf } }, onCaughtUp) => {
+      const inLoop = { outer: walk, entry: { item: list[index], index }, keptResultOf, onCaughtUp }
       return makeDriver(graphOfItem(walk.graph, node, index), lookup, walk.refuse, inLoop)
     }
     if (!this.#loops.has(node)) this.#loops.set(node, new LoopRun({ node, services, driverFor }, list))

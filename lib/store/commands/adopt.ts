@@ -1,6 +1,7 @@
 /** Moving a parked run to another plan. */
 import type { Transaction } from "../database/Database.ts"
 import type { EntryData, Json, KeptAnswer } from "../entries.ts"
+import type { Moves } from "../loops/model.ts"
 import { nextOwnEntry } from "../loops/read.ts"
 import { findWait } from "../queries/answers.ts"
 import { wake } from "../status/index.ts"
@@ -14,6 +15,8 @@ export interface Transfer {
   /** What the run is to name as the code that last drove it. */
   readonly code: string
   readonly plan: { readonly digest: string; readonly graph: string }
+  /** Where the kept loops go. A round that has begun no loop has none. */
+  readonly loops: Moves | undefined
   readonly carried: EntryData["carried"]
   readonly guarded: EntryData["adopted"]["guarded"]
   /** What a wait of the round becomes. It keeps its row, and so a question keeps its link. */
@@ -31,9 +34,9 @@ export const withKept = (detail: string | null, kept: KeptAnswer): string =>
 
 type Signed = Stamp & { readonly actor: string }
 
-export const entriesOf = ({ plan, carried, guarded }: Transfer, firstSeq: number, { at, actor }: Signed) => {
+export const entriesOf = ({ plan, loops, carried, guarded }: Transfer, firstSeq: number, { at, actor }: Signed) => {
   const entries = {
-    plan: { digest: plan.digest },
+    plan: { digest: plan.digest, loops },
     adopted: { by: actor, guarded },
     carried
   } satisfies Partial<EntryData>

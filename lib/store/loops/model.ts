@@ -38,6 +38,12 @@ export interface LoopData {
   readonly concurrency?: number
 }
 
+/** What a `carried` entry knows a loop by. */
+export const loopIdentity = (loopNo: number): string => `Loop/${loopNo}`
+
+/** For each node of the loops that are carried to a new plan: its position in the plan before, and in the new one. */
+export type Moves = ReadonlyArray<readonly [from: number, to: number]>
+
 /** Indexes, as sorted ranges that do not touch. A window of ten items leaves at most eleven. */
 export type Ranges = ReadonlyArray<readonly [from: number, until: number]>
 
@@ -96,6 +102,16 @@ export const withIndex = (ranges: Ranges, index: number): Ranges => {
   const joined = [before?.[0] ?? index, after?.[1] ?? index + 1] as const
   return ranges.toSpliced(before ? at - 1 : at, (before ? 1 : 0) + (after ? 1 : 0), joined)
 }
+
+/** Takes out an index that is in one of the ranges. */
+export const withoutIndex = (ranges: Ranges, index: number): Ranges => {
+  const at = firstAfter(ranges, index)
+  const [from, until] = ranges[at]!
+  const parts = [[from, index] as const, [index + 1, until] as const]
+  return ranges.toSpliced(at, 1, ...parts.filter(([first, end]) => first < end))
+}
+
+export const sizeOfRanges = (ranges: Ranges): number => ranges.reduce((sum, [from, until]) => sum + until - from, 0)
 
 /** The items that are open, or have not begun. */
 export const unfinishedOf = (total: number, { finished }: LoopProgress): Ranges =>

@@ -17,6 +17,12 @@ export const locate = (plan: StoredPlan, nodeId: string) => {
   return { position: positions.get(plannedId), plannedId, indexes }
 }
 
+/** The position of the outermost loop whose template has the node at this position, if any has. */
+export const outermostLoopAt = (plan: StoredPlan, position: number): number | undefined => {
+  const template = [...lineOf(plan, position)].findLast((at) => plan.nodes[at]!.role === "each")
+  return plan.nodes[template ?? -1]?.parent
+}
+
 /** A node and each node around it, with their addresses in the same items. */
 export function* addressesAround(plan: StoredPlan, nodeId: string): Generator<{ at: number; id: string }> {
   let id = nodeId

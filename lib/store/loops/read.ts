@@ -59,6 +59,9 @@ const readProgressEntry = async (sql: Sql, { runNo, round }: RoundNo, loopNo: nu
 
 const progressIn = (entry: EntryRow | undefined) => (entry ? parseEntry("progress", entry.data) : noProgress)
 
+export const readProgress = async (sql: Sql, at: RoundNo, loopNo: number) =>
+  progressIn(await readProgressEntry(sql, at, loopNo))
+
 /** The entries and waits of the items `from` up to `until`, and what `readOpenItems` gives for the loops in them. */
 export const readItems = async (
   sql: Sql,

@@ -4,6 +4,8 @@ import type { PrismaClient, Transaction } from "../database/Database.ts"
 import type { StoredPlan } from "../entries.ts"
 import type { Retry, Run, Wait } from "../generated/sqlite/client.ts"
 import { foldHistory, type History, planDigests } from "../history.ts"
+import type { ItemPlace } from "../loops/model.ts"
+import { type Spared, readInLoops } from "../loops/related.ts"
 import { parsePlan } from "../records.ts"
 import { type BegunUndo, findBegunUndos, lastPlanRound } from "./undos.ts"
 
@@ -53,10 +55,19 @@ export const areAllThere = async (
   return true
 }
 
-/** A round's completed waits, and the signals that it handed on to later rounds. */
+/** The completed waits of one item of a loop. */
+export const findSettledInItem = (client: PrismaClient, runNo: number, round: number, item: ItemPlace) =>
+  client.wait.findMany({ where: { runNo, round, ...item, state: "done" }, orderBy: { id: "asc" } })
+
+/** A round's completed waits but for those of its items, and the signals that it handed on to later rounds. */
 export const findSettledWaits = (client: PrismaClient, runNo: number, round: number): Promise<ReadonlyArray<Wait>> =>
   client.wait.findMany({
-    where: { runNo, state: "done", OR: [{ round }, { round: { gt: round }, name: { startsWith: "WaitFor/" } }] },
+    where: {
+      runNo,
+      state: "done",
+      loopNo: null,
+      OR: [{ round }, { round: { gt: round }, name: { startsWith: "WaitFor/" } }]
+    },
     orderBy: [{ round: "asc" }, { id: "asc" }]
   })
 
@@ -85,7 +96,18 @@ export interface RelatedRun {
   readonly undos: ReadonlyArray<BegunUndo>
 }
 
-const foldedKinds = ["round", "plan", "adopted", "carried", "started", "suspended", "outcome", "unknown", "cleared"]
+const foldedKinds = [
+  "round",
+  "plan",
+  "adopted",
+  "carried",
+  "started",
+  "suspended",
+  "outcome",
+  "unknown",
+  "cleared",
+  "loop"
+]
 
 const byRun = <Row>(rows: ReadonlyArray<Row>, noOf: (row: Row) => number | null) => {
   const groups = Array.groupBy(rows, (row) => String(noOf(row)))
@@ -98,7 +120,8 @@ class RelatedRunReader {
 
   constructor(
     readonly client: PrismaClient,
-    public room: number
+    public room: number,
+    readonly spared: Spared | undefined
   ) {}
 
   /** A run that has been deleted is left out. It gives nothing once there is no more room. */
@@ -107,19 +130,33 @@ class RelatedRunReader {
     const family: Array<RelatedRun> = []
     for (const some of Array.chunksOf(runNos, mostInList)) {
       const runs = await client.run.findMany({ where: { no: { in: some } }, orderBy: { no: "asc" } })
-      const entries = await client.entry.findMany({
-        where: { runNo: { in: some }, round: { gte: firstRound }, kind: { in: foldedKinds } },
+      const inRounds = { runNo: { in: some }, round: { gte: firstRound } }
+      const own = await client.entry.findMany({
+        where: { ...inRounds, kind: { in: foldedKinds }, OR: [{ loopNo: null }, { loopNo: 0 }] },
         select: { runNo: true, round: true, seq: true, kind: true, at: true, data: true },
         orderBy: [{ runNo: "asc" }, { round: "asc" }, { seq: "asc" }],
         take: this.room + 1
       })
-      if ((this.room -= entries.length) < 0) return undefined
-      const awaited = await client.wait.findMany({
-        where: { runNo: { in: some }, round: { gte: firstRound }, childNo: { not: null } },
+      if ((this.room -= own.length) < 0) return undefined
+      const inLoops = await readInLoops(client, own, { kinds: foldedKinds, room: this.room, spared: this.spared })
+      if ((this.room -= inLoops.entries.length) < 0) return undefined
+      const entries = [...own, ...inLoops.entries].sort((a, b) => a.round - b.round || a.seq - b.seq)
+      const ownWaits = await client.wait.findMany({
+        where: { ...inRounds, childNo: { not: null }, loopNo: null },
         select: { runNo: true, round: true, name: true, childNo: true, detail: true },
         orderBy: { id: "asc" }
       })
-      const children = await client.run.findMany({ where: { parentNo: { in: some } }, orderBy: { no: "asc" } })
+      const awaited = [...ownWaits, ...inLoops.awaited]
+      // In such a round, only the waits that have been read say which children count.
+      const ofSparedItems = inLoops.sparedRounds.map(({ runNo, round }) => ({
+        parentNo: runNo,
+        parentRound: round,
+        attached: true
+      }))
+      const children = await client.run.findMany({
+        where: { parentNo: { in: some }, NOT: ofSparedItems },
+        orderBy: { no: "asc" }
+      })
       await this.#loadPlans(planDigests(entries))
 
       const [entriesOf, awaitedBy] = [byRun(entries, ({ runNo }) => runNo), byRun(awaited, ({ runNo }) => runNo)]
@@ -151,13 +188,17 @@ class RelatedRunReader {
   }
 }
 
-/** One run from a round on, without the runs that it leads to. It gives nothing if that has more entries than `room`. */
+/**
+ * One run from a round on, without the finished items of its loops or the runs that it leads to. It gives nothing if
+ * that has more entries than `room`.
+ */
 export const readAlone = async (
   client: PrismaClient,
   runNo: number,
   firstRound: number,
   room: number
-): Promise<RelatedRun | undefined> => (await new RelatedRunReader(client, room).read([runNo], firstRound))?.[0]
+): Promise<RelatedRun | undefined> =>
+  (await new RelatedRunReader(client, room, { has: () => true, but: [] }).read([runNo], firstRound))?.[0]
 
 export type Family = ReadonlyMap<number, RelatedRun>
 
@@ -181,15 +222,16 @@ interface Reach {
   /** Runs that are left out, with all that only they lead to. */
   readonly without?: ReadonlySet<number | undefined>
   readonly mostRuns?: number
+  readonly spared?: Spared
 }
 
 /** These runs and all that they lead to, or else the bound that this would pass. */
 export const readRelatedRuns = async (
   client: PrismaClient,
   runNos: ReadonlyArray<number>,
-  { firstRound = 0, without, mostRuns = Infinity }: Reach = {}
+  { firstRound = 0, without, mostRuns = Infinity, spared }: Reach = {}
 ): Promise<Family | "entries" | "runs"> => {
-  const reader = new RelatedRunReader(client, mostEntries)
+  const reader = new RelatedRunReader(client, mostEntries, spared)
   const family = new Map<number, RelatedRun>()
   const asked = new Set(runNos)
   for (let level = [...runNos]; level.length > 0;) {

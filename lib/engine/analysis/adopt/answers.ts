@@ -60,6 +60,7 @@ const outsideStep = (id: string, answers: ReadonlyArray<StaleAnswer>): ReviewedS
   key: answers[0]!.step.key,
   action: questionTag,
   kind: "step",
+  loop: undefined,
   tier: "sealed",
   state: "succeeded",
   from: undefined,

@@ -1,19 +1,22 @@
 /** What a node of the current plan calls, and what it would get from a recorded step or child. */
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import { subtreeOf } from "../../../flow/graph/gates.ts"
 import type { GraphNode } from "../../../flow/graph/model.ts"
 import { always, type Moment } from "../../../flow/interpreter/verdict.ts"
+import { loopAction } from "../../../plan/itemIds.ts"
 import { lastAttempt } from "../../../store/history.ts"
 import type { Call } from "../../runtime/round/carried.ts"
 import { readExit } from "../../values/exits.ts"
 import { actionOf, flowOf, isHandoff } from "../lookAhead/nodeKinds.ts"
 import { endingWith, type Prediction, predictions } from "../lookAhead/prediction.ts"
-import type { BegunWork } from "./record.ts"
+import { type BegunLoop, type BegunWork, hasFailed } from "./record.ts"
 
 const childOf = (node: GraphNode) => (isHandoff(node) ? undefined : flowOf(node))
 
-/** What a node calls, if it is a step or a child. */
+/** What a node calls, if it is a step, a child or a loop. */
 export const calleeOf = (node: GraphNode): Call | undefined => {
+  if (node.kind === "ForEach") return { action: loopAction }
   const [action, flow] = [actionOf(node), childOf(node)]
   return action ? { action: action.name } : flow && { action: flow._tag, child: true }
 }
@@ -33,13 +36,29 @@ export interface ReachableCall extends Call {
 export const stillOpen: Moment = [Infinity, 1]
 
 /** Why a node that makes the same call can take nothing from a step. */
-export type Unfit = "result_unfit" | "declaration_changed"
+export type Unfit = "result_unfit" | "declaration_changed" | "removed"
+
+/** The calls in the template of a loop, at any depth, in the order of the plan. */
+export const callsOfTemplate = ({ children }: GraphNode): ReadonlyArray<GraphNode> =>
+  [...subtreeOf(children[1]!, { childrenOf: (node) => node.children })]
+    .filter((node) => actionOf(node) ?? childOf(node))
+    .toSorted((a, b) => a.index - b.index)
+
+/** A loop over the same list is another loop if it is somewhere else, and calls nothing that the recorded one did. */
+const replayLoopAt = (node: GraphNode, item: BegunWork, { calls }: BegunLoop): Prediction | Unfit => {
+  const names = new Set(callsOfTemplate(node).map((call) => calleeOf(call)!.action))
+  if (node.id !== item.nodeId && calls.length > 0 && !calls.some(({ action }) => names.has(action!))) return "removed"
+  if (!item.result) return { ...predictions.wait, moment: stillOpen }
+  return hasFailed(item) ? predictions.failure : predictions.success
+}
 
 /** What the node would get from this step or child, or why it can take nothing from it. */
 export const replayAt = Effect.fnUntraced(function* (
   node: GraphNode,
-  { result, step }: BegunWork
+  item: BegunWork
 ): Effect.fn.Return<Prediction | Unfit> {
+  const { result, step, loop } = item
+  if (loop) return replayLoopAt(node, item, loop)
   const action = actionOf(node)
   if (result === "damaged") return endingWith(Exit.die("The recorded outcome is damaged"), always)
   if (result) {

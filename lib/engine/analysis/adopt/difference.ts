@@ -38,19 +38,21 @@ export const signatureOf = (
 ): string => {
   const notable = reviewed
     .filter(({ fate, candidates, needsConsent }) => fate !== "kept" || candidates.length > 0 || needsConsent)
-    .map(({ from, action, state, fate, to, because, needsConsent, isRepeatShown, inside, repeatedBy, reworded }) =>
-      JSON.stringify([
-        from,
-        action,
-        state,
-        fate,
-        to,
-        because,
-        needsConsent && repeatedBy,
-        isRepeatShown,
-        inside,
-        ...reworded.map(({ name }) => name)
-      ])
+    .map(
+      ({ from, action, state, fate, to, because, needsConsent, isRepeatShown, inside, repeatedBy, reworded, loop }) =>
+        JSON.stringify([
+          from,
+          action,
+          state,
+          fate,
+          to,
+          because,
+          needsConsent && repeatedBy,
+          isRepeatShown,
+          inside,
+          ...(loop?.leftInOpenItems ?? []),
+          ...reworded.map(({ name }) => name)
+        ])
     )
   return sha256(JSON.stringify([flow, change, notable.toSorted(), forgottenJoins, wouldFail]))
 }

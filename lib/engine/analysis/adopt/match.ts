@@ -7,13 +7,14 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
 import { always, decidersOf, type Settled } from "../../../flow/interpreter/verdict.ts"
+import { digestJson } from "../../../plan/digest.ts"
 import { stepKindOf } from "../../../plan/stepKind.ts"
 import { inputDigestOf } from "../../runtime/round/inputDigest.ts"
 import { addToSet } from "../../values/maps.ts"
 import { will } from "../lookAhead/likelihood.ts"
-import { isRace } from "../lookAhead/nodeKinds.ts"
+import { isRace, loopAround } from "../lookAhead/nodeKinds.ts"
 import { endingWith, type Prediction, predictions } from "../lookAhead/prediction.ts"
-import { type Assumptions, type PlanCall, WalkAhead } from "../lookAhead/walkAhead.ts"
+import { type Assumptions, type LoopAhead, type PlanCall, WalkAhead } from "../lookAhead/walkAhead.ts"
 import { calleeKey, calleeOf, callKey, type ReachableCall, replayAt, stillOpen, type Unfit } from "./calls.ts"
 import { JoinMatcher } from "./JoinMatcher.ts"
 import { type BegunWork, isShared, mayBeIrreversible, type RoundRecord } from "./record.ts"
@@ -45,6 +46,8 @@ export interface MatchRequest {
   readonly paired: ReadonlyMap<GraphNode, BegunWork>
   /** The nodes that the recorded plan has too, going by the same shapes. */
   readonly inOldPlan: ReadonlySet<GraphNode | undefined>
+  /** How the nodes settled in a rehearsal. Only that can tell what a finished loop gives to the steps after it. */
+  readonly rehearsed: ReadonlyMap<string, Exit.Exit<unknown, unknown>> | undefined
 }
 
 /** A step that a lost race or an earlier adoption cut off has had its waits closed, so it cannot go on. */
@@ -88,11 +91,22 @@ class MatchPass implements Assumptions {
     return Effect.gen({ self: this }, function* () {
       const callee = calleeOf(node)
       if (!callee || !isReachable) return predictions.success
-      const digest = isInputKnown ? yield* Effect.exit(inputDigestOf(node, input)) : Exit.succeed(undefined)
+      // The steps of items are carried with their loop.
+      if (loopAround(node)) return predictions.step
+      const digestOf = node.kind === "ForEach" ? Effect.sync(() => digestJson(input)) : inputDigestOf(node, input)
+      const digest = isInputKnown ? yield* Effect.exit(digestOf) : Exit.succeed(undefined)
       if (Exit.isFailure(digest)) return endingWith(Exit.die("The input does not fit"), always)
       const call = { ...callee, inputDigest: digest.value, node, isBehindOpenStep: moment === stillOpen }
       this.reachable.push(call)
       return (yield* this.#replay(call)) ?? predictions.step
+    })
+  }
+
+  /** A loop is matched like a call whose input is its list. */
+  predictLoop({ call }: LoopAhead) {
+    return Effect.map(this.predictCall(call), (prediction) => {
+      const exit = this.found.has(call.node) ? this.request.rehearsed?.get(call.node.id) : undefined
+      return exit && Exit.isSuccess(exit) ? endingWith(exit) : prediction
     })
   }
 
@@ -219,6 +233,11 @@ export const match = Effect.fnUntraced(function* (request: MatchRequest) {
   })
   return questions.length === 0 ? matched : yield* search(request, questions)
 })
+
+/** Whether a step after a finished loop was matched without its input, which a rehearsal has now made known. */
+export const gainsFromRehearsal = ({ found, reachable }: Match, rehearsed: MatchRequest["rehearsed"]): boolean =>
+  [...found].some(([{ id }, { loop, result }]) => loop && result && rehearsed?.has(id)) &&
+  reachable.some(({ node, inputDigest }) => inputDigest === undefined && found.has(node))
 
 const hasLost = (node: GraphNode, { carried }: JoinMatcher) => {
   for (let at = node; at.parent && carried.size > 0; at = at.parent) {

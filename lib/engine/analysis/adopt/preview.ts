@@ -16,7 +16,14 @@ import { type Choices, propose } from "./propose.ts"
 
 /** Why the plan cannot be adopted. */
 type Obstacle = {
-  readonly code: "plan_fits" | "flow_missing" | "no_plan" | "code_broken" | "decide_first" | "still_unfit"
+  readonly code:
+    | "plan_fits"
+    | "flow_missing"
+    | "no_plan"
+    | "code_broken"
+    | "decide_first"
+    | "list_changed"
+    | "still_unfit"
   readonly message: string
 }
 
@@ -42,6 +49,14 @@ const fits: Obstacle = { code: "plan_fits", message: "The loaded code fits this 
 const noPlan: Obstacle = {
   code: "no_plan",
   message: "The run has no plan to compare. Restore the code that it began on, or cancel it."
+}
+
+const listChanged: Obstacle = {
+  code: "list_changed",
+  message:
+    "A loop that has begun would now be given another list. Its items are known by their place in the list, so they " +
+    "cannot be carried over. Restore the code that makes the list, and adopt any other change. Or cancel the run and " +
+    "retry it from the loop, which asks before it repeats what cannot be undone."
 }
 
 const nothing = {
@@ -80,7 +95,8 @@ const termsFor = Effect.fnUntraced(function* (env: Environment, run: ParkedRun):
     // A rehearsal does not enter a step. If the change is inside one, the only way on is to leave that step behind.
     const isNeeded = misfit !== undefined || proposed.found.steps.some(({ because }) => because === "chosen")
     const unfit: Obstacle | undefined = proposed.misfit && { code: "still_unfit", message: proposed.misfit.message }
-    const obstacle = isNeeded ? unfit : fits
+    const hasOtherList = proposed.found.steps.some(({ loop, because }) => loop && because === "input_changed")
+    const obstacle = hasOtherList ? listChanged : isNeeded ? unfit : fits
     const proposal = { ...proposed.found, current: round.nodes.plan, misfit: misfit ?? held, obstacle }
     return { proposal, transfer: obstacle ? undefined : proposed.transfer }
   })

@@ -8,16 +8,18 @@ import type { StoredPlan } from "../../../store/entries.ts"
 import { findChildRuns, findQuestionWaits, findStartedRuns } from "../../../store/queries/adoption.ts"
 import { irreversibleInChildren } from "../../runtime/changedCode/irreversibleInChildren.ts"
 import { newCalls } from "../../runtime/changedCode/newCalls.ts"
-import type { Round } from "../../runtime/round/Round.ts"
+import { Round } from "../../runtime/round/Round.ts"
 import { invalid } from "../../values/refusals.ts"
 import { lookAhead } from "../lookAhead/lookAhead.ts"
 import { isRace } from "../lookAhead/nodeKinds.ts"
 import type { CodeOfRun } from "../openRun.ts"
 import { findStaleAnswers, keptAnswers, withAnswers } from "./answers.ts"
-import { calleeKey, calleeOf } from "./calls.ts"
+import { calleeKey, calleeOf, callsOfTemplate } from "./calls.ts"
 import { findDroppedUndos } from "./droppedUndos.ts"
 import { compare, signatureOf } from "./difference.ts"
-import { isWithdrawn, match, type MatchRequest } from "./match.ts"
+import { LoopMoves } from "./loops.ts"
+import { gainsFromRehearsal, isWithdrawn, match, type MatchRequest } from "./match.ts"
+import { placeOpenItems, withItems } from "./openItems.ts"
 import { pairNodes } from "./pairing.ts"
 import { type BegunWork, childIdsOf, readBegunWork } from "./record.ts"
 import { review } from "./review.ts"
@@ -63,7 +65,8 @@ export const matchRequestFor = (
   graph: Graph,
   before: StoredPlan,
   nodes: Round["nodes"],
-  chosen: MatchRequest["chosen"]
+  chosen: MatchRequest["chosen"],
+  rehearsed: MatchRequest["rehearsed"]
 ): MatchRequest => {
   const byPosition = new Map(graph.nodes.map((node) => [nodes.positionOf(node.id), node]))
   const shapes = pairNodes(before, nodes.plan!)
@@ -78,45 +81,49 @@ export const matchRequestFor = (
     graph,
     chosen,
     paired,
+    rehearsed,
     inOldPlan: new Set([...shapes.values()].map((at) => byPosition.get(at)))
   }
 }
 
-/** `round` has been rehearsed on the current plan. Run it in the registration's services. */
-export const propose = Effect.fnUntraced(function* (
+const proposeWith = Effect.fnUntraced(function* (
   round: Round,
   code: CodeOfRun,
   choices: Choices,
-  isLenient: boolean
+  isLenient: boolean,
+  rehearsed: MatchRequest["rehearsed"]
 ) {
   const { env, address, history, nodes } = round
   const { flow } = code.registration
   const { client } = env.reader
   const [before, after] = [history.plan!, nodes.plan!]
   const graph = yield* code.graph
+  const asRead = new Round(env, address, round.stored, { kind: "rehearsal" })
   const started = yield* Effect.promise(() => findStartedRuns(client, address.lease.runNo, address.ordinal))
-  const children = yield* Effect.promise(() => findChildRuns(client, childIdsOf(round)))
+  const children = yield* Effect.promise(() => findChildRuns(client, childIdsOf(asRead)))
   const calls = newCalls(before, nodes)
   const acts = yield* Effect.promise(() => irreversibleInChildren(round, calls))
-  const record = readBegunWork(round, children, started, acts)
+  const record = readBegunWork(round, children, started, acts, asRead.loops)
   const chosen = yield* readChoices(record.begun, graph, choices, isLenient)
 
   const positionOf = ({ nodeId }: BegunWork) => record.positions.get(nodeId ?? "") ?? -1
-  const request = matchRequestFor(record, graph, before, nodes, chosen)
+  const request = matchRequestFor(record, graph, before, nodes, chosen, rehearsed)
   const matched = yield* match(request)
   for (const [item, node] of chosen) if (node && matched.found.get(node) !== item) return yield* doesNotFit(item)
-  const reviewed = review(request, matched, calls)
+  const own = review(request, matched, calls)
+  const loops = own.flatMap(({ item, from, to }) => (item.loop && from && to ? [[from, to] as const] : []))
+  const items = yield* placeOpenItems(own, new LoopMoves(before, after, graph, loops), children)
+  const reviewed = own.map((step) => withItems(items, step))
 
   const kept = reviewed.filter(({ from, to }) => from !== undefined && to !== undefined)
-  const pairs = pairNodes(
-    before,
-    after,
-    kept.map(({ item, to }) => [positionOf(item), nodes.positionOf(to)!])
-  )
+  const pairs = pairNodes(before, after, [
+    ...kept.map(({ item, to }) => [positionOf(item), nodes.positionOf(to)!] as const),
+    ...items.moves.moves
+  ])
   const change = compare(before, after, pairs)
 
   // Rehearse the adopted record. That shows whether it really fits, and which kept steps a replay does not reach yet.
-  const draft = transferOf(round, matched, reviewed, pairs, () => true)
+  const draft = transferOf(round, matched, reviewed, items, pairs, () => true)
   const tryOut = (transfer: Transfer) => lookAhead(round, { kind: "adopt", transfer, plan: after }).rehearse(code)
   const firstTrial = yield* tryOut(draft)
   const stale = yield* findStaleAnswers(firstTrial.round)
@@ -124,7 +131,7 @@ export const propose = Effect.fnUntraced(function* (
   const trial = stale.length === 0 ? firstTrial : yield* tryOut({ ...draft, ...keeping })
   const steps = withAnswers(round, reviewed, stale)
   const isAhead = (id: string) => trial.round.history.carried.ahead.has(id)
-  const transfer = { ...transferOf(round, matched, reviewed, pairs, isAhead), ...keeping }
+  const transfer = { ...transferOf(round, matched, reviewed, items, pairs, isAhead), ...keeping }
 
   const carriedJoins = new Set([...matched.verdicts.values()].map(({ join }) => join))
   const isInLoser = (nodeId: string) =>
@@ -132,11 +139,13 @@ export const propose = Effect.fnUntraced(function* (
   const races = record.joins.filter((join) => isRace(join) && !carriedJoins.has(join))
   const forgottenJoins = races.map(({ nodeId }) => nodeId).filter((nodeId) => !isInLoser(nodeId))
   const wouldFail = matched.fails && !Context.get(flow.annotations, SuspendOnFailure)
-  const droppedUndos = findDroppedUndos(reviewed, before, after)
+  const droppedUndos = findDroppedUndos([...reviewed, ...items.work], before, after)
   const questions = yield* Effect.promise(() => findQuestionWaits(client, address.lease.runNo, address.ordinal))
   return {
     transfer,
     misfit: trial.misfit,
+    matched,
+    rehearsed: trial.round.nodes.exits,
     found: {
       /** The races that the run has decided and that have no match in the current plan, so they would run again. */
       forgottenJoins,
@@ -152,7 +161,23 @@ export const propose = Effect.fnUntraced(function* (
       removed: change.removed.map(({ id }) => id),
       steps: steps.map(({ isRepeatShown: _shown, ...step }) => ({ ...step, question: questions.get(step.from) })),
       /** The calls of the current plan that have yet to begin, and may. */
-      toRun: matched.reachable.filter(({ node }) => !matched.found.has(node)).map(({ node }) => node.id)
+      toRun: matched.reachable.flatMap(({ node }) => {
+        const begun = matched.found.get(node)
+        const calls = node.kind === "ForEach" && !begun?.result ? callsOfTemplate(node) : []
+        return [...(begun ? [] : [node]), ...calls].map(({ id }) => id)
+      })
     }
   }
+})
+
+/** `round` has been rehearsed on the current plan. Run it in the registration's services. */
+export const propose = Effect.fnUntraced(function* (
+  round: Round,
+  code: CodeOfRun,
+  choices: Choices,
+  isLenient: boolean
+) {
+  const first = yield* proposeWith(round, code, choices, isLenient, undefined)
+  if (!gainsFromRehearsal(first.matched, first.rehearsed)) return first
+  return yield* proposeWith(round, code, choices, isLenient, first.rehearsed)
 })

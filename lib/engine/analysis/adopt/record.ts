@@ -1,18 +1,23 @@
 /** What a round has begun and decided: the steps and children of its nodes, and the verdicts of its joins. */
-import { type Moment, type Verdict, verdictName } from "../../../flow/interpreter/verdict.ts"
+import { always, type Moment, type Verdict, verdictName } from "../../../flow/interpreter/verdict.ts"
 import { digestJson } from "../../../plan/digest.ts"
+import { loopAction } from "../../../plan/itemIds.ts"
 import { outermostKey } from "../../../store/carried.ts"
-import type { RecordedCall } from "../../../store/entries.ts"
-import { lastAttempt, lineOf, type Step } from "../../../store/history.ts"
+import { type PlanNode, type RecordedCall, waitReasons } from "../../../store/entries.ts"
+import { lastAttempt, lineOf, type RecordedPlan, type Step } from "../../../store/history.ts"
+import { loopIdentity, unfinishedOf } from "../../../store/loops/model.ts"
+import { nodesOfItem } from "../../../store/loops/planned.ts"
 import type { ChildRun, StartedRun } from "../../../store/queries/adoption.ts"
 import { parseExit, parseSuccess } from "../../../store/records.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
+import { voidExit } from "../../../store/write/completeWaits.ts"
+import { asSeenBy } from "../../runtime/changedCode/editedSteps.ts"
 import { isAcceptedAsDamaged } from "../../runtime/round/checkRecord.ts"
-import { firstOf, mayHaveActed, type Round } from "../../runtime/round/Round.ts"
+import { firstOf, type Loop, mayHaveActed, type Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 import { consentToRetry } from "../../runtime/step/retry.ts"
 import { append } from "../../values/maps.ts"
-import { isJoin, isRace } from "../lookAhead/nodeKinds.ts"
+import { isCall, isJoin, isRace } from "../lookAhead/nodeKinds.ts"
 
 export interface DecidedJoin {
   readonly nodeId: string
@@ -22,7 +27,17 @@ export interface DecidedJoin {
   readonly wait: WaitState
 }
 
+/** A loop that has begun. */
+export interface BegunLoop extends Loop {
+  /** The calls of its template, in the recorded plan. */
+  readonly calls: ReadonlyArray<PlanNode>
+  /** The record of which item's failure a catch or a race has gone on from. */
+  readonly verdict: WaitState | undefined
+}
+
+/** A step, a child, or a whole loop, whose input is its list. */
 export interface BegunWork extends RecordedCall {
+  readonly loop?: BegunLoop
   /** The name by which a person's choice refers to it: its node id, or else its own id. */
   readonly ref: string
   /** It has none if an earlier adoption left it behind. */
@@ -50,8 +65,8 @@ export const lostRaceAmong = (joins: Iterable<readonly [DecidedJoin, string]>): 
 /** Its own step, if it is one, and all that were dispatched inside. */
 export const stepsOf = ({ step, nested }: BegunWork): ReadonlyArray<Step> => (step ? [step, ...nested] : [])
 
-export const hasFailed = ({ result }: BegunWork): boolean =>
-  typeof result === "object" && parseExit(result.exit)._tag === "Failure"
+export const hasFailed = ({ result, loop }: BegunWork): boolean =>
+  typeof result === "object" && (loop ? loop.verdict !== undefined : parseExit(result.exit)._tag === "Failure")
 
 export const childIdsOf = ({ waits }: Round): ReadonlyArray<string> =>
   waits.all().flatMap(({ name }) => (name.startsWith("Child/") ? [name.slice("Child/".length)] : []))
@@ -63,8 +78,8 @@ export const wasUnderWay = (step: Step, at: number): boolean => {
 }
 
 /** Whether leaving it behind could repeat, or cut short, something that cannot be undone. */
-export const mayBeIrreversible = ({ step, inside }: BegunWork): boolean =>
-  !step || mayHaveActed(step) || inside.length > 0
+export const mayBeIrreversible = ({ step, child, inside }: BegunWork): boolean =>
+  (step ? mayHaveActed(step) : child === true) || inside.length > 0
 
 /** A sealed step with a key runs once, and every node that makes the same call shares its result. */
 export const isShared = ({ step }: BegunWork): boolean =>
@@ -81,8 +96,26 @@ const resultOf = (round: Round, step: Step): BegunWork["result"] => {
   return isFinal ? { exit: last.exit!, moment: happened } : undefined
 }
 
-const decidedJoins = ({ history, waits }: Round) => {
-  const { nodes, ids } = history.plan!
+const loopWork = ({ history, waits, top }: Round, loop: Loop) => {
+  const { recorded } = loop
+  const calls = nodesOfItem(history.plan!, recorded, 0).nodes.filter(isCall)
+  // A failure that has parked its run is tried again by a resume.
+  const mayBeResumed = top.waits.all().some(({ state, reason }) => state === "open" && reason === waitReasons.failure)
+  const decided = waits.get(verdictName(recorded.id))
+  const isComplete = unfinishedOf(recorded.total, recorded.progress).length === 0
+  const verdict = decided?.exit && !isComplete && !mayBeResumed ? decided : undefined
+  const grave = calls.filter(({ kind, tier }) => kind === "FlowCall" || tier === "irreversible")
+  return {
+    action: loopAction,
+    inputDigest: recorded.digest,
+    loop: { ...loop, calls, verdict },
+    // Only a replay of its items gives its real result.
+    result: isComplete || verdict ? { exit: voidExit, moment: always } : undefined,
+    inside: recorded.total === 0 ? [] : [...new Set(grave.map(({ action }) => action!))]
+  }
+}
+
+const decidedJoins = ({ waits }: Round, { nodes, ids }: RecordedPlan) => {
   const joins = new Map<number, DecidedJoin>()
   for (const [at, { kind, mode }] of nodes.entries()) {
     const wait = isJoin({ kind, mode }) ? waits.get(verdictName(ids[at]!)) : undefined
@@ -94,18 +127,20 @@ const decidedJoins = ({ history, waits }: Round) => {
 
 /**
  * `children` are the runs named by `childIdsOf`, and `started` those that steps started without awaiting them. Nothing
- * records which step started one, so it counts for every step that was under way at the time.
+ * records which step started one, so it counts for every step that was under way at the time. A rehearsal begins loops
+ * and opens and closes their items, so for a rehearsed round give the `loops` as they were read.
  */
 export const readBegunWork = (
   round: Round,
   children: ReadonlyMap<string, ChildRun>,
   started: ReadonlyArray<StartedRun> = [],
-  irreversibleInChildren: ReadonlyMap<number, ReadonlyArray<string>> = new Map()
+  irreversibleInChildren: ReadonlyMap<number, ReadonlyArray<string>> = new Map(),
+  loops = round.loops
 ) => {
   const { history, waits } = round
-  const plan = history.plan!
+  const plan = asSeenBy(round, history.plan!)
   const positions = new Map(plan.ids.map((id, at) => [id, at]))
-  const joins = decidedJoins(round)
+  const joins = decidedJoins(round, plan)
   const refs = new Set<string>()
 
   const placed = (id: string, node: string | undefined) => {
@@ -153,6 +188,10 @@ export const readBegunWork = (
     const inside = [...new Set([...acts, ...runs, ...(awaited.get(step.nodeId) ?? [])])]
     const result = resultOf(round, step)
     begun.push({ ...placed(key, step.nodeId), action, inputDigest, step, nested, childNo: undefined, result, inside })
+  }
+  for (const [nodeId, loop] of loops) {
+    const place = placed(loopIdentity(loop.recorded.no), nodeId)
+    begun.push({ ...place, ...loopWork(round, loop), step: undefined, nested: [], childNo: undefined })
   }
   const order = ({ nodeId }: BegunWork) => positions.get(nodeId ?? "") ?? plan.nodes.length
   /** The actions and flows that the recorded plan calls at a node which has not begun. */

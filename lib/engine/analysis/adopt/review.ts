@@ -4,7 +4,7 @@ import { lastAttempt } from "../../../store/history.ts"
 import { callsThatBegin, type NewCall } from "../../runtime/changedCode/newCalls.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
 import { append } from "../../values/maps.ts"
-import { actionOf, isHandoff } from "../lookAhead/nodeKinds.ts"
+import { actionOf, isHandoff, loopAround } from "../lookAhead/nodeKinds.ts"
 import { isUsers } from "../recorded.ts"
 import { calleeKey, calleeOf, callKey, type ReachableCall, type Unfit } from "./calls.ts"
 import { isWithdrawn, type Match, type MatchRequest } from "./match.ts"
@@ -32,6 +32,17 @@ const stateOf = (item: BegunWork): "succeeded" | "failed" | "open" => {
 /** An `unchecked` step is kept, but its input will be known only once a new step has run. */
 type Fate = "kept" | "unchecked" | "undecided" | "left"
 type LeftBecause = Unfit | "removed" | "input_changed" | "not_reached" | "withdrawn" | "chosen"
+
+/** The counts of a loop's items, and the actions and flows that its template has gained and lost. */
+interface ReviewedLoop {
+  readonly finished: number
+  readonly open: number
+  readonly unbegun: number
+  readonly gained: ReadonlyArray<string>
+  readonly lost: ReadonlyArray<string>
+  /** What cannot be undone, has begun in an open item, and has no place in the new template. */
+  readonly leftInOpenItems: ReadonlyArray<string>
+}
 
 export const review = (
   { record, graph, chosen, paired, inOldPlan }: MatchRequest,
@@ -61,7 +72,7 @@ export const review = (
     undecided.filter((item) => !isChecked(item)),
     calleeKey
   )
-  const calls = graph.nodes.filter((node) => calleeOf(node))
+  const calls = graph.nodes.filter((node) => calleeOf(node) && !loopAround(node))
   const plannedOf = indexBy(calls, (node) => calleeKey(calleeOf(node)!))
   // The actions that have a call at a new address. Equal calls of any other action cannot have been mixed up.
   const moved = new Set([
@@ -148,7 +159,8 @@ export const review = (
       id: item.ref,
       key: item.id,
       action: item.action,
-      kind: item.child ? ("child" as const) : ("step" as const),
+      kind: item.loop ? ("loop" as const) : item.child ? ("child" as const) : ("step" as const),
+      loop: undefined as ReviewedLoop | undefined,
       tier: item.step && firstOf(item.step).tier,
       state: stateOf(item),
       from: item.nodeId,

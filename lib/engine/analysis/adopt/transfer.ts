@@ -2,12 +2,14 @@
 import { sha256 } from "../../../plan/digest.ts"
 import type { Transfer } from "../../../store/commands/adopt.ts"
 import type { CarriedNode, EntryData, RecordedCall, StoredPlan } from "../../../store/entries.ts"
+import { placeKey } from "../../../store/loops/model.ts"
 import { addressIn, isQuestion, recordedAddress } from "../../runtime/questions/RoundQuestions.ts"
 import type { Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 import { carriedExecutions } from "../recorded.ts"
 import { verdictAt } from "./JoinMatcher.ts"
 import type { Match } from "./match.ts"
+import type { OpenItems } from "./openItems.ts"
 import { type BegunWork, mayBeIrreversible, stepsOf } from "./record.ts"
 import type { Reviewed } from "./review.ts"
 
@@ -22,14 +24,23 @@ export const planToStore = (plan: StoredPlan) => {
 export const questionsAskedBy = (item: BegunWork): ReadonlyArray<string> =>
   stepsOf(item).flatMap((step) => (isQuestion(step) ? (recordedAddress(step) ?? []) : []))
 
-const waitMover = (reviewed: ReadonlyArray<Reviewed>, formerly: string): Transfer["moveWait"] => {
+const waitMover = (
+  reviewed: ReadonlyArray<Pick<Reviewed, "item" | "from" | "to">>,
+  openItems: ReadonlyArray<Round>,
+  formerly: string
+): Transfer["moveWait"] => {
+  const open = new Set(openItems.map(({ place }) => placeKey(place!)))
   const kept = reviewed.filter(({ to }) => to !== undefined)
   const moves = new Map(kept.map(({ from, to }) => [from, to]))
-  const children = new Map(kept.filter(({ item }) => item.child).map(({ key, to }) => [`Child/${key}`, to]))
+  const children = new Map(kept.filter(({ item }) => item.child).map(({ item, to }) => [`Child/${item.id}`, to]))
   const askers = new Map(kept.flatMap(({ item, to }) => questionsAskedBy(item).map((name) => [name, to] as const)))
   const dropped = new Set(reviewed.flatMap(({ item, from, to }) => (from && !to ? questionsAskedBy(item) : [])))
 
   return (wait, at) => {
+    // A finished item finds its waits under the addresses that it had, and needs no verdict.
+    if (wait.loopNo && wait.state !== "open" && !open.has(placeKey(wait))) {
+      return wait.name.startsWith("Join/") ? { ...wait, name: formerly + wait.name } : wait
+    }
     const { node: from, readers, ...detail } = detailOf(wait)
     const question = addressIn(wait)
     const asker = question === undefined ? undefined : askers.get(question)
@@ -51,9 +62,10 @@ const waitMover = (reviewed: ReadonlyArray<Reviewed>, formerly: string): Transfe
 
 /** `pairs` map old positions to new ones. `isAhead` says that a kept step is behind a step that has yet to run. */
 export const transferOf = (
-  { history, nodes, env }: Round,
+  { history, nodes, env, stored }: Round,
   { found, lost, verdicts }: Match,
   reviewed: ReadonlyArray<Reviewed>,
+  items: OpenItems,
   pairs: ReadonlyMap<number, number>,
   isAhead: (id: string) => boolean
 ): Transfer => {
@@ -66,21 +78,33 @@ export const transferOf = (
     standing,
     unchecked: unchecked.has(item.id) || undefined
   })
-  const left = reviewed.filter(({ to }) => to === undefined)
-  const known = new Set(reviewed.map(({ key }) => key))
+  const { moves } = items
+  const inItems = items.work.flatMap(({ item, to, isLost }): ReadonlyArray<CarriedNode> => {
+    if (to === undefined) return []
+    const place = { node: moves.positionOf(to), address: to, anyInput: moves.takesAnyInput(item, to) || undefined }
+    return [{ ...carry(item, to, isLost ? "lost" : isAhead(item.id) ? "ahead" : undefined), ...place }]
+  })
+  const all = [...reviewed, ...items.work]
+  const left = all.filter(({ to }) => to === undefined)
+  const known = new Set(all.map(({ item }) => item.id))
   // In a run that is a retry, a node may hold an inherited key and not have begun. The key moves with its node.
   const successors = new Map([...pairs].map(([from, to]) => [history.plan!.ids[from], to]))
   const promised = [...history.carried.byNode].flatMap(([nodeId, carried]) => {
-    const node = known.has(carried.id) ? undefined : successors.get(nodeId)
+    if (known.has(carried.id)) return []
+    // An item's key that has an input is of a step that had begun, in an item which has finished since.
+    const address = carried.address && !carried.inputDigest ? moves.move(carried.address) : undefined
+    if (address !== undefined) return [{ ...carried, node: moves.positionOf(address), address }]
+    const node = successors.get(nodeId)
     return node === undefined ? [] : [{ ...carried, node }]
   })
   const carried: EntryData["carried"] = {
     nodes: [
       ...promised,
+      ...inItems,
       ...[...found].map(([node, item]) => carry(item, node.id, isAhead(item.id) ? "ahead" : undefined)),
       ...[...lost].map(([item, node]) => carry(item, node.id, "lost"))
     ],
-    retired: [...[...history.carried.retired].filter((id) => !known.has(id)), ...left.map(({ key }) => key)]
+    retired: [...[...history.carried.retired].filter((id) => !known.has(id)), ...left.map(({ item }) => item.id)]
   }
   const guarded = reviewed
     .filter(({ item, to }) => to === undefined || (isAhead(item.id) && !lost.has(item)))
@@ -89,10 +113,14 @@ export const transferOf = (
     // No worker has this code, so the next driver checks the fit again, and one on older code leaves the run alone.
     code: `${env.registry.code}/adopted`,
     plan: planToStore(nodes.plan!),
+    loops: stored.rows.some(({ kind }) => kind === "loop") ? moves.moves : undefined,
     carried,
     guarded: guarded.map(({ item }) => callOf(item)),
-    moveWait: waitMover(reviewed, `Former/${history.nextSeq}/`),
-    verdicts: [...verdicts].map(([node, verdict]) => ({ ...verdict.join.wait, ...verdictAt(node, verdict) })),
+    moveWait: waitMover(all, items.rounds, `Former/${history.nextSeq}/`),
+    verdicts: [
+      ...[...verdicts].map(([node, verdict]) => ({ ...verdict.join.wait, ...verdictAt(node, verdict) })),
+      ...items.verdicts
+    ],
     abandoned: left.flatMap(({ item }) => item.childNo ?? []),
     keptAnswers: []
   }

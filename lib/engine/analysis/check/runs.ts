@@ -1,5 +1,6 @@
 /** What the loaded code would make of a run that another engine's database holds. */
 import * as Effect from "effect/Effect"
+import { outermostLoopAt } from "../../../store/loops/planned.ts"
 import { findOpenRun } from "../../../store/queries/openRuns.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import type { Environment } from "../../runtime/Environment.ts"
@@ -29,7 +30,8 @@ export interface RunTrouble extends Trouble {
 /** Any step of the user's may have an irreversible one inside, and so may another flow. */
 const hasWorkAhead = ({ nodes }: Round) =>
   nodes.plan?.nodes.some((node, at) => {
-    const state = nodes.seen[at]
+    // A step of a template has no state, and is as far as its loop.
+    const state = nodes.seen[outermostLoopAt(nodes.plan!, at) ?? at]
     if (isHandoff(node)) return state !== "skipped"
     const isWork = isCall(node) && (node.mode === "child" || isUsers(node))
     return isWork && state !== "skipped" && !hasSucceeded(state)
@@ -55,7 +57,7 @@ const judge = Effect.fnUntraced(function* ({ round, flow, code }: OpenRun): Effe
   const { round: rehearsed, misfit } = yield* ahead.rehearse(code)
   if (misfit) return { cause: "plan_changed", flow, message: misfit.message }
   const stale = hasWorkAhead(rehearsed) && (staleAnswers(rehearsed)[0] ?? (yield* staleInFamily(rehearsed))[0])
-  const open = !stale && misleadingQuestion(rehearsed)
+  const open = !stale && [...rehearsed.withItems()].map(misleadingQuestion).find(Boolean)
   const why = stale
     ? describeStale(stale)
     : open && `A later step would be given another value than the open question "${open.name}" shows.`

@@ -1,17 +1,20 @@
 /** Says what becomes of each step of a round, from its dry run and the walk ahead of that. */
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import { graphOfItem } from "../../../flow/graph/loops.ts"
 import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
 import { calleeOf } from "../../../flow/interpreter/pages.ts"
 import type { NodeState, Tier } from "../../../store/entries.ts"
 import { lastAttempt } from "../../../store/history.ts"
+import { sizeOfRanges } from "../../../store/loops/model.ts"
+import { locate } from "../../../store/loops/planned.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 import { consentToRetry } from "../../runtime/step/retry.ts"
 import type { DryRun } from "./dryRun.ts"
 import { InnerActions, type Inside } from "./InnerActions.ts"
 import { atMost, both, certain, impossible, type Likelihood, likelihood, may, never, will } from "./likelihood.ts"
-import { addCalls, type Calls, type NodeEffect } from "./model.ts"
-import { actionOf, isCall, isRace, namesOf } from "./nodeKinds.ts"
+import { addCalls, type Calls, type LoopEffect, type NodeEffect } from "./model.ts"
+import { actionOf, isCall, isRace, loopAround, namesOf } from "./nodeKinds.ts"
 import { PlanTree } from "./PlanTree.ts"
 import { onlyIf, type Prediction, predictions } from "./prediction.ts"
 import { predictRound, type RoundPrediction, type RoundSoFar } from "./predictRound.ts"
@@ -33,6 +36,12 @@ const tierOf = (node: GraphNode, { flows }: RoundPrediction): Tier | undefined =
 type Verdict = Pick<NodeEffect, "effect" | "mayRunNow" | "underWay">
 
 const mayRunNow: Verdict = { effect: "undecided", mayRunNow: true }
+
+/** A step of a loop is shown once for all its items, with the most pressing of their verdicts. */
+const urgencyOf = ({ effect, mayRunNow: mayRun, underWay }: Verdict) =>
+  ["replay", "undecided", "wait", "underWay", "mayRun", "run"].indexOf(
+    mayRun ? "mayRun" : underWay ? "underWay" : effect
+  )
 
 const byReach = ({ now, ever }: Likelihood): Verdict | undefined => {
   if (now > never) return now === will ? { effect: "run" } : mayRunNow
@@ -62,13 +71,17 @@ const failing = { error: predictions.unknown, defect: predictions.defect }
 /** How each child that goes on together with the run would end, by the child's number. */
 export type ChildEndings = ReadonlyMap<number, Prediction>
 
+/** What becomes of the open items of each loop, by the loop's address. */
+type OpenItems = ReadonlyMap<string, ReadonlyArray<StepsAhead>>
+
 const mayEndNow = ({ succeeds, fails }: Prediction) => Math.max(succeeds.now, fails.now)
 
 const roundSoFar = (
   { round }: DryRun,
   underWay: ReadonlySet<string | undefined>,
   inner: InnerActions,
-  children: ChildEndings
+  children: ChildEndings,
+  items: OpenItems
 ): Required<RoundSoFar> => {
   const { nodes, waits, stored } = round
   const lastSettled = new Map<string | undefined, number>()
@@ -102,6 +115,12 @@ const roundSoFar = (
     waits,
     predictBegun,
     predictFreedChild,
+    loopSoFar: ({ id }) => {
+      const { total, progress } = round.loops.get(id)?.recorded ?? {}
+      const open = items.get(id)?.map(({ ahead }) => ahead.ending) ?? []
+      return progress && { total, unbegun: total! - sizeOfRanges(progress.finished) - open.length, open }
+    },
+    resultAround: ({ index }) => (nodes.results.has(index) ? { value: nodes.results.get(index) } : undefined),
     exitOf: ({ id }) => nodes.exits!.get(id),
     stateOf: ({ id }) => nodes.stateOf(id)
   }
@@ -120,6 +139,10 @@ export interface CallAhead {
   readonly tier: Tier | undefined
   /** The likelihood that it begins. */
   readonly begins: Likelihood
+  /** For how many items of a loop it stands. That is missing while the loop's list is not known. */
+  readonly times: number | undefined
+  /** The same call, as the open item that makes it has it. */
+  readonly inItem?: CallAhead
 }
 
 /** A timer, signal or question that does not hold the walk up. */
@@ -134,12 +157,31 @@ export class StepsAhead {
   readonly callsAhead: Array<CallAhead> = []
   /** The irreversible actions inside steps that would be refused a second attempt. */
   readonly unrepeatable = new Set<string>()
+  readonly #effectAt = new Map<number, NodeEffect>()
 
   /** `underWay` are the nodes whose steps a driver has in flight. */
-  static of(dry: DryRun, graph: Graph, underWay: ReadonlySet<string | undefined>, children: ChildEndings) {
-    const inner = new InnerActions(dry.round)
-    const soFar = roundSoFar(dry, underWay, inner, children)
-    return Effect.map(predictRound(graph, soFar), (ahead) => new StepsAhead(dry, underWay, inner, soFar, ahead))
+  static of(
+    dry: DryRun,
+    graph: Graph,
+    underWay: ReadonlySet<string | undefined>,
+    children: ChildEndings
+  ): Effect.Effect<StepsAhead> {
+    return Effect.gen(function* () {
+      const { nodes, loops } = dry.round
+      const items = new Map<string, ReadonlyArray<StepsAhead>>()
+      for (const node of graph.nodes) {
+        const loop = loops.get(node.id)
+        if (!loop || nodes.exits!.has(node.id) || nodes.stateOf(node.id) === "skipped") continue
+        const ofItem = ([index, round]: readonly [number, DryRun["round"]]) => {
+          const own = graphOfItem(graph, node, index)
+          return StepsAhead.of({ ...dry, round }, { ...own, nodes: own.nodes.slice(1) }, underWay, children)
+        }
+        items.set(node.id, yield* Effect.forEach(loop.items, ofItem))
+      }
+      const inner = new InnerActions(dry.round)
+      const soFar = roundSoFar(dry, underWay, inner, children, items)
+      return new StepsAhead(dry, underWay, inner, soFar, yield* predictRound(graph, soFar), items)
+    })
   }
 
   private constructor(
@@ -147,31 +189,56 @@ export class StepsAhead {
     readonly underWay: ReadonlySet<string | undefined>,
     readonly inner: InnerActions,
     readonly soFar: Required<RoundSoFar>,
-    readonly ahead: RoundPrediction
+    readonly ahead: RoundPrediction,
+    readonly items: OpenItems
   ) {
     this.nodes = ahead.walk.graph.nodes.filter(isCall).flatMap((node) => {
-      const verdict = this.#verdictOn(node)
+      const inItems = this.#listInItems(node)
+      const own = this.#verdictOn(node)
+      if (own) {
+        const begins = this.#likelihoodToBegin(node, own)
+        this.#listCalls({ from: node, node, flow: undefined, begins, times: 1 }, this.ahead)
+        if (begins.now > never) this.#listInside(node, this.inner.of(node.id), begins)
+      }
+      const [verdict] = [...inItems, ...(own ? [own] : [])].toSorted((a, b) => urgencyOf(b) - urgencyOf(a))
       if (!verdict) return []
-      const begins = this.#likelihoodToBegin(node, verdict)
-      this.#listCalls({ from: node, node, flow: undefined, begins }, this.ahead)
-      if (begins.now > never) this.#listInside(node, this.inner.of(node.id), begins)
-      const tier = tierOf(node, this.ahead)
-      return [{ id: node.id, action: calleeOf(node)!, ...verdict, ...(tier && { tier }) }]
+      const tier = tierOf(node, this.ahead) ?? inItems.find((one) => one.tier)?.tier
+      const effect = { ...verdict, id: node.id, action: calleeOf(node)!, ...(tier && { tier }) }
+      this.#effectAt.set(node.index, effect)
+      return [effect]
+    })
+  }
+
+  /** The addresses of the steps that can still be reached, with those in open items. */
+  get reachable(): ReadonlyArray<string> {
+    return [...this.nodes.map(({ id }) => id), ...[...this.items.values()].flat().flatMap((item) => item.reachable)]
+  }
+
+  /** The outermost loops that are under way or ahead. */
+  get loops(): ReadonlyArray<LoopEffect> {
+    return [...this.ahead.loops].flatMap(([loop, { total, unbegun, open }]) => {
+      const left = unbegun === undefined ? undefined : unbegun + open.length
+      if (loopAround(loop) || left === 0 || this.ahead.reachOf(loop).ever === never) return []
+      const calls = [...this.#effectAt].filter(([at]) => loop.children[0]!.index < at && at < loop.index)
+      const steps = new Map(calls.map(([, { action, tier }]) => [action, { action, ...(tier && { tier }) }]))
+      return [{ id: loop.id, ...(left !== undefined && { total: total!, left }), steps: [...steps.values()] }]
     })
   }
 
   /** The user's actions that will or may run before the run next waits. */
   get calls(): ReadonlyArray<Calls> {
     const calls = new Map<string, Calls>()
-    for (const { from, node, name: action, tier, begins } of this.callsAhead) {
-      const isOnlyWait = node && isSystem(node) && !(node === from && this.dry.starting.has(node.id))
+    for (const { from, node, name: action, tier, begins, times } of this.callsAhead) {
+      const isOnlyWait = node && isSystem(node) && !(node.index === from.index && this.dry.starting.has(node.id))
       if (tier === undefined || begins.now === never || isOnlyWait) continue
+      const [sure, all] = [begins.now === will ? (times ?? 0) : 0, times ?? 1]
       addCalls(calls, {
         action,
         ...namesOf(node ?? from),
         tier,
-        will: begins.now === will ? 1 : 0,
-        may: begins.now === will ? 0 : 1
+        will: sure,
+        may: all - sure,
+        ...(times === undefined && { perItem: true })
       })
     }
     return [...calls.values()]
@@ -196,12 +263,18 @@ export class StepsAhead {
 
   /** The calls that follow from the end of these nodes. In a suspended run, nothing else could cause what runs next. */
   callsAfter(nodeIds: ReadonlyArray<string>, status: string): ReadonlyArray<CallAhead> {
-    const { nodes } = this.dry.round
-    const { downstream } = new PlanTree(nodes.plan!).affectedBy(
-      new Set(nodeIds.flatMap((id) => nodes.positionOf(id) ?? []))
+    const plan = this.dry.round.top.nodes.plan!
+    const { graph, root } = this.ahead.walk
+    const own = nodeIds.filter((id) => !this.dry.round.item || `${id}.`.startsWith(`${root.id}.`))
+    // The end of a node in an item leads to the rest of that item, and then to what follows the whole loop.
+    const ending = own.flatMap((id) => graph.nodes[(locate(plan, id).position ?? -1) - graph.nodes[0]!.index] ?? [])
+    const { downstream } = new PlanTree(plan).affectedBy(
+      new Set(ending.map((node) => (this.#outermostLoop(node) ?? node).index))
     )
+    const inItems = new Set([...this.items.values()].flat().flatMap((item) => item.callsAfter(own, status)))
     return this.callsAhead.filter(
-      ({ from, begins }) => downstream.has(from.index) || (status === "suspended" && begins.now >= may)
+      ({ from, begins, inItem }) =>
+        downstream.has(from.index) || inItems.has(inItem!) || (status === "suspended" && begins.now >= may)
     )
   }
 
@@ -220,9 +293,36 @@ export class StepsAhead {
     return this.ahead.walk.graph.nodes.map((node) => {
       const exit = this.soFar.exitOf(node)
       if (exit) return Exit.isSuccess(exit) ? "built" : "failed"
+      // A template never runs, so it has no state.
+      if (loopAround(node)) return undefined
       if (this.ahead.reachOf(node).ever === never) return "skipped"
       return this.soFar.stateOf(node) && "waiting"
     })
+  }
+
+  /** Of the loops around a node, the outermost that is in this graph. */
+  #outermostLoop(node: GraphNode): GraphNode | undefined {
+    const loop = loopAround(node)
+    return loop && loop.index <= this.ahead.walk.root.index ? (this.#outermostLoop(loop) ?? loop) : undefined
+  }
+
+  /** Lists the calls that open items make at a node of their template. Gives its effect in each item that has begun. */
+  #listInItems(node: GraphNode): ReadonlyArray<NodeEffect> {
+    const loop = this.#outermostLoop(node)
+    const recorded = loop && this.dry.round.loops.get(loop.id)?.recorded
+    if (!recorded) return []
+    const goesOn = both(this.ahead.reachOf(loop), this.ahead.leftToFinish(loop))
+    const effects = (this.items.get(loop.id) ?? []).flatMap((item): NodeEffect | [] => {
+      for (const inItem of item.callsAhead.filter(({ from }) => from.index === node.index)) {
+        this.callsAhead.push({ ...inItem, from: node, begins: both(goesOn, inItem.begins), inItem })
+      }
+      for (const name of item.unrepeatable) this.unrepeatable.add(name)
+      const effect = item.#effectAt.get(node.index)
+      if (effect?.effect !== "run" || goesOn.now === will) return effect ?? []
+      return { ...effect, ...(byReach(goesOn) ?? { effect: "undecided" }) }
+    })
+    const replayed = { id: node.id, action: calleeOf(node)!, effect: "replay" } as const
+    return recorded.progress.finished.length > 0 ? [...effects, replayed] : effects
   }
 
   #verdictOn(node: GraphNode): Verdict | undefined {
@@ -284,6 +384,13 @@ export class StepsAhead {
 
   /** Lists a call, or else all that it leads to in another flow. */
   #listCalls(call: Omit<CallAhead, "name" | "tier"> & { readonly node: GraphNode }, ahead: RoundPrediction): void {
+    for (const share of ahead.sharesOf(call.node)) {
+      const times = share.times === undefined || call.times === undefined ? undefined : share.times * call.times
+      this.#listShare({ ...call, begins: both(call.begins, share.begins), times }, ahead)
+    }
+  }
+
+  #listShare(call: Omit<CallAhead, "name" | "tier"> & { readonly node: GraphNode }, ahead: RoundPrediction): void {
     const { node, begins } = call
     if (begins.ever === never) return
     const name = calleeOf(node)!
@@ -295,7 +402,7 @@ export class StepsAhead {
     const finishes = ahead.roundEnds.has(node) ? certain : ahead.leftToFinish(node)
     for (const inner of other.walk.graph.nodes.filter((one) => isCall(one) && !passesAtOnce(other, one))) {
       const reach = both(finishes, other.roundEnds.get(inner) ?? other.reachOf(inner))
-      this.#listCalls({ from: call.from, node: inner, flow: name, begins: both(begins, reach) }, other)
+      this.#listCalls({ ...call, node: inner, flow: name, begins: both(begins, reach) }, other)
     }
   }
 
@@ -304,7 +411,7 @@ export class StepsAhead {
     // The body may be cut short before it comes to them, by that failure or by what runs beside it.
     const reach = both(begins, failure ? likelihood(may) : this.ahead.leftToFinish(from))
     for (const { action: name, tier, isSure } of runs) {
-      const place = { from, node: undefined, flow: undefined }
+      const place = { from, node: undefined, flow: undefined, times: 1 }
       this.callsAhead.push({ ...place, name, tier, begins: isSure ? reach : atMost(may, reach) })
     }
   }

@@ -62,7 +62,8 @@ const recordAfter = ({ stored, history, address, env }: Round, change: Change): 
     }
     case "retry": {
       const { seed, plan } = change
-      return { ...stored, rows: seed.entries, plans: new Map([[seed.plan.digest, plan]]), waits: seed.waits }
+      const plans = new Map([...stored.plans, [seed.plan.digest, plan]])
+      return { rows: seed.entries, plans, waits: seed.waits, childExits: stored.childExits }
     }
     case "startOver":
       return { rows: stored.rows.slice(0, 1), plans: new Map(), waits: [], childExits: new Map() }

@@ -33,6 +33,18 @@ export interface Calls {
   /** How many will run before the run next waits, and how many more may. */
   readonly will: number
   readonly may: number
+  /** It may also run for each item of a list that is not known yet. Each such place counts once in `may`. */
+  readonly perItem?: true
+}
+
+/** A loop of the current round that is under way or ahead. */
+export interface LoopEffect {
+  readonly id: string
+  /** The length of its list, and how many items have yet to finish. Both are missing while the list is not known. */
+  readonly total?: number
+  readonly left?: number
+  /** The actions and flows that its items call, each once. */
+  readonly steps: ReadonlyArray<Pick<NodeEffect, "action" | "tier">>
 }
 
 /**
@@ -48,6 +60,7 @@ export interface Consequences {
   readonly message?: string
   readonly nodes: ReadonlyArray<NodeEffect>
   readonly calls: ReadonlyArray<Calls>
+  readonly loops: ReadonlyArray<LoopEffect>
   /** Flows that may start, whose steps cannot be known yet. */
   readonly unseenFlows: ReadonlyArray<string>
   /** The names of the open questions that would be withdrawn. */
@@ -58,10 +71,11 @@ export interface Consequences {
   readonly drawing?: { readonly plan: StoredPlan; readonly states: ReadonlyArray<NodeState | undefined> }
 }
 
-export const nothingRuns = { nodes: [], calls: [], unseenFlows: [], withdraws: [] } as const
+export const nothingRuns = { nodes: [], calls: [], loops: [], unseenFlows: [], withdraws: [] } as const
 
 export const addCalls = (total: Map<string, Calls>, more: Calls): void => {
   const key = JSON.stringify([more.tier, more.action, more.stepNames])
-  const { will = 0, may = 0 } = total.get(key) ?? {}
-  total.set(key, { ...more, will: will + more.will, may: may + more.may })
+  const known = total.get(key)
+  const { will = 0, may = 0 } = known ?? {}
+  total.set(key, { ...known, ...more, will: will + more.will, may: may + more.may })
 }

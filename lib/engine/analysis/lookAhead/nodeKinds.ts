@@ -52,6 +52,13 @@ export const isFallbackArm = ({ role }: PlanNode): boolean => role === "failure"
 /** Whether this is that sibling. */
 export const isProtected = ({ role }: PlanNode): boolean => role === "protected"
 
+/** The loop whose template a node of a graph is in, if there is one. Of several, the innermost. */
+export const loopAround = (node: GraphNode): GraphNode | undefined => {
+  let at = node
+  while (at.parent && at.role !== "each") at = at.parent
+  return at.parent
+}
+
 /** A handoff, or a `Flow.park`. */
 export const endsRound = (node: AnyNode): boolean => isHandoff(node) || modeIn(node) === "park"
 

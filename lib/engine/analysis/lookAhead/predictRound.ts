@@ -25,6 +25,7 @@ import {
   nowAndEver,
   will
 } from "./likelihood.ts"
+import { type LoopPrediction, type LoopSoFar, predictItems, type Share, sharesOf } from "./loopsAhead.ts"
 import { endsRound, isHandoff } from "./nodeKinds.ts"
 import { type Prediction, predictions } from "./prediction.ts"
 import { reachIn } from "./reach.ts"
@@ -32,7 +33,9 @@ import { predictSystemAction } from "./waitsAhead.ts"
 import { type Assumptions, type PlanCall, WalkAhead } from "./walkAhead.ts"
 
 /** What a dry run has found of a round. A round that has yet to start has only its `waits`. */
-export interface RoundSoFar extends Pick<Assumptions, "exitOf" | "stateOf"> {
+export interface RoundSoFar extends Pick<Assumptions, "exitOf" | "stateOf" | "resultAround"> {
+  /** How far a loop has come, if it has begun. */
+  readonly loopSoFar?: (node: Graph.GraphNode) => LoopSoFar | undefined
   readonly waits: Waits
   /** How a call would end that has begun, or that has a kept outcome. */
   readonly predictBegun?: (node: Graph.GraphNode) => Prediction | undefined
@@ -44,6 +47,10 @@ export interface RoundPrediction extends ReturnType<typeof reachIn> {
   readonly walk: WalkAhead
   /** The flows that its calls would start. One whose plan cannot be known yet is left out. */
   readonly flows: ReadonlyMap<Graph.GraphNode, RoundPrediction>
+  /** The loops that have yet to end. */
+  readonly loops: ReadonlyMap<Graph.GraphNode, LoopPrediction>
+  /** How often a node is there to begin. In a loop, that is once for each item that has yet to begin. */
+  readonly sharesOf: (node: Graph.GraphNode) => ReadonlyArray<Share>
   /** Each handoff and park, with the likelihood that it is what ends the round. */
   readonly roundEnds: ReadonlyMap<Graph.GraphNode, Likelihood>
   /** How the run ends, in this round or a later one. */
@@ -90,7 +97,14 @@ export const predictRound = Effect.fnUntraced(function* (
   })
   const endingOf = (node: Graph.GraphNode) => flows.get(node)?.ending ?? predictions.unknown
 
+  const loops = new Map<Graph.GraphNode, LoopPrediction>()
   const walk = yield* WalkAhead.of(graph, {
+    resultAround: (node) => soFar.resultAround?.(node),
+    predictLoop: ({ call: { node, input }, item }) => {
+      const total = Array.isArray(input) ? input.length : undefined
+      loops.set(node, predictItems(node, soFar.loopSoFar?.(node) ?? { total, unbegun: total, open: [] }, item))
+      return Effect.succeed(loops.get(node)!.ending)
+    },
     stateOf: (node) => soFar.stateOf?.(node),
     // A handoff is looked into even if the dry run has settled it.
     exitOf: (node) => (isHandoff(node) ? undefined : soFar.exitOf?.(node)),
@@ -117,5 +131,13 @@ export const predictRound = Effect.fnUntraced(function* (
   let ending: Prediction = { succeeds, fails, defects, result: done }
   for (const [node, handsOn] of roundEnds)
     ending = handingOn(ending, handsOn, isHandoff(node) ? endingOf(node) : parked)
-  return { ...reach, walk, flows, roundEnds, ending }
+  const shares = (node: Graph.GraphNode) => sharesOf(node, loops, walk.root)
+  const reachOf = (node: Graph.GraphNode) =>
+    both(
+      reach.reachOf(node),
+      shares(node)
+        .map(({ begins }) => begins)
+        .reduce(any, impossible)
+    )
+  return { ...reach, reachOf, sharesOf: shares, loops, walk, flows, roundEnds, ending }
 })

@@ -50,7 +50,7 @@ export const reachIn = (walk: WalkAhead) => {
     const { parent, children, index } = node
     const state = stateOf?.(node)
     const own = (leftToFinish[index] ??= certain)
-    const ahead = both(both(parent ? begins[parent.index]! : certain, walk.entryOf(node)), own)
+    const ahead = both(both(begins[parent?.index ?? -1] ?? certain, walk.entryOf(node)), own)
     begins[index] = state === undefined ? ahead : state === "skipped" ? impossible : certain
 
     const members = isJoin(node) ? children.map(walk.predictionOf) : []

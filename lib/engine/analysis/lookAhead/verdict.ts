@@ -6,6 +6,7 @@ import { SuspendOnFailure } from "../../../flow/Flow/annotations.ts"
 import { isOutcome } from "../../../flow/Flow/outcome.ts"
 import { waitReasons } from "../../../store/entries.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
+import { outermostLoopAt } from "../../../store/loops/planned.ts"
 import type { Registration } from "../../runtime/code/Registry.ts"
 import { staleInFamily } from "../../runtime/questions/family.ts"
 import { describeStale, staleAnswers } from "../../runtime/questions/staleAnswers.ts"
@@ -34,7 +35,8 @@ export const standingStill = ({ history: { plan, nodes, steps }, stepAt }: Round
   )
   const states = plan.ids.map((id) => nodes.get(id))
   const effects = plan.nodes.flatMap((node, at): ReadonlyArray<NodeEffect> => {
-    const [id, state] = [plan.ids[at]!, states[at]]
+    // A step of a template has no state, and is as far as its loop.
+    const [id, state] = [plan.ids[at]!, states[outermostLoopAt(plan, at) ?? at]]
     const { action, tier } = node
     if (action === undefined || !isCall(node) || state === "skipped") return []
     const hasSettled = hasSucceeded(state) || state === "failed"
@@ -68,16 +70,16 @@ const outcomeOf = ({ dry, ahead, hasProgress }: StepsAhead, { flow }: Registrati
 
 /** For a run that would go on. */
 export const goingOn = (steps: StepsAhead, registration: Registration): Consequences => {
-  const { dry, nodes, calls, unseenFlows, states } = steps
+  const { dry, nodes, calls, loops, unseenFlows, states } = steps
   const [unrepeatable] = steps.unrepeatable
-  const reachable = new Set(nodes.map(({ id }) => id))
+  const reachable = new Set(steps.reachable)
   const withdraws = dry.round.stored.waits.flatMap((wait) => {
     const { node = "", question } = detailOf(wait)
     const isOpen = wait.state === "open" && wait.reason === waitReasons.approval
     return isOpen && question && !reachable.has(node) ? [question.name] : []
   })
   const verdict = { ...outcomeOf(steps, registration), ...(unrepeatable && { message: refusedAgain(unrepeatable) }) }
-  return { ...verdict, nodes, calls, unseenFlows, withdraws, drawing: { plan: dry.round.nodes.plan!, states } }
+  return { ...verdict, nodes, calls, loops, unseenFlows, withdraws, drawing: { plan: dry.round.nodes.plan!, states } }
 }
 
 /** A child or a next round is held back too, since it may have such a step. */

@@ -7,7 +7,14 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import type { Graph, GraphNode } from "../../../flow/graph/model.ts"
-import { attempt, callResult, caughtBy, checkInlinePayload, constantExit } from "../../../flow/interpreter/values.ts"
+import {
+  attempt,
+  callResult,
+  caughtBy,
+  checkInlinePayload,
+  constantExit,
+  listOf
+} from "../../../flow/interpreter/values.ts"
 import { always, memberName, type Moment, type Settled } from "../../../flow/interpreter/verdict.ts"
 import * as Planned from "../../../plan/Planned.ts"
 import { resolve } from "../../../plan/template.ts"
@@ -49,10 +56,21 @@ export interface PlanCall extends Arrival {
   readonly isInputKnown: boolean
 }
 
+/** A loop, as a call whose input is its list. */
+export interface LoopAhead {
+  readonly call: PlanCall
+  /** How an item would end that has yet to begin. */
+  readonly item: Prediction
+}
+
 /** What the caller knows or supposes. */
 export interface Assumptions {
   /** It is asked in the order of the plan, for every call that the real walk has neither settled nor skipped. */
   readonly predictCall: (call: PlanCall) => Effect.Effect<Prediction>
+  /** How a loop would end, once it has its list. */
+  readonly predictLoop: (loop: LoopAhead) => Effect.Effect<Prediction>
+  /** In the graph of an item: what a node around its loop has given, if that is known. */
+  readonly resultAround?: (node: GraphNode) => Prediction["result"]
   /** How far the interpreter has come in this plan. */
   readonly exitOf?: (node: GraphNode) => Exit.Exit<unknown, unknown> | undefined
   readonly stateOf?: (node: GraphNode) => NodeState | undefined
@@ -101,7 +119,13 @@ export class WalkAhead {
     return this.graph.nodes.at(-1)!
   }
 
-  readonly predictionOf = (node: GraphNode): Prediction => this.#predictions[node.index]!
+  /** The graph of an item has only its own nodes. What they read of those around its loop has come already. */
+  readonly predictionOf = (node: GraphNode): Prediction =>
+    this.#predictions[node.index] ?? {
+      ...predictions.success,
+      result: this.assume.resultAround?.(node),
+      moment: always
+    }
 
   /** The likelihood that a node begins, once its parent has. */
   entryOf(node: GraphNode): Likelihood {
@@ -170,12 +194,14 @@ export class WalkAhead {
   /** It is `known` only if all that it reads is. Reading it may then throw, as it would in the real walk. */
   #inputOf({ input, reads }: GraphNode) {
     const valueOf = (read: GraphNode) =>
-      read.role === "protected"
-        ? this.#errors.get(read)
-        : read.role === "list"
-          ? undefined
-          : this.predictionOf(read).result
-    const values = new Map(reads.map((read) => [read.id, valueOf(read)]))
+      read.index < this.graph.nodes[0]!.index
+        ? this.predictionOf(read).result
+        : read.role === "protected"
+          ? this.#errors.get(read)
+          : read.role === "list"
+            ? undefined
+            : this.predictionOf(read).result
+    const values = new Map(reads.map((read) => [(read.original ?? read).id, valueOf(read)]))
     const { outerResults: outer } = this.graph
     const otherwise = (id: string) => ({ value: outer?.has(id) ? outer.get(id) : Planned.make(id) })
     const exit = attempt(() => input && resolve(input, (id) => (values.get(id) ?? otherwise(id)).value))
@@ -219,11 +245,13 @@ export class WalkAhead {
     })
   }
 
-  /** The template stands for any item, of which there may be none. */
-  *#loop({ children }: GraphNode, here: Arrival): Predicting {
-    const list = yield* this.#visit(children[0]!, here)
-    const item = yield* this.#visit(children[1]!, behind(here, list), atMost(may, list.succeeds))
-    return this.#inOrder(list, { succeeds: either(certain, item.succeeds), fails: either(impossible, item.fails) })
+  /** The template stands for any item that has yet to begin. How many of those there are is for the caller to say. */
+  *#loop(node: GraphNode, here: Arrival): Predicting {
+    const list = this.#compute(yield* this.#visit(node.children[0]!, here), (value) => listOf(node, value))
+    const arrival = { ...behind(here, list), isReachable: here.isReachable && list.succeeds.ever > never }
+    const item = yield* this.#visit(node.children[1]!, arrival, list.succeeds)
+    const call = { ...arrival, node, input: list.result?.value, isInputKnown: list.result !== undefined }
+    return this.#inOrder(list, yield* this.assume.predictLoop({ call, item }))
   }
 
   *#branch({ children }: GraphNode, here: Arrival, predicate: (value: never) => unknown): Predicting {

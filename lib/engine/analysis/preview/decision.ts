@@ -24,7 +24,7 @@ export const findAction = Effect.fnUntraced(function* (
   const { round, code } = yield* Effect.orDie(openRun(env, run))
   if (!code) return undefined
   const { services } = code
-  const reached = (yield* lookAhead(round, { kind: "wake" }).rehearse(code)).round.reached.get(key)
+  const reached = (yield* lookAhead(round, { kind: "wake" }).rehearse(code)).round.holderOf(key)?.reached.get(key)
   if (reached?.name === name) return { action: reached, services }
 
   const { nodes } = yield* Effect.catchCause(code.graph, () => Effect.succeed({ nodes: [] }))

@@ -1,14 +1,16 @@
 /** What an answer to an open question would lead to: the preview of a drive in which that question has its answer. */
 import * as Effect from "effect/Effect"
+import { stepKindOf } from "../../../plan/stepKind.ts"
 import { hasEnded, type Json } from "../../../store/entries.ts"
 import type { Step } from "../../../store/history.ts"
+import { locate } from "../../../store/loops/planned.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { firstOf, type Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 import { successText } from "../../values/exits.ts"
 import { any, type Likelihood, may, postponed, will } from "../lookAhead/likelihood.ts"
 import type { Consequences, UndoAhead } from "../lookAhead/model.ts"
-import { namesOf } from "../lookAhead/nodeKinds.ts"
+import { loopAround, namesOf } from "../lookAhead/nodeKinds.ts"
 import { predictDrive } from "../lookAhead/predictDrive.ts"
 import type { Prediction } from "../lookAhead/prediction.ts"
 import type { CallAhead } from "../lookAhead/StepsAhead.ts"
@@ -19,7 +21,7 @@ export type Forecast =
   | {
       readonly _tag: "Known"
       /** In the order of the plan. */
-      readonly steps: ReturnType<typeof foreseen>
+      readonly steps: ReturnType<typeof listed>
       /** The undos that follow them, if the run then fails or is undoing already. */
       readonly undos?: ReadonlyArray<Pick<UndoAhead, "action" | "undoAction">>
       /** What becomes of the run after them. It is `open` while it has more to wait for or to decide. */
@@ -48,6 +50,9 @@ const withoutPlan = (consequences: Consequences): Forecast => {
 
 /** The node of a question, and those that share its answer. It has none if a step asked it from inside. */
 const askersOf = ({ nodes, stepAt }: Round, nodeId: string): ReadonlyArray<string> => {
+  const { position = -1, indexes } = locate(nodes.plan!, nodeId)
+  // The answer may have finished its item, which is then no longer in memory.
+  if (indexes.length > 0) return stepKindOf(nodes.plan!.nodes[position]?.action) === "question" ? [nodeId] : []
   const asked = stepAt.get(nodeId)
   if (asked?.kind !== "question") return []
   const isAlike = (step: Step) => firstOf(step).inputDigest === firstOf(asked).inputDigest
@@ -64,7 +69,10 @@ const whenOf = ({ now, ever }: Likelihood) => {
 }
 
 /** A step that an answer leads to, or a child or a next round whose own steps cannot be known yet. */
-const foreseen = (call: Pick<CallAhead, "name" | "tier" | "flow"> & Partial<CallAhead>, begins: Likelihood) => {
+const foreseen = (
+  call: Pick<CallAhead, "name" | "tier" | "flow" | "times"> & Partial<CallAhead>,
+  begins: Likelihood
+) => {
   const { from, flow, name, tier } = call
   const when = whenOf(begins)
   if (!when) return []
@@ -81,8 +89,27 @@ const foreseen = (call: Pick<CallAhead, "name" | "tier" | "flow"> & Partial<Call
   ]
 }
 
+/** A step of a loop is listed once, with the number of items that make it. That is left out if it is one. */
+const listed = (calls: ReadonlyArray<Parameters<typeof foreseen>[0] & Pick<CallAhead, "begins">>, isHeld: boolean) => {
+  const steps = new Map<unknown, ReturnType<typeof foreseen>[number] & { times: number | undefined }>()
+  for (const call of calls) {
+    for (const step of foreseen(call, isHeld ? postponed(call.begins) : call.begins)) {
+      const key = call.from && loopAround(call.from) ? JSON.stringify(step) : call
+      const before = steps.has(key) ? steps.get(key)!.times : 0
+      steps.set(key, {
+        ...step,
+        times: before === undefined || call.times === undefined ? undefined : before + call.times
+      })
+    }
+  }
+  return [...steps.values()].map(({ times, ...step }) => ({
+    ...step,
+    ...(times === undefined ? { perItem: true } : times > 1 && { times })
+  }))
+}
+
 /** A call in a run that waits, or the whole of that run if its plan cannot be followed. */
-type DependentCall = Pick<CallAhead, "name" | "tier" | "begins"> &
+type DependentCall = Pick<CallAhead, "name" | "tier" | "begins" | "times"> &
   Partial<Pick<CallAhead, "node">> & { readonly flow: string }
 
 /** A preview is asked for often, so it follows no more runs than this, and none with more waits. */
@@ -108,16 +135,16 @@ const followDependents = Effect.fnUntraced(function* (env: Environment, runNo: n
         ? undefined
         : yield* predictDrive(env, run, { kind: "wake" }, new Map([[childNo, childEnding]]))
       if (!found?.steps) {
-        calls.push({ flow: run.flow, name: run.flow, tier: undefined, begins: inTime(ends) })
+        calls.push({ flow: run.flow, name: run.flow, tier: undefined, times: 1, begins: inTime(ends) })
         continue
       }
       const { stored, history } = found.steps.dry.round
       const nodes = stored.waits.flatMap((wait) => (wait.childNo === childNo ? (detailOf(wait).node ?? []) : []))
-      for (const { flow = history.opening.flow, name, node, tier, begins } of found.steps.callsAfter(
+      for (const { flow = history.opening.flow, name, node, tier, times, begins } of found.steps.callsAfter(
         nodes,
         run.status
       )) {
-        calls.push({ flow, name, node, tier, begins: inTime(begins) })
+        calls.push({ flow, name, node, tier, times, begins: inTime(begins) })
       }
       endings.set(no, { ...found.ending, succeeds: inTime(found.ending.succeeds), fails: inTime(found.ending.fails) })
     }
@@ -148,7 +175,7 @@ export const foresee = Effect.fnUntraced(function* (
   const { outcome } = consequences
   return {
     _tag: "Known",
-    steps: calls.flatMap((call) => foreseen(call, isHeld ? postponed(call.begins) : call.begins)),
+    steps: listed(calls, isHeld),
     ...undosOf(consequences),
     ending: !isHeld && (outcome === "completes" || outcome === "fails") ? outcome : "open",
     hasDependents: (yield* Effect.promise(() => reader.dependents(run.no))).length > 0

@@ -23,11 +23,12 @@ export interface CommandPreview extends Consequences {
 }
 
 /** What a command is held to. Source lines and messages are left out: they differ between builds that do the same. */
-export const shownOf = ({ outcome, cause, nodes, calls, unseenFlows, withdraws, undos }: Consequences) => [
+export const shownOf = ({ outcome, cause, nodes, calls, loops, unseenFlows, withdraws, undos }: Consequences) => [
   outcome,
   cause,
   nodes,
   calls,
+  loops,
   unseenFlows,
   withdraws,
   undos

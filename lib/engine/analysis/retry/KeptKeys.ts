@@ -7,6 +7,7 @@ import type * as Exit from "effect/Exit"
 import { construct } from "../../../flow/codec.ts"
 import * as Graph from "../../../flow/Graph.ts"
 import { resolve } from "../../../plan/template.ts"
+import { parseItemId } from "../../../plan/itemIds.ts"
 import type { InheritedKey, InheritedKeys, IrreversibleAttempt } from "../../../store/inherited.ts"
 import { Callers } from "../../runtime/round/inheritedKeys.ts"
 import { inputDigestOf } from "../../runtime/round/inputDigest.ts"
@@ -50,7 +51,9 @@ export class KeptKeys {
   /** The keys of `heritage` are at nodes of `graph`, whose known `results` are given. Run it in the flow's services. */
   confirm(heritage: InheritedKeys, graph: Graph.Graph, results: Results): Effect.Effect<InheritedKeys> {
     const byId = new Map(graph.nodes.map((node) => [node.id, node]))
-    const pins = Effect.forEach(heritage.pins, (key) => this.#confirmKey(key, byId.get(key.node)!, results))
+    const plannedIdOf = ({ node }: InheritedKey) =>
+      parseItemId(node, (id) => byId.get(id)?.kind === "ForEach").plannedId
+    const pins = Effect.forEach(heritage.pins, (key) => this.#confirmKey(key, byId.get(plannedIdOf(key))!, results))
     return Effect.map(pins, (confirmed) => ({
       ...heritage,
       pins: confirmed,

@@ -2,11 +2,15 @@
 import type { Seed } from "../../../store/commands/retry.ts"
 import { isInUndo, nodeIds } from "../../../store/history.ts"
 import type { InheritedKeys, IrreversibleAttempt } from "../../../store/inherited.ts"
+import { outermostLoopAt } from "../../../store/loops/planned.ts"
 import { callsThatBegin, isWorthSearching, newCalls } from "../../runtime/changedCode/newCalls.ts"
 import { calleeAt } from "../../runtime/round/inheritedKeys.ts"
 import { hasSucceeded } from "../../runtime/round/Nodes.ts"
 import type { Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
+import type { BegunWork } from "../adopt/record.ts"
+import { PlanTree } from "../lookAhead/PlanTree.ts"
+import type { KeptLoops } from "./KeptLoops.ts"
 import type { RetryPlan } from "./RetryPlan.ts"
 
 export interface Obstacle {
@@ -17,11 +21,13 @@ export interface Obstacle {
 export class NewRun {
   /** The chosen node in the loaded code's plan. */
   readonly from: string | undefined
+  readonly retryPlan: RetryPlan
 
   constructor(
-    readonly retryPlan: RetryPlan,
+    readonly kept: KeptLoops,
     readonly trial: Round
   ) {
+    const retryPlan = (this.retryPlan = kept.top)
     const { chosen, likelyPlaceOf } = retryPlan.source
     const item = retryPlan.items.get(chosen)
     this.from = item ? likelyPlaceOf(item) : this.#successorAt(chosen)
@@ -45,7 +51,7 @@ export class NewRun {
     const { record, round: retried } = retryPlan.source
     if (round !== retried.address.ordinal) return round > retried.address.ordinal
     const at = record.positions.get(node ?? "")
-    if (at === undefined) return true
+    if (at === undefined) return node === undefined || this.kept.mayRepeat(node)
     const items = retryPlan.itemsWithin(at)
     if (items.some((item) => retryPlan.isRepeated(item))) return true
     if (!isInherited) return items.length === 0
@@ -58,10 +64,10 @@ export class NewRun {
     const { record, round } = this.retryPlan.source
     if (attempt.round !== round.address.ordinal) return attempt
     const at = record.positions.get(attempt.node ?? "")
-    return { ...attempt, node: at === undefined ? undefined : this.#successorAt(at) }
+    return { ...attempt, node: at === undefined ? this.kept.moves.move(attempt.node) : this.#successorAt(at) }
   }
 
-  /** The steps and children of the new run's plan. A `new` one had not begun. */
+  /** The steps, children and loops of the new run's plan. A `new` one had not begun. */
   steps({ pins }: InheritedKeys, waits: Seed["waits"]) {
     const { retryPlan, trial } = this
     const { record, after, likelyPlaceOf } = retryPlan.source
@@ -70,16 +76,31 @@ export class NewRun {
     const answers = new Map(waits.flatMap((wait) => (detailOf(wait).question ? [[detailOf(wait).node, wait]] : [])))
     return nodeIds(after).flatMap((id, at) => {
       const callee = calleeAt(after.nodes[at]!)
-      if (!callee || this.#isSkipped(id) || isInUndo(after, at)) return []
+      const isInLoop = outermostLoopAt(after, at) !== undefined
+      if (!callee || isInLoop || this.#isSkipped(id) || isInUndo(after, at)) return []
       const item = items.get(id)
       const dropped = item && retryPlan.dropped.get(item)
-      const isKept = !withKey.has(id) && trial.history.carried.byNode.has(id)
+      const isKept = !withKey.has(id) && !(item && retryPlan.goesOn(item)) && trial.history.carried.byNode.has(id)
       const effect = isKept ? "keep" : item || withKey.has(id) ? "repeat" : "new"
       const because = id === this.from && dropped !== "undone" ? "chosen" : dropped === "removed" ? undefined : dropped
-      const key = effect !== "repeat" || callee.child ? undefined : withKey.has(id) ? "kept" : "new"
+      const key = effect !== "repeat" || callee.child || item?.loop ? undefined : withKey.has(id) ? "kept" : "new"
       const answeredBy = (isKept && answers.get(id)?.settledBy) || undefined
-      return [{ id, action: callee.action, tier: after.nodes[at]!.tier, effect, because, key, answeredBy } as const]
+      const { kind, tier } = after.nodes[at]!
+      const ofLoop = kind === "ForEach" ? this.#ofLoop(at, item) : { items: undefined }
+      return [{ id, action: callee.action, tier, effect, because, key, answeredBy, ...ofLoop } as const]
     })
+  }
+
+  /** A loop cannot be undone if any of its steps cannot. One that starts over keeps none of its items. */
+  #ofLoop(position: number, item: BegunWork | undefined) {
+    const { after } = this.retryPlan.source
+    const tree = new PlanTree(after)
+    const isGrave = [...tree.within(tree.children[position]![1]!)].some(
+      (at) => after.nodes[at]!.tier === "irreversible"
+    )
+    const { finished = 0, open = 0 } = this.kept.countsAt(item?.nodeId) ?? {}
+    const items = item?.loop && { total: item.loop.recorded.total, kept: finished, open }
+    return { tier: isGrave ? ("irreversible" as const) : undefined, items }
   }
 
   #isSkipped(nodeId: string | undefined): boolean {

@@ -3,10 +3,12 @@
  * does whatever came after `pay`. Steps are dropped in this way until no more follow.
  */
 import * as Effect from "effect/Effect"
-import { nodeIds } from "../../../store/history.ts"
+import { lineOf, nodeIds } from "../../../store/history.ts"
+import { isAmongRanges } from "../../../store/loops/model.ts"
 import { type BegunWork, type DecidedJoin, hasFailed, lostRaceAmong, stepsOf } from "../adopt/record.ts"
 import { isProtected, isRace } from "../lookAhead/nodeKinds.ts"
 import { type Deciders, PlanTree } from "../lookAhead/PlanTree.ts"
+import { hasChosenWholeLoop, mayHaveRolledBack } from "./loopRules.ts"
 import { type EndedRound, matchSource, type Source } from "./source.ts"
 
 /** Why something that the first run had begun is not kept. */
@@ -24,6 +26,7 @@ type Because =
 
 /** Its writes are in the workspace, and there is no longer a snapshot from before them. */
 const hasLeftFiles = (item: BegunWork) =>
+  item.loop?.calls.some(({ tier }) => tier === "compensable") ||
   stepsOf(item).some(({ attempts }) =>
     attempts.some((made) => made.state === "outcome" && made.data.ok && made.data.tier === "compensable")
   )
@@ -41,6 +44,8 @@ export interface Undone {
   readonly byCatch: ReadonlySet<string | undefined>
   /** Whether the node's own undo has run, or was dealt with by hand. What follows is kept, unless it reads the result. */
   readonly byUndo: (nodeId: string | undefined) => boolean
+  /** The indexes of a loop's items in which an undo has run. */
+  readonly inItems: (loopId: string) => ReadonlyArray<number>
   /** The retry has gone back to an earlier round for such a node, and nobody has chosen it. */
   readonly isChosenForUndo: boolean
 }
@@ -57,14 +62,18 @@ export class RetryPlan {
   /** What each node had begun, by position. */
   readonly items = new Map<number, BegunWork>()
   readonly failures: ReadonlySet<BegunWork>
+  /** The loops that keep none of their items. Any other that is dropped goes on from where it was. */
+  readonly #restarted = new Set<BegunWork>()
 
   /** What runs again because of an undo. */
   readonly #redone = new Set<BegunWork>()
 
+  /** With `keepsFailures`, it plans an item whose failure the new run is to recover from, as the first one did. */
   constructor(
     readonly source: Source,
     readonly files: Files,
-    readonly undone: Undone
+    readonly undone: Undone,
+    readonly keepsFailures = false
   ) {
     const { before, record, matched, chosen } = source
     this.tree = new PlanTree(before)
@@ -79,9 +88,11 @@ export class RetryPlan {
     for (const [at, item] of this.items) {
       if (this.#redone.has(item)) continue
       const flaw = undone.byCatch.has(item.nodeId) ? "undone" : at === chosen ? "chosen" : this.#whyNotKept(item)
-      if (flaw) this.dropped.set(item, flaw)
+      const ofLoop = item.loop && flaw !== "undone" ? this.#whyRestarted(item, at) : undefined
+      if (item.loop && (ofLoop || flaw === "undone")) this.#restarted.add(item)
+      if (ofLoop ?? flaw) this.dropped.set(item, ofLoop ?? flaw!)
     }
-    const extent = () => this.dropped.size - this.keptVerdicts.size
+    const extent = () => this.dropped.size + this.#restarted.size - this.keptVerdicts.size
     for (let known = -Infinity; extent() > known; this.#dropDependents()) known = extent()
   }
 
@@ -98,14 +109,20 @@ export class RetryPlan {
     return !this.dropped.has(item)
   }
 
+  /** It is a loop that keeps its finished items, and runs the others. */
+  goesOn(item: BegunWork): boolean {
+    return item.loop !== undefined && this.dropped.has(item) && !this.#restarted.has(item) && !this.hasLost(item)
+  }
+
   /** The new run may come to it, and has no record of it. */
   isRepeated(item: BegunWork): boolean {
-    return this.dropped.has(item) && !this.hasLost(item)
+    return this.dropped.has(item) && !this.hasLost(item) && !this.goesOn(item)
   }
 
   /** Whether the new run takes the work of the node at this position for done. */
   keepsSuccess(position: number | undefined): boolean {
     const item = this.items.get(position ?? -1)
+    if (item && this.goesOn(item)) return true
     return item !== undefined && this.isKept(item) && !this.failures.has(item) && !this.hasLost(item)
   }
 
@@ -118,9 +135,30 @@ export class RetryPlan {
     return this.source.record.positions.get(nodeId!)!
   }
 
+  /** The begun loop whose template has the node at this position. */
+  #loopAround(position: number): BegunWork | undefined {
+    const { before, round } = this.source
+    if (round.loops.size === 0) return undefined
+    const templates = [...lineOf(before, position)].filter((at) => before.nodes[at]!.role === "each")
+    return templates.map((at) => this.items.get(before.nodes[at]!.parent!)).find(Boolean)
+  }
+
+  get #hasUnwound(): boolean {
+    const { run, round } = this.source
+    return run.status !== "completed" && round.address.ordinal === run.round
+  }
+
+  #whyRestarted(item: BegunWork, at: number): Because | "removed" | undefined {
+    const { source } = this
+    if (at === source.chosen && hasChosenWholeLoop(source, item)) return "chosen"
+    if (!source.callers.after.has(item)) return "removed"
+    if (this.#hasUnwound && mayHaveRolledBack(source, item)) return "rolled_back"
+    return source.targets.has(item) ? undefined : "changed"
+  }
+
   #whyNotKept(item: BegunWork): Because | "removed" | undefined {
-    const { run, round, targets, callers } = this.source
-    const hasUnwound = run.status !== "completed" && round.address.ordinal === run.round
+    const { round, targets, callers } = this.source
+    const hasUnwound = this.#hasUnwound
     if (!callers.after.has(item)) return "removed"
     if (item.result === "damaged") return "damaged"
     if (!item.result) return "unfinished"
@@ -129,11 +167,15 @@ export class RetryPlan {
   }
 
   #dropUndone(): void {
-    const undone = [...this.items].filter(([, item]) => this.undone.byUndo(item.nodeId))
+    // An open item runs its own undone steps again. A finished one cannot, so its whole loop does.
+    const hasUndoneItem = ({ loop, nodeId }: BegunWork) =>
+      loop && this.undone.inItems(nodeId!).some((index) => isAmongRanges(loop.recorded.progress.finished, index))
+    const undone = [...this.items].filter(([, item]) => this.undone.byUndo(item.nodeId) || hasUndoneItem(item))
     if (undone.length === 0) return
     for (const [, item] of undone) this.#drop(item, "undone")
     for (const at of this.tree.readersOf(new Set(undone.map(([at]) => at)))) {
       const item = this.items.get(at)
+      this.#drop(this.#loopAround(at), "dependent")
       const isOnlyReader = item && at !== this.source.chosen && !this.failures.has(item) && !this.#whyNotKept(item)
       if (isOnlyReader && !this.undone.byCatch.has(item.nodeId)) this.#drop(item, "dependent")
     }
@@ -141,7 +183,10 @@ export class RetryPlan {
   }
 
   #drop(item: BegunWork | undefined, because: Because): void {
-    if (item && !this.dropped.has(item)) this.dropped.set(item, because)
+    if (!item) return
+    const restarts = item.loop !== undefined && because !== "failed" && !this.#restarted.has(item)
+    if (restarts) this.#restarted.add(item)
+    if (restarts || !this.dropped.has(item)) this.dropped.set(item, because)
   }
 
   #dropDependents(): void {
@@ -154,7 +199,7 @@ export class RetryPlan {
     this.impact = tree.affectedBy(seeds, verdicts)
     for (const at of this.impact.reopened) this.keptVerdicts.delete(at)
 
-    for (const at of this.impact.downstream) this.#drop(this.items.get(at), "dependent")
+    for (const at of this.impact.downstream) this.#drop(this.items.get(at) ?? this.#loopAround(at), "dependent")
     for (const item of this.failures) if (!this.#isRecovered(this.#at(item))) this.#drop(item, "failed")
     for (const join of source.record.joins) if (isRace(join)) this.#reopen(join)
     this.#followNewPlan()
@@ -173,6 +218,7 @@ export class RetryPlan {
    * not be kept, since it would end the new run too.
    */
   #isRecovered(failed: number): boolean {
+    if (this.keepsFailures) return true
     const { before, round } = this.source
     const stateAt = (at: number) => round.history.nodes.get(before.ids[at]!)
     for (let at = failed, parent; (parent = before.nodes[at]!.parent) !== undefined; at = parent) {
@@ -234,7 +280,8 @@ export class RetryPlan {
       const { writes = [] } = (this.source.before.nodes[at]!.effects ?? {}) as { writes?: ReadonlyArray<unknown> }
       const attempts = stepsOf(item).flatMap((step) => step.attempts)
       const hasUsed = attempts.some(({ data }) => data.tier === "compensable" || "files" in data)
-      if (item.step && (hasUsed || writes.length > 0)) this.#drop(item, "workspace")
+      // The finished items of a loop are not read, so any of them may have used it.
+      if (item.loop || (item.step && (hasUsed || writes.length > 0))) this.#drop(item, "workspace")
     }
   }
 }

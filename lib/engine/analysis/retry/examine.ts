@@ -2,25 +2,29 @@
 import * as Effect from "effect/Effect"
 import { progressOf, stateToken } from "../../../store/commands/state.ts"
 import { hasEnded } from "../../../store/entries.ts"
-import type { InheritedKeys, IrreversibleAttempt } from "../../../store/inherited.ts"
-import { findLine, findRetries, findSettledWaits } from "../../../store/queries/retry.ts"
+import { locate } from "../../../store/loops/planned.ts"
+import type { InheritedKey, InheritedKeys, IrreversibleAttempt } from "../../../store/inherited.ts"
+import { findLine, findRetries } from "../../../store/queries/retry.ts"
 import { findBegunUndos, lastPlanRound } from "../../../store/queries/undos.ts"
 import type { Environment } from "../../runtime/Environment.ts"
 import { Refusal } from "../../values/refusals.ts"
+import { gainsFromRehearsal } from "../adopt/match.ts"
 import { lookAhead } from "../lookAhead/lookAhead.ts"
 import { findRun } from "../openRun.ts"
 import { isUnusedSignal } from "../recorded.ts"
 import { inspectWorkspace } from "./files.ts"
 import { foundIn, irreversibleAttemptsIn, notMadeAgain, withCaller } from "./irreversibleAttempts.ts"
 import { KeptKeys } from "./KeptKeys.ts"
+import { KeptLoops } from "./KeptLoops.ts"
 import { KeyCollector } from "./KeyCollector.ts"
 import { findFirstUndone, findMaybeUndone, findUndone } from "./maybeUndone.ts"
 import { movedAttempts, NewRun, type Obstacle } from "./NewRun.ts"
-import { planRetry, type RetryPlan } from "./RetryPlan.ts"
+import { repeatRows } from "./repeatRows.ts"
+import { type Files, planRetry, type Undone } from "./RetryPlan.ts"
 import { copiedSteps, seedOf } from "./seed.ts"
-import { conflict, mostRuns, readEnded, readFamily, tooLarge } from "./source.ts"
+import { conflict, type EndedRound, mostRuns, readEnded, readFamily, tooLarge } from "./source.ts"
+import { readKeptWaits } from "./waits.ts"
 import { UndoneWork } from "./UndoneWork.ts"
-import { keptWaits } from "./waits.ts"
 
 export interface RetryPoint {
   readonly node: string
@@ -56,9 +60,16 @@ const findRetriable = Effect.fnUntraced(function* (env: Environment, id: string)
 })
 
 /** Moves the retried round's keys to the nodes of the loaded code's plan. `KeptKeys` says anew which are promised. */
-const placed = ({ source }: RetryPlan, heritage: InheritedKeys): InheritedKeys => {
+const placed = (kept: KeptLoops, heritage: InheritedKeys): InheritedKeys => {
+  const { source } = kept.top
   const items = new Map(source.record.begun.map((item) => [item.nodeId, item]))
-  const pins = heritage.pins.flatMap((key) => {
+  const pins = heritage.pins.flatMap((key): ReadonlyArray<InheritedKey> => {
+    if (!source.record.positions.has(key.node) && locate(source.before, key.node).indexes.length > 0) {
+      // A loop that starts over may get another list, so only the open items of one that goes on keep their keys.
+      const [plan, work] = kept.workAt(key.node) ?? []
+      const node = plan && work && plan.isRepeated(work) ? kept.moves.placeOf(work) : undefined
+      return node === undefined ? [] : [{ ...key, node, isInItem: true, promised: undefined }]
+    }
     const item = items.get(key.node)
     const node = item ? source.placeOf(item) : source.successorOf(key.node, key)
     return node === undefined ? [] : [{ ...key, node, among: source.callers.after.among(key), promised: undefined }]
@@ -71,6 +82,27 @@ const workspaceLost: Obstacle = {
   message:
     "The workspace cannot be put back as it was at this step, and earlier rounds have used it. Retry from the first round."
 }
+
+/** Decides what is kept, and rehearses the new run. That shows whether its record fits, and how far it comes with it. */
+const tryOut = Effect.fnUntraced(function* (ended: EndedRound, files: Files, undone: Undone) {
+  const { run, round } = ended
+  const { env, address } = round
+  const retryPlan = yield* planRetry(ended, files, undone)
+  const kept = yield* KeptLoops.of(retryPlan)
+  const keptWork = kept.plans.flatMap((plan) => plan.kept)
+  const keptNodes = new Set(keptWork.map(({ nodeId }) => nodeId))
+  const keptChildren = new Set(keptWork.map(({ childNo }) => childNo))
+  const family = yield* readFamily(env, run.no, address.ordinal, keptChildren, kept.spared)
+  const collector = new KeyCollector(env.reader, family)
+  const keys = yield* Effect.promise(() =>
+    collector.of(family.get(run.no)!, address.ordinal, 0, (at) => !keptNodes.has(at))
+  )
+  const draft = placed(kept, keys)
+  const waits = yield* Effect.promise(() => readKeptWaits(kept))
+  const seed = seedOf(kept, draft, waits, env.now())
+  const tried = yield* lookAhead(round, { kind: "retry", seed, plan: ended.after }).rehearse(ended.code)
+  return { retryPlan, kept, keptChildren, family, draft, waits, tried }
+})
 
 export const examineRetry = Effect.fnUntraced(function* (env: Environment, id: string, point: RetryPoint) {
   const { reader } = env
@@ -96,24 +128,21 @@ export const examineRetry = Effect.fnUntraced(function* (env: Environment, id: s
   const undoneHere = {
     byCatch: saidHere,
     byUndo: isUndone,
+    inItems: (loopId: string) => work.undoneInItems(round, loopId),
     isChosenForUndo: earliest !== undefined && isUndone(node)
   }
   const ended = yield* readEnded(env, run, round, node)
   const workspace = yield* inspectWorkspace(env, stored, round)
-  const retryPlan = yield* planRetry(ended, workspace, undoneHere)
-  const { source, kept } = retryPlan
-  const keptNodes = new Set(kept.map(({ nodeId }) => nodeId))
-  const keptChildren = new Set(kept.map(({ childNo }) => childNo))
-  const family = yield* readFamily(env, run.no, round, keptChildren)
-  const collector = new KeyCollector(reader, family)
-  const keys = yield* Effect.promise(() => collector.of(family.get(run.no)!, round, 0, (at) => !keptNodes.has(at)))
-  const draft = placed(retryPlan, keys)
-  const waits = keptWaits(retryPlan, yield* Effect.promise(() => findSettledWaits(reader.client, run.no, round)))
-
-  // Rehearse the new run. That shows whether its record really fits, and how far the kept steps take it.
-  const seed = seedOf(retryPlan, draft, waits, env.now())
-  const tried = yield* lookAhead(source.round, { kind: "retry", seed, plan: source.after }).rehearse(source.code)
-  const newRun = new NewRun(retryPlan, tried.round)
+  const first = yield* tryOut(ended, workspace, undoneHere)
+  const rehearsed = first.tried.round.nodes.exits
+  const { retryPlan, kept, keptChildren, family, draft, waits, tried } = gainsFromRehearsal(
+    first.retryPlan.source.matched,
+    rehearsed
+  )
+    ? yield* tryOut({ ...(yield* readEnded(env, run, round, node)), rehearsed }, workspace, undoneHere)
+    : first
+  const { source } = retryPlan
+  const newRun = new NewRun(kept, tried.round)
   const unfit = tried.misfit?.message
   const obstacle: Obstacle | undefined =
     unfit === undefined
@@ -129,7 +158,7 @@ export const examineRetry = Effect.fnUntraced(function* (env: Environment, id: s
   const inherited = notMadeAgain(located, made)
   const moved = movedAttempts(newRun)
   const all = moved.mayBeInKeptChild
-    ? irreversibleAttemptsIn(yield* readFamily(env, run.no, round, new Set()), run.no, new Set())
+    ? irreversibleAttemptsIn(yield* readFamily(env, run.no, round, new Set(), kept.spared), run.no, new Set())
     : own
   const ownIds = new Set(made.map((attempt) => attempt.id))
   const again = [
@@ -137,15 +166,11 @@ export const examineRetry = Effect.fnUntraced(function* (env: Environment, id: s
     ...all.filter((attempt) => !ownIds.has(attempt.id) && moved.has(attempt)),
     ...inherited.filter((attempt) => newRun.mayRepeat(attempt, true) || moved.has(attempt))
   ]
-  if (again.length > mostRuns) return yield* tooLarge(mostRuns, "irreversible steps to repeat")
   const keptKeys = new KeptKeys(again)
   const confirming = keptKeys.confirm(draft, source.graph, tried.round.nodes.exits!)
   const heritage = yield* Effect.setContext(confirming, source.code.services)
-  const repeats = again.map((attempt) => {
-    const { action, state, startedAt, seenAt } = attempt
-    const needsConsent = !keptKeys.promised.has(attempt.id)
-    return { id: attempt.id, action, state, startedAt, seenAt, key: keptKeys.keyOf(attempt), needsConsent }
-  })
+  const { rows: repeats, allowed } = repeatRows(again, keptKeys, made.filter(isTakenBack))
+  if (repeats.length > mostRuns) return yield* tooLarge(mostRuns, "irreversible steps to repeat")
 
   const found = {
     round,
@@ -155,7 +180,7 @@ export const examineRetry = Effect.fnUntraced(function* (env: Environment, id: s
     steps: newRun.steps(heritage, waits),
     /** What is irreversible, and the new run may do a second time. */
     repeats,
-    ...(yield* findMaybeUndone(retryPlan, family, line, undone, work)),
+    ...(yield* findMaybeUndone(kept, family, line, undone, work)),
     /** The actions and flows whose undos have run. The new run does them again, under new keys. */
     undone: work.actions,
     /** The names of the signals that the first run received and never used. */
@@ -164,19 +189,18 @@ export const examineRetry = Effect.fnUntraced(function* (env: Environment, id: s
     obstacle
   }
   const shown = [node, found]
-  const copied = new Set(copiedSteps(retryPlan).map(({ step }) => step.key))
+  const copied = new Set(kept.plans.flatMap(copiedSteps).map(({ step }) => step.key))
   return {
     /** `states` say how far what is kept takes the new run, by position in `plan`. */
     preview: { ...found, plan: source.after, states: tried.round.nodes.seen, state: stateToken(progress, shown) },
     shown,
     workspace,
-    /** No guard is to take a step that runs again for a repeat of these. */
-    takenBack: made.filter(isTakenBack),
-    seedAt: (at: number) => seedOf(retryPlan, heritage, waits, at, tried.round),
+    seedAt: (at: number) => seedOf(kept, heritage, waits, at, tried.round),
     admission: {
       line: line.map((member) => member.id),
       unretried: [...line.map(({ no }) => no), ...[...family].flatMap(([no, { retry }]) => (retry ? [] : no))],
-      origin: { node, action: source.before.nodes[source.chosen]!.action },
+      origin: { node, action: source.before.nodes[locate(source.before, node).position!]!.action },
+      repeats: allowed,
       earlier: [...own, ...inherited]
         .filter((attempt) => !copied.has(attempt.id))
         .map((attempt) =>

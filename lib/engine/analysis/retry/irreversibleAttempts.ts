@@ -5,6 +5,8 @@ import { outermostKey } from "../../../store/carried.ts"
 import { hasEnded, type StoredPlan } from "../../../store/entries.ts"
 import { type History, lastAttempt, nodeIds, type Step } from "../../../store/history.ts"
 import type { IrreversibleAttempt } from "../../../store/inherited.ts"
+import { addressAt } from "../../../store/loops/moves.ts"
+import { locate } from "../../../store/loops/planned.ts"
 import { childRunNos, type Family, type RelatedRun } from "../../../store/queries/retry.ts"
 import { parseWaitDetail } from "../../../store/records.ts"
 import { calleeAt, Callers } from "../../runtime/round/inheritedKeys.ts"
@@ -149,7 +151,7 @@ const indexOf = memoize((plan: StoredPlan) => {
 export const withCaller = (attempt: IrreversibleAttempt, plan: StoredPlan | undefined): IrreversibleAttempt => {
   if (!plan) return attempt
   const { callees, callers } = indexOf(plan)
-  const callee = callees.get(attempt.node ?? "")
+  const callee = callees.get(locate(plan, attempt.node ?? "").plannedId)
   return { ...attempt, caller: callee && { ...callee, among: callers.among(callee) } }
 }
 
@@ -157,5 +159,7 @@ export const withCaller = (attempt: IrreversibleAttempt, plan: StoredPlan | unde
 export const foundIn = (attempt: IrreversibleAttempt, plan: StoredPlan | undefined): IrreversibleAttempt => {
   const { node, caller } = attempt
   if (!plan || node === undefined) return attempt
-  return { ...attempt, node: caller && indexOf(plan).callers.find({ ...caller, node }) }
+  const { plannedId, indexes } = locate(plan, node)
+  const found = caller && indexOf(plan).callers.find({ ...caller, node: plannedId })
+  return { ...attempt, node: found && addressAt(plan, locate(plan, found).position!, indexes) }
 }

@@ -5,14 +5,15 @@
  */
 import * as Effect from "effect/Effect"
 import { sha256 } from "../../../plan/digest.ts"
+import { loopAction } from "../../../plan/itemIds.ts"
 import { type Family, mostEntries, readAlone } from "../../../store/queries/retry.ts"
 import type { RunRow } from "../../../store/queries/runs.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
 import { invalid } from "../../values/refusals.ts"
 import { hasEverSucceeded } from "./irreversibleAttempts.ts"
+import type { KeptLoops } from "./KeptLoops.ts"
 import { begunCalls, recoveriesInParent, recoveriesInRun, undosInParent } from "./recoveries.ts"
-import type { RetryPlan } from "./RetryPlan.ts"
 import { tooLarge } from "./source.ts"
 import type { UndoneWork } from "./UndoneWork.ts"
 
@@ -57,7 +58,10 @@ export const findFirstUndone = Effect.fnUntraced(function* (
   work: UndoneWork
 ) {
   if (!work.all.some((undo) => undo.round < round)) return undefined
-  return (yield* readFinished(reader, run, round - 1)).find(({ seenAt }) => work.isUndone(seenAt.round, seenAt.node))
+  return (yield* readFinished(reader, run, round - 1)).find(
+    ({ action, seenAt: { round: at, node } }) =>
+      work.isUndone(at, node) || (action === loopAction && work.undoneInItems(at, node).length > 0)
+  )
 })
 
 /** `line` is the run, its parent, and so on up. A parent of any size is read, as it is whenever it is driven. */
@@ -73,24 +77,37 @@ const recoveriesAbove = async ({ client }: Reader, line: ReadonlyArray<RunRow>) 
 
 /** Those that were said to be undone stay in the list, so that the answer can be changed. */
 export const findMaybeUndone = Effect.fnUntraced(function* (
-  retryPlan: RetryPlan,
+  kept: KeptLoops,
   family: Family,
   line: ReadonlyArray<RunRow>,
   undone: ReadonlyArray<Finished>,
   work: UndoneWork
 ) {
-  const { run, round, record } = retryPlan.source
+  const { run, round, record } = kept.top.source
   const { ordinal } = round.address
   const { reader } = round.env
-  const arms = [...recoveriesInRun(retryPlan, family), ...(yield* Effect.promise(() => recoveriesAbove(reader, line)))]
+  const arms = [...recoveriesInRun(kept, family), ...(yield* Effect.promise(() => recoveriesAbove(reader, line)))]
   const lastEnd = arms.reduce((latest, { endedAt }) => Math.max(latest, endedAt), -Infinity)
-  const isKept = ({ seenAt }: Finished) =>
-    seenAt.round < ordinal || retryPlan.keepsSuccess(record.positions.get(seenAt.node))
+  // An arm in an item is taken to undo nothing in any other item.
+  const planOf = (node: string) => kept.workAt(node)?.[0]
+  const armsIn = new Set(
+    arms.map(({ seenAt }) => (seenAt.runId === run.id && seenAt.round === ordinal ? planOf(seenAt.node) : undefined))
+  )
+  const isKept = ({ seenAt: { round: at, node } }: Finished) => {
+    if (at < ordinal) return true
+    const item = planOf(node)
+    return (item ?? kept.top).keepsSuccess((item?.source.record ?? record).positions.get(node))
+  }
+  const isInReach = ({ action, seenAt: { round: at, node } }: Finished) => {
+    if (at < ordinal || armsIn.has(undefined)) return true
+    return planOf(node) ? armsIn.has(planOf(node)) : action !== loopAction
+  }
   const undoneIds = new Set(undone.map(({ id }) => id))
   const hasSkipped = work.all.some(({ undone: end }) => end?.how !== "ran")
   const finished = arms.length > 0 || hasSkipped ? yield* readFinished(reader, run, ordinal) : []
-  const isSkipped = ({ seenAt }: Finished) => work.skippedAt(seenAt.round, seenAt.node) !== undefined
-  const isInDoubt = (step: Finished) => isSkipped(step) || (step.startedAt ?? 0) <= lastEnd
+  const isSkipped = ({ action, seenAt: { round: at, node } }: Finished) =>
+    work.skippedAt(at, node) !== undefined || (action === loopAction && work.hasSkippedInItems(at, node))
+  const isInDoubt = (step: Finished) => isSkipped(step) || (isInReach(step) && (step.startedAt ?? 0) <= lastEnd)
   const asked = finished.filter((step) => undoneIds.has(step.id) || (isKept(step) && isInDoubt(step)))
   const byId = new Map([...asked, ...undone].map((step) => [step.id, step]))
   const doubts = [...byId.values()].map((step) => ({

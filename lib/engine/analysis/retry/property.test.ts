@@ -15,7 +15,7 @@ const { sketch } = fc.letrec((tie) => ({
   sketch: fc.oneof({ maxDepth: 3 }, tie("step"), {
     weight: 4,
     arbitrary: fc.record({
-      is: fc.constantFrom("then", "then", "bind", "all", "catch", "any", "branch", "child"),
+      is: fc.constantFrom("then", "then", "bind", "all", "catch", "any", "branch", "child", "each", "each"),
       parts: fc.tuple(tie("sketch"), tie("sketch"))
     })
   })
@@ -34,7 +34,8 @@ const makeShop = () => {
   let serial = 0
   const work = (site, isKeyed) =>
     Effect.flatMap(Action.CurrentInvocationKey, (key) => {
-      const ok = !shop.failing.has(site)
+      // In a loop, a site goes on with the indexes of its items. A step is broken only in the second item.
+      const ok = !shop.failing.has(site.replace(/(@1)+$/, ""))
       if (isKeyed !== undefined) shop.effects.push({ site, key, isKeyed, ok })
       return ok ? Effect.succeed(serial++) : Effect.fail("down")
     })
@@ -50,19 +51,27 @@ const makeShop = () => {
     Action.make({ ...shape, name: "inner", tier: "irreversible", execute: work(`${site}/`, false) })
 
   const partAt = (site) => [...site].reduce((part, at) => part.parts[at], shop.sketch)
-  const build = (site, given) => {
+  const build = (site, given, items) => {
     const { is, reads } = partAt(site)
-    const [first, second] = [(value = given) => build(`${site}0`, value), (value = given) => build(`${site}1`, value)]
+    const part =
+      (at) =>
+      (value = given, inItems = items) =>
+        build(`${site}${at}`, value, inItems)
+    const [first, second] = [part(0), part(1)]
+    if (is === "each") {
+      const item = (n) => Node.andThen(first(given, Node.text`${items}@${n}`), second(given, Node.text`${items}@${n}`))
+      return Node.map(Node.forEach([0, 1, 2], item, { concurrency: 1 + (site.length % 2) }), ([value]) => value)
+    }
     if (is === "then") return Node.andThen(first(), second())
     if (is === "bind") return Node.bindPlanned(first(), second)
     if (is === "all" || is === "any") return (is === "all" ? Node.all : Node.any)({ a: first(), b: second() })
     if (is === "catch") return Node.catch(first(), { onFailure: () => second() })
     if (is === "child")
-      return Node.andThen(flow.child({ site: `${site}0`, input: site.length % 2 ? given : null }), second())
+      return Node.andThen(flow.child({ site: `${site}0`, items, input: site.length % 2 ? given : null }), second())
     // oxlint-disable-next-line unicorn/no-thenable
     if (is === "branch") return Node.branch(first(), { if: (n) => n % 2 === 0, then: second, else: Node.succeed })
     const edits = shop.edits.filter(({ edit, pick }) => edit === "input" && pick % 2 === site.length % 2).length
-    return actions[is].call({ site, input: [edits, reads ? given : null] })
+    return actions[is].call({ site: Node.text`${site}${items}`, input: [edits, reads ? given : null] })
   }
   const edited = (body, { edit }, n) => {
     if (edit === "prefix") return Node.andThen(actions.read.call({ site: `new ${n}`, input: null }), body)
@@ -70,8 +79,8 @@ const makeShop = () => {
   }
   const flow = Flow.make("flow", {
     ...shape,
-    payload,
-    body: ({ site, input }) => shop.edits.reduce(edited, build(site, input))
+    payload: { ...payload, items: Schema.String },
+    body: ({ site, input, items }) => shop.edits.reduce(edited, build(site, input, items))
   })
   const layer = Layer.mergeAll(
     actions.read.toLayer(({ site }) => work(site)),
@@ -105,7 +114,9 @@ test(
         const breakSteps = ({ failing }) => (shop.failing = new Set(failing.map((n) => sites[n % sites.length])))
         Object.assign(shop, { sketch: plan, edits: [], effects: [] })
         breakSteps(first)
-        let id = await engine.run(engine.control.start({ flow: "flow", payload: { site: "", input: null } }, operator))
+        let id = await engine.run(
+          engine.control.start({ flow: "flow", payload: { site: "", items: "", input: null } }, operator)
+        )
         await allEnded()
 
         for (const next of turns) {
@@ -130,7 +141,9 @@ test(
             const last = earlier.findLast((effect) => effect.site === site)
             if (!last) continue
             const isDeduplicated = isKeyed && last.key === key
-            expect(isDeduplicated || consent.includes(last.key), site).toBe(true)
+            // One consent stands for the same step in many items.
+            const isCounted = site.includes("@") && repeats.some(({ count, needsConsent }) => count && needsConsent)
+            expect(isDeduplicated || isCounted || consent.includes(last.key), site).toBe(true)
             tally[isDeduplicated ? "deduplicated" : "consented"]++
           }
         }

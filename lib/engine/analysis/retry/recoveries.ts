@@ -2,14 +2,17 @@
  * Finds the work of catch arms that a retry would forget. Say an arm cancelled a booking, and the retry goes back to
  * before the failure: the new run has the booking on record, and nothing of the cancellation.
  */
+import { loopAction } from "../../../plan/itemIds.ts"
 import { undosAround } from "../../../plan/undoIds.ts"
 import { type History, lastAttempt, lineOf, type Step } from "../../../store/history.ts"
+import { locate } from "../../../store/loops/planned.ts"
 import { childRunNos, type Family, type RelatedRun } from "../../../store/queries/retry.ts"
 import { parseWaitDetail } from "../../../store/records.ts"
 import { firstOf } from "../../runtime/round/Round.ts"
 import type { BegunWork } from "../adopt/record.ts"
 import { isFallbackArm, isHandoff, isProtected } from "../lookAhead/nodeKinds.ts"
 import { isUsers } from "../recorded.ts"
+import type { KeptLoops } from "./KeptLoops.ts"
 import type { RetryPlan } from "./RetryPlan.ts"
 
 /** A step of the user's, or a child, that a node has begun. */
@@ -42,16 +45,23 @@ export const begunCalls = (related: RelatedRun, round: number): ReadonlyArray<No
     const { action, parent } = firstOf(step)
     if (step.nodeId !== undefined && parent === undefined) calls.set(step.nodeId, { node: step.nodeId, action, step })
   }
+  for (const { id: node } of related.rounds.get(round)?.loops.values() ?? []) {
+    calls.set(node, { node, action: loopAction, step: undefined })
+  }
   return [...calls.values()].filter(isUsers)
 }
 
 /** What one round has done in the catch arms that `isChosen` picks by their position. */
-const inArms = (related: RelatedRun, round: number, history: History, isChosen: (arm: number) => boolean) => {
+const inArms = (
+  related: RelatedRun,
+  round: number,
+  history: History,
+  isChosen: (arm: number, node: string) => boolean
+) => {
   const { plan, opening, nodes } = history
   if (!plan?.nodes.some(isFallbackArm)) return []
-  const positions = new Map(plan.ids.map((id, at) => [id, at]))
   const isInArm = ({ node }: NodeWork) =>
-    [...lineOf(plan, positions.get(node))].some((at) => isFallbackArm(plan.nodes[at]!) && isChosen(at))
+    [...lineOf(plan, locate(plan, node).position)].some((at) => isFallbackArm(plan.nodes[at]!) && isChosen(at, node))
   const hasActed = ({ step }: NodeWork) => step?.attempts.some(({ state }) => state !== "cleared") ?? true
 
   // If an arm hands off, the whole next round is its work.
@@ -99,18 +109,24 @@ const inEveryArm = (related: RelatedRun, afterRound: number) =>
   )
 
 /** In the retried round, in the later ones, and in the children that are not kept, at any depth. */
-export const recoveriesInRun = (retryPlan: RetryPlan, family: Family): ReadonlyArray<Recovery> => {
-  const { run, round, record } = retryPlan.source
+export const recoveriesInRun = (kept: KeptLoops, family: Family): ReadonlyArray<Recovery> => {
+  const retryPlan = kept.top
+  const { run, round } = retryPlan.source
   const { ordinal } = round.address
   const own = family.get(run.no)!
-  const repeated = new Set(record.begun.flatMap((item) => (retryPlan.isRepeated(item) ? [item.nodeId] : [])))
+  const repeated = new Set(
+    kept.plans.flatMap((plan) =>
+      plan.source.record.begun.flatMap((item) => (plan.isRepeated(item) ? [item.nodeId] : []))
+    )
+  )
+  const isForgotten = (arm: number, node: string) => (kept.workAt(node)?.[0] ?? retryPlan).impact.downstream.has(arm)
   const children = new Set([
     ...childNodes(own, ordinal).flatMap(({ node, childNo }) => (repeated.has(node) ? [childNo] : [])),
     ...own.awaited.flatMap((wait) => (wait.round > ordinal ? [wait.childNo!] : []))
   ])
   for (const no of children) for (const below of family.has(no) ? childRunNos(family.get(no)!) : []) children.add(below)
   return [
-    ...inArms(own, ordinal, round.history, (arm) => retryPlan.impact.downstream.has(arm)),
+    ...inArms(own, ordinal, round.history, isForgotten),
     ...leftByEarlierRun(retryPlan),
     ...inEveryArm(own, ordinal),
     ...[...children].flatMap((no) => (family.has(no) ? inEveryArm(family.get(no)!, -1) : []))
@@ -122,8 +138,8 @@ export const recoveriesInParent = (parent: RelatedRun, round: number, childNo: n
   const history = parent.rounds.get(round)
   const node = childNodes(parent, round).find((child) => child.childNo === childNo)?.node
   const plan = history?.plan
-  if (!plan || node === undefined || !plan.ids.includes(node)) return []
-  const line = [...lineOf(plan, plan.ids.indexOf(node))]
+  if (!plan || node === undefined || locate(plan, node).position === undefined) return []
+  const line = [...lineOf(plan, locate(plan, node).position)]
   const catches = new Set(line.flatMap((at) => (isProtected(plan.nodes[at]!) ? [plan.nodes[at]!.parent] : [])))
   return inArms(parent, round, history, (arm) => catches.has(plan.nodes[arm]!.parent))
 }

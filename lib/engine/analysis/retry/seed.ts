@@ -4,12 +4,14 @@
 import type { Seed } from "../../../store/commands/retry.ts"
 import type { CarriedNode, EntryData, EntryKind } from "../../../store/entries.ts"
 import type { InheritedKeys } from "../../../store/inherited.ts"
+import { aboutLoop, ownEntries } from "../../../store/loops/model.ts"
 import type { NewEntry } from "../../../store/write/changes.ts"
 import { openingEntry } from "../../runtime/round/Journal.ts"
 import { familyOf, type Round } from "../../runtime/round/Round.ts"
 import { executionIdOf } from "../../../flow/roundIds.ts"
 import { planToStore } from "../adopt/transfer.ts"
 import { carriedExecutions } from "../recorded.ts"
+import type { KeptLoops } from "./KeptLoops.ts"
 import { NewRun } from "./NewRun.ts"
 import type { RetryPlan } from "./RetryPlan.ts"
 import { isSound } from "./source.ts"
@@ -18,10 +20,14 @@ import { isSound } from "./source.ts"
 export const copiedSteps = ({ kept, source }: RetryPlan) =>
   kept.flatMap((item) => {
     const steps = item.step ? [item.step, ...item.nested.filter(isSound)] : []
-    return steps.map((step) => ({ step, target: source.targets.get(item)! }))
+    return steps.map((step) => ({ step, target: source.targets.get(item)!, place: source.round.place }))
   })
 
-const keptNodes = (retryPlan: RetryPlan, trial: Round | undefined): ReadonlyArray<CarriedNode> => {
+const keptNodes = (
+  { moves }: KeptLoops,
+  retryPlan: RetryPlan,
+  trial: Round | undefined
+): ReadonlyArray<CarriedNode> => {
   const { record, targets, matched, round, positionOf } = retryPlan.source
   const executions = carriedExecutions(round.history)
   // Nodes that share one sealed step, by its key, each get it.
@@ -29,13 +35,14 @@ const keptNodes = (retryPlan: RetryPlan, trial: Round | undefined): ReadonlyArra
     ([{ id }, item]) => targets.get(item) !== id && !retryPlan.impact.affected.has(record.positions.get(id) ?? -1)
   )
   return [...targets, ...sharing.map(([{ id }, item]) => [item, id] as const)]
-    .filter(([item]) => retryPlan.isKept(item))
+    .filter(([item]) => retryPlan.isKept(item) || retryPlan.goesOn(item))
     .map(([item, node]) => {
       const { id, action, inputDigest, child } = item
       const execution = executions.get(id) ?? executionIdOf(round.address.runId, round.address.ordinal)
       const isAhead = trial?.history.carried.ahead.has(id) ?? true
       const standing = retryPlan.hasLost(item) ? "lost" : isAhead ? "ahead" : undefined
-      return { node: positionOf(node), id, action, inputDigest, child, execution, standing }
+      const inItem = round.item && { address: node, anyInput: moves.takesAnyInput(item, node) || undefined }
+      return { node: positionOf(node), id, action, inputDigest, child, execution, standing, ...inItem }
     })
 }
 
@@ -43,8 +50,26 @@ const keptNodes = (retryPlan: RetryPlan, trial: Round | undefined): ReadonlyArra
 const mayServeUndoneStep = ({ dropped }: RetryPlan): boolean =>
   [...dropped].some(([{ step }, because]) => because === "undone" && step?.attempts[0]!.data.tier !== "irreversible")
 
-const openingOf = (retryPlan: RetryPlan, heritage: InheritedKeys, at: number, trial: Round | undefined) => {
-  const { source } = retryPlan
+/**
+ * The entries that begin the kept loops, and the plans that their items' entries refer to. They keep their `seq`, as
+ * those items' entries do, since a loop's number is its `seq`.
+ */
+const loopEntries = ({ top, loops }: KeptLoops): ReadonlyArray<NewEntry> => {
+  if (loops.length === 0) return []
+  const { round } = top.source
+  const beginnings = loops.map(({ holder, loop }) =>
+    holder.source.round.stored.rows.find(({ seq }) => seq === loop.recorded.no)!
+  )
+  const rows = [...round.planRows.slice(1), ...beginnings].toSorted((a, b) => a.seq - b.seq)
+  const first = rows.find(({ kind }) => kind === "loop")!.seq
+  return rows.map(({ seq, kind, at, data, loopNo, itemNo }): NewEntry => {
+    const place = loopNo ? { loopNo, itemNo: itemNo! } : seq >= first && ownEntries
+    return { round: round.address.ordinal, seq, kind: kind === "loop" ? kind : "plan", at, data, ...place }
+  })
+}
+
+const openingOf = (kept: KeptLoops, heritage: InheritedKeys, at: number, trial: Round | undefined) => {
+  const { source } = kept.top
   const { history, address } = source.round
   const { deadline, maxRounds } = history.opening
   const opening: EntryData["round"] = {
@@ -53,44 +78,63 @@ const openingOf = (retryPlan: RetryPlan, heritage: InheritedKeys, at: number, tr
     maxRounds: address.ordinal === 0 ? source.code.registration.flow.maxRounds : maxRounds,
     deadline: deadline && { ...deadline, startedAtMs: at },
     heritage,
-    uncached: mayServeUndoneStep(retryPlan) || (trial && new NewRun(retryPlan, trial).from)
+    uncached: kept.plans.some(mayServeUndoneStep) || (trial && new NewRun(kept, trial).from)
   }
   return openingEntry(address.ordinal, at, opening, history.payload!)
 }
 
 /** It is called twice: first without `trial`, and then with a rehearsal of that first seed. */
 export const seedOf = (
-  retryPlan: RetryPlan,
+  kept: KeptLoops,
   heritage: InheritedKeys,
   waits: Seed["waits"],
   at: number,
   trial?: Round
 ): Seed => {
-  const { after, round, positionOf } = retryPlan.source
+  const { after, round } = kept.top.source
+  const { positionOf, moves } = kept.moves
+  const hasLoops = kept.loops.length > 0
   const { ordinal } = round.address
   const plan = planToStore(after)
-  const entries = [openingOf(retryPlan, heritage, at, trial)]
+  const entries = [openingOf(kept, heritage, at, trial), ...loopEntries(kept)]
+  let seq = hasLoops ? round.history.nextSeq : 1
   const add = <Kind extends EntryKind>(kind: Kind, data: EntryData[Kind], more: Partial<NewEntry> = {}) =>
-    entries.push({ round: ordinal, seq: entries.length, kind, at, data: JSON.stringify(data), ...more })
+    entries.push({
+      round: ordinal,
+      seq: seq++,
+      kind,
+      at,
+      data: JSON.stringify(data),
+      ...(hasLoops && ownEntries),
+      ...more
+    })
 
-  add("plan", { digest: plan.digest })
-  const outcomes = copiedSteps(retryPlan).flatMap(({ step, target }) =>
-    step.attempts
-      .filter((made) => made.state === "outcome")
-      .map((made, n) => ({ made, node: positionOf(target), input: n === 0 ? step.input : undefined }))
-  )
-  // Their order ranks the members of a join that settled in one millisecond.
-  for (const { made, node, input } of outcomes.toSorted((a, b) => a.made.seq - b.made.seq)) {
-    add("outcome", { ...made.data, node, cleanup: undefined }, { at: made.at, input, exit: made.exit })
+  add("plan", { digest: plan.digest, loops: hasLoops ? moves : undefined })
+  for (const { loop, progress } of kept.loops) {
+    add("progress", progress, { loopNo: loop.recorded.no, itemNo: aboutLoop.progress })
   }
-  const withKey = heritage.pins.map(({ node, id, action, child, execution }) => {
-    return { node: positionOf(node), id, action, child, execution }
+  const outcomes = kept.plans
+    .flatMap(copiedSteps)
+    .flatMap(({ step, target, place }) =>
+      step.attempts
+        .filter((made) => made.state === "outcome")
+        .map((made, n) => ({ made, place, node: positionOf(target), input: n === 0 ? step.input : undefined }))
+    )
+  // Their order ranks the members of a join that settled in one millisecond.
+  for (const { made, place, node, input } of outcomes.toSorted((a, b) => a.made.seq - b.made.seq)) {
+    add("outcome", { ...made.data, node, cleanup: undefined }, { at: made.at, input, exit: made.exit, ...place })
+  }
+  const withKey = heritage.pins.map(({ node, id, action, child, execution, isInItem }) => {
+    return { node: positionOf(node), id, action, child, execution, address: isInItem && node }
   })
-  add("carried", { nodes: [...withKey, ...keptNodes(retryPlan, trial)], retired: heritage.retired })
+  add("carried", {
+    nodes: [...withKey, ...kept.plans.flatMap((one) => keptNodes(kept, one, trial))],
+    retired: heritage.retired
+  })
   // With these on record, code that would decide a branch otherwise than the preview did is stopped.
   const settled = [...(trial?.nodes.seen ?? []).entries()].flatMap(([position, state]) =>
     state === undefined || state === "running" || state === "waiting" ? [] : [[position, state] as const]
   )
   add("nodes", settled)
-  return { round: ordinal, plan, entries, waits }
+  return { round: ordinal, plan, entries, waits, items: kept.rowsToCopy, reopened: kept.spared.but }
 }

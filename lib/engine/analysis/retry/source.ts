@@ -2,6 +2,8 @@
 import * as Effect from "effect/Effect"
 import { hasEnded } from "../../../store/entries.ts"
 import { isInUndo, lastAttempt, type RecordedPlan, type Step } from "../../../store/history.ts"
+import { locate, outermostLoopAt } from "../../../store/loops/planned.ts"
+import type { Spared } from "../../../store/loops/related.ts"
 import { findChildRuns } from "../../../store/queries/adoption.ts"
 import { mostEntries, readRelatedRuns } from "../../../store/queries/retry.ts"
 import type { RunRow } from "../../../store/queries/runs.ts"
@@ -11,7 +13,7 @@ import { type Callee, calleeAt, Callers } from "../../runtime/round/inheritedKey
 import type { Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 import { invalid, Refusal } from "../../values/refusals.ts"
-import { match } from "../adopt/match.ts"
+import { match, type MatchRequest } from "../adopt/match.ts"
 import { matchRequestFor } from "../adopt/propose.ts"
 import {
   type BegunWork,
@@ -35,14 +37,17 @@ const failedItself = ({ nodes, ids }: RecordedPlan, at: number, states: Round["h
   states.get(ids[at]!) === "failed" &&
   !nodes.some(({ parent }, child) => parent === at && states.get(ids[child]!) === "failed")
 
+/** For a node in a loop, this gives the outermost loop around it. */
 const findChosen = ({ history, address }: Round, nodeId: string) => {
   const { plan } = history
-  const at = plan?.ids.indexOf(nodeId) ?? -1
+  const at = (plan && locate(plan, nodeId).position) ?? -1
   if (!plan || at === -1) {
     const message = `Round ${address.ordinal} of the run has no node ${JSON.stringify(nodeId.slice(0, 200))}.`
     return Effect.fail(new Refusal({ kind: "not_found", code: "node_not_found", message }))
   }
   if (isInUndo(plan, at)) return Effect.fail(invalid("not_a_step", "A retry cannot begin inside an undo."))
+  const loop = outermostLoopAt(plan, at)
+  if (loop !== undefined) return Effect.succeed(loop)
   if (calleeAt(plan.nodes[at]!) || failedItself(plan, at, history.nodes)) return Effect.succeed(at)
   const message = "A retry begins at a step, at a child flow, or at the node where the run failed. This is none."
   return Effect.fail(invalid("not_a_step", message))
@@ -51,7 +56,7 @@ const findChosen = ({ history, address }: Round, nodeId: string) => {
 /**
  * A child whose run has been deleted counts as begun, with no result. A step with a damaged outcome has none either.
  */
-const recordOf = Effect.fnUntraced(function* (round: Round) {
+export const recordOf = Effect.fnUntraced(function* (round: Round) {
   const children = yield* Effect.promise(() => findChildRuns(round.env.reader.client, childIdsOf(round)))
   for (const id of childIdsOf(round)) {
     const wait = round.waits.get(`Child/${id}`)!
@@ -85,6 +90,11 @@ export const readEnded = Effect.fnUntraced(function* (env: Environment, run: Run
     record: yield* recordOf(round),
     /** Its position in `before`. */
     chosen,
+    /** The address that was chosen, which may be in a loop. */
+    point: nodeId,
+    /** The keys of the steps in the open items of its loops. */
+    inOpenItems: new Set([...round.withItems()].slice(1).flatMap(({ history }) => [...history.steps.keys()])),
+    rehearsed: undefined as MatchRequest["rehearsed"],
     code,
     graph: yield* code.graph,
     nodes,
@@ -107,7 +117,7 @@ export const matchSource = Effect.fnUntraced(function* (ended: EndedRound, reope
   const { graph, before, nodes, callers } = ended
   const record = { ...ended.record, begun: ended.record.begun.map((item) => undecided(item, reopened)) }
   const joins = record.joins.filter((join) => !reopened.has(join))
-  const request = matchRequestFor({ ...record, joins }, graph, before, nodes, new Map())
+  const request = matchRequestFor({ ...record, joins }, graph, before, nodes, new Map(), ended.rehearsed)
   const matched = yield* Effect.setContext(match(request), ended.code.services)
 
   const sameNode = (node: string, callee: Callee) =>
@@ -154,14 +164,15 @@ export const tooLarge = (most: number, what: string): Refusal => {
   return new Refusal({ kind: "too_large", code: "retry_too_large", message })
 }
 
-/** The run from one round on, and its descendants. `kept` children are not read, since nothing in them runs again. */
+/** The run from one round on, and its descendants. `kept` children and `spared` items are not read, since nothing in them runs again. */
 export const readFamily = Effect.fnUntraced(function* (
   env: Environment,
   runNo: number,
   firstRound: number,
-  kept: ReadonlySet<number | undefined>
+  kept: ReadonlySet<number | undefined>,
+  spared: Spared
 ) {
-  const reach = { firstRound, without: kept, mostRuns: mostRuns + 1 }
+  const reach = { firstRound, without: kept, spared, mostRuns: mostRuns + 1 }
   const family = yield* Effect.promise(() => readRelatedRuns(env.reader.client, [runNo], reach))
   if (family === "runs") return yield* tooLarge(mostRuns, "child runs")
   if (family === "entries") return yield* tooLarge(mostEntries, "journal entries, with those of its children")

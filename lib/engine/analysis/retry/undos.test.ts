@@ -87,7 +87,7 @@ it.each([
   expect(await bench.retry("ship", "run", 0, undone)).toMatchObject({ status: "completed", calls })
 })
 
-it.skip("does the undone items of a loop again, with no consent", async () => {
+it("does the undone items of a loop again, with no consent", async () => {
   const bench = await makeBench((step) => {
     const [book, ship] = [undoable(step, "book"), step("ship")]
     return () =>

@@ -1,15 +1,18 @@
 /** The completed waits that a retry keeps: answers, signals, children's results and the verdicts of joins. */
+import { templateSegment } from "../../../plan/itemIds.ts"
 import type { Seed } from "../../../store/commands/retry.ts"
 import type { WaitDetail } from "../../../store/entries.ts"
 import { lastAttempt } from "../../../store/history.ts"
 import type { WaitRow } from "../../../store/queries/runs.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
+import { findSettledInItem, findSettledWaits } from "../../../store/queries/retry.ts"
 import { addressIn } from "../../runtime/questions/RoundQuestions.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 import { verdictAt } from "../adopt/JoinMatcher.ts"
 import { type BegunWork, wasUnderWay } from "../adopt/record.ts"
 import { questionsAskedBy } from "../adopt/transfer.ts"
 import { isUnusedSignal } from "../recorded.ts"
+import type { KeptLoops } from "./KeptLoops.ts"
 import type { RetryPlan } from "./RetryPlan.ts"
 
 type Kept = Seed["waits"][number]
@@ -17,12 +20,15 @@ type Kept = Seed["waits"][number]
 /** A wait with no reason is not listed anywhere, so a copied answer does not show in the inbox twice. */
 const unlisted = { state: "done", reason: null, wakeAt: null, dueAt: null, openedAt: null, detail: null }
 
-const copyOf = ({ name, childNo, exit, settledAt, settledRank }: WaitState, settledBy: string | null): Kept => {
-  return { ...unlisted, name, childNo, exit, settledAt, settledRank, settledBy }
+const copyOf = (
+  { name, childNo, exit, settledAt, settledRank, loopNo, itemNo }: WaitState,
+  settledBy: string | null
+): Kept => {
+  return { ...unlisted, name, childNo, exit, settledAt, settledRank, settledBy, loopNo, itemNo }
 }
 
 /** `settled` has the round's own waits first, and then the signals of later rounds. */
-export const keptWaits = (retryPlan: RetryPlan, settled: ReadonlyArray<WaitRow>): ReadonlyArray<Kept> => {
+const keptWaits = (retryPlan: RetryPlan, settled: ReadonlyArray<WaitRow>): ReadonlyArray<Kept> => {
   const { record, targets, matched, round } = retryPlan.source
   const items = new Map(record.begun.map((item) => [item.nodeId, item]))
   const targetOf = (node: string | undefined) => {
@@ -55,7 +61,9 @@ export const keptWaits = (retryPlan: RetryPlan, settled: ReadonlyArray<WaitRow>)
       return detail.node && rest.question ? { ...copy(detail), name: `Former/kept/${wait.name}` } : undefined
     }
     if (readers && !rest.question) {
-      const isWanted = readers.some((reader) => items.has(reader) && retryPlan.isRepeated(items.get(reader)!))
+      const isWanted = readers.some((reader) =>
+        again.some(({ nodeId, loop }) => reader === nodeId || (loop && reader.startsWith(nodeId + templateSegment)))
+      )
       return isWanted ? undefined : copy({ ...detail, readers: readers.map((reader) => targetOf(reader) ?? "") })
     }
     // A kept step does not come back to the runs that it awaited, so those may have been deleted.
@@ -76,4 +84,17 @@ export const keptWaits = (retryPlan: RetryPlan, settled: ReadonlyArray<WaitRow>)
     standing.has(verdict.join) ? [{ ...copyOf(verdict.join.wait, null), ...verdictAt(node, verdict) }] : []
   )
   return [...kept.values(), ...verdicts]
+}
+
+/** Those of the round and of its open items. */
+export const readKeptWaits = async ({ plans, loops, moves, top }: KeptLoops): Promise<ReadonlyArray<Kept>> => {
+  const { env, address } = top.source.round
+  const at = [env.reader.client, address.lease.runNo, address.ordinal] as const
+  const failures = loops.flatMap(({ holder, work, loop }) => (holder.goesOn(work) ? [] : moves.verdictOfLoop(loop)))
+  const kept = [failures.map((verdict) => copyOf(verdict, null))]
+  for (const plan of plans) {
+    const item = plan.source.round.place
+    kept.push([...keptWaits(plan, await (item ? findSettledInItem(...at, item) : findSettledWaits(...at)))])
+  }
+  return [...new Map(kept.flat().map((wait) => [wait.name, wait])).values()]
 }

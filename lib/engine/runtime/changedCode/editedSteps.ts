@@ -164,7 +164,7 @@ const unsafeEditIn = (round: Round, before: RecordedPlan): QuarantineReason | un
 }
 
 /** The recorded plan, with an item's own addresses in place of its template's. */
-const asSeenBy = ({ item }: Round, before: RecordedPlan): RecordedPlan => {
+export const asSeenBy = ({ item }: Round, before: RecordedPlan): RecordedPlan => {
   if (!item) return before
   const loop = item.loop.recorded
   const isInTemplate = (id: string) => `${id}.`.startsWith(`${loop.plannedId}${templateSegment}.`)

@@ -5,15 +5,17 @@ import * as Exit from "effect/Exit"
 import type { ItemRecord, LoopRecord } from "../../../flow/FlowRuntime/loops.ts"
 import type { GraphNode } from "../../../flow/graph/model.ts"
 import { digestJson } from "../../../plan/digest.ts"
-import { firstOutside, isAmongRanges, noProgress } from "../../../store/loops/model.ts"
+import { firstOutside, isAmongRanges, loopIdentity, noProgress } from "../../../store/loops/model.ts"
 import { isDamagedRecord } from "../../../store/records.ts"
 import { failsOnDamage, misfitOf } from "../changedCode/rehearse.ts"
 import { keepStaleAnswers } from "../questions/staleAnswers.ts"
+import { rejoin } from "../round/carried.ts"
 import { findDamage, unfinishedIrreversible } from "../round/checkRecord.ts"
 import { cutOffWork } from "../round/cutOff.ts"
 import { markUnknown } from "../round/ending.ts"
 import { divideRows, type ItemRows } from "../round/itemRows.ts"
 import { CurrentRound, type Loop, planChanged, type QuarantineReason, type Round } from "../round/Round.ts"
+import { KeptResults } from "./keptResults.ts"
 import { noteFailing, noteFinished } from "./progress.ts"
 
 const begin = (round: Round, node: GraphNode, total: number, digest: string): Loop => {
@@ -87,7 +89,13 @@ const recordOf = (round: Round, loop: Loop, node: GraphNode, list: ReadonlyArray
     item.nodes.results.set(node.children[0]!.index, { item: list[index], index })
     const damage = isFinished ? findDamage(item) : undefined
     if (damage) item.halt(damage)
-    return { enter: Context.add(CurrentRound, item), close: (exit) => closeItem(item, node, exit) }
+    const kept = item.keepsResults ? new KeptResults(item) : undefined
+    const close: ItemRecord["close"] = (exit) => {
+      const objection = kept?.objectionTo(exit)
+      if (objection) item.halt(objection)
+      return closeItem(item, node, exit)
+    }
+    return { enter: Context.add(CurrentRound, item), keptResultOf: kept?.of, close }
   }
   return {
     begun: [...loop.items.keys()].sort((a, b) => a - b),
@@ -113,5 +121,6 @@ export const openLoop = (round: Round, node: GraphNode, list: ReadonlyArray<unkn
   if (!round.item && round.nodes.plan!.nodes.some(({ kind }) => kind === "Race")) round.isWholeFamily = false
   const loop = known ?? begin(round, node, list.length, digest)
   loop.isReached = true
+  rejoin(round, loopIdentity(loop.recorded.no))
   return recordOf(round, loop, node, list)
 }

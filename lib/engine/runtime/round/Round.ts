@@ -8,6 +8,7 @@ import * as Latch from "effect/Latch"
 import * as Scope from "effect/Scope"
 import type { AnyWithProps } from "../../../flow/Action/model.ts"
 import { isInLoop } from "../../../plan/itemIds.ts"
+import { assignNodes } from "../../../store/carried.ts"
 import type { QuarantineCause, QuarantineDetail } from "../../../store/entries.ts"
 import { type Attempt, foldHistory, type History, type Step } from "../../../store/history.ts"
 import type { ItemPlace, RecordedLoop } from "../../../store/loops/model.ts"
@@ -79,9 +80,12 @@ interface Shared {
 
 const noRows: RoundRows = { rows: [], waits: [] }
 
+/** A loop that has been left behind counts, since its entries are still in the journal. */
+const hasBegunLoops = ({ loops, loopMoves }: History) => loops.size > 0 || loopMoves.length > 0
+
 const historyOfRound = ({ rows, plans, lastSeq = 0 }: StoredRound, own: RoundRows): History => {
   const history = foldHistory(own.rows, plans)
-  return history.loops.size === 0 ? history : { ...history, nextSeq: Math.max(rows.at(-1)!.seq, lastSeq) + 1 }
+  return !hasBegunLoops(history) ? history : { ...history, nextSeq: Math.max(rows.at(-1)!.seq, lastSeq) + 1 }
 }
 
 /** An item has its own steps, node states and loops. All else in its history is the round's. */
@@ -91,6 +95,8 @@ const historyOfItem = ({ outer, loop }: Item, { rows }: RoundRows): History => {
   const all = [...outer.top.planRows, beginning, ...rows].sort((a, b) => a.seq - b.seq)
   const { nodes, steps, loops } = foldHistory(all, outer.top.stored.plans)
   loops.delete(loop.recorded.no)
+  const { retired } = outer.history.carried
+  if (retired.size > 0) assignNodes(steps, ({ key, nodeId }) => (retired.has(key) ? undefined : nodeId))
   return { ...outer.history, nodes, steps, loops }
 }
 
@@ -124,6 +130,8 @@ export class Round {
   readonly halted: Latch.Latch
   /** Open once the process cannot wait for steps in flight any longer. */
   readonly abandoned: Latch.Latch
+  /** It is an item that had finished before an adoption or a retry, and so keeps its results whatever the code says. */
+  readonly keepsResults: boolean
   isOver = false
   readonly #shared: Shared
   #planRows: RoundRows["rows"] | undefined
@@ -161,8 +169,11 @@ export class Round {
     this.waits = new Waits(stored.waits, this.journal, env.now, outer && { outer: outer.waits, place: place! })
     // If predicates were always asked again, a restart would hold every run whose predicate reads the clock.
     const keepsArms =
-      outer?.nodes.options.keepsArms ??
-      (mode.kind !== "rehearsal" || (!mode.asksAgain && this.history.plan?.code === this.fingerprint))
+      (item !== undefined && own.rows.length > 0 && own.rows[0]!.seq < (this.history.loopMoves.at(-1)?.seq ?? 0)) ||
+      (outer?.nodes.options.keepsArms ??
+        (mode.kind !== "rehearsal" || (!mode.asksAgain && this.history.plan?.code === this.fingerprint)))
+    const movesSince = item ? this.history.loopMoves.filter(({ seq }) => seq > (own.rows.at(-1)?.seq ?? 0)) : []
+    this.keepsResults = movesSince.length > 0 && (item!.isFinished || outer!.keepsResults)
     const options = {
       keepsExits: !isDrive,
       keepsArms,
@@ -181,7 +192,9 @@ export class Round {
       for (const index of rows?.items.get(recorded.no)?.keys() ?? []) this.addItem(loop, index, false, rows)
     }
     for (const wait of own.waits) {
-      const node = wait.name.startsWith("Child/") ? detailOf(wait).node : undefined
+      const stored = wait.name.startsWith("Child/") ? detailOf(wait).node : undefined
+      // The waits of a finished item are never rewritten, so they have the addresses of the plan that it ran on.
+      const node = this.keepsResults ? movesSince.reduce((address, { move }) => move(address), stored) : stored
       if (node !== undefined && !this.stepAt.has(node) && !this.#isInItem(node)) this.childAt.set(node, wait.name)
     }
   }
@@ -190,7 +203,7 @@ export class Round {
     const { env, address, mode, history, passwords } = this
     const { nextSeq } = history
     if (mode.kind !== "drive") return discardingJournal(nextSeq, mode.kind === "dryRun")
-    const counts = countsFrom(nextSeq, history.loops.size > 0)
+    const counts = countsFrom(nextSeq, hasBegunLoops(history))
     return new StoreJournal(env, mode.writer, address.lease, address.ordinal, counts, passwords)
   }
 

@@ -3,6 +3,7 @@
  * entry lets it keep the identity that it had. This reads those entries and checks that they still hold.
  */
 import { sha256 } from "../../../plan/digest.ts"
+import { loopAction } from "../../../plan/itemIds.ts"
 import type { CarriedNode } from "../../../store/entries.ts"
 import { cutOffWork } from "./cutOff.ts"
 import { planChanged, type QuarantineReason, type Round } from "./Round.ts"
@@ -16,9 +17,13 @@ export const carriedTo = ({ history }: Round, nodeId: string | undefined, call: 
   const isSameCall =
     carried?.action === call.action &&
     carried.child === call.child &&
-    (carried.inputDigest ?? call.inputDigest) === call.inputDigest
+    (carried.anyInput || (carried.inputDigest ?? call.inputDigest) === call.inputDigest)
   return isSameCall ? carried : undefined
 }
+
+/** Whether this step of an open item was carried to its node with whatever input that has now. */
+export const takesAnyInput = ({ history: { carried } }: Round, key: string): boolean =>
+  carried.byNode.get(carried.ids.get(key) ?? "")?.anyInput === true
 
 /**
  * Rehashes a derived identity until it is neither retired nor carried by another node. Calls may share a `shared` one.
@@ -30,6 +35,15 @@ export const freeIdentity = ({ history }: Round, derived: string, shared = false
   return id
 }
 
+/**
+ * Once loops have been carried, an address in an item may be one that another node or another loop has had. So what is
+ * derived from it is set apart from all that was derived before.
+ */
+export const apartFromEarlierItems = ({ item, history }: Round, derived: string): string => {
+  const movedAt = item && history.loopMoves.at(-1)?.seq
+  return movedAt === undefined ? derived : sha256(JSON.stringify(["moved", movedAt, derived]))
+}
+
 /** Records that the run has reached a carried step or child which was still ahead of it. */
 export const rejoin = ({ top: { history, journal } }: Round, id: string): void => {
   if (history.carried.ahead.delete(id)) journal.note("rejoined", () => ({ id }))
@@ -38,7 +52,8 @@ export const rejoin = ({ top: { history, journal } }: Round, id: string): void =
 /** Whether a replay may stop short of this carried node: a new step comes before it, or it had lost a join. */
 export const mayBeUnreached = ({ history, nodes }: Round, nodeId: string): boolean => {
   const carried = history.carried.byNode.get(nodeId)
-  if (!carried || nodes.plan!.nodes[nodes.positionOf(nodeId) ?? -1]?.action !== carried.action) return false
+  const node = carried && nodes.plan!.nodes[nodes.positionOf(nodeId) ?? -1]
+  if (!node || (node.kind === "ForEach" ? loopAction : node.action) !== carried.action) return false
   return carried.standing === "lost" || history.carried.ahead.has(carried.id)
 }
 

@@ -18,7 +18,7 @@ import { admit, type AdmitParts, type Origin } from "../admission/admit.ts"
 import { inputsAfterChild } from "../questions/inputsAhead.ts"
 import { holdOnStaleAnswer } from "../questions/staleAnswers.ts"
 import { nodeOf } from "../step/identify.ts"
-import { carriedTo, freeIdentity, rejoin, wouldRepeat } from "./carried.ts"
+import { apartFromEarlierItems, carriedTo, freeIdentity, rejoin, wouldRepeat } from "./carried.ts"
 import { breaksPromise, inheritedKeysOfChild, skipsCache } from "./inheritedKeys.ts"
 import { CurrentStep, planChanged, type Round } from "./Round.ts"
 
@@ -92,12 +92,13 @@ const beginChild = Effect.fnUntraced(function* (
 /** Gives a node's child its carried id, or else its derived one. Returns nothing if the round was halted instead. */
 const identifyChild = Effect.fnUntraced(function* (round: Round, flow: Flow.Any, given: ExecuteOptions, node: string) {
   const { ids, retired } = round.history.carried
-  if (ids.size === 0 && retired.size === 0) return given
+  const derived = apartFromEarlierItems(round, given.executionId)
+  if (ids.size === 0 && retired.size === 0) return { ...given, executionId: derived }
   const json = yield* Effect.orDie(encodeJson(flow.payloadSchema, given.payload))
   const call = { action: flow._tag, inputDigest: digestJson(json), child: true } as const
   const carried = carriedTo(round, node, call)
   // A carried entry with no input digest is for a child that a retry starts anew, under a new id.
-  const executionId = carried?.inputDigest ? carried.id : freeIdentity(round, given.executionId)
+  const executionId = carried?.inputDigest ? carried.id : freeIdentity(round, derived)
   const hasBegun = round.waits.get(`Child/${executionId}`) !== undefined
   const repeat = hasBegun ? undefined : (wouldRepeat(round, call) ?? breaksPromise(round, node, call))
   if (repeat) {

@@ -4,6 +4,7 @@
  */
 import { memoize } from "effect/Function"
 import { digestJson, sha256 } from "../../../plan/digest.ts"
+import { loopAction } from "../../../plan/itemIds.ts"
 import type { PlanNode, StoredPlan } from "../../../store/entries.ts"
 import { nodeIds } from "../../../store/history.ts"
 import type { InheritedKey, InheritedKeys } from "../../../store/inherited.ts"
@@ -15,6 +16,7 @@ export type Callee = Pick<Call, "action" | "child">
 
 export const calleeAt = ({ kind, mode, action }: PlanNode): Callee | undefined => {
   if (kind === "ActionCall") return { action: action! }
+  if (kind === "ForEach") return { action: loopAction }
   return mode === "child" ? { action: action!, child: true } : undefined
 }
 
@@ -60,7 +62,8 @@ const indexOf = memoize((round: Round) => {
   const misplaced = pins.find((key) => {
     const node = history.carried.ids.get(key.id) ?? ""
     const hasBegun = key.child ? childAt.has(node) : history.steps.has(key.id)
-    return key.promised && !hasBegun && callers?.find({ ...key, node }) !== node
+    // An item that has finished is not in memory, so whether its step has begun is not known here.
+    return key.promised && !key.isInItem && !hasBegun && callers?.find({ ...key, node }) !== node
   })
   return { byId: new Map(pins.map((key) => [key.id, key])), misplaced }
 })

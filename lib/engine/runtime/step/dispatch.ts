@@ -18,7 +18,7 @@ import { holdIrreversibleStep } from "../questions/guard.ts"
 import { reachQuestion, withAddress } from "../questions/steps.ts"
 import { isInRace } from "../repeats/lostRace.ts"
 import { guardAgainstRepeat } from "../repeats/repeats.ts"
-import { rejoin, wouldRepeat } from "../round/carried.ts"
+import { rejoin, takesAnyInput, wouldRepeat } from "../round/carried.ts"
 import { isAcceptedAsDamaged, unknownOutcome } from "../round/checkRecord.ts"
 import { breaksPromise } from "../round/inheritedKeys.ts"
 import { mayHaveActed, planChanged, type QuarantineReason, type Round, stepRef } from "../round/Round.ts"
@@ -101,7 +101,8 @@ const differenceWithin = ({ round, action, scope, inputDigest }: Dispatch, { sta
   const isHarmless = scope === undefined || (state !== "outcome" && data.tier === "sealed")
   const isAnyVersion = state === "outcome" && round.history.carried.ids.has(data.key)
   const fitsVersion = isAnyVersion || data.version === action.implementationVersion
-  if (isHarmless || (data.inputDigest === inputDigest && fitsVersion)) return undefined
+  const fitsInput = data.inputDigest === inputDigest || takesAnyInput(round, data.key)
+  if (isHarmless || (fitsInput && fitsVersion)) return undefined
   return `The step "${data.action}" has begun, but would now be given another input or version`
 }
 

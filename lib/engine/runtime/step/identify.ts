@@ -11,7 +11,7 @@ import type { Instance } from "../../../flow/strand.ts"
 import { digestJson, sha256, uncanonical } from "../../../plan/digest.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
 import { checkId } from "../../values/limits.ts"
-import { carriedTo, freeIdentity } from "../round/carried.ts"
+import { apartFromEarlierItems, carriedTo, freeIdentity, takesAnyInput } from "../round/carried.ts"
 import { CurrentStep, firstOf, type Round, type RunningStep } from "../round/Round.ts"
 import { allocateAcrossRetries } from "./effectRetry.ts"
 
@@ -95,7 +95,9 @@ export const identify = (
   const path = attemptPath(services, callerAttempt) + (step.pass ?? "")
   const known = enclosing ? Context.get(services, StepSiteLength) : (nodeId?.length ?? 0)
   const site = Context.getOrUndefined(services, DispatchSite)?.slice(known) || undefined
-  const key = carried?.id ?? freeIdentity(round, derived, scope === undefined)
+  const isByAddress = !enclosing && nodeId !== undefined && scope !== undefined
+  const own = isByAddress ? apartFromEarlierItems(round, derived) : derived
+  const key = carried?.id ?? freeIdentity(round, own, scope === undefined)
   const previousKey = tier === "irreversible" ? round.lastInScope.get(scope!) : undefined
   if (tier === "irreversible") round.lastInScope.set(scope!, key)
   return {
@@ -128,6 +130,7 @@ export const differenceFrom = (step: Step, { round, action, key, inputDigest }: 
   if (begun.version !== action.implementationVersion) {
     return `${subject} at version ${begun.version ?? "none"}, but is now at version ${action.implementationVersion ?? "none"}`
   }
-  if (begun.inputDigest !== inputDigest) return `${subject}, but would now be given another input`
+  if (begun.inputDigest !== inputDigest && !takesAnyInput(round, key))
+    return `${subject}, but would now be given another input`
   return step.key === key ? undefined : `${subject}, but now has another idempotency key`
 }

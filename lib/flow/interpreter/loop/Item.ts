@@ -31,7 +31,7 @@ export interface LoopHost {
   readonly node: GraphNode
   readonly services: Context.Context<Inside>
   /** Run it in the item's services. `onCaughtUp` is called whenever all that is on record has been replayed. */
-  readonly driverFor: (index: number, onCaughtUp: () => void) => Effect.Effect<ItemDriver, never, Inside>
+  readonly driverFor: (item: Item, onCaughtUp: () => void) => Effect.Effect<ItemDriver, never, Inside>
 }
 
 export class Item {
@@ -70,7 +70,7 @@ export class Item {
   /** Takes the item as far as it will go, on a fiber of its own. */
   fork(onCaughtUp: () => void) {
     Object.assign(this.instance, { suspended: false, awaiting: undefined, waiting: undefined })
-    const driver = this.#driver ? Effect.succeed(this.#driver) : this.host.driverFor(this.index, onCaughtUp)
+    const driver = this.#driver ? Effect.succeed(this.#driver) : this.host.driverFor(this, onCaughtUp)
     return Effect.runForkWith(this.services)(Effect.flatMap(driver, (made) => (this.#driver = made).run()))
   }
 

@@ -17,7 +17,7 @@ export type Sketch =
       readonly reads: boolean
     }
   | { readonly is: "ask" | "never" | "signal" | "sleep"; readonly n: number }
-  | { readonly is: "map" | "guard"; readonly parts: readonly [Sketch] }
+  | { readonly is: "map" | "guard" | "each"; readonly parts: readonly [Sketch] }
   | { readonly is: "then" | "after" | "bind" | "steps" | "all" | "catch"; readonly parts: readonly [Sketch, Sketch] }
   | { readonly is: "branch"; readonly parts: readonly [Sketch, Sketch, Sketch] }
   | { readonly is: "race"; readonly n: number; readonly parts: readonly [Sketch] }
@@ -41,7 +41,11 @@ export const makeSketcher = (dice: Dice) => {
   const plan = (depth: number): Sketch => {
     if (depth === 0) return dice(3) === 0 ? wait() : call()
     const part = () => plan(dice(4) === 0 ? 0 : depth - 1)
-    const is = pick(["then", "then", "bind", "steps", "all", "branch", "catch", "race"] as const)
+    const is = pick(["then", "then", "bind", "steps", "all", "branch", "catch", "race", "each"] as const)
+    if (is === "each") {
+      const rest: Sketch = { is: "then", parts: [wait(), distinctCall(true)] }
+      return { is, parts: [{ is: "then", parts: [distinctCall(true), rest] }] }
+    }
     if (is === "branch") return { is, parts: [call(), part(), part()] }
     if (is === "catch") {
       const failure: Sketch = { is: "call", action: "fail", n: serial++, reads: false }
@@ -143,6 +147,12 @@ export const makeWorkshop = (calls: Array<readonly [owner: string, call: string]
         return Node.map(part(0), (value) => value)
       case "guard":
         return Node.catch(part(0), { error: Schema.Number, onFailure: () => Node.succeed(null) })
+      // An item that finished before an edit keeps its old result, so the loop gives none.
+      case "each":
+        return Node.map(
+          Node.forEach([0, 1, 2], (item) => part(0, item), { concurrency: 2 }),
+          () => null
+        )
       case "then":
         return Node.andThen(part(0), part(1))
       case "after":
