@@ -74,3 +74,6 @@ export const flattenBuiltInErrors = (value: unknown, enclosing: ReadonlyArray<un
   if (after.every(([, part], at) => Object.is(part, before[at]![1]))) return value
   return Array.isArray(value) ? after.map(([, part]) => part) : Object.fromEntries(after)
 }
+
+/** What a body may fail with: what its flow lists in `error`, or a built-in error. */
+export type DeclaredFlowError<Declared> = Declared | BuiltInError

@@ -84,3 +84,17 @@ it("lets a catch-all read its declared error and pass it on", () => {
   expectTypeOf<Node.Error<typeof passed>>().toEqualTypeOf<Declined>()
   Node.catch(charge, { onFailure: (error) => Node.andThen(Report.call({ error }), Tell.call({ text: error.reason })) })
 })
+
+it("reports a body's wrong result where it is given, and nowhere else", () => {
+  const Checkout = Flow.make("checkout", {
+    payload: {},
+    success: Schema.Int,
+    error: Declined,
+    body: () =>
+      // @ts-expect-error The flow gives a number.
+      charge
+  })
+  Interpreter.layerAll({ flows: [Checkout], actions: [Charge.implement(json)] })
+  // @ts-expect-error It is spelt `success`.
+  Flow.make("typo", { payload: {}, sucess: Schema.Int, body: () => Node.succeed(undefined) })
+})

@@ -7,7 +7,7 @@ import * as Node from "../../plan/Node.ts"
 import * as Planned from "../../plan/Planned.ts"
 import { isPlainObject } from "../../plan/values.ts"
 import type { PlannedPayload } from "../Action/model.ts"
-import type { BuiltInError } from "../builtInErrors.ts"
+import type { DeclaredFlowError } from "../builtInErrors.ts"
 import { type AnyStructSchema, type PayloadInput, payloadSchemaOf, type PayloadSchemaOf } from "../codec.ts"
 import { callerLocation } from "../declaredAt.ts"
 import { assemble, make, type Options } from "./make.ts"
@@ -98,7 +98,7 @@ export function loop<
     readonly body: (
       state: StateOf<Payload>,
       endings: LoopEndings<StateOf<Payload>, Success["Type"]>
-    ) => Node.Node<BodySuccess<NoInfer<Success>["Type"]>, NoInfer<Error>["Type"] | BuiltInError, Requires>
+    ) => Node.Node<BodySuccess<NoInfer<Success>["Type"]>, DeclaredFlowError<NoInfer<Error>["Type"]>, Requires>
   }
 ): Flow<Tag, LoopPayload<Payload, Defaulted>, Success, Error, Requires>
 export function loop(tag: string, { defaults, body, ...options }: ErasedOptions): Any {

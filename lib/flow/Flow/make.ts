@@ -5,7 +5,7 @@ import * as Schema from "effect/Schema"
 import * as Effects from "../../plan/Effects.ts"
 import * as Node from "../../plan/Node.ts"
 import { declare } from "../Action/declared.ts"
-import type { BuiltInError } from "../builtInErrors.ts"
+import type { DeclaredFlowError } from "../builtInErrors.ts"
 import { type PayloadInput, payloadSchemaOf, type PayloadSchemaOf } from "../codec.ts"
 import { callerLocation, type DeclaredFrom } from "../declaredAt.ts"
 import { durableMillis } from "../duration.ts"
@@ -79,29 +79,25 @@ export function make<
   const Tag extends string,
   Payload extends PayloadInput,
   Success extends Schema.Top = Schema.Void,
-  Error extends Schema.Top = Schema.Never
->(
-  tag: Tag,
-  options: Options<Payload, Success, Error> & {
-    readonly prompt: (payload: PayloadSchemaOf<Payload>["Type"]) => string
-    readonly body?: undefined
-  }
-): PromptFlow<Tag, PayloadSchemaOf<Payload>, Success, Error>
-export function make<
-  const Tag extends string,
-  Payload extends PayloadInput,
-  Success extends Schema.Top = Schema.Void,
   Error extends Schema.Top = Schema.Never,
-  Requires = never
+  Requires = never,
+  Given extends string = "body"
 >(
   tag: Tag,
-  options: Options<Payload, Success, Error> & {
-    readonly body: (
-      payload: PayloadSchemaOf<Payload>["Type"]
-    ) => Node.Node<BodySuccess<NoInfer<Success>["Type"]>, NoInfer<Error>["Type"] | BuiltInError, Requires>
-    readonly prompt?: undefined
-  }
-): Flow<Tag, PayloadSchemaOf<Payload>, Success, Error, Requires>
+  // With an overload for each kind, a mistake in a body would be reported as a mismatch with both.
+  options: Options<Payload, Success, Error> & { readonly [K in Given & "prompt"]?: unknown } & ("prompt" extends Given
+      ? {
+          readonly prompt: (payload: PayloadSchemaOf<Payload>["Type"]) => string
+          readonly body?: undefined
+        }
+      : {
+          readonly body: (
+            payload: PayloadSchemaOf<Payload>["Type"]
+          ) => Node.Node<BodySuccess<NoInfer<Success>["Type"]>, DeclaredFlowError<NoInfer<Error>["Type"]>, Requires>
+        })
+): "prompt" extends Given
+  ? PromptFlow<Tag, PayloadSchemaOf<Payload>, Success, Error>
+  : Flow<Tag, PayloadSchemaOf<Payload>, Success, Error, Requires>
 export function make(tag: string, options: ErasedOptions): Any {
   check(tag, options)
   const { description, idempotencyKey, suspendedRetryPolicy, maxRounds, model, effort, system, chat, flows } = options
