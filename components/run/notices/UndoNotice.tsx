@@ -38,6 +38,9 @@ export function UndoNotice({ run, undoing }: { run: Run; undoing: RunUndoing }) 
       >
         {failed && <p className="whitespace-pre-wrap">{failed.message.replace(/^.*? has failed\. ?/, "")}</p>}
         {!failed && current && <p>It has come to {undoName(current)}.</p>}
+        {run.commands.interrupt.available && (
+          <p>A resume runs the undos that its record shows. A cancel runs none, and leaves them to a person.</p>
+        )}
         <p className="text-muted">{whyOf(run, undoing)}</p>
         <p className="text-muted">
           {failed && "Try the undo again, or deal with it by hand and say so. "}

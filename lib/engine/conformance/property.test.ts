@@ -22,7 +22,7 @@ const { shape } = fc.letrec((tie) => {
     shape: fc.oneof(
       { maxDepth: 4 },
       leaf,
-      ...["map", "call", "child"].map((kind) => of(kind, { a: sub })),
+      ...["map", "call", "child", "undo", "undo"].map((kind) => of(kind, { a: sub })),
       ...["andThen", "bind", "catch"].map((kind) => of(kind, { a: sub, b: sub })),
       ...["all", "any", "quorum", "steps", "steps"].map((kind) => of(kind, { members })),
       of("race", { a: sub }),
@@ -66,6 +66,7 @@ const evaluate = (at, scope) => {
     async: () => pick(scope, at.n),
     throwing: fail,
     map: () => sub("a") * 2 + 1,
+    undo: () => sub("a"),
     call: () => sub("a", [pick(scope, 0)]),
     child: () => sub("a", [pick(scope, 0)]),
     race: () => sub("a"),
@@ -124,6 +125,7 @@ const plan = (at, scope, path, isChild = false) => {
     async: () => Async.call({ value: pick(scope, at.n) }),
     throwing: () => Async.call({}),
     map: () => Node.map(sub("a"), (value) => value * 2 + 1),
+    undo: () => Node.undo(sub("a"), (value) => pay(`undo ${path}`, value)),
     call: () => callee(isChild).call({ given: pick(scope, 0) }),
     child: () => callee(true).child({ given: pick(scope, 0) }),
     race: () => Node.race({ loser: signalled("never"), winner: sub("a") }),
@@ -193,6 +195,26 @@ const paidTooSoon = (at, path, calls) =>
       return paid.filter((part) => calls.includes(part.path) && (hasFailed || calls.indexOf(part.path) < last))
     })
 
+/**
+ * The naive rule of undos, for those that are not in a child: a run that completes runs none, and a run that fails runs
+ * the undo of each step that it has taken, the last step's first.
+ */
+const checkUndos = (at, executionId, calls, hasFailed) => {
+  const parts = partsOf(at, executionId)
+  const children = parts.filter((part) => part.at.kind === "child")
+  const undos = parts.filter(
+    ({ at: { kind }, path }) => kind === "undo" && !children.some((child) => path.startsWith(child.path))
+  )
+  const ran = undos.filter(({ path }) => calls.includes(`undo ${path}`))
+  if (!hasFailed) return expect(ran).toEqual([])
+  const count = (name) => calls.filter((call) => call === name).length
+  const payments = undos.filter((undo) => undo.at.a.kind === "pay")
+  expect(payments.map(({ path }) => count(`undo ${path}`))).toEqual(payments.map(({ path }) => count(`${path}a`)))
+  const inOrderOf = (some, call) => some.toSorted((a, b) => calls.indexOf(call(a)) - calls.indexOf(call(b)))
+  const paid = payments.filter(({ path, times }) => times === 1 && calls.includes(`${path}a`))
+  expect(inOrderOf(paid, ({ path }) => `undo ${path}`)).toEqual(inOrderOf(paid, ({ path }) => `${path}a`).toReversed())
+}
+
 describe("a random plan", () => {
   it("comes to the same result on the engine as on a naive evaluator, runs no step twice, and pays in order", async () => {
     const plans = []
@@ -221,6 +243,7 @@ describe("a random plan", () => {
         Exit.isSuccess(expected) ? { value: expected.value } : { error: expect.stringContaining("fail") }
       )
       expect(ranTooOften(at, executionId, on.calls)).toEqual([])
+      checkUndos(at, executionId, on.calls, Exit.isFailure(expected))
       expect(paidTooSoon(at, executionId, on.calls)).toEqual([])
     }
     const signals = fc.shuffledSubarray([0, 1, 2, 3, 4, 5, 6, 7, 8, 9], { minLength: 10 })

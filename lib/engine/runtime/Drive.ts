@@ -42,8 +42,6 @@ export interface DriveParts {
   readonly isHosted: boolean
 }
 
-const undosGivenUp = new Error("It was cancelled while its undos could not run")
-
 export class Drive {
   round: Round | undefined
   /** The count of the run's wakes up to which it has heard of every completion. */
@@ -138,8 +136,8 @@ export class Drive {
         const round = this.#open(
           stored ?? (yield* Effect.promise(() => parts.env.reader.round(claim.runNo, this.#ordinal)))
         )
-        // Only a run whose undos cannot be read takes a cancel while it is undoing.
-        if (this.#isCancelled && round.history.opening.undoing) return yield* Effect.die(undosGivenUp)
+        // A run that is undoing takes a cancel only if its record cannot be trusted.
+        if (this.#isCancelled && round.history.opening.undoing) return yield* this.#cancelUnread()
         const advanced = this.#isCancelled ? undefined : yield* this.#advance(round)
         const next: Next = !advanced || this.#isCancelled ? { _tag: "End", ending: cancelled } : advanced
         const handoff =
@@ -284,28 +282,33 @@ export class Drive {
     return Effect.promise(() => released)
   }
 
+  /** Ends a cancelled run without going by its record. What it may have owed is left to a person. */
+  #cancelUnread() {
+    const { parts, claim } = this
+    return Effect.gen({ self: this }, function* () {
+      const round = this.#ordinal
+      const seq =
+        this.round?.journal.nextSeq ?? (yield* Effect.promise(() => parts.env.reader.nextSeq(claim.runNo, round)))
+      // No rollback or undo runs from here, and a record that cannot be read does not say whose they were.
+      const { reader } = parts.env
+      const where = { runNo: claim.runNo, round, kind: "cleanup" }
+      const mayOwe = async () => (await reader.client.entry.count({ where })) > 0 || reader.hasPlannedUndo(claim.runNo)
+      const owedRollbacks = Number(yield* Effect.promise(mayOwe))
+      const entry = this.#endEntry(seq, owedRollbacks > 0 ? { missedRollbacks: [] } : {}, interrupted.text)
+      const ending = { status: "cancelled", fault: undefined, isFinal: true } as const
+      const change = { _tag: "EndRound", lease: claim, round, ...ending, owedRollbacks, entry } as const
+      return yield* Effect.asVoid(Effect.promise(() => parts.writer.submit(change)))
+    })
+  }
+
   /** The record is damaged or the engine has failed. The run is set aside, where it harms no other and can be cancelled. */
   #giveUp(cause: Cause.Cause<unknown>) {
-    const { parts, claim } = this
+    const { claim } = this
     return Effect.gen({ self: this }, function* () {
       const error = Cause.squash(cause)
       if (error instanceof StoreUnavailable) return
       yield* Effect.logError(`The run ${JSON.stringify(claim.id)} could not be driven`, cause)
-      if (this.#isCancelled) {
-        const round = this.#ordinal
-        const seq =
-          this.round?.journal.nextSeq ?? (yield* Effect.promise(() => parts.env.reader.nextSeq(claim.runNo, round)))
-        // No rollback or undo runs from here, and a record that cannot be read does not say whose they were.
-        const { reader } = parts.env
-        const where = { runNo: claim.runNo, round, kind: "cleanup" }
-        const mayOwe = async () =>
-          (await reader.client.entry.count({ where })) > 0 || reader.hasPlannedUndo(claim.runNo)
-        const owedRollbacks = Number(yield* Effect.promise(mayOwe))
-        const entry = this.#endEntry(seq, owedRollbacks > 0 ? { missedRollbacks: [] } : {}, interrupted.text)
-        const ending = { status: "cancelled", fault: undefined, isFinal: true } as const
-        const change = { _tag: "EndRound", lease: claim, round, ...ending, owedRollbacks, entry } as const
-        return yield* Effect.asVoid(Effect.promise(() => parts.writer.submit(change)))
-      }
+      if (this.#isCancelled) return yield* this.#cancelUnread()
       this.#quarantine(
         isDamagedRecord(error)
           ? { cause: "evidence_corrupt", message: `The run's record could not be read: ${error.message}` }

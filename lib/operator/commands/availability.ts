@@ -1,5 +1,6 @@
 /** Which commands apply to a run now. This is advice for a page: the engine judges each command when it comes. */
 import type { Principal } from "../../auth/Principal.ts"
+import { untrustedRecord } from "../../store/commands/cancel.ts"
 import { hasEnded } from "../../store/entries.ts"
 import type { QuarantineRow, RunRow } from "../../store/queries/runs.ts"
 import { denial } from "../access/permissions.ts"
@@ -41,8 +42,7 @@ export const availableCommands = (
       denied,
       over,
       run.undoAfter !== null &&
-        !causes.has("evidence_corrupt") &&
-        !causes.has("crash_loop") &&
+        !untrustedRecord.some((cause) => causes.has(cause)) &&
         "The run is undoing its work, and ends when that is done."
     ),
     skipUndo: verdict(

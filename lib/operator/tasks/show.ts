@@ -44,11 +44,16 @@ const closureOf = ({ wait, run }: QuestionRecord, { principal, now }: Reading, c
       ...(result === undefined ? {} : { answer: maskedAnswer(wait.detail, result) })
     }
   }
-  if (run.status === "cancelled" || run.cancelRequestedAt !== null) {
+  const isBeforeUndos = wait.round <= (run.undoAfter ?? -1)
+  if (
+    run.status === "cancelled" ||
+    run.cancelRequestedAt !== null ||
+    (isBeforeUndos && run.undoEndsAs === "cancelled")
+  ) {
     const message = "The run was cancelled, so this question needs no answer."
     return present({ reason: "run_cancelled", message, at: at ?? run.cancelRequestedAt })
   }
-  if (hasEnded(run.status)) {
+  if (hasEnded(run.status) || isBeforeUndos) {
     return present({ reason: "run_ended", message: "The run has ended, so this question needs no answer.", at })
   }
   // The deadline holds even while the run is not driven, as in quarantine.

@@ -15,13 +15,14 @@ export interface Ancestor {
   readonly parentNo: number | null
   readonly parentRound: number | null
   readonly createdAt: number
+  readonly undoAfter: number | null
 }
 
 // Each parent is looked up by itself. Given a join, PostgreSQL may read all runs at each step.
 const ancestorsStatement = prepared`WITH RECURSIVE line ("no") AS (
     SELECT ${numberAt(0)}
     UNION SELECT (SELECT "parentNo" FROM "Run" r WHERE r."no" = line."no") FROM line WHERE line."no" IS NOT NULL
-  ) SELECT "no", "id", "parentNo", "parentRound", "createdAt" FROM "Run"
+  ) SELECT "no", "id", "parentNo", "parentRound", "createdAt", "undoAfter" FROM "Run"
   WHERE "no" ${isAmong(`SELECT "no" FROM line`)} ORDER BY "no" DESC`
 
 /** A run, then its parent, and so on up. */

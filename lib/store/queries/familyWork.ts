@@ -16,6 +16,7 @@ export interface FamilyWork {
   /** A run is being driven, or waits for a driver. */
   readonly isActive: boolean
   readonly hasEnded: boolean
+  /** It is being cancelled, or is undoing its work, and so takes no further cancel. */
   readonly isCancelled: boolean
 }
 
@@ -24,6 +25,7 @@ interface Member {
   readonly id: string
   readonly status: string
   readonly cancelRequestedAt: number | null
+  readonly undoAfter: number | null
 }
 
 // One statement, so that a run's end and the wake of its parent are seen together or not at all.
@@ -31,7 +33,7 @@ const familyStatement = prepared`
   WITH RECURSIVE family ("no") AS (
     ${listed}
     UNION SELECT c."no" FROM family f JOIN "Run" c ON c."parentNo" = f."no" WHERE c."attached")
-  SELECT "no", "id", "status", "cancelRequestedAt" FROM "Run" WHERE "no" ${isAmong(`SELECT "no" FROM family`)}
+  SELECT "no", "id", "status", "cancelRequestedAt", "undoAfter" FROM "Run" WHERE "no" ${isAmong(`SELECT "no" FROM family`)}
   ORDER BY "no"`
 
 const runsInAQuery = 500
@@ -63,7 +65,7 @@ export const familyWork = async (tx: Transaction, childNo: number): Promise<Fami
     isUnfinished: [...areUnfinished.values()].includes(true),
     isActive: runs.some(({ status }) => status === "pending" || status === "running"),
     hasEnded: !child || hasEnded(child.status),
-    isCancelled: child?.cancelRequestedAt != null
+    isCancelled: (child?.cancelRequestedAt ?? child?.undoAfter) != null
   }
 }
 

@@ -24,12 +24,14 @@ export const endRoundUpdate = ({ runNo, epoch, round, status, fault, isFinal, at
 }
 
 const undoingStatement = prepared`${given("runNo", "round", "status")}
-  UPDATE "Run" SET "undoAfter" = g."round", "undoEndsAs" = g."status", "cancelRequestedAt" = NULL
+  UPDATE "Run" SET "undoAfter" = g."round", "undoEndsAs" = g."status", "cancelRequestedAt" = NULL,
+    "status" = CASE WHEN EXISTS (SELECT 1 FROM "Quarantine" q WHERE q."runNo" = g."runNo") THEN 'quarantined' ELSE "Run"."status" END
   FROM given g WHERE "Run"."no" = g."runNo"`
 
 /**
  * These runs have failed or been cancelled, and go on to run their undos. A request to cancel has been carried out by
- * then, so it is cleared: an undo may wait, start a child or be held, as any step may.
+ * then, so it is cleared: an undo may wait, start a child or be held, as any step may. A cause of quarantine that
+ * the cancel has left holds the run before its first undo.
  */
 export const beginUndoing = (sql: Sql, runs: ReadonlyArray<readonly [runNo: number, round: number, endsAs: string]>) =>
   undoingStatement.query(sql, runs)

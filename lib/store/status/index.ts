@@ -12,6 +12,7 @@
  *   any but ended       pending or running (*)        a cancel is requested                     wake.ts
  *   any but ended       quarantined                   a person or the engine holds it           quarantine.ts
  *   any but ended       quarantined                   the database is found to be a copy        restore.ts
+ *   running             quarantined                   a restored run is cancelled, with undos   end.ts
  *   quarantined         pending or running (*)        its last hold is lifted                   quarantine.ts
  *   running             completed, failed, cancelled  its driver ends it                        end.ts
  *   quarantined         completed, failed, cancelled  the same, if its finalizers had run       end.ts

@@ -9,13 +9,14 @@ import type { News } from "./changes.ts"
 const closeStatement = prepared`UPDATE "Wait" SET "state" = 'closed', "dueAt" = NULL, "settledAt" = ?2
   WHERE "runNo" ${isAmong(listed)} AND ${unindexed}"state" = 'open'`
 
-const liftStatement = prepared`DELETE FROM "Quarantine" WHERE "runNo" ${isAmong(listed)} RETURNING ${holdColumns}`
+const liftStatement = prepared`DELETE FROM "Quarantine" WHERE "runNo" ${isAmong(listed)} AND "cause" <> ?2
+  RETURNING ${holdColumns}`
 
 const closeWaitsOf = (sql: Sql, runNos: ReadonlyArray<number>, at: number) => closeStatement.query(sql, runNos, at)
 
-/** For runs that end, or are about to. */
-export const liftQuarantines = async (sql: Sql, runNos: ReadonlyArray<number>, at: number, news: News) => {
-  const lifted = await liftStatement.query<Hold>(sql, runNos)
+/** For runs that end, or are about to. It leaves the cause `kept`. */
+export const liftQuarantines = async (sql: Sql, runNos: ReadonlyArray<number>, at: number, news: News, kept = "") => {
+  const lifted = await liftStatement.query<Hold>(sql, runNos, kept)
   await releaseItems(
     sql,
     lifted.map(({ runNo }) => runNo),
@@ -37,7 +38,8 @@ export const requestCancel = async (
   // A descendant may have started a child on another process while the statement waited for its row.
   for (let more = cancelled; more.length > 0 && isPostgres(sql);) cancelled = cancelled.concat((more = await request()))
   await closeWaitsOf(sql, cancelled, at)
-  await liftQuarantines(sql, cancelled, at, news)
+  // A restored run may have gone further since its backup, so it is held again if it turns out to owe undos.
+  await liftQuarantines(sql, cancelled, at, news, "restored")
   for (const runNo of cancelled) {
     news.changed.add(runNo)
     news.cancelled.push(runNo)

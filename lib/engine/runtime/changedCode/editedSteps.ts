@@ -2,7 +2,7 @@
 import { idInItem, templateSegment } from "../../../plan/itemIds.ts"
 import { stepKindOf } from "../../../plan/stepKind.ts"
 import type { StoredPlan } from "../../../store/entries.ts"
-import { lineOf, type RecordedPlan } from "../../../store/history.ts"
+import { isInUndo, lineOf, type RecordedPlan } from "../../../store/history.ts"
 import { getOrCreate } from "../../values/maps.ts"
 import type { Nodes } from "../round/Nodes.ts"
 import { planChanged, type QuarantineReason, type Round } from "../round/Round.ts"
@@ -15,8 +15,7 @@ const begunNodes = ({ stepAt, childAt, loops, history }: Round) => {
 }
 
 /** An undo runs only if its step has, wherever it is written. */
-const isOwnCall = (plan: StoredPlan, position: number) =>
-  isCall(plan.nodes[position]!) && ![...lineOf(plan, position)].some((at) => plan.nodes[at]!.role === "undo")
+const isOwnCall = (plan: StoredPlan, position: number) => isCall(plan.nodes[position]!) && !isInUndo(plan, position)
 
 /** Say a run has charged and then asked. New code that asks and then charges does not describe what it did. */
 const reordered = (round: Round, before: RecordedPlan): QuarantineReason | undefined => {

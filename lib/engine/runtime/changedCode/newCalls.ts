@@ -39,13 +39,16 @@ export const isCall = ({ kind, mode }: PlanNode) => kind === "ActionCall" || mod
 /** Groups calls by callee and by the arms that they are in: a call in a branch cannot stand in for one outside it. */
 const grouped = ({ nodes }: StoredPlan, known: Map<string, number>) => {
   const arms: Array<number> = []
+  // An undo is no call of this round. It has a round of its own, and the repeat guard sees it there.
+  const inUndo = new Set<number>()
   const groups = new Map<string, Array<number>>()
   for (let at = nodes.length - 1; at >= 0; at--) {
     const node = nodes[at]!
     const { parent = -1, role, action, mode } = node
     const isArm = role === "then" || role === "else" || role === "failure" || nodes[parent]?.kind === "Race"
     arms[at] = isArm ? getOrCreate(known, `${arms[parent]}/${role}`, () => known.size + 1) : (arms[parent] ?? 0)
-    if (isCall(node)) getOrCreate(groups, `${arms[at]}/${mode}/${action}`, () => []).push(at)
+    if (role === "undo" || inUndo.has(parent)) inUndo.add(at)
+    else if (isCall(node)) getOrCreate(groups, `${arms[at]}/${mode}/${action}`, () => []).push(at)
   }
   return groups
 }

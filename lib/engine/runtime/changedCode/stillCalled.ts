@@ -3,7 +3,7 @@
  * child pay, there are two payments by design. If it would not, the payment has moved.
  */
 import * as Effect from "effect/Effect"
-import type { Step } from "../../../store/history.ts"
+import { isInUndo, type Step } from "../../../store/history.ts"
 import { findRunAndAncestors } from "../../../store/queries/answers.ts"
 import type { Reader } from "../../../store/Reader.ts"
 import { openRound } from "../round/openRound.ts"
@@ -35,7 +35,10 @@ const replayed = Effect.fnUntraced(function* ({ env }: Round, { runNo, round }: 
 /** Edits move addresses, so calls are counted, leaving out those in arms that the replay did not take. */
 const hasCalls = ({ nodes }: Round, callee: string, count: number) => {
   const isPassedBy = inUntakenArm(nodes)
-  return nodes.plan!.nodes.filter(({ action }, at) => action === callee && !isPassedBy(at)).length >= count
+  return (
+    nodes.plan!.nodes.filter(({ action }, at) => action === callee && !isPassedBy(at) && !isInUndo(nodes.plan!, at))
+      .length >= count
+  )
 }
 
 const comesToStep = (round: Round, step: Step) => {
@@ -59,8 +62,8 @@ const comesToChild = (round: Round, childNo: number) => {
 /** Whether the loaded code gives that round a plan with no call at all to the step's action, in any arm. */
 export const hasLostCall = (current: Round, roundRef: RoundRef, step: Step): Effect.Effect<boolean> =>
   Effect.map(replayed(current, roundRef), (earlier) => {
-    const planned = earlier?.round?.nodes.plan?.nodes
-    return planned !== undefined && !planned.some(({ action }) => action === firstOf(step).action)
+    const plan = earlier?.round?.nodes.plan
+    return plan?.nodes.every(({ action }, at) => action !== firstOf(step).action || isInUndo(plan, at)) ?? false
   })
 
 /** Whether the loaded code, given what that round was given, would still come to `step`, the outermost around the call. */

@@ -73,6 +73,20 @@ const stillCounting = (answers: ReadonlyArray<Answer>) => {
   return [...latest.values()].flat()
 }
 
+/**
+ * An undo takes work back, whatever was answered on the way to that work. So in an undo, and in the children that it
+ * starts, only the answers given inside it count. `upward` is the run, its parent, and so on.
+ */
+const insideUndo = (upward: Awaited<ReturnType<typeof findRunAndAncestors>>, ordinal: number) => {
+  const roundAt = (depth: number) => (depth === 0 ? ordinal : upward[depth - 1]!.parentRound!)
+  const depth = upward.findIndex(({ undoAfter }, at) => roundAt(at) > (undoAfter ?? Infinity))
+  if (depth < 0) return () => true
+  const beneath = new Set<number | null>(upward.slice(0, depth).map(({ no }) => no))
+  const isInside = (runNo: number | null, round: number | null) =>
+    beneath.has(runNo) || (runNo === upward[depth]!.no && round === roundAt(depth))
+  return ({ runNo, round, parentNo, parentRound }: Answer) => isInside(runNo, round) || isInside(parentNo, parentRound)
+}
+
 const answersOutside = async ({ env, address, waits, loops }: Round, hasChangedInputs: boolean) => {
   const { reader } = env
   const { code } = env.registry
@@ -92,7 +106,8 @@ const answersOutside = async ({ env, address, waits, loops }: Round, hasChangedI
   const ended = (await findAnswers(reader.client, others)).filter(
     ({ runNo: no, finishedAt }) => finishedAt !== null && (descendants.has(no) || finishedAt <= own.createdAt)
   )
-  return stillCounting([...(await findAnswers(reader.client, [...ancestors])), ...ended]).filter(
+  const answers = [...(await findAnswers(reader.client, [...ancestors])), ...ended]
+  return stillCounting(answers.filter(insideUndo(upward, address.ordinal))).filter(
     (answer) =>
       (hasChangedInputs || answer.wordedBy !== code) && (answer.runNo !== runNo || answer.round !== address.ordinal)
   )

@@ -161,10 +161,11 @@ const fieldsAt = (nodes: Nodes, node: GraphNode) => {
   return fields
 }
 
-/** The nodes that are written after this one, the nearest first. */
+/** The nodes that are written after this one, the nearest first. An undo does not act on an answer, so it is left out. */
 const nodesAfter = (nodes: Nodes, nodeId: string | undefined): ReadonlyArray<GraphNode> => {
   const found: Array<GraphNode> = []
-  const add = (node: GraphNode): boolean => found.push(node) < mostNodes && node.children.every(add)
+  const add = (node: GraphNode): boolean =>
+    node.role === "undo" || (found.push(node) < mostNodes && node.children.every(add))
   for (let node = nodes.nodeAt(nodeId); node?.parent; node = node.parent) {
     const isFollowed = ["first", "subject", "protected", "step", "list"].includes(node.role!)
     const next = node.role === "step" ? positionOf(node) + 1 : 1

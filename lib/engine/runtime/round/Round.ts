@@ -23,7 +23,7 @@ import { countsFrom, discardingJournal, type Journal, StoreJournal } from "./Jou
 import { KnownPasswords } from "./KnownPasswords.ts"
 import type { Mode } from "./Mode.ts"
 import { Nodes } from "./Nodes.ts"
-import { detailOf, Waits } from "./Waits.ts"
+import { consentToRestart, detailOf, Waits } from "./Waits.ts"
 
 export interface RoundAddress {
   readonly lease: Lease
@@ -192,7 +192,8 @@ export class Round {
       for (const index of rows?.items.get(recorded.no)?.keys() ?? []) this.addItem(loop, index, false, rows)
     }
     for (const wait of own.waits) {
-      const stored = wait.name.startsWith("Child/") ? detailOf(wait).node : undefined
+      const isChild = wait.name.startsWith("Child/") && !this.waits.isDone(consentToRestart(wait.name))
+      const stored = isChild ? detailOf(wait).node : undefined
       // The waits of a finished item are never rewritten, so they have the addresses of the plan that it ran on.
       const node = this.keepsResults ? movesSince.reduce((address, { move }) => move(address), stored) : stored
       if (node !== undefined && !this.stepAt.has(node) && !this.#isInItem(node)) this.childAt.set(node, wait.name)

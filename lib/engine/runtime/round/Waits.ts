@@ -268,3 +268,6 @@ export class Waits {
     this.journal.noteWait(wait)
   }
 }
+
+/** In an undo, a resume completes this wait, and the failed child that `childWait` names is then started again. */
+export const consentToRestart = (childWait: string): string => `Consent/${childWait}`

@@ -18,6 +18,7 @@ import { admit, type AdmitParts, type Origin } from "../admission/admit.ts"
 import { inputsAfterChild } from "../questions/inputsAhead.ts"
 import { holdOnStaleAnswer } from "../questions/staleAnswers.ts"
 import { nodeOf } from "../step/identify.ts"
+import { latestChildId } from "../undo/failedChildren.ts"
 import { apartFromEarlierItems, carriedTo, freeIdentity, rejoin, wouldRepeat } from "./carried.ts"
 import { breaksPromise, inheritedKeysOfChild, skipsCache } from "./inheritedKeys.ts"
 import { CurrentStep, planChanged, type Round } from "./Round.ts"
@@ -122,7 +123,7 @@ const awaitChild = Effect.fnUntraced(function* (
   const options =
     ownNode === undefined
       ? { ...given, executionId: freeIdentity(round, given.executionId, true) }
-      : yield* identifyChild(round, flow, given, ownNode)
+      : yield* identifyChild(round, flow, { ...given, executionId: latestChildId(round, given.executionId) }, ownNode)
   if (!options) return undefined
   const name = `Child/${options.executionId}`
   const doesNotFit = (problem: string) => round.halt(planChanged(`The child flow "${flow._tag}" ${problem}.`))

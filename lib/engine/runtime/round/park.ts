@@ -20,7 +20,7 @@ export const parkUnserved = ({ waits }: Round, message: string): void =>
   waits.open("Park/unserved", undefined, { reason: waitReasons.noWorker, detail: { message } })
 
 /** Whether a catch or a join has already gone on from this node's failure. */
-const isRecovered = ({ nodes }: Round, nodeId: string) => {
+export const isRecovered = ({ nodes }: Round, nodeId: string) => {
   const planned = nodes.plan!.nodes
   return [...nodes.lineOf(nodeId)].some((at) => {
     const { kind, role, parent } = planned[at]!

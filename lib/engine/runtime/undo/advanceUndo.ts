@@ -8,6 +8,7 @@ import { unknownOutcome } from "../round/checkRecord.ts"
 import type { Ending } from "../round/ending.ts"
 import type { Round } from "../round/Round.ts"
 import { detailOf } from "../round/Waits.ts"
+import { offerRestarts } from "./failedChildren.ts"
 import { nameOfUndo, notOwed, type UndoneRounds } from "./UndoneRounds.ts"
 import { openUndo } from "./undoOpenings.ts"
 
@@ -59,7 +60,9 @@ const awaitChildren = async ({ env, address, waits }: Round, { after }: Undoing)
 /** What stopped the undo, if it failed. A round parks on a failure with a wait for each step that a resume would retry. */
 const failureOf = ({ waits }: Round, next: Next): string | undefined => {
   if (next._tag === "End") return next.ending.status === "completed" ? undefined : "It was cut off."
-  const failed = waits.all().find(({ state, reason }) => state === "open" && reason === waitReasons.failure)
+  const failed = waits
+    .all()
+    .find(({ name, state, reason }) => state === "open" && reason === waitReasons.failure && !name.includes("/Child/"))
   if (next._tag !== "Park" || !failed) return undefined
   const { subject, message } = detailOf(failed)
   return [subject && `"${subject}"`, message].filter(Boolean).join(": ")
@@ -79,7 +82,12 @@ export const advanceUndo = Effect.fnUntraced(function* (
     const next = yield* advanceRound(round, { ...options, isRedrive: true, codeOfUndo })
     const failure = failureOf(round, next)
     if (failure !== undefined) {
-      const message = round.passwords.hide(`${nameOfUndo(undoing)} has failed. ${failure}`.trim())
+      const child = yield* Effect.promise(() => offerRestarts(round))
+      const advice =
+        child &&
+        `\nIts child "${child}" has done something that cannot be undone, so it is not started again. ` +
+          "Retry that run from its failed step, and then mark this undo as dealt with."
+      const message = round.passwords.hide(`${nameOfUndo(undoing)} has failed. ${failure}${advice ?? ""}`.trim())
       return { _tag: "Quarantine", reasons: [{ cause: "undo_failed", message }] }
     }
     if (next._tag !== "End") return next

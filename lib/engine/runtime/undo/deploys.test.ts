@@ -1,6 +1,7 @@
 import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
 import { expect, it } from "vitest"
+import { HumanTask } from "../../../flow/index.ts"
 import { Node } from "../../../plan/index.ts"
 import { boot, flowOf } from "../../test-support/steps.ts"
 import { makeWorld, operator } from "../../test-support/world.ts"
@@ -130,3 +131,40 @@ it("takes a cancel while it is undoing only if its record cannot be read", async
   await cancel()
   expect(await engine.reaches("run", "cancelled")).toMatchObject({ owedRollbacks: 1 })
 })
+
+it("runs an undo though a question on the way to its step has been reworded since", async () => {
+  const code =
+    (prompt: string): Code =>
+    (step) => {
+      const [a, later] = [undoable(step, "a"), flowOf(() => inOrder(untilSignal, soldOut), "later")]
+      return () => inOrder(HumanTask.action.call({ name: "Book", kind: "confirm", prompt }), a(), later.to({}))
+    }
+  const world = await makeWorld()
+  const first = await boot(world, code("Book one?"))
+  await first.begin()
+  await first.rests("run")
+  await first.run(first.control.answer((await world.waits("run"))[0].id, true, operator))
+  await first.until(async () => (await world.runRow("run")).waitReason === "event")
+  await first.stop()
+  const second = await boot(world, code("Book two?"))
+  await second.signal("go")
+  expect(await second.reaches("run", "failed", "quarantined")).toMatchObject({ status: "failed" })
+  expect(second.steps.calls).toEqual(["undo a"])
+})
+
+it.each([
+  ["resume", ["undo b", "undo a"], null],
+  ["cancel", [], 1]
+] as const)(
+  "holds the undos of a restored run that is cancelled, until a %s",
+  async (command, calls, owedRollbacks) => {
+    const { world, engine, cancel } = await deployed(original)
+    await engine.run(engine.control.quarantine("run", { ...operator, reason: "A restore" }))
+    await world.client.quarantine.updateMany({ data: { cause: "restored" } })
+    await cancel()
+    expect(await engine.rests("run")).toMatchObject({ status: "quarantined", undoEndsAs: "cancelled" })
+    await engine.run(engine.control[command]("run", operator))
+    expect(await engine.reaches("run", "cancelled")).toMatchObject({ owedRollbacks })
+    expect([engine.steps.calls, await world.quarantines("run")]).toEqual([calls, []])
+  }
+)

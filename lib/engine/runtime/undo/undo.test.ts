@@ -345,3 +345,49 @@ it("refuses what an undo could not run, when the plan is built", () => {
     Graph.build(Node.undo(Node.succeed({ paid: true }), ({ paid }) => (paid ? one : one.pipe(Node.map(String)))))
   ).toThrow("Node.branch")
 })
+
+it.each([
+  ["is started again by a resume", [], "failed", ["refund", "refund"]],
+  ["is not started again if it has paid", ["fee"], "quarantined", ["fee", "refund"]]
+])("an undo's child that fails %s", async (_, before, status, calls) => {
+  const world = await makeWorld()
+  const engine = await boot(world, (step) => {
+    const [a, refund] = [step("a"), step("refund", irreversible, failsOnce())]
+    const paid = before.map((name) => step(name, irreversible)())
+    const child = flowOf(() => inOrder(...paid, refund()), "child")
+    return () =>
+      inOrder(
+        Node.undo(a(), () => child.child({})),
+        soldOut
+      )
+  })
+  await engine.begin()
+  const { epoch } = await engine.reaches("run", "quarantined")
+  await engine.resume()
+  await engine.until(async () => (await world.runRow("run")).epoch > epoch)
+  expect(await engine.reaches("run", "failed", "quarantined")).toMatchObject({ status })
+  expect(engine.steps.calls.slice(1)).toEqual(calls)
+})
+
+it("lets a race be won while a child that lost it is still undoing", async () => {
+  const world = await makeWorld()
+  const engine = await boot(world, (step) => {
+    const [a, undo] = [step("a", irreversible), step("undo a")]
+    const child = flowOf(
+      () =>
+        inOrder(
+          Node.undo(a(), () => inOrder(untilSignal, undo())),
+          soldOut
+        ),
+      "child"
+    )
+    return () => Node.race({ child: child.child({}), signal: untilSignal })
+  })
+  await engine.begin()
+  const child = await engine.until(() => world.client.run.findFirst({ where: { undoAfter: 0, status: "suspended" } }))
+  await engine.signal("go", "won")
+  expect(await engine.result()).toEqual(Exit.succeed("won"))
+  await engine.run(engine.control.signal(child.id, "go", null, operator))
+  await engine.reaches(child.id, "failed")
+  expect(engine.steps.calls).toEqual(["a", "undo a"])
+})

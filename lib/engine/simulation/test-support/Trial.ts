@@ -285,6 +285,9 @@ export class Trial {
       const [step] = (JSON.parse(unknown.detail) as QuarantineDetail).steps!
       return this.#decide(run.id, step!.key)
     }
+    if (has("undo_failed") && this.#random(3) === 0) {
+      return this.#life.command((control) => control.skipUndo(run.id, run.round, { ...by, reason: "By hand" }))
+    }
     const changed = has("plan_changed")
     const repeat = has("may_repeat")
     if (repeat && this.#decideRepeat(run.id, JSON.parse(repeat.detail) as QuarantineDetail)) return

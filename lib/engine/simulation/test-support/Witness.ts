@@ -2,8 +2,9 @@
 import * as Predicate from "effect/Predicate"
 import type { PrismaClient } from "../../../store/database/Database.ts"
 import { hasEnded, type OutcomeData } from "../../../store/entries.ts"
+import { type BegunUndo, findBegunUndos } from "../../../store/queries/undos.ts"
 import type { Approved } from "./patterns.ts"
-import type { StepShape } from "./scenario.ts"
+import { type StepShape, undoPrefix } from "./scenario.ts"
 
 export class BrokenPromise extends Error {}
 
@@ -60,7 +61,12 @@ export class Witness {
       `The recorded step ${step.name} ran again`
     )
     if (step.tier === "irreversible") {
-      this.hold(step.keyed || earlier.length === 0, `The irreversible step ${step.name} ran twice without a key`)
+      // A person may have an undo tried again that is known to have failed.
+      const isTriedAgain = step.name.startsWith(undoPrefix) && earlier.every(({ fails }) => fails)
+      this.hold(
+        step.keyed || earlier.length === 0 || isTriedAgain,
+        `The irreversible step ${step.name} ran twice without a key`
+      )
       this.hold(
         earlier.every((other) => other.key === key),
         `${step.name} ran again under another invocation key`
@@ -103,15 +109,13 @@ export class Witness {
     const { start, cancel, quarantine, values } = this.acknowledged
     const run = await this.client.run.findUnique({ where: { id: runId } })
     this.hold(run || !start, "An acknowledged run is lost")
-    this.hold(!cancel || run?.cancelRequestedAt, "An acknowledged cancel is lost")
+    const isCancelled = Boolean(run?.cancelRequestedAt) || run?.undoEndsAs === "cancelled"
+    this.hold(!cancel || isCancelled, "An acknowledged cancel is lost")
     this.hold(
       !cancel || !hasEnded(run!.status) || run!.status === "cancelled",
       `A cancelled run ended as ${run?.status}`
     )
-    this.hold(
-      !quarantine || run?.cancelRequestedAt || run?.status === "quarantined",
-      "An acknowledged quarantine is lost"
-    )
+    this.hold(!quarantine || isCancelled || run?.status === "quarantined", "An acknowledged quarantine is lost")
     const exits = values.size === 0 ? [] : await this.client.wait.findMany({ select: { exit: true } })
     for (const value of values)
       this.hold(
@@ -120,8 +124,35 @@ export class Witness {
       )
   }
 
+  /** A run that did not complete has undone each step that succeeded, newest first, and no other run has undone any. */
+  async #checkUndos(): Promise<void> {
+    const undoable = new Set(this.calls.flatMap(({ step }) => (step.undo ? [step.name] : [])))
+    if (undoable.size === 0) return
+    for (const run of await this.client.run.findMany()) {
+      const outcomes = await this.client.entry.findMany({
+        where: { runNo: run.no, kind: "outcome" },
+        orderBy: [{ round: "asc" }, { seq: "asc" }]
+      })
+      const succeeded = outcomes.flatMap(({ data }) => {
+        const { ok, action } = JSON.parse(data) as OutcomeData
+        return ok ? [action] : []
+      })
+      const owed = run.status === "completed" ? [] : succeeded.filter((name) => undoable.has(name)).toReversed()
+      const undos = await findBegunUndos(this.client, run)
+      const isSettled = ({ action, undone }: BegunUndo) =>
+        undone?.how === "skipped" || succeeded.includes(undoPrefix + action)
+      const settled = undos.filter(isSettled).map(({ action }) => action)
+      this.hold(settled.join() === owed.join(), `A run owed the undos of [${owed.join()}], and ran [${settled.join()}]`)
+    }
+    for (const { step, input } of this.calls.filter((call) => call.step.name.startsWith(undoPrefix))) {
+      const isOwnResult = String(input).startsWith(`${step.name.slice(undoPrefix.length)}#`)
+      this.hold(isOwnResult, `${step.name} was given ${JSON.stringify(input)}`)
+    }
+  }
+
   /** An irreversible step that did something is recorded, or else shown as unknown. Call it once all runs have ended. */
   async checkEnd(): Promise<void> {
+    await this.#checkUndos()
     const marks = await this.client.entry.findMany({ where: { kind: "unknown" }, select: { data: true } })
     const unknown = new Set(marks.map(({ data }) => (JSON.parse(data) as OutcomeData).key))
     for (const { step, key, attempt } of this.calls) {

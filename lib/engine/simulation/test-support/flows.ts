@@ -112,7 +112,10 @@ export const layerOf = (scenario: Scenario, outside: Outside) => {
   const builder = (shape: Shape, tag: string): Builder => {
     if ("parts" in shape) return composite(shape, tag)
     if (shape.kind === "pattern") return constant(patterns.build(shape, tag))
-    if (shape.kind === "step") return step(shape)
+    if (shape.kind === "step") {
+      const [work, undo] = [step(shape), shape.undo && step(shape.undo)]
+      return undo ? (input) => Node.undo(work(input), undo) : work
+    }
     if (shape.kind === "timer") return () => Node.map(Sleep.action.call({ millis: shape.millis }), () => "slept")
     if (shape.kind === "signal") return () => WaitFor.action.call({ name: shape.name })
     if (shape.kind === "child") {

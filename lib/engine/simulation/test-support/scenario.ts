@@ -31,6 +31,8 @@ export interface StepShape {
   readonly isInLoop?: boolean
   /** It has a timeout of 30 seconds. Unless nested, it is an async function, whose failures are undeclared throws. */
   readonly isAsync?: boolean
+  /** It is inside a `Node.undo`, whose undo is this other step. */
+  readonly undo?: StepShape
 }
 
 /** `patterns.ts` has the code of each. */
@@ -85,6 +87,15 @@ export interface Scenario {
 /** Gives a pattern in place of the leaf at this position, or nothing. */
 type Patterns = (position: number, name: string) => Pattern | undefined
 
+export const undoPrefix = "undo-"
+
+/** Gives some steps an undo. It draws nothing from `random`, so a seed's other choices stay as they are. */
+const withUndo = (step: StepShape, number: number): StepShape => {
+  if (number % 2 === 0 || step.nested) return step
+  const undo = { name: undoPrefix + step.name, tier: "irreversible", isAsync: false, failures: number % 3 } as const
+  return { ...step, undo: { ...step, ...undo } }
+}
+
 export const shapes = (random: Random, patterns?: Patterns, { hasLoops = false } = {}) => {
   let loopsAround = 0
   let leaves = 0
@@ -122,7 +133,7 @@ export const shapes = (random: Random, patterns?: Patterns, { hasLoops = false }
       "succeed",
       "fail"
     ])
-    if (kind === "step") return sharable(step())
+    if (kind === "step") return withUndo(sharable(step()), names)
     if (kind === "timer") return { kind, millis: pick(random, [500, 90_000]) }
     return kind === "question"
       ? { kind, name: name(kind), timeoutMs: pick(random, [undefined, 70_000]) }

@@ -17,7 +17,7 @@ export type Sketch =
       readonly reads: boolean
     }
   | { readonly is: "ask" | "never" | "signal" | "sleep"; readonly n: number }
-  | { readonly is: "map" | "guard" | "each"; readonly parts: readonly [Sketch] }
+  | { readonly is: "map" | "guard" | "each" | "undo"; readonly parts: readonly [Sketch] }
   | { readonly is: "then" | "after" | "bind" | "steps" | "all" | "catch"; readonly parts: readonly [Sketch, Sketch] }
   | { readonly is: "branch"; readonly parts: readonly [Sketch, Sketch, Sketch] }
   | { readonly is: "race"; readonly n: number; readonly parts: readonly [Sketch] }
@@ -66,7 +66,7 @@ export const makeSketcher = (dice: Dice) => {
       } as unknown as Sketch
     }
     const edits: Array<() => Sketch> = [
-      () => ({ is: "map", parts: [sketch] }),
+      () => ({ is: serial % 2 ? "map" : "undo", parts: [sketch] }),
       () => ({ is: "guard", parts: [sketch] }),
       () => ({ is: "then", parts: [fresh(), sketch] }),
       () => ({ is: "after", parts: [sketch, fresh()] })
@@ -145,6 +145,8 @@ export const makeWorkshop = (calls: Array<readonly [owner: string, call: string]
         return Node.andThen(Sleep.action.call({ millis: 1_000_000 + sketch.n }), Node.succeed(null))
       case "map":
         return Node.map(part(0), (value) => value)
+      case "undo":
+        return Node.undo(part(0), (value) => actions.get("post")!.call({ owner, input: ["undo", value] }))
       case "guard":
         return Node.catch(part(0), { error: Schema.Number, onFailure: () => Node.succeed(null) })
       // An item that finished before an edit keeps its old result, so the loop gives none.
