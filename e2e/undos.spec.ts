@@ -26,7 +26,7 @@ test("an undo that fails waits for a person, and the rest then run @slow", async
   await dialog.getByRole("button", { name: "Mark as dealt with" }).dblclick()
   await expect(runStatus(page)).toHaveText("Failed")
   await expect(stepIn(page, /Book room/)).toContainText("Undone")
-  await expect(stepIn(page, /Book flight/)).toContainText("Dealt with by hand")
+  await expect(stepIn(page, /Book flight/)).toContainText("Dealt with")
 
   await button(page, "Retry from there").click()
   await expect(dialog).toContainText("“Book room” was undone, so it runs again under a new invocation key.")

@@ -6,7 +6,7 @@ import type { Look } from "../ui/Badge.tsx"
 import type { MarkedNode } from "./nodeLook.ts"
 
 export const unusedUndo: Look = { label: "Not run", icon: Undo2, tone: "neutral" }
-const byHand: Look = { label: "Dealt with by hand", icon: Hand, tone: "neutral" }
+const byHand: Look = { label: "Dealt with", icon: Hand, tone: "neutral" }
 
 /** For the steps that an undo takes back, by the state of that undo. */
 const undoneLooks: Partial<Record<GraphNode["state"], Look>> = {

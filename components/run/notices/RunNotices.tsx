@@ -68,7 +68,10 @@ export function RunNotices({ run }: { run: Run }) {
         </p>
       </Notice>
     )),
-    run.waits.filter(needsNotice).map((wait) => <WaitNotice key={`wait ${wait.id}`} run={run} wait={wait} />)
+    // The notice of an undo tells of its failure.
+    run.waits
+      .filter((wait) => needsNotice(wait) && !(run.undoing && wait.reason === "failure"))
+      .map((wait) => <WaitNotice key={`wait ${wait.id}`} run={run} wait={wait} />)
   ]
     .flat()
     .filter(Boolean)

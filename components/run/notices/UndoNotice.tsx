@@ -7,6 +7,7 @@ import { Notice } from "../../ui/Notice.tsx"
 import { ResumeDialog } from "../commands/ResumeDialog.tsx"
 import { SkipUndoDialog } from "../commands/SkipUndoDialog.tsx"
 import { undoName } from "../undoWords.ts"
+import { ShowStep } from "./ShowStep.tsx"
 
 const whyOf = ({ failure }: Run, { endsAs, error }: RunUndoing) => {
   if (endsAs === "cancelled") return "The run was cancelled."
@@ -29,6 +30,7 @@ export function UndoNotice({ run, undoing }: { run: Run; undoing: RunUndoing }) 
         title={failed && current ? `${sentence(undoName(current))} has failed` : "This run is undoing its work"}
         action={
           <div className="flex flex-wrap gap-2 empty:hidden">
+            <ShowStep run={run} node={run.waits.find(({ reason }) => reason === "failure")?.node} />
             {failed && run.commands.resume.available && <Button onClick={() => setOpen("retry")}>Try it again</Button>}
             {isStuck && run.commands.skipUndo.available && (
               <Button onClick={() => setOpen("skip")}>Mark as dealt with</Button>
