@@ -50,6 +50,8 @@ const actionsRun = ({ calls, outcomes }) => {
   return new Set([...calls, ...finished].map(({ action }) => action))
 }
 
+const undosIn = ({ undos = [] }) => undos.map(({ undoAction }) => undoAction)
+
 /** The ways in which what an answer did differs from its forecast. */
 const forecastDifferences = ({ scenario }, seen, hold) => {
   const { forecast, status } = seen
@@ -66,7 +68,8 @@ const forecastDifferences = ({ scenario }, seen, hold) => {
   // Steps in flight lead to others whatever the answer is.
   if (seen.wasBusy || seen.calls.some((call) => call.wasInFlight)) return undefined
   const announced = new Set([...named("next", "maybe"), ...unknowable(scenario, named("next", "maybe"), seen)])
-  for (const action of ran) hold(announced.has(action), `${action} ran unannounced`)
+  for (const action of ran)
+    hold(announced.has(action) || undosIn(forecast).includes(action), `${action} ran unannounced`)
   return undefined
 }
 
@@ -83,7 +86,8 @@ const previewDifferences = async ({ scenario, client }, seen, hold) => {
   const ran = actionsRun(seen)
   const hidden = unknowable(scenario, preview.unseenFlows, seen)
   const announced = new Set([...preview.calls.map(({ action }) => action), ...hidden, ...underWay, ...inFlight])
-  for (const action of ran) hold(announced.has(action), `${action} ran unannounced`)
+  for (const action of ran)
+    hold(announced.has(action) || undosIn(preview).includes(action), `${action} ran unannounced`)
 
   const { rows, plans } = await new Reader(client).round(run.no, run.round)
   const { plan } = foldHistory(rows, plans)
