@@ -206,7 +206,8 @@ export class Drive {
         freeUnusedSignals(round)
         const handoff = { status: "handoff", fault: undefined, isFinal, undoEndsAs: status, entry: undoing } as const
         const change = { _tag: "EndRound", lease: claim, round: this.#ordinal, ...handoff } as const
-        return void (yield* Effect.promise(() => parts.writer.submit(change, { bytes: undoing.exit?.length })))
+        yield* Effect.promise(() => parts.writer.submit(change, { bytes: undoing.exit?.length }))
+        return
       }
       const entry =
         status === "handoff"

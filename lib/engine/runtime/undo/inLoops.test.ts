@@ -37,7 +37,7 @@ it(`undoes each of ${count} finished items once and newest first, through a kill
 
 it("undoes the items before the one that fails, in loops within loops, with what each can see", async () => {
   const engine = await bootLoop(await makeWorld(), (step) => {
-    const book = step("book", { does: (n) => (n === 4 ? Effect.fail("full") : Effect.succeed(`R${n}`)) })
+    const book = step("book", { does: (n) => (n === 4 ? Effect.fail("full") : Effect.succeed(`R${String(n)}`)) })
     const [trip, cancel] = [step("trip"), step("cancel")]
     const days = [
       [1, 2],
@@ -63,7 +63,7 @@ it("undoes the items before the one that fails, in loops within loops, with what
 
 it("undoes a whole loop with a loop over its results", async () => {
   const engine = await bootLoop(await makeWorld(), (step) => {
-    const [book, cancel] = [step("book", { does: (n) => Effect.succeed(`R${n}`) }), step("cancel")]
+    const [book, cancel] = [step("book", { does: (n) => Effect.succeed(`R${String(n)}`) }), step("cancel")]
     return () =>
       Node.steps()
         .step("label", () => Node.succeed("all"))
