@@ -34,7 +34,7 @@ type Fate = "kept" | "unchecked" | "undecided" | "left"
 type LeftBecause = Unfit | "removed" | "input_changed" | "not_reached" | "withdrawn" | "chosen"
 
 /** The counts of a loop's items, and the actions and flows that its template has gained and lost. */
-interface ReviewedLoop {
+type ReviewedLoop = {
   readonly finished: number
   readonly open: number
   readonly unbegun: number
