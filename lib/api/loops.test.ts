@@ -216,6 +216,49 @@ test("while a run is suspended on an item's failure, the other items still wait"
   ])
 })
 
+test("a retry shows the items that it kept, and counts those that it goes on with", async () => {
+  const { api, run, drawn, reaches } = await serveLoop([2, 5, 3], (n) => Check.call({ n }), { concurrency: 1 })
+  const { id, failure } = await run("flow", {}, "failed")
+  const { state } = await api.previewRetry(id, { node: failure.node })
+  const retry = await reaches((await api.retry(id, { node: failure.node, state })).id, "failed")
+  expect((await drawn(retry.id))[""].counts).toMatchObject({ total: 3, done: 1, failed: 1 })
+  expect(await api.getNode(retry.id, { node: `${loop}.each.0` })).toMatchObject({
+    keptFrom: id,
+    steps: [{ input: { n: 2 } }]
+  })
+})
+
+test("after an adoption that moves a loop, its items are at their new addresses", async () => {
+  const version = (name) => {
+    const body = () =>
+      Node.steps()
+        .step(name, () => Node.forEach([2, 3], checkThenAsk))
+        .return(() => null)
+    const flow = Flow.make("flow", { payload: {}, success: Schema.Unknown, error: Schema.Unknown, body })
+    return Layer.merge(
+      Check.implement(async ({ n }) => n),
+      Interpreter.layer(flow)
+    )
+  }
+  const first = await serve({ flows: version("before") })
+  const { id, waits } = await first.run("flow", {}, "suspended")
+  await first.api.answer(waits[0].taskId, true)
+  await first.until(
+    () => first.api.getRun(id),
+    (now) => now.status === "suspended" && now.waitCount === 1
+  )
+  const { api, reaches } = await first.restart({ flows: version("rows") })
+  await api.adopt(id, { state: (await api.previewAdoption(id)).state })
+  await reaches(id, "suspended")
+  expect(await api.getNode(id, { node: loop })).toMatchObject({ state: "waiting", counts: { done: 1, waiting: 1 } })
+  for (const index of [0, 1]) {
+    const { state, steps } = await api.getNode(id, { node: `${loop}.each.${index}.step.check` })
+    expect([state, steps[0].input]).toEqual(["built", { n: 2 + index }])
+  }
+  const checks = (await api.getHistory(id)).items.filter(({ subject }) => subject === "check")
+  expect(checks.filter(({ node }) => !node.startsWith(loop))).toEqual([])
+})
+
 test("a long loop is one span of the timeline", async () => {
   const { api, run } = await serveLoop(upTo(1600), () => Check.call({ n: 1 }), { concurrency: 200 })
   const { id } = await run("flow", {}, "completed")

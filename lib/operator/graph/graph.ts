@@ -32,11 +32,16 @@ const readShownRound = Effect.fnUntraced(function* (run: RunRow, ordinal: number
   const loops = new Loops(read)
   const items = at === undefined ? [] : yield* loops.readItemsAround(at)
   yield* loops.readOpenItems()
+  const plan = { ...loops.plan, ids: addressesWith(loops.plan, items) }
+  // The waits of a finished item keep their addresses when its loop is carried to another plan.
+  const nowAt = (node: unknown) =>
+    items.length === 0 || typeof node !== "string" || plan.ids.includes(node)
+      ? node
+      : read.history.generations.moved(0, node)
   const children = new Map<unknown, string>()
   for (const place of items.length === 0 ? [undefined] : items.map(placeOf)) {
-    for (const { node, id } of yield* findChildNodes(run.no, read.round, place)) children.set(node, id)
+    for (const { node, id } of yield* findChildNodes(run.no, read.round, place)) children.set(nowAt(node), id)
   }
-  const plan = { ...loops.plan, ids: addressesWith(loops.plan, items) }
   return { ...round, ...withStates(round), damaged: read.history.damaged, loops, items, plan, children }
 })
 

@@ -1,6 +1,6 @@
 /** Where steps are in a round's latest plan, once an adoption or a retry has given them nodes. */
 import type { EntryRow } from "../../store/history.ts"
-import type { KnownPlan } from "./plans.ts"
+import type { KnownPlan } from "./Generations.ts"
 import { readCarried } from "../values/stored.ts"
 
 export class Placements {

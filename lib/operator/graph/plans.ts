@@ -1,19 +1,16 @@
 /** Stored plans. A digest names one plan for ever, so each is read and checked once, and kept while it is in use. */
 import * as Effect from "effect/Effect"
-import { idInItem, itemId } from "../../plan/itemIds.ts"
+import { itemId } from "../../plan/itemIds.ts"
 import { Database } from "../../store/database/Database.ts"
-import type { StoredPlan } from "../../store/entries.ts"
 import { nodeIds } from "../../store/history.ts"
 import type { MaybeInItem } from "../../store/loops/model.ts"
 import { findPlan, findPlanEntries } from "../../store/queries/journal.ts"
 import { findLoopEntry } from "../../store/queries/loops.ts"
+import { type BegunLoop, Generations, type KnownPlan } from "./Generations.ts"
 import { Placements } from "./placements.ts"
 import { readLoopEntry, readPlan, readPlanEntry } from "../values/stored.ts"
 
-export interface KnownPlan extends StoredPlan {
-  readonly digest: string
-  readonly ids: ReadonlyArray<string>
-}
+export type { KnownPlan }
 
 const mostNodes = 100_000
 const mostPlans = 200
@@ -55,36 +52,35 @@ interface NamedRow extends MaybeInItem {
 
 /** Gives a way to name the node of any of these entries, from the position that the entry holds. */
 export const nodeNamer = Effect.fnUntraced(function* (runNo: number, rows: ReadonlyArray<NamedRow>) {
-  const known = new Map<
-    number,
-    { plans: Array<{ seq: number; plan: KnownPlan | undefined }>; placements: Placements }
-  >()
+  const known = new Map<number, { generations: Generations; placements: Placements }>()
   for (const round of new Set(rows.map((row) => row.round))) {
-    const { plans, placements } = known.set(round, { plans: [], placements: new Placements() }).get(round)!
+    const [generations, placements] = [new Generations(), new Placements()]
+    known.set(round, { generations, placements })
     for (const row of yield* findPlanEntries(runNo, round)) {
-      if (row.kind === "plan")
-        plans.push({ seq: row.seq, plan: yield* loadPlan(readPlanEntry(row.data)?.digest ?? "") })
-      else placements.add(row, plans.at(-1)?.plan)
+      if (row.kind === "plan") {
+        const { digest = "", loops } = readPlanEntry(row.data) ?? {}
+        generations.add(row.seq, (yield* loadPlan(digest)) ?? noPlan, loops)
+      } else placements.add(row, generations.all.at(-1)?.plan)
     }
   }
-  const plannedId = (round: number, seq: number, position: number) =>
-    known.get(round)?.plans.findLast((generation) => generation.seq < seq)?.plan?.ids[position]
 
-  const loops = new Map<string, { id: string; plannedId: string } | undefined>()
+  const loops = new Map<string, BegunLoop | undefined>()
   const loopKey = ({ round, loopNo }: NamedRow) => `${round} ${loopNo}`
   for (const row of rows) {
     const { round, loopNo } = row
     if (!loopNo || loops.has(loopKey(row))) continue
     const entry = readLoopEntry((yield* findLoopEntry({ runNo, round }, loopNo))?.data)
-    loops.set(loopKey(row), entry && { id: entry.id, plannedId: plannedId(round, loopNo, entry.node) ?? entry.id })
+    loops.set(loopKey(row), known.get(round)!.generations.loopOf(loopNo, entry))
   }
 
   return {
-    ofStep: (row: NamedRow, { key, parent = key, node = -1 }: Placed) => {
-      const [id, loop] = [plannedId(row.round, row.seq!, node), loops.get(loopKey(row))]
-      if (row.loopNo) return loop && id && idInItem(loop, row.itemNo!, id)
-      return known.get(row.round)?.placements.nodeOf(row.seq!, parent, id)
+    ofStep: (row: NamedRow, { key, parent = key, node }: Placed) => {
+      const [{ generations, placements }, loop] = [known.get(row.round)!, loops.get(loopKey(row))]
+      if (row.loopNo) return loop && generations.addressOf(row.seq!, node, { loop, index: row.itemNo! })
+      return placements.nodeOf(row.seq!, parent, generations.addressOf(row.seq!, node))
     },
+    /** For the entry that begins a loop. */
+    ofLoop: (row: NamedRow, id: string) => known.get(row.round)!.generations.moved(row.seq!, id),
     /** For an entry about a loop as a whole. */
     ofItem: (row: NamedRow, index: number) => {
       const loop = loops.get(loopKey(row))

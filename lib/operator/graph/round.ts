@@ -1,12 +1,13 @@
 /** Reads one round for display, passing over what is damaged, and reading no more of its steps than is wanted. */
 import * as Effect from "effect/Effect"
-import { idInItem } from "../../plan/itemIds.ts"
 import { outermostKey } from "../../store/carried.ts"
 import { hasEnded, type NodeState } from "../../store/entries.ts"
 import { type Attempt, type EntryRow, putAttempt, type Step } from "../../store/history.ts"
+import type { Moves } from "../../store/loops/model.ts"
 import { findAttempts, findFrame, findValue } from "../../store/queries/journal.ts"
 import type { RunRow } from "../../store/queries/runs.ts"
 import { explained } from "../values/errors.ts"
+import { type BegunLoop, Generations, type InItem } from "./Generations.ts"
 import { Placements } from "./placements.ts"
 import { type KnownPlan, loadPlan, noPlan } from "./plans.ts"
 import { present } from "../present.ts"
@@ -28,22 +29,10 @@ export type Focus = (id: string, state: NodeState | undefined) => boolean
 /** The steps of a node that has succeeded change nothing that is shown of the round. */
 export const unsettled: Focus = (_, state) => state !== "built" && state !== "clean"
 
-/** A loop that has begun. `no` is its number, and `plannedId` its address without the indexes of items around it. */
-export type BegunLoop = NonNullable<ReturnType<typeof readLoopEntry>> & {
-  readonly no: number
-  readonly plannedId: string
-}
-
-/** The item that an entry belongs to. */
-export interface InItem {
-  readonly loop: BegunLoop
-  readonly index: number
-}
-
-export class Fold {
+class Fold {
   /** By address. One in an item is here once that item has been read. */
   readonly loops = new Map<string, BegunLoop>()
-  readonly generations: Array<{ readonly seq: number; readonly plan: KnownPlan }> = []
+  readonly generations = new Generations()
   readonly nodes = new Map<string, NodeState>()
   readonly steps = new Map<string, Step>()
   readonly lostCleanups: Array<{ readonly key: string; readonly action: string }> = []
@@ -58,37 +47,42 @@ export class Fold {
     return value
   }
 
-  /** The address of the node that a position meant when the entry `seq` was written. */
-  #idAt(seq: number, position: number | undefined, item?: InItem): string | undefined {
-    const id = this.generations.findLast((generation) => generation.seq < seq)?.plan.ids[position ?? -1]
-    return item && id !== undefined ? idInItem(item.loop, item.index, id) : id
+  /** Only the nodes of loops that are carried to the new plan keep their states. */
+  addPlan(seq: number, plan: KnownPlan, moves: Moves | undefined): void {
+    this.plan = plan
+    const { move } = this.generations.add(seq, plan, moves)
+    if (move === undefined) return
+    const kept = [...this.nodes].map(([id, state]) => [move(id), state] as const)
+    this.nodes.clear()
+    for (const [id, state] of kept) if (id !== undefined) this.nodes.set(id, state)
   }
 
   addStates({ seq, data }: EntryRow, item?: InItem): void {
     this.checked(this.plan)
     for (const [position, state] of this.checked(readNodeStates(data)) ?? []) {
-      const id = this.#idAt(seq, position, item)
+      const id = this.generations.addressOf(seq, position, item)
       if (id !== undefined) this.nodes.set(id, state)
     }
   }
 
+  /** Call it once every plan has been added. */
   addLoop({ seq, data }: EntryRow): BegunLoop | undefined {
-    const entry = this.checked(readLoopEntry(data))
-    const plannedId = entry && this.checked(this.#idAt(seq, entry.node))
-    if (entry === undefined || plannedId === undefined) return undefined
-    return this.loops.set(entry.id, { ...entry, no: seq, plannedId }).get(entry.id)
+    const loop = this.generations.loopOf(seq, this.checked(readLoopEntry(data)))
+    if (loop) this.loops.set(loop.id, loop)
+    return loop
   }
 
   addAttempt({ kind, seq, at, ...row }: EntryRow, item?: InItem): void {
     const data = this.checked(readAttempt(row.data))
     if (data === undefined) return
-    const nodeId = this.#idAt(seq, data.node, item)
+    const nodeId = this.generations.addressOf(seq, data.node, item)
+    if (item && this.placements.isLeft(data.parent ?? data.key)) this.left.add(data.key)
     // No values are loaded. With its first entry's position as its input, a step says where its real input is.
     putAttempt(this.steps, { state: kind, seq, at, data } as Attempt, { nodeId, input: String(seq) })
   }
 
   addPlacements(row: EntryRow): void {
-    if (row.kind === "adopted") this.nodes.clear()
+    if (row.kind === "adopted" && !this.generations.all.at(-1)?.move) this.nodes.clear()
     this.placements.add(row, this.plan)
   }
 
@@ -108,18 +102,19 @@ export const readRound = Effect.fnUntraced(function* (run: RunRow, round: number
   const flow = history.checked(readOpening(first?.data))?.flow ?? run.flow
   for (const row of rest) {
     if (row.kind === "nodes") history.addStates(row)
-    else if (row.kind === "loop") history.addLoop(row)
     else if (row.kind === "adopted" || row.kind === "carried") history.addPlacements(row)
     else if (row.kind === "plan") {
-      history.plan = history.checked(yield* loadPlan(readPlanEntry(row.data)?.digest ?? "")) ?? noPlan
-      history.generations.push({ seq: row.seq, plan: history.plan })
-    } else history.lostCleanups.push(...(history.checked(readLostCleanups(row.data))?.steps ?? []))
+      const { digest = "", loops } = readPlanEntry(row.data) ?? {}
+      history.addPlan(row.seq, history.checked(yield* loadPlan(digest)) ?? noPlan, loops)
+    } else if (row.kind !== "loop")
+      history.lostCleanups.push(...(history.checked(readLostCleanups(row.data))?.steps ?? []))
   }
+  for (const row of rest) if (row.kind === "loop") history.addLoop(row)
 
   const ended = round < run.round || hasEnded(run.status)
   if (focus) {
     const wanted: Array<number> = []
-    for (const { plan } of history.generations) {
+    for (const { plan } of history.generations.all) {
       plan.ids.forEach((id, position) => focus(id, history.nodes.get(id)) && wanted.push(position))
     }
     const isSettled = wanted.length === 0 && history.plan !== undefined && ended

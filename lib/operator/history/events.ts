@@ -48,7 +48,7 @@ export const entryEvent = (run: RunRow, row: EventEntry, nodeOf: NodeNamer) => {
     return present({ ...base, kind: "cleanup_lost", subject })
   }
   const loop = kind === "loop" ? readLoopEntry(data) : undefined
-  if (loop) return present({ ...base, kind: "loop_started", node: loop.id, total: loop.total })
+  if (loop) return present({ ...base, kind: "loop_started", node: nodeOf.ofLoop(row, loop.id), total: loop.total })
   const failure = kind === "item_failed" ? readItemFailure(data) : undefined
   if (failure) {
     return present({ ...base, kind: "item_failed", node: nodeOf.ofItem(row, failure.index), message: failure.message })

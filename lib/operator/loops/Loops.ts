@@ -6,7 +6,8 @@ import { isAmongRanges, type ItemPlace, type LoopProgress, noProgress, unfinishe
 import { addressesAround, nodesOfItem } from "../../store/loops/planned.ts"
 import { findItemEntries, findLoopEnds, findLoopEntry } from "../../store/queries/loops.ts"
 import { noPlan } from "../graph/plans.ts"
-import type { BegunLoop, Round } from "../graph/round.ts"
+import type { BegunLoop } from "../graph/Generations.ts"
+import type { Round } from "../graph/round.ts"
 import { groupBy } from "../groupBy.ts"
 import { readLoopProgress } from "../values/stored.ts"
 

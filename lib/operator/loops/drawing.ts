@@ -22,7 +22,7 @@ export const addressesWith = (plan: KnownPlan, items: ReadonlyArray<Item>): Read
 }
 
 /** For each node of a template that no item stands in for: the position of the outermost such loop around it. */
-export const templatesIn = ({ nodes }: KnownPlan, ids: ReadonlyArray<string>, items: ReadonlyArray<Item>) => {
+const templatesIn = ({ nodes }: KnownPlan, ids: ReadonlyArray<string>, items: ReadonlyArray<Item>) => {
   const chosen = new Set(items.map(({ loop }) => loop.id))
   const loopOf = new Map<number, number>()
   for (let position = nodes.length - 1; position >= 0; position--) {

@@ -30,7 +30,12 @@ export const readOpening = reader(
     )
   })
 )
-export const readPlanEntry = reader(Schema.Struct({ digest: Schema.String }))
+export const readPlanEntry = reader(
+  Schema.Struct({
+    digest: Schema.String,
+    loops: Schema.optionalKey(Schema.Array(Schema.Tuple([Schema.Int, Schema.Int])))
+  })
+)
 export const readCarried = reader(
   Schema.Struct({
     nodes: Schema.Array(Schema.Struct({ id: Schema.String, node: Schema.Int })),
