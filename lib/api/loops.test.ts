@@ -265,3 +265,17 @@ test("a long loop is one span of the timeline", async () => {
   expect(await api.getTimeline(id)).toMatchObject({ items: [{ kind: "loop", state: "succeeded" }], itemsLeftOut: true })
   expect((await api.getTimeline(id, { item: `${loop}.each.1599` })).total).toBe(1)
 })
+
+test("an item's graph shows how its own undo went", async () => {
+  const { api, run, drawn, until } = await serveLoop([1, 2, 5], (n) => Node.undo(Check.call({ n }), () => ask()), {
+    concurrency: 1
+  })
+  const { id, waits } = await run("flow", {}, "suspended")
+  await api.answer(waits[0].taskId, true)
+  await until(
+    () => api.getRun(id),
+    (now) => now.status === "suspended" && now.waits.some(({ taskId }) => taskId && taskId !== waits[0].taskId)
+  )
+  const undoOf = async (index) => (await drawn(id, `${loop}.each.${index}`))[`.each.${index}.undo`].state
+  expect([await undoOf(0), await undoOf(1)]).toEqual(["waiting", "built"])
+})
