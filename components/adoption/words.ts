@@ -2,7 +2,7 @@
 import { CircleCheck, CircleDashed, CircleHelp, CircleMinus, CirclePlus, Clock, RotateCw, Scale } from "lucide-react"
 import type { AdoptionPreview, GraphNode, MappedStep } from "../../lib/api/client.ts"
 import { isIrreversible, nodeTitle } from "../graph/nodeLook.ts"
-import { named, quoted, tally } from "../run/preview/words.ts"
+import { named, quoted, tallyApart } from "../run/preview/words.ts"
 import { count, figure, humanize, withStepNames } from "../text/words.ts"
 import type { Look } from "../ui/Badge.tsx"
 
@@ -57,7 +57,7 @@ const names = (actions: ReadonlyArray<string>) => named(actions.map(quoted))
 const explainLoop = ({ finished, open, unbegun, gained, lost, leftInOpenItems }: NonNullable<MappedStep["loop"]>) => {
   const stillRun = open + unbegun > 0
   return [
-    tally("item", [
+    tallyApart("item", [
       [
         finished,
         "has finished, keeps its result and runs nothing more",

@@ -1,6 +1,6 @@
 /** A retry's preview, in words. */
 import type { RetryPreview, RetryRepeat, RetryStep } from "../../lib/api/client.ts"
-import { named, quoted, tally } from "../run/preview/words.ts"
+import { named, quoted, tally, tallyApart } from "../run/preview/words.ts"
 import { count } from "../text/words.ts"
 
 const distinct = (names: ReadonlyArray<string>) => [...new Set(names)]
@@ -39,7 +39,7 @@ const loopWords = ({ effect, items }: RetryStep) => {
   if (!items || effect !== "repeat") return false
   const { total, kept, open } = items
   if (kept + open === 0) return `A loop of ${count(total, "item")} starts over.`
-  const parts = tally("item", [
+  const parts = tallyApart("item", [
     [kept, "has finished, and is not repeated", "have finished, and are not repeated"],
     [open, "goes on from where it stopped", "go on from where they stopped"],
     [total - kept - open, "had not begun", "had not begun"]

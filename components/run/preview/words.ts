@@ -22,6 +22,13 @@ export const tally = (noun: string, parts: ReadonlyArray<readonly [n: number, on
   return words.length === 0 ? "" : `${sentence(list.format(words))}.`
 }
 
+/** The same, with a sentence for each part. */
+export const tallyApart = (noun: string, parts: Parameters<typeof tally>[1]) =>
+  parts
+    .map((part) => tally(noun, [part]))
+    .filter(Boolean)
+    .join(" ")
+
 const endings: Record<CommandOutcome, string> = {
   completes: "The run then completes.",
   fails: "The run then fails.",

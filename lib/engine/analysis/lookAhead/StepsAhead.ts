@@ -271,11 +271,12 @@ export class StepsAhead {
     const { downstream } = new PlanTree(plan).affectedBy(
       new Set(ending.map((node) => (this.#outermostLoop(node) ?? node).index))
     )
-    const inItems = new Set([...this.items.values()].flat().flatMap((item) => item.callsAfter(own, status)))
-    return this.callsAhead.filter(
+    const inItems = new Set([...this.items.values()].flat().flatMap((item) => item.callsAfter(own, "running")))
+    const calls = this.callsAhead.filter(
       ({ from, begins, inItem }) =>
         downstream.has(from.index) || inItems.has(inItem!) || (status === "suspended" && begins.now >= may)
     )
+    return calls.toSorted((a, b) => Number(inItems.has(b.inItem!)) - Number(inItems.has(a.inItem!)))
   }
 
   /** Whether a child that the round awaits may be cancelled before it next waits, as when it loses a race. */
