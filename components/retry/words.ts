@@ -1,7 +1,12 @@
 /** A retry's preview, in words. */
 import type { RetryPreview, RetryRepeat, RetryStep } from "../../lib/api/client.ts"
+import { stepNamesIn } from "../../lib/plan/stepNames.ts"
 import { named, quoted, tally, tallyApart } from "../run/preview/words.ts"
-import { count } from "../text/words.ts"
+import { actionName, count, underStepNames } from "../text/words.ts"
+
+/** It leaves out which item of a loop the node is in, so that a step is named once for all of them. */
+const quotedAt = (nodeId: string | undefined, action: string) =>
+  `“${underStepNames(stepNamesIn(nodeId), actionName(action))}”`
 
 const distinct = (names: ReadonlyArray<string>) => [...new Set(names)]
 
@@ -48,7 +53,7 @@ const loopWords = ({ effect, items }: RetryStep) => {
 }
 
 export const remarksOf = ({ graph, steps, repeats, undone, signals, workspace }: RetryPreview): Array<string> => {
-  const actions = (some: ReadonlyArray<{ action: string }>) => some.map(({ action }) => quoted(action))
+  const actions = (some: ReadonlyArray<RetryStep>) => some.map(({ id, action }) => quotedAt(id, action))
   const answerers = distinct(steps.flatMap(({ answeredBy }) => answeredBy ?? []))
   const firsts = steps.filter(({ effect, tier }) => effect === "new" && tier === "irreversible")
   return [
@@ -71,7 +76,7 @@ export const remarksOf = ({ graph, steps, repeats, undone, signals, workspace }:
       )
     ),
     saying(
-      actions(repeats.filter(({ needsConsent }) => !needsConsent)),
+      repeats.filter(({ needsConsent }) => !needsConsent).map(({ seenAt, action }) => quotedAt(seenAt.node, action)),
       "keeps its invocation key, so the outside system can tell that it is the same request",
       "keep their invocation keys, so the outside system can tell that they are the same requests"
     ),
@@ -100,8 +105,8 @@ export const recoveryWords = ({ recoveries, doubts }: RetryPreview): string =>
     .filter(Boolean)
     .join(" ")
 
-export const consentWords = ({ action, state, count: items }: RetryRepeat): string => {
-  const subject = state === "open" || state === "deleted" ? `the flow ${quoted(action)}` : quoted(action)
+export const consentWords = ({ action, state, seenAt, count: items }: RetryRepeat): string => {
+  const subject = state === "open" || state === "deleted" ? `the flow ${quoted(action)}` : quotedAt(seenAt.node, action)
   return `Let ${subject} run again${items === undefined ? "" : ` for ${count(items, "item")}`}`
 }
 

@@ -61,7 +61,7 @@ export function SpanRow({ span, scale, now, selected, onSelect }: Props) {
     >
       <span className="flex items-center gap-2">
         <Icon className={clsx("size-3.5 shrink-0", toneText[tone])} />
-        <span className="truncate">{title}</span>
+        <span className="line-clamp-2 min-w-0 wrap-anywhere">{title}</span>
         <span className="sr-only">{label}</span>
       </span>
       <span className="text-right text-xs whitespace-nowrap text-muted tabular-nums max-sm:bg-surface">

@@ -29,7 +29,8 @@ const itemsOf = ({ total, kept, open }: NonNullable<RetryStep["items"]>) =>
     ? `all ${total} items start over`
     : `items: ${kept} kept, ${open} go on, ${total - kept - open} had not begun`
 
-const nameOf = ({ action, count }: RetryRepeat) => (count === undefined ? action : `${action} (in ${count} items)`)
+const nameOf = ({ action, seenAt, count }: RetryRepeat) =>
+  count === undefined ? withStepPath(seenAt.node ?? "", action) : `${action} (in ${count} items)`
 
 const describe = (preview: RetryPreview): Lines => {
   const { steps, repeats, signals, workspace, graph } = preview
