@@ -8,6 +8,8 @@ export interface Contestant {
   /** The waits of the children that it has come to in this drive. */
   readonly childWaits: ReadonlySet<string>
   readonly hasSettled: boolean
+  /** It has failed, and its race would go on without telling anyone. */
+  readonly isFailureDropped: boolean
 }
 
 export interface ChildPolicy {

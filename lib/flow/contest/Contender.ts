@@ -6,6 +6,7 @@ import type { Contestant, IrreversibleWork } from "../FlowRuntime/irreversibleWo
 export class Contender implements Contestant {
   readonly childWaits = new Set<string>()
   hasSettled = false
+  isFailureDropped = false
   /** It has dispatched an irreversible step, which may not have come as far as asking for leave. */
   hasDispatched = false
   /** Whether it has a fiber now. */

@@ -13,6 +13,8 @@ export class RaceMembers {
   readonly changed = Latch.makeUnsafe(false)
   /** The deferreds to wait for, when a child keeps the race from being decided. */
   rechecks: ReadonlyArray<string> = []
+  /** A member has failed with a payment in doubt, and a person must decide before another member may win or pay. */
+  isHeld = false
   readonly #awaited = new Map<Contender, ReadonlySet<string>>()
   /** The members that began with an irreversible step, and have not asked for leave yet. */
   readonly #openers = new Set<Contender>()
@@ -60,6 +62,8 @@ export class RaceMembers {
     const { work } = this
     if (!work) return Effect.succeed(true)
     const others = this.contenders.filter((one) => one !== own)
+    this.isHeld ||= work.holdIfInDoubt(others.filter(({ isFailureDropped }) => isFailureDropped))
+    if (this.isHeld) return Effect.succeed(false)
     const isClear = () =>
       others.every((one) => one.hasSettled || !(one.isAtWork(work) || work.progressOf(one) === "unfinished"))
     const parents = others.filter(work.hasChildren)

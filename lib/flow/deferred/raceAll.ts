@@ -8,6 +8,7 @@ import * as Latch from "effect/Latch"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import type * as Schema from "effect/Schema"
+import { StepFailed } from "../../plan/StepFailed.ts"
 import { DispatchSite } from "../Action/StepIdentity.ts"
 import type { CodecServices } from "../codec.ts"
 import { type Contender, CurrentContender } from "../contest/Contender.ts"
@@ -93,6 +94,7 @@ const contest = Effect.fnUntraced(function* <R>(verdict: AnyWithProps, effects: 
       else if (isParked) parked.add(strand)
       else failures.push(...exit.cause.reasons)
       contender.hasSettled = !isParked
+      contender.isFailureDropped = Exit.isFailure(exit) && Cause.squash(exit.cause) instanceof StepFailed
       contender.exited(isParked ? strand : undefined)
       members.changed.openUnsafe()
       if (!isParked || !strand.awaiting || !awaitAny) return
@@ -112,7 +114,8 @@ const contest = Effect.fnUntraced(function* <R>(verdict: AnyWithProps, effects: 
     const losers = members.contenders.filter((one) => one !== winner.contender)
     members.work?.noteLosers(verdict.name, losers)
     yield* settle(verdict, winner.exit)
-  } else if (parked.size === 0) yield* settle(verdict, Exit.failCause(Cause.fromReasons(failures)))
+  } else if (parked.size === 0 && !members.isHeld && members.rechecks.length === 0)
+    yield* settle(verdict, Exit.failCause(Cause.fromReasons(failures)))
   else return { parked, rechecks: members.rechecks, undecided: true }
   return { parked, rechecks: [], undecided: false }
 }, Effect.scoped)

@@ -162,12 +162,12 @@ export class Rivals {
     if (isRace && !givesWay) for (const call of open) if (this.#isAtWork(call)) this.arena.stop(call)
     const ranked = givesWay ? this.#callsOf(join).filter((call) => this.arena.settledOf(call)) : []
     const policy = { mayFinish: givesWay, cancel: isRace && !endsWalk }
-    if (!this.#childrenAreClear(join, [...open, ...ranked], policy)) return undefined
+    const dropped = isRace && Exit.isSuccess(deciders.at(-1)!.exit) ? this.#dropFailures(others) : []
+    if (!this.#childrenAreClear(join, [...new Set([...open, ...ranked, ...dropped])], policy)) return undefined
     if (others.some((member) => this.#isBusy(member) || (givesWay && this.#isOnLastSteps(member)))) return undefined
 
     const unfinished = open.filter((call) => this.#progressOf(call) === "unfinished")
-    const goesOn = isRace && Exit.isSuccess(deciders.at(-1)!.exit)
-    if (unfinished.length === 0) return goesOn && this.#holdIfFailedInDoubt(others) ? undefined : deciders
+    if (unfinished.length === 0) return this.#holdIfInDoubt(dropped) ? undefined : deciders
     // The siblings in an `all` run on, so such a step may yet finish by itself. A loser's never would.
     if (isRace) this.work.holdForDecision(unfinished.map((call) => this.#contenderOf(call)))
     return undefined
@@ -196,7 +196,9 @@ export class Rivals {
     for (const [race, own] of racesWithMember(call)) {
       if (this.arena.isClosing(race)) return false
       if (!this.#waited.has(race) && !this.work.hasWaited(this.#contenderOf(call))) continue
-      if (this.#holdIfFailedInDoubt(race.children)) return false
+      const dropped = this.#dropFailures(race.children)
+      if (this.#holdIfInDoubt(dropped)) return false
+      rivalCalls.push(...dropped)
       const rivals = race.children.filter((member) => member !== own && this.arena.isOpen(member))
       const paying = rivals.filter(
         (one) => this.#isBusy(one) || this.#hasUnfinished(one) || this.#isOnLastSteps(one) || this.#asksFirst(one, own)
@@ -208,14 +210,19 @@ export class Rivals {
     return this.#childrenAreClear(call, rivalCalls, { mayFinish: true, cancel: false })
   }
 
-  /** An `any` drops a member's failure, so no catch would learn that the member may have paid. */
-  #holdIfFailedInDoubt(members: ReadonlyArray<GraphNode>): boolean {
+  /** The calls that have failed these members. An `any` drops that, so no catch would learn that one may have paid. */
+  #dropFailures(members: ReadonlyArray<GraphNode>): ReadonlyArray<GraphNode> {
     const culprits = members.flatMap((member) => {
       const exit = this.arena.settledOf(member)?.exit
       if (!exit || Exit.isSuccess(exit)) return []
       return this.#callsOf(member).filter((call) => this.arena.settledOf(call)?.exit === exit)
     })
-    return this.work.holdIfInDoubt(culprits.map((call) => this.#contenderOf(call)))
+    for (const call of culprits) this.#contenderOf(call).isFailureDropped = true
+    return culprits
+  }
+
+  #holdIfInDoubt(calls: ReadonlyArray<GraphNode>): boolean {
+    return this.work.holdIfInDoubt(calls.map((call) => this.#contenderOf(call)))
   }
 
   #successesLacking({ ast, children }: GraphNode): number {

@@ -13,6 +13,8 @@ export interface FamilyWork {
   readonly begun: number
   /** One of those has no outcome, or is backing off after an attempt that may have taken effect. */
   readonly isUnfinished: boolean
+  /** A run shows an unknown outcome that no person has decided yet. */
+  readonly hasUnknownOutcome: boolean
   /** A run is being driven, or waits for a driver. */
   readonly isActive: boolean
   readonly hasEnded: boolean
@@ -24,6 +26,7 @@ interface Member {
   readonly no: number
   readonly id: string
   readonly status: string
+  readonly unknownOutcomes: number
   readonly cancelRequestedAt: number | null
   readonly undoAfter: number | null
 }
@@ -33,7 +36,7 @@ const familyStatement = prepared`
   WITH RECURSIVE family ("no") AS (
     ${listed}
     UNION SELECT c."no" FROM family f JOIN "Run" c ON c."parentNo" = f."no" WHERE c."attached")
-  SELECT "no", "id", "status", "cancelRequestedAt", "undoAfter" FROM "Run" WHERE "no" ${isAmong(`SELECT "no" FROM family`)}
+  SELECT "no", "id", "status", "unknownOutcomes", "cancelRequestedAt", "undoAfter" FROM "Run" WHERE "no" ${isAmong(`SELECT "no" FROM family`)}
   ORDER BY "no"`
 
 const runsInAQuery = 500
@@ -63,6 +66,7 @@ export const familyWork = async (tx: Transaction, childNo: number): Promise<Fami
     runNos: new Set(runNos),
     begun: areUnfinished.size,
     isUnfinished: [...areUnfinished.values()].includes(true),
+    hasUnknownOutcome: runs.some(({ unknownOutcomes }) => unknownOutcomes > 0),
     isActive: runs.some(({ status }) => status === "pending" || status === "running"),
     hasEnded: !child || hasEnded(child.status),
     isCancelled: (child?.cancelRequestedAt ?? child?.undoAfter) != null

@@ -117,7 +117,7 @@ export const irreversibleWorkIn = (
       ? workOfChild(round, childNo)
       : awaitChildAtRest(parts, round, childNo, { ...policy, cancel })
     if (work.begun > 0) index.actingChildren.add(name)
-    if (work.isUnfinished && !contestant.hasSettled) {
+    if (contestant.hasSettled ? contestant.isFailureDropped && work.hasUnknownOutcome : work.isUnfinished) {
       return [scheduleRecheck(round, childNo, isNode(contestant) ? contestant.site : ownNode)]
     }
     closeRechecks(round, childNo)
@@ -156,8 +156,10 @@ export const irreversibleWorkIn = (
       round.halt(unknownOutcome(steps.filter((step) => progressOfStep(step) === "unfinished")))
     },
     holdIfInDoubt: (contestants) => {
-      const steps = contestants.flatMap(irreversibleOf).filter(isInDoubt)
-      const left = steps.filter((step) => isLeftInDoubt(step, round.holderOf(step.key)!, true))
+      // A member of a `raceAll` is given only if it has failed with a `StepFailed`, which it has then not caught.
+      const isLeft = (one: Contestant, step: Step) =>
+        isInDoubt(step) && (!isNode(one) || isLeftInDoubt(step, round.holderOf(step.key)!, true))
+      const left = contestants.flatMap((one) => irreversibleOf(one).filter((step) => isLeft(one, step)))
       if (left.length > 0 && !round.isHalted) round.halt(unknownOutcome(left))
       return left.length > 0
     }

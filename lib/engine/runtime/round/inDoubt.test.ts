@@ -1,7 +1,8 @@
+import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
-import { Action, Flow, Interpreter, RetryPolicy, Sleep } from "../../../flow/index.ts"
+import { Action, DurableClock, Flow, Interpreter, RetryPolicy, Sleep } from "../../../flow/index.ts"
 import { Node } from "../../../plan/index.ts"
 import { unknownSteps } from "../../../store/commands/unknown.ts"
 import { makeWorld, operator } from "../../test-support/world.ts"
@@ -26,6 +27,25 @@ const flowOf = (tag, body, options = {}) =>
 
 const reset = new Error("read ECONNRESET")
 
+const Contest = Action.make("contest", { payload: {}, success: Schema.String })
+const contest = Contest.toLayer(() =>
+  Action.raceAll("contest", [
+    Action.make({
+      name: "inline",
+      success: Schema.String,
+      tier: "irreversible",
+      idempotencyKey: "k",
+      retryPolicy: RetryPolicy.make({ initialMs: 1, factor: 1, maxMs: 1, maxAttempts: 1 }),
+      execute: Effect.tryPromise(() => Promise.reject(reset))
+    }),
+    Action.make({
+      name: "timer",
+      success: Schema.String,
+      execute: Effect.as(DurableClock.sleep({ name: "late", duration: "100 seconds" }), "late")
+    })
+  ])
+)
+
 /** The bank gives the replies in turn, and throws those that are errors. */
 const begin = async (body, replies: Array<unknown> = [reset, reset], child = flowOf("child", pay)) => {
   const world = await makeWorld()
@@ -36,16 +56,19 @@ const begin = async (body, replies: Array<unknown> = [reset, reset], child = flo
     return reply instanceof Error ? Promise.reject(reply) : Promise.resolve(reply)
   })
   const notary = Note.implement(({ text }) => (notes.push(text), text))
-  const engine = await world.start(Layer.mergeAll(Interpreter.layer(flow), Interpreter.layer(child), bank, notary))
+  const engine = await world.start(
+    Layer.mergeAll(Interpreter.layer(flow), Interpreter.layer(child), bank, notary, contest)
+  )
   await engine.run(flow.execute({}, { executionId: "run", discard: true }))
   await engine.rests("run")
+  for (const { id } of await world.client.run.findMany()) await engine.rests(id)
   const pass = async (seconds) => {
     await world.advance(seconds * 1_000)
     return engine.rests("run")
   }
-  const decide = async (decision) => {
-    const [key] = (await unknownSteps(world.client, (await world.runRow("run")).no)).keys()
-    await engine.run(engine.control.decide("run", key, decision, operator))
+  const decide = async (decision, id = "run") => {
+    const [key] = (await unknownSteps(world.client, (await world.runRow(id)).no)).keys()
+    await engine.run(engine.control.decide(id, key, decision, operator))
   }
   const cancel = () => engine.run(engine.control.cancel("run", operator))
   const result = () => engine.run(flow.execute({}, { executionId: "run" }))
@@ -101,6 +124,27 @@ describe("a race with a payment in doubt", () => {
   })
 })
 
+describe("a race does not drop a failure in doubt", () => {
+  it("of a child", async () => {
+    const run = await begin((child) => Node.any({ pay: child.child({}), timer: after(100, note("other")) }))
+    await run.pass(60)
+    const child = await run.world.client.run.findFirstOrThrow({ where: { flow: "child" } })
+    await run.engine.reaches(child.id, "failed")
+    expect([(await run.pass(40)).status, run.notes]).toEqual(["suspended", []])
+    await run.decide({ _tag: "fail" }, child.id)
+    await expect.poll(async () => (await run.pass(300)).status, { timeout: 20_000 }).toBe("completed")
+    expect(await run.result()).toBe("other")
+  })
+
+  it("in a raceAll", async () => {
+    const run = await begin(Contest.call({}))
+    await run.pass(100)
+    expect(await run.engine.reaches("run", "quarantined")).toMatchObject({ unknownOutcomes: 1 })
+    await run.decide(paid)
+    expect(await run.result()).toBe("paid")
+  })
+})
+
 describe("a run that ends with a payment in doubt shows it", () => {
   const failing = after(10, Node.fail("sold out"))
   it.each([
@@ -149,11 +193,16 @@ describe("nothing is held or shown", () => {
     ["a catch around a loop has had it", caught(Node.forEach([1], () => undoable)), undefined],
     ["a loop has collected it", Node.forEach([1], () => undoable, { onError: "collect" }), undefined]
   ])("when %s", async (_, body, replies) => {
-    const run = await begin(Node.andThen(body, after(10, Node.fail("sold out"))), replies)
+    const run = await begin(Node.andThen(body, Node.fail("sold out")), replies)
     await run.pass(60)
-    await run.pass(10)
     expect(await run.engine.reaches("run", "failed")).toMatchObject({ unknownOutcomes: 0 })
     expect(run.notes).toEqual([])
+  })
+
+  it("in a parent whose catch has had a child's error", async () => {
+    const run = await begin((child) => caught(Node.forEach([1], () => child.child({}))))
+    await run.pass(60)
+    expect(await run.result()).toBe("caught")
   })
 
   it.each([
