@@ -2,7 +2,7 @@
 import * as Exit from "effect/Exit"
 import { isOutcome } from "../Flow/outcome.ts"
 import type { GraphNode } from "../graph/model.ts"
-import { compareMoments, type Moment, type Settled } from "./verdict.ts"
+import { always, compareMoments, type Moment, type Settled } from "./verdict.ts"
 
 interface Walker {
   readonly isOpen: (node: GraphNode) => boolean
@@ -28,8 +28,9 @@ export class Chains {
     this.walker.start(chain.children[0]!)
   }
 
+  /** An undo's recall may begin a step by hand, in a chain that has ended before it. */
   sinceIn(chain: GraphNode): Moment {
-    return this.#open.get(chain)!.since
+    return this.#open.get(chain)?.since ?? always
   }
 
   /** Starts what follows a child that has settled. Gives `false` if that child ends its chain instead. */
