@@ -90,6 +90,8 @@ export interface OutcomeData extends AttemptData {
   readonly retryAt?: number
   /** It threw or timed out, or died after an attempt that did. So the effect may have happened though it failed. */
   readonly mayHaveTakenEffect?: true
+  /** A retry has copied it to after the items of its loops. This `seq` is its true place among their entries. */
+  readonly firstSeq?: number
   /** For a step that waited: the time and rank of what it waited for. */
   readonly happened?: readonly [at: number, rank: number]
   /** The attempt put a finalizer or rollback in its round's scope. */

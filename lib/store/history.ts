@@ -91,6 +91,10 @@ export const planDigests = (rows: ReadonlyArray<EntryRow>): ReadonlyArray<string
 
 export const lastAttempt = (step: Step): Attempt => step.attempts.at(-1)!
 
+/** Sorts the attempts of a round by when they happened, those that a retry has copied too. */
+export const orderOf = (attempt: Attempt): number =>
+  (attempt.state === "outcome" ? attempt.data.firstSeq : undefined) ?? attempt.seq
+
 /** Adds an attempt to its step, in place of an earlier state of the same attempt. */
 export const putAttempt = (
   steps: Map<string, Step>,

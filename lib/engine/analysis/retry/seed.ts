@@ -3,6 +3,7 @@
  */
 import type { Seed } from "../../../store/commands/retry.ts"
 import type { CarriedNode, EntryData, EntryKind } from "../../../store/entries.ts"
+import { orderOf } from "../../../store/history.ts"
 import type { InheritedKeys } from "../../../store/inherited.ts"
 import { aboutLoop, ownEntries } from "../../../store/loops/model.ts"
 import type { NewEntry } from "../../../store/write/changes.ts"
@@ -120,9 +121,10 @@ export const seedOf = (
         .filter((made) => made.state === "outcome")
         .map((made, n) => ({ made, place, node: positionOf(target), input: n === 0 ? step.input : undefined }))
     )
-  // Their order ranks the members of a join that settled in one millisecond.
-  for (const { made, place, node, input } of outcomes.toSorted((a, b) => a.made.seq - b.made.seq)) {
-    add("outcome", { ...made.data, node, cleanup: undefined }, { at: made.at, input, exit: made.exit, ...place })
+  // Their order is that of the undos, and ranks the members of a join that settled in one millisecond.
+  for (const { made, place, node, input } of outcomes.toSorted((a, b) => orderOf(a.made) - orderOf(b.made))) {
+    const data = { ...made.data, node, cleanup: undefined, firstSeq: hasLoops ? orderOf(made) : undefined }
+    add("outcome", data, { at: made.at, input, exit: made.exit, ...place })
   }
   const withKey = heritage.pins.map(({ node, id, action, child, execution, isInItem }) => {
     return { node: positionOf(node), id, action, child, execution, address: isInItem && node }

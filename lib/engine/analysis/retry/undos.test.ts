@@ -100,3 +100,17 @@ it("does the undone items of a loop again, with no consent", async () => {
   expect((await bench.preview("ship", "run", 0)).repeats).toEqual([])
   expect(await bench.retry("ship", "run", 0)).toMatchObject({ status: "completed", calls: ["book", "book", "ship"] })
 })
+
+it("undoes kept steps and kept items in the order in which they first happened, through two retries", async () => {
+  const bench = await makeBench((step) => {
+    const [room, seat, car] = ["room", "seat", "car"].map((name) => undoable(step, name))
+    const ship = step("ship")
+    return () => chain(room(), Node.forEach([1], seat), car(), ship())
+  })
+  await bench.begin()
+  const second = await bench.start("ship")
+  await bench.engine().reaches(second, "completed")
+  bench.failing.add("ship")
+  await bench.engine().reaches(await bench.start("ship", second), "failed")
+  expect(bench.steps.calls.filter((call) => call.startsWith("undo"))).toEqual(["undo car", "undo seat", "undo room"])
+})

@@ -1,6 +1,6 @@
 /** What became of the step or child at each node of a round, read from its record alone. */
 import { always, type Moment } from "../../../flow/interpreter/verdict.ts"
-import { type History, lastAttempt, type Step } from "../../../store/history.ts"
+import { type History, lastAttempt, orderOf, type Step } from "../../../store/history.ts"
 import { parseExit } from "../../../store/records.ts"
 import type { WaitState } from "../../../store/write/changes.ts"
 import { isDamaged } from "../round/checkRecord.ts"
@@ -24,7 +24,7 @@ export type ChildEnds = ReadonlyMap<number, { readonly exit: string; readonly at
 
 const ofStep = (step: Step, at: number): RecordedCall => {
   const last = lastAttempt(step)
-  const call = { action: firstOf(step).action, step, moment: [at, last.seq] as const }
+  const call = { action: firstOf(step).action, step, moment: [at, orderOf(last)] as const }
   if (last.state !== "outcome") return { ...call, succeeds: last.state === "unknown" ? "may" : "no", exit: undefined }
   const isUsable = last.data.retryAt === undefined && !isDamaged(last)
   return { ...call, succeeds: last.data.ok ? "yes" : "no", exit: isUsable ? last.exit : undefined }
@@ -52,7 +52,7 @@ export const recordedCalls = (
   }
   // The journal has the true order of the steps, even if the clock was set back between two of them.
   let at = -Infinity
-  for (const step of [...steps.values()].toSorted((a, b) => lastAttempt(a).seq - lastAttempt(b).seq)) {
+  for (const step of [...steps.values()].toSorted((a, b) => orderOf(lastAttempt(a)) - orderOf(lastAttempt(b)))) {
     at = Math.max(at, lastAttempt(step).at)
     if (step.nodeId !== undefined && firstOf(step).parent === undefined) calls.set(step.nodeId, ofStep(step, at))
   }
