@@ -116,5 +116,7 @@ export type Ast = {
       readonly flow: FlowCallee
       readonly payload: unknown
       readonly label?: string
+      /** Completes the payload of a handoff, once its planned parts are real. */
+      readonly fillIn?: (payload: unknown) => unknown
     }
 )

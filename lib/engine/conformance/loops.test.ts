@@ -30,6 +30,24 @@ describe("Flow.loop", () => {
     expect(await resultOf(counting(), { to: 3 })).toEqual({ value: [1, 2, 3] })
   })
 
+  it.each([
+    ["a step's result", (again) => Node.bindPlanned(step("next", { turn: 2 }), again), { total: 50, note: "kept" }],
+    [
+      "a planned field",
+      (again) => Node.bindPlanned(step("next", 2), (turn) => again({ turn })),
+      { total: 50, note: "kept" }
+    ],
+    ["undefined", (again) => again({ turn: 2, total: undefined, note: undefined }), { total: 50 }]
+  ])("does not reset a field to its default when it goes round with %s", async (_, next, kept) => {
+    const flow = Flow.loop("state", {
+      payload: { turn: Schema.Int, total: Schema.Int, note: Schema.optionalKey(Schema.String) },
+      defaults: { turn: 1, total: 0 },
+      success: Schema.Json,
+      body: (state, { again, done }) => (state.turn === 1 ? next(again) : done(state))
+    })
+    expect(await resultOf(flow, { total: 50, note: "kept" })).toEqual({ value: { turn: 2, ...kept } })
+  })
+
   it("takes its defaults for a payload that comes as JSON", async () => {
     const run = await launch(counting(), { to: 1 })
     const id = await run.engine.run(run.engine.control.start({ flow: "count", payload: { to: 2 } }, operator))

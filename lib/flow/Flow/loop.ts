@@ -1,5 +1,6 @@
 /** `Flow.loop`: a flow that hands off to itself, without having to name itself. */
 import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { callbackDigest } from "../../plan/callback.ts"
 import { makeNode } from "../../plan/makeNode.ts"
@@ -54,6 +55,14 @@ const checkFields = (subject: string, given: unknown, { fields }: AnyStructSchem
   return given
 }
 
+/** `undefined` clears a field that may be missing. Any other field keeps its value, and must not fall back to its default. */
+const nextState = (state: State, changes: object, { fields }: AnyStructSchema): State => {
+  const mayBeMissing = (field: Schema.Constraint | undefined) =>
+    !field || field.ast.context?.isOptional || Schema.is(field as Schema.Top)(undefined)
+  const given = Object.entries(changes).filter(([key, value]) => value !== undefined || mayBeMissing(fields[key]))
+  return { ...state, ...Object.fromEntries(given) }
+}
+
 const isStruct = (schema: AnyStructSchema): schema is Schema.Struct<Schema.Struct.Fields> =>
   schema.ast._tag === "Objects"
 
@@ -103,7 +112,8 @@ export function loop<
 ): Flow<Tag, LoopPayload<Payload, Defaulted>, Success, Error, Requires>
 export function loop(tag: string, { defaults, body, ...options }: ErasedOptions): Any {
   if (typeof body !== "function") throw new TypeError(`The loop "${tag}" needs a body, as a function`)
-  const payload = withDefaults(tag, payloadSchemaOf(options.payload), defaults)
+  const declared = payloadSchemaOf(options.payload)
+  const payload = withDefaults(tag, declared, defaults)
 
   const round = (state: State) => {
     const again = (changes: unknown = {}) =>
@@ -114,7 +124,8 @@ export function loop(tag: string, { defaults, body, ...options }: ErasedOptions)
         label: "Go round again",
         payload: Planned.isPlanned(changes)
           ? changes
-          : { ...state, ...checkFields(`The next state of the loop "${tag}"`, changes, payload) }
+          : { ...state, ...checkFields(`The next state of the loop "${tag}"`, changes, payload) },
+        fillIn: (real) => (Predicate.isObject(real) ? nextState(state, real, declared) : real)
       })
     return body(state as never, { again, done } as never)
   }

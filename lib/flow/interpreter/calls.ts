@@ -37,7 +37,8 @@ export const call = (
   lookup: Lookup
 ): Effect.Effect<unknown, unknown, FlowRuntime | FlowInstance> => {
   const { ast } = node
-  if (ast._tag === "FlowCall") return callFlow(node, ast.flow as Flow.Any, ast.mode === "child", input)
+  if (ast._tag === "FlowCall")
+    return callFlow(node, ast.flow as Flow.Any, ast.mode === "child", ast.fillIn?.(input) ?? input)
   if (ast._tag !== "ActionCall") return Effect.die(`${node.id} is no call`)
   const step = Effect.suspend(() => lookup(ast.action.name)!.action(input, ast.action))
   const expected = ast.action.name === WaitFor.tag ? schemaAfter(node) : undefined
