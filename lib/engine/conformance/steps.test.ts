@@ -148,3 +148,38 @@ describe("Node.text", () => {
     expect([(await run.result()).defect.message, run.calls]).toEqual([expect.stringMatching(message), ["get"]])
   })
 })
+
+describe("a function that the plan runs", () => {
+  it("may not give a node for a value, which would be dropped without a word", async () => {
+    const { defect } = await resultOf(
+      Node.andThen(
+        Node.compute(1, (n) => pay("pay", n)),
+        step("receipt")
+      )
+    )
+    expect(defect.message).toContain("gave a node, which would never run")
+  })
+
+  it.each([
+    ["a promise", async () => false],
+    ["a node", () => Node.succeed(false)]
+  ])("may not give %s for a decision, which would count as a yes", async (what, decide) => {
+    const plan = Node.branch(step("look"), { if: decide, then: () => pay("pay"), else: () => step("stop") })
+    expect((await resultOf(plan)).defect.message).toContain(`gave ${what}, not true or false`)
+  })
+
+  it("does not reorder a loop that is under way by sorting its list", async () => {
+    const plan = Node.bindPlanned(step("list", [3, 1, 2]), (list) =>
+      Node.forEach(
+        list,
+        (n) =>
+          Node.andThen(
+            Node.compute(list, (real) => real.sort((a, b) => a - b)),
+            pay("pay", n)
+          ),
+        { concurrency: 1 }
+      )
+    )
+    expect(await resultOf(plan)).toEqual({ value: [3, 1, 2] })
+  })
+})

@@ -16,7 +16,9 @@ import {
   callResult,
   caughtBy,
   checkInlinePayload,
+  computedBy,
   constantExit,
+  decidedBy,
   dropsOutcome,
   isFollowed,
   listOf
@@ -332,7 +334,7 @@ export class Walk {
     if (ast._tag === "Map")
       return this.#finish(
         node,
-        attempt(() => ast.f(exit.value as never))
+        attempt(() => computedBy(node, ast.f(exit.value as never)))
       )
     if (ast._tag === "FlowCall") return this.#finish(node, Exit.succeed(callResult(node, exit.value)))
     if (child.node.role === "first") return this.#take(node, child.node, children[1]!)
@@ -340,7 +342,7 @@ export class Walk {
     // A predicate may read the clock, and a run must never take both arms.
     const [taken, other] = children.slice(1).filter((arm) => this.driver.wasEntered?.(arm))
     if (taken && !other) return this.#take(node, child.node, taken)
-    const decision = attempt(() => ast.predicate(exit.value as never))
+    const decision = attempt(() => decidedBy(node, ast.predicate(exit.value as never)))
     return Exit.isFailure(decision)
       ? this.#finish(node, decision)
       : this.#take(node, child.node, children[decision.value ? 1 : 2]!)

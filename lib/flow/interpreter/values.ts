@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import { isNode } from "../../plan/makeNode.ts"
 import { kindOf } from "../../plan/values.ts"
 import { failureSchemaOf } from "../builtInErrors.ts"
 import { construct, jsonCodec, unfitPayload } from "../codec.ts"
@@ -52,9 +53,27 @@ export const caughtBy = (node: GraphNode, cause: Cause.Cause<unknown>): Option.O
   })
 }
 
-/** What a loop has been given for a list. A planned one is known only as the flow runs. */
+/** What the function of a `map` or a `compute` has given. A node would be taken for a value, and never run. */
+export const computedBy = ({ id }: GraphNode, value: unknown): unknown => {
+  if (!isNode(value)) return value
+  throw new TypeError(
+    `The function of the Node.compute or Node.map at "${id}" gave a node, which would never run. ` +
+      "Give a value there, and choose what to run with Node.when or Node.branch."
+  )
+}
+
+/** What the `if` of a branch has given. A promise or a node would always count as true. */
+export const decidedBy = ({ id }: GraphNode, value: unknown): boolean => {
+  if (!isNode(value) && !(value instanceof Promise)) return Boolean(value)
+  throw new TypeError(
+    `The "if" of the Node.branch at "${id}" gave ${isNode(value) ? "a node" : "a promise"}, not true or false. ` +
+      "Do that work in an action, and decide on its result."
+  )
+}
+
+/** What a loop has been given for a list. It is copied, since an item may sort the original while the loop runs. */
 export const listOf = ({ id }: GraphNode, value: unknown): ReadonlyArray<unknown> => {
-  if (Array.isArray(value)) return value
+  if (Array.isArray(value)) return value.slice()
   throw new TypeError(`Node.forEach at "${id}" needs an array, but was given ${kindOf(value)}.`)
 }
 
