@@ -2,7 +2,6 @@
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { StepFailed } from "../plan/StepFailed.ts"
-import { isPlainObject } from "../plan/values.ts"
 
 /** A sleep that names no time, two times, or a number that is not one. */
 export class SleepRequestInvalid extends Schema.TaggedError<SleepRequestInvalid>()("@smthrs/flow/SleepRequestInvalid", {
@@ -57,22 +56,6 @@ export const failureSchemaOf = <S extends Schema.Constraint>(declared: S, error:
   const builtIn = Predicate.hasProperty(error, "_tag") ? byTag.get(error._tag) : undefined
   // A declared schema may have kept the tag of such an error, and dropped some of its fields.
   return builtIn && (Schema.is(builtIn)(error) || Schema.is(Schema.toEncoded(builtIn))(error)) ? builtIn : declared
-}
-
-const deepest = 16
-
-/** A copy of a value with each built-in error in it as JSON, or the value itself if it holds none. */
-export const flattenBuiltInErrors = (value: unknown, enclosing: ReadonlyArray<unknown> = []): unknown => {
-  if (value instanceof Error) {
-    const schema = failureSchemaOf(Schema.Never, value)
-    return schema === Schema.Never ? value : Schema.encodeUnknownSync(schema as Schema.Codec<unknown>)(value)
-  }
-  const isContainer = Array.isArray(value) || isPlainObject(value)
-  if (!isContainer || enclosing.length === deepest || enclosing.includes(value)) return value
-  const [before, inside] = [Object.entries(value), [...enclosing, value]]
-  const after = before.map(([key, part]) => [key, flattenBuiltInErrors(part, inside)] as const)
-  if (after.every(([, part], at) => Object.is(part, before[at]![1]))) return value
-  return Array.isArray(value) ? after.map(([, part]) => part) : Object.fromEntries(after)
 }
 
 /** What a body may fail with: what its flow lists in `error`, or a built-in error. */

@@ -3,7 +3,8 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import { memoize } from "effect/Function"
 import * as Schema from "effect/Schema"
-import { failureSchemaOf, flattenBuiltInErrors } from "./builtInErrors.ts"
+import { asPlainJson } from "./asPlainJson.ts"
+import { failureSchemaOf } from "./builtInErrors.ts"
 
 const codecs = new WeakMap<Schema.Constraint, unknown>()
 
@@ -24,15 +25,19 @@ const parsersOf = memoize((schema: Schema.Constraint) => {
 
 const guardOf = memoize((schema: Schema.Top) => Schema.is(schema))
 
-/** A plan may pass on an error that it has caught to a field of any JSON, which takes no class instance. */
-const orFlattened = <A, E>(convert: (value: unknown) => Effect.Effect<A, E>, value: unknown): Effect.Effect<A, E> =>
+/** A field of any JSON takes neither an error that a plan has caught, nor the `undefined` of a step with no result. */
+const orAsPlainJson = <A, E>(
+  schema: Schema.Constraint,
+  convert: (value: unknown) => Effect.Effect<A, E>,
+  value: unknown
+): Effect.Effect<A, E> =>
   Effect.catchEager(convert(value), (error) => {
-    const flattened = flattenBuiltInErrors(value)
-    return Object.is(flattened, value) ? Effect.fail(error) : convert(flattened)
+    const plain = asPlainJson(schema, value)
+    return Object.is(plain, value) ? Effect.fail(error) : Effect.mapErrorEager(convert(plain), () => error)
   })
 
 export const encodeJson = (schema: Schema.Constraint, value: unknown): Effect.Effect<Schema.Json, Schema.SchemaError> =>
-  orFlattened(parsersOf(schema).encode, value)
+  orAsPlainJson(schema, parsersOf(schema).encode, value)
 
 export const decodeJson = (schema: Schema.Constraint, json: unknown): Effect.Effect<unknown, Schema.SchemaError> =>
   parsersOf(schema).decode(json)
@@ -99,7 +104,7 @@ export const decodeOutcome = (
 /** Checks a constructor's input and fills in its defaults. */
 export const construct = (schema: Schema.Top, input: unknown): Effect.Effect<unknown, Schema.SchemaError> =>
   Effect.mapErrorEager(
-    orFlattened((given) => schema.makeEffect(given), input),
+    orAsPlainJson(schema, (given) => schema.makeEffect(given), input),
     (issue) => new Schema.SchemaError(issue)
   )
 
