@@ -49,13 +49,29 @@ const slowServerTests = [
   "lib/cli/start.built.test.ts",
   "lib/cli/worker.built.test.ts"
 ]
-const slowInEngine = [
-  "lib/engine/analysis/adopt/",
-  "lib/engine/analysis/retry/",
-  "lib/engine/runtime/changedCode/",
-  "lib/engine/runtime/questions/",
-  "lib/engine/runtime/repeats/"
+
+/** @param {Array<string>} folders */
+const inEngine = (...folders) => folders.map((folder) => `lib/engine/${folder}/`)
+
+/** These try the interpreter or HTTP, and hardly the database. Only `npm run test:postgres` runs them on PostgreSQL. */
+const sameOnBoth = [
+  ...inEngine("conformance", "values", "runtime/code", "runtime/changedCode").map(
+    (folder) => `${folder}!(*.pg).test.ts`
+  ),
+  "lib/engine/analysis/*/property.test.ts",
+  "lib/api/{routing,requests,passwords,rewording}.test.ts",
+  "lib/next/embed.test.ts"
 ]
+const slowInEngine = inEngine(
+  "analysis",
+  "cache",
+  "workspace",
+  "runtime/loops",
+  "runtime/questions",
+  "runtime/races",
+  "runtime/repeats",
+  "runtime/undo"
+)
 const slowOnPostgres = ["lib/api/", "lib/next/", "lib/notify/", "lib/operator/", "lib/host/", ...slowInEngine]
 
 /** Each suite spends time waiting, so two lanes run at once. Packing is over before `next dev` writes to the build. */
@@ -68,7 +84,12 @@ const lanes = process.argv.includes("--slow")
       },
       {
         "Browser tests": playwright("--grep", "@slow"),
-        "PostgreSQL tests": vitest("--mode", "postgres", "--exclude", "**/*.pg.test.ts", ...slowOnPostgres),
+        "PostgreSQL tests": vitest(
+          "--mode",
+          "postgres",
+          ...slowOnPostgres,
+          ...without(["**/*.pg.test.ts", ...sameOnBoth])
+        ),
         "Unit tests": vitest("--mode", "slow")
       }
     ]
@@ -82,7 +103,11 @@ const lanes = process.argv.includes("--slow")
           "--mode",
           "postgres",
           ...onPostgres,
-          ...without(["**/*.slow.pg.test.ts", ...slowInEngine.map((folder) => `${folder}!(*.pg).test.ts`)])
+          ...without([
+            "**/*.slow.pg.test.ts",
+            ...sameOnBoth,
+            ...slowInEngine.map((folder) => `${folder}**/!(*.pg).test.ts`)
+          ])
         ),
         "Browser tests": playwright("--grep-invert", "@slow")
       }

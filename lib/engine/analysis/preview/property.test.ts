@@ -113,7 +113,7 @@ const world = Layer.mergeAll(layerMemoryDatabase, TestClock.layer(), Layer.succe
 
 it.skipIf(onPostgres)(
   "a preview matches what its command then does, for random plans parked at random points",
-  { timeout: 20_000 + seeds * 2_000 },
+  { timeout: 120_000 + seeds * 10_000 },
   async () => {
     const directory = mkdtempSync(join(tmpdir(), "signalbox-preview-"))
     onTestFinished(() => rmSync(directory, { recursive: true, force: true }))

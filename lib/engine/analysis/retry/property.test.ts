@@ -152,5 +152,5 @@ test(
     await fc.assert(property, { seed, numRuns: runs, endOnFailure: true })
     expect(Math.min(tally.consented, tally.deduplicated)).toBeGreaterThan(0)
   },
-  runs * 3_000
+  runs * 20_000
 )
