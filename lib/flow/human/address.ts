@@ -11,6 +11,10 @@ import { awaitDeferred, settle } from "../deferred/wait.ts"
 export const nthAddress = (name: string, occurrence: number): string =>
   occurrence === 1 ? name : `${name}~${occurrence}`
 
+/** Whether the questions in a node of a plan never share an answer with those outside it. */
+export const asksForItself = ({ role }: { readonly role?: string | undefined }): boolean =>
+  role === "body" || role === "step"
+
 /** The address that the runtime has given the question whose step is running. */
 export const GivenAddress = Context.Reference<string | undefined>("signalbox/HumanTask/GivenAddress", {
   defaultValue: () => undefined

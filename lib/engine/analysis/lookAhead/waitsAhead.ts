@@ -2,7 +2,7 @@
 import * as Exit from "effect/Exit"
 import * as Predicate from "effect/Predicate"
 import type { GraphNode } from "../../../flow/graph/model.ts"
-import { nthAddress } from "../../../flow/human/address.ts"
+import { asksForItself, nthAddress } from "../../../flow/human/address.ts"
 import { deferred as answerTo } from "../../../flow/human/answer.ts"
 import { WaitFor } from "../../../flow/index.ts"
 import type { StepKind } from "../../../plan/stepKind.ts"
@@ -29,10 +29,10 @@ const ofSignal = ({ name }: Input, waits: Waits) => {
   return exit._tag === "Success" ? endingWith(Exit.succeed(exit.value)) : predictions.failure
 }
 
-/** The id of the body that a node is written in. Each call of a sub-flow has its own. */
+/** The id of the body or the named step that a node is written in. Each call of a sub-flow has its own. */
 const bodyOf = (node: GraphNode): string => {
   let body = node
-  while (body.role !== "body" && body.parent) body = body.parent
+  while (!asksForItself(body) && body.parent) body = body.parent
   return body.id
 }
 
@@ -44,7 +44,7 @@ const ofQuestion = ({ name, prompt, timeoutMs = Infinity }: Input, waits: Waits,
     return (
       question?.name === name &&
       (typeof prompt !== "string" || question.prompt === prompt) &&
-      asker.startsWith(bodyOf(node))
+      `${asker}.`.startsWith(`${bodyOf(node)}.`)
     )
   }
   for (let occurrence = 1, wait; (wait = waits.get(answerTo(nthAddress(name, occurrence), 1).name)); occurrence++) {

@@ -1,6 +1,6 @@
 /** The questions of one round: which call has which address, and what each would ask on the code that is running. */
 import { memoize } from "effect/Function"
-import { nthAddress } from "../../../flow/human/address.ts"
+import { asksForItself, nthAddress } from "../../../flow/human/address.ts"
 import { tag } from "../../../flow/human/ask.ts"
 import type { Question as Request } from "../../../flow/human/request.ts"
 import { revisionOf, type Wording } from "../../../flow/human/wording.ts"
@@ -154,11 +154,11 @@ export class RoundQuestions {
     return digestJson(call.asking) === digestJson({ ...other.asking, prompt, promptParts, context })
   }
 
-  /** The position of the body that a node is written in. Each call of a sub-flow has its own. */
+  /** The position of the body or the named step that a node is written in. Each call of a sub-flow has its own. */
   #bodyOf(node: string | undefined): number | undefined {
     const { nodes } = this.round
     const line = node === undefined ? [] : [...nodes.lineOf(node)]
-    return line.find((at) => nodes.plan!.nodes[at]!.role === "body") ?? line.at(-1)
+    return line.find((at) => asksForItself(nodes.plan!.nodes[at]!)) ?? line.at(-1)
   }
 
   /**

@@ -24,6 +24,22 @@ const twice =
   }
 const together = (a, b) => Node.all({ a, b })
 
+it("two named steps ask twice, even if their questions are equal", async () => {
+  const code =
+    ({ pay }) =>
+    () =>
+      Node.steps()
+        .step("first", () => approve())
+        .step("staging", ({ first }) => Node.when(first, () => pay("staging")))
+        .step("second", () => approve())
+        .return(({ second }) => Node.when(second, () => pay("production")))
+  const desk = await openDesk(code)
+  expect(await desk.answer(true)).toBe("suspended")
+  await desk.deploy(code)
+  expect(await desk.answer(false)).toBe("completed")
+  expect(desk.paid).toEqual(["staging"])
+})
+
 describe("a sub-flow that is called twice", () => {
   it("asks twice, each time with its own wording and assignees", async () => {
     const desk = await openDesk(twice(inOrder, {}, { prompt: "Production?", assignees: ["directors"] }))
