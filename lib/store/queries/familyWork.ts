@@ -20,12 +20,15 @@ export interface FamilyWork {
   readonly hasEnded: boolean
   /** It is being cancelled, or is undoing its work, and so takes no further cancel. */
   readonly isCancelled: boolean
+  /** It is, and one of the runs is undoing its work or may be about to. */
+  readonly isUndoing: boolean
 }
 
 interface Member {
   readonly no: number
   readonly id: string
   readonly status: string
+  readonly round: number
   readonly unknownOutcomes: number
   readonly cancelRequestedAt: number | null
   readonly undoAfter: number | null
@@ -36,10 +39,26 @@ const familyStatement = prepared`
   WITH RECURSIVE family ("no") AS (
     ${listed}
     UNION SELECT c."no" FROM family f JOIN "Run" c ON c."parentNo" = f."no" WHERE c."attached")
-  SELECT "no", "id", "status", "unknownOutcomes", "cancelRequestedAt", "undoAfter" FROM "Run" WHERE "no" ${isAmong(`SELECT "no" FROM family`)}
+  SELECT "no", "id", "status", "round", "unknownOutcomes", "cancelRequestedAt", "undoAfter" FROM "Run" WHERE "no" ${isAmong(`SELECT "no" FROM family`)}
   ORDER BY "no"`
 
 const runsInAQuery = 500
+
+/** A cancelled run finds out what it owes only once it is driven, so until then any undo in its plan counts. */
+const mayUndo = async (tx: Transaction, runs: ReadonlyArray<Member>): Promise<boolean> => {
+  if (runs.some(({ undoAfter }) => undoAfter !== null)) return true
+  for (const { no: runNo, round } of runs) {
+    const where = { runNo, round, kind: { in: ["round", "plan"] } }
+    for (const { kind, data } of await tx.entry.findMany({ where, select: { kind: true, data: true } })) {
+      const hasUndos =
+        kind === "round"
+          ? parseEntry(kind, data).undosIn !== undefined
+          : await tx.plan.count({ where: { digest: parseEntry("plan", data).digest, graph: { contains: '"Undo"' } } })
+      if (hasUndos) return true
+    }
+  }
+  return false
+}
 
 export const familyWork = async (tx: Transaction, childNo: number): Promise<FamilyWork> => {
   const runs = await familyStatement.query<Member>(tx, [childNo])
@@ -62,6 +81,8 @@ export const familyWork = async (tx: Transaction, childNo: number): Promise<Fami
     }
   }
   const child = runs.find(({ no }) => no === childNo)
+  const isCancelled = (child?.cancelRequestedAt ?? child?.undoAfter) != null
+  const open = runs.filter(({ status }) => !hasEnded(status))
   return {
     runNos: new Set(runNos),
     begun: areUnfinished.size,
@@ -69,7 +90,8 @@ export const familyWork = async (tx: Transaction, childNo: number): Promise<Fami
     hasUnknownOutcome: runs.some(({ unknownOutcomes }) => unknownOutcomes > 0),
     isActive: runs.some(({ status }) => status === "pending" || status === "running"),
     hasEnded: !child || hasEnded(child.status),
-    isCancelled: (child?.cancelRequestedAt ?? child?.undoAfter) != null
+    isCancelled,
+    isUndoing: isCancelled && (await mayUndo(tx, open))
   }
 }
 

@@ -36,8 +36,9 @@ export const awaitChildAtRest = Effect.fnUntraced(function* (
   yield* Effect.addFinalizer(() => Effect.sync(stopWatching))
 
   let begunAtFirst = 0
-  const isAtWork = ({ isActive, isUnfinished, isCancelled, begun }: FamilyWork) =>
-    isActive && (isUnfinished || (policy.mayFinish && begun > 0 && !isCancelled))
+  // What follows the join may take again what the loser is about to give back, so the loser's undos go first.
+  const isAtWork = ({ isActive, isUnfinished, isCancelled, isUndoing, begun }: FamilyWork) =>
+    isActive && (isUnfinished || isUndoing || (policy.mayFinish && begun > 0 && !isCancelled))
   // A child that goes on to a further irreversible step was not completed by the one that the join waited for.
   const hasLost = (work: FamilyWork) =>
     !policy.mayFinish || (begunAtFirst > 0 && work.begun > begunAtFirst) || !(isAtWork(work) || work.isUnfinished)

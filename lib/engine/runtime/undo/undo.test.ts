@@ -391,3 +391,17 @@ it("lets a race be won while a child that lost it is still undoing", async () =>
   await engine.reaches(child.id, "failed")
   expect(engine.steps.calls).toEqual(["a", "undo a"])
 })
+
+it("goes on from a race only once the child that lost it has run the undos that need no wait", async () => {
+  const world = await makeWorld()
+  const engine = await boot(world, (step) => {
+    const [a, b, next] = [undoable(step, "a"), undoable(step, "b"), step("next")]
+    const child = flowOf(() => inOrder(a(), b(), untilSignal), "child")
+    return () => inOrder(Node.race({ child: child.child({}), signal: untilSignal }), next())
+  })
+  await engine.begin()
+  await engine.until(() => world.client.run.findFirst({ where: { flow: "child", status: "suspended" } }))
+  await engine.signal("go", "won")
+  await engine.result()
+  expect(engine.steps.calls).toEqual(["a", "b", "undo b", "undo a", "next"])
+})
