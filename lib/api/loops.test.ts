@@ -212,7 +212,7 @@ test("while a run is suspended on an item's failure, the other items still wait"
   expect((await drawn(id))[""].counts).toMatchObject({ failed: 1, waiting: 1 })
   expect((await api.listItems(id, { node: loop })).items).toMatchObject([
     { state: "waiting" },
-    { state: "failed", message: "loops/Declined" }
+    { state: "failed", message: "loops/Declined (n: 5, card: <redacted>)" }
   ])
 })
 

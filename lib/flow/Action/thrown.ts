@@ -3,6 +3,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
+import { oneLine } from "../../plan/errorLine.ts"
 import { StepFailed } from "../../plan/StepFailed.ts"
 import { storeDefect } from "../storeDefect.ts"
 import type { AnyWithProps } from "./model.ts"
@@ -23,7 +24,7 @@ const lineOf = (stored: unknown): string => {
 
 export const threw = (actionName: string, thrown: unknown): StepFailed => {
   const cause = storeDefect(thrown)
-  const line = lineOf(cause)
+  const line = oneLine(lineOf(cause))
   // A line that is too long is left out whole: a password that was cut in half would no longer be masked.
   const said = line.length > longestMessage ? " an error with a long message" : `: ${line}`
   return new StepFailed({ code: "threw", actionName, message: `The action "${actionName}" threw${said}`, cause })

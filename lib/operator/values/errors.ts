@@ -1,6 +1,7 @@
 /** What can be told of a stored error: the errors behind it, and whose problem it is. */
 import * as Predicate from "effect/Predicate"
 import * as Fault from "../../flow/Fault.ts"
+import { errorLineOf } from "../../plan/errorLine.ts"
 import type { AttemptData } from "../../store/entries.ts"
 import { present } from "../present.ts"
 import type { ShownOutcome } from "./values.ts"
@@ -45,7 +46,5 @@ export const failureWithoutOutcome = ({ failure }: Pick<AttemptData, "failure"> 
   failure === undefined ? {} : explained({ error: failure, errorKind: "failure" })
 
 /** One line about an outcome's error. */
-export const errorLine = ({ error }: ShownOutcome): string | undefined => {
-  const { name, message } = describe(error)
-  return message ?? name
-}
+export const errorLine = ({ error }: ShownOutcome): string | undefined =>
+  error === undefined ? undefined : errorLineOf(error).slice(0, 1_000)

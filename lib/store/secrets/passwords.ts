@@ -3,6 +3,7 @@
  * value instead: each stored value lists the passwords that are in it, and whatever shows the value hides those.
  */
 import * as Predicate from "effect/Predicate"
+import { oneLine } from "../../plan/errorLine.ts"
 import type { Json } from "../entries.ts"
 
 export type Passwords = ReadonlyArray<string>
@@ -13,9 +14,12 @@ export const redacted = "<redacted>"
 /** A shorter password is part of too many other texts, so it is recognised only where it stands alone. */
 export const shortestInsideText = 4
 
-/** An error message may quote a password as JSON, or as part of an address. */
-const spellingsOf = (password: string) =>
-  new Set([password, JSON.stringify(password).slice(1, -1), encodeURIComponent(password.toWellFormed())])
+/** An error message may quote a password as JSON, as part of an address, or with its lines joined. */
+const spellingsOf = (password: string) => {
+  const joined = oneLine(password)
+  const quoted = [password, JSON.stringify(password).slice(1, -1), encodeURIComponent(password.toWellFormed())]
+  return new Set(joined.length < shortestInsideText ? quoted : [...quoted, joined])
+}
 
 export const hideInText = (text: string, passwords: Passwords): string => {
   if (passwords.includes(text)) return redacted

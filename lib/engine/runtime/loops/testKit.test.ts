@@ -60,7 +60,7 @@ it("a collected error is data that a step of any schema takes", async () => {
   const run = await engine.start(Batch, {})
   await engine.skip("1 day")
   expect(await run.result()).toMatchObject([
-    { item: 1, error: { _tag: "Declined", reason: "limit" }, message: '{"_tag":"Declined","reason":"limit"}' },
+    { item: 1, error: { _tag: "Declined", reason: "limit" }, message: "Declined (reason: limit)" },
     { item: 2, error: { _tag: "signalbox/StepFailed", code: "threw" }, message: expect.stringContaining("ECONNRESET") }
   ])
 })

@@ -37,7 +37,7 @@ import { type AttemptWrapper, CurrentMiddleware, isCacheable, type Outcome, uses
 import { observeAttempt } from "./observeAttempt.ts"
 import { originatorOf } from "./originator.ts"
 import { decideRetry } from "./retry.ts"
-import { holdAsUnknown, stepFailureOf } from "./stepFailure.ts"
+import { holdAsUnknown, stepFailureOf, withDoubtStated } from "./stepFailure.ts"
 import { isolateWithTimeout } from "./timeout.ts"
 
 const describeAttempt = (dispatch: Dispatch, attempt: number, startedAt: number): AttemptData => {
@@ -195,8 +195,9 @@ class AttemptRun {
   }
 
   #conclude(own: Exit.Exit<unknown, unknown>): Effect.Effect<Outcome | undefined> {
-    const exit = this.#enclosing.refusal ? Exit.die(this.#enclosing.refusal) : own
     const { round, action, caller } = this.dispatch
+    const stated = action.tier === "irreversible" ? withDoubtStated(own, action.name) : own
+    const exit = this.#enclosing.refusal ? Exit.die(this.#enclosing.refusal) : stated
     const startIsUnwritten = this.#takeBackStart?.() ?? false
     if (!startIsUnwritten) this.#input = undefined
     if (this.wrapper) Object.assign(this.#data, this.wrapper.notes)

@@ -278,7 +278,7 @@ describe("an irreversible step with no key", () => {
     const { key } = await entered
     await world.advance("30 seconds")
     await engine.reaches("run", "quarantined")
-    expect((await world.quarantines("run"))[0].message).toContain('The action "charge" timed out after 30s.')
+    expect((await world.quarantines("run"))[0].message).toContain("though it timed out after 30s.")
     await world.advance("1 hour")
     expect(calls).toBe(1)
     await engine.run(engine.control.decide("run", key, { _tag: "did_not_happen" }, operator))

@@ -14,6 +14,22 @@ export const stepFailureOf = (exit: Exit.Exit<unknown, unknown>): Json | undefin
     ? exit.cause.reasons.flatMap((reason) => (Cause.isFailReason(reason) && stepFailureIn(reason.error)) || [])[0]
     : undefined
 
+/** Has the `StepFailed` of an irreversible step say that it may have taken effect, for whoever gets that error. */
+export const withDoubtStated = (exit: Exit.Exit<unknown, unknown>, actionName: string): Exit.Exit<unknown, unknown> => {
+  if (Exit.isSuccess(exit)) return exit
+  const subject = `The action "${actionName}"`
+  const stated = (error: unknown) => {
+    const failure = stepFailureIn(error)
+    if (!failure || failure.mayHaveTakenEffect) return error
+    // The doubt comes first, since a long message is cut short. The error may be that of a step inside this one.
+    const rest = failure.message.startsWith(subject)
+      ? `, though it${failure.message.slice(subject.length)}`
+      : `. ${failure.message}`
+    return { ...failure, mayHaveTakenEffect: true, message: `${subject} may have taken effect${rest}` }
+  }
+  return stepFailureOf(exit) ? Exit.failCause(Cause.map(exit.cause, stated)) : exit
+}
+
 /** Leaves the attempt without an outcome, as a crash would, and holds the run until a person has decided on it. */
 export const holdAsUnknown = (round: Round, key: string, failure: Json): undefined => {
   const { steps } = round.history

@@ -2,7 +2,7 @@
 import * as Cause from "effect/Cause"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
-import * as Predicate from "effect/Predicate"
+import { errorLineOf } from "../../../plan/errorLine.ts"
 import type { Collected } from "../../../plan/forEach.ts"
 import { hasToJson } from "../../../plan/values.ts"
 import { storeDefect } from "../../storeDefect.ts"
@@ -13,13 +13,7 @@ const longestMessage = 1_000
 /** A line about a failure. It is made from the stored form, which has its secrets masked. */
 export const describeItemFailure = (cause: Cause.Cause<unknown>): string => {
   if (Cause.hasInterruptsOnly(cause)) return "It was cancelled"
-  const stored = storeDefect(Cause.squash(cause))
-  const own = Predicate.hasProperty(stored, "message") ? stored.message : stored
-  if (typeof own === "string" && own !== "") return own.slice(0, longestMessage)
-  const isNoise = (key: string, value: unknown) =>
-    key === "stack" || value === "" || (key === "name" && value === Reflect.get(Object(stored), "_tag"))
-  const fields = JSON.stringify(stored, (key, value: unknown) => (isNoise(key, value) ? undefined : value))
-  return (fields ?? "It failed, with no message").slice(0, longestMessage)
+  return errorLineOf(storeDefect(Cause.squash(cause))).slice(0, longestMessage)
 }
 
 /** A step's payload takes an error's fields under any schema, but the instance only under its own class. */
