@@ -27,6 +27,10 @@ export const summaryOf = ({ steps }: RetryPreview): string => {
 const reasons = {
   rolled_back: ["was rolled back, so it is not kept", "were rolled back, so they are not kept"],
   undone: ["was undone, so it runs again", "were undone, so they run again"],
+  after_undone: [
+    "came after a step that was undone and runs again, so it is asked again",
+    "came after a step that was undone and runs again, so they are asked again"
+  ],
   unfinished: ["had not finished", "had not finished"],
   failed: ["had failed too", "had failed too"],
   damaged: ["has a damaged record", "have damaged records"],
@@ -112,7 +116,7 @@ export const consentWords = ({ action, state, seenAt, count: items }: RetryRepea
 
 const pasts: Record<RetryRepeat["state"], string> = {
   succeeded: "It succeeded, and would take effect a second time.",
-  failed: "It failed, but may have taken effect.",
+  failed: "It failed, perhaps after doing part of its work.",
   unknown: "It threw, timed out or was cut off, and nobody knows whether it took effect.",
   open: "Its first run is still going on.",
   deleted: "Its first run has been deleted, so nobody knows what that did."

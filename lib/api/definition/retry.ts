@@ -23,6 +23,7 @@ export const RetryStep = Schema.Struct({
       "failed",
       "rolled_back",
       "undone",
+      "after_undone",
       "damaged",
       "changed",
       "race",

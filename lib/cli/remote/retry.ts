@@ -18,10 +18,19 @@ interface Input extends Previewed, Answers {
 
 const pasts: Record<RetryRepeat["state"], string> = {
   succeeded: "succeeded, and would take effect twice",
-  failed: "failed, but may have taken effect",
+  failed: "failed",
   unknown: "threw, timed out or was cut off, and may have taken effect",
   open: "is still going on",
   deleted: "has been deleted, so nobody knows what it did"
+}
+
+/** Only where no idempotency key guards the repeat does it matter how far a failed step got. */
+const pastOf = ({ state, needsConsent }: RetryRepeat) =>
+  state === "failed" && needsConsent ? "failed, perhaps after doing part of its work" : pasts[state]
+
+const reasons: Partial<Record<NonNullable<RetryStep["because"]>, string>> = {
+  after_undone: "came after a step that was undone and runs again",
+  changed: "does not fit the current code as it was recorded"
 }
 
 const itemsOf = ({ total, kept, open }: NonNullable<RetryStep["items"]>) =>
@@ -39,7 +48,7 @@ const describe = (preview: RetryPreview): Lines => {
       .filter((step) => step.effect === effect)
       .map(({ action, because, tier, id, items }) => [
         withStepPath(id, action),
-        items ? itemsOf(items) : because,
+        items ? itemsOf(items) : because && (reasons[because] ?? because),
         tier === "irreversible" ? "cannot be undone" : "",
         id
       ])
@@ -47,7 +56,7 @@ const describe = (preview: RetryPreview): Lines => {
     table(
       repeats
         .filter((repeat) => repeat.needsConsent === needsConsent)
-        .map((repeat) => [nameOf(repeat), pasts[repeat.state], `key: ${repeat.key}`, repeat.id])
+        .map((repeat) => [nameOf(repeat), pastOf(repeat), `key: ${repeat.key}`, repeat.id])
     )
   return [
     `A new run would go on from round ${graph.round}. Steps that keep their results: ${rows("keep").length}`,
@@ -106,7 +115,7 @@ const retryFromStep = async (session: Session, run: Run, input: Input, ask: Ask 
     .map((repeat) => ({
       id: repeat.id,
       action: repeat.action,
-      question: `${nameOf(repeat)} ${pasts[repeat.state]}. Let it run again?`
+      question: `${nameOf(repeat)} ${pastOf(repeat)}. Let it run again?`
     }))
   const proposal = {
     preview,

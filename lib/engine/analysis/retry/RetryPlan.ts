@@ -19,6 +19,7 @@ type Because =
   | "failed"
   | "rolled_back"
   | "undone"
+  | "after_undone"
   | "damaged"
   | "changed"
   | "race"
@@ -67,6 +68,8 @@ export class RetryPlan {
 
   /** What runs again because of an undo. */
   readonly #redone = new Set<BegunWork>()
+  /** The positions behind an undone step. A rehearsal stops at that step, so it cannot check a question among them. */
+  #afterUndone: ReadonlySet<number> = new Set()
 
   /** With `keepsFailures`, it plans an item whose failure the new run is to recover from, as the first one did. */
   constructor(
@@ -157,13 +160,14 @@ export class RetryPlan {
   }
 
   #whyNotKept(item: BegunWork): Because | "removed" | undefined {
-    const { round, targets, callers } = this.source
+    const { round, targets, uncheckedQuestions, callers } = this.source
     const hasUnwound = this.#hasUnwound
     if (!callers.after.has(item)) return "removed"
     if (item.result === "damaged") return "damaged"
     if (!item.result) return "unfinished"
     if (hasUnwound && stepsOf(item).some(({ key }) => round.history.cleanups.has(key))) return "rolled_back"
-    return targets.has(item) ? undefined : "changed"
+    if (targets.has(item)) return undefined
+    return uncheckedQuestions.has(item) && this.#afterUndone.has(this.#at(item)) ? "after_undone" : "changed"
   }
 
   #dropUndone(): void {
@@ -173,7 +177,9 @@ export class RetryPlan {
     const undone = [...this.items].filter(([, item]) => this.undone.byUndo(item.nodeId) || hasUndoneItem(item))
     if (undone.length === 0) return
     for (const [, item] of undone) this.#drop(item, "undone")
-    for (const at of this.tree.readersOf(new Set(undone.map(([at]) => at)))) {
+    const positions = new Set(undone.map(([at]) => at))
+    this.#afterUndone = this.tree.affectedBy(positions).downstream
+    for (const at of this.tree.readersOf(positions)) {
       const item = this.items.get(at)
       this.#drop(this.#loopAround(at), "dependent")
       const isOnlyReader = item && at !== this.source.chosen && !this.failures.has(item) && !this.#whyNotKept(item)

@@ -132,7 +132,10 @@ export const matchSource = Effect.fnUntraced(function* (ended: EndedRound, reope
 
   /** For each item, the node that makes the very same call, and so can take its result. */
   const targets = new Map<BegunWork, string>()
+  /** The questions that still have a node, but whose wording there is not known yet. */
+  const uncheckedQuestions = new Set<BegunWork>()
   for (const { item, fate, to } of review(request, matched)) {
+    if (fate === "unchecked" && item.step?.kind === "question") uncheckedQuestions.add(item)
     if (to !== undefined && (fate === "kept" || (fate === "unchecked" && mayGoUnchecked(item, to))))
       targets.set(item, to)
   }
@@ -147,6 +150,7 @@ export const matchSource = Effect.fnUntraced(function* (ended: EndedRound, reope
     record,
     matched,
     targets,
+    uncheckedQuestions,
     successorOf,
     positionOf: (id: string) => nodes.positionOf(id)!,
     placeOf,

@@ -1,4 +1,5 @@
 import { expect, it } from "vitest"
+import { HumanTask } from "../../../flow/index.ts"
 import { Node } from "../../../plan/index.ts"
 import { byHand, undoable } from "../../runtime/undo/test-support/plans.ts"
 import { flowOf } from "../../test-support/steps.ts"
@@ -113,4 +114,25 @@ it("undoes kept steps and kept items in the order in which they first happened, 
   bench.failing.add("ship")
   await bench.engine().reaches(await bench.start("ship", second), "failed")
   expect(bench.steps.calls.filter((call) => call.startsWith("undo"))).toEqual(["undo car", "undo seat", "undo room"])
+})
+
+it("says that a question is asked again for coming after an undone step, and not for having changed", async () => {
+  const bench = await makeBench((step) => {
+    const [lock, charge, ship] = [undoable(step, "lock"), step("charge"), step("ship")]
+    const ask = (count) => HumanTask.action.call({ name: "Go on", kind: "confirm", prompt: Node.text`${count} done` })
+    return () =>
+      Node.steps()
+        .step("lock", () => lock())
+        .step("all", () => Node.forEach(["a", "b"], (item) => charge(item), { onError: "collect" }))
+        .step("count", ({ all }) => Node.compute(all, ({ length }) => length))
+        .step("go on", ({ count }) => ask(count))
+        .return(() => ship())
+  }, "ship")
+  await bench.begin()
+  await bench.answer("run", true, "ada@example.com")
+  await bench.engine().reaches("run", "failed")
+  expect(fatesOf(await bench.preview("ship", "run", 0))).toMatchObject({
+    lock: "undone",
+    [HumanTask.tag]: "after_undone"
+  })
 })
