@@ -49,7 +49,27 @@ const show = Command.make(
   handler(async () => (await import("./remote/showRun.ts")).showRun)
 ).pipe(
   Command.withDescription("Show a run: its values, its steps and what it waits for"),
-  Command.withExamples(examples(["As the API gives it", "runs show refund-1042 --json"]))
+  Command.withExamples(examples(["For a script", "runs show refund-1042 --json"]))
+)
+
+const items = Command.make(
+  "items",
+  {
+    id,
+    state: optional(Flag.Literals("state", ["failed", "open", "all"]), "STATE", "Which items (default all)"),
+    loop: text("loop", "STEP", "Only this loop's, by its step's name or its node id"),
+    round: optional(Flag.Int("round"), "NUMBER", "The loop's round, from 0 (default: the last)"),
+    ...common
+  },
+  handler(async () => (await import("./remote/listItems.ts")).listLoopItems)
+).pipe(
+  Command.withDescription("List the items of a run's loops, in the order of their lists"),
+  Command.withExamples(
+    examples(
+      ["Every item that failed, and why", "runs items nightly-17 --state failed"],
+      ["For a script", "runs items nightly-17 --loop charges --json"]
+    )
+  )
 )
 
 const start = Command.make(
@@ -234,6 +254,7 @@ export const runs = Command.make("runs").pipe(
   Command.withSubcommands([
     list,
     show,
+    items,
     start,
     watch,
     resume,

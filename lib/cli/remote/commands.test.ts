@@ -18,7 +18,7 @@ test("a run that owes a rollback is listed and shown as such, until it is resolv
   await command(watchRun, { id: "owing" })
   await database.run.update({ where: { id: "owing" }, data: { owedRollbacks: 1 } })
   const listed = async () => (await command(listRuns, { status: [], limit: 10, rollbackOwed: true })).stdout
-  expect(await listed()).toMatch(/^ID.*\nowing.*a rollback did not run\n$/)
+  expect(await listed()).toMatch(/^ID.*\nowing.*a rollback did not run.*\n$/)
   expect((await command(showRun, { id: "owing" })).stdout).toContain("signalbox runs resolve-rollbacks")
   expect(await command(resolveRollbacks, { id: "owing", note: "Rang the hotel" })).toMatchObject({ code: 0 })
   expect(await listed()).not.toContain("owing")

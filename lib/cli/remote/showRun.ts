@@ -1,7 +1,7 @@
 import type { GraphNode, Run, RunGraph } from "../../api/client.ts"
 import { stepFailureIn } from "../../plan/StepFailed.ts"
 import { inUndos } from "../../plan/undoIds.ts"
-import { countsLine, failedItemLines } from "./loops.ts"
+import { countsLine, failedItemLines, loopsIn } from "./loops.ts"
 import { needsOf } from "./needs.ts"
 import { facts, jsonLines, type Lines, section, timeOf } from "./output.ts"
 import type { Act } from "./perform.ts"
@@ -84,8 +84,11 @@ const describe = (run: Run, graph: RunGraph, needs: Lines, undos: Lines, failedI
 export const showRun: Act<{ readonly id: string }> = async (session, { id }) => {
   const { client, print, isJson } = session
   const run = await client.getRun(id)
-  const graph = isJson ? undefined : await client.loadGraph(id)
+  const graph = await client.loadGraph(id)
   const undos = isJson ? [] : undoLines(await client.listUndos(id))
-  const failedItems = graph ? await failedItemLines(client, id, graph) : []
-  print(run, () => describe(run, graph!, needsOf(session, id, run.quarantine?.cause), undos, failedItems))
+  const failedItems = isJson ? [] : await failedItemLines(client, id, graph)
+  const loops = loopsIn(graph)
+  print(loops.length > 0 ? { ...run, loops } : run, () =>
+    describe(run, graph, needsOf(session, id, run.quarantine?.cause), undos, failedItems)
+  )
 }

@@ -1,9 +1,10 @@
 import type { Run } from "../../api/client.ts"
 import { type Ending, misuse, Stop } from "./exit.ts"
 import { needsOf } from "./needs.ts"
-import { jsonLines, timeOf } from "./output.ts"
+import { jsonLines } from "./output.ts"
 import type { Act, Session } from "./perform.ts"
-import { errorLines, statusLine } from "./words.ts"
+import { makeProgress } from "./progress.ts"
+import { errorLines } from "./words.ts"
 
 const endings: Partial<Record<Run["status"], Ending>> = {
   completed: "ok",
@@ -29,16 +30,11 @@ export const readTimeout = (text: string | undefined): number | undefined => {
 export const follow = async (session: Session, id: string, millis: number | undefined) => {
   const { client, print, tell } = session
   const signal = millis === undefined ? undefined : AbortSignal.timeout(millis)
-  let told = ""
-  const report = (line: string) => {
-    if (line !== told) tell([`${timeOf(Date.now())}  ${line}`])
-    told = line
-  }
-  const onOutage = () => report("The server is away. Waiting for it to come back.")
+  const progress = makeProgress(session, id, signal)
 
   try {
-    for await (const brief of client.watchRun(id, { signal, onOutage })) {
-      report(statusLine(brief))
+    for await (const brief of client.watchRun(id, { signal, onOutage: progress.showOutage })) {
+      await progress.show(brief)
       const ending = endings[brief.status]
       if (ending === undefined) continue
       const run = brief.abridged ? await client.getRun(id) : brief
@@ -56,6 +52,8 @@ export const follow = async (session: Session, id: string, millis: number | unde
     }
   } catch (error) {
     if (!signal?.aborted || error !== signal.reason) throw error
+  } finally {
+    progress.stop()
   }
   throw new Stop("timeout", "timeout", `Stopped waiting for the run ${id}, which was not seen to end.`)
 }

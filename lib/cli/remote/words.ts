@@ -1,6 +1,7 @@
 /** Where a run stands, in words. */
 import type { RetryingStep, Run, RunQuarantine, RunWait } from "../../api/client.ts"
 import { ownFrames } from "../../host/describeError.ts"
+import { errorLineOf, oneLine } from "../../plan/errorLine.ts"
 import { stepFailureIn } from "../../plan/StepFailed.ts"
 import { itemsAround, placeNamesIn, stepPathOf } from "../../plan/stepNames.ts"
 import { jsonLines, type Lines, timeOf } from "./output.ts"
@@ -9,7 +10,7 @@ const awaited = ({ reason, taskId, signal, childId, subject, message }: RunWait)
   if (taskId !== undefined) return `an answer to task ${taskId}${subject ? ` (${subject})` : ""}`
   if (signal !== undefined) return `the signal "${signal}"`
   if (childId !== undefined) return `the run ${childId}`
-  return [reason, subject && `of ${subject}`, message && `(${message})`].filter(Boolean).join(" ")
+  return [reason, subject && `of ${subject}`, message && `(${oneLine(message)})`].filter(Boolean).join(" ")
 }
 
 export const waitLine = (wait: RunWait): string =>
@@ -22,10 +23,16 @@ export const waitLine = (wait: RunWait): string =>
     .filter(Boolean)
     .join(", ")
 
-const errorLine = ({ error, errorChain = [], outcomeOmitted }: Run | RetryingStep): string =>
-  outcomeOmitted ??
-  stepFailureIn(error)?.message ??
-  errorChain.map(({ name, message }) => [name, message].filter(Boolean).join(": ")).join(", caused by ")
+const longestError = 1_000
+
+const errorLine = ({ error, errorChain = [], outcomeOmitted }: Run | RetryingStep): string => {
+  const links = errorChain.map(({ name, message }) => [name, message].filter(Boolean).join(": "))
+  const hasOnlyFields = error !== undefined && errorChain.every(({ message }) => message === undefined)
+  const own = hasOnlyFields ? errorLineOf(error).slice(0, longestError) : links.join(", caused by ")
+  return oneLine(outcomeOmitted ?? stepFailureIn(error)?.message ?? own)
+}
+
+export const failureLine = (run: Run): string => [run.failure?.action, errorLine(run)].filter(Boolean).join(": ")
 
 export const retryLine = (step: RetryingStep): string =>
   `${step.action} at ${timeOf(step.retryAt)}, after attempt ${step.attempt}: ${errorLine(step)}`
@@ -44,7 +51,7 @@ export const errorLines = (error: Run["error"]): Lines => {
 }
 
 const causeLine = ({ cause, message, through, actor }: RunQuarantine["causes"][number]) =>
-  `${through === undefined ? cause : `held by ${actor} through the run ${through}`}: ${message}`
+  `${through === undefined ? cause : `held by ${actor} through the run ${through}`}: ${oneLine(message)}`
 
 const mostNamed = 3
 
@@ -53,7 +60,7 @@ export const statusLine = (run: Run): string => {
   const details: Partial<Record<Run["status"], string>> = {
     suspended: `waits for ${[...run.waits.slice(0, mostNamed).map(waitLine), ...more].join("; ")}`,
     quarantined: run.quarantine?.causes.map(causeLine).join("; "),
-    failed: [run.failure?.action, errorLine(run)].filter(Boolean).join(": ")
+    failed: failureLine(run)
   }
   const isCancelling = run.cancelRequestedAt !== undefined && run.finishedAt === undefined
   const detail = isCancelling ? "being cancelled" : details[run.status]
