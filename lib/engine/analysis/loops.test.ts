@@ -5,6 +5,7 @@ import { describe, expect, it } from "vitest"
 import { Action, Flow, HumanTask, Interpreter, WaitFor } from "../../flow/index.ts"
 import { Node } from "../../plan/index.ts"
 import { deploymentOf } from "../../testing/deployment.ts"
+import { bootLoop, irreversible } from "../runtime/loops/test-support/bootLoop.ts"
 import { flowOf } from "../test-support/steps.ts"
 import { makeWorld, operator } from "../test-support/world.ts"
 
@@ -182,6 +183,58 @@ describe("a retry of a run with a loop", () => {
       "pay [2,1]",
       "sum [[[0,0],[0,1]],[[1,0],[1,1]],[[2,0],[2,1]]]"
     ])
+  })
+
+  it("holds the new run for a payment that is cut off in the retried item, and goes on from the decision", async () => {
+    const world = await makeWorld()
+    const code = (does) => (step) => {
+      const [look, pay] = [step("look", { does }), step("pay", irreversible)]
+      return () => Node.forEach(upTo(4), (n) => chain(look(n), pay(n)), one)
+    }
+    const first = await bootLoop(world, code((n) => (n === 2 ? Effect.fail("no") : Effect.succeed(n))))
+    await first.result()
+    await first.stop()
+    const mended = code(Effect.succeed)
+    const second = await bootLoop(world, mended)
+    const payment = second.hold("pay 2")
+    const node = "root.flow.each.2.andThen"
+    const { state } = await second.run(second.control.previewRetry("run", { node }))
+    const id = await second.run(second.control.retry("run", { node, state, consent: [] }, operator))
+    await payment.entered
+    await second.crash()
+
+    const third = await bootLoop(world, mended)
+    await third.reaches(id, "quarantined")
+    const [{ cause, steps }] = await world.quarantines(id)
+    expect([cause, steps[0].node]).toEqual(["outcome_unknown", "root.flow.each.2.then"])
+    await third.run(third.control.decide(id, steps[0].key, { _tag: "happened", result: 2 }, operator))
+    expect(await third.rests(id)).toMatchObject({ status: "completed" })
+    expect(third.calls).toEqual(["look 3", "pay 3"])
+  })
+
+  it("asks for consent to repeat an item's payment whose outcome is unknown", async () => {
+    const world = await makeWorld()
+    const code = (step) => {
+      const pay = step("pay", irreversible)
+      return () => Node.forEach(upTo(3), (n) => pay(n), one)
+    }
+    const first = await bootLoop(world, code)
+    const payment = first.hold("pay 1")
+    await first.begin()
+    await payment.entered
+    await first.crash()
+    const run = await bootLoop(world, code)
+    await run.reaches("run", "quarantined")
+    await run.run(run.control.cancel("run", operator))
+    await run.reaches("run", "cancelled")
+
+    const node = "root.flow.each.1"
+    const preview = await run.run(run.control.previewRetry("run", { node }))
+    expect(repeatsOf(preview)).toEqual([["pay", "unknown", undefined, true]])
+    const retry = (consent) => run.run(run.control.retry("run", { node, state: preview.state, consent }, operator))
+    await expect(retry([])).rejects.toMatchObject({ code: "consent_required" })
+    expect(await run.rests(await retry([preview.repeats[0].id]))).toMatchObject({ status: "completed" })
+    expect(run.calls).toEqual(["pay 1", "pay 2"])
   })
 
   it("runs one collected failure again, with consent if its payment had succeeded", async () => {
@@ -396,6 +449,39 @@ describe("the preview of a run with a loop", () => {
     })
     expect(preview.loops[0].steps.at(-1)).toEqual({ action: "pay", tier: "irreversible" })
     expect(preview.nodes.map(({ effect }) => effect)).toEqual(["wait", "wait"])
+  })
+
+  describe("after a restart", () => {
+    const afterLoop = async (resultOf, decide) => {
+      const replays = []
+      const code = ({ look, pay }) =>
+        Node.steps()
+          .step("all", () => Node.forEach(upTo(3), (n) => Node.map(look(n), (m) => (replays.push(m), resultOf(m)))))
+          .step("ok", () => ask(0))
+          .step("go", ({ all }) => Node.compute(all, decide))
+          .return(({ go }) => Node.when(go, () => pay(0)))
+      const bench = await makeBench(code)
+      await bench.deploy(code)
+      replays.length = 0
+      return { replays, forecasts: [...(await Promise.all([forecast(bench), forecast(bench)])), await forecast(bench)] }
+    }
+    const pays = upTo(3).map(() => [["pay", "next", undefined], "completes"])
+
+    it("replays a finished item once for all forecasts, though the flow changes its result", async () => {
+      const { replays, forecasts } = await afterLoop(
+        (n) => ({ n }),
+        (all) => all[2].n++ === 2
+      )
+      expect([replays, forecasts]).toEqual([[0, 1, 2], pays])
+    })
+
+    it("gives each forecast results of their own class", async () => {
+      const { forecasts } = await afterLoop(
+        (n) => new URL(`https://example.com/${n}`),
+        (all) => all[0] instanceof URL
+      )
+      expect(forecasts).toEqual(pays)
+    })
   })
 
   it("counts the calls of a loop ahead, or says that its list is not known", async () => {

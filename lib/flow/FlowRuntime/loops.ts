@@ -21,12 +21,27 @@ export interface ItemRecord {
   readonly close: (exit: Exit.Exit<unknown, unknown> | undefined) => boolean
 }
 
+/** What a finished item gives its loop, and when that came about. */
+export type ItemResult = readonly [index: number, value: unknown, moment: readonly [at: number, rank: number]]
+
+/** The results of finished items that earlier walks have replayed. */
+export interface ReplayCache {
+  /** Passes each result that it has to `take`, and then runs `replayRest`. */
+  readonly around: <E, R>(
+    take: (result: ItemResult) => void,
+    replayRest: Effect.Effect<void, E, R>
+  ) => Effect.Effect<void, E, R>
+  readonly add: (result: ItemResult) => void
+}
+
 /** The record of one loop. */
 export interface LoopRecord {
   /** The items that an earlier walk began and did not finish. */
   readonly begun: ReadonlyArray<number>
   /** Whether finished items are to be replayed before any other goes on. Otherwise they are replayed last. */
   readonly replaysFirst: boolean
+  /** Without one, every finished item is replayed. */
+  readonly cache?: ReplayCache | undefined
   /** The first item from `index` on that is not finished. */
   readonly nextUnfinished: (index: number) => number
   /** Fetches the records of finished items, in place of those fetched before. Gives false if the walk must stop. */

@@ -92,13 +92,15 @@ export const lookAhead = (round: Round, change: Change, { isDriven = false } = {
   const address = change.kind === "retry" ? { ...round.address, runId: `retry/${round.address.runId}` } : round.address
   const changed = recordAfter(round, change)
   const { stored, unfinished } = isDriven ? clearUnfinished(changed) : { stored: changed, unfinished: [] }
+  // The choices of an adoption can change what finished items read.
+  const isPreview = change.kind !== "adopt"
   return {
     /** What a person must see to in the record, whatever code is loaded. */
     findFlaw: (): QuarantineReason | undefined =>
       checkRecord(new Round(env, address, stored, { kind: "rehearsal" }))[0],
     /** Replays the record on this code with the real walk. `misfit` says how the two fail to fit, if they do. */
     rehearse: ({ registration }: CodeOfRun) =>
-      Effect.map(rehearse(env, address, stored, registration), (replayed) => ({
+      Effect.map(rehearse(env, address, stored, registration, { isPreview }), (replayed) => ({
         ...replayed,
         misfit: replayed.broken ? planChanged(replayed.broken.message) : replayed.quarantine
       })),

@@ -130,9 +130,10 @@ export const rehearse = Effect.fnUntraced(function* (
   env: Environment,
   address: RoundAddress,
   stored: StoredRound,
-  registration: Registration
+  registration: Registration,
+  { isPreview = false } = {}
 ) {
-  const { round, call, exit } = yield* replay(env, address, stored, registration, { checksFit: true })
+  const { round, call, exit } = yield* replay(env, address, stored, registration, { checksFit: true, isPreview })
   const broken = call.brokenCode(exit)
   const { plan } = round.history
   if (round.quarantine || broken || !plan || failsOnDamage(exit)) return { round, broken, quarantine: round.quarantine }

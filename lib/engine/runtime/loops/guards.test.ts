@@ -161,6 +161,26 @@ describe("a loop in a race with a timer", () => {
   })
 })
 
+it.each([
+  ["run", ["pay a"]],
+  ["reuse", []]
+])("a payment in an item that may repeat a lost one is held, and %s decides it", async (choice, calls) => {
+  const world = await makeWorld()
+  const run = await bootLoop(world, (step) => {
+    const pay = step("pay", irreversible)
+    const lost = Node.race({ paid: Node.andThen(pay("a"), signal("never")), late: signal("late") })
+    return () => Node.andThen(lost, Node.forEach(["z", "a", "b"], (id) => pay(id), oneByOne))
+  })
+  await run.begin()
+  await run.rests("run")
+  await run.signal("late")
+  await run.reaches("run", "quarantined")
+  const [{ cause, steps }] = await world.quarantines("run")
+  expect([cause, steps[0].node, run.calls.splice(0)]).toEqual(["may_repeat", "root.flow.then.each.1", ["pay a", "pay z"]])
+  await run.run(run.control.decideRepeat("run", [steps[0].key], choice, operator))
+  expect([await run.result(), run.calls]).toEqual([Exit.succeed(["z", "a", "b"]), [...calls, "pay b"]])
+})
+
 it("items, and a step after them, share the result of a sealed action with a key", async () => {
   const run = await bootLoop(await makeWorld(), (step) => {
     let serial = 0

@@ -17,6 +17,7 @@ import { divideRows, type ItemRows } from "../round/itemRows.ts"
 import { CurrentRound, type Loop, planChanged, type QuarantineReason, type Round } from "../round/Round.ts"
 import { KeptResults } from "./keptResults.ts"
 import { noteFailing, noteFinished } from "./progress.ts"
+import { replayCacheOf } from "./replayCache.ts"
 
 const begin = (round: Round, node: GraphNode, total: number, digest: string): Loop => {
   const { id, index, ast } = node
@@ -100,6 +101,7 @@ const recordOf = (round: Round, loop: Loop, node: GraphNode, list: ReadonlyArray
   return {
     begun: [...loop.items.keys()].sort((a, b) => a - b),
     replaysFirst: round.top.checksFit,
+    cache: replayCacheOf(round, loop),
     nextUnfinished: (index) => firstOutside(loop.recorded.progress.finished, index),
     fetch: (from, until) => Effect.map(fetchItems(round, loop, from, until), (rows) => (fetched = rows) !== undefined),
     open,

@@ -116,7 +116,7 @@ const refresh = Effect.fnUntraced(function* (parts: RefreshParts, waitId: number
   const { address: place, stored, registration } = yield* openRound(parts, { ...run, round: wait.round })
   if (!registration) return
 
-  const { round, broken, quarantine } = yield* rehearse(parts, place, stored, registration)
+  const { round, broken, quarantine } = yield* rehearse(parts, place, stored, registration, { isPreview: true })
   const address = addressIn(wait)
   const asker = [...round.withItems()].find((one) => questionsOf(one).askerOf(question.name, address)) ?? round
   const call = questionsOf(asker).askerOf(question.name, address)

@@ -105,6 +105,8 @@ const ownStaleAnswers = (
 /** The stale answers of the items that have left memory. */
 const inFinishedItems = new WeakMap<Loop, Array<StaleAnswer>>()
 
+export const hasStaleItems = (loop: Loop): boolean => inFinishedItems.has(loop)
+
 /** Call it as an item leaves memory, since a step after its loop may rest on its answers. */
 export const keepStaleAnswers = (item: Round): void => {
   const hasAsked = item.loops.size > 0 || [...item.history.steps.values()].some(isQuestion)

@@ -33,7 +33,7 @@ export class KnownPasswords {
   }
 
   learnFrom(exit: string | null | undefined): void {
-    this.#add(passwordsOfExit(exit))
+    this.learn(passwordsOfExit(exit))
   }
 
   in(value: unknown): Passwords | undefined {
@@ -53,7 +53,7 @@ export class KnownPasswords {
   listInOutcome({ kind, input }: AnyWithProps, written: Written): Written {
     const schema =
       kind === "question" && written.ok ? (input?.json as { readonly schema?: Json } | undefined)?.schema : undefined
-    if (schema !== undefined) this.#add(passwordsOfAnswer(schema, (JSON.parse(written.text) as { value: Json }).value))
+    if (schema !== undefined) this.learn(passwordsOfAnswer(schema, (JSON.parse(written.text) as { value: Json }).value))
     return this.#all.length === 0 ? written : { ...written, text: this.listInExit(written.text) }
   }
 
@@ -63,7 +63,7 @@ export class KnownPasswords {
       : { ...wait, detail: detailWithPasswords(wait.detail, this.#all) }
   }
 
-  #add(passwords: Passwords): void {
+  learn(passwords: Passwords): void {
     if (passwords.length > 0) this.#all = [...new Set([...this.#all, ...passwords])]
   }
 }

@@ -24,6 +24,8 @@ export interface Rehearsal {
   readonly asksAgain?: boolean
   /** It is to find out whether the loaded code fits the record, and so replays every finished item of a loop too. */
   readonly checksFit?: boolean
+  /** It may take the results of finished items from earlier previews. */
+  readonly isPreview?: boolean
 }
 
 /** A rehearsal in which some steps may run, on a copy of the record in memory. */

@@ -247,6 +247,11 @@ export class Round {
     return this.mode.kind === "rehearsal" && this.mode.checksFit === true
   }
 
+  /** Nothing is driven on what it finds, so it may use what earlier previews have replayed. */
+  get isPreview(): boolean {
+    return this.mode.kind === "dryRun" || (this.mode.kind === "rehearsal" && this.mode.isPreview === true)
+  }
+
   /** It is an item of a loop that has failed or lost a race. */
   get isAbandonedItem(): boolean {
     return this.item !== undefined && (this.item.loop.isAbandoned || this.item.outer.isAbandonedItem)

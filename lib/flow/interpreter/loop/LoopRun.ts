@@ -7,13 +7,14 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
 import { reportDispatch } from "../../Action/StepIdentity.ts"
 import type { Contender } from "../../contest/Contender.ts"
 import { peek, settle } from "../../deferred/wait.ts"
 import { SuspendOnFailure } from "../../Flow/annotations.ts"
 import { suspend } from "../../Flow/suspension.ts"
 import { FlowInstance } from "../../FlowRuntime/instance.ts"
-import type { LoopRecord } from "../../FlowRuntime/loops.ts"
+import type { ItemResult, LoopRecord } from "../../FlowRuntime/loops.ts"
 import { FlowRuntime } from "../../FlowRuntime/port.ts"
 import type { LoopAst } from "../../graph/loops.ts"
 import { adoptWaits, noteAwaiting } from "../../strand.ts"
@@ -39,6 +40,11 @@ const unrecorded: LoopRecord = {
   noteFailing: () => undefined,
   abandon: () => undefined
 }
+
+/** The flow may look for such a result in its list by identity, and would not find a cached copy. */
+const hasItsItem = (value: unknown, item: unknown): boolean =>
+  Predicate.isObjectOrArray(item) &&
+  (value === item || (Predicate.isObjectOrArray(value) && Object.values(value).includes(item)))
 
 export class LoopRun {
   /** The walk of an item has been refused, and so must the walk around it be. */
@@ -184,21 +190,36 @@ export class LoopRun {
       for (const [item, exit] of this.#open.takeResults()) {
         if (item.refusal) return Effect.fail((this.refusal = item.refusal))
         if (Exit.isFailure(exit) && this.#ast.mode === "fail") this.#failures.push([item, exit])
-        else if (item.record.close(exit)) this.#keep(item, exit)
+        else if (item.record.close(exit)) this.#keep(this.#resultOf(item, exit))
         else this.windDown()
       }
       return Effect.void
     })
   }
 
-  #keep({ index, moment }: Item, exit: Ended): void {
+  #resultOf({ index, moment }: Item, exit: Ended): ItemResult {
     const isPlain = this.#ast.mode === "fail" && Exit.isSuccess(exit)
-    this.#results[index] = isPlain ? exit.value : collected(exit, this.list[index], index)
+    return [index, isPlain ? exit.value : collected(exit, this.list[index], index), moment]
+  }
+
+  #keep([index, value, moment]: ItemResult): void {
+    this.#results[index] = value
     if (compareMoments(moment, this.#moment) > 0) this.#moment = moment
   }
 
   /** Gets back the results of the items that an earlier walk finished. Replaying them gives values their real types. */
   #replayFinished(record: LoopRecord) {
+    const take = ([index, value, moment]: ItemResult) => {
+      // The cache may know of items that have finished since this walk's record was read.
+      if (record.nextUnfinished(index) === index) return
+      const isFailure = this.#ast.mode !== "fail" && Predicate.hasProperty(value, "item")
+      this.#keep([index, isFailure ? { ...value, item: this.list[index] } : value, moment])
+    }
+    const rest = this.#replayMissing(record)
+    return record.cache?.around(take, rest) ?? rest
+  }
+
+  #replayMissing(record: LoopRecord) {
     return Effect.gen({ self: this }, function* () {
       for (let [index, fetched] = [0, 0]; index < this.list.length; index++) {
         const unfinished = record.nextUnfinished(index)
@@ -213,7 +234,9 @@ export class LoopRun {
         if (item.refusal) return yield* Effect.fail((this.refusal = item.refusal))
         if (!item.record.close(exit) || !exit) return yield* this.#park()
         if (Exit.isFailure(exit) && this.#ast.mode === "fail") return yield* exit
-        this.#keep(item, exit)
+        const result = this.#resultOf(item, exit)
+        this.#keep(result)
+        if (Exit.isFailure(exit) || !hasItsItem(exit.value, this.list[index])) record.cache?.add(result)
         if (--this.#startsLeft <= 0) yield* this.#giveWay()
       }
     })
