@@ -27,6 +27,8 @@ export interface StoredRound extends RoundRows {
   readonly childExits: ReadonlyMap<number, string>
   /** The `seq` of the round's last entry, where that may not be among `rows`. */
   readonly lastSeq?: number
+  /** By loop, the waiting items whose rows a preview has left out. They keep their places, and go on waiting. */
+  readonly leftOut?: ReadonlyMap<number, ReadonlySet<number>>
 }
 
 // Every wake reads these, and the query builder would triple their cost.

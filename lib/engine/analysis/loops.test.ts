@@ -451,6 +451,31 @@ describe("the preview of a run with a loop", () => {
     expect(preview.nodes.map(({ effect }) => effect)).toEqual(["wait", "wait"])
   })
 
+  it("walks few of the other waiting items, and still finds one that new code does not fit", async () => {
+    const walked = new Set()
+    const code =
+      (last) =>
+      ({ look, pay, sum }) => {
+        const input = (n) => Node.compute(n, (m) => (walked.add(m), m === 29 ? last : m))
+        const item = (n) => chain(Node.bindPlanned(input(n), look), ask(n), pay(n))
+        return chain(Node.forEach(upTo(31), item, { concurrency: 30 }), sum(0))
+      }
+    const bench = await makeBench(code(29))
+    walked.clear()
+    const lines = await forecast(bench)
+    expect(lines).toEqual([
+      ["pay", "next", undefined],
+      ["look", "next", undefined],
+      ["system/human-task", "next", undefined],
+      ["sum", "later", undefined],
+      "open"
+    ])
+    expect(walked.size).toBeLessThan(25)
+    await bench.deploy(code(-1))
+    const [{ id }] = await questions(bench)
+    expect(await bench.control(({ foresee }) => foresee(id, true))).toMatchObject({ _tag: "Unknown" })
+  })
+
   describe("after a restart", () => {
     const afterLoop = async (resultOf, decide) => {
       const replays = []

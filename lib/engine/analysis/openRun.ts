@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import { decodeJson } from "../../flow/codec.ts"
 import { hasEnded } from "../../store/entries.ts"
 import { isDamagedRecord } from "../../store/records.ts"
+import type { WaitState } from "../../store/write/changes.ts"
 import type { Registration } from "../runtime/code/Registry.ts"
 import type { Environment } from "../runtime/Environment.ts"
 import { openRound, type RunAtRound } from "../runtime/round/openRound.ts"
@@ -42,8 +43,8 @@ export type CodeOfRun = ReturnType<typeof codeOfRun>
 
 /** Opens the round that `run` names. It fails if no driver could read that. `code` is missing if the flow is. */
 export const openRun = Effect.fnUntraced(
-  function* (env: Environment, run: RunAtRound) {
-    const { round, flow, registration } = yield* openRound(env, run)
+  function* (env: Environment, run: RunAtRound, near?: WaitState) {
+    const { round, flow, registration } = yield* openRound(env, run, near)
     return { round, flow, code: registration && codeOfRun(round, registration) }
   },
   Effect.catchDefect((error) => {

@@ -38,6 +38,8 @@ export interface ReplayCache {
 export interface LoopRecord {
   /** The items that an earlier walk began and did not finish. */
   readonly begun: ReadonlyArray<number>
+  /** More such items, which a preview supposes to go on waiting, and does not walk. */
+  readonly leftOut?: ReadonlySet<number> | undefined
   /** Whether finished items are to be replayed before any other goes on. Otherwise they are replayed last. */
   readonly replaysFirst: boolean
   /** Without one, every finished item is replayed. */

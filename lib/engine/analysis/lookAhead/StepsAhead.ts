@@ -116,8 +116,9 @@ const roundSoFar = (
     predictBegun,
     predictFreedChild,
     loopSoFar: ({ id }) => {
-      const { total, progress } = round.loops.get(id)?.recorded ?? {}
-      const open = items.get(id)?.map(({ ahead }) => ahead.ending) ?? []
+      const { no = 0, total, progress } = round.loops.get(id)?.recorded ?? {}
+      const leftOut = Array.from(round.top.stored.leftOut?.get(no) ?? [], () => predictions.wait)
+      const open = [...(items.get(id)?.map(({ ahead }) => ahead.ending) ?? []), ...leftOut]
       return progress && { total, unbegun: total! - sizeOfRanges(progress.finished) - open.length, open }
     },
     resultAround: ({ index }) => (nodes.results.has(index) ? { value: nodes.results.get(index) } : undefined),

@@ -7,11 +7,13 @@ import { type QuarantineDetail, waitReasons } from "../../../store/entries.ts"
 import { liftedAlone } from "../../../store/quarantine/liftedAlone.ts"
 import { heldSince } from "../../../store/queries/adoption.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
+import type { WaitState } from "../../../store/write/changes.ts"
 import { candidates } from "../../cluster/audience.ts"
 import type { Environment } from "../../runtime/Environment.ts"
+import { memoPerCode } from "../../runtime/questions/memo.ts"
 import type { QuarantineReason } from "../../runtime/round/Round.ts"
 import { refusalFor } from "../../values/refusals.ts"
-import { type OpenRun, openRun, type Run } from "../openRun.ts"
+import { type CodeOfRun, type OpenRun, openRun, type Run } from "../openRun.ts"
 import { type Change, lookAhead } from "./lookAhead.ts"
 import { type Consequences, nothingRuns } from "./model.ts"
 import { type Prediction, predictions } from "./prediction.ts"
@@ -72,6 +74,21 @@ const withOtherWorkers = async (env: Environment, { no, flow }: Run, found: Cons
   return { ...nothingRuns, outcome: "undecided", cause: "plan_changed", message, unseenFlows: [flow] }
 }
 
+const knownMisfits = memoPerCode<string, Promise<QuarantineReason | undefined>>(1_000)
+
+/** Any item may fail to fit new code, so the whole round is rehearsed. That is done once for all of its questions. */
+const misfitOfWhole = (env: Environment, run: Run, { lastSeq }: StoredRound, code: CodeOfRun) => {
+  const known = knownMisfits(env)
+  const key = JSON.stringify([run.id, run.createdAt, run.round, lastSeq])
+  const rehearsal = Effect.flatMap(openRun(env, run), ({ round }) => lookAhead(round, { kind: "wake" }).rehearse(code))
+  const found = Effect.match(rehearsal, { onSuccess: ({ misfit }) => misfit, onFailure: (damage) => damage })
+  // It outlives the request that began it, since others wait for it too. One that fails is made again.
+  const search = known.get(key) ?? Effect.runPromiseWith(env.services)(found)
+  known.set(key, search)
+  search.catch(() => known.delete(key))
+  return Effect.promise(() => search)
+}
+
 /** The checks come in the order of those in `advanceRound`. */
 const followStages = Effect.fnUntraced(function* (
   run: Run,
@@ -97,8 +114,11 @@ const followStages = Effect.fnUntraced(function* (
     return withoutSteps({ ...nothingRuns, outcome: "undecided", message })
   }
   const hasNewCode = run.code !== env.registry.code
-  const misfit = hasNewCode && history.plan ? (yield* ahead.rehearse(code)).misfit : undefined
-  if (misfit) return stops(quarantined(misfit))
+  if (hasNewCode && history.plan) {
+    const { stored } = round
+    const misfit = stored.leftOut ? yield* misfitOfWhole(env, run, stored, code) : (yield* ahead.rehearse(code)).misfit
+    if (misfit) return stops(quarantined(misfit))
+  }
 
   const beyond = yield* ahead.goBeyond(code, { hasNewCode, startedAt: run.startedAt ?? env.now() }, children)
   const { dry } = beyond
@@ -119,10 +139,13 @@ const followStages = Effect.fnUntraced(function* (
   return { consequences, steps, ending: endingFromOutside(registration.flow, steps.ahead.ending) }
 })
 
-/** `children` say how those of the run's children would end that go on together with it. */
+/**
+ * `children` say how those of the run's children would end that go on together with it. With `near`, most of the items
+ * that wait for something else than that wait are not looked into.
+ */
 export const predictDrive = Effect.fnUntraced(
-  function* (env: Environment, run: Run, change: Change, children: ChildEndings = new Map()) {
-    const opened = yield* openRun(env, run)
+  function* (env: Environment, run: Run, change: Change, children: ChildEndings = new Map(), near?: WaitState) {
+    const opened = yield* openRun(env, run, near)
     const isResume = change.kind === "resume"
     const held = isResume && (yield* Effect.promise(() => stillHeld(env, run.no)))
     const found = held

@@ -164,7 +164,10 @@ export const foresee = Effect.fnUntraced(function* (
   if (run.round !== wait.round || run.cancelRequestedAt !== null) return unknown("The question is not open.")
 
   const answered = { kind: "endWait", name: wait.name, exit: successText("The answer", answer) } as const
-  const { consequences, steps, ending } = yield* predictDrive(env, run, answered)
+  const near = yield* predictDrive(env, run, answered, new Map(), wait)
+  // A failure reaches every item, and each may have something to undo.
+  const reachesAll = near.consequences.outcome === "fails" && near.steps?.dry.round.stored.leftOut
+  const { consequences, steps, ending } = reachesAll ? yield* predictDrive(env, run, answered) : near
   if (!steps) return withoutPlan(consequences)
   const askers = askersOf(steps.dry.round, detailOf(wait).node ?? "")
   if (askers.length === 0) return unknown("The plan does not show where this answer goes.")

@@ -100,6 +100,7 @@ const recordOf = (round: Round, loop: Loop, node: GraphNode, list: ReadonlyArray
   }
   return {
     begun: [...loop.items.keys()].sort((a, b) => a - b),
+    leftOut: round.top.stored.leftOut?.get(loop.recorded.no),
     replaysFirst: round.top.checksFit,
     cache: replayCacheOf(round, loop),
     nextUnfinished: (index) => firstOutside(loop.recorded.progress.finished, index),

@@ -113,7 +113,7 @@ const refresh = Effect.fnUntraced(function* (parts: RefreshParts, waitId: number
   if (!wait || !question || wordedBy === code || loadedAt(wordedBy) > loadedAt(code)) return
   const run = yield* Effect.promise(() => reader.run({ no: wait.runNo }))
   if (!run || run.owner !== null || (run.code === code && run.status === "suspended")) return
-  const { address: place, stored, registration } = yield* openRound(parts, { ...run, round: wait.round })
+  const { address: place, stored, registration } = yield* openRound(parts, { ...run, round: wait.round }, wait)
   if (!registration) return
 
   const { round, broken, quarantine } = yield* rehearse(parts, place, stored, registration, { isPreview: true })

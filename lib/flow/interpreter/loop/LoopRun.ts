@@ -96,6 +96,10 @@ export class LoopRun {
     return this.#isWindingDown || this.#failures.length > 0
   }
 
+  get #placesTaken(): number {
+    return this.#open.size + (this.#record?.leftOut?.size ?? 0)
+  }
+
   #run() {
     return Effect.gen({ self: this }, function* () {
       const open = this.#open
@@ -104,11 +108,12 @@ export class LoopRun {
       while (true) {
         yield* this.#takeResults()
         if (this.#failures.length > 0 && open.behind.size === 0) return yield* this.#fail(record)
+        if (this.#isReplaying && !this.#isStopping) this.#isReplaying = !(yield* this.#resumeItems(record))
         if (!this.#isStopping) this.#startItems(record)
         if (this.#startsLeft <= 0) yield* this.#giveWay()
         else if (open.hasNews) continue
         else if (open.running.size > 0) yield* this.#awaitNews()
-        else if (open.size > 0 || this.#isStopping) return yield* this.#park()
+        else if (this.#placesTaken > 0 || this.#isStopping) return yield* this.#park()
         else break
       }
       yield* this.#replayFinished(record)
@@ -125,6 +130,7 @@ export class LoopRun {
       if (record === "held") return yield* this.#park()
       if (record.replaysFirst) yield* this.#replayFinished(record)
       for (const index of record.begun) this.#begun.set(index, false)
+      for (const index of record.leftOut ?? []) this.#begun.set(index, true)
       const verdict = failureIsObserved(node) ? Option.getOrUndefined(yield* peek(verdictDeferred(node))) : undefined
       const decider = verdict && Exit.isSuccess(verdict) ? Number(verdict.value.deciders[0]) : Infinity
       if (decider < this.list.length && record.nextUnfinished(decider) === decider) this.#decider = decider
@@ -158,7 +164,7 @@ export class LoopRun {
   }
 
   /** Gives whether the items of earlier walks have all replayed. One of them may have failed, so they go first. */
-  #resumeItems(record: LoopRecord): boolean {
+  #resumeItems(record: LoopRecord): Effect.Effect<boolean> {
     const resume = (index: number) => {
       if (!this.#begun.get(index)) this.#open.enter(this.#item(record, index), true)
       this.#begun.set(index, true)
@@ -166,15 +172,21 @@ export class LoopRun {
     // The recorded failure stands, unless a person has had its step tried again.
     if (this.#decider !== undefined && !(this.#decider in this.#results)) {
       resume(this.#decider)
-      return false
+      return Effect.succeed(false)
     }
-    for (const index of this.#begun.keys()) resume(index)
-    return this.#open.behind.size === 0
+    return Effect.gen({ self: this }, function* () {
+      for (const [index, isEntered] of this.#begun) {
+        if (isEntered) continue
+        resume(index)
+        if (--this.#startsLeft <= 0) yield* this.#giveWay()
+      }
+      // An item that ended meanwhile may have failed, so its result is taken first.
+      return this.#open.behind.size === 0 && !this.#open.hasNews
+    })
   }
 
   #startItems(record: LoopRecord): void {
-    this.#isReplaying &&= !this.#resumeItems(record)
-    while (!this.#isReplaying && this.#open.size < this.#ast.concurrency && this.#startsLeft > 0) {
+    while (!this.#isReplaying && this.#placesTaken < this.#ast.concurrency && this.#startsLeft > 0) {
       const index = record.nextUnfinished(this.#next)
       if (index >= this.list.length) return
       this.#next = index + 1
