@@ -71,7 +71,7 @@ const explainLoop = ({ finished, open, unbegun, gained, lost, leftInOpenItems }:
       [unbegun, "has not begun and follows the new plan", "have not begun and follow the new plan"]
     ]),
     gained.length > 0 &&
-      `The loop gains ${names(gained)}, which ${stillRun ? "only open and unbegun items run" : "no item runs"}.`,
+      `The loop gains ${names(gained)}, which ${stillRun ? "finished items go without" : "no item runs"}.`,
     lost.length > 0 && `It loses ${names(lost)}, and nothing is undone.`,
     leftInOpenItems.length > 0 &&
       `An open item has begun ${names(leftInOpenItems)}, which cannot be undone and is left behind.`

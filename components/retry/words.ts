@@ -2,7 +2,7 @@
 import type { RetryPreview, RetryRepeat, RetryStep } from "../../lib/api/client.ts"
 import { stepNamesIn } from "../../lib/plan/stepNames.ts"
 import { named, quoted, tally, tallyApart } from "../run/preview/words.ts"
-import { actionName, count, underStepNames } from "../text/words.ts"
+import { actionName, count, inItem, theLoop, underStepNames } from "../text/words.ts"
 
 /** It leaves out which item of a loop the node is in, so that a step is named once for all of them. */
 const quotedAt = (nodeId: string | undefined, action: string) =>
@@ -14,8 +14,12 @@ const distinct = (names: ReadonlyArray<string>) => [...new Set(names)]
 const saying = (names: ReadonlyArray<string>, one: string, many = one) =>
   names.length === 0 ? "" : `${named(distinct(names))} ${distinct(names).length === 1 ? one : many}.`
 
+/** A loop that keeps some of its items does not run again, though a step in it may. */
+export const goesOn = ({ effect, items }: RetryStep): boolean =>
+  effect === "repeat" && items !== undefined && items.kept + items.open > 0
+
 export const summaryOf = ({ steps }: RetryPreview): string => {
-  const having = (effect: RetryStep["effect"]) => steps.filter((step) => step.effect === effect).length
+  const having = (effect: RetryStep["effect"]) => steps.filter((step) => step.effect === effect && !goesOn(step)).length
   return tally("step", [
     [having("keep"), "is kept", "are kept"],
     [having("repeat"), "runs again", "run again"],
@@ -44,16 +48,17 @@ const workspaces = {
   rebuilt: "The workspace cannot be put back as it was, so the new run begins with an empty one."
 }
 
-const loopWords = ({ effect, items }: RetryStep) => {
+const loopWords = ({ id, effect, items, tier }: RetryStep) => {
   if (!items || effect !== "repeat") return false
   const { total, kept, open } = items
-  if (kept + open === 0) return `A loop of ${count(total, "item")} starts over.`
+  if (kept + open === 0) return `${theLoop(id)} starts over. It had ${count(total, "item")}.`
   const parts = tallyApart("item", [
     [kept, "has finished, and is not repeated", "have finished, and are not repeated"],
     [open, "goes on from where it stopped", "go on from where they stopped"],
     [total - kept - open, "had not begun", "had not begun"]
   ])
-  return `The loop goes on. ${parts}`
+  const isGrave = tier === "irreversible" && kept < total
+  return `${theLoop(id)} goes on. ${parts}${isGrave ? " The items that are left have steps that cannot be undone." : ""}`
 }
 
 export const remarksOf = ({ graph, steps, repeats, undone, signals, workspace }: RetryPreview): Array<string> => {
@@ -111,7 +116,7 @@ export const recoveryWords = ({ recoveries, doubts }: RetryPreview): string =>
 
 export const consentWords = ({ action, state, seenAt, count: items }: RetryRepeat): string => {
   const subject = state === "open" || state === "deleted" ? `the flow ${quoted(action)}` : quotedAt(seenAt.node, action)
-  return `Let ${subject} run again${items === undefined ? "" : ` for ${count(items, "item")}`}`
+  return `Let ${subject} run again${items === undefined ? inItem(seenAt.node) : ` for ${count(items, "item")}`}`
 }
 
 const pasts: Record<RetryRepeat["state"], string> = {

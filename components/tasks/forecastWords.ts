@@ -12,10 +12,16 @@ export interface Consequence {
 const mostLines = 6
 const openings = { next: "", later: "Later: ", maybe: "Possibly: " }
 
-const lineOf = ({ kind, name, stepNames, tier, when, perItem }: ForeseenStep, times: number): Consequence => {
+const howOften = ({ perItem, otherItem }: ForeseenStep, times: number) => {
+  if (perItem) return otherItem ? " (for other items)" : " (for each item)"
+  if (otherItem) return ` (for ${times > 1 ? count(times, "other item") : "another item"})`
+  return times > 1 ? ` (${figure(times)} times)` : ""
+}
+
+const lineOf = (step: ForeseenStep, times: number): Consequence => {
+  const { kind, name, stepNames, tier, when } = step
   const title = stepKindOf(name) === "question" ? "Ask another question" : actionName(name)
-  const often = perItem ? " (for each item)" : times > 1 ? ` (${figure(times)} times)` : ""
-  const what = `${openings[when]}${underStepNames(stepNames, title)}${often}`
+  const what = `${openings[when]}${underStepNames(stepNames, title)}${howOften(step, times)}`
   if (kind === "flow") return { text: `${what}, whose steps cannot be known yet`, weight: "unknown" }
   return tier === "irreversible"
     ? { text: `${what}, which cannot be undone`, weight: "irreversible" }
@@ -26,7 +32,15 @@ const lineOf = ({ kind, name, stepNames, tier, when, perItem }: ForeseenStep, ti
 const linesOf = (steps: ReadonlyArray<ForeseenStep>): ReadonlyArray<Consequence> => {
   const alike = new Map<string, { step: ForeseenStep; times: number }>()
   for (const step of steps) {
-    const key = JSON.stringify([step.kind, step.name, step.stepNames, step.tier, step.when, step.perItem])
+    const key = JSON.stringify([
+      step.kind,
+      step.name,
+      step.stepNames,
+      step.tier,
+      step.when,
+      step.perItem,
+      step.otherItem
+    ])
     alike.set(key, { step, times: (alike.get(key)?.times ?? 0) + (step.times ?? 1) })
   }
   const all = [...alike.values()].map(({ step, times }) => ({ line: lineOf(step, times), times }))

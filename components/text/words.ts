@@ -45,6 +45,12 @@ export const underStepNames = (stepNames: ReadonlyArray<string> | undefined, tit
   return names.at(-1) === title ? names.join(" › ") : `${names.join(" › ")}: ${title}`
 }
 
+/** Begins a sentence about a loop, with the name of the step that it is in if it has one. */
+export const theLoop = (nodeId: string): string => {
+  const name = placeNamesIn(nodeId).at(-1)
+  return name === undefined ? "The loop" : `The loop “${humanize(name)}”`
+}
+
 /** Words to put after something that happened at a node, as in " in item 7". Outside a loop there are none. */
 export const inItem = (nodeId: string | undefined): string =>
   itemsAround(nodeId)

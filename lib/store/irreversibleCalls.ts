@@ -9,7 +9,7 @@ import type { Transaction } from "./database/Database.ts"
 import type { AttemptData } from "./entries.ts"
 import { type ItemPlace, itemPlaceOf, type MaybeInItem } from "./loops/model.ts"
 import { parseEntry } from "./records.ts"
-import { either, given, joinFromFew, prepared, type Sql } from "./sql/index.ts"
+import { either, given, joinFromFew, numberAt, prepared, type Sql } from "./sql/index.ts"
 
 /** A declared action has a payload. An inline one has at most an idempotency key to say what it acts on. */
 const inputKinds = ["payload", "key", "none"] as const
@@ -39,6 +39,8 @@ const sortable = (whole: number, digits: number) => Math.floor(whole).toString(3
 const actionPrefix = ({ family, action }: IrreversibleCall) => `${family}/${short(action)}/`
 const kindPrefix = (call: IrreversibleCall, kind: string) => `${actionPrefix(call)}${kind[0]}/`
 const inputPrefix = (call: IrreversibleCall) => `${kindPrefix(call, call.input.kind)}${short(call.input.text)}/`
+const comparablePrefixes = (call: IrreversibleCall) =>
+  inputKinds.map((kind) => (kind === call.input.kind ? inputPrefix(call) : kindPrefix(call, kind)))
 const sitePart = ({ site }: IrreversibleCall) => `${short(JSON.stringify(site))}/`
 const runPart = (runNo: number) => `${sortable(runNo, 8)}/`
 
@@ -107,7 +109,7 @@ export const findSameCalls = async (
 ): Promise<ReadonlyArray<BegunCall>> => {
   const found: Array<Row> = []
   const inOwnRun: Array<Range> = []
-  let ranges = inputKinds.map((kind) => under(kind === call.input.kind ? inputPrefix(call) : kindPrefix(call, kind)))
+  let ranges = comparablePrefixes(call).map(under)
   for (let searches = 0; ranges.length > 0 && searches < mostSearches; searches++) {
     const rows = await lastInEachRange.query<Row>(sql, ranges)
     found.push(...rows)
@@ -119,6 +121,24 @@ export const findSameCalls = async (
   }
   found.push(...(await lastInEachRange.query<Row>(sql, inOwnRun)))
   return found.map((row) => begunCall(row, call))
+}
+
+const ofItem = prepared`SELECT e."call", e."runNo", r."id" AS "runId", e."round", e."at", e."data", e."loopNo", e."itemNo"
+  FROM "Entry" e JOIN "Run" r ON r."no" = e."runNo" WHERE e."runNo" = ${numberAt(0)} AND e."round" = ${numberAt(1)}
+  AND e."loopNo" = ${numberAt(2)} AND e."itemNo" = ${numberAt(3)} ORDER BY e."itemNo" DESC, e."seq" DESC`
+
+/** The same among the calls of one item, the latest first. Those of other items may hide them from `findSameCalls`. */
+export const findSameCallsInItem = async (
+  sql: Sql,
+  call: IrreversibleCall,
+  [runNo, round]: readonly [runNo: number, round: number],
+  { loopNo, itemNo }: ItemPlace
+): Promise<ReadonlyArray<BegunCall>> => {
+  const rows = await ofItem.query<Row | { readonly call: null }>(sql, [runNo, round, loopNo, itemNo])
+  const prefixes = comparablePrefixes(call)
+  return rows.flatMap((row) =>
+    row.call !== null && prefixes.some((prefix) => row.call.startsWith(prefix)) ? [begunCall(row, call)] : []
+  )
 }
 
 /** Calls of the same action with any input: one of the run `runNo`, one of the family's first run, and one of any. */

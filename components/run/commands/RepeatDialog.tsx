@@ -2,7 +2,7 @@ import Link from "next/link"
 import { useState } from "react"
 import type { HeldStep } from "../../../lib/api/client.ts"
 import { api } from "../../data/api.ts"
-import { actionName } from "../../text/words.ts"
+import { actionName, inItem } from "../../text/words.ts"
 import { Choices } from "../../ui/Choices.tsx"
 import { Field } from "../../ui/Field.tsx"
 import { urls } from "../../urls.ts"
@@ -24,11 +24,11 @@ interface ChoiceProps {
   onChoose: (decision: Decision) => void
 }
 
-function StepChoice({ step: { action, earlier }, chosen, isMissing, onChoose }: ChoiceProps) {
+function StepChoice({ step: { action, node, earlier }, chosen, isMissing, onChoose }: ChoiceProps) {
   const offered = choices.filter(({ decision }) => decision === "run" || earlier?.hasResult)
   return (
     <div className="space-y-1.5">
-      <Field label={actionName(action)} error={isMissing ? "Choose one." : undefined}>
+      <Field label={actionName(action) + inItem(node)} error={isMissing ? "Choose one." : undefined}>
         {(control) => (
           <Choices
             {...control}

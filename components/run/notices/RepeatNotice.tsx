@@ -2,7 +2,7 @@ import { CopyCheck } from "lucide-react"
 import { useState } from "react"
 import type { HeldStep, Run, RunQuarantine } from "../../../lib/api/client.ts"
 import { useMay } from "../../data/useMay.ts"
-import { actionName } from "../../text/words.ts"
+import { actionName, inItem } from "../../text/words.ts"
 import { Button } from "../../ui/Button.tsx"
 import { Notice } from "../../ui/Notice.tsx"
 import { Moment } from "../../ui/Time.tsx"
@@ -15,7 +15,8 @@ export function RepeatNotice({ run, cause }: { run: Run; cause: RunQuarantine["c
   const may = useMay()
   const { message, steps, at } = cause
   const [first] = steps
-  const subject = first && steps.length === 1 ? `“${actionName(first.action)}”` : `${steps.length} steps`
+  const subject =
+    first && steps.length === 1 ? `“${actionName(first.action)}”${inItem(first.node)}` : `${steps.length} steps`
   const actions = (
     <div className="flex gap-2">
       <ShowStep run={run} node={first?.node} />

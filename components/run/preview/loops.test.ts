@@ -63,23 +63,23 @@ test("an operator reads of one loop with its counts, in each preview", async () 
   }).toMatchInlineSnapshot(`
     {
       "adoption": [
-        "2 items have finished, keep their results and run nothing more. 1 item is open, keeps the steps it has done and goes on by the new plan. 1 item has not begun and follows the new plan. The loop gains “Note”, which only open and unbegun items run.",
+        "2 items have finished, keep their results and run nothing more. 1 item is open, keeps the steps it has done and goes on by the new plan. 1 item has not begun and follows the new plan. The loop gains “Note”, which finished items go without.",
       ],
       "consent": [
-        "Let “Pay” run again",
+        "Let “Pay” run again in item 0",
       ],
       "forecast": [
         "Pay, which cannot be undone",
-        "Ask another question",
+        "Ask another question (for another item)",
       ],
       "inShell": [
         "  for each item  2 of 4 items left  system/human-task, pay (cannot be undone)",
       ],
       "resume": [
-        "A loop has 2 of 4 items left, with “Ask a person” and “Pay” (cannot be undone).",
+        "The loop has 2 of 4 items left. Its items use “Ask a person” and “Pay” (cannot be undone).",
       ],
       "retry": [
-        "The loop goes on. 2 items have finished, and are not repeated. 1 item goes on from where it stopped. 1 item had not begun.",
+        "The loop goes on. 2 items have finished, and are not repeated. 1 item goes on from where it stopped. 1 item had not begun. The items that are left have steps that cannot be undone.",
       ],
     }
   `)

@@ -1,6 +1,6 @@
 /** A preview, summed up. */
 import type { Calls, CommandOutcome, CommandPreview, NodeEffect } from "../../../lib/api/client.ts"
-import { actionName, count, figure, humanize, sentence, underStepNames } from "../../text/words.ts"
+import { actionName, count, figure, humanize, sentence, theLoop, underStepNames } from "../../text/words.ts"
 
 const mostNamed = 5
 const list = new Intl.ListFormat("en-GB")
@@ -67,13 +67,13 @@ export const summaryOf = ({ nodes, calls, outcome, family, message = "" }: Comma
 const timesOf = (call: Calls, grade: "will" | "may") =>
   grade === "may" && call.perItem ? " (for each item)" : call[grade] > 1 ? ` (${figure(call[grade])} times)` : ""
 
-const loopWords = ({ total: all, left, steps }: CommandPreview["loops"][number]) => {
+const loopWords = ({ id, total: all, left, steps }: CommandPreview["loops"][number]) => {
   const names = named(
     steps.map(({ action, tier }) => quoted(action) + (tier === "irreversible" ? " (cannot be undone)" : ""))
   )
-  const items =
-    left === undefined ? "a number of items that is not known yet" : `${figure(left)} of ${count(all!, "item")} left`
-  return `A loop has ${items}${names && `, with ${names}`}.`
+  const some = left === all ? count(all ?? 0, "item") : `${figure(left ?? 0)} of ${count(all ?? 0, "item")}`
+  const items = left === undefined ? "a number of items that is not known yet" : `${some} left`
+  return `${theLoop(id)} has ${items}.${names && ` Its items use ${names}.`}`
 }
 
 /** What cannot be undone, and what cannot be seen. It is empty if there is neither. */

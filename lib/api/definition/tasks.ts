@@ -122,6 +122,8 @@ export const ForeseenStep = Schema.Struct({
   /** For a step of a loop: how many items make it, if more than one, or else that their number is not known yet. */
   times: Schema.optionalKey(Schema.Int),
   perItem: Schema.optionalKey(Schema.Boolean),
+  /** The question is in an item of a loop, and other items of that loop make this step. */
+  otherItem: Schema.optionalKey(Schema.Boolean),
   node: OptionalText,
   flow: OptionalText
 })

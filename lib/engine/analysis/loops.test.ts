@@ -191,7 +191,10 @@ describe("a retry of a run with a loop", () => {
       const [look, pay] = [step("look", { does }), step("pay", irreversible)]
       return () => Node.forEach(upTo(4), (n) => chain(look(n), pay(n)), one)
     }
-    const first = await bootLoop(world, code((n) => (n === 2 ? Effect.fail("no") : Effect.succeed(n))))
+    const first = await bootLoop(
+      world,
+      code((n) => (n === 2 ? Effect.fail("no") : Effect.succeed(n)))
+    )
     await first.result()
     await first.stop()
     const mended = code(Effect.succeed)
@@ -498,6 +501,23 @@ describe("the preview of a run with a loop", () => {
         (all) => all[2].n++ === 2
       )
       expect([replays, forecasts]).toEqual([[0, 1, 2], pays])
+    })
+
+    it("does not walk an unchanged run again for the same answer", async () => {
+      let walks = 0
+      const bench = await makeBench(({ pay }) =>
+        chain(
+          Node.map(ask(0), () => walks++),
+          signal("go"),
+          pay(0)
+        )
+      )
+      const first = await forecast(bench)
+      const before = walks
+      expect([await forecast(bench), walks]).toEqual([first, before])
+      expect(first).toContainEqual(["pay", "later", undefined])
+      await bench.signal("go")
+      expect(await forecast(bench)).toContainEqual(["pay", "next", undefined])
     })
 
     it("gives each forecast results of their own class", async () => {

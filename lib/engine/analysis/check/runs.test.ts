@@ -35,7 +35,10 @@ it.skipIf(onPostgres)("a check tries the finished and the open items of a loop t
   }
   const ids = ["a", "b", "c"]
   const world = await makeWorld()
-  const serving = await bootLoop(world, payEach(ids, (id) => id))
+  const serving = await bootLoop(
+    world,
+    payEach(ids, (id) => id)
+  )
   await serving.begin()
   await serving.signal("a")
   const payment = serving.hold("pay b")

@@ -1,10 +1,14 @@
 /** What an answer to an open question would lead to: the preview of a drive in which that question has its answer. */
 import * as Effect from "effect/Effect"
+import { digestJson } from "../../../plan/digest.ts"
 import { stepKindOf } from "../../../plan/stepKind.ts"
+import { itemsAround } from "../../../plan/stepNames.ts"
 import { hasEnded, type Json } from "../../../store/entries.ts"
 import type { Step } from "../../../store/history.ts"
 import { locate } from "../../../store/loops/planned.ts"
+import type { WaitState } from "../../../store/write/changes.ts"
 import type { Environment } from "../../runtime/Environment.ts"
+import { memoPerCode } from "../../runtime/questions/memo.ts"
 import { firstOf, type Round } from "../../runtime/round/Round.ts"
 import { detailOf } from "../../runtime/round/Waits.ts"
 import { successText } from "../../values/exits.ts"
@@ -14,6 +18,7 @@ import { loopAround, namesOf } from "../lookAhead/nodeKinds.ts"
 import { predictDrive } from "../lookAhead/predictDrive.ts"
 import type { Prediction } from "../lookAhead/prediction.ts"
 import type { CallAhead } from "../lookAhead/StepsAhead.ts"
+import type { Run } from "../openRun.ts"
 
 /** What an answer would lead to, supposing that every step succeeds. */
 export type Forecast =
@@ -70,10 +75,10 @@ const whenOf = ({ now, ever }: Likelihood) => {
 
 /** A step that an answer leads to, or a child or a next round whose own steps cannot be known yet. */
 const foreseen = (
-  call: Pick<CallAhead, "name" | "tier" | "flow" | "times"> & Partial<CallAhead>,
+  call: Pick<CallAhead, "name" | "tier" | "flow" | "times"> & Partial<CallAhead> & { readonly otherItem?: true },
   begins: Likelihood
 ) => {
-  const { from, flow, name, tier } = call
+  const { from, flow, name, tier, otherItem } = call
   const when = whenOf(begins)
   if (!when) return []
   const place: { readonly node?: string; readonly flow?: string } = flow === undefined ? { node: from!.id } : { flow }
@@ -84,6 +89,7 @@ const foreseen = (
       ...namesOf(call.node ?? from),
       ...(tier && { tier }),
       when,
+      ...(otherItem && { otherItem }),
       ...place
     } as const
   ]
@@ -106,6 +112,19 @@ const listed = (calls: ReadonlyArray<Parameters<typeof foreseen>[0] & Pick<CallA
     ...step,
     ...(times === undefined ? { perItem: true } : times > 1 && { times })
   }))
+}
+
+/** An answer in an item may free its place in the loop. The steps that then begin are not about what was asked. */
+const withOtherItems = (calls: ReadonlyArray<CallAhead>, asker: string) => {
+  const item = itemsAround(asker)[0]?.address
+  if (item === undefined) return calls
+  const isUnder = (id: string | undefined, top: string) => `${id}.`.startsWith(`${top}.`)
+  const template = item.slice(0, item.lastIndexOf("."))
+  return calls.map((call) =>
+    isUnder(call.from.id, template) && !isUnder(call.inItem?.from.id, item)
+      ? { ...call, otherItem: true as const }
+      : call
+  )
 }
 
 /** A call in a run that waits, or the whole of that run if its plan cannot be followed. */
@@ -152,17 +171,13 @@ const followDependents = Effect.fnUntraced(function* (env: Environment, runNo: n
   return calls
 })
 
-export const foresee = Effect.fnUntraced(function* (
+const workOut = Effect.fnUntraced(function* (
   env: Environment,
-  waitId: number,
-  answer: Json
+  run: Run,
+  wait: WaitState,
+  answer: Json,
+  hasDependents: boolean
 ): Effect.fn.Return<Forecast> {
-  const { reader } = env
-  const wait = yield* Effect.promise(() => reader.wait(waitId))
-  if (wait?.state !== "open" || !detailOf(wait).question) return unknown("The question is not open.")
-  const run = (yield* Effect.promise(() => reader.run({ no: wait.runNo })))!
-  if (run.round !== wait.round || run.cancelRequestedAt !== null) return unknown("The question is not open.")
-
   const answered = { kind: "endWait", name: wait.name, exit: successText("The answer", answer) } as const
   const near = yield* predictDrive(env, run, answered, new Map(), wait)
   // A failure reaches every item, and each may have something to undo.
@@ -174,13 +189,44 @@ export const foresee = Effect.fnUntraced(function* (
 
   // A quarantined run keeps the answer, and acts on it once it is resumed.
   const isHeld = run.status === "quarantined"
-  const calls = [...steps.callsAfter(askers, run.status), ...(yield* followDependents(env, run.no, ending))]
+  const calls = [
+    ...withOtherItems(steps.callsAfter(askers, run.status), askers[0]!),
+    ...(yield* followDependents(env, run.no, ending))
+  ]
   const { outcome } = consequences
   return {
     _tag: "Known",
     steps: listed(calls, isHeld),
     ...undosOf(consequences),
     ending: !isHeld && (outcome === "completes" || outcome === "fails") ? outcome : "open",
-    hasDependents: (yield* Effect.promise(() => reader.dependents(run.no))).length > 0
+    hasDependents
   }
+})
+
+/** An open page asks again whenever any run changes, and a run with a long list costs much to replay. */
+const knownForecasts = memoPerCode<string, Forecast>(1_000)
+
+export const foresee = Effect.fnUntraced(function* (
+  env: Environment,
+  waitId: number,
+  answer: Json
+): Effect.fn.Return<Forecast> {
+  const { reader } = env
+  const wait = yield* Effect.promise(() => reader.wait(waitId))
+  if (wait?.state !== "open" || !detailOf(wait).question) return unknown("The question is not open.")
+  const run = (yield* Effect.promise(() => reader.run({ no: wait.runNo })))!
+  if (run.round !== wait.round || run.cancelRequestedAt !== null) return unknown("The question is not open.")
+
+  const hasDependents = (yield* Effect.promise(() => reader.dependents(run.no))).length > 0
+  const fresh = workOut(env, run, wait, answer, hasDependents)
+  if (run.status !== "suspended" || hasDependents) return yield* fresh
+
+  // Nothing happens to a suspended run but a drive, which takes a new epoch, or the end of a wait.
+  const where = { runNo: run.no, round: run.round, state: "done" }
+  const ended = yield* Effect.promise(() => reader.client.wait.count({ where }))
+  const key = digestJson([run.id, run.createdAt, run.epoch, ended, waitId, answer])
+  const known = knownForecasts(env)
+  const forecast = known.get(key) ?? (yield* fresh)
+  if (forecast._tag === "Known") known.set(key, forecast)
+  return forecast
 })

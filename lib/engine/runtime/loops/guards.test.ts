@@ -1,7 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
-import { HumanTask, Sleep, WaitFor } from "../../../flow/index.ts"
+import { Action, HumanTask, Sleep, WaitFor } from "../../../flow/index.ts"
 import { Node } from "../../../plan/index.ts"
 import { makeWorld, operator } from "../../test-support/world.ts"
 import { bootLoop, irreversible, upTo } from "./test-support/bootLoop.ts"
@@ -169,16 +170,56 @@ it.each([
   const run = await bootLoop(world, (step) => {
     const pay = step("pay", irreversible)
     const lost = Node.race({ paid: Node.andThen(pay("a"), signal("never")), late: signal("late") })
-    return () => Node.andThen(lost, Node.forEach(["z", "a", "b"], (id) => pay(id), oneByOne))
+    return () =>
+      Node.andThen(
+        lost,
+        Node.forEach(["z", "a", "b"], (id) => pay(id), oneByOne)
+      )
   })
   await run.begin()
   await run.rests("run")
   await run.signal("late")
   await run.reaches("run", "quarantined")
   const [{ cause, steps }] = await world.quarantines("run")
-  expect([cause, steps[0].node, run.calls.splice(0)]).toEqual(["may_repeat", "root.flow.then.each.1", ["pay a", "pay z"]])
+  expect([cause, steps[0].node, run.calls.splice(0)]).toEqual([
+    "may_repeat",
+    "root.flow.then.each.1",
+    ["pay a", "pay z"]
+  ])
   await run.run(run.control.decideRepeat("run", [steps[0].key], choice, operator))
   expect([await run.result(), run.calls]).toEqual([Exit.succeed(["z", "a", "b"]), [...calls, "pay b"]])
+})
+
+it("a payment that a deploy moves within its item is compared with that item's own, and with no other's", async () => {
+  const paid = []
+  const pay = (id) => {
+    const execute = Effect.sync(() => (paid.push(id), `receipt ${id}`))
+    return Action.make({ name: "pay", tier: "irreversible", success: Schema.String, execute })
+  }
+  const paysIn = (payer) => (step) => {
+    const [early, late] = ["early", "late"].map((name) => step(name, name === payer ? { does: pay } : {}))
+    const item = (id) => Node.andThen(Node.andThen(early(id), signal(id)), late(id))
+    return () => Node.forEach(["a", "b", "c"], item, { concurrency: 2 })
+  }
+  const world = await makeWorld()
+  const old = await bootLoop(world, paysIn("early"))
+  await old.begin()
+  await old.rests("run")
+  await old.stop()
+  const run = await bootLoop(world, (step) => paysIn("late")(step))
+  const reuseFor = async (id) => {
+    await run.signal(id)
+    expect(await run.rests("run")).toMatchObject({ status: "quarantined" })
+    const [{ steps }] = await world.quarantines("run")
+    await run.run(run.control.decideRepeat("run", [steps[0].key], "reuse", operator))
+    await run.rests("run")
+  }
+  await reuseFor("a")
+  await run.signal("c")
+  expect(await run.rests("run")).toMatchObject({ status: "suspended" })
+  await reuseFor("b")
+  expect(await run.result()).toEqual(Exit.succeed(["receipt a", "receipt b", "receipt c"]))
+  expect(paid.toSorted()).toEqual(["a", "b", "c"])
 })
 
 it("items, and a step after them, share the result of a sealed action with a key", async () => {

@@ -54,7 +54,8 @@ export const replayCacheOf = (round: Round, loop: Loop): ReplayCache | undefined
   if (top.stored.waits.some(({ name }) => name.startsWith("Consent/evidence/"))) return undefined
   const all = cachedLoops(env)
   // A deleted run's id may be used again, and an adoption changes what the items are replayed on.
-  const record = [address.runId, top.planRows[0]!.at, address.ordinal, top.planRows.at(-1)!.data]
+  const beganAt = round.stored.rows.find(({ seq }) => seq === no)?.at
+  const record = [address.runId, beganAt, address.ordinal, top.planRows.at(-1)!.data]
   const key = JSON.stringify([...record, no, digest, top.nodes.digest])
   const cached = all.get(key) ?? { turn: Semaphore.makeUnsafe(1), pages: [], bytes: 0, passwords: [] }
   all.delete(key)

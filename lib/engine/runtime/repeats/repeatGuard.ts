@@ -6,7 +6,13 @@ import * as Effect from "effect/Effect"
 import { outermostKey } from "../../../store/carried.ts"
 import type { EarlierStep } from "../../../store/entries.ts"
 import { type History, lastAttempt, type Step } from "../../../store/history.ts"
-import { type BegunCall, findSameCalls, type IrreversibleCall, sampleCalls } from "../../../store/irreversibleCalls.ts"
+import {
+  type BegunCall,
+  findSameCalls,
+  findSameCallsInItem,
+  type IrreversibleCall,
+  sampleCalls
+} from "../../../store/irreversibleCalls.ts"
 import { isDamagedRecord, parseEntry } from "../../../store/records.ts"
 import { newCalls } from "../changedCode/newCalls.ts"
 import { hasLostCall, stillMakesCall } from "../changedCode/stillCalled.ts"
@@ -143,7 +149,7 @@ const isPlainlyAnother = ({ round, enclosing }: Dispatch, begun: BegunCall, own:
   // A loop or a fan-out, and nothing has been loaded since.
   if (begun.isSameSite && isSameCode && by?.id === round.env.workerId && !isInLaterAttempt(round)) return true
   // Equal items of a list are separate items.
-  if (begun.isSameSite && isInSameLoop(round, begun)) return true
+  if (isInSameLoop(round, begun)) return true
   // A call by another node of this plan proves nothing about this node.
   if (!own || own === begun || (!enclosing && own.round === round.address.ordinal)) return false
   // This run has called from here since that call, or one version of the code made both calls.
@@ -208,6 +214,22 @@ const orUnreadable = (defect: unknown, { runNo, runId, round, attempt }: BegunCa
       })
     : Effect.die(defect)
 
+/** In an item, a call that has moved repeats the item's own earlier call, whatever other items have done since. */
+const findInOwnItem = Effect.fnUntraced(function* (dispatch: Dispatch, call: IrreversibleCall) {
+  const { env, address, place, history, fingerprint } = dispatch.round
+  const isFromOtherCode = (step: Step) => firstOf(step).action === call.action && firstOf(step).code !== fingerprint
+  if (!place || ![...history.steps.values()].some(isFromOtherCode)) return undefined
+  const at = [address.lease.runNo, address.ordinal] as const
+  const found = yield* Effect.promise(() => findSameCallsInItem(env.reader.client, call, at, place))
+  const own = found.find(({ isSameSite }) => isSameSite)
+  for (const begun of found) {
+    if (begun.attempt.key === dispatch.key || isPlainlyAnother(dispatch, begun, own)) continue
+    const repeat = yield* asRepeat(dispatch, call, begun)
+    if (repeat) return repeat
+  }
+  return undefined
+})
+
 /** The earlier call that a step which has not begun may repeat. */
 export const findRepeat = Effect.fnUntraced(function* (
   dispatch: Dispatch,
@@ -219,6 +241,8 @@ export const findRepeat = Effect.fnUntraced(function* (
   const byOrder = dependsOnOrder(dispatch)
   if (byOrder) return byOrder
   const call = callOf(dispatch)
+  const inOwnItem = yield* findInOwnItem(dispatch, call)
+  if (inOwnItem) return inOwnItem
   const found = yield* Effect.promise(() => findSameCalls(env.reader.client, call, address.lease.runNo))
   const own = found.find(({ runNo, isSameSite }) => isSameSite && runNo === address.lease.runNo)
   const earlierFromHere = found.filter((one) => one.isSameSite && (one !== own || one.round < address.ordinal))
