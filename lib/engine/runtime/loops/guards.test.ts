@@ -219,7 +219,7 @@ it("a payment that a deploy moves within its item is compared with that item's o
   expect(await run.rests("run")).toMatchObject({ status: "suspended" })
   await reuseFor("b")
   expect(await run.result()).toEqual(Exit.succeed(["receipt a", "receipt b", "receipt c"]))
-  expect(paid.toSorted()).toEqual(["a", "b", "c"])
+  expect(paid.toSorted((a, b) => a.localeCompare(b))).toEqual(["a", "b", "c"])
 })
 
 it("items, and a step after them, share the result of a sealed action with a key", async () => {

@@ -73,7 +73,9 @@ export const replayCacheOf = (round: Round, loop: Loop): ReplayCache | undefined
     cached.passwords = [...new Set([...cached.passwords, ...passwords.all])]
   }
   return {
-    add: (result) => void (fresh.push(result) >= pageSize && store()),
+    add: (result) => {
+      if (fresh.push(result) >= pageSize) store()
+    },
     around: (take, replayRest) =>
       Effect.gen(function* () {
         passwords.learn(cached.passwords)
@@ -83,6 +85,6 @@ export const replayCacheOf = (round: Round, loop: Loop): ReplayCache | undefined
         }
         yield* replayRest
         store()
-      }).pipe(cached.turn.withPermit)
+      }).pipe(cached.turn.withPermits(1))
   }
 }
