@@ -108,8 +108,10 @@ export const construct = (schema: Schema.Top, input: unknown): Effect.Effect<unk
     (issue) => new Schema.SchemaError(issue)
   )
 
+export class UnfitPayload extends TypeError {}
+
 export const unfitPayload = (subject: string, { message }: Schema.SchemaError): TypeError =>
-  new TypeError(`The payload of ${subject} does not fit its schema: ${message}`)
+  new UnfitPayload(`The payload of ${subject} does not fit its schema: ${message}`)
 
 /** `Node.succeed` and `Node.fail` flatten class instances to JSON. This gives them their declared type back. */
 export const revive = (schema: Schema.Top, value: unknown): Effect.Effect<unknown> =>

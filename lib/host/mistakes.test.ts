@@ -19,11 +19,12 @@ const actions = `const { Action, Schema } = library
 export const Pay = Action.make("pay", { payload: { order: Schema.String, cents: Schema.Number, notes: Schema.optional(Schema.String) } })
 export const Find = Action.make("find", { payload: {}, success: Schema.Struct({ total: Schema.Number, lines: Schema.Array(Schema.Struct({ cents: Schema.Number })), buyer: Schema.Struct({ name: Schema.String }) }) })
 export const Any = Action.make("any", { payload: {}, success: Schema.Record(Schema.String, Schema.Number) })
+export const Ask = Action.make("ask", { payload: {}, success: Schema.Array(Schema.Union([Schema.Struct({ args: Schema.Struct({ cents: Schema.Number }) }), Schema.Struct({ problem: Schema.String }), Schema.String])) })
 export const Absent = Action.make("absent", { payload: {} })
 export const payAll = (id) => Pay.call({ order: id })`
 
 /** The body begins on line 5, and `more` is on line 3. */
-const flows = (body: string, more = "") => `import { Absent, Any, Find, Pay, payAll, Refnd } from "./actions.ts"
+const flows = (body: string, more = "") => `import { Absent, Any, Ask, Find, Pay, payAll, Refnd } from "./actions.ts"
 const { Effect, Flow, Interpreter, Layer, Node, Schema, WaitFor } = library
 ${more}
 const flow = Flow.make("refund", { payload: { order: Schema.String, items: Schema.Array(Schema.Number) }, success: Schema.Any, error: Schema.Any,
@@ -50,6 +51,13 @@ const develop = async () => {
 }
 
 const child = (body: string) => `const Child = Flow.make("child", { payload: { id: Schema.String }, body: ${body} })`
+
+const onCall = (arm: string) =>
+  `({ order }) => Node.forEach(Ask.call({}), (call) => Node.branch(call, { if: () => true, then: ${arm}, else: () => Find.call({}) }))`
+
+/** `last` reads the result of `node` as `it`. */
+const handedOn = (node: string, last: string) =>
+  `({ order, items }) => Node.steps().step("found", () => Find.call({})).step("it", ({ found }) => ${node}).return(({ it }) => ${last})`
 
 const loop = (body: string) => `const Loop = Flow.loop("loop", { payload: { tries: Schema.Int }, body: ${body} })`
 
@@ -122,6 +130,25 @@ const slips: ReadonlyArray<readonly [body: string, told: string, more?: string]>
     `"cnets". Did you mean "cents"?`
   ],
   [`() => Node.bindPlanned(Find.call({}), (it) => Node.forEach(it.rows, () => Find.call({})))`, `no field "rows".`],
+  [onCall(`({ args }) => Pay.call({ order, cents: args.cnets })`), `no field "args.cnets". Did you mean "cents"?`],
+  [
+    onCall(`({ reason }) => Pay.call({ order: reason, cents: 1 })`),
+    `no field "reason". Its fields are: args, problem.`
+  ],
+  ...[
+    `Node.succeed(found)`,
+    `Node.when(order === "", () => Node.succeed(found))`,
+    `Node.branch(found, { if: () => true, then: (it) => Node.succeed(it), else: () => Node.fail("no") })`,
+    `Node.undo(Node.succeed(found), () => Find.call({}))`,
+    `Node.steps().step("again", () => Find.call({})).return(({ again }) => ({ buyer: again.buyer }))`
+  ].map((node) => [handedOn(node, `Pay.call({ order: it.buyer.nmae, cents: 1 })`), `no field "buyer.nmae".`] as const),
+  [
+    handedOn(
+      `Node.forEach(items, () => Find.call({}))`,
+      `Node.forEach(it, (one) => Pay.call({ order, cents: one.totl }))`
+    ),
+    `no field "totl".`
+  ],
   [`() => Refnd.call({})`, `flows.ts:5: "Refnd" is not exported by its module.`],
   [`() => Find.cal({})`, `flows.ts:5: "find" has no "cal".`],
   [`() => Node.andThn(Find.call({}), Find.call({}))`, `flows.ts:5: "andThn" is not exported by its module.`],
@@ -179,6 +206,23 @@ const sound: ReadonlyArray<readonly [body: string, more?: string]> = [
   [`({ items }) => items.reduce((chain, n) => chain.step("n" + n, () => Find.call({})), Node.steps()).return(() => 1)`],
   [
     `({ order }) => Node.bindPlanned(Find.call({}), ({ lines }) => Node.forEach(lines, (line, index) => Node.undo(Find.call({}), (it) => Pay.call({ order: Node.text\`\${line.cents}\`, cents: index, notes: it.buyer.name }))))`
+  ],
+  [onCall(`({ args, problem, length }) => Pay.call({ order: problem, cents: args.cents, notes: length })`)],
+  [
+    handedOn(
+      `Node.when(order === "", () => Node.succeed(found), () => Node.succeed({ totl: 1 }))`,
+      `Pay.call({ order, cents: it.totl })`
+    )
+  ],
+  [
+    handedOn(
+      `Node.when(order === "", () => Node.succeed(found), () => Any.call({}))`,
+      `Pay.call({ order, cents: it.totl })`
+    )
+  ],
+  [
+    handedOn(`Node.succeed({ found, ...prices[order] })`, `Pay.call({ order, cents: it.cents })`),
+    `const prices = { ord_1: { cents: 1 } }`
   ],
   [`() => unset ?? Find.call({})`, `let unset`]
 ]

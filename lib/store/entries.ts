@@ -195,9 +195,15 @@ export interface EntryData {
   }
   /**
    * The round follows this plan from here on. Each further one is the next generation. `code` is a fingerprint. With
-   * `loops`, an adoption or a retry has carried those loops here, and has left any other behind.
+   * `loops`, an adoption or a retry has carried those loops here, and has left any other behind. `retriedOn` is the
+   * fingerprint of the code that a retry began this round on.
    */
-  readonly plan: { readonly digest: string; readonly code?: string; readonly loops?: Moves }
+  readonly plan: {
+    readonly digest: string
+    readonly code?: string
+    readonly retriedOn?: string
+    readonly loops?: Moves
+  }
   /**
    * A person has moved the round to the plan recorded last. No node has a state any more, and no step a node, until
    * `carried` gives it one. No other node may make a `guarded` call, while that is left behind or `ahead`.

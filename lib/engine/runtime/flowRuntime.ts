@@ -19,6 +19,7 @@ import type { Lease, News } from "../../store/write/changes.ts"
 import { parseExecutionId } from "../../flow/roundIds.ts"
 import { readExit, writeExit } from "../values/exits.ts"
 import { checkId, checkName } from "../values/limits.ts"
+import { holdsOnDefect } from "./changedCode/brokenSteps.ts"
 import type { ActiveRuns } from "./ActiveRuns.ts"
 import { admit, type AdmitParts } from "./admission/admit.ts"
 import { type CancelParts, cancelRun } from "./cancel.ts"
@@ -229,7 +230,10 @@ export const makeRuntime = (parts: Parts, builtIn: (tag: string) => Implementati
     inRound(parts, (round, services) =>
       Effect.sync(() => claimClock(round, name, Context.get(services, CurrentStep), nodeOf(round, services)))
     ),
-  takeGraph: (graph) => inRound(parts, ({ nodes }) => Effect.succeed(nodes.takeGraph(graph))),
+  takeGraph: (graph) =>
+    inRound(parts, (round) =>
+      Effect.succeed(Object.assign(round.nodes.takeGraph(graph), { holdsOnDefect: holdsOnDefect(round) }))
+    ),
   openWait: (wait) =>
     inRound(parts, (round, services) => {
       const opened = Effect.suspend(() => openWait(round, services, wait))

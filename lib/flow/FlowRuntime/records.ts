@@ -82,6 +82,11 @@ export interface NodeListener {
   readonly wasEntered?: (node: GraphNode) => boolean
   /** For a walk that only checks a record: a chain goes past steps that cannot finish, to come to this one. */
   readonly mustReach?: (node: GraphNode) => boolean
+  /**
+   * The plan's own code has thrown at this node, or has given it a payload that does not fit. If this gives true, the
+   * node does not fail, and the walk suspends. `missing` are the fields that the node read and found nothing in.
+   */
+  readonly holdsOnDefect?: (node: GraphNode, defect: unknown, missing: ReadonlyArray<string>) => boolean
 }
 
 /** Takes the records of a walk. */

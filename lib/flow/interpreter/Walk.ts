@@ -1,4 +1,5 @@
 /** The state of one pass over a graph. It is synchronous and never recurses; its driver does all that takes time. */
+import * as Cause from "effect/Cause"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import type { Ast } from "../../plan/ast.ts"
@@ -21,7 +22,8 @@ import {
   decidedBy,
   dropsOutcome,
   isFollowed,
-  listOf
+  listOf,
+  missingFields
 } from "./values.ts"
 import { always, byName, compareMoments, type Moment, type Settled, type Verdict } from "./verdict.ts"
 
@@ -36,6 +38,8 @@ export interface Driver {
   readonly hasKeptResult?: (node: GraphNode) => boolean
   /** Nothing is given up on: the losers of a race and the siblings of a failure are walked too. */
   readonly skipsNothing?: boolean
+  /** Whether the node stays open, though the plan's own code has thrown there. See `NodeListener`. */
+  readonly holdsOnDefect?: (node: GraphNode, defect: unknown, missing: ReadonlyArray<string>) => boolean
   /** Runs an action, a child, a handoff or the items of a loop, and then calls `Walk.settle`. */
   readonly dispatch: (node: GraphNode, input: unknown) => void
   /** The members that decide a join, of those that have settled. Gives nothing while the join must wait. */
@@ -191,6 +195,14 @@ export class Walk {
     if (parent && node !== this.root) this.#queue.push(() => this.isOpen(parent) && this.#continue(parent, settled))
   }
 
+  /** Whether the driver keeps a node open that has come to this by the plan's own code, and by no step's. */
+  isHeld(node: GraphNode, exit: Exit.Exit<unknown, unknown>): boolean {
+    if (Exit.isSuccess(exit) || !this.driver.holdsOnDefect) return false
+    // A compute, a condition and a list get their values through their first child.
+    const reader = node.input ? node : node.children[0]!
+    return this.driver.holdsOnDefect(node, Cause.squash(exit.cause), missingFields(reader, this.#readerFor(reader)))
+  }
+
   /** Gives up on everything in a subtree that has not settled. */
   skip(top: GraphNode, spare?: (node: GraphNode) => boolean): void {
     if (this.driver.skipsNothing) return
@@ -265,6 +277,7 @@ export class Walk {
     }
     if (children[0] && !input?.references.length) return this.#enter(node)
     const value = attempt(() => input && resolve(input, this.#readerFor(node)))
+    if (this.isHeld(node, value)) return
     if (Exit.isFailure(value)) this.settle(node, value, always)
     else if (children[0])
       this.#enter(
@@ -288,6 +301,7 @@ export class Walk {
   }
 
   #enter(node: GraphNode, check: Exit.Exit<void> = Exit.void): void {
+    if (this.isHeld(node, check)) return
     if (Exit.isFailure(check)) return this.settle(node, check, this.sinceOf(node))
     this.start(node.children[0]!)
     if (isConcurrent(node)) this.start(node.children[1]!)
@@ -307,6 +321,7 @@ export class Walk {
 
   #beginItems(loop: GraphNode, { exit, moment }: Settled): void {
     const list = Exit.isSuccess(exit) ? attempt(() => listOf(loop, exit.value)) : exit
+    if (Exit.isSuccess(exit) && this.isHeld(loop, list)) return
     if (Exit.isFailure(list)) return this.settle(loop, list, moment)
     this.#slotOf(loop).since = this.#latest(loop.children, this.sinceOf(loop))
     this.driver.dispatch(loop, list.value)
@@ -331,11 +346,10 @@ export class Walk {
       this.#publish(child.node, error.value)
       return this.#take(node, child.node, children[1]!)
     }
-    if (ast._tag === "Map")
-      return this.#finish(
-        node,
-        attempt(() => computedBy(node, ast.f(exit.value as never)))
-      )
+    if (ast._tag === "Map") {
+      const mapped = attempt(() => computedBy(node, ast.f(exit.value as never)))
+      return this.isHeld(node, mapped) ? undefined : this.#finish(node, mapped)
+    }
     if (ast._tag === "FlowCall") return this.#finish(node, Exit.succeed(callResult(node, exit.value)))
     if (child.node.role === "first") return this.#take(node, child.node, children[1]!)
     if (ast._tag !== "Branch" || child.node.role !== "subject") return this.#finish(node, exit)
@@ -343,6 +357,7 @@ export class Walk {
     const [taken, other] = children.slice(1).filter((arm) => this.driver.wasEntered?.(arm))
     if (taken && !other) return this.#take(node, child.node, taken)
     const decision = attempt(() => decidedBy(node, ast.predicate(exit.value as never)))
+    if (this.isHeld(node, decision)) return
     return Exit.isFailure(decision)
       ? this.#finish(node, decision)
       : this.#take(node, child.node, children[decision.value ? 1 : 2]!)

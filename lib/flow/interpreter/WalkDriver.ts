@@ -1,4 +1,5 @@
 /** Drives a walk: gives each call a fiber of its own, and ends when the root settles or all that is left is parked. */
+import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
@@ -6,6 +7,7 @@ import * as Fiber from "effect/Fiber"
 import * as Latch from "effect/Latch"
 import * as Option from "effect/Option"
 import { type DispatchOutcome, DispatchReport, DispatchSite } from "../Action/StepIdentity.ts"
+import { UnfitPayload } from "../codec.ts"
 import { type Contender, CurrentContender } from "../contest/Contender.ts"
 import { peek, settle } from "../deferred/wait.ts"
 import { SuspendOnFailure } from "../Flow/annotations.ts"
@@ -137,6 +139,14 @@ class WalkDriver implements Driver {
     return this.listener?.wasEntered?.(node) ?? false
   }
 
+  holdsOnDefect(node: GraphNode, defect: unknown, missing: ReadonlyArray<string>): boolean {
+    if (!this.listener?.holdsOnDefect?.(node, defect, missing)) return false
+    // It is parked for the rest of this walk, so that the steps in flight beside it can finish.
+    this.#parked.set(node, makeStrand(this.#instance)())
+    this.#heldBack.set(node, { isFree: () => false, again: () => undefined })
+    return true
+  }
+
   hasKeptResult(node: GraphNode): boolean {
     return this.inLoop?.keptResultOf?.(node) !== undefined
   }
@@ -169,6 +179,8 @@ class WalkDriver implements Driver {
         // A child that its race has cancelled has lost, and has not failed.
         if (node.kind !== "ActionCall" && Exit.hasInterrupts(exit) && this.#rivals?.isInClosingRace(node)) return
         if (loop) return this.#settleLoop(loop, exit, dispatches.at(-1)?.happened)
+        const isUnfit = Exit.isFailure(exit) && Cause.squash(exit.cause) instanceof UnfitPayload
+        if (isUnfit && dispatches.length === 0 && this.walk.isHeld(node, exit)) return
         this.walk.settle(node, exit, dispatches.at(-1)?.happened ?? [Infinity, this.#arrivals++])
       }
       this.#fork(

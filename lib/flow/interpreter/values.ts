@@ -5,6 +5,7 @@ import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { isNode } from "../../plan/makeNode.ts"
+import { resolve } from "../../plan/template.ts"
 import { kindOf } from "../../plan/values.ts"
 import { failureSchemaOf } from "../builtInErrors.ts"
 import { construct, jsonCodec, unfitPayload } from "../codec.ts"
@@ -26,6 +27,17 @@ export const checkInlinePayload = ({ ast }: GraphNode, payload: unknown): void =
   if (ast._tag !== "FlowCall") return
   const checked = Effect.runSync(Effect.result(construct(ast.flow.payloadSchema, payload)))
   if (checked._tag === "Failure") throw unfitPayload(`the flow "${ast.flow._tag}"`, checked.failure)
+}
+
+/** The fields that a node's input reads and finds nothing in, as its author wrote them. */
+export const missingFields = ({ input, reads }: GraphNode, valueOf: (id: string) => unknown): ReadonlyArray<string> => {
+  const names = (input?.references ?? []).flatMap((reference) => {
+    const value = attempt(() => resolve({ root: { _tag: "Reference", reference }, references: [reference] }, valueOf))
+    if (Exit.isSuccess(value) && value.value !== undefined) return []
+    const producer = reads.find((read) => (read.original ?? read).id === reference.node)
+    return [...(producer?.role === "step" ? [producer.name] : []), ...reference.path].join(".") || []
+  })
+  return [...new Set(names)]
 }
 
 /** How a Succeed or a Fail settles, given its input. */

@@ -110,7 +110,7 @@ export const seedOf = (
       ...more
     })
 
-  add("plan", { digest: plan.digest, loops: hasLoops ? moves : undefined })
+  add("plan", { digest: plan.digest, retriedOn: round.fingerprint, loops: hasLoops ? moves : undefined })
   for (const { loop, progress } of kept.loops) {
     add("progress", progress, { loopNo: loop.recorded.no, itemNo: aboutLoop.progress })
   }

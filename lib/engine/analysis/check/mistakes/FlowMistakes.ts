@@ -9,13 +9,13 @@ import { type Graph, type GraphNode, refusals } from "../../../../flow/Graph.ts"
 import { calleeOf } from "../../../../flow/graph/calls.ts"
 import { callbacksOf } from "../../../../flow/graph/placeholders/Guard.ts"
 import { locatePlace } from "../../../../flow/graph/placeholders/refusal.ts"
-import { membersOf, typesOf } from "../../../../flow/graph/placeholders/resultTypes.ts"
+import { membersOf, typesOf, writtenFields } from "../../../../flow/graph/placeholders/resultTypes.ts"
 import type { Place } from "../../../../flow/graph/placeholders/Trace.ts"
 import { GraphBuildError } from "../../../../plan/GraphBuildError.ts"
 import type { Reference } from "../../../../plan/Planned.ts"
 import type { Part } from "../../../../plan/template.ts"
 import { isPlainObject } from "../../../../plan/values.ts"
-import { type Field, fieldsOf, findMisspeltKey, hintFor, meantBy, namesOf, readableFieldsOf } from "./fields.ts"
+import { type Field, fieldsOf, fieldsOfAnyMember, findMisspeltKey, hintFor, meantBy, namesOf } from "./fields.ts"
 import { type Mistake, nameOf, SourceSearch } from "./SourceSearch.ts"
 
 export const describeMistake = ({ at, what }: Mistake): string => (at ? `At ${at.path}:${at.line}: ${what}` : what)
@@ -175,12 +175,13 @@ export class FlowMistakes {
   #checkResultField(node: GraphNode, { node: id, path }: Reference, isNeeded: boolean): void {
     const producer = node.reads.find((read) => read.id === id)
     for (const [depth, key] of path.entries()) {
-      const fields = readableFieldsOf(typesOf(producer, path.slice(0, depth)))
+      const types = typesOf(producer, path.slice(0, depth))
+      const fields = fieldsOfAnyMember(types, key)
       if (!fields || namesOf(fields).includes(key)) continue
       const callee = calleeOf(producer!.ast)
-      // Which members a join has may depend on the payload.
-      const isJoin = fields.every(({ types }) => types[0]?._tag === "Unknown")
-      if (!meantBy(key, namesOf(fields)) && (!isNeeded || isJoin)) return
+      // Which fields a join or a written value has may depend on the payload.
+      const isSlip = meantBy(key, namesOf(fields)) !== undefined
+      if (!isSlip && (!isNeeded || types.some((type) => writtenFields.has(type)))) return
       const result = callee ? `The result of ${nameOf(callee)}` : "The result"
       // Inside a loop, the path to an item's field begins with "item".
       const [subject, from] = producer!.role === "list" ? ["An item of the list", 1] : [result, 0]

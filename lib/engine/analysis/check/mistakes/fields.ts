@@ -1,6 +1,13 @@
 /** What a schema says about the names of fields, and which names look like slips of others. */
 import * as SchemaAST from "effect/SchemaAST"
-import { mayBe, membersOf, structOf, type Types } from "../../../../flow/graph/placeholders/resultTypes.ts"
+import {
+  isWithoutFields,
+  mayBe,
+  membersOf,
+  structOf,
+  type Types,
+  writtenFields
+} from "../../../../flow/graph/placeholders/resultTypes.ts"
 
 /** Whether one letter added, dropped or changed, or two swapped, make one name of the other. */
 const isOneSlipApart = (a: string, b: string): boolean => {
@@ -24,9 +31,11 @@ export interface Field {
   readonly isRequired: boolean
 }
 
+const isMissing = ({ _tag }: SchemaAST.AST) => _tag === "Null" || _tag === "Undefined"
+
 /** Every field that a value of these types can have. It gives nothing if the types allow any other, as a record does. */
 export const fieldsOf = (types: Types): ReadonlyArray<Field> | undefined => {
-  const structs = types.filter(({ _tag }) => _tag !== "Null" && _tag !== "Undefined").map(structOf)
+  const structs = types.filter((type) => !isMissing(type)).map(structOf)
   const isClosed = (struct: SchemaAST.Objects | undefined): struct is SchemaAST.Objects =>
     struct !== undefined && struct.indexSignatures.length === 0
   if (structs.length === 0 || !structs.every(isClosed)) return undefined
@@ -44,6 +53,17 @@ export const fieldsOf = (types: Types): ReadonlyArray<Field> | undefined => {
 /** The same, for a value that is read. An instance of a class may have getters and methods that no schema shows. */
 export const readableFieldsOf = (types: Types) =>
   types.some(({ _tag }) => _tag === "Declaration") ? undefined : fieldsOf(types)
+
+/** The fields that any member of a union has, where `key` is read of it. It gives nothing if a member may have others. */
+export const fieldsOfAnyMember = (types: Types, key: string): ReadonlyArray<Field> | undefined => {
+  const declared = types.filter((type) => !writtenFields.has(type) && !isWithoutFields(type, key) && !isMissing(type))
+  const fields = declared.length > 0 ? readableFieldsOf(declared) : []
+  if (!fields) return undefined
+  const written = new Set(types.flatMap((type) => writtenFields.get(type) ?? []))
+  const others = [...written].filter((name) => !namesOf(fields).includes(name))
+  const all = [...fields, ...others.map((name) => ({ name, types: [], isRequired: false }))]
+  return all.length > 0 ? all : undefined
+}
 
 export const namesOf = (fields: ReadonlyArray<Field>): ReadonlyArray<string> => fields.map(({ name }) => name)
 
