@@ -19,9 +19,9 @@ const actions = `const { Action, Schema } = library
 export const Pay = Action.make("pay", { payload: { order: Schema.String, cents: Schema.Number, notes: Schema.optional(Schema.String) } })
 export const Find = Action.make("find", { payload: {}, success: Schema.Struct({ total: Schema.Number, lines: Schema.Array(Schema.Struct({ cents: Schema.Number })), buyer: Schema.Struct({ name: Schema.String }) }) })
 export const Any = Action.make("any", { payload: {}, success: Schema.Record(Schema.String, Schema.Number) })
-export const Ask = Action.make("ask", { payload: {}, success: Schema.Array(Schema.Union([Schema.Struct({ args: Schema.Struct({ cents: Schema.Number }) }), Schema.Struct({ problem: Schema.String }), Schema.String])) })
 export const Absent = Action.make("absent", { payload: {} })
-export const payAll = (id) => Pay.call({ order: id })`
+export const payAll = (id) => Pay.call({ order: id })
+export const Ask = Action.make("ask", { payload: {}, success: Schema.Array(Schema.Union([Schema.Struct({ args: Schema.Struct({ cents: Schema.Number }) }), Schema.Struct({ problem: Schema.String }), Schema.String])) })`
 
 /** The body begins on line 5, and `more` is on line 3. */
 const flows = (body: string, more = "") => `import { Absent, Any, Ask, Find, Pay, payAll, Refnd } from "./actions.ts"
@@ -29,7 +29,7 @@ const { Effect, Flow, Interpreter, Layer, Node, Schema, WaitFor } = library
 ${more}
 const flow = Flow.make("refund", { payload: { order: Schema.String, items: Schema.Array(Schema.Number) }, success: Schema.Any, error: Schema.Any,
   body: ${body} })
-export default Layer.mergeAll(Interpreter.layer(flow), ...[Pay, Find, Any].map((action) => action.toLayer(() => Effect.void)))`
+export default Layer.mergeAll(Interpreter.layer(flow), ...[Pay, Find, Any, Ask].map((action) => action.toLayer(() => Effect.void)))`
 
 const develop = async () => {
   const [world, project, scope] = [await makeWorld(), makeProject({ "actions.ts": actions }), Scope.makeUnsafe()]

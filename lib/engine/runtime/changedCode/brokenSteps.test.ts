@@ -3,6 +3,7 @@ import * as Schema from "effect/Schema"
 import { expect, test } from "vitest"
 import { Action, Flow, WaitFor } from "../../../flow/index.ts"
 import { Node } from "../../../plan/index.ts"
+import { stepSegment } from "../../../plan/stepNames.ts"
 import { boot, flowOf } from "../../test-support/steps.ts"
 import { makeWorld, operator } from "../../test-support/world.ts"
 
@@ -83,6 +84,35 @@ test("a run that began on the code with the slip fails, even after a restart, an
   const engine = await start(misspelt)
   await engine.signal("go")
   expect((await engine.reaches("run", "quarantined", "failed")).status).toBe("failed")
-  await engine.run(engine.control.retry("run", { ...operator, id: "again" }))
-  expect((await engine.reaches("again", "quarantined", "failed")).status).toBe("failed")
+  const [{ retries }, node] = [engine.control, `root.flow${stepSegment("last")}`]
+  const { state } = await engine.run(retries.preview("run", { node }))
+  const id = await engine.run(retries.retry("run", { node, state, consent: [] }, operator))
+  expect((await engine.reaches(id, "quarantined", "failed")).status).toBe("failed")
+})
+
+test("a payment in flight beside the slip finishes, and is not made again", async () => {
+  const world = await makeWorld()
+  const code = (field) => (step) => {
+    const [find, charge] = [step("find", {}, Effect.succeed({ cents: 5 })), step("charge", { tier: "irreversible" })]
+    const late = Node.andThen(WaitFor.action.call({ name: "late" }), find())
+    const slip = () => Node.bindPlanned(late, (found) => Node.succeed(Node.text`${found[field]}`))
+    return () => afterSignal(find, () => Node.all({ charged: charge(), text: slip() }))
+  }
+  const start = (field) => boot(world, code(field), { deployment: field })
+  const first = await start("cents")
+  await first.begin()
+  await first.reaches("run", "suspended")
+  await first.stop()
+  const broken = await start("cnets")
+  const charge = broken.steps.hold("charge")
+  await broken.signal("go")
+  await charge.entered
+  await broken.signal("late")
+  await broken.until(async () => broken.steps.calls.length === 3)
+  charge.release()
+  await broken.reaches("run", "quarantined")
+  await broken.stop()
+  const mended = await start("cents")
+  await mended.reaches("run", "completed")
+  expect(mended.steps.calls).toEqual([])
 })
