@@ -84,7 +84,7 @@ test("a run that began on the code with the slip fails, even after a restart, an
   const engine = await start(misspelt)
   await engine.signal("go")
   expect((await engine.reaches("run", "quarantined", "failed")).status).toBe("failed")
-  const [{ retries }, node] = [engine.control, `root.flow${stepSegment("last")}`]
+  const [{ retries }, node] = [engine.control, `root.flow${stepSegment("found")}`]
   const { state } = await engine.run(retries.preview("run", { node }))
   const id = await engine.run(retries.retry("run", { node, state, consent: [] }, operator))
   expect((await engine.reaches(id, "quarantined", "failed")).status).toBe("failed")
