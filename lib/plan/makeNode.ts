@@ -20,10 +20,16 @@ const withInput = (ast: Ast): Ast => {
   }
 }
 
+let made = 0
+
+/** How many nodes have been made so far. The build uses it to notice one that a builder made and then dropped. */
+export const nodesMade = (): number => made
+
 /** Wraps an AST as a Node of the types that the caller vouches for. */
 export const makeNode = <A, E = never, R = never>(ast: Ast): Node<A, E, R> => {
   const node = Object.create(prototype)
   node.ast = withInput(ast)
+  made++
   return node
 }
 

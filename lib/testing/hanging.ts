@@ -4,7 +4,7 @@
  */
 import * as Context from "effect/Context"
 import type * as Fiber from "effect/Fiber"
-import { CurrentStep } from "../engine/runtime/round/Round.ts"
+import { CurrentStep } from "../engine/runtime/round/RunningStep.ts"
 import { hasReadSignal } from "../flow/Action/Step.ts"
 import { FlowInstance } from "../flow/FlowRuntime/instance.ts"
 

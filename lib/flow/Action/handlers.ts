@@ -5,7 +5,7 @@ import { constVoid, identity } from "effect/Function"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import type { ActionCallee } from "../../plan/ast.ts"
-import { revive } from "../codec.ts"
+import { encodeJson, revive } from "../codec.ts"
 import type { FlowInstance } from "../FlowRuntime/instance.ts"
 import { InfraInterrupt } from "./errors.ts"
 import { makeStep, type Step } from "./Step.ts"
@@ -62,12 +62,22 @@ const declaredOr = ({ name, errorSchema }: Declaration, thrown: unknown, orElse:
 const isReturnedError = ({ successSchema }: Declaration, result: unknown): boolean =>
   result instanceof Error && (successSchema.ast._tag === "Void" || !Schema.is(successSchema)(result))
 
-const succeedWith = ({ name, successSchema }: Declaration, result: unknown): Body => {
+const succeedWith = (
+  { name, tier, successSchema }: Declaration,
+  result: unknown,
+  onUndeclared: (thrown: unknown) => Body
+): Body => {
   if (Effect.isEffect(result) && !(result instanceof Error)) {
     return Effect.die(new TypeError(`The function of the action "${name}" gave an Effect. Use toLayer for that.`))
   }
+  if (successSchema.ast._tag === "Void") return Effect.void
   // The JSON of a reply is as good as the decoded value, such as a string where `success` has a date.
-  return successSchema.ast._tag === "Void" ? Effect.void : revive(successSchema, result)
+  const revived = revive(successSchema, result)
+  if (tier !== "irreversible") return revived
+  // Its effect has happened by now. A throw reaches a person, where a defect would end the run as if it had not.
+  const unfit = ({ message }: Error) =>
+    onUndeclared(new TypeError(`The result of the action "${name}" does not fit its schema: ${message}`))
+  return Effect.tap(revived, (value) => Effect.catch(encodeJson(successSchema, value), unfit))
 }
 
 const warnOfLateResult = (name: string) =>
@@ -90,7 +100,9 @@ export const functionHandler = <Payload>(
   requireFunction(action.name, "implement", run)
   const onFailure = (thrown: unknown) => declaredOr(action, thrown, onUndeclared)
   const onSuccess = (result: unknown) =>
-    isReturnedError(action, result) ? onFailure(result) : (onResult?.(result) ?? succeedWith(action, result))
+    isReturnedError(action, result)
+      ? onFailure(result)
+      : (onResult?.(result) ?? succeedWith(action, result, onUndeclared))
   return (payload) =>
     Effect.contextWith((context: Context.Context<FlowInstance>) => {
       const call = async (signal: AbortSignal) => {

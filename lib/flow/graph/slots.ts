@@ -4,8 +4,9 @@ import { type Ast, type Builder, type FlowCallee, isUnfinished, unfinishedChain 
 import { astFor, isWhen } from "../../plan/decisions.ts"
 import { watchFieldReads } from "../../plan/fieldReads.ts"
 import { templateSegment } from "../../plan/itemIds.ts"
+import { uncaptured } from "../../plan/callback.ts"
 import { GraphBuildError } from "../../plan/GraphBuildError.ts"
-import { isNode } from "../../plan/Node.ts"
+import { isNode, nodesMade } from "../../plan/makeNode.ts"
 import * as Placement from "../../plan/Placement.ts"
 import * as Planned from "../../plan/Planned.ts"
 import { stepSegment } from "../../plan/stepNames.ts"
@@ -138,7 +139,11 @@ function* steps(node: PlanNode, ast: Extract<Ast, { _tag: "Steps" }>, walk: Walk
     if (!isNode(built)) throw refuse(`The step "${name}"`, `gave ${notANode(built)}`)
     yield { ast: built.ast, segment: stepSegment(name), role: "step", name, ...place }
   }
+  const before = nodesMade()
   const [result, place] = next("The .return", ast.result)
+  if (result === undefined && nodesMade() > before && !/\breturn\b/.test(String(uncaptured(ast.result)))) {
+    throw refuse("The .return", "makes a node and does not return it, so it would never run. Put return before it.")
+  }
   if (isUnfinished(result) || result instanceof Promise) throw refuse("The .return", `gave ${notANode(result)}`)
   yield { ast: astFor(result), segment: ".return", role: "next", ...place }
 }

@@ -44,6 +44,7 @@ describe("a chain of steps", () => {
   })
 
   it.each([
+    ["a node that .return drops", one.return(() => void step()), /makes a node and does not return it/],
     ["a repeated name", one.step("a", () => step()).return(() => 1), /Two steps .* are named "a"/],
     ["an empty name", one.step("", () => step()).return(() => 1), /Step 2 .* needs a name/],
     ["an unknown name", two(({ c }) => step(c)), /reads "c", but there is no step of that name/],

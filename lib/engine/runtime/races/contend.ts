@@ -6,7 +6,8 @@ import { suspend } from "../../../flow/Flow/suspension.ts"
 import { FlowInstance } from "../../../flow/FlowRuntime/instance.ts"
 import type { Attempt } from "../../../store/history.ts"
 import { isRetryingInDoubt } from "../round/inDoubt.ts"
-import { CurrentStep, firstOf, type Round } from "../round/Round.ts"
+import { firstOf, type Round } from "../round/Round.ts"
+import { CurrentStep } from "../round/RunningStep.ts"
 import type { Dispatch } from "../step/identify.ts"
 
 /** The join waits for an irreversible step that has begun, so it must not also hold back what that step does. */

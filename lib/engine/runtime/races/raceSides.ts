@@ -4,7 +4,7 @@ import * as Fiber from "effect/Fiber"
 import { constVoid } from "effect/Function"
 import * as Supervisor from "effect/Supervisor"
 import { getOrCreate } from "../../values/maps.ts"
-import { CurrentStep, type RunningStep } from "../round/Round.ts"
+import { CurrentStep, type RunningStep } from "../round/RunningStep.ts"
 
 type AnyFiber = Fiber.Fiber<unknown, unknown>
 

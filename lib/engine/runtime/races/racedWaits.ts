@@ -14,7 +14,8 @@ import { othersDone } from "../../../flow/Flow/suspension.ts"
 import { FlowInstance } from "../../../flow/FlowRuntime/instance.ts"
 import type { Instance } from "../../../flow/strand.ts"
 import { DurableWaitInRace } from "../../values/errors.ts"
-import { CurrentStep, type Round, type RunningStep } from "../round/Round.ts"
+import type { Round } from "../round/Round.ts"
+import { CurrentStep, type RunningStep } from "../round/RunningStep.ts"
 import { onNewWaiter, sidesOf, waitersOf } from "./raceSides.ts"
 
 const advice =

@@ -21,7 +21,8 @@ import { nodeOf } from "../step/identify.ts"
 import { latestChildId } from "../undo/failedChildren.ts"
 import { apartFromEarlierItems, carriedTo, freeIdentity, rejoin, wouldRepeat } from "./carried.ts"
 import { breaksPromise, inheritedKeysOfChild, skipsCache } from "./inheritedKeys.ts"
-import { CurrentStep, planChanged, type Round } from "./Round.ts"
+import { planChanged, type Round } from "./Round.ts"
+import { CurrentStep } from "./RunningStep.ts"
 
 /** If `target` already waits for `waiter`, directly or through others, returns the ids of the runs in that chain. */
 const pathBetween = async (

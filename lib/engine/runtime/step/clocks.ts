@@ -1,6 +1,7 @@
 /** Gives each step that sleeps a clock of its own, since a clock fires only once. */
 import { makeClock } from "../../../flow/clock.ts"
-import type { Round, RunningStep } from "../round/Round.ts"
+import type { Round } from "../round/Round.ts"
+import type { RunningStep } from "../round/RunningStep.ts"
 import { detailOf } from "../round/Waits.ts"
 
 const waitOf = (clockName: string) => makeClock(clockName, 0).deferred.name

@@ -12,7 +12,8 @@ import { digestJson, sha256, uncanonical } from "../../../plan/digest.ts"
 import { lastAttempt, type Step } from "../../../store/history.ts"
 import { checkId } from "../../values/limits.ts"
 import { apartFromEarlierItems, carriedTo, freeIdentity, takesAnyInput } from "../round/carried.ts"
-import { CurrentStep, firstOf, type Round, type RunningStep } from "../round/Round.ts"
+import { firstOf, type Round } from "../round/Round.ts"
+import { CurrentStep, type RunningStep } from "../round/RunningStep.ts"
 import { allocateAcrossRetries } from "./effectRetry.ts"
 
 export interface Dispatch {

@@ -99,6 +99,14 @@ describe("an async function", () => {
     expect((await outcome()).defect.message).toContain(message)
   })
 
+  it("is shown to a person if it cannot be undone, and its result does not fit", async () => {
+    const { world, engine } = await beginWith({ tier: "irreversible", success: Schema.Int }, async () => "1")
+    await engine.rests("run")
+    expect(await world.quarantines("run")).toMatchObject([
+      { cause: "outcome_unknown", message: expect.stringContaining("does not fit its schema: Expected number") }
+    ])
+  })
+
   it("may give its result as JSON", async () => {
     const year = (node) => Node.map(node, (date: Date) => date.getUTCFullYear())
     const { outcome } = await beginWith({ success: Schema.Date }, async () => "2031-01-01T00:00:00.000Z", year)
