@@ -27,7 +27,7 @@ const { shape } = fc.letrec((tie) => {
       ...["all", "any", "quorum", "steps", "steps"].map((kind) => of(kind, { members })),
       of("race", { a: sub }),
       ...["branch", "when"].map((kind) => of(kind, { a: sub, b: sub, c: sub })),
-      ...["each", "collect"].map((kind) => of(kind, { a: sub, n })),
+      ...["each", "collect", "loop"].map((kind) => of(kind, { a: sub, n })),
       of("text", { n })
     )
   }
@@ -69,6 +69,7 @@ const evaluate = (at, scope) => {
     undo: () => sub("a"),
     call: () => sub("a", [pick(scope, 0)]),
     child: () => sub("a", [pick(scope, 0)]),
+    loop: () => Array.from({ length: at.n % 4 }).reduce((total) => sub("a", [total]), pick(scope, 0)),
     race: () => sub("a"),
     andThen: () => (sub("a"), sub("b")),
     bind: () => sub("b", [...scope, sub("a")]),
@@ -128,6 +129,19 @@ const plan = (at, scope, path, isChild = false) => {
     undo: () => Node.undo(sub("a"), (value) => pay(`undo ${path}`, value)),
     call: () => callee(isChild).call({ given: pick(scope, 0) }),
     child: () => callee(true).child({ given: pick(scope, 0) }),
+    loop: () =>
+      Flow.loop(path, {
+        payload: { total: Schema.Number, left: Schema.Int },
+        defaults: { left: at.n % 4 },
+        success: Schema.Number,
+        error: Schema.String,
+        body: ({ total, left }, { again, done }) =>
+          left === 0
+            ? done(total)
+            : Node.steps()
+                .step("turn", () => plan(at.a, [total], `${path}a`, true))
+                .return(({ turn }) => again({ total: turn, left: left - 1 }))
+      }).call({ total: pick(scope, 0) }),
     race: () => Node.race({ loser: signalled("never"), winner: sub("a") }),
     andThen: () => Node.andThen(sub("a"), sub("b")),
     bind: () => Node.bindPlanned(sub("a"), (value) => sub("b", [...scope, value])),
@@ -167,7 +181,7 @@ const plan = (at, scope, path, isChild = false) => {
 
 /** Every part of a plan, by the path that names its steps, and how many `times` it may run. */
 const partsOf = (at, path, times = 1) => {
-  const inside = at.kind === "each" || at.kind === "collect" ? times * (at.n % 4) : times
+  const inside = ["each", "collect", "loop"].includes(at.kind) ? times * (at.n % 4) : times
   return [
     { at, path, times },
     ...["a", "b", "c"].flatMap((key) => (at[key] ? partsOf(at[key], path + key, inside) : [])),
@@ -201,7 +215,7 @@ const paidTooSoon = (at, path, calls) =>
  */
 const checkUndos = (at, executionId, calls, hasFailed) => {
   const parts = partsOf(at, executionId)
-  const children = parts.filter((part) => part.at.kind === "child")
+  const children = parts.filter((part) => part.at.kind === "child" || part.at.kind === "loop")
   const undos = parts.filter(
     ({ at: { kind }, path }) => kind === "undo" && !children.some((child) => path.startsWith(child.path))
   )
