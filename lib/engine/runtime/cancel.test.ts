@@ -1,6 +1,7 @@
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import * as Latch from "effect/Latch"
 import * as Option from "effect/Option"
 import { describe, expect, it } from "vitest"
 import { Action, Flow, WaitFor } from "../../flow/index.ts"
@@ -65,13 +66,13 @@ describe("a cancel", () => {
   })
 
   describe("during an irreversible step", () => {
-    const cancelling = async () => {
+    const cancelling = async (options = {}) => {
       const world = await makeWorld()
       const steps = makeSteps()
       const [pay, next] = [steps.step("pay", { tier: "irreversible" }), steps.step("next")]
       const flow = flowOf(() => Node.andThen(pay(), next()))
       const gate = steps.hold("pay")
-      const engine = await world.start(steps.layer(flow))
+      const engine = await world.start(steps.layer(flow), options)
       await begin(engine, flow)
       await gate.entered
       await engine.run(engine.control.cancel("run", operator))
@@ -92,6 +93,24 @@ describe("a cancel", () => {
       await world.advance("30 seconds")
       expect(await engine.reaches("run", "cancelled")).toMatchObject({ unknownOutcomes: 1 })
       expect(await payState()).toBe("unknown")
+    })
+
+    it("keeps an outcome that is being written as the grace period ends", async () => {
+      const [isWriting, mayWrite] = [Latch.makeUnsafe(), Latch.makeUnsafe()]
+      const intercept = (commit) => async (batch) => {
+        if (batch.some((change) => change._tag === "Append" && change.entry().kind === "outcome")) {
+          isWriting.openUnsafe()
+          await Effect.runPromise(mayWrite.await)
+        }
+        return commit(batch)
+      }
+      const { world, gate, engine, payState } = await cancelling({ intercept })
+      gate.release()
+      await Effect.runPromise(isWriting.await)
+      await world.advance("30 seconds")
+      mayWrite.openUnsafe()
+      expect(await engine.reaches("run", "cancelled")).toMatchObject({ unknownOutcomes: 0 })
+      expect(await payState()).toBe("outcome")
     })
 
     it("is carried out after a crash", async () => {

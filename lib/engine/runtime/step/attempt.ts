@@ -90,6 +90,8 @@ export const recordEarlierResult = (dispatch: Dispatch, earlier: Outcome, decide
 }
 
 class AttemptRun {
+  /** Its body has ended, and all that is left is to record how. */
+  hasReturned = false
   readonly #data: AttemptData
   readonly #instance: Instance
   readonly #enclosing: RunningStep
@@ -196,6 +198,7 @@ class AttemptRun {
 
   #conclude(own: Exit.Exit<unknown, unknown>): Effect.Effect<Outcome | undefined> {
     const { round, action, caller } = this.dispatch
+    this.hasReturned = true
     const stated = action.tier === "irreversible" ? withDoubtStated(own, action.name) : own
     const exit = this.#enclosing.refusal ? Exit.die(this.#enclosing.refusal) : stated
     const startIsUnwritten = this.#takeBackStart?.() ?? false
@@ -309,11 +312,14 @@ export const runAttempt = (
     const run = (wrapper?: AttemptWrapper) => {
       const { mode } = dispatch.round
       const observer = mode.kind === "drive" ? mode.observer : undefined
-      const begin = (given: Dispatch) => new AttemptRun(given, attempt, before, wrapper).run()
+      let running: AttemptRun | undefined
+      const begin = (given: Dispatch) => (running = new AttemptRun(given, attempt, before, wrapper)).run()
       const begun = observer
         ? observeAttempt(observer, dispatch, { attempt, isReentry: before?.state === "suspended" }, begin)
         : begin(dispatch)
-      return dispatch.action.tier === "irreversible" ? withGrace(dispatch.round, begun) : begun
+      return dispatch.action.tier === "irreversible"
+        ? withGrace(dispatch.round, begun, () => running?.hasReturned === true)
+        : begun
     }
     const whole = () =>
       usesWorkspace(dispatch) || isCacheable(dispatch)
