@@ -255,7 +255,8 @@ export class Trial {
 
   /** Says truthfully what a step with an unknown outcome did. */
   #decide(id: string, key: string): void {
-    const call = this.witness.calls.find((made) => made.key === key)
+    // An undo that has failed is tried again under the same key, so an earlier call says nothing of the latest.
+    const call = this.witness.calls.findLast((made) => made.key === key)
     const decision = !call
       ? { _tag: "did_not_happen" as const }
       : call.fails

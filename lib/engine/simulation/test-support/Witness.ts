@@ -126,21 +126,23 @@ export class Witness {
 
   /** A run that did not complete has undone each step that succeeded, newest first, and no other run has undone any. */
   async #checkUndos(): Promise<void> {
-    const undoable = new Set(this.calls.flatMap(({ step }) => (step.undo ? [step.name] : [])))
+    const undoable = new Set(this.calls.flatMap(({ step }) => (step.undo ? [step.action ?? step.name] : [])))
     if (undoable.size === 0) return
     for (const run of await this.client.run.findMany()) {
       const outcomes = await this.client.entry.findMany({
         where: { runNo: run.no, kind: "outcome" },
         orderBy: [{ round: "asc" }, { seq: "asc" }]
       })
-      const succeeded = outcomes.flatMap(({ data }) => {
+      const succeeded = outcomes.flatMap(({ round, data }) => {
         const { ok, action } = JSON.parse(data) as OutcomeData
-        return ok ? [action] : []
+        return ok ? [{ round, action }] : []
       })
-      const owed = run.status === "completed" ? [] : succeeded.filter((name) => undoable.has(name)).toReversed()
+      const done = succeeded.map(({ action }) => action).filter((name) => undoable.has(name))
+      const owed = run.status === "completed" ? [] : done.toReversed()
       const undos = await findBegunUndos(this.client, run)
-      const isSettled = ({ action, undone }: BegunUndo) =>
-        undone?.how === "skipped" || succeeded.includes(undoPrefix + action)
+      const isSettled = ({ action, undone, ownRound }: BegunUndo) =>
+        undone?.how === "skipped" ||
+        succeeded.some((step) => step.round === ownRound && step.action === undoPrefix + action)
       const settled = undos.filter(isSettled).map(({ action }) => action)
       this.hold(settled.join() === owed.join(), `A run owed the undos of [${owed.join()}], and ran [${settled.join()}]`)
     }

@@ -42,7 +42,8 @@ export const layerOf = (scenario: Scenario, outside: Outside) => {
     if (!shape.isInLoop) return yield* outside.work(shape, input)
     const site = Option.getOrElse(yield* Effect.serviceOption(DispatchSite), () => "")
     const item = JSON.stringify([(yield* FlowInstance).lineageId, site.match(/\.each\.\d+/g)])
-    return yield* outside.work({ ...shape, name: `${shape.name}0${parseInt(sha256(item).slice(0, 6), 16)}` }, input)
+    const name = `${shape.name}0${parseInt(sha256(item).slice(0, 6), 16)}`
+    return yield* outside.work({ ...shape, name, action: shape.name }, input)
   })
 
   const step = (shape: StepShape): Builder => {

@@ -29,6 +29,8 @@ export interface StepShape {
   readonly nested: boolean
   /** It is in an item of a loop, and so counts as another step in each item. */
   readonly isInLoop?: boolean
+  /** The name of its action, where `name` is that of one item's step. */
+  readonly action?: string
   /** It has a timeout of 30 seconds. Unless nested, it is an async function, whose failures are undeclared throws. */
   readonly isAsync?: boolean
   /** It is inside a `Node.undo`, whose undo is this other step. */
