@@ -22,6 +22,7 @@ import { hasUndos, owedUndos } from "./owedUndos.ts"
 import { Recalled } from "./recall.ts"
 import { RecordIndex } from "./RecordIndex.ts"
 import { recordedCalls } from "./recordedCalls.ts"
+import { separateSharedSteps } from "./sharedKeys.ts"
 import { type UndoGraph, undoGraph } from "./undoGraph.ts"
 
 /** A round's record, with the undos that it owes. */
@@ -29,7 +30,8 @@ export const readUndoneRound = async (reader: Reader, runNo: number, ordinal: nu
   const open = await reader.round(runNo, ordinal)
   const needsItems = open.rows.some(({ kind }) => kind === "loop") && [...open.plans.values()].some(hasUndos)
   const stored = needsItems ? await reader.wholeRound(runNo, ordinal) : open
-  const { opening, payload, plan, nodes, steps, loops: begunLoops } = foldHistory(stored.rows, stored.plans)
+  const rows = needsItems ? separateSharedSteps(stored.rows) : stored.rows
+  const { opening, payload, plan, nodes, steps, loops: begunLoops } = foldHistory(rows, stored.plans)
   const childEnds = await reader.ends(stored.waits.flatMap(({ childNo }) => childNo ?? []))
   const passwords = new KnownPasswords(stored, opening.inputPasswords)
   for (const { exit } of childEnds.values()) passwords.learnFrom(exit)

@@ -1,7 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import { expect, it } from "vitest"
+import { describe, expect, it } from "vitest"
 import { Node } from "../../../plan/index.ts"
+import { findBegunUndos } from "../../../store/queries/undos.ts"
 import { makeWorld, operator } from "../../test-support/world.ts"
 import { bootLoop, type Code, upTo } from "../loops/test-support/bootLoop.ts"
 import { inOrder, irreversible, soldOut, untilSignal } from "./test-support/plans.ts"
@@ -99,4 +100,33 @@ it("gives an item's undo no other item's values when a deploy has changed the li
     [],
     expect.stringContaining("same list")
   ])
+})
+
+describe("a sealed step with one key", () => {
+  const idempotencyKey = () => "rate"
+
+  it("is undone for each node that shares it, newest first and by its name", async () => {
+    const world = await makeWorld()
+    const engine = await bootLoop(world, (step) => {
+      const [quote, cancel] = [step("quote", { idempotencyKey }), step("cancel")]
+      const quoted = (label: unknown) => Node.undo(quote("EUR"), () => cancel(label))
+      return () => inOrder(quoted("a"), quoted("b"), Node.forEach([0, 1], quoted, { concurrency: 1 }), soldOut)
+    })
+    expect(await engine.result()).toEqual(Exit.fail("sold out"))
+    expect(engine.calls).toEqual(["quote EUR", "cancel 1", "cancel 0", "cancel b", "cancel a"])
+    const undos = await findBegunUndos(world.client, await world.runRow("run"))
+    expect(undos.map(({ action }) => action)).toEqual(["quote", "quote", "quote", "quote"])
+  })
+
+  it("is undone only in the items where it succeeded", async () => {
+    const engine = await bootLoop(await makeWorld(), (step) => {
+      let tries = 0
+      const does = () => (tries++ === 0 ? Effect.fail("busy") : Effect.succeed("Q"))
+      const [quote, cancel] = [step("quote", { idempotencyKey, does }), step("cancel")]
+      const item = (n: unknown) => Node.undo(quote("EUR"), (result) => cancel([n, result]))
+      return () => inOrder(Node.forEach([0, 1], item, { concurrency: 1, onError: "collect" }), soldOut)
+    })
+    expect(await engine.result()).toEqual(Exit.fail("sold out"))
+    expect(undone(engine.calls)).toEqual(['cancel [1,"Q"]'])
+  })
 })

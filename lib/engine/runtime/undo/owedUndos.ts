@@ -79,6 +79,9 @@ export const owedUndos = ({ plan, stateOf, calls, loops }: RoundWork) => {
   /** The addresses of those calls. A loop that is over stands for all of its items' calls. */
   const addresses: Array<string> = []
 
+  /** The actions of the nodes met so far that were given the result of another node's step, by its key. */
+  const sharers: Array<{ readonly id: string; readonly action: string }> = []
+
   const noteUndo = (
     at: number,
     node: string,
@@ -89,7 +92,8 @@ export const owedUndos = ({ plan, stateOf, calls, loops }: RoundWork) => {
     const acted = inside.filter(({ succeeds }) => succeeds !== "no")
     if (!done.maySucceed || (!done.hasSucceeded && acted.length === 0)) return
     for (const { step, succeeds } of acted) if (step && succeeds === "may") unknown.add(step)
-    const action = (acted.findLast(({ step }) => (step?.kind ?? "user") === "user") ?? acted.at(-1))?.action
+    const sharer = sharers.at(-1)?.id.startsWith(`${node}.`) ? sharers.at(-1) : undefined
+    const action = (acted.findLast(({ step }) => (step?.kind ?? "user") === "user") ?? sharer ?? acted.at(-1))?.action
     const inner = found.at(-1)
     const isAround = inner?.node.startsWith(`${node}.`) && inner.calls.length === own.length
     const depth = isAround ? inner!.depth + 1 : 0
@@ -119,6 +123,7 @@ export const owedUndos = ({ plan, stateOf, calls, loops }: RoundWork) => {
       const hasFailedInDoubt = call.step !== undefined && maySucceed && state === "failed"
       return { maySucceed, hasSucceeded: call.succeeds === "yes", hasBegun: true, hasFailedInDoubt, moment }
     }
+    if (node.kind === "ActionCall" && hasSucceeded(state)) sharers.push({ id, action: node.action! })
     const [firstMet, firstAddress] = [met.length, addresses.length]
     let moment = since
     const inside = children[at]!.flatMap((child) => {
