@@ -148,7 +148,10 @@ export class Witness {
     }
     for (const { step, input } of this.calls.filter((call) => call.step.name.startsWith(undoPrefix))) {
       const isOwnResult = String(input).startsWith(`${step.name.slice(undoPrefix.length)}#`)
-      this.hold(isOwnResult, `${step.name} was given ${JSON.stringify(input)}`)
+      // The items of a loop share the result of a sealed step with a key.
+      const source = this.calls.find(({ value }) => value === input)?.step
+      const isShared = source?.tier === "sealed" && source.keyed && undoPrefix + source.action === step.action
+      this.hold(isOwnResult || isShared, `${step.name} was given ${JSON.stringify(input)}`)
     }
   }
 
