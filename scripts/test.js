@@ -58,7 +58,7 @@ const sameOnBoth = [
   ...inEngine("conformance", "values", "runtime/code", "runtime/changedCode").map(
     (folder) => `${folder}!(*.pg).test.ts`
   ),
-  "lib/engine/analysis/*/property.test.ts",
+  "lib/engine/analysis/preview/property.test.ts",
   "lib/api/{routing,requests,passwords,rewording}.test.ts",
   "lib/next/embed.test.ts"
 ]

@@ -64,7 +64,7 @@ test("a run with 25,000 events is read in pages, names its failure, and can be c
     FROM copies, "Entry" WHERE kind = 'outcome'`
   const page = await box.api.getHistory(id, { order: "newest" })
   expect(page.items).toHaveLength(50)
-  expect(page.items[0]).toMatchObject({ kind: "step_failed", node: failure.node, message: "Declined" })
+  expect(page.items[0]).toMatchObject({ kind: "step_failed", node: failure.node, message: "Declined (why: no funds)" })
   expect(await box.api.getTimeline(id, { limit: 1 })).toMatchObject({ total: 25_002, items: [{ subject: "Break" }] })
   expect((await box.api.getRunBrief(id)).failure).toEqual({ round: 0, node: expect.any(String), action: "Break" })
   await box.api.interrupt(id)

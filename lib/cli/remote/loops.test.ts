@@ -67,7 +67,7 @@ test("every failed item is listed in order, on one line that says if it may have
   expect(loops).toMatchObject([{ counts }])
   expect(result.slice(0, 4)).toMatchObject([
     { error: { mayHaveTakenEffect: true }, message: doubt },
-    { error: { _tag: "signalbox/ItemCrashed" }, message: expect.stringMatching(/^.*receipt.*$/) },
+    { error: { mayHaveTakenEffect: true }, message: expect.stringMatching(/^.*receipt.*$/) },
     { ok: true },
     { message: "Declined (reason: Over the limit)" }
   ])
