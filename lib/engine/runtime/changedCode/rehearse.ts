@@ -100,7 +100,13 @@ const unreached = (round: Round, hasEnded: boolean): QuarantineReason | undefine
     return planChanged(message)
   }
   for (const [nodeId, { isReached, recorded }] of round.loops) {
-    if (isReached || recorded.total === 0 || isLeftOut(nodeId, undefined)) continue
+    if (isReached || recorded.total === 0) continue
+    // Another kind of node may now have the loop's address, and that one being cut short says nothing of the loop.
+    const isStillLoop = round.nodes.nodeAt(nodeId)?.kind === "ForEach"
+    const isExcused = isStillLoop
+      ? isLeftOut(nodeId, undefined)
+      : mayBeUnreached(round, nodeId) || isCutOff(round, nodeId)
+    if (isExcused) continue
     return planChanged(`A loop has begun at ${nodeId}, but the plan no longer comes to it there.`)
   }
   return undefined
