@@ -185,3 +185,22 @@ describe("code that changes under a parked run", () => {
     expect((await deploy(code(true), code(true))).status).toBe("completed")
   })
 })
+
+it("holds a run whose child has begun, though the node that now has its address would end the plan at once", async () => {
+  const world = await makeWorld()
+  const boot = async (hasChild) => {
+    const steps = makeSteps()
+    const pay = charge(steps.step)
+    const child = flowOf(() => Node.andThen(pay(100), ask()), "child")
+    const flow = flowOf(() => (hasChild ? child.child({}) : Node.succeed("nothing to pay")))
+    return { flow, ...(await world.start(steps.layer(flow), { deployment: String(hasChild) })) }
+  }
+  const first = await boot(true)
+  await first.run(first.flow.execute({}, { executionId: "run", discard: true }))
+  await first.until(async () => (await world.client.run.count({ where: { status: "suspended" } })) === 2)
+  await first.stop()
+
+  const second = await boot(false)
+  await second.run(second.flow.resume("run"))
+  expect(await second.reaches("run", "completed", "quarantined")).toMatchObject({ status: "quarantined" })
+})

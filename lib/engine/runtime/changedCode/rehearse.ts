@@ -3,7 +3,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { isSuspension } from "../../../flow/Flow/suspension.ts"
-import type { NodeState } from "../../../store/entries.ts"
+import type { NodeState, PlanNode } from "../../../store/entries.ts"
 import type { RecordedPlan } from "../../../store/history.ts"
 import { nodesOfItem } from "../../../store/loops/planned.ts"
 import type { StoredRound } from "../../../store/Reader.ts"
@@ -66,6 +66,9 @@ const beganEarly = ({ nodes, history, item }: Round): ((position: number) => boo
   return (position) => gated.has(position) && nodes.seen[position] === undefined
 }
 
+/** Another node may now have the address of one that has begun, and its being cut short says nothing of that one. */
+type IsSame = (node: PlanNode) => boolean
+
 /** Tells which begun nodes a replay need not reach: the losers of a join, and those cut short when the round ended. */
 const leftOut = (round: Round, hasEnded: boolean) => {
   const { nodes } = round
@@ -74,39 +77,36 @@ const leftOut = (round: Round, hasEnded: boolean) => {
   const hasFailedChild = new Set(nodes.seen.flatMap((state, at) => (state === "failed" ? [planned[at]!.parent] : [])))
   const failsItself = (at: number) => nodes.seen[at] === "failed" && !hasFailedChild.has(at)
   const hasLost = (at: number) => nodes.seenAt(at) === "skipped" && planned[planned[at]!.parent ?? -1]?.kind === "Race"
-  return (nodeId: string, callee: string | undefined) => {
+  return (nodeId: string, isSame: IsSame) => {
     const line = [...nodes.lineOf(nodeId)]
-    if (line.length === 0 || (callee !== undefined && planned[line[0]!]!.action !== callee)) return false
+    if (line.length === 0 || !isSame(planned[line[0]!]!)) return false
     return (hasEnded && !line.some(failsItself)) || line.some(hasLost) || line.some(isStillGated)
   }
 }
 
 const unreached = (round: Round, hasEnded: boolean): QuarantineReason | undefined => {
   let isCutShort: ReturnType<typeof leftOut> | undefined
-  const isLeftOut = (nodeId: string, callee: string | undefined) =>
-    (isCutShort ??= leftOut(round, hasEnded))(nodeId, callee) ||
+  const isLeftOut = (nodeId: string, isSame: IsSame) =>
+    (isCutShort ??= leftOut(round, hasEnded))(nodeId, isSame) ||
     mayBeUnreached(round, nodeId) ||
     isCutOff(round, nodeId)
   const steps = [...round.stepAt]
-    .filter(([nodeId, step]) => !round.reached.has(step.key) && !isLeftOut(nodeId, stepRef(step).action))
+    .filter(
+      ([nodeId, step]) =>
+        !round.reached.has(step.key) && !isLeftOut(nodeId, ({ action }) => action === stepRef(step).action)
+    )
     .map(([, step]) => stepRef(step))
   if (steps[0]) {
     const message = `The step "${steps[0].action}" has begun, but the plan no longer comes to it at the same place.`
     return planChanged(message, steps.slice(0, 100))
   }
   for (const [nodeId, name] of round.childAt) {
-    if (round.reached.has(name) || isLeftOut(nodeId, undefined)) continue
+    if (round.reached.has(name) || isLeftOut(nodeId, ({ mode }) => mode === "child")) continue
     const message = `A child flow has begun at ${nodeId}, but the plan no longer comes to it there.`
     return planChanged(message)
   }
   for (const [nodeId, { isReached, recorded }] of round.loops) {
-    if (isReached || recorded.total === 0) continue
-    // Another kind of node may now have the loop's address, and that one being cut short says nothing of the loop.
-    const isStillLoop = round.nodes.nodeAt(nodeId)?.kind === "ForEach"
-    const isExcused = isStillLoop
-      ? isLeftOut(nodeId, undefined)
-      : mayBeUnreached(round, nodeId) || isCutOff(round, nodeId)
-    if (isExcused) continue
+    if (isReached || recorded.total === 0 || isLeftOut(nodeId, ({ kind }) => kind === "ForEach")) continue
     return planChanged(`A loop has begun at ${nodeId}, but the plan no longer comes to it there.`)
   }
   return undefined
