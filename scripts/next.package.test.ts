@@ -94,8 +94,8 @@ const stopsListening = ({ origin }) => {
 beforeAll(async () => {
   cpSync(join(root, "examples/next"), app, { recursive: true })
   cpSync(join(import.meta.dirname, "test-support/relay.ts"), join(app, "lib/relay.ts"))
-  edit("lib/flows.ts", "import", 'import relay from "./relay.ts"\nimport')
-  edit("lib/flows.ts", "Layer.mergeAll(", "Layer.mergeAll(relay,")
+  edit("lib/flows.ts", "import", 'import { Layer } from "effect"\nimport relay from "./relay.ts"\nimport')
+  edit("lib/flows.ts", "[pay] })", "[pay] }).pipe(Layer.merge(relay))")
   // It reads no cookie, so only its call of Signalbox keeps it from being rendered in the build.
   mkdirSync(join(app, "app/count"))
   writeFileSync(
