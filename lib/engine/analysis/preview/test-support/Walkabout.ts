@@ -53,6 +53,8 @@ export class Walkabout {
     const gates = pick(random, [[], [], [], ["question"], ["signal", "question"]])
     for (const kind of gates) flow.body = { kind: "andThen", parts: [{ kind, name: `first-${kind}` }, flow.body] }
     for (const shape of partsOf(flow)) {
+      // An async step always has a backoff, which would otherwise outlast `settle`.
+      if (shape.kind === "step" && shape.isAsync) shape.backoffMillis ??= 1
       if (shape.kind === "step" && !shape.nested && random(3) === 0) shape.inner = innerShape(random, shape)
     }
     this.scenario = { ...plainScenarioOf(seed), flow }
